@@ -1,0 +1,109 @@
+//! Convene's words, for the window and the CLI alike.
+//!
+//! A key is `<namespace>.<name>`, where the namespace is a flat JSON file in `i18n/<language>/`.
+//! Text names its arguments as `{name}`. When the argument `count` is 1, `<key>_one` is preferred.
+//! Keys are looked up at run time because errors and notices arrive as codes.
+
+use std::{collections::HashMap, fmt::Display, sync::OnceLock};
+
+use convene_protocol::{Error, Language, Notice};
+use serde::Serialize;
+use serde_json::Value;
+
+/// Language, namespace and content of each file.
+const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+
+/// All the text of one language.
+#[derive(Debug)]
+pub struct Words(HashMap<String, String>);
+
+impl Words {
+    pub fn of(language: Language) -> &'static Self {
+        static LOADED: [OnceLock<Words>; 3] = [const { OnceLock::new() }; 3];
+        LOADED[language as usize].get_or_init(|| Self::load(language.into()))
+    }
+
+    fn load(language: &str) -> Self {
+        let files = FILES.iter().filter(|file| file.0 == language);
+        let entries = files.flat_map(|(_, namespace, json)| {
+            let names: HashMap<String, String> =
+                serde_json::from_str(json).expect("the tests read every embedded file");
+            names
+                .into_iter()
+                .map(move |(name, text)| (format!("{namespace}.{name}"), text))
+        });
+        Self(entries.collect())
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(String::as_str)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0
+            .iter()
+            .map(|(key, text)| (key.as_str(), text.as_str()))
+    }
+
+    /// A missing key shows as itself.
+    pub fn text(&self, key: &str) -> String {
+        self.format(key, &[])
+    }
+
+    pub fn format(&self, key: &str, args: &[(&str, &dyn Display)]) -> String {
+        self.fill(key, |name| {
+            args.iter()
+                .find(|arg| arg.0 == name)
+                .map(|arg| arg.1.to_string())
+        })
+    }
+
+    pub fn error(&self, error: &Error) -> String {
+        match error {
+            Error::App(error) => self.coded("app-errors", error),
+            Error::File(error) => self.coded("file-errors", error),
+            Error::Folder(error) => self.coded("folder-errors", error),
+            Error::Model(error) => self.coded("model-errors", error),
+            Error::Plan(error) => self.coded("plan-errors", error),
+        }
+    }
+
+    pub fn notice(&self, notice: &Notice) -> String {
+        self.coded("notices", notice)
+    }
+
+    /// Words an enum that serializes as `{code, args}`.
+    fn coded(&self, namespace: &str, value: &impl Serialize) -> String {
+        let value = serde_json::to_value(value).expect("codes and their arguments are plain data");
+        let key = format!("{namespace}.{}", plain(&value["code"]));
+        self.fill(&key, |name| value["args"].get(name).map(plain))
+    }
+
+    /// One pass over the template, so that braces inside an argument stay as they are.
+    fn fill(&self, key: &str, arg: impl Fn(&str) -> Option<String>) -> String {
+        let singular = (arg("count").as_deref() == Some("1")).then(|| format!("{key}_one"));
+        let template = singular
+            .and_then(|key| self.get(&key))
+            .or_else(|| self.get(key));
+        let mut parts = template.unwrap_or(key).split('{');
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            match part
+                .split_once('}')
+                .and_then(|(name, rest)| Some((arg(name)?, rest)))
+            {
+                Some((value, rest)) => text.extend([&value, rest]),
+                None => text.extend(["{", part]),
+            }
+        }
+        text
+    }
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,103 @@
+//! Agents, their roles and what they may do.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{AgentId, Error, Handle, ProviderId, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Agent {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub settings: AgentSettings,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// The part of an agent that the user edits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentSettings {
+    pub name: String,
+    pub role: Role,
+    /// Replaces the role's prompt.
+    pub prompt: Option<String>,
+    /// Follows the prompt.
+    pub prompt_append: Option<String>,
+    /// In order of preference.
+    pub models: Vec<ModelRef>,
+    pub permissions: Permissions,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelRef {
+    pub provider: ProviderId,
+    pub model: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    Lead,
+    Architect,
+    Implementer,
+    Reviewer,
+    Tester,
+    Researcher,
+}
+
+/// What a built-in role gives an agent unless the user says otherwise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct RoleDefaults {
+    pub role: Role,
+    pub prompt: String,
+    pub permissions: Permissions,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Access {
+    Allow,
+    Ask,
+    Deny,
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Permissions {
+    pub read: Access,
+    pub write: Access,
+    /// `Allow` holds inside a sandbox only; without one the user is asked.
+    pub commands: Access,
+    pub web: Access,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentCard {
+    pub agent: Agent,
+    pub status: AgentStatus,
+    pub last_active: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum AgentStatus {
+    Idle,
+    Working,
+    WaitingForUser,
+    /// Its last turn failed, or it has no model to call.
+    Failed {
+        error: Error,
+    },
+}

@@ -1,0 +1,129 @@
+//! Every call that the window can make, as a request type that knows its name and its reply.
+//!
+//! The engine has a method of the same name for each, but for those that need a window.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use specta::Type;
+
+use crate::{
+    Agent, AgentId, AgentSettings, BoundTeam, ChatId, ChatView, CheckedReport, ContextEdit,
+    Decision, DiffScope, FileDiff, Language, Machine, Message, Plan, Preferences, Provider,
+    ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RunId, RunView, Secret,
+    Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, Workspace,
+};
+
+/// A request, which is its command's one argument, called `request`.
+pub trait Command: Serialize + Type {
+    const NAME: &'static str;
+    type Reply: DeserializeOwned + Type;
+}
+
+/// Is shown each command by [`visit_all`].
+pub trait Visitor {
+    fn visit<C: Command>(&mut self);
+}
+
+/// The one command with other arguments: `cursor`, the last `seq` seen (or null), and `channel`,
+/// on which lists of [`crate::Update`] then arrive.
+pub const SUBSCRIBE: &str = "subscribe";
+
+macro_rules! commands {
+    ($($(#[$doc:meta])* $name:ident: $request:ident { $($field:ident: $type:ty),* $(,)? } -> $reply:ty;)*) => {
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+            #[serde(rename_all = "camelCase")]
+            pub struct $request {
+                $(pub $field: $type),*
+            }
+
+            impl Command for $request {
+                const NAME: &'static str = stringify!($name);
+                type Reply = $reply;
+            }
+        )*
+
+        pub fn visit_all(visitor: &mut impl Visitor) {
+            $(visitor.visit::<$request>();)*
+        }
+    };
+}
+
+commands! {
+    workspace: GetWorkspace {} -> Workspace;
+    machine: GetMachine {} -> Machine;
+    roles: GetRoles {} -> Vec<RoleDefaults>;
+
+    /// The user's own providers, and those of team files. The sample's is not among them.
+    providers: GetProviders {} -> Vec<Provider>;
+    /// Creates a provider, or updates the one with this id. No `key` keeps the stored one.
+    provider_save: ProviderSave { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Provider;
+    provider_delete: ProviderDelete { id: ProviderId } -> ();
+    /// Lists the models that these settings reach, and saves nothing. No `key` uses the one stored for `id`.
+    provider_test: ProviderTest { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Vec<String>;
+
+    agent_create: AgentCreate { settings: AgentSettings } -> Agent;
+    agent_update: AgentUpdate { id: AgentId, settings: AgentSettings } -> Agent;
+    /// Its teams keep the seat, to be filled or removed.
+    agent_delete: AgentDelete { id: AgentId } -> ();
+    /// Sends a message in the agent's personal chat. The same `key` gives the same run, and sends nothing.
+    agent_run: AgentRun { agent: AgentId, message: String, key: String } -> RunId;
+    /// Returns when the run, of an agent or a team, has an outcome, or when the time is up.
+    agent_wait: AgentWait { run: RunId, timeout_ms: Option<u64> } -> RunView;
+    /// Stops a run, of an agent or a team, so that it can be resumed.
+    agent_abort: AgentAbort { run: RunId } -> ();
+
+    team_create: TeamCreate { draft: TeamDraft } -> Team;
+    team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
+    /// Removes its chats and unapplied results too.
+    team_delete: TeamDelete { id: TeamId } -> ();
+    /// Binds each member to its session key.
+    team_bind: TeamBind { id: TeamId } -> BoundTeam;
+    /// Starts a run, or adds to the one at work.
+    team_send: TeamSend { id: TeamId, message: String } -> RunId;
+    /// Starts a conversation with fresh sessions and context.
+    team_new_conversation: TeamNewConversation { id: TeamId } -> BoundTeam;
+    /// Those of its current conversation, oldest first.
+    team_reports: TeamReports { id: TeamId } -> Vec<CheckedReport>;
+    team_context: GetTeamContext { id: TeamId } -> TeamContext;
+    /// Makes the sample team and a fresh copy of its project, and starts it on its goal.
+    sample_start: SampleStart { language: Language } -> Team;
+    folder_suggest: FolderSuggest { folder: String } -> Suggestions;
+
+    chat_view: GetChatView { chat: ChatId } -> ChatView;
+    /// Oldest first: the first `limit` messages past `after` if it is given, else the last `limit` before `before`.
+    chat_history: ChatHistory { chat: ChatId, after: Option<u64>, before: Option<u64>, limit: u32 } -> Vec<Message>;
+
+    run_view: GetRunView { run: RunId } -> RunView;
+    run_converge: RunConverge { run: RunId } -> ();
+    /// Replaces the draft with the user's edit of it. To ask for changes, send a message.
+    run_edit_plan: RunEditPlan { run: RunId, revision: u32, plan: Plan } -> ();
+    run_approve: RunApprove { run: RunId, revision: u32 } -> ();
+    run_answer: RunAnswer { run: RunId, request: RequestId, decision: Decision } -> ();
+    /// Goes on with a stopped run, or tries again what failed in an incomplete one.
+    run_resume: RunResume { run: RunId, budget_tokens: Option<u64> } -> ();
+    run_remedy: RunRemedy { run: RunId, task: TaskId, remedy: Remedy } -> ();
+    /// Has the controller plan a repair for the team's failed checks, as a follow-up.
+    run_plan_repair: RunPlanRepair { run: RunId } -> ();
+    run_edit_context: RunEditContext { run: RunId, edit: ContextEdit } -> ();
+    run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
+    /// Applies the result to the user's folder: all of it, or just `paths`.
+    run_apply: RunApply { run: RunId, paths: Option<Vec<String>> } -> ();
+    run_undo: RunUndo { run: RunId } -> ();
+    run_discard: RunDiscard { run: RunId } -> ();
+    /// Keeps the result as a new branch in the user's repository.
+    run_branch: RunBranch { run: RunId, name: String } -> ();
+    /// Writes the result to a folder of its own, to try it, and returns that folder.
+    run_checkout: RunCheckout { run: RunId } -> String;
+
+    // The window's own.
+    preferences: GetPreferences {} -> Preferences;
+    preferences_save: PreferencesSave { preferences: Preferences } -> ();
+    system_language: GetSystemLanguage {} -> Language;
+    /// The native dialog; `None` when it is cancelled.
+    folder_pick: FolderPick { title: String } -> Option<String>;
+    /// Shows a folder in the file manager.
+    folder_open: FolderOpen { folder: String } -> ();
+    /// Opens an http, https or mailto link outside the app.
+    link_open: LinkOpen { url: String } -> ();
+}

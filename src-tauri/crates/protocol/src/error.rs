@@ -1,0 +1,42 @@
+//! Errors cross to a client as a code with arguments, which it words as `<area>-errors.<code>`.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+mod app;
+mod file;
+mod folder;
+mod model;
+mod plan;
+
+pub use app::AppError;
+pub use file::FileError;
+pub use folder::FolderError;
+pub use model::ModelError;
+pub use plan::PlanError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! areas {
+    ($($area:ident($error:ty)),* $(,)?) => {
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]
+        #[serde(tag = "area", content = "error", rename_all = "snake_case")]
+        pub enum Error {
+            $($area($error)),*
+        }
+
+        $(impl From<$error> for Error {
+            fn from(error: $error) -> Self {
+                Self::$area(error)
+            }
+        })*
+    };
+}
+
+areas! {
+    App(AppError),
+    File(FileError),
+    Folder(FolderError),
+    Model(ModelError),
+    Plan(PlanError),
+}

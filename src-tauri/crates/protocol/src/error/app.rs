@@ -1,0 +1,101 @@
+//! Faults of storage and settings, and requests that come at the wrong moment.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::VariantNames;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
+#[serde(tag = "code", content = "args", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AppError {
+    NoDataFolder,
+    DataFolder {
+        path: String,
+        cause: String,
+    },
+    Database {
+        cause: String,
+    },
+    NewerData {
+        path: String,
+    },
+    Internal {
+        cause: String,
+    },
+    TeamNotFound {
+        team: String,
+    },
+    AmbiguousTeam {
+        team: String,
+    },
+    AgentNotFound {
+        agent: String,
+    },
+    ProviderNotFound {
+        provider: String,
+    },
+    RunNotFound {
+        run: String,
+    },
+    NoRuns,
+    TaskNotFound {
+        task: String,
+    },
+    NameMissing,
+    MessageEmpty,
+    MessageTooLong {
+        limit: u32,
+    },
+    NoMembers,
+    ControllerNotMember,
+    MemberGone {
+        agent: String,
+    },
+    NoModel {
+        agent: String,
+    },
+    ProviderGone {
+        agent: String,
+    },
+    NotLocal {
+        agent: String,
+        provider: String,
+    },
+    NotPositive,
+    BadAddress {
+        address: String,
+    },
+    NoKeychain,
+    Keychain {
+        cause: String,
+    },
+    KeyMissing {
+        provider: String,
+    },
+    KeyVariableMissing {
+        provider: String,
+        variable: String,
+    },
+    VariableNameMissing,
+    DrivenElsewhere,
+    Superseded,
+    Busy,
+    NotNow,
+    PlanChanged,
+    NothingToApply,
+    NothingToUndo,
+    BudgetSpent {
+        spent: u64,
+    },
+    /// The object that was due did not come, even after repair turns.
+    NoAnswer {
+        marker: String,
+    },
+    OpenFailed {
+        target: String,
+        cause: String,
+    },
+    Preferences {
+        cause: String,
+    },
+}

@@ -1,0 +1,13 @@
+//! Faults of the project folder, its copies and the commands run in them.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::VariantNames;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
+#[serde(tag = "code", content = "args", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FolderError {
+    Missing { path: String },
+    Io { path: String, cause: String },
+}

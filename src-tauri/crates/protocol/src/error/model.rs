@@ -1,0 +1,19 @@
+//! Why a model gave no answer.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::VariantNames;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
+#[serde(tag = "code", content = "args", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ModelError {
+    Unreachable {
+        provider: String,
+        address: String,
+        cause: String,
+    },
+    Unauthorized {
+        provider: String,
+    },
+}

@@ -1,0 +1,176 @@
+//! What the app saw for itself: changed files, checks and reviews.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{Error, Handle, TaskId, TaskState, TeamReport};
+
+/// A REPORT, beside what the app found when it looked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckedReport {
+    pub title: String,
+    pub report: TeamReport,
+    /// Counted from 1, of [`MAX_ROUNDS`].
+    pub round: u32,
+    pub evidence: Evidence,
+    pub verdict: Verdict,
+}
+
+/// How often a task's work is looked at before the task has failed.
+pub const MAX_ROUNDS: u32 = 3;
+
+impl CheckedReport {
+    pub fn task(&self) -> &TaskId {
+        &self.report.task_id
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Evidence {
+    pub files: Vec<FileChange>,
+    /// Tests that were there before, and that the change edits or deletes.
+    pub changed_tests: Vec<String>,
+    pub checks: Vec<CheckResult>,
+    /// `None` when no review was due.
+    pub review: Option<Review>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Verdict {
+    /// The app takes the report as it stands: verified, unchecked, partial or blocked.
+    Accepted { state: TaskState },
+    /// The claim did not hold, and the agent has another round.
+    SentBack { fault: Fault },
+    /// The claim did not hold, and that was the last round.
+    Failed { fault: Fault },
+}
+
+/// Why "done" was not believed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Fault {
+    NothingChanged,
+    OffLimits { paths: Vec<String> },
+    OutsideScope { paths: Vec<String> },
+    CheckFailed,
+    ReviewFindings,
+    Conflict { paths: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckResult {
+    pub command: String,
+    pub exit: Exit,
+    pub millis: u64,
+    /// Standard output and error together, clipped to head and tail.
+    pub output: String,
+}
+
+impl CheckResult {
+    pub fn passed(&self) -> bool {
+        self.exit == Exit::Code { code: 0 }
+    }
+}
+
+#[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Exit {
+    Code { code: i32 },
+    Killed,
+    TimedOut,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Review {
+    Done {
+        reviewer: Handle,
+        findings: Vec<Finding>,
+    },
+    /// The reviewer gave no usable answer. That never counts as a pass.
+    NotReviewed { reviewer: Handle, error: Error },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    pub severity: Severity,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    pub text: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    Critical,
+    Major,
+    Minor,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChange {
+    /// From the project's root, with `/` between its parts.
+    pub path: String,
+    pub kind: ChangeKind,
+    pub added: u32,
+    pub removed: u32,
+    pub binary: bool,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct FileDiff {
+    pub file: FileChange,
+    pub hunks: Vec<Hunk>,
+    /// The diff is too long to show whole.
+    pub clipped: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Hunk {
+    pub header: String,
+    pub lines: Vec<DiffLine>,
+}
+
+/// An added line has no `old` number, and a removed one no `new`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct DiffLine {
+    pub old: Option<u32>,
+    pub new: Option<u32>,
+    pub text: String,
+}
+
+/// What confines commands on this machine.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Sandbox {
+    Bubblewrap,
+    Seatbelt,
+    None,
+}

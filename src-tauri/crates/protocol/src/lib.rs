@@ -1,0 +1,34 @@
+//! The types that the engine shares with the window and the CLI.
+//!
+//! Nothing here does I/O, and all of it builds for wasm. Many of these types are stored, so a
+//! field that is added needs a default, and none may be renamed.
+
+mod agent;
+mod change;
+mod chat;
+pub mod command;
+mod error;
+mod evidence;
+mod id;
+mod plan;
+mod preferences;
+mod provider;
+mod request;
+mod run;
+mod team;
+
+pub use agent::*;
+pub use change::*;
+pub use chat::*;
+pub use error::*;
+pub use evidence::*;
+pub use id::*;
+pub use plan::*;
+pub use preferences::*;
+pub use provider::*;
+pub use request::*;
+pub use run::*;
+pub use team::*;
+
+/// Milliseconds since the Unix epoch.
+pub type Timestamp = u64;

@@ -1,0 +1,64 @@
+//! The window's preferences, and facts about the machine that it shows.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{Sandbox, TeamId};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Preferences {
+    /// `None` follows the system.
+    pub language: Option<Language>,
+    /// `None` follows the system.
+    pub theme: Option<Theme>,
+    pub active_team: Option<TeamId>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Language {
+    En,
+    Zh,
+    Ja,
+}
+
+impl Language {
+    /// Reads a locale such as `zh-Hans-CN` or `ja_JP.UTF-8`. Any other is English.
+    pub fn of_locale(locale: &str) -> Self {
+        match locale
+            .split(['-', '_', '.'])
+            .next()
+            .map(str::to_ascii_lowercase)
+            .as_deref()
+        {
+            Some("zh") => Self::Zh,
+            Some("ja") => Self::Ja,
+            _ => Self::En,
+        }
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Theme {
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Machine {
+    pub keychain: bool,
+    pub sandbox: Sandbox,
+    /// Node.js is installed, so the sample's checks can run.
+    pub node: bool,
+    pub data_folder: String,
+}

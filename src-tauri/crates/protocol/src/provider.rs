@@ -1,0 +1,183 @@
+//! The servers that models are called on.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::ProviderId;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Provider {
+    pub id: ProviderId,
+    pub settings: ProviderSettings,
+}
+
+/// The part of a provider that the user edits. It never holds a key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ProviderSettings {
+    pub name: String,
+    pub kind: ProviderKind,
+    pub base_url: String,
+    pub key: KeySource,
+    /// Calls in flight at once; `None` sets no limit.
+    pub max_parallel: Option<u32>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ProviderKind {
+    /// OpenAI, and any server that speaks its chat completions.
+    Openai,
+    Anthropic,
+    Gemini,
+    Ollama,
+    /// The sample team's scripted replies. Not offered in Settings.
+    Sample,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum KeySource {
+    None,
+    Keychain,
+    Environment {
+        variable: String,
+    },
+    /// Held in memory, and gone when the app quits.
+    UntilQuit,
+}
+
+/// An API key on its way to the keychain or a provider. It never prints.
+#[derive(Clone, PartialEq, Serialize, Deserialize, Type)]
+#[serde(transparent)]
+pub struct Secret(String);
+
+impl Secret {
+    pub fn new(key: &str) -> Self {
+        Self(key.to_owned())
+    }
+
+    /// The key, without the spaces that pasting leaves around it.
+    pub fn expose(&self) -> &str {
+        self.0.trim()
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+/// A well-known service, which fills in the provider form.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Preset {
+    pub name: &'static str,
+    pub kind: ProviderKind,
+    pub base_url: &'static str,
+    /// Where its key is usually kept. Local servers have none.
+    pub key_variable: Option<&'static str>,
+    pub max_parallel: Option<u32>,
+}
+
+const fn hosted(
+    name: &'static str,
+    kind: ProviderKind,
+    base_url: &'static str,
+    key_variable: &'static str,
+) -> Preset {
+    Preset {
+        name,
+        kind,
+        base_url,
+        key_variable: Some(key_variable),
+        max_parallel: None,
+    }
+}
+
+/// A local server works through calls one by one, and those that queue there would time out.
+const fn local(name: &'static str, kind: ProviderKind, base_url: &'static str) -> Preset {
+    Preset {
+        name,
+        kind,
+        base_url,
+        key_variable: None,
+        max_parallel: Some(1),
+    }
+}
+
+pub const PRESETS: [Preset; 9] = [
+    hosted(
+        "OpenAI",
+        ProviderKind::Openai,
+        "https://api.openai.com/v1",
+        "OPENAI_API_KEY",
+    ),
+    hosted(
+        "Anthropic",
+        ProviderKind::Anthropic,
+        "https://api.anthropic.com",
+        "ANTHROPIC_API_KEY",
+    ),
+    hosted(
+        "Gemini",
+        ProviderKind::Gemini,
+        "https://generativelanguage.googleapis.com",
+        "GEMINI_API_KEY",
+    ),
+    hosted(
+        "OpenRouter",
+        ProviderKind::Openai,
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER_API_KEY",
+    ),
+    hosted(
+        "DeepSeek",
+        ProviderKind::Openai,
+        "https://api.deepseek.com/v1",
+        "DEEPSEEK_API_KEY",
+    ),
+    local("Ollama", ProviderKind::Ollama, "http://127.0.0.1:11434"),
+    local(
+        "llama.cpp",
+        ProviderKind::Openai,
+        "http://127.0.0.1:8080/v1",
+    ),
+    local(
+        "LM Studio",
+        ProviderKind::Openai,
+        "http://127.0.0.1:1234/v1",
+    ),
+    local("vLLM", ProviderKind::Openai, "http://127.0.0.1:8000/v1"),
+];
+
+/// Tokens. `input` includes `cached`, and `output` includes reasoning.
+#[derive(Copy, Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Usage {
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+    /// Some of it was estimated, because a provider reported nothing.
+    pub estimated: bool,
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input = self.input.saturating_add(more.input);
+        self.cached = self.cached.saturating_add(more.cached);
+        self.output = self.output.saturating_add(more.output);
+        self.estimated |= more.estimated;
+    }
+}

@@ -1,0 +1,52 @@
+//! An agent asking the user's permission.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{Handle, RequestId, TaskId, TurnId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct PermissionRequest {
+    pub id: RequestId,
+    pub turn: TurnId,
+    pub agent: Handle,
+    pub task: Option<TaskId>,
+    pub action: Action,
+}
+
+/// A permission covers exactly one of these, so an allowed command allows none chained to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Action {
+    Read {
+        path: String,
+    },
+    Write {
+        path: String,
+    },
+    Command {
+        command: String,
+        sandboxed: bool,
+    },
+    Fetch {
+        url: String,
+    },
+    /// Keep a change to files outside the task's `writes`.
+    KeepOutsideScope {
+        paths: Vec<String>,
+    },
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    Once,
+    ForRun,
+    ForTeam,
+    Deny,
+}

@@ -1,0 +1,197 @@
+//! A run as its user sees it.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{
+    AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, PermissionRequest,
+    Plan, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Timestamp, Usage,
+};
+
+#[derive(
+    PartialOrd,
+    Ord,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Type,
+    EnumIter,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Phase {
+    Discuss,
+    Plan,
+    Approve,
+    Execute,
+    Review,
+}
+
+/// How a run stands once nothing more happens without the user.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Answered,
+    Incomplete,
+    Waiting,
+}
+
+/// What a run is waiting for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Need {
+    /// The controller suggests converging.
+    Converge,
+    Approval,
+    /// See [`RunView::requests`].
+    Permission,
+    /// `run_resume` with a higher budget goes on.
+    Budget,
+    /// It was stopped, or the app quit while it worked; `run_resume` goes on.
+    Resume,
+    /// Something that the run cannot do without has failed; `run_resume` tries again.
+    Retry {
+        error: Error,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct RunStatus {
+    pub phase: Phase,
+    /// `None` while it works by itself.
+    pub outcome: Option<Outcome>,
+    /// A permission can be needed while other agents work on.
+    pub need: Option<Need>,
+    pub goal: String,
+    pub tasks_succeeded: u32,
+    pub tasks_total: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct RunView {
+    pub id: RunId,
+    pub chat: ChatId,
+    /// `None` in a personal chat.
+    pub team: Option<TeamId>,
+    pub status: RunStatus,
+    /// Another process drives it, so this one can only watch.
+    pub driven_elsewhere: bool,
+    pub controller: Handle,
+    pub members: Vec<MemberView>,
+    /// `run_converge` would be accepted.
+    pub can_converge: bool,
+    /// The plan that awaits approval.
+    pub draft: Option<Draft>,
+    /// Those of the approved plan.
+    pub tasks: Vec<TaskView>,
+    pub requests: Vec<PermissionRequest>,
+    pub context: TeamContext,
+    pub off_limits: Vec<String>,
+    /// The commands that will run on the combined result.
+    pub team_checks: Vec<String>,
+    /// Their results on the starting snapshot, once known.
+    pub baseline: Option<Vec<CheckResult>>,
+    /// Their results on the combined result, once known.
+    pub final_checks: Option<Vec<CheckResult>>,
+    /// The cumulative difference from the user's folder, with earlier unapplied results.
+    /// While the result is `Ready`, files that have been applied are left out.
+    pub changes: Vec<FileChange>,
+    pub result: ResultState,
+    /// Some or all of the result has been applied, and `run_undo` takes the latest apply back.
+    pub can_undo: bool,
+    pub usage: Usage,
+    pub budget_tokens: Option<u64>,
+    pub started_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct MemberView {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub name: String,
+    pub role: Role,
+    pub can_write: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Draft {
+    /// An approval names the revision that the user saw.
+    pub revision: u32,
+    pub plan: Plan,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ResultState {
+    /// Nothing has changed, or the work is not finished.
+    None,
+    /// It can be applied or discarded.
+    Ready,
+    Applied,
+    Discarded,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskView {
+    pub task: Task,
+    pub state: TaskState,
+    /// What a running task is doing.
+    pub activity: Option<TaskActivity>,
+    /// One for each round, oldest first.
+    pub reports: Vec<CheckedReport>,
+    /// Why it failed, where no report says so.
+    pub error: Option<Error>,
+    pub usage: Usage,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TaskActivity {
+    Working,
+    Fixing,
+    Checking,
+    Reviewing,
+    Merging,
+}
+
+/// What the user can do about a task that did not succeed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Remedy {
+    Retry,
+    Reassign { agent: Handle },
+    Skip,
+}
+
+/// Which changes a diff covers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum DiffScope {
+    /// All of [`RunView::changes`].
+    Run,
+    /// The latest attempt at one task.
+    Task { task: TaskId },
+}

@@ -1,0 +1,173 @@
+//! Teams, their settings and the context that their members share.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{Action, AgentCard, AgentId, ChatId, Handle, RunStatus, SessionKey, TeamId, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Team {
+    pub id: TeamId,
+    pub name: String,
+    pub controller_id: AgentId,
+    /// Includes the controller.
+    pub member_ids: Vec<AgentId>,
+    pub settings: TeamSettings,
+    pub origin: TeamOrigin,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum TeamOrigin {
+    Window,
+    /// Running this team file again updates the team.
+    File {
+        path: String,
+    },
+    /// The sample team. Its chat offers `goal`, the one that its script can carry out.
+    Sample {
+        goal: String,
+    },
+}
+
+/// The part of a team that the user edits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TeamDraft {
+    pub name: String,
+    pub controller_id: AgentId,
+    pub member_ids: Vec<AgentId>,
+    pub settings: TeamSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TeamSettings {
+    /// The project. With none, the team has a scratch folder of its own.
+    pub folder: Option<String>,
+    /// Shell commands, run on the combined result.
+    pub checks: Vec<String>,
+    pub off_limits: Vec<String>,
+    /// Per run; `None` sets no limit.
+    pub budget_tokens: Option<u64>,
+    /// Turns in flight.
+    pub max_parallel: u32,
+    /// Checks may run at the same time, because they share no database or port.
+    pub parallel_checks: bool,
+    /// A shell command that makes a fresh copy of the project ready for work.
+    pub setup: Option<String>,
+    /// Ignored files, such as `.env`, that each copy gets.
+    pub copy_files: Vec<String>,
+    /// Checks and set-up can reach the network.
+    pub checks_network: bool,
+    /// Agents' own commands can reach the network.
+    pub commands_network: bool,
+    /// No remote models, no web tools, and no network for any command.
+    pub local_only: bool,
+    /// Loopback and private hosts that `fetch_url` may reach.
+    pub allowed_hosts: Vec<String>,
+    /// What the user has allowed for good.
+    pub grants: Vec<Grant>,
+}
+
+impl Default for TeamSettings {
+    fn default() -> Self {
+        Self {
+            folder: None,
+            checks: Vec::new(),
+            off_limits: Vec::new(),
+            budget_tokens: Some(2_000_000),
+            max_parallel: 8,
+            parallel_checks: false,
+            setup: None,
+            copy_files: Vec::new(),
+            checks_network: true,
+            commands_network: false,
+            local_only: false,
+            allowed_hosts: Vec::new(),
+            grants: Vec::new(),
+        }
+    }
+}
+
+/// One agent may take exactly this action without asking.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Grant {
+    pub agent: AgentId,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct TeamContext {
+    pub goal: String,
+    pub plan: Vec<String>,
+    pub roles: Vec<String>,
+    pub status: String,
+    pub decisions: Vec<String>,
+    pub open_questions: Vec<String>,
+    /// The paths of files that really changed.
+    pub artifacts: Vec<String>,
+    pub updated_at: Timestamp,
+}
+
+/// The parts of the shared context that are the user's to write. The app derives the rest.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ContextEdit {
+    pub goal: String,
+    pub decisions: Vec<String>,
+    pub open_questions: Vec<String>,
+    pub off_limits: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TeamCard {
+    pub team: Team,
+    /// Of the latest run of its conversation.
+    pub status: Option<RunStatus>,
+    pub last_active: Timestamp,
+}
+
+/// All that the home page and the sidebar show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Workspace {
+    pub teams: Vec<TeamCard>,
+    pub agents: Vec<AgentCard>,
+}
+
+/// A team whose members are bound to their sessions in its current conversation.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct BoundTeam {
+    pub team: Team,
+    pub chat: ChatId,
+    /// Where its results are applied: the project folder, or the scratch folder.
+    pub folder: String,
+    pub members: Vec<BoundMember>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct BoundMember {
+    pub id: AgentId,
+    pub handle: Handle,
+    /// `None` when the agent has been deleted.
+    pub agent: Option<AgentCard>,
+    pub session: SessionKey,
+    pub latest_output: Option<String>,
+}
+
+/// What a project's files suggest for a team's settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Suggestions {
+    pub checks: Vec<String>,
+    pub copy_files: Vec<String>,
+}

@@ -1,0 +1,98 @@
+//! The contract between the engine and any way of running an agent.
+
+use async_trait::async_trait;
+use convene_protocol::{
+    Action, Handle, LiveState, Permissions, Provider, Result, Secret, SessionKey, ToolUse, TurnId,
+    Usage,
+};
+use convene_workspace::Worktree;
+use serde_json::Value;
+
+/// Takes turns. Dropping the future stops the turn and all that it started.
+#[async_trait]
+pub trait Runtime: Send + Sync {
+    /// Called again with the same id, it goes on from what the host has recorded: no stored answer
+    /// is requested again, and no stored tool call runs again.
+    async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply>;
+}
+
+pub struct Turn {
+    pub id: TurnId,
+    pub session: SessionKey,
+    pub agent: Handle,
+    pub system: String,
+    pub brief: String,
+    /// In order of preference.
+    pub models: Vec<Endpoint>,
+    /// What the session may do, the same for all its turns. A denied tool is not offered.
+    pub permissions: Permissions,
+    /// Where its file tools and commands work. A personal chat has no such place, and no such tools.
+    pub worktree: Option<Worktree>,
+    /// Loopback and private hosts that `fetch_url` may reach.
+    pub allowed_hosts: Vec<String>,
+    /// Set for a repair turn: no tool runs, and the reply is held to this JSON schema where the
+    /// provider can do that.
+    pub schema: Option<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub provider: Provider,
+    pub key: Option<Secret>,
+    pub model: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// The last answer of the turn, as the model wrote it.
+    pub text: String,
+    pub tools: Vec<ToolUse>,
+}
+
+/// One stored step of a session's history. Only the runtime that wrote `body` reads it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub turn: TurnId,
+    /// What this step cost.
+    pub usage: Usage,
+    pub body: Value,
+}
+
+/// The engine's side of one turn. An error from any method ends the turn with that error.
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// The whole session, oldest first, with whatever this turn has already recorded.
+    async fn history(&self) -> Result<Vec<Entry>>;
+
+    async fn record(&self, entry: &Entry) -> Result<()>;
+
+    /// Asked before each model call, once it has its slot at the provider.
+    async fn may_call(&self) -> Result<()>;
+
+    /// What the user has sent to this turn, past the first `seen` messages.
+    async fn messages(&self, seen: usize) -> Result<Vec<String>>;
+
+    /// Waits for the user's decision. `call` names the tool call within the turn.
+    async fn permit(&self, call: &str, action: &Action) -> Result<bool>;
+
+    /// `path` is from the project's root, with links resolved. The error is for the model to read.
+    fn may_write(&self, path: &str) -> Result<(), String>;
+
+    fn progress(&self, progress: Progress);
+}
+
+/// What a watcher sees of a turn. None of it is stored.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    State(LiveState),
+    /// A model call begins, so its text replaces the text so far.
+    NewText,
+    /// More of the answer, without reasoning.
+    Text(String),
+    /// All of the turn's tool calls so far.
+    Tools(Vec<ToolUse>),
+    /// This model refused tools, so the turn goes on without them.
+    NoTools {
+        model: String,
+    },
+}
