@@ -1,1 +1,21 @@
-fn main() {}
+//! Convene's front end. It shows what the engine says and asks it to act; it has no rules of its own.
+
+#[macro_use]
+mod words;
+
+mod app;
+mod bridge;
+mod chat;
+mod components;
+mod format;
+mod frame;
+mod operation;
+mod pages;
+mod panel;
+mod status;
+mod updates;
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
+    leptos::mount::mount_to_body(frame::Window);
+}

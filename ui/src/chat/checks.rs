@@ -1,0 +1,65 @@
+//! Commands that the app ran itself, and how they ended.
+
+use convene_protocol::{CheckResult, Exit};
+use leptos::prelude::*;
+
+use crate::{
+    components::{Fold, Icon},
+    format,
+    status::Tone,
+};
+
+/// A failed check shows its output at once when `open_failed`.
+pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
+    let check = move |result: CheckResult| {
+        let passed = result.passed();
+        let CheckResult {
+            command,
+            exit,
+            millis,
+            output,
+        } = result;
+        let (icon, tone) = if passed {
+            (Icon::Check, Tone::Ok)
+        } else {
+            (Icon::Close, Tone::Bad)
+        };
+        let ending = match exit {
+            Exit::Code { code } if passed => t!("reports.passed", code = code),
+            Exit::Code { code } => t!("reports.exited", code = code),
+            Exit::Killed => t!("reports.killed"),
+            Exit::TimedOut => t!("reports.timed_out"),
+        };
+        let about = format::caption([Some(ending), Some(format::duration(millis))]);
+        let summary = move || {
+            view! {
+                <span class=tone.class()>{icon.view()}</span>
+                <span><code>{command.clone()}</code> " " <span class="whole">{about.clone()}</span></span>
+            }
+        };
+        let output = format::filled(&output).unwrap_or_else(|| t!("reports.no_output"));
+        view! {
+            <div class="check" data-test="check" data-passed=passed.to_string()>
+                <Fold test="show-output" summary open=open_failed && !passed>
+                    <pre tabindex="0" data-test="output">{output.clone()}</pre>
+                </Fold>
+            </div>
+        }
+    };
+    results.into_iter().map(check).collect_view()
+}
+
+#[component]
+pub fn TeamChecks(results: Vec<CheckResult>) -> impl IntoView {
+    let status = if results.iter().all(CheckResult::passed) {
+        Tone::Ok.says(t!("reports.all_passed"))
+    } else {
+        Tone::Bad.says(t!("reports.some_failed"))
+    };
+    view! {
+        <article class="card stack tight indented" data-test="team-checks">
+            <div class="row"><b class="grow">{t!("reports.team_checks")}</b> {status.tag()}</div>
+            {checks(results, true)}
+        </article>
+    }
+}

@@ -1,0 +1,169 @@
+use convene_protocol::{
+    Message, MessageBody, Proposal, Speaker, TaskId, Timestamp, ToolState, ToolUse, TurnId,
+};
+use leptos::prelude::*;
+
+use super::{Chat, checks::TeamChecks, plan::PlanCard, report::Report};
+use crate::{
+    components::{Face, Fold, Icon, Markdown, Note, bullets, points},
+    format,
+    status::Tone,
+    words::words,
+};
+
+#[component]
+pub fn StoredMessage(chat: Chat, message: Message) -> impl IntoView {
+    let Message { run, at, body, .. } = message;
+    match body {
+        MessageBody::User { text } => {
+            view! { <article class="mine typed" data-test="user-message" title=format::clock(at)>{text}</article> }.into_any()
+        }
+        MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty() => ().into_any(),
+        MessageBody::Reply { turn, speaker, task, text, tools, .. } => view! {
+            <Said speaker at task test="reply">
+                <Markdown text />
+                <Tools turn tools />
+            </Said>
+        }
+        .into_any(),
+        MessageBody::Proposal { turn, speaker, text, tools, proposal } => {
+            view! { <Proposed turn speaker text tools proposal /> }.into_any()
+        }
+        MessageBody::Plan { speaker, draft } => view! {
+            <Said speaker at task=None test="plan-message"><PlanCard chat run draft /></Said>
+        }
+        .into_any(),
+        MessageBody::Report { speaker, checked } => view! {
+            <Said speaker at task=None test="report-message"><Report chat checked=*checked /></Said>
+        }
+        .into_any(),
+        MessageBody::Checks { results } => view! { <TeamChecks results /> }.into_any(),
+        MessageBody::Failure { speaker, task, error } => {
+            let note = view! { <Note tone=Tone::Bad test="failure"><span class="typed">{words().error(&error)}</span></Note> };
+            match speaker {
+                Some(speaker) => view! { <Said speaker at task test="failure-message">{note}</Said> }.into_any(),
+                None => note.into_any(),
+            }
+        }
+        MessageBody::Notice { notice } => view! { <p class="notice" data-test="notice">{words().notice(&notice)}</p> }.into_any(),
+    }
+}
+
+/// Something from an agent, under its face and name.
+#[component]
+pub fn Said(
+    speaker: Speaker,
+    at: Timestamp,
+    task: Option<TaskId>,
+    test: &'static str,
+    children: Children,
+) -> impl IntoView {
+    let about = format::caption([Some(format::clock(at)), task.map(|task| task.to_string())]);
+    view! {
+        <article class="said" data-test=test data-agent=speaker.handle.to_string()>
+            <Face agent=speaker.id name=speaker.name.clone() />
+            <div class="grow">
+                <div class="byline">
+                    <b>{speaker.name}</b>
+                    <small>{about}</small>
+                    {speaker.scripted.then(|| view! { <small class="scripted" data-test="scripted">{t!("chat.scripted")}</small> })}
+                </div>
+                {children()}
+            </div>
+        </article>
+    }
+}
+
+#[component]
+fn Proposed(
+    turn: TurnId,
+    speaker: Speaker,
+    text: String,
+    tools: Vec<ToolUse>,
+    proposal: Proposal,
+) -> impl IntoView {
+    let title = t!(
+        "plan.proposed",
+        name = speaker.name,
+        count = proposal.steps.len()
+    );
+    let summary = move || view! { <Face agent=speaker.id.clone() name=speaker.name.clone() small=true /> <span>{title.clone()}</span> };
+    view! {
+        <article class="proposal indented" data-test="proposal">
+            <Fold test="show-proposal" summary>
+                <div class="card stack">
+                    <Markdown text=text.clone() />
+                    {bullets(&proposal.steps)}
+                    {points(t!("reports.risks"), &proposal.risks)}
+                    <Tools turn=turn.clone() tools=tools.clone() />
+                </div>
+            </Fold>
+        </article>
+    }
+}
+
+/// A turn's tool calls, folded under the one that is running or their number.
+#[component]
+pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl IntoView {
+    let turn = StoredValue::new(turn);
+    let count = Memo::new(move |_| tools.read().len());
+    let summary = move || {
+        move || {
+            let tools = tools.read();
+            let failed = tools
+                .iter()
+                .filter(|tool| tool.state == ToolState::Failed)
+                .count();
+            let running = tools.iter().rfind(|tool| tool.state == ToolState::Running);
+            let text = format::caption([
+                Some(t!("chat.tool_calls", count = tools.len())),
+                (failed > 0).then(|| t!("chat.tools_failed", count = failed)),
+                running.map(|tool| format!("{} {}", verb(tool), tool.subject)),
+            ]);
+            view! { <span class="clip">{text}</span> }
+        }
+    };
+    let call = move |index: usize| {
+        let tool = Memo::new(move |_| tools.read().get(index).cloned());
+        let summary = move || move || tool.get().map(tool_line);
+        view! {
+            <Fold test="tool" id=format!("{}/{index}", *turn.read_value()) summary>
+                <pre tabindex="0">{move || tool.get().map(|tool| tool.output)}</pre>
+            </Fold>
+        }
+    };
+    view! {
+        <Show when=move || { count.get() > 0 }>
+            <Fold test="tools" id=turn.get_value().to_string() summary>
+                <For each=move || 0..count.get() key=|index| *index children=call />
+            </Fold>
+        </Show>
+    }
+}
+
+fn tool_line(tool: ToolUse) -> impl IntoView {
+    let (icon, tone, state) = match tool.state {
+        ToolState::Running => (Icon::Spinner, Tone::Live, t!("chat.tool_running")),
+        ToolState::Done => (Icon::Check, Tone::Ok, t!("chat.tool_done")),
+        ToolState::Failed => (Icon::Close, Tone::Bad, t!("chat.tool_failed")),
+    };
+    view! {
+        <span class=tone.class() role="img" aria-label=state>{icon.view()}</span>
+        <span class="whole">{verb(&tool)}</span>
+        <code class="clip" title=tool.subject.clone()>{tool.subject.clone()}</code>
+    }
+}
+
+/// A tool that the app has no word for goes by its own name.
+fn verb(tool: &ToolUse) -> String {
+    match tool.tool.as_str() {
+        "read_file" => t!("chat.read_file"),
+        "list_files" => t!("chat.list_files"),
+        "search" => t!("chat.search"),
+        "write_file" => t!("chat.write_file"),
+        "edit_file" => t!("chat.edit_file"),
+        "run_command" => t!("chat.run_command"),
+        "fetch_url" => t!("chat.fetch_url"),
+        other => other.to_owned(),
+    }
+}

@@ -1,0 +1,165 @@
+//! The plan that the user approves.
+
+use convene_protocol::{CheckResult, Draft, Plan, RunId, Task, command::RunApprove};
+use leptos::prelude::*;
+
+use super::{Chat, checks::checks};
+use crate::{
+    components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
+    operation::Operation,
+    status::Tone,
+    words::list,
+};
+
+#[component]
+pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
+    let Draft { revision, plan } = draft;
+    let title = StoredValue::new(t!("plan.title", count = plan.tasks.len()));
+    let plan = StoredValue::new(plan);
+    let awaits = chat.part(move |latest| {
+        latest.id == run
+            && latest
+                .draft
+                .as_ref()
+                .is_some_and(|draft| draft.revision == revision)
+    });
+    let past = move || {
+        view! {
+            <div class="card plan" data-test="past-plan">
+                <Fold test="show-plan" summary=move || view! { <b>{title.get_value()}</b> }>
+                    <PlanBody chat plan=plan.get_value() />
+                </Fold>
+            </div>
+        }
+    };
+    view! {
+        <Show when=move || awaits.get() fallback=past>
+            <div class="card ask plan stack" data-test="plan">
+                <div class="row wrap">
+                    <b class="grow">{title.get_value()}</b>
+                    <small>{t!("plan.nothing_changed")}</small>
+                </div>
+                <PlanBody chat plan=plan.get_value() />
+                <Baseline chat />
+                <Approval chat revision />
+            </div>
+        </Show>
+    }
+}
+
+#[component]
+fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
+    let Plan {
+        tasks,
+        off_limits,
+        dissent,
+    } = plan;
+    view! {
+        <div class="stack">
+            <div class="tasks" role="table" aria-label=t!("teams.tasks")>
+                <div class="task-row head" role="row">
+                    <span role="columnheader" aria-label=t!("plan.id") />
+                    <span role="columnheader">{t!("plan.task")}</span>
+                    <span role="columnheader">{t!("plan.owner")}</span>
+                    <span role="columnheader">{t!("plan.writes")}</span>
+                    <span role="columnheader">{t!("plan.checks")}</span>
+                </div>
+                {tasks.into_iter().map(|task| view! { <TaskRow chat task /> }).collect_view()}
+            </div>
+            {(!dissent.is_empty()).then(|| view! {
+                <Note tone=Tone::Warn test="dissent"><b>{t!("plan.dissent")}</b> {bullets(&dissent)}</Note>
+            })}
+            {(!off_limits.is_empty()).then(|| view! {
+                <div class="term" data-test="off-limits"><small>{t!("plan.off_limits")}</small> {codes(&off_limits)}</div>
+            })}
+        </div>
+    }
+}
+
+#[component]
+fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
+    let Task {
+        id,
+        title,
+        agent,
+        brief,
+        writes,
+        after,
+        checks,
+    } = task;
+    let open = RwSignal::new(false);
+    let or_say = |items: &[String], none: String| match items {
+        [] => view! { <small>{none}</small> }.into_any(),
+        items => codes(items).into_any(),
+    };
+    view! {
+        <div class="task-row" role="row" data-test="plan-task" data-task=id.to_string()>
+            <span class="muted" role="cell">{id.to_string()}</span>
+            <span role="cell">
+                <button
+                    class="summary"
+                    data-test="show-brief"
+                    title=t!("plan.brief")
+                    aria-expanded=move || open.get().to_string()
+                    on:click=move |_| open.update(|open| *open = !*open)
+                >
+                    <span>{title}</span>
+                </button>
+                {(!after.is_empty()).then(|| view! { <small>{t!("plan.after_tasks", tasks = list(after))}</small> })}
+            </span>
+            <span role="cell" data-label=t!("plan.owner")>{chat.name(&agent)}</span>
+            <span role="cell" data-label=t!("plan.writes")>{or_say(&writes, t!("plan.read_only"))}</span>
+            <span role="cell" data-label=t!("plan.checks")>{or_say(&checks, t!("plan.no_checks"))}</span>
+            <Show when=move || open.get()>
+                <div class="inset brief" role="cell" data-test="brief"><Markdown text=brief.clone() /></div>
+            </Show>
+        </div>
+    }
+}
+
+/// The team's checks, as they stand before any work.
+#[component]
+fn Baseline(chat: Chat) -> impl IntoView {
+    let state = chat.part(|run| (run.team_checks.clone(), run.baseline.clone()));
+    move || {
+        let (commands, baseline) = state.get();
+        let broken = baseline
+            .iter()
+            .flatten()
+            .any(|result: &CheckResult| !result.passed());
+        let results = match baseline {
+            _ if commands.is_empty() => return None,
+            Some(results) => checks(results, false).into_any(),
+            None => {
+                view! { <div class="fact muted">{Icon::Spinner.view()} {codes(&commands)}</div> }
+                    .into_any()
+            }
+        };
+        Some(view! {
+            <div class="term" data-test="baseline">
+                <small>{t!("plan.baseline")}</small>
+                <div class="grow">{results}</div>
+            </div>
+            {broken.then(|| view! { <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note> })}
+        })
+    }
+}
+
+#[component]
+fn Approval(chat: Chat, revision: u32) -> impl IntoView {
+    let approving = Operation::default();
+    let approve = move || {
+        approving.send(RunApprove {
+            run: chat.run_id(),
+            revision,
+        })
+    };
+    view! {
+        <Problem error=approving.error />
+        <div class="actions">
+            <Button label=t!("common.edit") test="edit-plan" on_press=move || chat.editing_plan.set(true) />
+            <Button label=t!("plan.ask_for_changes") test="ask-for-changes" on_press=move || chat.focus_input() />
+            <Button label=t!("plan.approve") test="approve" class="primary" disabled=approving.busy on_press=approve />
+        </div>
+    }
+}

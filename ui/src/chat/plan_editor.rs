@@ -1,0 +1,227 @@
+//! The user's own edit of the plan. The engine judges whether it is valid.
+
+use convene_protocol::{Draft, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan};
+use leptos::prelude::*;
+
+use super::Chat;
+use crate::{
+    bridge::call,
+    components::{
+        Button, Dialog, Entry, Field, Form, Icon, IconButton, Problem, Select, Submit, TextArea,
+        TextField,
+    },
+    format,
+    operation::Operation,
+};
+
+#[derive(Clone, Copy)]
+struct TaskFields {
+    id: StoredValue<TaskId>,
+    title: RwSignal<String>,
+    agent: RwSignal<Handle>,
+    brief: RwSignal<String>,
+    writes: RwSignal<String>,
+    after: RwSignal<Vec<TaskId>>,
+    checks: RwSignal<String>,
+}
+
+impl TaskFields {
+    fn new(task: Task) -> Self {
+        Self {
+            id: StoredValue::new(task.id),
+            title: RwSignal::new(task.title),
+            agent: RwSignal::new(task.agent),
+            brief: RwSignal::new(task.brief),
+            writes: RwSignal::new(task.writes.join("\n")),
+            after: RwSignal::new(task.after),
+            checks: RwSignal::new(task.checks.join("\n")),
+        }
+    }
+
+    fn id(&self) -> TaskId {
+        self.id.get_value()
+    }
+
+    fn read(&self) -> Task {
+        Task {
+            id: self.id(),
+            title: self.title.read().trim().to_owned(),
+            agent: self.agent.get(),
+            brief: self.brief.get(),
+            writes: format::lines(&self.writes.read()),
+            after: self.after.get(),
+            checks: format::lines(&self.checks.read()),
+        }
+    }
+}
+
+/// It lives outside the plan's card, so that a new draft arriving does not take the typing away.
+#[component]
+pub fn PlanEditor(chat: Chat) -> impl IntoView {
+    let state = chat.part(|run| Some((run.draft.clone()?, run.members.clone())));
+    view! {
+        <Dialog open=chat.editing_plan title=t!("plan.edit_title") test="plan-editor" class="large">
+            {state.get_untracked().map(|(draft, members)| view! { <PlanForm chat draft members /> })}
+        </Dialog>
+    }
+}
+
+#[component]
+fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView {
+    let Draft { revision, plan } = draft;
+    let members = StoredValue::new(members);
+    let tasks = RwSignal::new(
+        plan.tasks
+            .into_iter()
+            .map(TaskFields::new)
+            .collect::<Vec<_>>(),
+    );
+    let off_limits = RwSignal::new(plan.off_limits.join("\n"));
+    let dissent = StoredValue::new(plan.dissent);
+
+    let owner = StoredValue::new(Owner::current().unwrap_or_default());
+    let add = move || {
+        let mut ids = (1..).map(|number| TaskId::from(format!("T-{number}")));
+        let id = ids.find(|id| tasks.read().iter().all(|task| task.id() != *id));
+        let members = members.read_value();
+        let writer = members.iter().min_by_key(|member| !member.can_write);
+        let task = Task {
+            id: id.unwrap_or_default(),
+            title: String::new(),
+            agent: writer
+                .map(|member| member.handle.clone())
+                .unwrap_or_default(),
+            brief: String::new(),
+            writes: Vec::new(),
+            after: Vec::new(),
+            checks: Vec::new(),
+        };
+        tasks
+            .write()
+            .push(owner.read_value().with(|| TaskFields::new(task)));
+    };
+    let saving = Operation::default();
+    let save = move || {
+        let plan = Plan {
+            tasks: tasks.read().iter().map(TaskFields::read).collect(),
+            off_limits: format::lines(&off_limits.read()),
+            dissent: dissent.get_value(),
+        };
+        let request = RunEditPlan {
+            run: chat.run_id(),
+            revision,
+            plan,
+        };
+        saving.run(async move {
+            call(request).await?;
+            chat.editing_plan.try_set(false);
+            chat.following.try_set(true);
+            Ok(())
+        });
+    };
+    view! {
+        <Form test="plan-form" on_submit=save>
+            <For each=move || tasks.get() key=TaskFields::id let:task>
+                <TaskForm task tasks members />
+            </For>
+            <div><Button label=t!("plan.add_task") test="add-task" icon=Icon::Plus on_press=add /></div>
+            <TextArea name="off_limits" label=t!("plan.off_limits") hint=t!("teams.off_limits_hint") value=off_limits entry=Entry::Code />
+            <div class="footer">
+                <Problem error=saving.error />
+                <div class="actions">
+                    <Button label=t!("common.cancel") test="cancel" on_press=move || chat.editing_plan.set(false) />
+                    <Submit label=t!("plan.save") test="save-plan" disabled=saving.busy />
+                </div>
+            </div>
+        </Form>
+    }
+}
+
+#[component]
+fn TaskForm(
+    task: TaskFields,
+    tasks: RwSignal<Vec<TaskFields>>,
+    members: StoredValue<Vec<MemberView>>,
+) -> impl IntoView {
+    let place = move || {
+        tasks
+            .read()
+            .iter()
+            .position(|each| each.id() == task.id())
+            .unwrap_or(0)
+    };
+    let raise = move || {
+        let place = place();
+        tasks.write().swap(place, place.saturating_sub(1));
+    };
+    let remove = move || {
+        let mut tasks = tasks.write();
+        tasks.retain(|each| each.id() != task.id());
+        for other in tasks.iter() {
+            other.after.write().retain(|id| *id != task.id());
+        }
+    };
+    let owners = move || {
+        let owner = |member: MemberView| {
+            let limit = (!member.can_write).then(|| t!("plan.read_only"));
+            (
+                member.handle.to_string(),
+                format::caption([Some(member.name), limit]),
+            )
+        };
+        members.get_value().into_iter().map(owner).collect()
+    };
+    let others = move || {
+        tasks
+            .get()
+            .into_iter()
+            .filter(move |other| other.id() != task.id())
+    };
+    let predecessor = move |other: TaskFields| {
+        let toggle = move |event| {
+            let mut after = task.after.write();
+            after.retain(|id| *id != other.id());
+            after.extend(event_target_checked(&event).then(|| other.id()));
+        };
+        view! {
+            <label class="row" title=move || other.title.get()>
+                <input
+                    type="checkbox"
+                    name="after"
+                    value=other.id().to_string()
+                    prop:checked=move || task.after.read().contains(&other.id())
+                    on:change=toggle
+                />
+                {other.id().to_string()}
+            </label>
+        }
+    };
+    view! {
+        <fieldset class="inset stack" data-test="task-form" data-task=task.id().to_string() aria-label=task.id().to_string()>
+            <div class="row bottom">
+                <div class="grow"><TextField name="title" label=task.id().to_string() value=task.title placeholder=t!("plan.task") /></div>
+                <Field label=t!("plan.owner")>
+                    <Select
+                        name="agent"
+                        choices=owners
+                        chosen=move || task.agent.get().to_string()
+                        on_choose=move |handle| task.agent.set(handle.into())
+                    />
+                </Field>
+                <IconButton icon=Icon::Up label=t!("plan.move_up") test="move-task" disabled=Signal::derive(move || place() == 0) on_press=raise />
+                <IconButton icon=Icon::Close label=t!("plan.remove_task") test="remove-task" on_press=remove />
+            </div>
+            <TextArea name="brief" label=t!("plan.brief") value=task.brief rows=3 />
+            <div class="pair">
+                <TextArea name="writes" label=t!("plan.writes") placeholder=t!("plan.writes_placeholder") value=task.writes entry=Entry::Code />
+                <TextArea name="checks" label=t!("plan.checks") placeholder=t!("plan.checks_placeholder") value=task.checks entry=Entry::Code />
+            </div>
+            <Show when=move || { tasks.read().len() > 1 }>
+                <div class="row wrap loose" role="group" aria-label=t!("plan.after")>
+                    <span class="label">{t!("plan.after")}</span>
+                    <For each=others key=TaskFields::id children=predecessor />
+                </div>
+            </Show>
+        </fieldset>
+    }
+}

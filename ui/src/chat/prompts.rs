@@ -1,0 +1,305 @@
+//! What the run needs from the user now, at the end of the log.
+
+use convene_protocol::{
+    Action, Decision, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView, TaskState,
+    TaskView,
+    command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
+};
+use leptos::{ev::MouseEvent, prelude::*};
+
+use super::Chat;
+use crate::{
+    bridge::call,
+    components::{
+        Button, Entry, Face, Form, Note, Problem, Select, Submit, TextField, afresh, each,
+    },
+    format,
+    operation::Operation,
+    status::{self, Tone},
+    words::{id_of, named, words},
+};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Prompt {
+    Converge,
+    Resume,
+    Budget,
+    Retry { cause: String },
+    Repair,
+}
+
+/// Once the user has applied or discarded the result, the run is theirs to mend no more.
+fn is_open(run: &RunView) -> bool {
+    !run.driven_elsewhere && matches!(run.result, ResultState::None | ResultState::Ready)
+}
+
+fn prompt(run: &RunView) -> Option<Prompt> {
+    let checks_failed = run
+        .final_checks
+        .iter()
+        .flatten()
+        .any(|check| !check.passed());
+    let incomplete = run.status.outcome == Some(Outcome::Incomplete) && is_open(run);
+    match &run.status.need {
+        _ if run.driven_elsewhere => None,
+        Some(Need::Converge) => Some(Prompt::Converge),
+        Some(Need::Resume) => Some(Prompt::Resume),
+        Some(Need::Budget) => Some(Prompt::Budget),
+        Some(Need::Retry { error }) => Some(Prompt::Retry {
+            cause: words().error(error),
+        }),
+        Some(Need::Approval | Need::Permission) => None,
+        None if incomplete && checks_failed => Some(Prompt::Repair),
+        None => None,
+    }
+}
+
+fn stuck_tasks(run: &RunView) -> Vec<TaskView> {
+    let stuck = |task: &&TaskView| {
+        matches!(
+            task.state,
+            TaskState::Failed | TaskState::Partial | TaskState::Blocked
+        )
+    };
+    run.tasks
+        .iter()
+        .filter(stuck)
+        .filter(|_| is_open(run))
+        .cloned()
+        .collect()
+}
+
+#[component]
+pub fn Prompts(chat: Chat) -> impl IntoView {
+    let requests = chat.part(|run| run.requests.clone());
+    let stuck = chat.part(stuck_tasks);
+    let prompt = chat.part(prompt);
+    let elsewhere = chat.part(|run| run.driven_elsewhere);
+    let ask = move |prompt| {
+        Some(match prompt? {
+            Prompt::Budget => view! { <MoreBudget chat /> }.into_any(),
+            Prompt::Converge => question(
+                (t!("chat.converge_title"), t!("chat.converge_text")),
+                (t!("chat.converge"), "converge"),
+                move |operation| operation.send(RunConverge { run: chat.run_id() }),
+            ),
+            Prompt::Resume => question(
+                (t!("chat.resume_title"), t!("chat.resume_text")),
+                (t!("chat.resume"), "resume"),
+                move |operation| {
+                    operation.send(RunResume {
+                        run: chat.run_id(),
+                        budget_tokens: None,
+                    })
+                },
+            ),
+            Prompt::Retry { cause } => question(
+                (t!("chat.retry_title"), cause),
+                (t!("chat.try_again"), "try-again"),
+                move |operation| {
+                    operation.send(RunResume {
+                        run: chat.run_id(),
+                        budget_tokens: None,
+                    })
+                },
+            ),
+            Prompt::Repair => question(
+                (t!("chat.repair_title"), t!("chat.repair_text")),
+                (t!("chat.repair"), "plan-repair"),
+                move |operation| operation.send(RunPlanRepair { run: chat.run_id() }),
+            ),
+        })
+    };
+    view! {
+        {each(stuck, |task| task.task.id.clone(), move |task| view! { <StuckTask chat task /> })}
+        <For each=move || requests.get() key=|request| request.id.clone() let:request>
+            <Permission chat request />
+        </For>
+        {afresh(move || prompt.get(), ask)}
+        <Show when=move || elsewhere.get()>
+            <Note tone=Tone::Neutral test="elsewhere">{t!("chat.elsewhere")}</Note>
+        </Show>
+    }
+}
+
+fn question(
+    (title, text): (String, String),
+    (label, test): (String, &'static str),
+    act: impl Fn(Operation) + 'static,
+) -> AnyView {
+    let operation = Operation::default();
+    view! {
+        <section class="card ask stack indented" data-test="prompt">
+            <div class="row loose">
+                <div class="grow lines" role="status"><b>{title}</b> <span class="muted typed">{text}</span></div>
+                <Button label test class="primary" disabled=operation.busy on_press=move || act(operation) />
+            </div>
+            <Problem error=operation.error />
+        </section>
+    }
+    .into_any()
+}
+
+#[component]
+fn MoreBudget(chat: Chat) -> impl IntoView {
+    let (spent, budget) = chat
+        .part(|run| (run.usage.total(), run.budget_tokens.unwrap_or_default()))
+        .get();
+    let more = RwSignal::new(spent.max(budget).saturating_mul(2).to_string());
+    let resuming = Operation::default();
+    let resume = move || {
+        let (run, budget) = (chat.run_id(), format::limit(&more.read()));
+        resuming.run(async move {
+            call(RunResume {
+                run,
+                budget_tokens: budget?,
+            })
+            .await
+        });
+    };
+    view! {
+        <section class="card ask indented">
+            <Form test="budget" on_submit=resume>
+                <b role="status">{t!("chat.budget_title", spent = format::amount(spent), budget = format::amount(budget))}</b>
+                <div class="row bottom">
+                    <div class="grow"><TextField name="budget_tokens" label=t!("chat.new_budget") value=more entry=Entry::Number /></div>
+                    <Submit label=t!("chat.raise_budget") test="raise-budget" disabled=resuming.busy />
+                </div>
+                <Problem error=resuming.error />
+            </Form>
+        </section>
+    }
+}
+
+/// What kind of action it is, and exactly what it is done to.
+pub fn describe(action: &Action) -> (String, String) {
+    match action {
+        Action::Read { path } => (t!("chat.action_read"), path.clone()),
+        Action::Write { path } => (t!("chat.action_write"), path.clone()),
+        Action::Command {
+            command,
+            sandboxed: true,
+        } => (t!("chat.action_command"), command.clone()),
+        Action::Command {
+            command,
+            sandboxed: false,
+        } => (t!("chat.action_bare_command"), command.clone()),
+        Action::Fetch { url } => (t!("chat.action_fetch"), url.clone()),
+        Action::KeepOutsideScope { paths } => (t!("chat.action_keep"), paths.join("\n")),
+    }
+}
+
+#[component]
+fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
+    let (agent, name) = chat.member(&request.agent);
+    let (verb, subject) = describe(&request.action);
+    let id = StoredValue::new(request.id);
+    let in_team = chat.part(|run| run.team.is_some()).get();
+    let answering = Operation::default();
+    let button = move |decision: Decision| {
+        let answer = move |click: MouseEvent| {
+            // The next request may by now lie under the second click of a double one.
+            if click.detail() <= 1 {
+                answering.send(RunAnswer {
+                    run: chat.run_id(),
+                    request: id.get_value(),
+                    decision,
+                });
+            }
+        };
+        (in_team || decision != Decision::ForTeam).then(|| {
+            view! {
+                <button
+                    class:primary=decision == Decision::Once
+                    data-test="decide"
+                    data-decision=id_of(decision)
+                    disabled=move || answering.busy.get()
+                    on:click=answer
+                >
+                    {named("chat.decision_", decision)}
+                </button>
+            }
+        })
+    };
+    let decisions = [
+        Decision::Deny,
+        Decision::ForTeam,
+        Decision::ForRun,
+        Decision::Once,
+    ];
+    view! {
+        <section class="card ask stack indented" data-test="permission">
+            <div class="row" role="status">
+                <Face agent name=name.clone() small=true />
+                <b class="grow">{t!("chat.asks", name = name, action = verb)}</b>
+                <small>{request.task.map(|task| task.to_string())}</small>
+            </div>
+            <pre class="whole-text" data-test="action">{subject}</pre>
+            <Problem error=answering.error />
+            <div class="actions">{decisions.map(button)}</div>
+        </section>
+    }
+}
+
+#[component]
+fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
+    let first = task.get().task;
+    let mending = Operation::default();
+    let mend = move |remedy| {
+        mending.send(RunRemedy {
+            run: chat.run_id(),
+            task: task.get().task.id,
+            remedy,
+        })
+    };
+    let others = chat.part(move |run| {
+        let task = &task.read().task;
+        let able = run
+            .members
+            .iter()
+            .filter(|member| member.can_write || task.writes.is_empty());
+        let others = able.filter(|member| member.handle != task.agent);
+        others
+            .map(|member| (member.handle.to_string(), member.name.clone()))
+            .collect::<Vec<_>>()
+    });
+    let picked = RwSignal::new(None);
+    let chosen = move || {
+        picked
+            .get()
+            .or_else(|| Some(others.read().first()?.0.clone()))
+            .unwrap_or_default()
+    };
+    view! {
+        <section class="card ask stack indented" data-test="stuck-task" data-task=first.id.to_string()>
+            <div class="row">
+                <b class="grow"><span class="muted">{first.id.to_string()}</span> " " {first.title}</b>
+                {move || status::of_task(&task.read()).tag()}
+            </div>
+            <p class="muted typed">
+                {move || task.get().error.map_or_else(|| t!("chat.stuck"), |error| words().error(&error))}
+            </p>
+            <Problem error=mending.error />
+            <div class="actions">
+                <Show when=move || !others.read().is_empty()>
+                    <Select
+                        name="assignee"
+                        label=t!("chat.assignee")
+                        choices=move || others.get()
+                        chosen
+                        on_choose=move |handle| picked.set(Some(handle))
+                    />
+                    <Button
+                        label=t!("chat.reassign")
+                        test="reassign"
+                        disabled=mending.busy
+                        on_press=move || mend(Remedy::Reassign { agent: chosen().into() })
+                    />
+                </Show>
+                <span class="grow" />
+                <Button label=t!("chat.skip") test="skip" disabled=mending.busy on_press=move || mend(Remedy::Skip) />
+                <Button label=t!("chat.retry") test="retry" class="primary" disabled=mending.busy on_press=move || mend(Remedy::Retry) />
+            </div>
+        </section>
+    }
+}

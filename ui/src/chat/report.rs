@@ -1,0 +1,214 @@
+//! A REPORT: the agent's claim beside what the app saw.
+
+use convene_protocol::{
+    CheckedReport, Evidence, Fault, Finding, MAX_ROUNDS, Review, Severity, TeamReport, Verdict,
+};
+use leptos::prelude::*;
+
+use super::{Chat, checks::checks};
+use crate::{
+    components::{Fold, Icon, bullets, line_counts, points},
+    format,
+    status::{self, Status, Tone},
+    words::{list, named, words},
+};
+
+#[component]
+pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
+    let CheckedReport {
+        title,
+        report,
+        round,
+        evidence,
+        verdict,
+    } = checked;
+    let round_text = t!("reports.round", round = round, rounds = MAX_ROUNDS);
+    let (id, status, ending) = match &verdict {
+        Verdict::Accepted { state } => (
+            (*state).into(),
+            status::of_state(*state),
+            (round > 1).then_some(round_text),
+        ),
+        Verdict::SentBack { fault } => {
+            let ending = format::caption([Some(t!("reports.sent_back")), Some(round_text)]);
+            ("sent_back", disbelief(fault), Some(ending))
+        }
+        Verdict::Failed { fault } => {
+            let ending = format::caption([Some(t!("reports.out_of_rounds")), Some(round_text)]);
+            ("failed", disbelief(fault), Some(ending))
+        }
+    };
+    let fault = match &verdict {
+        Verdict::SentBack { fault } | Verdict::Failed { fault } => faulty_paths(fault),
+        Verdict::Accepted { .. } => None,
+    };
+    let task = report.task_id.to_string();
+    view! {
+        <div class="card report" data-test="report" data-task=task.clone() data-verdict=id>
+            <div class="row wrap">
+                <b class="grow"><span class="muted">{task.clone()}</span> " " {title}</b>
+                {status.tag()}
+            </div>
+            <div class="sides">
+                <Claim report />
+                <Seen chat evidence fault />
+            </div>
+            {ending.map(|ending| view! { <small data-test="round">{ending}</small> })}
+        </div>
+    }
+}
+
+fn disbelief(fault: &Fault) -> Status {
+    Tone::Bad.says(match fault {
+        Fault::NothingChanged => t!("reports.nothing_changed"),
+        Fault::OffLimits { .. } => t!("reports.off_limits"),
+        Fault::OutsideScope { .. } => t!("reports.outside_scope"),
+        Fault::CheckFailed => t!("reports.check_failed"),
+        Fault::ReviewFindings => t!("reports.review_findings"),
+        Fault::Conflict { .. } => t!("reports.conflict"),
+    })
+}
+
+fn faulty_paths(fault: &Fault) -> Option<String> {
+    match fault {
+        Fault::OffLimits { paths } => Some(t!("reports.off_limits_paths", paths = list(paths))),
+        Fault::OutsideScope { paths } => {
+            Some(t!("reports.outside_scope_paths", paths = list(paths)))
+        }
+        Fault::Conflict { paths } => Some(t!("reports.conflict_paths", paths = list(paths))),
+        Fault::NothingChanged | Fault::CheckFailed | Fault::ReviewFindings => None,
+    }
+}
+
+#[component]
+fn Claim(report: TeamReport) -> impl IntoView {
+    let TeamReport {
+        status,
+        result,
+        evidence,
+        next_steps,
+        risks,
+        ..
+    } = report;
+    let has_more = !(evidence.is_empty() && next_steps.is_empty());
+    view! {
+        <section class="claim" data-test="claim">
+            <h3>{named("reports.said_", status)}</h3>
+            {bullets(&result)}
+            {points(t!("reports.risks"), &risks)}
+            {has_more.then(|| view! {
+                <Fold test="more-claims" summary=|| t!("reports.more")>
+                    {points(t!("reports.its_evidence"), &evidence)}
+                    {points(t!("reports.next_steps"), &next_steps)}
+                </Fold>
+            })}
+        </section>
+    }
+}
+
+#[component]
+fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView {
+    let Evidence {
+        files,
+        changed_tests,
+        checks: results,
+        review,
+    } = evidence;
+    let changed = if files.is_empty() {
+        fact(
+            Icon::Info,
+            Tone::Neutral,
+            "no-files",
+            t!("reports.no_files"),
+        )
+        .into_any()
+    } else {
+        let all = files.clone();
+        let summary = move || {
+            view! {
+                {Icon::File.view()}
+                <span>{t!("changes.file_count", count = all.len())}</span>
+                {line_counts(&all)}
+            }
+        };
+        view! {
+            <Fold test="files" summary>
+                {files.iter().map(|file| view! {
+                    <div class="row"><code class="grow">{file.path.clone()}</code> {line_counts(std::slice::from_ref(file))}</div>
+                }).collect_view()}
+            </Fold>
+        }
+        .into_any()
+    };
+    let tests = (!changed_tests.is_empty())
+        .then(|| t!("reports.changed_tests", paths = list(changed_tests)));
+    view! {
+        <section class="seen" data-test="evidence">
+            <h3>{t!("reports.seen")}</h3>
+            {changed}
+            {fault.map(|text| fact(Icon::Close, Tone::Bad, "fault", text))}
+            {tests.map(|text| fact(Icon::Alert, Tone::Warn, "changed-tests", text))}
+            {results.is_empty().then(|| fact(Icon::Info, Tone::Neutral, "no-checks", t!("reports.no_checks")))}
+            {checks(results, true)}
+            {review.map(|review| reviewed(chat, review))}
+        </section>
+    }
+}
+
+fn fact(icon: Icon, tone: Tone, test: &'static str, text: String) -> impl IntoView {
+    view! { <div class="fact" data-test=test><span class=tone.class()>{icon.view()}</span> <span>{text}</span></div> }
+}
+
+fn reviewed(chat: Chat, review: Review) -> AnyView {
+    let (name, findings) = match review {
+        Review::Done { reviewer, findings } => (chat.name(&reviewer), findings),
+        Review::NotReviewed { reviewer, error } => {
+            let text = t!(
+                "reports.not_reviewed",
+                name = chat.name(&reviewer),
+                cause = words().error(&error)
+            );
+            return fact(Icon::Alert, Tone::Warn, "not-reviewed", text).into_any();
+        }
+    };
+    let serious = findings
+        .iter()
+        .any(|finding| finding.severity != Severity::Minor);
+    let (icon, tone) = if serious {
+        (Icon::Close, Tone::Bad)
+    } else {
+        (Icon::Check, Tone::Ok)
+    };
+    let text = match findings.len() {
+        0 => t!("reports.review_clean", name = name),
+        count => t!("reports.review_found", name = name, count = count),
+    };
+    view! {
+        {fact(icon, tone, "review", text)}
+        {findings.into_iter().map(finding).collect_view()}
+    }
+    .into_any()
+}
+
+fn finding(
+    Finding {
+        severity,
+        file,
+        line,
+        text,
+    }: Finding,
+) -> impl IntoView {
+    let tone = if severity == Severity::Minor {
+        Tone::Neutral
+    } else {
+        Tone::Bad
+    };
+    let place = file.map(|file| line.map_or(file.clone(), |line| format!("{file}:{line}")));
+    view! {
+        <p class="finding" data-test="finding">
+            <b class=tone.class()>{named("reports.severity_", severity)}</b> " "
+            {place.map(|place| view! { <code>{place}</code> " " })}
+            {text}
+        </p>
+    }
+}

@@ -1,0 +1,96 @@
+//! The finished work, and the user's say over whether it reaches their folder.
+
+use convene_protocol::{
+    BoundTeam, Outcome, ResultState,
+    command::{FolderOpen, RunApply, RunDiscard, RunUndo},
+};
+use leptos::prelude::*;
+
+use super::Chat;
+use crate::{
+    bridge::call,
+    components::{Button, Confirm, Problem, line_counts},
+    operation::Operation,
+    panel::Tab,
+};
+
+#[component]
+pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+    let ready = chat.part(|run| run.result == ResultState::Ready);
+    let can_undo = chat.part(|run| run.can_undo);
+    let incomplete = chat.part(|run| run.status.outcome == Some(Outcome::Incomplete));
+    let changes = chat.part(|run| run.changes.clone());
+    let acting = Operation::default();
+    let discarding = RwSignal::new(false);
+
+    let title = move || match (ready.get(), incomplete.get()) {
+        (true, false) => t!("changes.ready"),
+        (true, true) => t!("changes.incomplete"),
+        (false, _) => t!("changes.applied"),
+    };
+    let about = move || {
+        if !ready.get() {
+            return view! { <code class="clip">{team.read().folder.clone()}</code> }.into_any();
+        }
+        let folder = if can_undo.get() {
+            t!("changes.partly_applied")
+        } else {
+            t!("changes.untouched")
+        };
+        let files = changes.read();
+        view! { <span>{t!("changes.file_count", count = files.len())} " " {line_counts(&files)} " · " {folder}</span> }.into_any()
+    };
+    let open_folder = move || {
+        acting.send(FolderOpen {
+            folder: team.get().folder,
+        })
+    };
+
+    view! {
+        <Show when=move || ready.get() || can_undo.get()>
+            <section
+                class="card stack result"
+                class:ask=move || ready.get()
+                data-test="result"
+                data-state=move || if ready.get() { "ready" } else { "applied" }
+            >
+                <div class="row wrap">
+                    <div class="grow lines" role="status"><b>{title}</b> <small class="lines">{about}</small></div>
+                    <div class="actions">
+                        // Undo is never where Apply was, or a double click would do both.
+                        <Show when=move || can_undo.get()>
+                            <Button
+                                label=t!("changes.undo")
+                                test="undo"
+                                disabled=acting.busy
+                                on_press=move || acting.send(RunUndo { run: chat.run_id() })
+                            />
+                        </Show>
+                        <Show
+                            when=move || ready.get()
+                            fallback=move || view! { <Button label=t!("common.open_folder") test="open-folder" on_press=open_folder /> }
+                        >
+                            <Button label=t!("changes.discard") test="discard" disabled=acting.busy on_press=move || discarding.set(true) />
+                            <Button label=t!("changes.view") test="view-changes" on_press=move || chat.tab.set(Tab::Changes) />
+                            <Button
+                                label=t!("changes.apply")
+                                test="apply"
+                                class="primary"
+                                disabled=acting.busy
+                                on_press=move || acting.send(RunApply { run: chat.run_id(), paths: None })
+                            />
+                        </Show>
+                    </div>
+                </div>
+                <Problem error=acting.error />
+            </section>
+        </Show>
+        <Confirm
+            open=discarding
+            title=t!("changes.discard_title")
+            text=t!("changes.discard_text")
+            action=t!("changes.discard")
+            work=move || call(RunDiscard { run: chat.run_id() })
+        />
+    }
+}

@@ -1,0 +1,21 @@
+//! Parts that know nothing of any one page.
+
+mod controls;
+mod dialog;
+mod display;
+mod fields;
+mod icon;
+mod ime;
+mod keyed;
+mod markdown;
+mod syntax;
+
+pub use controls::*;
+pub use dialog::*;
+pub use display::*;
+pub use fields::*;
+pub use icon::Icon;
+pub use ime::Ime;
+pub use keyed::*;
+pub use markdown::{Markdown, plain_text};
+pub use syntax::Syntax;

@@ -1,0 +1,91 @@
+use convene_protocol::{AgentId, Error, FileChange};
+use leptos::prelude::*;
+
+use super::Icon;
+use crate::{app::App, status::Tone, words::words};
+
+/// An error in the user's words, or nothing.
+#[component]
+pub fn Problem(#[prop(into)] error: Signal<Option<Error>>) -> impl IntoView {
+    let text = Memo::new(move |_| error.read().as_ref().map(|error| words().error(error)));
+    move || {
+        text.get().map(|text| {
+            view! {
+                <div class="note bad" role="alert" data-test="error">
+                    {Icon::Alert.view()}
+                    <span class="grow typed">{text}</span>
+                </div>
+            }
+        })
+    }
+}
+
+#[component]
+pub fn Note(tone: Tone, test: &'static str, children: Children) -> impl IntoView {
+    let icon = match tone {
+        Tone::Ok => Icon::Check,
+        Tone::Warn | Tone::Bad => Icon::Alert,
+        Tone::Neutral | Tone::Live => Icon::Info,
+    };
+    view! {
+        <div class=format!("note {}", tone.class()) data-test=test>
+            {icon.view()}
+            <div class="grow">{children()}</div>
+        </div>
+    }
+}
+
+/// An agent's initial on its role's colour; grey once the agent is gone.
+#[component]
+pub fn Face(agent: AgentId, name: String, #[prop(optional)] small: bool) -> impl IntoView {
+    let role = App::get()
+        .agent(&agent)
+        .map(|card| card.agent.settings.role);
+    let initial = name
+        .trim()
+        .chars()
+        .next()
+        .unwrap_or('?')
+        .to_uppercase()
+        .to_string();
+    view! {
+        <span class="face" class:small=small data-role=role.map(<&str>::from) title=name aria-hidden="true">
+            {initial}
+        </span>
+    }
+}
+
+pub fn codes(items: &[String]) -> impl IntoView + use<> {
+    let items = items
+        .iter()
+        .map(|item| view! { <code>{item.clone()}</code> });
+    view! { <span class="codes">{items.collect_view()}</span> }
+}
+
+/// A heading over its points, or nothing when there are none.
+pub fn points(heading: String, items: &[String]) -> impl IntoView + use<> {
+    (!items.is_empty()).then(|| {
+        view! {
+            <div class="points">
+                <h3>{heading}</h3>
+                {bullets(items)}
+            </div>
+        }
+    })
+}
+
+pub fn bullets(items: &[String]) -> impl IntoView + use<> {
+    let items = items.iter().map(|item| view! { <li>{item.clone()}</li> });
+    view! { <ul class="bullets">{items.collect_view()}</ul> }
+}
+
+pub fn line_counts(files: &[FileChange]) -> impl IntoView + use<> {
+    let sum = |count: fn(&FileChange) -> u32| files.iter().map(count).map(u64::from).sum::<u64>();
+    let (added, removed) = (sum(|file| file.added), sum(|file| file.removed));
+    view! {
+        <span class="counts">
+            <span class="ok">{format!("+{added}")}</span>
+            <span class="bad">{format!("−{removed}")}</span>
+        </span>
+    }
+}

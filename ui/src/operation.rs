@@ -1,0 +1,37 @@
+//! Something the user asked for, while it runs and after it failed.
+
+use convene_protocol::{Error, Result, command::Command};
+use leptos::{prelude::*, task::spawn_local};
+
+use crate::bridge::call;
+
+#[derive(Clone, Copy, Default)]
+pub struct Operation {
+    pub busy: RwSignal<bool>,
+    pub error: RwSignal<Option<Error>>,
+}
+
+impl Operation {
+    /// Does nothing while earlier work is running, so a double click acts once.
+    ///
+    /// The work outlives its view: after an `await` it may set that view's signals, not read them.
+    pub fn run(self, work: impl Future<Output = Result<()>> + 'static) {
+        if self.busy.get_untracked() {
+            return;
+        }
+        self.busy.set(true);
+        self.error.set(None);
+        spawn_local(async move {
+            let error = work.await.err();
+            if let Some(Some(unseen)) = self.error.try_set(error) {
+                leptos::logging::error!("failed after its view closed: {unseen:?}");
+            }
+            self.busy.try_set(false);
+        });
+    }
+
+    /// Runs a command whose effect arrives as an update.
+    pub fn send(self, request: impl Command + 'static) {
+        self.run(async { call(request).await.map(drop) });
+    }
+}

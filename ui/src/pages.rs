@@ -1,0 +1,28 @@
+//! One module for each page, and the forms that they share.
+
+mod agent;
+mod agent_form;
+mod model_picker;
+mod provider_form;
+mod roster;
+mod settings;
+mod team;
+mod team_fields;
+mod team_form;
+mod workspace;
+
+use leptos::prelude::*;
+
+use crate::app::Page;
+
+pub fn show(page: Page) -> AnyView {
+    match page {
+        Page::Workspace => view! { <workspace::WorkspacePage /> }.into_any(),
+        Page::Settings => view! { <settings::SettingsPage /> }.into_any(),
+        Page::NewTeam => view! { <team_form::TeamForm id=None /> }.into_any(),
+        Page::TeamSettings(id) => view! { <team_form::TeamForm id=Some(id) /> }.into_any(),
+        Page::Team(id) => view! { <team::TeamPage id /> }.into_any(),
+        Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
+        Page::Agent(id) => view! { <agent::AgentPage id /> }.into_any(),
+    }
+}

@@ -1,0 +1,295 @@
+use convene_protocol::{
+    Access, Agent, AgentSettings, Permissions, Role,
+    command::{AgentCreate, AgentDelete, AgentUpdate},
+};
+use leptos::prelude::*;
+
+use super::model_picker::{ConnectFirst, ModelFields, ModelPicker};
+use crate::{
+    app::{App, Page},
+    bridge::call,
+    components::{
+        Button, Confirm, Field, Form, Icon, IconButton, Problem, Section, Submit, TextArea,
+        TextField, VariantSelect,
+    },
+    format,
+    operation::Operation,
+    words::named,
+};
+
+/// An agent as its role ships it, under a name that no other agent has.
+pub fn of_role(app: App, role: Role) -> AgentSettings {
+    let agents = app.agents();
+    let title = named("agents.role_", role);
+    let numbered = (2..).map(|number| format!("{title} {number}"));
+    let mut names = std::iter::once(title.clone()).chain(numbered);
+    let name = names.find(|name| agents.iter().all(|card| card.agent.settings.name != *name));
+    let ask = Permissions {
+        read: Access::Ask,
+        write: Access::Ask,
+        commands: Access::Ask,
+        web: Access::Ask,
+    };
+    AgentSettings {
+        name: name.unwrap_or_default(),
+        role,
+        prompt: None,
+        prompt_append: None,
+        models: Vec::new(),
+        permissions: app
+            .defaults(role)
+            .map_or(ask, |defaults| defaults.permissions),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Fields {
+    name: RwSignal<String>,
+    role: RwSignal<Role>,
+    prompt: RwSignal<String>,
+    prompt_append: RwSignal<String>,
+    models: RwSignal<Vec<ModelFields>>,
+    /// Read, write, commands and web.
+    access: [RwSignal<Access>; 4],
+}
+
+fn access(
+    Permissions {
+        read,
+        write,
+        commands,
+        web,
+    }: Permissions,
+) -> [Access; 4] {
+    [read, write, commands, web]
+}
+
+fn role_prompt(app: App, role: Role) -> String {
+    app.defaults(role)
+        .map(|defaults| defaults.prompt)
+        .unwrap_or_default()
+}
+
+impl Fields {
+    fn new(app: App, settings: AgentSettings) -> Self {
+        let mut models: Vec<_> = settings
+            .models
+            .into_iter()
+            .map(Some)
+            .map(ModelFields::new)
+            .collect();
+        if models.is_empty() {
+            models.push(ModelFields::likely(app));
+        }
+        Self {
+            name: RwSignal::new(settings.name),
+            role: RwSignal::new(settings.role),
+            prompt: RwSignal::new(
+                settings
+                    .prompt
+                    .unwrap_or_else(|| role_prompt(app, settings.role)),
+            ),
+            prompt_append: RwSignal::new(settings.prompt_append.unwrap_or_default()),
+            models: RwSignal::new(models),
+            access: access(settings.permissions).map(RwSignal::new),
+        }
+    }
+
+    /// What the user has left as the old role had it follows the new one.
+    fn change_role(self, app: App, old: Role, new: Role) {
+        if *self.prompt.read() == role_prompt(app, old) {
+            self.prompt.set(role_prompt(app, new));
+        }
+        let (old, new) = (of_role(app, old), of_role(app, new));
+        if *self.name.read() == old.name {
+            self.name.set(new.name);
+        }
+        let defaults = access(old.permissions)
+            .into_iter()
+            .zip(access(new.permissions));
+        for (field, (old, new)) in self.access.into_iter().zip(defaults) {
+            if field.get() == old {
+                field.set(new);
+            }
+        }
+    }
+
+    fn read(self, app: App) -> AgentSettings {
+        let role = self.role.get();
+        let [read, write, commands, web] = self.access.map(|field| field.get());
+        let prompt = format::filled(&self.prompt.read());
+        AgentSettings {
+            name: self.name.read().trim().to_owned(),
+            role,
+            prompt: prompt.filter(|prompt| prompt != role_prompt(app, role).trim()),
+            prompt_append: format::filled(&self.prompt_append.read()),
+            models: self
+                .models
+                .read()
+                .iter()
+                .filter_map(|model| model.read(app))
+                .collect(),
+            permissions: Permissions {
+                read,
+                write,
+                commands,
+                web,
+            },
+        }
+    }
+}
+
+#[component]
+pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
+    let app = App::get();
+    let (id, settings) = agent.map(|agent| (agent.id, agent.settings)).unzip();
+    let is_new = id.is_none();
+    let id = StoredValue::new(id);
+    let fields = Fields::new(app, settings.unwrap_or_else(|| of_role(app, Role::Lead)));
+    Effect::watch(
+        move || fields.role.get(),
+        move |&new, old, _| untrack(|| fields.change_role(app, old.copied().unwrap_or(new), new)),
+        false,
+    );
+
+    let saving = Operation::default();
+    let saved = RwSignal::new(None);
+    let save = move || {
+        let (id, settings) = (id.get_value(), fields.read(app));
+        saving.run(async move {
+            if let Some(id) = id {
+                call(AgentUpdate {
+                    id,
+                    settings: settings.clone(),
+                })
+                .await?;
+                saved.try_set(Some(settings));
+            } else {
+                call(AgentCreate { settings }).await?;
+                app.go(Page::Workspace);
+            }
+            Ok(())
+        });
+    };
+    let deleting = RwSignal::new(false);
+    let delete = move || {
+        let id = id.get_value().unwrap_or_default();
+        async move {
+            call(AgentDelete { id }).await?;
+            app.go(Page::Workspace);
+            Ok(())
+        }
+    };
+    let default_prompt = Memo::new(move |_| role_prompt(app, fields.role.get()));
+    let [read, write, commands, web] = fields.access;
+
+    view! {
+        <Form test="agent-form" on_submit=save>
+            <div class="stack tight">
+                <div class="pair">
+                    <TextField name="name" label=t!("common.name") value=fields.name />
+                    <Field label=t!("agents.role")>
+                        <VariantSelect name="role" prefix="agents.role_" value=fields.role />
+                    </Field>
+                </div>
+                <small>{move || named("agents.duty_", fields.role.get())}</small>
+            </div>
+            <Section title=t!("agents.models") hint=t!("agents.models_hint")>
+                <Models models=fields.models />
+            </Section>
+            <Section title=t!("agents.permissions") hint=t!("agents.permissions_hint")>
+                <div class="pair">
+                    <Field label=t!("agents.read")><VariantSelect name="read" prefix="agents.access_" value=read /></Field>
+                    <Field label=t!("agents.write")><VariantSelect name="write" prefix="agents.access_" value=write /></Field>
+                    <Field label=t!("agents.commands")><VariantSelect name="commands" prefix="agents.access_" value=commands /></Field>
+                    <Field label=t!("agents.web")><VariantSelect name="web" prefix="agents.access_" value=web /></Field>
+                </div>
+            </Section>
+            <Section title=t!("agents.instructions")>
+                <TextArea name="prompt" label=t!("agents.prompt") value=fields.prompt placeholder=default_prompt rows=7 />
+                <Show when=move || *fields.prompt.read() != *default_prompt.read()>
+                    <div>
+                        <Button
+                            label=t!("agents.reset_prompt")
+                            test="reset-prompt"
+                            class="small"
+                            on_press=move || fields.prompt.set(default_prompt.get())
+                        />
+                    </div>
+                </Show>
+                <TextArea name="prompt_append" label=t!("agents.prompt_append") value=fields.prompt_append />
+            </Section>
+            <div class="footer">
+                <Problem error=saving.error />
+                <div class="actions">
+                    {(!is_new).then(|| view! {
+                        <Button label=t!("agents.delete") test="delete-agent" class="danger" on_press=move || deleting.set(true) />
+                    })}
+                    <span class="grow" />
+                    <Show when=move || saved.get() == Some(fields.read(app))>
+                        <span class="row ok" role="status" data-test="saved">{Icon::Check.view()} {t!("common.saved")}</span>
+                    </Show>
+                    {is_new.then(|| view! {
+                        <Button label=t!("common.cancel") test="cancel" on_press=move || app.go(Page::Workspace) />
+                    })}
+                    <Submit label=if is_new { t!("agents.create") } else { t!("common.save") } test="save-agent" disabled=saving.busy />
+                </div>
+            </div>
+        </Form>
+        <Confirm open=deleting title=t!("agents.delete_title") text=t!("agents.delete_text") action=t!("agents.delete") work=delete />
+    }
+}
+
+#[component]
+fn Models(models: RwSignal<Vec<ModelFields>>) -> impl IntoView {
+    let app = App::get();
+    let owner = StoredValue::new(Owner::current().unwrap_or_default());
+    let add = move || {
+        models
+            .write()
+            .push(owner.read_value().with(|| ModelFields::new(None)))
+    };
+    let row = move |fields: ModelFields| {
+        let place = move || {
+            models
+                .read()
+                .iter()
+                .position(|each| each.key == fields.key)
+                .unwrap_or(0)
+        };
+        let raise = move || {
+            let place = place();
+            models.write().swap(place, place.saturating_sub(1));
+        };
+        view! {
+            <div class="row top" data-test="model">
+                <ModelPicker fields />
+                <Show when=move || { models.read().len() > 1 }>
+                    <IconButton
+                        icon=Icon::Up
+                        label=t!("agents.prefer_model")
+                        test="prefer-model"
+                        disabled=Signal::derive(move || place() == 0)
+                        on_press=raise
+                    />
+                    <IconButton
+                        icon=Icon::Close
+                        label=t!("common.remove")
+                        test="remove-model"
+                        on_press=move || models.write().retain(|each| each.key != fields.key)
+                    />
+                </Show>
+            </div>
+        }
+    };
+    let has_provider = move || !app.providers.read().is_empty();
+    view! {
+        <Show when=move || has_provider() || models.read().iter().any(|model| model.provider(app).is_some())>
+            <For each=move || models.get() key=|fields| fields.key children=row />
+        </Show>
+        <ConnectFirst />
+        <Show when=has_provider>
+            <div><Button label=t!("agents.add_model") test="add-model" class="small" icon=Icon::Plus on_press=add /></div>
+        </Show>
+    }
+}

@@ -1,0 +1,144 @@
+use convene_protocol::{
+    KeySource, Language, Machine, Provider, Sandbox, Theme,
+    command::{FolderOpen, ProviderDelete},
+};
+use leptos::prelude::*;
+use strum::IntoEnumIterator;
+use wasm_bindgen::JsCast;
+
+use super::provider_form::ProviderDialog;
+use crate::{
+    app::App,
+    bridge::call,
+    components::{
+        Button, Choice, Confirm, Field, Icon, Note, Section, Select, choice, each, focus, variant,
+    },
+    format,
+    status::Tone,
+    words::named,
+};
+
+#[component]
+pub fn SettingsPage() -> impl IntoView {
+    let app = App::get();
+    let adding = RwSignal::new(false);
+    let providers = Memo::new(move |_| app.providers.get());
+    let choose_language = move |id: String| {
+        app.prefer(|preferences| preferences.language = variant(&id));
+        // The window is drawn again, and the focus would be lost with the old one.
+        request_animation_frame(|| {
+            if let Ok(Some(select)) = document().query_selector("select[name=language]") {
+                focus(select.unchecked_ref());
+            }
+        });
+    };
+    view! {
+        <header><h1>{t!("settings.title")}</h1></header>
+        <div class="scroll" data-test="settings">
+            <div class="sheet form">
+                <Section title=t!("settings.models") hint=t!("settings.models_hint")>
+                    {each(providers, |provider| provider.id.clone(), |provider| view! { <ProviderRow provider /> })}
+                    <div>
+                        <Button label=t!("settings.connect") test="add-provider" icon=Icon::Plus on_press=move || adding.set(true) />
+                    </div>
+                </Section>
+                <Section title=t!("settings.appearance")>
+                    <div class="pair">
+                        <Field label=t!("settings.language")>
+                            <Select
+                                name="language"
+                                choices=|| or_system("settings.language_", Language::iter())
+                                chosen=move || id(app.preferences.read().language)
+                                on_choose=choose_language
+                            />
+                        </Field>
+                        <Field label=t!("settings.theme")>
+                            <Select
+                                name="theme"
+                                choices=|| or_system("settings.theme_", Theme::iter())
+                                chosen=move || id(app.preferences.read().theme)
+                                on_choose=move |id| app.prefer(|preferences| preferences.theme = variant(&id))
+                            />
+                        </Field>
+                    </div>
+                </Section>
+                {move || app.machine.get().map(|machine| view! { <ThisMachine machine /> })}
+            </div>
+        </div>
+        <ProviderDialog open=adding />
+    }
+}
+
+const SYSTEM: &str = "system";
+
+fn or_system(prefix: &str, variants: impl Iterator<Item: Into<&'static str>>) -> Vec<Choice> {
+    let system = (SYSTEM.to_owned(), t!("settings.system"));
+    let variants = variants.map(|variant| choice(prefix, variant));
+    std::iter::once(system).chain(variants).collect()
+}
+
+fn id(chosen: Option<impl Into<&'static str>>) -> String {
+    chosen.map_or(SYSTEM, Into::into).to_owned()
+}
+
+#[component]
+fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
+    let (editing, deleting) = (RwSignal::new(false), RwSignal::new(false));
+    let about = move || {
+        let settings = provider.get().settings;
+        let key = match settings.key {
+            KeySource::None => t!("settings.key_none"),
+            KeySource::Keychain => t!("settings.key_keychain"),
+            KeySource::Environment { variable } => variable,
+            KeySource::UntilQuit => t!("settings.key_until_quit"),
+        };
+        format::caption([Some(settings.base_url), Some(key)])
+    };
+    view! {
+        <div class="card row" data-test="provider">
+            <div class="grow lines">
+                <b class="clip">{move || provider.get().settings.name}</b>
+                <small class="clip">{about}</small>
+            </div>
+            <Button label=t!("common.edit") test="edit-provider" on_press=move || editing.set(true) />
+            <Button label=t!("common.delete") test="delete-provider" class="danger" on_press=move || deleting.set(true) />
+        </div>
+        <ProviderDialog open=editing provider />
+        <Confirm
+            open=deleting
+            title=t!("settings.delete_title")
+            text=t!("settings.delete_text")
+            action=t!("common.delete")
+            work=move || call(ProviderDelete { id: provider.get().id })
+        />
+    }
+}
+
+#[component]
+fn ThisMachine(machine: Machine) -> impl IntoView {
+    let app = App::get();
+    let (tone, meaning) = match machine.sandbox {
+        Sandbox::Bubblewrap | Sandbox::Seatbelt => (Tone::Ok, t!("settings.confined")),
+        Sandbox::None => (Tone::Warn, t!("settings.unconfined")),
+    };
+    let folder = machine.data_folder.clone();
+    let open = move || {
+        app.in_background(call(FolderOpen {
+            folder: folder.clone(),
+        }))
+    };
+    view! {
+        <Section title=t!("settings.safety")>
+            <Note tone test="sandbox">
+                <b>{named("settings.sandbox_", machine.sandbox)}</b>
+                <p>{meaning}</p>
+            </Note>
+        </Section>
+        <Section title=t!("settings.data") hint=t!("settings.data_hint")>
+            <div class="card row">
+                <code class="grow">{machine.data_folder}</code>
+                <Button label=t!("common.open_folder") test="open-data" on_press=open />
+            </div>
+        </Section>
+    }
+}

@@ -1,0 +1,218 @@
+//! Home: every team and agent at a glance.
+
+use convene_protocol::{AgentCard, AgentStatus, TeamCard, command::SampleStart};
+use leptos::prelude::*;
+
+use super::provider_form::ProviderDialog;
+use crate::{
+    app::{App, Page},
+    bridge::call,
+    components::{Button, Face, Icon, each},
+    format,
+    operation::Operation,
+    status,
+    words::{self, named, words},
+};
+
+/// More than these would crowd out the words beside them.
+const MOST_FACES: usize = 6;
+
+#[component]
+pub fn WorkspacePage() -> impl IntoView {
+    let app = App::get();
+    let teams = Memo::new(move |_| app.teams());
+    let agents = Memo::new(move |_| app.agents());
+    view! {
+        <header>
+            <h1 class="grow">{t!("workspace.title")}</h1>
+            <Button label=t!("workspace.new_team") test="new-team" class="primary" on_press=move || app.go(Page::NewTeam) />
+        </header>
+        <div class="scroll" data-test="workspace">
+            <Show when=move || teams.read().is_empty()>
+                <Welcome />
+            </Show>
+            <div class="columns">
+                <section class="stack">
+                    <div class="row heading">
+                        <h2 class="grow">{t!("workspace.teams")}</h2>
+                        <Show when=move || !teams.read().is_empty()>
+                            <TrySample class="quiet small" />
+                        </Show>
+                    </div>
+                    {each(teams, |card| card.team.id.clone(), |card| view! { <TeamTile card /> })}
+                    <Show when=move || teams.read().is_empty()>
+                        <p class="empty">{t!("workspace.no_teams")}</p>
+                    </Show>
+                </section>
+                <section class="stack">
+                    <div class="row heading">
+                        <h2 class="grow">{t!("workspace.agents")}</h2>
+                        <Button
+                            label=t!("agents.add")
+                            test="new-agent"
+                            class="quiet small"
+                            icon=Icon::Plus
+                            on_press=move || app.go(Page::NewAgent)
+                        />
+                    </div>
+                    {each(agents, |card| card.agent.id.clone(), |card| view! { <AgentTile card /> })}
+                    <Show when=move || agents.read().is_empty()>
+                        <p class="empty">{t!("workspace.no_agents")}</p>
+                    </Show>
+                </section>
+            </div>
+        </div>
+    }
+}
+
+#[component]
+fn Welcome() -> impl IntoView {
+    let app = App::get();
+    let connecting = RwSignal::new(false);
+    let connected = Memo::new(move |_| !app.providers.read().is_empty());
+    let next_step = move || {
+        if connected.get() {
+            view! {
+                <b>{t!("workspace.form_title")}</b>
+                <p class="grow muted">{t!("workspace.form_text")}</p>
+                <Button label=t!("workspace.form") test="first-team" on_press=move || app.go(Page::NewTeam) />
+            }
+            .into_any()
+        } else {
+            view! {
+                <b>{t!("workspace.connect_title")}</b>
+                <p class="grow muted">{t!("workspace.connect_text")}</p>
+                <Button label=t!("settings.connect") test="connect-model" on_press=move || connecting.set(true) />
+            }
+            .into_any()
+        }
+    };
+    view! {
+        <section class="welcome" data-test="welcome">
+            <h2>{t!("workspace.welcome")}</h2>
+            <p class="muted">{t!("workspace.welcome_text")}</p>
+            <div class="ways">
+                <div class="card stack">
+                    <b>{t!("workspace.sample_title")}</b>
+                    <p class="grow muted">{t!("workspace.sample_text")}</p>
+                    <TrySample class="primary" />
+                </div>
+                <div class="card stack">{next_step}</div>
+            </div>
+            <ProviderDialog open=connecting />
+        </section>
+    }
+}
+
+#[component]
+fn TrySample(class: &'static str) -> impl IntoView {
+    let app = App::get();
+    let starting = Operation::default();
+    let start = move || {
+        starting.run(async move {
+            let language = words::language();
+            // This button may be gone by the time the sample has failed to start.
+            match call(SampleStart { language }).await {
+                Ok(team) => app.go(Page::Team(team.id)),
+                Err(error) => app.problem.set(Some(error)),
+            }
+            Ok(())
+        });
+    };
+    view! { <Button label=t!("workspace.try_sample") test="try-sample" class disabled=starting.busy on_press=start /> }
+}
+
+#[component]
+fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
+    let app = App::get();
+    let id = StoredValue::new(card.read().team.id.clone());
+    let active = Memo::new(move |_| app.is_active(&id.read_value()));
+    let content = move || {
+        let TeamCard {
+            team,
+            status,
+            last_active,
+        } = card.get();
+        let faces = team.member_ids.iter().take(MOST_FACES).map(|id| {
+            let name = app.agent(id).map(|card| card.agent.settings.name);
+            view! { <Face agent=id.clone() name=name.unwrap_or_default() small=true /> }
+        });
+        let about = format::caption([
+            Some(t!("teams.member_count", count = team.member_ids.len())),
+            status
+                .as_ref()
+                .map(|status| named("teams.phase_", status.phase)),
+        ]);
+        let goal = status
+            .as_ref()
+            .and_then(|status| format::filled(&status.goal));
+        view! {
+            <span class="row">
+                <b class="clip">{team.name}</b>
+                {active.get().then(|| view! { <small class="whole accent">{t!("workspace.current")}</small> })}
+                <span class="grow" />
+                {status::of_run(status.as_ref()).tag()}
+            </span>
+            <span class="clip muted">{goal.unwrap_or_else(|| t!("workspace.no_goal"))}</span>
+            <span class="row">
+                <span class="faces">{faces.collect_view()}</span>
+                <small class="grow clip">{about}</small>
+                <small class="whole">{format::ago(last_active, app.now.get())}</small>
+            </span>
+        }
+    };
+    view! {
+        <button
+            class="card tile stack tight"
+            data-test="team-card"
+            aria-current=move || active.get().then_some("true")
+            on:click=move |_| app.go(Page::Team(id.get_value()))
+        >
+            {content}
+        </button>
+    }
+}
+
+#[component]
+fn AgentTile(card: Memo<AgentCard>) -> impl IntoView {
+    let app = App::get();
+    let content = move || {
+        let AgentCard {
+            agent,
+            status,
+            last_active,
+        } = card.get();
+        let settings = agent.settings;
+        let model = settings.models.first().map(|first| first.model.clone());
+        let about = format::caption([
+            Some(named("agents.role_", settings.role)),
+            Some(model.unwrap_or_else(|| t!("agents.no_model"))),
+        ]);
+        let cause = match &status {
+            AgentStatus::Failed { error } => Some(words().error(error)),
+            _ => None,
+        };
+        let when = last_active.map(|at| format::ago(at, app.now.get()));
+        view! {
+            <Face agent=agent.id name=settings.name.clone() />
+            <span class="grow lines">
+                <b class="clip">{settings.name}</b>
+                <small class="clip">{about}</small>
+                {cause.map(|cause| view! { <small class="bad">{cause}</small> })}
+            </span>
+            <span class="lines end">
+                {status::of_agent(&status).tag()}
+                <small class="whole">{when.unwrap_or_else(|| t!("agents.never_active"))}</small>
+            </span>
+        }
+    };
+    view! {
+        <button
+            class="card tile row loose"
+            data-test="agent-card"
+            on:click=move |_| app.go(Page::Agent(card.get().agent.id))
+        >
+            {content}
+        </button>
+    }
+}

@@ -1,0 +1,255 @@
+//! What the run changed, by file or by task, and the ways to take it.
+
+use std::collections::HashSet;
+
+use convene_protocol::{
+    BoundTeam, DiffScope, FileChange, ResultState, RunView, TaskId,
+    command::{FolderOpen, RunApply, RunBranch, RunCheckout, RunDiff},
+};
+use leptos::prelude::*;
+
+use super::{Tab, comments::SendComments, diff::Diff};
+use crate::{
+    bridge::call,
+    chat::Chat,
+    components::{
+        Button, Dialog, Entry, Fold, Form, Icon, IconButton, Note, Problem, Select, Submit,
+        TextField, afresh, line_counts,
+    },
+    operation::Operation,
+    status::Tone,
+    words::named,
+};
+
+/// Files after these start folded, so that a large result opens at once.
+const OPEN_FILES: usize = 8;
+
+/// The files of one task's latest attempt, or of the whole run.
+fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
+    let Some(id) = task else {
+        return run.changes.clone();
+    };
+    let task = run.tasks.iter().find(|task| task.task.id == *id);
+    let latest = task.and_then(|task| task.reports.last());
+    latest
+        .map(|checked| checked.evidence.files.clone())
+        .unwrap_or_default()
+}
+
+#[component]
+pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+    let tasks = chat.part(|run| {
+        let tasks = run.tasks.iter().map(|view| &view.task);
+        let wrote = tasks.filter(|task| !files(run, Some(&task.id)).is_empty());
+        wrote
+            .map(|task| (task.id.to_string(), format!("{} {}", task.id, task.title)))
+            .collect::<Vec<_>>()
+    });
+    let picked = RwSignal::new(String::new());
+    let task = Memo::new(move |_| {
+        let picked = picked.get();
+        tasks
+            .read()
+            .iter()
+            .any(|task| task.0 == picked)
+            .then(|| TaskId::from(picked))
+    });
+    let shown = chat.part(move |run| files(run, task.read().as_ref()));
+    let ready = chat.part(|run| run.result == ResultState::Ready);
+    // A file's lines can change while its counts stay the same, but only with a new report.
+    let version = chat.part(|run| {
+        (
+            run.id.clone(),
+            run.tasks
+                .iter()
+                .map(|task| task.reports.len())
+                .sum::<usize>(),
+        )
+    });
+    let left_out = RwSignal::new(HashSet::new());
+    let choosing = Memo::new(move |_| ready.get() && task.read().is_none());
+
+    let file = move |(index, file): (usize, FileChange)| {
+        let scope = task
+            .get_untracked()
+            .map_or(DiffScope::Run, |task| DiffScope::Task { task });
+        let request = RunDiff {
+            run: chat.run_id(),
+            scope,
+            path: file.path.clone(),
+        };
+        let open = index < OPEN_FILES;
+        view! { <File chat file request open choosing left_out /> }
+    };
+    let list = move |_| {
+        view! {
+            <For
+                each=move || shown.get().into_iter().enumerate()
+                key=|(_, file)| (file.path.clone(), file.added, file.removed)
+                children=file
+            />
+        }
+    };
+    let scopes = move || {
+        std::iter::once((String::new(), t!("changes.all")))
+            .chain(tasks.get())
+            .collect()
+    };
+
+    view! {
+        <Show
+            when=move || !(shown.read().is_empty() && tasks.read().is_empty())
+            fallback=|| view! { <p class="empty">{t!("changes.none")}</p> }
+        >
+            <div class="row">
+                <Select
+                    name="scope"
+                    label=t!("changes.scope")
+                    choices=scopes
+                    chosen=move || task.get().unwrap_or_default().to_string()
+                    on_choose=move |id| picked.set(id)
+                />
+                <small class="grow whole">
+                    {move || t!("changes.file_count", count = shown.read().len())} " " {move || line_counts(&shown.read())}
+                </small>
+                <IconButton icon=Icon::Close label=t!("common.close") test="close-changes" on_press=move || chat.tab.set(Tab::Members) />
+            </div>
+            <small>{t!("changes.comment_hint")}</small>
+            // Diffs are read only while they can be seen.
+            <Show when=move || chat.tab.get() == Tab::Changes>{afresh(move || (version.get(), task.get()), list)}</Show>
+            <div class="footer">
+                <SendComments chat team />
+                <Show when=move || ready.get()>
+                    <Take chat left_out />
+                </Show>
+            </div>
+        </Show>
+    }
+}
+
+#[component]
+fn File(
+    chat: Chat,
+    file: FileChange,
+    request: RunDiff,
+    open: bool,
+    choosing: Memo<bool>,
+    left_out: RwSignal<HashSet<String>>,
+) -> impl IntoView {
+    let path = StoredValue::new(file.path.clone());
+    let choose = move |event| {
+        if event_target_checked(&event) {
+            left_out.write().remove(&*path.read_value());
+        } else {
+            left_out.write().insert(path.get_value());
+        }
+    };
+    let summary = move || {
+        view! {
+            <code class="grow">{file.path.clone()}</code>
+            <span class="whole">{named("changes.kind_", file.kind)}</span>
+            {line_counts(std::slice::from_ref(&file))}
+        }
+    };
+    let fold = format!("{}/{}", request.run, request.path);
+    view! {
+        <div class="card file" data-test="file" data-path=path.get_value()>
+            <Show when=move || choosing.get()>
+                <input
+                    type="checkbox"
+                    name="apply"
+                    value=path.get_value()
+                    aria-label=t!("changes.include", path = path.get_value())
+                    prop:checked=move || !left_out.read().contains(&*path.read_value())
+                    on:change=choose
+                />
+            </Show>
+            <Fold test="show-diff" id=fold summary open>
+                <Diff chat request=request.clone() />
+            </Fold>
+        </div>
+    }
+}
+
+/// Trying the result, keeping it as a branch, or applying the chosen files.
+#[component]
+fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
+    let total = chat.part(|run| run.changes.len());
+    let chosen = chat.part(move |run| {
+        let paths = run.changes.iter().map(|file| file.path.clone());
+        paths
+            .filter(|path| !left_out.read().contains(path))
+            .collect::<Vec<_>>()
+    });
+    let acting = Operation::default();
+    let apply = move |_| {
+        let paths = Some(chosen.get()).filter(|paths| paths.len() < total.get());
+        let request = RunApply {
+            run: chat.run_id(),
+            paths,
+        };
+        acting.run(async move {
+            call(request).await?;
+            chat.tab.try_set(Tab::Members);
+            Ok(())
+        });
+    };
+    let try_it = move || {
+        let run = chat.run_id();
+        acting.run(async move {
+            let folder = call(RunCheckout { run }).await?;
+            call(FolderOpen { folder }).await
+        });
+    };
+    let (branching, branched) = (RwSignal::new(false), RwSignal::new(None));
+    view! {
+        <Problem error=acting.error />
+        {move || branched.get().map(|name: String| view! {
+            <Note tone=Tone::Ok test="branched">{t!("changes.branched", name = name)}</Note>
+        })}
+        <div class="actions">
+            <Button label=t!("changes.open_result") test="open-result" disabled=acting.busy on_press=try_it />
+            <Button label=t!("changes.branch") test="keep-branch" on_press=move || branching.set(true) />
+            <span class="grow" />
+            <button class="primary" data-test="apply-chosen" disabled=move || acting.busy.get() || chosen.read().is_empty() on:click=apply>
+                {move || t!("changes.apply_chosen", count = chosen.read().len())}
+            </button>
+        </div>
+        <Dialog open=branching title=t!("changes.branch") test="branch-dialog">
+            <BranchForm chat open=branching branched />
+        </Dialog>
+    }
+}
+
+#[component]
+fn BranchForm(
+    chat: Chat,
+    open: RwSignal<bool>,
+    branched: RwSignal<Option<String>>,
+) -> impl IntoView {
+    let name = RwSignal::new("convene/result".to_owned());
+    let saving = Operation::default();
+    let save = move || {
+        let (run, name) = (chat.run_id(), name.read().trim().to_owned());
+        saving.run(async move {
+            call(RunBranch {
+                run,
+                name: name.clone(),
+            })
+            .await?;
+            branched.try_set(Some(name));
+            open.try_set(false);
+            Ok(())
+        });
+    };
+    view! {
+        <Form test="branch-form" on_submit=save>
+            <TextField name="branch" label=t!("changes.branch_name") hint=t!("changes.branch_hint") value=name entry=Entry::Code />
+            <Problem error=saving.error />
+            <div class="actions">
+                <Button label=t!("common.cancel") test="cancel" on_press=move || open.set(false) />
+                <Submit label=t!("changes.create_branch") test="create-branch" disabled=saving.busy />
+            </div>
+        </Form>
+    }
+}

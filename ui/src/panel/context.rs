@@ -1,0 +1,96 @@
+//! What every member is told, and the user's edit of it.
+
+use convene_protocol::{ContextEdit, TeamContext, command::RunEditContext};
+use leptos::prelude::*;
+
+use crate::{
+    bridge::call,
+    chat::Chat,
+    components::{Button, Entry, Form, Problem, Submit, TextArea, codes, points},
+    format,
+    operation::Operation,
+};
+
+#[component]
+pub fn Context(chat: Chat) -> impl IntoView {
+    let shared = chat.part(|run| Some((run.context.clone(), run.off_limits.clone())));
+    let editing = RwSignal::new(false);
+    let reading = move || {
+        let Some((context, off_limits)) = shared.get() else {
+            return view! { <p class="empty">{t!("teams.no_context")}</p> }.into_any();
+        };
+        let text = |heading: String, text: &str| {
+            format::filled(text).map(|text| view! { <div class="points"><h3>{heading}</h3> <p class="typed">{text}</p></div> })
+        };
+        let paths = |heading: String, paths: &[String]| {
+            (!paths.is_empty())
+                .then(|| view! { <div class="points"><h3>{heading}</h3> {codes(paths)}</div> })
+        };
+        view! {
+            <div class="row">
+                <small class="grow">{t!("teams.context_hint")}</small>
+                <Button label=t!("common.edit") test="edit-context" class="small" on_press=move || editing.set(true) />
+            </div>
+            <div class="card stack" data-test="context">
+                {text(t!("teams.goal"), &context.goal)}
+                {text(t!("teams.status"), &context.status)}
+                {points(t!("teams.decisions"), &context.decisions)}
+                {points(t!("teams.open_questions"), &context.open_questions)}
+                {paths(t!("plan.off_limits"), &off_limits)}
+                {points(t!("teams.plan"), &context.plan)}
+                {points(t!("teams.roles"), &context.roles)}
+                {paths(t!("teams.artifacts"), &context.artifacts)}
+            </div>
+        }
+        .into_any()
+    };
+    view! {
+        <Show when=move || editing.get() fallback=move || reading>
+            {shared.get_untracked().map(|(context, off_limits)| view! { <ContextForm chat context off_limits editing /> })}
+        </Show>
+    }
+}
+
+#[component]
+fn ContextForm(
+    chat: Chat,
+    context: TeamContext,
+    off_limits: Vec<String>,
+    editing: RwSignal<bool>,
+) -> impl IntoView {
+    let goal = RwSignal::new(context.goal);
+    let [decisions, open_questions, off_limits] =
+        [context.decisions, context.open_questions, off_limits]
+            .map(|items| RwSignal::new(items.join("\n")));
+    let saving = Operation::default();
+    let save = move || {
+        let edit = ContextEdit {
+            goal: goal.read().trim().to_owned(),
+            decisions: format::lines(&decisions.read()),
+            open_questions: format::lines(&open_questions.read()),
+            off_limits: format::lines(&off_limits.read()),
+        };
+        let request = RunEditContext {
+            run: chat.run_id(),
+            edit,
+        };
+        saving.run(async move {
+            call(request).await?;
+            editing.try_set(false);
+            Ok(())
+        });
+    };
+    view! {
+        <Form test="context-form" on_submit=save>
+            <TextArea name="goal" label=t!("teams.goal") value=goal rows=4 />
+            <TextArea name="decisions" label=t!("teams.decisions") hint=t!("common.one_per_line") value=decisions rows=5 />
+            <TextArea name="open_questions" label=t!("teams.open_questions") hint=t!("common.one_per_line") value=open_questions rows=3 />
+            <TextArea name="off_limits" label=t!("plan.off_limits") hint=t!("common.one_per_line") value=off_limits entry=Entry::Code />
+            <Problem error=saving.error />
+            <div class="actions">
+                <Button label=t!("common.cancel") test="cancel" on_press=move || editing.set(false) />
+                <Submit label=t!("common.save") test="save-context" disabled=saving.busy />
+            </div>
+        </Form>
+    }
+}

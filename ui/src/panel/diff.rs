@@ -1,0 +1,90 @@
+//! One file's diff, read when it comes into use.
+
+use convene_protocol::{DiffLine, FileDiff, Hunk, command::RunDiff};
+use leptos::prelude::*;
+
+use super::comments::{self, Comment, CommentBox};
+use crate::{
+    bridge::call,
+    chat::Chat,
+    components::{Icon, Problem, Syntax},
+};
+
+#[component]
+pub fn Diff(chat: Chat, request: RunDiff) -> impl IntoView {
+    let diff = LocalResource::new(move || call(request.clone()));
+    move || match diff.get() {
+        None => view! { <p class="aside-line">{Icon::Spinner.view()}</p> }.into_any(),
+        Some(Err(error)) => view! { <Problem error=Some(error) /> }.into_any(),
+        Some(Ok(diff)) => view! { <Hunks chat diff /> }.into_any(),
+    }
+}
+
+#[component]
+fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
+    let FileDiff {
+        file,
+        hunks,
+        clipped,
+    } = diff;
+    let remark = if file.binary {
+        Some(t!("changes.binary"))
+    } else if clipped {
+        Some(t!("changes.clipped"))
+    } else {
+        hunks.is_empty().then(|| t!("changes.no_lines"))
+    };
+    let syntax = Syntax::of(&file.path);
+    let path = StoredValue::new(file.path);
+    let line = move |line: DiffLine| {
+        let (class, sign) = match (line.old, line.new) {
+            (None, _) => ("line added", "+"),
+            (_, None) => ("line removed", "−"),
+            _ => ("line", ""),
+        };
+        let code = Syntax::colour(syntax, line.text.trim_end_matches(['\r', '\n']));
+        let (old, new) = (line.old, line.new);
+        let line = StoredValue::new(line);
+        let comment = Memo::new(move |_| {
+            let is_here = |comment: &&Comment| {
+                comment.path == *path.read_value() && comment.line == *line.read_value()
+            };
+            comments::of(chat).read().iter().find(is_here).cloned()
+        });
+        let add = move |_| {
+            if comment.get().is_none() {
+                let new = Comment {
+                    path: path.get_value(),
+                    line: line.get_value(),
+                    text: ArcRwSignal::default(),
+                };
+                comments::of(chat).write().push(new);
+            }
+        };
+        let label = t!(
+            "changes.comment_line",
+            line = new.or(old).unwrap_or_default()
+        );
+        view! {
+            <div class=class data-test="diff-line">
+                <button class="gutter" data-test="comment-line" title=label.clone() aria-label=label on:click=add>
+                    <span>{old}</span>
+                    <span>{new}</span>
+                </button>
+                <span class="sign">{sign}</span>
+                <code>{code}</code>
+            </div>
+            {move || comment.get().map(|comment| view! { <CommentBox chat comment /> })}
+        }
+    };
+    let hunk = move |Hunk { header, lines }| {
+        view! {
+            <div class="hunk clip">{header}</div>
+            {lines.into_iter().map(line).collect_view()}
+        }
+    };
+    view! {
+        <div class="diff" data-test="diff">{hunks.into_iter().map(hunk).collect_view()}</div>
+        {remark.map(|remark| view! { <p class="aside-line">{remark}</p> })}
+    }
+}

@@ -1,0 +1,116 @@
+use convene_protocol::{TaskView, Timestamp};
+use leptos::prelude::*;
+
+use crate::{
+    app::App,
+    chat::{Chat, Report},
+    components::{Face, Fold, Markdown, afresh, codes, each},
+    format, status,
+    words::{id_of, list, words},
+};
+
+#[component]
+pub fn Tasks(chat: Chat) -> impl IntoView {
+    let tasks = chat.part(|run| run.tasks.clone());
+    view! {
+        <Show when=move || !tasks.read().is_empty() fallback=|| view! { <p class="empty">{t!("teams.no_tasks")}</p> }>
+            {each(tasks, |task| task.task.id.clone(), move |task| view! { <TaskCard chat task /> })}
+            <Timeline tasks />
+        </Show>
+    }
+}
+
+#[component]
+fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
+    let id = task.get().task.id.to_string();
+    let about = move || {
+        move || {
+            let TaskView {
+                task,
+                usage,
+                started_at,
+                ended_at,
+                ..
+            } = task.get();
+            let (agent, name) = chat.member(&task.agent);
+            let about = format::caption([
+                (!task.after.is_empty()).then(|| t!("plan.after_tasks", tasks = list(&task.after))),
+                started_at
+                    .zip(ended_at)
+                    .map(|(start, end)| format::duration(end.saturating_sub(start))),
+                (usage.total() > 0).then(|| format::tokens(usage, None)),
+            ]);
+            view! {
+                <Face agent name=name.clone() small=true />
+                <span class="clip">{format::caption([Some(name), format::filled(&about)])}</span>
+            }
+        }
+    };
+    let terms = move || {
+        let task = task.get().task;
+        let term = |label: String, items: &[String]| {
+            (!items.is_empty())
+                .then(|| view! { <div class="term"><small>{label}</small> {codes(items)}</div> })
+        };
+        (
+            term(t!("plan.writes"), &task.writes),
+            term(t!("plan.checks"), &task.checks),
+        )
+    };
+    let brief = Memo::new(move |_| task.get().task.brief);
+    let latest = move |_| {
+        task.get()
+            .reports
+            .pop()
+            .map(|checked| view! { <Report chat checked /> })
+    };
+    view! {
+        <div class="card member" data-test="task" data-task=id.clone() data-state=move || id_of(task.read().state)>
+            <div class="row top">
+                <b class="grow"><span class="muted">{id.clone()}</span> " " {move || task.get().task.title}</b>
+                {move || status::of_task(&task.read()).tag()}
+            </div>
+            {move || task.get().error.map(|error| view! { <small class="bad typed">{words().error(&error)}</small> })}
+            <Fold test="show-task" summary=about>
+                <div class="stack tight">
+                    <Markdown text=brief />
+                    {terms}
+                    {afresh(move || task.read().reports.len(), latest)}
+                </div>
+            </Fold>
+        </div>
+    }
+}
+
+/// When each task ran, which shows what ran side by side.
+#[component]
+fn Timeline(tasks: Memo<Vec<TaskView>>) -> impl IntoView {
+    let app = App::get();
+    move || {
+        app.now.track();
+        let tasks = tasks.read();
+        let span =
+            |task: &TaskView| Some((task.started_at?, task.ended_at.unwrap_or_else(format::now)));
+        let first = tasks.iter().filter_map(span).map(|span| span.0).min()?;
+        let last = tasks.iter().filter_map(span).map(|span| span.1).max()?;
+        let whole = last.saturating_sub(first).max(1);
+        let share = |from: Timestamp, to: Timestamp| {
+            format!(
+                "{:.1}%",
+                to.saturating_sub(from) as f64 * 100.0 / whole as f64
+            )
+        };
+        let bar = |task: &TaskView| {
+            let status = status::of_task(task);
+            let bar = span(task).map(|(start, end)| {
+                let (left, width) = (share(first, start), share(start, end));
+                view! { <i class=status.tone.class() title=status.text style:left=left style:width=width /> }
+            });
+            view! { <small>{task.task.id.to_string()}</small> <div class="track">{bar}</div> }
+        };
+        Some(view! {
+            <h2>{format::caption([Some(t!("teams.timeline")), Some(format::duration(whole))])}</h2>
+            <div class="card timeline" aria-hidden="true">{tasks.iter().map(bar).collect_view()}</div>
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! States as the user reads them: always words, with a colour beside.
+
+use convene_protocol::{AgentStatus, Need, Outcome, Phase, RunStatus, TaskState, TaskView};
+use leptos::prelude::*;
+
+use crate::words::named;
+
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Tone {
+    Neutral,
+    Live,
+    Ok,
+    Warn,
+    Bad,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn says(self, text: String) -> Status {
+        Status { tone: self, text }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Status {
+    pub tone: Tone,
+    pub text: String,
+}
+
+impl Status {
+    pub fn tag(self) -> impl IntoView {
+        view! { <span class=format!("tag {}", self.tone.class()) data-test="status">{self.text}</span> }
+    }
+}
+
+pub fn of_run(status: Option<&RunStatus>) -> Status {
+    let Some(status) = status else {
+        return Tone::Neutral.says(t!("teams.not_started"));
+    };
+    match (&status.need, status.outcome) {
+        (Some(Need::Converge), _) => Tone::Warn.says(t!("teams.needs_converge")),
+        (Some(Need::Approval), _) => Tone::Warn.says(t!("teams.needs_approval")),
+        (Some(Need::Permission), _) => Tone::Warn.says(t!("teams.needs_permission")),
+        (Some(Need::Budget), _) => Tone::Warn.says(t!("teams.needs_budget")),
+        (Some(Need::Resume), _) => Tone::Warn.says(t!("teams.needs_resume")),
+        (Some(Need::Retry { .. }), _) => Tone::Bad.says(t!("teams.needs_retry")),
+        (None, Some(outcome)) => {
+            let tone = match outcome {
+                Outcome::Done | Outcome::Answered => Tone::Ok,
+                Outcome::Incomplete => Tone::Bad,
+                Outcome::Waiting => Tone::Warn,
+            };
+            tone.says(named("teams.outcome_", outcome))
+        }
+        (None, None) if status.phase == Phase::Execute => Tone::Live.says(t!(
+            "teams.executing",
+            done = status.tasks_succeeded,
+            total = status.tasks_total
+        )),
+        (None, None) => Tone::Live.says(t!("agents.working")),
+    }
+}
+
+pub fn of_agent(status: &AgentStatus) -> Status {
+    match status {
+        AgentStatus::Idle => Tone::Ok.says(t!("agents.idle")),
+        AgentStatus::Working => Tone::Live.says(t!("agents.working")),
+        AgentStatus::WaitingForUser => Tone::Warn.says(t!("agents.waiting")),
+        AgentStatus::Failed { .. } => Tone::Bad.says(t!("agents.failed")),
+    }
+}
+
+pub fn of_state(state: TaskState) -> Status {
+    let tone = match state {
+        TaskState::Pending | TaskState::Skipped => Tone::Neutral,
+        TaskState::Running => Tone::Live,
+        TaskState::Verified => Tone::Ok,
+        TaskState::Unchecked | TaskState::Partial | TaskState::Stopped => Tone::Warn,
+        TaskState::Blocked | TaskState::Failed => Tone::Bad,
+    };
+    tone.says(named("teams.state_", state))
+}
+
+pub fn of_task(task: &TaskView) -> Status {
+    match (task.state, task.activity) {
+        (TaskState::Running, Some(activity)) => Tone::Live.says(named("teams.activity_", activity)),
+        (state, _) => of_state(state),
+    }
+}
