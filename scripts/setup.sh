@@ -1,0 +1,144 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: enters the checkout and defines the steps that install what is missing.
+# Tools and build output live in ~/.cache/convene, so that every clone reuses them.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+cache=$HOME/.cache/convene
+wasm=wasm32-unknown-unknown
+rust_release=1.96.0
+export PATH="$cache/bin:$PATH:$HOME/.cargo/bin"
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
+
+step() { printf '\n==> %s\n' "$*" >&2; }
+fail() { printf '%s\n' "$@" >&2; exit 1; }
+has() { command -v "$1" >/dev/null; }
+
+case $(uname -s) in
+  Linux) system=linux ;;
+  Darwin) system=macos ;;
+  *) fail "These scripts are for Linux and macOS. On Windows, install Rust (https://rustup.rs) with the" \
+    "Visual Studio C++ build tools that it offers, then run:" \
+    "  rustup target add $wasm" \
+    "  cargo run --release --locked --bin convene-desktop" ;;
+esac
+
+apt_install() {
+  local missing=() package as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *" installed" ]] || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  if [[ $EUID -ne 0 ]]; then
+    has sudo || fail "As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  step "Installing ${missing[*]}"
+  # One unreachable source should not keep us from the others.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# need PROGRAM DEBIAN_PACKAGE [HOMEBREW_FORMULA]
+need() {
+  if has "$1"; then
+    return
+  elif [[ $system == linux ]] && has apt-get; then
+    apt_install "$2"
+  elif [[ -n ${3:-} ]] && has brew; then
+    brew install "$3"
+  else
+    fail "Install $1 with your package manager (Debian calls it $2), and run this again."
+  fi
+}
+
+need_system_libraries() {
+  if [[ $system == macos ]]; then
+    xcode-select -p >/dev/null || fail "Run xcode-select --install, and then this again."
+  elif has apt-get; then
+    apt_install build-essential pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
+  elif ! { has cc && pkg-config --exists webkit2gtk-4.1 dbus-1; }; then
+    fail "Install a C compiler, WebKitGTK 4.1 and bubblewrap, and run this again:" \
+      "  Fedora: sudo dnf install gcc pkgconf webkit2gtk4.1-devel dbus-devel bubblewrap" \
+      "  Arch:   sudo pacman -S --needed base-devel webkit2gtk-4.1 bubblewrap"
+  fi
+}
+
+rust_is_recent() {
+  local least version
+  least=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+  version=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) || return
+  printf '%s\n' "$least" "$version" | sort -C -V
+}
+
+rust_has_wasm() { [[ -d $(rustc --print sysroot)/lib/rustlib/$wasm ]]; }
+
+# Where rustup's server is out of reach it hangs, so it gets little time if there is another way.
+rustup_add_wasm() {
+  if has micromamba && has timeout; then
+    timeout 30 rustup target add "$wasm"
+  else
+    rustup target add "$wasm"
+  fi
+}
+
+rust_from_conda_forge() {
+  local tool
+  micromamba create -q -y -p "$cache/rust" -c conda-forge "rust=$rust_release" "rust-std-$wasm=$rust_release"
+  # Only these go on PATH: the same folder holds a C toolchain that cannot link the system's WebKit.
+  mkdir -p "$cache/bin"
+  for tool in cargo cargo-clippy cargo-fmt clippy-driver rustc rustdoc rustfmt; do
+    ln -sf "$cache/rust/bin/$tool" "$cache/bin/$tool"
+  done
+  hash -r
+}
+
+rust_from_rustup() {
+  if ! has rustup; then
+    need curl curl
+    curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none
+  fi
+  export RUSTUP_TOOLCHAIN=$rust_release
+  if ! { rust_is_recent && rust_has_wasm; }; then
+    rustup toolchain install "$rust_release" --no-self-update --profile minimal -c clippy,rustfmt -t "$wasm"
+  fi
+}
+
+need_rust() {
+  if rust_is_recent && { rust_has_wasm || { has rustup && rustup_add_wasm; }; }; then
+    return
+  fi
+  step "Setting up Rust $rust_release with the target $wasm"
+  if has micromamba; then rust_from_conda_forge; else rust_from_rustup; fi
+}
+
+# Cargo judges our own crates by file times alone, so it would take another clone's build for this one's.
+claim_target_folder() {
+  local stamp=$CARGO_TARGET_DIR/checkout
+  if [[ ! -f $stamp || $(<"$stamp") != "$PWD" ]]; then
+    find i18n src-tauri tests ui -type f -exec touch {} +
+    mkdir -p "$CARGO_TARGET_DIR"
+    printf '%s' "$PWD" >"$stamp"
+  fi
+}
+
+prepare_to_build() {
+  need_system_libraries
+  need_rust
+  claim_target_folder
+}
+
+prepare_to_test() {
+  prepare_to_build
+  need git git git
+  need node nodejs node
+  need npm npm node
+  need python3 python3 python
+  if [[ $system == linux ]]; then
+    need Xvfb xvfb
+    need WebKitWebDriver webkit2gtk-driver
+    need script bsdutils
+    if has apt-get; then apt_install python3-venv fonts-noto-cjk; fi
+  fi
+}
