@@ -1,4 +1,4 @@
-//! Why a team file is refused.
+//! Why a team file is refused. A `place` reads `team.toml:12`, as editors and terminals link it.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -8,5 +8,85 @@ use strum::VariantNames;
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FileError {
-    Unreadable { path: String, cause: String },
+    Unreadable {
+        path: String,
+        cause: String,
+    },
+    Encoding {
+        place: String,
+    },
+    Syntax {
+        place: String,
+        cause: String,
+    },
+    UnknownKey {
+        place: String,
+        key: String,
+        known: Vec<String>,
+    },
+    MissingKey {
+        place: String,
+        key: String,
+    },
+    NotText {
+        place: String,
+        key: String,
+    },
+    NotList {
+        place: String,
+        key: String,
+    },
+    NotFlag {
+        place: String,
+        key: String,
+    },
+    NotLimit {
+        place: String,
+        key: String,
+    },
+    NotSection {
+        place: String,
+        key: String,
+        header: String,
+    },
+    UnknownValue {
+        place: String,
+        key: String,
+        value: String,
+        known: Vec<String>,
+    },
+    NoAgents {
+        place: String,
+    },
+    BadId {
+        place: String,
+        id: String,
+    },
+    DuplicateId {
+        place: String,
+        id: String,
+    },
+    BadModel {
+        place: String,
+        model: String,
+    },
+    UnknownProvider {
+        place: String,
+        provider: String,
+    },
+    BadAddress {
+        place: String,
+    },
+    /// Its text is left out, because it may be the key itself.
+    BadVariable {
+        place: String,
+    },
+    BadPattern {
+        place: String,
+        pattern: String,
+    },
+    Unsupported {
+        place: String,
+        key: String,
+    },
 }
