@@ -141,9 +141,17 @@ impl App {
     }
 
     pub fn agent(self, id: &AgentId) -> Option<AgentCard> {
+        self.with_agent(id, AgentCard::clone)
+    }
+
+    pub fn role(self, id: &AgentId) -> Option<Role> {
+        self.with_agent(id, |card| card.agent.settings.role)
+    }
+
+    fn with_agent<T>(self, id: &AgentId, pick: fn(&AgentCard) -> T) -> Option<T> {
         let workspace = self.workspace.read();
         let mut agents = workspace.as_ref()?.agents.iter();
-        agents.find(|card| card.agent.id == *id).cloned()
+        agents.find(|card| card.agent.id == *id).map(pick)
     }
 
     pub fn defaults(self, role: Role) -> Option<RoleDefaults> {

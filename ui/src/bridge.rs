@@ -1,4 +1,4 @@
-//! The only module that talks to Tauri. Values cross as JSON, so both ends use the same serde rules.
+//! The only module that talks to Tauri. Values cross as JSON, by serde's rules at both ends.
 
 use convene_protocol::{
     AppError, Error, Result, Update,

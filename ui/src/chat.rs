@@ -172,7 +172,7 @@ impl Chat {
     }
 
     fn focus_input(self) {
-        if let Some(input) = self.input.get_untracked() {
+        if let Some(input) = self.input.try_get_untracked().flatten() {
             focus(&input);
         }
     }
@@ -189,8 +189,10 @@ pub fn Tokens(chat: Chat) -> impl IntoView {
             cached = usage.cached,
             output = usage.output
         );
-        Some(
-            view! { <small class="whole tokens" data-test="tokens" title=detail>{format::tokens(usage, budget)}</small> },
-        )
+        Some(view! {
+            <small class="whole tokens" data-test="tokens" title=detail>
+                {format::tokens(usage, budget)}
+            </small>
+        })
     }
 }

@@ -4,7 +4,7 @@ use convene_protocol::{
     Language, TeamCard, Theme,
     command::{GetPreferences, GetSystemLanguage},
 };
-use leptos::{prelude::*, task::spawn_local};
+use leptos::{ev, prelude::*, task::spawn_local};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -30,6 +30,8 @@ pub fn Window() -> impl IntoView {
         system_language.set(Some(language.unwrap_or(Language::En)));
     });
     follow_theme(app);
+    // A channel that loses one message delivers no more, so coming back renews it.
+    window_event_listener(ev::focus, move |_| app.in_background(updates::subscribe()));
 
     move || {
         let system = system_language.get()?;
@@ -82,7 +84,9 @@ fn Frame(system: Language) -> impl IntoView {
                 <Sidebar />
                 <main>
                     <Problem error />
-                    <Show when=move || loaded.get()>{afresh(move || app.page.get(), pages::show)}</Show>
+                    <Show when=move || loaded.get()>
+                        {afresh(move || app.page.get(), pages::show)}
+                    </Show>
                 </main>
                 <Show when=move || app.problem.read().is_some()>
                     <div class="toast row">
@@ -132,11 +136,17 @@ fn TeamLink(card: Memo<TeamCard>) -> impl IntoView {
         let status = status::of_run(card.read().status.as_ref());
         let icon = match status.tone {
             status::Tone::Live => Icon::Spinner,
-            status::Tone::Warn | status::Tone::Bad => Icon::Alert,
+            status::Tone::Warn => Icon::Bell,
+            status::Tone::Bad => Icon::Alert,
             status::Tone::Neutral | status::Tone::Ok => return None,
         };
         Some(view! {
-            <span class=status.tone.class() role="img" aria-label=status.text.clone() title=status.text.clone()>
+            <span
+                class=status.tone.class()
+                role="img"
+                aria-label=status.text.clone()
+                title=status.text.clone()
+            >
                 {icon.view()}
             </span>
         })

@@ -1,4 +1,4 @@
-//! Convene's front end. It shows what the engine says and asks it to act; it has no rules of its own.
+//! Convene's front end. It shows what the engine says and asks it to act, with no rules of its own.
 
 #[macro_use]
 mod words;

@@ -3,12 +3,24 @@
 use convene_protocol::{Error, Result, command::Command};
 use leptos::{prelude::*, task::spawn_local};
 
-use crate::bridge::call;
+use crate::{app::App, bridge::call};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Operation {
     pub busy: RwSignal<bool>,
     pub error: RwSignal<Option<Error>>,
+    /// Where the error goes when the view has closed before it came.
+    fallback: RwSignal<Option<Error>>,
+}
+
+impl Default for Operation {
+    fn default() -> Self {
+        Self {
+            busy: RwSignal::default(),
+            error: RwSignal::default(),
+            fallback: App::get().problem,
+        }
+    }
 }
 
 impl Operation {
@@ -24,7 +36,7 @@ impl Operation {
         spawn_local(async move {
             let error = work.await.err();
             if let Some(Some(unseen)) = self.error.try_set(error) {
-                leptos::logging::error!("failed after its view closed: {unseen:?}");
+                self.fallback.set(Some(unseen));
             }
             self.busy.try_set(false);
         });

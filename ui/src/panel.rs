@@ -104,9 +104,15 @@ fn Tabs(chat: Chat) -> impl IntoView {
                 on:click=move |_| chat.tab.set(tab)
             >
                 {tab.label()}
-                {move || (count.get() > 0).then(|| view! { <span class="count">{count.get()}</span> })}
+                {move || (count.get() > 0).then(|| view! {
+                    <span class="count">{count.get()}</span>
+                })}
             </button>
         }
     };
-    view! { <div class="tabs" role="tablist" on:keydown=on_key>{tabs.get_value().into_iter().map(button).collect_view()}</div> }
+    view! {
+        <div class="tabs" role="tablist" on:keydown=on_key>
+            {tabs.get_value().into_iter().map(button).collect_view()}
+        </div>
+    }
 }

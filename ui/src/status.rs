@@ -33,7 +33,9 @@ pub struct Status {
 
 impl Status {
     pub fn tag(self) -> impl IntoView {
-        view! { <span class=format!("tag {}", self.tone.class()) data-test="status">{self.text}</span> }
+        view! {
+            <span class=format!("tag {}", self.tone.class()) data-test="status">{self.text}</span>
+        }
     }
 }
 

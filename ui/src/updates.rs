@@ -17,6 +17,7 @@ thread_local! {
     static CURSOR: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
+/// Subscribing again takes the place of the earlier subscription, and goes on from its cursor.
 pub async fn subscribe() -> Result<()> {
     bridge::subscribe(CURSOR.get(), |batch| match batch {
         Ok(updates) => updates.into_iter().for_each(receive),
@@ -29,7 +30,13 @@ pub async fn subscribe() -> Result<()> {
 }
 
 fn receive(Update { seq, change }: Update) {
-    if CURSOR.replace(Some(seq)).is_some_and(|last| seq > last + 1) {
+    let last = CURSOR.get();
+    // The channel before this one may have brought it already.
+    if last.is_some_and(|last| seq <= last) && change != Change::Everything {
+        return;
+    }
+    CURSOR.set(last.max(Some(seq)));
+    if last.is_some_and(|last| seq > last + 1) {
         announce(&Change::Everything);
     }
     announce(&change);

@@ -34,7 +34,11 @@ pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
         let summary = move || {
             view! {
                 <span class=tone.class()>{icon.view()}</span>
-                <span><code>{command.clone()}</code> " " <span class="whole">{about.clone()}</span></span>
+                <span>
+                    <code>{command.clone()}</code>
+                    " "
+                    <span class="whole">{about.clone()}</span>
+                </span>
             }
         };
         let output = format::filled(&output).unwrap_or_else(|| t!("reports.no_output"));

@@ -61,6 +61,8 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         text.set(format!("{}@{handle} ", before.unwrap_or_default()));
         chat.focus_input();
     };
+    chat.input
+        .on_load(move |_| request_animation_frame(move || chat.focus_input()));
     let ime = Ime::default();
     let on_key = move |key: KeyboardEvent| {
         if ime.owns(&key) || key.shift_key() {
@@ -88,14 +90,23 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     };
     let empty = Memo::new(move |_| text.read().trim().is_empty());
     let chip = move |handle: String| {
-        view! { <Button label=format!("@{handle}") test="mention" class="chip" on_press=move || mention(&handle) /> }
+        view! {
+            <Button
+                label=format!("@{handle}")
+                test="mention"
+                class="chip"
+                on_press=move || mention(&handle)
+            />
+        }
     };
 
     view! {
         <Problem error=sending.error />
         <Problem error=steering.error />
         <Show when=move || !mentions.read().is_empty()>
-            <div class="row wrap chips">{move || mentions.get().into_iter().map(chip).collect_view()}</div>
+            <div class="row wrap chips">
+                {move || mentions.get().into_iter().map(chip).collect_view()}
+            </div>
         </Show>
         <div class="card composer" data-test="composer">
             // An unseen copy of the text gives the box its height.

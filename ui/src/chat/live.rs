@@ -148,7 +148,11 @@ fn Streaming(turn: RwSignal<LiveTurn>) -> impl IntoView {
         <Said speaker at=started_at task test="live-turn">
             <Markdown text />
             <Tools turn=id tools />
-            <div class="doing" class:warn=move || matches!(*state.read(), LiveState::Retrying { .. }) data-test="doing">
+            <div
+                class="doing"
+                class:warn=move || matches!(*state.read(), LiveState::Retrying { .. })
+                data-test="doing"
+            >
                 {Icon::Spinner.view()}
                 <span>{doing}</span>
             </div>

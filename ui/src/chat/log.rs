@@ -1,6 +1,10 @@
 //! The scrolling list of messages, which follows its end until the user leaves it.
 
-use leptos::{ev::MouseEvent, html, prelude::*};
+use leptos::{
+    ev::{MouseEvent, WheelEvent},
+    html,
+    prelude::*,
+};
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, ResizeObserver};
 
@@ -13,8 +17,25 @@ use crate::{
 /// Within this many pixels of the end, the user is at the end.
 const NEAR: i32 = 24;
 
+/// How far the log is scrolled, and how far it can be.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    top: i32,
+    end: i32,
+}
+
+impl Position {
+    fn of(scroller: &Element) -> Self {
+        Self {
+            top: scroller.scroll_top(),
+            end: scroller.scroll_height() - scroller.client_height(),
+        }
+    }
+}
+
 fn distance_to_end(scroller: &Element) -> i32 {
-    scroller.scroll_height() - scroller.client_height() - scroller.scroll_top()
+    let Position { top, end } = Position::of(scroller);
+    end - top
 }
 
 /// `children` is shown while the chat is empty.
@@ -22,7 +43,7 @@ fn distance_to_end(scroller: &Element) -> i32 {
 pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
     let (scroller, content) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
     let following = chat.following;
-    let last_top = StoredValue::new(0);
+    let last = StoredValue::new(Position::default());
     // The distance to the end that earlier messages must leave as it is.
     let anchor = StoredValue::new(None);
 
@@ -32,11 +53,11 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
         };
         let anchor = anchor.write_value().take();
         if let Some(distance) = anchor.or(following.get_untracked().then_some(0)) {
-            scroller.set_scroll_top(scroller.scroll_height() - scroller.client_height() - distance);
-        } else if distance_to_end(&scroller) <= NEAR {
+            scroller.set_scroll_top(Position::of(&scroller).end - distance);
+        } else if distance_to_end(&scroller) <= 1 {
             following.set(true);
         }
-        last_top.set_value(scroller.scroll_top());
+        last.set_value(Position::of(&scroller));
     };
     Effect::new(move || {
         if let (Some(scroller), Some(content)) = (scroller.get(), content.get()) {
@@ -53,13 +74,21 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
         let Some(Some(scroller)) = scroller.try_get_untracked() else {
             return;
         };
-        let went_up = scroller.scroll_top() < last_top.get_value();
-        last_top.set_value(scroller.scroll_top());
+        let (before, now) = (last.get_value(), Position::of(&scroller));
+        last.write_value().top = now.top;
+        // Content that shrinks moves the view up too, and that is not the user leaving.
+        let went_up = now.top < before.top && now.end == before.end;
         let distance = distance_to_end(&scroller);
         if went_up && distance > 1 {
             following.set(false);
-        } else if distance <= NEAR && !following.get_untracked() {
+        } else if now.top > before.top && distance <= NEAR && !following.get_untracked() {
             following.set(true);
+        }
+    };
+    // While text streams the size is seldom still, so the wheel is taken at its word.
+    let on_wheel = move |wheel: WheelEvent| {
+        if wheel.delta_y() < 0.0 && last.get_value().top > 0 {
+            following.set(false);
         }
     };
     // What the user unfolds should stay where they are looking.
@@ -100,10 +129,23 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
 
     view! {
         <div class="log-frame">
-            <div class="scroll" node_ref=scroller data-test="log" on:scroll=on_scroll on:click=on_click>
+            <div
+                class="scroll"
+                node_ref=scroller
+                data-test="log"
+                on:scroll=on_scroll
+                on:wheel=on_wheel
+                on:click=on_click
+            >
                 <div class="log" node_ref=content>
                     <Show when=move || chat.has_earlier.get()>
-                        <Button label=t!("chat.earlier") test="earlier" class="small centred" disabled=paging.busy on_press=page_back />
+                        <Button
+                            label=t!("chat.earlier")
+                            test="earlier"
+                            class="small centred"
+                            disabled=paging.busy
+                            on_press=page_back
+                        />
                         <Problem error=paging.error />
                     </Show>
                     <Show when=move || chat.messages.read().as_ref().is_some_and(Vec::is_empty)>
@@ -118,7 +160,13 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                 </div>
             </div>
             <Show when=move || !following.get()>
-                <Button label=t!("chat.latest") test="latest" class="latest small" icon=Icon::Down on_press=move || following.set(true) />
+                <Button
+                    label=t!("chat.latest")
+                    test="latest"
+                    class="latest small"
+                    icon=Icon::Down
+                    on_press=move || following.set(true)
+                />
             </Show>
         </div>
     }

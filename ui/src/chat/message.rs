@@ -15,20 +15,36 @@ use crate::{
 pub fn StoredMessage(chat: Chat, message: Message) -> impl IntoView {
     let Message { run, at, body, .. } = message;
     match body {
-        MessageBody::User { text } => {
-            view! { <article class="mine typed" data-test="user-message" title=format::clock(at)>{text}</article> }.into_any()
+        MessageBody::User { text } => view! {
+            <article class="mine typed" data-test="user-message" title=format::clock(at)>
+                {text}
+            </article>
         }
-        MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty() => ().into_any(),
-        MessageBody::Reply { turn, speaker, task, text, tools, .. } => view! {
+        .into_any(),
+        MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty() => {
+            ().into_any()
+        }
+        MessageBody::Reply {
+            turn,
+            speaker,
+            task,
+            text,
+            tools,
+            ..
+        } => view! {
             <Said speaker at task test="reply">
                 <Markdown text />
                 <Tools turn tools />
             </Said>
         }
         .into_any(),
-        MessageBody::Proposal { turn, speaker, text, tools, proposal } => {
-            view! { <Proposed turn speaker text tools proposal /> }.into_any()
-        }
+        MessageBody::Proposal {
+            turn,
+            speaker,
+            text,
+            tools,
+            proposal,
+        } => view! { <Proposed turn speaker text tools proposal /> }.into_any(),
         MessageBody::Plan { speaker, draft } => view! {
             <Said speaker at task=None test="plan-message"><PlanCard chat run draft /></Said>
         }
@@ -38,14 +54,28 @@ pub fn StoredMessage(chat: Chat, message: Message) -> impl IntoView {
         }
         .into_any(),
         MessageBody::Checks { results } => view! { <TeamChecks results /> }.into_any(),
-        MessageBody::Failure { speaker, task, error } => {
-            let note = view! { <Note tone=Tone::Bad test="failure"><span class="typed">{words().error(&error)}</span></Note> };
+        MessageBody::Failure {
+            speaker,
+            task,
+            error,
+        } => {
+            let note = view! {
+                <Note tone=Tone::Bad test="failure">
+                    <span class="typed">{words().error(&error)}</span>
+                </Note>
+            };
             match speaker {
-                Some(speaker) => view! { <Said speaker at task test="failure-message">{note}</Said> }.into_any(),
+                Some(speaker) => view! {
+                    <Said speaker at task test="failure-message">{note}</Said>
+                }
+                .into_any(),
                 None => note.into_any(),
             }
         }
-        MessageBody::Notice { notice } => view! { <p class="notice" data-test="notice">{words().notice(&notice)}</p> }.into_any(),
+        MessageBody::Notice { notice } => view! {
+            <p class="notice" data-test="notice">{words().notice(&notice)}</p>
+        }
+        .into_any(),
     }
 }
 
@@ -66,7 +96,9 @@ pub fn Said(
                 <div class="byline">
                     <b>{speaker.name}</b>
                     <small>{about}</small>
-                    {speaker.scripted.then(|| view! { <small class="scripted" data-test="scripted">{t!("chat.scripted")}</small> })}
+                    {speaker.scripted.then(|| view! {
+                        <small class="scripted" data-test="scripted">{t!("chat.scripted")}</small>
+                    })}
                 </div>
                 {children()}
             </div>
@@ -87,7 +119,12 @@ fn Proposed(
         name = speaker.name,
         count = proposal.steps.len()
     );
-    let summary = move || view! { <Face agent=speaker.id.clone() name=speaker.name.clone() small=true /> <span>{title.clone()}</span> };
+    let summary = move || {
+        view! {
+            <Face agent=speaker.id.clone() name=speaker.name.clone() small=true />
+            <span>{title.clone()}</span>
+        }
+    };
     view! {
         <article class="proposal indented" data-test="proposal">
             <Fold test="show-proposal" summary>

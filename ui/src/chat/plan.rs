@@ -67,10 +67,16 @@ fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
                 {tasks.into_iter().map(|task| view! { <TaskRow chat task /> }).collect_view()}
             </div>
             {(!dissent.is_empty()).then(|| view! {
-                <Note tone=Tone::Warn test="dissent"><b>{t!("plan.dissent")}</b> {bullets(&dissent)}</Note>
+                <Note tone=Tone::Warn test="dissent">
+                    <b>{t!("plan.dissent")}</b>
+                    {bullets(&dissent)}
+                </Note>
             })}
             {(!off_limits.is_empty()).then(|| view! {
-                <div class="term" data-test="off-limits"><small>{t!("plan.off_limits")}</small> {codes(&off_limits)}</div>
+                <div class="term" data-test="off-limits">
+                    <small>{t!("plan.off_limits")}</small>
+                    {codes(&off_limits)}
+                </div>
             })}
         </div>
     }
@@ -105,13 +111,21 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
                 >
                     <span>{title}</span>
                 </button>
-                {(!after.is_empty()).then(|| view! { <small>{t!("plan.after_tasks", tasks = list(after))}</small> })}
+                {(!after.is_empty()).then(|| view! {
+                    <small>{t!("plan.after_tasks", tasks = list(after))}</small>
+                })}
             </span>
             <span role="cell" data-label=t!("plan.owner")>{chat.name(&agent)}</span>
-            <span role="cell" data-label=t!("plan.writes")>{or_say(&writes, t!("plan.read_only"))}</span>
-            <span role="cell" data-label=t!("plan.checks")>{or_say(&checks, t!("plan.no_checks"))}</span>
+            <span role="cell" data-label=t!("plan.writes")>
+                {or_say(&writes, t!("plan.read_only"))}
+            </span>
+            <span role="cell" data-label=t!("plan.checks")>
+                {or_say(&checks, t!("plan.no_checks"))}
+            </span>
             <Show when=move || open.get()>
-                <div class="inset brief" role="cell" data-test="brief"><Markdown text=brief.clone() /></div>
+                <div class="inset brief" role="cell" data-test="brief">
+                    <Markdown text=brief.clone() />
+                </div>
             </Show>
         </div>
     }
@@ -140,7 +154,9 @@ fn Baseline(chat: Chat) -> impl IntoView {
                 <small>{t!("plan.baseline")}</small>
                 <div class="grow">{results}</div>
             </div>
-            {broken.then(|| view! { <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note> })}
+            {broken.then(|| view! {
+                <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note>
+            })}
         })
     }
 }
@@ -157,9 +173,23 @@ fn Approval(chat: Chat, revision: u32) -> impl IntoView {
     view! {
         <Problem error=approving.error />
         <div class="actions">
-            <Button label=t!("common.edit") test="edit-plan" on_press=move || chat.editing_plan.set(true) />
-            <Button label=t!("plan.ask_for_changes") test="ask-for-changes" on_press=move || chat.focus_input() />
-            <Button label=t!("plan.approve") test="approve" class="primary" disabled=approving.busy on_press=approve />
+            <Button
+                label=t!("common.edit")
+                test="edit-plan"
+                on_press=move || chat.editing_plan.set(true)
+            />
+            <Button
+                label=t!("plan.ask_for_changes")
+                test="ask-for-changes"
+                on_press=move || chat.focus_input()
+            />
+            <Button
+                label=t!("plan.approve")
+                test="approve"
+                class="primary"
+                disabled=approving.busy
+                on_press=approve
+            />
         </div>
     }
 }

@@ -1,6 +1,8 @@
 //! The user's own edit of the plan. The engine judges whether it is valid.
 
-use convene_protocol::{Draft, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan};
+use convene_protocol::{
+    AppError, Draft, Error, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan,
+};
 use leptos::prelude::*;
 
 use super::Chat;
@@ -61,7 +63,9 @@ pub fn PlanEditor(chat: Chat) -> impl IntoView {
     let state = chat.part(|run| Some((run.draft.clone()?, run.members.clone())));
     view! {
         <Dialog open=chat.editing_plan title=t!("plan.edit_title") test="plan-editor" class="large">
-            {state.get_untracked().map(|(draft, members)| view! { <PlanForm chat draft members /> })}
+            {state.get_untracked().map(|(draft, members)| view! {
+                <PlanForm chat draft members />
+            })}
         </Dialog>
     }
 }
@@ -77,7 +81,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             .collect::<Vec<_>>(),
     );
     let off_limits = RwSignal::new(plan.off_limits.join("\n"));
-    let dissent = StoredValue::new(plan.dissent);
+    let dissent = RwSignal::new(plan.dissent.join("\n"));
 
     let owner = StoredValue::new(Owner::current().unwrap_or_default());
     let add = move || {
@@ -101,11 +105,20 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             .push(owner.read_value().with(|| TaskFields::new(task)));
     };
     let saving = Operation::default();
+    let revision = StoredValue::new(revision);
+    let latest = chat.part(|run| run.draft.as_ref().map(|draft| draft.revision));
     let save = move || {
+        // Once told that the plan has changed meanwhile, the user may still prefer their own.
+        if let (Some(Error::App(AppError::PlanChanged)), Some(latest)) =
+            (saving.error.get(), latest.get())
+        {
+            revision.set_value(latest);
+        }
+        let revision = revision.get_value();
         let plan = Plan {
             tasks: tasks.read().iter().map(TaskFields::read).collect(),
             off_limits: format::lines(&off_limits.read()),
-            dissent: dissent.get_value(),
+            dissent: format::lines(&dissent.read()),
         };
         let request = RunEditPlan {
             run: chat.run_id(),
@@ -124,12 +137,30 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             <For each=move || tasks.get() key=TaskFields::id let:task>
                 <TaskForm task tasks members />
             </For>
-            <div><Button label=t!("plan.add_task") test="add-task" icon=Icon::Plus on_press=add /></div>
-            <TextArea name="off_limits" label=t!("plan.off_limits") hint=t!("teams.off_limits_hint") value=off_limits entry=Entry::Code />
+            <div>
+                <Button label=t!("plan.add_task") test="add-task" icon=Icon::Plus on_press=add />
+            </div>
+            <TextArea
+                name="off_limits"
+                label=t!("plan.off_limits")
+                hint=t!("teams.off_limits_hint")
+                value=off_limits
+                entry=Entry::Code
+            />
+            <TextArea
+                name="dissent"
+                label=t!("plan.dissent")
+                hint=t!("common.one_per_line")
+                value=dissent
+            />
             <div class="footer">
                 <Problem error=saving.error />
                 <div class="actions">
-                    <Button label=t!("common.cancel") test="cancel" on_press=move || chat.editing_plan.set(false) />
+                    <Button
+                        label=t!("common.cancel")
+                        test="cancel"
+                        on_press=move || chat.editing_plan.set(false)
+                    />
                     <Submit label=t!("plan.save") test="save-plan" disabled=saving.busy />
                 </div>
             </div>
@@ -197,9 +228,21 @@ fn TaskForm(
         }
     };
     view! {
-        <fieldset class="inset stack" data-test="task-form" data-task=task.id().to_string() aria-label=task.id().to_string()>
+        <fieldset
+            class="inset stack"
+            data-test="task-form"
+            data-task=task.id().to_string()
+            aria-label=task.id().to_string()
+        >
             <div class="row bottom">
-                <div class="grow"><TextField name="title" label=task.id().to_string() value=task.title placeholder=t!("plan.task") /></div>
+                <div class="grow">
+                    <TextField
+                        name="title"
+                        label=task.id().to_string()
+                        value=task.title
+                        placeholder=t!("plan.task")
+                    />
+                </div>
                 <Field label=t!("plan.owner")>
                     <Select
                         name="agent"
@@ -208,13 +251,36 @@ fn TaskForm(
                         on_choose=move |handle| task.agent.set(handle.into())
                     />
                 </Field>
-                <IconButton icon=Icon::Up label=t!("plan.move_up") test="move-task" disabled=Signal::derive(move || place() == 0) on_press=raise />
-                <IconButton icon=Icon::Close label=t!("plan.remove_task") test="remove-task" on_press=remove />
+                <IconButton
+                    icon=Icon::Up
+                    label=t!("plan.move_up")
+                    test="move-task"
+                    disabled=Signal::derive(move || place() == 0)
+                    on_press=raise
+                />
+                <IconButton
+                    icon=Icon::Close
+                    label=t!("plan.remove_task")
+                    test="remove-task"
+                    on_press=remove
+                />
             </div>
             <TextArea name="brief" label=t!("plan.brief") value=task.brief rows=3 />
             <div class="pair">
-                <TextArea name="writes" label=t!("plan.writes") placeholder=t!("plan.writes_placeholder") value=task.writes entry=Entry::Code />
-                <TextArea name="checks" label=t!("plan.checks") placeholder=t!("plan.checks_placeholder") value=task.checks entry=Entry::Code />
+                <TextArea
+                    name="writes"
+                    label=t!("plan.writes")
+                    placeholder=t!("plan.writes_placeholder")
+                    value=task.writes
+                    entry=Entry::Code
+                />
+                <TextArea
+                    name="checks"
+                    label=t!("plan.checks")
+                    placeholder=t!("plan.checks_placeholder")
+                    value=task.checks
+                    entry=Entry::Code
+                />
             </div>
             <Show when=move || { tasks.read().len() > 1 }>
                 <div class="row wrap loose" role="group" aria-label=t!("plan.after")>

@@ -5,13 +5,13 @@ use convene_protocol::{
     TaskView,
     command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
 };
-use leptos::{ev::MouseEvent, prelude::*};
+use leptos::prelude::*;
 
 use super::Chat;
 use crate::{
     bridge::call,
     components::{
-        Button, Entry, Face, Form, Note, Problem, Select, Submit, TextField, afresh, each,
+        Button, Entry, Face, Form, Note, Problem, Select, Submit, TextField, afresh, each, once,
     },
     format,
     operation::Operation,
@@ -131,8 +131,15 @@ fn question(
     view! {
         <section class="card ask stack indented" data-test="prompt">
             <div class="row loose">
-                <div class="grow lines" role="status"><b>{title}</b> <span class="muted typed">{text}</span></div>
-                <Button label test class="primary" disabled=operation.busy on_press=move || act(operation) />
+                <div class="grow lines" role="status">
+                    <b>{title}</b>
+                    <span class="muted typed">{text}</span>
+                </div>
+                <Button label test
+                    class="primary"
+                    disabled=operation.busy
+                    on_press=move || act(operation)
+                />
             </div>
             <Problem error=operation.error />
         </section>
@@ -146,6 +153,11 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
         .part(|run| (run.usage.total(), run.budget_tokens.unwrap_or_default()))
         .get();
     let more = RwSignal::new(spent.max(budget).saturating_mul(2).to_string());
+    let title = t!(
+        "chat.budget_title",
+        spent = format::amount(spent),
+        budget = format::amount(budget)
+    );
     let resuming = Operation::default();
     let resume = move || {
         let (run, budget) = (chat.run_id(), format::limit(&more.read()));
@@ -160,10 +172,21 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
     view! {
         <section class="card ask indented">
             <Form test="budget" on_submit=resume>
-                <b role="status">{t!("chat.budget_title", spent = format::amount(spent), budget = format::amount(budget))}</b>
+                <b role="status">{title}</b>
                 <div class="row bottom">
-                    <div class="grow"><TextField name="budget_tokens" label=t!("chat.new_budget") value=more entry=Entry::Number /></div>
-                    <Submit label=t!("chat.raise_budget") test="raise-budget" disabled=resuming.busy />
+                    <div class="grow">
+                        <TextField
+                            name="budget_tokens"
+                            label=t!("chat.new_budget")
+                            value=more
+                            entry=Entry::Number
+                        />
+                    </div>
+                    <Submit
+                        label=t!("chat.raise_budget")
+                        test="raise-budget"
+                        disabled=resuming.busy
+                    />
                 </div>
                 <Problem error=resuming.error />
             </Form>
@@ -194,19 +217,16 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     let (agent, name) = chat.member(&request.agent);
     let (verb, subject) = describe(&request.action);
     let id = StoredValue::new(request.id);
-    let in_team = chat.part(|run| run.team.is_some()).get();
+    let in_team = chat.part(|run| run.team.is_some()).get_untracked();
     let answering = Operation::default();
     let button = move |decision: Decision| {
-        let answer = move |click: MouseEvent| {
-            // The next request may by now lie under the second click of a double one.
-            if click.detail() <= 1 {
-                answering.send(RunAnswer {
-                    run: chat.run_id(),
-                    request: id.get_value(),
-                    decision,
-                });
-            }
-        };
+        let answer = once(move || {
+            answering.send(RunAnswer {
+                run: chat.run_id(),
+                request: id.get_value(),
+                decision,
+            })
+        });
         (in_team || decision != Decision::ForTeam).then(|| {
             view! {
                 <button
@@ -244,6 +264,10 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
 #[component]
 fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let first = task.get().task;
+    let cause = move || match task.get().error {
+        Some(error) => words().error(&error),
+        None => t!("chat.stuck"),
+    };
     let mending = Operation::default();
     let mend = move |remedy| {
         mending.send(RunRemedy {
@@ -271,14 +295,20 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             .unwrap_or_default()
     };
     view! {
-        <section class="card ask stack indented" data-test="stuck-task" data-task=first.id.to_string()>
+        <section
+            class="card ask stack indented"
+            data-test="stuck-task"
+            data-task=first.id.to_string()
+        >
             <div class="row">
-                <b class="grow"><span class="muted">{first.id.to_string()}</span> " " {first.title}</b>
+                <b class="grow">
+                    <span class="muted">{first.id.to_string()}</span>
+                    " "
+                    {first.title}
+                </b>
                 {move || status::of_task(&task.read()).tag()}
             </div>
-            <p class="muted typed">
-                {move || task.get().error.map_or_else(|| t!("chat.stuck"), |error| words().error(&error))}
-            </p>
+            <p class="muted typed">{cause}</p>
             <Problem error=mending.error />
             <div class="actions">
                 <Show when=move || !others.read().is_empty()>
@@ -297,8 +327,19 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                     />
                 </Show>
                 <span class="grow" />
-                <Button label=t!("chat.skip") test="skip" disabled=mending.busy on_press=move || mend(Remedy::Skip) />
-                <Button label=t!("chat.retry") test="retry" class="primary" disabled=mending.busy on_press=move || mend(Remedy::Retry) />
+                <Button
+                    label=t!("chat.skip")
+                    test="skip"
+                    disabled=mending.busy
+                    on_press=move || mend(Remedy::Skip)
+                />
+                <Button
+                    label=t!("chat.retry")
+                    test="retry"
+                    class="primary"
+                    disabled=mending.busy
+                    on_press=move || mend(Remedy::Retry)
+                />
             </div>
         </section>
     }

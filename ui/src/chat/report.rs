@@ -134,12 +134,16 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
         view! {
             <Fold test="files" summary>
                 {files.iter().map(|file| view! {
-                    <div class="row"><code class="grow">{file.path.clone()}</code> {line_counts(std::slice::from_ref(file))}</div>
+                    <div class="row">
+                        <code class="grow">{file.path.clone()}</code>
+                        {line_counts(std::slice::from_ref(file))}
+                    </div>
                 }).collect_view()}
             </Fold>
         }
         .into_any()
     };
+    let unchecked = results.is_empty().then(|| t!("reports.no_checks"));
     let tests = (!changed_tests.is_empty())
         .then(|| t!("reports.changed_tests", paths = list(changed_tests)));
     view! {
@@ -148,7 +152,7 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
             {changed}
             {fault.map(|text| fact(Icon::Close, Tone::Bad, "fault", text))}
             {tests.map(|text| fact(Icon::Alert, Tone::Warn, "changed-tests", text))}
-            {results.is_empty().then(|| fact(Icon::Info, Tone::Neutral, "no-checks", t!("reports.no_checks")))}
+            {unchecked.map(|text| fact(Icon::Info, Tone::Neutral, "no-checks", text))}
             {checks(results, true)}
             {review.map(|review| reviewed(chat, review))}
         </section>
@@ -156,7 +160,12 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
 }
 
 fn fact(icon: Icon, tone: Tone, test: &'static str, text: String) -> impl IntoView {
-    view! { <div class="fact" data-test=test><span class=tone.class()>{icon.view()}</span> <span>{text}</span></div> }
+    view! {
+        <div class="fact" data-test=test>
+            <span class=tone.class()>{icon.view()}</span>
+            <span>{text}</span>
+        </div>
+    }
 }
 
 fn reviewed(chat: Chat, review: Review) -> AnyView {

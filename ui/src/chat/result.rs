@@ -38,7 +38,16 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             t!("changes.untouched")
         };
         let files = changes.read();
-        view! { <span>{t!("changes.file_count", count = files.len())} " " {line_counts(&files)} " · " {folder}</span> }.into_any()
+        view! {
+            <span>
+                {t!("changes.file_count", count = files.len())}
+                " "
+                {line_counts(&files)}
+                " · "
+                {folder}
+            </span>
+        }
+        .into_any()
     };
     let open_folder = move || {
         acting.send(FolderOpen {
@@ -55,9 +64,11 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                 data-state=move || if ready.get() { "ready" } else { "applied" }
             >
                 <div class="row wrap">
-                    <div class="grow lines" role="status"><b>{title}</b> <small class="lines">{about}</small></div>
+                    <div class="grow lines" role="status">
+                        <b>{title}</b>
+                        <small class="lines">{about}</small>
+                    </div>
                     <div class="actions">
-                        // Undo is never where Apply was, or a double click would do both.
                         <Show when=move || can_undo.get()>
                             <Button
                                 label=t!("changes.undo")
@@ -68,16 +79,33 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                         </Show>
                         <Show
                             when=move || ready.get()
-                            fallback=move || view! { <Button label=t!("common.open_folder") test="open-folder" on_press=open_folder /> }
+                            fallback=move || view! {
+                                <Button
+                                    label=t!("common.open_folder")
+                                    test="open-folder"
+                                    on_press=open_folder
+                                />
+                            }
                         >
-                            <Button label=t!("changes.discard") test="discard" disabled=acting.busy on_press=move || discarding.set(true) />
-                            <Button label=t!("changes.view") test="view-changes" on_press=move || chat.tab.set(Tab::Changes) />
+                            <Button
+                                label=t!("changes.discard")
+                                test="discard"
+                                disabled=acting.busy
+                                on_press=move || discarding.set(true)
+                            />
+                            <Button
+                                label=t!("changes.view")
+                                test="view-changes"
+                                on_press=move || chat.tab.set(Tab::Changes)
+                            />
                             <Button
                                 label=t!("changes.apply")
                                 test="apply"
                                 class="primary"
                                 disabled=acting.busy
-                                on_press=move || acting.send(RunApply { run: chat.run_id(), paths: None })
+                                on_press=move || {
+                                    acting.send(RunApply { run: chat.run_id(), paths: None })
+                                }
                             />
                         </Show>
                     </div>

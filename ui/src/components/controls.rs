@@ -1,7 +1,16 @@
-use leptos::prelude::*;
+use leptos::{ev::MouseEvent, prelude::*};
 
 use super::Icon;
 use crate::app::App;
+
+/// Passes over the second click of a double one, which may land on whatever the first brought up.
+pub fn once(on_press: impl Fn()) -> impl Fn(MouseEvent) {
+    move |click| {
+        if click.detail() <= 1 {
+            on_press();
+        }
+    }
+}
 
 #[component]
 pub fn Button(
@@ -14,7 +23,13 @@ pub fn Button(
     on_press: impl Fn() + 'static,
 ) -> impl IntoView {
     view! {
-        <button type="button" class=class data-test=test disabled=move || disabled.get() on:click=move |_| on_press()>
+        <button
+            type="button"
+            class=class
+            data-test=test
+            disabled=move || disabled.get()
+            on:click=once(on_press)
+        >
             {icon.map(Icon::view)}
             {label}
         </button>

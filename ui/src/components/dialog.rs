@@ -31,12 +31,19 @@ pub fn Dialog(
     };
     let label = title.clone();
     let content = move || {
-        open.get().then(|| view! {
-            <div class="dialog-body" data-test=test>
-                <h1>{title.clone()}</h1>
-                {untrack(|| children())}
-                <IconButton icon=Icon::Close label=t!("common.close") test="close" on_press=move || open.set(false) />
-            </div>
+        open.get().then(|| {
+            view! {
+                <div class="dialog-body" data-test=test>
+                    <h1>{title.clone()}</h1>
+                    {untrack(|| children())}
+                    <IconButton
+                        icon=Icon::Close
+                        label=t!("common.close")
+                        test="close"
+                        on_press=move || open.set(false)
+                    />
+                </div>
+            }
         })
     };
     view! {
@@ -83,7 +90,13 @@ where
             <Problem error=operation.error />
             <div class="actions">
                 <Button label=t!("common.cancel") test="cancel" on_press=move || open.set(false) />
-                <Button label=action.clone() test="confirm" class="danger solid" disabled=operation.busy on_press=confirm />
+                <Button
+                    label=action.clone()
+                    test="confirm"
+                    class="danger solid"
+                    disabled=operation.busy
+                    on_press=confirm
+                />
             </div>
         </Dialog>
     }

@@ -2,7 +2,11 @@ use convene_protocol::{AgentId, Error, FileChange};
 use leptos::prelude::*;
 
 use super::Icon;
-use crate::{app::App, status::Tone, words::words};
+use crate::{
+    app::App,
+    status::Tone,
+    words::{id_of, words},
+};
 
 /// An error in the user's words, or nothing.
 #[component]
@@ -38,9 +42,8 @@ pub fn Note(tone: Tone, test: &'static str, children: Children) -> impl IntoView
 /// An agent's initial on its role's colour; grey once the agent is gone.
 #[component]
 pub fn Face(agent: AgentId, name: String, #[prop(optional)] small: bool) -> impl IntoView {
-    let role = App::get()
-        .agent(&agent)
-        .map(|card| card.agent.settings.role);
+    let app = App::get();
+    let role = move || app.role(&agent).map(id_of);
     let initial = name
         .trim()
         .chars()
@@ -49,7 +52,7 @@ pub fn Face(agent: AgentId, name: String, #[prop(optional)] small: bool) -> impl
         .to_uppercase()
         .to_string();
     view! {
-        <span class="face" class:small=small data-role=role.map(<&str>::from) title=name aria-hidden="true">
+        <span class="face" class:small=small data-role=role title=name aria-hidden="true">
             {initial}
         </span>
     }

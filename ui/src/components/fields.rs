@@ -119,7 +119,11 @@ pub fn Select(
         choices.into_iter().map(option).collect_view()
     };
     view! {
-        <select name=name aria-label=label on:change=move |event| on_choose(event_target_value(&event))>
+        <select
+            name=name
+            aria-label=label
+            on:change=move |event| on_choose(event_target_value(&event))
+        >
             {options}
         </select>
     }
@@ -167,6 +171,8 @@ pub fn Form(
             data-test=test
             on:submit=move |event| {
                 event.prevent_default();
+                // A dialog's form can lie inside a page's.
+                event.stop_propagation();
                 on_submit();
             }
         >
@@ -181,7 +187,11 @@ pub fn Submit(
     test: &'static str,
     #[prop(into)] disabled: Signal<bool>,
 ) -> impl IntoView {
-    view! { <button type="submit" class="primary" data-test=test disabled=move || disabled.get()>{label}</button> }
+    view! {
+        <button type="submit" class="primary" data-test=test disabled=move || disabled.get()>
+            {label}
+        </button>
+    }
 }
 
 #[component]

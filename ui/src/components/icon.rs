@@ -3,6 +3,7 @@ use leptos::prelude::*;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
     Alert,
+    Bell,
     Check,
     Close,
     Down,
@@ -21,6 +22,7 @@ impl Icon {
     fn path(self) -> &'static str {
         match self {
             Self::Alert => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01",
+            Self::Bell => "M3 11.5l1-1.8V6.5a4 4 0 018 0v3.2l1 1.8zM6.8 14h2.4",
             Self::Check => "M3 8.5l3.2 3.2L13 4.5",
             Self::Close => "M4 4l8 8M12 4l-8 8",
             Self::Down => "M8 3v10M4 9l4 4 4-4",
@@ -42,7 +44,12 @@ impl Icon {
     /// Icons only decorate: whatever holds one says the same in words.
     pub fn view(self) -> impl IntoView {
         view! {
-            <svg class="icon" class:spin={self == Self::Spinner} viewBox="0 0 16 16" aria-hidden="true">
+            <svg
+                class="icon"
+                class:spin={self == Self::Spinner}
+                viewBox="0 0 16 16"
+                aria-hidden="true"
+            >
                 <path d=self.path() />
             </svg>
         }

@@ -199,14 +199,28 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
             </Section>
             <Section title=t!("agents.permissions") hint=t!("agents.permissions_hint")>
                 <div class="pair">
-                    <Field label=t!("agents.read")><VariantSelect name="read" prefix="agents.access_" value=read /></Field>
-                    <Field label=t!("agents.write")><VariantSelect name="write" prefix="agents.access_" value=write /></Field>
-                    <Field label=t!("agents.commands")><VariantSelect name="commands" prefix="agents.access_" value=commands /></Field>
-                    <Field label=t!("agents.web")><VariantSelect name="web" prefix="agents.access_" value=web /></Field>
+                    <Field label=t!("agents.read")>
+                        <VariantSelect name="read" prefix="agents.access_" value=read />
+                    </Field>
+                    <Field label=t!("agents.write")>
+                        <VariantSelect name="write" prefix="agents.access_" value=write />
+                    </Field>
+                    <Field label=t!("agents.commands")>
+                        <VariantSelect name="commands" prefix="agents.access_" value=commands />
+                    </Field>
+                    <Field label=t!("agents.web")>
+                        <VariantSelect name="web" prefix="agents.access_" value=web />
+                    </Field>
                 </div>
             </Section>
             <Section title=t!("agents.instructions")>
-                <TextArea name="prompt" label=t!("agents.prompt") value=fields.prompt placeholder=default_prompt rows=7 />
+                <TextArea
+                    name="prompt"
+                    label=t!("agents.prompt")
+                    value=fields.prompt
+                    placeholder=default_prompt
+                    rows=7
+                />
                 <Show when=move || *fields.prompt.read() != *default_prompt.read()>
                     <div>
                         <Button
@@ -217,26 +231,52 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                         />
                     </div>
                 </Show>
-                <TextArea name="prompt_append" label=t!("agents.prompt_append") value=fields.prompt_append />
+                <TextArea
+                    name="prompt_append"
+                    label=t!("agents.prompt_append")
+                    value=fields.prompt_append
+                />
             </Section>
             <div class="footer">
                 <Problem error=saving.error />
                 <div class="actions">
                     {(!is_new).then(|| view! {
-                        <Button label=t!("agents.delete") test="delete-agent" class="danger" on_press=move || deleting.set(true) />
+                        <Button
+                            label=t!("agents.delete")
+                            test="delete-agent"
+                            class="danger"
+                            on_press=move || deleting.set(true)
+                        />
                     })}
                     <span class="grow" />
                     <Show when=move || saved.get() == Some(fields.read(app))>
-                        <span class="row ok" role="status" data-test="saved">{Icon::Check.view()} {t!("common.saved")}</span>
+                        <span class="row ok" role="status" data-test="saved">
+                            {Icon::Check.view()}
+                            {t!("common.saved")}
+                        </span>
                     </Show>
                     {is_new.then(|| view! {
-                        <Button label=t!("common.cancel") test="cancel" on_press=move || app.go(Page::Workspace) />
+                        <Button
+                            label=t!("common.cancel")
+                            test="cancel"
+                            on_press=move || app.go(Page::Workspace)
+                        />
                     })}
-                    <Submit label=if is_new { t!("agents.create") } else { t!("common.save") } test="save-agent" disabled=saving.busy />
+                    <Submit
+                        label=if is_new { t!("agents.create") } else { t!("common.save") }
+                        test="save-agent"
+                        disabled=saving.busy
+                    />
                 </div>
             </div>
         </Form>
-        <Confirm open=deleting title=t!("agents.delete_title") text=t!("agents.delete_text") action=t!("agents.delete") work=delete />
+        <Confirm
+            open=deleting
+            title=t!("agents.delete_title")
+            text=t!("agents.delete_text")
+            action=t!("agents.delete")
+            work=delete
+        />
     }
 }
 
@@ -284,12 +324,24 @@ fn Models(models: RwSignal<Vec<ModelFields>>) -> impl IntoView {
     };
     let has_provider = move || !app.providers.read().is_empty();
     view! {
-        <Show when=move || has_provider() || models.read().iter().any(|model| model.provider(app).is_some())>
+        <Show
+            when=move || {
+                has_provider() || models.read().iter().any(|model| model.provider(app).is_some())
+            }
+        >
             <For each=move || models.get() key=|fields| fields.key children=row />
         </Show>
         <ConnectFirst />
         <Show when=has_provider>
-            <div><Button label=t!("agents.add_model") test="add-model" class="small" icon=Icon::Plus on_press=add /></div>
+            <div>
+                <Button
+                    label=t!("agents.add_model")
+                    test="add-model"
+                    class="small"
+                    icon=Icon::Plus
+                    on_press=add
+                />
+            </div>
         </Show>
     }
 }

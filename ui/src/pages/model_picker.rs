@@ -133,7 +133,9 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
                 bind:value=fields.model
             />
             <datalist id=list>{names}</datalist>
-            {move || listing.get().err().map(|error| view! { <small class="warn">{words().error(&error)}</small> })}
+            {move || listing.get().err().map(|error| view! {
+                <small class="warn">{words().error(&error)}</small>
+            })}
         </div>
     }
 }
@@ -148,7 +150,11 @@ pub fn ConnectFirst() -> impl IntoView {
             <Note tone=Tone::Neutral test="no-provider">
                 <div class="row wrap">
                     <span class="grow">{t!("agents.connect_first")}</span>
-                    <Button label=t!("settings.connect") test="connect-model" on_press=move || connecting.set(true) />
+                    <Button
+                        label=t!("settings.connect")
+                        test="connect-model"
+                        on_press=move || connecting.set(true)
+                    />
                 </div>
             </Note>
         </Show>

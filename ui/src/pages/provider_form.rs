@@ -222,12 +222,19 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
                         name="kind"
                         choices=kinds
                         chosen=move || id_of(fields.kind.get()).to_owned()
-                        on_choose=move |id| fields.kind.set(variant(&id).unwrap_or(ProviderKind::Openai))
+                        on_choose=move |id| {
+                            fields.kind.set(variant(&id).unwrap_or(ProviderKind::Openai))
+                        }
                     />
                 </Field>
             </div>
             <div class="pair uneven">
-                <TextField name="base_url" label=t!("settings.address") value=fields.address entry=Entry::Code />
+                <TextField
+                    name="base_url"
+                    label=t!("settings.address")
+                    value=fields.address
+                    entry=Entry::Code
+                />
                 <TextField
                     name="max_parallel"
                     label=t!("settings.max_parallel")
@@ -241,8 +248,15 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
             <Problem error=testing.error />
             <Problem error=saving.error />
             <div class="actions">
-                <Button label=t!("settings.test") test="test-provider" disabled=testing.busy on_press=test />
-                <span class="grow muted">{move || testing.busy.get().then(|| Icon::Spinner.view())}</span>
+                <Button
+                    label=t!("settings.test")
+                    test="test-provider"
+                    disabled=testing.busy
+                    on_press=test
+                />
+                <span class="grow muted">
+                    {move || testing.busy.get().then(|| Icon::Spinner.view())}
+                </span>
                 <Button label=t!("common.cancel") test="cancel" on_press=move || open.set(false) />
                 <Submit label=t!("common.save") test="save-provider" disabled=saving.busy />
             </div>
@@ -279,10 +293,21 @@ fn KeyFields(fields: Fields, keychain: Memo<bool>, is_new: bool) -> impl IntoVie
                 />
             </Field>
             <Show when=move || place.get().is_typed()>
-                <TextField name="key" label=t!("settings.key") value=fields.key entry=Entry::Secret placeholder=key_placeholder() />
+                <TextField
+                    name="key"
+                    label=t!("settings.key")
+                    value=fields.key
+                    entry=Entry::Secret
+                    placeholder=key_placeholder()
+                />
             </Show>
             <Show when=move || place.get() == KeyPlace::Environment>
-                <TextField name="variable" label=t!("settings.variable") value=fields.variable entry=Entry::Code />
+                <TextField
+                    name="variable"
+                    label=t!("settings.variable")
+                    value=fields.variable
+                    entry=Entry::Code
+                />
             </Show>
         </div>
         <Show when=move || !keychain.get() && place.get() != KeyPlace::None>

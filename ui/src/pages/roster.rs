@@ -12,7 +12,7 @@ use super::{
 use crate::{
     app::App,
     bridge::call,
-    components::{Face, Field, Icon, Problem, Select, each},
+    components::{Face, Field, Icon, Problem, Select, each, once},
     format,
     operation::Operation,
     words::{id_of, named},
@@ -31,7 +31,9 @@ pub fn Roster(fields: TeamFields) -> impl IntoView {
     view! {
         <Show when=move || !agents.read().is_empty()>
             <div class="pair roster">
-                {each(agents, |card| card.agent.id.clone(), move |card| view! { <Candidate card members=fields.members /> })}
+                {each(agents, |card| card.agent.id.clone(), move |card| view! {
+                    <Candidate card members=fields.members />
+                })}
             </div>
         </Show>
         <QuickAdd members=fields.members />
@@ -107,7 +109,7 @@ fn QuickAdd(members: RwSignal<Vec<AgentId>>) -> impl IntoView {
                 data-role=id_of(role)
                 title=named("agents.duty_", role)
                 disabled=move || adding.busy.get() || model.read(app).is_none()
-                on:click=move |_| add(role)
+                on:click=once(move || add(role))
             >
                 {Icon::Plus.view()}
                 {named("agents.role_", role)}

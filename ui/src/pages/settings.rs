@@ -37,9 +37,16 @@ pub fn SettingsPage() -> impl IntoView {
         <div class="scroll" data-test="settings">
             <div class="sheet form">
                 <Section title=t!("settings.models") hint=t!("settings.models_hint")>
-                    {each(providers, |provider| provider.id.clone(), |provider| view! { <ProviderRow provider /> })}
+                    {each(providers, |provider| provider.id.clone(), |provider| view! {
+                        <ProviderRow provider />
+                    })}
                     <div>
-                        <Button label=t!("settings.connect") test="add-provider" icon=Icon::Plus on_press=move || adding.set(true) />
+                        <Button
+                            label=t!("settings.connect")
+                            test="add-provider"
+                            icon=Icon::Plus
+                            on_press=move || adding.set(true)
+                        />
                     </div>
                 </Section>
                 <Section title=t!("settings.appearance")>
@@ -57,7 +64,9 @@ pub fn SettingsPage() -> impl IntoView {
                                 name="theme"
                                 choices=|| or_system("settings.theme_", Theme::iter())
                                 chosen=move || id(app.preferences.read().theme)
-                                on_choose=move |id| app.prefer(|preferences| preferences.theme = variant(&id))
+                                on_choose=move |id| {
+                                    app.prefer(|preferences| preferences.theme = variant(&id))
+                                }
                             />
                         </Field>
                     </div>
@@ -100,8 +109,17 @@ fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
                 <b class="clip">{move || provider.get().settings.name}</b>
                 <small class="clip">{about}</small>
             </div>
-            <Button label=t!("common.edit") test="edit-provider" on_press=move || editing.set(true) />
-            <Button label=t!("common.delete") test="delete-provider" class="danger" on_press=move || deleting.set(true) />
+            <Button
+                label=t!("common.edit")
+                test="edit-provider"
+                on_press=move || editing.set(true)
+            />
+            <Button
+                label=t!("common.delete")
+                test="delete-provider"
+                class="danger"
+                on_press=move || deleting.set(true)
+            />
         </div>
         <ProviderDialog open=editing provider />
         <Confirm

@@ -61,17 +61,25 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
     let is_sample = sample_goal.is_some();
     view! {
         <Header chat team />
-        <div class="split" class:reviewing=move || chat.tab.get() == Tab::Changes data-test="team-page">
+        <div
+            class="split"
+            class:reviewing=move || chat.tab.get() == Tab::Changes
+            data-test="team-page"
+        >
             <div class="chat">
                 {is_sample.then(|| view! { <SampleNote /> })}
                 <Log chat>
                     <h2>{t!("chat.empty_title")}</h2>
                     <p>{t!("chat.empty_text")}</p>
                     <code>{move || team.read().folder.clone()}</code>
-                    {sample_goal.clone().map(|goal| view! { <SampleGoal id=team.get().team.id goal /> })}
+                    {sample_goal.clone().map(|goal| view! {
+                        <SampleGoal id=team.get().team.id goal />
+                    })}
                 </Log>
                 <div class="dock">
-                    {each(gone, |member: &BoundMember| member.id.clone(), move |member| view! { <EmptySeat team member=member.get() /> })}
+                    {each(gone, |member: &BoundMember| member.id.clone(), move |member| view! {
+                        <EmptySeat team member=member.get() />
+                    })}
                     <ResultBar chat team />
                     <Composer chat />
                 </div>
@@ -119,7 +127,9 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     view! {
         <header>
             <h1 class="clip">{move || team.read().team.name.clone()}</h1>
-            <ol class="phases" data-test="phases" aria-label=t!("teams.phases")>{Phase::iter().map(phase).collect_view()}</ol>
+            <ol class="phases" data-test="phases" aria-label=t!("teams.phases")>
+                {Phase::iter().map(phase).collect_view()}
+            </ol>
             <Tokens chat />
             <div class="row">
                 <Button
@@ -128,7 +138,11 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                     disabled=Signal::derive(move || starting.busy.get() || current.get().is_none())
                     on_press=ask
                 />
-                <Button label=t!("teams.settings") test="team-settings" on_press=move || app.go(Page::TeamSettings(id())) />
+                <Button
+                    label=t!("teams.settings")
+                    test="team-settings"
+                    on_press=move || app.go(Page::TeamSettings(id()))
+                />
             </div>
         </header>
         <Problem error=starting.error />
@@ -212,9 +226,19 @@ fn EmptySeat(team: Memo<BoundTeam>, member: BoundMember) -> impl IntoView {
                         chosen=move || chosen().unwrap_or_default()
                         on_choose=move |id| picked.set(Some(id))
                     />
-                    <Button label=t!("teams.replace") test="replace-member" disabled=saving.busy on_press=move || fill(chosen().map(AgentId::from)) />
+                    <Button
+                        label=t!("teams.replace")
+                        test="replace-member"
+                        disabled=saving.busy
+                        on_press=move || fill(chosen().map(AgentId::from))
+                    />
                 </Show>
-                <Button label=t!("common.remove") test="remove-member" disabled=saving.busy on_press=move || fill(None) />
+                <Button
+                    label=t!("common.remove")
+                    test="remove-member"
+                    disabled=saving.busy
+                    on_press=move || fill(None)
+                />
             </div>
         </Note>
         <Problem error=saving.error />

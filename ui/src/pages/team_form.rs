@@ -48,18 +48,35 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     };
 
     view! {
-        <header><h1>{if is_new { t!("workspace.new_team") } else { t!("teams.settings") }}</h1></header>
+        <header>
+            <h1>{if is_new { t!("workspace.new_team") } else { t!("teams.settings") }}</h1>
+        </header>
         <div class="scroll">
             <div class="sheet">
                 <Form test="team-form" on_submit=save>
-                    <TextField name="name" label=t!("common.name") value=fields.name placeholder=t!("teams.name_placeholder") />
+                    <TextField
+                        name="name"
+                        label=t!("common.name")
+                        value=fields.name
+                        placeholder=t!("teams.name_placeholder")
+                    />
                     <Section title=t!("teams.members") hint=t!("teams.members_hint")>
                         <Roster fields />
                     </Section>
                     <Section title=t!("teams.project") hint=t!("teams.project_hint")>
                         <Folder folder=fields.folder suggestions />
-                        <TextArea name="checks" label=t!("teams.checks") hint=t!("teams.checks_hint") value=fields.checks entry=Entry::Code />
-                        <Offers label=t!("teams.suggested_checks") list=fields.checks offers=move || suggestions.get().checks />
+                        <TextArea
+                            name="checks"
+                            label=t!("teams.checks")
+                            hint=t!("teams.checks_hint")
+                            value=fields.checks
+                            entry=Entry::Code
+                        />
+                        <Offers
+                            label=t!("teams.suggested_checks")
+                            list=fields.checks
+                            offers=move || suggestions.get().checks
+                        />
                         <TextArea
                             name="off_limits"
                             label=t!("plan.off_limits")
@@ -67,7 +84,11 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                             value=fields.off_limits
                             entry=Entry::Code
                         />
-                        <Offers label=t!("teams.suggested_files") list=fields.copy_files offers=move || suggestions.get().copy_files />
+                        <Offers
+                            label=t!("teams.suggested_files")
+                            list=fields.copy_files
+                            offers=move || suggestions.get().copy_files
+                        />
                     </Section>
                     <div class="section">
                         <Fold test="advanced" summary=|| view! { <h2>{t!("teams.advanced")}</h2> }>
@@ -78,17 +99,32 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                         <Problem error=saving.error />
                         <div class="actions">
                             {(!is_new).then(|| view! {
-                                <Button label=t!("teams.delete") test="delete-team" class="danger" on_press=move || deleting.set(true) />
+                                <Button
+                                    label=t!("teams.delete")
+                                    test="delete-team"
+                                    class="danger"
+                                    on_press=move || deleting.set(true)
+                                />
                             })}
                             <span class="grow" />
                             <Button label=t!("common.cancel") test="cancel" on_press=cancel />
-                            <Submit label=if is_new { t!("teams.create") } else { t!("common.save") } test="save-team" disabled=saving.busy />
+                            <Submit
+                                label=if is_new { t!("teams.create") } else { t!("common.save") }
+                                test="save-team"
+                                disabled=saving.busy
+                            />
                         </div>
                     </div>
                 </Form>
             </div>
         </div>
-        <Confirm open=deleting title=t!("teams.delete_title") text=t!("teams.delete_text") action=t!("teams.delete") work=delete />
+        <Confirm
+            open=deleting
+            title=t!("teams.delete_title")
+            text=t!("teams.delete_text")
+            action=t!("teams.delete")
+            work=delete
+        />
     }
 }
 
@@ -131,9 +167,20 @@ fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> impl 
     view! {
         <div class="row bottom" on:change=move |_| look()>
             <div class="grow">
-                <TextField name="folder" label=t!("teams.folder") value=folder placeholder=t!("teams.folder_placeholder") entry=Entry::Code />
+                <TextField
+                    name="folder"
+                    label=t!("teams.folder")
+                    value=folder
+                    placeholder=t!("teams.folder_placeholder")
+                    entry=Entry::Code
+                />
             </div>
-            <Button label=t!("teams.choose_folder") test="choose-folder" disabled=picking.busy on_press=pick />
+            <Button
+                label=t!("teams.choose_folder")
+                test="choose-folder"
+                disabled=picking.busy
+                on_press=pick
+            />
         </div>
         <Problem error=picking.error />
     }
@@ -153,7 +200,9 @@ fn Offers(
             lines.push(line.clone());
             list.set(lines.join("\n"));
         };
-        view! { <Button label=offer test="suggestion" class="chip mono" icon=Icon::Plus on_press=add /> }
+        view! {
+            <Button label=offer test="suggestion" class="chip mono" icon=Icon::Plus on_press=add />
+        }
     };
     move || {
         let (mut offers, listed) = (offers(), format::lines(&list.read()));
@@ -202,15 +251,52 @@ fn Advanced(fields: TeamFields) -> impl IntoView {
                     placeholder=t!("common.no_limit")
                     entry=Entry::Number
                 />
-                <TextField name="max_parallel" label=t!("teams.max_parallel") value=fields.max_parallel entry=Entry::Number />
+                <TextField
+                    name="max_parallel"
+                    label=t!("teams.max_parallel")
+                    value=fields.max_parallel
+                    entry=Entry::Number
+                />
             </div>
-            <TextField name="setup" label=t!("teams.setup") hint=t!("teams.setup_hint") value=fields.setup entry=Entry::Code />
-            <TextArea name="copy_files" label=t!("teams.copy_files") hint=t!("teams.copy_files_hint") value=fields.copy_files entry=Entry::Code />
-            <Switch name="parallel_checks" label=t!("teams.parallel_checks") hint=t!("teams.parallel_checks_hint") value=fields.parallel_checks />
-            <Switch name="local_only" label=t!("teams.local_only") hint=t!("teams.local_only_hint") value=fields.local_only />
+            <TextField
+                name="setup"
+                label=t!("teams.setup")
+                hint=t!("teams.setup_hint")
+                value=fields.setup
+                entry=Entry::Code
+            />
+            <TextArea
+                name="copy_files"
+                label=t!("teams.copy_files")
+                hint=t!("teams.copy_files_hint")
+                value=fields.copy_files
+                entry=Entry::Code
+            />
+            <Switch
+                name="parallel_checks"
+                label=t!("teams.parallel_checks")
+                hint=t!("teams.parallel_checks_hint")
+                value=fields.parallel_checks
+            />
+            <Switch
+                name="local_only"
+                label=t!("teams.local_only")
+                hint=t!("teams.local_only_hint")
+                value=fields.local_only
+            />
             <fieldset class="form" disabled=move || fields.local_only.get()>
-                <Switch name="checks_network" label=t!("teams.checks_network") hint=t!("teams.checks_network_hint") value=fields.checks_network />
-                <Switch name="commands_network" label=t!("teams.commands_network") hint=t!("teams.commands_network_hint") value=fields.commands_network />
+                <Switch
+                    name="checks_network"
+                    label=t!("teams.checks_network")
+                    hint=t!("teams.checks_network_hint")
+                    value=fields.checks_network
+                />
+                <Switch
+                    name="commands_network"
+                    label=t!("teams.commands_network")
+                    hint=t!("teams.commands_network_hint")
+                    value=fields.commands_network
+                />
                 <TextArea
                     name="allowed_hosts"
                     label=t!("teams.allowed_hosts")

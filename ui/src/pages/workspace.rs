@@ -25,7 +25,12 @@ pub fn WorkspacePage() -> impl IntoView {
     view! {
         <header>
             <h1 class="grow">{t!("workspace.title")}</h1>
-            <Button label=t!("workspace.new_team") test="new-team" class="primary" on_press=move || app.go(Page::NewTeam) />
+            <Button
+                label=t!("workspace.new_team")
+                test="new-team"
+                class="primary"
+                on_press=move || app.go(Page::NewTeam)
+            />
         </header>
         <div class="scroll" data-test="workspace">
             <Show when=move || teams.read().is_empty()>
@@ -55,7 +60,9 @@ pub fn WorkspacePage() -> impl IntoView {
                             on_press=move || app.go(Page::NewAgent)
                         />
                     </div>
-                    {each(agents, |card| card.agent.id.clone(), |card| view! { <AgentTile card /> })}
+                    {each(agents, |card| card.agent.id.clone(), |card| view! {
+                        <AgentTile card />
+                    })}
                     <Show when=move || agents.read().is_empty()>
                         <p class="empty">{t!("workspace.no_agents")}</p>
                     </Show>
@@ -75,14 +82,22 @@ fn Welcome() -> impl IntoView {
             view! {
                 <b>{t!("workspace.form_title")}</b>
                 <p class="grow muted">{t!("workspace.form_text")}</p>
-                <Button label=t!("workspace.form") test="first-team" on_press=move || app.go(Page::NewTeam) />
+                <Button
+                    label=t!("workspace.form")
+                    test="first-team"
+                    on_press=move || app.go(Page::NewTeam)
+                />
             }
             .into_any()
         } else {
             view! {
                 <b>{t!("workspace.connect_title")}</b>
                 <p class="grow muted">{t!("workspace.connect_text")}</p>
-                <Button label=t!("settings.connect") test="connect-model" on_press=move || connecting.set(true) />
+                <Button
+                    label=t!("settings.connect")
+                    test="connect-model"
+                    on_press=move || connecting.set(true)
+                />
             }
             .into_any()
         }
@@ -107,19 +122,25 @@ fn Welcome() -> impl IntoView {
 #[component]
 fn TrySample(class: &'static str) -> impl IntoView {
     let app = App::get();
-    let starting = Operation::default();
+    let mut starting = Operation::default();
+    // There is no room for an error beside this button.
+    starting.error = app.problem;
     let start = move || {
         starting.run(async move {
             let language = words::language();
-            // This button may be gone by the time the sample has failed to start.
-            match call(SampleStart { language }).await {
-                Ok(team) => app.go(Page::Team(team.id)),
-                Err(error) => app.problem.set(Some(error)),
-            }
+            app.go(Page::Team(call(SampleStart { language }).await?.id));
             Ok(())
         });
     };
-    view! { <Button label=t!("workspace.try_sample") test="try-sample" class disabled=starting.busy on_press=start /> }
+    view! {
+        <Button
+            label=t!("workspace.try_sample")
+            test="try-sample"
+            class
+            disabled=starting.busy
+            on_press=start
+        />
+    }
 }
 
 #[component]
@@ -149,7 +170,9 @@ fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
         view! {
             <span class="row">
                 <b class="clip">{team.name}</b>
-                {active.get().then(|| view! { <small class="whole accent">{t!("workspace.current")}</small> })}
+                {active.get().then(|| view! {
+                    <small class="whole accent">{t!("workspace.current")}</small>
+                })}
                 <span class="grow" />
                 {status::of_run(status.as_ref()).tag()}
             </span>

@@ -14,7 +14,7 @@ use crate::{
     chat::Chat,
     components::{
         Button, Dialog, Entry, Fold, Form, Icon, IconButton, Note, Problem, Select, Submit,
-        TextField, afresh, line_counts,
+        TextField, afresh, line_counts, once,
     },
     operation::Operation,
     status::Tone,
@@ -109,14 +109,23 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                     chosen=move || task.get().unwrap_or_default().to_string()
                     on_choose=move |id| picked.set(id)
                 />
-                <small class="grow whole">
-                    {move || t!("changes.file_count", count = shown.read().len())} " " {move || line_counts(&shown.read())}
+                <small class="grow clip">
+                    {move || t!("changes.file_count", count = shown.read().len())}
+                    " "
+                    {move || line_counts(&shown.read())}
                 </small>
-                <IconButton icon=Icon::Close label=t!("common.close") test="close-changes" on_press=move || chat.tab.set(Tab::Members) />
+                <IconButton
+                    icon=Icon::Close
+                    label=t!("common.close")
+                    test="close-changes"
+                    on_press=move || chat.tab.set(Tab::Members)
+                />
             </div>
             <small>{t!("changes.comment_hint")}</small>
             // Diffs are read only while they can be seen.
-            <Show when=move || chat.tab.get() == Tab::Changes>{afresh(move || (version.get(), task.get()), list)}</Show>
+            <Show when=move || chat.tab.get() == Tab::Changes>
+                {afresh(move || (version.get(), task.get()), list)}
+            </Show>
             <div class="footer">
                 <SendComments chat team />
                 <Show when=move || ready.get()>
@@ -182,7 +191,7 @@ fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let acting = Operation::default();
-    let apply = move |_| {
+    let apply = move || {
         let paths = Some(chosen.get()).filter(|paths| paths.len() < total.get());
         let request = RunApply {
             run: chat.run_id(),
@@ -208,10 +217,24 @@ fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
             <Note tone=Tone::Ok test="branched">{t!("changes.branched", name = name)}</Note>
         })}
         <div class="actions">
-            <Button label=t!("changes.open_result") test="open-result" disabled=acting.busy on_press=try_it />
-            <Button label=t!("changes.branch") test="keep-branch" on_press=move || branching.set(true) />
+            <Button
+                label=t!("changes.open_result")
+                test="open-result"
+                disabled=acting.busy
+                on_press=try_it
+            />
+            <Button
+                label=t!("changes.branch")
+                test="keep-branch"
+                on_press=move || branching.set(true)
+            />
             <span class="grow" />
-            <button class="primary" data-test="apply-chosen" disabled=move || acting.busy.get() || chosen.read().is_empty() on:click=apply>
+            <button
+                class="primary"
+                data-test="apply-chosen"
+                disabled=move || acting.busy.get() || chosen.read().is_empty()
+                on:click=once(apply)
+            >
                 {move || t!("changes.apply_chosen", count = chosen.read().len())}
             </button>
         </div>
@@ -244,11 +267,21 @@ fn BranchForm(
     };
     view! {
         <Form test="branch-form" on_submit=save>
-            <TextField name="branch" label=t!("changes.branch_name") hint=t!("changes.branch_hint") value=name entry=Entry::Code />
+            <TextField
+                name="branch"
+                label=t!("changes.branch_name")
+                hint=t!("changes.branch_hint")
+                value=name
+                entry=Entry::Code
+            />
             <Problem error=saving.error />
             <div class="actions">
                 <Button label=t!("common.cancel") test="cancel" on_press=move || open.set(false) />
-                <Submit label=t!("changes.create_branch") test="create-branch" disabled=saving.busy />
+                <Submit
+                    label=t!("changes.create_branch")
+                    test="create-branch"
+                    disabled=saving.busy
+                />
             </div>
         </Form>
     }

@@ -58,7 +58,14 @@ pub fn CommentBox(chat: Chat, comment: Comment) -> impl IntoView {
     });
     view! {
         <div class="comment row top">
-            <textarea name="comment" rows="2" node_ref=input aria-label=label.clone() placeholder=label bind:value=text />
+            <textarea
+                name="comment"
+                rows="2"
+                node_ref=input
+                aria-label=label.clone()
+                placeholder=label
+                bind:value=text
+            />
             <IconButton
                 icon=Icon::Close
                 label=t!("common.remove")
@@ -102,9 +109,21 @@ pub fn SendComments(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     view! {
         <Show when=move || !written.read().is_empty()>
             <div class="row">
-                <b class="grow">{move || t!("changes.comment_count", count = written.read().len())}</b>
-                <Button label=t!("changes.clear_comments") test="clear-comments" on_press=move || of(chat).write().clear() />
-                <Button label=t!("changes.send_comments") test="send-comments" class="primary" disabled=sending.busy on_press=send />
+                <b class="grow">
+                    {move || t!("changes.comment_count", count = written.read().len())}
+                </b>
+                <Button
+                    label=t!("changes.clear_comments")
+                    test="clear-comments"
+                    on_press=move || of(chat).write().clear()
+                />
+                <Button
+                    label=t!("changes.send_comments")
+                    test="send-comments"
+                    class="primary"
+                    disabled=sending.busy
+                    on_press=send
+                />
             </div>
             <Problem error=sending.error />
         </Show>

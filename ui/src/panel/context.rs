@@ -20,7 +20,11 @@ pub fn Context(chat: Chat) -> impl IntoView {
             return view! { <p class="empty">{t!("teams.no_context")}</p> }.into_any();
         };
         let text = |heading: String, text: &str| {
-            format::filled(text).map(|text| view! { <div class="points"><h3>{heading}</h3> <p class="typed">{text}</p></div> })
+            format::filled(text).map(|text| {
+                view! {
+                    <div class="points"><h3>{heading}</h3> <p class="typed">{text}</p></div>
+                }
+            })
         };
         let paths = |heading: String, paths: &[String]| {
             (!paths.is_empty())
@@ -29,7 +33,12 @@ pub fn Context(chat: Chat) -> impl IntoView {
         view! {
             <div class="row">
                 <small class="grow">{t!("teams.context_hint")}</small>
-                <Button label=t!("common.edit") test="edit-context" class="small" on_press=move || editing.set(true) />
+                <Button
+                    label=t!("common.edit")
+                    test="edit-context"
+                    class="small"
+                    on_press=move || editing.set(true)
+                />
             </div>
             <div class="card stack" data-test="context">
                 {text(t!("teams.goal"), &context.goal)}
@@ -46,7 +55,9 @@ pub fn Context(chat: Chat) -> impl IntoView {
     };
     view! {
         <Show when=move || editing.get() fallback=move || reading>
-            {shared.get_untracked().map(|(context, off_limits)| view! { <ContextForm chat context off_limits editing /> })}
+            {shared.get_untracked().map(|(context, off_limits)| view! {
+                <ContextForm chat context off_limits editing />
+            })}
         </Show>
     }
 }
@@ -83,12 +94,34 @@ fn ContextForm(
     view! {
         <Form test="context-form" on_submit=save>
             <TextArea name="goal" label=t!("teams.goal") value=goal rows=4 />
-            <TextArea name="decisions" label=t!("teams.decisions") hint=t!("common.one_per_line") value=decisions rows=5 />
-            <TextArea name="open_questions" label=t!("teams.open_questions") hint=t!("common.one_per_line") value=open_questions rows=3 />
-            <TextArea name="off_limits" label=t!("plan.off_limits") hint=t!("common.one_per_line") value=off_limits entry=Entry::Code />
+            <TextArea
+                name="decisions"
+                label=t!("teams.decisions")
+                hint=t!("common.one_per_line")
+                value=decisions
+                rows=5
+            />
+            <TextArea
+                name="open_questions"
+                label=t!("teams.open_questions")
+                hint=t!("common.one_per_line")
+                value=open_questions
+                rows=3
+            />
+            <TextArea
+                name="off_limits"
+                label=t!("plan.off_limits")
+                hint=t!("common.one_per_line")
+                value=off_limits
+                entry=Entry::Code
+            />
             <Problem error=saving.error />
             <div class="actions">
-                <Button label=t!("common.cancel") test="cancel" on_press=move || editing.set(false) />
+                <Button
+                    label=t!("common.cancel")
+                    test="cancel"
+                    on_press=move || editing.set(false)
+                />
                 <Submit label=t!("common.save") test="save-context" disabled=saving.busy />
             </div>
         </Form>

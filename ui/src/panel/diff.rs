@@ -67,7 +67,13 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
         );
         view! {
             <div class=class data-test="diff-line">
-                <button class="gutter" data-test="comment-line" title=label.clone() aria-label=label on:click=add>
+                <button
+                    class="gutter"
+                    data-test="comment-line"
+                    title=label.clone()
+                    aria-label=label
+                    on:click=add
+                >
                     <span>{old}</span>
                     <span>{new}</span>
                 </button>

@@ -45,6 +45,7 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             .agent
             .map_or(member.handle.to_string(), |card| card.agent.settings.name)
     });
+    let controls = move || team.read().team.controller_id == *id.read_value();
     let output = Memo::new(move |_| member.get().latest_output.unwrap_or_default());
     let failure = move || match member.get().agent?.status {
         AgentStatus::Failed { error } => {
@@ -70,12 +71,16 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
         }
     };
     view! {
-        <div class="card member" data-test="member" data-agent=move || member.read().handle.to_string()>
+        <div
+            class="card member"
+            data-test="member"
+            data-agent=move || member.read().handle.to_string()
+        >
             <div class="row">
                 {move || view! { <Face agent=id.get_value() name=name.get() small=true /> }}
                 <b class="clip">{move || name.get()}</b>
                 <small class="grow clip">
-                    {move || (team.read().team.controller_id == *id.read_value()).then(|| t!("teams.controller"))}
+                    {move || controls().then(|| t!("teams.controller"))}
                 </small>
                 {move || status.get().tag()}
             </div>
@@ -84,7 +89,11 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
                 <div class="stack tight">
                     <Markdown text=output />
                     <small>{about}</small>
-                    <small>{t!("teams.session")} " " <code data-test="session">{move || member.read().session.to_string()}</code></small>
+                    <small>
+                        {t!("teams.session")}
+                        " "
+                        <code data-test="session">{move || member.read().session.to_string()}</code>
+                    </small>
                     <Show when=move || member.read().agent.is_some()>
                         <div>
                             <Button

@@ -13,7 +13,10 @@ use crate::{
 pub fn Tasks(chat: Chat) -> impl IntoView {
     let tasks = chat.part(|run| run.tasks.clone());
     view! {
-        <Show when=move || !tasks.read().is_empty() fallback=|| view! { <p class="empty">{t!("teams.no_tasks")}</p> }>
+        <Show
+            when=move || !tasks.read().is_empty()
+            fallback=|| view! { <p class="empty">{t!("teams.no_tasks")}</p> }
+        >
             {each(tasks, |task| task.task.id.clone(), move |task| view! { <TaskCard chat task /> })}
             <Timeline tasks />
         </Show>
@@ -65,12 +68,23 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             .map(|checked| view! { <Report chat checked /> })
     };
     view! {
-        <div class="card member" data-test="task" data-task=id.clone() data-state=move || id_of(task.read().state)>
+        <div
+            class="card member"
+            data-test="task"
+            data-task=id.clone()
+            data-state=move || id_of(task.read().state)
+        >
             <div class="row top">
-                <b class="grow"><span class="muted">{id.clone()}</span> " " {move || task.get().task.title}</b>
+                <b class="grow">
+                    <span class="muted">{id.clone()}</span>
+                    " "
+                    {move || task.get().task.title}
+                </b>
                 {move || status::of_task(&task.read()).tag()}
             </div>
-            {move || task.get().error.map(|error| view! { <small class="bad typed">{words().error(&error)}</small> })}
+            {move || task.get().error.map(|error| view! {
+                <small class="bad typed">{words().error(&error)}</small>
+            })}
             <Fold test="show-task" summary=about>
                 <div class="stack tight">
                     <Markdown text=brief />
@@ -104,13 +118,22 @@ fn Timeline(tasks: Memo<Vec<TaskView>>) -> impl IntoView {
             let status = status::of_task(task);
             let bar = span(task).map(|(start, end)| {
                 let (left, width) = (share(first, start), share(start, end));
-                view! { <i class=status.tone.class() title=status.text style:left=left style:width=width /> }
+                view! {
+                    <i
+                        class=status.tone.class()
+                        title=status.text
+                        style:left=left
+                        style:width=width
+                    />
+                }
             });
             view! { <small>{task.task.id.to_string()}</small> <div class="track">{bar}</div> }
         };
         Some(view! {
             <h2>{format::caption([Some(t!("teams.timeline")), Some(format::duration(whole))])}</h2>
-            <div class="card timeline" aria-hidden="true">{tasks.iter().map(bar).collect_view()}</div>
+            <div class="card timeline" aria-hidden="true">
+                {tasks.iter().map(bar).collect_view()}
+            </div>
         })
     }
 }
