@@ -1,0 +1,32 @@
+//! Copies of a project, and the files and commands in them.
+//!
+//! A [`Project`] pairs the user's folder with a private git repository. Agents work in a
+//! [`Worktree`] from its pool. Only [`Project::apply`], [`Project::undo`] and [`Project::branch`]
+//! write to what is the user's. `docs/safety.md` says what is enforced, and by what.
+//!
+//! Every future may be dropped, and several processes may share one data folder: work on disk
+//! happens on a blocking thread that holds a file lock until it has finished.
+
+mod blocking;
+mod command;
+mod dependencies;
+mod disk;
+mod error;
+mod merge;
+mod origin;
+mod platform;
+mod pool;
+mod project;
+mod record;
+mod repo;
+mod sandbox;
+mod scan;
+mod suggest;
+mod worktree;
+
+pub use command::has_program;
+pub use error::{Result, ToolError};
+pub use project::{Applied, Merge, Project};
+pub use sandbox::sandbox;
+pub use suggest::suggest;
+pub use worktree::{Environment, Purpose, Worktree};

@@ -8,6 +8,60 @@ use strum::VariantNames;
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum FolderError {
-    Missing { path: String },
-    Io { path: String, cause: String },
+    Missing {
+        path: String,
+    },
+    Io {
+        path: String,
+        cause: String,
+    },
+    /// The folder is where Convene keeps its own data.
+    DataFolder {
+        path: String,
+    },
+    TooLarge {
+        path: String,
+        files: u32,
+        gigabytes: u32,
+        exclude: Vec<String>,
+    },
+    Git {
+        cause: String,
+    },
+    /// The worktree has gone back to the pool, or its work was stopped.
+    Released,
+    /// A result and the user's own edits cannot both be kept.
+    Conflict {
+        paths: Vec<String>,
+    },
+    /// A result still holds conflict markers.
+    Unresolved {
+        paths: Vec<String>,
+    },
+    NotInResult {
+        path: String,
+    },
+    NotRepository {
+        path: String,
+    },
+    BadName {
+        name: String,
+    },
+    BranchExists {
+        name: String,
+    },
+    InSubmodule {
+        path: String,
+    },
+    BadCopyFile {
+        pattern: String,
+    },
+    SetupFailed {
+        command: String,
+        output: String,
+    },
+    CannotRun {
+        command: String,
+        cause: String,
+    },
 }

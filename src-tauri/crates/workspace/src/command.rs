@@ -1,0 +1,93 @@
+//! Runs a process to its end, and leaves nothing of it behind.
+
+mod output;
+mod process;
+mod variables;
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    io,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use convene_protocol::{CheckResult, Exit, FolderError};
+use tokio::{sync::oneshot, time::timeout};
+
+pub use self::variables::has_program;
+pub(crate) use self::variables::{find_program, search_path, variables};
+use self::{output::Output, process::Process};
+use crate::{blocking::joined, error::Result};
+
+/// How long output is awaited from something that has slipped away from its process group.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+pub(crate) struct Launch {
+    /// The program and arguments of a sandbox, which take the shell's after them.
+    pub wrapper: Vec<OsString>,
+    pub script: String,
+    pub folder: PathBuf,
+    pub variables: BTreeMap<OsString, OsString>,
+}
+
+/// `held` is kept until the processes have gone, even if this future is dropped before that.
+pub(crate) async fn run(
+    command: &str,
+    launch: Launch,
+    limit: Duration,
+    held: impl Send + 'static,
+) -> Result<CheckResult> {
+    let started = Instant::now();
+    let (_waiting, dropped) = oneshot::channel();
+    let watched = tokio::spawn(async move {
+        let _held = held;
+        watch(launch, limit, dropped).await
+    });
+    let command = command.to_owned();
+    match joined(watched.await)? {
+        Ok((exit, output)) => {
+            let millis = started.elapsed().as_millis() as u64;
+            Ok(CheckResult {
+                command,
+                exit,
+                millis,
+                output,
+            })
+        }
+        Err(error) => Err(FolderError::CannotRun {
+            command,
+            cause: error.to_string(),
+        }),
+    }
+}
+
+async fn watch(
+    launch: Launch,
+    limit: Duration,
+    dropped: oneshot::Receiver<()>,
+) -> io::Result<(Exit, String)> {
+    let (mut process, mut pipe) = Process::start(launch)?;
+    let mut output = Output::default();
+    let ending = async {
+        tokio::select! {
+            status = process.wait() => Ok(status?.code().map_or(Exit::Killed, |code| Exit::Code { code })),
+            () = tokio::time::sleep(limit) => Ok(Exit::TimedOut),
+            _ = dropped => io::Result::Ok(Exit::Killed),
+        }
+    };
+    let reading = async {
+        output.read(&mut pipe).await?;
+        std::future::pending().await
+    };
+    let exit = tokio::select! {
+        exit = ending => exit?,
+        failed = reading => return failed,
+    };
+    drop(process);
+    match timeout(LAST_WORDS, output.read(&mut pipe)).await {
+        Ok(read) => read?,
+        Err(_) => tracing::warn!("a process left its command's group and is still running"),
+    }
+    Ok((exit, output.text()))
+}

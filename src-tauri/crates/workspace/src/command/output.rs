@@ -1,0 +1,95 @@
+//! The head and tail of what a command prints, without terminal codes, in bounded memory.
+
+use std::{collections::VecDeque, io};
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+const HEAD_BYTES: usize = 6_000;
+/// Test runners put the verdict last.
+const TAIL_BYTES: usize = 18_000;
+const ESCAPE: u8 = 0x1b;
+const BELL: u8 = 0x07;
+
+#[derive(Default)]
+pub(super) struct Output {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    left_out: u64,
+    within: Within,
+}
+
+/// Where in a terminal code the stream is.
+#[derive(Clone, Copy, Default)]
+enum Within {
+    #[default]
+    Text,
+    /// Just after a carriage return.
+    Return,
+    Escape,
+    Sequence,
+    Title,
+}
+
+impl Output {
+    /// Reads to the end. Nothing is lost if this is cancelled and called again.
+    pub async fn read(&mut self, pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
+        let mut buffer = vec![0; 16 << 10];
+        loop {
+            match pipe.read(&mut buffer).await? {
+                0 => return Ok(()),
+                count => buffer[..count].iter().for_each(|byte| self.take(*byte)),
+            }
+            // A command that never stops printing must not keep its time-out from being seen.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    fn take(&mut self, byte: u8) {
+        self.within = match (self.within, byte) {
+            (_, ESCAPE) => Within::Escape,
+            (_, b'\n') => self.keep(byte),
+            (Within::Escape, b'[') => Within::Sequence,
+            (Within::Escape, b']') => Within::Title,
+            (Within::Escape, 0x20..=0x2f) => Within::Escape,
+            (Within::Escape, _) | (Within::Sequence, 0x40..=0x7e) | (Within::Title, BELL) => {
+                Within::Text
+            }
+            (Within::Sequence | Within::Title, _) => self.within,
+            (_, b'\r') => Within::Return,
+            (_, 0..=8 | 11..=31) => self.within,
+            (Within::Return, _) => {
+                self.keep(b'\n');
+                self.keep(byte)
+            }
+            (Within::Text, _) => self.keep(byte),
+        };
+    }
+
+    fn keep(&mut self, byte: u8) -> Within {
+        if self.head.len() < HEAD_BYTES {
+            self.head.push(byte);
+        } else {
+            if self.tail.len() == TAIL_BYTES {
+                self.tail.pop_front();
+                self.left_out += 1;
+            }
+            self.tail.push_back(byte);
+        }
+        Within::Text
+    }
+
+    pub fn text(mut self) -> String {
+        if self.left_out == 0 {
+            self.head.extend(self.tail);
+            return String::from_utf8_lossy(&self.head).into_owned();
+        }
+        let head = String::from_utf8_lossy(&self.head);
+        let tail = String::from_utf8_lossy(self.tail.make_contiguous());
+        // The cuts may have split a character.
+        let (head, tail) = (
+            head.trim_end_matches('\u{fffd}'),
+            tail.trim_start_matches('\u{fffd}'),
+        );
+        format!("{head}\n[… {} bytes left out …]\n{tail}", self.left_out)
+    }
+}

@@ -1,0 +1,283 @@
+//! A folder whose content is not trusted. Nothing here follows a link or leaves the folder.
+//!
+//! Paths are relative, with `/` between their parts.
+
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+
+use crate::{
+    error::{IoContext, Result, if_present},
+    platform,
+    repo::Kind,
+};
+
+/// What a file is called until it has been written whole.
+pub(crate) const PARTIAL: &str = ".convene-partial";
+
+pub(crate) struct Disk {
+    dir: Dir,
+    root: PathBuf,
+    /// Each change is flushed to the disk before it counts as made.
+    durable: bool,
+}
+
+pub(crate) enum Found {
+    Nothing,
+    /// A regular file or a symbolic link.
+    File(Metadata),
+    Folder,
+    /// A pipe, socket or device.
+    Special,
+    /// This ancestor is something other than a real folder.
+    Beneath(String),
+}
+
+impl Found {
+    pub fn of(metadata: Metadata) -> Self {
+        if metadata.is_file() || metadata.is_symlink() {
+            Self::File(metadata)
+        } else if metadata.is_dir() {
+            Self::Folder
+        } else {
+            Self::Special
+        }
+    }
+}
+
+impl Disk {
+    pub fn open(root: &Path) -> Result<Self> {
+        Ok(Self {
+            dir: Dir::open_ambient_dir(root, cap_std::ambient_authority()).at(root)?,
+            root: root.to_owned(),
+            durable: false,
+        })
+    }
+
+    pub fn create(root: &Path) -> Result<Self> {
+        fs::create_dir_all(root).at(root)?;
+        Self::open(root)
+    }
+
+    pub fn durable(self) -> Self {
+        let durable = true;
+        Self { durable, ..self }
+    }
+
+    pub fn full(&self, path: &str) -> PathBuf {
+        under(&self.root, path)
+    }
+
+    pub fn look(&self, path: &str) -> Result<Found> {
+        for ancestor in ancestors(path) {
+            match self.look_at_last(ancestor)? {
+                Found::Folder => {}
+                Found::Nothing => return Ok(Found::Nothing),
+                _ => return Ok(Found::Beneath(ancestor.to_owned())),
+            }
+        }
+        self.look_at_last(path)
+    }
+
+    fn look_at_last(&self, path: &str) -> Result<Found> {
+        let metadata = if_present(self.dir.symlink_metadata(or_dot(path))).at(self.full(path))?;
+        Ok(metadata.map_or(Found::Nothing, Found::of))
+    }
+
+    /// The entries of a folder, by name. Names that are not Unicode are left out.
+    pub fn list(&self, folder: &str) -> io::Result<Vec<(String, Found)>> {
+        let mut entries = Vec::new();
+        for entry in self.dir.read_dir(or_dot(folder))? {
+            let entry = entry?;
+            match (
+                entry.file_name().into_string(),
+                if_present(entry.metadata())?,
+            ) {
+                (Ok(name), Some(metadata)) => entries.push((name, Found::of(metadata))),
+                (Err(name), _) => tracing::warn!(?name, folder, "not a Unicode name; left out"),
+                (Ok(_), None) => {}
+            }
+        }
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(entries)
+    }
+
+    pub fn open_file(&self, path: &str) -> io::Result<File> {
+        let file = platform::open(&self.dir, path)?;
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other("not a regular file"))
+        }
+    }
+
+    /// The first `limit` bytes of a regular file.
+    pub fn read(&self, path: &str, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open_file(path)?.take(limit).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn link_target(&self, path: &str) -> io::Result<String> {
+        let target = self.dir.read_link_contents(path)?;
+        Ok(slashed(&target))
+    }
+
+    /// Makes `path` a real folder, in place of whatever is in the way.
+    pub fn force_folder(&self, path: &str) -> Result<()> {
+        for folder in ancestors(path).chain([path]) {
+            if !matches!(self.look_at_last(folder)?, Found::Folder) {
+                self.remove(folder)?;
+                self.dir.create_dir(folder).at(self.full(folder))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces a file in one step, and makes the folders that it needs.
+    pub fn put(&self, path: &str, kind: Kind, content: &[u8]) -> Result<()> {
+        let replaced = match self.look(path)? {
+            Found::File(metadata) => Some(metadata).filter(Metadata::is_file),
+            Found::Beneath(ancestor) => {
+                return Err(io::ErrorKind::NotADirectory.into()).at(self.full(&ancestor));
+            }
+            _ => None,
+        };
+        let partial = join(parent(path), PARTIAL);
+        self.remove(&partial)?;
+        let write = || {
+            self.dir.create_dir_all(or_dot(parent(path)))?;
+            if kind == Kind::Link {
+                let target = PathBuf::from(&*String::from_utf8_lossy(content));
+                let target: PathBuf = if cfg!(windows) {
+                    target.components().collect()
+                } else {
+                    target
+                };
+                let to_folder = self.full(parent(path)).join(&target).is_dir();
+                platform::link(&target, &self.full(&partial), to_folder)?;
+            } else {
+                let mut options = OpenOptions::new();
+                let mut file = self
+                    .dir
+                    .open_with(&partial, options.write(true).create_new(true))?;
+                platform::set_mode(&file, replaced.as_ref(), kind == Kind::Executable)?;
+                file.write_all(content)?;
+                if self.durable {
+                    file.sync_all()?;
+                }
+            }
+            self.dir.rename(&partial, &self.dir, path)
+        };
+        if let Err(error) = write() {
+            self.remove(&partial)?;
+            return Err(error).at(self.full(path));
+        }
+        self.settle(path)
+    }
+
+    /// Removes a file, or a folder with all that is in it.
+    pub fn remove(&self, path: &str) -> Result<()> {
+        match self.look(path)? {
+            Found::Nothing | Found::Beneath(_) => return Ok(()),
+            Found::Folder => remove_folder(&self.full(path))?,
+            // On Windows a link to a folder is removed as a folder.
+            _ => (self.dir.remove_file(path))
+                .or_else(|error| self.dir.remove_dir(path).map_err(|_| error))
+                .at(self.full(path))?,
+        }
+        self.settle(path)
+    }
+
+    /// Removes a folder if it is empty, and says whether it did.
+    pub fn remove_if_empty(&self, folder: &str) -> bool {
+        matches!(self.look(folder), Ok(Found::Folder)) && self.dir.remove_dir(folder).is_ok()
+    }
+
+    /// Removes the folders above `path` that are empty, as git does.
+    pub fn prune_above(&self, path: &str) {
+        for folder in ancestors(path).rev() {
+            self.remove_if_empty(folder);
+        }
+    }
+
+    fn settle(&self, path: &str) -> Result<()> {
+        if self.durable {
+            for folder in ancestors(path).chain([""]) {
+                platform::sync(&self.full(folder)).at(self.full(folder))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Removes a folder of ours, even where a tool has made parts of it read-only.
+pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
+    fn open_up(folder: &Path) -> io::Result<()> {
+        platform::open_up(folder)?;
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                open_up(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+    let remove = || if_present(fs::remove_dir_all(folder));
+    let removed = remove().or_else(|_| if_present(open_up(folder)).and_then(|_| remove()));
+    removed.map(drop).at(folder)
+}
+
+/// Whether some file system would take `name` for `.git`.
+pub(crate) fn is_git(name: &str) -> bool {
+    let invisible = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let stem = name.chars().take_while(|c| !matches!(c, ':' | '\\'));
+    let stem: String = stem.filter(|c| !invisible(c)).collect();
+    let stem = stem.trim_end_matches(['.', ' ']);
+    stem.eq_ignore_ascii_case(".git") || stem.eq_ignore_ascii_case("git~1")
+}
+
+/// `a/b/c` gives `a`, then `a/b`.
+pub(crate) fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |parts| parts.0)
+}
+
+pub(crate) fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |parts| parts.1)
+}
+
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    match folder {
+        "" => name.to_owned(),
+        _ => format!("{folder}/{name}"),
+    }
+}
+
+/// Whether `path` is `folder` or lies beneath it.
+pub(crate) fn is_within(path: &str, folder: &str) -> bool {
+    let rest = path.strip_prefix(folder);
+    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub(crate) fn under(root: &Path, path: &str) -> PathBuf {
+    let mut full = root.to_owned();
+    full.extend(path.split('/').filter(|part| !part.is_empty()));
+    full
+}
+
+pub(crate) fn slashed(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn or_dot(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}

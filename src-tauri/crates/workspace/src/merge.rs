@@ -1,0 +1,133 @@
+//! Three-way merges, of one file and of whole trees.
+
+use std::collections::BTreeSet;
+
+use git2::{MergeFileInput, MergeFileOptions};
+
+use crate::{
+    disk,
+    error::{GitContext, Result},
+    repo::{self, Entry, Files, Kind, Repo, Step},
+};
+
+const OURS: &str = "convene: already there";
+const THEIRS: &str = "convene: incoming";
+
+pub(crate) enum Merged {
+    Clean(Option<Entry>),
+    /// Text with markers. What cannot hold markers stays as it was on our side.
+    Conflict(Option<Entry>),
+}
+
+/// Takes their `step` on a file of which we have the version `ours`.
+pub(crate) fn file(repo: &Repo, ours: Option<Entry>, step: &Step) -> Result<Merged> {
+    let (base, theirs) = (step.from, step.to);
+    if let Some(entry) = one_sided(base, ours, theirs) {
+        return Ok(Merged::Clean(entry));
+    }
+    let sides = [base, ours, theirs];
+    if sides.iter().flatten().any(|entry| entry.kind == Kind::Link) {
+        return Ok(Merged::Conflict(ours));
+    }
+    let [base_kind, our_kind, their_kind] = sides.map(|side| side.map(|entry| entry.kind));
+    let kind = one_sided(base_kind, our_kind, their_kind).flatten();
+    let kind = kind.or(our_kind).unwrap_or(Kind::Plain);
+    let [base_id, our_id, their_id] = sides.map(|side| side.map(|entry| entry.blob));
+    if let Some(blob) = one_sided(base_id, our_id, their_id) {
+        return Ok(Merged::Clean(blob.map(|blob| Entry { blob, kind })));
+    }
+
+    let blobs = sides
+        .iter()
+        .map(|side| side.map(|entry| repo.blob(entry)).transpose());
+    let blobs = blobs.collect::<Result<Vec<_>>>()?;
+    if blobs
+        .iter()
+        .flatten()
+        .any(|blob| blob.content().contains(&0))
+    {
+        return Ok(Merged::Conflict(ours));
+    }
+    let [base, our_text, their_text] = [0, 1, 2].map(|side| {
+        let mut input = MergeFileInput::new();
+        input.content(blobs[side].as_ref().map_or(&[], |blob| blob.content()));
+        input
+    });
+    let mut options = MergeFileOptions::new();
+    options.our_label(OURS).their_label(THEIRS);
+    let text = git2::merge_file(&base, &our_text, &their_text, Some(&mut options)).git()?;
+    let blob = repo.0.blob(text.content()).git()?;
+    let entry = Some(Entry { blob, kind });
+    Ok(
+        if text.is_automergeable() && ours.is_some() && theirs.is_some() {
+            Merged::Clean(entry)
+        } else {
+            Merged::Conflict(entry)
+        },
+    )
+}
+
+/// The outcome, unless the two sides changed in different ways.
+fn one_sided<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+    if ours == base || ours == theirs {
+        Some(theirs)
+    } else {
+        (theirs == base).then_some(ours)
+    }
+}
+
+/// Everything merged, and the paths that conflict.
+pub(crate) fn trees(
+    repo: &Repo,
+    ours: &Files,
+    steps: &[Step],
+) -> Result<(Files, BTreeSet<String>)> {
+    let mut files = ours.clone();
+    let mut conflicts = BTreeSet::new();
+    for step in steps {
+        let entry = match file(repo, ours.get(&step.path).copied(), step)? {
+            Merged::Clean(entry) => entry,
+            Merged::Conflict(entry) => {
+                conflicts.insert(step.path.clone());
+                entry
+            }
+        };
+        repo::set(&mut files, &step.path, entry);
+    }
+    // One name cannot be both a file and a folder. Our side stays.
+    let clashes = files.keys().flat_map(|path| {
+        let above = disk::ancestors(path).filter(|folder| files.contains_key(*folder));
+        above.flat_map(|file| [file.to_owned(), path.clone()])
+    });
+    for path in clashes.collect::<Vec<_>>() {
+        if !ours.contains_key(&path) {
+            files.remove(&path);
+            conflicts.insert(path);
+        }
+    }
+    Ok((files, conflicts))
+}
+
+/// The paths that `steps` leave with our markers in them. Git's own do not count: a project may
+/// have those in its tests or its manual.
+pub(crate) fn marked(repo: &Repo, steps: &[Step]) -> Result<Vec<String>> {
+    let markers = [format!("<<<<<<< {OURS}"), format!(">>>>>>> {THEIRS}")];
+    let is_marker = |line: &[u8]| {
+        markers
+            .iter()
+            .any(|marker| line.starts_with(marker.as_bytes()))
+    };
+    let mut paths = Vec::new();
+    for step in steps {
+        if let Some(entry) = step.to
+            && repo
+                .blob(entry)?
+                .content()
+                .split(|byte| *byte == b'\n')
+                .any(is_marker)
+        {
+            paths.push(step.path.clone());
+        }
+    }
+    Ok(paths)
+}

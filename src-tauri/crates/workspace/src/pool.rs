@@ -1,0 +1,154 @@
+//! Who has which worktree. Slots are reused, so that build output stays warm.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use convene_protocol::CommitId;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    blocking::Caller,
+    disk,
+    error::{IoContext, Result},
+    project::Project,
+    record,
+    worktree::{Environment, Worktree},
+};
+
+/// Slots that are kept with nobody in them, once a run has ended.
+const IDLE_SLOTS: usize = 3;
+
+/// One owner's hold on a slot, from its first use until it is released.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lease {
+    owner: String,
+    number: u64,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Pool {
+    /// No number is used twice, for a lease or for a slot.
+    last_number: u64,
+    slots: BTreeMap<u64, Option<Lease>>,
+}
+
+impl Pool {
+    fn lease(&mut self, owner: String) -> (u64, Lease) {
+        let mut held = self
+            .slots
+            .iter()
+            .filter_map(|(slot, lease)| Some((*slot, lease.as_ref()?)));
+        if let Some((slot, lease)) = held.find(|(_, lease)| lease.owner == owner) {
+            return (slot, lease.clone());
+        }
+        self.last_number += 1;
+        let lease = Lease {
+            owner,
+            number: self.last_number,
+        };
+        let slot = self.idle().next().unwrap_or(lease.number);
+        self.slots.insert(slot, Some(lease.clone()));
+        (slot, lease)
+    }
+
+    fn release(&mut self, is_over: impl Fn(&str) -> bool) {
+        for lease in self.slots.values_mut() {
+            lease.take_if(|lease| is_over(&lease.owner));
+        }
+    }
+
+    fn idle(&self) -> impl Iterator<Item = u64> {
+        self.slots
+            .iter()
+            .filter(|(_, lease)| lease.is_none())
+            .map(|(slot, _)| *slot)
+    }
+}
+
+impl Project {
+    /// Leases a worktree to `owner`, which reads `<run>/<anything>`; the lease survives a restart.
+    ///
+    /// The tree is reset to `at`, unless the lease's last reset had the same `stamp`: then it is
+    /// returned untouched, which is how a turn resumes after a crash.
+    pub async fn worktree(
+        &self,
+        owner: &str,
+        at: &CommitId,
+        stamp: &str,
+        environment: &Environment,
+    ) -> Result<Worktree> {
+        let (owner, at, stamp) = (owner.to_owned(), at.clone(), stamp.to_owned());
+        let environment = environment.clone();
+        self.work(move |project, repo, caller| {
+            let (slot, lease) = project.change_pool(caller, |pool| Ok(pool.lease(owner)))?;
+            let slot = project.slot(slot);
+            fs::create_dir_all(&slot).at(&slot)?;
+            let worktree = Worktree::new(project.clone(), slot, lease, environment);
+            worktree.reset(repo, &at, &stamp, caller)?;
+            Ok(worktree)
+        })
+        .await
+    }
+
+    /// Gives `owner`'s worktree back to the pool, if it has one.
+    pub async fn release(&self, owner: &str) -> Result<()> {
+        let owner = owner.to_owned();
+        self.work(move |project, _, caller| {
+            project.change_pool(caller, |pool| {
+                pool.release(|holder| holder == owner);
+                Ok(())
+            })
+        })
+        .await
+    }
+
+    /// Gives back all of a run's worktrees, and deletes those that the pool can spare.
+    pub async fn release_all(&self, run: &str) -> Result<()> {
+        let prefix = format!("{run}/");
+        self.work(move |project, _, caller| {
+            let spare = project.change_pool(caller, |pool| {
+                pool.release(|holder| holder.starts_with(&prefix));
+                for slot in pool.idle().skip(IDLE_SLOTS).collect::<Vec<_>>() {
+                    pool.slots.remove(&slot);
+                }
+                // Going by the folders also finds those that a crash left behind.
+                let folder = project.private("pool");
+                fs::create_dir_all(&folder).at(&folder)?;
+                let found = fs::read_dir(&folder)
+                    .at(&folder)?
+                    .flatten()
+                    .map(|entry| entry.path());
+                let kept: Vec<_> = pool.slots.keys().map(|slot| project.slot(*slot)).collect();
+                Ok(found
+                    .filter(|path| path.is_dir() && !kept.contains(path))
+                    .collect::<Vec<_>>())
+            })?;
+            spare.iter().try_for_each(|slot| disk::remove_folder(slot))
+        })
+        .await
+    }
+
+    pub(crate) fn is_leased(&self, lease: &Lease) -> bool {
+        let pool: Pool = record::read_or_default(&self.private("pool.json"));
+        pool.slots.values().flatten().any(|held| held == lease)
+    }
+
+    fn slot(&self, number: u64) -> PathBuf {
+        self.private("pool").join(number.to_string())
+    }
+
+    fn change_pool<T>(
+        &self,
+        caller: &Caller,
+        change: impl FnOnce(&mut Pool) -> Result<T>,
+    ) -> Result<T> {
+        let _lock = caller.lock(&self.private("pool.lock"))?;
+        let file = self.private("pool.json");
+        let mut pool: Pool = record::read_or_default(&file);
+        let before = pool.slots.clone();
+        let value = change(&mut pool)?;
+        if pool.slots != before {
+            record::write(&file, &pool)?;
+        }
+        Ok(value)
+    }
+}

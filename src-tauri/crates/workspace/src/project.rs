@@ -1,0 +1,260 @@
+//! The user's folder, and the private repository that holds its snapshots and every result.
+
+mod apply;
+mod branch;
+mod diff;
+mod journal;
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use convene_protocol::{CommitId, FolderError};
+
+pub use self::apply::Applied;
+use crate::{
+    blocking::{Caller, blocking},
+    dependencies,
+    disk::{self, Disk},
+    error::{GitContext, IoContext, Result, if_present},
+    merge,
+    origin::Origin,
+    record,
+    repo::{self, Files, Repo, Step},
+    scan::{Hashes, Scan},
+};
+
+#[derive(Clone, Debug)]
+pub struct Project(Arc<Places>);
+
+#[derive(Debug)]
+struct Places {
+    home: PathBuf,
+    folder: PathBuf,
+    private: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merge {
+    Clean(CommitId),
+    /// `marked` has everything merged, and conflict markers in the text files among `paths`. Where
+    /// there can be no markers (binary files, links, a file against a folder) it has our side.
+    Conflict {
+        paths: Vec<String>,
+        marked: CommitId,
+    },
+}
+
+impl Project {
+    /// `home` is Convene's data folder. Takes back an apply that a crash left half done.
+    pub async fn open(home: &Path, folder: &Path) -> Result<Self> {
+        let (home, folder) = (home.to_owned(), folder.to_owned());
+        blocking(move |caller| {
+            let folder = real_folder(&folder)?;
+            fs::create_dir_all(&home).at(&home)?;
+            let home = dunce::canonicalize(&home).at(&home)?;
+            let key = repo::digest(folder.as_os_str().as_encoded_bytes())?;
+            let private = home.join("projects").join(key);
+            if folder.starts_with(&home) && private.starts_with(&folder) {
+                let path = folder.display().to_string();
+                return Err(FolderError::DataFolder { path });
+            }
+            fs::create_dir_all(&private).at(&private)?;
+            let project = Self(Arc::new(Places {
+                home,
+                folder,
+                private,
+            }));
+            if !project.private("repo").exists() || project.has_journal() {
+                project.lock_folder(caller)?;
+            }
+            Ok(project)
+        })
+        .await
+    }
+
+    /// The user's folder as it is now.
+    pub async fn snapshot(&self) -> Result<CommitId> {
+        self.work(|project, repo, caller| {
+            let _lock = project.lock_folder(caller)?;
+            repo.commit(&project.read_folder(repo, caller)?, &[])
+        })
+        .await
+    }
+
+    /// Names a commit, as in `<run>/result`.
+    pub async fn keep(&self, name: &str, commit: &CommitId) -> Result<()> {
+        // With an ending that no name has, `a/b` can be kept beside `a/b/c`.
+        let name = format!("refs/kept/{}.commit", checked(name)?);
+        let commit = repo::oid(commit)?;
+        self.work(move |project, repo, caller| {
+            let _lock = caller.lock(&project.private("refs.lock"))?;
+            // Only a process that was killed can have left git's own lock.
+            let stale = repo.0.path().join(format!("{name}.lock"));
+            if_present(fs::remove_file(&stale)).at(stale)?;
+            repo.0.reference(&name, commit, true, "").map(drop).git()
+        })
+        .await
+    }
+
+    /// Drops a run's names, its leases and the folders that [`Self::checkout`] made for it.
+    pub async fn forget(&self, run: &str) -> Result<()> {
+        let run = checked(run)?.to_owned();
+        self.release_all(&run).await?;
+        self.work(move |project, repo, caller| {
+            let _refs = caller.lock(&project.private("refs.lock"))?;
+            disk::remove_folder(&repo.0.path().join("refs/kept").join(&run))?;
+            let _results = caller.lock(&project.private("results.lock"))?;
+            disk::remove_folder(&project.private("results").join(&run))
+        })
+        .await
+    }
+
+    /// Brings what `theirs` changed since `base` into `ours`.
+    pub async fn merge(
+        &self,
+        base: &CommitId,
+        ours: &CommitId,
+        theirs: &CommitId,
+    ) -> Result<Merge> {
+        let (base, ours, theirs) = (base.clone(), ours.clone(), theirs.clone());
+        self.work(move |_, repo, _| {
+            let steps = steps(repo, &base, &theirs)?;
+            if steps.is_empty() || ours == theirs {
+                return Ok(Merge::Clean(ours));
+            } else if ours == base {
+                return Ok(Merge::Clean(theirs));
+            }
+            let (files, conflicts) = merge::trees(repo, &repo.files(&ours)?, &steps)?;
+            let commit = repo.commit(&files, &[&ours, &theirs])?;
+            Ok(if conflicts.is_empty() {
+                Merge::Clean(commit)
+            } else {
+                let paths = conflicts.into_iter().collect();
+                Merge::Conflict {
+                    paths,
+                    marked: commit,
+                }
+            })
+        })
+        .await
+    }
+
+    /// The changed files that still hold markers from [`Self::merge`].
+    pub async fn conflicted(&self, from: &CommitId, to: &CommitId) -> Result<Vec<String>> {
+        let (from, to) = (from.clone(), to.clone());
+        self.work(move |_, repo, _| merge::marked(repo, &steps(repo, &from, &to)?))
+            .await
+    }
+
+    /// A folder of its own in which the user can try a result, with the project's dependencies.
+    /// Asking again leaves it as the user has it.
+    pub async fn checkout(&self, run: &str, commit: &CommitId) -> Result<PathBuf> {
+        let place = self.private("results").join(checked(run)?);
+        let place = place.join(&repo::oid(commit)?.to_string()[..12]);
+        let commit = commit.clone();
+        self.work(move |project, repo, caller| {
+            let _lock = caller.lock(&project.private("results.lock"))?;
+            let root = place.join(project.folder().file_name().unwrap_or("result".as_ref()));
+            let ready = place.with_extension("json");
+            if !(ready.exists() && root.exists()) {
+                if_present(fs::remove_file(&ready)).at(&ready)?;
+                disk::remove_folder(&place)?;
+                let disk = Disk::create(&root)?;
+                for (path, entry) in repo.files(&commit)? {
+                    repo.restore(&disk, &path, entry)?;
+                }
+                let ignored = project.ignored(caller)?;
+                for path in dependencies::among(project.folder(), &ignored) {
+                    dependencies::copy(project.folder(), &path, &disk, &root, caller)?;
+                }
+                record::write(&ready, &commit)?;
+            }
+            Ok(root)
+        })
+        .await
+    }
+
+    /// The user's folder, with links resolved.
+    pub fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    pub(crate) fn home(&self) -> &Path {
+        &self.0.home
+    }
+
+    pub(crate) fn private(&self, name: &str) -> PathBuf {
+        self.0.private.join(name)
+    }
+
+    pub(crate) fn repo(&self) -> Result<Repo> {
+        Repo::open(&self.private("repo"))
+    }
+
+    pub(crate) fn origin(&self) -> Option<Origin> {
+        Origin::around(self.folder(), self.home())
+    }
+
+    /// What the user's folder has that snapshots leave out.
+    pub(crate) fn ignored(&self, caller: &Caller) -> Result<Vec<String>> {
+        Ok(Scan::folder(self, &self.disk()?, caller).run()?.ignored)
+    }
+
+    pub(crate) async fn work<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self, &Repo, &Caller) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let project = self.clone();
+        blocking(move |caller| work(&project, &project.repo()?, caller)).await
+    }
+
+    fn disk(&self) -> Result<Disk> {
+        Disk::open(&real_folder(self.folder())?)
+    }
+
+    /// While this is held, the user's folder is never half way through an apply.
+    fn lock_folder(&self, caller: &Caller) -> Result<File> {
+        let lock = caller.lock(&self.private("folder.lock"))?;
+        if !self.private("repo").exists() {
+            Repo::create(&self.private("repo"))?;
+        }
+        self.recover()?;
+        Ok(lock)
+    }
+
+    fn read_folder(&self, repo: &Repo, caller: &Caller) -> Result<Files> {
+        let disk = self.disk()?;
+        let hashes = Hashes::load(repo, &disk, self.private("hashes.json"));
+        hashes.files(Scan::folder(self, &disk, caller).run()?, true, caller)
+    }
+}
+
+pub(crate) fn real_folder(folder: &Path) -> Result<PathBuf> {
+    if !folder.is_dir() {
+        let path = folder.display().to_string();
+        return Err(FolderError::Missing { path });
+    }
+    dunce::canonicalize(folder).at(folder)
+}
+
+fn steps(repo: &Repo, from: &CommitId, to: &CommitId) -> Result<Vec<Step>> {
+    Ok(repo::steps(&repo.files(from)?, &repo.files(to)?))
+}
+
+/// Names become paths.
+fn checked(name: &str) -> Result<&str> {
+    let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    if name
+        .split('/')
+        .all(|part| !part.is_empty() && part.chars().all(allowed))
+    {
+        Ok(name)
+    } else {
+        Err(FolderError::BadName {
+            name: name.to_owned(),
+        })
+    }
+}

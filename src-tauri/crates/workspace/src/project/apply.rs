@@ -1,0 +1,165 @@
+//! Works out how a result and the user's folder go together. The journal then makes it so.
+
+use std::collections::BTreeSet;
+
+use convene_protocol::{CommitId, FolderError};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Project,
+    journal::{Direction, Journal},
+    steps,
+};
+use crate::{
+    disk::{self, Disk, Found},
+    error::{IoContext, Result},
+    merge,
+    repo::{self, Files, Repo, Step},
+};
+
+/// The user's folder on either side of an apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Applied {
+    pub before: CommitId,
+    pub after: CommitId,
+}
+
+impl Project {
+    /// Brings what changed from `base` to `result` into the user's folder, merged with their own
+    /// edits: all of it or nothing, also across a crash. `paths` chooses files or folders. A
+    /// repeat of `id` changes nothing and gives the same answer, until it has been undone.
+    pub async fn apply(
+        &self,
+        id: &str,
+        base: &CommitId,
+        result: &CommitId,
+        paths: Option<&[String]>,
+    ) -> Result<Applied> {
+        let (id, base, result) = (id.to_owned(), base.clone(), result.clone());
+        let paths = paths.map(<[String]>::to_vec);
+        self.work(move |project, repo, caller| {
+            let _lock = project.lock_folder(caller)?;
+            if let Some(applied) = project.receipt(&id, Direction::Apply)? {
+                return Ok(applied);
+            }
+            let mut steps = steps(repo, &base, &result)?;
+            if let Some(paths) = paths {
+                choose(&mut steps, &paths)?;
+            }
+            let paths = merge::marked(repo, &steps)?;
+            if !paths.is_empty() {
+                return Err(FolderError::Unresolved { paths });
+            }
+            let now = project.read_folder(repo, caller)?;
+            let journal = project.plan(repo, now, &steps, Direction::Apply)?;
+            project.carry_out(repo, &id, journal)
+        })
+        .await
+    }
+
+    /// Takes an apply back and keeps later edits, with the guarantees of [`Self::apply`].
+    pub async fn undo(&self, id: &str, applied: &Applied) -> Result<()> {
+        let (id, Applied { before, after }) = (id.to_owned(), applied.clone());
+        self.work(move |project, repo, caller| {
+            let _lock = project.lock_folder(caller)?;
+            if project.receipt(&id, Direction::Undo)?.is_none() {
+                let steps = steps(repo, &after, &before)?;
+                let journal = project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
+                project.carry_out(repo, &id, journal)?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Each path of `wanted` is read from the disk, ignored or not; `before` stands in for the rest.
+    fn plan(
+        &self,
+        repo: &Repo,
+        mut before: Files,
+        wanted: &[Step],
+        direction: Direction,
+    ) -> Result<Journal> {
+        let disk = self.disk()?;
+        let deleted = wanted.iter().filter(|step| step.to.is_none());
+        let deleted: BTreeSet<_> = deleted.map(|step| step.path.to_lowercase()).collect();
+        for Step { path, from, .. } in wanted {
+            let entry = match disk.look(path)? {
+                // Where letter case does not count, a renamed file shows under its new name too.
+                Found::File(_)
+                    if from.is_none()
+                        && !before.contains_key(path)
+                        && deleted.contains(&path.to_lowercase()) =>
+                {
+                    None
+                }
+                Found::File(metadata) => {
+                    Some(repo.store(&disk, path, &metadata).at(disk.full(path))?)
+                }
+                _ => None,
+            };
+            repo::set(&mut before, path, entry);
+        }
+
+        let (after, mut conflicts) = merge::trees(repo, &before, wanted)?;
+        let steps = repo::steps(&before, &after);
+        let going = steps.iter().filter(|step| step.to.is_none());
+        let going: BTreeSet<_> = going.map(|step| step.path.as_str()).collect();
+        for Step { path, .. } in &steps {
+            let in_data =
+                disk.full(path).starts_with(self.home()) && !self.folder().starts_with(self.home());
+            if in_data || !has_room(&disk, path, &going)? {
+                conflicts.insert(path.clone());
+            }
+        }
+        if !conflicts.is_empty() {
+            let paths = conflicts.into_iter().collect();
+            return Err(FolderError::Conflict { paths });
+        }
+        let before = repo.commit(&before, &[])?;
+        let after = repo.commit(&after, &[&before])?;
+        let applied = Applied { before, after };
+        Ok(Journal {
+            direction,
+            applied,
+            steps,
+        })
+    }
+}
+
+fn choose(steps: &mut Vec<Step>, paths: &[String]) -> Result<()> {
+    let covers = |path: &str, step: &Step| disk::is_within(&step.path, path.trim_end_matches('/'));
+    if let Some(path) = paths
+        .iter()
+        .find(|path| !steps.iter().any(|step| covers(path, step)))
+    {
+        return Err(FolderError::NotInResult { path: path.clone() });
+    }
+    steps.retain(|step| paths.iter().any(|path| covers(path, step)));
+    Ok(())
+}
+
+/// Whether a file can be at `path` once the files in `going` have gone.
+fn has_room(disk: &Disk, path: &str, going: &BTreeSet<&str>) -> Result<bool> {
+    Ok(match disk.look(path)? {
+        Found::Nothing | Found::File(_) => true,
+        Found::Special => false,
+        Found::Beneath(ancestor) => going.contains(ancestor.as_str()),
+        Found::Folder => empties(disk, path, going)?,
+    })
+}
+
+fn empties(disk: &Disk, folder: &str, going: &BTreeSet<&str>) -> Result<bool> {
+    let entries = disk.list(folder).at(disk.full(folder))?;
+    for (name, found) in &entries {
+        let path = disk::join(folder, name);
+        let goes = match found {
+            Found::Folder => empties(disk, &path, going)?,
+            _ => going.contains(path.as_str()),
+        };
+        if !goes {
+            return Ok(false);
+        }
+    }
+    Ok(!entries.is_empty())
+}

@@ -1,0 +1,185 @@
+//! What changed between two commits, for people and for reviewers.
+
+use convene_protocol::{ChangeKind, CommitId, DiffLine, FileChange, FileDiff, FolderError, Hunk};
+use git2::{DiffLineType, Patch};
+
+use super::{Project, steps};
+use crate::{
+    error::{GitContext, Result},
+    repo::{Entry, Repo, Step},
+};
+
+const MAX_LINES: usize = 5_000;
+const MAX_LINE_BYTES: usize = 2_000;
+/// A larger file counts as binary.
+const MAX_TEXT_BYTES: usize = 16 << 20;
+
+impl Project {
+    /// By path. A rename is a deletion and an addition, so that both paths are held to a scope.
+    pub async fn changes(&self, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
+        let (from, to) = (from.clone(), to.clone());
+        self.work(move |_, repo, _| {
+            let steps = steps(repo, &from, &to)?;
+            steps
+                .iter()
+                .map(|step| compare(repo, step, |file, _| Ok(file)))
+                .collect()
+        })
+        .await
+    }
+
+    pub async fn diff(&self, from: &CommitId, to: &CommitId, path: &str) -> Result<FileDiff> {
+        let (from, to, path) = (from.clone(), to.clone(), path.to_owned());
+        self.work(move |_, repo, _| {
+            let steps = steps(repo, &from, &to)?;
+            let step = steps.iter().find(|step| step.path == path);
+            compare(repo, step.ok_or(FolderError::NotInResult { path })?, hunks)
+        })
+        .await
+    }
+
+    /// A unified diff of at most `max_bytes`, and after it a note of what did not fit. A file that
+    /// is too long, such as a lock file, does not crowd out the short ones.
+    pub async fn patch(&self, from: &CommitId, to: &CommitId, max_bytes: usize) -> Result<String> {
+        let (from, to) = (from.clone(), to.clone());
+        self.work(move |_, repo, _| {
+            let steps = steps(repo, &from, &to)?;
+            let texts = steps.iter().map(|step| {
+                let mut text = compare(repo, step, |file, patch| unified(step, &file, patch))?;
+                text.truncate(text.ceil_char_boundary(max_bytes.saturating_add(1)));
+                Ok(text)
+            });
+            let mut texts = texts.collect::<Result<Vec<_>>>()?;
+            let mut order: Vec<_> = (0..texts.len()).collect();
+            order.sort_by_key(|index| texts[*index].len());
+            let (mut room, mut clipped) = (max_bytes, Vec::new());
+            for (done, index) in order.into_iter().enumerate() {
+                let (text, share) = (&mut texts[index], room / (steps.len() - done));
+                if text.len() > share {
+                    let fits = &text[..text.floor_char_boundary(share)];
+                    text.truncate(fits.rfind('\n').map_or(0, |end| end + 1));
+                    clipped.push(steps[index].path.as_str());
+                }
+                room -= text.len();
+            }
+            let mut patch = texts.concat();
+            if !clipped.is_empty() {
+                let (count, named) = (clipped.len(), clipped[..clipped.len().min(20)].join(", "));
+                patch += &format!(
+                    "[The diff is clipped in {count} file(s). Read them whole: {named}]\n"
+                );
+            }
+            Ok(patch)
+        })
+        .await
+    }
+}
+
+/// `then` gets a patch unless the file is binary.
+fn compare<T>(
+    repo: &Repo,
+    step: &Step,
+    then: impl FnOnce(FileChange, Option<&Patch>) -> Result<T>,
+) -> Result<T> {
+    let mut file = FileChange {
+        path: step.path.clone(),
+        kind: match (step.from, step.to) {
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        },
+        added: 0,
+        removed: 0,
+        binary: true,
+    };
+    let (Some(old), Some(new)) = (text(repo, step.from)?, text(repo, step.to)?) else {
+        return then(file, None);
+    };
+    let mut options = git2::DiffOptions::new();
+    let patch =
+        Patch::from_buffers(&old, None, &new, None, Some(options.force_text(true))).git()?;
+    let (_, added, removed) = patch.line_stats().git()?;
+    (file.added, file.removed, file.binary) = (added as u32, removed as u32, false);
+    then(file, Some(&patch))
+}
+
+fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
+    let Some(entry) = entry else {
+        return Ok(Some(Vec::new()));
+    };
+    if repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES {
+        return Ok(None);
+    }
+    let blob = repo.blob(entry)?;
+    Ok((!blob.content().contains(&0)).then(|| blob.content().to_vec()))
+}
+
+fn hunks(file: FileChange, patch: Option<&Patch>) -> Result<FileDiff> {
+    let mut diff = FileDiff {
+        file,
+        hunks: Vec::new(),
+        clipped: false,
+    };
+    let Some(patch) = patch else { return Ok(diff) };
+    let mut room = MAX_LINES;
+    for index in 0..patch.num_hunks() {
+        let (hunk, count) = patch.hunk(index).git()?;
+        diff.clipped |= count > room;
+        if room == 0 {
+            break;
+        }
+        let mut lines = Vec::new();
+        for line in 0..count.min(room) {
+            let line = patch.line_in_hunk(index, line).git()?;
+            if is_content(&line) {
+                let text = String::from_utf8_lossy(line.content());
+                let text = text.trim_end_matches(['\r', '\n']);
+                diff.clipped |= text.len() > MAX_LINE_BYTES;
+                lines.push(DiffLine {
+                    old: line.old_lineno(),
+                    new: line.new_lineno(),
+                    text: text[..text.floor_char_boundary(MAX_LINE_BYTES)].to_owned(),
+                });
+            }
+        }
+        room = room.saturating_sub(count);
+        let header = String::from_utf8_lossy(hunk.header()).trim_end().to_owned();
+        diff.hunks.push(Hunk { header, lines });
+    }
+    Ok(diff)
+}
+
+/// As opposed to the remark that a file has no newline at its end.
+fn is_content(line: &git2::DiffLine) -> bool {
+    use DiffLineType::{Addition, Context, Deletion};
+    matches!(line.origin_value(), Context | Addition | Deletion)
+}
+
+fn unified(step: &Step, file: &FileChange, patch: Option<&Patch>) -> Result<String> {
+    let path = &file.path;
+    let mut text = format!("diff --git a/{path} b/{path}\n");
+    let [from, to] = [step.from, step.to].map(|side| side.map(|entry| entry.kind.mode()));
+    text += &match (from, to) {
+        (None, Some(mode)) => format!("new file mode {mode:o}\n"),
+        (Some(mode), None) => format!("deleted file mode {mode:o}\n"),
+        (Some(old), Some(new)) if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        _ => String::new(),
+    };
+    let name =
+        |side: Option<u32>, root| side.map_or("/dev/null".into(), |_| format!("{root}/{path}"));
+    let (old, new) = (name(from, "a"), name(to, "b"));
+    let Some(patch) = patch else {
+        return Ok(format!("{text}Binary files {old} and {new} differ\n"));
+    };
+    text += &format!("--- {old}\n+++ {new}\n");
+    for index in 0..patch.num_hunks() {
+        let (hunk, count) = patch.hunk(index).git()?;
+        text += &String::from_utf8_lossy(hunk.header());
+        for line in 0..count {
+            let line = patch.line_in_hunk(index, line).git()?;
+            text.extend(is_content(&line).then(|| line.origin()));
+            text += &String::from_utf8_lossy(line.content());
+        }
+    }
+    Ok(text)
+}

@@ -1,0 +1,258 @@
+//! The private repository, used as a store of objects only. No filter, attribute or hook comes
+//! between it and the bytes on disk.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::{self, Read},
+    path::Path,
+};
+
+use cap_std::fs::Metadata;
+use convene_protocol::CommitId;
+use git2::{Blob, ObjectType, Oid, Repository, RepositoryInitOptions, Signature, Time, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    disk::{self, Disk},
+    error::{GitContext, IoContext, Result, if_present},
+    platform,
+};
+
+/// A larger file is streamed, not held in memory.
+const IN_MEMORY: u64 = 8 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Plain,
+    Executable,
+    Link,
+}
+
+impl Kind {
+    pub fn of(metadata: &Metadata) -> Self {
+        if metadata.is_symlink() {
+            Self::Link
+        } else if platform::is_executable(metadata) {
+            Self::Executable
+        } else {
+            Self::Plain
+        }
+    }
+
+    pub fn from_mode(mode: u32) -> Self {
+        let kinds = [Self::Executable, Self::Link];
+        (kinds.into_iter().find(|kind| kind.mode() == mode)).unwrap_or(Self::Plain)
+    }
+
+    pub fn mode(self) -> u32 {
+        match self {
+            Self::Plain => 0o100644,
+            Self::Executable => 0o100755,
+            Self::Link => 0o120000,
+        }
+    }
+}
+
+/// One version of one file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    #[serde(with = "hex")]
+    pub blob: Oid,
+    pub kind: Kind,
+}
+
+mod hex {
+    use git2::Oid;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(id: &Oid, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(id)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Oid, D::Error> {
+        Oid::from_str(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+/// A whole tree, by path.
+pub(crate) type Files = BTreeMap<String, Entry>;
+
+/// One file's way from one version to another. `None` means that there is no such file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub path: String,
+    pub from: Option<Entry>,
+    pub to: Option<Entry>,
+}
+
+pub(crate) fn steps(from: &Files, to: &Files) -> Vec<Step> {
+    let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
+    let differing = paths
+        .into_iter()
+        .filter(|path| from.get(*path) != to.get(*path));
+    let step = |path: &String| Step {
+        path: path.clone(),
+        from: from.get(path).copied(),
+        to: to.get(path).copied(),
+    };
+    differing.map(step).collect()
+}
+
+pub(crate) fn set(files: &mut Files, path: &str, entry: Option<Entry>) {
+    match entry {
+        Some(entry) => files.insert(path.to_owned(), entry),
+        None => files.remove(path),
+    };
+}
+
+/// A short name for any text, fit for a file.
+pub(crate) fn digest(bytes: &[u8]) -> Result<String> {
+    let mut hash = Oid::hash_object(ObjectType::Blob, bytes).git()?.to_string();
+    hash.truncate(16);
+    Ok(hash)
+}
+
+pub(crate) fn oid(commit: &CommitId) -> Result<Oid> {
+    Oid::from_str(commit.as_str()).git()
+}
+
+pub(crate) struct Repo(pub Repository);
+
+impl Repo {
+    pub fn open(path: &Path) -> Result<Self> {
+        Repository::open_bare(path).git().map(Self)
+    }
+
+    /// The repository appears whole or not at all. The caller holds the project's lock.
+    pub fn create(path: &Path) -> Result<()> {
+        let partial = path.with_extension("partial");
+        disk::remove_folder(&partial)?;
+        let mut options = RepositoryInitOptions::new();
+        Repository::init_opts(&partial, options.bare(true).external_template(false)).git()?;
+        fs::rename(&partial, path).at(path)
+    }
+
+    pub fn tree(&self, commit: &CommitId) -> Result<Tree<'_>> {
+        self.0.find_commit(oid(commit)?).git()?.tree().git()
+    }
+
+    pub fn blob(&self, entry: Entry) -> Result<Blob<'_>> {
+        self.0.find_blob(entry.blob).git()
+    }
+
+    pub fn files(&self, commit: &CommitId) -> Result<Files> {
+        let mut files = Files::new();
+        self.walk(commit, |path, item| {
+            if item.kind() == Some(ObjectType::Blob) {
+                let kind = Kind::from_mode(item.filemode() as u32);
+                files.insert(
+                    path,
+                    Entry {
+                        blob: item.id(),
+                        kind,
+                    },
+                );
+            }
+        })?;
+        Ok(files)
+    }
+
+    fn walk(
+        &self,
+        commit: &CommitId,
+        mut visit: impl FnMut(String, &git2::TreeEntry),
+    ) -> Result<()> {
+        let walked = self
+            .tree(commit)?
+            .walk(git2::TreeWalkMode::PreOrder, |folder, item| {
+                visit(
+                    format!("{folder}{}", String::from_utf8_lossy(item.name_bytes())),
+                    item,
+                );
+                git2::TreeWalkResult::Ok
+            });
+        walked.git()
+    }
+
+    /// The same files and parents always give the same id, so work that is repeated after a crash
+    /// agrees with what was logged before it.
+    pub fn commit(&self, files: &Files, parents: &[&CommitId]) -> Result<CommitId> {
+        let files: Vec<_> = files
+            .iter()
+            .map(|(path, entry)| (path.as_str(), *entry))
+            .collect();
+        let tree = self.0.find_tree(self.write_tree(&files)?).git()?;
+        let parents = parents.iter().map(|id| self.0.find_commit(oid(id)?).git());
+        let parents = parents.collect::<Result<Vec<_>>>()?;
+        let parents: Vec<_> = parents.iter().collect();
+        let author = Signature::new("Convene", "convene@localhost", &Time::new(0, 0)).git()?;
+        let commit = self.0.commit(None, &author, &author, "", &tree, &parents);
+        Ok(commit.git()?.to_string().into())
+    }
+
+    /// `files` is sorted, so those of one folder are together.
+    fn write_tree(&self, files: &[(&str, Entry)]) -> Result<Oid> {
+        let mut tree = self.0.treebuilder(None).git()?;
+        for group in files.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
+            let (path, entry) = group[0];
+            let (name, id, mode) = match path.split_once('/') {
+                None => (path, entry.blob, entry.kind.mode()),
+                Some((folder, _)) => {
+                    let inner = group
+                        .iter()
+                        .map(|(path, entry)| (&path[folder.len() + 1..], *entry));
+                    (
+                        folder,
+                        self.write_tree(&inner.collect::<Vec<_>>())?,
+                        0o040000,
+                    )
+                }
+            };
+            tree.insert(name, id, mode as i32).git()?;
+        }
+        tree.write().git()
+    }
+
+    /// Stores a file or link as it is on disk.
+    pub fn store(&self, disk: &Disk, path: &str, metadata: &Metadata) -> io::Result<Entry> {
+        let kind = Kind::of(metadata);
+        let blob = if kind == Kind::Link {
+            self.0.blob(disk.link_target(path)?.as_bytes())
+        } else if metadata.len() <= IN_MEMORY {
+            self.0.blob(&disk.read(path, u64::MAX)?)
+        } else {
+            let odb = self.0.odb().map_err(io::Error::other)?;
+            let writer = odb.writer(metadata.len() as usize, ObjectType::Blob);
+            let mut writer = writer.map_err(io::Error::other)?;
+            io::copy(&mut disk.open_file(path)?.take(metadata.len()), &mut writer)?;
+            writer.finalize()
+        };
+        let blob = blob.map_err(io::Error::other)?;
+        Ok(Entry { blob, kind })
+    }
+
+    pub fn restore(&self, disk: &Disk, path: &str, entry: Entry) -> Result<()> {
+        disk.put(path, entry.kind, self.blob(entry)?.content())
+    }
+
+    /// Flushes to the disk what it takes to make `steps` between `commits`, or to take them back.
+    pub fn sync(&self, commits: [&CommitId; 2], steps: &[Step]) -> Result<()> {
+        let entries = steps.iter().flat_map(|step| [step.from, step.to]).flatten();
+        let mut objects: BTreeSet<_> = entries.map(|entry| entry.blob).collect();
+        for commit in commits {
+            objects.extend([oid(commit)?, self.tree(commit)?.id()]);
+            self.walk(commit, |_, item| {
+                objects.extend((item.kind() == Some(ObjectType::Tree)).then(|| item.id()));
+            })?;
+        }
+        let paths = objects.iter().map(Oid::to_string).flat_map(|id| {
+            let folder = self.0.path().join("objects").join(&id[..2]);
+            [folder.join(&id[2..]), folder]
+        });
+        for path in paths.collect::<BTreeSet<_>>() {
+            if_present(platform::sync(&path)).at(path)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,203 @@
+//! Which files of a folder belong to the project: the tracked ones, and those not ignored.
+
+mod hashes;
+mod limit;
+mod rules;
+
+use std::{collections::BTreeSet, io, path::Path};
+
+use cap_std::fs::Metadata;
+
+pub(crate) use self::hashes::Hashes;
+use self::{limit::Tally, rules::Rules};
+use crate::{
+    blocking::Caller,
+    dependencies,
+    disk::{self, Disk, Found},
+    error::{IoContext, Result},
+    origin::Origin,
+    project::Project,
+    repo::Files,
+};
+
+pub(crate) const IGNORE_FILE: &str = ".gitignore";
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub files: Vec<(String, Metadata)>,
+    /// Parents come before their children.
+    pub folders: Vec<String>,
+    /// Files, and folders with nothing tracked in them.
+    pub ignored: Vec<String>,
+    /// What git cannot hold: pipes, sockets, and anything called `.git`.
+    pub foreign: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    /// The user's folder. Repositories in it have their say, and what cannot be read is left out.
+    Folder,
+    /// A worktree, with the ignore files that are in it now.
+    Work,
+    /// A worktree, with only the ignore files that it should have.
+    Reset,
+}
+
+pub(crate) struct Scan<'a> {
+    project: &'a Project,
+    disk: &'a Disk,
+    caller: &'a Caller,
+    subject: Subject,
+    tracked: BTreeSet<String>,
+    left_out: BTreeSet<String>,
+    within: &'a str,
+    tally: Tally,
+    listing: Listing,
+}
+
+impl<'a> Scan<'a> {
+    pub fn folder(project: &'a Project, disk: &'a Disk, caller: &'a Caller) -> Self {
+        Self {
+            project,
+            disk,
+            caller,
+            subject: Subject::Folder,
+            tracked: BTreeSet::new(),
+            left_out: BTreeSet::new(),
+            within: "",
+            tally: Tally::default(),
+            listing: Listing::default(),
+        }
+    }
+
+    pub fn worktree(
+        project: &'a Project,
+        disk: &'a Disk,
+        caller: &'a Caller,
+        tracked: &Files,
+    ) -> Self {
+        Self {
+            subject: Subject::Work,
+            tracked: tracked.keys().cloned().collect(),
+            ..Self::folder(project, disk, caller)
+        }
+    }
+
+    /// Heeds no ignore file that is not tracked.
+    pub fn for_reset(self) -> Self {
+        let subject = Subject::Reset;
+        Self { subject, ..self }
+    }
+
+    /// Takes these paths as ignored, whatever the ignore files say.
+    pub fn without(self, left_out: BTreeSet<String>) -> Self {
+        Self { left_out, ..self }
+    }
+
+    pub fn within(self, within: &'a str) -> Self {
+        Self { within, ..self }
+    }
+
+    pub fn run(mut self) -> Result<Listing> {
+        let mut rules = Rules::default();
+        if let Some(origin) = self.project.origin() {
+            rules = Rules::of(&origin);
+            if self.subject == Subject::Folder {
+                self.tracked = origin.tracked();
+            }
+        }
+        self.visit("", &rules, false)?;
+        Ok(self.listing)
+    }
+
+    fn visit(&mut self, folder: &str, outer: &Rules, all_ignored: bool) -> Result<()> {
+        self.caller.still_waiting()?;
+        let entries = match self.disk.list(folder) {
+            Err(error) if !folder.is_empty() && self.may_skip(folder, &error) => return Ok(()),
+            entries => entries.at(self.disk.full(folder))?,
+        };
+        let has = |name: &str| entries.iter().any(|entry| entry.0 == name);
+        // Rules are anchored in the user's folder, for its copies too.
+        let here = disk::under(self.project.folder(), folder);
+        let mut rules = outer.clone();
+        if self.subject == Subject::Folder && !folder.is_empty() && has(".git") {
+            self.enter_repository(folder, &here, &mut rules);
+        }
+        let file = disk::join(folder, IGNORE_FILE);
+        if has(IGNORE_FILE) && (self.subject != Subject::Reset || self.tracked.contains(&file)) {
+            rules.add(&here, self.disk.read(&file, rules::MAX_BYTES));
+        }
+
+        for (name, found) in entries {
+            let (path, full) = (disk::join(folder, &name), here.join(&name));
+            let wanted = disk::is_within(&path, self.within) || disk::is_within(self.within, &path);
+            if !wanted || (self.subject == Subject::Folder && full == self.project.home()) {
+                continue;
+            }
+            if disk::is_git(&name) || name == disk::PARTIAL {
+                self.listing.foreign.push(path);
+                continue;
+            }
+            let is_folder = matches!(found, Found::Folder);
+            let ignored =
+                all_ignored || self.left_out.contains(&path) || rules.ignore(&full, is_folder);
+            if !self.holds_tracked(&path)
+                && (ignored || dependencies::is_generated(self.disk, &path, is_folder))
+            {
+                self.listing.ignored.push(path);
+                continue;
+            }
+            match found {
+                Found::Folder => {
+                    self.count(&path, 0)?;
+                    self.listing.folders.push(path.clone());
+                    self.visit(&path, &rules, ignored)?;
+                }
+                Found::File(metadata) => {
+                    self.count(&path, metadata.len())?;
+                    self.listing.files.push((path, metadata));
+                }
+                _ => self.listing.foreign.push(path),
+            }
+        }
+        Ok(())
+    }
+
+    /// A submodule or nested repository has its own index and its own rules.
+    fn enter_repository(&mut self, folder: &str, full: &Path, rules: &mut Rules) {
+        if let Some(origin) = Origin::at(full) {
+            *rules = Rules::of(&origin);
+            let tracked = origin.tracked().into_iter();
+            self.tracked
+                .extend(tracked.map(|path| disk::join(folder, &path)));
+        }
+    }
+
+    fn holds_tracked(&self, path: &str) -> bool {
+        let beneath = self.tracked.range(format!("{path}/")..).next();
+        self.tracked.contains(path) || beneath.is_some_and(|next| disk::is_within(next, path))
+    }
+
+    fn may_skip(&self, path: &str, error: &io::Error) -> bool {
+        may_skip(path, error, self.subject == Subject::Folder)
+    }
+
+    fn count(&mut self, path: &str, bytes: u64) -> Result<()> {
+        // A reset is what clears a worktree that has grown too large.
+        if self.subject == Subject::Reset {
+            return Ok(());
+        }
+        self.tally.add(self.project.folder(), path, bytes)
+    }
+}
+
+/// What has just gone is left out. So is what the user cannot read in their own folder, but in a
+/// worktree that would pass for a deletion.
+fn may_skip(path: &str, error: &io::Error, is_users: bool) -> bool {
+    let skip = error.kind() == io::ErrorKind::NotFound
+        || (is_users && error.kind() == io::ErrorKind::PermissionDenied);
+    if skip {
+        tracing::warn!(path, %error, "left out of the copy");
+    }
+    skip
+}

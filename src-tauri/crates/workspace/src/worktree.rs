@@ -1,0 +1,210 @@
+//! One leased copy of the project.
+//!
+//! A slot has two locks. `tree.lock` is held briefly, for each look at the files or change to
+//! them. `command.lock` is held while a command runs, and is always taken first.
+
+mod git;
+mod locate;
+mod prepare;
+mod read;
+mod reset;
+mod run;
+mod write;
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use convene_protocol::{CommitId, FolderError};
+use serde::{Deserialize, Serialize};
+
+pub use self::run::Purpose;
+use crate::{
+    blocking::{Caller, blocking},
+    disk::Disk,
+    error::Result,
+    pool::Lease,
+    project::Project,
+    record,
+    repo::{self, Files, Repo, Step},
+    sandbox::Layer,
+    scan::{Hashes, Scan},
+};
+
+/// A team's settings for its commands.
+#[derive(Clone, Debug, Default)]
+pub struct Environment {
+    /// Runs before the first command after each reset.
+    pub setup: Option<String>,
+    /// Paths or globs of ignored files that commands need.
+    pub copy_files: Vec<String>,
+    pub checks_network: bool,
+    pub commands_network: bool,
+    /// Commands inherit neither these nor others that look like credentials.
+    pub hidden_variables: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Worktree(Arc<Slot>);
+
+#[derive(Debug)]
+struct Slot {
+    project: Project,
+    folder: PathBuf,
+    tree: PathBuf,
+    lease: Lease,
+    environment: Environment,
+}
+
+/// What a slot holds. It is kept beside the tree, where commands cannot reach it.
+#[derive(Serialize, Deserialize)]
+struct State {
+    lease: Lease,
+    /// `None` while a reset is under way.
+    stamp: Option<String>,
+    at: CommitId,
+    /// Dependencies and files from the user's folder.
+    brought: BTreeSet<String>,
+    /// What the set-up command did to files that are not ignored.
+    generated: Vec<Step>,
+    /// `Some` once the tree is ready for commands.
+    layers: Option<Vec<Layer>>,
+    is_set_up: bool,
+}
+
+/// The tree, locked, and known to be this lease's.
+struct Held<'a> {
+    slot: &'a Slot,
+    caller: &'a Caller,
+    repo: Repo,
+    disk: Disk,
+    state: State,
+    _lock: File,
+}
+
+impl Worktree {
+    pub(crate) fn new(
+        project: Project,
+        folder: PathBuf,
+        lease: Lease,
+        environment: Environment,
+    ) -> Self {
+        let tree = folder.join("tree");
+        Self(Arc::new(Slot {
+            project,
+            folder,
+            tree,
+            lease,
+            environment,
+        }))
+    }
+
+    /// Where the files are, outside the sandbox.
+    pub fn path(&self) -> &Path {
+        &self.0.tree
+    }
+
+    /// Commits what is on disk now; gives `parent` itself if nothing differs from it.
+    ///
+    /// Every file of `parent` counts, whatever the tree's ignore files and `.git` now say.
+    /// Dependencies, copied files and what the set-up command wrote do not.
+    pub async fn commit(&self, parent: &CommitId) -> Result<CommitId> {
+        let parent = parent.clone();
+        self.hold(move |held| {
+            let before = held.repo.files(&parent)?;
+            let mut tracked = held.repo.files(&held.state.at)?;
+            tracked.extend(before.clone());
+            let mut files = held.files(&tracked)?;
+            for Step { path, from, to } in held.state.generated.iter().rev() {
+                if files.get(path) == to.as_ref() && has_place(&files, path) {
+                    repo::set(&mut files, path, *from);
+                }
+            }
+            if files == before {
+                return Ok(parent);
+            }
+            held.repo.commit(&files, &[&parent])
+        })
+        .await
+    }
+
+    async fn hold<T, E>(
+        &self,
+        work: impl FnOnce(&mut Held) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<FolderError> + Send + 'static,
+    {
+        let slot = self.0.clone();
+        blocking(move |caller| {
+            let lock = slot.lock("tree.lock", caller)?;
+            let state = slot
+                .state()
+                .filter(|state| state.lease == slot.lease && state.stamp.is_some());
+            work(&mut Held {
+                slot: &slot,
+                caller,
+                state: state.ok_or(FolderError::Released)?,
+                repo: slot.project.repo()?,
+                disk: Disk::open(&slot.tree)?,
+                _lock: lock,
+            })
+        })
+        .await
+    }
+}
+
+/// Whether `path` can be a file among `files`.
+fn has_place(files: &Files, path: &str) -> bool {
+    let next = files.range(format!("{path}/")..).next();
+    !next.is_some_and(|(next, _)| crate::disk::is_within(next, path))
+        && !crate::disk::ancestors(path).any(|folder| files.contains_key(folder))
+}
+
+impl Slot {
+    fn lock(&self, name: &str, caller: &Caller) -> Result<File> {
+        let lock = caller.lock(&self.folder.join(name));
+        if self.project.is_leased(&self.lease) {
+            lock
+        } else {
+            Err(FolderError::Released)
+        }
+    }
+
+    fn state(&self) -> Option<State> {
+        record::read_or_default(&self.folder.join("state.json"))
+    }
+
+    fn save(&self, state: &State) -> Result<()> {
+        record::write(&self.folder.join("state.json"), state)
+    }
+
+    fn hashes<'a>(&self, repo: &'a Repo, disk: &'a Disk) -> Hashes<'a> {
+        Hashes::load(repo, disk, self.folder.join("hashes.json"))
+    }
+}
+
+impl Held<'_> {
+    fn scan(&self, tracked: &Files) -> Scan<'_> {
+        Scan::worktree(&self.slot.project, &self.disk, self.caller, tracked)
+            .without(self.state.brought.clone())
+    }
+
+    fn files(&self, tracked: &Files) -> Result<Files> {
+        let hashes = self.slot.hashes(&self.repo, &self.disk);
+        hashes.files(self.scan(tracked).run()?, false, self.caller)
+    }
+
+    /// The files that the tree was reset to.
+    fn tracked(&self) -> Result<Files> {
+        self.repo.files(&self.state.at)
+    }
+
+    fn save(&self) -> Result<()> {
+        self.slot.save(&self.state)
+    }
+}

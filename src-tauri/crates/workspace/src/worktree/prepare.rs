@@ -1,0 +1,89 @@
+//! What a tree needs before commands can run in it. Turns that only read never pay for this.
+
+use std::path::{Component, Path};
+
+use convene_protocol::FolderError;
+use globset::GlobBuilder;
+
+use super::Held;
+use crate::{
+    dependencies,
+    disk::{self, Found},
+    error::Result,
+    sandbox::{Cell, Layer},
+};
+
+impl Held<'_> {
+    /// Brings in dependencies and copied files, and gives the layers that commands get.
+    pub(super) fn prepare(&mut self, cell: &Cell) -> Result<Vec<Layer>> {
+        if let Some(layers) = &self.state.layers {
+            return Ok(layers.clone());
+        }
+        let folder = self.slot.project.folder();
+        let ignored = self.slot.project.ignored(self.caller)?;
+        let mut needed = dependencies::among(folder, &ignored);
+        // A package that the task has removed needs nothing.
+        needed.retain(|path| matches!(self.disk.look(disk::parent(path)), Ok(Found::Folder)));
+        let mut copied = Vec::new();
+        for pattern in &self.slot.environment.copy_files {
+            copied.extend(files_to_copy(folder, &ignored, pattern)?);
+        }
+        // What is already there is the task's own.
+        for paths in [&mut needed, &mut copied] {
+            paths.retain(|path| {
+                self.state.brought.contains(path)
+                    || matches!(self.disk.look(path), Ok(Found::Nothing))
+            });
+        }
+        self.state
+            .brought
+            .extend(needed.iter().chain(&copied).cloned());
+        self.save()?;
+
+        let layers = cell.layers(&needed)?;
+        if layers.is_empty() {
+            copied.splice(..0, needed);
+        }
+        for path in copied {
+            dependencies::copy(folder, &path, &self.disk, cell.seen_at(), self.caller)?;
+        }
+        self.make_repository(&cell.seen_stores())?;
+        self.state.layers = Some(layers.clone());
+        self.save()?;
+        Ok(layers)
+    }
+}
+
+/// The ignored paths that one of a team's `copy_files` names. There need be none.
+fn files_to_copy(folder: &Path, ignored: &[String], pattern: &str) -> Result<Vec<String>> {
+    let bad = || FolderError::BadCopyFile {
+        pattern: pattern.to_owned(),
+    };
+    let path = Path::new(pattern.trim());
+    let mut parts = Vec::new();
+    for part in path.strip_prefix(folder).unwrap_or(path).components() {
+        match part {
+            Component::Normal(name) if !disk::is_git(&name.to_string_lossy()) => {
+                parts.push(name.to_string_lossy())
+            }
+            Component::CurDir => {}
+            _ => return Err(bad()),
+        }
+    }
+    let path = parts.join("/");
+    if path.is_empty() {
+        return Err(bad());
+    }
+    let mut paths = if ignored.iter().any(|outer| disk::is_within(&path, outer)) {
+        vec![path]
+    } else {
+        let glob = GlobBuilder::new(&path).literal_separator(true).build();
+        let glob = glob.map_err(|_| bad())?.compile_matcher();
+        let named = ignored
+            .iter()
+            .filter(|found| glob.is_match(found) || disk::is_within(found, &path));
+        named.cloned().collect()
+    };
+    paths.retain(|path| disk::under(folder, path).exists());
+    Ok(paths)
+}

@@ -1,0 +1,135 @@
+//! Brings a slot to exactly one commit, and touches only the files that differ from it.
+
+use std::collections::BTreeSet;
+
+use convene_protocol::CommitId;
+
+use super::{Slot, State, Worktree};
+use crate::{
+    blocking::Caller,
+    dependencies,
+    disk::{self, Disk, Found},
+    error::Result,
+    repo::{Entry, Files, Repo},
+    scan::{Hashes, IGNORE_FILE, Scan},
+};
+
+impl Worktree {
+    pub(crate) fn reset(
+        &self,
+        repo: &Repo,
+        at: &CommitId,
+        stamp: &str,
+        caller: &Caller,
+    ) -> Result<()> {
+        let slot = &*self.0;
+        let is_done = || {
+            let is_stamped =
+                |state: State| state.lease == slot.lease && state.stamp.as_deref() == Some(stamp);
+            slot.state().is_some_and(is_stamped) && slot.tree.is_dir()
+        };
+        if is_done() {
+            return Ok(());
+        }
+        let _command = slot.lock("command.lock", caller)?;
+        let _tree = slot.lock("tree.lock", caller)?;
+        if is_done() {
+            return Ok(());
+        }
+
+        let files = repo.files(at)?;
+        let own = slot.state().filter(|state| state.lease == slot.lease);
+        let keep = match &own {
+            Some(_) => Keep::Ignored,
+            None => Keep::BuildCaches,
+        };
+        let mut state = State {
+            lease: slot.lease.clone(),
+            stamp: None,
+            at: at.clone(),
+            brought: own.map(|state| state.brought).unwrap_or_default(),
+            generated: Vec::new(),
+            layers: None,
+            is_set_up: false,
+        };
+        // Nothing of the last lease may be taken for this one's, even after a crash.
+        match keep {
+            Keep::Ignored => slot.save(&state)?,
+            Keep::BuildCaches => {
+                let disk = Disk::open(&slot.folder)?;
+                ["state.json", "layers", "tmp"]
+                    .iter()
+                    .try_for_each(|name| disk.remove(name))?;
+            }
+        }
+        if let Err(error) = slot.fill(repo, &files, &state.brought, keep, caller) {
+            caller.still_waiting()?;
+            tracing::warn!(?error, "starting a worktree from nothing");
+            disk::remove_folder(&slot.tree)?;
+            slot.fill(repo, &files, &state.brought, keep, caller)?;
+        }
+        state.stamp = Some(stamp.to_owned());
+        slot.save(&state)
+    }
+}
+
+/// Which of the files outside the commit may stay.
+#[derive(Clone, Copy, PartialEq)]
+enum Keep {
+    Ignored,
+    BuildCaches,
+}
+
+impl Slot {
+    fn fill(
+        &self,
+        repo: &Repo,
+        files: &Files,
+        brought: &BTreeSet<String>,
+        keep: Keep,
+        caller: &Caller,
+    ) -> Result<()> {
+        let disk = Disk::create(&self.tree)?;
+        let mut hashes = self.hashes(repo, &disk);
+        // The commit's own rules decide what is ignored, so they come first.
+        for (path, entry) in files
+            .iter()
+            .filter(|(path, _)| disk::name(path) == IGNORE_FILE)
+        {
+            restore(repo, &disk, &mut hashes, path, *entry)?;
+        }
+        let scan = Scan::worktree(&self.project, &disk, caller, files);
+        let found = scan.for_reset().without(brought.clone()).run()?;
+        let extra = found
+            .files
+            .iter()
+            .map(|file| &file.0)
+            .filter(|path| !files.contains_key(*path));
+        let stale = found.ignored.iter();
+        let stale = stale
+            .filter(|path| keep == Keep::BuildCaches && !dependencies::is_build_cache(&disk, path));
+        for path in extra.chain(stale).chain(&found.foreign) {
+            disk.remove(path)?;
+        }
+        for folder in found.folders.iter().rev() {
+            disk.remove_if_empty(folder);
+        }
+        for (path, entry) in files {
+            caller.still_waiting()?;
+            restore(repo, &disk, &mut hashes, path, *entry)?;
+        }
+        hashes.save()
+    }
+}
+
+fn restore(repo: &Repo, disk: &Disk, hashes: &mut Hashes, path: &str, entry: Entry) -> Result<()> {
+    match disk.look(path)? {
+        Found::File(metadata) if hashes.entry(path, &metadata).is_ok_and(|now| now == entry) => {
+            return Ok(());
+        }
+        Found::Nothing => {}
+        Found::Beneath(ancestor) => disk.remove(&ancestor)?,
+        _ => disk.remove(path)?,
+    }
+    repo.restore(disk, path, entry)
+}

@@ -1,0 +1,113 @@
+//! Commands in a worktree. They take turns, since they share its files and its layers.
+
+use std::{fs::File, sync::Arc, time::Duration};
+
+use convene_protocol::{CheckResult, Exit, FolderError};
+
+use super::{Worktree, git};
+use crate::{
+    blocking::blocking,
+    command::{self, Launch},
+    error::Result,
+    repo,
+    sandbox::{Cell, sandbox},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Agent,
+    Check,
+}
+
+impl Purpose {
+    pub fn time_limit(self) -> Duration {
+        match self {
+            Self::Agent => Duration::from_mins(10),
+            Self::Check => Duration::from_mins(30),
+        }
+    }
+}
+
+impl Worktree {
+    /// Runs a shell command, in the sandbox where there is one. What it starts ends with it, and
+    /// also when this future is dropped or the app is killed.
+    pub async fn run(&self, command: &str, purpose: Purpose) -> Result<CheckResult> {
+        self.run_within(command, purpose, purpose.time_limit())
+            .await
+    }
+
+    pub async fn run_within(
+        &self,
+        command: &str,
+        purpose: Purpose,
+        limit: Duration,
+    ) -> Result<CheckResult> {
+        let slot = self.0.clone();
+        let turn = Arc::new(blocking(move |caller| slot.lock("command.lock", caller)).await?);
+        if let Some(setup) = &self.0.environment.setup {
+            self.set_up(setup, &turn).await?;
+        }
+        self.execute(command, purpose, limit, &turn).await
+    }
+
+    async fn set_up(&self, setup: &str, turn: &Arc<File>) -> Result<()> {
+        let before = self.hold(|held| {
+            (!held.state.is_set_up)
+                .then(|| held.files(&held.tracked()?))
+                .transpose()
+        });
+        let Some(before) = before.await? else {
+            return Ok(());
+        };
+        let result = self
+            .execute(setup, Purpose::Check, Purpose::Check.time_limit(), turn)
+            .await?;
+        let passed = result.passed();
+        self.hold(move |held| {
+            let after = held.files(&before)?;
+            held.state.generated.extend(repo::steps(&before, &after));
+            held.state.is_set_up = passed;
+            held.save()
+        })
+        .await?;
+        let CheckResult {
+            command,
+            output,
+            exit,
+            ..
+        } = result;
+        match exit {
+            Exit::Code { code: 0 } => Ok(()),
+            _ => Err(FolderError::SetupFailed { command, output }),
+        }
+    }
+
+    async fn execute(
+        &self,
+        command: &str,
+        purpose: Purpose,
+        limit: Duration,
+        turn: &Arc<File>,
+    ) -> Result<CheckResult> {
+        let slot = &self.0;
+        let cell = Cell {
+            sandbox: sandbox().await,
+            folder: slot.project.folder().to_owned(),
+            home: slot.project.home().to_owned(),
+            slot: slot.folder.clone(),
+            tree: slot.tree.clone(),
+            stores: git::object_stores(&slot.project),
+            search_path: command::search_path().await,
+            network: match purpose {
+                Purpose::Agent => slot.environment.commands_network,
+                Purpose::Check => slot.environment.checks_network,
+            },
+        };
+        let script = command.to_owned();
+        let launch = self.hold(move |held| -> Result<Launch> {
+            let layers = held.prepare(&cell)?;
+            cell.launch(&script, &layers, &held.slot.environment.hidden_variables)
+        });
+        command::run(command, launch.await?, limit, turn.clone()).await
+    }
+}

@@ -1,0 +1,150 @@
+//! The file tools that change something.
+
+use super::{Held, Worktree};
+use crate::{disk::Found, error::ToolError, repo::Kind};
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Is asked about the real path from the root, before anything is created. A refusal goes to the
+/// model as it is.
+type MayWrite<'a> = &'a (dyn Fn(&str) -> Result<(), String> + Sync);
+
+impl Worktree {
+    pub async fn write_file(
+        &self,
+        path: &str,
+        content: &str,
+        may_write: MayWrite<'_>,
+    ) -> Result<String, ToolError> {
+        let (path, content) = (self.writable(path, may_write).await?, content.to_owned());
+        self.hold(move |held| {
+            let (verb, kind) = match held.disk.look(&path)? {
+                Found::Nothing => ("Created", Kind::Plain),
+                _ => ("Replaced", held.kind(&path)?),
+            };
+            held.write(
+                &path,
+                kind,
+                &content,
+                format!("{verb} {path} ({} bytes).", content.len()),
+            )
+        })
+        .await
+    }
+
+    /// Replaces the one place where `old` occurs. The file keeps its own line endings.
+    pub async fn edit_file(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        may_write: MayWrite<'_>,
+    ) -> Result<String, ToolError> {
+        let (path, old, new) = (
+            self.writable(path, may_write).await?,
+            old.to_owned(),
+            new.to_owned(),
+        );
+        self.hold(move |held| {
+            let kind = held.kind(&path)?;
+            let bytes = held.disk.read(&path, MAX_FILE_BYTES + 1)?;
+            let text = String::from_utf8(bytes)
+                .ok()
+                .filter(|text| text.len() as u64 <= MAX_FILE_BYTES);
+            let text = text.ok_or_else(|| {
+                ToolError(format!(
+                    "{path} is too large to edit, or is not UTF-8 text."
+                ))
+            })?;
+            let (edited, line) = replace(&text, &old, &new)
+                .map_err(|reason| ToolError(format!("{path}: {reason}")))?;
+            held.write(
+                &path,
+                kind,
+                &edited,
+                format!("Edited {path} at line {line}."),
+            )
+        })
+        .await
+    }
+
+    async fn writable(&self, path: &str, may_write: MayWrite<'_>) -> Result<String, ToolError> {
+        let path = path.to_owned();
+        let real = self.hold(move |held| held.locate(&path)).await?;
+        if real.is_empty() {
+            return Err(ToolError("Give the path of a file.".into()));
+        }
+        may_write(&real).map_err(ToolError)?;
+        Ok(real)
+    }
+}
+
+impl Held<'_> {
+    fn kind(&self, path: &str) -> Result<Kind, ToolError> {
+        match Kind::of(&self.expect_file(path)?) {
+            Kind::Link => Err(ToolError(format!(
+                "{path} has just become a link. Try again."
+            ))),
+            kind => Ok(kind),
+        }
+    }
+
+    fn write(
+        &self,
+        path: &str,
+        kind: Kind,
+        content: &str,
+        mut report: String,
+    ) -> Result<String, ToolError> {
+        if content.len() as u64 > MAX_FILE_BYTES {
+            return Err(ToolError(format!(
+                "A file can have at most {MAX_FILE_BYTES} bytes."
+            )));
+        }
+        let tracked = self.tracked()?;
+        self.disk.put(path, kind, content.as_bytes())?;
+        if !tracked.contains_key(path) && self.scan(&tracked).within(path).run()?.files.is_empty() {
+            report += " This path is ignored, so the file will not be part of the result.";
+        }
+        Ok(report)
+    }
+}
+
+/// The edited text, and the line on which the edit begins.
+fn replace(text: &str, old: &str, new: &str) -> Result<(String, usize), &'static str> {
+    if old.is_empty() {
+        return Err("`old` is empty. Quote the text to replace, or use write_file.");
+    }
+    // Models write LF whatever they were shown.
+    let ended = |text: &str, crlf: bool| {
+        text.replace("\r\n", "\n")
+            .replace('\n', if crlf { "\r\n" } else { "\n" })
+    };
+    let mostly_crlf = text.matches("\r\n").count() * 2 > text.matches('\n').count();
+    let spellings = [
+        ended(old, mostly_crlf),
+        old.to_owned(),
+        ended(old, !mostly_crlf),
+    ];
+    let found = spellings
+        .iter()
+        .find_map(|old| Some((old, text.find(old)?)));
+    let (old, start) =
+        found.ok_or("`old` is not in the file. Read the file again and quote it exactly.")?;
+    if text.rfind(old) != Some(start) {
+        return Err("`old` occurs more than once. Quote more of the lines around it.");
+    }
+    let new = ended(
+        new,
+        if old.contains('\n') {
+            old.contains("\r\n")
+        } else {
+            mostly_crlf
+        },
+    );
+    let (before, after) = (&text[..start], &text[start + old.len()..]);
+    Ok((
+        [before, &new, after].concat(),
+        before.matches('\n').count() + 1,
+    ))
+}
