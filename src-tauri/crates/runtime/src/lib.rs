@@ -1,0 +1,28 @@
+//! Takes an agent's turn: calls its models and runs its tools.
+//!
+//! Each step is recorded before the next begins, and what happens next follows from the record
+//! alone, so resuming a turn is the same as taking it.
+
+mod built_in;
+mod caller;
+mod conversation;
+mod model;
+mod net;
+pub mod sample;
+mod session;
+mod step;
+mod think;
+mod tools;
+mod turn;
+
+pub use built_in::{BuiltIn, Timing};
+pub use tools::Resolver;
+pub use turn::*;
+
+/// The first `limit` characters, with a mark where there was more.
+fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

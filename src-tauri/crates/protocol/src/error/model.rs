@@ -4,16 +4,80 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::VariantNames;
 
+/// `provider` is the name that the user gave it. `cause` is the server's or the system's own words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ModelError {
+    NoModel,
+    BadAddress {
+        provider: String,
+    },
+    /// The key cannot be sent in a header.
+    BadKey {
+        provider: String,
+    },
     Unreachable {
+        provider: String,
+        address: String,
+        cause: String,
+    },
+    /// Something answers at the address, but not as this kind of provider does.
+    WrongService {
         provider: String,
         address: String,
         cause: String,
     },
     Unauthorized {
         provider: String,
+    },
+    UnknownModel {
+        provider: String,
+        model: String,
+        cause: String,
+    },
+    RateLimited {
+        provider: String,
+        cause: String,
+    },
+    OutOfCredit {
+        provider: String,
+        cause: String,
+    },
+    /// The server failed, or the connection broke.
+    Unavailable {
+        provider: String,
+        cause: String,
+    },
+    Silent {
+        provider: String,
+        seconds: u64,
+    },
+    Rejected {
+        provider: String,
+        cause: String,
+    },
+    ContextFull {
+        provider: String,
+        model: String,
+    },
+    AnswerCutOff {
+        model: String,
+    },
+    /// Its calls were cut off or malformed, several times in a row.
+    BrokenToolCall {
+        model: String,
+        tool: String,
+    },
+    RepeatedCall {
+        model: String,
+        tool: String,
+    },
+    TooManySteps {
+        model: String,
+        steps: u32,
+    },
+    UnreadableHistory {
+        cause: String,
     },
 }

@@ -1,0 +1,116 @@
+//! The runtime that needs nothing but a model.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use convene_protocol::{Provider, ProviderKind, Result, Secret};
+
+use crate::{
+    Endpoint, Host, Reply, Runtime, Turn,
+    caller::Slots,
+    conversation,
+    model::{Failure, Model, Remote},
+    net::Clients,
+    sample,
+    tools::{Resolver, SystemResolver},
+};
+
+/// Share one among all turns: it holds each provider's slots and connections.
+pub struct BuiltIn {
+    pub(crate) timing: Timing,
+    pub(crate) resolver: Arc<dyn Resolver>,
+    pub(crate) slots: Slots,
+    clients: Clients,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// How long a server may send nothing. A local model reads a long prompt in silence.
+    pub silence: Duration,
+    /// The wait before the first retry. It doubles each time.
+    pub backoff: Duration,
+    /// How long the sample's script takes over one answer.
+    pub sample_answer: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            silence: Duration::from_secs(300),
+            backoff: Duration::from_millis(500),
+            sample_answer: Duration::from_millis(1400),
+        }
+    }
+}
+
+impl BuiltIn {
+    pub fn new() -> Self {
+        Self {
+            timing: Timing::default(),
+            resolver: Arc::new(SystemResolver),
+            slots: Slots::default(),
+            clients: Clients::default(),
+        }
+    }
+
+    pub fn with_timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
+    }
+
+    /// Replaces the system's name lookup in `fetch_url`.
+    pub fn with_resolver(self, resolver: impl Resolver + 'static) -> Self {
+        let resolver = Arc::new(resolver);
+        Self { resolver, ..self }
+    }
+
+    /// Sorted by name. It tries once, since someone is waiting for the answer.
+    pub async fn list_models(
+        &self,
+        provider: &Provider,
+        key: Option<&Secret>,
+    ) -> Result<Vec<String>> {
+        if provider.settings.kind == ProviderKind::Sample {
+            return Ok(sample::models());
+        }
+        let remote = Remote::new(&self.clients, provider, key, "", self.timing.silence)?;
+        let mut models = remote.list_models().await?;
+        models.sort();
+        models.dedup();
+        Ok(models)
+    }
+
+    pub(crate) fn model(
+        &self,
+        endpoint: &Endpoint,
+        turn: &Turn,
+    ) -> Result<Box<dyn Model>, Failure> {
+        let Endpoint {
+            provider,
+            key,
+            model,
+        } = endpoint;
+        Ok(match provider.settings.kind {
+            ProviderKind::Sample => {
+                Box::new(sample::Actor::new(model, turn, self.timing.sample_answer))
+            }
+            _ => {
+                let silence = self.timing.silence;
+                let remote = Remote::new(&self.clients, provider, key.as_ref(), model, silence)?;
+                Box::new(remote)
+            }
+        })
+    }
+}
+
+impl Default for BuiltIn {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[async_trait]
+impl Runtime for BuiltIn {
+    async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply> {
+        conversation::hold(self, turn, host).await
+    }
+}

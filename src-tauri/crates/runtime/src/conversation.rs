@@ -1,0 +1,105 @@
+//! The loop of one turn, and the rules that end one that is going nowhere.
+
+use std::collections::{HashMap, HashSet};
+
+use convene_protocol::{ModelError, Result};
+
+use crate::{
+    BuiltIn, Host, Progress, Reply, Turn,
+    caller::Caller,
+    session::{Next, Session},
+    step::{Answer, Call, Step},
+    tools::Toolbox,
+};
+
+const MAX_STEPS: u32 = 200;
+/// Answers in a row that were cut off or held a call that cannot run.
+const MAX_FUMBLES: u32 = 3;
+/// Times that a call is made with nothing new tried in between.
+const MAX_REPEATS: u32 = 5;
+const WARN_AT_REPEATS: u32 = 3;
+const REPEAT_WARNING: &str = "\n\n[You keep making this same call. Do something else or give \
+                              your answer, or your turn will be ended.]";
+
+pub async fn hold(runtime: &BuiltIn, turn: &Turn, host: &dyn Host) -> Result<Reply> {
+    let mut session = Session::open(turn, host).await?;
+    let toolbox = Toolbox::new(turn, host, &*runtime.resolver);
+    let mut caller = Caller::new(runtime, turn, host, toolbox.offered());
+    let mut watch = Watch::default();
+    loop {
+        let tools = session.tool_uses();
+        if !tools.is_empty() {
+            host.progress(Progress::Tools(tools.clone()));
+        }
+        match session.next() {
+            Next::Reply(text) => return Ok(Reply { text, tools }),
+            Next::RunTool(pending) => {
+                let mut outcome = toolbox.run(&pending, &mut session).await?;
+                if watch.repeats(&pending.call) >= WARN_AT_REPEATS {
+                    outcome.text += REPEAT_WARNING;
+                }
+                session.record(Step::Outcome(outcome)).await?;
+            }
+            Next::AskModel => {
+                if let Some(error) = watch.verdict.take() {
+                    return Err(error.into());
+                }
+                let (answer, model) = caller.ask(&mut session).await?;
+                watch.see(&answer, model, turn.schema.is_some());
+            }
+        }
+    }
+}
+
+/// None of this is stored, so a turn that is tried again gets its tries again.
+#[derive(Default)]
+struct Watch {
+    steps: u32,
+    fumbles: u32,
+    tried: HashSet<String>,
+    /// How often each call was made since the last one that was new.
+    repeats: HashMap<String, u32>,
+    /// Why the model is not to be asked again.
+    verdict: Option<ModelError>,
+}
+
+impl Watch {
+    fn see(&mut self, answer: &Answer, model: &str, repair: bool) {
+        self.steps += 1;
+        let broken = answer.calls().find(|call| call.broken || repair);
+        self.fumbles = match answer.cut_off || broken.is_some() {
+            true => self.fumbles + 1,
+            false => 0,
+        };
+        for call in answer.calls().map(identity).collect::<HashSet<_>>() {
+            if self.tried.insert(call.clone()) {
+                self.repeats.clear();
+            }
+            *self.repeats.entry(call).or_default() += 1;
+        }
+        let repeated = answer.calls().find(|it| self.repeats(it) >= MAX_REPEATS);
+
+        let model = model.to_owned();
+        self.verdict = if self.fumbles >= MAX_FUMBLES {
+            Some(match broken.map(|call| call.tool.clone()) {
+                Some(tool) => ModelError::BrokenToolCall { model, tool },
+                None => ModelError::AnswerCutOff { model },
+            })
+        } else if let Some(tool) = repeated.map(|call| call.tool.clone()) {
+            Some(ModelError::RepeatedCall { model, tool })
+        } else {
+            let steps = self.steps;
+            (steps >= MAX_STEPS).then_some(ModelError::TooManySteps { model, steps })
+        };
+    }
+
+    fn repeats(&self, call: &Call) -> u32 {
+        self.repeats.get(&identity(call)).copied().unwrap_or(0)
+    }
+}
+
+fn identity(call: &Call) -> String {
+    let mut arguments = call.arguments.clone();
+    arguments.sort_keys();
+    format!("{} {arguments:?}", call.tool)
+}

@@ -1,0 +1,127 @@
+//! Between our stored answers and the client library's messages.
+
+use rig_core::{
+    completion::{CompletionResponse, FinishReason},
+    message::{
+        self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, Reasoning, Text,
+        ToolCall, ToolFunction, ToolName, ToolResult, ToolResultContent, UserContent,
+    },
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Message, Tokens};
+use crate::step::{Answer, Call, Content, Part, Source};
+
+pub fn answer(response: &CompletionResponse) -> (Answer, Tokens) {
+    let cut_off = response.finish_reason() == Some(FinishReason::Length);
+    let mut parts: Vec<Part> = response.choice.iter().filter_map(part).collect();
+    // Arguments that were cut off can still parse, when none of them had arrived.
+    if let Some(Content::Call(call)) = parts.last_mut().map(|part| &mut part.content) {
+        call.broken |= cut_off;
+    }
+    let origin = &response.origin;
+    let source = Source {
+        api: origin.api.to_string(),
+        provider: origin.provider.clone(),
+        model: origin.model.clone(),
+        context: origin.context.map(|context| json!(context)),
+    };
+    let answer = Answer {
+        parts,
+        cut_off,
+        source: Some(source),
+    };
+    // No request is free, so a server that reports zero has not counted.
+    let counted = |count: Option<u64>| count.filter(|count| *count > 0);
+    let tokens = Tokens {
+        input: counted(response.usage.input_tokens),
+        cached: response.usage.cached_input_tokens.unwrap_or(0),
+        output: match counted(response.usage.input_tokens) {
+            Some(_) => response.usage.output_tokens,
+            None => counted(response.usage.output_tokens),
+        },
+    };
+    (answer, tokens)
+}
+
+fn part(block: &AssistantContent) -> Option<Part> {
+    let mut native = block.native_item().cloned();
+    let content = match block {
+        AssistantContent::Text(text) => Content::Text {
+            text: text.text.clone(),
+        },
+        AssistantContent::Reasoning(reasoning) => Content::Reasoning {
+            text: reasoning.text.clone(),
+            redacted: reasoning.redacted,
+        },
+        AssistantContent::ToolCall(call) => Content::Call(Call {
+            id: call.id.to_string(),
+            tool: call.function.name.to_string(),
+            arguments: call.function.arguments.clone(),
+            broken: call.function.invalid_arguments.is_some(),
+        }),
+        AssistantContent::Opaque(opaque) if opaque.replay => {
+            native = Some(opaque.item.clone());
+            Content::Opaque
+        }
+        _ => return None,
+    };
+    Some(Part { content, native })
+}
+
+/// `None` for a message with nothing in it, which providers refuse.
+pub fn message(message: &Message) -> Option<rig::Message> {
+    Some(match *message {
+        Message::User(text) if text.trim().is_empty() => return None,
+        Message::User(text) => rig::Message::user(text),
+        Message::Answer(answer) => {
+            let content: Vec<_> = answer.parts.iter().filter_map(block).collect();
+            if content.is_empty() {
+                return None;
+            }
+            let origin = answer.source.as_ref().map(origin);
+            rig::Message::Assistant(AssistantMessage::new(content).with_origin(origin))
+        }
+        Message::Result { call, text, failed } => rig::Message::User {
+            content: vec![UserContent::ToolResult(ToolResult {
+                call: CallId::from_wire(&call.id),
+                name: ToolName::new(&call.tool).ok()?,
+                content: vec![ToolResultContent::Text(Text::new(text))],
+                is_error: failed,
+            })],
+        },
+    })
+}
+
+fn block(part: &Part) -> Option<AssistantContent> {
+    let block = match &part.content {
+        Content::Text { text } => AssistantContent::Text(Text::new(text)),
+        Content::Reasoning { text, redacted } => AssistantContent::Reasoning(Reasoning {
+            redacted: *redacted,
+            ..Reasoning::new(text)
+        }),
+        Content::Call(call) => {
+            let name = ToolName::new(&call.tool).ok()?;
+            let function = ToolFunction::new(name, call.arguments.clone().into());
+            AssistantContent::ToolCall(ToolCall::from_wire(&call.id, function))
+        }
+        Content::Opaque => AssistantContent::Opaque(Opaque {
+            item: part.native.clone()?,
+            replay: true,
+        }),
+    };
+    Some(match &part.native {
+        Some(item) => block.with_native(item.clone()),
+        None => block,
+    })
+}
+
+fn origin(source: &Source) -> Origin {
+    // Without a context that it can read, the library leaves out the reasoning bound to it.
+    let context = source.context.as_ref();
+    Origin {
+        context: context.and_then(|context| Deserialize::deserialize(context).ok()),
+        ..Origin::new(source.api.clone(), &source.provider, &source.model)
+    }
+}

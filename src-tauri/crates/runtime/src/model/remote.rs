@@ -1,0 +1,209 @@
+//! A model behind one of the four provider APIs.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use convene_protocol::{ModelError, Provider, ProviderKind, Secret};
+use futures::StreamExt;
+use rig_core::{
+    DynModel, ProviderError,
+    completion::{CompletionRequest, CompletionResponse, ToolDefinition},
+    message::{ToolChoice, ToolName},
+    operation::Completion,
+    providers::{
+        anthropic::{Anthropic, wire::AnthropicConfig},
+        gemini::{Gemini, GeminiConfig},
+        ollama::{Ollama, OllamaConfig},
+        openai::{
+            OpenAI, OpenAIConfig,
+            wire::{Auth, Dialect, Quirks},
+        },
+    },
+    schemars::Schema,
+    streaming::{Item, StreamEvent},
+};
+use serde_json::json;
+
+use super::{
+    Failure, Listener, Model, Piece, Request, Tokens, address, convert, failure::Subject,
+    transport::Transport,
+};
+use crate::{
+    net::{self, Clients},
+    step::Answer,
+    tools::Tool,
+};
+
+/// Ollama's own default can be as small as 4,096 tokens.
+const OLLAMA_CONTEXT: u32 = 32_768;
+/// Anthropic needs an output limit. This one is for models whose own is not known.
+const ANTHROPIC_OUTPUT: u64 = 16_384;
+const LISTING_TIME: Duration = Duration::from_secs(20);
+
+pub struct Remote {
+    api: Api,
+    subject: Subject,
+}
+
+enum Api {
+    Openai(Box<OpenAI>),
+    Anthropic(Anthropic),
+    Gemini(Gemini),
+    Ollama(Ollama),
+}
+
+impl Remote {
+    pub fn new(
+        clients: &Clients,
+        provider: &Provider,
+        key: Option<&Secret>,
+        model: &str,
+        silence: Duration,
+    ) -> Result<Self, ModelError> {
+        let settings = &provider.settings;
+        let provider = settings.name.clone();
+        let Some(url) = address::base_url(settings.kind, &settings.base_url) else {
+            return Err(ModelError::BadAddress { provider });
+        };
+        let key = key.map_or("", Secret::expose);
+        if !key.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return Err(ModelError::BadKey { provider });
+        }
+        let address = address::shown(&url);
+        let client = clients.to(&url).map_err(|error| ModelError::Unreachable {
+            provider: provider.clone(),
+            address: address.clone(),
+            cause: net::root_cause(&error),
+        })?;
+        let http = Transport::new(client, silence);
+        let base = url.as_str().trim_end_matches('/');
+        let api = match settings.kind {
+            ProviderKind::Anthropic => {
+                Api::Anthropic(AnthropicConfig::new(key).with_base_url(base).connect(http))
+            }
+            ProviderKind::Gemini => {
+                let config = GeminiConfig::new("").with_base_url(base);
+                Api::Gemini(config.connect(http.with_google_key(key)))
+            }
+            ProviderKind::Ollama => {
+                let config = OllamaConfig::new().with_base_url(base).with_api_key(key);
+                Api::Ollama(config.connect(http))
+            }
+            ProviderKind::Openai | ProviderKind::Sample => {
+                let config = OpenAIConfig::with_key(&compatible(), key).with_base_url(base);
+                Api::Openai(Box::new(config.connect(http)))
+            }
+        };
+        let subject = Subject {
+            provider,
+            address,
+            model: model.trim().to_owned(),
+            key: Secret::new(key),
+        };
+        Ok(Self { api, subject })
+    }
+
+    pub async fn list_models(&self) -> Result<Vec<String>, ModelError> {
+        let listing = async {
+            match &self.api {
+                Api::Openai(api) => api.list_models().await,
+                Api::Anthropic(api) => api.list_models().await,
+                Api::Gemini(api) => api.list_models().await,
+                Api::Ollama(api) => api.list_models().await,
+            }
+        };
+        match tokio::time::timeout(LISTING_TIME, listing).await {
+            Ok(Ok(list)) => Ok(list.data.into_iter().map(|model| model.id).collect()),
+            Ok(Err(error)) => Err(self.subject.explain(&error, false).error),
+            Err(_) => Err(self.subject.silent(LISTING_TIME)),
+        }
+    }
+
+    fn prepare(&self, request: &Request) -> (DynModel<Completion>, CompletionRequest) {
+        let messages = request.messages.iter().filter_map(convert::message);
+        let mut wire = CompletionRequest::from(messages.collect::<Vec<_>>())
+            .preamble(request.system)
+            .tools(request.tools.iter().map(definition).collect())
+            .output_schema(
+                request
+                    .schema
+                    .and_then(|it| Schema::try_from(it.clone()).ok()),
+            )
+            .accept_unknown_finish_reasons(matches!(self.api, Api::Openai(_)));
+        if !request.may_call_tools && !wire.tools.is_empty() {
+            match self.api {
+                // It has no way to declare tools and forbid them.
+                Api::Ollama(_) => wire.tools.clear(),
+                _ => wire.tool_choice = Some(ToolChoice::None),
+            }
+        }
+        let name = self.subject.model.as_str();
+        let model = match &self.api {
+            Api::Openai(api) => api.chat(name).erase(),
+            Api::Anthropic(api) => {
+                let mut model = api.completion(name);
+                model.wire.prompt_caching = true;
+                let limit = &mut model.wire.default_max_tokens;
+                limit.get_or_insert(ANTHROPIC_OUTPUT);
+                model.erase()
+            }
+            Api::Gemini(api) => api.completion(name.trim_start_matches("models/")).erase(),
+            Api::Ollama(api) => {
+                // Left to itself, it drops what does not fit and says nothing.
+                let options = json!({"num_ctx": OLLAMA_CONTEXT, "truncate": false, "shift": false});
+                wire = wire.additional_params(options);
+                api.native_completion(name).erase()
+            }
+        };
+        (model, wire)
+    }
+
+    async fn stream(
+        &self,
+        request: &Request<'_>,
+        hear: &mut Listener<'_>,
+    ) -> Result<CompletionResponse, ProviderError> {
+        let (model, request) = self.prepare(request);
+        let mut stream = model.stream(request)?;
+        while let Some(item) = stream.next().await {
+            match item? {
+                Item::Event(StreamEvent::Text { text, .. }) => hear(Piece::Text(&text)),
+                Item::Event(
+                    StreamEvent::Reasoning { text, .. } | StreamEvent::Arguments { json: text, .. },
+                ) => hear(Piece::Unseen(&text)),
+                _ => {}
+            }
+        }
+        stream.finish().await
+    }
+}
+
+#[async_trait]
+impl Model for Remote {
+    async fn answer(
+        &self,
+        request: &Request<'_>,
+        hear: &mut Listener<'_>,
+    ) -> Result<(Answer, Tokens), Failure> {
+        let response = self.stream(request, hear).await;
+        let constrained = request.schema.is_some();
+        let response = response.map_err(|error| self.subject.explain(&error, constrained))?;
+        match self.subject.explain_finish(&response) {
+            Some(failure) => Err(failure),
+            None => Ok(convert::answer(&response)),
+        }
+    }
+}
+
+/// Chat completions, as forgiving as the servers that copy them need.
+fn compatible() -> Dialect {
+    let mut quirks = Quirks::openai().done_without_finish_reason();
+    quirks.auth = Auth::OptionalBearer;
+    quirks.response_format_with_tools = true;
+    Dialect::gateway("openai-compatible", "", "").with_quirks(quirks)
+}
+
+fn definition(tool: &Tool) -> ToolDefinition {
+    let name = ToolName::new(tool.name()).expect("every tool has a name");
+    ToolDefinition::new(name, tool.description(), tool.schema())
+}

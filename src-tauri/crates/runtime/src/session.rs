@@ -1,0 +1,176 @@
+//! A session's recorded steps: what is due next, and what a model is shown of them.
+
+use convene_protocol::{ModelError, Result, ToolState, ToolUse, TurnId, Usage};
+use serde::Deserialize;
+
+use crate::{
+    Entry, Host, Turn, clip,
+    model::Message,
+    step::{Answer, Call, Outcome, Start, Step},
+    tools,
+};
+
+/// Characters of a tool's output that a watcher sees.
+const SHOWN_OUTPUT: usize = 1000;
+const CUT_OFF: &str =
+    "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
+const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
+
+pub struct Session<'a> {
+    host: &'a dyn Host,
+    turn: &'a TurnId,
+    /// The steps of each other turn.
+    earlier: Vec<Vec<Step>>,
+    steps: Vec<Step>,
+}
+
+pub enum Next {
+    AskModel,
+    RunTool(Pending),
+    Reply(String),
+}
+
+/// A tool call that has no outcome yet.
+pub struct Pending {
+    pub call: Call,
+    /// Its place in the turn. Providers' ids are not always unique.
+    pub name: String,
+    /// It began before the turn was stopped.
+    pub started: Option<Start>,
+}
+
+impl<'a> Session<'a> {
+    /// Records the brief, if the turn is new.
+    pub async fn open(turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
+        let mut turns: Vec<(TurnId, Vec<Step>)> = Vec::new();
+        for entry in host.history().await? {
+            let step = Step::deserialize(&entry.body).map_err(|error| {
+                let cause = error.to_string();
+                ModelError::UnreadableHistory { cause }
+            })?;
+            // A turn that was resumed after a later one moves behind it, and stays in one piece.
+            let mut steps = take(&mut turns, &entry.turn);
+            steps.push(step);
+            turns.push((entry.turn, steps));
+        }
+        let mut session = Self {
+            host,
+            turn: &turn.id,
+            steps: take(&mut turns, &turn.id),
+            earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
+        };
+        if session.steps.is_empty() {
+            let text = turn.brief.clone();
+            session.record(Step::Brief { text }).await?;
+        }
+        Ok(session)
+    }
+
+    pub async fn record(&mut self, step: Step) -> Result<()> {
+        self.record_paid(step, Usage::default()).await
+    }
+
+    pub async fn record_paid(&mut self, step: Step, usage: Usage) -> Result<()> {
+        let entry = Entry {
+            turn: self.turn.clone(),
+            usage,
+            body: serde_json::to_value(&step).expect("a step is plain data"),
+        };
+        self.host.record(&entry).await?;
+        self.steps.push(step);
+        Ok(())
+    }
+
+    /// Records what the user has sent since the last model call.
+    pub async fn hear_user(&mut self) -> Result<()> {
+        let is_message = |step: &&Step| matches!(step, Step::Message { .. });
+        let seen = self.steps.iter().filter(is_message).count();
+        for text in self.host.messages(seen).await? {
+            self.record(Step::Message { text }).await?;
+        }
+        Ok(())
+    }
+
+    pub fn next(&self) -> Next {
+        let calls = calls(&self.steps);
+        if let Some(at) = calls.iter().position(|(_, outcome)| outcome.is_none()) {
+            return Next::RunTool(Pending {
+                call: calls[at].0.clone(),
+                name: format!("call-{}", at + 1),
+                started: match self.steps.last() {
+                    Some(Step::Started(start)) => Some(start.clone()),
+                    _ => None,
+                },
+            });
+        }
+        match self.steps.last() {
+            Some(Step::Answer(answer)) if !answer.cut_off => Next::Reply(answer.text()),
+            _ => Next::AskModel,
+        }
+    }
+
+    /// This turn's tool calls, up to the one that is running.
+    pub fn tool_uses(&self) -> Vec<ToolUse> {
+        let calls = calls(&self.steps);
+        let finished = calls.iter().filter(|call| call.1.is_some()).count();
+        let shown = calls.into_iter().take(finished + 1);
+        let tool_use = |(call, outcome): (&Call, Option<&Outcome>)| ToolUse {
+            tool: call.tool.clone(),
+            subject: tools::subject(call),
+            state: match outcome {
+                None => ToolState::Running,
+                Some(outcome) if outcome.failed => ToolState::Failed,
+                Some(_) => ToolState::Done,
+            },
+            output: outcome.map_or_else(String::new, |it| clip(&it.text, SHOWN_OUTPUT)),
+        };
+        shown.map(tool_use).collect()
+    }
+
+    /// The whole session. Every tool call in it has a result, as providers demand.
+    pub fn messages(&self) -> Vec<Message<'_>> {
+        let turns = self.earlier.iter().chain([&self.steps]);
+        turns.flat_map(|steps| messages(steps)).collect()
+    }
+}
+
+fn take(turns: &mut Vec<(TurnId, Vec<Step>)>, id: &TurnId) -> Vec<Step> {
+    let at = turns.iter().rposition(|turn| turn.0 == *id);
+    at.map_or_else(Vec::new, |at| turns.remove(at).1)
+}
+
+/// Calls run in order, so outcomes pair with them by position.
+fn calls(steps: &[Step]) -> Vec<(&Call, Option<&Outcome>)> {
+    let answers = steps.iter().filter_map(|step| match step {
+        Step::Answer(answer) => Some(answer),
+        _ => None,
+    });
+    let mut outcomes = steps.iter().filter_map(|step| match step {
+        Step::Outcome(outcome) => Some(outcome),
+        _ => None,
+    });
+    let calls = answers.flat_map(Answer::calls);
+    calls.map(|call| (call, outcomes.next())).collect()
+}
+
+fn messages(steps: &[Step]) -> Vec<Message<'_>> {
+    let mut results = calls(steps).into_iter().map(|(call, outcome)| {
+        let (text, failed) = outcome.map_or((NEVER_FINISHED, true), |it| (&it.text, it.failed));
+        Message::Result { call, text, failed }
+    });
+    let mut messages = Vec::new();
+    for step in steps {
+        match step {
+            Step::Brief { text } | Step::Message { text } => messages.push(Message::User(text)),
+            Step::Answer(answer) => {
+                messages.push(Message::Answer(answer));
+                match answer.calls().count() {
+                    0 if answer.cut_off => messages.push(Message::User(CUT_OFF)),
+                    count => messages.extend(results.by_ref().take(count)),
+                }
+            }
+            Step::Lost | Step::Started(_) | Step::Outcome(_) => {}
+        }
+    }
+    messages
+}

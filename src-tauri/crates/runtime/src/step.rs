@@ -1,0 +1,135 @@
+//! The stored form of a session's history.
+//!
+//! This is a released format: a field that is added needs a default, and none may be renamed.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+pub enum Step {
+    Brief {
+        text: String,
+    },
+    /// From the user, while the turn ran.
+    Message {
+        text: String,
+    },
+    Answer(Answer),
+    /// A model call that broke off. It is stored for what it cost.
+    Lost,
+    /// The next unanswered tool call began, and must not simply run again.
+    Started(Start),
+    /// Of the next unanswered tool call.
+    Outcome(Outcome),
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub parts: Vec<Part>,
+    /// It ended at a length limit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_off: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+/// Who gave an answer. Only the same model is sent its `native` parts again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub api: String,
+    pub provider: String,
+    pub model: String,
+    /// Names the tools and system prompt, to which some models bind their reasoning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    #[serde(flatten)]
+    pub content: Content,
+    /// The part in the provider's own wire format, with any signature.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub native: Option<Value>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Content {
+    Text {
+        text: String,
+    },
+    Reasoning {
+        text: String,
+        redacted: bool,
+    },
+    Call(Call),
+    /// Means something to its provider only.
+    Opaque,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: String,
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+    /// The arguments are only a part of what the model meant, so the call never runs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub broken: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Start {
+    /// For an edit, a stamp of its file beforehand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub text: String,
+    pub failed: bool,
+}
+
+impl Answer {
+    pub fn text(&self) -> String {
+        let texts = self.parts.iter().filter_map(|part| match &part.content {
+            Content::Text { text } => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.parts.iter().filter_map(|part| match &part.content {
+            Content::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+}
+
+impl From<Content> for Part {
+    fn from(content: Content) -> Self {
+        Self {
+            content,
+            native: None,
+        }
+    }
+}
+
+impl Outcome {
+    pub fn done(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            failed: false,
+        }
+    }
+
+    pub fn failed(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            failed: true,
+        }
+    }
+}

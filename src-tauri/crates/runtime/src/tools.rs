@@ -1,0 +1,184 @@
+//! Runs an agent's tool calls, as far as its permissions go.
+
+mod catalog;
+mod fetch;
+mod public;
+
+use std::{
+    path::{Component, Path},
+    time::UNIX_EPOCH,
+};
+
+use convene_protocol::{Access, Action, CheckResult, Exit, Language, Result, Sandbox};
+use convene_workspace::{Purpose, Worktree};
+
+use crate::{
+    Host, Turn,
+    session::{Pending, Session},
+    step::{Outcome, Start, Step},
+};
+use catalog::{Job, Work};
+
+pub use catalog::{Tool, subject};
+pub use fetch::{Resolver, SystemResolver};
+
+const BROKEN: &str = "Nothing was done: the arguments were cut off or are not valid JSON. If they \
+                      were long, send less at once: write a short file, then extend it by edits.";
+const NO_TOOLS_NOW: &str = "No tool runs in this turn. Answer with the JSON object alone.";
+const DENIED: &str = "The user did not allow this. Do without it, or say that you are blocked.";
+const INTERRUPTED_COMMAND: &str = "The command was interrupted, and may have done part of its \
+                                   work. Check what it left before you run it again.";
+const INTERRUPTED_EDIT: &str = "The edit was interrupted, and may already have been made. Read \
+                                the file before you try again.";
+
+pub struct Toolbox<'a> {
+    turn: &'a Turn,
+    host: &'a dyn Host,
+    resolver: &'a dyn Resolver,
+    offered: Vec<Tool>,
+}
+
+impl<'a> Toolbox<'a> {
+    pub fn new(turn: &'a Turn, host: &'a dyn Host, resolver: &'a dyn Resolver) -> Self {
+        let usable = |tool: &Tool| {
+            tool.access(&turn.permissions) != Access::Deny
+                && (turn.worktree.is_some() || *tool == Tool::FetchUrl)
+        };
+        Self {
+            turn,
+            host,
+            resolver,
+            offered: Tool::ALL.into_iter().filter(usable).collect(),
+        }
+    }
+
+    pub fn offered(&self) -> &[Tool] {
+        &self.offered
+    }
+
+    /// A call that fails or is refused has an outcome too, for the model to read. An error is the
+    /// host's or the machine's, and ends the turn.
+    pub async fn run(&self, pending: &Pending, session: &mut Session<'_>) -> Result<Outcome> {
+        let (tool, job) = match self.read(pending) {
+            Ok(read) => read,
+            Err(refusal) => return Ok(Outcome::failed(refusal)),
+        };
+        if pending.started.is_none() && !self.permitted(tool, &job, &pending.name).await? {
+            return Ok(Outcome::failed(DENIED));
+        }
+        match (job, &self.turn.worktree) {
+            (Job::Fetch { url }, _) => {
+                let page = fetch::fetch(url, &self.turn.allowed_hosts, self.resolver).await;
+                Ok(page.map_or_else(Outcome::failed, Outcome::done))
+            }
+            (Job::Work(work), Some(worktree)) => {
+                self.work(worktree, work, pending.started.as_ref(), session)
+                    .await
+            }
+            (Job::Work(_), None) => Ok(Outcome::failed(self.not_offered(tool.name()))),
+        }
+    }
+
+    fn read<'c>(&self, pending: &'c Pending) -> Result<(Tool, Job<'c>), String> {
+        let call = &pending.call;
+        if self.turn.schema.is_some() {
+            return Err(NO_TOOLS_NOW.into());
+        }
+        let tool = self.offered.iter().find(|tool| tool.name() == call.tool);
+        let tool = *tool.ok_or_else(|| self.not_offered(&call.tool))?;
+        if call.broken {
+            return Err(BROKEN.into());
+        }
+        Ok((tool, tool.read(&call.arguments)?))
+    }
+
+    fn not_offered(&self, tool: &str) -> String {
+        let names: Vec<_> = self.offered.iter().map(|tool| tool.name()).collect();
+        let names = names.join(", ");
+        format!("Refused: {tool} is not available to you here. Your tools: [{names}].")
+    }
+
+    async fn permitted(&self, tool: Tool, job: &Job<'_>, name: &str) -> Result<bool> {
+        let mut ask = tool.access(&self.turn.permissions) == Access::Ask;
+        let action = match *job {
+            Job::Fetch { url } => Action::Fetch { url: url.into() },
+            Job::Work(Work::Read { path, .. }) => Action::Read { path: path.into() },
+            Job::Work(Work::List { path, .. } | Work::Search { path, .. }) => Action::Read {
+                path: path.unwrap_or(".").into(),
+            },
+            Job::Work(Work::Write { path, .. } | Work::Edit { path, .. }) => {
+                Action::Write { path: path.into() }
+            }
+            Job::Work(Work::Run { command }) => {
+                let sandboxed = convene_workspace::sandbox().await != Sandbox::None;
+                ask |= !sandboxed;
+                let command = command.into();
+                Action::Command { command, sandboxed }
+            }
+        };
+        Ok(!ask || self.host.permit(name, &action).await?)
+    }
+
+    async fn work(
+        &self,
+        worktree: &Worktree,
+        work: Work<'_>,
+        interrupted: Option<&Start>,
+        session: &mut Session<'_>,
+    ) -> Result<Outcome> {
+        let may_write = |path: &str| self.host.may_write(path);
+        let result = match work {
+            Work::Read { path, first, lines } => worktree.read_file(path, first, lines).await,
+            Work::List { path, glob } => worktree.list_files(path, glob).await,
+            Work::Search { pattern, path } => worktree.search(pattern, path).await,
+            Work::Write { path, content } => worktree.write_file(path, content, &may_write).await,
+            Work::Edit { path, old, new } => {
+                let file = stamp(worktree, path).await;
+                match interrupted.map(|start| &start.file) {
+                    None => session.record(Step::Started(Start { file })).await?,
+                    Some(None) => return Ok(Outcome::failed(INTERRUPTED_EDIT)),
+                    Some(before) if *before == file => {}
+                    Some(_) => return Ok(Outcome::done(format!("Edited {path}."))),
+                }
+                worktree.edit_file(path, old, new, &may_write).await
+            }
+            Work::Run { .. } if interrupted.is_some() => {
+                return Ok(Outcome::failed(INTERRUPTED_COMMAND));
+            }
+            Work::Run { command } => {
+                session.record(Step::Started(Start::default())).await?;
+                return Ok(match worktree.run(command, Purpose::Agent).await {
+                    Ok(result) => command_outcome(&result),
+                    Err(error) => {
+                        let words = convene_i18n::Words::of(Language::En);
+                        Outcome::failed(words.error(&error.into()))
+                    }
+                });
+            }
+        };
+        Ok(result.map_or_else(|error| Outcome::failed(error.0), Outcome::done))
+    }
+}
+
+/// Differs once the file has been edited, which tells a resumed turn whether its edit was made.
+async fn stamp(worktree: &Worktree, path: &str) -> Option<String> {
+    let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if !Path::new(path).components().all(descends) {
+        return None;
+    }
+    let file = tokio::fs::metadata(worktree.path().join(path)).await.ok()?;
+    let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(format!("{} {}", file.len(), changed.as_nanos()))
+}
+
+fn command_outcome(result: &CheckResult) -> Outcome {
+    let end = match result.exit {
+        Exit::Code { code } => format!("Exit code {code}"),
+        Exit::Killed => "Killed".to_owned(),
+        Exit::TimedOut => "Timed out".to_owned(),
+    };
+    Outcome {
+        text: format!("{end}\n{}", result.output),
+        failed: !result.passed(),
+    }
+}

@@ -1,0 +1,156 @@
+//! `fetch_url`: a public web page as text. Its errors are for the model.
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::{
+    Response,
+    header::{CONTENT_TYPE, LOCATION},
+};
+use url::{Host, Url};
+
+use super::public::is_public;
+use crate::{clip, net};
+
+const MAX_REDIRECTS: usize = 5;
+const MAX_BYTES: usize = 2 << 20;
+const MAX_CHARACTERS: usize = 30_000;
+const MAX_TIME: Duration = Duration::from_secs(30);
+/// Wide enough that paragraphs are not wrapped.
+const LINE_WIDTH: usize = 2000;
+
+/// Looks up a host name.
+#[async_trait]
+pub trait Resolver: Send + Sync {
+    async fn resolve(&self, host: &str) -> io::Result<Vec<IpAddr>>;
+}
+
+pub struct SystemResolver;
+
+#[async_trait]
+impl Resolver for SystemResolver {
+    async fn resolve(&self, host: &str) -> io::Result<Vec<IpAddr>> {
+        let addresses = tokio::net::lookup_host((host, 0)).await?;
+        Ok(addresses.map(|address| address.ip()).collect())
+    }
+}
+
+pub async fn fetch(
+    url: &str,
+    allowed: &[String],
+    resolver: &dyn Resolver,
+) -> Result<String, String> {
+    let page = async {
+        let mut url = Url::parse(url.trim()).map_err(|error| format!("Not a URL: {error}."))?;
+        for _ in 0..=MAX_REDIRECTS {
+            let response = get(&url, allowed, resolver).await?;
+            let location = response.headers().get(LOCATION);
+            let Some(target) = location.filter(|_| response.status().is_redirection()) else {
+                return read(response).await;
+            };
+            let target = url.join(&String::from_utf8_lossy(target.as_bytes()));
+            url = target.map_err(|error| format!("It redirects to a bad URL: {error}."))?;
+        }
+        Err(format!("It redirects more than {MAX_REDIRECTS} times."))
+    };
+    let page = tokio::time::timeout(MAX_TIME, page).await;
+    page.map_err(|_| format!("The page took more than {MAX_TIME:?}."))?
+}
+
+/// Connects to the very addresses that it checked, so a name cannot answer differently the second
+/// time. A proxy would look the name up again, so none is used.
+async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<Response, String> {
+    let host = url
+        .host()
+        .filter(|_| matches!(url.scheme(), "http" | "https"));
+    let host = host.ok_or("Only http and https URLs can be fetched.")?;
+    let ips = match host {
+        Host::Ipv4(ip) => vec![ip.into()],
+        Host::Ipv6(ip) => vec![ip.into()],
+        Host::Domain(name) => (resolver.resolve(name).await)
+            .map_err(|error| format!("Could not look up {name}: {error}."))?,
+    };
+    if !ips.iter().copied().all(is_public) && !allowed.iter().any(|entry| covers(entry, url)) {
+        return Err(format!(
+            "Refused: {host} is on this machine or a private network. The user can allow the \
+             host in the team's settings."
+        ));
+    }
+    let addresses: Vec<_> = ips.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
+    let client = net::client().no_proxy();
+    let client = client.resolve_to_addrs(&host.to_string(), &addresses);
+    let request = client.build().map_err(failed)?.get(url.clone());
+    request.send().await.map_err(failed)
+}
+
+/// An entry is a host, with or without a port, or a URL of that host.
+fn covers(entry: &str, url: &Url) -> bool {
+    let entry = entry.trim();
+    let entry = entry.split_once("://").map_or(entry, |(_, rest)| rest);
+    let entry = entry.split('/').next().unwrap_or(entry);
+    let host = url.host_str().unwrap_or_default();
+    let port = url.port_or_known_default().unwrap_or_default();
+    let names = [
+        host,
+        host.trim_matches(['[', ']']),
+        &format!("{host}:{port}"),
+    ];
+    names.iter().any(|name| name.eq_ignore_ascii_case(entry))
+}
+
+async fn read(mut response: Response) -> Result<String, String> {
+    let status = response.status();
+    if !status.is_success() {
+        return Err(format!("The server answered {status}."));
+    }
+    let kind = response.headers().get(CONTENT_TYPE);
+    let kind = kind.and_then(|kind| kind.to_str().ok());
+    let kind = kind.unwrap_or("text/plain").to_lowercase();
+    let textual = ["text/", "json", "xml", "javascript", "yaml", "toml"];
+    if !textual.iter().any(|word| kind.contains(word)) {
+        return Err(format!("It is {kind}, not text."));
+    }
+    let mut bytes = Vec::new();
+    while bytes.len() < MAX_BYTES
+        && let Some(chunk) = response.chunk().await.map_err(failed)?
+    {
+        bytes.extend_from_slice(&chunk);
+    }
+    let text = tokio::task::spawn_blocking(move || readable(&bytes, &kind)).await;
+    let text = text.map_err(|error| format!("The page could not be read: {error}."))??;
+    Ok(match text.chars().count() > MAX_CHARACTERS {
+        true => clip(&text, MAX_CHARACTERS) + "\n[The rest of the page is left out.]",
+        false => text,
+    })
+}
+
+fn readable(bytes: &[u8], kind: &str) -> Result<String, String> {
+    let html = kind.contains("html");
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_lowercase();
+    let encoding = charset(kind).or_else(|| charset(&head).filter(|_| html));
+    let (text, ..) = encoding.unwrap_or(UTF_8).decode(bytes);
+    if !html {
+        return Ok(text.into_owned());
+    }
+    html2text::config::plain()
+        .raw_mode(true)
+        .allow_width_overflow()
+        .string_from_read(text.as_bytes(), LINE_WIDTH)
+        .map_err(|error| format!("The page could not be read: {error}."))
+}
+
+/// From a content type, or a `<meta>` tag.
+fn charset(text: &str) -> Option<&'static Encoding> {
+    let rest = text.split_once("charset=")?.1;
+    let mut words = rest.split(['"', '\'', ';', ' ', '/', '>']);
+    Encoding::for_label(words.find(|word| !word.is_empty())?.as_bytes())
+}
+
+fn failed(error: reqwest::Error) -> String {
+    format!("Could not fetch it: {}.", net::root_cause(&error))
+}

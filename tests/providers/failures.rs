@@ -1,0 +1,244 @@
+//! Servers that refuse, fail or are not there, and addresses as people type them.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use convene_protocol::{LiveState, ModelError, ProviderKind, Secret};
+use convene_runtime::{BuiltIn, Progress, Runtime};
+use convene_tests::{Answer, Gate, ModelServer};
+use serde_json::{Value, json};
+use tokio::net::TcpSocket;
+
+use crate::{
+    host::{Desk, TestHost, endpoint, host_error, turn},
+    server::{Response, Server},
+};
+
+fn refusal(status: u16, message: &str) -> Response {
+    Response::json(status, json!({"error": {"message": message}}))
+}
+
+fn code(error: &ModelError) -> Value {
+    json!(error)["code"].clone()
+}
+
+#[tokio::test]
+async fn it_waits_as_told_and_shows_it() {
+    let limited = Response::new(429, &["Retry-After: 1"], "slow down");
+    let server = Server::start([limited, Response::says("ok")]).await;
+    let host = TestHost::default();
+    let now = || {
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap()
+            .as_millis() as u64
+    };
+    let start = now();
+    assert_eq!(host.text(&turn(&server.url())).await, "ok");
+    let (error, at) = host.retries().remove(0);
+    let (provider, cause) = ("Acme".into(), "slow down".into());
+    assert_eq!(error, ModelError::RateLimited { provider, cause });
+    assert!(start + 1000 <= at && at <= now());
+}
+
+#[tokio::test]
+async fn each_failure_is_named_and_retried_by_its_kind() {
+    let typed = |status, kind| Response::json(status, json!({"error": {"type": kind}}));
+    let page = |status| Response::new(status, &["Content-Type: text/html"], "<html>Hi</html>");
+    let tomorrow = ["Retry-After: Fri, 31 Dec 2100 23:59:59 GMT"];
+    for (response, expected, attempts) in [
+        (refusal(429, "slow down"), "rate_limited", 8),
+        (Response::new(429, &tomorrow, ""), "rate_limited", 1),
+        (typed(429, "insufficient_quota"), "out_of_credit", 1),
+        (refusal(500, "oops"), "unavailable", 5),
+        (Response::hang_up(), "unavailable", 5),
+        (
+            Response::events([crate::server::text("a")]),
+            "unavailable",
+            5,
+        ),
+        (refusal(401, "no"), "unauthorized", 1),
+        (refusal(400, "API key not valid."), "unauthorized", 1),
+        (refusal(403, "not in your region"), "rejected", 1),
+        (refusal(404, "no such model"), "unknown_model", 1),
+        (page(404), "wrong_service", 1),
+        (page(200), "wrong_service", 1),
+        (typed(400, "exceed_context_size_error"), "context_full", 1),
+        (refusal(400, "prompt is too long: 9 > 8"), "context_full", 1),
+    ] {
+        let server = Server::start([response]).await;
+        let host = TestHost::default();
+        let error = host.error(&turn(&server.url())).await;
+        assert_eq!(
+            (code(&error), server.requests().len()),
+            (expected.into(), attempts)
+        );
+        assert_eq!(json!(error)["args"]["provider"], "Acme");
+        assert_eq!(host.retries().len(), attempts - 1);
+    }
+}
+
+#[tokio::test]
+async fn the_next_model_takes_over_for_the_rest_of_the_turn() {
+    let desk = Desk::new().await;
+    for (status, attempts) in [(500, 5), (401, 1), (404, 1)] {
+        let first = Server::start([refusal(status, "no")]).await;
+        let second = ModelServer::start(|call| match call.step {
+            0 => Answer::tool("list_files", json!({})),
+            _ => Answer::text("ok"),
+        })
+        .await;
+        let mut turn = desk.turn(&first.url());
+        turn.models
+            .push(endpoint(ProviderKind::Openai, &second.url()));
+        assert_eq!(TestHost::default().text(&turn).await, "ok");
+        assert_eq!(first.requests().len(), attempts);
+    }
+}
+
+#[tokio::test]
+async fn a_dead_server_is_named_with_its_address_but_no_password() {
+    // Bound but not listening, so the port is ours and refuses.
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let place = socket.local_addr().unwrap();
+    let turn = turn(&format!("http://me:secret@{place}"));
+    let error = TestHost::default().error(&turn).await;
+    let expected = format!("http://{place}/v1");
+    assert!(
+        matches!(&error, ModelError::Unreachable { address, .. } if *address == expected),
+        "{error:?}"
+    );
+    let listed = BuiltIn::new()
+        .list_models(&turn.models[0].provider, None)
+        .await;
+    assert_eq!(listed, Err(error.into()));
+}
+
+#[tokio::test]
+async fn a_key_is_in_no_error_and_follows_no_redirect() {
+    let elsewhere = Server::start([Response::says("ok")]).await;
+    let moved = Response::new(307, &[&format!("Location: {}", elsewhere.url())], "");
+    let server = Server::start([refusal(400, "what is sk-12345?"), moved]).await;
+    let mut turn = turn(&server.url());
+    turn.models[0].key = Some(Secret::new("sk-12345"));
+    let (provider, cause) = ("Acme".into(), "what is [key]?".into());
+    let host = TestHost::default();
+    assert_eq!(
+        host.error(&turn).await,
+        ModelError::Rejected { provider, cause }
+    );
+    assert_eq!(code(&host.error(&turn).await), "wrong_service");
+    assert!(elsewhere.requests().is_empty());
+}
+
+#[tokio::test]
+async fn settings_that_cannot_work_are_named_before_any_call() {
+    let server = Server::start([Response::says("ok")]).await;
+    let host = TestHost::default();
+    for address in ["", "ftp://", "not an address"] {
+        assert_eq!(code(&host.error(&turn(address)).await), "bad_address");
+    }
+    let mut turn = turn(&server.url());
+    turn.models[0].key = Some(Secret::new("sk-1\n2"));
+    assert_eq!(code(&host.error(&turn).await), "bad_key");
+    turn.models.clear();
+    assert_eq!(host.error(&turn).await, ModelError::NoModel);
+    assert!(server.requests().is_empty());
+}
+
+#[tokio::test]
+async fn an_address_connects_as_it_was_typed() {
+    let server = Server::start([Response::says("ok")]).await;
+    for (typed, base) in [
+        ("http://HOST/v1/", "/v1"),
+        ("http://HOST", "/v1"),
+        (" HOST/ ", "/v1"),
+        ("http://HOST/v1/chat/completions", "/v1"),
+        ("http://HOST/chat/completions", "/v1"),
+        ("http://HOST/api", "/api/v1"),
+        ("http://HOST/api/chat/completions", "/api"),
+        ("http://HOST/v1beta/openai/", "/v1beta/openai"),
+    ] {
+        let mut turn = turn(&typed.replace("HOST", &format!("127.0.0.1:{}", server.port)));
+        turn.models[0].key = Some(Secret::new(" sk-1 \n"));
+        TestHost::default().text(&turn).await;
+        let request = server.requests().pop().unwrap();
+        assert_eq!(request.path, format!("{base}/chat/completions"), "{typed}");
+        assert_eq!(request.header("authorization"), Some("Bearer sk-1"));
+    }
+}
+
+/// Runs that test again in a process of its own, since the environment is shared.
+#[tokio::test]
+async fn loopback_skips_the_proxy() {
+    let proxy = Server::start([refusal(403, "the proxy")]).await;
+    let output = tokio::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "failures::an_address_connects_as_it_was_typed"])
+        .envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, proxy.url())))
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy")
+        .output();
+    let output = String::from_utf8(output.await.unwrap().stdout).unwrap();
+    assert!(output.contains("ok. 1 passed"), "{output}");
+    assert!(proxy.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_model_that_refuses_tools_takes_part_without_them() {
+    let refused = Response::json(400, json!({"error": "m does not support tools"}));
+    let server = Server::start([refused, Response::says("ok")]).await;
+    let host = TestHost::default();
+    assert_eq!(host.text(&turn(&server.url())).await, "ok");
+    assert_eq!(server.requests()[1].body.get("tools"), None);
+    let told = Progress::NoTools { model: "m".into() };
+    assert!(host.state().progress.contains(&told));
+}
+
+#[tokio::test]
+async fn a_repair_drops_tools_and_then_its_schema_for_a_server_that_refuses_them() {
+    let grammar = refusal(500, "Cannot use custom grammar constraints with tools.");
+    let server = Server::start([grammar, refusal(400, "no"), Response::says("{}")]).await;
+    let mut turn = turn(&server.url());
+    turn.schema = Some(json!({"type": "object", "properties": {"a": {"type": "string"}}}));
+    assert_eq!(TestHost::default().text(&turn).await, "{}");
+    let has = |key| {
+        Vec::from_iter(
+            server
+                .requests()
+                .iter()
+                .map(|it| it.body.get(key).is_some()),
+        )
+    };
+    assert_eq!(has("tools"), [true, false, false]);
+    assert_eq!(has("response_format"), [true, true, false]);
+    assert_eq!(server.requests()[0].body["tool_choice"], "none");
+}
+
+#[tokio::test]
+async fn a_queued_call_is_shown_so_and_meets_the_budget_that_the_one_before_it_left() {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let server = ModelServer::start(move |_| Answer::text("ok").after(&held)).await;
+    let (runtime, host) = (BuiltIn::new(), TestHost::default());
+    host.state().budget = Some(100);
+    let mut turns = [turn(&server.url()), turn(&server.url())];
+    turns[1].id = "turn-2".into();
+    for turn in &mut turns {
+        turn.models[0].provider.settings.max_parallel = Some(1);
+    }
+    let second = async {
+        gate.reached().await;
+        runtime.take_turn(&turns[1], &host).await
+    };
+    let open = async {
+        host.until(|it| *it == Progress::State(LiveState::Queued))
+            .await;
+        gate.open();
+    };
+    let (first, second, ()) = tokio::join!(runtime.take_turn(&turns[0], &host), second, open);
+    assert_eq!(
+        (first.unwrap().text, second),
+        ("ok".into(), Err(host_error()))
+    );
+    assert_eq!(server.calls().len(), 1);
+}

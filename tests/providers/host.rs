@@ -1,0 +1,238 @@
+//! The engine's side of a turn, kept in memory, and turns to take with it.
+
+use std::{
+    fs,
+    sync::{Mutex, MutexGuard},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use convene_protocol::{
+    Access, Action, Error, KeySource, LiveState, ModelError, Permissions, Provider, ProviderKind,
+    ProviderSettings, Result, Usage,
+};
+use convene_runtime::{BuiltIn, Endpoint, Entry, Host, Progress, Reply, Runtime, Timing, Turn};
+use convene_tests::Gate;
+use convene_workspace::{Environment, Project, Worktree};
+use tempfile::TempDir;
+use tokio::sync::Notify;
+
+pub const QUICK: Timing = Timing {
+    silence: Duration::from_secs(120),
+    backoff: Duration::from_millis(1),
+    sample_answer: Duration::ZERO,
+};
+
+#[derive(Default)]
+pub struct TestHost {
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub entries: Vec<Entry>,
+    pub progress: Vec<Progress>,
+    pub asked: Vec<(String, Action)>,
+    pub messages: Vec<String>,
+    pub denies: bool,
+    /// The user decides when this opens.
+    pub deciding: Option<Gate>,
+    /// Recording fails beyond this many entries, as if the app had died there.
+    pub dies_after: Option<usize>,
+    pub budget: Option<u64>,
+}
+
+/// Stands for any error of the host's.
+pub fn host_error() -> Error {
+    let cause = "the host".to_owned();
+    ModelError::UnreadableHistory { cause }.into()
+}
+
+impl TestHost {
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("not poisoned")
+    }
+
+    pub async fn take(&self, turn: &Turn) -> Result<Reply> {
+        let runtime = BuiltIn::new().with_timing(QUICK);
+        runtime.take_turn(turn, self).await
+    }
+
+    pub async fn text(&self, turn: &Turn) -> String {
+        self.take(turn).await.expect("the turn succeeds").text
+    }
+
+    pub async fn error(&self, turn: &Turn) -> ModelError {
+        match self.take(turn).await {
+            Err(Error::Model(error)) => error,
+            other => panic!("expected a model's error: {other:?}"),
+        }
+    }
+
+    pub async fn until(&self, seen: impl Fn(&Progress) -> bool) {
+        while !self.state().progress.iter().any(&seen) {
+            self.changed.notified().await;
+        }
+    }
+
+    pub fn usage(&self) -> Usage {
+        let mut total = Usage::default();
+        self.state().entries.iter().for_each(|it| total += it.usage);
+        total
+    }
+
+    /// The text that a watcher has on screen.
+    pub fn screen(&self) -> String {
+        let show = |screen: String, progress: &Progress| match progress {
+            Progress::NewText => String::new(),
+            Progress::Text(text) => screen + text,
+            _ => screen,
+        };
+        self.state().progress.iter().fold(String::new(), show)
+    }
+
+    /// Each failure that was shown, with when the next attempt was due.
+    pub fn retries(&self) -> Vec<(ModelError, u64)> {
+        let retry = |progress: &Progress| match progress.clone() {
+            Progress::State(LiveState::Retrying {
+                error: Error::Model(error),
+                at,
+            }) => Some((error, at)),
+            _ => None,
+        };
+        self.state().progress.iter().filter_map(retry).collect()
+    }
+}
+
+#[async_trait]
+impl Host for TestHost {
+    async fn history(&self) -> Result<Vec<Entry>> {
+        Ok(self.state().entries.clone())
+    }
+
+    async fn record(&self, entry: &Entry) -> Result<()> {
+        let mut state = self.state();
+        if state.dies_after == Some(state.entries.len()) {
+            return Err(host_error());
+        }
+        state.entries.push(entry.clone());
+        Ok(())
+    }
+
+    async fn may_call(&self) -> Result<()> {
+        let spent = self.usage().total();
+        match self.state().budget {
+            Some(budget) if spent >= budget => Err(host_error()),
+            _ => Ok(()),
+        }
+    }
+
+    async fn messages(&self, seen: usize) -> Result<Vec<String>> {
+        Ok(self.state().messages.iter().skip(seen).cloned().collect())
+    }
+
+    async fn permit(&self, call: &str, action: &Action) -> Result<bool> {
+        self.state().asked.push((call.to_owned(), action.clone()));
+        let deciding = self.state().deciding.clone();
+        if let Some(gate) = deciding {
+            gate.pass().await;
+        }
+        Ok(!self.state().denies)
+    }
+
+    fn may_write(&self, path: &str) -> Result<(), String> {
+        match path.starts_with("src/legacy/") {
+            true => Err(format!("{path} is off limits")),
+            false => Ok(()),
+        }
+    }
+
+    fn progress(&self, progress: Progress) {
+        self.state().progress.push(progress);
+        self.changed.notify_one();
+    }
+}
+
+pub fn endpoint(kind: ProviderKind, url: &str) -> Endpoint {
+    let settings = ProviderSettings {
+        name: "Acme".into(),
+        kind,
+        base_url: url.into(),
+        key: KeySource::None,
+        max_parallel: None,
+    };
+    let id = url.into();
+    Endpoint {
+        provider: Provider { id, settings },
+        key: None,
+        model: "m".into(),
+    }
+}
+
+pub fn everything(access: Access) -> Permissions {
+    Permissions {
+        read: access,
+        write: access,
+        commands: access,
+        web: access,
+    }
+}
+
+/// With no worktree, on an OpenAI-compatible server.
+pub fn turn(url: &str) -> Turn {
+    Turn {
+        id: "turn-1".into(),
+        session: "session".into(),
+        agent: "coder".into(),
+        system: "Be brief.".into(),
+        brief: "[turn: execute T-1]\nDo it.".into(),
+        models: vec![endpoint(ProviderKind::Openai, url)],
+        permissions: everything(Access::Allow),
+        worktree: None,
+        allowed_hosts: Vec::new(),
+        schema: None,
+    }
+}
+
+/// A worktree of a new project.
+pub struct Desk {
+    pub worktree: Worktree,
+    _folder: TempDir,
+}
+
+impl Desk {
+    /// Holds `a.txt` and `b.txt`.
+    pub async fn new() -> Self {
+        Self::with(&[("a.txt", "alpha\n"), ("b.txt", "beta\n")]).await
+    }
+
+    pub async fn with(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().expect("a temporary folder");
+        let [home, root] = ["home", "project"].map(|name| folder.path().join(name));
+        for (path, content) in files {
+            let path = root.join(path);
+            fs::create_dir_all(path.parent().expect("it is in a folder")).expect("a new folder");
+            fs::write(path, content).expect("a new file");
+        }
+        let project = Project::open(&home, &root).await.expect("it opens");
+        let start = project.snapshot().await.expect("a snapshot");
+        let environment = Environment::default();
+        let worktree = project.worktree("run/task", &start, "", &environment).await;
+        Self {
+            worktree: worktree.expect("a worktree"),
+            _folder: folder,
+        }
+    }
+
+    pub fn turn(&self, url: &str) -> Turn {
+        Turn {
+            worktree: Some(self.worktree.clone()),
+            ..turn(url)
+        }
+    }
+
+    pub fn file(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.worktree.path().join(path)).ok()
+    }
+}

@@ -1,0 +1,46 @@
+//! A real model behind a real server.
+
+use convene_protocol::ModelError;
+use convene_runtime::BuiltIn;
+use serde_json::{Value, json};
+
+use crate::{
+    host::{Desk, TestHost},
+    support::real,
+};
+
+#[tokio::test]
+#[ignore = "needs llama-server and a model, which scripts/test-real fetches"]
+async fn llama_server_streams_obeys_a_schema_and_says_when_its_context_is_full() {
+    let (_server, url) = real::llama_server().await;
+    let (desk, host) = (Desk::new().await, TestHost::default());
+    let mut turn = desk.turn(&url);
+    let models = BuiltIn::new()
+        .list_models(&turn.models[0].provider, None)
+        .await;
+    turn.models[0].model = models.unwrap().remove(0);
+
+    turn.brief = "[turn: chat]\nWhat is the capital of France?".into();
+    assert_eq!(host.text(&turn).await.trim(), host.screen().trim());
+    assert!(!host.usage().estimated && host.usage().output > 0);
+
+    turn.id = "turn-2".into();
+    turn.brief = "[turn: repair]\nGive your status as JSON.".into();
+    let status = json!({"enum": ["done", "blocked"]});
+    turn.schema = Some(json!({"type": "object", "properties": {"status": status}}));
+    let text = host.text(&turn).await;
+    let object: Value = serde_json::from_str(&text).expect(&text);
+    assert!(
+        status["enum"]
+            .as_array()
+            .unwrap()
+            .contains(&object["status"])
+    );
+
+    turn.id = "turn-3".into();
+    turn.brief = "word ".repeat(300_000);
+    assert!(matches!(
+        host.error(&turn).await,
+        ModelError::ContextFull { .. }
+    ));
+}

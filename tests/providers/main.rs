@@ -1,0 +1,23 @@
+//! The built-in runtime against HTTP servers on loopback, with real worktrees.
+
+// Public, because the other tests use the parts that these do not.
+#[cfg(unix)]
+#[path = "../support"]
+pub mod support {
+    pub mod process;
+    pub mod real;
+    pub mod script;
+    pub mod stage;
+}
+
+mod failures;
+mod fetch;
+mod formats;
+mod host;
+#[cfg(unix)]
+mod llama;
+mod resume;
+mod sample;
+mod server;
+mod streams;
+mod tools;

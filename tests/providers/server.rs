@@ -1,0 +1,171 @@
+//! A server that sends exactly the bytes it is given, for what a well-behaved one never would.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+use tokio::{
+    io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::{TcpListener, TcpStream},
+    task::{JoinHandle, JoinSet},
+};
+
+pub const DONE: &str = "data: [DONE]\n\n";
+
+pub struct Server {
+    pub port: u16,
+    requests: Arc<Mutex<Vec<Request>>>,
+    task: JoinHandle<()>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub path: String,
+    headers: Vec<(String, String)>,
+    pub body: Value,
+}
+
+#[derive(Clone, Default)]
+pub struct Response {
+    bytes: Vec<u8>,
+    bytewise: bool,
+    left_open: bool,
+}
+
+impl Server {
+    /// Gives the responses in order, and the last one from then on.
+    pub async fn start(responses: impl Into<Vec<Response>>) -> Self {
+        let responses = responses.into();
+        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+        let port = listener.local_addr().expect("it is bound").port();
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let seen = requests.clone();
+        let task = tokio::spawn(async move {
+            let mut connections = JoinSet::new();
+            for number in 0.. {
+                let (mut socket, _) = listener.accept().await.expect("a connection");
+                let request = Request::read(&mut socket).await.expect("an HTTP request");
+                seen.lock().expect("not poisoned").push(request);
+                let response = responses[number.min(responses.len() - 1)].clone();
+                connections.spawn(response.send(socket));
+            }
+        });
+        Self {
+            port,
+            requests,
+            task,
+        }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().expect("not poisoned").clone()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let header = self.headers.iter().find(|header| header.0 == name);
+        header.map(|header| header.1.as_str())
+    }
+
+    async fn read(socket: &mut TcpStream) -> io::Result<Self> {
+        let mut lines = BufReader::new(socket).lines();
+        let first = lines.next_line().await?.unwrap_or_default();
+        let mut request = Self {
+            path: first.split(' ').nth(1).unwrap_or_default().to_owned(),
+            headers: Vec::new(),
+            body: Value::Null,
+        };
+        while let Some((name, value)) = lines
+            .next_line()
+            .await?
+            .unwrap_or_default()
+            .split_once(": ")
+        {
+            request.headers.push((name.to_lowercase(), value.into()));
+        }
+        let length = request.header("content-length").unwrap_or("0");
+        let mut body = vec![0; length.parse().expect("a number")];
+        lines.into_inner().read_exact(&mut body).await?;
+        request.body = serde_json::from_slice(&body).unwrap_or_default();
+        Ok(request)
+    }
+}
+
+impl Response {
+    pub fn new(status: u16, headers: &[&str], body: impl AsRef<[u8]>) -> Self {
+        let headers: String = headers.iter().flat_map(|line| [line, "\r\n"]).collect();
+        let head = format!("HTTP/1.1 {status} -\r\nConnection: close\r\n{headers}\r\n");
+        Self {
+            bytes: [head.as_bytes(), body.as_ref()].concat(),
+            ..Self::default()
+        }
+    }
+
+    pub fn json(status: u16, body: Value) -> Self {
+        let kind = ["Content-Type: application/json"];
+        Self::new(status, &kind, body.to_string())
+    }
+
+    pub fn events(events: impl AsRef<[String]>) -> Self {
+        let kind = ["Content-Type: text/event-stream"];
+        Self::new(200, &kind, events.as_ref().concat())
+    }
+
+    /// A whole chat completion.
+    pub fn says(words: &str) -> Self {
+        Self::events([text(words), finish("stop"), DONE.into()])
+    }
+
+    /// Closes the connection without a word.
+    pub fn hang_up() -> Self {
+        Self::default()
+    }
+
+    pub fn bytewise(mut self) -> Self {
+        self.bytewise = true;
+        self
+    }
+
+    pub fn left_open(mut self) -> Self {
+        self.left_open = true;
+        self
+    }
+
+    async fn send(self, mut socket: TcpStream) -> io::Result<()> {
+        socket.set_nodelay(true)?;
+        for piece in self.bytes.chunks(if self.bytewise { 1 } else { 1 << 16 }) {
+            socket.write_all(piece).await?;
+            tokio::task::yield_now().await;
+        }
+        if self.left_open {
+            socket.read_u8().await?;
+        }
+        Ok(())
+    }
+}
+
+pub fn event(data: Value) -> String {
+    format!("data: {data}\n\n")
+}
+
+pub fn delta(delta: Value) -> String {
+    event(json!({"choices": [{"index": 0, "delta": delta}]}))
+}
+
+pub fn text(text: &str) -> String {
+    delta(json!({"content": text}))
+}
+
+pub fn finish(reason: &str) -> String {
+    event(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}))
+}
