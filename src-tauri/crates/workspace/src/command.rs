@@ -18,7 +18,10 @@ use tokio::{sync::oneshot, time::timeout};
 pub use self::variables::has_program;
 pub(crate) use self::variables::{find_program, search_path, variables};
 use self::{output::Output, process::Process};
-use crate::{blocking::joined, error::Result};
+use crate::{
+    blocking::joined,
+    error::{IoContext, Result},
+};
 
 /// How long output is awaited from something that has slipped away from its process group.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -29,6 +32,13 @@ pub(crate) struct Launch {
     pub script: String,
     pub folder: PathBuf,
     pub variables: BTreeMap<OsString, OsString>,
+}
+
+enum Fault {
+    /// Nothing of the command has run.
+    NotBegun(String),
+    /// Its output or its end could not be read.
+    Lost(io::Error),
 }
 
 /// `held` is kept until the processes have gone, even if this future is dropped before that.
@@ -55,10 +65,8 @@ pub(crate) async fn run(
                 output,
             })
         }
-        Err(error) => Err(FolderError::CannotRun {
-            command,
-            cause: error.to_string(),
-        }),
+        Err(Fault::NotBegun(cause)) => Err(FolderError::CannotRun { command, cause }),
+        Err(Fault::Lost(error)) => Err(error).at(command),
     }
 }
 
@@ -66,8 +74,10 @@ async fn watch(
     launch: Launch,
     limit: Duration,
     dropped: oneshot::Receiver<()>,
-) -> io::Result<(Exit, String)> {
-    let (mut process, mut pipe) = Process::start(launch)?;
+) -> Result<(Exit, String), Fault> {
+    let is_wrapped = !launch.wrapper.is_empty();
+    let (mut process, mut pipe) =
+        Process::start(launch).map_err(|error| Fault::NotBegun(error.to_string()))?;
     let mut output = Output::default();
     let ending = async {
         tokio::select! {
@@ -81,13 +91,18 @@ async fn watch(
         std::future::pending().await
     };
     let exit = tokio::select! {
-        exit = ending => exit?,
-        failed = reading => return failed,
+        exit = ending => exit,
+        failed = reading => failed,
     };
+    let exit = exit.map_err(Fault::Lost)?;
     drop(process);
     match timeout(LAST_WORDS, output.read(&mut pipe)).await {
-        Ok(read) => read?,
+        Ok(read) => read.map_err(Fault::Lost)?,
         Err(_) => tracing::warn!("a process left its command's group and is still running"),
+    }
+    // A sandbox that fails must not pass for a check that fails.
+    if is_wrapped && !output.has_begun && matches!(exit, Exit::Code { .. }) {
+        return Err(Fault::NotBegun(output.text().trim_end().to_owned()));
     }
     Ok((exit, output.text()))
 }

@@ -42,7 +42,7 @@ const MAX_RELINKED_BYTES: u64 = 1 << 20;
 pub(crate) fn is_generated(disk: &Disk, path: &str, is_folder: bool) -> bool {
     matches!(
         disk::name(path),
-        "node_modules" | ".venv" | "__pycache__" | ".DS_Store"
+        "node_modules" | ".pnpm-store" | ".venv" | "__pycache__" | ".DS_Store"
     ) || (is_folder && (has(disk, path, VENV_MARK) || has(disk, path, CACHE_MARK)))
 }
 
@@ -57,7 +57,7 @@ fn has(disk: &Disk, folder: &str, name: &str) -> bool {
     disk.full(folder).join(name).exists()
 }
 
-fn is_dependency(path: &Path) -> bool {
+pub(crate) fn is_dependency(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let named = DEPENDENCIES.contains(&&*name) || name.ends_with(".egg-info");
     path.is_dir() && (named || path.join(VENV_MARK).exists())

@@ -140,12 +140,23 @@ impl Disk {
 
     /// Replaces a file in one step, and makes the folders that it needs.
     pub fn put(&self, path: &str, kind: Kind, content: &[u8]) -> Result<()> {
+        self.put_back(path, kind, content, None)
+    }
+
+    /// `mode` is the permissions that the file had before it was deleted.
+    pub fn put_back(
+        &self,
+        path: &str,
+        kind: Kind,
+        content: &[u8],
+        mode: Option<u32>,
+    ) -> Result<()> {
         let replaced = match self.look(path)? {
-            Found::File(metadata) => Some(metadata).filter(Metadata::is_file),
+            Found::File(metadata) if metadata.is_file() => Some(platform::mode(&metadata)),
             Found::Beneath(ancestor) => {
                 return Err(io::ErrorKind::NotADirectory.into()).at(self.full(&ancestor));
             }
-            _ => None,
+            _ => mode,
         };
         let partial = join(parent(path), PARTIAL);
         self.remove(&partial)?;
@@ -165,7 +176,7 @@ impl Disk {
                 let mut file = self
                     .dir
                     .open_with(&partial, options.write(true).create_new(true))?;
-                platform::set_mode(&file, replaced.as_ref(), kind == Kind::Executable)?;
+                platform::set_mode(&file, replaced, kind == Kind::Executable)?;
                 file.write_all(content)?;
                 if self.durable {
                     file.sync_all()?;
@@ -218,7 +229,7 @@ impl Disk {
 /// Removes a folder of ours, even where a tool has made parts of it read-only.
 pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
     fn open_up(folder: &Path) -> io::Result<()> {
-        platform::open_up(folder)?;
+        platform::give_to_owner(folder)?;
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
             if entry.file_type()?.is_dir() {

@@ -14,9 +14,13 @@ mod imp {
         metadata.mode() & 0o100 != 0
     }
 
+    pub fn mode(metadata: &Metadata) -> u32 {
+        metadata.mode() & 0o777
+    }
+
     /// Gives a new file the permissions of the one that it replaces, but for who may run it.
-    pub fn set_mode(file: &File, replaced: Option<&Metadata>, executable: bool) -> io::Result<()> {
-        let mode = replaced.unwrap_or(&file.metadata()?).mode() & 0o777;
+    pub fn set_mode(file: &File, replaced: Option<u32>, executable: bool) -> io::Result<()> {
+        let mode = replaced.unwrap_or(mode(&file.metadata()?));
         let mode = match (executable, mode & 0o100 != 0) {
             (true, false) => mode | 0o100 | (mode & 0o044) >> 2,
             (false, true) => mode & !0o111,
@@ -45,7 +49,7 @@ mod imp {
         fs::File::open(path)?.sync_all()
     }
 
-    pub fn open_up(folder: &Path) -> io::Result<()> {
+    pub fn give_to_owner(folder: &Path) -> io::Result<()> {
         fs::set_permissions(folder, fs::Permissions::from_mode(0o700))
     }
 }
@@ -60,7 +64,11 @@ mod imp {
         false
     }
 
-    pub fn set_mode(_: &File, _: Option<&Metadata>, _: bool) -> io::Result<()> {
+    pub fn mode(_: &Metadata) -> u32 {
+        0
+    }
+
+    pub fn set_mode(_: &File, _: Option<u32>, _: bool) -> io::Result<()> {
         Ok(())
     }
 
@@ -95,7 +103,7 @@ mod imp {
         clippy::permissions_set_readonly_false,
         reason = "only harmful on Unix"
     )]
-    pub fn open_up(folder: &Path) -> io::Result<()> {
+    pub fn give_to_owner(folder: &Path) -> io::Result<()> {
         let mut permissions = fs::metadata(folder)?.permissions();
         permissions.set_readonly(false);
         fs::set_permissions(folder, permissions)

@@ -21,7 +21,7 @@ use crate::{
     error::{GitContext, IoContext, Result, if_present},
     merge,
     origin::Origin,
-    record,
+    platform, record,
     repo::{self, Files, Repo, Step},
     scan::{Hashes, Scan},
 };
@@ -62,6 +62,8 @@ impl Project {
                 return Err(FolderError::DataFolder { path });
             }
             fs::create_dir_all(&private).at(&private)?;
+            // Copies must be no easier for others to read than the folder that they came from.
+            platform::give_to_owner(&private).at(&private)?;
             let project = Self(Arc::new(Places {
                 home,
                 folder,

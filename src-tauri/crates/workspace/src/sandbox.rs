@@ -16,7 +16,7 @@ use std::{
 use convene_protocol::Sandbox;
 use tokio::sync::OnceCell;
 
-pub(crate) use self::{bubblewrap::Layer, scope::spawn_scoped};
+pub(crate) use self::{bubblewrap::Layer, places::credentials, scope::spawn_scoped};
 use crate::{
     command::{self, Launch},
     dependencies,
@@ -127,6 +127,15 @@ impl Cell {
         };
         variables
             .extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), OsString::from(&temp))));
+        if self.sandbox != Sandbox::None {
+            let writable = match layers {
+                [] => places::downloads(),
+                _ => layers.iter().map(|layer| layer.source.clone()).collect(),
+            };
+            for name in places::stranded_caches(&writable) {
+                variables.insert(name.into(), temp.join("caches").join(name).into());
+            }
+        }
         Ok(Launch {
             wrapper,
             script: script.to_owned(),

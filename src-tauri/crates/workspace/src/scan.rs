@@ -18,6 +18,7 @@ use crate::{
     origin::Origin,
     project::Project,
     repo::Files,
+    sandbox,
 };
 
 pub(crate) const IGNORE_FILE: &str = ".gitignore";
@@ -105,6 +106,14 @@ impl<'a> Scan<'a> {
             if self.subject == Subject::Folder {
                 self.tracked = origin.tracked();
             }
+        }
+        if self.subject == Subject::Folder {
+            // The project may be a home folder that is small enough to copy.
+            let secrets = sandbox::credentials();
+            let inside = secrets
+                .iter()
+                .filter_map(|path| path.strip_prefix(self.project.folder()).ok());
+            self.left_out.extend(inside.map(disk::slashed));
         }
         self.visit("", &rules, false)?;
         Ok(self.listing)

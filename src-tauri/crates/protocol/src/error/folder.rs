@@ -53,6 +53,11 @@ pub enum FolderError {
     InSubmodule {
         path: String,
     },
+    /// The user's repository stores this file through a program, such as Git LFS or git-crypt.
+    Filtered {
+        path: String,
+        filter: String,
+    },
     BadCopyFile {
         pattern: String,
     },

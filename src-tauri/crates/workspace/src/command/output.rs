@@ -9,6 +9,8 @@ const HEAD_BYTES: usize = 6_000;
 const TAIL_BYTES: usize = 18_000;
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
+/// Printed just before the command itself begins.
+const START_OF_TEXT: u8 = 0x02;
 
 #[derive(Default)]
 pub(super) struct Output {
@@ -16,6 +18,7 @@ pub(super) struct Output {
     tail: VecDeque<u8>,
     left_out: u64,
     within: Within,
+    pub has_begun: bool,
 }
 
 /// Where in a terminal code the stream is.
@@ -45,6 +48,7 @@ impl Output {
     }
 
     fn take(&mut self, byte: u8) {
+        self.has_begun |= byte == START_OF_TEXT;
         self.within = match (self.within, byte) {
             (_, ESCAPE) => Within::Escape,
             (_, b'\n') => self.keep(byte),

@@ -69,6 +69,8 @@ fn shell(launch: &Launch) -> CommandWrap {
 ( (trap '' HUP INT TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
 "$@" 3<&-
 exit $?"#;
+    /// Runs inside the sandbox, and so shows that it has been set up.
+    const ANNOUNCED: &str = r#"printf '\002'; exec "$@""#;
     // Models write for bash.
     let shell = if std::path::Path::new("/bin/bash").exists() {
         "/bin/bash"
@@ -79,6 +81,7 @@ exit $?"#;
         command
             .args(["-c", WATCHED, "sh"])
             .args(&launch.wrapper)
+            .args(["/bin/sh", "-c", ANNOUNCED, "sh"])
             .args([shell, "-c", &launch.script]);
     });
     command.wrap(process_wrap::tokio::ProcessSession);

@@ -1,6 +1,6 @@
 //! Works out how a result and the user's folder go together. The journal then makes it so.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
@@ -39,8 +39,8 @@ impl Project {
         let paths = paths.map(<[String]>::to_vec);
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            if let Some(applied) = project.receipt(&id, Direction::Apply)? {
-                return Ok(applied);
+            if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
+                return Ok(receipt.applied);
             }
             let mut steps = steps(repo, &base, &result)?;
             if let Some(paths) = paths {
@@ -64,7 +64,11 @@ impl Project {
             let _lock = project.lock_folder(caller)?;
             if project.receipt(&id, Direction::Undo)?.is_none() {
                 let steps = steps(repo, &after, &before)?;
-                let journal = project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
+                let mut journal =
+                    project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
+                if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
+                    journal.modes = receipt.modes;
+                }
                 project.carry_out(repo, &id, journal)?;
             }
             Ok(())
@@ -123,6 +127,7 @@ impl Project {
             direction,
             applied,
             steps,
+            modes: BTreeMap::new(),
         })
     }
 }

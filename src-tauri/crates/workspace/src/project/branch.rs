@@ -3,11 +3,11 @@
 use std::{io::Write, path::Path};
 
 use convene_protocol::{CommitId, FolderError};
-use git2::{Branch, ErrorCode, Index, IndexEntry, IndexTime, Signature};
+use git2::{AttrCheckFlags, AttrValue, Branch, ErrorCode, Index, IndexEntry, IndexTime, Signature};
 
 use super::{Project, steps};
 use crate::{
-    disk,
+    disk::{self, Found},
     error::{GitContext, IoContext, Result},
     merge::{self, Merged},
     repo::{Entry, Kind, Repo, Step},
@@ -59,6 +59,10 @@ impl Project {
                 });
             }
 
+            for step in steps.iter().filter(|step| step.to.is_some()) {
+                refuse_filtered(&theirs, &disk::join(&origin.prefix, &step.path))?;
+            }
+
             let parent = match head.resolve() {
                 Err(error) if error.code() == ErrorCode::NotFound => None,
                 head => Some(head.git()?.peel_to_commit().git()?),
@@ -73,8 +77,20 @@ impl Project {
                     side.map(|entry| import(repo, &theirs, &path, entry))
                         .transpose()
                 };
-                let (from, to) = (import(step.from)?, import(step.to)?);
-                stage(&theirs, &mut index, Step { path, from, to })?;
+                let committed = index.get_path(Path::new(&path), 0).map(|entry| Entry {
+                    blob: entry.id,
+                    kind: Kind::from_mode(entry.mode),
+                });
+                let imported = Step {
+                    path: path.clone(),
+                    from: import(step.from)?,
+                    to: import(step.to)?,
+                };
+                let entry = match merge::file(&theirs, committed, &imported)? {
+                    Merged::Clean(entry) => entry,
+                    Merged::Conflict(_) => import(project.as_applied(repo, step)?)?,
+                };
+                stage(&mut index, path, entry)?;
             }
             let tree = theirs
                 .0
@@ -97,6 +113,36 @@ impl Project {
         })
         .await
     }
+
+    /// The file as an apply would leave it. The team's own version could take back what the user
+    /// has committed since.
+    fn as_applied(&self, repo: &Repo, step: &Step) -> Result<Option<Entry>> {
+        let (disk, path) = (self.disk()?, &step.path);
+        let now = match disk.look(path)? {
+            Found::File(metadata) => Some(repo.store(&disk, path, &metadata).at(disk.full(path))?),
+            _ => None,
+        };
+        match merge::file(repo, now, step)? {
+            Merged::Clean(entry) => Ok(entry),
+            Merged::Conflict(_) => Err(FolderError::Conflict {
+                paths: vec![path.clone()],
+            }),
+        }
+    }
+}
+
+/// Embedded git runs no filter programs, so what git-crypt would encrypt would go in as it is.
+fn refuse_filtered(repo: &Repo, path: &str) -> Result<()> {
+    let filter = repo
+        .0
+        .get_attr_bytes(Path::new(path), "filter", AttrCheckFlags::FILE_THEN_INDEX);
+    match AttrValue::from_bytes(filter.git()?) {
+        AttrValue::String(filter) => Err(FolderError::Filtered {
+            path: path.to_owned(),
+            filter: filter.to_owned(),
+        }),
+        _ => Ok(()),
+    }
 }
 
 /// Stores a file as `git add` would, with the repository's own line endings.
@@ -110,17 +156,9 @@ fn import(ours: &Repo, theirs: &Repo, path: &str, entry: Entry) -> Result<Entry>
     Ok(Entry { blob, ..entry })
 }
 
-fn stage(repo: &Repo, index: &mut Index, step: Step) -> Result<()> {
-    let committed = index.get_path(Path::new(&step.path), 0).map(|entry| Entry {
-        blob: entry.id,
-        kind: Kind::from_mode(entry.mode),
-    });
-    let entry = match merge::file(repo, committed, &step)? {
-        Merged::Clean(entry) => entry,
-        Merged::Conflict(_) => step.to,
-    };
+fn stage(index: &mut Index, path: String, entry: Option<Entry>) -> Result<()> {
     let Some(entry) = entry else {
-        return index.remove_path(Path::new(&step.path)).git();
+        return index.remove_path(Path::new(&path)).git();
     };
     let entry = IndexEntry {
         ctime: IndexTime::new(0, 0),
@@ -134,7 +172,7 @@ fn stage(repo: &Repo, index: &mut Index, step: Step) -> Result<()> {
         id: entry.blob,
         flags: 0,
         flags_extended: 0,
-        path: step.path.into_bytes(),
+        path: path.into_bytes(),
     };
     index.add(&entry).git()
 }

@@ -3,7 +3,7 @@
 //! The journal is on disk before the first file changes. After the last, one rename makes it the
 //! receipt. So a journal that is found means that its steps must be taken back.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use convene_protocol::FolderError;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use super::{Applied, Project};
 use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
-    record,
+    platform, record,
     repo::{self, Entry, Repo, Step},
 };
 
@@ -29,6 +29,8 @@ pub(super) struct Journal {
     pub direction: Direction,
     pub applied: Applied,
     pub steps: Vec<Step>,
+    /// The permissions of deleted files, which git does not keep: a private one comes back private.
+    pub modes: BTreeMap<String, u32>,
 }
 
 impl Project {
@@ -36,11 +38,9 @@ impl Project {
         self.private(JOURNAL).exists()
     }
 
-    pub(super) fn receipt(&self, id: &str, direction: Direction) -> Result<Option<Applied>> {
+    pub(super) fn receipt(&self, id: &str, direction: Direction) -> Result<Option<Journal>> {
         let receipt = record::read::<Journal>(&self.receipt_path(id)?)?;
-        Ok(receipt
-            .filter(|receipt| receipt.direction == direction)
-            .map(|receipt| receipt.applied))
+        Ok(receipt.filter(|receipt| receipt.direction == direction))
     }
 
     fn receipt_path(&self, id: &str) -> Result<PathBuf> {
@@ -54,6 +54,13 @@ impl Project {
         journal.steps.sort_by_key(|step| step.to.is_some());
         let (disk, receipt) = (self.disk()?.durable(), self.receipt_path(id)?);
         fs::create_dir_all(self.private("receipts")).at(&receipt)?;
+        for Step { path, .. } in journal.steps.iter().filter(|step| step.to.is_none()) {
+            if let Found::File(metadata) = disk.look(path)? {
+                journal
+                    .modes
+                    .insert(path.clone(), platform::mode(&metadata));
+            }
+        }
         repo.sync(
             [&journal.applied.before, &journal.applied.after],
             &journal.steps,
@@ -65,9 +72,16 @@ impl Project {
             .iter()
             .try_for_each(|Step { path, from, to }| {
                 let paths = vec![path.clone()];
-                swap(repo, &disk, path, *from, *to)?
-                    .then_some(())
-                    .ok_or(FolderError::Conflict { paths })
+                swap(
+                    repo,
+                    &disk,
+                    path,
+                    *from,
+                    *to,
+                    journal.modes.get(path).copied(),
+                )?
+                .then_some(())
+                .ok_or(FolderError::Conflict { paths })
             });
         let done = done.and_then(|()| record::rename(&self.private(JOURNAL), &receipt));
         if done.is_err() {
@@ -86,7 +100,8 @@ impl Project {
         let (repo, disk) = (self.repo()?, self.disk()?.durable());
         for Step { path, from, to } in journal.steps.iter().rev() {
             disk.remove(&disk::join(disk::parent(path), disk::PARTIAL))?;
-            if !swap(&repo, &disk, path, *to, *from)? && from.is_none() {
+            let mode = journal.modes.get(path).copied();
+            if !swap(&repo, &disk, path, *to, *from, mode)? && from.is_none() {
                 disk.prune_above(path);
             }
         }
@@ -101,6 +116,7 @@ fn swap(
     path: &str,
     from: Option<Entry>,
     to: Option<Entry>,
+    mode: Option<u32>,
 ) -> Result<bool> {
     let now = match disk.look(path)? {
         Found::Nothing => None,
@@ -111,7 +127,7 @@ fn swap(
         return Ok(false);
     }
     match to {
-        Some(entry) => repo.restore(disk, path, entry)?,
+        Some(entry) => disk.put_back(path, entry.kind, repo.blob(entry)?.content(), mode)?,
         None => {
             disk.remove(path)?;
             disk.prune_above(path);

@@ -28,7 +28,7 @@ const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
 /// A folder that commands can read and write, though their writes land in the slot.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Layer {
-    source: PathBuf,
+    pub(super) source: PathBuf,
     /// A dependency's place in the worktree. A cache stays where it is.
     inside: Option<String>,
 }
@@ -54,10 +54,7 @@ impl Arguments {
     }
 
     fn layer(&mut self, cell: &Cell, layer: &Layer, at: &Path) -> Result<()> {
-        let place = cell
-            .slot
-            .join("layers")
-            .join(repo::digest(at.as_os_str().as_encoded_bytes())?);
+        let place = stand_in(cell, at)?;
         let (writes, work) = (place.join("writes"), place.join("work"));
         fs::create_dir_all(&writes)
             .and_then(|()| fs::create_dir_all(&work))
@@ -74,6 +71,12 @@ impl Arguments {
             self.add("--ro-bind", [&"/dev/null", &path]);
         }
     }
+}
+
+/// The folder in the slot that takes what is written at `path`, until the lease ends.
+fn stand_in(cell: &Cell, path: &Path) -> Result<PathBuf> {
+    let name = repo::digest(path.as_os_str().as_encoded_bytes())?;
+    Ok(cell.slot.join("layers").join(name))
 }
 
 pub(super) fn probe(program: PathBuf) -> Vec<OsString> {
@@ -164,6 +167,12 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
         for cache in places::downloads() {
             mount_point(cell, &cache)?;
             arguments.add("--bind", [&cache, &cache]);
+        }
+        for store in places::linked_stores() {
+            let empty = stand_in(cell, &store)?.join("empty");
+            fs::create_dir_all(&empty).at(&empty)?;
+            mount_point(cell, &store)?;
+            arguments.add("--bind", [&empty, &store]);
         }
     }
     // Programs stay in sight and stay as they are, and so does the way to the name server.

@@ -86,7 +86,37 @@ const DOWNLOADS: &[&str] = &[
     "Library/Caches/Yarn",
 ];
 
-pub(super) fn credentials() -> Vec<PathBuf> {
+/// Files here are hard links to those in the user's projects, so commands never write to the real
+/// ones. pnpm refuses a store at another path.
+const LINKED_STORES: &[&str] = &[".local/share/pnpm/store", ".pnpm-store"];
+
+/// Tools that give up when they cannot write their cache, and the variables that move it.
+const NEEDED_CACHES: &[(&str, &str)] = &[
+    ("npm_config_cache", ".npm/_cacache"),
+    ("UV_CACHE_DIR", ".cache/uv"),
+    #[cfg(not(target_os = "macos"))]
+    ("GOCACHE", ".cache/go-build"),
+    #[cfg(target_os = "macos")]
+    ("GOCACHE", "Library/Caches/go-build"),
+];
+
+/// The variables of the needed caches that lie in none of the `writable` places.
+pub(super) fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
+    let is_writable = |variable, path| {
+        let place = env::var_os(variable).map(PathBuf::from);
+        place
+            .or_else(|| candidates(path).last())
+            .is_some_and(|place| {
+                let real = place.ancestors().find_map(|part| part.canonicalize().ok());
+                real.is_some_and(|real| writable.iter().any(|root| real.starts_with(root)))
+            })
+    };
+    let caches = NEEDED_CACHES.iter();
+    let stranded = caches.filter(|(variable, path)| !is_writable(variable, path));
+    stranded.map(|cache| cache.0).collect()
+}
+
+pub(crate) fn credentials() -> Vec<PathBuf> {
     existing(CREDENTIALS)
 }
 
@@ -98,6 +128,10 @@ pub(super) fn downloads() -> Vec<PathBuf> {
     existing(DOWNLOADS)
 }
 
+pub(super) fn linked_stores() -> Vec<PathBuf> {
+    existing(LINKED_STORES)
+}
+
 /// npm keeps its tokens in the file that also names the registry.
 pub(super) fn npm_settings() -> Option<PathBuf> {
     existing(&[".npmrc"]).pop()
@@ -105,27 +139,25 @@ pub(super) fn npm_settings() -> Option<PathBuf> {
 
 /// With links resolved, as sandboxes need them.
 fn existing(paths: &[&str]) -> Vec<PathBuf> {
+    let places = paths.iter().flat_map(|path| candidates(path));
+    let mut places: Vec<_> = places.filter_map(|path| path.canonicalize().ok()).collect();
+    places.sort();
+    places.dedup();
+    places
+}
+
+/// The usual place, and then the one that the user has moved it to.
+fn candidates(path: &str) -> impl Iterator<Item = PathBuf> {
     let moved = [
         (".cargo", "CARGO_HOME"),
         (".cache", "XDG_CACHE_HOME"),
         (".config", "XDG_CONFIG_HOME"),
     ];
-    let places = paths.iter().flat_map(|path| {
-        let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-        let variable = moved
-            .iter()
-            .find(|moved| moved.0 == first)
-            .and_then(|moved| env::var_os(moved.1));
-        [
-            dirs::home_dir().map(|home| home.join(path)),
-            variable.map(|root| PathBuf::from(root).join(rest)),
-        ]
-    });
-    let mut places: Vec<_> = places
-        .flatten()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
-    places.sort();
-    places.dedup();
-    places
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    let variable = moved.iter().find(|moved| moved.0 == first);
+    let root = variable.and_then(|moved| env::var_os(moved.1));
+    let usual = dirs::home_dir().map(|home| home.join(path));
+    usual
+        .into_iter()
+        .chain(root.map(|root| PathBuf::from(root).join(rest)))
 }

@@ -4,6 +4,7 @@ use std::path::{Component, Path};
 
 use super::Held;
 use crate::{
+    dependencies,
     disk::{self, Found},
     error::ToolError,
 };
@@ -95,9 +96,20 @@ impl Held<'_> {
             Found::File(metadata) => return Ok(metadata),
             Found::Folder => format!("{path}/ is a folder. Use list_files to see what is in it."),
             Found::Special => format!("{path} is not a regular file."),
+            Found::Nothing if self.is_in_dependency(path) => {
+                format!("{path} is among the installed dependencies, which only commands can see.")
+            }
             Found::Nothing | Found::Beneath(_) => {
                 format!("{path} does not exist. Use list_files to see what does.")
             }
         }))
+    }
+
+    fn is_in_dependency(&self, path: &str) -> bool {
+        let folder = self.slot.project.folder();
+        let mut folders = disk::ancestors(path).chain([path]);
+        folders.any(|outer| dependencies::is_dependency(&disk::under(folder, outer)))
+            && disk::under(folder, path).exists()
+            && self.tracked().is_ok_and(|files| !files.contains_key(path))
     }
 }

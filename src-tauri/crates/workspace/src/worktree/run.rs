@@ -13,6 +13,9 @@ use crate::{
     sandbox::{Cell, sandbox},
 };
 
+/// A sandbox fails to start if something that it was about to hide has just gone.
+const RESTARTS: usize = 2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     Agent,
@@ -83,6 +86,24 @@ impl Worktree {
     }
 
     async fn execute(
+        &self,
+        command: &str,
+        purpose: Purpose,
+        limit: Duration,
+        turn: &Arc<File>,
+    ) -> Result<CheckResult> {
+        for _ in 0..RESTARTS {
+            match self.attempt(command, purpose, limit, turn).await {
+                Err(FolderError::CannotRun { cause, .. }) => {
+                    tracing::warn!(cause, "starting again")
+                }
+                outcome => return outcome,
+            }
+        }
+        self.attempt(command, purpose, limit, turn).await
+    }
+
+    async fn attempt(
         &self,
         command: &str,
         purpose: Purpose,
