@@ -1,1 +1,15 @@
+//! Real git, real commands and the real sandbox, on folders that each test makes for itself.
+#![cfg(unix)]
 
+mod apply;
+mod branch;
+mod commands;
+mod dependencies;
+mod merge;
+mod pool;
+#[cfg(target_os = "linux")]
+mod sandbox;
+mod snapshot;
+mod suggest;
+mod support;
+mod tools;

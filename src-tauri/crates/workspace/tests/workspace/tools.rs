@@ -1,0 +1,203 @@
+//! The file tools.
+
+use convene_workspace::{ToolError, Worktree};
+
+use crate::support::*;
+
+async fn tree(script: &str) -> (Site, Worktree) {
+    let site = Site::new(script);
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    (site, tree)
+}
+
+#[track_caller]
+fn refused(outcome: Result<String, ToolError>, reason: &str) {
+    assert!(
+        outcome
+            .as_ref()
+            .is_err_and(|error| error.0.contains(reason)),
+        "{outcome:?}"
+    );
+}
+
+#[tokio::test]
+async fn no_path_leads_out_of_the_worktree_or_into_git() {
+    let (site, tree) = tree("mkdir ../outside src; echo private > ../outside/a; ln -s \"$(dirname \"$PWD\")/outside\" out
+                             ln -s ../../x src/up; ln -s .git/config sneaky; ln -s loop loop").await;
+    let absolute = site.root.join("outside/a").display().to_string();
+    let beside = format!("{}2/a", site.folder.display());
+    for (path, reason) in [
+        ("../state.json", "outside"),
+        ("src/../../x", "outside"),
+        (&absolute, "outside"),
+        (&beside, "outside"),
+        ("out/a", "outside"),
+        ("out/new", "outside"),
+        ("src/up", "outside"),
+        (".git/config", "never"),
+        ("src/.GiT/x", "never"),
+        (".git./x", "never"),
+        ("GIT~1/x", "never"),
+        ("sneaky", "never"),
+        ("loop", "circle"),
+        ("a\0b", "control"),
+    ] {
+        refused(tree.read_file(path, None, None).await, reason);
+        refused(tree.write_file(path, "x", &anywhere).await, reason);
+        refused(
+            tree.edit_file(path, "private", "x", &anywhere).await,
+            reason,
+        );
+        refused(tree.list_files(Some(path), None).await, reason);
+        refused(tree.search("private", Some(path)).await, reason);
+    }
+    assert_eq!(tree.search("private", None).await.unwrap(), "No matches.");
+    assert_eq!(site.sh("cat ../outside/*"), "private\n");
+}
+
+#[tokio::test]
+async fn permission_is_asked_for_the_real_path_before_anything_is_made() {
+    let (site, tree) = tree("mkdir -p src/legacy; echo 1 > src/legacy/a; ln -s src/legacy old; ln -s \"$PWD/src/legacy/new\" dangling").await;
+    let in_project = site.folder.join("src/legacy/a").display().to_string();
+    let in_tree = tree.path().join("old/a").display().to_string();
+    let before = sh(tree.path(), "find . | sort");
+    for (given, real) in [
+        ("old/deep/b", "src/legacy/deep/b"),
+        ("./x/../src//legacy/a", "src/legacy/a"),
+        ("old/../c", "src/c"),
+        ("dangling", "src/legacy/new"),
+        (&in_project, "src/legacy/a"),
+        (&in_tree, "src/legacy/a"),
+    ] {
+        let refusal = Err(ToolError(real.into()));
+        assert_eq!(
+            tree.write_file(given, "", &|path| Err(path.into())).await,
+            refusal
+        );
+        assert_eq!(
+            tree.edit_file(given, "1", "2", &|path| Err(path.into()))
+                .await,
+            refusal
+        );
+    }
+    assert_eq!(sh(tree.path(), "find . | sort"), before);
+    tree.write_file(&in_project, "2", &anywhere).await.unwrap();
+    assert_eq!(
+        (read(tree.path(), "old/a"), site.read("old/a")),
+        ("2".into(), "1\n".into())
+    );
+}
+
+#[tokio::test]
+async fn reading_is_bounded_and_never_hangs() {
+    let (_site, tree) = tree("seq 5000 > long; printf '\\0' > binary; touch empty; head -c 900000 /dev/zero | tr '\\0' x > wide").await;
+    sh(tree.path(), "mkfifo pipe .gitignore");
+    assert_eq!(
+        tree.read_file("long", Some(3), Some(2)).await.unwrap(),
+        "3\n4\n[Lines 3 to 4. The file goes on at line 5.]"
+    );
+    assert_eq!(
+        tree.read_file("long", Some(5000), Some(usize::MAX))
+            .await
+            .unwrap(),
+        "5000\n"
+    );
+    assert!(
+        tree.read_file("long", None, None)
+            .await
+            .unwrap()
+            .ends_with("at line 2001.]")
+    );
+    assert!(tree.read_file("wide", None, None).await.unwrap().len() < 9_000);
+    assert_eq!(
+        tree.read_file("empty", None, None).await.unwrap(),
+        "[empty is empty.]"
+    );
+    refused(
+        tree.read_file("long", Some(usize::MAX), None).await,
+        "only 5000",
+    );
+    for (path, reason) in [
+        ("binary", "binary"),
+        ("pipe", "not a regular"),
+        (".", "folder"),
+        ("no", "not exist"),
+        ("long/x", "not a folder"),
+    ] {
+        refused(tree.read_file(path, None, None).await, reason);
+    }
+    refused(
+        tree.write_file("pipe", "", &anywhere).await,
+        "not a regular",
+    );
+    let matches = tree.search("^[0-9x]", None).await.unwrap();
+    assert!(
+        matches.lines().count() == 201 && matches.ends_with("Narrow the pattern or the path.]")
+    );
+    assert!(tree.search("x", Some("wide")).await.unwrap().len() < 400);
+}
+
+#[tokio::test]
+async fn listing_and_searching_pass_over_what_is_ignored() {
+    let (_site, tree) = tree("mkdir -p src/deep; printf 'x\\r\\nfn 你好\\r\\n' > src/a.rs; echo 'fn b(' > src/deep/b.rs; echo dist > .gitignore").await;
+    let written = tree
+        .write_file("dist/c.rs", "fn c", &anywhere)
+        .await
+        .unwrap();
+    assert!(written.contains("ignored"), "{written}");
+    assert_eq!(
+        tree.write_file("new/d", "", &anywhere).await.unwrap(),
+        "Created new/d (0 bytes)."
+    );
+    for (path, glob, expected) in [
+        (None, None, ".gitignore\nnew/d\nsrc/a.rs\nsrc/deep/b.rs"),
+        (Some("."), Some("*.rs"), "src/a.rs\nsrc/deep/b.rs"),
+        (None, Some("src/*.rs"), "src/a.rs"),
+        (Some("src/"), Some("deep/*"), "src/deep/b.rs"),
+    ] {
+        assert_eq!(tree.list_files(path, glob).await.unwrap(), expected);
+    }
+    assert_eq!(
+        tree.search("^fn", None).await.unwrap(),
+        "src/a.rs:2:fn 你好\nsrc/deep/b.rs:1:fn b("
+    );
+    assert_eq!(
+        tree.search("好$", Some("src")).await.unwrap(),
+        "src/a.rs:2:fn 你好"
+    );
+    refused(tree.search("b(", None).await, "regular expression");
+    refused(tree.list_files(None, Some("[")).await, "glob");
+
+    sh(tree.path(), "cd src/deep; seq 600 | xargs touch");
+    let listed = tree.list_files(None, None).await.unwrap();
+    assert!(
+        listed.contains("src/a.rs") && listed.ends_with("[104 more. Narrow the path or the glob.]")
+    );
+}
+
+#[tokio::test]
+async fn an_edit_needs_one_match_and_keeps_line_endings_and_mode() {
+    let (_site, tree) =
+        tree("printf 'a\\r\\nb\\r\\nccc\\r\\n' > run; chmod +x run; printf '\\377a' > latin").await;
+    assert_eq!(
+        tree.edit_file("run", "a\nb", "A\nB", &anywhere)
+            .await
+            .unwrap(),
+        "Edited run at line 1."
+    );
+    tree.edit_file("run", "B", "B\nB2", &anywhere)
+        .await
+        .unwrap();
+    for (old, reason) in [
+        ("cc", "more than once"),
+        ("z", "not in the file"),
+        ("", "empty"),
+    ] {
+        refused(tree.edit_file("run", old, "x", &anywhere).await, reason);
+    }
+    refused(tree.edit_file("latin", "a", "b", &anywhere).await, "UTF-8");
+    assert_eq!(
+        sh(tree.path(), "test -x run; cat run"),
+        "A\r\nB\r\nB2\r\nccc\r\n"
+    );
+}
