@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 
 use crate::{
-    host::{Desk, TestHost, endpoint, host_error, turn},
-    server::{Response, Server},
+    host::{Desk, TestHost, endpoint, host_error, passes_with, turn},
+    server::{Response, Server, event, text},
 };
 
 fn refusal(status: u16, message: &str) -> Response {
@@ -51,15 +51,14 @@ async fn each_failure_is_named_and_retried_by_its_kind() {
         (typed(429, "insufficient_quota"), "out_of_credit", 1),
         (refusal(500, "oops"), "unavailable", 5),
         (Response::hang_up(), "unavailable", 5),
-        (
-            Response::events([crate::server::text("a")]),
-            "unavailable",
-            5,
-        ),
+        (Response::hang_up().then_reset(), "unavailable", 5),
+        (Response::events([text("a")]), "unavailable", 5),
         (refusal(401, "no"), "unauthorized", 1),
         (refusal(400, "API key not valid."), "unauthorized", 1),
         (refusal(403, "not in your region"), "rejected", 1),
         (refusal(404, "no such model"), "unknown_model", 1),
+        (refusal(404, "No endpoints for acme-1"), "unknown_model", 1),
+        (refusal(404, "File Not Found"), "wrong_service", 1),
         (page(404), "wrong_service", 1),
         (page(200), "wrong_service", 1),
         (typed(400, "exceed_context_size_error"), "context_full", 1),
@@ -67,13 +66,91 @@ async fn each_failure_is_named_and_retried_by_its_kind() {
     ] {
         let server = Server::start([response]).await;
         let host = TestHost::default();
-        let error = host.error(&turn(&server.url())).await;
+        let mut turn = turn(&server.url());
+        turn.models[0].model = "Acme-1".into();
+        let error = host.error(&turn).await;
         assert_eq!(
             (code(&error), server.requests().len()),
             (expected.into(), attempts)
         );
         assert_eq!(json!(error)["args"]["provider"], "Acme");
         assert_eq!(host.retries().len(), attempts - 1);
+    }
+}
+
+#[tokio::test]
+async fn each_vendor_fails_in_its_own_words() {
+    use ProviderKind::{Anthropic, Gemini, Ollama};
+    let events = |all: &[Value]| Response::events(Vec::from_iter(all.iter().cloned().map(event)));
+    let lines = |all: &[Value]| {
+        let body: String = all.iter().map(|line| format!("{line}\n")).collect();
+        Response::new(200, &["Content-Type: application/x-ndjson"], body)
+    };
+    let page = || Response::new(200, &["Content-Type: text/html"], "<html>Hi</html>\n");
+    let claude = || json!({"type": "message_start", "message": {"id": "m", "role": "assistant", "content": [], "usage": {"input_tokens": 1, "output_tokens": 1}}});
+    let overloaded =
+        json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}});
+    let gemini =
+        || json!({"candidates": [{"content": {"role": "model", "parts": [{"text": "a"}]}}]});
+    let ended = |reason| json!({"candidates": [{"finishReason": reason}]});
+    let quota =
+        json!({"error": {"code": 429, "message": "Quota", "details": [{"retryDelay": "900s"}]}});
+    let blocked = json!({"promptFeedback": {"blockReason": "SAFETY"}});
+    let too_long = "The input token count (9) exceeds the maximum number of tokens allowed (8).";
+    let ollama =
+        || json!({"model": "m", "message": {"role": "assistant", "content": "a"}, "done": false});
+    let plain = |status, text| Response::json(status, json!({"error": text}));
+    let cases = [
+        (Anthropic, events(&[claude()]), "unavailable", 5),
+        (Anthropic, events(&[claude(), overloaded]), "unavailable", 5),
+        (Anthropic, refusal(529, "Overloaded"), "unavailable", 5),
+        (
+            Anthropic,
+            refusal(400, "Your credit balance is too low"),
+            "out_of_credit",
+            1,
+        ),
+        (Anthropic, page(), "wrong_service", 1),
+        (Gemini, events(&[gemini()]), "unavailable", 5),
+        (
+            Gemini,
+            events(&[ended("MALFORMED_FUNCTION_CALL")]),
+            "unavailable",
+            5,
+        ),
+        (Gemini, events(&[gemini(), ended("SAFETY")]), "rejected", 1),
+        (Gemini, events(&[blocked]), "rejected", 1),
+        (Gemini, Response::json(429, quota), "rate_limited", 1),
+        (Gemini, refusal(400, too_long), "context_full", 1),
+        (Gemini, page(), "wrong_service", 1),
+        (Ollama, lines(&[ollama()]), "unavailable", 5),
+        (
+            Ollama,
+            lines(&[ollama(), json!({"error": "runner stopped"})]),
+            "unavailable",
+            5,
+        ),
+        (
+            Ollama,
+            plain(404, "model 'm' not found"),
+            "unknown_model",
+            1,
+        ),
+        (
+            Ollama,
+            plain(400, "the input length exceeds the context length"),
+            "context_full",
+            1,
+        ),
+        (Ollama, page(), "wrong_service", 1),
+    ];
+    for (at, (kind, response, expected, attempts)) in cases.into_iter().enumerate() {
+        let server = Server::start([response]).await;
+        let mut turn = turn("");
+        turn.models = vec![endpoint(kind, &server.url())];
+        let error = TestHost::default().error(&turn).await;
+        let seen = (code(&error), server.requests().len());
+        assert_eq!(seen, (expected.into(), attempts), "case {at}: {error:?}");
     }
 }
 
@@ -168,18 +245,14 @@ async fn an_address_connects_as_it_was_typed() {
     }
 }
 
-/// Runs that test again in a process of its own, since the environment is shared.
 #[tokio::test]
 async fn loopback_skips_the_proxy() {
     let proxy = Server::start([refusal(403, "the proxy")]).await;
-    let output = tokio::process::Command::new(std::env::current_exe().unwrap())
-        .args(["--exact", "failures::an_address_connects_as_it_was_typed"])
-        .envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, proxy.url())))
-        .env_remove("NO_PROXY")
-        .env_remove("no_proxy")
-        .output();
-    let output = String::from_utf8(output.await.unwrap().stdout).unwrap();
-    assert!(output.contains("ok. 1 passed"), "{output}");
+    passes_with("failures::an_address_connects_as_it_was_typed", |process| {
+        process.envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, proxy.url())));
+        process.env_remove("NO_PROXY").env_remove("no_proxy");
+    })
+    .await;
     assert!(proxy.requests().is_empty());
 }
 

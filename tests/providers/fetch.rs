@@ -99,7 +99,11 @@ async fn what_comes_back_is_bounded_text_or_a_reason() {
     for (response, words) in [
         (endless, "The rest of the page is left out"),
         (page("text/html", gbk), "你好"),
-        (page("text/html", "<div>".repeat(3000) + "deep"), "deep"),
+        (page("text/html", "<div>".repeat(400) + "inside"), "inside"),
+        (
+            page("text/html", "<blockquote>x".repeat(1000)),
+            "nested too deeply",
+        ),
         (page("image/png", [0, 1]), "not text"),
         (Response::new(404, &[], ""), "404"),
         (redirect("/"), "redirects more than"),

@@ -15,7 +15,7 @@ use convene_runtime::{BuiltIn, Endpoint, Entry, Host, Progress, Reply, Runtime, 
 use convene_tests::Gate;
 use convene_workspace::{Environment, Project, Worktree};
 use tempfile::TempDir;
-use tokio::sync::Notify;
+use tokio::{process::Command, sync::Notify};
 
 pub const QUICK: Timing = Timing {
     silence: Duration::from_secs(120),
@@ -235,4 +235,13 @@ impl Desk {
     pub fn file(&self, path: &str) -> Option<String> {
         fs::read_to_string(self.worktree.path().join(path)).ok()
     }
+}
+
+/// Runs a test in a process of its own, since all tests here share one environment.
+pub async fn passes_with(test: &str, environment: impl FnOnce(&mut Command)) {
+    let mut process = Command::new(std::env::current_exe().expect("this program's path"));
+    environment(process.args(["--exact", test]));
+    let output = process.output().await.expect("it starts");
+    let output = String::from_utf8_lossy(&output.stdout);
+    assert!(output.contains("ok. 1 passed"), "{output}");
 }

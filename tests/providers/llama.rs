@@ -1,6 +1,6 @@
 //! A real model behind a real server.
 
-use convene_protocol::ModelError;
+use convene_protocol::{Error, ModelError};
 use convene_runtime::BuiltIn;
 use serde_json::{Value, json};
 
@@ -21,13 +21,22 @@ async fn llama_server_streams_obeys_a_schema_and_says_when_its_context_is_full()
     turn.models[0].model = models.unwrap().remove(0);
 
     turn.brief = "[turn: chat]\nWhat is the capital of France?".into();
-    assert_eq!(host.text(&turn).await.trim(), host.screen().trim());
+    // So small a model sometimes rambles up to the length limit.
+    match host.take(&turn).await {
+        Ok(reply) => assert_eq!(reply.text.trim(), host.screen().trim()),
+        Err(error) => assert!(
+            matches!(error, Error::Model(ModelError::AnswerCutOff { .. })),
+            "{error:?}"
+        ),
+    }
+    assert!(!host.screen().is_empty());
     assert!(!host.usage().estimated && host.usage().output > 0);
 
     turn.id = "turn-2".into();
     turn.brief = "[turn: repair]\nGive your status as JSON.".into();
     let status = json!({"enum": ["done", "blocked"]});
-    turn.schema = Some(json!({"type": "object", "properties": {"status": status}}));
+    turn.schema =
+        Some(json!({"type": "object", "properties": {"status": status}, "required": ["status"]}));
     let text = host.text(&turn).await;
     let object: Value = serde_json::from_str(&text).expect(&text);
     assert!(

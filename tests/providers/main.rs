@@ -10,6 +10,7 @@ pub mod support {
     pub mod stage;
 }
 
+mod compact;
 mod failures;
 mod fetch;
 mod formats;

@@ -167,6 +167,19 @@ async fn the_first_released_format_still_reads() {
 }
 
 #[tokio::test]
+async fn stored_notes_still_read() {
+    let host = stored(json!([
+        {"step": "brief", "text": "[turn: execute T-1]"},
+        {"step": "answer", "parts": [{"type": "text", "text": "I wi"}], "cut_off": true},
+        {"step": "notes", "text": "Half done."},
+    ]));
+    let server = ModelServer::start(|_| Answer::text("ok")).await;
+    assert_eq!(host.text(&turn(&server.url())).await, "ok");
+    let call = &server.calls()[0];
+    assert!(call.step == 0 && call.body.to_string().contains("Half done."));
+}
+
+#[tokio::test]
 async fn a_history_from_a_newer_version_is_refused_untouched() {
     let host = stored(json!([{"step": "teleported"}]));
     let error = host.error(&turn("")).await;

@@ -6,7 +6,7 @@ use convene_runtime::{Turn, sample};
 use convene_workspace::Purpose;
 use serde_json::{Value, json};
 
-use crate::host::{Desk, TestHost, endpoint};
+use crate::host::{Desk, TestHost, endpoint, passes_with};
 
 struct Stage {
     desk: Desk,
@@ -127,4 +127,31 @@ async fn to_anything_else_it_says_that_it_is_a_script() {
         let said = stage.say(agent, heading, brief).await;
         assert_eq!(said, stage.words("sample.only_a_script"));
     }
+}
+
+#[tokio::test]
+async fn without_node_it_says_so_and_sets_no_checks() {
+    if convene_workspace::has_program("node").await {
+        let this = "sample::without_node_it_says_so_and_sets_no_checks";
+        assert!(!std::env::var_os("PATH").unwrap_or_default().is_empty());
+        return passes_with(this, |process| {
+            process.env("PATH", "").env_remove("SHELL");
+        })
+        .await;
+    }
+    let stage = Stage::new(Language::En).await;
+    assert!(
+        stage
+            .say("lead", "merge", "")
+            .await
+            .contains("Node.js is not installed")
+    );
+    let list = stage.object("lead", "merge", "", "TASKS").await;
+    let checks = [0, 1, 2].map(|at| &list["tasks"][at]["checks"]);
+    assert_eq!(checks, [&json!([]); 3]);
+    for heading in ["execute T-1", "execute T-2"] {
+        let brief = "node --test test/limit.test.js";
+        stage.say("implementer", heading, brief).await;
+    }
+    assert!(stage.desk.file("src/app.js").unwrap().contains("Math.ceil"));
 }

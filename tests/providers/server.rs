@@ -29,6 +29,7 @@ pub struct Response {
     bytes: Vec<u8>,
     bytewise: bool,
     left_open: bool,
+    reset: bool,
 }
 
 impl Server {
@@ -141,11 +142,19 @@ impl Response {
         self
     }
 
+    pub fn then_reset(mut self) -> Self {
+        self.reset = true;
+        self
+    }
+
     async fn send(self, mut socket: TcpStream) -> io::Result<()> {
         socket.set_nodelay(true)?;
         for piece in self.bytes.chunks(if self.bytewise { 1 } else { 1 << 16 }) {
             socket.write_all(piece).await?;
             tokio::task::yield_now().await;
+        }
+        if self.reset {
+            socket.set_zero_linger()?;
         }
         if self.left_open {
             socket.read_u8().await?;

@@ -102,6 +102,9 @@ async fn cut_off_arguments_write_nothing_and_end_in_a_named_failure() {
     assert_eq!(desk.file("a.txt").unwrap(), "alpha\n");
     assert_eq!(server.requests().len(), 3);
     assert!(last_message(&server, 1).to_string().contains("cut off"));
+    // Servers refuse a history whose arguments do not parse.
+    let sent = &server.requests()[1].body["messages"][2]["tool_calls"][0];
+    serde_json::from_str::<Value>(sent["function"]["arguments"].as_str().unwrap()).unwrap();
 }
 
 #[tokio::test]
@@ -233,14 +236,14 @@ async fn a_stop_during_silence_frees_the_slot() {
 
 #[tokio::test]
 async fn a_finished_answer_ends_the_turn_though_the_socket_stays_open() {
-    let open = Response::events([text("ok"), finish("stop")]).left_open();
-    let server = Server::start([open]).await;
-    let silence = Duration::from_secs(86_400);
-    let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
-    let host = TestHost::default();
-    let reply = runtime.take_turn(&turn(&server.url()), &host).await;
-    assert_eq!(reply.unwrap().text, "ok");
-    assert_eq!(server.requests().len(), 1);
+    for end in [finish("stop"), DONE.into()] {
+        let server = Server::start([Response::events([text("ok"), end]).left_open()]).await;
+        let silence = Duration::from_secs(86_400);
+        let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+        let (turn, host) = (turn(&server.url()), TestHost::default());
+        assert_eq!(runtime.take_turn(&turn, &host).await.unwrap().text, "ok");
+        assert_eq!(server.requests().len(), 1);
+    }
 }
 
 #[tokio::test]

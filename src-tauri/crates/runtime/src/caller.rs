@@ -11,7 +11,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     BuiltIn, Endpoint, Host, Progress, Turn,
-    model::{Failure, Piece, Recourse, Request, Tokens},
+    compact::{self, Room},
+    model::{Failure, Message, Piece, Recourse, Request, Tokens},
     session::Session,
     step::{Answer, Step},
     think::ThinkFilter,
@@ -87,8 +88,11 @@ impl<'a> Caller<'a> {
         session: &mut Session<'_>,
     ) -> Result<Result<Answer, ModelError>> {
         let mut retried = 0;
+        let mut compacting = None;
         loop {
-            let Failure { error, recourse } = match self.attempt(endpoint, session).await? {
+            let attempt = self.attempt(endpoint, session, compacting).await?;
+            let Failure { error, recourse } = match attempt {
+                Ok(_) if compacting.take().is_some() => continue,
                 Ok(answer) => return Ok(Ok(answer)),
                 Err(failure) => failure,
             };
@@ -103,6 +107,15 @@ impl<'a> Caller<'a> {
                 // Some servers take a schema, but not together with tools.
                 Recourse::Simplify if form.schema && form.tools => form.tools = false,
                 Recourse::Simplify if form.schema => form.schema = false,
+                Recourse::Compact if session.can_compact() => {
+                    compacting = match compacting {
+                        None => Some(Room::for_history(&session.messages())),
+                        Some(room) => room.halved(),
+                    };
+                    if compacting.is_none() {
+                        return Ok(Err(error));
+                    }
+                }
                 Recourse::Retry { times, after } if retried < times => {
                     // The jitter keeps agents that failed together from returning together.
                     let factor = f64::from(1 << retried) * (1.0 + fastrand::f64() / 4.0);
@@ -120,11 +133,12 @@ impl<'a> Caller<'a> {
     }
 
     /// Holds its slot until the cost is recorded, so that the next call in the queue is checked
-    /// against a budget that includes it.
+    /// against a budget that includes it. When `compacting`, it asks for notes and shows no text.
     async fn attempt(
         &self,
         endpoint: &Endpoint,
         session: &mut Session<'_>,
+        compacting: Option<Room>,
     ) -> Result<Result<Answer, Failure>> {
         let model = match self.runtime.model(endpoint, self.turn) {
             Ok(model) => model,
@@ -137,26 +151,45 @@ impl<'a> Caller<'a> {
         self.host.progress(Progress::NewText);
 
         let form = self.forms[self.current];
-        let request = Request {
-            system: &self.turn.system,
-            messages: session.messages(),
-            tools: if form.tools { self.tools } else { &[] },
-            may_call_tools: self.turn.schema.is_none(),
-            schema: self.turn.schema.as_ref().filter(|_| form.schema),
+        let brief = compacting.map(|room| compact::brief(&session.messages(), room));
+        let request = match &brief {
+            Some(brief) => Request {
+                system: compact::SYSTEM,
+                messages: vec![Message::User(brief)],
+                tools: &[],
+                may_call_tools: false,
+                schema: None,
+            },
+            None => Request {
+                system: &self.turn.system,
+                messages: session.messages(),
+                tools: if form.tools { self.tools } else { &[] },
+                may_call_tools: self.turn.schema.is_none(),
+                schema: self.turn.schema.as_ref().filter(|_| form.schema),
+            },
         };
         let mut filter = ThinkFilter::default();
         let mut output_bytes = 0;
         let mut hear = |piece: Piece| match piece {
-            Piece::Text(text) => {
+            Piece::Text(text) if compacting.is_none() => {
                 output_bytes += text.len();
                 self.show_text(filter.push(text));
             }
-            Piece::Unseen(text) => output_bytes += text.len(),
+            Piece::Text(text) | Piece::Unseen(text) => output_bytes += text.len(),
         };
         let result = model.answer(&request, &mut hear).await;
 
         let bytes = (request.bytes(), output_bytes);
         match result {
+            Ok((answer, tokens)) if compacting.is_some() => {
+                let usage = usage(tokens, bytes);
+                let Some(text) = compact::notes(&answer) else {
+                    session.record_paid(Step::Lost, usage).await?;
+                    return Ok(Err(still_full(endpoint)));
+                };
+                session.record_paid(Step::Notes { text }, usage).await?;
+                Ok(Ok(answer))
+            }
             Ok((answer, tokens)) => {
                 self.show_text(filter.finish());
                 let step = Step::Answer(answer.clone());
@@ -186,6 +219,16 @@ impl<'a> Caller<'a> {
             error: error.clone().into(),
             at: at.map_or(0, |at| at.as_millis() as u64),
         }));
+    }
+}
+
+fn still_full(endpoint: &Endpoint) -> Failure {
+    Failure {
+        error: ModelError::ContextFull {
+            provider: endpoint.provider.settings.name.clone(),
+            model: endpoint.model.clone(),
+        },
+        recourse: Recourse::NextModel,
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod built_in;
 mod caller;
+mod compact;
 mod conversation;
 mod model;
 mod net;

@@ -65,13 +65,18 @@ pub struct Tokens {
 impl Request<'_> {
     /// Roughly how much text it holds.
     pub fn bytes(&self) -> usize {
-        let call = |call: &Call| Value::from(call.arguments.clone()).to_string().len();
         let tool = |tool: &Tool| tool.description().len() + tool.schema().to_string().len();
-        let message = |message: &Message| match message {
-            Message::User(text) | Message::Result { text, .. } => text.len(),
-            Message::Answer(it) => it.text().len() + it.calls().map(call).sum::<usize>(),
-        };
-        let sizes = self.messages.iter().map(message);
+        let sizes = self.messages.iter().map(Message::bytes);
         self.system.len() + sizes.chain(self.tools.iter().map(tool)).sum::<usize>()
+    }
+}
+
+impl Message<'_> {
+    pub fn bytes(&self) -> usize {
+        let call = |call: &Call| Value::from(call.arguments.clone()).to_string().len();
+        match self {
+            Self::User(text) | Self::Result { text, .. } => text.len(),
+            Self::Answer(answer) => answer.text().len() + answer.calls().map(call).sum::<usize>(),
+        }
     }
 }

@@ -127,10 +127,46 @@ impl<'a> Session<'a> {
         shown.map(tool_use).collect()
     }
 
-    /// The whole session. Every tool call in it has a result, as providers demand.
+    /// The session since it was last compacted. Every tool call in it has a result, as providers
+    /// demand.
     pub fn messages(&self) -> Vec<Message<'_>> {
-        let turns = self.earlier.iter().chain([&self.steps]);
-        turns.flat_map(|steps| messages(steps)).collect()
+        let mut shown = Vec::new();
+        for steps in self.earlier.iter().chain([&self.steps]) {
+            let (compacted, rest) = split_at_notes(steps);
+            if !compacted.is_empty() {
+                shown = compacted.iter().filter_map(from_user).collect();
+            }
+            shown.extend(messages(rest));
+        }
+        shown
+    }
+
+    /// Compacting would free a tenth or more. Short of that it would lose a history, and the brief
+    /// would still not fit.
+    pub fn can_compact(&self) -> bool {
+        let (compacted, rest) = split_at_notes(&self.steps);
+        let before = compacted.iter().filter_map(from_user);
+        let since = rest.iter().filter_map(|step| match step {
+            Step::Notes { text } => Some(Message::User(text)),
+            other => from_user(other),
+        });
+        let kept: usize = before.chain(since).map(|message| message.bytes()).sum();
+        let shown: usize = self.messages().iter().map(Message::bytes).sum();
+        kept * 10 < shown * 9
+    }
+}
+
+/// The steps before the latest notes, and those from the notes on. Notes are taken only while no
+/// call is open, so each half holds its calls' outcomes.
+fn split_at_notes(steps: &[Step]) -> (&[Step], &[Step]) {
+    let is_notes = |step: &Step| matches!(step, Step::Notes { .. });
+    steps.split_at(steps.iter().rposition(is_notes).unwrap_or(0))
+}
+
+fn from_user(step: &Step) -> Option<Message<'_>> {
+    match step {
+        Step::Brief { text } | Step::Message { text } => Some(Message::User(text)),
+        _ => None,
     }
 }
 
@@ -161,7 +197,9 @@ fn messages(steps: &[Step]) -> Vec<Message<'_>> {
     let mut messages = Vec::new();
     for step in steps {
         match step {
-            Step::Brief { text } | Step::Message { text } => messages.push(Message::User(text)),
+            Step::Brief { text } | Step::Message { text } | Step::Notes { text } => {
+                messages.push(Message::User(text))
+            }
             Step::Answer(answer) => {
                 messages.push(Message::Answer(answer));
                 match answer.calls().count() {

@@ -16,6 +16,10 @@ pub enum Step {
         text: String,
     },
     Answer(Answer),
+    /// A model is shown this in place of all before it, but for this turn's brief and messages.
+    Notes {
+        text: String,
+    },
     /// A model call that broke off. It is stored for what it cost.
     Lost,
     /// The next unanswered tool call began, and must not simply run again.

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod fetch;
+mod page;
 mod public;
 
 use std::{

@@ -28,6 +28,7 @@ pub enum Recourse {
         after: Option<Duration>,
     },
     WithoutTools,
+    Compact,
     /// The request had a schema, which may be what was refused.
     Simplify,
 }
@@ -42,6 +43,7 @@ impl From<ModelError> for Failure {
             _ => 0,
         };
         let recourse = match times {
+            _ if matches!(error, ModelError::ContextFull { .. }) => Recourse::Compact,
             0 => Recourse::NextModel,
             _ => Recourse::Retry { times, after: None },
         };
@@ -166,6 +168,8 @@ impl Subject {
             error: self.rejected(&message),
             recourse,
         };
+        // A path that the server lacks is a 404 too.
+        let about_model = body.is_object() && says(&["model", &model.to_lowercase()]);
         let error = match status {
             401 => ModelError::Unauthorized { provider },
             _ if status == 402 || says(NO_CREDIT) => ModelError::OutOfCredit { provider, cause },
@@ -174,7 +178,7 @@ impl Subject {
             _ if says(NO_TOOLS) => return refused(Recourse::WithoutTools),
             400 | 403 if says(WRONG_KEY) => ModelError::Unauthorized { provider },
             404 if model.is_empty() => self.wrong_service(&message),
-            _ if status == 404 || says(NO_SUCH_MODEL) => match body.is_object() {
+            _ if status == 404 || says(NO_SUCH_MODEL) => match about_model {
                 true => ModelError::UnknownModel {
                     provider,
                     model,

@@ -98,6 +98,10 @@ impl HttpClientExt for Transport {
         let response = timeout(silence, self.client.send_streaming(self.sign(request))).await;
         let response = response.map_err(|_| Error::instance(Silence(silence)))??;
         let kind = response.headers().get(CONTENT_TYPE);
+        let page = kind.filter(|kind| kind.as_bytes().starts_with(b"text/html"));
+        if let Some(kind) = page.filter(|_| response.status().is_success()) {
+            return Err(Error::InvalidContentType(kind.clone()));
+        }
         let events = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         Ok(response.map(|body| {
             let watched = Watched {

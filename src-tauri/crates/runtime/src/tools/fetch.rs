@@ -3,26 +3,23 @@
 use std::{
     io,
     net::{IpAddr, SocketAddr},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
-use encoding_rs::{Encoding, UTF_8};
 use reqwest::{
     Response,
     header::{CONTENT_TYPE, LOCATION},
 };
 use url::{Host, Url};
 
-use super::public::is_public;
+use super::{page, public::is_public};
 use crate::{clip, net};
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_BYTES: usize = 2 << 20;
 const MAX_CHARACTERS: usize = 30_000;
 const MAX_TIME: Duration = Duration::from_secs(30);
-/// Wide enough that paragraphs are not wrapped.
-const LINE_WIDTH: usize = 2000;
 
 /// Looks up a host name.
 #[async_trait]
@@ -45,20 +42,21 @@ pub async fn fetch(
     allowed: &[String],
     resolver: &dyn Resolver,
 ) -> Result<String, String> {
+    let deadline = Instant::now() + MAX_TIME;
     let page = async {
         let mut url = Url::parse(url.trim()).map_err(|error| format!("Not a URL: {error}."))?;
         for _ in 0..=MAX_REDIRECTS {
             let response = get(&url, allowed, resolver).await?;
             let location = response.headers().get(LOCATION);
             let Some(target) = location.filter(|_| response.status().is_redirection()) else {
-                return read(response).await;
+                return read(response, deadline).await;
             };
             let target = url.join(&String::from_utf8_lossy(target.as_bytes()));
             url = target.map_err(|error| format!("It redirects to a bad URL: {error}."))?;
         }
         Err(format!("It redirects more than {MAX_REDIRECTS} times."))
     };
-    let page = tokio::time::timeout(MAX_TIME, page).await;
+    let page = tokio::time::timeout_at(deadline.into(), page).await;
     page.map_err(|_| format!("The page took more than {MAX_TIME:?}."))?
 }
 
@@ -103,7 +101,7 @@ fn covers(entry: &str, url: &Url) -> bool {
     names.iter().any(|name| name.eq_ignore_ascii_case(entry))
 }
 
-async fn read(mut response: Response) -> Result<String, String> {
+async fn read(mut response: Response, deadline: Instant) -> Result<String, String> {
     let status = response.status();
     if !status.is_success() {
         return Err(format!("The server answered {status}."));
@@ -121,34 +119,12 @@ async fn read(mut response: Response) -> Result<String, String> {
     {
         bytes.extend_from_slice(&chunk);
     }
-    let text = tokio::task::spawn_blocking(move || readable(&bytes, &kind)).await;
+    let text = tokio::task::spawn_blocking(move || page::text(&bytes, &kind, deadline)).await;
     let text = text.map_err(|error| format!("The page could not be read: {error}."))??;
     Ok(match text.chars().count() > MAX_CHARACTERS {
         true => clip(&text, MAX_CHARACTERS) + "\n[The rest of the page is left out.]",
         false => text,
     })
-}
-
-fn readable(bytes: &[u8], kind: &str) -> Result<String, String> {
-    let html = kind.contains("html");
-    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]).to_lowercase();
-    let encoding = charset(kind).or_else(|| charset(&head).filter(|_| html));
-    let (text, ..) = encoding.unwrap_or(UTF_8).decode(bytes);
-    if !html {
-        return Ok(text.into_owned());
-    }
-    html2text::config::plain()
-        .raw_mode(true)
-        .allow_width_overflow()
-        .string_from_read(text.as_bytes(), LINE_WIDTH)
-        .map_err(|error| format!("The page could not be read: {error}."))
-}
-
-/// From a content type, or a `<meta>` tag.
-fn charset(text: &str) -> Option<&'static Encoding> {
-    let rest = text.split_once("charset=")?.1;
-    let mut words = rest.split(['"', '\'', ';', ' ', '/', '>']);
-    Encoding::for_label(words.find(|word| !word.is_empty())?.as_bytes())
 }
 
 fn failed(error: reqwest::Error) -> String {
