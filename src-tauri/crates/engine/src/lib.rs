@@ -1,0 +1,134 @@
+//! Drives the rules of `convene-flow` against the store, the runtime and the workspace.
+//!
+//! [`Engine`] is the one API of the window and the CLI, with a method for each command of
+//! [`convene_protocol::command`]. An event is committed before anything that it calls for begins,
+//! so resuming a run is the ordinary path: fold its log, and start what is due.
+
+mod api;
+mod driver;
+mod endpoints;
+mod home;
+mod jobs;
+mod keys;
+mod live;
+mod runs;
+mod setup;
+mod signal;
+pub mod team_file;
+mod updates;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use convene_protocol::{AppError, Change, ChatId, Error, Result, Timestamp};
+use convene_runtime::BuiltIn;
+use convene_store::Store;
+
+pub use api::Conversation;
+pub use home::{home, start_log};
+pub use updates::Updates;
+
+/// Cheap to clone. Its work goes on in tasks of the Tokio runtime on which it is called.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+struct Parts {
+    home: PathBuf,
+    store: Store,
+    runtime: BuiltIn,
+    keys: keys::Keys,
+    runs: runs::Runs,
+    live: live::Live,
+    feed: Arc<updates::Feed>,
+    signal: signal::Signal,
+    /// Held while a message finds its run, so that two at once do not both begin one.
+    sending: tokio::sync::Mutex<()>,
+}
+
+impl Engine {
+    /// Opens the data folder, and makes it if need be. No run goes on until it is resumed.
+    pub async fn open(home: &Path) -> Result<Self> {
+        Self::open_with(home, BuiltIn::new()).await
+    }
+
+    pub async fn open_with(home: &Path, runtime: BuiltIn) -> Result<Self> {
+        let home = home.to_owned();
+        let open = move || {
+            let home = home::prepare(&home)?;
+            let feed = Arc::<updates::Feed>::default();
+            Ok(Self(Arc::new(Parts {
+                store: Store::open(&home.join("convene.db"))?,
+                runtime,
+                keys: Default::default(),
+                runs: Default::default(),
+                live: Default::default(),
+                signal: signal::Signal::open(&home, feed.clone())?,
+                feed,
+                sending: Default::default(),
+                home,
+            })))
+        };
+        blocking(open).await
+    }
+
+    /// What changes after `cursor`, or with none, from now on.
+    pub fn updates(&self, cursor: Option<u64>) -> Updates {
+        Updates::new(self.0.feed.clone(), cursor)
+    }
+
+    /// Ends all work and whatever it started. Each run that was at work can be resumed.
+    pub async fn shutdown(&self) {
+        for driver in self.0.runs.close() {
+            driver.wind_down().await;
+        }
+        self.0.signal.leave();
+    }
+
+    fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    /// Tells this process's watchers and the other processes that something stored has changed.
+    fn announce(&self, chat: Option<&ChatId>) {
+        if let Some(chat) = chat {
+            self.0.feed.publish(Change::Chat { chat: chat.clone() });
+        }
+        self.0.feed.publish(Change::Workspace);
+        self.0.signal.raise();
+    }
+}
+
+fn now() -> Timestamp {
+    let since = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    since.as_millis().try_into().unwrap_or(Timestamp::MAX)
+}
+
+/// Short enough to type, and safe in a path.
+fn new_id<T: From<String>>() -> T {
+    uuid::Uuid::new_v4().simple().to_string()[..12]
+        .to_owned()
+        .into()
+}
+
+/// What is behind our locks is whole after each statement, or is read again from the store.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(internal)?
+}
+
+fn internal(cause: impl ToString) -> Error {
+    AppError::Internal {
+        cause: cause.to_string(),
+    }
+    .into()
+}

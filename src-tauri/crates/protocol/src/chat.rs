@@ -66,6 +66,19 @@ pub enum MessageBody {
     },
 }
 
+impl MessageBody {
+    pub fn speaker(&self) -> Option<&Speaker> {
+        match self {
+            Self::Reply { speaker, .. }
+            | Self::Proposal { speaker, .. }
+            | Self::Plan { speaker, .. }
+            | Self::Report { speaker, .. } => Some(speaker),
+            Self::Failure { speaker, .. } => speaker.as_ref(),
+            Self::User { .. } | Self::Checks { .. } | Self::Notice { .. } => None,
+        }
+    }
+}
+
 /// An agent as it was when it spoke.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -82,6 +95,10 @@ pub struct Speaker {
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Notice {
+    /// The controller kept calling for more discussion.
+    DiscussionLimit {
+        rounds: u32,
+    },
     Converged,
     Approved,
     Stopped,

@@ -104,7 +104,7 @@ commands! {
     run_resume: RunResume { run: RunId, budget_tokens: Option<u64> } -> ();
     run_remedy: RunRemedy { run: RunId, task: TaskId, remedy: Remedy } -> ();
     /// Has the controller plan a repair for the team's failed checks, as a follow-up.
-    run_plan_repair: RunPlanRepair { run: RunId } -> ();
+    run_plan_repair: RunPlanRepair { run: RunId, language: Language } -> ();
     run_edit_context: RunEditContext { run: RunId, edit: ContextEdit } -> ();
     run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
     /// Applies the result to the user's folder: all of it, or just `paths`.

@@ -76,12 +76,15 @@ pub enum AppError {
         provider: String,
         variable: String,
     },
-    VariableNameMissing,
+    BadVariableName,
+    ModelNameMissing,
     DrivenElsewhere,
     Superseded,
     Busy,
     NotNow,
     PlanChanged,
+    /// The result has been applied or discarded, so its tasks cannot run again.
+    ResultSettled,
     NothingToApply,
     NothingToUndo,
     BudgetSpent {
@@ -90,7 +93,9 @@ pub enum AppError {
     /// The object that was due did not come, even after repair turns.
     NoAnswer {
         marker: String,
+        cause: String,
     },
+    EmptyAnswer,
     OpenFailed {
         target: String,
         cause: String,

@@ -16,8 +16,6 @@ pub enum PlanError {
     UnknownAgent { task: String, agent: String },
     UnknownTask { task: String, after: String },
     Cycle { tasks: String },
-    WritesMissing { task: String },
     CannotWrite { task: String, agent: String },
     BadPattern { pattern: String },
-    WritesOffLimits { task: String, pattern: String },
 }

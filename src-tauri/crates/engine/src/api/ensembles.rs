@@ -1,0 +1,169 @@
+//! Teams that bring their own agents and providers: a team file's, and the sample.
+
+use std::{fs, path::Path};
+
+use convene_flow::role;
+use convene_i18n::Words;
+use convene_protocol::{
+    Agent, AgentSettings, Handle, KeySource, Language, ModelRef, Provider, ProviderKind,
+    ProviderSettings, Result, Role, Team, TeamId, TeamOrigin, TeamSettings, command::SampleStart,
+};
+use convene_runtime::sample;
+use convene_store::Ensemble;
+
+use crate::{
+    Conversation, Engine,
+    home::unusable,
+    new_id, now,
+    team_file::{self, TeamFile},
+};
+
+const SAMPLE_ROLES: [Role; 5] = [
+    Role::Lead,
+    Role::Architect,
+    Role::Implementer,
+    Role::Reviewer,
+    Role::Tester,
+];
+
+impl Engine {
+    /// Makes the team that a file describes, or updates the one made from that path.
+    pub async fn team_load(&self, path: &Path, default_folder: &Path) -> Result<Team> {
+        let mut file = team_file::read(path)?;
+        file.settings
+            .folder
+            .get_or_insert_with(|| default_folder.display().to_string());
+        let path = dunce::canonicalize(path)
+            .unwrap_or_else(|_| path.to_owned())
+            .display()
+            .to_string();
+        let origin = TeamOrigin::File { path };
+        let before = self
+            .store()
+            .teams()?
+            .into_iter()
+            .find(|team| team.origin == origin);
+        self.install(file, origin, before)
+    }
+
+    pub async fn sample_start(&self, SampleStart { language }: SampleStart) -> Result<Team> {
+        let folder = self
+            .0
+            .home
+            .join("samples")
+            .join(new_id::<String>())
+            .join("notes-api");
+        for (path, content) in sample::FILES {
+            let path = folder.join(path);
+            let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
+                .and_then(|()| fs::write(&path, content));
+            written.map_err(|error| unusable(&path, error))?;
+        }
+        let settings = TeamSettings {
+            folder: Some(folder.display().to_string()),
+            checks: Vec::from_iter(
+                convene_workspace::has_program("node")
+                    .await
+                    .then(|| sample::CHECK.to_owned()),
+            ),
+            off_limits: vec![sample::OFF_LIMITS.to_owned()],
+            ..TeamSettings::default()
+        };
+        let goal = Words::of(language).text("sample.goal");
+        let before = self
+            .store()
+            .teams()?
+            .into_iter()
+            .find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
+        let team = self.install(
+            sample_team(language, settings),
+            TeamOrigin::Sample { goal: goal.clone() },
+            before,
+        )?;
+        self.team_start(&team.id, &goal, Conversation::New, None)
+            .await?;
+        Ok(team)
+    }
+
+    /// The team's id goes before each of the file's, so that they overwrite none of the user's.
+    fn install(&self, file: TeamFile, origin: TeamOrigin, before: Option<Team>) -> Result<Team> {
+        let at = now();
+        let (id, created_at, grants) = before.map_or_else(
+            || (new_id::<TeamId>(), at, Vec::new()),
+            |team| (team.id, team.created_at, team.settings.grants),
+        );
+        let scoped = |own: &str| format!("{id}-{own}");
+        let providers = file.providers.into_iter().map(|(own, settings)| Provider {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let agents = file.agents.into_iter().map(|(handle, mut settings)| {
+            for model in &mut settings.models {
+                model.provider = scoped(model.provider.as_str()).into();
+            }
+            Agent {
+                id: scoped(handle.as_str()).into(),
+                handle,
+                settings,
+                created_at,
+                updated_at: at,
+            }
+        });
+        let (agents, providers): (Vec<_>, Vec<_>) = (agents.collect(), providers.collect());
+        let team = Team {
+            name: file.name,
+            controller_id: scoped(file.controller.as_str()).into(),
+            member_ids: agents.iter().map(|agent| agent.id.clone()).collect(),
+            settings: TeamSettings {
+                grants,
+                ..file.settings
+            },
+            origin,
+            created_at,
+            updated_at: at,
+            id,
+        };
+        let ensemble = Ensemble {
+            team,
+            agents,
+            providers,
+        };
+        self.store().save_ensemble(&ensemble)?;
+        self.announce(None);
+        Ok(ensemble.team)
+    }
+}
+
+fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
+    let words = Words::of(language);
+    let name = words.text("sample.team");
+    let script = ProviderSettings {
+        name: name.clone(),
+        kind: ProviderKind::Sample,
+        base_url: String::new(),
+        key: KeySource::None,
+        max_parallel: None,
+    };
+    let agent = |role: Role| {
+        let handle: &str = role.into();
+        let settings = AgentSettings {
+            name: words.text(&format!("agents.role_{handle}")),
+            role,
+            prompt: None,
+            prompt_append: None,
+            models: vec![ModelRef {
+                provider: "script".into(),
+                model: sample::model(language),
+            }],
+            permissions: role::permissions(role),
+        };
+        (Handle::from(handle), settings)
+    };
+    TeamFile {
+        name,
+        controller: <&str>::from(Role::Lead).into(),
+        settings,
+        providers: vec![("script".into(), script)],
+        agents: SAMPLE_ROLES.map(agent).into(),
+    }
+}

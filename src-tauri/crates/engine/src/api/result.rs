@@ -1,0 +1,175 @@
+//! What the user does with a run's result.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use convene_flow::{Applied, Input, Run, Span};
+use convene_protocol::{
+    AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
+    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
+};
+
+use crate::{Engine, driver::RunDriver, jobs::Site};
+
+impl Engine {
+    pub async fn run_diff(&self, RunDiff { run, scope, path }: RunDiff) -> Result<FileDiff> {
+        let driver = self.driver(&run)?;
+        let span = driver.read(self, |run| match &scope {
+            DiffScope::Run => run.result().cloned(),
+            DiffScope::Task { task } => run.work_of(task).cloned(),
+        })?;
+        let Span { base, head } =
+            span.ok_or_else(|| FolderError::NotInResult { path: path.clone() })?;
+        Ok(Site::open(self, &driver)
+            .await?
+            .project
+            .diff(&base, &head, &path)
+            .await?)
+    }
+
+    pub async fn run_apply(&self, RunApply { run, paths }: RunApply) -> Result<()> {
+        let driver = self.driver(&run)?;
+        let _held = (driver.turnstile.lock().await, driver.claim()?);
+        let (result, paths, number) = driver.read(self, |run| {
+            let result = run
+                .result()
+                .filter(|_| run.result_state() == ResultState::Ready)
+                .ok_or(AppError::NothingToApply)?;
+            Ok::<_, convene_protocol::Error>((
+                result.clone(),
+                chosen(run, paths)?,
+                run.next_apply_id(),
+            ))
+        })??;
+        // Repeated after a crash, the same choice finds its receipt, and another choice does not.
+        let mut choice = DefaultHasher::new();
+        paths.hash(&mut choice);
+        let id = format!("{number}-{:x}", choice.finish());
+
+        let site = Site::open(self, &driver).await?;
+        self.store().sync()?;
+        let done = site
+            .project
+            .apply(&id, &result.base, &result.head, Some(&paths))
+            .await?;
+        let folder = Span {
+            base: done.before,
+            head: done.after,
+        };
+        driver.submit(
+            self,
+            Input::Applied {
+                applied: Applied { id, folder, paths },
+            },
+        )?;
+        self.forget_if_settled(&driver).await;
+        Ok(())
+    }
+
+    pub async fn run_undo(&self, RunUndo { run }: RunUndo) -> Result<()> {
+        let driver = self.driver(&run)?;
+        let _held = (driver.turnstile.lock().await, driver.claim()?);
+        let latest = driver.read(self, |run| {
+            run.latest_apply().cloned().zip(run.result().cloned())
+        })?;
+        let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
+        let site = Site::open(self, &driver).await?;
+        site.keep("start", &result.base).await?;
+        site.keep("result", &result.head).await?;
+        self.store().sync()?;
+        site.project
+            .undo(
+                &id,
+                &convene_workspace::Applied {
+                    before: folder.base,
+                    after: folder.head,
+                },
+            )
+            .await?;
+        driver.submit(self, Input::Undone)
+    }
+
+    pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {
+        let driver = self.driver(&run)?;
+        let _turnstile = driver.turnstile.lock().await;
+        driver.submit(self, Input::Discard)?;
+        self.forget_if_settled(&driver).await;
+        Ok(())
+    }
+
+    pub async fn run_branch(&self, RunBranch { run, name }: RunBranch) -> Result<()> {
+        let driver = self.driver(&run)?;
+        let Span { base, head } = driver.read(self, standing_result)??;
+        let message = driver.status(self)?.goal;
+        Ok(Site::open(self, &driver)
+            .await?
+            .project
+            .branch(name.trim(), &message, &base, &head)
+            .await?)
+    }
+
+    pub async fn run_checkout(&self, RunCheckout { run }: RunCheckout) -> Result<String> {
+        let driver = self.driver(&run)?;
+        let Span { head, .. } = driver.read(self, standing_result)??;
+        let folder = Site::open(self, &driver)
+            .await?
+            .project
+            .checkout(run.as_str(), &head)
+            .await?;
+        Ok(folder.display().to_string())
+    }
+
+    /// Drops the names and folders of a result that is applied or discarded, and of the earlier
+    /// runs that it grew from. The user has what they asked for, so a failure here is only logged.
+    async fn forget_if_settled(&self, driver: &RunDriver) {
+        let forget = async {
+            let settled =
+                |run: &Run| run.result_state() != ResultState::Ready && !run.needs_copy(None);
+            let Some(chat) =
+                driver.read(self, |run| settled(run).then(|| run.setup().chat.clone()))?
+            else {
+                return Ok(());
+            };
+            let site = Site::open(self, driver).await?;
+            let earlier = self
+                .store()
+                .runs_of_chat(&chat)?
+                .into_iter()
+                .take_while(|run| *run != driver.id);
+            for run in earlier.chain([driver.id.clone()]) {
+                site.project.forget(run.as_str()).await?;
+            }
+            Ok::<_, convene_protocol::Error>(())
+        };
+        if let Err(error) = forget.await {
+            tracing::warn!(?error, run = %driver.id, "a settled result's copies stay behind");
+        }
+    }
+}
+
+fn standing_result(run: &Run) -> Result<Span> {
+    let stands = matches!(
+        run.result_state(),
+        ResultState::Ready | ResultState::Applied
+    );
+    Ok(run
+        .result()
+        .filter(|_| stands)
+        .ok_or(AppError::NothingToApply)?
+        .clone())
+}
+
+/// In the result's own order, each once. No choice means all that is not yet applied.
+fn chosen(run: &Run, wanted: Option<Vec<String>>) -> Result<Vec<String>> {
+    let mut paths: Vec<_> = run.unapplied().map(|change| change.path.clone()).collect();
+    if let Some(wanted) = wanted {
+        if let Some(path) = wanted.iter().find(|path| !paths.contains(path)) {
+            return Err(FolderError::NotInResult { path: path.clone() }.into());
+        }
+        paths.retain(|path| wanted.contains(path));
+    }
+    if paths.is_empty() {
+        Err(AppError::NothingToApply.into())
+    } else {
+        Ok(paths)
+    }
+}

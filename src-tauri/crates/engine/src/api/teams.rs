@@ -1,0 +1,225 @@
+//! Making, changing and deleting teams.
+
+use std::{fs, io, path::Path};
+
+use convene_flow::scope::Scope;
+use convene_protocol::{
+    AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
+    TeamSettings,
+    command::{FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
+};
+
+use super::named;
+use crate::{Engine, jobs::Site, new_id, now};
+
+impl Engine {
+    pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
+        let TeamDraft {
+            name,
+            controller_id,
+            member_ids,
+            settings,
+        } = self.checked(draft, None)?;
+        let at = now();
+        let team = Team {
+            id: new_id(),
+            name,
+            controller_id,
+            member_ids,
+            settings,
+            origin: TeamOrigin::Window,
+            created_at: at,
+            updated_at: at,
+        };
+        self.store().save_team(&team)?;
+        self.announce(None);
+        Ok(team)
+    }
+
+    /// A run that is under way keeps the settings that it began with.
+    pub async fn team_update(&self, TeamUpdate { id, draft }: TeamUpdate) -> Result<Team> {
+        let before = self.team(&id)?;
+        let TeamDraft {
+            name,
+            controller_id,
+            member_ids,
+            settings,
+        } = self.checked(draft, Some(&before))?;
+        let conversation = self.conversation(&id)?;
+        if settings.folder != before.settings.folder {
+            self.store()
+                .save_conversation(&id, &conversation.chat, None)?;
+        }
+        let team = Team {
+            name,
+            controller_id,
+            member_ids,
+            settings,
+            updated_at: now(),
+            ..before
+        };
+        self.store().save_team(&team)?;
+        self.announce(Some(&conversation.chat));
+        Ok(team)
+    }
+
+    /// A scratch folder that holds applied work stays: that is the user's.
+    pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
+        self.team(&id)?;
+        let _sending = self.0.sending.lock().await;
+        let runs = self.store().runs_of_team(&id)?;
+        self.delete_runs(&runs, || self.store().delete_team(&id))
+            .await?;
+        self.announce(None);
+        note_failure(fs::remove_dir(
+            self.0.home.join("scratch").join(id.as_str()),
+        ));
+        Ok(())
+    }
+
+    pub async fn folder_suggest(
+        &self,
+        FolderSuggest { folder }: FolderSuggest,
+    ) -> Result<Suggestions> {
+        Ok(convene_workspace::suggest(Path::new(&folder)).await?)
+    }
+
+    /// By its id, or by its name in any letter case.
+    pub async fn team_named(&self, name: &str) -> Result<Team> {
+        let mut teams = self.store().teams()?;
+        teams.retain(|team| {
+            team.id.as_str() == name || team.name.to_lowercase() == name.to_lowercase()
+        });
+        match (teams.pop(), teams.is_empty()) {
+            (Some(team), true) => Ok(team),
+            (Some(_), false) => Err(AppError::AmbiguousTeam {
+                team: name.to_owned(),
+            }
+            .into()),
+            (None, _) => Err(AppError::TeamNotFound {
+                team: name.to_owned(),
+            }
+            .into()),
+        }
+    }
+
+    pub(crate) fn team(&self, id: &TeamId) -> Result<Team> {
+        Ok(self
+            .store()
+            .team(id)?
+            .ok_or_else(|| AppError::TeamNotFound {
+                team: id.to_string(),
+            })?)
+    }
+
+    /// Ends these runs and drops their copies, and then has `delete` take them from the store.
+    pub(crate) async fn delete_runs(
+        &self,
+        runs: &[RunId],
+        delete: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let drivers = runs
+            .iter()
+            .map(|run| self.driver(run))
+            .collect::<Result<Vec<_>>>()?;
+        // Only runs with work due can be driven, and a process has only so many files to lock.
+        let mut claims = Vec::new();
+        for driver in &drivers {
+            if !driver.read(self, |run| run.jobs().is_empty())? {
+                claims.push(driver.claim()?);
+            }
+        }
+        for driver in &drivers {
+            driver.wind_down().await;
+            if driver.read(self, |run| run.result().is_some())? {
+                let forget = async {
+                    Ok(Site::open(self, driver)
+                        .await?
+                        .project
+                        .forget(driver.id.as_str())
+                        .await?)
+                };
+                if let Err::<(), convene_protocol::Error>(error) = forget.await {
+                    tracing::warn!(?error, run = %driver.id, "a deleted run's copies stay behind");
+                }
+            }
+        }
+        delete()?;
+        drop(claims);
+        for run in runs {
+            self.0.runs.forget(run);
+            note_failure(fs::remove_file(
+                self.0.home.join("locks").join(run.as_str()),
+            ));
+        }
+        Ok(())
+    }
+
+    /// What was so `before` may stay so, such as a seat whose agent is gone.
+    fn checked(&self, draft: TeamDraft, before: Option<&Team>) -> Result<TeamDraft> {
+        let name = named(&draft.name)?;
+        let mut member_ids = Vec::new();
+        for id in draft.member_ids {
+            if !before.is_some_and(|team| team.member_ids.contains(&id)) {
+                self.agent(&id)?;
+            }
+            if !member_ids.contains(&id) {
+                member_ids.push(id);
+            }
+        }
+        if member_ids.is_empty() {
+            return Err(AppError::NoMembers.into());
+        }
+        if !member_ids.contains(&draft.controller_id) {
+            return Err(AppError::ControllerNotMember.into());
+        }
+        let settings = draft.settings;
+        Scope::any_case(&settings.off_limits)?;
+        if settings.max_parallel == 0 || settings.budget_tokens == Some(0) {
+            return Err(AppError::NotPositive.into());
+        }
+        let folder = match settings.folder.as_deref().map(str::trim) {
+            None | Some("") => None,
+            kept if kept == before.and_then(|team| team.settings.folder.as_deref()) => {
+                settings.folder.clone()
+            }
+            Some(folder) => Some(real_folder(folder)?),
+        };
+        Ok(TeamDraft {
+            name,
+            controller_id: draft.controller_id,
+            member_ids,
+            settings: TeamSettings { folder, ..settings },
+        })
+    }
+}
+
+fn real_folder(typed: &str) -> Result<String> {
+    let path = match (Path::new(typed).strip_prefix("~"), dirs::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => typed.into(),
+    };
+    let real = dunce::canonicalize(&path)
+        .ok()
+        .filter(|real| path.is_absolute() && real.is_dir());
+    Ok(real
+        .ok_or_else(|| FolderError::Missing {
+            path: typed.to_owned(),
+        })?
+        .display()
+        .to_string())
+}
+
+fn note_failure(removal: io::Result<()>) {
+    match removal {
+        Err(error)
+            if !matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty
+            ) =>
+        {
+            tracing::warn!(%error, "something of a deleted team stays behind");
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,338 @@
+//! One run in this process: commits its inputs, and keeps exactly the jobs running that are due.
+
+mod claim;
+mod tidy;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use convene_flow::{Commit, Driver, Input, Job, Run};
+use convene_protocol::{AppError, Change, Error, Need, Outcome, Result, RunId, RunStatus, RunView};
+use convene_store::{Batch, Store};
+use tokio::{sync::watch, task::JoinHandle};
+
+pub(crate) use claim::Claim;
+
+use crate::{Engine, jobs, lock, now};
+
+pub(crate) struct RunDriver {
+    pub id: RunId,
+    lock_file: claim::LockFile,
+    state: Mutex<State>,
+    /// Sent each time the run moves.
+    moved: watch::Sender<()>,
+    /// Held while the user's folder is changed, and for each decision of theirs but Stop.
+    pub turnstile: tokio::sync::Mutex<()>,
+    /// Held while copies of the project are leased or given back.
+    pub leasing: tokio::sync::RwLock<()>,
+}
+
+struct State {
+    run: Run,
+    working: HashMap<Job, Work>,
+    /// Tasks that were told to stop, or that tidy up, until they have ended.
+    ending: Vec<(Option<Job>, JoinHandle<()>)>,
+    /// What kept a job's result from being stored. The log cannot say so itself.
+    fault: Option<Error>,
+}
+
+enum Work {
+    Running(JoinHandle<()>),
+    /// It needs a model call that the budget does not allow.
+    Starved,
+}
+
+impl RunDriver {
+    pub fn load(engine: &Engine, id: &RunId) -> Result<Self> {
+        Ok(Self {
+            id: id.clone(),
+            state: Mutex::new(State {
+                run: fold(engine.store(), id)?,
+                working: HashMap::new(),
+                ending: Vec::new(),
+                fault: None,
+            }),
+            lock_file: claim::LockFile::new(engine.0.home.join("locks").join(id.as_str())),
+            moved: watch::Sender::default(),
+            turnstile: Default::default(),
+            leasing: Default::default(),
+        })
+    }
+
+    /// Makes this process the run's only writer, until the claim and all its copies are dropped.
+    pub fn claim(&self) -> Result<Claim> {
+        self.lock_file.claim()
+    }
+
+    pub fn watch(&self) -> watch::Receiver<()> {
+        self.moved.subscribe()
+    }
+
+    /// With whatever other processes have added to its log.
+    fn state(&self, engine: &Engine) -> Result<MutexGuard<'_, State>> {
+        let mut state = lock(&self.state);
+        if state.working.is_empty() {
+            for logged in engine.store().events(&self.id, state.run.length())? {
+                state.run.apply(logged);
+            }
+        }
+        Ok(state)
+    }
+
+    pub fn read<T>(&self, engine: &Engine, read: impl FnOnce(&Run) -> T) -> Result<T> {
+        Ok(read(&self.state(engine)?.run))
+    }
+
+    /// Also says who drives it.
+    pub fn observe<T>(&self, engine: &Engine, read: impl FnOnce(&Run, Driver) -> T) -> Result<T> {
+        // Asked first: a driver that has let go since has written all that it will.
+        let elsewhere = self.lock_file.is_claimed_elsewhere();
+        let state = self.state(engine)?;
+        let driver = match state.working.is_empty() {
+            false => Driver::Here,
+            true if elsewhere && !state.run.jobs().is_empty() => Driver::Elsewhere,
+            true => Driver::Nobody,
+        };
+        Ok(read(&state.run, driver))
+    }
+
+    pub fn status(&self, engine: &Engine) -> Result<RunStatus> {
+        Ok(self.with_fault(self.observe(engine, Run::status)?))
+    }
+
+    pub fn view(&self, engine: &Engine) -> Result<RunView> {
+        let view = self.observe(engine, |run, driver| {
+            let usage = engine.store().usage(&self.id, None)?;
+            Ok::<_, Error>(run.view(driver, usage.unwrap_or_default()))
+        })??;
+        Ok(RunView {
+            status: self.with_fault(view.status.clone()),
+            ..view
+        })
+    }
+
+    fn with_fault(&self, status: RunStatus) -> RunStatus {
+        match (&status.need, lock(&self.state).fault.clone()) {
+            (Some(Need::Resume), Some(error)) => RunStatus {
+                outcome: Some(Outcome::Incomplete),
+                need: Some(Need::Retry { error }),
+                ..status
+            },
+            _ => status,
+        }
+    }
+
+    /// Starts what is due in a run that was just stored, or that only has checks to inform the user.
+    pub fn drive(self: &Arc<Self>, engine: &Engine) -> Result<()> {
+        let claim = self.claim()?;
+        self.reconcile(engine, &mut *self.state(engine)?, &claim);
+        Ok(())
+    }
+
+    pub fn submit(self: &Arc<Self>, engine: &Engine, input: Input) -> Result<()> {
+        let claim = self.claim()?;
+        self.act(engine, self.state(engine)?, &claim, input, None)
+    }
+
+    /// Returns whether the run took the message. If not, the message begins the next run.
+    pub fn say(self: &Arc<Self>, engine: &Engine, text: &str, key: Option<&str>) -> Result<bool> {
+        let claim = self.claim()?;
+        let state = self.state(engine)?;
+        if !state.run.takes_messages() {
+            return Ok(false);
+        }
+        self.act(
+            engine,
+            state,
+            &claim,
+            Input::Say {
+                text: text.to_owned(),
+            },
+            key,
+        )
+        .map(|()| true)
+    }
+
+    /// Decides, stores, and only then starts and stops jobs.
+    fn act(
+        self: &Arc<Self>,
+        engine: &Engine,
+        mut state: MutexGuard<State>,
+        claim: &Claim,
+        input: Input,
+        key: Option<&str>,
+    ) -> Result<()> {
+        let chat = state.run.setup().chat.clone();
+        let about_result = matches!(
+            input,
+            Input::Applied { .. } | Input::Undone | Input::Discard
+        );
+        if !about_result
+            && state.working.is_empty()
+            && engine.store().latest_run(&chat)?.as_ref() != Some(&self.id)
+        {
+            return refuse_superseded(&state.run, input);
+        }
+        // Looking after an interrupted run's context or result does not resume it.
+        let drives = !state.working.is_empty()
+            || !(about_result || matches!(input, Input::EditContext { .. }));
+        if matches!(input, Input::Resume { .. }) {
+            state
+                .working
+                .retain(|_, work| matches!(work, Work::Running(_)));
+        }
+
+        let commit = self.commit(engine, &mut state, input, key)?;
+        state.fault = None;
+        let started = drives && self.reconcile(engine, &mut state, claim);
+        if !commit.events.is_empty() {
+            self.tidy_after(engine, &mut state, &commit);
+        }
+        let starved = state.is_starved();
+        drop(state);
+        if started || !commit.events.is_empty() {
+            self.moved.send_replace(());
+            engine.announce(Some(&chat));
+        }
+        if starved {
+            self.submit(engine, Input::BudgetReached)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn commit(
+        &self,
+        engine: &Engine,
+        state: &mut State,
+        input: Input,
+        key: Option<&str>,
+    ) -> Result<Commit> {
+        let (after, at) = (state.run.length(), now());
+        let commit = state.run.handle(input, at)?;
+        if commit.events.is_empty() && commit.messages.is_empty() {
+            return Ok(commit);
+        }
+        let chat = &state.run.setup().chat;
+        let batch = Batch {
+            run: &self.id,
+            chat,
+            after,
+            events: &commit.events,
+            messages: &commit.messages,
+            at,
+            key,
+        };
+        if let Err(error) = engine.store().append(&batch) {
+            // What was decided but not stored must not be acted on.
+            state.stop_unless(|_| false);
+            match fold(engine.store(), &self.id) {
+                Ok(run) => state.run = run,
+                Err(_) => engine.0.runs.forget(&self.id),
+            }
+            return Err(error);
+        }
+        Ok(commit)
+    }
+
+    /// Returns whether it started anything.
+    fn reconcile(self: &Arc<Self>, engine: &Engine, state: &mut State, claim: &Claim) -> bool {
+        let due = if engine.0.runs.is_closed() {
+            Vec::new()
+        } else {
+            state.run.jobs()
+        };
+        state.stop_unless(|job| due.contains(job));
+        let before = state.working.len();
+        for job in due {
+            if state.working.contains_key(&job) {
+                continue;
+            }
+            let earlier = state
+                .ending
+                .extract_if(.., |(ended, _)| ended.as_ref() == Some(&job));
+            let earlier: Vec<_> = earlier.map(|(_, task)| task).collect();
+            let (driver, engine, claim, own) =
+                (self.clone(), engine.clone(), claim.clone(), job.clone());
+            let task = tokio::spawn(async move {
+                // Stopped and resumed at once, a job must not meet itself.
+                futures::future::join_all(earlier).await;
+                let output = jobs::perform(&engine, &driver, &own).await;
+                driver.finish(&engine, own, output);
+                drop(claim);
+            });
+            state.working.insert(job, Work::Running(task));
+        }
+        state.working.len() > before
+    }
+
+    fn finish(self: &Arc<Self>, engine: &Engine, job: Job, output: Option<convene_flow::Output>) {
+        let input = match output {
+            Some(output) => Some(Input::Finished { job, output }),
+            None => {
+                let mut state = lock(&self.state);
+                if let Some(work) = state.working.get_mut(&job) {
+                    *work = Work::Starved;
+                }
+                state.is_starved().then_some(Input::BudgetReached)
+            }
+        };
+        if let Some(Err(error)) = input.map(|input| self.submit(engine, input)) {
+            tracing::error!(?error, run = %self.id, "a job's result was not stored");
+            let mut state = lock(&self.state);
+            state.stop_unless(|_| false);
+            state.fault = Some(error);
+            engine.0.feed.publish(Change::Everything);
+        }
+    }
+
+    /// Stops the jobs without a word in the log, and waits until all that they started has ended.
+    pub async fn wind_down(&self) {
+        let ending = {
+            let mut state = lock(&self.state);
+            state.stop_unless(|_| false);
+            std::mem::take(&mut state.ending)
+        };
+        futures::future::join_all(ending.into_iter().map(|(_, task)| task)).await;
+    }
+}
+
+impl State {
+    fn stop_unless(&mut self, keep: impl Fn(&Job) -> bool) {
+        self.ending.retain(|(_, task)| !task.is_finished());
+        for (job, work) in self.working.extract_if(|job, _| !keep(job)) {
+            if let Work::Running(task) = work {
+                task.abort();
+                self.ending.push((Some(job), task));
+            }
+        }
+    }
+
+    /// Calls in flight are paid for, so the run halts only once they have come back.
+    fn is_starved(&self) -> bool {
+        let starved = |work: &Work| matches!(work, Work::Starved);
+        self.working.values().any(starved)
+            && self
+                .working
+                .iter()
+                .all(|(job, work)| starved(work) || !self.run.waits_on(job))
+    }
+}
+
+fn fold(store: &Store, id: &RunId) -> Result<Run> {
+    Ok(
+        Run::fold(store.events(id, 0)?).ok_or_else(|| AppError::RunNotFound {
+            run: id.to_string(),
+        })?,
+    )
+}
+
+/// A run that another has followed stays as it is. Asking for what changes nothing is no error.
+fn refuse_superseded(run: &Run, input: Input) -> Result<()> {
+    match run.clone().handle(input, now())?.events.is_empty() {
+        true => Ok(()),
+        false => Err(AppError::Superseded.into()),
+    }
+}

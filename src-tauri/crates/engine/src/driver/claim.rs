@@ -1,0 +1,85 @@
+//! The OS lock that gives a run one writer. The system lets go of it when a process dies.
+
+use std::{
+    fs::{File, TryLockError},
+    path::PathBuf,
+    sync::{Arc, Mutex, Weak},
+    thread,
+    time::Duration,
+};
+
+use convene_protocol::{AppError, Result};
+
+use crate::{home::unusable, lock};
+
+/// A viewer holds the lock for a moment to see whether it is free, and a child process holds a
+/// copy of it until it has started, so one refusal proves nothing.
+const TRIES: u32 = 10;
+const PAUSE: Duration = Duration::from_millis(5);
+
+#[derive(Clone)]
+pub(crate) struct Claim {
+    _held: Arc<Held>,
+}
+
+struct Held(File);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // Closing alone would leave it locked while a child that is starting has a copy.
+        if let Err(error) = self.0.unlock() {
+            tracing::warn!(%error, "a run's lock is let go by closing it");
+        }
+    }
+}
+
+pub(super) struct LockFile {
+    path: PathBuf,
+    held: Mutex<Weak<Held>>,
+}
+
+impl LockFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            held: Mutex::default(),
+        }
+    }
+
+    pub fn claim(&self) -> Result<Claim> {
+        let mut ours = lock(&self.held);
+        if let Some(held) = ours.upgrade() {
+            return Ok(Claim { _held: held });
+        }
+        let file = File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&self.path);
+        let file = file.map_err(|error| unusable(&self.path, error))?;
+        for _ in 0..TRIES {
+            match file.try_lock() {
+                Ok(()) => {
+                    let held = Arc::new(Held(file));
+                    *ours = Arc::downgrade(&held);
+                    return Ok(Claim { _held: held });
+                }
+                Err(TryLockError::WouldBlock) => thread::sleep(PAUSE),
+                Err(TryLockError::Error(error)) => return Err(unusable(&self.path, error)),
+            }
+        }
+        Err(AppError::DrivenElsewhere.into())
+    }
+
+    pub fn is_claimed_elsewhere(&self) -> bool {
+        let ours = lock(&self.held);
+        let taken = |file: File| match file.try_lock_shared() {
+            Ok(()) => {
+                drop(Held(file));
+                false
+            }
+            Err(error) => matches!(error, TryLockError::WouldBlock),
+        };
+        ours.strong_count() == 0 && File::open(&self.path).is_ok_and(taken)
+    }
+}

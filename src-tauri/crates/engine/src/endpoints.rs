@@ -1,0 +1,87 @@
+//! The models that an agent can call now. They are looked up at each turn, so that mending a key
+//! or a model mends a run that is under way.
+
+use convene_protocol::{Agent, AgentId, AppError, Provider, ProviderKind, Result};
+use convene_runtime::Endpoint;
+use url::Host;
+
+use crate::Engine;
+
+impl Engine {
+    /// In order of preference, and never none. A model without its key gives way to the others.
+    pub(crate) async fn endpoints(
+        &self,
+        agent: &AgentId,
+        name: &str,
+        local_only: bool,
+    ) -> Result<Vec<Endpoint>> {
+        let agent = self
+            .store()
+            .agent(agent)?
+            .ok_or_else(|| AppError::MemberGone {
+                agent: name.to_owned(),
+            })?;
+        let (mut endpoints, mut first_error) = (Vec::new(), None);
+        for (provider, model) in self.models(&agent, local_only)? {
+            match self.0.keys.get(&provider).await {
+                Ok(key) => endpoints.push(Endpoint {
+                    provider,
+                    key,
+                    model,
+                }),
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        match first_error {
+            Some(error) if endpoints.is_empty() => Err(error),
+            _ => Ok(endpoints),
+        }
+    }
+
+    /// Never none.
+    pub(crate) fn models(
+        &self,
+        agent: &Agent,
+        local_only: bool,
+    ) -> Result<Vec<(Provider, String)>> {
+        let name = agent.settings.name.clone();
+        if agent.settings.models.is_empty() {
+            return Err(AppError::NoModel { agent: name }.into());
+        }
+        let mut models = Vec::new();
+        for wanted in &agent.settings.models {
+            models.extend(
+                self.store()
+                    .provider(&wanted.provider)?
+                    .map(|provider| (provider, wanted.model.clone())),
+            );
+        }
+        let Some((first, _)) = models.first() else {
+            return Err(AppError::ProviderGone { agent: name }.into());
+        };
+        let provider = first.settings.name.clone();
+        models.retain(|(provider, model)| !local_only || is_local(provider, model));
+        if models.is_empty() {
+            return Err(AppError::NotLocal {
+                agent: name,
+                provider,
+            }
+            .into());
+        }
+        Ok(models)
+    }
+}
+
+fn is_local(provider: &Provider, model: &str) -> bool {
+    let settings = &provider.settings;
+    let url = convene_runtime::base_url(settings.kind, &settings.base_url);
+    let on_loopback = match url.as_ref().and_then(|url| url.host()) {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    };
+    // A local Ollama passes calls for models with these tags on to its makers' servers.
+    let relayed = model.ends_with(":cloud") || model.ends_with("-cloud");
+    settings.kind == ProviderKind::Sample || on_loopback && !relayed
+}

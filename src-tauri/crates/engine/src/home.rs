@@ -1,0 +1,59 @@
+//! The data folder, and the log in it.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use convene_protocol::{AppError, Error, Result};
+use tracing_appender::rolling::{Builder, Rotation};
+
+const LOG_DAYS: usize = 7;
+
+/// `CONVENE_HOME` when it is set, and otherwise a folder in the platform's data folder.
+pub fn home() -> Result<PathBuf> {
+    match env::var_os("CONVENE_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => std::path::absolute(&home).map_err(|error| unusable(home.as_ref(), error)),
+        None => Ok(dirs::data_local_dir()
+            .ok_or(AppError::NoDataFolder)?
+            .join("convene")),
+    }
+}
+
+/// Sends `tracing`'s events to a daily file. Call it once, before all else.
+pub fn start_log(home: &Path) -> Result<()> {
+    let folder = prepare(home)?.join("logs");
+    let files = Builder::new()
+        .rotation(Rotation::DAILY)
+        .filename_suffix("log")
+        .max_log_files(LOG_DAYS);
+    let file = files
+        .build(&folder)
+        .map_err(|error| unusable(&folder, error))?;
+    // Our client libraries log whole requests and replies at the finer levels.
+    let log = tracing_subscriber::fmt()
+        .with_writer(file)
+        .with_max_level(tracing::Level::WARN);
+    log.try_init().map_err(crate::internal)
+}
+
+/// Makes the folder, for its user's eyes only, and resolves its links.
+pub(crate) fn prepare(home: &Path) -> Result<PathBuf> {
+    let mut folders = fs::DirBuilder::new();
+    folders.recursive(true);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+    let made = ["locks", "logs", "signals"]
+        .iter()
+        .try_for_each(|name| folders.create(home.join(name)));
+    made.and_then(|()| dunce::canonicalize(home))
+        .map_err(|error| unusable(home, error))
+}
+
+pub(crate) fn unusable(path: &Path, cause: impl ToString) -> Error {
+    AppError::DataFolder {
+        path: path.display().to_string(),
+        cause: cause.to_string(),
+    }
+    .into()
+}

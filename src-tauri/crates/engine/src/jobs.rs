@@ -1,0 +1,100 @@
+//! Carries out the jobs that the rules call for. Each can be dropped at any point and begun again.
+
+mod host;
+mod site;
+mod turn;
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use convene_flow::{Checked, Job, Output, Span};
+use convene_protocol::{CommitId, Result, TaskId};
+use convene_workspace::{Merge, Purpose};
+use futures::FutureExt;
+
+pub(crate) use site::Site;
+
+use crate::{Engine, driver::RunDriver, internal, new_id};
+
+/// `None` when the budget allows no further model call.
+pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Option<Output> {
+    let work = async {
+        let site = || Site::open(engine, driver);
+        Ok(Some(match job {
+            Job::Turn(id) => return turn::take(engine, driver, id).await,
+            Job::Snapshot { unapplied } => snapshot(&site().await?, unapplied.as_ref()).await?,
+            Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await?,
+            Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await?,
+        }))
+    };
+    // A fault of ours fails the job, rather than leave the run waiting for it for ever.
+    let caught = AssertUnwindSafe(work).catch_unwind().await;
+    let output = caught.unwrap_or_else(|panic| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(internal(text.unwrap_or("panic")))
+    });
+    output.unwrap_or_else(|error| Some(Output::Failed(error)))
+}
+
+async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>) -> Result<Output> {
+    let base = site.project.snapshot().await?;
+    site.keep("start", &base).await?;
+    let (head, conflicts) = match unapplied {
+        Some(earlier) => merged(site, earlier, &base).await?,
+        None => (base.clone(), Vec::new()),
+    };
+    site.keep("result", &head).await?;
+    let changes = site.project.changes(&base, &head).await?;
+    Ok(Output::Merged {
+        span: Span { base, head },
+        changes,
+        conflicts,
+    })
+}
+
+async fn checks(
+    site: &Site<'_>,
+    of: &Checked,
+    at: &CommitId,
+    commands: &[String],
+) -> Result<Output> {
+    let owner = match of {
+        Checked::Task(task) => site.name_of(task)?,
+        Checked::Baseline | Checked::Result => site.name("checks"),
+    };
+    // Always reset, so that checks see the commit and nothing that an earlier try left.
+    let worktree = site.worktree(&owner, at, &new_id::<String>()).await?;
+    let mut results = Vec::new();
+    for command in commands {
+        results.push(worktree.run(command, Purpose::Check).await?);
+    }
+    Ok(Output::Checks(results))
+}
+
+async fn merge(site: &Site<'_>, task: &TaskId, work: &Span, result: &Span) -> Result<Output> {
+    let (head, conflicts) = merged(site, work, &result.head).await?;
+    let base = if conflicts.is_empty() {
+        site.keep("result", &head).await?;
+        result.base.clone()
+    } else {
+        site.project.keep(&site.name_of(task)?, &head).await?;
+        result.head.clone()
+    };
+    let changes = site.project.changes(&base, &head).await?;
+    Ok(Output::Merged {
+        span: Span { base, head },
+        changes,
+        conflicts,
+    })
+}
+
+async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {
+    Ok(
+        match site.project.merge(&work.base, onto, &work.head).await? {
+            Merge::Clean(head) => (head, Vec::new()),
+            Merge::Conflict { paths, marked } => (marked, paths),
+        },
+    )
+}

@@ -1,0 +1,106 @@
+//! One turn: a copy of the project, the agent's work in it, and a commit of what it left there.
+
+use std::sync::Arc;
+
+use convene_flow::{Candidate, Output, TurnOrder, TurnOutput};
+use convene_protocol::{AppError, CommitId, Error, Result, TurnId};
+use convene_runtime::{Reply, Runtime, Turn};
+use convene_workspace::Worktree;
+
+use super::{Site, host::TurnHost};
+use crate::{Engine, driver::RunDriver};
+
+/// Of the diff that a reviewer is sent. It can read the rest in its copy.
+const MAX_PATCH_BYTES: usize = 60_000;
+
+/// `None` when the budget allows no further model call.
+pub(super) async fn take(
+    engine: &Engine,
+    driver: &Arc<RunDriver>,
+    id: &TurnId,
+) -> Result<Option<Output>> {
+    let (order, chat) = driver.read(engine, |run| (run.order(id), run.setup().chat.clone()))?;
+    let order = order?;
+    let host = TurnHost::new(engine, driver, &order, chat);
+    let (reply, candidate) = match work(engine, driver, &order, &host).await {
+        Ok((Err(Error::App(AppError::BudgetSpent { .. })), _)) => return Ok(None),
+        Ok(worked) => worked,
+        Err(error) => (Err(error), None),
+    };
+    let usage = engine.store().usage(&driver.id, Some(id))?;
+    let heard = host.heard();
+    Ok(Some(Output::Turn(Box::new(TurnOutput {
+        tools: reply
+            .as_ref()
+            .map(|reply| reply.tools.clone())
+            .unwrap_or_default(),
+        reply: reply.map(|reply| reply.text),
+        began: usage.is_some(),
+        usage: usage.unwrap_or_default(),
+        candidate,
+        messages_read: heard.messages_read,
+        toolless_model: heard.toolless_model,
+    }))))
+}
+
+/// What a failed turn wrote is captured too, so that a retry goes on from it.
+async fn work(
+    engine: &Engine,
+    driver: &RunDriver,
+    order: &TurnOrder,
+    host: &TurnHost<'_>,
+) -> Result<(Result<Reply>, Option<Candidate>)> {
+    let settings = driver.read(engine, |run| run.setup().settings.clone())?;
+    let models = engine
+        .endpoints(&order.speaker.id, &order.speaker.name, settings.local_only)
+        .await?;
+    let mut place = None;
+    if let Some(at) = &order.at {
+        let site = Site::open(engine, driver).await?;
+        // The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read,
+        // and share one.
+        let (owner, stamp) = match order.turn.purpose.task() {
+            Some(task) => (site.name_of(task)?, order.turn.id.as_str()),
+            None => (site.name("team"), at.as_str()),
+        };
+        let worktree = site.worktree(&owner, at, stamp).await?;
+        place = Some((site, owner, worktree));
+    }
+    let turn = Turn {
+        id: order.turn.id.clone(),
+        session: order.session.clone(),
+        agent: order.turn.agent.clone(),
+        system: order.system.clone(),
+        brief: order.turn.brief.clone(),
+        models,
+        permissions: order.permissions,
+        worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
+        allowed_hosts: settings.allowed_hosts,
+        schema: order.schema.clone(),
+    };
+    let reply = engine.0.runtime.take_turn(&turn, host).await;
+    let (Some((site, owner, worktree)), Some(base)) = (&place, &order.capture) else {
+        return Ok((reply, None));
+    };
+    let candidate = capture(site, worktree, base, order.wants_patch).await?;
+    site.project.keep(owner, &candidate.commit).await?;
+    Ok((reply, Some(candidate)))
+}
+
+async fn capture(
+    site: &Site<'_>,
+    worktree: &Worktree,
+    base: &CommitId,
+    wants_patch: bool,
+) -> Result<Candidate> {
+    let (project, commit) = (&site.project, worktree.commit(base).await?);
+    Ok(Candidate {
+        files: project.changes(base, &commit).await?,
+        conflicted: project.conflicted(base, &commit).await?,
+        patch: match wants_patch {
+            true => project.patch(base, &commit, MAX_PATCH_BYTES).await?,
+            false => String::new(),
+        },
+        commit,
+    })
+}

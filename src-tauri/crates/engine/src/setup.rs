@@ -1,0 +1,162 @@
+//! What a run begins with: its members, their sessions and its folder.
+
+use std::{fs, path::Path};
+
+use convene_flow::{Member, Setup, role};
+use convene_protocol::{
+    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ProviderKind, Result, SessionKey,
+    Team, TeamSettings,
+};
+use convene_store::Conversation;
+
+use crate::{Engine, home::unusable, new_id};
+
+/// A member's place in a team, which outlasts its agent.
+pub(crate) struct Seat {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub agent: Option<Agent>,
+    pub session: SessionKey,
+}
+
+impl Engine {
+    pub(crate) fn seats(&self, team: &Team, conversation: &Conversation) -> Result<Vec<Seat>> {
+        let mut seats: Vec<Seat> = Vec::new();
+        for id in &team.member_ids {
+            let agent = self.store().agent(id)?;
+            // Agents of different team files can have one handle.
+            let wanted = agent
+                .as_ref()
+                .map_or(id.as_str(), |agent| agent.handle.as_str());
+            let handle = free_handle(wanted, |handle| {
+                seats.iter().any(|seat| seat.handle == *handle)
+            });
+            let mut session = format!("agent:{id}:team:{}", team.id);
+            if conversation.number > 1 {
+                session += &format!(":conversation:{}", conversation.number);
+            }
+            seats.push(Seat {
+                id: id.clone(),
+                handle,
+                agent,
+                session: session.into(),
+            });
+        }
+        Ok(seats)
+    }
+
+    /// The project, or the team's scratch folder.
+    pub(crate) fn folder(&self, team: &Team, conversation: &Conversation) -> Result<String> {
+        if let Some(folder) = conversation
+            .folder
+            .as_ref()
+            .or(team.settings.folder.as_ref())
+        {
+            return Ok(folder.clone());
+        }
+        let scratch = self.0.home.join("scratch").join(team.id.as_str());
+        fs::create_dir_all(&scratch).map_err(|error| unusable(&scratch, error))?;
+        Ok(scratch.display().to_string())
+    }
+
+    /// Refuses what is sure to fail, while the user still has their message to send again.
+    pub(crate) fn team_setup(&self, team: &Team, conversation: &Conversation) -> Result<Setup> {
+        let folder = self.folder(team, conversation)?;
+        if !Path::new(&folder).is_dir() {
+            return Err(FolderError::Missing { path: folder }.into());
+        }
+        let (mut members, mut controller) = (Vec::new(), None);
+        for Seat {
+            id,
+            handle,
+            agent,
+            session,
+        } in self.seats(team, conversation)?
+        {
+            let agent = agent.ok_or_else(|| self.member_gone(&id))?;
+            match self.models(&agent, team.settings.local_only) {
+                Err(error @ Error::App(AppError::NotLocal { .. })) => return Err(error),
+                // The others go on without a member that fails, but not without the controller.
+                Err(error) if id == team.controller_id => return Err(error),
+                _ => {}
+            }
+            if id == team.controller_id {
+                controller = Some(handle.clone());
+            }
+            members.push(self.member(agent, handle, session)?);
+        }
+        Ok(Setup {
+            id: new_id(),
+            chat: conversation.chat.clone(),
+            team: Some(team.id.clone()),
+            controller: controller.ok_or(AppError::ControllerNotMember)?,
+            members,
+            settings: TeamSettings {
+                folder: Some(folder),
+                ..team.settings.clone()
+            },
+        })
+    }
+
+    pub(crate) fn personal_setup(&self, agent: Agent, chat: &ChatId) -> Result<Setup> {
+        self.models(&agent, false)?;
+        let controller = agent.handle.clone();
+        Ok(Setup {
+            id: new_id(),
+            chat: chat.clone(),
+            team: None,
+            members: vec![self.member(agent, controller.clone(), chat.as_str().into())?],
+            controller,
+            settings: TeamSettings::default(),
+        })
+    }
+
+    fn member(&self, agent: Agent, handle: Handle, session: SessionKey) -> Result<Member> {
+        let first = agent
+            .settings
+            .models
+            .first()
+            .map(|model| self.store().provider(&model.provider));
+        Ok(Member {
+            scripted: first
+                .transpose()?
+                .flatten()
+                .is_some_and(|provider| provider.settings.kind == ProviderKind::Sample),
+            system: role::system_prompt(&agent.settings),
+            id: agent.id,
+            handle,
+            name: agent.settings.name,
+            role: agent.settings.role,
+            permissions: agent.settings.permissions,
+            session,
+        })
+    }
+
+    /// By the name under which it last spoke, if it ever did.
+    fn member_gone(&self, id: &AgentId) -> Error {
+        let said = match self.store().said_by(id, None, 1) {
+            Ok(said) => said,
+            Err(error) => return error,
+        };
+        let name = said
+            .first()
+            .and_then(|message| message.body.speaker())
+            .map(|speaker| speaker.name.clone());
+        AppError::MemberGone {
+            agent: name.unwrap_or_else(|| id.to_string()),
+        }
+        .into()
+    }
+}
+
+/// `wanted`, with a number after it if that is taken.
+pub(crate) fn free_handle(wanted: &str, taken: impl Fn(&Handle) -> bool) -> Handle {
+    let mut handle = Handle::from(wanted);
+    for number in 2.. {
+        if !taken(&handle) {
+            break;
+        }
+        handle = format!("{wanted}-{number}").into();
+    }
+    handle
+}

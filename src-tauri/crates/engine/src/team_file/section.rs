@@ -1,0 +1,223 @@
+//! Typed access to TOML that remembers lines. serde would give the same values, but its errors
+//! are English sentences, and ours are codes that a client words in the user's language.
+
+use std::path::Path;
+
+use convene_protocol::FileError;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::Result;
+
+pub struct Source {
+    path: String,
+    text: String,
+}
+
+impl Source {
+    /// UTF-8, or UTF-16 where a byte order mark says so.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Self {
+            path: path.display().to_string(),
+            text: text.into_owned(),
+        };
+        let stray = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
+        match source.text.find(stray) {
+            Some(offset) => Err(FileError::Encoding {
+                place: source.place(offset),
+            }),
+            None => Ok(source),
+        }
+    }
+
+    pub fn parse(&self) -> Result<Spanned<DeTable<'_>>> {
+        DeTable::parse(&self.text).map_err(|error| FileError::Syntax {
+            place: self.place(error.span().map_or(0, |span| span.start)),
+            cause: error.message().to_owned(),
+        })
+    }
+
+    fn place(&self, offset: usize) -> String {
+        let breaks = self.text.bytes().take(offset).filter(|byte| *byte == b'\n');
+        format!("{}:{}", self.path, breaks.count() + 1)
+    }
+}
+
+/// The top of the file, or one of its tables.
+pub struct Section<'a> {
+    source: &'a Source,
+    table: &'a DeTable<'a>,
+    start: usize,
+}
+
+impl<'a> Section<'a> {
+    pub fn top(source: &'a Source, document: &'a Spanned<DeTable<'a>>) -> Self {
+        Self {
+            source,
+            table: document.get_ref(),
+            start: 0,
+        }
+    }
+
+    /// Refuses any other key, since a misspelt `off_limits` would silently protect nothing.
+    pub fn with_keys(self, known: &[&str]) -> Result<Self> {
+        match self.keys().into_iter().find(|key| !known.contains(key)) {
+            Some(key) => Err(FileError::UnknownKey {
+                place: self.place(key),
+                key: key.to_owned(),
+                known: known.iter().map(|key| (*key).to_owned()).collect(),
+            }),
+            None => Ok(self),
+        }
+    }
+
+    /// In the order of the file.
+    pub fn keys(&self) -> Vec<&'a str> {
+        let mut keys: Vec<_> = self.table.keys().collect();
+        keys.sort_by_key(|key| key.span().start);
+        keys.into_iter().map(|key| key.get_ref().as_ref()).collect()
+    }
+
+    /// The line of `key`, or of the section if it has no such key.
+    pub fn place(&self, key: &str) -> String {
+        let entry = self.table.get_key_value(key);
+        self.source
+            .place(entry.map_or(self.start, |(key, _)| key.span().start))
+    }
+
+    pub fn missing(&self, key: &str) -> FileError {
+        FileError::MissingKey {
+            place: self.place(key),
+            key: key.to_owned(),
+        }
+    }
+
+    /// Blank text counts as left out.
+    pub fn text(&self, key: &str) -> Result<Option<String>> {
+        let text = self.value(key, DeValue::as_str, |place, key| FileError::NotText {
+            place,
+            key,
+        })?;
+        Ok(text.and_then(trimmed))
+    }
+
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.value(key, DeValue::as_bool, |place, key| FileError::NotFlag {
+            place,
+            key,
+        })
+    }
+
+    /// A whole number above zero.
+    pub fn limit<T: TryFrom<i64>>(&self, key: &str) -> Result<Option<T>> {
+        let positive = |value: &DeValue| {
+            let digits = value.as_integer()?;
+            let number = i64::from_str_radix(digits.as_str(), digits.radix()).ok()?;
+            T::try_from(number).ok().filter(|_| number > 0)
+        };
+        self.value(key, positive, |place, key| FileError::NotLimit {
+            place,
+            key,
+        })
+    }
+
+    /// The option whose name is the key's text.
+    pub fn choice<'n, T>(
+        &self,
+        key: &str,
+        options: impl IntoIterator<Item = (&'n str, T)>,
+    ) -> Result<Option<T>> {
+        let Some(value) = self.text(key)? else {
+            return Ok(None);
+        };
+        let mut known = Vec::new();
+        for (name, option) in options {
+            if name.eq_ignore_ascii_case(&value) {
+                return Ok(Some(option));
+            }
+            known.push(name.to_owned());
+        }
+        Err(FileError::UnknownValue {
+            place: self.place(key),
+            key: key.to_owned(),
+            value,
+            known,
+        })
+    }
+
+    pub fn list(&self, key: &str) -> Result<Vec<String>> {
+        self.list_of(key, |text, _| Ok(text))
+    }
+
+    /// Gives `read` each text of a list, with its place. Blank ones are dropped.
+    pub fn list_of<T>(
+        &self,
+        key: &str,
+        read: impl Fn(String, String) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let texts = |value: &'a DeValue<'a>| -> Option<Vec<_>> {
+            let items = value.as_array()?.iter();
+            items
+                .map(|item| Some((item.get_ref().as_str()?, item.span().start)))
+                .collect()
+        };
+        let texts = self.value(key, texts, |place, key| FileError::NotList { place, key })?;
+        let texts = texts.into_iter().flatten();
+        texts
+            .filter_map(|(text, start)| Some(read(trimmed(text)?, self.source.place(start))))
+            .collect()
+    }
+
+    /// `header` shows how such a section is written.
+    pub fn section(&self, key: &str, header: &str) -> Result<Option<Self>> {
+        let section = self.table.get(key).map(|value| self.child(value));
+        section
+            .map(|section| section.ok_or_else(|| self.not_section(key, header)))
+            .transpose()
+    }
+
+    pub fn sections(&self, key: &str) -> Result<Vec<Self>> {
+        let Some(value) = self.table.get(key) else {
+            return Ok(Vec::new());
+        };
+        let items = value.get_ref().as_array();
+        items
+            .and_then(|items| items.iter().map(|item| self.child(item)).collect())
+            .ok_or_else(|| self.not_section(key, &format!("[[{key}]]")))
+    }
+
+    fn child(&self, value: &'a Spanned<DeValue<'a>>) -> Option<Self> {
+        Some(Self {
+            source: self.source,
+            table: value.get_ref().as_table()?,
+            start: value.span().start,
+        })
+    }
+
+    fn not_section(&self, key: &str, header: &str) -> FileError {
+        FileError::NotSection {
+            place: self.place(key),
+            key: key.to_owned(),
+            header: header.to_owned(),
+        }
+    }
+
+    fn value<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&'a DeValue<'a>) -> Option<T>,
+        refuse: fn(String, String) -> FileError,
+    ) -> Result<Option<T>> {
+        let value = self.table.get(key).map(|value| read(value.get_ref()));
+        value
+            .map(|value| value.ok_or_else(|| refuse(self.place(key), key.to_owned())))
+            .transpose()
+    }
+}
+
+fn trimmed(text: &str) -> Option<String> {
+    Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,281 @@
+//! What agents are sent. A brief has what its agent has not yet seen, and always the goal and the
+//! user's boundaries.
+
+mod evidence;
+mod task;
+
+use convene_protocol::{Handle, TaskId};
+use serde_json::json;
+
+pub(crate) use evidence::outcome_of;
+
+use crate::{Member, Purpose, Run, reply::Marker, setup::Note};
+
+/// Of one member's words, as another is told them.
+const MAX_NOTE_CHARS: usize = 8_000;
+
+pub(crate) const DISCARDED: &str =
+    "The user discarded the unapplied result. The project is as their folder has it.";
+
+const DISCUSS: &str = "Give your own view of what the user asks, from your role, in under 200 words. \
+You can read the project but not change it. If it is a question, answer it. If you are answering \
+teammates, add only what is new.";
+
+const STEER: &str = "Answer the user, and say what comes next. You cannot change the project now. Choose the step:
+- wait: you have answered a question, or need the user's answer.
+- direct: the job is small and clear; you will write the task list next.
+- converge: it is understood well enough for every member to propose a plan.
+- discuss: the team must settle something first; say what.
+Put settled points in decisions. Put each path that the user has said to leave alone in offLimits, as a glob from the project's root.";
+
+const FOLLOW_UP: &str = "This is a follow-up. The project already holds the earlier work. Take direct unless it truly needs the team.";
+
+const PLAN: &str = "Propose how to reach the goal, from your role: a few concrete steps, and the risks. \
+You can read the project but not change it.";
+
+const MERGE: &str = "Write the task list for the user to approve. Use as few tasks as do the job.
+- agent: a member's handle. Only members marked \"writes\" can change files.
+- brief: all that the agent needs; it has not seen this discussion.
+- writes: globs from the project's root of what it may change; [] if it only reads. Tasks whose scopes do not overlap run at once.
+- after: ids of the tasks whose results it needs.
+- checks: shell commands that fail unless the task is really done. The app runs them in the project's root.
+- offLimits: each path that the user has said to leave alone.
+- dissent: what the proposals disagree on and you could not settle.";
+
+const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";
+
+const SUMMARY: &str = "Sum up for the user in a few lines: what was done and what was not, your assumptions, \
+and the risks. The app's verdicts are the facts; never call done what it did not accept. Nothing is in the \
+user's folder until they apply the result.";
+
+const CHAT: &str =
+    "Answer the user's latest message to you. You cannot change the project in this turn.";
+
+/// Paragraphs under a first line that names the turn.
+struct Brief(Vec<String>);
+
+impl Brief {
+    fn new(kind: &str, task: Option<&TaskId>) -> Self {
+        Self(vec![match task {
+            Some(task) => format!("[turn: {kind} {task}]"),
+            None => format!("[turn: {kind}]"),
+        }])
+    }
+
+    fn say(&mut self, text: impl Into<String>) {
+        self.0.push(text.into());
+    }
+
+    fn section(&mut self, title: &str, text: &str) {
+        if !text.is_empty() {
+            self.say(format!("## {title}\n{text}"));
+        }
+    }
+
+    fn list<T: AsRef<str>>(&mut self, title: &str, items: impl IntoIterator<Item = T>) {
+        self.section(title, &bullets(items));
+    }
+
+    fn end(mut self, marker: Option<Marker>) -> String {
+        if let Some(marker) = marker {
+            self.say(format!(
+                "End your reply with this marker and one JSON object:\n{marker}: {}",
+                marker.shape()
+            ));
+        }
+        self.0.join("\n\n")
+    }
+}
+
+pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
+    let mut brief = Brief::new(purpose.kind().into(), purpose.task());
+    if run.setup.team.is_none() {
+        brief
+            .0
+            .extend(run.inbox(agent).iter().filter_map(|note| match note {
+                Note::Question { text } => Some(text.clone()),
+                _ => None,
+            }));
+        if run.inbox(agent).is_empty() {
+            brief.say("Answer my last message.");
+        }
+        return brief.end(None);
+    }
+    brief.say(format!("You are @{agent}."));
+    context(&mut brief, run);
+    if purpose.task().is_none() {
+        news(&mut brief, run, agent);
+    }
+    match purpose {
+        Purpose::Discuss => brief.section("Now", DISCUSS),
+        Purpose::Steer => {
+            brief.list("Team", run.setup.members.iter().map(describe));
+            brief.section("Now", STEER);
+            if run.memory.earlier_goal.is_some() {
+                brief.say(FOLLOW_UP);
+            }
+        }
+        Purpose::Plan => brief.section("Now", PLAN),
+        Purpose::Merge => merge(&mut brief, run),
+        Purpose::Execute(id) | Purpose::Fix(id) => run
+            .task(id)
+            .into_iter()
+            .for_each(|it| task::work(&mut brief, run, it)),
+        Purpose::Review(id) => run
+            .task(id)
+            .into_iter()
+            .for_each(|it| task::review(&mut brief, it)),
+        Purpose::Summary => {
+            progress(&mut brief, run);
+            brief.list(
+                "The team's checks on the combined result",
+                run.final_checks.iter().flatten().map(evidence::check),
+            );
+            brief.section("Now", SUMMARY);
+        }
+        Purpose::Chat => {
+            progress(&mut brief, run);
+            brief.section("Now", CHAT);
+        }
+    }
+    brief.end(purpose.marker())
+}
+
+fn context(brief: &mut Brief, run: &Run) {
+    let memory = &run.memory;
+    brief.section(
+        "Earlier goal, already worked on",
+        &clip(
+            memory.earlier_goal.as_deref().unwrap_or_default(),
+            MAX_NOTE_CHARS,
+        ),
+    );
+    brief.section("Goal, in the user's words", &memory.goal);
+    brief.list("Off limits: never change these", &memory.off_limits);
+    brief.list("Decisions", &memory.decisions);
+    brief.list("Open questions", &memory.open_questions);
+}
+
+fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
+    for note in run.inbox(agent) {
+        match note {
+            Note::User { text } if *text == run.memory.goal => {}
+            Note::User { text } => brief.section("The user wrote", text),
+            Note::Question { text } => brief.section("The user wrote to you", text),
+            Note::Member { handle, text } => {
+                brief.section(&format!("@{handle} said"), &clip(text, MAX_NOTE_CHARS))
+            }
+            Note::Proposal { proposal } => {
+                let risks = proposal.risks.iter().map(|risk| format!("Risk: {risk}"));
+                brief.section(
+                    "A member proposes",
+                    &clip(
+                        &bullets(proposal.steps.iter().cloned().chain(risks)),
+                        MAX_NOTE_CHARS,
+                    ),
+                );
+            }
+            Note::App { text } => brief.section("From the app", text),
+        }
+    }
+}
+
+fn merge(brief: &mut Brief, run: &Run) {
+    brief.list("Team", run.setup.members.iter().map(describe));
+    brief.list(
+        "The app runs these on the combined result",
+        &run.setup.settings.checks,
+    );
+    if let Some(draft) = &run.draft {
+        brief.section(
+            "The task list so far. Change what the user asks, and keep the rest",
+            &json!(draft.plan.tasks).to_string(),
+        );
+    }
+    brief.section("Now", MERGE);
+    if run
+        .setup
+        .members
+        .iter()
+        .any(|member| run.setup.reviewer_of(&member.handle).is_some())
+    {
+        brief.say(REVIEWED_ANYWAY);
+    }
+}
+
+fn progress(brief: &mut Brief, run: &Run) {
+    let line = |task: &crate::run::TaskRun| {
+        format!(
+            "{} {} (@{}): {}",
+            task.spec.id,
+            task.spec.title,
+            task.spec.agent,
+            <&str>::from(task.state())
+        )
+    };
+    brief.list("Tasks", run.tasks.iter().map(line));
+}
+
+fn describe(member: &Member) -> String {
+    let access = if member.can_write() {
+        "writes"
+    } else {
+        "reads only"
+    };
+    format!("{}: {}, {access}", member.handle, <&str>::from(member.role))
+}
+
+/// Asks for the object alone, so that the work is not done again.
+pub(crate) fn repair(task: Option<&TaskId>, marker: Marker, fault: &str) -> String {
+    let mut brief = Brief::new("repair", task);
+    brief.say(format!(
+        "Your {marker} could not be used: {fault}\nDo not redo any work, and call no tool. Answer with the whole JSON object alone:\n{}",
+        marker.shape()
+    ));
+    brief.end(None)
+}
+
+pub(crate) fn overheard(agents: &[Handle], text: &str) -> String {
+    let names: Vec<_> = agents.iter().map(|agent| format!("@{agent}")).collect();
+    format!(
+        "The user wrote to {}:\n{}",
+        names.join(", "),
+        clip(text, MAX_NOTE_CHARS)
+    )
+}
+
+pub(crate) fn carried_conflicts(paths: &[String]) -> String {
+    format!(
+        "The user has edited lines that the unapplied result changes too. These files now hold conflict markers, \
+         and the result cannot be applied until a task resolves them:\n{}",
+        bullets(paths)
+    )
+}
+
+impl Run {
+    /// A follow-up that has the controller plan a repair, if the team's checks failed. `opening`
+    /// is in the user's language.
+    pub fn repair_request(&self, opening: &str) -> Option<String> {
+        let failed: Vec<_> = self
+            .failed_final_checks()
+            .into_iter()
+            .map(evidence::check)
+            .collect();
+        (!failed.is_empty()).then(|| format!("{opening}\n\n{}", failed.join("\n\n")))
+    }
+}
+
+fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let lines: Vec<_> = items
+        .into_iter()
+        .map(|item| format!("- {}", item.as_ref()))
+        .collect();
+    lines.join("\n")
+}
+
+fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{} [cut]", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,236 @@
+//! Turns an input into events. An input is refused before its first event, or not at all.
+
+mod message;
+mod stages;
+mod tasks;
+mod turns;
+mod user;
+
+use std::ops::Deref;
+
+use convene_protocol::{Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
+
+use crate::{
+    Carry, Checked, Event, Input, Job, Logged, Output, Run, Setup,
+    event::{Halt, Stage},
+    setup::Note,
+};
+
+/// What one input led to. It is stored whole or not at all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Commit {
+    pub events: Vec<Logged>,
+    pub messages: Vec<MessageBody>,
+}
+
+impl Run {
+    /// Begins a run with the user's message.
+    pub fn start(setup: Setup, carry: Carry, text: &str, now: Timestamp) -> Result<(Self, Commit)> {
+        let mut run = Self::begin(setup.clone(), carry.clone(), now);
+        run.guard(None)?;
+        let mut commit = run.handle(
+            Input::Say {
+                text: text.to_owned(),
+            },
+            now,
+        )?;
+        let event = Event::Started {
+            setup: Box::new(setup),
+            carry: Box::new(carry),
+        };
+        commit.events.insert(0, Logged { at: now, event });
+        Ok((run, commit))
+    }
+
+    /// The events of the commit are already folded into the run.
+    pub fn handle(&mut self, input: Input, now: Timestamp) -> Result<Commit> {
+        let mut rules = Rules {
+            run: self,
+            now,
+            commit: Commit::default(),
+        };
+        rules.take(input)?;
+        rules.settle();
+        Ok(rules.commit)
+    }
+}
+
+/// A run that can be read freely, and changed through events alone.
+struct Rules<'a> {
+    run: &'a mut Run,
+    now: Timestamp,
+    commit: Commit,
+}
+
+impl Deref for Rules<'_> {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        self.run
+    }
+}
+
+impl Rules<'_> {
+    fn take(&mut self, input: Input) -> Result<()> {
+        match input {
+            Input::Say { text } => return self.hear(&text),
+            Input::Converge => return self.converge(),
+            Input::EditPlan { revision, plan } => return self.edit_plan(revision, plan),
+            Input::Approve { revision } => return self.approve(revision),
+            Input::Answer { request, decision } => return self.answer(&request, decision),
+            Input::Remedy { task, remedy } => return self.remedy(&task, remedy),
+            Input::EditContext { edit } => return self.edit_context(edit),
+            Input::Resume {
+                budget_tokens,
+                spent,
+            } => return self.resume(budget_tokens, spent),
+            Input::Discard => return self.discard(),
+            Input::Stop => self.stop(),
+            Input::Applied { applied } => {
+                let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
+                self.emit(Event::Applied { applied });
+                self.notice(Notice::Applied { count });
+            }
+            Input::Undone => {
+                self.emit(Event::Undone);
+                self.notice(Notice::Undone);
+            }
+            Input::Ask {
+                turn,
+                request,
+                action,
+            } => self.ask(turn, request, action),
+            Input::BudgetReached => {
+                if let (None, Some(budget)) = (&self.halt, self.budget) {
+                    self.emit(Event::Halted { halt: Halt::Budget });
+                    self.notice(Notice::BudgetReached { budget });
+                }
+            }
+            Input::Finished { job, output } => {
+                if self.jobs().contains(&job) {
+                    self.finish(job, output);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, job: Job, output: Output) {
+        match (job, output) {
+            (Job::Turn(turn), Output::Turn(output)) => self.end_turn(&turn, *output),
+            (
+                Job::Snapshot { .. },
+                Output::Merged {
+                    span,
+                    changes,
+                    conflicts,
+                },
+            ) => {
+                self.emit(Event::ResultMoved { span, changes });
+                if !conflicts.is_empty() {
+                    self.tell_controller(crate::brief::carried_conflicts(&conflicts));
+                    self.notice(Notice::ResultConflicts { paths: conflicts });
+                }
+            }
+            (
+                Job::Merge { task, .. },
+                Output::Merged {
+                    span,
+                    changes,
+                    conflicts,
+                },
+            ) => {
+                self.merged(&task, span, changes, conflicts);
+            }
+            (Job::Checks { of, .. }, Output::Checks(results)) => match of {
+                Checked::Baseline => self.emit(Event::BaselineChecked { results }),
+                Checked::Task(task) => self.checked(&task, results),
+                Checked::Result => {
+                    self.emit(Event::ResultChecked {
+                        results: results.clone(),
+                    });
+                    self.show(MessageBody::Checks { results });
+                    self.enter(Stage::Summary);
+                }
+            },
+            (job, Output::Failed(error)) => self.job_failed(job, error),
+            (job, _) => {
+                let cause = format!("{job:?} gave another job's output");
+                self.job_failed(job, convene_protocol::AppError::Internal { cause }.into());
+            }
+        }
+    }
+
+    fn job_failed(&mut self, job: Job, error: Error) {
+        match job {
+            Job::Turn(turn) => self.end_turn(&turn, crate::TurnOutput::failed(error)),
+            Job::Merge { task, .. }
+            | Job::Checks {
+                of: Checked::Task(task),
+                ..
+            } => {
+                self.show_failure(None, Some(&task), &error);
+                self.break_task(&task, error);
+            }
+            Job::Checks {
+                of: Checked::Baseline,
+                ..
+            } => {
+                self.show_failure(None, None, &error);
+                self.emit(Event::BaselineChecked {
+                    results: Vec::new(),
+                });
+            }
+            Job::Snapshot { .. }
+            | Job::Checks {
+                of: Checked::Result,
+                ..
+            } => {
+                self.show_failure(None, None, &error);
+                self.emit(Event::Halted {
+                    halt: Halt::Failed { error },
+                });
+            }
+        }
+    }
+
+    fn emit(&mut self, event: Event) {
+        let logged = Logged {
+            at: self.now,
+            event,
+        };
+        self.commit.events.push(logged.clone());
+        self.run.apply(logged);
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        self.emit(Event::Entered { stage });
+    }
+
+    fn post(&mut self, to: Vec<Handle>, note: Note) {
+        if !to.is_empty() {
+            self.emit(Event::Posted { to, note });
+        }
+    }
+
+    fn tell_controller(&mut self, text: String) {
+        self.post(vec![self.setup.controller.clone()], Note::App { text });
+    }
+
+    fn show(&mut self, message: MessageBody) {
+        self.commit.messages.push(message);
+    }
+
+    fn notice(&mut self, notice: Notice) {
+        self.show(MessageBody::Notice { notice });
+    }
+
+    fn show_failure(&mut self, agent: Option<&Handle>, task: Option<&TaskId>, error: &Error) {
+        let speaker = agent.map(|agent| self.setup.speaker(agent));
+        self.show(MessageBody::Failure {
+            speaker,
+            task: task.cloned(),
+            error: error.clone(),
+        });
+    }
+}

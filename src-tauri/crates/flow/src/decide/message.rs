@@ -1,0 +1,98 @@
+//! Where a user's message goes.
+
+use convene_protocol::{AppError, Handle, MessageBody, Phase, Result};
+
+use super::Rules;
+use crate::{
+    Event, brief,
+    event::{Halt, Stage},
+    mention::mentioned,
+    setup::Note,
+};
+
+const MAX_CHARS: u32 = 100_000;
+
+impl Rules<'_> {
+    pub(super) fn hear(&mut self, text: &str) -> Result<()> {
+        let text = text.trim();
+        if text.is_empty() {
+            return Err(AppError::MessageEmpty.into());
+        }
+        if text.chars().count() > MAX_CHARS as usize {
+            return Err(AppError::MessageTooLong { limit: MAX_CHARS }.into());
+        }
+        self.show(MessageBody::User {
+            text: text.to_owned(),
+        });
+        // Only more budget ends a wait for it.
+        if self.halt != Some(Halt::Budget) {
+            self.go_on();
+        }
+        let mut named = mentioned(text, &self.setup.members);
+        if named.is_empty() && (self.setup.team.is_none() || self.phase() >= Phase::Execute) {
+            named.push(self.setup.controller.clone());
+        }
+        if named.is_empty() {
+            self.tell_team(text);
+        } else {
+            self.tell_members(&named, text);
+        }
+        Ok(())
+    }
+
+    fn tell_team(&mut self, text: &str) {
+        self.emit(Event::GoalExtended {
+            text: text.to_owned(),
+        });
+        self.post(
+            self.setup.handles(),
+            Note::User {
+                text: text.to_owned(),
+            },
+        );
+        match self.stage {
+            // A tweak must not bill the whole team.
+            Stage::Resting { .. } if self.memory.earlier_goal.is_some() => self.enter(Stage::Steer),
+            Stage::Resting { .. } => self.enter(Stage::Opinions {
+                due: self.setup.advisers(),
+            }),
+            Stage::Approve => self.enter(Stage::Merge),
+            _ => {}
+        }
+    }
+
+    fn tell_members(&mut self, agents: &[Handle], text: &str) {
+        for agent in agents {
+            let working = self.turns.iter().map(|open| &open.turn);
+            let working = working.filter(|turn| {
+                turn.agent == *agent && turn.purpose.own_task().is_some() && turn.repairs == 0
+            });
+            let turns: Vec<_> = working.map(|turn| turn.id.clone()).collect();
+            if turns.is_empty() {
+                self.owe_reply(agent, text);
+            }
+            if self.stage == Stage::Execute {
+                self.emit(Event::Guided {
+                    agent: agent.clone(),
+                    text: text.to_owned(),
+                    turns,
+                });
+            }
+        }
+        if !agents.contains(&self.setup.controller) {
+            self.tell_controller(brief::overheard(agents, text));
+        }
+    }
+
+    pub(super) fn owe_reply(&mut self, agent: &Handle, text: &str) {
+        self.post(
+            vec![agent.clone()],
+            Note::Question {
+                text: text.to_owned(),
+            },
+        );
+        self.emit(Event::ReplyOwed {
+            agent: agent.clone(),
+        });
+    }
+}

@@ -1,0 +1,106 @@
+//! Moves a run on as far as it can go without the result of a job.
+
+use convene_protocol::{Handle, Notice};
+
+use super::Rules;
+use crate::{Event, Purpose, event::Stage, reply::NextStep, setup::Note};
+
+/// Rounds of discussion for one message of the user's, so that agents cannot agree for ever.
+const MAX_ROUNDS: u32 = 3;
+
+impl Rules<'_> {
+    pub(super) fn settle(&mut self) {
+        while self.halt.is_none() && !self.awaits_snapshot() {
+            let before = self.length;
+            for agent in self.owed.clone() {
+                self.try_turn(&agent, Purpose::Chat);
+            }
+            self.advance();
+            if self.length == before {
+                break;
+            }
+        }
+    }
+
+    fn advance(&mut self) {
+        match self.stage.clone() {
+            Stage::Opinions { due } => {
+                if self.ask_each(&due, Purpose::Discuss) {
+                    self.release_opinions();
+                    self.enter(Stage::Steer);
+                }
+            }
+            Stage::Proposals { due } => {
+                if self.ask_each(&due, Purpose::Plan) {
+                    self.enter(Stage::Merge);
+                }
+            }
+            Stage::Steer => self.ask_controller(Purpose::Steer),
+            Stage::Merge => self.ask_controller(Purpose::Merge),
+            Stage::Summary => self.ask_controller(Purpose::Summary),
+            Stage::Execute => {
+                if self.advance_tasks() {
+                    self.end_execution();
+                }
+            }
+            Stage::Resting { .. } | Stage::Approve | Stage::FinalChecks | Stage::Finished => {}
+        }
+    }
+
+    /// Whether all have answered or failed.
+    fn ask_each(&mut self, due: &[Handle], purpose: Purpose) -> bool {
+        for agent in due {
+            self.try_turn(agent, purpose.clone());
+        }
+        due.is_empty() && !self.turns.iter().any(|open| open.turn.purpose == purpose)
+    }
+
+    fn ask_controller(&mut self, purpose: Purpose) {
+        self.try_turn(&self.setup.controller.clone(), purpose);
+    }
+
+    pub(super) fn release_opinions(&mut self) {
+        if !self.withheld.is_empty() {
+            self.emit(Event::Released);
+        }
+    }
+
+    pub(super) fn steer(&mut self, step: NextStep) {
+        let stage = match step {
+            _ if self.user_has_more() => Stage::Steer,
+            NextStep::Discuss if self.setup.advisers().is_empty() => {
+                Stage::Resting { suggested: false }
+            }
+            NextStep::Discuss if self.rounds >= MAX_ROUNDS => {
+                self.notice(Notice::DiscussionLimit { rounds: MAX_ROUNDS });
+                Stage::Resting { suggested: true }
+            }
+            NextStep::Discuss => Stage::Opinions {
+                due: self.setup.advisers(),
+            },
+            NextStep::Wait => Stage::Resting { suggested: false },
+            NextStep::Converge => Stage::Resting { suggested: true },
+            NextStep::Direct => Stage::Merge,
+        };
+        self.enter(stage);
+    }
+
+    /// The user spoke after the controller's turn began, so its answer is out of date.
+    pub(super) fn user_has_more(&self) -> bool {
+        self.inbox(&self.setup.controller)
+            .iter()
+            .any(|note| matches!(note, Note::User { .. }))
+    }
+
+    fn end_execution(&mut self) {
+        if self.result.as_ref().map(|result| &result.head) == self.start.as_ref() {
+            self.notice(Notice::NothingChanged);
+        }
+        let unchecked = self.setup.settings.checks.is_empty();
+        self.enter(if unchecked {
+            Stage::Summary
+        } else {
+            Stage::FinalChecks
+        });
+    }
+}

@@ -1,0 +1,263 @@
+//! The user's decisions.
+
+use convene_protocol::{
+    Action, AppError, ContextEdit, Decision, MessageBody, Notice, PermissionRequest, Plan, Remedy,
+    RequestId, Result, ResultState, Task, TaskId, TurnId,
+};
+
+use super::Rules;
+use crate::{
+    Event, Purpose, brief,
+    event::{End, Halt, Stage},
+    plan,
+    run::Status,
+    scope::Scope,
+};
+
+impl Rules<'_> {
+    pub(super) fn converge(&mut self) -> Result<()> {
+        if !self.can_converge() {
+            return Err(AppError::NotNow.into());
+        }
+        self.drop_turns(|purpose| matches!(purpose, Purpose::Discuss | Purpose::Steer));
+        self.release_opinions();
+        self.go_on();
+        self.notice(Notice::Converged);
+        self.enter(Stage::Proposals {
+            due: self.setup.advisers(),
+        });
+        Ok(())
+    }
+
+    pub(super) fn edit_plan(&mut self, revision: u32, plan: Plan) -> Result<()> {
+        self.awaits_approval(revision)?;
+        plan::validate(&plan, &self.setup)?;
+        self.draft_plan(plan);
+        Ok(())
+    }
+
+    pub(super) fn draft_plan(&mut self, plan: Plan) {
+        self.emit(Event::Drafted { plan });
+        if let Some(draft) = self.current_draft() {
+            self.show(MessageBody::Plan {
+                speaker: self.setup.speaker(&self.setup.controller),
+                draft,
+            });
+        }
+    }
+
+    pub(super) fn approve(&mut self, revision: u32) -> Result<()> {
+        let again = !self.tasks.is_empty()
+            && self
+                .draft
+                .as_ref()
+                .is_some_and(|draft| draft.revision == revision);
+        if !again {
+            self.awaits_approval(revision)?;
+            self.go_on();
+            self.emit(Event::Approved);
+            self.notice(Notice::Approved);
+            self.enter(Stage::Execute);
+        }
+        Ok(())
+    }
+
+    fn awaits_approval(&self, revision: u32) -> Result<()> {
+        match (&self.stage, &self.draft) {
+            (Stage::Approve, Some(draft)) if draft.revision == revision => Ok(()),
+            (Stage::Approve | Stage::Merge, Some(_)) => Err(AppError::PlanChanged.into()),
+            _ => Err(AppError::NotNow.into()),
+        }
+    }
+
+    pub(super) fn ask(&mut self, turn: TurnId, id: RequestId, action: Action) {
+        let Some(open) = self.open_turn(&turn) else {
+            return;
+        };
+        let (agent, task) = (open.turn.agent.clone(), open.turn.purpose.task().cloned());
+        if self.request(&id).is_none() && self.permits(&agent, &id, &action).is_none() {
+            self.emit(Event::Asked {
+                request: PermissionRequest {
+                    id,
+                    turn,
+                    agent,
+                    task,
+                    action,
+                },
+            });
+        }
+    }
+
+    pub(super) fn answer(&mut self, id: &RequestId, decision: Decision) -> Result<()> {
+        let request = self.request(id).ok_or(AppError::NotNow)?.clone();
+        let allowed = decision != Decision::Deny;
+        if let (Action::KeepOutsideScope { paths }, Some(task), true) =
+            (&request.action, &request.task, allowed)
+        {
+            self.may_reopen()?;
+            self.emit(Event::Answered {
+                request: request.id,
+                allowed,
+            });
+            self.widen(task, paths.clone());
+            return Ok(());
+        }
+        self.emit(Event::Answered {
+            request: request.id,
+            allowed,
+        });
+        if let (Decision::ForRun | Decision::ForTeam, Some(grant)) =
+            (decision, self.grant(&request.agent, &request.action))
+        {
+            self.emit(Event::Granted { grant });
+            let same = self
+                .requests
+                .iter()
+                .filter(|other| other.agent == request.agent && other.action == request.action);
+            for request in same.map(|other| other.id.clone()).collect::<Vec<_>>() {
+                self.emit(Event::Answered { request, allowed });
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remedy(&mut self, id: &TaskId, remedy: Remedy) -> Result<()> {
+        let task = self.task(id).ok_or_else(|| AppError::TaskNotFound {
+            task: id.to_string(),
+        })?;
+        let ended = matches!(task.status, Status::Ended(_));
+        if task.state().succeeded() || (remedy == Remedy::Retry && !ended) {
+            return Err(AppError::NotNow.into());
+        }
+        self.may_reopen()?;
+        if let Remedy::Reassign { agent } = &remedy {
+            plan::validate_task(
+                &Task {
+                    agent: agent.clone(),
+                    ..task.spec.clone()
+                },
+                &self.setup,
+            )?;
+        }
+        self.drop_turns(|purpose| purpose.task() == Some(id));
+        let task = id.clone();
+        match remedy {
+            Remedy::Skip => {
+                self.end_task(id, End::SkippedByUser);
+                self.notice(Notice::TaskSkipped { task });
+                return Ok(());
+            }
+            Remedy::Retry => self.notice(Notice::TaskRetried { task }),
+            Remedy::Reassign { agent } => {
+                self.notice(Notice::TaskReassigned {
+                    task: task.clone(),
+                    agent: self.setup.speaker(&agent).name,
+                });
+                self.emit(Event::TaskReassigned { task, agent });
+            }
+        }
+        self.reopen(id, 1);
+        Ok(())
+    }
+
+    /// Once the user has taken the result or thrown it away, more work is a follow-up.
+    fn may_reopen(&self) -> Result<()> {
+        match self.discarded || !self.applies.is_empty() {
+            true => Err(AppError::ResultSettled.into()),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn edit_context(&mut self, edit: ContextEdit) -> Result<()> {
+        Scope::any_case(&edit.off_limits)?;
+        self.emit(Event::ContextEdited { edit });
+        self.notice(Notice::ContextEdited);
+        Ok(())
+    }
+
+    pub(super) fn stop(&mut self) {
+        let at_work = !self.turns.is_empty() || self.jobs().iter().any(|job| self.waits_on(job));
+        if at_work && self.halt.is_none() {
+            self.emit(Event::Halted {
+                halt: Halt::Stopped,
+            });
+            self.notice(Notice::Stopped);
+        }
+    }
+
+    pub(super) fn resume(&mut self, budget: Option<u64>, spent: u64) -> Result<()> {
+        let budget_tokens = budget.or(self.budget);
+        let too_little = budget_tokens.is_some_and(|budget| budget <= spent);
+        if too_little && (budget.is_some() || self.halt == Some(Halt::Budget)) {
+            return Err(AppError::BudgetSpent { spent }.into());
+        }
+        let before = self.length;
+        let failed = matches!(self.halt, Some(Halt::Failed { .. }));
+        if self.halt.is_none() && self.stage == Stage::Finished && !self.is_done() {
+            self.may_reopen()?;
+            self.try_again();
+        }
+        if self.halt.is_some() || budget_tokens != self.budget {
+            self.emit(Event::Resumed { budget_tokens });
+        }
+        // What failed the controller most likely failed the others too, and may be mended now.
+        if failed
+            && self.stage == Stage::Steer
+            && self.rounds > 0
+            && !self.heard
+            && !self.setup.advisers().is_empty()
+        {
+            self.drop_turns(|purpose| *purpose == Purpose::Steer);
+            self.enter(Stage::Opinions {
+                due: self.setup.advisers(),
+            });
+        }
+        for agent in self.failed_replies.keys().cloned().collect::<Vec<_>>() {
+            self.emit(Event::ReplyOwed { agent });
+        }
+        if self.length > before {
+            self.notice(Notice::Resumed);
+        }
+        Ok(())
+    }
+
+    /// All that did not succeed, but for what the user chose to skip.
+    fn try_again(&mut self) {
+        let tried = |status: &Status| {
+            matches!(
+                status,
+                Status::Ended(End::Judged { .. } | End::Broke { .. })
+            )
+        };
+        let failed = self
+            .tasks
+            .iter()
+            .filter(|task| tried(&task.status) && !task.state().succeeded());
+        let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
+        if failed.is_empty() && !self.failed_final_checks().is_empty() {
+            self.enter(Stage::FinalChecks);
+        }
+        for task in failed {
+            self.reopen(&task, 1);
+        }
+    }
+
+    pub(super) fn discard(&mut self) -> Result<()> {
+        if self.result_state() != ResultState::Ready {
+            return Err(AppError::NothingToApply.into());
+        }
+        self.emit(Event::Discarded);
+        self.tell_controller(brief::DISCARDED.to_owned());
+        self.notice(Notice::Discarded);
+        Ok(())
+    }
+
+    /// A decision of the user's ends a halt.
+    pub(super) fn go_on(&mut self) {
+        if self.halt.is_some() {
+            self.emit(Event::Resumed {
+                budget_tokens: self.budget,
+            });
+        }
+    }
+}

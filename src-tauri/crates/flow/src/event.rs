@@ -1,0 +1,323 @@
+//! A run's log. These types are stored: add to them, but change nothing that is there.
+
+use convene_protocol::{
+    CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant, Handle,
+    PermissionRequest, Plan, RequestId, TaskId, TaskState, TeamReport, Timestamp, TurnId, TurnKind,
+    Usage,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Carry, Setup,
+    reply::{Marker, Notes},
+    setup::Note,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Logged {
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Started {
+        setup: Box<Setup>,
+        carry: Box<Carry>,
+    },
+    /// The run's result so far is now this.
+    ResultMoved {
+        span: Span,
+        changes: Vec<FileChange>,
+    },
+    Entered {
+        stage: Stage,
+    },
+    Halted {
+        halt: Halt,
+    },
+    Resumed {
+        budget_tokens: Option<u64>,
+    },
+
+    GoalExtended {
+        text: String,
+    },
+    ContextNoted {
+        notes: Notes,
+    },
+    ContextEdited {
+        edit: ContextEdit,
+    },
+    /// Each recipient's next brief will have it.
+    Posted {
+        to: Vec<Handle>,
+        note: Note,
+    },
+    /// An opinion, kept from the others until all have given theirs.
+    Withheld {
+        from: Handle,
+        text: String,
+    },
+    /// Posts what was withheld to every member but its author.
+    Released,
+    /// The user told an agent something that its tasks must heed, those in flight included.
+    Guided {
+        agent: Handle,
+        text: String,
+        turns: Vec<TurnId>,
+    },
+    ReplyOwed {
+        agent: Handle,
+    },
+    ReplyFailed {
+        agent: Handle,
+        error: Error,
+    },
+
+    /// A brief in the agent's team session empties its inbox.
+    TurnStarted {
+        turn: Turn,
+    },
+    TurnEnded {
+        turn: TurnId,
+        usage: Usage,
+    },
+    /// The turn ends without its agent having seen the brief, so the inbox is filled again.
+    TurnWithdrawn {
+        turn: TurnId,
+    },
+    Asked {
+        request: PermissionRequest,
+    },
+    Answered {
+        request: RequestId,
+        allowed: bool,
+    },
+    Granted {
+        grant: Grant,
+    },
+
+    Drafted {
+        plan: Plan,
+    },
+    BaselineChecked {
+        results: Vec<CheckResult>,
+    },
+    Approved,
+    TaskStarted {
+        task: TaskId,
+        base: CommitId,
+    },
+    TaskCaptured {
+        task: TaskId,
+        candidate: Candidate,
+    },
+    TaskMoved {
+        task: TaskId,
+        step: Step,
+    },
+    TaskJudged {
+        checked: Box<CheckedReport>,
+    },
+    /// The task's work now sits on a later result, with conflicts marked.
+    TaskRebased {
+        task: TaskId,
+        span: Span,
+    },
+    TaskWidened {
+        task: TaskId,
+        paths: Vec<String>,
+    },
+    TaskEnded {
+        task: TaskId,
+        end: End,
+    },
+    /// The task is pending again, and will go on from its step in this round.
+    TaskReopened {
+        task: TaskId,
+        round: u32,
+    },
+    /// The task starts afresh under this agent.
+    TaskReassigned {
+        task: TaskId,
+        agent: Handle,
+    },
+    ArtifactsAdded {
+        paths: Vec<String>,
+    },
+    ResultChecked {
+        results: Vec<CheckResult>,
+    },
+
+    Applied {
+        applied: Applied,
+    },
+    Undone,
+    Discarded,
+}
+
+/// Work as the difference between two commits.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Span {
+    pub base: CommitId,
+    pub head: CommitId,
+}
+
+/// Where a run is, more finely than its phase.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "name", rename_all = "snake_case")]
+pub enum Stage {
+    /// `due` have yet to be asked.
+    Opinions {
+        due: Vec<Handle>,
+    },
+    Steer,
+    Resting {
+        suggested: bool,
+    },
+    Proposals {
+        due: Vec<Handle>,
+    },
+    Merge,
+    Approve,
+    Execute,
+    FinalChecks,
+    Summary,
+    Finished,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "why", rename_all = "snake_case")]
+pub enum Halt {
+    Stopped,
+    Budget,
+    Failed { error: Error },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub id: TurnId,
+    pub agent: Handle,
+    pub purpose: Purpose,
+    /// How many repair turns this purpose has taken, this one included.
+    pub repairs: u32,
+    pub brief: String,
+}
+
+impl Turn {
+    pub fn kind(&self) -> TurnKind {
+        if self.repairs > 0 {
+            TurnKind::Repair
+        } else {
+            self.purpose.kind()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "task", rename_all = "snake_case")]
+pub enum Purpose {
+    Discuss,
+    Steer,
+    Plan,
+    Merge,
+    Execute(TaskId),
+    Fix(TaskId),
+    Review(TaskId),
+    Summary,
+    Chat,
+}
+
+impl Purpose {
+    /// A turn about a task has a session of its own. The others are in the agent's team session.
+    pub fn task(&self) -> Option<&TaskId> {
+        match self {
+            Self::Execute(task) | Self::Fix(task) | Self::Review(task) => Some(task),
+            _ => None,
+        }
+    }
+
+    /// The task that the turn works on, as opposed to reviewing it.
+    pub(crate) fn own_task(&self) -> Option<&TaskId> {
+        self.task().filter(|_| !matches!(self, Self::Review(_)))
+    }
+
+    pub(crate) fn kind(&self) -> TurnKind {
+        match self {
+            Self::Discuss => TurnKind::Discuss,
+            Self::Steer => TurnKind::Steer,
+            Self::Plan => TurnKind::Plan,
+            Self::Merge => TurnKind::Merge,
+            Self::Execute(_) => TurnKind::Execute,
+            Self::Fix(_) => TurnKind::Fix,
+            Self::Review(_) => TurnKind::Review,
+            Self::Summary => TurnKind::Summary,
+            Self::Chat => TurnKind::Chat,
+        }
+    }
+
+    pub(crate) fn marker(&self) -> Option<Marker> {
+        match self {
+            Self::Steer => Some(Marker::Next),
+            Self::Plan => Some(Marker::Plan),
+            Self::Merge => Some(Marker::Tasks),
+            Self::Execute(_) | Self::Fix(_) => Some(Marker::Report),
+            Self::Review(_) => Some(Marker::Review),
+            Self::Discuss | Self::Summary | Self::Chat => None,
+        }
+    }
+}
+
+/// What a writing task's worktree held when a turn ended, against the task's base.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Candidate {
+    pub commit: CommitId,
+    pub files: Vec<FileChange>,
+    /// Files that still hold conflict markers.
+    pub conflicted: Vec<String>,
+    /// Empty unless a reviewer will read it.
+    pub patch: String,
+}
+
+/// Where a task is on its way from work to merge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "name", content = "claim", rename_all = "snake_case")]
+pub enum Step {
+    Working,
+    Checking(Box<Claim>),
+    Reviewing(Box<Claim>),
+    Merging(Box<Claim>),
+}
+
+/// A REPORT, and what has been found so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub report: TeamReport,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "how", rename_all = "snake_case")]
+pub enum End {
+    /// By the verdict on its last report.
+    Judged {
+        state: TaskState,
+    },
+    /// A model or the machine failed, which costs no round.
+    Broke {
+        error: Error,
+    },
+    /// A task that it comes after did not succeed.
+    Unreachable,
+    SkippedByUser,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Applied {
+    pub id: String,
+    /// The user's folder before and after.
+    pub folder: Span,
+    pub paths: Vec<String>,
+}

@@ -1,0 +1,104 @@
+//! What can happen to a run.
+
+use convene_protocol::{
+    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Plan, Remedy, RequestId, TaskId,
+    ToolUse, TurnId, Usage,
+};
+
+use crate::{Applied, Candidate, Job, Span};
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// For a run that [`crate::Run::takes_messages`].
+    Say {
+        text: String,
+    },
+    Converge,
+    EditPlan {
+        revision: u32,
+        plan: Plan,
+    },
+    Approve {
+        revision: u32,
+    },
+    Answer {
+        request: RequestId,
+        decision: Decision,
+    },
+    Remedy {
+        task: TaskId,
+        remedy: Remedy,
+    },
+    EditContext {
+        edit: ContextEdit,
+    },
+    Stop,
+    /// `spent` counts the tokens of turns in flight too.
+    Resume {
+        budget_tokens: Option<u64>,
+        spent: u64,
+    },
+    Applied {
+        applied: Applied,
+    },
+    Undone,
+    Discard,
+
+    /// A turn wants to do something that [`crate::Run::permits`] leaves open.
+    Ask {
+        turn: TurnId,
+        request: RequestId,
+        action: Action,
+    },
+    /// All work that is left needs a model call, and the budget allows none.
+    BudgetReached,
+    /// The output of a job that is no longer due is ignored.
+    Finished {
+        job: Job,
+        output: Output,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Output {
+    Turn(Box<TurnOutput>),
+    Checks(Vec<CheckResult>),
+    /// Of a snapshot or a merge. A merge with `conflicts` leaves the result as it was, and gives
+    /// the span on which the task goes on.
+    Merged {
+        span: Span,
+        changes: Vec<FileChange>,
+        conflicts: Vec<String>,
+    },
+    Failed(Error),
+}
+
+#[derive(Clone, Debug)]
+pub struct TurnOutput {
+    pub reply: Result<String, Error>,
+    /// Its session holds its brief, whatever came of it.
+    pub began: bool,
+    pub tools: Vec<ToolUse>,
+    pub usage: Usage,
+    /// For a turn whose order says to capture.
+    pub candidate: Option<Candidate>,
+    /// How many of the user's messages to this turn it has read.
+    pub messages_read: usize,
+    /// A model that refused tools.
+    pub toolless_model: Option<String>,
+}
+
+impl TurnOutput {
+    /// Of a turn that could not begin.
+    pub fn failed(error: Error) -> Self {
+        Self {
+            reply: Err(error),
+            began: false,
+            tools: Vec::new(),
+            usage: Usage::default(),
+            candidate: None,
+            messages_read: 0,
+            toolless_model: None,
+        }
+    }
+}

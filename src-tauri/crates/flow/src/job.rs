@@ -1,0 +1,99 @@
+//! What the engine is to do for a run. Each job can be dropped and started again.
+
+use convene_protocol::{CommitId, Permissions, PlanError, SessionKey, Speaker, TaskId, TurnId};
+use serde_json::Value;
+
+use crate::{Span, Turn, scope::Scope};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Job {
+    /// Snapshot the user's folder, and merge the conversation's unapplied result on top.
+    Snapshot { unapplied: Option<Span> },
+    /// See [`crate::Run::order`].
+    Turn(TurnId),
+    Checks {
+        of: Checked,
+        at: CommitId,
+        commands: Vec<String>,
+    },
+    /// Merge a task's work into the run's result.
+    Merge {
+        task: TaskId,
+        work: Span,
+        result: Span,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Checked {
+    Baseline,
+    Task(TaskId),
+    Result,
+}
+
+/// All that the rules say about one turn.
+#[derive(Clone, Debug)]
+pub struct TurnOrder {
+    pub turn: Turn,
+    pub speaker: Speaker,
+    pub session: SessionKey,
+    pub system: String,
+    pub permissions: Permissions,
+    /// What its copy of the project holds when it begins. A personal chat has no project.
+    pub at: Option<CommitId>,
+    pub guard: WriteGuard,
+    /// For a writing task: when the turn ends, commit its copy against this base.
+    pub capture: Option<CommitId>,
+    pub wants_patch: bool,
+    pub schema: Option<Value>,
+}
+
+/// Where a turn's file tools may write.
+#[derive(Clone, Debug)]
+pub struct WriteGuard {
+    patterns: Vec<String>,
+    writes: Scope,
+    /// Files outside `writes` that the user has allowed.
+    allowed: Vec<String>,
+    off_limits: Scope,
+}
+
+impl WriteGuard {
+    pub(crate) fn new(
+        writes: &[String],
+        allowed: &[String],
+        off_limits: &[String],
+    ) -> Result<Self, PlanError> {
+        Ok(Self {
+            patterns: writes.to_vec(),
+            writes: Scope::new(writes)?,
+            allowed: allowed.to_vec(),
+            off_limits: Scope::any_case(off_limits)?,
+        })
+    }
+
+    pub(crate) fn is_off_limits(&self, path: &str) -> bool {
+        self.off_limits.covers(path)
+    }
+
+    pub(crate) fn is_outside(&self, path: &str) -> bool {
+        !self.writes.covers(path) && !self.allowed.iter().any(|allowed| allowed == path)
+    }
+
+    /// The refusal is for the model to read.
+    pub fn check(&self, path: &str) -> Result<(), String> {
+        if self.is_off_limits(path) {
+            Err(format!("{path} is off limits."))
+        } else if self.patterns.is_empty() {
+            Err("This turn may not write.".to_owned())
+        } else if self.is_outside(path) {
+            Err(format!(
+                "{path} is outside what this task may write ({}). If the task cannot be done \
+                 without it, report blocked and say why.",
+                self.patterns.join(", ")
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What makes a task list valid, whether the controller or the user wrote it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use convene_protocol::{Plan, PlanError, Task, TaskId};
+
+use crate::{Setup, scope::Scope};
+
+const MAX_TASKS: u32 = 2_000;
+const MAX_ID_CHARS: usize = 40;
+
+pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
+    if plan.tasks.is_empty() {
+        return Err(PlanError::NoTasks);
+    }
+    if plan.tasks.len() > MAX_TASKS as usize {
+        return Err(PlanError::TooManyTasks { limit: MAX_TASKS });
+    }
+    Scope::new(&plan.off_limits)?;
+
+    let mut ids = BTreeSet::new();
+    for task in &plan.tasks {
+        validate_task(task, setup)?;
+        if !ids.insert(&task.id) {
+            return Err(PlanError::DuplicateId {
+                task: task.id.to_string(),
+            });
+        }
+    }
+    for task in &plan.tasks {
+        if let Some(unknown) = task.after.iter().find(|id| !ids.contains(id)) {
+            return Err(PlanError::UnknownTask {
+                task: task.id.to_string(),
+                after: unknown.to_string(),
+            });
+        }
+    }
+    match cycle(&plan.tasks) {
+        Some(ids) => Err(PlanError::Cycle {
+            tasks: ids.join(" → "),
+        }),
+        None => Ok(()),
+    }
+}
+
+pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
+    let (task, agent) = (spec.id.to_string(), spec.agent.to_string());
+    // An id goes into the first line of a brief and into a session key.
+    let plain = task
+        .chars()
+        .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
+    if !plain || !(1..=MAX_ID_CHARS).contains(&task.chars().count()) {
+        return Err(PlanError::BadId { task });
+    }
+    if spec.title.trim().is_empty() {
+        return Err(PlanError::TitleMissing { task });
+    }
+    match setup.member(&spec.agent) {
+        None => Err(PlanError::UnknownAgent { task, agent }),
+        Some(member) if !spec.writes.is_empty() && !member.can_write() => {
+            Err(PlanError::CannotWrite { task, agent })
+        }
+        Some(_) => Scope::new(&spec.writes).map(drop),
+    }
+}
+
+/// One cycle, with its first task repeated at the end.
+fn cycle(tasks: &[Task]) -> Option<Vec<&str>> {
+    let mut stuck: BTreeMap<&TaskId, &Task> = tasks.iter().map(|task| (&task.id, task)).collect();
+    loop {
+        let before = stuck.len();
+        for task in tasks {
+            if !task.after.iter().any(|id| stuck.contains_key(id)) {
+                stuck.remove(&task.id);
+            }
+        }
+        if stuck.len() == before {
+            break;
+        }
+    }
+    // Each task that is left comes after another that is left, so following them must loop.
+    let mut task = *stuck.values().next()?;
+    let mut path = Vec::new();
+    while !path.contains(&task.id.as_str()) {
+        path.push(task.id.as_str());
+        task = task.after.iter().find_map(|id| stuck.get(id))?;
+    }
+    let last = task.id.as_str();
+    Some(
+        path.into_iter()
+            .skip_while(|id| *id != last)
+            .chain([last])
+            .collect(),
+    )
+}

@@ -1,0 +1,192 @@
+//! The fields of each object. Spelling is forgiven; a missing or unclear decision is not.
+//! Errors are for the model to read.
+
+use convene_protocol::{
+    Finding, Handle, Plan, Proposal, ReportStatus, Severity, Task, TaskId, TeamReport,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Next {
+    pub step: NextStep,
+    pub notes: Notes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum NextStep {
+    #[default]
+    Wait,
+    Discuss,
+    Converge,
+    Direct,
+}
+
+/// What the controller adds to the shared context.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    pub decisions: Vec<String>,
+    /// `None` leaves them as they are.
+    pub open_questions: Option<Vec<String>>,
+    pub off_limits: Vec<String>,
+}
+
+pub fn next(object: &Value) -> Result<Next, String> {
+    let step = match word(object, "step").as_str() {
+        "wait" | "" => NextStep::Wait,
+        "discuss" => NextStep::Discuss,
+        "converge" => NextStep::Converge,
+        "direct" => NextStep::Direct,
+        _ => return Err("\"step\" must be one of wait, discuss, converge and direct".to_owned()),
+    };
+    Ok(Next {
+        step,
+        notes: notes(object),
+    })
+}
+
+pub fn proposal(object: &Value) -> Proposal {
+    Proposal {
+        steps: list(object, "steps"),
+        risks: list(object, "risks"),
+    }
+}
+
+/// The task list as written; it is validated elsewhere.
+pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
+    let items = field(object, "tasks")
+        .and_then(Value::as_array)
+        .ok_or("\"tasks\" must be a list")?;
+    let task = |item: &Value| {
+        let id = text(item, "id").ok_or("each task needs an \"id\"")?;
+        if field(item, "writes").is_none() {
+            return Err(format!(
+                "task {id} has no \"writes\"; give its globs, or [] if it only reads"
+            ));
+        }
+        let brief = list(item, "brief").join("\n");
+        let title = text(item, "title").or_else(|| brief.lines().next().map(str::to_owned));
+        Ok(Task {
+            title: title.unwrap_or_else(|| id.clone()),
+            id: id.into(),
+            agent: text(item, "agent").unwrap_or_default().into(),
+            brief,
+            writes: list(item, "writes"),
+            after: list(item, "after").into_iter().map(TaskId::from).collect(),
+            checks: list(item, "checks"),
+        })
+    };
+    let tasks = items.iter().map(task).collect::<Result<_, String>>()?;
+    Ok((
+        Plan {
+            tasks,
+            off_limits: Vec::new(),
+            dissent: list(object, "dissent"),
+        },
+        notes(object),
+    ))
+}
+
+/// `attempt` counts the task's reports, from 1.
+pub fn report(
+    object: &Value,
+    task: &TaskId,
+    agent: &Handle,
+    attempt: usize,
+) -> Result<TeamReport, String> {
+    if let Some(other) = text(object, "taskid").filter(|id| !id.eq_ignore_ascii_case(task.as_str()))
+    {
+        return Err(format!("it names task {other}, but yours is {task}"));
+    }
+    let status = match word(object, "status").as_str() {
+        "done" | "complete" | "completed" | "success" | "succeeded" | "finished" | "完成"
+        | "完了" => ReportStatus::Done,
+        "partial" | "incomplete" => ReportStatus::Partial,
+        "blocked" | "failed" | "failure" | "error" => ReportStatus::Blocked,
+        _ => return Err("\"status\" must be one of done, partial and blocked".to_owned()),
+    };
+    Ok(TeamReport {
+        report_id: text(object, "reportid")
+            .unwrap_or_else(|| format!("{task}:{agent}:run-{attempt}")),
+        task_id: task.clone(),
+        agent_id: agent.clone(),
+        status,
+        result: list(object, "result"),
+        evidence: list(object, "evidence"),
+        next_steps: list(object, "nextsteps"),
+        risks: list(object, "risks"),
+    })
+}
+
+pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
+    let items = match field(object, "findings") {
+        Some(Value::Array(items)) => items.as_slice(),
+        // An object that says something else, such as a verdict, must not pass for a clean review.
+        None if object
+            .as_object()
+            .is_some_and(|fields| fields.values().all(Value::is_null)) =>
+        {
+            &[]
+        }
+        _ => return Err("\"findings\" must be a list".to_owned()),
+    };
+    let finding = |item: &Value| {
+        let severity = match word(item, "severity").as_str() {
+            "critical" | "blocker" => Severity::Critical,
+            "major" | "high" => Severity::Major,
+            "minor" | "low" | "nit" | "info" => Severity::Minor,
+            _ => {
+                return Err("each \"severity\" must be one of critical, major and minor".to_owned());
+            }
+        };
+        Ok(Finding {
+            severity,
+            file: text(item, "file"),
+            line: text(item, "line")
+                .and_then(|line| line.parse().ok())
+                .filter(|line| *line > 0),
+            text: text(item, "text").ok_or("each finding needs a \"text\"")?,
+        })
+    };
+    items.iter().map(finding).collect()
+}
+
+fn notes(object: &Value) -> Notes {
+    Notes {
+        decisions: list(object, "decisions"),
+        open_questions: field(object, "openquestions").map(|_| list(object, "openquestions")),
+        off_limits: list(object, "offlimits"),
+    }
+}
+
+/// `name` is in lower case without separators, so that it finds `task_id` and `taskId` alike.
+fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let same = |key: &str| key.replace(['_', '-', ' '], "").eq_ignore_ascii_case(name);
+    let mut fields = object.as_object()?.iter();
+    fields
+        .find(|(key, value)| same(key) && !value.is_null())
+        .map(|(_, value)| value)
+}
+
+fn text(object: &Value, name: &str) -> Option<String> {
+    field(object, name).and_then(as_text)
+}
+
+fn word(object: &Value, name: &str) -> String {
+    text(object, name).unwrap_or_default().to_lowercase()
+}
+
+fn list(object: &Value, name: &str) -> Vec<String> {
+    match field(object, name) {
+        Some(Value::Array(items)) => items.iter().filter_map(as_text).collect(),
+        one => one.and_then(as_text).into_iter().collect(),
+    }
+}
+
+fn as_text(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+        other => Some(other.to_string()),
+    }
+}

@@ -1,0 +1,227 @@
+//! A run's state, which is all that its log adds up to.
+
+mod fold;
+mod jobs;
+mod task;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use convene_protocol::{
+    AgentId, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, PermissionRequest,
+    Phase, RequestId, ResultState, TaskId, Timestamp, TurnId,
+};
+
+pub(crate) use task::{Status, TaskRun, serious};
+pub use view::Driver;
+
+use crate::{
+    Applied, Carry, Setup, Span, Turn,
+    event::{Halt, Stage},
+    setup::Note,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub(crate) setup: Setup,
+    pub(crate) started_at: Timestamp,
+    pub(crate) updated_at: Timestamp,
+    /// How many events have been folded.
+    pub(crate) length: u64,
+    pub(crate) stage: Stage,
+    pub(crate) halt: Option<Halt>,
+    pub(crate) budget: Option<u64>,
+    /// Its `off_limits` include the team's here.
+    pub(crate) memory: Carry,
+
+    /// Rounds of discussion since the user last spoke.
+    pub(crate) rounds: u32,
+    /// Someone gave an opinion in the latest round.
+    pub(crate) heard: bool,
+    pub(crate) withheld: Vec<(Handle, String)>,
+    pub(crate) owed: BTreeSet<Handle>,
+    pub(crate) failed_replies: BTreeMap<Handle, Error>,
+    pub(crate) guidance: Vec<(Handle, String)>,
+
+    pub(crate) turns: Vec<OpenTurn>,
+    pub(crate) turns_started: u64,
+    pub(crate) requests: Vec<PermissionRequest>,
+    pub(crate) answers: BTreeMap<RequestId, bool>,
+    pub(crate) grants: Vec<Grant>,
+
+    pub(crate) draft: Option<Draft>,
+    pub(crate) baseline: Option<Vec<CheckResult>>,
+    pub(crate) tasks: Vec<TaskRun>,
+    pub(crate) task_places: BTreeMap<TaskId, usize>,
+    pub(crate) final_checks: Option<Vec<CheckResult>>,
+
+    /// What the first tasks begin on.
+    pub(crate) start: Option<CommitId>,
+    pub(crate) result: Option<Span>,
+    pub(crate) changes: Vec<FileChange>,
+    /// Those that have not been undone, oldest first.
+    pub(crate) applies: Vec<Applied>,
+    pub(crate) applies_made: u32,
+    pub(crate) discarded: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct OpenTurn {
+    pub turn: Turn,
+    /// What the user has sent it while it ran.
+    pub messages: Vec<String>,
+    /// What its brief took from the inbox.
+    pub notes: Vec<Note>,
+}
+
+impl Run {
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    /// How many events its log holds.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// The user's folder as the run found it, and the result so far.
+    pub fn result(&self) -> Option<&Span> {
+        self.result.as_ref()
+    }
+
+    /// The latest attempt at a task.
+    pub fn work_of(&self, task: &TaskId) -> Option<&Span> {
+        self.task(task)?.work.as_ref()
+    }
+
+    /// The place of a task in the approved plan.
+    pub fn place_of(&self, task: &TaskId) -> Option<usize> {
+        self.task_places.get(task).copied()
+    }
+
+    /// Whether the copy of the project that a task works in must be kept. With no task: any copy.
+    pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
+        match task {
+            Some(task) => self.task(task).is_some_and(TaskRun::is_running),
+            None => self.halt.is_some() || !self.jobs().is_empty(),
+        }
+    }
+
+    /// The members that have a turn in flight, and whether it waits for the user.
+    pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, bool)> {
+        let turns = self
+            .turns
+            .iter()
+            .filter(|_| self.halt.is_none())
+            .map(|open| &open.turn);
+        turns.filter_map(|turn| {
+            Some((
+                &self.setup.member(&turn.agent)?.id,
+                self.is_asking(&turn.id),
+            ))
+        })
+    }
+
+    pub fn request(&self, id: &RequestId) -> Option<&PermissionRequest> {
+        self.requests.iter().find(|request| request.id == *id)
+    }
+
+    /// The apply that an undo takes back.
+    pub fn latest_apply(&self) -> Option<&Applied> {
+        self.applies.last()
+    }
+
+    /// Names the next apply, so that one which a crash kept from the log is not made twice.
+    pub fn next_apply_id(&self) -> String {
+        format!("{}-{}", self.setup.id, self.applies_made + 1)
+    }
+
+    pub fn phase(&self) -> Phase {
+        match self.stage {
+            Stage::Opinions { .. } | Stage::Steer | Stage::Resting { .. } => Phase::Discuss,
+            Stage::Proposals { .. } | Stage::Merge => Phase::Plan,
+            Stage::Approve => Phase::Approve,
+            Stage::Execute => Phase::Execute,
+            Stage::FinalChecks | Stage::Summary | Stage::Finished => Phase::Review,
+        }
+    }
+
+    /// Whether a message is added to this run. If not, it begins the next with [`Self::carry`].
+    pub fn takes_messages(&self) -> bool {
+        let between_plans = matches!(self.phase(), Phase::Discuss | Phase::Review);
+        !(between_plans && (self.halt.is_some() || self.is_at_rest()))
+    }
+
+    /// What the next run of the conversation begins with.
+    pub fn carry(&self) -> Carry {
+        let mut run = self.clone();
+        run.release_opinions();
+        let mut carry = run.memory;
+        carry
+            .off_limits
+            .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));
+        if !self.tasks.is_empty() {
+            carry.earlier_goal = Some(std::mem::take(&mut carry.goal));
+        }
+        if let Some(result) = &self.result {
+            carry.unapplied =
+                (!self.discarded && self.unapplied().next().is_some()).then(|| result.clone());
+        }
+        carry
+    }
+
+    pub fn result_state(&self) -> ResultState {
+        if self.discarded {
+            ResultState::Discarded
+        } else if self.changes.is_empty() || !self.result_stands() {
+            ResultState::None
+        } else if self.unapplied().next().is_some() {
+            ResultState::Ready
+        } else {
+            ResultState::Applied
+        }
+    }
+
+    /// The changes that are not in the user's folder.
+    pub fn unapplied(&self) -> impl Iterator<Item = &FileChange> {
+        let applied: BTreeSet<_> = self.applies.iter().flat_map(|apply| &apply.paths).collect();
+        self.changes
+            .iter()
+            .filter(move |change| !applied.contains(&change.path))
+    }
+
+    /// No task or check is about to change the result or the verdict on it.
+    fn result_stands(&self) -> bool {
+        match self.stage {
+            Stage::Finished => true,
+            Stage::Summary | Stage::FinalChecks => self.halt.is_some(),
+            _ => self.phase() == Phase::Discuss && !self.takes_messages(),
+        }
+    }
+
+    pub(crate) fn is_at_rest(&self) -> bool {
+        matches!(self.stage, Stage::Resting { .. } | Stage::Finished)
+            && self.turns.is_empty()
+            && self.owed.is_empty()
+    }
+
+    pub(crate) fn can_converge(&self) -> bool {
+        self.phase() == Phase::Discuss && self.setup.team.is_some() && !self.memory.goal.is_empty()
+    }
+
+    pub(crate) fn task(&self, id: &TaskId) -> Option<&TaskRun> {
+        self.tasks.get(self.place_of(id)?)
+    }
+
+    pub(crate) fn open_turn(&self, id: &TurnId) -> Option<&OpenTurn> {
+        self.turns.iter().find(|open| open.turn.id == *id)
+    }
+
+    pub(crate) fn is_asking(&self, turn: &TurnId) -> bool {
+        self.requests.iter().any(|request| request.turn == *turn)
+    }
+
+    pub(crate) fn inbox(&self, agent: &Handle) -> &[Note] {
+        self.memory.inboxes.get(agent).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,295 @@
+//! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
+
+use convene_protocol::{Draft, Handle, TaskId, Timestamp, Verdict};
+
+use super::{OpenTurn, Run, Status, TaskRun};
+use crate::{
+    Candidate, Carry, Event, Logged, Purpose, Setup, Span, Turn,
+    event::{Stage, Step},
+    setup::Note,
+};
+
+impl Run {
+    /// `None` if the log does not begin as a run does.
+    pub fn fold(log: impl IntoIterator<Item = Logged>) -> Option<Self> {
+        let mut log = log.into_iter();
+        let Logged {
+            at,
+            event: Event::Started { setup, carry },
+        } = log.next()?
+        else {
+            return None;
+        };
+        let mut run = Self::begin(*setup, *carry, at);
+        log.for_each(|logged| run.apply(logged));
+        Some(run)
+    }
+
+    pub(crate) fn begin(setup: Setup, mut memory: Carry, at: Timestamp) -> Self {
+        let said = std::mem::replace(&mut memory.off_limits, setup.settings.off_limits.clone());
+        add_new(&mut memory.off_limits, said);
+        Self {
+            started_at: at,
+            updated_at: at,
+            length: 1,
+            stage: Stage::Resting { suggested: false },
+            halt: None,
+            budget: setup.settings.budget_tokens,
+            memory,
+            rounds: 0,
+            heard: false,
+            withheld: Vec::new(),
+            owed: Default::default(),
+            failed_replies: Default::default(),
+            guidance: Vec::new(),
+            turns: Vec::new(),
+            turns_started: 0,
+            requests: Vec::new(),
+            answers: Default::default(),
+            grants: setup.settings.grants.clone(),
+            draft: None,
+            baseline: None,
+            tasks: Vec::new(),
+            task_places: Default::default(),
+            final_checks: None,
+            start: None,
+            result: None,
+            changes: Vec::new(),
+            applies: Vec::new(),
+            applies_made: 0,
+            discarded: false,
+            setup,
+        }
+    }
+
+    /// Folds one more event.
+    pub fn apply(&mut self, Logged { at, event }: Logged) {
+        self.length += 1;
+        self.updated_at = at;
+        let since = self.length;
+        match event {
+            Event::Started { .. } => {}
+            Event::ResultMoved { span, changes } => {
+                self.start.get_or_insert_with(|| span.head.clone());
+                (self.result, self.changes) = (Some(span), changes);
+            }
+            Event::Entered { stage } => self.enter(stage),
+            Event::Halted { halt } => self.halt = Some(halt),
+            Event::Resumed { budget_tokens } => (self.halt, self.budget) = (None, budget_tokens),
+
+            Event::GoalExtended { text } => {
+                let goal = &mut self.memory.goal;
+                *goal = if goal.is_empty() {
+                    text
+                } else {
+                    format!("{goal}\n\n{text}")
+                };
+                self.rounds = 0;
+            }
+            Event::ContextNoted { notes } => {
+                add_new(&mut self.memory.decisions, notes.decisions);
+                add_new(&mut self.memory.off_limits, notes.off_limits);
+                if let Some(questions) = notes.open_questions {
+                    self.memory.open_questions = questions;
+                }
+            }
+            Event::ContextEdited { edit } => {
+                self.memory.goal = edit.goal;
+                self.memory.decisions = edit.decisions;
+                self.memory.open_questions = edit.open_questions;
+                self.memory.off_limits = edit.off_limits;
+            }
+            Event::Posted { to, note } => self.post(to, &note),
+            Event::Withheld { from, text } => {
+                self.heard = true;
+                self.withheld.push((from, text));
+            }
+            Event::Released => self.release_opinions(),
+            Event::Guided { agent, text, turns } => {
+                for open in self
+                    .turns
+                    .iter_mut()
+                    .filter(|open| turns.contains(&open.turn.id))
+                {
+                    open.messages.push(text.clone());
+                }
+                self.guidance.push((agent, text));
+            }
+            Event::ReplyOwed { agent } => {
+                self.failed_replies.remove(&agent);
+                self.owed.insert(agent);
+            }
+            Event::ReplyFailed { agent, error } => drop(self.failed_replies.insert(agent, error)),
+
+            Event::TurnStarted { turn } => self.open(turn),
+            Event::TurnEnded { turn, usage } => {
+                let task = self
+                    .open_turn(&turn)
+                    .and_then(|open| open.turn.purpose.task().cloned());
+                if let Some(task) = task {
+                    self.change_task(&task, |task| task.usage += usage);
+                }
+                self.turns.retain(|open| open.turn.id != turn);
+                self.requests.retain(|request| request.turn != turn);
+            }
+            Event::TurnWithdrawn { turn } => {
+                for open in self.turns.extract_if(.., |open| open.turn.id == turn) {
+                    self.memory
+                        .inboxes
+                        .entry(open.turn.agent)
+                        .or_default()
+                        .splice(..0, open.notes);
+                }
+            }
+            Event::Asked { request } => self.requests.push(request),
+            Event::Answered { request, allowed } => {
+                self.requests.retain(|open| open.id != request);
+                self.answers.insert(request, allowed);
+            }
+            Event::Granted { grant } => self.grants.push(grant),
+
+            Event::Drafted { plan } => {
+                let revision = self.draft.as_ref().map_or(1, |draft| draft.revision + 1);
+                self.memory.off_limits = plan.off_limits.clone();
+                self.draft = Some(Draft { revision, plan });
+            }
+            Event::BaselineChecked { results } => self.baseline = Some(results),
+            Event::Approved => {
+                let specs = self.draft.iter().flat_map(|draft| &draft.plan.tasks);
+                self.task_places = specs.clone().map(|task| task.id.clone()).zip(0..).collect();
+                self.tasks = specs.cloned().map(TaskRun::new).collect();
+            }
+            Event::TaskStarted { task, base } => self.change_task(&task, |task| {
+                // Work that is there stays on its own base, and meets the later result at the merge.
+                if task.work.as_ref().is_none_or(|work| work.base == work.head) {
+                    task.work = Some(Span {
+                        head: base.clone(),
+                        base,
+                    });
+                }
+                task.started_at.get_or_insert(at);
+                (task.status, task.since, task.ended_at) = (Status::Running, since, None);
+            }),
+            Event::TaskCaptured { task, candidate } => self.change_task(&task, |task| {
+                if let Some(work) = &mut task.work {
+                    work.head = candidate.commit.clone();
+                }
+                task.candidate = candidate;
+            }),
+            Event::TaskMoved { task, step } => {
+                self.change_task(&task, |task| (task.step, task.since) = (step, since));
+            }
+            Event::TaskJudged { checked } => self.change_task(&checked.task().clone(), |task| {
+                task.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
+                task.step = Step::Working;
+                task.reports.push(*checked);
+            }),
+            Event::TaskRebased { task, span } => {
+                self.change_task(&task, |task| task.work = Some(span))
+            }
+            Event::TaskWidened { task, paths } => {
+                self.change_task(&task, |task| task.allowed.extend(paths))
+            }
+            Event::TaskEnded { task, end } => {
+                self.drop_requests(&task);
+                self.change_task(&task, |task| {
+                    (task.status, task.ended_at) = (Status::Ended(end), Some(at))
+                });
+            }
+            Event::TaskReopened { task, round } => {
+                self.drop_requests(&task);
+                self.change_task(&task, |task| {
+                    (task.status, task.round, task.ended_at) = (Status::Pending, round, None)
+                });
+            }
+            Event::TaskReassigned { task, agent } => self.change_task(&task, |task| {
+                task.spec.agent = agent;
+                task.inherited = task.reports.len();
+                (task.step, task.work, task.candidate) =
+                    (Step::Working, None, Candidate::default());
+            }),
+            Event::ArtifactsAdded { paths } => add_new(&mut self.memory.artifacts, paths),
+            Event::ResultChecked { results } => self.final_checks = Some(results),
+
+            Event::Applied { applied } => {
+                self.applies_made += 1;
+                self.applies.push(applied);
+            }
+            Event::Undone => drop(self.applies.pop()),
+            Event::Discarded => {
+                let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
+                self.memory.artifacts.retain(|path| !gone.contains(path));
+                self.discarded = true;
+            }
+        }
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        match stage {
+            Stage::Opinions { .. } => (self.rounds, self.heard) = (self.rounds + 1, false),
+            Stage::Execute | Stage::FinalChecks => self.final_checks = None,
+            _ => {}
+        }
+        self.stage = stage;
+    }
+
+    fn open(&mut self, turn: Turn) {
+        self.turns_started += 1;
+        let mut notes = Vec::new();
+        if turn.purpose.task().is_none() && turn.repairs == 0 {
+            notes = self.memory.inboxes.remove(&turn.agent).unwrap_or_default();
+        }
+        match (&turn.purpose, &mut self.stage) {
+            (Purpose::Discuss, Stage::Opinions { due })
+            | (Purpose::Plan, Stage::Proposals { due }) => {
+                due.retain(|agent| *agent != turn.agent);
+            }
+            (Purpose::Chat, _) => drop(self.owed.remove(&turn.agent)),
+            _ => {}
+        }
+        self.turns.push(OpenTurn {
+            turn,
+            messages: Vec::new(),
+            notes,
+        });
+    }
+
+    fn post(&mut self, to: impl IntoIterator<Item = Handle>, note: &Note) {
+        for agent in to {
+            self.memory
+                .inboxes
+                .entry(agent)
+                .or_default()
+                .push(note.clone());
+        }
+    }
+
+    pub(super) fn release_opinions(&mut self) {
+        for (handle, text) in std::mem::take(&mut self.withheld) {
+            let others = self.setup.others(&handle);
+            self.post(others, &Note::Member { handle, text });
+        }
+    }
+
+    fn change_task(&mut self, id: &TaskId, change: impl FnOnce(&mut TaskRun)) {
+        if let Some(task) = self
+            .place_of(id)
+            .and_then(|place| self.tasks.get_mut(place))
+        {
+            change(task);
+        }
+    }
+
+    fn drop_requests(&mut self, task: &TaskId) {
+        self.requests
+            .retain(|request| request.task.as_ref() != Some(task));
+    }
+}
+
+fn add_new(list: &mut Vec<String>, more: Vec<String>) {
+    for item in more {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}

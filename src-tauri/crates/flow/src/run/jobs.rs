@@ -1,0 +1,192 @@
+//! What should be happening now, and what a turn may do.
+
+use convene_protocol::{Access, Action, AppError, Grant, Handle, RequestId, Result, TurnId};
+
+use super::{Run, TaskRun};
+use crate::{
+    Checked, Job, Purpose, TurnOrder, WriteGuard,
+    event::{Stage, Step},
+};
+
+impl Run {
+    /// Whatever is not among these is to be stopped.
+    pub fn jobs(&self) -> Vec<Job> {
+        if self.halt.is_some() {
+            return Vec::new();
+        }
+        if self.awaits_snapshot() {
+            return vec![Job::Snapshot {
+                unapplied: self.memory.unapplied.clone(),
+            }];
+        }
+        let mut jobs: Vec<_> = self
+            .turns
+            .iter()
+            .map(|open| Job::Turn(open.turn.id.clone()))
+            .collect();
+        let Some(result) = &self.result else {
+            return jobs;
+        };
+        let team_checks = |of| Job::Checks {
+            of,
+            at: result.head.clone(),
+            commands: self.setup.settings.checks.clone(),
+        };
+        match self.stage {
+            Stage::Approve if self.baseline.is_none() && !self.setup.settings.checks.is_empty() => {
+                jobs.push(team_checks(Checked::Baseline));
+            }
+            Stage::FinalChecks => jobs.push(team_checks(Checked::Result)),
+            _ => {}
+        }
+
+        // Checks may share a database or a port, so they take turns unless the team says otherwise.
+        let at_once = if self.setup.settings.parallel_checks {
+            usize::MAX
+        } else {
+            1
+        };
+        for task in self
+            .queue(|step| matches!(step, Step::Checking(_)))
+            .take(at_once)
+        {
+            jobs.extend(task.work.as_ref().map(|work| Job::Checks {
+                of: Checked::Task(task.spec.id.clone()),
+                at: work.head.clone(),
+                commands: task.spec.checks.clone(),
+            }));
+        }
+        if let Some(task) = self.queue(|step| matches!(step, Step::Merging(_))).next() {
+            let merge = |work| Job::Merge {
+                task: task.spec.id.clone(),
+                work,
+                result: result.clone(),
+            };
+            jobs.extend(task.work.clone().map(merge));
+        }
+        jobs
+    }
+
+    /// Whether the job moves the run on. The checks on the starting snapshot only inform the user.
+    pub fn waits_on(&self, job: &Job) -> bool {
+        match job {
+            Job::Checks {
+                of: Checked::Baseline,
+                ..
+            } => false,
+            Job::Turn(turn) => !self.is_asking(turn),
+            _ => true,
+        }
+    }
+
+    pub(crate) fn awaits_snapshot(&self) -> bool {
+        self.setup.team.is_some() && self.result.is_none()
+    }
+
+    fn queue(&self, at: impl Fn(&Step) -> bool) -> impl Iterator<Item = &TaskRun> {
+        let mut queue: Vec<_> = self
+            .tasks
+            .iter()
+            .filter(|task| task.is_running() && at(&task.step))
+            .collect();
+        queue.sort_by_key(|task| task.since);
+        queue.into_iter()
+    }
+
+    pub fn order(&self, id: &TurnId) -> Result<TurnOrder> {
+        let turn = &self.open_turn(id).ok_or(AppError::NotNow)?.turn;
+        let gone = || AppError::AgentNotFound {
+            agent: turn.agent.to_string(),
+        };
+        let member = self.setup.member(&turn.agent).ok_or_else(gone)?;
+        let task = turn.purpose.task().and_then(|task| self.task(task));
+        let writing = task.filter(|task| task.writes() && turn.purpose.own_task().is_some());
+
+        let mut permissions = member.permissions;
+        if writing.is_none() {
+            permissions.write = Access::Deny;
+        }
+        // Turns outside tasks share one copy, which a command could change under the others.
+        if task.is_none() {
+            permissions.commands = Access::Deny;
+        }
+        if self.setup.settings.local_only {
+            permissions.web = Access::Deny;
+        }
+        let session = match (&turn.purpose, task) {
+            (_, None) => member.session.clone(),
+            (purpose, Some(task)) => {
+                let kind = if matches!(purpose, Purpose::Review(_)) {
+                    "review"
+                } else {
+                    "task"
+                };
+                format!(
+                    "{}:run:{}:{kind}:{}",
+                    member.session, self.setup.id, task.spec.id
+                )
+                .into()
+            }
+        };
+        let handles = self
+            .setup
+            .members
+            .iter()
+            .map(|member| member.handle.as_str());
+        let marker = turn.purpose.marker().filter(|_| turn.repairs > 0);
+        Ok(TurnOrder {
+            turn: turn.clone(),
+            speaker: self.setup.speaker(&turn.agent),
+            session,
+            system: member.system.clone(),
+            permissions,
+            at: task
+                .map_or(&self.result, |task| &task.work)
+                .as_ref()
+                .map(|span| span.head.clone()),
+            guard: self.guard(writing)?,
+            capture: writing
+                .and_then(|task| task.work.as_ref())
+                .map(|work| work.base.clone()),
+            wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
+            schema: marker.map(|marker| marker.schema(&handles.collect::<Vec<_>>())),
+        })
+    }
+
+    /// With no task, it lets nothing be written.
+    pub(crate) fn guard(&self, task: Option<&TaskRun>) -> Result<WriteGuard> {
+        let (writes, allowed) = task.map_or((&[][..], &[][..]), |task| {
+            (&task.spec.writes, &task.allowed)
+        });
+        Ok(WriteGuard::new(writes, allowed, &self.memory.off_limits)?)
+    }
+
+    /// What the user has sent to a turn while it ran.
+    pub fn messages_for(&self, turn: &TurnId) -> &[String] {
+        self.open_turn(turn).map_or(&[], |open| &open.messages)
+    }
+
+    /// The user's word on an action that needs it, or `None` until they have given it.
+    pub fn permits(&self, agent: &Handle, request: &RequestId, action: &Action) -> Option<bool> {
+        let granted = self
+            .grant(agent, action)
+            .is_some_and(|grant| self.grants.contains(&grant));
+        self.answers
+            .get(request)
+            .copied()
+            .or(granted.then_some(true))
+    }
+
+    /// What lets this member take exactly this action without asking.
+    pub fn grant(&self, agent: &Handle, action: &Action) -> Option<Grant> {
+        Some(Grant {
+            agent: self.setup.member(agent)?.id.clone(),
+            action: action.clone(),
+        })
+    }
+
+    /// Whether another model call may begin.
+    pub fn affords(&self, spent: u64) -> bool {
+        self.budget.is_none_or(|budget| spent < budget)
+    }
+}

@@ -1,0 +1,128 @@
+//! One task of an approved plan.
+
+use convene_protocol::{
+    CheckedReport, Finding, Review, Severity, Task, TaskActivity, TaskState, TaskView, Timestamp,
+    Usage,
+};
+
+use crate::{
+    Candidate, Span,
+    event::{End, Step},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TaskRun {
+    pub spec: Task,
+    pub status: Status,
+    pub step: Step,
+    /// Where in the log it came to this step, which is its place in the queues for checks and merges.
+    pub since: u64,
+    pub round: u32,
+    pub work: Option<Span>,
+    pub candidate: Candidate,
+    /// Files outside `writes` that the user has allowed.
+    pub allowed: Vec<String>,
+    pub reports: Vec<CheckedReport>,
+    /// How many of them are from before it was last reassigned.
+    pub inherited: usize,
+    pub usage: Usage,
+    pub started_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Status {
+    Pending,
+    Running,
+    Ended(End),
+}
+
+impl TaskRun {
+    pub fn new(spec: Task) -> Self {
+        Self {
+            spec,
+            status: Status::Pending,
+            step: Step::Working,
+            since: 0,
+            round: 1,
+            work: None,
+            candidate: Candidate::default(),
+            allowed: Vec::new(),
+            reports: Vec::new(),
+            inherited: 0,
+            usage: Usage::default(),
+            started_at: None,
+            ended_at: None,
+        }
+    }
+
+    pub fn state(&self) -> TaskState {
+        match &self.status {
+            Status::Pending => TaskState::Pending,
+            Status::Running => TaskState::Running,
+            Status::Ended(End::Judged { state }) => *state,
+            Status::Ended(End::Broke { .. }) => TaskState::Failed,
+            Status::Ended(End::Unreachable | End::SkippedByUser) => TaskState::Skipped,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    pub fn writes(&self) -> bool {
+        !self.spec.writes.is_empty()
+    }
+
+    /// The report that its agent has to answer for.
+    pub fn latest_report(&self) -> Option<&CheckedReport> {
+        self.reports[self.inherited..].last()
+    }
+
+    /// What the latest review wants fixed.
+    pub fn open_findings(&self) -> Vec<&Finding> {
+        let reviews = self.reports[self.inherited..].iter().rev();
+        let latest = reviews
+            .filter_map(|checked| checked.evidence.review.as_ref())
+            .next();
+        latest.map(serious).unwrap_or_default()
+    }
+
+    pub fn view(&self, at_work: bool) -> TaskView {
+        let activity = match self.step {
+            Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
+            Step::Working => TaskActivity::Working,
+            Step::Checking(_) => TaskActivity::Checking,
+            Step::Reviewing(_) => TaskActivity::Reviewing,
+            Step::Merging(_) => TaskActivity::Merging,
+        };
+        TaskView {
+            task: self.spec.clone(),
+            state: if self.is_running() && !at_work {
+                TaskState::Stopped
+            } else {
+                self.state()
+            },
+            activity: (self.is_running() && at_work).then_some(activity),
+            reports: self.reports.clone(),
+            error: match &self.status {
+                Status::Ended(End::Broke { error }) => Some(error.clone()),
+                _ => None,
+            },
+            usage: self.usage,
+            started_at: self.started_at,
+            ended_at: self.ended_at,
+        }
+    }
+}
+
+/// The findings that cost a round.
+pub(crate) fn serious(review: &Review) -> Vec<&Finding> {
+    match review {
+        Review::Done { findings, .. } => findings
+            .iter()
+            .filter(|it| it.severity != Severity::Minor)
+            .collect(),
+        Review::NotReviewed { .. } => Vec::new(),
+    }
+}

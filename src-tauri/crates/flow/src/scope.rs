@@ -1,0 +1,102 @@
+//! Sets of paths: a task's `writes`, and what is off limits.
+
+use convene_protocol::PlanError;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+/// Globs anchored at the project's root. A folder covers all beneath it.
+#[derive(Clone, Debug)]
+pub struct Scope(GlobSet);
+
+impl Scope {
+    pub fn new(patterns: &[String]) -> Result<Self, PlanError> {
+        Self::build(patterns, false)
+    }
+
+    /// For what is forbidden: on many disks `SRC/Legacy` is `src/legacy`.
+    pub fn any_case(patterns: &[String]) -> Result<Self, PlanError> {
+        Self::build(patterns, true)
+    }
+
+    fn build(patterns: &[String], any_case: bool) -> Result<Self, PlanError> {
+        let bad = |pattern: &str| PlanError::BadPattern {
+            pattern: pattern.to_owned(),
+        };
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            let glob = normalize(pattern).ok_or_else(|| bad(pattern))?;
+            // Brackets and braces are common in file names, as in `app/[id]/page.tsx`.
+            for form in [&glob, &literal_brackets(&glob)] {
+                let glob = GlobBuilder::new(form)
+                    .literal_separator(true)
+                    .case_insensitive(any_case)
+                    .build();
+                set.add(glob.map_err(|_| bad(pattern))?);
+            }
+        }
+        set.build().map(Self).map_err(|_| bad(&patterns.join(", ")))
+    }
+
+    pub fn covers(&self, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        folders.chain([path]).any(|path| self.0.is_match(path))
+    }
+}
+
+/// Whether one's literal prefix starts the other's. It errs towards yes, which only costs time.
+pub fn overlap(these: &[String], those: &[String]) -> bool {
+    let prefixes = |patterns: &[String]| -> Vec<String> {
+        let globs = patterns.iter().filter_map(|pattern| normalize(pattern));
+        globs
+            .map(|glob| {
+                glob.split(['*', '?', '[', '{'])
+                    .take(1)
+                    .collect::<String>()
+                    .to_lowercase()
+            })
+            .collect()
+    };
+    let those = prefixes(those);
+    let mut these = prefixes(these).into_iter();
+    these.any(|this| {
+        those
+            .iter()
+            .any(|that| this.starts_with(that) || that.starts_with(&this))
+    })
+}
+
+/// `None` for a pattern that is empty or leaves the project.
+fn normalize(pattern: &str) -> Option<String> {
+    let pattern = pattern.trim();
+    let parts: Vec<_> = pattern
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    if pattern.is_empty() || parts.contains(&"..") {
+        None
+    } else if parts.is_empty() {
+        Some("**".to_owned())
+    } else {
+        Some(parts.join("/"))
+    }
+}
+
+fn literal_brackets(glob: &str) -> String {
+    let escape = |c| match c {
+        '[' | ']' | '{' | '}' => format!("[{c}]"),
+        _ => c.to_string(),
+    };
+    glob.chars().map(escape).collect()
+}
+
+/// Whether a path looks like a test by the conventions of common languages.
+pub fn is_test(path: &str) -> bool {
+    let mut parts = path.rsplit('/');
+    let name = parts.next().unwrap_or_default();
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let test_word =
+        |word: &str| matches!(word, "test" | "tests" | "spec" | "__tests__" | "conftest");
+    parts.any(test_word)
+        || stem.split(['.', '_', '-']).any(test_word)
+        || stem.ends_with("Test")
+        || stem.ends_with("Tests")
+}

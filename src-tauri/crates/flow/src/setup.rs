@@ -1,0 +1,153 @@
+//! What a run begins with, and keeps whatever the user edits meanwhile.
+
+use std::collections::BTreeMap;
+
+use convene_protocol::{
+    Access, AgentId, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey, Speaker,
+    TeamId, TeamSettings,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Span;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub id: RunId,
+    pub chat: ChatId,
+    /// `None` in a personal chat, which has one member and no folder.
+    pub team: Option<TeamId>,
+    pub controller: Handle,
+    pub members: Vec<Member>,
+    /// A team's `folder` is always set here.
+    pub settings: TeamSettings,
+}
+
+impl Setup {
+    pub fn member(&self, handle: &Handle) -> Option<&Member> {
+        self.members.iter().find(|member| member.handle == *handle)
+    }
+
+    pub(crate) fn handles(&self) -> Vec<Handle> {
+        self.members
+            .iter()
+            .map(|member| member.handle.clone())
+            .collect()
+    }
+
+    /// Every member but the controller.
+    pub(crate) fn advisers(&self) -> Vec<Handle> {
+        self.others(&self.controller)
+    }
+
+    pub(crate) fn others(&self, than: &Handle) -> Vec<Handle> {
+        self.handles()
+            .into_iter()
+            .filter(|handle| handle != than)
+            .collect()
+    }
+
+    /// Models write `@Coder` or a member's name where its handle is due.
+    pub(crate) fn called(&self, name: &str) -> Option<&Member> {
+        let loose = name.trim_start_matches('@').to_lowercase();
+        let by = |key: fn(&Member) -> &str| {
+            self.members
+                .iter()
+                .find(|member| key(member).to_lowercase() == loose)
+        };
+        self.member(&name.into())
+            .or_else(|| by(|member| member.handle.as_str()))
+            .or_else(|| by(|member| &member.name))
+    }
+
+    pub(crate) fn max_parallel(&self) -> usize {
+        self.settings.max_parallel.max(1) as usize
+    }
+
+    pub(crate) fn reviewer_of(&self, author: &Handle) -> Option<&Member> {
+        self.members
+            .iter()
+            .find(|member| member.role == Role::Reviewer && member.handle != *author)
+    }
+
+    pub fn speaker(&self, handle: &Handle) -> Speaker {
+        let member = self.member(handle);
+        Speaker {
+            id: member.map(|member| member.id.clone()).unwrap_or_default(),
+            handle: handle.clone(),
+            name: member.map_or_else(|| handle.to_string(), |member| member.name.clone()),
+            scripted: member.is_some_and(|member| member.scripted),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub name: String,
+    pub role: Role,
+    pub system: String,
+    pub permissions: Permissions,
+    /// Its session in this conversation. Those of its tasks are keyed beneath it.
+    pub session: SessionKey,
+    pub scripted: bool,
+}
+
+impl Member {
+    pub fn can_write(&self) -> bool {
+        self.permissions.write != Access::Deny
+    }
+}
+
+/// What one run of a conversation hands to the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Carry {
+    /// What the user has asked since the last plan was carried out.
+    pub(crate) goal: String,
+    /// The goal of that plan. With one, the next run is a follow-up.
+    pub(crate) earlier_goal: Option<String>,
+    pub(crate) decisions: Vec<String>,
+    pub(crate) open_questions: Vec<String>,
+    pub(crate) artifacts: Vec<String>,
+    /// Beyond the team's own.
+    pub(crate) off_limits: Vec<String>,
+    pub(crate) inboxes: BTreeMap<Handle, Vec<Note>>,
+    pub(crate) unapplied: Option<Span>,
+}
+
+impl Carry {
+    /// For a run in another folder, to which the earlier work does not belong.
+    pub fn without_work(self) -> Self {
+        Self {
+            unapplied: None,
+            artifacts: Vec::new(),
+            earlier_goal: None,
+            ..self
+        }
+    }
+}
+
+/// Something that a member has not yet been told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "from", rename_all = "snake_case")]
+pub enum Note {
+    User {
+        text: String,
+    },
+    /// From the user, to this member by name.
+    Question {
+        text: String,
+    },
+    Member {
+        handle: Handle,
+        text: String,
+    },
+    /// It has no author, so that the controller weighs the plan and not the name.
+    Proposal {
+        proposal: Proposal,
+    },
+    App {
+        text: String,
+    },
+}

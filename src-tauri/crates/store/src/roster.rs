@@ -1,0 +1,154 @@
+//! Providers, agents and teams, each in the order in which they were made.
+
+use convene_protocol::{Agent, AgentId, Provider, ProviderId, Result, Team, TeamId};
+use rusqlite::{Connection, params};
+
+use crate::{Store, json, to_json};
+
+/// A team that brings its own agents and providers, as a team file does.
+pub struct Ensemble {
+    pub team: Team,
+    pub agents: Vec<Agent>,
+    pub providers: Vec<Provider>,
+}
+
+impl Store {
+    pub fn providers(&self) -> Result<Vec<Provider>> {
+        self.all("SELECT provider FROM providers ORDER BY rowid", [], |row| {
+            json(row, 0)
+        })
+    }
+
+    pub fn provider(&self, id: &ProviderId) -> Result<Option<Provider>> {
+        self.first(
+            "SELECT provider FROM providers WHERE id = ?",
+            [id.as_str()],
+            |row| json(row, 0),
+        )
+    }
+
+    pub fn save_provider(&self, provider: &Provider) -> Result<()> {
+        self.write(|db| save_provider(db, provider, None))
+    }
+
+    pub fn delete_provider(&self, id: &ProviderId) -> Result<()> {
+        self.write(|db| {
+            db.execute("DELETE FROM providers WHERE id = ?", [id.as_str()])
+                .map(drop)
+        })
+    }
+
+    pub fn agents(&self) -> Result<Vec<Agent>> {
+        self.all("SELECT agent FROM agents ORDER BY rowid", [], |row| {
+            json(row, 0)
+        })
+    }
+
+    pub fn agent(&self, id: &AgentId) -> Result<Option<Agent>> {
+        self.first(
+            "SELECT agent FROM agents WHERE id = ?",
+            [id.as_str()],
+            |row| json(row, 0),
+        )
+    }
+
+    pub fn save_agent(&self, agent: &Agent) -> Result<()> {
+        self.write(|db| save_agent(db, agent, None))
+    }
+
+    /// Its personal chat goes with it. What it said in teams stays.
+    pub fn delete_agent(&self, id: &AgentId) -> Result<()> {
+        self.write(|db| {
+            db.execute("DELETE FROM agents WHERE id = ?", [id.as_str()])
+                .map(drop)
+        })
+    }
+
+    pub fn teams(&self) -> Result<Vec<Team>> {
+        self.all("SELECT team FROM teams ORDER BY rowid", [], |row| {
+            json(row, 0)
+        })
+    }
+
+    pub fn team(&self, id: &TeamId) -> Result<Option<Team>> {
+        self.first(
+            "SELECT team FROM teams WHERE id = ?",
+            [id.as_str()],
+            |row| json(row, 0),
+        )
+    }
+
+    pub fn save_team(&self, team: &Team) -> Result<()> {
+        self.write(|db| save_team(db, team))
+    }
+
+    /// Saves all of it, and deletes what the team brought earlier and nobody uses now.
+    pub fn save_ensemble(
+        &self,
+        Ensemble {
+            team,
+            agents,
+            providers,
+        }: &Ensemble,
+    ) -> Result<()> {
+        self.write(|db| {
+            let owner = Some(team.id.as_str());
+            save_team(db, team)?;
+            agents
+                .iter()
+                .try_for_each(|agent| save_agent(db, agent, owner))?;
+            delete_unused(db, &team.id)?;
+            providers
+                .iter()
+                .try_for_each(|provider| save_provider(db, provider, owner))
+        })
+    }
+
+    /// With its chats, and what it brought that no other team or agent uses.
+    pub fn delete_team(&self, id: &TeamId) -> Result<()> {
+        self.write(|db| {
+            db.execute("DELETE FROM teams WHERE id = ?", [id.as_str()])?;
+            delete_unused(db, id)
+        })
+    }
+}
+
+fn save_provider(
+    db: &Connection,
+    provider: &Provider,
+    owner: Option<&str>,
+) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO providers VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET provider = excluded.provider";
+    db.execute(
+        sql,
+        params![provider.id.as_str(), owner, to_json(provider)?],
+    )
+    .map(drop)
+}
+
+fn save_agent(db: &Connection, agent: &Agent, owner: Option<&str>) -> rusqlite::Result<()> {
+    let sql =
+        "INSERT INTO agents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET agent = excluded.agent";
+    db.execute(sql, params![agent.id.as_str(), owner, to_json(agent)?])
+        .map(drop)
+}
+
+fn save_team(db: &Connection, team: &Team) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO teams VALUES (?, ?) ON CONFLICT DO UPDATE SET team = excluded.team";
+    db.execute(sql, params![team.id.as_str(), to_json(team)?])
+        .map(drop)
+}
+
+fn delete_unused(db: &Connection, owner: &TeamId) -> rusqlite::Result<()> {
+    db.execute(
+        "DELETE FROM agents WHERE owner = ?
+         AND id NOT IN (SELECT value FROM teams, json_each(team, '$.memberIds'))",
+        [owner.as_str()],
+    )?;
+    db.execute(
+        "DELETE FROM providers WHERE owner = ?
+         AND id NOT IN (SELECT value ->> 'provider' FROM agents, json_each(agent, '$.settings.models'))",
+        [owner.as_str()],
+    )?;
+    Ok(())
+}

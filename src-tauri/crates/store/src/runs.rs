@@ -1,0 +1,112 @@
+//! Runs and their logs.
+
+use convene_protocol::{AppError, ChatId, MessageBody, Result, RunId, TeamId, Timestamp};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Store, id, json, to_json};
+
+/// Events, and the messages that tell of them. They are stored together or not at all.
+pub struct Batch<'a, E> {
+    pub run: &'a RunId,
+    pub chat: &'a ChatId,
+    /// How many events the log held before. A batch that does not continue it is refused.
+    pub after: u64,
+    pub events: &'a [E],
+    pub messages: &'a [MessageBody],
+    pub at: Timestamp,
+    /// See [`Store::run_of_key`].
+    pub key: Option<&'a str>,
+}
+
+const LATEST: &str = "SELECT id FROM runs WHERE chat = ? ORDER BY seq DESC LIMIT 1";
+
+impl Store {
+    /// Refused unless `previous` is still the chat's latest run.
+    pub fn start_run<E: Serialize>(
+        &self,
+        batch: &Batch<E>,
+        previous: Option<&RunId>,
+    ) -> Result<()> {
+        let started = self.write(|db| {
+            let latest: Option<RunId> = db
+                .query_row(LATEST, [batch.chat.as_str()], |row| id(row, 0))
+                .optional()?;
+            if latest.as_ref() != previous {
+                return Ok(false);
+            }
+            db.execute(
+                "INSERT INTO runs (id, chat) VALUES (?, ?)",
+                [batch.run.as_str(), batch.chat.as_str()],
+            )?;
+            append(db, batch).map(|()| true)
+        })?;
+        if started {
+            Ok(())
+        } else {
+            Err(AppError::Busy.into())
+        }
+    }
+
+    pub fn append<E: Serialize>(&self, batch: &Batch<E>) -> Result<()> {
+        self.write(|db| append(db, batch))
+    }
+
+    /// The log past its first `skip` events.
+    pub fn events<E: DeserializeOwned>(&self, run: &RunId, skip: u64) -> Result<Vec<E>> {
+        let sql = "SELECT event FROM events WHERE run = ? AND place >= ? ORDER BY place";
+        self.all(sql, params![run.as_str(), skip], |row| json(row, 0))
+    }
+
+    pub fn latest_run(&self, chat: &ChatId) -> Result<Option<RunId>> {
+        self.first(LATEST, [chat.as_str()], |row| id(row, 0))
+    }
+
+    /// Of any team. Personal chats do not count.
+    pub fn latest_team_run(&self) -> Result<Option<RunId>> {
+        let sql = "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team IS NOT NULL ORDER BY runs.seq DESC LIMIT 1";
+        self.first(sql, [], |row| id(row, 0))
+    }
+
+    /// Oldest first.
+    pub fn runs_of_chat(&self, chat: &ChatId) -> Result<Vec<RunId>> {
+        self.all(
+            "SELECT id FROM runs WHERE chat = ? ORDER BY seq",
+            [chat.as_str()],
+            |row| id(row, 0),
+        )
+    }
+
+    pub fn runs_of_team(&self, team: &TeamId) -> Result<Vec<RunId>> {
+        self.all(
+            "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team = ?",
+            [team.as_str()],
+            |row| id(row, 0),
+        )
+    }
+
+    /// The run that took the message sent with this key.
+    pub fn run_of_key(&self, chat: &ChatId, key: &str) -> Result<Option<RunId>> {
+        self.first(
+            "SELECT run FROM sent WHERE chat = ? AND key = ?",
+            [chat.as_str(), key],
+            |row| id(row, 0),
+        )
+    }
+}
+
+fn append<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlite::Result<()> {
+    let (run, chat) = (batch.run.as_str(), batch.chat.as_str());
+    let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?)")?;
+    for (event, place) in batch.events.iter().zip(batch.after..) {
+        insert.execute(params![run, place, to_json(event)?])?;
+    }
+    let mut insert = db.prepare_cached("INSERT INTO messages (chat, run, speaker, at, body) VALUES (?1, ?2, ?4 ->> '$.speaker.id', ?3, ?4)")?;
+    for message in batch.messages {
+        insert.execute(params![chat, run, batch.at, to_json(message)?])?;
+    }
+    if let Some(key) = batch.key {
+        db.execute("INSERT INTO sent VALUES (?, ?, ?)", [chat, key, run])?;
+    }
+    Ok(())
+}
