@@ -1,1 +1,98 @@
-fn main() {}
+//! Builds the front end, so that `cargo run` and `cargo install --git` need no other tool.
+
+use std::{
+    env,
+    error::Error,
+    fmt::Write,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const WASM: &str = "wasm32-unknown-unknown";
+
+/// What the front end is made from, relative to the workspace.
+const INPUTS: &[&str] = &[
+    "ui",
+    "i18n",
+    "src-tauri/crates/i18n",
+    "src-tauri/crates/protocol",
+    ".cargo",
+    "Cargo.lock",
+    "Cargo.toml",
+];
+
+fn main() -> Result<()> {
+    for input in INPUTS {
+        println!("cargo::rerun-if-changed=../{input}");
+    }
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+
+    let bound = out.join("bound");
+    if bound.exists() {
+        fs::remove_dir_all(&bound)?;
+    }
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(compile(&root, &out)?)
+        .out_name("ui")
+        .web(true)?
+        .omit_default_module_path(false)
+        .remove_name_section(true)
+        .generate(&bound)?;
+
+    let mut assets = String::new();
+    list(&bound, "", &mut assets)?;
+    list(&root.join("ui/public"), "", &mut assets)?;
+    fs::write(out.join("assets.rs"), format!("&[{assets}]"))?;
+
+    Ok(tauri_build::try_build(tauri_build::Attributes::new())?)
+}
+
+/// Returns the path of the wasm module.
+fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
+    let (profile, folder) = match env::var("PROFILE")?.as_str() {
+        "release" => ("wasm", "wasm"),
+        _ => ("dev", "debug"),
+    };
+    // `out` is TARGET/PROFILE/build/PACKAGE/out, and the outer cargo holds the lock on TARGET/PROFILE.
+    let target = out.ancestors().nth(4).unwrap_or(out).join("ui");
+    let status = Command::new(env::var("CARGO")?)
+        .current_dir(root)
+        .args([
+            "build",
+            "-p",
+            "convene-ui",
+            "--target",
+            WASM,
+            "--profile",
+            profile,
+        ])
+        .arg("--target-dir")
+        .arg(&target)
+        // The outer build's flags are for another target, and its wrapper may be clippy.
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    if !status.success() {
+        return Err(format!("the front end did not build; it needs the Rust target {WASM}").into());
+    }
+    Ok(target.join(WASM).join(folder).join("convene-ui.wasm"))
+}
+
+/// Adds an `(address, content)` pair of Rust source for each file beneath `folder`.
+fn list(folder: &Path, address: &str, assets: &mut String) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let address = format!("{address}/{}", entry.file_name().display());
+        let path = entry.path();
+        if path.is_dir() {
+            list(&path, &address, assets)?;
+        } else {
+            write!(assets, "({address:?}, include_bytes!({path:?})),")?;
+        }
+    }
+    Ok(())
+}

@@ -1,1 +1,161 @@
-fn main() {}
+//! The `convene` command: the same engine and data as the window, with no window.
+
+mod args;
+mod exit;
+mod interrupt;
+mod progress;
+mod questions;
+mod report;
+mod session;
+mod terminal;
+mod transcript;
+mod wording;
+
+use std::{
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use convene_engine::{Conversation, Engine};
+use convene_protocol::{
+    FolderError, Need, Notice, Result, RunId,
+    command::{GetRunView, RunApply, RunResume, RunUndo},
+};
+
+use args::{Action, Start, Which};
+use exit::Exit;
+use interrupt::Interrupt;
+use session::Session;
+use transcript::Transcript;
+use wording::words;
+
+fn main() -> ExitCode {
+    let action = match args::parse() {
+        Ok(action) => action,
+        Err(exit) => return exit.into(),
+    };
+    let runtime = tokio::runtime::Runtime::new().expect("a new process can start a few threads");
+    let exit = runtime
+        .block_on(with_engine(action))
+        .unwrap_or_else(|error| {
+            terminal::note(&words().error(&error));
+            Exit::of_error(&error)
+        });
+    // Ctrl-C at a question leaves a thread waiting for the answer.
+    runtime.shutdown_background();
+    exit.into()
+}
+
+async fn with_engine(action: Action) -> Result<Exit> {
+    let interrupt = Interrupt::listen();
+    let home = convene_engine::home()?;
+    convene_engine::start_log(&home)?;
+    let engine = Engine::open(&home).await?;
+    let exit = perform(&engine, action, interrupt).await;
+    engine.shutdown().await;
+    exit
+}
+
+async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Result<Exit> {
+    match action {
+        Action::Run { start, conduct } => {
+            let session = Session::new(engine, conduct, interrupt);
+            session.follow(begin(engine, start).await?).await
+        }
+        Action::Resume {
+            which,
+            budget,
+            conduct,
+        } => {
+            let session = Session::new(engine, conduct, interrupt);
+            let run = find(engine, which).await?;
+            let view = engine.run_view(GetRunView { run: run.clone() }).await?;
+            // With its budget spent and none given, the session asks for more or ends as waiting.
+            if budget.is_some() || view.status.need != Some(Need::Budget) {
+                engine
+                    .run_resume(RunResume {
+                        run: run.clone(),
+                        budget_tokens: budget,
+                    })
+                    .await?;
+            }
+            session.follow(run).await
+        }
+        Action::Show { which, json } => {
+            let run = find(engine, which).await?;
+            let view = engine.run_view(GetRunView { run }).await?;
+            let mut transcript = Transcript::default();
+            transcript.catch_up(engine, &view).await?;
+            let answer = transcript.answer(&view);
+            if json {
+                terminal::print(&report::json(&view, answer))?;
+            } else {
+                terminal::print(&report::page(&view, answer))?;
+            }
+            Ok(Exit::of_run(&view))
+        }
+        Action::Apply { which } => {
+            let run = find(engine, which).await?;
+            let changes = engine
+                .run_view(GetRunView { run: run.clone() })
+                .await?
+                .changes;
+            engine.run_apply(RunApply { run, paths: None }).await?;
+            let count = changes.len().try_into().unwrap_or(u32::MAX);
+            let applied = words().notice(&Notice::Applied { count });
+            terminal::note(&wording::block(applied, changes.iter().map(wording::file)));
+            Ok(Exit::Success)
+        }
+        Action::Undo { which } => {
+            engine
+                .run_undo(RunUndo {
+                    run: find(engine, which).await?,
+                })
+                .await?;
+            terminal::note(&words().notice(&Notice::Undone));
+            Ok(Exit::Success)
+        }
+    }
+}
+
+async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
+    let dir = start.dir.as_deref().map(existing_folder).transpose()?;
+    let file = Path::new(&start.team);
+    // By its ending, a file that is missing is reported as that, and not as an unknown name.
+    let team = if file.is_file() || file.extension().is_some_and(|ending| ending == "toml") {
+        let default_folder = match &dir {
+            Some(dir) => dir.clone(),
+            None => existing_folder(Path::new("."))?,
+        };
+        engine.team_load(file, &default_folder).await?
+    } else {
+        engine.team_named(&start.team).await?
+    };
+    let conversation = if start.r#continue {
+        Conversation::Continue
+    } else {
+        Conversation::New
+    };
+    engine
+        .team_start(&team.id, &start.message, conversation, dir.as_deref())
+        .await
+}
+
+fn existing_folder(path: &Path) -> Result<PathBuf> {
+    let folder = dunce::canonicalize(path)
+        .ok()
+        .filter(|folder| folder.is_dir());
+    folder.ok_or_else(|| {
+        FolderError::Missing {
+            path: path.display().to_string(),
+        }
+        .into()
+    })
+}
+
+async fn find(engine: &Engine, which: Which) -> Result<RunId> {
+    match which.run {
+        Some(run) => Ok(run.into()),
+        None => engine.latest_run().await,
+    }
+}

@@ -1,0 +1,150 @@
+//! The command line. Its help is `cli.about_<command>` and `cli.help_<argument>`.
+
+use std::path::PathBuf;
+
+use clap::{
+    Arg, ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser,
+    error::{ContextKind, ErrorKind},
+};
+
+use crate::{exit::Exit, terminal, wording::say};
+
+#[derive(Parser)]
+#[command(
+    name = "convene",
+    version,
+    disable_version_flag = true,
+    disable_help_subcommand = true
+)]
+pub enum Action {
+    Run {
+        #[command(flatten)]
+        start: Start,
+        #[command(flatten)]
+        conduct: Conduct,
+    },
+    Resume {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]
+        budget: Option<u64>,
+        #[command(flatten)]
+        conduct: Conduct,
+    },
+    Show {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long)]
+        json: bool,
+    },
+    Apply {
+        #[command(flatten)]
+        which: Which,
+    },
+    Undo {
+        #[command(flatten)]
+        which: Which,
+    },
+}
+
+#[derive(Args)]
+pub struct Start {
+    #[arg(long, value_name = "FILE|NAME")]
+    pub team: String,
+    #[arg(long)]
+    pub dir: Option<PathBuf>,
+    #[arg(long)]
+    pub r#continue: bool,
+    pub message: String,
+}
+
+#[derive(Args)]
+pub struct Which {
+    pub run: Option<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Conduct {
+    #[arg(long)]
+    pub yes: bool,
+    #[arg(long)]
+    pub apply: bool,
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// An error means that help or a complaint has been printed.
+pub fn parse() -> Result<Action, Exit> {
+    let version = Arg::new("version")
+        .short('V')
+        .long("version")
+        .action(ArgAction::Version);
+    let command = worded(Action::command().arg(version).mut_subcommands(worded))
+        .subcommand_help_heading(say!("commands"))
+        .after_help(say!("exit_codes"));
+    let parsed = command
+        .try_get_matches()
+        .and_then(|matches| Action::from_arg_matches(&matches));
+    parsed.map_err(|error| match error.kind() {
+        ErrorKind::DisplayHelp
+        | ErrorKind::DisplayVersion
+        | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => error.exit(),
+        _ => {
+            terminal::note(&complaint(&error));
+            Exit::BadInput
+        }
+    })
+}
+
+fn worded(command: Command) -> Command {
+    let about = say!(format!("about_{}", command.get_name()));
+    let help = Arg::new("help")
+        .short('h')
+        .long("help")
+        .action(ArgAction::Help);
+    let template = format!(
+        "{{about}}\n\n{}: {{usage}}\n\n{{all-args}}{{after-help}}",
+        say!("usage")
+    );
+    command
+        .about(about)
+        .help_template(template)
+        .disable_help_flag(true)
+        .arg(help)
+        .mut_args(|arg| {
+            let heading = if arg.is_positional() {
+                say!("arguments")
+            } else {
+                say!("options")
+            };
+            let help = say!(format!("help_{}", arg.get_id()));
+            arg.help(help).help_heading(heading)
+        })
+}
+
+/// clap's own complaints are in English only.
+fn complaint(error: &clap::Error) -> String {
+    let first = |kinds: &[ContextKind]| {
+        let mut texts = kinds
+            .iter()
+            .filter_map(|kind| error.get(*kind))
+            .map(ToString::to_string);
+        texts.find(|text| !text.is_empty())
+    };
+    let argument =
+        first(&[ContextKind::InvalidArg, ContextKind::InvalidSubcommand]).unwrap_or_default();
+    let mut lines = vec![match (error.kind(), first(&[ContextKind::InvalidValue])) {
+        (ErrorKind::InvalidSubcommand, _) => say!("unknown_command", argument = argument),
+        (ErrorKind::UnknownArgument, _) => {
+            say!("unexpected", argument = argument)
+        }
+        (ErrorKind::ArgumentConflict, _) => say!("repeated", argument = argument),
+        (ErrorKind::InvalidUtf8, _) => say!("not_unicode"),
+        (_, Some(value)) => say!("bad_value", argument = argument, value = value),
+        (_, None) => say!("missing", argument = argument),
+    }];
+    let similar = first(&[ContextKind::SuggestedArg, ContextKind::SuggestedSubcommand]);
+    lines.extend(similar.map(|similar| say!("similar", similar = similar)));
+    lines.push(say!("see_help"));
+    lines.join("\n")
+}

@@ -1,0 +1,48 @@
+//! Exit codes, which scripts rely on.
+
+use std::process::ExitCode;
+
+use convene_protocol::{AppError, Error, FolderError, Outcome, RunView};
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Success = 0,
+    Incomplete = 1,
+    BadInput = 2,
+    Waiting = 3,
+}
+
+impl Exit {
+    pub fn of_run(view: &RunView) -> Self {
+        match view.status.outcome {
+            Some(Outcome::Done | Outcome::Answered) => Self::Success,
+            Some(Outcome::Incomplete) => Self::Incomplete,
+            Some(Outcome::Waiting) | None => Self::Waiting,
+        }
+    }
+
+    pub fn of_error(error: &Error) -> Self {
+        match error {
+            Error::File(_)
+            | Error::Plan(_)
+            | Error::Folder(FolderError::Missing { .. })
+            | Error::App(
+                AppError::TeamNotFound { .. }
+                | AppError::AmbiguousTeam { .. }
+                | AppError::NotLocal { .. }
+                | AppError::RunNotFound { .. }
+                | AppError::NoRuns
+                | AppError::MessageEmpty
+                | AppError::MessageTooLong { .. }
+                | AppError::BudgetSpent { .. },
+            ) => Self::BadInput,
+            _ => Self::Incomplete,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}

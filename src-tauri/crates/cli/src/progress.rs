@@ -1,0 +1,164 @@
+//! Tells what happens in a run, each thing once.
+
+use std::{
+    collections::HashMap,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use convene_protocol::{
+    LiveState, LiveTurn, Message, MessageBody, Phase, RunView, Speaker, TaskActivity, TaskId,
+    Timestamp, ToolState, TurnId,
+};
+
+use crate::{
+    terminal::note,
+    transcript::concludes,
+    wording::{self, code, indented, say, words},
+};
+
+pub struct Progress {
+    /// A resumed run's earlier messages are not told again.
+    since: Timestamp,
+    phase: Option<Phase>,
+    /// The revision of the plan that was last shown.
+    draft: Option<u32>,
+    /// News of turns waits for the messages that came before it.
+    heard: Vec<LiveTurn>,
+    turns: HashMap<TurnId, Told>,
+    activities: HashMap<TaskId, Option<TaskActivity>>,
+}
+
+/// How much of a turn has been told.
+#[derive(Default)]
+struct Told {
+    tools: usize,
+    retry: Option<Timestamp>,
+}
+
+impl Progress {
+    pub fn from_now() -> Self {
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        Self {
+            since: now.as_millis().try_into().unwrap_or_default(),
+            phase: None,
+            draft: None,
+            heard: Vec::new(),
+            turns: HashMap::new(),
+            activities: HashMap::new(),
+        }
+    }
+
+    pub fn messages(&self, messages: &[Message], view: &RunView) {
+        let new = messages.iter().filter(|message| message.at >= self.since);
+        for text in new.filter_map(|message| told(&message.body, view)) {
+            note(&text);
+        }
+    }
+
+    pub fn state(&mut self, view: &RunView) {
+        if self.phase.replace(view.status.phase) != Some(view.status.phase) {
+            note(&format!("== {} ==", wording::phase(view.status.phase)));
+        }
+        if let Some(draft) = &view.draft
+            && self.draft.replace(draft.revision) != Some(draft.revision)
+        {
+            note(&wording::plan(&draft.plan, view));
+        }
+        for turn in std::mem::take(&mut self.heard) {
+            self.turn(&turn);
+        }
+        for task in &view.tasks {
+            let before = self
+                .activities
+                .insert(task.task.id.clone(), task.activity)
+                .flatten();
+            if task.activity == Some(TaskActivity::Checking) && before != task.activity {
+                note(&say!("checking", task = task.task.id));
+            }
+        }
+    }
+
+    pub fn hear(&mut self, turn: LiveTurn) {
+        self.heard.push(turn);
+    }
+
+    fn turn(&mut self, turn: &LiveTurn) {
+        let who = who(Some(&turn.speaker), turn.task.as_ref());
+        let told = self.turns.entry(turn.turn.clone()).or_insert_with(|| {
+            note(&format!(
+                "{who}: {}",
+                say!(format!("turn_{}", code(turn.kind)))
+            ));
+            Told::default()
+        });
+        let untold = turn.tools.iter().skip(told.tools);
+        for tool in untold.take_while(|tool| tool.state != ToolState::Running) {
+            let subject = tool.subject.lines().next().unwrap_or_default();
+            note(&format!(
+                "{who}: {} {} {subject}",
+                wording::mark(tool.state == ToolState::Done),
+                tool.tool
+            ));
+            told.tools += 1;
+        }
+        if let LiveState::Retrying { error, at } = &turn.state
+            && told.retry.replace(*at) != Some(*at)
+        {
+            note(&format!(
+                "{who}: {}",
+                say!("retrying", error = words().error(error))
+            ));
+        }
+    }
+}
+
+fn told(body: &MessageBody, view: &RunView) -> Option<String> {
+    match body {
+        MessageBody::Reply {
+            speaker,
+            kind,
+            task,
+            text,
+            ..
+        } if !concludes(*kind, view) && !text.trim().is_empty() => Some(format!(
+            "{}:\n{}",
+            who(Some(speaker), task.as_ref()),
+            indented(text.trim())
+        )),
+        MessageBody::Proposal {
+            speaker, proposal, ..
+        } => {
+            let steps: Vec<_> = proposal
+                .steps
+                .iter()
+                .map(|step| format!("- {step}"))
+                .collect();
+            Some(format!(
+                "{}:\n{}",
+                speaker.handle,
+                indented(&steps.join("\n"))
+            ))
+        }
+        MessageBody::Report { checked, .. } => Some(wording::report(checked)),
+        MessageBody::Checks { results } => Some(wording::checks(say!("final_checks"), results)),
+        MessageBody::Failure {
+            speaker,
+            task,
+            error,
+        } => Some(format!(
+            "{}: {}",
+            who(speaker.as_ref(), task.as_ref()),
+            words().error(error)
+        )),
+        // A plan is told from the run's state, so that a resumed run shows it too.
+        MessageBody::Plan { .. } | MessageBody::User { .. } | MessageBody::Reply { .. } => None,
+        MessageBody::Notice { notice } => Some(words().notice(notice)),
+    }
+}
+
+fn who(speaker: Option<&Speaker>, task: Option<&TaskId>) -> String {
+    let name = speaker.map_or("convene", |speaker| speaker.handle.as_str());
+    task.map_or_else(|| name.to_owned(), |task| format!("{name} ({task})"))
+}

@@ -1,0 +1,236 @@
+//! Follows a run to its outcome, answering what it needs from the flags or the user.
+
+use convene_engine::{Engine, Updates};
+use convene_protocol::{
+    AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
+    command::{
+        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunResume, TeamSend,
+    },
+};
+
+use crate::{
+    args::Conduct,
+    exit::Exit,
+    interrupt::Interrupt,
+    progress::Progress,
+    questions::{self, Reply},
+    report, terminal,
+    transcript::Transcript,
+    wording::{self, say},
+};
+
+pub struct Session<'a> {
+    engine: &'a Engine,
+    conduct: Conduct,
+    interrupt: Interrupt,
+    updates: Updates,
+    progress: Progress,
+    transcript: Transcript,
+}
+
+/// What the flags or the user say to a run.
+enum Step {
+    Converge,
+    Approve(u32),
+    Send(String),
+    Answer(RunAnswer),
+    Budget(u64),
+}
+
+impl<'a> Session<'a> {
+    /// Comes before the run starts, so that nothing of it is missed.
+    pub fn new(engine: &'a Engine, conduct: Conduct, interrupt: Interrupt) -> Self {
+        Self {
+            engine,
+            conduct,
+            interrupt,
+            updates: engine.updates(None),
+            progress: Progress::from_now(),
+            transcript: Transcript::default(),
+        }
+    }
+
+    pub async fn follow(mut self, mut run: RunId) -> Result<Exit> {
+        let view = loop {
+            let view = self.look(&run).await?;
+            let step = self
+                .interrupt
+                .unless(decide(&view, self.conduct))
+                .await
+                .flatten();
+            if self.interrupt.came() {
+                break self.stop(view).await?;
+            }
+            match step {
+                Some(step) => run = self.take(step, view).await?,
+                None if view.status.outcome.is_some() => break view,
+                None => self.wait(&view).await,
+            }
+        };
+        self.finish(view).await
+    }
+
+    /// Tells what is new, and returns how the run stands.
+    async fn look(&mut self, run: &RunId) -> Result<RunView> {
+        let read = || self.engine.run_view(GetRunView { run: run.clone() });
+        let mut view = read().await?;
+        loop {
+            let messages = self.transcript.catch_up(self.engine, &view).await?;
+            if messages.is_empty() {
+                self.progress.state(&view);
+                return Ok(view);
+            }
+            // How a message is told depends on the state that it led to.
+            view = read().await?;
+            self.progress.messages(messages, &view);
+        }
+    }
+
+    /// Returns when the run may have moved. Streamed text alone does not move it.
+    async fn wait(&mut self, view: &RunView) {
+        while let Some(updates) = self.interrupt.unless(self.updates.next()).await {
+            let mut moved = false;
+            for update in updates {
+                match update.change {
+                    Change::Turn { turn } if turn.chat == view.chat => self.progress.hear(*turn),
+                    Change::Text { .. } => continue,
+                    _ => {}
+                }
+                moved = true;
+            }
+            if moved {
+                return;
+            }
+        }
+    }
+
+    /// Returns the run to follow from here on.
+    async fn take(&self, step: Step, view: RunView) -> Result<RunId> {
+        let (engine, run) = (self.engine, view.id.clone());
+        let taken = match step {
+            Step::Converge => engine.run_converge(RunConverge { run }).await,
+            Step::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
+            Step::Answer(answer) => engine.run_answer(answer).await,
+            Step::Budget(tokens) => {
+                engine
+                    .run_resume(RunResume {
+                        run,
+                        budget_tokens: Some(tokens),
+                    })
+                    .await
+            }
+            Step::Send(message) => {
+                let id = view.team.ok_or(AppError::NotNow)?;
+                return engine.team_send(TeamSend { id, message }).await;
+            }
+        };
+        match taken {
+            // The run moved on while the user was thinking; the next look shows where to.
+            Err(error @ Error::App(AppError::NotNow | AppError::PlanChanged))
+                if !self.conduct.yes =>
+            {
+                terminal::note(&wording::words().error(&error));
+            }
+            other => other?,
+        }
+        Ok(view.id)
+    }
+
+    async fn stop(&mut self, view: RunView) -> Result<RunView> {
+        terminal::note("");
+        let at_work = view.status.outcome.is_none() || !view.requests.is_empty();
+        if at_work && !view.driven_elsewhere {
+            self.engine
+                .agent_abort(AgentAbort {
+                    run: view.id.clone(),
+                })
+                .await?;
+        }
+        self.look(&view.id).await
+    }
+
+    async fn finish(mut self, mut view: RunView) -> Result<Exit> {
+        let answer = self.transcript.answer(&view);
+        match &answer {
+            Some(answer) if self.conduct.json => terminal::note(&wording::indented(answer)),
+            Some(answer) => terminal::print(answer)?,
+            None => {}
+        }
+        if let Some(work) = report::work(&view) {
+            terminal::note(&work);
+        }
+
+        let mut applied = Ok(());
+        if self.should_apply(&view).await {
+            applied = self
+                .engine
+                .run_apply(RunApply {
+                    run: view.id.clone(),
+                    paths: None,
+                })
+                .await;
+            view = self.look(&view.id).await?;
+        }
+        terminal::note(&report::standing(&view));
+        // A script gets its object even when the result would not apply.
+        if self.conduct.json {
+            terminal::print(&report::json(&view, answer))?;
+        }
+        applied.map(|()| Exit::of_run(&view))
+    }
+
+    async fn should_apply(&mut self, view: &RunView) -> bool {
+        let ready = view.status.outcome == Some(Outcome::Done) && view.result == ResultState::Ready;
+        let agreed = async {
+            self.conduct.apply
+                || terminal::has_user()
+                    && matches!(questions::propose(say!("ask_apply")).await, Reply::Yes)
+        };
+        ready && self.interrupt.unless(agreed).await == Some(true)
+    }
+}
+
+/// `None` leaves the run as it is.
+async fn decide(view: &RunView, conduct: Conduct) -> Option<Step> {
+    if view.driven_elsewhere {
+        return None;
+    }
+    let need = view.status.need.as_ref()?;
+    match need {
+        Need::Converge if conduct.yes => Some(Step::Converge),
+        Need::Approval if conduct.yes => Some(Step::Approve(view.draft.as_ref()?.revision)),
+        _ if !terminal::has_user() => None,
+        Need::Converge => propose(say!("ask_converge"), Step::Converge).await,
+        Need::Approval => {
+            if let Some(results) = view.baseline.as_ref().filter(|results| !results.is_empty()) {
+                terminal::note(&wording::checks(say!("baseline"), results));
+            }
+            propose(
+                say!("ask_approve"),
+                Step::Approve(view.draft.as_ref()?.revision),
+            )
+            .await
+        }
+        Need::Permission => {
+            let request = view.requests.first()?;
+            let decision = questions::permission(request).await;
+            Some(Step::Answer(RunAnswer {
+                run: view.id.clone(),
+                request: request.id.clone(),
+                decision,
+            }))
+        }
+        Need::Budget => questions::budget(view.usage.total())
+            .await
+            .map(Step::Budget),
+        Need::Resume | Need::Retry { .. } => None,
+    }
+}
+
+async fn propose(question: String, step: Step) -> Option<Step> {
+    match questions::propose(question).await {
+        Reply::Yes => Some(step),
+        Reply::No => None,
+        Reply::Message(message) => Some(Step::Send(message)),
+    }
+}

@@ -1,0 +1,61 @@
+//! All input and output. Much of the output is written by models, so none of it is let through as
+//! an escape sequence, which could redraw a command that the user is about to allow.
+
+use std::io::{self, IsTerminal, Write};
+
+use convene_protocol::{AppError, Result};
+
+/// Progress, on standard error.
+pub fn note(text: &str) {
+    write_note(&format!("{text}\n"));
+}
+
+/// A result, on standard output.
+pub fn print(text: &str) -> Result<()> {
+    // These escapes are JSON's too, so a JSON object comes out with its meaning unchanged.
+    match writeln!(io::stdout(), "{}", harmless(text)) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(AppError::Internal {
+            cause: error.to_string(),
+        }
+        .into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn has_user() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// The line that the user types, trimmed. It is empty at the end of input.
+pub async fn ask(question: &str) -> String {
+    write_note(&format!("{question} "));
+    let read = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose());
+    match read.await.map_err(io::Error::other).flatten() {
+        Ok(line) => line.unwrap_or_default().trim().to_owned(),
+        Err(error) => {
+            note(&error.to_string());
+            String::new()
+        }
+    }
+}
+
+fn write_note(text: &str) {
+    // A run is worth finishing even when nobody reads its progress any more.
+    if let Err(error) = io::stderr().write_all(harmless(text).as_bytes()) {
+        tracing::debug!(%error, "progress is not shown");
+    }
+}
+
+/// Spells out control characters, and those that reverse the direction of text.
+fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        let reverses = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reverses || (c.is_control() && !matches!(c, '\n' | '\t')) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}

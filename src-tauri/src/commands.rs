@@ -1,0 +1,84 @@
+//! Every command that the page can call. The `contract` test holds this list against the page's.
+
+use convene_engine::Engine;
+use convene_protocol::{
+    Result,
+    command::{self, Command},
+};
+use tauri::{State, Wry};
+use tauri_specta::{Builder, collect_commands};
+
+use crate::{preferences, subscription, system};
+
+macro_rules! commands {
+    (engine { $($name:ident: $request:ident,)* } window { $($module:ident::$own:ident,)* }) => {
+        $(
+            #[tauri::command]
+            #[specta::specta]
+            async fn $name(
+                engine: State<'_, Engine>,
+                request: command::$request,
+            ) -> Result<<command::$request as Command>::Reply> {
+                engine.$name(request).await
+            }
+        )*
+
+        pub fn collection() -> Builder<Wry> {
+            Builder::new().commands(collect_commands![$($name,)* $($module::$own,)*])
+        }
+    };
+}
+
+commands! {
+    engine {
+        workspace: GetWorkspace,
+        machine: GetMachine,
+        roles: GetRoles,
+        providers: GetProviders,
+        provider_save: ProviderSave,
+        provider_delete: ProviderDelete,
+        provider_test: ProviderTest,
+        agent_create: AgentCreate,
+        agent_update: AgentUpdate,
+        agent_delete: AgentDelete,
+        agent_run: AgentRun,
+        agent_wait: AgentWait,
+        agent_abort: AgentAbort,
+        team_create: TeamCreate,
+        team_update: TeamUpdate,
+        team_delete: TeamDelete,
+        team_bind: TeamBind,
+        team_send: TeamSend,
+        team_new_conversation: TeamNewConversation,
+        team_reports: TeamReports,
+        team_context: GetTeamContext,
+        sample_start: SampleStart,
+        folder_suggest: FolderSuggest,
+        chat_view: GetChatView,
+        chat_history: ChatHistory,
+        run_view: GetRunView,
+        run_converge: RunConverge,
+        run_edit_plan: RunEditPlan,
+        run_approve: RunApprove,
+        run_answer: RunAnswer,
+        run_resume: RunResume,
+        run_remedy: RunRemedy,
+        run_plan_repair: RunPlanRepair,
+        run_edit_context: RunEditContext,
+        run_diff: RunDiff,
+        run_apply: RunApply,
+        run_undo: RunUndo,
+        run_discard: RunDiscard,
+        run_branch: RunBranch,
+        run_checkout: RunCheckout,
+    }
+    window {
+        preferences::preferences,
+        preferences::preferences_save,
+        subscription::subscribe,
+        system::system_language,
+        system::folder_pick,
+        system::folder_open,
+        system::link_open,
+    }
+}

@@ -1,0 +1,19 @@
+//! The real `convene` program, against a scripted model server.
+#![cfg(unix)]
+
+// Public, because the window's tests use the parts that these do not.
+#[path = "../support"]
+pub mod support {
+    pub mod process;
+    pub mod real;
+    pub mod script;
+    pub mod stage;
+}
+
+mod arguments;
+mod outcomes;
+mod real;
+mod resuming;
+mod team_file;
+#[cfg(target_os = "linux")]
+mod terminal;

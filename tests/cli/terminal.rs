@@ -1,0 +1,81 @@
+//! The questions on a real terminal, which util-linux's `script` provides.
+
+use std::process::Stdio;
+
+use crate::support::{
+    process::Process,
+    script::{self, GOAL, model, task, turns},
+    stage::{Stage, program},
+};
+
+fn on_terminal(stage: &Stage, flags: &str) -> Process {
+    let line = format!(r#"exec "$CONVENE" run --team ../team.toml {flags} "{GOAL}""#);
+    let mut command = stage.command("script");
+    command
+        .args(["-qefc", &line, "/dev/null"])
+        .env("SHELL", "/bin/sh")
+        .env("CONVENE", program("convene"));
+    Process::start(command.stdin(Stdio::piped()))
+}
+
+async fn answer(terminal: &mut Process, question: &str, reply: &str) {
+    terminal.stdout.until(question).await;
+    terminal.type_text(&format!("{reply}\n")).await;
+}
+
+#[tokio::test]
+async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
+    let model = model(|call| match call.kind.as_str() {
+        "merge" if call.body.to_string().contains("Call it B") => {
+            Some(script::tasks(&[task("B", &[])]))
+        }
+        "execute" => Some(script::run_command(call, "echo right > B.txt")),
+        _ => None,
+    })
+    .await;
+    let stage = Stage::with_team(&model.url(), "", r#"permissions = { commands = "ask" }"#);
+
+    let mut terminal = on_terminal(&stage, "");
+    answer(&mut terminal, "Move on to a plan?", "y").await;
+    terminal.stdout.until("May write: A.txt").await;
+    answer(&mut terminal, "Approve this plan?", "Call it B").await;
+    terminal.stdout.until("May write: B.txt").await;
+    answer(&mut terminal, "Approve this plan?", "YES").await;
+    terminal.stdout.until("echo right > B.txt").await;
+    answer(&mut terminal, "Allow it?", "perhaps").await;
+    answer(&mut terminal, "Allow it?", "y").await;
+    answer(&mut terminal, "Apply these changes", "y").await;
+    terminal.end().await.exits(0);
+    assert_eq!(
+        (stage.read("A.txt"), stage.read("B.txt")),
+        (None, Some("right\n".into()))
+    );
+}
+
+#[tokio::test]
+async fn enter_ctrl_d_and_ctrl_c_approve_nothing() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), "", "");
+    for key in ["\n", "\u{4}", "\u{3}"] {
+        let mut terminal = on_terminal(&stage, "");
+        answer(&mut terminal, "Move on to a plan?", "y").await;
+        terminal.stdout.until("Approve this plan?").await;
+        terminal.type_text(key).await;
+        terminal.end().await.exits(3);
+        assert_eq!(stage.shown().await["need"], "approval");
+    }
+    assert_eq!(turns(&model, "execute", Some("A")), 0);
+}
+
+#[tokio::test]
+async fn yes_still_leaves_the_budget_and_the_apply_to_the_user() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), "budget_tokens = 300", "");
+
+    let mut terminal = on_terminal(&stage, "--yes");
+    answer(&mut terminal, "330 tokens are spent", "100").await;
+    answer(&mut terminal, "330 tokens are spent", "100,000").await;
+    answer(&mut terminal, "Apply these changes", "").await;
+    terminal.end().await.exits(0).prints("convene apply");
+    assert_eq!(stage.read("A.txt"), None);
+}

@@ -1,0 +1,130 @@
+//! A data folder, a project and a team file that belong to one test, and the programs run on them.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::process::{Ended, Process};
+
+/// A lead and a coder. Whatever a test adds after this belongs to the coder.
+const TEAM: &str = r#"
+[providers.local]
+kind = "openai"
+base_url = "{url}"
+
+[[agents]]
+id = "lead"
+role = "lead"
+models = ["local/scripted"]
+
+[[agents]]
+id = "coder"
+role = "implementer"
+models = ["local/scripted"]
+"#;
+
+pub struct Stage {
+    root: TempDir,
+    pub project: PathBuf,
+    pub locale: &'static str,
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        let root = TempDir::new().expect("a temporary folder");
+        let project = root
+            .path()
+            .canonicalize()
+            .expect("it exists")
+            .join("my 项目");
+        fs::create_dir(&project).expect("a project folder");
+        fs::write(project.join("README.md"), "A project.\n").expect("a file in it");
+        Self {
+            root,
+            project,
+            locale: "en_US",
+        }
+    }
+}
+
+impl Stage {
+    /// With `team.toml` beside the project: `settings`, then the lead and the coder, then `coder`.
+    pub fn with_team(url: &str, settings: &str, coder: &str) -> Self {
+        let stage = Self::default();
+        let team = TEAM.replace("{url}", url);
+        stage.write(
+            "team.toml",
+            format!("name = \"API team\"\n{settings}\n{team}{coder}\n"),
+        );
+        stage
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    /// Writes beside the project.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).expect("the stage is writable");
+    }
+
+    /// A file of the project, if it is there.
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.project.join(path)).ok()
+    }
+
+    /// Starts in the project, and sees none of the developer's data, keychain or language.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command
+            .current_dir(&self.project)
+            .env("CONVENE_HOME", self.path("data"))
+            .env("XDG_CACHE_HOME", self.path("xdg/cache"))
+            .env("XDG_CONFIG_HOME", self.path("xdg/config"))
+            .env("XDG_DATA_HOME", self.path("xdg/data"))
+            .env(
+                "DBUS_SESSION_BUS_ADDRESS",
+                format!("unix:path={}", self.path("no-bus").display()),
+            )
+            .env("LANGUAGE", self.locale)
+            .stdin(Stdio::null())
+            .kill_on_drop(true);
+        command
+    }
+
+    pub fn start(&self, arguments: &[&str]) -> Process {
+        Process::start(self.command(program("convene")).args(arguments))
+    }
+
+    pub async fn convene(&self, arguments: &[&str]) -> Ended {
+        self.start(arguments).end().await
+    }
+
+    /// Starts `convene run` on the team file, with these flags and the message.
+    pub fn start_run(&self, arguments: &[&str]) -> Process {
+        self.start(&[&["run", "--team", "../team.toml"], arguments].concat())
+    }
+
+    pub async fn run(&self, arguments: &[&str]) -> Ended {
+        self.start_run(arguments).end().await
+    }
+
+    /// The latest run, as `convene show` has it.
+    pub async fn shown(&self) -> Value {
+        self.convene(&["show", "--json"]).await.json()
+    }
+}
+
+/// One of our own programs, which cargo puts a folder above the test's binary.
+pub fn program(name: &str) -> PathBuf {
+    let test = env::current_exe().expect("the test has a path");
+    let path = test.ancestors().nth(2).expect("a target folder").join(name);
+    assert!(path.exists(), "build {name} first, as scripts/test does");
+    path
+}

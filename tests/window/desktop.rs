@@ -1,0 +1,131 @@
+//! A display and a WebDriver server of the test's own, on which the app can be started.
+
+use std::fs;
+
+use fantoccini::ClientBuilder;
+use hyper_util::client::legacy::connect::HttpConnector;
+use serde_json::{Map, json};
+use tokio::{
+    net::TcpStream,
+    process::Command,
+    sync::{Semaphore, SemaphorePermit},
+};
+
+use crate::{
+    page::{Page, eventually},
+    support::{
+        process::{Process, free_port, kill, soon},
+        stage::{Stage, program},
+    },
+};
+
+/// Each is a whole browser with software rendering, however many threads the tests get.
+static DESKTOPS: Semaphore = Semaphore::const_new(2);
+
+pub struct Desktop {
+    driver: Process,
+    port: u16,
+    display: Display,
+    _turn: SemaphorePermit<'static>,
+}
+
+impl Desktop {
+    pub async fn start(stage: &Stage) -> Self {
+        let turn = DESKTOPS.acquire().await.expect("it is never closed");
+        let display = Display::start().await;
+        let port = free_port();
+        let driver = Process::start(
+            display
+                .command(stage, "WebKitWebDriver")
+                .args(["--host=127.0.0.1", &format!("--port={port}")])
+                .env("TAURI_WEBVIEW_AUTOMATION", "true")
+                .process_group(0),
+        );
+        eventually("WebDriver to listen", async || {
+            TcpStream::connect(("127.0.0.1", port)).await.is_ok()
+        })
+        .await;
+        Self {
+            driver,
+            port,
+            display,
+            _turn: turn,
+        }
+    }
+
+    /// Starts the app, and waits for its first page.
+    pub async fn open(&self) -> Page {
+        let options = json!({ "binary": program("convene-desktop"), "args": [] });
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        builder.capabilities(Map::from_iter([(
+            "webkitgtk:browserOptions".to_owned(),
+            options,
+        )]));
+        let client = soon(
+            "the app to start",
+            builder.connect(&format!("http://127.0.0.1:{}", self.port)),
+        )
+        .await;
+        let page = Page::new(client.expect("a session"));
+        page.sees("@workspace", "").await;
+        page
+    }
+
+    /// Has the app end by `signal`, and opens it again.
+    pub async fn restart(&self, page: Page, signal: &str) -> Page {
+        let children = format!("/proc/{0}/task/{0}/children", self.driver.id());
+        let app = || {
+            fs::read_to_string(&children)
+                .expect("the driver runs")
+                .trim()
+                .to_owned()
+        };
+        assert!(kill(signal, &app()));
+        eventually("the app to end", async || app().is_empty()).await;
+        page.forget().await;
+        self.open().await
+    }
+
+    /// Starts the app with no WebDriver, for when it is not to get as far as a page.
+    pub fn launch(&self, stage: &Stage) -> Process {
+        Process::start(&mut self.display.command(stage, program("convene-desktop")))
+    }
+}
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        // The group holds the app and WebKit's processes too.
+        kill("KILL", &format!("-{}", self.driver.id()));
+        if std::thread::panicking() {
+            eprintln!("{}", self.driver.stderr.text());
+        }
+    }
+}
+
+struct Display {
+    _server: Process,
+    name: String,
+}
+
+impl Display {
+    async fn start() -> Self {
+        // With no socket file and no lock file, a killed server leaves nothing behind.
+        let arguments = "-displayfd 1 -screen 0 1400x900x24 -noreset -nolisten tcp -nolisten unix";
+        let mut server = Process::start(Command::new("Xvfb").args(arguments.split(' ')));
+        server.stdout.until("\n").await;
+        Self {
+            name: format!(":{}", server.stdout.text().trim()),
+            _server: server,
+        }
+    }
+
+    fn command(&self, stage: &Stage, program: impl AsRef<std::path::Path>) -> Command {
+        let mut command = stage.command(program);
+        command
+            .env("DISPLAY", &self.name)
+            .env("GDK_BACKEND", "x11")
+            .env("NO_AT_BRIDGE", "1")
+            .env_remove("WAYLAND_DISPLAY");
+        command
+    }
+}

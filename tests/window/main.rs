@@ -1,0 +1,20 @@
+//! The real window and engine under WebDriver, against a scripted model server.
+#![cfg(target_os = "linux")]
+
+// Public, because the command line's tests use the parts that these do not.
+#[path = "../support"]
+pub mod support {
+    pub mod process;
+    pub mod real;
+    pub mod script;
+    pub mod stage;
+}
+
+mod chat;
+mod checked_work;
+mod desktop;
+mod page;
+mod real;
+mod settings;
+mod steps;
+mod whole_path;

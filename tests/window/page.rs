@@ -1,0 +1,170 @@
+//! What a user can do with the page, and see on it. Everything waits until it is possible.
+//!
+//! A selector is CSS, in which `@name` is short for `[data-test=name]`.
+
+use std::{env, fs, path::Path, time::Duration};
+
+use fantoccini::{Client, Locator};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use crate::support::process::{PATIENCE, soon};
+
+const POLL: Duration = Duration::from_millis(100);
+
+/// WebDriver's own click aims first and presses later, and misses when a streaming page moves in
+/// between. This one is a single step, and still needs the element enabled and uncovered.
+const CLICK: &str = "
+    const element = document.querySelector(arguments[0]);
+    if (!element || element.disabled) return false;
+    element.scrollIntoView({ block: 'center', behavior: 'instant' });
+    const box = element.getBoundingClientRect();
+    const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    if (!element.contains(top)) return false;
+    element.focus();
+    element.click();
+    return true;";
+
+const CHOOSE: &str = "
+    const select = document.querySelector(arguments[0]);
+    if (![...select?.options ?? []].some((option) => option.value === arguments[1])) return false;
+    select.value = arguments[1];
+    select.dispatchEvent(new Event('change', { bubbles: true }));
+    return true;";
+
+const TEXTS: &str = "
+    return [...document.querySelectorAll(arguments[0])]
+        .filter((element) => element.getClientRects().length > 0)
+        .map((element) => element.matches('input, textarea, select') ? element.value : element.innerText);";
+
+pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
+    soon(what, poll(holds)).await;
+}
+
+async fn poll(holds: impl AsyncFn() -> bool) {
+    while !holds().await {
+        sleep(POLL).await;
+    }
+}
+
+pub struct Page {
+    client: Client,
+    pub patience: Duration,
+}
+
+impl Page {
+    pub fn new(client: Client) -> Self {
+        Self {
+            client,
+            patience: PATIENCE,
+        }
+    }
+
+    pub async fn script(&self, script: &str, arguments: Vec<Value>) -> Value {
+        soon("a script", self.client.execute(script, arguments))
+            .await
+            .expect("the script runs")
+    }
+
+    /// The text or value of each match that is shown.
+    pub async fn texts(&self, selector: &str) -> Vec<String> {
+        serde_json::from_value(self.script(TEXTS, vec![json!(css(selector))]).await).expect("texts")
+    }
+
+    pub async fn sees(&self, selector: &str, text: &str) {
+        let seen = async || {
+            self.texts(selector)
+                .await
+                .iter()
+                .any(|shown| shown.contains(text))
+        };
+        self.until(&format!("{selector} with {text:?}"), seen).await;
+    }
+
+    pub async fn counts(&self, selector: &str, count: usize) {
+        self.until(&format!("{count} of {selector}"), async || {
+            self.texts(selector).await.len() == count
+        })
+        .await;
+    }
+
+    pub async fn click(&self, selector: &str) {
+        let clicked = async || self.script(CLICK, vec![json!(css(selector))]).await == true;
+        self.until(&format!("{selector} to click"), clicked).await;
+    }
+
+    pub async fn choose(&self, name: &str, value: &str) {
+        let arguments = || vec![json!(format!("select[name={name}]")), json!(value)];
+        self.until(&format!("{value} in {name}"), async || {
+            self.script(CHOOSE, arguments()).await == true
+        })
+        .await;
+    }
+
+    /// Types over what the field holds.
+    pub async fn fill(&self, name: &str, text: &str) {
+        let field = format!("[name={name}]");
+        self.click(&field).await;
+        self.script("document.activeElement.select()", Vec::new())
+            .await;
+        self.press(name, text).await;
+        self.until(&format!("{text:?} in {name}"), async || {
+            self.texts(&field).await == [text]
+        })
+        .await;
+    }
+
+    /// Real key events.
+    pub async fn press(&self, name: &str, keys: &str) {
+        let field = self
+            .client
+            .find(Locator::Css(&format!("[name={name}]")))
+            .await;
+        field
+            .expect("the field is there")
+            .send_keys(keys)
+            .await
+            .expect("it takes keys");
+    }
+
+    pub async fn reload(&self) {
+        self.client.refresh().await.expect("the page reloads");
+    }
+
+    /// Saves a picture if `CONVENE_TEST_PICTURES` names a folder.
+    pub async fn picture(&self, name: &str) {
+        if let Some(folder) = env::var_os("CONVENE_TEST_PICTURES") {
+            let png = self.client.screenshot().await.expect("a screenshot");
+            fs::write(Path::new(&folder).join(format!("{name}.png")), png)
+                .expect("the folder exists");
+        }
+    }
+
+    pub async fn until(&self, what: &str, holds: impl AsyncFn() -> bool) {
+        if timeout(self.patience, poll(holds)).await.is_err() {
+            self.picture(std::thread::current().name().unwrap_or("failure"))
+                .await;
+            panic!(
+                "gave up waiting for {what}. The page says:\n{}",
+                self.texts("body").await.concat()
+            );
+        }
+    }
+
+    /// Ends the session of an app that is gone, which the driver may have done already.
+    pub async fn forget(self) {
+        drop(self.client.close().await);
+    }
+}
+
+fn css(selector: &str) -> String {
+    let mut parts = selector.split('@');
+    let mut css = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part
+            .find(|c: char| !c.is_alphanumeric() && c != '-')
+            .unwrap_or(part.len());
+        css.extend(["[data-test=", &part[..end], "]", &part[end..]]);
+    }
+    css
+}
