@@ -17,6 +17,7 @@ mod tools;
 mod turn;
 
 pub use built_in::{BuiltIn, Timing};
+pub use model::base_url;
 pub use tools::Resolver;
 pub use turn::*;
 

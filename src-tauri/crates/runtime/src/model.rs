@@ -14,6 +14,7 @@ use crate::{
     tools::Tool,
 };
 
+pub use address::base_url;
 pub use failure::{Failure, Recourse};
 pub use remote::Remote;
 
