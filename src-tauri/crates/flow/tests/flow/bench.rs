@@ -1,0 +1,368 @@
+//! A run with a team of four, and a stand-in for the engine that a test works by hand.
+
+use convene_flow::{
+    Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run, Setup, Span,
+    TurnOrder, TurnOutput, role,
+};
+use convene_protocol::{
+    AppError, ChangeKind, CheckResult, CheckedReport, Error, Exit, FileChange, MessageBody,
+    ModelError, Need, Notice, Outcome, Result, Role, RunView, TaskState, TeamSettings, Usage,
+};
+use serde_json::{Value, json};
+
+pub const GOAL: &str = "Add a rate limit";
+pub const DONE: &str = r#"REPORT: {"status": "done", "result": ["It works"]}"#;
+pub const TEAM: [(&str, Role); 3] = [
+    ("lead", Role::Lead),
+    ("coder", Role::Implementer),
+    ("tester", Role::Tester),
+];
+pub const REVIEWED: [(&str, Role); 3] = [
+    ("lead", Role::Lead),
+    ("coder", Role::Implementer),
+    ("critic", Role::Reviewer),
+];
+
+pub struct Bench {
+    pub run: Run,
+    pub log: Vec<Logged>,
+    pub messages: Vec<MessageBody>,
+}
+
+pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
+    let member = |&(handle, role): &(&str, Role)| Member {
+        id: format!("id-{handle}").into(),
+        handle: handle.into(),
+        name: format!("The {handle}"),
+        role,
+        system: role::prompt(role).to_owned(),
+        permissions: role::permissions(role),
+        session: format!("agent:id-{handle}:team:t").into(),
+        scripted: false,
+    };
+    Setup {
+        id: "run".into(),
+        chat: "chat".into(),
+        team: Some("t".into()),
+        controller: "lead".into(),
+        members: members.iter().map(member).collect(),
+        settings,
+    }
+}
+
+/// A task for the coder that writes `<id>/` and has one check.
+pub fn task(id: &str, after: &[&str]) -> Value {
+    json!({"id": id, "title": format!("Task {id}"), "agent": "coder", "brief": "Do it.", "writes": [format!("{id}/**")], "after": after, "checks": [format!("check {id}")]})
+}
+
+pub fn with(mut task: Value, field: &str, value: Value) -> Value {
+    task[field] = value;
+    task
+}
+
+pub fn tasks(tasks: &[Value]) -> String {
+    format!("TASKS: {}", json!({ "tasks": tasks }))
+}
+
+pub fn next(step: &str) -> String {
+    format!("I say {step}.\nNEXT: {}", json!({ "step": step }))
+}
+
+pub fn files(paths: &[&str]) -> Vec<FileChange> {
+    let file = |path: &&str| FileChange {
+        path: path.to_string(),
+        kind: ChangeKind::Modified,
+        added: 1,
+        removed: 0,
+        binary: false,
+    };
+    paths.iter().map(file).collect()
+}
+
+pub fn down() -> Error {
+    ModelError::Unauthorized {
+        provider: "p".into(),
+    }
+    .into()
+}
+
+pub fn output(reply: Result<String>, candidate: Option<Candidate>) -> Output {
+    Output::Turn(Box::new(TurnOutput {
+        reply,
+        candidate,
+        began: true,
+        ..TurnOutput::failed(down())
+    }))
+}
+
+pub fn results(commands: &[String], code: i32, output: &str) -> Output {
+    let result = |command: &String| CheckResult {
+        command: command.clone(),
+        exit: Exit::Code { code },
+        millis: 1,
+        output: output.to_owned(),
+    };
+    Output::Checks(commands.iter().map(result).collect())
+}
+
+impl Bench {
+    pub fn start(setup: Setup, carry: Carry, text: &str) -> Self {
+        let (run, commit) = Run::start(setup, carry, text, 0).expect("a good start");
+        let mut bench = Self {
+            run,
+            log: commit.events,
+            messages: commit.messages,
+        };
+        if let [job @ Job::Snapshot { unapplied }] = &bench.run.jobs()[..] {
+            let (head, changes) = unapplied
+                .as_ref()
+                .map_or(("folder".into(), Vec::new()), |span| {
+                    (span.head.clone(), files(&["carried"]))
+                });
+            let span = Span {
+                base: "folder".into(),
+                head,
+            };
+            bench.finish(
+                job.clone(),
+                Output::Merged {
+                    span,
+                    changes,
+                    conflicts: Vec::new(),
+                },
+            );
+        }
+        bench
+    }
+
+    pub fn new(members: &[(&str, Role)], settings: TeamSettings) -> Self {
+        Self::start(setup(members, settings), Carry::default(), GOAL)
+    }
+
+    /// The next run of the conversation.
+    pub fn follow_up(&self, text: &str) -> Self {
+        assert!(!self.run.takes_messages());
+        Self::start(self.run.setup().clone(), self.run.carry(), text)
+    }
+
+    /// With the controller about to write the task list.
+    pub fn merging(members: &[(&str, Role)], settings: TeamSettings) -> Self {
+        let mut bench = Self::new(members, settings);
+        bench.all_reply("An opinion");
+        bench.reply("lead", &next("direct"));
+        bench
+    }
+
+    pub fn executing(members: &[(&str, Role)], settings: TeamSettings, list: &[Value]) -> Self {
+        let mut bench = Self::merging(members, settings);
+        bench.reply("lead", &tasks(list));
+        bench.give(Input::Approve { revision: 1 });
+        bench
+    }
+
+    /// A refused input must change nothing, and the stored log must always fold to the same run.
+    pub fn try_give(&mut self, input: Input) -> Result<()> {
+        let before = self.run.clone();
+        let commit = self
+            .run
+            .handle(input, self.log.len() as u64)
+            .inspect_err(|_| assert_eq!(self.run, before))?;
+        let mut folded = before;
+        for logged in &commit.events {
+            folded.apply(
+                serde_json::from_str(&json!(logged).to_string()).expect("an event reads back"),
+            );
+        }
+        assert_eq!(folded, self.run);
+        self.log.extend(commit.events);
+        self.messages.extend(commit.messages);
+        Ok(())
+    }
+
+    pub fn give(&mut self, input: Input) {
+        self.try_give(input).expect("the input is accepted");
+    }
+
+    pub fn refuses(&mut self, input: Input, error: AppError) {
+        assert_eq!(self.try_give(input), Err(error.into()));
+    }
+
+    pub fn say(&mut self, text: &str) {
+        assert!(self.run.takes_messages());
+        self.give(Input::Say {
+            text: text.to_owned(),
+        });
+    }
+
+    pub fn resume(&mut self) {
+        self.give(Input::Resume {
+            budget_tokens: None,
+            spent: 0,
+        });
+    }
+
+    pub fn finish(&mut self, job: Job, output: Output) {
+        self.give(Input::Finished { job, output });
+    }
+
+    pub fn orders(&self) -> Vec<TurnOrder> {
+        let turns = self.run.jobs().into_iter().filter_map(|job| match job {
+            Job::Turn(id) => Some(self.run.order(&id).expect("a due turn has an order")),
+            _ => None,
+        });
+        turns.collect()
+    }
+
+    /// The due turns, as in `coder execute A`.
+    pub fn turns(&self) -> Vec<String> {
+        let heading = |order: &TurnOrder| {
+            let line = order.turn.brief.lines().next().unwrap_or_default();
+            format!(
+                "{} {}",
+                order.turn.agent,
+                line.trim_start_matches("[turn: ").trim_end_matches(']')
+            )
+        };
+        self.orders().iter().map(heading).collect()
+    }
+
+    /// The one due turn of this agent outside tasks, or about this task.
+    pub fn order(&self, who: &str) -> TurnOrder {
+        let fits = |order: &TurnOrder| {
+            order
+                .turn
+                .purpose
+                .task()
+                .map_or(order.turn.agent.as_str(), |task| task.as_str())
+                == who
+        };
+        self.orders()
+            .into_iter()
+            .find(fits)
+            .unwrap_or_else(|| panic!("no turn for {who} among {:?}", self.turns()))
+    }
+
+    pub fn brief(&self, who: &str) -> String {
+        self.order(who).turn.brief
+    }
+
+    pub fn reply(&mut self, who: &str, text: &str) {
+        self.finish(
+            Job::Turn(self.order(who).turn.id),
+            output(Ok(text.to_owned()), None),
+        );
+    }
+
+    /// For each member but the controller, also those that wait for a slot.
+    pub fn all_reply(&mut self, text: &str) {
+        let is_member = |order: &TurnOrder| order.turn.agent.as_str() != "lead";
+        while let Some(order) = self.orders().into_iter().find(is_member) {
+            self.reply(order.turn.agent.as_str(), text);
+        }
+    }
+
+    pub fn fail(&mut self, who: &str) {
+        self.finish(
+            Job::Turn(self.order(who).turn.id),
+            output(Err(down()), None),
+        );
+    }
+
+    /// Ends a task's turn with these files changed.
+    pub fn work(&mut self, task: &str, text: &str, paths: &[&str]) {
+        let id = self.order(task).turn.id;
+        let candidate = Candidate {
+            commit: format!("work-{id}").into(),
+            files: files(paths),
+            conflicted: Vec::new(),
+            patch: "+the patch".into(),
+        };
+        self.finish(Job::Turn(id), output(Ok(text.to_owned()), Some(candidate)));
+    }
+
+    pub fn checks_due(&self) -> Vec<Checked> {
+        let checks = self.run.jobs().into_iter().filter_map(|job| match job {
+            Job::Checks { of, .. } => Some(of),
+            _ => None,
+        });
+        checks.collect()
+    }
+
+    pub fn check(&mut self, code: i32, text: &str) {
+        let job = self
+            .run
+            .jobs()
+            .into_iter()
+            .find(|job| matches!(job, Job::Checks { .. }))
+            .expect("checks are due");
+        let Job::Checks { commands, .. } = &job else {
+            return;
+        };
+        self.finish(job.clone(), results(commands, code, text));
+    }
+
+    pub fn merge(&mut self, conflicts: &[&str]) {
+        let job = self
+            .run
+            .jobs()
+            .into_iter()
+            .find(|job| matches!(job, Job::Merge { .. }))
+            .expect("a merge is due");
+        self.finish(job.clone(), merged(&job, conflicts));
+    }
+
+    /// Takes a task through work, checks and the merge.
+    pub fn complete(&mut self, task: &str) {
+        self.work(task, DONE, &[&format!("{task}/file")]);
+        self.check(0, "");
+        self.merge(&[]);
+    }
+
+    pub fn view(&self) -> RunView {
+        self.run.view(Driver::Here, Usage::default())
+    }
+
+    pub fn standing(&self) -> (Option<Outcome>, Option<Need>) {
+        let status = self.view().status;
+        (status.outcome, status.need)
+    }
+
+    pub fn states(&self) -> Vec<TaskState> {
+        self.view().tasks.iter().map(|task| task.state).collect()
+    }
+
+    pub fn last_report(&self) -> &CheckedReport {
+        let mut reports = self
+            .messages
+            .iter()
+            .rev()
+            .filter_map(|message| match message {
+                MessageBody::Report { checked, .. } => Some(checked),
+                _ => None,
+            });
+        reports.next().expect("a report")
+    }
+
+    pub fn noticed(&self, notice: Notice) -> bool {
+        self.messages.contains(&MessageBody::Notice { notice })
+    }
+}
+
+pub fn merged(job: &Job, conflicts: &[&str]) -> Output {
+    let Job::Merge { task, work, result } = job else {
+        panic!("{job:?} is no merge")
+    };
+    let base = if conflicts.is_empty() {
+        &result.base
+    } else {
+        &result.head
+    };
+    Output::Merged {
+        span: Span {
+            base: base.clone(),
+            head: format!("{}+{}", result.head, work.head).into(),
+        },
+        changes: files(&[&format!("{task}/file"), "other"]),
+        conflicts: conflicts.iter().map(|path| path.to_string()).collect(),
+    }
+}

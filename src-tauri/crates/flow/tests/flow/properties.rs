@@ -1,0 +1,301 @@
+//! What holds under any order of completions, failures and decisions.
+
+use std::collections::BTreeSet;
+
+use convene_flow::{Candidate, Checked, Event, Input, Job, Output, Purpose, Run, scope};
+use convene_protocol::{
+    Access, Action, Decision, Need, Outcome, Remedy, Role, TaskId, TaskState, TaskView,
+    TeamSettings, TurnId,
+};
+use proptest::{prelude::*, test_runner::RngSeed};
+use serde_json::{Value, json};
+
+use crate::bench::*;
+
+const MEMBERS: [(&str, Role); 4] = [
+    ("lead", Role::Lead),
+    ("coder", Role::Implementer),
+    ("tester", Role::Tester),
+    ("critic", Role::Reviewer),
+];
+/// Far more jobs than eight tasks can take.
+const MAX_JOBS: usize = 1000;
+
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// Task `n` comes after some of those before it, and writes one of three folders or none.
+fn plans() -> impl Strategy<Value = Vec<Value>> {
+    prop::collection::vec((any::<u8>(), any::<u8>(), 0..4_usize, 0..3_usize, any::<bool>()), 1..8).prop_map(|specs| {
+        let spec = |(n, (these, those, folder, agent, checked)): (usize, (u8, u8, usize, usize, bool))| {
+            let after: Vec<_> = (0..n).filter(|before| (these & those) >> before & 1 == 1).map(|before| format!("T{before}")).collect();
+            let writes = Vec::from_iter((folder > 0).then(|| format!("f{folder}")));
+            json!({"id": format!("T{n}"), "agent": MEMBERS[agent].0, "writes": writes, "after": after, "checks": Vec::from_iter(checked.then_some("check"))})
+        };
+        specs.into_iter().enumerate().map(spec).collect()
+    })
+}
+
+/// One of the ways in which a job can end, most of them good.
+fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
+    let bad = luck.is_multiple_of(6);
+    match job {
+        _ if luck % 32 == 1 => Output::Failed(down()),
+        Job::Snapshot { .. } => unreachable!("the bench takes the snapshot"),
+        Job::Checks { commands, .. } => results(commands, bad.into(), "output"),
+        Job::Merge { .. } => merged(job, if bad { &["x"] } else { &[] }),
+        Job::Turn(id) => turn_outcome(bench, plan, id, luck),
+    }
+}
+
+fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output {
+    let order = bench.run.order(id).expect("it is due");
+    let pick = |options: &[&str]| options[usize::from(luck / 32) % options.len()].to_owned();
+    let reply = match &order.turn.purpose {
+        _ if luck % 32 == 2 => Err(down()),
+        _ if luck % 32 == 3 => Ok(pick(&["", "Banana", "{"])),
+        Purpose::Steer => Ok(next(&pick(&[
+            "direct", "converge", "direct", "discuss", "wait",
+        ]))),
+        Purpose::Plan => Ok("PLAN: {}".into()),
+        Purpose::Merge => Ok(tasks(plan)),
+        Purpose::Execute(_) | Purpose::Fix(_) if luck % 16 == 4 => Ok(format!(
+            "REPORT: {}",
+            json!({"status": pick(&["partial", "blocked"])})
+        )),
+        Purpose::Execute(_) | Purpose::Fix(_) => Ok(DONE.into()),
+        Purpose::Review(_) => Ok(format!(
+            "REVIEW: {}",
+            json!({"findings": [{"severity": pick(&["minor", "minor", "major"]), "text": "Hm"}]})
+        )),
+        _ => Ok("Words".into()),
+    };
+    let own = ["f1/a", "f2/a", "f3/a"]
+        .into_iter()
+        .filter(|path| order.guard.check(path).is_ok());
+    let stray = ["outside", "f1/secret"]
+        .get(usize::from(luck % 13))
+        .copied();
+    let changed: Vec<_> = own.chain(stray).filter(|_| luck % 17 != 5).collect();
+    let candidate = Candidate {
+        commit: format!("work-{id}").into(),
+        files: files(&changed),
+        ..Default::default()
+    };
+    output(reply, order.capture.map(|_| candidate))
+}
+
+/// Something that a user might do, whether or not it is allowed now.
+fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
+    let view = bench.view();
+    let task = TaskId::from(format!("T{}", luck % 8));
+    let action = Action::Fetch {
+        url: (luck % 2).to_string(),
+    };
+    match (which % 10, view.requests.first(), bench.orders().first()) {
+        (0, ..) => Input::Stop,
+        (1, ..) if bench.run.takes_messages() => Input::Say {
+            text: ["More", "@coder hello", "@critic hello"][usize::from(luck % 3)].into(),
+        },
+        (2, ..) => Input::Converge,
+        (3, ..) => Input::Approve {
+            revision: u32::from(luck % 3),
+        },
+        (4, ..) => Input::Remedy {
+            task,
+            remedy: Remedy::Retry,
+        },
+        (5, ..) => Input::Remedy {
+            task,
+            remedy: Remedy::Skip,
+        },
+        (6, ..) => Input::Remedy {
+            task,
+            remedy: Remedy::Reassign {
+                agent: MEMBERS[usize::from(luck / 64)].0.into(),
+            },
+        },
+        (7, Some(request), _) => Input::Answer {
+            request: request.id.clone(),
+            decision: [Decision::Once, Decision::ForRun, Decision::Deny][usize::from(luck % 3)],
+        },
+        (8, _, Some(order)) => Input::Ask {
+            turn: order.turn.id.clone(),
+            request: bench.log.len().to_string().into(),
+            action,
+        },
+        _ => Input::Resume {
+            budget_tokens: None,
+            spent: 0,
+        },
+    }
+}
+
+/// What the run waits for, given.
+fn consent(bench: &Bench) -> Input {
+    let view = bench.view();
+    match (view.status.need, view.draft, view.requests.first()) {
+        (.., Some(request)) => Input::Answer {
+            request: request.id.clone(),
+            decision: Decision::Once,
+        },
+        (_, Some(draft), _) => Input::Approve {
+            revision: draft.revision,
+        },
+        (None | Some(Need::Converge), ..) if view.can_converge => Input::Converge,
+        _ => Input::Resume {
+            budget_tokens: None,
+            spent: 0,
+        },
+    }
+}
+
+fn check_invariants(bench: &Bench) {
+    let (view, jobs, orders) = (bench.view(), bench.run.jobs(), bench.orders());
+    if !bench
+        .log
+        .iter()
+        .any(|logged| logged.event == Event::Approved)
+    {
+        assert!(jobs.iter().all(|job| matches!(
+            job,
+            Job::Turn(_)
+                | Job::Checks {
+                    of: Checked::Baseline,
+                    ..
+                }
+        )));
+        assert!(
+            orders
+                .iter()
+                .all(|order| order.permissions.write == Access::Deny
+                    && order.permissions.commands == Access::Deny)
+        );
+        assert!(view.changes.is_empty());
+    }
+    let sessions: BTreeSet<_> = orders.iter().map(|order| &order.session).collect();
+    assert_eq!(
+        sessions.len(),
+        orders.len(),
+        "one turn at a time in each session"
+    );
+    assert!(bench.checks_due().len() <= 1);
+
+    let state = |id: &TaskId| {
+        view.tasks
+            .iter()
+            .find(|task| task.task.id == *id)
+            .map(|task| task.state)
+    };
+    for TaskView {
+        task,
+        state: own,
+        reports,
+        ..
+    } in &view.tasks
+    {
+        if !matches!(own, TaskState::Pending | TaskState::Skipped) {
+            assert!(
+                task.after
+                    .iter()
+                    .all(|id| state(id).is_some_and(TaskState::succeeded)),
+                "{} began early",
+                task.id
+            );
+        }
+        if *own == TaskState::Running {
+            let others = view
+                .tasks
+                .iter()
+                .filter(|other| other.state == TaskState::Running && other.task.id != task.id);
+            assert!(
+                !others
+                    .into_iter()
+                    .any(|other| scope::overlap(&task.writes, &other.task.writes))
+            );
+        }
+        if own.succeeded() {
+            let evidence = &reports.last().expect("a report").evidence;
+            assert!(
+                evidence.checks.len() == task.checks.len()
+                    && evidence.checks.iter().all(|check| check.passed())
+            );
+            assert_eq!(*own == TaskState::Verified, !task.checks.is_empty());
+        }
+    }
+    assert!(
+        !view
+            .context
+            .artifacts
+            .iter()
+            .any(|path| path == "f1/secret")
+    );
+    assert_eq!(
+        view.status.outcome.is_none(),
+        jobs.iter().any(|job| bench.run.waits_on(job))
+    );
+    match view.status.outcome {
+        Some(Outcome::Done) => {
+            assert!(!view.tasks.is_empty() && view.tasks.iter().all(|task| task.state.succeeded()))
+        }
+        Some(Outcome::Waiting) => assert!(view.status.need.is_some()),
+        Some(Outcome::Incomplete) if !matches!(view.status.need, Some(Need::Retry { .. })) => {
+            assert!(
+                !view.tasks.is_empty()
+                    && view
+                        .tasks
+                        .iter()
+                        .all(|task| !matches!(task.state, TaskState::Pending | TaskState::Running))
+            );
+        }
+        _ => {}
+    }
+}
+
+/// Returns whether there was a job to end.
+fn end_a_job(bench: &mut Bench, plan: &[Value], which: u8, luck: u8) -> bool {
+    let mut jobs = bench.run.jobs();
+    jobs.retain(|job| bench.run.waits_on(job) || matches!(job, Job::Checks { .. }));
+    let Some(job) = jobs.get(usize::from(which) % jobs.len().max(1)) else {
+        return false;
+    };
+    bench.finish(job.clone(), outcome(bench, plan, job, luck));
+    true
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn the_rules_hold_and_every_run_ends_or_waits_for_the_user(
+        plan in plans(),
+        max_parallel in 1..5_u32,
+        moves in prop::collection::vec(any::<(u8, u8, u8)>(), 1..120),
+    ) {
+        let settings = TeamSettings { max_parallel, checks: vec!["all".into()], off_limits: vec!["f1/secret".into()], ..Default::default() };
+        let mut bench = Bench::new(&MEMBERS, settings);
+        for &(kind, which, luck) in &moves {
+            if kind % 6 == 0 {
+                // A refusal is as good an answer as any, and the bench holds it to changing nothing.
+                bench.try_give(whim(&bench, which, luck)).ok();
+            } else if !end_a_job(&mut bench, &plan, which, luck) {
+                bench.try_give(consent(&bench)).ok();
+            }
+            check_invariants(&bench);
+        }
+
+        let mut luck = moves.iter().cycle().take(MAX_JOBS);
+        let ended = luck.any(|&(_, which, luck)| {
+            check_invariants(&bench);
+            !end_a_job(&mut bench, &plan, which, luck)
+        });
+        prop_assert!(ended && bench.standing().0.is_some());
+        prop_assert_eq!(Run::fold(bench.log), Some(bench.run));
+    }
+}
