@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{AgentId, Error, Handle, ProviderId, Timestamp};
+use crate::{AgentId, Error, Handle, ProviderId, RunId, Timestamp};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -80,6 +80,8 @@ pub struct Permissions {
     /// `Allow` holds inside a sandbox only; without one the user is asked.
     pub commands: Access,
     pub web: Access,
+    /// To put questions to the user during a task. `Ask` is as good as `Allow`.
+    pub questions: Access,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -87,6 +89,8 @@ pub struct Permissions {
 pub struct AgentCard {
     pub agent: Agent,
     pub status: AgentStatus,
+    /// The run that the status is about, which can be stopped or tried again.
+    pub run: Option<RunId>,
     pub last_active: Option<Timestamp>,
 }
 
@@ -95,9 +99,40 @@ pub struct AgentCard {
 pub enum AgentStatus {
     Idle,
     Working,
+    /// Waiting for a free slot at its provider.
+    Queued,
+    /// A call failed, and is tried again at `at`.
+    Retrying {
+        error: Error,
+        at: Timestamp,
+    },
     WaitingForUser,
+    /// Its model has given no sign of life for two minutes.
+    Silent {
+        since: Timestamp,
+    },
     /// Its last turn failed, or it has no model to call.
     Failed {
         error: Error,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Health {
+    Green,
+    Yellow,
+    Red,
+}
+
+impl AgentStatus {
+    pub fn health(&self) -> Health {
+        match self {
+            Self::Idle => Health::Green,
+            Self::Working | Self::Queued | Self::Retrying { .. } | Self::WaitingForUser => {
+                Health::Yellow
+            }
+            Self::Silent { .. } | Self::Failed { .. } => Health::Red,
+        }
+    }
 }

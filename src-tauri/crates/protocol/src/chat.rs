@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentId, ChatId, CheckResult, CheckedReport, Draft, Error, Handle, Proposal, RunId, RunView,
-    TaskId, Timestamp, TurnId,
+    AgentId, ChatId, CheckResult, CheckedReport, Draft, Error, Handle, Inquiry, Proposal, Recovery,
+    RunId, RunView, TaskId, Timestamp, TurnId, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -33,6 +33,7 @@ pub enum MessageBody {
         task: Option<TaskId>,
         text: String,
         tools: Vec<ToolUse>,
+        usage: Usage,
     },
     /// A member's PLAN, with the words and tool calls that led to it.
     Proposal {
@@ -40,6 +41,7 @@ pub enum MessageBody {
         speaker: Speaker,
         text: String,
         tools: Vec<ToolUse>,
+        usage: Usage,
         proposal: Proposal,
     },
     /// It can be approved while it is the run's [`RunView::draft`].
@@ -50,6 +52,16 @@ pub enum MessageBody {
     Report {
         speaker: Speaker,
         checked: Box<CheckedReport>,
+    },
+    Recovery {
+        speaker: Speaker,
+        task: TaskId,
+        recovery: Recovery,
+    },
+    /// One answer for each question; an empty one was left open.
+    Answers {
+        inquiry: Inquiry,
+        answers: Vec<String>,
     },
     /// The team's checks on the combined result.
     Checks {
@@ -72,9 +84,13 @@ impl MessageBody {
             Self::Reply { speaker, .. }
             | Self::Proposal { speaker, .. }
             | Self::Plan { speaker, .. }
+            | Self::Recovery { speaker, .. }
             | Self::Report { speaker, .. } => Some(speaker),
             Self::Failure { speaker, .. } => speaker.as_ref(),
-            Self::User { .. } | Self::Checks { .. } | Self::Notice { .. } => None,
+            Self::User { .. }
+            | Self::Answers { .. }
+            | Self::Checks { .. }
+            | Self::Notice { .. } => None,
         }
     }
 }
@@ -90,7 +106,7 @@ pub struct Speaker {
     pub scripted: bool,
 }
 
-/// A line of the app's own in a chat, worded as `notices.<code>`.
+/// A line of the app's own, worded as `notices.<code>`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type, strum::VariantNames)]
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -105,6 +121,12 @@ pub enum Notice {
     Resumed,
     BudgetReached {
         budget: u64,
+    },
+    TaskStopped {
+        task: TaskId,
+    },
+    TaskResumed {
+        task: TaskId,
     },
     TaskRetried {
         task: TaskId,
@@ -127,6 +149,19 @@ pub enum Notice {
     Undone,
     Discarded,
     ContextEdited,
+    /// Its history was shortened to fit its model's context.
+    Compacted {
+        agent: String,
+    },
+    /// The database was damaged. It is kept at `path`, and the copy made on `date` took its place.
+    DatabaseRestored {
+        path: String,
+        date: String,
+    },
+    /// The same, with no good copy to restore.
+    DatabaseReset {
+        path: String,
+    },
     /// The model refused tools, so its agent takes part without them.
     NoTools {
         agent: String,
@@ -147,6 +182,7 @@ pub enum TurnKind {
     Execute,
     Fix,
     Review,
+    Recover,
     Repair,
     Summary,
     Chat,
@@ -189,6 +225,8 @@ pub struct LiveTurn {
     /// The text of the current model call so far, without reasoning.
     pub text: String,
     pub tools: Vec<ToolUse>,
+    /// Of its model calls so far.
+    pub usage: Usage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -197,6 +235,10 @@ pub enum LiveState {
     /// Waiting for a free slot at its provider.
     Queued,
     Working,
+    /// Its model has given no sign of life for two minutes.
+    Silent {
+        since: Timestamp,
+    },
     /// The call failed, and is tried again at `at`.
     Retrying {
         error: Error,

@@ -100,6 +100,8 @@ commands! {
     run_edit_plan: RunEditPlan { run: RunId, revision: u32, plan: Plan } -> ();
     run_approve: RunApprove { run: RunId, revision: u32 } -> ();
     run_answer: RunAnswer { run: RunId, request: RequestId, decision: Decision } -> ();
+    /// One answer for each of the inquiry's questions. An empty one leaves it to the agent.
+    run_reply: RunReply { run: RunId, inquiry: RequestId, answers: Vec<String> } -> ();
     /// Goes on with a stopped run, or tries again what failed in an incomplete one.
     run_resume: RunResume { run: RunId, budget_tokens: Option<u64> } -> ();
     run_remedy: RunRemedy { run: RunId, task: TaskId, remedy: Remedy } -> ();

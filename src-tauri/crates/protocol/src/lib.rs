@@ -16,6 +16,7 @@ mod provider;
 mod request;
 mod run;
 mod team;
+mod usage;
 
 pub use agent::*;
 pub use change::*;
@@ -29,6 +30,7 @@ pub use provider::*;
 pub use request::*;
 pub use run::*;
 pub use team::*;
+pub use usage::*;
 
 /// Milliseconds since the Unix epoch.
 pub type Timestamp = u64;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Sandbox, TeamId};
+use crate::{Notice, Sandbox, TeamId};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase", default)]
@@ -61,4 +61,7 @@ pub struct Machine {
     /// Node.js is installed, so the sample's checks can run.
     pub node: bool,
     pub data_folder: String,
+    pub log_folder: String,
+    /// What happened to the data as it was opened.
+    pub notices: Vec<Notice>,
 }

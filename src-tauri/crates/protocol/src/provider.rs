@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::ProviderId;
+use crate::{Price, ProviderId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -23,6 +23,23 @@ pub struct ProviderSettings {
     pub key: KeySource,
     /// Calls in flight at once; `None` sets no limit.
     pub max_parallel: Option<u32>,
+    #[serde(default)]
+    pub models: Vec<ModelFacts>,
+}
+
+/// What the user has said about one of a provider's models.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelFacts {
+    pub model: String,
+    pub context_tokens: Option<u32>,
+    pub price: Option<Price>,
+}
+
+impl ProviderSettings {
+    pub fn facts(&self, model: &str) -> Option<&ModelFacts> {
+        self.models.iter().find(|facts| facts.model == model)
+    }
 }
 
 #[derive(
@@ -155,29 +172,3 @@ pub const PRESETS: [Preset; 9] = [
     ),
     local("vLLM", ProviderKind::Openai, "http://127.0.0.1:8000/v1"),
 ];
-
-/// Tokens. `input` includes `cached`, and `output` includes reasoning.
-#[derive(Copy, Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Usage {
-    pub input: u64,
-    pub cached: u64,
-    pub output: u64,
-    /// Some of it was estimated, because a provider reported nothing.
-    pub estimated: bool,
-}
-
-impl Usage {
-    pub fn total(self) -> u64 {
-        self.input.saturating_add(self.output)
-    }
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.input = self.input.saturating_add(more.input);
-        self.cached = self.cached.saturating_add(more.cached);
-        self.output = self.output.saturating_add(more.output);
-        self.estimated = self.estimated || more.estimated;
-    }
-}

@@ -1,4 +1,4 @@
-//! An agent asking the user's permission.
+//! An agent asking the user: for permission, or for an answer.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -49,4 +49,33 @@ pub enum Decision {
     ForRun,
     ForTeam,
     Deny,
+}
+
+/// Questions that hold up one task until the user answers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Inquiry {
+    pub id: RequestId,
+    /// `None` when the controller asks on a blocked task's behalf.
+    pub turn: Option<TurnId>,
+    pub agent: Handle,
+    pub task: Option<TaskId>,
+    pub questions: Vec<Question>,
+}
+
+/// The user can always answer in their own words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Question {
+    pub text: String,
+    pub options: Vec<Choice>,
+    /// Several options can be chosen at once.
+    pub multiple: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Choice {
+    pub label: String,
+    pub description: String,
 }

@@ -5,8 +5,9 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, PermissionRequest,
-    Plan, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Timestamp, Usage,
+    AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry,
+    PermissionRequest, Plan, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Timestamp,
+    Usage,
 };
 
 #[derive(
@@ -55,6 +56,8 @@ pub enum Need {
     Approval,
     /// See [`RunView::requests`].
     Permission,
+    /// See [`RunView::inquiries`].
+    Answer,
     /// `run_resume` with a higher budget goes on.
     Budget,
     /// It was stopped, or the app quit while it worked; `run_resume` goes on.
@@ -97,6 +100,7 @@ pub struct RunView {
     /// Those of the approved plan.
     pub tasks: Vec<TaskView>,
     pub requests: Vec<PermissionRequest>,
+    pub inquiries: Vec<Inquiry>,
     pub context: TeamContext,
     pub off_limits: Vec<String>,
     /// The commands that will run on the combined result.
@@ -124,6 +128,8 @@ pub struct MemberView {
     pub name: String,
     pub role: Role,
     pub can_write: bool,
+    /// In this run, with its turns in flight.
+    pub usage: Usage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -157,6 +163,8 @@ pub struct TaskView {
     pub activity: Option<TaskActivity>,
     /// One for each round, oldest first.
     pub reports: Vec<CheckedReport>,
+    /// What the controller tried when the task was blocked or partial, oldest first.
+    pub recoveries: Vec<Recovery>,
     /// Why it failed, where no report says so.
     pub error: Option<Error>,
     pub usage: Usage,
@@ -175,14 +183,44 @@ pub enum TaskActivity {
     Checking,
     Reviewing,
     Merging,
+    /// The controller is deciding how it can go on.
+    Recovering,
+    /// It waits for the user's answer or permission.
+    Asking,
 }
 
-/// What the user can do about a task that did not succeed.
+/// The controller's decision about a task that is blocked or partial.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Recovery {
+    pub action: RecoveryAction,
+    /// What the agent, the reopened task's agent or the user is told.
+    pub brief: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum RecoveryAction {
+    Retry,
+    /// This task, which had succeeded, holds the fault and is mended first.
+    Reopen {
+        task: TaskId,
+    },
+    AskUser,
+    GiveUp,
+}
+
+/// What the user can do about a task that has not succeeded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Remedy {
+    /// Stops this task alone.
+    Stop,
+    /// Tries a task again that has ended, or goes on with one that was stopped.
     Retry,
-    Reassign { agent: Handle },
+    Reassign {
+        agent: Handle,
+    },
     Skip,
 }
 

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Action, AgentCard, AgentId, ChatId, Handle, RunStatus, SessionKey, TeamId, Timestamp};
+use crate::{
+    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, RunStatus, SessionKey, TeamId,
+    Timestamp,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -162,6 +165,8 @@ pub struct BoundMember {
     pub agent: Option<AgentCard>,
     pub session: SessionKey,
     pub latest_output: Option<String>,
+    /// Of the session in which it last called a model.
+    pub context: Option<ContextFill>,
 }
 
 /// What a project's files suggest for a team's settings.

@@ -2,8 +2,8 @@
 
 use async_trait::async_trait;
 use convene_protocol::{
-    Action, Handle, LiveState, Permissions, Provider, Result, Secret, SessionKey, ToolUse, TurnId,
-    Usage,
+    Action, ContextFill, Handle, LiveState, Permissions, Provider, Question, Result, Secret,
+    SessionKey, ToolUse, TurnId, Usage,
 };
 use convene_workspace::Worktree;
 use serde_json::Value;
@@ -55,6 +55,8 @@ pub struct Entry {
     pub turn: TurnId,
     /// What this step cost.
     pub usage: Usage,
+    /// For a model's answer: how full the session's context is with it.
+    pub context: Option<ContextFill>,
     pub body: Value,
 }
 
@@ -75,6 +77,9 @@ pub trait Host: Send + Sync {
     /// Waits for the user's decision. `call` names the tool call within the turn.
     async fn permit(&self, call: &str, action: &Action) -> Result<bool>;
 
+    /// Waits for the user's answers, one for each question. An empty one leaves it to the agent.
+    async fn ask(&self, call: &str, questions: &[Question]) -> Result<Vec<String>>;
+
     /// `path` is from the project's root, with links resolved. The error is for the model to read.
     fn may_write(&self, path: &str) -> Result<(), String>;
 
@@ -89,6 +94,10 @@ pub enum Progress {
     NewText,
     /// More of the answer, without reasoning.
     Text(String),
+    /// The model sent something that is not shown, such as reasoning.
+    Alive,
+    /// The session's history was shortened.
+    Compacted,
     /// All of the turn's tool calls so far.
     Tools(Vec<ToolUse>),
     /// This model refused tools, so the turn goes on without them.

@@ -62,6 +62,10 @@ pub enum AppError {
         provider: String,
     },
     NotPositive,
+    BadPrice,
+    AnswerCount {
+        count: u32,
+    },
     BadAddress {
         address: String,
     },
