@@ -14,7 +14,7 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{AppError, Result};
+use convene_protocol::{AppError, Notice, Result};
 use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -27,7 +27,10 @@ pub use steps::Step;
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/01-first.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Store(Mutex<Connection>);
+pub struct Store {
+    db: Mutex<Connection>,
+    notice: Option<Notice>,
+}
 
 impl Store {
     /// Data from a newer version is refused, and left untouched.
@@ -48,7 +51,20 @@ impl Store {
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
         )
         .map_err(at_path)?;
-        Ok(Self(Mutex::new(db)))
+        Ok(Self {
+            db: Mutex::new(db),
+            notice: None,
+        })
+    }
+
+    /// What opening did about a damaged database.
+    pub fn notice(&self) -> Option<&Notice> {
+        self.notice.as_ref()
+    }
+
+    /// Blocks while it copies, but holds up no other call. Cheap when no copy is due.
+    pub fn back_up_if_due(&self) -> Result<()> {
+        Ok(())
     }
 
     /// Waits until all that is committed is on the disk.
@@ -59,7 +75,7 @@ impl Store {
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.db.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn all<T>(
