@@ -20,6 +20,8 @@ pub struct Answer {
     calls: Vec<(String, Value)>,
     status: Option<StatusCode>,
     usage: (u64, u64),
+    cached: u64,
+    cost: Option<f64>,
     after: Option<Gate>,
     pausing: Option<Gate>,
 }
@@ -31,6 +33,8 @@ impl Answer {
             calls: Vec::new(),
             status: None,
             usage: (100, 10),
+            cached: 0,
+            cost: None,
             after: None,
             pausing: None,
         }
@@ -58,6 +62,18 @@ impl Answer {
     /// Replaces the default of 100 and 10.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
         self.usage = (input, output);
+        self
+    }
+
+    /// How many of the input tokens came from the cache.
+    pub fn cached(mut self, tokens: u64) -> Self {
+        self.cached = tokens;
+        self
+    }
+
+    /// Reports what the call cost, as OpenRouter does.
+    pub fn cost(mut self, dollars: f64) -> Self {
+        self.cost = Some(dollars);
         self
     }
 
@@ -116,7 +132,12 @@ impl Answer {
             false => "tool_calls",
         };
         let (input, output) = self.usage;
-        let usage = json!({"prompt_tokens": input, "completion_tokens": output});
+        let usage = json!({
+            "prompt_tokens": input,
+            "completion_tokens": output,
+            "prompt_tokens_details": {"cached_tokens": self.cached},
+            "cost": self.cost,
+        });
         end += &event(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}));
         end += &event(json!({"choices": [], "usage": usage}));
         (start, end + "data: [DONE]\n\n")

@@ -241,6 +241,7 @@ fn usage(tokens: Tokens, (input_bytes, output_bytes): (usize, usize)) -> Usage {
         cached: tokens.cached,
         output: tokens.output.unwrap_or(estimate(output_bytes)),
         estimated: tokens.input.is_none() || tokens.output.is_none(),
+        ..Usage::default()
     }
 }
 

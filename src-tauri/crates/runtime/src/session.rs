@@ -74,6 +74,7 @@ impl<'a> Session<'a> {
         let entry = Entry {
             turn: self.turn.clone(),
             usage,
+            context: None,
             body: serde_json::to_value(&step).expect("a step is plain data"),
         };
         self.host.record(&entry).await?;
