@@ -51,6 +51,9 @@ async fn with_engine(action: Action) -> Result<Exit> {
     let home = convene_engine::home()?;
     convene_engine::start_log(&home)?;
     let engine = Engine::open(&home).await?;
+    if let Some(notice) = engine.notice() {
+        terminal::note(&words().notice(notice));
+    }
     let exit = perform(&engine, action, interrupt).await;
     engine.shutdown().await;
     exit

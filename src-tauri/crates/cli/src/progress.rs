@@ -141,6 +141,15 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
                 indented(&steps.join("\n"))
             ))
         }
+        MessageBody::Recovery {
+            speaker,
+            task,
+            recovery,
+        } => Some(format!(
+            "{}: {}",
+            who(Some(speaker), Some(task)),
+            wording::recovery(recovery)
+        )),
         MessageBody::Report { checked, .. } => Some(wording::report(checked)),
         MessageBody::Checks { results } => Some(wording::checks(say!("final_checks"), results)),
         MessageBody::Failure {
@@ -153,7 +162,10 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             words().error(error)
         )),
         // A plan is told from the run's state, so that a resumed run shows it too.
-        MessageBody::Plan { .. } | MessageBody::User { .. } | MessageBody::Reply { .. } => None,
+        MessageBody::Plan { .. }
+        | MessageBody::User { .. }
+        | MessageBody::Answers { .. }
+        | MessageBody::Reply { .. } => None,
         MessageBody::Notice { notice } => Some(words().notice(notice)),
     }
 }

@@ -1,6 +1,6 @@
 //! What the user is asked on a terminal. An empty line never agrees to anything.
 
-use convene_protocol::{Decision, PermissionRequest};
+use convene_protocol::{Decision, Inquiry, PermissionRequest, Question};
 
 use crate::{
     terminal::{ask, note},
@@ -46,4 +46,37 @@ pub async fn budget(spent: u64) -> Option<u64> {
             _ => {}
         }
     }
+}
+
+pub async fn answers(inquiry: &Inquiry) -> Vec<String> {
+    let mut answers = Vec::new();
+    for question in &inquiry.questions {
+        note(&wording::question(&inquiry.agent, question));
+        let key = match (question.options.is_empty(), question.multiple) {
+            (true, _) => "ask_answer",
+            (false, false) => "ask_option",
+            (false, true) => "ask_options",
+        };
+        let line = ask(&say!(key)).await;
+        answers.push(chosen(question, &line).unwrap_or(line));
+    }
+    answers
+}
+
+/// The labels of the options whose numbers make up the line.
+fn chosen(question: &Question, line: &str) -> Option<String> {
+    let label = |number: &str| {
+        Some(
+            question
+                .options
+                .get(number.parse::<usize>().ok()?.checked_sub(1)?)?
+                .label
+                .as_str(),
+        )
+    };
+    let numbers = line
+        .split([',', '，', '、', ' '])
+        .filter(|number| !number.is_empty());
+    let labels = numbers.map(label).collect::<Option<Vec<_>>>()?;
+    (question.multiple || labels.len() == 1).then(|| labels.join(", "))
 }

@@ -72,7 +72,25 @@ pub fn work(view: &RunView) -> Option<String> {
             id, title, agent, ..
         } = &task.task;
         let heading = format!("{id}  {title} ({agent}): {}", wording::state(task.state));
-        block(heading, task.error.iter().map(|error| words().error(error)))
+        let mut lines: Vec<_> = task
+            .error
+            .iter()
+            .map(|error| words().error(error))
+            .collect();
+        if let (TaskState::Blocked | TaskState::Partial, Some(checked)) =
+            (task.state, task.reports.last())
+        {
+            lines.push(say!("asked", text = task.task.brief));
+            lines.extend(
+                checked
+                    .report
+                    .result
+                    .iter()
+                    .map(|text| say!("claim", text = text)),
+            );
+            lines.extend(task.recoveries.iter().map(wording::recovery));
+        }
+        block(heading, lines)
     });
     let mut parts = Vec::new();
     if !view.tasks.is_empty() {
@@ -106,12 +124,28 @@ pub fn standing(view: &RunView) -> String {
         input = view.usage.input,
         output = view.usage.output
     )];
+    lines.extend(view.usage.cost.map(|cost| {
+        let key = if view.usage.unpriced {
+            "cost_at_least"
+        } else {
+            "cost"
+        };
+        say!(key, dollars = format!("{:.4}", cost as f64 / 1e6))
+    }));
     lines.extend(view.requests.iter().map(wording::request));
+    for inquiry in &view.inquiries {
+        lines.extend(
+            inquiry
+                .questions
+                .iter()
+                .map(|question| wording::question(&inquiry.agent, question)),
+        );
+    }
     lines.extend(match (&view.status.need, view.status.outcome) {
         (_, None) => None,
         (Some(Need::Converge), _) => Some(say!("next_converge", run = run)),
         (Some(Need::Approval), _) => Some(say!("next_approve", run = run)),
-        (Some(Need::Permission), _) => Some(say!("next_permit", run = run)),
+        (Some(Need::Permission | Need::Answer), _) => Some(say!("next_permit", run = run)),
         (Some(Need::Budget), _) => Some(say!("next_budget", run = run)),
         (Some(Need::Resume), _) => Some(say!("next_resume", run = run)),
         (Some(Need::Retry { error }), _) => Some(format!(

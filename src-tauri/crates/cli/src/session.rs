@@ -4,7 +4,8 @@ use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
     command::{
-        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunResume, TeamSend,
+        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunReply, RunResume,
+        TeamSend,
     },
 };
 
@@ -34,6 +35,7 @@ enum Step {
     Approve(u32),
     Send(String),
     Answer(RunAnswer),
+    Reply(RunReply),
     Budget(u64),
 }
 
@@ -111,6 +113,7 @@ impl<'a> Session<'a> {
             Step::Converge => engine.run_converge(RunConverge { run }).await,
             Step::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
             Step::Answer(answer) => engine.run_answer(answer).await,
+            Step::Reply(reply) => engine.run_reply(reply).await,
             Step::Budget(tokens) => {
                 engine
                     .run_resume(RunResume {
@@ -138,7 +141,9 @@ impl<'a> Session<'a> {
 
     async fn stop(&mut self, view: RunView) -> Result<RunView> {
         terminal::note("");
-        let at_work = view.status.outcome.is_none() || !view.requests.is_empty();
+        let at_work = view.status.outcome.is_none()
+            || !view.requests.is_empty()
+            || !view.inquiries.is_empty();
         if at_work && !view.driven_elsewhere {
             self.engine
                 .agent_abort(AgentAbort {
@@ -218,6 +223,15 @@ async fn decide(view: &RunView, conduct: Conduct) -> Option<Step> {
                 run: view.id.clone(),
                 request: request.id.clone(),
                 decision,
+            }))
+        }
+        Need::Answer => {
+            let inquiry = view.inquiries.first()?;
+            let answers = questions::answers(inquiry).await;
+            Some(Step::Reply(RunReply {
+                run: view.id.clone(),
+                inquiry: inquiry.id.clone(),
+                answers,
             }))
         }
         Need::Budget => questions::budget(view.usage.total())

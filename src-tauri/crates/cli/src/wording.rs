@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use convene_i18n::Words;
 use convene_protocol::{
-    Action, CheckResult, CheckedReport, Exit, Fault, FileChange, Language, MAX_ROUNDS,
-    PermissionRequest, Phase, Plan, Review, RunView, TaskState, Verdict,
+    Action, CheckResult, CheckedReport, Exit, Fault, FileChange, Handle, Language, MAX_ROUNDS,
+    PermissionRequest, Phase, Plan, Question, Recovery, RecoveryAction, Review, RunView, TaskState,
+    Verdict,
 };
 
 /// The end of a failed check's output is where test runners sum up.
@@ -206,4 +207,26 @@ pub fn request(request: &PermissionRequest) -> String {
         Action::KeepOutsideScope { paths } => ("wants_outside_scope", paths.join("\n")),
     };
     block(say!(key, agent = request.agent), [subject])
+}
+
+pub fn question(agent: &Handle, question: &Question) -> String {
+    let options = question.options.iter().zip(1..).map(|(option, number)| {
+        match option.description.as_str() {
+            "" => format!("{number}. {}", option.label),
+            description => format!("{number}. {}: {description}", option.label),
+        }
+    });
+    block(
+        say!("asks", agent = agent, question = question.text),
+        options,
+    )
+}
+
+pub fn recovery(Recovery { action, brief }: &Recovery) -> String {
+    match action {
+        RecoveryAction::Retry => say!("recovery_retry", text = brief),
+        RecoveryAction::Reopen { task } => say!("recovery_reopen", task = task, text = brief),
+        RecoveryAction::AskUser => say!("recovery_ask_user", text = brief),
+        RecoveryAction::GiveUp => say!("recovery_give_up", text = brief),
+    }
 }

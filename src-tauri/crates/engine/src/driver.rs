@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use convene_flow::{Commit, Driver, Input, Job, Run};
+use convene_flow::{Commit, Driver, Input, Job, Output, Run, Spending};
 use convene_protocol::{AppError, Change, Error, Need, Outcome, Result, RunId, RunStatus, RunView};
 use convene_store::{Batch, Store};
 use tokio::{sync::watch, task::JoinHandle};
@@ -40,8 +40,8 @@ struct State {
 
 enum Work {
     Running(JoinHandle<()>),
-    /// It needs a model call that the budget does not allow.
-    Starved,
+    /// It met something that pauses the run, and waits for the other jobs to come to rest.
+    Stalled(Error),
 }
 
 impl RunDriver {
@@ -104,8 +104,11 @@ impl RunDriver {
 
     pub fn view(&self, engine: &Engine) -> Result<RunView> {
         let view = self.observe(engine, |run, driver| {
-            let usage = engine.store().usage(&self.id, None)?;
-            Ok::<_, Error>(run.view(driver, usage.unwrap_or_default()))
+            let mut spending = Spending::default();
+            for (agent, task, usage) in engine.store().spending(&self.id)? {
+                spending.add(agent, task, usage);
+            }
+            Ok::<_, Error>(run.view(driver, &spending))
         })??;
         Ok(RunView {
             status: self.with_fault(view.status.clone()),
@@ -190,17 +193,22 @@ impl RunDriver {
         if !commit.events.is_empty() {
             self.tidy_after(engine, &mut state, &commit);
         }
-        let starved = state.is_starved();
+        let stalled = state.stalled();
         drop(state);
         if started || !commit.events.is_empty() {
             self.moved.send_replace(());
             engine.announce(Some(&chat));
         }
-        if starved {
-            self.submit(engine, Input::BudgetReached)
-        } else {
-            Ok(())
-        }
+        stalled.map_or(Ok(()), |input| self.submit(engine, input))
+    }
+
+    /// What is about to pause the run, if this job is not to make another model call before that.
+    pub fn pausing(&self, job: &Job) -> Option<Error> {
+        let state = lock(&self.state);
+        state
+            .stall()
+            .filter(|error| state.run.stalls(job, error))
+            .cloned()
     }
 
     fn commit(
@@ -268,17 +276,18 @@ impl RunDriver {
         state.working.len() > before
     }
 
-    fn finish(self: &Arc<Self>, engine: &Engine, job: Job, output: Option<convene_flow::Output>) {
-        let input = match output {
-            Some(output) => Some(Input::Finished { job, output }),
-            None => {
-                let mut state = lock(&self.state);
+    fn finish(self: &Arc<Self>, engine: &Engine, job: Job, output: Output) {
+        let mut state = lock(&self.state);
+        let input = match output.error().filter(|error| state.run.stalls(&job, error)) {
+            Some(error) => {
                 if let Some(work) = state.working.get_mut(&job) {
-                    *work = Work::Starved;
+                    *work = Work::Stalled(error.clone());
                 }
-                state.is_starved().then_some(Input::BudgetReached)
+                state.stalled()
             }
+            None => Some(Input::Finished { job, output }),
         };
+        drop(state);
         if let Some(Err(error)) = input.map(|input| self.submit(engine, input)) {
             tracing::error!(?error, run = %self.id, "a job's result was not stored");
             let mut state = lock(&self.state);
@@ -310,14 +319,25 @@ impl State {
         }
     }
 
+    fn stall(&self) -> Option<&Error> {
+        self.working.values().find_map(|work| match work {
+            Work::Stalled(error) => Some(error),
+            Work::Running(_) => None,
+        })
+    }
+
     /// Calls in flight are paid for, so the run halts only once they have come back.
-    fn is_starved(&self) -> bool {
-        let starved = |work: &Work| matches!(work, Work::Starved);
-        self.working.values().any(starved)
-            && self
-                .working
-                .iter()
-                .all(|(job, work)| starved(work) || !self.run.waits_on(job))
+    fn stalled(&self) -> Option<Input> {
+        let mut others = self
+            .working
+            .iter()
+            .filter(|(_, work)| matches!(work, Work::Running(_)));
+        let error = self
+            .stall()
+            .filter(|_| !others.any(|(job, _)| self.run.waits_on(job)))?;
+        Some(Input::Stalled {
+            error: error.clone(),
+        })
     }
 }
 

@@ -22,7 +22,7 @@ pub fn home() -> Result<PathBuf> {
 
 /// Sends `tracing`'s events to a daily file. Call it once, before all else.
 pub fn start_log(home: &Path) -> Result<()> {
-    let folder = prepare(home)?.join("logs");
+    let folder = log_folder(&prepare(home)?);
     let files = Builder::new()
         .rotation(Rotation::DAILY)
         .filename_suffix("log")
@@ -35,6 +35,10 @@ pub fn start_log(home: &Path) -> Result<()> {
         .with_writer(file)
         .with_max_level(tracing::Level::WARN);
     log.try_init().map_err(crate::internal)
+}
+
+pub(crate) fn log_folder(home: &Path) -> PathBuf {
+    home.join("logs")
 }
 
 /// Makes the folder, for its user's eyes only, and resolves its links.

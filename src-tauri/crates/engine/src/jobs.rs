@@ -15,16 +15,16 @@ pub(crate) use site::Site;
 
 use crate::{Engine, driver::RunDriver, internal, new_id};
 
-/// `None` when the budget allows no further model call.
-pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Option<Output> {
+pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Output {
     let work = async {
         let site = || Site::open(engine, driver);
-        Ok(Some(match job {
-            Job::Turn(id) => return turn::take(engine, driver, id).await,
-            Job::Snapshot { unapplied } => snapshot(&site().await?, unapplied.as_ref()).await?,
-            Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await?,
-            Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await?,
-        }))
+        match job {
+            Job::Turn(id) => turn::take(engine, driver, id).await,
+            Job::Snapshot { unapplied } => snapshot(&site().await?, unapplied.as_ref()).await,
+            Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await,
+            Job::Rebase { task, work, onto } => rebase(&site().await?, task, work, onto).await,
+            Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await,
+        }
     };
     // A fault of ours fails the job, rather than leave the run waiting for it for ever.
     let caught = AssertUnwindSafe(work).catch_unwind().await;
@@ -35,7 +35,7 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
             .or(panic.downcast_ref::<&str>().copied());
         Err(internal(text.unwrap_or("panic")))
     });
-    output.unwrap_or_else(|error| Some(Output::Failed(error)))
+    output.unwrap_or_else(Output::Failed)
 }
 
 async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>) -> Result<Output> {
@@ -46,12 +46,7 @@ async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>) -> Result<Output> {
         None => (base.clone(), Vec::new()),
     };
     site.keep("result", &head).await?;
-    let changes = site.project.changes(&base, &head).await?;
-    Ok(Output::Merged {
-        span: Span { base, head },
-        changes,
-        conflicts,
-    })
+    output(site, base, head, conflicts).await
 }
 
 async fn checks(
@@ -73,6 +68,12 @@ async fn checks(
     Ok(Output::Checks(results))
 }
 
+async fn rebase(site: &Site<'_>, task: &TaskId, work: &Span, onto: &CommitId) -> Result<Output> {
+    let (head, conflicts) = merged(site, work, onto).await?;
+    site.project.keep(&site.name_of(task)?, &head).await?;
+    output(site, onto.clone(), head, conflicts).await
+}
+
 async fn merge(site: &Site<'_>, task: &TaskId, work: &Span, result: &Span) -> Result<Output> {
     let (head, conflicts) = merged(site, work, &result.head).await?;
     let base = if conflicts.is_empty() {
@@ -82,12 +83,7 @@ async fn merge(site: &Site<'_>, task: &TaskId, work: &Span, result: &Span) -> Re
         site.project.keep(&site.name_of(task)?, &head).await?;
         result.head.clone()
     };
-    let changes = site.project.changes(&base, &head).await?;
-    Ok(Output::Merged {
-        span: Span { base, head },
-        changes,
-        conflicts,
-    })
+    output(site, base, head, conflicts).await
 }
 
 async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {
@@ -97,4 +93,18 @@ async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(Commit
             Merge::Conflict { paths, marked } => (marked, paths),
         },
     )
+}
+
+async fn output(
+    site: &Site<'_>,
+    base: CommitId,
+    head: CommitId,
+    conflicts: Vec<String>,
+) -> Result<Output> {
+    let changes = site.project.changes(&base, &head).await?;
+    Ok(Output::Merged {
+        span: Span { base, head },
+        changes,
+        conflicts,
+    })
 }

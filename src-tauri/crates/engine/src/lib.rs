@@ -5,6 +5,7 @@
 //! so resuming a run is the ordinary path: fold its log, and start what is due.
 
 mod api;
+mod backup;
 mod driver;
 mod endpoints;
 mod home;
@@ -20,10 +21,10 @@ mod updates;
 use std::{
     path::{Path, PathBuf},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{SystemTime, UNIX_EPOCH},
+    time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use convene_protocol::{AppError, Change, ChatId, Error, Result, Timestamp};
+use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestamp};
 use convene_runtime::BuiltIn;
 use convene_store::Store;
 
@@ -38,7 +39,8 @@ pub struct Engine(Arc<Parts>);
 struct Parts {
     home: PathBuf,
     store: Store,
-    runtime: BuiltIn,
+    options: Options,
+    backup: backup::Backup,
     keys: keys::Keys,
     runs: runs::Runs,
     live: live::Live,
@@ -48,30 +50,54 @@ struct Parts {
     sending: tokio::sync::Mutex<()>,
 }
 
+/// What tests shorten or replace.
+pub struct Options {
+    pub runtime: BuiltIn,
+    /// How long a model may give no sign of life before its agent shows as unwell.
+    pub quiet: Duration,
+}
+
+impl From<BuiltIn> for Options {
+    fn from(runtime: BuiltIn) -> Self {
+        Self {
+            runtime,
+            quiet: Duration::from_secs(120),
+        }
+    }
+}
+
 impl Engine {
     /// Opens the data folder, and makes it if need be. No run goes on until it is resumed.
     pub async fn open(home: &Path) -> Result<Self> {
         Self::open_with(home, BuiltIn::new()).await
     }
 
-    pub async fn open_with(home: &Path, runtime: BuiltIn) -> Result<Self> {
-        let home = home.to_owned();
+    pub async fn open_with(home: &Path, options: impl Into<Options>) -> Result<Self> {
+        let (home, options) = (home.to_owned(), options.into());
         let open = move || {
             let home = home::prepare(&home)?;
             let feed = Arc::<updates::Feed>::default();
             Ok(Self(Arc::new(Parts {
                 store: Store::open(&home.join("convene.db"))?,
-                runtime,
+                options,
+                backup: Default::default(),
                 keys: Default::default(),
                 runs: Default::default(),
-                live: Default::default(),
+                live: live::Live::new(feed.clone()),
                 signal: signal::Signal::open(&home, feed.clone())?,
                 feed,
                 sending: Default::default(),
                 home,
             })))
         };
-        blocking(open).await
+        let engine: Self = blocking(open).await?;
+        engine.back_up_if_due();
+        Ok(engine)
+    }
+
+    /// What happened to the data as it was opened, which the user must be told.
+    pub fn notice(&self) -> Option<&Notice> {
+        self.store().notice()
     }
 
     /// What changes after `cursor`, or with none, from now on.
@@ -85,6 +111,7 @@ impl Engine {
             driver.wind_down().await;
         }
         self.0.signal.leave();
+        self.0.backup.finish().await;
     }
 
     fn store(&self) -> &Store {

@@ -1,19 +1,34 @@
 //! Turns in flight, as a watcher sees them. None of it is stored.
 
-use std::{collections::BTreeMap, sync::Mutex};
+use std::{
+    collections::BTreeMap,
+    convert::Infallible,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use convene_protocol::{Change, ChatId, LiveTurn, TurnId};
+use convene_protocol::{Change, ChatId, LiveState, LiveTurn, ToolState, TurnId, Usage};
 use convene_runtime::Progress;
+use tokio::sync::Notify;
 
-use crate::{Engine, lock};
+use crate::{lock, now, updates::Feed};
 
-#[derive(Default)]
-pub(crate) struct Live(Mutex<BTreeMap<TurnId, LiveTurn>>);
+pub(crate) struct Live {
+    turns: Mutex<BTreeMap<TurnId, LiveTurn>>,
+    feed: Arc<Feed>,
+}
 
 impl Live {
+    pub fn new(feed: Arc<Feed>) -> Self {
+        Self {
+            turns: Mutex::default(),
+            feed,
+        }
+    }
+
     /// Oldest first.
     pub fn in_chat(&self, chat: &ChatId) -> Vec<LiveTurn> {
-        let mut turns: Vec<_> = lock(&self.0)
+        let mut turns: Vec<_> = lock(&self.turns)
             .values()
             .filter(|turn| turn.chat == *chat)
             .cloned()
@@ -21,70 +36,122 @@ impl Live {
         turns.sort_by_key(|turn| turn.started_at);
         turns
     }
+
+    pub fn state_of(&self, turn: &TurnId) -> Option<LiveState> {
+        lock(&self.turns).get(turn).map(|turn| turn.state.clone())
+    }
+
+    pub fn show(&self, turn: LiveTurn) -> Showing<'_> {
+        let id = turn.turn.clone();
+        lock(&self.turns).insert(id.clone(), turn.clone());
+        self.feed.publish(whole(&turn));
+        Showing {
+            live: self,
+            id,
+            heard: Notify::new(),
+        }
+    }
 }
 
 /// Shows a turn until it is dropped.
-pub(crate) struct Showing {
-    engine: Engine,
+pub(crate) struct Showing<'a> {
+    live: &'a Live,
     id: TurnId,
+    heard: Notify,
 }
 
-impl Showing {
-    pub fn new(engine: &Engine, turn: LiveTurn) -> Self {
-        let id = turn.turn.clone();
-        lock(&engine.0.live.0).insert(id.clone(), turn.clone());
-        engine.0.feed.publish(Change::Turn {
-            turn: Box::new(turn),
+impl Showing<'_> {
+    pub fn progress(&self, progress: Progress) {
+        self.heard.notify_one();
+        self.change(|turn, feed| {
+            if matches!(turn.state, LiveState::Silent { .. }) {
+                set_state(turn, feed, LiveState::Working);
+            }
+            let text_at = |offset: usize, text| Change::Text {
+                turn: self.id.clone(),
+                offset: offset.try_into().unwrap_or(u32::MAX),
+                text,
+            };
+            match progress {
+                Progress::Text(text) => {
+                    let offset = turn.text.len();
+                    turn.text += &text;
+                    feed.publish(text_at(offset, text));
+                }
+                Progress::NewText => {
+                    turn.text.clear();
+                    feed.publish(text_at(0, String::new()));
+                }
+                Progress::State(state) => set_state(turn, feed, state),
+                Progress::Tools(tools) => {
+                    turn.tools = tools;
+                    feed.publish(whole(turn));
+                }
+                Progress::Alive | Progress::Compacted | Progress::NoTools { .. } => {}
+            }
         });
-        Self {
-            engine: engine.clone(),
-            id,
+    }
+
+    /// The run's totals have moved too, so its chat is to be read again.
+    pub fn spend(&self, usage: Usage) {
+        self.change(|turn, feed| {
+            turn.usage += usage;
+            feed.publish(whole(turn));
+            feed.publish(Change::Chat {
+                chat: turn.chat.clone(),
+            });
+        });
+    }
+
+    /// Marks the turn each time its model is silent for this long. Waiting in a queue, for a retry
+    /// or for a tool is no silence: each shows as what it is, and has a limit of its own.
+    pub async fn mind_silence(&self, limit: Duration) -> Infallible {
+        loop {
+            let since = now();
+            if tokio::time::timeout(limit, self.heard.notified())
+                .await
+                .is_err()
+            {
+                self.change(|turn, feed| {
+                    let in_tool = turn
+                        .tools
+                        .iter()
+                        .any(|tool| tool.state == ToolState::Running);
+                    if turn.state == LiveState::Working && !in_tool {
+                        set_state(turn, feed, LiveState::Silent { since });
+                    }
+                });
+                self.heard.notified().await;
+            }
         }
     }
 
-    pub fn show(&self, progress: Progress) {
-        let mut turns = lock(&self.engine.0.live.0);
-        let Some(turn) = turns.get_mut(&self.id) else {
-            return;
-        };
-        let text_at = |offset: usize, text| Change::Text {
-            turn: self.id.clone(),
-            offset: offset.try_into().unwrap_or(u32::MAX),
-            text,
-        };
-        let change = match progress {
-            Progress::Text(text) => {
-                let offset = turn.text.len();
-                turn.text += &text;
-                text_at(offset, text)
-            }
-            Progress::NewText => {
-                turn.text.clear();
-                text_at(0, String::new())
-            }
-            Progress::State(state) => {
-                turn.state = state;
-                Change::Turn {
-                    turn: Box::new(turn.clone()),
-                }
-            }
-            Progress::Tools(tools) => {
-                turn.tools = tools;
-                Change::Turn {
-                    turn: Box::new(turn.clone()),
-                }
-            }
-            Progress::NoTools { .. } => return,
-        };
-        self.engine.0.feed.publish(change);
+    fn change(&self, change: impl FnOnce(&mut LiveTurn, &Feed)) {
+        if let Some(turn) = lock(&self.live.turns).get_mut(&self.id) {
+            change(turn, &self.live.feed);
+        }
     }
 }
 
-impl Drop for Showing {
+impl Drop for Showing<'_> {
     fn drop(&mut self) {
-        let shown = lock(&self.engine.0.live.0).remove(&self.id);
-        if let Some(LiveTurn { chat, .. }) = shown {
-            self.engine.0.feed.publish(Change::Chat { chat });
+        if let Some(LiveTurn { chat, .. }) = lock(&self.live.turns).remove(&self.id) {
+            self.live.feed.publish(Change::Chat { chat });
         }
+    }
+}
+
+/// An agent's card shows the state of its turns.
+fn set_state(turn: &mut LiveTurn, feed: &Feed, state: LiveState) {
+    if turn.state != state {
+        turn.state = state;
+        feed.publish(whole(turn));
+        feed.publish(Change::Workspace);
+    }
+}
+
+fn whole(turn: &LiveTurn) -> Change {
+    Change::Turn {
+        turn: Box::new(turn.clone()),
     }
 }

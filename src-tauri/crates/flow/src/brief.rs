@@ -1,6 +1,7 @@
 //! What agents are sent. A brief has what its agent has not yet seen, and always the goal and the
 //! user's boundaries.
 
+pub(crate) mod advice;
 mod evidence;
 mod task;
 
@@ -88,7 +89,7 @@ impl Brief {
 }
 
 pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
-    let mut brief = Brief::new(purpose.kind().into(), purpose.task());
+    let mut brief = Brief::new(purpose.kind().into(), purpose.subject());
     if run.setup.team.is_none() {
         brief
             .0
@@ -125,6 +126,12 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
             .task(id)
             .into_iter()
             .for_each(|it| task::review(&mut brief, it)),
+        Purpose::Recover(id) => {
+            progress(&mut brief, run);
+            run.task(id)
+                .into_iter()
+                .for_each(|it| task::recover(&mut brief, it));
+        }
         Purpose::Summary => {
             progress(&mut brief, run);
             brief.list(

@@ -1,6 +1,7 @@
 //! Turns an input into events. An input is refused before its first event, or not at all.
 
 mod message;
+mod recovery;
 mod stages;
 mod tasks;
 mod turns;
@@ -8,7 +9,7 @@ mod user;
 
 use std::ops::Deref;
 
-use convene_protocol::{Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
+use convene_protocol::{AppError, Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
 
 use crate::{
     Carry, Checked, Event, Input, Job, Logged, Output, Run, Setup,
@@ -100,12 +101,20 @@ impl Rules<'_> {
                 request,
                 action,
             } => self.ask(turn, request, action),
-            Input::BudgetReached => {
-                if let (None, Some(budget)) = (&self.halt, self.budget) {
+            Input::Reply { inquiry, answers } => return self.reply(&inquiry, answers),
+            Input::Inquire {
+                turn,
+                inquiry,
+                questions,
+            } => self.inquire(turn, inquiry, questions),
+            Input::Stalled { error } => match (&self.halt, &error, self.budget) {
+                (Some(_), ..) => {}
+                (_, Error::App(AppError::BudgetSpent { .. }), Some(budget)) => {
                     self.emit(Event::Halted { halt: Halt::Budget });
                     self.notice(Notice::BudgetReached { budget });
                 }
-            }
+                _ => self.halt_for(error),
+            },
             Input::Finished { job, output } => {
                 if self.jobs().contains(&job) {
                     self.finish(job, output);
@@ -142,6 +151,12 @@ impl Rules<'_> {
             ) => {
                 self.merged(&task, span, changes, conflicts);
             }
+            (
+                Job::Rebase { task, .. },
+                Output::Merged {
+                    span, conflicts, ..
+                },
+            ) => self.rebased(&task, span, &conflicts),
             (Job::Checks { of, .. }, Output::Checks(results)) => match of {
                 Checked::Baseline => self.emit(Event::BaselineChecked { results }),
                 Checked::Task(task) => self.checked(&task, results),
@@ -156,7 +171,7 @@ impl Rules<'_> {
             (job, Output::Failed(error)) => self.job_failed(job, error),
             (job, _) => {
                 let cause = format!("{job:?} gave another job's output");
-                self.job_failed(job, convene_protocol::AppError::Internal { cause }.into());
+                self.job_failed(job, AppError::Internal { cause }.into());
             }
         }
     }
@@ -164,7 +179,8 @@ impl Rules<'_> {
     fn job_failed(&mut self, job: Job, error: Error) {
         match job {
             Job::Turn(turn) => self.end_turn(&turn, crate::TurnOutput::failed(error)),
-            Job::Merge { task, .. }
+            Job::Rebase { task, .. }
+            | Job::Merge { task, .. }
             | Job::Checks {
                 of: Checked::Task(task),
                 ..
@@ -185,13 +201,15 @@ impl Rules<'_> {
             | Job::Checks {
                 of: Checked::Result,
                 ..
-            } => {
-                self.show_failure(None, None, &error);
-                self.emit(Event::Halted {
-                    halt: Halt::Failed { error },
-                });
-            }
+            } => self.halt_for(error),
         }
+    }
+
+    fn halt_for(&mut self, error: Error) {
+        self.show_failure(None, None, &error);
+        self.emit(Event::Halted {
+            halt: Halt::Failed { error },
+        });
     }
 
     fn emit(&mut self, event: Event) {

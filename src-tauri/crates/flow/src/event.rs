@@ -2,8 +2,8 @@
 
 use convene_protocol::{
     CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant, Handle,
-    PermissionRequest, Plan, RequestId, TaskId, TaskState, TeamReport, Timestamp, TurnId, TurnKind,
-    Usage,
+    Inquiry, PermissionRequest, Plan, Recovery, RequestId, TaskId, TaskState, TeamReport,
+    Timestamp, TurnId, TurnKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +82,6 @@ pub enum Event {
     },
     TurnEnded {
         turn: TurnId,
-        usage: Usage,
     },
     /// The turn ends without its agent having seen the brief, so the inbox is filled again.
     TurnWithdrawn {
@@ -94,6 +93,13 @@ pub enum Event {
     Answered {
         request: RequestId,
         allowed: bool,
+    },
+    Inquired {
+        inquiry: Inquiry,
+    },
+    Replied {
+        inquiry: RequestId,
+        answers: Vec<String>,
     },
     Granted {
         grant: Grant,
@@ -143,6 +149,27 @@ pub enum Event {
     TaskReassigned {
         task: TaskId,
         agent: Handle,
+    },
+    /// For its agent's next brief.
+    TaskAdvised {
+        task: TaskId,
+        text: String,
+    },
+    /// After a `Reopen`, the task waits for the one that was reopened.
+    TaskRecovered {
+        task: TaskId,
+        recovery: Recovery,
+    },
+    /// The task's work is in the result, and its agent is to add to it.
+    TaskRestarted {
+        task: TaskId,
+    },
+    /// It keeps its place and its scope, and none of its jobs is due.
+    TaskStopped {
+        task: TaskId,
+    },
+    TaskResumed {
+        task: TaskId,
     },
     ArtifactsAdded {
         paths: Vec<String>,
@@ -226,12 +253,21 @@ pub enum Purpose {
     Execute(TaskId),
     Fix(TaskId),
     Review(TaskId),
+    Recover(TaskId),
     Summary,
     Chat,
 }
 
 impl Purpose {
-    /// A turn about a task has a session of its own. The others are in the agent's team session.
+    /// The task that the turn is about.
+    pub fn subject(&self) -> Option<&TaskId> {
+        match self {
+            Self::Recover(task) => Some(task),
+            _ => self.task(),
+        }
+    }
+
+    /// The task in whose session and copy the turn is. The others are in the agent's team session.
     pub fn task(&self) -> Option<&TaskId> {
         match self {
             Self::Execute(task) | Self::Fix(task) | Self::Review(task) => Some(task),
@@ -253,6 +289,7 @@ impl Purpose {
             Self::Execute(_) => TurnKind::Execute,
             Self::Fix(_) => TurnKind::Fix,
             Self::Review(_) => TurnKind::Review,
+            Self::Recover(_) => TurnKind::Recover,
             Self::Summary => TurnKind::Summary,
             Self::Chat => TurnKind::Chat,
         }
@@ -265,6 +302,7 @@ impl Purpose {
             Self::Merge => Some(Marker::Tasks),
             Self::Execute(_) | Self::Fix(_) => Some(Marker::Report),
             Self::Review(_) => Some(Marker::Review),
+            Self::Recover(_) => Some(Marker::Recover),
             Self::Discuss | Self::Summary | Self::Chat => None,
         }
     }
@@ -285,7 +323,10 @@ pub struct Candidate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", content = "claim", rename_all = "snake_case")]
 pub enum Step {
+    /// Its unfinished work is being moved onto the result as it is now.
+    Rebasing,
     Working,
+    Recovering,
     Checking(Box<Claim>),
     Reviewing(Box<Claim>),
     Merging(Box<Claim>),

@@ -1,8 +1,8 @@
 //! What can happen to a run.
 
 use convene_protocol::{
-    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Plan, Remedy, RequestId, TaskId,
-    ToolUse, TurnId, Usage,
+    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Plan, Question, Remedy,
+    RequestId, TaskId, ToolUse, TurnId, Usage,
 };
 
 use crate::{Applied, Candidate, Job, Span};
@@ -24,6 +24,10 @@ pub enum Input {
     Answer {
         request: RequestId,
         decision: Decision,
+    },
+    Reply {
+        inquiry: RequestId,
+        answers: Vec<String>,
     },
     Remedy {
         task: TaskId,
@@ -50,8 +54,16 @@ pub enum Input {
         request: RequestId,
         action: Action,
     },
-    /// All work that is left needs a model call, and the budget allows none.
-    BudgetReached,
+    /// A turn has questions that [`crate::Run::answers_to`] has no answers to.
+    Inquire {
+        turn: TurnId,
+        inquiry: RequestId,
+        questions: Vec<Question>,
+    },
+    /// All work that is left has met what [`crate::Run::stalls`] on.
+    Stalled {
+        error: Error,
+    },
     /// The output of a job that is no longer due is ignored.
     Finished {
         job: Job,
@@ -63,7 +75,7 @@ pub enum Input {
 pub enum Output {
     Turn(Box<TurnOutput>),
     Checks(Vec<CheckResult>),
-    /// Of a snapshot or a merge. A merge with `conflicts` leaves the result as it was, and gives
+    /// Of a snapshot, a rebase or a merge. A merge with `conflicts` leaves the result as it was, and gives
     /// the span on which the task goes on.
     Merged {
         span: Span,
@@ -71,6 +83,16 @@ pub enum Output {
         conflicts: Vec<String>,
     },
     Failed(Error),
+}
+
+impl Output {
+    pub fn error(&self) -> Option<&Error> {
+        match self {
+            Self::Failed(error) => Some(error),
+            Self::Turn(turn) => turn.reply.as_ref().err(),
+            Self::Checks(_) | Self::Merged { .. } => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -84,6 +106,8 @@ pub struct TurnOutput {
     pub candidate: Option<Candidate>,
     /// How many of the user's messages to this turn it has read.
     pub messages_read: usize,
+    /// Its session's history was shortened.
+    pub compacted: bool,
     /// A model that refused tools.
     pub toolless_model: Option<String>,
 }
@@ -98,6 +122,7 @@ impl TurnOutput {
             usage: Usage::default(),
             candidate: None,
             messages_read: 0,
+            compacted: false,
             toolless_model: None,
         }
     }

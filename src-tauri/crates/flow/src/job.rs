@@ -16,6 +16,12 @@ pub enum Job {
         at: CommitId,
         commands: Vec<String>,
     },
+    /// Move a task's unfinished work onto a later result.
+    Rebase {
+        task: TaskId,
+        work: Span,
+        onto: CommitId,
+    },
     /// Merge a task's work into the run's result.
     Merge {
         task: TaskId,

@@ -21,5 +21,5 @@ pub use decide::Commit;
 pub use event::{Applied, Candidate, Event, Logged, Purpose, Span, Turn};
 pub use input::{Input, Output, TurnOutput};
 pub use job::{Checked, Job, TurnOrder, WriteGuard};
-pub use run::{Driver, Run};
+pub use run::{Driver, Run, Spending};
 pub use setup::{Carry, Member, Setup};

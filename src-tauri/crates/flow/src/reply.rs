@@ -7,7 +7,7 @@ mod objects;
 use serde_json::{Value, json};
 
 pub use extract::{Found, Reading, read};
-pub use objects::{Next, NextStep, Notes, findings, next, proposal, report, tasks};
+pub use objects::{Next, NextStep, Notes, findings, next, proposal, recovery, report, tasks};
 
 /// The objects that a reply can end with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -18,6 +18,7 @@ pub enum Marker {
     Tasks,
     Report,
     Review,
+    Recover,
 }
 
 impl Marker {
@@ -26,6 +27,9 @@ impl Marker {
         match self {
             Self::Next => {
                 r#"{"step": "wait|discuss|converge|direct", "decisions": [], "openQuestions": [], "offLimits": []}"#
+            }
+            Self::Recover => {
+                r#"{"action": "retry|reopen|ask_user|give_up", "task": "", "brief": ""}"#
             }
             Self::Plan => r#"{"steps": [], "risks": []}"#,
             Self::Tasks => {
@@ -61,6 +65,13 @@ impl Marker {
                 vec![("step", one_of(&["wait", "discuss", "converge", "direct"]))],
                 &notes,
             ),
+            Self::Recover => {
+                let action = one_of(&["retry", "reopen", "ask_user", "give_up"]);
+                object(
+                    vec![("action", action), ("task", text()), ("brief", text())],
+                    &[],
+                )
+            }
             Self::Plan => object(vec![], &["steps", "risks"]),
             Self::Tasks => {
                 let fields = vec![

@@ -54,6 +54,7 @@ pub fn permissions(role: Role) -> Permissions {
         write,
         commands,
         web,
+        questions: Allow,
     }
 }
 

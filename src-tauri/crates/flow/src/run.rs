@@ -8,12 +8,12 @@ mod view;
 use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
-    AgentId, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, PermissionRequest,
-    Phase, RequestId, ResultState, TaskId, Timestamp, TurnId,
+    AgentId, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
+    PermissionRequest, Phase, RequestId, ResultState, TaskId, Timestamp, TurnId,
 };
 
 pub(crate) use task::{Status, TaskRun, serious};
-pub use view::Driver;
+pub use view::{Driver, Spending};
 
 use crate::{
     Applied, Carry, Setup, Span, Turn,
@@ -47,6 +47,8 @@ pub struct Run {
     pub(crate) turns_started: u64,
     pub(crate) requests: Vec<PermissionRequest>,
     pub(crate) answers: BTreeMap<RequestId, bool>,
+    pub(crate) inquiries: Vec<Inquiry>,
+    pub(crate) replies: BTreeMap<RequestId, Vec<String>>,
     pub(crate) grants: Vec<Grant>,
 
     pub(crate) draft: Option<Draft>,
@@ -102,21 +104,18 @@ impl Run {
     /// Whether the copy of the project that a task works in must be kept. With no task: any copy.
     pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
         match task {
-            Some(task) => self.task(task).is_some_and(TaskRun::is_running),
-            None => self.halt.is_some() || !self.jobs().is_empty(),
+            Some(task) => self.task(task).is_some_and(TaskRun::is_under_way),
+            None => self.halt.is_some() || self.stage == Stage::Execute || !self.jobs().is_empty(),
         }
     }
 
-    /// The members that have a turn in flight, and whether it waits for the user.
-    pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, bool)> {
-        let turns = self
-            .turns
-            .iter()
-            .filter(|_| self.halt.is_none())
-            .map(|open| &open.turn);
+    /// The turns in flight: whose each is, and whether it waits for the user.
+    pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, &TurnId, bool)> {
+        let turns = self.due_turns().filter(|_| self.halt.is_none());
         turns.filter_map(|turn| {
             Some((
                 &self.setup.member(&turn.agent)?.id,
+                &turn.id,
                 self.is_asking(&turn.id),
             ))
         })
@@ -219,6 +218,30 @@ impl Run {
 
     pub(crate) fn is_asking(&self, turn: &TurnId) -> bool {
         self.requests.iter().any(|request| request.turn == *turn)
+            || self
+                .inquiries
+                .iter()
+                .any(|inquiry| inquiry.turn.as_ref() == Some(turn))
+    }
+
+    /// The task waits for the user's answer or permission.
+    pub(crate) fn task_is_asking(&self, task: &TaskId) -> bool {
+        let requests = self.requests.iter().map(|request| &request.task);
+        let mut askers = requests.chain(self.inquiries.iter().map(|inquiry| &inquiry.task));
+        askers.any(|asker| asker.as_ref() == Some(task))
+    }
+
+    pub(crate) fn is_stopped(&self, task: Option<&TaskId>) -> bool {
+        task.and_then(|task| self.task(task))
+            .is_some_and(|task| task.status == Status::Stopped)
+    }
+
+    /// The open turns, but for those of tasks that the user has stopped.
+    pub(crate) fn due_turns(&self) -> impl Iterator<Item = &Turn> {
+        self.turns
+            .iter()
+            .map(|open| &open.turn)
+            .filter(|turn| !self.is_stopped(turn.purpose.subject()))
     }
 
     pub(crate) fn inbox(&self, agent: &Handle) -> &[Note] {

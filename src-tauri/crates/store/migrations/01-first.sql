@@ -69,11 +69,17 @@ CREATE TABLE steps (
     session   TEXT NOT NULL,
     run       TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
     turn      TEXT NOT NULL,
+    agent     TEXT NOT NULL,
+    task      TEXT,
     input     INTEGER NOT NULL,
     cached    INTEGER NOT NULL,
     output    INTEGER NOT NULL,
     estimated INTEGER NOT NULL,
+    -- Millionths of a US dollar, where the price is known.
+    cost      INTEGER,
+    context   TEXT,
     body      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX steps_of_session ON steps (session);
-CREATE INDEX steps_usage ON steps (run, turn, input, cached, output, estimated);
+CREATE INDEX steps_usage ON steps (run, turn, agent, task, input, cached, output, estimated, cost);
+CREATE INDEX steps_context ON steps (agent) WHERE context IS NOT NULL;

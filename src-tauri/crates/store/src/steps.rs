@@ -1,6 +1,8 @@
 //! Agents' histories, and what they cost.
 
-use convene_protocol::{Result, RunId, SessionKey, TurnId, Usage};
+use convene_protocol::{
+    AgentId, ChatId, ContextFill, Result, RunId, SessionKey, TaskId, TurnId, Usage,
+};
 use rusqlite::{Row, params};
 use serde_json::Value;
 
@@ -10,57 +12,96 @@ use crate::{Store, id, json, to_json};
 pub struct Step {
     pub turn: TurnId,
     pub usage: Usage,
+    pub context: Option<ContextFill>,
     pub body: Value,
 }
 
-/// No call uses more. A server that says so cannot make a sum overflow.
-const MAX_TOKENS: u64 = u32::MAX as u64;
+/// Whose history a step is in, and whose account it goes on.
+#[derive(Clone, Copy)]
+pub struct Account<'a> {
+    pub session: &'a SessionKey,
+    pub run: &'a RunId,
+    pub agent: &'a AgentId,
+    pub task: Option<&'a TaskId>,
+}
+
+/// No call uses or costs more. A server that says so cannot make a sum overflow.
+const MAX_AMOUNT: u64 = u32::MAX as u64;
+const SUMS: &str = "sum(input), sum(cached), sum(output), max(estimated), sum(cost), max(cost IS NULL AND input + output > 0)";
 
 impl Store {
     /// Oldest first.
     pub fn steps(&self, session: &SessionKey) -> Result<Vec<Step>> {
-        let sql = "SELECT input, cached, output, estimated, turn, body FROM steps WHERE session = ? ORDER BY seq";
+        let sql = "SELECT input, cached, output, estimated, cost, false, turn, coalesce(context, 'null'), body
+                   FROM steps WHERE session = ? ORDER BY seq";
         self.all(sql, [session.as_str()], |row| {
             Ok(Step {
                 usage: usage(row)?,
-                turn: id(row, 4)?,
-                body: json(row, 5)?,
+                turn: id(row, 6)?,
+                context: json(row, 7)?,
+                body: json(row, 8)?,
             })
         })
     }
 
-    pub fn add_step(&self, session: &SessionKey, run: &RunId, step: &Step) -> Result<()> {
+    pub fn add_step(&self, account: Account, step: &Step) -> Result<()> {
         let Usage {
             input,
             cached,
             output,
             estimated,
+            cost,
+            ..
         } = step.usage;
-        let [input, cached, output] = [input, cached, output].map(|tokens| tokens.min(MAX_TOKENS));
+        let [input, cached, output] = [input, cached, output].map(|tokens| tokens.min(MAX_AMOUNT));
         self.write(|db| {
-            let mut insert =
-                db.prepare_cached("INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-            let (session, run, turn) = (session.as_str(), run.as_str(), step.turn.as_str());
-            insert
-                .execute(params![
-                    session,
-                    run,
-                    turn,
-                    input,
-                    cached,
-                    output,
-                    estimated,
-                    to_json(&step.body)?
-                ])
-                .map(drop)
+            let mut insert = db.prepare_cached(
+                "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?;
+            insert.execute(params![
+                account.session.as_str(),
+                account.run.as_str(),
+                step.turn.as_str(),
+                account.agent.as_str(),
+                account.task.map(TaskId::as_str),
+                input,
+                cached,
+                output,
+                estimated,
+                cost.map(|cost| cost.min(MAX_AMOUNT)),
+                step.context.as_ref().map(to_json).transpose()?,
+                to_json(&step.body)?,
+            ])?;
+            Ok(())
         })
     }
 
     /// Of a run, or of one of its turns. `None` if no step is stored.
     pub fn usage(&self, run: &RunId, turn: Option<&TurnId>) -> Result<Option<Usage>> {
-        let sql = "SELECT sum(input), sum(cached), sum(output), max(estimated) FROM steps
-                   WHERE run = ?1 AND (?2 IS NULL OR turn = ?2) HAVING count(*) > 0";
-        self.first(sql, params![run.as_str(), turn.map(TurnId::as_str)], usage)
+        let sql = format!(
+            "SELECT {SUMS} FROM steps WHERE run = ?1 AND (?2 IS NULL OR turn = ?2) HAVING count(*) > 0"
+        );
+        self.first(&sql, params![run.as_str(), turn.map(TurnId::as_str)], usage)
+    }
+
+    /// A run's usage, for each agent in each task and outside tasks.
+    pub fn spending(&self, run: &RunId) -> Result<Vec<(AgentId, Option<TaskId>, Usage)>> {
+        let sql =
+            format!("SELECT {SUMS}, agent, task FROM steps WHERE run = ? GROUP BY agent, task");
+        self.all(&sql, [run.as_str()], |row| {
+            Ok((
+                id(row, 6)?,
+                row.get::<_, Option<String>>(7)?.map(TaskId::from),
+                usage(row)?,
+            ))
+        })
+    }
+
+    /// At the agent's latest model call in this chat.
+    pub fn context_fill(&self, agent: &AgentId, chat: &ChatId) -> Result<Option<ContextFill>> {
+        let sql = "SELECT context FROM steps JOIN runs ON runs.id = run
+                   WHERE agent = ? AND context IS NOT NULL AND chat = ? ORDER BY steps.seq DESC LIMIT 1";
+        self.first(sql, [agent.as_str(), chat.as_str()], |row| json(row, 0))
     }
 }
 
@@ -70,5 +111,7 @@ fn usage(row: &Row) -> rusqlite::Result<Usage> {
         cached: row.get(1)?,
         output: row.get(2)?,
         estimated: row.get(3)?,
+        cost: row.get(4)?,
+        unpriced: row.get(5)?,
     })
 }

@@ -170,6 +170,7 @@ impl Engine {
             previous.retire(self);
         }
         self.driver(&id)?.drive(self)?;
+        self.back_up_if_due();
         self.announce(Some(chat));
         Ok(id)
     }

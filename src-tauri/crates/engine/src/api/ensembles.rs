@@ -143,6 +143,7 @@ fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
         base_url: String::new(),
         key: KeySource::None,
         max_parallel: None,
+        models: Vec::new(),
     };
     let agent = |role: Role| {
         let handle: &str = role.into();

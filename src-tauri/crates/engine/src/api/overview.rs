@@ -4,19 +4,19 @@ use std::collections::HashMap;
 
 use convene_flow::Driver;
 use convene_protocol::{
-    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, Machine, Message,
-    MessageBody, Result, Team, TeamCard, Workspace,
+    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, LiveState, Machine,
+    Message, MessageBody, Result, RunId, Team, TeamCard, Workspace,
     command::{GetMachine, GetWorkspace},
 };
 use convene_store::{Conversation, Page};
 
-use crate::{Engine, keys::has_keychain, setup::Seat};
+use crate::{Engine, home::log_folder, keys::has_keychain, setup::Seat};
 
 /// How far back an agent's latest words are looked for.
 const RECENT: u32 = 8;
 
-/// The agents that have a turn in flight, and whether any of theirs waits for the user.
-type AtWork = HashMap<AgentId, bool>;
+/// The agents that have a turn in flight: how the most pressing one stands, and its run.
+type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
 
 impl Engine {
     pub async fn workspace(&self, _: GetWorkspace) -> Result<Workspace> {
@@ -58,6 +58,8 @@ impl Engine {
             sandbox,
             node,
             data_folder: self.0.home.display().to_string(),
+            log_folder: log_folder(&self.0.home).display().to_string(),
+            notices: self.notice().into_iter().cloned().collect(),
         })
     }
 
@@ -80,6 +82,7 @@ impl Engine {
                 agent: agent
                     .map(|agent| self.card(agent, Some(chat), &at_work))
                     .transpose()?,
+                context: self.store().context_fill(&id, chat)?,
                 id,
                 handle,
                 session,
@@ -103,11 +106,21 @@ impl Engine {
             return Ok(());
         };
         latest.observe(self, |run, driver| {
-            for (agent, asking) in run
-                .members_at_work()
-                .filter(|(_, asking)| *asking || driver != Driver::Nobody)
-            {
-                *at_work.entry(agent.clone()).or_default() |= asking;
+            for (agent, turn, asking) in run.members_at_work() {
+                let status = match self.0.live.state_of(turn) {
+                    _ if asking => AgentStatus::WaitingForUser,
+                    _ if driver == Driver::Nobody => continue,
+                    Some(LiveState::Queued) => AgentStatus::Queued,
+                    Some(LiveState::Retrying { error, at }) => AgentStatus::Retrying { error, at },
+                    Some(LiveState::Silent { since }) => AgentStatus::Silent { since },
+                    Some(LiveState::Working) | None => AgentStatus::Working,
+                };
+                if at_work
+                    .get(agent)
+                    .is_none_or(|(known, _)| urgency(known) < urgency(&status))
+                {
+                    at_work.insert(agent.clone(), (status, latest.id.clone()));
+                }
             }
         })
     }
@@ -115,28 +128,43 @@ impl Engine {
     /// As it stands in one chat, or in all.
     fn card(&self, agent: Agent, chat: Option<&ChatId>, at_work: &AtWork) -> Result<AgentCard> {
         let latest = self.store().said_by(&agent.id, chat, 1)?.pop();
-        let status = match (at_work.get(&agent.id), self.models(&agent, false), &latest) {
-            (Some(true), ..) => AgentStatus::WaitingForUser,
-            (Some(false), ..) => AgentStatus::Working,
-            (_, Err(error), _) => AgentStatus::Failed { error },
+        let failed = match &latest {
             // An edit since then may have mended it.
-            (
-                ..,
-                Some(Message {
-                    at,
-                    body: MessageBody::Failure { error, .. },
-                    ..
-                }),
-            ) if *at >= agent.updated_at => AgentStatus::Failed {
-                error: error.clone(),
-            },
-            _ => AgentStatus::Idle,
+            Some(Message {
+                at,
+                run,
+                body: MessageBody::Failure { error, .. },
+                ..
+            }) if *at >= agent.updated_at => Some((error.clone(), run.clone())),
+            _ => None,
+        };
+        let (status, run) = match (
+            at_work.get(&agent.id).cloned(),
+            self.models(&agent, false),
+            failed,
+        ) {
+            (Some((status, run)), ..) => (status, Some(run)),
+            (_, Err(error), _) => (AgentStatus::Failed { error }, None),
+            (.., Some((error, run))) => (AgentStatus::Failed { error }, Some(run)),
+            _ => (AgentStatus::Idle, None),
         };
         Ok(AgentCard {
             agent,
             status,
+            run,
             last_active: latest.map(|message| message.at),
         })
+    }
+}
+
+fn urgency(status: &AgentStatus) -> u8 {
+    match status {
+        AgentStatus::Idle => 0,
+        AgentStatus::Queued => 1,
+        AgentStatus::Working => 2,
+        AgentStatus::Retrying { .. } => 3,
+        AgentStatus::WaitingForUser => 4,
+        AgentStatus::Silent { .. } | AgentStatus::Failed { .. } => 5,
     }
 }
 

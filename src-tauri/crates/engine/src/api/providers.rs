@@ -60,7 +60,11 @@ impl Engine {
             Some(key) => Some(key),
             None => self.0.keys.get(&provider).await?,
         };
-        self.0.runtime.list_models(&provider, key.as_ref()).await
+        self.0
+            .options
+            .runtime
+            .list_models(&provider, key.as_ref())
+            .await
     }
 
     fn provider(&self, id: &ProviderId) -> Result<Provider> {
@@ -108,7 +112,17 @@ fn checked(mut settings: ProviderSettings) -> Result<ProviderSettings> {
         }
         .into());
     }
-    if settings.max_parallel == Some(0) {
+    for facts in &mut settings.models {
+        facts.model = named(&facts.model).map_err(|_| AppError::ModelNameMissing)?;
+        if facts.price.is_some_and(|price| !price.is_valid()) {
+            return Err(AppError::BadPrice.into());
+        }
+    }
+    let sizes = settings.models.iter().map(|facts| facts.context_tokens);
+    if sizes
+        .chain([settings.max_parallel])
+        .any(|limit| limit == Some(0))
+    {
         return Err(AppError::NotPositive.into());
     }
     if let KeySource::Environment { variable } = &mut settings.key {

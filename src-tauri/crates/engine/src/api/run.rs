@@ -8,7 +8,7 @@ use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView,
     command::{
         AgentAbort, AgentWait, GetRunView, RunAnswer, RunApprove, RunConverge, RunEditContext,
-        RunEditPlan, RunPlanRepair, RunRemedy, RunResume, TeamSend,
+        RunEditPlan, RunPlanRepair, RunRemedy, RunReply, RunResume, TeamSend,
     },
 };
 
@@ -96,6 +96,17 @@ impl Engine {
             }
         }
         Ok(())
+    }
+
+    pub async fn run_reply(
+        &self,
+        RunReply {
+            run,
+            inquiry,
+            answers,
+        }: RunReply,
+    ) -> Result<()> {
+        self.decide(&run, Input::Reply { inquiry, answers }).await
     }
 
     pub async fn run_resume(&self, RunResume { run, budget_tokens }: RunResume) -> Result<()> {

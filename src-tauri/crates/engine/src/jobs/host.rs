@@ -3,10 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
-use convene_flow::{Input, TurnOrder};
-use convene_protocol::{Action, AppError, ChatId, LiveState, LiveTurn, RequestId, Result};
+use convene_flow::{Input, Job, Run, TurnOrder};
+use convene_protocol::{
+    Action, AppError, ChatId, LiveState, LiveTurn, Question, RequestId, Result, Usage,
+};
 use convene_runtime::{Entry, Host, Progress};
-use convene_store::Step;
+use convene_store::{Account, Step};
 
 use crate::{Engine, driver::RunDriver, internal, live::Showing, lock, now};
 
@@ -14,7 +16,7 @@ pub(super) struct TurnHost<'a> {
     engine: &'a Engine,
     driver: &'a Arc<RunDriver>,
     order: &'a TurnOrder,
-    showing: Showing,
+    pub showing: Showing<'a>,
     heard: Mutex<Heard>,
 }
 
@@ -22,6 +24,7 @@ pub(super) struct TurnHost<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Heard {
     pub messages_read: usize,
+    pub compacted: bool,
     pub toolless_model: Option<String>,
 }
 
@@ -31,25 +34,44 @@ impl<'a> TurnHost<'a> {
         driver: &'a Arc<RunDriver>,
         order: &'a TurnOrder,
         chat: ChatId,
-    ) -> Self {
+    ) -> Result<Self> {
+        // A resumed turn has used some already.
+        let usage = engine.store().usage(&driver.id, Some(&order.turn.id))?;
         let live = LiveTurn {
             turn: order.turn.id.clone(),
             chat,
             speaker: order.speaker.clone(),
             kind: order.turn.kind(),
-            task: order.turn.purpose.task().cloned(),
+            task: order.turn.purpose.subject().cloned(),
             started_at: now(),
             state: LiveState::Working,
             text: String::new(),
             tools: Vec::new(),
+            usage: usage.unwrap_or_default(),
         };
-        Self {
+        Ok(Self {
             engine,
             driver,
             order,
-            showing: Showing::new(engine, live),
+            showing: engine.0.live.show(live),
             heard: Mutex::default(),
+        })
+    }
+
+    /// Puts something to the user, and waits until `settled` finds their word in the log.
+    async fn consult<T>(&self, ask: Input, settled: impl Fn(&Run) -> Option<T>) -> Result<T> {
+        let mut moved = self.driver.watch();
+        self.driver.submit(self.engine, ask)?;
+        loop {
+            if let Some(word) = self.driver.read(self.engine, &settled)? {
+                return Ok(word);
+            }
+            moved.changed().await.map_err(internal)?;
         }
+    }
+
+    fn request_id(&self, call: &str) -> RequestId {
+        format!("{}:{call}", self.order.turn.id).into()
     }
 
     pub fn heard(&self) -> Heard {
@@ -62,20 +84,58 @@ impl Host for TurnHost<'_> {
     async fn history(&self) -> Result<Vec<Entry>> {
         let steps = self.engine.store().steps(&self.order.session)?.into_iter();
         Ok(steps
-            .map(|Step { turn, usage, body }| Entry { turn, usage, body })
+            .map(
+                |Step {
+                     turn,
+                     usage,
+                     context,
+                     body,
+                 }| Entry {
+                    turn,
+                    usage,
+                    context,
+                    body,
+                },
+            )
             .collect())
     }
 
     async fn record(&self, entry: &Entry) -> Result<()> {
-        let Entry { turn, usage, body } = entry.clone();
+        let Entry {
+            turn,
+            usage,
+            context,
+            body,
+        } = entry.clone();
+        let account = Account {
+            session: &self.order.session,
+            run: &self.driver.id,
+            agent: &self.order.speaker.id,
+            task: self.order.turn.purpose.subject(),
+        };
         self.engine.store().add_step(
-            &self.order.session,
-            &self.driver.id,
-            &Step { turn, usage, body },
-        )
+            account,
+            &Step {
+                turn,
+                usage,
+                context,
+                body,
+            },
+        )?;
+        if usage != Usage::default() {
+            self.showing.spend(Usage {
+                unpriced: usage.cost.is_none(),
+                ..usage
+            });
+            self.engine.0.signal.raise();
+        }
+        Ok(())
     }
 
     async fn may_call(&self) -> Result<()> {
+        if let Some(error) = self.driver.pausing(&Job::Turn(self.order.turn.id.clone())) {
+            return Err(error);
+        }
         let spent = self
             .engine
             .store()
@@ -97,23 +157,25 @@ impl Host for TurnHost<'_> {
     }
 
     async fn permit(&self, call: &str, action: &Action) -> Result<bool> {
-        let turn = &self.order.turn;
-        let request = RequestId::from(format!("{}:{call}", turn.id));
-        let mut moved = self.driver.watch();
+        let (turn, request) = (&self.order.turn, self.request_id(call));
         let ask = Input::Ask {
             turn: turn.id.clone(),
             request: request.clone(),
             action: action.clone(),
         };
-        self.driver.submit(self.engine, ask)?;
-        loop {
-            if let Some(allowed) = self.driver.read(self.engine, |run| {
-                run.permits(&turn.agent, &request, action)
-            })? {
-                return Ok(allowed);
-            }
-            moved.changed().await.map_err(internal)?;
-        }
+        self.consult(ask, |run| run.permits(&turn.agent, &request, action))
+            .await
+    }
+
+    async fn ask(&self, call: &str, questions: &[Question]) -> Result<Vec<String>> {
+        let inquiry = self.request_id(call);
+        let ask = Input::Inquire {
+            turn: self.order.turn.id.clone(),
+            inquiry: inquiry.clone(),
+            questions: questions.to_vec(),
+        };
+        self.consult(ask, |run| run.answers_to(&inquiry).map(<[String]>::to_vec))
+            .await
     }
 
     fn may_write(&self, path: &str) -> Result<(), String> {
@@ -121,9 +183,11 @@ impl Host for TurnHost<'_> {
     }
 
     fn progress(&self, progress: Progress) {
-        if let Progress::NoTools { model } = &progress {
-            lock(&self.heard).toolless_model = Some(model.clone());
+        match &progress {
+            Progress::NoTools { model } => lock(&self.heard).toolless_model = Some(model.clone()),
+            Progress::Compacted => lock(&self.heard).compacted = true,
+            _ => {}
         }
-        self.showing.show(progress);
+        self.showing.progress(progress);
     }
 }

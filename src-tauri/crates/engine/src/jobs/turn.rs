@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, TurnOrder, TurnOutput};
-use convene_protocol::{AppError, CommitId, Error, Result, TurnId};
+use convene_protocol::{CommitId, Result, TurnId};
 use convene_runtime::{Reply, Runtime, Turn};
 use convene_workspace::Worktree;
 
@@ -13,23 +13,15 @@ use crate::{Engine, driver::RunDriver};
 /// Of the diff that a reviewer is sent. It can read the rest in its copy.
 const MAX_PATCH_BYTES: usize = 60_000;
 
-/// `None` when the budget allows no further model call.
-pub(super) async fn take(
-    engine: &Engine,
-    driver: &Arc<RunDriver>,
-    id: &TurnId,
-) -> Result<Option<Output>> {
+pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
     let (order, chat) = driver.read(engine, |run| (run.order(id), run.setup().chat.clone()))?;
     let order = order?;
-    let host = TurnHost::new(engine, driver, &order, chat);
-    let (reply, candidate) = match work(engine, driver, &order, &host).await {
-        Ok((Err(Error::App(AppError::BudgetSpent { .. })), _)) => return Ok(None),
-        Ok(worked) => worked,
-        Err(error) => (Err(error), None),
-    };
+    let host = TurnHost::new(engine, driver, &order, chat)?;
+    let worked = work(engine, driver, &order, &host).await;
+    let (reply, candidate) = worked.unwrap_or_else(|error| (Err(error), None));
     let usage = engine.store().usage(&driver.id, Some(id))?;
     let heard = host.heard();
-    Ok(Some(Output::Turn(Box::new(TurnOutput {
+    Ok(Output::Turn(Box::new(TurnOutput {
         tools: reply
             .as_ref()
             .map(|reply| reply.tools.clone())
@@ -40,7 +32,8 @@ pub(super) async fn take(
         candidate,
         messages_read: heard.messages_read,
         toolless_model: heard.toolless_model,
-    }))))
+        compacted: heard.compacted,
+    })))
 }
 
 /// What a failed turn wrote is captured too, so that a retry goes on from it.
@@ -78,7 +71,11 @@ async fn work(
         allowed_hosts: settings.allowed_hosts,
         schema: order.schema.clone(),
     };
-    let reply = engine.0.runtime.take_turn(&turn, host).await;
+    let options = &engine.0.options;
+    let reply = tokio::select! {
+        reply = options.runtime.take_turn(&turn, host) => reply,
+        never = host.showing.mind_silence(options.quiet) => match never {},
+    };
     let (Some((site, owner, worktree)), Some(base)) = (&place, &order.capture) else {
         return Ok((reply, None));
     };

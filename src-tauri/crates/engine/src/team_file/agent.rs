@@ -19,7 +19,7 @@ const KEYS: &[&str] = &[
     "permissions",
 ];
 const OUTSIDE_AGENTS: &[&str] = &["acp", "openclaw"];
-const PERMISSIONS: &[&str] = &["read", "write", "commands", "web"];
+const PERMISSIONS: &[&str] = &["read", "write", "commands", "web", "questions"];
 
 type Providers = [(ProviderId, ProviderSettings)];
 
@@ -109,6 +109,7 @@ fn permissions(agent: &Section, default: Permissions) -> Result<Permissions> {
         write: access("write")?.unwrap_or(default.write),
         commands: access("commands")?.unwrap_or(default.commands),
         web: access("web")?.unwrap_or(default.web),
+        questions: access("questions")?.unwrap_or(default.questions),
     })
 }
 

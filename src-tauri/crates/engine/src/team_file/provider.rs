@@ -66,6 +66,7 @@ fn read(id: &str, section: &Section) -> Result<ProviderSettings> {
         kind,
         base_url,
         key,
+        models: Vec::new(),
         max_parallel: section
             .limit("max_parallel")?
             .or(preset.and_then(|preset| preset.max_parallel)),

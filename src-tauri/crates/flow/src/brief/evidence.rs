@@ -1,7 +1,7 @@
 //! What the app saw, in words for a model.
 
 use convene_i18n::Words;
-use convene_protocol::{CheckResult, Exit, Fault, Finding, Language, Review, Verdict};
+use convene_protocol::{CheckResult, Exit, Fault, Finding, Language, Review, TeamReport, Verdict};
 
 use super::{bullets, clip};
 use crate::{
@@ -26,6 +26,10 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
         spec.agent,
         <&str>::from(task.state())
     )];
+    let left_out = match task.in_result {
+        true => "Its first work is in the result, with the fault that it was reopened for.",
+        false => "None of its work is in the result.",
+    };
     match (&task.status, task.latest_report()) {
         (Status::Ended(End::Broke { error }), _) => {
             lines.push(Words::of(Language::En).error(error))
@@ -33,7 +37,7 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
         (Status::Ended(End::Judged { .. }), Some(checked)) => {
             if let Verdict::Failed { fault } = &checked.verdict {
                 lines.push(format!(
-                    "Its agent said done, but {}. None of its work is in the result.",
+                    "Its agent said done, but {}. {left_out}",
                     reason(fault)
                 ));
             } else if task.state().succeeded() && task.writes() {
@@ -48,7 +52,7 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
                     clip(&paths.join(", "), MAX_PATHS_CHARS)
                 ));
             } else if task.writes() {
-                lines.push("None of its work is in the result.".to_owned());
+                lines.push(left_out.to_owned());
             }
             lines.extend(checked.evidence.checks.iter().map(check));
             match &checked.evidence.review {
@@ -58,25 +62,28 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
                 }
                 None => {}
             }
-            let report = &checked.report;
-            let lists = [
-                ("Result", &report.result),
-                ("Evidence", &report.evidence),
-                ("Next", &report.next_steps),
-                ("Risk", &report.risks),
-            ];
-            let claims = lists
-                .iter()
-                .flat_map(|(name, items)| items.iter().map(move |item| format!("{name}: {item}")));
-            lines.push(format!(
-                "Its REPORT {} claims:\n{}",
-                report.report_id,
-                clip(&bullets(claims), MAX_CLAIM_CHARS)
-            ));
+            lines.push(claims(&checked.report));
         }
         _ => {}
     }
     lines.join("\n")
+}
+
+pub(super) fn claims(report: &TeamReport) -> String {
+    let lists = [
+        ("Result", &report.result),
+        ("Evidence", &report.evidence),
+        ("Next", &report.next_steps),
+        ("Risk", &report.risks),
+    ];
+    let claims = lists
+        .iter()
+        .flat_map(|(name, items)| items.iter().map(move |item| format!("{name}: {item}")));
+    format!(
+        "Its REPORT {} claims:\n{}",
+        report.report_id,
+        clip(&bullets(claims), MAX_CLAIM_CHARS)
+    )
 }
 
 fn reason(fault: &Fault) -> String {

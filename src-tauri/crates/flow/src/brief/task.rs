@@ -2,7 +2,7 @@
 
 use convene_protocol::{CheckedReport, Fault, MAX_ROUNDS, Verdict};
 
-use super::{Brief, bullets, evidence};
+use super::{Brief, advice, bullets, evidence};
 use crate::{Run, event::Step, run::TaskRun};
 
 const WORK: &str = "Do the task in your own copy of the project. The app then looks at what really changed and runs \
@@ -13,6 +13,13 @@ const REVIEW: &str = "Review this change against its task. Your copy of the proj
 findings send it back to its author, so use them only for what would hurt a user. With nothing to say, give an empty list.";
 
 const RE_REVIEW: &str = "The author has tried to fix your findings. Check just those, and list the ones that still stand.";
+
+const RECOVER: &str = "Decide how this task goes on. Look at the project first if that helps. Choose the action:
+- retry: its agent can finish it; give it in brief what it was missing.
+- reopen: the fault is in a task that has succeeded; name that in task, and say in brief what to mend. This one then goes on.
+- ask_user: only the user can supply what is missing; put your question in brief.
+- give_up: it cannot be done as planned; say why in brief.
+You cannot widen what a task may change, nor alter its checks.";
 
 pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let spec = &task.spec;
@@ -34,6 +41,9 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
         .iter()
         .filter(|(agent, _)| *agent == spec.agent);
     brief.list("The user has told you", guidance.map(|(_, text)| text));
+    task.advice
+        .iter()
+        .for_each(|advice| brief.section("New", advice));
     match task.latest_report() {
         Some(checked) => brief.section(
             &format!("Now: round {} of {MAX_ROUNDS}", task.round),
@@ -51,8 +61,11 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
 /// Why the agent has the task again.
 fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
     let (Verdict::SentBack { fault } | Verdict::Failed { fault }) = &checked.verdict else {
-        return "You reported that the task was not finished. The user asks you to try again."
-            .to_owned();
+        return match task.advice.is_empty() {
+            true => "You reported that the task was not finished. The user asks you to try again.",
+            false => "Go on with the task, and report again.",
+        }
+        .to_owned();
     };
     let base = task
         .work
@@ -71,11 +84,7 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
             format!("You reported done, but a check fails. Fix the cause, not the check.\n{}", bullets(failed.map(evidence::check)))
         }
         Fault::ReviewFindings => format!("The reviewer wants these fixed:\n{}", bullets(task.open_findings().into_iter().map(evidence::finding))),
-        Fault::Conflict { paths } => format!(
-            "Another task changed the same lines. Your copy now has both changes, with conflict markers in these files \
-             (where none can be shown, it has the other task's version). Resolve them so that both survive:\n{}",
-            bullets(paths)
-        ),
+        Fault::Conflict { paths } => advice::conflicts(paths),
     }
 }
 
@@ -99,4 +108,18 @@ pub(super) fn review(brief: &mut Brief, task: &TaskRun) {
         open.iter().copied().map(evidence::finding),
     );
     brief.section("Now", if open.is_empty() { REVIEW } else { RE_REVIEW });
+}
+
+pub(super) fn recover(brief: &mut Brief, task: &TaskRun) {
+    let spec = &task.spec;
+    let state = task.unfinished_state().map_or("unfinished", <&str>::from);
+    brief.section(
+        &format!("Task {}, which @{} reports {state}", spec.id, spec.agent),
+        format!("{}\n{}", spec.title, spec.brief).trim(),
+    );
+    brief.list("It may change", &spec.writes);
+    if let Some(checked) = task.latest_report() {
+        brief.say(evidence::claims(&checked.report));
+    }
+    brief.section("Now", RECOVER);
 }

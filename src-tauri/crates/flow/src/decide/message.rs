@@ -14,12 +14,9 @@ const MAX_CHARS: u32 = 100_000;
 
 impl Rules<'_> {
     pub(super) fn hear(&mut self, text: &str) -> Result<()> {
-        let text = text.trim();
+        let text = within_limit(text)?;
         if text.is_empty() {
             return Err(AppError::MessageEmpty.into());
-        }
-        if text.chars().count() > MAX_CHARS as usize {
-            return Err(AppError::MessageTooLong { limit: MAX_CHARS }.into());
         }
         self.show(MessageBody::User {
             text: text.to_owned(),
@@ -94,5 +91,15 @@ impl Rules<'_> {
         self.emit(Event::ReplyOwed {
             agent: agent.clone(),
         });
+    }
+}
+
+/// The user's text, trimmed.
+pub(super) fn within_limit(text: &str) -> Result<&str> {
+    match text.trim() {
+        text if text.chars().nth(MAX_CHARS as usize).is_some() => {
+            Err(AppError::MessageTooLong { limit: MAX_CHARS }.into())
+        }
+        text => Ok(text),
     }
 }

@@ -22,19 +22,19 @@ impl Rules<'_> {
             self.advance_task(&task);
         }
         self.start_ready_tasks();
-        if self.length > before || self.tasks.iter().any(TaskRun::is_running) {
+        if self.length > before || self.tasks.iter().any(TaskRun::is_under_way) {
             return false;
         }
         for task in self.ids(|task| task.status == Status::Pending) {
             self.emit(Event::TaskEnded {
+                end: self.reported_end(&task),
                 task,
-                end: End::Unreachable,
             });
         }
         true
     }
 
-    fn ids(&self, wanted: impl Fn(&TaskRun) -> bool) -> Vec<TaskId> {
+    pub(super) fn ids(&self, wanted: impl Fn(&TaskRun) -> bool) -> Vec<TaskId> {
         self.tasks
             .iter()
             .filter(|task| wanted(task))
@@ -47,10 +47,17 @@ impl Rules<'_> {
             return;
         };
         let succeeded = |id| self.task(id).is_some_and(|task| task.state().succeeded());
-        let mut running: Vec<_> = self.tasks.iter().filter(|task| task.is_running()).collect();
+        let mut running: Vec<_> = self
+            .tasks
+            .iter()
+            .filter(|task| task.is_under_way())
+            .collect();
         let already = running.len();
         // Each holds a copy of the project, also while it waits for its checks.
-        let most = self.setup.max_parallel().saturating_mul(2) + self.requests.len();
+        let held_up = running
+            .iter()
+            .filter(|task| !task.is_running() || self.task_is_asking(&task.spec.id));
+        let most = self.setup.max_parallel().saturating_mul(2) + held_up.count();
         for task in self
             .tasks
             .iter()
@@ -60,7 +67,9 @@ impl Rules<'_> {
                 break;
             }
             let clashes = |other: &&TaskRun| scope::overlap(&task.spec.writes, &other.spec.writes);
-            if task.spec.after.iter().all(succeeded) && !running.iter().any(clashes) {
+            // One that has begun before has the work of those it comes after, even if they are reopened.
+            let after = task.spec.after.iter().filter(|_| task.started_at.is_none());
+            if after.chain(&task.waits_for).all(succeeded) && !running.iter().any(clashes) {
                 running.push(task);
             }
         }
@@ -70,9 +79,16 @@ impl Rules<'_> {
             .collect();
         for task in ready {
             self.emit(Event::TaskStarted {
-                task,
+                task: task.clone(),
                 base: base.clone(),
             });
+            let behind = |task: &TaskRun| {
+                task.step == Step::Working
+                    && task.work.as_ref().is_some_and(|work| work.base != base)
+            };
+            if self.task(&task).is_some_and(behind) {
+                self.move_to(&task, Step::Rebasing);
+            }
         }
     }
 
@@ -84,12 +100,16 @@ impl Rules<'_> {
             .reviewer_of(&author)
             .map(|member| member.handle.clone());
         match (&task.step, reviewer) {
+            _ if self.task_is_asking(id) => {}
+            (Step::Recovering, _) => {
+                self.try_turn(&self.setup.controller.clone(), Purpose::Recover(id.clone()))
+            }
             (Step::Working, _) if task.latest_report().is_some() => {
                 self.try_turn(&author, Purpose::Fix(id.clone()))
             }
             (Step::Working, _) => self.try_turn(&author, Purpose::Execute(id.clone())),
             (Step::Checking(_), _) if task.spec.checks.is_empty() => self.checked(id, Vec::new()),
-            (Step::Checking(_), _) => {}
+            (Step::Rebasing | Step::Checking(_), _) => {}
             (Step::Reviewing(_), Some(reviewer)) => {
                 self.try_turn(&reviewer, Purpose::Review(id.clone()))
             }
@@ -117,8 +137,8 @@ impl Rules<'_> {
             },
         };
         match claim.report.status {
-            ReportStatus::Partial => self.accept(claim, TaskState::Partial),
-            ReportStatus::Blocked => self.accept(claim, TaskState::Blocked),
+            ReportStatus::Partial => self.unfinished(claim, TaskState::Partial),
+            ReportStatus::Blocked => self.unfinished(claim, TaskState::Blocked),
             ReportStatus::Done => self.unless_at_fault(claim, |rules, claim| {
                 rules.move_to(
                     &claim.report.task_id.clone(),
@@ -150,7 +170,7 @@ impl Rules<'_> {
             }
         } else if !outside.is_empty() {
             Fault::OutsideScope { paths: outside }
-        } else if task.writes() && claim.evidence.files.is_empty() {
+        } else if task.writes() && !task.in_result && claim.evidence.files.is_empty() {
             Fault::NothingChanged
         } else {
             return go_on(self, claim);
@@ -213,16 +233,27 @@ impl Rules<'_> {
         }
     }
 
+    pub(super) fn rebased(&mut self, id: &TaskId, span: Span, conflicts: &[String]) {
+        self.emit(Event::TaskRebased {
+            task: id.clone(),
+            span,
+        });
+        if !conflicts.is_empty() {
+            self.advise(id, brief::advice::conflicts(conflicts));
+        }
+        self.move_to(id, Step::Working);
+    }
+
     fn claim(&self, id: &TaskId) -> Option<Claim> {
         match &self.task(id)?.step {
-            Step::Working => None,
+            Step::Rebasing | Step::Working | Step::Recovering => None,
             Step::Checking(claim) | Step::Reviewing(claim) | Step::Merging(claim) => {
                 Some(*claim.clone())
             }
         }
     }
 
-    fn move_to(&mut self, id: &TaskId, step: Step) {
+    pub(super) fn move_to(&mut self, id: &TaskId, step: Step) {
         self.emit(Event::TaskMoved {
             task: id.clone(),
             step,
@@ -230,21 +261,23 @@ impl Rules<'_> {
     }
 
     fn succeed(&mut self, claim: Claim) {
-        let unchecked = claim.evidence.checks.is_empty();
-        self.accept(
-            claim,
-            if unchecked {
-                TaskState::Unchecked
-            } else {
-                TaskState::Verified
-            },
+        let (id, unchecked) = (
+            claim.report.task_id.clone(),
+            claim.evidence.checks.is_empty(),
         );
-    }
-
-    fn accept(&mut self, claim: Claim, state: TaskState) {
-        let id = claim.report.task_id.clone();
+        let state = if unchecked {
+            TaskState::Unchecked
+        } else {
+            TaskState::Verified
+        };
         self.judge(claim, Verdict::Accepted { state });
         self.end_task(&id, End::Judged { state });
+    }
+
+    fn unfinished(&mut self, claim: Claim, state: TaskState) {
+        let id = claim.report.task_id.clone();
+        self.judge(claim, Verdict::Accepted { state });
+        self.recover_or_end(&id);
     }
 
     fn reject(&mut self, claim: Claim, fault: Fault) {

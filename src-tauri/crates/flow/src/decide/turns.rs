@@ -3,7 +3,7 @@
 use convene_i18n::Words;
 use convene_protocol::{
     AppError, Error, Finding, Handle, Language, MessageBody, Notice, Plan, PlanError, Proposal,
-    Review, TaskId, TeamReport, ToolUse, TurnId, Usage,
+    Recovery, Review, TaskId, TeamReport, ToolUse, TurnId, Usage,
 };
 use serde_json::Value;
 
@@ -28,18 +28,21 @@ enum Answer {
     Tasks(Plan, Notes),
     Report(TeamReport),
     Findings(TaskId, Vec<Finding>),
+    Recovery(TaskId, Recovery),
 }
 
 impl Rules<'_> {
     /// Starts the turn if its session and a slot are free.
     pub(super) fn try_turn(&mut self, agent: &Handle, purpose: Purpose) {
-        let turns = || self.turns.iter().map(|open| &open.turn);
-        let busy = turns().any(|turn| {
+        let busy = self.turns.iter().map(|open| &open.turn).any(|turn| {
             turn.purpose.task() == purpose.task()
                 && (turn.agent == *agent || purpose.task().is_some())
         });
         // A turn that waits for the user holds up no other.
-        let in_flight = turns().filter(|turn| !self.is_asking(&turn.id)).count();
+        let in_flight = self
+            .due_turns()
+            .filter(|turn| !self.is_asking(&turn.id))
+            .count();
         if !busy && in_flight < self.setup.max_parallel() {
             let brief = brief::write(self, agent, &purpose);
             self.start_turn(agent, purpose, 0, brief);
@@ -66,10 +69,7 @@ impl Rules<'_> {
             .iter()
             .filter(|open| unwanted(&open.turn.purpose));
         for turn in dropped.map(|open| open.turn.id.clone()).collect::<Vec<_>>() {
-            self.emit(Event::TurnEnded {
-                turn,
-                usage: Usage::default(),
-            });
+            self.emit(Event::TurnEnded { turn });
         }
     }
 
@@ -78,6 +78,11 @@ impl Rules<'_> {
             return;
         };
         let turn = &open.turn;
+        if output.compacted {
+            self.notice(Notice::Compacted {
+                agent: self.setup.speaker(&turn.agent).name,
+            });
+        }
         if let Some(model) = output.toolless_model {
             self.notice(Notice::NoTools {
                 agent: self.setup.speaker(&turn.agent).name,
@@ -88,10 +93,7 @@ impl Rules<'_> {
             (Err(_), _) if !output.began => self.emit(Event::TurnWithdrawn { turn: id.clone() }),
             // The run cannot do without these, so they stay open: resuming goes on with the same turn.
             (Err(_), Purpose::Steer | Purpose::Merge) => {}
-            _ => self.emit(Event::TurnEnded {
-                turn: id.clone(),
-                usage: output.usage,
-            }),
+            _ => self.emit(Event::TurnEnded { turn: id.clone() }),
         }
         if let (Some(candidate), Some(task)) = (output.candidate, turn.purpose.own_task()) {
             self.emit(Event::TaskCaptured {
@@ -103,16 +105,16 @@ impl Rules<'_> {
             self.owe_reply(&turn.agent, unread);
         }
         match output.reply {
-            Ok(text) => self.replied(turn, &text, output.tools),
+            Ok(text) => self.replied(turn, &text, output.tools, output.usage),
             Err(error) => self.turn_failed(turn, error),
         }
     }
 
-    fn replied(&mut self, turn: &Turn, text: &str, tools: Vec<ToolUse>) {
+    fn replied(&mut self, turn: &Turn, text: &str, tools: Vec<ToolUse>, usage: Usage) {
         let reading = reply::read(text, turn.purpose.marker(), turn.repairs > 0);
         let answer = self.understand(turn, &reading.found);
         let words = reading.words;
-        self.show_reply(turn, &words, tools, &answer);
+        self.show_reply(turn, &words, tools, usage, &answer);
         self.share(turn, &words);
         let silent = words.is_empty() && turn.repairs == 0;
         match answer {
@@ -151,6 +153,11 @@ impl Rules<'_> {
                 let attempt = self.task(task).map_or(0, |task| task.reports.len()) + 1;
                 Answer::Report(reply::report(object()?, task, &turn.agent, attempt)?)
             }
+            Purpose::Recover(task) => {
+                let recovery = reply::recovery(object()?)?;
+                self.may_recover(&recovery)?;
+                Answer::Recovery(task.clone(), recovery)
+            }
             Purpose::Review(task) => Answer::Findings(task.clone(), reply::findings(object()?)?),
         })
     }
@@ -172,6 +179,7 @@ impl Rules<'_> {
         turn: &Turn,
         words: &str,
         tools: Vec<ToolUse>,
+        usage: Usage,
         answer: &Result<Answer, String>,
     ) {
         let (id, speaker, text) = (
@@ -185,10 +193,11 @@ impl Rules<'_> {
                 speaker,
                 text,
                 tools,
+                usage,
                 proposal: proposal.clone(),
             });
         } else if !text.is_empty() || !tools.is_empty() {
-            let task = turn.purpose.task().cloned();
+            let task = turn.purpose.subject().cloned();
             self.show(MessageBody::Reply {
                 turn: id,
                 speaker,
@@ -196,6 +205,7 @@ impl Rules<'_> {
                 task,
                 text,
                 tools,
+                usage,
             });
         }
     }
@@ -246,6 +256,7 @@ impl Rules<'_> {
                     Stage::Approve
                 });
             }
+            Answer::Recovery(task, recovery) => self.recover(&task, recovery),
             Answer::Report(report) => self.reported(report),
             Answer::Findings(task, findings) => self.reviewed(
                 &task,
@@ -268,7 +279,7 @@ impl Rules<'_> {
             return;
         };
         if turn.repairs < MAX_REPAIRS {
-            let brief = brief::repair(turn.purpose.task(), marker, &fault);
+            let brief = brief::repair(turn.purpose.subject(), marker, &fault);
             self.start_turn(&turn.agent, turn.purpose.clone(), turn.repairs + 1, brief);
         } else if turn.purpose == Purpose::Steer {
             self.steer(NextStep::Wait);
@@ -285,7 +296,7 @@ impl Rules<'_> {
     }
 
     fn turn_failed(&mut self, turn: &Turn, error: Error) {
-        self.show_failure(Some(&turn.agent), turn.purpose.task(), &error);
+        self.show_failure(Some(&turn.agent), turn.purpose.subject(), &error);
         match &turn.purpose {
             // The rest go on without it.
             Purpose::Discuss | Purpose::Plan => {}
@@ -300,6 +311,7 @@ impl Rules<'_> {
                     error,
                 },
             ),
+            Purpose::Recover(task) => self.end_as_reported(task),
             // The verdicts stand without it.
             Purpose::Summary => self.enter(Stage::Finished),
             Purpose::Chat => self.emit(Event::ReplyFailed {

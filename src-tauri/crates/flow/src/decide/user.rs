@@ -125,10 +125,15 @@ impl Rules<'_> {
         let task = self.task(id).ok_or_else(|| AppError::TaskNotFound {
             task: id.to_string(),
         })?;
-        let ended = matches!(task.status, Status::Ended(_));
-        if task.state().succeeded() || (remedy == Remedy::Retry && !ended) {
-            return Err(AppError::NotNow.into());
+        match (&remedy, &task.status) {
+            _ if task.state().succeeded() => return Err(AppError::NotNow.into()),
+            (Remedy::Stop, Status::Stopped) => return Ok(()),
+            (Remedy::Stop, Status::Running)
+            | (Remedy::Retry, Status::Stopped | Status::Ended(_)) => {}
+            (Remedy::Stop | Remedy::Retry, _) => return Err(AppError::NotNow.into()),
+            (Remedy::Reassign { .. } | Remedy::Skip, _) => {}
         }
+        let stopped = task.status == Status::Stopped;
         self.may_reopen()?;
         if let Remedy::Reassign { agent } = &remedy {
             plan::validate_task(
@@ -139,24 +144,39 @@ impl Rules<'_> {
                 &self.setup,
             )?;
         }
-        self.drop_turns(|purpose| purpose.task() == Some(id));
         let task = id.clone();
+        let its_turn = |purpose: &Purpose| purpose.subject() == Some(id);
         match remedy {
-            Remedy::Skip => {
-                self.end_task(id, End::SkippedByUser);
-                self.notice(Notice::TaskSkipped { task });
-                return Ok(());
+            Remedy::Stop => {
+                // Its own turn waits to go on. The controller's session is needed for other things.
+                self.drop_turns(|purpose| *purpose == Purpose::Recover(id.clone()));
+                self.emit(Event::TaskStopped { task: task.clone() });
+                self.notice(Notice::TaskStopped { task });
             }
-            Remedy::Retry => self.notice(Notice::TaskRetried { task }),
+            Remedy::Retry if stopped => {
+                self.emit(Event::TaskResumed { task: task.clone() });
+                self.notice(Notice::TaskResumed { task });
+                self.go_on();
+            }
+            Remedy::Retry => {
+                self.notice(Notice::TaskRetried { task });
+                self.reopen(id, 1);
+            }
             Remedy::Reassign { agent } => {
+                self.drop_turns(its_turn);
                 self.notice(Notice::TaskReassigned {
                     task: task.clone(),
                     agent: self.setup.speaker(&agent).name,
                 });
                 self.emit(Event::TaskReassigned { task, agent });
+                self.reopen(id, 1);
+            }
+            Remedy::Skip => {
+                self.drop_turns(its_turn);
+                self.end_task(id, End::SkippedByUser);
+                self.notice(Notice::TaskSkipped { task });
             }
         }
-        self.reopen(id, 1);
         Ok(())
     }
 
@@ -211,6 +231,9 @@ impl Rules<'_> {
             self.enter(Stage::Opinions {
                 due: self.setup.advisers(),
             });
+        }
+        for task in self.ids(|task| task.status == Status::Stopped) {
+            self.emit(Event::TaskResumed { task });
         }
         for agent in self.failed_replies.keys().cloned().collect::<Vec<_>>() {
             self.emit(Event::ReplyOwed { agent });

@@ -2,7 +2,8 @@
 //! Errors are for the model to read.
 
 use convene_protocol::{
-    Finding, Handle, Plan, Proposal, ReportStatus, Severity, Task, TaskId, TeamReport,
+    Finding, Handle, Plan, Proposal, Recovery, RecoveryAction, ReportStatus, Severity, Task,
+    TaskId, TeamReport,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -149,6 +150,25 @@ pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
         })
     };
     items.iter().map(finding).collect()
+}
+
+pub fn recovery(object: &Value) -> Result<Recovery, String> {
+    let action = match word(object, "action").replace(['-', ' '], "_").as_str() {
+        "retry" => RecoveryAction::Retry,
+        "reopen" => RecoveryAction::Reopen {
+            task: text(object, "task").unwrap_or_default().into(),
+        },
+        "ask_user" => RecoveryAction::AskUser,
+        "give_up" => RecoveryAction::GiveUp,
+        _ => {
+            return Err("\"action\" must be one of retry, reopen, ask_user and give_up".to_owned());
+        }
+    };
+    let brief = list(object, "brief").join("\n");
+    if brief.is_empty() && action != RecoveryAction::GiveUp {
+        return Err("\"brief\" must say what to do, or what to ask".to_owned());
+    }
+    Ok(Recovery { action, brief })
 }
 
 fn notes(object: &Value) -> Notes {

@@ -1,6 +1,6 @@
 //! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
 
-use convene_protocol::{Draft, Handle, TaskId, Timestamp, Verdict};
+use convene_protocol::{Draft, Handle, RecoveryAction, TaskId, Timestamp, Verdict};
 
 use super::{OpenTurn, Run, Status, TaskRun};
 use crate::{
@@ -46,6 +46,8 @@ impl Run {
             turns_started: 0,
             requests: Vec::new(),
             answers: Default::default(),
+            inquiries: Vec::new(),
+            replies: Default::default(),
             grants: setup.settings.grants.clone(),
             draft: None,
             baseline: None,
@@ -122,13 +124,9 @@ impl Run {
             Event::ReplyFailed { agent, error } => drop(self.failed_replies.insert(agent, error)),
 
             Event::TurnStarted { turn } => self.open(turn),
-            Event::TurnEnded { turn, usage } => {
-                let task = self
-                    .open_turn(&turn)
-                    .and_then(|open| open.turn.purpose.task().cloned());
-                if let Some(task) = task {
-                    self.change_task(&task, |task| task.usage += usage);
-                }
+            Event::TurnEnded { turn } => {
+                self.inquiries
+                    .retain(|inquiry| inquiry.turn.as_ref() != Some(&turn));
                 self.turns.retain(|open| open.turn.id != turn);
                 self.requests.retain(|request| request.turn != turn);
             }
@@ -146,6 +144,11 @@ impl Run {
                 self.requests.retain(|open| open.id != request);
                 self.answers.insert(request, allowed);
             }
+            Event::Inquired { inquiry } => self.inquiries.push(inquiry),
+            Event::Replied { inquiry, answers } => {
+                self.inquiries.retain(|open| open.id != inquiry);
+                self.replies.insert(inquiry, answers);
+            }
             Event::Granted { grant } => self.grants.push(grant),
 
             Event::Drafted { plan } => {
@@ -160,7 +163,7 @@ impl Run {
                 self.tasks = specs.cloned().map(TaskRun::new).collect();
             }
             Event::TaskStarted { task, base } => self.change_task(&task, |task| {
-                // Work that is there stays on its own base, and meets the later result at the merge.
+                // Work that is there stays on its own base until it is rebased or merged.
                 if task.work.as_ref().is_none_or(|work| work.base == work.head) {
                     task.work = Some(Span {
                         head: base.clone(),
@@ -182,6 +185,7 @@ impl Run {
             Event::TaskJudged { checked } => self.change_task(&checked.task().clone(), |task| {
                 task.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
                 task.step = Step::Working;
+                task.advice.clear();
                 task.reports.push(*checked);
             }),
             Event::TaskRebased { task, span } => {
@@ -199,7 +203,8 @@ impl Run {
             Event::TaskReopened { task, round } => {
                 self.drop_requests(&task);
                 self.change_task(&task, |task| {
-                    (task.status, task.round, task.ended_at) = (Status::Pending, round, None)
+                    (task.status, task.round) = (Status::Pending, round);
+                    (task.ended_at, task.waits_for) = (None, None)
                 });
             }
             Event::TaskReassigned { task, agent } => self.change_task(&task, |task| {
@@ -207,6 +212,24 @@ impl Run {
                 task.inherited = task.reports.len();
                 (task.step, task.work, task.candidate) =
                     (Step::Working, None, Candidate::default());
+            }),
+            Event::TaskAdvised { task, text } => {
+                self.change_task(&task, |task| task.advice.push(text))
+            }
+            Event::TaskRecovered { task, recovery } => self.change_task(&task, |task| {
+                if let RecoveryAction::Reopen { task: other } = &recovery.action {
+                    task.waits_for = Some(other.clone());
+                }
+                task.recoveries.push(recovery);
+            }),
+            Event::TaskRestarted { task } => self.change_task(&task, |task| {
+                (task.in_result, task.work, task.candidate) = (true, None, Candidate::default());
+            }),
+            Event::TaskStopped { task } => {
+                self.change_task(&task, |task| task.status = Status::Stopped)
+            }
+            Event::TaskResumed { task } => self.change_task(&task, |task| {
+                (task.status, task.since) = (Status::Running, since)
             }),
             Event::ArtifactsAdded { paths } => add_new(&mut self.memory.artifacts, paths),
             Event::ResultChecked { results } => self.final_checks = Some(results),
@@ -283,6 +306,8 @@ impl Run {
     fn drop_requests(&mut self, task: &TaskId) {
         self.requests
             .retain(|request| request.task.as_ref() != Some(task));
+        self.inquiries
+            .retain(|inquiry| inquiry.task.as_ref() != Some(task));
     }
 }
 

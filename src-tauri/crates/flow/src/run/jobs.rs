@@ -1,6 +1,9 @@
 //! What should be happening now, and what a turn may do.
 
-use convene_protocol::{Access, Action, AppError, Grant, Handle, RequestId, Result, TurnId};
+use convene_protocol::{
+    Access, Action, AppError, Error, FolderError, Grant, Handle, ModelError, RequestId, Result,
+    TurnId,
+};
 
 use super::{Run, TaskRun};
 use crate::{
@@ -20,9 +23,8 @@ impl Run {
             }];
         }
         let mut jobs: Vec<_> = self
-            .turns
-            .iter()
-            .map(|open| Job::Turn(open.turn.id.clone()))
+            .due_turns()
+            .map(|turn| Job::Turn(turn.id.clone()))
             .collect();
         let Some(result) = &self.result else {
             return jobs;
@@ -56,6 +58,14 @@ impl Run {
                 commands: task.spec.checks.clone(),
             }));
         }
+        for task in self.queue(|step| *step == Step::Rebasing) {
+            let rebase = |work| Job::Rebase {
+                task: task.spec.id.clone(),
+                work,
+                onto: result.head.clone(),
+            };
+            jobs.extend(task.work.clone().map(rebase));
+        }
         if let Some(task) = self.queue(|step| matches!(step, Step::Merging(_))).next() {
             let merge = |work| Job::Merge {
                 task: task.spec.id.clone(),
@@ -76,6 +86,32 @@ impl Run {
             } => false,
             Job::Turn(turn) => !self.is_asking(turn),
             _ => true,
+        }
+    }
+
+    /// Whether this error is no fault of the job's, so that the run should pause and later go on
+    /// with the same job: the budget is spent, a provider's limit is reached, or the disk fails.
+    pub fn stalls(&self, job: &Job, error: &Error) -> bool {
+        let about_task = |turn| {
+            self.open_turn(turn)
+                .is_some_and(|open| open.turn.purpose.subject().is_some())
+        };
+        match (job, error) {
+            (
+                Job::Checks {
+                    of: Checked::Baseline,
+                    ..
+                },
+                _,
+            ) => false,
+            (_, Error::App(AppError::BudgetSpent { .. } | AppError::Database { .. })) => true,
+            (_, Error::Folder(FolderError::Io { .. } | FolderError::Git { .. })) => true,
+            // In discussion and planning the rest go on without a member.
+            (
+                Job::Turn(turn),
+                Error::Model(ModelError::OutOfCredit { .. } | ModelError::RateLimited { .. }),
+            ) => about_task(turn),
+            _ => false,
         }
     }
 
@@ -109,6 +145,10 @@ impl Run {
         // Turns outside tasks share one copy, which a command could change under the others.
         if task.is_none() {
             permissions.commands = Access::Deny;
+        }
+        // Elsewhere an agent asks in its reply, which holds up nobody.
+        if turn.purpose.own_task().is_none() {
+            permissions.questions = Access::Deny;
         }
         if self.setup.settings.local_only {
             permissions.web = Access::Deny;
@@ -175,6 +215,10 @@ impl Run {
             .get(request)
             .copied()
             .or(granted.then_some(true))
+    }
+
+    pub fn answers_to(&self, inquiry: &RequestId) -> Option<&[String]> {
+        self.replies.get(inquiry).map(Vec::as_slice)
     }
 
     /// What lets this member take exactly this action without asking.

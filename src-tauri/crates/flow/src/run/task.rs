@@ -1,8 +1,8 @@
 //! One task of an approved plan.
 
 use convene_protocol::{
-    CheckedReport, Finding, Review, Severity, Task, TaskActivity, TaskState, TaskView, Timestamp,
-    Usage,
+    CheckedReport, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId, TaskState,
+    TaskView, Timestamp, Usage, Verdict,
 };
 
 use crate::{
@@ -25,7 +25,13 @@ pub(crate) struct TaskRun {
     pub reports: Vec<CheckedReport>,
     /// How many of them are from before it was last reassigned.
     pub inherited: usize,
-    pub usage: Usage,
+    pub recoveries: Vec<Recovery>,
+    /// What its agent is to be told, until its next report.
+    pub advice: Vec<String>,
+    /// A reopened task that must succeed before this one goes on.
+    pub waits_for: Option<TaskId>,
+    /// It succeeded once, and was reopened.
+    pub in_result: bool,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
 }
@@ -34,6 +40,7 @@ pub(crate) struct TaskRun {
 pub(crate) enum Status {
     Pending,
     Running,
+    Stopped,
     Ended(End),
 }
 
@@ -50,7 +57,10 @@ impl TaskRun {
             allowed: Vec::new(),
             reports: Vec::new(),
             inherited: 0,
-            usage: Usage::default(),
+            recoveries: Vec::new(),
+            advice: Vec::new(),
+            waits_for: None,
+            in_result: false,
             started_at: None,
             ended_at: None,
         }
@@ -60,6 +70,7 @@ impl TaskRun {
         match &self.status {
             Status::Pending => TaskState::Pending,
             Status::Running => TaskState::Running,
+            Status::Stopped => TaskState::Stopped,
             Status::Ended(End::Judged { state }) => *state,
             Status::Ended(End::Broke { .. }) => TaskState::Failed,
             Status::Ended(End::Unreachable | End::SkippedByUser) => TaskState::Skipped,
@@ -68,6 +79,23 @@ impl TaskRun {
 
     pub fn is_running(&self) -> bool {
         self.status == Status::Running
+    }
+
+    /// It holds its scope and its copy of the project.
+    pub fn is_under_way(&self) -> bool {
+        matches!(self.status, Status::Running | Status::Stopped)
+    }
+
+    pub fn can_be_mended(&self) -> bool {
+        self.state().succeeded() && self.writes()
+    }
+
+    /// Blocked or partial, if that is what its agent last said.
+    pub fn unfinished_state(&self) -> Option<TaskState> {
+        match self.latest_report()?.verdict {
+            Verdict::Accepted { state } if !state.succeeded() => Some(state),
+            _ => None,
+        }
     }
 
     pub fn writes(&self) -> bool {
@@ -88,13 +116,15 @@ impl TaskRun {
         latest.map(serious).unwrap_or_default()
     }
 
-    pub fn view(&self, at_work: bool) -> TaskView {
+    pub fn view(&self, at_work: bool, asking: bool, usage: Usage) -> TaskView {
         let activity = match self.step {
+            _ if asking => TaskActivity::Asking,
+            Step::Recovering => TaskActivity::Recovering,
             Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
             Step::Working => TaskActivity::Working,
             Step::Checking(_) => TaskActivity::Checking,
             Step::Reviewing(_) => TaskActivity::Reviewing,
-            Step::Merging(_) => TaskActivity::Merging,
+            Step::Rebasing | Step::Merging(_) => TaskActivity::Merging,
         };
         TaskView {
             task: self.spec.clone(),
@@ -109,7 +139,8 @@ impl TaskRun {
                 Status::Ended(End::Broke { error }) => Some(error.clone()),
                 _ => None,
             },
-            usage: self.usage,
+            recoveries: self.recoveries.clone(),
+            usage,
             started_at: self.started_at,
             ended_at: self.ended_at,
         }

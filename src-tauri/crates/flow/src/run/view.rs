@@ -1,8 +1,10 @@
 //! A run as its user sees it.
 
+use std::collections::BTreeMap;
+
 use convene_protocol::{
-    CheckResult, Draft, MemberView, Need, Outcome, Plan, ResultState, RunStatus, RunView,
-    TeamContext, Usage,
+    AgentId, CheckResult, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest,
+    Plan, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage,
 };
 
 use super::{Run, TaskRun};
@@ -14,6 +16,24 @@ pub enum Driver {
     Here,
     Elsewhere,
     Nobody,
+}
+
+/// What a run's model calls have used. The log does not hold it, since it grows within a turn.
+#[derive(Clone, Debug, Default)]
+pub struct Spending {
+    total: Usage,
+    by_agent: BTreeMap<AgentId, Usage>,
+    by_task: BTreeMap<TaskId, Usage>,
+}
+
+impl Spending {
+    pub fn add(&mut self, agent: AgentId, task: Option<TaskId>, usage: Usage) {
+        self.total += usage;
+        *self.by_agent.entry(agent).or_default() += usage;
+        if let Some(task) = task {
+            *self.by_task.entry(task).or_default() += usage;
+        }
+    }
 }
 
 impl Run {
@@ -37,7 +57,7 @@ impl Run {
 
     fn standing(&self, driver: Driver) -> (Option<Outcome>, Option<Need>) {
         let waiting = |need| (Some(Outcome::Waiting), Some(need));
-        let failed = |error: &convene_protocol::Error| {
+        let failed = |error: &Error| {
             (
                 Some(Outcome::Incomplete),
                 Some(Need::Retry {
@@ -51,16 +71,20 @@ impl Run {
             Some(Halt::Failed { error }) => return failed(error),
             None => {}
         }
-        let permission = (!self.requests.is_empty()).then_some(Need::Permission);
+        let permission = self.open_requests().next().map(|_| Need::Permission);
+        let asked = permission.or(self.open_inquiries().next().map(|_| Need::Answer));
         if self.jobs().iter().any(|job| self.waits_on(job)) {
             let approval = (self.stage == Stage::Approve).then_some(Need::Approval);
             return match driver {
                 Driver::Nobody => waiting(Need::Resume),
-                Driver::Here | Driver::Elsewhere => (None, permission.or(approval)),
+                Driver::Here | Driver::Elsewhere => (None, asked.or(approval)),
             };
         }
         match self.stage {
-            _ if !self.turns.is_empty() => waiting(Need::Permission),
+            // With nobody asking, only tasks that the user has stopped can be left.
+            _ if !self.turns.is_empty() || self.stage == Stage::Execute => {
+                waiting(asked.unwrap_or(Need::Resume))
+            }
             Stage::Resting { suggested: true } => waiting(Need::Converge),
             Stage::Resting { suggested: false } => match self.failed_replies.values().next() {
                 Some(error) => failed(error),
@@ -68,8 +92,21 @@ impl Run {
             },
             Stage::Approve => waiting(Need::Approval),
             _ if self.is_done() => (Some(Outcome::Done), None),
-            _ => (Some(Outcome::Incomplete), permission),
+            _ => (Some(Outcome::Incomplete), asked),
         }
+    }
+
+    /// What is halted or stopped asks again when it goes on.
+    fn open_requests(&self) -> impl Iterator<Item = &PermissionRequest> {
+        self.requests
+            .iter()
+            .filter(|request| self.halt.is_none() && !self.is_stopped(request.task.as_ref()))
+    }
+
+    fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
+        self.inquiries
+            .iter()
+            .filter(|inquiry| self.halt.is_none() && !self.is_stopped(inquiry.task.as_ref()))
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -124,8 +161,7 @@ impl Run {
         }
     }
 
-    /// `usage` includes the turns in flight, which the log does not have yet.
-    pub fn view(&self, driver: Driver, usage: Usage) -> RunView {
+    pub fn view(&self, driver: Driver, spending: &Spending) -> RunView {
         let status = self.status(driver);
         let at_work = !matches!(
             status.need,
@@ -138,7 +174,20 @@ impl Run {
             name: member.name.clone(),
             role: member.role,
             can_write: member.can_write(),
+            usage: spending
+                .by_agent
+                .get(&member.id)
+                .copied()
+                .unwrap_or_default(),
         });
+        let task_view = |task: &TaskRun| {
+            let usage = spending
+                .by_task
+                .get(&task.spec.id)
+                .copied()
+                .unwrap_or_default();
+            task.view(at_work, self.task_is_asking(&task.spec.id), usage)
+        };
         RunView {
             id: self.setup.id.clone(),
             chat: self.setup.chat.clone(),
@@ -151,12 +200,9 @@ impl Run {
             draft: self
                 .current_draft()
                 .filter(|_| self.stage == Stage::Approve),
-            tasks: self.tasks.iter().map(|task| task.view(at_work)).collect(),
-            requests: if self.halt.is_some() {
-                Vec::new()
-            } else {
-                self.requests.clone()
-            },
+            tasks: self.tasks.iter().map(task_view).collect(),
+            requests: self.open_requests().cloned().collect(),
+            inquiries: self.open_inquiries().cloned().collect(),
             context: self.context(driver),
             off_limits: self.memory.off_limits.clone(),
             team_checks: self.setup.settings.checks.clone(),
@@ -168,7 +214,7 @@ impl Run {
             },
             result,
             can_undo: !self.applies.is_empty(),
-            usage,
+            usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.started_at,
         }

@@ -2,11 +2,11 @@
 
 use convene_flow::{
     Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run, Setup, Span,
-    TurnOrder, TurnOutput, role,
+    Spending, TurnOrder, TurnOutput, role,
 };
 use convene_protocol::{
     AppError, ChangeKind, CheckResult, CheckedReport, Error, Exit, FileChange, MessageBody,
-    ModelError, Need, Notice, Outcome, Result, Role, RunView, TaskState, TeamSettings, Usage,
+    ModelError, Need, Notice, Outcome, Question, Result, Role, RunView, TaskState, TeamSettings,
 };
 use serde_json::{Value, json};
 
@@ -77,6 +77,14 @@ pub fn files(paths: &[&str]) -> Vec<FileChange> {
         binary: false,
     };
     paths.iter().map(file).collect()
+}
+
+pub fn question() -> Question {
+    Question {
+        text: "Which port?".into(),
+        options: Vec::new(),
+        multiple: false,
+    }
 }
 
 pub fn down() -> Error {
@@ -232,7 +240,7 @@ impl Bench {
             order
                 .turn
                 .purpose
-                .task()
+                .subject()
                 .map_or(order.turn.agent.as_str(), |task| task.as_str())
                 == who
         };
@@ -306,7 +314,7 @@ impl Bench {
             .run
             .jobs()
             .into_iter()
-            .find(|job| matches!(job, Job::Merge { .. }))
+            .find(|job| matches!(job, Job::Merge { .. } | Job::Rebase { .. }))
             .expect("a merge is due");
         self.finish(job.clone(), merged(&job, conflicts));
     }
@@ -319,7 +327,7 @@ impl Bench {
     }
 
     pub fn view(&self) -> RunView {
-        self.run.view(Driver::Here, Usage::default())
+        self.run.view(Driver::Here, &Spending::default())
     }
 
     pub fn standing(&self) -> (Option<Outcome>, Option<Need>) {
@@ -349,18 +357,18 @@ impl Bench {
 }
 
 pub fn merged(job: &Job, conflicts: &[&str]) -> Output {
-    let Job::Merge { task, work, result } = job else {
-        panic!("{job:?} is no merge")
-    };
-    let base = if conflicts.is_empty() {
-        &result.base
-    } else {
-        &result.head
+    let (task, work, base, onto) = match job {
+        Job::Rebase { task, work, onto } => (task, work, onto, onto),
+        Job::Merge { task, work, result } if conflicts.is_empty() => {
+            (task, work, &result.base, &result.head)
+        }
+        Job::Merge { task, work, result } => (task, work, &result.head, &result.head),
+        _ => panic!("{job:?} is no merge"),
     };
     Output::Merged {
         span: Span {
             base: base.clone(),
-            head: format!("{}+{}", result.head, work.head).into(),
+            head: format!("{onto}+{}", work.head.as_str().len()).into(),
         },
         changes: files(&[&format!("{task}/file"), "other"]),
         conflicts: conflicts.iter().map(|path| path.to_string()).collect(),

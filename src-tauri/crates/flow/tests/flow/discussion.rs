@@ -220,7 +220,9 @@ fn only_more_budget_ends_a_wait_for_it() {
         },
     );
     assert!(bench.run.affords(999) && !bench.run.affords(1000));
-    bench.give(Input::BudgetReached);
+    bench.give(Input::Stalled {
+        error: AppError::BudgetSpent { spent: 1200 }.into(),
+    });
     bench.say("Go on");
     assert_eq!(
         bench.standing(),

@@ -132,6 +132,8 @@ fn after_three_rounds_later_tasks_wait_and_independent_ones_go_on() {
         task: "A".into(),
         remedy: Remedy::Retry,
     });
+    // Its work so far is first moved onto the result that C has added to.
+    bench.merge(&[]);
     assert!(bench.brief("A").contains("expected 2, got 3"));
     bench.complete("A");
     bench.complete("B");

@@ -5,6 +5,7 @@ mod discussion;
 mod execution;
 mod planning;
 mod properties;
+mod recovery;
 mod replies;
 mod result;
 mod scopes;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use convene_flow::{Candidate, Checked, Event, Input, Job, Output, Purpose, Run, scope};
 use convene_protocol::{
     Access, Action, Decision, Need, Outcome, Remedy, Role, TaskId, TaskState, TaskView,
-    TeamSettings, TurnId,
+    TeamSettings, TurnId, Verdict,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
         _ if luck % 32 == 1 => Output::Failed(down()),
         Job::Snapshot { .. } => unreachable!("the bench takes the snapshot"),
         Job::Checks { commands, .. } => results(commands, bad.into(), "output"),
-        Job::Merge { .. } => merged(job, if bad { &["x"] } else { &[] }),
+        Job::Merge { .. } | Job::Rebase { .. } => merged(job, if bad { &["x"] } else { &[] }),
         Job::Turn(id) => turn_outcome(bench, plan, id, luck),
     }
 }
@@ -65,7 +65,7 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
         ]))),
         Purpose::Plan => Ok("PLAN: {}".into()),
         Purpose::Merge => Ok(tasks(plan)),
-        Purpose::Execute(_) | Purpose::Fix(_) if luck % 16 == 4 => Ok(format!(
+        Purpose::Execute(_) | Purpose::Fix(_) if luck % 8 == 4 => Ok(format!(
             "REPORT: {}",
             json!({"status": pick(&["partial", "blocked"])})
         )),
@@ -74,6 +74,13 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
             "REVIEW: {}",
             json!({"findings": [{"severity": pick(&["minor", "minor", "major"]), "text": "Hm"}]})
         )),
+        Purpose::Recover(_) => {
+            let action = pick(&["retry", "reopen", "ask_user", "reopen", "give_up"]);
+            Ok(format!(
+                "RECOVER: {}",
+                json!({"action": action, "task": format!("T{}", luck % 3), "brief": "So"})
+            ))
+        }
         _ => Ok("Words".into()),
     };
     let own = ["f1/a", "f2/a", "f3/a"]
@@ -98,7 +105,7 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
     let action = Action::Fetch {
         url: (luck % 2).to_string(),
     };
-    match (which % 10, view.requests.first(), bench.orders().first()) {
+    match (which % 12, view.requests.first(), bench.orders().first()) {
         (0, ..) => Input::Stop,
         (1, ..) if bench.run.takes_messages() => Input::Say {
             text: ["More", "@coder hello", "@critic hello"][usize::from(luck % 3)].into(),
@@ -130,6 +137,15 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
             request: bench.log.len().to_string().into(),
             action,
         },
+        (9, ..) => Input::Remedy {
+            task,
+            remedy: Remedy::Stop,
+        },
+        (10, _, Some(order)) => Input::Inquire {
+            turn: order.turn.id.clone(),
+            inquiry: bench.log.len().to_string().into(),
+            questions: vec![question()],
+        },
         _ => Input::Resume {
             budget_tokens: None,
             spent: 0,
@@ -140,6 +156,12 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
 /// What the run waits for, given.
 fn consent(bench: &Bench) -> Input {
     let view = bench.view();
+    if let Some(inquiry) = view.inquiries.first() {
+        return Input::Reply {
+            inquiry: inquiry.id.clone(),
+            answers: vec!["Yes".into()],
+        };
+    }
     match (view.status.need, view.draft, view.requests.first()) {
         (.., Some(request)) => Input::Answer {
             request: request.id.clone(),
@@ -187,28 +209,15 @@ fn check_invariants(bench: &Bench) {
     );
     assert!(bench.checks_due().len() <= 1);
 
-    let state = |id: &TaskId| {
-        view.tasks
-            .iter()
-            .find(|task| task.task.id == *id)
-            .map(|task| task.state)
-    };
     for TaskView {
         task,
         state: own,
         reports,
+        recoveries,
         ..
     } in &view.tasks
     {
-        if !matches!(own, TaskState::Pending | TaskState::Skipped) {
-            assert!(
-                task.after
-                    .iter()
-                    .all(|id| state(id).is_some_and(TaskState::succeeded)),
-                "{} began early",
-                task.id
-            );
-        }
+        assert!(recoveries.len() <= 2);
         if *own == TaskState::Running {
             let others = view
                 .tasks
@@ -244,7 +253,12 @@ fn check_invariants(bench: &Bench) {
         Some(Outcome::Done) => {
             assert!(!view.tasks.is_empty() && view.tasks.iter().all(|task| task.state.succeeded()))
         }
-        Some(Outcome::Waiting) => assert!(view.status.need.is_some()),
+        Some(Outcome::Waiting) => {
+            // There is always something that the user can do about it.
+            let mut given = bench.run.clone();
+            given.handle(consent(bench), 0).expect("it is taken");
+            assert!(given.length() > bench.run.length(), "{:?}", view.status);
+        }
         Some(Outcome::Incomplete) if !matches!(view.status.need, Some(Need::Retry { .. })) => {
             assert!(
                 !view.tasks.is_empty()
@@ -255,6 +269,30 @@ fn check_invariants(bench: &Bench) {
             );
         }
         _ => {}
+    }
+}
+
+/// Each task begins only once those that it comes after have succeeded.
+fn check_order(bench: &Bench) {
+    let (tasks, mut succeeded) = (bench.view().tasks, BTreeSet::new());
+    for logged in &bench.log {
+        match &logged.event {
+            Event::TaskJudged { checked } if matches!(checked.verdict, Verdict::Accepted { state } if state.succeeded()) =>
+            {
+                succeeded.insert(checked.task());
+            }
+            Event::TaskStarted { task, .. } => {
+                let view = tasks
+                    .iter()
+                    .find(|view| view.task.id == *task)
+                    .expect("a task of the plan");
+                assert!(
+                    view.task.after.iter().all(|id| succeeded.contains(id)),
+                    "{task} began early"
+                );
+            }
+            _ => {}
+        }
     }
 }
 
@@ -296,6 +334,7 @@ proptest! {
             !end_a_job(&mut bench, &plan, which, luck)
         });
         prop_assert!(ended && bench.standing().0.is_some());
+        check_order(&bench);
         prop_assert_eq!(Run::fold(bench.log), Some(bench.run));
     }
 }

@@ -16,6 +16,13 @@ pub enum AppError {
     Database {
         cause: String,
     },
+    DatabaseDamaged {
+        path: String,
+    },
+    /// It needs a migration, and an older version has it open.
+    DataInUse {
+        path: String,
+    },
     NewerData {
         path: String,
     },
