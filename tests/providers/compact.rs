@@ -1,11 +1,11 @@
 //! A history that outgrows the model's context.
 
-use convene_protocol::ModelError;
+use convene_protocol::{ContextFill, ModelError};
 use convene_runtime::Progress;
 use convene_tests::{Answer, Call, ModelServer};
 use serde_json::json;
 
-use crate::host::{Desk, TestHost, host_error, turn};
+use crate::host::{Desk, TestHost, host_error, turn, with_facts};
 
 const NOTES: &str = "a.txt is long.";
 
@@ -51,6 +51,7 @@ async fn notes_replace_the_history_but_not_the_users_words_and_the_turn_goes_on(
     assert!(retried.brief.starts_with(&turn.brief) && holds(&retried, "Use tabs."));
     assert!(!holds(&retried, "a long line") && !holds(&retried, "Hmm."));
     assert_eq!(host.usage().total(), 3 * 110);
+    assert!(host.state().progress.contains(&Progress::Compacted));
     let shown = |it: &Progress| matches!(it, Progress::Text(text) if text.contains("long"));
     assert!(!host.state().progress.iter().any(shown));
 
@@ -119,4 +120,115 @@ async fn where_compacting_does_not_help_the_turn_ends_with_a_full_context() {
         assert!(matches!(error, ModelError::ContextFull { .. }), "{error:?}");
         assert!(server.calls().len() <= 4);
     }
+}
+
+/// Runs these calls, the last of which leaves its context of 10,000 tokens nearly full.
+async fn filling(calls: Vec<Answer>) -> ModelServer {
+    ModelServer::start(move |call| match &*call.kind {
+        "compact" => Answer::text(NOTES),
+        _ if holds(call, NOTES) || call.step >= calls.len() => Answer::text("ok"),
+        _ if call.step + 1 < calls.len() => calls[call.step].clone(),
+        _ => calls[call.step].clone().usage(8100, 10),
+    })
+    .await
+}
+
+fn read(path: &str) -> Answer {
+    Answer::tool("read_file", json!({"path": path}))
+}
+
+fn kinds(server: &ModelServer) -> Vec<String> {
+    server.calls().into_iter().map(|call| call.kind).collect()
+}
+
+#[tokio::test]
+async fn a_history_is_compacted_before_it_overflows_and_keeps_the_result_not_yet_seen() {
+    let unseen = "unseen ".repeat(200) + "end";
+    let desk = Desk::with(&[("a.txt", "alpha"), ("b.txt", &unseen)]).await;
+    let server = filling(vec![read("a.txt"), read("b.txt")]).await;
+    let turn = with_facts(desk.turn(&server.url()), Some(10_000), None);
+    let host = TestHost::default();
+    // The count of tokens is in the record, so a new start goes by it.
+    host.state().dies_after = Some(4);
+    assert_eq!(host.take(&turn).await, Err(host_error()));
+    host.state().dies_after = None;
+    assert_eq!(host.text(&turn).await, "ok");
+    assert_eq!(kinds(&server), ["execute", "execute", "compact", "execute"]);
+    let after = server.calls().pop().unwrap();
+    assert!(after.brief.starts_with(&turn.brief) && holds(&after, &unseen));
+    assert!(!holds(&after, "alpha") && host.retries().is_empty());
+    assert!(host.state().progress.contains(&Progress::Compacted));
+    assert_eq!(host.context().used, 110);
+}
+
+#[tokio::test]
+async fn the_users_answers_outlive_every_compaction() {
+    let server = filling(vec![Answer::tool(
+        "ask_user",
+        json!({"question": "Which store?"}),
+    )])
+    .await;
+    let mut turn = with_facts(turn(&server.url()), Some(10_000), None);
+    let host = TestHost::default();
+    host.state().answers = vec!["Redis, never SQL.".into()];
+    host.text(&turn).await;
+    turn.id = "turn-2".into();
+    turn.brief = "[turn: fix T-1]\nAgain.".into();
+    host.state().entries.last_mut().unwrap().context = Some(FULL);
+    host.text(&turn).await;
+    assert_eq!(kinds(&server)[3..], ["compact", "fix"]);
+    let after = server.calls().pop().unwrap();
+    assert!(holds(&after, "Which store?") && holds(&after, "Redis, never SQL."));
+    assert!(!holds(&after, "Do it."));
+}
+
+const FULL: ContextFill = ContextFill {
+    used: 9000,
+    size: Some(10_000),
+};
+
+#[tokio::test]
+async fn a_repair_keeps_the_brief_before_it_and_the_reply_that_it_is_about() {
+    let server = ModelServer::start(|call| match &*call.kind {
+        "compact" => Answer::text(NOTES),
+        "repair" => Answer::text("{broken again").usage(9000, 10),
+        _ => Answer::text("REPORT: {broken").usage(9000, 10),
+    })
+    .await;
+    let mut turn = with_facts(turn(&server.url()), Some(10_000), None);
+    let host = TestHost::default();
+    turn.brief += "\n## Goal\nLimit the rate.";
+    host.text(&turn).await;
+    turn.brief = "[turn: repair T-1]".into();
+    turn.schema = Some(json!({"type": "object"}));
+    for (id, reply) in [("turn-2", "REPORT: {broken"), ("turn-3", "{broken again")] {
+        turn.id = id.into();
+        host.text(&turn).await;
+        assert!(kinds(&server).ends_with(&["compact".into(), "repair".into()]));
+        let after = server.calls().pop().unwrap();
+        assert!(holds(&after, r"Do it.\n## Goal\nLimit the rate.") && holds(&after, reply));
+    }
+}
+
+#[tokio::test]
+async fn a_long_brief_alone_is_no_reason_to_compact() {
+    let (desk, server) = (Desk::new().await, filling(vec![read("a.txt")]).await);
+    let mut turn = with_facts(desk.turn(&server.url()), Some(10_000), None);
+    turn.brief += &"word ".repeat(6000);
+    TestHost::default().text(&turn).await;
+    assert_eq!(kinds(&server), ["execute", "execute"]);
+}
+
+#[tokio::test]
+async fn a_model_that_writes_no_notes_goes_on_while_its_history_fits() {
+    let server = ModelServer::start(|call| match (&*call.kind, call.step) {
+        ("compact", _) => Answer::text(""),
+        (_, step @ 0..2) => read(["a.txt", "b.txt"][step]).usage(8100, 10),
+        _ => Answer::text("ok"),
+    })
+    .await;
+    let desk = Desk::new().await;
+    let turn = with_facts(desk.turn(&server.url()), Some(10_000), None);
+    assert_eq!(TestHost::default().text(&turn).await, "ok");
+    assert_eq!(kinds(&server), ["execute", "compact", "execute", "execute"]);
 }

@@ -315,3 +315,84 @@ async fn a_queued_call_is_shown_so_and_meets_the_budget_that_the_one_before_it_l
     );
     assert_eq!(server.calls().len(), 1);
 }
+
+#[tokio::test]
+async fn a_usage_limit_is_named_as_one_at_once_in_any_vendors_words() {
+    use ProviderKind::{Anthropic, Gemini, Ollama, Openai};
+    let daily =
+        json!([{"violations": [{"quotaId": "RequestsPerDayPerProject"}]}, {"retryDelay": "9s"}]);
+    let daily = Response::json(
+        429,
+        json!({"error": {"message": "Quota", "details": daily}}),
+    );
+    let in_stream = Response::events([event(json!({"error": {"code": 402, "message": "Pay"}}))]);
+    let (credit, rate) = ("out_of_credit", "rate_limited");
+    for (at, (kind, response, expected)) in [
+        (
+            Anthropic,
+            refusal(400, "You have reached your specified API usage limits."),
+            credit,
+        ),
+        (
+            Ollama,
+            Response::json(
+                429,
+                json!({"error": "you've reached your weekly usage limit"}),
+            ),
+            credit,
+        ),
+        (Openai, refusal(402, "Insufficient Balance"), credit),
+        (
+            Openai,
+            refusal(403, "Key limit exceeded (total limit)."),
+            credit,
+        ),
+        (
+            Openai,
+            refusal(403, "Your team has reached its monthly spending limit."),
+            credit,
+        ),
+        (
+            Openai,
+            refusal(403, "The free quota has been used up."),
+            credit,
+        ),
+        (Openai, in_stream, credit),
+        (
+            Openai,
+            refusal(429, "Rate limit exceeded: free-models-per-day"),
+            rate,
+        ),
+        (Openai, Response::new(503, &["Retry-After: 3600"], ""), rate),
+        (Gemini, daily, rate),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let server = Server::start([response]).await;
+        let mut turn = turn("");
+        turn.models = vec![endpoint(kind, &server.url())];
+        let error = TestHost::default().error(&turn).await;
+        let seen = (code(&error), server.requests().len());
+        assert_eq!(seen, (expected.into(), 1), "case {at}: {error:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_usage_limit_is_the_error_whichever_model_met_it() {
+    let wrong_key = Server::start([refusal(401, "no")]).await;
+    let overloaded = event(json!({"error": {"type": "rate_limit_error", "message": "Slow down"}}));
+    for (response, expected) in [
+        (refusal(402, "Pay"), "out_of_credit"),
+        (Response::events([overloaded]), "rate_limited"),
+    ] {
+        let limited = Server::start([response]).await;
+        for order in [[&limited, &wrong_key], [&wrong_key, &limited]] {
+            let mut turn = turn("");
+            turn.models = order
+                .map(|it| endpoint(ProviderKind::Openai, &it.url()))
+                .into();
+            assert_eq!(code(&TestHost::default().error(&turn).await), expected);
+        }
+    }
+}

@@ -47,7 +47,7 @@ fn usage(input: u64, cached: u64, output: u64) -> Usage {
         input,
         cached,
         output,
-        estimated: false,
+        ..Usage::default()
     }
 }
 
@@ -104,6 +104,31 @@ fn anthropic_message(blocks: &[(Value, &[Value])], stop: &str) -> Response {
     let named =
         |data: Value| format!("event: {}\n", data["type"].as_str().expect("a type")) + &event(data);
     Response::events(Vec::from_iter(events.into_iter().map(named)))
+}
+
+/// A whole answer in this kind's format.
+pub fn says_ok(kind: ProviderKind) -> Response {
+    match kind {
+        ProviderKind::Anthropic => {
+            anthropic_message(&[(json!({"type": "text", "text": "ok"}), &[])], "end_turn")
+        }
+        ProviderKind::Gemini => Response::events([event(json!({
+            "candidates": [{"content": {"role": "model", "parts": [{"text": "ok"}]}, "finishReason": "STOP"}],
+            "usageMetadata": {"promptTokenCount": 30, "candidatesTokenCount": 4},
+        }))]),
+        // Its last line need not end.
+        ProviderKind::Ollama => {
+            let message = json!({"role": "assistant", "content": "ok"});
+            let line =
+                json!({"model": "m", "message": message, "done": true, "done_reason": "stop"});
+            Response::new(
+                200,
+                &["Content-Type: application/x-ndjson"],
+                line.to_string(),
+            )
+        }
+        _ => Response::says("ok"),
+    }
 }
 
 #[tokio::test]
@@ -191,7 +216,7 @@ async fn gemini() {
 async fn ollama() {
     let answer = |message: Value| {
         let first = json!({"model": "m", "message": message, "done": false});
-        let last = json!({"model": "m", "done": true, "done_reason": "stop", "prompt_eval_count": 30, "eval_count": 7});
+        let last = json!({"model": "m", "done": true, "done_reason": "stop", "prompt_eval_count": 30, "prompt_eval_cached_count": 20, "eval_count": 7});
         Response::new(
             200,
             &["Content-Type: application/x-ndjson"],
@@ -209,7 +234,7 @@ async fn ollama() {
     assert_eq!(first.path, "/api/chat");
     assert_eq!(first.body["options"]["num_ctx"], 32_768);
     assert_eq!(first.body["truncate"], false);
-    assert_eq!(cost, usage(30, 0, 7));
+    assert_eq!(cost, usage(30, 20, 7));
     let messages = &second.body["messages"];
     assert_eq!(messages[2]["thinking"], "Hmm.");
     assert_eq!(messages[2]["tool_calls"][0]["function"], function);
@@ -237,7 +262,7 @@ async fn each_kind_lists_its_models() {
             Response::json(401, json!({})),
             page,
         ];
-        let server = Server::start(responses).await;
+        let server = Server::in_order(responses).await;
         let (runtime, provider) = (BuiltIn::new(), endpoint(kind, &server.url()).provider);
         let key = Secret::new("sk-test");
         let test = || runtime.list_models(&provider, Some(&key));

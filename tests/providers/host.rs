@@ -8,8 +8,8 @@ use std::{
 
 use async_trait::async_trait;
 use convene_protocol::{
-    Access, Action, Error, KeySource, LiveState, ModelError, Permissions, Provider, ProviderKind,
-    ProviderSettings, Result, Usage,
+    Access, Action, ContextFill, Error, KeySource, LiveState, ModelError, ModelFacts, Permissions,
+    Price, Provider, ProviderKind, ProviderSettings, Question, Result, Usage,
 };
 use convene_runtime::{BuiltIn, Endpoint, Entry, Host, Progress, Reply, Runtime, Timing, Turn};
 use convene_tests::Gate;
@@ -34,6 +34,8 @@ pub struct State {
     pub entries: Vec<Entry>,
     pub progress: Vec<Progress>,
     pub asked: Vec<(String, Action)>,
+    pub questions: Vec<(String, Vec<Question>)>,
+    pub answers: Vec<String>,
     pub messages: Vec<String>,
     pub denies: bool,
     /// The user decides when this opens.
@@ -80,6 +82,12 @@ impl TestHost {
         let mut total = Usage::default();
         self.state().entries.iter().for_each(|it| total += it.usage);
         total
+    }
+
+    /// At the latest answer.
+    pub fn context(&self) -> ContextFill {
+        let latest = self.state().entries.iter().rev().find_map(|it| it.context);
+        latest.expect("an answer")
     }
 
     /// The text that a watcher has on screen.
@@ -141,6 +149,15 @@ impl Host for TestHost {
         Ok(!self.state().denies)
     }
 
+    async fn ask(&self, call: &str, questions: &[Question]) -> Result<Vec<String>> {
+        self.state().questions.push((call.into(), questions.into()));
+        let deciding = self.state().deciding.clone();
+        if let Some(gate) = deciding {
+            gate.pass().await;
+        }
+        Ok(self.state().answers.clone())
+    }
+
     fn may_write(&self, path: &str) -> Result<(), String> {
         match path.starts_with("src/legacy/") {
             true => Err(format!("{path} is off limits")),
@@ -161,6 +178,7 @@ pub fn endpoint(kind: ProviderKind, url: &str) -> Endpoint {
         base_url: url.into(),
         key: KeySource::None,
         max_parallel: None,
+        models: Vec::new(),
     };
     let id = url.into();
     Endpoint {
@@ -176,6 +194,7 @@ pub fn everything(access: Access) -> Permissions {
         write: access,
         commands: access,
         web: access,
+        questions: access,
     }
 }
 
@@ -193,6 +212,20 @@ pub fn turn(url: &str) -> Turn {
         allowed_hosts: Vec::new(),
         schema: None,
     }
+}
+
+/// With what the user has entered about its first model.
+pub fn with_facts(mut turn: Turn, context_tokens: Option<u32>, price: Option<Price>) -> Turn {
+    let Endpoint {
+        provider, model, ..
+    } = &mut turn.models[0];
+    let model = model.clone();
+    provider.settings.models = vec![ModelFacts {
+        model,
+        context_tokens,
+        price,
+    }];
+    turn
 }
 
 /// A worktree of a new project.

@@ -1,11 +1,11 @@
 //! A real model behind a real server.
 
-use convene_protocol::{Error, ModelError};
-use convene_runtime::BuiltIn;
+use convene_protocol::{Access, Error, ModelError};
+use convene_runtime::{BuiltIn, Progress};
 use serde_json::{Value, json};
 
 use crate::{
-    host::{Desk, TestHost},
+    host::{Desk, TestHost, everything, turn},
     support::real,
 };
 
@@ -52,4 +52,29 @@ async fn llama_server_streams_obeys_a_schema_and_says_when_its_context_is_full()
         host.error(&turn).await,
         ModelError::ContextFull { .. }
     ));
+}
+
+#[tokio::test]
+#[ignore = "needs llama-server and a model, which scripts/test-real fetches"]
+async fn llama_server_tells_its_context_and_a_history_is_compacted_before_it_is_full() {
+    let (_server, url) = real::llama_server().await;
+    let (mut turn, host) = (turn(&url), TestHost::default());
+    turn.permissions = everything(Access::Deny);
+    for number in 0..4 {
+        turn.id = format!("turn-{number}").as_str().into();
+        let words = "The quick brown fox jumps over the lazy dog. ".repeat(180);
+        turn.brief = format!("[turn: chat]\n{words}\nWhich animal jumps? Answer in one word.");
+        if let Err(error) = host.take(&turn).await {
+            let rambled = matches!(error, Error::Model(ModelError::AnswerCutOff { .. }));
+            assert!(rambled, "{error:?}");
+        }
+        let fill = host.context();
+        assert!(
+            fill.size == Some(8192) && (1800..7000).contains(&fill.used),
+            "{fill:?}"
+        );
+    }
+    // Four such briefs still fit, so no overflow led to this.
+    assert!(host.state().progress.contains(&Progress::Compacted));
+    assert!(host.usage().cached > 0);
 }

@@ -11,12 +11,16 @@ pub mod support {
 }
 
 mod compact;
+mod context;
+mod cost;
 mod failures;
 mod fetch;
 mod formats;
 mod host;
+mod limits;
 #[cfg(unix)]
 mod llama;
+mod questions;
 mod resume;
 mod sample;
 mod server;

@@ -128,6 +128,7 @@ fn stored(steps: Value) -> TestHost {
     let entry = |body: &Value| Entry {
         turn: "turn-1".into(),
         usage: Usage::default(),
+        context: None,
         body: body.clone(),
     };
     let host = TestHost::default();

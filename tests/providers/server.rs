@@ -1,6 +1,9 @@
 //! A server that sends exactly the bytes it is given, for what a well-behaved one never would.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use serde_json::{Value, json};
 use tokio::{
@@ -14,6 +17,7 @@ pub const DONE: &str = "data: [DONE]\n\n";
 pub struct Server {
     pub port: u16,
     requests: Arc<Mutex<Vec<Request>>>,
+    lookups: Arc<Mutex<Vec<Request>>>,
     task: JoinHandle<()>,
 }
 
@@ -30,35 +34,73 @@ pub struct Response {
     bytewise: bool,
     left_open: bool,
     reset: bool,
+    endless: Option<String>,
+    drip: Option<Duration>,
 }
 
 impl Server {
-    /// Gives the responses in order, and the last one from then on.
+    /// Gives the responses in order, and the last one from then on. It tells nothing of its models.
     pub async fn start(responses: impl Into<Vec<Response>>) -> Self {
-        let responses = responses.into();
+        Self::telling(Vec::new(), responses).await
+    }
+
+    /// Questions about its models are answered by their path, and kept apart from other requests.
+    pub async fn telling(
+        told: Vec<(&'static str, Response)>,
+        responses: impl Into<Vec<Response>>,
+    ) -> Self {
+        let tell = move |path: &str| {
+            let known = told.iter().find(|it| it.0 == path).map(|it| it.1.clone());
+            let asks = path == "/api/show" || path.contains("/models") && !path.contains(':');
+            known.or(asks.then(|| Response::new(404, &[], "")))
+        };
+        Self::serve(responses.into(), tell).await
+    }
+
+    /// Whatever it is asked.
+    pub async fn in_order(responses: impl Into<Vec<Response>>) -> Self {
+        Self::serve(responses.into(), |_| None).await
+    }
+
+    async fn serve(
+        responses: Vec<Response>,
+        tell: impl Fn(&str) -> Option<Response> + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let port = listener.local_addr().expect("it is bound").port();
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let seen = requests.clone();
+        let lookups = Arc::new(Mutex::new(Vec::new()));
+        let (seen, asked) = (requests.clone(), lookups.clone());
         let task = tokio::spawn(async move {
             let mut connections = JoinSet::new();
-            for number in 0.. {
+            loop {
                 let (mut socket, _) = listener.accept().await.expect("a connection");
                 let request = Request::read(&mut socket).await.expect("an HTTP request");
-                seen.lock().expect("not poisoned").push(request);
-                let response = responses[number.min(responses.len() - 1)].clone();
+                let response = if let Some(response) = tell(&request.path) {
+                    asked.lock().expect("not poisoned").push(request);
+                    response
+                } else {
+                    let mut seen = seen.lock().expect("not poisoned");
+                    seen.push(request);
+                    responses[seen.len().min(responses.len()) - 1].clone()
+                };
                 connections.spawn(response.send(socket));
             }
         });
         Self {
             port,
             requests,
+            lookups,
             task,
         }
     }
 
     pub fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
+    }
+
+    pub fn lookups(&self) -> Vec<Request> {
+        self.lookups.lock().expect("not poisoned").clone()
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -147,11 +189,35 @@ impl Response {
         self
     }
 
+    pub fn then_for_ever(mut self, more: String) -> Self {
+        self.endless = Some(more);
+        self
+    }
+
+    /// Pauses after each line.
+    pub fn dripping(mut self, pause: Duration) -> Self {
+        self.drip = Some(pause);
+        self
+    }
+
+    async fn write(&self, socket: &mut TcpStream, bytes: &[u8]) -> io::Result<()> {
+        for line in bytes.split_inclusive(|byte| self.drip.is_some() && *byte == b'\n') {
+            for piece in line.chunks(if self.bytewise { 1 } else { 1 << 16 }) {
+                socket.write_all(piece).await?;
+                tokio::task::yield_now().await;
+            }
+            if let Some(pause) = self.drip {
+                tokio::time::sleep(pause).await;
+            }
+        }
+        Ok(())
+    }
+
     async fn send(self, mut socket: TcpStream) -> io::Result<()> {
         socket.set_nodelay(true)?;
-        for piece in self.bytes.chunks(if self.bytewise { 1 } else { 1 << 16 }) {
-            socket.write_all(piece).await?;
-            tokio::task::yield_now().await;
+        self.write(&mut socket, &self.bytes).await?;
+        while let Some(more) = &self.endless {
+            self.write(&mut socket, more.as_bytes()).await?;
         }
         if self.reset {
             socket.set_zero_linger()?;

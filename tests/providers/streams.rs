@@ -152,7 +152,7 @@ async fn usage_in_a_chunk_of_its_own_is_counted() {
         input: 70,
         cached: 64,
         output: 5,
-        estimated: false,
+        ..Usage::default()
     };
     assert_eq!(host.usage(), counted);
 }

@@ -12,14 +12,16 @@ use crate::{
     model::{Failure, Model, Remote},
     net::Clients,
     sample,
+    sizes::Sizes,
     tools::{Resolver, SystemResolver},
 };
 
-/// Share one among all turns: it holds each provider's slots and connections.
+/// Share one among all turns: it holds each provider's slots, context sizes and connections.
 pub struct BuiltIn {
     pub(crate) timing: Timing,
     pub(crate) resolver: Arc<dyn Resolver>,
     pub(crate) slots: Slots,
+    pub(crate) sizes: Sizes,
     clients: Clients,
 }
 
@@ -49,6 +51,7 @@ impl BuiltIn {
             timing: Timing::default(),
             resolver: Arc::new(SystemResolver),
             slots: Slots::default(),
+            sizes: Sizes::default(),
             clients: Clients::default(),
         }
     }
@@ -63,7 +66,8 @@ impl BuiltIn {
         Self { resolver, ..self }
     }
 
-    /// Sorted by name. It tries once, since someone is waiting for the answer.
+    /// Sorted by name. It tries once, since someone is waiting for the answer. They may have
+    /// changed the server, so its context sizes are asked for anew.
     pub async fn list_models(
         &self,
         provider: &Provider,
@@ -72,6 +76,7 @@ impl BuiltIn {
         if provider.settings.kind == ProviderKind::Sample {
             return Ok(sample::models());
         }
+        self.sizes.forget(&provider.id);
         let remote = Remote::new(&self.clients, provider, key, "", self.timing.silence)?;
         let mut models = remote.list_models().await?;
         models.sort();

@@ -6,21 +6,18 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use convene_protocol::{LiveState, ModelError, Provider, ProviderId, Result, Usage};
+use convene_protocol::{ContextFill, LiveState, ModelError, Provider, ProviderId, Result, Usage};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     BuiltIn, Endpoint, Host, Progress, Turn,
-    compact::{self, Room},
-    model::{Failure, Message, Piece, Recourse, Request, Tokens},
+    compact::{self, Load, Room},
+    model::{Failure, Message, Model, Piece, Recourse, Request, Tokens, tokens_in},
     session::Session,
     step::{Answer, Step},
     think::ThinkFilter,
     tools::Tool,
 };
-
-/// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub struct Caller<'a> {
     runtime: &'a BuiltIn,
@@ -34,10 +31,20 @@ pub struct Caller<'a> {
     forms: Vec<Form>,
 }
 
+/// The model being called, and the size of its context.
+#[derive(Clone, Copy)]
+struct Target<'t> {
+    endpoint: &'t Endpoint,
+    model: &'t dyn Model,
+    size: Option<u64>,
+}
+
 #[derive(Clone, Copy)]
 struct Form {
     tools: bool,
     schema: bool,
+    /// To write notes before it has to.
+    notes: bool,
 }
 
 impl<'a> Caller<'a> {
@@ -50,6 +57,7 @@ impl<'a> Caller<'a> {
         let form = Form {
             tools: !tools.is_empty(),
             schema: turn.schema.is_some(),
+            notes: true,
         };
         Self {
             runtime,
@@ -62,7 +70,7 @@ impl<'a> Caller<'a> {
     }
 
     /// Records the answer, and returns it with the name of the model that gave it. If none does,
-    /// the error is that of the first one tried.
+    /// the error is a usage limit, which waiting or paying cures, or else that of the first one.
     pub async fn ask(&mut self, session: &mut Session<'_>) -> Result<(Answer, &'a str)> {
         let models = &self.turn.models;
         let mut errors: Vec<ModelError> = Vec::new();
@@ -77,7 +85,14 @@ impl<'a> Caller<'a> {
             }
             self.current = (self.current + 1) % models.len();
         }
-        let first = errors.into_iter().next();
+        let is_limit = |error: &ModelError| {
+            matches!(
+                error,
+                ModelError::OutOfCredit { .. } | ModelError::RateLimited { .. }
+            )
+        };
+        let at = errors.iter().position(is_limit).unwrap_or(0);
+        let first = errors.into_iter().nth(at);
         Err(first.unwrap_or(ModelError::NoModel).into())
     }
 
@@ -87,13 +102,31 @@ impl<'a> Caller<'a> {
         endpoint: &Endpoint,
         session: &mut Session<'_>,
     ) -> Result<Result<Answer, ModelError>> {
+        let model = match self.runtime.model(endpoint, self.turn) {
+            Ok(model) => model,
+            Err(failure) => return Ok(Err(failure.error)),
+        };
+        let sizes = &self.runtime.sizes;
+        let mut target = Target {
+            endpoint,
+            model: &*model,
+            size: sizes.of(endpoint, &*model).await,
+        };
         let mut retried = 0;
-        let mut compacting = None;
+        // Compacting ahead of need may fail, and the call is then made all the same.
+        let mut early = self.forms[self.current].notes && self.load(target, session).is_due();
+        let mut compacting = early.then(|| Room::for_history(&session.messages(), target.size));
         loop {
-            let attempt = self.attempt(endpoint, session, compacting).await?;
+            let attempt = self.attempt(target, session, compacting).await?;
             let Failure { error, recourse } = match attempt {
-                Ok(_) if compacting.take().is_some() => continue,
-                Ok(answer) => return Ok(Ok(answer)),
+                Ok(_) if compacting.take().is_some() => {
+                    early = false;
+                    continue;
+                }
+                Ok(answer) => {
+                    sizes.model_answered(endpoint);
+                    return Ok(Ok(answer));
+                }
                 Err(failure) => failure,
             };
             tracing::warn!(model = endpoint.model, ?error, "a model call failed");
@@ -107,10 +140,18 @@ impl<'a> Caller<'a> {
                 // Some servers take a schema, but not together with tools.
                 Recourse::Simplify if form.schema && form.tools => form.tools = false,
                 Recourse::Simplify if form.schema => form.schema = false,
-                Recourse::Compact if session.can_compact() => {
+                Recourse::NextModel if early && error == still_full(endpoint).error => {
+                    (form.notes, early, compacting) = (false, false, None);
+                }
+                Recourse::Compact { size } => {
+                    if let Some(size) = size {
+                        sizes.learn(endpoint, size);
+                        target.size = sizes.of(endpoint, &*model).await;
+                    }
                     compacting = match compacting {
-                        None => Some(Room::for_history(&session.messages())),
                         Some(room) => room.halved(),
+                        None if !session.can_compact() => None,
+                        None => Some(Room::for_history(&session.messages(), target.size)),
                     };
                     if compacting.is_none() {
                         return Ok(Err(error));
@@ -120,9 +161,6 @@ impl<'a> Caller<'a> {
                     // The jitter keeps agents that failed together from returning together.
                     let factor = f64::from(1 << retried) * (1.0 + fastrand::f64() / 4.0);
                     let wait = after.unwrap_or(self.runtime.timing.backoff.mul_f64(factor));
-                    if wait > LONGEST_WAIT {
-                        return Ok(Err(error));
-                    }
                     retried += 1;
                     self.show_retry(&error, wait);
                     tokio::time::sleep(wait).await;
@@ -136,21 +174,21 @@ impl<'a> Caller<'a> {
     /// against a budget that includes it. When `compacting`, it asks for notes and shows no text.
     async fn attempt(
         &self,
-        endpoint: &Endpoint,
+        target: Target<'_>,
         session: &mut Session<'_>,
         compacting: Option<Room>,
     ) -> Result<Result<Answer, Failure>> {
-        let model = match self.runtime.model(endpoint, self.turn) {
-            Ok(model) => model,
-            Err(failure) => return Ok(Err(failure)),
-        };
+        let Target {
+            endpoint,
+            model,
+            size,
+        } = target;
         let _slot = self.runtime.slots.take(&endpoint.provider, self.host).await;
         self.host.may_call().await?;
         session.hear_user().await?;
         self.host.progress(Progress::State(LiveState::Working));
         self.host.progress(Progress::NewText);
 
-        let form = self.forms[self.current];
         let brief = compacting.map(|room| compact::brief(&session.messages(), room));
         let request = match &brief {
             Some(brief) => Request {
@@ -159,14 +197,9 @@ impl<'a> Caller<'a> {
                 tools: &[],
                 may_call_tools: false,
                 schema: None,
+                context: size,
             },
-            None => Request {
-                system: &self.turn.system,
-                messages: session.messages(),
-                tools: if form.tools { self.tools } else { &[] },
-                may_call_tools: self.turn.schema.is_none(),
-                schema: self.turn.schema.as_ref().filter(|_| form.schema),
-            },
+            None => self.request(session.messages(), size),
         };
         let mut filter = ThinkFilter::default();
         let mut output_bytes = 0;
@@ -175,42 +208,73 @@ impl<'a> Caller<'a> {
                 output_bytes += text.len();
                 self.show_text(filter.push(text));
             }
-            Piece::Text(text) | Piece::Unseen(text) => output_bytes += text.len(),
+            Piece::Text(text) | Piece::Unseen(text) => {
+                output_bytes += text.len();
+                self.host.progress(Progress::Alive);
+            }
         };
         let result = model.answer(&request, &mut hear).await;
 
-        let bytes = (request.bytes(), output_bytes);
+        let reported = result.as_ref().map_or(Tokens::default(), |answer| answer.1);
+        let usage = usage(endpoint, reported, request.bytes(), output_bytes);
         match result {
-            Ok((answer, tokens)) if compacting.is_some() => {
-                let usage = usage(tokens, bytes);
-                let Some(text) = compact::notes(&answer) else {
-                    session.record_paid(Step::Lost, usage).await?;
+            Ok((answer, _)) if compacting.is_some() => {
+                let spare = self.load(target, session).spare(self.turn.schema.is_some());
+                let Some(text) = compact::notes(&answer, &session.messages(), spare) else {
+                    session.record_paid(Step::Lost, usage, None).await?;
                     return Ok(Err(still_full(endpoint)));
                 };
-                session.record_paid(Step::Notes { text }, usage).await?;
+                session
+                    .record_paid(Step::Notes { text }, usage, None)
+                    .await?;
+                self.host.progress(Progress::Compacted);
                 Ok(Ok(answer))
             }
-            Ok((answer, tokens)) => {
+            Ok((answer, _)) => {
                 self.show_text(filter.finish());
+                let used = usage.total();
+                // The sample's script has no context.
+                let context = (used > 0).then_some(ContextFill { used, size });
                 let step = Step::Answer(answer.clone());
-                session.record_paid(step, usage(tokens, bytes)).await?;
+                session.record_paid(step, usage, context).await?;
                 Ok(Ok(answer))
             }
             Err(failure) => {
                 if output_bytes > 0 {
                     self.host.progress(Progress::NewText);
-                    let usage = usage(Tokens::default(), bytes);
-                    session.record_paid(Step::Lost, usage).await?;
+                    session.record_paid(Step::Lost, usage, None).await?;
                 }
                 Ok(Err(failure))
             }
         }
     }
 
-    fn show_text(&self, text: String) {
-        if !text.is_empty() {
-            self.host.progress(Progress::Text(text));
+    fn request<'r>(&'r self, messages: Vec<Message<'r>>, context: Option<u64>) -> Request<'r> {
+        let form = self.forms[self.current];
+        Request {
+            system: &self.turn.system,
+            messages,
+            tools: if form.tools { self.tools } else { &[] },
+            may_call_tools: self.turn.schema.is_none(),
+            schema: self.turn.schema.as_ref().filter(|_| form.schema),
+            context,
         }
+    }
+
+    fn load(&self, Target { size, .. }: Target, session: &Session) -> Load {
+        Load {
+            size,
+            bytes: self.request(session.messages(), size).bytes(),
+            lasting: self.request(session.lasting(), size).bytes(),
+            measured: session.measured(),
+        }
+    }
+
+    fn show_text(&self, text: String) {
+        self.host.progress(match text.is_empty() {
+            true => Progress::Alive,
+            false => Progress::Text(text),
+        });
     }
 
     fn show_retry(&self, error: &ModelError, wait: Duration) {
@@ -232,16 +296,21 @@ fn still_full(endpoint: &Endpoint) -> Failure {
     }
 }
 
-/// What was not reported is estimated. Four bytes make about one token of English or code, and
-/// of Chinese or Japanese too, whose characters take three bytes each.
-fn usage(tokens: Tokens, (input_bytes, output_bytes): (usize, usize)) -> Usage {
-    let estimate = |bytes: usize| bytes.div_ceil(4) as u64;
-    Usage {
-        input: tokens.input.unwrap_or(estimate(input_bytes)),
-        cached: tokens.cached,
-        output: tokens.output.unwrap_or(estimate(output_bytes)),
+/// Tokens that were not reported are estimated, and a cost is worked out from the user's prices.
+fn usage(endpoint: &Endpoint, tokens: Tokens, input_bytes: usize, output_bytes: usize) -> Usage {
+    let input = tokens.input.unwrap_or(tokens_in(input_bytes));
+    let usage = Usage {
+        input,
+        cached: tokens.cached.min(input),
+        output: tokens.output.unwrap_or(tokens_in(output_bytes)),
         estimated: tokens.input.is_none() || tokens.output.is_none(),
         ..Usage::default()
+    };
+    let facts = endpoint.provider.settings.facts(&endpoint.model);
+    let priced = facts.and_then(|facts| Some(facts.price?.of(usage)));
+    Usage {
+        cost: tokens.cost.or(priced),
+        ..usage
     }
 }
 

@@ -1,8 +1,13 @@
-//! Asks a model to sum up a history that no longer fits in its context.
+//! When and how a model is asked to sum up a history that outgrows its context.
 
 use serde_json::Value;
 
-use crate::{clip, model::Message, step::Answer, think::ThinkFilter};
+use crate::{
+    clip,
+    model::{Message, tokens_in},
+    step::Answer,
+    think::ThinkFilter,
+};
 
 pub const SYSTEM: &str = "You write notes for yourself, to go on with a conversation that is \
                           about to be forgotten.";
@@ -13,14 +18,55 @@ const BRIEF: &str = "Write your notes on the conversation above, in its language
 const TOOL_TEXT: usize = 600;
 /// In fewer bytes than this, too little of a history is left to sum up.
 const LEAST_ROOM: usize = 1000;
+/// For a repair turn's last reply, where the size of the context is not known.
+const REPLY_ROOM: usize = 4000;
+
+/// How a session stands to its model's context.
+pub struct Load {
+    pub size: Option<u64>,
+    /// Bytes of the next request.
+    pub bytes: usize,
+    /// Bytes of it that compacting would leave.
+    pub lasting: usize,
+    /// Tokens, going by the provider's last count.
+    pub measured: Option<u64>,
+}
+
+impl Load {
+    /// At four fifths full, which leaves room for an answer. It has to free a fifth, or a long
+    /// brief would have the history compacted at every step.
+    pub fn is_due(&self) -> bool {
+        let used = self.measured.unwrap_or(0).max(tokens_in(self.bytes));
+        let lasting = tokens_in(self.lasting);
+        self.bytes > self.lasting
+            && self.size.is_some_and(|size| {
+                lasting < size && used >= size - size / 5 && used - lasting >= size / 5
+            })
+    }
+
+    /// Bytes that can be spared for the notes and the latest work.
+    pub fn spare(&self, repair: bool) -> usize {
+        match self.size {
+            Some(size) => safe_bytes(size).saturating_sub(self.lasting),
+            None if repair => REPLY_ROOM,
+            None => 0,
+        }
+    }
+}
+
+/// Half of a context in prose, and still under three quarters in dense code.
+fn safe_bytes(size: u64) -> usize {
+    usize::try_from(size * 2).unwrap_or(usize::MAX)
+}
 
 /// How many bytes of a history are shown to the model that sums it up.
 #[derive(Clone, Copy)]
 pub struct Room(usize);
 
 impl Room {
-    pub fn for_history(messages: &[Message]) -> Self {
-        Self(transcript(messages).len())
+    pub fn for_history(messages: &[Message], size: Option<u64>) -> Self {
+        let whole = transcript(messages, TOOL_TEXT).len();
+        Self(size.map_or(whole, |size| whole.min(safe_bytes(size))))
     }
 
     /// For when that did not fit either.
@@ -31,7 +77,7 @@ impl Room {
 
 /// What is over `room` goes from the middle: the start holds earlier notes, the end the latest work.
 pub fn brief(messages: &[Message], Room(room): Room) -> String {
-    let mut text = transcript(messages);
+    let mut text = transcript(messages, TOOL_TEXT);
     if text.len() > room {
         let start = text.floor_char_boundary(room / 3);
         let end = text.ceil_char_boundary(text.len() - room * 2 / 3);
@@ -41,19 +87,33 @@ pub fn brief(messages: &[Message], Room(room): Room) -> String {
 }
 
 /// The message that takes the history's place, unless the model said nothing.
-pub fn notes(answer: &Answer) -> Option<String> {
+pub fn notes(answer: &Answer, history: &[Message], spare: usize) -> Option<String> {
     let mut filter = ThinkFilter::default();
     let notes = filter.push(&answer.text()) + &filter.finish();
+    let latest = latest(history).filter(|latest| notes.len() + latest.len() <= spare);
+    let latest = latest.unwrap_or_default();
     (!notes.is_empty()).then(|| {
         format!(
             "Your context was full, so these notes of yours replace all that went before, and any \
              work that you have done on the message above. Go on from them, and read less at \
-             once.\n\n{notes}"
+             once.\n\n{notes}{latest}"
         )
     })
 }
 
-fn transcript(messages: &[Message]) -> String {
+/// The last answer and what its calls returned: a repair is about the one, and the model has not
+/// yet seen the other.
+fn latest(history: &[Message]) -> Option<String> {
+    let at = history
+        .iter()
+        .rposition(|it| matches!(it, Message::Answer(_)))?;
+    let is_result = |message: &&Message| matches!(message, Message::Result { .. });
+    let results = history[at + 1..].iter().take_while(is_result).count();
+    let text = transcript(&history[at..=at + results], usize::MAX);
+    Some(format!("\n\nYour last step, word for word:\n{text}"))
+}
+
+fn transcript(messages: &[Message], tool_text: usize) -> String {
     let mut lines = String::new();
     let mut add = |who: &str, text: &str| {
         if !text.is_empty() {
@@ -66,8 +126,8 @@ fn transcript(messages: &[Message]) -> String {
             Message::Answer(answer) => add("You", &answer.text()),
             Message::Result { call, text, .. } => {
                 let arguments = Value::from(call.arguments.clone()).to_string();
-                add(&call.tool, &clip(&arguments, TOOL_TEXT));
-                add("Result", &clip(text, TOOL_TEXT));
+                add(&call.tool, &clip(&arguments, tool_text));
+                add("Result", &clip(text, tool_text));
             }
         }
     }

@@ -7,6 +7,7 @@ use convene_protocol::{ModelError, Result};
 use crate::{
     BuiltIn, Host, Progress, Reply, Turn,
     caller::Caller,
+    clip,
     session::{Next, Session},
     step::{Answer, Call, Step},
     tools::Toolbox,
@@ -81,11 +82,11 @@ impl Watch {
 
         let model = model.to_owned();
         self.verdict = if self.fumbles >= MAX_FUMBLES {
-            Some(match broken.map(|call| call.tool.clone()) {
+            Some(match broken.map(|call| clip(&call.tool, 100)) {
                 Some(tool) => ModelError::BrokenToolCall { model, tool },
                 None => ModelError::AnswerCutOff { model },
             })
-        } else if let Some(tool) = repeated.map(|call| call.tool.clone()) {
+        } else if let Some(tool) = repeated.map(|call| clip(&call.tool, 100)) {
             Some(ModelError::RepeatedCall { model, tool })
         } else {
             let steps = self.steps;

@@ -11,6 +11,7 @@ mod model;
 mod net;
 pub mod sample;
 mod session;
+mod sizes;
 mod step;
 mod think;
 mod tools;

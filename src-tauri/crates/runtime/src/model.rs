@@ -1,6 +1,7 @@
 //! What the turn's loop needs of a model. The client library stays behind this.
 
 mod address;
+mod context;
 mod convert;
 mod failure;
 mod remote;
@@ -26,6 +27,11 @@ pub trait Model: Send + Sync {
         request: &Request<'_>,
         hear: &mut Listener<'_>,
     ) -> Result<(Answer, Tokens), Failure>;
+
+    /// Asks the provider, briefly.
+    async fn context_size(&self) -> Option<u64> {
+        None
+    }
 }
 
 pub type Listener<'a> = dyn for<'piece> FnMut(Piece<'piece>) + Send + 'a;
@@ -37,6 +43,8 @@ pub struct Request<'a> {
     /// Tools that may not be called are sent all the same, so that the prompt cache still hits.
     pub may_call_tools: bool,
     pub schema: Option<&'a Value>,
+    /// The size of the context, for a provider that has to be told.
+    pub context: Option<u64>,
 }
 
 pub enum Message<'a> {
@@ -51,7 +59,7 @@ pub enum Message<'a> {
 
 pub enum Piece<'a> {
     Text(&'a str),
-    /// Reasoning, or a tool call's arguments.
+    /// Reasoning or a tool call's arguments. Empty for a mere sign of life.
     Unseen(&'a str),
 }
 
@@ -61,6 +69,8 @@ pub struct Tokens {
     pub input: Option<u64>,
     pub cached: u64,
     pub output: Option<u64>,
+    /// Millionths of a US dollar.
+    pub cost: Option<u64>,
 }
 
 impl Request<'_> {
@@ -70,6 +80,12 @@ impl Request<'_> {
         let sizes = self.messages.iter().map(Message::bytes);
         self.system.len() + sizes.chain(self.tools.iter().map(tool)).sum::<usize>()
     }
+}
+
+/// Four bytes make about one token of English or code, and of Chinese or Japanese too, whose
+/// characters take three bytes each.
+pub fn tokens_in(bytes: usize) -> u64 {
+    bytes.div_ceil(4) as u64
 }
 
 impl Message<'_> {

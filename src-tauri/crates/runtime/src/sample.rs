@@ -118,8 +118,8 @@ impl Model for Actor {
         };
         let free = Tokens {
             input: Some(0),
-            cached: 0,
             output: Some(0),
+            ..Tokens::default()
         };
         Ok((answer, free))
     }

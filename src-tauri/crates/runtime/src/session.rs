@@ -1,27 +1,32 @@
 //! A session's recorded steps: what is due next, and what a model is shown of them.
 
-use convene_protocol::{ModelError, Result, ToolState, ToolUse, TurnId, Usage};
+use convene_protocol::{ContextFill, ModelError, Result, ToolState, ToolUse, TurnId, Usage};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::{
     Entry, Host, Turn, clip,
-    model::Message,
+    model::{Message, tokens_in},
     step::{Answer, Call, Outcome, Start, Step},
     tools,
 };
 
 /// Characters of a tool's output that a watcher sees.
 const SHOWN_OUTPUT: usize = 1000;
+/// A shorter key may be a placeholder such as "ollama", which an answer can hold by chance.
+const REAL_KEY: usize = 20;
 const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
 const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
 
 pub struct Session<'a> {
     host: &'a dyn Host,
-    turn: &'a TurnId,
+    turn: &'a Turn,
     /// The steps of each other turn.
     earlier: Vec<Vec<Step>>,
     steps: Vec<Step>,
+    /// See [`Self::measured`].
+    measured: Option<u64>,
 }
 
 pub enum Next {
@@ -43,11 +48,10 @@ impl<'a> Session<'a> {
     /// Records the brief, if the turn is new.
     pub async fn open(turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
         let mut turns: Vec<(TurnId, Vec<Step>)> = Vec::new();
+        let mut measured = None;
         for entry in host.history().await? {
-            let step = Step::deserialize(&entry.body).map_err(|error| {
-                let cause = error.to_string();
-                ModelError::UnreadableHistory { cause }
-            })?;
+            let step = read(&entry.body)?;
+            measured = measure(measured, &step, entry.context);
             // A turn that was resumed after a later one moves behind it, and stays in one piece.
             let mut steps = take(&mut turns, &entry.turn);
             steps.push(step);
@@ -55,31 +59,51 @@ impl<'a> Session<'a> {
         }
         let mut session = Self {
             host,
-            turn: &turn.id,
+            turn,
+            measured,
             steps: take(&mut turns, &turn.id),
             earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
         };
         if session.steps.is_empty() {
-            let text = turn.brief.clone();
-            session.record(Step::Brief { text }).await?;
+            let (text, repair) = (turn.brief.clone(), turn.schema.is_some());
+            session.record(Step::Brief { text, repair }).await?;
         }
         Ok(session)
     }
 
     pub async fn record(&mut self, step: Step) -> Result<()> {
-        self.record_paid(step, Usage::default()).await
+        self.record_paid(step, Usage::default(), None).await
     }
 
-    pub async fn record_paid(&mut self, step: Step, usage: Usage) -> Result<()> {
-        let entry = Entry {
-            turn: self.turn.clone(),
-            usage,
-            context: None,
-            body: serde_json::to_value(&step).expect("a step is plain data"),
-        };
-        self.host.record(&entry).await?;
+    pub async fn record_paid(
+        &mut self,
+        step: Step,
+        usage: Usage,
+        context: Option<ContextFill>,
+    ) -> Result<()> {
+        let mut body = serde_json::to_value(&step).expect("a step is plain data");
+        let keys = self.turn.models.iter().filter_map(|it| it.key.as_ref());
+        for key in keys.filter(|key| key.expose().len() >= REAL_KEY) {
+            blank(&mut body, key.expose());
+        }
+        let step = read(&body)?;
+        let turn = self.turn.id.clone();
+        self.host
+            .record(&Entry {
+                turn,
+                usage,
+                context,
+                body,
+            })
+            .await?;
+        self.measured = measure(self.measured, &step, context);
         self.steps.push(step);
         Ok(())
+    }
+
+    /// Tokens in the context: the count at the latest answer, and an estimate of what came since.
+    pub fn measured(&self) -> Option<u64> {
+        self.measured
     }
 
     /// Records what the user has sent since the last model call.
@@ -131,30 +155,86 @@ impl<'a> Session<'a> {
     /// The session since it was last compacted. Every tool call in it has a result, as providers
     /// demand.
     pub fn messages(&self) -> Vec<Message<'_>> {
+        let turns = self.turns();
         let mut shown = Vec::new();
-        for steps in self.earlier.iter().chain([&self.steps]) {
+        for (at, steps) in turns.iter().enumerate() {
             let (compacted, rest) = split_at_notes(steps);
             if !compacted.is_empty() {
-                shown = compacted.iter().filter_map(from_user).collect();
+                shown = kept(&turns[..at], compacted);
             }
             shown.extend(messages(rest));
         }
         shown
     }
 
+    /// What would be left of [`Self::messages`] after compacting now, with this turn's latest
+    /// notes standing in for the new ones.
+    pub fn lasting(&self) -> Vec<Message<'_>> {
+        let mut lasting = kept(&self.turns()[..self.earlier.len()], &self.steps);
+        if let [Step::Notes { text }, ..] = split_at_notes(&self.steps).1 {
+            lasting.push(Message::User(text));
+        }
+        lasting
+    }
+
     /// Compacting would free a tenth or more. Short of that it would lose a history, and the brief
     /// would still not fit.
     pub fn can_compact(&self) -> bool {
-        let (compacted, rest) = split_at_notes(&self.steps);
-        let before = compacted.iter().filter_map(from_user);
-        let since = rest.iter().filter_map(|step| match step {
-            Step::Notes { text } => Some(Message::User(text)),
-            other => from_user(other),
-        });
-        let kept: usize = before.chain(since).map(|message| message.bytes()).sum();
-        let shown: usize = self.messages().iter().map(Message::bytes).sum();
-        kept * 10 < shown * 9
+        let bytes = |messages: Vec<Message>| messages.iter().map(Message::bytes).sum::<usize>();
+        bytes(self.lasting()) * 10 < bytes(self.messages()) * 9
     }
+
+    fn turns(&self) -> Vec<&[Step]> {
+        let turns = self.earlier.iter().chain([&self.steps]);
+        turns.map(Vec::as_slice).collect()
+    }
+}
+
+fn read(body: &Value) -> Result<Step, ModelError> {
+    Step::deserialize(body).map_err(|error| {
+        let cause = error.to_string();
+        ModelError::UnreadableHistory { cause }
+    })
+}
+
+/// A gateway can answer with its error, key and all, and a tool can come across a key in a file.
+fn blank(value: &mut Value, key: &str) {
+    match value {
+        Value::String(text) if text.contains(key) => *text = text.replace(key, "[key]"),
+        Value::Array(items) => items.iter_mut().for_each(|item| blank(item, key)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| blank(field, key)),
+        _ => {}
+    }
+}
+
+fn measure(before: Option<u64>, step: &Step, context: Option<ContextFill>) -> Option<u64> {
+    match step {
+        Step::Answer(_) => context.map(|context| context.used),
+        Step::Notes { .. } => None,
+        Step::Brief { text, .. } | Step::Message { text } | Step::Outcome(Outcome { text, .. }) => {
+            before.map(|used| used.saturating_add(tokens_in(text.len())))
+        }
+        Step::Lost | Step::Started(_) => before,
+    }
+}
+
+/// What stays word for word when a turn is compacted: every answer of the user's, and the brief and
+/// messages from the latest turn on that is no repair, since its brief holds the goal and the task.
+fn kept<'s>(earlier: &[&'s [Step]], steps: &'s [Step]) -> Vec<Message<'s>> {
+    let turns = [earlier, &[steps]].concat();
+    let repairs = |steps: &&[Step]| matches!(steps, [Step::Brief { repair: true, .. }, ..]);
+    let standing = turns.iter().rposition(|it| !repairs(it)).unwrap_or(0);
+    let mut kept = Vec::new();
+    for (at, steps) in turns.into_iter().enumerate() {
+        kept.extend(steps.iter().filter_map(|step| match step {
+            Step::Brief { text, .. } | Step::Message { text } if at >= standing => {
+                Some(Message::User(text))
+            }
+            Step::Outcome(outcome) if outcome.from_user => Some(Message::User(&outcome.text)),
+            _ => None,
+        }));
+    }
+    kept
 }
 
 /// The steps before the latest notes, and those from the notes on. Notes are taken only while no
@@ -162,13 +242,6 @@ impl<'a> Session<'a> {
 fn split_at_notes(steps: &[Step]) -> (&[Step], &[Step]) {
     let is_notes = |step: &Step| matches!(step, Step::Notes { .. });
     steps.split_at(steps.iter().rposition(is_notes).unwrap_or(0))
-}
-
-fn from_user(step: &Step) -> Option<Message<'_>> {
-    match step {
-        Step::Brief { text } | Step::Message { text } => Some(Message::User(text)),
-        _ => None,
-    }
 }
 
 fn take(turns: &mut Vec<(TurnId, Vec<Step>)>, id: &TurnId) -> Vec<Step> {
@@ -198,7 +271,7 @@ fn messages(steps: &[Step]) -> Vec<Message<'_>> {
     let mut messages = Vec::new();
     for step in steps {
         match step {
-            Step::Brief { text } | Step::Message { text } | Step::Notes { text } => {
+            Step::Brief { text, .. } | Step::Message { text } | Step::Notes { text } => {
                 messages.push(Message::User(text))
             }
             Step::Answer(answer) => {

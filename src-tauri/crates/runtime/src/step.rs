@@ -10,13 +10,16 @@ use serde_json::{Map, Value};
 pub enum Step {
     Brief {
         text: String,
+        /// It only asks for the last reply in a usable form, so the brief before it still holds.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        repair: bool,
     },
     /// From the user, while the turn ran.
     Message {
         text: String,
     },
     Answer(Answer),
-    /// A model is shown this in place of all before it, but for this turn's brief and messages.
+    /// A model is shown this in place of all before it, but for the brief and the user's words.
     Notes {
         text: String,
     },
@@ -94,6 +97,9 @@ pub struct Start {
 pub struct Outcome {
     pub text: String,
     pub failed: bool,
+    /// The user's answers, which no compaction drops.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub from_user: bool,
 }
 
 impl Answer {
@@ -127,13 +133,21 @@ impl Outcome {
         Self {
             text: text.into(),
             failed: false,
+            from_user: false,
         }
     }
 
     pub fn failed(text: impl Into<String>) -> Self {
         Self {
-            text: text.into(),
             failed: true,
+            ..Self::done(text)
+        }
+    }
+
+    pub fn answered(text: String) -> Self {
+        Self {
+            from_user: true,
+            ..Self::done(text)
         }
     }
 }

@@ -4,6 +4,7 @@ mod catalog;
 mod fetch;
 mod page;
 mod public;
+mod questions;
 
 use std::{
     path::{Component, Path},
@@ -43,7 +44,7 @@ impl<'a> Toolbox<'a> {
     pub fn new(turn: &'a Turn, host: &'a dyn Host, resolver: &'a dyn Resolver) -> Self {
         let usable = |tool: &Tool| {
             tool.access(&turn.permissions) != Access::Deny
-                && (turn.worktree.is_some() || *tool == Tool::FetchUrl)
+                && (turn.worktree.is_some() || matches!(tool, Tool::FetchUrl | Tool::AskUser))
         };
         Self {
             turn,
@@ -71,6 +72,10 @@ impl<'a> Toolbox<'a> {
             (Job::Fetch { url }, _) => {
                 let page = fetch::fetch(url, &self.turn.allowed_hosts, self.resolver).await;
                 Ok(page.map_or_else(Outcome::failed, Outcome::done))
+            }
+            (Job::Ask(questions), _) => {
+                let answers = self.host.ask(&pending.name, &questions).await?;
+                Ok(Outcome::answered(questions::answered(&questions, &answers)))
             }
             (Job::Work(work), Some(worktree)) => {
                 self.work(worktree, work, pending.started.as_ref(), session)
@@ -102,6 +107,8 @@ impl<'a> Toolbox<'a> {
     async fn permitted(&self, tool: Tool, job: &Job<'_>, name: &str) -> Result<bool> {
         let mut ask = tool.access(&self.turn.permissions) == Access::Ask;
         let action = match *job {
+            // Asking whether it may ask would be one question more.
+            Job::Ask(_) => return Ok(true),
             Job::Fetch { url } => Action::Fetch { url: url.into() },
             Job::Work(Work::Read { path, .. }) => Action::Read { path: path.into() },
             Job::Work(Work::List { path, .. } | Work::Search { path, .. }) => Action::Read {
@@ -179,7 +186,7 @@ fn command_outcome(result: &CheckResult) -> Outcome {
         Exit::TimedOut => "Timed out".to_owned(),
     };
     Outcome {
-        text: format!("{end}\n{}", result.output),
         failed: !result.passed(),
+        ..Outcome::done(format!("{end}\n{}", result.output))
     }
 }

@@ -64,6 +64,10 @@ pub enum ModelError {
     AnswerCutOff {
         model: String,
     },
+    /// It went beyond a limit that no real answer comes near.
+    AnswerTooLarge {
+        model: String,
+    },
     /// Its calls were cut off or malformed, several times in a row.
     BrokenToolCall {
         model: String,

@@ -8,10 +8,13 @@ use rig_core::{
     },
 };
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{Message, Tokens};
 use crate::step::{Answer, Call, Content, Part, Source};
+
+/// Of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
+const MAX_DEPTH: usize = 64;
 
 pub fn answer(response: &CompletionResponse) -> (Answer, Tokens) {
     let cut_off = response.finish_reason() == Some(FinishReason::Length);
@@ -41,8 +44,29 @@ pub fn answer(response: &CompletionResponse) -> (Answer, Tokens) {
             Some(_) => response.usage.output_tokens,
             None => counted(response.usage.output_tokens),
         },
+        cost: None,
     };
     (answer, tokens)
+}
+
+/// What a server with chat completions says that it charged. For the other kinds, the library's
+/// figure is only a list price of its own.
+pub fn charged(response: &CompletionResponse) -> Option<u64> {
+    let usage = &response.raw["usage"];
+    // With the user's own key behind it, OpenRouter gives only its fee as the cost.
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    let upstream = upstream.filter(|_| usage["is_byok"] == true);
+    let dollars = response.usage.cost.as_ref()?.total + upstream.unwrap_or(0.0);
+    (dollars >= 0.0).then(|| (dollars * 1e6).round() as u64)
+}
+
+fn deeper_than(levels: usize, value: &Value) -> bool {
+    let deep = |inner| deeper_than(levels - 1, inner);
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(deep),
+        Value::Object(fields) => levels == 0 || fields.values().any(deep),
+        _ => false,
+    }
 }
 
 fn part(block: &AssistantContent) -> Option<Part> {
@@ -55,18 +79,28 @@ fn part(block: &AssistantContent) -> Option<Part> {
             text: reasoning.text.clone(),
             redacted: reasoning.redacted,
         },
-        AssistantContent::ToolCall(call) => Content::Call(Call {
-            id: call.id.to_string(),
-            tool: call.function.name.to_string(),
-            arguments: call.function.arguments.clone(),
-            broken: call.function.invalid_arguments.is_some(),
-        }),
+        AssistantContent::ToolCall(call) => {
+            let arguments = &call.function.arguments;
+            let too_deep = arguments.values().any(|it| deeper_than(MAX_DEPTH - 1, it));
+            native = native.filter(|_| !too_deep);
+            Content::Call(Call {
+                id: call.id.to_string(),
+                tool: call.function.name.to_string(),
+                arguments: if too_deep {
+                    Map::new()
+                } else {
+                    arguments.clone()
+                },
+                broken: too_deep || call.function.invalid_arguments.is_some(),
+            })
+        }
         AssistantContent::Opaque(opaque) if opaque.replay => {
             native = Some(opaque.item.clone());
             Content::Opaque
         }
         _ => return None,
     };
+    let native = native.filter(|it| !deeper_than(MAX_DEPTH + 8, it));
     Some(Part { content, native })
 }
 

@@ -12,8 +12,11 @@ use rig_core::{
 };
 use serde_json::Value;
 
-use super::transport::Silence;
+use super::{context, transport::GaveUp};
 use crate::{clip, net};
+
+/// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub struct Failure {
     pub error: ModelError,
@@ -28,7 +31,10 @@ pub enum Recourse {
         after: Option<Duration>,
     },
     WithoutTools,
-    Compact,
+    /// `size` is that of the context, where the server named it.
+    Compact {
+        size: Option<u64>,
+    },
     /// The request had a schema, which may be what was refused.
     Simplify,
 }
@@ -43,7 +49,9 @@ impl From<ModelError> for Failure {
             _ => 0,
         };
         let recourse = match times {
-            _ if matches!(error, ModelError::ContextFull { .. }) => Recourse::Compact,
+            _ if matches!(error, ModelError::ContextFull { .. }) => {
+                Recourse::Compact { size: None }
+            }
             0 => Recourse::NextModel,
             _ => Recourse::Retry { times, after: None },
         };
@@ -61,6 +69,8 @@ const CONTEXT_FULL: &[&str] = &[
     "context limit",
     "prompt is too long",
     "input token count",
+    "maximum prompt length",
+    "model token limit",
     "request_too_large",
 ];
 const NO_TOOLS: &[&str] = &[
@@ -71,7 +81,21 @@ const NO_TOOLS: &[&str] = &[
     "tools param requires",
     "enable-auto-tool-choice",
 ];
-const NO_CREDIT: &[&str] = &["insufficient_quota", "credit balance"];
+const NO_CREDIT: &[&str] = &[
+    "insufficient_quota",
+    "credit balance",
+    "insufficient balance",
+    "insufficient credits",
+    "billing_error",
+    "billing_hard_limit",
+    "usage limit",
+    "spend_limit",
+    "spending limit",
+    "spending cap",
+    "key limit exceeded",
+];
+const RATE_LIMIT: &[&str] = &["rate_limit_e", "resource_exhausted"];
+const DAILY: &[&str] = &["perday", "per day", "per-day"];
 const WRONG_KEY: &[&str] = &["api key", "api_key", "api-key"];
 const NO_SUCH_MODEL: &[&str] = &["model_not_found", "not a valid model", "model not exist"];
 const SCHEMA: &[&str] = &["schema", "grammar", "response_format"];
@@ -125,6 +149,13 @@ impl Subject {
         }
     }
 
+    pub fn too_large(&self) -> ModelError {
+        match self.model.clone() {
+            model if model.is_empty() => self.wrong_service(&GaveUp::TooLarge.to_string()),
+            model => ModelError::AnswerTooLarge { model },
+        }
+    }
+
     fn explain_transport(&self, error: &http_client::Error) -> ModelError {
         let inner = match error {
             http_client::Error::Instance(inner) => inner,
@@ -133,8 +164,10 @@ impl Subject {
             }
             _ => return self.unavailable(&error.to_string()),
         };
-        if let Some(Silence(time)) = inner.downcast_ref() {
-            return self.silent(*time);
+        match inner.downcast_ref() {
+            Some(GaveUp::Silence(time)) => return self.silent(*time),
+            Some(GaveUp::TooLarge) => return self.too_large(),
+            None => {}
         }
         let cause = net::root_cause(&**inner);
         if !inner.downcast_ref().is_some_and(reqwest::Error::is_connect) {
@@ -160,6 +193,8 @@ impl Subject {
             (None, Some(status)) if lowercase.trim().is_empty() || says(&["<html"]) => {
                 format!("HTTP {status}")
             }
+            // Written anew, it spells a key as `tidy` looks for it.
+            _ if body.is_object() => body.to_string(),
             _ => response.body.clone(),
         };
         let (provider, model) = (self.provider.clone(), self.model.clone());
@@ -170,10 +205,25 @@ impl Subject {
         };
         // A path that the server lacks is a 404 too.
         let about_model = body.is_object() && says(&["model", &model.to_lowercase()]);
+        // Further on, an error may quote the request, which can be about limits too.
+        let start = clip(&lowercase, 600);
+        let begins = |phrases: &[&str]| phrases.iter().any(|phrase| start.contains(phrase));
+        let after = retry_after(response, &body);
+        // Gemini names a wait of seconds for a quota that lasts the day.
+        let for_long = after.is_some_and(|wait| wait > LONGEST_WAIT)
+            || status == 429 && says(DAILY) && retry_header(response).is_none();
         let error = match status {
+            _ if status == 402 || begins(NO_CREDIT) => ModelError::OutOfCredit { provider, cause },
+            403 if begins(&["quota"]) && !begins(WRONG_KEY) => {
+                ModelError::OutOfCredit { provider, cause }
+            }
             401 => ModelError::Unauthorized { provider },
-            _ if status == 402 || says(NO_CREDIT) => ModelError::OutOfCredit { provider, cause },
-            429 => ModelError::RateLimited { provider, cause },
+            _ if for_long => {
+                let error = ModelError::RateLimited { provider, cause };
+                let recourse = Recourse::NextModel;
+                return Failure { error, recourse };
+            }
+            _ if status == 429 || begins(RATE_LIMIT) => ModelError::RateLimited { provider, cause },
             _ if says(CONTEXT_FULL) => ModelError::ContextFull { provider, model },
             _ if says(NO_TOOLS) => return refused(Recourse::WithoutTools),
             400 | 403 if says(WRONG_KEY) => ModelError::Unauthorized { provider },
@@ -195,8 +245,10 @@ impl Subject {
             _ => self.unavailable(&message),
         };
         let mut failure = Failure::from(error);
-        if let Recourse::Retry { after, .. } = &mut failure.recourse {
-            *after = retry_after(response, &body);
+        match &mut failure.recourse {
+            Recourse::Retry { after: wait, .. } => *wait = after,
+            Recourse::Compact { size } => *size = context::named_in(&body, &message),
+            _ => {}
         }
         failure
     }
@@ -248,15 +300,18 @@ fn message(body: &Value) -> Option<&str> {
 
 /// Seconds or a date in the header; Gemini gives seconds in the body.
 fn retry_after(response: &ProviderResponseError, body: &Value) -> Option<Duration> {
-    let header = || response.headers.as_ref()?.get(RETRY_AFTER)?.to_str().ok();
     let detail = || {
         let mut details = body["error"]["details"].as_array()?.iter();
         details.find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))
     };
-    let text = header().or_else(detail)?.trim();
+    let text = retry_header(response).or_else(detail)?.trim();
     if let Ok(seconds) = text.parse() {
         return Duration::try_from_secs_f64(seconds).ok();
     }
     let date = httpdate::parse_http_date(text).ok()?;
     date.duration_since(SystemTime::now()).ok()
+}
+
+fn retry_header(response: &ProviderResponseError) -> Option<&str> {
+    response.headers.as_ref()?.get(RETRY_AFTER)?.to_str().ok()
 }

@@ -1,12 +1,12 @@
 //! A model behind one of the four provider APIs.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use convene_protocol::{ModelError, Provider, ProviderKind, Secret};
 use futures::StreamExt;
 use rig_core::{
-    DynModel, ProviderError,
+    DynModel,
     completion::{CompletionRequest, CompletionResponse, ToolDefinition},
     message::{ToolChoice, ToolName},
     operation::Completion,
@@ -23,9 +23,14 @@ use rig_core::{
     streaming::{Item, StreamEvent},
 };
 use serde_json::json;
+use tokio::sync::Notify;
+use tracing::{Dispatch, instrument::WithSubscriber};
 
 use super::{
-    Failure, Listener, Model, Piece, Request, Tokens, address, convert, failure::Subject,
+    Failure, Listener, Model, Piece, Request, Tokens, address,
+    context::{Lookup, OLLAMA_CONTEXT},
+    convert,
+    failure::Subject,
     transport::Transport,
 };
 use crate::{
@@ -34,15 +39,20 @@ use crate::{
     tools::Tool,
 };
 
-/// Ollama's own default can be as small as 4,096 tokens.
-const OLLAMA_CONTEXT: u32 = 32_768;
 /// Anthropic needs an output limit. This one is for models whose own is not known.
 const ANTHROPIC_OUTPUT: u64 = 16_384;
 const LISTING_TIME: Duration = Duration::from_secs(20);
+/// A call waits for this, and can do without it.
+const LOOKUP_TIME: Duration = Duration::from_secs(3);
+/// Of text, reasoning and tool arguments together: about a million tokens.
+const MAX_ANSWER_BYTES: usize = 4 << 20;
+const MAX_CALLS: usize = 200;
 
 pub struct Remote {
     api: Api,
     subject: Subject,
+    lookup: Lookup,
+    heard: Arc<Notify>,
 }
 
 enum Api {
@@ -75,7 +85,8 @@ impl Remote {
             address: address.clone(),
             cause: net::root_cause(&error),
         })?;
-        let http = Transport::new(client, silence);
+        let heard = Arc::new(Notify::new());
+        let http = Transport::new(client.clone(), silence, heard.clone());
         let base = url.as_str().trim_end_matches('/');
         let api = match settings.kind {
             ProviderKind::Anthropic => {
@@ -100,7 +111,18 @@ impl Remote {
             model: model.trim().to_owned(),
             key: Secret::new(key),
         };
-        Ok(Self { api, subject })
+        let lookup = Lookup {
+            client,
+            kind: settings.kind,
+            base: base.to_owned(),
+            key: Secret::new(key),
+        };
+        Ok(Self {
+            api,
+            subject,
+            lookup,
+            heard,
+        })
     }
 
     pub async fn list_models(&self) -> Result<Vec<String>, ModelError> {
@@ -112,7 +134,7 @@ impl Remote {
                 Api::Ollama(api) => api.list_models().await,
             }
         };
-        match tokio::time::timeout(LISTING_TIME, listing).await {
+        match tokio::time::timeout(LISTING_TIME, unlogged(listing)).await {
             Ok(Ok(list)) => Ok(list.data.into_iter().map(|model| model.id).collect()),
             Ok(Err(error)) => Err(self.subject.explain(&error, false).error),
             Err(_) => Err(self.subject.silent(LISTING_TIME)),
@@ -150,7 +172,8 @@ impl Remote {
             Api::Gemini(api) => api.completion(name.trim_start_matches("models/")).erase(),
             Api::Ollama(api) => {
                 // Left to itself, it drops what does not fit and says nothing.
-                let options = json!({"num_ctx": OLLAMA_CONTEXT, "truncate": false, "shift": false});
+                let size = request.context.unwrap_or(OLLAMA_CONTEXT);
+                let options = json!({"num_ctx": size, "truncate": false, "shift": false});
                 wire = wire.additional_params(options);
                 api.native_completion(name).erase()
             }
@@ -162,19 +185,38 @@ impl Remote {
         &self,
         request: &Request<'_>,
         hear: &mut Listener<'_>,
-    ) -> Result<CompletionResponse, ProviderError> {
+    ) -> Result<CompletionResponse, Failure> {
+        let explain = |error| self.subject.explain(&error, request.schema.is_some());
         let (model, request) = self.prepare(request);
-        let mut stream = model.stream(request)?;
-        while let Some(item) = stream.next().await {
-            match item? {
-                Item::Event(StreamEvent::Text { text, .. }) => hear(Piece::Text(&text)),
-                Item::Event(
+        let mut stream = model.stream(request).map_err(explain)?;
+        let mut bytes = 0;
+        loop {
+            let item = tokio::select! {
+                item = unlogged(stream.next()) => item,
+                () = self.heard.notified() => {
+                    hear(Piece::Unseen(""));
+                    continue;
+                }
+            };
+            let piece = match &item.transpose().map_err(explain)? {
+                Some(Item::Event(StreamEvent::Text { text, .. })) => {
+                    hear(Piece::Text(text));
+                    text.len()
+                }
+                Some(Item::Event(
                     StreamEvent::Reasoning { text, .. } | StreamEvent::Arguments { json: text, .. },
-                ) => hear(Piece::Unseen(&text)),
-                _ => {}
+                )) => {
+                    hear(Piece::Unseen(text));
+                    text.len()
+                }
+                Some(_) => 0,
+                None => return unlogged(stream.finish()).await.map_err(explain),
+            };
+            bytes += piece;
+            if bytes > MAX_ANSWER_BYTES {
+                return Err(self.subject.too_large().into());
             }
         }
-        stream.finish().await
     }
 }
 
@@ -185,14 +227,31 @@ impl Model for Remote {
         request: &Request<'_>,
         hear: &mut Listener<'_>,
     ) -> Result<(Answer, Tokens), Failure> {
-        let response = self.stream(request, hear).await;
-        let constrained = request.schema.is_some();
-        let response = response.map_err(|error| self.subject.explain(&error, constrained))?;
-        match self.subject.explain_finish(&response) {
-            Some(failure) => Err(failure),
-            None => Ok(convert::answer(&response)),
+        let response = self.stream(request, hear).await?;
+        if let Some(failure) = self.subject.explain_finish(&response) {
+            return Err(failure);
         }
+        let (answer, mut tokens) = convert::answer(&response);
+        if answer.calls().count() > MAX_CALLS {
+            return Err(self.subject.too_large().into());
+        }
+        if matches!(self.api, Api::Openai(_)) {
+            tokens.cost = convert::charged(&response);
+        }
+        Ok((answer, tokens))
     }
+
+    async fn context_size(&self) -> Option<u64> {
+        let size = self.lookup.size(&self.subject.model);
+        let told = tokio::time::timeout(LOOKUP_TIME, size).await.ok().flatten();
+        // Ollama's is whatever we ask for.
+        told.or(matches!(self.api, Api::Ollama(_)).then_some(OLLAMA_CONTEXT))
+    }
+}
+
+/// The library logs a server's errors as they come, with any key that they echo.
+fn unlogged<F: Future>(future: F) -> impl Future<Output = F::Output> {
+    future.with_subscriber(Dispatch::none())
 }
 
 /// Chat completions, as forgiving as the servers that copy them need.

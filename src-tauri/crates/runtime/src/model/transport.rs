@@ -1,48 +1,74 @@
 //! The HTTP client under the client library. It watches the bytes, which the library does not:
-//! for silence, for a stream without end, and for what only keeps the connection alive.
+//! for silence, for a body without end, and for what only keeps the connection alive.
 
-use std::{fmt, io, time::Duration};
+use std::{fmt, io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures::{StreamExt, stream};
+use futures::{future, stream};
 use reqwest::header::{CONTENT_TYPE, HeaderValue};
 use rig_core::http_client::{
     BoxedStream, Error, HttpClientExt, LazyBody, MultipartForm, Request, Response, Result,
     StreamingResponse, framing::SseFramer,
 };
-use rig_reqwest::ReqwestClient;
 use serde_json::Value;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout, timeout_at},
+};
 
 /// Usage follows the finish reason, but some servers then leave the socket open and say no more.
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
 /// Each token comes wrapped in some 300 bytes, so this is about twice the longest real answer.
 const MAX_STREAM_BYTES: usize = 64 << 20;
+/// Of a line or an event. Some providers send a whole tool call in one.
+const MAX_EVENT_BYTES: usize = 4 << 20;
+/// Of a list of models.
+const MAX_DOCUMENT_BYTES: usize = 16 << 20;
+const MAX_ERROR_BYTES: usize = 64 << 10;
+/// Keep-alives stretch the time for silence by this factor, and no further: a gateway goes on
+/// sending them for a model that is stuck.
+const KEPT_ALIVE: u32 = 6;
 
 #[derive(Clone)]
 pub struct Transport {
-    client: ReqwestClient,
+    client: reqwest::Client,
     silence: Duration,
     google_key: Option<HeaderValue>,
+    /// Told of any bytes that arrive in a stream.
+    heard: Arc<Notify>,
 }
 
+/// Why we stopped reading.
 #[derive(Debug)]
-pub struct Silence(pub Duration);
+pub enum GaveUp {
+    Silence(Duration),
+    TooLarge,
+}
 
-impl fmt::Display for Silence {
+impl fmt::Display for GaveUp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "nothing arrived for {:?}", self.0)
+        match self {
+            Self::Silence(time) => write!(f, "nothing arrived for {time:?}"),
+            Self::TooLarge => write!(f, "its answer is too large"),
+        }
     }
 }
 
-impl std::error::Error for Silence {}
+impl std::error::Error for GaveUp {}
+
+impl From<GaveUp> for Error {
+    fn from(why: GaveUp) -> Self {
+        Self::instance(why)
+    }
+}
 
 impl Transport {
-    pub fn new(client: reqwest::Client, silence: Duration) -> Self {
+    pub fn new(client: reqwest::Client, silence: Duration, heard: Arc<Notify>) -> Self {
         Self {
-            client: client.into(),
+            client,
             silence,
             google_key: None,
+            heard,
         }
     }
 
@@ -56,15 +82,16 @@ impl Transport {
         Self { google_key, ..self }
     }
 
-    fn sign<T>(&self, mut request: Request<T>) -> Request<T> {
+    fn sign(&self, request: Request<impl Into<Bytes>>) -> reqwest::RequestBuilder {
+        let (mut head, body) = request.into_parts();
+        let uri = head.uri.to_string();
+        let mut url = uri.as_str();
         if let Some(key) = &self.google_key {
-            request.headers_mut().insert("x-goog-api-key", key.clone());
-            let uri = request.uri().to_string();
-            if let Some(Ok(uri)) = uri.strip_suffix("&key=").map(str::parse) {
-                *request.uri_mut() = uri;
-            }
+            head.headers.insert("x-goog-api-key", key.clone());
+            url = url.strip_suffix("&key=").unwrap_or(url);
         }
-        request
+        let request = self.client.request(head.method, url);
+        request.headers(head.headers).body(body.into())
     }
 }
 
@@ -77,17 +104,22 @@ impl HttpClientExt for Transport {
         T: Into<Bytes> + Send,
         U: From<Bytes> + Send + 'static,
     {
-        self.client.send(self.sign(request))
+        let request = self.sign(request);
+        async move {
+            Ok(accepted(request).await?.map(|response| {
+                Box::pin(async { Ok(U::from(document(response).await?)) }) as LazyBody<U>
+            }))
+        }
     }
 
     fn send_multipart<U>(
         &self,
-        request: Request<MultipartForm>,
+        _: Request<MultipartForm>,
     ) -> impl Future<Output = Result<Response<LazyBody<U>>>> + Send + 'static
     where
         U: From<Bytes> + Send + 'static,
     {
-        self.client.send_multipart(self.sign(request))
+        future::err(Error::instance(io::Error::from(io::ErrorKind::Unsupported)))
     }
 
     async fn send_streaming<T>(&self, request: Request<T>) -> Result<StreamingResponse>
@@ -95,20 +127,22 @@ impl HttpClientExt for Transport {
         T: Into<Bytes> + Send,
     {
         let silence = self.silence;
-        let response = timeout(silence, self.client.send_streaming(self.sign(request))).await;
-        let response = response.map_err(|_| Error::instance(Silence(silence)))??;
+        let response = timeout(silence, accepted(self.sign(request))).await;
+        let response = response.map_err(|_| GaveUp::Silence(silence))??;
         let kind = response.headers().get(CONTENT_TYPE);
-        let page = kind.filter(|kind| kind.as_bytes().starts_with(b"text/html"));
-        if let Some(kind) = page.filter(|_| response.status().is_success()) {
-            return Err(Error::InvalidContentType(kind.clone()));
+        if let Some(page) = kind.filter(|kind| kind.as_bytes().starts_with(b"text/html")) {
+            return Err(Error::InvalidContentType(page.clone()));
         }
         let events = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         Ok(response.map(|body| {
             let watched = Watched {
                 body,
                 silence,
+                heard: self.heard.clone(),
                 events: events.then(SseFramer::new),
+                line: Vec::new(),
                 bytes: 0,
+                spoke_at: Instant::now(),
                 closes_at: None,
             };
             Box::pin(stream::try_unfold(watched, Watched::next)) as BoxedStream
@@ -116,44 +150,116 @@ impl HttpClientExt for Transport {
     }
 }
 
+/// The head of a successful response, with the body still to be read.
+async fn accepted(request: reqwest::RequestBuilder) -> Result<Response<reqwest::Response>> {
+    let mut response = request.send().await.map_err(Error::instance)?;
+    let (status, headers) = (response.status(), response.headers().clone());
+    if !status.is_success() {
+        let mut body = Vec::new();
+        // The status says enough where the body breaks off.
+        while body.len() < MAX_ERROR_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend(chunk);
+        }
+        let body = String::from_utf8_lossy(&body).into_owned();
+        return Err(Error::non_success_with_details(status, headers, body));
+    }
+    let mut head = Response::new(response);
+    *head.status_mut() = status;
+    *head.headers_mut() = headers;
+    Ok(head)
+}
+
+/// A body that is read whole.
+pub async fn document(mut response: reqwest::Response) -> Result<Bytes> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(Error::instance)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_DOCUMENT_BYTES {
+            return Err(GaveUp::TooLarge.into());
+        }
+    }
+    Ok(body.into())
+}
+
 struct Watched {
-    body: BoxedStream,
+    body: reqwest::Response,
     silence: Duration,
+    heard: Arc<Notify>,
     events: Option<SseFramer>,
+    /// Held until it ends, because the framers search an unfinished line again at every chunk.
+    line: Vec<u8>,
     bytes: usize,
+    /// When it last sent more than a keep-alive.
+    spoke_at: Instant,
     /// Set once the answer is whole.
     closes_at: Option<Instant>,
 }
 
 impl Watched {
     async fn next(mut self) -> Result<Option<(Bytes, Self)>> {
-        let deadline = self.closes_at.unwrap_or(Instant::now() + self.silence);
-        let chunk = match timeout_at(deadline, self.body.next()).await {
-            Ok(Some(Ok(chunk))) => chunk,
-            Ok(None) => return Ok(None),
-            _ if self.closes_at.is_some() => return Ok(None),
-            Ok(Some(Err(error))) => return Err(error),
-            Err(_) => return Err(Error::instance(Silence(self.silence))),
+        let lines = match self.chunk().await? {
+            Some(chunk) => self.whole_lines(&chunk)?,
+            None if self.line.is_empty() => return Ok(None),
+            None => std::mem::take(&mut self.line),
         };
-        self.bytes += chunk.len();
-        if self.bytes > MAX_STREAM_BYTES {
-            return Err(Error::instance(io::Error::other("the answer has no end")));
-        }
         let Some(events) = &mut self.events else {
-            return Ok(Some((chunk, self)));
+            if !lines.trim_ascii().is_empty() {
+                self.spoke_at = Instant::now();
+            }
+            return Ok(Some((lines.into(), self)));
         };
         let mut kept = String::new();
         // The library reads only an event's data, and takes a comment there for a broken chunk.
-        for event in events.push(&chunk) {
-            if event.data.trim_start().starts_with(':') {
+        for event in events.push(&lines) {
+            if event.event == "ping" || event.data.trim_start().starts_with(':') {
                 continue;
             }
+            self.spoke_at = Instant::now();
             if self.closes_at.is_none() && finishes(&event.data) {
                 self.closes_at = Some(Instant::now() + WAIT_FOR_USAGE);
             }
             kept.extend(["data: ", &event.data.replace('\n', "\ndata: "), "\n\n"]);
         }
+        if events.pending() > MAX_EVENT_BYTES {
+            return Err(GaveUp::TooLarge.into());
+        }
         Ok(Some((kept.into(), self)))
+    }
+
+    async fn chunk(&mut self) -> Result<Option<Bytes>> {
+        let kept_alive = self.silence * KEPT_ALIVE;
+        if self.closes_at.is_none() && self.spoke_at.elapsed() > kept_alive {
+            return Err(GaveUp::Silence(kept_alive).into());
+        }
+        let deadline = self.closes_at.unwrap_or(Instant::now() + self.silence);
+        match timeout_at(deadline, self.body.chunk()).await {
+            Ok(Ok(chunk)) => {
+                self.heard.notify_one();
+                Ok(chunk)
+            }
+            _ if self.closes_at.is_some() => Ok(None),
+            Ok(Err(error)) => Err(Error::instance(error)),
+            Err(_) => Err(GaveUp::Silence(self.silence).into()),
+        }
+    }
+
+    fn whole_lines(&mut self, chunk: &[u8]) -> Result<Vec<u8>> {
+        self.bytes += chunk.len();
+        let ends = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let grown = self.line.len() + chunk.iter().position(ends).unwrap_or(chunk.len());
+        if self.bytes > MAX_STREAM_BYTES || grown > MAX_EVENT_BYTES {
+            return Err(GaveUp::TooLarge.into());
+        }
+        let (whole, rest) = chunk.split_at(chunk.iter().rposition(ends).map_or(0, |at| at + 1));
+        let mut lines = Vec::new();
+        if !whole.is_empty() {
+            lines = std::mem::take(&mut self.line);
+            lines.extend_from_slice(whole);
+        }
+        self.line.extend_from_slice(rest);
+        Ok(lines)
     }
 }
 

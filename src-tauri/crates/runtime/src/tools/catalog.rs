@@ -2,9 +2,10 @@
 //!
 //! Every word here is sent with every request, so there are few.
 
-use convene_protocol::{Access, Permissions};
+use convene_protocol::{Access, Permissions, Question};
 use serde_json::{Map, Value, json};
 
+use super::questions;
 use crate::{clip, step::Call};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,11 +17,13 @@ pub enum Tool {
     EditFile,
     RunCommand,
     FetchUrl,
+    AskUser,
 }
 
 pub enum Job<'a> {
     Work(Work<'a>),
     Fetch { url: &'a str },
+    Ask(Vec<Question>),
 }
 
 /// What needs a worktree.
@@ -53,7 +56,7 @@ pub enum Work<'a> {
 }
 
 impl Tool {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::ReadFile,
         Self::ListFiles,
         Self::Search,
@@ -61,6 +64,7 @@ impl Tool {
         Self::EditFile,
         Self::RunCommand,
         Self::FetchUrl,
+        Self::AskUser,
     ];
 
     pub fn name(self) -> &'static str {
@@ -72,6 +76,7 @@ impl Tool {
             Self::EditFile => "edit_file",
             Self::RunCommand => "run_command",
             Self::FetchUrl => "fetch_url",
+            Self::AskUser => "ask_user",
         }
     }
 
@@ -90,6 +95,7 @@ impl Tool {
             }
             Self::RunCommand => "Run a shell command in the project root. It gets no input.",
             Self::FetchUrl => "Get a web page as text.",
+            Self::AskUser => "Ask the user what only they can decide, all at once.",
         }
     }
 
@@ -102,6 +108,7 @@ impl Tool {
             Self::EditFile => (&["path", "old", "new"], &[]),
             Self::RunCommand => (&["command"], &[]),
             Self::FetchUrl => (&["url"], &[]),
+            Self::AskUser => return questions::schema(),
         };
         let property = |name: &&str| match *name {
             "first_line" | "lines" => (name.to_string(), json!({"type": "integer"})),
@@ -117,6 +124,7 @@ impl Tool {
             Self::WriteFile | Self::EditFile => permissions.write,
             Self::RunCommand => permissions.commands,
             Self::FetchUrl => permissions.web,
+            Self::AskUser => permissions.questions,
         }
     }
 
@@ -136,6 +144,7 @@ impl Tool {
         };
         Ok(Job::Work(match self {
             Self::FetchUrl => return Ok(Job::Fetch { url: text("url")? }),
+            Self::AskUser => return questions::read(arguments).map(Job::Ask),
             Self::ReadFile => Work::Read {
                 path: text("path")?,
                 first: number("first_line")?,
@@ -167,6 +176,10 @@ impl Tool {
 
 /// What a call is about, for a watcher.
 pub fn subject(call: &Call) -> String {
+    if call.tool == Tool::AskUser.name() {
+        let questions = questions::read(&call.arguments).unwrap_or_default();
+        return clip(questions.first().map_or("", |first| &first.text), 500);
+    }
     let names = ["command", "url", "pattern", "glob", "path"];
     let argument = |name: &&str| call.arguments.get(*name)?.as_str();
     let subject = names.iter().filter_map(argument).find(|it| !it.is_empty());
