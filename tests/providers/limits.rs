@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use crate::{
     host::{Desk, QUICK, TestHost, endpoint, passes_with, turn},
     server::{DONE, Response, Server, delta, event, finish, text},
+    tools::calling,
 };
 
 fn call(arguments: &str) -> String {
@@ -20,9 +21,10 @@ fn call(arguments: &str) -> String {
 
 #[tokio::test]
 async fn an_answer_without_end_is_dropped_and_not_asked_for_again() {
-    use ProviderKind::{Ollama, Openai};
+    use ProviderKind::{Anthropic, Ollama, Openai};
     let much = "x".repeat(1 << 16);
     let arguments = json!({"tool_calls": [{"index": 0, "function": {"arguments": much}}]});
+    let deep_input = json!({"index": 0, "delta": {"partial_json": "[".repeat(129)}});
     let lines = Response::new(200, &["Content-Type: application/x-ndjson"], "{");
     let events = |start: &str| Response::events([start.to_owned()]);
     let cases = [
@@ -37,6 +39,9 @@ async fn an_answer_without_end_is_dropped_and_not_asked_for_again() {
         ),
         (Openai, events("data: ").then_for_ever(much.clone())),
         (Openai, events("").then_for_ever(format!("data: {much}\n"))),
+        (Openai, events(&call(&"[".repeat(100_000)))),
+        (Openai, events("").then_for_ever(call("["))),
+        (Anthropic, events(&event(deep_input))),
         (Ollama, lines.then_for_ever(much.clone())),
     ];
     for (at, (kind, response)) in cases.into_iter().enumerate() {
@@ -58,6 +63,15 @@ async fn a_long_answer_within_the_limits_arrives_whole() {
     let long = "word ".repeat(600_000);
     let server = Server::start([Response::says(&long)]).await;
     assert!(TestHost::default().text(&turn(&server.url())).await == long);
+}
+
+#[tokio::test]
+async fn brackets_inside_a_string_are_no_nesting() {
+    let content = format!("\"{}", "[".repeat(1000));
+    let write = ("write_file", json!({"path": "c.txt", "content": content}));
+    let (desk, server) = (Desk::new().await, calling(vec![write]).await);
+    TestHost::default().text(&desk.turn(&server.url())).await;
+    assert_eq!(desk.file("c.txt"), Some(content));
 }
 
 #[tokio::test]
@@ -93,13 +107,9 @@ async fn an_error_or_a_list_without_end_is_not_read_to_it() {
 
 #[tokio::test]
 async fn arguments_nested_too_deep_never_run_and_leave_a_history_that_reads() {
-    for (depth, closed) in [(64, true), (125, true), (100_000, true), (100_000, false)] {
-        let end = if closed {
-            "]".repeat(depth) + "}"
-        } else {
-            String::new()
-        };
-        let deep = call(&format!(r#"{{"url":{}{end}"#, "[".repeat(depth)));
+    for depth in [64, 125] {
+        let (start, end) = ("[".repeat(depth), "]".repeat(depth));
+        let deep = call(&format!(r#"{{"url":{start}{end}}}"#));
         let first = Response::events([deep, finish("tool_calls"), DONE.into()]);
         let (server, host) = (
             Server::start([first, Response::says("ok")]).await,

@@ -4,6 +4,7 @@ mod address;
 mod context;
 mod convert;
 mod failure;
+mod nesting;
 mod remote;
 mod transport;
 

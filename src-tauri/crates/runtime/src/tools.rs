@@ -11,7 +11,7 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use convene_protocol::{Access, Action, CheckResult, Exit, Language, Result, Sandbox};
+use convene_protocol::{Access, Action, CheckResult, Exit, FolderError, Language, Result, Sandbox};
 use convene_workspace::{Purpose, Worktree};
 
 use crate::{
@@ -157,6 +157,9 @@ impl<'a> Toolbox<'a> {
                 session.record(Step::Started(Start::default())).await?;
                 return Ok(match worktree.run(command, Purpose::Agent).await {
                     Ok(result) => command_outcome(&result),
+                    Err(error @ (FolderError::Io { .. } | FolderError::Git { .. })) => {
+                        return Err(error.into());
+                    }
                     Err(error) => {
                         let words = convene_i18n::Words::of(Language::En);
                         Outcome::failed(words.error(&error.into()))
@@ -164,7 +167,10 @@ impl<'a> Toolbox<'a> {
                 });
             }
         };
-        Ok(result.map_or_else(|error| Outcome::failed(error.0), Outcome::done))
+        Ok(match result {
+            Ok(text) => Outcome::done(text),
+            Err(error) => Outcome::failed(error.refusal()?),
+        })
     }
 }
 

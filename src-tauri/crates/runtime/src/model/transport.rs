@@ -16,6 +16,8 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
+use super::nesting::Nesting;
+
 /// Usage follows the finish reason, but some servers then leave the socket open and say no more.
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
 /// Each token comes wrapped in some 300 bytes, so this is about twice the longest real answer.
@@ -140,6 +142,7 @@ impl HttpClientExt for Transport {
                 silence,
                 heard: self.heard.clone(),
                 events: events.then(SseFramer::new),
+                nesting: Nesting::default(),
                 line: Vec::new(),
                 bytes: 0,
                 spoke_at: Instant::now(),
@@ -188,6 +191,7 @@ struct Watched {
     silence: Duration,
     heard: Arc<Notify>,
     events: Option<SseFramer>,
+    nesting: Nesting,
     /// Held until it ends, because the framers search an unfinished line again at every chunk.
     line: Vec<u8>,
     bytes: usize,
@@ -205,27 +209,41 @@ impl Watched {
             None => std::mem::take(&mut self.line),
         };
         let Some(events) = &mut self.events else {
-            if !lines.trim_ascii().is_empty() {
-                self.spoke_at = Instant::now();
+            for line in lines.split(|byte| *byte == b'\n') {
+                if !line.trim_ascii().is_empty() {
+                    // Events can come under another content type.
+                    self.see(line.strip_prefix(b"data:").unwrap_or(line))?;
+                }
             }
             return Ok(Some((lines.into(), self)));
         };
-        let mut kept = String::new();
-        // The library reads only an event's data, and takes a comment there for a broken chunk.
-        for event in events.push(&lines) {
-            if event.event == "ping" || event.data.trim_start().starts_with(':') {
-                continue;
-            }
-            self.spoke_at = Instant::now();
-            if self.closes_at.is_none() && finishes(&event.data) {
-                self.closes_at = Some(Instant::now() + WAIT_FOR_USAGE);
-            }
-            kept.extend(["data: ", &event.data.replace('\n', "\ndata: "), "\n\n"]);
-        }
+        let whole = Vec::from_iter(events.push(&lines));
         if events.pending() > MAX_EVENT_BYTES {
             return Err(GaveUp::TooLarge.into());
         }
+        let mut kept = String::new();
+        // The library reads only an event's data, and takes a comment there for a broken chunk.
+        for event in whole {
+            if event.event == "ping" || event.data.trim_start().starts_with(':') {
+                continue;
+            }
+            self.see(event.data.as_bytes())?;
+            kept.extend(["data: ", &event.data.replace('\n', "\ndata: "), "\n\n"]);
+        }
         Ok(Some((kept.into(), self)))
+    }
+
+    /// What is not JSON is left for the library to refuse.
+    fn see(&mut self, data: &[u8]) -> Result<()> {
+        let chunk: Value = serde_json::from_slice(data).unwrap_or_default();
+        self.spoke_at = Instant::now();
+        if self.closes_at.is_none() && finishes(&chunk) {
+            self.closes_at = Some(Instant::now() + WAIT_FOR_USAGE);
+        }
+        match self.nesting.too_deep(&chunk) {
+            true => Err(GaveUp::TooLarge.into()),
+            false => Ok(()),
+        }
     }
 
     async fn chunk(&mut self) -> Result<Option<Bytes>> {
@@ -263,8 +281,7 @@ impl Watched {
     }
 }
 
-fn finishes(data: &str) -> bool {
-    let chunk: Value = serde_json::from_str(data).unwrap_or_default();
+fn finishes(chunk: &Value) -> bool {
     let reason = |at| chunk.pointer(at).and_then(Value::as_str);
     let reason = reason("/choices/0/finish_reason").or(reason("/candidates/0/finishReason"));
     reason.is_some_and(|reason| !reason.is_empty())

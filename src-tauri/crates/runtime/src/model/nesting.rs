@@ -1,0 +1,64 @@
+//! How deep the JSON text of streamed tool calls goes. The client library mends arguments that
+//! do not parse, in memory that grows with the square of their depth, so it must not see deep ones.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+/// No parser here reads more.
+const MAX_DEPTH: usize = 128;
+
+/// By each call's index in the stream.
+#[derive(Default)]
+pub struct Nesting(HashMap<Option<u64>, Scan>);
+
+#[derive(Default)]
+struct Scan {
+    id: String,
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Nesting {
+    /// Takes a stream's next chunk: of chat completions, of Anthropic or of Ollama.
+    pub fn too_deep(&mut self, chunk: &Value) -> bool {
+        let lists = ["/choices/0/delta", "/choices/0/message", "/message"];
+        let list = |at: &&str| chunk.pointer(at)?["tool_calls"].as_array();
+        let mut calls = lists.iter().filter_map(list).flatten();
+        calls.any(|call| self.add(call, &call["function"]["arguments"]))
+            || self.add(chunk, &chunk["delta"]["partial_json"])
+    }
+
+    fn add(&mut self, call: &Value, fragment: &Value) -> bool {
+        let Some(fragment) = fragment.as_str() else {
+            return false;
+        };
+        let scan = self.0.entry(call["index"].as_u64()).or_default();
+        // Some servers give every call the same index.
+        if let Some(id) = call["id"]
+            .as_str()
+            .filter(|id| !id.is_empty() && *id != scan.id)
+        {
+            *scan = Scan {
+                id: id.to_owned(),
+                ..Scan::default()
+            };
+        }
+        fragment.bytes().any(|byte| scan.step(byte) > MAX_DEPTH)
+    }
+}
+
+impl Scan {
+    fn step(&mut self, byte: u8) -> usize {
+        match byte {
+            _ if self.escaped => self.escaped = false,
+            b'"' => self.in_string = !self.in_string,
+            _ if self.in_string => self.escaped = byte == b'\\',
+            b'[' | b'{' => self.depth += 1,
+            b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+            _ => {}
+        }
+        self.depth
+    }
+}
