@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use convene_protocol::{
-    AgentCard, AgentId, Change, ChatId, Error, Machine, Preferences, Provider, Result, Role,
-    RoleDefaults, Team, TeamCard, TeamId, Timestamp, Workspace,
+    Agent, AgentCard, AgentId, Change, ChatId, Error, Machine, ModelRef, Preferences, Provider,
+    Result, Role, RoleDefaults, Team, TeamCard, TeamId, TeamOrigin, Timestamp, Workspace,
     command::{GetMachine, GetProviders, GetRoles, GetWorkspace, PreferencesSave},
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use crate::{bridge::call, format, panel::Comment, updates::watch};
+use crate::{bridge::call, format, panel::Comment, updates::watch, words::named};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -27,6 +27,10 @@ pub enum Page {
 pub struct Unsent {
     pub message: ArcRwSignal<String>,
     pub comments: ArcRwSignal<Vec<Comment>>,
+}
+
+pub fn is_sample(team: &Team) -> bool {
+    matches!(team.origin, TeamOrigin::Sample { .. })
 }
 
 #[derive(Clone, Copy)]
@@ -132,6 +136,30 @@ impl App {
         self.workspace
             .with(|all| all.as_ref().map(|all| all.agents.clone()))
             .unwrap_or_default()
+    }
+
+    /// Whether the sample's script speaks for it, so that it can do no other work.
+    pub fn is_scripted(self, agent: &Agent) -> bool {
+        let providers = self.providers.read();
+        let is_connected = |model: &ModelRef| providers.iter().any(|one| one.id == model.provider);
+        let seats_it =
+            |card: &TeamCard| is_sample(&card.team) && card.team.member_ids.contains(&agent.id);
+        let workspace = self.workspace.read();
+        !agent.settings.models.iter().any(is_connected)
+            && workspace.iter().flat_map(|all| &all.teams).any(seats_it)
+    }
+
+    /// Its role and the model that it calls first.
+    pub fn describe(self, agent: &Agent) -> String {
+        let model = match agent.settings.models.first() {
+            _ if self.is_scripted(agent) => t!("chat.scripted"),
+            Some(first) => first.model.clone(),
+            None => t!("agents.no_model"),
+        };
+        format::caption([
+            Some(named("agents.role_", agent.settings.role)),
+            Some(model),
+        ])
     }
 
     pub fn team(self, id: &TeamId) -> Option<Team> {

@@ -1,5 +1,5 @@
 use convene_protocol::{
-    BoundMember, Need,
+    BoundMember, Need, Outcome,
     command::{AgentAbort, AgentRun, RunConverge, TeamSend},
 };
 use leptos::{ev::KeyboardEvent, prelude::*};
@@ -77,8 +77,12 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     };
 
     let working = chat.part(|run| {
+        let status = (run.status.outcome, &run.status.need);
         !run.driven_elsewhere
-            && (run.status.outcome.is_none() || run.status.need == Some(Need::Permission))
+            && matches!(
+                status,
+                (None, _) | (Some(Outcome::Waiting), Some(Need::Permission))
+            )
     });
     // When the controller suggests it, the log has the button.
     let can_converge = chat.part(|run| run.can_converge && run.status.need != Some(Need::Converge));

@@ -7,7 +7,10 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::message::{Said, Tools};
+use super::{
+    Chat,
+    message::{Said, Tools},
+};
 use crate::{
     components::{Icon, Markdown},
     format,
@@ -105,19 +108,19 @@ impl LiveTurns {
             .map(|turn| turn.1.clone())
     }
 
-    pub(super) fn view(self) -> impl IntoView {
+    pub(super) fn view(self, chat: Chat) -> impl IntoView {
         view! {
             <For
                 each=move || self.turns.get()
                 key=|(id, _)| id.clone()
-                children=|(_, turn)| view! { <Streaming turn=turn.into() /> }
+                children=move |(_, turn)| view! { <Streaming chat turn=turn.into() /> }
             />
         }
     }
 }
 
 #[component]
-fn Streaming(turn: RwSignal<LiveTurn>) -> impl IntoView {
+fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>) -> impl IntoView {
     let LiveTurn {
         turn: id,
         speaker,
@@ -133,7 +136,12 @@ fn Streaming(turn: RwSignal<LiveTurn>) -> impl IntoView {
     });
     let tools = Memo::<Vec<ToolUse>>::new(move |_| turn.read().tools.clone());
     let state = Memo::new(move |_| turn.read().state.clone());
+    let asks = chat.part({
+        let id = id.clone();
+        move |run| run.requests.iter().any(|request| request.turn == id)
+    });
     let doing = move || match state.get() {
+        _ if asks.get() => t!("chat.asking"),
         LiveState::Queued => t!("chat.queued"),
         LiveState::Working => named("chat.doing_", kind),
         LiveState::Retrying { error, at } => {
@@ -150,10 +158,10 @@ fn Streaming(turn: RwSignal<LiveTurn>) -> impl IntoView {
             <Tools turn=id tools />
             <div
                 class="doing"
-                class:warn=move || matches!(*state.read(), LiveState::Retrying { .. })
+                class:warn=move || asks.get() || matches!(*state.read(), LiveState::Retrying { .. })
                 data-test="doing"
             >
-                {Icon::Spinner.view()}
+                {move || if asks.get() { Icon::Bell } else { Icon::Spinner }.view().into_any()}
                 <span>{doing}</span>
             </div>
         </Said>

@@ -8,7 +8,11 @@ use leptos::{
 use wasm_bindgen::prelude::*;
 use web_sys::{Element, ResizeObserver};
 
-use super::{Chat, message::StoredMessage, prompts::Prompts};
+use super::{
+    Chat,
+    message::{StoredMessage, leads_to},
+    prompts::Prompts,
+};
 use crate::{
     components::{Button, Icon, Problem},
     operation::Operation,
@@ -119,12 +123,13 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
     });
     let message = move |seq| {
         let messages = chat.messages.read_untracked();
-        let message = messages
-            .iter()
-            .flatten()
-            .find(|message| message.seq == seq)?
-            .clone();
-        Some(view! { <StoredMessage chat message /> })
+        let messages = messages.as_ref()?;
+        let at = messages.iter().position(|message| message.seq == seq)?;
+        let message = messages[at].clone();
+        let joined = messages[..at]
+            .last()
+            .is_some_and(|before| leads_to(before, &message));
+        Some(view! { <StoredMessage chat message joined /> })
     };
 
     view! {
@@ -154,7 +159,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                     <div class="messages" role="log" aria-label=t!("chat.messages")>
                         <For each=move || seqs.get() key=|seq| *seq children=message />
                     </div>
-                    {chat.live.view()}
+                    {chat.live.view(chat)}
                     <Prompts chat />
                     <Problem error=chat.error />
                 </div>

@@ -11,8 +11,27 @@ use crate::{
     words::words,
 };
 
+/// Whether `card` is the plan or report that `reply` introduces, so that one name does for both.
+pub fn leads_to(reply: &Message, card: &Message) -> bool {
+    let MessageBody::Reply {
+        speaker,
+        task,
+        text,
+        ..
+    } = &reply.body
+    else {
+        return false;
+    };
+    let same_subject = match &card.body {
+        MessageBody::Plan { .. } => task.is_none(),
+        MessageBody::Report { checked, .. } => task.as_ref() == Some(&checked.report.task_id),
+        _ => false,
+    };
+    same_subject && card.body.speaker() == Some(speaker) && !text.trim().is_empty()
+}
+
 #[component]
-pub fn StoredMessage(chat: Chat, message: Message) -> impl IntoView {
+pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoView {
     let Message { run, at, body, .. } = message;
     match body {
         MessageBody::User { text } => view! {
@@ -46,11 +65,15 @@ pub fn StoredMessage(chat: Chat, message: Message) -> impl IntoView {
             proposal,
         } => view! { <Proposed turn speaker text tools proposal /> }.into_any(),
         MessageBody::Plan { speaker, draft } => view! {
-            <Said speaker at task=None test="plan-message"><PlanCard chat run draft /></Said>
+            <Said speaker at task=None joined test="plan-message">
+                <PlanCard chat run draft />
+            </Said>
         }
         .into_any(),
         MessageBody::Report { speaker, checked } => view! {
-            <Said speaker at task=None test="report-message"><Report chat checked=*checked /></Said>
+            <Said speaker at task=None joined test="report-message">
+                <Report chat checked=*checked />
+            </Said>
         }
         .into_any(),
         MessageBody::Checks { results } => view! { <TeamChecks results /> }.into_any(),
@@ -85,12 +108,18 @@ pub fn Said(
     speaker: Speaker,
     at: Timestamp,
     task: Option<TaskId>,
+    #[prop(optional)] joined: bool,
     test: &'static str,
     children: Children,
 ) -> impl IntoView {
     let about = format::caption([Some(format::clock(at)), task.map(|task| task.to_string())]);
     view! {
-        <article class="said" data-test=test data-agent=speaker.handle.to_string()>
+        <article
+            class="said"
+            class:joined=joined
+            data-test=test
+            data-agent=speaker.handle.to_string()
+        >
             <Face agent=speaker.id name=speaker.name.clone() />
             <div class="grow">
                 <div class="byline">

@@ -143,6 +143,13 @@ fn Baseline(chat: Chat) -> impl IntoView {
             .any(|result: &CheckResult| !result.passed());
         let results = match baseline {
             _ if commands.is_empty() => return None,
+            Some(results) if results.is_empty() => view! {
+                <div class="fact" data-test="baseline-not-run">
+                    <span class="warn">{Icon::Alert.view()}</span>
+                    {t!("plan.baseline_not_run")}
+                </div>
+            }
+            .into_any(),
             Some(results) => checks(results, false).into_any(),
             None => {
                 view! { <div class="fact muted">{Icon::Spinner.view()} {codes(&commands)}</div> }

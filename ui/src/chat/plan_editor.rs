@@ -133,7 +133,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
         });
     };
     view! {
-        <Form test="plan-form" on_submit=save>
+        <Form test="plan-form" operation=saving on_submit=save>
             <For each=move || tasks.get() key=TaskFields::id let:task>
                 <TaskForm task tasks members />
             </For>

@@ -2,12 +2,12 @@
 
 use convene_protocol::{
     Action, Decision, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView, TaskState,
-    TaskView,
+    TaskView, Verdict,
     command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
 };
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{Chat, report::disbelief};
 use crate::{
     bridge::call,
     components::{
@@ -16,7 +16,7 @@ use crate::{
     format,
     operation::Operation,
     status::{self, Tone},
-    words::{id_of, named, words},
+    words::{id_of, language, list, named, words},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ enum Prompt {
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.
 fn is_open(run: &RunView) -> bool {
-    !run.driven_elsewhere && matches!(run.result, ResultState::None | ResultState::Ready)
+    !run.driven_elsewhere && !run.can_undo && run.result != ResultState::Discarded
 }
 
 fn prompt(run: &RunView) -> Option<Prompt> {
@@ -69,9 +69,19 @@ fn stuck_tasks(run: &RunView) -> Vec<TaskView> {
         .collect()
 }
 
+/// A change outside a task's scope is asked about once that task has failed.
+fn holds_up_an_agent(request: &PermissionRequest) -> bool {
+    !matches!(request.action, Action::KeepOutsideScope { .. })
+}
+
 #[component]
 pub fn Prompts(chat: Chat) -> impl IntoView {
-    let requests = chat.part(|run| run.requests.clone());
+    let requests = chat.part(|run| {
+        let requests = run.requests.iter().cloned();
+        requests
+            .filter(|request| holds_up_an_agent(request) || is_open(run))
+            .collect::<Vec<_>>()
+    });
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
@@ -106,7 +116,12 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             Prompt::Repair => question(
                 (t!("chat.repair_title"), t!("chat.repair_text")),
                 (t!("chat.repair"), "plan-repair"),
-                move |operation| operation.send(RunPlanRepair { run: chat.run_id() }),
+                move |operation| {
+                    operation.send(RunPlanRepair {
+                        run: chat.run_id(),
+                        language: language(),
+                    })
+                },
             ),
         })
     };
@@ -171,7 +186,7 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
     };
     view! {
         <section class="card ask indented">
-            <Form test="budget" on_submit=resume>
+            <Form test="budget" operation=resuming on_submit=resume>
                 <b role="status">{title}</b>
                 <div class="row bottom">
                     <div class="grow">
@@ -216,8 +231,9 @@ pub fn describe(action: &Action) -> (String, String) {
 fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     let (agent, name) = chat.member(&request.agent);
     let (verb, subject) = describe(&request.action);
-    let id = StoredValue::new(request.id);
     let in_team = chat.part(|run| run.team.is_some()).get_untracked();
+    let can_recur = holds_up_an_agent(&request);
+    let id = StoredValue::new(request.id);
     let answering = Operation::default();
     let button = move |decision: Decision| {
         let answer = once(move || {
@@ -227,7 +243,12 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
                 decision,
             })
         });
-        (in_team || decision != Decision::ForTeam).then(|| {
+        let offered = match decision {
+            Decision::Once | Decision::Deny => true,
+            Decision::ForRun => can_recur,
+            Decision::ForTeam => can_recur && in_team,
+        };
+        offered.then(|| {
             view! {
                 <button
                     class:primary=decision == Decision::Once
@@ -261,12 +282,32 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     }
 }
 
+/// Why a task did not succeed: the app's reason, or else its agent's.
+fn cause(task: &TaskView) -> Option<String> {
+    if let Some(error) = &task.error {
+        return Some(words().error(error));
+    }
+    let checked = task.reports.last()?;
+    match &checked.verdict {
+        Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(disbelief(fault).text),
+        Verdict::Accepted { .. } => Some(format::caption([
+            Some(named("reports.said_", checked.report.status)),
+            checked.report.result.first().cloned(),
+        ])),
+    }
+}
+
 #[component]
 fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let first = task.get().task;
-    let cause = move || match task.get().error {
-        Some(error) => words().error(&error),
-        None => t!("chat.stuck"),
+    let held_up = chat.part(move |run| {
+        let tasks = run.tasks.iter().map(|view| &view.task);
+        let later = tasks.filter(|later| later.after.contains(&task.read().task.id));
+        later.map(|later| later.id.clone()).collect::<Vec<_>>()
+    });
+    let holds_up = move || {
+        let tasks = held_up.get();
+        (!tasks.is_empty()).then(|| t!("chat.holds_up", tasks = list(tasks)))
     };
     let mending = Operation::default();
     let mend = move |remedy| {
@@ -282,8 +323,11 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             .members
             .iter()
             .filter(|member| member.can_write || task.writes.is_empty());
-        let others = able.filter(|member| member.handle != task.agent);
+        let mut others: Vec<_> = able.filter(|member| member.handle != task.agent).collect();
+        // The first is the one offered, and the controller has other work.
+        others.sort_by_key(|member| member.handle == run.controller);
         others
+            .into_iter()
             .map(|member| (member.handle.to_string(), member.name.clone()))
             .collect::<Vec<_>>()
     });
@@ -308,7 +352,7 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 </b>
                 {move || status::of_task(&task.read()).tag()}
             </div>
-            <p class="muted typed">{cause}</p>
+            <p class="muted typed">{move || format::caption([cause(&task.read()), holds_up()])}</p>
             <Problem error=mending.error />
             <div class="actions">
                 <Show when=move || !others.read().is_empty()>

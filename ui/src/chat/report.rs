@@ -58,7 +58,7 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
     }
 }
 
-fn disbelief(fault: &Fault) -> Status {
+pub fn disbelief(fault: &Fault) -> Status {
     Tone::Bad.says(match fault {
         Fault::NothingChanged => t!("reports.nothing_changed"),
         Fault::OffLimits { .. } => t!("reports.off_limits"),

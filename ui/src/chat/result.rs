@@ -1,7 +1,7 @@
 //! The finished work, and the user's say over whether it reaches their folder.
 
 use convene_protocol::{
-    BoundTeam, Outcome, ResultState,
+    BoundTeam, Outcome, ResultState, RunView,
     command::{FolderOpen, RunApply, RunDiscard, RunUndo},
 };
 use leptos::prelude::*;
@@ -14,20 +14,28 @@ use crate::{
     panel::Tab,
 };
 
+fn title(run: &RunView) -> String {
+    let stopped_before_checks = !run.team_checks.is_empty() && run.final_checks.is_none();
+    if run.result != ResultState::Ready {
+        t!("changes.applied")
+    } else if run.tasks.is_empty() {
+        t!("changes.earlier")
+    } else if run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks {
+        t!("changes.incomplete")
+    } else {
+        t!("changes.ready")
+    }
+}
+
 #[component]
 pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     let ready = chat.part(|run| run.result == ResultState::Ready);
     let can_undo = chat.part(|run| run.can_undo);
-    let incomplete = chat.part(|run| run.status.outcome == Some(Outcome::Incomplete));
+    let title = chat.part(title);
     let changes = chat.part(|run| run.changes.clone());
     let acting = Operation::default();
     let discarding = RwSignal::new(false);
 
-    let title = move || match (ready.get(), incomplete.get()) {
-        (true, false) => t!("changes.ready"),
-        (true, true) => t!("changes.incomplete"),
-        (false, _) => t!("changes.applied"),
-    };
     let about = move || {
         if !ready.get() {
             return view! { <code class="clip">{team.read().folder.clone()}</code> }.into_any();

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
-use crate::words::named;
+use crate::{operation::Operation, words::named};
 
 #[component]
 pub fn Field(
@@ -158,10 +158,11 @@ pub fn variant<T: IntoEnumIterator + Into<&'static str> + Copy>(id: &str) -> Opt
     T::iter().find(|&variant| variant.into() == id)
 }
 
-/// A form that Enter submits.
+/// A form that Enter submits. An edit clears the error of its last `operation`.
 #[component]
 pub fn Form(
     test: &'static str,
+    operation: Operation,
     on_submit: impl Fn() + 'static,
     children: Children,
 ) -> impl IntoView {
@@ -169,6 +170,7 @@ pub fn Form(
         <form
             class="form"
             data-test=test
+            on:input=move |_| operation.error.set(None)
             on:submit=move |event| {
                 event.prevent_default();
                 // A dialog's form can lie inside a page's.

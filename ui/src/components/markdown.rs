@@ -49,6 +49,9 @@ pub fn plain_text(markdown: &str) -> String {
                 text.push_str(&part);
             }
             Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. }) | Event::End(_) => {}
+            Event::SoftBreak | Event::Start(Tag::Item) if !text.trim().is_empty() => {
+                text.push_str(" · ");
+            }
             _ => text.push(' '),
         }
     }

@@ -17,9 +17,10 @@ use crate::{
     words::named,
 };
 
-/// An agent as its role ships it, under a name that no other agent has.
+/// An agent as its role ships it, under a name that none of the user's other agents has.
 pub fn of_role(app: App, role: Role) -> AgentSettings {
-    let agents = app.agents();
+    let mut agents = app.agents();
+    agents.retain(|card| !app.is_scripted(&card.agent));
     let title = named("agents.role_", role);
     let numbered = (2..).map(|number| format!("{title} {number}"));
     let mut names = std::iter::once(title.clone()).chain(numbered);
@@ -184,7 +185,7 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
     let [read, write, commands, web] = fields.access;
 
     view! {
-        <Form test="agent-form" on_submit=save>
+        <Form test="agent-form" operation=saving on_submit=save>
             <div class="stack tight">
                 <div class="pair">
                     <TextField name="name" label=t!("common.name") value=fields.name />

@@ -209,7 +209,7 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
     };
 
     view! {
-        <Form test="provider-form" on_submit=save>
+        <Form test="provider-form" operation=saving on_submit=save>
             {is_new.then(|| view! {
                 <div class="row wrap chips" role="group" aria-label=t!("settings.presets")>
                     {PRESETS.iter().map(preset).collect_view()}

@@ -13,7 +13,6 @@ use crate::{
     app::App,
     bridge::call,
     components::{Face, Field, Icon, Problem, Select, each, once},
-    format,
     operation::Operation,
     words::{id_of, named},
 };
@@ -21,7 +20,12 @@ use crate::{
 #[component]
 pub fn Roster(fields: TeamFields) -> impl IntoView {
     let app = App::get();
-    let agents = Memo::new(move |_| app.agents());
+    let seated = fields.members.get_untracked();
+    let agents = Memo::new(move |_| {
+        let mut agents = app.agents();
+        agents.retain(|card| seated.contains(&card.agent.id) || !app.is_scripted(&card.agent));
+        agents
+    });
     let controllers = move || {
         let members = fields.members(app).into_iter();
         members
@@ -52,6 +56,7 @@ pub fn Roster(fields: TeamFields) -> impl IntoView {
 
 #[component]
 fn Candidate(card: Memo<AgentCard>, members: RwSignal<Vec<AgentId>>) -> impl IntoView {
+    let app = App::get();
     let id = StoredValue::new(card.get().agent.id);
     let toggle = move |event| {
         let mut members = members.write();
@@ -61,9 +66,8 @@ fn Candidate(card: Memo<AgentCard>, members: RwSignal<Vec<AgentId>>) -> impl Int
         }
     };
     let who = move || {
-        let settings = card.get().agent.settings;
-        let model = settings.models.into_iter().next().map(|first| first.model);
-        let about = format::caption([Some(named("agents.role_", settings.role)), model]);
+        let agent = card.get().agent;
+        let (about, settings) = (app.describe(&agent), agent.settings);
         view! {
             <Face agent=id.get_value() name=settings.name.clone() />
             <span class="grow lines">

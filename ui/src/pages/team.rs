@@ -204,7 +204,9 @@ fn EmptySeat(team: Memo<BoundTeam>, member: BoundMember) -> impl IntoView {
     };
     let candidates = Memo::new(move |_| {
         let agents = app.agents().into_iter().map(|card| card.agent);
-        let free = agents.filter(|agent| !team.read().team.member_ids.contains(&agent.id));
+        let free = agents.filter(|agent| {
+            !team.read().team.member_ids.contains(&agent.id) && !app.is_scripted(agent)
+        });
         free.map(|agent| (agent.id.to_string(), agent.settings.name))
             .collect::<Vec<_>>()
     });

@@ -53,7 +53,7 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
         </header>
         <div class="scroll">
             <div class="sheet">
-                <Form test="team-form" on_submit=save>
+                <Form test="team-form" operation=saving on_submit=save>
                     <TextField
                         name="name"
                         label=t!("common.name")

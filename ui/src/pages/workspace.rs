@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::provider_form::ProviderDialog;
 use crate::{
-    app::{App, Page},
+    app::{App, Page, is_sample},
     bridge::call,
     components::{Button, Face, Icon, each},
     format,
@@ -21,7 +21,13 @@ const MOST_FACES: usize = 6;
 pub fn WorkspacePage() -> impl IntoView {
     let app = App::get();
     let teams = Memo::new(move |_| app.teams());
-    let agents = Memo::new(move |_| app.agents());
+    let agents = Memo::new(move |_| {
+        let mut agents = app.agents();
+        agents.sort_by_cached_key(|card| app.is_scripted(&card.agent));
+        agents
+    });
+    // The way on from the sample stays in sight until the user has a team of their own.
+    let is_new = Memo::new(move |_| teams.read().iter().all(|card| is_sample(&card.team)));
     view! {
         <header>
             <h1 class="grow">{t!("workspace.title")}</h1>
@@ -33,14 +39,14 @@ pub fn WorkspacePage() -> impl IntoView {
             />
         </header>
         <div class="scroll" data-test="workspace">
-            <Show when=move || teams.read().is_empty()>
+            <Show when=move || is_new.get()>
                 <Welcome />
             </Show>
             <div class="columns">
                 <section class="stack">
                     <div class="row heading">
                         <h2 class="grow">{t!("workspace.teams")}</h2>
-                        <Show when=move || !teams.read().is_empty()>
+                        <Show when=move || !is_new.get()>
                             <TrySample class="quiet small" />
                         </Show>
                     </div>
@@ -205,12 +211,8 @@ fn AgentTile(card: Memo<AgentCard>) -> impl IntoView {
             status,
             last_active,
         } = card.get();
+        let about = app.describe(&agent);
         let settings = agent.settings;
-        let model = settings.models.first().map(|first| first.model.clone());
-        let about = format::caption([
-            Some(named("agents.role_", settings.role)),
-            Some(model.unwrap_or_else(|| t!("agents.no_model"))),
-        ]);
         let cause = match &status {
             AgentStatus::Failed { error } => Some(words().error(error)),
             _ => None,

@@ -266,7 +266,7 @@ fn BranchForm(
         });
     };
     view! {
-        <Form test="branch-form" on_submit=save>
+        <Form test="branch-form" operation=saving on_submit=save>
             <TextField
                 name="branch"
                 label=t!("changes.branch_name")

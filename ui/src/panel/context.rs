@@ -1,6 +1,6 @@
 //! What every member is told, and the user's edit of it.
 
-use convene_protocol::{ContextEdit, TeamContext, command::RunEditContext};
+use convene_protocol::{ContextEdit, MemberView, TeamContext, command::RunEditContext};
 use leptos::prelude::*;
 
 use crate::{
@@ -9,11 +9,22 @@ use crate::{
     components::{Button, Entry, Form, Problem, Submit, TextArea, codes, points},
     format,
     operation::Operation,
+    status::{self, Status},
+    words::named,
 };
 
 #[component]
 pub fn Context(chat: Chat) -> impl IntoView {
     let shared = chat.part(|run| Some((run.context.clone(), run.off_limits.clone())));
+    // The context holds these two as codes, for agents and scripts.
+    let standing = chat.part(|run| Some(status::of_run(Some(&run.status))));
+    let roles = chat.part(|run| {
+        let role = |member: &MemberView| {
+            let role = named("agents.role_", member.role);
+            format::caption([Some(format!("@{}", member.handle)), Some(role)])
+        };
+        run.members.iter().map(role).collect::<Vec<_>>()
+    });
     let editing = RwSignal::new(false);
     let reading = move || {
         let Some((context, off_limits)) = shared.get() else {
@@ -42,12 +53,15 @@ pub fn Context(chat: Chat) -> impl IntoView {
             </div>
             <div class="card stack" data-test="context">
                 {text(t!("teams.goal"), &context.goal)}
-                {text(t!("teams.status"), &context.status)}
+                <div class="row">
+                    <h3>{t!("teams.status")}</h3>
+                    {move || standing.get().map(Status::tag)}
+                </div>
                 {points(t!("teams.decisions"), &context.decisions)}
                 {points(t!("teams.open_questions"), &context.open_questions)}
                 {paths(t!("plan.off_limits"), &off_limits)}
                 {points(t!("teams.plan"), &context.plan)}
-                {points(t!("teams.roles"), &context.roles)}
+                {points(t!("teams.roles"), &roles.read())}
                 {paths(t!("teams.artifacts"), &context.artifacts)}
             </div>
         }
@@ -92,7 +106,7 @@ fn ContextForm(
         });
     };
     view! {
-        <Form test="context-form" on_submit=save>
+        <Form test="context-form" operation=saving on_submit=save>
             <TextArea name="goal" label=t!("teams.goal") value=goal rows=4 />
             <TextArea
                 name="decisions"

@@ -1,4 +1,4 @@
-use convene_protocol::{AgentStatus, BoundMember, BoundTeam, LiveState};
+use convene_protocol::{AgentStatus, BoundMember, BoundTeam, LiveState, Need};
 use leptos::prelude::*;
 
 use crate::{
@@ -7,7 +7,7 @@ use crate::{
     components::{Button, Face, Fold, Markdown, each, plain_text},
     format,
     status::{self, Tone},
-    words::{named, words},
+    words::words,
 };
 
 #[component]
@@ -24,10 +24,15 @@ pub fn Members(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
 fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl IntoView {
     let app = App::get();
     let id = StoredValue::new(member.get().id);
+    let controls = move || team.read().team.controller_id == *id.read_value();
+    let asks = chat.part(|run| matches!(run.status.need, Some(Need::Converge | Need::Approval)));
     let status = Memo::new(move |_| {
         let Some(card) = member.get().agent else {
             return Tone::Bad.says(t!("teams.gone"));
         };
+        if card.status == AgentStatus::Idle && controls() && asks.get() {
+            return status::of_agent(&AgentStatus::WaitingForUser);
+        }
         let held_up = chat.live.find(|turn| match turn.state {
             _ if turn.speaker.id != card.agent.id => None,
             LiveState::Queued => Some(t!("agents.queued")),
@@ -45,7 +50,6 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             .agent
             .map_or(member.handle.to_string(), |card| card.agent.settings.name)
     });
-    let controls = move || team.read().team.controller_id == *id.read_value();
     let output = Memo::new(move |_| member.get().latest_output.unwrap_or_default());
     let failure = move || match member.get().agent?.status {
         AgentStatus::Failed { error } => {
@@ -55,13 +59,9 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
     };
     let about = move || {
         let member = member.get();
-        let settings = member.agent.map(|card| card.agent.settings);
         format::caption([
             Some(format!("@{}", member.handle)),
-            settings
-                .as_ref()
-                .map(|settings| named("agents.role_", settings.role)),
-            settings.and_then(|settings| Some(settings.models.into_iter().next()?.model)),
+            member.agent.map(|card| app.describe(&card.agent)),
         ])
     };
     let preview = move || {
