@@ -53,6 +53,32 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
 }
 
 #[tokio::test]
+async fn the_teams_checks_on_the_untouched_project_come_before_the_question() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), r#"checks = ["test -f A.txt"]"#, "");
+
+    let mut terminal = on_terminal(&stage, "");
+    answer(&mut terminal, "Move on to a plan?", "y").await;
+    terminal.stdout.until("✗ test -f A.txt").await;
+    answer(&mut terminal, "Approve this plan?", "n").await;
+    terminal.end().await.exits(3);
+    stage.convene(&["show"]).await.prints("✗ test -f A.txt");
+}
+
+#[tokio::test]
+async fn ctrl_c_ends_the_wait_for_slow_checks() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), r#"checks = ["tail -f README.md"]"#, "");
+
+    let mut terminal = on_terminal(&stage, "");
+    answer(&mut terminal, "Move on to a plan?", "y").await;
+    terminal.stdout.until("Running the team's checks").await;
+    terminal.type_text("\u{3}").await;
+    terminal.end().await.exits(3);
+    assert_eq!(stage.shown().await["need"], "approval");
+}
+
+#[tokio::test]
 async fn enter_ctrl_d_and_ctrl_c_approve_nothing() {
     let model = model(|_| None).await;
     let stage = Stage::with_team(&model.url(), "", "");

@@ -22,10 +22,19 @@ pub struct Progress {
     phase: Option<Phase>,
     /// The revision of the plan that was last shown.
     draft: Option<u32>,
+    baseline: Baseline,
     /// News of turns waits for the messages that came before it.
     heard: Vec<LiveTurn>,
     turns: HashMap<TurnId, Told>,
     activities: HashMap<TaskId, Option<TaskActivity>>,
+}
+
+/// What has been told of the team's checks on the starting snapshot.
+#[derive(PartialEq)]
+enum Baseline {
+    Untold,
+    Awaited,
+    Told,
 }
 
 /// How much of a turn has been told.
@@ -44,6 +53,7 @@ impl Progress {
             since: now.as_millis().try_into().unwrap_or_default(),
             phase: None,
             draft: None,
+            baseline: Baseline::Untold,
             heard: Vec::new(),
             turns: HashMap::new(),
             activities: HashMap::new(),
@@ -66,6 +76,12 @@ impl Progress {
         {
             note(&wording::plan(&draft.plan, view));
         }
+        if self.baseline != Baseline::Told
+            && let Some(baseline) = wording::baseline(view)
+        {
+            self.baseline = Baseline::Told;
+            note(&baseline);
+        }
         for turn in std::mem::take(&mut self.heard) {
             self.turn(&turn);
         }
@@ -77,6 +93,13 @@ impl Progress {
             if task.activity == Some(TaskActivity::Checking) && before != task.activity {
                 note(&say!("checking", task = task.task.id));
             }
+        }
+    }
+
+    pub fn awaiting_baseline(&mut self) {
+        if self.baseline == Baseline::Untold {
+            self.baseline = Baseline::Awaited;
+            note(&say!("baseline_running"));
         }
     }
 

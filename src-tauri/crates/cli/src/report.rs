@@ -47,6 +47,7 @@ pub fn page(view: &RunView, answer: Option<String>) -> String {
             .iter()
             .map(|draft| wording::plan(&draft.plan, view)),
     );
+    parts.extend(wording::baseline(view));
     parts.extend(
         view.tasks
             .iter()

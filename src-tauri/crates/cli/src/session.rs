@@ -53,6 +53,11 @@ impl<'a> Session<'a> {
     pub async fn follow(mut self, mut run: RunId) -> Result<Exit> {
         let view = loop {
             let view = self.look(&run).await?;
+            if self.awaits_baseline(&view) {
+                self.progress.awaiting_baseline();
+                self.wait(&view).await;
+                continue;
+            }
             let step = self
                 .interrupt
                 .unless(decide(&view, self.conduct))
@@ -68,6 +73,16 @@ impl<'a> Session<'a> {
             }
         };
         self.finish(view).await
+    }
+
+    /// Whoever is asked to approve should first know whether the team's checks pass as things are.
+    fn awaits_baseline(&self, view: &RunView) -> bool {
+        let will_ask = terminal::has_user()
+            && !(self.conduct.yes || self.interrupt.came() || view.driven_elsewhere);
+        will_ask
+            && view.status.need == Some(Need::Approval)
+            && view.baseline.is_none()
+            && !view.team_checks.is_empty()
     }
 
     /// Tells what is new, and returns how the run stands.
@@ -202,9 +217,6 @@ async fn decide(view: &RunView, conduct: Conduct) -> Option<Step> {
         _ if !terminal::has_user() => None,
         Need::Converge => propose(say!("ask_converge"), Step::Converge).await,
         Need::Approval => {
-            if let Some(results) = view.baseline.as_ref().filter(|results| !results.is_empty()) {
-                terminal::note(&wording::checks(say!("baseline"), results));
-            }
             propose(
                 say!("ask_approve"),
                 Step::Approve(view.draft.as_ref()?.revision),

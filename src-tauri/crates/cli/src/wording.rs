@@ -47,7 +47,8 @@ pub fn mark(good: bool) -> char {
 
 /// Also keeps a model's lines from passing for the app's own.
 pub fn indented(text: &str) -> String {
-    let lines: Vec<_> = text.lines().map(|line| format!("  {line}")).collect();
+    let indent = |line| format!("  {line}").trim_end().to_owned();
+    let lines: Vec<_> = text.lines().map(indent).collect();
     lines.join("\n")
 }
 
@@ -88,6 +89,12 @@ pub fn plan(plan: &Plan, view: &RunView) -> String {
         .chain(commands("team_check", &view.team_checks))
         .chain(listed("off_limits", &off_limits));
     block(say!("plan"), items.chain(dissent))
+}
+
+/// The team's checks on the starting snapshot, while there is a plan to approve.
+pub fn baseline(view: &RunView) -> Option<String> {
+    let results = view.baseline.as_deref().unwrap_or_default();
+    (view.draft.is_some() && !results.is_empty()).then(|| checks(say!("baseline"), results))
 }
 
 /// The claim, then what the app saw.
