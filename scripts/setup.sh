@@ -123,6 +123,15 @@ claim_target_folder() {
   fi
 }
 
+need_pnpm() {
+  if ! has pnpm; then
+    step "Installing pnpm"
+    npm install --prefix "$cache/pnpm" --no-audit --no-fund --ignore-scripts pnpm@10
+    mkdir -p "$cache/bin"
+    ln -sf "$cache/pnpm/node_modules/.bin/pnpm" "$cache/bin/pnpm"
+  fi
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust
@@ -134,6 +143,7 @@ prepare_to_test() {
   need git git git
   need node nodejs node
   need npm npm node
+  need_pnpm
   need python3 python3 python
   if [[ $system == linux ]]; then
     need Xvfb xvfb
