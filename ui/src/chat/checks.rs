@@ -1,13 +1,18 @@
 //! Commands that the app ran itself, and how they ended.
 
 use convene_protocol::{CheckResult, Exit};
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 use crate::{
     components::{Fold, Icon},
     format,
     status::Tone,
 };
+
+/// Pixels left above the line that an output opens at.
+const MARGIN: i32 = 2;
 
 /// A failed check shows its output at once when `open_failed`.
 pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
@@ -45,12 +50,34 @@ pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
         view! {
             <div class="check" data-test="check" data-passed=passed.to_string()>
                 <Fold test="show-output" summary open=open_failed && !passed>
-                    <pre tabindex="0" data-test="output">{output.clone()}</pre>
+                    <Output text=output.clone() failed=!passed />
                 </Fold>
             </div>
         }
     };
     results.into_iter().map(check).collect_view()
+}
+
+/// A failure opens at its first complaint, since what comes before is mostly what passed.
+#[component]
+fn Output(text: String, failed: bool) -> impl IntoView {
+    let frame = NodeRef::<html::Pre>::new();
+    frame.on_load(|frame| {
+        request_animation_frame(move || {
+            if let Ok(Some(first)) = frame.query_selector("mark") {
+                frame.set_scroll_top(first.unchecked_ref::<HtmlElement>().offset_top() - MARGIN);
+            }
+        });
+    });
+    let complains = |line: &str| failed && CheckResult::complains(line);
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let passages = lines.chunk_by(|one, next| complains(one) == complains(next));
+    let passage = |lines: &[&str]| match lines {
+        [first, ..] if complains(first) => view! { <mark>{lines.concat()}</mark> }.into_any(),
+        _ => lines.concat().into_any(),
+    };
+    let passages = passages.map(passage).collect_view();
+    view! { <pre tabindex="0" data-test="output" node_ref=frame>{passages}</pre> }
 }
 
 #[component]

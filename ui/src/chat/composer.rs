@@ -122,6 +122,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
                     aria-label=placeholder
                     placeholder=placeholder
                     bind:value=text
+                    on:input=move |_| sending.error.set(None)
                     on:keydown=on_key
                     on:compositionend=move |_| ime.composition_ended()
                 />

@@ -92,7 +92,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
                     <Said speaker at task test="failure-message">{note}</Said>
                 }
                 .into_any(),
-                None => note.into_any(),
+                None => view! { <div class="indented">{note}</div> }.into_any(),
             }
         }
         MessageBody::Notice { notice } => view! {

@@ -9,18 +9,23 @@ use leptos::prelude::*;
 use super::Chat;
 use crate::{
     bridge::call,
-    components::{Button, Confirm, Problem, line_counts},
+    components::{Button, Confirm, Problem, line_counts, once},
     operation::Operation,
     panel::Tab,
 };
 
-fn title(run: &RunView) -> String {
+fn is_incomplete(run: &RunView) -> bool {
     let stopped_before_checks = !run.team_checks.is_empty() && run.final_checks.is_none();
+    !run.tasks.is_empty()
+        && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
+}
+
+fn title(run: &RunView) -> String {
     if run.result != ResultState::Ready {
         t!("changes.applied")
     } else if run.tasks.is_empty() {
         t!("changes.earlier")
-    } else if run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks {
+    } else if is_incomplete(run) {
         t!("changes.incomplete")
     } else {
         t!("changes.ready")
@@ -35,6 +40,14 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     let changes = chat.part(|run| run.changes.clone());
     let acting = Operation::default();
     let discarding = RwSignal::new(false);
+    let incomplete = chat.part(is_incomplete);
+    // A refusal is about the result as it was then.
+    let version = chat.part(|run| (run.id.clone(), Some(run.result)));
+    Effect::watch(
+        move || version.track(),
+        move |_, _, _| acting.error.set(None),
+        false,
+    );
 
     let about = move || {
         if !ready.get() {
@@ -56,6 +69,19 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             </span>
         }
         .into_any()
+    };
+    let apply = move || {
+        acting.send(RunApply {
+            run: chat.run_id(),
+            paths: None,
+        })
+    };
+    let apply_label = move || {
+        if incomplete.get() {
+            t!("changes.apply_anyway")
+        } else {
+            t!("changes.apply")
+        }
     };
     let open_folder = move || {
         acting.send(FolderOpen {
@@ -106,15 +132,14 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                                 test="view-changes"
                                 on_press=move || chat.tab.set(Tab::Changes)
                             />
-                            <Button
-                                label=t!("changes.apply")
-                                test="apply"
-                                class="primary"
-                                disabled=acting.busy
-                                on_press=move || {
-                                    acting.send(RunApply { run: chat.run_id(), paths: None })
-                                }
-                            />
+                            <button
+                                class:primary=move || !incomplete.get()
+                                data-test="apply"
+                                disabled=move || acting.busy.get()
+                                on:click=once(apply)
+                            >
+                                {apply_label}
+                            </button>
                         </Show>
                     </div>
                 </div>

@@ -1,7 +1,7 @@
 //! A team's chat, with its side panel.
 
 use convene_protocol::{
-    AgentId, BoundMember, BoundTeam, Change, Phase, ResultState, Team, TeamDraft, TeamId,
+    AgentId, BoundMember, BoundTeam, Change, Outcome, Phase, ResultState, Team, TeamDraft, TeamId,
     TeamOrigin,
     command::{TeamBind, TeamNewConversation, TeamSend, TeamUpdate},
 };
@@ -112,14 +112,18 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
         ResultState::None => !run.changes.is_empty(),
         ResultState::Applied | ResultState::Discarded => false,
     });
-    let (confirming, starting) = (RwSignal::new(false), Operation::default());
+    let unfinished = chat.part(|run| matches!(run.status.outcome, None | Some(Outcome::Waiting)));
+    let (leaving_result, leaving_run) = (RwSignal::new(false), RwSignal::new(false));
+    let starting = Operation::default();
     let start_afresh = move || {
         let request = TeamNewConversation { id: id() };
         async { call(request).await.map(drop) }
     };
     let ask = move || {
         if unapplied.get() {
-            confirming.set(true);
+            leaving_result.set(true);
+        } else if unfinished.get() {
+            leaving_run.set(true);
         } else {
             starting.run(start_afresh());
         }
@@ -147,7 +151,14 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
         </header>
         <Problem error=starting.error />
         <Confirm
-            open=confirming
+            open=leaving_run
+            title=t!("teams.leave_run_title")
+            text=t!("teams.leave_run_text")
+            action=t!("teams.new_conversation")
+            work=start_afresh
+        />
+        <Confirm
+            open=leaving_result
             title=t!("teams.leave_title")
             text=t!("teams.leave_text")
             action=t!("teams.new_conversation")

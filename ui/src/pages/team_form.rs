@@ -1,5 +1,5 @@
 use convene_protocol::{
-    Grant, Suggestions, TeamId,
+    Grant, Outcome, Suggestions, TeamId,
     command::{FolderPick, FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -10,11 +10,12 @@ use crate::{
     bridge::call,
     chat::describe,
     components::{
-        Button, Confirm, Entry, Fold, Form, Icon, IconButton, Problem, Section, Submit, Switch,
-        TextArea, TextField,
+        Button, Confirm, Entry, Fold, Form, Icon, IconButton, Note, Problem, Section, Submit,
+        Switch, TextArea, TextField,
     },
     format,
     operation::Operation,
+    status::Tone,
 };
 
 #[component]
@@ -22,6 +23,12 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     let app = App::get();
     let fields = TeamFields::new(id.as_ref().and_then(|id| app.team(id)));
     let is_new = fields.id.read_value().is_none();
+    let has_begun = Memo::new(move |_| {
+        let mut teams = app.teams().into_iter();
+        let own = teams.find(|card| Some(&card.team.id) == fields.id.read_value().as_ref());
+        own.and_then(|card| card.status)
+            .is_some_and(|run| !matches!(run.outcome, Some(Outcome::Done | Outcome::Answered)))
+    });
     let suggestions = RwSignal::new(Suggestions::default());
     let saving = Operation::default();
     let save = move || {
@@ -54,6 +61,11 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
         <div class="scroll">
             <div class="sheet">
                 <Form test="team-form" operation=saving on_submit=save>
+                    <Show when=move || has_begun.get()>
+                        <Note tone=Tone::Neutral test="run-keeps-settings">
+                            {t!("teams.run_keeps_settings")}
+                        </Note>
+                    </Show>
                     <TextField
                         name="name"
                         label=t!("common.name")
