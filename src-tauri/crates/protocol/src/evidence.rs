@@ -75,6 +75,26 @@ impl CheckResult {
     pub fn passed(&self) -> bool {
         self.exit == Exit::Code { code: 0 }
     }
+
+    /// Whether a line of a check's output reads as telling of a fault.
+    pub fn complains(line: &str) -> bool {
+        const WORDS: [&str; 8] = [
+            "fail",
+            "error",
+            "panic",
+            "assert",
+            "not ok",
+            "traceback",
+            "✖",
+            "✗",
+        ];
+        let line = line.trim_start().to_lowercase();
+        let passes = line.starts_with(['✓', '✔'])
+            || line.starts_with("ok ")
+            || line.starts_with("# subtest")
+            || line.ends_with(" ok");
+        !passes && WORDS.iter().any(|word| line.contains(word))
+    }
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

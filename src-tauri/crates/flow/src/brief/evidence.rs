@@ -138,29 +138,9 @@ fn telling(output: &str) -> String {
         .nth(length - TELLING_CHARS)
         .map_or(0, |(at, _)| at);
     let (head, tail) = output.split_at(cut);
-    let complains = |line: &str| {
-        let line = line.trim_start().to_lowercase();
-        let passes = line.starts_with(['✓', '✔'])
-            || line.starts_with("ok ")
-            || line.starts_with("# subtest")
-            || line.ends_with(" ok");
-        !passes
-            && [
-                "fail",
-                "error",
-                "panic",
-                "assert",
-                "not ok",
-                "traceback",
-                "✖",
-                "✗",
-            ]
-            .iter()
-            .any(|word| line.contains(word))
-    };
     let mut left = 0_usize;
     let near_complaint = head.lines().filter(|line| {
-        left = if complains(line) {
+        left = if CheckResult::complains(line) {
             LINES_AFTER_COMPLAINT + 1
         } else {
             left.saturating_sub(1)
