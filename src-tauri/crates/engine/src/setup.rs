@@ -24,11 +24,12 @@ impl Engine {
         let mut seats: Vec<Seat> = Vec::new();
         for id in &team.member_ids {
             let agent = self.store().agent(id)?;
+            let wanted = match &agent {
+                Some(agent) => agent.handle.clone(),
+                None => self.once_called(id)?.0,
+            };
             // Agents of different team files can have one handle.
-            let wanted = agent
-                .as_ref()
-                .map_or(id.as_str(), |agent| agent.handle.as_str());
-            let handle = free_handle(wanted, |handle| {
+            let handle = free_handle(wanted.as_str(), |handle| {
                 seats.iter().any(|seat| seat.handle == *handle)
             });
             let mut session = format!("agent:{id}:team:{}", team.id);
@@ -73,7 +74,10 @@ impl Engine {
             session,
         } in self.seats(team, conversation)?
         {
-            let agent = agent.ok_or_else(|| self.member_gone(&id))?;
+            let Some(agent) = agent else {
+                let (_, agent) = self.once_called(&id)?;
+                return Err(AppError::MemberGone { agent }.into());
+            };
             match self.models(&agent, team.settings.local_only) {
                 Err(error @ Error::App(AppError::NotLocal { .. })) => return Err(error),
                 // The others go on without a member that fails, but not without the controller.
@@ -132,20 +136,10 @@ impl Engine {
         })
     }
 
-    /// By the name under which it last spoke, if it ever did.
-    fn member_gone(&self, id: &AgentId) -> Error {
-        let said = match self.store().said_by(id, None, 1) {
-            Ok(said) => said,
-            Err(error) => return error,
-        };
-        let name = said
-            .first()
-            .and_then(|message| message.body.speaker())
-            .map(|speaker| speaker.name.clone());
-        AppError::MemberGone {
-            agent: name.unwrap_or_else(|| id.to_string()),
-        }
-        .into()
+    /// The handle and the name of an agent that is gone.
+    fn once_called(&self, id: &AgentId) -> Result<(Handle, String)> {
+        let called = self.store().deleted_agent(id)?;
+        Ok(called.unwrap_or_else(|| (id.as_str().into(), id.to_string())))
     }
 }
 

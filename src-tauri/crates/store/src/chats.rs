@@ -1,6 +1,6 @@
 //! Conversations and their messages.
 
-use convene_protocol::{AgentId, ChatId, Message, Result, TeamId};
+use convene_protocol::{AgentId, ChatId, Handle, Message, Result, TeamId};
 use rusqlite::{Row, params};
 
 use crate::{Store, id, json};
@@ -83,6 +83,14 @@ impl Store {
             [chat.as_str()],
             message,
         )
+    }
+
+    /// The latest report that this member has reviewed.
+    pub fn reviewed_by(&self, reviewer: &Handle, chat: &ChatId) -> Result<Option<Message>> {
+        let sql = format!(
+            "{MESSAGES} WHERE chat = ? AND body ->> '$.checked.evidence.review.reviewer' = ? ORDER BY seq DESC LIMIT 1"
+        );
+        self.first(&sql, [chat.as_str(), reviewer.as_str()], message)
     }
 
     /// An agent's latest messages, newest first: in one chat, or in any.

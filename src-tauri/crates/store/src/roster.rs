@@ -1,6 +1,6 @@
 //! Providers, agents and teams, each in the order in which they were made.
 
-use convene_protocol::{Agent, AgentId, Provider, ProviderId, Result, Team, TeamId};
+use convene_protocol::{Agent, AgentId, Handle, Provider, ProviderId, Result, Team, TeamId};
 use rusqlite::{Connection, params};
 
 use crate::{Store, json, to_json};
@@ -58,10 +58,22 @@ impl Store {
 
     /// Its personal chat goes with it. What it said in teams stays.
     pub fn delete_agent(&self, id: &AgentId) -> Result<()> {
+        let remember = "INSERT OR REPLACE INTO deleted_agents
+                        SELECT id, agent ->> 'handle', agent ->> '$.settings.name' FROM agents WHERE id = ?";
         self.write(|db| {
+            db.execute(remember, [id.as_str()])?;
             db.execute("DELETE FROM agents WHERE id = ?", [id.as_str()])
                 .map(drop)
         })
+    }
+
+    /// The handle and the name that it had.
+    pub fn deleted_agent(&self, id: &AgentId) -> Result<Option<(Handle, String)>> {
+        self.first(
+            "SELECT handle, name FROM deleted_agents WHERE id = ?",
+            [id.as_str()],
+            |row| Ok((crate::id(row, 0)?, row.get(1)?)),
+        )
     }
 
     pub fn teams(&self) -> Result<Vec<Team>> {

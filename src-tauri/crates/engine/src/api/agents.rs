@@ -2,7 +2,7 @@
 
 use convene_flow::role;
 use convene_protocol::{
-    Agent, AgentId, AgentSettings, AppError, ChatId, Result, Role, RoleDefaults,
+    Agent, AgentId, AgentSettings, AppError, ChatId, Result, Role, RoleDefaults, TeamOrigin,
     command::{AgentCreate, AgentDelete, AgentUpdate, GetRoles},
 };
 use strum::IntoEnumIterator;
@@ -23,7 +23,13 @@ impl Engine {
     }
 
     pub async fn agent_create(&self, AgentCreate { settings }: AgentCreate) -> Result<Agent> {
-        let (settings, others) = (checked(settings)?, self.store().agents()?);
+        let (settings, mut others) = (checked(settings)?, self.store().agents()?);
+        // The sample's agents join no other team, so they leave the plain handles free.
+        for team in self.store().teams()? {
+            if matches!(team.origin, TeamOrigin::Sample { .. }) {
+                others.retain(|other| !team.member_ids.contains(&other.id));
+            }
+        }
         let handle = free_handle(&handle_for(&settings), |handle| {
             others.iter().any(|other| other.handle == *handle)
         });

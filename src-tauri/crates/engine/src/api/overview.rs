@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use convene_flow::Driver;
 use convene_protocol::{
-    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, Machine, Message,
-    MessageBody, Result, Team, TeamCard, Workspace,
+    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, Handle, Machine,
+    Message, MessageBody, Result, Review, Role, Team, TeamCard, Workspace,
     command::{GetMachine, GetWorkspace},
 };
 use convene_store::{Conversation, Page};
@@ -72,11 +72,7 @@ impl Engine {
                           session,
                       }| {
             Ok(BoundMember {
-                latest_output: self
-                    .store()
-                    .said_by(&id, Some(chat), RECENT)?
-                    .iter()
-                    .find_map(output),
+                latest_output: self.latest_output(&id, &handle, agent.as_ref(), chat)?,
                 agent: agent
                     .map(|agent| self.card(agent, Some(chat), &at_work))
                     .transpose()?,
@@ -96,6 +92,26 @@ impl Engine {
             members,
             team,
         })
+    }
+
+    /// A reviewer's findings are stored with the report that they are about.
+    fn latest_output(
+        &self,
+        id: &AgentId,
+        handle: &Handle,
+        agent: Option<&Agent>,
+        chat: &ChatId,
+    ) -> Result<Option<String>> {
+        let said = self.store().said_by(id, Some(chat), RECENT)?;
+        let said = said
+            .iter()
+            .find_map(|message| Some((message.seq, output(message)?)));
+        let reviewed = match agent.map(|agent| agent.settings.role) {
+            Some(Role::Reviewer) => self.store().reviewed_by(handle, chat)?,
+            _ => None,
+        };
+        let found = reviewed.and_then(|message| Some((message.seq, findings(&message)?)));
+        Ok(said.max(found).map(|(_, text)| text))
     }
 
     fn find_at_work(&self, chat: &ChatId, at_work: &mut AtWork) -> Result<()> {
@@ -148,4 +164,18 @@ fn output(message: &Message) -> Option<String> {
         _ => return None,
     };
     Some(text).filter(|text| !text.is_empty())
+}
+
+fn findings(message: &Message) -> Option<String> {
+    let MessageBody::Report { checked, .. } = &message.body else {
+        return None;
+    };
+    let Some(Review::Done { findings, .. }) = &checked.evidence.review else {
+        return None;
+    };
+    let texts: Vec<_> = findings
+        .iter()
+        .map(|finding| finding.text.as_str())
+        .collect();
+    (!texts.is_empty()).then(|| texts.join("\n"))
 }
