@@ -290,12 +290,18 @@ impl RunDriver {
 
     /// Stops the jobs without a word in the log, and waits until all that they started has ended.
     pub async fn wind_down(&self) {
-        let ending = {
-            let mut state = lock(&self.state);
-            state.stop_unless(|_| false);
-            std::mem::take(&mut state.ending)
-        };
-        futures::future::join_all(ending.into_iter().map(|(_, task)| task)).await;
+        // A job that was already handing in its result starts the next ones.
+        loop {
+            let ending = {
+                let mut state = lock(&self.state);
+                state.stop_unless(|_| false);
+                std::mem::take(&mut state.ending)
+            };
+            if ending.is_empty() {
+                return;
+            }
+            futures::future::join_all(ending.into_iter().map(|(_, task)| task)).await;
+        }
     }
 }
 
