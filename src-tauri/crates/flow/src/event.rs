@@ -156,6 +156,8 @@ pub enum Event {
     },
     Undone,
     Discarded,
+    /// The run drops its snapshot, and takes another.
+    SnapshotOutdated,
 }
 
 /// Work as the difference between two commits.

@@ -103,7 +103,7 @@ impl Run {
     pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
         match task {
             Some(task) => self.task(task).is_some_and(TaskRun::is_running),
-            None => self.halt.is_some() || !self.jobs().is_empty(),
+            None => self.tasks.iter().any(TaskRun::is_running) || !self.jobs().is_empty(),
         }
     }
 
@@ -162,12 +162,30 @@ impl Run {
             .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));
         if !self.tasks.is_empty() {
             carry.earlier_goal = Some(std::mem::take(&mut carry.goal));
+            carry.earlier_plan = self.plan_lines();
         }
-        if let Some(result) = &self.result {
-            carry.unapplied =
-                (!self.discarded && self.unapplied().next().is_some()).then(|| result.clone());
-        }
+        carry.unapplied = self.still_to_apply();
         carry
+    }
+
+    /// What the next snapshot gets on top of the user's folder.
+    fn still_to_apply(&self) -> Option<Span> {
+        match &self.result {
+            Some(result) => {
+                (!self.discarded && self.unapplied().next().is_some()).then(|| result.clone())
+            }
+            None => self.memory.unapplied.clone(),
+        }
+    }
+
+    /// The user has applied some of the result, or thrown it away.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.discarded || !self.applies.is_empty()
+    }
+
+    /// A follow-up may be a mere question, so the earlier goal and plan stand until it is planned.
+    fn keeps_earlier_goal(&self) -> bool {
+        self.memory.earlier_goal.is_some() && self.phase() == Phase::Discuss
     }
 
     pub fn result_state(&self) -> ResultState {

@@ -107,6 +107,8 @@ pub struct Carry {
     pub(crate) goal: String,
     /// The goal of that plan. With one, the next run is a follow-up.
     pub(crate) earlier_goal: Option<String>,
+    /// That plan, as the shared context had it.
+    pub(crate) earlier_plan: Vec<String>,
     pub(crate) decisions: Vec<String>,
     pub(crate) open_questions: Vec<String>,
     pub(crate) artifacts: Vec<String>,
@@ -123,6 +125,7 @@ impl Carry {
             unapplied: None,
             artifacts: Vec::new(),
             earlier_goal: None,
+            earlier_plan: Vec::new(),
             ..self
         }
     }

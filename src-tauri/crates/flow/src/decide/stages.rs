@@ -1,6 +1,6 @@
 //! Moves a run on as far as it can go without the result of a job.
 
-use convene_protocol::{Handle, Notice};
+use convene_protocol::{Handle, Notice, Phase};
 
 use super::Rules;
 use crate::{Event, Purpose, event::Stage, reply::NextStep, setup::Note};
@@ -10,6 +10,10 @@ const MAX_ROUNDS: u32 = 3;
 
 impl Rules<'_> {
     pub(super) fn settle(&mut self) {
+        // The user applied or discarded the earlier result while this follow-up was discussed.
+        if self.phase() == Phase::Plan && self.is_settled() {
+            self.emit(Event::SnapshotOutdated);
+        }
         while self.halt.is_none() && !self.awaits_snapshot() {
             let before = self.length;
             for agent in self.owed.clone() {

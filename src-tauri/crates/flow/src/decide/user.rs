@@ -162,7 +162,7 @@ impl Rules<'_> {
 
     /// Once the user has taken the result or thrown it away, more work is a follow-up.
     fn may_reopen(&self) -> Result<()> {
-        match self.discarded || !self.applies.is_empty() {
+        match self.is_settled() {
             true => Err(AppError::ResultSettled.into()),
             false => Ok(()),
         }

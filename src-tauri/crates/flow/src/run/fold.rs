@@ -94,7 +94,10 @@ impl Run {
                 }
             }
             Event::ContextEdited { edit } => {
-                self.memory.goal = edit.goal;
+                match self.keeps_earlier_goal() {
+                    true => self.memory.earlier_goal = Some(edit.goal),
+                    false => self.memory.goal = edit.goal,
+                }
                 self.memory.decisions = edit.decisions;
                 self.memory.open_questions = edit.open_questions;
                 self.memory.off_limits = edit.off_limits;
@@ -199,7 +202,8 @@ impl Run {
             Event::TaskReopened { task, round } => {
                 self.drop_requests(&task);
                 self.change_task(&task, |task| {
-                    (task.status, task.round, task.ended_at) = (Status::Pending, round, None)
+                    (task.status, task.round) = (Status::Pending, round);
+                    (task.started_at, task.ended_at) = (None, None);
                 });
             }
             Event::TaskReassigned { task, agent } => self.change_task(&task, |task| {
@@ -220,6 +224,11 @@ impl Run {
                 let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
                 self.memory.artifacts.retain(|path| !gone.contains(path));
                 self.discarded = true;
+            }
+            Event::SnapshotOutdated => {
+                self.memory.unapplied = self.still_to_apply();
+                (self.start, self.result, self.discarded) = (None, None, false);
+                (self.changes, self.applies) = (Vec::new(), Vec::new());
             }
         }
     }

@@ -87,13 +87,16 @@ impl Run {
 
     fn goal(&self) -> &str {
         match &self.memory.earlier_goal {
-            Some(earlier) if self.memory.goal.is_empty() => earlier,
+            Some(earlier) if self.keeps_earlier_goal() => earlier,
             _ => &self.memory.goal,
         }
     }
 
     /// Only what the app has accepted enters it: a claim that did not hold is no fact.
-    pub fn context(&self, driver: Driver) -> TeamContext {
+    pub(super) fn plan_lines(&self) -> Vec<String> {
+        if self.keeps_earlier_goal() {
+            return self.memory.earlier_plan.clone();
+        }
         let line = |task: &TaskRun| {
             let head = format!(
                 "{} {} (@{})",
@@ -106,11 +109,15 @@ impl Run {
                 None => head,
             }
         };
+        self.tasks.iter().map(line).collect()
+    }
+
+    pub fn context(&self, driver: Driver) -> TeamContext {
         let roles = self.setup.members.iter();
         let (outcome, _) = self.standing(driver);
         TeamContext {
             goal: self.goal().to_owned(),
-            plan: self.tasks.iter().map(line).collect(),
+            plan: self.plan_lines(),
             roles: roles
                 .map(|member| format!("{}: {}", member.handle, <&str>::from(member.role)))
                 .collect(),
