@@ -1,0 +1,22 @@
+//! The engine through its own API, with real git, commands and SQLite, and a scripted model server.
+#![cfg(unix)]
+
+// Public, because the other tests use the parts that these do not.
+#[path = "../support"]
+pub mod support {
+    pub mod process;
+    pub mod script;
+    pub mod stage;
+}
+
+mod boundaries;
+mod claims;
+mod conversation;
+mod desk;
+mod folder;
+mod keys;
+mod permissions;
+mod resuming;
+mod roster;
+mod sample;
+mod updates;
