@@ -57,7 +57,7 @@ need_system_libraries() {
   if [[ $system == macos ]]; then
     xcode-select -p >/dev/null || fail "Run xcode-select --install, and then this again."
   elif has apt-get; then
-    apt_install build-essential pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
+    apt_install build-essential ca-certificates pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
   elif ! { has cc && pkg-config --exists webkit2gtk-4.1 dbus-1; }; then
     fail "Install a C compiler, WebKitGTK 4.1 and bubblewrap, and run this again:" \
       "  Fedora: sudo dnf install gcc pkgconf webkit2gtk4.1-devel dbus-devel bubblewrap" \

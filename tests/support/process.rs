@@ -1,6 +1,6 @@
 //! A program that a test watches and talks to.
 
-use std::{process::Stdio, time::Duration};
+use std::{env, process::Stdio, time::Duration};
 
 use serde_json::Value;
 use tokio::{
@@ -11,10 +11,14 @@ use tokio::{
 };
 
 /// No test measures time. This only turns a hang into a failure, so it is long.
-pub const PATIENCE: Duration = Duration::from_secs(180);
+/// `CONVENE_TEST_PATIENCE`, in seconds, shortens it while one works on a test.
+pub fn patience() -> Duration {
+    let seconds = env::var("CONVENE_TEST_PATIENCE").map(|text| text.parse().expect("seconds"));
+    Duration::from_secs(seconds.unwrap_or(120))
+}
 
 pub async fn soon<T>(what: &str, work: impl Future<Output = T>) -> T {
-    timeout(PATIENCE, work)
+    timeout(patience(), work)
         .await
         .unwrap_or_else(|_| panic!("gave up waiting for {what}"))
 }
@@ -58,7 +62,7 @@ impl Process {
     }
 
     pub async fn end(self) -> Ended {
-        self.end_within(PATIENCE).await
+        self.end_within(patience()).await
     }
 
     pub async fn end_within(mut self, patience: Duration) -> Ended {
@@ -117,7 +121,11 @@ impl Output {
                 .windows(text.len())
                 .position(|part| part == text.as_bytes())
         };
-        let found = timeout(PATIENCE, self.bytes.wait_for(|bytes| find(bytes).is_some())).await;
+        let found = timeout(
+            patience(),
+            self.bytes.wait_for(|bytes| find(bytes).is_some()),
+        )
+        .await;
         let found = found.ok().and_then(|bytes| find(&bytes.ok()?));
         self.seen +=
             text.len() + found.unwrap_or_else(|| panic!("no {text:?} in:\n{}", self.text()));

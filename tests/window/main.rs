@@ -13,6 +13,7 @@ pub mod support {
 mod chat;
 mod checked_work;
 mod desktop;
+mod follow_up;
 mod page;
 mod real;
 mod settings;

@@ -8,7 +8,7 @@ use fantoccini::{Client, Locator};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use crate::support::process::{PATIENCE, soon};
+use crate::support::process::{patience, soon};
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -56,7 +56,7 @@ impl Page {
     pub fn new(client: Client) -> Self {
         Self {
             client,
-            patience: PATIENCE,
+            patience: patience(),
         }
     }
 
