@@ -130,10 +130,9 @@ async fn only_the_checks_that_were_approved_run() {
         .await,
         AppError::PlanChanged,
     );
+    let run = desk.approve(desk.view(&view.id).await).await;
     desk.set(|team| team.checks = strings(&["false"])).await;
-    let view = desk
-        .wait(&desk.approve(desk.view(&view.id).await).await)
-        .await;
+    let view = desk.wait(&run).await;
     assert_eq!((states(&view), &view.final_checks), (vec![Failed], &None));
     assert_eq!(
         view.tasks[0].reports[2].evidence.checks[0].command,
@@ -186,10 +185,9 @@ async fn the_teams_checks_run_on_the_start_while_the_plan_waits() {
 }
 
 #[tokio::test]
-async fn a_broken_set_up_shows_before_approval_and_costs_no_round() {
+async fn a_broken_set_up_shows_before_approval_costs_no_round_and_can_be_mended() {
     let mut desk = Desk::new(|_| None).await;
-    desk.set(|team| (team.setup, team.checks) = (Some("exit 1".into()), strings(&["true"])))
-        .await;
+    desk.set(|team| team.setup = Some("exit 1".into())).await;
     let run = desk.plan(GOAL).await.id;
     let view = desk.until(&run, |view| view.baseline.is_some()).await;
     let is_set_up = |error: &Error| matches!(error, Error::Folder(FolderError::SetupFailed { .. }));
@@ -200,7 +198,29 @@ async fn a_broken_set_up_shows_before_approval_and_costs_no_round() {
     );
     let view = desk.wait(&desk.approve(view).await).await;
     assert!(view.tasks[0].error.as_ref().is_some_and(is_set_up));
-    assert!(desk.calls("fix").is_empty());
+    desk.set(|team| team.setup = Some("true".into())).await;
+    ends(&desk.resume(&view.id).await, Outcome::Done);
+    assert_eq!(
+        desk.model
+            .calls()
+            .iter()
+            .filter(|call| call.task.is_some())
+            .count(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn checks_that_are_mended_while_the_plan_waits_run_again() {
+    let mut desk = Desk::new(|_| None).await;
+    desk.set(|team| team.checks = strings(&["no-such-program"]))
+        .await;
+    let run = desk.plan(GOAL).await.id;
+    desk.until(&run, |view| view.baseline.is_some()).await;
+    desk.set(|team| team.checks = strings(&["true"])).await;
+    let view = desk.until(&run, |view| view.baseline.is_some()).await;
+    assert!(view.baseline.as_ref().unwrap()[0].passed());
+    ends(&desk.wait(&desk.approve(view).await).await, Outcome::Done);
 }
 
 #[tokio::test]

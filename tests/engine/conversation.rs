@@ -146,6 +146,25 @@ async fn a_question_gets_an_answer_and_changes_nothing() {
 }
 
 #[tokio::test]
+async fn an_apply_can_still_be_undone_after_questions() {
+    let (desk, view) = with_a_result().await;
+    desk.apply(&view.id).await.unwrap();
+    desk.ask(QUESTION).await;
+    let RunView {
+        id: run, can_undo, ..
+    } = desk.ask(QUESTION).await;
+    assert!(can_undo);
+    desk.run_undo(RunUndo { run: run.clone() }).await.unwrap();
+    let view = desk.view(&run).await;
+    assert_eq!(
+        (desk.read("A.txt"), view.result, view.can_undo),
+        (None, ResultState::Ready, false)
+    );
+    desk.apply(&run).await.unwrap();
+    assert_eq!(desk.read("A.txt").unwrap(), "right\n");
+}
+
+#[tokio::test]
 async fn a_follow_up_builds_on_the_unapplied_result_with_one_diff() {
     let (mut desk, first) = with_a_result().await;
     desk.reopen().await;

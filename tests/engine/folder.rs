@@ -329,6 +329,19 @@ async fn chosen_files_are_applied_and_undo_keeps_later_edits() {
 }
 
 #[tokio::test]
+async fn a_follow_up_leaves_a_file_that_was_applied_as_the_user_has_it() {
+    for edit in ["echo mine > B.txt", "rm B.txt"] {
+        let (desk, run) = finished().await;
+        let chosen = Some(strings(&["B.txt"]));
+        desk.run_apply(RunApply { run, paths: chosen })
+            .await
+            .unwrap();
+        desk.sh(edit);
+        assert_eq!(paths(&desk.ask("What is left?").await.changes), ["A.txt"]);
+    }
+}
+
+#[tokio::test]
 async fn an_apply_that_conflicts_changes_nothing_and_can_be_tried_again() {
     let (desk, run) = finished().await;
     desk.sh("echo mine > B.txt");

@@ -177,7 +177,8 @@ impl RunDriver {
         }
         // Looking after an interrupted run's context or result does not resume it.
         let drives = !state.working.is_empty()
-            || !(about_result || matches!(input, Input::EditContext { .. }));
+            || !(about_result
+                || matches!(input, Input::EditContext { .. } | Input::EditTeam { .. }));
         if matches!(input, Input::Resume { .. }) {
             state
                 .working

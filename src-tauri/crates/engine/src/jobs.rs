@@ -21,7 +21,10 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
         let site = || Site::open(engine, driver);
         Ok(Some(match job {
             Job::Turn(id) => return turn::take(engine, driver, id).await,
-            Job::Snapshot { unapplied } => snapshot(&site().await?, unapplied.as_ref()).await?,
+            Job::Snapshot { unapplied } => {
+                let applied = driver.read(engine, |run| run.applied_parts().to_vec())?;
+                snapshot(&site().await?, unapplied.as_ref(), &applied).await?
+            }
             Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await?,
             Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await?,
         }))
@@ -38,11 +41,11 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
     output.unwrap_or_else(|error| Some(Output::Failed(error)))
 }
 
-async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>) -> Result<Output> {
+async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>, applied: &[Span]) -> Result<Output> {
     let base = site.project.snapshot().await?;
     site.keep("start", &base).await?;
     let (head, conflicts) = match unapplied {
-        Some(earlier) => merged(site, earlier, &base).await?,
+        Some(earlier) => merged(site, &rest_of(site, earlier, applied).await?, &base).await?,
         None => (base.clone(), Vec::new()),
     };
     site.keep("result", &head).await?;
@@ -52,6 +55,21 @@ async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>) -> Result<Output> {
         changes,
         conflicts,
     })
+}
+
+/// What was applied is the user's now, to edit or delete, and must not come back.
+async fn rest_of(site: &Site<'_>, result: &Span, applied: &[Span]) -> Result<Span> {
+    let mut rest = result.clone();
+    for part in applied {
+        if let Merge::Clean(base) = site
+            .project
+            .merge(&part.base, &rest.base, &part.head)
+            .await?
+        {
+            rest.base = base;
+        }
+    }
+    Ok(rest)
 }
 
 async fn checks(
@@ -66,6 +84,10 @@ async fn checks(
     };
     // Always reset, so that checks see the commit and nothing that an earlier try left.
     let worktree = site.worktree(&owner, at, &new_id::<String>()).await?;
+    if commands.is_empty() {
+        // The set-up is still to be tried, and runs before a copy's first command.
+        worktree.run("exit 0", Purpose::Check).await?;
+    }
     let mut results = Vec::new();
     for command in commands {
         results.push(worktree.run(command, Purpose::Check).await?);

@@ -85,6 +85,7 @@ impl Rules<'_> {
                 spent,
             } => return self.resume(budget_tokens, spent),
             Input::Discard => return self.discard(),
+            Input::EditTeam { settings } => self.edit_team(*settings),
             Input::Stop => self.stop(),
             Input::Applied { applied } => {
                 let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
@@ -92,7 +93,11 @@ impl Rules<'_> {
                 self.notice(Notice::Applied { count });
             }
             Input::Undone => {
-                self.emit(Event::Undone);
+                let is_earlier = self.applies.is_empty() && self.undoable().is_some();
+                self.emit(match is_earlier {
+                    true => Event::EarlierApplyUndone,
+                    false => Event::Undone,
+                });
                 self.notice(Notice::Undone);
             }
             Input::Ask {

@@ -2,8 +2,8 @@
 
 use convene_protocol::{
     CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant, Handle,
-    PermissionRequest, Plan, RequestId, TaskId, TaskState, TeamReport, Timestamp, TurnId, TurnKind,
-    Usage,
+    PermissionRequest, Plan, RequestId, TaskId, TaskState, TeamReport, TeamSettings, Timestamp,
+    TurnId, TurnKind, Usage,
 };
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,9 @@ pub enum Event {
     },
     ContextEdited {
         edit: ContextEdit,
+    },
+    SettingsMended {
+        settings: Box<TeamSettings>,
     },
     /// Each recipient's next brief will have it.
     Posted {
@@ -155,6 +158,8 @@ pub enum Event {
         applied: Applied,
     },
     Undone,
+    /// An earlier run's result is unapplied again, so this run takes another snapshot.
+    EarlierApplyUndone,
     Discarded,
     /// The run drops its snapshot, and takes another.
     SnapshotOutdated,

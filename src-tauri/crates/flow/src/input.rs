@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     Action, CheckResult, ContextEdit, Decision, Error, FileChange, Plan, Remedy, RequestId, TaskId,
-    ToolUse, TurnId, Usage,
+    TeamSettings, ToolUse, TurnId, Usage,
 };
 
 use crate::{Applied, Candidate, Job, Span};
@@ -31,6 +31,10 @@ pub enum Input {
     },
     EditContext {
         edit: ContextEdit,
+    },
+    /// The run takes the set-up from these, and the checks too until its plan is approved.
+    EditTeam {
+        settings: Box<TeamSettings>,
     },
     Stop,
     /// `spent` counts the tokens of turns in flight too.

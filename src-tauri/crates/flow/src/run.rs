@@ -126,9 +126,19 @@ impl Run {
         self.requests.iter().find(|request| request.id == *id)
     }
 
-    /// The apply that an undo takes back.
+    /// Of this run's own that stand.
     pub fn latest_apply(&self) -> Option<&Applied> {
         self.applies.last()
+    }
+
+    /// The apply that an undo takes back, and the result that it was made from. While this run has
+    /// only talked, that may be an earlier run's.
+    pub fn undoable(&self) -> Option<(&Applied, &Span)> {
+        let only_talked =
+            self.phase() == Phase::Discuss && self.halt.is_none() && self.is_at_rest();
+        let earlier = self.memory.undoable.as_ref().filter(|_| only_talked);
+        let own = self.latest_apply().zip(self.result());
+        own.or(earlier.map(|(applied, result)| (applied, result)))
     }
 
     /// Names the next apply, so that one which a crash kept from the log is not made twice.
@@ -164,18 +174,29 @@ impl Run {
             carry.earlier_goal = Some(std::mem::take(&mut carry.goal));
             carry.earlier_plan = self.plan_lines();
         }
-        carry.unapplied = self.still_to_apply();
+        (carry.unapplied, carry.applied_parts) = self.still_to_apply();
+        carry.undoable = match self.result_state() {
+            ResultState::Applied => self.applies.last().cloned().zip(self.result.clone()),
+            _ => carry.undoable.filter(|_| self.tasks.is_empty()),
+        };
         carry
     }
 
-    /// What the next snapshot gets on top of the user's folder.
-    fn still_to_apply(&self) -> Option<Span> {
+    /// What the next snapshot gets on top of the user's folder, and the parts of it to leave out.
+    fn still_to_apply(&self) -> (Option<Span>, Vec<Span>) {
         match &self.result {
+            Some(_) if self.discarded || self.unapplied().next().is_none() => Default::default(),
             Some(result) => {
-                (!self.discarded && self.unapplied().next().is_some()).then(|| result.clone())
+                let parts = self.applies.iter().map(|apply| apply.folder.clone());
+                (Some(result.clone()), parts.collect())
             }
-            None => self.memory.unapplied.clone(),
+            None => (self.memory.unapplied.clone(), self.applied_parts().to_vec()),
         }
+    }
+
+    /// Of the earlier result that [`crate::Job::Snapshot`] names, as changes to the user's folder.
+    pub fn applied_parts(&self) -> &[Span] {
+        &self.memory.applied_parts
     }
 
     /// The user has applied some of the result, or thrown it away.

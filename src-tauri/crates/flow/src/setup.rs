@@ -1,4 +1,4 @@
-//! What a run begins with, and keeps whatever the user edits meanwhile.
+//! What a run begins with, and keeps unless the user mends its set-up or its checks.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use convene_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
+use crate::{Applied, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
@@ -116,6 +116,10 @@ pub struct Carry {
     pub(crate) off_limits: Vec<String>,
     pub(crate) inboxes: BTreeMap<Handle, Vec<Note>>,
     pub(crate) unapplied: Option<Span>,
+    /// How the user's folder changed each time that a part of that result was applied.
+    pub(crate) applied_parts: Vec<Span>,
+    /// The apply that completed a result, and that result. A question does not cost its undo.
+    pub(crate) undoable: Option<(Applied, Span)>,
 }
 
 impl Carry {
@@ -123,6 +127,8 @@ impl Carry {
     pub fn without_work(self) -> Self {
         Self {
             unapplied: None,
+            applied_parts: Vec::new(),
+            undoable: None,
             artifacts: Vec::new(),
             earlier_goal: None,
             earlier_plan: Vec::new(),

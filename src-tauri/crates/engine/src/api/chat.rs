@@ -1,6 +1,6 @@
 //! Conversations: sending to them, and reading them.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use convene_flow::{Carry, Input, Job, Run, Setup};
 use convene_protocol::{
@@ -13,7 +13,7 @@ use convene_protocol::{
 };
 use convene_store::{Batch, Page};
 
-use crate::{Engine, new_id, now};
+use crate::{Engine, driver::RunDriver, new_id, now};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Conversation {
@@ -25,13 +25,19 @@ impl Engine {
     pub async fn team_bind(&self, TeamBind { id }: TeamBind) -> Result<BoundTeam> {
         let (team, conversation) = (self.team(&id)?, self.conversation(&id)?);
         if let Some(driver) = self.latest_in(&conversation.chat)? {
-            // A plan that was left waiting still gets its checks on the starting snapshot.
-            let informs_only = |run: &Run| matches!(&run.jobs()[..], [job @ Job::Checks { .. }] if !run.waits_on(job));
-            if driver.read(self, informs_only)? {
-                unless_driven_elsewhere(driver.drive(self))?;
-            }
+            self.check_start(&driver)?;
         }
         self.bound(team, &conversation)
+    }
+
+    /// A plan that was left waiting still gets its checks on the starting snapshot.
+    pub(super) fn check_start(&self, driver: &Arc<RunDriver>) -> Result<()> {
+        let informs_only =
+            |run: &Run| matches!(&run.jobs()[..], [job @ Job::Checks { .. }] if !run.waits_on(job));
+        match driver.read(self, informs_only)? {
+            true => unless_driven_elsewhere(driver.drive(self)),
+            false => Ok(()),
+        }
     }
 
     pub async fn team_new_conversation(
@@ -258,7 +264,7 @@ impl Engine {
     }
 }
 
-fn unless_driven_elsewhere(result: Result<()>) -> Result<()> {
+pub(super) fn unless_driven_elsewhere(result: Result<()>) -> Result<()> {
     match result {
         Err(Error::App(AppError::DrivenElsewhere)) => Ok(()),
         other => other,

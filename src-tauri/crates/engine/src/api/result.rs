@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use convene_flow::{Applied, Input, Run, Span};
 use convene_protocol::{
     AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
-    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
+    command::{AgentWait, RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
 };
 
 use crate::{Engine, driver::RunDriver, jobs::Site};
@@ -69,7 +69,8 @@ impl Engine {
         let driver = self.driver(&run)?;
         let _held = (driver.turnstile.lock().await, driver.claim()?);
         let latest = driver.read(self, |run| {
-            run.latest_apply().cloned().zip(run.result().cloned())
+            run.undoable()
+                .map(|(applied, result)| (applied.clone(), result.clone()))
         })?;
         let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
         let site = Site::open(self, &driver).await?;
@@ -85,7 +86,17 @@ impl Engine {
                 },
             )
             .await?;
-        driver.submit(self, Input::Undone)
+        driver.submit(self, Input::Undone)?;
+        // An earlier run's result comes back with a new snapshot, ready to be applied again.
+        if driver.read(self, |run| run.result().is_none())? {
+            driver.drive(self)?;
+            self.agent_wait(AgentWait {
+                run,
+                timeout_ms: None,
+            })
+            .await?;
+        }
+        Ok(())
     }
 
     pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {

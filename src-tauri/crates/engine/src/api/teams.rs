@@ -2,14 +2,14 @@
 
 use std::{fs, io, path::Path};
 
-use convene_flow::scope::Scope;
+use convene_flow::{Input, scope::Scope};
 use convene_protocol::{
     AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
     TeamSettings,
     command::{FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
 };
 
-use super::named;
+use super::{chat::unless_driven_elsewhere, named};
 use crate::{Engine, jobs::Site, new_id, now};
 
 impl Engine {
@@ -36,7 +36,7 @@ impl Engine {
         Ok(team)
     }
 
-    /// A run that is under way keeps the settings that it began with.
+    /// A run that is under way keeps the settings that it began with, but see [`Input::EditTeam`].
     pub async fn team_update(&self, TeamUpdate { id, draft }: TeamUpdate) -> Result<Team> {
         let before = self.team(&id)?;
         let TeamDraft {
@@ -46,7 +46,8 @@ impl Engine {
             settings,
         } = self.checked(draft, Some(&before))?;
         let conversation = self.conversation(&id)?;
-        if settings.folder != before.settings.folder {
+        let moved = settings.folder != before.settings.folder;
+        if moved {
             self.store()
                 .save_conversation(&id, &conversation.chat, None)?;
         }
@@ -60,6 +61,11 @@ impl Engine {
         };
         self.store().save_team(&team)?;
         self.announce(Some(&conversation.chat));
+        if let Some(driver) = self.latest_in(&conversation.chat)?.filter(|_| !moved) {
+            let settings = Box::new(team.settings.clone());
+            unless_driven_elsewhere(driver.submit(self, Input::EditTeam { settings }))?;
+            self.check_start(&driver)?;
+        }
         Ok(team)
     }
 

@@ -1,8 +1,8 @@
 //! The user's decisions.
 
 use convene_protocol::{
-    Action, AppError, ContextEdit, Decision, MessageBody, Notice, PermissionRequest, Plan, Remedy,
-    RequestId, Result, ResultState, Task, TaskId, TurnId,
+    Action, AppError, ContextEdit, Decision, MessageBody, Notice, PermissionRequest, Phase, Plan,
+    Remedy, RequestId, Result, ResultState, Task, TaskId, TeamSettings, TurnId,
 };
 
 use super::Rules;
@@ -173,6 +173,25 @@ impl Rules<'_> {
         self.emit(Event::ContextEdited { edit });
         self.notice(Notice::ContextEdited);
         Ok(())
+    }
+
+    /// Takes what a run cannot get past while it is wrong. Checks that were approved stay.
+    pub(super) fn edit_team(&mut self, edited: TeamSettings) {
+        let own = &self.setup.settings;
+        let settings = TeamSettings {
+            setup: edited.setup,
+            copy_files: edited.copy_files,
+            checks_network: edited.checks_network,
+            checks: match self.phase() < Phase::Execute {
+                true => edited.checks,
+                false => own.checks.clone(),
+            },
+            ..own.clone()
+        };
+        if settings != *own {
+            let settings = Box::new(settings);
+            self.emit(Event::SettingsMended { settings });
+        }
     }
 
     pub(super) fn stop(&mut self) {

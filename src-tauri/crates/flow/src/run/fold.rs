@@ -102,6 +102,10 @@ impl Run {
                 self.memory.open_questions = edit.open_questions;
                 self.memory.off_limits = edit.off_limits;
             }
+            Event::SettingsMended { settings } => {
+                self.setup.settings = *settings;
+                self.baseline.take_if(|_| self.tasks.is_empty());
+            }
             Event::Posted { to, note } => self.post(to, &note),
             Event::Withheld { from, text } => {
                 self.heard = true;
@@ -220,13 +224,17 @@ impl Run {
                 self.applies.push(applied);
             }
             Event::Undone => drop(self.applies.pop()),
+            Event::EarlierApplyUndone => {
+                self.memory.unapplied = self.memory.undoable.take().map(|(_, result)| result);
+                (self.start, self.result) = (None, None);
+            }
             Event::Discarded => {
                 let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
                 self.memory.artifacts.retain(|path| !gone.contains(path));
                 self.discarded = true;
             }
             Event::SnapshotOutdated => {
-                self.memory.unapplied = self.still_to_apply();
+                (self.memory.unapplied, self.memory.applied_parts) = self.still_to_apply();
                 (self.start, self.result, self.discarded) = (None, None, false);
                 (self.changes, self.applies) = (Vec::new(), Vec::new());
             }

@@ -32,8 +32,10 @@ impl Run {
             at: result.head.clone(),
             commands: self.setup.settings.checks.clone(),
         };
+        let settings = &self.setup.settings;
+        let can_be_broken = !settings.checks.is_empty() || settings.setup.is_some();
         match self.stage {
-            Stage::Approve if self.baseline.is_none() && !self.setup.settings.checks.is_empty() => {
+            Stage::Approve if self.baseline.is_none() && can_be_broken => {
                 jobs.push(team_checks(Checked::Baseline));
             }
             Stage::FinalChecks => jobs.push(team_checks(Checked::Result)),

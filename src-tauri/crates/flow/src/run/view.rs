@@ -174,7 +174,7 @@ impl Run {
                 _ => self.changes.clone(),
             },
             result,
-            can_undo: !self.applies.is_empty(),
+            can_undo: self.undoable().is_some(),
             usage,
             budget_tokens: self.budget,
             started_at: self.started_at,
