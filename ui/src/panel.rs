@@ -90,7 +90,7 @@ fn Tabs(chat: Chat) -> impl IntoView {
     let button = move |(tab, button): (Tab, NodeRef<html::Button>)| {
         let count = chat.part(move |run| match tab {
             Tab::Tasks => run.tasks.len(),
-            Tab::Changes => run.changes.len(),
+            Tab::Changes => changes::files(run, None).len(),
             Tab::Members | Tab::Context => 0,
         });
         let chosen = move || chat.tab.get() == tab;

@@ -85,7 +85,9 @@ pub fn Composer(chat: Chat) -> impl IntoView {
             )
     });
     // When the controller suggests it, the log has the button.
-    let can_converge = chat.part(|run| run.can_converge && run.status.need != Some(Need::Converge));
+    let can_converge = chat.part(|run| {
+        run.can_converge && !run.driven_elsewhere && run.status.need != Some(Need::Converge)
+    });
     let has_draft = chat.part(|run| run.draft.is_some());
     let placeholder = move || match *chat.recipient.read_value() {
         Recipient::Agent(_) => t!("chat.to_agent"),

@@ -1,8 +1,8 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    Action, Decision, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView, TaskState,
-    TaskView, Verdict,
+    Action, Decision, MessageBody, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView,
+    TaskState, TaskView, Verdict,
     command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
 };
 use leptos::prelude::*;
@@ -48,9 +48,8 @@ fn prompt(run: &RunView) -> Option<Prompt> {
         Some(Need::Retry { error }) => Some(Prompt::Retry {
             cause: words().error(error),
         }),
-        Some(Need::Approval | Need::Permission) => None,
-        None if incomplete && checks_failed => Some(Prompt::Repair),
-        None => None,
+        Some(Need::Permission) | None if incomplete && checks_failed => Some(Prompt::Repair),
+        Some(Need::Approval | Need::Permission) | None => None,
     }
 }
 
@@ -104,7 +103,7 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
                 },
             ),
             Prompt::Retry { cause } => question(
-                (t!("chat.retry_title"), cause),
+                (t!("chat.retry_title"), unless_just_said(chat, cause)),
                 (t!("chat.try_again"), "try-again"),
                 move |operation| {
                     operation.send(RunResume {
@@ -134,6 +133,22 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         <Show when=move || elsewhere.get()>
             <Note tone=Tone::Neutral test="elsewhere">{t!("chat.elsewhere")}</Note>
         </Show>
+    }
+}
+
+/// A cause that is the log's last message stands right above the prompt already.
+fn unless_just_said(chat: Chat, cause: String) -> String {
+    let messages = chat.messages.read_untracked();
+    match messages
+        .iter()
+        .flatten()
+        .next_back()
+        .map(|message| &message.body)
+    {
+        Some(MessageBody::Failure { error, .. }) if words().error(error) == cause => {
+            t!("chat.retry_text")
+        }
+        _ => cause,
     }
 }
 

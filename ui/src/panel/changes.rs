@@ -25,7 +25,10 @@ use crate::{
 const OPEN_FILES: usize = 8;
 
 /// The files of one task's latest attempt, or of the whole run.
-fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
+pub fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
+    if run.result == ResultState::Discarded {
+        return Vec::new();
+    }
     let Some(id) = task else {
         return run.changes.clone();
     };
