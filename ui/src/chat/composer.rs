@@ -1,5 +1,5 @@
 use convene_protocol::{
-    BoundMember, Need,
+    BoundMember, Need, Outcome,
     command::{AgentAbort, AgentRun, RunConverge, TeamSend},
 };
 use leptos::{ev::KeyboardEvent, prelude::*};
@@ -77,11 +77,17 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     };
 
     let working = chat.part(|run| {
+        let status = (run.status.outcome, &run.status.need);
         !run.driven_elsewhere
-            && (run.status.outcome.is_none() || run.status.need == Some(Need::Permission))
+            && matches!(
+                status,
+                (None, _) | (Some(Outcome::Waiting), Some(Need::Permission))
+            )
     });
     // When the controller suggests it, the log has the button.
-    let can_converge = chat.part(|run| run.can_converge && run.status.need != Some(Need::Converge));
+    let can_converge = chat.part(|run| {
+        run.can_converge && !run.driven_elsewhere && run.status.need != Some(Need::Converge)
+    });
     let has_draft = chat.part(|run| run.draft.is_some());
     let placeholder = move || match *chat.recipient.read_value() {
         Recipient::Agent(_) => t!("chat.to_agent"),
@@ -118,6 +124,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
                     aria-label=placeholder
                     placeholder=placeholder
                     bind:value=text
+                    on:input=move |_| sending.error.set(None)
                     on:keydown=on_key
                     on:compositionend=move |_| ime.composition_ended()
                 />

@@ -25,7 +25,10 @@ use crate::{
 const OPEN_FILES: usize = 8;
 
 /// The files of one task's latest attempt, or of the whole run.
-fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
+pub fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
+    if run.result == ResultState::Discarded {
+        return Vec::new();
+    }
     let Some(id) = task else {
         return run.changes.clone();
     };
@@ -266,7 +269,7 @@ fn BranchForm(
         });
     };
     view! {
-        <Form test="branch-form" on_submit=save>
+        <Form test="branch-form" operation=saving on_submit=save>
             <TextField
                 name="branch"
                 label=t!("changes.branch_name")

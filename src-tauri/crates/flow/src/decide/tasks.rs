@@ -67,8 +67,8 @@ impl Rules<'_> {
                 break;
             }
             let clashes = |other: &&TaskRun| scope::overlap(&task.spec.writes, &other.spec.writes);
-            // One that has begun before has the work of those it comes after, even if they are reopened.
-            let after = task.spec.after.iter().filter(|_| task.started_at.is_none());
+            // One that has reported before has the work of those it comes after, even if they are reopened.
+            let after = task.spec.after.iter().filter(|_| task.reports.is_empty());
             if after.chain(&task.waits_for).all(succeeded) && !running.iter().any(clashes) {
                 running.push(task);
             }

@@ -96,10 +96,17 @@ impl Run {
                 }
             }
             Event::ContextEdited { edit } => {
-                self.memory.goal = edit.goal;
+                match self.keeps_earlier_goal() {
+                    true => self.memory.earlier_goal = Some(edit.goal),
+                    false => self.memory.goal = edit.goal,
+                }
                 self.memory.decisions = edit.decisions;
                 self.memory.open_questions = edit.open_questions;
                 self.memory.off_limits = edit.off_limits;
+            }
+            Event::SettingsMended { settings } => {
+                self.setup.settings = *settings;
+                self.baseline.take_if(|_| self.tasks.is_empty());
             }
             Event::Posted { to, note } => self.post(to, &note),
             Event::Withheld { from, text } => {
@@ -204,7 +211,7 @@ impl Run {
                 self.drop_requests(&task);
                 self.change_task(&task, |task| {
                     (task.status, task.round) = (Status::Pending, round);
-                    (task.ended_at, task.waits_for) = (None, None)
+                    (task.started_at, task.ended_at, task.waits_for) = (None, None, None);
                 });
             }
             Event::TaskReassigned { task, agent } => self.change_task(&task, |task| {
@@ -239,10 +246,19 @@ impl Run {
                 self.applies.push(applied);
             }
             Event::Undone => drop(self.applies.pop()),
+            Event::EarlierApplyUndone => {
+                self.memory.unapplied = self.memory.undoable.take().map(|(_, result)| result);
+                (self.start, self.result) = (None, None);
+            }
             Event::Discarded => {
                 let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
                 self.memory.artifacts.retain(|path| !gone.contains(path));
                 self.discarded = true;
+            }
+            Event::SnapshotOutdated => {
+                (self.memory.unapplied, self.memory.applied_parts) = self.still_to_apply();
+                (self.start, self.result, self.discarded) = (None, None, false);
+                (self.changes, self.applies) = (Vec::new(), Vec::new());
             }
         }
     }

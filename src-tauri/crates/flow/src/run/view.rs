@@ -124,13 +124,16 @@ impl Run {
 
     fn goal(&self) -> &str {
         match &self.memory.earlier_goal {
-            Some(earlier) if self.memory.goal.is_empty() => earlier,
+            Some(earlier) if self.keeps_earlier_goal() => earlier,
             _ => &self.memory.goal,
         }
     }
 
     /// Only what the app has accepted enters it: a claim that did not hold is no fact.
-    pub fn context(&self, driver: Driver) -> TeamContext {
+    pub(super) fn plan_lines(&self) -> Vec<String> {
+        if self.keeps_earlier_goal() {
+            return self.memory.earlier_plan.clone();
+        }
         let line = |task: &TaskRun| {
             let head = format!(
                 "{} {} (@{})",
@@ -143,11 +146,15 @@ impl Run {
                 None => head,
             }
         };
+        self.tasks.iter().map(line).collect()
+    }
+
+    pub fn context(&self, driver: Driver) -> TeamContext {
         let roles = self.setup.members.iter();
         let (outcome, _) = self.standing(driver);
         TeamContext {
             goal: self.goal().to_owned(),
-            plan: self.tasks.iter().map(line).collect(),
+            plan: self.plan_lines(),
             roles: roles
                 .map(|member| format!("{}: {}", member.handle, <&str>::from(member.role)))
                 .collect(),
@@ -213,7 +220,7 @@ impl Run {
                 _ => self.changes.clone(),
             },
             result,
-            can_undo: !self.applies.is_empty(),
+            can_undo: self.undoable().is_some(),
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.started_at,
