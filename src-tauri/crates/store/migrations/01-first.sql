@@ -13,6 +13,13 @@ CREATE TABLE agents (
     agent TEXT NOT NULL
 ) STRICT;
 
+-- What a deleted agent was called, for the teams that keep its seat.
+CREATE TABLE deleted_agents (
+    id     TEXT PRIMARY KEY,
+    handle TEXT NOT NULL,
+    name   TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE teams (
     id   TEXT PRIMARY KEY,
     team TEXT NOT NULL

@@ -24,10 +24,7 @@ pub use runs::Batch;
 pub use steps::Step;
 
 /// The database's `user_version` counts those that have been applied. Only ever add to the end.
-const MIGRATIONS: &[&str] = &[
-    include_str!("../migrations/01-first.sql"),
-    include_str!("../migrations/02-deleted-agents.sql"),
-];
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/01-first.sql")];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Store {
