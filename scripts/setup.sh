@@ -57,7 +57,7 @@ need_system_libraries() {
   if [[ $system == macos ]]; then
     xcode-select -p >/dev/null || fail "Run xcode-select --install, and then this again."
   elif has apt-get; then
-    apt_install build-essential pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
+    apt_install build-essential ca-certificates pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
   elif ! { has cc && pkg-config --exists webkit2gtk-4.1 dbus-1; }; then
     fail "Install a C compiler, WebKitGTK 4.1 and bubblewrap, and run this again:" \
       "  Fedora: sudo dnf install gcc pkgconf webkit2gtk4.1-devel dbus-devel bubblewrap" \
@@ -123,6 +123,15 @@ claim_target_folder() {
   fi
 }
 
+need_pnpm() {
+  if ! has pnpm; then
+    step "Installing pnpm"
+    npm install --prefix "$cache/pnpm" --no-audit --no-fund --ignore-scripts pnpm@10
+    mkdir -p "$cache/bin"
+    ln -sf "$cache/pnpm/node_modules/.bin/pnpm" "$cache/bin/pnpm"
+  fi
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust
@@ -134,6 +143,7 @@ prepare_to_test() {
   need git git git
   need node nodejs node
   need npm npm node
+  need_pnpm
   need python3 python3 python
   if [[ $system == linux ]]; then
     need Xvfb xvfb

@@ -1,13 +1,13 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    Action, Decision, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView, TaskState,
-    TaskView,
+    Action, Decision, MessageBody, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView,
+    TaskState, TaskView, Verdict,
     command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
 };
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{Chat, report::disbelief};
 use crate::{
     bridge::call,
     components::{
@@ -16,7 +16,7 @@ use crate::{
     format,
     operation::Operation,
     status::{self, Tone},
-    words::{id_of, named, words},
+    words::{id_of, language, list, named, words},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ enum Prompt {
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.
 fn is_open(run: &RunView) -> bool {
-    !run.driven_elsewhere && matches!(run.result, ResultState::None | ResultState::Ready)
+    !run.driven_elsewhere && !run.can_undo && run.result != ResultState::Discarded
 }
 
 fn prompt(run: &RunView) -> Option<Prompt> {
@@ -48,9 +48,8 @@ fn prompt(run: &RunView) -> Option<Prompt> {
         Some(Need::Retry { error }) => Some(Prompt::Retry {
             cause: words().error(error),
         }),
-        Some(Need::Approval | Need::Permission) => None,
-        None if incomplete && checks_failed => Some(Prompt::Repair),
-        None => None,
+        Some(Need::Permission) | None if incomplete && checks_failed => Some(Prompt::Repair),
+        Some(Need::Approval | Need::Permission) | None => None,
     }
 }
 
@@ -69,9 +68,19 @@ fn stuck_tasks(run: &RunView) -> Vec<TaskView> {
         .collect()
 }
 
+/// A change outside a task's scope is asked about once that task has failed.
+fn holds_up_an_agent(request: &PermissionRequest) -> bool {
+    !matches!(request.action, Action::KeepOutsideScope { .. })
+}
+
 #[component]
 pub fn Prompts(chat: Chat) -> impl IntoView {
-    let requests = chat.part(|run| run.requests.clone());
+    let requests = chat.part(|run| {
+        let requests = run.requests.iter().cloned();
+        requests
+            .filter(|request| holds_up_an_agent(request) || is_open(run))
+            .collect::<Vec<_>>()
+    });
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
@@ -94,7 +103,7 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
                 },
             ),
             Prompt::Retry { cause } => question(
-                (t!("chat.retry_title"), cause),
+                (t!("chat.retry_title"), unless_just_said(chat, cause)),
                 (t!("chat.try_again"), "try-again"),
                 move |operation| {
                     operation.send(RunResume {
@@ -106,7 +115,12 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             Prompt::Repair => question(
                 (t!("chat.repair_title"), t!("chat.repair_text")),
                 (t!("chat.repair"), "plan-repair"),
-                move |operation| operation.send(RunPlanRepair { run: chat.run_id() }),
+                move |operation| {
+                    operation.send(RunPlanRepair {
+                        run: chat.run_id(),
+                        language: language(),
+                    })
+                },
             ),
         })
     };
@@ -119,6 +133,22 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         <Show when=move || elsewhere.get()>
             <Note tone=Tone::Neutral test="elsewhere">{t!("chat.elsewhere")}</Note>
         </Show>
+    }
+}
+
+/// A cause that is the log's last message stands right above the prompt already.
+fn unless_just_said(chat: Chat, cause: String) -> String {
+    let messages = chat.messages.read_untracked();
+    match messages
+        .iter()
+        .flatten()
+        .next_back()
+        .map(|message| &message.body)
+    {
+        Some(MessageBody::Failure { error, .. }) if words().error(error) == cause => {
+            t!("chat.retry_text")
+        }
+        _ => cause,
     }
 }
 
@@ -171,7 +201,7 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
     };
     view! {
         <section class="card ask indented">
-            <Form test="budget" on_submit=resume>
+            <Form test="budget" operation=resuming on_submit=resume>
                 <b role="status">{title}</b>
                 <div class="row bottom">
                     <div class="grow">
@@ -216,8 +246,9 @@ pub fn describe(action: &Action) -> (String, String) {
 fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     let (agent, name) = chat.member(&request.agent);
     let (verb, subject) = describe(&request.action);
-    let id = StoredValue::new(request.id);
     let in_team = chat.part(|run| run.team.is_some()).get_untracked();
+    let can_recur = holds_up_an_agent(&request);
+    let id = StoredValue::new(request.id);
     let answering = Operation::default();
     let button = move |decision: Decision| {
         let answer = once(move || {
@@ -227,7 +258,12 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
                 decision,
             })
         });
-        (in_team || decision != Decision::ForTeam).then(|| {
+        let offered = match decision {
+            Decision::Once | Decision::Deny => true,
+            Decision::ForRun => can_recur,
+            Decision::ForTeam => can_recur && in_team,
+        };
+        offered.then(|| {
             view! {
                 <button
                     class:primary=decision == Decision::Once
@@ -261,12 +297,32 @@ fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     }
 }
 
+/// Why a task did not succeed: the app's reason, or else its agent's.
+fn cause(task: &TaskView) -> Option<String> {
+    if let Some(error) = &task.error {
+        return Some(words().error(error));
+    }
+    let checked = task.reports.last()?;
+    match &checked.verdict {
+        Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(disbelief(fault).text),
+        Verdict::Accepted { .. } => Some(format::caption([
+            Some(named("reports.said_", checked.report.status)),
+            checked.report.result.first().cloned(),
+        ])),
+    }
+}
+
 #[component]
 fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let first = task.get().task;
-    let cause = move || match task.get().error {
-        Some(error) => words().error(&error),
-        None => t!("chat.stuck"),
+    let held_up = chat.part(move |run| {
+        let tasks = run.tasks.iter().map(|view| &view.task);
+        let later = tasks.filter(|later| later.after.contains(&task.read().task.id));
+        later.map(|later| later.id.clone()).collect::<Vec<_>>()
+    });
+    let holds_up = move || {
+        let tasks = held_up.get();
+        (!tasks.is_empty()).then(|| t!("chat.holds_up", tasks = list(tasks)))
     };
     let mending = Operation::default();
     let mend = move |remedy| {
@@ -282,8 +338,11 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             .members
             .iter()
             .filter(|member| member.can_write || task.writes.is_empty());
-        let others = able.filter(|member| member.handle != task.agent);
+        let mut others: Vec<_> = able.filter(|member| member.handle != task.agent).collect();
+        // The first is the one offered, and the controller has other work.
+        others.sort_by_key(|member| member.handle == run.controller);
         others
+            .into_iter()
             .map(|member| (member.handle.to_string(), member.name.clone()))
             .collect::<Vec<_>>()
     });
@@ -308,7 +367,7 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 </b>
                 {move || status::of_task(&task.read()).tag()}
             </div>
-            <p class="muted typed">{cause}</p>
+            <p class="muted typed">{move || format::caption([cause(&task.read()), holds_up()])}</p>
             <Problem error=mending.error />
             <div class="actions">
                 <Show when=move || !others.read().is_empty()>

@@ -3,7 +3,7 @@
 use convene_protocol::{
     CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant, Handle,
     Inquiry, PermissionRequest, Plan, Recovery, RequestId, TaskId, TaskState, TeamReport,
-    Timestamp, TurnId, TurnKind,
+    TeamSettings, Timestamp, TurnId, TurnKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,9 @@ pub enum Event {
     },
     ContextEdited {
         edit: ContextEdit,
+    },
+    SettingsMended {
+        settings: Box<TeamSettings>,
     },
     /// Each recipient's next brief will have it.
     Posted {
@@ -182,7 +185,11 @@ pub enum Event {
         applied: Applied,
     },
     Undone,
+    /// An earlier run's result is unapplied again, so this run takes another snapshot.
+    EarlierApplyUndone,
     Discarded,
+    /// The run drops its snapshot, and takes another.
+    SnapshotOutdated,
 }
 
 /// Work as the difference between two commits.

@@ -105,7 +105,7 @@ impl Run {
     pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
         match task {
             Some(task) => self.task(task).is_some_and(TaskRun::is_under_way),
-            None => self.halt.is_some() || self.stage == Stage::Execute || !self.jobs().is_empty(),
+            None => self.tasks.iter().any(TaskRun::is_under_way) || !self.jobs().is_empty(),
         }
     }
 
@@ -125,9 +125,19 @@ impl Run {
         self.requests.iter().find(|request| request.id == *id)
     }
 
-    /// The apply that an undo takes back.
+    /// Of this run's own that stand.
     pub fn latest_apply(&self) -> Option<&Applied> {
         self.applies.last()
+    }
+
+    /// The apply that an undo takes back, and the result that it was made from. While this run has
+    /// only talked, that may be an earlier run's.
+    pub fn undoable(&self) -> Option<(&Applied, &Span)> {
+        let only_talked =
+            self.phase() == Phase::Discuss && self.halt.is_none() && self.is_at_rest();
+        let earlier = self.memory.undoable.as_ref().filter(|_| only_talked);
+        let own = self.latest_apply().zip(self.result());
+        own.or(earlier.map(|(applied, result)| (applied, result)))
     }
 
     /// Names the next apply, so that one which a crash kept from the log is not made twice.
@@ -161,12 +171,41 @@ impl Run {
             .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));
         if !self.tasks.is_empty() {
             carry.earlier_goal = Some(std::mem::take(&mut carry.goal));
+            carry.earlier_plan = self.plan_lines();
         }
-        if let Some(result) = &self.result {
-            carry.unapplied =
-                (!self.discarded && self.unapplied().next().is_some()).then(|| result.clone());
-        }
+        (carry.unapplied, carry.applied_parts) = self.still_to_apply();
+        carry.undoable = match self.result_state() {
+            ResultState::Applied => self.applies.last().cloned().zip(self.result.clone()),
+            _ => carry.undoable.filter(|_| self.tasks.is_empty()),
+        };
         carry
+    }
+
+    /// What the next snapshot gets on top of the user's folder, and the parts of it to leave out.
+    fn still_to_apply(&self) -> (Option<Span>, Vec<Span>) {
+        match &self.result {
+            Some(_) if self.discarded || self.unapplied().next().is_none() => Default::default(),
+            Some(result) => {
+                let parts = self.applies.iter().map(|apply| apply.folder.clone());
+                (Some(result.clone()), parts.collect())
+            }
+            None => (self.memory.unapplied.clone(), self.applied_parts().to_vec()),
+        }
+    }
+
+    /// Of the earlier result that [`crate::Job::Snapshot`] names, as changes to the user's folder.
+    pub fn applied_parts(&self) -> &[Span] {
+        &self.memory.applied_parts
+    }
+
+    /// The user has applied some of the result, or thrown it away.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.discarded || !self.applies.is_empty()
+    }
+
+    /// A follow-up may be a mere question, so the earlier goal and plan stand until it is planned.
+    fn keeps_earlier_goal(&self) -> bool {
+        self.memory.earlier_goal.is_some() && self.phase() == Phase::Discuss
     }
 
     pub fn result_state(&self) -> ResultState {
