@@ -106,7 +106,14 @@ impl Run {
                 },
                 _,
             ) => false,
-            (_, Error::App(AppError::BudgetSpent { .. } | AppError::Database { .. })) => true,
+            (
+                _,
+                Error::App(
+                    AppError::BudgetSpent { .. }
+                    | AppError::Database { .. }
+                    | AppError::DatabaseDamaged { .. },
+                ),
+            ) => true,
             (_, Error::Folder(FolderError::Io { .. } | FolderError::Git { .. })) => true,
             // In discussion and planning the rest go on without a member.
             (
