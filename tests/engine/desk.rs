@@ -61,6 +61,7 @@ impl Desk {
             base_url: model.url(),
             key: KeySource::None,
             max_parallel: None,
+            models: Vec::new(),
         };
         let provider = engine.provider_save(ProviderSave {
             id: None,

@@ -12,10 +12,13 @@ pub mod support {
 mod boundaries;
 mod claims;
 mod conversation;
+mod cost;
 mod desk;
 mod folder;
+mod health;
 mod keys;
 mod permissions;
+mod recovery;
 mod resuming;
 mod roster;
 mod sample;
