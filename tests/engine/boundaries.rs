@@ -153,6 +153,29 @@ async fn the_user_decides_on_a_change_that_the_agent_insists_on() {
 }
 
 #[tokio::test]
+async fn that_request_ends_when_the_result_is_applied_or_discarded() {
+    for apply in [true, false] {
+        let plan = [task("A", &[]), task("B", &[])];
+        let desk = Desk::planning(&plan, |call| {
+            works_on(call, "A").then(|| run_command(call, "touch lock"))
+        })
+        .await;
+        let RunView {
+            id: run, status, ..
+        } = desk.work().await;
+        assert_eq!(status.need, Some(Need::Permission));
+        match apply {
+            true => desk.apply(&run).await.unwrap(),
+            false => desk
+                .run_discard(RunDiscard { run: run.clone() })
+                .await
+                .unwrap(),
+        }
+        assert_eq!(desk.view(&run).await.status.need, None);
+    }
+}
+
+#[tokio::test]
 async fn commands_and_checks_reach_neither_the_users_folder_nor_the_database() {
     let mut desk = Desk::new(|call| {
         let command = call.brief.lines().find(|line| line.starts_with("touch "))?;
@@ -161,14 +184,16 @@ async fn commands_and_checks_reach_neither_the_users_folder_nor_the_database() {
     })
     .await;
     desk.sh("echo stray > .gitignore");
-    let (project, database) = (
-        desk.bound().await.folder,
-        desk.stage.path("data/convene.db"),
-    );
-    assert!(database.exists());
+    // Out of /tmp, which a command never sees anyway.
+    let in_sight = tempfile::TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (project, outer) = (desk.bound().await.folder, in_sight.path().display());
+    desk.shutdown().await;
+    desk.sh(&format!(
+        "cd ..; mv data '{outer}'; ln -s '{outer}/data' data; echo 1 > '{outer}/other'"
+    ));
+    desk.reopen().await;
     let command = format!(
-        "touch '{project}/stray'; test -s '{}' || echo un''seen",
-        database.display()
+        "touch '{project}/stray'; cd '{outer}'; test -s other && ! test -s data/convene.db && echo unseen"
     );
     desk.set(|team| team.checks = vec![command.clone()]).await;
     let view = desk

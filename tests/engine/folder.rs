@@ -125,7 +125,7 @@ async fn a_check_sees_the_edit(project: &str, file: &'static str, check: &str) {
     desk.set(|team| team.checks = strings(&[check])).await;
     let view = desk.work().await;
     assert_eq!(view.tasks[0].reports[0].evidence.checks[0].output, "new\n");
-    assert_eq!(view.final_checks.unwrap()[0].output, "new\n");
+    assert_eq!(view.final_checks.expect("they ran")[0].output, "new\n");
     assert_eq!(paths(&view.changes), [file]);
     assert_eq!(desk.sh(check), "old\n");
 }

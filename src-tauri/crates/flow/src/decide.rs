@@ -90,6 +90,7 @@ impl Rules<'_> {
             Input::Applied { applied } => {
                 let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
                 self.emit(Event::Applied { applied });
+                self.close_scope_requests();
                 self.notice(Notice::Applied { count });
             }
             Input::Undone => {

@@ -266,9 +266,22 @@ impl Rules<'_> {
             return Err(AppError::NothingToApply.into());
         }
         self.emit(Event::Discarded);
+        self.close_scope_requests();
         self.tell_controller(brief::DISCARDED.to_owned());
         self.notice(Notice::Discarded);
         Ok(())
+    }
+
+    /// No task's work can join a result that is settled, so there is nothing left to allow.
+    pub(super) fn close_scope_requests(&mut self) {
+        for PermissionRequest { id, action, .. } in self.requests.clone() {
+            if matches!(action, Action::KeepOutsideScope { .. }) {
+                self.emit(Event::Answered {
+                    request: id,
+                    allowed: false,
+                });
+            }
+        }
     }
 
     /// A decision of the user's ends a halt.

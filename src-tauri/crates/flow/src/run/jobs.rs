@@ -179,8 +179,11 @@ impl Run {
             .or(granted.then_some(true))
     }
 
-    /// What lets this member take exactly this action without asking.
+    /// What lets this member take exactly this action without asking. Nothing widens a scope for good.
     pub fn grant(&self, agent: &Handle, action: &Action) -> Option<Grant> {
+        if matches!(action, Action::KeepOutsideScope { .. }) {
+            return None;
+        }
         Some(Grant {
             agent: self.setup.member(agent)?.id.clone(),
             action: action.clone(),
