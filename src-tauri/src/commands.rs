@@ -61,6 +61,7 @@ commands! {
         run_edit_plan: RunEditPlan,
         run_approve: RunApprove,
         run_answer: RunAnswer,
+        run_reply: RunReply,
         run_resume: RunResume,
         run_remedy: RunRemedy,
         run_plan_repair: RunPlanRepair,
