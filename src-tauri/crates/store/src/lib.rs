@@ -3,7 +3,12 @@
 //! Calls block, for about as long as a write to the page cache takes: in WAL mode a commit does
 //! not wait for the disk. Several processes may have it open at once.
 
+mod backups;
 mod chats;
+mod check;
+mod fault;
+mod files;
+mod open;
 mod roster;
 mod runs;
 mod steps;
@@ -14,14 +19,17 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{AppError, Notice, Result};
-use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
+use convene_protocol::{AppError, Error, Notice, Result};
+use rusqlite::{Connection, Params, Row, TransactionBehavior, ffi, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
+
+use fault::Fault;
+use files::{Files, Lock};
 
 pub use chats::{Conversation, Page};
 pub use roster::Ensemble;
 pub use runs::Batch;
-pub use steps::Step;
+pub use steps::{Account, Step};
 
 /// The database's `user_version` counts those that have been applied. Only ever add to the end.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/01-first.sql")];
@@ -29,32 +37,18 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Store {
     db: Mutex<Connection>,
+    version: usize,
+    files: Files,
     notice: Option<Notice>,
+    /// Keeps others from replacing or migrating the database. Last, so that it outlives `db`.
+    _in_use: Lock,
 }
 
 impl Store {
-    /// Data from a newer version is refused, and left untouched.
+    /// Data from a newer version is refused, and left untouched. A damaged database is kept aside
+    /// and the last good copy takes its place, unless another process has it open.
     pub fn open(path: &Path) -> Result<Self> {
-        let at_path = |error: rusqlite::Error| AppError::DataFolder {
-            path: path.display().to_string(),
-            cause: error.to_string(),
-        };
-        let mut db = Connection::open(path).map_err(at_path)?;
-        db.busy_timeout(BUSY_TIMEOUT).map_err(at_path)?;
-        if migrate(&mut db).map_err(at_path)? > MIGRATIONS.len() {
-            return Err(AppError::NewerData {
-                path: path.display().to_string(),
-            }
-            .into());
-        }
-        db.execute_batch(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
-        )
-        .map_err(at_path)?;
-        Ok(Self {
-            db: Mutex::new(db),
-            notice: None,
-        })
+        open::open(path, MIGRATIONS).map_err(|fault| fault.at(path))
     }
 
     /// What opening did about a damaged database.
@@ -62,16 +56,38 @@ impl Store {
         self.notice.as_ref()
     }
 
-    /// Blocks while it copies, but holds up no other call. Cheap when no copy is due.
+    /// Makes the day's copy. It blocks meanwhile, but holds up no other call, and it is cheap when
+    /// the copy has been made or is being made.
     pub fn back_up_if_due(&self) -> Result<()> {
-        Ok(())
+        backups::make_daily(&self.files, self.version).map_err(|fault| match fault {
+            Fault::Other(_) => fault.at(&self.files.backups()),
+            _ => self.failed(fault),
+        })
     }
 
     /// Waits until all that is committed is on the disk.
     pub fn sync(&self) -> Result<()> {
-        self.db()
-            .execute_batch("PRAGMA wal_checkpoint(FULL)")
-            .map_err(failed)
+        // A full commit syncs the whole log. A checkpoint would wait for readers, such as a backup.
+        let sql = format!(
+            "PRAGMA synchronous = FULL; PRAGMA user_version = {}",
+            self.version
+        );
+        let db = self.db();
+        let synced = db.execute_batch(&sql);
+        synced
+            .and(db.execute_batch("PRAGMA synchronous = NORMAL"))
+            .map_err(|error| self.failed(error))
+    }
+
+    fn failed(&self, fault: impl Into<Fault>) -> Error {
+        match fault.into() {
+            Fault::Other(cause) => AppError::Database { cause }.into(),
+            Fault::Damaged => {
+                self.files.suspect();
+                Fault::Damaged.at(&self.files.0)
+            }
+            fault => fault.at(&self.files.0),
+        }
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
@@ -84,6 +100,7 @@ impl Store {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
+        let failed = |error| self.failed(error);
         let db = self.db();
         let mut statement = db.prepare_cached(sql).map_err(failed)?;
         statement
@@ -103,6 +120,7 @@ impl Store {
 
     /// All of it or nothing.
     fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        let failed = |error| self.failed(error);
         let mut db = self.db();
         let transaction = db
             .transaction_with_behavior(TransactionBehavior::Immediate)
@@ -113,40 +131,19 @@ impl Store {
     }
 }
 
-/// Returns the version that was found.
-fn migrate(db: &mut Connection) -> rusqlite::Result<usize> {
-    let version =
-        |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, usize>(0));
-    let found = version(db)?;
-    if found >= MIGRATIONS.len() {
-        return Ok(found);
-    }
-    // Read again under the write lock, since another process may be starting too.
-    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let found = version(&transaction)?;
-    for (done, migration) in MIGRATIONS.iter().enumerate().skip(found) {
-        transaction.execute_batch(migration)?;
-        transaction.pragma_update(None, "user_version", done + 1)?;
-    }
-    transaction.commit()?;
-    Ok(found)
-}
-
-fn failed(error: rusqlite::Error) -> convene_protocol::Error {
-    AppError::Database {
-        cause: error.to_string(),
-    }
-    .into()
-}
-
 fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value)
         .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
 
 fn json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(&row.get::<_, String>(column)?).map_err(|error| {
-        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+    let bytes = row.get_ref(column)?.as_bytes().unwrap_or_default();
+    serde_json::from_slice(bytes).map_err(|error| {
+        if check::is_json(bytes) {
+            rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into())
+        } else {
+            rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), None)
+        }
     })
 }
 

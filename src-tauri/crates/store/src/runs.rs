@@ -28,28 +28,31 @@ impl Store {
         batch: &Batch<E>,
         previous: Option<&RunId>,
     ) -> Result<()> {
-        let started = self.write(|db| {
+        self.write(|db| {
             let latest: Option<RunId> = db
                 .query_row(LATEST, [batch.chat.as_str()], |row| id(row, 0))
                 .optional()?;
             if latest.as_ref() != previous {
-                return Ok(false);
+                return Ok(Err(AppError::Busy.into()));
             }
             db.execute(
                 "INSERT INTO runs (id, chat) VALUES (?, ?)",
                 [batch.run.as_str(), batch.chat.as_str()],
             )?;
-            append(db, batch).map(|()| true)
-        })?;
-        if started {
-            Ok(())
-        } else {
-            Err(AppError::Busy.into())
-        }
+            append(db, batch).map(Ok)
+        })?
     }
 
     pub fn append<E: Serialize>(&self, batch: &Batch<E>) -> Result<()> {
-        self.write(|db| append(db, batch))
+        self.write(|db| {
+            let sql = "SELECT coalesce(max(place) + 1, 0) FROM events WHERE run = ?";
+            let mut length = db.prepare_cached(sql)?;
+            let length: u64 = length.query_row([batch.run.as_str()], |row| row.get(0))?;
+            if length != batch.after {
+                return Ok(Err(AppError::Busy.into()));
+            }
+            append(db, batch).map(Ok)
+        })?
     }
 
     /// The log past its first `skip` events.
