@@ -2,6 +2,7 @@
 
 mod output;
 mod process;
+mod sweeper;
 mod variables;
 
 use std::{
@@ -17,7 +18,7 @@ use tokio::{sync::oneshot, time::timeout};
 
 pub use self::variables::has_program;
 pub(crate) use self::variables::{find_program, search_path, variables};
-use self::{output::Output, process::Process};
+use self::{output::Output, process::Process, sweeper::Sweeper};
 use crate::{
     blocking::joined,
     error::{IoContext, Result},
@@ -71,13 +72,14 @@ pub(crate) async fn run(
 }
 
 async fn watch(
-    launch: Launch,
+    mut launch: Launch,
     limit: Duration,
     dropped: oneshot::Receiver<()>,
 ) -> Result<(Exit, String), Fault> {
     let is_wrapped = !launch.wrapper.is_empty();
-    let (mut process, mut pipe) =
-        Process::start(launch).map_err(|error| Fault::NotBegun(error.to_string()))?;
+    let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
+    let sweeper = Sweeper::start(&mut launch).map_err(not_begun)?;
+    let (mut process, mut pipe) = Process::start(launch).map_err(not_begun)?;
     let mut output = Output::default();
     let ending = async {
         tokio::select! {
@@ -96,8 +98,9 @@ async fn watch(
     };
     let exit = exit.map_err(Fault::Lost)?;
     drop(process);
-    match timeout(LAST_WORDS, output.read(&mut pipe)).await {
-        Ok(read) => read.map_err(Fault::Lost)?,
+    let last_words = async { tokio::try_join!(sweeper.sweep(), output.read(&mut pipe)) };
+    match timeout(LAST_WORDS, last_words).await {
+        Ok(read) => read.map(drop).map_err(Fault::Lost)?,
         Err(_) => tracing::warn!("a process left its command's group and is still running"),
     }
     // A sandbox that fails must not pass for a check that fails.

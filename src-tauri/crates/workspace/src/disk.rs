@@ -151,6 +151,17 @@ impl Disk {
         content: &[u8],
         mode: Option<u32>,
     ) -> Result<()> {
+        self.try_put(path, kind, content, mode)?.at(self.full(path))
+    }
+
+    /// The inner error is that of the write itself, as the system gave it.
+    pub fn try_put(
+        &self,
+        path: &str,
+        kind: Kind,
+        content: &[u8],
+        mode: Option<u32>,
+    ) -> Result<io::Result<()>> {
         let replaced = match self.look(path)? {
             Found::File(metadata) if metadata.is_file() => Some(platform::mode(&metadata)),
             Found::Beneath(ancestor) => {
@@ -186,9 +197,9 @@ impl Disk {
         };
         if let Err(error) = write() {
             self.remove(&partial)?;
-            return Err(error).at(self.full(path));
+            return Ok(Err(error));
         }
-        self.settle(path)
+        self.settle(path).map(Ok)
     }
 
     /// Removes a file, or a folder with all that is in it.

@@ -1,24 +1,43 @@
-use std::{fmt, io, path::Path};
+use std::{io, path::Path};
 
 use convene_protocol::FolderError;
 
 pub type Result<T, E = FolderError> = std::result::Result<T, E>;
 
-/// Why a file tool did nothing, in English, for the model that called it.
+/// Why a file tool did nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ToolError(pub String);
+pub enum ToolError {
+    /// In English, for the model that called it.
+    Refused(String),
+    /// The disk failed, which no model can mend.
+    Failed(FolderError),
+}
 
-impl fmt::Display for ToolError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+impl ToolError {
+    /// What to tell the model. An error is the machine's, and pauses the run.
+    pub fn refusal(self) -> Result<String> {
+        match self {
+            Self::Refused(text) => Ok(text),
+            Self::Failed(error) => Err(error),
+        }
+    }
+
+    pub(crate) fn of_write(error: io::Error, path: &Path) -> Self {
+        use io::ErrorKind::{
+            InvalidFilename, InvalidInput, IsADirectory, NotADirectory, NotFound, PermissionDenied,
+        };
+        match error.kind() {
+            // Another path may do, or the agent has itself taken the permission away.
+            InvalidFilename | InvalidInput | IsADirectory | NotADirectory | NotFound
+            | PermissionDenied => io_error(error, path).into(),
+            _ => Self::Failed(io_error(error, path)),
+        }
     }
 }
 
-impl std::error::Error for ToolError {}
-
 impl From<FolderError> for ToolError {
     fn from(error: FolderError) -> Self {
-        Self(match error {
+        Self::Refused(match error {
             FolderError::Io { path, cause } => format!("{path}: {cause}"),
             FolderError::TooLarge { exclude, .. } => format!(
                 "The project has grown too large. Delete or ignore: {}",
@@ -35,10 +54,14 @@ pub(crate) trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn at(self, path: impl AsRef<Path>) -> Result<T> {
-        self.map_err(|error| FolderError::Io {
-            path: path.as_ref().display().to_string(),
-            cause: error.to_string(),
-        })
+        self.map_err(|error| io_error(error, path.as_ref()))
+    }
+}
+
+fn io_error(error: io::Error, path: &Path) -> FolderError {
+    FolderError::Io {
+        path: path.display().to_string(),
+        cause: error.to_string(),
     }
 }
 
@@ -54,6 +77,11 @@ impl<T> GitContext<T> for Result<T, git2::Error> {
     }
 }
 
+pub(crate) fn is_full(error: &io::Error) -> bool {
+    use io::ErrorKind::{QuotaExceeded, StorageFull};
+    matches!(error.kind(), StorageFull | QuotaExceeded)
+}
+
 /// Turns "no such file" into `None`.
 pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
@@ -64,6 +92,6 @@ pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 impl From<io::Error> for ToolError {
     fn from(error: io::Error) -> Self {
-        Self(error.to_string())
+        Self::Refused(error.to_string())
     }
 }

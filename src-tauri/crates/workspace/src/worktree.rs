@@ -73,6 +73,8 @@ struct State {
     /// `Some` once the tree is ready for commands.
     layers: Option<Vec<Layer>>,
     is_set_up: bool,
+    /// The files from before a set-up command whose changes are not in `generated` yet.
+    setting_up: Option<CommitId>,
 }
 
 /// The tree, locked, and known to be this lease's.
@@ -140,21 +142,7 @@ impl Worktree {
         E: From<FolderError> + Send + 'static,
     {
         let slot = self.0.clone();
-        blocking(move |caller| {
-            let lock = slot.lock("tree.lock", caller)?;
-            let state = slot
-                .state()
-                .filter(|state| state.lease == slot.lease && state.stamp.is_some());
-            work(&mut Held {
-                slot: &slot,
-                caller,
-                state: state.ok_or(FolderError::Released)?,
-                repo: slot.project.repo()?,
-                disk: Disk::open(&slot.tree)?,
-                _lock: lock,
-            })
-        })
-        .await
+        blocking(move |caller| work(&mut slot.hold(caller)?)).await
     }
 }
 
@@ -166,6 +154,21 @@ fn has_place(files: &Files, path: &str) -> bool {
 }
 
 impl Slot {
+    fn hold<'a>(&'a self, caller: &'a Caller) -> Result<Held<'a>> {
+        let lock = self.lock("tree.lock", caller)?;
+        let state = self
+            .state()
+            .filter(|state| state.lease == self.lease && state.stamp.is_some());
+        Ok(Held {
+            slot: self,
+            caller,
+            state: state.ok_or(FolderError::Released)?,
+            repo: self.project.repo()?,
+            disk: Disk::open(&self.tree)?,
+            _lock: lock,
+        })
+    }
+
     fn lock(&self, name: &str, caller: &Caller) -> Result<File> {
         let lock = caller.lock(&self.folder.join(name));
         if self.project.is_leased(&self.lease) {
@@ -206,5 +209,21 @@ impl Held<'_> {
 
     fn save(&self) -> Result<()> {
         self.slot.save(&self.state)
+    }
+
+    /// Notes what the set-up command wrote, whether it ended or was cut off.
+    fn end_set_up(&mut self) -> Result<()> {
+        let Some(before) = self.state.setting_up.take() else {
+            return Ok(());
+        };
+        let before = self.repo.files(&before)?;
+        let after = self.files(&before);
+        match &after {
+            Ok(after) => self.state.generated.extend(repo::steps(&before, after)),
+            // The agent goes on after this, and its files must not be taken for the set-up's.
+            Err(FolderError::TooLarge { .. }) => {}
+            Err(error) => return Err(error.clone()),
+        }
+        self.save().and(after.map(drop))
     }
 }

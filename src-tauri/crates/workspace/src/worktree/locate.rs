@@ -17,19 +17,24 @@ impl Held<'_> {
     /// It need not exist. The root itself is the empty path.
     pub(super) fn locate(&self, given: &str) -> Result<String, ToolError> {
         if given.len() > MAX_PATH_BYTES || given.contains(char::is_control) {
-            return Err(ToolError(
+            return Err(ToolError::Refused(
                 "The path is too long, or has control characters in it.".into(),
             ));
         }
         let (mut real, mut links) = (String::new(), 0);
         self.follow(&mut real, Path::new(given), &mut links)
-            .map_err(|ToolError(reason)| ToolError(format!("{given}: {reason}")))?;
+            .map_err(|error| match error {
+                ToolError::Refused(reason) => ToolError::Refused(format!("{given}: {reason}")),
+                failed => failed,
+            })?;
         Ok(real)
     }
 
     fn follow(&self, real: &mut String, path: &Path, links: &mut usize) -> Result<(), ToolError> {
         let outside = || {
-            ToolError("this is outside the project. Give a path from the project's root.".into())
+            ToolError::Refused(
+                "this is outside the project. Give a path from the project's root.".into(),
+            )
         };
         let roots = [self.slot.tree.as_path(), self.slot.project.folder()];
         let inside = roots.iter().find_map(|root| path.strip_prefix(root).ok());
@@ -47,7 +52,7 @@ impl Held<'_> {
                 _ => return Err(outside()),
             };
             if disk::is_git(&name) || name == disk::PARTIAL {
-                return Err(ToolError(format!(
+                return Err(ToolError::Refused(format!(
                     "{name} is not part of the project, and the file tools never touch it."
                 )));
             }
@@ -56,14 +61,16 @@ impl Held<'_> {
                 Found::File(metadata) if metadata.is_symlink() => {
                     *links += 1;
                     if *links > MAX_LINKS {
-                        return Err(ToolError(
+                        return Err(ToolError::Refused(
                             "these symbolic links go round in a circle.".into(),
                         ));
                     }
                     self.follow(real, Path::new(&self.disk.link_target(&next)?), links)?;
                 }
                 Found::Beneath(file) => {
-                    return Err(ToolError(format!("{file} is a file, not a folder.")));
+                    return Err(ToolError::Refused(format!(
+                        "{file} is a file, not a folder."
+                    )));
                 }
                 Found::Nothing => *real = next,
                 _ => *real = disk::join(real, &self.name_on_disk(real, &name)?),
@@ -87,12 +94,12 @@ impl Held<'_> {
                 .find(|real| real.to_lowercase() == name.to_lowercase())
         });
         real.cloned()
-            .ok_or_else(|| ToolError(format!("spell {name} as list_files shows it.")))
+            .ok_or_else(|| ToolError::Refused(format!("spell {name} as list_files shows it.")))
     }
 
     /// Fails, with advice, unless a regular file is at `path`.
     pub(super) fn expect_file(&self, path: &str) -> Result<cap_std::fs::Metadata, ToolError> {
-        Err(ToolError(match self.disk.look(path)? {
+        Err(ToolError::Refused(match self.disk.look(path)? {
             Found::File(metadata) => return Ok(metadata),
             Found::Folder => format!("{path}/ is a folder. Use list_files to see what is in it."),
             Found::Special => format!("{path} is not a regular file."),

@@ -41,7 +41,7 @@ impl Worktree {
             if size == 0 {
                 return Ok(format!("[{path} is empty.]"));
             } else if file.fill_buf()?.contains(&0) {
-                return Err(ToolError(format!(
+                return Err(ToolError::Refused(format!(
                     "{path} is a binary file of {size} bytes."
                 )));
             }
@@ -62,7 +62,9 @@ impl Worktree {
                 shown += 1;
             }
             if shown == 0 {
-                return Err(ToolError(format!("{path} has only {skipped} line(s).")));
+                return Err(ToolError::Refused(format!(
+                    "{path} has only {skipped} line(s)."
+                )));
             }
             Ok(text)
         })
@@ -86,7 +88,7 @@ impl Worktree {
         });
         let glob = glob
             .transpose()
-            .map_err(|error| ToolError(error.to_string()))?;
+            .map_err(|error| ToolError::Refused(error.to_string()))?;
         self.hold(move |held| {
             let root = held.locate(&path)?;
             let mut files = held.files_beneath(&root)?;
@@ -126,7 +128,7 @@ impl Worktree {
             let matcher = RegexMatcherBuilder::new().multi_line(true).crlf(true).build(&pattern);
             let matcher = matcher.map_err(|error| {
                 let error = clip(&error.to_string(), MAX_LINE_BYTES);
-                ToolError(format!("The pattern is a regular expression; escape ( [ {{ and the like with \\. {error}"))
+                ToolError::Refused(format!("The pattern is a regular expression; escape ( [ {{ and the like with \\. {error}"))
             })?;
             let mut searcher = SearcherBuilder::new()
                 .line_terminator(grep_matcher::LineTerminator::crlf())

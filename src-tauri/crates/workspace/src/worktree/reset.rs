@@ -29,6 +29,10 @@ impl Worktree {
             slot.state().is_some_and(is_stamped) && slot.tree.is_dir()
         };
         if is_done() {
+            if slot.state().is_some_and(|state| state.setting_up.is_some()) {
+                let _command = slot.lock("command.lock", caller)?;
+                slot.hold(caller)?.end_set_up()?;
+            }
             return Ok(());
         }
         let _command = slot.lock("command.lock", caller)?;
@@ -51,6 +55,7 @@ impl Worktree {
             generated: Vec::new(),
             layers: None,
             is_set_up: false,
+            setting_up: None,
         };
         // Nothing of the last lease may be taken for this one's, even after a crash.
         match keep {

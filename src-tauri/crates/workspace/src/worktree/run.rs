@@ -1,6 +1,11 @@
 //! Commands in a worktree. They take turns, since they share its files and its layers.
 
-use std::{fs::File, sync::Arc, time::Duration};
+use std::{
+    fs::{self, File},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
 
 use convene_protocol::{CheckResult, Exit, FolderError};
 
@@ -8,13 +13,14 @@ use super::{Worktree, git};
 use crate::{
     blocking::blocking,
     command::{self, Launch},
-    error::Result,
-    repo,
+    error::{IoContext, Result, if_present, is_full},
     sandbox::{Cell, sandbox},
 };
 
 /// A sandbox fails to start if something that it was about to hide has just gone.
 const RESTARTS: usize = 2;
+/// A disk with less room than this counts as full.
+const ROOM_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -54,23 +60,25 @@ impl Worktree {
     }
 
     async fn set_up(&self, setup: &str, turn: &Arc<File>) -> Result<()> {
-        let before = self.hold(|held| {
-            (!held.state.is_set_up)
-                .then(|| held.files(&held.tracked()?))
-                .transpose()
+        let is_due = self.hold(|held| -> Result<bool> {
+            if !held.state.is_set_up {
+                held.end_set_up()?;
+                let before = held.files(&held.tracked()?)?;
+                held.state.setting_up = Some(held.repo.commit(&before, &[])?);
+                held.save()?;
+            }
+            Ok(!held.state.is_set_up)
         });
-        let Some(before) = before.await? else {
+        if !is_due.await? {
             return Ok(());
-        };
+        }
         let result = self
             .execute(setup, Purpose::Check, Purpose::Check.time_limit(), turn)
-            .await?;
-        let passed = result.passed();
+            .await;
+        let passed = result.as_ref().is_ok_and(CheckResult::passed);
         self.hold(move |held| {
-            let after = held.files(&before)?;
-            held.state.generated.extend(repo::steps(&before, &after));
             held.state.is_set_up = passed;
-            held.save()
+            held.end_set_up()
         })
         .await?;
         let CheckResult {
@@ -78,7 +86,7 @@ impl Worktree {
             output,
             exit,
             ..
-        } = result;
+        } = result?;
         match exit {
             Exit::Code { code: 0 } => Ok(()),
             _ => Err(FolderError::SetupFailed { command, output }),
@@ -129,6 +137,22 @@ impl Worktree {
             let layers = held.prepare(&cell)?;
             cell.launch(&script, &layers, &held.slot.environment.hidden_variables)
         });
-        command::run(command, launch.await?, limit, turn.clone()).await
+        let result = command::run(command, launch.await?, limit, turn.clone()).await?;
+        if !result.passed() {
+            let folder = slot.folder.clone();
+            blocking(move |_| require_room(&folder)).await?;
+        }
+        Ok(result)
+    }
+}
+
+/// A command that fails on a full disk says nothing about the work, and must not cost a round.
+fn require_room(folder: &Path) -> Result<()> {
+    let probe = folder.join("room");
+    let written = fs::write(&probe, vec![1; ROOM_BYTES]);
+    if_present(fs::remove_file(&probe)).at(&probe)?;
+    match written {
+        Err(error) if is_full(&error) => Err(error).at(folder),
+        _ => Ok(()),
     }
 }

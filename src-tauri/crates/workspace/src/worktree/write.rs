@@ -52,12 +52,12 @@ impl Worktree {
                 .ok()
                 .filter(|text| text.len() as u64 <= MAX_FILE_BYTES);
             let text = text.ok_or_else(|| {
-                ToolError(format!(
+                ToolError::Refused(format!(
                     "{path} is too large to edit, or is not UTF-8 text."
                 ))
             })?;
             let (edited, line) = replace(&text, &old, &new)
-                .map_err(|reason| ToolError(format!("{path}: {reason}")))?;
+                .map_err(|reason| ToolError::Refused(format!("{path}: {reason}")))?;
             held.write(
                 &path,
                 kind,
@@ -72,9 +72,9 @@ impl Worktree {
         let path = path.to_owned();
         let real = self.hold(move |held| held.locate(&path)).await?;
         if real.is_empty() {
-            return Err(ToolError("Give the path of a file.".into()));
+            return Err(ToolError::Refused("Give the path of a file.".into()));
         }
-        may_write(&real).map_err(ToolError)?;
+        may_write(&real).map_err(ToolError::Refused)?;
         Ok(real)
     }
 }
@@ -82,7 +82,7 @@ impl Worktree {
 impl Held<'_> {
     fn kind(&self, path: &str) -> Result<Kind, ToolError> {
         match Kind::of(&self.expect_file(path)?) {
-            Kind::Link => Err(ToolError(format!(
+            Kind::Link => Err(ToolError::Refused(format!(
                 "{path} has just become a link. Try again."
             ))),
             kind => Ok(kind),
@@ -97,12 +97,13 @@ impl Held<'_> {
         mut report: String,
     ) -> Result<String, ToolError> {
         if content.len() as u64 > MAX_FILE_BYTES {
-            return Err(ToolError(format!(
+            return Err(ToolError::Refused(format!(
                 "A file can have at most {MAX_FILE_BYTES} bytes."
             )));
         }
         let tracked = self.tracked()?;
-        self.disk.put(path, kind, content.as_bytes())?;
+        let written = self.disk.try_put(path, kind, content.as_bytes(), None)?;
+        written.map_err(|error| ToolError::of_write(error, &self.disk.full(path)))?;
         if !tracked.contains_key(path) && self.scan(&tracked).within(path).run()?.files.is_empty() {
             report += " This path is ignored, so the file will not be part of the result.";
         }

@@ -29,8 +29,10 @@ async fn output_is_plain_ordered_and_clipped() {
     .await;
 }
 
-/// Leaves a grandchild that keeps the pipe `alive` open for as long as it lives.
-const SLEEPER: &str = "(trap '' HUP TERM; exec 9> alive; touch started; sleep 600; :) &
+/// Leaves grandchildren that keep the pipe `alive` open for as long as one of them lives. On
+/// Linux, one is in a session of its own.
+const SLEEPER: &str = "(trap '' HUP TERM; exec 9> alive
+                        $(command -v setsid) sh -c 'touch started; sleep 600' & sleep 600; :) &
                        until test -e started; do sleep 0.01; done";
 
 /// Ends when the sleeper has come and gone.
@@ -63,9 +65,9 @@ async fn no_grandchild_outlives_an_exit_a_time_out_or_a_stop() {
             }
             .await;
 
-            let gone = watch_sleeper(tree.path());
             let mut limit = Duration::from_millis(100);
-            while !started.exists() {
+            loop {
+                let gone = watch_sleeper(tree.path());
                 assert_eq!(
                     tree.run_within(&forever, Purpose::Agent, limit)
                         .await
@@ -73,9 +75,11 @@ async fn no_grandchild_outlives_an_exit_a_time_out_or_a_stop() {
                         .exit,
                     Exit::TimedOut
                 );
+                if started.exists() {
+                    break gone.await;
+                }
                 limit *= 2;
             }
-            gone.await;
         },
     )
     .await;
@@ -162,6 +166,29 @@ async fn set_up_waits_for_the_first_command_and_stays_out_of_the_result() {
     assert_eq!(
         changed(&project, &base, &tree.commit(&base).await.unwrap()).await,
         ["early", "other"]
+    );
+}
+
+#[tokio::test]
+async fn what_a_set_up_wrote_before_it_was_cut_off_stays_out_of_the_result_too() {
+    let site = Site::new("");
+    let environment = Environment {
+        setup: Some("test -e lock || { touch lock; sleep 600; }".into()),
+        ..Default::default()
+    };
+    let (_, _, tree) = site.worktree(&environment).await;
+    let lock = tree.path().join("lock");
+    tokio::select! {
+        result = tree.run("true", Purpose::Agent) => panic!("{result:?}"),
+        () = eventually("the set-up", || lock.exists()) => {}
+    }
+
+    let (project, base, tree) = site.worktree(&environment).await;
+    tree.write_file("work", "", &anywhere).await.unwrap();
+    output(&tree, "test -e lock").await;
+    assert_eq!(
+        changed(&project, &base, &tree.commit(&base).await.unwrap()).await,
+        ["work"]
     );
 }
 

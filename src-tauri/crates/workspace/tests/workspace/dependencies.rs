@@ -53,8 +53,10 @@ async fn the_file_tools_say_how_to_see_a_dependency() {
     let refusal = tree
         .read_file("node_modules/dep", None, None)
         .await
-        .unwrap_err();
-    assert!(refusal.0.contains("only commands"), "{refusal}");
+        .unwrap_err()
+        .refusal()
+        .unwrap();
+    assert!(refusal.contains("only commands"), "{refusal}");
     assert_eq!(output(&tree, "cat node_modules/dep").await, "1\n");
 }
 

@@ -13,9 +13,10 @@ async fn tree(script: &str) -> (Site, Worktree) {
 #[track_caller]
 fn refused(outcome: Result<String, ToolError>, reason: &str) {
     assert!(
-        outcome
-            .as_ref()
-            .is_err_and(|error| error.0.contains(reason)),
+        outcome.as_ref().is_err_and(|error| error
+            .clone()
+            .refusal()
+            .is_ok_and(|text| text.contains(reason))),
         "{outcome:?}"
     );
 }
@@ -69,7 +70,7 @@ async fn permission_is_asked_for_the_real_path_before_anything_is_made() {
         (&in_project, "src/legacy/a"),
         (&in_tree, "src/legacy/a"),
     ] {
-        let refusal = Err(ToolError(real.into()));
+        let refusal = Err(ToolError::Refused(real.into()));
         assert_eq!(
             tree.write_file(given, "", &|path| Err(path.into())).await,
             refusal

@@ -1,0 +1,71 @@
+//! Ends what has left its command's process group, as `timeout`, `setsid` and daemons do.
+//!
+//! A sandbox has a PID namespace for that. Without one, Linux shows each process's environment,
+//! so a command's processes are known by a variable that only they inherit.
+
+use std::{
+    ffi::OsStr,
+    io,
+    process::{self, Stdio},
+    sync::atomic::{AtomicU64, Ordering},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use tokio::process::{Child, Command};
+
+use super::Launch;
+
+/// Waits for its input to close, which it does however the app ends. It looks more than once,
+/// since a process may have forked meanwhile.
+const SWEEP: &str = r#"read -r _
+for _ in 1 2 3 4 5 6 7 8 9 10; do
+  found=$(grep -lsF "$1=" /proc/[0-9]*/environ)
+  [ -n "$found" ] || exit 0
+  for file in $found; do pid=${file#/proc/}; kill -s KILL "${pid%/environ}"; done
+done"#;
+
+/// Sweeps when it is dropped, if not before.
+pub(super) struct Sweeper(Option<Child>);
+
+impl Sweeper {
+    /// Marks `launch`, where that is needed and can be done.
+    pub fn start(launch: &mut Launch) -> io::Result<Self> {
+        if !cfg!(target_os = "linux") || !launch.wrapper.is_empty() {
+            return Ok(Self(None));
+        }
+        let mark = unique_name();
+        let mut command = Command::new("/bin/sh");
+        (command.args(["-c", SWEEP, "sh", &mark]))
+            .current_dir("/")
+            .env_clear()
+            .envs(launch.variables.get_key_value(OsStr::new("PATH")))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        // Ctrl-C and a hang-up go to the app's whole group.
+        #[cfg(unix)]
+        command.process_group(0);
+        launch.variables.insert(mark.into(), "1".into());
+        command.spawn().map(Some).map(Self)
+    }
+
+    pub async fn sweep(self) -> io::Result<()> {
+        match self.0 {
+            // Waiting closes its input.
+            Some(mut child) => child.wait().await.map(drop),
+            None => Ok(()),
+        }
+    }
+}
+
+/// In the name and not the value, so that a Convene inside a command keeps the outer one's mark.
+fn unique_name() -> String {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    format!(
+        "CONVENE_COMMAND_{}_{}_{}",
+        process::id(),
+        now.unwrap_or_default().as_nanos(),
+        COUNT.fetch_add(1, Ordering::Relaxed)
+    )
+}
