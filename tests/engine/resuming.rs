@@ -126,6 +126,18 @@ async fn a_second_engine_watches_a_run_and_takes_it_over_only_when_the_first_has
 }
 
 #[tokio::test]
+async fn a_watcher_learns_of_a_driver_that_died_without_a_word() {
+    let (mut desk, run, gate) = in_the_middle().await;
+    desk.reopen().await;
+    // All that is seen of a killed process is that its lock comes free.
+    let lock = std::fs::File::open(desk.stage.path("data/locks").join(run.as_str())).unwrap();
+    lock.lock().unwrap();
+    assert!(desk.view(&run).await.driven_elsewhere);
+    tokio::join!(biased; desk.wait(&run), async { lock.unlock().unwrap() });
+    goes_on_with_nothing_redone(&desk, &run, gate).await;
+}
+
+#[tokio::test]
 async fn a_sleeping_grandchild_ends_with_stop_and_with_a_quit() {
     for quit in [false, true] {
         let line = Line::open().await;

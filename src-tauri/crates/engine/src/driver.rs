@@ -54,7 +54,10 @@ impl RunDriver {
                 ending: Vec::new(),
                 fault: None,
             }),
-            lock_file: claim::LockFile::new(engine.0.home.join("locks").join(id.as_str())),
+            lock_file: claim::LockFile::new(
+                engine.0.home.join("locks").join(id.as_str()),
+                engine.0.feed.clone(),
+            ),
             moved: watch::Sender::default(),
             turnstile: Default::default(),
             leasing: Default::default(),

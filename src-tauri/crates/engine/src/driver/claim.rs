@@ -3,14 +3,17 @@
 use std::{
     fs::{File, TryLockError},
     path::PathBuf,
-    sync::{Arc, Mutex, Weak},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
     time::Duration,
 };
 
-use convene_protocol::{AppError, Result};
+use convene_protocol::{AppError, Change, Result};
 
-use crate::{home::unusable, lock};
+use crate::{home::unusable, lock, updates::Feed};
 
 /// A viewer holds the lock for a moment to see whether it is free, and a child process holds a
 /// copy of it until it has started, so one refusal proves nothing.
@@ -36,13 +39,18 @@ impl Drop for Held {
 pub(super) struct LockFile {
     path: PathBuf,
     held: Mutex<Weak<Held>>,
+    feed: Arc<Feed>,
+    /// A thread is waiting for another process to let go.
+    awaited: Arc<AtomicBool>,
 }
 
 impl LockFile {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, feed: Arc<Feed>) -> Self {
         Self {
             path,
             held: Mutex::default(),
+            feed,
+            awaited: Arc::default(),
         }
     }
 
@@ -78,8 +86,30 @@ impl LockFile {
                 drop(Held(file));
                 false
             }
-            Err(error) => matches!(error, TryLockError::WouldBlock),
+            Err(TryLockError::WouldBlock) => {
+                self.announce_release(file);
+                true
+            }
+            Err(TryLockError::Error(_)) => false,
         };
         ours.strong_count() == 0 && File::open(&self.path).is_ok_and(taken)
+    }
+
+    /// A driver that is killed tells nobody, so only its lock can wake those who watch.
+    fn announce_release(&self, file: File) {
+        if self.awaited.swap(true, Ordering::SeqCst) {
+            return;
+        }
+        let (feed, awaited) = (self.feed.clone(), self.awaited.clone());
+        let wait = move || {
+            if file.lock_shared().is_ok() {
+                drop(Held(file));
+                awaited.store(false, Ordering::SeqCst);
+                feed.publish(Change::Everything);
+            }
+        };
+        if let Err(error) = thread::Builder::new().spawn(wait) {
+            tracing::warn!(%error, "the end of another process will not show live");
+        }
     }
 }
