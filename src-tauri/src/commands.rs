@@ -60,6 +60,7 @@ commands! {
         run_converge: RunConverge,
         run_edit_plan: RunEditPlan,
         run_approve: RunApprove,
+        run_decline: RunDecline,
         run_answer: RunAnswer,
         run_reply: RunReply,
         run_resume: RunResume,

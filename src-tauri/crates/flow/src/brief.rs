@@ -5,7 +5,7 @@ pub(crate) mod advice;
 mod evidence;
 mod task;
 
-use convene_protocol::{Handle, TaskId};
+use convene_protocol::{Handle, Phase, TaskId};
 use serde_json::json;
 
 pub(crate) use evidence::outcome_of;
@@ -17,6 +17,8 @@ const MAX_NOTE_CHARS: usize = 8_000;
 
 pub(crate) const DISCARDED: &str =
     "The user discarded the unapplied result. The project is as their folder has it.";
+
+pub(crate) const DECLINED: &str = "The user dropped the plan. Nothing of it was done.";
 
 const DISCUSS: &str = "Give your own view of what the user asks, from your role, in under 200 words. \
 You can read the project but not change it. If it is a question, answer it. If you are answering \
@@ -51,6 +53,8 @@ user's folder until they apply the result.";
 
 const CHAT: &str =
     "Answer the user's latest message to you. You cannot change the project in this turn.";
+
+const BOUNDARIES: &str = r#"Only if the user has just said to leave some paths alone, end with their globs: NEXT: {"offLimits": []}"#;
 
 /// Paragraphs under a first line that names the turn.
 struct Brief(Vec<String>);
@@ -143,6 +147,9 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
         Purpose::Chat => {
             progress(&mut brief, run);
             brief.section("Now", CHAT);
+            if run.phase() == Phase::Execute {
+                brief.say(BOUNDARIES);
+            }
         }
     }
     brief.end(purpose.marker())

@@ -85,6 +85,7 @@ impl Rules<'_> {
                 budget_tokens,
                 spent,
             } => return self.resume(budget_tokens, spent),
+            Input::Decline => return self.decline(),
             Input::Discard => return self.discard(),
             Input::EditTeam { settings } => self.edit_team(*settings),
             Input::Stop => self.stop(),

@@ -21,6 +21,7 @@ pub enum Input {
     Approve {
         revision: u32,
     },
+    Decline,
     Answer {
         request: RequestId,
         decision: Decision,

@@ -7,7 +7,9 @@ mod objects;
 use serde_json::{Value, json};
 
 pub use extract::{Found, Reading, read};
-pub use objects::{Next, NextStep, Notes, findings, next, proposal, recovery, report, tasks};
+pub use objects::{
+    Next, NextStep, Notes, findings, next, off_limits, proposal, recovery, report, tasks,
+};
 
 /// The objects that a reply can end with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]

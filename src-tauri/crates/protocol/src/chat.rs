@@ -117,6 +117,11 @@ pub enum Notice {
     },
     Converged,
     Approved,
+    Declined,
+    /// An agent has made patterns of what the user said during the work.
+    OffLimitsAdded {
+        patterns: Vec<String>,
+    },
     Stopped,
     Resumed,
     BudgetReached {

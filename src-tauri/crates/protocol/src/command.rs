@@ -99,6 +99,8 @@ commands! {
     /// Replaces the draft with the user's edit of it. To ask for changes, send a message.
     run_edit_plan: RunEditPlan { run: RunId, revision: u32, plan: Plan } -> ();
     run_approve: RunApprove { run: RunId, revision: u32 } -> ();
+    /// Gives up planning, or the plan that awaits approval. Nothing of it runs.
+    run_decline: RunDecline { run: RunId } -> ();
     run_answer: RunAnswer { run: RunId, request: RequestId, decision: Decision } -> ();
     /// One answer for each of the inquiry's questions. An empty one leaves it to the agent.
     run_reply: RunReply { run: RunId, inquiry: RequestId, answers: Vec<String> } -> ();

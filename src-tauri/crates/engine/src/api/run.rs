@@ -7,8 +7,8 @@ use convene_i18n::Words;
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView,
     command::{
-        AgentAbort, AgentWait, GetRunView, RunAnswer, RunApprove, RunConverge, RunEditContext,
-        RunEditPlan, RunPlanRepair, RunRemedy, RunReply, RunResume, TeamSend,
+        AgentAbort, AgentWait, GetRunView, RunAnswer, RunApprove, RunConverge, RunDecline,
+        RunEditContext, RunEditPlan, RunPlanRepair, RunRemedy, RunReply, RunResume, TeamSend,
     },
 };
 
@@ -65,6 +65,10 @@ impl Engine {
 
     pub async fn run_approve(&self, RunApprove { run, revision }: RunApprove) -> Result<()> {
         self.decide(&run, Input::Approve { revision }).await
+    }
+
+    pub async fn run_decline(&self, RunDecline { run }: RunDecline) -> Result<()> {
+        self.decide(&run, Input::Decline).await
     }
 
     pub async fn run_answer(

@@ -2,8 +2,8 @@
 
 use convene_i18n::Words;
 use convene_protocol::{
-    AppError, Error, Finding, Handle, Language, MessageBody, Notice, Plan, PlanError, Proposal,
-    Recovery, Review, TaskId, TeamReport, ToolUse, TurnId, Usage,
+    AppError, Error, Finding, Handle, Language, MessageBody, Notice, Phase, Plan, PlanError,
+    Proposal, Recovery, Review, TaskId, TeamReport, ToolUse, TurnId, Usage,
 };
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ use crate::{
     Event, Purpose, Turn, TurnOutput, brief,
     event::{Halt, Stage},
     plan,
-    reply::{self, Found, Next, NextStep, Notes},
+    reply::{self, Found, Marker, Next, NextStep, Notes},
     scope::Scope,
     setup::Note,
 };
@@ -23,6 +23,7 @@ const MAX_REPAIRS: u32 = 2;
 enum Answer {
     /// None was due.
     Words,
+    Boundaries(Vec<String>),
     Next(Next),
     Proposal(Proposal),
     Tasks(Plan, Notes),
@@ -111,7 +112,10 @@ impl Rules<'_> {
     }
 
     fn replied(&mut self, turn: &Turn, text: &str, tools: Vec<ToolUse>, usage: Usage) {
-        let reading = reply::read(text, turn.purpose.marker(), turn.repairs > 0);
+        // No steering turn comes during the work, so a reply to the user can draw a boundary.
+        let draws = turn.purpose == Purpose::Chat && self.phase() >= Phase::Execute;
+        let marker = turn.purpose.marker().or(draws.then_some(Marker::Next));
+        let reading = reply::read(text, marker, turn.repairs > 0);
         let answer = self.understand(turn, &reading.found);
         let words = reading.words;
         self.show_reply(turn, &words, tools, usage, &answer);
@@ -140,6 +144,9 @@ impl Rules<'_> {
             Found::Nothing => Err("it is missing".to_owned()),
         };
         Ok(match &turn.purpose {
+            Purpose::Chat if matches!(found, Found::Object(_)) => {
+                Answer::Boundaries(reply::off_limits(object()?))
+            }
             Purpose::Discuss | Purpose::Summary | Purpose::Chat => Answer::Words,
             Purpose::Steer if *found == Found::Nothing => Answer::Next(Next::default()),
             Purpose::Steer => {
@@ -235,6 +242,7 @@ impl Rules<'_> {
         match answer {
             Answer::Words if turn.purpose == Purpose::Summary => self.enter(Stage::Finished),
             Answer::Words => {}
+            Answer::Boundaries(patterns) => self.draw(turn, patterns),
             Answer::Next(Next { step, notes }) => {
                 self.note(notes);
                 self.steer(step);
@@ -265,6 +273,20 @@ impl Rules<'_> {
                     findings,
                 },
             ),
+        }
+    }
+
+    /// The user is shown what now holds, and what could not be read, since they rely on it.
+    fn draw(&mut self, turn: &Turn, mut patterns: Vec<String>) {
+        patterns.retain(|pattern| !self.memory.off_limits.contains(pattern));
+        if let Err(error) = Scope::new(&patterns) {
+            self.show_failure(Some(&turn.agent), None, &error.into());
+        } else if !patterns.is_empty() {
+            self.note(Notes {
+                off_limits: patterns.clone(),
+                ..Notes::default()
+            });
+            self.notice(Notice::OffLimitsAdded { patterns });
         }
     }
 

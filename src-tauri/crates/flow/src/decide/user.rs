@@ -62,6 +62,18 @@ impl Rules<'_> {
         Ok(())
     }
 
+    pub(super) fn decline(&mut self) -> Result<()> {
+        if !matches!(self.phase(), Phase::Plan | Phase::Approve) {
+            return Err(AppError::NotNow.into());
+        }
+        self.drop_turns(|purpose| matches!(purpose, Purpose::Plan | Purpose::Merge));
+        self.go_on();
+        self.tell_controller(brief::DECLINED.to_owned());
+        self.notice(Notice::Declined);
+        self.enter(Stage::Resting { suggested: false });
+        Ok(())
+    }
+
     fn awaits_approval(&self, revision: u32) -> Result<()> {
         match (&self.stage, &self.draft) {
             (Stage::Approve, Some(draft)) if draft.revision == revision => Ok(()),

@@ -171,11 +171,15 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
     Ok(Recovery { action, brief })
 }
 
+pub fn off_limits(object: &Value) -> Vec<String> {
+    list(object, "offlimits")
+}
+
 fn notes(object: &Value) -> Notes {
     Notes {
         decisions: list(object, "decisions"),
         open_questions: field(object, "openquestions").map(|_| list(object, "openquestions")),
-        off_limits: list(object, "offlimits"),
+        off_limits: off_limits(object),
     }
 }
 

@@ -440,3 +440,20 @@ fn a_stopped_run_goes_on_with_the_same_jobs() {
     bench.resume();
     assert_eq!(bench.run.jobs(), jobs);
 }
+
+#[test]
+fn a_boundary_that_the_user_states_during_the_work_becomes_a_pattern() {
+    let mut bench = team(&[task("A", &[])]);
+    bench.say("Leave A/old alone");
+    bench.reply("lead", r#"Understood. NEXT: {"offLimits": ["A/old"]}"#);
+    assert!(bench.noticed(Notice::OffLimitsAdded {
+        patterns: vec!["A/old".into()]
+    }));
+    bench.work("A", DONE, &["A/old/file"]);
+    assert_eq!(
+        bench.last_report().verdict,
+        sent_back(Fault::OffLimits {
+            paths: vec!["A/old/file".into()]
+        })
+    );
+}

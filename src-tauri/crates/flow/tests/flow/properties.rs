@@ -105,7 +105,7 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
     let action = Action::Fetch {
         url: (luck % 2).to_string(),
     };
-    match (which % 12, view.requests.first(), bench.orders().first()) {
+    match (which % 14, view.requests.first(), bench.orders().first()) {
         (0, ..) => Input::Stop,
         (1, ..) if bench.run.takes_messages() => Input::Say {
             text: ["More", "@coder hello", "@critic hello"][usize::from(luck % 3)].into(),
@@ -136,6 +136,13 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
             turn: order.turn.id.clone(),
             request: bench.log.len().to_string().into(),
             action,
+        },
+        (11, ..) => Input::Decline,
+        (12, ..) => Input::EditTeam {
+            settings: Box::new(TeamSettings {
+                checks: vec![luck.to_string()],
+                ..Default::default()
+            }),
         },
         (9, ..) => Input::Remedy {
             task,

@@ -138,3 +138,22 @@ fn failed_team_checks_make_the_run_incomplete_and_offer_a_repair() {
         (Some(Outcome::Done), None)
     );
 }
+
+#[test]
+fn dropping_a_follow_ups_plan_leaves_the_earlier_result_to_apply() {
+    let mut bench = finished().follow_up("Also log it");
+    bench.reply("lead", &next("direct"));
+    bench.reply("lead", &tasks(&[task("B", &[])]));
+    bench.give(Input::Decline);
+    assert_eq!(
+        (bench.standing().0, bench.view().result),
+        (Some(Outcome::Answered), ResultState::Ready)
+    );
+    bench.refuses(Input::Approve { revision: 1 }, AppError::NotNow);
+    assert!(
+        bench
+            .follow_up("Never mind")
+            .brief("lead")
+            .contains("dropped the plan")
+    );
+}
