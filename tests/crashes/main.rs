@@ -1,0 +1,18 @@
+//! The real `convene` program, killed, starved of disk space and given damaged data.
+#![cfg(target_os = "linux")]
+
+// Public, because the other tests use the parts that these do not.
+#[path = "../support"]
+pub mod support {
+    pub mod process;
+    pub mod script;
+    pub mod stage;
+}
+
+mod children;
+mod damage;
+mod full_disk;
+mod pending;
+mod project;
+mod record;
+mod seeded;
