@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use convene_protocol::{
     Agent, AgentCard, AgentId, Change, ChatId, Error, Machine, ModelRef, Preferences, Provider,
-    Result, Role, RoleDefaults, Team, TeamCard, TeamId, TeamOrigin, Timestamp, Workspace,
+    RequestId, Result, Role, RoleDefaults, Team, TeamCard, TeamId, TeamOrigin, Timestamp,
+    Workspace,
     command::{GetMachine, GetProviders, GetRoles, GetWorkspace, PreferencesSave},
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use crate::{bridge::call, format, panel::Comment, updates::watch, words::named};
+use crate::{bridge::call, chat::Answer, format, panel::Comment, updates::watch, words::named};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -27,6 +28,8 @@ pub enum Page {
 pub struct Unsent {
     pub message: ArcRwSignal<String>,
     pub comments: ArcRwSignal<Vec<Comment>>,
+    /// By inquiry, and by a question's place in it.
+    pub answers: ArcRwSignal<HashMap<(RequestId, usize), Answer>>,
 }
 
 pub fn is_sample(team: &Team) -> bool {

@@ -2,12 +2,14 @@
 
 mod checks;
 mod composer;
+mod inquiry;
 mod live;
 mod log;
 mod message;
 mod plan;
 mod plan_editor;
 mod prompts;
+mod recovery;
 mod report;
 mod result;
 
@@ -19,7 +21,13 @@ use leptos::{html, prelude::*};
 
 use self::live::LiveTurns;
 pub use self::{
-    composer::Composer, log::Log, plan_editor::PlanEditor, prompts::describe, report::Report,
+    composer::Composer,
+    inquiry::Answer,
+    log::Log,
+    plan_editor::PlanEditor,
+    prompts::{describe, is_open},
+    recovery::tried,
+    report::Report,
     result::ResultBar,
 };
 use crate::{
@@ -49,7 +57,7 @@ pub struct Chat {
     messages: RwSignal<Option<Vec<Message>>>,
     has_earlier: RwSignal<bool>,
     run: RwSignal<Option<RunView>>,
-    pub live: LiveTurns,
+    live: LiveTurns,
     error: RwSignal<Option<Error>>,
     /// The log keeps its end in view.
     pub following: RwSignal<bool>,
@@ -180,19 +188,12 @@ impl Chat {
 
 #[component]
 pub fn Tokens(chat: Chat) -> impl IntoView {
-    let spent = chat.part(|run| (run.usage.total() > 0).then_some((run.usage, run.budget_tokens)));
+    let spent = chat.part(|run| (run.usage, run.budget_tokens));
     move || {
-        let (usage, budget) = spent.get()?;
-        let detail = t!(
-            "chat.usage",
-            input = usage.input,
-            cached = usage.cached,
-            output = usage.output
-        );
+        let (usage, budget) = spent.get();
+        let text = format::spent(usage, budget)?;
         Some(view! {
-            <small class="whole tokens" data-test="tokens" title=detail>
-                {format::tokens(usage, budget)}
-            </small>
+            <small class="clip" data-test="tokens" title=format::breakdown(usage)>{text}</small>
         })
     }
 }

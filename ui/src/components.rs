@@ -9,6 +9,7 @@ mod ime;
 mod keyed;
 mod markdown;
 mod syntax;
+mod usage;
 
 pub use controls::*;
 pub use dialog::*;
@@ -19,3 +20,4 @@ pub use ime::Ime;
 pub use keyed::*;
 pub use markdown::{Markdown, plain_text};
 pub use syntax::Syntax;
+pub use usage::*;

@@ -30,10 +30,6 @@ pub fn clock(at: Timestamp) -> String {
     }
 }
 
-pub fn clock_with_seconds(at: Timestamp) -> String {
-    format!("{}:{:02}", clock(at), date(at).get_seconds())
-}
-
 pub fn ago(at: Timestamp, now: Timestamp) -> String {
     const DAY: u64 = 24 * 60;
     match now.saturating_sub(at) / 60_000 {
@@ -46,19 +42,28 @@ pub fn ago(at: Timestamp, now: Timestamp) -> String {
 }
 
 pub fn duration(millis: u64) -> String {
-    let seconds = millis / 1000;
-    match seconds {
-        ..10 => t!(
+    match millis {
+        ..10_000 => t!(
             "common.seconds",
             seconds = format!("{:.1}", millis as f64 / 1e3)
         ),
-        10..60 => t!("common.seconds", seconds = seconds),
+        _ => wait(millis / 1000),
+    }
+}
+
+pub fn wait(seconds: u64) -> String {
+    match seconds {
+        ..60 => t!("common.seconds", seconds = seconds),
         _ => t!(
             "common.minutes",
             minutes = seconds / 60,
             seconds = seconds % 60
         ),
     }
+}
+
+pub fn percent(part: u64, whole: u64) -> u64 {
+    part.saturating_mul(100) / whole.max(1)
 }
 
 pub fn amount(count: u64) -> String {
@@ -70,13 +75,48 @@ pub fn amount(count: u64) -> String {
     format!("{}{unit}", format!("{scaled:.1}").trim_end_matches(".0"))
 }
 
-pub fn tokens(usage: Usage, budget: Option<u64>) -> String {
+fn tokens(usage: Usage, budget: Option<u64>) -> String {
     let about = if usage.estimated { "≈" } else { "" };
     let used = format!("{about}{}", amount(usage.total()));
     match budget {
         Some(budget) => t!("common.tokens_of", used = used, budget = amount(budget)),
         None => t!("common.tokens", used = used),
     }
+}
+
+/// To the cent, and finer while cents would hide most of it.
+fn dollars(millionths: u64) -> String {
+    match millionths {
+        0 => "$0".to_owned(),
+        1..100 => "<$0.0001".to_owned(),
+        100..100_000 => format!("${:.4}", millionths as f64 / 1e6),
+        _ => format!("${:.2}", millionths as f64 / 1e6),
+    }
+}
+
+pub fn money(usage: Usage) -> Option<String> {
+    let about = if usage.estimated { "≈" } else { "" };
+    let cost = format!("{about}{}", dollars(usage.cost?));
+    Some(if usage.unpriced {
+        t!("common.at_least", cost = cost)
+    } else {
+        cost
+    })
+}
+
+/// Tokens, and money where it is known. `None` before the first call.
+pub fn spent(usage: Usage, budget: Option<u64>) -> Option<String> {
+    (usage.total() > 0).then(|| caption([Some(tokens(usage, budget)), money(usage)]))
+}
+
+pub fn breakdown(usage: Usage) -> String {
+    let parts = t!(
+        "chat.usage",
+        input = amount(usage.input),
+        cached = amount(usage.cached),
+        output = amount(usage.output)
+    );
+    caption([Some(parts), usage.estimated.then(|| t!("chat.estimated"))])
 }
 
 /// Joins the parts of a caption that have something to say.
@@ -95,18 +135,38 @@ pub fn filled(text: &str) -> Option<String> {
         .map(str::to_owned)
 }
 
-/// A typed limit, where nothing means no limit. Input methods type full-width digits.
+/// Input methods type full-width digits.
+fn half_width(c: char) -> char {
+    match c {
+        '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
+        '．' | '。' => '.',
+        _ => c,
+    }
+}
+
+/// A typed limit, where nothing means no limit.
 pub fn limit<T: std::str::FromStr>(text: &str) -> Result<Option<T>> {
     let digits: String = text
         .chars()
         .filter(|c| !c.is_whitespace() && !matches!(c, ',' | '，' | '_'))
-        .map(|c| match c {
-            '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
-            _ => c,
-        })
+        .map(half_width)
         .collect();
     let number = filled(&digits).map(|digits| digits.parse());
     number.transpose().map_err(|_| AppError::NotPositive.into())
+}
+
+/// A typed price. A comma is refused, since it is a decimal point to some.
+pub fn rate(text: &str) -> Result<Option<f64>> {
+    let read = |text: String| {
+        let digits: String = text
+            .trim_start_matches('$')
+            .chars()
+            .map(half_width)
+            .collect();
+        let rate = digits.parse().ok().filter(|rate: &f64| rate.is_finite());
+        rate.ok_or(AppError::BadPrice.into())
+    };
+    filled(text).map(read).transpose()
 }
 
 pub fn limit_text(limit: Option<impl ToString>) -> String {

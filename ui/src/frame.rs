@@ -1,7 +1,7 @@
 //! The window: its start, language and theme, the sidebar, and the page beside it.
 
 use convene_protocol::{
-    Language, TeamCard, Theme,
+    Language, Notice, TeamCard, Theme,
     command::{GetPreferences, GetSystemLanguage},
 };
 use leptos::{ev, prelude::*, task::spawn_local};
@@ -10,8 +10,10 @@ use wasm_bindgen::prelude::*;
 use crate::{
     app::{App, Page},
     bridge::call,
-    components::{Icon, IconButton, Problem, afresh, each},
-    pages, status, updates, words,
+    components::{Icon, IconButton, Note, Problem, afresh, each},
+    pages,
+    status::{self, Tone},
+    updates, words,
 };
 
 #[component]
@@ -84,6 +86,7 @@ fn Frame(system: Language) -> impl IntoView {
                 <Sidebar />
                 <main>
                     <Problem error />
+                    <DataNotices />
                     <Show when=move || loaded.get()>
                         {afresh(move || app.page.get(), pages::show)}
                     </Show>
@@ -102,6 +105,37 @@ fn Frame(system: Language) -> impl IntoView {
             }
         },
     )
+}
+
+/// What happened to the data as it was opened, above every page until it is dismissed.
+#[component]
+fn DataNotices() -> impl IntoView {
+    let app = App::get();
+    let notice = move |notice: Notice| {
+        let text = words::words().notice(&notice);
+        let dismiss = move || {
+            if let Some(machine) = &mut *app.machine.write() {
+                machine.notices.retain(|other| *other != notice);
+            }
+        };
+        view! {
+            <Note tone=Tone::Warn test="data-notice">
+                <div class="row top">
+                    <span class="grow typed" role="alert">{text}</span>
+                    <IconButton
+                        icon=Icon::Close
+                        label=t!("common.close")
+                        test="dismiss-notice"
+                        on_press=dismiss
+                    />
+                </div>
+            </Note>
+        }
+    };
+    move || {
+        let notices = app.machine.get()?.notices;
+        Some(notices.into_iter().map(notice).collect_view())
+    }
 }
 
 #[component]

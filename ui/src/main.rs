@@ -9,6 +9,7 @@ mod chat;
 mod components;
 mod format;
 mod frame;
+mod health;
 mod operation;
 mod pages;
 mod panel;

@@ -1,6 +1,8 @@
 //! States as the user reads them: always words, with a colour beside.
 
-use convene_protocol::{AgentStatus, Need, Outcome, Phase, RunStatus, TaskState, TaskView};
+use convene_protocol::{
+    AgentStatus, Health, Need, Outcome, Phase, RunStatus, TaskActivity, TaskState, TaskView,
+};
 use leptos::prelude::*;
 
 use crate::words::named;
@@ -47,6 +49,7 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         (Some(Need::Converge), _) => Tone::Warn.says(t!("teams.needs_converge")),
         (Some(Need::Approval), _) => Tone::Warn.says(t!("teams.needs_approval")),
         (Some(Need::Permission), _) => Tone::Warn.says(t!("teams.needs_permission")),
+        (Some(Need::Answer), _) => Tone::Warn.says(t!("teams.needs_answer")),
         (Some(Need::Budget), _) => Tone::Warn.says(t!("teams.needs_budget")),
         (Some(Need::Resume), _) => Tone::Warn.says(t!("teams.needs_resume")),
         (Some(Need::Retry { .. }), _) => Tone::Bad.says(t!("teams.needs_retry")),
@@ -68,12 +71,20 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
 }
 
 pub fn of_agent(status: &AgentStatus) -> Status {
-    match status {
-        AgentStatus::Idle => Tone::Ok.says(t!("agents.idle")),
-        AgentStatus::Working => Tone::Live.says(t!("agents.working")),
-        AgentStatus::WaitingForUser => Tone::Warn.says(t!("agents.waiting")),
-        AgentStatus::Failed { .. } => Tone::Bad.says(t!("agents.failed")),
-    }
+    let tone = match status.health() {
+        Health::Green => Tone::Ok,
+        Health::Yellow => Tone::Warn,
+        Health::Red => Tone::Bad,
+    };
+    tone.says(match status {
+        AgentStatus::Idle => t!("agents.idle"),
+        AgentStatus::Working => t!("agents.working"),
+        AgentStatus::Queued => t!("agents.queued"),
+        AgentStatus::Retrying { .. } => t!("agents.retrying"),
+        AgentStatus::WaitingForUser => t!("agents.waiting"),
+        AgentStatus::Silent { .. } => t!("agents.silent"),
+        AgentStatus::Failed { .. } => t!("agents.failed"),
+    })
 }
 
 pub fn of_state(state: TaskState) -> Status {
@@ -89,7 +100,13 @@ pub fn of_state(state: TaskState) -> Status {
 
 pub fn of_task(task: &TaskView) -> Status {
     match (task.state, task.activity) {
-        (TaskState::Running, Some(activity)) => Tone::Live.says(named("teams.activity_", activity)),
+        (TaskState::Running, Some(activity)) => {
+            let tone = match activity {
+                TaskActivity::Asking => Tone::Warn,
+                _ => Tone::Live,
+            };
+            tone.says(named("teams.activity_", activity))
+        }
         (state, _) => of_state(state),
     }
 }

@@ -81,7 +81,11 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         !run.driven_elsewhere
             && matches!(
                 status,
-                (None, _) | (Some(Outcome::Waiting), Some(Need::Permission))
+                (None, _)
+                    | (
+                        Some(Outcome::Waiting),
+                        Some(Need::Permission | Need::Answer)
+                    )
             )
     });
     // When the controller suggests it, the log has the button.

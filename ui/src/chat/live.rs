@@ -13,8 +13,9 @@ use super::{
 };
 use crate::{
     components::{Icon, Markdown},
-    format,
-    words::{named, words},
+    health,
+    status::Tone,
+    words::named,
 };
 
 /// Each turn has a signal of its own, so that its text wakes nothing else.
@@ -31,14 +32,6 @@ pub struct LiveTurns {
 pub struct Gap;
 
 impl LiveTurns {
-    /// The first answer of `pick` among the turns.
-    pub fn find<T>(self, pick: impl Fn(&LiveTurn) -> Option<T>) -> Option<T> {
-        self.turns
-            .read()
-            .iter()
-            .find_map(|(_, turn)| turn.with(&pick))
-    }
-
     pub(super) fn receive(self, change: &Change) -> Result<(), Gap> {
         if let Some(journal) = &mut *self.journal.write_value() {
             journal.push(change.clone());
@@ -136,41 +129,56 @@ fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>) -> impl IntoView {
     });
     let tools = Memo::<Vec<ToolUse>>::new(move |_| turn.read().tools.clone());
     let state = Memo::new(move |_| turn.read().state.clone());
+    let usage = Memo::new(move |_| turn.read().usage);
     let asks = chat.part({
         let id = id.clone();
-        move |run| run.requests.iter().any(|request| request.turn == id)
+        move |run| {
+            let mut inquiries = run.inquiries.iter();
+            if run.requests.iter().any(|request| request.turn == id) {
+                Some(t!("chat.asking"))
+            } else {
+                let asks = inquiries.any(|inquiry| inquiry.turn.as_ref() == Some(&id));
+                asks.then(|| t!("chat.awaiting_answer"))
+            }
+        }
     });
-    let doing = move || match state.get() {
-        _ if asks.get() => t!("chat.asking"),
-        LiveState::Queued => t!("chat.queued"),
-        LiveState::Working => named("chat.doing_", kind),
-        LiveState::Retrying { error, at } => {
-            t!(
-                "chat.retrying",
-                cause = words().error(&error),
-                time = format::clock_with_seconds(at)
-            )
+    let doing = move || {
+        let (icon, tone, text) = match (asks.get(), state.get()) {
+            (Some(text), _) => (Icon::Bell, Tone::Warn, text.into_any()),
+            (_, LiveState::Queued) => (Icon::Spinner, Tone::Neutral, t!("chat.queued").into_any()),
+            (_, LiveState::Working) => (
+                Icon::Spinner,
+                Tone::Neutral,
+                named("chat.doing_", kind).into_any(),
+            ),
+            (_, LiveState::Silent { since }) => {
+                (Icon::Alert, Tone::Bad, health::silence(since).into_any())
+            }
+            (_, LiveState::Retrying { error, at }) => (
+                Icon::Spinner,
+                Tone::Warn,
+                health::countdown(error, at).into_any(),
+            ),
+        };
+        view! {
+            <div class=format!("doing {}", tone.class()) data-test="doing">
+                {icon.view()}
+                <span>{text}</span>
+            </div>
         }
     };
     view! {
-        <Said speaker at=started_at task test="live-turn">
+        <Said speaker at=started_at task usage test="live-turn">
             <Markdown text />
             <Tools turn=id tools />
-            <div
-                class="doing"
-                class:warn=move || asks.get() || matches!(*state.read(), LiveState::Retrying { .. })
-                data-test="doing"
-            >
-                {move || if asks.get() { Icon::Bell } else { Icon::Spinner }.view().into_any()}
-                <span>{doing}</span>
-            </div>
+            {doing}
         </Said>
     }
 }
 
 /// A reply so far, up to the object that ends it or the first letters of that object's marker.
 fn without_object(text: &str) -> &str {
-    const MARKERS: [&str; 5] = ["NEXT", "PLAN", "TASKS", "REPORT", "REVIEW"];
+    const MARKERS: [&str; 6] = ["NEXT", "PLAN", "TASKS", "REPORT", "REVIEW", "RECOVER"];
     let is_dressing = |c: char| c.is_whitespace() || matches!(c, '*' | '#' | '`' | '>');
 
     let opens_object = |&(at, marker): &(usize, &str)| {

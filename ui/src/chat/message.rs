@@ -1,11 +1,13 @@
 use convene_protocol::{
-    Message, MessageBody, Proposal, Speaker, TaskId, Timestamp, ToolState, ToolUse, TurnId,
+    Message, MessageBody, Proposal, Speaker, TaskId, Timestamp, ToolState, ToolUse, TurnId, Usage,
 };
 use leptos::prelude::*;
 
-use super::{Chat, checks::TeamChecks, plan::PlanCard, report::Report};
+use super::{
+    Chat, checks::TeamChecks, inquiry::Answers, plan::PlanCard, recovery::Recovered, report::Report,
+};
 use crate::{
-    components::{Face, Fold, Icon, Markdown, Note, bullets, points},
+    components::{Face, Fold, Icon, Markdown, Note, Spent, bullets, points},
     format,
     status::Tone,
     words::words,
@@ -49,9 +51,10 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             task,
             text,
             tools,
+            usage,
             ..
         } => view! {
-            <Said speaker at task test="reply">
+            <Said speaker at task usage test="reply">
                 <Markdown text />
                 <Tools turn tools />
             </Said>
@@ -62,8 +65,9 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             speaker,
             text,
             tools,
+            usage,
             proposal,
-        } => view! { <Proposed turn speaker text tools proposal /> }.into_any(),
+        } => view! { <Proposed turn speaker text tools usage proposal /> }.into_any(),
         MessageBody::Plan { speaker, draft } => view! {
             <Said speaker at task=None joined test="plan-message">
                 <PlanCard chat run draft />
@@ -76,6 +80,19 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             </Said>
         }
         .into_any(),
+        MessageBody::Recovery {
+            speaker,
+            task,
+            recovery,
+        } => view! {
+            <Said speaker at task=Some(task) test="recovery">
+                <Recovered recovery />
+            </Said>
+        }
+        .into_any(),
+        MessageBody::Answers { inquiry, answers } => {
+            view! { <Answers inquiry answers /> }.into_any()
+        }
         MessageBody::Checks { results } => view! { <TeamChecks results /> }.into_any(),
         MessageBody::Failure {
             speaker,
@@ -109,6 +126,7 @@ pub fn Said(
     at: Timestamp,
     task: Option<TaskId>,
     #[prop(optional)] joined: bool,
+    #[prop(optional, into)] usage: Signal<Usage>,
     test: &'static str,
     children: Children,
 ) -> impl IntoView {
@@ -128,6 +146,7 @@ pub fn Said(
                     {speaker.scripted.then(|| view! {
                         <small class="scripted" data-test="scripted">{t!("chat.scripted")}</small>
                     })}
+                    <Spent usage />
                 </div>
                 {children()}
             </div>
@@ -141,6 +160,7 @@ fn Proposed(
     speaker: Speaker,
     text: String,
     tools: Vec<ToolUse>,
+    usage: Usage,
     proposal: Proposal,
 ) -> impl IntoView {
     let title = t!(
@@ -162,6 +182,7 @@ fn Proposed(
                     {bullets(&proposal.steps)}
                     {points(t!("reports.risks"), &proposal.risks)}
                     <Tools turn=turn.clone() tools=tools.clone() />
+                    <Spent usage />
                 </div>
             </Fold>
         </article>
@@ -230,6 +251,7 @@ fn verb(tool: &ToolUse) -> String {
         "edit_file" => t!("chat.edit_file"),
         "run_command" => t!("chat.run_command"),
         "fetch_url" => t!("chat.fetch_url"),
+        "ask_user" => t!("chat.ask_user"),
         other => other.to_owned(),
     }
 }

@@ -7,7 +7,12 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, report::disbelief};
+use super::{
+    Chat,
+    inquiry::Questions,
+    recovery::{account, is_unfinished},
+    report::disbelief,
+};
 use crate::{
     bridge::call,
     components::{
@@ -29,7 +34,7 @@ enum Prompt {
 }
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.
-fn is_open(run: &RunView) -> bool {
+pub fn is_open(run: &RunView) -> bool {
     !run.driven_elsewhere && !run.can_undo && run.result != ResultState::Discarded
 }
 
@@ -49,7 +54,7 @@ fn prompt(run: &RunView) -> Option<Prompt> {
             cause: words().error(error),
         }),
         Some(Need::Permission) | None if incomplete && checks_failed => Some(Prompt::Repair),
-        Some(Need::Approval | Need::Permission) | None => None,
+        Some(Need::Approval | Need::Permission | Need::Answer) | None => None,
     }
 }
 
@@ -81,6 +86,7 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             .filter(|request| holds_up_an_agent(request) || is_open(run))
             .collect::<Vec<_>>()
     });
+    let inquiries = chat.part(|run| run.inquiries.clone());
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
@@ -128,6 +134,9 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         {each(stuck, |task| task.task.id.clone(), move |task| view! { <StuckTask chat task /> })}
         <For each=move || requests.get() key=|request| request.id.clone() let:request>
             <Permission chat request />
+        </For>
+        <For each=move || inquiries.get() key=|inquiry| inquiry.id.clone() let:inquiry>
+            <Questions chat inquiry />
         </For>
         {afresh(move || prompt.get(), ask)}
         <Show when=move || elsewhere.get()>
@@ -324,6 +333,10 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
         let tasks = held_up.get();
         (!tasks.is_empty()).then(|| t!("chat.holds_up", tasks = list(tasks)))
     };
+    let about = move || {
+        let task = task.read();
+        format::caption([cause(&task).filter(|_| !is_unfinished(&task)), holds_up()])
+    };
     let mending = Operation::default();
     let mend = move |remedy| {
         mending.send(RunRemedy {
@@ -367,7 +380,8 @@ fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 </b>
                 {move || status::of_task(&task.read()).tag()}
             </div>
-            <p class="muted typed">{move || format::caption([cause(&task.read()), holds_up()])}</p>
+            {move || is_unfinished(&task.read()).then(|| account(task.get()))}
+            {move || format::filled(&about()).map(|about| view! { <p class="muted typed">{about}</p> })}
             <Problem error=mending.error />
             <div class="actions">
                 <Show when=move || !others.read().is_empty()>

@@ -9,12 +9,12 @@ use crate::{
     app::{App, Page},
     bridge::call,
     components::{
-        Button, Confirm, Field, Form, Icon, IconButton, Problem, Section, Submit, TextArea,
-        TextField, VariantSelect,
+        Button, Confirm, Field, Form, Icon, IconButton, Problem, Section, Select, Submit, TextArea,
+        TextField, VariantSelect, choice, variant,
     },
     format,
     operation::Operation,
-    words::named,
+    words::{id_of, named},
 };
 
 /// An agent as its role ships it, under a name that none of the user's other agents has.
@@ -30,6 +30,7 @@ pub fn of_role(app: App, role: Role) -> AgentSettings {
         write: Access::Ask,
         commands: Access::Ask,
         web: Access::Ask,
+        questions: Access::Ask,
     };
     AgentSettings {
         name: name.unwrap_or_default(),
@@ -50,8 +51,8 @@ struct Fields {
     prompt: RwSignal<String>,
     prompt_append: RwSignal<String>,
     models: RwSignal<Vec<ModelFields>>,
-    /// Read, write, commands and web.
-    access: [RwSignal<Access>; 4],
+    /// Read, write, commands, web and questions.
+    access: [RwSignal<Access>; 5],
 }
 
 fn access(
@@ -60,9 +61,10 @@ fn access(
         write,
         commands,
         web,
+        questions,
     }: Permissions,
-) -> [Access; 4] {
-    [read, write, commands, web]
+) -> [Access; 5] {
+    [read, write, commands, web, questions]
 }
 
 fn role_prompt(app: App, role: Role) -> String {
@@ -117,7 +119,7 @@ impl Fields {
 
     fn read(self, app: App) -> AgentSettings {
         let role = self.role.get();
-        let [read, write, commands, web] = self.access.map(|field| field.get());
+        let [read, write, commands, web, questions] = self.access.map(|field| field.get());
         let prompt = format::filled(&self.prompt.read());
         AgentSettings {
             name: self.name.read().trim().to_owned(),
@@ -135,6 +137,7 @@ impl Fields {
                 write,
                 commands,
                 web,
+                questions,
             },
         }
     }
@@ -182,7 +185,18 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
         }
     };
     let default_prompt = Memo::new(move |_| role_prompt(app, fields.role.get()));
-    let [read, write, commands, web] = fields.access;
+    let [read, write, commands, web, questions] = fields.access;
+    // To ask leave to ask is to ask.
+    let may_ask = move || match questions.get() {
+        Access::Allow | Access::Ask => Access::Allow,
+        Access::Deny => Access::Deny,
+    };
+    let allow_or_deny = || {
+        let offered = [Access::Allow, Access::Deny];
+        offered
+            .map(|access| choice("agents.access_", access))
+            .into()
+    };
 
     view! {
         <Form test="agent-form" operation=saving on_submit=save>
@@ -211,6 +225,14 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                     </Field>
                     <Field label=t!("agents.web")>
                         <VariantSelect name="web" prefix="agents.access_" value=web />
+                    </Field>
+                    <Field label=t!("agents.questions")>
+                        <Select
+                            name="questions"
+                            choices=allow_or_deny
+                            chosen=move || id_of(may_ask()).to_owned()
+                            on_choose=move |id| questions.set(variant(&id).unwrap_or(Access::Allow))
+                        />
                     </Field>
                 </div>
             </Section>

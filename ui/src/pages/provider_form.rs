@@ -7,6 +7,7 @@ use convene_protocol::{
 use leptos::prelude::*;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
+use super::model_facts::{FactsFields, FactsTable};
 use crate::{
     app::App,
     bridge::call,
@@ -99,9 +100,11 @@ impl Fields {
                 Some(_) => KeySource::UntilQuit,
             },
             max_parallel: preset.max_parallel,
+            models: Vec::new(),
         });
     }
 
+    /// The connection alone: what is said of its models has fields of its own.
     fn read(self) -> Result<(ProviderSettings, Option<Secret>)> {
         let place = self.place.get();
         let settings = ProviderSettings {
@@ -117,6 +120,7 @@ impl Fields {
                 },
             },
             max_parallel: format::limit(&self.max_parallel.read())?,
+            models: Vec::new(),
         };
         let key = format::filled(&self.key.read()).filter(|_| place.is_typed());
         Ok((settings, key.as_deref().map(Secret::new)))
@@ -151,6 +155,8 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
     let is_new = provider.is_none();
     let fields = Fields::blank();
+    let known = provider.iter().flat_map(|it| &it.settings.models);
+    let facts = FactsFields::new(known.cloned().collect());
     match provider {
         Some(provider) => fields.load(provider.settings),
         None => fields.fill(&PRESETS[0], keychain.get()),
@@ -171,17 +177,22 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
         });
     };
     let save = move || {
-        let (id, form) = (id.get_value(), fields.read());
+        let (id, form, models) = (id.get_value(), fields.read(), facts.read());
         testing.error.set(None);
         saving.run(async move {
-            let (settings, key) = form?;
+            let (mut settings, key) = form?;
+            settings.models = models?;
             call(ProviderSave { id, settings, key }).await?;
             open.try_set(false);
             Ok(())
         });
     };
+    let offered = Memo::new(move |_| {
+        let (form, models) = tested.get()?;
+        (form == fields.read()).then_some(models)
+    });
     let models = move || {
-        let (_, models) = tested.get().filter(|(form, _)| *form == fields.read())?;
+        let models = offered.get()?;
         Some(view! {
             <Note tone=Tone::Ok test="test-result">
                 <b>{t!("settings.connected", count = models.len())}</b>
@@ -244,6 +255,7 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
                 />
             </div>
             <KeyFields fields keychain is_new />
+            <FactsTable fields=facts offered />
             {models}
             <Problem error=testing.error />
             <Problem error=saving.error />

@@ -139,11 +139,17 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
         Sandbox::Bubblewrap | Sandbox::Seatbelt => (Tone::Ok, t!("settings.confined")),
         Sandbox::None => (Tone::Warn, t!("settings.unconfined")),
     };
-    let folder = machine.data_folder.clone();
-    let open = move || {
-        app.in_background(call(FolderOpen {
+    let folder = move |folder: String, test: &'static str| {
+        let request = FolderOpen {
             folder: folder.clone(),
-        }))
+        };
+        let open = move || app.in_background(call(request.clone()));
+        view! {
+            <div class="card row">
+                <code class="grow">{folder}</code>
+                <Button label=t!("common.open_folder") test on_press=open />
+            </div>
+        }
     };
     view! {
         <Section title=t!("settings.safety")>
@@ -153,10 +159,10 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
             </Note>
         </Section>
         <Section title=t!("settings.data") hint=t!("settings.data_hint")>
-            <div class="card row">
-                <code class="grow">{machine.data_folder}</code>
-                <Button label=t!("common.open_folder") test="open-data" on_press=open />
-            </div>
+            {folder(machine.data_folder, "open-data")}
+        </Section>
+        <Section title=t!("settings.logs") hint=t!("settings.logs_hint")>
+            {folder(machine.log_folder, "open-logs")}
         </Section>
     }
 }

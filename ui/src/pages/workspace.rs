@@ -1,17 +1,21 @@
 //! Home: every team and agent at a glance.
 
-use convene_protocol::{AgentCard, AgentStatus, TeamCard, command::SampleStart};
+use convene_protocol::{
+    AgentCard, AgentStatus, AppError, Need, Result, RunId, TeamCard, TeamId,
+    command::{AgentAbort, GetChatView, GetRunView, RunResume, SampleStart, TeamBind},
+};
 use leptos::prelude::*;
 
 use super::provider_form::ProviderDialog;
 use crate::{
     app::{App, Page, is_sample},
     bridge::call,
-    components::{Button, Face, Icon, each},
+    components::{Button, Face, Icon, Problem, each},
     format,
+    health::Why,
     operation::Operation,
     status,
-    words::{self, named, words},
+    words::{self, named},
 };
 
 /// More than these would crowd out the words beside them.
@@ -190,16 +194,49 @@ fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
             </span>
         }
     };
+    let stopped =
+        Memo::new(move |_| card.get().status.and_then(|status| status.need) == Some(Need::Resume));
+    let resuming = Operation::default();
     view! {
-        <button
-            class="card tile stack tight"
-            data-test="team-card"
-            aria-current=move || active.get().then_some("true")
-            on:click=move |_| app.go(Page::Team(id.get_value()))
-        >
-            {content}
-        </button>
+        <div class="tiled">
+            <button
+                class="card tile stack tight"
+                data-test="team-card"
+                aria-current=move || active.get().then_some("true")
+                on:click=move |_| app.go(Page::Team(id.get_value()))
+            >
+                {content}
+            </button>
+            <Show when=move || stopped.get()>
+                <div class="under stack tight" data-test="interrupted">
+                    <div class="row">
+                        <small class="grow">{t!("workspace.interrupted")}</small>
+                        <Button
+                            label=t!("chat.resume")
+                            test="resume-team"
+                            class="primary small"
+                            disabled=resuming.busy
+                            on_press=move || resuming.run(resume(app, id.get_value()))
+                        />
+                    </div>
+                    <Problem error=resuming.error />
+                </div>
+            </Show>
+        </div>
     }
+}
+
+/// Goes on with the team's latest run, and shows it.
+async fn resume(app: App, team: TeamId) -> Result<()> {
+    let chat = call(TeamBind { id: team.clone() }).await?.chat;
+    let run = call(GetChatView { chat }).await?.run;
+    call(RunResume {
+        run: run.ok_or(AppError::NotNow)?.id,
+        budget_tokens: None,
+    })
+    .await?;
+    app.go(Page::Team(team));
+    Ok(())
 }
 
 #[component]
@@ -210,20 +247,16 @@ fn AgentTile(card: Memo<AgentCard>) -> impl IntoView {
             agent,
             status,
             last_active,
+            ..
         } = card.get();
         let about = app.describe(&agent);
         let settings = agent.settings;
-        let cause = match &status {
-            AgentStatus::Failed { error } => Some(words().error(error)),
-            _ => None,
-        };
         let when = last_active.map(|at| format::ago(at, app.now.get()));
         view! {
             <Face agent=agent.id name=settings.name.clone() />
             <span class="grow lines">
                 <b class="clip">{settings.name}</b>
                 <small class="clip">{about}</small>
-                {cause.map(|cause| view! { <small class="bad">{cause}</small> })}
             </span>
             <span class="lines end">
                 {status::of_agent(&status).tag()}
@@ -231,13 +264,62 @@ fn AgentTile(card: Memo<AgentCard>) -> impl IntoView {
             </span>
         }
     };
+    let standing = Memo::new(move |_| (card.get().status, card.get().run));
+    let acting = Operation::default();
+    let open = move |run: RunId| {
+        let agent = card.get().agent.id;
+        acting.run(async move {
+            let team = call(GetRunView { run }).await?.team;
+            app.go(team.map_or(Page::Agent(agent), Page::Team));
+            Ok(())
+        });
+    };
+    let health = move || {
+        let (status, run) = standing.get();
+        let at_work = !matches!(
+            status,
+            AgentStatus::WaitingForUser | AgentStatus::Failed { .. }
+        );
+        let stop = run.clone().filter(|_| at_work).map(|run| {
+            view! {
+                <Button
+                    label=t!("agents.stop_run")
+                    test="stop-run"
+                    class="small"
+                    disabled=acting.busy
+                    on_press=move || acting.send(AgentAbort { run: run.clone() })
+                />
+            }
+        });
+        let open = run.map(|run| {
+            view! {
+                <Button
+                    label=t!("agents.open_chat")
+                    test="open-chat"
+                    class="small"
+                    on_press=move || open(run.clone())
+                />
+            }
+        });
+        (status != AgentStatus::Idle).then(|| {
+            view! {
+                <div class="under stack tight" data-test="health">
+                    <div class="row wrap"><Why status /> {open} {stop}</div>
+                    <Problem error=acting.error />
+                </div>
+            }
+        })
+    };
     view! {
-        <button
-            class="card tile row loose"
-            data-test="agent-card"
-            on:click=move |_| app.go(Page::Agent(card.get().agent.id))
-        >
-            {content}
-        </button>
+        <div class="tiled">
+            <button
+                class="card tile row loose"
+                data-test="agent-card"
+                on:click=move |_| app.go(Page::Agent(card.get().agent.id))
+            >
+                {content}
+            </button>
+            {health}
+        </div>
     }
 }

@@ -1,23 +1,114 @@
-use convene_protocol::{AgentStatus, BoundMember, BoundTeam, LiveState, Need};
+use convene_protocol::{
+    AgentStatus, BoundMember, BoundTeam, ContextFill, Need, Outcome, RunId,
+    command::{AgentAbort, RunResume},
+};
 use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
-    chat::Chat,
-    components::{Button, Face, Fold, Markdown, each, plain_text},
+    chat::{Chat, is_open},
+    components::{
+        Button, Face, Fold, Markdown, Problem, Spent, breakdown, each, meter, plain_text,
+    },
     format,
+    health::Why,
+    operation::Operation,
     status::{self, Tone},
-    words::words,
 };
 
 #[component]
 pub fn Members(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     let members = Memo::new(move |_| team.read().members.clone());
-    each(
-        members,
-        |member| member.id.clone(),
-        move |member| view! { <Member chat team member /> },
-    )
+    let card = move |member| view! { <Member chat team member /> };
+    view! {
+        {each(members, |member| member.id.clone(), card)}
+        <RunUsage chat />
+    }
+}
+
+#[component]
+fn RunUsage(chat: Chat) -> impl IntoView {
+    let spent = chat.part(|run| (run.usage, run.budget_tokens));
+    move || {
+        let (usage, budget) = spent.get();
+        let text = format::spent(usage, budget)?;
+        let unpriced = usage.unpriced && usage.cost.is_some();
+        Some(view! {
+            <h2>{t!("teams.run_usage")}</h2>
+            <div class="card stack tight" data-test="run-usage">
+                <span>{text}</span>
+                {budget.map(|budget| meter(usage.total(), budget))}
+                {breakdown(usage)}
+                {unpriced.then(|| view! { <small>{t!("teams.unpriced")}</small> })}
+            </div>
+        })
+    }
+}
+
+fn context_fill(ContextFill { used, size }: ContextFill) -> impl IntoView {
+    let amount = format::amount(used);
+    let (text, title) = match size {
+        Some(size) => (
+            t!("teams.context_full", percent = format::percent(used, size)),
+            t!(
+                "common.tokens_of",
+                used = amount,
+                budget = format::amount(size)
+            ),
+        ),
+        None => (
+            t!("teams.context_used", used = amount),
+            t!("teams.context_unknown"),
+        ),
+    };
+    view! {
+        <small class="row whole" data-test="context-fill" title=title>
+            {size.map(|size| meter(used, size))}
+            {text}
+        </small>
+    }
+}
+
+/// Why a member is held up or has failed, and what can be done here about it.
+#[component]
+fn Trouble(chat: Chat, status: AgentStatus, run: Option<RunId>) -> impl IntoView {
+    let acting = Operation::default();
+    let failed = matches!(status, AgentStatus::Failed { .. });
+    let offered = chat.part(move |view| {
+        let can_retry = view.status.outcome == Some(Outcome::Incomplete) && is_open(view);
+        run.as_ref() == Some(&view.id)
+            && if failed {
+                can_retry
+            } else {
+                !view.driven_elsewhere
+            }
+    });
+    let act = move || {
+        let run = chat.run_id();
+        if failed {
+            acting.send(RunResume {
+                run,
+                budget_tokens: None,
+            });
+        } else {
+            acting.send(AgentAbort { run });
+        }
+    };
+    view! {
+        <div class="row wrap">
+            <Why status />
+            <Show when=move || offered.get()>
+                <Button
+                    label=if failed { t!("chat.try_again") } else { t!("agents.stop_run") }
+                    test=if failed { "retry-run" } else { "stop-run" }
+                    class="small"
+                    disabled=acting.busy
+                    on_press=act
+                />
+            </Show>
+        </div>
+        <Problem error=acting.error />
+    }
 }
 
 #[component]
@@ -33,16 +124,7 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
         if card.status == AgentStatus::Idle && controls() && asks.get() {
             return status::of_agent(&AgentStatus::WaitingForUser);
         }
-        let held_up = chat.live.find(|turn| match turn.state {
-            _ if turn.speaker.id != card.agent.id => None,
-            LiveState::Queued => Some(t!("agents.queued")),
-            LiveState::Retrying { .. } => Some(t!("agents.retrying")),
-            LiveState::Working => None,
-        });
-        held_up.map_or_else(
-            || status::of_agent(&card.status),
-            |text| Tone::Warn.says(text),
-        )
+        status::of_agent(&card.status)
     });
     let name = Memo::new(move |_| {
         let member = member.get();
@@ -51,12 +133,17 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             .map_or(member.handle.to_string(), |card| card.agent.settings.name)
     });
     let output = Memo::new(move |_| member.get().latest_output.unwrap_or_default());
-    let failure = move || match member.get().agent?.status {
-        AgentStatus::Failed { error } => {
-            Some(view! { <small class="bad typed">{words().error(&error)}</small> })
-        }
-        _ => None,
+    let standing = Memo::new(move |_| member.get().agent.map(|card| (card.status, card.run)));
+    let trouble = move || match standing.get()? {
+        // The chat beside it shows these, with their buttons.
+        (AgentStatus::Idle | AgentStatus::Working | AgentStatus::WaitingForUser, _) => None,
+        (status, run) => Some(view! { <Trouble chat status run /> }),
     };
+    let usage = chat.part(move |run| {
+        let mine = run.members.iter().find(|it| it.id == *id.read_value());
+        mine.map(|member| member.usage).unwrap_or_default()
+    });
+    let fill = Memo::new(move |_| member.read().context.filter(|fill| fill.used > 0));
     let about = move || {
         let member = member.get();
         format::caption([
@@ -84,11 +171,12 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
                 </small>
                 {move || status.get().tag()}
             </div>
-            {failure}
+            {trouble}
             <Fold test="show-member" summary=preview>
                 <div class="stack tight">
                     <Markdown text=output />
                     <small>{about}</small>
+                    {move || breakdown(usage.get())}
                     <small>
                         {t!("teams.session")}
                         " "
@@ -106,6 +194,12 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
                     </Show>
                 </div>
             </Fold>
+            <Show when=move || { usage.read().total() > 0 || fill.read().is_some() }>
+                <div class="row wrap figures">
+                    <Spent usage />
+                    {move || fill.get().map(context_fill)}
+                </div>
+            </Show>
         </div>
     }
 }

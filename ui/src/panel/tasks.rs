@@ -1,11 +1,17 @@
-use convene_protocol::{TaskView, Timestamp};
+use convene_protocol::{
+    AppError, Need, Remedy, Result, RunId, TaskId, TaskState, TaskView, Timestamp,
+    command::{RunRemedy, RunResume},
+};
 use leptos::prelude::*;
 
 use crate::{
     app::App,
-    chat::{Chat, Report},
-    components::{Face, Fold, Markdown, afresh, codes, each},
-    format, status,
+    bridge::call,
+    chat::{Chat, Report, is_open, tried},
+    components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, codes, each},
+    format,
+    operation::Operation,
+    status,
     words::{id_of, list, words},
 };
 
@@ -30,7 +36,6 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
         move || {
             let TaskView {
                 task,
-                usage,
                 started_at,
                 ended_at,
                 ..
@@ -41,7 +46,6 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 started_at
                     .zip(ended_at)
                     .map(|(start, end)| format::duration(end.saturating_sub(start))),
-                (usage.total() > 0).then(|| format::tokens(usage, None)),
             ]);
             view! {
                 <Face agent name=name.clone() small=true />
@@ -61,6 +65,45 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
         )
     };
     let brief = Memo::new(move |_| task.get().task.brief);
+    let usage = Memo::new(move |_| task.read().usage);
+    let state = Memo::new(move |_| task.read().state);
+    // A run that is out of budget or has failed goes on from its prompt in the chat.
+    let can_steer = chat.part(|run| {
+        is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
+    });
+    let under_way =
+        move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
+    let steering = Operation::default();
+    let stop = move || {
+        steering.send(RunRemedy {
+            run: chat.run_id(),
+            task: task.get().task.id,
+            remedy: Remedy::Stop,
+        })
+    };
+    let resume = move || steering.run(go_on(chat.run_id(), task.get().task.id));
+    let steer = move |state| match state {
+        TaskState::Stopped => view! {
+            <Button
+                label=t!("chat.resume")
+                test="resume-task"
+                class="small"
+                disabled=steering.busy
+                on_press=resume
+            />
+        }
+        .into_any(),
+        _ => view! {
+            <Button
+                label=t!("teams.stop_task")
+                test="stop-task"
+                class="small"
+                disabled=steering.busy
+                on_press=stop
+            />
+        }
+        .into_any(),
+    };
     let latest = move |_| {
         task.get()
             .reports
@@ -90,9 +133,37 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                     <Markdown text=brief />
                     {terms}
                     {afresh(move || task.read().reports.len(), latest)}
+                    {move || tried(&task.read().recoveries)}
+                    {move || breakdown(usage.get())}
                 </div>
             </Fold>
+            <Show when=move || { usage.read().total() > 0 || under_way() }>
+                <div class="row figures">
+                    <Spent usage />
+                    {move || under_way().then(|| steer(state.get()))}
+                </div>
+            </Show>
+            <Problem error=steering.error />
         </div>
+    }
+}
+
+async fn go_on(run: RunId, task: TaskId) -> Result<()> {
+    let alone = RunRemedy {
+        run: run.clone(),
+        task,
+        remedy: Remedy::Retry,
+    };
+    match call(alone).await {
+        // It stopped with its whole run, and goes on with that.
+        Err(error) if error == AppError::NotNow.into() => {
+            call(RunResume {
+                run,
+                budget_tokens: None,
+            })
+            .await
+        }
+        result => result,
     }
 }
 
