@@ -177,7 +177,8 @@ async fn live(
     let mut requests = project.requests.clone();
     let asked_before = requests.borrow_and_update().len();
     let mut command = project.stage.command(program("convene"));
-    command.args(arguments);
+    // The developer's login shell is not to be started and ended a thousand times.
+    command.args(arguments).env_remove("SHELL");
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = child.spawn().expect("it starts");
     let mut lines = BufReader::new(child.stderr.take().expect("piped")).lines();

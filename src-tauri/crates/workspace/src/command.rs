@@ -33,6 +33,15 @@ pub(crate) struct Launch {
     pub script: String,
     pub folder: PathBuf,
     pub variables: BTreeMap<OsString, OsString>,
+    pub ending: Ending,
+}
+
+/// What is done to the processes that remain.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    Kill,
+    /// As when a terminal closes: they get a moment to clean up, and daemons are left alone.
+    HangUp,
 }
 
 enum Fault {

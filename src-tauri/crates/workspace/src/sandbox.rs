@@ -18,7 +18,7 @@ use tokio::sync::OnceCell;
 
 pub(crate) use self::{bubblewrap::Layer, places::credentials, scope::spawn_scoped};
 use crate::{
-    command::{self, Launch},
+    command::{self, Ending, Launch},
     dependencies,
     error::{IoContext, Result},
 };
@@ -52,6 +52,7 @@ async fn probe() -> Option<Sandbox> {
         script: "true".into(),
         folder: "/".into(),
         variables: command::variables(command::search_path().await, &[]),
+        ending: Ending::Kill,
     };
     match command::run("true", launch, PROBE_LIMIT, ()).await {
         Ok(result) if result.passed() => Some(sandbox),
@@ -141,6 +142,7 @@ impl Cell {
             script: script.to_owned(),
             folder: self.tree.clone(),
             variables,
+            ending: Ending::Kill,
         })
     }
 

@@ -8,10 +8,11 @@ use std::{
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStdin, ChildStdout};
 
-use super::Launch;
+use super::{Ending, Launch};
 
 pub(super) struct Process {
     child: Box<dyn ChildWrapper>,
+    ending: Ending,
     /// Closes when the app ends, however it ends.
     _lifeline: Option<ChildStdin>,
 }
@@ -41,6 +42,7 @@ impl Process {
         Ok((
             Self {
                 child,
+                ending: launch.ending,
                 _lifeline: lifeline,
             },
             pipe.ok_or(io::ErrorKind::BrokenPipe)?,
@@ -55,6 +57,9 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        if self.ending == Ending::HangUp {
+            return;
+        }
         // The lifeline is still open, so its watcher keeps the group's number from being reused.
         if let Err(error) = self.child.start_kill() {
             tracing::debug!(%error, "nothing was left to kill");
@@ -64,11 +69,17 @@ impl Drop for Process {
 
 #[cfg(unix)]
 fn shell(launch: &Launch) -> CommandWrap {
-    /// Leaves a watcher in the process group, which kills the group when the lifeline closes.
-    const WATCHED: &str = r#"exec 3<&0 </dev/null 2>&1
-( (trap '' HUP INT TERM; read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & )
+    let warning = match launch.ending {
+        Ending::Kill => "",
+        Ending::HangUp => "kill -s HUP 0; sleep 2;",
+    };
+    // Leaves a watcher in the process group, which kills the group when the lifeline closes.
+    let watched = format!(
+        r#"exec 3<&0 </dev/null 2>&1
+( (trap '' HUP INT TERM; read -r _ <&3; {warning} kill -s KILL 0) >/dev/null 2>&1 & )
 "$@" 3<&-
-exit $?"#;
+exit $?"#
+    );
     /// Runs inside the sandbox, and so shows that it has been set up.
     const ANNOUNCED: &str = r#"printf '\002'; exec "$@""#;
     // Models write for bash.
@@ -79,7 +90,7 @@ exit $?"#;
     };
     let mut command = CommandWrap::with_new("/bin/sh", |command| {
         command
-            .args(["-c", WATCHED, "sh"])
+            .args(["-c", &watched, "sh"])
             .args(&launch.wrapper)
             .args(["/bin/sh", "-c", ANNOUNCED, "sh"])
             .args([shell, "-c", &launch.script]);

@@ -13,7 +13,7 @@ use std::{
 
 use tokio::process::{Child, Command};
 
-use super::Launch;
+use super::{Ending, Launch};
 
 /// Waits for its input to close, which it does however the app ends. It looks more than once,
 /// since a process may have forked meanwhile.
@@ -30,7 +30,8 @@ pub(super) struct Sweeper(Option<Child>);
 impl Sweeper {
     /// Marks `launch`, where that is needed and can be done.
     pub fn start(launch: &mut Launch) -> io::Result<Self> {
-        if !cfg!(target_os = "linux") || !launch.wrapper.is_empty() {
+        let is_needed = launch.wrapper.is_empty() && launch.ending == Ending::Kill;
+        if !(is_needed && cfg!(target_os = "linux")) {
             return Ok(Self(None));
         }
         let mark = unique_name();

@@ -10,7 +10,7 @@ use std::{
 
 use tokio::sync::OnceCell;
 
-use super::Launch;
+use super::{Ending, Launch};
 
 const LOGIN_SHELL_LIMIT: Duration = Duration::from_secs(5);
 
@@ -127,6 +127,8 @@ async fn login_path() -> Option<String> {
         script: format!(r#""$SHELL" -i -l -c 'echo; echo {MARK}; /usr/bin/env printenv PATH'"#),
         folder: env::temp_dir(),
         variables: env::vars_os().collect(),
+        // Its start-up files may hold a lock, as pyenv's do, that every later terminal waits for.
+        ending: Ending::HangUp,
     };
     let asked = super::run("$SHELL", launch, LOGIN_SHELL_LIMIT, ()).await;
     let output = asked.map(|result| result.output).unwrap_or_default();

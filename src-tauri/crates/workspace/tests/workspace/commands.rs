@@ -112,6 +112,26 @@ async fn no_grandchild_outlives_a_hard_kill_of_the_app() {
 }
 
 #[tokio::test]
+async fn the_login_shell_can_clean_up_when_the_app_is_killed() {
+    if Site::of_parent().is_some() {
+        has_program("sh").await;
+        return;
+    }
+    let site = Site::new(
+        r#"cd ..; printf '#!/bin/sh\ntrap "touch %s/cleaned; exit" HUP\nsleep 600 &\ntouch %s/begun\nwait\n' "$PWD" "$PWD" > shell; chmod +x shell"#,
+    );
+    let mut app = site.child(
+        "commands::the_login_shell_can_clean_up_when_the_app_is_killed",
+        "export SHELL=$PWD/shell",
+    );
+    let mut app = app.stdout(Stdio::null()).spawn().unwrap();
+    eventually("the shell", || site.root.join("begun").exists()).await;
+    app.kill().unwrap();
+    app.wait().unwrap();
+    eventually("its cleaning up", || site.root.join("cleaned").exists()).await;
+}
+
+#[tokio::test]
 async fn commands_get_the_login_path_and_no_credentials() {
     let Some(site) = Site::of_parent() else {
         let site = Site::new(
