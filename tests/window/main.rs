@@ -14,6 +14,8 @@ mod chat;
 mod checked_work;
 mod desktop;
 mod follow_up;
+mod launching;
+mod limits;
 mod page;
 mod real;
 mod settings;

@@ -1,6 +1,9 @@
 //! The plan that the user approves.
 
-use convene_protocol::{CheckResult, Draft, Plan, RunId, Task, command::RunApprove};
+use convene_protocol::{
+    CheckResult, Draft, Plan, RunId, Task,
+    command::{RunApprove, RunDecline},
+};
 use leptos::prelude::*;
 
 use super::{Chat, checks::checks};
@@ -180,6 +183,14 @@ fn Approval(chat: Chat, revision: u32) -> impl IntoView {
     view! {
         <Problem error=approving.error />
         <div class="actions">
+            <Button
+                label=t!("plan.drop")
+                test="drop-plan"
+                class="quiet"
+                disabled=approving.busy
+                on_press=move || approving.send(RunDecline { run: chat.run_id() })
+            />
+            <span class="grow" />
             <Button
                 label=t!("common.edit")
                 test="edit-plan"
