@@ -1,11 +1,11 @@
 //! A real model behind a real server.
 
 use convene_protocol::{Access, Error, ModelError};
-use convene_runtime::{BuiltIn, Progress};
+use convene_runtime::{BuiltIn, Progress, Turn};
 use serde_json::{Value, json};
 
 use crate::{
-    host::{Desk, TestHost, everything, turn},
+    host::{Desk, TestHost, everything, turn, with_facts},
     support::real,
 };
 
@@ -60,21 +60,27 @@ async fn llama_server_tells_its_context_and_a_history_is_compacted_before_it_is_
     let (_server, url) = real::llama_server().await;
     let (mut turn, host) = (turn(&url), TestHost::default());
     turn.permissions = everything(Access::Deny);
-    for number in 0..4 {
-        turn.id = format!("turn-{number}").as_str().into();
-        let words = "The quick brown fox jumps over the lazy dog. ".repeat(180);
-        turn.brief = format!("[turn: chat]\n{words}\nWhich animal jumps? Answer in one word.");
-        if let Err(error) = host.take(&turn).await {
+    turn.brief = "[turn: chat]\nWhat is the capital of France? Answer in one word.".into();
+    let take = async |turn: &Turn| {
+        if let Err(error) = host.take(turn).await {
             let rambled = matches!(error, Error::Model(ModelError::AnswerCutOff { .. }));
             assert!(rambled, "{error:?}");
         }
-        let fill = host.context();
-        assert!(
-            fill.size == Some(8192) && (1800..7000).contains(&fill.used),
-            "{fill:?}"
-        );
+    };
+    take(&turn).await;
+    assert_eq!(host.context().size, Some(8192));
+
+    // Filling all of that would take minutes. Three such briefs overfill the size given here.
+    let mut turn = with_facts(turn, Some(600), None);
+    let words = "The quick brown fox jumps over the lazy dog. ".repeat(20);
+    turn.brief = format!("[turn: chat]\n{words}\nWhich animal jumps? Answer in one word.");
+    for id in ["turn-2", "turn-3", "turn-4"] {
+        turn.id = id.into();
+        take(&turn).await;
+        if host.state().progress.contains(&Progress::Compacted) {
+            break;
+        }
     }
-    // Four such briefs still fit, so no overflow led to this.
     assert!(host.state().progress.contains(&Progress::Compacted));
-    assert!(host.usage().cached > 0);
+    assert!(host.usage().cached > 0 && !host.usage().estimated);
 }

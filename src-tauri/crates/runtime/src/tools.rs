@@ -157,7 +157,12 @@ impl<'a> Toolbox<'a> {
                 session.record(Step::Started(Start::default())).await?;
                 return Ok(match worktree.run(command, Purpose::Agent).await {
                     Ok(result) => command_outcome(&result),
-                    Err(error @ (FolderError::Io { .. } | FolderError::Git { .. })) => {
+                    // No other command would fare better.
+                    Err(
+                        error @ (FolderError::Io { .. }
+                        | FolderError::Git { .. }
+                        | FolderError::SetupFailed { .. }),
+                    ) => {
                         return Err(error.into());
                     }
                     Err(error) => {
