@@ -8,9 +8,13 @@ pub mod support {
     pub mod script;
     pub mod stage;
 }
+#[path = "../engine/desk.rs"]
+#[allow(hidden_glob_reexports, reason = "it is public only so that it may have unused parts")]
+pub mod desk;
 
 mod children;
 mod damage;
+mod formats;
 mod full_disk;
 mod pending;
 mod project;

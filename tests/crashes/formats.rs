@@ -1,0 +1,143 @@
+//! Data in every format that has been released still opens, whole.
+//!
+//! `formats/N.sql` is a dump of a real database of version N. Once that version is released, its
+//! file never changes.
+
+mod make;
+
+use std::{fs, path::PathBuf};
+
+use convene_engine::Engine;
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::{desk::*, record::column};
+
+/// Stand in a dump for the test's own folder and model server.
+const ROOT: &str = "{root}";
+const URL: &str = "{url}";
+/// Begins a line of a dump that says how a run stood when the dump was made.
+const RUN: &str = "-- run ";
+
+fn fixture(version: usize) -> PathBuf {
+    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    folder.join(format!("crashes/formats/{version}.sql"))
+}
+
+fn database(stage: &Stage) -> Connection {
+    Connection::open(stage.path("data/convene.db")).expect("a database")
+}
+
+fn version(stage: &Stage) -> usize {
+    column(&database(stage), "PRAGMA user_version")[0]
+}
+
+fn root(stage: &Stage) -> String {
+    let root = stage.project.parent().expect("the stage's folder");
+    root.display().to_string()
+}
+
+async fn standings(engine: &Engine, stage: &Stage) -> Vec<String> {
+    let mut lines = Vec::new();
+    for run in column::<String>(&database(stage), "SELECT id FROM runs ORDER BY seq") {
+        let view = engine.run_view(GetRunView { run: run.into() }).await;
+        let view = view.expect("the run's log is read");
+        let task = |task: &TaskView| json!([task.state, task.reports.len()]);
+        let standing = json!([
+            view.status.outcome,
+            json!(view.status.need)["type"],
+            view.status.goal,
+            view.tasks.iter().map(task).collect::<Vec<_>>(),
+            paths(&view.changes),
+            view.result,
+            view.context.decisions,
+            view.usage.total(),
+            view.usage.cost,
+        ]);
+        lines.push(format!("{RUN}{} {standing}", view.id));
+    }
+    lines
+}
+
+/// Later versions may add fields, but must keep what was stored.
+fn holds(read: &Value, stored: &Value) -> bool {
+    match (read, stored) {
+        (_, Value::Object(fields)) => fields.iter().all(|(name, it)| holds(&read[name], it)),
+        (Value::Array(read), Value::Array(stored)) => {
+            read.len() == stored.len() && read.iter().zip(stored).all(|(a, b)| holds(a, b))
+        }
+        _ => read == stored,
+    }
+}
+
+#[tokio::test]
+async fn every_format_opens_whole() {
+    let fresh = Stage::default();
+    open(&fresh).await.shutdown().await;
+    for version in 1..=version(&fresh) {
+        opens_whole(&fs::read_to_string(fixture(version)).expect("a fixture of each version"))
+            .await;
+    }
+}
+
+async fn opens_whole(dump: &str) {
+    let (stage, model) = (Stage::default(), model(|_| None).await);
+    fs::create_dir(stage.path("data")).expect("a data folder");
+    let dump = dump.replace(ROOT, &root(&stage)).replace(URL, &model.url());
+    database(&stage).execute_batch(&dump).expect("it loads");
+    let stored = |sql| column::<Value>(&database(&stage), sql);
+    let agents = stored("SELECT agent FROM agents");
+    let teams = stored("SELECT team FROM teams");
+    let providers = stored("SELECT provider FROM providers WHERE provider NOT LIKE '%\"sample\"%'");
+    let messages = stored("SELECT body FROM messages ORDER BY seq");
+
+    let engine = open(&stage).await;
+    assert_eq!(engine.notice(), None);
+    let expected: Vec<_> = dump.lines().filter(|it| it.starts_with(RUN)).collect();
+    assert_eq!(standings(&engine, &stage).await, expected);
+
+    let all = engine.workspace(GetWorkspace {}).await.expect("the roster");
+    let listed = engine.providers(GetProviders {}).await.expect("providers");
+    let mut read: Vec<_> = listed.iter().map(|it| json!(it)).collect();
+    read.extend(all.agents.iter().map(|card| json!(card.agent)));
+    read.extend(all.teams.iter().map(|card| json!(card.team)));
+    for stored in [providers, agents, teams].concat() {
+        assert!(read.iter().any(|read| holds(read, &stored)), "{stored}");
+    }
+    for card in &all.teams {
+        let id = card.team.id.clone();
+        engine.team_bind(TeamBind { id }).await.expect("its seats");
+    }
+
+    let mut read = Vec::new();
+    for chat in column::<String>(&database(&stage), "SELECT id FROM chats") {
+        let page = engine.chat_history(ChatHistory {
+            chat: chat.into(),
+            after: None,
+            before: None,
+            limit: 1000,
+        });
+        read.extend(page.await.expect("its messages are read"));
+    }
+    read.sort_by_key(|message| message.seq);
+    assert_eq!(read.len(), messages.len());
+    for (read, stored) in read.iter().zip(&messages) {
+        assert!(holds(&json!(read.body), stored), "{stored}");
+    }
+
+    // A history is read only when its session goes on, so all are handed to the one that does.
+    let db = database(&stage);
+    let sql = "UPDATE steps SET session = (SELECT session FROM steps WHERE body LIKE ?)";
+    db.execute(sql, [format!("%{}%", make::GREETING)])
+        .expect("the personal chat has a history");
+    let agent: String = column(&db, "SELECT agent FROM chats WHERE agent NOT NULL").remove(0);
+    let run = engine.agent_run(AgentRun {
+        agent: agent.into(),
+        message: "Are you still there?".into(),
+        key: "later".into(),
+    });
+    let run = run.await.expect("the chat goes on");
+    ends(&wait(&engine, &run).await, Outcome::Answered);
+    has(&model.calls()[0].body.to_string(), make::GREETING);
+    engine.shutdown().await;
+}

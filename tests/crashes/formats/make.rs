@@ -1,0 +1,209 @@
+//! Makes the fixture of today's format, by using Convene in as many ways as fit into a few runs.
+
+use std::fs;
+
+use rusqlite::Connection;
+
+use super::{ROOT, URL, database, fixture, root, standings, version};
+use crate::{desk::*, record::column};
+
+pub const GREETING: &str = "你好, are you there?";
+
+#[tokio::test]
+#[ignore = "writes the fixture: cargo test --test crashes -- --ignored"]
+async fn write_the_fixture_of_this_version() {
+    let held = Gate::default();
+    let gate = held.clone();
+    let mut last = task("D", &["A", "B", "E"]);
+    last["checks"] = json!([]);
+    let plan = [
+        task("A", &[]),
+        task("B", &[]),
+        task("C", &[]),
+        last,
+        task("E", &[]),
+    ];
+    let mut desk = Desk::planning(&plan, move |call| {
+        (call.kind != "merge").then(|| answer(call, &gate).cached(20).cost(0.001))
+    })
+    .await;
+    desk.hire("Reviewer", Role::Reviewer).await;
+    desk.edit_agent("coder", |it| it.permissions.commands = Access::Ask)
+        .await;
+    desk.set(|team| team.checks = strings(&["cat README.md"]))
+        .await;
+    let facts = ModelFacts {
+        model: "coder".into(),
+        context_tokens: Some(100_000),
+        price: Some(Price {
+            input: 3.0,
+            cached: Some(0.3),
+            output: 15.0,
+        }),
+    };
+    let priced = desk.edit_provider(None, |it| it.models = vec![facts]);
+    priced.await.unwrap();
+
+    eventful_run(&desk, &held).await;
+    desk.ask("@coder What did you write?").await;
+    desk.ask("@reviewer Fail now").await;
+    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
+    conversation.await.unwrap();
+    desk.set(|team| team.budget_tokens = Some(300)).await;
+    let run = desk.plan("Add them again").await.id;
+    let resumed = desk.run_resume(RunResume {
+        run: run.clone(),
+        budget_tokens: Some(100_000),
+    });
+    resumed.await.unwrap();
+    desk.wait(&run).await;
+
+    let team = desk.sample_start(SampleStart {
+        language: Language::Ja,
+    });
+    team.await.unwrap();
+    desk.wait(&desk.latest_run().await.unwrap()).await;
+    let file = r#"
+        providers.router = { kind = "anthropic", base_url = "{url}", api_key_env = "MY_KEY" }
+        agents = [{ id = "tester", models = ["router/large"], prompt_append = "Be brief." }]"#;
+    (desk.stage).write("team.toml", file.replace(URL, &desk.model.url()));
+    let file = desk.stage.project.with_file_name("team.toml");
+    desk.team_load(&file, &desk.stage.project).await.unwrap();
+    let chat = desk.agent_run(AgentRun {
+        agent: desk.member("lead").await.id,
+        message: GREETING.into(),
+        key: "first".into(),
+    });
+    desk.wait(&chat.await.unwrap()).await;
+    desk.reopen().await;
+
+    let mut lines = standings(&desk, &desk.stage).await;
+    lines.extend(dump(&database(&desk.stage)));
+    let version = version(&desk.stage);
+    lines.push(format!("PRAGMA user_version = {version};\n"));
+    let text = lines.join("\n").replace(&root(&desk.stage), ROOT);
+    fs::write(fixture(version), text.replace(&desk.model.url(), URL)).unwrap();
+}
+
+/// A needs a second round, B is blocked and then asks, C fails, E strays, and D is stopped.
+fn answer(call: &Call, held: &Gate) -> Answer {
+    let object = |marker: &str, object| Answer::text(format!("So.\n{marker}: {object}"));
+    let options = ["80", "8080"].map(|port| json!({"label": port, "description": "A port"}));
+    let questions = json!({"questions": [{"text": "Which port?", "options": options}]});
+    let edit = json!({"path": "A.txt", "old": "wrong", "new": "right"});
+    let finding = json!({"severity": "minor", "file": "A.txt", "line": 1, "text": "Terse."});
+    match (&*call.kind, call.task.as_deref().unwrap_or_default()) {
+        ("steer", _) => object(
+            "NEXT",
+            json!({"step": "converge", "decisions": ["Plain text"], "openQuestions": ["Names?"], "offLimits": ["secret/**"]}),
+        ),
+        ("plan", _) if call.model == "reviewer" => Answer::text("I forget the object."),
+        ("repair", _) => object("PLAN", json!({"steps": ["Read it"], "risks": ["None"]})),
+        ("execute", "A") => using(call, &[running("echo wrong > A.txt")]),
+        ("fix", "A") => using(call, &[("edit_file", edit)]),
+        ("execute", "B") => object("REPORT", json!({"status": "blocked", "result": ["How?"]})),
+        ("recover", _) => object("RECOVER", json!({"action": "retry", "brief": "Ask."})),
+        ("fix", "B") => using(call, &[("ask_user", questions), writing("B.txt", "right")]),
+        ("execute" | "fix", "C") => Answer::status(401, "bad key"),
+        ("execute", "D") => usual(call).after(held),
+        ("execute", "E") => using(call, &[running("echo right | tee E.txt > stray.txt")]),
+        ("review", _) => object("REVIEW", json!({ "findings": [finding] })),
+        _ if call.brief.contains("Fail now") => Answer::status(404, "no such model"),
+        _ => usual(call),
+    }
+}
+
+async fn eventful_run(desk: &Desk, held: &Gate) {
+    let view = desk.plan(GOAL).await;
+    let (run, Draft { revision, mut plan }) = (&view.id, view.draft.expect("a plan"));
+    plan.tasks[0].title = "Write it's \"file\"".into();
+    let edited = desk.run_edit_plan(RunEditPlan {
+        run: run.clone(),
+        revision,
+        plan,
+    });
+    edited.await.expect("the plan is edited");
+    let edit = ContextEdit {
+        goal: "Add the five files".into(),
+        decisions: strings(&["Plain text", "Lower case"]),
+        open_questions: Vec::new(),
+        off_limits: strings(&["secret/**"]),
+    };
+    let edited = desk.run_edit_context(RunEditContext {
+        run: run.clone(),
+        edit,
+    });
+    edited.await.expect("the context is edited");
+    desk.approve(desk.wait(run).await).await;
+
+    let remedy = async |task: &str, remedy| {
+        let given = desk.run_remedy(RunRemedy {
+            run: run.clone(),
+            task: task.into(),
+            remedy,
+        });
+        given.await.expect("the remedy is taken");
+    };
+    tokio::select! {
+        () = agree_to_everything(desk, run) => {}
+        () = soon("task D", held.reached()) => {}
+    }
+    desk.send("@coder Keep it short").await.expect("it is sent");
+    remedy("D", Remedy::Stop).await;
+    remedy("D", Remedy::Retry).await;
+    desk.stop(run).await;
+    held.open();
+    desk.resume(run).await;
+    let agent = "lead".into();
+    for cure in [Remedy::Retry, Remedy::Reassign { agent }, Remedy::Skip] {
+        remedy("C", cure).await;
+        desk.wait(run).await;
+    }
+
+    desk.apply(run).await.expect("it applies");
+    let undone = desk.run_undo(RunUndo { run: run.clone() });
+    undone.await.expect("it is undone");
+    let discarded = desk.run_discard(RunDiscard { run: run.clone() });
+    discarded.await.expect("it is discarded");
+}
+
+async fn agree_to_everything(desk: &Desk, run: &RunId) {
+    for decision in [Decision::ForRun, Decision::Once].into_iter().cycle() {
+        let asks = |view: &RunView| !(view.requests.is_empty() && view.inquiries.is_empty());
+        let (view, run) = (desk.until(run, asks).await, run.clone());
+        let answered = match view.inquiries.first() {
+            Some(inquiry) => {
+                let (inquiry, answers) = (inquiry.id.clone(), strings(&["8080"]));
+                let reply = RunReply {
+                    run,
+                    inquiry,
+                    answers,
+                };
+                desk.run_reply(reply).await
+            }
+            None => {
+                let request = view.requests[0].id.clone();
+                let answer = RunAnswer {
+                    run,
+                    request,
+                    decision,
+                };
+                desk.run_answer(answer).await
+            }
+        };
+        answered.expect("it is still asked");
+    }
+}
+
+fn dump(db: &Connection) -> Vec<String> {
+    let ours = "FROM sqlite_schema WHERE name NOT LIKE 'sqlite_%'";
+    let mut lines = column(db, &format!("SELECT sql || ';' {ours}"));
+    for table in column::<String>(db, &format!("SELECT name {ours} AND type = 'table'")) {
+        let sql = format!("SELECT 'quote(' || name || ')' FROM pragma_table_info('{table}')");
+        let values = column::<String>(db, &sql).join(" || ', ' || ");
+        let insert = format!("'INSERT INTO {table} VALUES (' || {values} || ');'");
+        let sql = format!("SELECT {insert} FROM {table} ORDER BY rowid");
+        lines.extend(column::<String>(db, &sql));
+    }
+    lines
+}
