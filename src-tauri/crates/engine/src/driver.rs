@@ -34,7 +34,7 @@ struct State {
     working: HashMap<Job, Work>,
     /// Tasks that were told to stop, or that tidy up, until they have ended.
     ending: Vec<(Option<Job>, JoinHandle<()>)>,
-    /// What kept a job's result from being stored. The log cannot say so itself.
+    /// What kept the run's latest step from being stored. The log cannot say so itself.
     fault: Option<Error>,
 }
 
@@ -170,6 +170,17 @@ impl RunDriver {
         input: Input,
         key: Option<&str>,
     ) -> Result<()> {
+        // After a failed write only the user sets the run going again.
+        let from_job = matches!(
+            input,
+            Input::Finished { .. }
+                | Input::Stalled { .. }
+                | Input::Ask { .. }
+                | Input::Inquire { .. }
+        );
+        if let Some(error) = state.fault.clone().filter(|_| from_job) {
+            return Err(error);
+        }
         let chat = state.run.setup().chat.clone();
         let about_result = matches!(
             input,
@@ -240,6 +251,8 @@ impl RunDriver {
         if let Err(error) = engine.store().append(&batch) {
             // What was decided but not stored must not be acted on.
             state.stop_unless(|_| false);
+            state.fault = Some(error.clone());
+            engine.0.feed.publish(Change::Everything);
             match fold(engine.store(), &self.id) {
                 Ok(run) => state.run = run,
                 Err(_) => engine.0.runs.forget(&self.id),

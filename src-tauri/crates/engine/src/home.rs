@@ -33,6 +33,7 @@ pub fn start_log(home: &Path) -> Result<()> {
     // Our client libraries log whole requests and replies at the finer levels.
     let log = tracing_subscriber::fmt()
         .with_writer(file)
+        .log_internal_errors(false)
         .with_max_level(tracing::Level::WARN);
     log.try_init().map_err(crate::internal)
 }
