@@ -33,11 +33,12 @@ pub fn read(reply: &str, marker: Option<Marker>, bare: bool) -> Reading {
     // After an object with no end, what looks like a marker may be inside one of its strings.
     let mut unclosed = false;
     let mut broken = 0;
+    let first = reply.len() - reply.trim_start().len();
     let mut at = 0;
 
     while let Some(c) = reply[at..].chars().next() {
         let (before, rest) = reply.split_at(at);
-        if rest.starts_with("<think>") && before.trim().is_empty() {
+        if at == first && rest.starts_with("<think>") {
             // Reasoning that never ends leaves no answer.
             at += rest
                 .find("</think>")

@@ -64,6 +64,14 @@ fn deep_nesting_and_endless_markers_are_refused() {
     }
 }
 
+/// Going over the blanks again for each tag would take hours.
+#[test]
+fn a_reply_of_blanks_and_tags_is_read_in_one_pass() {
+    let (blanks, tags) = (" ".repeat(1_000_000), "<think>".repeat(200_000));
+    let text = format!("{blanks}So: {tags}\nREPORT: {{\"status\": \"done\"}}");
+    assert!(report(&text).is_some());
+}
+
 /// Text that is rich in what the reader looks for.
 fn noise() -> impl Strategy<Value = String> {
     let tokens = vec![
