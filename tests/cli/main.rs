@@ -11,9 +11,12 @@ pub mod support {
 }
 
 mod arguments;
+mod cost;
 mod outcomes;
 mod real;
 mod resuming;
 mod team_file;
+mod team_file_properties;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod trouble;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use convene_engine::team_file::{self, TeamFile};
-use convene_protocol::{Access, KeySource, ProviderKind, Role, TeamSettings};
+use convene_protocol::{Access, KeySource, ModelFacts, Price, ProviderKind, Role, TeamSettings};
 
 use crate::support::{
     process::Process,
@@ -11,7 +11,7 @@ use crate::support::{
     stage::{Stage, program},
 };
 
-const SMALL: &str = r#"name = "团队"
+pub const SMALL: &str = r#"name = "团队"
 controller = "lead"
 off_limits = [
   "src/legacy/**",
@@ -77,6 +77,16 @@ fn the_manuals_example_sets_everything_it_names() {
             variable: "OPENROUTER_API_KEY".into()
         }
     );
+    let large = ModelFacts {
+        model: "large".into(),
+        context_tokens: Some(32768),
+        price: Some(Price {
+            input: 3.0,
+            cached: Some(0.3),
+            output: 15.0,
+        }),
+    };
+    assert_eq!(local.models, [large]);
     let (_, coder) = &team.agents[1];
     assert_eq!(
         (coder.name.as_str(), coder.role),
@@ -174,6 +184,51 @@ fn a_file_reads_the_same_however_an_editor_saved_it() {
     for bytes in [windows.into_bytes(), little, big] {
         assert_eq!(read(&stage, bytes), read(&stage, SMALL));
     }
+}
+
+#[test]
+fn paths_may_be_written_as_on_windows() {
+    let stage = Stage::default();
+    let settings = |lines: &str| read(&stage, format!("{lines}\n{SMALL}")).settings;
+    let windows = settings("folder = '.\\my 项目\\'\ncopy_files = ['config\\.env']");
+    assert_eq!(windows.folder.as_deref(), stage.project.to_str());
+    assert_eq!(windows.copy_files, ["config/.env"]);
+    assert_eq!(
+        settings(r"folder = '~\not\there'"),
+        settings("folder = '~/not/there'")
+    );
+}
+
+#[tokio::test]
+async fn a_file_beyond_the_limits_is_refused() {
+    let stage = Stage::default();
+    let refused = async |cause| stage.run(&[GOAL]).await.exits(2).tells(cause);
+    let dotted = format!("{{{}a = ", "a.".repeat(70));
+    for deep in [
+        "[".repeat(500_000),
+        format!("{}1{}", dotted.repeat(70), "}".repeat(70)),
+    ] {
+        stage.write("team.toml", format!("\nchecks = {deep}"));
+        refused("team.toml:2: This is nested more than 32 levels").await;
+    }
+    let patterns = "'a',\n".repeat(200_000);
+    stage.write("team.toml", SMALL.replace("\"src/legacy/**\",", &patterns));
+    refused("team.toml:3: “off_limits” has more than 1000 entries").await;
+
+    let path = stage.path("team.toml");
+    fs::File::create(&path).unwrap().set_len(1 << 36).unwrap();
+    refused("is larger than 1 MB").await;
+
+    fs::remove_file(&path).unwrap();
+    Process::start(stage.command("mkfifo").arg(&path))
+        .end()
+        .await
+        .exits(0);
+    refused("is not an ordinary file").await;
+
+    fs::remove_file(&path).unwrap();
+    std::os::unix::fs::symlink("/dev/zero", &path).unwrap();
+    refused("is not an ordinary file").await;
 }
 
 #[tokio::test]
@@ -286,6 +341,76 @@ async fn a_bad_file_is_refused_with_its_line_and_the_cause() {
             "small\"]",
             "small\"]\npermissions.shell = 'deny'",
             "23: Unknown key “shell”",
+        ),
+        (
+            controller,
+            r#"folder = "C:\Users\me""#,
+            "2: Between double quotes, a backslash",
+        ),
+        (
+            controller,
+            r#"folder = "D:\code""#,
+            "2: Between double quotes, a backslash",
+        ),
+        (
+            controller,
+            r#"folder = "C:\temp\new""#,
+            "2: Between double quotes, a backslash",
+        ),
+        (
+            "src/legacy/**",
+            r"src\tests",
+            "4: Between double quotes, a backslash",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels = ['large']",
+            "10: Write “models” as a section",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.context = 1",
+            "10: Unknown key “context”",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.context_tokens = '32k'",
+            "10: “context_tokens” takes a whole number",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price = 3",
+            "10: Write “price” as a section",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price = { input = 3 }",
+            "10: “output” is missing",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price.cache = 1",
+            "10: Unknown key “cache”",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price.input = -1",
+            "10: “input” takes US dollars",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price.input = inf",
+            "10: “input” takes US dollars",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price.input = '$3'",
+            "10: “input” takes US dollars",
+        ),
+        (
+            models,
+            "models = ['claude-3-5-sonnet-20241022']",
+            "22: Write the model “claude-3-5-sonnet-20241022”",
         ),
         (SMALL, "", "1: The team has no agents"),
     ];

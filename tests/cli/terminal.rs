@@ -9,7 +9,14 @@ use crate::support::{
 };
 
 fn on_terminal(stage: &Stage, flags: &str) -> Process {
-    let line = format!(r#"exec "$CONVENE" run --team ../team.toml {flags} "{GOAL}""#);
+    typed(
+        stage,
+        &format!(r#"run --team ../team.toml {flags} "{GOAL}""#),
+    )
+}
+
+fn typed(stage: &Stage, arguments: &str) -> Process {
+    let line = format!(r#"unset SHELL; exec "$CONVENE" {arguments}"#);
     let mut command = stage.command("script");
     command
         .args(["-qefc", &line, "/dev/null"])
@@ -104,4 +111,53 @@ async fn yes_still_leaves_the_budget_and_the_apply_to_the_user() {
     answer(&mut terminal, "Apply these changes", "").await;
     terminal.end().await.exits(0).prints("convene apply");
     assert_eq!(stage.read("A.txt"), None);
+}
+
+#[tokio::test]
+async fn questions_outlive_ctrl_c_and_take_numbers_words_or_nothing() {
+    let model = model(|call| (call.kind == "execute").then(|| script::ask(call))).await;
+    let stage = Stage::with_team(&model.url(), "", "");
+
+    let mut terminal = on_terminal(&stage, "--yes");
+    answer(&mut terminal, "A number", "1").await;
+    terminal.stdout.until("One or more numbers").await;
+    terminal.type_text("\u{3}").await;
+    terminal.end().await.exits(3);
+
+    let mut terminal = typed(&stage, "resume --apply");
+    terminal.stdout.until("1. 80: Needs root").await;
+    answer(&mut terminal, "A number", "2").await;
+    answer(&mut terminal, "One or more numbers", "1, 3").await;
+    answer(&mut terminal, "A number", "16").await;
+    answer(&mut terminal, "Your answer", "").await;
+    terminal.end().await.exits(0);
+
+    let calls = model.calls();
+    let told = calls.iter().find(|call| call.step == 1).unwrap();
+    let answers: Vec<_> = told.tool_results[0]
+        .lines()
+        .filter_map(|line| line.strip_prefix("The user answered: "))
+        .collect();
+    assert_eq!(answers[..3], ["8080", "JSON, CSV", "16"]);
+    assert!(answers[3].contains("leaves this to you"), "{answers:?}");
+    assert_eq!(turns(&model, "execute", Some("A")), 1);
+}
+
+#[tokio::test]
+async fn the_controller_asks_for_a_blocked_task_and_the_answer_reaches_its_agent() {
+    let model = model(|call| match call.kind.as_str() {
+        "execute" => Some(script::blocked("I lack the word")),
+        "recover" => Some(script::recover("ask_user", "Which word?")),
+        _ => None,
+    })
+    .await;
+    let stage = Stage::with_team(&model.url(), "", "");
+
+    let mut terminal = on_terminal(&stage, "--yes --apply");
+    terminal.stdout.until("asks: Which word?").await;
+    answer(&mut terminal, "Your answer", "It is 正しい").await;
+    terminal.end().await.exits(0);
+    let calls = model.calls();
+    let fix = calls.iter().find(|call| call.kind == "fix").unwrap();
+    assert!(fix.brief.contains("It is 正しい"), "{}", fix.brief);
 }

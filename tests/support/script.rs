@@ -32,6 +32,38 @@ pub fn done(result: &str) -> Answer {
     ))
 }
 
+pub fn blocked(why: &str) -> Answer {
+    Answer::text(format!(
+        "REPORT: {}",
+        json!({ "status": "blocked", "result": [why] })
+    ))
+}
+
+pub fn recover(action: &str, brief: &str) -> Answer {
+    Answer::text(format!(
+        "RECOVER: {}",
+        json!({ "action": action, "brief": brief })
+    ))
+}
+
+/// Asks one question of each kind, and then does the task.
+pub fn ask(call: &Call) -> Answer {
+    let questions = json!({ "questions": [
+        { "question": "Which port?", "options": [{ "label": "80", "description": "Needs root" }, "8080"] },
+        { "question": "Which formats?", "options": ["JSON", "XML", "CSV"], "multiple": true },
+        { "question": "How many workers?", "options": ["One", "Two"] },
+        { "question": "Any name?" },
+    ]});
+    match call.step {
+        0 => Answer::tool("ask_user", questions),
+        1 => Answer::tool(
+            "write_file",
+            json!({ "path": "A.txt", "content": "right\n" }),
+        ),
+        _ => done("Wrote A.txt"),
+    }
+}
+
 /// Writes the task's file, and then says that it is done.
 pub fn write(call: &Call, content: &str) -> Answer {
     let path = format!("{}.txt", call.task.as_deref().expect("a task's turn"));

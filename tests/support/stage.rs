@@ -79,7 +79,7 @@ impl Stage {
         fs::read_to_string(self.project.join(path)).ok()
     }
 
-    /// Starts in the project, and sees none of the developer's data, keychain or language.
+    /// Starts in the project, and sees none of the developer's data, keychain, language or login shell.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command
@@ -93,6 +93,7 @@ impl Stage {
                 format!("unix:path={}", self.path("no-bus").display()),
             )
             .env("LANGUAGE", self.locale)
+            .env_remove("SHELL")
             .stdin(Stdio::null())
             .kill_on_drop(true);
         command

@@ -90,10 +90,11 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             let mut transcript = Transcript::default();
             transcript.catch_up(engine, &view).await?;
             let answer = transcript.answer(&view);
+            let advice = report::advice(engine, &view).await?;
             if json {
-                terminal::print(&report::json(&view, answer))?;
+                terminal::print(&report::json(&view, answer, advice.as_deref()))?;
             } else {
-                terminal::print(&report::page(&view, answer))?;
+                terminal::print(&report::page(&view, answer, advice.as_deref()))?;
             }
             Ok(Exit::of_run(&view))
         }

@@ -1,11 +1,43 @@
 //! How a run stands: as one JSON object for scripts, and as text for people.
 
-use convene_protocol::{Need, Outcome, ResultState, RunView, Task, TaskState, TeamReport};
+use convene_engine::Engine;
+use convene_protocol::{
+    AppError, Error, Inquiry, Need, Outcome, Result, ResultState, RunView, Task, TaskState,
+    TeamOrigin, TeamReport, command::GetWorkspace,
+};
 use serde_json::{Value, json};
 
 use crate::wording::{self, block, code, say, words};
 
-pub fn json(view: &RunView, answer: Option<String>) -> String {
+/// A provider's errors point to Settings, but a team file overwrites what is changed there.
+pub async fn advice(engine: &Engine, view: &RunView) -> Result<Option<String>> {
+    let of_tasks = view.tasks.iter().filter_map(|task| task.error.as_ref());
+    let mut errors = of_tasks.chain(failure(view));
+    if !errors.any(|error| {
+        matches!(
+            error,
+            Error::Model(_) | Error::App(AppError::KeyMissing { .. })
+        )
+    }) {
+        return Ok(None);
+    }
+    let teams = engine.workspace(GetWorkspace {}).await?.teams;
+    Ok(teams.into_iter().find_map(|card| match card.team.origin {
+        TeamOrigin::File { path } if view.team.as_ref() == Some(&card.team.id) => {
+            Some(say!("mend_in_file", path = path))
+        }
+        _ => None,
+    }))
+}
+
+fn failure(view: &RunView) -> Option<&Error> {
+    match &view.status.need {
+        Some(Need::Retry { error }) => Some(error),
+        _ => None,
+    }
+}
+
+pub fn json(view: &RunView, answer: Option<String>, advice: Option<&str>) -> String {
     let approved = view.tasks.iter().map(|task| {
         json_task(
             &task.task,
@@ -17,10 +49,10 @@ pub fn json(view: &RunView, answer: Option<String>) -> String {
     let tasks: Vec<_> = approved
         .chain(drafted.map(|task| json_task(task, TaskState::Pending, None)))
         .collect();
-    let error = match &view.status.need {
-        Some(Need::Retry { error }) => Some(words().error(error)),
-        _ => None,
-    };
+    let error = failure(view).map(|error| match advice {
+        Some(advice) => format!("{}\n{advice}", words().error(error)),
+        None => words().error(error),
+    });
     let object = json!({
         "run": view.id,
         "outcome": view.status.outcome.map_or("running", code),
@@ -31,8 +63,31 @@ pub fn json(view: &RunView, answer: Option<String>) -> String {
         "need": json!(view.status.need)["type"],
         "error": error,
         "result": view.result,
+        "spending": {
+            "cached": view.usage.cached,
+            "estimated": view.usage.estimated,
+            "dollars": view.usage.cost.map(dollars),
+            "unpriced": view.usage.unpriced,
+        },
+        "questions": view.inquiries.iter().flat_map(json_questions).collect::<Vec<_>>(),
     });
     object.to_string()
+}
+
+fn dollars(millionths: u64) -> f64 {
+    millionths as f64 / 1e6
+}
+
+fn json_questions(inquiry: &Inquiry) -> impl Iterator<Item = Value> {
+    inquiry.questions.iter().map(|question| {
+        json!({
+            "agent": inquiry.agent,
+            "task": inquiry.task,
+            "text": question.text,
+            "options": question.options,
+            "multiple": question.multiple,
+        })
+    })
 }
 
 fn json_task(task: &Task, state: TaskState, report: Option<&TeamReport>) -> Value {
@@ -40,7 +95,7 @@ fn json_task(task: &Task, state: TaskState, report: Option<&TeamReport>) -> Valu
 }
 
 /// All that `show` prints.
-pub fn page(view: &RunView, answer: Option<String>) -> String {
+pub fn page(view: &RunView, answer: Option<String>, advice: Option<&str>) -> String {
     let mut parts = vec![say!("goal", goal = view.status.goal)];
     parts.extend(
         view.draft
@@ -62,7 +117,7 @@ pub fn page(view: &RunView, answer: Option<String>) -> String {
     );
     parts.extend(answer);
     parts.extend(work(view));
-    parts.push(standing(view));
+    parts.push(standing(view, advice));
     parts.join("\n\n")
 }
 
@@ -107,7 +162,7 @@ pub fn work(view: &RunView) -> Option<String> {
 }
 
 /// The outcome, and the command that takes things further.
-pub fn standing(view: &RunView) -> String {
+pub fn standing(view: &RunView, advice: Option<&str>) -> String {
     let run = &view.id;
     let outcome = say!(format!(
         "outcome_{}",
@@ -131,7 +186,7 @@ pub fn standing(view: &RunView) -> String {
         } else {
             "cost"
         };
-        say!(key, dollars = format!("{:.4}", cost as f64 / 1e6))
+        say!(key, dollars = format!("{:.4}", dollars(cost)))
     }));
     lines.extend(view.requests.iter().map(wording::request));
     for inquiry in &view.inquiries {
@@ -157,6 +212,7 @@ pub fn standing(view: &RunView) -> String {
         (None, Some(Outcome::Incomplete)) => Some(say!("next_retry", run = run)),
         (None, _) => None,
     });
+    lines.extend(advice.map(str::to_owned));
     lines.extend(match view.result {
         ResultState::Ready => Some(say!("next_apply", run = run)),
         ResultState::Applied if view.can_undo => Some(say!("next_undo", run = run)),

@@ -191,10 +191,11 @@ impl<'a> Session<'a> {
                 .await;
             view = self.look(&view.id).await?;
         }
-        terminal::note(&report::standing(&view));
+        let advice = report::advice(self.engine, &view).await?;
+        terminal::note(&report::standing(&view, advice.as_deref()));
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
-            terminal::print(&report::json(&view, answer))?;
+            terminal::print(&report::json(&view, answer, advice.as_deref()))?;
         }
         applied.map(|()| Exit::of_run(&view))
     }

@@ -2,16 +2,20 @@
 
 mod agent;
 mod provider;
+mod quote;
 mod section;
+mod source;
 
-use std::{fs, io, path::Path};
+use std::path::Path;
 
 use convene_flow::scope::Scope;
 use convene_protocol::{
     AgentSettings, FileError, Handle, ProviderId, ProviderSettings, Role, TeamSettings,
 };
 
-use section::{Section, Source};
+use quote::quote;
+use section::Section;
+use source::Source;
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -45,12 +49,13 @@ const KEYS: &[&str] = &[
 ];
 
 pub fn read(path: &Path) -> Result<TeamFile> {
-    let unreadable = |error: io::Error| FileError::Unreadable {
-        path: path.display().to_string(),
-        cause: error.to_string(),
-    };
-    let source = Source::decode(path, &fs::read(path).map_err(unreadable)?)?;
-    let absolute = std::path::absolute(path).map_err(unreadable)?;
+    parse(path, &source::bytes(path)?)
+}
+
+/// What `bytes` would mean in a file at `path`.
+pub fn parse(path: &Path, bytes: &[u8]) -> Result<TeamFile> {
+    let source = Source::decode(path, bytes)?;
+    let absolute = std::path::absolute(path).map_err(|error| source::unreadable(path, &error))?;
     let document = source.parse()?;
     let top = Section::top(&source, &document).with_keys(KEYS)?;
 
@@ -89,13 +94,18 @@ fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
         Ok(Some(word)) if word == "unlimited" => None,
         _ => top.limit("budget_tokens")?.or(default.budget_tokens),
     };
+    top.check_backslashes("off_limits")?;
+    top.check_backslashes("copy_files")?;
     Ok(TeamSettings {
-        folder: top.text("folder")?.map(|folder| resolve(&folder, file)),
+        folder: top.path("folder")?.map(|folder| resolve(&folder, file)),
         checks: top.list("checks")?,
         off_limits: top.list_of("off_limits", |pattern, place| {
             match Scope::new(std::slice::from_ref(&pattern)) {
                 Ok(_) => Ok(pattern),
-                Err(_) => Err(FileError::BadPattern { place, pattern }),
+                Err(_) => Err(FileError::BadPattern {
+                    place,
+                    pattern: quote(&pattern),
+                }),
             }
         })?,
         budget_tokens,
@@ -104,7 +114,7 @@ fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
             .flag("parallel_checks")?
             .unwrap_or(default.parallel_checks),
         setup: top.text("setup")?,
-        copy_files: top.list("copy_files")?,
+        copy_files: top.list_of("copy_files", |path, _| Ok(path.replace('\\', "/")))?,
         checks_network: top
             .flag("checks_network")?
             .unwrap_or(default.checks_network),
@@ -119,6 +129,8 @@ fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
 
 /// `folder` starts at the home folder if it begins with `~`, and otherwise beside the file.
 fn resolve(folder: &str, file: &Path) -> String {
+    // A file that was written on Windows works elsewhere too.
+    let folder = &folder.replace('\\', std::path::MAIN_SEPARATOR_STR);
     let path = match (Path::new(folder).strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => file.parent().unwrap_or(file).join(folder),

@@ -1,5 +1,7 @@
 //! The `[[agents]]` sections.
 
+use std::collections::HashSet;
+
 use convene_flow::role;
 use convene_protocol::{
     Access, AgentSettings, FileError, Handle, ModelRef, Permissions, ProviderId, ProviderSettings,
@@ -7,7 +9,7 @@ use convene_protocol::{
 };
 use strum::IntoEnumIterator;
 
-use super::{Result, section::Section};
+use super::{Result, quote::quote, section::Section};
 
 const KEYS: &[&str] = &[
     "id",
@@ -25,6 +27,7 @@ type Providers = [(ProviderId, ProviderSettings)];
 
 pub fn read_all(top: &Section, providers: &Providers) -> Result<Vec<(Handle, AgentSettings)>> {
     let mut agents: Vec<(Handle, AgentSettings)> = Vec::new();
+    let mut ids = HashSet::new();
     for section in top.sections("agents")? {
         if let Some(key) = section
             .keys()
@@ -44,13 +47,16 @@ pub fn read_all(top: &Section, providers: &Providers) -> Result<Vec<(Handle, Age
             .chars()
             .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
         {
-            return Err(FileError::BadId { place, id });
+            return Err(FileError::BadId {
+                place,
+                id: quote(&id),
+            });
         }
-        if agents
-            .iter()
-            .any(|(other, _)| other.as_str().to_lowercase() == id.to_lowercase())
-        {
-            return Err(FileError::DuplicateId { place, id });
+        if !ids.insert(id.to_lowercase()) {
+            return Err(FileError::DuplicateId {
+                place,
+                id: quote(&id),
+            });
         }
         let settings = read(&id, &section, providers)?;
         agents.push((id.into(), settings));
@@ -84,12 +90,15 @@ fn model(text: String, place: String, providers: &Providers) -> Result<ModelRef>
         .map(|(provider, model)| (provider.trim(), model.trim()));
     let Some((provider, model)) = parts.filter(|parts| !parts.0.is_empty() && !parts.1.is_empty())
     else {
-        return Err(FileError::BadModel { place, model: text });
+        return Err(FileError::BadModel {
+            place,
+            model: quote(&text),
+        });
     };
     if !providers.iter().any(|(id, _)| id.as_str() == provider) {
         return Err(FileError::UnknownProvider {
             place,
-            provider: provider.to_owned(),
+            provider: quote(provider),
         });
     }
     Ok(ModelRef {

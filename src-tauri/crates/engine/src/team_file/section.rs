@@ -1,50 +1,16 @@
 //! Typed access to TOML that remembers lines. serde would give the same values, but its errors
 //! are English sentences, and ours are codes that a client words in the user's language.
 
-use std::path::Path;
-
 use convene_protocol::FileError;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
 
-use super::Result;
+use super::{Result, quote::quote, source::Source};
 
-pub struct Source {
-    path: String,
-    text: String,
-}
-
-impl Source {
-    /// UTF-8, or UTF-16 where a byte order mark says so.
-    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self {
-            path: path.display().to_string(),
-            text: text.into_owned(),
-        };
-        let stray = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
-        match source.text.find(stray) {
-            Some(offset) => Err(FileError::Encoding {
-                place: source.place(offset),
-            }),
-            None => Ok(source),
-        }
-    }
-
-    pub fn parse(&self) -> Result<Spanned<DeTable<'_>>> {
-        DeTable::parse(&self.text).map_err(|error| FileError::Syntax {
-            place: self.place(error.span().map_or(0, |span| span.start)),
-            cause: error.message().to_owned(),
-        })
-    }
-
-    fn place(&self, offset: usize) -> String {
-        let breaks = self.text.bytes().take(offset).filter(|byte| *byte == b'\n');
-        format!("{}:{}", self.path, breaks.count() + 1)
-    }
-}
+/// Of a list, and of agents, providers or models.
+const MAX_ENTRIES: u32 = 1000;
 
 /// The top of the file, or one of its tables.
 pub struct Section<'a> {
@@ -67,7 +33,7 @@ impl<'a> Section<'a> {
         match self.keys().into_iter().find(|key| !known.contains(key)) {
             Some(key) => Err(FileError::UnknownKey {
                 place: self.place(key),
-                key: key.to_owned(),
+                key: quote(key),
                 known: known.iter().map(|key| (*key).to_owned()).collect(),
             }),
             None => Ok(self),
@@ -114,13 +80,52 @@ impl<'a> Section<'a> {
     /// A whole number above zero.
     pub fn limit<T: TryFrom<i64>>(&self, key: &str) -> Result<Option<T>> {
         let positive = |value: &DeValue| {
-            let digits = value.as_integer()?;
-            let number = i64::from_str_radix(digits.as_str(), digits.radix()).ok()?;
+            let number = whole(value)?;
             T::try_from(number).ok().filter(|_| number > 0)
         };
         self.value(key, positive, |place, key| FileError::NotLimit {
             place,
             key,
+        })
+    }
+
+    /// Dollars for a million tokens.
+    pub fn rate(&self, key: &str) -> Result<Option<f64>> {
+        let rate = |value: &DeValue| {
+            let rate = match value.as_float() {
+                Some(digits) => digits.as_str().parse().ok()?,
+                None => whole(value)? as f64,
+            };
+            (rate >= 0.0 && f64::is_finite(rate)).then_some(rate)
+        };
+        self.value(key, rate, |place, key| FileError::NotPrice { place, key })
+    }
+
+    /// Text that names a file or a folder.
+    pub fn path(&self, key: &str) -> Result<Option<String>> {
+        self.check_backslashes(key)?;
+        self.text(key)
+    }
+
+    /// In `"src\tests"` TOML sees a tab, and a pattern with one would silently match nothing.
+    pub fn check_backslashes(&self, key: &str) -> Result<()> {
+        let Some(value) = self.table.get(key) else {
+            return Ok(());
+        };
+        let items = value
+            .get_ref()
+            .as_array()
+            .into_iter()
+            .flat_map(|items| items.iter());
+        let escaped = items.chain([value]).find(|item| {
+            let text = item.get_ref().as_str().unwrap_or_default();
+            text.trim_end_matches(['\r', '\n'])
+                .contains(char::is_control)
+        });
+        escaped.map_or(Ok(()), |item| {
+            Err(FileError::Backslash {
+                place: self.source.place(item.span().start),
+            })
         })
     }
 
@@ -143,7 +148,7 @@ impl<'a> Section<'a> {
         Err(FileError::UnknownValue {
             place: self.place(key),
             key: key.to_owned(),
-            value,
+            value: quote(&value),
             known,
         })
     }
@@ -158,6 +163,7 @@ impl<'a> Section<'a> {
         key: &str,
         read: impl Fn(String, String) -> Result<T>,
     ) -> Result<Vec<T>> {
+        self.check_size(key)?;
         let texts = |value: &'a DeValue<'a>| -> Option<Vec<_>> {
             let items = value.as_array()?.iter();
             items
@@ -173,6 +179,7 @@ impl<'a> Section<'a> {
 
     /// `header` shows how such a section is written.
     pub fn section(&self, key: &str, header: &str) -> Result<Option<Self>> {
+        self.check_size(key)?;
         let section = self.table.get(key).map(|value| self.child(value));
         section
             .map(|section| section.ok_or_else(|| self.not_section(key, header)))
@@ -180,6 +187,7 @@ impl<'a> Section<'a> {
     }
 
     pub fn sections(&self, key: &str) -> Result<Vec<Self>> {
+        self.check_size(key)?;
         let Some(value) = self.table.get(key) else {
             return Ok(Vec::new());
         };
@@ -187,6 +195,22 @@ impl<'a> Section<'a> {
         items
             .and_then(|items| items.iter().map(|item| self.child(item)).collect())
             .ok_or_else(|| self.not_section(key, &format!("[[{key}]]")))
+    }
+
+    fn check_size(&self, key: &str) -> Result<()> {
+        let size = match self.table.get(key).map(Spanned::get_ref) {
+            Some(DeValue::Array(items)) => items.len(),
+            Some(DeValue::Table(entries)) => entries.len(),
+            _ => 0,
+        };
+        if size <= MAX_ENTRIES as usize {
+            return Ok(());
+        }
+        Err(FileError::TooMany {
+            place: self.place(key),
+            key: quote(key),
+            most: MAX_ENTRIES,
+        })
     }
 
     fn child(&self, value: &'a Spanned<DeValue<'a>>) -> Option<Self> {
@@ -200,7 +224,7 @@ impl<'a> Section<'a> {
     fn not_section(&self, key: &str, header: &str) -> FileError {
         FileError::NotSection {
             place: self.place(key),
-            key: key.to_owned(),
+            key: quote(key),
             header: header.to_owned(),
         }
     }
@@ -216,6 +240,11 @@ impl<'a> Section<'a> {
             .map(|value| value.ok_or_else(|| refuse(self.place(key), key.to_owned())))
             .transpose()
     }
+}
+
+fn whole(value: &DeValue) -> Option<i64> {
+    let digits = value.as_integer()?;
+    i64::from_str_radix(digits.as_str(), digits.radix()).ok()
 }
 
 fn trimmed(text: &str) -> Option<String> {

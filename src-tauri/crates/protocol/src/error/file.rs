@@ -12,6 +12,30 @@ pub enum FileError {
         path: String,
         cause: String,
     },
+    /// A folder, a pipe or a device.
+    NotFile {
+        path: String,
+    },
+    TooLarge {
+        path: String,
+        megabytes: u32,
+    },
+    TooDeep {
+        place: String,
+        levels: u32,
+    },
+    TooMany {
+        place: String,
+        key: String,
+        most: u32,
+    },
+    Backslash {
+        place: String,
+    },
+    NotPrice {
+        place: String,
+        key: String,
+    },
     Encoding {
         place: String,
     },
