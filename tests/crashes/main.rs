@@ -9,7 +9,7 @@ pub mod support {
     pub mod stage;
 }
 #[path = "../engine/desk.rs"]
-#[allow(hidden_glob_reexports, reason = "it is public only so that it may have unused parts")]
+#[allow(hidden_glob_reexports, reason = "public for the same reason")]
 pub mod desk;
 
 mod children;
