@@ -192,7 +192,11 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
         }
     }
 
-    let is_in_sight = |path: &PathBuf| !is_private(path) && !path.starts_with(&cell.folder);
+    let is_in_sight = |path: &PathBuf| {
+        // With a home folder under /tmp, a cache's layer brings its credentials back into sight.
+        let is_layered = caches.iter().any(|cache| path.starts_with(&cache.source));
+        (is_layered || !is_private(path)) && !path.starts_with(&cell.folder)
+    };
     let mut secrets: Vec<_> = places::credentials().into_iter().chain(sockets()).collect();
     secrets.push(cell.home.clone());
     secrets.retain(is_in_sight);
