@@ -147,6 +147,7 @@ prepare_to_test() {
   need python3 python3 python
   if [[ $system == linux ]]; then
     need Xvfb xvfb
+    need xdotool xdotool
     need WebKitWebDriver webkit2gtk-driver
     need script bsdutils
     if has apt-get; then apt_install python3-venv fonts-noto-cjk; fi

@@ -4,6 +4,7 @@ mod assets;
 mod commands;
 #[cfg(target_os = "linux")]
 mod graphics;
+mod instance;
 mod preferences;
 mod subscription;
 mod system;
@@ -17,6 +18,7 @@ use tauri::{AppHandle, Manager, RunEvent, Url, WebviewWindowBuilder, async_runti
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
 pub use commands::collection;
+use instance::Launch;
 
 pub fn run() -> tauri::Result<()> {
     #[cfg(target_os = "linux")]
@@ -29,7 +31,8 @@ pub fn run() -> tauri::Result<()> {
         .invoke_handler(collection().invoke_handler())
         .setup(|app| {
             match start(app.handle()) {
-                Ok(home) => open_window(app.handle(), &home)?,
+                Ok(Some(home)) => open_window(app.handle(), &home)?,
+                Ok(None) => app.handle().exit(0),
                 Err(error) => explain_and_quit(app.handle(), &error),
             }
             Ok(())
@@ -52,13 +55,28 @@ pub fn run() -> tauri::Result<()> {
     Ok(())
 }
 
-/// Opens all that the commands need, and returns the data folder.
-fn start(app: &AppHandle) -> Result<PathBuf> {
+/// Opens all that the commands need, and returns the data folder, unless it already has a window.
+fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
     let home = convene_engine::home()?;
     convene_engine::start_log(&home)?;
+    match instance::launch(app, &home) {
+        Ok(Launch::First(instance)) => {
+            app.manage(instance);
+        }
+        Ok(Launch::Later) => {
+            let words = Words::of(system::language());
+            eprintln!(
+                "{}",
+                words.format("desktop.already_open", &[("path", &home.display())])
+            );
+            return Ok(None);
+        }
+        // Two windows harm no data, so this is no reason to open none.
+        Err(error) => tracing::warn!(%error, "a second launch will open a second window"),
+    }
     app.manage(async_runtime::block_on(Engine::open(&home))?);
     app.manage(preferences::PreferenceStore::open(app, &home)?);
-    Ok(home)
+    Ok(Some(home))
 }
 
 fn open_window(app: &AppHandle, home: &Path) -> tauri::Result<()> {

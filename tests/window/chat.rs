@@ -8,7 +8,7 @@ use crate::{
     desktop::Desktop,
     page::Page,
     support::{
-        script::{GOAL, model},
+        script::{GOAL, model, steer},
         stage::Stage,
     },
 };
@@ -120,4 +120,64 @@ async fn an_input_methods_enter_does_not_send_and_the_next_one_does() {
     page.press("message", &format!("世界{}", Key::Enter)).await;
     page.sees("@reply", "Hello from an agent.").await;
     assert_eq!(page.texts("@user-message").await, ["你好世界"]);
+
+    // Some input methods mark every key so, and only the first one is theirs.
+    page.counts("@live-turn", 0).await;
+    page.fill("message", "再见").await;
+    page.script(&format!("{CONFIRM_CANDIDATE} enter(false);"), Vec::new())
+        .await;
+    page.sees("@user-message", "再见").await;
+}
+
+/// What keeps it quick: only the latest messages are drawn, and neither streaming nor typing draws
+/// any of them again.
+#[tokio::test]
+async fn in_a_2_mb_chat_with_three_agents_streaming_typing_and_stop_touch_no_old_message() {
+    const WATCH: &str = "
+        window.touched = 0;
+        window.old = [...document.querySelectorAll('[data-test=reply] [data-test=markdown]')];
+        const observer = new MutationObserver((changes) => { window.touched += changes.length; });
+        for (const text of window.old) {
+            observer.observe(text, { subtree: true, childList: true, characterData: true });
+        }";
+    const TOUCHED: &str =
+        "return window.touched + window.old.filter((text) => !text.isConnected).length";
+    let words = "some words ".repeat(40);
+    let block = format!(
+        "| Name | Use |\n|---|---|\n| a | {words} |\n\n```js\nlet a = 1; // {words}\n```\n\n"
+    );
+    let long = block.repeat(20_000 / block.len() + 1);
+    let gate = Gate::default();
+    let model = model(move |call| match call.kind.as_str() {
+        "discuss" if call.brief.contains("Once more") => Some(Answer::text(&long).pausing(&gate)),
+        "discuss" => Some(Answer::text(&long)),
+        "steer" => Some(steer(&long, "wait")),
+        _ => None,
+    })
+    .await;
+    let more = ["tester", "architect"]
+        .map(|id| format!("[[agents]]\nid = '{id}'\nmodels = ['local/scripted']\n"));
+    let stage = Stage::with_team(&model.url(), "", &more.concat());
+    // Each round adds the message and four replies of 20 kB.
+    for _ in 0..25 {
+        stage.run(&["--continue", "Compare them"]).await.exits(0);
+    }
+
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.open().await;
+    page.click("@team-card").await;
+    page.sees("@earlier", "").await;
+    page.script(WATCH, Vec::new()).await;
+    assert_eq!(
+        page.script("return window.old.length", Vec::new()).await,
+        80
+    );
+
+    page.send("Once more").await;
+    page.counts("@live-turn:has(table)", 3).await;
+    page.fill("message", "Still typing").await;
+    page.click("@stop").await;
+    page.counts("@live-turn, @stop", 0).await;
+    assert_eq!(page.texts("[name=message]").await, ["Still typing"]);
+    assert_eq!(page.script(TOUCHED, Vec::new()).await, 0);
 }

@@ -90,6 +90,15 @@ impl Desktop {
     pub fn launch(&self, stage: &Stage) -> Process {
         Process::start(&mut self.display.command(stage, program("convene-desktop")))
     }
+
+    /// What `xdotool` says about this display, or does to it.
+    pub async fn windows(&self, stage: &Stage, arguments: &str) -> String {
+        let mut command = self.display.command(stage, "xdotool");
+        let ended = Process::start(command.args(arguments.split(' ')))
+            .end()
+            .await;
+        ended.stdout.trim().to_owned()
+    }
 }
 
 impl Drop for Desktop {
