@@ -124,6 +124,8 @@ async fn a_task_that_stays_blocked_says_what_was_asked_what_blocked_it_and_what_
 
     page.sees("@recovery", "Look in docs").await;
     page.sees("@inquiry", "Where is the schema?").await;
+    page.sees("@member[data-agent=lead]", "Waiting for you")
+        .await;
     page.picture("recovery").await;
     page.click("@leave-open").await;
     for text in [
@@ -150,6 +152,11 @@ async fn one_task_stops_and_goes_on_alone_and_a_killed_run_resumes_from_the_home
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
     let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.click("@nav-settings").await;
+    page.click("@edit-provider").await;
+    page.fill("max_parallel", "2").await;
+    page.click("@save-provider").await;
+    page.click("@nav-team").await;
     page.send_and_approve(GOAL).await;
     page.click("@tab-tasks").await;
     page.counts("@live-turn @spent", 2).await;

@@ -63,7 +63,7 @@ pub fn wait(seconds: u64) -> String {
 }
 
 pub fn percent(part: u64, whole: u64) -> u64 {
-    part.saturating_mul(100) / whole.max(1)
+    part.saturating_mul(100).div_ceil(whole.max(1))
 }
 
 pub fn amount(count: u64) -> String {

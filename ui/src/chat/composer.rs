@@ -78,15 +78,13 @@ pub fn Composer(chat: Chat) -> impl IntoView {
 
     let working = chat.part(|run| {
         let status = (run.status.outcome, &run.status.need);
-        !run.driven_elsewhere
-            && matches!(
-                status,
-                (None, _)
-                    | (
-                        Some(Outcome::Waiting),
-                        Some(Need::Permission | Need::Answer)
-                    )
-            )
+        let can_stop = match status {
+            (None, _) | (Some(Outcome::Waiting), Some(Need::Permission)) => true,
+            // The controller's own question holds up no turn.
+            (_, Some(Need::Answer)) => run.inquiries.iter().any(|it| it.turn.is_some()),
+            _ => false,
+        };
+        can_stop && !run.driven_elsewhere
     });
     // When the controller suggests it, the log has the button.
     let can_converge = chat.part(|run| {

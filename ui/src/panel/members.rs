@@ -116,7 +116,10 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
     let app = App::get();
     let id = StoredValue::new(member.get().id);
     let controls = move || team.read().team.controller_id == *id.read_value();
-    let asks = chat.part(|run| matches!(run.status.need, Some(Need::Converge | Need::Approval)));
+    let asks = chat.part(|run| {
+        matches!(run.status.need, Some(Need::Converge | Need::Approval))
+            || run.inquiries.iter().any(|inquiry| inquiry.turn.is_none())
+    });
     let status = Memo::new(move |_| {
         let Some(card) = member.get().agent else {
             return Tone::Bad.says(t!("teams.gone"));
