@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, ErrorKind},
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Stdio,
     sync::{Arc, OnceLock},
@@ -77,6 +78,11 @@ async fn pauses_and_goes_on(folder: &str, (turn, step): (&'static str, usize), c
     let folder = stage.project.join(folder);
     fs::create_dir_all(&folder).expect("a folder");
     let folder = folder.canonicalize().expect("it exists");
+    if folder.ends_with("data") {
+        // Otherwise the copies would race the database for the last bytes.
+        fs::create_dir(stage.path("copies")).expect("a folder");
+        symlink(stage.path("copies"), folder.join("projects")).expect("a link");
+    }
     let disk = SmallDisk::mount(stage, &folder).await;
     let ballast = ballast.get_or_init(|| disk.outside(&folder).join("ballast"));
 

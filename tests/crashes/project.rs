@@ -216,7 +216,7 @@ fn work(kind: &str, task: &str) -> Vec<Step> {
     };
     // The pause gives a kill time to fall between the effect and the end.
     let log = |path: &str, line: &str| {
-        let run = format!("echo {line} >> {path}; sleep 0.02");
+        let run = format!("echo {line} >> {path} && sleep 0.02");
         command(&run, &format!("grep -qs {line} {path}"))
     };
     let tool = |call| Step::Tools(vec![call]);
