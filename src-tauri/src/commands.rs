@@ -50,6 +50,8 @@ commands! {
         team_bind: TeamBind,
         team_send: TeamSend,
         team_new_conversation: TeamNewConversation,
+        team_conversations: TeamConversations,
+        team_switch: TeamSwitch,
         team_reports: TeamReports,
         team_context: GetTeamContext,
         sample_start: SampleStart,

@@ -154,7 +154,9 @@ async fn an_apply_can_still_be_undone_after_questions() {
         id: run, can_undo, ..
     } = desk.ask(QUESTION).await;
     assert!(can_undo);
-    desk.run_undo(RunUndo { run: run.clone() }).await.unwrap();
+    desk.run_undo(RunUndo { run }).await.unwrap();
+    let run = desk.latest_run().await.unwrap();
+    assert_eq!(run, view.id);
     let view = desk.view(&run).await;
     assert_eq!(
         (desk.read("A.txt"), view.result, view.can_undo),

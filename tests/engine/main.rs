@@ -15,6 +15,7 @@ mod conversation;
 mod cost;
 mod desk;
 mod folder;
+mod following_up;
 mod health;
 mod keys;
 mod permissions;

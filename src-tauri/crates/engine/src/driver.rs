@@ -9,7 +9,9 @@ use std::{
 };
 
 use convene_flow::{Commit, Driver, Input, Job, Output, Run, Spending};
-use convene_protocol::{AppError, Change, Error, Need, Outcome, Result, RunId, RunStatus, RunView};
+use convene_protocol::{
+    AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunStatus, RunView,
+};
 use convene_store::{Batch, Store};
 use tokio::{sync::watch, task::JoinHandle};
 
@@ -113,10 +115,35 @@ impl RunDriver {
             }
             Ok::<_, Error>(run.view(driver, &spending))
         })??;
-        Ok(RunView {
+        let mut view = RunView {
             status: self.with_fault(view.status.clone()),
             ..view
-        })
+        };
+        if engine.store().latest_run(&view.chat)?.as_ref() != Some(&self.id) {
+            view.can_converge = false;
+            if view.result == ResultState::Ready && self.read(engine, Run::hands_on_result)? {
+                view.result = ResultState::None;
+            }
+        }
+        view.can_undo = view.can_undo || self.earlier_apply(engine)?.is_some();
+        Ok(view)
+    }
+
+    /// The run whose apply an undo takes back when this one, the latest, has none of its own.
+    pub fn earlier_apply(&self, engine: &Engine) -> Result<Option<Arc<Self>>> {
+        let (chat, at_work) = self.read(engine, |run| {
+            (run.setup().chat.clone(), run.takes_messages())
+        })?;
+        if at_work || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
+            return Ok(None);
+        }
+        for run in engine.store().runs_that_applied(&chat)? {
+            let earlier = engine.driver(&run)?;
+            if run != self.id && earlier.read(engine, |run| run.latest_apply().is_some())? {
+                return Ok(Some(earlier));
+            }
+        }
+        Ok(None)
     }
 
     fn with_fault(&self, status: RunStatus) -> RunStatus {
@@ -184,7 +211,7 @@ impl RunDriver {
         let chat = state.run.setup().chat.clone();
         let about_result = matches!(
             input,
-            Input::Applied { .. } | Input::Undone | Input::Discard
+            Input::Applied { .. } | Input::Undone | Input::Return { .. }
         );
         if !about_result
             && state.working.is_empty()
@@ -209,6 +236,17 @@ impl RunDriver {
             self.tidy_after(engine, &mut state, &commit);
         }
         let stalled = state.stalled();
+        // Under our lock, so that nobody sees the conversation between the two runs.
+        if let Some(earlier) = state
+            .run
+            .returns_to()
+            .filter(|_| !commit.events.is_empty() && !about_result)
+        {
+            let carry = Box::new(state.run.carry());
+            engine
+                .driver(earlier)?
+                .submit(engine, Input::Return { carry })?;
+        }
         drop(state);
         if started || !commit.events.is_empty() {
             self.moved.send_replace(());
@@ -234,6 +272,10 @@ impl RunDriver {
         key: Option<&str>,
     ) -> Result<Commit> {
         let (after, at) = (state.run.length(), now());
+        let store = match input {
+            Input::Return { .. } => Store::return_to,
+            _ => Store::append,
+        };
         let commit = state.run.handle(input, at)?;
         if commit.events.is_empty() && commit.messages.is_empty() {
             return Ok(commit);
@@ -248,7 +290,7 @@ impl RunDriver {
             at,
             key,
         };
-        if let Err(error) = engine.store().append(&batch) {
+        if let Err(error) = store(engine.store(), &batch) {
             // What was decided but not stored must not be acted on.
             state.stop_unless(|_| false);
             state.fault = Some(error.clone());

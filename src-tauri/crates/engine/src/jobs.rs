@@ -1,13 +1,14 @@
 //! Carries out the jobs that the rules call for. Each can be dropped at any point and begun again.
 
+mod capture;
 mod host;
 mod site;
 mod turn;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use convene_flow::{Checked, Job, Output, Span};
-use convene_protocol::{CommitId, Result, TaskId};
+use convene_flow::{Checked, Job, Output, Span, scope::Scope};
+use convene_protocol::{ChangeKind, CommitId, Result, TaskId};
 use convene_workspace::{Merge, Purpose};
 use futures::FutureExt;
 
@@ -25,6 +26,7 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 snapshot(&site().await?, unapplied.as_ref(), &applied).await
             }
             Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await,
+            Job::Survey { at, patterns } => survey(&site().await?, at, patterns).await,
             Job::Rebase { task, work, onto } => rebase(&site().await?, task, work, onto).await,
             Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await,
         }
@@ -44,11 +46,15 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
 async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>, applied: &[Span]) -> Result<Output> {
     let base = site.project.snapshot().await?;
     site.keep("start", &base).await?;
-    let (head, conflicts) = match unapplied {
+    let (head, mut conflicts) = match unapplied {
         Some(earlier) => merged(site, &rest_of(site, earlier, applied).await?, &base).await?,
         None => (base.clone(), Vec::new()),
     };
     site.keep("result", &head).await?;
+    // Markers from an earlier snapshot merge cleanly, and are no more resolved for that.
+    conflicts.extend(site.project.conflicted(&base, &head).await?);
+    conflicts.sort();
+    conflicts.dedup();
     output(site, base, head, conflicts).await
 }
 
@@ -78,16 +84,43 @@ async fn checks(
         Checked::Baseline | Checked::Result => site.name("checks"),
     };
     // Always reset, so that checks see the commit and nothing that an earlier try left.
-    let worktree = site.worktree(&owner, at, &new_id::<String>()).await?;
+    let reset = async || site.worktree(&owner, at, &new_id::<String>()).await;
+    let mut worktree = reset().await?;
     if commands.is_empty() {
         // The set-up is still to be tried, and runs before a copy's first command.
         worktree.run("exit 0", Purpose::Check).await?;
     }
     let mut results = Vec::new();
     for command in commands {
+        // A check that rewrites files, as a formatter does, must not mend them for the next one.
+        // What it only adds, such as a build's output, stays.
+        if !results.is_empty() {
+            let changes = site
+                .project
+                .changes(at, &worktree.commit(at).await?)
+                .await?;
+            if changes
+                .iter()
+                .any(|change| change.kind != ChangeKind::Added)
+            {
+                worktree = reset().await?;
+            }
+        }
         results.push(worktree.run(command, Purpose::Check).await?);
     }
     Ok(Output::Checks(results))
+}
+
+async fn survey(site: &Site<'_>, at: &CommitId, patterns: &[String]) -> Result<Output> {
+    let paths = site.project.paths(at).await?;
+    let mut unmatched = Vec::new();
+    for pattern in patterns {
+        let scope = Scope::any_case(std::slice::from_ref(pattern))?;
+        if !paths.iter().any(|path| scope.covers(path)) {
+            unmatched.push(pattern.clone());
+        }
+    }
+    Ok(Output::Unmatched(unmatched))
 }
 
 async fn rebase(site: &Site<'_>, task: &TaskId, work: &Span, onto: &CommitId) -> Result<Output> {

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Member, Setup, role};
+use convene_flow::{Member, Run, Setup, role};
 use convene_protocol::{
     Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ProviderKind, Result, SessionKey,
     Team, TeamSettings,
@@ -48,9 +48,23 @@ impl Engine {
 
     /// The project, or the team's scratch folder.
     pub(crate) fn folder(&self, team: &Team, conversation: &Conversation) -> Result<String> {
+        // The team's folder may have been changed while another conversation was the current one.
+        let holding = |run: &Run| {
+            run.setup()
+                .settings
+                .folder
+                .clone()
+                .filter(|_| run.holds_work())
+        };
+        let held = self
+            .latest_in(&conversation.chat)?
+            .map(|driver| driver.read(self, holding))
+            .transpose()?
+            .flatten();
         if let Some(folder) = conversation
             .folder
             .as_ref()
+            .or(held.as_ref())
             .or(team.settings.folder.as_ref())
         {
             return Ok(folder.clone());

@@ -166,6 +166,13 @@ fn context(brief: &mut Brief, run: &Run) {
     );
     brief.section("Goal, in the user's words", &memory.goal);
     brief.list("Off limits: never change these", &memory.off_limits);
+    if let Some(result) = run.result() {
+        let title = format!(
+            "Off limits, but changed by earlier work. A task may only put these back as they were (`git checkout {} -- PATH`)",
+            result.base
+        );
+        brief.list(&title, run.off_limits_changes());
+    }
     brief.list("Decisions", &memory.decisions);
     brief.list("Open questions", &memory.open_questions);
 }

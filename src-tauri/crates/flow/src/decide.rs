@@ -26,7 +26,15 @@ pub struct Commit {
 
 impl Run {
     /// Begins a run with the user's message.
-    pub fn start(setup: Setup, carry: Carry, text: &str, now: Timestamp) -> Result<(Self, Commit)> {
+    pub fn start(
+        mut setup: Setup,
+        carry: Carry,
+        text: &str,
+        now: Timestamp,
+    ) -> Result<(Self, Commit)> {
+        let mut off_limits = setup.settings.off_limits.clone();
+        setup.anchor(&mut off_limits);
+        setup.settings.off_limits = off_limits;
         let mut run = Self::begin(setup.clone(), carry.clone(), now);
         run.guard(None)?;
         let mut commit = run.handle(
@@ -88,6 +96,7 @@ impl Rules<'_> {
             Input::Decline => return self.decline(),
             Input::Discard => return self.discard(),
             Input::EditTeam { settings } => self.edit_team(*settings),
+            Input::Return { carry } => self.emit(Event::Returned { carry }),
             Input::Stop => self.stop(),
             Input::Applied { applied } => {
                 let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
@@ -96,11 +105,7 @@ impl Rules<'_> {
                 self.notice(Notice::Applied { count });
             }
             Input::Undone => {
-                let is_earlier = self.applies.is_empty() && self.undoable().is_some();
-                self.emit(match is_earlier {
-                    true => Event::EarlierApplyUndone,
-                    false => Event::Undone,
-                });
+                self.emit(Event::Undone);
                 self.notice(Notice::Undone);
             }
             Input::Ask {
@@ -143,7 +148,13 @@ impl Rules<'_> {
                 },
             ) => {
                 self.emit(Event::ResultMoved { span, changes });
-                if !conflicts.is_empty() {
+                let is_news = conflicts != self.conflicted;
+                if is_news {
+                    self.emit(Event::ConflictsCarried {
+                        paths: conflicts.clone(),
+                    });
+                }
+                if is_news && !conflicts.is_empty() {
                     self.tell_controller(crate::brief::carried_conflicts(&conflicts));
                     self.notice(Notice::ResultConflicts { paths: conflicts });
                 }
@@ -175,6 +186,14 @@ impl Rules<'_> {
                     self.enter(Stage::Summary);
                 }
             },
+            (Job::Survey { patterns, .. }, Output::Unmatched(unmatched)) => {
+                self.emit(Event::Surveyed { patterns });
+                if !unmatched.is_empty() {
+                    self.notice(Notice::OffLimitsUnmatched {
+                        patterns: unmatched,
+                    });
+                }
+            }
             (job, Output::Failed(error)) => self.job_failed(job, error),
             (job, _) => {
                 let cause = format!("{job:?} gave another job's output");
@@ -205,6 +224,7 @@ impl Rules<'_> {
                 });
             }
             Job::Snapshot { .. }
+            | Job::Survey { .. }
             | Job::Checks {
                 of: Checked::Result,
                 ..

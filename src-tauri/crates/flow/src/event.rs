@@ -185,9 +185,17 @@ pub enum Event {
         applied: Applied,
     },
     Undone,
-    /// An earlier run's result is unapplied again, so this run takes another snapshot.
-    EarlierApplyUndone,
     Discarded,
+    /// The conversation is back with this run, and brings what was said meanwhile.
+    Returned {
+        carry: Box<Carry>,
+    },
+    ConflictsCarried {
+        paths: Vec<String>,
+    },
+    Surveyed {
+        patterns: Vec<String>,
+    },
     /// The run drops its snapshot, and takes another.
     SnapshotOutdated,
 }
@@ -317,11 +325,16 @@ impl Purpose {
 
 /// What a writing task's worktree held when a turn ended, against the task's base.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Candidate {
     pub commit: CommitId,
     pub files: Vec<FileChange>,
     /// Files that still hold conflict markers.
     pub conflicted: Vec<String>,
+    /// Files that are off limits, and that are now as the user's folder has them.
+    pub restored: Vec<String>,
+    /// See [`crate::tampering::touches`].
+    pub changed_tests: Vec<String>,
     /// Empty unless a reviewer will read it.
     pub patch: String,
 }

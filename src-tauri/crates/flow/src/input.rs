@@ -5,7 +5,7 @@ use convene_protocol::{
     RequestId, TaskId, TeamSettings, ToolUse, TurnId, Usage,
 };
 
-use crate::{Applied, Candidate, Job, Span};
+use crate::{Applied, Candidate, Carry, Job, Span};
 
 #[derive(Clone, Debug)]
 pub enum Input {
@@ -51,6 +51,10 @@ pub enum Input {
         applied: Applied,
     },
     Undone,
+    /// The conversation comes back to this run from a later one, with that one's [`crate::Run::carry`].
+    Return {
+        carry: Box<Carry>,
+    },
     Discard,
 
     /// A turn wants to do something that [`crate::Run::permits`] leaves open.
@@ -87,6 +91,8 @@ pub enum Output {
         changes: Vec<FileChange>,
         conflicts: Vec<String>,
     },
+    /// The patterns that cover no file.
+    Unmatched(Vec<String>),
     Failed(Error),
 }
 
@@ -95,7 +101,7 @@ impl Output {
         match self {
             Self::Failed(error) => Some(error),
             Self::Turn(turn) => turn.reply.as_ref().err(),
-            Self::Checks(_) | Self::Merged { .. } => None,
+            Self::Checks(_) | Self::Unmatched(_) | Self::Merged { .. } => None,
         }
     }
 }

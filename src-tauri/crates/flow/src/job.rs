@@ -16,6 +16,8 @@ pub enum Job {
         at: CommitId,
         commands: Vec<String>,
     },
+    /// Find the patterns that cover no file, which are most likely misspelt.
+    Survey { at: CommitId, patterns: Vec<String> },
     /// Move a task's unfinished work onto a later result.
     Rebase {
         task: TaskId,
@@ -50,6 +52,8 @@ pub struct TurnOrder {
     pub guard: WriteGuard,
     /// For a writing task: when the turn ends, commit its copy against this base.
     pub capture: Option<CommitId>,
+    /// The commands that judge the task's work.
+    pub checks: Vec<String>,
     pub wants_patch: bool,
     pub schema: Option<Value>,
 }
@@ -62,6 +66,7 @@ pub struct WriteGuard {
     /// Files outside `writes` that the user has allowed.
     allowed: Vec<String>,
     off_limits: Scope,
+    restorable: Vec<String>,
 }
 
 impl WriteGuard {
@@ -74,11 +79,17 @@ impl WriteGuard {
             patterns: writes.to_vec(),
             writes: Scope::new(writes)?,
             allowed: allowed.to_vec(),
+            restorable: Vec::new(),
             off_limits: Scope::any_case(off_limits)?,
         })
     }
 
-    pub(crate) fn is_off_limits(&self, path: &str) -> bool {
+    /// Lets the tools write files that are off limits but already changed, to put them back.
+    pub(crate) fn restoring(self, restorable: Vec<String>) -> Self {
+        Self { restorable, ..self }
+    }
+
+    pub fn is_off_limits(&self, path: &str) -> bool {
         self.off_limits.covers(path)
     }
 
@@ -88,7 +99,7 @@ impl WriteGuard {
 
     /// The refusal is for the model to read.
     pub fn check(&self, path: &str) -> Result<(), String> {
-        if self.is_off_limits(path) {
+        if self.is_off_limits(path) && !self.restorable.iter().any(|changed| changed == path) {
             Err(format!("{path} is off limits."))
         } else if self.patterns.is_empty() {
             Err("This turn may not write.".to_owned())

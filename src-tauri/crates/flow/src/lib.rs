@@ -16,6 +16,7 @@ pub mod role;
 mod run;
 pub mod scope;
 mod setup;
+pub mod tampering;
 
 pub use decide::Commit;
 pub use event::{Applied, Candidate, Event, Logged, Purpose, Span, Turn};

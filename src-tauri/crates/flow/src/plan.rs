@@ -9,6 +9,13 @@ use crate::{Setup, scope::Scope};
 const MAX_TASKS: u32 = 2_000;
 const MAX_ID_CHARS: usize = 40;
 
+pub fn anchor(plan: &mut Plan, setup: &Setup) {
+    setup.anchor(&mut plan.off_limits);
+    plan.tasks
+        .iter_mut()
+        .for_each(|task| setup.anchor(&mut task.writes));
+}
+
 pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
     if plan.tasks.is_empty() {
         return Err(PlanError::NoTasks);
@@ -54,6 +61,15 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     }
     if spec.title.trim().is_empty() {
         return Err(PlanError::TitleMissing { task });
+    }
+    // A shell finds no fault with a comment, which would verify the task.
+    let does_nothing = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
+    if spec
+        .checks
+        .iter()
+        .any(|check| check.lines().all(does_nothing))
+    {
+        return Err(PlanError::EmptyCheck { task });
     }
     match setup.member(&spec.agent) {
         None => Err(PlanError::UnknownAgent { task, agent }),

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
     AgentId, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
-    PermissionRequest, Phase, RequestId, ResultState, TaskId, Timestamp, TurnId,
+    PermissionRequest, Phase, RequestId, ResultState, RunId, TaskId, Timestamp, TurnId,
 };
 
 pub(crate) use task::{Status, TaskRun, serious};
@@ -33,6 +33,10 @@ pub struct Run {
     pub(crate) budget: Option<u64>,
     /// Its `off_limits` include the team's here.
     pub(crate) memory: Carry,
+    /// What the user asked in later runs that only answered. The next plan's goal begins with it.
+    pub(crate) asked_since: String,
+    /// The patterns that have been held against the project's files.
+    pub(crate) surveyed: Vec<String>,
 
     /// Rounds of discussion since the user last spoke.
     pub(crate) rounds: u32,
@@ -61,6 +65,8 @@ pub struct Run {
     pub(crate) start: Option<CommitId>,
     pub(crate) result: Option<Span>,
     pub(crate) changes: Vec<FileChange>,
+    /// Files in which the user's edits met an unapplied result's, until a task resolves them.
+    pub(crate) conflicted: Vec<String>,
     /// Those that have not been undone, oldest first.
     pub(crate) applies: Vec<Applied>,
     pub(crate) applies_made: u32,
@@ -121,23 +127,55 @@ impl Run {
         })
     }
 
+    /// The members that have put a question on a task's behalf, with no turn in flight for it.
+    pub fn members_inquiring(&self) -> impl Iterator<Item = &AgentId> {
+        let own = self
+            .inquiries
+            .iter()
+            .filter(|inquiry| inquiry.turn.is_none() && self.halt.is_none());
+        own.filter_map(|inquiry| Some(&self.setup.member(&inquiry.agent)?.id))
+    }
+
     pub fn request(&self, id: &RequestId) -> Option<&PermissionRequest> {
         self.requests.iter().find(|request| request.id == *id)
     }
 
-    /// Of this run's own that stand.
+    /// The apply that an undo takes back.
     pub fn latest_apply(&self) -> Option<&Applied> {
         self.applies.last()
     }
 
-    /// The apply that an undo takes back, and the result that it was made from. While this run has
-    /// only talked, that may be an earlier run's.
-    pub fn undoable(&self) -> Option<(&Applied, &Span)> {
-        let only_talked =
-            self.phase() == Phase::Discuss && self.halt.is_none() && self.is_at_rest();
-        let earlier = self.memory.undoable.as_ref().filter(|_| only_talked);
-        let own = self.latest_apply().zip(self.result());
-        own.or(earlier.map(|(applied, result)| (applied, result)))
+    /// Whether a later run of the conversation has taken its result over.
+    pub fn hands_on_result(&self) -> bool {
+        self.applies_made == 0
+    }
+
+    /// The incomplete run to return to, now that this one has only answered. What the user can do
+    /// about that run's tasks must not be lost to a question.
+    pub fn returns_to(&self) -> Option<&RunId> {
+        let answered = self.stage == Stage::Resting { suggested: false }
+            && self.is_at_rest()
+            && self.failed_replies.is_empty();
+        self.memory
+            .unfinished
+            .as_ref()
+            .filter(|_| answered && self.halt.is_none() && !self.is_settled())
+    }
+
+    /// It has a plan under way, or a result that is still to be applied.
+    pub fn holds_work(&self) -> bool {
+        self.takes_messages() || self.still_to_apply().0.is_some()
+    }
+
+    /// Changes that were made before their files became off limits.
+    pub fn off_limits_changes(&self) -> Vec<String> {
+        let Ok(guard) = self.guard(None) else {
+            return Vec::new();
+        };
+        self.unapplied()
+            .map(|change| change.path.clone())
+            .filter(|path| guard.is_off_limits(path))
+            .collect()
     }
 
     /// Names the next apply, so that one which a crash kept from the log is not made twice.
@@ -170,14 +208,13 @@ impl Run {
             .off_limits
             .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));
         if !self.tasks.is_empty() {
-            carry.earlier_goal = Some(std::mem::take(&mut carry.goal));
+            carry.earlier_goal = Some(std::mem::replace(&mut carry.goal, self.asked_since.clone()));
+            carry.unfinished =
+                (self.halt.is_some() || !self.is_done()).then(|| self.setup.id.clone());
             carry.earlier_plan = self.plan_lines();
         }
+        carry.unfinished.take_if(|_| self.is_settled());
         (carry.unapplied, carry.applied_parts) = self.still_to_apply();
-        carry.undoable = match self.result_state() {
-            ResultState::Applied => self.applies.last().cloned().zip(self.result.clone()),
-            _ => carry.undoable.filter(|_| self.tasks.is_empty()),
-        };
         carry
     }
 

@@ -87,16 +87,3 @@ fn literal_brackets(glob: &str) -> String {
     };
     glob.chars().map(escape).collect()
 }
-
-/// Whether a path looks like a test by the conventions of common languages.
-pub fn is_test(path: &str) -> bool {
-    let mut parts = path.rsplit('/');
-    let name = parts.next().unwrap_or_default();
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    let test_word =
-        |word: &str| matches!(word, "test" | "tests" | "spec" | "__tests__" | "conftest");
-    parts.any(test_word)
-        || stem.split(['.', '_', '-']).any(test_word)
-        || stem.ends_with("Test")
-        || stem.ends_with("Tests")
-}

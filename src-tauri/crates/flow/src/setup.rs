@@ -1,6 +1,6 @@
 //! What a run begins with, and keeps unless the user mends its set-up or its checks.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use convene_protocol::{
     Access, AgentId, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey, Speaker,
@@ -8,7 +8,7 @@ use convene_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Applied, Span};
+use crate::Span;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
@@ -57,6 +57,20 @@ impl Setup {
         self.member(&name.into())
             .or_else(|| by(|member| member.handle.as_str()))
             .or_else(|| by(|member| &member.name))
+    }
+
+    /// People and models write the project's own path before a pattern, where none belongs.
+    pub(crate) fn anchor(&self, patterns: &mut [String]) {
+        let Some(folder) = &self.settings.folder else {
+            return;
+        };
+        for pattern in patterns {
+            if let Ok(inside) = Path::new(pattern.trim()).strip_prefix(folder) {
+                *pattern = Some(inside.display().to_string())
+                    .filter(|inside| !inside.is_empty())
+                    .unwrap_or_else(|| "**".to_owned());
+            }
+        }
     }
 
     pub(crate) fn max_parallel(&self) -> usize {
@@ -118,8 +132,8 @@ pub struct Carry {
     pub(crate) unapplied: Option<Span>,
     /// How the user's folder changed each time that a part of that result was applied.
     pub(crate) applied_parts: Vec<Span>,
-    /// The apply that completed a result, and that result. A question does not cost its undo.
-    pub(crate) undoable: Option<(Applied, Span)>,
+    /// A run that ended incomplete. After a mere question the conversation returns to it.
+    pub(crate) unfinished: Option<RunId>,
 }
 
 impl Carry {
@@ -128,7 +142,7 @@ impl Carry {
         Self {
             unapplied: None,
             applied_parts: Vec::new(),
-            undoable: None,
+            unfinished: None,
             artifacts: Vec::new(),
             earlier_goal: None,
             earlier_plan: Vec::new(),

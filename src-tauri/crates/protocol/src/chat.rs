@@ -118,6 +118,14 @@ pub enum Notice {
     Converged,
     Approved,
     Declined,
+    /// These are off limits, but cover no file of the project.
+    OffLimitsUnmatched {
+        patterns: Vec<String>,
+    },
+    /// Earlier work changed these before they were off limits.
+    ResultOffLimits {
+        paths: Vec<String>,
+    },
     /// An agent has made patterns of what the user said during the work.
     OffLimitsAdded {
         patterns: Vec<String>,

@@ -7,9 +7,9 @@ use specta::Type;
 
 use crate::{
     Agent, AgentId, AgentSettings, BoundTeam, ChatId, ChatView, CheckedReport, ContextEdit,
-    Decision, DiffScope, FileDiff, Language, Machine, Message, Plan, Preferences, Provider,
-    ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RunId, RunView, Secret,
-    Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, Workspace,
+    ConversationCard, Decision, DiffScope, FileDiff, Language, Machine, Message, Plan, Preferences,
+    Provider, ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RunId, RunView,
+    Secret, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, Workspace,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -83,6 +83,10 @@ commands! {
     team_send: TeamSend { id: TeamId, message: String } -> RunId;
     /// Starts a conversation with fresh sessions and context.
     team_new_conversation: TeamNewConversation { id: TeamId } -> BoundTeam;
+    /// The current one first, and then those in which something was said, by when they were current.
+    team_conversations: TeamConversations { id: TeamId } -> Vec<ConversationCard>;
+    /// Makes an earlier conversation the current one. A run at work in the one that is left stops.
+    team_switch: TeamSwitch { id: TeamId, chat: ChatId } -> BoundTeam;
     /// Those of its current conversation, oldest first.
     team_reports: TeamReports { id: TeamId } -> Vec<CheckedReport>;
     team_context: GetTeamContext { id: TeamId } -> TeamContext;

@@ -31,7 +31,7 @@ impl CheckedReport {
 #[serde(rename_all = "camelCase", default)]
 pub struct Evidence {
     pub files: Vec<FileChange>,
-    /// Tests that were there before, and that the change edits or deletes.
+    /// Files in which the change edits or deletes existing tests, or alters how tests are run.
     pub changed_tests: Vec<String>,
     pub checks: Vec<CheckResult>,
     /// `None` when no review was due.

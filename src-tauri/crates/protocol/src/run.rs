@@ -88,6 +88,8 @@ pub struct RunView {
     pub chat: ChatId,
     /// `None` in a personal chat.
     pub team: Option<TeamId>,
+    /// Where its result is applied. A personal chat has none.
+    pub folder: Option<String>,
     pub status: RunStatus,
     /// Another process drives it, so this one can only watch.
     pub driven_elsewhere: bool,
@@ -113,7 +115,7 @@ pub struct RunView {
     /// While the result is `Ready`, files that have been applied are left out.
     pub changes: Vec<FileChange>,
     pub result: ResultState,
-    /// Some or all of the result has been applied, and `run_undo` takes the latest apply back.
+    /// `run_undo` takes back the latest apply: this run's, or else an earlier one's in its conversation.
     pub can_undo: bool,
     pub usage: Usage,
     pub budget_tokens: Option<u64>,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 
 use crate::{
-    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, RunStatus, SessionKey, TeamId,
-    Timestamp,
+    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, RunStatus, SessionKey,
+    TeamId, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -135,6 +135,18 @@ pub struct TeamCard {
     /// Of the latest run of its conversation.
     pub status: Option<RunStatus>,
     pub last_active: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ConversationCard {
+    pub chat: ChatId,
+    /// The start of its first message. It is empty while there is none.
+    pub title: String,
+    /// Of its latest run.
+    pub status: Option<RunStatus>,
+    pub result: ResultState,
+    pub last_active: Option<Timestamp>,
 }
 
 /// All that the home page and the sidebar show.

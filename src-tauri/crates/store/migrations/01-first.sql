@@ -30,12 +30,15 @@ CREATE TABLE chats (
     id     TEXT NOT NULL UNIQUE,
     team   TEXT REFERENCES teams ON DELETE CASCADE,
     agent  TEXT REFERENCES agents ON DELETE CASCADE,
+    -- Counted from 1 within its team. `seq` grows each time that it becomes the current one.
+    number INTEGER NOT NULL DEFAULT 1,
     -- Takes the place of the team's folder in this conversation.
     folder TEXT,
     CHECK ((team IS NULL) <> (agent IS NULL))
 ) STRICT;
 CREATE INDEX chats_of_team ON chats (team);
 
+-- `seq` grows when a conversation returns to the run, so the highest is the one that stands.
 CREATE TABLE runs (
     seq  INTEGER PRIMARY KEY AUTOINCREMENT,
     id   TEXT NOT NULL UNIQUE,
@@ -61,6 +64,7 @@ CREATE TABLE messages (
 CREATE INDEX messages_of_chat ON messages (chat);
 CREATE INDEX messages_of_run ON messages (run);
 CREATE INDEX messages_of_speaker ON messages (speaker);
+CREATE INDEX applies_of_chat ON messages (chat) WHERE body ->> '$.notice.code' = 'applied';
 
 -- Callers' idempotency keys.
 CREATE TABLE sent (

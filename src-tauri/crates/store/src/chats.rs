@@ -1,6 +1,6 @@
 //! Conversations and their messages.
 
-use convene_protocol::{AgentId, ChatId, Handle, Message, Result, TeamId};
+use convene_protocol::{AgentId, ChatId, Handle, Message, Result, RunId, TeamId};
 use rusqlite::{Row, params};
 
 use crate::{Store, id, json};
@@ -23,20 +23,35 @@ pub enum Page {
     Before(Option<u64>),
 }
 
+const CONVERSATIONS: &str = "SELECT id, number, folder FROM chats WHERE team = ? ORDER BY seq DESC";
 const MESSAGES: &str = "SELECT seq, run, at, body FROM messages";
 const LAST_SEQ: u64 = i64::MAX.unsigned_abs();
 
 impl Store {
-    /// The latest.
+    /// The current one.
     pub fn conversation(&self, team: &TeamId) -> Result<Option<Conversation>> {
-        let sql = "SELECT id, count(*) OVER (), folder FROM chats WHERE team = ? ORDER BY seq DESC LIMIT 1";
-        self.first(sql, [team.as_str()], |row| {
-            Ok(Conversation {
-                chat: id(row, 0)?,
-                number: row.get(1)?,
-                folder: row.get(2)?,
-            })
-        })
+        self.first(
+            &format!("{CONVERSATIONS} LIMIT 1"),
+            [team.as_str()],
+            conversation,
+        )
+    }
+
+    /// The current one first.
+    pub fn conversations(&self, team: &TeamId) -> Result<Vec<Conversation>> {
+        self.all(CONVERSATIONS, [team.as_str()], conversation)
+    }
+
+    pub fn make_current(&self, chat: &ChatId) -> Result<()> {
+        let sql = "UPDATE chats SET seq = (SELECT max(seq) + 1 FROM chats) WHERE id = ?";
+        self.write(|db| db.execute(sql, [chat.as_str()]).map(drop))
+    }
+
+    /// The runs that have applied something, whether or not it was undone since. Latest first.
+    pub fn runs_that_applied(&self, chat: &ChatId) -> Result<Vec<RunId>> {
+        let sql = "SELECT run FROM messages INDEXED BY applies_of_chat
+                   WHERE chat = ? AND body ->> '$.notice.code' = 'applied' GROUP BY run ORDER BY max(seq) DESC";
+        self.all(sql, [chat.as_str()], |row| id(row, 0))
     }
 
     /// Makes the conversation, or changes its folder.
@@ -46,7 +61,9 @@ impl Store {
         chat: &ChatId,
         folder: Option<&str>,
     ) -> Result<()> {
-        let sql = "INSERT INTO chats (id, team, folder) VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET folder = excluded.folder";
+        let sql = "INSERT INTO chats (id, team, folder, number)
+                   VALUES (?1, ?2, ?3, (SELECT count(*) + 1 FROM chats WHERE team = ?2))
+                   ON CONFLICT (id) DO UPDATE SET folder = excluded.folder";
         self.write(|db| {
             db.execute(sql, params![chat.as_str(), team.as_str(), folder])
                 .map(drop)
@@ -117,5 +134,13 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
         run: id(row, 1)?,
         at: row.get(2)?,
         body: json(row, 3)?,
+    })
+}
+
+fn conversation(row: &Row) -> rusqlite::Result<Conversation> {
+    Ok(Conversation {
+        chat: id(row, 0)?,
+        number: row.get(1)?,
+        folder: row.get(2)?,
     })
 }

@@ -55,6 +55,17 @@ impl Store {
         })?
     }
 
+    /// Appends, and makes the run its chat's latest again.
+    pub fn return_to<E: Serialize>(&self, batch: &Batch<E>) -> Result<()> {
+        self.write(|db| {
+            db.execute(
+                "UPDATE runs SET seq = (SELECT max(seq) + 1 FROM runs) WHERE id = ?",
+                [batch.run.as_str()],
+            )?;
+            append(db, batch)
+        })
+    }
+
     /// The log past its first `skip` events.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId, skip: u64) -> Result<Vec<E>> {
         let sql = "SELECT event FROM events WHERE run = ? AND place >= ? ORDER BY place";

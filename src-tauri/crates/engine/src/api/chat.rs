@@ -8,7 +8,7 @@ use convene_protocol::{
     RunId, TeamContext, TeamId,
     command::{
         AgentRun, ChatHistory, GetChatView, GetTeamContext, TeamBind, TeamNewConversation,
-        TeamReports, TeamSend,
+        TeamReports, TeamSend, TeamSwitch,
     },
 };
 use convene_store::{Batch, Page};
@@ -53,6 +53,25 @@ impl Engine {
         self.bound(team, &conversation)
     }
 
+    pub async fn team_switch(&self, TeamSwitch { id, chat }: TeamSwitch) -> Result<BoundTeam> {
+        let sending = self.0.sending.lock().await;
+        let conversations = self.store().conversations(&id)?;
+        match conversations
+            .iter()
+            .position(|conversation| conversation.chat == chat)
+        {
+            None => return Err(AppError::ConversationNotFound.into()),
+            Some(0) => {}
+            Some(_) => {
+                self.leave_conversation(&id)?;
+                self.store().make_current(&chat)?;
+                self.announce(Some(&chat));
+            }
+        }
+        drop(sending);
+        self.team_bind(TeamBind { id }).await
+    }
+
     pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
         self.team_start(&id, &message, Conversation::Continue, None)
             .await
@@ -75,9 +94,10 @@ impl Engine {
                 folder: folder.or(current.folder),
                 ..current
             },
-            (_, current) => convene_store::Conversation {
+            _ => convene_store::Conversation {
                 chat: new_id(),
-                number: current.map_or(1, |current| current.number + 1),
+                number: u32::try_from(self.store().conversations(id)?.len() + 1)
+                    .map_err(crate::internal)?,
                 // A team file's folder can be wherever it was last run, and this conversation stays.
                 folder: folder.or(team.settings.folder.clone()),
             },
@@ -144,12 +164,16 @@ impl Engine {
             }
         }
         let setup = setup()?;
+        let moved = |run: &Run| run.setup().settings.folder != setup.settings.folder;
+        if let Some(driver) = &previous
+            && driver.read(self, |run| moved(run) && run.holds_work())?
+        {
+            return Err(AppError::FolderInUse.into());
+        }
         let carry = previous.as_ref().map(|driver| {
-            driver.read(self, |run| {
-                match run.setup().settings.folder == setup.settings.folder {
-                    true => run.carry(),
-                    false => run.carry().without_work(),
-                }
+            driver.read(self, |run| match moved(run) {
+                true => run.carry().without_work(),
+                false => run.carry(),
             })
         });
         let (id, at) = (setup.id.clone(), now());

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use convene_flow::Driver;
+use convene_flow::{Driver, Run};
 use convene_protocol::{
-    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, Handle, LiveState,
-    Machine, Message, MessageBody, Result, Review, Role, RunId, Team, TeamCard, Workspace,
-    command::{GetMachine, GetWorkspace},
+    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ConversationCard,
+    Error, Handle, LiveState, Machine, Message, MessageBody, Result, ResultState, Review, Role,
+    RunId, Team, TeamCard, Workspace,
+    command::{GetMachine, GetWorkspace, TeamConversations},
 };
 use convene_store::{Conversation, Page};
 
@@ -14,6 +15,7 @@ use crate::{Engine, home::log_folder, keys::has_keychain, setup::Seat};
 
 /// How far back an agent's latest words are looked for.
 const RECENT: u32 = 8;
+const TITLE_CHARS: usize = 200;
 
 /// The agents that have a turn in flight: how the most pressing one stands, and its run.
 type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
@@ -45,6 +47,37 @@ impl Engine {
             agents.push(self.card(agent, None, &at_work)?);
         }
         Ok(Workspace { teams, agents })
+    }
+
+    pub async fn team_conversations(
+        &self,
+        TeamConversations { id }: TeamConversations,
+    ) -> Result<Vec<ConversationCard>> {
+        let current = self.conversation(&self.team(&id)?.id)?.chat;
+        let mut cards = Vec::new();
+        for Conversation { chat, .. } in self.store().conversations(&id)? {
+            let latest = self.latest_in(&chat)?;
+            if latest.is_none() && chat != current {
+                continue;
+            }
+            let end = |page| Ok::<_, Error>(self.store().messages(&chat, page, 1)?.pop());
+            cards.push(ConversationCard {
+                title: match end(Page::After(0))?.map(|message| message.body) {
+                    Some(MessageBody::User { text }) => text.chars().take(TITLE_CHARS).collect(),
+                    _ => String::new(),
+                },
+                last_active: end(Page::Before(None))?.map(|message| message.at),
+                status: latest
+                    .as_ref()
+                    .map(|driver| driver.status(self))
+                    .transpose()?,
+                result: latest.map_or(Ok(ResultState::None), |driver| {
+                    driver.read(self, Run::result_state)
+                })?,
+                chat,
+            });
+        }
+        Ok(cards)
     }
 
     pub async fn machine(&self, _: GetMachine) -> Result<Machine> {
@@ -122,6 +155,12 @@ impl Engine {
             return Ok(());
         };
         latest.observe(self, |run, driver| {
+            for agent in run.members_inquiring() {
+                at_work.insert(
+                    agent.clone(),
+                    (AgentStatus::WaitingForUser, latest.id.clone()),
+                );
+            }
             for (agent, turn, asking) in run.members_at_work() {
                 let status = match self.0.live.state_of(turn) {
                     _ if asking => AgentStatus::WaitingForUser,

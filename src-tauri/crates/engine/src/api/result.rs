@@ -1,11 +1,14 @@
 //! What the user does with a run's result.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
 
 use convene_flow::{Applied, Input, Run, Span};
 use convene_protocol::{
     AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
-    command::{AgentWait, RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
+    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
 };
 
 use crate::{Engine, driver::RunDriver, jobs::Site};
@@ -29,6 +32,12 @@ impl Engine {
     pub async fn run_apply(&self, RunApply { run, paths }: RunApply) -> Result<()> {
         let driver = self.driver(&run)?;
         let _held = (driver.turnstile.lock().await, driver.claim()?);
+        let (chat, handed_on) = driver.read(self, |run| {
+            (run.setup().chat.clone(), run.hands_on_result())
+        })?;
+        if handed_on && self.store().latest_run(&chat)? != Some(run) {
+            return Err(AppError::Superseded.into());
+        }
         let (result, paths, number) = driver.read(self, |run| {
             let result = run
                 .result()
@@ -65,15 +74,31 @@ impl Engine {
         Ok(())
     }
 
+    /// An earlier run's result is then ready to be applied again.
     pub async fn run_undo(&self, RunUndo { run }: RunUndo) -> Result<()> {
         let driver = self.driver(&run)?;
         let _held = (driver.turnstile.lock().await, driver.claim()?);
+        if driver.read(self, |run| run.latest_apply().is_some())? {
+            return self.undo(&driver).await;
+        }
+        let earlier = driver.earlier_apply(self)?.ok_or(AppError::NothingToUndo)?;
+        let _claim = earlier.claim()?;
+        self.undo(&earlier).await?;
+        // A result that still waits here must stay in view.
+        match driver.read(self, |run| {
+            (!run.holds_work()).then(|| Box::new(run.carry()))
+        })? {
+            Some(carry) => earlier.submit(self, Input::Return { carry }),
+            None => Ok(()),
+        }
+    }
+
+    async fn undo(&self, driver: &Arc<RunDriver>) -> Result<()> {
         let latest = driver.read(self, |run| {
-            run.undoable()
-                .map(|(applied, result)| (applied.clone(), result.clone()))
+            run.latest_apply().cloned().zip(run.result().cloned())
         })?;
         let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
-        let site = Site::open(self, &driver).await?;
+        let site = Site::open(self, driver).await?;
         site.keep("start", &result.base).await?;
         site.keep("result", &result.head).await?;
         self.store().sync()?;
@@ -86,17 +111,7 @@ impl Engine {
                 },
             )
             .await?;
-        driver.submit(self, Input::Undone)?;
-        // An earlier run's result comes back with a new snapshot, ready to be applied again.
-        if driver.read(self, |run| run.result().is_none())? {
-            driver.drive(self)?;
-            self.agent_wait(AgentWait {
-                run,
-                timeout_ms: None,
-            })
-            .await?;
-        }
-        Ok(())
+        driver.submit(self, Input::Undone)
     }
 
     pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {
@@ -178,7 +193,11 @@ fn chosen(run: &Run, wanted: Option<Vec<String>>) -> Result<Vec<String>> {
         }
         paths.retain(|path| wanted.contains(path));
     }
-    if paths.is_empty() {
+    let mut off_limits = run.off_limits_changes();
+    off_limits.retain(|path| paths.contains(path));
+    if !off_limits.is_empty() {
+        Err(AppError::OffLimits { paths: off_limits }.into())
+    } else if paths.is_empty() {
         Err(AppError::NothingToApply.into())
     } else {
         Ok(paths)

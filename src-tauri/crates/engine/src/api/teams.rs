@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use convene_flow::{Input, scope::Scope};
+use convene_flow::{Input, Run, scope::Scope};
 use convene_protocol::{
     AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
     TeamSettings,
@@ -48,6 +48,11 @@ impl Engine {
         let conversation = self.conversation(&id)?;
         let moved = settings.folder != before.settings.folder;
         if moved {
+            if let Some(driver) = self.latest_in(&conversation.chat)?
+                && driver.read(self, Run::holds_work)?
+            {
+                return Err(AppError::FolderInUse.into());
+            }
             self.store()
                 .save_conversation(&id, &conversation.chat, None)?;
         }

@@ -38,6 +38,14 @@ impl<'a> Site<'a> {
         Ok(self.name(&format!("task-{place}")))
     }
 
+    /// The user's folder as the run found it.
+    pub fn snapshot(&self) -> Result<CommitId> {
+        let base = self.driver.read(self.engine, |run| {
+            run.result().map(|result| result.base.clone())
+        })?;
+        Ok(base.ok_or(AppError::NotNow)?)
+    }
+
     pub async fn keep(&self, what: &str, commit: &CommitId) -> Result<()> {
         Ok(self.project.keep(&self.name(what), commit).await?)
     }

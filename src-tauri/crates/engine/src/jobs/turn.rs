@@ -3,15 +3,11 @@
 use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, TurnOrder, TurnOutput};
-use convene_protocol::{CommitId, Result, TurnId};
+use convene_protocol::{Result, TurnId};
 use convene_runtime::{Reply, Runtime, Turn};
-use convene_workspace::Worktree;
 
-use super::{Site, host::TurnHost};
+use super::{Site, capture::capture, host::TurnHost};
 use crate::{Engine, driver::RunDriver};
-
-/// Of the diff that a reviewer is sent. It can read the rest in its copy.
-const MAX_PATCH_BYTES: usize = 60_000;
 
 pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
     let (order, chat) = driver.read(engine, |run| (run.order(id), run.setup().chat.clone()))?;
@@ -79,25 +75,7 @@ async fn work(
     let (Some((site, owner, worktree)), Some(base)) = (&place, &order.capture) else {
         return Ok((reply, None));
     };
-    let candidate = capture(site, worktree, base, order.wants_patch).await?;
+    let candidate = capture(site, worktree, base, order).await?;
     site.project.keep(owner, &candidate.commit).await?;
     Ok((reply, Some(candidate)))
-}
-
-async fn capture(
-    site: &Site<'_>,
-    worktree: &Worktree,
-    base: &CommitId,
-    wants_patch: bool,
-) -> Result<Candidate> {
-    let (project, commit) = (&site.project, worktree.commit(base).await?);
-    Ok(Candidate {
-        files: project.changes(base, &commit).await?,
-        conflicted: project.conflicted(base, &commit).await?,
-        patch: match wants_patch {
-            true => project.patch(base, &commit, MAX_PATCH_BYTES).await?,
-            false => String::new(),
-        },
-        commit,
-    })
 }

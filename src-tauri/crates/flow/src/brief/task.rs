@@ -97,7 +97,7 @@ pub(super) fn review(brief: &mut Brief, task: &TaskRun) {
     if let Step::Reviewing(claim) = &task.step {
         brief.list("Checks", claim.evidence.checks.iter().map(evidence::check));
         brief.list(
-            "Existing tests that it edits or deletes",
+            "Files in which it changes existing tests, or how tests are run",
             &claim.evidence.changed_tests,
         );
     }

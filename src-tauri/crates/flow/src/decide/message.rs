@@ -53,7 +53,11 @@ impl Rules<'_> {
             Stage::Resting { .. } => self.enter(Stage::Opinions {
                 due: self.setup.advisers(),
             }),
-            Stage::Approve => self.enter(Stage::Merge),
+            // They may have mended their folder after seeing a check fail on it.
+            Stage::Approve => {
+                self.emit(Event::SnapshotOutdated);
+                self.enter(Stage::Merge);
+            }
             _ => {}
         }
     }

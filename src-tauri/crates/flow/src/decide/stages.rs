@@ -96,9 +96,22 @@ impl Rules<'_> {
             .any(|note| matches!(note, Note::User { .. }))
     }
 
+    pub(super) fn warn_of_off_limits_changes(&mut self) {
+        let paths = self.off_limits_changes();
+        if !paths.is_empty() {
+            self.notice(Notice::ResultOffLimits { paths });
+        }
+    }
+
     fn end_execution(&mut self) {
         if self.result.as_ref().map(|result| &result.head) == self.start.as_ref() {
             self.notice(Notice::NothingChanged);
+        }
+        self.warn_of_off_limits_changes();
+        if !self.conflicted.is_empty() {
+            self.notice(Notice::ResultConflicts {
+                paths: self.conflicted.clone(),
+            });
         }
         let unchecked = self.setup.settings.checks.is_empty();
         self.enter(if unchecked {

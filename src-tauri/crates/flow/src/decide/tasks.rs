@@ -1,7 +1,7 @@
 //! A task's way from its start to the merge: work, boundaries, checks, review.
 
 use convene_protocol::{
-    Action, ChangeKind, CheckResult, CheckedReport, Error, Evidence, Fault, FileChange, MAX_ROUNDS,
+    Action, CheckResult, CheckedReport, Error, Evidence, Fault, FileChange, MAX_ROUNDS,
     MessageBody, PermissionRequest, ReportStatus, Review, TaskId, TaskState, TeamReport, TurnId,
     Verdict,
 };
@@ -124,10 +124,7 @@ impl Rules<'_> {
             return;
         };
         let files = task.candidate.files.clone();
-        let tests = files
-            .iter()
-            .filter(|file| file.kind != ChangeKind::Added && scope::is_test(&file.path));
-        let changed_tests = tests.map(|file| file.path.clone()).collect();
+        let changed_tests = task.candidate.changed_tests.clone();
         let claim = Claim {
             report,
             evidence: Evidence {
@@ -157,6 +154,7 @@ impl Rules<'_> {
             Err(error) => return self.break_task(&id, error),
         };
         let paths = claim.evidence.files.iter().map(|file| file.path.clone());
+        let paths = paths.filter(|path| !task.candidate.restored.contains(path));
         let off_limits: Vec<_> = paths
             .clone()
             .filter(|path| guard.is_off_limits(path))

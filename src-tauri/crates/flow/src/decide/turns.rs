@@ -149,11 +149,7 @@ impl Rules<'_> {
             }
             Purpose::Discuss | Purpose::Summary | Purpose::Chat => Answer::Words,
             Purpose::Steer if *found == Found::Nothing => Answer::Next(Next::default()),
-            Purpose::Steer => {
-                let next = reply::next(object()?)?;
-                Scope::new(&next.notes.off_limits).map_err(in_words)?;
-                Answer::Next(next)
-            }
+            Purpose::Steer => Answer::Next(reply::next(object()?)?),
             Purpose::Plan => Answer::Proposal(reply::proposal(object()?)),
             Purpose::Merge => self.task_list(object()?)?,
             Purpose::Execute(task) | Purpose::Fix(task) => {
@@ -176,7 +172,7 @@ impl Rules<'_> {
                 task.agent = member.handle.clone();
             }
         }
-        plan.off_limits = notes.off_limits.clone();
+        plan::anchor(&mut plan, &self.setup);
         plan::validate(&plan, &self.setup).map_err(in_words)?;
         Ok(Answer::Tasks(plan, notes))
     }
@@ -242,9 +238,20 @@ impl Rules<'_> {
         match answer {
             Answer::Words if turn.purpose == Purpose::Summary => self.enter(Stage::Finished),
             Answer::Words => {}
-            Answer::Boundaries(patterns) => self.draw(turn, patterns),
+            Answer::Boundaries(off_limits) => {
+                let patterns = self.note(
+                    turn,
+                    Notes {
+                        off_limits,
+                        ..Notes::default()
+                    },
+                );
+                if !patterns.is_empty() {
+                    self.notice(Notice::OffLimitsAdded { patterns });
+                }
+            }
             Answer::Next(Next { step, notes }) => {
-                self.note(notes);
+                self.note(turn, notes);
                 self.steer(step);
             }
             Answer::Proposal(proposal) => self.post(
@@ -253,7 +260,7 @@ impl Rules<'_> {
             ),
             Answer::Tasks(plan, notes) => {
                 // An agent's word only ever adds to what is off limits.
-                self.note(notes);
+                self.note(turn, notes);
                 self.draft_plan(Plan {
                     off_limits: self.memory.off_limits.clone(),
                     ..plan
@@ -276,24 +283,27 @@ impl Rules<'_> {
         }
     }
 
-    /// The user is shown what now holds, and what could not be read, since they rely on it.
-    fn draw(&mut self, turn: &Turn, mut patterns: Vec<String>) {
-        patterns.retain(|pattern| !self.memory.off_limits.contains(pattern));
-        if let Err(error) = Scope::new(&patterns) {
-            self.show_failure(Some(&turn.agent), None, &error.into());
-        } else if !patterns.is_empty() {
-            self.note(Notes {
-                off_limits: patterns.clone(),
-                ..Notes::default()
+    /// Adds to the shared context, and returns the patterns that are newly off limits. The user
+    /// relies on those, so one that cannot be read is shown, and costs none of the others.
+    fn note(&mut self, turn: &Turn, mut notes: Notes) -> Vec<String> {
+        self.setup.anchor(&mut notes.off_limits);
+        notes
+            .off_limits
+            .retain(|pattern| match Scope::new(std::slice::from_ref(pattern)) {
+                Ok(_) => !self.memory.off_limits.contains(pattern),
+                Err(error) => {
+                    self.show_failure(Some(&turn.agent), None, &error.into());
+                    false
+                }
             });
-            self.notice(Notice::OffLimitsAdded { patterns });
-        }
-    }
-
-    fn note(&mut self, notes: Notes) {
+        let added = notes.off_limits.clone();
         if notes != Notes::default() {
             self.emit(Event::ContextNoted { notes });
         }
+        if !added.is_empty() {
+            self.warn_of_off_limits_changes();
+        }
+        added
     }
 
     fn repair(&mut self, turn: &Turn, fault: String) {

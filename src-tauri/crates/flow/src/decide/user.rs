@@ -29,8 +29,9 @@ impl Rules<'_> {
         Ok(())
     }
 
-    pub(super) fn edit_plan(&mut self, revision: u32, plan: Plan) -> Result<()> {
+    pub(super) fn edit_plan(&mut self, revision: u32, mut plan: Plan) -> Result<()> {
         self.awaits_approval(revision)?;
+        plan::anchor(&mut plan, &self.setup);
         plan::validate(&plan, &self.setup)?;
         self.draft_plan(plan);
         Ok(())
@@ -56,6 +57,8 @@ impl Rules<'_> {
             self.awaits_approval(revision)?;
             self.go_on();
             self.emit(Event::Approved);
+            // The work begins from the folder as it is now, however long the plan has waited.
+            self.emit(Event::SnapshotOutdated);
             self.notice(Notice::Approved);
             self.enter(Stage::Execute);
         }
@@ -140,6 +143,11 @@ impl Rules<'_> {
         match (&remedy, &task.status) {
             _ if task.state().succeeded() => return Err(AppError::NotNow.into()),
             (Remedy::Stop, Status::Stopped) => return Ok(()),
+            // It stopped with its whole run, and goes on with that.
+            (Remedy::Retry, Status::Running) if self.halt != Some(Halt::Budget) => {
+                self.go_on();
+                return Ok(());
+            }
             (Remedy::Stop, Status::Running)
             | (Remedy::Retry, Status::Stopped | Status::Ended(_)) => {}
             (Remedy::Stop | Remedy::Retry, _) => return Err(AppError::NotNow.into()),
@@ -200,7 +208,8 @@ impl Rules<'_> {
         }
     }
 
-    pub(super) fn edit_context(&mut self, edit: ContextEdit) -> Result<()> {
+    pub(super) fn edit_context(&mut self, mut edit: ContextEdit) -> Result<()> {
+        self.setup.anchor(&mut edit.off_limits);
         Scope::any_case(&edit.off_limits)?;
         self.emit(Event::ContextEdited { edit });
         self.notice(Notice::ContextEdited);

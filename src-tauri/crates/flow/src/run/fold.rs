@@ -36,6 +36,9 @@ impl Run {
             halt: None,
             budget: setup.settings.budget_tokens,
             memory,
+            asked_since: String::new(),
+            surveyed: Vec::new(),
+            conflicted: Vec::new(),
             rounds: 0,
             heard: false,
             withheld: Vec::new(),
@@ -238,7 +241,10 @@ impl Run {
             Event::TaskResumed { task } => self.change_task(&task, |task| {
                 (task.status, task.since) = (Status::Running, since)
             }),
-            Event::ArtifactsAdded { paths } => add_new(&mut self.memory.artifacts, paths),
+            Event::ArtifactsAdded { paths } => {
+                self.conflicted.retain(|path| !paths.contains(path));
+                add_new(&mut self.memory.artifacts, paths);
+            }
             Event::ResultChecked { results } => self.final_checks = Some(results),
 
             Event::Applied { applied } => {
@@ -246,19 +252,25 @@ impl Run {
                 self.applies.push(applied);
             }
             Event::Undone => drop(self.applies.pop()),
-            Event::EarlierApplyUndone => {
-                self.memory.unapplied = self.memory.undoable.take().map(|(_, result)| result);
-                (self.start, self.result) = (None, None);
-            }
             Event::Discarded => {
                 let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
                 self.memory.artifacts.retain(|path| !gone.contains(path));
                 self.discarded = true;
             }
+            Event::Returned { carry } => {
+                let memory = &mut self.memory;
+                memory.off_limits = self.setup.settings.off_limits.clone();
+                add_new(&mut memory.off_limits, carry.off_limits);
+                (memory.decisions, memory.open_questions) = (carry.decisions, carry.open_questions);
+                (memory.inboxes, self.asked_since) = (carry.inboxes, carry.goal);
+            }
+            Event::ConflictsCarried { paths } => self.conflicted = paths,
+            Event::Surveyed { patterns } => add_new(&mut self.surveyed, patterns),
             Event::SnapshotOutdated => {
                 (self.memory.unapplied, self.memory.applied_parts) = self.still_to_apply();
                 (self.start, self.result, self.discarded) = (None, None, false);
                 (self.changes, self.applies) = (Vec::new(), Vec::new());
+                self.baseline.take_if(|_| self.tasks.is_empty());
             }
         }
     }

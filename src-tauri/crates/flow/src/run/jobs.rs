@@ -44,6 +44,17 @@ impl Run {
             _ => {}
         }
 
+        let mut patterns = self.memory.off_limits.clone();
+        patterns.retain(|pattern| !self.surveyed.contains(pattern));
+        if let (Stage::Approve | Stage::Execute, Some(start), false) =
+            (&self.stage, &self.start, patterns.is_empty())
+        {
+            jobs.push(Job::Survey {
+                at: start.clone(),
+                patterns,
+            });
+        }
+
         // Checks may share a database or a port, so they take turns unless the team says otherwise.
         let at_once = if self.setup.settings.parallel_checks {
             usize::MAX
@@ -193,10 +204,16 @@ impl Run {
                 .map_or(&self.result, |task| &task.work)
                 .as_ref()
                 .map(|span| span.head.clone()),
-            guard: self.guard(writing)?,
+            guard: self.guard(writing)?.restoring(self.off_limits_changes()),
             capture: writing
                 .and_then(|task| task.work.as_ref())
                 .map(|work| work.base.clone()),
+            checks: task
+                .iter()
+                .flat_map(|task| &task.spec.checks)
+                .chain(&self.setup.settings.checks)
+                .cloned()
+                .collect(),
             wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
             schema: marker.map(|marker| marker.schema(&handles.collect::<Vec<_>>())),
         })

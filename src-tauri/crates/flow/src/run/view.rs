@@ -112,6 +112,8 @@ impl Run {
     pub(crate) fn is_done(&self) -> bool {
         self.tasks.iter().all(|task| task.state().succeeded())
             && self.failed_final_checks().is_empty()
+            && self.conflicted.is_empty()
+            && self.off_limits_changes().is_empty()
     }
 
     pub(crate) fn failed_final_checks(&self) -> Vec<&CheckResult> {
@@ -199,6 +201,7 @@ impl Run {
             id: self.setup.id.clone(),
             chat: self.setup.chat.clone(),
             team: self.setup.team.clone(),
+            folder: self.setup.settings.folder.clone(),
             status,
             driven_elsewhere: driver == Driver::Elsewhere,
             controller: self.setup.controller.clone(),
@@ -220,7 +223,7 @@ impl Run {
                 _ => self.changes.clone(),
             },
             result,
-            can_undo: self.undoable().is_some(),
+            can_undo: !self.applies.is_empty(),
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.started_at,

@@ -121,26 +121,34 @@ impl Bench {
             log: commit.events,
             messages: commit.messages,
         };
-        if let [job @ Job::Snapshot { unapplied }] = &bench.run.jobs()[..] {
-            let (head, changes) = unapplied
-                .as_ref()
-                .map_or(("folder".into(), Vec::new()), |span| {
-                    (span.head.clone(), files(&["carried"]))
-                });
-            let span = Span {
-                base: "folder".into(),
-                head,
-            };
-            bench.finish(
-                job.clone(),
-                Output::Merged {
-                    span,
-                    changes,
-                    conflicts: Vec::new(),
-                },
-            );
-        }
+        bench.look_at_folder();
         bench
+    }
+
+    /// Does the jobs that only read the user's folder, which no test is about.
+    fn look_at_folder(&mut self) {
+        for job in self.run.jobs() {
+            let output = match &job {
+                Job::Snapshot { unapplied } => {
+                    let (head, changes) = unapplied
+                        .as_ref()
+                        .map_or(("folder".into(), Vec::new()), |span| {
+                            (span.head.clone(), files(&["carried"]))
+                        });
+                    Output::Merged {
+                        span: Span {
+                            base: "folder".into(),
+                            head,
+                        },
+                        changes,
+                        conflicts: Vec::new(),
+                    }
+                }
+                Job::Survey { .. } => Output::Unmatched(Vec::new()),
+                _ => continue,
+            };
+            self.finish(job, output);
+        }
     }
 
     pub fn new(members: &[(&str, Role)], settings: TeamSettings) -> Self {
@@ -184,6 +192,7 @@ impl Bench {
         assert_eq!(folded, self.run);
         self.log.extend(commit.events);
         self.messages.extend(commit.messages);
+        self.look_at_folder();
         Ok(())
     }
 
@@ -282,8 +291,8 @@ impl Bench {
         let candidate = Candidate {
             commit: format!("work-{id}").into(),
             files: files(paths),
-            conflicted: Vec::new(),
             patch: "+the patch".into(),
+            ..Candidate::default()
         };
         self.finish(Job::Turn(id), output(Ok(text.to_owned()), Some(candidate)));
     }

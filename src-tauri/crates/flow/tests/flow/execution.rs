@@ -294,17 +294,14 @@ fn a_change_outside_the_scope_goes_to_the_agent_and_then_to_the_user() {
 #[test]
 fn serious_findings_cost_a_round_and_are_reviewed_again() {
     let mut bench = Bench::executing(&REVIEWED, TeamSettings::default(), &[task("A", &[])]);
-    bench.work("A", DONE, &["A/file", "A/old_test.py"]);
+    bench.work("A", DONE, &["A/file"]);
     bench.check(0, "");
     assert_eq!(bench.turns(), ["critic review A"]);
     assert!(
         bench.brief("A").contains("+the patch") && bench.order("A").guard.check("A/file").is_err()
     );
     bench.reply("A", r#"REVIEW: {"findings": [{"severity": "major", "text": "Leaks"}, {"severity": "minor", "text": "Naming"}]}"#);
-    assert_eq!(
-        bench.last_report().evidence.changed_tests,
-        ["A/old_test.py"]
-    );
+
     assert!(bench.brief("A").contains("Leaks") && !bench.brief("A").contains("Naming"));
 
     bench.work("A", DONE, &["A/file"]);

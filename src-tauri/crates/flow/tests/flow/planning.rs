@@ -1,5 +1,5 @@
 use convene_flow::{Checked, Input, Job, Output};
-use convene_protocol::{AppError, Need, Outcome, PlanError, TeamSettings};
+use convene_protocol::{AppError, MessageBody, Need, Outcome, PlanError, TeamSettings};
 use serde_json::json;
 
 use crate::bench::*;
@@ -53,6 +53,10 @@ fn an_invalid_task_list_goes_back_with_the_reason() {
         (
             vec![with(a(), "id", json!("A]\n"))],
             "cannot be a task’s id",
+        ),
+        (
+            vec![with(a(), "checks", json!(["# run the tests"]))],
+            "only a comment",
         ),
         (vec![no_writes], "has no \"writes\""),
         (vec![], "at least one task"),
@@ -205,4 +209,42 @@ fn the_teams_checks_run_on_the_start_while_the_plan_waits() {
     let mut bench = drafted(settings());
     bench.give(Input::Approve { revision: 1 });
     assert_eq!(bench.checks_due(), []);
+}
+
+#[test]
+fn a_pattern_that_cannot_be_read_is_shown_and_costs_none_of_the_others() {
+    let settings = TeamSettings {
+        folder: Some("/work/api".into()),
+        off_limits: vec!["/work/api/secrets".into()],
+        ..Default::default()
+    };
+    let mut bench = Bench::new(&TEAM, settings);
+    bench.all_reply("Fine");
+    bench.reply(
+        "lead",
+        r#"OK. NEXT: {"step": "direct", "offLimits": ["../shared", "/work/api/legacy/**"]}"#,
+    );
+    let refused = PlanError::BadPattern {
+        pattern: "../shared".into(),
+    }
+    .into();
+    assert!(
+        bench.messages.iter().any(
+            |message| matches!(message, MessageBody::Failure { error, .. } if *error == refused)
+        )
+    );
+
+    bench.reply(
+        "lead",
+        &tasks(&[with(
+            task("A", &[]),
+            "writes",
+            json!(["/work/api/src", "/work/api"]),
+        )]),
+    );
+    let plan = bench.view().draft.unwrap().plan;
+    assert_eq!(
+        [plan.off_limits, plan.tasks[0].writes.clone()],
+        [["secrets", "legacy/**"], ["src", "**"]]
+    );
 }

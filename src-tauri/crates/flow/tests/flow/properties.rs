@@ -47,7 +47,7 @@ fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
     let bad = luck.is_multiple_of(6);
     match job {
         _ if luck % 32 == 1 => Output::Failed(down()),
-        Job::Snapshot { .. } => unreachable!("the bench takes the snapshot"),
+        Job::Snapshot { .. } | Job::Survey { .. } => unreachable!("the bench does these"),
         Job::Checks { commands, .. } => results(commands, bad.into(), "output"),
         Job::Merge { .. } | Job::Rebase { .. } => merged(job, if bad { &["x"] } else { &[] }),
         Job::Turn(id) => turn_outcome(bench, plan, id, luck),

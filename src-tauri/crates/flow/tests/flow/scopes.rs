@@ -1,4 +1,10 @@
-use convene_flow::scope::{Scope, is_test, overlap};
+use convene_flow::{
+    scope::{Scope, overlap},
+    tampering,
+};
+use convene_protocol::{ChangeKind::*, FileChange};
+
+use crate::bench::files;
 
 #[test]
 fn a_pattern_is_anchored_and_a_folder_covers_all_beneath_it() {
@@ -48,16 +54,47 @@ fn scopes_overlap_when_one_prefix_starts_the_other() {
 }
 
 #[test]
-fn tests_are_known_by_their_paths() {
-    for path in [
-        "tests/a.rs",
-        "a.test.js",
-        "test_a.py",
-        "a_test.go",
-        "src/ATest.java",
-        "x/__tests__/a.ts",
+fn a_change_to_tests_or_to_how_they_run_is_noticed() {
+    let checks = [
+        "sh ci/all.sh && ./verify".to_owned(),
+        "grep -q x notes.txt".to_owned(),
+    ];
+    for (path, kind, removed, noticed) in [
+        ("tests/a.rs", Modified, "", true),
+        ("a.test.js", Deleted, "", true),
+        ("test_a.py", Modified, "", true),
+        ("a_test.go", Modified, "", true),
+        ("src/ATest.java", Modified, "", true),
+        ("x/__tests__/a.ts", Modified, "", true),
+        ("tests/new.rs", Added, "", false),
+        ("src/contest.rs", Modified, "let a = 1;", false),
+        (
+            "src/lib.rs",
+            Modified,
+            "    assert_eq!(add(2, 2), 4);",
+            true,
+        ),
+        (
+            "package.json",
+            Modified,
+            r#"  "test": "node --test","#,
+            true,
+        ),
+        ("package.json", Modified, r#"  "left-pad": "1.0.0""#, false),
+        ("conftest.py", Added, "", true),
+        ("Makefile", Modified, "", true),
+        ("ci/all.sh", Modified, "", true),
+        ("verify", Modified, "", true),
+        ("notes.txt", Modified, "", false),
     ] {
-        assert!(is_test(path), "{path}");
+        let file = FileChange {
+            kind,
+            ..files(&[path]).remove(0)
+        };
+        assert_eq!(
+            tampering::touches(&file, &[removed], &checks),
+            noticed,
+            "{path}"
+        );
     }
-    assert!(!is_test("src/contest.rs") && !is_test("latest.txt"));
 }

@@ -96,6 +96,12 @@ pub enum AppError {
     PlanChanged,
     /// The result has been applied or discarded, so its tasks cannot run again.
     ResultSettled,
+    /// A conversation cannot move to another folder while it has a plan or a result.
+    FolderInUse,
+    OffLimits {
+        paths: Vec<String>,
+    },
+    ConversationNotFound,
     NothingToApply,
     NothingToUndo,
     BudgetSpent {

@@ -17,5 +17,6 @@ pub enum PlanError {
     UnknownTask { task: String, after: String },
     Cycle { tasks: String },
     CannotWrite { task: String, agent: String },
+    EmptyCheck { task: String },
     BadPattern { pattern: String },
 }

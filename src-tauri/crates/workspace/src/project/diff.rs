@@ -28,6 +28,12 @@ impl Project {
         .await
     }
 
+    pub async fn paths(&self, commit: &CommitId) -> Result<Vec<String>> {
+        let commit = commit.clone();
+        self.work(move |_, repo, _| Ok(repo.files(&commit)?.into_keys().collect()))
+            .await
+    }
+
     pub async fn diff(&self, from: &CommitId, to: &CommitId, path: &str) -> Result<FileDiff> {
         let (from, to, path) = (from.clone(), to.clone(), path.to_owned());
         self.work(move |_, repo, _| {

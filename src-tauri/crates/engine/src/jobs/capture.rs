@@ -1,0 +1,65 @@
+//! Commits what a turn left in its copy, and gathers what the rules need to know of it.
+
+use convene_flow::{Candidate, TurnOrder, tampering};
+use convene_protocol::{ChangeKind, CommitId, FileChange, Result};
+use convene_workspace::Worktree;
+
+use super::Site;
+
+/// Of the diff that a reviewer is sent. It can read the rest in its copy.
+const MAX_PATCH_BYTES: usize = 60_000;
+/// Files whose lines are searched for tests. The rest are judged by their names alone.
+const MAX_SEARCHED: usize = 100;
+
+pub(super) async fn capture(
+    site: &Site<'_>,
+    worktree: &Worktree,
+    base: &CommitId,
+    order: &TurnOrder,
+) -> Result<Candidate> {
+    let (project, commit) = (&site.project, worktree.commit(base).await?);
+    let files = project.changes(base, &commit).await?;
+
+    let mut changed_tests = Vec::new();
+    for (place, file) in files.iter().enumerate() {
+        let hunks = match file.kind != ChangeKind::Added && file.removed > 0 && place < MAX_SEARCHED
+        {
+            true => project.diff(base, &commit, &file.path).await?.hunks,
+            false => Vec::new(),
+        };
+        let lines = hunks.iter().flat_map(|hunk| &hunk.lines);
+        let removed: Vec<_> = lines
+            .filter(|line| line.new.is_none())
+            .map(|line| line.text.as_str())
+            .collect();
+        if tampering::touches(file, &removed, &order.checks) {
+            changed_tests.push(file.path.clone());
+        }
+    }
+    Ok(Candidate {
+        restored: restored(site, &commit, &files, order).await?,
+        conflicted: project.conflicted(base, &commit).await?,
+        patch: match order.wants_patch {
+            true => project.patch(base, &commit, MAX_PATCH_BYTES).await?,
+            false => String::new(),
+        },
+        changed_tests,
+        files,
+        commit,
+    })
+}
+
+async fn restored(
+    site: &Site<'_>,
+    commit: &CommitId,
+    files: &[FileChange],
+    order: &TurnOrder,
+) -> Result<Vec<String>> {
+    let mut paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+    paths.retain(|path| order.guard.is_off_limits(path));
+    if !paths.is_empty() {
+        let differing = site.project.changes(&site.snapshot()?, commit).await?;
+        paths.retain(|path| !differing.iter().any(|file| file.path == *path));
+    }
+    Ok(paths)
+}
