@@ -206,16 +206,19 @@ async fn two_tasks_and_the_users_edits_share_a_file() {
     );
 }
 
-#[tokio::test]
-async fn a_conflict_goes_back_to_the_later_task_and_its_checks_run_again() {
-    // A fails, B takes the same line meanwhile, and A is then tried again on its old base.
+/// A and B each add a line at the same place. B succeeds, and A first says `report` and does not.
+async fn with_a_clash(writes: &str, report: &'static str) -> (Desk, RunView) {
     let plan = [
-        scoped("A", &["list"], &["cat list"]),
+        scoped("A", &[writes], &["cat list"]),
         scoped("B", &["list"], &[]),
     ];
-    let desk = Desk::planning(&plan, |call| {
+    let desk = Desk::planning(&plan, move |call| {
         match (call.kind.as_str(), call.task.as_deref()?, call.step) {
-            ("execute", "A", 1) => Some(Answer::text(r#"REPORT: {"status": "partial"}"#)),
+            ("recover", ..) => Some(Answer::text(r#"RECOVER: {"action": "give_up"}"#)),
+            ("execute", "A", 1) => Some(Answer::text(format!(
+                "REPORT: {}",
+                json!({ "status": report })
+            ))),
             ("execute", task, _) => Some(run_command(call, &format!("echo {task} >> list"))),
             _ if call.brief.contains("conflict markers") => Some(run_command(
                 call,
@@ -226,20 +229,38 @@ async fn a_conflict_goes_back_to_the_later_task_and_its_checks_run_again() {
     })
     .await;
     desk.sh("echo 1 > list");
-    let view = desk.resume(&desk.work().await.id).await;
+    let view = desk.work().await;
+    (desk, view)
+}
+
+async fn resume_and_find_both_lines(desk: &Desk, run: &RunId) {
+    let view = desk.resume(run).await;
     assert_eq!(states(&view), [Verified, Unchecked]);
+    let last = view.tasks[0].reports.last().expect("a report");
+    assert_eq!(last.evidence.checks[0].output, "1\nB\nA\n");
+    desk.apply(run).await.expect("it applies");
+    assert_eq!(desk.read("list").as_deref(), Some("1\nB\nA\n"));
+}
+
+#[tokio::test]
+async fn a_conflict_goes_back_to_the_later_task_and_its_checks_run_again() {
+    // Scopes that overlap take turns, so A meets B only because the user lets it leave its own.
+    let (desk, view) = with_a_clash("elsewhere", "done").await;
+    let view = desk.answer(&view, Decision::Once).await;
     assert_eq!(
-        faults(&view.tasks[0]),
-        [Fault::Conflict {
+        faults(&view.tasks[0]).pop(),
+        Some(Fault::Conflict {
             paths: strings(&["list"])
-        }]
+        })
     );
-    assert_eq!(
-        view.tasks[0].reports[2].evidence.checks[0].output,
-        "1\nB\nA\n"
-    );
-    desk.apply(&view.id).await.unwrap();
-    assert_eq!(desk.read("list").unwrap(), "1\nB\nA\n");
+    resume_and_find_both_lines(&desk, &view.id).await;
+}
+
+#[tokio::test]
+async fn a_task_that_is_tried_again_first_meets_what_was_merged_meanwhile() {
+    let (desk, view) = with_a_clash("list", "partial").await;
+    resume_and_find_both_lines(&desk, &view.id).await;
+    assert_eq!(faults(&desk.view(&view.id).await.tasks[0]), []);
 }
 
 /// Tasks A and B are done.
