@@ -2,6 +2,7 @@
 
 mod apply;
 mod branch;
+mod checkout;
 mod diff;
 mod journal;
 
@@ -16,12 +17,11 @@ use convene_protocol::{CommitId, FolderError};
 pub use self::apply::Applied;
 use crate::{
     blocking::{Caller, blocking},
-    dependencies,
     disk::{self, Disk},
     error::{GitContext, IoContext, Result, if_present},
     merge,
     origin::Origin,
-    platform, record,
+    platform,
     repo::{self, Files, Repo, Step},
     scan::{Hashes, Scan},
 };
@@ -101,15 +101,16 @@ impl Project {
         .await
     }
 
-    /// Drops a run's names, its leases and the folders that [`Self::checkout`] made for it.
+    /// Drops a run's names, its leases and the folders that [`Self::checkout`] made for it,
+    /// except those that the user has changed.
     pub async fn forget(&self, run: &str) -> Result<()> {
         let run = checked(run)?.to_owned();
         self.release_all(&run).await?;
         self.work(move |project, repo, caller| {
-            let _refs = caller.lock(&project.private("refs.lock"))?;
+            let refs = caller.lock(&project.private("refs.lock"))?;
             disk::remove_folder(&repo.0.path().join("refs/kept").join(&run))?;
-            let _results = caller.lock(&project.private("results.lock"))?;
-            disk::remove_folder(&project.private("results").join(&run))
+            drop(refs);
+            project.remove_untouched_checkouts(&run, caller)
         })
         .await
     }
@@ -149,34 +150,6 @@ impl Project {
         let (from, to) = (from.clone(), to.clone());
         self.work(move |_, repo, _| merge::marked(repo, &steps(repo, &from, &to)?))
             .await
-    }
-
-    /// A folder of its own in which the user can try a result, with the project's dependencies.
-    /// Asking again leaves it as the user has it.
-    pub async fn checkout(&self, run: &str, commit: &CommitId) -> Result<PathBuf> {
-        let place = self.private("results").join(checked(run)?);
-        let place = place.join(&repo::oid(commit)?.to_string()[..12]);
-        let commit = commit.clone();
-        self.work(move |project, repo, caller| {
-            let _lock = caller.lock(&project.private("results.lock"))?;
-            let root = place.join(project.folder().file_name().unwrap_or("result".as_ref()));
-            let ready = place.with_extension("json");
-            if !(ready.exists() && root.exists()) {
-                if_present(fs::remove_file(&ready)).at(&ready)?;
-                disk::remove_folder(&place)?;
-                let disk = Disk::create(&root)?;
-                for (path, entry) in repo.files(&commit)? {
-                    repo.restore(&disk, &path, entry)?;
-                }
-                let ignored = project.ignored(caller)?;
-                for path in dependencies::among(project.folder(), &ignored) {
-                    dependencies::copy(project.folder(), &path, &disk, &root, caller)?;
-                }
-                record::write(&ready, &commit)?;
-            }
-            Ok(root)
-        })
-        .await
     }
 
     /// The user's folder, with links resolved.

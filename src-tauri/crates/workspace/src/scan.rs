@@ -119,6 +119,23 @@ impl<'a> Scan<'a> {
         Ok(self.listing)
     }
 
+    /// Whether a file at `path` of a worktree would be left out. It need not exist.
+    pub fn ignores(&self, path: &str) -> bool {
+        let origin = self.project.origin();
+        let mut rules = origin.as_ref().map(Rules::of).unwrap_or_default();
+        let full = |path: &str| disk::under(self.project.folder(), path);
+        !self.tracked.contains(path)
+            && disk::ancestors(path).chain([path]).any(|part| {
+                let (folder, is_folder) = (disk::parent(part), part != path);
+                let file = disk::join(folder, IGNORE_FILE);
+                rules.add(&full(folder), self.disk.read(&file, rules::MAX_BYTES));
+                self.left_out.contains(part)
+                    || rules.ignore(&full(part), is_folder)
+                    || (!self.holds_tracked(part)
+                        && dependencies::is_generated(self.disk, part, is_folder))
+            })
+    }
+
     fn visit(&mut self, folder: &str, outer: &Rules, all_ignored: bool) -> Result<()> {
         self.caller.still_waiting()?;
         let entries = match self.disk.list(folder) {

@@ -10,6 +10,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 type MayWrite<'a> = &'a (dyn Fn(&str) -> Result<(), String> + Sync);
 
 impl Worktree {
+    /// A text file with CRLF line endings keeps them.
     pub async fn write_file(
         &self,
         path: &str,
@@ -18,15 +19,25 @@ impl Worktree {
     ) -> Result<String, ToolError> {
         let (path, content) = (self.writable(path, may_write).await?, content.to_owned());
         self.hold(move |held| {
-            let (verb, kind) = match held.disk.look(&path)? {
-                Found::Nothing => ("Created", Kind::Plain),
-                _ => ("Replaced", held.kind(&path)?),
+            let (verb, kind, before) = match held.disk.look(&path)? {
+                Found::Nothing => ("Created", Kind::Plain, Vec::new()),
+                _ => (
+                    "Replaced",
+                    held.kind(&path)?,
+                    held.disk.read(&path, MAX_FILE_BYTES)?,
+                ),
+            };
+            let crlf = !before.contains(&0) && is_mostly_crlf(&String::from_utf8_lossy(&before));
+            let (content, note) = if crlf {
+                (ended(&content, true), ", with CRLF line endings as before")
+            } else {
+                (content, "")
             };
             held.write(
                 &path,
                 kind,
                 &content,
-                format!("{verb} {path} ({} bytes).", content.len()),
+                format!("{verb} {path} ({} bytes{note}).", content.len()),
             )
         })
         .await
@@ -94,21 +105,35 @@ impl Held<'_> {
         path: &str,
         kind: Kind,
         content: &str,
-        mut report: String,
+        report: String,
     ) -> Result<String, ToolError> {
         if content.len() as u64 > MAX_FILE_BYTES {
             return Err(ToolError::Refused(format!(
                 "A file can have at most {MAX_FILE_BYTES} bytes."
             )));
         }
-        let tracked = self.tracked()?;
+        // Checks could pass thanks to such a file, and the user would never get it.
+        if self.scan(&self.tracked()?).ignores(path) {
+            return Err(ToolError::Refused(format!(
+                "{path} was not written: the project ignores this path, so it could not be part of the result. \
+                 Use another path, or first make an exception for it in .gitignore. \
+                 If you may do neither, say so in your report."
+            )));
+        }
         let written = self.disk.try_put(path, kind, content.as_bytes(), None)?;
         written.map_err(|error| ToolError::of_write(error, &self.disk.full(path)))?;
-        if !tracked.contains_key(path) && self.scan(&tracked).within(path).run()?.files.is_empty() {
-            report += " This path is ignored, so the file will not be part of the result.";
-        }
         Ok(report)
     }
+}
+
+fn is_mostly_crlf(text: &str) -> bool {
+    text.matches("\r\n").count() * 2 > text.matches('\n').count()
+}
+
+/// Models write LF whatever they were shown.
+fn ended(text: &str, crlf: bool) -> String {
+    text.replace("\r\n", "\n")
+        .replace('\n', if crlf { "\r\n" } else { "\n" })
 }
 
 /// The edited text, and the line on which the edit begins.
@@ -116,12 +141,7 @@ fn replace(text: &str, old: &str, new: &str) -> Result<(String, usize), &'static
     if old.is_empty() {
         return Err("`old` is empty. Quote the text to replace, or use write_file.");
     }
-    // Models write LF whatever they were shown.
-    let ended = |text: &str, crlf: bool| {
-        text.replace("\r\n", "\n")
-            .replace('\n', if crlf { "\r\n" } else { "\n" })
-    };
-    let mostly_crlf = text.matches("\r\n").count() * 2 > text.matches('\n').count();
+    let mostly_crlf = is_mostly_crlf(text);
     let spellings = [
         ended(old, mostly_crlf),
         old.to_owned(),

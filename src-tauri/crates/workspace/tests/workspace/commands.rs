@@ -190,6 +190,20 @@ async fn set_up_waits_for_the_first_command_and_stays_out_of_the_result() {
 }
 
 #[tokio::test]
+async fn a_file_that_both_set_up_and_the_agent_change_is_in_the_result_whole() {
+    let site = Site::new("echo 1 > a");
+    let environment = Environment {
+        setup: Some("echo set-up >> a".into()),
+        ..Default::default()
+    };
+    let (project, base, tree) = site.worktree(&environment).await;
+    output(&tree, "echo agent >> a").await;
+    let result = tree.commit(&base).await.unwrap();
+    let opened = project.checkout("run", &result).await.unwrap();
+    assert_eq!(read(&opened, "a"), "1\nset-up\nagent\n");
+}
+
+#[tokio::test]
 async fn what_a_set_up_wrote_before_it_was_cut_off_stays_out_of_the_result_too() {
     let site = Site::new("");
     let environment = Environment {

@@ -146,14 +146,10 @@ async fn forgetting_a_run_drops_what_is_its_own() {
     }
     let opened = project.checkout("run", &base).await.unwrap();
     assert_eq!(read(&opened, "node_modules/dep"), "1\n");
-    sh(&opened, "echo tried > a");
-    assert_eq!(
-        read(&project.checkout("run", &base).await.unwrap(), "a"),
-        "tried\n"
-    );
+    sh(&opened, "cat a; touch .DS_Store");
 
     project.forget("run").await.unwrap();
-    assert!(!opened.exists());
+    assert_eq!(sh(&site.home, "ls -A projects/*/results"), "");
     assert_eq!(tree.commit(&base).await, Err(FolderError::Released));
     let refs = sh(
         &site.home,
@@ -165,5 +161,39 @@ async fn forgetting_a_run_drops_what_is_its_own() {
             project.forget(name).await,
             Err(FolderError::BadName { name: name.into() })
         );
+    }
+}
+
+#[tokio::test]
+async fn an_opened_result_that_the_user_has_changed_is_never_deleted() {
+    let site = Site::new(
+        "echo 1 > a; echo .env > .gitignore; mkdir node_modules; echo 1 > node_modules/dep",
+    );
+    let (project, base) = site.start().await;
+    let changes = [
+        "echo tried > a",
+        "echo 2 > a; touch -t 203001010000 a",
+        "echo mine > notes",
+        "echo mine > .env",
+        "echo patched > node_modules/dep",
+        "mv a b",
+        "git init -q",
+        "cp -R . ../copy",
+    ];
+    for (index, change) in changes.into_iter().enumerate() {
+        let run = format!("run{index}");
+        let opened = project.checkout(&run, &base).await.unwrap();
+        sh(&opened, change);
+        let watched = match opened.with_file_name("copy") {
+            copy if copy.exists() => copy,
+            _ => opened,
+        };
+        let contents = || sh(&watched, "find . -type f -exec cksum {} + | sort");
+        let before = contents();
+        for _ in 0..2 {
+            project.checkout(&run, &base).await.unwrap();
+            project.forget(&run).await.unwrap();
+            assert_eq!(contents(), before, "after `{change}`");
+        }
     }
 }

@@ -141,11 +141,7 @@ async fn reading_is_bounded_and_never_hangs() {
 #[tokio::test]
 async fn listing_and_searching_pass_over_what_is_ignored() {
     let (_site, tree) = tree("mkdir -p src/deep; printf 'x\\r\\nfn 你好\\r\\n' > src/a.rs; echo 'fn b(' > src/deep/b.rs; echo dist > .gitignore").await;
-    let written = tree
-        .write_file("dist/c.rs", "fn c", &anywhere)
-        .await
-        .unwrap();
-    assert!(written.contains("ignored"), "{written}");
+    sh(tree.path(), "mkdir dist; echo 'fn c' > dist/c.rs");
     assert_eq!(
         tree.write_file("new/d", "", &anywhere).await.unwrap(),
         "Created new/d (0 bytes)."
@@ -200,5 +196,58 @@ async fn an_edit_needs_one_match_and_keeps_line_endings_and_mode() {
     assert_eq!(
         sh(tree.path(), "test -x run; cat run"),
         "A\r\nB\r\nB2\r\nccc\r\n"
+    );
+}
+
+#[tokio::test]
+async fn a_rewritten_file_keeps_its_crlf_line_endings() {
+    let (_site, tree) =
+        tree(r"printf 'a\r\nb\r\n' > crlf; printf 'a\nb\n' > lf; printf '\0\r\n' > binary").await;
+    for (path, content, expected) in [
+        ("crlf", "1\n2\r\n3", "1\r\n2\r\n3"),
+        ("lf", "1\n2\n", "1\n2\n"),
+        ("binary", "1\n", "1\n"),
+        ("new", "1\r\n2\n", "1\r\n2\n"),
+    ] {
+        tree.write_file(path, content, &anywhere).await.unwrap();
+        assert_eq!(read(tree.path(), path), expected);
+    }
+}
+
+#[tokio::test]
+async fn nothing_is_written_that_the_result_would_leave_out() {
+    let site = Site::repository(
+        r"mkdir lib src; echo 1 > lib/kept; git add lib; printf 'lib/\n.env*\n' > .gitignore
+          echo '*.gen' > src/.gitignore; echo private >> .git/info/exclude",
+    );
+    let (project, base, tree) = site.worktree(&Default::default()).await;
+    sh(tree.path(), "echo built > lib/built");
+    let before = sh(tree.path(), "find . | sort");
+    for path in [
+        ".env.example",
+        "src/lib/deep/a.js",
+        "lib/new",
+        "lib/built",
+        "src/a.gen",
+        "private",
+        "node_modules/a/index.js",
+    ] {
+        refused(tree.write_file(path, "x", &anywhere).await, "ignores");
+    }
+    refused(
+        tree.edit_file("lib/built", "built", "x", &anywhere).await,
+        "ignores",
+    );
+    assert_eq!(sh(tree.path(), "find . | sort"), before);
+
+    let allowed = [".gitignore", ".env.example", "a.gen", "lib/kept"];
+    for path in allowed {
+        let written = tree.write_file(path, "lib/\n.env*\n!.env.example\n", &anywhere);
+        written.await.unwrap();
+    }
+    let result = tree.commit(&base).await.unwrap();
+    assert_eq!(
+        changed(&project, &base, &result).await,
+        [".env.example", ".gitignore", "a.gen", "lib/kept"]
     );
 }
