@@ -10,6 +10,7 @@ pub mod support {
     pub mod stage;
 }
 
+mod advice;
 mod arguments;
 mod cost;
 mod outcomes;

@@ -32,6 +32,7 @@ impl Exit {
                 | AppError::NotLocal { .. }
                 | AppError::RunNotFound { .. }
                 | AppError::NoRuns
+                | AppError::FolderInUse
                 | AppError::MessageEmpty
                 | AppError::MessageTooLong { .. }
                 | AppError::BudgetSpent { .. },

@@ -18,7 +18,7 @@ use std::{
 
 use convene_engine::{Conversation, Engine};
 use convene_protocol::{
-    FolderError, Need, Notice, Result, RunId,
+    FolderError, Need, Notice, Outcome, Result, RunId, RunView,
     command::{GetRunView, RunApply, RunResume, RunUndo},
 };
 
@@ -27,7 +27,7 @@ use exit::Exit;
 use interrupt::Interrupt;
 use session::Session;
 use transcript::Transcript;
-use wording::words;
+use wording::{say, words};
 
 fn main() -> ExitCode {
     let action = match args::parse() {
@@ -94,20 +94,27 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             if json {
                 terminal::print(&report::json(&view, answer, advice.as_deref()))?;
             } else {
-                terminal::print(&report::page(&view, answer, advice.as_deref()))?;
+                terminal::print(&report::page(engine, &view, answer, advice.as_deref()).await?)?;
             }
             Ok(Exit::of_run(&view))
         }
         Action::Apply { which } => {
             let run = find(engine, which).await?;
-            let changes = engine
-                .run_view(GetRunView { run: run.clone() })
-                .await?
-                .changes;
-            engine.run_apply(RunApply { run, paths: None }).await?;
+            let RunView {
+                changes, status, ..
+            } = engine.run_view(GetRunView { run: run.clone() }).await?;
+            engine
+                .run_apply(RunApply {
+                    run: run.clone(),
+                    paths: None,
+                })
+                .await?;
             let count = changes.len().try_into().unwrap_or(u32::MAX);
             let applied = words().notice(&Notice::Applied { count });
             terminal::note(&wording::block(applied, changes.iter().map(wording::file)));
+            if status.outcome == Some(Outcome::Incomplete) {
+                terminal::note(&say!("applied_incomplete", run = run));
+            }
             Ok(Exit::Success)
         }
         Action::Undo { which } => {

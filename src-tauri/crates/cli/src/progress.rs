@@ -5,12 +5,14 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use convene_engine::Engine;
 use convene_protocol::{
-    LiveState, LiveTurn, Message, MessageBody, Phase, RunView, Speaker, TaskActivity, TaskId,
-    Timestamp, ToolState, TurnId,
+    LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker, TaskActivity,
+    TaskId, Timestamp, ToolState, TurnId,
 };
 
 use crate::{
+    report,
     terminal::note,
     transcript::concludes,
     wording::{self, code, indented, say, words},
@@ -67,14 +69,18 @@ impl Progress {
         }
     }
 
-    pub fn state(&mut self, view: &RunView) {
+    pub async fn state(&mut self, engine: &Engine, view: &RunView) -> Result<()> {
         if self.phase.replace(view.status.phase) != Some(view.status.phase) {
             note(&format!("== {} ==", wording::phase(view.status.phase)));
         }
         if let Some(draft) = &view.draft
             && self.draft.replace(draft.revision) != Some(draft.revision)
         {
-            note(&wording::plan(&draft.plan, view));
+            note(&report::plan(engine, &draft.plan, view).await?);
+        }
+        // The checks run again when the folder has changed.
+        if self.baseline == Baseline::Told && view.baseline.is_none() {
+            self.baseline = Baseline::Untold;
         }
         if self.baseline != Baseline::Told
             && let Some(baseline) = wording::baseline(view)
@@ -94,6 +100,7 @@ impl Progress {
                 note(&say!("checking", task = task.task.id));
             }
         }
+        Ok(())
     }
 
     pub fn awaiting_baseline(&mut self) {

@@ -2,8 +2,9 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    AppError, Error, Inquiry, Need, Outcome, Result, ResultState, RunView, Task, TaskState,
-    TeamOrigin, TeamReport, command::GetWorkspace,
+    AppError, CheckResult, Error, Inquiry, Need, Outcome, Plan, Result, ResultState, RunView,
+    Sandbox, Task, TaskState, TeamOrigin, TeamReport,
+    command::{GetMachine, GetWorkspace},
 };
 use serde_json::{Value, json};
 
@@ -94,14 +95,26 @@ fn json_task(task: &Task, state: TaskState, report: Option<&TeamReport>) -> Valu
     json!({ "id": task.id, "title": task.title, "agent": task.agent, "state": state, "report": report })
 }
 
+/// The plan, with a warning where approving it lets commands run unconfined.
+pub async fn plan(engine: &Engine, plan: &Plan, view: &RunView) -> Result<String> {
+    let mut lines = vec![wording::plan(plan, view)];
+    if engine.machine(GetMachine {}).await?.sandbox == Sandbox::None {
+        lines.push(say!("no_sandbox"));
+    }
+    Ok(lines.join("\n"))
+}
+
 /// All that `show` prints.
-pub fn page(view: &RunView, answer: Option<String>, advice: Option<&str>) -> String {
+pub async fn page(
+    engine: &Engine,
+    view: &RunView,
+    answer: Option<String>,
+    advice: Option<&str>,
+) -> Result<String> {
     let mut parts = vec![say!("goal", goal = view.status.goal)];
-    parts.extend(
-        view.draft
-            .iter()
-            .map(|draft| wording::plan(&draft.plan, view)),
-    );
+    if let Some(draft) = &view.draft {
+        parts.push(plan(engine, &draft.plan, view).await?);
+    }
     parts.extend(wording::baseline(view));
     parts.extend(
         view.tasks
@@ -118,7 +131,7 @@ pub fn page(view: &RunView, answer: Option<String>, advice: Option<&str>) -> Str
     parts.extend(answer);
     parts.extend(work(view));
     parts.push(standing(view, advice));
-    parts.join("\n\n")
+    Ok(parts.join("\n\n"))
 }
 
 /// Each task's state, and the files that changed.
@@ -197,6 +210,7 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
                 .map(|question| wording::question(&inquiry.agent, question)),
         );
     }
+    let is_settled = matches!(view.result, ResultState::Applied | ResultState::Discarded);
     lines.extend(match (&view.status.need, view.status.outcome) {
         (_, None) => None,
         (Some(Need::Converge), _) => Some(say!("next_converge", run = run)),
@@ -209,14 +223,25 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
             words().error(error),
             say!("next_retry", run = run)
         )),
-        (None, Some(Outcome::Incomplete)) => Some(say!("next_retry", run = run)),
+        _ if needs_follow_up(view) => Some(say!("next_follow_up")),
+        (None, Some(Outcome::Incomplete)) if !is_settled => Some(say!("next_retry", run = run)),
         (None, _) => None,
     });
     lines.extend(advice.map(str::to_owned));
     lines.extend(match view.result {
-        ResultState::Ready => Some(say!("next_apply", run = run)),
+        ResultState::Ready if !needs_follow_up(view) => Some(say!("next_apply", run = run)),
         ResultState::Applied if view.can_undo => Some(say!("next_undo", run = run)),
         _ => None,
     });
     lines.join("\n")
+}
+
+/// Nothing failed, so the fault is in what an earlier result left: an off-limits change or conflict
+/// markers. There is then nothing to try again, and an apply would be refused.
+fn needs_follow_up(view: &RunView) -> bool {
+    view.status.outcome == Some(Outcome::Incomplete)
+        && view.status.need.is_none()
+        && view.result == ResultState::Ready
+        && view.tasks.iter().all(|task| task.state.succeeded())
+        && view.final_checks.iter().flatten().all(CheckResult::passed)
 }

@@ -77,11 +77,11 @@ impl<'a> Session<'a> {
         self.finish(view).await
     }
 
-    /// Whoever is asked to approve should first know whether the team's checks pass as things are.
+    /// Whoever approves should first know whether the team's checks pass as things are.
     fn awaits_baseline(&self, view: &RunView) -> bool {
-        let will_ask = terminal::has_user()
-            && !(self.conduct.yes || self.interrupt.came() || view.driven_elsewhere);
-        will_ask
+        let may_approve = (self.conduct.yes || terminal::has_user())
+            && !(self.interrupt.came() || view.driven_elsewhere);
+        may_approve
             && view.status.need == Some(Need::Approval)
             && view.baseline.is_none()
             && !view.team_checks.is_empty()
@@ -94,7 +94,7 @@ impl<'a> Session<'a> {
         loop {
             let messages = self.transcript.catch_up(self.engine, &view).await?;
             if messages.is_empty() {
-                self.progress.state(&view);
+                self.progress.state(self.engine, &view).await?;
                 return Ok(view);
             }
             // How a message is told depends on the state that it led to.

@@ -95,7 +95,14 @@ pub fn plan(plan: &Plan, view: &RunView) -> String {
 /// The team's checks on the starting snapshot, while there is a plan to approve.
 pub fn baseline(view: &RunView) -> Option<String> {
     let results = view.baseline.as_deref().unwrap_or_default();
-    (view.draft.is_some() && !results.is_empty()).then(|| checks(say!("baseline"), results))
+    if view.draft.is_none() || results.is_empty() {
+        return None;
+    }
+    let mut lines = vec![checks(say!("baseline"), results)];
+    if !results.iter().all(CheckResult::passed) {
+        lines.push(say!("baseline_failed"));
+    }
+    Some(lines.join("\n"))
 }
 
 /// The claim, then what the app saw.
