@@ -1,5 +1,7 @@
 //! What a user can do with a result besides applying it, and with the conversation after it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::{
     desktop::Desktop,
     support::{
@@ -48,6 +50,7 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
     page.click("@view-changes").await;
     page.counts("@file", 2).await;
     page.click("@keep-branch").await;
+    page.sees("@branch-dialog", "uncommitted").await;
     page.fill("branch", "team/files").await;
     page.click("@create-branch").await;
     page.sees("@branched", "team/files").await;
@@ -61,9 +64,15 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
 #[tokio::test]
 async fn one_click_plans_the_repair_of_a_failed_team_check_and_the_result_can_be_discarded() {
     const FAILURE: &str = "B.txt: No such file";
-    let model = model(|call| {
+    const QUESTION: &str = "Which check failed?";
+    const ANSWER: &str = "The one that reads both files.";
+    let answered = AtomicBool::new(false);
+    let model = model(move |call| {
         let repairing = call.body.to_string().contains(FAILURE);
         match call.kind.as_str() {
+            "steer" if call.brief.contains(QUESTION) && !answered.swap(true, Ordering::SeqCst) => {
+                Some(script::steer(ANSWER, "wait"))
+            }
             "steer" if repairing => Some(script::steer("A small job.", "direct")),
             "merge" if repairing => Some(script::tasks(&[task("B", &[])])),
             _ => None,
@@ -80,6 +89,9 @@ async fn one_click_plans_the_repair_of_a_failed_team_check_and_the_result_can_be
 
     page.sees("@team-checks @check[data-passed=false]", FAILURE)
         .await;
+    page.sees("@plan-repair", "").await;
+    page.send(QUESTION).await;
+    page.sees("@team-page", ANSWER).await;
     page.click("@plan-repair").await;
     page.sees("@plan @plan-task", "Write file B").await;
     page.click("@approve").await;

@@ -14,6 +14,7 @@ mod chat;
 mod checked_work;
 mod desktop;
 mod follow_up;
+mod going_back;
 mod launching;
 mod limits;
 mod page;

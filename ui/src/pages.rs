@@ -2,6 +2,7 @@
 
 mod agent;
 mod agent_form;
+mod conversations;
 mod model_facts;
 mod model_picker;
 mod provider_form;

@@ -1,17 +1,18 @@
 //! The plan that the user approves.
 
 use convene_protocol::{
-    CheckResult, Draft, Plan, RunId, Task,
+    CheckResult, Draft, Plan, RunId, Sandbox, Task,
     command::{RunApprove, RunDecline},
 };
 use leptos::prelude::*;
 
 use super::{Chat, checks::checks};
 use crate::{
+    app::App,
     components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
     operation::Operation,
     status::Tone,
-    words::list,
+    words::{list, named},
 };
 
 #[component]
@@ -44,6 +45,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
                 </div>
                 <PlanBody chat plan=plan.get_value() />
                 <Baseline chat />
+                <Confinement />
                 <Approval chat revision />
             </div>
         </Show>
@@ -145,7 +147,13 @@ fn Baseline(chat: Chat) -> impl IntoView {
             .flatten()
             .any(|result: &CheckResult| !result.passed());
         let results = match baseline {
-            _ if commands.is_empty() => return None,
+            _ if commands.is_empty() => view! {
+                <div class="fact" data-test="no-team-checks">
+                    <span class="warn">{Icon::Alert.view()}</span>
+                    {t!("plan.no_team_checks")}
+                </div>
+            }
+            .into_any(),
             Some(results) if results.is_empty() => view! {
                 <div class="fact" data-test="baseline-not-run">
                     <span class="warn">{Icon::Alert.view()}</span>
@@ -159,14 +167,45 @@ fn Baseline(chat: Chat) -> impl IntoView {
                     .into_any()
             }
         };
-        Some(view! {
+        let label = if commands.is_empty() {
+            t!("plan.team_checks")
+        } else {
+            t!("plan.baseline")
+        };
+        view! {
             <div class="term" data-test="baseline">
-                <small>{t!("plan.baseline")}</small>
+                <small>{label}</small>
                 <div class="grow">{results}</div>
             </div>
             {broken.then(|| view! {
                 <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note>
             })}
+        }
+    }
+}
+
+/// What the commands that are being approved can reach.
+#[component]
+fn Confinement() -> impl IntoView {
+    let app = App::get();
+    move || {
+        let sandbox = app.machine.read().as_ref()?.sandbox;
+        let name = named("settings.sandbox_", sandbox);
+        Some(match sandbox {
+            Sandbox::None => view! {
+                <Note tone=Tone::Warn test="sandbox">
+                    <b>{name}</b>
+                    <p>{t!("plan.unconfined")}</p>
+                </Note>
+            }
+            .into_any(),
+            Sandbox::Bubblewrap | Sandbox::Seatbelt => view! {
+                <div class="fact muted" data-test="sandbox">
+                    <span class="ok">{Icon::Check.view()}</span>
+                    {name}
+                </div>
+            }
+            .into_any(),
         })
     }
 }

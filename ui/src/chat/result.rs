@@ -1,7 +1,7 @@
 //! The finished work, and the user's say over whether it reaches their folder.
 
 use convene_protocol::{
-    BoundTeam, Outcome, ResultState, RunView,
+    Outcome, ResultState, RunView,
     command::{FolderOpen, RunApply, RunDiscard, RunUndo},
 };
 use leptos::prelude::*;
@@ -12,6 +12,7 @@ use crate::{
     components::{Button, Confirm, Problem, line_counts, once},
     operation::Operation,
     panel::Tab,
+    words::list,
 };
 
 fn is_incomplete(run: &RunView) -> bool {
@@ -20,23 +21,25 @@ fn is_incomplete(run: &RunView) -> bool {
         && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
 }
 
-fn title(run: &RunView) -> String {
-    if run.result != ResultState::Ready {
-        t!("changes.applied")
-    } else if run.tasks.is_empty() {
-        t!("changes.earlier")
-    } else if is_incomplete(run) {
-        t!("changes.incomplete")
-    } else {
-        t!("changes.ready")
+fn title(run: &RunView, has_applied: bool) -> String {
+    match run.result {
+        ResultState::Ready if run.tasks.is_empty() => t!("changes.earlier"),
+        ResultState::Ready if is_incomplete(run) => t!("changes.incomplete"),
+        ResultState::Ready => t!("changes.ready"),
+        ResultState::Discarded if has_applied => t!("changes.part_applied"),
+        _ if has_applied => t!("changes.applied"),
+        _ => t!("changes.earlier_applied"),
     }
 }
 
 #[component]
-pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+pub fn ResultBar(chat: Chat) -> impl IntoView {
     let ready = chat.part(|run| run.result == ResultState::Ready);
     let can_undo = chat.part(|run| run.can_undo);
-    let title = chat.part(title);
+    let has_applied = chat.part(move |run| chat.has_applied(run));
+    let title = chat.part(move |run| title(run, has_applied.get()));
+    let folder = chat.part(|run| run.folder.clone().unwrap_or_default());
+    let withheld = chat.part(move |run| chat.withheld(run));
     let changes = chat.part(|run| run.changes.clone());
     let acting = Operation::default();
     let discarding = RwSignal::new(false);
@@ -51,9 +54,12 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
 
     let about = move || {
         if !ready.get() {
-            return view! { <code class="clip">{team.read().folder.clone()}</code> }.into_any();
+            return match has_applied.get() {
+                true => view! { <code class="clip">{folder.get()}</code> }.into_any(),
+                false => t!("changes.earlier_applied_text").into_any(),
+            };
         }
-        let folder = if can_undo.get() {
+        let standing = if has_applied.get() {
             t!("changes.partly_applied")
         } else {
             t!("changes.untouched")
@@ -65,8 +71,9 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                 " "
                 {line_counts(&files)}
                 " · "
-                {folder}
+                {standing}
             </span>
+            <code class="clip">{folder.get()}</code>
         }
         .into_any()
     };
@@ -83,9 +90,21 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             t!("changes.apply")
         }
     };
+    let undo_label = move || {
+        if has_applied.get() {
+            t!("changes.undo")
+        } else {
+            t!("changes.undo_earlier")
+        }
+    };
+    let state = move || match (ready.get(), has_applied.get()) {
+        (true, _) => "ready",
+        (false, true) => "applied",
+        (false, false) => "earlier",
+    };
     let open_folder = move || {
         acting.send(FolderOpen {
-            folder: team.get().folder,
+            folder: folder.get(),
         })
     };
 
@@ -95,7 +114,7 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                 class="card stack result"
                 class:ask=move || ready.get()
                 data-test="result"
-                data-state=move || if ready.get() { "ready" } else { "applied" }
+                data-state=state
             >
                 <div class="row wrap">
                     <div class="grow lines" role="status">
@@ -104,23 +123,22 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                     </div>
                     <div class="actions">
                         <Show when=move || can_undo.get()>
+                            <button
+                                data-test="undo"
+                                disabled=move || acting.busy.get()
+                                on:click=once(move || acting.send(RunUndo { run: chat.run_id() }))
+                            >
+                                {undo_label}
+                            </button>
+                        </Show>
+                        <Show when=move || has_applied.get() && !ready.get()>
                             <Button
-                                label=t!("changes.undo")
-                                test="undo"
-                                disabled=acting.busy
-                                on_press=move || acting.send(RunUndo { run: chat.run_id() })
+                                label=t!("common.open_folder")
+                                test="open-folder"
+                                on_press=open_folder
                             />
                         </Show>
-                        <Show
-                            when=move || ready.get()
-                            fallback=move || view! {
-                                <Button
-                                    label=t!("common.open_folder")
-                                    test="open-folder"
-                                    on_press=open_folder
-                                />
-                            }
-                        >
+                        <Show when=move || ready.get()>
                             <Button
                                 label=t!("changes.discard")
                                 test="discard"
@@ -132,17 +150,24 @@ pub fn ResultBar(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                                 test="view-changes"
                                 on_press=move || chat.tab.set(Tab::Changes)
                             />
-                            <button
-                                class:primary=move || !incomplete.get()
-                                data-test="apply"
-                                disabled=move || acting.busy.get()
-                                on:click=once(apply)
-                            >
-                                {apply_label}
-                            </button>
+                            <Show when=move || withheld.read().is_empty()>
+                                <button
+                                    class:primary=move || !incomplete.get()
+                                    data-test="apply"
+                                    disabled=move || acting.busy.get()
+                                    on:click=once(apply)
+                                >
+                                    {apply_label}
+                                </button>
+                            </Show>
                         </Show>
                     </div>
                 </div>
+                <Show when=move || !withheld.read().is_empty()>
+                    <small class="warn typed" data-test="withheld">
+                        {move || t!("changes.withheld", paths = list(withheld.get()))}
+                    </small>
+                </Show>
                 <Problem error=acting.error />
             </section>
         </Show>

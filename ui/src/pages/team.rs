@@ -8,6 +8,7 @@ use convene_protocol::{
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
+use super::conversations::Conversations;
 use crate::{
     app::{App, Page},
     bridge::call,
@@ -80,7 +81,7 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
                     {each(gone, |member: &BoundMember| member.id.clone(), move |member| view! {
                         <EmptySeat team member=member.get() />
                     })}
-                    <ResultBar chat team />
+                    <ResultBar chat />
                     <Composer chat />
                 </div>
             </div>
@@ -136,6 +137,7 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             </ol>
             <Tokens chat />
             <div class="row">
+                <Conversations chat team=id() />
                 <Button
                     label=t!("teams.new_conversation")
                     test="new-conversation"

@@ -70,6 +70,15 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
         )
     });
     let left_out = RwSignal::new(HashSet::new());
+    let withheld = chat.part(move |run| chat.withheld(run));
+    Effect::new(move |before: Option<Vec<String>>| {
+        let mut left_out = left_out.write();
+        for path in before.iter().flatten() {
+            left_out.remove(path);
+        }
+        left_out.extend(withheld.get());
+        withheld.get()
+    });
     let choosing = Memo::new(move |_| ready.get() && task.read().is_none());
 
     let file = move |(index, file): (usize, FileChange)| {

@@ -1,13 +1,9 @@
-use convene_protocol::{
-    AppError, Need, Remedy, Result, RunId, TaskId, TaskState, TaskView, Timestamp,
-    command::{RunRemedy, RunResume},
-};
+use convene_protocol::{Need, Remedy, TaskState, TaskView, Timestamp, command::RunRemedy};
 use leptos::prelude::*;
 
 use crate::{
     app::App,
-    bridge::call,
-    chat::{Chat, Report, is_open, tried},
+    chat::{Chat, Report, tried},
     components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, codes, each},
     format,
     operation::Operation,
@@ -68,20 +64,19 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let usage = Memo::new(move |_| task.read().usage);
     let state = Memo::new(move |_| task.read().state);
     // A run that is out of budget or has failed goes on from its prompt in the chat.
-    let can_steer = chat.part(|run| {
-        is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
+    let can_steer = chat.part(move |run| {
+        chat.is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
     });
     let under_way =
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
     let steering = Operation::default();
-    let stop = move || {
+    let send = move |remedy| {
         steering.send(RunRemedy {
             run: chat.run_id(),
             task: task.get().task.id,
-            remedy: Remedy::Stop,
+            remedy,
         })
     };
-    let resume = move || steering.run(go_on(chat.run_id(), task.get().task.id));
     let steer = move |state| match state {
         TaskState::Stopped => view! {
             <Button
@@ -89,7 +84,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 test="resume-task"
                 class="small"
                 disabled=steering.busy
-                on_press=resume
+                on_press=move || send(Remedy::Retry)
             />
         }
         .into_any(),
@@ -99,7 +94,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 test="stop-task"
                 class="small"
                 disabled=steering.busy
-                on_press=stop
+                on_press=move || send(Remedy::Stop)
             />
         }
         .into_any(),
@@ -145,25 +140,6 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             </Show>
             <Problem error=steering.error />
         </div>
-    }
-}
-
-async fn go_on(run: RunId, task: TaskId) -> Result<()> {
-    let alone = RunRemedy {
-        run: run.clone(),
-        task,
-        remedy: Remedy::Retry,
-    };
-    match call(alone).await {
-        // It stopped with its whole run, and goes on with that.
-        Err(error) if error == AppError::NotNow.into() => {
-            call(RunResume {
-                run,
-                budget_tokens: None,
-            })
-            .await
-        }
-        result => result,
     }
 }
 
