@@ -39,7 +39,7 @@ impl PreferenceStore {
         let this = Self { store, file };
 
         if let Some(Repair { key, kept }) = repair {
-            let words = Words::of(this.read()?.language.unwrap_or_else(system::language));
+            let words = this.words()?;
             let text = words.format(key, &[("path", &kept.display())]);
             tracing::warn!("{text}");
             app.dialog()
@@ -48,6 +48,13 @@ impl PreferenceStore {
                 .show(drop);
         }
         Ok(this)
+    }
+
+    /// In the language that the window shows.
+    pub fn words(&self) -> Result<&'static Words> {
+        Ok(Words::of(
+            self.read()?.language.unwrap_or_else(system::language),
+        ))
     }
 
     fn read(&self) -> Result<Preferences> {

@@ -3,12 +3,14 @@
 use std::{fmt::Display, path::Path};
 
 use convene_protocol::{
-    AppError, Error, FolderError, Language, Result,
+    AppError, FolderError, Language, Result,
     command::{FolderOpen, FolderPick, GetSystemLanguage, LinkOpen},
 };
-use tauri::{Url, Window};
+use tauri::{State, Url, Window};
 use tauri_plugin_dialog::DialogExt;
 use tokio::sync::oneshot;
+
+use crate::preferences::PreferenceStore;
 
 pub fn language() -> Language {
     Language::of_locale(&sys_locale::get_locale().unwrap_or_default())
@@ -41,7 +43,7 @@ pub async fn folder_pick(window: Window, request: FolderPick) -> Result<Option<S
 
 #[tauri::command]
 #[specta::specta]
-pub async fn folder_open(request: FolderOpen) -> Result<()> {
+pub async fn folder_open(store: State<'_, PreferenceStore>, request: FolderOpen) -> Result<()> {
     let folder = Path::new(&request.folder);
     // To open a file would be to run it, or whichever program claims it.
     if !(folder.is_absolute() && folder.is_dir()) {
@@ -51,12 +53,12 @@ pub async fn folder_open(request: FolderOpen) -> Result<()> {
         .into());
     }
     tauri_plugin_opener::open_path(folder, None::<&str>)
-        .map_err(|error| failed(&request.folder, error))
+        .or_else(|error| not_opened(&store, &request.folder, "desktop.no_file_manager", error))
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn link_open(request: LinkOpen) -> Result<()> {
+pub async fn link_open(store: State<'_, PreferenceStore>, request: LinkOpen) -> Result<()> {
     // Models write these links, and other schemes start programs.
     let url = Url::parse(&request.url).ok();
     let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https" | "mailto")) else {
@@ -65,13 +67,16 @@ pub async fn link_open(request: LinkOpen) -> Result<()> {
         }
         .into());
     };
-    tauri_plugin_opener::open_url(&url, None::<&str>).map_err(|error| failed(&request.url, error))
+    tauri_plugin_opener::open_url(&url, None::<&str>)
+        .or_else(|error| not_opened(&store, &request.url, "desktop.no_browser", error))
 }
 
-fn failed(target: &str, cause: impl Display) -> Error {
-    AppError::OpenFailed {
+/// The opener's own error is a launcher's exit status, which helps only in the log.
+fn not_opened(store: &PreferenceStore, target: &str, key: &str, error: impl Display) -> Result<()> {
+    tracing::warn!(%error, "nothing could open a folder or a link");
+    Err(AppError::OpenFailed {
         target: target.to_owned(),
-        cause: cause.to_string(),
+        cause: store.words()?.text(key),
     }
-    .into()
+    .into())
 }
