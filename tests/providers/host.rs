@@ -210,6 +210,7 @@ pub fn turn(url: &str) -> Turn {
         permissions: everything(Access::Allow),
         worktree: None,
         allowed_hosts: Vec::new(),
+        secrets: Vec::new(),
         schema: None,
     }
 }

@@ -83,6 +83,16 @@ impl Secret {
     pub fn expose(&self) -> &str {
         self.0.trim()
     }
+
+    /// The text without the key. Local servers take any word for one, and a short key is left
+    /// alone, since blanking it would mangle ordinary text.
+    pub fn blank(&self, text: &str) -> String {
+        const SHORTEST: usize = 20;
+        match self.expose() {
+            key if key.len() >= SHORTEST => text.replace(key, "[key]"),
+            _ => text.to_owned(),
+        }
+    }
 }
 
 impl std::fmt::Debug for Secret {

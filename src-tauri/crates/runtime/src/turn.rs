@@ -30,6 +30,8 @@ pub struct Turn {
     pub worktree: Option<Worktree>,
     /// Loopback and private hosts that `fetch_url` may reach.
     pub allowed_hosts: Vec<String>,
+    /// Every provider's key, to be kept out of what is stored and sent.
+    pub secrets: Vec<Secret>,
     /// Set for a repair turn: no tool runs, and the reply is held to this JSON schema where the
     /// provider can do that.
     pub schema: Option<Value>,
