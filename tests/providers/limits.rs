@@ -252,3 +252,24 @@ async fn an_echoed_key_is_not_logged() {
     turn.models[0].key = Some(Secret::new(KEY));
     TestHost::default().error(&turn).await;
 }
+
+#[tokio::test]
+async fn another_providers_key_is_not_stored_sent_or_shown() {
+    let desk = Desk::with(&[("notes.txt", KEY)]).await;
+    let server = ModelServer::start(|call| match call.step {
+        0 => Answer::tool("read_file", json!({"path": "notes.txt"})),
+        _ => Answer::status(400, &format!("what is {KEY}?")),
+    })
+    .await;
+    let (mut turn, host) = (desk.turn(&server.url()), TestHost::default());
+    turn.secrets = vec![Secret::new(KEY)];
+    turn.system += KEY;
+    turn.brief += &format!(" {KEY}");
+    let (provider, cause) = ("Acme".into(), "what is [key]?".into());
+    let error = host.error(&turn).await;
+    assert_eq!(error, ModelError::Rejected { provider, cause });
+    let sent = server.calls().pop().unwrap();
+    assert_eq!(sent.tool_results[0].trim(), "[key]");
+    assert!(!sent.body.to_string().contains(KEY));
+    assert!(!format!("{:?}", host.state().entries).contains(KEY));
+}

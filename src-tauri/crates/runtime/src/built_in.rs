@@ -9,6 +9,7 @@ use crate::{
     Endpoint, Host, Reply, Runtime, Turn,
     caller::Slots,
     conversation,
+    keys::Keys,
     model::{Failure, Model, Remote},
     net::Clients,
     sample,
@@ -101,7 +102,7 @@ impl BuiltIn {
             _ => {
                 let silence = self.timing.silence;
                 let remote = Remote::new(&self.clients, provider, key.as_ref(), model, silence)?;
-                Box::new(remote)
+                Box::new(remote.blanking(Keys::of(turn)))
             }
         })
     }

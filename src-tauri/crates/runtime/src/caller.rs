@@ -12,6 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use crate::{
     BuiltIn, Endpoint, Host, Progress, Turn,
     compact::{self, Load, Room},
+    keys::Keys,
     model::{Failure, Message, Model, Piece, Recourse, Request, Tokens, tokens_in},
     session::Session,
     step::{Answer, Step},
@@ -23,6 +24,7 @@ pub struct Caller<'a> {
     runtime: &'a BuiltIn,
     turn: &'a Turn,
     host: &'a dyn Host,
+    system: String,
     tools: &'a [Tool],
     /// The turn stays with the model that last answered, and does not wait out another's retries
     /// at every step.
@@ -63,6 +65,7 @@ impl<'a> Caller<'a> {
             runtime,
             turn,
             host,
+            system: Keys::of(turn).blank(&turn.system),
             tools,
             current: 0,
             forms: vec![form; turn.models.len()],
@@ -252,7 +255,7 @@ impl<'a> Caller<'a> {
     fn request<'r>(&'r self, messages: Vec<Message<'r>>, context: Option<u64>) -> Request<'r> {
         let form = self.forms[self.current];
         Request {
-            system: &self.turn.system,
+            system: &self.system,
             messages,
             tools: if form.tools { self.tools } else { &[] },
             may_call_tools: self.turn.schema.is_none(),

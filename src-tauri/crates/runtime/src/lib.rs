@@ -7,6 +7,7 @@ mod built_in;
 mod caller;
 mod compact;
 mod conversation;
+mod keys;
 mod model;
 mod net;
 pub mod sample;

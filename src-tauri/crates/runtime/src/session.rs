@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::{
     Entry, Host, Turn, clip,
+    keys::Keys,
     model::{Message, tokens_in},
     step::{Answer, Call, Outcome, Start, Step},
     tools,
@@ -13,8 +14,6 @@ use crate::{
 
 /// Characters of a tool's output that a watcher sees.
 const SHOWN_OUTPUT: usize = 1000;
-/// A shorter key may be a placeholder such as "ollama", which an answer can hold by chance.
-const REAL_KEY: usize = 20;
 const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
 const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
@@ -82,10 +81,7 @@ impl<'a> Session<'a> {
         context: Option<ContextFill>,
     ) -> Result<()> {
         let mut body = serde_json::to_value(&step).expect("a step is plain data");
-        let keys = self.turn.models.iter().filter_map(|it| it.key.as_ref());
-        for key in keys.filter(|key| key.expose().len() >= REAL_KEY) {
-            blank(&mut body, key.expose());
-        }
+        Keys::of(self.turn).blank_within(&mut body);
         let step = read(&body)?;
         let turn = self.turn.id.clone();
         self.host
@@ -195,16 +191,6 @@ fn read(body: &Value) -> Result<Step, ModelError> {
         let cause = error.to_string();
         ModelError::UnreadableHistory { cause }
     })
-}
-
-/// A gateway can answer with its error, key and all, and a tool can come across a key in a file.
-fn blank(value: &mut Value, key: &str) {
-    match value {
-        Value::String(text) if text.contains(key) => *text = text.replace(key, "[key]"),
-        Value::Array(items) => items.iter_mut().for_each(|item| blank(item, key)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| blank(field, key)),
-        _ => {}
-    }
 }
 
 fn measure(before: Option<u64>, step: &Step, context: Option<ContextFill>) -> Option<u64> {

@@ -13,7 +13,7 @@ use rig_core::{
 use serde_json::Value;
 
 use super::{context, transport::GaveUp};
-use crate::{clip, net};
+use crate::{clip, keys::Keys, net};
 
 /// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -107,6 +107,8 @@ pub struct Subject {
     /// Empty when listing models.
     pub model: String,
     pub key: Secret,
+    /// An error can quote the request, with any key that is in it.
+    pub other_keys: Keys,
 }
 
 impl Subject {
@@ -282,6 +284,7 @@ impl Subject {
             key if key.len() < 4 => cause.to_owned(),
             key => cause.replace(key, "[key]"),
         };
+        let cause = self.other_keys.blank(&cause);
         let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
         clip(line.trim_end_matches('.'), 400)
     }

@@ -34,6 +34,7 @@ use super::{
     transport::Transport,
 };
 use crate::{
+    keys::Keys,
     net::{self, Clients},
     step::Answer,
     tools::Tool,
@@ -110,6 +111,7 @@ impl Remote {
             address,
             model: model.trim().to_owned(),
             key: Secret::new(key),
+            other_keys: Keys::default(),
         };
         let lookup = Lookup {
             client,
@@ -123,6 +125,11 @@ impl Remote {
             lookup,
             heard,
         })
+    }
+
+    pub fn blanking(mut self, keys: Keys) -> Self {
+        self.subject.other_keys = keys;
+        self
     }
 
     pub async fn list_models(&self) -> Result<Vec<String>, ModelError> {
