@@ -225,3 +225,30 @@ async fn a_second_process_can_watch_a_run_but_not_drive_it() {
     process.end().await.exits(0);
     assert_eq!(turns(&middle.model, "execute", Some("C")), 1);
 }
+
+#[tokio::test]
+async fn a_model_mended_in_the_team_file_mends_the_run() {
+    let model = model(|call| {
+        match (
+            call.kind.as_str(),
+            call.task.as_deref(),
+            call.model.as_str(),
+        ) {
+            ("merge", ..) => Some(script::tasks(&[task("A", &[]), task("B", &["A"])])),
+            (_, Some("B"), "scripted") => Some(Answer::status(402, "Insufficient credits")),
+            _ => None,
+        }
+    })
+    .await;
+    let stage = Stage::with_team(&model.url(), "", "");
+    stage
+        .run(&["--yes", GOAL])
+        .await
+        .exits(1)
+        .tells("team.toml");
+
+    let file = std::fs::read_to_string(stage.path("team.toml")).unwrap();
+    stage.write("team.toml", file.replace("local/scripted", "local/other"));
+    stage.convene(&["resume"]).await.exits(0);
+    assert_eq!(turns(&model, "execute", Some("A")), 1);
+}

@@ -133,3 +133,35 @@ async fn a_failed_turn_names_the_run_to_try_again() {
         ("lead", Some(run))
     );
 }
+
+#[tokio::test]
+async fn a_usage_limit_shows_at_once_while_other_work_is_in_flight() {
+    let (first, second) = (Gate::default(), Gate::default());
+    let gates = (first.clone(), second.clone());
+    let plan = [task("A", &[]), {
+        let mut other = task("B", &[]);
+        other["agent"] = json!("lead");
+        other
+    }];
+    let desk = Desk::planning(&plan, move |call| match call.task.as_deref()? {
+        "A" => Some(Answer::status(402, "Insufficient credits").after(&gates.0)),
+        _ => Some(usual(call).after(&gates.1)),
+    })
+    .await;
+    let run = desk.start().await;
+    soon("the other call", second.reached()).await;
+    first.open();
+
+    let failed = card(&desk, |status| status.health() == Health::Red).await;
+    assert_eq!(
+        (
+            failed.agent.handle.as_str(),
+            desk.view(&run).await.status.outcome
+        ),
+        ("coder", None)
+    );
+    assert!(desk.has_noticed(Notice::Pausing).await);
+    second.open();
+    ends(&desk.wait(&run).await, Outcome::Incomplete);
+    assert_eq!(desk.calls("execute").len(), 2);
+}

@@ -112,3 +112,44 @@ async fn a_variable_that_is_not_set_is_named() {
         Some(Need::Retry { error })
     );
 }
+
+#[tokio::test]
+async fn a_key_that_a_check_prints_or_the_user_pastes_is_neither_stored_nor_sent() {
+    const OTHER: &str = "sk-of-another-provider-0123456789";
+    let mut desk = Desk::planning(&[scoped("A", &["A.txt"], &["cat .env; false"])], |call| {
+        works_on(call, "A").then(|| using(call, &[running("cat .env"), writing("A.txt", "x")]))
+    })
+    .await;
+    let settings = ProviderSettings {
+        key: KeySource::UntilQuit,
+        ..desk.provider.settings.clone()
+    };
+    desk.provider_save(ProviderSave {
+        id: None,
+        settings,
+        key: Some(Secret::new(OTHER)),
+    })
+    .await
+    .unwrap();
+    desk.sh(&format!("echo .env > .gitignore; echo KEY={OTHER} > .env"));
+    desk.set(|settings| settings.copy_files = strings(&[".env"]))
+        .await;
+
+    let view = desk
+        .wait(&desk.approve(desk.plan(&format!("Use {OTHER}")).await).await)
+        .await;
+    assert_eq!(
+        view.tasks[0].reports[0].evidence.checks[0].output,
+        "KEY=[key]\n"
+    );
+    assert!(
+        !desk
+            .model
+            .calls()
+            .iter()
+            .any(|call| call.body.to_string().contains(OTHER))
+    );
+    desk.sh(&format!(
+        "if grep -q {OTHER} ../data/convene.db*; then exit 1; fi"
+    ));
+}

@@ -73,6 +73,7 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             let session = Session::new(engine, conduct, interrupt);
             let run = find(engine, which).await?;
             let view = engine.run_view(GetRunView { run: run.clone() }).await?;
+            engine.reload_team_of(&run).await?;
             // With its budget spent and none given, the session asks for more or ends as waiting.
             if budget.is_some() || view.status.need != Some(Need::Budget) {
                 engine

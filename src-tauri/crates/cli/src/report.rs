@@ -229,7 +229,9 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
     });
     lines.extend(advice.map(str::to_owned));
     lines.extend(match view.result {
-        ResultState::Ready if !needs_follow_up(view) => Some(say!("next_apply", run = run)),
+        ResultState::Ready if !needs_follow_up(view) && view.off_limits_changes.is_empty() => {
+            Some(say!("next_apply", run = run))
+        }
         ResultState::Applied if view.can_undo => Some(say!("next_undo", run = run)),
         _ => None,
     });

@@ -201,6 +201,7 @@ impl RunDriver {
         let from_job = matches!(
             input,
             Input::Finished { .. }
+                | Input::Stalling { .. }
                 | Input::Stalled { .. }
                 | Input::Ask { .. }
                 | Input::Inquire { .. }
@@ -248,7 +249,7 @@ impl RunDriver {
                 .submit(engine, Input::Return { carry })?;
         }
         drop(state);
-        if started || !commit.events.is_empty() {
+        if started || commit != Commit::default() {
             self.moved.send_replace(());
             engine.announce(Some(&chat));
         }
@@ -268,9 +269,10 @@ impl RunDriver {
         &self,
         engine: &Engine,
         state: &mut State,
-        input: Input,
+        mut input: Input,
         key: Option<&str>,
     ) -> Result<Commit> {
+        engine.secrets()?.blank_input(&mut input);
         let (after, at) = (state.run.length(), now());
         let store = match input {
             Input::Return { .. } => Store::return_to,
@@ -339,10 +341,18 @@ impl RunDriver {
         let mut state = lock(&self.state);
         let input = match output.error().filter(|error| state.run.stalls(&job, error)) {
             Some(error) => {
-                if let Some(work) = state.working.get_mut(&job) {
-                    *work = Work::Stalled(error.clone());
+                let is_first = state.stall().is_none();
+                match state.working.get_mut(&job) {
+                    Some(work) => *work = Work::Stalled(error.clone()),
+                    None => return,
                 }
-                state.stalled()
+                match is_first {
+                    true => Some(Input::Stalling {
+                        job,
+                        error: error.clone(),
+                    }),
+                    false => state.stalled(),
+                }
             }
             None => Some(Input::Finished { job, output }),
         };

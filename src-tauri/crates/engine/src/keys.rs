@@ -16,18 +16,17 @@ pub(crate) struct Keys(Mutex<HashMap<ProviderId, Secret>>);
 impl Keys {
     pub async fn get(&self, provider: &Provider) -> Result<Option<Secret>> {
         let name = provider.settings.name.clone();
-        let held = lock(&self.0).get(&provider.id).cloned();
-        let key = match (&provider.settings.key, held) {
+        let key = match (&provider.settings.key, self.at_hand(provider)) {
             (KeySource::None, _) => return Ok(None),
-            (KeySource::Environment { variable }, _) => {
-                let key = env::var(variable).ok().filter(|key| !key.trim().is_empty());
-                let missing = || AppError::KeyVariableMissing {
+            (_, Some(key)) => return Ok(Some(key)),
+            (KeySource::Environment { variable }, None) => {
+                return Err(AppError::KeyVariableMissing {
                     provider: name,
                     variable: variable.clone(),
-                };
-                return Ok(Some(Secret::new(&key.ok_or_else(missing)?)));
+                }
+                .into());
             }
-            (KeySource::UntilQuit, held) | (KeySource::Keychain, held @ Some(_)) => held,
+            (KeySource::UntilQuit, None) => None,
             (KeySource::Keychain, None) => keychain(&provider.id, Entry::get_password)
                 .await?
                 .map(|key| Secret::new(&key)),
@@ -35,6 +34,18 @@ impl Keys {
         let key = key.ok_or(AppError::KeyMissing { provider: name })?;
         lock(&self.0).insert(provider.id.clone(), key.clone());
         Ok(Some(key))
+    }
+
+    /// Without going to the keychain.
+    pub fn at_hand(&self, provider: &Provider) -> Option<Secret> {
+        match &provider.settings.key {
+            KeySource::None => None,
+            KeySource::Environment { variable } => {
+                let key = env::var(variable).ok().map(|key| Secret::new(&key));
+                key.filter(|key| !key.expose().is_empty())
+            }
+            KeySource::Keychain | KeySource::UntilQuit => lock(&self.0).get(&provider.id).cloned(),
+        }
     }
 
     pub async fn set(&self, provider: &Provider, key: Secret) -> Result<()> {

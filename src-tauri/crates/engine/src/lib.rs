@@ -13,6 +13,7 @@ mod jobs;
 mod keys;
 mod live;
 mod runs;
+mod secrets;
 mod setup;
 mod signal;
 pub mod team_file;

@@ -45,6 +45,7 @@ impl Live {
         let id = turn.turn.clone();
         lock(&self.turns).insert(id.clone(), turn.clone());
         self.feed.publish(whole(&turn));
+        self.feed.publish(Change::Workspace);
         Showing {
             live: self,
             id,

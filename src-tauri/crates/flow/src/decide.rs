@@ -119,14 +119,16 @@ impl Rules<'_> {
                 inquiry,
                 questions,
             } => self.inquire(turn, inquiry, questions),
-            Input::Stalled { error } => match (&self.halt, &error, self.budget) {
-                (Some(_), ..) => {}
-                (_, Error::App(AppError::BudgetSpent { .. }), Some(budget)) => {
-                    self.emit(Event::Halted { halt: Halt::Budget });
-                    self.notice(Notice::BudgetReached { budget });
+            Input::Stalling { job, error } => self.stalling(&job, &error),
+            Input::Stalled { error } => {
+                let halt = match error {
+                    Error::App(AppError::BudgetSpent { .. }) => Halt::Budget,
+                    error => Halt::Failed { error },
+                };
+                if !self.jobs().is_empty() {
+                    self.emit(Event::Halted { halt });
                 }
-                _ => self.halt_for(error),
-            },
+            }
             Input::Finished { job, output } => {
                 if self.jobs().contains(&job) {
                     self.finish(job, output);
@@ -229,6 +231,27 @@ impl Rules<'_> {
                 of: Checked::Result,
                 ..
             } => self.halt_for(error),
+        }
+    }
+
+    fn stalling(&mut self, job: &Job, error: &Error) {
+        let turn = match job {
+            Job::Turn(turn) => self.open_turn(turn).map(|open| open.turn.clone()),
+            _ => None,
+        };
+        match (error, self.budget, turn) {
+            (Error::App(AppError::BudgetSpent { .. }), Some(budget), _) => {
+                self.notice(Notice::BudgetReached { budget })
+            }
+            (.., Some(turn)) => self.show_failure(Some(&turn.agent), turn.purpose.subject(), error),
+            (.., None) => self.show_failure(None, None, error),
+        }
+        if self
+            .jobs()
+            .iter()
+            .any(|other| other != job && self.waits_on(other))
+        {
+            self.notice(Notice::Pausing);
         }
     }
 

@@ -234,8 +234,12 @@ pub enum Stage {
 #[serde(tag = "why", rename_all = "snake_case")]
 pub enum Halt {
     Stopped,
+    /// Stopped, but for replies to what the user has said since.
+    Talking,
     Budget,
-    Failed { error: Error },
+    Failed {
+        error: Error,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -69,6 +69,11 @@ pub enum Input {
         inquiry: RequestId,
         questions: Vec<Question>,
     },
+    /// The first job has met what [`crate::Run::stalls`] on. Others may be at work for a while yet.
+    Stalling {
+        job: Job,
+        error: Error,
+    },
     /// All work that is left has met what [`crate::Run::stalls`] on.
     Stalled {
         error: Error,

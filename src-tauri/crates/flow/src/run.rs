@@ -16,7 +16,7 @@ pub(crate) use task::{Status, TaskRun, serious};
 pub use view::{Driver, Spending};
 
 use crate::{
-    Applied, Carry, Setup, Span, Turn,
+    Applied, Carry, Purpose, Setup, Span, Turn,
     event::{Halt, Stage},
     setup::Note,
 };
@@ -117,8 +117,7 @@ impl Run {
 
     /// The turns in flight: whose each is, and whether it waits for the user.
     pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, &TurnId, bool)> {
-        let turns = self.due_turns().filter(|_| self.halt.is_none());
-        turns.filter_map(|turn| {
+        self.due_turns().filter_map(|turn| {
             Some((
                 &self.setup.member(&turn.agent)?.id,
                 &turn.id,
@@ -312,12 +311,16 @@ impl Run {
             .is_some_and(|task| task.status == Status::Stopped)
     }
 
-    /// The open turns, but for those of tasks that the user has stopped.
+    /// The open turns, but for those that a halt or the user's Stop holds up.
     pub(crate) fn due_turns(&self) -> impl Iterator<Item = &Turn> {
         self.turns
             .iter()
             .map(|open| &open.turn)
-            .filter(|turn| !self.is_stopped(turn.purpose.subject()))
+            .filter(|turn| match self.halt {
+                None => !self.is_stopped(turn.purpose.subject()),
+                Some(Halt::Talking) => turn.purpose == Purpose::Chat,
+                Some(_) => false,
+            })
     }
 
     pub(crate) fn inbox(&self, agent: &Handle) -> &[Note] {

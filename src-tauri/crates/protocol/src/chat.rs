@@ -130,6 +130,8 @@ pub enum Notice {
     OffLimitsAdded {
         patterns: Vec<String>,
     },
+    /// The run pauses once the calls and commands that are in flight have ended.
+    Pausing,
     Stopped,
     Resumed,
     BudgetReached {

@@ -117,6 +117,10 @@ pub struct RunView {
     pub result: ResultState,
     /// `run_undo` takes back the latest apply: this run's, or else an earlier one's in its conversation.
     pub can_undo: bool,
+    /// Some or all of this run's own result is in the user's folder.
+    pub has_applied: bool,
+    /// Those of `changes` that earlier work made before they were off limits. They are never applied.
+    pub off_limits_changes: Vec<String>,
     pub usage: Usage,
     pub budget_tokens: Option<u64>,
     pub started_at: Timestamp,

@@ -155,6 +155,9 @@ impl Engine {
         setup: impl FnOnce() -> Result<Setup>,
         before_storing: impl FnOnce() -> Result<()>,
     ) -> Result<RunId> {
+        let mut text = text.to_owned();
+        self.secrets()?.blank(&mut text);
+        let text = text.as_str();
         let previous = self.latest_in(chat)?;
         let mut held = None;
         if let Some(driver) = &previous {

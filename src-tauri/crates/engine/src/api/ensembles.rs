@@ -2,11 +2,12 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::role;
+use convene_flow::{Input, role};
 use convene_i18n::Words;
 use convene_protocol::{
     Agent, AgentSettings, Handle, KeySource, Language, ModelRef, Provider, ProviderKind,
-    ProviderSettings, Result, Role, Team, TeamId, TeamOrigin, TeamSettings, command::SampleStart,
+    ProviderSettings, Result, Role, RunId, Team, TeamId, TeamOrigin, TeamSettings,
+    command::SampleStart,
 };
 use convene_runtime::sample;
 use convene_store::Ensemble;
@@ -44,6 +45,29 @@ impl Engine {
             .into_iter()
             .find(|team| team.origin == origin);
         self.install(file, origin, before)
+    }
+
+    /// Reads a run's team file again, so that a model or an address mended there mends the run.
+    pub async fn reload_team_of(&self, run: &RunId) -> Result<()> {
+        let Some(id) = self
+            .driver(run)?
+            .read(self, |run| run.setup().team.clone())?
+        else {
+            return Ok(());
+        };
+        let team = self.team(&id)?;
+        if let (TeamOrigin::File { path }, Some(folder)) = (&team.origin, &team.settings.folder)
+            && Path::new(path).exists()
+        {
+            let settings = Box::new(
+                self.team_load(Path::new(path), Path::new(folder))
+                    .await?
+                    .settings,
+            );
+            self.driver(run)?
+                .submit(self, Input::EditTeam { settings })?;
+        }
+        Ok(())
     }
 
     pub async fn sample_start(&self, SampleStart { language }: SampleStart) -> Result<Team> {

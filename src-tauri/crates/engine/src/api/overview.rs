@@ -168,6 +168,8 @@ impl Engine {
                     Some(LiveState::Queued) => AgentStatus::Queued,
                     Some(LiveState::Retrying { error, at }) => AgentStatus::Retrying { error, at },
                     Some(LiveState::Silent { since }) => AgentStatus::Silent { since },
+                    // It has met a limit, and waits for the run to pause.
+                    None if driver == Driver::Here => continue,
                     Some(LiveState::Working) | None => AgentStatus::Working,
                 };
                 if at_work

@@ -65,6 +65,7 @@ async fn work(
         permissions: order.permissions,
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
         allowed_hosts: settings.allowed_hosts,
+        secrets: engine.secrets()?.0,
         schema: order.schema.clone(),
     };
     let options = &engine.0.options;

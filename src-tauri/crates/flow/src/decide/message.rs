@@ -1,10 +1,10 @@
 //! Where a user's message goes.
 
-use convene_protocol::{AppError, Handle, MessageBody, Phase, Result};
+use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
 use super::Rules;
 use crate::{
-    Event, brief,
+    Event, Purpose, brief,
     event::{Halt, Stage},
     mention::mentioned,
     setup::Note,
@@ -21,9 +21,21 @@ impl Rules<'_> {
         self.show(MessageBody::User {
             text: text.to_owned(),
         });
-        // Only more budget ends a wait for it.
-        if self.halt != Some(Halt::Budget) {
-            self.go_on();
+        match (&self.halt, self.budget) {
+            (None | Some(Halt::Talking), _) => {}
+            // The message is held: only more budget ends a wait for it.
+            (Some(Halt::Budget), Some(budget)) => self.notice(Notice::BudgetReached { budget }),
+            // Asking what happened must not set going again what the user has just stopped.
+            _ if self.stage == Stage::Execute && !self.awaits_snapshot() => {
+                self.drop_turns(|purpose| matches!(purpose, Purpose::Recover(_)));
+                self.emit(Event::Halted {
+                    halt: Halt::Talking,
+                });
+            }
+            _ => {
+                self.go_on();
+                self.notice(Notice::Resumed);
+            }
         }
         let mut named = mentioned(text, &self.setup.members);
         if named.is_empty() && (self.setup.team.is_none() || self.phase() >= Phase::Execute) {
@@ -69,7 +81,7 @@ impl Rules<'_> {
                 turn.agent == *agent && turn.purpose.own_task().is_some() && turn.repairs == 0
             });
             let turns: Vec<_> = working.map(|turn| turn.id.clone()).collect();
-            if turns.is_empty() {
+            if turns.is_empty() || self.halt.is_some() {
                 self.owe_reply(agent, text);
             }
             if self.stage == Stage::Execute {

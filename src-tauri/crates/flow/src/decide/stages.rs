@@ -3,7 +3,12 @@
 use convene_protocol::{Handle, Notice, Phase};
 
 use super::Rules;
-use crate::{Event, Purpose, event::Stage, reply::NextStep, setup::Note};
+use crate::{
+    Event, Purpose,
+    event::{Halt, Stage},
+    reply::NextStep,
+    setup::Note,
+};
 
 /// Rounds of discussion for one message of the user's, so that agents cannot agree for ever.
 const MAX_ROUNDS: u32 = 3;
@@ -14,15 +19,22 @@ impl Rules<'_> {
         if self.phase() == Phase::Plan && self.is_settled() {
             self.emit(Event::SnapshotOutdated);
         }
+        if self.halt == Some(Halt::Talking) {
+            self.start_replies();
+        }
         while self.halt.is_none() && !self.awaits_snapshot() {
             let before = self.length;
-            for agent in self.owed.clone() {
-                self.try_turn(&agent, Purpose::Chat);
-            }
+            self.start_replies();
             self.advance();
             if self.length == before {
                 break;
             }
+        }
+    }
+
+    fn start_replies(&mut self) {
+        for agent in self.owed.clone() {
+            self.try_turn(&agent, Purpose::Chat);
         }
     }
 

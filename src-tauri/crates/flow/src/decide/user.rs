@@ -236,8 +236,9 @@ impl Rules<'_> {
     }
 
     pub(super) fn stop(&mut self) {
-        let at_work = !self.turns.is_empty() || self.jobs().iter().any(|job| self.waits_on(job));
-        if at_work && self.halt.is_none() {
+        let at_work =
+            self.due_turns().next().is_some() || self.jobs().iter().any(|job| self.waits_on(job));
+        if at_work {
             self.emit(Event::Halted {
                 halt: Halt::Stopped,
             });

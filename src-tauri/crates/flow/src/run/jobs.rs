@@ -14,10 +14,7 @@ use crate::{
 impl Run {
     /// Whatever is not among these is to be stopped.
     pub fn jobs(&self) -> Vec<Job> {
-        if self.halt.is_some() {
-            return Vec::new();
-        }
-        if self.awaits_snapshot() {
+        if self.awaits_snapshot() && self.halt.is_none() {
             return vec![Job::Snapshot {
                 unapplied: self.memory.unapplied.clone(),
             }];
@@ -26,7 +23,7 @@ impl Run {
             .due_turns()
             .map(|turn| Job::Turn(turn.id.clone()))
             .collect();
-        let Some(result) = &self.result else {
+        let (Some(result), None) = (&self.result, &self.halt) else {
             return jobs;
         };
         let team_checks = |of| Job::Checks {

@@ -69,7 +69,7 @@ impl Run {
             Some(Halt::Stopped) => return waiting(Need::Resume),
             Some(Halt::Budget) => return waiting(Need::Budget),
             Some(Halt::Failed { error }) => return failed(error),
-            None => {}
+            None | Some(Halt::Talking) => {}
         }
         let permission = self.open_requests().next().map(|_| Need::Permission);
         let asked = permission.or(self.open_inquiries().next().map(|_| Need::Answer));
@@ -98,9 +98,10 @@ impl Run {
 
     /// What is halted or stopped asks again when it goes on.
     fn open_requests(&self) -> impl Iterator<Item = &PermissionRequest> {
-        self.requests
-            .iter()
-            .filter(|request| self.halt.is_none() && !self.is_stopped(request.task.as_ref()))
+        self.requests.iter().filter(|request| {
+            self.halt.is_none() && !self.is_stopped(request.task.as_ref())
+                || self.due_turns().any(|turn| turn.id == request.turn)
+        })
     }
 
     fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
@@ -172,10 +173,7 @@ impl Run {
 
     pub fn view(&self, driver: Driver, spending: &Spending) -> RunView {
         let status = self.status(driver);
-        let at_work = !matches!(
-            status.need,
-            Some(Need::Resume | Need::Budget | Need::Retry { .. })
-        );
+        let at_work = self.halt.is_none() && status.need != Some(Need::Resume);
         let result = self.result_state();
         let members = self.setup.members.iter().map(|member| MemberView {
             id: member.id.clone(),
@@ -224,6 +222,8 @@ impl Run {
             },
             result,
             can_undo: !self.applies.is_empty(),
+            has_applied: !self.applies.is_empty(),
+            off_limits_changes: self.off_limits_changes(),
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.started_at,

@@ -240,3 +240,26 @@ fn a_usage_limit_or_a_failed_write_pauses_the_run_and_costs_no_round() {
     bench.resume();
     assert_eq!(bench.run.jobs(), jobs);
 }
+
+#[test]
+fn a_message_after_stop_is_answered_and_sets_no_task_going() {
+    let mut bench = team(&[task("A", &[]), task("B", &[])]);
+    let jobs = bench.run.jobs();
+    bench.give(Input::Stop);
+    bench.say("What happened?");
+    assert_eq!(
+        (bench.turns(), bench.states()),
+        (vec!["lead chat".to_owned()], vec![Stopped, Stopped])
+    );
+    bench.give(Input::Stop);
+    assert_eq!(bench.run.jobs(), []);
+    bench.say("@coder and you?");
+    bench.reply("lead", "They were stopped");
+    bench.reply("coder", "I was working");
+    assert_eq!(
+        (bench.run.jobs(), bench.standing().1),
+        (vec![], Some(Need::Resume))
+    );
+    bench.resume();
+    assert_eq!(bench.run.jobs(), jobs);
+}

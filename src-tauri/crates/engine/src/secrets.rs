@@ -1,0 +1,63 @@
+//! Keeps keys out of a run's log: a check can print one, and a user can paste one.
+
+use convene_flow::{Input, Output};
+use convene_protocol::{Error, FolderError, Result, Secret};
+
+use crate::Engine;
+
+pub(crate) struct Secrets(pub Vec<Secret>);
+
+impl Engine {
+    pub(crate) fn secrets(&self) -> Result<Secrets> {
+        let providers = self.store().providers()?;
+        Ok(Secrets(
+            providers
+                .iter()
+                .filter_map(|provider| self.0.keys.at_hand(provider))
+                .collect(),
+        ))
+    }
+}
+
+impl Secrets {
+    pub fn blank(&self, text: &mut String) {
+        for key in &self.0 {
+            *text = key.blank(text);
+        }
+    }
+
+    /// What a model says and what its tools return is blanked by the runtime.
+    pub fn blank_input(&self, input: &mut Input) {
+        let texts: Vec<&mut String> = match input {
+            Input::Say { text } => vec![text],
+            Input::Reply { answers, .. } => answers.iter_mut().collect(),
+            Input::Finished { output, .. } => match output {
+                Output::Checks(results) => results
+                    .iter_mut()
+                    .map(|result| &mut result.output)
+                    .collect(),
+                Output::Turn(turn) => {
+                    let patch = turn
+                        .candidate
+                        .as_mut()
+                        .map(|candidate| &mut candidate.patch);
+                    patch
+                        .into_iter()
+                        .chain(turn.reply.as_mut().err().and_then(printed))
+                        .collect()
+                }
+                Output::Failed(error) => printed(error).into_iter().collect(),
+                Output::Merged { .. } | Output::Unmatched(_) => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| self.blank(text));
+    }
+}
+
+fn printed(error: &mut Error) -> Option<&mut String> {
+    match error {
+        Error::Folder(FolderError::SetupFailed { output, .. }) => Some(output),
+        _ => None,
+    }
+}
