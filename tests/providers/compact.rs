@@ -232,3 +232,53 @@ async fn a_model_that_writes_no_notes_goes_on_while_its_history_fits() {
     assert_eq!(TestHost::default().text(&turn).await, "ok");
     assert_eq!(kinds(&server), ["execute", "compact", "execute", "execute"]);
 }
+
+#[tokio::test]
+async fn a_file_larger_than_the_context_is_seen_whole_piece_by_piece() {
+    let lines = Vec::from_iter((1..=1500).map(|at| format!("第 {at:04} 行 of the long file")));
+    let desk = Desk::with(&[("a.txt", &lines.join("\n"))]).await;
+    let server = ModelServer::start(|call| {
+        let body = call.body.to_string();
+        let next = body.rsplit_once("with first_line ");
+        match next.and_then(|(_, rest)| rest.split_once('.')) {
+            _ if call.kind == "compact" => Answer::text(NOTES.repeat(150)),
+            _ if body.contains("第 1500 行") => Answer::text("ok"),
+            Some((line, _)) => {
+                Answer::tool("read_file", json!({"path": "a.txt", "first_line": line}))
+            }
+            None => read("a.txt"),
+        }
+    })
+    .await;
+    let turn = with_facts(desk.turn(&server.url()), Some(8192), None);
+    assert_eq!(TestHost::default().text(&turn).await, "ok");
+    let (notes, work): (Vec<_>, Vec<_>) = server
+        .calls()
+        .into_iter()
+        .partition(|it| it.kind == "compact");
+    assert!(notes.len() >= 2 && work.len() <= 8, "{:?}", kinds(&server));
+    let seen = String::from_iter(work.iter().map(|call| call.body.to_string()));
+    assert_eq!(lines.iter().find(|line| !seen.contains(*line)), None);
+}
+
+#[tokio::test]
+async fn the_results_of_one_answer_share_the_room_and_a_search_keeps_both_ends() {
+    let lines = format!(
+        "first x\n{}last x\n",
+        "很长的一行 x 很长的一行\n".repeat(150)
+    );
+    let desk = Desk::with(&[("a.txt", &lines), ("b.txt", &"长".repeat(2000))]).await;
+    let server = crate::tools::calling(vec![
+        ("search", json!({"pattern": "x"})),
+        ("read_file", json!({"path": "b.txt"})),
+    ])
+    .await;
+    let turn = with_facts(desk.turn(&server.url()), Some(8192), None);
+    TestHost::default().text(&turn).await;
+    let [found, read] = server.calls().remove(1).tool_results.try_into().unwrap();
+    for part in ["first x", "left out to fit your context", "last x"] {
+        assert!(found.contains(part), "{found}");
+    }
+    assert!(read.contains("This line was cut") && read.ends_with("first_line 2.]"));
+    assert!(found.len() + read.len() < 8192 + 300);
+}

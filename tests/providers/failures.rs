@@ -1,16 +1,16 @@
 //! Servers that refuse, fail or are not there, and addresses as people type them.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use convene_protocol::{LiveState, ModelError, ProviderKind, Secret};
-use convene_runtime::{BuiltIn, Progress, Runtime};
+use convene_runtime::{BuiltIn, Progress, Runtime, Timing, Turn};
 use convene_tests::{Answer, Gate, ModelServer};
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 
 use crate::{
-    host::{Desk, TestHost, endpoint, host_error, passes_with, turn},
-    server::{Response, Server, event, text},
+    host::{Desk, QUICK, TestHost, endpoint, host_error, passes_with, turn},
+    server::{Response, Server, event, held_port, text},
 };
 
 fn refusal(status: u16, message: &str) -> Response {
@@ -395,4 +395,62 @@ async fn a_usage_limit_is_the_error_whichever_model_met_it() {
             assert_eq!(code(&TestHost::default().error(&turn).await), expected);
         }
     }
+}
+
+/// A runtime that has had an answer from the turn's provider, whose port now refuses.
+async fn outage() -> (BuiltIn, Turn, TcpSocket) {
+    let server = Server::on(held_port(0), Response::says("ok"));
+    let (runtime, turn) = (BuiltIn::new().with_timing(QUICK), turn(&server.url()));
+    let reply = runtime.take_turn(&turn, &TestHost::default()).await;
+    reply.expect("it answers");
+    (runtime, turn, server.stop().await)
+}
+
+#[tokio::test]
+async fn only_a_provider_that_has_answered_is_waited_for() {
+    let (runtime, turn, _port) = outage().await;
+    for (runtime, retries) in [(runtime, 11), (BuiltIn::new().with_timing(QUICK), 2)] {
+        let host = TestHost::default();
+        let error = runtime.take_turn(&turn, &host).await.unwrap_err();
+        assert_eq!(json!(error)["error"]["code"], "unreachable");
+        assert_eq!(host.retries().len(), retries);
+    }
+}
+
+#[tokio::test]
+async fn a_turn_outlasts_a_restart_of_its_server() {
+    let ((runtime, turn, port), host) = (outage().await, TestHost::default());
+    let restart = async {
+        host.until_retries(4).await;
+        Server::on(port, Response::says("back"))
+    };
+    let (reply, _server) = tokio::join!(runtime.take_turn(&turn, &host), restart);
+    assert_eq!(reply.unwrap().text, "back");
+}
+
+#[tokio::test]
+async fn a_fallback_does_not_wait_for_an_outage_to_end() {
+    let ((runtime, mut turn, _port), host) = (outage().await, TestHost::default());
+    let spare = Server::start([Response::says("spare")]).await;
+    turn.models
+        .push(endpoint(ProviderKind::Openai, &spare.url()));
+    assert_eq!(runtime.take_turn(&turn, &host).await.unwrap().text, "spare");
+    // Two retries, and the change of model.
+    assert_eq!(host.retries().len(), 3);
+}
+
+#[tokio::test]
+async fn a_retry_after_of_zero_does_not_shorten_the_backoff() {
+    let server = Server::start([Response::new(429, &["Retry-After: 0"], "")]).await;
+    let backoff = Duration::from_secs(3600);
+    let runtime = BuiltIn::new().with_timing(Timing { backoff, ..QUICK });
+    let (turn, host) = (turn(&server.url()), TestHost::default());
+    let earliest = (SystemTime::now() + backoff).duration_since(UNIX_EPOCH);
+    tokio::select! {
+        result = runtime.take_turn(&turn, &host) => panic!("{result:?}"),
+        () = host.until_retries(1) => {}
+    }
+    assert!(u128::from(host.retries()[0].1) >= earliest.unwrap().as_millis());
+    // No call was in flight at the stop.
+    assert_eq!(host.usage().total(), 0);
 }

@@ -78,6 +78,12 @@ impl TestHost {
         }
     }
 
+    pub async fn until_retries(&self, count: usize) {
+        while self.retries().len() < count {
+            self.changed.notified().await;
+        }
+    }
+
     pub fn usage(&self) -> Usage {
         let mut total = Usage::default();
         self.state().entries.iter().for_each(|it| total += it.usage);
@@ -120,6 +126,10 @@ impl Host for TestHost {
     }
 
     async fn record(&self, entry: &Entry) -> Result<()> {
+        self.record_now(entry)
+    }
+
+    fn record_now(&self, entry: &Entry) -> Result<()> {
         let mut state = self.state();
         if state.dies_after == Some(state.entries.len()) {
             return Err(host_error());

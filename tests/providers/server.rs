@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 use tokio::{
     io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    net::{TcpListener, TcpStream},
+    net::{TcpListener, TcpSocket, TcpStream},
     task::{JoinHandle, JoinSet},
 };
 
@@ -67,6 +67,31 @@ impl Server {
         tell: impl Fn(&str) -> Option<Response> + Send + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+        Self::listen(listener, responses, tell)
+    }
+
+    /// Gives one response to whatever it is asked, on a port that the test has held.
+    pub fn on(socket: TcpSocket, response: Response) -> Self {
+        Self::listen(
+            socket.listen(16).expect("it is bound"),
+            vec![response],
+            |_| None,
+        )
+    }
+
+    /// Keeps its port, which refuses from now on. It has to have been started [`Self::on`] a
+    /// [`held_port`].
+    pub async fn stop(mut self) -> TcpSocket {
+        self.task.abort();
+        (&mut self.task).await.expect_err("it was aborted");
+        held_port(self.port)
+    }
+
+    fn listen(
+        listener: TcpListener,
+        responses: Vec<Response>,
+        tell: impl Fn(&str) -> Option<Response> + Send + 'static,
+    ) -> Self {
         let port = listener.local_addr().expect("it is bound").port();
         let requests = Arc::new(Mutex::new(Vec::new()));
         let lookups = Arc::new(Mutex::new(Vec::new()));
@@ -227,6 +252,16 @@ impl Response {
         }
         Ok(())
     }
+}
+
+/// Bound but not listening, so the port is ours and refuses. 0 picks a free one.
+pub fn held_port(port: u16) -> TcpSocket {
+    let socket = TcpSocket::new_v4().expect("a socket");
+    socket.set_reuseaddr(true).expect("a known option");
+    socket
+        .bind(([127, 0, 0, 1], port).into())
+        .expect("the port is free");
+    socket
 }
 
 pub fn event(data: Value) -> String {

@@ -207,7 +207,7 @@ async fn keep_alives_are_ignored() {
 #[tokio::test]
 async fn silence_times_out_and_is_retried() {
     let stalled = Response::events([text("a"), text("b")]).left_open();
-    let server = Server::start([stalled, Response::hang_up().left_open()]).await;
+    let server = Server::start([stalled]).await;
     let silence = Duration::from_secs(1);
     let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
     let host = TestHost::default();
@@ -264,4 +264,36 @@ async fn thinking_is_kept_off_the_screen_but_not_out_of_the_reply() {
         assert_eq!(host.text(&turn(&server.url())).await, raw);
         assert_eq!(host.screen(), shown);
     }
+}
+
+#[tokio::test]
+async fn a_local_server_has_six_times_as_long_for_its_first_byte() {
+    for mute in [Response::hang_up(), Response::events([])] {
+        let server = Server::start([mute.left_open()]).await;
+        let silence = Duration::from_millis(200);
+        let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+        let (turn, host) = (turn(&server.url()), TestHost::default());
+        let silent = ModelError::Silent {
+            provider: "Acme".into(),
+            seconds: (silence * 6).as_secs(),
+        };
+        assert_eq!(runtime.take_turn(&turn, &host).await, Err(silent.into()));
+    }
+}
+
+#[tokio::test]
+async fn a_stopped_call_is_counted_once_and_the_turn_resumes_as_if_it_was_never_made() {
+    let stalled = Response::events([text("12345678"), text("b")]).left_open();
+    let server = Server::start([stalled, Response::says("ok")]).await;
+    let (turn, host) = (turn(&server.url()), TestHost::default());
+    tokio::select! {
+        result = host.take(&turn) => panic!("{result:?}"),
+        () = host.until(|progress| *progress == Progress::Text("b".into())) => {}
+    }
+    let lost = host.usage();
+    assert!(lost.estimated && lost.output == 3, "{lost:?}");
+    assert_eq!(host.text(&turn).await, "ok");
+    let [stopped, again] = server.requests().try_into().unwrap();
+    assert_eq!(stopped.body, again.body);
+    assert!(lost.input > 0 && host.usage().input == 2 * lost.input);
 }

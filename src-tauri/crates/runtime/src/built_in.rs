@@ -7,7 +7,7 @@ use convene_protocol::{Provider, ProviderKind, Result, Secret};
 
 use crate::{
     Endpoint, Host, Reply, Runtime, Turn,
-    caller::Slots,
+    caller::{Answered, Slots},
     conversation,
     keys::Keys,
     model::{Failure, Model, Remote},
@@ -22,13 +22,14 @@ pub struct BuiltIn {
     pub(crate) timing: Timing,
     pub(crate) resolver: Arc<dyn Resolver>,
     pub(crate) slots: Slots,
+    pub(crate) answered: Answered,
     pub(crate) sizes: Sizes,
     clients: Clients,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
-    /// How long a server may send nothing. A local model reads a long prompt in silence.
+    /// How long a server may send nothing. One on loopback has six times as long for its first byte.
     pub silence: Duration,
     /// The wait before the first retry. It doubles each time.
     pub backoff: Duration,
@@ -52,6 +53,7 @@ impl BuiltIn {
             timing: Timing::default(),
             resolver: Arc::new(SystemResolver),
             slots: Slots::default(),
+            answered: Answered::default(),
             sizes: Sizes::default(),
             clients: Clients::default(),
         }

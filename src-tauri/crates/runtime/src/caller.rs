@@ -1,24 +1,28 @@
 //! Gets one answer out of an agent's models: slots, retries, and falling back.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use convene_protocol::{ContextFill, LiveState, ModelError, Provider, ProviderId, Result, Usage};
+use convene_protocol::{ContextFill, LiveState, ModelError, Provider, ProviderId, Result};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     BuiltIn, Endpoint, Host, Progress, Turn,
     compact::{self, Load, Room},
     keys::Keys,
-    model::{Failure, Message, Model, Piece, Recourse, Request, Tokens, tokens_in},
+    meter::Meter,
+    model::{Failure, Message, Model, Piece, Recourse, Request, Tokens},
     session::Session,
     step::{Answer, Step},
     think::ThinkFilter,
     tools::Tool,
 };
+
+/// The waits, in backoffs, for a provider that has gone away: about two minutes in all.
+const OUTAGE_WAITS: [u32; 9] = [4, 8, 16, 32, 32, 32, 32, 32, 32];
 
 pub struct Caller<'a> {
     runtime: &'a BuiltIn,
@@ -77,16 +81,35 @@ impl<'a> Caller<'a> {
     pub async fn ask(&mut self, session: &mut Session<'_>) -> Result<(Answer, &'a str)> {
         let models = &self.turn.models;
         let mut errors: Vec<ModelError> = Vec::new();
+        let mut gone = Vec::new();
         for _ in models {
             if let Some(error) = errors.last() {
                 self.show_retry(error, Duration::ZERO);
             }
             let endpoint = &models[self.current];
-            match self.insist(endpoint, session).await? {
+            match self.insist(endpoint, session, false).await? {
                 Ok(answer) => return Ok((answer, &endpoint.model)),
                 Err(error) => errors.push(error),
             }
+            if self.runtime.answered.by(&endpoint.provider) {
+                gone.push((self.current, errors.len() - 1));
+            }
             self.current = (self.current + 1) % models.len();
+        }
+        // Only now, so that no fallback waits for an outage to end.
+        for backoffs in OUTAGE_WAITS {
+            gone.retain(|&(_, at)| is_unreachable(&errors[at]));
+            let Some(&(_, first)) = gone.first() else {
+                break;
+            };
+            self.wait(&errors[first], self.backoff(backoffs)).await;
+            for &(model, at) in &gone {
+                self.current = model;
+                match self.insist(&models[model], session, true).await? {
+                    Ok(answer) => return Ok((answer, &models[model].model)),
+                    Err(error) => errors[at] = error,
+                }
+            }
         }
         let is_limit = |error: &ModelError| {
             matches!(
@@ -99,11 +122,20 @@ impl<'a> Caller<'a> {
         Err(first.unwrap_or(ModelError::NoModel).into())
     }
 
-    /// The outer error is the host's, and ends the turn.
+    /// Bytes that the results of one answer's calls may take, if the context's size is known.
+    pub async fn room_for_results(&self, session: &Session<'_>) -> Option<usize> {
+        let endpoint = self.turn.models.get(self.current)?;
+        let model = self.runtime.model(endpoint, self.turn).ok()?;
+        let size = self.runtime.sizes.of(endpoint, &*model).await;
+        self.load(size, session).room_for_results()
+    }
+
+    /// The outer error is the host's, and ends the turn. In an `outage` it tries to connect once.
     async fn insist(
         &mut self,
         endpoint: &Endpoint,
         session: &mut Session<'_>,
+        outage: bool,
     ) -> Result<Result<Answer, ModelError>> {
         let model = match self.runtime.model(endpoint, self.turn) {
             Ok(model) => model,
@@ -117,7 +149,7 @@ impl<'a> Caller<'a> {
         };
         let mut retried = 0;
         // Compacting ahead of need may fail, and the call is then made all the same.
-        let mut early = self.forms[self.current].notes && self.load(target, session).is_due();
+        let mut early = self.forms[self.current].notes && self.load(target.size, session).is_due();
         let mut compacting = early.then(|| Room::for_history(&session.messages(), target.size));
         loop {
             let attempt = self.attempt(target, session, compacting).await?;
@@ -128,6 +160,7 @@ impl<'a> Caller<'a> {
                 }
                 Ok(answer) => {
                     sizes.model_answered(endpoint);
+                    self.runtime.answered.note(&endpoint.provider);
                     return Ok(Ok(answer));
                 }
                 Err(failure) => failure,
@@ -160,13 +193,11 @@ impl<'a> Caller<'a> {
                         return Ok(Err(error));
                     }
                 }
+                _ if outage && is_unreachable(&error) => return Ok(Err(error)),
                 Recourse::Retry { times, after } if retried < times => {
-                    // The jitter keeps agents that failed together from returning together.
-                    let factor = f64::from(1 << retried) * (1.0 + fastrand::f64() / 4.0);
-                    let wait = after.unwrap_or(self.runtime.timing.backoff.mul_f64(factor));
+                    let wait = self.backoff(1 << retried).max(after.unwrap_or_default());
                     retried += 1;
-                    self.show_retry(&error, wait);
-                    tokio::time::sleep(wait).await;
+                    self.wait(&error, wait).await;
                 }
                 _ => return Ok(Err(error)),
             }
@@ -205,24 +236,25 @@ impl<'a> Caller<'a> {
             None => self.request(session.messages(), size),
         };
         let mut filter = ThinkFilter::default();
-        let mut output_bytes = 0;
+        let mut meter = Meter::start(self.host, self.turn, endpoint, request.bytes());
         let mut hear = |piece: Piece| match piece {
             Piece::Text(text) if compacting.is_none() => {
-                output_bytes += text.len();
+                meter.output_bytes += text.len();
                 self.show_text(filter.push(text));
             }
             Piece::Text(text) | Piece::Unseen(text) => {
-                output_bytes += text.len();
+                meter.output_bytes += text.len();
                 self.host.progress(Progress::Alive);
             }
         };
         let result = model.answer(&request, &mut hear).await;
 
         let reported = result.as_ref().map_or(Tokens::default(), |answer| answer.1);
-        let usage = usage(endpoint, reported, request.bytes(), output_bytes);
+        let had_begun = meter.output_bytes > 0;
+        let usage = meter.finish(reported);
         match result {
             Ok((answer, _)) if compacting.is_some() => {
-                let spare = self.load(target, session).spare(self.turn.schema.is_some());
+                let spare = self.load(size, session).spare(self.turn.schema.is_some());
                 let Some(text) = compact::notes(&answer, &session.messages(), spare) else {
                     session.record_paid(Step::Lost, usage, None).await?;
                     return Ok(Err(still_full(endpoint)));
@@ -243,7 +275,7 @@ impl<'a> Caller<'a> {
                 Ok(Ok(answer))
             }
             Err(failure) => {
-                if output_bytes > 0 {
+                if had_begun {
                     self.host.progress(Progress::NewText);
                     session.record_paid(Step::Lost, usage, None).await?;
                 }
@@ -264,13 +296,24 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn load(&self, Target { size, .. }: Target, session: &Session) -> Load {
+    fn load(&self, size: Option<u64>, session: &Session) -> Load {
         Load {
             size,
             bytes: self.request(session.messages(), size).bytes(),
             lasting: self.request(session.lasting(), size).bytes(),
+            kept: self.request(session.kept(), size).bytes(),
             measured: session.measured(),
         }
+    }
+
+    /// The jitter keeps agents that failed together from returning together.
+    fn backoff(&self, times: u32) -> Duration {
+        (self.runtime.timing.backoff * times).mul_f64(1.0 + fastrand::f64() / 4.0)
+    }
+
+    async fn wait(&self, error: &ModelError, time: Duration) {
+        self.show_retry(error, time);
+        tokio::time::sleep(time).await;
     }
 
     fn show_text(&self, text: String) {
@@ -289,6 +332,10 @@ impl<'a> Caller<'a> {
     }
 }
 
+fn is_unreachable(error: &ModelError) -> bool {
+    matches!(error, ModelError::Unreachable { .. })
+}
+
 fn still_full(endpoint: &Endpoint) -> Failure {
     Failure {
         error: ModelError::ContextFull {
@@ -299,21 +346,20 @@ fn still_full(endpoint: &Endpoint) -> Failure {
     }
 }
 
-/// Tokens that were not reported are estimated, and a cost is worked out from the user's prices.
-fn usage(endpoint: &Endpoint, tokens: Tokens, input_bytes: usize, output_bytes: usize) -> Usage {
-    let input = tokens.input.unwrap_or(tokens_in(input_bytes));
-    let usage = Usage {
-        input,
-        cached: tokens.cached.min(input),
-        output: tokens.output.unwrap_or(tokens_in(output_bytes)),
-        estimated: tokens.input.is_none() || tokens.output.is_none(),
-        ..Usage::default()
-    };
-    let facts = endpoint.provider.settings.facts(&endpoint.model);
-    let priced = facts.and_then(|facts| Some(facts.price?.of(usage)));
-    Usage {
-        cost: tokens.cost.or(priced),
-        ..usage
+/// The providers that have answered, each at its address. One of them that cannot be reached is
+/// likely to come back, while any other is likely to be set up wrongly.
+#[derive(Default)]
+pub struct Answered(Mutex<HashSet<(ProviderId, String)>>);
+
+impl Answered {
+    fn note(&self, provider: &Provider) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.insert((provider.id.clone(), provider.settings.base_url.clone()));
+    }
+
+    fn by(&self, provider: &Provider) -> bool {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.contains(&(provider.id.clone(), provider.settings.base_url.clone()))
     }
 }
 

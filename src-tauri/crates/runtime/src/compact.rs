@@ -20,6 +20,8 @@ const TOOL_TEXT: usize = 600;
 const LEAST_ROOM: usize = 1000;
 /// For a repair turn's last reply, where the size of the context is not known.
 const REPLY_ROOM: usize = 4000;
+/// For notes of the length that is asked for.
+const NOTES_ROOM: usize = 3000;
 
 /// How a session stands to its model's context.
 pub struct Load {
@@ -28,6 +30,8 @@ pub struct Load {
     pub bytes: usize,
     /// Bytes of it that compacting would leave.
     pub lasting: usize,
+    /// The same without notes, which new ones replace.
+    pub kept: usize,
     /// Tokens, going by the provider's last count.
     pub measured: Option<u64>,
 }
@@ -44,10 +48,18 @@ impl Load {
             })
     }
 
+    /// Bytes: a quarter of the context, or down to a sixteenth where more would not outlast a
+    /// compaction.
+    pub fn room_for_results(&self) -> Option<usize> {
+        let quarter = safe_bytes(self.size?) / 2;
+        let spare = self.spare(false).saturating_sub(NOTES_ROOM);
+        Some(spare.clamp(quarter / 4, quarter))
+    }
+
     /// Bytes that can be spared for the notes and the latest work.
     pub fn spare(&self, repair: bool) -> usize {
         match self.size {
-            Some(size) => safe_bytes(size).saturating_sub(self.lasting),
+            Some(size) => safe_bytes(size).saturating_sub(self.kept),
             None if repair => REPLY_ROOM,
             None => 0,
         }

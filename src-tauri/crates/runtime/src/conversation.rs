@@ -8,9 +8,10 @@ use crate::{
     BuiltIn, Host, Progress, Reply, Turn,
     caller::Caller,
     clip,
+    keys::Keys,
     session::{Next, Session},
     step::{Answer, Call, Step},
-    tools::Toolbox,
+    tools::{Toolbox, fit},
 };
 
 const MAX_STEPS: u32 = 200;
@@ -36,6 +37,12 @@ pub async fn hold(runtime: &BuiltIn, turn: &Turn, host: &dyn Host) -> Result<Rep
             Next::Reply(text) => return Ok(Reply { text, tools }),
             Next::RunTool(pending) => {
                 let mut outcome = toolbox.run(&pending, &mut session).await?;
+                if let Some(room) = caller.room_for_results(&session).await {
+                    // A key that is cut in two would no longer be found.
+                    outcome.text = Keys::of(turn).blank(&outcome.text);
+                    let share = room / session.latest_calls().max(1);
+                    fit(&mut outcome, &pending.call, share);
+                }
                 if watch.repeats(&pending.call) >= WARN_AT_REPEATS {
                     outcome.text += REPEAT_WARNING;
                 }

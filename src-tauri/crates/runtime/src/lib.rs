@@ -8,6 +8,7 @@ mod caller;
 mod compact;
 mod conversation;
 mod keys;
+mod meter;
 mod model;
 mod net;
 pub mod sample;

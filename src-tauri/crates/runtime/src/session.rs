@@ -163,10 +163,24 @@ impl<'a> Session<'a> {
         shown
     }
 
+    /// What no compaction takes away.
+    pub fn kept(&self) -> Vec<Message<'_>> {
+        kept(&self.turns()[..self.earlier.len()], &self.steps)
+    }
+
+    /// How many calls the latest answer made.
+    pub fn latest_calls(&self) -> usize {
+        let count = |step: &Step| match step {
+            Step::Answer(answer) => Some(answer.calls().count()),
+            _ => None,
+        };
+        self.steps.iter().rev().find_map(count).unwrap_or(0)
+    }
+
     /// What would be left of [`Self::messages`] after compacting now, with this turn's latest
     /// notes standing in for the new ones.
     pub fn lasting(&self) -> Vec<Message<'_>> {
-        let mut lasting = kept(&self.turns()[..self.earlier.len()], &self.steps);
+        let mut lasting = self.kept();
         if let [Step::Notes { text }, ..] = split_at_notes(&self.steps).1 {
             lasting.push(Message::User(text));
         }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod fetch;
+mod fit;
 mod page;
 mod public;
 mod questions;
@@ -23,6 +24,7 @@ use catalog::{Job, Work};
 
 pub use catalog::{Tool, subject};
 pub use fetch::{Resolver, SystemResolver};
+pub use fit::fit;
 
 const BROKEN: &str = "Nothing was done: the arguments were cut off or are not valid JSON. If they \
                       were long, send less at once: write a short file, then extend it by edits.";

@@ -70,6 +70,9 @@ pub trait Host: Send + Sync {
 
     async fn record(&self, entry: &Entry) -> Result<()>;
 
+    /// For a turn that is being dropped, and so cannot wait.
+    fn record_now(&self, entry: &Entry) -> Result<()>;
+
     /// Asked before each model call, once it has its slot at the provider.
     async fn may_call(&self) -> Result<()>;
 

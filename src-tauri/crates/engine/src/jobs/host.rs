@@ -101,6 +101,10 @@ impl Host for TurnHost<'_> {
     }
 
     async fn record(&self, entry: &Entry) -> Result<()> {
+        self.record_now(entry)
+    }
+
+    fn record_now(&self, entry: &Entry) -> Result<()> {
         let Entry {
             turn,
             usage,

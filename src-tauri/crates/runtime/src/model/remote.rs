@@ -87,7 +87,8 @@ impl Remote {
             cause: net::root_cause(&error),
         })?;
         let heard = Arc::new(Notify::new());
-        let http = Transport::new(client.clone(), silence, heard.clone());
+        let local = net::is_loopback(&url);
+        let http = Transport::new(client.clone(), silence, local, heard.clone());
         let base = url.as_str().trim_end_matches('/');
         let api = match settings.kind {
             ProviderKind::Anthropic => {

@@ -30,11 +30,14 @@ const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Keep-alives stretch the time for silence by this factor, and no further: a gateway goes on
 /// sending them for a model that is stuck.
 const KEPT_ALIVE: u32 = 6;
+/// A local model reads a long prompt in silence, so its first byte may take this many times longer.
+const LOCAL_START: u32 = 6;
 
 #[derive(Clone)]
 pub struct Transport {
     client: reqwest::Client,
     silence: Duration,
+    first_byte: Duration,
     google_key: Option<HeaderValue>,
     /// Told of any bytes that arrive in a stream.
     heard: Arc<Notify>,
@@ -65,10 +68,20 @@ impl From<GaveUp> for Error {
 }
 
 impl Transport {
-    pub fn new(client: reqwest::Client, silence: Duration, heard: Arc<Notify>) -> Self {
+    pub fn new(
+        client: reqwest::Client,
+        silence: Duration,
+        local: bool,
+        heard: Arc<Notify>,
+    ) -> Self {
         Self {
             client,
             silence,
+            first_byte: if local {
+                silence * LOCAL_START
+            } else {
+                silence
+            },
             google_key: None,
             heard,
         }
@@ -128,9 +141,9 @@ impl HttpClientExt for Transport {
     where
         T: Into<Bytes> + Send,
     {
-        let silence = self.silence;
-        let response = timeout(silence, accepted(self.sign(request))).await;
-        let response = response.map_err(|_| GaveUp::Silence(silence))??;
+        let (silence, first_byte) = (self.silence, self.first_byte);
+        let response = timeout(first_byte, accepted(self.sign(request))).await;
+        let response = response.map_err(|_| GaveUp::Silence(first_byte))??;
         let kind = response.headers().get(CONTENT_TYPE);
         if let Some(page) = kind.filter(|kind| kind.as_bytes().starts_with(b"text/html")) {
             return Err(Error::InvalidContentType(page.clone()));
@@ -140,6 +153,7 @@ impl HttpClientExt for Transport {
             let watched = Watched {
                 body,
                 silence,
+                first_byte,
                 heard: self.heard.clone(),
                 events: events.then(SseFramer::new),
                 nesting: Nesting::default(),
@@ -189,6 +203,8 @@ pub async fn document(mut response: reqwest::Response) -> Result<Bytes> {
 struct Watched {
     body: reqwest::Response,
     silence: Duration,
+    /// Some servers send their headers before they have read the prompt.
+    first_byte: Duration,
     heard: Arc<Notify>,
     events: Option<SseFramer>,
     nesting: Nesting,
@@ -251,7 +267,11 @@ impl Watched {
         if self.closes_at.is_none() && self.spoke_at.elapsed() > kept_alive {
             return Err(GaveUp::Silence(kept_alive).into());
         }
-        let deadline = self.closes_at.unwrap_or(Instant::now() + self.silence);
+        let silence = match self.bytes {
+            0 => self.first_byte,
+            _ => self.silence,
+        };
+        let deadline = self.closes_at.unwrap_or(Instant::now() + silence);
         match timeout_at(deadline, self.body.chunk()).await {
             Ok(Ok(chunk)) => {
                 self.heard.notify_one();
@@ -259,7 +279,7 @@ impl Watched {
             }
             _ if self.closes_at.is_some() => Ok(None),
             Ok(Err(error)) => Err(Error::instance(error)),
-            Err(_) => Err(GaveUp::Silence(self.silence).into()),
+            Err(_) => Err(GaveUp::Silence(silence).into()),
         }
     }
 

@@ -1,0 +1,78 @@
+//! What a model call costs, even one that is stopped half way.
+
+use convene_protocol::{ProviderKind, Usage};
+
+use crate::{
+    Endpoint, Entry, Host, Turn,
+    model::{Tokens, tokens_in},
+    step::Step,
+};
+
+/// Dropped while its call runs, it records an estimate: the provider charges for that call too.
+pub struct Meter<'a> {
+    host: &'a dyn Host,
+    turn: &'a Turn,
+    endpoint: &'a Endpoint,
+    input_bytes: usize,
+    pub output_bytes: usize,
+    running: bool,
+}
+
+impl<'a> Meter<'a> {
+    pub fn start(
+        host: &'a dyn Host,
+        turn: &'a Turn,
+        endpoint: &'a Endpoint,
+        input_bytes: usize,
+    ) -> Self {
+        Self {
+            host,
+            turn,
+            endpoint,
+            input_bytes,
+            output_bytes: 0,
+            running: true,
+        }
+    }
+
+    /// The call has returned, and recording its cost is now up to the caller.
+    pub fn finish(mut self, reported: Tokens) -> Usage {
+        self.running = false;
+        self.usage(reported)
+    }
+
+    /// Tokens that were not reported are estimated, and a cost is worked out from the user's prices.
+    fn usage(&self, tokens: Tokens) -> Usage {
+        let input = tokens.input.unwrap_or(tokens_in(self.input_bytes));
+        let usage = Usage {
+            input,
+            cached: tokens.cached.min(input),
+            output: tokens.output.unwrap_or(tokens_in(self.output_bytes)),
+            estimated: tokens.input.is_none() || tokens.output.is_none(),
+            ..Usage::default()
+        };
+        let facts = self.endpoint.provider.settings.facts(&self.endpoint.model);
+        let priced = facts.and_then(|facts| Some(facts.price?.of(usage)));
+        Usage {
+            cost: tokens.cost.or(priced),
+            ..usage
+        }
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        if !self.running || self.endpoint.provider.settings.kind == ProviderKind::Sample {
+            return;
+        }
+        let entry = Entry {
+            turn: self.turn.id.clone(),
+            usage: self.usage(Tokens::default()),
+            context: None,
+            body: serde_json::to_value(Step::Lost).expect("a step is plain data"),
+        };
+        if let Err(error) = self.host.record_now(&entry) {
+            tracing::warn!(?error, "the cost of a stopped call was not recorded");
+        }
+    }
+}
