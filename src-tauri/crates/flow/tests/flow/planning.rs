@@ -214,15 +214,15 @@ fn the_teams_checks_run_on_the_start_while_the_plan_waits() {
 #[test]
 fn a_pattern_that_cannot_be_read_is_shown_and_costs_none_of_the_others() {
     let settings = TeamSettings {
-        folder: Some("/work/api".into()),
-        off_limits: vec!["/work/api/secrets".into()],
+        folder: Some("/srv/api".into()),
+        off_limits: vec!["/srv/api/secrets".into()],
         ..Default::default()
     };
     let mut bench = Bench::new(&TEAM, settings);
     bench.all_reply("Fine");
     bench.reply(
         "lead",
-        r#"OK. NEXT: {"step": "direct", "offLimits": ["../shared", "/work/api/legacy/**"]}"#,
+        r#"OK. NEXT: {"step": "direct", "offLimits": ["../shared", "/srv/api/legacy/**"]}"#,
     );
     let refused = PlanError::BadPattern {
         pattern: "../shared".into(),
@@ -239,7 +239,7 @@ fn a_pattern_that_cannot_be_read_is_shown_and_costs_none_of_the_others() {
         &tasks(&[with(
             task("A", &[]),
             "writes",
-            json!(["/work/api/src", "/work/api"]),
+            json!(["/srv/api/src", "/srv/api"]),
         )]),
     );
     let plan = bench.view().draft.unwrap().plan;
