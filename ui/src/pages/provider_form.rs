@@ -176,13 +176,20 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
             Ok(())
         });
     };
+    let providers = App::get().providers;
     let save = move || {
         let (id, form, models) = (id.get_value(), fields.read(), facts.read());
         testing.error.set(None);
         saving.run(async move {
             let (mut settings, key) = form?;
             settings.models = models?;
-            call(ProviderSave { id, settings, key }).await?;
+            let saved = call(ProviderSave { id, settings, key }).await?;
+            // A form that is opened before the update arrives must not start from the old settings.
+            providers.update(|all| {
+                if let Some(known) = all.iter_mut().find(|known| known.id == saved.id) {
+                    *known = saved;
+                }
+            });
             open.try_set(false);
             Ok(())
         });
