@@ -14,16 +14,21 @@ mod report;
 mod result;
 
 use convene_protocol::{
-    AgentId, BoundTeam, Change, ChatId, Error, Handle, Message, MessageBody, Notice, Outcome,
-    Result, ResultState, RunId, RunView,
+    AgentId, BoundTeam, Change, ChatId, Error, Handle, Message, Result, RunId, RunView,
     command::{ChatHistory, GetChatView},
 };
 use leptos::{html, prelude::*};
 
 use self::live::LiveTurns;
 pub use self::{
-    composer::Composer, inquiry::Answer, log::Log, plan_editor::PlanEditor, prompts::describe,
-    recovery::tried, report::Report, result::ResultBar,
+    composer::Composer,
+    inquiry::Answer,
+    log::Log,
+    plan_editor::PlanEditor,
+    prompts::{describe, is_open},
+    recovery::tried,
+    report::Report,
+    result::ResultBar,
 };
 use crate::{
     app::{App, Unsent},
@@ -158,58 +163,6 @@ impl Chat {
     pub fn run_id(self) -> RunId {
         let run = self.run.read_untracked();
         run.as_ref().map(|run| run.id.clone()).unwrap_or_default()
-    }
-
-    /// The notices of `run` that have been read, newest first.
-    fn notices(self, run: &RunView) -> Vec<Notice> {
-        let messages = self.messages.read();
-        let newest_first = messages.iter().flatten().rev();
-        newest_first
-            .filter(|message| message.run == run.id)
-            .filter_map(|message| match &message.body {
-                MessageBody::Notice { notice } => Some(notice.clone()),
-                _ => None,
-            })
-            .collect()
-    }
-
-    /// Whether the apply that can be undone is this run's own, and not an earlier run's.
-    fn has_applied(self, run: &RunView) -> bool {
-        let outlasts_undos = || {
-            let mut standing = 0;
-            self.notices(run).iter().any(|notice| {
-                match notice {
-                    Notice::Applied { .. } => standing += 1,
-                    Notice::Undone => standing -= 1,
-                    _ => {}
-                }
-                standing > 0
-            })
-        };
-        run.can_undo && (run.result == ResultState::Applied || outlasts_undos())
-    }
-
-    /// Once the user has applied or discarded the result, the run is theirs to mend no more.
-    pub fn is_open(self, run: &RunView) -> bool {
-        !run.driven_elsewhere && !self.has_applied(run) && run.result != ResultState::Discarded
-    }
-
-    /// Files of the result that cannot be applied, because they have become off limits.
-    pub fn withheld(self, run: &RunView) -> Vec<String> {
-        if run.result != ResultState::Ready || run.status.outcome == Some(Outcome::Done) {
-            return Vec::new();
-        }
-        let notices = self.notices(run).into_iter();
-        let mut paths = notices
-            // An edit may have lifted what was said before it.
-            .take_while(|notice| *notice != Notice::ContextEdited)
-            .find_map(|notice| match notice {
-                Notice::ResultOffLimits { paths } => Some(paths),
-                _ => None,
-            })
-            .unwrap_or_default();
-        paths.retain(|path| run.changes.iter().any(|file| file.path == *path));
-        paths
     }
 
     /// A member's id and name. One who is not in the latest run goes by the handle.

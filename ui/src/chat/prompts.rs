@@ -1,8 +1,8 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    Action, Decision, MessageBody, Need, Outcome, PermissionRequest, Remedy, RunView, TaskState,
-    TaskView, Verdict,
+    Action, Decision, MessageBody, Need, Outcome, PermissionRequest, Remedy, ResultState, RunView,
+    TaskState, TaskView, Verdict,
     command::{RunAnswer, RunConverge, RunPlanRepair, RunRemedy, RunResume},
 };
 use leptos::prelude::*;
@@ -33,13 +33,18 @@ enum Prompt {
     Repair,
 }
 
-fn prompt(chat: Chat, run: &RunView) -> Option<Prompt> {
+/// Once the user has applied or discarded the result, the run is theirs to mend no more.
+pub fn is_open(run: &RunView) -> bool {
+    !run.driven_elsewhere && !run.has_applied && run.result != ResultState::Discarded
+}
+
+fn prompt(run: &RunView) -> Option<Prompt> {
     let checks_failed = run
         .final_checks
         .iter()
         .flatten()
         .any(|check| !check.passed());
-    let incomplete = run.status.outcome == Some(Outcome::Incomplete) && chat.is_open(run);
+    let incomplete = run.status.outcome == Some(Outcome::Incomplete) && is_open(run);
     match &run.status.need {
         _ if run.driven_elsewhere => None,
         Some(Need::Converge) => Some(Prompt::Converge),
@@ -53,7 +58,7 @@ fn prompt(chat: Chat, run: &RunView) -> Option<Prompt> {
     }
 }
 
-fn stuck_tasks(chat: Chat, run: &RunView) -> Vec<TaskView> {
+fn stuck_tasks(run: &RunView) -> Vec<TaskView> {
     let stuck = |task: &&TaskView| {
         matches!(
             task.state,
@@ -63,7 +68,7 @@ fn stuck_tasks(chat: Chat, run: &RunView) -> Vec<TaskView> {
     run.tasks
         .iter()
         .filter(stuck)
-        .filter(|_| chat.is_open(run))
+        .filter(|_| is_open(run))
         .cloned()
         .collect()
 }
@@ -75,15 +80,15 @@ fn holds_up_an_agent(request: &PermissionRequest) -> bool {
 
 #[component]
 pub fn Prompts(chat: Chat) -> impl IntoView {
-    let requests = chat.part(move |run| {
+    let requests = chat.part(|run| {
         let requests = run.requests.iter().cloned();
         requests
-            .filter(|request| holds_up_an_agent(request) || chat.is_open(run))
+            .filter(|request| holds_up_an_agent(request) || is_open(run))
             .collect::<Vec<_>>()
     });
     let inquiries = chat.part(|run| run.inquiries.clone());
-    let stuck = chat.part(move |run| stuck_tasks(chat, run));
-    let prompt = chat.part(move |run| prompt(chat, run));
+    let stuck = chat.part(stuck_tasks);
+    let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
     let ask = move |prompt| {
         Some(match prompt? {

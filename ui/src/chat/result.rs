@@ -21,13 +21,13 @@ fn is_incomplete(run: &RunView) -> bool {
         && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
 }
 
-fn title(run: &RunView, has_applied: bool) -> String {
+fn title(run: &RunView) -> String {
     match run.result {
         ResultState::Ready if run.tasks.is_empty() => t!("changes.earlier"),
         ResultState::Ready if is_incomplete(run) => t!("changes.incomplete"),
         ResultState::Ready => t!("changes.ready"),
-        ResultState::Discarded if has_applied => t!("changes.part_applied"),
-        _ if has_applied => t!("changes.applied"),
+        ResultState::Discarded if run.has_applied => t!("changes.part_applied"),
+        _ if run.has_applied => t!("changes.applied"),
         _ => t!("changes.earlier_applied"),
     }
 }
@@ -36,10 +36,10 @@ fn title(run: &RunView, has_applied: bool) -> String {
 pub fn ResultBar(chat: Chat) -> impl IntoView {
     let ready = chat.part(|run| run.result == ResultState::Ready);
     let can_undo = chat.part(|run| run.can_undo);
-    let has_applied = chat.part(move |run| chat.has_applied(run));
-    let title = chat.part(move |run| title(run, has_applied.get()));
+    let has_applied = chat.part(|run| run.has_applied);
+    let title = chat.part(title);
     let folder = chat.part(|run| run.folder.clone().unwrap_or_default());
-    let withheld = chat.part(move |run| chat.withheld(run));
+    let withheld = chat.part(|run| run.off_limits_changes.clone());
     let changes = chat.part(|run| run.changes.clone());
     let acting = Operation::default();
     let discarding = RwSignal::new(false);
@@ -163,7 +163,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                         </Show>
                     </div>
                 </div>
-                <Show when=move || !withheld.read().is_empty()>
+                <Show when=move || ready.get() && !withheld.read().is_empty()>
                     <small class="warn typed" data-test="withheld">
                         {move || t!("changes.withheld", paths = list(withheld.get()))}
                     </small>

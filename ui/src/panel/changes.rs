@@ -70,7 +70,7 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
         )
     });
     let left_out = RwSignal::new(HashSet::new());
-    let withheld = chat.part(move |run| chat.withheld(run));
+    let withheld = chat.part(|run| run.off_limits_changes.clone());
     Effect::new(move |before: Option<Vec<String>>| {
         let mut left_out = left_out.write();
         for path in before.iter().flatten() {

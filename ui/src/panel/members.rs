@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
-    chat::Chat,
+    chat::{Chat, is_open},
     components::{
         Button, Face, Fold, Markdown, Problem, Spent, breakdown, each, meter, plain_text,
     },
@@ -75,7 +75,7 @@ fn Trouble(chat: Chat, status: AgentStatus, run: Option<RunId>) -> impl IntoView
     let acting = Operation::default();
     let failed = matches!(status, AgentStatus::Failed { .. });
     let offered = chat.part(move |view| {
-        let can_retry = view.status.outcome == Some(Outcome::Incomplete) && chat.is_open(view);
+        let can_retry = view.status.outcome == Some(Outcome::Incomplete) && is_open(view);
         run.as_ref() == Some(&view.id)
             && if failed {
                 can_retry

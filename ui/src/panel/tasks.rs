@@ -3,7 +3,7 @@ use leptos::prelude::*;
 
 use crate::{
     app::App,
-    chat::{Chat, Report, tried},
+    chat::{Chat, Report, is_open, tried},
     components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, codes, each},
     format,
     operation::Operation,
@@ -64,8 +64,8 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let usage = Memo::new(move |_| task.read().usage);
     let state = Memo::new(move |_| task.read().state);
     // A run that is out of budget or has failed goes on from its prompt in the chat.
-    let can_steer = chat.part(move |run| {
-        chat.is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
+    let can_steer = chat.part(|run| {
+        is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
     });
     let under_way =
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
