@@ -61,6 +61,9 @@ async fn a_tiny_real_model_streams_and_whatever_it_says_the_run_ends_in_a_clear_
     // Left to itself it seldom asks to converge, and planning is where nonsense matters.
     if !page.texts("@converge, @converge-now").await.is_empty() {
         page.click("@converge, @converge-now").await;
+        // The prompt of a discussion that failed is still there for a moment.
+        page.counts("@stop", 1).await;
+        page.counts("@stop, @live-turn", 0).await;
         page.sees("@plan, @prompt @try-again, @budget", "").await;
     }
     page.picture("real-model").await;
