@@ -51,18 +51,21 @@ impl LiveTurns {
             _ => None,
         });
         self.ended.write_value().extend(ended);
-        let is_live = |id: &TurnId| {
-            !self.ended.read_value().contains(id) && turns.iter().any(|turn| turn.turn == *id)
-        };
-        self.turns.write().retain(|(id, _)| is_live(id));
+        let mut live: HashSet<_> = turns.iter().map(|turn| turn.turn.clone()).collect();
         for turn in turns {
             self.put(turn);
         }
         let journal = self.journal.write_value().take();
         for change in journal.into_iter().flatten() {
+            if let Change::Turn { turn } = &change {
+                live.insert(turn.turn.clone());
+            }
             // A gap here is text from before the snapshot, which the snapshot has replaced.
             let (Ok(()) | Err(Gap)) = self.apply(&change);
         }
+        // Last, since a turn that left and came back would get a new signal and keep its old view.
+        let is_live = |id: &TurnId| live.contains(id) && !self.ended.read_value().contains(id);
+        self.turns.write().retain(|(id, _)| is_live(id));
     }
 
     fn apply(self, change: &Change) -> Result<(), Gap> {
