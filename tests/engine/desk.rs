@@ -335,15 +335,15 @@ pub async fn agent(engine: &Engine, provider: &Provider, name: &str, role: Role)
     let roles = engine.roles(GetRoles {}).await.expect("the roles");
     let defaults = roles.iter().find(|defaults| defaults.role == role);
     let settings = AgentSettings {
-        name: name.into(),
-        role,
-        prompt: None,
-        prompt_append: None,
         models: vec![ModelRef {
             provider: provider.id.clone(),
             model: name.to_lowercase(),
         }],
-        permissions: defaults.expect("a built-in role").permissions,
+        ..AgentSettings::new(
+            name.into(),
+            role,
+            defaults.expect("a built-in role").permissions,
+        )
     };
     engine
         .agent_create(AgentCreate { settings })

@@ -112,6 +112,14 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
                 None => view! { <div class="indented">{note}</div> }.into_any(),
             }
         }
+        MessageBody::Warning { speaker, error } => view! {
+            <Said speaker at task=None test="warning-message">
+                <Note tone=Tone::Warn test="warning">
+                    <span class="typed">{words().error(&error)}</span>
+                </Note>
+            </Said>
+        }
+        .into_any(),
         MessageBody::Notice { notice } => view! {
             <p class="notice" data-test="notice">{words().notice(&notice)}</p>
         }

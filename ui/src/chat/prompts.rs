@@ -246,6 +246,7 @@ pub fn describe(action: &Action) -> (String, String) {
             command,
             sandboxed: false,
         } => (t!("chat.action_bare_command"), command.clone()),
+        Action::Tool { tool, arguments } => (t!("chat.action_tool"), format!("{tool} {arguments}")),
         Action::Fetch { url } => (t!("chat.action_fetch"), url.clone()),
         Action::KeepOutsideScope { paths } => (t!("chat.action_keep"), paths.join("\n")),
     }

@@ -191,6 +191,11 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             who(speaker.as_ref(), task.as_ref()),
             words().error(error)
         )),
+        MessageBody::Warning { speaker, error } => Some(format!(
+            "{}: {}",
+            who(Some(speaker), None),
+            words().error(error)
+        )),
         // A plan is told from the run's state, so that a resumed run shows it too.
         MessageBody::Plan { .. }
         | MessageBody::User { .. }

@@ -217,6 +217,7 @@ pub fn request(request: &PermissionRequest) -> String {
             command,
             sandboxed: false,
         } => ("wants_bare_command", command.clone()),
+        Action::Tool { tool, arguments } => ("wants_tool", format!("{tool} {arguments}")),
         Action::Fetch { url } => ("wants_fetch", url.clone()),
         Action::KeepOutsideScope { paths } => ("wants_outside_scope", paths.join("\n")),
     };

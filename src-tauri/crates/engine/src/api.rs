@@ -2,12 +2,16 @@
 
 mod agents;
 mod chat;
+mod coding_agents;
 mod ensembles;
+mod gateways;
+mod import;
 mod overview;
 mod providers;
 mod result;
 mod run;
 mod teams;
+mod tools;
 
 use convene_protocol::{AppError, Result};
 

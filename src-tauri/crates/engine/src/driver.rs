@@ -135,6 +135,7 @@ impl RunDriver {
             Input::Finished { .. }
                 | Input::Stalling { .. }
                 | Input::Stalled { .. }
+                | Input::Restrict { .. }
                 | Input::Ask { .. }
                 | Input::Inquire { .. }
         );

@@ -1,7 +1,7 @@
 //! The models that an agent can call now. They are looked up at each turn, so that mending a key
 //! or a model mends a run that is under way.
 
-use convene_protocol::{Agent, AgentId, AppError, Provider, ProviderKind, Result};
+use convene_protocol::{Agent, AppError, GatewayError, Provider, ProviderKind, Result, Runner};
 use convene_runtime::Endpoint;
 use url::Host;
 
@@ -9,21 +9,10 @@ use crate::Engine;
 
 impl Engine {
     /// In order of preference, and never none. A model without its key gives way to the others.
-    pub(crate) async fn endpoints(
-        &self,
-        agent: &AgentId,
-        name: &str,
-        local_only: bool,
-    ) -> Result<Vec<Endpoint>> {
-        let agent = self
-            .store()
-            .agent(agent)?
-            .ok_or_else(|| AppError::MemberGone {
-                agent: name.to_owned(),
-            })?;
+    pub(crate) async fn endpoints(&self, agent: &Agent, local_only: bool) -> Result<Vec<Endpoint>> {
         let (mut endpoints, mut first_error) = (Vec::new(), None);
-        for (provider, model) in self.models(&agent, local_only)? {
-            match self.0.keys.get(&provider).await {
+        for (provider, model) in self.models(agent, local_only)? {
+            match self.0.keys.get((&provider).into()).await {
                 Ok(key) => endpoints.push(Endpoint {
                     provider,
                     key,
@@ -38,12 +27,21 @@ impl Engine {
         }
     }
 
+    /// Refuses an agent that is sure to fail, without starting or calling anything.
+    pub(crate) fn check_runner(&self, agent: &Agent, local_only: bool) -> Result<()> {
+        let name = agent.settings.name.clone();
+        match &agent.settings.runner {
+            Runner::BuiltIn => self.models(agent, local_only).map(drop),
+            _ if local_only => Err(AppError::OutsideNotLocal { agent: name }.into()),
+            Runner::Openclaw(on) if self.store().gateway(&on.gateway)?.is_none() => {
+                Err(GatewayError::Gone { agent: name }.into())
+            }
+            Runner::Acp(_) | Runner::Openclaw(_) => Ok(()),
+        }
+    }
+
     /// Never none.
-    pub(crate) fn models(
-        &self,
-        agent: &Agent,
-        local_only: bool,
-    ) -> Result<Vec<(Provider, String)>> {
+    fn models(&self, agent: &Agent, local_only: bool) -> Result<Vec<(Provider, String)>> {
         let name = agent.settings.name.clone();
         if agent.settings.models.is_empty() {
             return Err(AppError::NoModel { agent: name }.into());

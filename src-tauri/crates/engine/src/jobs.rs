@@ -7,8 +7,8 @@ mod turn;
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use convene_flow::{Checked, Job, Output, Span, scope::Scope};
-use convene_protocol::{ChangeKind, CommitId, Result, TaskId};
+use convene_flow::{Checked, Input, Job, Output, Span, scope::Scope};
+use convene_protocol::{ChangeKind, CommitId, Result, Runner, TaskId};
 use convene_workspace::{Merge, Purpose};
 use futures::FutureExt;
 
@@ -22,6 +22,7 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
         match job {
             Job::Turn(id) => turn::take(engine, driver, id).await,
             Job::Snapshot { unapplied } => {
+                restrict_members(engine, driver).await?;
                 let applied = driver.read(engine, |run| run.applied_parts().to_vec())?;
                 snapshot(&site().await?, unapplied.as_ref(), &applied).await
             }
@@ -41,6 +42,27 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
         Err(internal(text.unwrap_or("panic")))
     });
     output.unwrap_or_else(Output::Failed)
+}
+
+/// Finds the members that cannot work in our copies, before any task is planned for them.
+async fn restrict_members(engine: &Engine, driver: &Arc<RunDriver>) -> Result<()> {
+    let members = driver.read(engine, |run| run.setup().members.clone())?;
+    for member in members
+        .into_iter()
+        .filter(|member| member.outside && member.can_write())
+    {
+        let runner = engine
+            .store()
+            .agent(&member.id)?
+            .map(|agent| agent.settings.runner);
+        if let Some(Runner::Openclaw(on)) = runner
+            && let Some(cause) = engine.gateway_restriction(&on).await
+        {
+            let agent = member.handle;
+            driver.submit(engine, Input::Restrict { agent, cause })?;
+        }
+    }
+    Ok(())
 }
 
 async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>, applied: &[Span]) -> Result<Output> {

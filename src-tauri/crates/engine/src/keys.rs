@@ -1,68 +1,192 @@
-//! Providers' keys: in the OS keychain, in a variable, or in memory. Never in the store.
+//! Keys and tokens: in the OS keychain, in a variable, or in memory. Never in the store.
 
 use std::{collections::HashMap, env, sync::Mutex};
 
-use convene_protocol::{AppError, Error, KeySource, Provider, ProviderId, Result, Secret};
+use convene_protocol::{
+    AppError, Error, Gateway, KeySource, Provider, Result, Secret, Server, TokenSource,
+};
 use keyring::Entry;
 
 use crate::{blocking, lock};
 
 const SERVICE: &str = "Convene";
 
+/// A provider, a gateway or an MCP server, as far as its key goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Holder<'a> {
+    id: &'a str,
+    name: &'a str,
+    pub source: &'a KeySource,
+}
+
+impl Holder<'_> {
+    /// Whether the key is ours to keep.
+    fn keeps_key(self) -> bool {
+        matches!(self.source, KeySource::Keychain | KeySource::UntilQuit)
+    }
+
+    fn missing(self) -> Error {
+        let provider = self.name.to_owned();
+        match self.source.clone() {
+            KeySource::Environment { variable } => {
+                AppError::KeyVariableMissing { provider, variable }
+            }
+            _ => AppError::KeyMissing { provider },
+        }
+        .into()
+    }
+}
+
+impl<'a> From<&'a Provider> for Holder<'a> {
+    fn from(Provider { id, settings }: &'a Provider) -> Self {
+        Self {
+            id: id.as_str(),
+            name: &settings.name,
+            source: &settings.key,
+        }
+    }
+}
+
+impl<'a> From<&'a Server> for Holder<'a> {
+    fn from(Server { id, settings }: &'a Server) -> Self {
+        Self {
+            id: id.as_str(),
+            name: &settings.name,
+            source: &settings.key,
+        }
+    }
+}
+
+impl<'a> From<&'a Gateway> for Holder<'a> {
+    fn from(Gateway { id, settings }: &'a Gateway) -> Self {
+        let source = match &settings.token {
+            TokenSource::Key { key } => key,
+            TokenSource::Config { .. } => &KeySource::None,
+        };
+        Self {
+            id: id.as_str(),
+            name: &settings.name,
+            source,
+        }
+    }
+}
+
 /// Those that are kept until quit, and those already read from the keychain, which may prompt.
 #[derive(Default)]
-pub(crate) struct Keys(Mutex<HashMap<ProviderId, Secret>>);
+pub(crate) struct Keys(Mutex<HashMap<String, Secret>>);
 
 impl Keys {
-    pub async fn get(&self, provider: &Provider) -> Result<Option<Secret>> {
-        let name = provider.settings.name.clone();
-        let key = match (&provider.settings.key, self.at_hand(provider)) {
-            (KeySource::None, _) => return Ok(None),
-            (_, Some(key)) => return Ok(Some(key)),
-            (KeySource::Environment { variable }, None) => {
-                return Err(AppError::KeyVariableMissing {
-                    provider: name,
-                    variable: variable.clone(),
-                }
-                .into());
+    pub async fn get(&self, holder: Holder<'_>) -> Result<Option<Secret>> {
+        match (holder.source, self.at_hand(holder)) {
+            (KeySource::None, _) => Ok(None),
+            (_, Some(key)) => Ok(Some(key)),
+            (KeySource::Keychain, None) => {
+                let key = keychain(holder.id, Entry::get_password).await?;
+                let key = Secret::new(&key.ok_or_else(|| holder.missing())?);
+                lock(&self.0).insert(holder.id.to_owned(), key.clone());
+                Ok(Some(key))
             }
-            (KeySource::UntilQuit, None) => None,
-            (KeySource::Keychain, None) => keychain(&provider.id, Entry::get_password)
-                .await?
-                .map(|key| Secret::new(&key)),
-        };
-        let key = key.ok_or(AppError::KeyMissing { provider: name })?;
-        lock(&self.0).insert(provider.id.clone(), key.clone());
-        Ok(Some(key))
+            _ => Err(holder.missing()),
+        }
     }
 
     /// Without going to the keychain.
-    pub fn at_hand(&self, provider: &Provider) -> Option<Secret> {
-        match &provider.settings.key {
+    pub fn at_hand(&self, holder: Holder) -> Option<Secret> {
+        match holder.source {
             KeySource::None => None,
             KeySource::Environment { variable } => {
                 let key = env::var(variable).ok().map(|key| Secret::new(&key));
                 key.filter(|key| !key.expose().is_empty())
             }
-            KeySource::Keychain | KeySource::UntilQuit => lock(&self.0).get(&provider.id).cloned(),
+            KeySource::Keychain | KeySource::UntilQuit => lock(&self.0).get(holder.id).cloned(),
         }
     }
 
-    pub async fn set(&self, provider: &Provider, key: Secret) -> Result<()> {
-        if provider.settings.key == KeySource::Keychain {
+    /// The key with which to try settings that are not saved.
+    pub async fn to_try(
+        &self,
+        edited: Holder<'_>,
+        stored: Option<Holder<'_>>,
+        typed: Option<Secret>,
+    ) -> Result<Option<Secret>> {
+        match self.to_keep(edited, stored, typed).await? {
+            Some(key) => Ok(Some(key)),
+            None => self.get(edited).await,
+        }
+    }
+
+    /// Puts the key where the edited settings want it, and has `save` store those.
+    pub async fn save(
+        &self,
+        edited: Holder<'_>,
+        stored: Option<Holder<'_>>,
+        typed: Option<Secret>,
+        save: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let key = self.to_keep(edited, stored, typed).await?;
+        // The new key is safe before the old one goes.
+        if let Some(key) = &key {
+            self.set(edited, key.clone()).await?;
+        }
+        save()?;
+        if let Some(stored) = stored.filter(|stored| stored.source != edited.source) {
+            self.forget(stored).await?;
+            if let Some(key) = key {
+                self.set(edited, key).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn forget(&self, holder: Holder<'_>) -> Result<()> {
+        if *holder.source == KeySource::Keychain && has_keychain().await {
+            keychain(holder.id, Entry::delete_credential).await?;
+        }
+        lock(&self.0).remove(holder.id);
+        Ok(())
+    }
+
+    /// The key that is typed, or the stored one where it moves to another place. `None` where
+    /// there is nothing new to keep.
+    async fn to_keep(
+        &self,
+        edited: Holder<'_>,
+        stored: Option<Holder<'_>>,
+        typed: Option<Secret>,
+    ) -> Result<Option<Secret>> {
+        match (typed.filter(|key| !key.expose().is_empty()), stored) {
+            _ if !edited.keeps_key() => Ok(None),
+            (Some(key), _) => Ok(Some(key)),
+            (None, Some(stored)) if stored.source == edited.source => Ok(None),
+            (None, Some(stored)) if stored.keeps_key() => self.get(stored).await,
+            (None, _) => Err(edited.missing()),
+        }
+    }
+
+    async fn set(&self, holder: Holder<'_>, key: Secret) -> Result<()> {
+        if *holder.source == KeySource::Keychain {
             let key = key.clone();
-            keychain(&provider.id, move |entry| entry.set_password(key.expose())).await?;
+            keychain(holder.id, move |entry| entry.set_password(key.expose())).await?;
         }
-        lock(&self.0).insert(provider.id.clone(), key);
+        lock(&self.0).insert(holder.id.to_owned(), key);
         Ok(())
     }
+}
 
-    pub async fn forget(&self, provider: &Provider) -> Result<()> {
-        if provider.settings.key == KeySource::Keychain && has_keychain().await {
-            keychain(&provider.id, Entry::delete_credential).await?;
-        }
-        lock(&self.0).remove(&provider.id);
-        Ok(())
+/// Tidies a variable's name. This also keeps a key that was pasted into the wrong field out of the store.
+pub(crate) fn check_source(source: &mut KeySource) -> Result<()> {
+    match source {
+        KeySource::Environment { variable } => check_variable(variable),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn check_variable(variable: &mut String) -> Result<()> {
+    *variable = variable.trim().trim_start_matches('$').to_owned();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    match !variable.is_empty() && variable.chars().all(is_plain) {
+        true => Ok(()),
+        false => Err(AppError::BadVariableName.into()),
     }
 }
 
@@ -74,12 +198,12 @@ pub(crate) async fn has_keychain() -> bool {
 
 /// `None` where the keychain has no such entry.
 async fn keychain<T: Send + 'static>(
-    provider: &ProviderId,
+    id: &str,
     work: impl FnOnce(&Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
-    let provider = provider.clone();
+    let id = id.to_owned();
     blocking(
-        move || match Entry::new(SERVICE, provider.as_str()).and_then(|entry| work(&entry)) {
+        move || match Entry::new(SERVICE, &id).and_then(|entry| work(&entry)) {
             Ok(value) => Ok(Some(value)),
             Err(keyring::Error::NoEntry) => Ok(None),
             Err(keyring::Error::NoDefaultStore) => Err(AppError::NoKeychain.into()),

@@ -4,6 +4,7 @@
 //! [`convene_protocol::command`]. An event is committed before anything that it calls for begins,
 //! so resuming a run is the ordinary path: fold its log, and start what is due.
 
+pub mod agent_file;
 mod api;
 mod backup;
 mod driver;
@@ -12,6 +13,7 @@ mod home;
 mod jobs;
 mod keys;
 mod live;
+mod runners;
 mod runs;
 mod secrets;
 mod setup;
@@ -41,6 +43,9 @@ struct Parts {
     home: PathBuf,
     store: Store,
     options: Options,
+    coding_agents: convene_acp::CodingAgents,
+    gateways: convene_openclaw::Gateways,
+    servers: convene_mcp::Servers,
     backup: backup::Backup,
     keys: keys::Keys,
     runs: runs::Runs,
@@ -81,6 +86,9 @@ impl Engine {
             Ok(Self(Arc::new(Parts {
                 store: Store::open(&home.join("convene.db"))?,
                 options,
+                coding_agents: convene_acp::CodingAgents::new(&home),
+                gateways: convene_openclaw::Gateways::new(&home),
+                servers: convene_mcp::Servers::new(&home),
                 backup: Default::default(),
                 keys: Default::default(),
                 runs: Default::default(),
@@ -111,6 +119,12 @@ impl Engine {
         for driver in self.0.runs.close() {
             driver.wind_down().await;
         }
+        let parts = &self.0;
+        tokio::join!(
+            parts.coding_agents.shutdown(),
+            parts.gateways.shutdown(),
+            parts.servers.shutdown()
+        );
         self.0.signal.leave();
         self.0.backup.finish().await;
     }

@@ -88,7 +88,10 @@ impl Showing<'_> {
                     turn.tools = tools;
                     feed.publish(whole(turn));
                 }
-                Progress::Alive | Progress::Compacted | Progress::NoTools { .. } => {}
+                Progress::Alive
+                | Progress::Compacted
+                | Progress::NoTools { .. }
+                | Progress::Warning(_) => {}
             }
         });
     }

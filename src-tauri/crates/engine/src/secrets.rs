@@ -1,21 +1,35 @@
 //! Keeps keys out of a run's log: a check can print one, and a user can paste one.
 
 use convene_flow::{Input, Output};
-use convene_protocol::{Error, FolderError, Result, Secret};
+use convene_protocol::{Error, FolderError, KeySource, Result, Secret};
 
-use crate::Engine;
+use crate::{Engine, keys::Holder};
 
 pub(crate) struct Secrets(pub Vec<Secret>);
 
 impl Engine {
     pub(crate) fn secrets(&self) -> Result<Secrets> {
-        let providers = self.store().providers()?;
-        Ok(Secrets(
-            providers
-                .iter()
-                .filter_map(|provider| self.0.keys.at_hand(provider))
-                .collect(),
-        ))
+        self.of_each_holder(|holder| self.0.keys.at_hand(holder))
+            .map(Secrets)
+    }
+
+    /// The variables that hold keys, which no child process inherits unasked.
+    pub(crate) fn key_variables(&self) -> Result<Vec<String>> {
+        self.of_each_holder(|holder| match holder.source {
+            KeySource::Environment { variable } => Some(variable.clone()),
+            _ => None,
+        })
+    }
+
+    fn of_each_holder<T>(&self, pick: impl FnMut(Holder) -> Option<T>) -> Result<Vec<T>> {
+        let store = self.store();
+        let (providers, gateways, servers) =
+            (store.providers()?, store.gateways()?, store.servers()?);
+        let holders = providers.iter().map(Holder::from);
+        let holders = holders
+            .chain(gateways.iter().map(Holder::from))
+            .chain(servers.iter().map(Holder::from));
+        Ok(holders.filter_map(pick).collect())
     }
 }
 

@@ -92,8 +92,11 @@ impl Engine {
                 let (_, agent) = self.once_called(&id)?;
                 return Err(AppError::MemberGone { agent }.into());
             };
-            match self.models(&agent, team.settings.local_only) {
-                Err(error @ Error::App(AppError::NotLocal { .. })) => return Err(error),
+            match self.check_runner(&agent, team.settings.local_only) {
+                Err(
+                    error
+                    @ Error::App(AppError::NotLocal { .. } | AppError::OutsideNotLocal { .. }),
+                ) => return Err(error),
                 // The others go on without a member that fails, but not without the controller.
                 Err(error) if id == team.controller_id => return Err(error),
                 _ => {}
@@ -117,7 +120,7 @@ impl Engine {
     }
 
     pub(crate) fn personal_setup(&self, agent: Agent, chat: &ChatId) -> Result<Setup> {
-        self.models(&agent, false)?;
+        self.check_runner(&agent, false)?;
         let controller = agent.handle.clone();
         Ok(Setup {
             id: new_id(),
@@ -140,6 +143,7 @@ impl Engine {
                 .transpose()?
                 .flatten()
                 .is_some_and(|provider| provider.settings.kind == ProviderKind::Sample),
+            outside: agent.settings.runner.is_outside(),
             system: role::system_prompt(&agent.settings),
             id: agent.id,
             handle,

@@ -265,6 +265,12 @@ pub(crate) fn overheard(agents: &[Handle], text: &str) -> String {
     )
 }
 
+pub(crate) fn restricted(agent: &Handle) -> String {
+    format!(
+        "@{agent} cannot work in the project's files. Give it read-only tasks, and put in its brief what it must know of them."
+    )
+}
+
 pub(crate) fn carried_conflicts(paths: &[String]) -> String {
     format!(
         "The user has edited lines that the unapplied result changes too. These files now hold conflict markers, \

@@ -12,7 +12,7 @@ use std::ops::Deref;
 use convene_protocol::{AppError, Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
 
 use crate::{
-    Carry, Checked, Event, Input, Job, Logged, Output, Run, Setup,
+    Carry, Checked, Event, Input, Job, Logged, Member, Output, Run, Setup,
     event::{Halt, Stage},
     setup::Note,
 };
@@ -98,6 +98,7 @@ impl Rules<'_> {
             Input::EditTeam { settings } => self.edit_team(*settings),
             Input::Return { carry } => self.emit(Event::Returned { carry }),
             Input::Stop => self.stop(),
+            Input::Restrict { agent, cause } => self.restrict(agent, cause),
             Input::Applied { applied } => {
                 let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
                 self.emit(Event::Applied { applied });
@@ -253,6 +254,19 @@ impl Rules<'_> {
         {
             self.notice(Notice::Pausing);
         }
+    }
+
+    fn restrict(&mut self, agent: Handle, cause: Error) {
+        if self.setup.member(&agent).is_some_and(Member::can_write) {
+            self.warn(&agent, cause);
+            self.tell_controller(crate::brief::restricted(&agent));
+            self.emit(Event::Restricted { agent });
+        }
+    }
+
+    fn warn(&mut self, agent: &Handle, error: Error) {
+        let speaker = self.setup.speaker(agent);
+        self.show(MessageBody::Warning { speaker, error });
     }
 
     fn halt_for(&mut self, error: Error) {

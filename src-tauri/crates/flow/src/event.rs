@@ -53,6 +53,10 @@ pub enum Event {
     SettingsMended {
         settings: Box<TeamSettings>,
     },
+    /// The member turns out to have no way of working in our copies.
+    Restricted {
+        agent: Handle,
+    },
     /// Each recipient's next brief will have it.
     Posted {
         to: Vec<Handle>,

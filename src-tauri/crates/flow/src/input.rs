@@ -1,7 +1,7 @@
 //! What can happen to a run.
 
 use convene_protocol::{
-    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Plan, Question, Remedy,
+    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan, Question, Remedy,
     RequestId, TaskId, TeamSettings, ToolUse, TurnId, Usage,
 };
 
@@ -57,6 +57,11 @@ pub enum Input {
     },
     Discard,
 
+    /// A member cannot work in our copies of the project, and so can only read.
+    Restrict {
+        agent: Handle,
+        cause: Error,
+    },
     /// A turn wants to do something that [`crate::Run::permits`] leaves open.
     Ask {
         turn: TurnId,
@@ -126,6 +131,8 @@ pub struct TurnOutput {
     pub compacted: bool,
     /// A model that refused tools.
     pub toolless_model: Option<String>,
+    /// What failed without ending the turn.
+    pub warnings: Vec<Error>,
 }
 
 impl TurnOutput {
@@ -140,6 +147,7 @@ impl TurnOutput {
             messages_read: 0,
             compacted: false,
             toolless_model: None,
+            warnings: Vec::new(),
         }
     }
 }

@@ -105,6 +105,9 @@ pub struct Member {
     /// Its session in this conversation. Those of its tasks are keyed beneath it.
     pub session: SessionKey,
     pub scripted: bool,
+    /// A coding agent or a gateway's. Our sandbox does not confine it.
+    #[serde(default)]
+    pub outside: bool,
 }
 
 impl Member {

@@ -60,6 +60,9 @@ impl Words {
 
     pub fn error(&self, error: &Error) -> String {
         match error {
+            Error::Acp(error) => self.coded("acp-errors", error),
+            Error::Gateway(error) => self.coded("gateway-errors", error),
+            Error::Tool(error) => self.coded("tool-errors", error),
             Error::App(error) => self.coded("app-errors", error),
             Error::File(error) => self.coded("file-errors", error),
             Error::Folder(error) => self.coded("folder-errors", error),

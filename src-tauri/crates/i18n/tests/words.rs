@@ -1,7 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use convene_i18n::Words;
-use convene_protocol::{AppError, FileError, FolderError, Language, ModelError, Notice, PlanError};
+use convene_protocol::{
+    AcpError, AppError, FileError, FolderError, GatewayError, Language, ModelError, Notice,
+    PlanError, ToolError,
+};
 use strum::VariantNames;
 
 /// Each key with the arguments that its text names. Only English has singular forms.
@@ -37,6 +40,9 @@ fn the_three_languages_have_the_same_keys_and_arguments() {
 #[test]
 fn every_code_has_words_and_no_words_are_left_over() {
     for (namespace, codes) in [
+        ("acp-errors.", AcpError::VARIANTS),
+        ("gateway-errors.", GatewayError::VARIANTS),
+        ("tool-errors.", ToolError::VARIANTS),
         ("app-errors.", AppError::VARIANTS),
         ("file-errors.", FileError::VARIANTS),
         ("folder-errors.", FolderError::VARIANTS),

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{AgentId, Error, Handle, ProviderId, RunId, Timestamp};
+use crate::{
+    AcpAgent, AgentId, Error, GatewayAgent, Handle, ProviderId, RunId, ServerId, Timestamp,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -26,9 +28,50 @@ pub struct AgentSettings {
     pub prompt: Option<String>,
     /// Follows the prompt.
     pub prompt_append: Option<String>,
-    /// In order of preference.
+    #[serde(default)]
+    pub runner: Runner,
+    /// A built-in agent's, in order of preference.
     pub models: Vec<ModelRef>,
     pub permissions: Permissions,
+    /// The MCP servers whose tools a built-in agent gets.
+    #[serde(default)]
+    pub servers: Vec<ServerId>,
+    /// The skills that a built-in agent can load, by name.
+    #[serde(default)]
+    pub skills: Vec<String>,
+}
+
+impl AgentSettings {
+    /// A built-in agent with its role's prompt, and no model yet.
+    pub fn new(name: String, role: Role, permissions: Permissions) -> Self {
+        Self {
+            name,
+            role,
+            prompt: None,
+            prompt_append: None,
+            runner: Runner::BuiltIn,
+            models: Vec::new(),
+            permissions,
+            servers: Vec::new(),
+            skills: Vec::new(),
+        }
+    }
+}
+
+/// What takes an agent's turns. Our sandbox confines only the built-in one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Runner {
+    #[default]
+    BuiltIn,
+    Acp(AcpAgent),
+    Openclaw(GatewayAgent),
+}
+
+impl Runner {
+    pub fn is_outside(&self) -> bool {
+        *self != Self::BuiltIn
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

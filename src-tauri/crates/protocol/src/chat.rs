@@ -73,6 +73,11 @@ pub enum MessageBody {
         task: Option<TaskId>,
         error: Error,
     },
+    /// Something failed or is limited, and the agent goes on without it.
+    Warning {
+        speaker: Speaker,
+        error: Error,
+    },
     Notice {
         notice: Notice,
     },
@@ -90,6 +95,7 @@ impl MessageBody {
             Self::User { .. }
             | Self::Answers { .. }
             | Self::Checks { .. }
+            | Self::Warning { .. }
             | Self::Notice { .. } => None,
         }
     }

@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use specta::Type;
 
 use crate::{
-    Agent, AgentId, AgentSettings, BoundTeam, ChatId, ChatView, CheckedReport, ContextEdit,
-    ConversationCard, Decision, DiffScope, FileDiff, Language, Machine, Message, Plan, Preferences,
-    Provider, ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RunId, RunView,
-    Secret, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, Workspace,
+    AcpAgent, AcpOffer, Agent, AgentFiles, AgentId, AgentSettings, BoundTeam, ChatId, ChatView,
+    CheckedReport, CodingAgent, ContextEdit, ConversationCard, Decision, DiffScope, FileDiff,
+    FoundAgent, FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Language, Machine,
+    Message, Plan, Preferences, Provider, ProviderId, ProviderSettings, Remedy, RequestId,
+    RoleDefaults, RunId, RunView, Secret, Server, ServerCard, ServerId, ServerSettings,
+    Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, ToolSuggestion,
+    Workspace,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -62,6 +65,34 @@ commands! {
     /// Lists the models that these settings reach, and saves nothing. No `key` uses the one stored for `id`.
     provider_test: ProviderTest { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Vec<String>;
 
+    /// The well-known ones, whether installed or not.
+    coding_agents: GetCodingAgents {} -> Vec<CodingAgent>;
+    coding_agent_install: CodingAgentInstall { id: String } -> CodingAgent;
+    /// Starts the program in an empty folder, asks what it offers, and ends it.
+    coding_agent_test: CodingAgentTest { agent: AcpAgent } -> AcpOffer;
+
+    gateways: GetGateways {} -> Vec<Gateway>;
+    /// Reads OpenClaw's config file, and connects to nothing. `None` where there is no such file.
+    gateway_find: GatewayFind {} -> Option<GatewaySettings>;
+    /// Creates a gateway, or updates the one with this id. No `token` keeps the stored one.
+    gateway_save: GatewaySave { id: Option<GatewayId>, settings: GatewaySettings, token: Option<Secret> } -> Gateway;
+    gateway_delete: GatewayDelete { id: GatewayId } -> ();
+    /// Lists the agents that these settings reach, and saves nothing. No `token` uses the one stored for `id`.
+    gateway_test: GatewayTest { id: Option<GatewayId>, settings: GatewaySettings, token: Option<Secret> } -> GatewayOffer;
+
+    servers: GetServers {} -> Vec<ServerCard>;
+    /// Saving an MCP server is the user's consent to start it. No `key` keeps the stored one.
+    server_save: ServerSave { id: Option<ServerId>, settings: ServerSettings, key: Option<Secret> } -> Server;
+    server_delete: ServerDelete { id: ServerId } -> ();
+    /// Lists the tools that these settings reach, and saves nothing.
+    server_test: ServerTest { id: Option<ServerId>, settings: ServerSettings, key: Option<Secret> } -> Vec<String>;
+    /// Looks in the home folder and in `folder`, or with none, in every team's.
+    tools_find: ToolsFind { folder: Option<String> } -> FoundTools;
+
+    /// Reads agent files, and the folders that hold them. With no paths: the home folder's and every team's.
+    agents_preview: AgentsPreview { paths: Vec<String> } -> AgentFiles;
+    /// Makes these agents of a preview, or updates those made from the same files.
+    agents_import: AgentsImport { agents: Vec<FoundAgent> } -> Vec<Agent>;
     agent_create: AgentCreate { settings: AgentSettings } -> Agent;
     agent_update: AgentUpdate { id: AgentId, settings: AgentSettings } -> Agent;
     /// Its teams keep the seat, to be filled or removed.
@@ -77,6 +108,11 @@ commands! {
     team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
     /// Removes its chats and unapplied results too.
     team_delete: TeamDelete { id: TeamId } -> ();
+    /// Writes the team file, without keys.
+    team_export: TeamExport { id: TeamId, path: String } -> ();
+    team_preview: GetTeamPreview { path: String } -> TeamPreview;
+    /// Makes the team of a file that is still as its preview's `digest` says.
+    team_import: TeamImport { path: String, digest: String } -> Team;
     /// Binds each member to its session key.
     team_bind: TeamBind { id: TeamId } -> BoundTeam;
     /// Starts a run, or adds to the one at work.
@@ -113,6 +149,8 @@ commands! {
     run_remedy: RunRemedy { run: RunId, task: TaskId, remedy: Remedy } -> ();
     /// Has the controller plan a repair for the team's failed checks, as a follow-up.
     run_plan_repair: RunPlanRepair { run: RunId, language: Language } -> ();
+    /// Up to three for a blocked task. Only with `registry` is the official MCP registry asked.
+    run_suggest_tools: RunSuggestTools { run: RunId, task: TaskId, registry: bool } -> Vec<ToolSuggestion>;
     run_edit_context: RunEditContext { run: RunId, edit: ContextEdit } -> ();
     run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
     /// Applies the result to the user's folder: all of it, or just `paths`.
@@ -130,6 +168,8 @@ commands! {
     system_language: GetSystemLanguage {} -> Language;
     /// The native dialog; `None` when it is cancelled.
     folder_pick: FolderPick { title: String } -> Option<String>;
+    /// The native dialog for one file to open, or with `save_as`, to write.
+    file_pick: FilePick { title: String, save_as: Option<String> } -> Option<String>;
     /// Shows a folder in the file manager.
     folder_open: FolderOpen { folder: String } -> ();
     /// Opens an http, https or mailto link outside the app.

@@ -3,17 +3,23 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
+mod acp;
 mod app;
 mod file;
 mod folder;
+mod gateway;
 mod model;
 mod plan;
+mod tool;
 
+pub use acp::AcpError;
 pub use app::AppError;
 pub use file::FileError;
 pub use folder::FolderError;
+pub use gateway::GatewayError;
 pub use model::ModelError;
 pub use plan::PlanError;
+pub use tool::ToolError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -39,4 +45,7 @@ areas! {
     Folder(FolderError),
     Model(ModelError),
     Plan(PlanError),
+    Tool(ToolError),
+    Gateway(GatewayError),
+    Acp(AcpError),
 }

@@ -43,6 +43,9 @@ ids! {
     Handle,
     TeamId,
     ProviderId,
+    GatewayId,
+    /// An MCP server.
+    ServerId,
     /// A team's conversation, or an agent's personal chat.
     ChatId,
     RunId,

@@ -3,33 +3,41 @@
 //! Nothing here does I/O, and all of it builds for wasm. Many of these types are stored, so a
 //! field that is added needs a default, and none may be renamed.
 
+mod acp;
 mod agent;
 mod change;
 mod chat;
 pub mod command;
 mod error;
 mod evidence;
+mod gateway;
 mod id;
+mod import;
 mod plan;
 mod preferences;
 mod provider;
 mod request;
 mod run;
 mod team;
+mod tool;
 mod usage;
 
+pub use acp::*;
 pub use agent::*;
 pub use change::*;
 pub use chat::*;
 pub use error::*;
 pub use evidence::*;
+pub use gateway::*;
 pub use id::*;
+pub use import::*;
 pub use plan::*;
 pub use preferences::*;
 pub use provider::*;
 pub use request::*;
 pub use run::*;
 pub use team::*;
+pub use tool::*;
 pub use usage::*;
 
 /// Milliseconds since the Unix epoch.

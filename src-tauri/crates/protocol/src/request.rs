@@ -33,6 +33,11 @@ pub enum Action {
     Fetch {
         url: String,
     },
+    /// Call a tool of an MCP server, or one of an outside agent's that is none of the above.
+    Tool {
+        tool: String,
+        arguments: String,
+    },
     /// Keep a change to files outside the task's `writes`.
     KeepOutsideScope {
         paths: Vec<String>,

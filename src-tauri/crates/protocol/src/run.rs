@@ -134,6 +134,8 @@ pub struct MemberView {
     pub name: String,
     pub role: Role,
     pub can_write: bool,
+    /// It is a coding agent or a gateway's, which our sandbox does not confine.
+    pub outside: bool,
     /// In this run, with its turns in flight.
     pub usage: Usage,
 }

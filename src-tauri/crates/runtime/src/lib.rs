@@ -10,11 +10,13 @@ mod conversation;
 mod keys;
 mod meter;
 mod model;
-mod net;
+pub mod net;
+pub mod outside;
 pub mod sample;
 mod session;
 mod sizes;
 mod step;
+pub mod team_tools;
 mod think;
 mod tools;
 mod turn;
@@ -25,7 +27,7 @@ pub use tools::Resolver;
 pub use turn::*;
 
 /// The first `limit` characters, with a mark where there was more.
-fn clip(text: &str, limit: usize) -> String {
+pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

@@ -194,7 +194,8 @@ impl<'a> Session<'a> {
         bytes(self.lasting()) * 10 < bytes(self.messages()) * 9
     }
 
-    fn turns(&self) -> Vec<&[Step]> {
+    /// This turn's steps come last.
+    pub fn turns(&self) -> Vec<&[Step]> {
         let turns = self.earlier.iter().chain([&self.steps]);
         turns.map(Vec::as_slice).collect()
     }
@@ -214,7 +215,7 @@ fn measure(before: Option<u64>, step: &Step, context: Option<ContextFill>) -> Op
         Step::Brief { text, .. } | Step::Message { text } | Step::Outcome(Outcome { text, .. }) => {
             before.map(|used| used.saturating_add(tokens_in(text.len())))
         }
-        Step::Lost | Step::Started(_) => before,
+        Step::Lost | Step::Started(_) | Step::Mark { .. } | Step::Used { .. } => before,
     }
 }
 
@@ -281,7 +282,11 @@ fn messages(steps: &[Step]) -> Vec<Message<'_>> {
                     count => messages.extend(results.by_ref().take(count)),
                 }
             }
-            Step::Lost | Step::Started(_) | Step::Outcome(_) => {}
+            Step::Lost
+            | Step::Started(_)
+            | Step::Outcome(_)
+            | Step::Mark { .. }
+            | Step::Used { .. } => {}
         }
     }
     messages

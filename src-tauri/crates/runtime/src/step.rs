@@ -2,6 +2,7 @@
 //!
 //! This is a released format: a field that is added needs a default, and none may be renamed.
 
+use convene_protocol::ToolUse;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -29,6 +30,15 @@ pub enum Step {
     Started(Start),
     /// Of the next unanswered tool call.
     Outcome(Outcome),
+    /// Where an outside agent's runtime had got to. Only the runtime so named reads `state`.
+    Mark {
+        runtime: String,
+        state: Value,
+    },
+    /// The tools that an outside agent used for the answer that follows.
+    Used {
+        tools: Vec<ToolUse>,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -140,13 +150,6 @@ impl Outcome {
     pub fn failed(text: impl Into<String>) -> Self {
         Self {
             failed: true,
-            ..Self::done(text)
-        }
-    }
-
-    pub fn answered(text: String) -> Self {
-        Self {
-            from_user: true,
             ..Self::done(text)
         }
     }

@@ -5,7 +5,6 @@ mod fetch;
 mod fit;
 mod page;
 mod public;
-mod questions;
 
 use std::{
     path::{Component, Path},
@@ -19,6 +18,7 @@ use crate::{
     Host, Turn,
     session::{Pending, Session},
     step::{Outcome, Start, Step},
+    team_tools::{Returned, TeamTool},
 };
 use catalog::{Job, Work};
 
@@ -45,14 +45,14 @@ pub struct Toolbox<'a> {
 impl<'a> Toolbox<'a> {
     pub fn new(turn: &'a Turn, host: &'a dyn Host, resolver: &'a dyn Resolver) -> Self {
         let usable = |tool: &Tool| {
-            tool.access(&turn.permissions) != Access::Deny
-                && (turn.worktree.is_some() || matches!(tool, Tool::FetchUrl | Tool::AskUser))
+            tool.access(turn) != Access::Deny
+                && (turn.worktree.is_some() || matches!(tool, Tool::FetchUrl | Tool::Team(_)))
         };
         Self {
             turn,
             host,
             resolver,
-            offered: Tool::ALL.into_iter().filter(usable).collect(),
+            offered: Tool::all().filter(usable).collect(),
         }
     }
 
@@ -75,9 +75,17 @@ impl<'a> Toolbox<'a> {
                 let page = fetch::fetch(url, &self.turn.allowed_hosts, self.resolver).await;
                 Ok(page.map_or_else(Outcome::failed, Outcome::done))
             }
-            (Job::Ask(questions), _) => {
-                let answers = self.host.ask(&pending.name, &questions).await?;
-                Ok(Outcome::answered(questions::answered(&questions, &answers)))
+            (Job::Team(tool), _) => {
+                let arguments = &pending.call.arguments;
+                let Returned { text, failed } = tool
+                    .call(&pending.name, arguments, self.turn, self.host)
+                    .await?;
+                let from_user = tool == TeamTool::AskUser && !failed;
+                Ok(Outcome {
+                    text,
+                    failed,
+                    from_user,
+                })
             }
             (Job::Work(work), Some(worktree)) => {
                 self.work(worktree, work, pending.started.as_ref(), session)
@@ -107,10 +115,9 @@ impl<'a> Toolbox<'a> {
     }
 
     async fn permitted(&self, tool: Tool, job: &Job<'_>, name: &str) -> Result<bool> {
-        let mut ask = tool.access(&self.turn.permissions) == Access::Ask;
+        let mut ask = tool.access(self.turn) == Access::Ask;
         let action = match *job {
-            // Asking whether it may ask would be one question more.
-            Job::Ask(_) => return Ok(true),
+            Job::Team(_) => return Ok(true),
             Job::Fetch { url } => Action::Fetch { url: url.into() },
             Job::Work(Work::Read { path, .. }) => Action::Read { path: path.into() },
             Job::Work(Work::List { path, .. } | Work::Search { path, .. }) => Action::Read {

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use convene_protocol::{
-    Action, ContextFill, Handle, LiveState, Permissions, Provider, Question, Result, Secret,
+    Action, ContextFill, Error, Handle, LiveState, Permissions, Provider, Question, Result, Secret,
     SessionKey, ToolUse, TurnId, Usage,
 };
 use convene_workspace::Worktree;
@@ -22,7 +22,7 @@ pub struct Turn {
     pub agent: Handle,
     pub system: String,
     pub brief: String,
-    /// In order of preference.
+    /// In order of preference. An outside agent has none: it calls its own.
     pub models: Vec<Endpoint>,
     /// What the session may do, the same for all its turns. A denied tool is not offered.
     pub permissions: Permissions,
@@ -105,6 +105,8 @@ pub enum Progress {
     Compacted,
     /// All of the turn's tool calls so far.
     Tools(Vec<ToolUse>),
+    /// Something failed, and the turn goes on without it. The user is shown this for good.
+    Warning(Error),
     /// This model refused tools, so the turn goes on without them.
     NoTools {
         model: String,

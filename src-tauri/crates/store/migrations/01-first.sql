@@ -7,6 +7,19 @@ CREATE TABLE providers (
     provider TEXT NOT NULL
 ) STRICT;
 
+CREATE TABLE gateways (
+    id      TEXT PRIMARY KEY,
+    owner   TEXT,
+    gateway TEXT NOT NULL
+) STRICT;
+
+-- MCP servers.
+CREATE TABLE servers (
+    id     TEXT PRIMARY KEY,
+    owner  TEXT,
+    server TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE agents (
     id    TEXT PRIMARY KEY,
     owner TEXT,

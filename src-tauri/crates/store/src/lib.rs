@@ -11,6 +11,7 @@ mod files;
 mod open;
 mod roster;
 mod runs;
+mod services;
 mod steps;
 
 use std::{

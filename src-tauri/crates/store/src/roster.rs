@@ -1,43 +1,24 @@
-//! Providers, agents and teams, each in the order in which they were made.
+//! Agents and teams, each in the order in which they were made.
 
-use convene_protocol::{Agent, AgentId, Handle, Provider, ProviderId, Result, Team, TeamId};
+use convene_protocol::{Agent, AgentId, Gateway, Handle, Provider, Result, Server, Team, TeamId};
 use rusqlite::{Connection, params};
 
-use crate::{Store, json, to_json};
+use crate::{
+    Store, json,
+    services::{save_gateway, save_provider, save_server},
+    to_json,
+};
 
-/// A team that brings its own agents and providers, as a team file does.
+/// A team that brings its own agents and what they rely on, as a team file does.
 pub struct Ensemble {
     pub team: Team,
     pub agents: Vec<Agent>,
     pub providers: Vec<Provider>,
+    pub gateways: Vec<Gateway>,
+    pub servers: Vec<Server>,
 }
 
 impl Store {
-    pub fn providers(&self) -> Result<Vec<Provider>> {
-        self.all("SELECT provider FROM providers ORDER BY rowid", [], |row| {
-            json(row, 0)
-        })
-    }
-
-    pub fn provider(&self, id: &ProviderId) -> Result<Option<Provider>> {
-        self.first(
-            "SELECT provider FROM providers WHERE id = ?",
-            [id.as_str()],
-            |row| json(row, 0),
-        )
-    }
-
-    pub fn save_provider(&self, provider: &Provider) -> Result<()> {
-        self.write(|db| save_provider(db, provider, None))
-    }
-
-    pub fn delete_provider(&self, id: &ProviderId) -> Result<()> {
-        self.write(|db| {
-            db.execute("DELETE FROM providers WHERE id = ?", [id.as_str()])
-                .map(drop)
-        })
-    }
-
     pub fn agents(&self) -> Result<Vec<Agent>> {
         self.all("SELECT agent FROM agents ORDER BY rowid", [], |row| {
             json(row, 0)
@@ -101,6 +82,8 @@ impl Store {
             team,
             agents,
             providers,
+            gateways,
+            servers,
         }: &Ensemble,
     ) -> Result<()> {
         self.write(|db| {
@@ -110,6 +93,12 @@ impl Store {
                 .iter()
                 .try_for_each(|agent| save_agent(db, agent, owner))?;
             delete_unused(db, &team.id)?;
+            gateways
+                .iter()
+                .try_for_each(|gateway| save_gateway(db, gateway, owner))?;
+            servers
+                .iter()
+                .try_for_each(|server| save_server(db, server, owner))?;
             providers
                 .iter()
                 .try_for_each(|provider| save_provider(db, provider, owner))
@@ -123,19 +112,6 @@ impl Store {
             delete_unused(db, id)
         })
     }
-}
-
-fn save_provider(
-    db: &Connection,
-    provider: &Provider,
-    owner: Option<&str>,
-) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO providers VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET provider = excluded.provider";
-    db.execute(
-        sql,
-        params![provider.id.as_str(), owner, to_json(provider)?],
-    )
-    .map(drop)
 }
 
 fn save_agent(db: &Connection, agent: &Agent, owner: Option<&str>) -> rusqlite::Result<()> {
@@ -160,6 +136,16 @@ fn delete_unused(db: &Connection, owner: &TeamId) -> rusqlite::Result<()> {
     db.execute(
         "DELETE FROM providers WHERE owner = ?
          AND id NOT IN (SELECT value ->> 'provider' FROM agents, json_each(agent, '$.settings.models'))",
+        [owner.as_str()],
+    )?;
+    db.execute(
+        "DELETE FROM gateways WHERE owner = ?
+         AND NOT EXISTS (SELECT 1 FROM agents WHERE agent ->> '$.settings.runner.gateway' = gateways.id)",
+        [owner.as_str()],
+    )?;
+    db.execute(
+        "DELETE FROM servers WHERE owner = ?
+         AND id NOT IN (SELECT value FROM agents, json_each(agent, '$.settings.servers'))",
         [owner.as_str()],
     )?;
     Ok(())

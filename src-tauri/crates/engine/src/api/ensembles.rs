@@ -151,6 +151,8 @@ impl Engine {
             team,
             agents,
             providers,
+            gateways: Vec::new(),
+            servers: Vec::new(),
         };
         self.store().save_ensemble(&ensemble)?;
         self.announce(None);
@@ -172,15 +174,15 @@ fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
     let agent = |role: Role| {
         let handle: &str = role.into();
         let settings = AgentSettings {
-            name: words.text(&format!("agents.role_{handle}")),
-            role,
-            prompt: None,
-            prompt_append: None,
             models: vec![ModelRef {
                 provider: "script".into(),
                 model: sample::model(language),
             }],
-            permissions: role::permissions(role),
+            ..AgentSettings::new(
+                words.text(&format!("agents.role_{handle}")),
+                role,
+                role::permissions(role),
+            )
         };
         (Handle::from(handle), settings)
     };

@@ -197,7 +197,7 @@ impl Engine {
         };
         let (status, run) = match (
             at_work.get(&agent.id).cloned(),
-            self.models(&agent, false),
+            self.check_runner(&agent, false),
             failed,
         ) {
             (Some((status, run)), ..) => (status, Some(run)),

@@ -1,12 +1,16 @@
 //! Providers and their keys.
 
 use convene_protocol::{
-    AppError, KeySource, Provider, ProviderId, ProviderKind, ProviderSettings, Result, Secret,
+    AppError, Provider, ProviderId, ProviderKind, ProviderSettings, Result,
     command::{GetProviders, ProviderDelete, ProviderSave, ProviderTest},
 };
 
 use super::named;
-use crate::{Engine, new_id};
+use crate::{
+    Engine,
+    keys::{Holder, check_source},
+    new_id,
+};
 
 impl Engine {
     pub async fn providers(&self, _: GetProviders) -> Result<Vec<Provider>> {
@@ -24,24 +28,19 @@ impl Engine {
             id: id.unwrap_or_else(new_id),
             settings: checked(settings)?,
         };
-        let key = self.key_to_hold(&provider, stored.as_ref(), key).await?;
-        // The new key is safe before the old one goes.
-        if let Some(key) = &key {
-            self.0.keys.set(&provider, key.clone()).await?;
-        }
-        self.store().save_provider(&provider)?;
+        let stored = stored.as_ref().map(Holder::from);
+        let save = || self.store().save_provider(&provider);
+        let saved = self
+            .0
+            .keys
+            .save((&provider).into(), stored, key, save)
+            .await;
         self.announce(None);
-        if let Some(stored) = stored.filter(|stored| stored.settings.key != provider.settings.key) {
-            self.0.keys.forget(&stored).await?;
-            if let Some(key) = key {
-                self.0.keys.set(&provider, key).await?;
-            }
-        }
-        Ok(provider)
+        saved.map(|()| provider)
     }
 
     pub async fn provider_delete(&self, ProviderDelete { id }: ProviderDelete) -> Result<()> {
-        self.0.keys.forget(&self.provider(&id)?).await?;
+        self.0.keys.forget((&self.provider(&id)?).into()).await?;
         self.store().delete_provider(&id)?;
         self.announce(None);
         Ok(())
@@ -56,10 +55,8 @@ impl Engine {
             id: id.unwrap_or_default(),
             settings: checked(settings)?,
         };
-        let key = match self.key_to_hold(&provider, stored.as_ref(), key).await? {
-            Some(key) => Some(key),
-            None => self.0.keys.get(&provider).await?,
-        };
+        let stored = stored.as_ref().map(Holder::from);
+        let key = self.0.keys.to_try((&provider).into(), stored, key).await?;
         self.0
             .options
             .runtime
@@ -74,32 +71,6 @@ impl Engine {
             .ok_or_else(|| AppError::ProviderNotFound {
                 provider: id.to_string(),
             })?)
-    }
-
-    /// The key that is typed, or the stored one where it moves to another place. `None` where
-    /// there is nothing new to hold.
-    async fn key_to_hold(
-        &self,
-        provider: &Provider,
-        stored: Option<&Provider>,
-        typed: Option<Secret>,
-    ) -> Result<Option<Secret>> {
-        let is_held = |provider: &Provider| {
-            matches!(
-                provider.settings.key,
-                KeySource::Keychain | KeySource::UntilQuit
-            )
-        };
-        match (typed.filter(|key| !key.expose().is_empty()), stored) {
-            _ if !is_held(provider) => Ok(None),
-            (Some(key), _) => Ok(Some(key)),
-            (None, Some(stored)) if stored.settings.key == provider.settings.key => Ok(None),
-            (None, Some(stored)) if is_held(stored) => self.0.keys.get(stored).await,
-            (None, _) => Err(AppError::KeyMissing {
-                provider: provider.settings.name.clone(),
-            }
-            .into()),
-        }
     }
 }
 
@@ -125,16 +96,6 @@ fn checked(mut settings: ProviderSettings) -> Result<ProviderSettings> {
     {
         return Err(AppError::NotPositive.into());
     }
-    if let KeySource::Environment { variable } = &mut settings.key {
-        *variable = variable.trim().trim_start_matches('$').to_owned();
-        // This also keeps a key that was pasted into the wrong field out of the store.
-        if variable.is_empty()
-            || !variable
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || c == '_')
-        {
-            return Err(AppError::BadVariableName.into());
-        }
-    }
+    check_source(&mut settings.key)?;
     Ok(settings)
 }

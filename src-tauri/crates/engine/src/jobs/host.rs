@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use convene_flow::{Input, Job, Run, TurnOrder};
 use convene_protocol::{
-    Action, AppError, ChatId, LiveState, LiveTurn, Question, RequestId, Result, Usage,
+    Action, AppError, ChatId, Error, LiveState, LiveTurn, Question, RequestId, Result, Usage,
 };
 use convene_runtime::{Entry, Host, Progress};
 use convene_store::{Account, Step};
@@ -26,6 +26,7 @@ pub(super) struct Heard {
     pub messages_read: usize,
     pub compacted: bool,
     pub toolless_model: Option<String>,
+    pub warnings: Vec<Error>,
 }
 
 impl<'a> TurnHost<'a> {
@@ -189,6 +190,7 @@ impl Host for TurnHost<'_> {
     fn progress(&self, progress: Progress) {
         match &progress {
             Progress::NoTools { model } => lock(&self.heard).toolless_model = Some(model.clone()),
+            Progress::Warning(error) => lock(&self.heard).warnings.push(error.clone()),
             Progress::Compacted => lock(&self.heard).compacted = true,
             _ => {}
         }

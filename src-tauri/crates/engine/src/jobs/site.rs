@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use convene_protocol::{AppError, CommitId, KeySource, Result, TaskId};
+use convene_protocol::{AppError, CommitId, Result, TaskId};
 use convene_workspace::{Environment, Project, Worktree};
 
 use crate::{Engine, driver::RunDriver};
@@ -63,21 +63,12 @@ impl<'a> Site<'a> {
         let settings = self
             .driver
             .read(self.engine, |run| run.setup().settings.clone())?;
-        let keys =
-            self.engine
-                .store()
-                .providers()?
-                .into_iter()
-                .filter_map(|provider| match provider.settings.key {
-                    KeySource::Environment { variable } => Some(variable),
-                    _ => None,
-                });
         Ok(Environment {
             setup: settings.setup,
             copy_files: settings.copy_files,
             checks_network: settings.checks_network && !settings.local_only,
             commands_network: settings.commands_network && !settings.local_only,
-            hidden_variables: keys.collect(),
+            hidden_variables: self.engine.key_variables()?,
         })
     }
 }

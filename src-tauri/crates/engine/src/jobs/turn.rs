@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, TurnOrder, TurnOutput};
-use convene_protocol::{Result, TurnId};
-use convene_runtime::{Reply, Runtime, Turn};
+use convene_protocol::{AppError, Result, Runner, TurnId};
+use convene_runtime::{Reply, Turn};
 
 use super::{Site, capture::capture, host::TurnHost};
 use crate::{Engine, driver::RunDriver};
@@ -29,6 +29,7 @@ pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) 
         messages_read: heard.messages_read,
         toolless_model: heard.toolless_model,
         compacted: heard.compacted,
+        warnings: heard.warnings,
     })))
 }
 
@@ -40,16 +41,27 @@ async fn work(
     host: &TurnHost<'_>,
 ) -> Result<(Result<Reply>, Option<Candidate>)> {
     let settings = driver.read(engine, |run| run.setup().settings.clone())?;
-    let models = engine
-        .endpoints(&order.speaker.id, &order.speaker.name, settings.local_only)
-        .await?;
+    let agent = engine.store().agent(&order.speaker.id)?;
+    let agent = agent.ok_or_else(|| AppError::MemberGone {
+        agent: order.speaker.name.clone(),
+    })?;
+    engine.check_runner(&agent, settings.local_only)?;
+    let runner = &agent.settings.runner;
+    let models = match runner {
+        Runner::BuiltIn => engine.endpoints(&agent, settings.local_only).await?,
+        _ => Vec::new(),
+    };
     let mut place = None;
     if let Some(at) = &order.at {
         let site = Site::open(engine, driver).await?;
-        // The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read,
-        // and share one.
+        // The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and
+        // share one; but nothing stops an outside agent from writing.
         let (owner, stamp) = match order.turn.purpose.task() {
             Some(task) => (site.name_of(task)?, order.turn.id.as_str()),
+            None if runner.is_outside() => (
+                site.name(&format!("member-{}", agent.id)),
+                order.turn.id.as_str(),
+            ),
             None => (site.name("team"), at.as_str()),
         };
         let worktree = site.worktree(&owner, at, stamp).await?;
@@ -64,14 +76,20 @@ async fn work(
         models,
         permissions: order.permissions,
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
-        allowed_hosts: settings.allowed_hosts,
+        allowed_hosts: settings.allowed_hosts.clone(),
         secrets: engine.secrets()?.0,
         schema: order.schema.clone(),
     };
-    let options = &engine.0.options;
+    let taking = async {
+        match runner {
+            Runner::BuiltIn => engine.built_in_turn(&agent, &settings, turn, host).await,
+            Runner::Acp(program) => engine.acp_turn(&agent, program, turn, host).await,
+            Runner::Openclaw(on) => engine.gateway_turn(&agent, on, turn, host).await,
+        }
+    };
     let reply = tokio::select! {
-        reply = options.runtime.take_turn(&turn, host) => reply,
-        never = host.showing.mind_silence(options.quiet) => match never {},
+        reply = taking => reply,
+        never = host.showing.mind_silence(engine.0.options.quiet) => match never {},
     };
     let (Some((site, owner, worktree)), Some(base)) = (&place, &order.capture) else {
         return Ok((reply, None));

@@ -79,6 +79,9 @@ fn read(id: &str, section: &Section, providers: &Providers) -> Result<AgentSetti
         prompt: section.text("prompt")?,
         prompt_append: section.text("prompt_append")?,
         models,
+        runner: Default::default(),
+        servers: Vec::new(),
+        skills: Vec::new(),
         permissions: permissions(section, role::permissions(role))?,
     })
 }

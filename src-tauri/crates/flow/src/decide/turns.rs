@@ -79,6 +79,9 @@ impl Rules<'_> {
             return;
         };
         let turn = &open.turn;
+        for error in output.warnings {
+            self.warn(&turn.agent, error);
+        }
         if output.compacted {
             self.notice(Notice::Compacted {
                 agent: self.setup.speaker(&turn.agent).name,

@@ -1,6 +1,6 @@
 //! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
 
-use convene_protocol::{Draft, Handle, RecoveryAction, TaskId, Timestamp, Verdict};
+use convene_protocol::{Access, Draft, Handle, RecoveryAction, TaskId, Timestamp, Verdict};
 
 use super::{OpenTurn, Run, Status, TaskRun};
 use crate::{
@@ -110,6 +110,16 @@ impl Run {
             Event::SettingsMended { settings } => {
                 self.setup.settings = *settings;
                 self.baseline.take_if(|_| self.tasks.is_empty());
+            }
+            Event::Restricted { agent } => {
+                for member in self
+                    .setup
+                    .members
+                    .iter_mut()
+                    .filter(|member| member.handle == agent)
+                {
+                    member.permissions.write = Access::Deny;
+                }
             }
             Event::Posted { to, note } => self.post(to, &note),
             Event::Withheld { from, text } => {

@@ -181,6 +181,7 @@ impl Run {
             name: member.name.clone(),
             role: member.role,
             can_write: member.can_write(),
+            outside: member.outside,
             usage: spending
                 .by_agent
                 .get(&member.id)

@@ -39,6 +39,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         permissions: role::permissions(role),
         session: format!("agent:id-{handle}:team:t").into(),
         scripted: false,
+        outside: false,
     };
     Setup {
         id: "run".into(),

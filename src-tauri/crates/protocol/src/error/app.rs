@@ -68,6 +68,10 @@ pub enum AppError {
         agent: String,
         provider: String,
     },
+    /// Where an outside agent sends the project is not ours to see.
+    OutsideNotLocal {
+        agent: String,
+    },
     NotPositive,
     BadPrice,
     AnswerCount {

@@ -2,11 +2,10 @@
 //!
 //! Every word here is sent with every request, so there are few.
 
-use convene_protocol::{Access, Permissions, Question};
+use convene_protocol::Access;
 use serde_json::{Map, Value, json};
 
-use super::questions;
-use crate::{clip, step::Call};
+use crate::{Turn, clip, step::Call, team_tools::TeamTool};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tool {
@@ -17,13 +16,13 @@ pub enum Tool {
     EditFile,
     RunCommand,
     FetchUrl,
-    AskUser,
+    Team(TeamTool),
 }
 
 pub enum Job<'a> {
     Work(Work<'a>),
     Fetch { url: &'a str },
-    Ask(Vec<Question>),
+    Team(TeamTool),
 }
 
 /// What needs a worktree.
@@ -56,16 +55,18 @@ pub enum Work<'a> {
 }
 
 impl Tool {
-    pub const ALL: [Self; 8] = [
-        Self::ReadFile,
-        Self::ListFiles,
-        Self::Search,
-        Self::WriteFile,
-        Self::EditFile,
-        Self::RunCommand,
-        Self::FetchUrl,
-        Self::AskUser,
-    ];
+    pub fn all() -> impl Iterator<Item = Self> {
+        let own = [
+            Self::ReadFile,
+            Self::ListFiles,
+            Self::Search,
+            Self::WriteFile,
+            Self::EditFile,
+            Self::RunCommand,
+            Self::FetchUrl,
+        ];
+        own.into_iter().chain(TeamTool::ALL.map(Self::Team))
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -76,7 +77,7 @@ impl Tool {
             Self::EditFile => "edit_file",
             Self::RunCommand => "run_command",
             Self::FetchUrl => "fetch_url",
-            Self::AskUser => "ask_user",
+            Self::Team(tool) => tool.name(),
         }
     }
 
@@ -95,7 +96,7 @@ impl Tool {
             }
             Self::RunCommand => "Run a shell command in the project root. It gets no input.",
             Self::FetchUrl => "Get a web page as text.",
-            Self::AskUser => "Ask the user what only they can decide, all at once.",
+            Self::Team(tool) => tool.description(),
         }
     }
 
@@ -108,7 +109,7 @@ impl Tool {
             Self::EditFile => (&["path", "old", "new"], &[]),
             Self::RunCommand => (&["command"], &[]),
             Self::FetchUrl => (&["url"], &[]),
-            Self::AskUser => return questions::schema(),
+            Self::Team(tool) => return tool.schema(),
         };
         let property = |name: &&str| match *name {
             "first_line" | "lines" => (name.to_string(), json!({"type": "integer"})),
@@ -118,13 +119,15 @@ impl Tool {
         json!({"type": "object", "properties": properties, "required": required})
     }
 
-    pub fn access(self, permissions: &Permissions) -> Access {
+    pub fn access(self, turn: &Turn) -> Access {
+        let permissions = &turn.permissions;
         match self {
             Self::ReadFile | Self::ListFiles | Self::Search => permissions.read,
             Self::WriteFile | Self::EditFile => permissions.write,
             Self::RunCommand => permissions.commands,
             Self::FetchUrl => permissions.web,
-            Self::AskUser => permissions.questions,
+            Self::Team(tool) if tool.is_offered(turn) => Access::Allow,
+            Self::Team(_) => Access::Deny,
         }
     }
 
@@ -144,7 +147,7 @@ impl Tool {
         };
         Ok(Job::Work(match self {
             Self::FetchUrl => return Ok(Job::Fetch { url: text("url")? }),
-            Self::AskUser => return questions::read(arguments).map(Job::Ask),
+            Self::Team(tool) => return Ok(Job::Team(tool)),
             Self::ReadFile => Work::Read {
                 path: text("path")?,
                 first: number("first_line")?,
@@ -176,9 +179,8 @@ impl Tool {
 
 /// What a call is about, for a watcher.
 pub fn subject(call: &Call) -> String {
-    if call.tool == Tool::AskUser.name() {
-        let questions = questions::read(&call.arguments).unwrap_or_default();
-        return clip(questions.first().map_or("", |first| &first.text), 500);
+    if let Some(tool) = TeamTool::ALL.iter().find(|tool| tool.name() == call.tool) {
+        return clip(&tool.subject(&call.arguments), 500);
     }
     let names = ["command", "url", "pattern", "glob", "path"];
     let argument = |name: &&str| call.arguments.get(*name)?.as_str();

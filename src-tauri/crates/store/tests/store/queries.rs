@@ -65,6 +65,8 @@ fn what_a_team_brought_goes_when_nobody_uses_it() {
     store.save_provider(&provider("mine")).unwrap();
     store.save_agent(&agent("mine", "mine")).unwrap();
     let ensemble = |ids: &[&str]| Ensemble {
+        gateways: Vec::new(),
+        servers: Vec::new(),
         team: team("file", ids),
         agents: ids.iter().map(|id| agent(id, id)).collect(),
         providers: ids.iter().map(|id| provider(id)).collect(),

@@ -1,0 +1,1 @@
+//! Reads the agent definitions of Claude Code and OpenCode.

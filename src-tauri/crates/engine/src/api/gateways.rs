@@ -1,0 +1,1 @@
+//! OpenClaw gateways and their tokens.

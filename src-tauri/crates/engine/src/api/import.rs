@@ -1,0 +1,1 @@
+//! Agent files and team files, in and out.

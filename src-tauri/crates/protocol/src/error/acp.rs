@@ -1,0 +1,12 @@
+//! Faults of a coding agent that speaks ACP.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::VariantNames;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
+#[serde(tag = "code", content = "args", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AcpError {
+    NotFound { program: String },
+}

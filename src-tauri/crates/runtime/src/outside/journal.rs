@@ -1,0 +1,146 @@
+//! An outside agent's turn, recorded as a built-in agent's is, so that either can take a session over.
+
+use convene_protocol::{ContextFill, Result, ToolUse, Usage};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Host, Reply, Turn, clip,
+    keys::Keys,
+    model::Message,
+    session::{Next, Session},
+    step::{Answer, Content, Step},
+};
+
+/// Characters of a recap, and of one message in it.
+const RECAP: usize = 24_000;
+const RECAP_MESSAGE: usize = 6_000;
+
+pub struct Journal<'a> {
+    session: Session<'a>,
+    turn: &'a Turn,
+    runtime: &'static str,
+}
+
+impl<'a> Journal<'a> {
+    /// Records the brief, if the turn is new. `runtime` names whose marks it reads and writes.
+    pub async fn open(runtime: &'static str, turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
+        Ok(Self {
+            session: Session::open(turn, host).await?,
+            turn,
+            runtime,
+        })
+    }
+
+    /// The turn's answer, if it is stored and the user has said nothing since.
+    pub fn reply(&self) -> Option<Reply> {
+        let Next::Reply(text) = self.session.next() else {
+            return None;
+        };
+        let used = self.steps().iter().filter_map(|step| match step {
+            Step::Used { tools } => Some(tools.clone()),
+            _ => None,
+        });
+        let tools = used.flatten().collect();
+        Some(Reply { text, tools })
+    }
+
+    /// Stores what the user has sent since the last call of this.
+    pub async fn hear_user(&mut self) -> Result<()> {
+        self.session.hear_user().await
+    }
+
+    /// What the agent has yet to answer: the brief, or the user's messages since its last answer.
+    pub fn unanswered(&self) -> String {
+        let steps = self.steps().rsplit(|step| matches!(step, Step::Answer(_)));
+        let texts = steps.take(1).flatten().filter_map(|step| match step {
+            Step::Brief { text, .. } | Step::Message { text } => Some(text.as_str()),
+            _ => None,
+        });
+        Vec::from_iter(texts).join("\n\n")
+    }
+
+    pub async fn mark(&mut self, state: &impl Serialize) -> Result<()> {
+        let step = Step::Mark {
+            runtime: self.runtime.to_owned(),
+            state: serde_json::to_value(state).expect("a mark is plain data"),
+        };
+        self.session.record(step).await
+    }
+
+    /// The latest mark since the turn's last answer. With one, the agent may have the prompt already.
+    pub fn open_mark<T: DeserializeOwned>(&self) -> Option<T> {
+        let steps = self.steps().iter().rev();
+        self.first_mark(steps.take_while(|step| !matches!(step, Step::Answer(_))))
+    }
+
+    /// The latest mark of the whole session.
+    pub fn latest_mark<T: DeserializeOwned>(&self) -> Option<T> {
+        self.first_mark(self.session.turns().into_iter().flatten().rev())
+    }
+
+    /// The end of what earlier turns said, for an agent that has lost its own session or never had it.
+    pub fn recap(&self) -> Option<String> {
+        let said = |message: Message| match message {
+            Message::User(text) => Some(format!("[you were sent]\n{}", clip(text, RECAP_MESSAGE))),
+            Message::Answer(answer) => Some(format!(
+                "[you answered]\n{}",
+                clip(&answer.text(), RECAP_MESSAGE)
+            )),
+            Message::Result { .. } => None,
+        };
+        let messages = self.session.messages().into_iter().rev();
+        let answered = messages.skip_while(|message| matches!(message, Message::User(_)));
+        let mut length = 0;
+        let fitting = answered.filter_map(said).take_while(|text| {
+            length += text.chars().count();
+            length <= RECAP
+        });
+        let mut parts: Vec<_> = fitting.collect();
+        parts.reverse();
+        (!parts.is_empty()).then(|| format!("Your conversation so far:\n\n{}", parts.join("\n\n")))
+    }
+
+    pub async fn answer(
+        &mut self,
+        text: &str,
+        tools: Vec<ToolUse>,
+        usage: Usage,
+        context: Option<ContextFill>,
+    ) -> Result<()> {
+        if !tools.is_empty() {
+            self.session.record(Step::Used { tools }).await?;
+        }
+        let text = text.to_owned();
+        let answer = Answer {
+            parts: vec![Content::Text { text }.into()],
+            ..Answer::default()
+        };
+        self.session
+            .record_paid(Step::Answer(answer), usage, context)
+            .await
+    }
+
+    /// Stores the cost of an attempt that gave no answer.
+    pub async fn lose(&mut self, usage: Usage) -> Result<()> {
+        self.session.record_paid(Step::Lost, usage, None).await
+    }
+
+    /// For text that is shown without being stored here, such as a peer's error.
+    pub fn blank(&self, text: &str) -> String {
+        Keys::of(self.turn).blank(text)
+    }
+
+    fn steps(&self) -> &[Step] {
+        self.session.turns().pop().unwrap_or_default()
+    }
+
+    fn first_mark<'s, T: DeserializeOwned>(
+        &self,
+        mut steps: impl Iterator<Item = &'s Step>,
+    ) -> Option<T> {
+        steps.find_map(|step| match step {
+            Step::Mark { runtime, state } if runtime == self.runtime => T::deserialize(state).ok(),
+            _ => None,
+        })
+    }
+}

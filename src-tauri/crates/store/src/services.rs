@@ -1,0 +1,44 @@
+//! What agents rely on: providers, gateways and MCP servers, each in the order in which they were made.
+
+use convene_protocol::{Gateway, GatewayId, Provider, ProviderId, Result, Server, ServerId};
+use rusqlite::{Connection, params};
+
+use crate::{Store, json, to_json};
+
+macro_rules! services {
+    ($($type:ty, $id:ty: $all:ident, $one:ident, $save:ident, $delete:ident;)*) => {$(
+        impl Store {
+            pub fn $all(&self) -> Result<Vec<$type>> {
+                let sql = concat!("SELECT ", stringify!($one), " FROM ", stringify!($all), " ORDER BY rowid");
+                self.all(sql, [], |row| json(row, 0))
+            }
+
+            pub fn $one(&self, id: &$id) -> Result<Option<$type>> {
+                let sql = concat!("SELECT ", stringify!($one), " FROM ", stringify!($all), " WHERE id = ?");
+                self.first(sql, [id.as_str()], |row| json(row, 0))
+            }
+
+            pub fn $save(&self, service: &$type) -> Result<()> {
+                self.write(|db| $save(db, service, None))
+            }
+
+            pub fn $delete(&self, id: &$id) -> Result<()> {
+                let sql = concat!("DELETE FROM ", stringify!($all), " WHERE id = ?");
+                self.write(|db| db.execute(sql, [id.as_str()]).map(drop))
+            }
+        }
+
+        pub(crate) fn $save(db: &Connection, service: &$type, owner: Option<&str>) -> rusqlite::Result<()> {
+            let sql = concat!(
+                "INSERT INTO ", stringify!($all), " VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET ", stringify!($one), " = ?3"
+            );
+            db.execute(sql, params![service.id.as_str(), owner, to_json(service)?]).map(drop)
+        }
+    )*};
+}
+
+services! {
+    Provider, ProviderId: providers, provider, save_provider, delete_provider;
+    Gateway, GatewayId: gateways, gateway, save_gateway, delete_gateway;
+    Server, ServerId: servers, server, save_server, delete_server;
+}

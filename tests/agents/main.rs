@@ -1,0 +1,1 @@
+//! Coding agents, OpenClaw and MCP servers, against the real programs.
