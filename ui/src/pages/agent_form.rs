@@ -32,16 +32,8 @@ pub fn of_role(app: App, role: Role) -> AgentSettings {
         web: Access::Ask,
         questions: Access::Ask,
     };
-    AgentSettings {
-        name: name.unwrap_or_default(),
-        role,
-        prompt: None,
-        prompt_append: None,
-        models: Vec::new(),
-        permissions: app
-            .defaults(role)
-            .map_or(ask, |defaults| defaults.permissions),
-    }
+    let permissions = app.defaults(role).map_or(ask, |role| role.permissions);
+    AgentSettings::new(name.unwrap_or_default(), role, permissions)
 }
 
 #[derive(Clone, Copy)]
@@ -139,6 +131,9 @@ impl Fields {
                 web,
                 questions,
             },
+            runner: Default::default(),
+            servers: Vec::new(),
+            skills: Vec::new(),
         }
     }
 }
