@@ -19,6 +19,9 @@ pub struct GatewaySettings {
     pub name: String,
     pub url: String,
     pub token: TokenSource,
+    /// The SHA-256 of the one certificate to trust at a `wss://` address, in place of the system's.
+    #[serde(default)]
+    pub fingerprint: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
