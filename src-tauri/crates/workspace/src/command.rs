@@ -2,6 +2,7 @@
 
 mod output;
 mod process;
+mod program;
 mod sweeper;
 mod variables;
 
@@ -16,9 +17,12 @@ use std::{
 use convene_protocol::{CheckResult, Exit, FolderError};
 use tokio::{sync::oneshot, time::timeout};
 
-pub use self::variables::has_program;
-pub(crate) use self::variables::{find_program, search_path, variables};
+pub(crate) use self::variables::{search_path, variables};
 use self::{output::Output, process::Process, sweeper::Sweeper};
+pub use self::{
+    program::{Program, Running},
+    variables::{find_program, has_program},
+};
 use crate::{
     blocking::joined,
     error::{IoContext, Result},
@@ -87,12 +91,12 @@ async fn watch(
 ) -> Result<(Exit, String), Fault> {
     let is_wrapped = !launch.wrapper.is_empty();
     let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
-    let sweeper = Sweeper::start(&mut launch).map_err(not_begun)?;
+    let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
     let (mut process, mut pipe) = Process::start(launch).map_err(not_begun)?;
     let mut output = Output::default();
     let ending = async {
         tokio::select! {
-            status = process.wait() => Ok(status?.code().map_or(Exit::Killed, |code| Exit::Code { code })),
+            exit = process.wait() => exit,
             () = tokio::time::sleep(limit) => Ok(Exit::TimedOut),
             _ = dropped => io::Result::Ok(Exit::Killed),
         }

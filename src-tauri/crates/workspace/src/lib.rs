@@ -24,7 +24,7 @@ mod scan;
 mod suggest;
 mod worktree;
 
-pub use command::has_program;
+pub use command::{Program, Running, find_program, has_program};
 pub use error::{Result, ToolError};
 pub use project::{Applied, Merge, Project};
 pub use sandbox::sandbox;

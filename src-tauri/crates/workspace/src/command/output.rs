@@ -7,6 +7,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 const HEAD_BYTES: usize = 6_000;
 /// Test runners put the verdict last.
 const TAIL_BYTES: usize = 18_000;
+const LAST_BYTES: usize = 4_000;
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 /// Printed just before the command itself begins.
@@ -40,11 +41,15 @@ impl Output {
         loop {
             match pipe.read(&mut buffer).await? {
                 0 => return Ok(()),
-                count => buffer[..count].iter().for_each(|byte| self.take(*byte)),
+                count => self.push(&buffer[..count]),
             }
             // A command that never stops printing must not keep its time-out from being seen.
             tokio::task::yield_now().await;
         }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|byte| self.take(*byte));
     }
 
     fn take(&mut self, byte: u8) {
@@ -80,6 +85,15 @@ impl Output {
             self.tail.push_back(byte);
         }
         Within::Text
+    }
+
+    /// The very end, short enough for an error message.
+    pub fn last_words(&self) -> String {
+        let kept = self.head.iter().chain(&self.tail);
+        let earlier = (self.head.len() + self.tail.len()).saturating_sub(LAST_BYTES);
+        let last: Vec<u8> = kept.skip(earlier).copied().collect();
+        let text = String::from_utf8_lossy(&last);
+        text.trim_start_matches('\u{fffd}').trim().to_owned()
     }
 
     pub fn text(mut self) -> String {

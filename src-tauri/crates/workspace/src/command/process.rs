@@ -1,12 +1,10 @@
-//! A shell and all that it starts, as one thing that is killed when it is dropped.
+//! A shell or a program, and all that it starts, as one thing that is killed when it is dropped.
 
-use std::{
-    io,
-    process::{ExitStatus, Stdio},
-};
+use std::{io, process::Stdio};
 
+use convene_protocol::Exit;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
-use tokio::process::{ChildStdin, ChildStdout};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::{Ending, Launch};
 
@@ -49,9 +47,35 @@ impl Process {
         ))
     }
 
-    /// Waits for the shell alone, not for what it left in the background.
-    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.child.inner_mut().wait().await
+    /// Its input is the caller's and cannot be a lifeline, so a sweeper must be told its group.
+    pub fn piped(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+        (command.stdin(Stdio::piped()))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut process = Self {
+            child: grouped(command).spawn()?,
+            ending: Ending::Kill,
+            _lifeline: None,
+        };
+        let child = &mut process.child;
+        let (input, output) = (child.stdin().take(), child.stdout().take());
+        match (input, output, child.stderr().take()) {
+            (Some(input), Some(output), Some(errors)) => Ok((process, input, output, errors)),
+            _ => Err(io::ErrorKind::BrokenPipe.into()),
+        }
+    }
+
+    /// On Unix, also the number of its group.
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
+    /// Waits for the first process alone, not for what it left in the background.
+    pub async fn wait(&mut self) -> io::Result<Exit> {
+        let status = self.child.inner_mut().wait().await?;
+        Ok(status
+            .code()
+            .map_or(Exit::Killed, |code| Exit::Code { code }))
     }
 }
 
@@ -60,7 +84,7 @@ impl Drop for Process {
         if self.ending == Ending::HangUp {
             return;
         }
-        // The lifeline is still open, so its watcher keeps the group's number from being reused.
+        // A lifeline is still open, so its watcher keeps the group's number from being reused.
         if let Err(error) = self.child.start_kill() {
             tracing::debug!(%error, "nothing was left to kill");
         }
@@ -88,28 +112,39 @@ exit $?"#
     } else {
         "/bin/sh"
     };
-    let mut command = CommandWrap::with_new("/bin/sh", |command| {
-        command
-            .args(["-c", &watched, "sh"])
-            .args(&launch.wrapper)
-            .args(["/bin/sh", "-c", ANNOUNCED, "sh"])
-            .args([shell, "-c", &launch.script]);
-    });
+    let mut command = Command::new("/bin/sh");
+    command
+        .args(["-c", &watched, "sh"])
+        .args(&launch.wrapper)
+        .args(["/bin/sh", "-c", ANNOUNCED, "sh"])
+        .args([shell, "-c", &launch.script]);
+    grouped(command)
+}
+
+/// In a session of its own, and so without the app's terminal.
+#[cfg(unix)]
+fn grouped(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
     command.wrap(process_wrap::tokio::ProcessSession);
     command
 }
 
-/// Windows ends a job when its last handle closes, so it needs no lifeline.
 #[cfg(windows)]
 fn shell(launch: &Launch) -> CommandWrap {
+    let mut command = Command::new("cmd");
+    command.raw_arg(format!(
+        "/d /s /c \"cmd /d /s /c ^\"{}^\" 2>&1\"",
+        escaped(&launch.script)
+    ));
+    grouped(command)
+}
+
+/// Windows ends a job when its last handle closes, so it needs no lifeline.
+#[cfg(windows)]
+fn grouped(command: Command) -> CommandWrap {
     use process_wrap::tokio::{CreationFlags, JobObject, KillOnDrop};
     const NO_WINDOW: u32 = 0x0800_0000;
-    let mut command = CommandWrap::with_new("cmd", |command| {
-        command.raw_arg(format!(
-            "/d /s /c \"cmd /d /s /c ^\"{}^\" 2>&1\"",
-            escaped(&launch.script)
-        ));
-    });
+    let mut command = CommandWrap::from(command);
     command
         .wrap(CreationFlags(NO_WINDOW))
         .wrap(KillOnDrop)

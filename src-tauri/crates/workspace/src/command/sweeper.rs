@@ -4,20 +4,24 @@
 //! so a command's processes are known by a variable that only they inherit.
 
 use std::{
-    ffi::OsStr,
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
     io,
     process::{self, Stdio},
     sync::atomic::{AtomicU64, Ordering},
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use tokio::process::{Child, Command};
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, Command},
+};
 
 use super::{Ending, Launch};
 
-/// Waits for its input to close, which it does however the app ends. It looks more than once,
-/// since a process may have forked meanwhile.
-const SWEEP: &str = r#"read -r _
+/// Waits for its input to close, which it does however the app ends. A line before that names a group
+/// to kill. It looks more than once, since a process may have forked meanwhile.
+const SWEEP: &str = r#"read -r group && { read -r _; kill -s KILL -- "-$group"; }
 for _ in 1 2 3 4 5 6 7 8 9 10; do
   found=$(grep -lsF "$1=" /proc/[0-9]*/environ)
   [ -n "$found" ] || exit 0
@@ -29,9 +33,17 @@ pub(super) struct Sweeper(Option<Child>);
 
 impl Sweeper {
     /// Marks `launch`, where that is needed and can be done.
-    pub fn start(launch: &mut Launch) -> io::Result<Self> {
+    pub fn for_command(launch: &mut Launch) -> io::Result<Self> {
         let is_needed = launch.wrapper.is_empty() && launch.ending == Ending::Kill;
         if !(is_needed && cfg!(target_os = "linux")) {
+            return Ok(Self(None));
+        }
+        Self::start(&mut launch.variables)
+    }
+
+    /// Adds its mark to `variables`.
+    pub fn start(variables: &mut BTreeMap<OsString, OsString>) -> io::Result<Self> {
+        if !cfg!(unix) {
             return Ok(Self(None));
         }
         let mark = unique_name();
@@ -39,15 +51,23 @@ impl Sweeper {
         (command.args(["-c", SWEEP, "sh", &mark]))
             .current_dir("/")
             .env_clear()
-            .envs(launch.variables.get_key_value(OsStr::new("PATH")))
+            .envs(variables.get_key_value(OsStr::new("PATH")))
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         // Ctrl-C and a hang-up go to the app's whole group.
         #[cfg(unix)]
         command.process_group(0);
-        launch.variables.insert(mark.into(), "1".into());
+        variables.insert(mark.into(), "1".into());
         command.spawn().map(Some).map(Self)
+    }
+
+    /// Makes it the lifeline of a process group that has none of its own.
+    pub async fn take_on(&mut self, group: u32) -> io::Result<()> {
+        match self.0.as_mut().and_then(|child| child.stdin.as_mut()) {
+            Some(input) => input.write_all(format!("{group}\n").as_bytes()).await,
+            None => Ok(()),
+        }
     }
 
     pub async fn sweep(self) -> io::Result<()> {

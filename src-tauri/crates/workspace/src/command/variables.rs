@@ -37,11 +37,14 @@ const OUTSIDE: &[&str] = &[
     "CARGO_TARGET_DIR",
     "CARGO_BUILD_TARGET_DIR",
     "CONVENE_HOME",
-    "DBUS_SESSION_BUS_ADDRESS",
-    "DISPLAY",
     "GPG_AGENT_INFO",
     "OLDPWD",
     "PWD",
+];
+/// These lead to the user's screen and keychain.
+pub(super) const DESKTOP: &[&str] = &[
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
     "WAYLAND_DISPLAY",
     "XAUTHORITY",
 ];
@@ -67,6 +70,7 @@ pub(crate) fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsSt
             || is_git
             || name == "PATH"
             || OUTSIDE.contains(&&*name)
+            || DESKTOP.contains(&&*name)
             || is_secret(&name, &value.to_string_lossy()))
     });
     let set = SET.iter().map(|(name, value)| (name.into(), value.into()));
@@ -96,7 +100,8 @@ pub async fn has_program(name: &str) -> bool {
     find_program(name).await.is_some()
 }
 
-pub(crate) async fn find_program(name: &str) -> Option<PathBuf> {
+/// Where the login shell would find this program.
+pub async fn find_program(name: &str) -> Option<PathBuf> {
     let (name, path) = (name.to_owned(), search_path().await);
     let search = move || which::which_in_global(name, Some(path)).ok()?.next();
     tokio::task::spawn_blocking(search).await.ok()?

@@ -31,12 +31,12 @@ async fn output_is_plain_ordered_and_clipped() {
 
 /// Leaves grandchildren that keep the pipe `alive` open for as long as one of them lives. On
 /// Linux, one is in a session of its own.
-const SLEEPER: &str = "(trap '' HUP TERM; exec 9> alive
+pub const SLEEPER: &str = "(trap '' HUP TERM; exec 9> alive
                         $(command -v setsid) sh -c 'touch started; sleep 600' & sleep 600; :) &
                        until test -e started; do sleep 0.01; done";
 
 /// Ends when the sleeper has come and gone.
-fn watch_sleeper(tree: &Path) -> impl Future<Output = ()> + use<> {
+pub fn watch_sleeper(tree: &Path) -> impl Future<Output = ()> + use<> {
     sh(tree, "rm -f alive started; mkfifo alive");
     let pipe = tree.join("alive");
     let reader = std::thread::spawn(|| File::open(pipe)?.read_to_end(&mut Vec::new()));

@@ -7,6 +7,7 @@ mod commands;
 mod dependencies;
 mod merge;
 mod pool;
+mod programs;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod snapshot;

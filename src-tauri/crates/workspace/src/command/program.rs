@@ -1,0 +1,197 @@
+//! A program that the app talks to over its standard streams: a coding agent or an MCP server.
+//! The user chose it, so it runs outside the sandbox.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::{OsStr, OsString},
+    io,
+    path::{Path, PathBuf},
+};
+
+use convene_protocol::Exit;
+use tokio::{
+    io::AsyncReadExt,
+    process::{ChildStderr, ChildStdin, ChildStdout, Command},
+    sync::{oneshot, watch},
+    time::timeout,
+};
+
+use super::{
+    LAST_WORDS,
+    output::Output,
+    process::Process,
+    sweeper::Sweeper,
+    variables::{DESKTOP, search_path, variables},
+};
+
+#[derive(Clone, Default)]
+pub struct Program {
+    /// Its name or path, then its arguments, which no shell reads.
+    pub command: Vec<String>,
+    pub folder: PathBuf,
+    /// It inherits neither these nor others that look like credentials.
+    pub hidden_variables: Vec<String>,
+    /// Variables of the app's that it gets all the same.
+    pub inherited: Vec<String>,
+    /// These come last, and may replace `PATH`.
+    pub variables: BTreeMap<String, String>,
+}
+
+/// The program and all that it starts end when this is dropped, and when the app is killed.
+pub struct Running {
+    status: watch::Receiver<Status>,
+    wanted: oneshot::Sender<()>,
+}
+
+#[derive(Default)]
+struct Status {
+    errors: Output,
+    exit: Option<Exit>,
+}
+
+impl Program {
+    /// Fails with [`io::ErrorKind::NotFound`] if there is no such program.
+    pub async fn start(self) -> io::Result<(Running, ChildStdin, ChildStdout)> {
+        let Some((name, arguments)) = self.command.split_first() else {
+            let cause = "the command is empty";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        };
+        let mut variables = self.environment(search_path().await);
+        let sweeper = Sweeper::start(&mut variables)?;
+        for (name, value) in &self.variables {
+            variables.insert(key(name), value.into());
+        }
+        let (name, folder) = (name.clone(), self.folder.clone());
+        let path = variables.get(OsStr::new("PATH")).cloned();
+        let file = tokio::task::spawn_blocking(move || locate(&name, path, &folder)).await??;
+
+        // Given the full name of a `.cmd` shim, the standard library quotes arguments for `cmd`.
+        let mut command = Command::new(file);
+        (command.args(arguments).current_dir(&self.folder))
+            .env_clear()
+            .envs(variables);
+        Running::start(command, sweeper).await
+    }
+
+    fn environment(&self, search_path: &OsStr) -> BTreeMap<OsString, OsString> {
+        let filtered = variables(search_path, &self.hidden_variables).into_iter();
+        let mut variables: BTreeMap<_, _> =
+            filtered.map(|(name, value)| (key(name), value)).collect();
+        // It may keep its sign-in in the keychain or open a browser, and some would not under CI.
+        variables.remove(OsStr::new("CI"));
+        let named = self.inherited.iter().map(|name| name.trim());
+        for name in named.chain(DESKTOP.iter().copied()) {
+            if let Some(value) = env::var_os(name) {
+                variables.entry(key(name)).or_insert(value);
+            }
+        }
+        variables
+    }
+}
+
+/// Windows ignores the letter case of a variable's name.
+fn key(name: impl AsRef<OsStr>) -> OsString {
+    if cfg!(windows) {
+        name.as_ref().to_ascii_uppercase()
+    } else {
+        name.as_ref().to_owned()
+    }
+}
+
+/// On Windows this also finds `npx.cmd` for `npx`, which starting a process by name does not.
+fn locate(name: &str, search_path: Option<OsString>, folder: &Path) -> io::Result<PathBuf> {
+    // The system would report this as if the program were missing.
+    if !folder.is_dir() {
+        let cause = format!("{} is not a folder", folder.display());
+        return Err(io::Error::new(io::ErrorKind::NotADirectory, cause));
+    }
+    let folder = std::path::absolute(folder)?;
+    which::which_in(name, search_path, &folder).map_err(|_| {
+        let (kind, cause) = if name.contains(std::path::is_separator) && folder.join(name).exists()
+        {
+            (io::ErrorKind::PermissionDenied, "is not executable")
+        } else {
+            (io::ErrorKind::NotFound, "was not found")
+        };
+        io::Error::new(kind, format!("{name} {cause}"))
+    })
+}
+
+impl Running {
+    async fn start(
+        command: Command,
+        mut sweeper: Sweeper,
+    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+        let (process, input, output, errors) = Process::piped(command)?;
+        if let Some(group) = process.id() {
+            sweeper.take_on(group).await?;
+        }
+        let (report, status) = watch::channel(Status::default());
+        let (wanted, dropped) = oneshot::channel();
+        tokio::spawn(supervise(process, sweeper, errors, report, dropped));
+        Ok((Self { status, wanted }, input, output))
+    }
+
+    /// Waits until it has ended by itself, what it started has gone, and its errors have been read.
+    pub async fn exited(&self) -> Exit {
+        exit(self.status.clone()).await
+    }
+
+    /// Like dropping it, but waits until its processes have been killed.
+    pub async fn end(self) {
+        drop(self.wanted);
+        exit(self.status).await;
+    }
+
+    /// The end of what it has written to standard error, without terminal codes.
+    pub fn error_output(&self) -> String {
+        self.status.borrow().errors.last_words()
+    }
+}
+
+async fn exit(mut status: watch::Receiver<Status>) -> Exit {
+    let ended = status.wait_for(|status| status.exit.is_some()).await;
+    // The supervisor is only ever cancelled by the runtime shutting down, which kills the program.
+    (ended.ok().and_then(|status| status.exit)).unwrap_or(Exit::Killed)
+}
+
+async fn supervise(
+    mut process: Process,
+    sweeper: Sweeper,
+    mut errors: ChildStderr,
+    report: watch::Sender<Status>,
+    dropped: oneshot::Receiver<()>,
+) {
+    let reading = async {
+        read(&mut errors, &report).await?;
+        std::future::pending().await
+    };
+    let exit = tokio::select! {
+        exit = process.wait() => exit,
+        failed = reading => failed,
+        _ = dropped => Ok(Exit::Killed),
+    };
+    let exit = exit.inspect_err(|error| tracing::warn!(%error, "lost sight of a program"));
+    drop(process);
+    if let Err(error) = sweeper.sweep().await {
+        tracing::warn!(%error, "what a program started may still be running");
+    }
+    if !matches!(
+        timeout(LAST_WORDS, read(&mut errors, &report)).await,
+        Ok(Ok(()))
+    ) {
+        tracing::warn!("a process left its program's group and is still running");
+    }
+    report.send_modify(|status| status.exit = Some(exit.unwrap_or(Exit::Killed)));
+}
+
+async fn read(errors: &mut ChildStderr, report: &watch::Sender<Status>) -> io::Result<()> {
+    let mut buffer = vec![0; 16 << 10];
+    loop {
+        match errors.read(&mut buffer).await? {
+            0 => return Ok(()),
+            count => report.send_modify(|status| status.errors.push(&buffer[..count])),
+        }
+    }
+}
