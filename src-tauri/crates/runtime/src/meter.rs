@@ -65,14 +65,19 @@ impl Drop for Meter<'_> {
         if !self.running || self.endpoint.provider.settings.kind == ProviderKind::Sample {
             return;
         }
-        let entry = Entry {
-            turn: self.turn.id.clone(),
-            usage: self.usage(Tokens::default()),
-            context: None,
-            body: serde_json::to_value(Step::Lost).expect("a step is plain data"),
-        };
-        if let Err(error) = self.host.record_now(&entry) {
-            tracing::warn!(?error, "the cost of a stopped call was not recorded");
-        }
+        record_lost(self.host, self.turn, self.usage(Tokens::default()));
+    }
+}
+
+/// For a turn that is being dropped.
+pub fn record_lost(host: &dyn Host, turn: &Turn, usage: Usage) {
+    let entry = Entry {
+        turn: turn.id.clone(),
+        usage,
+        context: None,
+        body: serde_json::to_value(Step::Lost).expect("a step is plain data"),
+    };
+    if let Err(error) = host.record_now(&entry) {
+        tracing::warn!(?error, "the cost of a stopped call was not recorded");
     }
 }

@@ -5,3 +5,5 @@ mod policy;
 
 pub use journal::Journal;
 pub use policy::Policy;
+
+pub use crate::model::tokens_in;

@@ -6,6 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Host, Reply, Turn, clip,
     keys::Keys,
+    meter::record_lost,
     model::Message,
     session::{Next, Session},
     step::{Answer, Content, Step},
@@ -17,6 +18,7 @@ const RECAP_MESSAGE: usize = 6_000;
 
 pub struct Journal<'a> {
     session: Session<'a>,
+    host: &'a dyn Host,
     turn: &'a Turn,
     runtime: &'static str,
 }
@@ -26,6 +28,7 @@ impl<'a> Journal<'a> {
     pub async fn open(runtime: &'static str, turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
         Ok(Self {
             session: Session::open(turn, host).await?,
+            host,
             turn,
             runtime,
         })
@@ -123,6 +126,11 @@ impl<'a> Journal<'a> {
     /// Stores the cost of an attempt that gave no answer.
     pub async fn lose(&mut self, usage: Usage) -> Result<()> {
         self.session.record_paid(Step::Lost, usage, None).await
+    }
+
+    /// The same, for a turn that is being dropped and so cannot wait.
+    pub fn lose_now(&self, usage: Usage) {
+        record_lost(self.host, self.turn, usage);
     }
 
     /// For text that is shown without being stored here, such as a peer's error.
