@@ -29,4 +29,4 @@ pub use error::{Result, ToolError};
 pub use project::{Applied, Merge, Project};
 pub use sandbox::sandbox;
 pub use suggest::suggest;
-pub use worktree::{Environment, Purpose, Worktree};
+pub use worktree::{Environment, Purpose, Visit, Worktree};

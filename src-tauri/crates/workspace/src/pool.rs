@@ -1,6 +1,10 @@
 //! Who has which worktree. Slots are reused, so that build output stays warm.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::PathBuf,
+};
 
 use convene_protocol::CommitId;
 use serde::{Deserialize, Serialize};
@@ -24,11 +28,15 @@ pub(crate) struct Lease {
     number: u64,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Pool {
     /// No number is used twice, for a lease or for a slot.
     last_number: u64,
     slots: BTreeMap<u64, Option<Lease>>,
+    /// Slots that end with their lease. An outside agent knows their path, and it or something that
+    /// it started could write there at any time.
+    #[serde(default)]
+    retired: BTreeSet<u64>,
 }
 
 impl Pool {
@@ -54,6 +62,8 @@ impl Pool {
         for lease in self.slots.values_mut() {
             lease.take_if(|lease| is_over(&lease.owner));
         }
+        self.slots
+            .retain(|slot, lease| lease.is_some() || !self.retired.remove(slot));
     }
 
     fn idle(&self) -> impl Iterator<Item = u64> {
@@ -89,25 +99,22 @@ impl Project {
         .await
     }
 
-    /// Gives `owner`'s worktree back to the pool, if it has one.
+    /// Gives back `owner`'s worktree, if it has one, and those leased as `<owner>/<anything>`.
     pub async fn release(&self, owner: &str) -> Result<()> {
-        let owner = owner.to_owned();
-        self.work(move |project, _, caller| {
-            project.change_pool(caller, |pool| {
-                pool.release(|holder| holder == owner);
-                Ok(())
-            })
-        })
-        .await
+        self.give_back(owner, usize::MAX).await
     }
 
     /// Gives back all of a run's worktrees, and deletes those that the pool can spare.
     pub async fn release_all(&self, run: &str) -> Result<()> {
-        let prefix = format!("{run}/");
+        self.give_back(run, IDLE_SLOTS).await
+    }
+
+    async fn give_back(&self, owner: &str, most_idle: usize) -> Result<()> {
+        let owner = owner.to_owned();
         self.work(move |project, _, caller| {
             let spare = project.change_pool(caller, |pool| {
-                pool.release(|holder| holder.starts_with(&prefix));
-                for slot in pool.idle().skip(IDLE_SLOTS).collect::<Vec<_>>() {
+                pool.release(|holder| disk::is_within(holder, &owner));
+                for slot in pool.idle().skip(most_idle).collect::<Vec<_>>() {
                     pool.slots.remove(&slot);
                 }
                 // Going by the folders also finds those that a crash left behind.
@@ -122,9 +129,27 @@ impl Project {
                     .filter(|path| path.is_dir() && !kept.contains(path))
                     .collect::<Vec<_>>())
             })?;
-            spare.iter().try_for_each(|slot| disk::remove_folder(slot))
+            for slot in spare {
+                // An outside agent may still be in it.
+                if let Err(error) = disk::remove_folder(&slot) {
+                    tracing::warn!(?error, "a spare copy stays until the next is given back");
+                }
+            }
+            Ok(())
         })
         .await
+    }
+
+    /// Keeps the slot of `lease` from ever going to another.
+    pub(crate) fn retire(&self, lease: &Lease, caller: &Caller) -> Result<()> {
+        self.change_pool(caller, |pool| {
+            let held = pool
+                .slots
+                .iter()
+                .filter(|slot| slot.1.as_ref() == Some(lease));
+            pool.retired.extend(held.map(|slot| *slot.0));
+            Ok(())
+        })
     }
 
     pub(crate) fn is_leased(&self, lease: &Lease) -> bool {
@@ -144,9 +169,9 @@ impl Project {
         let _lock = caller.lock(&self.private("pool.lock"))?;
         let file = self.private("pool.json");
         let mut pool: Pool = record::read_or_default(&file);
-        let before = pool.slots.clone();
+        let before = pool.clone();
         let value = change(&mut pool)?;
-        if pool.slots != before {
+        if pool != before {
             record::write(&file, &pool)?;
         }
         Ok(value)

@@ -76,6 +76,8 @@ pub(crate) struct Cell {
     pub stores: Vec<PathBuf>,
     pub search_path: &'static OsStr,
     pub network: bool,
+    /// It sees the tree and the stores at their real paths, whatever the sandbox.
+    pub in_place: bool,
 }
 
 impl Cell {
@@ -83,15 +85,17 @@ impl Cell {
     /// installs lead to the task's code as they are.
     pub fn seen_at(&self) -> &Path {
         match self.sandbox {
-            Sandbox::Bubblewrap => &self.folder,
-            Sandbox::Seatbelt | Sandbox::None => &self.tree,
+            Sandbox::Bubblewrap if !self.in_place => &self.folder,
+            _ => &self.tree,
         }
     }
 
     pub fn seen_stores(&self) -> Vec<PathBuf> {
         match self.sandbox {
-            Sandbox::Bubblewrap => (0..self.stores.len()).map(bubblewrap::store).collect(),
-            Sandbox::Seatbelt | Sandbox::None => self.stores.clone(),
+            Sandbox::Bubblewrap if !self.in_place => {
+                (0..self.stores.len()).map(bubblewrap::store).collect()
+            }
+            _ => self.stores.clone(),
         }
     }
 

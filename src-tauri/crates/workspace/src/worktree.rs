@@ -4,11 +4,13 @@
 //! them. `command.lock` is held while a command runs, and is always taken first.
 
 mod git;
+mod links;
 mod locate;
 mod prepare;
 mod read;
 mod reset;
 mod run;
+mod visit;
 mod write;
 
 use std::{
@@ -21,7 +23,7 @@ use std::{
 use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
 
-pub use self::run::Purpose;
+pub use self::{run::Purpose, visit::Visit};
 use crate::{
     blocking::{Caller, blocking},
     disk::Disk,
@@ -75,6 +77,11 @@ struct State {
     is_set_up: bool,
     /// The files from before a set-up command whose changes are not in `generated` yet.
     setting_up: Option<CommitId>,
+    /// An outside agent has been here, and what it left has not been cleared away.
+    visit: Option<Visit>,
+    /// The tree has been readied for an outside agent since the last reset.
+    #[serde(default)]
+    is_admitted: bool,
 }
 
 /// The tree, locked, and known to be this lease's.

@@ -131,7 +131,10 @@ pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>>
 pub(super) fn search_path(cell: &Cell) -> OsString {
     let folders = env::split_paths(cell.search_path).map(|folder| match folder.canonicalize() {
         Ok(real) if is_private(&folder) && !folder.starts_with(&cell.folder) => real,
-        _ => folder,
+        _ => match folder.strip_prefix(&cell.folder) {
+            Ok(inside) if cell.in_place => cell.tree.join(inside),
+            _ => folder,
+        },
     });
     env::join_paths(folders).unwrap_or_else(|_| cell.search_path.into())
 }
@@ -209,11 +212,21 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
         arguments.add("--ro-bind", [&without_tokens(cell, &settings)?, &settings]);
     }
 
-    for (index, objects) in cell.stores.iter().enumerate() {
-        arguments.add("--ro-bind-try", [objects, &store(index)]);
-    }
     mount_point(cell, &cell.folder)?;
-    arguments.add("--bind", [&cell.tree, &cell.folder]);
+    if cell.in_place && cell.tree.starts_with(&cell.folder) {
+        // The mounts below would otherwise be made among the tree's own files.
+        arguments.hide(&cell.folder);
+    } else {
+        arguments.add("--bind", [&cell.tree, &cell.folder]);
+    }
+    if cell.in_place {
+        mount_point(cell, &cell.tree)?;
+        arguments.add("--bind", [&cell.tree, &cell.tree]);
+    }
+    for (objects, seen_at) in cell.stores.iter().zip(cell.seen_stores()) {
+        mount_point(cell, &seen_at)?;
+        arguments.add("--ro-bind-try", [objects, &seen_at]);
+    }
     let tree = Disk::open(&cell.tree)?;
     for layer in layers {
         if let Some(path) = &layer.inside
@@ -224,7 +237,7 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
             arguments.layer(cell, layer, &disk::under(&cell.folder, path))?;
         }
     }
-    arguments.add("--chdir", [&cell.folder]);
+    arguments.add("--chdir", [&cell.seen_at()]);
     Ok(arguments.0)
 }
 

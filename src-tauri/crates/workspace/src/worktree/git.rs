@@ -9,6 +9,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use convene_protocol::CommitId;
 use git2::{Index, ObjectType, Oid};
 
 use super::Held;
@@ -32,7 +33,7 @@ pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
 
 impl Held<'_> {
     /// `stores` is where commands see the [`object_stores`].
-    pub(super) fn make_repository(&self, stores: &[PathBuf]) -> Result<()> {
+    pub(super) fn make_repository(&self, at: &CommitId, stores: &[PathBuf]) -> Result<()> {
         let put = |name: &str, content: &[u8]| {
             self.disk.put(&format!(".git/{name}"), Kind::Plain, content)
         };
@@ -47,7 +48,7 @@ impl Held<'_> {
         }
 
         // Written by hand, because its parent is not in the private repository.
-        let tree = self.repo.tree(&self.state.at)?;
+        let tree = self.repo.tree(at)?;
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .map_or(0, |now| now.as_secs());

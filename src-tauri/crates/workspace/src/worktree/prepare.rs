@@ -14,6 +14,12 @@ use crate::{
 };
 
 impl Held<'_> {
+    /// What an outside agent has built or installed knows the tree by its real path.
+    pub(super) fn placed(&self, cell: Cell) -> Cell {
+        let in_place = self.state.visit.is_some();
+        Cell { in_place, ..cell }
+    }
+
     /// Brings in dependencies and copied files, and gives the layers that commands get.
     pub(super) fn prepare(&mut self, cell: &Cell) -> Result<Vec<Layer>> {
         if let Some(layers) = &self.state.layers {
@@ -40,14 +46,14 @@ impl Held<'_> {
             .extend(needed.iter().chain(&copied).cloned());
         self.save()?;
 
-        let layers = cell.layers(&needed)?;
-        if layers.is_empty() {
+        let layers = cell.layers(if cell.in_place { &[] } else { &needed })?;
+        if layers.is_empty() || cell.in_place {
             copied.splice(..0, needed);
         }
         for path in copied {
             dependencies::copy(folder, &path, &self.disk, cell.seen_at(), self.caller)?;
         }
-        self.make_repository(&cell.seen_stores())?;
+        self.make_repository(&self.state.at, &cell.seen_stores())?;
         self.state.layers = Some(layers.clone());
         self.save()?;
         Ok(layers)

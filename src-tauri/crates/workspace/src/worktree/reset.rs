@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use convene_protocol::CommitId;
 
-use super::{Slot, State, Worktree};
+use super::{Slot, State, Visit, Worktree};
 use crate::{
     blocking::Caller,
     dependencies,
@@ -42,11 +42,16 @@ impl Worktree {
         }
 
         let files = repo.files(at)?;
-        let own = slot.state().filter(|state| state.lease == slot.lease);
-        let keep = match &own {
-            Some(_) => Keep::Ignored,
-            None => Keep::BuildCaches,
+        let earlier = slot.state();
+        let visit = earlier.as_ref().and_then(|state| state.visit);
+        let own = earlier.filter(|state| state.lease == slot.lease);
+        let (keep, visit) = match (&own, visit) {
+            (Some(_), None | Some(Visit::Write)) => (Keep::Ignored, visit),
+            (None, None) => (Keep::BuildCaches, None),
+            // It stays on record until the tree is clean.
+            (_, Some(_)) => (Keep::Nothing, Some(Visit::Discuss)),
         };
+        let own = own.filter(|_| keep == Keep::Ignored);
         let mut state = State {
             lease: slot.lease.clone(),
             stamp: None,
@@ -56,23 +61,28 @@ impl Worktree {
             layers: None,
             is_set_up: false,
             setting_up: None,
+            visit,
+            is_admitted: false,
         };
         // Nothing of the last lease may be taken for this one's, even after a crash.
+        let disk = Disk::open(&slot.folder)?;
         match keep {
-            Keep::Ignored => slot.save(&state)?,
-            Keep::BuildCaches => {
-                let disk = Disk::open(&slot.folder)?;
-                ["state.json", "layers", "tmp"]
-                    .iter()
-                    .try_for_each(|name| disk.remove(name))?;
-            }
+            Keep::Ignored | Keep::Nothing => slot.save(&state)?,
+            Keep::BuildCaches => disk.remove("state.json")?,
         }
+        if keep != Keep::Ignored {
+            disk.remove("layers")?;
+            disk.remove("tmp")?;
+        }
+        // An outside agent could have put a link in the tree's place.
+        disk.force_folder("tree")?;
         if let Err(error) = slot.fill(repo, &files, &state.brought, keep, caller) {
             caller.still_waiting()?;
             tracing::warn!(?error, "starting a worktree from nothing");
             disk::remove_folder(&slot.tree)?;
             slot.fill(repo, &files, &state.brought, keep, caller)?;
         }
+        state.visit = visit.filter(|_| keep == Keep::Ignored);
         state.stamp = Some(stamp.to_owned());
         slot.save(&state)
     }
@@ -83,6 +93,8 @@ impl Worktree {
 enum Keep {
     Ignored,
     BuildCaches,
+    /// An outside agent was here in a turn that may not write.
+    Nothing,
 }
 
 impl Slot {
@@ -110,9 +122,11 @@ impl Slot {
             .iter()
             .map(|file| &file.0)
             .filter(|path| !files.contains_key(*path));
-        let stale = found.ignored.iter();
-        let stale = stale
-            .filter(|path| keep == Keep::BuildCaches && !dependencies::is_build_cache(&disk, path));
+        let stale = found.ignored.iter().filter(|path| match keep {
+            Keep::Ignored => false,
+            Keep::BuildCaches => !dependencies::is_build_cache(&disk, path),
+            Keep::Nothing => true,
+        });
         for path in extra.chain(stale).chain(&found.foreign) {
             disk.remove(path)?;
         }

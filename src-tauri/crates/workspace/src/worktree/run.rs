@@ -51,15 +51,40 @@ impl Worktree {
         purpose: Purpose,
         limit: Duration,
     ) -> Result<CheckResult> {
-        let slot = self.0.clone();
-        let turn = Arc::new(blocking(move |caller| slot.lock("command.lock", caller)).await?);
-        if let Some(setup) = &self.0.environment.setup {
-            self.set_up(setup, &turn).await?;
-        }
+        let turn = self.turn().await?;
+        self.set_up(&turn).await?;
         self.execute(command, purpose, limit, &turn).await
     }
 
-    async fn set_up(&self, setup: &str, turn: &Arc<File>) -> Result<()> {
+    /// Waits until no other command is running. None begins while this is held.
+    pub(super) async fn turn(&self) -> Result<Arc<File>> {
+        let slot = self.0.clone();
+        let lock = blocking(move |caller| slot.lock("command.lock", caller));
+        lock.await.map(Arc::new)
+    }
+
+    pub(super) async fn cell(&self, purpose: Purpose) -> Cell {
+        let slot = &self.0;
+        Cell {
+            sandbox: sandbox().await,
+            folder: slot.project.folder().to_owned(),
+            home: slot.project.home().to_owned(),
+            slot: slot.folder.clone(),
+            tree: slot.tree.clone(),
+            stores: git::object_stores(&slot.project),
+            search_path: command::search_path().await,
+            in_place: false,
+            network: match purpose {
+                Purpose::Agent => slot.environment.commands_network,
+                Purpose::Check => slot.environment.checks_network,
+            },
+        }
+    }
+
+    pub(super) async fn set_up(&self, turn: &Arc<File>) -> Result<()> {
+        let Some(setup) = &self.0.environment.setup else {
+            return Ok(());
+        };
         let is_due = self.hold(|held| -> Result<bool> {
             if !held.state.is_set_up {
                 held.end_set_up()?;
@@ -118,28 +143,16 @@ impl Worktree {
         limit: Duration,
         turn: &Arc<File>,
     ) -> Result<CheckResult> {
-        let slot = &self.0;
-        let cell = Cell {
-            sandbox: sandbox().await,
-            folder: slot.project.folder().to_owned(),
-            home: slot.project.home().to_owned(),
-            slot: slot.folder.clone(),
-            tree: slot.tree.clone(),
-            stores: git::object_stores(&slot.project),
-            search_path: command::search_path().await,
-            network: match purpose {
-                Purpose::Agent => slot.environment.commands_network,
-                Purpose::Check => slot.environment.checks_network,
-            },
-        };
+        let cell = self.cell(purpose).await;
         let script = command.to_owned();
         let launch = self.hold(move |held| -> Result<Launch> {
+            let cell = held.placed(cell);
             let layers = held.prepare(&cell)?;
             cell.launch(&script, &layers, &held.slot.environment.hidden_variables)
         });
         let result = command::run(command, launch.await?, limit, turn.clone()).await?;
         if !result.passed() {
-            let folder = slot.folder.clone();
+            let folder = self.0.folder.clone();
             blocking(move |_| require_room(&folder)).await?;
         }
         Ok(result)

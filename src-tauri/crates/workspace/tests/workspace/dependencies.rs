@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const WORKSPACE: &str = r#"mkdir -p packages/lib packages/app; echo node_modules/ > .gitignore
+pub const WORKSPACE: &str = r#"mkdir -p packages/lib packages/app; echo node_modules/ > .gitignore
 echo '{"private": true}' > package.json; echo 'packages: ["packages/*"]' > pnpm-workspace.yaml
 echo '{"name": "lib", "version": "1.0.0"}' > packages/lib/package.json
 echo 'module.exports = "old"' > packages/lib/index.js
@@ -61,7 +61,7 @@ async fn the_file_tools_say_how_to_see_a_dependency() {
 }
 
 /// The project is its own build backend, so that pip needs no network.
-const EDITABLE: &str = r#"mkdir -p src/pkg; echo 'def main(): print("old")' > src/pkg/__init__.py
+pub const EDITABLE: &str = r#"mkdir -p src/pkg; echo 'def main(): print("old")' > src/pkg/__init__.py
 printf '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n' > pyproject.toml
 cat > backend.py <<'END'
 import os, zipfile

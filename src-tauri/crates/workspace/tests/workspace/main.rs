@@ -14,3 +14,4 @@ mod snapshot;
 mod suggest;
 mod support;
 mod tools;
+mod visits;
