@@ -22,6 +22,7 @@ mod repo;
 mod sandbox;
 mod scan;
 mod suggest;
+mod text;
 mod worktree;
 
 pub use command::{Program, Running, find_program, has_program};
@@ -29,4 +30,5 @@ pub use error::{Result, ToolError};
 pub use project::{Applied, Merge, Project};
 pub use sandbox::sandbox;
 pub use suggest::suggest;
+pub use text::{Unreadable, text_of};
 pub use worktree::{Environment, Purpose, Visit, Worktree};

@@ -10,6 +10,7 @@ mod prepare;
 mod read;
 mod reset;
 mod run;
+mod search;
 mod visit;
 mod write;
 

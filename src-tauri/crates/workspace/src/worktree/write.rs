@@ -1,7 +1,14 @@
 //! The file tools that change something.
 
+use encoding_rs::UTF_8;
+
 use super::{Held, Worktree};
-use crate::{disk::Found, error::ToolError, repo::Kind};
+use crate::{
+    disk::Found,
+    error::ToolError,
+    repo::Kind,
+    text::{Format, encoding::Editable},
+};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -10,7 +17,7 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 type MayWrite<'a> = &'a (dyn Fn(&str) -> Result<(), String> + Sync);
 
 impl Worktree {
-    /// A text file with CRLF line endings keeps them.
+    /// A text file with CRLF line endings keeps them, and its encoding if that has the characters.
     pub async fn write_file(
         &self,
         path: &str,
@@ -27,23 +34,37 @@ impl Worktree {
                     held.disk.read(&path, MAX_FILE_BYTES)?,
                 ),
             };
-            let crlf = !before.contains(&0) && is_mostly_crlf(&String::from_utf8_lossy(&before));
-            let (content, note) = if crlf {
+            let earlier = match is_plain(&path, &before)? {
+                true => Editable::of(&before),
+                false => None,
+            };
+            let text = earlier.as_ref().map_or_else(
+                || String::from_utf8_lossy(&before),
+                |file| (&file.text).into(),
+            );
+            let crlf = !text.contains('\0') && is_mostly_crlf(&text);
+            let (content, endings) = if crlf {
                 (ended(&content, true), ", with CRLF line endings as before")
             } else {
                 (content, "")
             };
-            held.write(
-                &path,
-                kind,
-                &content,
-                format!("{verb} {path} ({} bytes{note}).", content.len()),
-            )
+            let legacy = earlier.filter(|file| file.encoding != UTF_8);
+            let (bytes, encoding) = match legacy.map(|file| (file.encode(&content), file.encoding))
+            {
+                None => (content.into_bytes(), String::new()),
+                Some((Ok(bytes), kept)) => (bytes, format!(", in {} as before", kept.name())),
+                Some((Err(_), lost)) => (
+                    content.into_bytes(),
+                    format!(", now in UTF-8 and not {}", lost.name()),
+                ),
+            };
+            let report = format!("{verb} {path} ({} bytes{endings}{encoding}).", bytes.len());
+            held.write(&path, kind, &bytes, report)
         })
         .await
     }
 
-    /// Replaces the one place where `old` occurs. The file keeps its own line endings.
+    /// Replaces the one place where `old` occurs. The file keeps its line endings and encoding.
     pub async fn edit_file(
         &self,
         path: &str,
@@ -59,16 +80,19 @@ impl Worktree {
         self.hold(move |held| {
             let kind = held.kind(&path)?;
             let bytes = held.disk.read(&path, MAX_FILE_BYTES + 1)?;
-            let text = String::from_utf8(bytes)
-                .ok()
-                .filter(|text| text.len() as u64 <= MAX_FILE_BYTES);
-            let text = text.ok_or_else(|| {
+            let is_text = is_plain(&path, &bytes)? && bytes.len() as u64 <= MAX_FILE_BYTES;
+            let file = is_text.then(|| Editable::of(&bytes)).flatten().ok_or_else(|| {
                 ToolError::Refused(format!(
-                    "{path} is too large to edit, or is not UTF-8 text."
+                    "{path} is too large to edit, or is not sound text in any one encoding."
                 ))
             })?;
-            let (edited, line) = replace(&text, &old, &new)
+            let (edited, line) = replace(&file.text, &old, &new)
                 .map_err(|reason| ToolError::Refused(format!("{path}: {reason}")))?;
+            let edited = file.encode(&edited).map_err(|reason| {
+                ToolError::Refused(format!(
+                    "{path} was not changed: {reason}. Use other characters, or write_file to replace it whole."
+                ))
+            })?;
             held.write(
                 &path,
                 kind,
@@ -104,7 +128,7 @@ impl Held<'_> {
         &self,
         path: &str,
         kind: Kind,
-        content: &str,
+        content: &[u8],
         report: String,
     ) -> Result<String, ToolError> {
         if content.len() as u64 > MAX_FILE_BYTES {
@@ -120,9 +144,21 @@ impl Held<'_> {
                  If you may do neither, say so in your report."
             )));
         }
-        let written = self.disk.try_put(path, kind, content.as_bytes(), None)?;
+        let written = self.disk.try_put(path, kind, content, None)?;
         written.map_err(|error| ToolError::of_write(error, &self.disk.full(path)))?;
         Ok(report)
+    }
+}
+
+/// Fails for a document: a model that has read it as text may take it for text.
+fn is_plain(path: &str, bytes: &[u8]) -> Result<bool, ToolError> {
+    match Format::of(path, bytes) {
+        Ok(Format::Plain) => Ok(true),
+        Err(_) => Ok(false),
+        Ok(_) => Err(ToolError::Refused(format!(
+            "{path} is a document, which writing text would destroy. \
+             Change it with a command, or write your text to another file."
+        ))),
     }
 }
 

@@ -5,6 +5,8 @@ mod apply;
 mod branch;
 mod commands;
 mod dependencies;
+mod documents;
+mod encodings;
 mod merge;
 mod pool;
 mod programs;

@@ -4,14 +4,14 @@ use convene_workspace::{ToolError, Worktree};
 
 use crate::support::*;
 
-async fn tree(script: &str) -> (Site, Worktree) {
+pub async fn tree(script: &str) -> (Site, Worktree) {
     let site = Site::new(script);
     let (_, _, tree) = site.worktree(&Default::default()).await;
     (site, tree)
 }
 
 #[track_caller]
-fn refused(outcome: Result<String, ToolError>, reason: &str) {
+pub fn refused(outcome: Result<String, ToolError>, reason: &str) {
     assert!(
         outcome.as_ref().is_err_and(|error| error
             .clone()
@@ -192,7 +192,7 @@ async fn an_edit_needs_one_match_and_keeps_line_endings_and_mode() {
     ] {
         refused(tree.edit_file("run", old, "x", &anywhere).await, reason);
     }
-    refused(tree.edit_file("latin", "a", "b", &anywhere).await, "UTF-8");
+    refused(tree.edit_file("latin", "a", "é", &anywhere).await, "UTF-8");
     assert_eq!(
         sh(tree.path(), "test -x run; cat run"),
         "A\r\nB\r\nB2\r\nccc\r\n"
