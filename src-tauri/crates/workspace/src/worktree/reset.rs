@@ -1,6 +1,6 @@
 //! Brings a slot to exactly one commit, and touches only the files that differ from it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_protocol::CommitId;
 
@@ -9,7 +9,7 @@ use crate::{
     blocking::Caller,
     dependencies,
     disk::{self, Disk, Found},
-    error::Result,
+    error::{IoContext, Result},
     repo::{Entry, Files, Repo},
     scan::{Hashes, IGNORE_FILE, Scan},
 };
@@ -130,6 +130,12 @@ impl Slot {
         for path in extra.chain(stale).chain(&found.foreign) {
             disk.remove(path)?;
         }
+        if keep == Keep::Nothing {
+            let folders = found.folders.iter().map(String::as_str).chain([""]);
+            for folder in folders {
+                remove_unlisted(&disk.full(folder))?;
+            }
+        }
         for folder in found.folders.iter().rev() {
             disk.remove_if_empty(folder);
         }
@@ -139,6 +145,20 @@ impl Slot {
         }
         hashes.save()
     }
+}
+
+/// A scan passes over names that are not Unicode.
+fn remove_unlisted(folder: &Path) -> Result<()> {
+    for entry in fs::read_dir(folder).at(folder)? {
+        let entry = entry.at(folder)?;
+        let path = entry.path();
+        match entry.file_name().to_str() {
+            Some(_) => {}
+            None if entry.file_type().at(&path)?.is_dir() => disk::remove_folder(&path)?,
+            None => fs::remove_file(&path).at(&path)?,
+        }
+    }
+    Ok(())
 }
 
 fn restore(repo: &Repo, disk: &Disk, hashes: &mut Hashes, path: &str, entry: Entry) -> Result<()> {

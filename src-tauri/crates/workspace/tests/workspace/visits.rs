@@ -184,7 +184,8 @@ async fn a_failed_set_up_is_told_and_the_copy_is_ready_all_the_same() {
 #[tokio::test]
 async fn nothing_is_left_of_a_turn_that_may_not_write() {
     const LITTER: &str = "echo bad | tee a new x.log .env .git/hooks-too; mkdir -p target node_modules sub
-        echo bad | tee target/x node_modules/dep sub/hidden; echo '*' > sub/.gitignore; git config bad.bad bad; git tag bad";
+        echo bad | tee target/x node_modules/dep sub/hidden; echo '*' > sub/.gitignore; git config bad.bad bad; git tag bad
+        echo bad | tee $(printf '\\377') || true";
     const LOOK: &str = "! grep -rl bad . --exclude-dir=objects --exclude=index && git tag && cat a node_modules/dep .env";
     let site = Site::new(IGNORING);
     let environment = with_setup("true");
