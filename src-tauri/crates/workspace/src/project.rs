@@ -5,6 +5,7 @@ mod branch;
 mod checkout;
 mod diff;
 mod journal;
+mod uncommitted;
 
 use std::{
     fs::{self, File},

@@ -18,7 +18,7 @@ use self::transcript::Transcript;
 
 const MAX_FILE_BYTES: usize = 50 << 20;
 /// A file's format shows within this much of its start.
-const HEAD_BYTES: usize = 8 << 10;
+pub(crate) const HEAD_BYTES: usize = 8 << 10;
 pub(crate) const TIME_LIMIT: Duration = Duration::from_mins(1);
 /// The parsers bound how deep they go, but not to what a worker thread has.
 const STACK_BYTES: usize = 16 << 20;

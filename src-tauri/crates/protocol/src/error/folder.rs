@@ -44,6 +44,10 @@ pub enum FolderError {
     NotRepository {
         path: String,
     },
+    /// Uncommitted changes were asked for, of a folder that is in no repository.
+    NothingToCompare {
+        path: String,
+    },
     BadName {
         name: String,
     },

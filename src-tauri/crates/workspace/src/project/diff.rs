@@ -1,18 +1,20 @@
 //! What changed between two commits, for people and for reviewers.
 
+use std::io;
+
 use convene_protocol::{ChangeKind, CommitId, DiffLine, FileChange, FileDiff, FolderError, Hunk};
 use git2::{DiffLineType, Patch};
 
 use super::{Project, steps};
 use crate::{
-    error::{GitContext, Result},
+    error::{GitContext, IoContext, Result},
     repo::{Entry, Repo, Step},
 };
 
 const MAX_LINES: usize = 5_000;
 const MAX_LINE_BYTES: usize = 2_000;
 /// A larger file counts as binary.
-const MAX_TEXT_BYTES: usize = 16 << 20;
+pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 
 impl Project {
     /// By path. A rename is a deletion and an addition, so that both paths are held to a scope.
@@ -32,6 +34,21 @@ impl Project {
         let commit = commit.clone();
         self.work(move |_, repo, _| Ok(repo.files(&commit)?.into_keys().collect()))
             .await
+    }
+
+    /// A file of up to 16 MB, as it is in `commit`. For a link, that is its target's name.
+    pub async fn file(&self, commit: &CommitId, path: &str) -> Result<Vec<u8>> {
+        let (commit, path) = (commit.clone(), path.to_owned());
+        self.work(move |_, repo, _| {
+            let Some(entry) = repo.files(&commit)?.remove(&path) else {
+                return Err(FolderError::NotInResult { path });
+            };
+            if is_large(repo, entry)? {
+                return Err(io::ErrorKind::FileTooLarge.into()).at(path);
+            }
+            Ok(repo.blob(entry)?.content().to_vec())
+        })
+        .await
     }
 
     pub async fn diff(&self, from: &CommitId, to: &CommitId, path: &str) -> Result<FileDiff> {
@@ -113,11 +130,15 @@ fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
     let Some(entry) = entry else {
         return Ok(Some(Vec::new()));
     };
-    if repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES {
+    if is_large(repo, entry)? {
         return Ok(None);
     }
     let blob = repo.blob(entry)?;
     Ok((!blob.content().contains(&0)).then(|| blob.content().to_vec()))
+}
+
+fn is_large(repo: &Repo, entry: Entry) -> Result<bool> {
+    Ok(repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES)
 }
 
 fn hunks(file: FileChange, patch: Option<&Patch>) -> Result<FileDiff> {

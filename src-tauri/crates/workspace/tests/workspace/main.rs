@@ -10,6 +10,7 @@ mod encodings;
 mod merge;
 mod pool;
 mod programs;
+mod reading;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod snapshot;

@@ -1,0 +1,177 @@
+//! What the user has changed since their last commit.
+//!
+//! A snapshot holds the bytes on disk, and a commit what git made of them. So the commit is first
+//! brought into the private repository as a checkout of it would look.
+
+use std::{path::Path, time::UNIX_EPOCH};
+
+use convene_protocol::{CommitId, FolderError};
+use git2::{
+    AttrCheckFlags, AttrValue, ErrorCode, Index, IndexEntryExtendedFlag, ObjectType, Oid, Tree,
+    TreeWalkMode, TreeWalkResult,
+};
+
+use super::{Project, diff::MAX_TEXT_BYTES};
+use crate::{
+    blocking::Caller,
+    disk,
+    error::{GitContext, Result},
+    origin::Origin,
+    repo::{Entry, Files, Kind, Repo},
+};
+
+impl Project {
+    /// Like [`Self::patch`], from the user's `HEAD` to `snapshot`: staged, unstaged and untracked.
+    pub async fn uncommitted(&self, snapshot: &CommitId, max_bytes: usize) -> Result<String> {
+        let now = snapshot.clone();
+        let head = self.work(move |project, repo, caller| {
+            let path = project.folder().display().to_string();
+            let origin = project
+                .origin()
+                .ok_or(FolderError::NothingToCompare { path })?;
+            let mut import = Import {
+                repo,
+                caller,
+                now: repo.files(&now)?,
+                files: Files::new(),
+            };
+            match origin.repository.head() {
+                Err(error) if error.code() == ErrorCode::UnbornBranch => {}
+                head => import.tree(&origin, &head.git()?.peel_to_tree().git()?, "")?,
+            }
+            repo.commit(&import.files, &[])
+        });
+        self.patch(&head.await?, snapshot, max_bytes).await
+    }
+}
+
+struct Import<'a> {
+    repo: &'a Repo,
+    caller: &'a Caller,
+    now: Files,
+    files: Files,
+}
+
+impl Import<'_> {
+    /// `place` is where in the project the origin's prefix lies.
+    fn tree(&mut self, origin: &Origin, tree: &Tree, place: &str) -> Result<()> {
+        let mut items = Vec::new();
+        let walked = tree.walk(TreeWalkMode::PreOrder, |folder, item| {
+            if let Ok(name) = str::from_utf8(item.name_bytes()) {
+                items.push((format!("{folder}{name}"), item.to_owned()));
+            }
+            TreeWalkResult::Ok
+        });
+        walked.git()?;
+        let (index, prefix) = (
+            origin.repository.index().git()?,
+            disk::join(&origin.prefix, ""),
+        );
+        let config = origin.repository.config().git()?;
+        let heeds = |setting| cfg!(unix) && config.get_bool(setting).unwrap_or(true);
+        let has_modes = heeds("core.fileMode") && heeds("core.symlinks");
+        for (theirs, item) in items {
+            self.caller.still_waiting()?;
+            let Some(path) = theirs
+                .strip_prefix(&prefix)
+                .map(|path| disk::join(place, path))
+            else {
+                continue;
+            };
+            let now = self.now.get(&path).copied();
+            match item.kind() {
+                Some(ObjectType::Commit) => self.submodule(origin, &theirs, item.id(), &path)?,
+                Some(ObjectType::Blob) if now.is_some() || !is_sparse(&index, &theirs) => {
+                    let blob = match now {
+                        Some(now) if now.blob == item.id() => now.blob,
+                        _ => self.blob(origin, &index, &theirs, item.id(), now)?,
+                    };
+                    let kind = now.filter(|_| !has_modes).map(|now| now.kind);
+                    let kind = kind.unwrap_or(Kind::from_mode(item.filemode() as u32));
+                    self.files.insert(path, Entry { blob, kind });
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn submodule(&mut self, outer: &Origin, theirs: &str, commit: Oid, path: &str) -> Result<()> {
+        if let Some(origin) = Origin::at(&disk::under(&outer.root, theirs))
+            && let Ok(commit) = origin.repository.find_commit(commit)
+        {
+            return self.tree(&origin, &commit.tree().git()?, path);
+        }
+        // There is nothing to compare it with.
+        let inside = self.now.iter().filter(|file| disk::is_within(file.0, path));
+        self.files
+            .extend(inside.map(|(path, entry)| (path.clone(), *entry)));
+        Ok(())
+    }
+
+    /// The committed version of a file whose bytes on disk are others.
+    fn blob(
+        &self,
+        origin: &Origin,
+        index: &Index,
+        path: &str,
+        id: Oid,
+        now: Option<Entry>,
+    ) -> Result<Oid> {
+        let (theirs, ours) = (&origin.repository, &self.repo.0);
+        let filter =
+            theirs.get_attr_bytes(Path::new(path), "filter", AttrCheckFlags::FILE_THEN_INDEX);
+        let is_filtered = matches!(AttrValue::from_bytes(filter.git()?), AttrValue::String(_));
+        let size = |odb: git2::Odb, id| odb.read_header(id).map(|header| header.0).git();
+        let now_size = now.map_or(Ok(0), |now| size(ours.odb().git()?, now.blob))?;
+        if is_filtered || size(theirs.odb().git()?, id)?.max(now_size) > MAX_TEXT_BYTES {
+            return match now {
+                Some(now) if is_untouched(origin, index, path, id) => Ok(now.blob),
+                // It shows as a binary file that differs.
+                _ => ours.blob(format!("\0{id}").as_bytes()).git(),
+            };
+        }
+        let committed = theirs.find_blob(id).git()?;
+        let (old, new) = (
+            committed.content(),
+            now.map(|now| self.repo.blob(now)).transpose()?,
+        );
+        match new {
+            Some(new) if has_crlf(new.content()) && !has_crlf(old) && !old.contains(&0) => {
+                let lines = || old.split(|byte| *byte == b'\n');
+                let on_disk = new.content().split(|byte| *byte == b'\n');
+                if lines().eq(on_disk.map(|line| line.strip_suffix(b"\r").unwrap_or(line))) {
+                    return Ok(new.id());
+                }
+                ours.blob(&lines().collect::<Vec<_>>().join(&b"\r\n"[..]))
+                    .git()
+            }
+            _ => ours.blob(old).git(),
+        }
+    }
+}
+
+fn has_crlf(text: &[u8]) -> bool {
+    text.windows(2).any(|pair| pair == b"\r\n")
+}
+
+/// Whether a sparse checkout has left it off the disk.
+fn is_sparse(index: &Index, path: &str) -> bool {
+    index.get_path(Path::new(path), 0).is_some_and(|entry| {
+        IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree()
+    })
+}
+
+/// By size and time, as git judges it without running a filter.
+fn is_untouched(origin: &Origin, index: &Index, path: &str, committed: Oid) -> bool {
+    let on_disk = disk::under(&origin.root, path)
+        .metadata()
+        .ok()
+        .and_then(|file| {
+            let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+            Some((file.len() as u32, changed.as_secs() as i32))
+        });
+    index.get_path(Path::new(path), 0).is_some_and(|entry| {
+        entry.id == committed && on_disk == Some((entry.file_size, entry.mtime.seconds()))
+    })
+}
