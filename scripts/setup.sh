@@ -132,6 +132,34 @@ need_pnpm() {
   fi
 }
 
+# npm_tools FOLDER PACKAGE@VERSION...
+# Installs afresh when the versions change, and runs none of the packages' install scripts.
+npm_tools() {
+  local folder=$1
+  shift
+  [[ ! -f $folder/installed || $(<"$folder/installed") != "$*" ]] || return 0
+  step "Installing $*"
+  rm -rf "$folder"
+  npm install --prefix "$folder" --no-audit --no-fund --ignore-scripts --save-exact --loglevel error "$@"
+  printf '%s' "$*" >"$folder/installed"
+}
+
+# The real programs that tests/agents runs (about 1.3 GB). They stay off PATH, and OpenClaw has a Node of its own.
+need_agents() {
+  local agents=$cache/agents platform node
+  # OpenCode would download its own.
+  need rg ripgrep ripgrep
+  platform=$(node -p 'process.platform + "-" + process.arch')
+  node=node-${platform/darwin-arm64/bin-darwin-arm64}
+  npm_tools "$agents/node" "$node@26.10.0"
+  npm_tools "$agents/opencode" opencode-ai@1.19.5
+  npm_tools "$agents/everything" @modelcontextprotocol/server-everything@2026.8.31
+  mkdir -p "$agents/bin"
+  ln -sf "$agents/node/node_modules/$node/bin/node" "$agents/bin/node"
+  ln -sf "$agents/opencode/node_modules/opencode-$platform/bin/opencode" "$agents/bin/opencode"
+  PATH=$agents/bin:$PATH npm_tools "$agents/openclaw" openclaw@2026.9.6
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust
@@ -144,6 +172,8 @@ prepare_to_test() {
   need node nodejs node
   need npm npm node
   need_pnpm
+  need_agents
+  need ps procps
   need python3 python3 python
   if [[ $system == linux ]]; then
     need Xvfb xvfb

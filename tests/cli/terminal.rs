@@ -1,28 +1,13 @@
 //! The questions on a real terminal, which util-linux's `script` provides.
 
-use std::process::Stdio;
-
 use crate::support::{
     process::Process,
     script::{self, GOAL, model, task, turns},
-    stage::{Stage, program},
+    stage::Stage,
 };
 
 fn on_terminal(stage: &Stage, flags: &str) -> Process {
-    typed(
-        stage,
-        &format!(r#"run --team ../team.toml {flags} "{GOAL}""#),
-    )
-}
-
-fn typed(stage: &Stage, arguments: &str) -> Process {
-    let line = format!(r#"unset SHELL; exec "$CONVENE" {arguments}"#);
-    let mut command = stage.command("script");
-    command
-        .args(["-qefc", &line, "/dev/null"])
-        .env("SHELL", "/bin/sh")
-        .env("CONVENE", program("convene"));
-    Process::start(command.stdin(Stdio::piped()))
+    stage.on_terminal(&format!(r#"run --team ../team.toml {flags} "{GOAL}""#))
 }
 
 async fn answer(terminal: &mut Process, question: &str, reply: &str) {
@@ -124,7 +109,7 @@ async fn questions_outlive_ctrl_c_and_take_numbers_words_or_nothing() {
     terminal.type_text("\u{3}").await;
     terminal.end().await.exits(3);
 
-    let mut terminal = typed(&stage, "resume --apply");
+    let mut terminal = stage.on_terminal("resume --apply");
     terminal.stdout.until("1. 80: Needs root").await;
     answer(&mut terminal, "A number", "2").await;
     answer(&mut terminal, "One or more numbers", "1, 3").await;

@@ -1,26 +1,15 @@
 //! What the user was being asked when Convene was killed, they are asked again.
 
-use std::{fs, process::Stdio};
+use std::fs;
 
 use convene_tests::Answer;
 use serde_json::json;
 
 use crate::support::{
-    process::{Process, kill},
+    process::kill,
     script::{self, GOAL, model},
-    stage::{Stage, program},
+    stage::Stage,
 };
-
-/// On a terminal, which util-linux's `script` provides.
-fn start(stage: &Stage, arguments: &str) -> Process {
-    let line = format!(r#"echo $$ > ../pid; exec "$CONVENE" {arguments}"#);
-    let mut command = stage.command("script");
-    command
-        .args(["-qefc", &line, "/dev/null"])
-        .env("SHELL", "/bin/sh")
-        .env("CONVENE", program("convene"));
-    Process::start(command.stdin(Stdio::piped()))
-}
 
 #[tokio::test]
 async fn a_kill_at_each_question_loses_neither_it_nor_an_earlier_answer() {
@@ -36,7 +25,7 @@ async fn a_kill_at_each_question_loses_neither_it_nor_an_earlier_answer() {
     .await;
     let stage = Stage::with_team(&model.url(), "", r#"permissions = { commands = "ask" }"#);
 
-    let mut terminal = start(&stage, &format!("run --team ../team.toml '{GOAL}'"));
+    let mut terminal = stage.on_terminal(&format!("run --team ../team.toml '{GOAL}'"));
     for (need, subject, prompt, reply) in [
         (Some("converge"), "", "Move on to a plan?", "y"),
         (Some("approval"), "May write: A.txt", "Approve this", "y"),
@@ -51,7 +40,7 @@ async fn a_kill_at_each_question_loses_neither_it_nor_an_earlier_answer() {
         terminal.end().await;
         assert_eq!(stage.shown().await["need"].as_str(), need);
 
-        terminal = start(&stage, "resume");
+        terminal = stage.on_terminal("resume");
         terminal.stdout.until(prompt).await;
         let shown = terminal.stdout.text();
         assert!(shown.contains(subject), "{shown}");

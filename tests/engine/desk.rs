@@ -1,8 +1,8 @@
 //! An engine with one team, whose project and model server belong to one test.
 
-use std::{ops::Deref, process::Command, time::Duration};
+use std::{ops::Deref, time::Duration};
 
-use convene_engine::Engine;
+use convene_engine::{Engine, Options};
 pub use convene_protocol::{command::*, *};
 use convene_runtime::{BuiltIn, Timing};
 pub use convene_tests::{Answer, Call, Gate, ModelServer};
@@ -36,7 +36,11 @@ pub async fn open(stage: &Stage) -> Engine {
         sample_answer: Duration::ZERO,
         ..Timing::default()
     });
-    let engine = Engine::open_with(&stage.path("data"), runtime).await;
+    let options = Options {
+        user_home: Some(stage.home()),
+        ..runtime.into()
+    };
+    let engine = Engine::open_with(&stage.path("data"), options).await;
     engine.expect("the data folder opens")
 }
 
@@ -311,7 +315,7 @@ impl Desk {
 
     /// Runs a script in the user's folder, as the user.
     pub fn sh(&self, script: &str) -> String {
-        let output = Command::new("sh")
+        let output = std::process::Command::new("sh")
             .args(["-ec", script])
             .current_dir(&self.stage.project)
             .envs(["AUTHOR", "COMMITTER"].map(|who| (format!("GIT_{who}_NAME"), "User")))

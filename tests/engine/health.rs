@@ -10,8 +10,9 @@ use crate::desk::*;
 async fn reopen_with(desk: &mut Desk, timing: Timing, quiet: Duration) {
     desk.shutdown().await;
     let options = Options {
-        runtime: BuiltIn::new().with_timing(timing),
         quiet,
+        user_home: Some(desk.stage.home()),
+        ..BuiltIn::new().with_timing(timing).into()
     };
     desk.engine = Engine::open_with(&desk.stage.path("data"), options)
         .await

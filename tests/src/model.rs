@@ -2,7 +2,9 @@
 
 mod answer;
 mod call;
+mod caller;
 mod gate;
+mod switchboard;
 
 use std::sync::{Arc, Mutex};
 
@@ -18,11 +20,13 @@ use tokio::net::TcpListener;
 
 pub use answer::Answer;
 pub use call::Call;
+pub use caller::Caller;
 pub use gate::Gate;
+pub use switchboard::Switchboard;
 
 /// Stops when it is dropped.
 pub struct ModelServer {
-    url: String,
+    port: u16,
     shared: Arc<Shared>,
     stop: Gate,
 }
@@ -45,15 +49,19 @@ impl ModelServer {
             .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
-        let url = format!("http://{}/v1", listener.local_addr().expect("it is bound"));
+        let port = listener.local_addr().expect("it is bound").port();
         let stop = Gate::default();
         let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().pass());
         tokio::spawn(server.into_future());
-        Self { url, shared, stop }
+        Self { port, shared, stop }
     }
 
     pub fn url(&self) -> String {
-        self.url.clone()
+        format!("http://127.0.0.1:{}/v1", self.port)
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
     }
 
     /// In order of arrival.
@@ -83,5 +91,5 @@ async fn complete(
         Ok(()) => (shared.script)(&call),
         Err(fault) => Answer::status(400, &fault),
     };
-    answer.send(number).await
+    answer.translated(&call).send(number).await
 }

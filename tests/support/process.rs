@@ -14,7 +14,7 @@ use tokio::{
 /// `CONVENE_TEST_PATIENCE`, in seconds, shortens it while one works on a test.
 pub fn patience() -> Duration {
     let seconds = env::var("CONVENE_TEST_PATIENCE").map(|text| text.parse().expect("seconds"));
-    Duration::from_secs(seconds.unwrap_or(120))
+    Duration::from_secs(seconds.unwrap_or(300))
 }
 
 pub async fn soon<T>(what: &str, work: impl Future<Output = T>) -> T {

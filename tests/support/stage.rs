@@ -44,6 +44,7 @@ impl Default for Stage {
             .expect("it exists")
             .join("my 项目");
         fs::create_dir(&project).expect("a project folder");
+        fs::create_dir(root.path().join("home")).expect("a home folder");
         fs::write(project.join("README.md"), "A project.\n").expect("a file in it");
         Self {
             root,
@@ -69,6 +70,11 @@ impl Stage {
         self.root.path().join(name)
     }
 
+    /// The user's home folder, for the engine and for every program.
+    pub fn home(&self) -> PathBuf {
+        self.path("home")
+    }
+
     /// Writes beside the project.
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::write(self.path(name), content).expect("the stage is writable");
@@ -84,6 +90,7 @@ impl Stage {
         let mut command = Command::new(program.as_ref());
         command
             .current_dir(&self.project)
+            .env("HOME", self.home())
             .env("CONVENE_HOME", self.path("data"))
             .env("XDG_CACHE_HOME", self.path("xdg/cache"))
             .env("XDG_CONFIG_HOME", self.path("xdg/config"))
@@ -101,6 +108,18 @@ impl Stage {
 
     pub fn start(&self, arguments: &[&str]) -> Process {
         Process::start(self.command(program("convene")).args(arguments))
+    }
+
+    /// On a terminal, which util-linux's `script` provides. A shell reads `arguments`, and leaves the
+    /// id of the process in `pid`, beside the project.
+    pub fn on_terminal(&self, arguments: &str) -> Process {
+        let line = format!(r#"unset SHELL; echo $$ > ../pid; exec "$CONVENE" {arguments}"#);
+        let mut command = self.command("script");
+        command
+            .args(["-qefc", &line, "/dev/null"])
+            .env("SHELL", "/bin/sh")
+            .env("CONVENE", program("convene"));
+        Process::start(command.stdin(Stdio::piped()))
     }
 
     pub async fn convene(&self, arguments: &[&str]) -> Ended {

@@ -11,7 +11,7 @@ use axum::{
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::Gate;
+use super::{Call, Gate};
 
 #[derive(Clone)]
 pub struct Answer {
@@ -86,6 +86,12 @@ impl Answer {
     /// Streams half the text, then waits for the gate.
     pub fn pausing(mut self, gate: &Gate) -> Self {
         self.pausing = Some(gate.clone());
+        self
+    }
+
+    pub(super) fn translated(mut self, to: &Call) -> Self {
+        let translate = |call| to.caller.translate(&to.tools, call);
+        self.calls = self.calls.into_iter().map(translate).collect();
         self
     }
 

@@ -3,8 +3,11 @@
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 use serde_json::Value;
 
+use super::Caller;
+
 #[derive(Clone, Debug, Default)]
 pub struct Call {
+    pub caller: Caller,
     pub model: String,
     /// From the first line of the latest brief, `[turn: KIND TASK]`.
     pub kind: String,
@@ -28,6 +31,7 @@ impl Call {
     pub(super) fn read(headers: &HeaderMap, body: Value) -> Self {
         let authorization = headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok());
         let mut call = Self {
+            caller: Caller::of(headers, &body),
             model: string(&body["model"]),
             key: authorization.and_then(|it| Some(it.strip_prefix("Bearer ")?.to_owned())),
             ..Self::default()
@@ -39,7 +43,7 @@ impl Call {
         for message in items(&body["messages"]) {
             let texts = texts(&message["content"]);
             match message["role"].as_str() {
-                Some("system") => call.system = texts.concat(),
+                Some("system") => call.system += &texts.concat(),
                 Some("assistant") => call.step += 1,
                 Some("tool") => call.tool_results.push(texts.concat()),
                 _ => texts.into_iter().for_each(|text| call.hear(text)),
@@ -49,14 +53,15 @@ impl Call {
     }
 
     fn hear(&mut self, text: String) {
-        let heading = text.strip_prefix("[turn: ");
+        let brief = self.caller.brief(&text).unwrap_or_default();
+        let heading = brief.strip_prefix("[turn: ");
         let Some((heading, _)) = heading.and_then(|rest| rest.split_once(']')) else {
             return self.messages.push(text);
         };
         let mut words = heading.splitn(2, ' ').map(str::to_owned);
         self.kind = words.next().unwrap_or_default();
         self.task = words.next();
-        self.brief = text;
+        self.brief = brief.to_owned();
         self.step = 0;
         self.tool_results.clear();
         self.messages.clear();

@@ -9,6 +9,16 @@ pub struct Gate(watch::Sender<State>);
 struct State {
     open: bool,
     arrivals: usize,
+    departures: usize,
+}
+
+/// Counts as a departure when it is dropped.
+struct Visit<'a>(&'a Gate);
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        self.0.0.send_modify(|state| state.departures += 1);
+    }
 }
 
 impl Gate {
@@ -27,9 +37,15 @@ impl Gate {
         self.until(|state| state.arrivals >= count).await;
     }
 
+    /// While the gate is closed, waits until the caller of an answer that is held here has hung up.
+    pub async fn abandoned(&self) {
+        self.until(|state| state.departures > 0).await;
+    }
+
     /// Arrives, and waits until the gate is open.
     pub async fn pass(self) {
         self.0.send_modify(|state| state.arrivals += 1);
+        let _visit = Visit(&self);
         self.until(|state| state.open).await;
     }
 

@@ -1,0 +1,98 @@
+//! OpenCode as a user has it: a command, and a config file that names a provider.
+
+use std::{
+    fs,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
+
+use convene_protocol::AcpAgent;
+use convene_tests::ModelServer;
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::time::sleep;
+
+use super::installed;
+use crate::support::process::{kill, soon};
+
+/// Whoever runs [`Self::command`] owns the process.
+pub struct OpenCode {
+    home: TempDir,
+}
+
+impl OpenCode {
+    /// It offers the models `scripted/opencode`, its default, and `scripted/other`.
+    pub fn new(model: &ModelServer) -> Self {
+        let home = TempDir::new().expect("a temporary folder");
+        let this = Self { home };
+        for folder in ["config/opencode", "tmp"] {
+            fs::create_dir_all(this.home().join(folder)).expect("a folder");
+        }
+        // A link, because a script that was just written can be busy when it is to run.
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/agents/programs/opencode.sh");
+        symlink(script, this.home().join("opencode")).expect("a link");
+        symlink(installed("bin/opencode"), this.home().join("real")).expect("a link");
+        let limits = json!({ "limit": { "context": 100_000, "output": 4096 } });
+        let config = json!({
+            "autoupdate": false, "share": "disabled", "lsp": false, "formatter": false,
+            "snapshot": false, "enabled_providers": ["scripted"], "model": "scripted/opencode",
+            "agent": { "title": { "disable": true } },
+            "provider": { "scripted": {
+                "npm": "@ai-sdk/openai-compatible",
+                "options": { "baseURL": model.url(), "apiKey": "none" },
+                "models": { "opencode": limits, "other": limits },
+            }},
+        });
+        fs::write(this.config(), config.to_string()).expect("a config file");
+        this
+    }
+
+    /// It holds the program `opencode`, so it can go on a PATH.
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.home().join("config/opencode/opencode.json")
+    }
+
+    pub fn command(&self) -> Vec<String> {
+        let program = self.home().join("opencode");
+        vec![program.display().to_string(), "acp".into()]
+    }
+
+    pub fn agent(&self) -> AcpAgent {
+        AcpAgent {
+            command: self.command(),
+            ..AcpAgent::default()
+        }
+    }
+
+    /// The ids of all its processes so far, oldest first.
+    pub fn started(&self) -> Vec<String> {
+        let ids = fs::read_to_string(self.home().join("started")).unwrap_or_default();
+        ids.lines().map(str::to_owned).collect()
+    }
+
+    pub async fn all_ended(&self) {
+        let is_running = |id: &String| {
+            let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output();
+            let state = state.expect("ps runs").stdout;
+            !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+        };
+        soon("OpenCode to end", async {
+            while self.started().iter().any(is_running) {
+                sleep(Duration::from_millis(50)).await;
+            }
+        })
+        .await;
+    }
+
+    /// Kills the latest of them.
+    pub fn kill(&self) {
+        let id = self.started().pop().expect("it has been started");
+        assert!(kill("KILL", &id), "it had already ended");
+    }
+}

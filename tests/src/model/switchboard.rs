@@ -1,0 +1,98 @@
+//! One address for a gateway that outlives the tests, and their models behind it in turn.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, Weak},
+    thread,
+};
+
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    http::HeaderMap,
+    response::Response,
+    routing::post,
+};
+use serde_json::Value;
+use tokio::{net::TcpListener, runtime};
+
+use super::{Answer, Gate, ModelServer, Shared};
+
+/// Stops when it is dropped.
+pub struct Switchboard {
+    url: String,
+    lines: Arc<Mutex<Lines>>,
+    stop: Gate,
+}
+
+/// A session stays with the model that it first reached, so that a turn which one test has left
+/// running never calls the next test's.
+#[derive(Default)]
+struct Lines {
+    current: Weak<Shared>,
+    sessions: HashMap<String, Weak<Shared>>,
+}
+
+impl Switchboard {
+    /// It has a thread of its own, because a test's runtime ends with the test.
+    pub fn start() -> Self {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
+        listener.set_nonblocking(true).expect("a socket");
+        let url = format!("http://{}/v1", listener.local_addr().expect("it is bound"));
+        let (lines, stop) = (Arc::<Mutex<Lines>>::default(), Gate::default());
+        let router = Router::new()
+            .route("/v1/chat/completions", post(put_through))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(lines.clone());
+        let stopped = stop.clone().pass();
+        thread::spawn(move || {
+            let runtime = runtime::Builder::new_current_thread().enable_all().build();
+            runtime.expect("a runtime").block_on(async {
+                let listener = TcpListener::from_std(listener).expect("a socket");
+                tokio::spawn(axum::serve(listener, router).into_future());
+                stopped.await;
+            });
+        });
+        Self { url, lines, stop }
+    }
+
+    pub fn url(&self) -> String {
+        self.url.clone()
+    }
+
+    /// New sessions reach this model from now on.
+    pub fn connect(&self, model: &ModelServer) {
+        self.lines.lock().expect("not poisoned").current = Arc::downgrade(&model.shared);
+    }
+}
+
+impl Drop for Switchboard {
+    fn drop(&mut self) {
+        self.stop.open();
+    }
+}
+
+async fn put_through(
+    State(lines): State<Arc<Mutex<Lines>>>,
+    headers: HeaderMap,
+    Json(body): Json<Value>,
+) -> Response {
+    let model = {
+        let Lines { current, sessions } = &mut *lines.lock().expect("not poisoned");
+        match session(&body) {
+            Some(key) => sessions.entry(key).or_insert(current.clone()).upgrade(),
+            None => current.upgrade(),
+        }
+    };
+    match model {
+        Some(model) => super::complete(State(model), headers, Json(body)).await,
+        None => Answer::status(400, "its test has ended").send(0).await,
+    }
+}
+
+/// OpenClaw tells its model the session's key.
+fn session(body: &Value) -> Option<String> {
+    let messages = body["messages"].to_string();
+    let (_, rest) = messages.split_once("| session=")?;
+    rest.split(' ').next().map(str::to_owned)
+}
