@@ -1,11 +1,160 @@
 //! Takes turns through coding agents that speak the Agent Client Protocol.
+//!
+//! A member's program starts with its first turn and ends when it has been idle for a while. Its
+//! sessions outlive it: our record names them, and the next process resumes them.
 
-pub struct CodingAgents;
+mod calls;
+mod install;
+mod launch;
+mod opencode;
+mod options;
+mod permission;
+mod pool;
+mod preset;
+mod process;
+mod prompt;
+mod server;
+mod session;
+mod transcript;
+mod turn;
+mod usage;
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Error, Result};
+use convene_runtime::{Host, Reply, Turn};
+
+use crate::{launch::Launch, pool::Pool, process::Process};
+
+pub struct CodingAgents {
+    folder: PathBuf,
+    timing: Timing,
+    pool: Arc<Pool>,
+    server: server::Server,
+    installing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// For the answer to any request but a prompt.
+    pub request: Duration,
+    /// For a sign of life during a prompt. The time that the user takes does not count.
+    pub silence: Duration,
+    /// The same while one of its tools runs, such as a build.
+    pub tool: Duration,
+    /// For it to confirm that a prompt is cancelled, or to exit, before it is killed.
+    pub stop: Duration,
+    /// After its last turn, until it is ended.
+    pub idle: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self {
+            request: Duration::from_secs(180),
+            silence: Duration::from_secs(10 * 60),
+            tool: Duration::from_secs(60 * 60),
+            stop: Duration::from_secs(1),
+            idle: Duration::from_secs(3 * 60),
+        }
+    }
+}
+
+/// Whose turn it is. Members never share a process.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub id: &'a AgentId,
+    pub agent: &'a AcpAgent,
+    /// Variables that hold our keys, which its program does not inherit.
+    pub hidden_variables: &'a [String],
+}
 
 impl CodingAgents {
-    pub fn new(_home: &std::path::Path) -> Self {
-        Self
+    pub fn new(home: &Path) -> Self {
+        Self::with_timing(home, Timing::default())
     }
 
-    pub async fn shutdown(&self) {}
+    pub fn with_timing(home: &Path, timing: Timing) -> Self {
+        Self {
+            folder: home.join("coding-agents"),
+            timing,
+            pool: Arc::new(Pool::new(timing)),
+            server: server::Server::default(),
+            installing: Default::default(),
+        }
+    }
+
+    /// As [`convene_runtime::Runtime::take_turn`].
+    pub async fn take_turn(
+        &self,
+        member: Member<'_>,
+        turn: &Turn,
+        host: &dyn Host,
+    ) -> Result<Reply> {
+        turn::take(self, member, turn, host).await
+    }
+
+    /// The well-known ones, whether installed or not.
+    pub async fn list(&self) -> Vec<CodingAgent> {
+        let found = preset::ALL.iter().map(|it| it.describe(&self.folder));
+        futures::future::join_all(found).await
+    }
+
+    pub async fn install(&self, id: &str, hidden_variables: &[String]) -> Result<CodingAgent> {
+        let preset = preset::with_id(id)?;
+        let _alone = self.installing.lock().await;
+        install::install(preset, &self.folder, hidden_variables).await?;
+        Ok(preset.describe(&self.folder).await)
+    }
+
+    /// Starts the program in an empty folder, asks what it offers, and ends it.
+    pub async fn test(&self, agent: &AcpAgent, hidden_variables: &[String]) -> Result<AcpOffer> {
+        let launch = Launch::new(&self.folder, agent, hidden_variables, None).await?;
+        let process = Process::start(&launch, self.timing).await?;
+        let offer = options::offer(&process, &launch.program.folder).await;
+        process.stop().await;
+        offer
+    }
+
+    /// Ends every program.
+    pub async fn shutdown(&self) {
+        self.pool.shutdown().await;
+    }
+}
+
+/// What is behind our locks is whole after each statement.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Safe in a path. It may differ between builds, so it only names what can be made or asked again.
+fn fingerprint(value: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+fn random() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
+async fn make_folder(path: PathBuf) -> Result<PathBuf> {
+    match tokio::fs::create_dir_all(&path).await {
+        Ok(()) => Ok(path),
+        Err(error) => Err(unusable(&path, error)),
+    }
+}
+
+fn unusable(path: &Path, cause: io::Error) -> Error {
+    AppError::DataFolder {
+        path: path.display().to_string(),
+        cause: cause.to_string(),
+    }
+    .into()
 }

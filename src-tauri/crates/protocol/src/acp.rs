@@ -8,8 +8,9 @@ use specta::Type;
 pub struct AcpAgent {
     /// The program and its arguments. No shell reads them.
     pub command: Vec<String>,
-    /// `None` leaves the choice to the program, here and for `mode`.
+    /// `None` leaves the choice to the program.
     pub model: Option<String>,
+    /// `None` is the mode in which the program asks before it acts, where we know of one.
     pub mode: Option<String>,
     /// Environment variables that it inherits although they look like credentials.
     pub variables: Vec<String>,

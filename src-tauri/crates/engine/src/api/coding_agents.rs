@@ -1,1 +1,30 @@
 //! Finding, installing and trying coding agents.
+
+use convene_protocol::{
+    AcpOffer, CodingAgent, Result,
+    command::{CodingAgentInstall, CodingAgentTest, GetCodingAgents},
+};
+
+use crate::Engine;
+
+impl Engine {
+    pub async fn coding_agents(&self, _: GetCodingAgents) -> Result<Vec<CodingAgent>> {
+        Ok(self.0.coding_agents.list().await)
+    }
+
+    pub async fn coding_agent_install(
+        &self,
+        CodingAgentInstall { id }: CodingAgentInstall,
+    ) -> Result<CodingAgent> {
+        let hidden = self.key_variables()?;
+        self.0.coding_agents.install(&id, &hidden).await
+    }
+
+    pub async fn coding_agent_test(
+        &self,
+        CodingAgentTest { agent }: CodingAgentTest,
+    ) -> Result<AcpOffer> {
+        let hidden = self.key_variables()?;
+        self.0.coding_agents.test(&agent, &hidden).await
+    }
+}

@@ -1,5 +1,6 @@
 //! A coding agent's turn.
 
+use convene_acp::Member;
 use convene_protocol::{AcpAgent, Agent, Result};
 use convene_runtime::{Host, Reply, Turn};
 
@@ -8,11 +9,16 @@ use crate::Engine;
 impl Engine {
     pub(crate) async fn acp_turn(
         &self,
-        _: &Agent,
-        _: &AcpAgent,
-        _: Turn,
-        _: &dyn Host,
+        agent: &Agent,
+        program: &AcpAgent,
+        turn: Turn,
+        host: &dyn Host,
     ) -> Result<Reply> {
-        Err(crate::internal("UNWRITTEN"))
+        let member = Member {
+            id: &agent.id,
+            agent: program,
+            hidden_variables: &self.key_variables()?,
+        };
+        self.0.coding_agents.take_turn(member, &turn, host).await
     }
 }

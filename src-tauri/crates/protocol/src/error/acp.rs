@@ -8,5 +8,76 @@ use strum::VariantNames;
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum AcpError {
-    NotFound { program: String },
+    NoCommand,
+    NotFound {
+        program: String,
+    },
+    CannotStart {
+        program: String,
+        cause: String,
+    },
+    /// `output` is how it ended, and the last of its error output.
+    Ended {
+        program: String,
+        output: String,
+    },
+    NoGreeting {
+        program: String,
+        seconds: u64,
+    },
+    Silent {
+        program: String,
+        seconds: u64,
+    },
+    OtherVersion {
+        program: String,
+    },
+    /// `how` is a command, or the program's own words.
+    SignIn {
+        program: String,
+        how: String,
+    },
+    /// It answered with an error, most often its provider's.
+    Failed {
+        program: String,
+        cause: String,
+    },
+    UnknownModel {
+        program: String,
+        model: String,
+    },
+    UnknownMode {
+        program: String,
+        mode: String,
+    },
+    CutOff {
+        program: String,
+    },
+    Refused {
+        program: String,
+    },
+    /// A warning.
+    SessionLost {
+        program: String,
+        cause: String,
+    },
+    /// A warning.
+    NoTeamTools {
+        program: String,
+    },
+    /// `source` is a file or a variable.
+    BadOpencodeConfig {
+        source: String,
+        cause: String,
+    },
+    /// It would edit files and run commands without asking.
+    OpencodeUnruled,
+    UnknownPreset {
+        id: String,
+    },
+    NoNpm,
+    InstallFailed {
+        package: String,
+        cause: String,
+    },
 }

@@ -1,0 +1,189 @@
+//! The well-known coding agents, and where this machine has them.
+
+use std::path::{Path, PathBuf};
+
+use convene_protocol::{AcpAgent, AcpError, CodingAgent, Presence, Result};
+use convene_workspace::find_program;
+
+use crate::install;
+
+#[derive(Debug, PartialEq)]
+pub struct Preset {
+    pub id: &'static str,
+    pub name: &'static str,
+    /// What the user runs in a terminal.
+    cli: &'static str,
+    /// What speaks ACP: the same, or an adapter.
+    program: &'static str,
+    arguments: &'static [&'static str],
+    pub package: &'static str,
+    pub version: &'static str,
+    /// The package does not work without its install script.
+    pub needs_scripts: bool,
+    /// What follows `cli`.
+    sign_in: &'static str,
+    /// Its own credentials, which no other program would use.
+    variables: &'static [&'static str],
+    /// The mode in which it asks before it acts.
+    pub asking_mode: Option<&'static str>,
+}
+
+pub const OPENCODE: Preset = Preset {
+    id: "opencode",
+    name: "OpenCode",
+    cli: "opencode",
+    program: "opencode",
+    arguments: &["acp"],
+    package: "opencode-ai",
+    version: "1.19.5",
+    needs_scripts: true,
+    sign_in: "auth login",
+    variables: &[],
+    asking_mode: None,
+};
+
+pub static ALL: [Preset; 4] = [
+    Preset {
+        id: "claude-code",
+        name: "Claude Code",
+        cli: "claude",
+        program: "claude-agent-acp",
+        arguments: &[],
+        package: "@agentclientprotocol/claude-agent-acp",
+        version: "0.101.0",
+        needs_scripts: false,
+        sign_in: "auth login",
+        variables: &["CLAUDE_CODE_OAUTH_TOKEN"],
+        asking_mode: Some("default"),
+    },
+    Preset {
+        id: "codex",
+        name: "Codex",
+        cli: "codex",
+        program: "codex-acp",
+        arguments: &[],
+        package: "@agentclientprotocol/codex-acp",
+        version: "2.13.0",
+        needs_scripts: false,
+        sign_in: "login",
+        variables: &["CODEX_API_KEY"],
+        asking_mode: Some("read-only"),
+    },
+    Preset {
+        id: "gemini",
+        name: "Gemini CLI",
+        cli: "gemini",
+        program: "gemini",
+        arguments: &["--acp"],
+        package: "@google/gemini-cli",
+        version: "0.72.0",
+        needs_scripts: false,
+        sign_in: "",
+        variables: &["GEMINI_API_KEY"],
+        asking_mode: Some("default"),
+    },
+    OPENCODE,
+];
+
+pub fn with_id(id: &str) -> Result<&'static Preset> {
+    let preset = ALL.iter().find(|preset| preset.id == id);
+    Ok(preset.ok_or_else(|| AcpError::UnknownPreset { id: id.to_owned() })?)
+}
+
+/// The one that a command starts, be it by a path, through `env` or through `npx`.
+pub fn started_by(command: &[String]) -> Option<&'static Preset> {
+    let mut words = command.iter().filter(|word| !word.contains('='));
+    let (first, mut rest) = (words.next()?, words);
+    let named = |word: &String| ALL.iter().find(|preset| preset.is_named_by(word));
+    // Further on, such a word can as well be a model's name: `my-agent --model gemini`.
+    let launchers = ["env", "npx", "bunx", "pnpx", "pnpm", "yarn", "node", "nice"];
+    match launchers.iter().any(|launcher| has_stem(first, launcher)) {
+        true => rest.find_map(named),
+        false => named(first),
+    }
+}
+
+fn has_stem(word: &str, stem: &str) -> bool {
+    let own = Path::new(word).file_stem();
+    own.is_some_and(|own| own.eq_ignore_ascii_case(stem))
+}
+
+impl Preset {
+    fn is_named_by(&self, word: &str) -> bool {
+        let version = word.strip_prefix(self.package);
+        has_stem(word, self.program)
+            || version.is_some_and(|it| it.is_empty() || it.starts_with('@'))
+    }
+
+    /// Where npm puts it for us.
+    pub fn prefix(&self, folder: &Path) -> PathBuf {
+        (folder.join("packages")).join(format!("{}-{}", self.id, self.version))
+    }
+
+    /// Our copy, if `name` is its program and the user has none of their own.
+    pub async fn stand_in(&self, name: &str, folder: &Path) -> Option<String> {
+        if name != self.program || find_program(name).await.is_some() {
+            return None;
+        }
+        let ending = if cfg!(windows) { ".cmd" } else { "" };
+        let programs = self.prefix(folder).join("node_modules").join(".bin");
+        let file = programs.join(format!("{name}{ending}"));
+        file.is_file().then(|| file.display().to_string())
+    }
+
+    pub async fn sign_in(&self, folder: &Path) -> String {
+        let cli = match self.stand_in(self.cli, folder).await {
+            Some(path) => install::quoted(&path),
+            None => self.cli.to_owned(),
+        };
+        format!("{cli} {}", self.sign_in).trim_end().to_owned()
+    }
+
+    pub async fn describe(&self, folder: &Path) -> CodingAgent {
+        let is_ours = self.stand_in(self.program, folder).await.is_some();
+        let presence = if is_ours || find_program(self.program).await.is_some() {
+            Presence::Ready
+        } else if find_program(self.cli).await.is_some() {
+            Presence::AdapterMissing
+        } else {
+            Presence::Missing
+        };
+        let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
+        let install = install::command(self, &self.prefix(folder));
+        CodingAgent {
+            id: self.id.to_owned(),
+            name: self.name.to_owned(),
+            agent: AcpAgent {
+                command: owned(&[&[self.program], self.arguments].concat()),
+                variables: owned(self.variables),
+                ..AcpAgent::default()
+            },
+            presence,
+            install: Vec::from_iter(install.iter().map(|word| install::quoted(word))).join(" "),
+            sign_in: self.sign_in(folder).await,
+            tested: *self == OPENCODE,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_preset_is_known_however_it_is_started() {
+        for (command, id) in [
+            ("opencode acp", Some("opencode")),
+            ("/opt/bin/OpenCode.exe acp", Some("opencode")),
+            ("env HOME=/x/gemini opencode acp", Some("opencode")),
+            ("npx -y opencode-ai@1.19.5 acp", Some("opencode")),
+            ("npx @agentclientprotocol/codex-acp", Some("codex")),
+            ("npx opencode-ai-fork", None),
+            ("my-agent --model gemini", None),
+            ("", None),
+        ] {
+            let words = Vec::from_iter(command.split_whitespace().map(str::to_owned));
+            assert_eq!(started_by(&words).map(|it| it.id), id, "{command}");
+        }
+    }
+}

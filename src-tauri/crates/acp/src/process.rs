@@ -1,0 +1,305 @@
+//! A running program, and the connection to it.
+
+use std::{
+    collections::HashMap,
+    io,
+    pin::pin,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use agent_client_protocol::{
+    Agent, ByteStreams, Client, ErrorCode, JsonRpcRequest, is_connection_terminated,
+    is_incoming_transport_closed, on_receive_notification, on_receive_request,
+    schema::ProtocolVersion,
+    v1::{
+        ConnectionTo,
+        schema::{
+            AuthMethod, CancelNotification, Implementation, InitializeRequest, InitializeResponse,
+            RequestPermissionRequest, SessionId, SessionNotification, SessionUpdate,
+        },
+    },
+};
+use convene_protocol::{AcpError, Exit};
+use convene_runtime::clip;
+use convene_workspace::Running;
+use tokio::{
+    process::{ChildStdin, ChildStdout},
+    sync::{mpsc, oneshot, watch},
+    time::timeout,
+};
+use tokio_util::{
+    compat::{TokioAsyncReadCompatExt, TokioAsyncWriteCompatExt},
+    sync::{CancellationToken, DropGuard},
+};
+
+use crate::{
+    Timing, launch::Launch, lock, opencode, permission::Request, preset::Preset, random, server,
+};
+
+/// Characters of a program's own words in an error.
+const CAUSE: usize = 1000;
+/// For the exit and the error output of a program that has closed the connection.
+const DYING: Duration = Duration::from_secs(10);
+
+/// What a program sends about one session.
+pub enum Event {
+    Update(Box<SessionUpdate>),
+    Permission(Box<Request>),
+    Call(server::Call),
+}
+
+/// The sessions that have a prompt under way. What is sent about any other is dropped.
+#[derive(Clone, Default)]
+pub struct Listeners(Arc<Mutex<HashMap<SessionId, mpsc::UnboundedSender<Event>>>>);
+
+impl Listeners {
+    pub fn listen(&self, session: SessionId, events: mpsc::UnboundedSender<Event>) {
+        let mut listeners = lock(&self.0);
+        listeners.retain(|_, listener| !listener.is_closed());
+        listeners.insert(session, events);
+    }
+
+    fn tell(&self, session: &SessionId, event: Event) {
+        if let Some(listener) = lock(&self.0).get(session) {
+            listener.send(event).ok();
+        }
+    }
+}
+
+/// Dropping it kills the program and all that it started.
+pub struct Process {
+    pub name: String,
+    pub preset: Option<&'static Preset>,
+    pub greeting: InitializeResponse,
+    pub listeners: Listeners,
+    sign_in: Option<String>,
+    timing: Timing,
+    connection: ConnectionTo<Agent>,
+    hang_up: CancellationToken,
+    /// Its last words, once it has gone.
+    ended: watch::Receiver<Option<String>>,
+    _kill: DropGuard,
+}
+
+impl Process {
+    pub async fn start(launch: &Launch, timing: Timing) -> Result<Self, AcpError> {
+        let mut program = launch.program.clone();
+        (program.variables).insert(opencode::PASSWORD.to_owned(), random());
+        let (running, input, output) = program.start().await.map_err(|error| {
+            let program = launch.program.command[0].clone();
+            match error.kind() {
+                io::ErrorKind::NotFound => AcpError::NotFound { program },
+                _ => AcpError::CannotStart {
+                    program,
+                    cause: error.to_string(),
+                },
+            }
+        })?;
+        let listeners = Listeners::default();
+        let (hang_up, kill) = (CancellationToken::new(), CancellationToken::new());
+        let (connected, connection) = oneshot::channel();
+        let (report, mut ended) = watch::channel(None);
+        let talking = talk(input, output, listeners.clone(), connected, hang_up.clone());
+        let watching = watch_over(running, talking, hang_up.clone(), timing, report);
+        tokio::spawn(kill.clone().run_until_cancelled_owned(watching));
+        let kill = kill.drop_guard();
+        let Ok(connection) = connection.await else {
+            return Err(gone(&launch.name, &mut ended).await);
+        };
+        let mut process = Self {
+            name: launch.name.clone(),
+            preset: launch.preset,
+            greeting: InitializeResponse::new(ProtocolVersion::V1),
+            listeners,
+            sign_in: launch.sign_in.clone(),
+            timing,
+            connection,
+            hang_up,
+            ended,
+            _kill: kill,
+        };
+        process.greeting = process.greet().await?;
+        Ok(process)
+    }
+
+    async fn greet(&self) -> Result<InitializeResponse, AcpError> {
+        let us = Implementation::new("convene", env!("CARGO_PKG_VERSION"));
+        let hello = InitializeRequest::new(ProtocolVersion::V1).client_info(us);
+        match self.request(hello).await {
+            Err(AcpError::Silent { program, seconds }) => {
+                Err(AcpError::NoGreeting { program, seconds })
+            }
+            Ok(greeting) if greeting.protocol_version != ProtocolVersion::V1 => {
+                let program = self.name.clone();
+                Err(AcpError::OtherVersion { program })
+            }
+            other => other,
+        }
+    }
+
+    pub fn is_opencode(&self) -> bool {
+        let info = self.greeting.agent_info.as_ref();
+        info.is_some_and(|info| info.name.eq_ignore_ascii_case("opencode"))
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.hang_up.is_cancelled()
+            && !self.connection.is_incoming_closed()
+            && self.connection.termination().is_none()
+    }
+
+    pub async fn request<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, AcpError> {
+        let answer = timeout(self.timing.request, self.send(request)).await;
+        answer.unwrap_or_else(|_| Err(self.silent(self.timing.request)))
+    }
+
+    /// Sends it now. The answer may take any time.
+    pub fn send<R: JsonRpcRequest>(
+        &self,
+        request: R,
+    ) -> impl Future<Output = Result<R::Response, AcpError>> + use<R> {
+        let sent = self.connection.send_request(request);
+        let (program, how, mut ended) = (self.name.clone(), self.sign_in(), self.ended.clone());
+        async move {
+            let error = match sent.block_task().await {
+                Ok(response) => return Ok(response),
+                Err(error) => error,
+            };
+            if is_incoming_transport_closed(&error) || is_connection_terminated(&error) {
+                return Err(gone(&program, &mut ended).await);
+            }
+            let cause = cause_of(&error);
+            Err(match error.code {
+                // The code is also the usual one for any failure of a server.
+                ErrorCode::AUTH_REQUIRED if how.is_some() => AcpError::SignIn {
+                    program,
+                    how: format!("{} ({cause})", how.unwrap_or_default()),
+                },
+                _ => AcpError::Failed { program, cause },
+            })
+        }
+    }
+
+    pub fn cancel(&self, session: &SessionId) {
+        let cancel = CancelNotification::new(session.clone());
+        if let Err(error) = self.connection.send_notification(cancel) {
+            tracing::debug!(%error, "the program has gone, and its prompt with it");
+        }
+    }
+
+    pub fn silent(&self, limit: Duration) -> AcpError {
+        AcpError::Silent {
+            program: self.name.clone(),
+            seconds: limit.as_secs(),
+        }
+    }
+
+    /// Closes its input, so that it can save its sessions, and waits until it has gone.
+    pub async fn stop(&self) {
+        self.hang_up.cancel();
+        gone(&self.name, &mut self.ended.clone()).await;
+    }
+
+    fn sign_in(&self) -> Option<String> {
+        let described = self.greeting.auth_methods.iter().map(|it: &AuthMethod| {
+            let words = it.description().unwrap_or(it.name());
+            clip(words, CAUSE)
+        });
+        let own = Vec::from_iter(described).join("; ");
+        self.sign_in.clone().or((!own.is_empty()).then_some(own))
+    }
+}
+
+async fn talk(
+    input: ChildStdin,
+    output: ChildStdout,
+    listeners: Listeners,
+    connected: oneshot::Sender<ConnectionTo<Agent>>,
+    hang_up: CancellationToken,
+) {
+    let askers = listeners.clone();
+    // A handler holds up every later message, so each only passes its own on.
+    let client = Client
+        .v1()
+        .on_receive_notification(
+            async move |told: SessionNotification, _| {
+                listeners.tell(&told.session_id, Event::Update(Box::new(told.update)));
+                Ok(())
+            },
+            on_receive_notification!(),
+        )
+        .on_receive_request(
+            async move |asked: RequestPermissionRequest, responder, _| {
+                let session = asked.session_id.clone();
+                let request = Box::new(Request::new(asked, responder));
+                askers.tell(&session, Event::Permission(request));
+                Ok(())
+            },
+            on_receive_request!(),
+        );
+    let streams = ByteStreams::new(input.compat_write(), output.compat());
+    let talking = client.connect_with(streams, async |connection: ConnectionTo<Agent>| {
+        connected.send(connection.clone()).ok();
+        connection.incoming_closed().await;
+        Ok(())
+    });
+    if let Some(Err(error)) = hang_up.run_until_cancelled(talking).await {
+        tracing::warn!(%error, "the connection to a coding agent broke");
+    }
+}
+
+async fn watch_over(
+    running: Running,
+    talking: impl Future<Output = ()>,
+    hang_up: CancellationToken,
+    timing: Timing,
+    report: watch::Sender<Option<String>>,
+) {
+    {
+        let mut talking = pin!(talking);
+        tokio::select! {
+            () = &mut talking => {}
+            // Its last messages may be unread, and something that it started may hold the pipe open.
+            _ = running.exited() => drop(timeout(DYING, talking).await),
+        }
+    }
+    let limit = match hang_up.is_cancelled() {
+        true => timing.stop,
+        false => DYING,
+    };
+    let exit = timeout(limit, running.exited()).await.ok();
+    let words = last_words(&running, exit);
+    running.end().await;
+    report.send_replace(Some(words));
+}
+
+async fn gone(name: &str, ended: &mut watch::Receiver<Option<String>>) -> AcpError {
+    let words = ended.wait_for(Option::is_some).await;
+    AcpError::Ended {
+        program: name.to_owned(),
+        output: words.ok().and_then(|it| it.clone()).unwrap_or_default(),
+    }
+}
+
+pub fn last_words(running: &Running, exit: Option<Exit>) -> String {
+    let ending = match exit {
+        Some(Exit::Code { code }) => format!("[exit {code}]"),
+        _ => "[killed]".to_owned(),
+    };
+    let words = format!("{} {ending}", running.error_output().trim());
+    words.trim_start().to_owned()
+}
+
+/// Some put all that matters in the data, under a message of "Internal error".
+fn cause_of(error: &agent_client_protocol::Error) -> String {
+    let message = error.message.trim_start_matches("Internal error: ");
+    let details = error.data.as_ref().and_then(|data| {
+        let texts = [data, &data["details"], &data["message"]];
+        texts.into_iter().find_map(|it| it.as_str())
+    });
+    match details.filter(|details| !message.contains(details)) {
+        Some(details) => clip(&format!("{message}: {details}"), CAUSE),
+        None => clip(message, CAUSE),
+    }
+}

@@ -1,0 +1,207 @@
+//! Our MCP server, through which a coding agent reaches its user and its team.
+//!
+//! It listens on loopback only. Each open session of a member has a line with a token of its own,
+//! which leads to that session's turn and to no other.
+
+use std::{
+    net::Ipv4Addr,
+    sync::{Arc, Mutex, Weak},
+    time::Duration,
+};
+
+use agent_client_protocol::v1::schema::{HttpHeader, McpServer, McpServerHttp};
+use axum::{
+    Router,
+    extract::{Request, State},
+    http::{StatusCode, header::AUTHORIZATION},
+    response::{IntoResponse, Response},
+    routing::any,
+};
+use convene_protocol::{AppError, Result};
+use convene_runtime::team_tools::{Returned, TeamTool};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult,
+        PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool,
+    },
+    service::RequestContext,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
+    },
+};
+use serde_json::{Map, Value};
+use subtle::ConstantTimeEq;
+use tokio::{
+    net::TcpListener,
+    sync::{OnceCell, mpsc, oneshot},
+};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::{lock, process::Event, random};
+
+/// Agents put it before the name of each tool.
+pub const NAME: &str = "convene";
+/// Clients give up on a call that shows no progress, and the user may take hours.
+const HEARTBEAT: Duration = Duration::from_secs(20);
+
+type Lines = Arc<Mutex<Vec<Weak<Line>>>>;
+
+/// Begins to listen with its first line.
+#[derive(Default)]
+pub struct Server {
+    lines: Lines,
+    listening: OnceCell<(String, DropGuard)>,
+}
+
+/// Its token is void once it is dropped.
+pub struct Line {
+    url: String,
+    authorization: String,
+    tools: Tools,
+    service: StreamableHttpService<Tools, LocalSessionManager>,
+    _open: DropGuard,
+}
+
+#[derive(Clone)]
+struct Tools {
+    offered: Vec<TeamTool>,
+    turn: Arc<Mutex<Option<mpsc::UnboundedSender<Event>>>>,
+}
+
+pub struct Call {
+    pub tool: TeamTool,
+    pub arguments: Map<String, Value>,
+    pub reply: oneshot::Sender<Returned>,
+}
+
+impl Server {
+    pub async fn line(&self, offered: Vec<TeamTool>) -> Result<Arc<Line>> {
+        let listening = self.listening.get_or_try_init(|| self.listen()).await;
+        let (url, _) = listening.map_err(|error| AppError::Internal {
+            cause: format!("the team tools could not be served: {error}"),
+        })?;
+        let turn = Arc::default();
+        let tools = Tools { offered, turn };
+        let mut sessions = LocalSessionManager::default();
+        sessions.session_config.keep_alive = None;
+        let open = CancellationToken::new();
+        let config = StreamableHttpServerConfig::default()
+            .enforce_origin_validation()
+            .with_cancellation_token(open.clone());
+        let served = tools.clone();
+        let handler = move || Ok(served.clone());
+        let line = Arc::new(Line {
+            url: url.clone(),
+            authorization: format!("Bearer {}", random()),
+            tools,
+            service: StreamableHttpService::new(handler, Arc::new(sessions), config),
+            _open: open.drop_guard(),
+        });
+        let mut lines = lock(&self.lines);
+        lines.retain(|line| line.strong_count() > 0);
+        lines.push(Arc::downgrade(&line));
+        Ok(line)
+    }
+
+    async fn listen(&self) -> std::io::Result<(String, DropGuard)> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let url = format!("http://{}/mcp", listener.local_addr()?);
+        let router = Router::new().route("/mcp", any(serve));
+        let stop = CancellationToken::new();
+        let serving = axum::serve(listener, router.with_state(self.lines.clone()))
+            .with_graceful_shutdown(stop.clone().cancelled_owned());
+        tokio::spawn(serving.into_future());
+        Ok((url, stop.drop_guard()))
+    }
+}
+
+async fn serve(State(lines): State<Lines>, request: Request) -> Response {
+    let shown = request.headers().get(AUTHORIZATION);
+    let shown = shown.map_or(&[][..], |value| value.as_bytes());
+    let service = (lock(&lines).iter().filter_map(Weak::upgrade))
+        .find(|line| line.authorization.as_bytes().ct_eq(shown).into())
+        .map(|line| line.service.clone());
+    match service {
+        Some(service) => service.handle(request).await.into_response(),
+        None => StatusCode::UNAUTHORIZED.into_response(),
+    }
+}
+
+impl Line {
+    pub fn address(&self) -> McpServer {
+        let header = HttpHeader::new("Authorization", &self.authorization);
+        McpServer::Http(McpServerHttp::new(NAME, &self.url).headers(vec![header]))
+    }
+
+    pub fn lead_to(&self, turn: mpsc::UnboundedSender<Event>) {
+        *lock(&self.tools.turn) = Some(turn);
+    }
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = self.offered.iter().map(|tool| {
+            let schema = tool.schema().as_object().cloned().unwrap_or_default();
+            Tool::new(tool.name(), tool.description(), schema)
+        });
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = (TeamTool::ALL.into_iter()).find(|tool| tool.name() == request.name);
+        let unknown = || ErrorData::invalid_params(format!("No tool {}.", request.name), None);
+        let (reply, returned) = oneshot::channel();
+        let call = Call {
+            tool: tool.ok_or_else(unknown)?,
+            arguments: request.arguments.unwrap_or_default(),
+            reply,
+        };
+        if let Some(turn) = &*lock(&self.turn) {
+            turn.send(Event::Call(call)).ok();
+        } else {
+            drop(call);
+        }
+        let returned = tokio::select! {
+            returned = returned => returned.ok(),
+            () = keep_waiting(&context) => None,
+        };
+        let Returned { text, failed } = returned.unwrap_or_else(|| Returned {
+            text: "Your turn is over, so this call has no answer.".to_owned(),
+            failed: true,
+        });
+        let content = vec![ContentBlock::text(text)];
+        Ok(CallToolResponse::Complete(match failed {
+            true => CallToolResult::error(content),
+            false => CallToolResult::success(content),
+        }))
+    }
+}
+
+/// Ends when the client has given up.
+async fn keep_waiting(context: &RequestContext<RoleServer>) {
+    let beating = async {
+        for beat in 1_u32.. {
+            tokio::time::sleep(HEARTBEAT).await;
+            if let Some(token) = context.meta.get_progress_token() {
+                let progress = ProgressNotificationParam::new(token, beat.into());
+                if let Err(error) = context.peer.notify_progress(progress).await {
+                    tracing::debug!(%error, "a waiting client was not told to wait on");
+                }
+            }
+        }
+    };
+    context.ct.run_until_cancelled(beating).await;
+}

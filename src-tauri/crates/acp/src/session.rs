@@ -1,0 +1,213 @@
+//! Finds a turn its session in the program: the one that is open, the recorded one, or a new one.
+
+use std::{path::PathBuf, sync::Arc};
+
+use agent_client_protocol::v1::schema::{
+    CloseSessionRequest, LoadSessionRequest, NewSessionRequest, ResumeSessionRequest, SessionId,
+    SystemPrompt,
+};
+use convene_protocol::{AcpAgent, AcpError, Result, TurnId};
+use convene_runtime::{Host, Progress, Turn, team_tools::TeamTool};
+use futures::future::try_join_all;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    fingerprint,
+    options::Options,
+    pool::Lease,
+    process::Process,
+    random,
+    server::{Line, Server},
+};
+
+/// A session that a process has open.
+pub struct Session {
+    pub id: SessionId,
+    pub folder: PathBuf,
+    pub line: Option<Arc<Line>>,
+    /// Names this opening. If the record names another, the session has gone on elsewhere since.
+    opening: String,
+    /// A fingerprint of what it was opened with.
+    settings: String,
+}
+
+/// What the record holds of the program's side.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mark {
+    /// The name that the program gives itself.
+    program: String,
+    session: String,
+    folder: PathBuf,
+    opening: String,
+    /// A fingerprint of the role that it was given, once it has shown that it has our first prompt.
+    pub role: Option<String>,
+    /// What the session has cost so far, in millionths of a dollar, and the tokens in its context.
+    pub cost: u64,
+    pub context: u64,
+    /// Bytes of the unanswered text that it is known to have.
+    pub told: usize,
+    /// How many calls of this turn have been settled.
+    pub turn: TurnId,
+    pub settled: u64,
+}
+
+pub struct Opener<'a> {
+    pub server: &'a Server,
+    pub lease: &'a Lease,
+    pub process: &'a Process,
+    pub agent: &'a AcpAgent,
+    pub turn: &'a Turn,
+    pub host: &'a dyn Host,
+}
+
+impl Opener<'_> {
+    /// Brings the mark up to date. `blank` is for the program's own words.
+    pub async fn open(
+        &self,
+        mark: &mut Mark,
+        blank: impl Fn(&str) -> String,
+    ) -> Result<Arc<Session>> {
+        let info = self.process.greeting.agent_info.as_ref();
+        let program = info.map_or(&self.process.name, |info| &info.name);
+        let folder = &self.lease.folder;
+        // OpenCode agrees to resume a session in another folder, and then works on in the old one.
+        let goes_on = mark.role.is_some() && mark.program == *program && mark.folder == *folder;
+        let (agent, turn) = (self.agent, self.turn);
+        let permissions = format!("{:?}", turn.permissions);
+        let settings = fingerprint((&agent.model, &agent.mode, &turn.system, permissions));
+        let fits =
+            |it: &Arc<Session>| goes_on && it.opening == mark.opening && it.settings == settings;
+        let (mut open, stale): (Vec<_>, _) = self.lease.take_sessions().into_iter().partition(fits);
+        try_join_all(stale.iter().map(|session| self.close(&session.id))).await?;
+        if let Some(open) = open.pop() {
+            self.lease.keep_session(open.clone());
+            return Ok(open);
+        }
+
+        let line = self.line(goes_on).await?;
+        let mut resumed = None;
+        if goes_on {
+            match self.resume(mark.session.clone().into(), &line).await {
+                Err(AcpError::Failed { program, cause }) => self.warn(AcpError::SessionLost {
+                    program,
+                    cause: blank(&cause),
+                }),
+                other => resumed = other?,
+            }
+        }
+        let (id, options) = match resumed {
+            Some(resumed) => resumed,
+            None => {
+                let (id, options) = self.begin(&line).await?;
+                *mark = Mark {
+                    program: program.clone(),
+                    session: id.to_string(),
+                    folder: folder.clone(),
+                    turn: mark.turn.clone(),
+                    settled: mark.settled,
+                    ..Mark::default()
+                };
+                (id, options)
+            }
+        };
+        (options.choose(self.process, &id, agent, &turn.permissions)).await?;
+        mark.opening = random();
+        let session = Arc::new(Session {
+            id,
+            folder: folder.clone(),
+            line,
+            opening: mark.opening.clone(),
+            settings,
+        });
+        self.lease.keep_session(session.clone());
+        Ok(session)
+    }
+
+    /// Otherwise the role has to be part of a prompt.
+    pub fn gives_role(&self) -> bool {
+        // A mode that the user has chosen is an agent of theirs, whose prompt we leave alone.
+        self.system_prompt().is_some() || (self.process.is_opencode() && self.agent.mode.is_none())
+    }
+
+    fn system_prompt(&self) -> Option<SystemPrompt> {
+        let capabilities = &self.process.greeting.agent_capabilities;
+        let taken = capabilities.session_capabilities.system_prompt.as_ref();
+        taken.map(|_| SystemPrompt::new(vec![self.turn.system.clone().into()]))
+    }
+
+    /// A session without tools gets a line too, in place of the one that its folder had before.
+    async fn line(&self, goes_on: bool) -> Result<Option<Arc<Line>>> {
+        let offered = TeamTool::ALL.into_iter();
+        let offered = Vec::from_iter(offered.filter(|tool| tool.is_offered(self.turn)));
+        if self
+            .process
+            .greeting
+            .agent_capabilities
+            .mcp_capabilities
+            .http
+        {
+            return self.server.line(offered).await.map(Some);
+        }
+        if !goes_on && !offered.is_empty() {
+            let program = self.process.name.clone();
+            self.warn(AcpError::NoTeamTools { program });
+        }
+        Ok(None)
+    }
+
+    async fn begin(&self, line: &Option<Arc<Line>>) -> Result<(SessionId, Options), AcpError> {
+        let request = NewSessionRequest::new(&self.lease.folder)
+            .mcp_servers(line.iter().map(|line| line.address()).collect())
+            .system_prompt(self.system_prompt());
+        let new = self.process.request(request).await?;
+        Ok((new.session_id, Options::new(new.config_options, new.modes)))
+    }
+
+    /// `None` if the program keeps no sessions.
+    async fn resume(
+        &self,
+        id: SessionId,
+        line: &Option<Arc<Line>>,
+    ) -> Result<Option<(SessionId, Options)>, AcpError> {
+        let capabilities = &self.process.greeting.agent_capabilities;
+        let servers = line.iter().map(|line| line.address()).collect();
+        let options = if capabilities.session_capabilities.resume.is_some() {
+            let request = ResumeSessionRequest::new(id.clone(), &self.lease.folder)
+                .mcp_servers(servers)
+                .system_prompt(self.system_prompt());
+            let resumed = self.process.request(request).await?;
+            Options::new(resumed.config_options, resumed.modes)
+        } else if capabilities.load_session {
+            // It replays the session first, while nobody listens.
+            let request = LoadSessionRequest::new(id.clone(), &self.lease.folder)
+                .mcp_servers(servers)
+                .system_prompt(self.system_prompt());
+            let loaded = self.process.request(request).await?;
+            Options::new(loaded.config_options, loaded.modes)
+        } else {
+            return Ok(None);
+        };
+        Ok(Some((id, options)))
+    }
+
+    async fn close(&self, id: &SessionId) -> Result<(), AcpError> {
+        let capabilities = &self.process.greeting.agent_capabilities;
+        if capabilities.session_capabilities.close.is_none() {
+            return Ok(());
+        }
+        match self
+            .process
+            .request(CloseSessionRequest::new(id.clone()))
+            .await
+        {
+            Err(AcpError::Failed { cause, .. }) => tracing::warn!(cause, "a session stays open"),
+            other => drop(other?),
+        }
+        Ok(())
+    }
+
+    fn warn(&self, warning: AcpError) {
+        self.host.progress(Progress::Warning(warning.into()));
+    }
+}

@@ -1,0 +1,108 @@
+//! What a prompt cost, from what programs report, each in its own way.
+
+use agent_client_protocol::v1::schema::Usage as Reported;
+use convene_protocol::{ContextFill, Usage};
+use convene_runtime::outside::tokens_in;
+
+use crate::{session::Mark, transcript::Transcript};
+
+pub struct Meter {
+    /// Tokens in the context at the first model call, as far as we know.
+    pub context: u64,
+    /// OpenCode reports only the last model call of a prompt.
+    pub reports_last_call: bool,
+}
+
+impl Meter {
+    /// Tokens alone: see [`settle`].
+    pub fn usage(&self, transcript: &Transcript, reported: Option<&Reported>) -> Usage {
+        let calls = transcript.model_calls.as_slice();
+        let Some(mut usage) = reported.map(convert).filter(|usage| usage.total() > 0) else {
+            let inputs = calls
+                .iter()
+                .map(|at| self.context.saturating_add(tokens_in(*at)));
+            return Usage {
+                input: inputs.fold(0, u64::saturating_add),
+                output: tokens_in(transcript.written + transcript.tool_input_bytes()),
+                estimated: transcript.has_begun(),
+                ..Usage::default()
+            };
+        };
+        if let (true, [earlier @ .., last]) = (self.reports_last_call && calls.len() > 1, calls) {
+            let Usage { input, cached, .. } = usage;
+            for at in earlier {
+                let input = input.saturating_sub(tokens_in(last.saturating_sub(*at)));
+                usage += Usage {
+                    input,
+                    cached: cached.min(input),
+                    estimated: true,
+                    ..Usage::default()
+                };
+            }
+            let written =
+                transcript.written - transcript.text.len() + transcript.tool_input_bytes();
+            usage.output = usage.output.saturating_add(tokens_in(written));
+        }
+        usage
+    }
+}
+
+/// The prompt's share of the session's cost, and how full the context is. The mark takes both on.
+pub fn settle(transcript: &Transcript, mark: &mut Mark) -> (Option<u64>, Option<ContextFill>) {
+    let Some(update) = &transcript.usage else {
+        return (None, None);
+    };
+    let dollars = update.cost.as_ref().filter(|cost| cost.currency == "USD");
+    // A model without a known price is reported as free.
+    let total = dollars.map(|cost| (cost.amount * 1e6).round() as u64);
+    let cost = total.filter(|total| *total > 0).map(|total| {
+        // A total that has fallen was begun anew by a new process.
+        let before = std::mem::replace(&mut mark.cost, total);
+        total.checked_sub(before).unwrap_or(total)
+    });
+    // After an error it reads zero.
+    let context = (update.used > 0).then(|| {
+        mark.context = update.used;
+        ContextFill {
+            used: update.used,
+            size: Some(update.size).filter(|size| *size > 0),
+        }
+    });
+    (cost, context)
+}
+
+/// The total shows whether cached and reasoning tokens are counted beside the others or within them.
+fn convert(reported: &Reported) -> Usage {
+    let read = reported.cached_read_tokens.unwrap_or(0);
+    let cache = read.saturating_add(reported.cached_write_tokens.unwrap_or(0));
+    let thought = reported.thought_tokens.unwrap_or(0);
+    let (input, output) = (reported.input_tokens, reported.output_tokens);
+    let mut rest = (reported.total_tokens).saturating_sub(input.saturating_add(output));
+    let mut with = |whole: u64, part: u64| match part <= rest || part > whole {
+        true => {
+            rest = rest.saturating_sub(part);
+            whole.saturating_add(part)
+        }
+        false => whole,
+    };
+    Usage {
+        input: with(input, cache),
+        cached: read,
+        output: with(output, thought),
+        ..Usage::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn input_includes_cached_and_output_includes_reasoning_however_they_are_reported() {
+        for (input, output) in [(600, 40), (600, 50), (1000, 40), (1000, 50)] {
+            let reported = Reported::new(1050, input, output);
+            let usage = convert(&reported.cached_read_tokens(400).thought_tokens(10));
+            assert_eq!((usage.input, usage.cached, usage.output), (1000, 400, 50));
+        }
+    }
+}
