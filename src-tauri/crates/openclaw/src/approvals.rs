@@ -1,0 +1,84 @@
+//! Answers a run's requests to run commands, by our rules or through the user.
+
+use std::{collections::HashSet, convert::Infallible, slice};
+
+use convene_protocol::Action;
+use convene_runtime::outside::Policy;
+use futures::{StreamExt, stream::FuturesUnordered};
+use serde_json::{Value, json};
+
+use crate::{
+    attempt::Attempt,
+    fault::Fault,
+    items,
+    link::{Frames, Link},
+    text,
+};
+
+/// An admin is shown every client's approvals. The others are left for whom they concern.
+pub async fn answer_all(
+    (admin, events): &mut (Link, Frames),
+    attempt: &Attempt,
+    policy: &Policy<'_>,
+) -> Result<Infallible, Fault> {
+    let admin = &*admin;
+    let (mut seen, mut answering) = (HashSet::new(), FuturesUnordered::new());
+    let mut own = |approvals: &[Value]| {
+        let mut own = approvals.to_vec();
+        own.retain(|it| attempt.owns(&it["request"], admin) && seen.insert(it["id"].to_string()));
+        own.into_iter().map(|it| answer(admin, it, attempt, policy))
+    };
+    // Those that were asked while we were away.
+    let pending = admin.call("exec.approval.list", json!({})).await?;
+    answering.extend(own(items(&pending)));
+    loop {
+        tokio::select! {
+            Some(answered) = answering.next() => answered?,
+            event = events.next() => {
+                let event = event?;
+                if event["event"] == "exec.approval.requested" {
+                    answering.extend(own(slice::from_ref(&event["payload"])));
+                }
+            }
+        }
+    }
+}
+
+async fn answer(
+    admin: &Link,
+    approval: Value,
+    attempt: &Attempt,
+    policy: &Policy<'_>,
+) -> Result<(), Fault> {
+    let (id, request) = (text(&approval["id"]), &approval["request"]);
+    let blank = |text: String, key: &convene_protocol::Secret| key.blank(&text);
+    let command = described(request, attempt.session.folder.as_deref());
+    let action = Action::Command {
+        command: policy.turn.secrets.iter().fold(command, blank),
+        sandboxed: false,
+    };
+    // A lasting grant is ours to keep. The gateway would write it to the user's settings.
+    let decision = match policy.allows(id, action).await? {
+        true => "allow-once",
+        false => "deny",
+    };
+    let params = json!({ "id": id, "decision": decision });
+    match admin.call("exec.approval.resolve", params).await {
+        // It has expired, or was answered in OpenClaw. The tool's result shows what came of it.
+        Ok(_) | Err(Fault::Refused(_)) => Ok(()),
+        Err(fault) => Err(fault),
+    }
+}
+
+/// A command is another one in another folder, so a permission for it must say where.
+fn described(request: &Value, copy: Option<&str>) -> String {
+    let command = text(&request["command"]);
+    match request["cwd"].as_str() {
+        Some(folder) if Some(folder) != copy => {
+            let inside = copy.and_then(|copy| folder.strip_prefix(copy)?.strip_prefix('/'));
+            let folder = inside.unwrap_or(folder).replace('\'', r"'\''");
+            format!("cd '{folder}' && {command}")
+        }
+        _ => command.to_owned(),
+    }
+}

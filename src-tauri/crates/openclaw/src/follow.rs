@@ -1,0 +1,144 @@
+//! Stays with a run until it has ended, for as long as one connection lasts.
+
+use convene_runtime::{
+    Host, Turn,
+    outside::{Journal, Policy},
+};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    approvals,
+    attempt::Attempt,
+    ending::{Ending, Outcome},
+    fault::Fault,
+    link::{Frames, Link},
+    session::{Activity, PAUSE, RESUMING},
+    transcript::Transcript,
+    watch::Watch,
+};
+
+/// Milliseconds between two looks at a session. A run that ends cuts the wait short.
+const WAIT: u64 = 3000;
+
+/// The connections of a turn.
+pub struct Line {
+    pub link: Link,
+    pub events: Frames,
+    /// For a turn that writes.
+    pub admin: Option<(Link, Frames)>,
+}
+
+pub struct Follower<'a> {
+    pub attempt: &'a Attempt,
+    pub journal: &'a Journal<'a>,
+    pub turn: &'a Turn,
+    pub host: &'a dyn Host,
+    pub unconfined_commands: bool,
+}
+
+impl Follower<'_> {
+    /// `is_new` says that the attempt is yet to be sent.
+    pub async fn follow(
+        &self,
+        line: &mut Line,
+        watch: &mut Watch<'_>,
+        is_new: bool,
+    ) -> Result<Ending, Fault> {
+        let policy = Policy {
+            turn: self.turn,
+            host: self.host,
+            unconfined_commands: self.unconfined_commands,
+        };
+        let approving = async {
+            match &mut line.admin {
+                Some(admin) => approvals::answer_all(admin, self.attempt, &policy).await,
+                None => std::future::pending().await,
+            }
+        };
+        let ending = async {
+            match is_new {
+                true => self.begin(&line.link).await,
+                false => self.recover(&line.link).await,
+            }
+        };
+        tokio::pin!(approving, ending);
+        loop {
+            tokio::select! {
+                // Events come first, so that none of the run's is left when it ends.
+                biased;
+                Ok(event) = line.events.next() => {
+                    let payload = &event["payload"];
+                    if event["event"] == "agent" && self.attempt.owns(payload, &line.link) {
+                        watch.see(payload, |text| self.journal.blank(text));
+                    }
+                }
+                ending = &mut ending => return ending,
+                Err(fault) = &mut approving => return Err(fault),
+            }
+        }
+    }
+
+    async fn begin(&self, link: &Link) -> Result<Ending, Fault> {
+        match self.send(link).await? {
+            Some(ending) => Ok(ending),
+            None => self.recover(link).await,
+        }
+    }
+
+    /// `None` where only the session can tell what became of the run.
+    async fn send(&self, link: &Link) -> Result<Option<Ending>, Fault> {
+        let mut responses = link.request("agent", self.attempt.request(self.turn, self.journal));
+        let mut response = responses.next().await?;
+        if response["payload"]["status"] == "accepted" {
+            response = responses.next().await?;
+        } else if response["ok"] != true && response["payload"].is_null() {
+            return match Fault::of_response(&response) {
+                Fault::Refused(refusal) => Ok(Some(Ending::refused(refusal))),
+                fault => Err(fault),
+            };
+        }
+        Ok(Ending::of_response(&response))
+    }
+
+    /// The answer that `agent.wait` gives is clipped, and it says the same of a run that is queued,
+    /// forgotten or unknown. So the session says when the run is over, and its history what came of it.
+    async fn recover(&self, link: &Link) -> Result<Ending, Fault> {
+        let mut deadline = Instant::now() + RESUMING;
+        loop {
+            match self.attempt.session.activity(link).await? {
+                Activity::Running => deadline = Instant::now() + RESUMING,
+                Activity::Suspended if Instant::now() < deadline => {}
+                Activity::Suspended | Activity::Idle => {
+                    if let Some(ending) = self.conclude(link).await? {
+                        return Ok(ending);
+                    }
+                }
+            }
+            self.wait(link, WAIT).await?;
+            sleep(PAUSE).await;
+        }
+    }
+
+    /// `None` where the run turns out to be only beginning.
+    async fn conclude(&self, link: &Link) -> Result<Option<Ending>, Fault> {
+        let verdict = self.wait(link, 1).await?;
+        let transcript = Transcript::read(link, self.attempt).await?;
+        let has_ended = !verdict["endedAt"].is_null();
+        if transcript.is_empty() && !has_ended && self.attempt.can_be_repeated(link) {
+            self.host.may_call().await?;
+            return self.send(link).await;
+        }
+        let ending = transcript.ending(link, self.attempt, &verdict).await?;
+        let is_open = ending.outcome == Outcome::Interrupted;
+        if is_open && self.attempt.session.activity(link).await? == Activity::Running {
+            return Ok(None);
+        }
+        Ok(Some(ending))
+    }
+
+    async fn wait(&self, link: &Link, milliseconds: u64) -> Result<Value, Fault> {
+        let params = json!({ "runId": self.attempt.key, "timeoutMs": milliseconds });
+        link.call("agent.wait", params).await
+    }
+}
