@@ -4,10 +4,10 @@ use std::{fmt::Display, path::Path};
 
 use convene_protocol::{
     AppError, FolderError, Language, Result,
-    command::{FolderOpen, FolderPick, GetSystemLanguage, LinkOpen},
+    command::{FilePick, FolderOpen, FolderPick, GetSystemLanguage, LinkOpen},
 };
-use tauri::{State, Url, Window};
-use tauri_plugin_dialog::DialogExt;
+use tauri::{State, Url, Window, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 use tokio::sync::oneshot;
 
 use crate::preferences::PreferenceStore;
@@ -26,19 +26,31 @@ pub fn system_language(request: GetSystemLanguage) -> Result<Language> {
 #[tauri::command]
 #[specta::specta]
 pub async fn folder_pick(window: Window, request: FolderPick) -> Result<Option<String>> {
+    Ok(pick(&window, request.title, FileDialogBuilder::pick_folder).await)
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn file_pick(window: Window, request: FilePick) -> Result<Option<String>> {
+    let show = |dialog: FileDialogBuilder<Wry>, answer| match request.save_as {
+        Some(name) => dialog.set_file_name(name).save_file(answer),
+        None => dialog.pick_file(answer),
+    };
+    Ok(pick(&window, request.title, show).await)
+}
+
+type Answer = Box<dyn FnOnce(Option<FilePath>) + Send>;
+
+async fn pick(
+    window: &Window,
+    title: String,
+    show: impl FnOnce(FileDialogBuilder<Wry>, Answer),
+) -> Option<String> {
     let (sender, picked) = oneshot::channel();
-    let dialog = window
-        .dialog()
-        .file()
-        .set_parent(&window)
-        .set_title(request.title);
+    let dialog = window.dialog().file().set_parent(window).set_title(title);
     // Sending fails only once the app is quitting.
-    dialog.pick_folder(|folder| drop(sender.send(folder)));
-    Ok(picked
-        .await
-        .ok()
-        .flatten()
-        .map(|folder| folder.simplified().to_string()))
+    show(dialog, Box::new(|path| drop(sender.send(path))));
+    Some(picked.await.ok()??.simplified().to_string())
 }
 
 #[tauri::command]

@@ -16,7 +16,6 @@ use tokio::net::TcpListener;
 
 use crate::{
     desktop::Desktop,
-    page::Page,
     support::{
         script::{self, GOAL, model, task, turns, usual},
         stage::Stage,
@@ -29,15 +28,6 @@ fn works_on(call: &Call, task: &str) -> bool {
 
 fn two_tasks() -> Answer {
     script::tasks(&[task("A", &[]), task("B", &[])])
-}
-
-/// Draws the whole window afresh, and comes back to the team.
-async fn turn_dark_and_chinese(page: &Page) {
-    page.click("@nav-settings").await;
-    page.choose("theme", "dark").await;
-    page.choose("language", "zh").await;
-    page.sees("h1", "设置").await;
-    page.click("@nav-team").await;
 }
 
 #[tokio::test]
@@ -78,7 +68,8 @@ async fn questions_hold_up_one_task_and_keep_their_answers_until_they_are_sent()
     }
     page.fill("answer_1", "and 表格").await;
 
-    turn_dark_and_chinese(&page).await;
+    page.turn_dark_and_chinese().await;
+    page.click("@nav-team").await;
     page.sees("[name=answer_1]", "and 表格").await;
     assert_eq!(
         page.texts("@option :checked").await,
@@ -269,7 +260,8 @@ async fn an_agent_in_trouble_says_why_and_can_be_stopped_or_tried_again() {
     status.store(401, Ordering::SeqCst);
     page.click("@resume-team").await;
     page.sees("@member[data-agent=lead] @why.bad", "key").await;
-    turn_dark_and_chinese(&page).await;
+    page.turn_dark_and_chinese().await;
+    page.click("@nav-team").await;
     page.sees("@retry-run", "").await;
     page.picture("failed-zh").await;
     status.store(503, Ordering::SeqCst);
@@ -308,7 +300,8 @@ async fn a_restored_database_is_announced_until_the_notice_is_dismissed() {
     page.sees("@data-notice", "was restored").await;
     page.sees("@team-card", "API team").await;
     page.picture("restored").await;
-    turn_dark_and_chinese(&page).await;
+    page.turn_dark_and_chinese().await;
+    page.click("@nav-team").await;
     page.sees("@data-notice", "damaged").await;
     page.click("@dismiss-notice").await;
     page.click("@nav-settings").await;

@@ -10,15 +10,24 @@ pub mod support {
     pub mod stage;
 }
 
+#[path = "../agents"]
+pub mod agents {
+    pub mod programs;
+}
+
 mod chat;
 mod checked_work;
 mod desktop;
 mod follow_up;
 mod going_back;
+mod importing;
+mod late_replies;
 mod launching;
 mod limits;
+mod outside;
 mod page;
 mod real;
 mod settings;
 mod steps;
+mod tools;
 mod whole_path;

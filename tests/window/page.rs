@@ -37,6 +37,27 @@ const TEXTS: &str = "
         .filter((element) => element.getClientRects().length > 0)
         .map((element) => element.matches('input, textarea, select') ? element.value : element.innerText);";
 
+/// Tauri's calls are fetches, whose address ends in the command's name.
+const HOLD: &str = "
+    const [command, fetch] = [arguments[0], window.fetch];
+    window.release = null;
+    window.fetch = async (address, options) => {
+        if (!String(address).endsWith(`/${command}`)) return fetch(address, options);
+        window.fetch = fetch;
+        const reply = await fetch(address, options);
+        await new Promise((resolve) => { window.release = resolve; });
+        return reply;
+    };";
+
+const PICK: &str = "
+    const [path, fetch] = [arguments[0], window.fetch];
+    window.fetch = async (address, options) => {
+        if (!String(address).endsWith('_pick')) return fetch(address, options);
+        window.fetch = fetch;
+        const headers = { 'Content-Type': 'application/json', 'Tauri-Response': 'ok' };
+        return new Response(JSON.stringify(path), { headers });
+    };";
+
 pub async fn eventually(what: &str, holds: impl AsyncFn() -> bool) {
     soon(what, poll(holds)).await;
 }
@@ -127,6 +148,26 @@ impl Page {
             .expect("it takes keys");
     }
 
+    /// Keeps the engine's next reply to `command` from the page, from `cause` until [`Self::release`].
+    pub async fn hold(&self, command: &str, cause: impl Future<Output = ()>) {
+        self.script(HOLD, vec![json!(command)]).await;
+        cause.await;
+        self.until(&format!("a reply to {command}"), async || {
+            self.script("return !!window.release", Vec::new()).await == true
+        })
+        .await;
+    }
+
+    pub async fn release(&self) {
+        self.script("window.release()", Vec::new()).await;
+    }
+
+    /// Clicks what opens a native file dialog, which WebDriver cannot reach, and answers for it.
+    pub async fn pick(&self, selector: &str, path: &Path) {
+        self.script(PICK, vec![json!(path)]).await;
+        self.click(selector).await;
+    }
+
     pub async fn reload(&self) {
         self.client.refresh().await.expect("the page reloads");
     }
@@ -134,6 +175,9 @@ impl Page {
     /// Saves a picture if `CONVENE_TEST_PICTURES` names a folder.
     pub async fn picture(&self, name: &str) {
         if let Some(folder) = env::var_os("CONVENE_TEST_PICTURES") {
+            // A screenshot has the last frame that was painted.
+            let painted = "return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))";
+            self.script(painted, Vec::new()).await;
             let png = self.client.screenshot().await.expect("a screenshot");
             fs::write(Path::new(&folder).join(format!("{name}.png")), png)
                 .expect("the folder exists");

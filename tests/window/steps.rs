@@ -48,6 +48,19 @@ impl Page {
         self.fill("message", message).await;
         self.press("message", &Key::Enter.to_string()).await;
         self.sees("@user-message", message).await;
+        // The message can show before the call returns, and until then no other can be sent.
+        self.until("the field to empty", async || {
+            self.texts("[name=message]").await == [""]
+        })
+        .await;
+    }
+
+    /// Draws the whole window afresh, on the Settings page.
+    pub async fn turn_dark_and_chinese(&self) {
+        self.click("@nav-settings").await;
+        self.choose("theme", "dark").await;
+        self.choose("language", "zh").await;
+        self.sees("h1", "设置").await;
     }
 
     pub async fn send_and_approve(&self, goal: &str) {

@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 
 use convene_protocol::{
-    Agent, AgentCard, AgentId, Change, ChatId, Error, Machine, ModelRef, Preferences, Provider,
-    RequestId, Result, Role, RoleDefaults, Team, TeamCard, TeamId, TeamOrigin, Timestamp,
-    Workspace,
-    command::{GetMachine, GetProviders, GetRoles, GetWorkspace, PreferencesSave},
+    AcpAgent, Agent, AgentCard, AgentId, Change, ChatId, CodingAgent, Error, Gateway, Machine,
+    ModelRef, Preferences, Provider, RequestId, Result, Role, RoleDefaults, Runner, ServerCard,
+    Team, TeamCard, TeamId, TeamOrigin, Timestamp, Workspace,
+    command::{
+        Command, GetCodingAgents, GetGateways, GetMachine, GetProviders, GetRoles, GetServers,
+        GetWorkspace, PreferencesSave,
+    },
 };
 use leptos::{prelude::*, task::spawn_local};
 
@@ -20,6 +23,7 @@ pub enum Page {
     Team(TeamId),
     TeamSettings(TeamId),
     NewAgent,
+    ImportAgents,
     Agent(AgentId),
 }
 
@@ -36,13 +40,29 @@ pub fn is_sample(team: &Team) -> bool {
     matches!(team.origin, TeamOrigin::Sample { .. })
 }
 
+/// Reads of the workspace, numbered as they begin, so that an older never lands on a newer.
+#[derive(Default)]
+struct Reads {
+    begun: u64,
+    shown: u64,
+}
+
+fn set_if_changed<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
+    if signal.with_untracked(|known| *known != value) {
+        signal.set(value);
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct App {
     pub page: RwSignal<Page>,
     pub preferences: RwSignal<Preferences>,
-    /// `None` until it has been read, by when the providers and roles have been too.
+    /// `None` until it has been read, by when the roles and the three lists below have been too.
     pub workspace: RwSignal<Option<Workspace>>,
     pub providers: RwSignal<Vec<Provider>>,
+    pub gateways: RwSignal<Vec<Gateway>>,
+    pub servers: RwSignal<Vec<ServerCard>>,
+    pub coding_agents: RwSignal<Vec<CodingAgent>>,
     pub machine: RwSignal<Option<Machine>>,
     /// Moves once a minute, which is as fine as relative times are.
     pub now: RwSignal<Timestamp>,
@@ -51,6 +71,7 @@ pub struct App {
     /// Whether the user left each named fold open.
     pub folds: StoredValue<HashMap<String, bool>>,
     roles: StoredValue<Vec<RoleDefaults>>,
+    reads: StoredValue<Reads>,
     unsent: StoredValue<HashMap<ChatId, Unsent>>,
 }
 
@@ -61,11 +82,15 @@ impl App {
             preferences: RwSignal::default(),
             workspace: RwSignal::default(),
             providers: RwSignal::default(),
+            gateways: RwSignal::default(),
+            servers: RwSignal::default(),
+            coding_agents: RwSignal::default(),
             machine: RwSignal::default(),
             now: RwSignal::new(format::now()),
             problem: RwSignal::default(),
             folds: StoredValue::default(),
             roles: StoredValue::default(),
+            reads: StoredValue::default(),
             unsent: StoredValue::default(),
         };
         let minute = std::time::Duration::from_secs(60);
@@ -84,21 +109,45 @@ impl App {
             self.machine.set(Some(call(GetMachine {}).await?));
             Ok(())
         });
+        self.in_background(async move {
+            self.coding_agents.set(call(GetCodingAgents {}).await?);
+            Ok(())
+        });
         watch(
             |change| *change == Change::Workspace,
-            async move || {
-                if self.roles.with_value(Vec::is_empty) {
-                    self.roles.set_value(call(GetRoles {}).await?);
-                }
-                let providers = call(GetProviders {}).await?;
-                let workspace = call(GetWorkspace {}).await?;
-                if self.providers.with_untracked(|known| *known != providers) {
-                    self.providers.set(providers);
-                }
-                self.workspace.set(Some(workspace));
-                Ok(())
-            },
+            async move || self.read().await,
         )
+    }
+
+    async fn read(self) -> Result<()> {
+        self.reads.write_value().begun += 1;
+        let number = self.reads.read_value().begun;
+        if self.roles.with_value(Vec::is_empty) {
+            self.roles.set_value(call(GetRoles {}).await?);
+        }
+        let providers = call(GetProviders {}).await?;
+        let gateways = call(GetGateways {}).await?;
+        let servers = call(GetServers {}).await?;
+        let workspace = call(GetWorkspace {}).await?;
+        if number > self.reads.read_value().shown {
+            self.reads.write_value().shown = number;
+            set_if_changed(self.providers, providers);
+            set_if_changed(self.gateways, gateways);
+            set_if_changed(self.servers, servers);
+            self.workspace.set(Some(workspace));
+        }
+        Ok(())
+    }
+
+    /// Runs a command that changes what is held here, and returns once the change shows. A form
+    /// that is opened next then never starts from the old settings.
+    pub async fn change<C: Command>(self, request: C) -> Result<C::Reply> {
+        let reply = call(request).await?;
+        // The change has been made, so its own form must not report a failure.
+        if let Err(error) = self.read().await {
+            self.problem.set(Some(error));
+        }
+        Ok(reply)
     }
 
     pub fn in_background(self, work: impl Future<Output = Result<()>> + 'static) {
@@ -148,21 +197,47 @@ impl App {
         let seats_it =
             |card: &TeamCard| is_sample(&card.team) && card.team.member_ids.contains(&agent.id);
         let workspace = self.workspace.read();
-        !agent.settings.models.iter().any(is_connected)
+        !agent.settings.runner.is_outside()
+            && !agent.settings.models.iter().any(is_connected)
             && workspace.iter().flat_map(|all| &all.teams).any(seats_it)
     }
 
-    /// Its role and the model that it calls first.
+    /// Its role, what runs it, and the model that it calls first.
     pub fn describe(self, agent: &Agent) -> String {
-        let model = match agent.settings.models.first() {
-            _ if self.is_scripted(agent) => t!("chat.scripted"),
-            Some(first) => first.model.clone(),
-            None => t!("agents.no_model"),
+        let settings = &agent.settings;
+        let detail = match (&settings.runner, settings.models.first()) {
+            (Runner::Acp(program), _) => program.model.clone(),
+            (Runner::Openclaw(seat), _) => Some(seat.agent.clone()),
+            _ if self.is_scripted(agent) => Some(t!("chat.scripted")),
+            (Runner::BuiltIn, Some(first)) => Some(first.model.clone()),
+            (Runner::BuiltIn, None) => Some(t!("agents.no_model")),
         };
         format::caption([
-            Some(named("agents.role_", agent.settings.role)),
-            Some(model),
+            Some(named("agents.role_", settings.role)),
+            self.runner_name(&settings.runner),
+            detail,
         ])
+    }
+
+    /// The well-known coding agent whose command this is.
+    pub fn preset(self, agent: &AcpAgent) -> Option<CodingAgent> {
+        let presets = self.coding_agents.read();
+        let mut presets = presets.iter();
+        presets
+            .find(|preset| preset.agent.command == agent.command)
+            .cloned()
+    }
+
+    /// The name of an outside agent's program.
+    pub fn runner_name(self, runner: &Runner) -> Option<String> {
+        match runner {
+            Runner::BuiltIn => None,
+            Runner::Openclaw(_) => Some("OpenClaw".to_owned()),
+            Runner::Acp(agent) => self.preset(agent).map(|preset| preset.name).or_else(|| {
+                let program = agent.command.first()?.rsplit(['/', '\\']).next()?;
+                Some(program.to_owned())
+            }),
+        }
     }
 
     pub fn team(self, id: &TeamId) -> Option<Team> {

@@ -12,6 +12,8 @@ mod prompts;
 mod recovery;
 mod report;
 mod result;
+mod stuck;
+mod suggestions;
 
 use convene_protocol::{
     AgentId, BoundTeam, Change, ChatId, Error, Handle, Message, Result, RunId, RunView,

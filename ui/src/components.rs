@@ -8,6 +8,8 @@ mod icon;
 mod ime;
 mod keyed;
 mod markdown;
+mod pairs;
+pub mod server;
 mod syntax;
 mod usage;
 
@@ -19,5 +21,6 @@ pub use icon::Icon;
 pub use ime::Ime;
 pub use keyed::*;
 pub use markdown::{Markdown, plain_text};
+pub use pairs::{PairTable, Pairs};
 pub use syntax::Syntax;
 pub use usage::*;

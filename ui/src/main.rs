@@ -6,6 +6,7 @@ mod words;
 mod app;
 mod bridge;
 mod chat;
+mod command_line;
 mod components;
 mod format;
 mod frame;

@@ -2,19 +2,28 @@
 
 mod agent;
 mod agent_form;
+mod connection;
 mod conversations;
+mod gateway_form;
+mod gateways;
+mod import_agents;
+mod key_fields;
 mod model_facts;
 mod model_picker;
 mod provider_form;
 mod roster;
+mod server_form;
 mod settings;
 mod team;
 mod team_fields;
+mod team_file;
 mod team_form;
+mod tools;
 mod workspace;
 
 use leptos::prelude::*;
 
+pub use self::server_form::{ServerDialog, needs_key};
 use crate::app::Page;
 
 pub fn show(page: Page) -> AnyView {
@@ -25,6 +34,7 @@ pub fn show(page: Page) -> AnyView {
         Page::TeamSettings(id) => view! { <team_form::TeamForm id=Some(id) /> }.into_any(),
         Page::Team(id) => view! { <team::TeamPage id /> }.into_any(),
         Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
+        Page::ImportAgents => view! { <import_agents::ImportAgentsPage /> }.into_any(),
         Page::Agent(id) => view! { <agent::AgentPage id /> }.into_any(),
     }
 }

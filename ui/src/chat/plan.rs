@@ -46,6 +46,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
                 <PlanBody chat plan=plan.get_value() />
                 <Baseline chat />
                 <Confinement />
+                <Outsiders chat />
                 <Approval chat revision />
             </div>
         </Show>
@@ -207,6 +208,23 @@ fn Confinement() -> impl IntoView {
             }
             .into_any(),
         })
+    }
+}
+
+/// Those that have no task count too: they review, recover and sum up.
+#[component]
+fn Outsiders(chat: Chat) -> impl IntoView {
+    let names = chat.part(|run| {
+        let outside = run.members.iter().filter(|member| member.outside);
+        list(outside.map(|member| &member.name))
+    });
+    view! {
+        <Show when=move || !names.read().is_empty()>
+            <Note tone=Tone::Warn test="unconfined">
+                <b>{move || t!("plan.outside", names = names.get())}</b>
+                <p>{t!("agents.unconfined_text")}</p>
+            </Note>
+        </Show>
     }
 }
 

@@ -29,6 +29,14 @@ pub fn Dialog(
             key.prevent_default();
         }
     };
+    // The event comes late, and by then the dialog may have been opened again.
+    let closed = move |_| {
+        if let Some(Some(dialog)) = dialog.try_get_untracked()
+            && !dialog.open()
+        {
+            open.set(false);
+        }
+    };
     let label = title.clone();
     let content = move || {
         open.get().then(|| {
@@ -51,9 +59,7 @@ pub fn Dialog(
             node_ref=dialog
             class=class
             aria-label=label
-            on:close=move |_| {
-                open.try_set(false);
-            }
+            on:close=closed
             on:keydown=guard_escape
             on:compositionend=move |_| ime.composition_ended()
         >

@@ -24,6 +24,22 @@ pub fn Problem(#[prop(into)] error: Signal<Option<Error>>) -> impl IntoView {
     }
 }
 
+/// Files or entries that could not be used, each by name.
+#[component]
+pub fn Refused(errors: Signal<Vec<Error>>) -> impl IntoView {
+    move || {
+        let causes: Vec<_> = errors.read().iter().map(|it| words().error(it)).collect();
+        (!causes.is_empty()).then(|| {
+            view! {
+                <Note tone=Tone::Warn test="refused">
+                    <b>{t!("common.refused")}</b>
+                    <div class="typed">{bullets(&causes)}</div>
+                </Note>
+            }
+        })
+    }
+}
+
 #[component]
 pub fn Note(tone: Tone, test: &'static str, children: Children) -> impl IntoView {
     let icon = match tone {

@@ -96,6 +96,40 @@ pub fn Switch(
     }
 }
 
+/// A card whose checkbox says whether `item` is in `list`.
+#[component]
+pub fn Tick<T>(
+    name: &'static str,
+    item: T,
+    list: RwSignal<Vec<T>>,
+    children: Children,
+) -> impl IntoView
+where
+    T: Clone + PartialEq + ToString + Send + Sync + 'static,
+{
+    let value = item.to_string();
+    let item = StoredValue::new(item);
+    let toggle = move |event| {
+        let mut list = list.write();
+        list.retain(|other| *other != *item.read_value());
+        if event_target_checked(&event) {
+            list.push(item.get_value());
+        }
+    };
+    view! {
+        <label class="card row loose">
+            <input
+                type="checkbox"
+                name=name
+                value=value
+                prop:checked=move || list.read().contains(&item.read_value())
+                on:change=toggle
+            />
+            <span class="grow lines">{children()}</span>
+        </label>
+    }
+}
+
 /// A value and its label.
 pub type Choice = (String, String);
 

@@ -1,16 +1,25 @@
+mod coding_agent;
+mod grants;
+mod models;
+mod runner;
+
 use convene_protocol::{
-    Access, Agent, AgentSettings, Permissions, Role,
+    Access, Agent, AgentSettings, Permissions, Role, ServerId,
     command::{AgentCreate, AgentDelete, AgentUpdate},
 };
 use leptos::prelude::*;
 
-use super::model_picker::{ConnectFirst, ModelFields, ModelPicker};
+use self::{
+    grants::Grants,
+    models::Models,
+    runner::{RunnerFields, RunnerInputs},
+};
+use super::model_picker::ModelFields;
 use crate::{
     app::{App, Page},
-    bridge::call,
     components::{
-        Button, Confirm, Field, Form, Icon, IconButton, Problem, Section, Select, Submit, TextArea,
-        TextField, VariantSelect, choice, variant,
+        Button, Confirm, Field, Form, Icon, Problem, Section, Select, Submit, TextArea, TextField,
+        VariantSelect, choice, variant,
     },
     format,
     operation::Operation,
@@ -42,7 +51,10 @@ struct Fields {
     role: RwSignal<Role>,
     prompt: RwSignal<String>,
     prompt_append: RwSignal<String>,
+    runner: RunnerFields,
     models: RwSignal<Vec<ModelFields>>,
+    servers: RwSignal<Vec<ServerId>>,
+    skills: RwSignal<Vec<String>>,
     /// Read, write, commands, web and questions.
     access: [RwSignal<Access>; 5],
 }
@@ -85,7 +97,10 @@ impl Fields {
                     .unwrap_or_else(|| role_prompt(app, settings.role)),
             ),
             prompt_append: RwSignal::new(settings.prompt_append.unwrap_or_default()),
+            runner: RunnerFields::new(settings.runner),
             models: RwSignal::new(models),
+            servers: RwSignal::new(settings.servers),
+            skills: RwSignal::new(settings.skills),
             access: access(settings.permissions).map(RwSignal::new),
         }
     }
@@ -113,28 +128,28 @@ impl Fields {
         let role = self.role.get();
         let [read, write, commands, web, questions] = self.access.map(|field| field.get());
         let prompt = format::filled(&self.prompt.read());
-        AgentSettings {
-            name: self.name.read().trim().to_owned(),
-            role,
+        let permissions = Permissions {
+            read,
+            write,
+            commands,
+            web,
+            questions,
+        };
+        let mut settings = AgentSettings {
             prompt: prompt.filter(|prompt| prompt != role_prompt(app, role).trim()),
             prompt_append: format::filled(&self.prompt_append.read()),
-            models: self
-                .models
-                .read()
-                .iter()
-                .filter_map(|model| model.read(app))
-                .collect(),
-            permissions: Permissions {
-                read,
-                write,
-                commands,
-                web,
-                questions,
-            },
-            runner: Default::default(),
-            servers: Vec::new(),
-            skills: Vec::new(),
+            runner: self.runner.read(app),
+            ..AgentSettings::new(self.name.read().trim().to_owned(), role, permissions)
+        };
+        if self.runner.is_built_in() {
+            let (models, accepted) = (self.models.read(), app.servers.read());
+            settings.models = models.iter().filter_map(|it| it.read(app)).collect();
+            settings.skills = self.skills.get();
+            settings.servers = self.servers.get();
+            let is_accepted = |id: &ServerId| accepted.iter().any(|card| card.server.id == *id);
+            settings.servers.retain(is_accepted);
         }
+        settings
     }
 }
 
@@ -151,20 +166,22 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
         false,
     );
 
+    // A model that is added outlives its section, which goes while another runner is chosen.
+    let owner = StoredValue::new(Owner::current().unwrap_or_default());
     let saving = Operation::default();
     let saved = RwSignal::new(None);
     let save = move || {
         let (id, settings) = (id.get_value(), fields.read(app));
         saving.run(async move {
             if let Some(id) = id {
-                call(AgentUpdate {
+                app.change(AgentUpdate {
                     id,
                     settings: settings.clone(),
                 })
                 .await?;
                 saved.try_set(Some(settings));
             } else {
-                call(AgentCreate { settings }).await?;
+                app.change(AgentCreate { settings }).await?;
                 app.go(Page::Workspace);
             }
             Ok(())
@@ -174,7 +191,7 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
     let delete = move || {
         let id = id.get_value().unwrap_or_default();
         async move {
-            call(AgentDelete { id }).await?;
+            app.change(AgentDelete { id }).await?;
             app.go(Page::Workspace);
             Ok(())
         }
@@ -204,9 +221,12 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                 </div>
                 <small>{move || named("agents.duty_", fields.role.get())}</small>
             </div>
-            <Section title=t!("agents.models") hint=t!("agents.models_hint")>
-                <Models models=fields.models />
-            </Section>
+            <RunnerInputs fields=fields.runner />
+            <Show when=move || fields.runner.is_built_in()>
+                <Section title=t!("agents.models") hint=t!("agents.models_hint")>
+                    <Models models=fields.models owner />
+                </Section>
+            </Show>
             <Section title=t!("agents.permissions") hint=t!("agents.permissions_hint")>
                 <div class="pair">
                     <Field label=t!("agents.read")>
@@ -231,6 +251,9 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                     </Field>
                 </div>
             </Section>
+            <Show when=move || fields.runner.is_built_in()>
+                <Grants servers=fields.servers skills=fields.skills />
+            </Show>
             <Section title=t!("agents.instructions")>
                 <TextArea
                     name="prompt"
@@ -295,71 +318,5 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
             action=t!("agents.delete")
             work=delete
         />
-    }
-}
-
-#[component]
-fn Models(models: RwSignal<Vec<ModelFields>>) -> impl IntoView {
-    let app = App::get();
-    let owner = StoredValue::new(Owner::current().unwrap_or_default());
-    let add = move || {
-        models
-            .write()
-            .push(owner.read_value().with(|| ModelFields::new(None)))
-    };
-    let row = move |fields: ModelFields| {
-        let place = move || {
-            models
-                .read()
-                .iter()
-                .position(|each| each.key == fields.key)
-                .unwrap_or(0)
-        };
-        let raise = move || {
-            let place = place();
-            models.write().swap(place, place.saturating_sub(1));
-        };
-        view! {
-            <div class="row top" data-test="model">
-                <ModelPicker fields />
-                <Show when=move || { models.read().len() > 1 }>
-                    <IconButton
-                        icon=Icon::Up
-                        label=t!("agents.prefer_model")
-                        test="prefer-model"
-                        disabled=Signal::derive(move || place() == 0)
-                        on_press=raise
-                    />
-                    <IconButton
-                        icon=Icon::Close
-                        label=t!("common.remove")
-                        test="remove-model"
-                        on_press=move || models.write().retain(|each| each.key != fields.key)
-                    />
-                </Show>
-            </div>
-        }
-    };
-    let has_provider = move || !app.providers.read().is_empty();
-    view! {
-        <Show
-            when=move || {
-                has_provider() || models.read().iter().any(|model| model.provider(app).is_some())
-            }
-        >
-            <For each=move || models.get() key=|fields| fields.key children=row />
-        </Show>
-        <ConnectFirst />
-        <Show when=has_provider>
-            <div>
-                <Button
-                    label=t!("agents.add_model")
-                    test="add-model"
-                    class="small"
-                    icon=Icon::Plus
-                    on_press=add
-                />
-            </div>
-        </Show>
     }
 }

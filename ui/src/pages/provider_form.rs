@@ -5,55 +5,27 @@ use convene_protocol::{
     command::{ProviderSave, ProviderTest},
 };
 use leptos::prelude::*;
-use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+use strum::IntoEnumIterator;
 
-use super::model_facts::{FactsFields, FactsTable};
+use super::{
+    connection::Connecting,
+    key_fields::{self, KeyFields, KeyInputs},
+    model_facts::{FactsFields, FactsTable},
+};
 use crate::{
     app::App,
-    bridge::call,
-    components::{
-        Button, Dialog, Entry, Field, Form, Icon, Note, Problem, Select, Submit, TextField, choice,
-        codes, variant,
-    },
+    components::{Dialog, Entry, Field, Form, Note, Select, TextField, choice, codes, variant},
     format,
-    operation::Operation,
     status::Tone,
     words::id_of,
 };
-
-#[derive(Clone, Copy, Default, PartialEq, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-enum KeyPlace {
-    Keychain,
-    Environment,
-    UntilQuit,
-    #[default]
-    None,
-}
-
-impl KeyPlace {
-    fn is_typed(self) -> bool {
-        matches!(self, Self::Keychain | Self::UntilQuit)
-    }
-
-    fn label(self) -> String {
-        match self {
-            Self::Keychain => t!("settings.key_keychain"),
-            Self::Environment => t!("settings.key_environment"),
-            Self::UntilQuit => t!("settings.key_until_quit"),
-            Self::None => t!("settings.key_none"),
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Fields {
     name: RwSignal<String>,
     kind: RwSignal<ProviderKind>,
     address: RwSignal<String>,
-    place: RwSignal<KeyPlace>,
-    key: RwSignal<String>,
-    variable: RwSignal<String>,
+    key: KeyFields,
     max_parallel: RwSignal<String>,
 }
 
@@ -63,9 +35,7 @@ impl Fields {
             name: RwSignal::default(),
             kind: RwSignal::new(ProviderKind::Openai),
             address: RwSignal::default(),
-            place: RwSignal::default(),
-            key: RwSignal::default(),
-            variable: RwSignal::default(),
+            key: KeyFields::default(),
             max_parallel: RwSignal::default(),
         }
     }
@@ -76,19 +46,12 @@ impl Fields {
         self.address.set(settings.base_url);
         self.max_parallel
             .set(format::limit_text(settings.max_parallel));
-        self.place.set(match settings.key {
-            KeySource::None => KeyPlace::None,
-            KeySource::Keychain => KeyPlace::Keychain,
-            KeySource::UntilQuit => KeyPlace::UntilQuit,
-            KeySource::Environment { variable } => {
-                self.variable.set(variable);
-                KeyPlace::Environment
-            }
-        });
+        self.key.load(settings.key);
     }
 
-    fn fill(self, preset: &Preset, keychain: bool) {
-        self.variable
+    fn fill(self, app: App, preset: &Preset) {
+        self.key
+            .variable
             .set(preset.key_variable.unwrap_or_default().to_owned());
         self.load(ProviderSettings {
             name: preset.name.to_owned(),
@@ -96,8 +59,7 @@ impl Fields {
             base_url: preset.base_url.to_owned(),
             key: match preset.key_variable {
                 None => KeySource::None,
-                Some(_) if keychain => KeySource::Keychain,
-                Some(_) => KeySource::UntilQuit,
+                Some(_) => key_fields::safest(app),
             },
             max_parallel: preset.max_parallel,
             models: Vec::new(),
@@ -106,24 +68,16 @@ impl Fields {
 
     /// The connection alone: what is said of its models has fields of its own.
     fn read(self) -> Result<(ProviderSettings, Option<Secret>)> {
-        let place = self.place.get();
+        let (source, key) = self.key.read();
         let settings = ProviderSettings {
             name: self.name.read().trim().to_owned(),
             kind: self.kind.get(),
             base_url: self.address.read().trim().to_owned(),
-            key: match place {
-                KeyPlace::None => KeySource::None,
-                KeyPlace::Keychain => KeySource::Keychain,
-                KeyPlace::UntilQuit => KeySource::UntilQuit,
-                KeyPlace::Environment => KeySource::Environment {
-                    variable: self.variable.read().trim().to_owned(),
-                },
-            },
+            key: source,
             max_parallel: format::limit(&self.max_parallel.read())?,
             models: Vec::new(),
         };
-        let key = format::filled(&self.key.read()).filter(|_| place.is_typed());
-        Ok((settings, key.as_deref().map(Secret::new)))
+        Ok((settings, key))
     }
 }
 
@@ -146,12 +100,6 @@ pub fn ProviderDialog(
 #[component]
 fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoView {
     let app = App::get();
-    let keychain = Memo::new(move |_| {
-        app.machine
-            .read()
-            .as_ref()
-            .is_none_or(|machine| machine.keychain)
-    });
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
     let is_new = provider.is_none();
     let fields = Fields::blank();
@@ -159,45 +107,23 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
     let facts = FactsFields::new(known.cloned().collect());
     match provider {
         Some(provider) => fields.load(provider.settings),
-        None => fields.fill(&PRESETS[0], keychain.get()),
+        None => fields.fill(app, &PRESETS[0]),
     }
 
-    let (testing, saving) = (Operation::default(), Operation::default());
-    // What was tested, so that its models show only while the form still says the same.
-    let tested = RwSignal::new(None);
-    let test = move || {
-        let (id, form) = (id.get_value(), fields.read());
-        tested.set(None);
-        saving.error.set(None);
-        testing.run(async move {
-            let (settings, key) = form.clone()?;
-            let models = call(ProviderTest { id, settings, key }).await?;
-            tested.try_set(Some((form, models)));
-            Ok(())
-        });
+    let read = move || {
+        let (id, (settings, key)) = (id.get_value(), fields.read()?);
+        Result::Ok(ProviderTest { id, settings, key })
     };
-    let providers = App::get().providers;
+    let form = Connecting::new(open);
     let save = move || {
-        let (id, form, models) = (id.get_value(), fields.read(), facts.read());
-        testing.error.set(None);
-        saving.run(async move {
-            let (mut settings, key) = form?;
-            settings.models = models?;
-            let saved = call(ProviderSave { id, settings, key }).await?;
-            // A form that is opened before the update arrives must not start from the old settings.
-            providers.update(|all| {
-                if let Some(known) = all.iter_mut().find(|known| known.id == saved.id) {
-                    *known = saved;
-                }
-            });
-            open.try_set(false);
-            Ok(())
+        let request = fields.read().and_then(|(mut settings, key)| {
+            settings.models = facts.read()?;
+            let id = id.get_value();
+            Ok(ProviderSave { id, settings, key })
         });
+        form.save(app, request, drop);
     };
-    let offered = Memo::new(move |_| {
-        let (form, models) = tested.get()?;
-        (form == fields.read()).then_some(models)
-    });
+    let offered = Memo::new(move |_| form.reply(&read().ok()?));
     let models = move || {
         let models = offered.get()?;
         Some(view! {
@@ -215,7 +141,7 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
                 data-test="preset"
                 data-preset=preset.name
                 aria-pressed=move || (*fields.address.read() == preset.base_url).to_string()
-                on:click=move |_| fields.fill(preset, keychain.get())
+                on:click=move |_| fields.fill(app, preset)
             >
                 {preset.name}
             </button>
@@ -227,7 +153,7 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
     };
 
     view! {
-        <Form test="provider-form" operation=saving on_submit=save>
+        <Form test="provider-form" operation=form.saving on_submit=save>
             {is_new.then(|| view! {
                 <div class="row wrap chips" role="group" aria-label=t!("settings.presets")>
                     {PRESETS.iter().map(preset).collect_view()}
@@ -261,76 +187,10 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
                     entry=Entry::Number
                 />
             </div>
-            <KeyFields fields keychain is_new />
+            <KeyInputs fields=fields.key label=t!("settings.key") is_new />
             <FactsTable fields=facts offered />
             {models}
-            <Problem error=testing.error />
-            <Problem error=saving.error />
-            <div class="actions">
-                <Button
-                    label=t!("settings.test")
-                    test="test-provider"
-                    disabled=testing.busy
-                    on_press=test
-                />
-                <span class="grow muted">
-                    {move || testing.busy.get().then(|| Icon::Spinner.view())}
-                </span>
-                <Button label=t!("common.cancel") test="cancel" on_press=move || open.set(false) />
-                <Submit label=t!("common.save") test="save-provider" disabled=saving.busy />
-            </div>
+            {form.actions(["test-provider", "save-provider"], move || form.test(read()))}
         </Form>
-    }
-}
-
-#[component]
-fn KeyFields(fields: Fields, keychain: Memo<bool>, is_new: bool) -> impl IntoView {
-    let place = fields.place;
-    let places = move || {
-        let offered =
-            |each: &KeyPlace| *each != KeyPlace::Keychain || keychain.get() || *each == place.get();
-        let places = KeyPlace::iter().filter(offered);
-        places
-            .map(|place| (id_of(place).to_owned(), place.label()))
-            .collect()
-    };
-    let key_placeholder = move || {
-        if is_new {
-            String::new()
-        } else {
-            t!("settings.key_kept")
-        }
-    };
-    view! {
-        <div class="pair">
-            <Field label=t!("settings.key_source")>
-                <Select
-                    name="key_source"
-                    choices=places
-                    chosen=move || id_of(place.get()).to_owned()
-                    on_choose=move |id| place.set(variant(&id).unwrap_or_default())
-                />
-            </Field>
-            <Show when=move || place.get().is_typed()>
-                <TextField
-                    name="key"
-                    label=t!("settings.key")
-                    value=fields.key
-                    entry=Entry::Secret
-                    placeholder=key_placeholder()
-                />
-            </Show>
-            <Show when=move || place.get() == KeyPlace::Environment>
-                <TextField
-                    name="variable"
-                    label=t!("settings.variable")
-                    value=fields.variable
-                    entry=Entry::Code
-                />
-            </Show>
-        </div>
-        <Show when=move || !keychain.get() && place.get() != KeyPlace::None>
-            <Note tone=Tone::Neutral test="no-keychain">{t!("settings.no_keychain")}</Note>
-        </Show>
     }
 }

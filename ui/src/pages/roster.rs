@@ -11,7 +11,6 @@ use super::{
 };
 use crate::{
     app::App,
-    bridge::call,
     components::{Face, Field, Icon, Problem, Select, each, once},
     operation::Operation,
     words::{id_of, named},
@@ -99,7 +98,7 @@ fn QuickAdd(members: RwSignal<Vec<AgentId>>) -> impl IntoView {
         let mut settings = agent_form::of_role(app, role);
         settings.models.extend(model.read(app));
         adding.run(async move {
-            let agent = call(AgentCreate { settings }).await?;
+            let agent = app.change(AgentCreate { settings }).await?;
             members.try_update(|members| members.push(agent.id));
             Ok(())
         });

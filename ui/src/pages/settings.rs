@@ -1,12 +1,15 @@
 use convene_protocol::{
-    KeySource, Language, Machine, Provider, Sandbox, Theme,
+    Language, Machine, Provider, Sandbox, Theme,
     command::{FolderOpen, ProviderDelete},
 };
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 use wasm_bindgen::JsCast;
 
-use super::provider_form::ProviderDialog;
+use super::{
+    connection::ConnectionRow, gateways::Gateways, key_fields, provider_form::ProviderDialog,
+    tools::Tools,
+};
 use crate::{
     app::App,
     bridge::call,
@@ -49,6 +52,8 @@ pub fn SettingsPage() -> impl IntoView {
                         />
                     </div>
                 </Section>
+                <Gateways />
+                <Tools />
                 <Section title=t!("settings.appearance")>
                     <div class="pair">
                         <Field label=t!("settings.language")>
@@ -92,33 +97,21 @@ fn id(chosen: Option<impl Into<&'static str>>) -> String {
 
 #[component]
 fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
+    let app = App::get();
     let (editing, deleting) = (RwSignal::new(false), RwSignal::new(false));
     let about = move || {
         let settings = provider.get().settings;
-        let key = match settings.key {
-            KeySource::None => t!("settings.key_none"),
-            KeySource::Keychain => t!("settings.key_keychain"),
-            KeySource::Environment { variable } => variable,
-            KeySource::UntilQuit => t!("settings.key_until_quit"),
-        };
+        let key = key_fields::describe(settings.key);
         format::caption([Some(settings.base_url), Some(key)])
     };
     view! {
-        <div class="card row" data-test="provider">
-            <div class="grow lines">
-                <b class="clip">{move || provider.get().settings.name}</b>
-                <small class="clip">{about}</small>
-            </div>
-            <Button
-                label=t!("common.edit")
-                test="edit-provider"
-                on_press=move || editing.set(true)
-            />
-            <Button
-                label=t!("common.delete")
-                test="delete-provider"
-                class="danger"
-                on_press=move || deleting.set(true)
+        <div class="card" data-test="provider">
+            <ConnectionRow
+                name=Signal::derive(move || provider.get().settings.name)
+                about=Signal::derive(about)
+                editing
+                deleting
+                tests=["edit-provider", "delete-provider"]
             />
         </div>
         <ProviderDialog open=editing provider />
@@ -127,7 +120,7 @@ fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
             title=t!("settings.delete_title")
             text=t!("settings.delete_text")
             action=t!("common.delete")
-            work=move || call(ProviderDelete { id: provider.get().id })
+            work=move || app.change(ProviderDelete { id: provider.get().id })
         />
     }
 }

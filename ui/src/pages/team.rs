@@ -210,10 +210,8 @@ fn EmptySeat(team: Memo<BoundTeam>, member: BoundMember) -> impl IntoView {
     let fill = move |agent: Option<AgentId>| {
         let team = team.get().team;
         let id = team.id.clone();
-        saving.send(TeamUpdate {
-            id,
-            draft: reseat(team, &seat.read_value(), agent),
-        });
+        let draft = reseat(team, &seat.read_value(), agent);
+        saving.run(async move { app.change(TeamUpdate { id, draft }).await.map(drop) });
     };
     let candidates = Memo::new(move |_| {
         let agents = app.agents().into_iter().map(|card| card.agent);

@@ -4,7 +4,7 @@ use convene_protocol::{
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{roster::Roster, team_fields::TeamFields};
+use super::{roster::Roster, team_fields::TeamFields, team_file::ExportTeam};
 use crate::{
     app::{App, Page},
     bridge::call,
@@ -35,8 +35,8 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
         let (id, draft) = (fields.id.get_value(), fields.read(app));
         saving.run(async move {
             let team = match id {
-                Some(id) => call(TeamUpdate { id, draft: draft? }).await?,
-                None => call(TeamCreate { draft: draft? }).await?,
+                Some(id) => app.change(TeamUpdate { id, draft: draft? }).await?,
+                None => app.change(TeamCreate { draft: draft? }).await?,
             };
             app.go(Page::Team(team.id));
             Ok(())
@@ -47,7 +47,7 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     let delete = move || {
         let id = fields.id.get_value().unwrap_or_default();
         async move {
-            call(TeamDelete { id: id.clone() }).await?;
+            app.change(TeamDelete { id: id.clone() }).await?;
             app.prefer(|preferences| drop(preferences.active_team.take_if(|active| *active == id)));
             app.go(Page::Workspace);
             Ok(())
@@ -107,6 +107,7 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                             <Advanced fields />
                         </Fold>
                     </div>
+                    {fields.id.get_value().map(|id| view! { <ExportTeam id /> })}
                     <div class="footer">
                         <Problem error=saving.error />
                         <div class="actions">

@@ -6,7 +6,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::provider_form::ProviderDialog;
+use super::{provider_form::ProviderDialog, team_file::ImportTeam};
 use crate::{
     app::{App, Page, is_sample},
     bridge::call,
@@ -53,6 +53,7 @@ pub fn WorkspacePage() -> impl IntoView {
                         <Show when=move || !is_new.get()>
                             <TrySample class="quiet small" />
                         </Show>
+                        <ImportTeam />
                     </div>
                     {each(teams, |card| card.team.id.clone(), |card| view! { <TeamTile card /> })}
                     <Show when=move || teams.read().is_empty()>
@@ -62,6 +63,12 @@ pub fn WorkspacePage() -> impl IntoView {
                 <section class="stack">
                     <div class="row heading">
                         <h2 class="grow">{t!("workspace.agents")}</h2>
+                        <Button
+                            label=t!("common.import")
+                            test="import-agents"
+                            class="quiet small"
+                            on_press=move || app.go(Page::ImportAgents)
+                        />
                         <Button
                             label=t!("agents.add")
                             test="new-agent"
@@ -86,7 +93,10 @@ pub fn WorkspacePage() -> impl IntoView {
 fn Welcome() -> impl IntoView {
     let app = App::get();
     let connecting = RwSignal::new(false);
-    let connected = Memo::new(move |_| !app.providers.read().is_empty());
+    let connected = Memo::new(move |_| {
+        let is_outside = |card: &AgentCard| card.agent.settings.runner.is_outside();
+        !app.providers.read().is_empty() || app.agents().iter().any(is_outside)
+    });
     let next_step = move || {
         if connected.get() {
             view! {
@@ -103,11 +113,19 @@ fn Welcome() -> impl IntoView {
             view! {
                 <b>{t!("workspace.connect_title")}</b>
                 <p class="grow muted">{t!("workspace.connect_text")}</p>
-                <Button
-                    label=t!("settings.connect")
-                    test="connect-model"
-                    on_press=move || connecting.set(true)
-                />
+                <div class="row wrap">
+                    <Button
+                        label=t!("settings.connect")
+                        test="connect-model"
+                        on_press=move || connecting.set(true)
+                    />
+                    <Button
+                        label=t!("workspace.bring_agent")
+                        test="bring-agent"
+                        class="quiet"
+                        on_press=move || app.go(Page::NewAgent)
+                    />
+                </div>
             }
             .into_any()
         }
@@ -138,7 +156,7 @@ fn TrySample(class: &'static str) -> impl IntoView {
     let start = move || {
         starting.run(async move {
             let language = words::language();
-            app.go(Page::Team(call(SampleStart { language }).await?.id));
+            app.go(Page::Team(app.change(SampleStart { language }).await?.id));
             Ok(())
         });
     };

@@ -154,6 +154,13 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             member.agent.map(|card| app.describe(&card.agent)),
         ])
     };
+    let seat = move || {
+        let agent = member.get().agent;
+        format::caption([
+            controls().then(|| t!("teams.controller")),
+            agent.and_then(|card| app.runner_name(&card.agent.settings.runner)),
+        ])
+    };
     let preview = move || {
         move || {
             let text = format::filled(&plain_text(&output.read()));
@@ -169,9 +176,7 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             <div class="row">
                 {move || view! { <Face agent=id.get_value() name=name.get() small=true /> }}
                 <b class="clip">{move || name.get()}</b>
-                <small class="grow clip">
-                    {move || controls().then(|| t!("teams.controller"))}
-                </small>
+                <small class="grow clip" data-test="seat" title=seat>{seat}</small>
                 {move || status.get().tag()}
             </div>
             {trouble}
