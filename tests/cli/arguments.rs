@@ -74,7 +74,7 @@ async fn bad_arguments_exit_with_2_and_name_the_cause() {
         ),
         (
             &["run", "--team", "lost.toml", GOAL],
-            "Cannot read the team file lost.toml",
+            "Cannot read lost.toml",
         ),
         (&["run", "--team", "Nobody", GOAL], "Nobody"),
         (

@@ -11,8 +11,12 @@ pub mod support {
 }
 
 mod advice;
+mod agent_files;
 mod arguments;
 mod cost;
+mod export;
+mod export_properties;
+mod import;
 mod outcomes;
 mod real;
 mod resuming;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use convene_engine::team_file::{self, TeamFile};
+use convene_engine::team_file::{self, Location, TeamFile};
 use convene_protocol::{Access, KeySource, ModelFacts, Price, ProviderKind, Role, TeamSettings};
 
 use crate::support::{
@@ -35,9 +35,14 @@ lines"""
 models = ["local/small"]
 "#;
 
-fn read(stage: &Stage, content: impl AsRef<[u8]>) -> TeamFile {
+pub fn read(stage: &Stage, content: impl AsRef<[u8]>) -> TeamFile {
     stage.write("team.toml", content);
-    team_file::read(&stage.path("team.toml")).expect("a sound file")
+    let (file, home) = (stage.path("team.toml"), stage.home());
+    let location = Location {
+        file: &file,
+        home: Some(&home),
+    };
+    team_file::read(&location).expect("a sound file")
 }
 
 #[test]
@@ -64,8 +69,8 @@ fn the_manuals_example_sets_everything_it_names() {
         ..TeamSettings::default()
     };
     assert_eq!(team.settings, expected);
-    let [(id, local), (_, hosted)] = &team.providers[..] else {
-        panic!("{:?}", team.providers)
+    let [(id, local), (_, hosted)] = &team.services.providers[..] else {
+        panic!("{:?}", team.services.providers)
     };
     assert_eq!(
         (id.as_str(), local.kind, local.max_parallel),
@@ -145,14 +150,7 @@ fn every_team_setting_can_be_given() {
         .settings
         .folder
         .unwrap();
-    assert_eq!(
-        in_home,
-        std::env::home_dir()
-            .unwrap()
-            .join("not there")
-            .to_str()
-            .unwrap()
-    );
+    assert_eq!(in_home, stage.home().join("not there").to_str().unwrap());
 }
 
 #[test]
@@ -167,7 +165,7 @@ fn what_is_left_out_has_a_default() {
         ("team", "lead")
     );
     assert_eq!(team.settings, TeamSettings::default());
-    let (_, provider) = &team.providers[0];
+    let (_, provider) = &team.services.providers[0];
     assert_eq!(
         (provider.base_url.as_str(), provider.max_parallel),
         ("http://127.0.0.1:11434", Some(1))
@@ -287,7 +285,7 @@ async fn a_bad_file_is_refused_with_its_line_and_the_cause() {
         (
             address,
             "base_url = 'localhost:1'",
-            "9: “base_url” takes an address",
+            "9: This takes an address",
         ),
         (
             "/v1\"",
@@ -297,7 +295,7 @@ async fn a_bad_file_is_refused_with_its_line_and_the_cause() {
         (
             "/v1\"",
             "/v1\"\napi_key_env = 'sk-secret'",
-            "10: “api_key_env” takes the name",
+            "10: This takes the name",
         ),
         ("id = \"coder\"", "", "16: “id” is missing"),
         (
@@ -322,15 +320,72 @@ async fn a_bad_file_is_refused_with_its_line_and_the_cause() {
             "models = ['cloud/small']",
             "22: Unknown provider “cloud”",
         ),
+        (models, "acp = []", "22: “acp” is missing or empty"),
+        (models, "acp = 'opencode acp'", "22: “acp” takes a list"),
         (
             models,
-            "acp = ['opencode', 'acp']",
-            "22: This version does not support “acp”",
+            r#"acp = ["C:\tools\a"]"#,
+            "22: Between double quotes",
+        ),
+        (
+            models,
+            "acp = ['a']\nacp_env = ['sk-secret']",
+            "23: This takes the name",
+        ),
+        (
+            models,
+            "acp = ['a']\nskills = ['b']",
+            "23: “skills” does not go with “acp”",
+        ),
+        (
+            "small\"]",
+            "small\"]\nacp = ['a']",
+            "22: “models” does not go with “acp”",
+        ),
+        (
+            "small\"]",
+            "small\"]\nacp_mode = 'a'",
+            "23: “acp_mode” does not go with “models”",
+        ),
+        (
+            "small\"]",
+            "small\"]\nservers = ['docs']",
+            "23: Unknown MCP server “docs”",
         ),
         (
             models,
             "openclaw = { agent = 'main' }",
-            "22: This version does not support “openclaw”",
+            "22: “url” is missing",
+        ),
+        (
+            models,
+            "openclaw = { url = 'ws://127.0.0.1:1?token=sk-secret' }",
+            "22: A gateway's “url”",
+        ),
+        (
+            models,
+            "openclaw = { token = 'sk-secret' }",
+            "22: Unknown key “token”",
+        ),
+        (
+            controller,
+            "servers.a.name = 'A'",
+            "2: “command” is missing",
+        ),
+        (
+            controller,
+            "servers.a.url = 'ftp://a'",
+            "2: This takes an address",
+        ),
+        (
+            controller,
+            "servers.a = { command = ['a', '${KEY}'] }",
+            "2: “key_env” is missing",
+        ),
+        (
+            controller,
+            "servers.a = { command = ['a'], env.API_KEY = 'sk-secret-0123456789abcdef' }",
+            "2: A key is written out",
         ),
         (
             "small\"]",

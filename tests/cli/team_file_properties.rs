@@ -1,6 +1,6 @@
 //! What holds for any team file.
 
-use convene_engine::team_file::{self, TeamFile};
+use convene_engine::team_file::{self, Location, TeamFile};
 use convene_i18n::Words;
 use convene_protocol::{Language, Price};
 use proptest::{
@@ -12,13 +12,20 @@ use serde_json::json;
 
 use crate::team_file::SMALL;
 
-fn read(bytes: impl AsRef<[u8]>) -> Result<TeamFile, String> {
-    team_file::parse("team.toml".as_ref(), bytes.as_ref())
+pub fn location() -> Location<'static> {
+    Location {
+        file: "team.toml".as_ref(),
+        home: None,
+    }
+}
+
+pub fn read(bytes: impl AsRef<[u8]>) -> Result<TeamFile, String> {
+    team_file::parse(&location(), bytes.as_ref())
         .map_err(|error| Words::of(Language::En).error(&error.into()))
 }
 
 /// Text that is rich in TOML's syntax.
-fn noise() -> impl Strategy<Value = String> {
+pub fn noise() -> impl Strategy<Value = String> {
     let tokens = vec![
         "[",
         "]",
@@ -49,7 +56,7 @@ fn noise() -> impl Strategy<Value = String> {
 }
 
 /// The shapes of real keys.
-fn keys() -> impl Strategy<Value = String> {
+pub fn keys() -> impl Strategy<Value = String> {
     "(sk-|sk-ant-api03-|gsk_|hf_|AIza|)[A-Za-z0-9]{30,48}[0-9]|[0-9a-f]{31}[0-9]"
 }
 
@@ -74,7 +81,7 @@ proptest! {
             Ok(team) => {
                 prop_assert!(team.agents.iter().any(|(id, _)| *id == team.controller));
                 for model in team.agents.iter().flat_map(|(_, agent)| &agent.models) {
-                    prop_assert!(team.providers.iter().any(|(id, _)| *id == model.provider));
+                    prop_assert!(team.services.providers.iter().any(|(id, _)| *id == model.provider));
                 }
             }
             Err(error) => {
@@ -113,7 +120,7 @@ proptest! {
         let facts = format!("price = {{ input = {input:?}, output = {output} }}").to_lowercase();
         match read(format!("{SMALL}[providers.local.models.'org/a.b:7']\n{facts}")) {
             Ok(team) => {
-                let facts = team.providers[0].1.facts("org/a.b:7").unwrap();
+                let facts = team.services.providers[0].1.facts("org/a.b:7").unwrap();
                 prop_assert_eq!(facts.price, Some(price).filter(|price| price.is_valid()));
             }
             Err(error) => prop_assert!(!price.is_valid() && error.contains(":24: “input”"), "{error}"),

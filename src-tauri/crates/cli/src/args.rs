@@ -45,6 +45,23 @@ pub enum Action {
         #[command(flatten)]
         which: Which,
     },
+    Import(Import),
+    Export {
+        #[arg(value_name = "TEAM")]
+        name: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Import {
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, alias = "dry-run")]
+    pub preview: bool,
+    #[arg(long = "yes")]
+    pub accept: bool,
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

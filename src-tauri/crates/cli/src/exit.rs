@@ -30,6 +30,7 @@ impl Exit {
                 AppError::TeamNotFound { .. }
                 | AppError::AmbiguousTeam { .. }
                 | AppError::NotLocal { .. }
+                | AppError::OutsideNotLocal { .. }
                 | AppError::RunNotFound { .. }
                 | AppError::NoRuns
                 | AppError::FolderInUse

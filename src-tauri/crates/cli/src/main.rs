@@ -9,6 +9,7 @@ mod report;
 mod session;
 mod terminal;
 mod transcript;
+mod transfer;
 mod wording;
 
 use std::{
@@ -127,6 +128,8 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             terminal::note(&words().notice(&Notice::Undone));
             Ok(Exit::Success)
         }
+        Action::Import(import) => transfer::import(engine, import, interrupt).await,
+        Action::Export { name } => transfer::export(engine, &name).await,
     }
 }
 
@@ -134,7 +137,7 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     let dir = start.dir.as_deref().map(existing_folder).transpose()?;
     let file = Path::new(&start.team);
     // By its ending, a file that is missing is reported as that, and not as an unknown name.
-    let team = if file.is_file() || file.extension().is_some_and(|ending| ending == "toml") {
+    let team = if file.is_file() || transfer::is_team_file(file) {
         let default_folder = match &dir {
             Some(dir) => dir.clone(),
             None => existing_folder(Path::new("."))?,

@@ -70,6 +70,11 @@ impl Progress {
     }
 
     pub async fn state(&mut self, engine: &Engine, view: &RunView) -> Result<()> {
+        if self.phase.is_none()
+            && let Some(warning) = wording::unconfined(view)
+        {
+            note(&warning);
+        }
         if self.phase.replace(view.status.phase) != Some(view.status.phase) {
             note(&format!("== {} ==", wording::phase(view.status.phase)));
         }

@@ -4,7 +4,7 @@ use convene_engine::Engine;
 use convene_protocol::{
     AppError, CheckResult, Error, Inquiry, Need, Outcome, Plan, Result, ResultState, RunView,
     Sandbox, Task, TaskState, TeamOrigin, TeamReport,
-    command::{GetMachine, GetWorkspace},
+    command::{GetMachine, GetWorkspace, RunSuggestTools},
 };
 use serde_json::{Value, json};
 
@@ -130,6 +130,7 @@ pub async fn page(
     );
     parts.extend(answer);
     parts.extend(work(view));
+    parts.extend(suggestions(engine, view).await);
     parts.push(standing(view, advice));
     Ok(parts.join("\n\n"))
 }
@@ -172,6 +173,32 @@ pub fn work(view: &RunView) -> Option<String> {
         ));
     }
     (!parts.is_empty()).then(|| parts.join("\n"))
+}
+
+/// What might help each blocked task. A failure to find out must not hide the run's outcome.
+pub async fn suggestions(engine: &Engine, view: &RunView) -> Vec<String> {
+    let mut parts = Vec::new();
+    for task in view
+        .tasks
+        .iter()
+        .filter(|it| it.state == TaskState::Blocked)
+    {
+        let Task { id, agent, .. } = &task.task;
+        let request = RunSuggestTools {
+            run: view.id.clone(),
+            task: id.clone(),
+            registry: false,
+        };
+        match engine.run_suggest_tools(request).await {
+            Ok(found) if found.is_empty() => {}
+            Ok(found) => parts.push(block(
+                say!("suggest", task = id, agent = agent),
+                found.iter().map(wording::suggestion),
+            )),
+            Err(error) => parts.push(words().error(&error)),
+        }
+    }
+    parts
 }
 
 /// The outcome, and the command that takes things further.

@@ -179,6 +179,9 @@ impl<'a> Session<'a> {
         if let Some(work) = report::work(&view) {
             terminal::note(&work);
         }
+        for suggestion in report::suggestions(self.engine, &view).await {
+            terminal::note(&suggestion);
+        }
 
         let mut applied = Ok(());
         if self.should_apply(&view).await {

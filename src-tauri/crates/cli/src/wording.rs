@@ -6,7 +6,7 @@ use convene_i18n::Words;
 use convene_protocol::{
     Action, CheckResult, CheckedReport, Exit, Fault, FileChange, Handle, Language, MAX_ROUNDS,
     PermissionRequest, Phase, Plan, Question, Recovery, RecoveryAction, Review, RunView, TaskState,
-    Verdict,
+    ToolSuggestion, Verdict,
 };
 
 /// The end of a failed check's output is where test runners sum up.
@@ -57,6 +57,22 @@ pub fn block(heading: String, items: impl IntoIterator<Item = String>) -> String
     items
         .into_iter()
         .fold(heading, |text, item| format!("{text}\n{}", indented(&item)))
+}
+
+pub fn unconfined(view: &RunView) -> Option<String> {
+    let outside = view.members.iter().filter(|member| member.outside);
+    let names: Vec<_> = outside.map(|member| member.handle.as_str()).collect();
+    (!names.is_empty()).then(|| say!("unconfined", items = names.join(", ")))
+}
+
+pub fn suggestion(suggestion: &ToolSuggestion) -> String {
+    match suggestion {
+        ToolSuggestion::Server { server } => say!("suggest_server", name = server.settings.name),
+        ToolSuggestion::Found { settings } | ToolSuggestion::Listed { settings, .. } => {
+            say!("suggest_new_server", name = settings.name)
+        }
+        ToolSuggestion::Skill { skill } => say!("suggest_skill", name = skill.name),
+    }
 }
 
 /// All that approval agrees to.

@@ -4,6 +4,7 @@ mod agents;
 mod chat;
 mod coding_agents;
 mod ensembles;
+mod export;
 mod gateways;
 mod import;
 mod overview;

@@ -32,6 +32,7 @@ use convene_runtime::BuiltIn;
 use convene_store::Store;
 
 pub use api::Conversation;
+pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;
 
@@ -61,6 +62,11 @@ pub struct Options {
     pub runtime: BuiltIn,
     /// How long a model may give no sign of life before its agent shows as unwell.
     pub quiet: Duration,
+    /// The user's home folder: what `~` means, and where their agent files and skills are.
+    pub user_home: Option<PathBuf>,
+    pub servers: ServerLimits,
+    /// The address of the MCP registry.
+    pub registry: String,
 }
 
 impl From<BuiltIn> for Options {
@@ -68,6 +74,9 @@ impl From<BuiltIn> for Options {
         Self {
             runtime,
             quiet: Duration::from_secs(120),
+            user_home: dirs::home_dir(),
+            servers: ServerLimits::default(),
+            registry: convene_mcp::OFFICIAL_REGISTRY.to_owned(),
         }
     }
 }
@@ -83,12 +92,15 @@ impl Engine {
         let open = move || {
             let home = home::prepare(&home)?;
             let feed = Arc::<updates::Feed>::default();
+            let watchers = feed.clone();
+            let changed = move || watchers.publish(Change::Workspace);
+            let servers = convene_mcp::Servers::new(options.servers, changed);
             Ok(Self(Arc::new(Parts {
                 store: Store::open(&home.join("convene.db"))?,
                 options,
                 coding_agents: convene_acp::CodingAgents::new(&home),
                 gateways: convene_openclaw::Gateways::new(&home),
-                servers: convene_mcp::Servers::new(&home),
+                servers,
                 backup: Default::default(),
                 keys: Default::default(),
                 runs: Default::default(),
@@ -127,6 +139,10 @@ impl Engine {
         );
         self.0.signal.leave();
         self.0.backup.finish().await;
+    }
+
+    fn user_home(&self) -> Option<&Path> {
+        self.0.options.user_home.as_deref()
     }
 
     fn store(&self) -> &Store {

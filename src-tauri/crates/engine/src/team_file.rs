@@ -1,21 +1,28 @@
-//! Reads a team file. Whatever it refuses, it refuses with the line and the cause.
+//! Reads and writes a team file. Whatever it refuses, it refuses with the line and the cause.
 
 mod agent;
+mod location;
+mod preview;
 mod provider;
 mod quote;
 mod section;
+mod service;
 mod source;
-
-use std::path::Path;
+mod write;
 
 use convene_flow::scope::Scope;
 use convene_protocol::{
-    AgentSettings, FileError, Handle, ProviderId, ProviderSettings, Role, TeamSettings,
+    AgentSettings, FileError, GatewayId, GatewaySettings, Handle, ProviderId, ProviderSettings,
+    Role, ServerId, ServerSettings, TeamSettings,
 };
+use convene_runtime::text_file::{self, TextFile};
 
-use quote::quote;
+pub use location::Location;
+pub(crate) use location::{from_home, real};
+pub(crate) use preview::preview;
+pub(crate) use quote::quote;
 use section::Section;
-use source::Source;
+pub use write::write;
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -25,9 +32,19 @@ pub struct TeamFile {
     pub name: String,
     pub controller: Handle,
     pub settings: TeamSettings,
-    pub providers: Vec<(ProviderId, ProviderSettings)>,
+    pub services: Services,
     pub agents: Vec<(Handle, AgentSettings)>,
 }
+
+/// What a team's agents rely on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Services {
+    pub providers: Vec<(ProviderId, ProviderSettings)>,
+    pub gateways: Vec<(GatewayId, GatewaySettings)>,
+    pub servers: Vec<(ServerId, ServerSettings)>,
+}
+
+const UNLIMITED: &str = "unlimited";
 
 const KEYS: &[&str] = &[
     "name",
@@ -45,22 +62,27 @@ const KEYS: &[&str] = &[
     "local_only",
     "allowed_hosts",
     "providers",
+    "servers",
     "agents",
 ];
 
-pub fn read(path: &Path) -> Result<TeamFile> {
-    parse(path, &source::bytes(path)?)
+pub fn read(location: &Location) -> Result<TeamFile> {
+    parse(location, &text_file::bytes(location.file)?)
 }
 
-/// What `bytes` would mean in a file at `path`.
-pub fn parse(path: &Path, bytes: &[u8]) -> Result<TeamFile> {
-    let source = Source::decode(path, bytes)?;
-    let absolute = std::path::absolute(path).map_err(|error| source::unreadable(path, &error))?;
-    let document = source.parse()?;
-    let top = Section::top(&source, &document).with_keys(KEYS)?;
+/// What `bytes` would mean in a file at `location`.
+pub fn parse(location: &Location, bytes: &[u8]) -> Result<TeamFile> {
+    let path = location.file;
+    let file = TextFile::decode(path, bytes)?;
+    let document = source::parse(&file)?;
+    let top = Section::top(&file, &document).with_keys(KEYS)?;
 
-    let providers = provider::read_all(&top)?;
-    let agents = agent::read_all(&top, &providers)?;
+    let mut services = Services {
+        providers: provider::read_all(&top)?,
+        gateways: Vec::new(),
+        servers: service::servers(&top, location)?,
+    };
+    let agents = agent::read_all(&top, &mut services)?;
     let stem = || {
         path.file_stem()
             .unwrap_or_default()
@@ -70,8 +92,8 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<TeamFile> {
     Ok(TeamFile {
         name: top.text("name")?.unwrap_or_else(stem),
         controller: controller(&top, &agents)?,
-        settings: settings(&top, &absolute)?,
-        providers,
+        settings: settings(&top, location)?,
+        services,
         agents,
     })
 }
@@ -88,16 +110,12 @@ fn controller(top: &Section, agents: &[(Handle, AgentSettings)]) -> Result<Handl
     Ok(named.unwrap_or(default).clone())
 }
 
-fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
+fn settings(top: &Section, location: &Location) -> Result<TeamSettings> {
     let default = TeamSettings::default();
-    let budget_tokens = match top.text("budget_tokens") {
-        Ok(Some(word)) if word == "unlimited" => None,
-        _ => top.limit("budget_tokens")?.or(default.budget_tokens),
-    };
     top.check_backslashes("off_limits")?;
     top.check_backslashes("copy_files")?;
     Ok(TeamSettings {
-        folder: top.path("folder")?.map(|folder| resolve(&folder, file)),
+        folder: top.path("folder")?.map(|folder| location.resolve(&folder)),
         checks: top.list("checks")?,
         off_limits: top.list_of("off_limits", |pattern, place| {
             match Scope::new(std::slice::from_ref(&pattern)) {
@@ -108,7 +126,9 @@ fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
                 }),
             }
         })?,
-        budget_tokens,
+        budget_tokens: top
+            .limit_or_none("budget_tokens")?
+            .unwrap_or(default.budget_tokens),
         max_parallel: top.limit("max_parallel")?.unwrap_or(default.max_parallel),
         parallel_checks: top
             .flag("parallel_checks")?
@@ -125,19 +145,4 @@ fn settings(top: &Section, file: &Path) -> Result<TeamSettings> {
         allowed_hosts: top.list("allowed_hosts")?,
         grants: default.grants,
     })
-}
-
-/// `folder` starts at the home folder if it begins with `~`, and otherwise beside the file.
-fn resolve(folder: &str, file: &Path) -> String {
-    // A file that was written on Windows works elsewhere too.
-    let folder = &folder.replace('\\', std::path::MAIN_SEPARATOR_STR);
-    let path = match (Path::new(folder).strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => file.parent().unwrap_or(file).join(folder),
-    };
-    // A folder that is missing is reported when a run needs it.
-    dunce::canonicalize(&path)
-        .unwrap_or(path)
-        .display()
-        .to_string()
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{AgentSettings, Error};
+use crate::{AgentSettings, Error, TeamSettings};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +20,8 @@ pub struct FoundAgent {
     pub description: String,
     /// In our names.
     pub tools: Vec<String>,
+    /// Those of `tools` that the file does not list, but that share a permission with one it does.
+    pub added: Vec<String>,
     pub path: String,
     /// What the file says that Convene does not take over, such as `hooks`.
     pub left_out: Vec<String>,
@@ -31,8 +33,9 @@ pub struct FoundAgent {
 #[serde(rename_all = "camelCase")]
 pub struct TeamPreview {
     pub name: String,
+    pub settings: TeamSettings,
     pub agents: Vec<AgentSettings>,
-    /// Every command that the file would have Convene run.
+    /// Every command that the file would have Convene run, after the variables that it is given.
     pub commands: Vec<String>,
     /// Every address that it would have Convene call, each with the variable whose value goes there.
     pub addresses: Vec<(String, Option<String>)>,

@@ -2,13 +2,14 @@
 
 use convene_flow::role;
 use convene_protocol::{
-    Agent, AgentId, AgentSettings, AppError, ChatId, Result, Role, RoleDefaults, TeamOrigin,
+    AcpError, Agent, AgentId, AgentSettings, AppError, ChatId, GatewayError, Result, Role,
+    RoleDefaults, Runner, TeamOrigin,
     command::{AgentCreate, AgentDelete, AgentUpdate, GetRoles},
 };
 use strum::IntoEnumIterator;
 
 use super::named;
-use crate::{Engine, new_id, now, setup::free_handle};
+use crate::{Engine, keys::check_variable, new_id, now, setup::free_handle};
 
 const MAX_HANDLE_CHARS: usize = 32;
 
@@ -23,19 +24,24 @@ impl Engine {
     }
 
     pub async fn agent_create(&self, AgentCreate { settings }: AgentCreate) -> Result<Agent> {
-        let (settings, mut others) = (checked(settings)?, self.store().agents()?);
+        self.add_agent(new_id(), checked(settings)?)
+    }
+
+    pub(super) fn add_agent(&self, id: AgentId, settings: AgentSettings) -> Result<Agent> {
+        let mut others = self.store().agents()?;
         // The sample's agents join no other team, so they leave the plain handles free.
         for team in self.store().teams()? {
             if matches!(team.origin, TeamOrigin::Sample { .. }) {
                 others.retain(|other| !team.member_ids.contains(&other.id));
             }
         }
-        let handle = free_handle(&handle_for(&settings), |handle| {
+        let wanted = slug(&settings.name).unwrap_or_else(|| <&str>::from(settings.role).to_owned());
+        let handle = free_handle(&wanted, |handle| {
             others.iter().any(|other| other.handle == *handle)
         });
         let at = now();
         self.save_agent(Agent {
-            id: new_id(),
+            id,
             handle,
             settings,
             created_at: at,
@@ -72,14 +78,14 @@ impl Engine {
             })?)
     }
 
-    fn save_agent(&self, agent: Agent) -> Result<Agent> {
+    pub(super) fn save_agent(&self, agent: Agent) -> Result<Agent> {
         self.store().save_agent(&agent)?;
         self.announce(None);
         Ok(agent)
     }
 }
 
-fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
+pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
     settings.name = named(&settings.name)?;
     for prompt in [&mut settings.prompt, &mut settings.prompt_append] {
         prompt.take_if(|text| text.trim().is_empty());
@@ -90,17 +96,34 @@ fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
     if settings.models.iter().any(|choice| choice.model.is_empty()) {
         return Err(AppError::ModelNameMissing.into());
     }
+    match &mut settings.runner {
+        Runner::BuiltIn => {}
+        Runner::Acp(acp) => {
+            if acp.command.first().is_none_or(|it| it.trim().is_empty()) {
+                return Err(AcpError::NoCommand.into());
+            }
+            for choice in [&mut acp.model, &mut acp.mode] {
+                *choice = choice.as_deref().and_then(|text| named(text).ok());
+            }
+            acp.variables.retain(|name| !name.trim().is_empty());
+            acp.variables.iter_mut().try_for_each(check_variable)?;
+        }
+        Runner::Openclaw(member) => {
+            if member.gateway.as_str().is_empty() {
+                return Err(GatewayError::NotFound.into());
+            }
+            member.agent = named(&member.agent)?;
+        }
+    }
     Ok(settings)
 }
 
-fn handle_for(settings: &AgentSettings) -> String {
-    let name = settings.name.to_lowercase();
+/// A name as one short word, if it has any letters or digits.
+pub(super) fn slug(name: &str) -> Option<String> {
+    let name = name.to_lowercase();
     let words: Vec<_> = name
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
         .collect();
-    match words.is_empty() {
-        true => <&str>::from(settings.role).to_owned(),
-        false => words.join("-").chars().take(MAX_HANDLE_CHARS).collect(),
-    }
+    (!words.is_empty()).then(|| words.join("-").chars().take(MAX_HANDLE_CHARS).collect())
 }

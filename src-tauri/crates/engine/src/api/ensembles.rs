@@ -1,12 +1,12 @@
-//! Teams that bring their own agents and providers: a team file's, and the sample.
+//! Teams that bring their own agents and what those rely on: a team file's, and the sample.
 
 use std::{fs, path::Path};
 
 use convene_flow::{Input, role};
 use convene_i18n::Words;
 use convene_protocol::{
-    Agent, AgentSettings, Handle, KeySource, Language, ModelRef, Provider, ProviderKind,
-    ProviderSettings, Result, Role, RunId, Team, TeamId, TeamOrigin, TeamSettings,
+    Agent, AgentSettings, Gateway, Handle, KeySource, Language, ModelRef, Provider, ProviderKind,
+    ProviderSettings, Result, Role, RunId, Runner, Server, Team, TeamId, TeamOrigin, TeamSettings,
     command::SampleStart,
 };
 use convene_runtime::sample;
@@ -16,7 +16,7 @@ use crate::{
     Conversation, Engine,
     home::unusable,
     new_id, now,
-    team_file::{self, TeamFile},
+    team_file::{self, Location, Services, TeamFile},
 };
 
 const SAMPLE_ROLES: [Role; 5] = [
@@ -30,20 +30,34 @@ const SAMPLE_ROLES: [Role; 5] = [
 impl Engine {
     /// Makes the team that a file describes, or updates the one made from that path.
     pub async fn team_load(&self, path: &Path, default_folder: &Path) -> Result<Team> {
-        let mut file = team_file::read(path)?;
-        file.settings
-            .folder
-            .get_or_insert_with(|| default_folder.display().to_string());
-        let path = dunce::canonicalize(path)
-            .unwrap_or_else(|_| path.to_owned())
-            .display()
-            .to_string();
+        let file = team_file::read(&self.location(path))?;
+        self.install_file(file, path, Some(default_folder))
+    }
+
+    pub(super) fn location<'a>(&'a self, file: &'a Path) -> Location<'a> {
+        Location {
+            file,
+            home: self.user_home(),
+        }
+    }
+
+    /// With no folder from the file or the caller, the team keeps the one that it has.
+    pub(super) fn install_file(
+        &self,
+        mut file: TeamFile,
+        path: &Path,
+        default_folder: Option<&Path>,
+    ) -> Result<Team> {
+        let path = team_file::real(path).display().to_string();
         let origin = TeamOrigin::File { path };
         let before = self
             .store()
             .teams()?
             .into_iter()
             .find(|team| team.origin == origin);
+        file.settings.folder = (file.settings.folder)
+            .or_else(|| Some(default_folder?.display().to_string()))
+            .or_else(|| before.as_ref()?.settings.folder.clone());
         self.install(file, origin, before)
     }
 
@@ -117,13 +131,32 @@ impl Engine {
             |team| (team.id, team.created_at, team.settings.grants),
         );
         let scoped = |own: &str| format!("{id}-{own}");
-        let providers = file.providers.into_iter().map(|(own, settings)| Provider {
+        let Services {
+            providers,
+            gateways,
+            servers,
+        } = file.services;
+        let providers = providers.into_iter().map(|(own, settings)| Provider {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let gateways = gateways.into_iter().map(|(own, settings)| Gateway {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let servers = servers.into_iter().map(|(own, settings)| Server {
             id: scoped(own.as_str()).into(),
             settings,
         });
         let agents = file.agents.into_iter().map(|(handle, mut settings)| {
             for model in &mut settings.models {
                 model.provider = scoped(model.provider.as_str()).into();
+            }
+            for server in &mut settings.servers {
+                *server = scoped(server.as_str()).into();
+            }
+            if let Runner::Openclaw(agent) = &mut settings.runner {
+                agent.gateway = scoped(agent.gateway.as_str()).into();
             }
             Agent {
                 id: scoped(handle.as_str()).into(),
@@ -134,6 +167,7 @@ impl Engine {
             }
         });
         let (agents, providers): (Vec<_>, Vec<_>) = (agents.collect(), providers.collect());
+        let (gateways, servers) = (gateways.collect(), servers.collect());
         let team = Team {
             name: file.name,
             controller_id: scoped(file.controller.as_str()).into(),
@@ -151,8 +185,8 @@ impl Engine {
             team,
             agents,
             providers,
-            gateways: Vec::new(),
-            servers: Vec::new(),
+            gateways,
+            servers,
         };
         self.store().save_ensemble(&ensemble)?;
         self.announce(None);
@@ -190,7 +224,10 @@ fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
         name,
         controller: <&str>::from(Role::Lead).into(),
         settings,
-        providers: vec![("script".into(), script)],
+        services: Services {
+            providers: vec![("script".into(), script)],
+            ..Services::default()
+        },
         agents: SAMPLE_ROLES.map(agent).into(),
     }
 }

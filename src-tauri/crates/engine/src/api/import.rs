@@ -1,1 +1,101 @@
-//! Agent files and team files, in and out.
+//! Agent files and team files, first shown and then accepted.
+
+use std::path::PathBuf;
+
+use convene_protocol::{
+    Agent, AgentFiles, AgentId, AgentSettings, FileError, FoundAgent, Result, Team, TeamPreview,
+    command::{AgentsImport, AgentsPreview, GetProviders, GetTeamPreview, TeamImport},
+};
+use convene_runtime::text_file;
+use sha2::{Digest, Sha256};
+
+use super::agents::checked;
+use crate::{
+    Engine,
+    agent_file::{self, Sought},
+    blocking, now,
+    team_file::{self, TeamFile, from_home},
+};
+
+impl Engine {
+    pub async fn agents_preview(
+        &self,
+        AgentsPreview { paths }: AgentsPreview,
+    ) -> Result<AgentFiles> {
+        let named = paths.iter().map(|path| from_home(path, self.user_home()));
+        let mut places: Vec<_> = named.map(Sought::Named).collect();
+        if places.is_empty() {
+            let teams = self.store().teams()?.into_iter();
+            let projects = teams.filter_map(|team| Some(PathBuf::from(team.settings.folder?)));
+            let folders = projects.chain(self.user_home().map(PathBuf::from));
+            places.extend(folders.map(Sought::Usual));
+        }
+        let providers = self.providers(GetProviders {}).await?;
+        blocking(move || Ok(agent_file::read_all(&places, &providers))).await
+    }
+
+    /// An agent's id follows from its file, which is how importing it again finds it.
+    pub async fn agents_import(&self, AgentsImport { agents }: AgentsImport) -> Result<Vec<Agent>> {
+        let prepare = |found: FoundAgent| {
+            let mut id = digest(format!("{}\0{}", found.path, found.id).as_bytes());
+            id.truncate(12);
+            Ok((AgentId::from(id), checked(found.settings)?))
+        };
+        let agents: Vec<_> = agents.into_iter().map(prepare).collect::<Result<_>>()?;
+        let import = |(id, settings)| match self.store().agent(&id)? {
+            None => self.add_agent(id, settings),
+            Some(before) => self.save_agent(Agent {
+                settings: updated(before.settings.clone(), settings),
+                updated_at: now(),
+                ..before
+            }),
+        };
+        agents.into_iter().map(import).collect()
+    }
+
+    pub async fn team_preview(
+        &self,
+        GetTeamPreview { path }: GetTeamPreview,
+    ) -> Result<TeamPreview> {
+        let (file, digest) = self.read_team(from_home(&path, self.user_home())).await?;
+        Ok(team_file::preview(file, digest))
+    }
+
+    pub async fn team_import(&self, TeamImport { path, digest }: TeamImport) -> Result<Team> {
+        let at = from_home(&path, self.user_home());
+        let (file, present) = self.read_team(at.clone()).await?;
+        if present != digest {
+            return Err(FileError::Changed { path }.into());
+        }
+        self.install_file(file, &at, None)
+    }
+
+    /// With the digest of the very bytes that were read.
+    async fn read_team(&self, path: PathBuf) -> Result<(TeamFile, String)> {
+        let engine = self.clone();
+        blocking(move || {
+            let bytes = text_file::bytes(&path)?;
+            let file = team_file::parse(&engine.location(&path), &bytes)?;
+            Ok((file, digest(&bytes)))
+        })
+        .await
+    }
+}
+
+/// What the user has chosen for an agent stays, unless its file speaks of it.
+fn updated(mut agent: AgentSettings, file: AgentSettings) -> AgentSettings {
+    agent.prompt = file.prompt;
+    agent.permissions = file.permissions;
+    if !file.models.is_empty() {
+        agent.models = file.models;
+    }
+    if !file.skills.is_empty() {
+        agent.skills = file.skills;
+    }
+    agent
+}
+
+fn digest(bytes: &[u8]) -> String {
+    let hash = Sha256::digest(bytes);
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -10,7 +10,7 @@ use convene_protocol::{
 };
 
 use super::{chat::unless_driven_elsewhere, named};
-use crate::{Engine, jobs::Site, new_id, now};
+use crate::{Engine, jobs::Site, new_id, now, team_file::from_home};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
@@ -194,7 +194,7 @@ impl Engine {
             kept if kept == before.and_then(|team| team.settings.folder.as_deref()) => {
                 settings.folder.clone()
             }
-            Some(folder) => Some(real_folder(folder)?),
+            Some(folder) => Some(real_folder(folder, self.user_home())?),
         };
         Ok(TeamDraft {
             name,
@@ -205,11 +205,8 @@ impl Engine {
     }
 }
 
-fn real_folder(typed: &str) -> Result<String> {
-    let path = match (Path::new(typed).strip_prefix("~"), dirs::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => typed.into(),
-    };
+fn real_folder(typed: &str, home: Option<&Path>) -> Result<String> {
+    let path = from_home(typed, home);
     let real = dunce::canonicalize(&path)
         .ok()
         .filter(|real| path.is_absolute() && real.is_dir());

@@ -4,12 +4,17 @@ use std::collections::HashSet;
 
 use convene_flow::role;
 use convene_protocol::{
-    Access, AgentSettings, FileError, Handle, ModelRef, Permissions, ProviderId, ProviderSettings,
-    Role,
+    Access, AcpAgent, AgentSettings, FileError, GatewayAgent, Handle, ModelRef, Permissions, Role,
+    Runner,
 };
 use strum::IntoEnumIterator;
 
-use super::{Result, quote::quote, section::Section};
+use super::{
+    Result, Services,
+    quote::quote,
+    section::Section,
+    service::{self, variable},
+};
 
 const KEYS: &[&str] = &[
     "id",
@@ -17,28 +22,27 @@ const KEYS: &[&str] = &[
     "role",
     "prompt",
     "prompt_append",
-    "models",
     "permissions",
+    "models",
+    "servers",
+    "skills",
+    "acp",
+    "acp_model",
+    "acp_mode",
+    "acp_env",
+    "openclaw",
+    "unconfined_commands",
 ];
-const OUTSIDE_AGENTS: &[&str] = &["acp", "openclaw"];
+const OF_BUILT_IN: &[&str] = &["models", "servers", "skills"];
+const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env"];
+const OPENCLAW_KEYS: &[&str] = &["url", "agent", "token_env", "name", "fingerprint"];
 const PERMISSIONS: &[&str] = &["read", "write", "commands", "web", "questions"];
 
-type Providers = [(ProviderId, ProviderSettings)];
-
-pub fn read_all(top: &Section, providers: &Providers) -> Result<Vec<(Handle, AgentSettings)>> {
+/// The gateways that the agents name are added to `services`.
+pub fn read_all(top: &Section, services: &mut Services) -> Result<Vec<(Handle, AgentSettings)>> {
     let mut agents: Vec<(Handle, AgentSettings)> = Vec::new();
     let mut ids = HashSet::new();
     for section in top.sections("agents")? {
-        if let Some(key) = section
-            .keys()
-            .into_iter()
-            .find(|key| OUTSIDE_AGENTS.contains(key))
-        {
-            return Err(FileError::Unsupported {
-                place: section.place(key),
-                key: key.to_owned(),
-            });
-        }
         let section = section.with_keys(KEYS)?;
         let id = section.text("id")?.ok_or_else(|| section.missing("id"))?;
         let place = section.place("id");
@@ -58,36 +62,74 @@ pub fn read_all(top: &Section, providers: &Providers) -> Result<Vec<(Handle, Age
                 id: quote(&id),
             });
         }
-        let settings = read(&id, &section, providers)?;
+        let settings = read(&id, &section, services)?;
         agents.push((id.into(), settings));
     }
     Ok(agents)
 }
 
-fn read(id: &str, section: &Section, providers: &Providers) -> Result<AgentSettings> {
+fn read(id: &str, section: &Section, services: &mut Services) -> Result<AgentSettings> {
     let role = section.choice("role", named::<Role>())?;
     let role = role
         .or_else(|| named::<Role>().find_map(|(name, role)| (name == id).then_some(role)))
         .ok_or_else(|| section.missing("role"))?;
-    let models = section.list_of("models", |text, place| model(text, place, providers))?;
-    if models.is_empty() {
+    let runner = runner(section, services)?;
+    let models = section.list_of("models", |text, place| model(text, place, services))?;
+    if models.is_empty() && !runner.is_outside() {
         return Err(section.missing("models"));
     }
+    let servers = section.list_of("servers", |server, place| {
+        let mut known = services.servers.iter();
+        match known.any(|(id, _)| id.as_str() == server) {
+            true => Ok(server.into()),
+            false => Err(FileError::UnknownServer {
+                place,
+                server: quote(&server),
+            }),
+        }
+    })?;
     Ok(AgentSettings {
         name: section.text("name")?.unwrap_or_else(|| id.to_owned()),
         role,
         prompt: section.text("prompt")?,
         prompt_append: section.text("prompt_append")?,
         models,
-        runner: Default::default(),
-        servers: Vec::new(),
-        skills: Vec::new(),
+        runner,
+        servers,
+        skills: section.list("skills")?,
         permissions: permissions(section, role::permissions(role))?,
     })
 }
 
+fn runner(agent: &Section, services: &mut Services) -> Result<Runner> {
+    let unconfined_commands = agent.flag("unconfined_commands")?.unwrap_or_default();
+    if agent.has("acp") {
+        agent.exclude(&[OF_BUILT_IN, &["openclaw"]].concat(), "acp")?;
+        return Ok(Runner::Acp(AcpAgent {
+            command: agent.command("acp")?,
+            model: agent.text("acp_model")?,
+            mode: agent.text("acp_mode")?,
+            variables: agent.list_of("acp_env", variable)?,
+            unconfined_commands,
+        }));
+    }
+    if let Some(section) = agent.section("openclaw", "[agents.openclaw]")? {
+        agent.exclude(&[OF_BUILT_IN, OF_ACP].concat(), "openclaw")?;
+        let section = section.with_keys(OPENCLAW_KEYS)?;
+        return Ok(Runner::Openclaw(GatewayAgent {
+            gateway: service::gateway(&section, services)?,
+            agent: section.text("agent")?.unwrap_or_else(|| "main".to_owned()),
+            unconfined_commands,
+        }));
+    }
+    if agent.has("models") {
+        agent.exclude(&[OF_ACP, &["unconfined_commands"]].concat(), "models")?;
+    }
+    Ok(Runner::BuiltIn)
+}
+
 /// Only the first slash divides, since many models have one in their name.
-fn model(text: String, place: String, providers: &Providers) -> Result<ModelRef> {
+fn model(text: String, place: String, services: &Services) -> Result<ModelRef> {
     let parts = text
         .split_once('/')
         .map(|(provider, model)| (provider.trim(), model.trim()));
@@ -98,7 +140,11 @@ fn model(text: String, place: String, providers: &Providers) -> Result<ModelRef>
             model: quote(&text),
         });
     };
-    if !providers.iter().any(|(id, _)| id.as_str() == provider) {
+    if !services
+        .providers
+        .iter()
+        .any(|(id, _)| id.as_str() == provider)
+    {
         return Err(FileError::UnknownProvider {
             place,
             provider: quote(provider),

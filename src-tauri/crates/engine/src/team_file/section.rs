@@ -1,26 +1,29 @@
 //! Typed access to TOML that remembers lines. serde would give the same values, but its errors
 //! are English sentences, and ours are codes that a client words in the user's language.
 
+use std::collections::BTreeMap;
+
 use convene_protocol::FileError;
+use convene_runtime::text_file::TextFile;
 use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
 
-use super::{Result, quote::quote, source::Source};
+use super::{Result, UNLIMITED, quote::quote};
 
 /// Of a list, and of agents, providers or models.
 const MAX_ENTRIES: u32 = 1000;
 
 /// The top of the file, or one of its tables.
 pub struct Section<'a> {
-    source: &'a Source,
+    source: &'a TextFile,
     table: &'a DeTable<'a>,
     start: usize,
 }
 
 impl<'a> Section<'a> {
-    pub fn top(source: &'a Source, document: &'a Spanned<DeTable<'a>>) -> Self {
+    pub fn top(source: &'a TextFile, document: &'a Spanned<DeTable<'a>>) -> Self {
         Self {
             source,
             table: document.get_ref(),
@@ -52,6 +55,21 @@ impl<'a> Section<'a> {
         let entry = self.table.get_key_value(key);
         self.source
             .place(entry.map_or(self.start, |(key, _)| key.span().start))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.table.get(key).is_some()
+    }
+
+    /// Refuses `keys`, which mean nothing in a section that has `other`.
+    pub fn exclude(&self, keys: &[&str], other: &str) -> Result<()> {
+        keys.iter().find(|key| self.has(key)).map_or(Ok(()), |key| {
+            Err(FileError::Excluded {
+                place: self.place(key),
+                key: (*key).to_owned(),
+                other: other.to_owned(),
+            })
+        })
     }
 
     pub fn missing(&self, key: &str) -> FileError {
@@ -87,6 +105,14 @@ impl<'a> Section<'a> {
             place,
             key,
         })
+    }
+
+    /// A limit, or `Some(None)` for the word "unlimited".
+    pub fn limit_or_none<T: TryFrom<i64>>(&self, key: &str) -> Result<Option<Option<T>>> {
+        match self.text(key) {
+            Ok(Some(word)) if word == UNLIMITED => Ok(Some(None)),
+            _ => Ok(self.limit(key)?.map(Some)),
+        }
     }
 
     /// Dollars for a million tokens.
@@ -163,18 +189,55 @@ impl<'a> Section<'a> {
         key: &str,
         read: impl Fn(String, String) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.check_size(key)?;
-        let texts = |value: &'a DeValue<'a>| -> Option<Vec<_>> {
-            let items = value.as_array()?.iter();
-            items
-                .map(|item| Some((item.get_ref().as_str()?, item.span().start)))
-                .collect()
-        };
-        let texts = self.value(key, texts, |place, key| FileError::NotList { place, key })?;
-        let texts = texts.into_iter().flatten();
+        let texts = self.texts(key)?.into_iter();
         texts
             .filter_map(|(text, start)| Some(read(trimmed(text)?, self.source.place(start))))
             .collect()
+    }
+
+    /// A program and its arguments, which stay exactly as they are written.
+    pub fn command(&self, key: &str) -> Result<Vec<String>> {
+        let words = self.texts(key)?;
+        match words.first() {
+            Some((program, start)) if program.contains(char::is_control) => {
+                Err(FileError::Backslash {
+                    place: self.source.place(*start),
+                })
+            }
+            Some((program, _)) if !program.trim().is_empty() => {
+                Ok(words.iter().map(|(word, _)| (*word).to_owned()).collect())
+            }
+            _ => Err(self.missing(key)),
+        }
+    }
+
+    /// A table of texts, which stay exactly as they are written.
+    pub fn map(&self, key: &str, header: &str) -> Result<BTreeMap<String, String>> {
+        let Some(table) = self.section(key, header)? else {
+            return Ok(BTreeMap::new());
+        };
+        let entry = |name: &str| {
+            let text = table.value(name, DeValue::as_str, |place, key| FileError::NotText {
+                place,
+                key,
+            })?;
+            Ok((name.to_owned(), text.unwrap_or_default().to_owned()))
+        };
+        table.keys().into_iter().map(entry).collect()
+    }
+
+    /// The sections `[key.ID]`, each with its id.
+    pub fn by_id(&self, key: &str, header: &str, known: &[&str]) -> Result<Vec<(&'a str, Self)>> {
+        let Some(all) = self.section(key, header)? else {
+            return Ok(Vec::new());
+        };
+        let mut sections = Vec::new();
+        for id in all.keys() {
+            if let Some(section) = all.section(id, header)? {
+                sections.push((id, section.with_keys(known)?));
+            }
+        }
+        Ok(sections)
     }
 
     /// `header` shows how such a section is written.
@@ -195,6 +258,19 @@ impl<'a> Section<'a> {
         items
             .and_then(|items| items.iter().map(|item| self.child(item)).collect())
             .ok_or_else(|| self.not_section(key, &format!("[[{key}]]")))
+    }
+
+    /// The texts of a list, each with its offset.
+    fn texts(&self, key: &str) -> Result<Vec<(&'a str, usize)>> {
+        self.check_size(key)?;
+        let texts = |value: &'a DeValue<'a>| {
+            let items = value.as_array()?.iter();
+            items
+                .map(|item| Some((item.get_ref().as_str()?, item.span().start)))
+                .collect()
+        };
+        let texts = self.value(key, texts, |place, key| FileError::NotList { place, key })?;
+        Ok(texts.unwrap_or_default())
     }
 
     fn check_size(&self, key: &str) -> Result<()> {
@@ -237,7 +313,7 @@ impl<'a> Section<'a> {
     ) -> Result<Option<T>> {
         let value = self.table.get(key).map(|value| read(value.get_ref()));
         value
-            .map(|value| value.ok_or_else(|| refuse(self.place(key), key.to_owned())))
+            .map(|value| value.ok_or_else(|| refuse(self.place(key), quote(key))))
             .transpose()
     }
 }

@@ -1,98 +1,31 @@
-//! A team file's text, taken in only within limits that no real file comes near.
-
-use std::{
-    fs::{self, File},
-    io::{self, Read},
-    path::Path,
-};
+//! A team file's text as TOML, within a depth that no real file comes near.
 
 use convene_protocol::FileError;
+use convene_runtime::text_file::TextFile;
 use toml::{Spanned, de::DeTable};
 
 use super::Result;
 
-const MAX_MEGABYTES: u32 = 1;
-const MAX_BYTES: u32 = MAX_MEGABYTES << 20;
 const MAX_DEPTH: u32 = 32;
 
-pub struct Source {
-    path: String,
-    text: String,
-    /// Where each line but the last ends.
-    breaks: Vec<usize>,
-}
-
-pub fn bytes(path: &Path) -> Result<Vec<u8>> {
-    let unreadable = |error| unreadable(path, &error);
-    // Opening a pipe waits for a writer, and a device may never end.
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err(FileError::NotFile {
-            path: path.display().to_string(),
+pub fn parse(file: &TextFile) -> Result<Spanned<DeTable<'_>>> {
+    if let Some(offset) = too_deep(file.text.as_bytes()) {
+        return Err(FileError::TooDeep {
+            place: file.place(offset),
+            levels: MAX_DEPTH,
         });
     }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(u64::from(MAX_BYTES) + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    Ok(bytes)
-}
-
-pub fn unreadable(path: &Path, error: &io::Error) -> FileError {
-    FileError::Unreadable {
-        path: path.display().to_string(),
-        cause: error.to_string(),
-    }
-}
-
-impl Source {
-    /// UTF-8, or UTF-16 where a byte order mark says so.
-    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let path = path.display().to_string();
-        if bytes.len() > MAX_BYTES as usize {
-            return Err(FileError::TooLarge {
-                path,
-                megabytes: MAX_MEGABYTES,
-            });
+    DeTable::parse(&file.text).map_err(|error| {
+        let offset = error.span().map_or(0, |span| span.start);
+        let (place, cause) = (file.place(offset), error.message().to_owned());
+        // As in `"src\legacy"`, or two letters on in `"C:\Users"`.
+        let mut before = file.text.bytes().take(offset).rev().take(2);
+        if before.any(|byte| byte == b'\\') {
+            FileError::Backslash { place }
+        } else {
+            FileError::Syntax { place, cause }
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-        let source = Self {
-            path,
-            breaks: text.match_indices('\n').map(|(at, _)| at).collect(),
-            text: text.into_owned(),
-        };
-        let stray = |c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
-        match source.text.find(stray) {
-            Some(offset) => Err(FileError::Encoding {
-                place: source.place(offset),
-            }),
-            None => Ok(source),
-        }
-    }
-
-    pub fn parse(&self) -> Result<Spanned<DeTable<'_>>> {
-        if let Some(offset) = too_deep(self.text.as_bytes()) {
-            return Err(FileError::TooDeep {
-                place: self.place(offset),
-                levels: MAX_DEPTH,
-            });
-        }
-        DeTable::parse(&self.text).map_err(|error| {
-            let offset = error.span().map_or(0, |span| span.start);
-            let (place, cause) = (self.place(offset), error.message().to_owned());
-            // As in `"src\legacy"`, or two letters on in `"C:\Users"`.
-            let mut before = self.text.bytes().take(offset).rev().take(2);
-            if before.any(|byte| byte == b'\\') {
-                FileError::Backslash { place }
-            } else {
-                FileError::Syntax { place, cause }
-            }
-        })
-    }
-
-    pub fn place(&self, offset: usize) -> String {
-        let line = self.breaks.partition_point(|end| *end < offset) + 1;
-        format!("{}:{line}", self.path)
-    }
+    })
 }
 
 /// Where brackets and dotted keys together first go beyond the limit. The parser limits each

@@ -1,4 +1,4 @@
-//! Why a team file is refused. A `place` reads `team.toml:12`, as editors and terminals link it.
+//! Why a file is refused. A `place` reads `team.toml:12`, as editors and terminals link it.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -109,8 +109,73 @@ pub enum FileError {
         place: String,
         pattern: String,
     },
-    Unsupported {
+    BadGateway {
+        place: String,
+    },
+    /// A server's section has a credential written out in it.
+    KeyInFile {
+        place: String,
+    },
+    UnknownServer {
+        place: String,
+        server: String,
+    },
+    /// `key` has no meaning beside `other`.
+    Excluded {
         place: String,
         key: String,
+        other: String,
+    },
+    /// It is not as its preview showed it.
+    Changed {
+        path: String,
+    },
+    Unwritable {
+        path: String,
+        cause: String,
+    },
+    SampleExport,
+    /// A setting of the team to export holds something like a key.
+    HoldsKey {
+        setting: String,
+    },
+    NoFrontMatter {
+        place: String,
+    },
+    Unclosed {
+        place: String,
+    },
+    Yaml {
+        place: String,
+        cause: String,
+    },
+    Json {
+        place: String,
+        cause: String,
+    },
+    RepeatedKey {
+        place: String,
+        key: String,
+    },
+    WrongForm {
+        place: String,
+        key: String,
+        example: String,
+    },
+    /// It may be meant to limit the agent's tools, so it cannot be passed over.
+    UnclearLimit {
+        place: String,
+        key: String,
+    },
+    /// A tool that is forbidden by a name that means none.
+    UnknownTool {
+        place: String,
+        tool: String,
+    },
+    PromptOutside {
+        place: String,
+    },
+    NoAgentFiles {
+        path: String,
     },
 }
