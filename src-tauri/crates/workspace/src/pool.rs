@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
+    hash::{DefaultHasher, Hash, Hasher},
     path::PathBuf,
 };
 
@@ -40,7 +41,8 @@ struct Pool {
 }
 
 impl Pool {
-    fn lease(&mut self, owner: String) -> (u64, Lease) {
+    /// A slot that is `wanted` is taken from whoever has it, and ends with its lease.
+    fn lease(&mut self, owner: String, wanted: Option<u64>) -> (u64, Lease) {
         let mut held = self
             .slots
             .iter()
@@ -53,7 +55,8 @@ impl Pool {
             owner,
             number: self.last_number,
         };
-        let slot = self.idle().next().unwrap_or(lease.number);
+        self.retired.extend(wanted);
+        let slot = wanted.or(self.idle().next()).unwrap_or(lease.number);
         self.slots.insert(slot, Some(lease.clone()));
         (slot, lease)
     }
@@ -86,10 +89,45 @@ impl Project {
         stamp: &str,
         environment: &Environment,
     ) -> Result<Worktree> {
+        self.lease(owner, None, at, stamp, environment).await
+    }
+
+    /// The same, for `session` of `run`, and at the path that the session had in earlier runs: a coding
+    /// agent cannot take its memory to another folder. No other session ever gets that path.
+    pub async fn session_worktree(
+        &self,
+        run: &str,
+        session: &str,
+        at: &CommitId,
+        stamp: &str,
+        environment: &Environment,
+    ) -> Result<Worktree> {
+        let mut hash = DefaultHasher::new();
+        session.hash(&mut hash);
+        // Far beyond any number that is counted up to.
+        let slot = hash.finish() | 1 << 63;
+        self.lease(
+            &format!("{run}/{session}"),
+            Some(slot),
+            at,
+            stamp,
+            environment,
+        )
+        .await
+    }
+
+    async fn lease(
+        &self,
+        owner: &str,
+        slot: Option<u64>,
+        at: &CommitId,
+        stamp: &str,
+        environment: &Environment,
+    ) -> Result<Worktree> {
         let (owner, at, stamp) = (owner.to_owned(), at.clone(), stamp.to_owned());
         let environment = environment.clone();
         self.work(move |project, repo, caller| {
-            let (slot, lease) = project.change_pool(caller, |pool| Ok(pool.lease(owner)))?;
+            let (slot, lease) = project.change_pool(caller, |pool| Ok(pool.lease(owner, slot)))?;
             let slot = project.slot(slot);
             fs::create_dir_all(&slot).at(&slot)?;
             let worktree = Worktree::new(project.clone(), slot, lease, environment);
@@ -125,8 +163,12 @@ impl Project {
                     .flatten()
                     .map(|entry| entry.path());
                 let kept: Vec<_> = pool.slots.keys().map(|slot| project.slot(*slot)).collect();
-                Ok(found
+                let spare: Vec<_> = found
                     .filter(|path| path.is_dir() && !kept.contains(path))
+                    .collect();
+                Ok(spare
+                    .into_iter()
+                    .map(|path| set_aside(path, pool.last_number))
                     .collect::<Vec<_>>())
             })?;
             for slot in spare {
@@ -175,5 +217,15 @@ impl Project {
             record::write(&file, &pool)?;
         }
         Ok(value)
+    }
+}
+
+/// Frees a slot's path at once, since its session's next run may want it before it is deleted.
+fn set_aside(slot: PathBuf, number: u64) -> PathBuf {
+    let aside = slot.with_extension(format!("{number}-spare"));
+    // Where it cannot be moved, deleting it is tried all the same, and tells why.
+    match slot.extension().is_none() && fs::rename(&slot, &aside).is_ok() {
+        true => aside,
+        false => slot,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use convene_protocol::{AppError, CommitId, Result, TaskId};
+use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId};
 use convene_workspace::{Environment, Project, Worktree};
 
 use crate::{Engine, driver::RunDriver};
@@ -56,6 +56,20 @@ impl<'a> Site<'a> {
         Ok(self
             .project
             .worktree(owner, at, stamp, &environment)
+            .await?)
+    }
+
+    pub async fn session_worktree(
+        &self,
+        session: &SessionKey,
+        at: &CommitId,
+        stamp: &str,
+    ) -> Result<Worktree> {
+        let (run, environment) = (self.driver.id.as_str(), self.environment()?);
+        let _leasing = self.driver.leasing.read().await;
+        Ok(self
+            .project
+            .session_worktree(run, session.as_str(), at, stamp, &environment)
             .await?)
     }
 

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Candidate, Output, TurnOrder, TurnOutput};
-use convene_protocol::{AppError, Result, Runner, TurnId};
-use convene_runtime::{Reply, Turn};
+use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
+use convene_protocol::{AppError, CommitId, Result, Runner, TurnId};
+use convene_runtime::{Host, Progress, Reply, Turn};
+use convene_workspace::{Visit, Worktree};
 
 use super::{Site, capture::capture, host::TurnHost};
 use crate::{Engine, driver::RunDriver};
@@ -54,18 +55,18 @@ async fn work(
     let mut place = None;
     if let Some(at) = &order.at {
         let site = Site::open(engine, driver).await?;
-        // The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and
-        // share one; but nothing stops an outside agent from writing.
-        let (owner, stamp) = match order.turn.purpose.task() {
-            Some(task) => (site.name_of(task)?, order.turn.id.as_str()),
-            None if runner.is_outside() => (
-                site.name(&format!("member-{}", agent.id)),
-                order.turn.id.as_str(),
-            ),
-            None => (site.name("team"), at.as_str()),
-        };
-        let worktree = site.worktree(&owner, at, stamp).await?;
-        place = Some((site, owner, worktree));
+        let worktree = copy(&site, order, at, runner.is_outside()).await?;
+        if runner.is_outside() {
+            let visit = match (&order.capture, order.turn.purpose.task()) {
+                (Some(_), _) => Visit::Write,
+                (None, Some(_)) => Visit::Inspect,
+                (None, None) => Visit::Discuss,
+            };
+            if let Some(failure) = worktree.admit(visit).await? {
+                host.progress(Progress::Warning(failure.into()));
+            }
+        }
+        place = Some((site, worktree));
     }
     let turn = Turn {
         id: order.turn.id.clone(),
@@ -75,6 +76,7 @@ async fn work(
         brief: order.turn.brief.clone(),
         models,
         permissions: order.permissions,
+        own_task: matches!(order.turn.purpose, Purpose::Execute(_) | Purpose::Fix(_)),
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
         allowed_hosts: settings.allowed_hosts.clone(),
         secrets: engine.secrets()?.0,
@@ -91,10 +93,34 @@ async fn work(
         reply = taking => reply,
         never = host.showing.mind_silence(engine.0.options.quiet) => match never {},
     };
-    let (Some((site, owner, worktree)), Some(base)) = (&place, &order.capture) else {
+    let (Some((site, worktree)), Some(base), Some(task)) =
+        (&place, &order.capture, order.turn.purpose.task())
+    else {
         return Ok((reply, None));
     };
     let candidate = capture(site, worktree, base, order).await?;
-    site.project.keep(owner, &candidate.commit).await?;
+    site.project
+        .keep(&site.name_of(task)?, &candidate.commit)
+        .await?;
     Ok((reply, Some(candidate)))
+}
+
+/// The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and share
+/// one; but nothing stops an outside agent from writing.
+async fn copy(
+    site: &Site<'_>,
+    order: &TurnOrder,
+    at: &CommitId,
+    outside: bool,
+) -> Result<Worktree> {
+    let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
+    match purpose.task() {
+        Some(task) if outside && matches!(purpose, Purpose::Review(_)) => {
+            site.worktree(&format!("{}/review", site.name_of(task)?), at, stamp)
+                .await
+        }
+        Some(task) => site.worktree(&site.name_of(task)?, at, stamp).await,
+        None if outside => site.session_worktree(&order.session, at, stamp).await,
+        None => site.worktree(&site.name("team"), at, at.as_str()).await,
+    }
 }

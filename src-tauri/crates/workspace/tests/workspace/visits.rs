@@ -250,3 +250,29 @@ async fn the_data_folder_may_be_inside_the_users() {
     );
     assert_eq!(site.read("a"), "old\n");
 }
+
+#[tokio::test]
+async fn a_session_has_the_same_path_in_each_run_and_nothing_that_it_left_there() {
+    let site = Site::new("echo old > a");
+    let (project, base, _) = site.worktree(&Default::default()).await;
+    let visit = async |run: &str, session| {
+        let environment = Environment::default();
+        let tree = project.session_worktree(run, session, &base, run, &environment);
+        let tree = tree.await.unwrap();
+        admit(&tree, Visit::Discuss).await;
+        assert_eq!(
+            sh(tree.path(), "ls; cat a; echo new | tee a b"),
+            "a\nold\nnew\n"
+        );
+        tree.path().to_owned()
+    };
+    let path = visit("first", "coder").await;
+    assert_ne!(visit("first", "tester").await, path);
+    // The first run has yet to give its copy back.
+    assert_eq!(visit("second", "coder").await, path);
+    project.release_all("first").await.unwrap();
+    assert!(path.exists());
+    project.release_all("second").await.unwrap();
+    assert!(!path.exists());
+    assert_eq!(visit("third", "coder").await, path);
+}
