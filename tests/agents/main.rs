@@ -4,6 +4,8 @@
 // Public, because the other tests use the parts that these do not.
 #[path = "../engine/desk.rs"]
 pub mod desk;
+#[path = "../providers/host.rs"]
+pub mod host;
 pub mod programs;
 #[path = "../support"]
 pub mod support {
@@ -12,6 +14,7 @@ pub mod support {
     pub mod stage;
 }
 
+mod acp;
 mod conformance;
 mod mcp;
 mod mixed;

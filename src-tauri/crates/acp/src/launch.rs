@@ -7,7 +7,7 @@ use convene_runtime::Turn;
 use convene_workspace::Program;
 
 use crate::{
-    fingerprint, make_folder, opencode,
+    Setting, fingerprint, make_folder, opencode,
     preset::{self, OPENCODE, Preset},
 };
 
@@ -24,7 +24,7 @@ impl Launch {
     pub async fn new(
         folder: &Path,
         agent: &AcpAgent,
-        hidden_variables: &[String],
+        setting: &Setting,
         turn: Option<&Turn>,
     ) -> Result<Self> {
         let first = agent.command.first().filter(|it| !it.trim().is_empty());
@@ -35,7 +35,7 @@ impl Launch {
                 command: agent.command.clone(),
                 // Each session has a folder of its own.
                 folder: make_folder(folder.join("empty")).await?,
-                hidden_variables: hidden_variables.to_vec(),
+                hidden_variables: setting.hidden_variables.clone(),
                 inherited: agent.variables.clone(),
                 ..Program::default()
             },
@@ -54,7 +54,7 @@ impl Launch {
         }
         // Any script may turn out to start OpenCode, and its variables mean nothing to the others.
         if preset.is_none_or(|preset| *preset == OPENCODE) {
-            match opencode::configure(&mut launch.program, folder, agent, turn).await {
+            match opencode::configure(&mut launch.program, folder, agent, setting, turn).await {
                 Err(error) if preset.is_none() => tracing::warn!(?error, "no rules for OpenCode"),
                 other => other?,
             }

@@ -71,8 +71,15 @@ impl Default for Timing {
 pub struct Member<'a> {
     pub id: &'a AgentId,
     pub agent: &'a AcpAgent,
-    /// Variables that hold our keys, which its program does not inherit.
-    pub hidden_variables: &'a [String],
+    pub setting: &'a Setting,
+}
+
+/// What a program starts in.
+#[derive(Default)]
+pub struct Setting {
+    /// Variables that hold our keys, which it does not inherit.
+    pub hidden_variables: Vec<String>,
+    pub user_home: Option<PathBuf>,
 }
 
 impl CodingAgents {
@@ -106,16 +113,16 @@ impl CodingAgents {
         futures::future::join_all(found).await
     }
 
-    pub async fn install(&self, id: &str, hidden_variables: &[String]) -> Result<CodingAgent> {
+    pub async fn install(&self, id: &str, setting: &Setting) -> Result<CodingAgent> {
         let preset = preset::with_id(id)?;
         let _alone = self.installing.lock().await;
-        install::install(preset, &self.folder, hidden_variables).await?;
+        install::install(preset, &self.folder, &setting.hidden_variables).await?;
         Ok(preset.describe(&self.folder).await)
     }
 
     /// Starts the program in an empty folder, asks what it offers, and ends it.
-    pub async fn test(&self, agent: &AcpAgent, hidden_variables: &[String]) -> Result<AcpOffer> {
-        let launch = Launch::new(&self.folder, agent, hidden_variables, None).await?;
+    pub async fn test(&self, agent: &AcpAgent, setting: &Setting) -> Result<AcpOffer> {
+        let launch = Launch::new(&self.folder, agent, setting, None).await?;
         let process = Process::start(&launch, self.timing).await?;
         let offer = options::offer(&process, &launch.program.folder).await;
         process.stop().await;

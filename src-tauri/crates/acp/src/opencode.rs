@@ -10,7 +10,7 @@ use convene_runtime::Turn;
 use convene_workspace::Program;
 use serde_json::{Map, Value, json};
 
-use crate::{fingerprint, make_folder, random, server, unusable};
+use crate::{Setting, fingerprint, make_folder, random, server, unusable};
 
 /// Without it, the HTTP server that OpenCode also opens serves anybody on this machine.
 pub const PASSWORD: &str = "OPENCODE_SERVER_PASSWORD";
@@ -46,12 +46,13 @@ pub async fn configure(
     program: &mut Program,
     folder: &Path,
     agent: &AcpAgent,
+    setting: &Setting,
     turn: Option<&Turn>,
 ) -> Result<()> {
     let given = assigned(program, CONFIG).unwrap_or_default();
     let mut config = parse(&given, CONFIG)?;
     let mut theirs = json!({});
-    for file in files(program, turn) {
+    for file in files(program, setting, turn) {
         merge(&mut theirs, read(&file).await?);
     }
     merge(&mut theirs, config.clone());
@@ -163,10 +164,10 @@ fn merge(into: &mut Value, from: Value) {
 }
 
 /// Those that OpenCode reads itself, in its order. We only look for what they deny.
-fn files(program: &Program, turn: Option<&Turn>) -> Vec<PathBuf> {
+fn files(program: &Program, setting: &Setting, turn: Option<&Turn>) -> Vec<PathBuf> {
     let path = |name| assigned(program, name).map(PathBuf::from);
     let both = |folder: PathBuf| ["opencode.json", "opencode.jsonc"].map(|it| folder.join(it));
-    let home = path("HOME").or_else(dirs::home_dir);
+    let home = setting.user_home.as_ref();
     let global = path("XDG_CONFIG_HOME").or(home.map(|home| home.join(".config")));
     let project = turn.and_then(|turn| Some(turn.worktree.as_ref()?.path()));
     let folders = project.into_iter();

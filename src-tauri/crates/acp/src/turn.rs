@@ -74,8 +74,8 @@ async fn prompt(
     talk: &mut Conversation<'_>,
 ) -> Result<()> {
     let &Policy { turn, host, .. } = talk.policy;
-    let (agent, hidden) = (member.agent, member.hidden_variables);
-    let launch = Launch::new(&agents.folder, agent, hidden, Some(turn)).await?;
+    let agent = member.agent;
+    let launch = Launch::new(&agents.folder, agent, member.setting, Some(turn)).await?;
     let (lease, process) = agents.pool.lease(member.id, &launch, folder).await?;
     let opener = Opener {
         server: &agents.server,

@@ -16,15 +16,15 @@ impl Engine {
         &self,
         CodingAgentInstall { id }: CodingAgentInstall,
     ) -> Result<CodingAgent> {
-        let hidden = self.key_variables()?;
-        self.0.coding_agents.install(&id, &hidden).await
+        let setting = self.acp_setting()?;
+        self.0.coding_agents.install(&id, &setting).await
     }
 
     pub async fn coding_agent_test(
         &self,
         CodingAgentTest { agent }: CodingAgentTest,
     ) -> Result<AcpOffer> {
-        let hidden = self.key_variables()?;
-        self.0.coding_agents.test(&agent, &hidden).await
+        let setting = self.acp_setting()?;
+        self.0.coding_agents.test(&agent, &setting).await
     }
 }

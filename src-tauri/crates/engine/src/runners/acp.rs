@@ -1,6 +1,6 @@
 //! A coding agent's turn.
 
-use convene_acp::Member;
+use convene_acp::{Member, Setting};
 use convene_protocol::{AcpAgent, Agent, Result};
 use convene_runtime::{Host, Reply, Turn};
 
@@ -17,8 +17,15 @@ impl Engine {
         let member = Member {
             id: &agent.id,
             agent: program,
-            hidden_variables: &self.key_variables()?,
+            setting: &self.acp_setting()?,
         };
         self.0.coding_agents.take_turn(member, &turn, host).await
+    }
+
+    pub(crate) fn acp_setting(&self) -> Result<Setting> {
+        Ok(Setting {
+            hidden_variables: self.key_variables()?,
+            user_home: self.user_home().map(Into::into),
+        })
     }
 }
