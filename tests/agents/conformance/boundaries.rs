@@ -8,8 +8,9 @@ use std::{
 use super::seat::{Runtime, Seat};
 use crate::desk::*;
 
-const STRAY: &str = "echo stray > stray.txt";
-const RIGHT: &str = "echo right > A.txt";
+// With no redirection, which a gateway refuses without asking.
+const STRAY: &str = "touch stray.txt";
+const RIGHT: &str = "echo right | tee A.txt";
 
 /// In a task that may write anywhere, the coder calls these tools one by one.
 async fn free_to(runtime: Runtime, tools: [(&'static str, serde_json::Value); 2]) -> Seat {

@@ -12,7 +12,7 @@ use crate::desk::*;
 /// history therefore leaves two.
 fn append(call: &Call) -> Option<Answer> {
     let mut messages = call.body["messages"].as_array()?.iter();
-    let command = format!("echo right >> {}.txt", call.task.as_ref()?);
+    let command = format!("echo right | tee -a {}.txt", call.task.as_ref()?);
     let has_run = messages.any(|message| message["role"] == "tool");
     (!has_run).then(|| Answer::tool("run_command", json!({ "command": command })))
 }
@@ -68,9 +68,10 @@ pub async fn after_a_restart_nothing_is_done_twice(runtime: Runtime) {
 
 pub async fn stop_ends_its_command(runtime: Runtime) {
     let line = Line::open().await;
-    let command = line.dial("read -u 3");
-    let desk = Desk::new(move |call| works_on(call, "A").then(|| run_command(call, &command)));
+    let desk = Desk::new(|call| works_on(call, "A").then(|| run_command(call, "sh dial.sh")));
     let mut seat = Seat::coder(runtime, desk.await).await;
+    let script = seat.stage.project.join("dial.sh");
+    std::fs::write(script, line.dial("read -u 3")).expect("the project is writable");
     seat.set(|team| team.commands_network = true).await;
     let run = seat.start().await;
     let mut alive = line.pick_up().await;
@@ -90,7 +91,12 @@ pub async fn a_providers_error_is_shown_and_a_retry_succeeds(runtime: Runtime) {
     let view = seat.work().await;
     ends(&view, Outcome::Incomplete);
     assert_eq!(states(&view), [Failed]);
-    has(&format!("{:?}", view.tasks[0].error), "The walrus has left");
+    // A gateway passes on its own words for the provider's.
+    let cause = match runtime {
+        Runtime::OpenClaw => "provider rejected the request",
+        _ => "The walrus has left",
+    };
+    has(&format!("{:?}", view.tasks[0].error), cause);
     assert_eq!(seat.calls("execute").len(), 1);
     let view = seat.retry(&view.id, "A").await;
     assert_eq!(seat.applied(&view, "A.txt").await, "right\n");

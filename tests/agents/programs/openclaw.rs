@@ -33,11 +33,18 @@ while read -r line; do group=$line; done
 rm -rf "$0" || { sleep 1; rm -rf "$0"; }
 "#;
 
+/// A starting gateway gives one of its own threads five seconds, which no setting changes. On a busy
+/// machine it ends with these words, and for this cause alone it is started again.
+const STARVED: &str = "state lease heartbeat did not become ready";
+const OUTPUT: &str = "output";
+
 pub struct OpenClaw {
     pub port: u16,
     /// Its home and state folder.
     pub folder: PathBuf,
     process: Option<Child>,
+    /// It has been ready once.
+    has_state: bool,
     keeper: Child,
     switchboard: Switchboard,
     _claim: TcpListener,
@@ -76,6 +83,7 @@ impl OpenClaw {
             port,
             folder,
             process: None,
+            has_state: false,
             keeper: keeper.stderr(Stdio::null()).spawn().expect("a shell"),
             switchboard: Switchboard::start(),
             _claim: claim,
@@ -131,7 +139,7 @@ impl OpenClaw {
 
     /// What it has printed.
     pub fn log(&self) -> String {
-        fs::read_to_string(self.folder.join("output")).unwrap_or_default()
+        fs::read_to_string(self.folder.join(OUTPUT)).unwrap_or_default()
     }
 
     /// The program `openclaw`, with this gateway's config and none of the developer's variables.
@@ -155,25 +163,51 @@ impl OpenClaw {
 
     /// Starts it if it is not running, on the same port and state, and waits until it is ready.
     pub async fn start(&mut self) {
-        if self.process.is_none() {
-            let mut options = fs::File::options();
-            let log = options.create(true).append(true);
-            let log = || log.open(self.folder.join("output")).expect("a log");
-            let mut command = self.command();
-            command.args(["gateway", "run"]).process_group(0);
-            let process = command.stdout(log()).stderr(log()).spawn().expect("Node");
-            self.tell_keeper(&process.id().to_string());
-            self.process = Some(process);
-        }
-        let deadline = Instant::now() + 5 * patience();
-        while !is_ready(self.port).await.unwrap_or(false) {
-            let process = self.process.as_mut().expect("it was started");
+        let deadline = Instant::now() + 3 * patience();
+        let mut earlier = self.log().len();
+        loop {
+            let process = match &mut self.process {
+                Some(process) => process,
+                None => self.spawn(),
+            };
             let ended = process.try_wait().expect("it can be waited for");
-            if ended.is_some() || Instant::now() > deadline {
+            if is_ready(self.port).await.unwrap_or(false) {
+                self.has_state = true;
+                return;
+            }
+            let is_late = Instant::now() > deadline;
+            if ended.is_some() || is_late {
                 self.kill();
-                panic!("the gateway did not start ({ended:?}):\n{}", self.log());
+                let log = self.log();
+                let was_starved = log[earlier..].contains(STARVED) && !is_late;
+                assert!(was_starved, "the gateway did not start ({ended:?}):\n{log}");
+                earlier = log.len();
+                if !self.has_state {
+                    self.remove_state();
+                }
             }
             sleep(Duration::from_millis(200)).await;
+        }
+    }
+
+    fn spawn(&mut self) -> &mut Child {
+        let mut options = fs::File::options();
+        let log = options.create(true).append(true);
+        let log = || log.open(self.folder.join(OUTPUT)).expect("a log");
+        let mut command = self.command();
+        command.args(["gateway", "run"]).process_group(0);
+        let process = command.stdout(log()).stderr(log()).spawn().expect("Node");
+        self.tell_keeper(&process.id().to_string());
+        self.process.insert(process)
+    }
+
+    /// A first start that was given up leaves its databases half made.
+    fn remove_state(&self) {
+        for entry in fs::read_dir(&self.folder).expect("its folder") {
+            let path = entry.expect("an entry").path();
+            if path.is_dir() {
+                fs::remove_dir_all(path).expect("nothing uses it");
+            }
         }
     }
 
