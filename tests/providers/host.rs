@@ -9,7 +9,7 @@ use std::{
 use async_trait::async_trait;
 use convene_protocol::{
     Access, Action, ContextFill, Error, KeySource, LiveState, ModelError, ModelFacts, Permissions,
-    Price, Provider, ProviderKind, ProviderSettings, Question, Result, Usage,
+    Price, Provider, ProviderKind, ProviderSettings, Question, Result, TeamCall, Usage,
 };
 use convene_runtime::{BuiltIn, Endpoint, Entry, Host, Progress, Reply, Runtime, Timing, Turn};
 use convene_tests::Gate;
@@ -168,6 +168,14 @@ impl Host for TestHost {
         Ok(self.state().answers.clone())
     }
 
+    async fn call_team(&self, _: &str, what: TeamCall) -> Result<Result<String, String>> {
+        Ok(Err(format!("There is no team to take {what:?}.")))
+    }
+
+    async fn read_board(&self, name: &str) -> Result<Result<String, String>> {
+        Ok(Err(format!("There is no board with {name}.")))
+    }
+
     fn may_write(&self, path: &str) -> Result<(), String> {
         match path.starts_with("src/legacy/") {
             true => Err(format!("{path} is off limits")),
@@ -218,9 +226,12 @@ pub fn turn(url: &str) -> Turn {
         brief: "[turn: execute T-1]\nDo it.".into(),
         models: vec![endpoint(ProviderKind::Openai, url)],
         permissions: everything(Access::Allow),
+        own_task: true,
         worktree: None,
         allowed_hosts: Vec::new(),
         secrets: Vec::new(),
+        teammates: false,
+        board: false,
         schema: None,
     }
 }

@@ -203,6 +203,10 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
         )),
         // A plan is told from the run's state, so that a resumed run shows it too.
         MessageBody::Plan { .. }
+        | MessageBody::View { .. }
+        | MessageBody::Aside { .. }
+        | MessageBody::Findings { .. }
+        | MessageBody::LineUp { .. }
         | MessageBody::User { .. }
         | MessageBody::Answers { .. }
         | MessageBody::Reply { .. } => None,

@@ -182,6 +182,7 @@ pub fn report(checked: &CheckedReport) -> String {
 fn fault(fault: &Fault) -> String {
     match fault {
         Fault::NothingChanged => say!("fault_nothing_changed"),
+        Fault::TooLarge { lines } => say!("fault_too_large", lines = lines),
         Fault::CheckFailed => say!("fault_check_failed"),
         Fault::ReviewFindings => say!("fault_review_findings"),
         Fault::OffLimits { paths } => say!("fault_off_limits", paths = paths.join(", ")),

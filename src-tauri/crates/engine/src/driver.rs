@@ -9,7 +9,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use convene_flow::{Commit, Input, Job, Output, Run};
+use convene_flow::{Commit, Input, Job, Output, Run, Said};
 use convene_protocol::{AppError, Change, Error, Result, RunId};
 use convene_store::{Batch, Store};
 use tokio::{sync::watch, task::JoinHandle};
@@ -102,22 +102,14 @@ impl RunDriver {
     }
 
     /// Returns whether the run took the message. If not, the message begins the next run.
-    pub fn say(self: &Arc<Self>, engine: &Engine, text: &str, key: Option<&str>) -> Result<bool> {
+    pub fn say(self: &Arc<Self>, engine: &Engine, said: &Said, key: Option<&str>) -> Result<bool> {
         let claim = self.claim()?;
         let state = self.state(engine)?;
         if !state.run.takes_messages() {
             return Ok(false);
         }
-        self.act(
-            engine,
-            state,
-            &claim,
-            Input::Say {
-                text: text.to_owned(),
-            },
-            key,
-        )
-        .map(|()| true)
+        self.act(engine, state, &claim, Input::Say(said.clone()), key)
+            .map(|()| true)
     }
 
     /// Decides, stores, and only then starts and stops jobs.
@@ -136,6 +128,8 @@ impl RunDriver {
                 | Input::Stalling { .. }
                 | Input::Stalled { .. }
                 | Input::Restrict { .. }
+                | Input::Guide { .. }
+                | Input::Call { .. }
                 | Input::Ask { .. }
                 | Input::Inquire { .. }
         );
@@ -225,7 +219,8 @@ impl RunDriver {
             at,
             key,
         };
-        if let Err(error) = store(engine.store(), &batch) {
+        let files = engine.0.boards.update(&state.run, &commit.sheets);
+        if let Err(error) = files.and_then(|()| store(engine.store(), &batch)) {
             // What was decided but not stored must not be acted on.
             state.stop_unless(|_| false);
             state.fault = Some(error.clone());

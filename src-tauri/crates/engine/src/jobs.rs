@@ -1,11 +1,13 @@
 //! Carries out the jobs that the rules call for. Each can be dropped at any point and begun again.
 
 mod capture;
+mod guide;
 mod host;
 mod site;
+mod stopwatch;
 mod turn;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use convene_flow::{Checked, Input, Job, Output, Span, scope::Scope};
 use convene_protocol::{ChangeKind, CommitId, Result, Runner, TaskId};
@@ -14,7 +16,7 @@ use futures::FutureExt;
 
 pub(crate) use site::Site;
 
-use crate::{Engine, driver::RunDriver, internal, new_id};
+use crate::{Engine, driver::RunDriver, internal, new_id, now};
 
 pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Output {
     let work = async {
@@ -24,9 +26,28 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
             Job::Snapshot { unapplied } => {
                 restrict_members(engine, driver).await?;
                 let applied = driver.read(engine, |run| run.applied_parts().to_vec())?;
-                snapshot(&site().await?, unapplied.as_ref(), &applied).await
+                let site = site().await?;
+                let output = snapshot(&site, unapplied.as_ref(), &applied).await?;
+                if let Output::Merged { span, .. } = &output {
+                    let setup = driver.read(engine, |run| run.setup().clone())?;
+                    let guide = guide::read(&site, &setup, &span.head).await?;
+                    driver.submit(engine, Input::Guide { guide })?;
+                }
+                Ok(output)
             }
             Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await,
+            Job::Uncommitted { snapshot } => {
+                let patch = site()
+                    .await?
+                    .project
+                    .uncommitted(snapshot, capture::MAX_PATCH_BYTES)
+                    .await;
+                Ok(Output::Patch(patch?))
+            }
+            Job::Alarm { at } => {
+                tokio::time::sleep(Duration::from_millis(at.saturating_sub(now()))).await;
+                Ok(Output::Rang)
+            }
             Job::Survey { at, patterns } => survey(&site().await?, at, patterns).await,
             Job::Rebase { task, work, onto } => rebase(&site().await?, task, work, onto).await,
             Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await,

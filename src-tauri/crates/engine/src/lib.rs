@@ -6,7 +6,9 @@
 
 pub mod agent_file;
 mod api;
+mod attachments;
 mod backup;
+mod boards;
 mod driver;
 mod endpoints;
 mod home;
@@ -48,6 +50,7 @@ struct Parts {
     gateways: convene_openclaw::Gateways,
     servers: convene_mcp::Servers,
     backup: backup::Backup,
+    boards: boards::Boards,
     keys: keys::Keys,
     runs: runs::Runs,
     live: live::Live,
@@ -102,6 +105,7 @@ impl Engine {
                 gateways: convene_openclaw::Gateways::new(&home),
                 servers,
                 backup: Default::default(),
+                boards: boards::Boards::new(&home),
                 keys: Default::default(),
                 runs: Default::default(),
                 live: live::Live::new(feed.clone()),
@@ -113,6 +117,7 @@ impl Engine {
         };
         let engine: Self = blocking(open).await?;
         engine.back_up_if_due();
+        engine.keep_sweeping_boards().await;
         Ok(engine)
     }
 

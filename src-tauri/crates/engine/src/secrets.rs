@@ -1,7 +1,7 @@
 //! Keeps keys out of a run's log: a check can print one, and a user can paste one.
 
 use convene_flow::{Input, Output};
-use convene_protocol::{Error, FolderError, KeySource, Result, Secret};
+use convene_protocol::{Error, FolderError, KeySource, Result, Secret, TeamCall};
 
 use crate::{Engine, keys::Holder};
 
@@ -43,7 +43,16 @@ impl Secrets {
     /// What a model says and what its tools return is blanked by the runtime.
     pub fn blank_input(&self, input: &mut Input) {
         let texts: Vec<&mut String> = match input {
-            Input::Say { text } => vec![text],
+            Input::Say(said) => vec![&mut said.text],
+            Input::Guide { guide } => guide.rules.iter_mut().map(|file| &mut file.text).collect(),
+            // An outside agent's calls do not pass through the runtime's record.
+            Input::Call {
+                what:
+                    TeamCall::Ask { question: text, .. }
+                    | TeamCall::Send { content: text, .. }
+                    | TeamCall::BoardWrite { content: text, .. },
+                ..
+            } => vec![text],
             Input::Reply { answers, .. } => answers.iter_mut().collect(),
             Input::Finished { output, .. } => match output {
                 Output::Checks(results) => results
@@ -61,7 +70,8 @@ impl Secrets {
                         .collect()
                 }
                 Output::Failed(error) => printed(error).into_iter().collect(),
-                Output::Merged { .. } | Output::Unmatched(_) => Vec::new(),
+                Output::Patch(patch) => vec![patch],
+                Output::Merged { .. } | Output::Unmatched(_) | Output::Rang => Vec::new(),
             },
             _ => Vec::new(),
         };

@@ -2,14 +2,17 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Member, Run, Setup, role};
+use convene_flow::{Member, Reserve, Run, Setup, role};
 use convene_protocol::{
-    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ProviderKind, Result, SessionKey,
-    Team, TeamSettings,
+    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ProviderKind, ProviderSettings,
+    Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
 };
 use convene_store::Conversation;
 
 use crate::{Engine, home::unusable, new_id};
+
+/// Each costs a line in every one of the controller's steering briefs.
+const MAX_RESERVES: usize = 20;
 
 /// A member's place in a team, which outlasts its agent.
 pub(crate) struct Seat {
@@ -111,6 +114,7 @@ impl Engine {
             chat: conversation.chat.clone(),
             team: Some(team.id.clone()),
             controller: controller.ok_or(AppError::ControllerNotMember)?,
+            reserves: self.reserves(team, &members)?,
             members,
             settings: TeamSettings {
                 folder: Some(folder),
@@ -129,21 +133,76 @@ impl Engine {
             members: vec![self.member(agent, controller.clone(), chat.as_str().into())?],
             controller,
             settings: TeamSettings::default(),
+            reserves: Vec::new(),
         })
     }
 
+    /// The user's own agents that could join. A team file says itself who its members are.
+    fn reserves(&self, team: &Team, members: &[Member]) -> Result<Vec<Reserve>> {
+        let mut reserves: Vec<Reserve> = Vec::new();
+        let is_own = |team: &Team| team.origin == TeamOrigin::Window;
+        let (teams, agents) = (self.store().teams()?, self.store().agents()?);
+        let taken: Vec<_> = teams
+            .iter()
+            .filter(|other| !is_own(other))
+            .chain([team])
+            .flat_map(|it| &it.member_ids)
+            .collect();
+        let could_join = |agent: &Agent| {
+            is_own(team)
+                && !taken.contains(&&agent.id)
+                && self.check_runner(agent, team.settings.local_only).is_ok()
+        };
+        for agent in agents.into_iter().filter(could_join).take(MAX_RESERVES) {
+            let handle = free_handle(agent.handle.as_str(), |handle| {
+                members.iter().any(|it| it.handle == *handle)
+                    || reserves.iter().any(|it| it.speaker.handle == *handle)
+            });
+            let speaker = Speaker {
+                id: agent.id,
+                handle,
+                name: agent.settings.name,
+                scripted: false,
+            };
+            reserves.push(Reserve {
+                speaker,
+                role: agent.settings.role,
+            });
+        }
+        Ok(reserves)
+    }
+
     fn member(&self, agent: Agent, handle: Handle, session: SessionKey) -> Result<Member> {
-        let first = agent
-            .settings
+        let (settings, outside) = (&agent.settings, agent.settings.runner.is_outside());
+        let first = settings
             .models
             .first()
             .map(|model| self.store().provider(&model.provider));
+        let first = first
+            .transpose()?
+            .flatten()
+            .filter(|_| !outside)
+            .map(|provider| provider.settings);
+        let likely_sees = |provider: &ProviderSettings| {
+            settings.role == Role::Interpreter
+                || matches!(
+                    provider.kind,
+                    ProviderKind::Anthropic | ProviderKind::Gemini
+                )
+                || provider.base_url.starts_with("https://api.openai.com/")
+        };
         Ok(Member {
             scripted: first
-                .transpose()?
-                .flatten()
-                .is_some_and(|provider| provider.settings.kind == ProviderKind::Sample),
-            outside: agent.settings.runner.is_outside(),
+                .as_ref()
+                .is_some_and(|provider| provider.kind == ProviderKind::Sample),
+            sees_images: first.is_some_and(|provider| {
+                settings
+                    .tuning
+                    .sees_images
+                    .unwrap_or_else(|| likely_sees(&provider))
+            }),
+            has_stronger: settings.tuning.stronger.is_some(),
+            outside,
             system: role::system_prompt(&agent.settings),
             id: agent.id,
             handle,

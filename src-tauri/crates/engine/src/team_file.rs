@@ -144,5 +144,6 @@ fn settings(top: &Section, location: &Location) -> Result<TeamSettings> {
         local_only: top.flag("local_only")?.unwrap_or(default.local_only),
         allowed_hosts: top.list("allowed_hosts")?,
         grants: default.grants,
+        ..default
     })
 }

@@ -2,15 +2,20 @@
 //! user's boundaries.
 
 pub(crate) mod advice;
+pub(crate) mod board;
 mod evidence;
+mod roundtable;
+pub(crate) mod rules;
+pub(crate) mod talk;
 mod task;
+pub(crate) mod user;
 
-use convene_protocol::{Handle, Phase, TaskId};
+use convene_protocol::{CONTROLLER_LINES, Finding, Handle, Phase, TaskId};
 use serde_json::json;
 
 pub(crate) use evidence::outcome_of;
 
-use crate::{Member, Purpose, Run, reply::Marker, setup::Note};
+use crate::{Member, Purpose, Reserve, Run, reply::Marker, setup::Note};
 
 /// Of one member's words, as another is told them.
 const MAX_NOTE_CHARS: usize = 8_000;
@@ -33,6 +38,8 @@ Put settled points in decisions. Put each path that the user has said to leave a
 
 const FOLLOW_UP: &str = "This is a follow-up. The project already holds the earlier work. Take direct unless it truly needs the team.";
 
+const LINE_UP: &str = r#"The user's other agents. Only if the goal needs a different team, add "lineUp": [the handles of all who should be on it] and wait"#;
+
 const PLAN: &str = "Propose how to reach the goal, from your role: a few concrete steps, and the risks. \
 You can read the project but not change it.";
 
@@ -42,6 +49,7 @@ const MERGE: &str = "Write the task list for the user to approve. Use as few tas
 - writes: globs from the project's root of what it may change; [] if it only reads. Tasks whose scopes do not overlap run at once.
 - after: ids of the tasks whose results it needs.
 - checks: shell commands that fail unless the task is really done. The app runs them in the project's root.
+- boost: only for a risky task, \"model\" or \"effort\", to start it on a stronger model or with more reasoning.
 - offLimits: each path that the user has said to leave alone.
 - dissent: what the proposals disagree on and you could not settle.";
 
@@ -94,23 +102,37 @@ impl Brief {
 
 pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     let mut brief = Brief::new(purpose.kind().into(), purpose.subject());
+    if *purpose == Purpose::Compact {
+        return brief.end(None);
+    }
     if run.setup.team.is_none() {
         brief
             .0
             .extend(run.inbox(agent).iter().filter_map(|note| match note {
-                Note::Question { text } => Some(text.clone()),
+                Note::Question { text, .. } | Note::App { text } => Some(text.clone()),
                 _ => None,
             }));
+        user::pictures(&mut brief, run, agent, purpose);
         if run.inbox(agent).is_empty() {
             brief.say("Answer my last message.");
         }
         return brief.end(None);
     }
     brief.say(format!("You are @{agent}."));
-    context(&mut brief, run);
-    if purpose.task().is_none() {
+    goal(&mut brief, run);
+    // What the team has concluded would colour a view that is to be fresh.
+    if !matches!(
+        purpose,
+        Purpose::Roundtable | Purpose::Cite | Purpose::Describe(_)
+    ) {
+        brief.list("Decisions", &run.memory.decisions);
+        brief.list("Open questions", &run.memory.open_questions);
+        board::contents(&mut brief, run);
+    }
+    if purpose.takes_inbox() {
         news(&mut brief, run, agent);
     }
+    user::pictures(&mut brief, run, agent, purpose);
     match purpose {
         Purpose::Discuss => brief.section("Now", DISCUSS),
         Purpose::Steer => {
@@ -119,6 +141,9 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
             if run.memory.earlier_goal.is_some() {
                 brief.say(FOLLOW_UP);
             }
+            let reserve =
+                |it: &Reserve| format!("{}: {}", it.speaker.handle, <&str>::from(it.role));
+            brief.list(LINE_UP, run.setup.reserves.iter().map(reserve));
         }
         Purpose::Plan => brief.section("Now", PLAN),
         Purpose::Merge => merge(&mut brief, run),
@@ -144,6 +169,23 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
             );
             brief.section("Now", SUMMARY);
         }
+        Purpose::Roundtable => run
+            .table
+            .iter()
+            .for_each(|table| roundtable::round(&mut brief, table, agent)),
+        Purpose::Synthesis => run
+            .table
+            .iter()
+            .for_each(|table| roundtable::synthesis(&mut brief, table)),
+        Purpose::Inspect => user::inspection(&mut brief, run),
+        Purpose::Ask(call) => talk::question(&mut brief, run, call),
+        Purpose::Wake => {
+            progress(&mut brief, run);
+            brief.section("Now", talk::WAKE);
+        }
+        Purpose::Cite => rules::cite(&mut brief, run),
+        Purpose::Describe(_) => brief.section("Now", user::DESCRIBE),
+        Purpose::Compact => {}
         Purpose::Chat => {
             progress(&mut brief, run);
             brief.section("Now", CHAT);
@@ -155,7 +197,7 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     brief.end(purpose.marker())
 }
 
-fn context(brief: &mut Brief, run: &Run) {
+fn goal(brief: &mut Brief, run: &Run) {
     let memory = &run.memory;
     brief.section(
         "Earlier goal, already worked on",
@@ -173,8 +215,6 @@ fn context(brief: &mut Brief, run: &Run) {
         );
         brief.list(&title, run.off_limits_changes());
     }
-    brief.list("Decisions", &memory.decisions);
-    brief.list("Open questions", &memory.open_questions);
 }
 
 fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
@@ -182,7 +222,9 @@ fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
         match note {
             Note::User { text } if *text == run.memory.goal => {}
             Note::User { text } => brief.section("The user wrote", text),
-            Note::Question { text } => brief.section("The user wrote to you", text),
+            Note::Question { text, .. } => brief.section("The user wrote to you", text),
+            Note::Picture { .. } => {}
+            Note::Letter { letter } => brief.say(talk::letter(letter)),
             Note::Member { handle, text } => {
                 brief.section(&format!("@{handle} said"), &clip(text, MAX_NOTE_CHARS))
             }
@@ -202,7 +244,22 @@ fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
 }
 
 fn merge(brief: &mut Brief, run: &Run) {
-    brief.list("Team", run.setup.members.iter().map(describe));
+    let setup = &run.setup;
+    let owners = setup
+        .members
+        .iter()
+        .filter(|member| setup.may_own_tasks(&member.handle));
+    brief.list("Who can own a task", owners.map(describe));
+    if setup.is_held_to_small_tasks(&setup.controller) && setup.settings.controller_works {
+        brief.say(format!(
+            "A task of your own may change {CONTROLLER_LINES} lines at most."
+        ));
+    }
+    if let Some(Member { handle, .. }) = setup.designer() {
+        brief.say(format!(
+            "A task that can change UI files must come after a design task of @{handle}'s."
+        ));
+    }
     brief.list(
         "The app runs these on the combined result",
         &run.setup.settings.checks,
@@ -265,6 +322,16 @@ pub(crate) fn overheard(agents: &[Handle], text: &str) -> String {
     )
 }
 
+pub(crate) fn findings(findings: &[Finding]) -> String {
+    match findings {
+        [] => "My review found nothing.".to_owned(),
+        _ => format!(
+            "My review found:\n{}",
+            bullets(findings.iter().map(evidence::finding))
+        ),
+    }
+}
+
 pub(crate) fn restricted(agent: &Handle) -> String {
     format!(
         "@{agent} cannot work in the project's files. Give it read-only tasks, and put in its brief what it must know of them."
@@ -300,7 +367,7 @@ fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     lines.join("\n")
 }
 
-fn clip(text: &str, limit: usize) -> String {
+pub(crate) fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{} [cut]", &text[..end]),
         None => text.to_owned(),

@@ -1,8 +1,15 @@
 //! Turns an input into events. An input is refused before its first event, or not at all.
 
+mod board;
+mod commands;
+mod failures;
 mod message;
+mod preparation;
 mod recovery;
+mod replies;
+mod roundtable;
 mod stages;
+mod talk;
 mod tasks;
 mod turns;
 mod user;
@@ -12,7 +19,7 @@ use std::ops::Deref;
 use convene_protocol::{AppError, Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
 
 use crate::{
-    Carry, Checked, Event, Input, Job, Logged, Member, Output, Run, Setup,
+    Carry, Checked, Event, Input, Job, Logged, Output, Run, Said, Setup, Sheet,
     event::{Halt, Stage},
     setup::Note,
 };
@@ -22,6 +29,7 @@ use crate::{
 pub struct Commit {
     pub events: Vec<Logged>,
     pub messages: Vec<MessageBody>,
+    pub sheets: Vec<Sheet>,
 }
 
 impl Run {
@@ -29,7 +37,7 @@ impl Run {
     pub fn start(
         mut setup: Setup,
         carry: Carry,
-        text: &str,
+        said: Said,
         now: Timestamp,
     ) -> Result<(Self, Commit)> {
         let mut off_limits = setup.settings.off_limits.clone();
@@ -37,12 +45,7 @@ impl Run {
         setup.settings.off_limits = off_limits;
         let mut run = Self::begin(setup.clone(), carry.clone(), now);
         run.guard(None)?;
-        let mut commit = run.handle(
-            Input::Say {
-                text: text.to_owned(),
-            },
-            now,
-        )?;
+        let mut commit = run.handle(Input::Say(said), now)?;
         let event = Event::Started {
             setup: Box::new(setup),
             carry: Box::new(carry),
@@ -82,7 +85,7 @@ impl Deref for Rules<'_> {
 impl Rules<'_> {
     fn take(&mut self, input: Input) -> Result<()> {
         match input {
-            Input::Say { text } => return self.hear(&text),
+            Input::Say(said) => return self.hear(said),
             Input::Converge => return self.converge(),
             Input::EditPlan { revision, plan } => return self.edit_plan(revision, plan),
             Input::Approve { revision } => return self.approve(revision),
@@ -98,6 +101,12 @@ impl Rules<'_> {
             Input::EditTeam { settings } => self.edit_team(*settings),
             Input::Return { carry } => self.emit(Event::Returned { carry }),
             Input::Stop => self.stop(),
+            Input::Guide { guide } => {
+                if guide != self.guide {
+                    self.emit(Event::Guiding { guide });
+                }
+            }
+            Input::Call { turn, call, what } => self.call(&turn, call, what),
             Input::Restrict { agent, cause } => self.restrict(agent, cause),
             Input::Applied { applied } => {
                 let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
@@ -197,83 +206,15 @@ impl Rules<'_> {
                     });
                 }
             }
+            (Job::Uncommitted { .. }, Output::Patch(patch)) => self.inspect_patch(patch),
+            // The clock may have been set back meanwhile.
+            (Job::Alarm { at }, _) => self.now = self.now.max(at),
             (job, Output::Failed(error)) => self.job_failed(job, error),
             (job, _) => {
                 let cause = format!("{job:?} gave another job's output");
                 self.job_failed(job, AppError::Internal { cause }.into());
             }
         }
-    }
-
-    fn job_failed(&mut self, job: Job, error: Error) {
-        match job {
-            Job::Turn(turn) => self.end_turn(&turn, crate::TurnOutput::failed(error)),
-            Job::Rebase { task, .. }
-            | Job::Merge { task, .. }
-            | Job::Checks {
-                of: Checked::Task(task),
-                ..
-            } => {
-                self.show_failure(None, Some(&task), &error);
-                self.break_task(&task, error);
-            }
-            Job::Checks {
-                of: Checked::Baseline,
-                ..
-            } => {
-                self.show_failure(None, None, &error);
-                self.emit(Event::BaselineChecked {
-                    results: Vec::new(),
-                });
-            }
-            Job::Snapshot { .. }
-            | Job::Survey { .. }
-            | Job::Checks {
-                of: Checked::Result,
-                ..
-            } => self.halt_for(error),
-        }
-    }
-
-    fn stalling(&mut self, job: &Job, error: &Error) {
-        let turn = match job {
-            Job::Turn(turn) => self.open_turn(turn).map(|open| open.turn.clone()),
-            _ => None,
-        };
-        match (error, self.budget, turn) {
-            (Error::App(AppError::BudgetSpent { .. }), Some(budget), _) => {
-                self.notice(Notice::BudgetReached { budget })
-            }
-            (.., Some(turn)) => self.show_failure(Some(&turn.agent), turn.purpose.subject(), error),
-            (.., None) => self.show_failure(None, None, error),
-        }
-        if self
-            .jobs()
-            .iter()
-            .any(|other| other != job && self.waits_on(other))
-        {
-            self.notice(Notice::Pausing);
-        }
-    }
-
-    fn restrict(&mut self, agent: Handle, cause: Error) {
-        if self.setup.member(&agent).is_some_and(Member::can_write) {
-            self.warn(&agent, cause);
-            self.tell_controller(crate::brief::restricted(&agent));
-            self.emit(Event::Restricted { agent });
-        }
-    }
-
-    fn warn(&mut self, agent: &Handle, error: Error) {
-        let speaker = self.setup.speaker(agent);
-        self.show(MessageBody::Warning { speaker, error });
-    }
-
-    fn halt_for(&mut self, error: Error) {
-        self.show_failure(None, None, &error);
-        self.emit(Event::Halted {
-            halt: Halt::Failed { error },
-        });
     }
 
     fn emit(&mut self, event: Event) {

@@ -1,16 +1,20 @@
 //! A run's log. These types are stored: add to them, but change nothing that is there.
 
 use convene_protocol::{
-    CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant, Handle,
-    Inquiry, PermissionRequest, Plan, Recovery, RequestId, TaskId, TaskState, TeamReport,
-    TeamSettings, Timestamp, TurnId, TurnKind,
+    AgentId, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant,
+    Handle, Inquiry, PermissionRequest, Plan, Recovery, RequestId, TaskId, TaskState, TeamReport,
+    TeamSettings, Timestamp, TurnId,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Carry, Setup,
-    reply::{Marker, Notes},
-    setup::Note,
+    Carry, Setup, Turn,
+    board::Entry,
+    guide::Guide,
+    reply::Notes,
+    roundtable::{Table, TableEvent},
+    setup::{Note, Picture},
+    talk::TalkEvent,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +85,51 @@ pub enum Event {
     ReplyFailed {
         agent: Handle,
         error: Error,
+    },
+
+    /// The user has been shown this, and is not shown it again in this run.
+    Warned {
+        agent: Handle,
+        error: Error,
+    },
+    /// The user has spoken, so agents may write to each other afresh.
+    Heard,
+    /// `/compact` has shortened a history.
+    Compacted,
+    CourseSet {
+        course: Course,
+    },
+    Guiding {
+        guide: Guide,
+    },
+    /// The lines that stand for rule files that are too long. With none, their start does.
+    Cited {
+        lines: Vec<String>,
+    },
+    Pictured {
+        picture: Picture,
+    },
+    Described {
+        place: usize,
+        description: Option<String>,
+    },
+    PagesOpened {
+        pages: Vec<String>,
+    },
+    LinedUp {
+        members: Vec<AgentId>,
+    },
+    TableSet {
+        table: Box<Table>,
+    },
+    Table {
+        event: TableEvent,
+    },
+    Talk {
+        event: TalkEvent,
+    },
+    Boarded {
+        entry: Entry,
     },
 
     /// A brief in the agent's team session empties its inbox.
@@ -232,6 +281,46 @@ pub enum Stage {
     FinalChecks,
     Summary,
     Finished,
+    Roundtable,
+    Synthesis,
+    /// `/review`. With no `subject` yet, the folder's uncommitted changes are being found.
+    Inspect {
+        agent: Handle,
+        subject: Option<Inspected>,
+    },
+    Compact {
+        due: Vec<Handle>,
+    },
+}
+
+impl Stage {
+    /// Members answer without seeing each other's answers.
+    pub(crate) fn is_blind(&self) -> bool {
+        matches!(
+            self,
+            Self::Opinions { .. } | Self::Proposals { .. } | Self::Roundtable
+        )
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "text", rename_all = "snake_case")]
+pub enum Inspected {
+    Request(String),
+    Patch(String),
+}
+
+/// How far a run goes by itself, as its first message's command has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Course {
+    #[default]
+    Usual,
+    /// It converges when the controller suggests that.
+    Whole,
+    PlanOnly,
+    /// The app wrote its one task, and nobody sums it up.
+    Errand,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -244,91 +333,6 @@ pub enum Halt {
     Failed {
         error: Error,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Turn {
-    pub id: TurnId,
-    pub agent: Handle,
-    pub purpose: Purpose,
-    /// How many repair turns this purpose has taken, this one included.
-    pub repairs: u32,
-    pub brief: String,
-}
-
-impl Turn {
-    pub fn kind(&self) -> TurnKind {
-        if self.repairs > 0 {
-            TurnKind::Repair
-        } else {
-            self.purpose.kind()
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", content = "task", rename_all = "snake_case")]
-pub enum Purpose {
-    Discuss,
-    Steer,
-    Plan,
-    Merge,
-    Execute(TaskId),
-    Fix(TaskId),
-    Review(TaskId),
-    Recover(TaskId),
-    Summary,
-    Chat,
-}
-
-impl Purpose {
-    /// The task that the turn is about.
-    pub fn subject(&self) -> Option<&TaskId> {
-        match self {
-            Self::Recover(task) => Some(task),
-            _ => self.task(),
-        }
-    }
-
-    /// The task in whose session and copy the turn is. The others are in the agent's team session.
-    pub fn task(&self) -> Option<&TaskId> {
-        match self {
-            Self::Execute(task) | Self::Fix(task) | Self::Review(task) => Some(task),
-            _ => None,
-        }
-    }
-
-    /// The task that the turn works on, as opposed to reviewing it.
-    pub(crate) fn own_task(&self) -> Option<&TaskId> {
-        self.task().filter(|_| !matches!(self, Self::Review(_)))
-    }
-
-    pub(crate) fn kind(&self) -> TurnKind {
-        match self {
-            Self::Discuss => TurnKind::Discuss,
-            Self::Steer => TurnKind::Steer,
-            Self::Plan => TurnKind::Plan,
-            Self::Merge => TurnKind::Merge,
-            Self::Execute(_) => TurnKind::Execute,
-            Self::Fix(_) => TurnKind::Fix,
-            Self::Review(_) => TurnKind::Review,
-            Self::Recover(_) => TurnKind::Recover,
-            Self::Summary => TurnKind::Summary,
-            Self::Chat => TurnKind::Chat,
-        }
-    }
-
-    pub(crate) fn marker(&self) -> Option<Marker> {
-        match self {
-            Self::Steer => Some(Marker::Next),
-            Self::Plan => Some(Marker::Plan),
-            Self::Merge => Some(Marker::Tasks),
-            Self::Execute(_) | Self::Fix(_) => Some(Marker::Report),
-            Self::Review(_) => Some(Marker::Review),
-            Self::Recover(_) => Some(Marker::Recover),
-            Self::Discuss | Self::Summary | Self::Chat => None,
-        }
-    }
 }
 
 /// What a writing task's worktree held when a turn ended, against the task's base.

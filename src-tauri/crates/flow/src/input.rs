@@ -1,18 +1,52 @@
 //! What can happen to a run.
 
 use convene_protocol::{
-    Action, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan, Question, Remedy,
-    RequestId, TaskId, TeamSettings, ToolUse, TurnId, Usage,
+    Action, Attachment, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan,
+    Question, Remedy, RequestId, RoundtableSettings, TaskId, TeamCall, TeamSettings, ToolUse,
+    TurnId, Usage,
 };
 
-use crate::{Applied, Candidate, Carry, Job, Span};
+use crate::{Applied, Candidate, Carry, Job, Span, guide::Guide};
+
+/// A user's message.
+#[derive(Clone, Debug, Default)]
+pub struct Said {
+    pub text: String,
+    pub thread: Option<Thread>,
+    pub attachments: Vec<Attached>,
+    /// Takes the place of the team's settings, for a `/roundtable`.
+    pub roundtable: Option<RoundtableSettings>,
+}
+
+impl From<&str> for Said {
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
+/// The message that another answers.
+#[derive(Clone, Debug)]
+pub struct Thread {
+    /// The `seq` of the thread's first message.
+    pub root: u64,
+    pub author: Option<Handle>,
+    pub quote: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Attached {
+    pub attachment: Attachment,
+    /// Empty for an image.
+    pub text: String,
+}
 
 #[derive(Clone, Debug)]
 pub enum Input {
     /// For a run that [`crate::Run::takes_messages`].
-    Say {
-        text: String,
-    },
+    Say(Said),
     Converge,
     EditPlan {
         revision: u32,
@@ -62,6 +96,16 @@ pub enum Input {
         agent: Handle,
         cause: Error,
     },
+    /// The project has been read, before its snapshot is handed in.
+    Guide {
+        guide: Guide,
+    },
+    /// A turn calls on its team, and waits for [`crate::Run::result_of`].
+    Call {
+        turn: TurnId,
+        call: RequestId,
+        what: TeamCall,
+    },
     /// A turn wants to do something that [`crate::Run::permits`] leaves open.
     Ask {
         turn: TurnId,
@@ -103,6 +147,9 @@ pub enum Output {
     },
     /// The patterns that cover no file.
     Unmatched(Vec<String>),
+    /// Empty where nothing has changed.
+    Patch(String),
+    Rang,
     Failed(Error),
 }
 
@@ -111,7 +158,11 @@ impl Output {
         match self {
             Self::Failed(error) => Some(error),
             Self::Turn(turn) => turn.reply.as_ref().err(),
-            Self::Checks(_) | Self::Unmatched(_) | Self::Merged { .. } => None,
+            Self::Checks(_)
+            | Self::Unmatched(_)
+            | Self::Merged { .. }
+            | Self::Patch(_)
+            | Self::Rang => None,
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What the engine is to do for a run. Each job can be dropped and started again.
 
-use convene_protocol::{CommitId, Permissions, PlanError, SessionKey, Speaker, TaskId, TurnId};
+use convene_protocol::{
+    Attachment, CommitId, Permissions, PlanError, SessionKey, Speaker, TaskId, Timestamp, TurnId,
+};
 use serde_json::Value;
 
 use crate::{Span, Turn, scope::Scope};
@@ -18,6 +20,10 @@ pub enum Job {
     },
     /// Find the patterns that cover no file, which are most likely misspelt.
     Survey { at: CommitId, patterns: Vec<String> },
+    /// Find what this snapshot of the user's folder has that their last commit has not.
+    Uncommitted { snapshot: CommitId },
+    /// Wait until this time.
+    Alarm { at: Timestamp },
     /// Move a task's unfinished work onto a later result.
     Rebase {
         task: TaskId,
@@ -56,6 +62,29 @@ pub struct TurnOrder {
     pub checks: Vec<String>,
     pub wants_patch: bool,
     pub schema: Option<Value>,
+    /// Its session has the tools to ask and write to teammates.
+    pub teammates: bool,
+    /// Its session has the board's tools.
+    pub board: bool,
+    /// They go with the brief.
+    pub images: Vec<Attachment>,
+    pub lift: Lift,
+    pub limit: Option<Limit>,
+}
+
+/// How far a turn's model calls are above its agent's usual ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lift {
+    pub stronger_model: bool,
+    /// By one level.
+    pub more_effort: bool,
+}
+
+/// When a turn is ended. Time in a queue, or waiting for the user or a teammate, does not count.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Time { seconds: u32 },
+    Silence { seconds: u32 },
 }
 
 /// Where a turn's file tools may write.

@@ -4,23 +4,33 @@
 //! to say, and returns the events that it decided on; [`Run::jobs`] says what should be happening
 //! now. Folding decides nothing, so an old log keeps its meaning when the rules grow.
 
+mod board;
 mod brief;
+mod command;
 mod decide;
+pub mod design;
 mod event;
+pub mod guide;
 mod input;
 mod job;
+mod links;
 mod mention;
 mod plan;
 pub mod reply;
 pub mod role;
+mod roundtable;
 mod run;
 pub mod scope;
 mod setup;
+mod talk;
 pub mod tampering;
+mod turn;
 
+pub use board::Sheet;
 pub use decide::Commit;
-pub use event::{Applied, Candidate, Event, Logged, Purpose, Span, Turn};
-pub use input::{Input, Output, TurnOutput};
-pub use job::{Checked, Job, TurnOrder, WriteGuard};
+pub use event::{Applied, Candidate, Event, Logged, Span};
+pub use input::{Attached, Input, Output, Said, Thread, TurnOutput};
+pub use job::{Checked, Job, Lift, Limit, TurnOrder, WriteGuard};
 pub use run::{Driver, Run, Spending};
-pub use setup::{Carry, Member, Setup};
+pub use setup::{Carry, Member, Reserve, Setup};
+pub use turn::{Purpose, Turn};

@@ -73,6 +73,9 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     }
     match setup.member(&spec.agent) {
         None => Err(PlanError::UnknownAgent { task, agent }),
+        Some(_) if !setup.may_own_tasks(&spec.agent) => {
+            Err(PlanError::ControllerTask { task, agent })
+        }
         Some(member) if !spec.writes.is_empty() && !member.can_write() => {
             Err(PlanError::CannotWrite { task, agent })
         }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 pub use extract::{Found, Reading, read};
 pub use objects::{
-    Next, NextStep, Notes, findings, next, off_limits, proposal, recovery, report, tasks,
+    Next, NextStep, Notes, changed, findings, next, off_limits, proposal, recovery, report, tasks,
 };
 
 /// The objects that a reply can end with.
@@ -21,6 +21,7 @@ pub enum Marker {
     Report,
     Review,
     Recover,
+    Position,
 }
 
 impl Marker {
@@ -33,6 +34,7 @@ impl Marker {
             Self::Recover => {
                 r#"{"action": "retry|reopen|ask_user|give_up", "task": "", "brief": ""}"#
             }
+            Self::Position => r#"{"changed": true|false}"#,
             Self::Plan => r#"{"steps": [], "risks": []}"#,
             Self::Tasks => {
                 r#"{"tasks": [{"id": "T-1", "title": "", "agent": "", "brief": "", "writes": [], "after": [], "checks": []}], "decisions": [], "openQuestions": [], "offLimits": [], "dissent": []}"#
@@ -74,6 +76,7 @@ impl Marker {
                     &[],
                 )
             }
+            Self::Position => object(vec![("changed", json!({"type": "boolean"}))], &[]),
             Self::Plan => object(vec![], &["steps", "risks"]),
             Self::Tasks => {
                 let fields = vec![

@@ -37,15 +37,53 @@ pub fn prompt(role: Role) -> &'static str {
             "You are the researcher. Find out what is true, from the project and from primary \
              sources. Cite what you opened, and keep what you read apart from what you infer."
         }
+        Role::Explorer => {
+            "You are the explorer. Find where things are in the project, quickly and widely. \
+             Answer with paths, line numbers and one line on each, and say where you did not look."
+        }
+        Role::Librarian => {
+            "You are the librarian. Find what the documentation of a library, service or standard \
+             says, for the version in use, and write it up with its sources. Quote rather than recall."
+        }
+        Role::Oracle => {
+            "You are the oracle, asked when a problem is hard. Reason from the evidence to the \
+             cause or the best choice. Give one recommendation, what it costs, and what would \
+             prove you wrong."
+        }
+        Role::Designer => {
+            "You are the designer. Decide what users see and do before it is built: layout, \
+             wording, and the empty, busy and failed states. Keep to the product's own style, and \
+             make it work by keyboard."
+        }
+        Role::Fixer => {
+            "You are the fixer. Carry out a change that is already understood, exactly and with \
+             nothing added, and run it. If it turns out to need research or a decision, say so \
+             rather than guess."
+        }
+        Role::Steward => {
+            "You are the steward of the project's rules. Quote the ones that bear on the matter \
+             word for word, and point out what would break them. Never paraphrase a rule, and \
+             never make one up."
+        }
+        Role::Interpreter => {
+            "You are the interpreter. Put images into words for teammates who cannot see them: \
+             all text exactly, then layout, colours and anything amiss. Keep what you see apart \
+             from what you suppose."
+        }
     }
 }
 
 pub fn permissions(role: Role) -> Permissions {
     use Access::{Allow, Ask, Deny};
-    // A page can talk an agent into leaking what it has read, so only the researcher fetches unasked.
+    // A page can talk an agent into leaking what it has read, so only those whose job it is fetch unasked.
     let (write, commands, web) = match role {
-        Role::Lead | Role::Implementer | Role::Tester => (Allow, Allow, Ask),
+        Role::Lead | Role::Implementer | Role::Tester | Role::Designer | Role::Fixer => {
+            (Allow, Allow, Ask)
+        }
         Role::Architect => (Deny, Deny, Ask),
+        Role::Oracle => (Deny, Allow, Ask),
+        Role::Librarian => (Allow, Deny, Allow),
+        Role::Explorer | Role::Steward | Role::Interpreter => (Deny, Deny, Deny),
         Role::Reviewer => (Deny, Allow, Deny),
         Role::Researcher => (Deny, Deny, Allow),
     };

@@ -1,14 +1,17 @@
 //! A run's state, which is all that its log adds up to.
 
+mod board;
 mod fold;
 mod jobs;
+mod order;
+mod talk;
 mod task;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
-    AgentId, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
+    AgentId, Attachment, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
     PermissionRequest, Phase, RequestId, ResultState, RunId, TaskId, Timestamp, TurnId,
 };
 
@@ -17,8 +20,11 @@ pub use view::{Driver, Spending};
 
 use crate::{
     Applied, Carry, Purpose, Setup, Span, Turn,
-    event::{Halt, Stage},
+    event::{Course, Halt, Stage},
+    guide::Guide,
+    roundtable::Table,
     setup::Note,
+    talk::{Letter, Talk},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +43,16 @@ pub struct Run {
     pub(crate) asked_since: String,
     /// The patterns that have been held against the project's files.
     pub(crate) surveyed: Vec<String>,
+
+    pub(crate) course: Course,
+    pub(crate) guide: Guide,
+    /// `None` until it is settled what stands for rule files that are too long.
+    pub(crate) citation: Option<Vec<String>>,
+    pub(crate) compacted: bool,
+    pub(crate) warnings: Vec<(Handle, Error)>,
+    pub(crate) table: Option<Table>,
+    pub(crate) talk: Talk,
+    pub(crate) line_up: Option<Vec<AgentId>>,
 
     /// Rounds of discussion since the user last spoke.
     pub(crate) rounds: u32,
@@ -76,10 +92,16 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct OpenTurn {
     pub turn: Turn,
-    /// What the user has sent it while it ran.
-    pub messages: Vec<String>,
+    /// What it has been sent while it ran.
+    pub messages: Vec<Interjection>,
     /// What its brief took from the inbox.
     pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Interjection {
+    User(String),
+    Letter(Letter),
 }
 
 impl Run {
@@ -154,7 +176,9 @@ impl Run {
     pub fn returns_to(&self) -> Option<&RunId> {
         let answered = self.stage == Stage::Resting { suggested: false }
             && self.is_at_rest()
-            && self.failed_replies.is_empty();
+            && self.failed_replies.is_empty()
+            && self.table.is_none()
+            && self.line_up.is_none();
         self.memory
             .unfinished
             .as_ref()
@@ -184,7 +208,13 @@ impl Run {
 
     pub fn phase(&self) -> Phase {
         match self.stage {
-            Stage::Opinions { .. } | Stage::Steer | Stage::Resting { .. } => Phase::Discuss,
+            Stage::Opinions { .. }
+            | Stage::Steer
+            | Stage::Resting { .. }
+            | Stage::Roundtable
+            | Stage::Synthesis
+            | Stage::Inspect { .. }
+            | Stage::Compact { .. } => Phase::Discuss,
             Stage::Proposals { .. } | Stage::Merge => Phase::Plan,
             Stage::Approve => Phase::Approve,
             Stage::Execute => Phase::Execute,
@@ -202,6 +232,7 @@ impl Run {
     pub fn carry(&self) -> Carry {
         let mut run = self.clone();
         run.release_opinions();
+        run.memory.board.hand_on(|_| false);
         let mut carry = run.memory;
         carry
             .off_limits
@@ -279,8 +310,22 @@ impl Run {
             && self.owed.is_empty()
     }
 
+    /// Whatever writes needs the user's approval, unless they have set the team to give its own.
+    pub(crate) fn approves_itself(&self) -> bool {
+        let mut tasks = self.draft.iter().flat_map(|draft| &draft.plan.tasks);
+        match self.course {
+            Course::PlanOnly => false,
+            Course::Errand if tasks.all(|task| task.writes.is_empty()) => true,
+            _ => self.setup.settings.auto_approve,
+        }
+    }
+
     pub(crate) fn can_converge(&self) -> bool {
-        self.phase() == Phase::Discuss && self.setup.team.is_some() && !self.memory.goal.is_empty()
+        let discussing = matches!(
+            self.stage,
+            Stage::Opinions { .. } | Stage::Steer | Stage::Resting { .. }
+        );
+        discussing && self.setup.team.is_some() && !self.memory.goal.is_empty()
     }
 
     pub(crate) fn task(&self, id: &TaskId) -> Option<&TaskRun> {
@@ -316,11 +361,54 @@ impl Run {
         self.turns
             .iter()
             .map(|open| &open.turn)
-            .filter(|turn| match self.halt {
-                None => !self.is_stopped(turn.purpose.subject()),
-                Some(Halt::Talking) => turn.purpose == Purpose::Chat,
-                Some(_) => false,
-            })
+            .filter(|turn| self.is_due(turn))
+    }
+
+    /// An answer to a teammate stops and goes on with the turn that asked.
+    pub(crate) fn is_due(&self, turn: &Turn) -> bool {
+        match (&self.halt, &turn.purpose) {
+            (_, Purpose::Ask(call)) => self.asker_of(call).is_some_and(|asker| self.is_due(asker)),
+            (None, purpose) => !self.is_stopped(purpose.subject()),
+            (Some(Halt::Talking), purpose) => {
+                matches!(purpose, Purpose::Chat | Purpose::Describe(_))
+            }
+            (Some(_), _) => false,
+        }
+    }
+
+    /// It waits for the user or a teammate, and so holds up no other turn.
+    pub fn is_waiting(&self, turn: &TurnId) -> bool {
+        self.is_asking(turn) || self.talk.is_waiting(turn)
+    }
+
+    /// The message with which the next run plans what the roundtable concluded.
+    pub fn adoption(&self) -> Option<String> {
+        let table = self
+            .table
+            .as_ref()
+            .filter(|_| self.is_at_rest() && self.tasks.is_empty())?;
+        Some(format!(
+            "/plan {}\n\n{}",
+            table.topic,
+            table.synthesis.as_ref()?
+        ))
+    }
+
+    /// The members that the controller proposes, while the user can still take them.
+    pub fn line_up(&self) -> Option<&[AgentId]> {
+        self.line_up
+            .as_deref()
+            .filter(|_| self.is_at_rest() && self.tasks.is_empty())
+    }
+
+    /// Those that the user has attached in this conversation.
+    pub fn images(&self) -> impl Iterator<Item = &Attachment> {
+        self.memory.pictures.iter().map(|picture| &picture.image)
+    }
+
+    /// The links of a text that no built-in agent has opened in this conversation.
+    pub fn unopened_links(&self, text: &str) -> Vec<String> {
+        crate::links::unopened(text, &self.memory.opened)
     }
 
     pub(crate) fn inbox(&self, agent: &Handle) -> &[Note] {

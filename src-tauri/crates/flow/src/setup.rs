@@ -1,14 +1,21 @@
 //! What a run begins with, and keeps unless the user mends its set-up or its checks.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use convene_protocol::{
-    Access, AgentId, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey, Speaker,
-    TeamId, TeamSettings,
+    Access, AgentId, Attachment, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey,
+    Speaker, TeamId, TeamSettings,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
+use crate::{
+    Span,
+    board::Board,
+    talk::{Letter, Mail},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
@@ -20,6 +27,15 @@ pub struct Setup {
     pub members: Vec<Member>,
     /// A team's `folder` is always set here.
     pub settings: TeamSettings,
+    /// The user's other agents, from which the controller can propose a line-up.
+    #[serde(default)]
+    pub reserves: Vec<Reserve>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reserve {
+    pub speaker: Speaker,
+    pub role: Role,
 }
 
 impl Setup {
@@ -83,6 +99,26 @@ impl Setup {
             .find(|member| member.role == Role::Reviewer && member.handle != *author)
     }
 
+    pub(crate) fn in_role(&self, role: Role) -> Option<&Member> {
+        self.members.iter().find(|member| member.role == role)
+    }
+
+    pub(crate) fn may_own_tasks(&self, agent: &Handle) -> bool {
+        !self.is_held_to_small_tasks(agent) || self.settings.controller_works
+    }
+
+    /// A controller that works cannot steer meanwhile, and nobody would send its work on to another.
+    pub(crate) fn is_held_to_small_tasks(&self, agent: &Handle) -> bool {
+        *agent == self.controller && self.members.len() > 1
+    }
+
+    /// One who can be given a design task.
+    pub fn designer(&self) -> Option<&Member> {
+        let fits =
+            |member: &&Member| member.role == Role::Designer && self.may_own_tasks(&member.handle);
+        self.members.iter().find(fits)
+    }
+
     pub fn speaker(&self, handle: &Handle) -> Speaker {
         let member = self.member(handle);
         Speaker {
@@ -108,6 +144,11 @@ pub struct Member {
     /// A coding agent or a gateway's. Our sandbox does not confine it.
     #[serde(default)]
     pub outside: bool,
+    #[serde(default)]
+    pub sees_images: bool,
+    /// It has a stronger model for a task to move up to.
+    #[serde(default)]
+    pub has_stronger: bool,
 }
 
 impl Member {
@@ -137,9 +178,28 @@ pub struct Carry {
     pub(crate) applied_parts: Vec<Span>,
     /// A run that ended incomplete. After a mere question the conversation returns to it.
     pub(crate) unfinished: Option<RunId>,
+    pub(crate) board: Board,
+    pub(crate) mail: Mail,
+    /// The pages that built-in agents have opened. See [`crate::links::page`].
+    pub(crate) opened: BTreeSet<String>,
+    pub(crate) pictures: Vec<Picture>,
+}
+
+/// An image that the user has attached.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picture {
+    pub image: Attachment,
+    /// The interpreter has yet to describe it.
+    pub pending: bool,
+    pub description: Option<String>,
 }
 
 impl Carry {
+    /// Forgets the files of boards that have been swept.
+    pub fn keep_boards(&mut self, exists: impl Fn(&RunId) -> bool) {
+        self.board.retain(|file| exists(&file.run));
+    }
+
     /// For a run in another folder, to which the earlier work does not belong.
     pub fn without_work(self) -> Self {
         Self {
@@ -164,6 +224,15 @@ pub enum Note {
     /// From the user, to this member by name.
     Question {
         text: String,
+        #[serde(default)]
+        thread: Option<u64>,
+    },
+    /// The user's too, by its place among the conversation's pictures.
+    Picture {
+        place: usize,
+    },
+    Letter {
+        letter: Letter,
     },
     Member {
         handle: Handle,

@@ -64,6 +64,7 @@ impl Words {
             Error::Gateway(error) => self.coded("gateway-errors", error),
             Error::Tool(error) => self.coded("tool-errors", error),
             Error::App(error) => self.coded("app-errors", error),
+            Error::Document(error) => self.coded("document-errors", error),
             Error::File(error) => self.coded("file-errors", error),
             Error::Folder(error) => self.coded("folder-errors", error),
             Error::Model(error) => self.coded("model-errors", error),

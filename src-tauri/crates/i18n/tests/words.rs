@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use convene_i18n::Words;
 use convene_protocol::{
-    AcpError, AppError, FileError, FolderError, GatewayError, Language, ModelError, Notice,
-    PlanError, ToolError,
+    AcpError, AppError, DocumentError, FileError, FolderError, GatewayError, Language, ModelError,
+    Notice, PlanError, ToolError,
 };
 use strum::VariantNames;
 
@@ -44,6 +44,7 @@ fn every_code_has_words_and_no_words_are_left_over() {
         ("gateway-errors.", GatewayError::VARIANTS),
         ("tool-errors.", ToolError::VARIANTS),
         ("app-errors.", AppError::VARIANTS),
+        ("document-errors.", DocumentError::VARIANTS),
         ("file-errors.", FileError::VARIANTS),
         ("folder-errors.", FolderError::VARIANTS),
         ("model-errors.", ModelError::VARIANTS),

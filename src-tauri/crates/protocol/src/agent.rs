@@ -32,6 +32,8 @@ pub struct AgentSettings {
     pub runner: Runner,
     /// A built-in agent's, in order of preference.
     pub models: Vec<ModelRef>,
+    #[serde(default)]
+    pub tuning: Tuning,
     pub permissions: Permissions,
     /// The MCP servers whose tools a built-in agent gets.
     #[serde(default)]
@@ -51,6 +53,7 @@ impl AgentSettings {
             prompt_append: None,
             runner: Runner::BuiltIn,
             models: Vec::new(),
+            tuning: Tuning::default(),
             permissions,
             servers: Vec::new(),
             skills: Vec::new(),
@@ -81,6 +84,34 @@ pub struct ModelRef {
     pub model: String,
 }
 
+/// How a built-in agent's models are called. What is not set is left to the provider.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Tuning {
+    pub temperature: Option<f64>,
+    pub effort: Option<Effort>,
+    /// Takes the place of `effort` for these models.
+    pub model_efforts: Vec<(ModelRef, Effort)>,
+    /// A JSON object, whose fields are added to each request.
+    pub options: Option<String>,
+    /// A task moves up to it after a failed round.
+    pub stronger: Option<ModelRef>,
+    /// `None` goes by its first model's provider, and its role.
+    pub sees_images: Option<bool>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Max,
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
 )]
@@ -93,6 +124,13 @@ pub enum Role {
     Reviewer,
     Tester,
     Researcher,
+    Explorer,
+    Librarian,
+    Oracle,
+    Designer,
+    Fixer,
+    Steward,
+    Interpreter,
 }
 
 /// What a built-in role gives an agent unless the user says otherwise.

@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentId, ChatId, CheckResult, CheckedReport, Draft, Error, Handle, Inquiry, Proposal, Recovery,
-    RunId, RunView, TaskId, Timestamp, TurnId, Usage,
+    AgentId, Attachment, ChatId, CheckResult, CheckedReport, Draft, Error, Finding, Handle,
+    Inquiry, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp, TurnId, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -24,6 +24,11 @@ pub struct Message {
 pub enum MessageBody {
     User {
         text: String,
+        /// The `seq` of the message that began the thread, here and in a reply.
+        #[serde(default)]
+        thread: Option<u64>,
+        #[serde(default)]
+        attachments: Vec<Attachment>,
     },
     /// An agent's words, as Markdown, without the object that ended them. Either may be empty.
     Reply {
@@ -34,6 +39,40 @@ pub enum MessageBody {
         text: String,
         tools: Vec<ToolUse>,
         usage: Usage,
+        #[serde(default)]
+        thread: Option<u64>,
+    },
+    /// What one participant says in one round of its run's roundtable.
+    View {
+        turn: TurnId,
+        speaker: Speaker,
+        round: u32,
+        session: SessionKey,
+        /// Empty where there is an `error`.
+        text: String,
+        error: Option<Error>,
+        /// What its POSITION says, from the second round on.
+        changed: Option<bool>,
+        usage: Usage,
+    },
+    /// From one agent to another.
+    Aside {
+        /// The turn that this ends, for an answer.
+        turn: Option<TurnId>,
+        speaker: Speaker,
+        to: Speaker,
+        kind: AsideKind,
+        text: String,
+    },
+    /// The result of `/review`.
+    Findings {
+        speaker: Speaker,
+        findings: Vec<Finding>,
+    },
+    /// The members that the controller would have beside it. See [`RunView::line_up`].
+    LineUp {
+        speaker: Speaker,
+        members: Vec<Speaker>,
     },
     /// A member's PLAN, with the words and tool calls that led to it.
     Proposal {
@@ -83,11 +122,39 @@ pub enum MessageBody {
     },
 }
 
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AsideKind {
+    /// By `ask_agent`.
+    Question,
+    Answer,
+    /// By `message_send`.
+    Message,
+}
+
 impl MessageBody {
+    /// The turn in flight that gives way to this message.
+    pub fn turn(&self) -> Option<&TurnId> {
+        match self {
+            Self::Reply { turn, .. } | Self::Proposal { turn, .. } | Self::View { turn, .. } => {
+                Some(turn)
+            }
+            Self::Aside { turn, .. } => turn.as_ref(),
+            _ => None,
+        }
+    }
+
     pub fn speaker(&self) -> Option<&Speaker> {
         match self {
             Self::Reply { speaker, .. }
             | Self::Proposal { speaker, .. }
+            | Self::View { speaker, .. }
+            | Self::Aside { speaker, .. }
+            | Self::Findings { speaker, .. }
+            | Self::LineUp { speaker, .. }
             | Self::Plan { speaker, .. }
             | Self::Recovery { speaker, .. }
             | Self::Report { speaker, .. } => Some(speaker),
@@ -183,6 +250,36 @@ pub enum Notice {
     DatabaseReset {
         path: String,
     },
+    NothingToCompact,
+    /// The team is set to approve its own plans.
+    AutoApproved,
+    PositionsUnchanged {
+        round: u32,
+    },
+    /// Too few gave a view in a later round, so the roundtable is summed up as it stands.
+    RoundFellShort {
+        round: u32,
+    },
+    /// Two agents kept writing to each other.
+    MessageLimit {
+        agents: Vec<String>,
+        limit: u32,
+    },
+    StrongerModel {
+        task: TaskId,
+    },
+    MoreEffort {
+        task: TaskId,
+    },
+    /// These rule files are too long to send whole, and nobody has cited from them.
+    RulesCut {
+        paths: Vec<String>,
+    },
+    /// These agents cannot see an image, and nobody has described it.
+    ImageUnseen {
+        image: String,
+        agents: Vec<String>,
+    },
     /// The model refused tools, so its agent takes part without them.
     NoTools {
         agent: String,
@@ -207,6 +304,13 @@ pub enum TurnKind {
     Repair,
     Summary,
     Chat,
+    Roundtable,
+    Ask,
+    Compact,
+    /// The steward picks from rules that are too long to send whole.
+    Cite,
+    /// The interpreter puts an image into words.
+    Describe,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -273,4 +377,13 @@ pub struct ChatView {
     /// The chat's latest run.
     pub run: Option<RunView>,
     pub live: Vec<LiveTurn>,
+}
+
+/// One step of an agent's session, as it was stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum SessionEntry {
+    Sent { text: String },
+    Answered { text: String },
+    Used { tool: ToolUse },
 }

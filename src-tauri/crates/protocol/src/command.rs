@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use specta::Type;
 
 use crate::{
-    AcpAgent, AcpOffer, Agent, AgentFiles, AgentId, AgentSettings, BoundTeam, ChatId, ChatView,
-    CheckedReport, CodingAgent, ContextEdit, ConversationCard, Decision, DiffScope, FileDiff,
-    FoundAgent, FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Language, Machine,
-    Message, Plan, Preferences, Provider, ProviderId, ProviderSettings, Remedy, RequestId,
-    RoleDefaults, RunId, RunView, Secret, Server, ServerCard, ServerId, ServerSettings,
-    Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, ToolSuggestion,
-    Workspace,
+    AcpAgent, AcpOffer, Addressee, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board,
+    BoundTeam, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit, ConversationCard,
+    Decision, DiffScope, Document, FileDiff, FoundAgent, FoundTools, Gateway, GatewayId,
+    GatewayOffer, GatewaySettings, Language, Machine, Message, Plan, Preferences, Provider,
+    ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RoundtableSettings, RunId,
+    RunView, SearchSettings, Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry,
+    SessionKey, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template,
+    ToolSuggestion, Upload, Workspace,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -89,6 +90,12 @@ commands! {
     /// Looks in the home folder and in `folder`, or with none, in every team's.
     tools_find: ToolsFind { folder: Option<String> } -> FoundTools;
 
+    web_search: GetWebSearch {} -> Option<SearchSettings>;
+    /// No `settings` sets no service. No `key` keeps the stored one.
+    web_search_save: WebSearchSave { settings: Option<SearchSettings>, key: Option<Secret> } -> ();
+    /// Searches once with these settings, saves nothing, and returns the titles found.
+    web_search_test: WebSearchTest { settings: SearchSettings, key: Option<Secret> } -> Vec<String>;
+
     /// Reads agent files, and the folders that hold them. With no paths: the home folder's and every team's.
     agents_preview: AgentsPreview { paths: Vec<String> } -> AgentFiles;
     /// Makes these agents of a preview, or updates those made from the same files.
@@ -105,6 +112,8 @@ commands! {
     agent_abort: AgentAbort { run: RunId } -> ();
 
     team_create: TeamCreate { draft: TeamDraft } -> Team;
+    /// Makes a team and its agents. Each is `like` this one in what runs it, its models and their tuning.
+    team_from_template: TeamFromTemplate { template: Template, name: String, folder: Option<String>, like: AgentSettings, language: Language } -> Team;
     team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
     /// Removes its chats and unapplied results too.
     team_delete: TeamDelete { id: TeamId } -> ();
@@ -130,6 +139,17 @@ commands! {
     sample_start: SampleStart { language: Language } -> Team;
     folder_suggest: FolderSuggest { folder: String } -> Suggestions;
 
+    /// Sends a message with all that it can have. `thread` is the `seq` of the message that it answers,
+    /// and `roundtable` takes the place of the team's settings for a `/roundtable`.
+    chat_send: ChatSend { to: Addressee, message: String, thread: Option<u64>, files: Vec<Upload>, roundtable: Option<RoundtableSettings> } -> RunId;
+    /// An attached image, as a `data:` address.
+    chat_image: ChatImage { image: Attachment } -> String;
+    chat_board: ChatBoard { chat: ChatId } -> Board;
+    /// Also reads a board's index.
+    board_file: GetBoardFile { run: RunId, name: String } -> Document;
+    board_pin: BoardPin { run: RunId, pinned: bool } -> ();
+    /// All that an agent was sent and did in one session, oldest first.
+    session_history: SessionHistory { session: SessionKey } -> Vec<SessionEntry>;
     chat_view: GetChatView { chat: ChatId } -> ChatView;
     /// Oldest first: the first `limit` messages past `after` if it is given, else the last `limit` before `before`.
     chat_history: ChatHistory { chat: ChatId, after: Option<u64>, before: Option<u64>, limit: u32 } -> Vec<Message>;
@@ -152,6 +172,12 @@ commands! {
     /// Up to three for a blocked task. Only with `registry` is the official MCP registry asked.
     run_suggest_tools: RunSuggestTools { run: RunId, task: TaskId, registry: bool } -> Vec<ToolSuggestion>;
     run_edit_context: RunEditContext { run: RunId, edit: ContextEdit } -> ();
+    /// Has the team plan what its roundtable concluded, as the next run.
+    run_adopt: RunAdopt { run: RunId } -> RunId;
+    /// Gives the team the members that its controller proposed, and puts the goal to them.
+    run_line_up: RunLineUp { run: RunId } -> RunId;
+    /// A file as the run's result has it.
+    run_document: RunDocument { run: RunId, path: String } -> Document;
     run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
     /// Applies the result to the user's folder: all of it, or just `paths`.
     run_apply: RunApply { run: RunId, paths: Option<Vec<String>> } -> ();

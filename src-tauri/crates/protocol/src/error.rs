@@ -5,6 +5,7 @@ use specta::Type;
 
 mod acp;
 mod app;
+mod document;
 mod file;
 mod folder;
 mod gateway;
@@ -14,6 +15,7 @@ mod tool;
 
 pub use acp::AcpError;
 pub use app::AppError;
+pub use document::DocumentError;
 pub use file::FileError;
 pub use folder::FolderError;
 pub use gateway::GatewayError;
@@ -41,6 +43,7 @@ macro_rules! areas {
 
 areas! {
     App(AppError),
+    Document(DocumentError),
     File(FileError),
     Folder(FolderError),
     Model(ModelError),

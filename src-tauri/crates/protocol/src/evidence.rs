@@ -36,6 +36,10 @@ pub struct Evidence {
     pub checks: Vec<CheckResult>,
     /// `None` when no review was due.
     pub review: Option<Review>,
+    /// The report's links that no built-in agent has opened.
+    pub unopened_links: Vec<String>,
+    /// What the task has put on the board.
+    pub board_files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -54,11 +58,21 @@ pub enum Verdict {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Fault {
     NothingChanged,
-    OffLimits { paths: Vec<String> },
-    OutsideScope { paths: Vec<String> },
+    OffLimits {
+        paths: Vec<String>,
+    },
+    OutsideScope {
+        paths: Vec<String>,
+    },
+    /// The controller changed more lines than it may.
+    TooLarge {
+        lines: u32,
+    },
     CheckFailed,
     ReviewFindings,
-    Conflict { paths: Vec<String> },
+    Conflict {
+        paths: Vec<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -36,6 +36,21 @@ pub struct Task {
     pub after: Vec<TaskId>,
     /// Shell commands.
     pub checks: Vec<String>,
+    /// For a risky task: what it gets from the start, rather than after a failed round.
+    #[serde(default)]
+    pub boost: Option<Boost>,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Boost {
+    /// Its agent's stronger model, or more effort where it has none.
+    Model,
+    /// One level more.
+    Effort,
 }
 
 #[derive(

@@ -14,6 +14,8 @@ pub struct Preferences {
     /// `None` follows the system.
     pub theme: Option<Theme>,
     pub active_team: Option<TeamId>,
+    /// The one that the shortcut for a new conversation opens.
+    pub default_team: Option<TeamId>,
 }
 
 #[derive(

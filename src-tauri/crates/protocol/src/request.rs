@@ -1,4 +1,4 @@
-//! An agent asking the user: for permission, or for an answer.
+//! An agent asking: the user for permission or an answer, or its team for help.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -83,4 +83,22 @@ pub struct Question {
 pub struct Choice {
     pub label: String,
     pub description: String,
+}
+
+/// A call of one of the team's tools, which the rules answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TeamCall {
+    Ask {
+        agent: String,
+        question: String,
+    },
+    Send {
+        to: String,
+        content: String,
+        thread: Option<String>,
+    },
+    BoardWrite {
+        topic: String,
+        content: String,
+    },
 }

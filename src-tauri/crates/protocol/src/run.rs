@@ -97,6 +97,12 @@ pub struct RunView {
     pub members: Vec<MemberView>,
     /// `run_converge` would be accepted.
     pub can_converge: bool,
+    /// It began with `/plan`, so only the user's own word approves it.
+    pub plan_only: bool,
+    /// Its roundtable is summed up, so `run_adopt` would be accepted.
+    pub can_adopt: bool,
+    /// The members that `run_line_up` would give the team, beside its controller.
+    pub line_up: Option<Vec<AgentId>>,
     /// The plan that awaits approval.
     pub draft: Option<Draft>,
     /// Those of the approved plan.

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, RunStatus, SessionKey,
-    TeamId, Timestamp,
+    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, Role, RoundtableSettings,
+    RunStatus, SessionKey, TeamId, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -74,7 +75,18 @@ pub struct TeamSettings {
     pub allowed_hosts: Vec<String>,
     /// What the user has allowed for good.
     pub grants: Vec<Grant>,
+    /// It converges, and approves its plans, by itself. Applying stays the user's.
+    pub auto_approve: bool,
+    /// The controller may own tasks of up to [`CONTROLLER_LINES`] changed lines. Alone, it may own any.
+    pub controller_works: bool,
+    /// Files and folders of the project that hold rules for agents, besides `AGENTS.md` and its like.
+    pub rule_paths: Vec<String>,
+    /// How long a board that is not pinned outlasts its run's last step.
+    pub board_days: u32,
+    pub roundtable: RoundtableSettings,
 }
+
+pub const CONTROLLER_LINES: u32 = 10;
 
 impl Default for TeamSettings {
     fn default() -> Self {
@@ -92,6 +104,51 @@ impl Default for TeamSettings {
             local_only: false,
             allowed_hosts: Vec::new(),
             grants: Vec::new(),
+            auto_approve: false,
+            controller_works: false,
+            rule_paths: vec![".cursor/rules".to_owned(), ".docs".to_owned()],
+            board_days: 5,
+            roundtable: RoundtableSettings::default(),
+        }
+    }
+}
+
+/// A team to begin with.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Template {
+    Solo,
+    BuildAndReview,
+    Software,
+    /// Its controller can neither edit nor run commands.
+    Specialists,
+    Research,
+    Roundtable,
+}
+
+impl Template {
+    /// The first is the controller's.
+    pub fn roles(self) -> &'static [Role] {
+        use Role::*;
+        match self {
+            Self::Solo => &[Implementer],
+            Self::BuildAndReview => &[Lead, Implementer, Reviewer],
+            Self::Software => &[Lead, Architect, Implementer, Tester, Reviewer],
+            Self::Specialists => &[
+                Lead,
+                Explorer,
+                Librarian,
+                Oracle,
+                Designer,
+                Fixer,
+                Steward,
+                Interpreter,
+            ],
+            Self::Research => &[Lead, Researcher, Librarian, Reviewer],
+            Self::Roundtable => &[Lead, Architect, Oracle, Researcher],
         }
     }
 }

@@ -22,12 +22,14 @@ pub mod team_tools;
 pub mod text_file;
 mod think;
 mod tools;
+mod transcript;
 mod turn;
 
 pub use built_in::{BuiltIn, Timing};
 pub use extension::{Definition, ExtraTool};
 pub use model::base_url;
 pub use tools::Resolver;
+pub use transcript::transcript;
 pub use turn::*;
 
 /// The first `limit` characters, with a mark where there was more.

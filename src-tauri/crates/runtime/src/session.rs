@@ -201,7 +201,7 @@ impl<'a> Session<'a> {
     }
 }
 
-fn read(body: &Value) -> Result<Step, ModelError> {
+pub fn read(body: &Value) -> Result<Step, ModelError> {
     Step::deserialize(body).map_err(|error| {
         let cause = error.to_string();
         ModelError::UnreadableHistory { cause }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use convene_protocol::{
     Action, ContextFill, Error, Handle, LiveState, Permissions, Provider, Question, Result, Secret,
-    SessionKey, ToolUse, TurnId, Usage,
+    SessionKey, TeamCall, ToolUse, TurnId, Usage,
 };
 use convene_workspace::Worktree;
 use serde_json::Value;
@@ -26,12 +26,18 @@ pub struct Turn {
     pub models: Vec<Endpoint>,
     /// What the session may do, the same for all its turns. A denied tool is not offered.
     pub permissions: Permissions,
+    /// The agent works on a task of its own, which the user has approved.
+    pub own_task: bool,
     /// Where its file tools and commands work. A personal chat has no such place, and no such tools.
     pub worktree: Option<Worktree>,
     /// Loopback and private hosts that `fetch_url` may reach.
     pub allowed_hosts: Vec<String>,
     /// Every provider's key, to be kept out of what is stored and sent.
     pub secrets: Vec<Secret>,
+    /// Its session has the tools to ask and write to teammates.
+    pub teammates: bool,
+    /// Its session has the board's tools.
+    pub board: bool,
     /// Set for a repair turn: no tool runs, and the reply is held to this JSON schema where the
     /// provider can do that.
     pub schema: Option<Value>,
@@ -76,7 +82,7 @@ pub trait Host: Send + Sync {
     /// Asked before each model call, once it has its slot at the provider.
     async fn may_call(&self) -> Result<()>;
 
-    /// What the user has sent to this turn, past the first `seen` messages.
+    /// What the user and teammates have sent to this turn, past the first `seen` messages.
     async fn messages(&self, seen: usize) -> Result<Vec<String>>;
 
     /// Waits for the user's decision. `call` names the tool call within the turn.
@@ -84,6 +90,13 @@ pub trait Host: Send + Sync {
 
     /// Waits for the user's answers, one for each question. An empty one leaves it to the agent.
     async fn ask(&self, call: &str, questions: &[Question]) -> Result<Vec<String>>;
+
+    /// Waits for the result, which for a question is the teammate's answer. The inner error is a
+    /// refusal, for the model to read.
+    async fn call_team(&self, call: &str, what: TeamCall) -> Result<Result<String, String>>;
+
+    /// The whole text of a file on the board, or a refusal.
+    async fn read_board(&self, name: &str) -> Result<Result<String, String>>;
 
     /// `path` is from the project's root, with links resolved. The error is for the model to read.
     fn may_write(&self, path: &str) -> Result<(), String>;

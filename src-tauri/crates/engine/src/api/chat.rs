@@ -1,25 +1,19 @@
-//! Conversations: sending to them, and reading them.
+//! Conversations: binding, switching and reading them.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
-use convene_flow::{Carry, Input, Job, Run, Setup};
+use convene_flow::{Input, Job, Run};
 use convene_protocol::{
     AppError, BoundTeam, ChatId, ChatView, CheckedReport, Error, Message, MessageBody, Result,
-    RunId, TeamContext, TeamId,
+    SessionEntry, TeamContext, TeamId,
     command::{
-        AgentRun, ChatHistory, GetChatView, GetTeamContext, TeamBind, TeamNewConversation,
-        TeamReports, TeamSend, TeamSwitch,
+        ChatHistory, ChatImage, GetChatView, GetTeamContext, SessionHistory, TeamBind,
+        TeamNewConversation, TeamReports, TeamSwitch,
     },
 };
-use convene_store::{Batch, Page};
+use convene_store::Page;
 
-use crate::{Engine, driver::RunDriver, new_id, now};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Conversation {
-    New,
-    Continue,
-}
+use crate::{Engine, driver::RunDriver, new_id};
 
 impl Engine {
     pub async fn team_bind(&self, TeamBind { id }: TeamBind) -> Result<BoundTeam> {
@@ -72,142 +66,6 @@ impl Engine {
         self.team_bind(TeamBind { id }).await
     }
 
-    pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
-        self.team_start(&id, &message, Conversation::Continue, None)
-            .await
-    }
-
-    /// Sends a message. `folder` takes the place of the team's for the rest of the conversation.
-    pub async fn team_start(
-        &self,
-        id: &TeamId,
-        message: &str,
-        which: Conversation,
-        folder: Option<&Path>,
-    ) -> Result<RunId> {
-        let team = self.team(id)?;
-        let _sending = self.0.sending.lock().await;
-        let folder = folder.map(|folder| folder.display().to_string());
-        let current = self.store().conversation(id)?;
-        let conversation = match (which, current) {
-            (Conversation::Continue, Some(current)) => convene_store::Conversation {
-                folder: folder.or(current.folder),
-                ..current
-            },
-            _ => convene_store::Conversation {
-                chat: new_id(),
-                number: u32::try_from(self.store().conversations(id)?.len() + 1)
-                    .map_err(crate::internal)?,
-                // A team file's folder can be wherever it was last run, and this conversation stays.
-                folder: folder.or(team.settings.folder.clone()),
-            },
-        };
-        // Nothing is left or stored for a message that is refused.
-        let enter = || {
-            if which == Conversation::New {
-                self.leave_conversation(id)?;
-            }
-            self.store()
-                .save_conversation(id, &conversation.chat, conversation.folder.as_deref())
-        };
-        self.send(
-            &conversation.chat,
-            message,
-            None,
-            || self.team_setup(&team, &conversation),
-            enter,
-        )
-        .await
-    }
-
-    pub async fn agent_run(
-        &self,
-        AgentRun {
-            agent,
-            message,
-            key,
-        }: AgentRun,
-    ) -> Result<RunId> {
-        let agent = self.agent(&agent)?;
-        let _sending = self.0.sending.lock().await;
-        let chat = self.store().personal_chat(&agent.id)?;
-        match self.store().run_of_key(&chat, &key)? {
-            Some(run) => Ok(run),
-            None => {
-                self.send(
-                    &chat,
-                    &message,
-                    Some(&key),
-                    || self.personal_setup(agent, &chat),
-                    || Ok(()),
-                )
-                .await
-            }
-        }
-    }
-
-    /// Adds the message to the chat's run if that is at work, and otherwise begins the next.
-    async fn send(
-        &self,
-        chat: &ChatId,
-        text: &str,
-        key: Option<&str>,
-        setup: impl FnOnce() -> Result<Setup>,
-        before_storing: impl FnOnce() -> Result<()>,
-    ) -> Result<RunId> {
-        let mut text = text.to_owned();
-        self.secrets()?.blank(&mut text);
-        let text = text.as_str();
-        let previous = self.latest_in(chat)?;
-        let mut held = None;
-        if let Some(driver) = &previous {
-            held = Some((driver.turnstile.lock().await, driver.claim()?));
-            if driver.say(self, text, key)? {
-                return Ok(driver.id.clone());
-            }
-        }
-        let setup = setup()?;
-        let moved = |run: &Run| run.setup().settings.folder != setup.settings.folder;
-        if let Some(driver) = &previous
-            && driver.read(self, |run| moved(run) && run.holds_work())?
-        {
-            return Err(AppError::FolderInUse.into());
-        }
-        let carry = previous.as_ref().map(|driver| {
-            driver.read(self, |run| match moved(run) {
-                true => run.carry().without_work(),
-                false => run.carry(),
-            })
-        });
-        let (id, at) = (setup.id.clone(), now());
-        let (_, commit) = Run::start(
-            setup,
-            carry.transpose()?.unwrap_or_else(Carry::default),
-            text,
-            at,
-        )?;
-        before_storing()?;
-        let batch = Batch {
-            run: &id,
-            chat,
-            after: 0,
-            events: &commit.events,
-            messages: &commit.messages,
-            at,
-            key,
-        };
-        self.store()
-            .start_run(&batch, previous.as_ref().map(|driver| &driver.id))?;
-        drop(held);
-        if let Some(previous) = &previous {
-            previous.retire(self);
-        }
-        self.driver(&id)?.drive(self)?;
-        self.back_up_if_due();
-        self.announce(Some(chat));
-        Ok(id)
-    }
-
     /// A team's current conversation, which is made when it is first needed.
     pub(crate) fn conversation(&self, team: &TeamId) -> Result<convene_store::Conversation> {
         if let Some(conversation) = self.store().conversation(team)? {
@@ -224,7 +82,7 @@ impl Engine {
     }
 
     /// A run that is out of sight must not go on spending. Another process still shows its own.
-    fn leave_conversation(&self, team: &TeamId) -> Result<()> {
+    pub(super) fn leave_conversation(&self, team: &TeamId) -> Result<()> {
         let current = self.store().conversation(team)?;
         match current
             .map(|current| self.latest_in(&current.chat))
@@ -273,6 +131,19 @@ impl Engine {
             run: Some(driver.view(self)?),
             live,
         })
+    }
+
+    pub async fn chat_image(&self, ChatImage { image }: ChatImage) -> Result<String> {
+        let (kind, base64) = self.image(&image)?;
+        Ok(format!("data:{kind};base64,{base64}"))
+    }
+
+    pub async fn session_history(
+        &self,
+        SessionHistory { session }: SessionHistory,
+    ) -> Result<Vec<SessionEntry>> {
+        let steps = self.store().steps(&session)?;
+        convene_runtime::transcript(steps.iter().map(|step| &step.body))
     }
 
     pub async fn chat_history(

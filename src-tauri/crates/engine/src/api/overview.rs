@@ -63,7 +63,9 @@ impl Engine {
             let end = |page| Ok::<_, Error>(self.store().messages(&chat, page, 1)?.pop());
             cards.push(ConversationCard {
                 title: match end(Page::After(0))?.map(|message| message.body) {
-                    Some(MessageBody::User { text }) => text.chars().take(TITLE_CHARS).collect(),
+                    Some(MessageBody::User { text, .. }) => {
+                        text.chars().take(TITLE_CHARS).collect()
+                    }
                     _ => String::new(),
                 },
                 last_active: end(Page::Before(None))?.map(|message| message.at),
@@ -190,7 +192,11 @@ impl Engine {
             Some(Message {
                 at,
                 run,
-                body: MessageBody::Failure { error, .. },
+                body:
+                    MessageBody::Failure { error, .. }
+                    | MessageBody::View {
+                        error: Some(error), ..
+                    },
                 ..
             }) if *at >= agent.updated_at => Some((error.clone(), run.clone())),
             _ => None,
@@ -225,9 +231,14 @@ fn urgency(status: &AgentStatus) -> u8 {
     }
 }
 
-fn output(message: &Message) -> Option<String> {
+pub(super) fn output(message: &Message) -> Option<String> {
     let text = match &message.body {
-        MessageBody::Reply { text, .. } => text.clone(),
+        MessageBody::Reply { text, .. }
+        | MessageBody::View { text, .. }
+        | MessageBody::Aside { text, .. } => text.clone(),
+        MessageBody::Findings { findings, .. } => {
+            Vec::from_iter(findings.iter().map(|it| it.text.as_str())).join("\n")
+        }
         MessageBody::Proposal { proposal, .. } => proposal.steps.join("\n"),
         MessageBody::Report { checked, .. } => checked.report.result.join("\n"),
         _ => return None,

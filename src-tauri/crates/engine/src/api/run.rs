@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use convene_flow::Input;
+use convene_flow::{Input, Run};
 use convene_i18n::Words;
 use convene_protocol::{
-    AppError, Change, Decision, Result, RunId, RunView,
+    AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft, TeamId,
     command::{
-        AgentAbort, AgentWait, GetRunView, RunAnswer, RunApprove, RunConverge, RunDecline,
-        RunEditContext, RunEditPlan, RunPlanRepair, RunRemedy, RunReply, RunResume, TeamSend,
+        AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge,
+        RunDecline, RunEditContext, RunEditPlan, RunLineUp, RunPlanRepair, RunRemedy, RunReply,
+        RunResume, TeamSend, TeamUpdate,
     },
 };
 
@@ -141,18 +142,54 @@ impl Engine {
         RunPlanRepair { run, language }: RunPlanRepair,
     ) -> Result<()> {
         let opening = Words::of(language).text("requests.repair");
-        let driver = self.driver(&run)?;
-        let (chat, request) = driver.read(self, |run| {
+        let (id, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
+        self.team_send(TeamSend { id, message }).await.map(drop)
+    }
+
+    pub async fn run_adopt(&self, RunAdopt { run }: RunAdopt) -> Result<RunId> {
+        let (id, message) = self.follow_on(&run, Run::adoption)?;
+        self.team_send(TeamSend { id, message }).await
+    }
+
+    pub async fn run_line_up(&self, RunLineUp { run }: RunLineUp) -> Result<RunId> {
+        let (id, members) = self.follow_on(&run, |run| run.line_up().map(<[_]>::to_vec))?;
+        let Team {
+            name,
+            controller_id,
+            settings,
+            ..
+        } = self.team(&id)?;
+        let member_ids = [controller_id.clone()].into_iter().chain(members).collect();
+        let draft = TeamDraft {
+            name,
+            controller_id,
+            member_ids,
+            settings,
+        };
+        let id = self.team_update(TeamUpdate { id, draft }).await?.id;
+        let message = "/run".to_owned();
+        self.team_send(TeamSend { id, message }).await
+    }
+
+    /// What a run offers as the start of the next, which only its team's latest run can.
+    fn follow_on<T>(
+        &self,
+        run: &RunId,
+        offer: impl FnOnce(&Run) -> Option<T>,
+    ) -> Result<(TeamId, T)> {
+        let (chat, offered) = self.driver(run)?.read(self, |run| {
             (
                 run.setup().chat.clone(),
-                run.setup().team.clone().zip(run.repair_request(&opening)),
+                run.setup().team.clone().zip(offer(run)),
             )
         })?;
-        let (id, message) = request.ok_or(AppError::NotNow)?;
-        if self.store().latest_run(&chat)? != Some(run) || self.conversation(&id)?.chat != chat {
+        let (team, offered) = offered.ok_or(AppError::NotNow)?;
+        if self.store().latest_run(&chat)?.as_ref() != Some(run)
+            || self.conversation(&team)?.chat != chat
+        {
             return Err(AppError::Superseded.into());
         }
-        self.team_send(TeamSend { id, message }).await.map(drop)
+        Ok((team, offered))
     }
 
     async fn decide(&self, run: &RunId, input: Input) -> Result<()> {

@@ -1,15 +1,15 @@
 //! Making, changing and deleting teams.
 
-use std::{fs, io, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_flow::{Input, Run, scope::Scope};
 use convene_protocol::{
-    AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
-    TeamSettings,
+    AppError, FolderError, MAX_BOARD_DAYS, MAX_TABLE_ROUNDS, Result, RunId, Suggestions, Team,
+    TeamDraft, TeamId, TeamOrigin, TeamSettings,
     command::{FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
 };
 
-use super::{chat::unless_driven_elsewhere, named};
+use super::{chat::unless_driven_elsewhere, named, note_failure};
 use crate::{Engine, jobs::Site, new_id, now, team_file::from_home};
 
 impl Engine {
@@ -155,9 +155,20 @@ impl Engine {
                 }
             }
         }
+        let mut images = BTreeSet::new();
+        for driver in &drivers {
+            let paths = |run: &Run| {
+                run.images()
+                    .map(|image| self.image_path(image))
+                    .collect::<Result<Vec<_>>>()
+            };
+            images.extend(driver.read(self, paths)??);
+        }
         delete()?;
         drop(claims);
+        images.iter().map(fs::remove_file).for_each(note_failure);
         for run in runs {
+            note_failure(fs::remove_dir_all(self.0.boards.folder(run)));
             self.0.runs.forget(run);
             note_failure(fs::remove_file(
                 self.0.home.join("locks").join(run.as_str()),
@@ -189,6 +200,18 @@ impl Engine {
         if settings.max_parallel == 0 || settings.budget_tokens == Some(0) {
             return Err(AppError::NotPositive.into());
         }
+        if !(1..=MAX_BOARD_DAYS).contains(&settings.board_days) {
+            return Err(AppError::BadBoardDays {
+                limit: MAX_BOARD_DAYS,
+            }
+            .into());
+        }
+        if !settings.roundtable.is_valid() {
+            return Err(AppError::BadRoundtable {
+                rounds: MAX_TABLE_ROUNDS,
+            }
+            .into());
+        }
         let folder = match settings.folder.as_deref().map(str::trim) {
             None | Some("") => None,
             kept if kept == before.and_then(|team| team.settings.folder.as_deref()) => {
@@ -216,18 +239,4 @@ fn real_folder(typed: &str, home: Option<&Path>) -> Result<String> {
         })?
         .display()
         .to_string())
-}
-
-fn note_failure(removal: io::Result<()>) {
-    match removal {
-        Err(error)
-            if !matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty
-            ) =>
-        {
-            tracing::warn!(%error, "something of a deleted team stays behind");
-        }
-        _ => {}
-    }
 }

@@ -40,7 +40,7 @@ impl RunDriver {
             ..view
         };
         if engine.store().latest_run(&view.chat)?.as_ref() != Some(&self.id) {
-            view.can_converge = false;
+            (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
             if view.result == ResultState::Ready && self.read(engine, Run::hands_on_result)? {
                 view.result = ResultState::None;
             }

@@ -7,7 +7,7 @@ use convene_workspace::Worktree;
 use super::Site;
 
 /// Of the diff that a reviewer is sent. It can read the rest in its copy.
-const MAX_PATCH_BYTES: usize = 60_000;
+pub(super) const MAX_PATCH_BYTES: usize = 60_000;
 /// Files whose lines are searched for tests. The rest are judged by their names alone.
 const MAX_SEARCHED: usize = 100;
 

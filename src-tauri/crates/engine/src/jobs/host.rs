@@ -4,12 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use convene_flow::{Input, Job, Run, TurnOrder};
+use convene_i18n::Words;
 use convene_protocol::{
-    Action, AppError, ChatId, Error, LiveState, LiveTurn, Question, RequestId, Result, Usage,
+    Action, AppError, BOARD_INDEX, ChatId, Error, Language, LiveState, LiveTurn, Question,
+    RequestId, Result, TeamCall, Usage,
 };
 use convene_runtime::{Entry, Host, Progress};
 use convene_store::{Account, Step};
 
+use super::stopwatch::Stopwatch;
 use crate::{Engine, driver::RunDriver, internal, live::Showing, lock, now};
 
 pub(super) struct TurnHost<'a> {
@@ -17,6 +20,7 @@ pub(super) struct TurnHost<'a> {
     driver: &'a Arc<RunDriver>,
     order: &'a TurnOrder,
     pub showing: Showing<'a>,
+    pub stopwatch: Stopwatch,
     heard: Mutex<Heard>,
 }
 
@@ -55,12 +59,14 @@ impl<'a> TurnHost<'a> {
             driver,
             order,
             showing: engine.0.live.show(live),
+            stopwatch: Stopwatch::default(),
             heard: Mutex::default(),
         })
     }
 
-    /// Puts something to the user, and waits until `settled` finds their word in the log.
+    /// Puts something to the user or the team, and waits until `settled` finds their word in the log.
     async fn consult<T>(&self, ask: Input, settled: impl Fn(&Run) -> Option<T>) -> Result<T> {
+        let _waiting = self.stopwatch.hold();
         let mut moved = self.driver.watch();
         self.driver.submit(self.engine, ask)?;
         loop {
@@ -154,9 +160,9 @@ impl Host for TurnHost<'_> {
     }
 
     async fn messages(&self, seen: usize) -> Result<Vec<String>> {
-        let all = self.driver.read(self.engine, |run| {
-            run.messages_for(&self.order.turn.id).to_vec()
-        })?;
+        let all = self
+            .driver
+            .read(self.engine, |run| run.messages_for(&self.order.turn.id))?;
         lock(&self.heard).messages_read = all.len();
         Ok(all.into_iter().skip(seen).collect())
     }
@@ -183,6 +189,28 @@ impl Host for TurnHost<'_> {
             .await
     }
 
+    async fn call_team(&self, call: &str, what: TeamCall) -> Result<Result<String, String>> {
+        let call = self.request_id(call);
+        let input = Input::Call {
+            turn: self.order.turn.id.clone(),
+            call: call.clone(),
+            what,
+        };
+        self.consult(input, |run| run.result_of(&call).cloned())
+            .await
+    }
+
+    async fn read_board(&self, name: &str) -> Result<Result<String, String>> {
+        self.driver.read(self.engine, |run| {
+            if name.trim().eq_ignore_ascii_case(BOARD_INDEX) {
+                return Ok(run.board_index());
+            }
+            let file = run.board_file_for(&self.order.turn.id, name)?;
+            let text = self.engine.0.boards.read(&file.run, &file.name);
+            text.map_err(|error| Words::of(Language::En).error(&error))
+        })
+    }
+
     fn may_write(&self, path: &str) -> Result<(), String> {
         self.order.guard.check(path)
     }
@@ -194,6 +222,7 @@ impl Host for TurnHost<'_> {
             Progress::Compacted => lock(&self.heard).compacted = true,
             _ => {}
         }
+        self.stopwatch.hear(&progress);
         self.showing.progress(progress);
     }
 }

@@ -80,6 +80,8 @@ async fn work(
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
         allowed_hosts: settings.allowed_hosts.clone(),
         secrets: engine.secrets()?.0,
+        teammates: order.teammates,
+        board: order.board,
         schema: order.schema.clone(),
     };
     let taking = async {
@@ -91,6 +93,7 @@ async fn work(
     };
     let reply = tokio::select! {
         reply = taking => reply,
+        error = host.stopwatch.expired(order.limit) => Err(error),
         never = host.showing.mind_silence(engine.0.options.quiet) => match never {},
     };
     let (Some((site, worktree)), Some(base), Some(task)) =

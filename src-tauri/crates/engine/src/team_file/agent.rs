@@ -94,6 +94,7 @@ fn read(id: &str, section: &Section, services: &mut Services) -> Result<AgentSet
         prompt: section.text("prompt")?,
         prompt_append: section.text("prompt_append")?,
         models,
+        tuning: Default::default(),
         runner,
         servers,
         skills: section.list("skills")?,

@@ -65,6 +65,7 @@ impl Writer<'_> {
             allowed_hosts,
             // Nobody allows anything on another's behalf.
             grants: _,
+            ..
         } = team;
         self.some("folder", folder.as_ref().map(|it| location.shorten(it)));
         self.list("checks", checks);
@@ -146,6 +147,7 @@ impl Writer<'_> {
             permissions,
             servers,
             skills,
+            ..
         } = agent;
         self.begin("[[agents]]", &format!("agents.{id}"));
         self.put("id", id.as_str());

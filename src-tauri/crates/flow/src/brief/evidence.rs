@@ -62,6 +62,19 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
                 }
                 None => {}
             }
+            let lists = [
+                ("Read on the board", &checked.evidence.board_files),
+                (
+                    "No built-in agent has opened",
+                    &checked.evidence.unopened_links,
+                ),
+            ];
+            for (title, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+                lines.push(format!(
+                    "{title}: {}",
+                    clip(&items.join(", "), MAX_PATHS_CHARS)
+                ));
+            }
             lines.push(claims(&checked.report));
         }
         _ => {}
@@ -94,6 +107,9 @@ fn reason(fault: &Fault) -> String {
         Fault::NothingChanged => "it changed nothing".to_owned(),
         Fault::OffLimits { paths } => listed("it changed what is off limits", paths),
         Fault::OutsideScope { paths } => listed("it changed files outside its scope", paths),
+        Fault::TooLarge { lines } => {
+            format!("{lines} changed lines are too many for the controller")
+        }
         Fault::CheckFailed => "a check fails".to_owned(),
         Fault::ReviewFindings => "the review's findings still stand".to_owned(),
         Fault::Conflict { paths } => listed("it conflicts with another task", paths),

@@ -1,8 +1,8 @@
 //! Briefs about one task: to do it, to fix it, to review it.
 
-use convene_protocol::{CheckedReport, Fault, MAX_ROUNDS, Verdict};
+use convene_protocol::{CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Verdict};
 
-use super::{Brief, advice, bullets, evidence};
+use super::{Brief, advice, board, bullets, describe, evidence};
 use crate::{Run, event::Step, run::TaskRun};
 
 const WORK: &str = "Do the task in your own copy of the project. The app then looks at what really changed and runs \
@@ -53,7 +53,19 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
             for earlier in spec.after.iter().filter_map(|id| run.task(id)) {
                 brief.section("Done before yours", &evidence::outcome_of(earlier));
             }
+            if run.setup.is_held_to_small_tasks(&spec.agent) && task.writes() {
+                brief.say(format!(
+                    "As the controller you may change {CONTROLLER_LINES} lines at most."
+                ));
+            }
+            let teammates = run
+                .setup
+                .members
+                .iter()
+                .filter(|member| member.handle != spec.agent);
+            brief.list("Teammates", teammates.map(describe));
             brief.section("Now", WORK);
+            brief.say(board::WRITE);
         }
     }
 }
@@ -79,6 +91,7 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
         Fault::NothingChanged => "You reported done, but no file has changed. Make the change with your tools, or report blocked and say why.".to_owned(),
         Fault::OffLimits { paths } => format!("You changed files that are off limits. {put_back}:\n{}", bullets(paths)),
         Fault::OutsideScope { paths } => format!("You changed files outside your scope. {put_back}. If the task needs them, leave them and say why; the user then decides:\n{}", bullets(paths)),
+        Fault::TooLarge { lines } => format!("You changed {lines} lines, and as the controller may change {CONTROLLER_LINES} at most. Make the change smaller, or report blocked so that a teammate can take it."),
         Fault::CheckFailed => {
             let failed = checked.evidence.checks.iter().filter(|check| !check.passed());
             format!("You reported done, but a check fails. Fix the cause, not the check.\n{}", bullets(failed.map(evidence::check)))

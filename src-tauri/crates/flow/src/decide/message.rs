@@ -4,8 +4,8 @@ use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
 use super::Rules;
 use crate::{
-    Event, Purpose, brief,
-    event::{Halt, Stage},
+    Event, Purpose, Said, brief,
+    event::{Course, Halt, Stage},
     mention::mentioned,
     setup::Note,
 };
@@ -13,14 +13,59 @@ use crate::{
 const MAX_CHARS: u32 = 100_000;
 
 impl Rules<'_> {
-    pub(super) fn hear(&mut self, text: &str) -> Result<()> {
-        let text = within_limit(text)?;
-        if text.is_empty() {
+    pub(super) fn hear(&mut self, said: Said) -> Result<()> {
+        let typed = within_limit(&said.text)?;
+        if typed.is_empty() && said.attachments.is_empty() {
             return Err(AppError::MessageEmpty.into());
         }
+        let errand = self.understand_command(typed, said.roundtable.as_ref())?;
+        let thread = said.thread.as_ref().map(|thread| thread.root);
         self.show(MessageBody::User {
-            text: text.to_owned(),
+            text: typed.to_owned(),
+            thread,
+            attachments: said
+                .attachments
+                .iter()
+                .map(|it| it.attachment.clone())
+                .collect(),
         });
+        if !self.talk.letters_sent.is_empty() {
+            self.emit(Event::Heard);
+        }
+        self.end_halt();
+
+        let text = match (&said.thread, typed) {
+            (Some(thread), _) => brief::user::in_thread(thread, typed),
+            (None, "") => "See what I have attached.".to_owned(),
+            (None, _) => typed.to_owned(),
+        };
+        let mut named = mentioned(typed, &self.setup.members);
+        if named.is_empty()
+            && (self.setup.team.is_none() || self.phase() >= Phase::Execute || thread.is_some())
+        {
+            let author = said.thread.and_then(|thread| thread.author);
+            let author = author.filter(|author| self.setup.member(author).is_some());
+            named.push(author.unwrap_or_else(|| self.setup.controller.clone()));
+        }
+        let everyone = self.setup.handles();
+        match errand {
+            Some(errand) => {
+                self.attach(&everyone, &said.attachments);
+                self.obey(errand, thread);
+            }
+            None if named.is_empty() => {
+                self.tell_team(&text);
+                self.attach(&everyone, &said.attachments);
+            }
+            None => {
+                self.tell_members(&named, &text, thread, !said.attachments.is_empty());
+                self.attach(&named, &said.attachments);
+            }
+        }
+        Ok(())
+    }
+
+    fn end_halt(&mut self) {
         match (&self.halt, self.budget) {
             (None | Some(Halt::Talking), _) => {}
             // The message is held: only more budget ends a wait for it.
@@ -37,28 +82,16 @@ impl Rules<'_> {
                 self.notice(Notice::Resumed);
             }
         }
-        let mut named = mentioned(text, &self.setup.members);
-        if named.is_empty() && (self.setup.team.is_none() || self.phase() >= Phase::Execute) {
-            named.push(self.setup.controller.clone());
-        }
-        if named.is_empty() {
-            self.tell_team(text);
-        } else {
-            self.tell_members(&named, text);
-        }
-        Ok(())
+    }
+
+    pub(super) fn extend_goal(&mut self, text: &str) {
+        let text = text.to_owned();
+        self.emit(Event::GoalExtended { text: text.clone() });
+        self.post(self.setup.handles(), Note::User { text });
     }
 
     fn tell_team(&mut self, text: &str) {
-        self.emit(Event::GoalExtended {
-            text: text.to_owned(),
-        });
-        self.post(
-            self.setup.handles(),
-            Note::User {
-                text: text.to_owned(),
-            },
-        );
+        self.extend_goal(text);
         match self.stage {
             // A tweak must not bill the whole team.
             Stage::Resting { .. } if self.memory.earlier_goal.is_some() => self.enter(Stage::Steer),
@@ -67,6 +100,11 @@ impl Rules<'_> {
             }),
             // They may have mended their folder after seeing a check fail on it.
             Stage::Approve => {
+                if self.course == Course::Errand {
+                    self.emit(Event::CourseSet {
+                        course: Course::Usual,
+                    });
+                }
                 self.emit(Event::SnapshotOutdated);
                 self.enter(Stage::Merge);
             }
@@ -74,15 +112,22 @@ impl Rules<'_> {
         }
     }
 
-    fn tell_members(&mut self, agents: &[Handle], text: &str) {
+    /// A working agent reads it at its next step. With `own_turn` it answers in the chat as well.
+    pub(super) fn tell_members(
+        &mut self,
+        agents: &[Handle],
+        text: &str,
+        thread: Option<u64>,
+        own_turn: bool,
+    ) {
         for agent in agents {
             let working = self.turns.iter().map(|open| &open.turn);
             let working = working.filter(|turn| {
                 turn.agent == *agent && turn.purpose.own_task().is_some() && turn.repairs == 0
             });
             let turns: Vec<_> = working.map(|turn| turn.id.clone()).collect();
-            if turns.is_empty() || self.halt.is_some() {
-                self.owe_reply(agent, text);
+            if own_turn || turns.is_empty() || self.halt.is_some() {
+                self.owe_reply(agent, text, thread);
             }
             if self.stage == Stage::Execute {
                 self.emit(Event::Guided {
@@ -97,11 +142,12 @@ impl Rules<'_> {
         }
     }
 
-    pub(super) fn owe_reply(&mut self, agent: &Handle, text: &str) {
+    pub(super) fn owe_reply(&mut self, agent: &Handle, text: &str, thread: Option<u64>) {
         self.post(
             vec![agent.clone()],
             Note::Question {
                 text: text.to_owned(),
+                thread,
             },
         );
         self.emit(Event::ReplyOwed {

@@ -1,11 +1,11 @@
 //! Moves a run on as far as it can go without the result of a job.
 
-use convene_protocol::{Handle, Notice, Phase};
+use convene_protocol::{Handle, MessageBody, Notice, Phase, Speaker};
 
 use super::Rules;
 use crate::{
     Event, Purpose,
-    event::{Halt, Stage},
+    event::{Course, Halt, Stage},
     reply::NextStep,
     setup::Note,
 };
@@ -19,13 +19,19 @@ impl Rules<'_> {
         if self.phase() == Phase::Plan && self.is_settled() {
             self.emit(Event::SnapshotOutdated);
         }
-        if self.halt == Some(Halt::Talking) {
+        self.drop_unwanted_answers();
+        if self.halt == Some(Halt::Talking) && self.describe_pictures() {
+            self.start_answers();
             self.start_replies();
         }
         while self.halt.is_none() && !self.awaits_snapshot() {
             let before = self.length;
-            self.start_replies();
-            self.advance();
+            self.start_answers();
+            if self.prepare() {
+                self.start_replies();
+                self.advance();
+                self.deliver_letters();
+            }
             if self.length == before {
                 break;
             }
@@ -53,18 +59,44 @@ impl Rules<'_> {
             }
             Stage::Steer => self.ask_controller(Purpose::Steer),
             Stage::Merge => self.ask_controller(Purpose::Merge),
+            Stage::Summary if self.course == Course::Errand => self.enter(Stage::Finished),
             Stage::Summary => self.ask_controller(Purpose::Summary),
             Stage::Execute => {
                 if self.advance_tasks() {
                     self.end_execution();
                 }
             }
-            Stage::Resting { .. } | Stage::Approve | Stage::FinalChecks | Stage::Finished => {}
+            Stage::Roundtable => self.advance_table(),
+            Stage::Synthesis => self.ask_controller(Purpose::Synthesis),
+            Stage::Inspect {
+                agent,
+                subject: Some(_),
+            } => self.try_turn(&agent, Purpose::Inspect),
+            Stage::Compact { due } => {
+                if self.ask_each(&due, Purpose::Compact) {
+                    if !self.compacted {
+                        self.notice(Notice::NothingToCompact);
+                    }
+                    self.rest();
+                }
+            }
+            Stage::Resting { suggested: true } if self.converges_itself() => self.begin_planning(),
+            Stage::Approve if self.approves_itself() => {
+                if self.setup.settings.auto_approve {
+                    self.notice(Notice::AutoApproved);
+                }
+                self.begin_execution();
+            }
+            Stage::Inspect { .. }
+            | Stage::Resting { .. }
+            | Stage::Approve
+            | Stage::FinalChecks
+            | Stage::Finished => {}
         }
     }
 
     /// Whether all have answered or failed.
-    fn ask_each(&mut self, due: &[Handle], purpose: Purpose) -> bool {
+    pub(super) fn ask_each(&mut self, due: &[Handle], purpose: Purpose) -> bool {
         for agent in due {
             self.try_turn(agent, purpose.clone());
         }
@@ -73,6 +105,57 @@ impl Rules<'_> {
 
     fn ask_controller(&mut self, purpose: Purpose) {
         self.try_turn(&self.setup.controller.clone(), purpose);
+    }
+
+    fn converges_itself(&self) -> bool {
+        (self.setup.settings.auto_approve || self.course == Course::Whole) && self.can_converge()
+    }
+
+    pub(super) fn begin_planning(&mut self) {
+        self.notice(Notice::Converged);
+        self.enter(Stage::Proposals {
+            due: self.setup.advisers(),
+        });
+    }
+
+    pub(super) fn begin_execution(&mut self) {
+        self.emit(Event::Approved);
+        self.enter(Stage::Execute);
+    }
+
+    /// Ends what a command began. What the user has said to the team meanwhile is still to be answered.
+    pub(super) fn rest(&mut self) {
+        self.enter(match self.user_has_more() {
+            true => Stage::Steer,
+            false => Stage::Resting { suggested: false },
+        });
+    }
+
+    /// Names that are nobody's are passed over: the user sees who is proposed before confirming.
+    pub(super) fn propose_line_up(&mut self, names: &[String]) {
+        let setup = &self.setup;
+        let current: Vec<_> = setup
+            .advisers()
+            .iter()
+            .map(|it| setup.speaker(it))
+            .collect();
+        let known = current
+            .iter()
+            .chain(setup.reserves.iter().map(|it| &it.speaker));
+        let is_named = |speaker: &&Speaker| {
+            let mut names = names
+                .iter()
+                .map(|name| name.trim_start_matches('@').to_lowercase());
+            names.any(|name| name == speaker.handle.as_str().to_lowercase())
+        };
+        let members: Vec<_> = known.filter(is_named).cloned().collect();
+        if !members.is_empty() && members != current {
+            let speaker = setup.speaker(&setup.controller);
+            self.emit(Event::LinedUp {
+                members: members.iter().map(|it| it.id.clone()).collect(),
+            });
+            self.show(MessageBody::LineUp { speaker, members });
+        }
     }
 
     pub(super) fn release_opinions(&mut self) {

@@ -1,14 +1,14 @@
 //! A task's way from its start to the merge: work, boundaries, checks, review.
 
 use convene_protocol::{
-    Action, CheckResult, CheckedReport, Error, Evidence, Fault, FileChange, MAX_ROUNDS,
-    MessageBody, PermissionRequest, ReportStatus, Review, TaskId, TaskState, TeamReport, TurnId,
-    Verdict,
+    Action, BoardFile, CONTROLLER_LINES, CheckResult, CheckedReport, Error, Evidence, Fault,
+    FileChange, MAX_ROUNDS, MessageBody, Notice, PermissionRequest, ReportStatus, Review, TaskId,
+    TaskState, TeamReport, TurnId, Verdict,
 };
 
 use super::Rules;
 use crate::{
-    Event, Purpose, Span, brief,
+    Event, Lift, Purpose, Span, brief,
     event::{Claim, End, Stage, Step},
     run::{Status, TaskRun, serious},
     scope,
@@ -125,9 +125,26 @@ impl Rules<'_> {
         };
         let files = task.candidate.files.clone();
         let changed_tests = task.candidate.changed_tests.clone();
+        let lists = [
+            &report.result,
+            &report.evidence,
+            &report.next_steps,
+            &report.risks,
+        ];
+        let unopened_links = self.unopened_links(&lists.map(|list| list.join("\n")).join("\n"));
+        let own = |file: &&BoardFile| {
+            file.run == self.setup.id && file.task.as_ref() == Some(&report.task_id)
+        };
+        let board_files = self
+            .board_files()
+            .filter(own)
+            .map(|file| file.name.clone())
+            .collect();
         let claim = Claim {
             report,
             evidence: Evidence {
+                unopened_links,
+                board_files,
                 files,
                 changed_tests,
                 ..Evidence::default()
@@ -160,6 +177,17 @@ impl Rules<'_> {
             .filter(|path| guard.is_off_limits(path))
             .collect();
         let outside: Vec<_> = paths.filter(|path| guard.is_outside(path)).collect();
+        // Lines cannot measure a binary file, so it is too much by itself.
+        let size = |file: &FileChange| match file.binary {
+            true => CONTROLLER_LINES + 1,
+            false => file.added.max(file.removed),
+        };
+        let lines = claim
+            .evidence
+            .files
+            .iter()
+            .map(size)
+            .fold(0, u32::saturating_add);
         let fault = if !off_limits.is_empty() {
             Fault::OffLimits { paths: off_limits }
         } else if !task.candidate.conflicted.is_empty() {
@@ -168,6 +196,8 @@ impl Rules<'_> {
             }
         } else if !outside.is_empty() {
             Fault::OutsideScope { paths: outside }
+        } else if lines > CONTROLLER_LINES && self.setup.is_held_to_small_tasks(&task.spec.agent) {
+            Fault::TooLarge { lines }
         } else if task.writes() && !task.in_result && claim.evidence.files.is_empty() {
             Fault::NothingChanged
         } else {
@@ -281,7 +311,17 @@ impl Rules<'_> {
     fn reject(&mut self, claim: Claim, fault: Fault) {
         let (id, agent) = (claim.report.task_id.clone(), claim.report.agent_id.clone());
         if self.task(&id).is_some_and(|task| task.round < MAX_ROUNDS) {
-            return self.judge(claim, Verdict::SentBack { fault });
+            let before = self.task(&id).map(|task| self.lift(task));
+            self.judge(claim, Verdict::SentBack { fault });
+            match self.task(&id).map(|task| self.lift(task)) {
+                now if now == before => {}
+                Some(Lift {
+                    stronger_model: true,
+                    ..
+                }) => self.notice(Notice::StrongerModel { task: id }),
+                _ => self.notice(Notice::MoreEffort { task: id }),
+            }
+            return;
         }
         self.judge(
             claim,

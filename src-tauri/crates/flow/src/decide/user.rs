@@ -22,10 +22,7 @@ impl Rules<'_> {
         self.drop_turns(|purpose| matches!(purpose, Purpose::Discuss | Purpose::Steer));
         self.release_opinions();
         self.go_on();
-        self.notice(Notice::Converged);
-        self.enter(Stage::Proposals {
-            due: self.setup.advisers(),
-        });
+        self.begin_planning();
         Ok(())
     }
 
@@ -56,11 +53,10 @@ impl Rules<'_> {
         if !again {
             self.awaits_approval(revision)?;
             self.go_on();
-            self.emit(Event::Approved);
+            self.begin_execution();
             // The work begins from the folder as it is now, however long the plan has waited.
             self.emit(Event::SnapshotOutdated);
             self.notice(Notice::Approved);
-            self.enter(Stage::Execute);
         }
         Ok(())
     }
@@ -272,6 +268,9 @@ impl Rules<'_> {
             self.enter(Stage::Opinions {
                 due: self.setup.advisers(),
             });
+        }
+        if failed {
+            self.recall_participants();
         }
         for task in self.ids(|task| task.status == Status::Stopped) {
             self.emit(Event::TaskResumed { task });

@@ -2,7 +2,7 @@
 //! Errors are for the model to read.
 
 use convene_protocol::{
-    Finding, Handle, Plan, Proposal, Recovery, RecoveryAction, ReportStatus, Severity, Task,
+    Boost, Finding, Handle, Plan, Proposal, Recovery, RecoveryAction, ReportStatus, Severity, Task,
     TaskId, TeamReport,
 };
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use serde_json::Value;
 pub struct Next {
     pub step: NextStep,
     pub notes: Notes,
+    /// Handles, as written.
+    pub line_up: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,6 +45,7 @@ pub fn next(object: &Value) -> Result<Next, String> {
     Ok(Next {
         step,
         notes: notes(object),
+        line_up: list(object, "lineup"),
     })
 }
 
@@ -75,6 +78,11 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
             writes: list(item, "writes"),
             after: list(item, "after").into_iter().map(TaskId::from).collect(),
             checks: list(item, "checks"),
+            boost: match word(item, "boost").as_str() {
+                "model" => Some(Boost::Model),
+                "effort" => Some(Boost::Effort),
+                _ => None,
+            },
         })
     };
     let tasks = items.iter().map(task).collect::<Result<_, String>>()?;
@@ -169,6 +177,11 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
         return Err("\"brief\" must say what to do, or what to ask".to_owned());
     }
     Ok(Recovery { action, brief })
+}
+
+/// What a POSITION says, if it is clear.
+pub fn changed(object: &Value) -> Option<bool> {
+    word(object, "changed").parse().ok()
 }
 
 pub fn off_limits(object: &Value) -> Vec<String> {

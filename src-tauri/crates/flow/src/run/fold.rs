@@ -1,8 +1,8 @@
 //! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
 
-use convene_protocol::{Access, Draft, Handle, RecoveryAction, TaskId, Timestamp, Verdict};
+use convene_protocol::{Access, Draft, Handle, RecoveryAction, TaskId, Timestamp, TurnId, Verdict};
 
-use super::{OpenTurn, Run, Status, TaskRun};
+use super::{Interjection, OpenTurn, Run, Status, TaskRun};
 use crate::{
     Candidate, Carry, Event, Logged, Purpose, Setup, Span, Turn,
     event::{Stage, Step},
@@ -39,6 +39,14 @@ impl Run {
             asked_since: String::new(),
             surveyed: Vec::new(),
             conflicted: Vec::new(),
+            course: Default::default(),
+            guide: Default::default(),
+            citation: None,
+            warnings: Vec::new(),
+            compacted: false,
+            table: None,
+            talk: Default::default(),
+            line_up: None,
             rounds: 0,
             heard: false,
             withheld: Vec::new(),
@@ -133,7 +141,7 @@ impl Run {
                     .iter_mut()
                     .filter(|open| turns.contains(&open.turn.id))
                 {
-                    open.messages.push(text.clone());
+                    open.messages.push(Interjection::User(text.clone()));
                 }
                 self.guidance.push((agent, text));
             }
@@ -143,12 +151,39 @@ impl Run {
             }
             Event::ReplyFailed { agent, error } => drop(self.failed_replies.insert(agent, error)),
 
+            Event::Warned { agent, error } => self.warnings.push((agent, error)),
+            Event::Heard => self.talk.letters_sent.clear(),
+            Event::Compacted => self.compacted = true,
+            Event::CourseSet { course } => self.course = course,
+            Event::Guiding { guide } => {
+                self.citation.take_if(|_| guide.rules != self.guide.rules);
+                self.guide = guide;
+            }
+            Event::Cited { lines } => self.citation = Some(lines),
+            Event::Pictured { picture } => self.memory.pictures.push(picture),
+            Event::Described { place, description } => {
+                if let Some(picture) = self.memory.pictures.get_mut(place) {
+                    (picture.pending, picture.description) = (false, description);
+                }
+            }
+            Event::PagesOpened { pages } => self.memory.opened.extend(pages),
+            Event::LinedUp { members } => self.line_up = Some(members),
+            Event::TableSet { table } => self.table = Some(*table),
+            Event::Table { event } => {
+                if let Some(table) = &mut self.table {
+                    table.apply(event);
+                }
+            }
+            Event::Talk { event } => self.apply_talk(event, at),
+            Event::Boarded { entry } => self.memory.board.put(entry),
+
             Event::TurnStarted { turn } => self.open(turn),
             Event::TurnEnded { turn } => {
                 self.inquiries
                     .retain(|inquiry| inquiry.turn.as_ref() != Some(&turn));
                 self.turns.retain(|open| open.turn.id != turn);
                 self.requests.retain(|request| request.turn != turn);
+                self.hand_on_board();
             }
             Event::TurnWithdrawn { turn } => {
                 for open in self.turns.extract_if(.., |open| open.turn.id == turn) {
@@ -272,6 +307,8 @@ impl Run {
                 memory.off_limits = self.setup.settings.off_limits.clone();
                 add_new(&mut memory.off_limits, carry.off_limits);
                 (memory.decisions, memory.open_questions) = (carry.decisions, carry.open_questions);
+                (memory.board, memory.mail) = (carry.board, carry.mail);
+                (memory.opened, memory.pictures) = (carry.opened, carry.pictures);
                 (memory.inboxes, self.asked_since) = (carry.inboxes, carry.goal);
             }
             Event::ConflictsCarried { paths } => self.conflicted = paths,
@@ -292,18 +329,36 @@ impl Run {
             _ => {}
         }
         self.stage = stage;
+        self.hand_on_board();
+    }
+
+    fn hand_on_board(&mut self) {
+        if !self.stage.is_blind() {
+            let is_open = |id: &TurnId| self.turns.iter().any(|open| open.turn.id == *id);
+            self.memory.board.hand_on(is_open);
+        }
     }
 
     fn open(&mut self, turn: Turn) {
         self.turns_started += 1;
         let mut notes = Vec::new();
-        if turn.purpose.task().is_none() && turn.repairs == 0 {
+        if turn.purpose.takes_inbox() && turn.repairs == 0 {
             notes = self.memory.inboxes.remove(&turn.agent).unwrap_or_default();
         }
         match (&turn.purpose, &mut self.stage) {
             (Purpose::Discuss, Stage::Opinions { due })
-            | (Purpose::Plan, Stage::Proposals { due }) => {
+            | (Purpose::Plan, Stage::Proposals { due })
+            | (Purpose::Compact, Stage::Compact { due }) => {
                 due.retain(|agent| *agent != turn.agent);
+            }
+            (Purpose::Roundtable, _) => {
+                for round in self
+                    .table
+                    .iter_mut()
+                    .filter_map(|table| table.rounds.last_mut())
+                {
+                    round.due.retain(|agent| *agent != turn.agent);
+                }
             }
             (Purpose::Chat, _) => drop(self.owed.remove(&turn.agent)),
             _ => {}

@@ -1,13 +1,12 @@
-//! What should be happening now, and what a turn may do.
+//! What should be happening now, and what the user has allowed.
 
 use convene_protocol::{
-    Access, Action, AppError, Error, FolderError, Grant, Handle, ModelError, RequestId, Result,
-    TurnId,
+    Action, AppError, Error, FolderError, Grant, Handle, ModelError, RequestId,
 };
 
 use super::{Run, TaskRun};
 use crate::{
-    Checked, Job, Purpose, TurnOrder, WriteGuard,
+    Checked, Job,
     event::{Stage, Step},
 };
 
@@ -38,6 +37,9 @@ impl Run {
                 jobs.push(team_checks(Checked::Baseline));
             }
             Stage::FinalChecks => jobs.push(team_checks(Checked::Result)),
+            Stage::Inspect { subject: None, .. } => jobs.push(Job::Uncommitted {
+                snapshot: result.base.clone(),
+            }),
             _ => {}
         }
 
@@ -84,6 +86,10 @@ impl Run {
             };
             jobs.extend(task.work.clone().map(merge));
         }
+        // A letter alone keeps no run at work. It waits for its recipient's next turn.
+        if jobs.iter().any(|job| self.waits_on(job)) {
+            jobs.extend(self.next_waking().map(|at| Job::Alarm { at }));
+        }
         jobs
     }
 
@@ -94,7 +100,8 @@ impl Run {
                 of: Checked::Baseline,
                 ..
             } => false,
-            Job::Turn(turn) => !self.is_asking(turn),
+            Job::Alarm { .. } => false,
+            Job::Turn(turn) => !self.is_waiting(turn),
             _ => true,
         }
     }
@@ -144,89 +151,6 @@ impl Run {
             .collect();
         queue.sort_by_key(|task| task.since);
         queue.into_iter()
-    }
-
-    pub fn order(&self, id: &TurnId) -> Result<TurnOrder> {
-        let turn = &self.open_turn(id).ok_or(AppError::NotNow)?.turn;
-        let gone = || AppError::AgentNotFound {
-            agent: turn.agent.to_string(),
-        };
-        let member = self.setup.member(&turn.agent).ok_or_else(gone)?;
-        let task = turn.purpose.task().and_then(|task| self.task(task));
-        let writing = task.filter(|task| task.writes() && turn.purpose.own_task().is_some());
-
-        let mut permissions = member.permissions;
-        if writing.is_none() {
-            permissions.write = Access::Deny;
-        }
-        // Turns outside tasks share one copy, which a command could change under the others.
-        if task.is_none() {
-            permissions.commands = Access::Deny;
-        }
-        // Elsewhere an agent asks in its reply, which holds up nobody.
-        if turn.purpose.own_task().is_none() {
-            permissions.questions = Access::Deny;
-        }
-        if self.setup.settings.local_only {
-            permissions.web = Access::Deny;
-        }
-        let session = match (&turn.purpose, task) {
-            (_, None) => member.session.clone(),
-            (purpose, Some(task)) => {
-                let kind = if matches!(purpose, Purpose::Review(_)) {
-                    "review"
-                } else {
-                    "task"
-                };
-                format!(
-                    "{}:run:{}:{kind}:{}",
-                    member.session, self.setup.id, task.spec.id
-                )
-                .into()
-            }
-        };
-        let handles = self
-            .setup
-            .members
-            .iter()
-            .map(|member| member.handle.as_str());
-        let marker = turn.purpose.marker().filter(|_| turn.repairs > 0);
-        Ok(TurnOrder {
-            turn: turn.clone(),
-            speaker: self.setup.speaker(&turn.agent),
-            session,
-            system: member.system.clone(),
-            permissions,
-            at: task
-                .map_or(&self.result, |task| &task.work)
-                .as_ref()
-                .map(|span| span.head.clone()),
-            guard: self.guard(writing)?.restoring(self.off_limits_changes()),
-            capture: writing
-                .and_then(|task| task.work.as_ref())
-                .map(|work| work.base.clone()),
-            checks: task
-                .iter()
-                .flat_map(|task| &task.spec.checks)
-                .chain(&self.setup.settings.checks)
-                .cloned()
-                .collect(),
-            wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
-            schema: marker.map(|marker| marker.schema(&handles.collect::<Vec<_>>())),
-        })
-    }
-
-    /// With no task, it lets nothing be written.
-    pub(crate) fn guard(&self, task: Option<&TaskRun>) -> Result<WriteGuard> {
-        let (writes, allowed) = task.map_or((&[][..], &[][..]), |task| {
-            (&task.spec.writes, &task.allowed)
-        });
-        Ok(WriteGuard::new(writes, allowed, &self.memory.off_limits)?)
-    }
-
-    /// What the user has sent to a turn while it ran.
-    pub fn messages_for(&self, turn: &TurnId) -> &[String] {
-        self.open_turn(turn).map_or(&[], |open| &open.messages)
     }
 
     /// The user's word on an action that needs it, or `None` until they have given it.

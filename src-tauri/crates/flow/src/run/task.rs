@@ -1,8 +1,8 @@
 //! One task of an approved plan.
 
 use convene_protocol::{
-    CheckedReport, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId, TaskState,
-    TaskView, Timestamp, Usage, Verdict,
+    CheckedReport, Fault, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId,
+    TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
 use crate::{
@@ -105,6 +105,18 @@ impl TaskRun {
     /// The report that its agent has to answer for.
     pub fn latest_report(&self) -> Option<&CheckedReport> {
         self.reports[self.inherited..].last()
+    }
+
+    pub fn has_failed_a_round(&self) -> bool {
+        // A conflict is no fault of the work.
+        self.reports[self.inherited..]
+            .iter()
+            .any(|checked| match &checked.verdict {
+                Verdict::SentBack { fault } | Verdict::Failed { fault } => {
+                    !matches!(fault, Fault::Conflict { .. })
+                }
+                Verdict::Accepted { .. } => false,
+            })
     }
 
     /// What the latest review wants fixed.

@@ -8,7 +8,7 @@ use convene_protocol::{
 };
 
 use super::{Run, TaskRun};
-use crate::event::{Halt, Stage};
+use crate::event::{Course, Halt, Stage};
 
 /// Which process is carrying out a run's jobs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +74,8 @@ impl Run {
         let permission = self.open_requests().next().map(|_| Need::Permission);
         let asked = permission.or(self.open_inquiries().next().map(|_| Need::Answer));
         if self.jobs().iter().any(|job| self.waits_on(job)) {
-            let approval = (self.stage == Stage::Approve).then_some(Need::Approval);
+            let awaits_user = self.stage == Stage::Approve && !self.approves_itself();
+            let approval = awaits_user.then_some(Need::Approval);
             return match driver {
                 Driver::Nobody => waiting(Need::Resume),
                 Driver::Here | Driver::Elsewhere => (None, asked.or(approval)),
@@ -206,6 +207,9 @@ impl Run {
             controller: self.setup.controller.clone(),
             members: members.collect(),
             can_converge: self.can_converge(),
+            plan_only: self.course == Course::PlanOnly,
+            can_adopt: self.adoption().is_some(),
+            line_up: self.line_up().map(<[_]>::to_vec),
             draft: self
                 .current_draft()
                 .filter(|_| self.stage == Stage::Approve),

@@ -1,12 +1,13 @@
 //! A run with a team of four, and a stand-in for the engine that a test works by hand.
 
 use convene_flow::{
-    Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run, Setup, Span,
-    Spending, TurnOrder, TurnOutput, role,
+    Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run, Said, Setup, Sheet,
+    Span, Spending, TurnOrder, TurnOutput, role,
 };
 use convene_protocol::{
     AppError, ChangeKind, CheckResult, CheckedReport, Error, Exit, FileChange, MessageBody,
-    ModelError, Need, Notice, Outcome, Question, Result, Role, RunView, TaskState, TeamSettings,
+    ModelError, Need, Notice, Outcome, Question, RequestId, Result, Role, RunView, TaskState,
+    TeamCall, TeamSettings,
 };
 use serde_json::{Value, json};
 
@@ -27,6 +28,9 @@ pub struct Bench {
     pub run: Run,
     pub log: Vec<Logged>,
     pub messages: Vec<MessageBody>,
+    pub sheets: Vec<Sheet>,
+    /// Added to the clock, which otherwise ticks a millisecond for each event.
+    pub elapsed: u64,
 }
 
 pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
@@ -40,6 +44,8 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         session: format!("agent:id-{handle}:team:t").into(),
         scripted: false,
         outside: false,
+        sees_images: false,
+        has_stronger: false,
     };
     Setup {
         id: "run".into(),
@@ -48,6 +54,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         controller: "lead".into(),
         members: members.iter().map(member).collect(),
         settings,
+        reserves: Vec::new(),
     }
 }
 
@@ -115,12 +122,14 @@ pub fn results(commands: &[String], code: i32, output: &str) -> Output {
 }
 
 impl Bench {
-    pub fn start(setup: Setup, carry: Carry, text: &str) -> Self {
-        let (run, commit) = Run::start(setup, carry, text, 0).expect("a good start");
+    pub fn start(setup: Setup, carry: Carry, said: impl Into<Said>) -> Self {
+        let (run, commit) = Run::start(setup, carry, said.into(), 0).expect("a good start");
         let mut bench = Self {
             run,
             log: commit.events,
             messages: commit.messages,
+            sheets: commit.sheets,
+            elapsed: 0,
         };
         bench.look_at_folder();
         bench
@@ -157,9 +166,18 @@ impl Bench {
     }
 
     /// The next run of the conversation.
-    pub fn follow_up(&self, text: &str) -> Self {
+    pub fn follow_up(&self, text: impl Into<Said>) -> Self {
         assert!(!self.run.takes_messages());
         Self::start(self.run.setup().clone(), self.run.carry(), text)
+    }
+
+    /// The three of [`TEAM`], given this message.
+    pub fn told(said: impl Into<Said>) -> Self {
+        Self::start(
+            setup(&TEAM, TeamSettings::default()),
+            Carry::default(),
+            said,
+        )
     }
 
     /// With the controller about to write the task list.
@@ -182,7 +200,7 @@ impl Bench {
         let before = self.run.clone();
         let commit = self
             .run
-            .handle(input, self.log.len() as u64)
+            .handle(input, self.log.len() as u64 + self.elapsed)
             .inspect_err(|_| assert_eq!(self.run, before))?;
         let mut folded = before;
         for logged in &commit.events {
@@ -193,6 +211,7 @@ impl Bench {
         assert_eq!(folded, self.run);
         self.log.extend(commit.events);
         self.messages.extend(commit.messages);
+        self.sheets.extend(commit.sheets);
         self.look_at_folder();
         Ok(())
     }
@@ -207,9 +226,7 @@ impl Bench {
 
     pub fn say(&mut self, text: &str) {
         assert!(self.run.takes_messages());
-        self.give(Input::Say {
-            text: text.to_owned(),
-        });
+        self.give(Input::Say(text.into()));
     }
 
     pub fn resume(&mut self) {
@@ -277,6 +294,30 @@ impl Bench {
         while let Some(order) = self.orders().into_iter().find(is_member) {
             self.reply(order.turn.agent.as_str(), text);
         }
+    }
+
+    /// Has this turn call a team tool.
+    pub fn call(&mut self, order: &TurnOrder, what: TeamCall) -> RequestId {
+        let call = RequestId::from(format!("call-{}", self.log.len()));
+        self.give(Input::Call {
+            turn: order.turn.id.clone(),
+            call: call.clone(),
+            what,
+        });
+        call
+    }
+
+    /// What a call that does not wait returns.
+    pub fn returned(&mut self, who: &str, what: TeamCall) -> Result<String, String> {
+        let call = self.call(&self.order(who), what);
+        self.run.result_of(&call).expect("a result").clone()
+    }
+
+    pub fn sheet_names(&self) -> Vec<&str> {
+        self.sheets
+            .iter()
+            .map(|sheet| sheet.name.as_str())
+            .collect()
     }
 
     pub fn fail(&mut self, who: &str) {

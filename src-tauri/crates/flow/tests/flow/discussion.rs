@@ -247,11 +247,9 @@ fn only_more_budget_ends_a_wait_for_it() {
 #[test]
 fn an_empty_or_huge_message_is_refused() {
     let mut bench = team();
-    bench.refuses(Input::Say { text: " \n".into() }, AppError::MessageEmpty);
+    bench.refuses(Input::Say(" \n".into()), AppError::MessageEmpty);
     bench.refuses(
-        Input::Say {
-            text: "好".repeat(100_001),
-        },
+        Input::Say("好".repeat(100_001).as_str().into()),
         AppError::MessageTooLong { limit: 100_000 },
     );
 }

@@ -1,6 +1,8 @@
 //! The rules, tested as data: inputs go in, and events, jobs and views come out.
 
+mod addressing;
 mod bench;
+mod board;
 mod discussion;
 mod execution;
 mod planning;
@@ -8,4 +10,7 @@ mod properties;
 mod recovery;
 mod replies;
 mod result;
+mod roundtable;
+mod routing;
 mod scopes;
+mod talk;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use convene_flow::{Candidate, Checked, Event, Input, Job, Output, Purpose, Run, scope};
 use convene_protocol::{
-    Access, Action, Decision, Need, Outcome, Remedy, Role, TaskId, TaskState, TaskView,
+    Access, Action, Decision, Need, Outcome, Remedy, Role, TaskId, TaskState, TaskView, TeamCall,
     TeamSettings, TurnId, Verdict,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -46,7 +46,9 @@ fn plans() -> impl Strategy<Value = Vec<Value>> {
 fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
     let bad = luck.is_multiple_of(6);
     match job {
+        Job::Alarm { .. } => Output::Rang,
         _ if luck % 32 == 1 => Output::Failed(down()),
+        Job::Uncommitted { .. } => Output::Patch("+a line".into()),
         Job::Snapshot { .. } | Job::Survey { .. } => unreachable!("the bench does these"),
         Job::Checks { commands, .. } => results(commands, bad.into(), "output"),
         Job::Merge { .. } | Job::Rebase { .. } => merged(job, if bad { &["x"] } else { &[] }),
@@ -70,7 +72,7 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
             json!({"status": pick(&["partial", "blocked"])})
         )),
         Purpose::Execute(_) | Purpose::Fix(_) => Ok(DONE.into()),
-        Purpose::Review(_) => Ok(format!(
+        Purpose::Review(_) | Purpose::Inspect => Ok(format!(
             "REVIEW: {}",
             json!({"findings": [{"severity": pick(&["minor", "minor", "major"]), "text": "Hm"}]})
         )),
@@ -105,11 +107,11 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
     let action = Action::Fetch {
         url: (luck % 2).to_string(),
     };
-    match (which % 14, view.requests.first(), bench.orders().first()) {
+    match (which % 18, view.requests.first(), bench.orders().first()) {
         (0, ..) => Input::Stop,
-        (1, ..) if bench.run.takes_messages() => Input::Say {
-            text: ["More", "@coder hello", "@critic hello"][usize::from(luck % 3)].into(),
-        },
+        (1, ..) if bench.run.takes_messages() => Input::Say(
+            ["More", "@coder hello", "@critic hello", "/research it"][usize::from(luck % 4)].into(),
+        ),
         (2, ..) => Input::Converge,
         (3, ..) => Input::Approve {
             revision: u32::from(luck % 3),
@@ -137,6 +139,24 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
             request: bench.log.len().to_string().into(),
             action,
         },
+        (14..=16, _, Some(_)) => {
+            let (orders, agent) = (bench.orders(), MEMBERS[usize::from(luck % 4)].0.to_owned());
+            Input::Call {
+                turn: orders[usize::from(luck / 4) % orders.len()].turn.id.clone(),
+                call: bench.log.len().to_string().into(),
+                what: match which % 18 {
+                    14 => TeamCall::Send {
+                        to: agent,
+                        content: "Hello".into(),
+                        thread: None,
+                    },
+                    _ => TeamCall::Ask {
+                        agent,
+                        question: "Why?".into(),
+                    },
+                },
+            }
+        }
         (11, ..) => Input::Decline,
         (12, ..) => Input::EditTeam {
             settings: Box::new(TeamSettings {
@@ -195,6 +215,8 @@ fn check_invariants(bench: &Bench) {
         assert!(jobs.iter().all(|job| matches!(
             job,
             Job::Turn(_)
+                | Job::Alarm { .. }
+                | Job::Uncommitted { .. }
                 | Job::Checks {
                     of: Checked::Baseline,
                     ..
@@ -320,11 +342,12 @@ proptest! {
     #[test]
     fn the_rules_hold_and_every_run_ends_or_waits_for_the_user(
         plan in plans(),
+        opening in prop::sample::select(&[GOAL, GOAL, GOAL, "/run it", "/plan it", "/implement it", "/roundtable it", "/review", "/compact"]),
         max_parallel in 1..5_u32,
         moves in prop::collection::vec(any::<(u8, u8, u8)>(), 1..120),
     ) {
-        let settings = TeamSettings { max_parallel, checks: vec!["all".into()], off_limits: vec!["f1/secret".into()], ..Default::default() };
-        let mut bench = Bench::new(&MEMBERS, settings);
+        let settings = TeamSettings { max_parallel, controller_works: true, checks: vec!["all".into()], off_limits: vec!["f1/secret".into()], ..Default::default() };
+        let mut bench = Bench::start(setup(&MEMBERS, settings), Default::default(), opening);
         for &(kind, which, luck) in &moves {
             if kind % 6 == 0 {
                 // A refusal is as good an answer as any, and the bench holds it to changing nothing.

@@ -22,7 +22,8 @@ fn apply(bench: &mut Bench, path: &str) {
 }
 
 fn carried(bench: &Bench, carry: Carry) -> Option<Span> {
-    let (run, _) = Run::start(bench.run.setup().clone(), carry, "More", 0).expect("a good start");
+    let (run, _) =
+        Run::start(bench.run.setup().clone(), carry, "More".into(), 0).expect("a good start");
     match run.jobs().remove(0) {
         Job::Snapshot { unapplied } => unapplied,
         other => panic!("{other:?} comes first"),

@@ -93,6 +93,43 @@ pub enum AppError {
     },
     BadVariableName,
     ModelNameMissing,
+    UnknownCommand {
+        command: String,
+    },
+    CommandNeedsText {
+        command: String,
+    },
+    /// The run is at work, or has a plan that awaits the user.
+    CommandNotNow {
+        command: String,
+    },
+    NobodyWrites,
+    NoParticipants,
+    BadRoundtable {
+        rounds: u32,
+    },
+    TooFewViews {
+        views: u32,
+        needed: u32,
+    },
+    OutOfTime {
+        seconds: u32,
+    },
+    NoSignOfLife {
+        seconds: u32,
+    },
+    NothingToReview,
+    MessageNotFound,
+    BadBoardDays {
+        limit: u32,
+    },
+    BoardFileGone {
+        name: String,
+    },
+    BadTemperature,
+    BadOptions {
+        cause: String,
+    },
     DrivenElsewhere,
     Superseded,
     Busy,

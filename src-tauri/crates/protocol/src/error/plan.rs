@@ -9,6 +9,8 @@ use strum::VariantNames;
 #[strum(serialize_all = "snake_case")]
 pub enum PlanError {
     NoTasks,
+    ControllerTask { task: String, agent: String },
+    DesignFirst { task: String, designer: String },
     TooManyTasks { limit: u32 },
     BadId { task: String },
     DuplicateId { task: String },

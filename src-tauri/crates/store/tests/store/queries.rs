@@ -7,7 +7,7 @@ use crate::support::{Home, Log, agent, provider, refusal, said, team, teams};
 
 fn texts(messages: &[Message]) -> String {
     let text = |message: &Message| match &message.body {
-        MessageBody::User { text } => text.clone(),
+        MessageBody::User { text, .. } => text.clone(),
         other => other.speaker().unwrap().name.clone(),
     };
     messages.iter().map(text).collect()

@@ -113,7 +113,11 @@ pub fn teams(store: &Store) -> Vec<String> {
 }
 
 pub fn said(text: &str) -> MessageBody {
-    MessageBody::User { text: text.into() }
+    MessageBody::User {
+        thread: None,
+        attachments: Vec::new(),
+        text: text.into(),
+    }
 }
 
 /// Writes to one run's log.

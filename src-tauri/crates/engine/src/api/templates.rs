@@ -1,0 +1,72 @@
+//! Teams to begin with.
+
+use convene_flow::role;
+use convene_i18n::Words;
+use convene_protocol::{
+    Access, AgentId, AgentSettings, Result, Team, TeamDraft, TeamSettings, Template,
+    command::{AgentCreate, TeamCreate, TeamFromTemplate},
+};
+
+use crate::Engine;
+
+impl Engine {
+    /// A team that is refused leaves no agents behind.
+    pub async fn team_from_template(&self, request: TeamFromTemplate) -> Result<Team> {
+        let mut made = Vec::new();
+        let team = self.fill_template(request, &mut made).await;
+        if team.is_err() {
+            made.iter()
+                .try_for_each(|agent| self.store().delete_agent(agent))?;
+            self.announce(None);
+        }
+        team
+    }
+
+    async fn fill_template(
+        &self,
+        request: TeamFromTemplate,
+        made: &mut Vec<AgentId>,
+    ) -> Result<Team> {
+        let TeamFromTemplate {
+            template,
+            name,
+            folder,
+            like,
+            language,
+        } = request;
+        let taken: Vec<_> = self
+            .store()
+            .agents()?
+            .into_iter()
+            .map(|agent| agent.settings.name)
+            .collect();
+        for &role in template.roles() {
+            let title = Words::of(language).text(&format!("agents.role_{}", <&str>::from(role)));
+            let mut names = [title.clone()]
+                .into_iter()
+                .chain((2..).map(|number| format!("{title} {number}")));
+            let name = names.find(|name| !taken.contains(name)).unwrap_or_default();
+            let mut permissions = role::permissions(role);
+            if template == Template::Specialists && made.is_empty() {
+                (permissions.write, permissions.commands) = (Access::Deny, Access::Deny);
+            }
+            let settings = AgentSettings {
+                runner: like.runner.clone(),
+                models: like.models.clone(),
+                tuning: like.tuning.clone(),
+                ..AgentSettings::new(name, role, permissions)
+            };
+            made.push(self.agent_create(AgentCreate { settings }).await?.id);
+        }
+        let draft = TeamDraft {
+            name,
+            controller_id: made.first().cloned().unwrap_or_default(),
+            member_ids: made.clone(),
+            settings: TeamSettings {
+                folder,
+                ..TeamSettings::default()
+            },
+        };
+        self.team_create(TeamCreate { draft }).await
+    }
+}

@@ -1,0 +1,172 @@
+//! The boards on disk: a folder for each run that has one, and the sweep that removes idle ones.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use convene_flow::{Run, Sheet};
+use convene_protocol::{AppError, BOARD_INDEX, Outcome, Result, RunId};
+
+use crate::{Engine, blocking, home::unusable};
+
+const PIN: &str = ".pinned";
+const HOUR: Duration = Duration::from_secs(60 * 60);
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub(crate) struct Boards(PathBuf);
+
+impl Boards {
+    pub fn new(home: &Path) -> Self {
+        Self(home.join("boards"))
+    }
+
+    pub fn folder(&self, run: &RunId) -> PathBuf {
+        self.0.join(run.as_str())
+    }
+
+    pub fn exists(&self, run: &RunId) -> bool {
+        self.folder(run).is_dir()
+    }
+
+    /// Writes the new files and the index. A board that was swept stays so unless it gets a new file.
+    pub fn update(&self, run: &Run, sheets: &[Sheet]) -> Result<()> {
+        let folder = self.folder(&run.setup().id);
+        let write = |name: &str, text: &str| {
+            // Whole or not at all, for whoever reads it meanwhile.
+            let (draft, path) = (folder.join(".draft"), folder.join(name));
+            let written = fs::create_dir_all(&folder)
+                .and_then(|()| fs::write(&draft, text))
+                .and_then(|()| fs::rename(&draft, &path));
+            written.map_err(|error| unusable(&path, error))
+        };
+        sheets
+            .iter()
+            .try_for_each(|sheet| write(&sheet.name, &sheet.text))?;
+        match run.has_board() && folder.is_dir() {
+            true => write(BOARD_INDEX, &run.board_index()),
+            false => Ok(()),
+        }
+    }
+
+    /// `name` must be one that the rules gave.
+    pub fn read(&self, run: &RunId, name: &str) -> Result<String> {
+        let path = self.folder(run).join(name);
+        match fs::read(&path) {
+            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(AppError::BoardFileGone {
+                name: name.to_owned(),
+            }
+            .into()),
+            Err(error) => Err(unusable(&path, error)),
+        }
+    }
+
+    pub fn is_pinned(&self, run: &RunId) -> bool {
+        self.folder(run).join(PIN).exists()
+    }
+
+    pub fn pin(&self, run: &RunId, pinned: bool) -> Result<()> {
+        let path = self.folder(run).join(PIN);
+        let changed = match (pinned, self.is_pinned(run)) {
+            _ if !self.exists(run) => {
+                return Err(AppError::BoardFileGone {
+                    name: BOARD_INDEX.to_owned(),
+                }
+                .into());
+            }
+            (true, false) => fs::write(&path, ""),
+            (false, true) => fs::remove_file(&path),
+            _ => Ok(()),
+        };
+        changed.map_err(|error| unusable(&path, error))
+    }
+
+    fn runs(&self) -> Result<Vec<RunId>> {
+        match fs::read_dir(&self.0) {
+            Ok(entries) => {
+                let names = entries
+                    .flatten()
+                    .filter_map(|entry| entry.file_name().into_string().ok());
+                Ok(names
+                    .map(RunId::from)
+                    .filter(|run| self.exists(run))
+                    .collect())
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            Err(error) => Err(unusable(&self.0, error)),
+        }
+    }
+
+    /// Each step of its run writes the index anew, which marks the folder as changed.
+    fn idle_for(&self, run: &RunId) -> Result<Duration> {
+        let folder = self.folder(run);
+        let changed = fs::metadata(&folder).and_then(|folder| folder.modified());
+        let changed = changed.map_err(|error| unusable(&folder, error))?;
+        Ok(SystemTime::now()
+            .duration_since(changed)
+            .unwrap_or_default())
+    }
+}
+
+impl Engine {
+    /// Sweeps now, and then every hour for as long as the engine lives.
+    pub(crate) async fn keep_sweeping_boards(&self) {
+        self.sweep_boards().await;
+        let parts = Arc::downgrade(&self.0);
+        let mut hours = tokio::time::interval_at(tokio::time::Instant::now() + HOUR, HOUR);
+        hours.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        tokio::spawn(async move {
+            loop {
+                hours.tick().await;
+                match parts.upgrade() {
+                    Some(parts) => Self(parts).sweep_boards().await,
+                    None => return,
+                }
+            }
+        });
+    }
+
+    /// Nobody waits for it, so what fails is logged and tried again in an hour.
+    async fn sweep_boards(&self) {
+        let engine = self.clone();
+        let sweep = move || {
+            for run in engine.0.boards.runs()? {
+                if let Err(error) = engine.sweep_board(&run) {
+                    tracing::warn!(?error, %run, "a board was not swept");
+                }
+            }
+            Ok(())
+        };
+        if let Err(error) = blocking(sweep).await {
+            tracing::warn!(?error, "the boards were not swept");
+        }
+    }
+
+    fn sweep_board(&self, run: &RunId) -> Result<()> {
+        let boards = &self.0.boards;
+        let idle = boards.idle_for(run)?;
+        // No team keeps boards for less than a day, so most runs need not be read.
+        if idle < DAY || boards.is_pinned(run) {
+            return Ok(());
+        }
+        let setup = self.driver(run)?.read(self, |run| run.setup().clone())?;
+        let team = setup.team.map(|team| self.team(&team)).transpose()?;
+        let days = team.map_or(setup.settings, |team| team.settings).board_days;
+        // The conversation's latest run reads the boards of the earlier ones.
+        let latest = self
+            .latest_in(&setup.chat)?
+            .map(|latest| latest.status(self))
+            .transpose()?;
+        let is_live =
+            latest.is_some_and(|status| matches!(status.outcome, None | Some(Outcome::Waiting)));
+        if idle >= DAY * days && !is_live {
+            let folder = boards.folder(run);
+            fs::remove_dir_all(&folder).map_err(|error| unusable(&folder, error))?;
+            self.announce(Some(&setup.chat));
+        }
+        Ok(())
+    }
+}

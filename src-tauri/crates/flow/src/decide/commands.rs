@@ -1,0 +1,259 @@
+//! The cheaper and the more deliberate ways to work, which a `/command` chooses.
+
+use convene_protocol::{
+    AppError, Finding, Handle, MessageBody, Plan, Result, Role, RoundtableSettings, Slash, Task,
+};
+
+use super::Rules;
+use crate::{
+    Event, Member, brief, command,
+    event::{Course, Inspected, Stage},
+    mention::mentioned,
+    roundtable::Table,
+    setup::Note,
+};
+
+const TITLE_CHARS: usize = 80;
+
+/// A command that is sure to be carried out.
+pub(super) enum Errand {
+    /// The text may be empty, where the conversation has a goal already.
+    Run(String),
+    Plan(String),
+    Task {
+        text: String,
+        task: Task,
+    },
+    Review(Handle, Option<String>),
+    Research(Vec<Handle>, String),
+    Roundtable(Table),
+    Compact(Vec<Handle>),
+}
+
+impl Rules<'_> {
+    /// `None` for a message that is no command.
+    pub(super) fn understand_command(
+        &self,
+        text: &str,
+        table: Option<&RoundtableSettings>,
+    ) -> Result<Option<Errand>> {
+        let (slash, text) = match (command::read(text), &self.setup.team) {
+            (Ok(Some(found @ (Slash::Compact, _))), _) | (Ok(Some(found)), Some(_)) => found,
+            (Err(error), Some(_)) => return Err(error),
+            // With one agent the rest mean nothing, so they are words like any other.
+            _ => return Ok(None),
+        };
+        let command = command::name(slash);
+        if slash != Slash::Research && !self.is_at_rest() {
+            return Err(AppError::CommandNotNow { command }.into());
+        }
+        let needs_text = match slash {
+            Slash::Run | Slash::Plan | Slash::Implement => self.memory.goal.is_empty(),
+            Slash::Research | Slash::Roundtable => true,
+            Slash::Review | Slash::Test | Slash::Compact => false,
+        };
+        if needs_text && text.is_empty() {
+            return Err(AppError::CommandNeedsText { command }.into());
+        }
+        let named = mentioned(text, &self.setup.members);
+        let reader = |roles: &[Role]| {
+            let fitting = self.fitting(&named, roles, |_| true);
+            fitting.unwrap_or_else(|| self.setup.controller.clone())
+        };
+        let text = text.to_owned();
+        Ok(Some(match slash {
+            Slash::Run => Errand::Run(text),
+            Slash::Plan => Errand::Plan(text),
+            Slash::Implement | Slash::Test => Errand::Task {
+                task: self.one_task(slash, &text, &named)?,
+                text,
+            },
+            Slash::Review => {
+                let only_names = text.split_whitespace().all(|word| word.starts_with('@'));
+                let reviewer = reader(&[Role::Reviewer, Role::Oracle, Role::Architect]);
+                Errand::Review(reviewer, (!only_names).then_some(text))
+            }
+            Slash::Research if named.is_empty() => Errand::Research(
+                vec![reader(&[Role::Researcher, Role::Librarian, Role::Explorer])],
+                text,
+            ),
+            Slash::Research => Errand::Research(named, text),
+            Slash::Roundtable => Errand::Roundtable(self.lay_table(
+                text,
+                &named,
+                table.unwrap_or(&self.setup.settings.roundtable),
+            )?),
+            Slash::Compact => {
+                // An outside agent keeps its own history.
+                let meant = |member: &&Member| {
+                    !member.outside && (named.is_empty() || named.contains(&member.handle))
+                };
+                Errand::Compact(
+                    self.setup
+                        .members
+                        .iter()
+                        .filter(meant)
+                        .map(|it| it.handle.clone())
+                        .collect(),
+                )
+            }
+        }))
+    }
+
+    /// The member that the user names, or else one in the first of these roles that the team has.
+    fn fitting(
+        &self,
+        named: &[Handle],
+        roles: &[Role],
+        able: impl Fn(&Member) -> bool,
+    ) -> Option<Handle> {
+        let members = || self.setup.members.iter().filter(|member| able(member));
+        let found = match named.first() {
+            Some(handle) => members().find(|member| member.handle == *handle),
+            None => roles
+                .iter()
+                .find_map(|role| members().find(|member| member.role == *role)),
+        };
+        found.map(|member| member.handle.clone())
+    }
+
+    fn one_task(&self, slash: Slash, text: &str, named: &[Handle]) -> Result<Task> {
+        let (roles, text, writes): (&[Role], _, _) = match (slash, text) {
+            (Slash::Test, "") => (
+                &[Role::Tester, Role::Implementer],
+                brief::user::RUN_TESTS,
+                false,
+            ),
+            (Slash::Test, _) => (&[Role::Tester, Role::Implementer], text, true),
+            (_, "") => (
+                &[Role::Implementer, Role::Fixer],
+                self.memory.goal.as_str(),
+                true,
+            ),
+            _ => (&[Role::Implementer, Role::Fixer], text, true),
+        };
+        let able = |member: &Member| {
+            self.setup.may_own_tasks(&member.handle) && (member.can_write() || !writes)
+        };
+        let anyone = || {
+            let able = self
+                .setup
+                .members
+                .iter()
+                .filter(|member| named.is_empty() && able(member));
+            able.min_by_key(|member| member.handle == self.setup.controller)
+                .map(|it| it.handle.clone())
+        };
+        Ok(Task {
+            id: "T-1".into(),
+            title: text
+                .lines()
+                .take(1)
+                .flat_map(str::chars)
+                .take(TITLE_CHARS)
+                .collect(),
+            agent: self
+                .fitting(named, roles, able)
+                .or_else(anyone)
+                .ok_or(AppError::NobodyWrites)?,
+            brief: match slash {
+                Slash::Test if writes => format!("Write and run tests: {text}"),
+                _ => text.to_owned(),
+            },
+            writes: Vec::from_iter(writes.then(|| "**".to_owned())),
+            after: Vec::new(),
+            // A failing check goes back to the agent, which is of no use where it may not mend it.
+            checks: self
+                .setup
+                .settings
+                .checks
+                .iter()
+                .filter(|_| writes)
+                .cloned()
+                .collect(),
+            boost: None,
+        })
+    }
+
+    pub(super) fn obey(&mut self, errand: Errand, thread: Option<u64>) {
+        let advisers = self.setup.advisers();
+        match errand {
+            Errand::Run(text) => {
+                self.set_course(Course::Whole, &text);
+                self.enter(Stage::Opinions { due: advisers });
+            }
+            Errand::Plan(text) => {
+                self.set_course(Course::PlanOnly, &text);
+                self.enter(Stage::Proposals { due: advisers });
+            }
+            Errand::Task { text, task } => {
+                self.set_course(Course::Errand, "");
+                if !text.is_empty() || self.memory.goal.is_empty() {
+                    // The others hear of it as something done, not as something to answer.
+                    self.emit(Event::GoalExtended {
+                        text: task.brief.clone(),
+                    });
+                }
+                self.draft_plan(Plan {
+                    tasks: vec![task],
+                    off_limits: self.memory.off_limits.clone(),
+                    dissent: Vec::new(),
+                });
+                self.enter(Stage::Approve);
+            }
+            Errand::Review(agent, request) => {
+                self.enter(Stage::Inspect {
+                    agent,
+                    subject: request.map(Inspected::Request),
+                });
+            }
+            Errand::Research(agents, text) => {
+                self.tell_members(&agents, &format!("Research this: {text}"), thread, true)
+            }
+            Errand::Roundtable(table) => self.open_table(table),
+            Errand::Compact(due) => self.enter(Stage::Compact { due }),
+        }
+    }
+
+    fn set_course(&mut self, course: Course, goal: &str) {
+        self.emit(Event::CourseSet { course });
+        if !goal.is_empty() {
+            self.extend_goal(goal);
+        }
+    }
+
+    pub(super) fn inspect_patch(&mut self, patch: String) {
+        let Stage::Inspect { agent, .. } = self.stage.clone() else {
+            return;
+        };
+        if patch.is_empty() {
+            self.show_failure(None, None, &AppError::NothingToReview.into());
+            self.rest();
+        } else {
+            self.enter(Stage::Inspect {
+                agent,
+                subject: Some(Inspected::Patch(patch)),
+            });
+        }
+    }
+
+    /// Everyone is told, since "fix those" is the likeliest next message.
+    pub(super) fn inspected(&mut self, agent: &Handle, findings: Vec<Finding>) {
+        let text = brief::findings(&findings);
+        self.post(
+            self.setup.others(agent),
+            Note::Member {
+                handle: agent.clone(),
+                text: text.clone(),
+            },
+        );
+        if !findings.is_empty() {
+            self.keep_on_board(Some(agent), "review", text);
+        }
+        self.show(MessageBody::Findings {
+            speaker: self.setup.speaker(agent),
+            findings,
+        });
+        self.rest();
+    }
+}

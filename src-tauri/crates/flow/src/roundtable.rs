@@ -1,0 +1,105 @@
+//! A roundtable: who takes part, and what each has said in each round.
+
+use convene_protocol::{Handle, RoundtableSettings, TeamSession};
+use serde::{Deserialize, Serialize};
+
+use crate::Member;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    pub topic: String,
+    pub participants: Vec<Handle>,
+    pub settings: RoundtableSettings,
+    pub rounds: Vec<Round>,
+    pub synthesis: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    /// They have yet to be asked.
+    pub due: Vec<Handle>,
+    pub views: Vec<View>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub agent: Handle,
+    pub text: String,
+    pub changed: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum TableEvent {
+    RoundBegun {
+        due: Vec<Handle>,
+    },
+    /// These failed in the current round, and are asked again.
+    Recalled {
+        due: Vec<Handle>,
+    },
+    ViewGiven {
+        view: View,
+    },
+    SummedUp {
+        synthesis: String,
+    },
+}
+
+impl Round {
+    pub fn view_of(&self, agent: &Handle) -> Option<&View> {
+        self.views.iter().find(|view| view.agent == *agent)
+    }
+}
+
+impl Table {
+    pub(crate) fn apply(&mut self, event: TableEvent) {
+        match (event, self.rounds.last_mut()) {
+            (TableEvent::RoundBegun { due }, _) => self.rounds.push(Round {
+                due,
+                views: Vec::new(),
+            }),
+            (TableEvent::Recalled { due }, Some(round)) => round.due = due,
+            (TableEvent::ViewGiven { view }, Some(round)) => round.views.push(view),
+            (TableEvent::SummedUp { synthesis }, _) => self.synthesis = Some(synthesis),
+            (_, None) => {}
+        }
+    }
+
+    /// Counted from 1.
+    pub(crate) fn round(&self) -> u32 {
+        self.rounds.len().try_into().unwrap_or(u32::MAX)
+    }
+
+    pub(crate) fn views_needed(&self) -> usize {
+        self.participants
+            .len()
+            .min(self.settings.min_views as usize)
+    }
+
+    pub(crate) fn keeps_session(&self, member: &Member) -> bool {
+        match &self.settings.team_session {
+            TeamSession::Nobody => false,
+            TeamSession::Everybody => true,
+            TeamSession::Only { agents } => agents.contains(&member.id),
+        }
+    }
+
+    /// What other agents know a participant as.
+    pub(crate) fn label(&self, agent: &Handle) -> String {
+        // By who answered first, since the team's order would give the names away.
+        let mut order = Vec::new();
+        for view in self.rounds.iter().flat_map(|round| &round.views) {
+            if !order.contains(&&view.agent) {
+                order.push(&view.agent);
+            }
+        }
+        match self.settings.anonymous {
+            true => format!(
+                "Participant {}",
+                order.iter().take_while(|it| **it != agent).count() + 1
+            ),
+            false => format!("@{agent}"),
+        }
+    }
+}

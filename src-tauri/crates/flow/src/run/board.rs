@@ -1,0 +1,39 @@
+//! A run's board, as agents and the user read it.
+
+use convene_protocol::{BoardFile, TurnId};
+
+use super::Run;
+use crate::brief;
+
+impl Run {
+    /// Those of the whole conversation, oldest first.
+    pub fn board_files(&self) -> impl Iterator<Item = &BoardFile> {
+        self.memory.board.files()
+    }
+
+    /// A file is its owner's alone until it is handed on. The refusal is for the model to read.
+    pub fn board_file_for(&self, turn: &TurnId, name: &str) -> Result<&BoardFile, String> {
+        let reader = self.open_turn(turn).map(|open| &open.turn.agent);
+        let readable = |file: &&BoardFile| file.frozen || file.owner.as_ref() == reader;
+        let files: Vec<_> = self.board_files().filter(readable).collect();
+        let stem = |name: &str| name.trim().trim_end_matches(".md").to_lowercase();
+        let found = files.iter().find(|file| stem(&file.name) == stem(name));
+        found.copied().ok_or_else(|| {
+            let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
+            format!(
+                "The board has no such file. It has: [{}].",
+                names.join(", ")
+            )
+        })
+    }
+
+    /// The run has put something on a board of its own.
+    pub fn has_board(&self) -> bool {
+        self.board_files().any(|file| file.run == self.setup.id)
+    }
+
+    /// The text of the board's index: how the run stands, and what there is to read.
+    pub fn board_index(&self) -> String {
+        brief::board::index(self)
+    }
+}

@@ -1,0 +1,106 @@
+//! A run's record of what agents say to each other.
+
+use convene_protocol::{Handle, RequestId, Timestamp, TurnId};
+
+use super::{Interjection, Run};
+use crate::{
+    Purpose, Turn, brief,
+    setup::Note,
+    talk::{TalkEvent, pair},
+};
+
+/// Milliseconds between two wakings of one agent.
+const WAKE_PAUSE: Timestamp = 60_000;
+
+impl Run {
+    /// What a [`crate::Input::Call`] returns to its model, once that is known. An `Err` is a refusal.
+    pub fn result_of(&self, call: &RequestId) -> Option<&Result<String, String>> {
+        self.talk.results.get(call)
+    }
+
+    /// What the user and teammates have sent to a turn while it ran.
+    pub fn messages_for(&self, turn: &TurnId) -> Vec<String> {
+        let messages = self
+            .open_turn(turn)
+            .into_iter()
+            .flat_map(|open| &open.messages);
+        let text = |message: &Interjection| match message {
+            Interjection::User(text) => text.clone(),
+            Interjection::Letter(letter) => brief::talk::letter(letter),
+        };
+        messages.map(text).collect()
+    }
+
+    pub(crate) fn asker_of(&self, call: &RequestId) -> Option<&Turn> {
+        Some(&self.open_turn(&self.talk.consultation(call)?.asker)?.turn)
+    }
+
+    /// The turn at whose next step the agent reads its letters.
+    pub(crate) fn reading_turn(&self, agent: &Handle) -> Option<&Turn> {
+        self.due_turns().find(|turn| {
+            let reads = turn.purpose.takes_inbox() || turn.purpose.task().is_some();
+            turn.agent == *agent && turn.repairs == 0 && reads
+        })
+    }
+
+    /// The earliest time at which teammates may wake the agent.
+    pub(crate) fn wakes_at(&self, agent: &Handle) -> Timestamp {
+        let woken = self.memory.mail.woken.get(agent);
+        woken.map_or(0, |at| at.saturating_add(WAKE_PAUSE))
+    }
+
+    /// When the next letter that waits out such a pause can be delivered.
+    pub(super) fn next_waking(&self) -> Option<Timestamp> {
+        let letters = self.memory.mail.undelivered.iter();
+        let times = letters.map(|letter| self.wakes_at(&letter.to));
+        times.filter(|at| *at > self.updated_at).min()
+    }
+
+    pub(super) fn apply_talk(&mut self, event: TalkEvent, at: Timestamp) {
+        let (talk, mail) = (&mut self.talk, &mut self.memory.mail);
+        match event {
+            TalkEvent::Consulted { consultation } => {
+                *talk
+                    .questions_asked
+                    .entry(consultation.asking_session.clone())
+                    .or_default() += 1;
+                talk.consultations.push(consultation);
+            }
+            TalkEvent::Returned { call, result } => {
+                talk.consultations.retain(|open| open.call != call);
+                talk.results.insert(call, result);
+            }
+            TalkEvent::Sent { letter } => {
+                *talk
+                    .letters_sent
+                    .entry(pair(&letter.from, &letter.to))
+                    .or_default() += 1;
+                mail.undelivered.push(letter);
+            }
+            TalkEvent::Unread { letter } => mail.undelivered.push(letter),
+            TalkEvent::Delivered { to, turn } => {
+                let letters = mail.undelivered.extract_if(.., |letter| letter.to == to);
+                match self
+                    .turns
+                    .iter_mut()
+                    .find(|open| Some(&open.turn.id) == turn.as_ref())
+                {
+                    Some(open) => open.messages.extend(letters.map(Interjection::Letter)),
+                    None => {
+                        let inbox = self.memory.inboxes.entry(to.clone()).or_default();
+                        inbox.extend(letters.map(|letter| Note::Letter { letter }));
+                        mail.woken.insert(to, at);
+                    }
+                }
+            }
+        }
+    }
+
+    /// How many questions lead to this turn.
+    pub(crate) fn depth_of(&self, turn: &Turn) -> u32 {
+        match &turn.purpose {
+            Purpose::Ask(call) => self.talk.consultation(call).map_or(0, |it| it.depth),
+            _ => 0,
+        }
+    }
+}

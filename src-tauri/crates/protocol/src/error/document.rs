@@ -1,0 +1,40 @@
+//! Why a file cannot be attached or previewed.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::VariantNames;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
+#[serde(tag = "code", content = "args", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum DocumentError {
+    TooMany {
+        limit: u32,
+    },
+    TooLarge {
+        name: String,
+        megabytes: u32,
+    },
+    TooComplex {
+        name: String,
+    },
+    Binary {
+        name: String,
+    },
+    Damaged {
+        name: String,
+    },
+    Encrypted {
+        name: String,
+    },
+    OldFormat {
+        name: String,
+    },
+    /// Its pages are pictures, or its letters shapes.
+    NoText {
+        name: String,
+    },
+    ImageGone {
+        name: String,
+    },
+}
