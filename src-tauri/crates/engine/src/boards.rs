@@ -13,7 +13,6 @@ use convene_protocol::{AppError, BOARD_INDEX, Outcome, Result, RunId};
 use crate::{Engine, blocking, home::unusable};
 
 const PIN: &str = ".pinned";
-const HOUR: Duration = Duration::from_secs(60 * 60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(crate) struct Boards(PathBuf);
@@ -116,11 +115,10 @@ impl Engine {
     pub(crate) async fn keep_sweeping_boards(&self) {
         self.sweep_boards().await;
         let parts = Arc::downgrade(&self.0);
-        let mut hours = tokio::time::interval_at(tokio::time::Instant::now() + HOUR, HOUR);
-        hours.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        let pause = self.0.options.sweep_every;
         tokio::spawn(async move {
             loop {
-                hours.tick().await;
+                tokio::time::sleep(pause).await;
                 match parts.upgrade() {
                     Some(parts) => Self(parts).sweep_boards().await,
                     None => return,

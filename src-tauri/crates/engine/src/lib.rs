@@ -65,6 +65,8 @@ pub struct Options {
     pub runtime: BuiltIn,
     /// How long a model may give no sign of life before its agent shows as unwell.
     pub quiet: Duration,
+    /// How often idle boards are swept.
+    pub sweep_every: Duration,
     /// The user's home folder: what `~` means, and where their agent files and skills are.
     pub user_home: Option<PathBuf>,
     pub servers: ServerLimits,
@@ -77,6 +79,7 @@ impl From<BuiltIn> for Options {
         Self {
             runtime,
             quiet: Duration::from_secs(120),
+            sweep_every: Duration::from_secs(60 * 60),
             user_home: dirs::home_dir(),
             servers: ServerLimits::default(),
             registry: convene_mcp::OFFICIAL_REGISTRY.to_owned(),

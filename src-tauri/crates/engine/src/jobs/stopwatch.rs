@@ -1,17 +1,17 @@
 //! Holds a turn to its time limit.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use convene_flow::Limit;
 use convene_protocol::{AppError, Error, LiveState};
 use convene_runtime::Progress;
-use tokio::{sync::watch, time::Instant};
+use tokio::sync::watch;
 
 /// It stands still while the turn is queued, or waits for the user or a teammate.
 #[derive(Default)]
 pub(super) struct Stopwatch(watch::Sender<Holds>);
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Holds {
     queued: bool,
     waits: u32,
@@ -35,30 +35,19 @@ impl Stopwatch {
 
     /// With no limit, never.
     pub async fn expired(&self, limit: Option<Limit>) -> Error {
-        let (seconds, error) = match limit {
-            None => return std::future::pending().await,
-            Some(Limit::Time { seconds }) => (seconds, AppError::OutOfTime { seconds }),
-            Some(Limit::Silence { seconds }) => (seconds, AppError::NoSignOfLife { seconds }),
+        let Some(limit) = limit else {
+            return std::future::pending().await;
         };
-        let mut left = Duration::from_secs(seconds.into());
-        let mut holds = self.0.subscribe();
+        let (mut holds, mut dial) = (self.0.subscribe(), Dial::new(limit));
         loop {
-            let runs = matches!(
-                *holds.borrow_and_update(),
-                Holds {
-                    queued: false,
-                    waits: 0
-                }
-            );
-            let since = Instant::now();
-            tokio::select! {
-                biased;
-                () = tokio::time::sleep(left), if runs => return error.into(),
-                // We hold the sender, so this cannot fail.
-                _ = holds.changed() => {}
-            }
-            if runs && matches!(limit, Some(Limit::Time { .. })) {
-                left = left.saturating_sub(since.elapsed());
+            let left = dial.read(*holds.borrow_and_update(), Instant::now());
+            // We hold the sender, so waiting for it cannot fail.
+            let change = tokio::time::timeout(left.unwrap_or(Duration::MAX), holds.changed());
+            if left.is_some_and(|left| left.is_zero()) || change.await.is_err() {
+                return match limit {
+                    Limit::Time { seconds } => AppError::OutOfTime { seconds }.into(),
+                    Limit::Silence { seconds } => AppError::NoSignOfLife { seconds }.into(),
+                };
             }
         }
     }
@@ -70,57 +59,74 @@ impl Drop for Waiting<'_> {
     }
 }
 
+/// The reckoning, apart from any clock.
+struct Dial {
+    limit: Limit,
+    used: Duration,
+    running_since: Option<Instant>,
+}
+
+impl Dial {
+    fn new(limit: Limit) -> Self {
+        Self {
+            limit,
+            used: Duration::ZERO,
+            running_since: None,
+        }
+    }
+
+    /// At each sign of life: how long the turn has left, or `None` while the watch stands still.
+    fn read(&mut self, holds: Holds, now: Instant) -> Option<Duration> {
+        self.used += now - self.running_since.unwrap_or(now);
+        self.running_since = (holds == Holds::default()).then_some(now);
+        let left = match self.limit {
+            Limit::Time { seconds } => {
+                Duration::from_secs(seconds.into()).saturating_sub(self.used)
+            }
+            Limit::Silence { seconds } => Duration::from_secs(seconds.into()),
+        };
+        self.running_since.map(|_| left)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// After how many seconds the limit ends a turn that does this.
-    async fn ends_after(limit: Limit, turn: impl AsyncFnOnce(&Stopwatch)) -> u64 {
-        let (stopwatch, start) = (Stopwatch::default(), Instant::now());
-        let ended = async {
-            stopwatch.expired(Some(limit)).await;
-            start.elapsed().as_secs()
-        };
-        tokio::join!(ended, turn(&stopwatch)).0
+    const FREE: Holds = Holds {
+        queued: false,
+        waits: 0,
+    };
+
+    /// The seconds that are left after each of these signs of life.
+    fn left<const N: usize>(limit: Limit, signs: [(u64, Holds); N]) -> [Option<u64>; N] {
+        let (mut dial, start) = (Dial::new(limit), Instant::now());
+        signs.map(|(at, holds)| Some(dial.read(holds, start + Duration::from_secs(at))?.as_secs()))
     }
 
-    async fn seconds(count: u64) {
-        tokio::time::sleep(Duration::from_secs(count)).await;
-    }
-
-    async fn streams_for_100_seconds(stopwatch: &Stopwatch) {
-        for _ in 0..4 {
-            seconds(25).await;
-            stopwatch.hear(&Progress::Alive);
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn each_sign_of_life_puts_off_a_limit_on_silence_but_not_one_on_time() {
+    #[test]
+    fn each_sign_of_life_puts_off_a_limit_on_silence_but_not_one_on_time() {
+        let signs = [(0, FREE), (50, FREE), (100, FREE)];
+        assert_eq!(left(Limit::Silence { seconds: 60 }, signs), [Some(60); 3]);
         assert_eq!(
-            ends_after(Limit::Silence { seconds: 60 }, streams_for_100_seconds).await,
-            160
-        );
-        assert_eq!(
-            ends_after(Limit::Time { seconds: 60 }, streams_for_100_seconds).await,
-            60
+            left(Limit::Time { seconds: 60 }, signs),
+            [60, 10, 0].map(Some)
         );
     }
 
-    #[tokio::test(start_paused = true)]
-    async fn time_in_a_queue_or_waiting_for_another_does_not_count() {
-        let turn = async |stopwatch: &Stopwatch| {
-            stopwatch.hear(&Progress::State(LiveState::Queued));
-            seconds(1_000).await;
-            stopwatch.hear(&Progress::State(LiveState::Working));
-            seconds(10).await;
-            let _waiting = stopwatch.hold();
-            seconds(1_000).await;
-        };
-        assert_eq!(ends_after(Limit::Time { seconds: 60 }, turn).await, 2_060);
+    #[test]
+    fn time_in_a_queue_or_waiting_for_another_does_not_count() {
+        let (queued, waiting) = (
+            Holds {
+                queued: true,
+                ..FREE
+            },
+            Holds { waits: 1, ..FREE },
+        );
+        let signs = [(0, queued), (1_000, FREE), (1_010, waiting), (2_000, FREE)];
         assert_eq!(
-            ends_after(Limit::Silence { seconds: 60 }, turn).await,
-            2_070
+            left(Limit::Time { seconds: 60 }, signs),
+            [None, Some(60), None, Some(50)]
         );
     }
 }
