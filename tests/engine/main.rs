@@ -9,6 +9,7 @@ pub mod support {
     pub mod stage;
 }
 
+mod boards;
 mod boundaries;
 mod claims;
 mod conversation;
@@ -23,4 +24,5 @@ mod recovery;
 mod resuming;
 mod roster;
 mod sample;
+mod together;
 mod updates;
