@@ -40,11 +40,13 @@ async fn the_real_opencode_is_added_by_its_command_chats_and_is_named_in_a_plan(
     page.counts("@coding-agent:has(@untested)", 3).await;
     page.click("@coding-agent:has(@untested)").await;
     page.sees("@sign-in", "claude").await;
+    page.sees("[name=variables]", "CLAUDE").await;
     page.picture("coding-agent").await;
 
     page.fill("command", "'no such program' acp").await;
     page.click("@test-agent").await;
     page.sees("@error", "no such program").await;
+    assert_eq!(page.texts("[name=variables]").await, [""]);
     let command = format!("\"{}\" acp", opencode.command()[0]);
     page.fill("command", &command).await;
     page.click("@test-agent").await;

@@ -65,6 +65,18 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
     });
     let presets = Memo::new(move |_| app.coding_agents.get());
     let chosen = Memo::new(move |_| app.preset(&fields.program()));
+    // A preset's credentials are not for the program that is typed in its place.
+    Effect::watch(
+        move || chosen.get(),
+        move |now, before, _| {
+            if let (None, Some(Some(left))) = (now, before)
+                && untrack(|| fields.program()).variables == left.agent.variables
+            {
+                fields.variables.set(String::new());
+            }
+        },
+        false,
+    );
     let preset = move |preset: Memo<CodingAgent>| {
         let presence = move || match preset.read().presence {
             Presence::Ready => Tone::Ok.says(t!("agents.installed")),

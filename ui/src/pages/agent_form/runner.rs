@@ -112,12 +112,14 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
             <div class="row wrap chips" role="group" aria-label=t!("agents.runner")>
                 {kinds.map(chip)}
             </div>
-            {inputs}
             <Show when=move || !fields.is_built_in()>
                 <Note tone=Tone::Warn test="unconfined">
                     <b>{t!("agents.unconfined_title")}</b>
                     <p>{t!("agents.unconfined_text")}</p>
                 </Note>
+            </Show>
+            {inputs}
+            <Show when=move || !fields.is_built_in()>
                 <Switch
                     name="unconfined_commands"
                     label=t!("agents.unconfined_commands")
