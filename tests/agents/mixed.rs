@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-const JOINED: &str = "from the lead\nfrom the coder\nfrom the scout\n";
+const JOINED: &str = "from the writer\nfrom the coder\nfrom the scout\n";
 
 /// Each member adds a line to what the one before it wrote, which it has to read in its own copy.
 fn relay_race(call: &Call) -> Option<Answer> {
@@ -23,11 +23,11 @@ fn relay_race(call: &Call) -> Option<Answer> {
     };
     let (before, agent) = match (call.kind.as_str(), call.task.as_deref()) {
         ("merge", _) => {
-            let (a, b) = (leg("A", "lead", &[]), leg("B", "coder", &["A"]));
+            let (a, b) = (leg("A", "writer", &[]), leg("B", "coder", &["A"]));
             return Some(tasks(&[a, b, leg("C", "scout", &["B"])]));
         }
         ("discuss", _) => return Some(Answer::text(format!("{:?} agrees.", call.caller))),
-        ("execute", Some("A")) => return Some(write(call, "from the lead\n")),
+        ("execute", Some("A")) => return Some(write(call, "from the writer\n")),
         ("execute", Some("B")) => ("A.txt", "coder"),
         ("execute", Some("C")) => ("B.txt", "scout"),
         _ => return None,
@@ -63,6 +63,11 @@ base_url = "{}"
 [[agents]]
 id = "lead"
 role = "lead"
+models = ["local/scripted"]
+
+[[agents]]
+id = "writer"
+role = "implementer"
 models = ["local/scripted"]
 
 [[agents]]

@@ -47,9 +47,12 @@ impl Pool {
             .slots
             .iter()
             .filter_map(|(slot, lease)| Some((*slot, lease.as_ref()?)));
-        if let Some((slot, lease)) = held.find(|(_, lease)| lease.owner == owner) {
+        let fits = |slot| wanted.is_none_or(|wanted| wanted == slot);
+        if let Some((slot, lease)) = held.find(|(slot, lease)| lease.owner == owner && fits(*slot))
+        {
             return (slot, lease.clone());
         }
+        self.release(|holder| holder == owner);
         self.last_number += 1;
         let lease = Lease {
             owner,
@@ -92,11 +95,11 @@ impl Project {
         self.lease(owner, None, at, stamp, environment).await
     }
 
-    /// The same, for `session` of `run`, and at the path that the session had in earlier runs: a coding
+    /// The same, at the path that `session` has always had, also under other owners: a coding
     /// agent cannot take its memory to another folder. No other session ever gets that path.
     pub async fn session_worktree(
         &self,
-        run: &str,
+        owner: &str,
         session: &str,
         at: &CommitId,
         stamp: &str,
@@ -106,14 +109,7 @@ impl Project {
         session.hash(&mut hash);
         // Far beyond any number that is counted up to.
         let slot = hash.finish() | 1 << 63;
-        self.lease(
-            &format!("{run}/{session}"),
-            Some(slot),
-            at,
-            stamp,
-            environment,
-        )
-        .await
+        self.lease(owner, Some(slot), at, stamp, environment).await
     }
 
     async fn lease(

@@ -61,15 +61,16 @@ impl<'a> Site<'a> {
 
     pub async fn session_worktree(
         &self,
+        owner: &str,
         session: &SessionKey,
         at: &CommitId,
         stamp: &str,
     ) -> Result<Worktree> {
-        let (run, environment) = (self.driver.id.as_str(), self.environment()?);
+        let environment = self.environment()?;
         let _leasing = self.driver.leasing.read().await;
         Ok(self
             .project
-            .session_worktree(run, session.as_str(), at, stamp, &environment)
+            .session_worktree(owner, session.as_str(), at, stamp, &environment)
             .await?)
     }
 

@@ -117,13 +117,19 @@ async fn copy(
     outside: bool,
 ) -> Result<Worktree> {
     let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
-    match purpose.task() {
+    let owner = match purpose.task() {
         Some(task) if outside && matches!(purpose, Purpose::Review(_)) => {
-            site.worktree(&format!("{}/review", site.name_of(task)?), at, stamp)
+            format!("{}/review", site.name_of(task)?)
+        }
+        Some(task) => site.name_of(task)?,
+        None if outside => site.name(order.session.as_str()),
+        None => return site.worktree(&site.name("team"), at, at.as_str()).await,
+    };
+    match outside {
+        true => {
+            site.session_worktree(&owner, &order.session, at, stamp)
                 .await
         }
-        Some(task) => site.worktree(&site.name_of(task)?, at, stamp).await,
-        None if outside => site.session_worktree(&order.session, at, stamp).await,
-        None => site.worktree(&site.name("team"), at, at.as_str()).await,
+        false => site.worktree(&owner, at, stamp).await,
     }
 }

@@ -257,7 +257,8 @@ async fn a_session_has_the_same_path_in_each_run_and_nothing_that_it_left_there(
     let (project, base, _) = site.worktree(&Default::default()).await;
     let visit = async |run: &str, session| {
         let environment = Environment::default();
-        let tree = project.session_worktree(run, session, &base, run, &environment);
+        let owner = format!("{run}/{session}");
+        let tree = project.session_worktree(&owner, session, &base, run, &environment);
         let tree = tree.await.unwrap();
         admit(&tree, Visit::Discuss).await;
         assert_eq!(
