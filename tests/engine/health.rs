@@ -144,11 +144,12 @@ async fn a_usage_limit_shows_at_once_while_other_work_is_in_flight() {
         other["agent"] = json!("lead");
         other
     }];
-    let desk = Desk::planning(&plan, move |call| match call.task.as_deref()? {
+    let mut desk = Desk::planning(&plan, move |call| match call.task.as_deref()? {
         "A" => Some(Answer::status(402, "Insufficient credits").after(&gates.0)),
         _ => Some(usual(call).after(&gates.1)),
     })
     .await;
+    desk.set(|team| team.controller_works = true).await;
     let run = desk.start().await;
     soon("the other call", second.reached()).await;
     first.open();

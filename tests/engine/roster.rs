@@ -144,7 +144,8 @@ async fn a_deleted_member_keeps_its_name_until_it_is_replaced() {
 
 #[tokio::test]
 async fn the_task_of_a_member_deleted_during_a_run_can_go_to_another() {
-    let desk = Desk::new(|_| None).await;
+    let mut desk = Desk::new(|_| None).await;
+    desk.set(|team| team.controller_works = true).await;
     let draft = desk.plan(GOAL).await;
     desk.agent_delete(AgentDelete {
         id: desk.member("coder").await.id,
