@@ -29,5 +29,6 @@ mod page;
 mod real;
 mod settings;
 mod steps;
+mod together;
 mod tools;
 mod whole_path;

@@ -1,6 +1,8 @@
 //! A chat, of a team or of one agent: what it knows, and the parts that show it.
 
+mod attachments;
 mod checks;
+mod completion;
 mod composer;
 mod inquiry;
 mod live;
@@ -12,8 +14,11 @@ mod prompts;
 mod recovery;
 mod report;
 mod result;
+mod roundtable;
 mod stuck;
 mod suggestions;
+mod teammates;
+mod thread;
 
 use convene_protocol::{
     AgentId, BoundTeam, Change, ChatId, Error, Handle, Message, Result, RunId, RunView,
@@ -64,6 +69,9 @@ pub struct Chat {
     /// The log keeps its end in view.
     pub following: RwSignal<bool>,
     editing_plan: RwSignal<bool>,
+    /// The first message of the thread that is shown while `showing_thread`.
+    thread: RwSignal<u64>,
+    showing_thread: RwSignal<bool>,
     input: NodeRef<html::Textarea>,
     pub tab: RwSignal<Tab>,
 }
@@ -82,6 +90,8 @@ impl Chat {
             error: RwSignal::default(),
             following: RwSignal::new(true),
             editing_plan: RwSignal::default(),
+            thread: RwSignal::default(),
+            showing_thread: RwSignal::default(),
             input: NodeRef::new(),
             tab: RwSignal::new(Tab::Members),
         };
@@ -134,10 +144,13 @@ impl Chat {
         Ok(())
     }
 
+    fn first_seq(self) -> Option<u64> {
+        self.messages
+            .try_with_untracked(|all| Some(all.as_ref()?.first()?.seq))?
+    }
+
     fn read_earlier(self) -> impl Future<Output = Result<()>> {
-        let before = self
-            .messages
-            .with_untracked(|all| Some(all.as_ref()?.first()?.seq));
+        let before = self.first_seq();
         let request = ChatHistory {
             chat: self.id.get_value(),
             after: None,
@@ -146,6 +159,10 @@ impl Chat {
         };
         async move {
             let page = call(request).await?;
+            // The log and a thread can both ask for the same page.
+            if self.first_seq() != before {
+                return Ok(());
+            }
             self.has_earlier.try_set(page.len() == PAGE as usize);
             self.messages
                 .try_update(|all| drop(all.get_or_insert_default().splice(..0, page)));

@@ -1,66 +1,77 @@
 use convene_protocol::{
-    BoundMember, Need, Outcome,
-    command::{AgentAbort, AgentRun, RunConverge, TeamSend},
+    Addressee, Need, Outcome, RoundtableSettings,
+    command::{AgentAbort, ChatSend, RunConverge},
 };
 use leptos::{ev::KeyboardEvent, prelude::*};
 
-use super::{Chat, Recipient};
+use super::{
+    Chat, Recipient,
+    attachments::Uploads,
+    completion::{Completion, is_roundtable},
+    roundtable::TableOptions,
+    thread::Answering,
+};
 use crate::{
     bridge::call,
     components::{Button, Ime, Problem},
-    format,
     operation::Operation,
 };
 
 #[component]
 pub fn Composer(chat: Chat) -> impl IntoView {
     let text = RwSignal::from(chat.unsent.get_value().message);
+    let (completion, uploads) = (Completion::new(chat, text), Uploads::new(chat));
+    let empty =
+        Memo::new(move |_| text.read().trim().is_empty() && uploads.files.read().is_empty());
+
+    let team = match chat.recipient.get_value() {
+        Recipient::Team(team) => Some(team),
+        Recipient::Agent(_) => None,
+    };
+    let lays_table = Memo::new(move |_| team.is_some() && is_roundtable(&text.read()));
+    let table = RwSignal::new(RoundtableSettings::default());
+    let options = move || {
+        let team = team.filter(|_| lays_table.get())?;
+        table.set(team.read_untracked().team.settings.roundtable.clone());
+        Some(view! { <TableOptions team value=table /> })
+    };
+
     let (sending, steering) = (Operation::default(), Operation::default());
     let send = move || {
-        let Some(message) = format::filled(&text.read()) else {
+        if empty.get() || uploads.is_reading() {
             return;
+        }
+        let (unsent, sent, files) = (chat.unsent.get_value(), text.get(), uploads.files.get());
+        let thread = unsent.thread.get();
+        let request = ChatSend {
+            to: match chat.recipient.get_value() {
+                Recipient::Team(team) => Addressee::Team {
+                    id: team.get().team.id,
+                },
+                Recipient::Agent(id) => Addressee::Agent { id },
+            },
+            message: sent.trim().to_owned(),
+            thread,
+            files: files.clone(),
+            roundtable: lays_table.get().then(|| table.get()),
         };
-        let (recipient, unsent, sent) = (
-            chat.recipient.get_value(),
-            chat.unsent.get_value(),
-            text.get(),
-        );
         chat.following.set(true);
+        completion.close();
+        uploads.forget_refusals();
         sending.run(async move {
-            match recipient {
-                Recipient::Team(team) => {
-                    let id = team.get_untracked().team.id;
-                    call(TeamSend { id, message }).await?
-                }
-                Recipient::Agent(agent) => {
-                    call(AgentRun {
-                        agent,
-                        message,
-                        key: fresh_key(),
-                    })
-                    .await?
-                }
-            };
-            // What was typed while it was on its way stays.
+            call(request).await?;
+            // What was added while it was on its way stays.
             unsent
                 .message
                 .update(|text| *text = text.strip_prefix(&sent).unwrap_or(text).to_owned());
+            unsent.files.write().retain(|file| !files.contains(file));
+            unsent
+                .thread
+                .update(|now| *now = now.filter(|seq| Some(*seq) != thread));
             Ok(())
         });
     };
 
-    let mentions = Memo::new(move |_| match &*chat.recipient.read_value() {
-        Recipient::Team(team) => mentioned(&text.read(), &team.read().members),
-        Recipient::Agent(_) => Vec::new(),
-    });
-    let mention = move |handle: &str| {
-        let before = text
-            .read()
-            .rsplit_once('@')
-            .map(|(before, _)| before.to_owned());
-        text.set(format!("{}@{handle} ", before.unwrap_or_default()));
-        chat.focus_input();
-    };
     chat.input
         .on_load(move |_| request_animation_frame(move || chat.focus_input()));
     let ime = Ime::default();
@@ -68,9 +79,10 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         if ime.owns(&key) || key.shift_key() {
             return;
         }
-        match (key.key().as_str(), mentions.get().first()) {
-            ("Tab", Some(handle)) => mention(handle),
-            ("Enter", _) => send(),
+        match key.key().as_str() {
+            _ if completion.takes(&key) => {}
+            "Enter" => send(),
+            "Escape" => chat.unsent.get_value().thread.set(None),
             _ => return,
         }
         key.prevent_default();
@@ -96,27 +108,15 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         Recipient::Team(_) if has_draft.get() => t!("chat.to_plan"),
         Recipient::Team(_) => t!("chat.to_team"),
     };
-    let empty = Memo::new(move |_| text.read().trim().is_empty());
-    let chip = move |handle: String| {
-        view! {
-            <Button
-                label=format!("@{handle}")
-                test="mention"
-                class="chip"
-                on_press=move || mention(&handle)
-            />
-        }
-    };
 
     view! {
         <Problem error=sending.error />
         <Problem error=steering.error />
-        <Show when=move || !mentions.read().is_empty()>
-            <div class="row wrap chips">
-                {move || mentions.get().into_iter().map(chip).collect_view()}
-            </div>
-        </Show>
+        <Answering chat />
+        {options}
+        {uploads.chips()}
         <div class="card composer" data-test="composer">
+            {completion.view()}
             // An unseen copy of the text gives the box its height.
             <div class="grow growing" data-text=move || text.get()>
                 <textarea
@@ -126,11 +126,21 @@ pub fn Composer(chat: Chat) -> impl IntoView {
                     aria-label=placeholder
                     placeholder=placeholder
                     bind:value=text
-                    on:input=move |_| sending.error.set(None)
+                    aria-autocomplete="list"
+                    aria-controls="completions"
+                    aria-activedescendant=move || completion.active()
+                    on:input=move |_| {
+                        sending.error.set(None);
+                        completion.follow_caret();
+                    }
+                    on:click=move |_| completion.follow_caret()
+                    on:blur=move |_| completion.close()
+                    on:paste=move |paste| uploads.paste(&paste)
                     on:keydown=on_key
                     on:compositionend=move |_| ime.composition_ended()
                 />
             </div>
+            {uploads.button()}
             <Show when=move || can_converge.get()>
                 <Button
                     label=t!("chat.converge")
@@ -150,31 +160,11 @@ pub fn Composer(chat: Chat) -> impl IntoView {
             <button
                 class:primary=move || !empty.get()
                 data-test="send"
-                disabled=move || empty.get() || sending.busy.get()
+                disabled=move || empty.get() || sending.busy.get() || uploads.is_reading()
                 on:click=move |_| send()
             >
                 {t!("chat.send")}
             </button>
         </div>
     }
-}
-
-fn fresh_key() -> String {
-    format!("{}-{}", format::now(), js_sys::Math::random().to_bits())
-}
-
-/// The handles that the `@` word at the end of `text` could become.
-fn mentioned(text: &str, members: &[BoundMember]) -> Vec<String> {
-    let last = text.rsplit(char::is_whitespace).next();
-    let Some(begun) = last
-        .and_then(|word| word.strip_prefix('@'))
-        .map(str::to_lowercase)
-    else {
-        return Vec::new();
-    };
-    let present = members.iter().filter(|member| member.agent.is_some());
-    let handles = present.map(|member| member.handle.to_string());
-    handles
-        .filter(|handle| handle.to_lowercase().starts_with(&begun))
-        .collect()
 }

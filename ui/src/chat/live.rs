@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use convene_protocol::{
-    Change, LiveState, LiveTurn, Message, MessageBody, ToolUse, TurnId, TurnKind,
-};
+use convene_protocol::{Change, LiveState, LiveTurn, Message, ToolUse, TurnId, TurnKind};
 use leptos::prelude::*;
 
 use super::{
@@ -12,7 +10,7 @@ use super::{
     message::{Said, Tools},
 };
 use crate::{
-    components::{Icon, Markdown},
+    components::{Fold, Icon, Markdown},
     health,
     status::Tone,
     words::named,
@@ -44,12 +42,9 @@ impl LiveTurns {
     }
 
     pub(super) fn take_snapshot(self, turns: Vec<LiveTurn>, stored: &[Message]) {
-        let ended = stored.iter().filter_map(|message| match &message.body {
-            MessageBody::Reply { turn, .. } | MessageBody::Proposal { turn, .. } => {
-                Some(turn.clone())
-            }
-            _ => None,
-        });
+        let ended = stored
+            .iter()
+            .filter_map(|message| message.body.turn().cloned());
         self.ended.write_value().extend(ended);
         let mut live: HashSet<_> = turns.iter().map(|turn| turn.turn.clone()).collect();
         for turn in turns {
@@ -170,10 +165,19 @@ fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>) -> impl IntoView {
             </div>
         }
     };
+    let (fold, id) = (format!("{id}/words"), StoredValue::new(id));
+    let words = move || view! { <Markdown text /> <Tools turn=id.get_value() tools /> };
+    // These are not addressed to the user.
+    let words = match kind {
+        TurnKind::Ask | TurnKind::Compact | TurnKind::Cite | TurnKind::Describe => view! {
+            <Fold test="show-live" id=fold summary=|| t!("chat.so_far")>{words()}</Fold>
+        }
+        .into_any(),
+        _ => words().into_any(),
+    };
     view! {
         <Said speaker at=started_at task usage test="live-turn">
-            <Markdown text />
-            <Tools turn=id tools />
+            {words}
             {doing}
         </Said>
     }
@@ -181,7 +185,9 @@ fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>) -> impl IntoView {
 
 /// A reply so far, up to the object that ends it or the first letters of that object's marker.
 fn without_object(text: &str) -> &str {
-    const MARKERS: [&str; 6] = ["NEXT", "PLAN", "TASKS", "REPORT", "REVIEW", "RECOVER"];
+    const MARKERS: [&str; 7] = [
+        "POSITION", "NEXT", "PLAN", "TASKS", "REPORT", "REVIEW", "RECOVER",
+    ];
     let is_dressing = |c: char| c.is_whitespace() || matches!(c, '*' | '#' | '`' | '>');
 
     let opens_object = |&(at, marker): &(usize, &str)| {

@@ -1,5 +1,8 @@
 //! The scrolling list of messages, which follows its end until the user leaves it.
 
+use std::collections::HashSet;
+
+use convene_protocol::MessageBody;
 use leptos::{
     ev::{MouseEvent, WheelEvent},
     html,
@@ -10,8 +13,10 @@ use web_sys::{Element, ResizeObserver};
 
 use super::{
     Chat,
-    message::{StoredMessage, leads_to},
+    message::{StoredMessage, is_blank, leads_to},
     prompts::Prompts,
+    roundtable::{Adoption, Round, round_of},
+    thread::{ThreadDialog, Threaded, root_of},
 };
 use crate::{
     components::{Button, Icon, Problem},
@@ -115,9 +120,13 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
     };
     let seqs = Memo::new(move |_| {
         let messages = chat.messages.read();
+        // A round is drawn whole, in the place of its first view.
+        let mut rounds = HashSet::new();
         messages
             .iter()
             .flatten()
+            .filter(|message| !is_blank(message))
+            .filter(|message| round_of(message).is_none_or(|round| rounds.insert(round)))
             .map(|message| message.seq)
             .collect::<Vec<_>>()
     });
@@ -129,7 +138,19 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
         let joined = messages[..at]
             .last()
             .is_some_and(|before| leads_to(before, &message));
-        Some(view! { <StoredMessage chat message joined /> })
+        let root = root_of(&message);
+        Some(match message.body {
+            MessageBody::View { round, .. } => {
+                view! { <Round chat run=message.run round /> }.into_any()
+            }
+            MessageBody::Notice { .. } => {
+                view! { <StoredMessage chat message joined /> }.into_any()
+            }
+            _ => view! {
+                <Threaded chat seq root><StoredMessage chat message joined /></Threaded>
+            }
+            .into_any(),
+        })
     };
 
     view! {
@@ -160,6 +181,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                         <For each=move || seqs.get() key=|seq| *seq children=message />
                     </div>
                     {chat.live.view(chat)}
+                    <Adoption chat />
                     <Prompts chat />
                     <Problem error=chat.error />
                 </div>
@@ -173,6 +195,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                     on_press=move || following.set(true)
                 />
             </Show>
+            <ThreadDialog chat />
         </div>
     }
 }

@@ -4,7 +4,15 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use super::{
-    Chat, checks::TeamChecks, inquiry::Answers, plan::PlanCard, recovery::Recovered, report::Report,
+    Chat,
+    attachments::attached,
+    checks::TeamChecks,
+    inquiry::Answers,
+    plan::PlanCard,
+    recovery::Recovered,
+    report::{Report, found},
+    roundtable::view_card,
+    teammates::{Aside, LineUp},
 };
 use crate::{
     components::{Face, Fold, Icon, Markdown, Note, Spent, bullets, points},
@@ -32,19 +40,24 @@ pub fn leads_to(reply: &Message, card: &Message) -> bool {
     same_subject && card.body.speaker() == Some(speaker) && !text.trim().is_empty()
 }
 
+/// A reply that was all object has nothing to show.
+pub fn is_blank(message: &Message) -> bool {
+    matches!(&message.body, MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty())
+}
+
 #[component]
 pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoView {
     let Message { run, at, body, .. } = message;
     match body {
-        MessageBody::User { text } => view! {
+        MessageBody::User {
+            text, attachments, ..
+        } => view! {
             <article class="mine typed" data-test="user-message" title=format::clock(at)>
                 {text}
+                {attached(attachments)}
             </article>
         }
         .into_any(),
-        MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty() => {
-            ().into_any()
-        }
         MessageBody::Reply {
             turn,
             speaker,
@@ -117,6 +130,29 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
                 <Note tone=Tone::Warn test="warning">
                     <span class="typed">{words().error(&error)}</span>
                 </Note>
+            </Said>
+        }
+        .into_any(),
+        body @ MessageBody::View { .. } => view_card(body).into_any(),
+        MessageBody::Aside {
+            speaker,
+            to,
+            kind,
+            text,
+            ..
+        } => view! { <Aside speaker to kind text /> }.into_any(),
+        MessageBody::Findings { speaker, findings } => {
+            let findings = found(&speaker.name, findings);
+            view! {
+                <Said speaker at task=None test="findings">
+                    <div class="card">{findings}</div>
+                </Said>
+            }
+            .into_any()
+        }
+        MessageBody::LineUp { speaker, members } => view! {
+            <Said speaker at task=None test="line-up-message">
+                <LineUp chat run members />
             </Said>
         }
         .into_any(),
@@ -236,7 +272,7 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
     }
 }
 
-fn tool_line(tool: ToolUse) -> impl IntoView {
+pub fn tool_line(tool: ToolUse) -> impl IntoView {
     let (icon, tone, state) = match tool.state {
         ToolState::Running => (Icon::Spinner, Tone::Live, t!("chat.tool_running")),
         ToolState::Done => (Icon::Check, Tone::Ok, t!("chat.tool_done")),
@@ -260,6 +296,11 @@ fn verb(tool: &ToolUse) -> String {
         "run_command" => t!("chat.run_command"),
         "fetch_url" => t!("chat.fetch_url"),
         "ask_user" => t!("chat.ask_user"),
+        "ask_agent" => t!("chat.ask_agent"),
+        "message_send" => t!("chat.message_send"),
+        "board_write" => t!("chat.board_write"),
+        "board_read" => t!("chat.board_read"),
+        "web_search" => t!("chat.web_search"),
         other => other.to_owned(),
     }
 }

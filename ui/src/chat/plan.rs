@@ -1,7 +1,7 @@
 //! The plan that the user approves.
 
 use convene_protocol::{
-    CheckResult, Draft, Plan, RunId, Sandbox, Task,
+    Boost, CheckResult, Draft, Plan, RunId, Sandbox, Task,
     command::{RunApprove, RunDecline},
 };
 use leptos::prelude::*;
@@ -98,6 +98,7 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
         writes,
         after,
         checks,
+        boost,
     } = task;
     let open = RwSignal::new(false);
     let or_say = |items: &[String], none: String| match items {
@@ -121,7 +122,12 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
                     <small>{t!("plan.after_tasks", tasks = list(after))}</small>
                 })}
             </span>
-            <span role="cell" data-label=t!("plan.owner")>{chat.name(&agent)}</span>
+            <span role="cell" data-label=t!("plan.owner")>
+                {chat.name(&agent)}
+                {boost.map(|boost| view! {
+                    <small class="boost" data-test="boost">{boosted(boost)}</small>
+                })}
+            </span>
             <span role="cell" data-label=t!("plan.writes")>
                 {or_say(&writes, t!("plan.read_only"))}
             </span>
@@ -134,6 +140,13 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
                 </div>
             </Show>
         </div>
+    }
+}
+
+pub fn boosted(boost: Boost) -> String {
+    match boost {
+        Boost::Model => t!("plan.stronger_model"),
+        Boost::Effort => t!("plan.more_effort"),
     }
 }
 

@@ -1,19 +1,21 @@
 //! The user's own edit of the plan. The engine judges whether it is valid.
 
 use convene_protocol::{
-    AppError, Draft, Error, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan,
+    AppError, Boost, Draft, Error, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan,
 };
 use leptos::prelude::*;
+use strum::IntoEnumIterator;
 
-use super::Chat;
+use super::{Chat, plan::boosted};
 use crate::{
     bridge::call,
     components::{
         Button, Dialog, Entry, Field, Form, Icon, IconButton, Problem, Select, Submit, TextArea,
-        TextField,
+        TextField, variant,
     },
     format,
     operation::Operation,
+    words::id_of,
 };
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,7 @@ struct TaskFields {
     writes: RwSignal<String>,
     after: RwSignal<Vec<TaskId>>,
     checks: RwSignal<String>,
+    boost: RwSignal<Option<Boost>>,
 }
 
 impl TaskFields {
@@ -37,6 +40,7 @@ impl TaskFields {
             writes: RwSignal::new(task.writes.join("\n")),
             after: RwSignal::new(task.after),
             checks: RwSignal::new(task.checks.join("\n")),
+            boost: RwSignal::new(task.boost),
         }
     }
 
@@ -53,6 +57,7 @@ impl TaskFields {
             writes: format::lines(&self.writes.read()),
             after: self.after.get(),
             checks: format::lines(&self.checks.read()),
+            boost: self.boost.get(),
         }
     }
 }
@@ -99,6 +104,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             writes: Vec::new(),
             after: Vec::new(),
             checks: Vec::new(),
+            boost: None,
         };
         tasks
             .write()
@@ -202,6 +208,13 @@ fn TaskForm(
         };
         members.get_value().into_iter().map(owner).collect()
     };
+    let boosts = || {
+        let boosts = Boost::iter().map(|boost| (id_of(boost).to_owned(), boosted(boost)));
+        [(String::new(), t!("plan.no_boost"))]
+            .into_iter()
+            .chain(boosts)
+            .collect()
+    };
     let others = move || {
         tasks
             .get()
@@ -282,6 +295,14 @@ fn TaskForm(
                     entry=Entry::Code
                 />
             </div>
+            <Field label=t!("plan.starts_with")>
+                <Select
+                    name="boost"
+                    choices=boosts
+                    chosen=move || task.boost.get().map(id_of).unwrap_or_default().to_owned()
+                    on_choose=move |id| task.boost.set(variant(&id))
+                />
+            </Field>
             <Show when=move || { tasks.read().len() > 1 }>
                 <div class="row wrap loose" role="group" aria-label=t!("plan.after")>
                     <span class="label">{t!("plan.after")}</span>

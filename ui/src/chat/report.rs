@@ -65,6 +65,7 @@ pub fn disbelief(fault: &Fault) -> Status {
         Fault::OutsideScope { .. } => t!("reports.outside_scope"),
         Fault::CheckFailed => t!("reports.check_failed"),
         Fault::ReviewFindings => t!("reports.review_findings"),
+        Fault::TooLarge { .. } => t!("reports.too_large"),
         Fault::Conflict { .. } => t!("reports.conflict"),
     })
 }
@@ -76,6 +77,7 @@ fn faulty_paths(fault: &Fault) -> Option<String> {
             Some(t!("reports.outside_scope_paths", paths = list(paths)))
         }
         Fault::Conflict { paths } => Some(t!("reports.conflict_paths", paths = list(paths))),
+        Fault::TooLarge { lines } => Some(t!("reports.too_large_lines", lines = lines)),
         Fault::NothingChanged | Fault::CheckFailed | Fault::ReviewFindings => None,
     }
 }
@@ -113,6 +115,8 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
         changed_tests,
         checks: results,
         review,
+        unopened_links,
+        board_files,
     } = evidence;
     let changed = if files.is_empty() {
         fact(
@@ -146,10 +150,16 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
     let unchecked = results.is_empty().then(|| t!("reports.no_checks"));
     let tests = (!changed_tests.is_empty())
         .then(|| t!("reports.changed_tests", paths = list(changed_tests)));
+    let board =
+        (!board_files.is_empty()).then(|| t!("reports.board_files", names = list(board_files)));
+    let unopened = (!unopened_links.is_empty())
+        .then(|| t!("reports.unopened_links", links = list(unopened_links)));
     view! {
         <section class="seen" data-test="evidence">
             <h3>{t!("reports.seen")}</h3>
             {changed}
+            {board.map(|text| fact(Icon::File, Tone::Neutral, "board-files", text))}
+            {unopened.map(|text| fact(Icon::Alert, Tone::Warn, "unopened-links", text))}
             {fault.map(|text| fact(Icon::Close, Tone::Bad, "fault", text))}
             {tests.map(|text| fact(Icon::Alert, Tone::Warn, "changed-tests", text))}
             {unchecked.map(|text| fact(Icon::Info, Tone::Neutral, "no-checks", text))}
@@ -180,6 +190,11 @@ fn reviewed(chat: Chat, review: Review) -> AnyView {
             return fact(Icon::Alert, Tone::Warn, "not-reviewed", text).into_any();
         }
     };
+    found(&name, findings)
+}
+
+/// What the reviewer called `name` found.
+pub fn found(name: &str, findings: Vec<Finding>) -> AnyView {
     let serious = findings
         .iter()
         .any(|finding| finding.severity != Severity::Minor);

@@ -27,14 +27,19 @@ enum Kind {
 
 /// As `text` grows, only its last block is drawn again.
 #[component]
-pub fn Markdown(#[prop(into)] text: Signal<String>) -> impl IntoView {
+pub fn Markdown(
+    #[prop(into)] text: Signal<String>,
+    /// Links to mark as opened by no built-in agent.
+    #[prop(optional)]
+    unopened: Vec<String>,
+) -> impl IntoView {
     let app = App::get();
     view! {
         <div class="markdown" data-test="markdown">
             <For
                 each=move || parse(&text.read()).into_iter().enumerate()
                 key=Clone::clone
-                children=move |(_, block)| draw(block, app)
+                children=move |(_, block)| draw(block, app, &unopened)
             />
         </div>
     }
@@ -136,9 +141,9 @@ fn kind(tag: Tag, parent: Option<&Kind>) -> Kind {
     })
 }
 
-fn draw(node: Node, app: App) -> AnyView {
+fn draw(node: Node, app: App, unopened: &[String]) -> AnyView {
     let (kind, children) = match node {
-        Node::Text(text) => return text.into_any(),
+        Node::Text(text) => return marked(text, unopened),
         Node::Element(kind, children) => (kind, children),
     };
     let empty = children.is_empty();
@@ -150,7 +155,9 @@ fn draw(node: Node, app: App) -> AnyView {
                 .collect_view()
                 .into_any()
         }
-        (_, child) => draw(child, app),
+        // A link is marked once, whatever its label says.
+        (Kind::Link { .. }, child) => draw(child, app, &[]),
+        (_, child) => draw(child, app, unopened),
     });
     let children = children.collect_view();
     match kind {
@@ -158,8 +165,49 @@ fn draw(node: Node, app: App) -> AnyView {
         Kind::Numbered { start } => view! { <ol start=start>{children}</ol> }.into_any(),
         Kind::Code(_) => view! { <pre tabindex="0">{children}</pre> }.into_any(),
         Kind::Table => view! { <div class="wide"><table>{children}</table></div> }.into_any(),
-        Kind::Link { url } if empty => link(url.clone(), url.into_any(), app),
-        Kind::Link { url } => link(url, children.into_any(), app),
+        Kind::Link { url } => {
+            let mark = unopened_end(&url, unopened).map(|_| unopened_mark());
+            let label = if empty {
+                url.clone().into_any()
+            } else {
+                children.into_any()
+            };
+            (link(url, label, app), mark).into_any()
+        }
+    }
+}
+
+/// Text with a mark after each of the `unopened` addresses that stands bare in it.
+fn marked(text: String, unopened: &[String]) -> AnyView {
+    if unopened.is_empty() {
+        return text.into_any();
+    }
+    let (mut parts, mut rest) = (Vec::new(), text.as_str());
+    while let Some(end) = unopened_end(rest, unopened) {
+        parts.push((rest[..end].to_owned(), unopened_mark()));
+        rest = &rest[end..];
+    }
+    (parts, rest.to_owned()).into_any()
+}
+
+/// Where the first of these addresses ends in `text`. The start of a longer address is not one.
+fn unopened_end(text: &str, unopened: &[String]) -> Option<usize> {
+    let goes_on = |rest: &str| {
+        let rest = rest.trim_start_matches(['.', ',', ':', ';', '!', '?', '/']);
+        rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "-_%&=".contains(c))
+    };
+    let urls = unopened.iter().filter(|url| !url.is_empty());
+    urls.flat_map(|url| text.match_indices(url.as_str()))
+        .map(|(at, url)| at + url.len())
+        .filter(|&end| !goes_on(&text[end..]))
+        .min()
+}
+
+fn unopened_mark() -> impl IntoView {
+    view! {
+        <small class="unopened" data-test="unopened" title=t!("reports.unopened")>
+            {t!("reports.unopened_mark")}
+        </small>
     }
 }
 

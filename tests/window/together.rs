@@ -1,0 +1,127 @@
+//! Mentions, threads, commands, attachments and roundtables.
+
+use convene_tests::Answer;
+use fantoccini::key::Key;
+use serde_json::json;
+
+use crate::{
+    desktop::Desktop,
+    page::Page,
+    support::{
+        script::{model, turns},
+        stage::Stage,
+    },
+};
+
+/// WebDriver cannot drag from outside the window.
+const DROP: &str = "
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([arguments[1]], arguments[0]));
+    const drop = new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true });
+    document.querySelector('[name=message]').dispatchEvent(drop);";
+
+async fn holds(page: &Page, text: &str) {
+    let typed = async || page.texts("[name=message]").await == [text];
+    page.until(&format!("{text:?} in the field"), typed).await;
+}
+
+#[tokio::test]
+async fn a_completed_mention_asks_one_member_whose_reply_can_be_answered_in_a_thread() {
+    let model = model(|_| Some(Answer::text("Tabs, I think."))).await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.fill("message", "@").await;
+    page.counts("@completion", 3).await;
+    page.press("message", "co").await;
+    page.counts("@completion", 1).await;
+    page.press("message", &Key::Enter.to_string()).await;
+    holds(&page, "@coder ").await;
+    page.press("message", "tabs or spaces?").await;
+    page.click("@send").await;
+    page.sees("@reply[data-agent=coder]", "Tabs, I think.")
+        .await;
+    holds(&page, "").await;
+    assert_eq!(model.calls().len(), 1);
+
+    page.click(".entry:has(@reply) > @answer-in-thread").await;
+    page.sees("@answering", "Coder: Tabs, I think.").await;
+    page.send("Why?").await;
+    page.counts(".threaded @reply[data-agent=coder]", 1).await;
+    page.counts("@answering", 0).await;
+    page.sees("@thread-answers", "2").await;
+    page.picture("thread").await;
+    page.click("@thread-root").await;
+    page.counts("@thread @reply", 2).await;
+    assert_eq!(model.calls().len(), 2);
+}
+
+#[tokio::test]
+async fn a_misspelt_command_keeps_its_file_and_plan_stops_at_the_plan() {
+    let model = model(|_| None).await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.script(DROP, vec![json!("notes.txt"), json!("One file will do.")])
+        .await;
+    page.sees("@upload", "notes.txt").await;
+    page.fill("message", "/paln it").await;
+    page.click("@send").await;
+    page.sees("@error", "/paln").await;
+    holds(&page, "/paln it").await;
+    page.counts("@upload", 1).await;
+
+    page.fill("message", "/").await;
+    page.counts("@completion", 8).await;
+    page.picture("composer").await;
+    page.click("@completion[data-word='/plan']").await;
+    holds(&page, "/plan ").await;
+    page.press("message", "Add the files").await;
+    page.click("@send").await;
+    page.sees("@user-message @attachment", "notes.txt").await;
+    page.sees("@plan", "Write file A").await;
+    page.counts("@upload", 0).await;
+    assert_eq!(turns(&model, "discuss", None), 0);
+    assert_eq!(turns(&model, "execute", Some("A")), 0);
+}
+
+#[tokio::test]
+async fn a_roundtable_shows_its_rounds_side_by_side_and_becomes_a_goal() {
+    let view = "Tabs, since **everyone** can choose their width.\nPOSITION: {\"changed\": false}";
+    let model = model(move |call| (call.kind == "roundtable").then(|| Answer::text(view))).await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.open().await;
+    page.add_provider(&model.url()).await;
+    for (name, role) in [
+        ("Lead", "lead"),
+        ("Coder", "implementer"),
+        ("Sage", "oracle"),
+    ] {
+        page.add_agent(name, role, &[]).await;
+    }
+    page.draft_team(&stage).await;
+    page.click("[name=member]:not(:checked)").await;
+    page.click("@save-team").await;
+    page.fill("message", "/roundtable Tabs or spaces?").await;
+    page.click("@table-options").await;
+    page.picture("roundtable-options").await;
+    page.click("@send").await;
+
+    page.sees("@adopt", "").await;
+    page.counts("@table-round[data-round='1'] @view", 2).await;
+    page.counts("@table-round[data-round='2'] @view", 2).await;
+    page.sees("@table-round[data-round='2'] @view", "Unchanged")
+        .await;
+    page.picture("roundtable").await;
+    let tops = "return [...document.querySelectorAll('[data-round=\"1\"] .view')].map((view) => view.getBoundingClientRect().top)";
+    let tops = page.script(tops, Vec::new()).await;
+    assert_eq!(tops[0], tops[1]);
+    assert!(!page.texts("@log").await.concat().contains("POSITION"));
+
+    page.click("@view[data-agent=sage] @open-session").await;
+    page.sees("@session @sent", "Tabs or spaces?").await;
+    page.click("@session @close").await;
+    page.click("@adopt").await;
+    page.sees("@plan", "Write file A").await;
+}

@@ -1,0 +1,214 @@
+//! Threads. Their messages stay where they were written, at the end of the chat, under a line that
+//! names the first message and opens the whole thread.
+
+use convene_protocol::{Message, MessageBody, command::ChatHistory};
+use leptos::prelude::*;
+
+use super::{
+    Chat,
+    message::{StoredMessage, is_blank},
+};
+use crate::{
+    bridge::call,
+    components::{Button, Dialog, Icon, IconButton, Problem, plain_text},
+    operation::Operation,
+    words::words,
+};
+
+/// Characters of a message that stand for it.
+const EXCERPT: usize = 160;
+
+/// The first message of the thread that this one answers in.
+pub fn root_of(message: &Message) -> Option<u64> {
+    match message.body {
+        MessageBody::User { thread, .. } | MessageBody::Reply { thread, .. } => thread,
+        _ => None,
+    }
+}
+
+fn excerpt(message: &Message) -> String {
+    let text = match &message.body {
+        MessageBody::User {
+            text, attachments, ..
+        } => match attachments.first() {
+            Some(file) if text.is_empty() => file.name.clone(),
+            _ => text.clone(),
+        },
+        MessageBody::Reply { text, .. }
+        | MessageBody::View { text, .. }
+        | MessageBody::Aside { text, .. } => plain_text(text),
+        MessageBody::Proposal { proposal, .. } => proposal.steps.join(" · "),
+        MessageBody::Plan { draft, .. } => t!("plan.title", count = draft.plan.tasks.len()),
+        MessageBody::Report { checked, .. } => checked.title.clone(),
+        MessageBody::Findings { findings, .. } => findings
+            .first()
+            .map(|it| it.text.clone())
+            .unwrap_or_default(),
+        MessageBody::LineUp { .. } => t!("chat.line_up"),
+        MessageBody::Recovery { task, .. } => task.to_string(),
+        MessageBody::Answers { answers, .. } => answers.join(" · "),
+        MessageBody::Checks { .. } => t!("reports.team_checks"),
+        MessageBody::Failure { error, .. } | MessageBody::Warning { error, .. } => {
+            words().error(error)
+        }
+        MessageBody::Notice { notice } => words().notice(notice),
+    };
+    let text: String = text.trim().chars().take(EXCERPT).collect();
+    match message.body.speaker() {
+        Some(speaker) => t!("chat.quote", name = speaker.name, text = text),
+        None => text,
+    }
+}
+
+/// One line of a message, which is read if the chat has not been paged back to it.
+#[component]
+fn Quote(chat: Chat, seq: u64) -> impl IntoView {
+    let held = chat.messages.with_untracked(|all| {
+        all.iter()
+            .flatten()
+            .find(|message| message.seq == seq)
+            .map(excerpt)
+    });
+    let (is_held, text) = (held.is_some(), RwSignal::new(held));
+    let reading = Operation::default();
+    if !is_held {
+        let request = ChatHistory {
+            chat: chat.id.get_value(),
+            after: Some(seq.saturating_sub(1)),
+            before: None,
+            limit: 1,
+        };
+        reading.run(async move {
+            text.try_set(call(request).await?.first().map(excerpt));
+            Ok(())
+        });
+    }
+    let failure = move || reading.error.get().map(|error| words().error(&error));
+    view! { <span class="clip">{move || text.get().or_else(failure)}</span> }
+}
+
+fn answer(chat: Chat, seq: u64) {
+    chat.unsent.get_value().thread.set(Some(seq));
+    chat.focus_input();
+}
+
+fn show(chat: Chat, root: u64) {
+    chat.thread.set(root);
+    chat.showing_thread.set(true);
+}
+
+/// A message with what ties it to a thread.
+#[component]
+pub fn Threaded(chat: Chat, seq: u64, root: Option<u64>, children: Children) -> impl IntoView {
+    let count = Memo::new(move |_| {
+        let all = chat.messages.read();
+        all.iter()
+            .flatten()
+            .filter(|it| root_of(it) == Some(seq))
+            .count()
+    });
+    let answers = move || {
+        let count = Some(count.get()).filter(|count| *count > 0)?;
+        Some(view! {
+            <button class="thread-link" data-test="thread-answers" on:click=move |_| show(chat, seq)>
+                {t!("chat.thread_answers", count = count)}
+            </button>
+        })
+    };
+    view! {
+        <div class="entry" class:threaded=root.is_some()>
+            {root.map(|root| view! {
+                <button class="thread-link" data-test="thread-root" on:click=move |_| show(chat, root)>
+                    <span class="whole">{t!("chat.in_thread")}</span>
+                    <Quote chat seq=root />
+                </button>
+            })}
+            {children()}
+            {answers}
+            <button
+                class="answer"
+                data-test="answer-in-thread"
+                title=t!("chat.answer_in_thread")
+                aria-label=t!("chat.answer_in_thread")
+                on:click=move |_| answer(chat, seq)
+            >
+                <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+                    <path d="M6 3L2.5 6.5 6 10M2.5 6.5H9a4.5 4.5 0 014.5 4.5v2" />
+                </svg>
+            </button>
+        </div>
+    }
+}
+
+/// What the composer's message will answer.
+#[component]
+pub fn Answering(chat: Chat) -> impl IntoView {
+    let thread = RwSignal::from(chat.unsent.get_value().thread);
+    move || {
+        let seq = thread.get()?;
+        Some(view! {
+            <div class="row answering" data-test="answering">
+                <b class="whole">{t!("chat.answering")}</b>
+                <Quote chat seq />
+                <IconButton
+                    icon=Icon::Close
+                    label=t!("chat.leave_thread")
+                    test="leave-thread"
+                    on_press=move || thread.set(None)
+                />
+            </div>
+        })
+    }
+}
+
+#[component]
+pub fn ThreadDialog(chat: Chat) -> impl IntoView {
+    view! {
+        <Dialog open=chat.showing_thread title=t!("chat.thread") test="thread" class="large">
+            <Thread chat root=chat.thread.get_untracked() />
+        </Dialog>
+    }
+}
+
+#[component]
+fn Thread(chat: Chat, root: u64) -> impl IntoView {
+    let begins_earlier = move || {
+        chat.first_seq().is_some_and(|first| first > root) && chat.has_earlier.get_untracked()
+    };
+    let paging = Operation::default();
+    paging.run(async move {
+        while begins_earlier() {
+            chat.read_earlier().await?;
+        }
+        Ok(())
+    });
+    let messages = Memo::new(move |_| {
+        let belongs =
+            |it: &&Message| (it.seq == root || root_of(it) == Some(root)) && !is_blank(it);
+        Vec::from_iter(
+            chat.messages
+                .read()
+                .iter()
+                .flatten()
+                .filter(belongs)
+                .cloned(),
+        )
+    });
+    let go_on = move || {
+        chat.showing_thread.set(false);
+        chat.unsent.get_value().thread.set(Some(root));
+        // The dialog gives the focus back as it closes.
+        request_animation_frame(move || chat.focus_input());
+    };
+    view! {
+        <div class="messages">
+            <For each=move || messages.get() key=|message| message.seq let:message>
+                <StoredMessage chat message joined=false />
+            </For>
+        </div>
+        <Problem error=paging.error />
+        <div class="actions">
+            <Button label=t!("chat.answer_in_thread") test="go-on" class="primary" on_press=go_on />
+        </div>
+    }
+}
