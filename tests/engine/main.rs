@@ -19,6 +19,7 @@ mod folder;
 mod following_up;
 mod health;
 mod keys;
+mod models;
 mod permissions;
 mod recovery;
 mod resuming;

@@ -282,3 +282,27 @@ async fn the_results_of_one_answer_share_the_room_and_a_search_keeps_both_ends()
     assert!(read.contains("This line was cut") && read.ends_with("first_line 2.]"));
     assert!(found.len() + read.len() < 8192 + 300);
 }
+
+#[tokio::test]
+async fn a_compact_turn_makes_one_call_and_only_where_it_helps() {
+    use crate::server::{Response, Server};
+
+    let answers = [&"long ".repeat(1000), "NOTES", "ok"].map(Response::says);
+    let (server, host) = (Server::start(answers).await, TestHost::default());
+    let take = async |id: &str, compact| {
+        let mut turn = turn(&server.url());
+        (turn.id, turn.brief, turn.compact) = (id.into(), format!("brief-{id}"), compact);
+        (host.text(&turn).await, server.requests().len())
+    };
+    assert_eq!(take("empty", true).await, (String::new(), 0));
+    take("first", false).await;
+    for id in ["due", "due", "again"] {
+        assert_eq!(take(id, true).await, (String::new(), 2));
+    }
+    assert!(host.state().progress.contains(&Progress::Compacted));
+    take("last", false).await;
+    let sent = Vec::from_iter(server.requests().iter().map(|it| it.body.to_string()));
+    assert!(sent[1].contains("[turn: compact]"));
+    assert!(sent[2].contains("NOTES") && !sent[2].contains("long long"));
+    assert_eq!(sent[2].matches("brief-").count(), 1);
+}

@@ -114,3 +114,23 @@ async fn what_comes_back_is_bounded_text_or_a_reason() {
         assert!(told.contains(words) && told.len() < 31_000, "{words}");
     }
 }
+
+#[tokio::test]
+async fn a_page_gives_its_main_content_and_a_download_its_text() {
+    let html = "<nav>Menu</nav><div>Advert</div><div><main><p>Story</p><nav>Next</nav>\
+                <script>run()</script></main></div><footer>Legal</footer>";
+    for response in [
+        page("text/html", html),
+        page(
+            "text/html",
+            "<nav>Menu</nav><p>Story</p><footer>Legal</footer>",
+        ),
+        page("application/octet-stream", "Story"),
+    ] {
+        let server = Server::start([response]).await;
+        assert_eq!(fetch(&server.url(), &["127.0.0.1"]).await.0.trim(), "Story");
+    }
+    let server = Server::start([page("application/pdf", "%PDF-1.4 torn")]).await;
+    let (told, _) = fetch(&server.url(), &["127.0.0.1"]).await;
+    assert!(told.starts_with("The document could not be read"), "{told}");
+}

@@ -203,6 +203,7 @@ pub fn endpoint(kind: ProviderKind, url: &str) -> Endpoint {
         provider: Provider { id, settings },
         key: None,
         model: "m".into(),
+        tuning: Default::default(),
     }
 }
 
@@ -233,6 +234,10 @@ pub fn turn(url: &str) -> Turn {
         teammates: false,
         board: false,
         schema: None,
+        images: Vec::new(),
+        album: None,
+        search: None,
+        compact: false,
     }
 }
 

@@ -23,6 +23,8 @@ mod llama;
 mod questions;
 mod resume;
 mod sample;
+mod search;
 mod server;
 mod streams;
 mod tools;
+mod tuning;

@@ -127,7 +127,7 @@ async fn an_agent_that_may_not_ask_is_not_offered_to_and_cannot() {
     let (mut turn, host) = (turn(&server.url()), TestHost::default());
     turn.permissions.questions = Access::Deny;
     host.text(&turn).await;
-    assert_eq!(server.calls()[0].tools, ["fetch_url"]);
+    assert_eq!(server.calls()[0].tools, ["fetch_url", "web_search"]);
     assert!(host.state().questions.is_empty());
 }
 

@@ -94,7 +94,7 @@ async fn a_denied_tool_is_not_offered_and_is_refused_all_the_same() {
     let personal = turn(&server.url());
     for (turn, offered) in [
         (reader, &["read_file", "list_files", "search"][..]),
-        (personal, &["fetch_url", "ask_user"]),
+        (personal, &["fetch_url", "web_search", "ask_user"]),
     ] {
         TestHost::default().text(&turn).await;
         let call = server.calls().pop().unwrap();

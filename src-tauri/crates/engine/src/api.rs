@@ -12,6 +12,7 @@ mod overview;
 mod providers;
 mod result;
 mod run;
+mod search;
 mod send;
 mod teams;
 mod templates;

@@ -1,22 +1,41 @@
 //! The models that an agent can call now. They are looked up at each turn, so that mending a key
 //! or a model mends a run that is under way.
 
-use convene_protocol::{Agent, AppError, GatewayError, Provider, ProviderKind, Result, Runner};
+use convene_flow::Lift;
+use convene_protocol::{
+    Agent, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result, Runner,
+};
 use convene_runtime::Endpoint;
 use url::Host;
 
-use crate::Engine;
+use crate::{Engine, tuning};
 
 impl Engine {
     /// In order of preference, and never none. A model without its key gives way to the others.
-    pub(crate) async fn endpoints(&self, agent: &Agent, local_only: bool) -> Result<Vec<Endpoint>> {
+    pub(crate) async fn endpoints(
+        &self,
+        agent: &Agent,
+        local_only: bool,
+        lift: Lift,
+    ) -> Result<Vec<Endpoint>> {
         let (mut endpoints, mut first_error) = (Vec::new(), None);
-        for (provider, model) in self.models(agent, local_only)? {
+        let mut models = self.models(agent, local_only)?;
+        let tuned = &agent.settings.tuning;
+        // The usual models stay behind it, so that one that is gone or fails costs nothing.
+        if let Some(stronger) = tuned.stronger.as_ref().filter(|_| lift.stronger_model)
+            && let Some(provider) = self.store().provider(&stronger.provider)?
+            && (!local_only || is_local(&provider, &stronger.model))
+        {
+            models.retain(|(_, model)| model != stronger);
+            models.insert(0, (provider, stronger.clone()));
+        }
+        for (provider, model) in models {
             match self.0.keys.get((&provider).into()).await {
                 Ok(key) => endpoints.push(Endpoint {
                     provider,
                     key,
-                    model,
+                    tuning: tuning::for_model(tuned, &model, lift)?,
+                    model: model.model,
                 }),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
@@ -41,7 +60,7 @@ impl Engine {
     }
 
     /// Never none.
-    fn models(&self, agent: &Agent, local_only: bool) -> Result<Vec<(Provider, String)>> {
+    fn models(&self, agent: &Agent, local_only: bool) -> Result<Vec<(Provider, ModelRef)>> {
         let name = agent.settings.name.clone();
         if agent.settings.models.is_empty() {
             return Err(AppError::NoModel { agent: name }.into());
@@ -51,14 +70,14 @@ impl Engine {
             models.extend(
                 self.store()
                     .provider(&wanted.provider)?
-                    .map(|provider| (provider, wanted.model.clone())),
+                    .map(|provider| (provider, wanted.clone())),
             );
         }
         let Some((first, _)) = models.first() else {
             return Err(AppError::ProviderGone { agent: name }.into());
         };
         let provider = first.settings.name.clone();
-        models.retain(|(provider, model)| !local_only || is_local(provider, model));
+        models.retain(|(provider, model)| !local_only || is_local(provider, &model.model));
         if models.is_empty() {
             return Err(AppError::NotLocal {
                 agent: name,

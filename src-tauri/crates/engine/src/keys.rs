@@ -3,15 +3,17 @@
 use std::{collections::HashMap, env, sync::Mutex};
 
 use convene_protocol::{
-    AppError, Error, Gateway, KeySource, Provider, Result, Secret, Server, TokenSource,
+    AppError, Error, Gateway, KeySource, Provider, Result, SearchSettings, Secret, Server,
+    TokenSource,
 };
+use convene_runtime::Search;
 use keyring::Entry;
 
 use crate::{blocking, lock};
 
 const SERVICE: &str = "Convene";
 
-/// A provider, a gateway or an MCP server, as far as its key goes.
+/// A provider, a gateway, an MCP server or the search service, as far as its key goes.
 #[derive(Clone, Copy)]
 pub(crate) struct Holder<'a> {
     id: &'a str,
@@ -52,6 +54,16 @@ impl<'a> From<&'a Server> for Holder<'a> {
         Self {
             id: id.as_str(),
             name: &settings.name,
+            source: &settings.key,
+        }
+    }
+}
+
+impl<'a> From<&'a SearchSettings> for Holder<'a> {
+    fn from(settings: &'a SearchSettings) -> Self {
+        Self {
+            id: settings.service.into(),
+            name: Search::name(settings.service),
             source: &settings.key,
         }
     }

@@ -21,6 +21,7 @@ mod secrets;
 mod setup;
 mod signal;
 pub mod team_file;
+mod tuning;
 mod updates;
 
 use std::{

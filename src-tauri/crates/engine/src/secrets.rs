@@ -25,10 +25,12 @@ impl Engine {
         let store = self.store();
         let (providers, gateways, servers) =
             (store.providers()?, store.gateways()?, store.servers()?);
+        let search = store.web_search()?;
         let holders = providers.iter().map(Holder::from);
         let holders = holders
             .chain(gateways.iter().map(Holder::from))
-            .chain(servers.iter().map(Holder::from));
+            .chain(servers.iter().map(Holder::from))
+            .chain(search.iter().map(Holder::from));
         Ok(holders.filter_map(pick).collect())
     }
 }

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use convene_protocol::{Provider, ProviderKind, Result, Secret};
 
 use crate::{
-    Endpoint, Host, Reply, Runtime, Turn,
+    Endpoint, ExtraTool, Host, Reply, Runtime, Turn,
     caller::{Answered, Slots},
     conversation,
     keys::Keys,
@@ -87,6 +87,16 @@ impl BuiltIn {
         Ok(models)
     }
 
+    /// Takes a turn in which the model is offered `extra` after its own tools.
+    pub async fn take_turn_with(
+        &self,
+        turn: &Turn,
+        extra: &[Box<dyn ExtraTool>],
+        host: &dyn Host,
+    ) -> Result<Reply> {
+        conversation::hold(self, turn, extra, host).await
+    }
+
     pub(crate) fn model(
         &self,
         endpoint: &Endpoint,
@@ -96,6 +106,7 @@ impl BuiltIn {
             provider,
             key,
             model,
+            ..
         } = endpoint;
         Ok(match provider.settings.kind {
             ProviderKind::Sample => {
@@ -119,6 +130,6 @@ impl Default for BuiltIn {
 #[async_trait]
 impl Runtime for BuiltIn {
     async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply> {
-        conversation::hold(self, turn, host).await
+        self.take_turn_with(turn, &[], host).await
     }
 }

@@ -10,15 +10,16 @@ use convene_protocol::{ContextFill, LiveState, ModelError, Provider, ProviderId,
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
-    BuiltIn, Endpoint, Host, Progress, Turn,
+    BuiltIn, Definition, Endpoint, Host, Progress, Turn,
     compact::{self, Load, Room},
+    images::Images,
     keys::Keys,
     meter::Meter,
     model::{Failure, Message, Model, Piece, Recourse, Request, Tokens},
     session::Session,
     step::{Answer, Step},
     think::ThinkFilter,
-    tools::Tool,
+    wishes::Wishes,
 };
 
 /// The waits, in backoffs, for a provider that has gone away: about two minutes in all.
@@ -29,12 +30,14 @@ pub struct Caller<'a> {
     turn: &'a Turn,
     host: &'a dyn Host,
     system: String,
-    tools: &'a [Tool],
+    tools: &'a [Definition],
     /// The turn stays with the model that last answered, and does not wait out another's retries
     /// at every step.
     current: usize,
     /// For each model, what it has not refused.
     forms: Vec<Form>,
+    wishes: Vec<Wishes>,
+    images: Images,
 }
 
 /// The model being called, and the size of its context.
@@ -58,7 +61,7 @@ impl<'a> Caller<'a> {
         runtime: &'a BuiltIn,
         turn: &'a Turn,
         host: &'a dyn Host,
-        tools: &'a [Tool],
+        tools: &'a [Definition],
     ) -> Self {
         let form = Form {
             tools: !tools.is_empty(),
@@ -73,12 +76,21 @@ impl<'a> Caller<'a> {
             tools,
             current: 0,
             forms: vec![form; turn.models.len()],
+            wishes: turn
+                .models
+                .iter()
+                .map(|it| Wishes::of(&it.tuning))
+                .collect(),
+            images: Images::default(),
         }
     }
 
     /// Records the answer, and returns it with the name of the model that gave it. If none does,
     /// the error is a usage limit, which waiting or paying cures, or else that of the first one.
     pub async fn ask(&mut self, session: &mut Session<'_>) -> Result<(Answer, &'a str)> {
+        if !self.turn.compact {
+            self.images.load(self.turn, session, self.host);
+        }
         let models = &self.turn.models;
         let mut errors: Vec<ModelError> = Vec::new();
         let mut gone = Vec::new();
@@ -149,16 +161,22 @@ impl<'a> Caller<'a> {
         };
         let mut retried = 0;
         // Compacting ahead of need may fail, and the call is then made all the same.
-        let mut early = self.forms[self.current].notes && self.load(target.size, session).is_due();
-        let mut compacting = early.then(|| Room::for_history(&session.messages(), target.size));
+        let asked = self.turn.compact;
+        let mut early =
+            !asked && self.forms[self.current].notes && self.load(target.size, session).is_due();
+        let mut compacting =
+            (asked || early).then(|| Room::for_history(&session.messages(), target.size));
         loop {
             let attempt = self.attempt(target, session, compacting).await?;
             let Failure { error, recourse } = match attempt {
-                Ok(_) if compacting.take().is_some() => {
+                Ok(_) if !asked && compacting.take().is_some() => {
                     early = false;
                     continue;
                 }
                 Ok(answer) => {
+                    for refusal in self.wishes[self.current].refusals.drain(..) {
+                        self.host.progress(Progress::Warning(refusal.into()));
+                    }
                     sizes.model_answered(endpoint);
                     self.runtime.answered.note(&endpoint.provider);
                     return Ok(Ok(answer));
@@ -166,7 +184,13 @@ impl<'a> Caller<'a> {
                 Err(failure) => failure,
             };
             tracing::warn!(model = endpoint.model, ?error, "a model call failed");
+            let has_images =
+                compacting.is_none() && !self.images.among(&session.messages(), session).is_empty();
             let form = &mut self.forms[self.current];
+            let wishes = &mut self.wishes[self.current];
+            if wishes.drop_named(&error, has_images) {
+                continue;
+            }
             match recourse {
                 Recourse::WithoutTools if form.tools => {
                     form.tools = false;
@@ -199,6 +223,7 @@ impl<'a> Caller<'a> {
                     retried += 1;
                     self.wait(&error, wait).await;
                 }
+                _ if wishes.drop_any(&error, has_images) => {}
                 _ => return Ok(Err(error)),
             }
         }
@@ -219,7 +244,9 @@ impl<'a> Caller<'a> {
         } = target;
         let _slot = self.runtime.slots.take(&endpoint.provider, self.host).await;
         self.host.may_call().await?;
-        session.hear_user().await?;
+        if !self.turn.compact {
+            session.hear_user().await?;
+        }
         self.host.progress(Progress::State(LiveState::Working));
         self.host.progress(Progress::NewText);
 
@@ -231,9 +258,9 @@ impl<'a> Caller<'a> {
                 tools: &[],
                 may_call_tools: false,
                 schema: None,
-                context: size,
+                ..self.request(Vec::new(), size, session)
             },
-            None => self.request(session.messages(), size),
+            None => self.request(session.messages(), size, session),
         };
         let mut filter = ThinkFilter::default();
         let mut meter = Meter::start(self.host, self.turn, endpoint, request.bytes());
@@ -255,7 +282,11 @@ impl<'a> Caller<'a> {
         match result {
             Ok((answer, _)) if compacting.is_some() => {
                 let spare = self.load(size, session).spare(self.turn.schema.is_some());
-                let Some(text) = compact::notes(&answer, &session.messages(), spare) else {
+                let notes = match self.turn.compact {
+                    true => compact::notes_on_request(&answer),
+                    false => compact::notes(&answer, &session.messages(), spare),
+                };
+                let Some(text) = notes else {
                     session.record_paid(Step::Lost, usage, None).await?;
                     return Ok(Err(still_full(endpoint)));
                 };
@@ -284,9 +315,22 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn request<'r>(&'r self, messages: Vec<Message<'r>>, context: Option<u64>) -> Request<'r> {
+    fn request<'r>(
+        &'r self,
+        messages: Vec<Message<'r>>,
+        context: Option<u64>,
+        session: &Session,
+    ) -> Request<'r> {
         let form = self.forms[self.current];
+        let wishes = &self.wishes[self.current];
         Request {
+            images: match wishes.images {
+                true => self.images.among(&messages, session),
+                false => Vec::new(),
+            },
+            temperature: wishes.temperature,
+            effort: wishes.effort(),
+            options: &self.turn.models[self.current].tuning.options,
             system: &self.system,
             messages,
             tools: if form.tools { self.tools } else { &[] },
@@ -299,9 +343,9 @@ impl<'a> Caller<'a> {
     fn load(&self, size: Option<u64>, session: &Session) -> Load {
         Load {
             size,
-            bytes: self.request(session.messages(), size).bytes(),
-            lasting: self.request(session.lasting(), size).bytes(),
-            kept: self.request(session.kept(), size).bytes(),
+            bytes: self.request(session.messages(), size, session).bytes(),
+            lasting: self.request(session.lasting(), size, session).bytes(),
+            kept: self.request(session.kept(), size, session).bytes(),
             measured: session.measured(),
         }
     }

@@ -98,10 +98,27 @@ pub fn brief(messages: &[Message], Room(room): Room) -> String {
     format!("[turn: compact]\n<conversation>\n{text}</conversation>\n\n{BRIEF}")
 }
 
+/// Something has been answered since the last notes, and new ones could be shorter.
+pub fn is_worthwhile(history: &[Message]) -> bool {
+    history.iter().any(|it| matches!(it, Message::Answer(_)))
+        && history.iter().map(Message::bytes).sum::<usize>() > LEAST_ROOM
+}
+
+/// Like [`notes`], but between turns, where no work is under way.
+pub fn notes_on_request(answer: &Answer) -> Option<String> {
+    let notes = said(answer);
+    (!notes.is_empty())
+        .then(|| format!("These notes of yours replace all that went before.\n\n{notes}"))
+}
+
+fn said(answer: &Answer) -> String {
+    let mut filter = ThinkFilter::default();
+    filter.push(&answer.text()) + &filter.finish()
+}
+
 /// The message that takes the history's place, unless the model said nothing.
 pub fn notes(answer: &Answer, history: &[Message], spare: usize) -> Option<String> {
-    let mut filter = ThinkFilter::default();
-    let notes = filter.push(&answer.text()) + &filter.finish();
+    let notes = said(answer);
     let latest = latest(history).filter(|latest| notes.len() + latest.len() <= spare);
     let latest = latest.unwrap_or_default();
     (!notes.is_empty()).then(|| {

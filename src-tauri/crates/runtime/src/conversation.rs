@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use convene_protocol::{ModelError, Result};
 
 use crate::{
-    BuiltIn, Host, Progress, Reply, Turn,
+    BuiltIn, ExtraTool, Host, Progress, Reply, Turn,
     caller::Caller,
-    clip,
+    clip, compact,
     keys::Keys,
     session::{Next, Session},
     step::{Answer, Call, Step},
@@ -23,10 +23,27 @@ const WARN_AT_REPEATS: u32 = 3;
 const REPEAT_WARNING: &str = "\n\n[You keep making this same call. Do something else or give \
                               your answer, or your turn will be ended.]";
 
-pub async fn hold(runtime: &BuiltIn, turn: &Turn, host: &dyn Host) -> Result<Reply> {
+pub async fn hold(
+    runtime: &BuiltIn,
+    turn: &Turn,
+    extra: &[Box<dyn ExtraTool>],
+    host: &dyn Host,
+) -> Result<Reply> {
     let mut session = Session::open(turn, host).await?;
-    let toolbox = Toolbox::new(turn, host, &*runtime.resolver);
-    let mut caller = Caller::new(runtime, turn, host, toolbox.offered());
+    if turn.compact {
+        if session.has_notes() {
+            host.progress(Progress::Compacted);
+        } else if compact::is_worthwhile(&session.messages()) && session.can_compact() {
+            let mut caller = Caller::new(runtime, turn, host, &[]);
+            caller.ask(&mut session).await?;
+        }
+        return Ok(Reply {
+            text: String::new(),
+            tools: Vec::new(),
+        });
+    }
+    let toolbox = Toolbox::new(turn, extra, host, &*runtime.resolver);
+    let mut caller = Caller::new(runtime, turn, host, toolbox.definitions());
     let mut watch = Watch::default();
     loop {
         let tools = session.tool_uses();

@@ -7,18 +7,23 @@ mod failure;
 mod nesting;
 mod remote;
 mod transport;
+mod tuning;
 
 use async_trait::async_trait;
-use serde_json::Value;
+use convene_protocol::Effort;
+use serde_json::{Map, Value};
 
 use crate::{
+    Definition, Image,
     step::{Answer, Call},
-    tools::Tool,
 };
 
 pub use address::base_url;
 pub use failure::{Failure, Recourse};
 pub use remote::Remote;
+
+/// Providers count about 1,600 tokens for a large image, whatever the size of its file.
+const IMAGE_BYTES: usize = 6400;
 
 #[async_trait]
 pub trait Model: Send + Sync {
@@ -40,12 +45,17 @@ pub type Listener<'a> = dyn for<'piece> FnMut(Piece<'piece>) + Send + 'a;
 pub struct Request<'a> {
     pub system: &'a str,
     pub messages: Vec<Message<'a>>,
-    pub tools: &'a [Tool],
+    pub tools: &'a [Definition],
     /// Tools that may not be called are sent all the same, so that the prompt cache still hits.
     pub may_call_tools: bool,
     pub schema: Option<&'a Value>,
     /// The size of the context, for a provider that has to be told.
     pub context: Option<u64>,
+    /// Each with the place of the message that it belongs to.
+    pub images: Vec<(usize, &'a Image)>,
+    pub temperature: Option<f64>,
+    pub effort: Option<Effort>,
+    pub options: &'a Map<String, Value>,
 }
 
 pub enum Message<'a> {
@@ -75,11 +85,13 @@ pub struct Tokens {
 }
 
 impl Request<'_> {
-    /// Roughly how much text it holds.
+    /// Roughly how much text it holds, with images as the text that would cost as much.
     pub fn bytes(&self) -> usize {
-        let tool = |tool: &Tool| tool.description().len() + tool.schema().to_string().len();
+        let tool = |tool: &Definition| tool.description.len() + tool.schema.to_string().len();
         let sizes = self.messages.iter().map(Message::bytes);
-        self.system.len() + sizes.chain(self.tools.iter().map(tool)).sum::<usize>()
+        self.system.len()
+            + self.images.len() * IMAGE_BYTES
+            + sizes.chain(self.tools.iter().map(tool)).sum::<usize>()
     }
 }
 

@@ -1,6 +1,8 @@
 //! A session's recorded steps: what is due next, and what a model is shown of them.
 
-use convene_protocol::{ContextFill, ModelError, Result, ToolState, ToolUse, TurnId, Usage};
+use convene_protocol::{
+    Attachment, ContextFill, ModelError, Result, ToolState, ToolUse, TurnId, Usage,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -63,9 +65,16 @@ impl<'a> Session<'a> {
             steps: take(&mut turns, &turn.id),
             earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
         };
-        if session.steps.is_empty() {
+        if session.steps.is_empty() && !turn.compact {
             let (text, repair) = (turn.brief.clone(), turn.schema.is_some());
-            session.record(Step::Brief { text, repair }).await?;
+            let images = turn.images.clone();
+            session
+                .record(Step::Brief {
+                    text,
+                    repair,
+                    images,
+                })
+                .await?;
         }
         Ok(session)
     }
@@ -155,12 +164,32 @@ impl<'a> Session<'a> {
         let mut shown = Vec::new();
         for (at, steps) in turns.iter().enumerate() {
             let (compacted, rest) = split_at_notes(steps);
-            if !compacted.is_empty() {
+            if matches!(rest, [Step::Notes { .. }, ..]) {
                 shown = kept(&turns[..at], compacted);
             }
             shown.extend(messages(rest));
         }
         shown
+    }
+
+    /// The images of the briefs among this session's `messages`, each with its message's place.
+    pub fn images(&self, messages: &[Message]) -> Vec<(usize, &Attachment)> {
+        let mut found = Vec::new();
+        for steps in self.turns() {
+            if let [Step::Brief { text, images, .. }, ..] = steps {
+                // By identity, since two briefs can have the same words.
+                let is_it = |it: &Message| matches!(it, Message::User(shown) if std::ptr::eq(*shown, text.as_str()));
+                if let Some(at) = messages.iter().position(is_it) {
+                    found.extend(images.iter().map(|image| (at, image)));
+                }
+            }
+        }
+        found
+    }
+
+    /// This turn has shortened the history.
+    pub fn has_notes(&self) -> bool {
+        (self.steps.iter()).any(|step| matches!(step, Step::Notes { .. }))
     }
 
     /// What no compaction takes away.

@@ -2,7 +2,7 @@
 //!
 //! This is a released format: a field that is added needs a default, and none may be renamed.
 
-use convene_protocol::ToolUse;
+use convene_protocol::{Attachment, ToolUse};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -14,6 +14,8 @@ pub enum Step {
         /// It only asks for the last reply in a usable form, so the brief before it still holds.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         repair: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Attachment>,
     },
     /// From the user, while the turn ran.
     Message {

@@ -1,10 +1,12 @@
 //! Runs an agent's tool calls, as far as its permissions go.
 
 mod catalog;
+mod extra;
 mod fetch;
 mod fit;
 mod page;
 mod public;
+mod search;
 
 use std::{
     path::{Component, Path},
@@ -15,9 +17,9 @@ use convene_protocol::{Access, Action, CheckResult, Exit, FolderError, Language,
 use convene_workspace::{Purpose, Worktree};
 
 use crate::{
-    Host, Turn,
+    Definition, ExtraTool, Host, Turn,
     session::{Pending, Session},
-    step::{Outcome, Start, Step},
+    step::{Call, Outcome, Start, Step},
     team_tools::{Returned, TeamTool},
 };
 use catalog::{Job, Work};
@@ -40,29 +42,45 @@ pub struct Toolbox<'a> {
     host: &'a dyn Host,
     resolver: &'a dyn Resolver,
     offered: Vec<Tool>,
+    extra: &'a [Box<dyn ExtraTool>],
+    definitions: Vec<Definition>,
 }
 
 impl<'a> Toolbox<'a> {
-    pub fn new(turn: &'a Turn, host: &'a dyn Host, resolver: &'a dyn Resolver) -> Self {
+    pub fn new(
+        turn: &'a Turn,
+        extra: &'a [Box<dyn ExtraTool>],
+        host: &'a dyn Host,
+        resolver: &'a dyn Resolver,
+    ) -> Self {
         let usable = |tool: &Tool| {
             tool.access(turn) != Access::Deny
-                && (turn.worktree.is_some() || matches!(tool, Tool::FetchUrl | Tool::Team(_)))
+                && (turn.worktree.is_some()
+                    || matches!(tool, Tool::FetchUrl | Tool::WebSearch | Tool::Team(_)))
         };
+        let offered: Vec<_> = Tool::all().filter(usable).collect();
+        let own = offered.iter().map(|tool| tool.definition());
+        let definitions = own.chain(extra.iter().map(|tool| tool.definition().clone()));
         Self {
             turn,
             host,
             resolver,
-            offered: Tool::all().filter(usable).collect(),
+            definitions: definitions.collect(),
+            offered,
+            extra,
         }
     }
 
-    pub fn offered(&self) -> &[Tool] {
-        &self.offered
+    pub fn definitions(&self) -> &[Definition] {
+        &self.definitions
     }
 
     /// A call that fails or is refused has an outcome too, for the model to read. An error is the
     /// host's or the machine's, and ends the turn.
     pub async fn run(&self, pending: &Pending, session: &mut Session<'_>) -> Result<Outcome> {
+        if !Tool::all().any(|tool| tool.name() == pending.call.tool) {
+            return self.run_extra(pending, session).await;
+        }
         let (tool, job) = match self.read(pending) {
             Ok(read) => read,
             Err(refusal) => return Ok(Outcome::failed(refusal)),
@@ -75,6 +93,7 @@ impl<'a> Toolbox<'a> {
                 let page = fetch::fetch(url, &self.turn.allowed_hosts, self.resolver).await;
                 Ok(page.map_or_else(Outcome::failed, Outcome::done))
             }
+            (Job::Find { query }, _) => Ok(search::search(self.turn.search.as_ref(), query).await),
             (Job::Team(tool), _) => {
                 let arguments = &pending.call.arguments;
                 let Returned { text, failed } = tool
@@ -97,19 +116,25 @@ impl<'a> Toolbox<'a> {
 
     fn read<'c>(&self, pending: &'c Pending) -> Result<(Tool, Job<'c>), String> {
         let call = &pending.call;
-        if self.turn.schema.is_some() {
-            return Err(NO_TOOLS_NOW.into());
-        }
         let tool = self.offered.iter().find(|tool| tool.name() == call.tool);
-        let tool = *tool.ok_or_else(|| self.not_offered(&call.tool))?;
-        if call.broken {
-            return Err(BROKEN.into());
-        }
+        let tool = *self.runnable(call, tool)?;
         Ok((tool, tool.read(&call.arguments)?))
     }
 
+    /// `tool` is the offered one that the call names. The error is for the model.
+    fn runnable<T>(&self, call: &Call, tool: Option<T>) -> Result<T, String> {
+        if self.turn.schema.is_some() {
+            return Err(NO_TOOLS_NOW.into());
+        }
+        let tool = tool.ok_or_else(|| self.not_offered(&call.tool))?;
+        if call.broken {
+            return Err(BROKEN.into());
+        }
+        Ok(tool)
+    }
+
     fn not_offered(&self, tool: &str) -> String {
-        let names: Vec<_> = self.offered.iter().map(|tool| tool.name()).collect();
+        let names: Vec<_> = self.definitions.iter().map(|tool| &*tool.name).collect();
         let names = names.join(", ");
         format!("Refused: {tool} is not available to you here. Your tools: [{names}].")
     }
@@ -118,6 +143,13 @@ impl<'a> Toolbox<'a> {
         let mut ask = tool.access(self.turn) == Access::Ask;
         let action = match *job {
             Job::Team(_) => return Ok(true),
+            Job::Find { query } => match &self.turn.search {
+                Some(Ok(service)) => Action::Fetch {
+                    url: service.shown(query),
+                },
+                // Nothing will be sent.
+                _ => return Ok(true),
+            },
             Job::Fetch { url } => Action::Fetch { url: url.into() },
             Job::Work(Work::Read { path, .. }) => Action::Read { path: path.into() },
             Job::Work(Work::List { path, .. } | Work::Search { path, .. }) => Action::Read {

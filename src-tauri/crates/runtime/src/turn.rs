@@ -1,12 +1,16 @@
 //! The contract between the engine and any way of running an agent.
 
+use std::sync::Arc;
+
 use async_trait::async_trait;
 use convene_protocol::{
-    Action, ContextFill, Error, Handle, LiveState, Permissions, Provider, Question, Result, Secret,
-    SessionKey, TeamCall, ToolUse, TurnId, Usage,
+    Action, Attachment, ContextFill, Effort, Error, Handle, LiveState, Permissions, Provider,
+    Question, Result, Secret, SessionKey, TeamCall, ToolUse, TurnId, Usage,
 };
 use convene_workspace::Worktree;
-use serde_json::Value;
+use serde_json::{Map, Value};
+
+use crate::{Album, Search};
 
 /// Takes turns. Dropping the future stops the turn and all that it started.
 #[async_trait]
@@ -41,6 +45,14 @@ pub struct Turn {
     /// Set for a repair turn: no tool runs, and the reply is held to this JSON schema where the
     /// provider can do that.
     pub schema: Option<Value>,
+    /// They go with the brief.
+    pub images: Vec<Attachment>,
+    /// Holds those, and the ones of the session's earlier briefs.
+    pub album: Option<Arc<dyn Album>>,
+    /// The service behind `web_search`, if one is set, or why it cannot be used.
+    pub search: Option<Result<Search>>,
+    /// The turn only shortens its session's history. Its brief is not used, and its reply is empty.
+    pub compact: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -48,6 +60,17 @@ pub struct Endpoint {
     pub provider: Provider,
     pub key: Option<Secret>,
     pub model: String,
+    pub tuning: Tuning,
+}
+
+/// How one model is called. What is not set is left to the provider.
+#[derive(Clone, Debug, Default)]
+pub struct Tuning {
+    pub temperature: Option<f64>,
+    /// In order of preference. If the model refuses them all, it is called with none.
+    pub efforts: Vec<Effort>,
+    /// Merged into each request, over all else.
+    pub options: Map<String, Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -20,6 +20,12 @@ CREATE TABLE servers (
     server TEXT NOT NULL
 ) STRICT;
 
+-- The service behind `web_search`: one row at most.
+CREATE TABLE web_search (
+    id       INTEGER PRIMARY KEY CHECK (id = 1),
+    settings TEXT NOT NULL
+) STRICT;
+
 CREATE TABLE agents (
     id    TEXT PRIMARY KEY,
     owner TEXT,

@@ -1,6 +1,8 @@
 //! What agents rely on: providers, gateways and MCP servers, each in the order in which they were made.
 
-use convene_protocol::{Gateway, GatewayId, Provider, ProviderId, Result, Server, ServerId};
+use convene_protocol::{
+    Gateway, GatewayId, Provider, ProviderId, Result, SearchSettings, Server, ServerId,
+};
 use rusqlite::{Connection, params};
 
 use crate::{Store, json, to_json};
@@ -41,4 +43,18 @@ services! {
     Provider, ProviderId: providers, provider, save_provider, delete_provider;
     Gateway, GatewayId: gateways, gateway, save_gateway, delete_gateway;
     Server, ServerId: servers, server, save_server, delete_server;
+}
+
+impl Store {
+    pub fn web_search(&self) -> Result<Option<SearchSettings>> {
+        self.first("SELECT settings FROM web_search", [], |row| json(row, 0))
+    }
+
+    pub fn save_web_search(&self, settings: Option<&SearchSettings>) -> Result<()> {
+        let save = |db: &Connection| match settings {
+            Some(it) => db.execute("REPLACE INTO web_search VALUES (1, ?)", [to_json(it)?]),
+            None => db.execute("DELETE FROM web_search", []),
+        };
+        self.write(save).map(drop)
+    }
 }

@@ -7,7 +7,7 @@ use super::plain;
 use crate::team_file::quote;
 
 /// Ours, each with the names that files have for it.
-const TOOLS: [(&str, &[&str]); 8] = [
+const TOOLS: [(&str, &[&str]); 9] = [
     ("read_file", &["read"]),
     ("list_files", &["glob", "ls", "list"]),
     ("search", &["grep"]),
@@ -15,6 +15,7 @@ const TOOLS: [(&str, &[&str]); 8] = [
     ("edit_file", &["edit", "multiedit", "patch", "applypatch"]),
     ("run_command", &["bash", "shell", "powershell"]),
     ("fetch_url", &["webfetch"]),
+    ("web_search", &["websearch"]),
     ("ask_user", &["askuserquestion", "question"]),
 ];
 
@@ -23,7 +24,7 @@ const FOREIGN: &str = "agent bashoutput batch codesearch croncreate crondelete c
     enterplanmode enterworktree exitplanmode exitworktree externaldirectory killbash killshell \
     listmcpresourcestool lsp monitor notebookedit notebookread planenter planexit \
     readmcpresourcetool sendmessage skill slashcommand subagent task taskcreate taskget tasklist \
-    taskoutput taskstop taskupdate teamcreate teamdelete todoread todowrite toolsearch websearch";
+    taskoutput taskstop taskupdate teamcreate teamdelete todoread todowrite toolsearch";
 
 /// What a file says of each of our tools.
 #[derive(Clone, Default)]
@@ -91,7 +92,7 @@ impl Tools {
 
     /// Tools that share a permission get the strictest that the file gives any of them.
     pub fn grant(mut self) -> Granted {
-        let [read, list, search, write, edit, run, fetch, ask] = self.access;
+        let [read, list, search, write, edit, run, fetch, find, ask] = self.access;
         let shared = |tools: &[Option<Access>]| {
             let said = tools.iter().flatten().copied();
             said.reduce(stricter).unwrap_or(Access::Deny)
@@ -100,9 +101,11 @@ impl Tools {
         let read = read.map_or(Access::Deny, |_| shared(&[read, list, search]));
         let (write, commands, questions) = (shared(&[write, edit]), shared(&[run]), shared(&[ask]));
         // A page can talk an agent into leaking what it has read.
-        let web = stricter(shared(&[fetch]), Access::Ask);
+        let web = stricter(shared(&[fetch, find]), Access::Ask);
 
-        let given = [read, read, read, write, write, commands, web, questions];
+        let given = [
+            read, read, read, write, write, commands, web, web, questions,
+        ];
         let (mut tools, mut added) = (Vec::new(), Vec::new());
         for (((name, _), said), given) in TOOLS.into_iter().zip(self.access).zip(given) {
             match (said, given) {

@@ -96,6 +96,7 @@ pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
     if settings.models.iter().any(|choice| choice.model.is_empty()) {
         return Err(AppError::ModelNameMissing.into());
     }
+    crate::tuning::check(&mut settings.tuning)?;
     match &mut settings.runner {
         Runner::BuiltIn => {}
         Runner::Acp(acp) => {

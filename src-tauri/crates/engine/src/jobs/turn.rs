@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
-use convene_protocol::{AppError, CommitId, Result, Runner, TurnId};
-use convene_runtime::{Host, Progress, Reply, Turn};
+use convene_protocol::{Access, AppError, Attachment, CommitId, Result, Runner, TurnId};
+use convene_runtime::{Album, Host, Image, Progress, Reply, Turn};
 use convene_workspace::{Visit, Worktree};
 
 use super::{Site, capture::capture, host::TurnHost};
@@ -49,7 +49,11 @@ async fn work(
     engine.check_runner(&agent, settings.local_only)?;
     let runner = &agent.settings.runner;
     let models = match runner {
-        Runner::BuiltIn => engine.endpoints(&agent, settings.local_only).await?,
+        Runner::BuiltIn => {
+            engine
+                .endpoints(&agent, settings.local_only, order.lift)
+                .await?
+        }
         _ => Vec::new(),
     };
     let mut place = None;
@@ -68,6 +72,11 @@ async fn work(
         }
         place = Some((site, worktree));
     }
+    // Before the secrets are gathered, so that its key is among them.
+    let search = match runner.is_outside() || order.permissions.web == Access::Deny {
+        true => None,
+        false => engine.search_service().await?,
+    };
     let turn = Turn {
         id: order.turn.id.clone(),
         session: order.session.clone(),
@@ -83,6 +92,10 @@ async fn work(
         teammates: order.teammates,
         board: order.board,
         schema: order.schema.clone(),
+        images: order.images.clone(),
+        album: Some(Arc::new(engine.clone())),
+        search,
+        compact: order.turn.purpose == Purpose::Compact,
     };
     let taking = async {
         match runner {
@@ -131,5 +144,12 @@ async fn copy(
                 .await
         }
         false => site.worktree(&owner, at, stamp).await,
+    }
+}
+
+impl Album for Engine {
+    fn picture(&self, image: &Attachment) -> Result<Image> {
+        let (media_type, base64) = self.image(image)?;
+        Ok(Image { media_type, base64 })
     }
 }

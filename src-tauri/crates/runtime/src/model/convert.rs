@@ -3,14 +3,15 @@
 use rig_core::{
     completion::{CompletionResponse, FinishReason},
     message::{
-        self as rig, AssistantContent, AssistantMessage, CallId, Opaque, Origin, Reasoning, Text,
-        ToolCall, ToolFunction, ToolName, ToolResult, ToolResultContent, UserContent,
+        self as rig, AssistantContent, AssistantMessage, CallId, ImageMediaType, MimeType, Opaque,
+        Origin, Reasoning, Text, ToolCall, ToolFunction, ToolName, ToolResult, ToolResultContent,
+        UserContent,
     },
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Message, Tokens};
+use super::{Message, Request, Tokens};
 use crate::step::{Answer, Call, Content, Part, Source};
 
 /// Of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
@@ -104,8 +105,27 @@ fn part(block: &AssistantContent) -> Option<Part> {
     Some(Part { content, native })
 }
 
+pub fn messages(request: &Request) -> Vec<rig::Message> {
+    let with_images = |(at, ours)| {
+        let mut theirs = message(ours)?;
+        if let rig::Message::User { content } = &mut theirs {
+            for (_, image) in request.images.iter().filter(|(place, _)| *place == at) {
+                let kind = ImageMediaType::from_mime_type(image.media_type);
+                content.push(UserContent::image_base64(image.base64.clone(), kind, None));
+            }
+        }
+        Some(theirs)
+    };
+    request
+        .messages
+        .iter()
+        .enumerate()
+        .filter_map(with_images)
+        .collect()
+}
+
 /// `None` for a message with nothing in it, which providers refuse.
-pub fn message(message: &Message) -> Option<rig::Message> {
+fn message(message: &Message) -> Option<rig::Message> {
     Some(match *message {
         Message::User(text) if text.trim().is_empty() => return None,
         Message::User(text) => rig::Message::user(text),

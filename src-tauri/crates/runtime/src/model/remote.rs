@@ -32,12 +32,13 @@ use super::{
     convert,
     failure::Subject,
     transport::Transport,
+    tuning,
 };
 use crate::{
+    Definition,
     keys::Keys,
     net::{self, Clients},
     step::Answer,
-    tools::Tool,
 };
 
 /// Anthropic needs an output limit. This one is for models whose own is not known.
@@ -150,8 +151,8 @@ impl Remote {
     }
 
     fn prepare(&self, request: &Request) -> (DynModel<Completion>, CompletionRequest) {
-        let messages = request.messages.iter().filter_map(convert::message);
-        let mut wire = CompletionRequest::from(messages.collect::<Vec<_>>())
+        let mut wire = CompletionRequest::from(convert::messages(request))
+            .temperature(request.temperature)
             .preamble(request.system)
             .tools(request.tools.iter().map(definition).collect())
             .output_schema(
@@ -168,6 +169,10 @@ impl Remote {
             }
         }
         let name = self.subject.model.as_str();
+        let effort = request
+            .effort
+            .map(|it| tuning::effort(self.lookup.kind, it));
+        let mut fields = effort.unwrap_or(json!({}));
         let model = match &self.api {
             Api::Openai(api) => api.chat(name).erase(),
             Api::Anthropic(api) => {
@@ -182,11 +187,15 @@ impl Remote {
                 // Left to itself, it drops what does not fit and says nothing.
                 let size = request.context.unwrap_or(OLLAMA_CONTEXT);
                 let options = json!({"num_ctx": size, "truncate": false, "shift": false});
-                wire = wire.additional_params(options);
+                tuning::merge(&mut fields, options);
                 api.native_completion(name).erase()
             }
         };
-        (model, wire)
+        tuning::merge(&mut fields, request.options.clone().into());
+        (
+            model,
+            wire.additional_params(Some(fields).filter(|it| *it != json!({}))),
+        )
     }
 
     async fn stream(
@@ -270,7 +279,7 @@ fn compatible() -> Dialect {
     Dialect::gateway("openai-compatible", "", "").with_quirks(quirks)
 }
 
-fn definition(tool: &Tool) -> ToolDefinition {
-    let name = ToolName::new(tool.name()).expect("every tool has a name");
-    ToolDefinition::new(name, tool.description(), tool.schema())
+fn definition(tool: &Definition) -> ToolDefinition {
+    let name = ToolName::new(&tool.name).expect("every tool has a name");
+    ToolDefinition::new(name, &tool.description, tool.schema.clone())
 }

@@ -5,7 +5,7 @@
 use convene_protocol::Access;
 use serde_json::{Map, Value, json};
 
-use crate::{Turn, clip, step::Call, team_tools::TeamTool};
+use crate::{Definition, Turn, clip, step::Call, team_tools::TeamTool};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tool {
@@ -16,12 +16,14 @@ pub enum Tool {
     EditFile,
     RunCommand,
     FetchUrl,
+    WebSearch,
     Team(TeamTool),
 }
 
 pub enum Job<'a> {
     Work(Work<'a>),
     Fetch { url: &'a str },
+    Find { query: &'a str },
     Team(TeamTool),
 }
 
@@ -64,6 +66,7 @@ impl Tool {
             Self::EditFile,
             Self::RunCommand,
             Self::FetchUrl,
+            Self::WebSearch,
         ];
         own.into_iter().chain(TeamTool::ALL.map(Self::Team))
     }
@@ -77,14 +80,24 @@ impl Tool {
             Self::EditFile => "edit_file",
             Self::RunCommand => "run_command",
             Self::FetchUrl => "fetch_url",
+            Self::WebSearch => "web_search",
             Self::Team(tool) => tool.name(),
         }
     }
 
-    pub fn description(self) -> &'static str {
+    pub fn definition(self) -> Definition {
+        Definition {
+            name: self.name().to_owned(),
+            description: self.description().to_owned(),
+            schema: self.schema(),
+        }
+    }
+
+    fn description(self) -> &'static str {
         match self {
             Self::ReadFile => {
-                "Read a text file, or a range of it. Paths start at the project root."
+                "Read a file as text, or a range of its lines: also PDF, DOCX and XLSX. Paths \
+                 start at the project root."
             }
             Self::ListFiles => {
                 "List the files under a folder, optionally only those matching a glob."
@@ -95,12 +108,13 @@ impl Tool {
                 "Replace `old`, which must occur exactly once in the file, with `new`."
             }
             Self::RunCommand => "Run a shell command in the project root. It gets no input.",
-            Self::FetchUrl => "Get a web page as text.",
+            Self::FetchUrl => "Get a web page or PDF as text.",
+            Self::WebSearch => "Search the web.",
             Self::Team(tool) => tool.description(),
         }
     }
 
-    pub fn schema(self) -> Value {
+    fn schema(self) -> Value {
         let (required, optional): (&[&str], &[&str]) = match self {
             Self::ReadFile => (&["path"], &["first_line", "lines"]),
             Self::ListFiles => (&[], &["path", "glob"]),
@@ -109,6 +123,7 @@ impl Tool {
             Self::EditFile => (&["path", "old", "new"], &[]),
             Self::RunCommand => (&["command"], &[]),
             Self::FetchUrl => (&["url"], &[]),
+            Self::WebSearch => (&["query"], &[]),
             Self::Team(tool) => return tool.schema(),
         };
         let property = |name: &&str| match *name {
@@ -125,7 +140,7 @@ impl Tool {
             Self::ReadFile | Self::ListFiles | Self::Search => permissions.read,
             Self::WriteFile | Self::EditFile => permissions.write,
             Self::RunCommand => permissions.commands,
-            Self::FetchUrl => permissions.web,
+            Self::FetchUrl | Self::WebSearch => permissions.web,
             Self::Team(tool) if tool.is_offered(turn) => Access::Allow,
             Self::Team(_) => Access::Deny,
         }
@@ -147,6 +162,11 @@ impl Tool {
         };
         Ok(Job::Work(match self {
             Self::FetchUrl => return Ok(Job::Fetch { url: text("url")? }),
+            Self::WebSearch => {
+                return Ok(Job::Find {
+                    query: text("query")?,
+                });
+            }
             Self::Team(tool) => return Ok(Job::Team(tool)),
             Self::ReadFile => Work::Read {
                 path: text("path")?,
@@ -182,7 +202,10 @@ pub fn subject(call: &Call) -> String {
     if let Some(tool) = TeamTool::ALL.iter().find(|tool| tool.name() == call.tool) {
         return clip(&tool.subject(&call.arguments), 500);
     }
-    let names = ["command", "url", "pattern", "glob", "path"];
+    if !Tool::all().any(|tool| tool.name() == call.tool) && !call.arguments.is_empty() {
+        return clip(&Value::from(call.arguments.clone()).to_string(), 500);
+    }
+    let names = ["command", "url", "query", "pattern", "glob", "path"];
     let argument = |name: &&str| call.arguments.get(*name)?.as_str();
     let subject = names.iter().filter_map(argument).find(|it| !it.is_empty());
     clip(subject.unwrap_or_default(), 500)

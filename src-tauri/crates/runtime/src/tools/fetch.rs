@@ -18,6 +18,8 @@ use crate::{clip, net};
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_BYTES: usize = 2 << 20;
+/// A document cannot be read in part.
+const MAX_DOCUMENT_BYTES: usize = 20 << 20;
 const MAX_CHARACTERS: usize = 30_000;
 const MAX_TIME: Duration = Duration::from_secs(30);
 
@@ -61,7 +63,7 @@ pub async fn fetch(
 }
 
 /// Connects to the very addresses that it checked, so a name cannot answer differently the second
-/// time. A proxy would look the name up again, so none is used.
+/// time. Where the system has a proxy, a host that proved public is left to that.
 async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<Response, String> {
     let host = url
         .host()
@@ -73,14 +75,18 @@ async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<R
         Host::Domain(name) => (resolver.resolve(name).await)
             .map_err(|error| format!("Could not look up {name}: {error}."))?,
     };
-    if !ips.iter().copied().all(is_public) && !allowed.iter().any(|entry| covers(entry, url)) {
+    let public = !ips.is_empty() && ips.iter().copied().all(is_public);
+    if !public && !allowed.iter().any(|entry| covers(entry, url)) {
         return Err(format!(
             "Refused: {host} is on this machine or a private network. The user can allow the \
              host in the team's settings."
         ));
     }
     let addresses: Vec<_> = ips.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
-    let client = net::client().no_proxy();
+    let client = match public {
+        true => net::client(),
+        false => net::client().no_proxy(),
+    };
     let client = client.resolve_to_addrs(&host.to_string(), &addresses);
     let request = client.build().map_err(failed)?.get(url.clone());
     request.send().await.map_err(failed)
@@ -110,21 +116,43 @@ async fn read(mut response: Response, deadline: Instant) -> Result<String, Strin
     let kind = kind.and_then(|kind| kind.to_str().ok());
     let kind = kind.unwrap_or("text/plain").to_lowercase();
     let textual = ["text/", "json", "xml", "javascript", "yaml", "toml"];
-    if !textual.iter().any(|word| kind.contains(word)) {
+    let document = document_name(&kind, response.url());
+    if document.is_none() && !textual.iter().any(|word| kind.contains(word)) {
         return Err(format!("It is {kind}, not text."));
     }
     let mut bytes = Vec::new();
-    while bytes.len() < MAX_BYTES
+    let limit = document.as_ref().map_or(MAX_BYTES, |_| MAX_DOCUMENT_BYTES);
+    while bytes.len() < limit
         && let Some(chunk) = response.chunk().await.map_err(failed)?
     {
         bytes.extend_from_slice(&chunk);
     }
-    let text = tokio::task::spawn_blocking(move || page::text(&bytes, &kind, deadline)).await;
-    let text = text.map_err(|error| format!("The page could not be read: {error}."))??;
+    let text = match document {
+        Some(_) if bytes.len() >= limit => {
+            return Err(format!("The document is larger than {} MB.", limit >> 20));
+        }
+        Some(name) => (convene_workspace::text_of(&name, bytes).await)
+            .map_err(|error| format!("The document could not be read: {error}"))?,
+        None => tokio::task::spawn_blocking(move || page::text(&bytes, &kind, deadline))
+            .await
+            .map_err(|error| format!("The page could not be read: {error}."))??,
+    };
     Ok(match text.chars().count() > MAX_CHARACTERS {
         true => clip(&text, MAX_CHARACTERS) + "\n[The rest of the page is left out.]",
         false => text,
     })
+}
+
+/// A file name that tells the format, for what may be a document.
+fn document_name(kind: &str, url: &Url) -> Option<String> {
+    let names = [
+        ("/pdf", "document.pdf"),
+        ("wordprocessingml", "document.docx"),
+        ("spreadsheetml", "document.xlsx"),
+        ("octet-stream", url.path()),
+    ];
+    let known = names.into_iter().find(|(word, _)| kind.contains(word));
+    known.map(|(_, name)| name.to_owned())
 }
 
 fn failed(error: reqwest::Error) -> String {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use encoding_rs::{Encoding, UTF_8};
-use html2text::RcDom;
+use html2text::{Element, Handle, RcDom};
 
 /// Wide enough that paragraphs are not wrapped.
 const LINE_WIDTH: usize = 2000;
@@ -32,8 +32,47 @@ pub fn text(bytes: &[u8], kind: &str, deadline: Instant) -> Result<String, Strin
     if is_too_deep(&dom) {
         return Err("The page could not be read: it is nested too deeply.".into());
     }
+    drop_furniture(&dom.document);
+    keep_main(&dom.document);
     let tree = config.dom_to_render_tree(&dom).map_err(failed)?;
     config.render_to_string(tree, LINE_WIDTH).map_err(failed)
+}
+
+fn drop_furniture(node: &Handle) {
+    let tags = ["nav", "dialog", "template", "svg", "select"];
+    let roles = ["navigation", "banner", "contentinfo", "search"];
+    // Within an article, these hold its own notes.
+    let of_page = is(node, &["body"], &[]);
+    let mut children = node.children.borrow_mut();
+    children.retain(|it| !(is(it, &tags, &roles) || of_page && is(it, &["aside", "footer"], &[])));
+    children.iter().for_each(drop_furniture);
+}
+
+/// Whether the node holds what the page marks as its main content. If so, all else in it goes.
+fn keep_main(node: &Handle) -> bool {
+    let mut children = node.children.borrow_mut();
+    if is(node, &["main"], &["main"]) {
+        return !children.is_empty();
+    }
+    let holders: Vec<_> = children
+        .iter()
+        .filter(|it| keep_main(it))
+        .cloned()
+        .collect();
+    let holds = !holders.is_empty();
+    if holds {
+        *children = holders;
+    }
+    holds
+}
+
+fn is(node: &Handle, tags: &[&str], roles: &[&str]) -> bool {
+    let Element { name, attrs, .. } = &node.data else {
+        return false;
+    };
+    tags.contains(&&*name.local)
+        || (attrs.borrow().iter())
+            .any(|it| &*it.name.local == "role" && roles.contains(&&*it.value))
 }
 
 /// From a content type, or a `<meta>` tag.
