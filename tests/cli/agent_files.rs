@@ -105,6 +105,7 @@ async fn limits_come_to_permissions_that_are_no_wider() {
         ("tools: Raed, mcp__db__query", "-----"),
         ("tools: Glob", "-----"),
         ("tools: Read, Edit, Bash, WebFetch", "RWCn-"),
+        ("tools: Read, WebSearch", "R--n-"),
         ("Tools: read grep # and no more", "R----"),
         ("\"allowed-tools\": [Read]", "R----"),
         ("tools:\n- Read", "R----"),
