@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 pub use extract::{Found, Reading, read};
 pub use objects::{
-    Next, NextStep, Notes, changed, findings, next, off_limits, proposal, recovery, report, tasks,
+    Next, NextStep, Notes, board_files, changed, findings, next, off_limits, proposal, recovery,
+    report, tasks,
 };
 
 /// The objects that a reply can end with.

@@ -11,6 +11,10 @@ const LISTED: usize = 20;
 pub(super) const WRITE: &str = "Put what is too long for the report on the board with board_write, one topic and \
 about 100 lines to a file, and name the files in the report.";
 
+/// An OpenClaw agent has none of our tools.
+pub(super) const WITHOUT_TOOL: &str =
+    r#"If you have no such tool, add to the report: "board": [{"topic": "", "content": ""}]"#;
+
 pub(super) fn contents(brief: &mut Brief, run: &Run) {
     let mut lines: Vec<_> = handed_on(run).collect();
     if lines.len() > LISTED {

@@ -66,6 +66,13 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
             brief.list("Teammates", teammates.map(describe));
             brief.section("Now", WORK);
             brief.say(board::WRITE);
+            if run
+                .setup
+                .member(&spec.agent)
+                .is_some_and(|member| member.outside)
+            {
+                brief.say(board::WITHOUT_TOOL);
+            }
         }
     }
 }

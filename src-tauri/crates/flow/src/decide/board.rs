@@ -17,19 +17,20 @@ impl Rules<'_> {
         text: String,
     ) -> Result<String, String> {
         board::check_length(&text)?;
+        let name = self.write_for(turn, topic, text);
+        Ok(format!(
+            "Written to the board as {name}. It is frozen when your turn ends."
+        ))
+    }
+
+    /// The turn can write it again for as long as it is open.
+    pub(super) fn write_for(&mut self, turn: &Turn, topic: &str, text: String) -> String {
         let subject = Subject {
             task: turn.purpose.task().cloned(),
             ..self.subject(Some(&turn.agent), topic)
         };
-        let name = self.put_on_board(
-            subject,
-            Some(turn.agent.clone()),
-            Some(turn.id.clone()),
-            text,
-        );
-        Ok(format!(
-            "Written to the board as {name}. It is frozen when your turn ends."
-        ))
+        let open = self.open_turn(&turn.id).map(|_| turn.id.clone());
+        self.put_on_board(subject, Some(turn.agent.clone()), open, text)
     }
 
     /// Writes a file in an agent's name, or with none, in the user's. It is frozen at once.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Rules;
 use crate::{
-    Event, Purpose, Turn, brief, design,
+    Event, Purpose, Turn, board, brief, design,
     event::Stage,
     plan,
     reply::{self, Found, Marker, Next, NextStep, Notes},
@@ -28,7 +28,8 @@ enum Answer {
     Next(Next),
     Proposal(Proposal),
     Tasks(Plan, Notes),
-    Report(TeamReport),
+    /// With the topic and text of each file for the board.
+    Report(TeamReport, Vec<(String, String)>),
     /// With no task, of a `/review`.
     Findings(Option<TaskId>, Vec<Finding>),
     Position(Option<bool>),
@@ -102,7 +103,11 @@ impl Rules<'_> {
             Purpose::Merge => self.task_list(object()?)?,
             Purpose::Execute(task) | Purpose::Fix(task) => {
                 let attempt = self.task(task).map_or(0, |task| task.reports.len()) + 1;
-                Answer::Report(reply::report(object()?, task, &turn.agent, attempt)?)
+                let files = reply::board_files(object()?);
+                files
+                    .iter()
+                    .try_for_each(|(_, text)| board::check_length(text))?;
+                Answer::Report(reply::report(object()?, task, &turn.agent, attempt)?, files)
             }
             Purpose::Recover(task) => {
                 let recovery = reply::recovery(object()?)?;
@@ -249,7 +254,12 @@ impl Rules<'_> {
                 });
             }
             Answer::Recovery(task, recovery) => self.recover(&task, recovery),
-            Answer::Report(report) => self.reported(report),
+            Answer::Report(report, files) => {
+                for (topic, text) in files {
+                    self.write_for(turn, &topic, text);
+                }
+                self.reported(report);
+            }
             Answer::Findings(Some(task), findings) => self.reviewed(
                 &task,
                 Review::Done {

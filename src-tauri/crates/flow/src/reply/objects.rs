@@ -127,6 +127,18 @@ pub fn report(
     })
 }
 
+/// The topic and text of each file that a REPORT has for the board.
+pub fn board_files(object: &Value) -> Vec<(String, String)> {
+    let items = field(object, "board").and_then(Value::as_array);
+    let file = |item| {
+        Some((
+            text(item, "topic").unwrap_or_default(),
+            text(item, "content")?,
+        ))
+    };
+    items.into_iter().flatten().filter_map(file).collect()
+}
+
 pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
     let items = match field(object, "findings") {
         Some(Value::Array(items)) => items.as_slice(),

@@ -160,3 +160,28 @@ fn a_link_is_marked_unless_a_built_in_agent_opened_it() {
     );
     assert_eq!(marked(true).len(), 3);
 }
+
+#[test]
+fn an_agent_without_our_tools_writes_to_the_board_in_its_report() {
+    let mut team = setup(&TEAM, TeamSettings::default());
+    team.members[2].outside = true;
+    let mut bench = Bench::start(team, Default::default(), "/test");
+    assert!(bench.brief("T-1").contains(r#""board": ["#));
+    let report = |content: &str| {
+        format!(
+            "REPORT: {}",
+            json!({"status": "done", "board": [{"topic": "Results", "content": content}]})
+        )
+    };
+    bench.reply("T-1", &report(&"line\n".repeat(200)));
+    assert_eq!(
+        (bench.turns(), bench.sheets.len()),
+        (vec!["tester repair T-1".to_owned()], 0)
+    );
+    bench.reply("T-1", &report("All pass"));
+    assert_eq!(
+        bench.last_report().evidence.board_files,
+        ["01-tester-results.md"]
+    );
+    assert!(bench.run.board_files().all(|file| file.frozen));
+}
