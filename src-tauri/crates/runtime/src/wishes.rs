@@ -38,13 +38,7 @@ impl Wishes {
 
     /// Gives up a wish that the error names, if there is one. Some servers refuse with a 404 or 500.
     pub fn drop_named(&mut self, error: &ModelError, has_images: bool) -> bool {
-        let (ModelError::Rejected { cause, .. }
-        | ModelError::Unavailable { cause, .. }
-        | ModelError::UnknownModel { cause, .. }) = error
-        else {
-            return false;
-        };
-        let cause = cause.to_lowercase();
+        let cause = cause(error).unwrap_or_default().to_lowercase();
         let names: [(Wish, &[&str]); 3] = [
             (Wish::Temperature, &["temperature"]),
             (Wish::Images, &["image", "vision", "multimodal"]),
@@ -67,15 +61,33 @@ impl Wishes {
     }
 
     fn give_up(&mut self, wish: Wish, error: &ModelError, has_images: bool) -> bool {
-        match wish {
-            Wish::Temperature if self.temperature.is_some() => self.temperature = None,
-            Wish::Images if self.images && has_images => self.images = false,
-            Wish::Effort if !self.efforts.is_empty() => self.efforts = self.efforts.split_off(1),
+        let cause = cause(error).unwrap_or_default().to_owned();
+        let refusal = match wish {
+            Wish::Temperature if self.temperature.take().is_some() => {
+                ModelError::TemperatureRefused { cause }
+            }
+            Wish::Images if self.images && has_images => {
+                self.images = false;
+                ModelError::ImagesRefused { cause }
+            }
+            Wish::Effort if !self.efforts.is_empty() => {
+                self.efforts.remove(0);
+                ModelError::EffortRefused { cause }
+            }
             _ => return false,
-        }
-        if !self.refusals.contains(error) {
-            self.refusals.push(error.clone());
+        };
+        if !self.refusals.contains(&refusal) {
+            self.refusals.push(refusal);
         }
         true
+    }
+}
+
+fn cause(error: &ModelError) -> Option<&str> {
+    match error {
+        ModelError::Rejected { cause, .. }
+        | ModelError::Unavailable { cause, .. }
+        | ModelError::UnknownModel { cause, .. } => Some(cause),
+        _ => None,
     }
 }

@@ -10,6 +10,16 @@ use strum::VariantNames;
 #[strum(serialize_all = "snake_case")]
 pub enum ModelError {
     NoModel,
+    /// This and the next two are warnings: the call worked without what was refused.
+    EffortRefused {
+        cause: String,
+    },
+    TemperatureRefused {
+        cause: String,
+    },
+    ImagesRefused {
+        cause: String,
+    },
     BadAddress {
         provider: String,
     },
