@@ -1,11 +1,28 @@
 //! MCP servers and skills for built-in agents.
+//!
+//! Only [`Servers`] starts anything, and only what it is handed. Finding and suggesting just read.
 
-pub struct Servers;
+mod connection;
+mod credential;
+mod launch;
+mod pool;
+mod project;
+mod registry;
+mod result;
+mod settings;
+mod skills;
+mod suggest;
+mod template;
+mod tool;
 
-impl Servers {
-    pub fn new(_home: &std::path::Path) -> Self {
-        Self
-    }
+pub use launch::{Launch, is_remote};
+pub use pool::{Lease, Limits, Servers};
+pub use project::{FoundServer, project_servers};
+pub use registry::{OFFICIAL_REGISTRY, search_registry};
+pub use settings::check;
+pub use skills::{find_skills, skill_loader};
+pub use suggest::{MOST_SUGGESTIONS, Need};
+pub use template::KEY;
+pub use tool::server_tools;
 
-    pub async fn shutdown(&self) {}
-}
+type Result<T, E = convene_protocol::ToolError> = std::result::Result<T, E>;

@@ -1,18 +1,89 @@
 //! A built-in agent's turn, with the MCP servers and skills that it is granted.
 
-use convene_protocol::{Agent, Result, TeamSettings};
-use convene_runtime::{Host, Reply, Runtime, Turn};
+use std::path::PathBuf;
 
-use crate::Engine;
+use convene_mcp::{Launch, Lease};
+use convene_protocol::{Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
+use convene_runtime::{Host, Progress, Reply, Turn};
+use futures::future::join_all;
+
+use crate::{Engine, blocking};
 
 impl Engine {
+    /// What is granted and cannot be had is a warning, and the turn goes on without it.
     pub(crate) async fn built_in_turn(
         &self,
-        _agent: &Agent,
-        _team: &TeamSettings,
-        turn: Turn,
+        agent: &Agent,
+        team: &TeamSettings,
+        mut turn: Turn,
         host: &dyn Host,
     ) -> Result<Reply> {
-        self.0.options.runtime.take_turn(&turn, host).await
+        let mut warnings = Vec::new();
+        let skills = self.granted_skills(agent, team, &mut warnings).await?;
+        let mut servers = self.store().servers()?;
+        servers.retain(|server| agent.settings.servers.contains(&server.id));
+        let leasing = servers.iter().map(|it| self.lease(it, team.local_only));
+        let mut leases = Vec::new();
+        for lease in join_all(leasing).await {
+            match lease {
+                Ok(lease) => leases.push(lease),
+                Err(error) => warnings.push(error),
+            }
+        }
+        for lease in &leases {
+            turn.secrets.extend_from_slice(lease.launch().secrets());
+        }
+        let (served, left_out) = convene_mcp::server_tools(leases);
+        warnings.extend(left_out.into_iter().map(Error::from));
+        // The turn that a repair follows has given them already.
+        if turn.schema.is_none() {
+            for warning in warnings {
+                host.progress(Progress::Warning(warning));
+            }
+        }
+        let loader = convene_mcp::skill_loader(skills);
+        let tools: Vec<_> = loader.into_iter().chain(served).collect();
+        let runtime = &self.0.options.runtime;
+        runtime.take_turn_with(&turn, &tools, host).await
+    }
+
+    async fn lease(&self, server: &Server, local_only: bool) -> Result<Lease> {
+        let Server { id, settings } = server;
+        if local_only && convene_mcp::is_remote(settings) {
+            let server = settings.name.clone();
+            return Err(ToolError::ServerNotLocal { server }.into());
+        }
+        let launch = async {
+            let key = self.0.keys.get(server.into()).await?;
+            Ok::<_, Error>(Launch::new(settings, key, self.key_variables()?)?)
+        };
+        let servers = &self.0.servers;
+        let show = |error: &Error| servers.set_failure(id, Some(error.clone()));
+        Ok(servers.lease(id, launch.await.inspect_err(show)?).await?)
+    }
+
+    /// From the user's folder and not from a copy, where an agent could have rewritten them.
+    async fn granted_skills(
+        &self,
+        agent: &Agent,
+        team: &TeamSettings,
+        warnings: &mut Vec<Error>,
+    ) -> Result<Vec<Skill>> {
+        let granted = &agent.settings.skills;
+        if granted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let project: Vec<_> = team.folder.iter().map(PathBuf::from).collect();
+        let home = self.0.options.user_home.clone();
+        let find = move || Ok(convene_mcp::find_skills(&project, home.as_deref()).0);
+        let mut skills = blocking(find).await?;
+        skills.retain(|skill| granted.contains(&skill.name));
+        for name in granted {
+            if !skills.iter().any(|skill| skill.name == *name) {
+                let skill = name.clone();
+                warnings.push(ToolError::SkillMissing { skill }.into());
+            }
+        }
+        Ok(skills)
     }
 }

@@ -1,0 +1,100 @@
+//! A server's settings with their references filled in, which are never stored.
+
+use std::env;
+
+use convene_protocol::{Secret, ServerSettings, ToolError, Transport};
+use convene_runtime::{clip, net::is_loopback};
+use url::Url;
+
+use crate::{
+    Result, credential,
+    settings::takes_bearer,
+    template::{self, KEY_NAME},
+};
+
+/// Characters of what a server says about its failure.
+const SHOWN_CAUSE: usize = 1000;
+/// Blanking a shorter one would mangle the words around it.
+const SHORTEST_SECRET: usize = 6;
+
+#[derive(Clone, PartialEq)]
+pub struct Launch {
+    pub(crate) name: String,
+    pub(crate) transport: Transport,
+    /// The variables that hold other keys, which its process does not inherit.
+    pub(crate) hidden_variables: Vec<String>,
+    secrets: Vec<Secret>,
+}
+
+impl Launch {
+    pub fn new(
+        settings: &ServerSettings,
+        key: Option<Secret>,
+        hidden_variables: Vec<String>,
+    ) -> Result<Self> {
+        let mut transport = settings.transport.clone();
+        let as_bearer = takes_bearer(&transport) && !template::uses_key(&transport);
+        let mut secrets = Vec::from_iter(key.clone());
+        let mut lookup = |name: &str| {
+            if name == KEY_NAME {
+                return key.as_ref().map(|key| key.expose().to_owned());
+            }
+            let value = env::var(name).ok()?;
+            if credential::is_one(name, &value) || hidden_variables.iter().any(|it| it == name) {
+                secrets.push(Secret::new(&value));
+            }
+            Some(value)
+        };
+        for value in template::values(&mut transport) {
+            *value = template::expand(value, &mut lookup).map_err(|variable| {
+                let server = settings.name.clone();
+                ToolError::VariableMissing { server, variable }
+            })?;
+        }
+        if let (Transport::Http { headers, .. }, Some(key), true) =
+            (&mut transport, &key, as_bearer)
+        {
+            headers.insert("Authorization".into(), format!("Bearer {}", key.expose()));
+        }
+        Ok(Self {
+            name: settings.name.clone(),
+            secrets: [secrets, credential::all(&transport)].concat(),
+            transport,
+            hidden_variables,
+        })
+    }
+
+    /// Its key, and the credentials that variables gave it.
+    pub fn secrets(&self) -> &[Secret] {
+        &self.secrets
+    }
+
+    pub(crate) fn blank(&self, text: &str) -> String {
+        let blank = |text: String, secret: &Secret| secret.blank(&text);
+        self.secrets.iter().fold(text.to_owned(), blank)
+    }
+
+    /// The end of a server's words, fit to be stored. An error may quote even a short password.
+    pub(crate) fn quote(&self, words: &str) -> String {
+        let secrets = self.secrets.iter().map(Secret::expose);
+        let secrets = secrets.filter(|secret| secret.len() >= SHORTEST_SECRET);
+        let words = secrets.fold(words.to_owned(), |words, it| words.replace(it, "[key]"));
+        let backwards: String = words.trim().chars().rev().collect();
+        clip(&backwards, SHOWN_CAUSE).chars().rev().collect()
+    }
+}
+
+/// An address that cannot be made out counts as remote.
+pub fn is_remote(settings: &ServerSettings) -> bool {
+    let Transport::Http { url, .. } = &settings.transport else {
+        return false;
+    };
+    let lookup = |name: &str| match name {
+        // In a host's name, this leaves no local one.
+        KEY_NAME => Some("key.invalid".to_owned()),
+        _ => env::var(name).ok(),
+    };
+    let url = template::expand(url, lookup).ok();
+    !url.and_then(|url| Url::parse(&url).ok())
+        .is_some_and(|url| is_loopback(&url))
+}

@@ -1,0 +1,164 @@
+//! A server's tools, in a form that every provider accepts.
+
+use std::{collections::HashSet, sync::Arc};
+
+use async_trait::async_trait;
+use convene_i18n::Words;
+use convene_protocol::{Language, ToolError};
+use convene_runtime::{Definition, ExtraTool, clip, team_tools::Returned};
+use rmcp::model::JsonObject;
+use serde_json::{Value, json};
+
+use crate::{Lease, pool::Miss, result};
+
+/// OpenAI takes 128 tools in all, and names of 64 characters.
+const MOST_TOOLS: usize = 100;
+const LONGEST_NAME: usize = 64;
+const LONGEST_SERVER: usize = 20;
+const LONGEST_DESCRIPTION: usize = 1000;
+
+struct ServerTool {
+    server: Arc<Lease>,
+    /// As the server knows it.
+    name: String,
+    definition: Definition,
+    read_only: bool,
+}
+
+/// In the order of the servers, and then by name. The errors are for tools that were left out.
+pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn ExtraTool>>, Vec<ToolError>) {
+    let (mut tools, mut left_out) = (Vec::<Box<dyn ExtraTool>>::new(), Vec::new());
+    let mut names = HashSet::new();
+    for server in servers.into_iter().map(Arc::new) {
+        let (label, room) = (&server.launch().name, MOST_TOOLS - tools.len());
+        if server.tools.len() > room {
+            left_out.push(ToolError::TooManyTools {
+                server: label.clone(),
+                limit: MOST_TOOLS as u32,
+            });
+        }
+        for tool in server.tools.iter().take(room) {
+            let description = tool.description.as_deref().or(tool.title.as_deref());
+            let annotations = tool.annotations.as_ref();
+            tools.push(Box::new(ServerTool {
+                server: server.clone(),
+                name: tool.name.to_string(),
+                definition: Definition {
+                    name: name(server.id().as_str(), label, &tool.name, &mut names),
+                    description: clip(description.unwrap_or(&tool.name), LONGEST_DESCRIPTION),
+                    schema: schema(&tool.input_schema),
+                },
+                read_only: annotations.and_then(|it| it.read_only_hint) == Some(true),
+            }));
+        }
+    }
+    (tools, left_out)
+}
+
+#[async_trait]
+impl ExtraTool for ServerTool {
+    fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    async fn call(&self, arguments: &JsonObject) -> Returned {
+        let worded = |error: ToolError| Words::of(Language::En).error(&error.into());
+        let (text, failed) = match self.server.call(&self.name, arguments.clone()).await {
+            Ok(result) => (result::text(&result), result.is_error == Some(true)),
+            Err(Miss::NotSent(error)) => (format!("Nothing was done. {}", worded(error)), true),
+            Err(Miss::Unanswered(error)) => {
+                let advice = "The call may have done some or all of its work, so check before you \
+                              make it again.";
+                (format!("{advice} {}", worded(error)), true)
+            }
+        };
+        // A key that is cut in two would no longer be found.
+        let text = result::bounded(self.server.launch().blank(&text));
+        Returned { text, failed }
+    }
+}
+
+/// `mcp__server__tool`. Where that is taken or says too little, it ends in a mark of its own.
+fn name(id: &str, server: &str, tool: &str, taken: &mut HashSet<String>) -> String {
+    let plain = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
+    let mut label = plain(server);
+    label.truncate(LONGEST_SERVER);
+    let whole = format!("mcp__{label}__{}", plain(tool));
+    let is_faithful = whole.len() <= LONGEST_NAME && server.is_ascii() && tool.is_ascii();
+    let marked = (0..).map(|attempt: u32| {
+        let start = &whole[..whole.len().min(LONGEST_NAME - 9)];
+        format!("{start}_{:08x}", fnv(&format!("{id}/{tool}/{attempt}")))
+    });
+    let mut names = is_faithful.then(|| whole.clone()).into_iter().chain(marked);
+    let free = names.find(|name| taken.insert(name.clone()));
+    free.expect("the marks do not run out")
+}
+
+/// The standard library's hash may change between releases, and these names are stored.
+fn fnv(text: &str) -> u32 {
+    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    text.bytes().fold(0x811c_9dc5, step)
+}
+
+/// Providers want a plain object at the top, and refuse the whole request for one that is not.
+/// The server still checks each call against its own schema.
+fn schema(original: &JsonObject) -> Value {
+    let mut schema = original.clone();
+    let properties_of = |schema: &Value| schema["properties"].as_object().cloned();
+    let mut properties = properties_of(&schema.clone().into()).unwrap_or_default();
+    for choice in ["allOf", "anyOf", "oneOf"] {
+        if let Some(Value::Array(branches)) = schema.shift_remove(choice) {
+            for (name, property) in branches.iter().filter_map(properties_of).flatten() {
+                properties.entry(name).or_insert(property);
+            }
+        }
+    }
+    schema.retain(|key, value| !matches!(&**key, "$schema" | "enum" | "not") && !value.is_null());
+    schema.insert("type".into(), json!("object"));
+    schema.insert("properties".into(), properties.into());
+    schema.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_valid_and_unique() {
+        let long = "a".repeat(200);
+        let tools = [
+            ("db", "run.query"),
+            ("db", "run/query"),
+            ("db", "run/query"),
+            ("数据库", "查询"),
+            (&long, &long),
+            ("", ""),
+        ];
+        let mut taken = HashSet::new();
+        let names = tools.map(|(server, tool)| name("id", server, tool, &mut taken));
+        assert_eq!(names[0], "mcp__db__run_query");
+        assert_eq!(HashSet::from(names.clone()).len(), tools.len());
+        for name in names {
+            let is_valid = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+            assert!(name.len() <= 64 && name.chars().all(is_valid), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_schema_is_a_plain_object_at_the_top() {
+        let plain = |original: Value| schema(original.as_object().expect("an object"));
+        let either = json!({"$schema": "x", "required": null, "oneOf": [
+            {"properties": {"id": {"type": "integer"}}},
+            {"properties": {"url": {"type": "string"}}},
+            true,
+        ]});
+        let both = json!({"id": {"type": "integer"}, "url": {"type": "string"}});
+        assert_eq!(plain(either), json!({"type": "object", "properties": both}));
+        let empty = json!({"type": "object", "properties": {}});
+        assert_eq!(plain(json!({})), empty);
+    }
+}
