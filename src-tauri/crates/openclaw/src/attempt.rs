@@ -21,9 +21,11 @@ const CUT_OFF: &str =
 const FROM_USER: &str = "The user adds the following. Take it into account, and then give your \
     whole answer again, ending as the brief for this turn asks.";
 const IN_COPY: &str = "Your working directory is a copy of the project. Work nowhere else. Use \
-    your own tools where these instructions name others.";
+    your own tools where these instructions name others, and leave no command running.";
 const NO_COPY: &str = "You cannot see the project's files. Go by what you are told of them, and \
     say so where that is not enough.";
+const GUARDED: &str = "Keep commands plain: one with a redirection, `cd` or `source` is refused. \
+    Write files with your file tools.";
 const READ_ONLY: &str = "In this turn you can neither change files nor run commands.";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,7 +51,8 @@ impl Attempt {
         let before = journal.open_mark::<Self>();
         let before = before.filter(|it| it.is_over && it.session == session);
         let latest = journal.latest_mark::<Self>();
-        let is_known = latest.is_some_and(|it| it.session.id == session.id);
+        let is_known =
+            latest.is_some_and(|it| it.session.id == session.id && !(it.is_over && it.needs_recap));
         Self {
             key: uuid::Uuid::new_v4().to_string(),
             boot: link.boot.clone(),
@@ -82,8 +85,11 @@ impl Attempt {
             (None, Some(_)) => Some(NO_COPY),
             (None, None) => None,
         };
-        let limit = (!self.session.writes).then_some(READ_ONLY);
-        let system = [Some(turn.system.as_str()), place, limit];
+        let limit = match self.session.writes {
+            true => GUARDED,
+            false => READ_ONLY,
+        };
+        let system = [Some(turn.system.as_str()), place, Some(limit)];
         json!({
             "agentId": self.session.agent,
             "sessionKey": self.session.key,

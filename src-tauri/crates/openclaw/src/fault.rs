@@ -28,7 +28,7 @@ impl Fault {
         let refusal = Refusal(frame["error"].clone());
         let error = &refusal.0;
         let passes = error["retryable"] == true || error["retryAfterMs"].is_number();
-        match error["code"] == "UNAVAILABLE" && passes {
+        match refusal.is_unavailable() && passes {
             true => Self::NotReady(refusal.message().to_owned()),
             false => Self::Refused(refusal),
         }
@@ -55,6 +55,10 @@ impl Refusal {
     pub fn is_about_a_folder(&self) -> bool {
         let signs = ["cwd", "ENOENT", "ENOTDIR", "EACCES", "EPERM"];
         signs.iter().any(|sign| self.message().contains(sign))
+    }
+
+    pub fn is_unavailable(&self) -> bool {
+        self.0["code"] == "UNAVAILABLE"
     }
 
     pub fn is_about_the_agent(&self) -> bool {

@@ -57,10 +57,16 @@ impl Follower<'_> {
             }
         };
         let ending = async {
-            match is_new {
-                true => self.begin(&line.link).await,
-                false => self.recover(&line.link).await,
+            if is_new && let Some(ending) = self.send(&line.link).await? {
+                return Ok(ending);
             }
+            self.recover(&line.link).await.map_err(|fault| match fault {
+                // A gateway that is going down must not cost us a run that it will go on with.
+                Fault::Refused(refusal) if refusal.is_unavailable() => {
+                    Fault::NotReady(refusal.message().to_owned())
+                }
+                fault => fault,
+            })
         };
         tokio::pin!(approving, ending);
         loop {
@@ -76,13 +82,6 @@ impl Follower<'_> {
                 ending = &mut ending => return ending,
                 Err(fault) = &mut approving => return Err(fault),
             }
-        }
-    }
-
-    async fn begin(&self, link: &Link) -> Result<Ending, Fault> {
-        match self.send(link).await? {
-            Some(ending) => Ok(ending),
-            None => self.recover(link).await,
         }
     }
 
@@ -106,11 +105,12 @@ impl Follower<'_> {
     async fn recover(&self, link: &Link) -> Result<Ending, Fault> {
         let mut deadline = Instant::now() + RESUMING;
         loop {
+            let may_resume = Instant::now() < deadline;
             match self.attempt.session.activity(link).await? {
                 Activity::Running => deadline = Instant::now() + RESUMING,
-                Activity::Suspended if Instant::now() < deadline => {}
+                Activity::Suspended if may_resume => {}
                 Activity::Suspended | Activity::Idle => {
-                    if let Some(ending) = self.conclude(link).await? {
+                    if let Some(ending) = self.conclude(link, may_resume).await? {
                         return Ok(ending);
                     }
                 }
@@ -120,8 +120,8 @@ impl Follower<'_> {
         }
     }
 
-    /// `None` where the run turns out to be only beginning.
-    async fn conclude(&self, link: &Link) -> Result<Option<Ending>, Fault> {
+    /// `None` where the run turns out not to be over.
+    async fn conclude(&self, link: &Link, may_resume: bool) -> Result<Option<Ending>, Fault> {
         let verdict = self.wait(link, 1).await?;
         let transcript = Transcript::read(link, self.attempt).await?;
         let has_ended = !verdict["endedAt"].is_null();
@@ -130,11 +130,10 @@ impl Follower<'_> {
             return self.send(link).await;
         }
         let ending = transcript.ending(link, self.attempt, &verdict).await?;
-        let is_open = ending.outcome == Outcome::Interrupted;
-        if is_open && self.attempt.session.activity(link).await? == Activity::Running {
-            return Ok(None);
-        }
-        Ok(Some(ending))
+        let goes_on = ending.outcome == Outcome::Interrupted
+            && (may_resume && verdict["stopReason"] == "restart"
+                || self.attempt.session.activity(link).await? == Activity::Running);
+        Ok((!goes_on).then_some(ending))
     }
 
     async fn wait(&self, link: &Link, milliseconds: u64) -> Result<Value, Fault> {
