@@ -89,6 +89,7 @@ async fn opens_whole(dump: &str) {
     let agents = stored("SELECT agent FROM agents");
     let teams = stored("SELECT team FROM teams");
     let providers = stored("SELECT provider FROM providers WHERE provider NOT LIKE '%\"sample\"%'");
+    let services = stored("SELECT gateway FROM gateways UNION SELECT server FROM servers");
     let messages = stored("SELECT body FROM messages ORDER BY seq");
 
     let engine = open(&stage).await;
@@ -101,7 +102,11 @@ async fn opens_whole(dump: &str) {
     let mut read: Vec<_> = listed.iter().map(|it| json!(it)).collect();
     read.extend(all.agents.iter().map(|card| json!(card.agent)));
     read.extend(all.teams.iter().map(|card| json!(card.team)));
-    for stored in [providers, agents, teams].concat() {
+    let gateways = engine.gateways(GetGateways {}).await.expect("gateways");
+    read.extend(gateways.iter().map(|it| json!(it)));
+    let servers = engine.servers(GetServers {}).await.expect("servers");
+    read.extend(servers.iter().map(|card| json!(card.server)));
+    for stored in [providers, services, agents, teams].concat() {
         assert!(read.iter().any(|read| holds(read, &stored)), "{stored}");
     }
     for card in &all.teams {

@@ -30,6 +30,7 @@ async fn write_the_fixture_of_this_version() {
     desk.hire("Reviewer", Role::Reviewer).await;
     desk.edit_agent("coder", |it| it.permissions.commands = Access::Ask)
         .await;
+    desk.set(|team| team.controller_works = true).await;
     desk.set(|team| team.checks = strings(&["cat README.md"]))
         .await;
     let facts = ModelFacts {
@@ -47,6 +48,7 @@ async fn write_the_fixture_of_this_version() {
     eventful_run(&desk, &held).await;
     desk.ask("@coder What did you write?").await;
     desk.ask("@reviewer Fail now").await;
+    other_ways(&desk).await;
     let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
     conversation.await.unwrap();
     desk.set(|team| team.budget_tokens = Some(300)).await;
@@ -65,7 +67,12 @@ async fn write_the_fixture_of_this_version() {
     desk.wait(&desk.latest_run().await.unwrap()).await;
     let file = r#"
         providers.router = { kind = "anthropic", base_url = "{url}", api_key_env = "MY_KEY" }
-        agents = [{ id = "tester", models = ["router/large"], prompt_append = "Be brief." }]"#;
+        servers.docs = { url = "{url}" }
+        agents = [
+            { id = "tester", models = ["router/large"], prompt_append = "Be brief.", servers = ["docs"] },
+            { id = "fixer", acp = ["opencode", "acp"] },
+            { id = "explorer", openclaw = { url = "ws://127.0.0.1:1", agent = "main", token_env = "MY_TOKEN" } },
+        ]"#;
     (desk.stage).write("team.toml", file.replace(URL, &desk.model.url()));
     let file = desk.stage.project.with_file_name("team.toml");
     desk.team_load(&file, &desk.stage.project).await.unwrap();
@@ -108,6 +115,22 @@ fn answer(call: &Call, held: &Gate) -> Answer {
         ("execute", "D") => usual(call).after(held),
         ("execute", "E") => using(call, &[running("echo right | tee E.txt > stray.txt")]),
         ("review", _) => object("REVIEW", json!({ "findings": [finding] })),
+        ("roundtable", _) => object("POSITION", json!({"changed": false})),
+        ("ask", _) => Answer::text("Tabs."),
+        ("chat", _) if call.model == "coder" && call.brief.contains("Confer") => using(
+            call,
+            &[
+                (
+                    "ask_agent",
+                    json!({"agent": "reviewer", "question": "Tabs?"}),
+                ),
+                (
+                    "message_send",
+                    json!({"to": "reviewer", "content": "Tabs it is", "thread_id": "style"}),
+                ),
+                ("board_write", json!({"topic": "style", "content": "Tabs"})),
+            ],
+        ),
         _ if call.brief.contains("Fail now") => Answer::status(404, "no such model"),
         _ => usual(call),
     }
@@ -165,6 +188,41 @@ async fn eventful_run(desk: &Desk, held: &Gate) {
     undone.await.expect("it is undone");
     let discarded = desk.run_discard(RunDiscard { run: run.clone() });
     discarded.await.expect("it is discarded");
+}
+
+/// Rules, commands, a thread, attachments and talk between agents.
+async fn other_ways(desk: &Desk) {
+    desk.sh("echo 'Use tabs.' > AGENTS.md");
+    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
+    let chat = conversation.await.expect("a conversation").chat;
+    for message in [
+        "/roundtable Tabs",
+        "/review README.md",
+        "@coder Confer",
+        "/test",
+    ] {
+        desk.ask(message).await;
+    }
+    let first = desk.chat_history(ChatHistory {
+        chat,
+        after: Some(0),
+        before: None,
+        limit: 1,
+    });
+    let upload = |(name, base64): (&str, &str)| Upload {
+        name: name.into(),
+        base64: base64.into(),
+    };
+    let run = desk.chat_send(ChatSend {
+        to: Addressee::Team { id: desk.id() },
+        message: "Like these".into(),
+        thread: Some(first.await.expect("a history")[0].seq),
+        files: [("a.png", "iVBORw0KGgo="), ("a.txt", "VGFicw==")]
+            .map(upload)
+            .into(),
+        roundtable: None,
+    });
+    desk.wait(&run.await.expect("it is sent")).await;
 }
 
 async fn agree_to_everything(desk: &Desk, run: &RunId) {
