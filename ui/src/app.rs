@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use convene_protocol::{
     AcpAgent, Agent, AgentCard, AgentId, Change, ChatId, CodingAgent, Error, Gateway, Machine,
     ModelRef, Preferences, Provider, RequestId, Result, Role, RoleDefaults, Runner, ServerCard,
-    Team, TeamCard, TeamId, TeamOrigin, Timestamp, Workspace,
+    Team, TeamCard, TeamId, TeamOrigin, Timestamp, Upload, Workspace,
     command::{
         Command, GetCodingAgents, GetGateways, GetMachine, GetProviders, GetRoles, GetServers,
         GetWorkspace, PreferencesSave,
@@ -31,6 +31,9 @@ pub enum Page {
 #[derive(Clone, Default)]
 pub struct Unsent {
     pub message: ArcRwSignal<String>,
+    pub files: ArcRwSignal<Vec<Upload>>,
+    /// The message being answered.
+    pub thread: ArcRwSignal<Option<u64>>,
     pub comments: ArcRwSignal<Vec<Comment>>,
     /// By inquiry, and by a question's place in it.
     pub answers: ArcRwSignal<HashMap<(RequestId, usize), Answer>>,

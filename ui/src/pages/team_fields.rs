@@ -1,7 +1,8 @@
 //! A team as its form holds it.
 
 use convene_protocol::{
-    Agent, AgentId, AppError, Grant, Result, Role, Team, TeamDraft, TeamId, TeamSettings,
+    Agent, AgentId, AppError, Grant, Result, Role, RoundtableSettings, Team, TeamDraft, TeamId,
+    TeamSettings,
 };
 use leptos::prelude::*;
 
@@ -25,6 +26,11 @@ pub struct TeamFields {
     pub commands_network: RwSignal<bool>,
     pub local_only: RwSignal<bool>,
     pub allowed_hosts: RwSignal<String>,
+    pub auto_approve: RwSignal<bool>,
+    pub controller_works: RwSignal<bool>,
+    pub rule_paths: RwSignal<String>,
+    pub board_days: RwSignal<String>,
+    pub roundtable: RwSignal<RoundtableSettings>,
     /// Only the removals are held, so that saving keeps a grant made while the form was open.
     pub revoked: RwSignal<Vec<Grant>>,
 }
@@ -59,6 +65,11 @@ impl TeamFields {
             commands_network: RwSignal::new(settings.commands_network),
             local_only: RwSignal::new(settings.local_only),
             allowed_hosts: lines(settings.allowed_hosts),
+            auto_approve: RwSignal::new(settings.auto_approve),
+            controller_works: RwSignal::new(settings.controller_works),
+            rule_paths: lines(settings.rule_paths),
+            board_days: RwSignal::new(settings.board_days.to_string()),
+            roundtable: RwSignal::new(settings.roundtable),
             revoked: RwSignal::default(),
         }
     }
@@ -81,6 +92,18 @@ impl TeamFields {
         controller.map(|agent| agent.id).unwrap_or_default()
     }
 
+    /// The members but for the controller, with their names.
+    pub fn advisers(self, app: App) -> Vec<(AgentId, String)> {
+        let controller = self.controller(app);
+        let others = self
+            .members(app)
+            .into_iter()
+            .filter(|agent| agent.id != controller);
+        others
+            .map(|agent| (agent.id, agent.settings.name))
+            .collect()
+    }
+
     pub fn grants(self, app: App) -> Vec<Grant> {
         let team = self.id.read_value().as_ref().and_then(|id| app.team(id));
         let mut grants = team.map(|team| team.settings.grants).unwrap_or_default();
@@ -90,6 +113,11 @@ impl TeamFields {
 
     pub fn read(self, app: App) -> Result<TeamDraft> {
         let lines = |field: RwSignal<String>| format::lines(&field.read());
+        let mut roundtable = self.roundtable.get();
+        let advisers = self.advisers(app);
+        roundtable
+            .participants
+            .retain(|id| advisers.iter().any(|(adviser, _)| adviser == id));
         Ok(TeamDraft {
             name: self.name.read().trim().to_owned(),
             controller_id: self.controller(app),
@@ -113,6 +141,11 @@ impl TeamFields {
                 local_only: self.local_only.get(),
                 allowed_hosts: lines(self.allowed_hosts),
                 grants: self.grants(app),
+                auto_approve: self.auto_approve.get(),
+                controller_works: self.controller_works.get(),
+                rule_paths: lines(self.rule_paths),
+                board_days: format::limit(&self.board_days.read())?.ok_or(AppError::NotPositive)?,
+                roundtable,
             },
         })
     }

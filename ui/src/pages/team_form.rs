@@ -1,5 +1,5 @@
 use convene_protocol::{
-    Grant, Outcome, Suggestions, TeamId,
+    CONTROLLER_LINES, Grant, MAX_BOARD_DAYS, Outcome, Suggestions, TeamId,
     command::{FolderPick, FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -10,8 +10,8 @@ use crate::{
     bridge::call,
     chat::describe,
     components::{
-        Button, Confirm, Entry, Fold, Form, Icon, IconButton, Note, Problem, Section, Submit,
-        Switch, TextArea, TextField,
+        Button, Confirm, Entry, Fold, Form, Icon, IconButton, Note, Problem, RoundtableFields,
+        Section, Submit, Switch, TextArea, TextField,
     },
     format,
     operation::Operation,
@@ -102,6 +102,14 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                             offers=move || suggestions.get().copy_files
                         />
                     </Section>
+                    <div class="section">
+                        <Fold test="roundtable" summary=|| view! { <h2>{t!("teams.table")}</h2> }>
+                            <RoundtableFields
+                                value=fields.roundtable
+                                members=Signal::derive(move || fields.advisers(app))
+                            />
+                        </Fold>
+                    </div>
                     <div class="section">
                         <Fold test="advanced" summary=|| view! { <h2>{t!("teams.advanced")}</h2> }>
                             <Advanced fields />
@@ -284,6 +292,32 @@ fn Advanced(fields: TeamFields) -> impl IntoView {
                 hint=t!("teams.copy_files_hint")
                 value=fields.copy_files
                 entry=Entry::Code
+            />
+            <TextArea
+                name="rule_paths"
+                label=t!("teams.rule_paths")
+                hint=t!("teams.rule_paths_hint")
+                value=fields.rule_paths
+                entry=Entry::Code
+            />
+            <TextField
+                name="board_days"
+                label=t!("teams.board_days")
+                hint=t!("teams.board_days_hint", most = MAX_BOARD_DAYS)
+                value=fields.board_days
+                entry=Entry::Number
+            />
+            <Switch
+                name="auto_approve"
+                label=t!("teams.auto_approve")
+                hint=t!("teams.auto_approve_hint")
+                value=fields.auto_approve
+            />
+            <Switch
+                name="controller_works"
+                label=t!("teams.controller_works")
+                hint=t!("teams.controller_works_hint", lines = CONTROLLER_LINES)
+                value=fields.controller_works
             />
             <Switch
                 name="parallel_checks"
