@@ -73,6 +73,8 @@ pub struct App {
     pub problem: RwSignal<Option<Error>>,
     /// Whether the user left each named fold open.
     pub folds: StoredValue<HashMap<String, bool>>,
+    /// The team whose page is to start a new conversation, once it knows what that leaves behind.
+    pub starting_afresh: RwSignal<Option<TeamId>>,
     roles: StoredValue<Vec<RoleDefaults>>,
     reads: StoredValue<Reads>,
     unsent: StoredValue<HashMap<ChatId, Unsent>>,
@@ -92,12 +94,14 @@ impl App {
             now: RwSignal::new(format::now()),
             problem: RwSignal::default(),
             folds: StoredValue::default(),
+            starting_afresh: RwSignal::default(),
             roles: StoredValue::default(),
             reads: StoredValue::default(),
             unsent: StoredValue::default(),
         };
         let minute = std::time::Duration::from_secs(60);
         set_interval(move || app.now.set(format::now()), minute);
+        crate::shortcut::listen(app);
         provide_context(app);
         app
     }

@@ -19,6 +19,7 @@ mod team_fields;
 mod team_file;
 mod team_form;
 mod tools;
+mod web_search;
 mod workspace;
 
 use leptos::prelude::*;

@@ -1,10 +1,12 @@
 //! The panel beside a team's chat.
 
+mod board;
 mod changes;
 mod comments;
 mod context;
 mod diff;
 mod members;
+mod preview;
 mod tasks;
 
 use convene_protocol::BoundTeam;
@@ -20,6 +22,7 @@ pub enum Tab {
     Members,
     Tasks,
     Context,
+    Board,
     Changes,
 }
 
@@ -33,6 +36,7 @@ impl Tab {
             Self::Members => t!("teams.members"),
             Self::Tasks => t!("teams.tasks"),
             Self::Context => t!("teams.context"),
+            Self::Board => t!("teams.board"),
             Self::Changes => t!("changes.title"),
         }
     }
@@ -46,6 +50,7 @@ pub fn Panel(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             Tab::Members => view! { <members::Members chat team /> }.into_any(),
             Tab::Tasks => view! { <tasks::Tasks chat /> }.into_any(),
             Tab::Context => view! { <context::Context chat /> }.into_any(),
+            Tab::Board => view! { <board::Boards team /> }.into_any(),
             Tab::Changes => view! { <changes::Changes chat team /> }.into_any(),
         };
         view! {
@@ -91,7 +96,7 @@ fn Tabs(chat: Chat) -> impl IntoView {
         let count = chat.part(move |run| match tab {
             Tab::Tasks => run.tasks.len(),
             Tab::Changes => changes::files(run, None).len(),
-            Tab::Members | Tab::Context => 0,
+            Tab::Members | Tab::Context | Tab::Board => 0,
         });
         let chosen = move || chat.tab.get() == tab;
         view! {

@@ -2,6 +2,8 @@ mod coding_agent;
 mod grants;
 mod models;
 mod runner;
+mod template;
+mod tuning;
 
 use convene_protocol::{
     Access, Agent, AgentSettings, Permissions, Role, ServerId,
@@ -9,6 +11,8 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
+pub use self::template::TemplateForm;
+use self::tuning::{TuningFields, TuningInputs};
 use self::{
     grants::Grants,
     models::Models,
@@ -18,8 +22,8 @@ use super::model_picker::ModelFields;
 use crate::{
     app::{App, Page},
     components::{
-        Button, Confirm, Field, Form, Icon, Problem, Section, Select, Submit, TextArea, TextField,
-        VariantSelect, choice, variant,
+        Button, Confirm, Field, Fold, Form, Icon, Problem, Section, Select, Submit, TextArea,
+        TextField, VariantSelect, choice, variant,
     },
     format,
     operation::Operation,
@@ -53,6 +57,7 @@ struct Fields {
     prompt_append: RwSignal<String>,
     runner: RunnerFields,
     models: RwSignal<Vec<ModelFields>>,
+    tuning: TuningFields,
     servers: RwSignal<Vec<ServerId>>,
     skills: RwSignal<Vec<String>>,
     /// Read, write, commands, web and questions.
@@ -99,6 +104,7 @@ impl Fields {
             prompt_append: RwSignal::new(settings.prompt_append.unwrap_or_default()),
             runner: RunnerFields::new(settings.runner),
             models: RwSignal::new(models),
+            tuning: TuningFields::new(settings.tuning),
             servers: RwSignal::new(settings.servers),
             skills: RwSignal::new(settings.skills),
             access: access(settings.permissions).map(RwSignal::new),
@@ -139,6 +145,7 @@ impl Fields {
             prompt: prompt.filter(|prompt| prompt != role_prompt(app, role).trim()),
             prompt_append: format::filled(&self.prompt_append.read()),
             runner: self.runner.read(app),
+            tuning: self.tuning.read(app),
             ..AgentSettings::new(self.name.read().trim().to_owned(), role, permissions)
         };
         if self.runner.is_built_in() {
@@ -225,6 +232,9 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
             <Show when=move || fields.runner.is_built_in()>
                 <Section title=t!("agents.models") hint=t!("agents.models_hint")>
                     <Models models=fields.models owner />
+                    <Fold test="tuning" summary=|| t!("agents.tuning")>
+                        <TuningInputs fields=fields.tuning models=fields.models />
+                    </Fold>
                 </Section>
             </Show>
             <Section title=t!("agents.permissions") hint=t!("agents.permissions_hint")>

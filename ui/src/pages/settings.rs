@@ -8,7 +8,7 @@ use wasm_bindgen::JsCast;
 
 use super::{
     connection::ConnectionRow, gateways::Gateways, key_fields, provider_form::ProviderDialog,
-    tools::Tools,
+    tools::Tools, web_search::WebSearch,
 };
 use crate::{
     app::App,
@@ -20,6 +20,35 @@ use crate::{
     status::Tone,
     words::named,
 };
+
+#[component]
+fn DefaultTeam() -> impl IntoView {
+    let app = App::get();
+    let choices = move || {
+        let teams = app
+            .teams()
+            .into_iter()
+            .map(|card| (card.team.id.to_string(), card.team.name));
+        std::iter::once((String::new(), t!("settings.no_default_team")))
+            .chain(teams)
+            .collect()
+    };
+    let chosen = move || {
+        app.preferences
+            .get()
+            .default_team
+            .unwrap_or_default()
+            .to_string()
+    };
+    let on_choose = move |id: String| {
+        app.prefer(|preferences| preferences.default_team = format::filled(&id).map(Into::into));
+    };
+    view! {
+        <Section title=t!("settings.default_team") hint=t!("settings.default_team_hint")>
+            <Select name="default_team" label=t!("settings.default_team") choices chosen on_choose />
+        </Section>
+    }
+}
 
 #[component]
 pub fn SettingsPage() -> impl IntoView {
@@ -54,6 +83,8 @@ pub fn SettingsPage() -> impl IntoView {
                 </Section>
                 <Gateways />
                 <Tools />
+                <WebSearch />
+                <DefaultTeam />
                 <Section title=t!("settings.appearance")>
                     <div class="pair">
                         <Field label=t!("settings.language")>

@@ -129,6 +129,12 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             starting.run(start_afresh());
         }
     };
+    Effect::new(move || {
+        if app.starting_afresh.get() == Some(id()) && current.get().is_some() {
+            app.starting_afresh.set(None);
+            untrack(ask);
+        }
+    });
     view! {
         <header>
             <h1 class="clip">{move || team.read().team.name.clone()}</h1>

@@ -4,14 +4,16 @@ use convene_protocol::{
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use super::{roster::Roster, team_fields::TeamFields, team_file::ExportTeam};
+use super::{
+    agent_form::TemplateForm, roster::Roster, team_fields::TeamFields, team_file::ExportTeam,
+};
 use crate::{
     app::{App, Page},
     bridge::call,
     chat::describe,
     components::{
-        Button, Confirm, Entry, Fold, Form, Icon, IconButton, Note, Problem, RoundtableFields,
-        Section, Submit, Switch, TextArea, TextField,
+        Button, Confirm, Dialog, Entry, Fold, Form, Icon, IconButton, Note, Problem,
+        RoundtableFields, Section, Submit, Switch, TextArea, TextField,
     },
     format,
     operation::Operation,
@@ -43,6 +45,7 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
         });
     };
     let cancel = move || app.go(fields.id.get_value().map_or(Page::Workspace, Page::Team));
+    let from_template = RwSignal::new(false);
     let deleting = RwSignal::new(false);
     let delete = move || {
         let id = fields.id.get_value().unwrap_or_default();
@@ -57,7 +60,17 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     view! {
         <header>
             <h1>{if is_new { t!("workspace.new_team") } else { t!("teams.settings") }}</h1>
+            {is_new.then(|| view! {
+                <Button
+                    label=t!("teams.from_template")
+                    test="from-template"
+                    on_press=move || from_template.set(true)
+                />
+            })}
         </header>
+        <Dialog open=from_template title=t!("teams.from_template") test="template-dialog">
+            <TemplateForm open=from_template />
+        </Dialog>
         <div class="scroll">
             <div class="sheet">
                 <Form test="team-form" operation=saving on_submit=save>
@@ -150,7 +163,7 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
 }
 
 #[component]
-fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> impl IntoView {
+pub fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> impl IntoView {
     let picking = Operation::default();
     let look = move || {
         let Some(asked) = folder.try_get_untracked() else {

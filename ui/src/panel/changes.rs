@@ -3,12 +3,17 @@
 use std::collections::HashSet;
 
 use convene_protocol::{
-    BoundTeam, DiffScope, FileChange, ResultState, RunView, TaskId,
+    BoundTeam, ChangeKind, DiffScope, FileChange, ResultState, RunView, TaskId,
     command::{FolderOpen, RunApply, RunBranch, RunCheckout, RunDiff},
 };
 use leptos::prelude::*;
 
-use super::{Tab, comments::SendComments, diff::Diff};
+use super::{
+    Tab,
+    comments::SendComments,
+    diff::Diff,
+    preview::{Place, Preview},
+};
 use crate::{
     bridge::call,
     chat::Chat,
@@ -165,6 +170,9 @@ fn File(
             left_out.write().insert(path.get_value());
         }
     };
+    let lower = file.path.to_lowercase();
+    let is_document = file.kind != ChangeKind::Deleted
+        && matches!(lower.rsplit_once('.'), Some((_, "md" | "markdown")));
     let summary = move || {
         view! {
             <code class="grow">{file.path.clone()}</code>
@@ -186,6 +194,9 @@ fn File(
                 />
             </Show>
             <Fold test="show-diff" id=fold summary open>
+                {is_document.then(|| view! {
+                    <Preview place=Place::Result run=chat.run_id() name=path.get_value() />
+                })}
                 <Diff chat request=request.clone() />
             </Fold>
         </div>
