@@ -4,8 +4,8 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_i18n::Words;
 use convene_protocol::{
-    Access, ChangeKind, Decision, Language, Outcome, Phase, ProviderKind, ReportStatus, Role,
-    Sandbox, Severity, TaskActivity, TaskState, Theme, TurnKind,
+    Access, ChangeKind, Decision, Effort, Language, Outcome, Phase, ProviderKind, ReportStatus,
+    Role, Sandbox, SearchService, Severity, TaskActivity, TaskState, Template, Theme, TurnKind,
 };
 use strum::IntoEnumIterator;
 
@@ -48,6 +48,7 @@ fn variants(prefix: &str) -> Vec<&'static str> {
     match prefix {
         "agents.access_" => all::<Access>(),
         "agents.duty_" | "agents.role_" => all::<Role>(),
+        "agents.effort_" => all::<Effort>(),
         "changes.kind_" => all::<ChangeKind>(),
         "chat.decision_" => all::<Decision>(),
         "chat.doing_" => all::<TurnKind>(),
@@ -59,11 +60,13 @@ fn variants(prefix: &str) -> Vec<&'static str> {
         }
         "settings.language_" => all::<Language>(),
         "settings.sandbox_" => all::<Sandbox>(),
+        "settings.service_" => all::<SearchService>(),
         "settings.theme_" => all::<Theme>(),
         "teams.activity_" => all::<TaskActivity>(),
         "teams.outcome_" => all::<Outcome>(),
         "teams.phase_" => all::<Phase>(),
         "teams.state_" => all::<TaskState>(),
+        "teams.template_" => all::<Template>(),
         _ => panic!("name the enum whose variants follow {prefix}"),
     }
 }
