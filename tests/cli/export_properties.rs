@@ -29,17 +29,62 @@ fn key() -> impl Strategy<Value = KeySource> {
 }
 
 prop_compose! {
+    fn roundtable()(
+        participants in vec(Just(AgentId::from("a1")), 0..2),
+        team_session in prop_oneof![
+            Just(TeamSession::Nobody),
+            Just(TeamSession::Everybody),
+            vec(Just(AgentId::from("a1")), 0..2).prop_map(|agents| TeamSession::Only { agents }),
+        ],
+        carry_over in prop_oneof![
+            select(vec![CarryOver::Compact, CarryOver::Balanced, CarryOver::Rich]),
+            (1..u32::MAX, 1..u32::MAX).prop_map(|(each, all)| CarryOver::Custom { each, all }),
+        ],
+        (rounds, round_seconds, min_views) in (1..=MAX_TABLE_ROUNDS, 599..602_u32, 1..4_u32),
+        (survivors_only, anonymous) in any::<(bool, bool)>(),
+    ) -> RoundtableSettings {
+        RoundtableSettings {
+            participants, rounds, team_session, survivors_only, round_seconds, min_views,
+            anonymous, carry_over,
+        }
+    }
+}
+
+prop_compose! {
+    fn tuning()(
+        (temperature, sees_images) in (of(0.0..=2.0), of(any::<bool>())),
+        (effort, efforts) in (of(effort()), btree_map(text(), effort(), 0..3)),
+        (option, stronger) in (of(text()), of(text())),
+    ) -> Tuning {
+        let named = |model| ModelRef { provider: "本地".into(), model };
+        Tuning {
+            temperature, effort, sees_images,
+            model_efforts: efforts.into_iter().map(|(model, it)| (named(model), it)).collect(),
+            options: option.map(|text| serde_json::json!({ "stop": text }).to_string()),
+            stronger: stronger.map(named),
+        }
+    }
+}
+
+fn effort() -> impl Strategy<Value = Effort> {
+    select(vec![Effort::Low, Effort::Medium, Effort::High, Effort::Max])
+}
+
+prop_compose! {
     fn settings()(
         (checks, setup, allowed_hosts) in (vec(text(), 0..3), of(text()), vec(text(), 0..2)),
         (off_limits, copy_files) in (vec("[a-z好]{1,5}/\\*", 0..3), vec("[.a-z]{1,5}", 0..2)),
         (budget_tokens, max_parallel) in (of(1..1_u64 << 63), 1..10_u32),
         folder in of("/not there/[a-z好']{1,5}"),
-        flags: [bool; 4],
+        (flags, auto_approve, controller_works) in any::<([bool; 4], bool, bool)>(),
+        (rule_paths, board_days) in (vec("[.a-z]{1,5}", 0..3), 1..=MAX_BOARD_DAYS),
+        roundtable in roundtable(),
     ) -> TeamSettings {
         let [parallel_checks, checks_network, commands_network, local_only] = flags;
         TeamSettings {
             folder, checks, off_limits, budget_tokens, max_parallel, parallel_checks, setup,
             copy_files, checks_network, commands_network, local_only, allowed_hosts,
+            auto_approve, controller_works, rule_paths, board_days, roundtable,
             grants: Vec::new(),
         }
     }
@@ -89,7 +134,8 @@ fn server() -> impl Strategy<Value = ServerSettings> {
 prop_compose! {
     fn agent()(
         (name, prompt, prompt_append) in (text(), of(text()), of(text())),
-        role in select(vec![Role::Lead, Role::Reviewer, Role::Researcher]),
+        role in select(vec![Role::Lead, Role::Reviewer, Role::Oracle, Role::Steward]),
+        tuning in tuning(),
         access in prop::array::uniform5(select(vec![Access::Allow, Access::Ask, Access::Deny])),
         (model, mode, words) in (text(), of(text()), vec(text(), 0..3)),
         (kind, unconfined_commands, variables) in (0..3, any::<bool>(), vec("[A-Z]{3}", 0..3)),
@@ -99,7 +145,9 @@ prop_compose! {
         let mut agent = AgentSettings {
             prompt, prompt_append, ..AgentSettings::new(name, role, permissions)
         };
+        agent.tuning.sees_images = tuning.sees_images;
         if kind == 0 {
+            agent.tuning = tuning;
             agent.models = vec![ModelRef { provider: "本地".into(), model }];
             (agent.servers, agent.skills) = (vec!["docs".into()], words);
         } else if kind == 1 {

@@ -177,6 +177,7 @@ async fn a_team_file_shows_all_that_it_would_run_and_call_before_it_is_accepted(
     let shown = shown.tells("Sends the value of MY_KEY to http://127.0.0.1:1/v1");
     let expected = json!({
         "name": "Mixed",
+        "auto_approve": false,
         "commands": [
             "npm ci",
             "npm test",

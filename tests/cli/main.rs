@@ -24,4 +24,5 @@ mod team_file;
 mod team_file_properties;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod together;
 mod trouble;

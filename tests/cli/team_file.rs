@@ -3,7 +3,10 @@
 use std::fs;
 
 use convene_engine::team_file::{self, Location, TeamFile};
-use convene_protocol::{Access, KeySource, ModelFacts, Price, ProviderKind, Role, TeamSettings};
+use convene_protocol::{
+    Access, CarryOver, KeySource, ModelFacts, Price, ProviderKind, Role, RoundtableSettings,
+    TeamSession, TeamSettings,
+};
 
 use crate::support::{
     process::Process,
@@ -125,6 +128,11 @@ fn every_team_setting_can_be_given() {
         commands_network = true
         local_only = true
         allowed_hosts = ["wiki.test"]
+        auto_approve = true
+        controller_works = true
+        rule_paths = []
+        board_days = 365
+        roundtable = { rounds = 3, team_session = true, carry_over = "rich" }
     "#;
     let expected = TeamSettings {
         folder: Some(stage.project.display().to_string()),
@@ -140,6 +148,16 @@ fn every_team_setting_can_be_given() {
         local_only: true,
         allowed_hosts: vec!["wiki.test".into()],
         grants: Vec::new(),
+        auto_approve: true,
+        controller_works: true,
+        rule_paths: Vec::new(),
+        board_days: 365,
+        roundtable: RoundtableSettings {
+            rounds: 3,
+            team_session: TeamSession::Everybody,
+            carry_over: CarryOver::Rich,
+            ..RoundtableSettings::default()
+        },
     };
     assert_eq!(
         read(&stage, format!("{settings}\n{SMALL}")).settings,

@@ -72,6 +72,8 @@ pub struct Start {
     pub dir: Option<PathBuf>,
     #[arg(long)]
     pub r#continue: bool,
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
     pub message: String,
 }
 
@@ -97,8 +99,13 @@ pub fn parse() -> Result<Action, Exit> {
         .long("version")
         .action(ArgAction::Version);
     let command = worded(Action::command().arg(version).mut_subcommands(worded))
+        .mut_subcommand("run", |run| run.after_help(say!("chat_commands")))
         .subcommand_help_heading(say!("commands"))
-        .after_help(say!("exit_codes"));
+        .after_help(format!(
+            "{}\n\n{}",
+            say!("chat_commands"),
+            say!("exit_codes")
+        ));
     let parsed = command
         .try_get_matches()
         .and_then(|matches| Action::from_arg_matches(&matches));

@@ -24,6 +24,7 @@ impl Exit {
     pub fn of_error(error: &Error) -> Self {
         match error {
             Error::File(_)
+            | Error::Document(_)
             | Error::Plan(_)
             | Error::Folder(FolderError::Missing { .. })
             | Error::App(
@@ -32,6 +33,10 @@ impl Exit {
                 | AppError::NotLocal { .. }
                 | AppError::OutsideNotLocal { .. }
                 | AppError::RunNotFound { .. }
+                | AppError::UnknownCommand { .. }
+                | AppError::CommandNeedsText { .. }
+                | AppError::NobodyWrites
+                | AppError::NoParticipants
                 | AppError::NoRuns
                 | AppError::FolderInUse
                 | AppError::MessageEmpty

@@ -1,6 +1,8 @@
 //! The `convene` command: the same engine and data as the window, with no window.
 
 mod args;
+mod attach;
+mod board;
 mod exit;
 mod interrupt;
 mod progress;
@@ -19,8 +21,8 @@ use std::{
 
 use convene_engine::{Conversation, Engine};
 use convene_protocol::{
-    FolderError, Need, Notice, Outcome, Result, RunId, RunView,
-    command::{GetRunView, RunApply, RunResume, RunUndo},
+    Addressee, FolderError, Need, Notice, Outcome, Result, RunId, RunView,
+    command::{ChatSend, GetRunView, RunApply, RunResume, RunUndo},
 };
 
 use args::{Action, Start, Which};
@@ -63,7 +65,7 @@ async fn with_engine(action: Action) -> Result<Exit> {
 async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Result<Exit> {
     match action {
         Action::Run { start, conduct } => {
-            let session = Session::new(engine, conduct, interrupt);
+            let session = Session::new(engine, conduct, interrupt).leaving_plans();
             session.follow(begin(engine, start).await?).await
         }
         Action::Resume {
@@ -88,14 +90,16 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
         }
         Action::Show { which, json } => {
             let run = find(engine, which).await?;
-            let view = engine.run_view(GetRunView { run }).await?;
+            let mut view = engine.run_view(GetRunView { run }).await?;
             let mut transcript = Transcript::default();
             transcript.catch_up(engine, &view).await?;
+            let failure = transcript.fail_if_unanswered(&mut view);
             let answer = transcript.answer(&view);
             let advice = report::advice(engine, &view).await?;
             if json {
-                terminal::print(&report::json(&view, answer, advice.as_deref()))?;
+                terminal::print(&report::json(&view, answer, failure, advice.as_deref()))?;
             } else {
+                let answer = answer.or(failure.map(|error| words().error(error)));
                 terminal::print(&report::page(engine, &view, answer, advice.as_deref()).await?)?;
             }
             Ok(Exit::of_run(&view))
@@ -135,6 +139,11 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
 
 async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     let dir = start.dir.as_deref().map(existing_folder).transpose()?;
+    let files = start
+        .attach
+        .iter()
+        .map(|file| attach::read(file))
+        .collect::<Result<_>>()?;
     let file = Path::new(&start.team);
     // By its ending, a file that is missing is reported as that, and not as an unknown name.
     let team = if file.is_file() || transfer::is_team_file(file) {
@@ -151,8 +160,15 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     } else {
         Conversation::New
     };
+    let request = ChatSend {
+        to: Addressee::Team { id: team.id },
+        message: start.message,
+        thread: None,
+        files,
+        roundtable: None,
+    };
     engine
-        .team_start(&team.id, &start.message, conversation, dir.as_deref())
+        .chat_start(request, conversation, dir.as_deref())
         .await
 }
 

@@ -18,6 +18,8 @@ use crate::{
     wording::{self, code, indented, say, words},
 };
 
+const ASIDE_CHARS: usize = 120;
+
 pub struct Progress {
     /// A resumed run's earlier messages are not told again.
     since: Timestamp,
@@ -201,16 +203,58 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             who(Some(speaker), None),
             words().error(error)
         )),
+        MessageBody::View {
+            speaker,
+            round,
+            text,
+            error,
+            ..
+        } => Some(wording::block(
+            say!("view", agent = speaker.handle, round = round),
+            [error
+                .as_ref()
+                .map_or_else(|| text.trim().to_owned(), |error| words().error(error))],
+        )),
+        MessageBody::Aside {
+            speaker,
+            to,
+            kind,
+            text,
+            ..
+        } => Some(say!(
+            format!("aside_{}", code(*kind)),
+            agent = speaker.handle,
+            to = to.handle,
+            text = briefly(text)
+        )),
+        // The findings themselves are the answer.
+        MessageBody::Findings { speaker, findings } => Some(say!(
+            "reviewed",
+            reviewer = speaker.handle,
+            count = findings.len()
+        )),
+        MessageBody::LineUp { speaker, members } => {
+            let names = Vec::from_iter(members.iter().map(|member| member.name.as_str()));
+            Some(say!(
+                "line_up",
+                agent = speaker.handle,
+                items = names.join(", ")
+            ))
+        }
         // A plan is told from the run's state, so that a resumed run shows it too.
         MessageBody::Plan { .. }
-        | MessageBody::View { .. }
-        | MessageBody::Aside { .. }
-        | MessageBody::Findings { .. }
-        | MessageBody::LineUp { .. }
         | MessageBody::User { .. }
         | MessageBody::Answers { .. }
         | MessageBody::Reply { .. } => None,
         MessageBody::Notice { notice } => Some(words().notice(notice)),
+    }
+}
+
+fn briefly(text: &str) -> String {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    match line.char_indices().nth(ASIDE_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
     }
 }
 

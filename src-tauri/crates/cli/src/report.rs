@@ -8,7 +8,10 @@ use convene_protocol::{
 };
 use serde_json::{Value, json};
 
-use crate::wording::{self, block, code, say, words};
+use crate::{
+    board,
+    wording::{self, block, code, say, words},
+};
 
 /// A provider's errors point to Settings, but a team file overwrites what is changed there.
 pub async fn advice(engine: &Engine, view: &RunView) -> Result<Option<String>> {
@@ -38,7 +41,12 @@ fn failure(view: &RunView) -> Option<&Error> {
     }
 }
 
-pub fn json(view: &RunView, answer: Option<String>, advice: Option<&str>) -> String {
+pub fn json(
+    view: &RunView,
+    answer: Option<String>,
+    unanswered: Option<&Error>,
+    advice: Option<&str>,
+) -> String {
     let approved = view.tasks.iter().map(|task| {
         json_task(
             &task.task,
@@ -50,7 +58,7 @@ pub fn json(view: &RunView, answer: Option<String>, advice: Option<&str>) -> Str
     let tasks: Vec<_> = approved
         .chain(drafted.map(|task| json_task(task, TaskState::Pending, None)))
         .collect();
-    let error = failure(view).map(|error| match advice {
+    let error = failure(view).or(unanswered).map(|error| match advice {
         Some(advice) => format!("{}\n{advice}", words().error(error)),
         None => words().error(error),
     });
@@ -128,8 +136,10 @@ pub async fn page(
             .filter(|results| !results.is_empty())
             .map(|results| wording::checks(say!("final_checks"), results)),
     );
-    parts.extend(answer);
+    // The answer to a command may be one of the reports.
+    parts.extend(answer.filter(|answer| !parts.contains(answer)));
     parts.extend(work(view));
+    parts.extend(board::listing(engine, view).await);
     parts.extend(suggestions(engine, view).await);
     parts.push(standing(view, advice));
     Ok(parts.join("\n\n"))
@@ -251,7 +261,9 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
             say!("next_retry", run = run)
         )),
         _ if needs_follow_up(view) => Some(say!("next_follow_up")),
-        (None, Some(Outcome::Incomplete)) if !is_settled => Some(say!("next_retry", run = run)),
+        (None, Some(Outcome::Incomplete)) if !is_settled && !view.tasks.is_empty() => {
+            Some(say!("next_retry", run = run))
+        }
         (None, _) => None,
     });
     lines.extend(advice.map(str::to_owned));

@@ -11,6 +11,7 @@ use convene_protocol::{
 
 use crate::{
     args::Conduct,
+    board,
     exit::Exit,
     interrupt::Interrupt,
     progress::Progress,
@@ -23,6 +24,7 @@ use crate::{
 pub struct Session<'a> {
     engine: &'a Engine,
     conduct: Conduct,
+    leaves_plans: bool,
     interrupt: Interrupt,
     updates: Updates,
     progress: Progress,
@@ -45,10 +47,19 @@ impl<'a> Session<'a> {
         Self {
             engine,
             conduct,
+            leaves_plans: false,
             interrupt,
             updates: engine.updates(None),
             progress: Progress::from_now(),
             transcript: Transcript::default(),
+        }
+    }
+
+    /// Whoever writes `/plan` wants to read the plan, so their `--yes` does not approve it.
+    pub fn leaving_plans(self) -> Self {
+        Self {
+            leaves_plans: true,
+            ..self
         }
     }
 
@@ -62,7 +73,7 @@ impl<'a> Session<'a> {
             }
             let step = self
                 .interrupt
-                .unless(decide(&view, self.conduct))
+                .unless(decide(&view, self.conduct, self.leaves_plans))
                 .await
                 .flatten();
             if self.interrupt.came() {
@@ -170,6 +181,7 @@ impl<'a> Session<'a> {
     }
 
     async fn finish(mut self, mut view: RunView) -> Result<Exit> {
+        let failure = self.transcript.fail_if_unanswered(&mut view).cloned();
         let answer = self.transcript.answer(&view);
         match &answer {
             Some(answer) if self.conduct.json => terminal::note(&wording::indented(answer)),
@@ -178,6 +190,9 @@ impl<'a> Session<'a> {
         }
         if let Some(work) = report::work(&view) {
             terminal::note(&work);
+        }
+        if let Some(listing) = board::listing(self.engine, &view).await {
+            terminal::note(&listing);
         }
         for suggestion in report::suggestions(self.engine, &view).await {
             terminal::note(&suggestion);
@@ -198,7 +213,12 @@ impl<'a> Session<'a> {
         terminal::note(&report::standing(&view, advice.as_deref()));
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
-            terminal::print(&report::json(&view, answer, advice.as_deref()))?;
+            terminal::print(&report::json(
+                &view,
+                answer,
+                failure.as_ref(),
+                advice.as_deref(),
+            ))?;
         }
         applied.map(|()| Exit::of_run(&view))
     }
@@ -215,13 +235,14 @@ impl<'a> Session<'a> {
 }
 
 /// `None` leaves the run as it is.
-async fn decide(view: &RunView, conduct: Conduct) -> Option<Step> {
+async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<Step> {
     if view.driven_elsewhere {
         return None;
     }
     let need = view.status.need.as_ref()?;
     match need {
         Need::Converge if conduct.yes => Some(Step::Converge),
+        Need::Approval if conduct.yes && leaves_plans && view.plan_only => None,
         Need::Approval if conduct.yes => Some(Step::Approve(view.draft.as_ref()?.revision)),
         _ if !terminal::has_user() => None,
         Need::Converge => propose(say!("ask_converge"), Step::Converge).await,

@@ -2,8 +2,10 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    Message, MessageBody, Outcome, Result, RunView, TurnKind, command::ChatHistory,
+    Error, Message, MessageBody, Outcome, Result, RunView, TurnKind, command::ChatHistory,
 };
+
+use crate::wording;
 
 const PAGE: u32 = 200;
 
@@ -34,24 +36,67 @@ impl Transcript {
         }
     }
 
-    /// What the team says in the end: the controller's summary, or the reply to a question.
+    /// What was asked for: a summary, the replies to a question, findings, or a command's report.
     pub fn answer(&self, view: &RunView) -> Option<String> {
-        let bodies = self.messages.iter().rev().map(|message| &message.body);
-        let since_user = bodies.take_while(|body| !matches!(body, MessageBody::User { .. }));
         let mut answers = Vec::new();
-        for body in since_user {
-            if let MessageBody::Reply { kind, text, .. } = body
-                && concludes(*kind, view)
-                && !text.trim().is_empty()
-            {
-                answers.insert(0, text.trim());
-                // Each agent that was mentioned answers for itself; the controller's last word stands alone.
-                if *kind != TurnKind::Chat {
-                    break;
+        for body in self.since_user() {
+            match body {
+                MessageBody::Reply {
+                    speaker,
+                    kind,
+                    text,
+                    ..
+                } if concludes(*kind, view) && !text.trim().is_empty() => {
+                    answers.insert(0, (speaker, text.trim().to_owned()));
+                    // Each agent that was mentioned answers for itself; the controller's last word stands alone.
+                    if *kind != TurnKind::Chat {
+                        break;
+                    }
                 }
+                MessageBody::Findings { speaker, findings } => {
+                    answers.insert(0, (speaker, wording::findings(&speaker.handle, findings)))
+                }
+                _ => {}
             }
         }
-        (!answers.is_empty()).then(|| answers.join("\n\n"))
+        match answers.as_slice() {
+            [] => sole_report(view),
+            [(_, text)] => Some(text.clone()),
+            several => {
+                let named = several.iter().map(|(speaker, text)| {
+                    format!("{}:\n{}", speaker.handle, wording::indented(text))
+                });
+                Some(Vec::from_iter(named).join("\n\n"))
+            }
+        }
+    }
+
+    /// A run that came to rest with only a failure to show must not pass for answered in a script.
+    pub fn fail_if_unanswered(&self, view: &mut RunView) -> Option<&Error> {
+        if view.status.outcome != Some(Outcome::Answered) || self.answer(view).is_some() {
+            return None;
+        }
+        let error = self.since_user().find_map(|body| match body {
+            MessageBody::Failure { error, .. } => Some(error),
+            _ => None,
+        })?;
+        view.status.outcome = Some(Outcome::Incomplete);
+        Some(error)
+    }
+
+    /// Latest first.
+    fn since_user(&self) -> impl Iterator<Item = &MessageBody> {
+        let bodies = self.messages.iter().rev().map(|message| &message.body);
+        bodies.take_while(|body| !matches!(body, MessageBody::User { .. }))
+    }
+}
+
+/// Nobody sums up the one task of `/test` or `/implement`.
+fn sole_report(view: &RunView) -> Option<String> {
+    let has_ended = view.status.outcome.is_some() && view.status.need.is_none();
+    match view.tasks.as_slice() {
+        [task] if has_ended => task.reports.last().map(wording::report),
+        _ => None,
     }
 }
 

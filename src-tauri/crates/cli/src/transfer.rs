@@ -123,6 +123,7 @@ async fn team(
     let addresses = addresses.map(|(url, variable)| json!({ "url": url, "variable": variable }));
     let object = json!({
         "name": preview.name,
+        "auto_approve": preview.settings.auto_approve,
         "commands": preview.commands,
         "addresses": addresses.collect::<Value>(),
     });
@@ -165,6 +166,11 @@ fn team_page(team: &TeamPreview) -> String {
     lines.extend(listed("team_copies", &team.settings.copy_files));
     lines.extend(listed("team_hosts", &team.settings.allowed_hosts));
     lines.extend(team.settings.commands_network.then(|| say!("team_network")));
+    lines.extend(
+        team.settings
+            .auto_approve
+            .then(|| say!("team_auto_approve")),
+    );
     lines.extend(listed("unconfined", &names(Runner::is_outside)));
     lines.extend(listed("team_unasked", &names(unasked)));
     let commands = team.commands.iter();

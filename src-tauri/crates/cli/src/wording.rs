@@ -1,12 +1,12 @@
 //! Plans, reports and checks as plain text in the system's language.
 
-use std::sync::LazyLock;
+use std::{fmt::Display, sync::LazyLock};
 
 use convene_i18n::Words;
 use convene_protocol::{
-    Action, CheckResult, CheckedReport, Exit, Fault, FileChange, Handle, Language, MAX_ROUNDS,
-    PermissionRequest, Phase, Plan, Question, Recovery, RecoveryAction, Review, RunView, TaskState,
-    ToolSuggestion, Verdict,
+    Action, CheckResult, CheckedReport, Exit, Fault, FileChange, Finding, Handle, Language,
+    MAX_ROUNDS, PermissionRequest, Phase, Plan, Question, Recovery, RecoveryAction, Review,
+    RunView, TaskState, ToolSuggestion, Verdict,
 };
 
 /// The end of a failed check's output is where test runners sum up.
@@ -142,6 +142,7 @@ pub fn report(checked: &CheckedReport) -> String {
         .map(|text| say!("claim", text = text))
         .collect();
     items.extend(report.risks.iter().map(|text| say!("risk", text = text)));
+    items.extend(unopened(&evidence.unopened_links));
     items.extend(evidence.files.iter().map(file));
     items.extend(
         evidence
@@ -151,20 +152,10 @@ pub fn report(checked: &CheckedReport) -> String {
     );
     items.extend(evidence.checks.iter().map(check));
     match &evidence.review {
-        Some(Review::Done { reviewer, findings }) => {
-            let heading = say!("reviewed", reviewer = reviewer, count = findings.len());
-            let findings = findings.iter().map(|finding| {
-                let severity = say!(format!("severity_{}", code(finding.severity)));
-                match (&finding.file, finding.line) {
-                    (Some(file), Some(line)) => {
-                        format!("[{severity}] {file}:{line}: {}", finding.text)
-                    }
-                    (Some(file), None) => format!("[{severity}] {file}: {}", finding.text),
-                    (None, _) => format!("[{severity}] {}", finding.text),
-                }
-            });
-            items.push(block(heading, findings));
-        }
+        Some(Review::Done {
+            reviewer,
+            findings: found,
+        }) => items.push(findings(reviewer, found)),
         Some(Review::NotReviewed { error, .. }) => {
             items.push(say!("not_reviewed", error = words().error(error)))
         }
@@ -177,6 +168,23 @@ pub fn report(checked: &CheckedReport) -> String {
         ),
         items,
     )
+}
+
+pub fn findings(reviewer: &impl Display, findings: &[Finding]) -> String {
+    let heading = say!("reviewed", reviewer = reviewer, count = findings.len());
+    let lines = findings.iter().map(|finding| {
+        let severity = say!(format!("severity_{}", code(finding.severity)));
+        match (&finding.file, finding.line) {
+            (Some(file), Some(line)) => format!("[{severity}] {file}:{line}: {}", finding.text),
+            (Some(file), None) => format!("[{severity}] {file}: {}", finding.text),
+            (None, _) => format!("[{severity}] {}", finding.text),
+        }
+    });
+    block(heading, lines)
+}
+
+pub fn unopened(links: &[String]) -> impl Iterator<Item = String> {
+    links.iter().map(|url| say!("unopened_link", url = url))
 }
 
 fn fault(fault: &Fault) -> String {

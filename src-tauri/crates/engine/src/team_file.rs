@@ -5,6 +5,7 @@ mod location;
 mod preview;
 mod provider;
 mod quote;
+mod roundtable;
 mod section;
 mod service;
 mod source;
@@ -12,8 +13,8 @@ mod write;
 
 use convene_flow::scope::Scope;
 use convene_protocol::{
-    AgentSettings, FileError, GatewayId, GatewaySettings, Handle, ProviderId, ProviderSettings,
-    Role, ServerId, ServerSettings, TeamSettings,
+    AgentSettings, FileError, GatewayId, GatewaySettings, Handle, MAX_BOARD_DAYS, ModelRef,
+    ProviderId, ProviderSettings, Role, ServerId, ServerSettings, TeamSettings,
 };
 use convene_runtime::text_file::{self, TextFile};
 
@@ -21,6 +22,7 @@ pub use location::Location;
 pub(crate) use location::{from_home, real};
 pub(crate) use preview::preview;
 pub(crate) use quote::quote;
+pub(crate) use roundtable::rename as rename_at_table;
 use section::Section;
 pub use write::write;
 
@@ -61,6 +63,11 @@ const KEYS: &[&str] = &[
     "commands_network",
     "local_only",
     "allowed_hosts",
+    "auto_approve",
+    "controller_works",
+    "rule_paths",
+    "board_days",
+    "roundtable",
     "providers",
     "servers",
     "agents",
@@ -92,10 +99,24 @@ pub fn parse(location: &Location, bytes: &[u8]) -> Result<TeamFile> {
     Ok(TeamFile {
         name: top.text("name")?.unwrap_or_else(stem),
         controller: controller(&top, &agents)?,
-        settings: settings(&top, location)?,
+        settings: settings(&top, location, &agents)?,
         services,
         agents,
     })
+}
+
+/// Every place in which an agent names a model.
+pub(crate) fn models_of(agent: &mut AgentSettings) -> impl Iterator<Item = &mut ModelRef> {
+    let with_effort = agent
+        .tuning
+        .model_efforts
+        .iter_mut()
+        .map(|(model, _)| model);
+    agent
+        .models
+        .iter_mut()
+        .chain(&mut agent.tuning.stronger)
+        .chain(with_effort)
 }
 
 /// The agent that the file names, else its first lead, else its first agent.
@@ -110,10 +131,15 @@ fn controller(top: &Section, agents: &[(Handle, AgentSettings)]) -> Result<Handl
     Ok(named.unwrap_or(default).clone())
 }
 
-fn settings(top: &Section, location: &Location) -> Result<TeamSettings> {
+fn settings(
+    top: &Section,
+    location: &Location,
+    agents: &[(Handle, AgentSettings)],
+) -> Result<TeamSettings> {
     let default = TeamSettings::default();
     top.check_backslashes("off_limits")?;
     top.check_backslashes("copy_files")?;
+    top.check_backslashes("rule_paths")?;
     Ok(TeamSettings {
         folder: top.path("folder")?.map(|folder| location.resolve(&folder)),
         checks: top.list("checks")?,
@@ -144,6 +170,17 @@ fn settings(top: &Section, location: &Location) -> Result<TeamSettings> {
         local_only: top.flag("local_only")?.unwrap_or(default.local_only),
         allowed_hosts: top.list("allowed_hosts")?,
         grants: default.grants,
-        ..default
+        auto_approve: top.flag("auto_approve")?.unwrap_or(default.auto_approve),
+        controller_works: top
+            .flag("controller_works")?
+            .unwrap_or(default.controller_works),
+        rule_paths: match top.has("rule_paths") {
+            true => top.list_of("rule_paths", |path, _| Ok(path.replace('\\', "/")))?,
+            false => default.rule_paths,
+        },
+        board_days: top
+            .up_to("board_days", MAX_BOARD_DAYS)?
+            .unwrap_or(default.board_days),
+        roundtable: roundtable::read(top, agents)?,
     })
 }

@@ -41,7 +41,8 @@ impl Engine {
         }
     }
 
-    /// With no folder from the file or the caller, the team keeps the one that it has.
+    /// With no `default_folder` the file is imported. The team then keeps its folder unless the file
+    /// names one, and does not follow the file, whose later commands nobody would have seen.
     pub(super) fn install_file(
         &self,
         mut file: TeamFile,
@@ -49,16 +50,19 @@ impl Engine {
         default_folder: Option<&Path>,
     ) -> Result<Team> {
         let path = team_file::real(path).display().to_string();
-        let origin = TeamOrigin::File { path };
-        let before = self
-            .store()
-            .teams()?
-            .into_iter()
-            .find(|team| team.origin == origin);
+        // The id follows from the path, which is how running or importing it again finds the team.
+        let mut id = super::import::digest(path.as_bytes());
+        id.truncate(12);
+        let id = TeamId::from(id);
+        let origin = match default_folder {
+            Some(_) => TeamOrigin::File { path },
+            None => TeamOrigin::Window,
+        };
+        let before = self.store().teams()?.into_iter().find(|team| team.id == id);
         file.settings.folder = (file.settings.folder)
             .or_else(|| Some(default_folder?.display().to_string()))
             .or_else(|| before.as_ref()?.settings.folder.clone());
-        self.install(file, origin, before)
+        self.install(id, file, origin, before)
     }
 
     /// Reads a run's team file again, so that a model or an address mended there mends the run.
@@ -114,6 +118,7 @@ impl Engine {
             .into_iter()
             .find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
         let team = self.install(
+            before.as_ref().map_or_else(new_id, |team| team.id.clone()),
             sample_team(language, settings),
             TeamOrigin::Sample { goal: goal.clone() },
             before,
@@ -124,13 +129,22 @@ impl Engine {
     }
 
     /// The team's id goes before each of the file's, so that they overwrite none of the user's.
-    fn install(&self, file: TeamFile, origin: TeamOrigin, before: Option<Team>) -> Result<Team> {
+    fn install(
+        &self,
+        id: TeamId,
+        mut file: TeamFile,
+        origin: TeamOrigin,
+        before: Option<Team>,
+    ) -> Result<Team> {
         let at = now();
-        let (id, created_at, grants) = before.map_or_else(
-            || (new_id::<TeamId>(), at, Vec::new()),
-            |team| (team.id, team.created_at, team.settings.grants),
+        let (created_at, grants) = before.map_or_else(
+            || (at, Vec::new()),
+            |team| (team.created_at, team.settings.grants),
         );
         let scoped = |own: &str| format!("{id}-{own}");
+        team_file::rename_at_table(&mut file.settings.roundtable, |own| {
+            Some(scoped(own.as_str()).into())
+        });
         let Services {
             providers,
             gateways,
@@ -149,7 +163,7 @@ impl Engine {
             settings,
         });
         let agents = file.agents.into_iter().map(|(handle, mut settings)| {
-            for model in &mut settings.models {
+            for model in team_file::models_of(&mut settings) {
                 model.provider = scoped(model.provider.as_str()).into();
             }
             for server in &mut settings.servers {

@@ -46,9 +46,14 @@ impl Engine {
     }
 
     fn described(&self, id: &TeamId) -> Result<TeamFile> {
-        let team = self.team(id)?;
+        let mut team = self.team(id)?;
         let (mut export, mut agents, mut controller) = (Export::default(), Vec::new(), None);
-        for seat in self.seats(&team, &self.conversation(id)?)? {
+        let seats = self.seats(&team, &self.conversation(id)?)?;
+        team_file::rename_at_table(&mut team.settings.roundtable, |id| {
+            let seat = seats.iter().find(|seat| seat.id == *id)?;
+            Some(seat.handle.as_str().into())
+        });
+        for seat in seats {
             let Some(mut agent) = seat.agent else {
                 let agent = seat.handle.to_string();
                 return Err(AppError::MemberGone { agent }.into());
@@ -89,7 +94,12 @@ impl Export {
                 return Err(AppError::NoModel { agent: name }.into());
             }
             Runner::BuiltIn => {
-                for model in &mut agent.models {
+                let tuning = &mut agent.tuning;
+                // An effort for a model that it no longer calls must not bring that provider along.
+                tuning.model_efforts.retain(|(it, _)| {
+                    agent.models.contains(it) || tuning.stronger.as_ref() == Some(it)
+                });
+                for model in team_file::models_of(agent) {
                     model.provider = self.provider(engine, &model.provider, &name)?;
                 }
                 let servers = agent.servers.iter();

@@ -95,7 +95,7 @@ fn updated(mut agent: AgentSettings, file: AgentSettings) -> AgentSettings {
     agent
 }
 
-fn digest(bytes: &[u8]) -> String {
+pub(super) fn digest(bytes: &[u8]) -> String {
     let hash = Sha256::digest(bytes);
     hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use convene_flow::role;
 use convene_protocol::{
-    Access, AcpAgent, AgentSettings, FileError, GatewayAgent, Handle, ModelRef, Permissions, Role,
-    Runner,
+    Access, AcpAgent, AgentSettings, Effort, FileError, GatewayAgent, Handle, ModelRef,
+    Permissions, Role, Runner, Tuning,
 };
+use serde_json::{Map, Value};
 use strum::IntoEnumIterator;
 
 use super::{
@@ -26,6 +27,12 @@ const KEYS: &[&str] = &[
     "models",
     "servers",
     "skills",
+    "temperature",
+    "effort",
+    "model_efforts",
+    "options",
+    "stronger",
+    "sees_images",
     "acp",
     "acp_model",
     "acp_mode",
@@ -33,7 +40,16 @@ const KEYS: &[&str] = &[
     "openclaw",
     "unconfined_commands",
 ];
-const OF_BUILT_IN: &[&str] = &["models", "servers", "skills"];
+const OF_BUILT_IN: &[&str] = &[
+    "models",
+    "servers",
+    "skills",
+    "temperature",
+    "effort",
+    "model_efforts",
+    "options",
+    "stronger",
+];
 const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env"];
 const OPENCLAW_KEYS: &[&str] = &["url", "agent", "token_env", "name", "fingerprint"];
 const PERMISSIONS: &[&str] = &["read", "write", "commands", "web", "questions"];
@@ -94,11 +110,40 @@ fn read(id: &str, section: &Section, services: &mut Services) -> Result<AgentSet
         prompt: section.text("prompt")?,
         prompt_append: section.text("prompt_append")?,
         models,
-        tuning: Default::default(),
+        tuning: tuning(section, services)?,
         runner,
         servers,
         skills: section.list("skills")?,
         permissions: permissions(section, role::permissions(role))?,
+    })
+}
+
+fn tuning(agent: &Section, services: &Services) -> Result<Tuning> {
+    let temperature = agent
+        .rate("temperature")
+        .ok()
+        .filter(|it| it.is_none_or(|it| it <= 2.0));
+    let options = agent.text("options").ok().filter(|text| {
+        text.as_deref()
+            .is_none_or(|text| serde_json::from_str::<Map<String, Value>>(text).is_ok())
+    });
+    let mut model_efforts = Vec::new();
+    if let Some(table) = agent.section("model_efforts", "[agents.model_efforts]")? {
+        for name in table.keys() {
+            let model = model(name.to_owned(), table.place(name), services)?;
+            model_efforts.extend(table.choice(name, named::<Effort>())?.map(|it| (model, it)));
+        }
+    }
+    let stronger = agent
+        .text("stronger")?
+        .map(|text| model(text, agent.place("stronger"), services));
+    Ok(Tuning {
+        temperature: temperature.ok_or_else(|| agent.wrong_form("temperature", "0 … 2"))?,
+        effort: agent.choice("effort", named::<Effort>())?,
+        model_efforts,
+        options: options.ok_or_else(|| agent.wrong_form("options", r#"'{"top_p": 0.9}'"#))?,
+        stronger: stronger.transpose()?,
+        sees_images: agent.flag("sees_images")?,
     })
 }
 

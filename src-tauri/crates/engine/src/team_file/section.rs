@@ -79,6 +79,14 @@ impl<'a> Section<'a> {
         }
     }
 
+    pub fn wrong_form(&self, key: &str, example: &str) -> FileError {
+        FileError::WrongForm {
+            place: self.place(key),
+            key: key.to_owned(),
+            example: format!("{key} = {example}"),
+        }
+    }
+
     /// Blank text counts as left out.
     pub fn text(&self, key: &str) -> Result<Option<String>> {
         let text = self.value(key, DeValue::as_str, |place, key| FileError::NotText {
@@ -105,6 +113,14 @@ impl<'a> Section<'a> {
             place,
             key,
         })
+    }
+
+    /// A whole number from 1 to `most`.
+    pub fn up_to(&self, key: &str, most: u32) -> Result<Option<u32>> {
+        match self.limit(key)? {
+            Some(number) if number > most => Err(self.wrong_form(key, &format!("1 … {most}"))),
+            number => Ok(number),
+        }
     }
 
     /// A limit, or `Some(None)` for the word "unlimited".

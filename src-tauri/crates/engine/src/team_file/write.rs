@@ -2,13 +2,15 @@
 
 use convene_flow::role;
 use convene_protocol::{
-    AgentSettings, FileError, GatewayAgent, Handle, KeySource, Permissions, ProviderSettings,
-    Runner, Secret, ServerSettings, TeamSettings, TokenSource, Transport,
+    AgentSettings, CarryOver, FileError, GatewayAgent, Handle, KeySource, ModelRef, Permissions,
+    ProviderSettings, RoundtableSettings, Runner, Secret, ServerSettings, TeamSession,
+    TeamSettings, TokenSource, Transport, Tuning,
 };
 use toml::Value;
 
 use super::{
-    Location, Result, Services, TeamFile, UNLIMITED, provider, quote::holds_key, service::GATEWAY,
+    Location, Result, Services, TeamFile, UNLIMITED, provider, quote::holds_key,
+    roundtable::CARRY_OVERS, service::GATEWAY,
 };
 
 /// Refuses a team in which one of `secrets`, or anything like a key, was pasted.
@@ -65,7 +67,11 @@ impl Writer<'_> {
             allowed_hosts,
             // Nobody allows anything on another's behalf.
             grants: _,
-            ..
+            auto_approve,
+            controller_works,
+            rule_paths,
+            board_days,
+            roundtable,
         } = team;
         self.some("folder", folder.as_ref().map(|it| location.shorten(it)));
         self.list("checks", checks);
@@ -84,6 +90,81 @@ impl Writer<'_> {
         );
         self.unless("local_only", *local_only, default.local_only);
         self.list("allowed_hosts", allowed_hosts);
+        self.unless("auto_approve", *auto_approve, default.auto_approve);
+        self.unless(
+            "controller_works",
+            *controller_works,
+            default.controller_works,
+        );
+        self.unless("rule_paths", rule_paths.clone(), default.rule_paths);
+        self.unless("board_days", *board_days, default.board_days);
+        if *roundtable != default.roundtable {
+            self.roundtable(roundtable);
+        }
+    }
+
+    fn roundtable(&mut self, table: &RoundtableSettings) {
+        let default = RoundtableSettings::default();
+        let RoundtableSettings {
+            participants,
+            rounds,
+            team_session,
+            survivors_only,
+            round_seconds,
+            min_views,
+            anonymous,
+            carry_over,
+        } = table;
+        self.begin("[roundtable]", "roundtable");
+        self.list("participants", participants);
+        self.unless("rounds", *rounds, default.rounds);
+        match team_session {
+            TeamSession::Nobody => {}
+            TeamSession::Everybody => self.put("team_session", true),
+            TeamSession::Only { agents } => self.put(
+                "team_session",
+                Vec::from_iter(agents.iter().map(|id| id.as_str())),
+            ),
+        }
+        self.unless("survivors_only", *survivors_only, default.survivors_only);
+        self.unless("round_seconds", *round_seconds, default.round_seconds);
+        self.unless("min_views", *min_views, default.min_views);
+        self.unless("anonymous", *anonymous, default.anonymous);
+        if let CarryOver::Custom { each, all } = *carry_over {
+            self.table("carry_over", [("each", Some(each)), ("all", Some(all))]);
+        } else if *carry_over != default.carry_over {
+            let named = CARRY_OVERS.iter().find(|(_, it)| it == carry_over);
+            self.some("carry_over", named.map(|(name, _)| *name));
+        }
+    }
+
+    fn tuning(&mut self, tuning: &Tuning, runner: &Runner) {
+        let Tuning {
+            temperature,
+            effort,
+            model_efforts,
+            options,
+            stronger,
+            sees_images,
+        } = tuning;
+        if !runner.is_outside() {
+            self.some("temperature", *temperature);
+            self.some("effort", effort.map(<&str>::from));
+            let efforts = Vec::from_iter(
+                model_efforts
+                    .iter()
+                    .map(|(it, effort)| (model(it), <&str>::from(effort))),
+            );
+            self.table(
+                "model_efforts",
+                efforts
+                    .iter()
+                    .map(|(it, effort)| (it.as_str(), Some(*effort))),
+            );
+            self.some("options", options.as_deref());
+            self.some("stronger", stronger.as_ref().map(model));
+        }
+        self.some("sees_images", *sees_images);
     }
 
     fn provider(&mut self, id: &str, settings: &ProviderSettings) {
@@ -147,7 +228,7 @@ impl Writer<'_> {
             permissions,
             servers,
             skills,
-            ..
+            tuning,
         } = agent;
         self.begin("[[agents]]", &format!("agents.{id}"));
         self.put("id", id.as_str());
@@ -155,11 +236,7 @@ impl Writer<'_> {
         self.put("role", <&str>::from(role));
         match runner {
             Runner::BuiltIn => {
-                let models = models.iter();
-                self.list(
-                    "models",
-                    models.map(|it| format!("{}/{}", it.provider, it.model)),
-                );
+                self.list("models", models.iter().map(model));
                 self.list("servers", servers);
                 self.list("skills", skills);
             }
@@ -172,6 +249,7 @@ impl Writer<'_> {
             }
             Runner::Openclaw(agent) => self.gateway_agent(agent, services),
         }
+        self.tuning(tuning, runner);
         let usual = named(role::permissions(*role));
         let own = named(*permissions).into_iter().zip(usual);
         self.table(
@@ -251,6 +329,10 @@ impl Writer<'_> {
 fn key(name: &str) -> String {
     let entry = toml::Table::from_iter([(name.to_owned(), Value::from(0))]).to_string();
     entry.trim_end().trim_end_matches(" = 0").to_owned()
+}
+
+fn model(model: &ModelRef) -> String {
+    format!("{}/{}", model.provider, model.model)
 }
 
 fn limit(most: Option<u64>) -> Value {
