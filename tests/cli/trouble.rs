@@ -109,3 +109,41 @@ async fn a_login_shell_that_hangs_is_asked_once_and_checks_still_run() {
         "asked\n"
     );
 }
+
+#[tokio::test]
+async fn a_coding_agents_key_is_neither_shown_nor_stored_and_its_mode_is_previewed() {
+    const KEY: &str = "sk-abcdefghijklmnopqrstuvwxyz123456";
+    let stage = Stage::default();
+    let team = |command: &str| {
+        let agent = format!("acp = {command}\nacp_env = ['ITS_KEY']\nacp_mode = 'bypass'");
+        stage.write("team.toml", format!("[[agents]]\nid = 'lead'\n{agent}"));
+    };
+    team(&format!("['agent', '--api-key', '{KEY}']"));
+    stage
+        .run(&[GOAL])
+        .await
+        .exits(2)
+        .tells("team.toml:3")
+        .tells("acp_env");
+
+    team("['sh', '-c', 'echo boom $ITS_KEY >&2']");
+    let preview = stage
+        .convene(&["import", "--preview", "../team.toml"])
+        .await
+        .exits(0);
+    assert!((preview.stdout + &preview.stderr).contains(r#"acp_mode = "bypass""#));
+    let mut command = stage.command(program("convene"));
+    command
+        .args(["run", "--team", "../team.toml", GOAL])
+        .env("ITS_KEY", KEY);
+    Process::start(&mut command)
+        .end()
+        .await
+        .exits(1)
+        .tells("boom [key]");
+    let stored =
+        ["convene.db", "convene.db-wal"].map(|name| fs::read(stage.path("data").join(name)));
+    let stored: Vec<u8> = stored.into_iter().flatten().flatten().collect();
+    let stored = String::from_utf8_lossy(&stored);
+    assert!(stored.contains("boom") && !stored.contains(KEY));
+}

@@ -15,6 +15,7 @@ pub mod agents {
     pub mod programs;
 }
 
+mod board;
 mod chat;
 mod checked_work;
 mod desktop;

@@ -37,14 +37,15 @@ impl Request {
         }
     }
 
-    /// Once, where it can be: after "always" the program would not ask again.
+    /// Never "always allow", after which the program would not ask again. Where that is the only
+    /// yes, the request is cancelled.
     pub fn answer(mut self, allowed: bool) {
-        let kinds = match allowed {
-            true => [Kind::AllowOnce, Kind::AllowAlways],
-            false => [Kind::RejectOnce, Kind::RejectAlways],
+        let kinds: &[Kind] = match allowed {
+            true => &[Kind::AllowOnce],
+            false => &[Kind::RejectOnce, Kind::RejectAlways],
         };
         let of_kind = |kind| self.options.iter().find(|option| option.kind == kind);
-        if let Some(option) = kinds.into_iter().find_map(of_kind) {
+        if let Some(option) = kinds.iter().copied().find_map(of_kind) {
             let selected = SelectedPermissionOutcome::new(option.option_id.clone());
             self.respond(RequestPermissionOutcome::Selected(selected));
         }

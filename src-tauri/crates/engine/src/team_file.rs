@@ -21,7 +21,7 @@ use convene_runtime::text_file::{self, TextFile};
 pub use location::Location;
 pub(crate) use location::{from_home, real};
 pub(crate) use preview::preview;
-pub(crate) use quote::quote;
+pub(crate) use quote::{holds_key, quote};
 pub(crate) use roundtable::rename as rename_at_table;
 use section::Section;
 pub use write::write;

@@ -103,6 +103,9 @@ pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
             if acp.command.first().is_none_or(|it| it.trim().is_empty()) {
                 return Err(AcpError::NoCommand.into());
             }
+            if crate::team_file::holds_key(&acp.command.join(" ")) {
+                return Err(AcpError::KeyInCommand.into());
+            }
             for choice in [&mut acp.model, &mut acp.mode] {
                 *choice = choice.as_deref().and_then(|text| named(text).ok());
             }

@@ -151,8 +151,14 @@ fn runner(agent: &Section, services: &mut Services) -> Result<Runner> {
     let unconfined_commands = agent.flag("unconfined_commands")?.unwrap_or_default();
     if agent.has("acp") {
         agent.exclude(&[OF_BUILT_IN, &["openclaw"]].concat(), "acp")?;
+        let command = agent.command("acp")?;
+        if super::holds_key(&command.join(" ")) {
+            return Err(FileError::KeyInCommand {
+                place: agent.place("acp"),
+            });
+        }
         return Ok(Runner::Acp(AcpAgent {
-            command: agent.command("acp")?,
+            command,
             model: agent.text("acp_model")?,
             mode: agent.text("acp_mode")?,
             variables: agent.list_of("acp_env", variable)?,

@@ -16,7 +16,12 @@ pub fn preview(file: TeamFile, digest: String) -> TeamPreview {
                 .variables
                 .iter()
                 .map(|name| format!("{name}=${{{name}}}"));
-            commands.push(line(given, acp.command.iter().map(|it| word(it))));
+            // In some modes the program asks nobody.
+            let mode = acp.mode.iter().map(|mode| format!("# acp_mode = {mode:?}"));
+            commands.push(line(
+                given,
+                acp.command.iter().map(|it| word(it)).chain(mode),
+            ));
         }
     }
 

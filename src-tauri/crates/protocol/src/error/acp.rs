@@ -9,6 +9,7 @@ use strum::VariantNames;
 #[strum(serialize_all = "snake_case")]
 pub enum AcpError {
     NoCommand,
+    KeyInCommand,
     NotFound {
         program: String,
     },

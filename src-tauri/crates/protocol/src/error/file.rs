@@ -113,6 +113,9 @@ pub enum FileError {
         place: String,
     },
     /// A server's section has a credential written out in it.
+    KeyInCommand {
+        place: String,
+    },
     KeyInFile {
         place: String,
     },
