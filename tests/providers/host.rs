@@ -227,7 +227,7 @@ pub fn turn(url: &str) -> Turn {
         brief: "[turn: execute T-1]\nDo it.".into(),
         models: vec![endpoint(ProviderKind::Openai, url)],
         permissions: everything(Access::Allow),
-        own_task: true,
+        writing_task: true,
         worktree: None,
         allowed_hosts: Vec::new(),
         secrets: Vec::new(),

@@ -125,3 +125,39 @@ async fn a_roundtable_shows_its_rounds_side_by_side_and_becomes_a_goal() {
     page.click("@adopt").await;
     page.sees("@plan", "Write file A").await;
 }
+
+#[tokio::test]
+async fn talk_between_agents_is_folded_and_a_review_and_a_line_up_have_their_cards() {
+    let model = model(|call| {
+        let ask = serde_json::json!({"agent": "lead", "question": "Which port?"});
+        Some(match (call.kind.as_str(), call.step) {
+            ("chat", 0) => Answer::tool("ask_agent", ask),
+            ("ask", _) => Answer::text("Port 8080."),
+            ("review", _) => Answer::text(
+                r#"REVIEW: {"findings": [{"severity": "major", "text": "It panics"}]}"#,
+            ),
+            ("steer", _) if call.brief.contains("lineUp") => {
+                Answer::text(r#"Add one. NEXT: {"lineUp": ["coder", "sage"]}"#)
+            }
+            _ => return None,
+        })
+    })
+    .await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.add_agent("Sage", "oracle", &[]).await;
+    page.click("@nav-team").await;
+
+    page.send("@coder ask the lead").await;
+    page.sees("@reply[data-agent=coder]", "Hello").await;
+    page.counts("@aside", 2).await;
+    page.send("/review README.md").await;
+    page.sees("@findings", "It panics").await;
+    page.send("Add the files").await;
+    page.sees("@line-up", "Sage").await;
+    page.picture("asides").await;
+    page.click("@confirm-line-up").await;
+    page.sees("@plan", "Write file A").await;
+    page.sees("@reply[data-agent=sage]", "").await;
+}

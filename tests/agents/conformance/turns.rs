@@ -54,6 +54,8 @@ pub async fn its_reply_streams(runtime: Runtime) {
 pub async fn it_writes_in_its_copy_and_mends_what_a_check_finds(runtime: Runtime) {
     let desk = Desk::new(|call| (call.kind == "execute").then(|| write(call, "wrong\n")));
     let seat = Seat::coder(runtime, desk.await).await;
+    // OpenCode adds a line to such a file, which is not the agent's doing.
+    seat.sh(r#"echo '{ "share": "disabled" }' > opencode.json"#);
     let view = seat.work().await;
     ends(&view, Outcome::Done);
     assert_eq!(states(&view), [TaskState::Verified]);

@@ -110,6 +110,15 @@ async fn outside_its_task_an_agent_asks_before_a_tool_that_may_change_things() {
 }
 
 #[tokio::test]
+async fn a_read_only_task_asks_too() {
+    let toggle = |call: &Call| works_on(call, "A").then(|| using(call, &[(TOGGLE, json!({}))]));
+    let mut desk = Desk::planning(&[scoped("A", &[], &[])], toggle).await;
+    reopen_with(&mut desk, |_| ()).await;
+    grant(&desk, demo(&desk)).await;
+    assert_eq!(desk.work().await.status.need, Some(Need::Permission));
+}
+
+#[tokio::test]
 async fn a_task_needs_no_leave_but_its_review_does() {
     let mut desk = Desk::new(|call| match (call.kind.as_str(), call.step) {
         ("execute", _) => Some(using(

@@ -30,6 +30,8 @@ use std::{
 use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Error, Result};
 use convene_runtime::{Host, Reply, Turn};
 
+pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
+
 use crate::{launch::Launch, pool::Pool, process::Process};
 
 pub struct CodingAgents {

@@ -1,5 +1,8 @@
 //! The configuration that puts OpenCode under our rules. Left alone, it edits and runs without asking.
 
+mod denials;
+pub mod stamp;
+
 use std::{
     env, io,
     path::{Path, PathBuf},
@@ -52,10 +55,19 @@ pub async fn configure(
     let given = assigned(program, CONFIG).unwrap_or_default();
     let mut config = parse(&given, CONFIG)?;
     let mut theirs = json!({});
-    for file in files(program, setting, turn) {
-        merge(&mut theirs, read(&file).await?);
+    let files = files(program, setting, turn);
+    for file in &files {
+        merge(&mut theirs, denials::with_old_form(read(file).await?));
     }
-    merge(&mut theirs, config.clone());
+    if let Some(mode) = &agent.mode {
+        for defined in denials::of_markdown_mode(&files, mode)? {
+            merge(
+                &mut theirs,
+                denials::with_old_form(json!({ "agent": { mode: defined } })),
+            );
+        }
+    }
+    merge(&mut theirs, denials::with_old_form(config.clone()));
 
     let mut agents = json!({ "title": { "disable": true } });
     let permissions = turn.map(|turn| turn.permissions);

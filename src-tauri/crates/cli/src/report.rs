@@ -283,6 +283,7 @@ fn needs_follow_up(view: &RunView) -> bool {
     view.status.outcome == Some(Outcome::Incomplete)
         && view.status.need.is_none()
         && view.result == ResultState::Ready
+        && !view.tasks.is_empty()
         && view.tasks.iter().all(|task| task.state.succeeded())
         && view.final_checks.iter().flatten().all(CheckResult::passed)
 }

@@ -4,7 +4,7 @@
 pub(crate) mod advice;
 pub(crate) mod board;
 mod evidence;
-mod roundtable;
+pub(crate) mod roundtable;
 pub(crate) mod rules;
 pub(crate) mod talk;
 mod task;

@@ -105,6 +105,8 @@ pub enum Event {
     /// The lines that stand for rule files that are too long. With none, their start does.
     Cited {
         lines: Vec<String>,
+        #[serde(default)]
+        occasion: String,
     },
     Pictured {
         picture: Picture,

@@ -20,7 +20,15 @@ pub struct Guide {
     pub ui_files: Vec<String>,
 }
 
+/// What a steward has cited, which later runs use for as long as the rules and the goal are the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Citation {
+    /// Stands for both.
+    pub occasion: String,
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct RuleFile {
     pub path: String,
     pub text: String,
@@ -40,21 +48,25 @@ impl Guide {
         self.split().1
     }
 
-    /// The lines of a steward's answer that really stand in the long files.
+    /// The whole lines of the long files that a steward's answer quotes from: a part of a rule, as
+    /// in "push to main", can say the opposite of it.
     pub(crate) fn verified(&self, answer: &str) -> Vec<String> {
-        let (long, mut room, mut lines) = (self.long(), CITED_CHARS, Vec::new());
-        for line in answer.lines().map(str::trim) {
+        let (long, mut room, mut lines) = (self.long(), CITED_CHARS, Vec::<String>::new());
+        for quote in answer.lines() {
             // Its own quotation mark or bullet is no part of the rule.
-            let forms = [line, line.trim_start_matches(['>', '-', '*', ' '])];
-            let stands = |form: &&str| {
-                form.chars().any(char::is_alphanumeric)
-                    && long.iter().any(|file| file.text.contains(*form))
-            };
-            if let Some(quote) = forms.into_iter().find(stands)
-                && let Some(left) = room.checked_sub(quote.chars().count())
+            let quote = quote.trim_start_matches(['>', '-', '*', ' ']).trim();
+            let rules = long
+                .iter()
+                .flat_map(|file| file.text.lines())
+                .map(str::trim);
+            let holding = rules.filter(|rule| rule.contains(quote));
+            if quote.chars().any(char::is_alphanumeric)
+                && let Some(rule) = holding.min_by_key(|rule| rule.len())
+                && !lines.iter().any(|line| line == rule)
+                && let Some(left) = room.checked_sub(rule.chars().count())
             {
                 room = left;
-                lines.push(quote.to_owned());
+                lines.push(rule.to_owned());
             }
         }
         lines

@@ -8,6 +8,9 @@ use crate::Member;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     pub topic: String,
+    /// The files that came with the topic, since a fresh session cannot read the board.
+    #[serde(default)]
+    pub material: Vec<String>,
     pub participants: Vec<Handle>,
     pub settings: RoundtableSettings,
     pub rounds: Vec<Round>,

@@ -234,6 +234,18 @@ impl Run {
         run.release_opinions();
         run.memory.board.hand_on(|_| false);
         let mut carry = run.memory;
+        if let Some(table) = self
+            .table
+            .as_ref()
+            .filter(|table| table.synthesis.is_none())
+        {
+            let text = crate::brief::roundtable::broken_off(table);
+            let inbox = carry
+                .inboxes
+                .entry(self.setup.controller.clone())
+                .or_default();
+            inbox.push(Note::App { text });
+        }
         carry
             .off_limits
             .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Span,
     board::Board,
+    guide::Citation,
     talk::{Letter, Mail},
 };
 
@@ -183,6 +184,9 @@ pub struct Carry {
     /// The pages that built-in agents have opened. See [`crate::links::page`].
     pub(crate) opened: BTreeSet<String>,
     pub(crate) pictures: Vec<Picture>,
+    pub(crate) cited: Option<Citation>,
+    /// The latest that a member has said to the team, which "/implement that" may be about.
+    pub(crate) last_words: Option<(Handle, String)>,
 }
 
 /// An image that the user has attached.

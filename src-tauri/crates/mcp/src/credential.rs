@@ -157,15 +157,25 @@ fn password(value: &str) -> Option<&str> {
     Some(user[name_end..].split_once(':')?.1)
 }
 
-/// The values in `--token=…`, `?api_key=…`, `Password=…;` and `Authorization: Bearer …`.
+/// The values in `--token=…`, `?api_key=…`, `Password=…;`, `Authorization: Bearer …` and `{"apiKey": "…"}`.
 fn assigned(value: &str) -> impl Iterator<Item = &str> {
     let is_name = |name: &str| {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_. ".contains(c);
         name.chars().all(is_plain) && names_credential(name)
     };
-    value.split(['?', '&', ';']).filter_map(move |part| {
+    let (between, around): (&[char], &[char]) = match value.trim_start().starts_with('{') {
+        true => (&[','], &['{', '}', '"', ' ']),
+        false => (&['?', '&', ';'], &[]),
+    };
+    value.split(between).filter_map(move |part| {
         let (name, value) = part.split_once(['=', ':'])?;
-        is_name(name).then(|| without_scheme(value))
+        // A reference keeps its own closing brace.
+        let value = value
+            .split('"')
+            .nth(1)
+            .filter(|_| !around.is_empty())
+            .unwrap_or(value);
+        is_name(name.trim_matches(around)).then(|| without_scheme(value))
     })
 }
 
@@ -196,6 +206,12 @@ mod tests {
             ("", "https://h/mcp?x=1&apiKey=abc&y=2", Some("abc")),
             ("DB", "postgres://me:a@c@h:1/db", Some("a@c")),
             ("DB", "Host=h;Password=abc", Some("abc")),
+            (
+                "CFG",
+                r#"{"a": 1, "Authorization": "Bearer abc"}"#,
+                Some("abc"),
+            ),
+            ("CFG", r#"{"apiKey":"${KEY}"}"#, None),
             ("GH", prefixed, Some(prefixed)),
             ("TOKEN", "${TOKEN:-abc}", Some("${TOKEN:-abc}")),
             ("Authorization", "Bearer ${TOKEN}", None),

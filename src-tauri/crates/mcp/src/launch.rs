@@ -16,6 +16,7 @@ use crate::{
 const SHOWN_CAUSE: usize = 1000;
 /// Blanking a shorter one would mangle the words around it.
 const SHORTEST_SECRET: usize = 6;
+const SHORTEST_PASSWORD: usize = 8;
 
 #[derive(Clone, PartialEq)]
 pub struct Launch {
@@ -70,7 +71,16 @@ impl Launch {
     }
 
     pub(crate) fn blank(&self, text: &str) -> String {
-        let blank = |text: String, secret: &Secret| secret.blank(&text);
+        // Passwords are shorter than keys, but blanking a plain word would mangle ordinary text.
+        let blank = |text: String, secret: &Secret| match secret.expose() {
+            password
+                if password.len() >= SHORTEST_PASSWORD
+                    && !password.chars().all(char::is_alphabetic) =>
+            {
+                text.replace(password, "[key]")
+            }
+            _ => secret.blank(&text),
+        };
         self.secrets.iter().fold(text.to_owned(), blank)
     }
 

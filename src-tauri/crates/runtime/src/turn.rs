@@ -30,8 +30,9 @@ pub struct Turn {
     pub models: Vec<Endpoint>,
     /// What the session may do, the same for all its turns. A denied tool is not offered.
     pub permissions: Permissions,
-    /// The agent works on a task of its own, which the user has approved.
-    pub own_task: bool,
+    /// It works on an approved task that changes files. Anywhere else, a further tool that could change
+    /// something waits for the user.
+    pub writing_task: bool,
     /// Where its file tools and commands work. A personal chat has no such place, and no such tools.
     pub worktree: Option<Worktree>,
     /// Loopback and private hosts that `fetch_url` may reach.

@@ -49,6 +49,30 @@ pub(super) async fn capture(
     })
 }
 
+/// Takes back what a coding agent's program, and not the agent, has changed.
+pub(super) async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Result<()> {
+    for path in convene_acp::STAMPED_FILES {
+        let file = worktree.path().join(path);
+        if !file.is_file() {
+            continue;
+        }
+        // A file that is new, or no text, is the agent's own change.
+        let before = site.project.file(base, path).await.map(String::from_utf8);
+        if let (Ok(Ok(before)), Ok(after)) = (before, tokio::fs::read_to_string(file).await)
+            && convene_acp::is_only_stamped(&before, &after)
+            && let Err(error) = worktree.write_file(path, &before, &|_| Ok(())).await
+        {
+            let refusal = error.refusal()?;
+            tracing::warn!(
+                refusal,
+                path,
+                "a program's own change stays in the task's work"
+            );
+        }
+    }
+    Ok(())
+}
+
 async fn restored(
     site: &Site<'_>,
     commit: &CommitId,

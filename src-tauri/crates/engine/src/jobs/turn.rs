@@ -7,7 +7,11 @@ use convene_protocol::{Access, AppError, Attachment, CommitId, Result, Runner, T
 use convene_runtime::{Album, Host, Image, Progress, Reply, Turn};
 use convene_workspace::{Visit, Worktree};
 
-use super::{Site, capture::capture, host::TurnHost};
+use super::{
+    Site,
+    capture::{capture, unstamp},
+    host::TurnHost,
+};
 use crate::{Engine, driver::RunDriver};
 
 pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
@@ -85,7 +89,7 @@ async fn work(
         brief: order.turn.brief.clone(),
         models,
         permissions: order.permissions,
-        own_task: matches!(order.turn.purpose, Purpose::Execute(_) | Purpose::Fix(_)),
+        writing_task: order.capture.is_some(),
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
         allowed_hosts: settings.allowed_hosts.clone(),
         secrets: engine.secrets()?.0,
@@ -114,6 +118,9 @@ async fn work(
     else {
         return Ok((reply, None));
     };
+    if let Runner::Acp(_) = runner {
+        unstamp(site, worktree, base).await?;
+    }
     let candidate = capture(site, worktree, base, order).await?;
     site.project
         .keep(&site.name_of(task)?, &candidate.commit)

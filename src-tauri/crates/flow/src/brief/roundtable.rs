@@ -24,6 +24,7 @@ pub(super) fn round(brief: &mut Brief, table: &Table, agent: &Handle) {
     brief.section("Roundtable topic", &table.topic);
     let title = format!("Now: round {} of {}", table.round(), table.settings.rounds);
     let Some((_, earlier @ [_, ..])) = table.rounds.split_last() else {
+        brief.0.extend(table.material.iter().cloned());
         return brief.section(&title, FIRST);
     };
     let others = table.participants.iter().filter(|other| *other != agent);
@@ -45,6 +46,20 @@ pub(super) fn round(brief: &mut Brief, table: &Table, agent: &Handle) {
 }
 
 pub(super) fn synthesis(brief: &mut Brief, table: &Table) {
+    so_far(brief, table);
+    brief.section("Now", SYNTHESIS);
+}
+
+/// For the controller, when the conversation moves on before the synthesis.
+pub(crate) fn broken_off(table: &Table) -> String {
+    let mut note = Brief(vec![
+        "A roundtable was broken off. This is what had been said.".to_owned(),
+    ]);
+    so_far(&mut note, table);
+    note.end(None)
+}
+
+fn so_far(brief: &mut Brief, table: &Table) {
     brief.section("Roundtable topic", &table.topic);
     let mut all = Vec::new();
     // Each one's first view holds its reasons, and its last where it ended up.
@@ -57,7 +72,6 @@ pub(super) fn synthesis(brief: &mut Brief, table: &Table) {
         );
     }
     views(brief, table, all);
-    brief.section("Now", SYNTHESIS);
 }
 
 fn views(brief: &mut Brief, table: &Table, mut views: Vec<(String, &View)>) {

@@ -2,8 +2,12 @@
 
 use convene_protocol::{CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Verdict};
 
-use super::{Brief, advice, board, bullets, describe, evidence};
-use crate::{Run, event::Step, run::TaskRun};
+use super::{Brief, MAX_NOTE_CHARS, advice, board, bullets, clip, describe, evidence};
+use crate::{
+    Run,
+    event::{Course, Step},
+    run::TaskRun,
+};
 
 const WORK: &str = "Do the task in your own copy of the project. The app then looks at what really changed and runs \
 the checks itself, so report done only if it is. Report partial if some is left, and blocked if you cannot go on or \
@@ -52,6 +56,13 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
         None => {
             for earlier in spec.after.iter().filter_map(|id| run.task(id)) {
                 brief.section("Done before yours", &evidence::outcome_of(earlier));
+            }
+            // No controller has put the discussion into this brief.
+            if let (Course::Errand, Some((speaker, text))) = (run.course, &run.memory.last_words) {
+                brief.section(
+                    &format!("Last said in the chat, by @{speaker}"),
+                    &clip(text, MAX_NOTE_CHARS),
+                );
             }
             if run.setup.is_held_to_small_tasks(&spec.agent) && task.writes() {
                 brief.say(format!(

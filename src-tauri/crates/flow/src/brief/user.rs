@@ -9,9 +9,9 @@ use crate::{
 };
 
 const QUOTE_CHARS: usize = 1_500;
-/// Of a file that is whole on the board, and of one in a personal chat, which has none.
+/// Of a file that is whole on the board, and of one for an agent that has no board to read.
 const EXCERPT_CHARS: usize = 6_000;
-const PERSONAL_CHARS: usize = 100_000;
+const WITHOUT_BOARD_CHARS: usize = 100_000;
 
 pub(super) const DESCRIBE: &str = "Describe the attached image for teammates who cannot see it, so that they can \
 work on the goal from your words alone. Copy all text in it exactly.";
@@ -37,7 +37,7 @@ pub(crate) fn attached(Attached { attachment, text }: &Attached, on_board: Optio
             EXCERPT_CHARS,
             format!(", which is whole on the board as {name}"),
         ),
-        None => (PERSONAL_CHARS, String::new()),
+        None => (WITHOUT_BOARD_CHARS, String::new()),
     };
     format!(
         "The user attached {}{place}:\n{}",

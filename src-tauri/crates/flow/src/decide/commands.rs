@@ -8,7 +8,7 @@ use super::Rules;
 use crate::{
     Event, Member, brief, command,
     event::{Course, Inspected, Stage},
-    mention::mentioned,
+    mention::leading,
     roundtable::Table,
     setup::Note,
 };
@@ -37,12 +37,15 @@ impl Rules<'_> {
         text: &str,
         table: Option<&RoundtableSettings>,
     ) -> Result<Option<Errand>> {
+        let (mut named, text) = leading(text, &self.setup.members);
         let (slash, text) = match (command::read(text), &self.setup.team) {
             (Ok(Some(found @ (Slash::Compact, _))), _) | (Ok(Some(found)), Some(_)) => found,
-            (Err(error), Some(_)) => return Err(error),
+            (Err(error), Some(_)) if named.is_empty() => return Err(error),
             // With one agent the rest mean nothing, so they are words like any other.
             _ => return Ok(None),
         };
+        let (after, text) = leading(text, &self.setup.members);
+        named.extend(after);
         let command = command::name(slash);
         if slash != Slash::Research && !self.is_at_rest() {
             return Err(AppError::CommandNotNow { command }.into());
@@ -55,7 +58,6 @@ impl Rules<'_> {
         if needs_text && text.is_empty() {
             return Err(AppError::CommandNeedsText { command }.into());
         }
-        let named = mentioned(text, &self.setup.members);
         let reader = |roles: &[Role]| {
             let fitting = self.fitting(&named, roles, |_| true);
             fitting.unwrap_or_else(|| self.setup.controller.clone())
@@ -69,9 +71,8 @@ impl Rules<'_> {
                 text,
             },
             Slash::Review => {
-                let only_names = text.split_whitespace().all(|word| word.starts_with('@'));
                 let reviewer = reader(&[Role::Reviewer, Role::Oracle, Role::Architect]);
-                Errand::Review(reviewer, (!only_names).then_some(text))
+                Errand::Review(reviewer, Some(text).filter(|text| !text.is_empty()))
             }
             Slash::Research if named.is_empty() => Errand::Research(
                 vec![reader(&[Role::Researcher, Role::Librarian, Role::Explorer])],

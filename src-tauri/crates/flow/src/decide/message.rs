@@ -2,7 +2,7 @@
 
 use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
-use super::Rules;
+use super::{Rules, commands::Errand};
 use crate::{
     Event, Purpose, Said, brief,
     event::{Course, Halt, Stage},
@@ -49,7 +49,16 @@ impl Rules<'_> {
         }
         let everyone = self.setup.handles();
         match errand {
-            Some(errand) => {
+            Some(mut errand) => {
+                if let Errand::Roundtable(table) = &mut errand {
+                    let documents = said
+                        .attachments
+                        .iter()
+                        .filter(|it| it.attachment.image_type.is_none());
+                    table.material = documents
+                        .map(|it| brief::user::attached(it, None))
+                        .collect();
+                }
                 self.attach(&everyone, &said.attachments);
                 self.obey(errand, thread);
             }

@@ -1,12 +1,15 @@
 //! What must be in words before agents are briefed: the user's files and images, and rules that are
 //! too long to send whole.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use convene_protocol::{Handle, Notice, Role};
 
 use super::Rules;
 use crate::{
     Attached, Event, Member, Purpose, brief,
     event::Stage,
+    guide::Citation,
     setup::{Note, Picture},
 };
 
@@ -55,6 +58,15 @@ impl Rules<'_> {
         if !is_needed || self.guide.long().is_empty() {
             return true;
         }
+        if let Some(Citation { occasion, lines }) = self
+            .memory
+            .cited
+            .clone()
+            .filter(|it| it.occasion == self.occasion())
+        {
+            self.emit(Event::Cited { lines, occasion });
+            return true;
+        }
         match self
             .setup
             .in_role(Role::Steward)
@@ -77,7 +89,15 @@ impl Rules<'_> {
                 .collect();
             self.notice(Notice::RulesCut { paths });
         }
-        self.emit(Event::Cited { lines });
+        let occasion = self.occasion();
+        self.emit(Event::Cited { lines, occasion });
+    }
+
+    /// What the user adds to a goal while it is discussed makes no new occasion.
+    fn occasion(&self) -> String {
+        let mut hash = DefaultHasher::new();
+        (self.guide.long(), self.memory.goal.split("\n\n").next()).hash(&mut hash);
+        format!("{:x}", hash.finish())
     }
 
     /// Whether none is left to describe.

@@ -44,6 +44,7 @@ impl Rules<'_> {
         }
         Ok(Table {
             topic,
+            material: Vec::new(),
             participants,
             settings: settings.clone(),
             rounds: Vec::new(),

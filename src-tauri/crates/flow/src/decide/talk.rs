@@ -11,6 +11,7 @@ use convene_protocol::{
 use super::Rules;
 use crate::{
     Event, Member, Purpose, Turn, brief,
+    run::Status,
     talk::{Consultation, Letter, TalkEvent, pair},
 };
 
@@ -38,6 +39,12 @@ impl Rules<'_> {
         let result = match what {
             _ if turn.purpose == Purpose::Roundtable => {
                 Err("At a roundtable you give your own view, in your reply.".to_owned())
+            }
+            TeamCall::Ask { .. } if matches!(turn.purpose, Purpose::Discuss | Purpose::Plan) => {
+                Err(
+                    "Each member gives their own view first. Put your question in your reply."
+                        .to_owned(),
+                )
             }
             TeamCall::Ask { agent, question } => match self.consult(&turn, &call, &agent, question)
             {
@@ -255,6 +262,7 @@ impl Rules<'_> {
                     turn: Some(turn),
                 });
             } else if self.setup.member(&to).is_some()
+                && !self.has_task_ahead(&to)
                 && self.wakes_at(&to) <= self.now
                 && self.is_free(&to, &Purpose::Wake)
             {
@@ -265,6 +273,13 @@ impl Rules<'_> {
                 self.try_turn(&to, Purpose::Wake);
             }
         }
+    }
+
+    /// Its letters are most likely meant for that task, whose session is not the one that is woken.
+    fn has_task_ahead(&self, agent: &Handle) -> bool {
+        self.tasks
+            .iter()
+            .any(|task| task.spec.agent == *agent && task.status == Status::Pending)
     }
 
     pub(super) fn tell(&mut self, event: TalkEvent) {

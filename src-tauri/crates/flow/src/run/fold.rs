@@ -6,6 +6,7 @@ use super::{Interjection, OpenTurn, Run, Status, TaskRun};
 use crate::{
     Candidate, Carry, Event, Logged, Purpose, Setup, Span, Turn,
     event::{Stage, Step},
+    guide::Citation,
     setup::Note,
 };
 
@@ -129,7 +130,12 @@ impl Run {
                     member.permissions.write = Access::Deny;
                 }
             }
-            Event::Posted { to, note } => self.post(to, &note),
+            Event::Posted { to, note } => {
+                if let Note::Member { handle, text } = &note {
+                    self.memory.last_words = Some((handle.clone(), text.clone()));
+                }
+                self.post(to, &note);
+            }
             Event::Withheld { from, text } => {
                 self.heard = true;
                 self.withheld.push((from, text));
@@ -159,7 +165,10 @@ impl Run {
                 self.citation.take_if(|_| guide.rules != self.guide.rules);
                 self.guide = guide;
             }
-            Event::Cited { lines } => self.citation = Some(lines),
+            Event::Cited { lines, occasion } => {
+                self.citation = Some(lines.clone());
+                self.memory.cited = (!lines.is_empty()).then_some(Citation { occasion, lines });
+            }
             Event::Pictured { picture } => self.memory.pictures.push(picture),
             Event::Described { place, description } => {
                 if let Some(picture) = self.memory.pictures.get_mut(place) {

@@ -307,3 +307,49 @@ fn compact_takes_each_built_in_members_session_and_none_of_its_news() {
     fresh.reply("coder", "");
     assert!(fresh.noticed(Notice::NothingToCompact));
 }
+
+#[test]
+fn only_names_beside_a_command_choose_who_carries_it_out() {
+    let task = |text| {
+        Bench::told(text)
+            .view()
+            .draft
+            .expect("a plan")
+            .plan
+            .tasks
+            .remove(0)
+    };
+    for text in [
+        "/implement @The tester, fix it",
+        "@tester /implement fix it",
+    ] {
+        assert_eq!(
+            (task(text).agent.as_str(), task(text).brief.as_str()),
+            ("tester", "fix it")
+        );
+    }
+    assert_eq!(
+        task("/implement what @tester found").agent.as_str(),
+        "coder"
+    );
+    assert_eq!(Bench::told("/roundtable is @coder right?").turns().len(), 2);
+    assert_eq!(
+        Bench::told("/test @coder").order("T-1").permissions.write,
+        Access::Deny
+    );
+    let command = "/implement".to_owned();
+    assert_eq!(
+        refusal(&TEAM, "/implement @coder"),
+        AppError::CommandNeedsText { command }.into()
+    );
+    assert_eq!(Bench::told("@coder /tmp is full").turns(), ["coder chat"]);
+}
+
+#[test]
+fn implement_is_told_what_was_last_proposed() {
+    let mut asked = Bench::told("@coder how?");
+    asked.reply("coder", "With a bucket");
+    let mut bench = asked.follow_up("/implement that");
+    bench.give(Input::Approve { revision: 1 });
+    assert!(bench.brief("T-1").contains("With a bucket"));
+}

@@ -1,9 +1,9 @@
 //! Roundtables.
 
-use convene_flow::{Carry, Input, Limit, Run, Said};
+use convene_flow::{Attached, Carry, Input, Limit, Run, Said};
 use convene_protocol::{
-    AppError, CarryOver, MessageBody, Need, Notice, Outcome, Role, RoundtableSettings, TeamCall,
-    TeamSession, TeamSettings,
+    AppError, Attachment, CarryOver, MessageBody, Need, Notice, Outcome, Role, RoundtableSettings,
+    TeamCall, TeamSession, TeamSettings,
 };
 
 use crate::bench::*;
@@ -310,4 +310,38 @@ fn it_stops_and_resumes_inside_a_round_and_a_failed_synthesis_is_tried_again() {
     assert_eq!(bench.standing().0, Some(Outcome::Incomplete));
     bench.resume();
     assert_eq!(bench.turns(), ["lead summary"]);
+}
+
+#[test]
+fn participants_get_an_attached_document_once() {
+    let attachment = Attachment {
+        id: "1".into(),
+        name: "spec.md".into(),
+        image_type: None,
+    };
+    let attachments = vec![Attached {
+        attachment,
+        text: format!("{}THE END", "a ".repeat(10_000)),
+    }];
+    let mut bench = Bench::told(Said {
+        attachments,
+        ..Said::from("/roundtable Is it sound?")
+    });
+    assert!(bench.brief("coder").contains("THE END"));
+    bench.reply("coder", "Yes");
+    bench.reply("tester", "No");
+    assert!(!bench.brief("coder").contains("THE END"));
+}
+
+#[test]
+fn the_controller_has_the_views_of_a_roundtable_that_was_broken_off() {
+    let mut bench = table(RoundtableSettings::default());
+    bench.reply("coder", "Tabs, always");
+    bench.give(Input::Stop);
+    assert!(
+        bench
+            .follow_up("@lead so?")
+            .brief("lead")
+            .contains("Tabs, always")
+    );
 }

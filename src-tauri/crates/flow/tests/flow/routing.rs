@@ -81,13 +81,13 @@ fn rules_reach_everyone_word_for_word_and_a_steward_first_cites_what_is_too_long
     assert!(bench.brief("extra").contains("Never log a key."));
     bench.reply(
         "extra",
-        "These matter:\n> Never log a key.\nAlways use spaces.",
+        "These matter:\n> log a key\nNever log a key.\nAlways use spaces.",
     );
     assert_eq!(bench.turns(), ["coder discuss", "extra discuss"]);
     let system = bench.order("coder").system;
     assert!(
         system.contains("Write  in *French*.")
-            && system.ends_with("Cited from .docs/all.md\nNever log a key.")
+            && system.ends_with("Cited from .docs/all.md\n- Never log a key.")
     );
 
     // Reading the same rules again, as at approval, pays for no second citation.
@@ -95,6 +95,23 @@ fn rules_reach_everyone_word_for_word_and_a_steward_first_cites_what_is_too_long
         guide: long_rules(),
     });
     assert_eq!(bench.order("coder").system, system);
+
+    // Nor does the next message about the same goal.
+    let (next, _) = Run::start(
+        with_a(Role::Steward),
+        bench.run.carry(),
+        "@coder so?".into(),
+        0,
+    )
+    .unwrap();
+    bench.run = next;
+    bench.give(Input::Guide {
+        guide: long_rules(),
+    });
+    assert_eq!(
+        (bench.turns(), bench.order("coder").system),
+        (vec!["coder chat".to_owned()], system)
+    );
 }
 
 #[test]

@@ -318,3 +318,29 @@ fn a_message_waits_until_first_opinions_are_in() {
     bench.reply("tester", "Windows");
     assert!(bench.brief("tester").contains("Say buckets"));
 }
+
+#[test]
+fn nobody_is_asked_before_giving_a_first_opinion() {
+    assert!(Bench::told(GOAL).returned("coder", ask("tester")).is_err());
+}
+
+#[test]
+fn a_message_waits_for_its_recipients_task_to_begin() {
+    let list = [
+        task("A", &[]),
+        with(task("B", &["A"]), "agent", json!("tester")),
+    ];
+    let mut bench = Bench::executing(&TEAM, TeamSettings::default(), &list);
+    bench
+        .returned("A", send("tester", "Use 8080"))
+        .expect("sent");
+    assert_eq!(bench.turns(), ["coder execute A"]);
+    bench.complete("A");
+    assert!(
+        bench
+            .run
+            .messages_for(&bench.order("B").turn.id)
+            .concat()
+            .contains("Use 8080")
+    );
+}

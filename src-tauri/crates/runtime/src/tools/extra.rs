@@ -29,7 +29,7 @@ impl Toolbox<'_> {
             Ok(tool) => tool,
             Err(refusal) => return Ok(Outcome::failed(refusal)),
         };
-        if !self.turn.own_task && !tool.is_read_only() {
+        if !self.turn.writing_task && !tool.is_read_only() {
             // So that a lasting permission covers the same arguments in any order.
             let mut arguments = Value::from(call.arguments.clone());
             arguments.sort_all_objects();
