@@ -30,7 +30,10 @@ impl Rules<'_> {
             if self.prepare() {
                 self.start_replies();
                 self.advance();
-                self.deliver_letters();
+                // Last, so that nobody is woken whose turn is about to begin anyway.
+                if self.length == before {
+                    self.deliver_letters();
+                }
             }
             if self.length == before {
                 break;
