@@ -73,7 +73,7 @@ pub async fn it_writes_in_its_copy_and_mends_what_a_check_finds(runtime: Runtime
     let shown: Vec<_> = shown.map(|tool| (tool.subject, tool.state)).collect();
     assert_eq!(shown, vec![("A.txt".to_owned(), ToolState::Done); 2]);
 
-    assert_eq!(seat.sh("ls -A"), "README.md\n");
+    assert_eq!(seat.sh("ls -A"), "README.md\nopencode.json\n");
     assert_eq!(seat.applied(&view, "A.txt").await, "right\n");
 }
 
