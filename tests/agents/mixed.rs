@@ -119,3 +119,38 @@ openclaw = {{ url = "{}", agent = "{}", token_env = "OPENCLAW_TOKEN" }}
     assert!(!format!("{}{}", ended.stdout, ended.stderr).contains(OpenClaw::TOKEN));
     opencode.all_ended().await;
 }
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn opencode_asks_a_teammate_and_uses_the_board_through_our_mcp_server() {
+    let tools = [
+        (
+            "convene_ask_agent",
+            json!({"agent": "lead", "question": "Which word?"}),
+        ),
+        (
+            "convene_board_write",
+            json!({"topic": "word", "content": "It is right."}),
+        ),
+        (
+            "convene_board_read",
+            json!({"name": "01-implementer-word.md"}),
+        ),
+    ];
+    let desk = Desk::new(move |call| match call.kind.as_str() {
+        "chat" => Some(using(call, &tools)),
+        "ask" => Some(Answer::text("The word is right.")),
+        _ => None,
+    })
+    .await;
+    let opencode = OpenCode::new(&desk.model);
+    desk.edit_agent("coder", |it| it.runner = Runner::Acp(opencode.agent()))
+        .await;
+
+    ends(&desk.ask("@coder Find the word").await, Outcome::Answered);
+    let results = desk.tool_results("chat");
+    has(&results[0], "The word is right.");
+    has(&results[2], "It is right.");
+    desk.shutdown().await;
+    opencode.all_ended().await;
+}

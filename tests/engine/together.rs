@@ -332,3 +332,31 @@ async fn a_template_makes_a_team_of_its_roles_or_nothing_at_all() {
         ("设计师", 1)
     );
 }
+
+#[tokio::test]
+async fn compact_puts_notes_in_the_place_of_a_long_history() {
+    let desk = Desk::new(|call| match call.kind.as_str() {
+        "chat" => Some(Answer::text("Long-winded. ".repeat(2_000))),
+        "compact" => Some(Answer::text("We spoke of ports.")),
+        _ => None,
+    })
+    .await;
+    for message in [
+        "@coder Which port?",
+        "@coder Why?",
+        "/compact",
+        "@coder So?",
+    ] {
+        ends(&desk.ask(message).await, Outcome::Answered);
+    }
+    assert_eq!(desk.calls("compact").len(), 1);
+    let sent = Vec::from_iter(desk.calls("chat").iter().map(|call| call.body.to_string()));
+    has(&sent[2], "We spoke of ports.");
+    assert!(sent[2].len() < sent[1].len());
+    assert!(
+        desk.has_noticed(Notice::Compacted {
+            agent: "Coder".into()
+        })
+        .await
+    );
+}
