@@ -23,12 +23,12 @@ use std::{
     hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
 use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Error, Result};
-use convene_runtime::{Host, Reply, Turn};
+use convene_runtime::{Host, Reply, Turn, lock};
 
 pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
 
@@ -135,11 +135,6 @@ impl CodingAgents {
     pub async fn shutdown(&self) {
         self.pool.shutdown().await;
     }
-}
-
-/// What is behind our locks is whole after each statement.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Safe in a path. It may differ between builds, so it only names what can be made or asked again.

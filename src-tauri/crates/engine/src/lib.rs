@@ -26,12 +26,12 @@ mod updates;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestamp};
-use convene_runtime::BuiltIn;
+use convene_runtime::{BuiltIn, lock};
 use convene_store::Store;
 
 pub use api::Conversation;
@@ -180,11 +180,6 @@ fn new_id<T: From<String>>() -> T {
     uuid::Uuid::new_v4().simple().to_string()[..12]
         .to_owned()
         .into()
-}
-
-/// What is behind our locks is whole after each statement, or is read again from the store.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 async fn blocking<T: Send + 'static>(

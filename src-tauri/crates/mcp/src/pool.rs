@@ -5,11 +5,12 @@ mod slot;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use convene_protocol::{Error, Secret, ServerId, ToolError, Transport};
+use convene_runtime::lock;
 use tokio::{sync::watch, time::timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -160,9 +161,4 @@ impl Common {
             }
         }
     }
-}
-
-/// What is behind our locks is whole after each statement.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -27,12 +27,12 @@ mod watch;
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use convene_protocol::{Error, GatewayAgent, GatewayError, GatewayOffer, OfferedAgent, Result};
-use convene_runtime::{Host, Reply, Turn};
+use convene_runtime::{Host, Reply, Turn, lock};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
@@ -164,9 +164,4 @@ fn sha256(bytes: &[u8]) -> String {
     let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
     let digits = digest.as_ref().iter().map(|byte| format!("{byte:02x}"));
     digits.collect()
-}
-
-/// What is behind our locks is whole after each statement.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

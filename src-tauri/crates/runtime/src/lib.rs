@@ -28,6 +28,8 @@ mod transcript;
 mod turn;
 mod wishes;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use built_in::{BuiltIn, Timing};
 pub use extension::{Definition, ExtraTool};
 pub use images::{Album, Image};
@@ -36,6 +38,11 @@ pub use search::{Hit, Search};
 pub use tools::Resolver;
 pub use transcript::transcript;
 pub use turn::*;
+
+/// What is behind our locks is whole after each statement, or is read again from the store.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// The first `limit` characters, with a mark where there was more.
 pub fn clip(text: &str, limit: usize) -> String {
