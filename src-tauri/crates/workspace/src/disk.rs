@@ -83,7 +83,8 @@ impl Disk {
         self.look_at_last(path)
     }
 
-    fn look_at_last(&self, path: &str) -> Result<Found> {
+    /// For a path whose ancestors are known to be real folders.
+    pub fn look_at_last(&self, path: &str) -> Result<Found> {
         let metadata = if_present(self.dir.symlink_metadata(or_dot(path))).at(self.full(path))?;
         Ok(metadata.map_or(Found::Nothing, Found::of))
     }
@@ -104,6 +105,19 @@ impl Disk {
         }
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
+    }
+
+    /// How `folder` spells `name`, if it differs in letter case at most.
+    pub fn spelling(&self, folder: &str, name: &str) -> io::Result<Option<String>> {
+        let (lower, mut similar) = (name.to_lowercase(), None);
+        for entry in self.dir.read_dir(or_dot(folder))? {
+            match entry?.file_name().into_string() {
+                Ok(real) if real == name => return Ok(Some(real)),
+                Ok(real) if real.to_lowercase() == lower => similar = Some(real),
+                _ => {}
+            }
+        }
+        Ok(similar)
     }
 
     pub fn open_file(&self, path: &str) -> io::Result<File> {

@@ -14,7 +14,6 @@ mod disk;
 mod error;
 mod merge;
 mod origin;
-mod platform;
 mod pool;
 mod project;
 mod record;
@@ -25,6 +24,8 @@ mod scan;
 mod suggest;
 mod text;
 mod worktree;
+
+use convene_platform::files as platform;
 
 pub use command::{Program, Running, find_program, has_program};
 pub use error::{Result, ToolError};

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use git2::{MergeFileInput, MergeFileOptions};
 
 use crate::{
-    disk,
     error::{GitContext, Result},
     repo::{self, Entry, Files, Kind, Repo, Step},
 };
@@ -76,36 +75,29 @@ fn one_sided<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     }
 }
 
-/// Everything merged, and the paths that conflict.
+/// The steps that bring everything into our `files`, and the paths that conflict.
 pub(crate) fn trees(
     repo: &Repo,
-    ours: &Files,
+    mut files: Files,
     steps: &[Step],
-) -> Result<(Files, BTreeSet<String>)> {
-    let mut files = ours.clone();
-    let mut conflicts = BTreeSet::new();
+) -> Result<(Vec<Step>, BTreeSet<String>)> {
+    let (mut taken, mut conflicts) = (Vec::new(), BTreeSet::new());
     for step in steps {
-        let entry = match file(repo, ours.get(&step.path).copied(), step)? {
+        let (path, from) = (step.path.clone(), files.get(&step.path).copied());
+        let to = match file(repo, from, step)? {
             Merged::Clean(entry) => entry,
             Merged::Conflict(entry) => {
-                conflicts.insert(step.path.clone());
+                conflicts.insert(path.clone());
                 entry
             }
         };
-        repo::set(&mut files, &step.path, entry);
+        repo::set(&mut files, &path, to);
+        taken.extend((from != to).then_some(Step { path, from, to }));
     }
     // One name cannot be both a file and a folder. Our side stays.
-    let clashes = files.keys().flat_map(|path| {
-        let above = disk::ancestors(path).filter(|folder| files.contains_key(*folder));
-        above.flat_map(|file| [file.to_owned(), path.clone()])
-    });
-    for path in clashes.collect::<Vec<_>>() {
-        if !ours.contains_key(&path) {
-            files.remove(&path);
-            conflicts.insert(path);
-        }
-    }
-    Ok((files, conflicts))
+    let clashes = |step: &mut Step| step.from.is_none() && !repo::has_place(&files, &step.path);
+    conflicts.extend(taken.extract_if(.., clashes).map(|step| step.path));
+    Ok((taken, conflicts))
 }
 
 /// The paths that `steps` leave with our markers in them. Git's own do not count: a project may

@@ -16,7 +16,7 @@ use crate::{
     error::{IoContext, Result},
     project::Project,
     record,
-    worktree::{Environment, Worktree},
+    worktree::{self, Environment, Worktree},
 };
 
 /// Slots that are kept with nobody in them, once a run has ended.
@@ -62,6 +62,19 @@ impl Pool {
         let slot = wanted.or(self.idle().next()).unwrap_or(lease.number);
         self.slots.insert(slot, Some(lease.clone()));
         (slot, lease)
+    }
+
+    /// Adds idle slots until `run` has `count` to draw on, and gives the new ones.
+    fn grow(&mut self, run: &str, count: usize) -> Vec<u64> {
+        let is_usable = |(slot, lease): &(&u64, &Option<Lease>)| {
+            let is_ours = |lease: &Lease| disk::is_within(&lease.owner, run);
+            lease.as_ref().is_none_or(is_ours) && !self.retired.contains(slot)
+        };
+        let missing = count.saturating_sub(self.slots.iter().filter(is_usable).count());
+        let added: Vec<_> = (self.last_number + 1..).take(missing).collect();
+        self.last_number += added.len() as u64;
+        self.slots.extend(added.iter().map(|slot| (*slot, None)));
+        added
     }
 
     fn release(&mut self, is_over: impl Fn(&str) -> bool) {
@@ -129,6 +142,24 @@ impl Project {
             let worktree = Worktree::new(project.clone(), slot, lease, environment);
             worktree.reset(repo, &at, &stamp, caller)?;
             Ok(worktree)
+        })
+        .await
+    }
+
+    /// Makes worktrees ahead of need, so that `run` finds `count` of them close to `at`.
+    pub async fn stock(&self, run: &str, count: usize, at: &CommitId) -> Result<()> {
+        let (run, at) = (run.to_owned(), at.clone());
+        self.work(move |project, repo, caller| {
+            let added = project.change_pool(caller, |pool| Ok(pool.grow(&run, count)))?;
+            if added.is_empty() {
+                return Ok(());
+            }
+            let files = repo.files(&at)?;
+            for slot in added {
+                caller.still_waiting()?;
+                worktree::stock(project, &project.slot(slot), repo, &files, caller)?;
+            }
+            Ok(())
         })
         .await
     }

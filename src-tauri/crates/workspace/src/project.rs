@@ -23,7 +23,7 @@ use crate::{
     merge,
     origin::Origin,
     platform,
-    repo::{self, Files, Repo, Step},
+    repo::{self, Files, Repo},
     scan::{Hashes, Scan},
 };
 
@@ -116,6 +116,36 @@ impl Project {
         .await
     }
 
+    /// Removes the private repository and all copies, unless a run still has a name in it. What the
+    /// user has changed in a checkout stays.
+    pub async fn remove_if_unused(self) -> Result<()> {
+        blocking(move |caller| {
+            let _folder = self.lock_folder(caller)?;
+            let kept = self.private("repo/refs/kept");
+            if if_present(fs::read_dir(&kept))
+                .at(&kept)?
+                .is_some_and(|mut runs| runs.next().is_some())
+            {
+                return Ok(());
+            }
+            let private = &self.0.private;
+            for entry in fs::read_dir(private).at(private)? {
+                let entry = entry.at(private)?;
+                let path = entry.path();
+                // Someone may be waiting for a lock, and must not get one that nobody else can see.
+                if path.extension() == Some("lock".as_ref()) || entry.file_name() == "results" {
+                    continue;
+                }
+                match entry.file_type().at(&path)?.is_dir() {
+                    true => disk::remove_folder(&path)?,
+                    false => fs::remove_file(&path).at(&path)?,
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
     /// Brings what `theirs` changed since `base` into `ours`.
     pub async fn merge(
         &self,
@@ -125,14 +155,14 @@ impl Project {
     ) -> Result<Merge> {
         let (base, ours, theirs) = (base.clone(), ours.clone(), theirs.clone());
         self.work(move |_, repo, _| {
-            let steps = steps(repo, &base, &theirs)?;
+            let steps = repo.steps(&base, &theirs)?;
             if steps.is_empty() || ours == theirs {
                 return Ok(Merge::Clean(ours));
             } else if ours == base {
                 return Ok(Merge::Clean(theirs));
             }
-            let (files, conflicts) = merge::trees(repo, &repo.files(&ours)?, &steps)?;
-            let commit = repo.commit(&files, &[&ours, &theirs])?;
+            let (taken, conflicts) = merge::trees(repo, repo.files(&ours)?, &steps)?;
+            let commit = repo.commit_steps(&ours, &taken, &[&ours, &theirs])?;
             Ok(if conflicts.is_empty() {
                 Merge::Clean(commit)
             } else {
@@ -149,7 +179,7 @@ impl Project {
     /// The changed files that still hold markers from [`Self::merge`].
     pub async fn conflicted(&self, from: &CommitId, to: &CommitId) -> Result<Vec<String>> {
         let (from, to) = (from.clone(), to.clone());
-        self.work(move |_, repo, _| merge::marked(repo, &steps(repo, &from, &to)?))
+        self.work(move |_, repo, _| merge::marked(repo, &repo.steps(&from, &to)?))
             .await
     }
 
@@ -214,10 +244,6 @@ pub(crate) fn real_folder(folder: &Path) -> Result<PathBuf> {
         return Err(FolderError::Missing { path });
     }
     dunce::canonicalize(folder).at(folder)
-}
-
-fn steps(repo: &Repo, from: &CommitId, to: &CommitId) -> Result<Vec<Step>> {
-    Ok(repo::steps(&repo.files(from)?, &repo.files(to)?))
 }
 
 /// Names become paths.

@@ -1,6 +1,8 @@
 //! The private repository, used as a store of objects only. No filter, attribute or hook comes
 //! between it and the bytes on disk.
 
+mod trees;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
@@ -10,7 +12,7 @@ use std::{
 
 use cap_std::fs::Metadata;
 use convene_protocol::CommitId;
-use git2::{Blob, ObjectType, Oid, Repository, RepositoryInitOptions, Signature, Time, Tree};
+use git2::{Blob, ObjectType, Oid, Repository, RepositoryInitOptions, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -106,6 +108,13 @@ pub(crate) fn set(files: &mut Files, path: &str, entry: Option<Entry>) {
     };
 }
 
+/// Whether `path` can be a file among `files`.
+pub(crate) fn has_place(files: &Files, path: &str) -> bool {
+    let next = files.range(format!("{path}/")..).next();
+    !next.is_some_and(|(next, _)| disk::is_within(next, path))
+        && !disk::ancestors(path).any(|folder| files.contains_key(folder))
+}
+
 /// A short name for any text, fit for a file.
 pub(crate) fn digest(bytes: &[u8]) -> Result<String> {
     let mut hash = Oid::hash_object(ObjectType::Blob, bytes).git()?.to_string();
@@ -145,14 +154,7 @@ impl Repo {
         let mut files = Files::new();
         self.walk(commit, |path, item| {
             if item.kind() == Some(ObjectType::Blob) {
-                let kind = Kind::from_mode(item.filemode() as u32);
-                files.insert(
-                    path,
-                    Entry {
-                        blob: item.id(),
-                        kind,
-                    },
-                );
+                files.insert(path, Entry::of(item));
             }
         })?;
         Ok(files)
@@ -173,45 +175,6 @@ impl Repo {
                 git2::TreeWalkResult::Ok
             });
         walked.git()
-    }
-
-    /// The same files and parents always give the same id, so work that is repeated after a crash
-    /// agrees with what was logged before it.
-    pub fn commit(&self, files: &Files, parents: &[&CommitId]) -> Result<CommitId> {
-        let files: Vec<_> = files
-            .iter()
-            .map(|(path, entry)| (path.as_str(), *entry))
-            .collect();
-        let tree = self.0.find_tree(self.write_tree(&files)?).git()?;
-        let parents = parents.iter().map(|id| self.0.find_commit(oid(id)?).git());
-        let parents = parents.collect::<Result<Vec<_>>>()?;
-        let parents: Vec<_> = parents.iter().collect();
-        let author = Signature::new("Convene", "convene@localhost", &Time::new(0, 0)).git()?;
-        let commit = self.0.commit(None, &author, &author, "", &tree, &parents);
-        Ok(commit.git()?.to_string().into())
-    }
-
-    /// `files` is sorted, so those of one folder are together.
-    fn write_tree(&self, files: &[(&str, Entry)]) -> Result<Oid> {
-        let mut tree = self.0.treebuilder(None).git()?;
-        for group in files.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
-            let (path, entry) = group[0];
-            let (name, id, mode) = match path.split_once('/') {
-                None => (path, entry.blob, entry.kind.mode()),
-                Some((folder, _)) => {
-                    let inner = group
-                        .iter()
-                        .map(|(path, entry)| (&path[folder.len() + 1..], *entry));
-                    (
-                        folder,
-                        self.write_tree(&inner.collect::<Vec<_>>())?,
-                        0o040000,
-                    )
-                }
-            };
-            tree.insert(name, id, mode as i32).git()?;
-        }
-        tree.write().git()
     }
 
     /// Stores a file or link as it is on disk.

@@ -2,7 +2,6 @@
 
 mod bubblewrap;
 mod places;
-mod scope;
 mod seatbelt;
 
 use std::{
@@ -16,7 +15,7 @@ use std::{
 use convene_protocol::Sandbox;
 use tokio::sync::OnceCell;
 
-pub(crate) use self::{bubblewrap::Layer, places::credentials, scope::spawn_scoped};
+pub(crate) use self::{bubblewrap::Layer, places::credentials};
 use crate::{
     command::{self, Ending, Launch},
     dependencies,

@@ -200,8 +200,8 @@ impl<'a> Scan<'a> {
     }
 
     fn holds_tracked(&self, path: &str) -> bool {
-        let beneath = self.tracked.range(format!("{path}/")..).next();
-        self.tracked.contains(path) || beneath.is_some_and(|next| disk::is_within(next, path))
+        let beneath = || self.tracked.range(format!("{path}/")..).next();
+        self.tracked.contains(path) || beneath().is_some_and(|next| disk::is_within(next, path))
     }
 
     fn may_skip(&self, path: &str, error: &io::Error) -> bool {

@@ -3,6 +3,7 @@
 //! A slot has two locks. `tree.lock` is held briefly, for each look at the files or change to
 //! them. `command.lock` is held while a command runs, and is always taken first.
 
+mod fill;
 mod git;
 mod links;
 mod locate;
@@ -15,6 +16,7 @@ mod visit;
 mod write;
 
 use std::{
+    cell::OnceCell,
     collections::BTreeSet,
     fs::File,
     path::{Path, PathBuf},
@@ -24,6 +26,7 @@ use std::{
 use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::fill::stock;
 pub use self::{run::Purpose, visit::Visit};
 use crate::{
     blocking::{Caller, blocking},
@@ -36,6 +39,9 @@ use crate::{
     sandbox::Layer,
     scan::{Hashes, Scan},
 };
+
+const TREE: &str = "tree";
+const HASHES: &str = "hashes.json";
 
 /// A team's settings for its commands.
 #[derive(Clone, Debug, Default)]
@@ -89,7 +95,8 @@ struct State {
 struct Held<'a> {
     slot: &'a Slot,
     caller: &'a Caller,
-    repo: Repo,
+    /// Opening it takes longer than all else that a file tool does.
+    repo: OnceCell<Repo>,
     disk: Disk,
     state: State,
     _lock: File,
@@ -102,7 +109,7 @@ impl Worktree {
         lease: Lease,
         environment: Environment,
     ) -> Self {
-        let tree = folder.join("tree");
+        let tree = folder.join(TREE);
         Self(Arc::new(Slot {
             project,
             folder,
@@ -124,19 +131,24 @@ impl Worktree {
     pub async fn commit(&self, parent: &CommitId) -> Result<CommitId> {
         let parent = parent.clone();
         self.hold(move |held| {
-            let before = held.repo.files(&parent)?;
-            let mut tracked = held.repo.files(&held.state.at)?;
-            tracked.extend(before.clone());
-            let mut files = held.files(&tracked)?;
+            let before = held.repo()?.files(&parent)?;
+            let mut files = if held.state.at == parent {
+                held.files(&before)?
+            } else {
+                let mut tracked = held.tracked()?;
+                tracked.extend(before.clone());
+                held.files(&tracked)?
+            };
             for Step { path, from, to } in held.state.generated.iter().rev() {
-                if files.get(path) == to.as_ref() && has_place(&files, path) {
+                if files.get(path) == to.as_ref() && repo::has_place(&files, path) {
                     repo::set(&mut files, path, *from);
                 }
             }
-            if files == before {
+            let steps = repo::steps(&before, &files);
+            if steps.is_empty() {
                 return Ok(parent);
             }
-            held.repo.commit(&files, &[&parent])
+            held.repo()?.commit_steps(&parent, &steps, &[&parent])
         })
         .await
     }
@@ -154,13 +166,6 @@ impl Worktree {
     }
 }
 
-/// Whether `path` can be a file among `files`.
-fn has_place(files: &Files, path: &str) -> bool {
-    let next = files.range(format!("{path}/")..).next();
-    !next.is_some_and(|(next, _)| crate::disk::is_within(next, path))
-        && !crate::disk::ancestors(path).any(|folder| files.contains_key(folder))
-}
-
 impl Slot {
     fn hold<'a>(&'a self, caller: &'a Caller) -> Result<Held<'a>> {
         let lock = self.lock("tree.lock", caller)?;
@@ -171,7 +176,7 @@ impl Slot {
             slot: self,
             caller,
             state: state.ok_or(FolderError::Released)?,
-            repo: self.project.repo()?,
+            repo: OnceCell::new(),
             disk: Disk::open(&self.tree)?,
             _lock: lock,
         })
@@ -193,26 +198,30 @@ impl Slot {
     fn save(&self, state: &State) -> Result<()> {
         record::write(&self.folder.join("state.json"), state)
     }
-
-    fn hashes<'a>(&self, repo: &'a Repo, disk: &'a Disk) -> Hashes<'a> {
-        Hashes::load(repo, disk, self.folder.join("hashes.json"))
-    }
 }
 
 impl Held<'_> {
+    fn repo(&self) -> Result<&Repo> {
+        if let Some(repo) = self.repo.get() {
+            return Ok(repo);
+        }
+        let repo = self.slot.project.repo()?;
+        Ok(self.repo.get_or_init(|| repo))
+    }
+
     fn scan(&self, tracked: &Files) -> Scan<'_> {
         Scan::worktree(&self.slot.project, &self.disk, self.caller, tracked)
             .without(self.state.brought.clone())
     }
 
     fn files(&self, tracked: &Files) -> Result<Files> {
-        let hashes = self.slot.hashes(&self.repo, &self.disk);
+        let hashes = Hashes::load(self.repo()?, &self.disk, self.slot.folder.join(HASHES));
         hashes.files(self.scan(tracked).run()?, false, self.caller)
     }
 
     /// The files that the tree was reset to.
     fn tracked(&self) -> Result<Files> {
-        self.repo.files(&self.state.at)
+        self.repo()?.files(&self.state.at)
     }
 
     fn save(&self) -> Result<()> {
@@ -224,7 +233,7 @@ impl Held<'_> {
         let Some(before) = self.state.setting_up.take() else {
             return Ok(());
         };
-        let before = self.repo.files(&before)?;
+        let before = self.repo()?.files(&before)?;
         let after = self.files(&before);
         match &after {
             Ok(after) => self.state.generated.extend(repo::steps(&before, after)),

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::{
     Project,
     journal::{Direction, Journal},
-    steps,
 };
 use crate::{
     disk::{self, Disk, Found},
@@ -42,7 +41,7 @@ impl Project {
             if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
                 return Ok(receipt.applied);
             }
-            let mut steps = steps(repo, &base, &result)?;
+            let mut steps = repo.steps(&base, &result)?;
             if let Some(paths) = paths {
                 choose(&mut steps, &paths)?;
             }
@@ -63,7 +62,7 @@ impl Project {
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
             if project.receipt(&id, Direction::Undo)?.is_none() {
-                let steps = steps(repo, &after, &before)?;
+                let steps = repo.steps(&after, &before)?;
                 let mut journal =
                     project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
                 if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
@@ -105,8 +104,7 @@ impl Project {
             repo::set(&mut before, path, entry);
         }
 
-        let (after, mut conflicts) = merge::trees(repo, &before, wanted)?;
-        let steps = repo::steps(&before, &after);
+        let (steps, mut conflicts) = merge::trees(repo, before.clone(), wanted)?;
         let going = steps.iter().filter(|step| step.to.is_none());
         let going: BTreeSet<_> = going.map(|step| step.path.as_str()).collect();
         for Step { path, .. } in &steps {
@@ -121,7 +119,7 @@ impl Project {
             return Err(FolderError::Conflict { paths });
         }
         let before = repo.commit(&before, &[])?;
-        let after = repo.commit(&after, &[&before])?;
+        let after = repo.commit_steps(&before, &steps, &[&before])?;
         let applied = Applied { before, after };
         Ok(Journal {
             direction,

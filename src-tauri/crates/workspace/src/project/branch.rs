@@ -5,7 +5,7 @@ use std::{io::Write, path::Path};
 use convene_protocol::{CommitId, FolderError};
 use git2::{AttrCheckFlags, AttrValue, Branch, ErrorCode, Index, IndexEntry, IndexTime, Signature};
 
-use super::{Project, steps};
+use super::Project;
 use crate::{
     disk::{self, Found},
     error::{GitContext, IoContext, Result},
@@ -43,7 +43,7 @@ impl Project {
             {
                 return Err(FolderError::BranchExists { name });
             }
-            let steps = steps(repo, &base, &result)?;
+            let steps = repo.steps(&base, &result)?;
             let paths = merge::marked(repo, &steps)?;
             if !paths.is_empty() {
                 return Err(FolderError::Unresolved { paths });

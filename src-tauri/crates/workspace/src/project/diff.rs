@@ -1,11 +1,11 @@
 //! What changed between two commits, for people and for reviewers.
 
-use std::io;
+use std::{collections::HashMap, io};
 
 use convene_protocol::{ChangeKind, CommitId, DiffLine, FileChange, FileDiff, FolderError, Hunk};
 use git2::{DiffLineType, Patch};
 
-use super::{Project, steps};
+use super::Project;
 use crate::{
     error::{GitContext, IoContext, Result},
     repo::{Entry, Repo, Step},
@@ -19,13 +19,32 @@ pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 impl Project {
     /// By path. A rename is a deletion and an addition, so that both paths are held to a scope.
     pub async fn changes(&self, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
-        let (from, to) = (from.clone(), to.clone());
+        self.changes_after(from, to, from, Vec::new()).await
+    }
+
+    /// The same, where those from `from` to `earlier` are `known`. Only the files that have changed
+    /// since are read.
+    pub async fn changes_after(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        earlier: &CommitId,
+        known: Vec<FileChange>,
+    ) -> Result<Vec<FileChange>> {
+        let (from, to, earlier) = (from.clone(), to.clone(), earlier.clone());
         self.work(move |_, repo, _| {
-            let steps = steps(repo, &from, &to)?;
-            steps
-                .iter()
-                .map(|step| compare(repo, step, |file, _| Ok(file)))
-                .collect()
+            let known = known.into_iter().map(|file| (file.path.clone(), file));
+            let mut known: HashMap<_, _> = known.collect();
+            if !known.is_empty() {
+                for step in repo.steps(&earlier, &to)? {
+                    known.remove(&step.path);
+                }
+            }
+            let change = |step: &Step| match known.remove(&step.path) {
+                Some(file) => Ok(file),
+                None => compare(repo, step, |file, _| Ok(file)),
+            };
+            repo.steps(&from, &to)?.iter().map(change).collect()
         })
         .await
     }
@@ -54,7 +73,7 @@ impl Project {
     pub async fn diff(&self, from: &CommitId, to: &CommitId, path: &str) -> Result<FileDiff> {
         let (from, to, path) = (from.clone(), to.clone(), path.to_owned());
         self.work(move |_, repo, _| {
-            let steps = steps(repo, &from, &to)?;
+            let steps = repo.steps(&from, &to)?;
             let step = steps.iter().find(|step| step.path == path);
             compare(repo, step.ok_or(FolderError::NotInResult { path })?, hunks)
         })
@@ -66,7 +85,7 @@ impl Project {
     pub async fn patch(&self, from: &CommitId, to: &CommitId, max_bytes: usize) -> Result<String> {
         let (from, to) = (from.clone(), to.clone());
         self.work(move |_, repo, _| {
-            let steps = steps(repo, &from, &to)?;
+            let steps = repo.steps(&from, &to)?;
             let texts = steps.iter().map(|step| {
                 let mut text = compare(repo, step, |file, patch| unified(step, &file, patch))?;
                 text.truncate(text.ceil_char_boundary(max_bytes.saturating_add(1)));

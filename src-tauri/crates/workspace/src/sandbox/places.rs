@@ -94,10 +94,11 @@ const LINKED_STORES: &[&str] = &[".local/share/pnpm/store", ".pnpm-store"];
 const NEEDED_CACHES: &[(&str, &str)] = &[
     ("npm_config_cache", ".npm/_cacache"),
     ("UV_CACHE_DIR", ".cache/uv"),
-    #[cfg(not(target_os = "macos"))]
-    ("GOCACHE", ".cache/go-build"),
-    #[cfg(target_os = "macos")]
-    ("GOCACHE", "Library/Caches/go-build"),
+    if cfg!(target_os = "macos") {
+        ("GOCACHE", "Library/Caches/go-build")
+    } else {
+        ("GOCACHE", ".cache/go-build")
+    },
 ];
 
 /// The variables of the needed caches that lie in none of the `writable` places.

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    fs::File,
     io,
     path::PathBuf,
     time::{SystemTime, UNIX_EPOCH},
@@ -12,7 +13,7 @@ use cap_std::fs::Metadata;
 use super::{Listing, may_skip};
 use crate::{
     blocking::Caller,
-    disk::Disk,
+    disk::{Disk, Found},
     error::{IoContext, Result},
     platform, record,
     repo::{Entry, Files, Repo},
@@ -29,6 +30,7 @@ pub(crate) struct Hashes<'a> {
     file: PathBuf,
     old: Known,
     new: Known,
+    written: Known,
     settled: i64,
 }
 
@@ -40,6 +42,7 @@ impl<'a> Hashes<'a> {
             disk,
             old: record::read_or_default(&file),
             new: Known::new(),
+            written: Known::new(),
             file,
             settled: now.map_or(0, |now| now.as_secs() as i64) - SETTLED_SECONDS,
         }
@@ -47,14 +50,24 @@ impl<'a> Hashes<'a> {
 
     pub fn entry(&mut self, path: &str, metadata: &Metadata) -> io::Result<Entry> {
         let (mark, size) = (platform::change_mark(metadata), metadata.len());
-        let entry = match self.old.get(path) {
-            Some(known) if (known.0, known.1) == (mark, size) => known.2,
-            _ => self.repo.store(self.disk, path, metadata)?,
+        let known = self.old.get(path).filter(|it| (it.0, it.1) == (mark, size));
+        let entry = match known {
+            Some(known) => known.2,
+            None => self.repo.store(self.disk, path, metadata)?,
         };
-        if mark.0 <= self.settled {
+        if known.is_some() || mark.0 <= self.settled {
             self.new.insert(path.to_owned(), (mark, size, entry));
         }
         Ok(entry)
+    }
+
+    /// Notes a file that we have just written, where nothing else writes until [`Self::save`].
+    pub fn wrote(&mut self, path: &str, entry: Entry) -> Result<()> {
+        if let Found::File(metadata) = self.disk.look_at_last(path)? {
+            let known = (platform::change_mark(&metadata), metadata.len(), entry);
+            self.written.insert(path.to_owned(), known);
+        }
+        Ok(())
     }
 
     /// Stores all of a listing.
@@ -72,7 +85,15 @@ impl<'a> Hashes<'a> {
         Ok(files)
     }
 
-    pub fn save(self) -> Result<()> {
+    pub fn save(mut self) -> Result<()> {
+        if !self.written.is_empty() {
+            // Once the file system's own clock has moved past a file, any change to it shows.
+            let clock = self.file.with_extension("clock");
+            let now = File::create(&clock).and_then(|file| Metadata::from_file(&file));
+            let now = platform::change_mark(&now.at(&clock)?);
+            (self.written).retain(|_, (mark, ..)| (mark.0, mark.1) < (now.0, now.1));
+            self.new.extend(self.written);
+        }
         if self.new == self.old {
             return Ok(());
         }

@@ -48,7 +48,7 @@ impl Held<'_> {
         }
 
         // Written by hand, because its parent is not in the private repository.
-        let tree = self.repo.tree(at)?;
+        let tree = self.repo()?.tree(at)?;
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .map_or(0, |now| now.as_secs());
@@ -58,7 +58,7 @@ impl Held<'_> {
             tree.id()
         );
         let commit = self
-            .repo
+            .repo()?
             .0
             .odb()
             .git()?
@@ -79,7 +79,7 @@ impl Held<'_> {
         put("info/exclude", brought.as_bytes())?;
         put(
             "config",
-            b"[core]\nrepositoryformatversion = 0\nautocrlf = false\n[gc]\nauto = 0\n",
+            b"[core]\nrepositoryformatversion = 0\nautocrlf = false\nlongpaths = true\n[gc]\nauto = 0\n",
         )?;
         put("refs/heads/convene", format!("{commit}\n").as_bytes())?;
         put("HEAD", b"ref: refs/heads/convene\n")?;

@@ -39,7 +39,7 @@ impl Held<'_> {
             return Ok(());
         }
         let before = self.files(tracked)?;
-        self.state.setting_up = Some(self.repo.commit(&before, &[])?);
+        self.state.setting_up = Some(self.repo()?.commit(&before, &[])?);
         self.save()?;
         for (link, target) in astray {
             self.disk.remove(&link)?;

@@ -81,19 +81,8 @@ impl Held<'_> {
 
     /// Some file systems find a file by other spellings too. Rules are about the real one.
     fn name_on_disk(&self, folder: &str, name: &str) -> Result<String, ToolError> {
-        let names: Vec<_> = self
-            .disk
-            .list(folder)?
-            .into_iter()
-            .map(|entry| entry.0)
-            .collect();
-        let exact = names.iter().find(|real| *real == name);
-        let real = exact.or_else(|| {
-            names
-                .iter()
-                .find(|real| real.to_lowercase() == name.to_lowercase())
-        });
-        real.cloned()
+        self.disk
+            .spelling(folder, name)?
             .ok_or_else(|| ToolError::Refused(format!("spell {name} as list_files shows it.")))
     }
 

@@ -35,17 +35,16 @@ impl Worktree {
             first_line.unwrap_or(1).max(1),
             lines.unwrap_or(DEFAULT_LINES).max(1),
         );
-        let opened = self.hold(move |held| -> Result<_, ToolError> {
+        let slot = self.0.clone();
+        blocking(move |caller| {
+            let held = slot.hold(caller)?;
             let path = held.locate(&path)?;
-            let size = held.expect_file(&path)?.len();
-            Ok((held.disk.open_file(&path)?, path, size))
-        });
-        let (file, path, size) = opened.await?;
-        if size == 0 {
-            return Ok(format!("[{path} is empty.]"));
-        }
-        // A long document takes a while, and others share this copy.
-        blocking(move |_| {
+            if held.expect_file(&path)?.len() == 0 {
+                return Ok(format!("[{path} is empty.]"));
+            }
+            let file = held.disk.open_file(&path)?;
+            // A long document takes a while, and others share this copy.
+            drop(held);
             let stream = Stream::open(&path, file, Instant::now() + text::TIME_LIMIT)?;
             let stream = stream.map_err(|cause| ToolError::Refused(format!("{path} {cause}")))?;
             let text = range(&path, stream.text, first, count)?;

@@ -89,7 +89,7 @@ impl Worktree {
             if !held.state.is_set_up {
                 held.end_set_up()?;
                 let before = held.files(&held.tracked()?)?;
-                held.state.setting_up = Some(held.repo.commit(&before, &[])?);
+                held.state.setting_up = Some(held.repo()?.commit(&before, &[])?);
                 held.save()?;
             }
             Ok(!held.state.is_set_up)

@@ -47,7 +47,7 @@ impl Worktree {
             let mut files = held.tracked()?;
             held.turn_links_inwards(&mut files)?;
             // With the links as they are now, so that `git checkout .` does not bring the others back.
-            let head = held.repo.commit(&files, &[])?;
+            let head = held.repo()?.commit(&files, &[])?;
             held.make_repository(&head, &git::object_stores(&held.slot.project))?;
             held.state.is_admitted = true;
             held.save()

@@ -6,6 +6,7 @@ mod branch;
 mod commands;
 mod dependencies;
 mod documents;
+mod effort;
 mod encodings;
 mod merge;
 mod pool;
