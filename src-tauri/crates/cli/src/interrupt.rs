@@ -1,7 +1,8 @@
 //! Ctrl-C and its kin. The first asks for an orderly stop, and a second does not wait for it.
 
-use std::{io, process};
+use std::process;
 
+use convene_platform::signals::Signals;
 use tokio::sync::watch;
 
 use crate::exit::Exit;
@@ -11,11 +12,11 @@ pub struct Interrupt(watch::Receiver<bool>);
 impl Interrupt {
     pub fn listen() -> Self {
         let (sender, receiver) = watch::channel(false);
-        match signals() {
-            Ok(mut next) => drop(tokio::spawn(async move {
-                next.recv().await;
+        match Signals::listen() {
+            Ok(mut signals) => drop(tokio::spawn(async move {
+                signals.next().await;
                 sender.send_replace(true);
-                next.recv().await;
+                signals.next().await;
                 process::exit(Exit::Waiting as i32);
             })),
             Err(error) => tracing::warn!(%error, "Ctrl-C will not stop in an orderly way"),
@@ -35,32 +36,4 @@ impl Interrupt {
             result = work => Some(result),
         }
     }
-}
-
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
-
-#[cfg(unix)]
-impl Signals {
-    async fn recv(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
-}
-
-#[cfg(unix)]
-fn signals() -> io::Result<Signals> {
-    use tokio::signal::unix::{SignalKind, signal};
-    Ok(Signals([
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    ]))
-}
-
-#[cfg(windows)]
-fn signals() -> io::Result<tokio::signal::windows::CtrlC> {
-    tokio::signal::windows::ctrl_c()
 }

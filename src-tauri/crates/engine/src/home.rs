@@ -1,10 +1,11 @@
 //! The data folder, and the log in it.
 
 use std::{
-    env, fs,
+    env,
     path::{Path, PathBuf},
 };
 
+use convene_platform::files::create_private;
 use convene_protocol::{AppError, Error, Result};
 use tracing_appender::rolling::{Builder, Rotation};
 
@@ -44,13 +45,9 @@ pub(crate) fn log_folder(home: &Path) -> PathBuf {
 
 /// Makes the folder, for its user's eyes only, and resolves its links.
 pub(crate) fn prepare(home: &Path) -> Result<PathBuf> {
-    let mut folders = fs::DirBuilder::new();
-    folders.recursive(true);
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
     let made = ["locks", "logs", "signals"]
         .iter()
-        .try_for_each(|name| folders.create(home.join(name)));
+        .try_for_each(|name| create_private(&home.join(name)));
     made.and_then(|()| dunce::canonicalize(home))
         .map_err(|error| unusable(home, error))
 }

@@ -126,7 +126,9 @@ pub fn install(from: &Path, to: &Path) -> io::Result<()> {
     // SQLite would play the old database's log into the new one.
     remove_companions(to)?;
     fs::rename(from, to)?;
-    #[cfg(unix)]
-    File::open(to.with_file_name("."))?.sync_all()?;
+    // Windows cannot flush a folder.
+    if cfg!(unix) {
+        File::open(to.with_file_name("."))?.sync_all()?;
+    }
     Ok(())
 }

@@ -14,6 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub(crate) use convene_platform::process::Ending;
 use convene_protocol::{CheckResult, Exit, FolderError};
 use tokio::{sync::oneshot, time::timeout};
 
@@ -38,14 +39,6 @@ pub(crate) struct Launch {
     pub folder: PathBuf,
     pub variables: BTreeMap<OsString, OsString>,
     pub ending: Ending,
-}
-
-/// What is done to the processes that remain.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Ending {
-    Kill,
-    /// As when a terminal closes: they get a moment to clean up, and daemons are left alone.
-    HangUp,
 }
 
 enum Fault {

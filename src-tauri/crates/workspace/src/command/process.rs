@@ -2,8 +2,9 @@
 
 use std::{io, process::Stdio};
 
+use convene_platform::process::{Script, grouped, shell, spawn_scoped};
 use convene_protocol::Exit;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use process_wrap::tokio::ChildWrapper;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::{Ending, Launch};
@@ -18,23 +19,19 @@ pub(super) struct Process {
 impl Process {
     /// The pipe carries standard output and error together.
     pub fn start(launch: Launch) -> io::Result<(Self, ChildStdout)> {
-        let mut command = shell(&launch);
-        (command
-            .command_mut()
-            .current_dir(&launch.folder)
-            .env_clear()
-            .envs(&launch.variables))
-        .stdin(if cfg!(unix) {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        })
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
+        let mut command = shell(&Script {
+            text: &launch.script,
+            folder: &launch.folder,
+            wrapper: &launch.wrapper,
+            ending: launch.ending,
+        })?;
+        (command.command_mut().env_clear().envs(&launch.variables))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut child = if launch.wrapper.is_empty() {
             command.spawn()?
         } else {
-            crate::sandbox::spawn_scoped(|| command.spawn())?
+            spawn_scoped(|| command.spawn())?
         };
         let (lifeline, pipe) = (child.stdin().take(), child.stdout().take());
         Ok((
@@ -89,78 +86,4 @@ impl Drop for Process {
             tracing::debug!(%error, "nothing was left to kill");
         }
     }
-}
-
-#[cfg(unix)]
-fn shell(launch: &Launch) -> CommandWrap {
-    let warning = match launch.ending {
-        Ending::Kill => "",
-        Ending::HangUp => "kill -s HUP 0; sleep 2;",
-    };
-    // Leaves a watcher in the process group, which kills the group when the lifeline closes.
-    let watched = format!(
-        r#"exec 3<&0 </dev/null 2>&1
-( (trap '' HUP INT TERM; read -r _ <&3; {warning} kill -s KILL 0) >/dev/null 2>&1 & )
-"$@" 3<&-
-exit $?"#
-    );
-    /// Runs inside the sandbox, and so shows that it has been set up.
-    const ANNOUNCED: &str = r#"printf '\002'; exec "$@""#;
-    // Models write for bash.
-    let shell = if std::path::Path::new("/bin/bash").exists() {
-        "/bin/bash"
-    } else {
-        "/bin/sh"
-    };
-    let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", &watched, "sh"])
-        .args(&launch.wrapper)
-        .args(["/bin/sh", "-c", ANNOUNCED, "sh"])
-        .args([shell, "-c", &launch.script]);
-    grouped(command)
-}
-
-/// In a session of its own, and so without the app's terminal.
-#[cfg(unix)]
-fn grouped(command: Command) -> CommandWrap {
-    let mut command = CommandWrap::from(command);
-    command.wrap(process_wrap::tokio::ProcessSession);
-    command
-}
-
-#[cfg(windows)]
-fn shell(launch: &Launch) -> CommandWrap {
-    let mut command = Command::new("cmd");
-    command.raw_arg(format!(
-        "/d /s /c \"cmd /d /s /c ^\"{}^\" 2>&1\"",
-        escaped(&launch.script)
-    ));
-    grouped(command)
-}
-
-/// Windows ends a job when its last handle closes, so it needs no lifeline.
-#[cfg(windows)]
-fn grouped(command: Command) -> CommandWrap {
-    use process_wrap::tokio::{CreationFlags, JobObject, KillOnDrop};
-    const NO_WINDOW: u32 = 0x0800_0000;
-    let mut command = CommandWrap::from(command);
-    command
-        .wrap(CreationFlags(NO_WINDOW))
-        .wrap(KillOnDrop)
-        .wrap(JobObject);
-    command
-}
-
-/// Keeps the outer `cmd`, which only joins the two streams, from reading the script.
-#[cfg(windows)]
-fn escaped(script: &str) -> String {
-    let escape = |c: char| {
-        "^\"&|<>()%"
-            .contains(c)
-            .then_some('^')
-            .into_iter()
-            .chain([c])
-    };
-    script.chars().flat_map(escape).collect()
 }

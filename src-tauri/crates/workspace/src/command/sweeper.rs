@@ -12,6 +12,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use convene_platform::process::set_apart;
 use tokio::{
     io::AsyncWriteExt,
     process::{Child, Command},
@@ -55,9 +56,7 @@ impl Sweeper {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        // Ctrl-C and a hang-up go to the app's whole group.
-        #[cfg(unix)]
-        command.process_group(0);
+        set_apart(&mut command);
         variables.insert(mark.into(), "1".into());
         command.spawn().map(Some).map(Self)
     }

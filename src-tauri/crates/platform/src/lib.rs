@@ -1,0 +1,10 @@
+//! What Linux, macOS and Windows do differently.
+//!
+//! Code that compiles on only some of them belongs here, because this crate is small enough for
+//! `scripts/check-platforms` to type-check for all three on any one. Other crates use `cfg!`.
+
+#[cfg(feature = "desktop")]
+pub mod desktop;
+pub mod files;
+pub mod process;
+pub mod signals;

@@ -1,0 +1,42 @@
+//! The shell, and keeping a process together with all that it starts.
+
+#[cfg(any(windows, test))]
+mod cmd;
+#[cfg(target_os = "linux")]
+mod scope;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::{ffi::OsString, path::Path};
+
+#[cfg(target_os = "linux")]
+pub use self::scope::spawn_scoped;
+#[cfg(unix)]
+pub use self::unix::*;
+#[cfg(windows)]
+pub use self::windows::*;
+
+/// A script for the system's shell, whose standard error joins its output.
+pub struct Script<'a> {
+    pub text: &'a str,
+    pub folder: &'a Path,
+    /// The program and arguments of a sandbox, which take the shell's after them.
+    pub wrapper: &'a [OsString],
+    pub ending: Ending,
+}
+
+/// What is done to the processes that remain.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Kill,
+    /// As when a terminal closes: they get a moment to clean up, and daemons are left alone.
+    HangUp,
+}
+
+/// Only Linux has abstract sockets to shut off.
+#[cfg(not(target_os = "linux"))]
+pub fn spawn_scoped<T>(spawn: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
+    spawn()
+}

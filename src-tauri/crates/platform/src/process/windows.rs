@@ -1,0 +1,35 @@
+use std::{env, io, path::PathBuf, process::Stdio};
+
+use process_wrap::tokio::{CommandWrap, CreationFlags, JobObject, KillOnDrop};
+use tokio::process::Command;
+
+use super::{Script, cmd};
+
+/// Without it, each process that the window starts would open a console.
+const NO_WINDOW: u32 = 0x0800_0000;
+
+pub fn shell(script: &Script) -> io::Result<CommandWrap> {
+    let root = env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
+    let system = PathBuf::from(root).join("System32");
+    let mut command = Command::new(system.join("cmd.exe"));
+    command
+        .raw_arg(cmd::arguments(&system, script.text, script.folder)?)
+        .current_dir(script.folder)
+        .stdin(Stdio::null());
+    Ok(grouped(command))
+}
+
+/// Windows ends a job when its last handle closes, so it needs no lifeline.
+pub fn grouped(command: Command) -> CommandWrap {
+    let mut command = CommandWrap::from(command);
+    command
+        .wrap(CreationFlags(NO_WINDOW))
+        .wrap(KillOnDrop)
+        .wrap(JobObject);
+    command
+}
+
+/// With a hidden console of its own, it does not get the app's Ctrl-C.
+pub fn set_apart(command: &mut Command) {
+    command.creation_flags(NO_WINDOW);
+}
