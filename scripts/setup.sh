@@ -18,7 +18,8 @@ has() { command -v "$1" >/dev/null; }
 case $(uname -s) in
   Linux) system=linux ;;
   Darwin) system=macos ;;
-  *) fail "These scripts are for Linux and macOS. On Windows, install Rust (https://rustup.rs) with the" \
+  MINGW* | MSYS*) system=windows ;;
+  *) fail "These scripts are for Linux, macOS and Git Bash. Elsewhere on Windows, install Rust (https://rustup.rs) with the" \
     "Visual Studio C++ build tools that it offers, then run:" \
     "  rustup target add $wasm" \
     "  cargo run --release --locked --bin convene-desktop" ;;
@@ -54,7 +55,9 @@ need() {
 }
 
 need_system_libraries() {
-  if [[ $system == macos ]]; then
+  if [[ $system == windows ]]; then
+    has rustup || fail "Install Rust (https://rustup.rs) with the build tools that it offers, and run this again."
+  elif [[ $system == macos ]]; then
     xcode-select -p >/dev/null || fail "Run xcode-select --install, and then this again."
   elif has apt-get; then
     apt_install build-essential ca-certificates pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev bubblewrap
@@ -75,11 +78,11 @@ rust_is_recent() {
 rust_has_wasm() { [[ -d $(rustc --print sysroot)/lib/rustlib/$wasm ]]; }
 
 # Where rustup's server is out of reach it hangs, so it gets little time if there is another way.
-rustup_add_wasm() {
+rustup_add() {
   if has micromamba && has timeout; then
-    timeout 30 rustup target add "$wasm"
+    timeout 30 rustup target add "$1"
   else
-    rustup target add "$wasm"
+    rustup target add "$1"
   fi
 }
 
@@ -106,7 +109,7 @@ rust_from_rustup() {
 }
 
 need_rust() {
-  if rust_is_recent && { rust_has_wasm || { has rustup && rustup_add_wasm; }; }; then
+  if rust_is_recent && { rust_has_wasm || { has rustup && rustup_add "$wasm"; }; }; then
     return
   fi
   step "Setting up Rust $rust_release with the target $wasm"
@@ -144,6 +147,12 @@ npm_tools() {
   printf '%s' "$*" >"$folder/installed"
 }
 
+need_tauri() {
+  need npm npm node
+  npm_tools "$cache/tauri" @tauri-apps/cli@2.13.1
+  PATH=$cache/tauri/node_modules/.bin:$PATH
+}
+
 # The real programs that tests/agents runs (about 1.3 GB). They stay off PATH, and OpenClaw has a Node of its own.
 need_agents() {
   local agents=$cache/agents platform node
@@ -178,8 +187,11 @@ prepare_to_test() {
   if [[ $system == linux ]]; then
     need Xvfb xvfb
     need xdotool xdotool
+    need openbox openbox
+    need dbus-daemon dbus-daemon
     need WebKitWebDriver webkit2gtk-driver
     need script bsdutils
-    if has apt-get; then apt_install python3-venv fonts-noto-cjk; fi
+    npm_tools "$cache/axe" axe-core@4.14.1
+    if has apt-get; then apt_install python3-venv fonts-noto-cjk libayatana-appindicator3-1; fi
   fi
 }

@@ -6,6 +6,7 @@ use std::{
     process::Stdio,
 };
 
+use convene_protocol::PRESETS;
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -33,6 +34,8 @@ pub struct Stage {
     root: TempDir,
     pub project: PathBuf,
     pub locale: &'static str,
+    /// For every program, over those that the stage sets or removes.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 impl Default for Stage {
@@ -50,6 +53,7 @@ impl Default for Stage {
             root,
             project,
             locale: "en_US",
+            variables: Vec::new(),
         }
     }
 }
@@ -85,7 +89,7 @@ impl Stage {
         fs::read_to_string(self.project.join(path)).ok()
     }
 
-    /// Starts in the project, and sees none of the developer's data, keychain, language or login shell.
+    /// Starts in the project, and sees none of the developer's data, keys, servers, language or login shell.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command
@@ -100,9 +104,16 @@ impl Stage {
                 format!("unix:path={}", self.path("no-bus").display()),
             )
             .env("LANGUAGE", self.locale)
+            // Only an address on loopback is asked for its models, so these are not.
+            .env("OLLAMA_HOST", "nowhere.invalid")
+            .env("LMSTUDIO_HOST", "nowhere.invalid")
             .env_remove("SHELL")
             .stdin(Stdio::null())
             .kill_on_drop(true);
+        for variable in PRESETS.iter().filter_map(|preset| preset.key_variable) {
+            command.env_remove(variable);
+        }
+        command.envs(self.variables.iter().cloned());
         command
     }
 
@@ -141,10 +152,12 @@ impl Stage {
     }
 }
 
-/// One of our own programs, which cargo puts a folder above the test's binary.
+/// One of our own programs, which cargo puts beside the benchmark, and a folder above a test's binary.
 pub fn program(name: &str) -> PathBuf {
     let test = env::current_exe().expect("the test has a path");
-    let path = test.ancestors().nth(2).expect("a target folder").join(name);
+    let mut folders = test.ancestors().skip(1);
+    let folder = folders.find(|folder| !folder.ends_with("deps"));
+    let path = folder.expect("a target folder").join(name);
     assert!(path.exists(), "build {name} first, as scripts/test does");
     path
 }

@@ -16,15 +16,27 @@ pub mod agents {
 }
 
 mod board;
+mod bus;
 mod chat;
 mod checked_work;
+mod closing;
 mod desktop;
+mod every_page;
+mod finding;
+mod first_start;
+mod drafts;
 mod follow_up;
 mod going_back;
 mod importing;
+mod keeping;
+mod keyboard;
 mod late_replies;
 mod launching;
 mod limits;
+mod needs;
+mod notifying;
+mod long_chats;
+mod looking_back;
 mod outside;
 mod page;
 mod real;
@@ -32,4 +44,5 @@ mod settings;
 mod steps;
 mod together;
 mod tools;
+mod turns;
 mod whole_path;

@@ -4,7 +4,7 @@
 
 use std::{env, fs, path::Path, time::Duration};
 
-use fantoccini::{Client, Locator};
+use fantoccini::{Client, Locator, key::Key};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
@@ -146,6 +146,30 @@ impl Page {
             .send_keys(keys)
             .await
             .expect("it takes keys");
+    }
+
+    /// Real key events, for whatever has the focus.
+    pub async fn keys(&self, keys: &str) {
+        let focused = self.client.active_element().await;
+        focused
+            .expect("something has the focus")
+            .send_keys(keys)
+            .await
+            .expect("it takes keys");
+    }
+
+    /// Ctrl and a key.
+    pub async fn shortcut(&self, key: &str) {
+        self.keys(&format!("{}{key}{}", Key::Control, Key::Null))
+            .await;
+    }
+
+    pub async fn has_focus(&self, selector: &str) {
+        let matches = "return document.activeElement.matches(arguments[0])";
+        self.until(&format!("the focus on {selector}"), async || {
+            self.script(matches, vec![json!(css(selector))]).await == true
+        })
+        .await;
     }
 
     /// Keeps the engine's next reply to `command` from the page, from `cause` until [`Self::release`].

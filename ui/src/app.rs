@@ -1,59 +1,41 @@
 //! What all pages share, and what outlives a page.
 
+mod reading;
+
 use std::collections::HashMap;
 
 use convene_protocol::{
-    AcpAgent, Agent, AgentCard, AgentId, Change, ChatId, CodingAgent, Error, Gateway, Machine,
-    ModelRef, Preferences, Provider, RequestId, Result, Role, RoleDefaults, Runner, ServerCard,
-    Team, TeamCard, TeamId, TeamOrigin, Timestamp, Upload, Workspace,
-    command::{
-        Command, GetCodingAgents, GetGateways, GetMachine, GetProviders, GetRoles, GetServers,
-        GetWorkspace, PreferencesSave,
-    },
+    AcpAgent, Agent, AgentCard, AgentId, CodingAgent, Error, Gateway, Machine, ModelRef, NeedCard,
+    Preferences, Provider, Result, Role, RoleDefaults, Runner, ServerCard, Team, TeamCard, TeamId,
+    TeamOrigin, Timestamp, Workspace,
+    command::{Command, PreferencesSave},
 };
 use leptos::{prelude::*, task::spawn_local};
 
-use crate::{bridge::call, chat::Answer, format, panel::Comment, updates::watch, words::named};
+use self::reading::Reads;
+use crate::{bridge::call, chat::Drafts, format, words::named};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Page {
     Workspace,
+    Needs,
+    Search,
     Settings,
     NewTeam,
     Team(TeamId),
     TeamSettings(TeamId),
+    /// Read-only, and at the message with this `seq`.
+    Run {
+        run: convene_protocol::RunId,
+        at: Option<u64>,
+    },
     NewAgent,
     ImportAgents,
     Agent(AgentId),
 }
 
-/// What the user has typed in a chat and not yet sent.
-#[derive(Clone, Default)]
-pub struct Unsent {
-    pub message: ArcRwSignal<String>,
-    pub files: ArcRwSignal<Vec<Upload>>,
-    /// The message being answered.
-    pub thread: ArcRwSignal<Option<u64>>,
-    pub comments: ArcRwSignal<Vec<Comment>>,
-    /// By inquiry, and by a question's place in it.
-    pub answers: ArcRwSignal<HashMap<(RequestId, usize), Answer>>,
-}
-
 pub fn is_sample(team: &Team) -> bool {
     matches!(team.origin, TeamOrigin::Sample { .. })
-}
-
-/// Reads of the workspace, numbered as they begin, so that an older never lands on a newer.
-#[derive(Default)]
-struct Reads {
-    begun: u64,
-    shown: u64,
-}
-
-fn set_if_changed<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
-    if signal.with_untracked(|known| *known != value) {
-        signal.set(value);
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +49,16 @@ pub struct App {
     pub servers: RwSignal<Vec<ServerCard>>,
     pub coding_agents: RwSignal<Vec<CodingAgent>>,
     pub machine: RwSignal<Option<Machine>>,
-    /// Moves once a minute, which is as fine as relative times are.
+    /// `None` until they have been read.
+    pub needs: RwSignal<Option<Vec<NeedCard>>>,
+    pub needs_error: RwSignal<Option<Error>>,
+    /// What the search page looks for, which is still there on the way back from a hit.
+    pub query: RwSignal<String>,
+    /// Whether the command palette is open.
+    pub palette: RwSignal<bool>,
+    /// Whether the list of shortcuts is open.
+    pub shortcuts: RwSignal<bool>,
+    /// For relative times. It stands still while neither the user nor an agent does anything.
     pub now: RwSignal<Timestamp>,
     /// A failure that belongs to no form or card.
     pub problem: RwSignal<Option<Error>>,
@@ -77,7 +68,7 @@ pub struct App {
     pub starting_afresh: RwSignal<Option<TeamId>>,
     roles: StoredValue<Vec<RoleDefaults>>,
     reads: StoredValue<Reads>,
-    unsent: StoredValue<HashMap<ChatId, Unsent>>,
+    pub drafts: Drafts,
 }
 
 impl App {
@@ -91,16 +82,19 @@ impl App {
             servers: RwSignal::default(),
             coding_agents: RwSignal::default(),
             machine: RwSignal::default(),
+            needs: RwSignal::default(),
+            needs_error: RwSignal::default(),
+            query: RwSignal::default(),
+            palette: RwSignal::default(),
+            shortcuts: RwSignal::default(),
             now: RwSignal::new(format::now()),
             problem: RwSignal::default(),
             folds: StoredValue::default(),
             starting_afresh: RwSignal::default(),
             roles: StoredValue::default(),
             reads: StoredValue::default(),
-            unsent: StoredValue::default(),
+            drafts: Drafts::default(),
         };
-        let minute = std::time::Duration::from_secs(60);
-        set_interval(move || app.now.set(format::now()), minute);
         crate::shortcut::listen(app);
         provide_context(app);
         app
@@ -108,42 +102,6 @@ impl App {
 
     pub fn get() -> Self {
         expect_context()
-    }
-
-    /// Reads what the pages need and keeps it fresh.
-    pub fn follow_engine(self) -> ReadSignal<Option<Error>> {
-        self.in_background(async move {
-            self.machine.set(Some(call(GetMachine {}).await?));
-            Ok(())
-        });
-        self.in_background(async move {
-            self.coding_agents.set(call(GetCodingAgents {}).await?);
-            Ok(())
-        });
-        watch(
-            |change| *change == Change::Workspace,
-            async move || self.read().await,
-        )
-    }
-
-    async fn read(self) -> Result<()> {
-        self.reads.write_value().begun += 1;
-        let number = self.reads.read_value().begun;
-        if self.roles.with_value(Vec::is_empty) {
-            self.roles.set_value(call(GetRoles {}).await?);
-        }
-        let providers = call(GetProviders {}).await?;
-        let gateways = call(GetGateways {}).await?;
-        let servers = call(GetServers {}).await?;
-        let workspace = call(GetWorkspace {}).await?;
-        if number > self.reads.read_value().shown {
-            self.reads.write_value().shown = number;
-            set_if_changed(self.providers, providers);
-            set_if_changed(self.gateways, gateways);
-            set_if_changed(self.servers, servers);
-            self.workspace.set(Some(workspace));
-        }
-        Ok(())
     }
 
     /// Runs a command that changes what is held here, and returns once the change shows. A form
@@ -247,14 +205,22 @@ impl App {
         }
     }
 
-    pub fn team(self, id: &TeamId) -> Option<Team> {
+    pub fn team_card(self, id: &TeamId) -> Option<TeamCard> {
         let workspace = self.workspace.read();
-        let mut teams = workspace.as_ref()?.teams.iter().map(|card| &card.team);
-        teams.find(|team| team.id == *id).cloned()
+        let mut teams = workspace.as_ref()?.teams.iter();
+        teams.find(|card| card.team.id == *id).cloned()
+    }
+
+    pub fn team(self, id: &TeamId) -> Option<Team> {
+        self.team_card(id).map(|card| card.team)
     }
 
     pub fn agent(self, id: &AgentId) -> Option<AgentCard> {
         self.with_agent(id, AgentCard::clone)
+    }
+
+    pub fn name(self, id: &AgentId) -> Option<String> {
+        self.with_agent(id, |card| card.agent.settings.name.clone())
     }
 
     pub fn role(self, id: &AgentId) -> Option<Role> {
@@ -270,10 +236,5 @@ impl App {
     pub fn defaults(self, role: Role) -> Option<RoleDefaults> {
         let roles = self.roles.read_value();
         roles.iter().find(|defaults| defaults.role == role).cloned()
-    }
-
-    pub fn unsent(self, chat: &ChatId) -> Unsent {
-        let mut unsent = self.unsent.write_value();
-        unsent.entry(chat.clone()).or_default().clone()
     }
 }

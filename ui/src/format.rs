@@ -1,10 +1,12 @@
 //! Times, amounts and lists, to and from the way people write them.
 
+mod intl;
+
 use convene_protocol::{AppError, Result, Timestamp, Usage};
 use js_sys::Date;
 use wasm_bindgen::JsValue;
 
-use crate::words::locale;
+use self::intl::Style;
 
 pub fn now() -> Timestamp {
     Date::now() as Timestamp
@@ -14,19 +16,13 @@ fn date(at: Timestamp) -> Date {
     Date::new(&JsValue::from_f64(at as f64))
 }
 
-fn day(date: &Date) -> String {
-    date.to_locale_date_string(locale(), &JsValue::UNDEFINED)
-        .into()
-}
-
 /// The time of day, after the date unless that is today.
 pub fn clock(at: Timestamp) -> String {
     let then = date(at);
-    let time = format!("{:02}:{:02}", then.get_hours(), then.get_minutes());
     if then.to_date_string() == Date::new_0().to_date_string() {
-        time
+        Style::Time.format(then)
     } else {
-        format!("{} {time}", day(&then))
+        Style::DayAndTime.format(then)
     }
 }
 
@@ -37,7 +33,7 @@ pub fn ago(at: Timestamp, now: Timestamp) -> String {
         minutes @ ..60 => t!("common.minutes_ago", count = minutes),
         minutes @ ..DAY => t!("common.hours_ago", count = minutes / 60),
         minutes if minutes < 7 * DAY => t!("common.days_ago", count = minutes / DAY),
-        _ => day(&date(at)),
+        _ => Style::Day.format(date(at)),
     }
 }
 
@@ -67,12 +63,8 @@ pub fn percent(part: u64, whole: u64) -> u64 {
 }
 
 pub fn amount(count: u64) -> String {
-    let (scaled, unit) = match count {
-        ..1000 => return count.to_string(),
-        1000..999_950 => (count as f64 / 1e3, "k"),
-        _ => (count as f64 / 1e6, "M"),
-    };
-    format!("{}{unit}", format!("{scaled:.1}").trim_end_matches(".0"))
+    // As thousands of tokens are usually written.
+    Style::Compact.format(count as f64).replace('K', "k")
 }
 
 fn tokens(usage: Usage, budget: Option<u64>) -> String {
@@ -86,11 +78,12 @@ fn tokens(usage: Usage, budget: Option<u64>) -> String {
 
 /// To the cent, and finer while cents would hide most of it.
 fn dollars(millionths: u64) -> String {
+    let dollars = millionths as f64 / 1e6;
     match millionths {
-        0 => "$0".to_owned(),
-        1..100 => "<$0.0001".to_owned(),
-        100..100_000 => format!("${:.4}", millionths as f64 / 1e6),
-        _ => format!("${:.2}", millionths as f64 / 1e6),
+        0 => Style::Dollars(0).format(0),
+        1..100 => format!("<{}", Style::Dollars(4).format(0.0001)),
+        100..100_000 => Style::Dollars(4).format(dollars),
+        _ => Style::Dollars(2).format(dollars),
     }
 }
 

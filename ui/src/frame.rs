@@ -1,18 +1,25 @@
 //! The window: its start, language and theme, the sidebar, and the page beside it.
 
+mod clock;
+mod palette;
+mod sidebar;
+
 use convene_protocol::{
-    Language, Notice, TeamCard, Theme,
+    Language, Notice, Theme,
     command::{GetPreferences, GetSystemLanguage},
 };
+use futures::join;
 use leptos::{ev, prelude::*, task::spawn_local};
 use wasm_bindgen::prelude::*;
 
+use self::{palette::Palette, sidebar::Sidebar};
 use crate::{
-    app::{App, Page},
+    app::App,
     bridge::call,
-    components::{Icon, IconButton, Note, Problem, afresh, each},
+    components::{Button, Icon, IconButton, Note, Problem, afresh, enter_page},
     pages,
-    status::{self, Tone},
+    shortcut::ShortcutList,
+    status::Tone,
     updates, words,
 };
 
@@ -22,16 +29,18 @@ pub fn Window() -> impl IntoView {
     let system_language = RwSignal::new(None);
     spawn_local(async move {
         let report = |error| app.problem.set(Some(error));
-        // Subscribing comes before any read, so that no change falls between the two.
-        updates::subscribe().await.unwrap_or_else(report);
-        match call(GetPreferences {}).await {
-            Ok(preferences) => app.preferences.set(preferences),
-            Err(error) => report(error),
-        }
-        let language = call(GetSystemLanguage {}).await.map_err(report);
-        system_language.set(Some(language.unwrap_or(Language::En)));
+        // Subscribing comes before the workspace is read, so that no change falls between the two.
+        let (subscribed, preferences, language) = join!(
+            updates::subscribe(),
+            call(GetPreferences {}),
+            call(GetSystemLanguage {})
+        );
+        subscribed.unwrap_or_else(report);
+        preferences.map_or_else(report, |preferences| app.preferences.set(preferences));
+        system_language.set(Some(language.map_err(report).unwrap_or(Language::En)));
     });
     follow_theme(app);
+    clock::follow(app);
     // A channel that loses one message delivers no more, so coming back renews it.
     window_event_listener(ev::focus, move |_| app.in_background(updates::subscribe()));
 
@@ -76,6 +85,8 @@ fn Frame(system: Language) -> impl IntoView {
     let error = app.follow_engine();
     let language = Memo::new(move |_| app.preferences.read().language.unwrap_or(system));
     let loaded = Memo::new(move |_| app.workspace.read().is_some());
+    let page = Memo::new(move |_| app.page.get());
+    Effect::watch(move || page.track(), |_, _, _| enter_page(), false);
 
     afresh(
         move || language.get() as u8,
@@ -83,14 +94,22 @@ fn Frame(system: Language) -> impl IntoView {
             words::set_language(language.get_untracked());
             mark_document("lang", words::locale());
             view! {
+                <Button
+                    label=t!("common.skip")
+                    test="skip"
+                    class="skip primary"
+                    on_press=enter_page
+                />
                 <Sidebar />
                 <main>
                     <Problem error />
                     <DataNotices />
                     <Show when=move || loaded.get()>
-                        {afresh(move || app.page.get(), pages::show)}
+                        {afresh(move || page.get(), pages::show)}
                     </Show>
                 </main>
+                <Palette />
+                <ShortcutList />
                 <Show when=move || app.problem.read().is_some()>
                     <div class="toast row">
                         <Problem error=app.problem />
@@ -135,84 +154,5 @@ fn DataNotices() -> impl IntoView {
     move || {
         let notices = app.machine.get()?.notices;
         Some(notices.into_iter().map(notice).collect_view())
-    }
-}
-
-#[component]
-fn Sidebar() -> impl IntoView {
-    let app = App::get();
-    let teams = Memo::new(move |_| app.teams());
-    view! {
-        <nav aria-label=t!("common.navigation")>
-            <Link page=Page::Workspace test="nav-workspace">
-                {Icon::Grid.view()}
-                <span class="grow clip">{t!("workspace.nav")}</span>
-            </Link>
-            <Show when=move || !teams.read().is_empty()>
-                <h2>{t!("workspace.teams")}</h2>
-            </Show>
-            <div class="grow scroll">
-                {each(teams, |card| card.team.id.clone(), |card| view! { <TeamLink card /> })}
-            </div>
-            <Link page=Page::Settings test="nav-settings">
-                {Icon::Sliders.view()}
-                <span class="grow clip">{t!("settings.title")}</span>
-            </Link>
-        </nav>
-    }
-}
-
-#[component]
-fn TeamLink(card: Memo<TeamCard>) -> impl IntoView {
-    let app = App::get();
-    let id = card.read().team.id.clone();
-    let signal = move || {
-        let status = status::of_run(card.read().status.as_ref());
-        let icon = match status.tone {
-            status::Tone::Live => Icon::Spinner,
-            status::Tone::Warn => Icon::Bell,
-            status::Tone::Bad => Icon::Alert,
-            status::Tone::Neutral | status::Tone::Ok => return None,
-        };
-        Some(view! {
-            <span
-                class=status.tone.class()
-                role="img"
-                aria-label=status.text.clone()
-                title=status.text.clone()
-            >
-                {icon.view()}
-            </span>
-        })
-    };
-    view! {
-        <Link page=Page::Team(id.clone()) test="nav-team">
-            {Icon::People.view()}
-            <span class="grow clip" class:strong=move || app.is_active(&id)>
-                {move || card.read().team.name.clone()}
-            </span>
-            {signal}
-        </Link>
-    }
-}
-
-#[component]
-fn Link(page: Page, test: &'static str, children: Children) -> impl IntoView {
-    let app = App::get();
-    let target = page.clone();
-    let is_current = move || match &*app.page.read() {
-        Page::TeamSettings(team) => page == Page::Team(team.clone()),
-        Page::NewTeam | Page::NewAgent | Page::Agent(_) => page == Page::Workspace,
-        current => *current == page,
-    };
-    view! {
-        <button
-            class="link"
-            data-test=test
-            aria-current=move || is_current().then_some("page")
-            on:click=move |_| app.go(target.clone())
-        >
-            {children()}
-        </button>
     }
 }

@@ -24,6 +24,14 @@ impl Default for Operation {
 }
 
 impl Operation {
+    /// For a button that has no room for an error beside it.
+    pub fn toasting() -> Self {
+        Self {
+            error: App::get().problem,
+            ..Self::default()
+        }
+    }
+
     /// Does nothing while earlier work is running, so a double click acts once.
     ///
     /// The work outlives its view: after an `await` it may set that view's signals, not read them.

@@ -4,17 +4,23 @@ mod agent;
 mod agent_form;
 mod connection;
 mod conversations;
+mod first_start;
 mod gateway_form;
 mod gateways;
 mod import_agents;
 mod key_fields;
 mod model_facts;
 mod model_picker;
+mod needs;
 mod provider_form;
 mod roster;
+mod run;
+mod runs;
+mod search;
 mod server_form;
 mod settings;
 mod team;
+mod team_actions;
 mod team_fields;
 mod team_file;
 mod team_form;
@@ -30,10 +36,13 @@ use crate::app::Page;
 pub fn show(page: Page) -> AnyView {
     match page {
         Page::Workspace => view! { <workspace::WorkspacePage /> }.into_any(),
+        Page::Needs => view! { <needs::NeedsPage /> }.into_any(),
+        Page::Search => view! { <search::SearchPage /> }.into_any(),
         Page::Settings => view! { <settings::SettingsPage /> }.into_any(),
         Page::NewTeam => view! { <team_form::TeamForm id=None /> }.into_any(),
         Page::TeamSettings(id) => view! { <team_form::TeamForm id=Some(id) /> }.into_any(),
         Page::Team(id) => view! { <team::TeamPage id /> }.into_any(),
+        Page::Run { run, at } => view! { <run::RunPage run at /> }.into_any(),
         Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
         Page::ImportAgents => view! { <import_agents::ImportAgentsPage /> }.into_any(),
         Page::Agent(id) => view! { <agent::AgentPage id /> }.into_any(),

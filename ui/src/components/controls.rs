@@ -96,9 +96,3 @@ pub fn Fold(
         </div>
     }
 }
-
-pub fn focus(element: &web_sys::HtmlElement) {
-    if let Err(error) = element.focus() {
-        leptos::logging::error!("cannot move the focus: {error:?}");
-    }
-}

@@ -55,6 +55,25 @@ pub fn Note(tone: Tone, test: &'static str, children: Children) -> impl IntoView
     }
 }
 
+/// A page with nothing on it yet, and what to do about that.
+#[component]
+pub fn Empty(
+    icon: Icon,
+    title: String,
+    text: String,
+    test: &'static str,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    view! {
+        <div class="blank stack tight" data-test=test>
+            {icon.view()}
+            <h2>{title}</h2>
+            <p class="muted">{text}</p>
+            {children.map(|children| children())}
+        </div>
+    }
+}
+
 /// An agent's initial on its role's colour; grey once the agent is gone.
 #[component]
 pub fn Face(agent: AgentId, name: String, #[prop(optional)] small: bool) -> impl IntoView {

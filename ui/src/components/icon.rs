@@ -3,17 +3,26 @@ use leptos::prelude::*;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
     Alert,
+    Back,
     Bell,
     Check,
     Clock,
     Close,
+    Command,
+    Copy,
     Down,
+    Download,
     File,
     Grid,
     Info,
+    More,
+    Pause,
     People,
     Plus,
+    Search,
+    Skip,
     Sliders,
+    /// It stands still: without a GPU, anything that turns keeps half a core busy.
     Spinner,
     Up,
 }
@@ -23,22 +32,30 @@ impl Icon {
     fn path(self) -> &'static str {
         match self {
             Self::Alert => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01",
+            Self::Back => "M13 8H3M7 4L3 8l4 4",
             Self::Bell => "M3 11.5l1-1.8V6.5a4 4 0 018 0v3.2l1 1.8zM6.8 14h2.4",
             Self::Check => "M3 8.5l3.2 3.2L13 4.5",
             Self::Clock => "M8 2a6 6 0 100 12A6 6 0 008 2M8 4.8V8l2.2 1.5",
             Self::Close => "M4 4l8 8M12 4l-8 8",
+            Self::Command => "M2 3h12v10H2zM5 6.2L7 8 5 9.8M8.8 10H11",
+            Self::Copy => "M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3",
             Self::Down => "M8 3v10M4 9l4 4 4-4",
+            Self::Download => "M8 2.5v8M4.5 7L8 10.5 11.5 7M3 13.5h10",
             Self::File => "M4 2h5l3.5 3.5V14H4zM9 2v3.5h3.5",
             Self::Grid => "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z",
             Self::Info => "M8 2a6 6 0 100 12A6 6 0 008 2M8 7.5V11M8 5v.01",
+            Self::More => "M3 7.6v.8M8 7.6v.8M13 7.6v.8",
+            Self::Pause => "M5.5 3.5v9M10.5 3.5v9",
             Self::People => {
                 "M6 3a2.2 2.2 0 100 4.4A2.2 2.2 0 006 3M1.8 13c.3-4.4 8.1-4.4 8.4 0M10.7 3.2a2.2 2.2 0 010 4M12 9.9c1.3.5 2.1 1.5 2.2 3.1"
             }
             Self::Plus => "M8 3v10M3 8h10",
+            Self::Search => "M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9M10.4 10.4L14 14",
+            Self::Skip => "M3.5 3.5L8 8l-4.5 4.5M12 3.5v9",
             Self::Sliders => {
                 "M2 5h6M12 5h2M2 11h2M8 11h6M10 3a2 2 0 100 4 2 2 0 000-4M6 9a2 2 0 100 4 2 2 0 000-4"
             }
-            Self::Spinner => "M8 2.5A5.5 5.5 0 112.5 8",
+            Self::Spinner => "M8 2a6 6 0 100 12A6 6 0 008 2M8 5.2a2.8 2.8 0 010 5.6zM9.4 6.5v3",
             Self::Up => "M8 13V3M4 7l4-4 4 4",
         }
     }
@@ -46,12 +63,7 @@ impl Icon {
     /// Icons only decorate: whatever holds one says the same in words.
     pub fn view(self) -> impl IntoView {
         view! {
-            <svg
-                class="icon"
-                class:spin={self == Self::Spinner}
-                viewBox="0 0 16 16"
-                aria-hidden="true"
-            >
+            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
                 <path d=self.path() />
             </svg>
         }

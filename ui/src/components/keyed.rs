@@ -1,6 +1,6 @@
 //! Views whose identity follows a key, so that focus, folds and typing survive updates.
 
-use std::hash::Hash;
+use std::{collections::HashMap, hash::Hash};
 
 use leptos::prelude::*;
 
@@ -27,11 +27,21 @@ where
     K: Eq + Hash + Send + Sync + 'static,
     V: IntoView + 'static,
 {
+    // Without this each row would search the list, at every change.
+    let places = Memo::new(move |_| {
+        items
+            .read()
+            .iter()
+            .map(key)
+            .zip(0..)
+            .collect::<HashMap<K, usize>>()
+    });
     let row = move |first: T| {
         let id = key(&first);
         let item = Memo::new(move |last: Option<&T>| {
+            let place = places.read().get(&id).copied();
             let items = items.read();
-            let current = items.iter().find(|item| key(item) == id);
+            let current = place.and_then(|place| items.get(place));
             // A row can be read once more between its item's going and its own.
             current.or(last).unwrap_or(&first).clone()
         });

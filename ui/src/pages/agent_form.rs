@@ -11,8 +11,8 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-pub use self::template::TemplateForm;
 use self::tuning::{TuningFields, TuningInputs};
+pub use self::{coding_agent::Setup, runner::Unconfined, template::TemplateForm};
 use self::{
     grants::Grants,
     models::Models,

@@ -1,7 +1,7 @@
 //! Connecting an OpenClaw gateway, on this computer or another.
 
 use convene_protocol::{
-    Gateway, GatewayOffer, GatewaySettings, TokenSource,
+    Error, Gateway, GatewaySettings, TokenSource,
     command::{GatewayFind, GatewaySave, GatewayTest},
 };
 use leptos::prelude::*;
@@ -126,7 +126,7 @@ fn GatewayForm(
         Some(view! {
             <Note tone=Tone::Ok test="test-result">
                 <b>{t!("settings.gateway_connected", version = offer.version)}</b>
-                <div class="model-list">{codes(&agents)}</div>
+                <div class="model-list" tabindex="0">{codes(&agents)}</div>
             </Note>
         })
     };
@@ -169,7 +169,7 @@ fn GatewayForm(
                 <code>"openclaw devices approve <requestId>"</code>
             </div>
             {result}
-            {move || form.reply(&read()).as_ref().map(read_only)}
+            {move || read_only(form.reply(&read()).and_then(|offer| offer.read_only).as_ref())}
             {form.actions(["test-gateway", "save-gateway"], move || form.test(Ok(read())))}
         </Form>
     }
@@ -210,8 +210,8 @@ fn FindLocal(fields: Fields) -> impl IntoView {
 }
 
 /// Why a gateway's agents cannot write, or nothing.
-pub fn read_only(offer: &GatewayOffer) -> impl IntoView + use<> {
-    let cause = offer.read_only.as_ref().map(|cause| words().error(cause));
+pub fn read_only(cause: Option<&Error>) -> impl IntoView + use<> {
+    let cause = cause.map(|cause| words().error(cause));
     cause.map(|cause| {
         view! {
             <Note tone=Tone::Warn test="read-only">

@@ -121,7 +121,7 @@ fn OfferedAgents(gateway: Memo<Gateway>) -> impl IntoView {
             };
             let row = |agent| view! { <Offered gateway=gateway.get_untracked().id agent role /> };
             view! {
-                {read_only(&offer)}
+                {read_only(offer.read_only.as_ref())}
                 {offer.agents.into_iter().map(row).collect_view()}
                 <small>{t!("agents.unconfined_title")}</small>
             }

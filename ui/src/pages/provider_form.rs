@@ -85,6 +85,7 @@ impl Fields {
 pub fn ProviderDialog(
     open: RwSignal<bool>,
     #[prop(optional)] provider: Option<Memo<Provider>>,
+    #[prop(optional)] on_saved: Option<Callback<Provider>>,
 ) -> impl IntoView {
     let title = match provider {
         Some(_) => t!("settings.edit_provider"),
@@ -92,13 +93,17 @@ pub fn ProviderDialog(
     };
     view! {
         <Dialog open title test="provider-dialog">
-            <ProviderForm open provider=provider.map(|provider| provider.get()) />
+            <ProviderForm open provider=provider.map(|provider| provider.get()) on_saved />
         </Dialog>
     }
 }
 
 #[component]
-fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoView {
+fn ProviderForm(
+    open: RwSignal<bool>,
+    provider: Option<Provider>,
+    on_saved: Option<Callback<Provider>>,
+) -> impl IntoView {
     let app = App::get();
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
     let is_new = provider.is_none();
@@ -121,7 +126,9 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
             let id = id.get_value();
             Ok(ProviderSave { id, settings, key })
         });
-        form.save(app, request, drop);
+        form.save(app, request, move |saved| {
+            on_saved.inspect(|on_saved| on_saved.run(saved));
+        });
     };
     let offered = Memo::new(move |_| form.reply(&read().ok()?));
     let models = move || {
@@ -129,7 +136,7 @@ fn ProviderForm(open: RwSignal<bool>, provider: Option<Provider>) -> impl IntoVi
         Some(view! {
             <Note tone=Tone::Ok test="test-result">
                 <b>{t!("settings.connected", count = models.len())}</b>
-                <div class="model-list">{codes(&models)}</div>
+                <div class="model-list" tabindex="0">{codes(&models)}</div>
             </Note>
         })
     };

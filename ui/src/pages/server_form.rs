@@ -132,7 +132,7 @@ fn ServerForm(
         Some(view! {
             <Note tone=Tone::Ok test="test-result">
                 <b>{t!("settings.server_connected", count = tools.len())}</b>
-                <div class="model-list">{codes(&tools)}</div>
+                <div class="model-list" tabindex="0">{codes(&tools)}</div>
             </Note>
         })
     };

@@ -72,6 +72,9 @@ pub fn SettingsPage() -> impl IntoView {
                     {each(providers, |provider| provider.id.clone(), |provider| view! {
                         <ProviderRow provider />
                     })}
+                    <Show when=move || providers.read().is_empty()>
+                        <p class="empty">{t!("settings.no_models")}</p>
+                    </Show>
                     <div>
                         <Button
                             label=t!("settings.connect")
@@ -105,6 +108,15 @@ pub fn SettingsPage() -> impl IntoView {
                                 }
                             />
                         </Field>
+                    </div>
+                </Section>
+                <Section title=t!("settings.keyboard")>
+                    <div>
+                        <Button
+                            label=t!("palette.shortcuts")
+                            test="show-shortcuts"
+                            on_press=move || app.shortcuts.set(true)
+                        />
                     </div>
                 </Section>
                 {move || app.machine.get().map(|machine| view! { <ThisMachine machine /> })}

@@ -9,14 +9,19 @@ use convene_protocol::{
 };
 use strum::IntoEnumIterator;
 
-const NAMESPACES: [&str; 9] = [
+const NAMESPACES: [&str; 14] = [
     "agents",
     "changes",
     "chat",
     "common",
+    "needs",
+    "palette",
     "plan",
     "reports",
+    "runs",
+    "search",
     "settings",
+    "start",
     "teams",
     "workspace",
 ];
@@ -51,7 +56,7 @@ fn variants(prefix: &str) -> Vec<&'static str> {
         "agents.effort_" => all::<Effort>(),
         "changes.kind_" => all::<ChangeKind>(),
         "chat.decision_" => all::<Decision>(),
-        "chat.doing_" => all::<TurnKind>(),
+        "chat.doing_" | "runs.kind_" => all::<TurnKind>(),
         "reports.said_" => all::<ReportStatus>(),
         "reports.severity_" => all::<Severity>(),
         "settings.kind_" => {

@@ -77,6 +77,12 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
         },
         false,
     );
+    let on_installed = Callback::new(move |installed: CodingAgent| {
+        let mut presets = app.coding_agents.write();
+        if let Some(known) = presets.iter_mut().find(|known| known.id == installed.id) {
+            *known = installed;
+        }
+    });
     let preset = move |preset: Memo<CodingAgent>| {
         let presence = move || match preset.read().presence {
             Presence::Ready => Tone::Ok.says(t!("agents.installed")),
@@ -108,7 +114,7 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
         </div>
         <Problem error=looking.error />
         <For each=move || chosen.get() key=|it| (it.id.clone(), it.presence as u8) let:preset>
-            <Setup preset />
+            <Setup preset on_installed />
         </For>
         <TextField
             name="command"
@@ -130,18 +136,13 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
 
 /// What is left to do before a preset works: installing it, and signing in.
 #[component]
-fn Setup(preset: CodingAgent) -> impl IntoView {
-    let app = App::get();
+pub fn Setup(preset: CodingAgent, on_installed: Callback<CodingAgent>) -> impl IntoView {
     let installing = Operation::default();
     let id = preset.id;
     let install = move || {
         let id = id.clone();
         installing.run(async move {
-            let installed = call(CodingAgentInstall { id }).await?;
-            let mut presets = app.coding_agents.write();
-            if let Some(known) = presets.iter_mut().find(|known| known.id == installed.id) {
-                *known = installed;
-            }
+            on_installed.try_run(call(CodingAgentInstall { id }).await?);
             Ok(())
         });
     };

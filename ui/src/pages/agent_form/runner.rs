@@ -113,10 +113,7 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
                 {kinds.map(chip)}
             </div>
             <Show when=move || !fields.is_built_in()>
-                <Note tone=Tone::Warn test="unconfined">
-                    <b>{t!("agents.unconfined_title")}</b>
-                    <p>{t!("agents.unconfined_text")}</p>
-                </Note>
+                <Unconfined />
             </Show>
             {inputs}
             <Show when=move || !fields.is_built_in()>
@@ -128,6 +125,16 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
                 />
             </Show>
         </Section>
+    }
+}
+
+#[component]
+pub fn Unconfined() -> impl IntoView {
+    view! {
+        <Note tone=Tone::Warn test="unconfined">
+            <b>{t!("agents.unconfined_title")}</b>
+            <p>{t!("agents.unconfined_text")}</p>
+        </Note>
     }
 }
 
@@ -191,7 +198,7 @@ fn GatewayInputs(fields: RunnerFields) -> impl IntoView {
             </div>
         </Show>
         <Problem error=Signal::derive(move || asked.get()??.err()) />
-        {move || offer.read().as_ref().map(read_only)}
+        {move || read_only(offer.get().and_then(|offer| offer.read_only).as_ref())}
         <Show when=move || app.gateways.read().is_empty()>
             <Note tone=Tone::Neutral test="no-gateway">
                 <div class="row wrap">

@@ -1,0 +1,32 @@
+//! Where the keyboard goes next.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+
+pub fn focus(element: &HtmlElement) {
+    if let Err(error) = element.focus() {
+        leptos::logging::error!("cannot move the focus: {error:?}");
+    }
+}
+
+fn find(selector: &str) -> Option<Element> {
+    document().query_selector(selector).ok().flatten()
+}
+
+/// Once the page is drawn, takes the focus to its `data-arrive` field or its title. It stays
+/// where the page or the user has put it on the page by then.
+pub fn enter_page() {
+    request_animation_frame(|| {
+        let Some(main) = find("main") else { return };
+        if main.contains(document().active_element().as_deref()) {
+            return;
+        }
+        let start = find("main [data-arrive]").or_else(|| find("main header h1"));
+        let start: HtmlElement = start.unwrap_or(main).unchecked_into();
+        if start.tab_index() < 0 {
+            start.set_tab_index(-1);
+        }
+        focus(&start);
+    });
+}

@@ -1,0 +1,191 @@
+//! Everything that waits for the user, in all teams and personal chats.
+
+use convene_protocol::{Addressee, Attention, NeedCard, RunId, command::NeedDismiss};
+use leptos::prelude::*;
+
+use crate::{
+    app::{App, Page},
+    chat::describe,
+    components::{Button, Decisions, Empty, Icon, Problem, bullets, each, enter_page},
+    format,
+    operation::Operation,
+    status::{self, Status, Tone},
+    words::{id_of, words},
+};
+
+fn identity(card: &NeedCard) -> (RunId, String) {
+    (card.run.clone(), card.key.clone())
+}
+
+#[component]
+pub fn NeedsPage() -> impl IntoView {
+    let app = App::get();
+    // What comes while the page is open goes last, and so slides no "Allow" under the pointer.
+    let needs = Memo::new(move |shown: Option<&Vec<NeedCard>>| {
+        let shown: Vec<_> = shown.into_iter().flatten().map(identity).collect();
+        let mut needs = app.needs.get().unwrap_or_default();
+        needs.sort_by_cached_key(|card| {
+            let own = identity(card);
+            shown
+                .iter()
+                .position(|other| *other == own)
+                .unwrap_or(usize::MAX)
+        });
+        needs
+    });
+    view! {
+        <header><h1>{t!("needs.title")}</h1></header>
+        <div class="scroll" data-test="needs">
+            <div class="sheet list stack">
+                <Problem error=app.needs_error />
+                {each(needs, identity, |card| view! { <Need card /> })}
+                <Show when=move || app.needs.read().as_ref().is_some_and(Vec::is_empty)>
+                    <Empty
+                        icon=Icon::Check
+                        title=t!("needs.none")
+                        text=t!("needs.none_text")
+                        test="no-needs"
+                    >
+                        <Button
+                            label=t!("needs.to_teams")
+                            test="to-teams"
+                            on_press=move || app.go(Page::Workspace)
+                        />
+                    </Empty>
+                </Show>
+            </div>
+        </div>
+    }
+}
+
+/// What it is, and why it waits.
+fn explain(what: &Attention) -> (Status, String) {
+    let waits = |text| Tone::Warn.says(text);
+    match what {
+        Attention::Permission { agent, request } => (
+            waits(t!("teams.needs_permission")),
+            t!(
+                "chat.asks",
+                name = agent,
+                action = describe(&request.action).0
+            ),
+        ),
+        Attention::Question { agent, .. } => (
+            waits(t!("teams.needs_answer")),
+            t!("needs.question", name = agent),
+        ),
+        Attention::Converge => (waits(t!("teams.needs_converge")), t!("needs.converge")),
+        Attention::LineUp => (waits(t!("teams.needs_approval")), t!("needs.line_up")),
+        Attention::Approval { tasks, .. } => (
+            waits(t!("teams.needs_approval")),
+            t!("needs.approval", count = tasks),
+        ),
+        Attention::Budget => (waits(t!("teams.needs_budget")), t!("needs.budget")),
+        Attention::Interrupted => (waits(t!("teams.needs_resume")), t!("workspace.interrupted")),
+        Attention::Failure { error } => (
+            Tone::Bad.says(t!("teams.needs_retry")),
+            words().error(error),
+        ),
+        Attention::Task { task, title, state } => (
+            status::of_state(*state),
+            t!("needs.task", task = task, title = title),
+        ),
+        Attention::Checks => (
+            Tone::Bad.says(t!("needs.checks_failed")),
+            t!("needs.checks"),
+        ),
+        Attention::Result { files } => (
+            Tone::Ok.says(t!("needs.result_ready")),
+            t!("needs.result", count = files),
+        ),
+    }
+}
+
+#[component]
+fn Need(card: Memo<NeedCard>) -> impl IntoView {
+    let app = App::get();
+    let NeedCard {
+        key,
+        place,
+        run,
+        what,
+        ..
+    } = card.get();
+    let explained = Memo::new(move |_| explain(&card.read().what));
+    let in_team = matches!(place, Addressee::Team { .. });
+    let page = match place {
+        Addressee::Team { id } => Page::Team(id),
+        Addressee::Agent { id } => Page::Agent(id),
+    };
+    let dismissing = Operation::default();
+    let dismissal = NeedDismiss {
+        run: run.clone(),
+        key,
+    };
+    let dismiss = what.can_be_dismissed().then(|| {
+        view! {
+            <Button
+                label=t!("needs.dismiss")
+                test="dismiss-need"
+                class="quiet"
+                disabled=dismissing.busy
+                on_press=move || dismissing.send(dismissal.clone())
+            />
+        }
+    });
+    let kind = id_of(&what);
+    let detail = match what {
+        Attention::Permission { request, .. } => Some(
+            view! {
+                <pre class="whole-text" data-test="action">{describe(&request.action).1}</pre>
+                <Decisions run request in_team />
+            }
+            .into_any(),
+        ),
+        Attention::Question { inquiry, .. } => {
+            let questions: Vec<_> = inquiry.questions.into_iter().map(|it| it.text).collect();
+            Some(bullets(&questions).into_any())
+        }
+        _ => None,
+    };
+    // The focus would go with the card, from the button that settled it.
+    let pressed = StoredValue::new(false);
+    on_cleanup(move || {
+        if pressed.try_get_value() == Some(true) {
+            enter_page();
+        }
+    });
+    let when = move || format::ago(card.read().at, app.now.get());
+    let name = move || card.read().name.clone();
+    view! {
+        <article
+            class="card stack"
+            data-test="need"
+            data-need=kind
+            aria-label=name
+            on:click:capture=move |_| pressed.set_value(true)
+        >
+            <div class="row loose">
+                <div class="grow lines">
+                    <div class="row">
+                        <h2 class="clip name">{name}</h2>
+                        {move || explained.get().0.tag()}
+                        <small class="whole">{when}</small>
+                    </div>
+                    <small class="clip">{move || card.read().goal.clone()}</small>
+                </div>
+                <div class="row">
+                    {dismiss}
+                    <Button
+                        label=t!("agents.open_chat")
+                        test="open-need"
+                        on_press=move || app.go(page.clone())
+                    />
+                </div>
+            </div>
+            <p class="typed">{move || explained.get().1}</p>
+            {detail}
+            <Problem error=dismissing.error />
+        </article>
+    }
+}
