@@ -34,7 +34,90 @@ async fn converse(
     turn.schema = Some(schema());
     host.text(&turn).await;
     let usage = host.state().entries[1].usage;
-    (server.requests().try_into().expect("three requests"), usage)
+    let requests: [Request; 3] = server.requests().try_into().expect("three requests");
+    assert_extends(kind, &requests[0].body, &requests[1].body);
+    // Ollama cannot be sent tools that are not to be called, so a repair has the calls as text.
+    if kind != ProviderKind::Ollama {
+        assert_extends(kind, &requests[1].body, &requests[2].body);
+    }
+    (requests, usage)
+}
+
+/// All that a prompt cache goes by stays as it was. Only Anthropic's marks move, to the new end.
+fn assert_extends(kind: ProviderKind, before: &Value, after: &Value) {
+    let unmarked = |part: &Value| {
+        let mark = r#","cache_control":{"type":"ephemeral"}"#;
+        part.to_string().replace(mark, "")
+    };
+    let (system, messages) = match kind {
+        ProviderKind::Gemini => ("systemInstruction", "contents"),
+        _ => ("system", "messages"),
+    };
+    let [earlier, later] = [before, after].map(|body| unmarked(&body[messages]));
+    let earlier = earlier.strip_suffix(']').expect("a list").to_owned() + ",";
+    assert!(later.starts_with(&earlier), "{earlier}\n{later}");
+    assert_eq!(before[system], after[system]);
+    assert_eq!(before["tools"], after["tools"]);
+    if kind == ProviderKind::Anthropic {
+        for body in [before, after] {
+            let last = |list: &Value| list.as_array().and_then(|it| it.last().cloned());
+            let message = last(&body["messages"]).expect("a message");
+            for marked in [last(&body["system"]), last(&message["content"])] {
+                assert_eq!(
+                    marked.expect("a block")["cache_control"]["type"],
+                    "ephemeral"
+                );
+            }
+        }
+    }
+}
+
+/// Within a turn only what is new is encoded. The next turn encodes the whole history again.
+#[tokio::test]
+async fn a_history_is_sent_the_same_piece_by_piece_as_in_one_go() {
+    for ids in [
+        ["a", "b", "c", "d"],
+        ["a", "b", "a", "a"],
+        ["", "b", "", ""],
+        ["a", "b", "c|1", "c_1"],
+    ] {
+        let call = |(index, id): (usize, &&str)| {
+            let arguments = json!({"path": "a.txt", "lines": index + 1}).to_string();
+            let function = json!({"name": "read_file", "arguments": arguments});
+            json!({"index": index, "id": id, "type": "function", "function": function})
+        };
+        let calling = |ids: &[&str]| {
+            let calls = Vec::from_iter(ids.iter().enumerate().map(call));
+            Response::events([
+                delta(json!({"reasoning_content": "Hmm."})),
+                text("看 \"a\"]"),
+                delta(json!({ "tool_calls": calls })),
+                finish("tool_calls"),
+                DONE.into(),
+            ])
+        };
+        let server = Server::start([
+            calling(&ids[..2]),
+            Response::json(503, json!({})),
+            calling(&ids[2..3]),
+            Response::events([finish("length"), DONE.into()]),
+            calling(&ids[3..]),
+            Response::says("ok"),
+        ])
+        .await;
+        let (desk, host) = (Desk::new().await, TestHost::default());
+        let mut turn = desk.turn(&server.url());
+        host.text(&turn).await;
+        turn.id = "turn-2".into();
+        host.text(&turn).await;
+
+        let mut bodies = Vec::from_iter(server.requests().into_iter().map(|it| it.body));
+        assert_eq!(bodies.remove(1), bodies[1], "it is tried again as it was");
+        assert_eq!(bodies.len(), 6);
+        for pair in bodies.windows(2) {
+            assert_extends(ProviderKind::Openai, &pair[0], &pair[1]);
+        }
+    }
 }
 
 fn schema() -> Value {
@@ -170,9 +253,6 @@ async fn anthropic() {
     );
     let result = &second.body["messages"][2]["content"][0];
     assert!(result["tool_use_id"] == "toolu_1" && holds_alpha(result));
-    for marked in [&second.body["system"][0], result] {
-        assert_eq!(marked["cache_control"]["type"], "ephemeral");
-    }
     assert_eq!(repair.body["output_config"]["format"]["schema"], schema());
     assert_eq!(repair.body["tool_choice"]["type"], "none");
 }

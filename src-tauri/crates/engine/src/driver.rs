@@ -1,6 +1,7 @@
 //! One run in this process: commits its inputs, and keeps exactly the jobs running that are due.
 
 mod claim;
+mod spending;
 mod tidy;
 mod view;
 
@@ -27,7 +28,10 @@ pub(crate) struct RunDriver {
     /// Held while the user's folder is changed, and for each decision of theirs but Stop.
     pub turnstile: tokio::sync::Mutex<()>,
     /// Held while copies of the project are leased or given back.
-    pub leasing: tokio::sync::RwLock<()>,
+    leasing: tokio::sync::RwLock<()>,
+    /// How many tasks are giving copies back.
+    tidying: watch::Sender<usize>,
+    spent: spending::Spent,
 }
 
 struct State {
@@ -35,6 +39,8 @@ struct State {
     working: HashMap<Job, Work>,
     /// Tasks that were told to stop, or that tidy up, until they have ended.
     ending: Vec<(Option<Job>, JoinHandle<()>)>,
+    /// Makes copies of the project ahead of need.
+    stocking: Option<JoinHandle<()>>,
     /// What kept the run's latest step from being stored. The log cannot say so itself.
     fault: Option<Error>,
 }
@@ -53,6 +59,7 @@ impl RunDriver {
                 run: fold(engine.store(), id)?,
                 working: HashMap::new(),
                 ending: Vec::new(),
+                stocking: None,
                 fault: None,
             }),
             lock_file: claim::LockFile::new(
@@ -62,6 +69,8 @@ impl RunDriver {
             moved: watch::Sender::default(),
             turnstile: Default::default(),
             leasing: Default::default(),
+            tidying: Default::default(),
+            spent: Default::default(),
         })
     }
 
@@ -199,7 +208,7 @@ impl RunDriver {
         mut input: Input,
         key: Option<&str>,
     ) -> Result<Commit> {
-        engine.secrets()?.blank_input(&mut input);
+        engine.blank_input(&mut input)?;
         let (after, at) = (state.run.length(), now());
         let store = match input {
             Input::Return { .. } => Store::return_to,
@@ -241,6 +250,10 @@ impl RunDriver {
         } else {
             state.run.jobs()
         };
+        if state.working.is_empty() {
+            // Another process may have driven it since.
+            self.spent.forget();
+        }
         state.stop_unless(|job| due.contains(job));
         let before = state.working.len();
         for job in due {
@@ -301,6 +314,7 @@ impl RunDriver {
             let ending = {
                 let mut state = lock(&self.state);
                 state.stop_unless(|_| false);
+                state.stop_stocking();
                 std::mem::take(&mut state.ending)
             };
             if ending.is_empty() {

@@ -10,7 +10,7 @@ mod turn;
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use convene_flow::{Checked, Input, Job, Output, Span, scope::Scope};
-use convene_protocol::{ChangeKind, CommitId, Result, Runner, TaskId};
+use convene_protocol::{ChangeKind, CommitId, FileChange, Result, Runner, TaskId};
 use convene_workspace::{Merge, Purpose};
 use futures::FutureExt;
 
@@ -50,19 +50,25 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
             }
             Job::Survey { at, patterns } => survey(&site().await?, at, patterns).await,
             Job::Rebase { task, work, onto } => rebase(&site().await?, task, work, onto).await,
-            Job::Merge { task, work, result } => merge(&site().await?, task, work, result).await,
+            Job::Merge { task, work, result } => {
+                let known = driver.read(engine, |run| run.changes_of(result).to_vec())?;
+                merge(&site().await?, task, work, result, known).await
+            }
         }
     };
-    // A fault of ours fails the job, rather than leave the run waiting for it for ever.
+    caught(work).await.unwrap_or_else(Output::Failed)
+}
+
+/// A fault of ours becomes an error, rather than leave the run waiting for ever.
+pub(crate) async fn caught<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let caught = AssertUnwindSafe(work).catch_unwind().await;
-    let output = caught.unwrap_or_else(|panic| {
+    caught.unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()
             .map(String::as_str)
             .or(panic.downcast_ref::<&str>().copied());
         Err(internal(text.unwrap_or("panic")))
-    });
-    output.unwrap_or_else(Output::Failed)
+    })
 }
 
 /// Finds the members that cannot work in our copies, before any task is planned for them.
@@ -172,16 +178,29 @@ async fn rebase(site: &Site<'_>, task: &TaskId, work: &Span, onto: &CommitId) ->
     output(site, onto.clone(), head, conflicts).await
 }
 
-async fn merge(site: &Site<'_>, task: &TaskId, work: &Span, result: &Span) -> Result<Output> {
+/// `known` is what `result` changes, or some of that.
+async fn merge(
+    site: &Site<'_>,
+    task: &TaskId,
+    work: &Span,
+    result: &Span,
+    known: Vec<FileChange>,
+) -> Result<Output> {
     let (head, conflicts) = merged(site, work, &result.head).await?;
-    let base = if conflicts.is_empty() {
-        site.keep("result", &head).await?;
-        result.base.clone()
-    } else {
+    if !conflicts.is_empty() {
         site.project.keep(&site.name_of(task)?, &head).await?;
-        result.head.clone()
-    };
-    output(site, base, head, conflicts).await
+        return output(site, result.head.clone(), head, conflicts).await;
+    }
+    site.keep("result", &head).await?;
+    let base = result.base.clone();
+    Ok(Output::Merged {
+        changes: site
+            .project
+            .changes_after(&base, &head, &result.head, known)
+            .await?,
+        span: Span { base, head },
+        conflicts,
+    })
 }
 
 async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{Change, ChatId, LiveState, LiveTurn, ToolState, TurnId, Usage};
+use convene_protocol::{Change, ChatId, LiveState, LiveTurn, ToolState, ToolUse, TurnId, Usage};
 use convene_runtime::Progress;
 use tokio::sync::Notify;
 
@@ -79,15 +79,18 @@ impl Showing<'_> {
                     turn.text += &text;
                     feed.publish(text_at(offset, text));
                 }
+                Progress::NewText if turn.text.is_empty() => {}
                 Progress::NewText => {
                     turn.text.clear();
                     feed.publish(text_at(0, String::new()));
                 }
                 Progress::State(state) => set_state(turn, feed, state),
-                Progress::Tools(tools) => {
-                    turn.tools = tools;
-                    feed.publish(whole(turn));
+                Progress::Tools(mut tools) => {
+                    let pairs = turn.tools.iter().zip(&tools);
+                    let same = pairs.take_while(|(old, new)| old == new).count();
+                    set_tools(turn, feed, same, tools.split_off(same));
                 }
+                Progress::LaterTools { from, tools } => set_tools(turn, feed, from, tools),
                 Progress::Alive
                 | Progress::Compacted
                 | Progress::NoTools { .. }
@@ -96,13 +99,12 @@ impl Showing<'_> {
         });
     }
 
-    /// The run's totals have moved too, so its chat is to be read again.
     pub fn spend(&self, usage: Usage) {
         self.change(|turn, feed| {
             turn.usage += usage;
-            feed.publish(whole(turn));
-            feed.publish(Change::Chat {
-                chat: turn.chat.clone(),
+            feed.publish(Change::Spent {
+                turn: self.id.clone(),
+                usage: turn.usage,
             });
         });
     }
@@ -152,6 +154,16 @@ fn set_state(turn: &mut LiveTurn, feed: &Feed, state: LiveState) {
         feed.publish(whole(turn));
         feed.publish(Change::Workspace);
     }
+}
+
+fn set_tools(turn: &mut LiveTurn, feed: &Feed, from: usize, tools: Vec<ToolUse>) {
+    turn.tools.truncate(from);
+    turn.tools.extend_from_slice(&tools);
+    feed.publish(Change::Tools {
+        turn: turn.turn.clone(),
+        from: from.try_into().unwrap_or(u32::MAX),
+        tools,
+    });
 }
 
 fn whole(turn: &LiveTurn) -> Change {

@@ -51,10 +51,12 @@ impl Secrets {
             *text = key.blank(text);
         }
     }
+}
 
+impl Engine {
     /// What a model says and what its tools return is blanked by the runtime.
-    pub fn blank_input(&self, input: &mut Input) {
-        let texts: Vec<&mut String> = match input {
+    pub(crate) fn blank_input(&self, input: &mut Input) -> Result<()> {
+        let mut texts: Vec<&mut String> = match input {
             Input::Say(said) => vec![&mut said.text],
             Input::Guide { guide } => guide.rules.iter_mut().map(|file| &mut file.text).collect(),
             // An outside agent's calls do not pass through the runtime's record.
@@ -87,7 +89,12 @@ impl Secrets {
             },
             _ => Vec::new(),
         };
-        texts.into_iter().for_each(|text| self.blank(text));
+        texts.retain(|text| !text.is_empty());
+        if !texts.is_empty() {
+            let secrets = self.secrets()?;
+            texts.into_iter().for_each(|text| secrets.blank(text));
+        }
+        Ok(())
     }
 }
 

@@ -2,7 +2,8 @@
 //! watches the rest.
 
 use std::{
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -61,7 +62,13 @@ impl Signal {
     }
 
     pub fn raise(&self) {
-        if let Err(error) = fs::write(&self.own, "changed") {
+        // A file that is emptied and written again is flushed to the disk when it is closed.
+        let file = fs::File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&self.own);
+        if let Err(error) = file.and_then(|mut file| file.write_all(b"changed")) {
             tracing::warn!(%error, "other processes were not told of a change");
         }
     }

@@ -6,12 +6,11 @@ use async_trait::async_trait;
 use convene_protocol::{Provider, ProviderKind, Result, Secret};
 
 use crate::{
-    Endpoint, ExtraTool, Host, Reply, Runtime, Turn,
-    caller::{Answered, Slots},
-    conversation,
+    Endpoint, ExtraTool, Host, Reply, Runtime, Turn, conversation,
     keys::Keys,
     model::{Failure, Model, Remote},
     net::Clients,
+    providers::{Answered, Slots},
     sample,
     sizes::Sizes,
     tools::{Resolver, SystemResolver},
@@ -101,7 +100,7 @@ impl BuiltIn {
         &self,
         endpoint: &Endpoint,
         turn: &Turn,
-    ) -> Result<Box<dyn Model>, Failure> {
+    ) -> Result<Arc<dyn Model>, Failure> {
         let Endpoint {
             provider,
             key,
@@ -110,12 +109,12 @@ impl BuiltIn {
         } = endpoint;
         Ok(match provider.settings.kind {
             ProviderKind::Sample => {
-                Box::new(sample::Actor::new(model, turn, self.timing.sample_answer))
+                Arc::new(sample::Actor::new(model, turn, self.timing.sample_answer))
             }
             _ => {
                 let silence = self.timing.silence;
                 let remote = Remote::new(&self.clients, provider, key.as_ref(), model, silence)?;
-                Box::new(remote.blanking(Keys::of(turn)))
+                Arc::new(remote.blanking(Keys::of(turn)))
             }
         })
     }

@@ -1,13 +1,11 @@
 //! Gets one answer out of an agent's models: slots, retries, and falling back.
 
 use std::{
-    collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, OnceLock},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use convene_protocol::{ContextFill, LiveState, ModelError, Provider, ProviderId, Result};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use convene_protocol::{ContextFill, LiveState, ModelError, Result};
 
 use crate::{
     BuiltIn, Definition, Endpoint, Host, Progress, Turn,
@@ -31,6 +29,9 @@ pub struct Caller<'a> {
     host: &'a dyn Host,
     system: String,
     tools: &'a [Definition],
+    tool_bytes: usize,
+    /// One for each model, made when it is first called.
+    clients: Vec<OnceLock<Arc<dyn Model>>>,
     /// The turn stays with the model that last answered, and does not wait out another's retries
     /// at every step.
     current: usize,
@@ -74,6 +75,8 @@ impl<'a> Caller<'a> {
             host,
             system: Keys::of(turn).blank(&turn.system),
             tools,
+            tool_bytes: tools.iter().map(Definition::bytes).sum(),
+            clients: vec![OnceLock::new(); turn.models.len()],
             current: 0,
             forms: vec![form; turn.models.len()],
             wishes: turn
@@ -137,9 +140,20 @@ impl<'a> Caller<'a> {
     /// Bytes that the results of one answer's calls may take, if the context's size is known.
     pub async fn room_for_results(&self, session: &Session<'_>) -> Option<usize> {
         let endpoint = self.turn.models.get(self.current)?;
-        let model = self.runtime.model(endpoint, self.turn).ok()?;
-        let size = self.runtime.sizes.of(endpoint, &*model).await;
-        self.load(size, session).room_for_results()
+        let model = self.client().ok()?;
+        let size = self.runtime.sizes.of(endpoint, &*model).await?;
+        let kept = self.request(session.kept(), Some(size), session).bytes();
+        Some(compact::room_for_results(size, kept))
+    }
+
+    /// Of the current model.
+    fn client(&self) -> Result<Arc<dyn Model>, Failure> {
+        let (client, endpoint) = (&self.clients[self.current], &self.turn.models[self.current]);
+        if let Some(client) = client.get() {
+            return Ok(client.clone());
+        }
+        let made = self.runtime.model(endpoint, self.turn)?;
+        Ok(client.get_or_init(|| made).clone())
     }
 
     /// The outer error is the host's, and ends the turn. In an `outage` it tries to connect once.
@@ -149,7 +163,7 @@ impl<'a> Caller<'a> {
         session: &mut Session<'_>,
         outage: bool,
     ) -> Result<Result<Answer, ModelError>> {
-        let model = match self.runtime.model(endpoint, self.turn) {
+        let model = match self.client() {
             Ok(model) => model,
             Err(failure) => return Ok(Err(failure.error)),
         };
@@ -255,7 +269,9 @@ impl<'a> Caller<'a> {
             Some(brief) => Request {
                 system: compact::SYSTEM,
                 messages: vec![Message::User(brief)],
+                compactions: None,
                 tools: &[],
+                tool_bytes: 0,
                 may_call_tools: false,
                 schema: None,
                 ..self.request(Vec::new(), size, session)
@@ -333,7 +349,9 @@ impl<'a> Caller<'a> {
             options: &self.turn.models[self.current].tuning.options,
             system: &self.system,
             messages,
+            compactions: Some(session.compactions()),
             tools: if form.tools { self.tools } else { &[] },
+            tool_bytes: if form.tools { self.tool_bytes } else { 0 },
             may_call_tools: self.turn.schema.is_none(),
             schema: self.turn.schema.as_ref().filter(|_| form.schema),
             context,
@@ -387,43 +405,5 @@ fn still_full(endpoint: &Endpoint) -> Failure {
             model: endpoint.model.clone(),
         },
         recourse: Recourse::NextModel,
-    }
-}
-
-/// The providers that have answered, each at its address. One of them that cannot be reached is
-/// likely to come back, while any other is likely to be set up wrongly.
-#[derive(Default)]
-pub struct Answered(Mutex<HashSet<(ProviderId, String)>>);
-
-impl Answered {
-    fn note(&self, provider: &Provider) {
-        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.insert((provider.id.clone(), provider.settings.base_url.clone()));
-    }
-
-    fn by(&self, provider: &Provider) -> bool {
-        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        all.contains(&(provider.id.clone(), provider.settings.base_url.clone()))
-    }
-}
-
-/// Limits the calls in flight at each provider. A limit that the user changes starts afresh.
-#[derive(Default)]
-pub struct Slots(Mutex<HashMap<(ProviderId, u32), Arc<Semaphore>>>);
-
-impl Slots {
-    async fn take(&self, provider: &Provider, host: &dyn Host) -> Option<OwnedSemaphorePermit> {
-        let limit = provider.settings.max_parallel?.max(1);
-        let slots = {
-            let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let slots = all.entry((provider.id.clone(), limit));
-            let new = || Arc::new(Semaphore::new(limit as usize));
-            slots.or_insert_with(new).clone()
-        };
-        if let Ok(slot) = slots.clone().try_acquire_owned() {
-            return Some(slot);
-        }
-        host.progress(Progress::State(LiveState::Queued));
-        Some(slots.acquire_owned().await.expect("it is never closed"))
     }
 }

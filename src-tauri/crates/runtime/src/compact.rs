@@ -48,14 +48,6 @@ impl Load {
             })
     }
 
-    /// Bytes: a quarter of the context, or down to a sixteenth where more would not outlast a
-    /// compaction.
-    pub fn room_for_results(&self) -> Option<usize> {
-        let quarter = safe_bytes(self.size?) / 2;
-        let spare = self.spare(false).saturating_sub(NOTES_ROOM);
-        Some(spare.clamp(quarter / 4, quarter))
-    }
-
     /// Bytes that can be spared for the notes and the latest work.
     pub fn spare(&self, repair: bool) -> usize {
         match self.size {
@@ -64,6 +56,14 @@ impl Load {
             None => 0,
         }
     }
+}
+
+/// Bytes: a quarter of the context, or down to a sixteenth where more would not outlast a
+/// compaction, which leaves `kept` bytes and the notes.
+pub fn room_for_results(size: u64, kept: usize) -> usize {
+    let quarter = safe_bytes(size) / 2;
+    let spare = safe_bytes(size).saturating_sub(kept + NOTES_ROOM);
+    spare.clamp(quarter / 4, quarter)
 }
 
 /// Half of a context in prose, and still under three quarters in dense code.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use convene_protocol::{ModelError, Result};
+use convene_protocol::{ModelError, Result, ToolState};
 
 use crate::{
     BuiltIn, ExtraTool, Host, Progress, Reply, Turn,
@@ -29,9 +29,10 @@ pub async fn hold(
     extra: &[Box<dyn ExtraTool>],
     host: &dyn Host,
 ) -> Result<Reply> {
-    let mut session = Session::open(turn, host).await?;
+    let toolbox = Toolbox::new(turn, extra, host, &*runtime.resolver);
+    let mut session = Session::open(turn, toolbox.definitions(), host).await?;
     if turn.compact {
-        if session.has_notes() {
+        if session.compactions() > 0 {
             host.progress(Progress::Compacted);
         } else if compact::is_worthwhile(&session.messages()) && session.can_compact() {
             let mut caller = Caller::new(runtime, turn, host, &[]);
@@ -42,16 +43,23 @@ pub async fn hold(
             tools: Vec::new(),
         });
     }
-    let toolbox = Toolbox::new(turn, extra, host, &*runtime.resolver);
     let mut caller = Caller::new(runtime, turn, host, toolbox.definitions());
     let mut watch = Watch::default();
+    let mut finished = 0;
     loop {
-        let tools = session.tool_uses();
+        let (from, tools) = (finished, session.tool_uses(finished));
+        finished += tools
+            .iter()
+            .filter(|it| it.state != ToolState::Running)
+            .count();
         if !tools.is_empty() {
-            host.progress(Progress::Tools(tools.clone()));
+            host.progress(Progress::LaterTools { from, tools });
         }
         match session.next() {
-            Next::Reply(text) => return Ok(Reply { text, tools }),
+            Next::Reply(text) => {
+                let tools = session.tool_uses(0);
+                return Ok(Reply { text, tools });
+            }
             Next::RunTool(pending) => {
                 let mut outcome = toolbox.run(&pending, &mut session).await?;
                 if let Some(room) = caller.room_for_results(&session).await {

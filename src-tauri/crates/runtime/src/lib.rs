@@ -15,6 +15,7 @@ mod meter;
 mod model;
 pub mod net;
 pub mod outside;
+mod providers;
 pub mod sample;
 mod search;
 mod session;
@@ -36,7 +37,7 @@ pub use images::{Album, Image};
 pub use model::base_url;
 pub use search::{Hit, Search};
 pub use tools::Resolver;
-pub use transcript::transcript;
+pub use transcript::{recount, transcript};
 pub use turn::*;
 
 /// What is behind our locks is whole after each statement, or is read again from the store.

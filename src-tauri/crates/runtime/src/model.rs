@@ -6,6 +6,7 @@ mod convert;
 mod failure;
 mod nesting;
 mod remote;
+mod sent;
 mod transport;
 mod tuning;
 
@@ -45,7 +46,12 @@ pub type Listener<'a> = dyn for<'piece> FnMut(Piece<'piece>) + Send + 'a;
 pub struct Request<'a> {
     pub system: &'a str,
     pub messages: Vec<Message<'a>>,
+    /// So far in this turn. Of two requests with the same count, the later only adds messages.
+    /// `None` for a request that is not the session's.
+    pub compactions: Option<usize>,
     pub tools: &'a [Definition],
+    /// Their [`Definition::bytes`], which are counted once for a turn.
+    pub tool_bytes: usize,
     /// Tools that may not be called are sent all the same, so that the prompt cache still hits.
     pub may_call_tools: bool,
     pub schema: Option<&'a Value>,
@@ -87,11 +93,14 @@ pub struct Tokens {
 impl Request<'_> {
     /// Roughly how much text it holds, with images as the text that would cost as much.
     pub fn bytes(&self) -> usize {
-        let tool = |tool: &Definition| tool.description.len() + tool.schema.to_string().len();
-        let sizes = self.messages.iter().map(Message::bytes);
-        self.system.len()
-            + self.images.len() * IMAGE_BYTES
-            + sizes.chain(self.tools.iter().map(tool)).sum::<usize>()
+        let messages: usize = self.messages.iter().map(Message::bytes).sum();
+        self.system.len() + self.tool_bytes + self.images.len() * IMAGE_BYTES + messages
+    }
+}
+
+impl Definition {
+    pub(crate) fn bytes(&self) -> usize {
+        self.description.len() + self.schema.to_string().len()
     }
 }
 
@@ -103,7 +112,7 @@ pub fn tokens_in(bytes: usize) -> u64 {
 
 impl Message<'_> {
     pub fn bytes(&self) -> usize {
-        let call = |call: &Call| Value::from(call.arguments.clone()).to_string().len();
+        let call = |call: &Call| serde_json::to_vec(&call.arguments).map_or(0, |json| json.len());
         match self {
             Self::User(text) | Self::Result { text, .. } => text.len(),
             Self::Answer(answer) => answer.text().len() + answer.calls().map(call).sum::<usize>(),

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Entry, Host, Turn, clip,
+    Definition, Entry, Host, Turn, clip,
     keys::Keys,
     model::{Message, tokens_in},
-    step::{Answer, Call, Outcome, Start, Step},
+    step::{Answer, Call, Outcome, Setting, Start, Step},
     tools,
 };
 
@@ -47,7 +47,7 @@ pub struct Pending {
 
 impl<'a> Session<'a> {
     /// Records the brief, if the turn is new.
-    pub async fn open(turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
+    pub async fn open(turn: &'a Turn, tools: &[Definition], host: &'a dyn Host) -> Result<Self> {
         let mut turns: Vec<(TurnId, Vec<Step>)> = Vec::new();
         let mut measured = None;
         for entry in host.history().await? {
@@ -68,11 +68,23 @@ impl<'a> Session<'a> {
         if session.steps.is_empty() && !turn.compact {
             let (text, repair) = (turn.brief.clone(), turn.schema.is_some());
             let images = turn.images.clone();
+            let setting = Setting {
+                system: turn.system.clone(),
+                tools: tools.iter().map(|tool| tool.name.clone()).collect(),
+            };
+            let latest = session
+                .earlier
+                .iter()
+                .flatten()
+                .rev()
+                .find_map(Step::setting);
+            let setting = (latest != Some(&setting)).then_some(setting);
             session
                 .record(Step::Brief {
                     text,
                     repair,
                     images,
+                    setting,
                 })
                 .await?;
         }
@@ -139,11 +151,11 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// This turn's tool calls, up to the one that is running.
-    pub fn tool_uses(&self) -> Vec<ToolUse> {
+    /// This turn's tool calls, from this place up to the one that is running.
+    pub fn tool_uses(&self, from: usize) -> Vec<ToolUse> {
         let calls = calls(&self.steps);
         let finished = calls.iter().filter(|call| call.1.is_some()).count();
-        let shown = calls.into_iter().take(finished + 1);
+        let shown = calls.into_iter().take(finished + 1).skip(from);
         let tool_use = |(call, outcome): (&Call, Option<&Outcome>)| ToolUse {
             tool: call.tool.clone(),
             subject: tools::subject(call),
@@ -187,9 +199,10 @@ impl<'a> Session<'a> {
         found
     }
 
-    /// This turn has shortened the history.
-    pub fn has_notes(&self) -> bool {
-        (self.steps.iter()).any(|step| matches!(step, Step::Notes { .. }))
+    /// How often this turn has shortened the history.
+    pub fn compactions(&self) -> usize {
+        let is_notes = |step: &&Step| matches!(step, Step::Notes { .. });
+        self.steps.iter().filter(is_notes).count()
     }
 
     /// What no compaction takes away.

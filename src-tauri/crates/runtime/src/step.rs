@@ -16,6 +16,9 @@ pub enum Step {
         repair: bool,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<Attachment>,
+        /// Stored where it differs from the session's latest.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        setting: Option<Setting>,
     },
     /// From the user, while the turn ran.
     Message {
@@ -41,6 +44,22 @@ pub enum Step {
     Used {
         tools: Vec<ToolUse>,
     },
+}
+
+/// What an agent is sent beside its history.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub system: String,
+    pub tools: Vec<String>,
+}
+
+impl Step {
+    pub fn setting(&self) -> Option<&Setting> {
+        match self {
+            Self::Brief { setting, .. } => setting.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

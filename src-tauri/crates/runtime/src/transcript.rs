@@ -1,9 +1,34 @@
 //! A stored session, for a person to read.
 
-use convene_protocol::{Result, SessionEntry, ToolState, ToolUse};
+use std::collections::HashSet;
+
+use convene_protocol::{Result, SessionEntry, ToolState, ToolUse, TurnId, TurnRecord};
 use serde_json::Value;
 
 use crate::{session::read, step::Step, tools};
+
+/// Fills in what a turn was sent and did, from all the entries of its session, oldest first.
+pub fn recount(record: &mut TurnRecord, turn: &TurnId, session: &[(TurnId, Value)]) -> Result<()> {
+    let earlier = session.iter().take_while(|(other, _)| other != turn);
+    let own = session.iter().filter(|(other, _)| other == turn);
+    let turns: HashSet<_> = earlier.clone().map(|(turn, _)| turn).collect();
+    record.earlier_turns = turns.len().try_into().unwrap_or(u32::MAX);
+    for (of, body) in earlier.chain(own.clone()) {
+        match read(body)? {
+            Step::Brief { setting: Some(setting), .. } => {
+                (record.system, record.tools) = (Some(setting.system), setting.tools);
+            }
+            Step::Answer(answer) if of == turn => {
+                let model = answer.source.map(|it| format!("{}/{}", it.provider, it.model));
+                let is_new = |model: &String| !record.models.contains(model);
+                record.models.extend(model.filter(is_new));
+            }
+            _ => {}
+        }
+    }
+    record.entries = transcript(own.map(|(_, body)| body))?;
+    Ok(())
+}
 
 /// From the bodies of its entries, oldest first.
 pub fn transcript<'a>(bodies: impl IntoIterator<Item = &'a Value>) -> Result<Vec<SessionEntry>> {

@@ -142,6 +142,11 @@ pub enum Progress {
     Compacted,
     /// All of the turn's tool calls so far.
     Tools(Vec<ToolUse>),
+    /// The same, past the first `from` calls, which stay as they were.
+    LaterTools {
+        from: usize,
+        tools: Vec<ToolUse>,
+    },
     /// Something failed, and the turn goes on without it. The user is shown this for good.
     Warning(Error),
     /// This model refused tools, so the turn goes on without them.

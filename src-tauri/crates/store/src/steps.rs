@@ -44,6 +44,12 @@ impl Store {
         })
     }
 
+    /// The one in which a turn has stored its steps.
+    pub fn session_of(&self, run: &RunId, turn: &TurnId) -> Result<Option<SessionKey>> {
+        let sql = "SELECT session FROM steps WHERE run = ? AND turn = ? LIMIT 1";
+        self.first(sql, [run.as_str(), turn.as_str()], |row| id(row, 0))
+    }
+
     pub fn add_step(&self, account: Account, step: &Step) -> Result<()> {
         let Usage {
             input,
@@ -78,10 +84,15 @@ impl Store {
 
     /// Of a run, or of one of its turns. `None` if no step is stored.
     pub fn usage(&self, run: &RunId, turn: Option<&TurnId>) -> Result<Option<Usage>> {
-        let sql = format!(
-            "SELECT {SUMS} FROM steps WHERE run = ?1 AND (?2 IS NULL OR turn = ?2) HAVING count(*) > 0"
-        );
-        self.first(&sql, params![run.as_str(), turn.map(TurnId::as_str)], usage)
+        let sums = |of| format!("SELECT {SUMS} FROM steps WHERE {of} HAVING count(*) > 0");
+        match turn {
+            Some(turn) => self.first(
+                &sums("run = ? AND turn = ?"),
+                [run.as_str(), turn.as_str()],
+                usage,
+            ),
+            None => self.first(&sums("run = ?"), [run.as_str()], usage),
+        }
     }
 
     /// A run's usage, for each agent in each task and outside tasks.

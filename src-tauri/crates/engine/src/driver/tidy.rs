@@ -1,12 +1,18 @@
-//! Gives back the copies of the project that a run no longer needs.
+//! Makes the copies of the project that a run is about to need, and gives back those that it is
+//! done with.
 
 use std::sync::Arc;
 
-use convene_flow::{Commit, Event};
+use convene_flow::{Commit, Event, Run};
 use convene_protocol::{Result, TaskId};
+use tokio::sync::RwLockReadGuard;
 
 use super::{RunDriver, State};
-use crate::{Engine, jobs::Site, lock};
+use crate::{
+    Engine,
+    jobs::{Site, caught},
+    lock,
+};
 
 impl RunDriver {
     pub(super) fn tidy_after(
@@ -26,6 +32,24 @@ impl RunDriver {
         if state.run.result().is_some() && !(ended.is_empty() && state.run.needs_copy(None)) {
             self.spawn_tidy(engine, state, ended);
         }
+        match state.run.copies_ahead() {
+            Some(_) if state.stocking.as_ref().is_some_and(|it| !it.is_finished()) => {}
+            Some(_) if !engine.0.runs.is_closed() => self.spawn_stock(engine, state),
+            _ if !state.run.needs_copy(None) => state.stop_stocking(),
+            _ => {}
+        }
+    }
+
+    /// A copy that is on its way back is worth waiting for: a new one must be written whole.
+    pub async fn lease(&self) -> RwLockReadGuard<'_, ()> {
+        self.tidied().await;
+        self.leasing.read().await
+    }
+
+    async fn tidied(&self) {
+        let mut tidying = self.tidying.subscribe();
+        let waited = tidying.wait_for(|count| *count == 0).await;
+        drop(waited.expect("we hold the sender"));
     }
 
     /// For a run that another has followed, and that may have been stopped with copies in use.
@@ -38,23 +62,49 @@ impl RunDriver {
 
     fn spawn_tidy(self: &Arc<Self>, engine: &Engine, state: &mut State, ended: Vec<TaskId>) {
         let (driver, engine) = (self.clone(), engine.clone());
+        self.tidying.send_modify(|count| *count += 1);
         let task = tokio::spawn(async move {
-            if let Err(error) = driver.tidy(&engine, &ended).await {
+            if let Err(error) = caught(driver.tidy(&engine, &ended)).await {
                 tracing::warn!(?error, run = %driver.id, "a copy of the project was not given back");
             }
+            driver.tidying.send_modify(|count| *count -= 1);
         });
         state.ending.push((None, task));
+    }
+
+    fn spawn_stock(self: &Arc<Self>, engine: &Engine, state: &mut State) {
+        let (driver, engine) = (self.clone(), engine.clone());
+        state.stocking = Some(tokio::spawn(async move {
+            if let Err(error) = driver.stock(&engine).await {
+                tracing::warn!(?error, run = %driver.id, "tasks will make their own copies");
+            }
+        }));
+    }
+
+    async fn stock(&self, engine: &Engine) -> Result<()> {
+        self.tidied().await;
+        let site = Site::open(engine, self).await?;
+        if let Some((count, at)) = self.read(engine, Run::copies_ahead)? {
+            site.project.stock(self.id.as_str(), count, &at).await?;
+        }
+        Ok(())
     }
 
     /// Goes by how the run stands now, since the user may have reopened a task meanwhile.
     async fn tidy(&self, engine: &Engine, ended: &[TaskId]) -> Result<()> {
         let site = Site::open(engine, self).await?;
         let _leasing = self.leasing.write().await;
-        let (chat, in_use) = self.read(engine, |run| {
-            (run.setup().chat.clone(), run.needs_copy(None))
+        let (chat, in_use, awaited) = self.read(engine, |run| {
+            (
+                run.setup().chat.clone(),
+                run.needs_copy(None),
+                run.copies_ahead().is_some(),
+            )
         })?;
-        if !in_use || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
+        if !(in_use || awaited) || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
             return Ok(site.project.release_all(self.id.as_str()).await?);
+        } else if !in_use {
+            return Ok(site.project.release(self.id.as_str()).await?);
         }
         for task in ended {
             if !self.read(engine, |run| run.needs_copy(Some(task)))? {
@@ -62,5 +112,14 @@ impl RunDriver {
             }
         }
         Ok(())
+    }
+}
+
+impl State {
+    pub(super) fn stop_stocking(&mut self) {
+        if let Some(task) = self.stocking.take() {
+            task.abort();
+            self.ending.push((None, task));
+        }
     }
 }

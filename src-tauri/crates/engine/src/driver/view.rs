@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Driver, Run, Spending};
+use convene_flow::{Driver, Job, Run, Spending};
 use convene_protocol::{Error, Need, Outcome, Result, ResultState, RunStatus, RunView};
 
 use super::RunDriver;
@@ -23,8 +23,21 @@ impl RunDriver {
         Ok(read(&state.run, driver))
     }
 
+    /// In this process, and on more than checks that only inform the user.
+    pub fn is_at_work(&self) -> bool {
+        let state = lock(&self.state);
+        let mut jobs = state.working.keys();
+        jobs.any(|job| matches!(job, Job::Turn(_)) || state.run.waits_on(job))
+    }
+
     pub fn status(&self, engine: &Engine) -> Result<RunStatus> {
-        Ok(self.with_fault(self.observe(engine, Run::status)?))
+        self.standing(engine, |_, _, status| status)
+    }
+
+    /// The run and its status, as of one moment.
+    pub fn standing<T>(&self, engine: &Engine, read: impl FnOnce(&Run, Driver, RunStatus) -> T) -> Result<T> {
+        let fault = self.fault();
+        self.observe(engine, |run, driver| read(run, driver, with_fault(run.status(driver), fault)))
     }
 
     pub fn view(&self, engine: &Engine) -> Result<RunView> {
@@ -36,11 +49,12 @@ impl RunDriver {
             Ok::<_, Error>(run.view(driver, &spending))
         })??;
         let mut view = RunView {
-            status: self.with_fault(view.status.clone()),
+            status: with_fault(view.status.clone(), self.fault()),
             ..view
         };
         if engine.store().latest_run(&view.chat)?.as_ref() != Some(&self.id) {
             (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
+            view.retriable.clear();
             if view.result == ResultState::Ready && self.read(engine, Run::hands_on_result)? {
                 view.result = ResultState::None;
             }
@@ -66,14 +80,18 @@ impl RunDriver {
         Ok(None)
     }
 
-    fn with_fault(&self, status: RunStatus) -> RunStatus {
-        match (&status.need, lock(&self.state).fault.clone()) {
-            (Some(Need::Resume), Some(error)) => RunStatus {
-                outcome: Some(Outcome::Incomplete),
-                need: Some(Need::Retry { error }),
-                ..status
-            },
-            _ => status,
-        }
+    fn fault(&self) -> Option<Error> {
+        lock(&self.state).fault.clone()
+    }
+}
+
+fn with_fault(status: RunStatus, fault: Option<Error>) -> RunStatus {
+    match (&status.need, fault) {
+        (Some(Need::Resume), Some(error)) => RunStatus {
+            outcome: Some(Outcome::Incomplete),
+            need: Some(Need::Retry { error }),
+            ..status
+        },
+        _ => status,
     }
 }

@@ -1,19 +1,27 @@
 //! The engine's side of a turn: its record, its budget, and its line to the user.
 
-use std::sync::{Arc, Mutex};
+use std::{
+    convert::Infallible,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use convene_flow::{Input, Job, Run, TurnOrder};
 use convene_i18n::Words;
 use convene_protocol::{
-    Action, AppError, BOARD_INDEX, ChatId, Error, Language, LiveState, LiveTurn, Question,
+    Action, AppError, BOARD_INDEX, Change, ChatId, Error, Language, LiveState, LiveTurn, Question,
     RequestId, Result, TeamCall, Usage,
 };
 use convene_runtime::{Entry, Host, Progress};
 use convene_store::{Account, Step};
+use tokio::sync::Notify;
 
 use super::stopwatch::Stopwatch;
 use crate::{Engine, driver::RunDriver, internal, live::Showing, lock, now};
+
+/// Watchers read the whole run again for its totals, so a turn has them do that no more often.
+const TOTALS_PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) struct TurnHost<'a> {
     engine: &'a Engine,
@@ -22,6 +30,8 @@ pub(super) struct TurnHost<'a> {
     pub showing: Showing<'a>,
     pub stopwatch: Stopwatch,
     heard: Mutex<Heard>,
+    chat: ChatId,
+    has_spent: Notify,
 }
 
 /// What the rules need to know of how the turn went.
@@ -44,7 +54,7 @@ impl<'a> TurnHost<'a> {
         let usage = engine.store().usage(&driver.id, Some(&order.turn.id))?;
         let live = LiveTurn {
             turn: order.turn.id.clone(),
-            chat,
+            chat: chat.clone(),
             speaker: order.speaker.clone(),
             kind: order.turn.kind(),
             task: order.turn.purpose.subject().cloned(),
@@ -61,7 +71,20 @@ impl<'a> TurnHost<'a> {
             showing: engine.0.live.show(live),
             stopwatch: Stopwatch::default(),
             heard: Mutex::default(),
+            chat,
+            has_spent: Notify::new(),
         })
+    }
+
+    /// Tells this process's watchers and the other processes when the run's totals have moved.
+    pub async fn announce_totals(&self) -> Infallible {
+        loop {
+            self.has_spent.notified().await;
+            let chat = self.chat.clone();
+            self.engine.0.feed.publish(Change::Chat { chat });
+            self.engine.0.signal.raise();
+            tokio::time::sleep(TOTALS_PAUSE).await;
+        }
     }
 
     /// Puts something to the user or the team, and waits until `settled` finds their word in the log.
@@ -83,6 +106,13 @@ impl<'a> TurnHost<'a> {
 
     pub fn heard(&self) -> Heard {
         lock(&self.heard).clone()
+    }
+}
+
+impl Drop for TurnHost<'_> {
+    /// A turn that is stopped records the cost of its call last of all.
+    fn drop(&mut self) {
+        self.engine.0.signal.raise();
     }
 }
 
@@ -124,7 +154,8 @@ impl Host for TurnHost<'_> {
             agent: &self.order.speaker.id,
             task: self.order.turn.purpose.subject(),
         };
-        self.engine.store().add_step(
+        self.driver.add_step(
+            self.engine,
             account,
             &Step {
                 turn,
@@ -138,7 +169,7 @@ impl Host for TurnHost<'_> {
                 unpriced: usage.cost.is_none(),
                 ..usage
             });
-            self.engine.0.signal.raise();
+            self.has_spent.notify_one();
         }
         Ok(())
     }
@@ -147,12 +178,7 @@ impl Host for TurnHost<'_> {
         if let Some(error) = self.driver.pausing(&Job::Turn(self.order.turn.id.clone())) {
             return Err(error);
         }
-        let spent = self
-            .engine
-            .store()
-            .usage(&self.driver.id, None)?
-            .unwrap_or_default()
-            .total();
+        let spent = self.driver.spent(self.engine)?;
         match self.driver.read(self.engine, |run| run.affords(spent))? {
             true => Ok(()),
             false => Err(AppError::BudgetSpent { spent }.into()),

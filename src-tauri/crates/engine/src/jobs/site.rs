@@ -52,7 +52,7 @@ impl<'a> Site<'a> {
 
     pub async fn worktree(&self, owner: &str, at: &CommitId, stamp: &str) -> Result<Worktree> {
         let environment = self.environment()?;
-        let _leasing = self.driver.leasing.read().await;
+        let _leasing = self.driver.lease().await;
         Ok(self
             .project
             .worktree(owner, at, stamp, &environment)
@@ -67,7 +67,7 @@ impl<'a> Site<'a> {
         stamp: &str,
     ) -> Result<Worktree> {
         let environment = self.environment()?;
-        let _leasing = self.driver.leasing.read().await;
+        let _leasing = self.driver.lease().await;
         Ok(self
             .project
             .session_worktree(owner, session.as_str(), at, stamp, &environment)

@@ -1,14 +1,20 @@
 //! What should be happening now, and what the user has allowed.
 
+use std::collections::BTreeSet;
+
 use convene_protocol::{
-    Action, AppError, Error, FolderError, Grant, Handle, ModelError, RequestId,
+    Action, AppError, CommitId, Error, FileChange, FolderError, Grant, Handle, ModelError,
+    RequestId, Task,
 };
 
 use super::{Run, TaskRun};
 use crate::{
-    Checked, Job,
+    Checked, Job, Span,
     event::{Stage, Step},
 };
+
+/// Each takes as much of the disk as the project, for a plan that may be declined.
+const MAX_COPIES_AHEAD: usize = 8;
 
 impl Run {
     /// Whatever is not among these is to be stopped.
@@ -91,6 +97,26 @@ impl Run {
             jobs.extend(self.next_waking().map(|at| Job::Alarm { at }));
         }
         jobs
+    }
+
+    /// While a plan awaits approval: how many copies of the project its tasks will use at once,
+    /// and the commit that they start from.
+    pub fn copies_ahead(&self) -> Option<(usize, CommitId)> {
+        let (Stage::Approve, None, Some(draft), Some(result)) =
+            (&self.stage, &self.halt, &self.draft, &self.result)
+        else {
+            return None;
+        };
+        let count = width(&draft.plan.tasks).min(self.setup.max_parallel());
+        Some((count.min(MAX_COPIES_AHEAD), result.head.clone()))
+    }
+
+    /// Empty unless `result` is the run's result now.
+    pub fn changes_of(&self, result: &Span) -> &[FileChange] {
+        match self.result.as_ref() == Some(result) {
+            true => &self.changes,
+            false => &[],
+        }
     }
 
     /// Whether the job moves the run on. The checks on the starting snapshot only inform the user.
@@ -182,5 +208,19 @@ impl Run {
     /// Whether another model call may begin.
     pub fn affords(&self, spent: u64) -> bool {
         self.budget.is_none_or(|budget| spent < budget)
+    }
+}
+
+/// The most tasks that become ready together, if all take equally long.
+fn width(tasks: &[Task]) -> usize {
+    let (mut waiting, mut done, mut widest) = (Vec::from_iter(tasks), BTreeSet::new(), 0);
+    loop {
+        let is_ready = |task: &mut &Task| task.after.iter().all(|id| done.contains(id));
+        let ready = Vec::from_iter(waiting.extract_if(.., is_ready).map(|task| &task.id));
+        if ready.is_empty() {
+            return widest;
+        }
+        widest = widest.max(ready.len());
+        done.extend(ready);
     }
 }

@@ -105,7 +105,8 @@ fn part(block: &AssistantContent) -> Option<Part> {
     Some(Part { content, native })
 }
 
-pub fn messages(request: &Request) -> Vec<rig::Message> {
+/// Past the first `skip`.
+pub fn messages(request: &Request, skip: usize) -> Vec<rig::Message> {
     let with_images = |(at, ours)| {
         let mut theirs = message(ours)?;
         if let rig::Message::User { content } = &mut theirs {
@@ -120,6 +121,7 @@ pub fn messages(request: &Request) -> Vec<rig::Message> {
         .messages
         .iter()
         .enumerate()
+        .skip(skip)
         .filter_map(with_images)
         .collect()
 }

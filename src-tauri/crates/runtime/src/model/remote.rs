@@ -31,6 +31,7 @@ use super::{
     context::{Lookup, OLLAMA_CONTEXT},
     convert,
     failure::Subject,
+    sent::Sent,
     transport::Transport,
     tuning,
 };
@@ -55,6 +56,7 @@ pub struct Remote {
     subject: Subject,
     lookup: Lookup,
     heard: Arc<Notify>,
+    sent: Sent,
 }
 
 enum Api {
@@ -87,9 +89,9 @@ impl Remote {
             address: address.clone(),
             cause: net::root_cause(&error),
         })?;
-        let heard = Arc::new(Notify::new());
+        let (heard, sent) = (Arc::new(Notify::new()), Sent::default());
         let local = net::is_loopback(&url);
-        let http = Transport::new(client.clone(), silence, local, heard.clone());
+        let http = Transport::new(client.clone(), silence, local, heard.clone(), sent.clone());
         let base = url.as_str().trim_end_matches('/');
         let api = match settings.kind {
             ProviderKind::Anthropic => {
@@ -126,6 +128,7 @@ impl Remote {
             subject,
             lookup,
             heard,
+            sent,
         })
     }
 
@@ -151,7 +154,11 @@ impl Remote {
     }
 
     fn prepare(&self, request: &Request) -> (DynModel<Completion>, CompletionRequest) {
-        let mut wire = CompletionRequest::from(convert::messages(request))
+        let sent = match self.api {
+            Api::Openai(_) => self.sent.expect(request),
+            _ => 0,
+        };
+        let mut wire = CompletionRequest::from(convert::messages(request, sent))
             .temperature(request.temperature)
             .preamble(request.system)
             .tools(request.tools.iter().map(definition).collect())

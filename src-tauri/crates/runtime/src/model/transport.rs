@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
-use super::nesting::Nesting;
+use super::{nesting::Nesting, sent::Sent};
 
 /// Usage follows the finish reason, but some servers then leave the socket open and say no more.
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
@@ -41,6 +41,7 @@ pub struct Transport {
     google_key: Option<HeaderValue>,
     /// Told of any bytes that arrive in a stream.
     heard: Arc<Notify>,
+    sent: Sent,
 }
 
 /// Why we stopped reading.
@@ -73,6 +74,7 @@ impl Transport {
         silence: Duration,
         local: bool,
         heard: Arc<Notify>,
+        sent: Sent,
     ) -> Self {
         Self {
             client,
@@ -84,6 +86,7 @@ impl Transport {
             },
             google_key: None,
             heard,
+            sent,
         }
     }
 
@@ -142,6 +145,9 @@ impl HttpClientExt for Transport {
         T: Into<Bytes> + Send,
     {
         let (silence, first_byte) = (self.silence, self.first_byte);
+        let (head, body) = request.into_parts();
+        let body = self.sent.complete(body.into()).map_err(Error::instance)?;
+        let request = Request::from_parts(head, body);
         let response = timeout(first_byte, accepted(self.sign(request))).await;
         let response = response.map_err(|_| GaveUp::Silence(first_byte))??;
         let kind = response.headers().get(CONTENT_TYPE);

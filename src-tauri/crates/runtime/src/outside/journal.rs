@@ -27,7 +27,7 @@ impl<'a> Journal<'a> {
     /// Records the brief, if the turn is new. `runtime` names whose marks it reads and writes.
     pub async fn open(runtime: &'static str, turn: &'a Turn, host: &'a dyn Host) -> Result<Self> {
         Ok(Self {
-            session: Session::open(turn, host).await?,
+            session: Session::open(turn, &[], host).await?,
             host,
             turn,
             runtime,

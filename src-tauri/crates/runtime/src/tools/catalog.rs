@@ -107,6 +107,9 @@ impl Tool {
             Self::EditFile => {
                 "Replace `old`, which must occur exactly once in the file, with `new`."
             }
+            Self::RunCommand if cfg!(windows) => {
+                "Run one line of cmd.exe in the project root. It gets no input."
+            }
             Self::RunCommand => "Run a shell command in the project root. It gets no input.",
             Self::FetchUrl => "Get a web page or PDF as text.",
             Self::WebSearch => "Search the web.",

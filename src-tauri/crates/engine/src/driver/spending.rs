@@ -1,0 +1,38 @@
+//! The tokens that a run has used, which every model call holds against its budget.
+
+use std::sync::Mutex;
+
+use convene_protocol::Result;
+use convene_store::{Account, Step};
+
+use super::RunDriver;
+use crate::{Engine, lock};
+
+/// Summed from the store once, and kept up for as long as this process is the run's only writer.
+#[derive(Default)]
+pub(super) struct Spent(Mutex<Option<u64>>);
+
+impl Spent {
+    pub fn forget(&self) {
+        *lock(&self.0) = None;
+    }
+}
+
+impl RunDriver {
+    pub fn add_step(&self, engine: &Engine, account: Account, step: &Step) -> Result<()> {
+        let mut spent = lock(&self.spent.0);
+        engine.store().add_step(account, step)?;
+        *spent = spent.map(|spent| spent.saturating_add(step.usage.total()));
+        Ok(())
+    }
+
+    /// For a job of this run.
+    pub fn spent(&self, engine: &Engine) -> Result<u64> {
+        let mut spent = lock(&self.spent.0);
+        if let Some(spent) = *spent {
+            return Ok(spent);
+        }
+        let usage = engine.store().usage(&self.id, None)?;
+        Ok(*spent.insert(usage.unwrap_or_default().total()))
+    }
+}
