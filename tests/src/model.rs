@@ -6,7 +6,13 @@ mod caller;
 mod gate;
 mod switchboard;
 
-use std::sync::{Arc, Mutex};
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread,
+};
 
 use axum::{
     Json, Router,
@@ -14,9 +20,10 @@ use axum::{
     http::HeaderMap,
     response::Response,
     routing::{get, post},
+    serve::ListenerExt,
 };
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, runtime};
 
 pub use answer::Answer;
 pub use call::Call;
@@ -33,27 +40,40 @@ pub struct ModelServer {
 
 struct Shared {
     script: Box<dyn Fn(&Call) -> Answer + Send + Sync>,
-    calls: Mutex<Vec<Call>>,
+    count: AtomicUsize,
+    calls: Option<Mutex<Vec<Call>>>,
 }
 
 impl ModelServer {
     pub async fn start(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+        let (server, listener, router) = Self::new(script, Some(Mutex::default()));
+        tokio::spawn(serve(listener, router, server.stop.clone()));
+        server
+    }
+
+    /// For measuring: it has a thread of its own, and keeps no [`Self::calls`].
+    pub fn apart(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
+        let (server, listener, router) = Self::new(script, None);
+        serve_apart(listener, router, server.stop.clone());
+        server
+    }
+
+    fn new(
+        script: impl Fn(&Call) -> Answer + Send + Sync + 'static,
+        calls: Option<Mutex<Vec<Call>>>,
+    ) -> (Self, std::net::TcpListener, Router) {
         let shared = Arc::new(Shared {
             script: Box::new(script),
-            calls: Mutex::default(),
+            count: AtomicUsize::default(),
+            calls,
         });
         let models = json!({"object": "list", "data": [{"id": "scripted", "object": "model"}]});
         let router = Router::new()
             .route("/v1/models", get(async move || Json(models)))
             .route("/v1/chat/completions", post(complete))
-            .layer(DefaultBodyLimit::disable())
             .with_state(shared.clone());
-        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
-        let port = listener.local_addr().expect("it is bound").port();
-        let stop = Gate::default();
-        let server = axum::serve(listener, router).with_graceful_shutdown(stop.clone().pass());
-        tokio::spawn(server.into_future());
-        Self { port, shared, stop }
+        let ((listener, port), stop) = (listen(), Gate::default());
+        (Self { port, shared, stop }, listener, router)
     }
 
     pub fn url(&self) -> String {
@@ -66,7 +86,8 @@ impl ModelServer {
 
     /// In order of arrival.
     pub fn calls(&self) -> Vec<Call> {
-        self.shared.calls.lock().expect("not poisoned").clone()
+        let calls = self.shared.calls.as_ref().expect("it keeps its calls");
+        calls.lock().expect("not poisoned").clone()
     }
 }
 
@@ -76,17 +97,43 @@ impl Drop for ModelServer {
     }
 }
 
+fn listen() -> (std::net::TcpListener, u16) {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
+    listener.set_nonblocking(true).expect("a socket");
+    let port = listener.local_addr().expect("it is bound").port();
+    (listener, port)
+}
+
+async fn serve(listener: std::net::TcpListener, router: Router, stop: Gate) {
+    let listener = TcpListener::from_std(listener).expect("a socket");
+    // Or the second piece of each answer would wait for the first to be acknowledged.
+    let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+    let server = axum::serve(listener, router.layer(DefaultBodyLimit::disable()));
+    let served = server.with_graceful_shutdown(stop.pass()).await;
+    served.expect("it serves until it is stopped");
+}
+
+/// On a thread that outlives the caller's runtime, and ends with all its answers at `stop`.
+fn serve_apart(listener: std::net::TcpListener, router: Router, stop: Gate) {
+    thread::spawn(move || {
+        let runtime = runtime::Builder::new_current_thread().enable_all().build();
+        runtime.expect("a runtime").block_on(async {
+            tokio::spawn(serve(listener, router, stop.clone()));
+            stop.pass().await;
+        });
+    });
+}
+
 async fn complete(
     State(shared): State<Arc<Shared>>,
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Response {
     let call = Call::read(&headers, body);
-    let number = {
-        let mut calls = shared.calls.lock().expect("not poisoned");
-        calls.push(call.clone());
-        calls.len()
-    };
+    let number = shared.count.fetch_add(1, Ordering::Relaxed) + 1;
+    if let Some(calls) = &shared.calls {
+        calls.lock().expect("not poisoned").push(call.clone());
+    }
     let answer = match call.check_tool_results() {
         Ok(()) => (shared.script)(&call),
         Err(fault) => Answer::status(400, &fault),

@@ -1,6 +1,6 @@
 //! What a script answers, and how that is streamed.
 
-use std::convert::Infallible;
+use std::{convert::Infallible, time::Duration};
 
 use axum::{
     Json,
@@ -8,7 +8,7 @@ use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
-use futures::{StreamExt, stream};
+use futures::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 
 use super::{Call, Gate};
@@ -24,6 +24,8 @@ pub struct Answer {
     cost: Option<f64>,
     after: Option<Gate>,
     pausing: Option<Gate>,
+    taking: Option<Duration>,
+    repeating: Option<(Duration, Gate)>,
 }
 
 impl Answer {
@@ -37,6 +39,8 @@ impl Answer {
             cost: None,
             after: None,
             pausing: None,
+            taking: None,
+            repeating: None,
         }
     }
 
@@ -89,6 +93,18 @@ impl Answer {
         self
     }
 
+    /// For measuring: sends nothing for this long.
+    pub fn taking(mut self, time: Duration) -> Self {
+        self.taking = Some(time);
+        self
+    }
+
+    /// For measuring: first streams its text over and over, a word at each `pace`, until the gate opens.
+    pub fn repeating(mut self, pace: Duration, gate: &Gate) -> Self {
+        self.repeating = Some((pace, gate.clone()));
+        self
+    }
+
     pub(super) fn translated(mut self, to: &Call) -> Self {
         let translate = |call| to.caller.translate(&to.tools, call);
         self.calls = self.calls.into_iter().map(translate).collect();
@@ -100,17 +116,25 @@ impl Answer {
         if let Some(gate) = self.after.take() {
             gate.pass().await;
         }
+        if let Some(time) = self.taking {
+            tokio::time::sleep(time).await;
+        }
         if let Some(status) = self.status {
             return (status, Json(json!({"error": {"message": self.text}}))).into_response();
         }
         let (start, end) = self.events(number);
+        let repeated = (self.repeating.take())
+            .map(|(pace, gate)| words(&self.text, pace).take_until(gate.pass()));
         let end = async move {
             if let Some(gate) = self.pausing {
                 gate.pass().await;
             }
             end
         };
-        let events = stream::iter([start]).chain(stream::once(end));
+        let events = stream::iter(repeated)
+            .flatten()
+            .chain(stream::iter([start]))
+            .chain(stream::once(end));
         let body = Body::from_stream(events.map(Ok::<_, Infallible>));
         ([(CONTENT_TYPE, "text/event-stream")], body).into_response()
     }
@@ -148,6 +172,13 @@ impl Answer {
         end += &event(json!({"choices": [], "usage": usage}));
         (start, end + "data: [DONE]\n\n")
     }
+}
+
+fn words(text: &str, pace: Duration) -> impl Stream<Item = String> + use<> {
+    let word = |word| delta(json!({ "content": word }));
+    let words = Vec::from_iter(text.split_inclusive(' ').map(word));
+    let (mut words, mut clock) = (words.into_iter().cycle(), tokio::time::interval(pace));
+    stream::poll_fn(move |context| clock.poll_tick(context).map(|_| words.next()))
 }
 
 fn halves(text: &str) -> (&str, &str) {

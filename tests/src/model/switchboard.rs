@@ -3,20 +3,12 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, Weak},
-    thread,
 };
 
-use axum::{
-    Json, Router,
-    extract::{DefaultBodyLimit, State},
-    http::HeaderMap,
-    response::Response,
-    routing::post,
-};
+use axum::{Json, Router, extract::State, http::HeaderMap, response::Response, routing::post};
 use serde_json::Value;
-use tokio::{net::TcpListener, runtime};
 
-use super::{Answer, Gate, ModelServer, Shared};
+use super::{Answer, Gate, ModelServer, Shared, listen, serve_apart};
 
 /// Stops when it is dropped.
 pub struct Switchboard {
@@ -36,23 +28,13 @@ struct Lines {
 impl Switchboard {
     /// It has a thread of its own, because a test's runtime ends with the test.
     pub fn start() -> Self {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
-        listener.set_nonblocking(true).expect("a socket");
-        let url = format!("http://{}/v1", listener.local_addr().expect("it is bound"));
+        let (listener, port) = listen();
+        let url = format!("http://127.0.0.1:{port}/v1");
         let (lines, stop) = (Arc::<Mutex<Lines>>::default(), Gate::default());
         let router = Router::new()
             .route("/v1/chat/completions", post(put_through))
-            .layer(DefaultBodyLimit::disable())
             .with_state(lines.clone());
-        let stopped = stop.clone().pass();
-        thread::spawn(move || {
-            let runtime = runtime::Builder::new_current_thread().enable_all().build();
-            runtime.expect("a runtime").block_on(async {
-                let listener = TcpListener::from_std(listener).expect("a socket");
-                tokio::spawn(axum::serve(listener, router).into_future());
-                stopped.await;
-            });
-        });
+        serve_apart(listener, router, stop.clone());
         Self { url, lines, stop }
     }
 

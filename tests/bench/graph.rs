@@ -1,0 +1,98 @@
+//! How close a plan comes to its critical path.
+
+use std::time::Duration;
+
+use crate::{
+    Options,
+    desk::*,
+    table::{Figure, Unit, medians},
+    team,
+};
+
+/// Chains of tasks, side by side.
+const WIDTH: usize = 4;
+const SHORT: Duration = Duration::from_millis(500);
+const LONG: Duration = Duration::from_millis(2_500);
+const WRITING: Duration = Duration::from_secs(10);
+/// What the user takes to read the plan.
+const READING: Duration = Duration::from_secs(15);
+
+fn chains(depth: usize, checked: bool) -> Vec<serde_json::Value> {
+    let task = |number: usize| {
+        let after = Vec::from_iter(number.checked_sub(WIDTH));
+        team::rewriting(number, &after, checked)
+    };
+    (0..WIDTH * depth).map(task).collect()
+}
+
+/// Short and long tasks alternate along each chain and across them, so waves would take 1.67×.
+pub async fn reading(options: &Options) -> Vec<Figure> {
+    let depth = options.size(4, 2);
+    let mut plan = chains(depth, false);
+    plan.iter_mut().for_each(|task| task["writes"] = json!([]));
+    let plan = tasks(&plan);
+    let [wall] = medians(options.repeats(3), async || {
+        let plan = plan.clone();
+        let desk = team::desk(move |call| match call.kind.as_str() {
+            "merge" => Some(plan.clone()),
+            "execute" => {
+                let number = team::number_of_task(call);
+                let read = ("read_file", json!({ "path": team::path_of(number) }));
+                let time = [SHORT, LONG][(number + number / WIDTH) % 2];
+                Some(first_takes(time, call, using(call, &[read])))
+            }
+            _ => None,
+        })
+        .await;
+        team::fill(&desk.stage.project, 100, 1_000);
+        let wall = team::carry_out(&desk, desk.plan(GOAL).await).await;
+        desk.shutdown().await;
+        [wall]
+    })
+    .await;
+    let path = (SHORT + LONG).as_secs_f64() * (depth / 2) as f64;
+    let measure = format!(
+        "{} uneven read-only tasks, over their critical path",
+        WIDTH * depth
+    );
+    vec![Figure::at_most(1.05, measure, [wall, path], Unit::Seconds)]
+}
+
+/// Each round has a new data folder, and so no copy of the project from an earlier run.
+pub async fn writing(options: &Options) -> Vec<Figure> {
+    let (depth, files) = (options.size(3, 2), options.size(20_000, 2_000));
+    let owner = Desk::new(|_| None).await;
+    team::fill(&owner.stage.project, files, 1_000);
+    owner.sh("git init -q; git add -A; git -c gc.auto=0 commit -qm first; git gc -q");
+    let plan = tasks(&chains(depth, true));
+    let [wall] = medians(options.repeats(3), async || {
+        let plan = plan.clone();
+        let mut desk = team::desk(move |call| match call.kind.as_str() {
+            "merge" => Some(plan.clone()),
+            "execute" => Some(first_takes(WRITING, call, team::rewrite(call))),
+            _ => None,
+        })
+        .await;
+        let folder = owner.stage.project.display().to_string();
+        desk.set(|settings| settings.folder = Some(folder)).await;
+        let plan = desk.plan(GOAL).await;
+        tokio::time::sleep(READING).await;
+        let wall = team::carry_out(&desk, plan).await;
+        desk.shutdown().await;
+        [wall]
+    })
+    .await;
+    let path = WRITING.as_secs_f64() * depth as f64;
+    let measure = format!(
+        "{} checked writing tasks among {files} files, over theirs",
+        WIDTH * depth
+    );
+    vec![Figure::at_most(1.2, measure, [wall, path], Unit::Seconds)]
+}
+
+fn first_takes(time: Duration, call: &Call, answer: Answer) -> Answer {
+    match call.step {
+        0 => answer.taking(time),
+        _ => answer,
+    }
+}
