@@ -14,13 +14,13 @@ use crate::{
 };
 
 /// WebDriver cannot drag from outside the window.
-const DROP: &str = "
+pub const DROP: &str = "
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([arguments[1]], arguments[0]));
     const drop = new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true });
     document.querySelector('[name=message]').dispatchEvent(drop);";
 
-async fn holds(page: &Page, text: &str) {
+pub async fn holds(page: &Page, text: &str) {
     let typed = async || page.texts("[name=message]").await == [text];
     page.until(&format!("{text:?} in the field"), typed).await;
 }
@@ -119,9 +119,9 @@ async fn a_roundtable_shows_its_rounds_side_by_side_and_becomes_a_goal() {
     assert_eq!(tops[0], tops[1]);
     assert!(!page.texts("@log").await.concat().contains("POSITION"));
 
-    page.click("@view[data-agent=sage] @open-session").await;
-    page.sees("@session @sent", "Tabs or spaces?").await;
-    page.click("@session @close").await;
+    page.click("@view[data-agent=sage] @open-turn").await;
+    page.sees("@turn @sent", "Tabs or spaces?").await;
+    page.click("@turn @close").await;
     page.click("@adopt").await;
     page.sees("@plan", "Write file A").await;
 }

@@ -4,50 +4,59 @@ mod attachments;
 mod checks;
 mod completion;
 mod composer;
+mod draft;
+mod export;
+mod focus;
+mod graph;
+mod history;
 mod inquiry;
 mod live;
 mod log;
 mod message;
+mod observe;
 mod plan;
 mod plan_editor;
 mod prompts;
+mod record;
 mod recovery;
 mod report;
 mod result;
+mod retry;
 mod roundtable;
+mod scroll;
+mod streaming;
 mod stuck;
 mod suggestions;
 mod teammates;
 mod thread;
+mod tools;
+mod turn;
 
 use convene_protocol::{
-    AgentId, BoundTeam, Change, ChatId, Error, Handle, Message, Result, RunId, RunView,
-    command::{ChatHistory, GetChatView},
+    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, RunId, RunView,
+    command::{GetChatView, GetRunView},
 };
 use leptos::{html, prelude::*};
 
-use self::live::LiveTurns;
 pub use self::{
     composer::Composer,
-    inquiry::Answer,
+    draft::Drafts,
+    export::Export,
+    graph::Graph,
     log::Log,
     plan_editor::PlanEditor,
     prompts::{describe, is_open},
     recovery::tried,
     report::Report,
     result::ResultBar,
+    turn::{TurnLink, Wanted, about_turn},
 };
-use crate::{
-    app::{App, Unsent},
-    bridge::call,
-    components::focus,
-    format,
-    panel::Tab,
-    updates::watch,
+use self::{
+    draft::Unsent,
+    history::{History, Source},
+    live::LiveTurns,
 };
-
-/// Messages read at a time.
-const PAGE: u32 = 100;
+use crate::{app::App, bridge::call, components::focus, format, panel::Tab, updates::watch};
 
 #[derive(Clone)]
 pub enum Recipient {
@@ -58,11 +67,12 @@ pub enum Recipient {
 #[derive(Clone, Copy)]
 pub struct Chat {
     id: StoredValue<ChatId>,
-    recipient: StoredValue<Recipient>,
+    /// `None` where one run is only read.
+    recipient: Option<StoredValue<Recipient>>,
     pub unsent: StoredValue<Unsent>,
-    /// Oldest first. `None` until the first page has been read.
-    messages: RwSignal<Option<Vec<Message>>>,
-    has_earlier: RwSignal<bool>,
+    history: History,
+    /// The message that the chat was opened at.
+    marked: Option<u64>,
     run: RwSignal<Option<RunView>>,
     live: LiveTurns,
     error: RwSignal<Option<Error>>,
@@ -72,29 +82,43 @@ pub struct Chat {
     /// The first message of the thread that is shown while `showing_thread`.
     thread: RwSignal<u64>,
     showing_thread: RwSignal<bool>,
+    /// The turn that is shown while `showing_turn`.
+    turn: StoredValue<Option<(RunId, Wanted)>>,
+    showing_turn: RwSignal<bool>,
     input: NodeRef<html::Textarea>,
     pub tab: RwSignal<Tab>,
 }
 
 impl Chat {
-    /// Reads the chat and follows it, for as long as the calling view lives.
-    pub fn open(id: ChatId, recipient: Recipient) -> Self {
-        let chat = Self {
-            unsent: StoredValue::new(App::get().unsent(&id)),
-            id: StoredValue::new(id.clone()),
-            recipient: StoredValue::new(recipient),
-            messages: RwSignal::default(),
-            has_earlier: RwSignal::default(),
+    fn new(id: ChatId, source: Source) -> Self {
+        Self {
+            id: StoredValue::new(id),
+            recipient: None,
+            unsent: StoredValue::default(),
+            history: History::new(source),
+            marked: None,
             run: RwSignal::default(),
             live: LiveTurns::default(),
             error: RwSignal::default(),
-            following: RwSignal::new(true),
+            following: RwSignal::default(),
             editing_plan: RwSignal::default(),
             thread: RwSignal::default(),
             showing_thread: RwSignal::default(),
+            turn: StoredValue::default(),
+            showing_turn: RwSignal::default(),
             input: NodeRef::new(),
             tab: RwSignal::new(Tab::Members),
+        }
+    }
+
+    /// Reads the chat and follows it, for as long as the calling view lives.
+    pub fn open(id: ChatId, recipient: Recipient) -> Self {
+        let chat = Self {
+            recipient: Some(StoredValue::new(recipient)),
+            ..Self::new(id.clone(), Source::Chat(id.clone()))
         };
+        chat.unsent.set_value(App::get().drafts.of(&id));
+        chat.following.set(true);
         let outdates = move |change: &Change| match change {
             Change::Chat { chat } => *chat == id,
             Change::Turn { turn } if turn.chat != id => false,
@@ -105,68 +129,65 @@ impl Chat {
         chat
     }
 
+    /// One run, from its start or from the message `at`, with nothing that could change it.
+    pub fn read(run: RunView, at: Option<u64>) -> Self {
+        let (id, own) = (
+            run.id.clone(),
+            Change::Chat {
+                chat: run.chat.clone(),
+            },
+        );
+        let chat = Self {
+            marked: at,
+            ..Self::new(run.chat.clone(), Source::Run(id.clone()))
+        };
+        chat.run.set(Some(run));
+        let refresh = async move || {
+            if chat.history.is_unread() {
+                return chat.history.read_around(at.unwrap_or_default()).await;
+            }
+            chat.show(Some(call(GetRunView { run: id.clone() }).await?));
+            chat.history.catch_up(chat.following).await.map(drop)
+        };
+        let error = watch(move |change| *change == own, refresh);
+        Effect::new(move || chat.error.set(error.get()));
+        chat
+    }
+
     async fn refresh(self) -> Result<()> {
-        let chat = self.id.get_value();
-        let mut after = self
-            .messages
-            .with_untracked(|all| Some(all.as_ref()?.last()?.seq));
         self.live.expect_snapshot();
         // The view comes first, so a turn that it no longer lists has its message in what follows.
-        let view = call(GetChatView { chat: chat.clone() }).await?;
-        let mut fresh = Vec::new();
-        loop {
-            let page = call(ChatHistory {
-                chat: chat.clone(),
-                after,
-                before: None,
-                limit: PAGE,
-            })
-            .await?;
-            let full = page.len() == PAGE as usize;
-            fresh.extend(page);
-            if after.is_none() {
-                self.has_earlier.try_set(full);
-                break;
-            }
-            if !full {
-                break;
-            }
-            after = fresh.last().map(|message| message.seq);
+        let view = call(GetChatView { chat: self.id() }).await?;
+        let ended = self.history.catch_up(self.following).await?;
+        if !self.run.is_disposed() {
+            self.live.take_snapshot(view.live, ended);
+            self.show(view.run);
         }
-
-        if self.run.is_disposed() {
-            return Ok(());
-        }
-        self.live.take_snapshot(view.live, &fresh);
-        self.messages
-            .update(|all| all.get_or_insert_default().extend(fresh));
-        self.run.set(view.run);
         Ok(())
     }
 
-    fn first_seq(self) -> Option<u64> {
-        self.messages
-            .try_with_untracked(|all| Some(all.as_ref()?.first()?.seq))?
+    fn show(self, run: Option<RunView>) {
+        if self.run.try_with_untracked(|shown| *shown != run) == Some(true) {
+            self.run.set(run);
+        }
     }
 
-    fn read_earlier(self) -> impl Future<Output = Result<()>> {
-        let before = self.first_seq();
-        let request = ChatHistory {
-            chat: self.id.get_value(),
-            after: None,
-            before,
-            limit: PAGE,
-        };
-        async move {
-            let page = call(request).await?;
-            // The log and a thread can both ask for the same page.
-            if self.first_seq() != before {
-                return Ok(());
-            }
-            self.has_earlier.try_set(page.len() == PAGE as usize);
-            self.messages
-                .try_update(|all| drop(all.get_or_insert_default().splice(..0, page)));
-            Ok(())
+    pub fn id(self) -> ChatId {
+        self.id.get_value()
+    }
+
+    pub fn can_act(self) -> bool {
+        self.recipient.is_some()
+    }
+
+    fn recipient(self) -> Option<Recipient> {
+        self.recipient.map(|recipient| recipient.get_value())
+    }
+
+    fn team(self) -> Option<Memo<BoundTeam>> {
+        match self.recipient()? {
+            Recipient::Team(team) => Some(team),
+            Recipient::Agent(_) => None,
         }
     }
 

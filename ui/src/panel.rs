@@ -7,13 +7,17 @@ mod context;
 mod diff;
 mod members;
 mod preview;
+mod progress;
+mod scale;
+mod take;
 mod tasks;
+mod timeline;
 
 use convene_protocol::BoundTeam;
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
-pub use self::comments::Comment;
+pub use self::{comments::Comment, tasks::Tasks};
 use crate::{chat::Chat, components::focus};
 
 #[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
@@ -22,8 +26,8 @@ pub enum Tab {
     Members,
     Tasks,
     Context,
-    Board,
     Changes,
+    Board,
 }
 
 impl Tab {
@@ -44,29 +48,34 @@ impl Tab {
 
 #[component]
 pub fn Panel(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
-    // Every tab stays drawn, so that what is typed in one is there on coming back.
+    // A tab that can be typed in stays drawn, so that the words are there on coming back.
     let pane = move |tab: Tab| {
+        let shown = Memo::new(move |_| chat.tab.get() == tab);
         let content = match tab {
             Tab::Members => view! { <members::Members chat team /> }.into_any(),
-            Tab::Tasks => view! { <tasks::Tasks chat /> }.into_any(),
+            Tab::Tasks => view! { <Tasks chat shown /> }.into_any(),
             Tab::Context => view! { <context::Context chat /> }.into_any(),
-            Tab::Board => view! { <board::Boards team /> }.into_any(),
+            Tab::Board => {
+                view! { <Show when=move || shown.get()><board::Boards team /></Show> }.into_any()
+            }
             Tab::Changes => view! { <changes::Changes chat team /> }.into_any(),
         };
         view! {
             <div
                 class="scroll stack pane"
                 role="tabpanel"
-                aria-label=tab.label()
+                id=format!("pane-{}", tab.id())
+                aria-labelledby=format!("tab-{}", tab.id())
+                tabindex="0"
                 data-test=format!("pane-{}", tab.id())
-                hidden=move || chat.tab.get() != tab
+                hidden=move || !shown.get()
             >
                 {content}
             </div>
         }
     };
     view! {
-        <aside>
+        <aside aria-label=t!("runs.panel")>
             <Tabs chat />
             {Tab::iter().map(pane).collect_view()}
         </aside>
@@ -81,12 +90,16 @@ fn Tabs(chat: Chat) -> impl IntoView {
     let tabs = StoredValue::new(tabs);
     let on_key = move |key: KeyboardEvent| {
         let tabs = tabs.read_value();
-        let step = match key.key().as_str() {
-            "ArrowRight" => 1,
-            "ArrowLeft" => tabs.len() - 1,
+        let now = chat.tab.get() as usize;
+        let next = match key.key().as_str() {
+            "ArrowRight" => now + 1,
+            "ArrowLeft" => now + tabs.len() - 1,
+            "Home" => 0,
+            "End" => tabs.len() - 1,
             _ => return,
         };
-        let (tab, button) = tabs[(chat.tab.get() as usize + step) % tabs.len()];
+        key.prevent_default();
+        let (tab, button) = tabs[next % tabs.len()];
         chat.tab.set(tab);
         if let Some(button) = button.get() {
             focus(&button);
@@ -94,15 +107,16 @@ fn Tabs(chat: Chat) -> impl IntoView {
     };
     let button = move |(tab, button): (Tab, NodeRef<html::Button>)| {
         let count = chat.part(move |run| match tab {
-            Tab::Tasks => run.tasks.len(),
             Tab::Changes => changes::files(run, None).len(),
-            Tab::Members | Tab::Context | Tab::Board => 0,
+            Tab::Members | Tab::Tasks | Tab::Context | Tab::Board => 0,
         });
         let chosen = move || chat.tab.get() == tab;
         view! {
             <button
                 role="tab"
                 node_ref=button
+                id=format!("tab-{}", tab.id())
+                aria-controls=format!("pane-{}", tab.id())
                 data-test=format!("tab-{}", tab.id())
                 aria-selected=move || chosen().to_string()
                 tabindex=move || if chosen() { "0" } else { "-1" }
@@ -116,7 +130,7 @@ fn Tabs(chat: Chat) -> impl IntoView {
         }
     };
     view! {
-        <div class="tabs" role="tablist" on:keydown=on_key>
+        <div class="tabs" role="tablist" aria-label=t!("runs.panel") on:keydown=on_key>
             {tabs.get_value().into_iter().map(button).collect_view()}
         </div>
     }

@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
 use crate::{
-    components::{Fold, Icon},
+    components::{Copyable, Fold, Icon},
     format,
     status::Tone,
 };
@@ -77,7 +77,9 @@ fn Output(text: String, failed: bool) -> impl IntoView {
         _ => lines.concat().into_any(),
     };
     let passages = passages.map(passage).collect_view();
-    view! { <pre tabindex="0" data-test="output" node_ref=frame>{passages}</pre> }
+    view! {
+        <Copyable text><pre tabindex="0" data-test="output" node_ref=frame>{passages}</pre></Copyable>
+    }
 }
 
 #[component]

@@ -4,7 +4,7 @@ use convene_protocol::{BoundMember, Slash};
 use leptos::{ev::KeyboardEvent, prelude::*};
 use strum::IntoEnumIterator;
 
-use super::{Chat, Recipient};
+use super::Chat;
 use crate::words::id_of;
 
 /// Input methods type the full-width forms.
@@ -35,13 +35,13 @@ impl Completion {
         let offers = Memo::new(move |_| {
             let text = text.read();
             let before = caret.get().map_or("", |caret| up_to(&text, caret));
-            match &*chat.recipient.read_value() {
-                Recipient::Team(team) => {
+            match chat.team() {
+                Some(team) => {
                     let mut offers = commands(before, Slash::iter());
                     offers.extend(names(before, &team.read().members));
                     offers
                 }
-                Recipient::Agent(_) => commands(before, [Slash::Compact].into_iter()),
+                None => commands(before, [Slash::Compact].into_iter()),
             }
         });
         Self {

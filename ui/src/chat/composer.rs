@@ -24,10 +24,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     let empty =
         Memo::new(move |_| text.read().trim().is_empty() && uploads.files.read().is_empty());
 
-    let team = match chat.recipient.get_value() {
-        Recipient::Team(team) => Some(team),
-        Recipient::Agent(_) => None,
-    };
+    let team = chat.team();
     let lays_table = Memo::new(move |_| team.is_some() && is_roundtable(&text.read()));
     let table = RwSignal::new(RoundtableSettings::default());
     let options = move || {
@@ -41,21 +38,24 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         if empty.get() || uploads.is_reading() {
             return;
         }
+        let to = match chat.recipient() {
+            Some(Recipient::Team(team)) => Addressee::Team {
+                id: team.get().team.id,
+            },
+            Some(Recipient::Agent(id)) => Addressee::Agent { id },
+            None => return,
+        };
         let (unsent, sent, files) = (chat.unsent.get_value(), text.get(), uploads.files.get());
         let thread = unsent.thread.get();
         let request = ChatSend {
-            to: match chat.recipient.get_value() {
-                Recipient::Team(team) => Addressee::Team {
-                    id: team.get().team.id,
-                },
-                Recipient::Agent(id) => Addressee::Agent { id },
-            },
+            to,
             message: sent.trim().to_owned(),
             thread,
             files: files.clone(),
             roundtable: lays_table.get().then(|| table.get()),
         };
         chat.following.set(true);
+        chat.focus_input();
         completion.close();
         uploads.forget_refusals();
         sending.run(async move {
@@ -103,10 +103,10 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         run.can_converge && !run.driven_elsewhere && run.status.need != Some(Need::Converge)
     });
     let has_draft = chat.part(|run| run.draft.is_some());
-    let placeholder = move || match *chat.recipient.read_value() {
-        Recipient::Agent(_) => t!("chat.to_agent"),
-        Recipient::Team(_) if has_draft.get() => t!("chat.to_plan"),
-        Recipient::Team(_) => t!("chat.to_team"),
+    let placeholder = move || match team {
+        None => t!("chat.to_agent"),
+        Some(_) if has_draft.get() => t!("chat.to_plan"),
+        Some(_) => t!("chat.to_team"),
     };
 
     view! {
@@ -121,13 +121,14 @@ pub fn Composer(chat: Chat) -> impl IntoView {
             <div class="grow growing" data-text=move || text.get()>
                 <textarea
                     name="message"
+                    data-arrive
                     rows="1"
                     node_ref=chat.input
                     aria-label=placeholder
                     placeholder=placeholder
                     bind:value=text
                     aria-autocomplete="list"
-                    aria-controls="completions"
+                    aria-controls=move || completion.active().map(|_| "completions")
                     aria-activedescendant=move || completion.active()
                     on:input=move |_| {
                         sending.error.set(None);

@@ -1,11 +1,9 @@
 //! An agent's questions, and the user's answers to them.
 
-use std::collections::BTreeSet;
-
 use convene_protocol::{Choice, Inquiry, Question, command::RunReply};
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{Chat, draft::Answer};
 use crate::{
     components::{Button, Face, Form, Markdown, Problem, Submit},
     format,
@@ -13,18 +11,13 @@ use crate::{
     words::list,
 };
 
-/// An answer in the making, which outlives its card.
-#[derive(Clone, Default)]
-pub struct Answer {
-    chosen: ArcRwSignal<BTreeSet<usize>>,
-    words: ArcRwSignal<String>,
-}
-
 impl Answer {
     /// The chosen options, and then the user's own words.
     fn text(&self, question: &Question) -> String {
         let chosen = self.chosen.read();
-        let options = chosen.iter().filter_map(|at| question.options.get(*at));
+        let options = chosen
+            .iter()
+            .filter_map(|at| question.options.get(*at as usize));
         let labels = list(options.map(|option| &option.label));
         format!("{labels}\n{}", self.words.read().trim())
             .trim()
@@ -37,7 +30,8 @@ pub fn Questions(chat: Chat, inquiry: Inquiry) -> impl IntoView {
     let (agent, name) = chat.member(&inquiry.agent);
     let count = inquiry.questions.len();
     let drafts = chat.unsent.read_value().answers.clone();
-    let asked: Vec<_> = (inquiry.questions.into_iter().enumerate())
+    let asked: Vec<_> = (0..)
+        .zip(inquiry.questions)
         .map(|(at, question)| {
             let key = (inquiry.id.clone(), at);
             (question, drafts.write().entry(key).or_default().clone())
@@ -130,7 +124,7 @@ fn Asked(group: String, at: usize, question: Question, answer: Answer) -> impl I
             </label>
         }
     };
-    let options = options.into_iter().enumerate().map(option).collect_view();
+    let options = (0..).zip(options).map(option).collect_view();
     let label = text.clone();
     view! {
         <div class="stack tight" role="group" aria-label=label data-test="question">

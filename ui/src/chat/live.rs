@@ -1,20 +1,22 @@
 //! The turns that are being written, kept from a stream of changes and the odd snapshot.
+//!
+//! A change only goes into a turn's data. Drawing keeps a pace of its own, so that its cost depends
+//! neither on how fast text comes nor on how many agents write.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
-use convene_protocol::{Change, LiveState, LiveTurn, Message, ToolUse, TurnId, TurnKind};
+use convene_protocol::{Change, LiveTurn, Timestamp, TurnId};
 use leptos::prelude::*;
 
-use super::{
-    Chat,
-    message::{Said, Tools},
-};
-use crate::{
-    components::{Fold, Icon, Markdown},
-    health,
-    status::Tone,
-    words::named,
-};
+use super::{Chat, streaming::Streaming};
+use crate::format;
+
+const BEAT: Duration = Duration::from_millis(100);
+const TURNS_PER_BEAT: usize = 3;
+/// How long a turn that is out of view waits to be drawn.
+const UNSEEN_MILLIS: u64 = 2000;
+/// With more turns than this, each shows only its last lines, so that the log stands still.
+const CROWD: usize = 4;
 
 /// Each turn has a signal of its own, so that its text wakes nothing else.
 #[derive(Clone, Copy, Default)]
@@ -24,9 +26,12 @@ pub struct LiveTurns {
     journal: StoredValue<Option<Vec<Change>>>,
     /// Turns whose stored message has been read.
     ended: StoredValue<HashSet<TurnId>>,
+    /// Turns that have changed since they were drawn, and since when. While it has any, a beat is due.
+    undrawn: StoredValue<Vec<(TurnId, Timestamp)>>,
+    unseen: StoredValue<HashSet<TurnId>>,
 }
 
-/// Text arrived that does not join on to what is held.
+/// Something arrived that does not join on to what is held.
 pub struct Gap;
 
 impl LiveTurns {
@@ -41,12 +46,12 @@ impl LiveTurns {
         self.journal.set_value(Some(Vec::new()));
     }
 
-    pub(super) fn take_snapshot(self, turns: Vec<LiveTurn>, stored: &[Message]) {
-        let ended = stored
-            .iter()
-            .filter_map(|message| message.body.turn().cloned());
-        self.ended.write_value().extend(ended);
+    pub(super) fn take_snapshot(self, turns: Vec<LiveTurn>, ended: Vec<TurnId>) {
         let mut live: HashSet<_> = turns.iter().map(|turn| turn.turn.clone()).collect();
+        self.ended.update_value(|known| {
+            known.retain(|id| live.contains(id));
+            known.extend(ended);
+        });
         for turn in turns {
             self.put(turn);
         }
@@ -61,28 +66,57 @@ impl LiveTurns {
         // Last, since a turn that left and came back would get a new signal and keep its old view.
         let is_live = |id: &TurnId| live.contains(id) && !self.ended.read_value().contains(id);
         self.turns.write().retain(|(id, _)| is_live(id));
+        self.unseen.write_value().retain(is_live);
     }
 
     fn apply(self, change: &Change) -> Result<(), Gap> {
         match change {
-            Change::Turn { turn } => self.put((**turn).clone()),
-            Change::Text { turn, offset, text } => {
-                if let Some(turn) = self.signal(turn) {
-                    let (held, offset) = (&mut turn.write().text, *offset as usize);
-                    if !held.is_char_boundary(offset) {
-                        return Err(Gap);
-                    }
-                    held.replace_range(offset.., text);
-                }
+            Change::Turn { turn } => {
+                self.put((**turn).clone());
+                Ok(())
             }
-            Change::Everything | Change::Workspace | Change::Chat { .. } => {}
+            Change::Text { turn, offset, text } => self.edit(turn, |turn| {
+                let offset = *offset as usize;
+                let joins = turn.text.is_char_boundary(offset);
+                joins
+                    .then(|| turn.text.replace_range(offset.., text))
+                    .ok_or(Gap)
+            }),
+            Change::Tools { turn, from, tools } => self.edit(turn, |turn| {
+                let from = *from as usize;
+                let joins = from <= turn.tools.len();
+                joins
+                    .then(|| drop(turn.tools.splice(from.., tools.iter().cloned())))
+                    .ok_or(Gap)
+            }),
+            Change::Spent { turn, usage } => self.edit(turn, |turn| {
+                turn.usage = *usage;
+                Ok(())
+            }),
+            Change::Everything | Change::Workspace | Change::Chat { .. } => Ok(()),
+        }
+    }
+
+    /// A turn that is not held is another chat's.
+    fn edit(
+        self,
+        id: &TurnId,
+        edit: impl FnOnce(&mut LiveTurn) -> Result<(), Gap>,
+    ) -> Result<(), Gap> {
+        if let Some(turn) = self.signal(id) {
+            edit(&mut turn.write_untracked())?;
+            self.draw_soon(id);
         }
         Ok(())
     }
 
     fn put(self, turn: LiveTurn) {
         match self.signal(&turn.turn) {
-            Some(known) => known.set(turn),
+            Some(known) if *known.read_untracked() == turn => {}
+            Some(known) => {
+                self.draw_soon(&turn.turn);
+                *known.write_untracked() = turn;
+            }
             None if self.ended.read_value().contains(&turn.turn) => {}
             None => self
                 .turns
@@ -99,123 +133,51 @@ impl LiveTurns {
             .map(|turn| turn.1.clone())
     }
 
+    fn draw_soon(self, id: &TurnId) {
+        let mut undrawn = self.undrawn.write_value();
+        if undrawn.is_empty() {
+            set_timeout(move || self.beat(), BEAT);
+        }
+        if undrawn.iter().all(|(other, _)| other != id) {
+            undrawn.push((id.clone(), format::now()));
+        }
+    }
+
+    /// Draws the turns that have waited longest.
+    fn beat(self) {
+        let Some(mut undrawn) = self.undrawn.try_write_value() else {
+            return;
+        };
+        let (now, unseen) = (format::now(), self.unseen.read_value());
+        let is_due = |(id, since): &mut (TurnId, Timestamp)| {
+            !unseen.contains(id) || now.abs_diff(*since) >= UNSEEN_MILLIS
+        };
+        for (id, _) in undrawn.extract_if(.., is_due).take(TURNS_PER_BEAT) {
+            if let Some(turn) = self.signal(&id) {
+                turn.notify();
+            }
+        }
+        if !undrawn.is_empty() {
+            set_timeout(move || self.beat(), BEAT);
+        }
+    }
+
+    pub(super) fn set_seen(self, id: &TurnId, seen: bool) {
+        if seen {
+            self.unseen.write_value().remove(id);
+        } else {
+            self.unseen.write_value().insert(id.clone());
+        }
+    }
+
     pub(super) fn view(self, chat: Chat) -> impl IntoView {
+        let crowded = Memo::new(move |_| self.turns.read().len() > CROWD);
         view! {
             <For
                 each=move || self.turns.get()
                 key=|(id, _)| id.clone()
-                children=move |(_, turn)| view! { <Streaming chat turn=turn.into() /> }
+                children=move |(_, turn)| view! { <Streaming chat turn=turn.into() crowded /> }
             />
         }
-    }
-}
-
-#[component]
-fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>) -> impl IntoView {
-    let LiveTurn {
-        turn: id,
-        speaker,
-        kind,
-        task,
-        started_at,
-        ..
-    } = turn.get_untracked();
-    let text = Memo::new(move |_| match kind {
-        // Its whole reply is the object.
-        TurnKind::Repair => String::new(),
-        _ => without_object(&turn.read().text).to_owned(),
-    });
-    let tools = Memo::<Vec<ToolUse>>::new(move |_| turn.read().tools.clone());
-    let state = Memo::new(move |_| turn.read().state.clone());
-    let usage = Memo::new(move |_| turn.read().usage);
-    let asks = chat.part({
-        let id = id.clone();
-        move |run| {
-            let mut inquiries = run.inquiries.iter();
-            if run.requests.iter().any(|request| request.turn == id) {
-                Some(t!("chat.asking"))
-            } else {
-                let asks = inquiries.any(|inquiry| inquiry.turn.as_ref() == Some(&id));
-                asks.then(|| t!("chat.awaiting_answer"))
-            }
-        }
-    });
-    let doing = move || {
-        let (icon, tone, text) = match (asks.get(), state.get()) {
-            (Some(text), _) => (Icon::Bell, Tone::Warn, text.into_any()),
-            (_, LiveState::Queued) => (Icon::Spinner, Tone::Neutral, t!("chat.queued").into_any()),
-            (_, LiveState::Working) => (
-                Icon::Spinner,
-                Tone::Neutral,
-                named("chat.doing_", kind).into_any(),
-            ),
-            (_, LiveState::Silent { since }) => {
-                (Icon::Alert, Tone::Bad, health::silence(since).into_any())
-            }
-            (_, LiveState::Retrying { error, at }) => (
-                Icon::Spinner,
-                Tone::Warn,
-                health::countdown(error, at).into_any(),
-            ),
-        };
-        view! {
-            <div class=format!("doing {}", tone.class()) data-test="doing">
-                {icon.view()}
-                <span>{text}</span>
-            </div>
-        }
-    };
-    let (fold, id) = (format!("{id}/words"), StoredValue::new(id));
-    let words = move || view! { <Markdown text /> <Tools turn=id.get_value() tools /> };
-    // These are not addressed to the user.
-    let words = match kind {
-        TurnKind::Ask | TurnKind::Compact | TurnKind::Cite | TurnKind::Describe => view! {
-            <Fold test="show-live" id=fold summary=|| t!("chat.so_far")>{words()}</Fold>
-        }
-        .into_any(),
-        _ => words().into_any(),
-    };
-    view! {
-        <Said speaker at=started_at task usage test="live-turn">
-            {words}
-            {doing}
-        </Said>
-    }
-}
-
-/// A reply so far, up to the object that ends it or the first letters of that object's marker.
-fn without_object(text: &str) -> &str {
-    const MARKERS: [&str; 7] = [
-        "POSITION", "NEXT", "PLAN", "TASKS", "REPORT", "REVIEW", "RECOVER",
-    ];
-    let is_dressing = |c: char| c.is_whitespace() || matches!(c, '*' | '#' | '`' | '>');
-
-    let opens_object = |&(at, marker): &(usize, &str)| {
-        let after = text[at + marker.len()..].trim_start_matches(is_dressing);
-        let Some(after) = after.strip_prefix([':', '：']) else {
-            return after.is_empty();
-        };
-        let after = after.trim_start_matches(is_dressing);
-        "json".starts_with(after)
-            || after
-                .trim_start_matches("json")
-                .trim_start()
-                .chars()
-                .next()
-                .is_none_or(|c| c == '{')
-    };
-    let found = MARKERS.iter().flat_map(|marker| text.match_indices(marker));
-    let object = found.filter(opens_object).map(|(at, _)| at).min();
-    let begun = || {
-        let line = text.rsplit('\n').next()?.trim_start_matches(is_dressing);
-        let begun = !line.is_empty() && MARKERS.iter().any(|marker| marker.starts_with(line));
-        begun.then(|| text.len() - line.len())
-    };
-    match object.or_else(begun) {
-        Some(at) => {
-            let words = text[..at].trim_end_matches(['*', '#', '>', ' ']).trim_end();
-            words.strip_suffix("```json").unwrap_or(words)
-        }
-        None => text,
     }
 }

@@ -1,5 +1,5 @@
 use convene_protocol::{
-    Message, MessageBody, Proposal, Speaker, TaskId, Timestamp, ToolState, ToolUse, TurnId, Usage,
+    Message, MessageBody, Proposal, Speaker, TaskId, Timestamp, ToolUse, TurnId, TurnKind, Usage,
 };
 use leptos::prelude::*;
 
@@ -11,11 +11,14 @@ use super::{
     plan::PlanCard,
     recovery::Recovered,
     report::{Report, found},
+    retry::Failed,
     roundtable::view_card,
     teammates::{Aside, LineUp},
+    tools::Tools,
+    turn::{TurnLink, Wanted},
 };
 use crate::{
-    components::{Face, Fold, Icon, Markdown, Note, Spent, bullets, points},
+    components::{Face, Fold, Markdown, Note, Spent, bullets, points},
     format,
     status::Tone,
     words::words,
@@ -45,9 +48,47 @@ pub fn is_blank(message: &Message) -> bool {
     matches!(&message.body, MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty())
 }
 
+/// The turn that a message came of.
+fn origin(Message { at, body, .. }: &Message) -> Option<Wanted> {
+    use TurnKind::{Execute, Fix, Merge, Recover, Repair, Review, Steer};
+    let (task, kinds): (_, &[_]) = match body {
+        MessageBody::Failure {
+            turn: Some(turn), ..
+        } => return Some(Wanted::Turn(turn.clone())),
+        MessageBody::Plan { .. } => (None, &[Merge, Repair]),
+        MessageBody::Report { checked, .. } => {
+            (Some(&checked.report.task_id), &[Execute, Fix, Repair])
+        }
+        MessageBody::Recovery { task, .. } => (Some(task), &[Recover, Repair]),
+        MessageBody::Findings { .. } => (None, &[Review, Repair]),
+        MessageBody::LineUp { .. } => (None, &[Steer, Repair]),
+        MessageBody::Failure { task, .. } => (task.as_ref(), &[]),
+        _ => (None, &[]),
+    };
+    let agent = match body {
+        MessageBody::Warning { speaker, .. } => speaker,
+        _ => body.speaker()?,
+    };
+    Some(match body.turn() {
+        Some(turn) => Wanted::Turn(turn.clone()),
+        None => Wanted::Behind {
+            agent: agent.id.clone(),
+            task: task.cloned(),
+            kinds,
+            at: *at,
+        },
+    })
+}
+
+pub fn turn_link(chat: Chat, message: &Message) -> Option<TurnLink> {
+    origin(message).map(|wanted| TurnLink::new(chat, Some(message.run.clone()), wanted))
+}
+
 #[component]
 pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoView {
-    let Message { run, at, body, .. } = message;
+    let link = turn_link(chat, &message);
+    let Message { seq, run, at, body } = message;
+    let marked = chat.marked == Some(seq);
     match body {
         MessageBody::User {
             text, attachments, ..
@@ -67,7 +108,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             usage,
             ..
         } => view! {
-            <Said speaker at task usage test="reply">
+            <Said speaker at task usage link test="reply">
                 <Markdown text />
                 <Tools turn tools />
             </Said>
@@ -80,15 +121,15 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             tools,
             usage,
             proposal,
-        } => view! { <Proposed turn speaker text tools usage proposal /> }.into_any(),
+        } => view! { <Proposed turn speaker text tools usage proposal link open=marked /> }.into_any(),
         MessageBody::Plan { speaker, draft } => view! {
-            <Said speaker at task=None joined test="plan-message">
+            <Said speaker at task=None joined link test="plan-message">
                 <PlanCard chat run draft />
             </Said>
         }
         .into_any(),
         MessageBody::Report { speaker, checked } => view! {
-            <Said speaker at task=None joined test="report-message">
+            <Said speaker at task=None joined link test="report-message">
                 <Report chat checked=*checked />
             </Said>
         }
@@ -98,7 +139,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             task,
             recovery,
         } => view! {
-            <Said speaker at task=Some(task) test="recovery">
+            <Said speaker at task=Some(task) link test="recovery">
                 <Recovered recovery />
             </Said>
         }
@@ -111,53 +152,52 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             speaker,
             task,
             error,
+            turn,
         } => {
-            let note = view! {
-                <Note tone=Tone::Bad test="failure">
-                    <span class="typed">{words().error(&error)}</span>
-                </Note>
-            };
+            let note = view! { <Failed chat turn error test="failure" /> };
             match speaker {
                 Some(speaker) => view! {
-                    <Said speaker at task test="failure-message">{note}</Said>
+                    <Said speaker at task link test="failure-message">{note}</Said>
                 }
                 .into_any(),
                 None => view! { <div class="indented">{note}</div> }.into_any(),
             }
         }
         MessageBody::Warning { speaker, error } => view! {
-            <Said speaker at task=None test="warning-message">
+            <Said speaker at task=None link test="warning-message">
                 <Note tone=Tone::Warn test="warning">
                     <span class="typed">{words().error(&error)}</span>
                 </Note>
             </Said>
         }
         .into_any(),
-        body @ MessageBody::View { .. } => view_card(body).into_any(),
+        body @ MessageBody::View { .. } => view_card(chat, body, link).into_any(),
         MessageBody::Aside {
             speaker,
             to,
             kind,
             text,
             ..
-        } => view! { <Aside speaker to kind text /> }.into_any(),
+        } => view! { <Aside speaker to kind text link open=marked /> }.into_any(),
         MessageBody::Findings { speaker, findings } => {
             let findings = found(&speaker.name, findings);
             view! {
-                <Said speaker at task=None test="findings">
+                <Said speaker at task=None link test="findings">
                     <div class="card">{findings}</div>
                 </Said>
             }
             .into_any()
         }
         MessageBody::LineUp { speaker, members } => view! {
-            <Said speaker at task=None test="line-up-message">
+            <Said speaker at task=None link test="line-up-message">
                 <LineUp chat run members />
             </Said>
         }
         .into_any(),
         MessageBody::Notice { notice } => view! {
-            <p class="notice" data-test="notice">{words().notice(&notice)}</p>
+            <p class="notice" class:marked=marked tabindex=marked.then_some("-1") data-test="notice">
+                {words().notice(&notice)}
+            </p>
         }
         .into_any(),
     }
@@ -171,10 +211,12 @@ pub fn Said(
     task: Option<TaskId>,
     #[prop(optional)] joined: bool,
     #[prop(optional, into)] usage: Signal<Usage>,
+    #[prop(into)] link: Option<TurnLink>,
     test: &'static str,
     children: Children,
 ) -> impl IntoView {
     let about = format::caption([Some(format::clock(at)), task.map(|task| task.to_string())]);
+    let details = link.map(|link| link.button(&speaker.name));
     view! {
         <article
             class="said"
@@ -190,7 +232,9 @@ pub fn Said(
                     {speaker.scripted.then(|| view! {
                         <small class="scripted" data-test="scripted">{t!("chat.scripted")}</small>
                     })}
+                    <span class="grow" />
                     <Spent usage />
+                    {details}
                 </div>
                 {children()}
             </div>
@@ -206,7 +250,10 @@ fn Proposed(
     tools: Vec<ToolUse>,
     usage: Usage,
     proposal: Proposal,
+    link: Option<TurnLink>,
+    open: bool,
 ) -> impl IntoView {
+    let details = link.map(|link| link.button(&speaker.name));
     let title = t!(
         "plan.proposed",
         name = speaker.name,
@@ -220,7 +267,7 @@ fn Proposed(
     };
     view! {
         <article class="proposal indented" data-test="proposal">
-            <Fold test="show-proposal" summary>
+            <Fold test="show-proposal" summary open>
                 <div class="card stack">
                     <Markdown text=text.clone() />
                     {bullets(&proposal.steps)}
@@ -229,78 +276,7 @@ fn Proposed(
                     <Spent usage />
                 </div>
             </Fold>
+            {details}
         </article>
-    }
-}
-
-/// A turn's tool calls, folded under the one that is running or their number.
-#[component]
-pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl IntoView {
-    let turn = StoredValue::new(turn);
-    let count = Memo::new(move |_| tools.read().len());
-    let summary = move || {
-        move || {
-            let tools = tools.read();
-            let failed = tools
-                .iter()
-                .filter(|tool| tool.state == ToolState::Failed)
-                .count();
-            let running = tools.iter().rfind(|tool| tool.state == ToolState::Running);
-            let text = format::caption([
-                Some(t!("chat.tool_calls", count = tools.len())),
-                (failed > 0).then(|| t!("chat.tools_failed", count = failed)),
-                running.map(|tool| format!("{} {}", verb(tool), tool.subject)),
-            ]);
-            view! { <span class="clip">{text}</span> }
-        }
-    };
-    let call = move |index: usize| {
-        let tool = Memo::new(move |_| tools.read().get(index).cloned());
-        let summary = move || move || tool.get().map(tool_line);
-        view! {
-            <Fold test="tool" id=format!("{}/{index}", *turn.read_value()) summary>
-                <pre tabindex="0">{move || tool.get().map(|tool| tool.output)}</pre>
-            </Fold>
-        }
-    };
-    view! {
-        <Show when=move || { count.get() > 0 }>
-            <Fold test="tools" id=turn.get_value().to_string() summary>
-                <For each=move || 0..count.get() key=|index| *index children=call />
-            </Fold>
-        </Show>
-    }
-}
-
-pub fn tool_line(tool: ToolUse) -> impl IntoView {
-    let (icon, tone, state) = match tool.state {
-        ToolState::Running => (Icon::Spinner, Tone::Live, t!("chat.tool_running")),
-        ToolState::Done => (Icon::Check, Tone::Ok, t!("chat.tool_done")),
-        ToolState::Failed => (Icon::Close, Tone::Bad, t!("chat.tool_failed")),
-    };
-    view! {
-        <span class=tone.class() role="img" aria-label=state>{icon.view()}</span>
-        <span class="whole">{verb(&tool)}</span>
-        <code class="clip" title=tool.subject.clone()>{tool.subject.clone()}</code>
-    }
-}
-
-/// A tool that the app has no word for goes by its own name.
-fn verb(tool: &ToolUse) -> String {
-    match tool.tool.as_str() {
-        "read_file" => t!("chat.read_file"),
-        "list_files" => t!("chat.list_files"),
-        "search" => t!("chat.search"),
-        "write_file" => t!("chat.write_file"),
-        "edit_file" => t!("chat.edit_file"),
-        "run_command" => t!("chat.run_command"),
-        "fetch_url" => t!("chat.fetch_url"),
-        "ask_user" => t!("chat.ask_user"),
-        "ask_agent" => t!("chat.ask_agent"),
-        "message_send" => t!("chat.message_send"),
-        "board_write" => t!("chat.board_write"),
-        "board_read" => t!("chat.board_read"),
-        "web_search" => t!("chat.web_search"),
-        other => other.to_owned(),
     }
 }

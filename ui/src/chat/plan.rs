@@ -6,7 +6,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, checks::checks};
+use super::{Chat, Graph, checks::checks};
 use crate::{
     app::App,
     components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
@@ -21,7 +21,8 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
     let title = StoredValue::new(t!("plan.title", count = plan.tasks.len()));
     let plan = StoredValue::new(plan);
     let awaits = chat.part(move |latest| {
-        latest.id == run
+        chat.can_act()
+            && latest.id == run
             && latest
                 .draft
                 .as_ref()
@@ -30,7 +31,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
     let past = move || {
         view! {
             <div class="card plan" data-test="past-plan">
-                <Fold test="show-plan" summary=move || view! { <b>{title.get_value()}</b> }>
+                <Fold test="show-plan" open=!chat.can_act() summary=move || view! { <b>{title.get_value()}</b> }>
                     <PlanBody chat plan=plan.get_value() />
                 </Fold>
             </div>
@@ -62,9 +63,10 @@ fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
     } = plan;
     view! {
         <div class="stack">
+            <Graph tasks=tasks.clone() />
             <div class="tasks" role="table" aria-label=t!("teams.tasks")>
                 <div class="task-row head" role="row">
-                    <span role="columnheader" aria-label=t!("plan.id") />
+                    <span role="columnheader"><span class="visually-hidden">{t!("plan.id")}</span></span>
                     <span role="columnheader">{t!("plan.task")}</span>
                     <span role="columnheader">{t!("plan.owner")}</span>
                     <span role="columnheader">{t!("plan.writes")}</span>

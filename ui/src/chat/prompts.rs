@@ -1,20 +1,22 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    Action, Decision, MessageBody, Need, Outcome, PermissionRequest, ResultState, RunView,
-    TaskState, TaskView,
-    command::{RunAnswer, RunConverge, RunPlanRepair, RunResume},
+    Action, MessageBody, Need, Outcome, PermissionRequest, ResultState, RunView, TaskState,
+    TaskView,
+    command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
 
 use super::{Chat, inquiry::Questions, stuck::StuckTask};
 use crate::{
     bridge::call,
-    components::{Button, Entry, Face, Form, Note, Problem, Submit, TextField, afresh, each, once},
+    components::{
+        Button, Decisions, Entry, Face, Form, Note, Problem, Submit, TextField, afresh, each,
+    },
     format,
     operation::Operation,
     status::Tone,
-    words::{id_of, language, named, words},
+    words::{language, words},
 };
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,6 +82,16 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let inquiries = chat.part(|run| run.inquiries.clone());
+    // What was written for a question that has been answered, here or elsewhere, is no draft.
+    let asked = chat.part(|run| Some(Vec::from_iter(run.inquiries.iter().map(|it| it.id.clone()))));
+    Effect::new(move || {
+        if let Some(asked) = asked.get() {
+            let answers = chat.unsent.get_value().answers;
+            answers
+                .write()
+                .retain(|(inquiry, _), _| asked.contains(inquiry));
+        }
+    });
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
@@ -140,7 +152,7 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
 
 /// A cause that is the log's last message stands right above the prompt already.
 fn unless_just_said(chat: Chat, cause: String) -> String {
-    let messages = chat.messages.read_untracked();
+    let messages = chat.history.messages.read_untracked();
     match messages
         .iter()
         .flatten()
@@ -249,53 +261,16 @@ pub fn describe(action: &Action) -> (String, String) {
 fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
     let (agent, name) = chat.member(&request.agent);
     let (verb, subject) = describe(&request.action);
-    let in_team = chat.part(|run| run.team.is_some()).get_untracked();
-    let can_recur = holds_up_an_agent(&request);
-    let id = StoredValue::new(request.id);
-    let answering = Operation::default();
-    let button = move |decision: Decision| {
-        let answer = once(move || {
-            answering.send(RunAnswer {
-                run: chat.run_id(),
-                request: id.get_value(),
-                decision,
-            })
-        });
-        let offered = match decision {
-            Decision::Once | Decision::Deny => true,
-            Decision::ForRun => can_recur,
-            Decision::ForTeam => can_recur && in_team,
-        };
-        offered.then(|| {
-            view! {
-                <button
-                    class:primary=decision == Decision::Once
-                    data-test="decide"
-                    data-decision=id_of(decision)
-                    disabled=move || answering.busy.get()
-                    on:click=answer
-                >
-                    {named("chat.decision_", decision)}
-                </button>
-            }
-        })
-    };
-    let decisions = [
-        Decision::Deny,
-        Decision::ForTeam,
-        Decision::ForRun,
-        Decision::Once,
-    ];
+    let (in_team, task) = (chat.team().is_some(), request.task.clone());
     view! {
         <section class="card ask stack indented" data-test="permission">
             <div class="row" role="status">
                 <Face agent name=name.clone() small=true />
                 <b class="grow">{t!("chat.asks", name = name, action = verb)}</b>
-                <small>{request.task.map(|task| task.to_string())}</small>
+                <small>{task.map(|task| task.to_string())}</small>
             </div>
             <pre class="whole-text" data-test="action">{subject}</pre>
-            <Problem error=answering.error />
-            <div class="actions">{decisions.map(button)}</div>
+            <Decisions run=chat.run_id() request in_team />
         </section>
     }
 }

@@ -1,18 +1,15 @@
 //! A roundtable: its options, its rounds side by side, and what follows from it.
 
 use convene_protocol::{
-    BoundTeam, Message, MessageBody, RoundtableSettings, RunId, SessionEntry, SessionKey,
-    command::{RunAdopt, SessionHistory},
+    BoundTeam, Message, MessageBody, RoundtableSettings, RunId, command::RunAdopt,
 };
 use leptos::prelude::*;
 
-use super::{Chat, message::tool_line, thread::Threaded};
+use super::{Chat, message::turn_link, retry::Failed, thread::Threaded, turn::TurnLink};
 use crate::{
-    bridge::call,
-    components::{Button, Dialog, Face, Fold, Markdown, Note, Problem, RoundtableFields, Spent},
+    components::{Button, Face, Fold, Markdown, Problem, RoundtableFields, Spent},
     operation::Operation,
     status::Tone,
-    words::words,
 };
 
 /// The settings of the roundtable that is being typed.
@@ -50,7 +47,7 @@ pub fn round_of(message: &Message) -> Option<(&RunId, u32)> {
 #[component]
 pub fn Round(chat: Chat, run: RunId, round: u32) -> impl IntoView {
     let views = Memo::new(move |_| {
-        let all = chat.messages.read();
+        let all = chat.history.messages.read();
         let mut views: Vec<Message> = Vec::new();
         for view in all
             .iter()
@@ -67,12 +64,14 @@ pub fn Round(chat: Chat, run: RunId, round: u32) -> impl IntoView {
         views.sort_by_key(|view| view.body.speaker().map(|speaker| speaker.handle.clone()));
         views
     });
-    let card = move |Message { seq, body, .. }| {
-        view! { <Threaded chat seq root=None>{view_card(body)}</Threaded> }
+    let card = move |message: Message| {
+        let link = turn_link(chat, &message);
+        let Message { seq, body, .. } = message;
+        view! { <Threaded chat seq root=None>{view_card(chat, body, link)}</Threaded> }
     };
     view! {
         <section class="round" data-test="table-round" data-round=round>
-            <h3>{t!("chat.table_round", round = round)}</h3>
+            <h2>{t!("chat.table_round", round = round)}</h2>
             <div class="views">
                 <For each=move || views.get() key=|view| view.seq children=card />
             </div>
@@ -81,10 +80,10 @@ pub fn Round(chat: Chat, run: RunId, round: u32) -> impl IntoView {
 }
 
 /// Nothing for a message that is no view.
-pub fn view_card(body: MessageBody) -> Option<impl IntoView> {
+pub fn view_card(chat: Chat, body: MessageBody, link: Option<TurnLink>) -> Option<impl IntoView> {
     let MessageBody::View {
+        turn,
         speaker,
-        session,
         text,
         error,
         changed,
@@ -94,8 +93,7 @@ pub fn view_card(body: MessageBody) -> Option<impl IntoView> {
     else {
         return None;
     };
-    let open = RwSignal::new(false);
-    let title = t!("chat.session_of", name = speaker.name);
+    let details = link.map(|link| link.button(&speaker.name));
     let position = changed.map(|changed| match changed {
         true => Tone::Warn.says(t!("chat.position_changed")).tag(),
         false => Tone::Neutral.says(t!("chat.position_unchanged")).tag(),
@@ -109,59 +107,11 @@ pub fn view_card(body: MessageBody) -> Option<impl IntoView> {
             </div>
             <div class="words" tabindex="0">
                 <Markdown text />
-                {error.map(|error| view! {
-                    <Note tone=Tone::Bad test="no-view">
-                        <span class="typed">{words().error(&error)}</span>
-                    </Note>
-                })}
+                {error.map(|error| view! { <Failed chat turn=Some(turn) error test="no-view" /> })}
             </div>
-            <div class="row wrap">
-                <Button label=t!("chat.open_session") test="open-session" class="small" on_press=move || open.set(true) />
-                <Spent usage />
-            </div>
-            <Dialog open title test="session" class="large">
-                <Session session=session.clone() />
-            </Dialog>
+            <div class="row wrap">{details} <Spent usage /></div>
         </article>
     })
-}
-
-#[component]
-fn Session(session: SessionKey) -> impl IntoView {
-    let entries = RwSignal::new(None::<Vec<SessionEntry>>);
-    let reading = Operation::default();
-    reading.run(async move {
-        entries.try_set(Some(call(SessionHistory { session }).await?));
-        Ok(())
-    });
-    let entry = |entry| match entry {
-        SessionEntry::Sent { text } => view! {
-            <div class="inset" data-test="sent">
-                <h3>{t!("chat.session_sent")}</h3>
-                <div class="typed">{text}</div>
-            </div>
-        }
-        .into_any(),
-        SessionEntry::Answered { text } => view! { <Markdown text /> }.into_any(),
-        SessionEntry::Used { tool } => {
-            let output = tool.output.clone();
-            view! {
-                <Fold test="tool" summary=move || tool_line(tool.clone())>
-                    <pre tabindex="0">{output.clone()}</pre>
-                </Fold>
-            }
-            .into_any()
-        }
-    };
-    view! {
-        <Problem error=reading.error />
-        <div class="stack">
-            {move || entries.get().into_iter().flatten().map(entry).collect_view()}
-            <Show when=move || entries.read().as_ref().is_some_and(Vec::is_empty)>
-                <p class="muted">{t!("chat.session_empty")}</p>
-            </Show>
-        </div>
-    }
 }
 
 /// Offers to make a goal of the synthesis.

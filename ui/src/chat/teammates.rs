@@ -3,14 +3,22 @@
 use convene_protocol::{AsideKind, RunId, Speaker, command::RunLineUp};
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{Chat, turn::TurnLink};
 use crate::{
     components::{Button, Face, Fold, Markdown, Problem},
     operation::Operation,
 };
 
 #[component]
-pub fn Aside(speaker: Speaker, to: Speaker, kind: AsideKind, text: String) -> impl IntoView {
+pub fn Aside(
+    speaker: Speaker,
+    to: Speaker,
+    kind: AsideKind,
+    text: String,
+    link: Option<TurnLink>,
+    open: bool,
+) -> impl IntoView {
+    let details = link.map(|link| link.button(&speaker.name));
     let title = match kind {
         AsideKind::Question => t!("chat.aside_question", name = speaker.name, to = to.name),
         AsideKind::Answer => t!("chat.aside_answer", name = speaker.name, to = to.name),
@@ -24,9 +32,10 @@ pub fn Aside(speaker: Speaker, to: Speaker, kind: AsideKind, text: String) -> im
     };
     view! {
         <article class="proposal indented" data-test="aside">
-            <Fold test="show-aside" summary>
+            <Fold test="show-aside" summary open>
                 <div class="card"><Markdown text=text.clone() /></div>
             </Fold>
+            {details}
         </article>
     }
 }
@@ -35,7 +44,10 @@ pub fn Aside(speaker: Speaker, to: Speaker, kind: AsideKind, text: String) -> im
 pub fn LineUp(chat: Chat, run: RunId, members: Vec<Speaker>) -> impl IntoView {
     let ids: Vec<_> = members.iter().map(|member| member.id.clone()).collect();
     let awaits = chat.part(move |latest| {
-        latest.id == run && latest.line_up.as_ref() == Some(&ids) && !latest.driven_elsewhere
+        chat.can_act()
+            && latest.id == run
+            && latest.line_up.as_ref() == Some(&ids)
+            && !latest.driven_elsewhere
     });
     let confirming = Operation::default();
     let confirm = move || {

@@ -1,7 +1,9 @@
 //! Threads. Their messages stay where they were written, at the end of the chat, under a line that
 //! names the first message and opens the whole thread.
 
-use convene_protocol::{Message, MessageBody, command::ChatHistory};
+use std::collections::BTreeMap;
+
+use convene_protocol::{Message, MessageBody};
 use leptos::prelude::*;
 
 use super::{
@@ -9,7 +11,6 @@ use super::{
     message::{StoredMessage, is_blank},
 };
 use crate::{
-    bridge::call,
     components::{Button, Dialog, Icon, IconButton, Problem, plain_text},
     operation::Operation,
     words::words,
@@ -63,26 +64,12 @@ fn excerpt(message: &Message) -> String {
 /// One line of a message, which is read if the chat has not been paged back to it.
 #[component]
 fn Quote(chat: Chat, seq: u64) -> impl IntoView {
-    let held = chat.messages.with_untracked(|all| {
-        all.iter()
-            .flatten()
-            .find(|message| message.seq == seq)
-            .map(excerpt)
-    });
-    let (is_held, text) = (held.is_some(), RwSignal::new(held));
+    let text = RwSignal::new(None);
     let reading = Operation::default();
-    if !is_held {
-        let request = ChatHistory {
-            chat: chat.id.get_value(),
-            after: Some(seq.saturating_sub(1)),
-            before: None,
-            limit: 1,
-        };
-        reading.run(async move {
-            text.try_set(call(request).await?.first().map(excerpt));
-            Ok(())
-        });
-    }
+    reading.run(async move {
+        text.try_set(chat.history.find(seq).await?.as_ref().map(excerpt));
+        Ok(())
+    });
     let failure = move || reading.error.get().map(|error| words().error(&error));
     view! { <span class="clip">{move || text.get().or_else(failure)}</span> }
 }
@@ -101,7 +88,7 @@ fn show(chat: Chat, root: u64) {
 #[component]
 pub fn Threaded(chat: Chat, seq: u64, root: Option<u64>, children: Children) -> impl IntoView {
     let count = Memo::new(move |_| {
-        let all = chat.messages.read();
+        let all = chat.history.messages.read();
         all.iter()
             .flatten()
             .filter(|it| root_of(it) == Some(seq))
@@ -115,8 +102,9 @@ pub fn Threaded(chat: Chat, seq: u64, root: Option<u64>, children: Children) -> 
             </button>
         })
     };
+    let marked = chat.marked == Some(seq);
     view! {
-        <div class="entry" class:threaded=root.is_some()>
+        <div class="entry" class:threaded=root.is_some() class:marked=marked tabindex=marked.then_some("-1")>
             {root.map(|root| view! {
                 <button class="thread-link" data-test="thread-root" on:click=move |_| show(chat, root)>
                     <span class="whole">{t!("chat.in_thread")}</span>
@@ -125,17 +113,19 @@ pub fn Threaded(chat: Chat, seq: u64, root: Option<u64>, children: Children) -> 
             })}
             {children()}
             {answers}
-            <button
-                class="answer"
-                data-test="answer-in-thread"
-                title=t!("chat.answer_in_thread")
-                aria-label=t!("chat.answer_in_thread")
-                on:click=move |_| answer(chat, seq)
-            >
-                <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
-                    <path d="M6 3L2.5 6.5 6 10M2.5 6.5H9a4.5 4.5 0 014.5 4.5v2" />
-                </svg>
-            </button>
+            {chat.can_act().then(|| view! {
+                <button
+                    class="answer"
+                    data-test="answer-in-thread"
+                    title=t!("chat.answer_in_thread")
+                    aria-label=t!("chat.answer_in_thread")
+                    on:click=move |_| answer(chat, seq)
+                >
+                    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+                        <path d="M6 3L2.5 6.5 6 10M2.5 6.5H9a4.5 4.5 0 014.5 4.5v2" />
+                    </svg>
+                </button>
+            })}
         </div>
     }
 }
@@ -172,27 +162,23 @@ pub fn ThreadDialog(chat: Chat) -> impl IntoView {
 
 #[component]
 fn Thread(chat: Chat, root: u64) -> impl IntoView {
-    let begins_earlier = move || {
-        chat.first_seq().is_some_and(|first| first > root) && chat.has_earlier.get_untracked()
-    };
+    let belongs =
+        move |it: &Message| (it.seq == root || root_of(it) == Some(root)) && !is_blank(it);
+    // The thread can reach past either end of what the log holds.
+    let stored = RwSignal::new(Vec::new());
     let paging = Operation::default();
     paging.run(async move {
-        while begins_earlier() {
-            chat.read_earlier().await?;
-        }
+        stored.try_set(chat.history.collect(root, belongs).await?);
         Ok(())
     });
     let messages = Memo::new(move |_| {
-        let belongs =
-            |it: &&Message| (it.seq == root || root_of(it) == Some(root)) && !is_blank(it);
-        Vec::from_iter(
-            chat.messages
-                .read()
-                .iter()
-                .flatten()
-                .filter(belongs)
-                .cloned(),
-        )
+        let (stored, held) = (stored.read(), chat.history.messages.read());
+        let all = stored
+            .iter()
+            .chain(held.iter().flatten())
+            .filter(|it| belongs(it));
+        let by_seq: BTreeMap<_, _> = all.map(|it| (it.seq, it)).collect();
+        Vec::from_iter(by_seq.into_values().cloned())
     });
     let go_on = move || {
         chat.showing_thread.set(false);
@@ -207,8 +193,10 @@ fn Thread(chat: Chat, root: u64) -> impl IntoView {
             </For>
         </div>
         <Problem error=paging.error />
-        <div class="actions">
-            <Button label=t!("chat.answer_in_thread") test="go-on" class="primary" on_press=go_on />
-        </div>
+        {chat.can_act().then(|| view! {
+            <div class="actions">
+                <Button label=t!("chat.answer_in_thread") test="go-on" class="primary" on_press=go_on />
+            </div>
+        })}
     }
 }

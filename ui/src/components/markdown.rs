@@ -1,31 +1,16 @@
 //! A model's Markdown as elements. Its text only ever becomes text nodes, and nothing is fetched.
 
+mod blocks;
+
 use convene_protocol::command::LinkOpen;
 use leptos::{html, prelude::*};
-use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
-use super::Syntax;
+pub use self::blocks::plain_text;
+use self::blocks::{Blocks, Kind, Node};
+use super::{Copyable, Syntax};
 use crate::{app::App, bridge::call};
 
-/// What nests deeper is flattened, so that no reply can overflow the stack.
-const DEEPEST: usize = 24;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Node {
-    Text(String),
-    Element(Kind, Vec<Node>),
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Kind {
-    Plain(&'static str),
-    Numbered { start: u64 },
-    Link { url: String },
-    Code(Option<Syntax>),
-    Table,
-}
-
-/// As `text` grows, only its last block is drawn again.
+/// As `text` grows, only its last blocks are read again, and only what differs in them is drawn.
 #[component]
 pub fn Markdown(
     #[prop(into)] text: Signal<String>,
@@ -34,111 +19,55 @@ pub fn Markdown(
     unopened: Vec<String>,
 ) -> impl IntoView {
     let app = App::get();
+    let blocks = Memo::new_owning(move |before: Option<Blocks>| {
+        (before.unwrap_or_default().of(&text.read()), true)
+    });
+    let draw = move |block| draw(block, app, &unopened);
+    let settled = Memo::new(move |_| blocks.with(|it| (it.version, it.settled.len())));
+    let places = move || {
+        let (version, count) = settled.get();
+        (0..count).map(move |at| (version, at))
+    };
+    let draw_settled = {
+        let draw = draw.clone();
+        move |(_, at): (u32, usize)| {
+            blocks
+                .with_untracked(|it| it.settled.get(at).cloned())
+                .map(&draw)
+        }
+    };
     view! {
         <div class="markdown" data-test="markdown">
-            <For
-                each=move || parse(&text.read()).into_iter().enumerate()
-                key=Clone::clone
-                children=move |(_, block)| draw(block, app, &unopened)
-            />
+            <For each=places key=|place| *place children=draw_settled />
+            {move || blocks.with(|it| it.open.clone()).into_iter().map(&draw).collect_view()}
         </div>
     }
 }
 
-/// The words without their marks, for a preview.
-pub fn plain_text(markdown: &str) -> String {
-    let mut text = String::new();
-    for event in events(markdown) {
-        match event {
-            Event::Text(part) | Event::Code(part) | Event::Html(part) | Event::InlineHtml(part) => {
-                text.push_str(&part);
-            }
-            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. }) | Event::End(_) => {}
-            Event::SoftBreak | Event::Start(Tag::Item) if !text.trim().is_empty() => {
-                text.push_str(" · ");
-            }
-            _ => text.push(' '),
-        }
-    }
-    text
+/// Leptos keeps such an element through an update only if it is named as the browser names it.
+fn element(tag: &str) -> html::HtmlElement<html::Custom<String>, (), ()> {
+    html::custom(tag.to_ascii_uppercase())
 }
 
-fn events(text: &str) -> Parser<'_> {
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-    Parser::new_ext(text, options)
-}
-
-fn parse(text: &str) -> Vec<Node> {
-    let mut parents: Vec<(Kind, Vec<Node>)> = Vec::new();
-    let mut nodes = Vec::new();
-    let mut flattened = 0_usize;
-    for event in events(text) {
-        let leaf = |tag, children| Node::Element(Kind::Plain(tag), children);
-        match event {
-            Event::Start(_) if parents.len() == DEEPEST => flattened += 1,
-            Event::Start(tag) => {
-                let kind = kind(tag, parents.last().map(|parent| &parent.0));
-                parents.push((kind, std::mem::take(&mut nodes)));
-            }
-            Event::End(_) if flattened > 0 => flattened -= 1,
-            Event::End(_) => {
-                if let Some((kind, siblings)) = parents.pop() {
-                    let children = std::mem::replace(&mut nodes, siblings);
-                    nodes.push(Node::Element(kind, children));
-                }
-            }
-            Event::Text(text)
-            | Event::Html(text)
-            | Event::InlineHtml(text)
-            | Event::InlineMath(text)
-            | Event::DisplayMath(text)
-            | Event::FootnoteReference(text) => match nodes.last_mut() {
-                Some(Node::Text(before)) => before.push_str(&text),
-                _ => nodes.push(Node::Text(text.into_string())),
-            },
-            Event::Code(code) => nodes.push(leaf("code", vec![Node::Text(code.into_string())])),
-            Event::SoftBreak | Event::HardBreak => nodes.push(leaf("br", Vec::new())),
-            Event::Rule => nodes.push(leaf("hr", Vec::new())),
-            Event::TaskListMarker(done) => {
-                nodes.push(Node::Text(if done { "☑ " } else { "☐ " }.to_owned()));
-            }
+fn code(syntax: Option<Syntax>, children: Vec<Node>, unopened: &[String]) -> AnyView {
+    let texts = children.into_iter().filter_map(|child| match child {
+        Node::Text(text) => Some(text),
+        Node::Element(..) => None,
+    });
+    let text: String = texts.collect();
+    let shown = match syntax {
+        None => marked(text.clone(), unopened),
+        Some(_) => {
+            let lines = text.split_inclusive('\n');
+            lines
+                .map(|line| Syntax::colour(syntax, line))
+                .collect_view()
+                .into_any()
         }
-    }
-    nodes
-}
-
-fn kind(tag: Tag, parent: Option<&Kind>) -> Kind {
-    Kind::Plain(match tag {
-        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
-            return Kind::Link {
-                url: dest_url.into_string(),
-            };
-        }
-        Tag::CodeBlock(CodeBlockKind::Fenced(language)) => {
-            return Kind::Code(Syntax::of(&language));
-        }
-        Tag::CodeBlock(CodeBlockKind::Indented) | Tag::HtmlBlock => return Kind::Code(None),
-        Tag::List(Some(start)) => return Kind::Numbered { start },
-        Tag::Table(_) => return Kind::Table,
-        Tag::Paragraph => "p",
-        Tag::Heading {
-            level: HeadingLevel::H1 | HeadingLevel::H2,
-            ..
-        } => "h3",
-        Tag::Heading { .. } => "h4",
-        Tag::BlockQuote(_) => "blockquote",
-        Tag::List(None) => "ul",
-        Tag::Item => "li",
-        Tag::TableHead => "thead",
-        Tag::TableRow => "tr",
-        Tag::TableCell if parent == Some(&Kind::Plain("thead")) => "th",
-        Tag::TableCell => "td",
-        Tag::Emphasis => "em",
-        Tag::Strong => "strong",
-        Tag::Strikethrough => "del",
-        _ => "span",
-    })
+    };
+    // A command that is pasted with its line end runs at once.
+    let text = text.trim_end_matches('\n').to_owned();
+    view! { <Copyable text><pre tabindex="0">{shown}</pre></Copyable> }.into_any()
 }
 
 fn draw(node: Node, app: App, unopened: &[String]) -> AnyView {
@@ -146,31 +75,34 @@ fn draw(node: Node, app: App, unopened: &[String]) -> AnyView {
         Node::Text(text) => return marked(text, unopened),
         Node::Element(kind, children) => (kind, children),
     };
-    let empty = children.is_empty();
-    let children = children.into_iter().map(|child| match (&kind, child) {
-        (Kind::Code(syntax @ Some(_)), Node::Text(code)) => {
-            let lines = code.split_inclusive('\n');
-            lines
-                .map(|line| Syntax::colour(*syntax, line))
-                .collect_view()
-                .into_any()
-        }
-        // A link is marked once, whatever its label says.
-        (Kind::Link { .. }, child) => draw(child, app, &[]),
-        (_, child) => draw(child, app, unopened),
-    });
-    let children = children.collect_view();
+    let all = |nodes: Vec<Node>, unopened: &[String]| {
+        nodes
+            .into_iter()
+            .map(|node| draw(node, app, unopened))
+            .collect_view()
+    };
     match kind {
-        Kind::Plain(tag) => html::custom(tag).child(children).into_any(),
-        Kind::Numbered { start } => view! { <ol start=start>{children}</ol> }.into_any(),
-        Kind::Code(_) => view! { <pre tabindex="0">{children}</pre> }.into_any(),
-        Kind::Table => view! { <div class="wide"><table>{children}</table></div> }.into_any(),
+        Kind::Plain(tag) => element(tag).child(all(children, unopened)).into_any(),
+        Kind::Numbered { start } => {
+            view! { <ol start=start>{all(children, unopened)}</ol> }.into_any()
+        }
+        Kind::Code(syntax) => code(syntax, children, unopened),
+        Kind::Table(_) => view! {
+            <div class="wide" tabindex="0"><table>{all(children, unopened)}</table></div>
+        }
+        .into_any(),
+        Kind::Head => view! { <thead><tr>{all(children, unopened)}</tr></thead> }.into_any(),
+        Kind::Cell { tag, align } => {
+            let cell = element(tag).style(("text-align", align));
+            cell.child(all(children, unopened)).into_any()
+        }
         Kind::Link { url } => {
             let mark = unopened_end(&url, unopened).map(|_| unopened_mark());
-            let label = if empty {
+            let label = if children.is_empty() {
                 url.clone().into_any()
             } else {
-                children.into_any()
+                // A link is marked once, whatever its label says.
+                all(children, &[]).into_any()
             };
             (link(url, label, app), mark).into_any()
         }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::agent_form::AgentForm;
 use crate::{
     app::App,
-    chat::{Chat, Composer, Log, Recipient, Tokens},
+    chat::{Chat, Composer, Export, Log, Recipient, Tokens},
     components::{Face, Problem},
     status,
 };
@@ -46,6 +46,7 @@ pub fn AgentPage(id: AgentId) -> impl IntoView {
             {move || status::of_agent(&card.read().status).tag()}
             <span class="grow" />
             <Tokens chat />
+            <Export chat />
         </header>
         <div class="split" data-test="agent-page">
             <div class="chat">

@@ -95,6 +95,7 @@ pub fn Conversations(chat: Chat, team: TeamId) -> impl IntoView {
                 on:click=move |_| listing.set(true)
             >
                 {Icon::Clock.view()}
+                <span class="visually-hidden">{t!("teams.conversations")}</span>
                 {unapplied}
             </button>
         </Show>

@@ -8,15 +8,15 @@ use convene_protocol::{
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::conversations::Conversations;
+use super::{conversations::Conversations, runs::Runs};
 use crate::{
     app::{App, Page},
     bridge::call,
-    chat::{Chat, Composer, Log, PlanEditor, Recipient, ResultBar, Tokens},
+    chat::{Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, Tokens},
     components::{Button, Confirm, Note, Problem, Select, afresh, each},
     operation::Operation,
     panel::{Panel, Tab},
-    status::Tone,
+    status::{self, Tone},
     updates::watch,
     words::{id_of, named},
 };
@@ -96,6 +96,7 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     let app = App::get();
     let id = move || team.read().team.id.clone();
     let current = chat.part(|run| Some(run.status.phase));
+    let standing = chat.part(|run| status::of_run(Some(&run.status)).text);
     let phase = move |phase: Phase| {
         view! {
             <li
@@ -141,9 +142,12 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             <ol class="phases" data-test="phases" aria-label=t!("teams.phases")>
                 {Phase::iter().map(phase).collect_view()}
             </ol>
+            <span class="visually-hidden" role="status">{standing}</span>
             <Tokens chat />
             <div class="row">
+                <Export chat />
                 <Conversations chat team=id() />
+                <Runs team=id() />
                 <Button
                     label=t!("teams.new_conversation")
                     test="new-conversation"

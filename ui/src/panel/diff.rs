@@ -1,13 +1,15 @@
 //! One file's diff, read when it comes into use.
 
 use convene_protocol::{DiffLine, FileDiff, Hunk, command::RunDiff};
-use leptos::prelude::*;
+use leptos::{ev::KeyboardEvent, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
 
 use super::comments::{self, Comment, CommentBox};
 use crate::{
     bridge::call,
     chat::Chat,
-    components::{Icon, Problem, Syntax},
+    components::{Icon, Problem, Syntax, focus},
 };
 
 #[component]
@@ -17,6 +19,27 @@ pub fn Diff(chat: Chat, request: RunDiff) -> impl IntoView {
         None => view! { <p class="aside-line">{Icon::Spinner.view()}</p> }.into_any(),
         Some(Err(error)) => view! { <Problem error=Some(error) /> }.into_any(),
         Some(Ok(diff)) => view! { <Hunks chat diff /> }.into_any(),
+    }
+}
+
+/// A diff is one stop for Tab, and the arrows go from line to line.
+fn move_by_arrows(key: KeyboardEvent) {
+    let step = match key.key().as_str() {
+        "ArrowDown" => Element::next_element_sibling,
+        "ArrowUp" => Element::previous_element_sibling,
+        _ => return,
+    };
+    let gutter = event_target::<HtmlElement>(&key);
+    let line = gutter
+        .parent_element()
+        .filter(|_| gutter.matches(".gutter") == Ok(true));
+    let mut others = std::iter::successors(line, step).skip(1);
+    if let Some(next) = others.find_map(|line| line.query_selector(".gutter").ok()?) {
+        key.prevent_default();
+        let next = next.unchecked_into::<HtmlElement>();
+        gutter.set_tab_index(-1);
+        next.set_tab_index(0);
+        focus(&next);
     }
 }
 
@@ -36,7 +59,9 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
     };
     let syntax = Syntax::of(&file.path);
     let path = StoredValue::new(file.path);
+    let is_first = StoredValue::new(true);
     let line = move |line: DiffLine| {
+        let is_stop = std::mem::take(&mut *is_first.write_value());
         let (class, sign) = match (line.old, line.new) {
             (None, _) => ("line added", "+"),
             (_, None) => ("line removed", "−"),
@@ -69,6 +94,7 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
             <div class=class data-test="diff-line">
                 <button
                     class="gutter"
+                    tabindex=if is_stop { "0" } else { "-1" }
                     data-test="comment-line"
                     title=label.clone()
                     aria-label=label
@@ -90,7 +116,9 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
         }
     };
     view! {
-        <div class="diff" data-test="diff">{hunks.into_iter().map(hunk).collect_view()}</div>
+        <div class="diff" data-test="diff" on:keydown=move_by_arrows>
+            {hunks.into_iter().map(hunk).collect_view()}
+        </div>
         {remark.map(|remark| view! { <p class="aside-line">{remark}</p> })}
     }
 }

@@ -1,9 +1,12 @@
-use convene_protocol::{Need, Remedy, TaskState, TaskView, Timestamp, command::RunRemedy};
+use convene_protocol::{Need, Remedy, TaskState, TaskView, command::RunRemedy};
 use leptos::prelude::*;
 
+use super::{
+    progress::{Progress, Shares},
+    timeline::RunTimeline,
+};
 use crate::{
-    app::App,
-    chat::{Chat, Report, is_open, tried},
+    chat::{Chat, Graph, Report, is_open, tried},
     components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, codes, each},
     format,
     operation::Operation,
@@ -11,17 +14,31 @@ use crate::{
     words::{id_of, list, words},
 };
 
+/// The timeline is read only while it is `shown`.
 #[component]
-pub fn Tasks(chat: Chat) -> impl IntoView {
+pub fn Tasks(chat: Chat, #[prop(into)] shown: Signal<bool>) -> impl IntoView {
     let tasks = chat.part(|run| run.tasks.clone());
+    let plan = chat.part(|run| Vec::from_iter(run.tasks.iter().map(|view| view.task.clone())));
+    let states = chat.part(|run| {
+        let states = run
+            .tasks
+            .iter()
+            .map(|view| (view.task.id.clone(), view.state));
+        states.collect()
+    });
+    let run = chat.part(move |run| shown.get().then(|| run.id.clone()));
+    let none = move || {
+        chat.can_act()
+            .then(|| view! { <p class="empty">{t!("teams.no_tasks")}</p> })
+    };
     view! {
-        <Show
-            when=move || !tasks.read().is_empty()
-            fallback=|| view! { <p class="empty">{t!("teams.no_tasks")}</p> }
-        >
+        <Show when=move || !tasks.read().is_empty() fallback=none>
+            <Progress chat />
+            {move || view! { <Graph tasks=plan.get() states /> }}
             {each(tasks, |task| task.task.id.clone(), move |task| view! { <TaskCard chat task /> })}
-            <Timeline tasks />
         </Show>
+        {afresh(move || run.get(), move |run| run.map(|run| view! { <RunTimeline chat run /> }))}
+        <Shares chat />
     }
 }
 
@@ -64,8 +81,10 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let usage = Memo::new(move |_| task.read().usage);
     let state = Memo::new(move |_| task.read().state);
     // A run that is out of budget or has failed goes on from its prompt in the chat.
-    let can_steer = chat.part(|run| {
-        is_open(run) && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
+    let can_steer = chat.part(move |run| {
+        chat.can_act()
+            && is_open(run)
+            && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
     });
     let under_way =
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
@@ -140,47 +159,5 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             </Show>
             <Problem error=steering.error />
         </div>
-    }
-}
-
-/// When each task ran, which shows what ran side by side.
-#[component]
-fn Timeline(tasks: Memo<Vec<TaskView>>) -> impl IntoView {
-    let app = App::get();
-    move || {
-        app.now.track();
-        let tasks = tasks.read();
-        let span =
-            |task: &TaskView| Some((task.started_at?, task.ended_at.unwrap_or_else(format::now)));
-        let first = tasks.iter().filter_map(span).map(|span| span.0).min()?;
-        let last = tasks.iter().filter_map(span).map(|span| span.1).max()?;
-        let whole = last.saturating_sub(first).max(1);
-        let share = |from: Timestamp, to: Timestamp| {
-            format!(
-                "{:.1}%",
-                to.saturating_sub(from) as f64 * 100.0 / whole as f64
-            )
-        };
-        let bar = |task: &TaskView| {
-            let status = status::of_task(task);
-            let bar = span(task).map(|(start, end)| {
-                let (left, width) = (share(first, start), share(start, end));
-                view! {
-                    <i
-                        class=status.tone.class()
-                        title=status.text
-                        style:left=left
-                        style:width=width
-                    />
-                }
-            });
-            view! { <small>{task.task.id.to_string()}</small> <div class="track">{bar}</div> }
-        };
-        Some(view! {
-            <h2>{format::caption([Some(t!("teams.timeline")), Some(format::duration(whole))])}</h2>
-            <div class="card timeline" aria-hidden="true">
-                {tasks.iter().map(bar).collect_view()}
-            </div>
-        })
     }
 }

@@ -1,0 +1,83 @@
+//! A turn's tool calls.
+
+use convene_protocol::{ToolState, ToolUse, TurnId};
+use leptos::prelude::*;
+
+use super::record::verbatim;
+use crate::{
+    components::{Fold, Icon},
+    format,
+    status::Tone,
+};
+
+/// A turn's tool calls, folded under the one that is running or their number.
+#[component]
+pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl IntoView {
+    let turn = StoredValue::new(turn);
+    let count = Memo::new(move |_| tools.read().len());
+    let summary = move || {
+        move || {
+            let tools = tools.read();
+            let failed = tools
+                .iter()
+                .filter(|tool| tool.state == ToolState::Failed)
+                .count();
+            let running = tools.iter().rfind(|tool| tool.state == ToolState::Running);
+            let text = format::caption([
+                Some(t!("chat.tool_calls", count = tools.len())),
+                (failed > 0).then(|| t!("chat.tools_failed", count = failed)),
+                running.map(|tool| format!("{} {}", verb(tool), tool.subject)),
+            ]);
+            view! { <span class="clip">{text}</span> }
+        }
+    };
+    let call = move |index: usize| {
+        let tool = Memo::new(move |_| tools.read().get(index).cloned());
+        let summary = move || move || tool.get().map(tool_line);
+        view! {
+            <Fold test="tool" id=format!("{}/{index}", *turn.read_value()) summary>
+                {move || tool.get().map(|tool| verbatim(tool.output, "tool-output"))}
+            </Fold>
+        }
+    };
+    view! {
+        <Show when=move || { count.get() > 0 }>
+            <Fold test="tools" id=turn.get_value().to_string() summary>
+                <For each=move || 0..count.get() key=|index| *index children=call />
+            </Fold>
+        </Show>
+    }
+}
+
+pub fn tool_line(tool: ToolUse) -> impl IntoView {
+    let (icon, tone, state) = match tool.state {
+        ToolState::Running => (Icon::Spinner, Tone::Live, t!("chat.tool_running")),
+        ToolState::Done => (Icon::Check, Tone::Ok, t!("chat.tool_done")),
+        ToolState::Failed => (Icon::Close, Tone::Bad, t!("chat.tool_failed")),
+    };
+    view! {
+        <span class=tone.class() role="img" aria-label=state>{icon.view()}</span>
+        <span class="whole">{verb(&tool)}</span>
+        <code class="clip" title=tool.subject.clone()>{tool.subject.clone()}</code>
+    }
+}
+
+/// A tool that the app has no word for goes by its own name.
+fn verb(tool: &ToolUse) -> String {
+    match tool.tool.as_str() {
+        "read_file" => t!("chat.read_file"),
+        "list_files" => t!("chat.list_files"),
+        "search" => t!("chat.search"),
+        "write_file" => t!("chat.write_file"),
+        "edit_file" => t!("chat.edit_file"),
+        "run_command" => t!("chat.run_command"),
+        "fetch_url" => t!("chat.fetch_url"),
+        "ask_user" => t!("chat.ask_user"),
+        "ask_agent" => t!("chat.ask_agent"),
+        "message_send" => t!("chat.message_send"),
+        "board_write" => t!("chat.board_write"),
+        "board_read" => t!("chat.board_read"),
+        "web_search" => t!("chat.web_search"),
+        other => other.to_owned(),
+    }
+}

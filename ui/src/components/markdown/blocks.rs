@@ -1,0 +1,215 @@
+//! Markdown as a tree. Of a text that grows, only the end is read again.
+
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
+
+use crate::components::Syntax;
+
+/// What nests deeper is flattened, so that no reply can overflow the stack.
+const DEEPEST: usize = 24;
+/// More text can change the last block, and can join it to the one before, as an item to a list.
+const OPEN: usize = 2;
+
+#[derive(Clone, PartialEq)]
+pub enum Node {
+    Text(String),
+    Element(Kind, Vec<Node>),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Kind {
+    Plain(&'static str),
+    Numbered {
+        start: u64,
+    },
+    Link {
+        url: String,
+    },
+    Code(Option<Syntax>),
+    Table(Vec<Alignment>),
+    Head,
+    Cell {
+        tag: &'static str,
+        align: &'static str,
+    },
+}
+
+#[derive(Default)]
+pub struct Blocks {
+    /// Counts the times that the text changed in another way than by growing.
+    pub version: u32,
+    /// Those that more text cannot change.
+    pub settled: Vec<Node>,
+    /// The text of those.
+    source: String,
+    pub open: Vec<Node>,
+}
+
+impl Blocks {
+    pub fn of(mut self, text: &str) -> Self {
+        if !text.starts_with(&self.source) {
+            self = Self {
+                version: self.version + 1,
+                ..Self::default()
+            };
+        }
+        let rest = &text[self.source.len()..];
+        let (mut blocks, starts) = parse(rest);
+        let settled = blocks.len().saturating_sub(OPEN);
+        self.open = blocks.split_off(settled);
+        if let Some(&start) = starts.get(settled).filter(|_| settled > 0) {
+            let line = rest[..start].rfind(['\n', '\r']).map_or(0, |at| at + 1);
+            self.source += &rest[..line];
+        }
+        self.settled.extend(blocks);
+        self
+    }
+}
+
+/// The words without their marks, for a preview.
+pub fn plain_text(markdown: &str) -> String {
+    let mut text = String::new();
+    for event in events(markdown) {
+        match event {
+            Event::Text(part) | Event::Code(part) | Event::Html(part) | Event::InlineHtml(part) => {
+                text.push_str(&part);
+            }
+            Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. }) | Event::End(_) => {}
+            Event::SoftBreak | Event::Start(Tag::Item) if !text.trim().is_empty() => {
+                text.push_str(" · ");
+            }
+            _ => text.push(' '),
+        }
+    }
+    text
+}
+
+fn events(text: &str) -> Parser<'_> {
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    Parser::new_ext(text, options)
+}
+
+/// The blocks, and where each starts.
+fn parse(text: &str) -> (Vec<Node>, Vec<usize>) {
+    let mut parents: Vec<(Kind, Vec<Node>)> = Vec::new();
+    let (mut nodes, mut starts) = (Vec::new(), Vec::new());
+    let mut flattened = 0_usize;
+    for (event, range) in events(text).into_offset_iter() {
+        if parents.is_empty() {
+            starts.push(range.start);
+        }
+        let leaf = |tag, children| Node::Element(Kind::Plain(tag), children);
+        match event {
+            Event::Start(_) if parents.len() == DEEPEST => flattened += 1,
+            Event::Start(tag) => {
+                let kind = kind(tag, &parents, nodes.len());
+                parents.push((kind, std::mem::take(&mut nodes)));
+            }
+            Event::End(_) if flattened > 0 => flattened -= 1,
+            Event::End(_) => {
+                let is_literal =
+                    |(kind, _): &(Kind, _)| matches!(kind, Kind::Code(_) | Kind::Link { .. });
+                if !parents.iter().any(is_literal) {
+                    nodes = nodes.into_iter().flat_map(with_links).collect();
+                }
+                if let Some((kind, siblings)) = parents.pop() {
+                    let children = std::mem::replace(&mut nodes, siblings);
+                    nodes.push(Node::Element(kind, children));
+                }
+            }
+            Event::Text(text)
+            | Event::Html(text)
+            | Event::InlineHtml(text)
+            | Event::InlineMath(text)
+            | Event::DisplayMath(text)
+            | Event::FootnoteReference(text) => match nodes.last_mut() {
+                Some(Node::Text(before)) => before.push_str(&text),
+                _ => nodes.push(Node::Text(text.into_string())),
+            },
+            Event::Code(code) => nodes.push(leaf("code", vec![Node::Text(code.into_string())])),
+            Event::SoftBreak | Event::HardBreak => nodes.push(leaf("br", Vec::new())),
+            Event::Rule => nodes.push(leaf("hr", Vec::new())),
+            Event::TaskListMarker(done) => {
+                nodes.push(Node::Text(if done { "☑ " } else { "☐ " }.to_owned()));
+            }
+        }
+    }
+    (nodes, starts)
+}
+
+/// Makes a link of each web address that stands bare in a text.
+fn with_links(node: Node) -> Vec<Node> {
+    let text = match node {
+        Node::Text(text) if text.contains("://") => text,
+        other => return vec![other],
+    };
+    let (mut nodes, mut done) = (Vec::new(), 0);
+    for (start, _) in text.match_indices("http") {
+        let rest = &text[start..];
+        if start < done || !(rest.starts_with("https://") || rest.starts_with("http://")) {
+            continue;
+        }
+        let end = rest.find(|c: char| !c.is_ascii_graphic() || "<>\"".contains(c));
+        let whole = &rest[..end.unwrap_or(rest.len())];
+        let has_bracket = whole.contains('(');
+        let url = whole.trim_end_matches(|c| ".,:;!?']".contains(c) || (c == ')' && !has_bracket));
+        nodes.push(Node::Text(text[done..start].to_owned()));
+        nodes.push(Node::Element(
+            Kind::Link {
+                url: url.to_owned(),
+            },
+            Vec::new(),
+        ));
+        done = start + url.len();
+    }
+    nodes.push(Node::Text(text[done..].to_owned()));
+    nodes
+}
+
+fn cell(parents: &[(Kind, Vec<Node>)], column: usize) -> Kind {
+    let (alignment, is_head) = match parents {
+        [.., (Kind::Table(columns), _), (row, _)] => (columns.get(column), *row == Kind::Head),
+        _ => (None, false),
+    };
+    Kind::Cell {
+        tag: if is_head { "th" } else { "td" },
+        align: match alignment {
+            Some(Alignment::Center) => "center",
+            Some(Alignment::Right) => "right",
+            _ => "left",
+        },
+    }
+}
+
+/// `place` is the number of elements before it in its parent.
+fn kind(tag: Tag, parents: &[(Kind, Vec<Node>)], place: usize) -> Kind {
+    Kind::Plain(match tag {
+        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+            return Kind::Link {
+                url: dest_url.into_string(),
+            };
+        }
+        Tag::CodeBlock(CodeBlockKind::Fenced(language)) => {
+            return Kind::Code(language.split([' ', ',']).next().and_then(Syntax::of));
+        }
+        Tag::CodeBlock(CodeBlockKind::Indented) | Tag::HtmlBlock => return Kind::Code(None),
+        Tag::List(Some(start)) => return Kind::Numbered { start },
+        Tag::Table(columns) => return Kind::Table(columns),
+        Tag::Paragraph => "p",
+        Tag::Heading {
+            level: HeadingLevel::H1 | HeadingLevel::H2,
+            ..
+        } => "h3",
+        Tag::Heading { .. } => "h4",
+        Tag::BlockQuote(_) => "blockquote",
+        Tag::List(None) => "ul",
+        Tag::Item => "li",
+        Tag::TableHead => return Kind::Head,
+        Tag::TableRow => "tr",
+        Tag::TableCell => return cell(parents, place),
+        Tag::Emphasis => "em",
+        Tag::Strong => "strong",
+        Tag::Strikethrough => "del",
+        _ => "span",
+    })
+}

@@ -1,0 +1,88 @@
+//! One run, to read: an earlier one of a team's, or the one that a search has found.
+
+use convene_protocol::{RunId, RunView, command::GetRunView};
+use leptos::prelude::*;
+
+use super::runs::result_tag;
+use crate::{
+    app::{App, Page},
+    bridge::call,
+    chat::{Chat, Export, Log, Tokens},
+    components::{Button, Icon, Note, Problem},
+    format,
+    panel::Tasks,
+    status::{self, Status, Tone},
+};
+
+#[component]
+pub fn RunPage(run: RunId, at: Option<u64>) -> impl IntoView {
+    let app = App::get();
+    let first = LocalResource::new(move || call(GetRunView { run: run.clone() }));
+    move || {
+        Some(match first.get()? {
+            Ok(run) => untrack(|| view! { <Reading run at /> }.into_any()),
+            Err(error) => view! {
+                <header>
+                    <h1 class="grow">{t!("runs.run")}</h1>
+                    <Button
+                        label=t!("runs.to_workspace")
+                        test="back"
+                        on_press=move || app.go(Page::Workspace)
+                    />
+                </header>
+                <Problem error=Some(error) />
+            }
+            .into_any(),
+        })
+    }
+}
+
+#[component]
+fn Reading(run: RunView, at: Option<u64>) -> impl IntoView {
+    let app = App::get();
+    let agent = run.members.first().cloned();
+    let (name, home) = match (&run.team, agent) {
+        (Some(team), _) => (
+            app.team(team).map(|team| team.name),
+            Page::Team(team.clone()),
+        ),
+        (None, Some(agent)) => (Some(agent.name), Page::Agent(agent.id)),
+        (None, None) => (None, Page::Workspace),
+    };
+    let started = format::clock(run.started_at);
+    let chat = Chat::read(run, at);
+    let standing = chat.part(|run| Some(status::of_run(Some(&run.status))));
+    let result = chat.part(|run| Some(run.result));
+    view! {
+        <header>
+            <h1 class="clip">{name.unwrap_or_else(|| t!("runs.run"))}</h1>
+            <div class="row grow standing">
+                {move || standing.get().map(Status::tag)}
+                {move || result.get().map(result_tag)}
+            </div>
+            <Tokens chat />
+            <div class="row">
+                <Export chat />
+                <Button
+                    label=t!("runs.back")
+                    test="back-to-chat"
+                    icon=Icon::Back
+                    on_press=move || app.go(home.clone())
+                />
+            </div>
+        </header>
+        <div class="split reading" data-test="run-page">
+            <div class="chat">
+                <div class="banners">
+                    <Note tone=Tone::Neutral test="read-only">{t!("runs.read_only", time = started)}</Note>
+                </div>
+                <Log chat><p>{t!("runs.no_messages")}</p></Log>
+            </div>
+            <aside aria-label=t!("teams.timeline")>
+                <div class="scroll stack pane" tabindex="0">
+                    <Tasks chat shown=true />
+                </div>
+            </aside>
+        </div>
+    }
+}
