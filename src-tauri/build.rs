@@ -48,7 +48,10 @@ fn main() -> Result<()> {
     list(&root.join("ui/public"), "", &mut assets)?;
     fs::write(out.join("assets.rs"), format!("&[{assets}]"))?;
 
-    Ok(tauri_build::try_build(tauri_build::Attributes::new())?)
+    let manifest = include_str!("packaging/windows.manifest");
+    let windows = tauri_build::WindowsAttributes::new().app_manifest(manifest);
+    let attributes = tauri_build::Attributes::new().windows_attributes(windows);
+    Ok(tauri_build::try_build(attributes)?)
 }
 
 /// Returns the path of the wasm module.

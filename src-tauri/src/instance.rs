@@ -9,7 +9,9 @@ use std::{
 };
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
-use tauri::{AppHandle, Manager};
+use tauri::AppHandle;
+
+use crate::window;
 
 pub enum Launch {
     First(Instance),
@@ -50,20 +52,10 @@ pub fn launch(app: &AppHandle, home: &Path) -> io::Result<Launch> {
 fn answer(app: AppHandle, folder: &Path, call: PathBuf) -> notify::Result<RecommendedWatcher> {
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
         let is_call = |path: &PathBuf| path.file_name() == call.file_name();
-        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_call))
-            && let Err(error) = come_forward(&app)
-        {
-            tracing::warn!(%error, "the window did not come forward");
+        if event.is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(is_call)) {
+            window::come_forward(&app);
         }
     })?;
     watcher.watch(folder, RecursiveMode::NonRecursive)?;
     Ok(watcher)
-}
-
-fn come_forward(app: &AppHandle) -> tauri::Result<()> {
-    app.webview_windows().values().try_for_each(|window| {
-        window.unminimize()?;
-        window.show()?;
-        window.set_focus()
-    })
 }

@@ -1,39 +1,54 @@
 //! Convene's window: thin commands over the engine, with no rules of its own.
 
+mod alerts;
 mod assets;
+mod closing;
 mod commands;
-#[cfg(target_os = "linux")]
-mod graphics;
 mod instance;
+mod menu;
 mod preferences;
+mod size;
 mod subscription;
 mod system;
+mod tray;
+mod window;
 
-use std::path::{Path, PathBuf};
+use std::{env, fmt::Display, path::PathBuf};
 
 use convene_engine::Engine;
 use convene_i18n::Words;
+use convene_platform::{desktop, signals::Signals};
 use convene_protocol::{Error, Result};
-use tauri::{AppHandle, Manager, RunEvent, Url, WebviewWindowBuilder, async_runtime};
+use tauri::{AppHandle, Manager, RunEvent, async_runtime};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
 pub use commands::collection;
 use instance::Launch;
 
 pub fn run() -> tauri::Result<()> {
-    #[cfg(target_os = "linux")]
-    graphics::avoid_blank_window();
+    if let Some(answer) = env::args_os().skip(1).find_map(|it| answer(it.to_str()?)) {
+        desktop::attach_console();
+        println!("{answer}");
+        return Ok(());
+    }
+    desktop::avoid_blank_window();
 
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(subscription::Subscription::default())
+        .enable_macos_default_menu(false)
+        .on_menu_event(menu::chosen)
         .invoke_handler(collection().invoke_handler())
         .setup(|app| {
-            match start(app.handle()) {
-                Ok(Some(home)) => open_window(app.handle(), &home)?,
-                Ok(None) => app.handle().exit(0),
-                Err(error) => explain_and_quit(app.handle(), &error),
+            let app = app.handle();
+            match start(app) {
+                Ok(Some(home)) => {
+                    window::open(app, &home)?;
+                    menu::refresh(app);
+                }
+                Ok(None) => app.exit(0),
+                Err(error) => explain_and_quit(app, &error),
             }
             Ok(())
         })
@@ -41,18 +56,31 @@ pub fn run() -> tauri::Result<()> {
 
     let handle = app.handle().clone();
     async_runtime::spawn(async move {
-        match tokio::signal::ctrl_c().await {
-            Ok(()) => handle.exit(0),
+        match Signals::listen() {
+            Ok(mut signals) => {
+                signals.next().await;
+                handle.exit(0);
+            }
             Err(error) => tracing::warn!(%error, "Ctrl-C will not quit in an orderly way"),
         }
     });
 
-    app.run(|app, event| {
-        if let (RunEvent::Exit, Some(engine)) = (event, app.try_state::<Engine>()) {
-            async_runtime::block_on(engine.shutdown());
-        }
+    app.run(|app, event| match event {
+        RunEvent::Exit => finish(app),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::come_forward(app),
+        _ => {}
     });
     Ok(())
+}
+
+/// What is printed in place of opening a window. Launchers pass other arguments of their own.
+fn answer(argument: &str) -> Option<String> {
+    match argument {
+        "-h" | "--help" => Some(Words::of(system::language()).text("desktop.help")),
+        "-V" | "--version" => Some(concat!("convene-desktop ", env!("CARGO_PKG_VERSION")).into()),
+        _ => None,
+    }
 }
 
 /// Opens all that the commands need, and returns the data folder, unless it already has a window.
@@ -76,22 +104,22 @@ fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
     }
     app.manage(async_runtime::block_on(Engine::open(&home))?);
     app.manage(preferences::PreferenceStore::open(app, &home)?);
+    app.manage(alerts::Alerts::start(app));
     Ok(Some(home))
 }
 
-fn open_window(app: &AppHandle, home: &Path) -> tauri::Result<()> {
-    for config in &app.config().app.windows {
-        WebviewWindowBuilder::from_config(app, config)?
-            .data_directory(home.join("webview"))
-            .on_navigation(is_own_page)
-            .build()?;
+/// Also runs when the start got only part of the way.
+fn finish(app: &AppHandle) {
+    if let Some(size) = app.try_state::<size::Memory>() {
+        log_failure(size.save(), "the window's size was not saved");
     }
-    Ok(())
-}
-
-/// No link, clicked or dropped, may put another page in the window. Windows has the second form.
-fn is_own_page(url: &Url) -> bool {
-    url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
+    // The runs that are about to be interrupted are no news.
+    if let Some(alerts) = app.try_state::<alerts::Alerts>() {
+        alerts.stop();
+    }
+    if let Some(engine) = app.try_state::<Engine>() {
+        async_runtime::block_on(engine.shutdown());
+    }
 }
 
 fn explain_and_quit(app: &AppHandle, error: &Error) {
@@ -104,4 +132,11 @@ fn explain_and_quit(app: &AppHandle, error: &Error) {
         .title(title)
         .kind(MessageDialogKind::Error)
         .show(move |_| handle.exit(1));
+}
+
+/// For what the desktop may refuse, and the app can do without.
+fn log_failure(result: std::result::Result<(), impl Display>, consequence: &str) {
+    if let Err(error) = result {
+        tracing::warn!(%error, "{consequence}");
+    }
 }

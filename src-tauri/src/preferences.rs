@@ -17,11 +17,11 @@ use convene_protocol::{
     command::{GetPreferences, PreferencesSave},
 };
 use serde_json::{Map, Value};
-use tauri::{AppHandle, State, Wry};
+use tauri::{AppHandle, Manager, State, Wry};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 use tauri_plugin_store::{Store, StoreBuilder};
 
-use crate::system;
+use crate::{menu, system};
 
 pub struct PreferenceStore {
     store: Arc<Store<Wry>>,
@@ -39,8 +39,7 @@ impl PreferenceStore {
         let this = Self { store, file };
 
         if let Some(Repair { key, kept }) = repair {
-            let words = this.words()?;
-            let text = words.format(key, &[("path", &kept.display())]);
+            let text = this.words().format(key, &[("path", &kept.display())]);
             tracing::warn!("{text}");
             app.dialog()
                 .message(text)
@@ -50,11 +49,13 @@ impl PreferenceStore {
         Ok(this)
     }
 
-    /// In the language that the window shows.
-    pub fn words(&self) -> Result<&'static Words> {
-        Ok(Words::of(
-            self.read()?.language.unwrap_or_else(system::language),
-        ))
+    fn words(&self) -> &'static Words {
+        // The page reads the preferences too, and tells the user if that fails.
+        let chosen = self
+            .read()
+            .ok()
+            .and_then(|preferences| preferences.language);
+        Words::of(chosen.unwrap_or_else(system::language))
     }
 
     fn read(&self) -> Result<Preferences> {
@@ -74,6 +75,11 @@ impl PreferenceStore {
     }
 }
 
+/// In the language that the window shows.
+pub fn words(app: &AppHandle) -> &'static Words {
+    app.state::<PreferenceStore>().words()
+}
+
 #[tauri::command]
 #[specta::specta]
 pub fn preferences(
@@ -87,8 +93,10 @@ pub fn preferences(
 /// Not async, so that two quick changes are saved in the order they were made.
 #[tauri::command]
 #[specta::specta]
-pub fn preferences_save(store: State<'_, PreferenceStore>, request: PreferencesSave) -> Result<()> {
-    store.write(&request.preferences)
+pub fn preferences_save(app: AppHandle, request: PreferencesSave) -> Result<()> {
+    let written = app.state::<PreferenceStore>().write(&request.preferences);
+    menu::refresh(&app);
+    written
 }
 
 struct Repair {

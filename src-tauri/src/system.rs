@@ -6,11 +6,11 @@ use convene_protocol::{
     AppError, FolderError, Language, Result,
     command::{FilePick, FolderOpen, FolderPick, GetSystemLanguage, LinkOpen},
 };
-use tauri::{State, Url, Window, Wry};
+use tauri::{AppHandle, Url, Window, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder, FilePath};
 use tokio::sync::oneshot;
 
-use crate::preferences::PreferenceStore;
+use crate::preferences;
 
 pub fn language() -> Language {
     Language::of_locale(&sys_locale::get_locale().unwrap_or_default())
@@ -55,7 +55,7 @@ async fn pick(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn folder_open(store: State<'_, PreferenceStore>, request: FolderOpen) -> Result<()> {
+pub async fn folder_open(app: AppHandle, request: FolderOpen) -> Result<()> {
     let folder = Path::new(&request.folder);
     // To open a file would be to run it, or whichever program claims it.
     if !(folder.is_absolute() && folder.is_dir()) {
@@ -65,12 +65,12 @@ pub async fn folder_open(store: State<'_, PreferenceStore>, request: FolderOpen)
         .into());
     }
     tauri_plugin_opener::open_path(folder, None::<&str>)
-        .or_else(|error| not_opened(&store, &request.folder, "desktop.no_file_manager", error))
+        .or_else(|error| not_opened(&app, &request.folder, "desktop.no_file_manager", error))
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn link_open(store: State<'_, PreferenceStore>, request: LinkOpen) -> Result<()> {
+pub async fn link_open(app: AppHandle, request: LinkOpen) -> Result<()> {
     // Models write these links, and other schemes start programs.
     let url = Url::parse(&request.url).ok();
     let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https" | "mailto")) else {
@@ -80,15 +80,15 @@ pub async fn link_open(store: State<'_, PreferenceStore>, request: LinkOpen) -> 
         .into());
     };
     tauri_plugin_opener::open_url(&url, None::<&str>)
-        .or_else(|error| not_opened(&store, &request.url, "desktop.no_browser", error))
+        .or_else(|error| not_opened(&app, &request.url, "desktop.no_browser", error))
 }
 
 /// The opener's own error is a launcher's exit status, which helps only in the log.
-fn not_opened(store: &PreferenceStore, target: &str, key: &str, error: impl Display) -> Result<()> {
+fn not_opened(app: &AppHandle, target: &str, key: &str, error: impl Display) -> Result<()> {
     tracing::warn!(%error, "nothing could open a folder or a link");
     Err(AppError::OpenFailed {
         target: target.to_owned(),
-        cause: store.words()?.text(key),
+        cause: preferences::words(app).text(key),
     }
     .into())
 }

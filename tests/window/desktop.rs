@@ -22,15 +22,38 @@ use crate::{
 /// Each is a whole browser with software rendering, however many threads the tests get.
 static DESKTOPS: Semaphore = Semaphore::const_new(2);
 
+const WINDOW_KEYS: &str = r#"<openbox_config xmlns="http://openbox.org/3.4/rc"><keyboard>
+    <keybind key="A-F4"><action name="Close"/></keybind>
+    <keybind key="A-F10"><action name="ToggleMaximize"/></keybind>
+</keyboard></openbox_config>"#;
+
 pub struct Desktop {
     driver: Process,
     port: u16,
+    manager: Option<Process>,
     display: Display,
     _turn: SemaphorePermit<'static>,
 }
 
 impl Desktop {
     pub async fn start(stage: &Stage) -> Self {
+        Self::start_with(stage, &[]).await
+    }
+
+    /// With a window manager, which closing, minimising and maximising need. The app that
+    /// [`Self::open`] starts also gets `variables`.
+    pub async fn managed(stage: &Stage, variables: &[(&str, &str)]) -> Self {
+        let mut desktop = Self::start_with(stage, variables).await;
+        stage.write("openbox.xml", WINDOW_KEYS);
+        let mut command = desktop.display.command(stage, "openbox");
+        command.args(["--sm-disable", "--startup", "echo ready", "--config-file"]);
+        let mut manager = Process::start(command.arg(stage.path("openbox.xml")));
+        manager.stdout.until("ready").await;
+        desktop.manager = Some(manager);
+        desktop
+    }
+
+    async fn start_with(stage: &Stage, variables: &[(&str, &str)]) -> Self {
         let turn = DESKTOPS.acquire().await.expect("it is never closed");
         let display = Display::start().await;
         let port = free_port();
@@ -39,6 +62,7 @@ impl Desktop {
                 .command(stage, "WebKitWebDriver")
                 .args(["--host=127.0.0.1", &format!("--port={port}")])
                 .env("TAURI_WEBVIEW_AUTOMATION", "true")
+                .envs(variables.iter().copied())
                 .process_group(0),
         );
         eventually("WebDriver to listen", async || {
@@ -48,6 +72,7 @@ impl Desktop {
         Self {
             driver,
             port,
+            manager: None,
             display,
             _turn: turn,
         }
@@ -73,17 +98,51 @@ impl Desktop {
 
     /// Has the app end by `signal`, and opens it again.
     pub async fn restart(&self, page: Page, signal: &str) -> Page {
-        let children = format!("/proc/{0}/task/{0}/children", self.driver.id());
-        let app = || {
-            fs::read_to_string(&children)
-                .expect("the driver runs")
-                .trim()
-                .to_owned()
-        };
-        assert!(kill(signal, &app()));
-        eventually("the app to end", async || app().is_empty()).await;
-        page.forget().await;
+        assert!(kill(signal, &self.app()));
+        self.reopen(page).await
+    }
+
+    /// Waits for the app to end, and opens it again.
+    pub async fn reopen(&self, page: Page) -> Page {
+        self.ended(page).await;
         self.open().await
+    }
+
+    pub async fn ended(&self, page: Page) {
+        eventually("the app to end", async || self.app().is_empty()).await;
+        page.forget().await;
+    }
+
+    /// The process id of the app that [`Self::open`] started, or nothing once it has ended.
+    fn app(&self) -> String {
+        let children = format!("/proc/{0}/task/{0}/children", self.driver.id());
+        let children = fs::read_to_string(children).expect("the driver runs");
+        children.trim().to_owned()
+    }
+
+    /// The id of the window with this title, or nothing while none is shown.
+    pub async fn shown(&self, stage: &Stage, title: &str) -> String {
+        let pattern = title.replace(' ', ".");
+        self.windows(stage, &format!("search --onlyvisible --name ^{pattern}$"))
+            .await
+    }
+
+    /// Waits until the window with this title is the one in front, and gives its id.
+    pub async fn in_front(&self, stage: &Stage, title: &str) -> String {
+        eventually(&format!("{title} in front"), async || {
+            self.windows(stage, "getactivewindow getwindowname").await == title
+        })
+        .await;
+        self.windows(stage, "getactivewindow").await
+    }
+
+    /// Waits until the app's window is off the screen, and the app knows it.
+    pub async fn away(&self, stage: &Stage, page: &Page) {
+        eventually("the window to go", async || {
+            self.shown(stage, "Convene").await.is_empty()
+                && page.script("return document.hidden", Vec::new()).await == true
+        })
+        .await;
     }
 
     /// Starts the app with no WebDriver, for when it is not to get as far as a page.

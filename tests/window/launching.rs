@@ -5,7 +5,10 @@ use std::fs;
 use crate::{
     desktop::Desktop,
     page::eventually,
-    support::{process::Process, stage::Stage},
+    support::{
+        process::Process,
+        stage::{Stage, program},
+    },
 };
 
 /// Waits until the app shows `count` windows.
@@ -79,4 +82,27 @@ async fn preferences_that_are_empty_all_nuls_or_cut_in_half_are_kept_restored_an
             .collect();
         assert!(log.contains(kept.to_str().unwrap()), "{log}");
     }
+}
+
+#[tokio::test]
+async fn help_and_the_version_are_printed_with_no_display_and_no_data_folder() {
+    let mut stage = Stage::default();
+    stage.locale = "ja_JP";
+    let version = concat!("convene-desktop ", env!("CARGO_PKG_VERSION"), "\n");
+    for (argument, answer) in [
+        ("--help", "使い方: convene-desktop"),
+        ("--version", version),
+    ] {
+        let mut command = stage.command(program("convene-desktop"));
+        command
+            .arg(argument)
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY");
+        Process::start(&mut command)
+            .end()
+            .await
+            .exits(0)
+            .prints(answer);
+    }
+    assert!(!stage.path("data").exists());
 }
