@@ -1,12 +1,14 @@
 //! Help, and command lines that are refused.
 
 use crate::support::{
+    process::{Ended, Process},
     script::{GOAL, model},
-    stage::Stage,
+    stage::{Stage, program},
 };
 
+/// Each example is given to a shell. There is no team or run for it, so it gets no further than that.
 #[tokio::test]
-async fn help_is_whole_in_each_language() {
+async fn help_is_whole_in_each_language_and_its_examples_are_understood() {
     for (locale, usage) in [
         ("en_US", "Usage:"),
         ("zh_CN", "用法:"),
@@ -14,26 +16,45 @@ async fn help_is_whole_in_each_language() {
     ] {
         let mut stage = Stage::default();
         stage.locale = locale;
+        let refusal = stage.convene(&["--nonsense"]).await.exits(2).stderr;
+        let see_help = refusal.lines().last().unwrap();
+
         for command in [
-            &[][..],
-            &["run"],
-            &["resume"],
-            &["show"],
-            &["apply"],
-            &["undo"],
+            "", "run", "resume", "show", "apply", "undo", "import", "export",
         ] {
-            let help = stage
-                .convene(&[command, &["--help"]].concat())
-                .await
-                .exits(0)
-                .prints(usage);
-            assert!(
-                !help.stdout.contains("cli."),
-                "a key has no words:\n{}",
-                help.stdout
-            );
+            let help = typed(&stage, &format!("convene {command} --help")).await;
+            let help = help.exits(0).prints(usage).stdout;
+            assert!(!help.contains("cli."), "a key has no words:\n{help}");
+
+            let examples: Vec<_> = help
+                .lines()
+                .filter(|line| line.starts_with("  convene "))
+                .collect();
+            assert!(!examples.is_empty(), "no examples:\n{help}");
+            for example in examples {
+                assert!(example.contains(&format!("convene {command}")), "{example}");
+                let ended = typed(&stage, example).await;
+                assert!(
+                    matches!(ended.code, Some(0 | 2)),
+                    "{example}\n{}",
+                    ended.stderr
+                );
+                assert!(
+                    !ended.stderr.contains(see_help),
+                    "{example}\n{}",
+                    ended.stderr
+                );
+            }
         }
     }
+}
+
+async fn typed(stage: &Stage, line: &str) -> Ended {
+    let script = format!("convene() {{ \"$0\" \"$@\"; }}\n{line}");
+    let mut shell = stage.command("sh");
+    Process::start(shell.args(["-c", &script]).arg(program("convene")))
+        .end()
+        .await
 }
 
 #[tokio::test]

@@ -1,4 +1,5 @@
-//! The command line. Its help is `cli.about_<command>` and `cli.help_<argument>`.
+//! The command line. Its help is `cli.about_<command>`, `cli.examples_<command>` and
+//! `cli.help_<argument>`.
 
 use std::path::PathBuf;
 
@@ -99,13 +100,7 @@ pub fn parse() -> Result<Action, Exit> {
         .long("version")
         .action(ArgAction::Version);
     let command = worded(Action::command().arg(version).mut_subcommands(worded))
-        .mut_subcommand("run", |run| run.after_help(say!("chat_commands")))
-        .subcommand_help_heading(say!("commands"))
-        .after_help(format!(
-            "{}\n\n{}",
-            say!("chat_commands"),
-            say!("exit_codes")
-        ));
+        .subcommand_help_heading(say!("commands"));
     let parsed = command
         .try_get_matches()
         .and_then(|matches| Action::from_arg_matches(&matches));
@@ -121,7 +116,12 @@ pub fn parse() -> Result<Action, Exit> {
 }
 
 fn worded(command: Command) -> Command {
-    let about = say!(format!("about_{}", command.get_name()));
+    let name = command.get_name();
+    let about = say!(format!("about_{name}"));
+    let examples = say!(format!("examples_{name}"));
+    let mut notes = vec![format!("{}:\n{examples}", say!("examples"))];
+    notes.extend(matches!(name, "convene" | "run").then(|| say!("chat_commands")));
+    notes.extend((name == "convene").then(|| say!("exit_codes")));
     let help = Arg::new("help")
         .short('h')
         .long("help")
@@ -132,6 +132,7 @@ fn worded(command: Command) -> Command {
     );
     command
         .about(about)
+        .after_help(notes.join("\n\n"))
         .help_template(template)
         .disable_help_flag(true)
         .arg(help)
