@@ -114,6 +114,25 @@ async fn opens_whole(dump: &str) {
         engine.team_bind(TeamBind { id }).await.expect("its seats");
     }
 
+    let db = database(&stage);
+    let archived = all.teams.iter().filter(|card| card.archived);
+    let archived = Vec::from_iter(archived.map(|card| card.team.id.to_string()));
+    assert_eq!(
+        archived,
+        column::<String>(&db, "SELECT team FROM archived_teams")
+    );
+    let dismissed = column::<String>(&db, "SELECT key FROM dismissed");
+    let needs = engine.needs(GetNeeds {}).await.expect("what waits");
+    assert!(needs.iter().all(|card| !dismissed.contains(&card.key)));
+    let drafts = "SELECT json_object('chat', chat, 'writing', json(writing), 'files', json(files))
+                  FROM drafts JOIN draft_files USING (chat)";
+    for mut stored in column::<Value>(&db, drafts) {
+        let chat = stored.as_object_mut().and_then(|it| it.remove("chat"));
+        let request = serde_json::from_value(json!({ "chat": chat })).expect("a request");
+        let draft = engine.chat_draft(request).await.expect("its draft");
+        assert!(holds(&json!(draft), &stored), "{stored}");
+    }
+
     let mut read = Vec::new();
     for chat in column::<String>(&database(&stage), "SELECT id FROM chats") {
         let page = engine.chat_history(ChatHistory {
@@ -131,7 +150,6 @@ async fn opens_whole(dump: &str) {
     }
 
     // A history is read only when its session goes on, so all are handed to the one that does.
-    let db = database(&stage);
     let sql = "UPDATE steps SET session = (SELECT session FROM steps WHERE body LIKE ?)";
     db.execute(sql, [format!("%{}%", make::GREETING)])
         .expect("the personal chat has a history");

@@ -384,7 +384,7 @@ async fn an_apply_that_conflicts_changes_nothing_and_can_be_tried_again() {
 async fn held(desk: &mut Desk) -> (usize, usize) {
     desk.reopen().await;
     let copies = desk
-        .sh("cat ../data/projects/*/pool.json")
+        .sh("find ../data/projects -name pool.json -exec cat {} +")
         .matches("owner")
         .count();
     (

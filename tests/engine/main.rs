@@ -5,6 +5,7 @@
 #[path = "../support"]
 pub mod support {
     pub mod process;
+    pub mod requests;
     pub mod script;
     pub mod stage;
 }
@@ -15,10 +16,13 @@ mod claims;
 mod conversation;
 mod cost;
 mod desk;
+mod effort;
+mod everyday;
 mod folder;
 mod following_up;
 mod health;
 mod keys;
+mod looking_back;
 mod models;
 mod permissions;
 mod recovery;

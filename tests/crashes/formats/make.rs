@@ -82,6 +82,7 @@ async fn write_the_fixture_of_this_version() {
         key: "first".into(),
     });
     desk.wait(&chat.await.unwrap()).await;
+    put_things_aside(&desk).await;
     desk.reopen().await;
 
     let mut lines = standings(&desk, &desk.stage).await;
@@ -223,6 +224,31 @@ async fn other_ways(desk: &Desk) {
         roundtable: None,
     });
     desk.wait(&run.await.expect("it is sent")).await;
+}
+
+/// A draft, a dismissed need and an archived team.
+async fn put_things_aside(desk: &Desk) {
+    let draft = json!({
+        "chat": desk.bound().await.chat,
+        "writing": {
+            "message": "下書き", "thread": 1,
+            "comments": [{"path": "A.txt", "line": {"old": null, "new": 1, "text": "right"}, "text": "Why?"}],
+            "answers": [{"inquiry": "q", "question": 0, "chosen": [1], "words": "Or 443"}],
+        },
+        "files": [{"name": "a.txt", "base64": "VGFicw=="}],
+    });
+    let saved = desk.chat_draft_save(serde_json::from_value(draft).expect("a draft"));
+    saved.await.expect("it is saved");
+    let NeedCard { run, key, .. } = desk.needs(GetNeeds {}).await.expect("needs").remove(0);
+    let dismissed = desk.need_dismiss(NeedDismiss { run, key });
+    dismissed.await.expect("it is dismissed");
+    let copy = desk.team_duplicate(TeamDuplicate {
+        id: desk.id(),
+        language: Language::En,
+    });
+    let id = copy.await.expect("a copy").id;
+    let archived = desk.team_archive(TeamArchive { id, archived: true });
+    archived.await.expect("it is archived");
 }
 
 async fn agree_to_everything(desk: &Desk, run: &RunId) {

@@ -34,7 +34,7 @@ async fn files(engine: &Engine, view: &RunView) -> Result<Vec<String>> {
         let path = Path::new(&document.folder.unwrap_or_default()).join(&file.name);
         lines.push(block(
             path.display().to_string(),
-            wording::unopened(&document.unopened_links),
+            wording::plain().unopened(&document.unopened_links),
         ));
     }
     Ok(lines)

@@ -117,7 +117,10 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
                 .await?;
             let count = changes.len().try_into().unwrap_or(u32::MAX);
             let applied = words().notice(&Notice::Applied { count });
-            terminal::note(&wording::block(applied, changes.iter().map(wording::file)));
+            terminal::note(&wording::block(
+                applied,
+                changes.iter().map(|it| wording::plain().file(it)),
+            ));
             if status.outcome == Some(Outcome::Incomplete) {
                 terminal::note(&say!("applied_incomplete", run = run));
             }

@@ -8,7 +8,7 @@ use std::{
 use convene_engine::Engine;
 use convene_protocol::{
     LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker, TaskActivity,
-    TaskId, Timestamp, ToolState, TurnId,
+    TaskId, Timestamp, ToolState, ToolUse, TurnId,
 };
 
 use crate::{
@@ -29,6 +29,8 @@ pub struct Progress {
     baseline: Baseline,
     /// News of turns waits for the messages that came before it.
     heard: Vec<LiveTurn>,
+    /// The latest news of each turn.
+    live: HashMap<TurnId, LiveTurn>,
     turns: HashMap<TurnId, Told>,
     activities: HashMap<TaskId, Option<TaskActivity>>,
 }
@@ -59,6 +61,7 @@ impl Progress {
             draft: None,
             baseline: Baseline::Untold,
             heard: Vec::new(),
+            live: HashMap::new(),
             turns: HashMap::new(),
             activities: HashMap::new(),
         }
@@ -118,7 +121,21 @@ impl Progress {
     }
 
     pub fn hear(&mut self, turn: LiveTurn) {
+        self.live.insert(turn.turn.clone(), turn.clone());
         self.heard.push(turn);
+    }
+
+    pub fn hear_tools(&mut self, turn: &TurnId, from: usize, tools: Vec<ToolUse>) {
+        if let Some(turn) = self.live.get_mut(turn) {
+            // What a tool printed is never told, and would be copied at every step.
+            let bare = |tool| ToolUse {
+                output: String::new(),
+                ..tool
+            };
+            turn.tools.truncate(from);
+            turn.tools.extend(tools.into_iter().map(bare));
+            self.heard.push(turn.clone());
+        }
     }
 
     fn turn(&mut self, turn: &LiveTurn) {
@@ -185,14 +202,17 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
         } => Some(format!(
             "{}: {}",
             who(Some(speaker), Some(task)),
-            wording::recovery(recovery)
+            wording::plain().recovery(recovery)
         )),
-        MessageBody::Report { checked, .. } => Some(wording::report(checked)),
-        MessageBody::Checks { results } => Some(wording::checks(say!("final_checks"), results)),
+        MessageBody::Report { checked, .. } => Some(wording::plain().report(checked)),
+        MessageBody::Checks { results } => {
+            Some(wording::plain().checks(say!("final_checks"), results))
+        }
         MessageBody::Failure {
             speaker,
             task,
             error,
+            ..
         } => Some(format!(
             "{}: {}",
             who(speaker.as_ref(), task.as_ref()),

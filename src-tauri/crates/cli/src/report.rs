@@ -105,7 +105,7 @@ fn json_task(task: &Task, state: TaskState, report: Option<&TeamReport>) -> Valu
 
 /// The plan, with a warning where approving it lets commands run unconfined.
 pub async fn plan(engine: &Engine, plan: &Plan, view: &RunView) -> Result<String> {
-    let mut lines = vec![wording::plan(plan, view)];
+    let mut lines = vec![wording::plain().plan(plan, view)];
     if engine.machine(GetMachine {}).await?.sandbox == Sandbox::None {
         lines.push(say!("no_sandbox"));
     }
@@ -128,13 +128,13 @@ pub async fn page(
         view.tasks
             .iter()
             .filter_map(|task| task.reports.last())
-            .map(wording::report),
+            .map(|it| wording::plain().report(it)),
     );
     parts.extend(
         view.final_checks
             .iter()
             .filter(|results| !results.is_empty())
-            .map(|results| wording::checks(say!("final_checks"), results)),
+            .map(|results| wording::plain().checks(say!("final_checks"), results)),
     );
     // The answer to a command may be one of the reports.
     parts.extend(answer.filter(|answer| !parts.contains(answer)));
@@ -151,7 +151,10 @@ pub fn work(view: &RunView) -> Option<String> {
         let Task {
             id, title, agent, ..
         } = &task.task;
-        let heading = format!("{id}  {title} ({agent}): {}", wording::state(task.state));
+        let heading = format!(
+            "{id}  {title} ({agent}): {}",
+            wording::plain().state(task.state)
+        );
         let mut lines: Vec<_> = task
             .error
             .iter()
@@ -168,7 +171,11 @@ pub fn work(view: &RunView) -> Option<String> {
                     .iter()
                     .map(|text| say!("claim", text = text)),
             );
-            lines.extend(task.recoveries.iter().map(wording::recovery));
+            lines.extend(
+                task.recoveries
+                    .iter()
+                    .map(|it| wording::plain().recovery(it)),
+            );
         }
         block(heading, lines)
     });
@@ -179,7 +186,7 @@ pub fn work(view: &RunView) -> Option<String> {
     if !view.changes.is_empty() {
         parts.push(block(
             say!("changes"),
-            view.changes.iter().map(wording::file),
+            view.changes.iter().map(|it| wording::plain().file(it)),
         ));
     }
     (!parts.is_empty()).then(|| parts.join("\n"))

@@ -121,7 +121,10 @@ impl<'a> Session<'a> {
             for update in updates {
                 match update.change {
                     Change::Turn { turn } if turn.chat == view.chat => self.progress.hear(*turn),
-                    Change::Text { .. } => continue,
+                    Change::Tools { turn, from, tools } => {
+                        self.progress.hear_tools(&turn, from as usize, tools);
+                    }
+                    Change::Text { .. } | Change::Spent { .. } => continue,
                     _ => {}
                 }
                 moved = true;

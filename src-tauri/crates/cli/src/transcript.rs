@@ -53,9 +53,13 @@ impl Transcript {
                         break;
                     }
                 }
-                MessageBody::Findings { speaker, findings } => {
-                    answers.insert(0, (speaker, wording::findings(&speaker.handle, findings)))
-                }
+                MessageBody::Findings { speaker, findings } => answers.insert(
+                    0,
+                    (
+                        speaker,
+                        wording::plain().findings(&speaker.handle, findings),
+                    ),
+                ),
                 _ => {}
             }
         }
@@ -95,7 +99,7 @@ impl Transcript {
 fn sole_report(view: &RunView) -> Option<String> {
     let has_ended = view.status.outcome.is_some() && view.status.need.is_none();
     match view.tasks.as_slice() {
-        [task] if has_ended => task.reports.last().map(wording::report),
+        [task] if has_ended => task.reports.last().map(|it| wording::plain().report(it)),
         _ => None,
     }
 }

@@ -4,10 +4,14 @@ mod agents;
 mod board;
 mod chat;
 mod coding_agents;
+mod discovery;
+mod drafts;
 mod ensembles;
 mod export;
 mod gateways;
+mod history;
 mod import;
+mod needs;
 mod overview;
 mod providers;
 mod result;
@@ -18,9 +22,11 @@ mod teams;
 mod templates;
 mod tools;
 
-use std::io;
+use std::{fs, io, path::PathBuf};
 
-use convene_protocol::{AppError, Result};
+use convene_protocol::{AppError, FileError, Result};
+
+use crate::{blocking, new_id};
 
 pub use send::Conversation;
 
@@ -29,6 +35,27 @@ fn named(name: &str) -> Result<String> {
         "" => Err(AppError::NameMissing.into()),
         name => Ok(name.to_owned()),
     }
+}
+
+/// `name`, or else the first of `name 2`, `name 3` and so on that is not taken.
+fn free_name(name: &str, taken: &[String]) -> String {
+    let numbered = (2..).map(|number| format!("{name} {number}"));
+    let mut names = [name.to_owned()].into_iter().chain(numbered);
+    names.find(|name| !taken.contains(name)).unwrap_or_default()
+}
+
+/// A file that was there stays whole if this fails.
+async fn write_file(path: PathBuf, text: String) -> Result<()> {
+    blocking(move || {
+        let next = path.with_file_name(format!(".{}.next", new_id::<String>()));
+        let written = fs::write(&next, text).and_then(|()| fs::rename(&next, &path));
+        written.map_err(|error| {
+            note_failure(fs::remove_file(&next));
+            let (path, cause) = (path.display().to_string(), error.to_string());
+            FileError::Unwritable { path, cause }.into()
+        })
+    })
+    .await
 }
 
 fn note_failure(removal: io::Result<()>) {

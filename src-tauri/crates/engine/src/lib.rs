@@ -15,6 +15,7 @@ mod home;
 mod jobs;
 mod keys;
 mod live;
+mod record;
 mod runners;
 mod runs;
 mod secrets;

@@ -38,6 +38,12 @@ impl Runs {
 }
 
 impl Engine {
+    /// Whether quitting would cut a run of this process short.
+    pub fn is_at_work(&self) -> bool {
+        let drivers = Vec::from_iter(lock(&self.0.runs.drivers).values().cloned());
+        drivers.iter().any(|driver| driver.is_at_work())
+    }
+
     pub(crate) fn driver(&self, id: &RunId) -> Result<Arc<RunDriver>> {
         let mut drivers = lock(&self.0.runs.drivers);
         if let Some(driver) = drivers.get(id) {

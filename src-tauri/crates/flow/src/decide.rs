@@ -91,6 +91,7 @@ impl Rules<'_> {
             Input::Approve { revision } => return self.approve(revision),
             Input::Answer { request, decision } => return self.answer(&request, decision),
             Input::Remedy { task, remedy } => return self.remedy(&task, remedy),
+            Input::Retry { turn } => return self.retry(&turn),
             Input::EditContext { edit } => return self.edit_context(edit),
             Input::Resume {
                 budget_tokens,
@@ -254,6 +255,7 @@ impl Rules<'_> {
             speaker,
             task: task.cloned(),
             error: error.clone(),
+            turn: None,
         });
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     roundtable::{Table, TableEvent},
     setup::{Note, Picture},
     talk::TalkEvent,
+    turn::FailedTurn,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,6 +145,10 @@ pub enum Event {
     /// The turn ends without its agent having seen the brief, so the inbox is filled again.
     TurnWithdrawn {
         turn: TurnId,
+    },
+    /// The user may have it taken again.
+    TurnFailed {
+        failed: FailedTurn,
     },
     Asked {
         request: PermissionRequest,

@@ -68,6 +68,10 @@ pub enum Input {
         task: TaskId,
         remedy: Remedy,
     },
+    /// For one of [`crate::Run::retriable`].
+    Retry {
+        turn: TurnId,
+    },
     EditContext {
         edit: ContextEdit,
     },

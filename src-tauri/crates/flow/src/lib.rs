@@ -16,6 +16,7 @@ mod job;
 mod links;
 mod mention;
 mod plan;
+pub mod query;
 pub mod reply;
 pub mod role;
 mod roundtable;

@@ -1,11 +1,14 @@
 //! A run's state, which is all that its log adds up to.
 
+mod attention;
 mod board;
 mod fold;
 mod jobs;
 mod order;
+mod retry;
 mod talk;
 mod task;
+mod timeline;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +18,7 @@ use convene_protocol::{
     PermissionRequest, Phase, RequestId, ResultState, RunId, TaskId, Timestamp, TurnId,
 };
 
+pub(crate) use retry::Retry;
 pub(crate) use task::{Status, TaskRun, serious};
 pub use view::{Driver, Spending};
 
@@ -25,6 +29,7 @@ use crate::{
     roundtable::Table,
     setup::Note,
     talk::{Letter, Talk},
+    turn::FailedTurn,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +70,9 @@ pub struct Run {
 
     pub(crate) turns: Vec<OpenTurn>,
     pub(crate) turns_started: u64,
+    /// Until another takes the place of each.
+    pub(crate) failed_turns: Vec<FailedTurn>,
+    pub(crate) chronicle: timeline::Chronicle,
     pub(crate) requests: Vec<PermissionRequest>,
     pub(crate) answers: BTreeMap<RequestId, bool>,
     pub(crate) inquiries: Vec<Inquiry>,

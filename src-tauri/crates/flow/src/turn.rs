@@ -15,6 +15,13 @@ pub struct Turn {
     pub brief: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedTurn {
+    pub id: TurnId,
+    pub agent: Handle,
+    pub purpose: Purpose,
+}
+
 impl Turn {
     pub fn kind(&self) -> TurnKind {
         if self.repairs > 0 {

@@ -4,6 +4,8 @@
 //! Text names its arguments as `{name}`. When the argument `count` is 1, `<key>_one` is preferred.
 //! Keys are looked up at run time because errors and notices arrive as codes.
 
+pub mod plain;
+
 use std::{collections::HashMap, fmt::Display, sync::OnceLock};
 
 use convene_protocol::{Error, Language, Notice};
@@ -79,8 +81,8 @@ impl Words {
     /// Words an enum that serializes as `{code, args}`.
     fn coded(&self, namespace: &str, value: &impl Serialize) -> String {
         let value = serde_json::to_value(value).expect("codes and their arguments are plain data");
-        let key = format!("{namespace}.{}", plain(&value["code"]));
-        self.fill(&key, |name| value["args"].get(name).map(plain))
+        let key = format!("{namespace}.{}", spelt(&value["code"]));
+        self.fill(&key, |name| value["args"].get(name).map(spelt))
     }
 
     /// One pass over the template, so that braces inside an argument stay as they are.
@@ -104,10 +106,10 @@ impl Words {
     }
 }
 
-fn plain(value: &Value) -> String {
+fn spelt(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Value::Array(items) => items.iter().map(spelt).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }
 }

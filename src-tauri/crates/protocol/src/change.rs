@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{ChatId, LiveTurn, TurnId};
+use crate::{ChatId, LiveTurn, ToolUse, TurnId, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -22,8 +22,16 @@ pub enum Change {
     Workspace,
     /// This chat has new messages, or its run has moved.
     Chat { chat: ChatId },
-    /// A turn began, or changed in more than its text.
+    /// A turn began, or changed in a way that the others do not cover.
     Turn { turn: Box<LiveTurn> },
+    /// `tools` go at place `from` of the turn's tool calls, in place of whatever follows there.
+    Tools {
+        turn: TurnId,
+        from: u32,
+        tools: Vec<ToolUse>,
+    },
+    /// The turn's model calls have now used this much.
+    Spent { turn: TurnId, usage: Usage },
     /// `text` goes at byte `offset` of the turn's text, in place of whatever follows there.
     Text {
         turn: TurnId,

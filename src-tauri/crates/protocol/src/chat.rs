@@ -111,6 +111,9 @@ pub enum MessageBody {
         speaker: Option<Speaker>,
         task: Option<TaskId>,
         error: Error,
+        /// See [`RunView::retriable`].
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        turn: Option<TurnId>,
     },
     /// Something failed or is limited, and the agent goes on without it.
     Warning {

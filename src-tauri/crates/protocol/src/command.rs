@@ -7,13 +7,14 @@ use specta::Type;
 
 use crate::{
     AcpAgent, AcpOffer, Addressee, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board,
-    BoundTeam, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit, ConversationCard,
-    Decision, DiffScope, Document, FileDiff, FoundAgent, FoundTools, Gateway, GatewayId,
-    GatewayOffer, GatewaySettings, Language, Machine, Message, Plan, Preferences, Provider,
-    ProviderId, ProviderSettings, Remedy, RequestId, RoleDefaults, RoundtableSettings, RunId,
-    RunView, SearchSettings, Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry,
-    SessionKey, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template,
-    ToolSuggestion, Upload, Workspace,
+    BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit,
+    ConversationCard, Decision, DiffScope, Document, ExportFormat, FileDiff, Find, FoundAgent,
+    FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Hit, Language, Machine, Message,
+    NeedCard, Plan, Preferences, Provider, ProviderId, ProviderSettings, Remedy, RequestId,
+    RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server,
+    ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions, TaskId, Team,
+    TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion, TurnId,
+    TurnRecord, Upload, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -57,6 +58,14 @@ commands! {
     workspace: GetWorkspace {} -> Workspace;
     machine: GetMachine {} -> Machine;
     roles: GetRoles {} -> Vec<RoleDefaults>;
+    /// Looks for what could run agents. It saves nothing, and connects to nothing but loopback.
+    discover: Discover {} -> Vec<Find>;
+    /// Newest first, but for archived teams and what has been dismissed.
+    needs: GetNeeds {} -> Vec<NeedCard>;
+    /// Takes it off that list. Its run stays as it is.
+    need_dismiss: NeedDismiss { run: RunId, key: String } -> ();
+    /// In all chats, newest first: the first `limit` whose `seq` is below `before`.
+    search: Search { query: String, before: Option<u64>, limit: u32 } -> Vec<Hit>;
 
     /// The user's own providers, and those of team files. The sample's is not among them.
     providers: GetProviders {} -> Vec<Provider>;
@@ -117,6 +126,12 @@ commands! {
     team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
     /// Removes its chats and unapplied results too.
     team_delete: TeamDelete { id: TeamId } -> ();
+    /// Archiving stops a run that is at work. A message to the team brings it back.
+    team_archive: TeamArchive { id: TeamId, archived: bool } -> ();
+    /// A team with the same members and settings, no chats, and none of the permissions given for good.
+    team_duplicate: TeamDuplicate { id: TeamId, language: Language } -> Team;
+    /// Of all its conversations, newest first, past the first `skip`.
+    team_runs: TeamRuns { id: TeamId, skip: u32, limit: u32 } -> Vec<RunCard>;
     /// Writes the team file, without keys.
     team_export: TeamExport { id: TeamId, path: String } -> ();
     team_preview: GetTeamPreview { path: String } -> TeamPreview;
@@ -150,11 +165,22 @@ commands! {
     board_pin: BoardPin { run: RunId, pinned: bool } -> ();
     /// All that an agent was sent and did in one session, oldest first.
     session_history: SessionHistory { session: SessionKey } -> Vec<SessionEntry>;
+    chat_draft: GetChatDraft { chat: ChatId } -> ChatDraft;
+    /// No `files` keeps those that are stored.
+    chat_draft_save: ChatDraftSave { chat: ChatId, writing: Writing, files: Option<Vec<Upload>> } -> ();
     chat_view: GetChatView { chat: ChatId } -> ChatView;
     /// Oldest first: the first `limit` messages past `after` if it is given, else the last `limit` before `before`.
     chat_history: ChatHistory { chat: ChatId, after: Option<u64>, before: Option<u64>, limit: u32 } -> Vec<Message>;
 
     run_view: GetRunView { run: RunId } -> RunView;
+    /// Like `chat_history`, for one run.
+    run_history: RunHistory { run: RunId, after: Option<u64>, before: Option<u64>, limit: u32 } -> Vec<Message>;
+    run_timeline: GetRunTimeline { run: RunId } -> Timeline;
+    run_turn: GetRunTurn { run: RunId, turn: TurnId } -> TurnRecord;
+    /// Writes its messages, plan, reports and outcome to a file.
+    run_export: RunExport { run: RunId, format: ExportFormat, path: String, language: Language } -> ();
+    /// Takes a failed turn again, and whatever depended on it.
+    run_retry: RunRetry { run: RunId, turn: TurnId } -> ();
     run_converge: RunConverge { run: RunId } -> ();
     /// Replaces the draft with the user's edit of it. To ask for changes, send a message.
     run_edit_plan: RunEditPlan { run: RunId, revision: u32, plan: Plan } -> ();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{AgentId, TeamId};
+use crate::{AgentId, DiffLine, RequestId, TeamId};
 
 /// Written `/plan` or `/team-plan`, at the start of a message.
 #[derive(
@@ -53,4 +53,42 @@ pub struct Attachment {
     pub name: String,
     /// Set for an image, such as `image/png`. Any other file is read as text.
     pub image_type: Option<String>,
+}
+
+/// What the user has written in a chat and not yet sent, but for files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Writing {
+    pub message: String,
+    /// The `seq` of the message being answered.
+    pub thread: Option<u64>,
+    pub comments: Vec<DraftComment>,
+    pub answers: Vec<DraftAnswer>,
+}
+
+/// On a line of a diff.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftComment {
+    pub path: String,
+    pub line: DiffLine,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct DraftAnswer {
+    pub inquiry: RequestId,
+    /// The question's place in it.
+    pub question: u32,
+    /// The places of the options that are chosen.
+    pub chosen: Vec<u32>,
+    pub words: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct ChatDraft {
+    pub writing: Writing,
+    pub files: Vec<Upload>,
 }

@@ -5,14 +5,17 @@
 
 mod acp;
 mod agent;
+mod attention;
 mod board;
 mod change;
 mod chat;
 pub mod command;
 mod compose;
+mod discovery;
 mod error;
 mod evidence;
 mod gateway;
+mod history;
 mod id;
 mod import;
 mod plan;
@@ -28,13 +31,16 @@ mod usage;
 
 pub use acp::*;
 pub use agent::*;
+pub use attention::*;
 pub use board::*;
 pub use change::*;
 pub use chat::*;
 pub use compose::*;
+pub use discovery::*;
 pub use error::*;
 pub use evidence::*;
 pub use gateway::*;
+pub use history::*;
 pub use id::*;
 pub use import::*;
 pub use plan::*;

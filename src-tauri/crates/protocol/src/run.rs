@@ -7,7 +7,7 @@ use strum::{EnumIter, IntoStaticStr};
 use crate::{
     AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry,
     PermissionRequest, Plan, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Timestamp,
-    Usage,
+    TurnId, Usage,
 };
 
 #[derive(
@@ -130,6 +130,9 @@ pub struct RunView {
     pub usage: Usage,
     pub budget_tokens: Option<u64>,
     pub started_at: Timestamp,
+    /// The failed turns that `run_retry` would take again.
+    #[serde(default)]
+    pub retriable: Vec<TurnId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

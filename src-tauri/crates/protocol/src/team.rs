@@ -192,6 +192,9 @@ pub struct TeamCard {
     /// Of the latest run of its conversation.
     pub status: Option<RunStatus>,
     pub last_active: Timestamp,
+    /// It keeps all its data, and stays out of the way.
+    #[serde(default)]
+    pub archived: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

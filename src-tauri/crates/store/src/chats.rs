@@ -25,7 +25,7 @@ pub enum Page {
 
 const CONVERSATIONS: &str = "SELECT id, number, folder FROM chats WHERE team = ? ORDER BY seq DESC";
 const MESSAGES: &str = "SELECT seq, run, at, body FROM messages";
-const LAST_SEQ: u64 = i64::MAX.unsigned_abs();
+pub(crate) const LAST_SEQ: u64 = i64::MAX.unsigned_abs();
 
 impl Store {
     /// The current one.
@@ -79,16 +79,21 @@ impl Store {
 
     /// Oldest first.
     pub fn messages(&self, chat: &ChatId, page: Page, limit: u32) -> Result<Vec<Message>> {
+        self.page("chat", chat.as_str(), page, limit)
+    }
+
+    /// Oldest first.
+    pub fn messages_of_run(&self, run: &RunId, page: Page, limit: u32) -> Result<Vec<Message>> {
+        self.page("run", run.as_str(), page, limit)
+    }
+
+    fn page(&self, column: &str, id: &str, page: Page, limit: u32) -> Result<Vec<Message>> {
         let (range, bound) = match page {
             Page::After(seq) => ("seq > ? ORDER BY seq", seq),
             Page::Before(seq) => ("seq < ? ORDER BY seq DESC", seq.unwrap_or(LAST_SEQ)),
         };
-        let sql = format!("{MESSAGES} WHERE chat = ? AND {range} LIMIT ?");
-        let mut messages = self.all(
-            &sql,
-            params![chat.as_str(), bound.min(LAST_SEQ), limit],
-            message,
-        )?;
+        let sql = format!("{MESSAGES} WHERE {column} = ? AND {range} LIMIT ?");
+        let mut messages = self.all(&sql, params![id, bound.min(LAST_SEQ), limit], message)?;
         messages.sort_by_key(|message| message.seq);
         Ok(messages)
     }
@@ -117,9 +122,8 @@ impl Store {
         chat: Option<&ChatId>,
         limit: u32,
     ) -> Result<Vec<Message>> {
-        let sql = format!(
-            "{MESSAGES} WHERE speaker = ?1 AND (?2 IS NULL OR chat = ?2) ORDER BY seq DESC LIMIT ?3"
-        );
+        let place = chat.map_or("", |_| "AND chat = ?2");
+        let sql = format!("{MESSAGES} WHERE speaker = ?1 {place} ORDER BY seq DESC LIMIT ?3");
         self.all(
             &sql,
             params![agent.as_str(), chat.map(ChatId::as_str), limit],
@@ -128,7 +132,7 @@ impl Store {
     }
 }
 
-fn message(row: &Row) -> rusqlite::Result<Message> {
+pub(crate) fn message(row: &Row) -> rusqlite::Result<Message> {
     Ok(Message {
         seq: row.get(0)?,
         run: id(row, 1)?,

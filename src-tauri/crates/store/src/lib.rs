@@ -6,11 +6,13 @@
 mod backups;
 mod chats;
 mod check;
+mod desk;
 mod fault;
 mod files;
 mod open;
 mod roster;
 mod runs;
+mod search;
 mod services;
 mod steps;
 
@@ -30,10 +32,14 @@ use files::{Files, Lock};
 pub use chats::{Conversation, Page};
 pub use roster::Ensemble;
 pub use runs::Batch;
+pub use search::Found;
 pub use steps::{Account, Step};
 
 /// The database's `user_version` counts those that have been applied. Only ever add to the end.
-const MIGRATIONS: &[&str] = &[include_str!("../migrations/01-first.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/01-first.sql"),
+    include_str!("../migrations/02-desk.sql"),
+];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Store {

@@ -91,9 +91,18 @@ impl Store {
         )
     }
 
+    /// Whether any run works on this folder.
+    pub fn has_runs_in(&self, folder: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM runs JOIN events ON run = id AND place = 0
+                   WHERE event ->> '$.event.setup.settings.folder' = ? LIMIT 1";
+        Ok(self.first(sql, [folder], |_| Ok(()))?.is_some())
+    }
+
+    /// The one that began last comes first.
     pub fn runs_of_team(&self, team: &TeamId) -> Result<Vec<RunId>> {
         self.all(
-            "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team = ?",
+            "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team = ?
+             ORDER BY (SELECT min(seq) FROM messages WHERE run = runs.id) DESC",
             [team.as_str()],
             |row| id(row, 0),
         )

@@ -1,6 +1,6 @@
 //! A stored team as a team file, with the name of a variable wherever it has a key.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use convene_protocol::{
     AgentSettings, AppError, FileError, GatewayError, GatewayId, KeySource, PRESETS, ProviderId,
@@ -8,7 +8,7 @@ use convene_protocol::{
 };
 
 use crate::{
-    Engine, blocking, new_id,
+    Engine,
     setup::free_handle,
     team_file::{self, Services, TeamFile},
 };
@@ -20,20 +20,7 @@ impl Engine {
     pub async fn team_export(&self, TeamExport { id, path }: TeamExport) -> Result<()> {
         let path = team_file::from_home(&path, self.user_home());
         let text = self.team_text(&id, &path).await?;
-        blocking(move || {
-            // A file that was there stays whole if this fails.
-            let next = path.with_file_name(format!(".{}.toml", new_id::<String>()));
-            let written = fs::write(&next, text).and_then(|()| fs::rename(&next, &path));
-            written.map_err(|error| {
-                fs::remove_file(&next).ok();
-                FileError::Unwritable {
-                    path: path.display().to_string(),
-                    cause: error.to_string(),
-                }
-                .into()
-            })
-        })
-        .await
+        super::write_file(path, text).await
     }
 
     /// The team file, as it would be written at `path`.

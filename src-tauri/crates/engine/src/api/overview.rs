@@ -23,7 +23,7 @@ type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
 impl Engine {
     pub async fn workspace(&self, _: GetWorkspace) -> Result<Workspace> {
         let mut at_work = AtWork::new();
-        let mut teams = Vec::new();
+        let (mut teams, archived) = (Vec::new(), self.store().archived_teams()?);
         for team in self.store().teams()? {
             let (mut status, mut last_active) = (None, team.created_at);
             if let Some(Conversation { chat, .. }) = self.store().conversation(&team.id)? {
@@ -36,6 +36,7 @@ impl Engine {
                 last_active = latest.first().map_or(team.updated_at, |message| message.at);
             }
             teams.push(TeamCard {
+                archived: archived.contains(&team.id),
                 team,
                 status,
                 last_active,
@@ -62,12 +63,7 @@ impl Engine {
             }
             let end = |page| Ok::<_, Error>(self.store().messages(&chat, page, 1)?.pop());
             cards.push(ConversationCard {
-                title: match end(Page::After(0))?.map(|message| message.body) {
-                    Some(MessageBody::User { text, .. }) => {
-                        text.chars().take(TITLE_CHARS).collect()
-                    }
-                    _ => String::new(),
-                },
+                title: title(end(Page::After(0))?),
                 last_active: end(Page::Before(None))?.map(|message| message.at),
                 status: latest
                     .as_ref()
@@ -217,6 +213,14 @@ impl Engine {
             run,
             last_active: latest.map(|message| message.at),
         })
+    }
+}
+
+/// Of what began with this message.
+pub(super) fn title(first: Option<Message>) -> String {
+    match first.map(|message| message.body) {
+        Some(MessageBody::User { text, .. }) => text.chars().take(TITLE_CHARS).collect(),
+        _ => String::new(),
     }
 }
 

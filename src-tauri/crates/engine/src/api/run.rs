@@ -9,7 +9,7 @@ use convene_protocol::{
     command::{
         AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge,
         RunDecline, RunEditContext, RunEditPlan, RunLineUp, RunPlanRepair, RunRemedy, RunReply,
-        RunResume, TeamSend, TeamUpdate,
+        RunResume, RunRetry, TeamSend, TeamUpdate,
     },
 };
 
@@ -30,12 +30,18 @@ impl Engine {
         let mut updates = self.updates(None);
         let outcome = async {
             loop {
-                let view = driver.view(self)?;
-                if view.status.outcome.is_some() {
-                    return Ok(view);
+                // The whole view is far more work than the status, and may have moved on from it.
+                if driver.status(self)?.outcome.is_some() {
+                    let view = driver.view(self)?;
+                    if view.status.outcome.is_some() {
+                        return Ok(view);
+                    }
                 }
                 while updates.next().await.iter().all(|update| {
-                    matches!(update.change, Change::Text { .. } | Change::Turn { .. })
+                    !matches!(
+                        update.change,
+                        Change::Everything | Change::Workspace | Change::Chat { .. }
+                    )
                 }) {}
             }
         };
@@ -124,6 +130,10 @@ impl Engine {
             },
         )
         .await
+    }
+
+    pub async fn run_retry(&self, RunRetry { run, turn }: RunRetry) -> Result<()> {
+        self.decide(&run, Input::Retry { turn }).await
     }
 
     pub async fn run_remedy(&self, RunRemedy { run, task, remedy }: RunRemedy) -> Result<()> {

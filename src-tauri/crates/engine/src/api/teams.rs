@@ -3,13 +3,15 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_flow::{Input, Run, scope::Scope};
+use convene_i18n::Words;
 use convene_protocol::{
     AppError, FolderError, MAX_BOARD_DAYS, MAX_TABLE_ROUNDS, Result, RunId, Suggestions, Team,
     TeamDraft, TeamId, TeamOrigin, TeamSettings,
-    command::{FolderSuggest, TeamCreate, TeamDelete, TeamUpdate},
+    command::{FolderSuggest, TeamArchive, TeamCreate, TeamDelete, TeamDuplicate, TeamUpdate},
 };
+use convene_workspace::Project;
 
-use super::{chat::unless_driven_elsewhere, named, note_failure};
+use super::{chat::unless_driven_elsewhere, free_name, named, note_failure};
 use crate::{Engine, jobs::Site, new_id, now, team_file::from_home};
 
 impl Engine {
@@ -79,13 +81,70 @@ impl Engine {
         self.team(&id)?;
         let _sending = self.0.sending.lock().await;
         let runs = self.store().runs_of_team(&id)?;
+        let mut folders = BTreeSet::new();
+        for run in &runs {
+            folders.extend(
+                self.driver(run)?
+                    .read(self, |run| run.setup().settings.folder.clone())?,
+            );
+        }
         self.delete_runs(&runs, || self.store().delete_team(&id))
             .await?;
         self.announce(None);
+        for folder in folders {
+            if let Err(error) = self.remove_copies_of(&folder).await {
+                tracing::warn!(?error, folder, "a deleted team's copies stay behind");
+            }
+        }
         note_failure(fs::remove_dir(
             self.0.home.join("scratch").join(id.as_str()),
         ));
         Ok(())
+    }
+
+    /// Unless another team has worked on it.
+    async fn remove_copies_of(&self, folder: &str) -> Result<()> {
+        if !self.store().has_runs_in(folder)? {
+            let project = Project::open(&self.0.home, Path::new(folder)).await?;
+            project.remove_if_unused().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn team_archive(&self, TeamArchive { id, archived }: TeamArchive) -> Result<()> {
+        self.team(&id)?;
+        let _sending = self.0.sending.lock().await;
+        if archived {
+            self.leave_conversation(&id)?;
+        }
+        self.store().archive_team(&id, archived)?;
+        self.announce(None);
+        Ok(())
+    }
+
+    pub async fn team_duplicate(
+        &self,
+        TeamDuplicate { id, language }: TeamDuplicate,
+    ) -> Result<Team> {
+        let original = self.team(&id)?;
+        let name = Words::of(language).format("engine.copy_of", &[("name", &original.name)]);
+        let taken = Vec::from_iter(self.store().teams()?.into_iter().map(|team| team.name));
+        let at = now();
+        let team = Team {
+            id: new_id(),
+            name: free_name(&name, &taken),
+            settings: TeamSettings {
+                grants: Vec::new(),
+                ..original.settings
+            },
+            origin: TeamOrigin::Window,
+            created_at: at,
+            updated_at: at,
+            ..original
+        };
+        self.store().save_team(&team)?;
+        self.announce(None);
+        Ok(team)
     }
 
     pub async fn folder_suggest(

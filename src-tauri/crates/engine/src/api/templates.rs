@@ -42,10 +42,7 @@ impl Engine {
             .collect();
         for &role in template.roles() {
             let title = Words::of(language).text(&format!("agents.role_{}", <&str>::from(role)));
-            let mut names = [title.clone()]
-                .into_iter()
-                .chain((2..).map(|number| format!("{title} {number}")));
-            let name = names.find(|name| !taken.contains(name)).unwrap_or_default();
+            let name = super::free_name(&title, &taken);
             let mut permissions = role::permissions(role);
             if template == Template::Specialists && made.is_empty() {
                 (permissions.write, permissions.commands) = (Access::Deny, Access::Deny);

@@ -1,18 +1,20 @@
 //! What a run does when a turn or a job fails, or a member turns out to be limited.
 
-use convene_protocol::{AppError, Error, Handle, MessageBody, Notice, Review};
+use convene_protocol::{
+    AppError, Error, Handle, MessageBody, Notice, Remedy, Result, Review, TurnId,
+};
 
 use super::Rules;
 use crate::{
     Checked, Event, Job, Member, Purpose, Turn,
     event::{Halt, Stage},
+    run::Retry,
+    turn::FailedTurn,
 };
 
 impl Rules<'_> {
     pub(super) fn turn_failed(&mut self, turn: &Turn, error: Error) {
-        if turn.purpose != Purpose::Roundtable {
-            self.show_failure(Some(&turn.agent), turn.purpose.subject(), &error);
-        }
+        self.note_failure(turn, &error);
         match &turn.purpose {
             Purpose::Roundtable => self.miss_view(turn, error),
             Purpose::Ask(call) => self.leave_unanswered(call, error),
@@ -41,6 +43,35 @@ impl Rules<'_> {
                 error,
             }),
         }
+    }
+
+    fn note_failure(&mut self, turn: &Turn, error: &Error) {
+        let failed = FailedTurn {
+            id: turn.id.clone(),
+            agent: turn.agent.clone(),
+            purpose: turn.purpose.clone(),
+        };
+        self.emit(Event::TurnFailed { failed });
+        if turn.purpose != Purpose::Roundtable {
+            self.show(MessageBody::Failure {
+                speaker: Some(self.setup.speaker(&turn.agent)),
+                task: turn.purpose.subject().cloned(),
+                error: error.clone(),
+                turn: Some(turn.id.clone()),
+            });
+        }
+    }
+
+    pub(super) fn retry(&mut self, turn: &TurnId) -> Result<()> {
+        let failed = self.failed_turns.iter().find(|failed| failed.id == *turn);
+        match failed.and_then(|failed| self.way_to_retry(failed)) {
+            None => return Err(AppError::NotNow.into()),
+            Some(Retry::Resume) => return self.resume(None, 0),
+            Some(Retry::Task(task)) => return self.remedy(&task, Remedy::Retry),
+            Some(Retry::Reply(agent)) => self.emit(Event::ReplyOwed { agent }),
+            Some(Retry::Enter(stage)) => self.enter(stage),
+        }
+        Ok(())
     }
 
     pub(super) fn job_failed(&mut self, job: Job, error: Error) {
@@ -88,7 +119,13 @@ impl Rules<'_> {
             (Error::App(AppError::BudgetSpent { .. }), Some(budget), _) => {
                 self.notice(Notice::BudgetReached { budget })
             }
-            (.., Some(turn)) => self.show_failure(Some(&turn.agent), turn.purpose.subject(), error),
+            (.., Some(turn)) => {
+                self.note_failure(&turn, error);
+                // It stays open, so no view will tell of it.
+                if turn.purpose == Purpose::Roundtable {
+                    self.show_failure(Some(&turn.agent), None, error);
+                }
+            }
             (.., None) => self.show_failure(None, None, error),
         }
         if self

@@ -56,6 +56,8 @@ impl Run {
             guidance: Vec::new(),
             turns: Vec::new(),
             turns_started: 0,
+            failed_turns: Vec::new(),
+            chronicle: Default::default(),
             requests: Vec::new(),
             answers: Default::default(),
             inquiries: Vec::new(),
@@ -80,6 +82,7 @@ impl Run {
     pub fn apply(&mut self, Logged { at, event }: Logged) {
         self.length += 1;
         self.updated_at = at;
+        self.chronicle.note(&event, at, &self.setup);
         let since = self.length;
         match event {
             Event::Started { .. } => {}
@@ -89,7 +92,12 @@ impl Run {
             }
             Event::Entered { stage } => self.enter(stage),
             Event::Halted { halt } => self.halt = Some(halt),
-            Event::Resumed { budget_tokens } => (self.halt, self.budget) = (None, budget_tokens),
+            Event::Resumed { budget_tokens } => {
+                (self.halt, self.budget) = (None, budget_tokens);
+                // Those that stayed open now go on.
+                let is_open = |id: &TurnId| self.turns.iter().any(|open| open.turn.id == *id);
+                self.failed_turns.retain(|failed| !is_open(&failed.id));
+            }
 
             Event::GoalExtended { text } => {
                 let goal = &mut self.memory.goal;
@@ -202,6 +210,10 @@ impl Run {
                         .or_default()
                         .splice(..0, open.notes);
                 }
+            }
+            Event::TurnFailed { failed } => {
+                self.forget_failures(&failed.agent, &failed.purpose);
+                self.failed_turns.push(failed);
             }
             Event::Asked { request } => self.requests.push(request),
             Event::Answered { request, allowed } => {
@@ -348,7 +360,13 @@ impl Run {
         }
     }
 
+    fn forget_failures(&mut self, agent: &Handle, purpose: &Purpose) {
+        self.failed_turns
+            .retain(|failed| !failed.gives_way_to(agent, purpose));
+    }
+
     fn open(&mut self, turn: Turn) {
+        self.forget_failures(&turn.agent, &turn.purpose);
         self.turns_started += 1;
         let mut notes = Vec::new();
         if turn.purpose.takes_inbox() && turn.repairs == 0 {

@@ -7,7 +7,7 @@ use convene_protocol::{
     Plan, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage,
 };
 
-use super::{Run, TaskRun};
+use super::{Run, TaskRun, attention::count};
 use crate::event::{Course, Halt, Stage};
 
 /// Which process is carrying out a run's jobs.
@@ -39,7 +39,6 @@ impl Spending {
 impl Run {
     pub fn status(&self, driver: Driver) -> RunStatus {
         let (outcome, need) = self.standing(driver);
-        let count = |count: usize| count.try_into().unwrap_or(u32::MAX);
         RunStatus {
             phase: self.phase(),
             outcome,
@@ -98,14 +97,14 @@ impl Run {
     }
 
     /// What is halted or stopped asks again when it goes on.
-    fn open_requests(&self) -> impl Iterator<Item = &PermissionRequest> {
+    pub(super) fn open_requests(&self) -> impl Iterator<Item = &PermissionRequest> {
         self.requests.iter().filter(|request| {
             self.halt.is_none() && !self.is_stopped(request.task.as_ref())
                 || self.due_turns().any(|turn| turn.id == request.turn)
         })
     }
 
-    fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
+    pub(super) fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
         self.inquiries
             .iter()
             .filter(|inquiry| self.halt.is_none() && !self.is_stopped(inquiry.task.as_ref()))
@@ -126,7 +125,7 @@ impl Run {
             .collect()
     }
 
-    fn goal(&self) -> &str {
+    pub fn goal(&self) -> &str {
         match &self.memory.earlier_goal {
             Some(earlier) if self.keeps_earlier_goal() => earlier,
             _ => &self.memory.goal,
@@ -232,6 +231,7 @@ impl Run {
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.started_at,
+            retriable: self.retriable(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The rules, tested as data: inputs go in, and events, jobs and views come out.
 
 mod addressing;
+mod attention;
 mod bench;
 mod board;
 mod discussion;
@@ -10,7 +11,9 @@ mod properties;
 mod recovery;
 mod replies;
 mod result;
+mod retrying;
 mod roundtable;
 mod routing;
 mod scopes;
 mod talk;
+mod timeline;

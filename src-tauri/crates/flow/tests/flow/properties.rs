@@ -157,7 +157,10 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
                 },
             }
         }
-        (11, ..) => Input::Decline,
+        (11, ..) => match bench.run.retriable().pop() {
+            Some(turn) if bench.log.len().is_multiple_of(2) => Input::Retry { turn },
+            _ => Input::Decline,
+        },
         (12, ..) => Input::EditTeam {
             settings: Box::new(TeamSettings {
                 checks: vec![luck.to_string()],

@@ -15,6 +15,7 @@ fn texts(messages: &[Message]) -> String {
 
 fn by(agent: &str, name: &str) -> MessageBody {
     MessageBody::Failure {
+        turn: None,
         speaker: Some(Speaker {
             id: agent.into(),
             handle: agent.into(),

@@ -1,0 +1,133 @@
+//! Finding what could run agents on this machine.
+
+use std::{env, time::Duration};
+
+use convene_protocol::{
+    Find, KeySource, PRESETS, Presence, Preset, Provider, ProviderSettings, Result,
+    command::{Discover, GatewayFind},
+};
+use convene_runtime::net::is_loopback;
+use futures::future::join_all;
+use url::Url;
+
+use crate::Engine;
+
+/// The presets that are looked for, and the variable that says where each is instead.
+const SERVERS: [(&str, &str); 2] = [("Ollama", "OLLAMA_HOST"), ("LM Studio", "LMSTUDIO_HOST")];
+/// Whatever else holds such a port may never answer.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+impl Engine {
+    pub async fn discover(&self, _: Discover) -> Result<Vec<Find>> {
+        let servers = PRESETS.iter().filter_map(|preset| {
+            let (_, variable) = SERVERS.iter().find(|(name, _)| *name == preset.name)?;
+            let base_url = address(preset.base_url, &env::var(variable).unwrap_or_default())?;
+            Some(self.ask_server(ProviderSettings {
+                base_url,
+                ..settings(preset)
+            }))
+        });
+        let (servers, coding_agents, gateway) = tokio::join!(
+            join_all(servers),
+            self.0.coding_agents.list(),
+            self.gateway_find(GatewayFind {})
+        );
+        let has_key = |preset: &&Preset| {
+            let key = preset.key_variable.and_then(|name| env::var(name).ok());
+            key.is_some_and(|key| !key.trim().is_empty())
+        };
+        let keys = PRESETS.iter().filter(has_key).map(|preset| Find::Key {
+            provider: settings(preset),
+        });
+        let installed = coding_agents
+            .into_iter()
+            .filter(|agent| agent.presence != Presence::Missing);
+        let gateway = match gateway {
+            Ok(found) => found.map(|gateway| Find::Gateway { gateway }),
+            Err(error) => Some(Find::Unreadable { error }),
+        };
+        Ok(keys
+            .chain(servers.into_iter().flatten())
+            .chain(installed.map(|agent| Find::CodingAgent { agent }))
+            .chain(gateway)
+            .collect())
+    }
+
+    /// No answer is the usual one: most machines have no such server.
+    async fn ask_server(&self, settings: ProviderSettings) -> Option<Find> {
+        let provider = Provider {
+            id: Default::default(),
+            settings,
+        };
+        let listing = self.0.options.runtime.list_models(&provider, None);
+        let models = tokio::time::timeout(PATIENCE, listing).await.ok()?.ok()?;
+        Some(Find::Server {
+            provider: provider.settings,
+            models,
+        })
+    }
+}
+
+fn settings(preset: &Preset) -> ProviderSettings {
+    ProviderSettings {
+        name: preset.name.to_owned(),
+        kind: preset.kind,
+        base_url: preset.base_url.to_owned(),
+        key: preset
+            .key_variable
+            .map_or(KeySource::None, |name| KeySource::Environment {
+                variable: name.to_owned(),
+            }),
+        max_parallel: preset.max_parallel,
+        models: Vec::new(),
+    }
+}
+
+/// `usual`, at the place that `given` names as `host`, `:port`, `host:port` or a URL, if that is on loopback.
+fn address(usual: &str, given: &str) -> Option<String> {
+    let usual = Url::parse(usual).ok()?;
+    let mut url = match given.trim() {
+        "" => usual.clone(),
+        url if url.contains("://") => Url::parse(url).ok()?,
+        port if port.starts_with(':') => Url::parse(&format!("http://127.0.0.1{port}")).ok()?,
+        place => {
+            let mut url = Url::parse(&format!("http://{place}")).ok()?;
+            if url.port().is_none() && !place.ends_with(":80") {
+                url.set_port(usual.port()).ok()?;
+            }
+            url
+        }
+    };
+    // That is where a server listens, and no place to connect to.
+    if matches!(url.host_str(), Some("0.0.0.0" | "[::]")) {
+        url.set_host(usual.host_str()).ok()?;
+    }
+    if url.path() == "/" {
+        url.set_path(usual.path());
+    }
+    is_loopback(&url).then(|| url.as_str().trim_end_matches('/').to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::address;
+
+    #[test]
+    fn a_variable_moves_a_server_within_loopback_only() {
+        for (given, expected) in [
+            ("", Some("http://127.0.0.1:7/v1")),
+            (":9", Some("http://127.0.0.1:9/v1")),
+            ("localhost", Some("http://localhost:7/v1")),
+            ("0.0.0.0:9", Some("http://127.0.0.1:9/v1")),
+            ("[::1]:9", Some("http://[::1]:9/v1")),
+            ("https://localhost/api/", Some("https://localhost/api")),
+            ("192.0.2.1:9", None),
+            ("models.example", None),
+            ("127.0.0.1@models.example", None),
+            ("not an address", None),
+        ] {
+            let found = address("http://127.0.0.1:7/v1", given);
+            assert_eq!(found.as_deref(), expected, "{given}");
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What the user has written and not yet sent.
+
+use convene_protocol::{
+    ChatDraft, ChatId, Result,
+    command::{ChatDraftSave, GetChatDraft},
+};
+
+use crate::Engine;
+
+impl Engine {
+    pub async fn chat_draft(&self, GetChatDraft { chat }: GetChatDraft) -> Result<ChatDraft> {
+        self.store().draft(&chat)
+    }
+
+    pub async fn chat_draft_save(&self, request: ChatDraftSave) -> Result<()> {
+        let ChatDraftSave {
+            chat,
+            mut writing,
+            files,
+        } = request;
+        let secrets = self.secrets()?;
+        let comments = writing.comments.iter_mut().map(|it| &mut it.text);
+        let answers = writing.answers.iter_mut().map(|it| &mut it.words);
+        for text in comments.chain(answers).chain([&mut writing.message]) {
+            secrets.blank(text);
+        }
+        // A personal chat is stored only once it is needed.
+        let mut agents = self.store().agents()?.into_iter();
+        if let Some(agent) = agents.find(|agent| ChatId::personal(&agent.id) == chat) {
+            self.store().personal_chat(&agent.id)?;
+        }
+        self.store().save_draft(&chat, &writing, files.as_deref())
+    }
+}

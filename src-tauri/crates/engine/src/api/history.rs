@@ -1,0 +1,138 @@
+//! Looking back: earlier runs, their turns, search and export.
+
+use convene_flow::{Run, query::Query};
+use convene_i18n::Words;
+use convene_protocol::{
+    AppError, ExportFormat, Hit, Message, MessageBody, Result, RunCard, RunId, Timeline,
+    TurnRecord, TurnSpan,
+    command::{GetRunTimeline, GetRunTurn, RunExport, RunHistory, Search, TeamRuns},
+};
+use convene_store::{Found, Page};
+
+use super::{overview::title, write_file};
+use crate::{Engine, blocking, internal, record::Record, team_file::from_home};
+
+impl Engine {
+    pub async fn team_runs(&self, TeamRuns { id, skip, limit }: TeamRuns) -> Result<Vec<RunCard>> {
+        let runs = self.store().runs_of_team(&self.team(&id)?.id)?.into_iter();
+        let card = |run: RunId| {
+            let view = self.driver(&run)?.view(self)?;
+            Ok(RunCard {
+                title: title(self.store().messages_of_run(&run, Page::After(0), 1)?.pop()),
+                run,
+                chat: view.chat,
+                status: view.status,
+                result: view.result,
+                usage: view.usage,
+                started_at: view.started_at,
+            })
+        };
+        runs.skip(skip as usize)
+            .take(limit as usize)
+            .map(card)
+            .collect()
+    }
+
+    pub async fn run_history(&self, request: RunHistory) -> Result<Vec<Message>> {
+        let RunHistory {
+            run,
+            after,
+            before,
+            limit,
+        } = request;
+        let page = after.map_or(Page::Before(before), Page::After);
+        self.store().messages_of_run(&run, page, limit)
+    }
+
+    pub async fn run_timeline(&self, GetRunTimeline { run }: GetRunTimeline) -> Result<Timeline> {
+        self.driver(&run)?.observe(self, Run::timeline)
+    }
+
+    pub async fn run_turn(&self, GetRunTurn { run, turn }: GetRunTurn) -> Result<TurnRecord> {
+        let span = self
+            .driver(&run)?
+            .read(self, |run| run.span_of(&turn).cloned())?;
+        let TurnSpan {
+            speaker,
+            kind,
+            task,
+            ..
+        } = span.ok_or(AppError::MessageNotFound)?;
+        let mut record = TurnRecord {
+            speaker,
+            kind,
+            task,
+            session: self.store().session_of(&run, &turn)?,
+            earlier_turns: 0,
+            system: None,
+            tools: Vec::new(),
+            entries: Vec::new(),
+            models: Vec::new(),
+            usage: self.store().usage(&run, Some(&turn))?.unwrap_or_default(),
+        };
+        if let Some(session) = &record.session {
+            let steps = self.store().steps(session)?.into_iter();
+            let steps: Vec<_> = steps.map(|step| (step.turn, step.body)).collect();
+            convene_runtime::recount(&mut record, &turn, &steps)?;
+        }
+        Ok(record)
+    }
+
+    pub async fn run_export(&self, request: RunExport) -> Result<()> {
+        let RunExport {
+            run,
+            format,
+            path,
+            language,
+        } = request;
+        let driver = self.driver(&run)?;
+        let record = Record {
+            run: driver.view(self)?,
+            timeline: driver.observe(self, Run::timeline)?,
+            messages: self
+                .store()
+                .messages_of_run(&run, Page::After(0), u32::MAX)?,
+        };
+        let text = match format {
+            ExportFormat::Markdown => record.markdown(Words::of(language)),
+            ExportFormat::Json => serde_json::to_string_pretty(&record).map_err(internal)? + "\n",
+        };
+        write_file(from_home(&path, self.user_home()), text).await
+    }
+
+    pub async fn search(
+        &self,
+        Search {
+            query,
+            before,
+            limit,
+        }: Search,
+    ) -> Result<Vec<Hit>> {
+        let Some(query) = Query::new(&query) else {
+            return Ok(Vec::new());
+        };
+        let engine = self.clone();
+        blocking(move || {
+            let hit = |Found {
+                           message,
+                           place,
+                           name,
+                       }| {
+                Some(Hit {
+                    excerpt: query.excerpt(&message.body)?,
+                    speaker: message.body.speaker().cloned(),
+                    report: matches!(message.body, MessageBody::Report { .. }),
+                    seq: message.seq,
+                    run: message.run,
+                    at: message.at,
+                    place,
+                    name,
+                })
+            };
+            engine
+                .store()
+                .search(&query.clue(), before, limit as usize, hit)
+        })
+        .await
+    }
+}

@@ -1,0 +1,75 @@
+//! What waits for the user, wherever it is.
+
+use std::cmp::Reverse;
+
+use convene_flow::Driver;
+use convene_protocol::{
+    Addressee, AppError, Attention, ChatId, NeedCard, Result,
+    command::{GetNeeds, NeedDismiss},
+};
+
+use crate::{Engine, driver::RunDriver};
+
+impl Engine {
+    pub async fn needs(&self, _: GetNeeds) -> Result<Vec<NeedCard>> {
+        let archived = self.store().archived_teams()?;
+        let mut places = Vec::new();
+        for team in self.store().teams()? {
+            if let Some(current) = self.store().conversation(&team.id)?
+                && !archived.contains(&team.id)
+            {
+                places.push((current.chat, Addressee::Team { id: team.id }, team.name));
+            }
+        }
+        for agent in self.store().agents()? {
+            let chat = ChatId::personal(&agent.id);
+            places.push((chat, Addressee::Agent { id: agent.id }, agent.settings.name));
+        }
+        let mut cards = Vec::new();
+        for (chat, place, name) in places {
+            let Some(driver) = self.latest_in(&chat)? else {
+                continue;
+            };
+            for (key, what) in self.attention(&driver)? {
+                let (goal, at) =
+                    driver.read(self, |run| (run.goal().to_owned(), run.updated_at()))?;
+                cards.push(NeedCard {
+                    key,
+                    place: place.clone(),
+                    name: name.clone(),
+                    run: driver.id.clone(),
+                    goal,
+                    at,
+                    what,
+                });
+            }
+        }
+        cards.sort_by_key(|card| Reverse(card.at));
+        Ok(cards)
+    }
+
+    /// What has been settled meanwhile is off the list already.
+    pub async fn need_dismiss(&self, NeedDismiss { run, key }: NeedDismiss) -> Result<()> {
+        let waiting = self.attention(&*self.driver(&run)?)?;
+        match waiting.iter().find(|(other, _)| *other == key) {
+            None => return Ok(()),
+            Some((_, what)) if what.can_be_dismissed() => self.store().dismiss(&run, &key)?,
+            Some(_) => return Err(AppError::NotNow.into()),
+        }
+        self.announce(None);
+        Ok(())
+    }
+
+    /// Another process asks its own user.
+    fn attention(&self, driver: &RunDriver) -> Result<Vec<(String, Attention)>> {
+        let mut waiting = driver.standing(self, |run, driver, status| match driver {
+            Driver::Elsewhere => Vec::new(),
+            Driver::Here | Driver::Nobody => run.attention(&status),
+        })?;
+        if !waiting.is_empty() {
+            let dismissed = self.store().dismissed(&driver.id)?;
+            waiting.retain(|(key, _)| !dismissed.contains(key));
+        }
+        Ok(waiting)
+    }
+}

@@ -1,0 +1,163 @@
+//! A whole run, as it is exported.
+
+use convene_i18n::{
+    Words,
+    plain::{Plain, code},
+};
+use convene_protocol::{Message, MessageBody, RunView, Speaker, TaskId, Timeline};
+use serde::Serialize;
+
+/// Its JSON is a public format.
+#[derive(Serialize)]
+pub(crate) struct Record {
+    pub run: RunView,
+    pub timeline: Timeline,
+    pub messages: Vec<Message>,
+}
+
+impl Record {
+    pub fn markdown(&self, words: &'static Words) -> String {
+        let (run, plain) = (&self.run, Plain(words));
+        let outcome = match run.status.outcome {
+            Some(outcome) => words.text(&format!("teams.outcome_{}", code(outcome))),
+            None => words.text("engine.at_work"),
+        };
+        let mut parts = vec![
+            format!("# {}", words.format("engine.run", &[("run", &run.id)])),
+            quoted(&run.status.goal),
+            words.format(
+                "engine.standing",
+                &[
+                    ("outcome", &outcome),
+                    ("input", &run.usage.input),
+                    ("output", &run.usage.output),
+                ],
+            ),
+        ];
+        let mut section = |key: &str, texts: Vec<String>| {
+            if !texts.is_empty() {
+                parts.push(format!("## {}\n\n{}", words.text(key), texts.join("\n\n")));
+            }
+        };
+        let list = |items: Vec<String>| {
+            let lines = Vec::from_iter(items.iter().map(|item| format!("- {}", inline(item))));
+            Vec::from_iter((!lines.is_empty()).then(|| lines.join("\n")))
+        };
+        let tasks = run.tasks.iter().map(|it| {
+            let (task, state) = (&it.task, plain.state(it.state));
+            format!("{} {} ({}): {state}", task.id, task.title, task.agent)
+        });
+        section("engine.tasks", list(tasks.collect()));
+        section(
+            "engine.changes",
+            list(run.changes.iter().map(|it| plain.file(it)).collect()),
+        );
+        section("engine.decisions", list(run.context.decisions.clone()));
+        let messages = self.messages.iter();
+        section(
+            "engine.messages",
+            messages
+                .filter_map(|it| self.message(&it.body, plain))
+                .collect(),
+        );
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n\n") + "\n"
+    }
+
+    /// `None` for a reply that was all object.
+    fn message(&self, body: &MessageBody, plain: Plain) -> Option<String> {
+        let words = plain.0;
+        let lines =
+            |items: &[String]| Vec::from_iter(items.iter().map(|it| format!("- {it}"))).join("\n");
+        let (task, text) = match body {
+            MessageBody::Notice { notice } => {
+                return Some(format!("*{}*", inline(&words.notice(notice))));
+            }
+            MessageBody::User {
+                text, attachments, ..
+            } => {
+                let names = Vec::from_iter(attachments.iter().map(|it| it.name.clone()));
+                (None, quoted(&format!("{text}\n\n{}", lines(&names))))
+            }
+            MessageBody::Answers { inquiry, answers } => {
+                let pairs = inquiry.questions.iter().zip(answers);
+                let pairs =
+                    pairs.map(|(question, answer)| format!("{}\n\n→ {answer}", question.text));
+                (
+                    inquiry.task.as_ref(),
+                    quoted(&Vec::from_iter(pairs).join("\n\n")),
+                )
+            }
+            MessageBody::Reply { task, text, .. } => (task.as_ref(), quoted(text)),
+            MessageBody::View {
+                error: Some(error), ..
+            }
+            | MessageBody::Warning { error, .. } => (None, fenced(&words.error(error))),
+            MessageBody::Failure { task, error, .. } => {
+                (task.as_ref(), fenced(&words.error(error)))
+            }
+            MessageBody::View { text, .. } => (None, quoted(text)),
+            MessageBody::Aside { to, text, .. } => {
+                (None, quoted(&format!("@{} {text}", to.handle)))
+            }
+            MessageBody::Proposal { text, proposal, .. } => {
+                let points = [proposal.steps.as_slice(), &proposal.risks].concat();
+                (None, quoted(&format!("{text}\n\n{}", lines(&points))))
+            }
+            MessageBody::Findings { speaker, findings } => {
+                (None, fenced(&plain.findings(&speaker.handle, findings)))
+            }
+            MessageBody::LineUp { members, .. } => {
+                let names = Vec::from_iter(members.iter().map(|it| it.name.clone()));
+                (None, quoted(&lines(&names)))
+            }
+            MessageBody::Plan { draft, .. } => (None, fenced(&plain.plan(&draft.plan, &self.run))),
+            MessageBody::Report { checked, .. } => {
+                (Some(checked.task()), fenced(&plain.report(checked)))
+            }
+            MessageBody::Recovery { task, recovery, .. } => {
+                (Some(task), fenced(&plain.recovery(recovery)))
+            }
+            MessageBody::Checks { results } => (
+                None,
+                fenced(&plain.checks(words.text("cli.final_checks"), results)),
+            ),
+        };
+        let author = match body {
+            MessageBody::User { .. } | MessageBody::Answers { .. } => words.text("engine.you"),
+            MessageBody::Warning { speaker, .. } => byline(Some(speaker), None),
+            _ => byline(body.speaker(), task),
+        };
+        (!text.is_empty()).then(|| format!("### {author}\n\n{text}"))
+    }
+}
+
+fn byline(speaker: Option<&Speaker>, task: Option<&TaskId>) -> String {
+    let name = speaker.map_or("Convene", |speaker| &speaker.name);
+    inline(&task.map_or_else(|| name.to_owned(), |task| format!("{name} · {task}")))
+}
+
+/// Markdown stays Markdown, but cannot pass for the app's own headings or leave a block open.
+fn quoted(text: &str) -> String {
+    let lines = text.trim().lines().flat_map(|line| line.split('\r'));
+    Vec::from_iter(lines.map(|line| format!("> {line}").trim_end().to_owned())).join("\n")
+}
+
+fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+/// On one line, and meaning nothing but itself.
+fn inline(text: &str) -> String {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    let escape = |c: char| {
+        r"\`*_[]<>#|~&"
+            .contains(c)
+            .then_some('\\')
+            .into_iter()
+            .chain([c])
+    };
+    line.chars().flat_map(escape).collect()
+}

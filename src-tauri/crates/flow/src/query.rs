@@ -1,0 +1,145 @@
+//! What a search finds: messages that hold each of its words, as any part of a word and in any case.
+//!
+//! Nothing is split into words but the query, so scripts without spaces need no dictionary.
+
+use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, Review};
+
+/// Characters of an excerpt, and of those before its first match.
+const EXCERPT: usize = 180;
+const LEAD: usize = 40;
+const MAX_TERMS: usize = 32;
+const CLUE_CHARS: usize = 100;
+
+/// Its terms, none of them empty. Words in double quotes are one.
+pub struct Query(Vec<Vec<char>>);
+
+impl Query {
+    /// `None` if there is nothing to look for.
+    pub fn new(typed: &str) -> Option<Self> {
+        let parts = typed
+            .split(['"', '“', '”'])
+            .zip([false, true].into_iter().cycle());
+        let terms = parts.flat_map(|(part, quoted)| match quoted {
+            true => vec![one_line(part)],
+            false => part.split_whitespace().map(str::to_owned).collect(),
+        });
+        let terms = terms.filter(|term| !term.is_empty()).take(MAX_TERMS);
+        let terms: Vec<_> = terms.map(|term| term.chars().map(fold).collect()).collect();
+        (!terms.is_empty()).then_some(Self(terms))
+    }
+
+    /// Text that every match holds as it is, but for the case of ASCII letters. It may be empty.
+    pub fn clue(&self) -> String {
+        let varies =
+            |c: &char| c.is_whitespace() || !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
+        let stretches = self.0.iter().flat_map(|term| term.split(varies));
+        let longest = stretches.max_by_key(|stretch| stretch.len());
+        longest.into_iter().flatten().take(CLUE_CHARS).collect()
+    }
+
+    /// `None` if the message does not match.
+    pub fn excerpt(&self, body: &MessageBody) -> Option<Vec<Fragment>> {
+        let text: Vec<_> = one_line(&texts(body).join(" ")).chars().collect();
+        let folded: Vec<_> = text.iter().copied().map(fold).collect();
+        let mut matched = vec![false; text.len()];
+        for term in &self.0 {
+            let windows = folded.windows(term.len()).enumerate();
+            let mut starts = windows.filter(|(_, it)| it == term).peekable();
+            starts.peek()?;
+            starts.for_each(|(at, _)| matched[at..at + term.len()].fill(true));
+        }
+        let start = matched.iter().position(|it| *it)?.saturating_sub(LEAD);
+        let end = text.len().min(start + EXCERPT);
+        let cut = |is_cut: bool| is_cut.then_some(('…', false));
+        let shown = (start..end).map(|at| (text[at], matched[at]));
+        let shown = Vec::from_iter(
+            cut(start > 0)
+                .into_iter()
+                .chain(shown)
+                .chain(cut(end < text.len())),
+        );
+        let fragment = |chars: &[(char, bool)]| Fragment {
+            text: chars.iter().map(|(c, _)| c).collect(),
+            matched: chars.iter().any(|(_, matched)| *matched),
+        };
+        Some(shown.chunk_by(|a, b| a.1 == b.1).map(fragment).collect())
+    }
+}
+
+/// One character for one, so that places in the folded text are places in the text.
+fn fold(c: char) -> char {
+    match c {
+        // The only letters beyond ASCII whose lower case is in it, which a clue could not find.
+        'İ' | '\u{212a}' => c,
+        _ => c.to_lowercase().next().unwrap_or(c),
+    }
+}
+
+fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// What people and agents have written in a message. The app's own words are not among it.
+fn texts(body: &MessageBody) -> Vec<&str> {
+    let mut texts: Vec<&String> = Vec::new();
+    match body {
+        MessageBody::User {
+            text, attachments, ..
+        } => {
+            texts.push(text);
+            texts.extend(attachments.iter().map(|it| &it.name));
+        }
+        MessageBody::Reply { text, .. }
+        | MessageBody::View { text, .. }
+        | MessageBody::Aside { text, .. } => texts.push(text),
+        MessageBody::Findings { findings, .. } => texts.extend(findings.iter().flat_map(found)),
+        MessageBody::Proposal { text, proposal, .. } => {
+            texts.push(text);
+            texts.extend(proposal.steps.iter().chain(&proposal.risks));
+        }
+        MessageBody::Plan { draft, .. } => {
+            texts.extend(
+                draft
+                    .plan
+                    .tasks
+                    .iter()
+                    .flat_map(|task| [&task.title, &task.brief]),
+            );
+            texts.extend(&draft.plan.dissent);
+        }
+        MessageBody::Report { checked, .. } => {
+            let (report, evidence) = (&checked.report, &checked.evidence);
+            texts.push(&checked.title);
+            let lists = [
+                &report.result,
+                &report.evidence,
+                &report.next_steps,
+                &report.risks,
+            ];
+            texts.extend(lists.into_iter().flatten());
+            texts.extend(evidence.files.iter().map(|file| &file.path));
+            texts.extend(evidence.checks.iter().flat_map(printed));
+            if let Some(Review::Done { findings, .. }) = &evidence.review {
+                texts.extend(findings.iter().flat_map(found));
+            }
+        }
+        MessageBody::Recovery { recovery, .. } => texts.push(&recovery.brief),
+        MessageBody::Answers { inquiry, answers } => {
+            texts.extend(inquiry.questions.iter().map(|it| &it.text).chain(answers));
+        }
+        MessageBody::Checks { results } => texts.extend(results.iter().flat_map(printed)),
+        MessageBody::LineUp { .. }
+        | MessageBody::Failure { .. }
+        | MessageBody::Warning { .. }
+        | MessageBody::Notice { .. } => {}
+    }
+    texts.into_iter().map(String::as_str).collect()
+}
+
+fn found(finding: &Finding) -> impl Iterator<Item = &String> {
+    finding.file.iter().chain([&finding.text])
+}
+
+fn printed(check: &CheckResult) -> [&String; 2] {
+    [&check.command, &check.output]
+}

@@ -1,0 +1,103 @@
+//! What a run needs of its user.
+
+use convene_protocol::{Attention, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp};
+
+use super::{Run, TaskRun};
+
+/// With what tells it from the next of its kind in the same run.
+type Item = (Attention, String);
+
+impl Run {
+    /// Each thing that waits, with a key that is the same for as long as it does. `status` is the run's own.
+    pub fn attention(&self, status: &RunStatus) -> Vec<(String, Attention)> {
+        let mut items = self.questions();
+        items.extend(self.decision(status));
+        if !self.is_settled() {
+            items.extend(self.tasks.iter().filter_map(failure));
+            let is_alone = items.is_empty();
+            items.extend(self.verdict(status, is_alone));
+        }
+        let keyed = |(what, mark): Item| {
+            let key = format!("{}/{}/{mark}", self.setup.id, <&str>::from(&what));
+            (key, what)
+        };
+        items.into_iter().map(keyed).collect()
+    }
+
+    /// The time of its latest event.
+    pub fn updated_at(&self) -> Timestamp {
+        self.updated_at
+    }
+
+    fn questions(&self) -> Vec<Item> {
+        let name = |agent| self.setup.speaker(agent).name;
+        let permissions = self.open_requests().map(|request| {
+            let (agent, mark) = (name(&request.agent), request.id.to_string());
+            let request = request.clone();
+            (Attention::Permission { agent, request }, mark)
+        });
+        let questions = self.open_inquiries().map(|inquiry| {
+            let (agent, mark) = (name(&inquiry.agent), inquiry.id.to_string());
+            let inquiry = inquiry.clone();
+            (Attention::Question { agent, inquiry }, mark)
+        });
+        permissions.chain(questions).collect()
+    }
+
+    fn decision(&self, status: &RunStatus) -> Option<Item> {
+        let what = match &status.need {
+            None if self.line_up().is_some() => Attention::LineUp,
+            Some(Need::Converge) => Attention::Converge,
+            Some(Need::Approval) => {
+                let draft = self.draft.as_ref()?;
+                let (revision, tasks) = (draft.revision, count(draft.plan.tasks.len()));
+                return Some((
+                    Attention::Approval { revision, tasks },
+                    revision.to_string(),
+                ));
+            }
+            Some(Need::Budget) => Attention::Budget,
+            Some(Need::Retry { error }) => Attention::Failure {
+                error: error.clone(),
+            },
+            Some(Need::Resume) if self.halt.is_none() && !self.jobs().is_empty() => {
+                Attention::Interrupted
+            }
+            None | Some(Need::Resume | Need::Permission | Need::Answer) => return None,
+        };
+        Some((what, self.length.to_string()))
+    }
+
+    /// A result that something else holds up is not listed beside it.
+    fn verdict(&self, status: &RunStatus, is_alone: bool) -> Option<Item> {
+        let head = self.result.as_ref()?.head.to_string();
+        let what = match (status.outcome?, self.result_state()) {
+            (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => Attention::Checks,
+            (_, ResultState::Ready) if is_alone => Attention::Result {
+                files: count(self.unapplied().count()),
+            },
+            _ => return None,
+        };
+        Some((what, head))
+    }
+}
+
+fn failure(task: &TaskRun) -> Option<Item> {
+    let state = task.state();
+    let has_failed = matches!(
+        state,
+        TaskState::Failed | TaskState::Blocked | TaskState::Partial
+    );
+    has_failed.then(|| {
+        let what = Attention::Task {
+            task: task.spec.id.clone(),
+            title: task.spec.title.clone(),
+            state,
+        };
+        (what, format!("{}/{}", task.spec.id, task.since))
+    })
+}
+
+pub(super) fn count(count: usize) -> u32 {
+    count.try_into().unwrap_or(u32::MAX)
+}

@@ -1,0 +1,226 @@
+//! Plans, reports and checks as plain text, for the command line and for exports.
+
+use std::fmt::Display;
+
+use convene_protocol::{
+    CheckResult, CheckedReport, Exit, Fault, FileChange, Finding, MAX_ROUNDS, Plan, Recovery,
+    RecoveryAction, Review, RunView, TaskState, Verdict,
+};
+
+use crate::Words;
+
+/// The end of a failed check's output is where test runners sum up.
+const OUTPUT_LINES: usize = 12;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plain(pub &'static Words);
+
+/// The text of `cli.<key>`, with named arguments.
+macro_rules! say {
+    ($plain:ident, $key:expr $(, $name:ident = $value:expr)* $(,)?) => {
+        $plain.0.format(&format!("cli.{}", $key), &[$((stringify!($name), &$value)),*])
+    };
+}
+
+/// How a variant is spelt in keys and in JSON.
+pub fn code(variant: impl Into<&'static str>) -> &'static str {
+    variant.into()
+}
+
+pub fn mark(good: bool) -> char {
+    if good { '✓' } else { '✗' }
+}
+
+/// Also keeps a model's lines from passing for the app's own.
+pub fn indented(text: &str) -> String {
+    let indent = |line| format!("  {line}").trim_end().to_owned();
+    let lines: Vec<_> = text.lines().map(indent).collect();
+    lines.join("\n")
+}
+
+pub fn block(heading: String, items: impl IntoIterator<Item = String>) -> String {
+    items
+        .into_iter()
+        .fold(heading, |text, item| format!("{text}\n{}", indented(&item)))
+}
+
+impl Plain {
+    pub fn state(self, state: TaskState) -> String {
+        self.0.text(&format!("teams.state_{}", code(state)))
+    }
+
+    /// All that approval agrees to.
+    pub fn plan(self, plan: &Plan, view: &RunView) -> String {
+        let listed = |key: &str, items: &[String]| {
+            (!items.is_empty()).then(|| say!(self, key, items = items.join(", ")))
+        };
+        let commands = |key: &str, commands: &[String]| -> Vec<_> {
+            commands
+                .iter()
+                .map(|command| say!(self, key, command = command))
+                .collect()
+        };
+        let tasks = plan.tasks.iter().map(|task| {
+            let after: Vec<_> = task.after.iter().map(ToString::to_string).collect();
+            let mut details = vec![task.brief.clone()];
+            details.push(listed("writes", &task.writes).unwrap_or_else(|| say!(self, "read_only")));
+            details.extend(listed("after", &after));
+            details.extend(commands("check", &task.checks));
+            details.retain(|detail| !detail.is_empty());
+            block(
+                format!("{}  {} ({})", task.id, task.title, task.agent),
+                details,
+            )
+        });
+        let mut off_limits = [view.off_limits.as_slice(), &plan.off_limits].concat();
+        off_limits.sort();
+        off_limits.dedup();
+        let dissent = plan
+            .dissent
+            .iter()
+            .map(|text| say!(self, "dissent", text = text));
+        let items = tasks
+            .chain(commands("team_check", &view.team_checks))
+            .chain(listed("off_limits", &off_limits));
+        block(say!(self, "plan"), items.chain(dissent))
+    }
+
+    /// The claim, then what the app saw.
+    pub fn report(self, checked: &CheckedReport) -> String {
+        let CheckedReport {
+            report, evidence, ..
+        } = checked;
+        let verdict = match &checked.verdict {
+            Verdict::Accepted { state: accepted } => self.state(*accepted),
+            Verdict::SentBack { fault: why } => say!(
+                self,
+                "sent_back",
+                fault = self.fault(why),
+                round = checked.round,
+                rounds = MAX_ROUNDS
+            ),
+            Verdict::Failed { fault: why } => say!(self, "failed", fault = self.fault(why)),
+        };
+        let mut items: Vec<_> = report
+            .result
+            .iter()
+            .map(|text| say!(self, "claim", text = text))
+            .collect();
+        items.extend(
+            report
+                .risks
+                .iter()
+                .map(|text| say!(self, "risk", text = text)),
+        );
+        items.extend(self.unopened(&evidence.unopened_links));
+        items.extend(evidence.files.iter().map(|change| self.file(change)));
+        items.extend(
+            evidence
+                .changed_tests
+                .iter()
+                .map(|path| say!(self, "changed_test", path = path)),
+        );
+        items.extend(evidence.checks.iter().map(|result| self.check(result)));
+        match &evidence.review {
+            Some(Review::Done {
+                reviewer,
+                findings: found,
+            }) => items.push(self.findings(reviewer, found)),
+            Some(Review::NotReviewed { error, .. }) => {
+                items.push(say!(self, "not_reviewed", error = self.0.error(error)))
+            }
+            None => {}
+        }
+        block(
+            format!(
+                "{}  {} ({}): {verdict}",
+                report.task_id, checked.title, report.agent_id
+            ),
+            items,
+        )
+    }
+
+    pub fn findings(self, reviewer: &impl Display, findings: &[Finding]) -> String {
+        let heading = say!(
+            self,
+            "reviewed",
+            reviewer = reviewer,
+            count = findings.len()
+        );
+        let lines = findings.iter().map(|finding| {
+            let severity = say!(self, format!("severity_{}", code(finding.severity)));
+            match (&finding.file, finding.line) {
+                (Some(file), Some(line)) => format!("[{severity}] {file}:{line}: {}", finding.text),
+                (Some(file), None) => format!("[{severity}] {file}: {}", finding.text),
+                (None, _) => format!("[{severity}] {}", finding.text),
+            }
+        });
+        block(heading, lines)
+    }
+
+    pub fn unopened(self, links: &[String]) -> impl Iterator<Item = String> {
+        links
+            .iter()
+            .map(move |url| say!(self, "unopened_link", url = url))
+    }
+
+    fn fault(self, fault: &Fault) -> String {
+        match fault {
+            Fault::NothingChanged => say!(self, "fault_nothing_changed"),
+            Fault::TooLarge { lines } => say!(self, "fault_too_large", lines = lines),
+            Fault::CheckFailed => say!(self, "fault_check_failed"),
+            Fault::ReviewFindings => say!(self, "fault_review_findings"),
+            Fault::OffLimits { paths } => say!(self, "fault_off_limits", paths = paths.join(", ")),
+            Fault::OutsideScope { paths } => {
+                say!(self, "fault_outside_scope", paths = paths.join(", "))
+            }
+            Fault::Conflict { paths } => say!(self, "fault_conflict", paths = paths.join(", ")),
+        }
+    }
+
+    pub fn file(self, change: &FileChange) -> String {
+        let kind = say!(
+            self,
+            format!("file_{}", code(change.kind)),
+            path = change.path
+        );
+        if change.binary {
+            kind
+        } else {
+            format!("{kind} (+{} -{})", change.added, change.removed)
+        }
+    }
+
+    pub fn checks(self, heading: String, results: &[CheckResult]) -> String {
+        block(heading, results.iter().map(|result| self.check(result)))
+    }
+
+    fn check(self, result: &CheckResult) -> String {
+        let heading = format!("{} {}", mark(result.passed()), result.command);
+        if result.passed() {
+            return heading;
+        }
+        let end = match result.exit {
+            Exit::Code { code } => say!(self, "exit_code", code = code),
+            Exit::Killed => say!(self, "exit_killed"),
+            Exit::TimedOut => say!(self, "exit_timed_out"),
+        };
+        let lines: Vec<_> = result.output.lines().map(str::to_owned).collect();
+        let skipped = lines.len().saturating_sub(OUTPUT_LINES);
+        block(
+            format!("{heading} ({end})"),
+            lines.into_iter().skip(skipped),
+        )
+    }
+
+    pub fn recovery(self, Recovery { action, brief }: &Recovery) -> String {
+        match action {
+            RecoveryAction::Retry => say!(self, "recovery_retry", text = brief),
+            RecoveryAction::Reopen { task } => {
+                say!(self, "recovery_reopen", task = task, text = brief)
+            }
+            RecoveryAction::AskUser => say!(self, "recovery_ask_user", text = brief),
+            RecoveryAction::GiveUp => say!(self, "recovery_give_up", text = brief),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What waits for the user, across all teams and personal chats.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+
+use crate::{Addressee, Error, Inquiry, PermissionRequest, RunId, TaskId, TaskState, Timestamp};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct NeedCard {
+    /// The same for as long as the same thing waits, and different for the next.
+    pub key: String,
+    /// The chat in which it is settled.
+    pub place: Addressee,
+    /// Of that team or agent.
+    pub name: String,
+    pub run: RunId,
+    pub goal: String,
+    /// When its run last moved.
+    pub at: Timestamp,
+    pub what: Attention,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type, strum::IntoStaticStr)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Attention {
+    /// `agent` is the name of the one who asks, here and in a question.
+    Permission {
+        agent: String,
+        request: PermissionRequest,
+    },
+    Question {
+        agent: String,
+        inquiry: Inquiry,
+    },
+    Converge,
+    LineUp,
+    Approval {
+        revision: u32,
+        tasks: u32,
+    },
+    Budget,
+    /// The app quit while the run worked. One that the user has stopped needs nobody.
+    Interrupted,
+    Failure {
+        error: Error,
+    },
+    /// It failed, or is blocked or partial.
+    Task {
+        task: TaskId,
+        title: String,
+        state: TaskState,
+    },
+    /// The team's checks failed on the combined result.
+    Checks,
+    /// It can be applied.
+    Result {
+        files: u32,
+    },
+}
+
+impl Attention {
+    /// An agent that has asked waits for its answer, so that cannot be put aside.
+    pub fn can_be_dismissed(&self) -> bool {
+        !matches!(self, Self::Permission { .. } | Self::Question { .. })
+    }
+}
