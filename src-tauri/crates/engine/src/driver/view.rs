@@ -35,9 +35,15 @@ impl RunDriver {
     }
 
     /// The run and its status, as of one moment.
-    pub fn standing<T>(&self, engine: &Engine, read: impl FnOnce(&Run, Driver, RunStatus) -> T) -> Result<T> {
+    pub fn standing<T>(
+        &self,
+        engine: &Engine,
+        read: impl FnOnce(&Run, Driver, RunStatus) -> T,
+    ) -> Result<T> {
         let fault = self.fault();
-        self.observe(engine, |run, driver| read(run, driver, with_fault(run.status(driver), fault)))
+        self.observe(engine, |run, driver| {
+            read(run, driver, with_fault(run.status(driver), fault))
+        })
     }
 
     pub fn view(&self, engine: &Engine) -> Result<RunView> {
