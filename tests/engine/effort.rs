@@ -114,3 +114,28 @@ async fn the_budget_counts_what_another_process_has_spent_meanwhile() {
         assert_eq!(desk.calls("discuss").len() as u64, calls);
     }
 }
+
+#[tokio::test]
+async fn text_that_is_gathered_arrives_whole_and_in_place_of_what_was_said_before() {
+    let gate = Gate::default();
+    let last = Answer::text("二つ目の答えです。おしまい").pausing(&gate);
+    let desk = Desk::new(move |call| {
+        Some(match call.step {
+            0 => Answer::tool("list_files", json!({})).saying("First I look at the files."),
+            _ => last.clone(),
+        })
+    })
+    .await;
+    let mut updates = desk.updates(None);
+    let run = desk.send("@coder Look.").await.unwrap();
+    let mut shown = String::new();
+    while shown != "二つ目の答え" {
+        for update in soon("text", updates.next()).await {
+            if let Change::Text { offset, text, .. } = update.change {
+                shown.replace_range(offset as usize.., &text);
+            }
+        }
+    }
+    gate.open();
+    desk.wait(&run).await;
+}

@@ -63,6 +63,12 @@ impl Answer {
         }
     }
 
+    /// Before its tool calls.
+    pub fn saying(mut self, text: &str) -> Self {
+        self.text = text.into();
+        self
+    }
+
     /// Replaces the default of 100 and 10.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
         self.usage = (input, output);

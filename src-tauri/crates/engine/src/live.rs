@@ -13,6 +13,9 @@ use tokio::sync::Notify;
 
 use crate::{lock, now, updates::Feed};
 
+/// Streamed text gathers for this long, so that watchers have no more to do for a faster model.
+const TEXT_PAUSE: Duration = Duration::from_millis(80);
+
 pub(crate) struct Live {
     turns: Mutex<BTreeMap<TurnId, LiveTurn>>,
     feed: Arc<Feed>,
@@ -50,6 +53,8 @@ impl Live {
             live: self,
             id,
             heard: Notify::new(),
+            unsent: Mutex::default(),
+            has_written: Notify::new(),
         }
     }
 }
@@ -59,6 +64,9 @@ pub(crate) struct Showing<'a> {
     live: &'a Live,
     id: TurnId,
     heard: Notify,
+    /// The offset from which watchers have not been sent the text.
+    unsent: Mutex<Option<usize>>,
+    has_written: Notify,
 }
 
 impl Showing<'_> {
@@ -68,21 +76,15 @@ impl Showing<'_> {
             if matches!(turn.state, LiveState::Silent { .. }) {
                 set_state(turn, feed, LiveState::Working);
             }
-            let text_at = |offset: usize, text| Change::Text {
-                turn: self.id.clone(),
-                offset: offset.try_into().unwrap_or(u32::MAX),
-                text,
-            };
             match progress {
                 Progress::Text(text) => {
-                    let offset = turn.text.len();
+                    self.write_from(turn.text.len());
                     turn.text += &text;
-                    feed.publish(text_at(offset, text));
                 }
                 Progress::NewText if turn.text.is_empty() => {}
                 Progress::NewText => {
+                    self.write_from(0);
                     turn.text.clear();
-                    feed.publish(text_at(0, String::new()));
                 }
                 Progress::State(state) => set_state(turn, feed, state),
                 Progress::Tools(mut tools) => {
@@ -97,6 +99,29 @@ impl Showing<'_> {
                 | Progress::Warning(_) => {}
             }
         });
+    }
+
+    fn write_from(&self, offset: usize) {
+        let mut unsent = lock(&self.unsent);
+        *unsent = Some(unsent.map_or(offset, |earlier| earlier.min(offset)));
+        self.has_written.notify_one();
+    }
+
+    /// Publishes the turn's text as it comes.
+    pub async fn stream_text(&self) -> Infallible {
+        loop {
+            self.has_written.notified().await;
+            self.change(|turn, feed| {
+                if let Some(offset) = lock(&self.unsent).take() {
+                    feed.publish(Change::Text {
+                        turn: self.id.clone(),
+                        offset: offset.try_into().unwrap_or(u32::MAX),
+                        text: turn.text[offset..].to_owned(),
+                    });
+                }
+            });
+            tokio::time::sleep(TEXT_PAUSE).await;
+        }
     }
 
     pub fn spend(&self, usage: Usage) {

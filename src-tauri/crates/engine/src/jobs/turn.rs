@@ -112,6 +112,7 @@ async fn work(
         reply = taking => reply,
         error = host.stopwatch.expired(order.limit) => Err(error),
         never = host.showing.mind_silence(engine.0.options.quiet) => match never {},
+        never = host.showing.stream_text() => match never {},
         never = host.announce_totals() => match never {},
     };
     let (Some((site, worktree)), Some(base), Some(task)) =
