@@ -19,10 +19,15 @@ use crate::{
     },
 };
 
-const FINDINGS: &str = "
-    return axe.run(document, { resultTypes: ['violations'], preload: false }).then(({ violations }) => violations
-        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`)));";
+/// It is not awaited, since WebDriver gives a script less time than a busy machine may need.
+const AXE: &str = "
+    window.findings = null;
+    axe.run(document, { resultTypes: ['violations'], preload: false })
+        .then(({ violations }) => violations
+            .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+            .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)))
+        .catch((error) => [String(error)])
+        .then((findings) => { window.findings = findings; });";
 
 /// The parts that scroll only up and down, and would cut off what is too wide.
 const TOO_WIDE: &str = "
@@ -59,6 +64,7 @@ async fn walk(page: &Page, stage: &Stage, look: impl AsyncFn(&str)) {
         stop(name, selector).await;
     };
 
+    page.finds("Ollama", "2").await;
     visit(
         "@source[data-name=Ollama]",
         "first-start",
@@ -97,11 +103,22 @@ async fn walk(page: &Page, stage: &Stage, look: impl AsyncFn(&str)) {
 
 async fn resize(desktop: &Desktop, stage: &Stage, page: &Page, width: u32) {
     let resize = format!("search --onlyvisible --name ^Convene$ windowsize {width} 800");
-    desktop.windows(stage, &resize).await;
     page.until("the new width", async || {
+        desktop.windows(stage, &resize).await;
         page.script("return innerWidth", Vec::new()).await == width
     })
     .await;
+}
+
+async fn faults(page: &Page) -> Vec<String> {
+    let findings = async || page.script("return window.findings", Vec::new()).await;
+    page.script(AXE, Vec::new()).await;
+    page.until("axe-core", async || findings().await.is_array())
+        .await;
+    [findings().await, page.script(TOO_WIDE, Vec::new()).await]
+        .into_iter()
+        .flat_map(|faults| serde_json::from_value::<Vec<String>>(faults).expect("texts"))
+        .collect()
 }
 
 #[tokio::test]
@@ -114,9 +131,6 @@ async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowes
     let page = desktop.open().await;
     resize(&desktop, &stage, &page, 900).await;
     page.script(&axe, Vec::new()).await;
-    let faults = async |script| -> Vec<String> {
-        serde_json::from_value(page.script(script, Vec::new()).await).unwrap()
-    };
 
     // So that finding nothing means something.
     page.script(
@@ -124,7 +138,7 @@ async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowes
         Vec::new(),
     )
     .await;
-    assert!(faults(FINDINGS).await.concat().contains("button-name"));
+    assert!(faults(&page).await.concat().contains("button-name"));
     page.script(
         "document.querySelector('nav').lastChild.remove()",
         Vec::new(),
@@ -133,7 +147,7 @@ async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowes
 
     let found = RefCell::new(Vec::new());
     walk(&page, &stage, async |name| {
-        for fault in [faults(FINDINGS).await, faults(TOO_WIDE).await].concat() {
+        for fault in faults(&page).await {
             found.borrow_mut().push(format!("{name}: {fault}"));
         }
     })

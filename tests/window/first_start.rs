@@ -1,7 +1,7 @@
 //! From an empty app to a team that answers, on the workspace page.
 
 use std::{
-    fs,
+    env, fs,
     sync::{Arc, Mutex},
 };
 
@@ -10,7 +10,10 @@ use serde_json::json;
 use tokio::net::TcpListener;
 
 use crate::{
+    agents::programs::OpenCode,
     desktop::Desktop,
+    outside::install_config,
+    page::Page,
     support::{
         script::{GOAL, model},
         stage::Stage,
@@ -32,6 +35,21 @@ pub async fn ollama(models: Arc<Mutex<Vec<&'static str>>>) -> String {
     let address = listener.local_addr().expect("it is bound").to_string();
     tokio::spawn(axum::serve(listener, Router::new().route("/api/tags", get(tags))).into_future());
     address
+}
+
+impl Page {
+    /// On a busy machine a server can answer later than the app waits for it.
+    pub async fn finds(&self, name: &str, text: &str) {
+        let source = format!("@source[data-name='{name}']");
+        self.until(&format!("{name} with {text:?}"), async || {
+            let is_found = self.texts(&source).await.concat().contains(text);
+            if !is_found {
+                self.click("@look-again").await;
+            }
+            is_found
+        })
+        .await;
+    }
 }
 
 #[tokio::test]
@@ -56,14 +74,16 @@ async fn what_is_found_becomes_a_team_that_answers_in_three_steps() {
     page.sees("@first-team:disabled", "").await;
     page.sees("@model-first", "step 1").await;
 
+    page.finds("Ollama", "0 models").await;
     page.click("@source[data-name=Ollama]").await;
     page.sees("@no-models", "Ollama").await;
     pulled.lock().unwrap().extend(["large", "small"]);
     page.click("@look-again").await;
-    page.sees("@source[data-name=Ollama]", "2 models").await;
+    page.finds("Ollama", "2 models").await;
     page.choose("first_model", "small").await;
     page.sees("@first-team:enabled", "").await;
 
+    page.finds("LM Studio", "1 model").await;
     page.click("@source[data-name='LM Studio']").await;
     page.sees("[name=first_model]", "scripted").await;
     page.pick("@choose-folder", &stage.project).await;
@@ -113,4 +133,42 @@ async fn a_model_that_is_connected_by_hand_is_chosen_and_a_wrong_folder_costs_no
     page.sees("h1", "Build and review").await;
     page.send(GOAL).await;
     page.sees("@reply[data-agent=lead]", "We agree").await;
+}
+
+#[tokio::test]
+async fn a_gateway_and_the_real_opencode_are_found_and_only_started_once_picked() {
+    let model = model(|_| None).await;
+    let opencode = OpenCode::new(&model);
+    let mut stage = Stage::default();
+    let path = format!(
+        "{}:{}",
+        opencode.home().display(),
+        env::var("PATH").unwrap()
+    );
+    stage.variables = vec![("PATH", path)];
+    // It answers, but not as a gateway does.
+    let auth = json!({ "mode": "token", "token": "a-token" });
+    let config = json!({ "gateway": { "port": model.port(), "auth": auth } });
+    install_config(&stage, config.to_string());
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.open().await;
+
+    page.click("@source[data-name=OpenClaw]").await;
+    page.sees("@welcome @error", "").await;
+    page.sees("@add-gateway", "").await;
+    page.sees("@first-team:disabled", "").await;
+    assert_eq!(opencode.started(), [""; 0]);
+
+    page.click("@source[data-name=OpenCode]").await;
+    page.sees("@unconfined", "sandbox does not confine").await;
+    page.choose("first_model", "scripted/other").await;
+    page.picture("first-start-opencode").await;
+    page.click("[name=first_template][value=solo]").await;
+    page.click("@first-team").await;
+    page.sees("@empty-chat", "").await;
+    page.click("@nav-workspace").await;
+    page.sees("@agent-card", "OpenCode · scripted/other").await;
+    page.click("@agent-card").await;
+    page.send("Hello").await;
+    page.sees("@reply", "Hello from an agent.").await;
 }

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-fn install_config(stage: &Stage, config: impl AsRef<[u8]>) {
+pub fn install_config(stage: &Stage, config: impl AsRef<[u8]>) {
     fs::create_dir(stage.home().join(".openclaw")).expect("a folder");
     stage.write("home/.openclaw/openclaw.json", config);
 }

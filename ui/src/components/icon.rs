@@ -44,7 +44,7 @@ impl Icon {
             Self::File => "M4 2h5l3.5 3.5V14H4zM9 2v3.5h3.5",
             Self::Grid => "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z",
             Self::Info => "M8 2a6 6 0 100 12A6 6 0 008 2M8 7.5V11M8 5v.01",
-            Self::More => "M3 7.6v.8M8 7.6v.8M13 7.6v.8",
+            Self::More => "M3 8v.01M8 8v.01M13 8v.01",
             Self::Pause => "M5.5 3.5v9M10.5 3.5v9",
             Self::People => {
                 "M6 3a2.2 2.2 0 100 4.4A2.2 2.2 0 006 3M1.8 13c.3-4.4 8.1-4.4 8.4 0M10.7 3.2a2.2 2.2 0 010 4M12 9.9c1.3.5 2.1 1.5 2.2 3.1"

@@ -212,7 +212,7 @@ fn TemplateTile(each: Template, template: RwSignal<Template>) -> impl IntoView {
                 on:change=move |_| template.set(each)
             />
             <span class="grow lines">
-                <b class="clip">{named("teams.template_", each)}</b>
+                <b>{named("teams.template_", each)}</b>
                 <small class="clip">{roles.clone()}</small>
             </span>
         </label>
