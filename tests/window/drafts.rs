@@ -112,6 +112,5 @@ async fn code_is_coloured_and_copied_as_it_was_written() {
     page.picture("code").await;
     page.click("[name=message]").await;
     page.shortcut("v").await;
-    page.sees("[name=message]", "ready").await;
-    assert_eq!(page.texts("[name=message]").await, [CODE]);
+    holds(&page, CODE).await;
 }

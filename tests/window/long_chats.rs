@@ -66,9 +66,10 @@ async fn paging_through_a_long_chat_holds_only_so_many_messages_and_finds_the_wa
 
     page.shortcut("f").await;
     page.has_focus("input").await;
-    page.keys("Question 7.").await;
+    page.keys("Question 17.").await;
+    page.counts("@hit", 1).await;
     page.click("@hit").await;
-    page.sees("@run-page .marked", "Question 7.").await;
+    page.sees("@run-page .marked", "Question 17.").await;
     page.has_focus(".marked").await;
     page.picture("marked").await;
 }
