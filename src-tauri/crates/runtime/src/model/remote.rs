@@ -154,14 +154,19 @@ impl Remote {
     }
 
     fn prepare(&self, request: &Request) -> (DynModel<Completion>, CompletionRequest) {
-        let sent = match self.api {
+        let new_from = match self.api {
             Api::Openai(_) => self.sent.expect(request),
-            _ => 0,
+            _ => None,
         };
-        let mut wire = CompletionRequest::from(convert::messages(request, sent))
+        let wire = CompletionRequest::from(convert::messages(request, new_from.unwrap_or(0)));
+        let (wire, tools) = match new_from {
+            None => (wire.preamble(request.system), request.tools.len()),
+            // With no tool at all, calls would be encoded as text.
+            Some(_) => (wire, 1),
+        };
+        let mut wire = wire
             .temperature(request.temperature)
-            .preamble(request.system)
-            .tools(request.tools.iter().map(definition).collect())
+            .tools(request.tools.iter().take(tools).map(definition).collect())
             .output_schema(
                 request
                     .schema

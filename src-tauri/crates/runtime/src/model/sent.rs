@@ -1,7 +1,7 @@
-//! The messages of the last request for a chat completion, as they went over the wire.
+//! The last request for a chat completion, as it went over the wire.
 //!
-//! The client library encodes a whole history anew for every call, which soon takes longer than all
-//! the rest of a step. So it is given only what is new, and the rest is put back here.
+//! The client library encodes all tools and the whole history anew for every call, which takes
+//! longer than all the rest of a step. So it is given only the new messages, and they are added here.
 
 use std::{
     collections::HashSet,
@@ -9,50 +9,74 @@ use std::{
 };
 
 use bytes::Bytes;
+use convene_protocol::Effort;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Message, Request};
 use crate::lock;
 
+/// Of one model in one turn.
 #[derive(Clone, Default)]
 pub struct Sent(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
-    /// What `json` holds.
-    held: Option<Extent>,
-    /// A list of messages, without its closing bracket.
-    json: String,
-    /// What the next body stands for, and whether it lacks the messages that are held.
-    coming: Option<(Extent, bool)>,
+    last: Option<Last>,
+    /// What the next body stands for, if later ones may build on it.
+    coming: Option<Extent>,
+}
+
+struct Last {
+    extent: Extent,
+    body: Bytes,
+    /// The place of the bracket that closes its messages.
+    end: usize,
 }
 
 #[derive(Clone, Copy)]
 struct Extent {
     messages: usize,
-    /// While this stays the same, so does the encoding of each message.
-    form: (usize, bool, usize),
+    form: Form,
+}
+
+/// All but the messages that can change within a turn.
+#[derive(Clone, Copy, PartialEq)]
+struct Form {
+    compactions: usize,
+    tools: usize,
+    images: usize,
+    has_schema: bool,
+    temperature: Option<f64>,
+    effort: Option<Effort>,
+}
+
+impl Extent {
+    fn of(request: &Request) -> Option<Self> {
+        let form = Form {
+            compactions: request.compactions?,
+            tools: request.tools.len(),
+            images: request.images.len(),
+            has_schema: request.schema.is_some(),
+            temperature: request.temperature,
+            effort: request.effort,
+        };
+        let messages = request.messages.len();
+        (!request.options.contains_key("messages")).then_some(Self { messages, form })
+    }
 }
 
 impl Sent {
-    /// Takes note of the next request, and says how many of its messages need not be encoded.
-    pub fn expect(&self, request: &Request) -> usize {
-        let mut state = lock(&self.0);
-        let compactions = request.compactions;
-        let Some(compactions) = compactions.filter(|_| !request.options.contains_key("messages"))
-        else {
-            state.coming = None;
-            return 0;
-        };
-        let extent = Extent {
-            messages: request.messages.len(),
-            form: (compactions, request.tools.is_empty(), request.images.len()),
-        };
-        let held = state.held.filter(|held| held.form == extent.form);
-        let held = held.filter(|held| can_part(&request.messages, held.messages));
-        state.coming = Some((extent, held.is_some()));
-        held.map_or(0, |held| held.messages)
+    /// Takes note of the next request. If it only adds messages to the last, gives the place of the
+    /// first new one; then nothing but those messages is taken from its body.
+    pub fn expect(&self, request: &Request) -> Option<usize> {
+        let state = &mut *lock(&self.0);
+        state.coming = Extent::of(request);
+        state.last = state.last.take().filter(|Last { extent, .. }| {
+            state.coming.is_some_and(|next| next.form == extent.form)
+                && can_part(&request.messages, extent.messages)
+        });
+        state.last.as_ref().map(|last| last.extent.messages)
     }
 
     /// The whole request, from what the library made of the expected one.
@@ -63,48 +87,38 @@ impl Sent {
             messages: &'a RawValue,
         }
 
-        let state = &mut *lock(&self.0);
-        let Some((extent, is_partial)) = state.coming.take() else {
+        let mut state = lock(&self.0);
+        let Some(extent) = state.coming.take() else {
             return Ok(body);
         };
         let list = serde_json::from_slice::<Body>(&body)?.messages.get();
-        if !is_partial {
-            (state.held, state.json) = (Some(extent), list[..list.len() - 1].to_owned());
-            return Ok(body);
-        }
-        for message in serde_json::from_str::<Vec<&RawValue>>(list)? {
-            if !is_system(message)? {
-                state.json.extend([",", message.get()]);
-            }
-        }
-        state.held = Some(extent);
         let start = list.as_ptr().addr() - body.as_ptr().addr();
-        let (before, after) = (&body[..start], &body[start + list.len() - 1..]);
-        Ok([before, state.json.as_bytes(), after].concat().into())
+        let end = start + list.len() - 1;
+        let (body, end) = match state.last.take() {
+            None => (body, end),
+            Some(last) => {
+                let (before, after) = last.body.split_at(last.end);
+                let whole = [before, b",", &body[start + 1..end], after].concat();
+                let end = whole.len() - after.len();
+                (whole.into(), end)
+            }
+        };
+        let last = state.last.insert(Last { extent, body, end });
+        Ok(last.body.clone())
     }
-}
-
-fn is_system(message: &RawValue) -> serde_json::Result<bool> {
-    #[derive(Deserialize)]
-    struct Head {
-        role: String,
-    }
-    Ok(serde_json::from_str::<Head>(message.get())?.role == "system")
 }
 
 /// Whether the messages from `at` on are encoded the same without the others. The library joins a
 /// user's messages that meet, and respells ids that are missing, repeated or in two parts.
 fn can_part(messages: &[Message], at: usize) -> bool {
-    let mut ids = HashSet::new();
-    let is_plain = |message: &Message<'_>| match message {
-        Message::Result { call, .. } => {
-            !call.id.is_empty() && !call.id.contains('|') && ids.insert(call.id.clone())
-        }
-        _ => true,
-    };
     let calls_tools = matches!(
         messages.get(at..),
         Some([Message::Answer(_), Message::Result { .. }, ..])
     );
-    calls_tools && messages.iter().all(is_plain)
+    let mut ids = messages.iter().filter_map(|message| match message {
+        Message::Result { call, .. } => Some(call.id.as_str()),
+        _ => None,
+    });
+    let mut seen = HashSet::with_capacity(messages.len());
+    calls_tools && ids.all(|id| !id.is_empty() && !id.contains('|') && seen.insert(id))
 }
