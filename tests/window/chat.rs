@@ -170,7 +170,7 @@ async fn in_a_2_mb_chat_with_three_agents_streaming_typing_and_stop_touch_no_old
     page.script(WATCH, Vec::new()).await;
     assert_eq!(
         page.script("return window.old.length", Vec::new()).await,
-        80
+        32
     );
 
     page.send("Once more").await;

@@ -35,8 +35,8 @@ async fn is_at_end(page: &Page) -> bool {
 async fn paging_through_a_long_chat_holds_only_so_many_messages_and_finds_the_way_back() {
     let model = model(|call| (call.kind == "steer").then(|| steer("Noted.", "wait"))).await;
     let stage = crowd(&model.url());
-    // Each adds the message, the advisers' replies and the controller's: 340 in all.
-    for round in 1..=20 {
+    // Each adds the message, the advisers' replies and the controller's: 323 in all.
+    for round in 1..=19 {
         stage
             .run(&["--continue", &format!("Question {round}.")])
             .await
@@ -45,8 +45,8 @@ async fn paging_through_a_long_chat_holds_only_so_many_messages_and_finds_the_wa
     let desktop = Desktop::start(&stage).await;
     let page = desktop.open().await;
     page.click("@team-card").await;
-    page.counts(".entry", 100).await;
-    for held in [200, 300] {
+    page.counts(".entry", 40).await;
+    for held in [140, 240] {
         page.click("@earlier").await;
         page.counts(".entry", held).await;
     }
@@ -56,12 +56,12 @@ async fn paging_through_a_long_chat_holds_only_so_many_messages_and_finds_the_wa
     page.counts("@earlier", 0).await;
 
     page.click("@later").await;
-    page.sees("@user-message", "Question 20.").await;
+    page.sees("@user-message", "Question 19.").await;
     page.counts(".entry", 300).await;
     page.click("@earlier").await;
     page.sees("@later", "").await;
     page.click("@latest").await;
-    page.counts(".entry", 100).await;
+    page.counts(".entry", 40).await;
     page.until("the end", async || is_at_end(&page).await).await;
 
     page.shortcut("f").await;

@@ -8,6 +8,8 @@ use leptos::prelude::*;
 
 use crate::bridge::call;
 
+/// Messages that a chat opens with: a few screens.
+const FIRST: u32 = 40;
 /// Messages read at a time.
 const PAGE: u32 = 100;
 /// Messages held at most.
@@ -148,9 +150,9 @@ impl History {
     }
 
     pub async fn read_latest(self) -> Result<Vec<TurnId>> {
-        let page = self.read(None, None, PAGE).await?;
+        let page = self.read(None, None, FIRST).await?;
         let ended = ended_turns(&page);
-        self.has_earlier.try_set(is_full(&page));
+        self.has_earlier.try_set(page.len() == FIRST as usize);
         self.has_later.try_set(false);
         self.messages.try_set(Some(page));
         Ok(ended)

@@ -57,8 +57,9 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
             Ok(())
         });
     };
+    let paging_on = Operation::default();
     let page_on = move || {
-        paging.run(async move {
+        paging_on.run(async move {
             history.read_later().await?;
             scroll.hold(".messages > :last-child");
             history.catch_up(following).await.map(drop)
@@ -83,7 +84,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
     let (frame, content) = (scroll.frame, scroll.content);
     // A page of old messages is no news.
     let news = move || {
-        if chat.can_act() && !paging.busy.get() {
+        if chat.can_act() && !paging.busy.get() && !paging_on.busy.get() {
             "polite"
         } else {
             "off"
@@ -134,6 +135,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                 />
             </Show>
             <Problem error=paging.error />
+            <Problem error=paging_on.error />
             <Problem error=jumping.error />
             <Problem error=chat.error />
             <ThreadDialog chat />
