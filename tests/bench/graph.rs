@@ -58,30 +58,22 @@ pub async fn reading(options: &Options) -> Vec<Figure> {
     vec![Figure::at_most(1.05, measure, [wall, path], Unit::Seconds)]
 }
 
-/// Each round has a new data folder, and so no copy of the project from an earlier run.
+/// One round, since the next would need a new data folder, and deleting this one can take minutes.
 pub async fn writing(options: &Options) -> Vec<Figure> {
     let (depth, files) = (options.size(3, 2), options.size(20_000, 2_000));
-    let owner = Desk::new(|_| None).await;
-    team::fill(&owner.stage.project, files, 1_000);
-    owner.sh("git init -q; git add -A; git -c gc.auto=0 commit -qm first; git gc -q");
     let plan = tasks(&chains(depth, true));
-    let [wall] = medians(options.repeats(3), async || {
-        let plan = plan.clone();
-        let mut desk = team::desk(move |call| match call.kind.as_str() {
-            "merge" => Some(plan.clone()),
-            "execute" => Some(first_takes(WRITING, call, team::rewrite(call))),
-            _ => None,
-        })
-        .await;
-        let folder = owner.stage.project.display().to_string();
-        desk.set(|settings| settings.folder = Some(folder)).await;
-        let plan = desk.plan(GOAL).await;
-        tokio::time::sleep(READING).await;
-        let wall = team::carry_out(&desk, plan).await;
-        desk.shutdown().await;
-        [wall]
+    let desk = team::desk(move |call| match call.kind.as_str() {
+        "merge" => Some(plan.clone()),
+        "execute" => Some(first_takes(WRITING, call, team::rewrite(call))),
+        _ => None,
     })
     .await;
+    team::fill(&desk.stage.project, files, 1_000);
+    desk.sh("git init -q; git add -A; git -c gc.auto=0 commit -qm first; git gc -q");
+    let plan = desk.plan(GOAL).await;
+    tokio::time::sleep(READING).await;
+    let wall = team::carry_out(&desk, plan).await;
+    desk.shutdown().await;
     let path = WRITING.as_secs_f64() * depth as f64;
     let measure = format!(
         "{} checked writing tasks among {files} files, over theirs",

@@ -41,7 +41,6 @@ enum Row {
     Prompt,
     Cache,
     Graph,
-    Writing,
     Start,
     Idle,
     Chat,
@@ -49,6 +48,8 @@ enum Row {
     Agents,
     Tasks,
     Session,
+    /// Last, since the disk is busy long after it.
+    Writing,
 }
 
 #[derive(Default)]

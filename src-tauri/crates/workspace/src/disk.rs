@@ -152,6 +152,15 @@ impl Disk {
         Ok(())
     }
 
+    /// Writes a plain file where nothing is, in a folder that is known to be real.
+    pub fn add(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        let mut options = OpenOptions::new();
+        let file = self
+            .dir
+            .open_with(path, options.write(true).create_new(true));
+        file?.write_all(content)
+    }
+
     /// Replaces a file in one step, and makes the folders that it needs.
     pub fn put(&self, path: &str, kind: Kind, content: &[u8]) -> Result<()> {
         self.put_back(path, kind, content, None)

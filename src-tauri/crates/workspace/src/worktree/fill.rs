@@ -13,7 +13,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     project::Project,
-    repo::{Entry, Files, Repo},
+    repo::{Entry, Files, Kind, Repo},
     scan::{Hashes, IGNORE_FILE, Scan},
 };
 
@@ -94,17 +94,28 @@ pub(super) fn fill(
         disk.remove_if_empty(folder);
     }
     let listed: HashMap<_, _> = found.files.into_iter().collect();
+    let mut real_folder = "";
     for (path, entry) in files {
         caller.still_waiting()?;
         let is_right = |metadata| hashes.entry(path, metadata).is_ok_and(|now| now == *entry);
         if listed.get(path).is_some_and(is_right) {
             continue;
         }
-        restore(repo, &disk, &mut hashes, path, *entry)?;
-        // Elsewhere an outside agent may have left something running that writes here too.
-        if keep == Keep::BuildCaches {
-            hashes.wrote(path, *entry)?;
+        // An outside agent may have left something running that writes here too.
+        if keep != Keep::BuildCaches {
+            restore(repo, &disk, &mut hashes, path, *entry)?;
+            continue;
         }
+        let folder = disk::parent(path);
+        if folder != real_folder && !folder.is_empty() {
+            disk.force_folder(folder)?;
+        }
+        real_folder = folder;
+        // Nearly all of a new copy takes this short way. The long one tells why it has failed.
+        if entry.kind != Kind::Plain || disk.add(path, repo.blob(*entry)?.content()).is_err() {
+            restore(repo, &disk, &mut hashes, path, *entry)?;
+        }
+        hashes.wrote(path, *entry)?;
     }
     hashes.save()
 }
