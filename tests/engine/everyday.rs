@@ -139,7 +139,7 @@ async fn the_copies_of_a_project_go_with_the_last_team_that_worked_on_it() {
     desk.team_delete(TeamDelete { id: desk.id() })
         .await
         .unwrap();
-    for entry in fs::read_dir(project).unwrap() {
+    for entry in fs::read_dir(&project).unwrap() {
         let path = entry.unwrap().path();
         let is_empty = fs::read_dir(&path).is_ok_and(|mut inside| inside.next().is_none());
         assert!(
@@ -152,6 +152,11 @@ async fn the_copies_of_a_project_go_with_the_last_team_that_worked_on_it() {
     desk.sh("rm A.txt");
     desk.team = next;
     ends(&desk.work().await, Outcome::Done);
+    fs::remove_dir_all(&desk.stage.project).unwrap();
+    desk.team_delete(TeamDelete { id: desk.id() })
+        .await
+        .unwrap();
+    assert!(!project.join("repo").exists());
 }
 
 #[tokio::test]

@@ -215,7 +215,7 @@ async fn an_export_holds_the_whole_run_and_no_model_can_forge_its_headings() {
         "- A Write file A (coder): Verified",
         "✓ grep -q right A.txt",
         "> ### You",
-        "````text",
+        "````\n",
         SUMMARY,
     ] {
         has(&markdown, part);

@@ -2,10 +2,10 @@
 
 use std::{io, path::Path, time::Duration};
 
-use convene_protocol::{AcpError, Exit, Result};
+use convene_protocol::{AcpError, AppError, Exit, Result};
 use convene_workspace::Program;
 
-use crate::{make_folder, preset::Preset, process::last_words, unusable};
+use crate::{make_folder, preset::Preset, process::last_words};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 
@@ -32,7 +32,8 @@ pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]
         return Ok(());
     }
     let packages = make_folder(folder.join("packages")).await?;
-    let staging = tempfile::tempdir_in(&packages).map_err(|error| unusable(&packages, error))?;
+    let staging =
+        tempfile::tempdir_in(&packages).map_err(|error| AppError::data_folder(&packages, error))?;
     let npm = Program {
         command: command(preset, staging.path()),
         folder: staging.path().to_owned(),
@@ -61,7 +62,7 @@ pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]
     }
     match tokio::fs::rename(staging.path(), &prefix).await {
         // Another process of ours may have been quicker.
-        Err(error) if !prefix.exists() => Err(unusable(&prefix, error)),
+        Err(error) if !prefix.exists() => Err(AppError::data_folder(&prefix, error)),
         _ => Ok(()),
     }
 }

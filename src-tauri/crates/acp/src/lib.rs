@@ -21,13 +21,12 @@ mod usage;
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    io,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
-use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Error, Result};
+use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Result};
 use convene_runtime::{Host, Reply, Turn, lock};
 
 pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
@@ -151,14 +150,6 @@ fn random() -> String {
 async fn make_folder(path: PathBuf) -> Result<PathBuf> {
     match tokio::fs::create_dir_all(&path).await {
         Ok(()) => Ok(path),
-        Err(error) => Err(unusable(&path, error)),
+        Err(error) => Err(AppError::data_folder(&path, error)),
     }
-}
-
-fn unusable(path: &Path, cause: io::Error) -> Error {
-    AppError::DataFolder {
-        path: path.display().to_string(),
-        cause: cause.to_string(),
-    }
-    .into()
 }

@@ -8,12 +8,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_protocol::{Access, AcpAgent, AcpError, Permissions, Result};
-use convene_runtime::Turn;
+use convene_protocol::{Access, AcpAgent, AcpError, AppError, Permissions, Result};
+use convene_runtime::{Turn, json::merge};
 use convene_workspace::Program;
 use serde_json::{Map, Value, json};
 
-use crate::{Setting, fingerprint, make_folder, random, server, unusable};
+use crate::{Setting, fingerprint, make_folder, random, server};
 
 /// Without it, the HTTP server that OpenCode also opens serves anybody on this machine.
 pub const PASSWORD: &str = "OPENCODE_SERVER_PASSWORD";
@@ -164,17 +164,6 @@ fn put_last(rules: &mut Value, name: &str, rule: Value) {
     }
 }
 
-fn merge(into: &mut Value, from: Value) {
-    match (into, from) {
-        (Value::Object(into), Value::Object(from)) => {
-            for (key, value) in from {
-                merge(into.entry(key).or_insert(Value::Null), value);
-            }
-        }
-        (into, from) => *into = from,
-    }
-}
-
 /// Those that OpenCode reads itself, in its order. We only look for what they deny.
 fn files(program: &Program, setting: &Setting, turn: Option<&Turn>) -> Vec<PathBuf> {
     let path = |name| assigned(program, name).map(PathBuf::from);
@@ -241,6 +230,8 @@ async fn write_role(folder: &Path, role: &str) -> Result<PathBuf> {
         }
         io::Result::Ok(())
     };
-    writing.await.map_err(|error| unusable(&file, error))?;
+    writing
+        .await
+        .map_err(|error| AppError::data_folder(&file, error))?;
     Ok(file)
 }

@@ -115,7 +115,7 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
                     paths: None,
                 })
                 .await?;
-            let count = changes.len().try_into().unwrap_or(u32::MAX);
+            let count = convene_protocol::count(changes.len());
             let applied = words().notice(&Notice::Applied { count });
             terminal::note(&wording::block(
                 applied,

@@ -6,6 +6,7 @@ use std::{
 };
 
 use convene_engine::Engine;
+use convene_protocol::text::{clip, one_line};
 use convene_protocol::{
     LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker, TaskActivity,
     TaskId, Timestamp, ToolState, ToolUse, TurnId,
@@ -245,7 +246,7 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             format!("aside_{}", code(*kind)),
             agent = speaker.handle,
             to = to.handle,
-            text = briefly(text)
+            text = clip(&one_line(text), ASIDE_CHARS)
         )),
         // The findings themselves are the answer.
         MessageBody::Findings { speaker, findings } => Some(say!(
@@ -267,14 +268,6 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
         | MessageBody::Answers { .. }
         | MessageBody::Reply { .. } => None,
         MessageBody::Notice { notice } => Some(words().notice(notice)),
-    }
-}
-
-fn briefly(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
-    match line.char_indices().nth(ASIDE_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
     }
 }
 

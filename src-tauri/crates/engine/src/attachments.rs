@@ -5,11 +5,11 @@ use std::{fs, io, path::PathBuf};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_flow::Attached;
 use convene_protocol::{
-    Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Result, Upload,
+    AppError, Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Result, Upload,
 };
 use convene_workspace::Unreadable;
 
-use crate::{Engine, home::unusable, new_id};
+use crate::{Engine, new_id};
 
 const MAX_NAME_CHARS: usize = 120;
 
@@ -29,7 +29,7 @@ impl Engine {
             if attached.attachment.image_type.is_some() {
                 let (folder, path) = (self.images_folder(), self.image_path(&attached.attachment)?);
                 let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, bytes));
-                written.map_err(|error| unusable(&path, error))?;
+                written.map_err(|error| AppError::data_folder(&path, error))?;
             }
         }
         Ok(read.into_iter().map(|(attached, _)| attached).collect())
@@ -40,7 +40,7 @@ impl Engine {
         let path = self.image_path(image)?;
         let bytes = fs::read(&path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => gone(image).into(),
-            _ => unusable(&path, error),
+            _ => AppError::data_folder(&path, error),
         })?;
         let kind = image_type(&bytes).ok_or_else(|| gone(image))?;
         Ok((kind, BASE64_STANDARD.encode(bytes)))

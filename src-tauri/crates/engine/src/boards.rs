@@ -10,7 +10,7 @@ use std::{
 use convene_flow::{Run, Sheet};
 use convene_protocol::{AppError, BOARD_INDEX, Outcome, Result, RunId};
 
-use crate::{Engine, blocking, home::unusable};
+use crate::{Engine, blocking};
 
 const PIN: &str = ".pinned";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -39,7 +39,7 @@ impl Boards {
             let written = fs::create_dir_all(&folder)
                 .and_then(|()| fs::write(&draft, text))
                 .and_then(|()| fs::rename(&draft, &path));
-            written.map_err(|error| unusable(&path, error))
+            written.map_err(|error| AppError::data_folder(&path, error))
         };
         sheets
             .iter()
@@ -59,7 +59,7 @@ impl Boards {
                 name: name.to_owned(),
             }
             .into()),
-            Err(error) => Err(unusable(&path, error)),
+            Err(error) => Err(AppError::data_folder(&path, error)),
         }
     }
 
@@ -80,7 +80,7 @@ impl Boards {
             (false, true) => fs::remove_file(&path),
             _ => Ok(()),
         };
-        changed.map_err(|error| unusable(&path, error))
+        changed.map_err(|error| AppError::data_folder(&path, error))
     }
 
     fn runs(&self) -> Result<Vec<RunId>> {
@@ -95,7 +95,7 @@ impl Boards {
                     .collect())
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(unusable(&self.0, error)),
+            Err(error) => Err(AppError::data_folder(&self.0, error)),
         }
     }
 
@@ -103,7 +103,7 @@ impl Boards {
     fn idle_for(&self, run: &RunId) -> Result<Duration> {
         let folder = self.folder(run);
         let changed = fs::metadata(&folder).and_then(|folder| folder.modified());
-        let changed = changed.map_err(|error| unusable(&folder, error))?;
+        let changed = changed.map_err(|error| AppError::data_folder(&folder, error))?;
         Ok(SystemTime::now()
             .duration_since(changed)
             .unwrap_or_default())
@@ -162,7 +162,7 @@ impl Engine {
             latest.is_some_and(|status| matches!(status.outcome, None | Some(Outcome::Waiting)));
         if idle >= DAY * days && !is_live {
             let folder = boards.folder(run);
-            fs::remove_dir_all(&folder).map_err(|error| unusable(&folder, error))?;
+            fs::remove_dir_all(&folder).map_err(|error| AppError::data_folder(&folder, error))?;
             self.announce(Some(&setup.chat));
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::{
 };
 
 use convene_platform::files::create_private;
-use convene_protocol::{AppError, Error, Result};
+use convene_protocol::{AppError, Result};
 use tracing_appender::rolling::{Builder, Rotation};
 
 const LOG_DAYS: usize = 7;
@@ -14,7 +14,9 @@ const LOG_DAYS: usize = 7;
 /// `CONVENE_HOME` when it is set, and otherwise a folder in the platform's data folder.
 pub fn home() -> Result<PathBuf> {
     match env::var_os("CONVENE_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => std::path::absolute(&home).map_err(|error| unusable(home.as_ref(), error)),
+        Some(home) => {
+            std::path::absolute(&home).map_err(|error| AppError::data_folder(home.as_ref(), error))
+        }
         None => Ok(dirs::data_local_dir()
             .ok_or(AppError::NoDataFolder)?
             .join("convene")),
@@ -30,7 +32,7 @@ pub fn start_log(home: &Path) -> Result<()> {
         .max_log_files(LOG_DAYS);
     let file = files
         .build(&folder)
-        .map_err(|error| unusable(&folder, error))?;
+        .map_err(|error| AppError::data_folder(&folder, error))?;
     // Our client libraries log whole requests and replies at the finer levels.
     let log = tracing_subscriber::fmt()
         .with_writer(file)
@@ -49,13 +51,5 @@ pub(crate) fn prepare(home: &Path) -> Result<PathBuf> {
         .iter()
         .try_for_each(|name| create_private(&home.join(name)));
     made.and_then(|()| dunce::canonicalize(home))
-        .map_err(|error| unusable(home, error))
-}
-
-pub(crate) fn unusable(path: &Path, cause: impl ToString) -> Error {
-    AppError::DataFolder {
-        path: path.display().to_string(),
-        cause: cause.to_string(),
-    }
-    .into()
+        .map_err(|error| AppError::data_folder(home, error))
 }

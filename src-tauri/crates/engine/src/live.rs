@@ -115,7 +115,7 @@ impl Showing<'_> {
                 if let Some(offset) = lock(&self.unsent).take() {
                     feed.publish(Change::Text {
                         turn: self.id.clone(),
-                        offset: offset.try_into().unwrap_or(u32::MAX),
+                        offset: convene_protocol::count(offset),
                         text: turn.text[offset..].to_owned(),
                     });
                 }
@@ -186,7 +186,7 @@ fn set_tools(turn: &mut LiveTurn, feed: &Feed, from: usize, tools: Vec<ToolUse>)
     turn.tools.extend_from_slice(&tools);
     feed.publish(Change::Tools {
         turn: turn.turn.clone(),
-        from: from.try_into().unwrap_or(u32::MAX),
+        from: convene_protocol::count(from),
         tools,
     });
 }

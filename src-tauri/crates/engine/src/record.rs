@@ -4,7 +4,10 @@ use convene_i18n::{
     Words,
     plain::{Plain, code},
 };
-use convene_protocol::{Message, MessageBody, RunView, Speaker, TaskId, Timeline};
+use convene_protocol::{
+    Message, MessageBody, RunView, Speaker, TaskId, Timeline,
+    text::{fenced, one_line},
+};
 use serde::Serialize;
 
 /// Its JSON is a public format.
@@ -143,15 +146,8 @@ fn quoted(text: &str) -> String {
     Vec::from_iter(lines.map(|line| format!("> {line}").trim_end().to_owned())).join("\n")
 }
 
-fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{text}\n{fence}")
-}
-
 /// On one line, and meaning nothing but itself.
 fn inline(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
     let escape = |c: char| {
         r"\`*_[]<>#|~&"
             .contains(c)
@@ -159,5 +155,5 @@ fn inline(text: &str) -> String {
             .into_iter()
             .chain([c])
     };
-    line.chars().flat_map(escape).collect()
+    one_line(text).chars().flat_map(escape).collect()
 }

@@ -9,7 +9,7 @@ use convene_protocol::{
 };
 use convene_store::Conversation;
 
-use crate::{Engine, home::unusable, new_id};
+use crate::{Engine, new_id};
 
 /// Each costs a line in every one of the controller's steering briefs.
 const MAX_RESERVES: usize = 20;
@@ -73,7 +73,7 @@ impl Engine {
             return Ok(folder.clone());
         }
         let scratch = self.0.home.join("scratch").join(team.id.as_str());
-        fs::create_dir_all(&scratch).map_err(|error| unusable(&scratch, error))?;
+        fs::create_dir_all(&scratch).map_err(|error| AppError::data_folder(&scratch, error))?;
         Ok(scratch.display().to_string())
     }
 

@@ -9,10 +9,10 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{Change, Result};
+use convene_protocol::{AppError, Change, Result};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::{home::unusable, new_id, updates::Feed};
+use crate::{new_id, updates::Feed};
 
 /// A file this old is most likely a killed process's. A live one writes its own again.
 const STALE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -26,7 +26,7 @@ impl Signal {
     pub fn open(home: &Path, feed: Arc<Feed>) -> Result<Self> {
         let folder = home.join("signals");
         for file in fs::read_dir(&folder)
-            .map_err(|error| unusable(&folder, error))?
+            .map_err(|error| AppError::data_folder(&folder, error))?
             .flatten()
         {
             let written = file.metadata().and_then(|metadata| metadata.modified());

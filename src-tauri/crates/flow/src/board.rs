@@ -90,15 +90,8 @@ impl Board {
 /// Safe in a file's name on every system.
 pub(crate) fn slug(topic: &str) -> String {
     let topic = topic.to_lowercase();
-    let words = topic
-        .trim_end_matches(".md")
-        .split(|c: char| !c.is_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let slug: String = words.join("-").chars().take(MAX_TOPIC_CHARS).collect();
-    match slug.trim_end_matches('-') {
-        "" => "notes".to_owned(),
-        slug => slug.to_owned(),
-    }
+    let slug = convene_protocol::text::slug(topic.trim_end_matches(".md"), MAX_TOPIC_CHARS);
+    slug.unwrap_or_else(|| "notes".to_owned())
 }
 
 /// The refusal is for the model to read.

@@ -1,6 +1,7 @@
 //! Turns an input into events. An input is refused before its first event, or not at all.
 
 mod board;
+mod claims;
 mod commands;
 mod failures;
 mod message;
@@ -110,7 +111,7 @@ impl Rules<'_> {
             Input::Call { turn, call, what } => self.call(&turn, call, what),
             Input::Restrict { agent, cause } => self.restrict(agent, cause),
             Input::Applied { applied } => {
-                let count = applied.paths.len().try_into().unwrap_or(u32::MAX);
+                let count = convene_protocol::count(applied.paths.len());
                 self.emit(Event::Applied { applied });
                 self.close_scope_requests();
                 self.notice(Notice::Applied { count });

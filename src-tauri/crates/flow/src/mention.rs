@@ -5,34 +5,20 @@ use convene_protocol::Handle;
 use crate::Member;
 
 const EVERYONE: &str = "team";
+const AT: [char; 2] = ['@', '＠'];
 
 /// The members that the text names, by handle or by name, in any letter case. `@team` names all.
 pub fn mentioned(text: &str, members: &[Member]) -> Vec<Handle> {
-    let text = text.to_lowercase().replace('＠', "@");
     let mut found = Vec::new();
-    for (at, _) in text
-        .match_indices('@')
-        .filter(|(at, _)| !text[..*at].ends_with(in_name))
-    {
-        let stands = |name: &str| {
-            text[at + 1..]
-                .strip_prefix(name)
-                .is_some_and(|rest| !rest.starts_with(in_name))
+    let marks = text.match_indices(AT);
+    for (at, mark) in marks.filter(|(at, _)| !text[..*at].ends_with(in_name)) {
+        let after = &text[at + mark.len()..];
+        let named = member_at(after, members).map(|(handle, _)| handle);
+        let is_meant = |handle: &&Handle| match named {
+            Some(named) => *handle == named,
+            None => past(EVERYONE, after).is_some(),
         };
-        let names = members.iter().flat_map(|member| {
-            [member.name.as_str(), member.handle.as_str()]
-                .map(|name| (name.to_lowercase(), &member.handle))
-        });
-        let fitting = names.filter(|(name, _)| stands(name));
-        let longest = fitting.max_by_key(|(name, handle)| (name.len(), name == handle.as_str()));
-        let meant = members
-            .iter()
-            .map(|member| &member.handle)
-            .filter(|handle| match &longest {
-                Some((_, named)) => handle == named,
-                None => stands(EVERYONE),
-            });
-        for handle in meant {
+        for handle in members.iter().map(|member| &member.handle).filter(is_meant) {
             if !found.contains(handle) {
                 found.push(handle.clone());
             }
@@ -45,24 +31,28 @@ pub fn mentioned(text: &str, members: &[Member]) -> Vec<Handle> {
 /// only talked about.
 pub fn leading<'a>(text: &'a str, members: &[Member]) -> (Vec<Handle>, &'a str) {
     let (mut named, mut rest) = (Vec::new(), text);
-    while let Some(after) = rest.strip_prefix(['@', '＠']) {
-        let names = members.iter().flat_map(|member| {
-            [member.name.as_str(), member.handle.as_str()].map(|name| (name, &member.handle))
-        });
-        let fitting = names.filter_map(|(name, handle)| {
-            let (start, end) = after.split_at_checked(name.len())?;
-            (start.to_lowercase() == name.to_lowercase() && !end.starts_with(in_name))
-                .then_some((end, handle))
-        });
-        let Some((end, handle)) = fitting.min_by_key(|(end, _)| end.len()) else {
-            break;
-        };
+    while let Some((handle, end)) = rest.strip_prefix(AT).and_then(|it| member_at(it, members)) {
         if !named.contains(handle) {
             named.push(handle.clone());
         }
         rest = end.trim_start_matches(|c: char| c.is_whitespace() || ",:，：、".contains(c));
     }
     (named, rest)
+}
+
+/// The member whose name the text starts with, and the rest. The longest name wins, and then a handle.
+fn member_at<'a, 'm>(text: &'a str, members: &'m [Member]) -> Option<(&'m Handle, &'a str)> {
+    let handles = members.iter().map(|it| (it.handle.as_str(), &it.handle));
+    let names = members.iter().map(|it| (it.name.as_str(), &it.handle));
+    let fitting = handles
+        .chain(names)
+        .filter_map(|(name, handle)| Some((handle, past(name, text)?)));
+    fitting.min_by_key(|(_, rest)| rest.len())
+}
+
+fn past<'a>(name: &str, text: &'a str) -> Option<&'a str> {
+    let (start, rest) = text.split_at_checked(name.len())?;
+    (start.to_lowercase() == name.to_lowercase() && !rest.starts_with(in_name)).then_some(rest)
 }
 
 /// Only ASCII continues a name, because Chinese and Japanese put no space after one.

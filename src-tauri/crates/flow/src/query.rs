@@ -2,7 +2,7 @@
 //!
 //! Nothing is split into words but the query, so scripts without spaces need no dictionary.
 
-use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, Review};
+use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, Review, text::one_line};
 
 /// Characters of an excerpt, and of those before its first match.
 const EXCERPT: usize = 180;
@@ -73,10 +73,6 @@ fn fold(c: char) -> char {
         'İ' | '\u{212a}' => c,
         _ => c.to_lowercase().next().unwrap_or(c),
     }
-}
-
-fn one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// What people and agents have written in a message. The app's own words are not among it.

@@ -71,7 +71,7 @@ impl Table {
 
     /// Counted from 1.
     pub(crate) fn round(&self) -> u32 {
-        self.rounds.len().try_into().unwrap_or(u32::MAX)
+        convene_protocol::count(self.rounds.len())
     }
 
     pub(crate) fn views_needed(&self) -> usize {

@@ -5,6 +5,7 @@ mod board;
 mod fold;
 mod jobs;
 mod order;
+mod result;
 mod retry;
 mod talk;
 mod task;
@@ -15,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
     AgentId, Attachment, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
-    PermissionRequest, Phase, RequestId, ResultState, RunId, TaskId, Timestamp, TurnId,
+    PermissionRequest, Phase, RequestId, TaskId, Timestamp, TurnId,
 };
 
 pub(crate) use retry::Retry;
@@ -122,11 +123,6 @@ impl Run {
         self.length
     }
 
-    /// The user's folder as the run found it, and the result so far.
-    pub fn result(&self) -> Option<&Span> {
-        self.result.as_ref()
-    }
-
     /// The latest attempt at a task.
     pub fn work_of(&self, task: &TaskId) -> Option<&Span> {
         self.task(task)?.work.as_ref()
@@ -169,51 +165,6 @@ impl Run {
         self.requests.iter().find(|request| request.id == *id)
     }
 
-    /// The apply that an undo takes back.
-    pub fn latest_apply(&self) -> Option<&Applied> {
-        self.applies.last()
-    }
-
-    /// Whether a later run of the conversation has taken its result over.
-    pub fn hands_on_result(&self) -> bool {
-        self.applies_made == 0
-    }
-
-    /// The incomplete run to return to, now that this one has only answered. What the user can do
-    /// about that run's tasks must not be lost to a question.
-    pub fn returns_to(&self) -> Option<&RunId> {
-        let answered = self.stage == Stage::Resting { suggested: false }
-            && self.is_at_rest()
-            && self.failed_replies.is_empty()
-            && self.table.is_none()
-            && self.line_up.is_none();
-        self.memory
-            .unfinished
-            .as_ref()
-            .filter(|_| answered && self.halt.is_none() && !self.is_settled())
-    }
-
-    /// It has a plan under way, or a result that is still to be applied.
-    pub fn holds_work(&self) -> bool {
-        self.takes_messages() || self.still_to_apply().0.is_some()
-    }
-
-    /// Changes that were made before their files became off limits.
-    pub fn off_limits_changes(&self) -> Vec<String> {
-        let Ok(guard) = self.guard(None) else {
-            return Vec::new();
-        };
-        self.unapplied()
-            .map(|change| change.path.clone())
-            .filter(|path| guard.is_off_limits(path))
-            .collect()
-    }
-
-    /// Names the next apply, so that one which a crash kept from the log is not made twice.
-    pub fn next_apply_id(&self) -> String {
-        format!("{}-{}", self.setup.id, self.applies_made + 1)
-    }
-
     pub fn phase(&self) -> Phase {
         match self.stage {
             Stage::Opinions { .. }
@@ -236,92 +187,9 @@ impl Run {
         !(between_plans && (self.halt.is_some() || self.is_at_rest()))
     }
 
-    /// What the next run of the conversation begins with.
-    pub fn carry(&self) -> Carry {
-        let mut run = self.clone();
-        run.release_opinions();
-        run.memory.board.hand_on(|_| false);
-        let mut carry = run.memory;
-        if let Some(table) = self
-            .table
-            .as_ref()
-            .filter(|table| table.synthesis.is_none())
-        {
-            let text = crate::brief::roundtable::broken_off(table);
-            let inbox = carry
-                .inboxes
-                .entry(self.setup.controller.clone())
-                .or_default();
-            inbox.push(Note::App { text });
-        }
-        carry
-            .off_limits
-            .retain(|pattern| !self.setup.settings.off_limits.contains(pattern));
-        if !self.tasks.is_empty() {
-            carry.earlier_goal = Some(std::mem::replace(&mut carry.goal, self.asked_since.clone()));
-            carry.unfinished =
-                (self.halt.is_some() || !self.is_done()).then(|| self.setup.id.clone());
-            carry.earlier_plan = self.plan_lines();
-        }
-        carry.unfinished.take_if(|_| self.is_settled());
-        (carry.unapplied, carry.applied_parts) = self.still_to_apply();
-        carry
-    }
-
-    /// What the next snapshot gets on top of the user's folder, and the parts of it to leave out.
-    fn still_to_apply(&self) -> (Option<Span>, Vec<Span>) {
-        match &self.result {
-            Some(_) if self.discarded || self.unapplied().next().is_none() => Default::default(),
-            Some(result) => {
-                let parts = self.applies.iter().map(|apply| apply.folder.clone());
-                (Some(result.clone()), parts.collect())
-            }
-            None => (self.memory.unapplied.clone(), self.applied_parts().to_vec()),
-        }
-    }
-
-    /// Of the earlier result that [`crate::Job::Snapshot`] names, as changes to the user's folder.
-    pub fn applied_parts(&self) -> &[Span] {
-        &self.memory.applied_parts
-    }
-
-    /// The user has applied some of the result, or thrown it away.
-    pub(crate) fn is_settled(&self) -> bool {
-        self.discarded || !self.applies.is_empty()
-    }
-
     /// A follow-up may be a mere question, so the earlier goal and plan stand until it is planned.
     fn keeps_earlier_goal(&self) -> bool {
         self.memory.earlier_goal.is_some() && self.phase() == Phase::Discuss
-    }
-
-    pub fn result_state(&self) -> ResultState {
-        if self.discarded {
-            ResultState::Discarded
-        } else if self.changes.is_empty() || !self.result_stands() {
-            ResultState::None
-        } else if self.unapplied().next().is_some() {
-            ResultState::Ready
-        } else {
-            ResultState::Applied
-        }
-    }
-
-    /// The changes that are not in the user's folder.
-    pub fn unapplied(&self) -> impl Iterator<Item = &FileChange> {
-        let applied: BTreeSet<_> = self.applies.iter().flat_map(|apply| &apply.paths).collect();
-        self.changes
-            .iter()
-            .filter(move |change| !applied.contains(&change.path))
-    }
-
-    /// No task or check is about to change the result or the verdict on it.
-    fn result_stands(&self) -> bool {
-        match self.stage {
-            Stage::Finished => true,
-            Stage::Summary | Stage::FinalChecks => self.halt.is_some(),
-            _ => self.phase() == Phase::Discuss && !self.takes_messages(),
-        }
     }
 
     pub(crate) fn is_at_rest(&self) -> bool {

@@ -134,8 +134,5 @@ fn read(path: &Path) -> Result<FrontMatter, FileError> {
 }
 
 fn one_line(text: &str, limit: usize) -> String {
-    clip(
-        &text.split_whitespace().collect::<Vec<_>>().join(" "),
-        limit,
-    )
+    clip(&convene_protocol::text::one_line(text), limit)
 }

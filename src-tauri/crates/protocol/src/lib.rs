@@ -18,6 +18,7 @@ mod gateway;
 mod history;
 mod id;
 mod import;
+mod notice;
 mod plan;
 mod preferences;
 mod provider;
@@ -26,7 +27,9 @@ mod roundtable;
 mod run;
 mod search;
 mod team;
+pub mod text;
 mod tool;
+mod turn;
 mod usage;
 
 pub use acp::*;
@@ -43,6 +46,7 @@ pub use gateway::*;
 pub use history::*;
 pub use id::*;
 pub use import::*;
+pub use notice::*;
 pub use plan::*;
 pub use preferences::*;
 pub use provider::*;
@@ -52,7 +56,13 @@ pub use run::*;
 pub use search::*;
 pub use team::*;
 pub use tool::*;
+pub use turn::*;
 pub use usage::*;
 
 /// Milliseconds since the Unix epoch.
 pub type Timestamp = u64;
+
+/// A length as these types hold it, since 64-bit sizes do not cross to a web view.
+pub fn count(length: usize) -> u32 {
+    length.try_into().unwrap_or(u32::MAX)
+}

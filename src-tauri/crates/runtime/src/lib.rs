@@ -10,6 +10,7 @@ mod conversation;
 mod extension;
 pub mod front_matter;
 mod images;
+pub mod json;
 mod keys;
 mod meter;
 mod model;
@@ -32,6 +33,7 @@ mod wishes;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use built_in::{BuiltIn, Timing};
+pub use convene_protocol::text::clip;
 pub use extension::{Definition, ExtraTool};
 pub use images::{Album, Image};
 pub use model::base_url;
@@ -43,12 +45,4 @@ pub use turn::*;
 /// What is behind our locks is whole after each statement, or is read again from the store.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The first `limit` characters, with a mark where there was more.
-pub fn clip(text: &str, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }

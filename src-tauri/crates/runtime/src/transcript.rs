@@ -12,14 +12,19 @@ pub fn recount(record: &mut TurnRecord, turn: &TurnId, session: &[(TurnId, Value
     let earlier = session.iter().take_while(|(other, _)| other != turn);
     let own = session.iter().filter(|(other, _)| other == turn);
     let turns: HashSet<_> = earlier.clone().map(|(turn, _)| turn).collect();
-    record.earlier_turns = turns.len().try_into().unwrap_or(u32::MAX);
+    record.earlier_turns = convene_protocol::count(turns.len());
     for (of, body) in earlier.chain(own.clone()) {
         match read(body)? {
-            Step::Brief { setting: Some(setting), .. } => {
+            Step::Brief {
+                setting: Some(setting),
+                ..
+            } => {
                 (record.system, record.tools) = (Some(setting.system), setting.tools);
             }
             Step::Answer(answer) if of == turn => {
-                let model = answer.source.map(|it| format!("{}/{}", it.provider, it.model));
+                let model = answer
+                    .source
+                    .map(|it| format!("{}/{}", it.provider, it.model));
                 let is_new = |model: &String| !record.models.contains(model);
                 record.models.extend(model.filter(is_new));
             }

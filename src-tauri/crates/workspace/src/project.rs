@@ -5,6 +5,7 @@ mod branch;
 mod checkout;
 mod diff;
 mod journal;
+mod removal;
 mod uncommitted;
 
 use std::{
@@ -56,8 +57,7 @@ impl Project {
             let folder = real_folder(&folder)?;
             fs::create_dir_all(&home).at(&home)?;
             let home = dunce::canonicalize(&home).at(&home)?;
-            let key = repo::digest(folder.as_os_str().as_encoded_bytes())?;
-            let private = home.join("projects").join(key);
+            let private = private_folder(&home, &folder)?;
             if folder.starts_with(&home) && private.starts_with(&folder) {
                 let path = folder.display().to_string();
                 return Err(FolderError::DataFolder { path });
@@ -112,36 +112,6 @@ impl Project {
             disk::remove_folder(&repo.0.path().join("refs/kept").join(&run))?;
             drop(refs);
             project.remove_untouched_checkouts(&run, caller)
-        })
-        .await
-    }
-
-    /// Removes the private repository and all copies, unless a run still has a name in it. What the
-    /// user has changed in a checkout stays.
-    pub async fn remove_if_unused(self) -> Result<()> {
-        blocking(move |caller| {
-            let _folder = self.lock_folder(caller)?;
-            let kept = self.private("repo/refs/kept");
-            if if_present(fs::read_dir(&kept))
-                .at(&kept)?
-                .is_some_and(|mut runs| runs.next().is_some())
-            {
-                return Ok(());
-            }
-            let private = &self.0.private;
-            for entry in fs::read_dir(private).at(private)? {
-                let entry = entry.at(private)?;
-                let path = entry.path();
-                // Someone may be waiting for a lock, and must not get one that nobody else can see.
-                if path.extension() == Some("lock".as_ref()) || entry.file_name() == "results" {
-                    continue;
-                }
-                match entry.file_type().at(&path)?.is_dir() {
-                    true => disk::remove_folder(&path)?,
-                    false => fs::remove_file(&path).at(&path)?,
-                }
-            }
-            Ok(())
         })
         .await
     }
@@ -259,4 +229,9 @@ fn checked(name: &str) -> Result<&str> {
             name: name.to_owned(),
         })
     }
+}
+
+fn private_folder(home: &Path, real_folder: &Path) -> Result<PathBuf> {
+    let key = repo::digest(real_folder.as_os_str().as_encoded_bytes())?;
+    Ok(home.join("projects").join(key))
 }

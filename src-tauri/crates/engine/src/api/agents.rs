@@ -124,10 +124,5 @@ pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
 
 /// A name as one short word, if it has any letters or digits.
 pub(super) fn slug(name: &str) -> Option<String> {
-    let name = name.to_lowercase();
-    let words: Vec<_> = name
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    (!words.is_empty()).then(|| words.join("-").chars().take(MAX_HANDLE_CHARS).collect())
+    convene_protocol::text::slug(name, MAX_HANDLE_CHARS)
 }

@@ -5,17 +5,15 @@ use std::{fs, path::Path};
 use convene_flow::{Input, role};
 use convene_i18n::Words;
 use convene_protocol::{
-    Agent, AgentSettings, Gateway, Handle, KeySource, Language, ModelRef, Provider, ProviderKind,
-    ProviderSettings, Result, Role, RunId, Runner, Server, Team, TeamId, TeamOrigin, TeamSettings,
-    command::SampleStart,
+    Agent, AgentSettings, AppError, Gateway, Handle, KeySource, Language, ModelRef, Provider,
+    ProviderKind, ProviderSettings, Result, Role, RunId, Runner, Server, Team, TeamId, TeamOrigin,
+    TeamSettings, command::SampleStart,
 };
 use convene_runtime::sample;
 use convene_store::Ensemble;
 
 use crate::{
-    Conversation, Engine,
-    home::unusable,
-    new_id, now,
+    Conversation, Engine, new_id, now,
     team_file::{self, Location, Services, TeamFile},
 };
 
@@ -99,7 +97,7 @@ impl Engine {
             let path = folder.join(path);
             let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
                 .and_then(|()| fs::write(&path, content));
-            written.map_err(|error| unusable(&path, error))?;
+            written.map_err(|error| AppError::data_folder(&path, error))?;
         }
         let settings = TeamSettings {
             folder: Some(folder.display().to_string()),

@@ -105,8 +105,7 @@ impl Engine {
     /// Unless another team has worked on it.
     async fn remove_copies_of(&self, folder: &str) -> Result<()> {
         if !self.store().has_runs_in(folder)? {
-            let project = Project::open(&self.0.home, Path::new(folder)).await?;
-            project.remove_if_unused().await?;
+            Project::remove(&self.0.home, Path::new(folder)).await?;
         }
         Ok(())
     }

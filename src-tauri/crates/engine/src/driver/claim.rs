@@ -13,7 +13,7 @@ use std::{
 
 use convene_protocol::{AppError, Change, Result};
 
-use crate::{home::unusable, lock, updates::Feed};
+use crate::{lock, updates::Feed};
 
 /// A viewer holds the lock for a moment to see whether it is free, and a child process holds a
 /// copy of it until it has started, so one refusal proves nothing.
@@ -64,7 +64,7 @@ impl LockFile {
             .truncate(false)
             .write(true)
             .open(&self.path);
-        let file = file.map_err(|error| unusable(&self.path, error))?;
+        let file = file.map_err(|error| AppError::data_folder(&self.path, error))?;
         for _ in 0..TRIES {
             match file.try_lock() {
                 Ok(()) => {
@@ -73,7 +73,9 @@ impl LockFile {
                     return Ok(Claim { _held: held });
                 }
                 Err(TryLockError::WouldBlock) => thread::sleep(PAUSE),
-                Err(TryLockError::Error(error)) => return Err(unusable(&self.path, error)),
+                Err(TryLockError::Error(error)) => {
+                    return Err(AppError::data_folder(&self.path, error));
+                }
             }
         }
         Err(AppError::DrivenElsewhere.into())

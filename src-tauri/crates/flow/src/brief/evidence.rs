@@ -1,6 +1,7 @@
 //! What the app saw, in words for a model.
 
 use convene_i18n::Words;
+use convene_protocol::text::fenced;
 use convene_protocol::{CheckResult, Exit, Fault, Finding, Language, Review, TeamReport, Verdict};
 
 use super::{bullets, clip};
@@ -141,13 +142,6 @@ pub(super) fn finding(finding: &Finding) -> String {
         <&str>::from(finding.severity),
         finding.text
     )
-}
-
-/// In a fence that the text cannot close.
-pub(super) fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}\n{}\n{fence}", text.trim_end())
 }
 
 /// Test runners put the first fault among many passes, and their totals at the end.

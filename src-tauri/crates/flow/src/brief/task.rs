@@ -1,5 +1,6 @@
 //! Briefs about one task: to do it, to fix it, to review it.
 
+use convene_protocol::text::fenced;
 use convene_protocol::{CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Verdict};
 
 use super::{Brief, MAX_NOTE_CHARS, advice, board, bullets, clip, describe, evidence};
@@ -132,7 +133,7 @@ pub(super) fn review(brief: &mut Brief, task: &TaskRun) {
             &claim.evidence.changed_tests,
         );
     }
-    brief.section("The real diff", &evidence::fenced(&task.candidate.patch));
+    brief.section("The real diff", &fenced(&task.candidate.patch));
     let open = task.open_findings();
     brief.list(
         "Your earlier findings",

@@ -1,8 +1,9 @@
 //! What comes with a user's message: a thread, files, images, and what a command asks for.
 
 use convene_protocol::Handle;
+use convene_protocol::text::fenced;
 
-use super::{Brief, clip, evidence::fenced};
+use super::{Brief, clip};
 use crate::{
     Attached, Purpose, Run, Thread,
     event::{Inspected, Stage},

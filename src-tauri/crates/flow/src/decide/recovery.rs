@@ -142,7 +142,7 @@ impl Rules<'_> {
             .clone();
         if answers.len() != inquiry.questions.len() {
             return Err(AppError::AnswerCount {
-                count: inquiry.questions.len().try_into().unwrap_or(u32::MAX),
+                count: convene_protocol::count(inquiry.questions.len()),
             }
             .into());
         }

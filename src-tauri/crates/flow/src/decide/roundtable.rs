@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     AppError, Error, Handle, MAX_TABLE_ROUNDS, MessageBody, Notice, Result, RoundtableSettings,
-    Usage,
+    Usage, count,
 };
 
 use super::Rules;
@@ -73,7 +73,6 @@ impl Rules<'_> {
         }
         let (round, falls_short) = (table.round(), latest.views.len() < table.views_needed());
         if falls_short && round == 1 {
-            let count = |count: usize| count.try_into().unwrap_or(u32::MAX);
             let (views, needed) = (count(latest.views.len()), count(table.views_needed()));
             return self.halt_for(AppError::TooFewViews { views, needed }.into());
         }

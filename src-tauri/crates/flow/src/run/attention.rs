@@ -1,6 +1,8 @@
 //! What a run needs of its user.
 
-use convene_protocol::{Attention, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp};
+use convene_protocol::{
+    Attention, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
+};
 
 use super::{Run, TaskRun};
 
@@ -96,8 +98,4 @@ fn failure(task: &TaskRun) -> Option<Item> {
         };
         (what, format!("{}/{}", task.spec.id, task.since))
     })
-}
-
-pub(super) fn count(count: usize) -> u32 {
-    count.try_into().unwrap_or(u32::MAX)
 }

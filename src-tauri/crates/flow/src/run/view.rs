@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use convene_protocol::{
     AgentId, CheckResult, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest,
-    Plan, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage,
+    Plan, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
 };
 
-use super::{Run, TaskRun, attention::count};
+use super::{Run, TaskRun};
 use crate::event::{Course, Halt, Stage};
 
 /// Which process is carrying out a run's jobs.

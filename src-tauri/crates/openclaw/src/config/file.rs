@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use convene_protocol::Result;
+use convene_runtime::json::merge;
 use serde_json::{Map, Value};
 
 use super::unreadable;
@@ -64,15 +65,4 @@ fn expand(value: Value, path: &Path, depth: usize, is_root: bool) -> Result<Valu
         merge(&mut expanded, Value::Object(field));
     }
     Ok(expanded)
-}
-
-fn merge(earlier: &mut Value, later: Value) {
-    match (earlier, later) {
-        (Value::Object(earlier), Value::Object(later)) => {
-            for (name, field) in later {
-                merge(earlier.entry(name).or_insert(Value::Null), field);
-            }
-        }
-        (earlier, later) => *earlier = later,
-    }
 }

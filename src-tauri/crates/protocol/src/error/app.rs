@@ -162,3 +162,10 @@ pub enum AppError {
         cause: String,
     },
 }
+
+impl AppError {
+    pub fn data_folder(path: &std::path::Path, cause: impl ToString) -> crate::Error {
+        let (path, cause) = (path.display().to_string(), cause.to_string());
+        Self::DataFolder { path, cause }.into()
+    }
+}

@@ -285,7 +285,7 @@ impl Subject {
             key => cause.replace(key, "[key]"),
         };
         let cause = self.other_keys.blank(&cause);
-        let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = convene_protocol::text::one_line(&cause);
         clip(line.trim_end_matches('.'), 400)
     }
 }

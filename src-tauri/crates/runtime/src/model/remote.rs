@@ -199,11 +199,11 @@ impl Remote {
                 // Left to itself, it drops what does not fit and says nothing.
                 let size = request.context.unwrap_or(OLLAMA_CONTEXT);
                 let options = json!({"num_ctx": size, "truncate": false, "shift": false});
-                tuning::merge(&mut fields, options);
+                crate::json::merge(&mut fields, options);
                 api.native_completion(name).erase()
             }
         };
-        tuning::merge(&mut fields, request.options.clone().into());
+        crate::json::merge(&mut fields, request.options.clone().into());
         (
             model,
             wire.additional_params(Some(fields).filter(|it| *it != json!({}))),

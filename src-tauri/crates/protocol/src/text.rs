@@ -1,0 +1,33 @@
+//! Shortening and shaping text, for briefs, the command line and the window alike.
+
+/// The first `limit` characters, with an ellipsis where there was more.
+pub fn clip(text: &str, limit: usize) -> String {
+    clip_with(text, limit, "…")
+}
+
+pub fn clip_with(text: &str, limit: usize, mark: &str) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}{mark}", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+pub fn one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// In a Markdown fence that the text cannot close.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}", text.trim_end())
+}
+
+/// One word of at most `limit` characters that is safe in a file's name, if it has any letters or digits.
+pub fn slug(name: &str, limit: usize) -> Option<String> {
+    let words = name
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), " ");
+    let slug = clip_with(&one_line(&words), limit, "");
+    (!slug.is_empty()).then(|| slug.trim_end().replace(' ', "-"))
+}

@@ -1,0 +1,100 @@
+//! An agent's turn: while it is in flight, and as its session records it.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::{ChatId, Error, Speaker, TaskId, Timestamp, TurnId, Usage};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum TurnKind {
+    Discuss,
+    Steer,
+    Plan,
+    Merge,
+    Execute,
+    Fix,
+    Review,
+    Recover,
+    Repair,
+    Summary,
+    Chat,
+    Roundtable,
+    Ask,
+    Compact,
+    /// The steward picks from rules that are too long to send whole.
+    Cite,
+    /// The interpreter puts an image into words.
+    Describe,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolUse {
+    /// As the model called it, such as `read_file`.
+    pub tool: String,
+    /// Its path, pattern, command or address.
+    pub subject: String,
+    pub state: ToolState,
+    /// The start of what it returned.
+    pub output: String,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ToolState {
+    Running,
+    Done,
+    Failed,
+}
+
+/// A turn in flight. It gives way to the stored message with the same `turn`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct LiveTurn {
+    pub turn: TurnId,
+    pub chat: ChatId,
+    pub speaker: Speaker,
+    pub kind: TurnKind,
+    pub task: Option<TaskId>,
+    pub started_at: Timestamp,
+    pub state: LiveState,
+    /// The text of the current model call so far, without reasoning.
+    pub text: String,
+    pub tools: Vec<ToolUse>,
+    /// Of its model calls so far.
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum LiveState {
+    /// Waiting for a free slot at its provider.
+    Queued,
+    Working,
+    /// Its model has given no sign of life for two minutes.
+    Silent {
+        since: Timestamp,
+    },
+    /// The call failed, and is tried again at `at`.
+    Retrying {
+        error: Error,
+        at: Timestamp,
+    },
+}
+
+/// One step of an agent's session, as it was stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum SessionEntry {
+    Sent { text: String },
+    Answered { text: String },
+    Used { tool: ToolUse },
+}
