@@ -5,7 +5,11 @@ use std::{collections::HashSet, thread, time::Duration};
 use convene_engine::{Engine, Updates};
 use convene_i18n::Words;
 use convene_platform::desktop::Alert;
-use convene_protocol::{Attention, Change, NeedCard, Update, command::GetNeeds};
+use convene_protocol::{
+    Attention, Change, NeedCard, Update,
+    command::GetNeeds,
+    text::{clip, one_line},
+};
 use tauri::{
     AppHandle, Manager,
     async_runtime::{self, JoinHandle},
@@ -110,11 +114,5 @@ fn describe(words: &Words, what: &Attention) -> String {
 
 /// One short line, without the control characters that D-Bus and XML refuse.
 fn line(text: &str) -> String {
-    let parts = text.split(|c: char| c.is_whitespace() || c.is_control());
-    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
-    let mut line = parts.join(" ");
-    if let Some((end, _)) = line.char_indices().nth(LONGEST) {
-        line.replace_range(end.., "…");
-    }
-    line
+    clip(&one_line(&text.replace(char::is_control, " ")), LONGEST)
 }

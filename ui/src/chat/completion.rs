@@ -1,14 +1,13 @@
 //! Completes the `@name` or `/command` that ends at the caret.
 
-use convene_protocol::{BoundMember, Slash};
+use convene_protocol::{AT, BoundMember, Slash};
 use leptos::{ev::KeyboardEvent, prelude::*};
 use strum::IntoEnumIterator;
 
 use super::Chat;
 use crate::words::id_of;
 
-/// Input methods type the full-width forms.
-const AT: [char; 2] = ['@', '＠'];
+/// Input methods type the full-width form.
 const SLASH: [char; 2] = ['/', '／'];
 
 #[derive(Clone, PartialEq)]

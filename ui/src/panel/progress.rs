@@ -5,7 +5,8 @@ use leptos::prelude::*;
 
 use crate::{chat::Chat, components::Face, format};
 
-fn percent(part: u64, whole: u64) -> f64 {
+/// To the nearest per cent, so that shares add up.
+fn share_of(part: u64, whole: u64) -> f64 {
     (part as f64 * 100.0 / whole.max(1) as f64).round()
 }
 
@@ -16,7 +17,12 @@ pub fn Progress(chat: Chat) -> impl IntoView {
         let (done, total) = counts.get();
         t!("runs.progress", done = done, total = total)
     };
-    let width = move || format!("{}%", percent(counts.get().0.into(), counts.get().1.into()));
+    let width = move || {
+        format!(
+            "{}%",
+            share_of(counts.get().0.into(), counts.get().1.into())
+        )
+    };
     view! {
         <div class="row progress" data-test="progress">
             <small class="whole" role="status">{text}</small>
@@ -46,7 +52,7 @@ pub fn Shares(chat: Chat) -> impl IntoView {
                        usage,
                        ..
                    }| {
-            let share = format!("{}%", percent(usage.total(), all));
+            let share = format!("{}%", share_of(usage.total(), all));
             let figures =
                 format::caption([Some(format::amount(usage.total())), Some(share.clone())]);
             view! {

@@ -1,11 +1,10 @@
 //! `@name` in a user's message.
 
-use convene_protocol::Handle;
+use convene_protocol::{AT, Handle};
 
 use crate::Member;
 
 const EVERYONE: &str = "team";
-const AT: [char; 2] = ['@', '＠'];
 
 /// The members that the text names, by handle or by name, in any letter case. `@team` names all.
 pub fn mentioned(text: &str, members: &[Member]) -> Vec<Handle> {

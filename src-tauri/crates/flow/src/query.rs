@@ -106,13 +106,7 @@ fn texts(body: &MessageBody) -> Vec<&str> {
         MessageBody::Report { checked, .. } => {
             let (report, evidence) = (&checked.report, &checked.evidence);
             texts.push(&checked.title);
-            let lists = [
-                &report.result,
-                &report.evidence,
-                &report.next_steps,
-                &report.risks,
-            ];
-            texts.extend(lists.into_iter().flatten());
+            texts.extend(report.lines());
             texts.extend(evidence.files.iter().map(|file| &file.path));
             texts.extend(evidence.checks.iter().flat_map(printed));
             if let Some(Review::Done { findings, .. }) = &evidence.review {

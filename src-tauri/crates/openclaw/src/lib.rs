@@ -32,7 +32,7 @@ use std::{
 };
 
 use convene_protocol::{Error, GatewayAgent, GatewayError, GatewayOffer, OfferedAgent, Result};
-use convene_runtime::{Host, Reply, Turn, lock};
+use convene_runtime::{Host, Reply, Turn, lock, sha256};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
@@ -158,10 +158,4 @@ fn text(value: &Value) -> &str {
 
 fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    let digest = ring::digest::digest(&ring::digest::SHA256, bytes);
-    let digits = digest.as_ref().iter().map(|byte| format!("{byte:02x}"));
-    digits.collect()
 }

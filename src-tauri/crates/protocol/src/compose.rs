@@ -6,6 +6,9 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{AgentId, DiffLine, RequestId, TeamId};
 
+/// What begins a mention. Input methods type the full-width form.
+pub const AT: [char; 2] = ['@', '＠'];
+
 /// Written `/plan` or `/team-plan`, at the start of a message.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,

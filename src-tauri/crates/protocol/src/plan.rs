@@ -92,6 +92,15 @@ pub struct TeamReport {
     pub risks: Vec<String>,
 }
 
+impl TeamReport {
+    /// All that its agent wrote.
+    pub fn lines(&self) -> impl Iterator<Item = &String> {
+        [&self.result, &self.evidence, &self.next_steps, &self.risks]
+            .into_iter()
+            .flatten()
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
 )]

@@ -49,7 +49,7 @@ impl Engine {
     ) -> Result<Team> {
         let path = team_file::real(path).display().to_string();
         // The id follows from the path, which is how running or importing it again finds the team.
-        let mut id = super::import::digest(path.as_bytes());
+        let mut id = convene_runtime::sha256(path.as_bytes());
         id.truncate(12);
         let id = TeamId::from(id);
         let origin = match default_folder {

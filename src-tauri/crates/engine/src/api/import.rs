@@ -6,8 +6,8 @@ use convene_protocol::{
     Agent, AgentFiles, AgentId, AgentSettings, FileError, FoundAgent, Result, Team, TeamPreview,
     command::{AgentsImport, AgentsPreview, GetProviders, GetTeamPreview, TeamImport},
 };
+use convene_runtime::sha256;
 use convene_runtime::text_file;
-use sha2::{Digest, Sha256};
 
 use super::agents::checked;
 use crate::{
@@ -37,7 +37,7 @@ impl Engine {
     /// An agent's id follows from its file, which is how importing it again finds it.
     pub async fn agents_import(&self, AgentsImport { agents }: AgentsImport) -> Result<Vec<Agent>> {
         let prepare = |found: FoundAgent| {
-            let mut id = digest(format!("{}\0{}", found.path, found.id).as_bytes());
+            let mut id = sha256(format!("{}\0{}", found.path, found.id).as_bytes());
             id.truncate(12);
             Ok((AgentId::from(id), checked(found.settings)?))
         };
@@ -76,7 +76,7 @@ impl Engine {
         blocking(move || {
             let bytes = text_file::bytes(&path)?;
             let file = team_file::parse(&engine.location(&path), &bytes)?;
-            Ok((file, digest(&bytes)))
+            Ok((file, sha256(&bytes)))
         })
         .await
     }
@@ -93,9 +93,4 @@ fn updated(mut agent: AgentSettings, file: AgentSettings) -> AgentSettings {
         agent.skills = file.skills;
     }
     agent
-}
-
-pub(super) fn digest(bytes: &[u8]) -> String {
-    let hash = Sha256::digest(bytes);
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }

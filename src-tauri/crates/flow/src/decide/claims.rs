@@ -20,13 +20,8 @@ impl Rules<'_> {
         };
         let files = task.candidate.files.clone();
         let changed_tests = task.candidate.changed_tests.clone();
-        let lists = [
-            &report.result,
-            &report.evidence,
-            &report.next_steps,
-            &report.risks,
-        ];
-        let unopened_links = self.unopened_links(&lists.map(|list| list.join("\n")).join("\n"));
+        let unopened_links =
+            self.unopened_links(&Vec::from_iter(report.lines().cloned()).join("\n"));
         let own = |file: &&BoardFile| {
             file.run == self.setup.id && file.task.as_ref() == Some(&report.task_id)
         };
