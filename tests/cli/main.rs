@@ -18,6 +18,7 @@ mod export;
 mod export_properties;
 mod import;
 mod outcomes;
+mod progress;
 mod real;
 mod resuming;
 mod team_file;
