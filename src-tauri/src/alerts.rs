@@ -101,6 +101,9 @@ fn describe(words: &Words, what: &Attention) -> String {
             words.format(&key, &[("agent", agent), ("question", &question)])
         }
         Attention::Failure { error } => words.format(&key, &[("error", &words.error(error))]),
+        Attention::Turn { agent, error } => {
+            words.format(&key, &[("agent", agent), ("error", &words.error(error))])
+        }
         Attention::Task { title, .. } => words.format(&key, &[("title", title)]),
         Attention::Converge
         | Attention::LineUp

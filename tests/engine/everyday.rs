@@ -92,7 +92,11 @@ async fn archiving_stops_the_work_and_a_message_brings_the_team_back() {
     archive(&desk, true).await;
     assert_eq!(needs(&desk).await, []);
     archive(&desk, false).await;
-    assert_eq!(needs(&desk).await.len(), 1);
+    let run = needs(&desk).await.remove(0).run;
+
+    archive(&desk, true).await;
+    desk.converge(&run).await;
+    assert!(!is_archived(&desk).await);
 }
 
 #[tokio::test]
@@ -208,4 +212,18 @@ async fn drafts_outlast_a_restart_without_their_keys() {
         .await
         .unwrap();
     assert_eq!(read(&chats[0]).await, ChatDraft::default());
+}
+
+#[tokio::test]
+async fn a_deleted_teams_words_are_gone_from_the_database_files() {
+    let mut desk = Desk::new(|_| None).await;
+    desk.ask(&"ZEBRA ".repeat(2000)).await;
+    // The day's backup is then over, and reads no more.
+    desk.reopen().await;
+    let count = || desk.sh("cat ../data/convene.db* | grep -ac ZEBRA || true");
+    assert_ne!(count().trim(), "0");
+    desk.team_delete(TeamDelete { id: desk.id() })
+        .await
+        .unwrap();
+    assert_eq!(count().trim(), "0");
 }

@@ -46,6 +46,7 @@ async fn search_finds_any_part_of_a_word_in_any_script() {
         "给接口加上限流功能",
         "レート制限を追加する",
         "ÉCOLE and Привет",
+        "新しいＳＤＫ",
         "100% of a_b\nin C:\\dir",
     ] {
         desk.ask(&format!("@coder {text}")).await;
@@ -55,6 +56,8 @@ async fn search_finds_any_part_of_a_word_in_any_script() {
         ("流", "@coder 给接口加上限[流]功能"),
         ("制限\u{3000}レート", "@coder [レート制限]を追加する"),
         ("école пРИВ", "@coder [ÉCOLE] and [Прив]ет"),
+        ("sdk", "@coder 新しい[ＳＤＫ]"),
+        ("１００", "@coder [100]% of a_b in C:\\dir"),
         ("%", "@coder 100[%] of a_b in C:\\dir"),
         ("c:\\d", "@coder 100% of a_b in [C:\\d]ir"),
         ("\"a_b in\"", "@coder 100% of [a_b in] C:\\dir"),

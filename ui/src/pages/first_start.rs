@@ -213,7 +213,7 @@ fn TemplateTile(each: Template, template: RwSignal<Template>) -> impl IntoView {
             />
             <span class="grow lines">
                 <b>{named("teams.template_", each)}</b>
-                <small class="clip">{roles.clone()}</small>
+                <small class="clip" title=roles.clone()>{roles.clone()}</small>
             </span>
         </label>
     }

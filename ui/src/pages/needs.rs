@@ -86,6 +86,10 @@ fn explain(what: &Attention) -> (Status, String) {
             Tone::Bad.says(t!("teams.needs_retry")),
             words().error(error),
         ),
+        Attention::Turn { agent, error } => (
+            Tone::Bad.says(t!("needs.turn_failed")),
+            t!("needs.turn", name = agent, error = words().error(error)),
+        ),
         Attention::Task { task, title, state } => (
             status::of_state(*state),
             t!("needs.task", task = task, title = title),

@@ -1,6 +1,9 @@
 //! One run, to read: an earlier one of a team's, or the one that a search has found.
 
-use convene_protocol::{RunId, RunView, command::GetRunView};
+use convene_protocol::{
+    RunId, RunView,
+    command::{GetRunView, TeamConversations},
+};
 use leptos::prelude::*;
 
 use super::runs::result_tag;
@@ -50,6 +53,23 @@ fn Reading(run: RunView, at: Option<u64>) -> impl IntoView {
         (None, None) => (None, Page::Workspace),
     };
     let started = format::clock(run.started_at);
+    let (team, own) = (run.team.clone(), run.chat.clone());
+    let is_earlier = RwSignal::new(false);
+    app.in_background(async move {
+        if let Some(id) = team {
+            let all = call(TeamConversations { id }).await?;
+            is_earlier.try_set(all.first().is_some_and(|current| current.chat != own));
+        }
+        Ok(())
+    });
+    let about = move || match is_earlier.get() {
+        true => t!(
+            "runs.read_only_earlier",
+            time = started,
+            list = t!("teams.conversations")
+        ),
+        false => t!("runs.read_only", time = started),
+    };
     let chat = Chat::read(run, at);
     let standing = chat.part(|run| Some(status::of_run(Some(&run.status))));
     let result = chat.part(|run| Some(run.result));
@@ -74,7 +94,7 @@ fn Reading(run: RunView, at: Option<u64>) -> impl IntoView {
         <div class="split reading" data-test="run-page">
             <div class="chat">
                 <div class="banners">
-                    <Note tone=Tone::Neutral test="read-only">{t!("runs.read_only", time = started)}</Note>
+                    <Note tone=Tone::Neutral test="read-only">{about}</Note>
                 </div>
                 <Log chat><p>{t!("runs.no_messages")}</p></Log>
             </div>

@@ -104,8 +104,11 @@ impl Record {
                 (None, quoted(&format!("@{} {text}", to.handle)))
             }
             MessageBody::Proposal { text, proposal, .. } => {
-                let points = [proposal.steps.as_slice(), &proposal.risks].concat();
-                (None, quoted(&format!("{text}\n\n{}", lines(&points))))
+                let mut parts = vec![text.clone(), lines(&proposal.steps)];
+                if !proposal.risks.is_empty() {
+                    parts.extend([words.text("reports.risks"), lines(&proposal.risks)]);
+                }
+                (None, quoted(&parts.join("\n\n")))
             }
             MessageBody::Findings { speaker, findings } => {
                 (None, fenced(&plain.findings(&speaker.handle, findings)))

@@ -1,4 +1,4 @@
-//! What a search finds: messages that hold each of its words, as any part of a word and in any case.
+//! What a search finds: messages that hold each of its words, as any part of a word, in any case and width.
 //!
 //! Nothing is split into words but the query, so scripts without spaces need no dictionary.
 
@@ -8,7 +8,6 @@ use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, Review, text
 const EXCERPT: usize = 180;
 const LEAD: usize = 40;
 const MAX_TERMS: usize = 32;
-const CLUE_CHARS: usize = 100;
 
 /// Its terms, none of them empty. Words in double quotes are one.
 pub struct Query(Vec<Vec<char>>);
@@ -28,13 +27,16 @@ impl Query {
         (!terms.is_empty()).then_some(Self(terms))
     }
 
-    /// Text that every match holds as it is, but for the case of ASCII letters. It may be empty.
-    pub fn clue(&self) -> String {
-        let varies =
-            |c: &char| c.is_whitespace() || !c.is_ascii() && (c.is_lowercase() || c.is_uppercase());
-        let stretches = self.0.iter().flat_map(|term| term.split(varies));
-        let longest = stretches.max_by_key(|stretch| stretch.len());
-        longest.into_iter().flatten().take(CLUE_CHARS).collect()
+    /// Whether a message that is stored as this JSON can match, which is far quicker to tell.
+    pub fn may_match(&self, json: &str) -> bool {
+        let folded = match json.is_ascii() {
+            true => json.to_ascii_lowercase(),
+            false => json.chars().map(fold).collect(),
+        };
+        // JSON stores these in another form.
+        let is_escaped = |c: &char| c.is_whitespace() || c.is_control() || matches!(c, '"' | '\\');
+        let mut stretches = self.0.iter().flat_map(|term| term.split(is_escaped));
+        stretches.all(|stretch| folded.contains(&String::from_iter(stretch)))
     }
 
     /// `None` if the message does not match.
@@ -69,8 +71,10 @@ impl Query {
 /// One character for one, so that places in the folded text are places in the text.
 fn fold(c: char) -> char {
     match c {
-        // The only letters beyond ASCII whose lower case is in it, which a clue could not find.
-        'İ' | '\u{212a}' => c,
+        // Input methods type these full-width forms of ASCII.
+        '！'..='～' => char::from_u32(u32::from(c) - 0xfee0)
+            .unwrap_or(c)
+            .to_ascii_lowercase(),
         _ => c.to_lowercase().next().unwrap_or(c),
     }
 }

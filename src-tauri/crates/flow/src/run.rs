@@ -40,6 +40,8 @@ pub struct Run {
     pub(crate) updated_at: Timestamp,
     /// How many events have been folded.
     pub(crate) length: u64,
+    /// Its length when it last changed stage, halted, or began a turn.
+    pub(crate) moved: u64,
     pub(crate) stage: Stage,
     pub(crate) halt: Option<Halt>,
     pub(crate) budget: Option<u64>,

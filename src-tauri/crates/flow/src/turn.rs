@@ -1,6 +1,6 @@
 //! A turn, and what it is for. These types are stored, as part of a run's log.
 
-use convene_protocol::{Handle, RequestId, TaskId, TurnId, TurnKind};
+use convene_protocol::{Error, Handle, RequestId, TaskId, TurnId, TurnKind};
 use serde::{Deserialize, Serialize};
 
 use crate::reply::Marker;
@@ -20,6 +20,7 @@ pub struct FailedTurn {
     pub id: TurnId,
     pub agent: Handle,
     pub purpose: Purpose,
+    pub error: Error,
 }
 
 impl Turn {

@@ -15,6 +15,7 @@ pub struct NeedCard {
     /// Of that team or agent.
     pub name: String,
     pub run: RunId,
+    /// The start of the message that began its run.
     pub goal: String,
     /// When its run last moved.
     pub at: Timestamp,
@@ -44,6 +45,11 @@ pub enum Attention {
     /// The app quit while the run worked. One that the user has stopped needs nobody.
     Interrupted,
     Failure {
+        error: Error,
+    },
+    /// One agent's turn failed, and the run went on without it. It can be retried.
+    Turn {
+        agent: String,
         error: Error,
     },
     /// It failed, or is blocked or partial.

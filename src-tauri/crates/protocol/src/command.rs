@@ -126,7 +126,7 @@ commands! {
     team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
     /// Removes its chats and unapplied results too.
     team_delete: TeamDelete { id: TeamId } -> ();
-    /// Archiving stops a run that is at work. A message to the team brings it back.
+    /// Archiving stops a run that is at work. A message, or a decision about its run, brings it back.
     team_archive: TeamArchive { id: TeamId, archived: bool } -> ();
     /// A team with the same members and settings, no chats, and none of the permissions given for good.
     team_duplicate: TeamDuplicate { id: TeamId, language: Language } -> Team;

@@ -125,6 +125,21 @@ impl Store {
         Ok(self.all(sql, params, read)?.into_iter().next())
     }
 
+    /// A write after which what it deleted is in neither the file nor its log. While another
+    /// connection reads, the log keeps it until it is next reused.
+    fn erase(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
+        self.write(work)?;
+        let db = self.db();
+        let emptied = db
+            .busy_timeout(Duration::ZERO)
+            .and_then(|()| db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+        if let Err(error) = emptied {
+            tracing::warn!(%error, "what was deleted stays in the database's log for now");
+        }
+        db.busy_timeout(BUSY_TIMEOUT)
+            .map_err(|error| self.failed(error))
+    }
+
     /// All of it or nothing.
     fn write<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let failed = |error| self.failed(error);

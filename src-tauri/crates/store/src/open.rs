@@ -43,7 +43,9 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     files::remove(&files.suspicion())?;
 
     let db = connect(path)?;
-    db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
+    db.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
+    )?;
     in_use.share()?;
     Ok(Store {
         db: Mutex::new(db),

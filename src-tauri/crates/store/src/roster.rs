@@ -41,7 +41,7 @@ impl Store {
     pub fn delete_agent(&self, id: &AgentId) -> Result<()> {
         let remember = "INSERT OR REPLACE INTO deleted_agents
                         SELECT id, agent ->> 'handle', agent ->> '$.settings.name' FROM agents WHERE id = ?";
-        self.write(|db| {
+        self.erase(|db| {
             db.execute(remember, [id.as_str()])?;
             db.execute("DELETE FROM agents WHERE id = ?", [id.as_str()])
                 .map(drop)
@@ -107,7 +107,7 @@ impl Store {
 
     /// With its chats, and what it brought that no other team or agent uses.
     pub fn delete_team(&self, id: &TeamId) -> Result<()> {
-        self.write(|db| {
+        self.erase(|db| {
             db.execute("DELETE FROM teams WHERE id = ?", [id.as_str()])?;
             delete_unused(db, id)
         })

@@ -4,7 +4,7 @@
 //! second copy of anything.
 
 use convene_protocol::{Addressee, Message, Result};
-use rusqlite::{Connection, OpenFlags, Row, params};
+use rusqlite::{Connection, OpenFlags, Row};
 
 use crate::{
     BUSY_TIMEOUT, Store,
@@ -23,30 +23,31 @@ const SCAN: &str = "
            coalesce(teams.team ->> 'name', agents.agent ->> '$.settings.name')
     FROM messages CROSS JOIN chats ON chats.id = chat
     LEFT JOIN teams ON teams.id = chats.team LEFT JOIN agents ON agents.id = chats.agent
-    WHERE messages.seq < ? AND body LIKE ? ORDER BY messages.seq DESC";
+    WHERE messages.seq < ? ORDER BY messages.seq DESC";
 
 impl Store {
     /// What `pick` makes of the newest messages below `before`, until it has made `limit`. Only those
-    /// that may hold `clue`, in any case of its ASCII letters, are shown to it.
+    /// whose JSON `may_match` are parsed, and shown to it.
     ///
     /// It blocks for as long as that takes, but holds up no other call.
     pub fn search<T>(
         &self,
-        clue: &str,
+        may_match: impl Fn(&str) -> bool,
         before: Option<u64>,
         limit: usize,
         mut pick: impl FnMut(Found) -> Option<T>,
     ) -> Result<Vec<T>> {
-        // What JSON escapes is stored in another form.
-        let plain = clue.split(|c: char| matches!(c, '"' | '\\') || c.is_control());
-        let pattern = format!("%{}%", Vec::from_iter(plain).join("%"));
         let mut scan = || {
             let db = Connection::open_with_flags(&self.files.0, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             db.busy_timeout(BUSY_TIMEOUT)?;
             let mut statement = db.prepare(SCAN)?;
             let bound = before.map_or(LAST_SEQ, |seq| seq.min(LAST_SEQ));
-            let rows = statement.query_map(params![bound, pattern], found)?;
-            let picked = rows.filter_map(|row| row.map(&mut pick).transpose());
+            let rows =
+                statement.query_map([bound], |row| match may_match(row.get_ref(3)?.as_str()?) {
+                    true => found(row).map(&mut pick),
+                    false => Ok(None),
+                })?;
+            let picked = rows.filter_map(Result::transpose);
             picked.take(limit).collect::<rusqlite::Result<_>>()
         };
         scan().map_err(|error| self.failed(error))

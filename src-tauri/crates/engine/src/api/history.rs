@@ -18,7 +18,7 @@ impl Engine {
         let card = |run: RunId| {
             let view = self.driver(&run)?.view(self)?;
             Ok(RunCard {
-                title: title(self.store().messages_of_run(&run, Page::After(0), 1)?.pop()),
+                title: self.title_of(&run)?,
                 run,
                 chat: view.chat,
                 status: view.status,
@@ -31,6 +31,12 @@ impl Engine {
             .take(limit as usize)
             .map(card)
             .collect()
+    }
+
+    pub(super) fn title_of(&self, run: &RunId) -> Result<String> {
+        Ok(title(
+            self.store().messages_of_run(run, Page::After(0), 1)?.pop(),
+        ))
     }
 
     pub async fn run_history(&self, request: RunHistory) -> Result<Vec<Message>> {
@@ -131,7 +137,7 @@ impl Engine {
             };
             engine
                 .store()
-                .search(&query.clue(), before, limit as usize, hit)
+                .search(|json| query.may_match(json), before, limit as usize, hit)
         })
         .await
     }

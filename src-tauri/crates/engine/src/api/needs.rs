@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use convene_flow::Driver;
+use convene_flow::{Driver, Run};
 use convene_protocol::{
     Addressee, AppError, Attention, ChatId, NeedCard, Result,
     command::{GetNeeds, NeedDismiss},
@@ -31,8 +31,8 @@ impl Engine {
                 continue;
             };
             for (key, what) in self.attention(&driver)? {
-                let (goal, at) =
-                    driver.read(self, |run| (run.goal().to_owned(), run.updated_at()))?;
+                let at = driver.read(self, Run::updated_at)?;
+                let goal = self.title_of(&driver.id)?;
                 cards.push(NeedCard {
                     key,
                     place: place.clone(),

@@ -205,6 +205,9 @@ impl Engine {
     async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
         let driver = self.driver(run)?;
         let _turnstile = driver.turnstile.lock().await;
-        driver.submit(self, input)
+        driver.submit(self, input)?;
+        // A team must not work, or ask, out of sight.
+        let team = driver.read(self, |run| run.setup().team.clone())?;
+        team.map_or(Ok(()), |team| self.bring_back(&team))
     }
 }

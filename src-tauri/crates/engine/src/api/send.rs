@@ -134,7 +134,7 @@ impl Engine {
             if which == Conversation::New {
                 self.leave_conversation(id)?;
             }
-            self.store().archive_team(id, false)?;
+            self.bring_back(id)?;
             self.store()
                 .save_conversation(id, &conversation.chat, conversation.folder.as_deref())
         };

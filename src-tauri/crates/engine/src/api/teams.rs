@@ -121,6 +121,15 @@ impl Engine {
         Ok(())
     }
 
+    /// From the archive, if it is there.
+    pub(super) fn bring_back(&self, team: &TeamId) -> Result<()> {
+        if self.store().archived_teams()?.contains(team) {
+            self.store().archive_team(team, false)?;
+            self.announce(None);
+        }
+        Ok(())
+    }
+
     pub async fn team_duplicate(
         &self,
         TeamDuplicate { id, language }: TeamDuplicate,

@@ -50,6 +50,7 @@ impl Rules<'_> {
             id: turn.id.clone(),
             agent: turn.agent.clone(),
             purpose: turn.purpose.clone(),
+            error: error.clone(),
         };
         self.emit(Event::TurnFailed { failed });
         if turn.purpose != Purpose::Roundtable {

@@ -4,7 +4,7 @@ use convene_protocol::{
     Attention, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
 };
 
-use super::{Run, TaskRun};
+use super::{Retry, Run, TaskRun};
 
 /// With what tells it from the next of its kind in the same run.
 type Item = (Attention, String);
@@ -19,6 +19,7 @@ impl Run {
             let is_alone = items.is_empty();
             items.extend(self.verdict(status, is_alone));
         }
+        items.extend(self.missed_turns(status));
         let keyed = |(what, mark): Item| {
             let key = format!("{}/{}/{mark}", self.setup.id, <&str>::from(&what));
             (key, what)
@@ -67,7 +68,24 @@ impl Run {
             }
             None | Some(Need::Resume | Need::Permission | Need::Answer) => return None,
         };
-        Some((what, self.length.to_string()))
+        Some((what, self.moved.to_string()))
+    }
+
+    /// But for those that are listed as their task's failure, or their run's.
+    fn missed_turns(&self, status: &RunStatus) -> impl Iterator<Item = Item> {
+        let is_listed = matches!(status.need, Some(Need::Retry { .. }));
+        let missed =
+            self.failed_turns
+                .iter()
+                .filter(move |failed| match self.way_to_retry(failed) {
+                    Some(Retry::Enter(_)) => true,
+                    Some(Retry::Reply(_)) => !is_listed,
+                    Some(Retry::Resume | Retry::Task(_)) | None => false,
+                });
+        missed.map(|failed| {
+            let (agent, error) = (self.setup.speaker(&failed.agent).name, failed.error.clone());
+            (Attention::Turn { agent, error }, failed.id.to_string())
+        })
     }
 
     /// A result that something else holds up is not listed beside it.

@@ -33,6 +33,7 @@ impl Run {
             started_at: at,
             updated_at: at,
             length: 1,
+            moved: 1,
             stage: Stage::Resting { suggested: false },
             halt: None,
             budget: setup.settings.budget_tokens,
@@ -84,6 +85,9 @@ impl Run {
         self.updated_at = at;
         self.chronicle.note(&event, at, &self.setup);
         let since = self.length;
+        if let Event::Entered { .. } | Event::Halted { .. } | Event::TurnStarted { .. } = event {
+            self.moved = since;
+        }
         match event {
             Event::Started { .. } => {}
             Event::ResultMoved { span, changes } => {

@@ -28,7 +28,9 @@ impl Run {
     }
 
     pub(crate) fn way_to_retry(&self, failed: &FailedTurn) -> Option<Retry> {
-        let FailedTurn { id, agent, purpose } = failed;
+        let FailedTurn {
+            id, agent, purpose, ..
+        } = failed;
         let halted_by_failure = matches!(self.halt, Some(Halt::Failed { .. }));
         let due = vec![agent.clone()];
         match (purpose, &self.stage) {

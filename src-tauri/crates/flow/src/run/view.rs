@@ -125,7 +125,7 @@ impl Run {
             .collect()
     }
 
-    pub fn goal(&self) -> &str {
+    fn goal(&self) -> &str {
         match &self.memory.earlier_goal {
             Some(earlier) if self.keeps_earlier_goal() => earlier,
             _ => &self.memory.goal,

@@ -72,11 +72,17 @@ fn a_failure_and_a_permission_wait_side_by_side_under_lasting_keys() {
 }
 
 #[test]
-fn failing_again_is_news() {
+fn failing_again_is_news_and_an_edit_is_not() {
     let mut bench = Bench::new(&TEAM, TeamSettings::default());
     bench.all_reply("Fine");
     bench.fail("lead");
     let first = keyed(&bench, Driver::Here).remove(0);
+    let settings = Box::new(TeamSettings {
+        checks: vec!["test".into()],
+        ..TeamSettings::default()
+    });
+    bench.give(Input::EditTeam { settings });
+    assert_eq!(keyed(&bench, Driver::Here), std::slice::from_ref(&first));
     bench.resume();
     bench.fail("lead");
     let second = keyed(&bench, Driver::Here).remove(0);
@@ -104,4 +110,16 @@ fn failed_team_checks_take_the_place_of_the_result() {
     bench.check(1, "no");
     bench.reply("lead", "It fails");
     assert_eq!(waiting(&bench), [Attention::Checks]);
+}
+
+#[test]
+fn a_turn_that_the_run_went_on_without_waits_while_it_can_be_retried() {
+    let mut bench = Bench::new(&TEAM, TeamSettings::default());
+    bench.fail("coder");
+    bench.reply("tester", "Fine");
+    bench.reply("lead", &next("wait"));
+    let (agent, error) = ("The coder".into(), down());
+    assert_eq!(waiting(&bench), [Attention::Turn { agent, error }]);
+    bench.give(Input::Converge);
+    assert_eq!(waiting(&bench), []);
 }
