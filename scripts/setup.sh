@@ -153,6 +153,17 @@ need_tauri() {
   PATH=$cache/tauri/node_modules/.bin:$PATH
 }
 
+# python_tools FOLDER PACKAGE==VERSION...
+python_tools() {
+  local folder=$1
+  shift
+  [[ ! -f $folder/installed || $(<"$folder/installed") != "$*" ]] || return 0
+  step "Installing $*"
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install -q --disable-pip-version-check "$@"
+  printf '%s' "$*" >"$folder/installed"
+}
+
 # The real programs that tests/agents runs (about 1.3 GB). They stay off PATH, and OpenClaw has a Node of its own.
 need_agents() {
   local agents=$cache/agents platform node

@@ -105,7 +105,7 @@ async fn main() -> ExitCode {
             rows.push(row);
         } else {
             let rows = Vec::from_iter(Row::iter().map(<&str>::from)).join(" ");
-            eprintln!("Usage: scripts/bench [ROW...] [--peer] [--quick]\nRows: {rows}");
+            eprintln!("There is no row {argument:?}. The rows: {rows}");
             return ExitCode::FAILURE;
         }
     }

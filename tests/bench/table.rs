@@ -40,7 +40,7 @@ impl Figure {
     }
 
     pub fn at_most(most: f64, measure: impl Into<String>, sides: [f64; 2], unit: Unit) -> Self {
-        let is_met = sides[1] > 0.0 && sides[0] / sides[1] <= most;
+        let is_met = sides.iter().all(|side| *side > 0.0) && sides[0] / sides[1] <= most;
         Self {
             target: Some((format!("at most {most}×"), is_met)),
             ..Self::ratio(measure, sides, unit)

@@ -111,17 +111,22 @@ impl Showing<'_> {
     pub async fn stream_text(&self) -> Infallible {
         loop {
             self.has_written.notified().await;
-            self.change(|turn, feed| {
-                if let Some(offset) = lock(&self.unsent).take() {
-                    feed.publish(Change::Text {
-                        turn: self.id.clone(),
-                        offset: convene_protocol::count(offset),
-                        text: turn.text[offset..].to_owned(),
-                    });
-                }
-            });
+            self.send_text();
             tokio::time::sleep(TEXT_PAUSE).await;
         }
+    }
+
+    /// Publishes what has gathered.
+    pub fn send_text(&self) {
+        self.change(|turn, feed| {
+            if let Some(offset) = lock(&self.unsent).take() {
+                feed.publish(Change::Text {
+                    turn: self.id.clone(),
+                    offset: convene_protocol::count(offset),
+                    text: turn.text[offset..].to_owned(),
+                });
+            }
+        });
     }
 
     pub fn spend(&self, usage: Usage) {

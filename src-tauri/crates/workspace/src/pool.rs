@@ -64,7 +64,7 @@ impl Pool {
         (slot, lease)
     }
 
-    /// Adds idle slots until `run` has `count` to draw on, and gives the new ones.
+    /// Adds idle slots until `run` has `count` to draw on, and gives that many of the idle ones.
     fn grow(&mut self, run: &str, count: usize) -> Vec<u64> {
         let is_usable = |(slot, lease): &(&u64, &Option<Lease>)| {
             let is_ours = |lease: &Lease| disk::is_within(&lease.owner, run);
@@ -74,7 +74,7 @@ impl Pool {
         let added: Vec<_> = (self.last_number + 1..).take(missing).collect();
         self.last_number += added.len() as u64;
         self.slots.extend(added.iter().map(|slot| (*slot, None)));
-        added
+        self.idle().take(count).collect()
     }
 
     fn release(&mut self, is_over: impl Fn(&str) -> bool) {
@@ -150,12 +150,13 @@ impl Project {
     pub async fn stock(&self, run: &str, count: usize, at: &CommitId) -> Result<()> {
         let (run, at) = (run.to_owned(), at.clone());
         self.work(move |project, repo, caller| {
-            let added = project.change_pool(caller, |pool| Ok(pool.grow(&run, count)))?;
-            if added.is_empty() {
+            let mut empty = project.change_pool(caller, |pool| Ok(pool.grow(&run, count)))?;
+            empty.retain(|slot| !project.slot(*slot).exists());
+            if empty.is_empty() {
                 return Ok(());
             }
             let files = repo.files(&at)?;
-            for slot in added {
+            for slot in empty {
                 caller.still_waiting()?;
                 worktree::stock(project, &project.slot(slot), repo, &files, caller)?;
             }

@@ -42,6 +42,8 @@ use crate::{
 
 const TREE: &str = "tree";
 const HASHES: &str = "hashes.json";
+/// Links in a row, as many as Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// A team's settings for its commands.
 #[derive(Clone, Debug, Default)]

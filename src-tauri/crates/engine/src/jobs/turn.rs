@@ -115,6 +115,7 @@ async fn work(
         never = host.showing.stream_text() => match never {},
         never = host.announce_totals() => match never {},
     };
+    host.showing.send_text();
     let (Some((site, worktree)), Some(base), Some(task)) =
         (&place, &order.capture, order.turn.purpose.task())
     else {

@@ -63,7 +63,10 @@ impl<'a> Hashes<'a> {
 
     /// Notes a file that we have just written, where nothing else writes until [`Self::save`].
     pub fn wrote(&mut self, path: &str, entry: Entry) -> Result<()> {
-        if let Found::File(metadata) = self.disk.look_at_last(path)? {
+        // On Windows a file keeps its mark when it is moved over another, and many of these share one.
+        if !cfg!(windows)
+            && let Found::File(metadata) = self.disk.look_at_last(path)?
+        {
             let known = (platform::change_mark(&metadata), metadata.len(), entry);
             self.written.insert(path.to_owned(), known);
         }

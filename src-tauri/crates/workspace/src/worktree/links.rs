@@ -5,15 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Held;
+use super::{Held, MAX_LINKS};
 use crate::{
     disk::{self, Found},
     error::{IoContext, Result},
     platform,
     repo::{self, Files},
 };
-
-const MAX_LINKS: usize = 40;
 
 impl Held<'_> {
     /// Points each at the same place in the copy, or removes it if it leads to a folder above the

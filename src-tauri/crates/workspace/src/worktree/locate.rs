@@ -2,14 +2,13 @@
 
 use std::path::{Component, Path};
 
-use super::Held;
+use super::{Held, MAX_LINKS};
 use crate::{
     dependencies,
     disk::{self, Found},
     error::ToolError,
 };
 
-const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4_096;
 
 impl Held<'_> {
