@@ -104,6 +104,8 @@ pub async fn typing(options: &Options) -> Vec<Figure> {
         let delays = page.script("return delays.splice(0)", Vec::new()).await;
         serde_json::from_value(delays).expect("numbers")
     };
+    // The first keys wait for WebKit to compile their code, which would flatter the busy side.
+    type_keys().await;
     let (mut idle, mut busy) = (Vec::new(), Vec::new());
     for _ in 0..options.repeats(3) {
         idle.extend(type_keys().await);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{
     Options,
     desk::*,
-    table::{Figure, Unit, medians},
+    table::{Figure, Unit, median, medians},
     team,
 };
 
@@ -72,14 +72,42 @@ pub async fn writing(options: &Options) -> Vec<Figure> {
     desk.sh("git init -q; git add -A; git -c gc.auto=0 commit -qm first; git gc -q");
     let plan = desk.plan(GOAL).await;
     tokio::time::sleep(READING).await;
+    let run = plan.id.clone();
     let wall = team::carry_out(&desk, plan).await;
+    let timeline = desk.run_timeline(GetRunTimeline { run }).await;
     desk.shutdown().await;
     let path = WRITING.as_secs_f64() * depth as f64;
     let measure = format!(
         "{} checked writing tasks among {files} files, over theirs",
         WIDTH * depth
     );
-    vec![Figure::at_most(1.2, measure, [wall, path], Unit::Seconds)]
+    vec![
+        Figure::at_most(1.2, measure, [wall, path], Unit::Seconds),
+        overhead(&timeline.expect("the run is there")),
+    ]
+}
+
+/// Where a task's time goes, beside its model's.
+fn overhead(timeline: &Timeline) -> Figure {
+    let (mut in_turn, mut after) = (Vec::new(), Vec::new());
+    for round in &timeline.rounds {
+        let mut turns = timeline.turns.iter();
+        let turn = turns.find(|turn| turn.task.as_ref() == Some(&round.task));
+        let ended = turn
+            .and_then(|turn| turn.ended_at)
+            .expect("its turn has ended");
+        in_turn.push((ended - round.started_at) as f64 - WRITING.as_millis() as f64);
+        after.push((round.end.expect("it is over").at - ended) as f64);
+    }
+    let (in_turn, after) = (median(in_turn), median(after));
+    Figure {
+        measure: "What the app adds to each of them".into(),
+        figure: format!("{:.0} ms", in_turn + after),
+        from: format!(
+            "{in_turn:.0} ms to reset and commit its copy, {after:.0} ms to queue, check and merge"
+        ),
+        target: None,
+    }
 }
 
 fn first_takes(time: Duration, call: &Call, answer: Answer) -> Answer {

@@ -86,7 +86,7 @@ fn Frame(system: Language) -> impl IntoView {
     let language = Memo::new(move |_| app.preferences.read().language.unwrap_or(system));
     let loaded = Memo::new(move |_| app.workspace.read().is_some());
     let page = Memo::new(move |_| app.page.get());
-    Effect::watch(move || page.track(), |_, _, _| enter_page(), false);
+    Effect::watch(move || page.get(), |_, _, _| enter_page(), false);
 
     afresh(
         move || language.get() as u8,
@@ -100,7 +100,10 @@ fn Frame(system: Language) -> impl IntoView {
                     class="skip primary"
                     on_press=enter_page
                 />
-                <Sidebar />
+                // With the page, so that a start draws one frame and not two.
+                <Show when=move || loaded.get() || error.read().is_some()>
+                    <Sidebar />
+                </Show>
                 <main>
                     <Problem error />
                     <DataNotices />

@@ -39,15 +39,15 @@ impl App {
                 untrack(|| self.follow_the_rest());
             }
         });
-        watch(is_of_the_workspace, async move || self.read().await)
-    }
-
-    fn follow_the_rest(self) {
         let error = watch(is_of_the_workspace, async move || {
             set_if_changed(self.needs, Some(call(GetNeeds {}).await?));
             Ok(())
         });
         Effect::new(move || set_if_changed(self.needs_error, error.get()));
+        watch(is_of_the_workspace, async move || self.read().await)
+    }
+
+    fn follow_the_rest(self) {
         self.in_background(async move {
             self.machine.set(Some(call(GetMachine {}).await?));
             Ok(())

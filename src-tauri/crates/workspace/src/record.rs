@@ -36,6 +36,16 @@ pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     rename(&partial, path)
 }
 
+/// The same for a cache, which a power cut may take.
+pub(crate) fn note(path: &Path, value: &impl Serialize) -> Result<()> {
+    let partial = path.with_extension("partial");
+    let bytes = serde_json::to_vec(value).map_err(io::Error::from);
+    bytes
+        .and_then(|bytes| fs::write(&partial, bytes))
+        .at(path)?;
+    fs::rename(&partial, path).at(path)
+}
+
 /// A rename that survives a power cut.
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).at(to)?;

@@ -100,6 +100,6 @@ impl<'a> Hashes<'a> {
         if self.new == self.old {
             return Ok(());
         }
-        record::write(&self.file, &self.new)
+        record::note(&self.file, &self.new)
     }
 }

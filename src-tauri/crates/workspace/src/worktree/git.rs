@@ -69,14 +69,8 @@ impl Held<'_> {
             .iter()
             .map(|store| disk::slashed(store) + "\n")
             .collect();
-        let brought: String = self
-            .state
-            .brought
-            .iter()
-            .map(|path| format!("/{path}\n"))
-            .collect();
         put("objects/info/alternates", stores.as_bytes())?;
-        put("info/exclude", brought.as_bytes())?;
+        self.exclude_brought()?;
         put(
             "config",
             b"[core]\nrepositoryformatversion = 0\nautocrlf = false\nlongpaths = true\n[gc]\nauto = 0\n",
@@ -85,6 +79,13 @@ impl Held<'_> {
         put("HEAD", b"ref: refs/heads/convene\n")?;
         let mut index = Index::open(&self.disk.full(".git/index")).git()?;
         index.read_tree(&tree).and_then(|()| index.write()).git()
+    }
+
+    /// Keeps what has come from the user's folder out of `git status`.
+    pub(super) fn exclude_brought(&self) -> Result<()> {
+        let lines = String::from_iter(self.state.brought.iter().map(|path| format!("/{path}\n")));
+        self.disk
+            .put(".git/info/exclude", Kind::Plain, lines.as_bytes())
     }
 
     fn copy_history(&self) -> Result<Option<History>> {

@@ -1,6 +1,10 @@
 //! What a tree needs before commands can run in it. Turns that only read never pay for this.
 
-use std::path::{Component, Path};
+use std::{
+    panic::resume_unwind,
+    path::{Component, Path},
+    thread,
+};
 
 use convene_protocol::FolderError;
 use globset::GlobBuilder;
@@ -26,7 +30,13 @@ impl Held<'_> {
             return Ok(layers.clone());
         }
         let folder = self.slot.project.folder();
-        let ignored = self.slot.project.ignored(self.caller)?;
+        // Each goes through all of a project's files.
+        let (project, caller) = (&self.slot.project, self.caller);
+        let ignored = thread::scope(|scope| {
+            let scan = scope.spawn(|| project.ignored(caller));
+            self.make_repository(&self.state.at, &cell.seen_stores())?;
+            scan.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })?;
         let mut needed = dependencies::among(folder, &ignored);
         // A package that the task has removed needs nothing.
         needed.retain(|path| matches!(self.disk.look(disk::parent(path)), Ok(Found::Folder)));
@@ -53,7 +63,7 @@ impl Held<'_> {
         for path in copied {
             dependencies::copy(folder, &path, &self.disk, cell.seen_at(), self.caller)?;
         }
-        self.make_repository(&self.state.at, &cell.seen_stores())?;
+        self.exclude_brought()?;
         self.state.layers = Some(layers.clone());
         self.save()?;
         Ok(layers)
