@@ -61,7 +61,10 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
         _ => ("dev", "debug"),
     };
     // `out` is TARGET/PROFILE/build/PACKAGE/out, and the outer cargo holds the lock on TARGET/PROFILE.
-    let target = out.ancestors().nth(4).unwrap_or(out).join("ui");
+    let shared = out.ancestors().nth(4).unwrap_or(out);
+    // Cargo takes its own git checkouts to never change, and would reuse another commit's front end.
+    let is_checkout = root.join(".cargo-ok").exists();
+    let target = if is_checkout { out } else { shared }.join("ui");
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root)
         .args([
