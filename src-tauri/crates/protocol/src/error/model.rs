@@ -83,6 +83,15 @@ pub enum ModelError {
         model: String,
         tool: String,
     },
+    /// It wrote its calls as text, several times in a row.
+    CallsAsText {
+        model: String,
+        tool: String,
+    },
+    /// A warning: it wrote a call as text, and went on properly once it was told.
+    CalledAsText {
+        model: String,
+    },
     RepeatedCall {
         model: String,
         tool: String,
