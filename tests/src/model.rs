@@ -1,9 +1,13 @@
-//! An OpenAI-compatible server whose answers come from a script.
+//! A server that speaks each provider's wire format, and whose answers come from a script.
 
 mod answer;
 mod call;
 mod caller;
+mod catalog;
+mod format;
 mod gate;
+mod refusal;
+mod routes;
 mod switchboard;
 
 use std::{
@@ -14,21 +18,18 @@ use std::{
     thread,
 };
 
-use axum::{
-    Json, Router,
-    extract::{DefaultBodyLimit, State},
-    http::HeaderMap,
-    response::Response,
-    routing::{get, post},
-    serve::ListenerExt,
-};
-use serde_json::{Value, json};
+use axum::{Router, extract::DefaultBodyLimit, response::Response, serve::ListenerExt};
+use serde_json::json;
 use tokio::{net::TcpListener, runtime};
 
 pub use answer::Answer;
+use answer::Reply;
 pub use call::Call;
 pub use caller::Caller;
+use catalog::Model;
+pub use format::Format;
 pub use gate::Gate;
+use refusal::Refusal;
 pub use switchboard::Switchboard;
 
 /// Stops when it is dropped.
@@ -67,17 +68,19 @@ impl ModelServer {
             count: AtomicUsize::default(),
             calls,
         });
-        let models = json!({"object": "list", "data": [{"id": "scripted", "object": "model"}]});
-        let router = Router::new()
-            .route("/v1/models", get(async move || Json(models)))
-            .route("/v1/chat/completions", post(complete))
-            .with_state(shared.clone());
+        let router = routes::lenient().with_state(shared.clone());
         let ((listener, port), stop) = (listen(), Gate::default());
         (Self { port, shared, stop }, listener, router)
     }
 
+    /// The base address of OpenAI's two formats.
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/v1", self.port)
+        format!("{}/v1", self.origin())
+    }
+
+    /// The base address of the other formats.
+    pub fn origin(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
     }
 
     pub fn port(&self) -> u16 {
@@ -124,19 +127,19 @@ fn serve_apart(listener: std::net::TcpListener, router: Router, stop: Gate) {
     });
 }
 
-async fn complete(
-    State(shared): State<Arc<Shared>>,
-    headers: HeaderMap,
-    Json(body): Json<Value>,
-) -> Response {
-    let call = Call::read(&headers, body);
-    let number = shared.count.fetch_add(1, Ordering::Relaxed) + 1;
-    if let Some(calls) = &shared.calls {
-        calls.lock().expect("not poisoned").push(call.clone());
+impl Shared {
+    async fn answer(&self, call: Call) -> Response {
+        let number = self.count.fetch_add(1, Ordering::Relaxed) + 1;
+        if let Some(calls) = self.calls.as_ref().filter(|_| !call.is_ping()) {
+            calls.lock().expect("not poisoned").push(call.clone());
+        }
+        if let Err(refusal) = call.format.wire().check_tool_results(&call.body) {
+            return refusal.send(call.format);
+        }
+        let answer = match call.is_ping() {
+            true => Answer::tool("ping", json!({})),
+            false => (self.script)(&call),
+        };
+        answer.translated(&call).send(call, number).await
     }
-    let answer = match call.check_tool_results() {
-        Ok(()) => (shared.script)(&call),
-        Err(fault) => Answer::status(400, &fault),
-    };
-    answer.translated(&call).send(number).await
 }

@@ -9,34 +9,59 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::{Stream, StreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Call, Gate};
+use super::{
+    Call, Gate, Refusal,
+    format::{Events, halves},
+};
 
 #[derive(Clone)]
 pub struct Answer {
-    /// With a status, the error's message.
-    text: String,
-    calls: Vec<(String, Value)>,
+    reply: Reply,
+    /// Makes it an error, whose message is the reply's text.
     status: Option<StatusCode>,
-    usage: (u64, u64),
-    cached: u64,
-    cost: Option<f64>,
     after: Option<Gate>,
     pausing: Option<Gate>,
     taking: Option<Duration>,
     repeating: Option<(Duration, Gate)>,
 }
 
+/// What the model says, and what that took, in no format yet.
+#[derive(Clone, Default)]
+pub(super) struct Reply {
+    /// Which of the server's replies this is.
+    pub number: usize,
+    pub text: String,
+    pub calls: Vec<(String, Value)>,
+    /// With the cached tokens.
+    pub input: u64,
+    pub cached: u64,
+    pub output: u64,
+    pub cost: Option<f64>,
+}
+
+impl Reply {
+    /// For one of its parts.
+    pub fn id(&self, prefix: &str, index: usize) -> String {
+        format!("{prefix}_{}_{index}", self.number)
+    }
+
+    pub fn total(&self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
 impl Answer {
     pub fn text(text: impl Into<String>) -> Self {
         Self {
-            text: text.into(),
-            calls: Vec::new(),
+            reply: Reply {
+                text: text.into(),
+                input: 100,
+                output: 10,
+                ..Reply::default()
+            },
             status: None,
-            usage: (100, 10),
-            cached: 0,
-            cost: None,
             after: None,
             pausing: None,
             taking: None,
@@ -50,10 +75,9 @@ impl Answer {
 
     pub fn tools(calls: Vec<(&str, Value)>) -> Self {
         let owned = |(name, arguments): (&str, Value)| (name.to_owned(), arguments);
-        Self {
-            calls: calls.into_iter().map(owned).collect(),
-            ..Self::text("")
-        }
+        let mut answer = Self::text("");
+        answer.reply.calls = calls.into_iter().map(owned).collect();
+        answer
     }
 
     pub fn status(code: u16, message: &str) -> Self {
@@ -65,25 +89,25 @@ impl Answer {
 
     /// Before its tool calls.
     pub fn saying(mut self, text: &str) -> Self {
-        self.text = text.into();
+        self.reply.text = text.into();
         self
     }
 
     /// Replaces the default of 100 and 10.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
-        self.usage = (input, output);
+        (self.reply.input, self.reply.output) = (input, output);
         self
     }
 
     /// How many of the input tokens came from the cache.
     pub fn cached(mut self, tokens: u64) -> Self {
-        self.cached = tokens;
+        self.reply.cached = tokens;
         self
     }
 
     /// Reports what the call cost, as OpenRouter does.
     pub fn cost(mut self, dollars: f64) -> Self {
-        self.cost = Some(dollars);
+        self.reply.cost = Some(dollars);
         self
     }
 
@@ -113,12 +137,12 @@ impl Answer {
 
     pub(super) fn translated(mut self, to: &Call) -> Self {
         let translate = |call| to.caller.translate(&to.tools, call);
-        self.calls = self.calls.into_iter().map(translate).collect();
+        self.reply.calls = self.reply.calls.into_iter().map(translate).collect();
         self
     }
 
-    /// `number` makes the ids of its tool calls unique.
-    pub(super) async fn send(mut self, number: usize) -> Response {
+    /// `number` makes its ids unique.
+    pub(super) async fn send(mut self, call: Call, number: usize) -> Response {
         if let Some(gate) = self.after.take() {
             gate.pass().await;
         }
@@ -126,75 +150,59 @@ impl Answer {
             tokio::time::sleep(time).await;
         }
         if let Some(status) = self.status {
-            return (status, Json(json!({"error": {"message": self.text}}))).into_response();
+            return Refusal::new(status, self.reply.text).send(call.format);
         }
-        let (start, end) = self.events(number);
-        let repeated = (self.repeating.take())
-            .map(|(pace, gate)| words(&self.text, pace).take_until(gate.pass()));
-        let end = async move {
+        self.reply.number = number;
+        let wire = call.format.wire();
+        if wire.wants_stream(&call) {
+            return self.stream(&call);
+        }
+        if let Some(gate) = self.pausing {
+            gate.pass().await;
+        }
+        Json(wire.whole(&call, &self.reply)).into_response()
+    }
+
+    fn stream(self, call: &Call) -> Response {
+        let wire = call.format.wire();
+        let Events {
+            before,
+            text,
+            after,
+        } = wire.events(call, &self.reply);
+        let piece = |half: &str| Vec::from_iter((!half.is_empty()).then(|| text(half)));
+        let [first, second] = halves(&self.reply.text).map(piece);
+        let repeated = self.repeating.map(|(pace, gate)| {
+            let words = self.reply.text.split_inclusive(' ').map(&text);
+            paced(words.collect(), pace).take_until(gate.pass())
+        });
+        // Each batch of events is one write.
+        let start = match repeated {
+            Some(words) => {
+                let words = words.map(|word| vec![word]);
+                let start = stream::iter([before]).chain(words);
+                start.chain(stream::iter([first])).left_stream()
+            }
+            None => stream::iter([[before, first].concat()]).right_stream(),
+        };
+        let end = stream::once(async move {
             if let Some(gate) = self.pausing {
                 gate.pass().await;
             }
-            end
-        };
-        let events = stream::iter(repeated)
-            .flatten()
-            .chain(stream::iter([start]))
-            .chain(stream::once(end));
-        let body = Body::from_stream(events.map(Ok::<_, Infallible>));
-        ([(CONTENT_TYPE, "text/event-stream")], body).into_response()
-    }
-
-    /// The stream before and after the point where it can pause.
-    fn events(&self, number: usize) -> (String, String) {
-        let (first, second) = halves(&self.text);
-        let start = delta(json!({"role": "assistant", "content": first}));
-        let mut end = delta(json!({"content": second}));
-        for (index, (name, arguments)) in self.calls.iter().enumerate() {
-            let arguments = arguments.to_string();
-            let (first, second) = halves(&arguments);
-            end += &delta(json!({"tool_calls": [{
-                "index": index,
-                "id": format!("call_{number}_{index}"),
-                "type": "function",
-                "function": {"name": name, "arguments": first},
-            }]}));
-            end += &delta(json!({"tool_calls": [
-                {"index": index, "function": {"arguments": second}},
-            ]}));
-        }
-        let reason = match self.calls.is_empty() {
-            true => "stop",
-            false => "tool_calls",
-        };
-        let (input, output) = self.usage;
-        let usage = json!({
-            "prompt_tokens": input,
-            "completion_tokens": output,
-            "prompt_tokens_details": {"cached_tokens": self.cached},
-            "cost": self.cost,
+            [second, after].concat()
         });
-        end += &event(json!({"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}));
-        end += &event(json!({"choices": [], "usage": usage}));
-        (start, end + "data: [DONE]\n\n")
+        let mut positions = 0..;
+        let frames = start.chain(end).map(move |batch| {
+            let events = batch.into_iter().zip(&mut positions);
+            Ok::<String, Infallible>(events.map(|(event, at)| wire.frame(event, at)).collect())
+        });
+        let body = Body::from_stream(frames);
+        ([(CONTENT_TYPE, wire.content_type())], body).into_response()
     }
 }
 
-fn words(text: &str, pace: Duration) -> impl Stream<Item = String> + use<> {
-    let word = |word| delta(json!({ "content": word }));
-    let words = Vec::from_iter(text.split_inclusive(' ').map(word));
-    let (mut words, mut clock) = (words.into_iter().cycle(), tokio::time::interval(pace));
-    stream::poll_fn(move |context| clock.poll_tick(context).map(|_| words.next()))
-}
-
-fn halves(text: &str) -> (&str, &str) {
-    text.split_at(text.floor_char_boundary(text.len() / 2))
-}
-
-fn delta(delta: Value) -> String {
-    event(json!({"choices": [{"index": 0, "delta": delta, "finish_reason": null}]}))
-}
-
-fn event(chunk: Value) -> String {
-    format!("data: {chunk}\n\n")
+/// Goes through the events over and over.
+fn paced(events: Vec<Value>, pace: Duration) -> impl Stream<Item = Value> {
+    let (mut events, mut clock) = (events.into_iter().cycle(), tokio::time::interval(pace));
+    stream::poll_fn(move |context| clock.poll_tick(context).map(|_| events.next()))
 }

@@ -1,62 +1,72 @@
 //! One request, read into what a script decides by.
 
-use axum::http::{HeaderMap, header::AUTHORIZATION};
+use axum::http::{HeaderMap, Uri};
 use serde_json::Value;
 
-use super::Caller;
+use super::{Caller, Format, format::text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Call {
     pub caller: Caller,
+    pub format: Format,
     pub model: String,
     /// From the first line of the latest brief, `[turn: KIND TASK]`.
     pub kind: String,
     pub task: Option<String>,
     pub brief: String,
     pub system: String,
-    /// Assistant messages since that brief.
+    /// The model's answers since that brief.
     pub step: usize,
     /// Since that brief.
     pub tool_results: Vec<String>,
-    /// Other user messages since that brief.
+    /// Other texts of the user's since that brief.
     pub messages: Vec<String>,
+    /// The user's images in the whole conversation, in base64.
+    pub images: Vec<String>,
     /// The tools that the model may call: none under `tool_choice: "none"`.
+    /// One in a namespace is `NAMESPACE__NAME`.
     pub tools: Vec<String>,
-    /// The bearer token.
+    /// From whichever header holds it.
     pub key: Option<String>,
+    /// With the query.
+    pub path: String,
+    pub headers: HeaderMap,
     pub body: Value,
 }
 
 impl Call {
-    pub(super) fn read(headers: &HeaderMap, body: Value) -> Self {
-        let authorization = headers.get(AUTHORIZATION).and_then(|it| it.to_str().ok());
+    pub(super) fn read(format: Format, uri: &Uri, headers: HeaderMap, body: Value) -> Self {
         let mut call = Self {
-            caller: Caller::of(headers, &body),
-            model: string(&body["model"]),
-            key: authorization.and_then(|it| Some(it.strip_prefix("Bearer ")?.to_owned())),
+            caller: Caller::of(&headers, &body),
+            format,
+            model: text(&body["model"]).to_owned(),
+            path: uri.to_string(),
+            headers,
             ..Self::default()
         };
-        if body["tool_choice"] != "none" {
-            let name = |tool: &Value| string(&tool["function"]["name"]);
-            call.tools = items(&body["tools"]).iter().map(name).collect();
-        }
-        for message in items(&body["messages"]) {
-            let texts = texts(&message["content"]);
-            match message["role"].as_str() {
-                Some("system") => call.system += &texts.concat(),
-                Some("assistant") => call.step += 1,
-                Some("tool") => call.tool_results.push(texts.concat()),
-                _ => texts.into_iter().for_each(|text| call.hear(text)),
-            }
-        }
+        let bearer = (call.header("authorization")).and_then(|it| it.strip_prefix("Bearer "));
+        let others = ["x-api-key", "x-goog-api-key", "api-key"];
+        let key = bearer.or_else(|| others.iter().find_map(|name| call.header(name)));
+        call.key = key.map(str::to_owned);
+        format.wire().read(&body, &mut call);
         Self { body, ..call }
     }
 
-    fn hear(&mut self, text: String) {
-        let brief = self.caller.brief(&text).unwrap_or_default();
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    /// Whether this is the call that tests a provider, which belongs to no turn.
+    pub(super) fn is_ping(&self) -> bool {
+        self.kind.is_empty() && self.tools == ["ping"]
+    }
+
+    /// Takes in one text part of a user message.
+    pub(super) fn hear(&mut self, text: &str) {
+        let brief = self.caller.brief(text).unwrap_or_default();
         let heading = brief.strip_prefix("[turn: ");
         let Some((heading, _)) = heading.and_then(|rest| rest.split_once(']')) else {
-            return self.messages.push(text);
+            return self.messages.push(text.to_owned());
         };
         let mut words = heading.splitn(2, ' ').map(str::to_owned);
         self.kind = words.next().unwrap_or_default();
@@ -65,41 +75,5 @@ impl Call {
         self.step = 0;
         self.tool_results.clear();
         self.messages.clear();
-    }
-
-    /// As real providers do, wants each tool call answered, once, before anything else is said.
-    pub(super) fn check_tool_results(&self) -> Result<(), String> {
-        let mut open: Vec<&Value> = Vec::new();
-        for message in items(&self.body["messages"]) {
-            if message["role"] == "tool" {
-                let id = &message["tool_call_id"];
-                let at = open.iter().position(|call| *call == id);
-                open.remove(at.ok_or(format!("tool result {id} answers no call"))?);
-            } else if open.is_empty() {
-                open.extend(items(&message["tool_calls"]).iter().map(|it| &it["id"]));
-            } else {
-                break;
-            }
-        }
-        match open.first() {
-            Some(id) => Err(format!("tool call {id} has no result")),
-            None => Ok(()),
-        }
-    }
-}
-
-fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-/// Content is one string, or a list of parts.
-fn texts(content: &Value) -> Vec<String> {
-    match content {
-        Value::String(text) => vec![text.clone()],
-        parts => items(parts).iter().map(|it| string(&it["text"])).collect(),
     }
 }

@@ -5,10 +5,16 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use axum::{Json, Router, extract::State, http::HeaderMap, response::Response, routing::post};
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{HeaderMap, Uri},
+    response::Response,
+    routing::post,
+};
 use serde_json::Value;
 
-use super::{Answer, Gate, ModelServer, Shared, listen, serve_apart};
+use super::{Call, Format, Gate, ModelServer, Refusal, Shared, listen, serve_apart};
 
 /// Stops when it is dropped.
 pub struct Switchboard {
@@ -56,6 +62,7 @@ impl Drop for Switchboard {
 
 async fn put_through(
     State(lines): State<Arc<Mutex<Lines>>>,
+    uri: Uri,
     headers: HeaderMap,
     Json(body): Json<Value>,
 ) -> Response {
@@ -67,8 +74,12 @@ async fn put_through(
         }
     };
     match model {
-        Some(model) => super::complete(State(model), headers, Json(body)).await,
-        None => Answer::status(400, "its test has ended").send(0).await,
+        Some(model) => {
+            model
+                .answer(Call::read(Format::Chat, &uri, headers, body))
+                .await
+        }
+        None => Refusal::invalid("its test has ended").send(Format::Chat),
     }
 }
 
