@@ -2,4 +2,4 @@
 
 mod model;
 
-pub use model::{Answer, Call, Caller, Format, Gate, ModelServer, Switchboard};
+pub use model::{Answer, Call, Caller, Exchange, Format, Gate, ModelServer, Service, Switchboard};

@@ -4,10 +4,12 @@ mod answer;
 mod call;
 mod caller;
 mod catalog;
+mod exchange;
 mod format;
 mod gate;
 mod refusal;
 mod routes;
+mod service;
 mod switchboard;
 
 use std::{
@@ -18,7 +20,7 @@ use std::{
     thread,
 };
 
-use axum::{Router, extract::DefaultBodyLimit, response::Response, serve::ListenerExt};
+use axum::{Router, extract::DefaultBodyLimit, middleware, response::Response, serve::ListenerExt};
 use serde_json::json;
 use tokio::{net::TcpListener, runtime};
 
@@ -27,9 +29,12 @@ use answer::Reply;
 pub use call::Call;
 pub use caller::Caller;
 use catalog::Model;
+pub use exchange::Exchange;
+use exchange::Exchanges;
 pub use format::Format;
 pub use gate::Gate;
 use refusal::Refusal;
+pub use service::Service;
 pub use switchboard::Switchboard;
 
 /// Stops when it is dropped.
@@ -37,24 +42,42 @@ pub struct ModelServer {
     port: u16,
     shared: Arc<Shared>,
     stop: Gate,
+    exchanges: Option<Exchanges>,
 }
 
 struct Shared {
     script: Box<dyn Fn(&Call) -> Answer + Send + Sync>,
     count: AtomicUsize,
     calls: Option<Mutex<Vec<Call>>>,
+    /// The one whose rules it keeps, if it is strict.
+    service: Option<Service>,
 }
 
 impl ModelServer {
+    /// It speaks every format, takes any key and model, and refuses only unanswered tool calls.
     pub async fn start(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
-        let (server, listener, router) = Self::new(script, Some(Mutex::default()));
+        let (server, listener, router) = Self::new(script, Some(Mutex::default()), None);
+        tokio::spawn(serve(listener, router, server.stop.clone()));
+        server
+    }
+
+    /// It has one service's paths and models, refuses what that refuses, and signs its reasoning.
+    pub async fn strict(
+        service: Service,
+        key: &str,
+        script: impl Fn(&Call) -> Answer + Send + Sync + 'static,
+    ) -> Self {
+        let (calls, exchanges) = (Some(Mutex::default()), Exchanges::default());
+        let (mut server, listener, router) = Self::new(script, calls, Some((service, key)));
+        server.exchanges = Some(exchanges.clone());
+        let router = router.layer(middleware::from_fn_with_state(exchanges, exchange::record));
         tokio::spawn(serve(listener, router, server.stop.clone()));
         server
     }
 
     /// For measuring: it has a thread of its own, and keeps no [`Self::calls`].
     pub fn apart(script: impl Fn(&Call) -> Answer + Send + Sync + 'static) -> Self {
-        let (server, listener, router) = Self::new(script, None);
+        let (server, listener, router) = Self::new(script, None, None);
         serve_apart(listener, router, server.stop.clone());
         server
     }
@@ -62,15 +85,24 @@ impl ModelServer {
     fn new(
         script: impl Fn(&Call) -> Answer + Send + Sync + 'static,
         calls: Option<Mutex<Vec<Call>>>,
+        strict: Option<(Service, &str)>,
     ) -> (Self, std::net::TcpListener, Router) {
         let shared = Arc::new(Shared {
             script: Box::new(script),
             count: AtomicUsize::default(),
             calls,
+            service: strict.map(|(service, _)| service),
         });
-        let router = routes::lenient().with_state(shared.clone());
+        let routes = strict.map_or_else(routes::lenient, |(service, key)| service.routes(key));
+        let router = routes.with_state(shared.clone());
         let ((listener, port), stop) = (listen(), Gate::default());
-        (Self { port, shared, stop }, listener, router)
+        let server = Self {
+            port,
+            shared,
+            stop,
+            exchanges: None,
+        };
+        (server, listener, router)
     }
 
     /// The base address of OpenAI's two formats.
@@ -91,6 +123,12 @@ impl ModelServer {
     pub fn calls(&self) -> Vec<Call> {
         let calls = self.shared.calls.as_ref().expect("it keeps its calls");
         calls.lock().expect("not poisoned").clone()
+    }
+
+    /// Every request to a strict server, refused or not, in the order of their replies.
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        let exchanges = self.exchanges.as_ref().expect("it is strict");
+        exchanges.lock().expect("not poisoned").clone()
     }
 }
 
@@ -133,13 +171,20 @@ impl Shared {
         if let Some(calls) = self.calls.as_ref().filter(|_| !call.is_ping()) {
             calls.lock().expect("not poisoned").push(call.clone());
         }
-        if let Err(refusal) = call.format.wire().check_tool_results(&call.body) {
-            return refusal.send(call.format);
-        }
+        let checked = (call.format.wire().check_tool_results(&call.body))
+            .and_then(|()| self.service.map_or(Ok(None), |it| it.check(&call)));
+        let signature = match checked {
+            Ok(signature) => signature,
+            Err(refusal) => return refusal.send(call.format),
+        };
         let answer = match call.is_ping() {
-            true => Answer::tool("ping", json!({})),
+            true => Answer::tool("ping", json!({"word": "ok"})),
             false => (self.script)(&call),
         };
-        answer.translated(&call).send(call, number).await
+        answer
+            .translated(&call)
+            .signed(signature)
+            .send(call, number)
+            .await
     }
 }

@@ -32,6 +32,8 @@ pub struct Answer {
 pub(super) struct Reply {
     /// Which of the server's replies this is.
     pub number: usize,
+    /// If the model reasoned first, what has to come back with that reasoning.
+    pub signature: Option<String>,
     pub text: String,
     pub calls: Vec<(String, Value)>,
     /// With the cached tokens.
@@ -42,9 +44,20 @@ pub(super) struct Reply {
 }
 
 impl Reply {
-    /// For one of its parts.
+    /// What every model that reasons thinks.
+    pub const REASONING: &str = "The script knows what to do.";
+
+    /// For one of its parts. An `r` after the number marks a reply with reasoning.
     pub fn id(&self, prefix: &str, index: usize) -> String {
-        format!("{prefix}_{}_{index}", self.number)
+        let mark = if self.signature.is_some() { "r" } else { "" };
+        format!("{prefix}_{}{mark}_{index}", self.number)
+    }
+
+    /// The id of the reasoning that was sent with the part that has this id.
+    pub fn reasoning_id_for(id: &str) -> Option<String> {
+        let reply = id.split('_').nth(1)?;
+        let number: usize = reply.strip_suffix('r')?.parse().ok()?;
+        Some(format!("rs_{number}r_0"))
     }
 
     pub fn total(&self) -> u64 {
@@ -138,6 +151,11 @@ impl Answer {
     pub(super) fn translated(mut self, to: &Call) -> Self {
         let translate = |call| to.caller.translate(&to.tools, call);
         self.reply.calls = self.reply.calls.into_iter().map(translate).collect();
+        self
+    }
+
+    pub(super) fn signed(mut self, signature: Option<String>) -> Self {
+        self.reply.signature = signature;
         self
     }
 

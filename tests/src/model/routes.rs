@@ -1,4 +1,4 @@
-//! Each format's paths.
+//! The paths of a lenient server, and the handler of calls that all servers share.
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ pub(super) fn lenient() -> Router<Arc<Shared>> {
         .route("/api/chat", calls(Format::Ollama))
 }
 
-fn calls(format: Format) -> MethodRouter<Arc<Shared>> {
+pub(super) fn calls(format: Format) -> MethodRouter<Arc<Shared>> {
     post(
         async move |State(shared): State<Arc<Shared>>,
                     uri: Uri,

@@ -84,6 +84,10 @@ impl Wire for Anthropic {
 
     fn whole(&self, call: &Call, reply: &Reply) -> Value {
         let mut content = Vec::new();
+        if let Some(signature) = &reply.signature {
+            let thinking = Reply::REASONING;
+            content.push(json!({"type": "thinking", "thinking": thinking, "signature": signature}));
+        }
         if !reply.text.is_empty() {
             content.push(json!({"type": "text", "text": reply.text}));
         }
@@ -125,6 +129,13 @@ impl Wire for Anthropic {
                     empty["text"] = json!("");
                     (text_index, text_at) = (index, events.len() + 1);
                     Vec::new()
+                }
+                "thinking" => {
+                    (empty["thinking"], empty["signature"]) = (json!(""), json!(""));
+                    vec![
+                        json!({"type": "thinking_delta", "thinking": block["thinking"]}),
+                        json!({"type": "signature_delta", "signature": block["signature"]}),
+                    ]
                 }
                 _ => {
                     empty["input"] = json!({});

@@ -144,7 +144,10 @@ fn usage(reply: &Reply) -> Value {
     usage
 }
 
+pub fn description(model: &Model) -> Value {
+    json!({"id": model.name, "object": "model", "created": CREATED, "owned_by": "system"})
+}
+
 pub fn model_list(models: &[Model]) -> Value {
-    let model = |it: &Model| json!({"id": it.name, "object": "model", "created": CREATED, "owned_by": "system"});
-    json!({"object": "list", "data": Value::from_iter(models.iter().map(model))})
+    json!({"object": "list", "data": Value::from_iter(models.iter().map(description))})
 }

@@ -137,6 +137,11 @@ fn last_chunk(call: &Call, reply: &Reply, text: &str) -> Value {
         let id = reply.id("call", index);
         parts.push(json!({"functionCall": {"id": id, "name": name, "args": arguments}}));
     }
+    if let Some(signature) = &reply.signature {
+        // On the first call, or else on the last text, even an empty one.
+        let at = parts.len() - reply.calls.len().max(1);
+        parts[at]["thoughtSignature"] = json!(signature);
+    }
     let mut chunk = chunk(&call.model, reply.number, parts);
     chunk["candidates"][0]["finishReason"] = json!("STOP");
     chunk["usageMetadata"] = json!({

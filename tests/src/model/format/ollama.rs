@@ -31,6 +31,9 @@ impl Wire for Ollama {
     fn whole(&self, call: &Call, reply: &Reply) -> Value {
         let mut whole = last_chunk(call, reply);
         whole["message"]["content"] = json!(reply.text);
+        if reply.signature.is_some() {
+            whole["message"]["thinking"] = json!(Reply::REASONING);
+        }
         if !reply.calls.is_empty() {
             whole["message"]["tool_calls"] = tool_calls(reply);
         }
@@ -43,9 +46,10 @@ impl Wire for Ollama {
             after.push(chunk(&call.model, "tool_calls", tool_calls(reply)));
         }
         after.push(last_chunk(call, reply));
+        let thinking = chunk(&call.model, "thinking", json!(Reply::REASONING));
         let model = call.model.clone();
         Events {
-            before: Vec::new(),
+            before: Vec::from_iter(reply.signature.is_some().then_some(thinking)),
             text: Box::new(move |text| chunk(&model, "content", json!(text))),
             after,
         }
@@ -89,10 +93,12 @@ fn details() -> Value {
 }
 
 pub fn description(model: &Model) -> Value {
+    let mut capabilities = vec!["completion", "tools", "vision"];
+    capabilities.extend(model.reasons.then_some("thinking"));
     json!({
         "modified_at": CREATED_AT, "details": details(),
         "model_info": {"general.architecture": "llama", "llama.context_length": model.context},
-        "capabilities": ["completion", "tools", "vision"],
+        "capabilities": capabilities,
     })
 }
 

@@ -29,9 +29,8 @@ impl Wire for Responses {
         for item in items(&body["input"]) {
             let (kind, role) = (text(&item["type"]), text(&item["role"]));
             // One answer is several items.
-            let answers = role == "assistant" || kind == "reasoning" || CALLS.contains(&kind);
-            call.step += usize::from(answers && !answering);
-            answering = answers;
+            call.step += usize::from(is_answer(item) && !answering);
+            answering = is_answer(item);
             let content = texts(&item["content"]);
             match role {
                 "system" | "developer" => call.system += &content.concat(),
@@ -116,9 +115,15 @@ impl Wire for Responses {
     }
 }
 
-pub struct Tool<'a> {
+/// Whether an item of the input is the model's own.
+pub fn is_answer(item: &Value) -> bool {
+    let kind = text(&item["type"]);
+    item["role"] == "assistant" || kind == "reasoning" || CALLS.contains(&kind)
+}
+
+struct Tool<'a> {
     namespace: Option<&'a str>,
-    pub definition: &'a Value,
+    definition: &'a Value,
 }
 
 impl Tool<'_> {
@@ -164,6 +169,11 @@ fn begun(call: &Call, reply: &Reply) -> Value {
 
 fn output(call: &Call, reply: &Reply) -> Vec<Value> {
     let mut output = Vec::new();
+    if let Some(signature) = &reply.signature {
+        output.push(json!({
+            "type": "reasoning", "id": reply.id("rs", 0), "summary": [], "encrypted_content": signature,
+        }));
+    }
     if !reply.text.is_empty() {
         output.push(json!({
             "type": "message", "id": reply.id("msg", 0), "role": "assistant", "status": "completed",
@@ -227,6 +237,11 @@ fn item_events(index: usize, item: &Value) -> Vec<Value> {
             json!({"input": ""}),
             in_pieces("custom_tool_call_input", "input"),
         ),
+        // The SDK warns that it may be incomplete at first.
+        "reasoning" => {
+            let [begun, _] = halves(text(&item["encrypted_content"]));
+            (json!({ "encrypted_content": begun }), Vec::new())
+        }
         _ => (json!({}), Vec::new()),
     };
     let whole = |kind, item| json!({"type": kind, "output_index": index, "item": item});
