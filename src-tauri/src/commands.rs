@@ -42,6 +42,7 @@ commands! {
         provider_save: ProviderSave,
         provider_delete: ProviderDelete,
         provider_test: ProviderTest,
+        provider_models: ProviderModels,
         coding_agents: GetCodingAgents,
         coding_agent_install: CodingAgentInstall,
         coding_agent_test: CodingAgentTest,

@@ -1,8 +1,13 @@
 //! What the user is told when a task, a server or the machine is in the way.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use axum::{Router, http::StatusCode};
+use convene_tests::Answer;
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -54,6 +59,27 @@ async fn a_task_that_stays_blocked_tells_what_was_asked_what_blocked_it_and_what
     let shown = stage.convene(&["show"]).await.exits(1);
     let shown = shown.prints("Was asked: Write it.\n    Says: There is no database");
     assert_eq!(shown.stdout.matches("Use a file instead").count(), 2);
+}
+
+#[tokio::test]
+async fn a_usage_limit_is_waited_out_unless_it_lasts_over_a_day() {
+    for (wait, exit) in [("3s", 0), ("25h", 1)] {
+        let met = AtomicBool::new(false);
+        let limit = format!("You have hit your usage limit. Please try again in {wait}.");
+        let model = model(move |call| {
+            let meets = call.kind == "execute" && !met.swap(true, Ordering::SeqCst);
+            meets.then(|| Answer::status(429, &limit))
+        })
+        .await;
+        let stage = Stage::with_team(&model.url(), "", "");
+        let ran = stage.run(&["--yes", "--json", GOAL]).await.exits(exit);
+        let run = ran.tells("until a limit resets").json();
+        let expected = match exit {
+            0 => json!(["done", null]),
+            _ => json!(["incomplete", "retry"]),
+        };
+        assert_eq!(json!([run["outcome"], run["need"]]), expected);
+    }
 }
 
 #[tokio::test]

@@ -97,6 +97,9 @@ async fn opens_whole(dump: &str) {
     let expected: Vec<_> = dump.lines().filter(|it| it.starts_with(RUN)).collect();
     assert_eq!(standings(&engine, &stage).await, expected);
 
+    let discounts = column::<u64>(&database(&stage), "SELECT sum(discount) FROM steps");
+    assert_eq!(discounts[0] > 0, dump.contains("discount"));
+
     let all = engine.workspace(GetWorkspace {}).await.expect("the roster");
     let listed = engine.providers(GetProviders {}).await.expect("providers");
     let mut read: Vec<_> = listed.iter().map(|it| json!(it)).collect();

@@ -42,6 +42,7 @@ async fn tokens_and_money_add_up_per_turn_task_agent_and_run_while_it_works() {
     let call = Usage {
         input: 1000,
         cached: 400,
+        discount: 333,
         output: 50,
         cost: Some(600 * 3 + 200 + 500),
         ..Usage::default()
@@ -154,6 +155,35 @@ async fn a_usage_limit_pauses_the_run_and_spends_no_round() {
         ),
         (1, 1)
     );
+}
+
+#[tokio::test]
+async fn cached_input_counts_against_the_budget_by_its_price() {
+    for (cached, need, counted) in [(Some(0.3), None, 200), (None, Some(Need::Budget), 1100)] {
+        let mut desk = Desk::new(|call| {
+            let answer = (call.kind != "merge").then(|| usual(call));
+            let answer = answer.unwrap_or_else(|| tasks(&[task("A", &[])]));
+            Some(answer.usage(1090, 10).cached(1000))
+        })
+        .await;
+        let price = Some(Price {
+            input: 3.0,
+            cached,
+            output: 15.0,
+        });
+        let models = ["lead", "coder"].map(|model| facts(model, None, price));
+        desk.edit_provider(None, |it| it.models = models.into())
+            .await
+            .unwrap();
+        desk.set(|team| team.budget_tokens = Some(2000)).await;
+        let mut view = desk.plan("Add it").await;
+        if view.draft.is_some() {
+            view = desk.wait(&desk.approve(view).await).await;
+        }
+        let calls = desk.model.calls().len() as u64;
+        assert_eq!((view.status.need, view.usage.total()), (need, calls * 1100));
+        assert_eq!(view.usage.counted(), calls * counted);
+    }
 }
 
 #[tokio::test]

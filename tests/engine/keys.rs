@@ -22,11 +22,15 @@ async fn a_key_kept_until_quit_is_gone_then_and_typing_it_again_mends_the_run() 
         .await
         .unwrap();
     let test = ProviderTest {
+        model: None,
         id: Some(id),
         settings,
         key: None,
     };
-    assert_eq!(desk.provider_test(test).await.unwrap(), ["scripted"]);
+    assert_eq!(
+        desk.provider_test(test).await.unwrap().list.models,
+        ["scripted"]
+    );
 
     desk.reopen().await;
     let view = desk.ask(GOAL).await;

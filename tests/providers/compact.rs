@@ -306,3 +306,48 @@ async fn a_compact_turn_makes_one_call_and_only_where_it_helps() {
     assert!(sent[2].contains("NOTES") && !sent[2].contains("long long"));
     assert_eq!(sent[2].matches("brief-").count(), 1);
 }
+
+#[tokio::test]
+async fn a_long_request_that_is_refused_in_unknown_words_is_compacted() {
+    let desk = Desk::with(&[("a.txt", &"a long line of text\n".repeat(800))]).await;
+    for (status, words) in [
+        (400, "Range of input length should be [1, 30720]"),
+        (400, "请求无效"),
+        (422, "Nope."),
+        (
+            413,
+            "Request too large on tokens per minute (TPM): Limit 8000, Requested 9000",
+        ),
+    ] {
+        let server = ModelServer::start(move |call| match call.body.to_string().len() > 12_000 {
+            true => Answer::status(status, words),
+            false => reader(call),
+        })
+        .await;
+        let (mut turn, host) = (desk.turn(&server.url()), TestHost::default());
+        turn.models[0].tuning.temperature = Some(0.5);
+        assert_eq!(host.text(&turn).await, "ok", "{words}");
+        assert_eq!(server.calls().pop().unwrap().body["temperature"], 0.5);
+        let progress = &host.state().progress;
+        assert!(progress.contains(&Progress::Compacted));
+        assert!(!progress.iter().any(|it| matches!(it, Progress::Warning(_))));
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_of_something_else_costs_at_most_one_compaction() {
+    for (lines, compactions) in [(10, 0), (800, 1)] {
+        let desk = Desk::with(&[("a.txt", &"a long line of text\n".repeat(lines))]).await;
+        let server = ModelServer::start(|call| {
+            match call.kind != "compact" && (call.step > 0 || holds(call, NOTES)) {
+                true => Answer::status(400, "Nope"),
+                false => reader(call),
+            }
+        })
+        .await;
+        let error = TestHost::default().error(&desk.turn(&server.url())).await;
+        assert!(matches!(error, ModelError::Rejected { cause, .. } if cause == "Nope"));
+        let compacts = server.calls().into_iter().filter(|it| it.kind == "compact");
+        assert_eq!(compacts.count(), compactions);
+    }
+}

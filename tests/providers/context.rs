@@ -133,9 +133,10 @@ async fn testing_a_provider_has_it_asked_anew() {
     let (runtime, turn) = (BuiltIn::new(), turn(&server.url()));
     size(&runtime, &turn).await;
     let provider = &turn.models[0].provider;
-    runtime.list_models(provider, None).await.unwrap();
+    runtime.test(provider, None, None).await.unwrap();
+    let asked = server.lookups().len();
     size(&runtime, &turn).await;
-    assert_eq!(server.lookups().len(), 3);
+    assert_eq!(server.lookups().len(), asked + 1);
 }
 
 #[tokio::test]
@@ -174,6 +175,8 @@ async fn an_overflow_error_teaches_the_size() {
         said("The input token count (9000) exceeds the maximum number of tokens allowed (8000)."),
         said("The model is loaded with context length of only 8000 tokens"),
         said("This model's maximum prompt length is 8000 but the request contains 9000 tokens."),
+        said("Range of input length should be [1, 8000]"),
+        said("Input length 9000 exceeds the maximum allowed input length of 8000 tokens."),
     ] {
         let told = vec![listing(json!({"id": "m", "context_length": 99_000}))];
         let full = Response::json(400, json!({"error": error}));
@@ -184,5 +187,76 @@ async fn an_overflow_error_teaches_the_size() {
             .await
             .unwrap_err();
         assert_eq!(size(&runtime, &turn).await, Some(8000), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn the_catalogue_comes_under_the_provider_and_the_user() {
+    let told = || vec![listing(json!({"id": "gpt-4o", "context_length": 8000}))];
+    for (told, user, expected) in [
+        (vec![], None, 128_000),
+        (told(), None, 8000),
+        (told(), Some(9000), 9000),
+    ] {
+        let server = Server::telling(told, [Response::says("ok")]).await;
+        let turn = with_facts(server.turn(ProviderKind::Openai, "gpt-4o"), user, None);
+        assert_eq!(size(&BuiltIn::new(), &turn).await, Some(expected));
+    }
+}
+
+#[tokio::test]
+async fn claude_may_write_as_much_as_its_provider_or_the_catalogue_says() {
+    let kind = ProviderKind::Anthropic;
+    let told = |path| vec![ok(path, json!({"max_tokens": 96_000}))];
+    for (model, told, expected) in [
+        ("claude-opus-9", told("/v1/models/claude-opus-9"), 96_000),
+        (
+            "claude-haiku-5-5",
+            told("/v1/models/claude-haiku-5-5"),
+            96_000,
+        ),
+        ("claude-haiku-5-5", vec![], 128_000),
+    ] {
+        let server = Server::telling(told, [says_ok(kind)]).await;
+        // The user's size does not keep the provider from being asked.
+        let turn = with_facts(server.turn(kind, model), Some(500_000), None);
+        TestHost::default().text(&turn).await;
+        assert_eq!(server.requests()[0].body["max_tokens"], expected, "{model}");
+    }
+}
+
+#[tokio::test]
+async fn whether_a_model_sees_images_comes_from_its_provider_or_the_catalogue() {
+    use ProviderKind::{Ollama, Openai};
+    let inputs =
+        |id, inputs| listing(json!({"id": id, "architecture": {"input_modalities": inputs}}));
+    let able = |list| ok("/api/show", json!({ "capabilities": list }));
+    for (kind, model, told, expected) in [
+        (Openai, "m", vec![], None),
+        (Openai, "gpt-4o", vec![], Some(true)),
+        (
+            Openai,
+            "gpt-4o",
+            vec![inputs("gpt-4o", json!(["text"]))],
+            Some(false),
+        ),
+        (
+            Openai,
+            "m",
+            vec![inputs("m", json!(["text", "image"]))],
+            Some(true),
+        ),
+        (
+            Ollama,
+            "m",
+            vec![able(json!(["tools", "vision"]))],
+            Some(true),
+        ),
+        (Ollama, "m", vec![able(json!(["tools"]))], Some(false)),
+    ] {
+        let server = Server::telling(told, [says_ok(kind)]).await;
+        let (runtime, endpoint) = (BuiltIn::new(), server.turn(kind, model).models.remove(0));
+        runtime.learn_about(&endpoint).await.unwrap();
+        assert_eq!(runtime.sees_images(&endpoint.provider, model), expected);
     }
 }

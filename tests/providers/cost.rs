@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::{
     formats::says_ok,
-    host::{TestHost, endpoint, turn, with_facts},
+    host::{TestHost, turn, with_facts},
     server::{DONE, Response, Server, event, finish, text},
 };
 
@@ -66,16 +66,74 @@ async fn a_call_that_broke_off_is_priced_too() {
 }
 
 #[tokio::test]
-async fn no_price_is_assumed_for_a_well_known_model() {
-    for (kind, model) in [
-        (ProviderKind::Anthropic, "claude-sonnet-4-5"),
-        (ProviderKind::Gemini, "gemini-2.5-flash"),
+async fn a_price_comes_from_the_user_or_the_provider_or_the_catalogue() {
+    let pricing =
+        json!({"prompt": "0.000004", "completion": "0.00002", "input_cache_read": "0.000001"});
+    let list = json!({"data": [{"id": "gpt-4o", "pricing": pricing}]});
+    let told = || vec![("/v1/models", Response::json(200, list.clone()))];
+    let usage = json!({"prompt_tokens": 1000, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 600}});
+    let usage = event(json!({"choices": [], "usage": usage}));
+    let answer = Response::events([text("ok"), finish("stop"), usage, DONE.into()]);
+    let uncached = Price {
+        cached: None,
+        ..PRICE
+    };
+    for (model, told, user, cost, counted) in [
+        (
+            "gpt-4o",
+            told(),
+            Some(PRICE),
+            Some(1200 + 300 + 150),
+            400 + 100 + 10,
+        ),
+        ("gpt-4o", told(), Some(uncached), Some(3000 + 150), 1010),
+        (
+            "gpt-4o",
+            told(),
+            None,
+            Some(1600 + 600 + 200),
+            400 + 150 + 10,
+        ),
+        (
+            "gpt-4o",
+            vec![],
+            None,
+            Some(1000 + 750 + 100),
+            400 + 300 + 10,
+        ),
+        ("deepseek-v4-pro", vec![], None, None, 400 + 60 + 10),
     ] {
-        let (server, host) = (Server::start([says_ok(kind)]).await, TestHost::default());
-        let mut turn = turn("");
-        turn.models = vec![endpoint(kind, &server.url())];
-        turn.models[0].model = model.into();
+        let (server, host) = (
+            Server::telling(told, [answer.clone()]).await,
+            TestHost::default(),
+        );
+        host.text(&with_facts(
+            server.turn(ProviderKind::Openai, model),
+            None,
+            user,
+        ))
+        .await;
+        let usage = host.usage();
+        assert_eq!(
+            (usage.cost, usage.counted(), usage.total()),
+            (cost, counted, 1010)
+        );
+    }
+}
+
+#[tokio::test]
+async fn the_catalogue_prices_writes_to_the_cache_and_long_requests() {
+    let kind = ProviderKind::Anthropic;
+    let (server, host) = (Server::start([says_ok(kind)]).await, TestHost::default());
+    host.text(&server.turn(kind, "claude-opus-5-5")).await;
+    // Fresh input, input that is read from the cache and written to it, and output.
+    assert_eq!(host.usage().cost, Some(10 * 4 + 4 + 5 * 5 + 7 * 20));
+
+    for (input, rate) in [(272_000, 2), (272_001, 4)] {
+        let server = ModelServer::start(move |_| Answer::text("ok").usage(input, 0)).await;
+        let (mut turn, host) = (turn(&server.url()), TestHost::default());
+        turn.models[0].model = "openai/gpt-6-sol".into();
         host.text(&turn).await;
-        assert_eq!(host.usage().cost, None);
+        assert_eq!(host.usage().cost, Some(input * rate));
     }
 }

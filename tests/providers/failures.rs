@@ -13,10 +13,6 @@ use crate::{
     server::{Response, Server, event, held_port, text},
 };
 
-fn refusal(status: u16, message: &str) -> Response {
-    Response::json(status, json!({"error": {"message": message}}))
-}
-
 fn code(error: &ModelError) -> Value {
     json!(error)["code"].clone()
 }
@@ -46,23 +42,35 @@ async fn each_failure_is_named_and_retried_by_its_kind() {
     let page = |status| Response::new(status, &["Content-Type: text/html"], "<html>Hi</html>");
     let tomorrow = ["Retry-After: Fri, 31 Dec 2100 23:59:59 GMT"];
     for (response, expected, attempts) in [
-        (refusal(429, "slow down"), "rate_limited", 8),
+        (Response::refusal(429, "slow down"), "rate_limited", 8),
         (Response::new(429, &tomorrow, ""), "rate_limited", 1),
         (typed(429, "insufficient_quota"), "out_of_credit", 1),
-        (refusal(500, "oops"), "unavailable", 5),
+        (Response::refusal(500, "oops"), "unavailable", 5),
         (Response::hang_up(), "unavailable", 5),
         (Response::hang_up().then_reset(), "unavailable", 5),
         (Response::events([text("a")]), "unavailable", 5),
-        (refusal(401, "no"), "unauthorized", 1),
-        (refusal(400, "API key not valid."), "unauthorized", 1),
-        (refusal(403, "not in your region"), "rejected", 1),
-        (refusal(404, "no such model"), "unknown_model", 1),
-        (refusal(404, "No endpoints for acme-1"), "unknown_model", 1),
-        (refusal(404, "File Not Found"), "wrong_service", 1),
+        (Response::refusal(401, "no"), "unauthorized", 1),
+        (
+            Response::refusal(400, "API key not valid."),
+            "unauthorized",
+            1,
+        ),
+        (Response::refusal(403, "not in your region"), "rejected", 1),
+        (Response::refusal(404, "no such model"), "unknown_model", 1),
+        (
+            Response::refusal(404, "No endpoints for acme-1"),
+            "unknown_model",
+            1,
+        ),
+        (Response::refusal(404, "File Not Found"), "wrong_service", 1),
         (page(404), "wrong_service", 1),
         (page(200), "wrong_service", 1),
         (typed(400, "exceed_context_size_error"), "context_full", 1),
-        (refusal(400, "prompt is too long: 9 > 8"), "context_full", 1),
+        (
+            Response::refusal(400, "prompt is too long: 9 > 8"),
+            "context_full",
+            1,
+        ),
     ] {
         let server = Server::start([response]).await;
         let host = TestHost::default();
@@ -103,10 +111,15 @@ async fn each_vendor_fails_in_its_own_words() {
     let cases = [
         (Anthropic, events(&[claude()]), "unavailable", 5),
         (Anthropic, events(&[claude(), overloaded]), "unavailable", 5),
-        (Anthropic, refusal(529, "Overloaded"), "unavailable", 5),
         (
             Anthropic,
-            refusal(400, "Your credit balance is too low"),
+            Response::refusal(529, "Overloaded"),
+            "unavailable",
+            5,
+        ),
+        (
+            Anthropic,
+            Response::refusal(400, "Your credit balance is too low"),
             "out_of_credit",
             1,
         ),
@@ -118,10 +131,10 @@ async fn each_vendor_fails_in_its_own_words() {
             "unavailable",
             5,
         ),
-        (Gemini, events(&[gemini(), ended("SAFETY")]), "rejected", 1),
-        (Gemini, events(&[blocked]), "rejected", 1),
-        (Gemini, Response::json(429, quota), "rate_limited", 1),
-        (Gemini, refusal(400, too_long), "context_full", 1),
+        (Gemini, events(&[gemini(), ended("SAFETY")]), "declined", 1),
+        (Gemini, events(&[blocked]), "declined", 1),
+        (Gemini, Response::json(429, quota), "limit_reached", 1),
+        (Gemini, Response::refusal(400, too_long), "context_full", 1),
         (Gemini, page(), "wrong_service", 1),
         (Ollama, lines(&[ollama()]), "unavailable", 5),
         (
@@ -158,7 +171,7 @@ async fn each_vendor_fails_in_its_own_words() {
 async fn the_next_model_takes_over_for_the_rest_of_the_turn() {
     let desk = Desk::new().await;
     for (status, attempts) in [(500, 5), (401, 1), (404, 1)] {
-        let first = Server::start([refusal(status, "no")]).await;
+        let first = Server::start([Response::refusal(status, "no")]).await;
         let second = ModelServer::start(|call| match call.step {
             0 => Answer::tool("list_files", json!({})),
             _ => Answer::text("ok"),
@@ -195,7 +208,7 @@ async fn a_dead_server_is_named_with_its_address_but_no_password() {
 async fn a_key_is_in_no_error_and_follows_no_redirect() {
     let elsewhere = Server::start([Response::says("ok")]).await;
     let moved = Response::new(307, &[&format!("Location: {}", elsewhere.url())], "");
-    let server = Server::start([refusal(400, "what is sk-12345?"), moved]).await;
+    let server = Server::start([Response::refusal(400, "what is sk-12345?"), moved]).await;
     let mut turn = turn(&server.url());
     turn.models[0].key = Some(Secret::new("sk-12345"));
     let (provider, cause) = ("Acme".into(), "what is [key]?".into());
@@ -235,6 +248,16 @@ async fn an_address_connects_as_it_was_typed() {
         ("http://HOST/api", "/api/v1"),
         ("http://HOST/api/chat/completions", "/api"),
         ("http://HOST/v1beta/openai/", "/v1beta/openai"),
+        ("http://HOST/v1/responses", "/v1"),
+        ("http://HOST/openai/v1/", "/openai/v1"),
+        (
+            "http://HOST/openai/responses?api-version=2025-04-01-preview",
+            "/openai/v1",
+        ),
+        (
+            "http://HOST/openai/deployments/m/chat/completions?api-version=2024-10-21",
+            "/openai/v1",
+        ),
     ] {
         let mut turn = turn(&typed.replace("HOST", &format!("127.0.0.1:{}", server.port)));
         turn.models[0].key = Some(Secret::new(" sk-1 \n"));
@@ -247,7 +270,7 @@ async fn an_address_connects_as_it_was_typed() {
 
 #[tokio::test]
 async fn loopback_skips_the_proxy() {
-    let proxy = Server::start([refusal(403, "the proxy")]).await;
+    let proxy = Server::start([Response::refusal(403, "the proxy")]).await;
     passes_with("failures::an_address_connects_as_it_was_typed", |process| {
         process.envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, proxy.url())));
         process.env_remove("NO_PROXY").env_remove("no_proxy");
@@ -269,8 +292,8 @@ async fn a_model_that_refuses_tools_takes_part_without_them() {
 
 #[tokio::test]
 async fn a_repair_drops_tools_and_then_its_schema_for_a_server_that_refuses_them() {
-    let grammar = refusal(500, "Cannot use custom grammar constraints with tools.");
-    let server = Server::start([grammar, refusal(400, "no"), Response::says("{}")]).await;
+    let grammar = Response::refusal(500, "Cannot use custom grammar constraints with tools.");
+    let server = Server::start([grammar, Response::refusal(400, "no"), Response::says("{}")]).await;
     let mut turn = turn(&server.url());
     turn.schema = Some(json!({"type": "object", "properties": {"a": {"type": "string"}}}));
     assert_eq!(TestHost::default().text(&turn).await, "{}");
@@ -330,7 +353,7 @@ async fn a_usage_limit_is_named_as_one_at_once_in_any_vendors_words() {
     for (at, (kind, response, expected)) in [
         (
             Anthropic,
-            refusal(400, "You have reached your specified API usage limits."),
+            Response::refusal(400, "You have reached your specified API usage limits."),
             credit,
         ),
         (
@@ -341,29 +364,37 @@ async fn a_usage_limit_is_named_as_one_at_once_in_any_vendors_words() {
             ),
             credit,
         ),
-        (Openai, refusal(402, "Insufficient Balance"), credit),
         (
             Openai,
-            refusal(403, "Key limit exceeded (total limit)."),
+            Response::refusal(402, "Insufficient Balance"),
             credit,
         ),
         (
             Openai,
-            refusal(403, "Your team has reached its monthly spending limit."),
+            Response::refusal(403, "Key limit exceeded (total limit)."),
             credit,
         ),
         (
             Openai,
-            refusal(403, "The free quota has been used up."),
+            Response::refusal(403, "Your team has reached its monthly spending limit."),
+            credit,
+        ),
+        (
+            Openai,
+            Response::refusal(403, "The free quota has been used up."),
             credit,
         ),
         (Openai, in_stream, credit),
         (
             Openai,
-            refusal(429, "Rate limit exceeded: free-models-per-day"),
+            Response::refusal(429, "Rate limit exceeded: free-models-per-day"),
             rate,
         ),
-        (Openai, Response::new(503, &["Retry-After: 3600"], ""), rate),
+        (
+            Openai,
+            Response::new(503, &["Retry-After: 3600"], ""),
+            "limit_reached",
+        ),
         (Gemini, daily, rate),
     ]
     .into_iter()
@@ -380,10 +411,10 @@ async fn a_usage_limit_is_named_as_one_at_once_in_any_vendors_words() {
 
 #[tokio::test]
 async fn a_usage_limit_is_the_error_whichever_model_met_it() {
-    let wrong_key = Server::start([refusal(401, "no")]).await;
+    let wrong_key = Server::start([Response::refusal(401, "no")]).await;
     let overloaded = event(json!({"error": {"type": "rate_limit_error", "message": "Slow down"}}));
     for (response, expected) in [
-        (refusal(402, "Pay"), "out_of_credit"),
+        (Response::refusal(402, "Pay"), "out_of_credit"),
         (Response::events([overloaded]), "rate_limited"),
     ] {
         let limited = Server::start([response]).await;

@@ -51,6 +51,7 @@ fn assert_extends(kind: ProviderKind, before: &Value, after: &Value) {
     };
     let (system, messages) = match kind {
         ProviderKind::Gemini => ("systemInstruction", "contents"),
+        _ if before.get("input").is_some() => ("instructions", "input"),
         _ => ("system", "messages"),
     };
     let [earlier, later] = [before, after].map(|body| unmarked(&body[messages]));
@@ -72,9 +73,8 @@ fn assert_extends(kind: ProviderKind, before: &Value, after: &Value) {
     }
 }
 
-/// Within a turn only what is new is encoded. The next turn encodes the whole history again.
 #[tokio::test]
-async fn a_history_is_sent_the_same_piece_by_piece_as_in_one_go() {
+async fn each_request_extends_the_last_whatever_ids_the_calls_have() {
     for ids in [
         ["a", "b", "c", "d"],
         ["a", "b", "a", "a"],
@@ -126,12 +126,13 @@ fn schema() -> Value {
 }
 
 fn usage(input: u64, cached: u64, output: u64) -> Usage {
-    Usage {
+    let usage = Usage {
         input,
         cached,
         output,
         ..Usage::default()
-    }
+    };
+    usage.discounted(None)
 }
 
 fn holds_alpha(result: &Value) -> bool {
@@ -169,7 +170,56 @@ async fn openai() {
     assert_eq!(repair.body["tools"], first.body["tools"]);
 }
 
-fn anthropic_message(blocks: &[(Value, &[Value])], stop: &str) -> Response {
+/// A whole answer of the Responses API.
+pub fn responses_output(output: &[Value]) -> Response {
+    let done = |(index, item)| {
+        event(json!({"type": "response.output_item.done", "output_index": index, "item": item}))
+    };
+    let usage = json!({"input_tokens": 30, "input_tokens_details": {"cached_tokens": 20}, "output_tokens": 7});
+    let response = json!({"id": "resp_1", "status": "completed", "output": output, "usage": usage});
+    let last = event(json!({"type": "response.completed", "response": response}));
+    Response::events(Vec::from_iter(
+        output.iter().enumerate().map(done).chain([last]),
+    ))
+}
+
+pub fn responses_ok() -> Response {
+    let content = json!([{"type": "output_text", "text": "ok", "annotations": []}]);
+    responses_output(&[
+        json!({"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}),
+    ])
+}
+
+#[tokio::test]
+async fn openai_responses() {
+    let output = [
+        json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VjcmV0"}),
+        json!({"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "read_file", "arguments": r#"{"path":"a.txt"}"#}),
+    ];
+    let responses = [responses_output(&output), responses_ok().left_open()];
+    let ([first, second, repair], cost) = converse(ProviderKind::Openai, "gpt-9", responses).await;
+    assert_eq!(first.path, "/v1/responses");
+    assert_eq!(first.header("authorization"), Some("Bearer sk-test"));
+    assert_eq!(first.body["instructions"], "Be brief.");
+    assert_eq!(first.body["store"], false);
+    assert_eq!(
+        first.body["include"],
+        json!(["reasoning.encrypted_content"])
+    );
+    let tool = &first.body["tools"][0];
+    assert_eq!(
+        (&tool["name"], &tool["strict"]),
+        (&json!("read_file"), &json!(false))
+    );
+    assert_eq!(cost, usage(30, 20, 7));
+    let input = &second.body["input"];
+    assert_eq!([&input[1], &input[2]], [&output[0], &output[1]]);
+    assert!(input[3]["call_id"] == "call_1" && holds_alpha(&input[3]));
+    assert_eq!(repair.body["text"]["format"]["schema"], schema());
+    assert_eq!(repair.body["tool_choice"], "none");
+}
+
+pub fn anthropic_message(blocks: &[(Value, &[Value])], stop: &str) -> Response {
     let usage = json!({"input_tokens": 10, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 5, "output_tokens": 1});
     let message = json!({"id": "msg_1", "role": "assistant", "content": [], "usage": usage});
     let mut events = vec![
@@ -282,7 +332,7 @@ async fn gemini() {
         first.body["tools"][0]["functionDeclarations"][0]["name"],
         "read_file"
     );
-    assert_eq!(cost, usage(30, 20, 7));
+    assert_eq!(Usage { cost: None, ..cost }, usage(30, 20, 7));
     assert_eq!(second.body["contents"][1]["parts"], json!([call]));
     let result = &second.body["contents"][2]["parts"][0]["functionResponse"];
     assert!(result["name"] == "read_file" && holds_alpha(result));
@@ -346,7 +396,7 @@ async fn each_kind_lists_its_models() {
         let (runtime, provider) = (BuiltIn::new(), endpoint(kind, &server.url()).provider);
         let key = Secret::new("sk-test");
         let test = || runtime.list_models(&provider, Some(&key));
-        assert_eq!(test().await.unwrap(), ["a", "b"], "{kind:?}");
+        assert_eq!(test().await.unwrap().models, ["a", "b"], "{kind:?}");
         assert_eq!(server.requests()[0].path, path);
         for code in ["unauthorized", "wrong_service"] {
             assert_eq!(

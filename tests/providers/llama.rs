@@ -18,7 +18,7 @@ async fn llama_server_streams_obeys_a_schema_and_says_when_its_context_is_full()
     let models = BuiltIn::new()
         .list_models(&turn.models[0].provider, None)
         .await;
-    turn.models[0].model = models.unwrap().remove(0);
+    turn.models[0].model = models.unwrap().suggested.unwrap();
 
     turn.brief = "[turn: chat]\nWhat is the capital of France?".into();
     // So small a model sometimes rambles up to the length limit.

@@ -13,6 +13,7 @@ pub mod support {
 mod compact;
 mod context;
 mod cost;
+mod dialects;
 mod failures;
 mod fetch;
 mod formats;
@@ -21,10 +22,12 @@ mod limits;
 #[cfg(unix)]
 mod llama;
 mod questions;
+mod refusals;
 mod resume;
 mod sample;
 mod search;
 mod server;
 mod streams;
+mod testing;
 mod tools;
 mod tuning;

@@ -5,12 +5,16 @@ use std::{
     time::Duration,
 };
 
+use convene_protocol::ProviderKind;
+use convene_runtime::Turn;
 use serde_json::{Value, json};
 use tokio::{
     io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpSocket, TcpStream},
     task::{JoinHandle, JoinSet},
 };
+
+use crate::host;
 
 pub const DONE: &str = "data: [DONE]\n\n";
 
@@ -124,6 +128,20 @@ impl Server {
         format!("http://127.0.0.1:{}", self.port)
     }
 
+    /// A turn on this model of this server.
+    pub fn turn(&self, kind: ProviderKind, model: &str) -> Turn {
+        let mut endpoint = host::endpoint(kind, &self.url());
+        endpoint.model = model.into();
+        Turn {
+            models: vec![endpoint],
+            ..host::turn("")
+        }
+    }
+
+    pub fn paths(&self) -> Vec<String> {
+        self.requests().into_iter().map(|it| it.path).collect()
+    }
+
     pub fn lookups(&self) -> Vec<Request> {
         self.lookups.lock().expect("not poisoned").clone()
     }
@@ -182,6 +200,10 @@ impl Response {
     pub fn json(status: u16, body: Value) -> Self {
         let kind = ["Content-Type: application/json"];
         Self::new(status, &kind, body.to_string())
+    }
+
+    pub fn refusal(status: u16, message: &str) -> Self {
+        Self::json(status, json!({"error": {"message": message}}))
     }
 
     pub fn events(events: impl AsRef<[String]>) -> Self {

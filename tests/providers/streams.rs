@@ -151,6 +151,7 @@ async fn usage_in_a_chunk_of_its_own_is_counted() {
     let counted = Usage {
         input: 70,
         cached: 64,
+        discount: 58,
         output: 5,
         ..Usage::default()
     };

@@ -7,7 +7,7 @@ use convene_runtime::{Album, Image, Progress, Turn};
 use serde_json::{Value, json};
 
 use crate::{
-    formats::says_ok,
+    formats::{responses_ok, says_ok},
     host::{TestHost, endpoint, turn},
     server::{Response, Server},
 };
@@ -48,14 +48,10 @@ fn warnings(host: &TestHost) -> usize {
     host.state().progress.iter().filter(is_warning).count()
 }
 
-fn refusal(status: u16, message: &str) -> Response {
-    Response::json(status, json!({"error": {"message": message}}))
-}
-
 #[tokio::test]
 async fn each_kind_gets_them_in_its_own_words() {
     use ProviderKind::*;
-    let budget = "/generationConfig/thinkingConfig/thinkingBudget";
+    let gemini = "/generationConfig/thinkingConfig/thinkingLevel";
     for (kind, effort, level, temperature, seed) in [
         (
             Openai,
@@ -73,8 +69,8 @@ async fn each_kind_gets_them_in_its_own_words() {
         ),
         (
             Gemini,
-            budget,
-            json!(24_576),
+            gemini,
+            json!("high"),
             "/generationConfig/temperature",
             "/seed",
         ),
@@ -141,7 +137,8 @@ async fn only_what_is_refused_is_given_up() {
         ),
         (422, "Extra inputs are not permitted", "high", true, true),
     ] {
-        let server = Server::start([refusal(status, message), Response::says("ok")]).await;
+        let server =
+            Server::start([Response::refusal(status, message), Response::says("ok")]).await;
         let host = TestHost::default();
         assert_eq!(host.text(&tuned(ProviderKind::Openai, &server)).await, "ok");
         let body = server.requests().remove(1).body;
@@ -155,9 +152,55 @@ async fn only_what_is_refused_is_given_up() {
 #[tokio::test]
 async fn a_refusal_of_something_else_ends_with_no_warning() {
     let (server, host) = (
-        Server::start([refusal(400, "No.")]).await,
+        Server::start([Response::refusal(400, "No.")]).await,
         TestHost::default(),
     );
     host.error(&tuned(ProviderKind::Openai, &server)).await;
     assert_eq!((server.requests().len(), warnings(&host)), (5, 0));
+}
+
+#[tokio::test]
+async fn gemini_2_gets_a_budget_in_place_of_a_level() {
+    let server = Server::start([says_ok(ProviderKind::Gemini)]).await;
+    let mut turn = tuned(ProviderKind::Gemini, &server);
+    turn.models[0].model = "gemini-2.5-flash".into();
+    TestHost::default().text(&turn).await;
+    let config = &server.requests()[0].body["generationConfig"]["thinkingConfig"];
+    assert_eq!(*config, json!({"thinkingBudget": 24_576}));
+}
+
+#[tokio::test]
+async fn the_responses_api_gets_them_and_options_that_were_written_for_chat() {
+    for (model, effort) in [("gpt-6.3-astra", "max"), ("gpt-5.4", "xhigh")] {
+        let (server, host) = (Server::start([responses_ok()]).await, TestHost::default());
+        let mut turn = tuned(ProviderKind::Openai, &server);
+        turn.models[0].model = model.into();
+        let options = &mut turn.models[0].tuning.options;
+        options.insert("max_completion_tokens".into(), 900.into());
+        options.insert("verbosity".into(), "low".into());
+        assert_eq!(host.text(&turn).await, "ok");
+        let body = server.requests().remove(0).body;
+        assert_eq!(body["reasoning"], json!({ "effort": effort }));
+        assert_eq!(body["input"][1]["content"][0]["type"], "input_image");
+        assert_eq!(body["max_output_tokens"], 900);
+        assert_eq!(body["text"], json!({"verbosity": "low"}));
+        for absent in [
+            "seed",
+            "verbosity",
+            "max_completion_tokens",
+            "reasoning_effort",
+        ] {
+            assert_eq!(body.get(absent), None, "{absent}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_option_of_null_leaves_its_field_out() {
+    let server = Server::start([Response::says("ok")]).await;
+    let mut turn = turn(&server.url());
+    let options = &mut turn.models[0].tuning.options;
+    options.insert("stream_options".into(), Value::Null);
+    TestHost::default().text(&turn).await;
+    assert_eq!(server.requests()[0].body.get("stream_options"), None);
 }

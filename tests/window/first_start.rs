@@ -80,7 +80,13 @@ async fn what_is_found_becomes_a_team_that_answers_in_three_steps() {
     pulled.lock().unwrap().extend(["large", "small"]);
     page.click("@look-again").await;
     page.finds("Ollama", "2 models").await;
-    page.choose("first_model", "small").await;
+    page.sees("[name=first_model]", "large").await;
+    page.fill("first_model", "SM").await;
+    page.counts("@model-option", 1).await;
+    page.picture("model-search").await;
+    page.click("@model-option").await;
+    page.sees("[name=first_model]", "small").await;
+    page.counts("@model-option", 0).await;
     page.sees("@first-team:enabled", "").await;
 
     page.finds("LM Studio", "1 model").await;

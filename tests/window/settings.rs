@@ -4,9 +4,10 @@ use std::fs;
 
 use axum::{
     Json, Router,
-    http::{HeaderMap, StatusCode},
-    routing::get,
+    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
+    routing::{get, post},
 };
+use fantoccini::key::Key;
 use serde_json::json;
 use tokio::net::TcpListener;
 
@@ -21,20 +22,28 @@ use crate::{
 
 #[tokio::test]
 async fn a_wrong_key_is_named_and_keeps_what_was_typed() {
-    let models = async |headers: HeaderMap| match headers.get("authorization") {
-        Some(key) if key == "Bearer sk-right" => {
-            (StatusCode::OK, Json(json!({ "data": [{ "id": "big" }] })))
+    // As at OpenRouter, anyone may read the list.
+    let list = json!({ "data": [{ "id": "big" }, { "id": "text-embedding" }, { "id": "small" }] });
+    let complete = async |headers: HeaderMap| {
+        let call = json!({ "id": "c", "function": { "name": "ping", "arguments": "{}" } });
+        let choice = json!({ "delta": { "tool_calls": [call] }, "finish_reason": "tool_calls" });
+        let events = format!(
+            "data: {}\n\ndata: [DONE]\n\n",
+            json!({ "choices": [choice] })
+        );
+        match headers.get("authorization") {
+            Some(key) if key == "Bearer sk-right" => {
+                Ok(([(CONTENT_TYPE, "text/event-stream")], events))
+            }
+            _ => Err(StatusCode::UNAUTHORIZED),
         }
-        _ => (
-            StatusCode::UNAUTHORIZED,
-            Json(json!({ "error": { "message": "no" } })),
-        ),
     };
+    let router = Router::new()
+        .route("/v1/models", get(async || Json(list)))
+        .route("/v1/chat/completions", post(complete));
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    tokio::spawn(
-        axum::serve(listener, Router::new().route("/v1/models", get(models))).into_future(),
-    );
+    tokio::spawn(axum::serve(listener, router).into_future());
 
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
@@ -55,7 +64,23 @@ async fn a_wrong_key_is_named_and_keeps_what_was_typed() {
 
     page.fill("key", " sk-right ").await;
     page.click("@test-provider").await;
-    page.sees("@test-result", "big").await;
+    page.sees("@test-result", "big answered, and called a tool")
+        .await;
+    page.sees("@test-result", "2 models").await;
+    page.picture("provider-tested").await;
+
+    // Escape closes the list, and not the dialog around it.
+    page.click("[name=test_model]").await;
+    page.counts("@model-option", 2).await;
+    page.picture("provider-models").await;
+    page.keys(&Key::Escape).await;
+    page.counts("@model-option", 0).await;
+    for key in [Key::Down, Key::Up, Key::Enter] {
+        page.keys(&key).await;
+    }
+    page.sees("[name=test_model]", "small").await;
+    page.click("@test-provider").await;
+    page.sees("@test-result", "small answered").await;
 }
 
 #[tokio::test]

@@ -69,10 +69,14 @@ pub fn amount(count: u64) -> String {
 
 fn tokens(usage: Usage, budget: Option<u64>) -> String {
     let about = if usage.estimated { "≈" } else { "" };
-    let used = format!("{about}{}", amount(usage.total()));
+    let used = |tokens| format!("{about}{}", amount(tokens));
     match budget {
-        Some(budget) => t!("common.tokens_of", used = used, budget = amount(budget)),
-        None => t!("common.tokens", used = used),
+        Some(budget) => t!(
+            "common.tokens_of",
+            used = used(usage.counted()),
+            budget = amount(budget)
+        ),
+        None => t!("common.tokens", used = used(usage.total())),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     Action, MessageBody, Need, Outcome, PermissionRequest, ResultState, RunView, TaskState,
-    TaskView,
+    TaskView, Timestamp,
     command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
@@ -25,6 +25,7 @@ enum Prompt {
     Resume,
     Budget,
     Retry { cause: String },
+    Reset { at: Timestamp },
     Repair,
 }
 
@@ -48,6 +49,7 @@ fn prompt(run: &RunView) -> Option<Prompt> {
         Some(Need::Retry { error }) => Some(Prompt::Retry {
             cause: words().error(error),
         }),
+        Some(Need::Reset { at, .. }) => Some(Prompt::Reset { at: *at }),
         Some(Need::Permission) | None if incomplete && checks_failed => Some(Prompt::Repair),
         Some(Need::Approval | Need::Permission | Need::Answer) | None => None,
     }
@@ -95,6 +97,12 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
     let elsewhere = chat.part(|run| run.driven_elsewhere);
+    let resume = move |operation: Operation| {
+        operation.send(RunResume {
+            run: chat.run_id(),
+            budget_tokens: None,
+        })
+    };
     let ask = move |prompt| {
         Some(match prompt? {
             Prompt::Budget => view! { <MoreBudget chat /> }.into_any(),
@@ -106,22 +114,20 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             Prompt::Resume => question(
                 (t!("chat.resume_title"), t!("chat.resume_text")),
                 (t!("chat.resume"), "resume"),
-                move |operation| {
-                    operation.send(RunResume {
-                        run: chat.run_id(),
-                        budget_tokens: None,
-                    })
-                },
+                resume,
             ),
             Prompt::Retry { cause } => question(
                 (t!("chat.retry_title"), unless_just_said(chat, cause)),
                 (t!("chat.try_again"), "try-again"),
-                move |operation| {
-                    operation.send(RunResume {
-                        run: chat.run_id(),
-                        budget_tokens: None,
-                    })
-                },
+                resume,
+            ),
+            Prompt::Reset { at } => question(
+                (
+                    t!("chat.reset_title"),
+                    t!("chat.reset_text", time = format::clock(at)),
+                ),
+                (t!("chat.try_now"), "try-now"),
+                resume,
             ),
             Prompt::Repair => question(
                 (t!("chat.repair_title"), t!("chat.repair_text")),
@@ -194,7 +200,7 @@ fn question(
 #[component]
 fn MoreBudget(chat: Chat) -> impl IntoView {
     let (spent, budget) = chat
-        .part(|run| (run.usage.total(), run.budget_tokens.unwrap_or_default()))
+        .part(|run| (run.usage.counted(), run.budget_tokens.unwrap_or_default()))
         .get();
     let more = RwSignal::new(spent.max(budget).saturating_mul(2).to_string());
     let title = t!(

@@ -75,7 +75,7 @@ impl FactsFields {
 
 /// `offered` are the models that the provider is known to have.
 #[component]
-pub fn FactsTable(fields: FactsFields, offered: Memo<Option<Vec<String>>>) -> impl IntoView {
+pub fn FactsTable(fields: FactsFields, offered: Signal<Vec<String>>) -> impl IntoView {
     let rows = fields.0;
     let columns = || {
         [
@@ -122,7 +122,7 @@ pub fn FactsTable(fields: FactsFields, offered: Memo<Option<Vec<String>>>) -> im
         }
     };
     let options = move || {
-        let models = offered.get().into_iter().flatten();
+        let models = offered.get().into_iter();
         models
             .map(|model| view! { <option value=model /> })
             .collect_view()

@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use convene_protocol::{ModelRef, ProviderId, command::ProviderTest};
+use convene_protocol::{ModelList, ModelRef, ProviderId, command::ProviderModels};
 use leptos::{prelude::*, task::spawn_local};
 
 use super::provider_form::ProviderDialog;
 use crate::{
     app::App,
     bridge::call,
-    components::{Button, Note, Select},
+    components::{Button, ModelInput, Note, Select},
     format,
     status::Tone,
     words::words,
@@ -74,27 +74,25 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
             .find(|provider| provider.id == chosen)
             .cloned()
     });
-    let listing = RwSignal::new(Ok(Vec::new()));
+    let listing = RwSignal::new(Ok(ModelList::default()));
     Effect::new(move || {
-        listing.set(Ok(Vec::new()));
+        listing.set(Ok(ModelList::default()));
         let Some(asked) = provider.get() else { return };
         spawn_local(async move {
             let (id, settings) = (Some(asked.id.clone()), asked.settings.clone());
-            let names = call(ProviderTest {
-                id,
-                settings,
-                key: None,
-            })
-            .await;
+            let list = call(ProviderModels { id, settings }).await;
             if provider.try_get_untracked() != Some(Some(asked)) {
                 return;
             }
-            if let Ok([only]) = names.as_deref()
+            if let Ok(ModelList {
+                suggested: Some(model),
+                ..
+            }) = &list
                 && fields.model.read_untracked().is_empty()
             {
-                fields.model.set(only.clone());
+                fields.model.set(model.clone());
             }
-            listing.set(names);
+            listing.set(list);
         });
     });
 
@@ -107,13 +105,7 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
             .chain(other.map(|id| (id.to_string(), t!("agents.other_provider"))))
             .collect()
     };
-    let names = move || {
-        let names = listing.get().unwrap_or_default().into_iter();
-        names
-            .map(|name| view! { <option value=name /> })
-            .collect_view()
-    };
-    let list = format!("models-{}", fields.key);
+    let models = Signal::derive(move || listing.get().unwrap_or_default().models);
     view! {
         <div class="grow model-picker">
             <Select
@@ -123,16 +115,7 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
                 chosen=move || chosen.get().unwrap_or_default().to_string()
                 on_choose=move |id| fields.provider.set(Some(id.into()))
             />
-            <input
-                name="model"
-                list=list.clone()
-                aria-label=t!("agents.model")
-                placeholder=t!("agents.model_placeholder")
-                autocapitalize="off"
-                spellcheck="false"
-                bind:value=fields.model
-            />
-            <datalist id=list>{names}</datalist>
+            <ModelInput name="model" label=t!("agents.model") value=fields.model models />
             {move || listing.get().err().map(|error| view! {
                 <small class="warn">{words().error(&error)}</small>
             })}

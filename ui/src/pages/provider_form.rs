@@ -1,7 +1,8 @@
 //! Connecting a model, wherever the user finds that they need one.
 
 use convene_protocol::{
-    KeySource, PRESETS, Preset, Provider, ProviderKind, ProviderSettings, Result, Secret,
+    KeySource, PRESETS, Preset, Provider, ProviderKind, ProviderSettings, ProviderTested, Result,
+    Secret, TestCall,
     command::{ProviderSave, ProviderTest},
 };
 use leptos::prelude::*;
@@ -14,7 +15,9 @@ use super::{
 };
 use crate::{
     app::App,
-    components::{Dialog, Entry, Field, Form, Note, Select, TextField, choice, codes, variant},
+    components::{
+        Dialog, Entry, Field, Form, ModelInput, Note, Select, TextField, choice, variant,
+    },
     format,
     status::Tone,
     words::id_of,
@@ -27,6 +30,7 @@ struct Fields {
     address: RwSignal<String>,
     key: KeyFields,
     max_parallel: RwSignal<String>,
+    test_model: RwSignal<String>,
 }
 
 impl Fields {
@@ -37,6 +41,7 @@ impl Fields {
             address: RwSignal::default(),
             key: KeyFields::default(),
             max_parallel: RwSignal::default(),
+            test_model: RwSignal::default(),
         }
     }
 
@@ -47,6 +52,7 @@ impl Fields {
         self.max_parallel
             .set(format::limit_text(settings.max_parallel));
         self.key.load(settings.key);
+        self.test_model.set(String::new());
     }
 
     fn fill(self, app: App, preset: &Preset) {
@@ -117,7 +123,13 @@ fn ProviderForm(
 
     let read = move || {
         let (id, (settings, key)) = (id.get_value(), fields.read()?);
-        Result::Ok(ProviderTest { id, settings, key })
+        let model = format::filled(&fields.test_model.read());
+        Result::Ok(ProviderTest {
+            id,
+            settings,
+            key,
+            model,
+        })
     };
     let form = Connecting::new(open);
     let save = move || {
@@ -130,16 +142,18 @@ fn ProviderForm(
             on_saved.inspect(|on_saved| on_saved.run(saved));
         });
     };
-    let offered = Memo::new(move |_| form.reply(&read().ok()?));
-    let models = move || {
-        let models = offered.get()?;
-        Some(view! {
-            <Note tone=Tone::Ok test="test-result">
-                <b>{t!("settings.connected", count = models.len())}</b>
-                <div class="model-list" tabindex="0">{codes(&models)}</div>
-            </Note>
-        })
-    };
+    let tested = Memo::new(move |_| form.reply(&read().ok()?));
+    // The list outlasts the test's result, so that another of its models can be picked.
+    let offered = Memo::new(move |last: Option<&(String, Vec<String>)>| {
+        let address = fields.address.get();
+        let kept = || {
+            last.filter(|last| last.0 == address)
+                .map(|last| last.1.clone())
+        };
+        let models = tested.get().map(|it| it.list.models).or_else(kept);
+        (address, models.unwrap_or_default())
+    });
+    let models = Signal::derive(move || offered.get().1);
     let preset = move |preset: &'static Preset| {
         view! {
             <button
@@ -184,6 +198,7 @@ fn ProviderForm(
                     name="base_url"
                     label=t!("settings.address")
                     value=fields.address
+                    placeholder=Signal::derive(move || address_example(&fields.name.read()))
                     entry=Entry::Code
                 />
                 <TextField
@@ -195,9 +210,43 @@ fn ProviderForm(
                 />
             </div>
             <KeyInputs fields=fields.key label=t!("settings.key") is_new />
-            <FactsTable fields=facts offered />
-            {models}
+            <Field label=t!("settings.test_model") hint=Some(t!("settings.test_model_hint"))>
+                <ModelInput
+                    name="test_model"
+                    label=t!("settings.test_model")
+                    value=fields.test_model
+                    models
+                    placeholder=t!("settings.suggested_model")
+                />
+            </Field>
+            <FactsTable fields=facts offered=models />
+            {move || tested.get().map(test_result)}
             {form.actions(["test-provider", "save-provider"], move || form.test(read()))}
         </Form>
+    }
+}
+
+/// Azure's preset has no address: each customer has their own.
+fn address_example(name: &str) -> String {
+    match name.starts_with("Azure") {
+        true => t!("settings.azure_address"),
+        false => String::new(),
+    }
+}
+
+fn test_result(ProviderTested { list, call }: ProviderTested) -> impl IntoView {
+    let (tone, text) = match call {
+        Some(TestCall {
+            model,
+            called_tool: true,
+        }) => (Tone::Ok, t!("settings.tool_called", model = model)),
+        Some(TestCall { model, .. }) => (Tone::Warn, t!("settings.no_tool_called", model = model)),
+        None => (Tone::Warn, t!("settings.nothing_to_call")),
+    };
+    view! {
+        <Note tone test="test-result">
+            <b>{t!("settings.connected", count = list.models.len())}</b>
+            <div>{text}</div>
+        </Note>
     }
 }

@@ -37,7 +37,7 @@ fn RunUsage(chat: Chat) -> impl IntoView {
             <h2>{t!("teams.run_usage")}</h2>
             <div class="card stack tight" data-test="run-usage">
                 <span>{text}</span>
-                {budget.map(|budget| meter(usage.total(), budget))}
+                {budget.map(|budget| meter(usage.counted(), budget))}
                 {breakdown(usage)}
                 {unpriced.then(|| view! { <small>{t!("teams.unpriced")}</small> })}
             </div>

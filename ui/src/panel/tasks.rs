@@ -84,7 +84,10 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     let can_steer = chat.part(move |run| {
         chat.can_act()
             && is_open(run)
-            && !matches!(run.status.need, Some(Need::Budget | Need::Retry { .. }))
+            && !matches!(
+                run.status.need,
+                Some(Need::Budget | Need::Retry { .. } | Need::Reset { .. })
+            )
     });
     let under_way =
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);

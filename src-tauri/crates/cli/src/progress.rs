@@ -1,9 +1,6 @@
 //! Tells what happens in a run, each thing once.
 
-use std::{
-    collections::HashMap,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::{collections::HashMap, time::Duration};
 
 use convene_engine::Engine;
 use convene_protocol::text::{clip, one_line};
@@ -28,6 +25,8 @@ pub struct Progress {
     /// The revision of the plan that was last shown.
     draft: Option<u32>,
     baseline: Baseline,
+    /// The reset of a provider's limit that was last announced.
+    reset: Option<Timestamp>,
     /// News of turns waits for the messages that came before it.
     heard: Vec<LiveTurn>,
     /// The latest news of each turn.
@@ -53,11 +52,9 @@ struct Told {
 
 impl Progress {
     pub fn from_now() -> Self {
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
         Self {
-            since: now.as_millis().try_into().unwrap_or_default(),
+            since: convene_engine::now(),
+            reset: None,
             phase: None,
             draft: None,
             baseline: Baseline::Untold,
@@ -112,6 +109,15 @@ impl Progress {
             }
         }
         Ok(())
+    }
+
+    pub fn awaiting_reset(&mut self, at: Timestamp, wait: Duration) {
+        if self.reset.replace(at) != Some(at) {
+            note(&say!(
+                "awaiting_reset",
+                count = wait.as_secs().div_ceil(60).max(1)
+            ));
+        }
     }
 
     pub fn awaiting_baseline(&mut self) {

@@ -74,6 +74,7 @@ pub fn json(
         "result": view.result,
         "spending": {
             "cached": view.usage.cached,
+            "counted": view.usage.counted(),
             "estimated": view.usage.estimated,
             "dollars": view.usage.cost.map(dollars),
             "unpriced": view.usage.unpriced,
@@ -262,7 +263,7 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
         (Some(Need::Permission | Need::Answer), _) => Some(say!("next_permit", run = run)),
         (Some(Need::Budget), _) => Some(say!("next_budget", run = run)),
         (Some(Need::Resume), _) => Some(say!("next_resume", run = run)),
-        (Some(Need::Retry { error }), _) => Some(format!(
+        (Some(Need::Retry { error } | Need::Reset { error, .. }), _) => Some(format!(
             "{}\n{}",
             words().error(error),
             say!("next_retry", run = run)

@@ -1,5 +1,7 @@
 //! Follows a run to its outcome, answering what it needs from the flags or the user.
 
+use std::time::Duration;
+
 use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
@@ -20,6 +22,9 @@ use crate::{
     transcript::Transcript,
     wording::{self, say},
 };
+
+/// A command does not stay for a limit that resets later than this.
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Session<'a> {
     engine: &'a Engine,
@@ -65,7 +70,16 @@ impl<'a> Session<'a> {
 
     pub async fn follow(mut self, mut run: RunId) -> Result<Exit> {
         let view = loop {
-            let view = self.look(&run).await?;
+            let mut view = self.look(&run).await?;
+            if let Some(Need::Reset { error, at }) = view.status.need.clone() {
+                let wait = Duration::from_millis(at.saturating_sub(convene_engine::now()));
+                if wait > LONGEST_WAIT {
+                    view.status.outcome = Some(Outcome::Incomplete);
+                    view.status.need = Some(Need::Retry { error });
+                    break view;
+                }
+                self.progress.awaiting_reset(at, wait);
+            }
             if self.awaits_baseline(&view) {
                 self.progress.awaiting_baseline();
                 self.wait(&view).await;
@@ -274,10 +288,10 @@ async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<
                 answers,
             }))
         }
-        Need::Budget => questions::budget(view.usage.total())
+        Need::Budget => questions::budget(view.usage.counted())
             .await
             .map(Step::Budget),
-        Need::Resume | Need::Retry { .. } => None,
+        Need::Resume | Need::Retry { .. } | Need::Reset { .. } => None,
     }
 }
 

@@ -3,7 +3,8 @@
 
 use convene_flow::Lift;
 use convene_protocol::{
-    Agent, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result, Runner,
+    Addressee, Agent, AgentId, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result,
+    Runner,
 };
 use convene_runtime::Endpoint;
 use url::Host;
@@ -43,6 +44,27 @@ impl Engine {
         match first_error {
             Some(error) if endpoints.is_empty() => Err(error),
             _ => Ok(endpoints),
+        }
+    }
+
+    /// Asks the providers about the first model of each agent that a message may reach. What
+    /// fails here fails that agent's turn too, and is reported there.
+    pub(crate) async fn learn_about_models(&self, to: &Addressee) {
+        let (agents, local_only) = match to {
+            Addressee::Agent { id } => (vec![id.clone()], false),
+            Addressee::Team { id } => match self.team(id) {
+                Ok(team) => (team.member_ids, team.settings.local_only),
+                Err(_) => return,
+            },
+        };
+        let learn = |id: AgentId| async move {
+            let agent = self.agent(&id)?;
+            let endpoints = self.endpoints(&agent, local_only, Lift::default()).await?;
+            self.0.options.runtime.learn_about(&endpoints[0]).await
+        };
+        let learnt = futures::future::join_all(agents.into_iter().map(learn)).await;
+        for error in learnt.into_iter().filter_map(Result::err) {
+            tracing::debug!(?error, "a provider was not asked about a model");
         }
     }
 

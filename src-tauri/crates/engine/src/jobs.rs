@@ -45,7 +45,10 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 Ok(Output::Patch(patch?))
             }
             Job::Alarm { at } => {
-                tokio::time::sleep(Duration::from_millis(at.saturating_sub(now()))).await;
+                // Timers stand still while the computer sleeps, so the clock is read each minute.
+                while let left @ 1.. = at.saturating_sub(now()) {
+                    tokio::time::sleep(Duration::from_millis(left.min(60_000))).await;
+                }
                 Ok(Output::Rang)
             }
             Job::Survey { at, patterns } => survey(&site().await?, at, patterns).await,

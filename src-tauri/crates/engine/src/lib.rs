@@ -169,7 +169,8 @@ impl Engine {
     }
 }
 
-fn now() -> Timestamp {
+/// Milliseconds since the Unix epoch.
+pub fn now() -> Timestamp {
     let since = SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .unwrap_or_default();

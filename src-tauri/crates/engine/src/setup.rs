@@ -4,8 +4,8 @@ use std::{fs, path::Path};
 
 use convene_flow::{Member, Reserve, Run, Setup, role};
 use convene_protocol::{
-    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ProviderKind, ProviderSettings,
-    Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
+    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ModelRef, Provider, ProviderKind,
+    ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
 };
 use convene_store::Conversation;
 
@@ -174,33 +174,23 @@ impl Engine {
 
     fn member(&self, agent: Agent, handle: Handle, session: SessionKey) -> Result<Member> {
         let (settings, outside) = (&agent.settings, agent.settings.runner.is_outside());
-        let first = settings
-            .models
-            .first()
-            .map(|model| self.store().provider(&model.provider));
-        let first = first
-            .transpose()?
-            .flatten()
-            .filter(|_| !outside)
-            .map(|provider| provider.settings);
-        let likely_sees = |provider: &ProviderSettings| {
-            settings.role == Role::Interpreter
-                || matches!(
-                    provider.kind,
-                    ProviderKind::Anthropic | ProviderKind::Gemini
-                )
-                || provider.base_url.starts_with("https://api.openai.com/")
+        let model = settings.models.first().filter(|_| !outside);
+        let provider = model.map(|model| self.store().provider(&model.provider));
+        let first = provider.transpose()?.flatten().zip(model);
+        let sees_images = |(provider, model): &(Provider, &ModelRef)| {
+            let known = || self.0.options.runtime.sees_images(provider, &model.model);
+            let ProviderSettings { kind, base_url, .. } = &provider.settings;
+            settings.tuning.sees_images.or_else(known).unwrap_or(
+                settings.role == Role::Interpreter
+                    || matches!(kind, ProviderKind::Anthropic | ProviderKind::Gemini)
+                    || base_url.starts_with("https://api.openai.com/"),
+            )
         };
         Ok(Member {
             scripted: first
                 .as_ref()
-                .is_some_and(|provider| provider.kind == ProviderKind::Sample),
-            sees_images: first.is_some_and(|provider| {
-                settings
-                    .tuning
-                    .sees_images
-                    .unwrap_or_else(|| likely_sees(&provider))
-            }),
+                .is_some_and(|(provider, _)| provider.settings.kind == ProviderKind::Sample),
+            sees_images: first.as_ref().is_some_and(sees_images),
             has_stronger: settings.tuning.stronger.is_some(),
             outside,
             system: role::system_prompt(&agent.settings),

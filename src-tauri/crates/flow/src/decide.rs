@@ -210,7 +210,12 @@ impl Rules<'_> {
             }
             (Job::Uncommitted { .. }, Output::Patch(patch)) => self.inspect_patch(patch),
             // The clock may have been set back meanwhile.
-            (Job::Alarm { at }, _) => self.now = self.now.max(at),
+            (Job::Alarm { at }, _) => {
+                self.now = self.now.max(at);
+                if self.resumes_at().is_some() {
+                    self.resume_after_reset();
+                }
+            }
             (job, Output::Failed(error)) => self.job_failed(job, error),
             (job, _) => {
                 let cause = format!("{job:?} gave another job's output");

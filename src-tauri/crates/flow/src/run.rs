@@ -45,6 +45,8 @@ pub struct Run {
     pub(crate) stage: Stage,
     pub(crate) halt: Option<Halt>,
     pub(crate) budget: Option<u64>,
+    /// How often it has waited until a provider's limit was reset.
+    pub(crate) resets_awaited: u32,
     /// Its `off_limits` include the team's here.
     pub(crate) memory: Carry,
     /// What the user asked in later runs that only answered. The next plan's goal begins with it.
@@ -186,7 +188,8 @@ impl Run {
     /// Whether a message is added to this run. If not, it begins the next with [`Self::carry`].
     pub fn takes_messages(&self) -> bool {
         let between_plans = matches!(self.phase(), Phase::Discuss | Phase::Review);
-        !(between_plans && (self.halt.is_some() || self.is_at_rest()))
+        let is_halted = self.halt.is_some() && self.resumes_at().is_none();
+        !(between_plans && (is_halted || self.is_at_rest()))
     }
 
     /// A follow-up may be a mere question, so the earlier goal and plan stand until it is planned.

@@ -10,11 +10,11 @@ use crate::{
     BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit,
     ConversationCard, Decision, DiffScope, Document, ExportFormat, FileDiff, Find, FoundAgent,
     FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Hit, Language, Machine, Message,
-    NeedCard, Plan, Preferences, Provider, ProviderId, ProviderSettings, Remedy, RequestId,
-    RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server,
-    ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions, TaskId, Team,
-    TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion, TurnId,
-    TurnRecord, Upload, Workspace, Writing,
+    ModelList, NeedCard, Plan, Preferences, Provider, ProviderId, ProviderSettings, ProviderTested,
+    Remedy, RequestId, RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings,
+    Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions,
+    TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion,
+    TurnId, TurnRecord, Upload, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -72,8 +72,11 @@ commands! {
     /// Creates a provider, or updates the one with this id. No `key` keeps the stored one.
     provider_save: ProviderSave { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Provider;
     provider_delete: ProviderDelete { id: ProviderId } -> ();
-    /// Lists the models that these settings reach, and saves nothing. No `key` uses the one stored for `id`.
-    provider_test: ProviderTest { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Vec<String>;
+    /// Lists the models that these settings reach, and has `model` or the suggested one call a tool.
+    /// It saves nothing. No `key` uses the one stored for `id`.
+    provider_test: ProviderTest { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret>, model: Option<String> } -> ProviderTested;
+    /// Only lists them, and so costs nothing.
+    provider_models: ProviderModels { id: Option<ProviderId>, settings: ProviderSettings } -> ModelList;
 
     /// The well-known ones, whether installed or not.
     coding_agents: GetCodingAgents {} -> Vec<CodingAgent>;

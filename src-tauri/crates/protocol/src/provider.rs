@@ -42,13 +42,39 @@ impl ProviderSettings {
     }
 }
 
+/// The models of a provider that an agent could use, sorted by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelList {
+    pub models: Vec<String>,
+    /// One of them to begin with.
+    pub suggested: Option<String>,
+}
+
+/// What a successful test of a provider has found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ProviderTested {
+    pub list: ModelList,
+    /// `None` if no model was named and the provider has none.
+    pub call: Option<TestCall>,
+}
+
+/// A model that has answered a request to call a tool.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TestCall {
+    pub model: String,
+    pub called_tool: bool,
+}
+
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ProviderKind {
-    /// OpenAI, and any server that speaks its chat completions.
+    /// OpenAI, and any server that speaks its chat completions or its Responses API.
     Openai,
     Anthropic,
     Gemini,
@@ -106,6 +132,7 @@ impl std::fmt::Debug for Secret {
 pub struct Preset {
     pub name: &'static str,
     pub kind: ProviderKind,
+    /// Empty where each customer has an address of their own.
     pub base_url: &'static str,
     /// Where its key is usually kept. Local servers have none.
     pub key_variable: Option<&'static str>,
@@ -138,7 +165,7 @@ const fn local(name: &'static str, kind: ProviderKind, base_url: &'static str) -
     }
 }
 
-pub const PRESETS: [Preset; 9] = [
+pub const PRESETS: [Preset; 18] = [
     hosted(
         "OpenAI",
         ProviderKind::Openai,
@@ -168,6 +195,60 @@ pub const PRESETS: [Preset; 9] = [
         ProviderKind::Openai,
         "https://api.deepseek.com/v1",
         "DEEPSEEK_API_KEY",
+    ),
+    hosted(
+        "Azure OpenAI",
+        ProviderKind::Openai,
+        "",
+        "AZURE_OPENAI_API_KEY",
+    ),
+    hosted(
+        "Qwen",
+        ProviderKind::Openai,
+        "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+        "DASHSCOPE_API_KEY",
+    ),
+    hosted(
+        "Qwen CN",
+        ProviderKind::Openai,
+        "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        "DASHSCOPE_API_KEY",
+    ),
+    hosted(
+        "Kimi",
+        ProviderKind::Openai,
+        "https://api.moonshot.ai/v1",
+        "MOONSHOT_API_KEY",
+    ),
+    hosted(
+        "Kimi CN",
+        ProviderKind::Openai,
+        "https://api.moonshot.cn/v1",
+        "MOONSHOT_API_KEY",
+    ),
+    hosted(
+        "GLM",
+        ProviderKind::Openai,
+        "https://api.z.ai/api/paas/v4",
+        "ZAI_API_KEY",
+    ),
+    hosted(
+        "GLM CN",
+        ProviderKind::Openai,
+        "https://open.bigmodel.cn/api/paas/v4",
+        "ZHIPUAI_API_KEY",
+    ),
+    hosted(
+        "Mistral",
+        ProviderKind::Openai,
+        "https://api.mistral.ai/v1",
+        "MISTRAL_API_KEY",
+    ),
+    hosted(
+        "Groq",
+        ProviderKind::Openai,
+        "https://api.groq.com/openai/v1",
+        "GROQ_API_KEY",
     ),
     local("Ollama", ProviderKind::Ollama, "http://127.0.0.1:11434"),
     local(

@@ -66,6 +66,12 @@ pub enum Need {
     Retry {
         error: Error,
     },
+    /// A provider's limit ends at this time, and the run then goes on by itself; `run_resume`
+    /// tries at once.
+    Reset {
+        error: Error,
+        at: Timestamp,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -10,6 +10,8 @@ pub struct Usage {
     pub input: u64,
     pub cached: u64,
     pub output: u64,
+    /// How much of `cached` a budget leaves out, because cached input is cheaper.
+    pub discount: u64,
     /// Some of it was estimated, because a provider reported nothing.
     pub estimated: bool,
     /// Millionths of a US dollar, for the calls whose price is known.
@@ -22,6 +24,23 @@ impl Usage {
     pub fn total(self) -> u64 {
         self.input.saturating_add(self.output)
     }
+
+    /// The tokens that count against a budget.
+    pub fn counted(self) -> u64 {
+        self.total().saturating_sub(self.discount)
+    }
+
+    /// Weighs cached input by its price beside that of other input. With no price it weighs a
+    /// tenth, which is what most providers charge.
+    pub fn discounted(self, price: Option<Price>) -> Self {
+        let weight = match price.filter(|price| price.input > 0.0) {
+            Some(price) => price.cached.map_or(1.0, |cached| cached / price.input),
+            None => 0.1,
+        };
+        let cached = self.cached.min(self.input);
+        let discount = cached.saturating_sub((cached as f64 * weight).round() as u64);
+        Self { discount, ..self }
+    }
 }
 
 impl std::ops::AddAssign for Usage {
@@ -29,6 +48,7 @@ impl std::ops::AddAssign for Usage {
         self.input = self.input.saturating_add(more.input);
         self.cached = self.cached.saturating_add(more.cached);
         self.output = self.output.saturating_add(more.output);
+        self.discount = self.discount.saturating_add(more.discount);
         self.estimated = self.estimated || more.estimated;
         self.cost = self
             .cost

@@ -3,26 +3,30 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use convene_protocol::{Provider, ProviderKind, Result, Secret};
+use convene_protocol::{
+    Error, ModelError, ModelList, Provider, ProviderKind, ProviderTested, Result, Secret,
+};
 
 use crate::{
     Endpoint, ExtraTool, Host, Reply, Runtime, Turn, conversation,
     keys::Keys,
+    known::KnownModels,
     model::{Failure, Model, Remote},
     net::Clients,
+    probe,
     providers::{Answered, Slots},
     sample,
-    sizes::Sizes,
     tools::{Resolver, SystemResolver},
 };
 
-/// Share one among all turns: it holds each provider's slots, context sizes and connections.
+/// Share one among all turns: it holds each provider's slots and connections, and what is
+/// known of its models.
 pub struct BuiltIn {
     pub(crate) timing: Timing,
     pub(crate) resolver: Arc<dyn Resolver>,
     pub(crate) slots: Slots,
     pub(crate) answered: Answered,
-    pub(crate) sizes: Sizes,
+    pub(crate) known: KnownModels,
     clients: Clients,
 }
 
@@ -53,7 +57,7 @@ impl BuiltIn {
             resolver: Arc::new(SystemResolver),
             slots: Slots::default(),
             answered: Answered::default(),
-            sizes: Sizes::default(),
+            known: KnownModels::default(),
             clients: Clients::default(),
         }
     }
@@ -68,22 +72,76 @@ impl BuiltIn {
         Self { resolver, ..self }
     }
 
-    /// Sorted by name. It tries once, since someone is waiting for the answer. They may have
-    /// changed the server, so its context sizes are asked for anew.
+    /// It tries once, since someone is waiting for the answer.
     pub async fn list_models(
         &self,
         provider: &Provider,
         key: Option<&Secret>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<ModelList> {
         if provider.settings.kind == ProviderKind::Sample {
-            return Ok(sample::models());
+            return Ok(ModelList {
+                models: sample::models(),
+                suggested: None,
+            });
         }
-        self.sizes.forget(&provider.id);
-        let remote = Remote::new(&self.clients, provider, key, "", self.timing.silence)?;
-        let mut models = remote.list_models().await?;
-        models.sort();
-        models.dedup();
-        Ok(models)
+        Ok(self.remote(provider, key, "")?.list_models().await?)
+    }
+
+    /// Lists the models, and calls `model` or else the suggested one. The user may have changed
+    /// the server, so all that was known of it is forgotten.
+    pub async fn test(
+        &self,
+        provider: &Provider,
+        key: Option<&Secret>,
+        model: Option<&str>,
+    ) -> Result<ProviderTested> {
+        self.known.forget(&provider.id);
+        let list = match self.list_models(provider, key).await {
+            // Not every server has a list, and not every key may read it.
+            Err(Error::Model(
+                ModelError::WrongService { .. }
+                | ModelError::Rejected { .. }
+                | ModelError::Unauthorized { .. },
+            )) if model.is_some() => ModelList::default(),
+            list => list?,
+        };
+        let Some(name) = model.or(list.suggested.as_deref()) else {
+            return Ok(ProviderTested { list, call: None });
+        };
+        let remote = self.remote(provider, key, name)?;
+        let context = remote.describe().await.context;
+        let call = tokio::time::timeout(probe::PATIENCE, probe::call(&remote, name, context)).await;
+        let call = call.map_err(|_| ModelError::Silent {
+            provider: provider.settings.name.clone(),
+            seconds: probe::PATIENCE.as_secs(),
+        })??;
+        Ok(ProviderTested {
+            list,
+            call: Some(call),
+        })
+    }
+
+    /// Asks the provider what it can say of the model, for [`Self::sees_images`] to go by.
+    pub async fn learn_about(&self, endpoint: &Endpoint) -> Result<()> {
+        if endpoint.provider.settings.kind != ProviderKind::Sample {
+            let remote = self.remote(&endpoint.provider, endpoint.key.as_ref(), &endpoint.model)?;
+            self.known.ask(endpoint, &remote).await;
+        }
+        Ok(())
+    }
+
+    /// By what the provider has said so far, or else by the catalogue.
+    pub fn sees_images(&self, provider: &Provider, model: &str) -> Option<bool> {
+        self.known.facts(provider, model).images
+    }
+
+    fn remote(
+        &self,
+        provider: &Provider,
+        key: Option<&Secret>,
+        model: &str,
+    ) -> Result<Remote, ModelError> {
+        Remote::new(&self.clients, provider, key, model, self.timing.silence)
     }
 
     /// Takes a turn in which the model is offered `extra` after its own tools.
@@ -112,8 +170,8 @@ impl BuiltIn {
                 Arc::new(sample::Actor::new(model, turn, self.timing.sample_answer))
             }
             _ => {
-                let silence = self.timing.silence;
-                let remote = Remote::new(&self.clients, provider, key.as_ref(), model, silence)?;
+                let remote = self.remote(provider, key.as_ref(), model)?;
+                let remote = remote.remembering(self.known.dialect(endpoint));
                 Arc::new(remote.blanking(Keys::of(turn)))
             }
         })

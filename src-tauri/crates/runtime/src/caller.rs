@@ -2,10 +2,10 @@
 
 use std::{
     sync::{Arc, OnceLock},
-    time::{Duration, SystemTime, UNIX_EPOCH},
+    time::Duration,
 };
 
-use convene_protocol::{ContextFill, LiveState, ModelError, Result};
+use convene_protocol::{ContextFill, LiveState, ModelError, Result, Timestamp};
 
 use crate::{
     BuiltIn, Definition, Endpoint, Host, Progress, Turn,
@@ -13,7 +13,7 @@ use crate::{
     images::Images,
     keys::Keys,
     meter::Meter,
-    model::{Failure, Message, Model, Piece, Recourse, Request, Tokens},
+    model::{Facts, Failure, Message, Model, Piece, Recourse, Request},
     session::Session,
     step::{Answer, Step},
     think::ThinkFilter,
@@ -22,6 +22,8 @@ use crate::{
 
 /// The waits, in backoffs, for a provider that has gone away: about two minutes in all.
 const OUTAGE_WAITS: [u32; 9] = [4, 8, 16, 32, 32, 32, 32, 32, 32];
+/// A shorter request fits the smallest context in use, so its length is not why it is refused.
+const LONG_REQUEST_BYTES: usize = 12_000;
 
 pub struct Caller<'a> {
     runtime: &'a BuiltIn,
@@ -41,12 +43,11 @@ pub struct Caller<'a> {
     images: Images,
 }
 
-/// The model being called, and the size of its context.
-#[derive(Clone, Copy)]
+/// The model being called, and what is known of it.
 struct Target<'t> {
     endpoint: &'t Endpoint,
     model: &'t dyn Model,
-    size: Option<u64>,
+    facts: Facts,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +56,8 @@ struct Form {
     schema: bool,
     /// To write notes before it has to.
     notes: bool,
+    /// The reasoning of earlier answers.
+    reasoning: bool,
 }
 
 impl<'a> Caller<'a> {
@@ -68,6 +71,7 @@ impl<'a> Caller<'a> {
             tools: !tools.is_empty(),
             schema: turn.schema.is_some(),
             notes: true,
+            reasoning: true,
         };
         Self {
             runtime,
@@ -126,13 +130,10 @@ impl<'a> Caller<'a> {
                 }
             }
         }
-        let is_limit = |error: &ModelError| {
-            matches!(
-                error,
-                ModelError::OutOfCredit { .. } | ModelError::RateLimited { .. }
-            )
-        };
-        let at = errors.iter().position(is_limit).unwrap_or(0);
+        // Of several limits, the one that ends first.
+        let limits = errors.iter().enumerate().filter(|(_, it)| it.is_limit());
+        let limit = limits.min_by_key(|(_, it)| it.resets_at().unwrap_or(Timestamp::MAX));
+        let at = limit.map_or(0, |(at, _)| at);
         let first = errors.into_iter().nth(at);
         Err(first.unwrap_or(ModelError::NoModel).into())
     }
@@ -141,7 +142,7 @@ impl<'a> Caller<'a> {
     pub async fn room_for_results(&self, session: &Session<'_>) -> Option<usize> {
         let endpoint = self.turn.models.get(self.current)?;
         let model = self.client().ok()?;
-        let size = self.runtime.sizes.of(endpoint, &*model).await?;
+        let size = self.runtime.known.ask(endpoint, &*model).await.context?;
         let kept = self.request(session.kept(), Some(size), session).bytes();
         Some(compact::room_for_results(size, kept))
     }
@@ -167,22 +168,28 @@ impl<'a> Caller<'a> {
             Ok(model) => model,
             Err(failure) => return Ok(Err(failure.error)),
         };
-        let sizes = &self.runtime.sizes;
+        let known = &self.runtime.known;
         let mut target = Target {
             endpoint,
             model: &*model,
-            size: sizes.of(endpoint, &*model).await,
+            facts: known.ask(endpoint, &*model).await,
         };
         let mut retried = 0;
         // Compacting ahead of need may fail, and the call is then made all the same.
         let asked = self.turn.compact;
-        let mut early =
-            !asked && self.forms[self.current].notes && self.load(target.size, session).is_due();
+        let mut early = !asked
+            && self.forms[self.current].notes
+            && self.load(target.facts.context, session).is_due();
         let mut compacting =
-            (asked || early).then(|| Room::for_history(&session.messages(), target.size));
+            (asked || early).then(|| Room::for_history(&session.messages(), target.facts.context));
+        // What it asked for before it began to guess why it is refused.
+        let mut before_guesses = None;
+        let mut guessed_length = false;
         loop {
-            let attempt = self.attempt(target, session, compacting).await?;
-            let Failure { error, recourse } = match attempt {
+            let attempt = self.attempt(&target, session, compacting).await?;
+            let Failure {
+                error, recourse, ..
+            } = match attempt {
                 Ok(_) if !asked && compacting.take().is_some() => {
                     early = false;
                     continue;
@@ -191,7 +198,8 @@ impl<'a> Caller<'a> {
                     for refusal in self.wishes[self.current].refusals.drain(..) {
                         self.host.progress(Progress::Warning(refusal.into()));
                     }
-                    sizes.model_answered(endpoint);
+                    self.forms[self.current].reasoning = true;
+                    known.model_answered(endpoint);
                     self.runtime.answered.note(&endpoint.provider);
                     return Ok(Ok(answer));
                 }
@@ -200,12 +208,13 @@ impl<'a> Caller<'a> {
             tracing::warn!(model = endpoint.model, ?error, "a model call failed");
             let has_images =
                 compacting.is_none() && !self.images.among(&session.messages(), session).is_empty();
+            let is_long = session.can_compact()
+                && self.request(session.messages(), None, session).bytes() > LONG_REQUEST_BYTES;
             let form = &mut self.forms[self.current];
             let wishes = &mut self.wishes[self.current];
-            if wishes.drop_named(&error, has_images) {
-                continue;
-            }
             match recourse {
+                Recourse::WithoutReasoning if form.reasoning => form.reasoning = false,
+                _ if wishes.drop_named(&error, has_images) => {}
                 Recourse::WithoutTools if form.tools => {
                     form.tools = false;
                     let model = endpoint.model.clone();
@@ -219,13 +228,13 @@ impl<'a> Caller<'a> {
                 }
                 Recourse::Compact { size } => {
                     if let Some(size) = size {
-                        sizes.learn(endpoint, size);
-                        target.size = sizes.of(endpoint, &*model).await;
+                        known.overflowed(endpoint, size);
+                        target.facts = known.ask(endpoint, &*model).await;
                     }
                     compacting = match compacting {
                         Some(room) => room.halved(),
                         None if !session.can_compact() => None,
-                        None => Some(Room::for_history(&session.messages(), target.size)),
+                        None => Some(Room::for_history(&session.messages(), target.facts.context)),
                     };
                     if compacting.is_none() {
                         return Ok(Err(error));
@@ -237,6 +246,23 @@ impl<'a> Caller<'a> {
                     retried += 1;
                     self.wait(&error, wait).await;
                 }
+                // What costs nothing is tried first, and taken back if it was not the cause.
+                Recourse::Guess => {
+                    let before = before_guesses.get_or_insert_with(|| wishes.clone());
+                    if wishes.drop_any(&error, has_images) {
+                        continue;
+                    }
+                    wishes.clone_from(before);
+                    compacting = match compacting {
+                        Some(room) => room.halved(),
+                        None if guessed_length || !is_long => None,
+                        None => Some(Room::for_history(&session.messages(), target.facts.context)),
+                    };
+                    guessed_length = true;
+                    if compacting.is_none() {
+                        return Ok(Err(error));
+                    }
+                }
                 _ if wishes.drop_any(&error, has_images) => {}
                 _ => return Ok(Err(error)),
             }
@@ -247,15 +273,16 @@ impl<'a> Caller<'a> {
     /// against a budget that includes it. When `compacting`, it asks for notes and shows no text.
     async fn attempt(
         &self,
-        target: Target<'_>,
+        target: &Target<'_>,
         session: &mut Session<'_>,
         compacting: Option<Room>,
     ) -> Result<Result<Answer, Failure>> {
         let Target {
             endpoint,
             model,
-            size,
+            facts,
         } = target;
+        let size = facts.context;
         let _slot = self.runtime.slots.take(&endpoint.provider, self.host).await;
         self.host.may_call().await?;
         if !self.turn.compact {
@@ -265,11 +292,10 @@ impl<'a> Caller<'a> {
         self.host.progress(Progress::NewText);
 
         let brief = compacting.map(|room| compact::brief(&session.messages(), room));
-        let request = match &brief {
+        let mut request = match &brief {
             Some(brief) => Request {
                 system: compact::SYSTEM,
                 messages: vec![Message::User(brief)],
-                compactions: None,
                 tools: &[],
                 tool_bytes: 0,
                 may_call_tools: false,
@@ -278,8 +304,9 @@ impl<'a> Caller<'a> {
             },
             None => self.request(session.messages(), size, session),
         };
+        request.max_output = facts.output;
         let mut filter = ThinkFilter::default();
-        let mut meter = Meter::start(self.host, self.turn, endpoint, request.bytes());
+        let mut meter = Meter::start(self.host, self.turn, endpoint, facts, request.bytes());
         let mut hear = |piece: Piece| match piece {
             Piece::Text(text) if compacting.is_none() => {
                 meter.output_bytes += text.len();
@@ -292,9 +319,12 @@ impl<'a> Caller<'a> {
         };
         let result = model.answer(&request, &mut hear).await;
 
-        let reported = result.as_ref().map_or(Tokens::default(), |answer| answer.1);
-        let had_begun = meter.output_bytes > 0;
-        let usage = meter.finish(reported);
+        let reported = match &result {
+            Ok((_, tokens)) => Some(*tokens),
+            Err(failure) => failure.tokens.as_deref().copied(),
+        };
+        let had_begun = meter.output_bytes > 0 || reported.is_some();
+        let usage = meter.finish(reported.unwrap_or_default());
         match result {
             Ok((answer, _)) if compacting.is_some() => {
                 let spare = self.load(size, session).spare(self.turn.schema.is_some());
@@ -349,12 +379,13 @@ impl<'a> Caller<'a> {
             options: &self.turn.models[self.current].tuning.options,
             system: &self.system,
             messages,
-            compactions: Some(session.compactions()),
+            without_reasoning: !form.reasoning,
             tools: if form.tools { self.tools } else { &[] },
             tool_bytes: if form.tools { self.tool_bytes } else { 0 },
             may_call_tools: self.turn.schema.is_none(),
             schema: self.turn.schema.as_ref().filter(|_| form.schema),
             context,
+            max_output: None,
         }
     }
 
@@ -386,10 +417,9 @@ impl<'a> Caller<'a> {
     }
 
     fn show_retry(&self, error: &ModelError, wait: Duration) {
-        let at = (SystemTime::now() + wait).duration_since(UNIX_EPOCH);
         self.host.progress(Progress::State(LiveState::Retrying {
             error: error.clone().into(),
-            at: at.map_or(0, |at| at.as_millis() as u64),
+            at: crate::timestamp_in(wait),
         }));
     }
 }
@@ -399,11 +429,9 @@ fn is_unreachable(error: &ModelError) -> bool {
 }
 
 fn still_full(endpoint: &Endpoint) -> Failure {
-    Failure {
-        error: ModelError::ContextFull {
-            provider: endpoint.provider.settings.name.clone(),
-            model: endpoint.model.clone(),
-        },
-        recourse: Recourse::NextModel,
-    }
+    let error = ModelError::ContextFull {
+        provider: endpoint.provider.settings.name.clone(),
+        model: endpoint.model.clone(),
+    };
+    Failure::new(error, Recourse::NextModel)
 }

@@ -48,9 +48,10 @@ impl Load {
             })
     }
 
-    /// Bytes that can be spared for the notes and the latest work.
+    /// Bytes that can be spared for the notes and the latest work. A size by which the refused
+    /// request should have fitted is wrong, and counts as unknown.
     pub fn spare(&self, repair: bool) -> usize {
-        match self.size {
+        match self.size.filter(|_| self.is_due()) {
             Some(size) => safe_bytes(size).saturating_sub(self.kept),
             None if repair => REPLY_ROOM,
             None => 0,

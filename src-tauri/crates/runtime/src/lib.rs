@@ -12,15 +12,16 @@ pub mod front_matter;
 mod images;
 pub mod json;
 mod keys;
+mod known;
 mod meter;
 mod model;
 pub mod net;
 pub mod outside;
+mod probe;
 mod providers;
 pub mod sample;
 mod search;
 mod session;
-mod sizes;
 mod step;
 pub mod team_tools;
 pub mod text_file;
@@ -30,7 +31,12 @@ mod transcript;
 mod turn;
 mod wishes;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use convene_protocol::Timestamp;
 
 pub use built_in::{BuiltIn, Timing};
 pub use convene_protocol::text::clip;
@@ -45,6 +51,13 @@ pub use turn::*;
 /// What is behind our locks is whole after each statement, or is read again from the store.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The time when this wait will be over.
+fn timestamp_in(wait: Duration) -> Timestamp {
+    let since = SystemTime::now().duration_since(UNIX_EPOCH);
+    let then = since.unwrap_or_default().saturating_add(wait);
+    then.as_millis().try_into().unwrap_or(Timestamp::MAX)
 }
 
 /// In hexadecimal.

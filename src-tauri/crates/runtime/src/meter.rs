@@ -4,7 +4,7 @@ use convene_protocol::{ProviderKind, Usage};
 
 use crate::{
     Endpoint, Entry, Host, Turn,
-    model::{Tokens, tokens_in},
+    model::{Facts, Tokens, tokens_in},
     step::Step,
 };
 
@@ -13,6 +13,7 @@ pub struct Meter<'a> {
     host: &'a dyn Host,
     turn: &'a Turn,
     endpoint: &'a Endpoint,
+    facts: &'a Facts,
     input_bytes: usize,
     pub output_bytes: usize,
     running: bool,
@@ -23,12 +24,14 @@ impl<'a> Meter<'a> {
         host: &'a dyn Host,
         turn: &'a Turn,
         endpoint: &'a Endpoint,
+        facts: &'a Facts,
         input_bytes: usize,
     ) -> Self {
         Self {
             host,
             turn,
             endpoint,
+            facts,
             input_bytes,
             output_bytes: 0,
             running: true,
@@ -41,7 +44,7 @@ impl<'a> Meter<'a> {
         self.usage(reported)
     }
 
-    /// Tokens that were not reported are estimated, and a cost is worked out from the user's prices.
+    /// Tokens that were not reported are estimated, and a cost is worked out from the model's prices.
     fn usage(&self, tokens: Tokens) -> Usage {
         let input = tokens.input.unwrap_or(tokens_in(self.input_bytes));
         let usage = Usage {
@@ -51,11 +54,11 @@ impl<'a> Meter<'a> {
             estimated: tokens.input.is_none() || tokens.output.is_none(),
             ..Usage::default()
         };
-        let facts = self.endpoint.provider.settings.facts(&self.endpoint.model);
-        let priced = facts.and_then(|facts| Some(facts.price?.of(usage)));
+        let tier = self.facts.tier(input);
+        let priced = tier.map(|tier| tier.cost(usage, tokens.written));
         Usage {
             cost: tokens.cost.or(priced),
-            ..usage
+            ..usage.discounted(tier.map(|tier| tier.price))
         }
     }
 }

@@ -1,12 +1,19 @@
 //! What the turn's loop needs of a model. The client library stays behind this.
 
 mod address;
-mod context;
+mod catalog;
+mod client;
 mod convert;
+mod dialect;
+mod facts;
 mod failure;
+mod finish;
+mod listing;
+mod lookup;
 mod nesting;
+mod refusal;
 mod remote;
-mod sent;
+mod reset;
 mod transport;
 mod tuning;
 
@@ -20,8 +27,10 @@ use crate::{
 };
 
 pub use address::base_url;
+pub use catalog::Catalog;
+pub use facts::Facts;
 pub use failure::{Failure, Recourse};
-pub use remote::Remote;
+pub use remote::{Learnt, Remote};
 
 /// Providers count about 1,600 tokens for a large image, whatever the size of its file.
 const IMAGE_BYTES: usize = 6400;
@@ -36,8 +45,8 @@ pub trait Model: Send + Sync {
     ) -> Result<(Answer, Tokens), Failure>;
 
     /// Asks the provider, briefly.
-    async fn context_size(&self) -> Option<u64> {
-        None
+    async fn describe(&self) -> Facts {
+        Facts::default()
     }
 }
 
@@ -46,9 +55,8 @@ pub type Listener<'a> = dyn for<'piece> FnMut(Piece<'piece>) + Send + 'a;
 pub struct Request<'a> {
     pub system: &'a str,
     pub messages: Vec<Message<'a>>,
-    /// So far in this turn. Of two requests with the same count, the later only adds messages.
-    /// `None` for a request that is not the session's.
-    pub compactions: Option<usize>,
+    /// The provider has refused the reasoning in the messages, so it is left out.
+    pub without_reasoning: bool,
     pub tools: &'a [Definition],
     /// Their [`Definition::bytes`], which are counted once for a turn.
     pub tool_bytes: usize,
@@ -57,6 +65,8 @@ pub struct Request<'a> {
     pub schema: Option<&'a Value>,
     /// The size of the context, for a provider that has to be told.
     pub context: Option<u64>,
+    /// The longest answer, for a provider that has to be told.
+    pub max_output: Option<u64>,
     /// Each with the place of the message that it belongs to.
     pub images: Vec<(usize, &'a Image)>,
     pub temperature: Option<f64>,
@@ -85,6 +95,8 @@ pub enum Piece<'a> {
 pub struct Tokens {
     pub input: Option<u64>,
     pub cached: u64,
+    /// Input that was written to the cache.
+    pub written: u64,
     pub output: Option<u64>,
     /// Millionths of a US dollar.
     pub cost: Option<u64>,

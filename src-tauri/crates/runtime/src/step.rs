@@ -81,6 +81,10 @@ pub struct Source {
     /// Names the tools and system prompt, to which some models bind their reasoning.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<Value>,
+    /// It was given without the reasoning before it, which the provider had refused. That
+    /// reasoning is never sent again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restarts_reasoning: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

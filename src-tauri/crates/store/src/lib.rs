@@ -39,6 +39,7 @@ pub use steps::{Account, Step};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/01-first.sql"),
     include_str!("../migrations/02-desk.sql"),
+    include_str!("../migrations/03-discount.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 

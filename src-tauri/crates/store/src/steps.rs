@@ -27,19 +27,19 @@ pub struct Account<'a> {
 
 /// No call uses or costs more. A server that says so cannot make a sum overflow.
 const MAX_AMOUNT: u64 = u32::MAX as u64;
-const SUMS: &str = "sum(input), sum(cached), sum(output), max(estimated), sum(cost), max(cost IS NULL AND input + output > 0)";
+const SUMS: &str = "sum(input), sum(cached), sum(output), max(estimated), sum(cost), max(cost IS NULL AND input + output > 0), sum(discount)";
 
 impl Store {
     /// Oldest first.
     pub fn steps(&self, session: &SessionKey) -> Result<Vec<Step>> {
-        let sql = "SELECT input, cached, output, estimated, cost, false, turn, coalesce(context, 'null'), body
+        let sql = "SELECT input, cached, output, estimated, cost, false, discount, turn, coalesce(context, 'null'), body
                    FROM steps WHERE session = ? ORDER BY seq";
         self.all(sql, [session.as_str()], |row| {
             Ok(Step {
                 usage: usage(row)?,
-                turn: id(row, 6)?,
-                context: json(row, 7)?,
-                body: json(row, 8)?,
+                turn: id(row, 7)?,
+                context: json(row, 8)?,
+                body: json(row, 9)?,
             })
         })
     }
@@ -55,14 +55,16 @@ impl Store {
             input,
             cached,
             output,
+            discount,
             estimated,
             cost,
             ..
         } = step.usage;
-        let [input, cached, output] = [input, cached, output].map(|tokens| tokens.min(MAX_AMOUNT));
+        let [input, cached, output, discount] =
+            [input, cached, output, discount].map(|tokens| tokens.min(MAX_AMOUNT));
         self.write(|db| {
             let mut insert = db.prepare_cached(
-                "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             )?;
             insert.execute(params![
                 account.session.as_str(),
@@ -77,6 +79,7 @@ impl Store {
                 cost.map(|cost| cost.min(MAX_AMOUNT)),
                 step.context.as_ref().map(to_json).transpose()?,
                 to_json(&step.body)?,
+                discount,
             ])?;
             Ok(())
         })
@@ -101,8 +104,8 @@ impl Store {
             format!("SELECT {SUMS}, agent, task FROM steps WHERE run = ? GROUP BY agent, task");
         self.all(&sql, [run.as_str()], |row| {
             Ok((
-                id(row, 6)?,
-                row.get::<_, Option<String>>(7)?.map(TaskId::from),
+                id(row, 7)?,
+                row.get::<_, Option<String>>(8)?.map(TaskId::from),
                 usage(row)?,
             ))
         })
@@ -124,5 +127,6 @@ fn usage(row: &Row) -> rusqlite::Result<Usage> {
         estimated: row.get(3)?,
         cost: row.get(4)?,
         unpriced: row.get(5)?,
+        discount: row.get(6)?,
     })
 }

@@ -9,7 +9,9 @@ use super::source::{Offer, Source, sources};
 use crate::{
     app::{App, Page},
     bridge::call,
-    components::{Button, Entry, Field, Icon, Note, Problem, Refused, Select, TextField},
+    components::{
+        Button, Entry, Field, Icon, ModelInput, Note, Problem, Refused, Select, TextField,
+    },
     operation::Operation,
     pages::{
         agent_form::{Setup, Unconfined},
@@ -55,8 +57,8 @@ impl ModelChoice {
             if self.source.try_get_untracked() != Some(Some(source)) {
                 return;
             }
-            if let Ok([(only, _)]) = offer.as_ref().map(|offer| offer.choices.as_slice()) {
-                self.model.set(only.clone());
+            if let Ok(Some(suggested)) = offer.as_ref().map(|offer| &offer.suggested) {
+                self.model.set(suggested.clone());
             }
             self.offer.set(Some(offer));
         });
@@ -210,11 +212,21 @@ fn Picked(choice: ModelChoice, source: Source, installed: Callback<CodingAgent>)
                 }
             })
             .into_any(),
+        Some(Ok(offer)) if is_provider => {
+            let models = Vec::from_iter(offer.choices.into_iter().map(|(name, _)| name));
+            view! {
+                <Field label=t!("agents.model")>
+                    <ModelInput name="first_model" label=t!("agents.model") value=choice.model models />
+                </Field>
+            }
+            .into_any()
+        }
         Some(Ok(Offer {
             mut choices,
             read_only: cause,
+            ..
         })) => {
-            if choices.len() > 1 && (is_provider || is_gateway) {
+            if choices.len() > 1 && is_gateway {
                 choices.insert(0, (String::new(), t!("start.choose")));
             }
             view! {

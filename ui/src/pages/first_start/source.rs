@@ -3,7 +3,7 @@
 use convene_protocol::{
     AcpAgent, AgentSettings, CodingAgent, Error, Find, GatewayAgent, GatewayId, GatewaySettings,
     KeySource, ModelRef, ProviderId, ProviderSettings, Result, Runner,
-    command::{CodingAgentTest, GatewaySave, GatewayTest, ProviderSave, ProviderTest},
+    command::{CodingAgentTest, GatewaySave, GatewayTest, ProviderModels, ProviderSave},
 };
 use leptos::prelude::*;
 
@@ -23,6 +23,8 @@ pub enum Source {
 pub struct Offer {
     /// Its models, or a gateway's agents.
     pub choices: Vec<Choice>,
+    /// The value of the one to begin with.
+    pub suggested: Option<String>,
     /// Why its agents could not write.
     pub read_only: Option<Error>,
 }
@@ -92,15 +94,10 @@ impl Source {
         match self {
             Self::Provider(settings) => {
                 let id = saved_provider(app, &settings);
-                let models = call(ProviderTest {
-                    id,
-                    settings,
-                    key: None,
-                })
-                .await?;
-                offer
-                    .choices
-                    .extend(models.into_iter().map(|name| (name.clone(), name)));
+                let list = call(ProviderModels { id, settings }).await?;
+                let choices = list.models.into_iter().map(|name| (name.clone(), name));
+                offer.choices.extend(choices);
+                offer.suggested = list.suggested;
             }
             Self::Program(CodingAgent { agent, .. }) => {
                 let models = call(CodingAgentTest { agent }).await?.models;
@@ -125,6 +122,9 @@ impl Source {
                 offer.read_only = answer.read_only;
             }
             Self::Like(..) => {}
+        }
+        if let [(only, _)] = offer.choices.as_slice() {
+            offer.suggested = Some(only.clone());
         }
         Ok(offer)
     }

@@ -60,10 +60,10 @@ impl Engine {
             settings,
         };
         let listing = self.0.options.runtime.list_models(&provider, None);
-        let models = tokio::time::timeout(PATIENCE, listing).await.ok()?.ok()?;
+        let list = tokio::time::timeout(PATIENCE, listing).await.ok()?.ok()?;
         Some(Find::Server {
             provider: provider.settings,
-            models,
+            models: list.models,
         })
     }
 }

@@ -1,8 +1,9 @@
 //! Providers and their keys.
 
 use convene_protocol::{
-    AppError, Provider, ProviderId, ProviderKind, ProviderSettings, Result,
-    command::{GetProviders, ProviderDelete, ProviderSave, ProviderTest},
+    AppError, ModelList, Provider, ProviderId, ProviderKind, ProviderSettings, ProviderTested,
+    Result, Secret,
+    command::{GetProviders, ProviderDelete, ProviderModels, ProviderSave, ProviderTest},
 };
 
 use super::named;
@@ -48,8 +49,35 @@ impl Engine {
 
     pub async fn provider_test(
         &self,
-        ProviderTest { id, settings, key }: ProviderTest,
-    ) -> Result<Vec<String>> {
+        ProviderTest {
+            id,
+            settings,
+            key,
+            model,
+        }: ProviderTest,
+    ) -> Result<ProviderTested> {
+        let (provider, key) = self.to_try(id, settings, key).await?;
+        let model = model.as_deref().map(str::trim).filter(|it| !it.is_empty());
+        let runtime = &self.0.options.runtime;
+        runtime.test(&provider, key.as_ref(), model).await
+    }
+
+    pub async fn provider_models(
+        &self,
+        ProviderModels { id, settings }: ProviderModels,
+    ) -> Result<ModelList> {
+        let (provider, key) = self.to_try(id, settings, None).await?;
+        let runtime = &self.0.options.runtime;
+        runtime.list_models(&provider, key.as_ref()).await
+    }
+
+    /// Settings that may not be saved yet, with the key that goes with them.
+    async fn to_try(
+        &self,
+        id: Option<ProviderId>,
+        settings: ProviderSettings,
+        key: Option<Secret>,
+    ) -> Result<(Provider, Option<Secret>)> {
         let stored = id.as_ref().map(|id| self.provider(id)).transpose()?;
         let provider = Provider {
             id: id.unwrap_or_default(),
@@ -57,11 +85,7 @@ impl Engine {
         };
         let stored = stored.as_ref().map(Holder::from);
         let key = self.0.keys.to_try((&provider).into(), stored, key).await?;
-        self.0
-            .options
-            .runtime
-            .list_models(&provider, key.as_ref())
-            .await
+        Ok((provider, key))
     }
 
     fn provider(&self, id: &ProviderId) -> Result<Provider> {

@@ -121,7 +121,11 @@ impl Engine {
     }
 
     pub async fn run_resume(&self, RunResume { run, budget_tokens }: RunResume) -> Result<()> {
-        let spent = self.store().usage(&run, None)?.unwrap_or_default().total();
+        let spent = self
+            .store()
+            .usage(&run, None)?
+            .unwrap_or_default()
+            .counted();
         self.decide(
             &run,
             Input::Resume {

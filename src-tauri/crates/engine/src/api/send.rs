@@ -45,6 +45,9 @@ impl Engine {
         let images = images
             .map(|it| self.image_path(&it.attachment))
             .collect::<Result<Vec<_>>>()?;
+        if !images.is_empty() {
+            self.learn_about_models(&to).await;
+        }
         let said = Said {
             text: message,
             thread,

@@ -22,7 +22,7 @@ impl RunDriver {
     pub fn add_step(&self, engine: &Engine, account: Account, step: &Step) -> Result<()> {
         let mut spent = lock(&self.spent.0);
         engine.store().add_step(account, step)?;
-        *spent = spent.map(|spent| spent.saturating_add(step.usage.total()));
+        *spent = spent.map(|spent| spent.saturating_add(step.usage.counted()));
         Ok(())
     }
 
@@ -33,6 +33,6 @@ impl RunDriver {
             return Ok(spent);
         }
         let usage = engine.store().usage(&self.id, None)?;
-        Ok(*spent.insert(usage.unwrap_or_default().total()))
+        Ok(*spent.insert(usage.unwrap_or_default().counted()))
     }
 }

@@ -79,8 +79,12 @@ impl Rules<'_> {
             (None | Some(Halt::Talking), _) => {}
             // The message is held: only more budget ends a wait for it.
             (Some(Halt::Budget), Some(budget)) => self.notice(Notice::BudgetReached { budget }),
-            // Asking what happened must not set going again what the user has just stopped.
-            _ if self.stage == Stage::Execute && !self.awaits_snapshot() => {
+            // Asking what happened must not set going again what the user has just stopped, nor
+            // stop what would have gone on by itself.
+            _ if self.stage == Stage::Execute
+                && !self.awaits_snapshot()
+                && self.resumes_at().is_none() =>
+            {
                 self.drop_turns(|purpose| matches!(purpose, Purpose::Recover(_)));
                 self.emit(Event::Halted {
                     halt: Halt::Talking,

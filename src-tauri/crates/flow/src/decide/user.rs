@@ -242,6 +242,28 @@ impl Rules<'_> {
         }
     }
 
+    /// Unlike the user's Resume, it leaves the tasks that they have stopped as they are.
+    pub(super) fn resume_after_reset(&mut self) {
+        self.go_on();
+        self.recall_members();
+        self.notice(Notice::Resumed);
+    }
+
+    /// What failed the controller most likely failed the others too, and may be mended now.
+    fn recall_members(&mut self) {
+        if self.stage == Stage::Steer
+            && self.rounds > 0
+            && !self.heard
+            && !self.setup.advisers().is_empty()
+        {
+            self.drop_turns(|purpose| *purpose == Purpose::Steer);
+            self.enter(Stage::Opinions {
+                due: self.setup.advisers(),
+            });
+        }
+        self.recall_participants();
+    }
+
     pub(super) fn resume(&mut self, budget: Option<u64>, spent: u64) -> Result<()> {
         let budget_tokens = budget.or(self.budget);
         let too_little = budget_tokens.is_some_and(|budget| budget <= spent);
@@ -257,20 +279,8 @@ impl Rules<'_> {
         if self.halt.is_some() || budget_tokens != self.budget {
             self.emit(Event::Resumed { budget_tokens });
         }
-        // What failed the controller most likely failed the others too, and may be mended now.
-        if failed
-            && self.stage == Stage::Steer
-            && self.rounds > 0
-            && !self.heard
-            && !self.setup.advisers().is_empty()
-        {
-            self.drop_turns(|purpose| *purpose == Purpose::Steer);
-            self.enter(Stage::Opinions {
-                due: self.setup.advisers(),
-            });
-        }
         if failed {
-            self.recall_participants();
+            self.recall_members();
         }
         for task in self.ids(|task| task.status == Status::Stopped) {
             self.emit(Event::TaskResumed { task });

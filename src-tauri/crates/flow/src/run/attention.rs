@@ -66,7 +66,9 @@ impl Run {
             Some(Need::Resume) if self.halt.is_none() && !self.jobs().is_empty() => {
                 Attention::Interrupted
             }
-            None | Some(Need::Resume | Need::Permission | Need::Answer) => return None,
+            None | Some(Need::Resume | Need::Permission | Need::Answer | Need::Reset { .. }) => {
+                return None;
+            }
         };
         Some((what, self.moved.to_string()))
     }

@@ -37,6 +37,7 @@ impl Run {
             stage: Stage::Resting { suggested: false },
             halt: None,
             budget: setup.settings.budget_tokens,
+            resets_awaited: 0,
             memory,
             asked_since: String::new(),
             surveyed: Vec::new(),
@@ -97,6 +98,8 @@ impl Run {
             Event::Entered { stage } => self.enter(stage),
             Event::Halted { halt } => self.halt = Some(halt),
             Event::Resumed { budget_tokens } => {
+                self.resets_awaited +=
+                    u32::from(self.resumes_at().is_some_and(|reset| reset <= at));
                 (self.halt, self.budget) = (None, budget_tokens);
                 // Those that stayed open now go on.
                 let is_open = |id: &TurnId| self.turns.iter().any(|open| open.turn.id == *id);

@@ -3,22 +3,27 @@
 use std::collections::BTreeSet;
 
 use convene_protocol::{
-    Action, AppError, CommitId, Error, FileChange, FolderError, Grant, Handle, ModelError,
-    RequestId, Task,
+    Action, AppError, CommitId, Error, FileChange, FolderError, Grant, Handle, RequestId, Task,
+    Timestamp,
 };
 
 use super::{Run, TaskRun};
 use crate::{
-    Checked, Job, Span,
-    event::{Stage, Step},
+    Checked, Job, Purpose, Span,
+    event::{Halt, Stage, Step},
 };
 
 /// Each takes as much of the disk as the project, for a plan that may be declined.
 const MAX_COPIES_AHEAD: usize = 8;
+/// A provider that keeps naming a time and then refusing again is left to the user in the end.
+const MAX_RESETS: u32 = 20;
 
 impl Run {
     /// Whatever is not among these is to be stopped.
     pub fn jobs(&self) -> Vec<Job> {
+        if let Some(at) = self.resumes_at() {
+            return vec![Job::Alarm { at }];
+        }
         if self.awaits_snapshot() && self.halt.is_none() {
             return vec![Job::Snapshot {
                 unapplied: self.memory.unapplied.clone(),
@@ -126,7 +131,7 @@ impl Run {
                 of: Checked::Baseline,
                 ..
             } => false,
-            Job::Alarm { .. } => false,
+            Job::Alarm { .. } => self.resumes_at().is_some(),
             Job::Turn(turn) => !self.is_waiting(turn),
             _ => true,
         }
@@ -138,6 +143,12 @@ impl Run {
         let about_task = |turn| {
             self.open_turn(turn)
                 .is_some_and(|open| open.turn.purpose.subject().is_some())
+        };
+        let is_awaited_reply = |turn| {
+            let purpose = self.open_turn(turn).map(|open| &open.turn.purpose);
+            purpose == Some(&Purpose::Chat)
+                && self.halt.is_none()
+                && matches!(self.stage, Stage::Resting { .. })
         };
         match (job, error) {
             (
@@ -157,11 +168,20 @@ impl Run {
             ) => true,
             (_, Error::Folder(FolderError::Io { .. } | FolderError::Git { .. })) => true,
             // In discussion and planning the rest go on without a member.
-            (
-                Job::Turn(turn),
-                Error::Model(ModelError::OutOfCredit { .. } | ModelError::RateLimited { .. }),
-            ) => about_task(turn),
+            (Job::Turn(turn), Error::Model(error)) if error.is_limit() => {
+                about_task(turn) || error.resets_at().is_some() && is_awaited_reply(turn)
+            }
             _ => false,
+        }
+    }
+
+    /// When the provider's limit that has halted the run ends, and the run goes on by itself.
+    pub(crate) fn resumes_at(&self) -> Option<Timestamp> {
+        match &self.halt {
+            Some(Halt::Failed {
+                error: Error::Model(error),
+            }) if self.resets_awaited < MAX_RESETS => error.resets_at(),
+            _ => None,
         }
     }
 

@@ -67,7 +67,13 @@ impl Run {
         match &self.halt {
             Some(Halt::Stopped) => return waiting(Need::Resume),
             Some(Halt::Budget) => return waiting(Need::Budget),
-            Some(Halt::Failed { error }) => return failed(error),
+            Some(Halt::Failed { error }) => {
+                let error = error.clone();
+                return match self.resumes_at().filter(|_| driver != Driver::Nobody) {
+                    Some(at) => (None, Some(Need::Reset { error, at })),
+                    None => failed(&error),
+                };
+            }
             None | Some(Halt::Talking) => {}
         }
         let permission = self.open_requests().next().map(|_| Need::Permission);

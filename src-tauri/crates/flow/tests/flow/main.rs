@@ -6,6 +6,7 @@ mod bench;
 mod board;
 mod discussion;
 mod execution;
+mod limits;
 mod planning;
 mod properties;
 mod recovery;

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::VariantNames;
 
+use crate::Timestamp;
+
 /// `provider` is the name that the user gave it. `cause` is the server's or the system's own words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
 #[serde(tag = "code", content = "args", rename_all = "snake_case")]
@@ -54,6 +56,12 @@ pub enum ModelError {
         provider: String,
         cause: String,
     },
+    /// A rate or usage limit whose end the provider has named.
+    LimitReached {
+        provider: String,
+        cause: String,
+        resets_at: Timestamp,
+    },
     /// The server failed, or the connection broke.
     Unavailable {
         provider: String,
@@ -65,6 +73,11 @@ pub enum ModelError {
     },
     Rejected {
         provider: String,
+        cause: String,
+    },
+    /// The model, or a filter before it, would not answer for reasons of content.
+    Declined {
+        model: String,
         cause: String,
     },
     ContextFull {
@@ -103,4 +116,21 @@ pub enum ModelError {
     UnreadableHistory {
         cause: String,
     },
+}
+
+impl ModelError {
+    /// Whether waiting or paying cures it.
+    pub fn is_limit(&self) -> bool {
+        matches!(
+            self,
+            Self::RateLimited { .. } | Self::OutOfCredit { .. } | Self::LimitReached { .. }
+        )
+    }
+
+    pub fn resets_at(&self) -> Option<Timestamp> {
+        match self {
+            Self::LimitReached { resets_at, .. } => Some(*resets_at),
+            _ => None,
+        }
+    }
 }

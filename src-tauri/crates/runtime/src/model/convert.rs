@@ -1,7 +1,7 @@
 //! Between our stored answers and the client library's messages.
 
 use rig_core::{
-    completion::{CompletionResponse, FinishReason},
+    completion::CompletionResponse,
     message::{
         self as rig, AssistantContent, AssistantMessage, CallId, ImageMediaType, MimeType, Opaque,
         Origin, Reasoning, Text, ToolCall, ToolFunction, ToolName, ToolResult, ToolResultContent,
@@ -17,8 +17,7 @@ use crate::step::{Answer, Call, Content, Part, Source};
 /// Of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
 const MAX_DEPTH: usize = 64;
 
-pub fn answer(response: &CompletionResponse) -> (Answer, Tokens) {
-    let cut_off = response.finish_reason() == Some(FinishReason::Length);
+pub fn answer(response: &CompletionResponse, request: &Request, cut_off: bool) -> Answer {
     let mut parts: Vec<Part> = response.choice.iter().filter_map(part).collect();
     // Arguments that were cut off can still parse, when none of them had arrived.
     if let Some(Content::Call(call)) = parts.last_mut().map(|part| &mut part.content) {
@@ -30,27 +29,31 @@ pub fn answer(response: &CompletionResponse) -> (Answer, Tokens) {
         provider: origin.provider.clone(),
         model: origin.model.clone(),
         context: origin.context.map(|context| json!(context)),
+        restarts_reasoning: request.without_reasoning,
     };
-    let answer = Answer {
+    Answer {
         parts,
         cut_off,
         source: Some(source),
-    };
+    }
+}
+
+pub fn tokens(response: &CompletionResponse) -> Tokens {
     // No request is free, so a server that reports zero has not counted.
     let counted = |count: Option<u64>| count.filter(|count| *count > 0);
-    let tokens = Tokens {
+    Tokens {
         input: counted(response.usage.input_tokens),
         cached: response.usage.cached_input_tokens.unwrap_or(0),
         output: match counted(response.usage.input_tokens) {
             Some(_) => response.usage.output_tokens,
             None => counted(response.usage.output_tokens),
         },
+        written: response.usage.cache_creation_input_tokens.unwrap_or(0),
         cost: None,
-    };
-    (answer, tokens)
+    }
 }
 
-/// What a server with chat completions says that it charged. For the other kinds, the library's
+/// What an OpenAI-compatible server says that it charged. For the other kinds, the library's
 /// figure is only a list price of its own.
 pub fn charged(response: &CompletionResponse) -> Option<u64> {
     let usage = &response.raw["usage"];
@@ -105,10 +108,20 @@ fn part(block: &AssistantContent) -> Option<Part> {
     Some(Part { content, native })
 }
 
-/// Past the first `skip`.
-pub fn messages(request: &Request, skip: usize) -> Vec<rig::Message> {
+pub fn messages(request: &Request) -> Vec<rig::Message> {
+    let restarts = |message: &Message| match message {
+        Message::Answer(answer) => answer
+            .source
+            .as_ref()
+            .is_some_and(|it| it.restarts_reasoning),
+        _ => false,
+    };
+    let reasoning_from = match request.without_reasoning {
+        true => request.messages.len(),
+        false => request.messages.iter().rposition(restarts).unwrap_or(0),
+    };
     let with_images = |(at, ours)| {
-        let mut theirs = message(ours)?;
+        let mut theirs = message(ours, at >= reasoning_from)?;
         if let rig::Message::User { content } = &mut theirs {
             for (_, image) in request.images.iter().filter(|(place, _)| *place == at) {
                 let kind = ImageMediaType::from_mime_type(image.media_type);
@@ -121,22 +134,32 @@ pub fn messages(request: &Request, skip: usize) -> Vec<rig::Message> {
         .messages
         .iter()
         .enumerate()
-        .skip(skip)
         .filter_map(with_images)
         .collect()
 }
 
 /// `None` for a message with nothing in it, which providers refuse.
-fn message(message: &Message) -> Option<rig::Message> {
+fn message(message: &Message, with_reasoning: bool) -> Option<rig::Message> {
     Some(match *message {
         Message::User(text) if text.trim().is_empty() => return None,
         Message::User(text) => rig::Message::user(text),
         Message::Answer(answer) => {
-            let content: Vec<_> = answer.parts.iter().filter_map(block).collect();
+            let is_said =
+                |part: &&Part| matches!(part.content, Content::Text { .. } | Content::Call(_));
+            let parts = answer
+                .parts
+                .iter()
+                .filter(|it| with_reasoning || is_said(it));
+            let content: Vec<_> = parts.filter_map(block).collect();
             if content.is_empty() {
                 return None;
             }
-            let origin = answer.source.as_ref().map(origin);
+            // With no origin, the library leaves out the signatures on the other parts too.
+            let origin = answer
+                .source
+                .as_ref()
+                .filter(|_| with_reasoning)
+                .map(origin);
             rig::Message::Assistant(AssistantMessage::new(content).with_origin(origin))
         }
         Message::Result { call, text, failed } => rig::Message::User {

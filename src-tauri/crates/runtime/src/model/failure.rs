@@ -1,18 +1,18 @@
 //! Sorts what went wrong into an error for the user and what to try next.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use convene_protocol::{ModelError, Secret};
-use reqwest::header::RETRY_AFTER;
-use rig_core::{
-    ProviderError, ProviderResponseError,
-    completion::{CompletionResponse, FinishReason},
-    http_client,
-    message::StopReason,
-};
-use serde_json::Value;
+use rig_core::{ProviderError, http_client};
 
-use super::{context, transport::GaveUp};
+use super::{
+    Tokens,
+    finish::Finish,
+    lookup,
+    refusal::{Kind, Refusal},
+    reset::Reset,
+    transport::GaveUp,
+};
 use crate::{clip, keys::Keys, net};
 
 /// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
@@ -21,6 +21,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 pub struct Failure {
     pub error: ModelError,
     pub recourse: Recourse,
+    /// Of an answer that arrived whole, and is of no use.
+    pub tokens: Option<Box<Tokens>>,
 }
 
 pub enum Recourse {
@@ -37,6 +39,10 @@ pub enum Recourse {
     },
     /// The request had a schema, which may be what was refused.
     Simplify,
+    /// The reasoning of earlier answers is to be left out.
+    WithoutReasoning,
+    /// The request is refused for a reason that is not known, which may be its length.
+    Guess,
 }
 
 impl From<ModelError> for Failure {
@@ -55,49 +61,20 @@ impl From<ModelError> for Failure {
             0 => Recourse::NextModel,
             _ => Recourse::Retry { times, after: None },
         };
-        Self { error, recourse }
+        Self::new(error, recourse)
     }
 }
 
-// Providers agree on no codes for these, so they are known by their words.
-const CONTEXT_FULL: &[&str] = &[
-    "exceed_context_size",
-    "context_length_exceeded",
-    "context length",
-    "context window",
-    "context size",
-    "context limit",
-    "prompt is too long",
-    "input token count",
-    "maximum prompt length",
-    "model token limit",
-    "request_too_large",
-];
-const NO_TOOLS: &[&str] = &[
-    "does not support tools",
-    "does not support function calling",
-    "function calling is not enabled",
-    "support tool use",
-    "tools param requires",
-    "enable-auto-tool-choice",
-];
-const NO_CREDIT: &[&str] = &[
-    "insufficient_quota",
-    "credit balance",
-    "insufficient balance",
-    "insufficient credits",
-    "billing_error",
-    "billing_hard_limit",
-    "usage limit",
-    "spend_limit",
-    "spending limit",
-    "spending cap",
-    "key limit exceeded",
-];
-const RATE_LIMIT: &[&str] = &["rate_limit_e", "resource_exhausted"];
-const DAILY: &[&str] = &["perday", "per day", "per-day"];
-const WRONG_KEY: &[&str] = &["api key", "api_key", "api-key"];
-const NO_SUCH_MODEL: &[&str] = &["model_not_found", "not a valid model", "model not exist"];
+impl Failure {
+    pub fn new(error: ModelError, recourse: Recourse) -> Self {
+        Self {
+            error,
+            recourse,
+            tokens: None,
+        }
+    }
+}
+
 const SCHEMA: &[&str] = &["schema", "grammar", "response_format"];
 
 /// What was called.
@@ -115,7 +92,7 @@ impl Subject {
     /// `constrained` says that the request had a schema.
     pub fn explain(&self, error: &ProviderError, constrained: bool) -> Failure {
         if let Some(response) = error.provider_response() {
-            return self.explain_response(response, constrained);
+            return self.explain_refusal(&Refusal::read(response), constrained);
         }
         let error = match error {
             ProviderError::Http(error) => self.explain_transport(error),
@@ -128,20 +105,13 @@ impl Subject {
     }
 
     /// An answer can arrive whole and still say that it failed.
-    pub fn explain_finish(&self, response: &CompletionResponse) -> Option<Failure> {
-        let error = match (response.finish_reason(), response.stop()) {
-            (Some(FinishReason::ContentFilter), _) => {
-                self.rejected("its content filter stopped the answer")
-            }
-            (_, StopReason::Error(cause) | StopReason::Aborted(cause)) => self.unavailable(&cause),
-            (Some(FinishReason::Other(reason)), _)
-                if reason.contains("error") || reason.contains("insufficient") =>
-            {
-                self.unavailable(&format!("the answer ended with “{reason}”"))
-            }
-            _ => return None,
-        };
-        Some(error.into())
+    pub fn explain_finish(&self, finish: Finish) -> Option<ModelError> {
+        match finish {
+            Finish::Whole | Finish::CutOff => None,
+            Finish::ContextFull => Some(self.context_full()),
+            Finish::Declined(cause) => Some(self.declined(&cause)),
+            Finish::Failed(cause) => Some(self.unavailable(&cause)),
+        }
     }
 
     pub fn silent(&self, time: Duration) -> ModelError {
@@ -182,77 +152,79 @@ impl Subject {
         }
     }
 
-    fn explain_response(&self, response: &ProviderResponseError, constrained: bool) -> Failure {
-        let body: Value = serde_json::from_str(&response.body).unwrap_or_default();
-        let lowercase = response.body.to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
-        // An error inside a stream has no status of its own, but may name one.
-        let failing = response.status.filter(|status| !status.is_success());
-        let status = failing.map(|status| u64::from(status.as_u16()));
-        let status = status.or(body["error"]["code"].as_u64()).unwrap_or(500);
-        let message = match (message(&body), failing) {
-            (Some(message), _) => message.to_owned(),
-            (None, Some(status)) if lowercase.trim().is_empty() || says(&["<html"]) => {
-                format!("HTTP {status}")
-            }
-            // Written anew, it spells a key as `tidy` looks for it.
-            _ if body.is_object() => body.to_string(),
-            _ => response.body.clone(),
+    fn explain_refusal(&self, refusal: &Refusal, constrained: bool) -> Failure {
+        let (message, kind) = (&refusal.message, refusal.kind(&self.model));
+        let (provider, cause) = (self.provider.clone(), self.tidy(message));
+        let rejected = |recourse| Failure::new(self.rejected(message), recourse);
+        let compact = || Recourse::Compact {
+            size: lookup::size_named_in(refusal),
         };
-        let (provider, model) = (self.provider.clone(), self.model.clone());
-        let cause = self.tidy(&message);
-        let refused = |recourse| Failure {
-            error: self.rejected(&message),
-            recourse,
-        };
-        // A path that the server lacks is a 404 too.
-        let about_model = body.is_object() && says(&["model", &model.to_lowercase()]);
-        // Further on, an error may quote the request, which can be about limits too.
-        let start = clip(&lowercase, 600);
-        let begins = |phrases: &[&str]| phrases.iter().any(|phrase| start.contains(phrase));
-        let after = retry_after(response, &body);
-        // Gemini names a wait of seconds for a quota that lasts the day.
-        let for_long = after.is_some_and(|wait| wait > LONGEST_WAIT)
-            || status == 429 && says(DAILY) && retry_header(response).is_none();
-        let error = match status {
-            _ if status == 402 || begins(NO_CREDIT) => ModelError::OutOfCredit { provider, cause },
-            403 if begins(&["quota"]) && !begins(WRONG_KEY) => {
-                ModelError::OutOfCredit { provider, cause }
+        let may_be_schema = kind == Kind::BadRequest || refusal.says(SCHEMA);
+        match kind {
+            Kind::BadRequest | Kind::Outage | Kind::Other if constrained && may_be_schema => {
+                rejected(Recourse::Simplify)
             }
-            401 => ModelError::Unauthorized { provider },
-            _ if for_long => {
-                let error = ModelError::RateLimited { provider, cause };
-                let recourse = Recourse::NextModel;
-                return Failure { error, recourse };
+            Kind::NoCredit | Kind::RateLimit | Kind::Outage => {
+                self.explain_limit(kind, cause, Reset::of(refusal))
             }
-            _ if status == 429 || begins(RATE_LIMIT) => ModelError::RateLimited { provider, cause },
-            _ if says(CONTEXT_FULL) => ModelError::ContextFull { provider, model },
-            _ if says(NO_TOOLS) => return refused(Recourse::WithoutTools),
-            400 | 403 if says(WRONG_KEY) => ModelError::Unauthorized { provider },
-            404 if model.is_empty() => self.wrong_service(&message),
-            _ if status == 404 || says(NO_SUCH_MODEL) => match about_model {
-                true => ModelError::UnknownModel {
+            Kind::WrongKey => ModelError::Unauthorized { provider }.into(),
+            Kind::ContextFull => Failure::new(self.context_full(), compact()),
+            Kind::TooLarge => rejected(compact()),
+            Kind::NoTools => rejected(Recourse::WithoutTools),
+            Kind::StaleReasoning => rejected(Recourse::WithoutReasoning),
+            Kind::BadRequest => rejected(Recourse::Guess),
+            Kind::Other => rejected(Recourse::NextModel),
+            Kind::Declined => self.declined(message).into(),
+            Kind::WrongService => self.wrong_service(message).into(),
+            Kind::NoSuchModel => Failure::from(ModelError::UnknownModel {
+                provider,
+                model: self.model.clone(),
+                cause,
+            }),
+        }
+    }
+
+    /// For the kinds that time can cure.
+    fn explain_limit(&self, kind: Kind, cause: String, reset: Reset) -> Failure {
+        let provider = self.provider.clone();
+        let error = match (kind, reset) {
+            (_, Reset::After(wait))
+                if wait > LONGEST_WAIT || kind == Kind::NoCredit && !wait.is_zero() =>
+            {
+                ModelError::LimitReached {
                     provider,
-                    model,
                     cause,
-                },
-                false => self.wrong_service(&message),
-            },
-            _ if constrained && (matches!(status, 400 | 422) || says(SCHEMA)) => {
-                return refused(Recourse::Simplify);
+                    resets_at: crate::timestamp_in(wait),
+                }
             }
-            300..400 | 405 => self.wrong_service(&message),
-            408 | 409 | 425 => self.unavailable(&message),
-            _ if response.refusal || (400..500).contains(&status) => self.rejected(&message),
-            _ => self.unavailable(&message),
+            (Kind::NoCredit, _) => ModelError::OutOfCredit { provider, cause },
+            (_, Reset::Later) => {
+                let error = ModelError::RateLimited { provider, cause };
+                return Failure::new(error, Recourse::NextModel);
+            }
+            (Kind::RateLimit, _) => ModelError::RateLimited { provider, cause },
+            _ => ModelError::Unavailable { provider, cause },
         };
         let mut failure = Failure::from(error);
-        match &mut failure.recourse {
-            Recourse::Retry { after: wait, .. } => *wait = after,
-            Recourse::Compact { size } => *size = context::named_in(&body, &message),
-            _ => {}
+        if let (Recourse::Retry { after, .. }, Reset::After(wait)) = (&mut failure.recourse, reset)
+        {
+            *after = Some(wait);
         }
         failure
+    }
+
+    fn context_full(&self) -> ModelError {
+        ModelError::ContextFull {
+            provider: self.provider.clone(),
+            model: self.model.clone(),
+        }
+    }
+
+    fn declined(&self, cause: &str) -> ModelError {
+        ModelError::Declined {
+            model: self.model.clone(),
+            cause: self.tidy(cause),
+        }
     }
 
     fn unavailable(&self, cause: &str) -> ModelError {
@@ -288,33 +260,4 @@ impl Subject {
         let line = convene_protocol::text::one_line(&cause);
         clip(line.trim_end_matches('.'), 400)
     }
-}
-
-fn message(body: &Value) -> Option<&str> {
-    let places = [
-        "/error/message",
-        "/0/error/message",
-        "/error",
-        "/message",
-        "/detail",
-    ];
-    places.iter().find_map(|at| body.pointer(at)?.as_str())
-}
-
-/// Seconds or a date in the header; Gemini gives seconds in the body.
-fn retry_after(response: &ProviderResponseError, body: &Value) -> Option<Duration> {
-    let detail = || {
-        let mut details = body["error"]["details"].as_array()?.iter();
-        details.find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))
-    };
-    let text = retry_header(response).or_else(detail)?.trim();
-    if let Ok(seconds) = text.parse() {
-        return Duration::try_from_secs_f64(seconds).ok();
-    }
-    let date = httpdate::parse_http_date(text).ok()?;
-    date.duration_since(SystemTime::now()).ok()
-}
-
-fn retry_header(response: &ProviderResponseError) -> Option<&str> {
-    response.headers.as_ref()?.get(RETRY_AFTER)?.to_str().ok()
 }

@@ -21,13 +21,27 @@ struct Scan {
 }
 
 impl Nesting {
-    /// Takes a stream's next chunk: of chat completions, of Anthropic or of Ollama.
+    /// Takes a stream's next chunk: of either of OpenAI's APIs, of Anthropic or of Ollama.
     pub fn too_deep(&mut self, chunk: &Value) -> bool {
         let lists = ["/choices/0/delta", "/choices/0/message", "/message"];
         let list = |at: &&str| chunk.pointer(at)?["tool_calls"].as_array();
         let mut calls = lists.iter().filter_map(list).flatten();
         calls.any(|call| self.add(call, &call["function"]["arguments"]))
             || self.add(chunk, &chunk["delta"]["partial_json"])
+            || self.too_deep_in_responses(chunk)
+    }
+
+    /// The Responses API streams a call's arguments, and then repeats them whole.
+    fn too_deep_in_responses(&mut self, chunk: &Value) -> bool {
+        if chunk["type"] == "response.function_call_arguments.delta" {
+            let scan = self.0.entry(chunk["output_index"].as_u64()).or_default();
+            return chunk["delta"].as_str().is_some_and(|it| scan.too_deep(it));
+        }
+        let outputs = [&chunk["output"], &chunk["response"]["output"]];
+        let items = outputs.into_iter().filter_map(Value::as_array).flatten();
+        (items.chain([&chunk["item"]]))
+            .filter_map(|item| item["arguments"].as_str())
+            .any(|whole| Scan::default().too_deep(whole))
     }
 
     fn add(&mut self, call: &Value, fragment: &Value) -> bool {
@@ -45,11 +59,15 @@ impl Nesting {
                 ..Scan::default()
             };
         }
-        fragment.bytes().any(|byte| scan.step(byte) > MAX_DEPTH)
+        scan.too_deep(fragment)
     }
 }
 
 impl Scan {
+    fn too_deep(&mut self, fragment: &str) -> bool {
+        fragment.bytes().any(|byte| self.step(byte) > MAX_DEPTH)
+    }
+
     fn step(&mut self, byte: u8) -> usize {
         match byte {
             _ if self.escaped => self.escaped = false,

@@ -1,49 +1,40 @@
-//! A model behind one of the four provider APIs.
+//! A model behind one of the provider APIs.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use async_trait::async_trait;
-use convene_protocol::{ModelError, Provider, ProviderKind, Secret};
+use convene_protocol::{ModelError, ModelList, Provider, Secret};
 use futures::StreamExt;
 use rig_core::{
-    DynModel,
-    completion::{CompletionRequest, CompletionResponse, ToolDefinition},
-    message::{ToolChoice, ToolName},
-    operation::Completion,
-    providers::{
-        anthropic::{Anthropic, wire::AnthropicConfig},
-        gemini::{Gemini, GeminiConfig},
-        ollama::{Ollama, OllamaConfig},
-        openai::{
-            OpenAI, OpenAIConfig,
-            wire::{Auth, Dialect, Quirks},
-        },
-    },
-    schemars::Schema,
+    ProviderError,
+    completion::CompletionResponse,
     streaming::{Item, StreamEvent},
 };
-use serde_json::json;
 use tokio::sync::Notify;
 use tracing::{Dispatch, instrument::WithSubscriber};
 
 use super::{
-    Failure, Listener, Model, Piece, Request, Tokens, address,
-    context::{Lookup, OLLAMA_CONTEXT},
+    Catalog, Facts, Failure, Listener, Model, Piece, Request, Tokens, address,
+    client::Client,
     convert,
+    dialect::{Api, Dialect},
     failure::Subject,
-    sent::Sent,
-    transport::Transport,
-    tuning,
+    finish::Finish,
+    listing,
+    lookup::{Lookup, OLLAMA_CONTEXT},
+    refusal::Refusal,
+    transport::{GaveUp, Transport},
 };
 use crate::{
-    Definition,
     keys::Keys,
+    lock,
     net::{self, Clients},
     step::Answer,
 };
 
-/// Anthropic needs an output limit. This one is for models whose own is not known.
-const ANTHROPIC_OUTPUT: u64 = 16_384;
 const LISTING_TIME: Duration = Duration::from_secs(20);
 /// A call waits for this, and can do without it.
 const LOOKUP_TIME: Duration = Duration::from_secs(3);
@@ -51,19 +42,18 @@ const LOOKUP_TIME: Duration = Duration::from_secs(3);
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 const MAX_CALLS: usize = 200;
 
+/// The dialect that a model has last answered in. All turns share it.
+pub type Learnt = Arc<Mutex<Option<Dialect>>>;
+
 pub struct Remote {
-    api: Api,
+    client: Client,
     subject: Subject,
     lookup: Lookup,
     heard: Arc<Notify>,
-    sent: Sent,
-}
-
-enum Api {
-    Openai(Box<OpenAI>),
-    Anthropic(Anthropic),
-    Gemini(Gemini),
-    Ollama(Ollama),
+    likely: Dialect,
+    learnt: Learnt,
+    /// The one that an address of Azure's names.
+    deployment: Option<String>,
 }
 
 impl Remote {
@@ -89,31 +79,19 @@ impl Remote {
             address: address.clone(),
             cause: net::root_cause(&error),
         })?;
-        let (heard, sent) = (Arc::new(Notify::new()), Sent::default());
-        let local = net::is_loopback(&url);
-        let http = Transport::new(client.clone(), silence, local, heard.clone(), sent.clone());
+        let heard = Arc::new(Notify::new());
+        let transport = Transport::new(
+            client.clone(),
+            silence,
+            net::is_loopback(&url),
+            heard.clone(),
+        );
         let base = url.as_str().trim_end_matches('/');
-        let api = match settings.kind {
-            ProviderKind::Anthropic => {
-                Api::Anthropic(AnthropicConfig::new(key).with_base_url(base).connect(http))
-            }
-            ProviderKind::Gemini => {
-                let config = GeminiConfig::new("").with_base_url(base);
-                Api::Gemini(config.connect(http.with_google_key(key)))
-            }
-            ProviderKind::Ollama => {
-                let config = OllamaConfig::new().with_base_url(base).with_api_key(key);
-                Api::Ollama(config.connect(http))
-            }
-            ProviderKind::Openai | ProviderKind::Sample => {
-                let config = OpenAIConfig::with_key(&compatible(), key).with_base_url(base);
-                Api::Openai(Box::new(config.connect(http)))
-            }
-        };
+        let (catalog, model) = (Catalog::of(settings), model.trim());
         let subject = Subject {
             provider,
             address,
-            model: model.trim().to_owned(),
+            model: model.to_owned(),
             key: Secret::new(key),
             other_keys: Keys::default(),
         };
@@ -124,11 +102,19 @@ impl Remote {
             key: Secret::new(key),
         };
         Ok(Self {
-            api,
+            client: Client {
+                transport,
+                catalog,
+                base: base.to_owned(),
+                key: Secret::new(key),
+                model: model.to_owned(),
+            },
             subject,
             lookup,
             heard,
-            sent,
+            likely: Dialect::likely(settings.kind, catalog, model),
+            learnt: Learnt::default(),
+            deployment: address::deployment(&settings.base_url),
         })
     }
 
@@ -137,87 +123,76 @@ impl Remote {
         self
     }
 
-    pub async fn list_models(&self) -> Result<Vec<String>, ModelError> {
-        let listing = async {
-            match &self.api {
-                Api::Openai(api) => api.list_models().await,
-                Api::Anthropic(api) => api.list_models().await,
-                Api::Gemini(api) => api.list_models().await,
-                Api::Ollama(api) => api.list_models().await,
-            }
-        };
-        match tokio::time::timeout(LISTING_TIME, unlogged(listing)).await {
-            Ok(Ok(list)) => Ok(list.data.into_iter().map(|model| model.id).collect()),
-            Ok(Err(error)) => Err(self.subject.explain(&error, false).error),
-            Err(_) => Err(self.subject.silent(LISTING_TIME)),
-        }
+    pub fn remembering(self, learnt: Learnt) -> Self {
+        Self { learnt, ..self }
     }
 
-    fn prepare(&self, request: &Request) -> (DynModel<Completion>, CompletionRequest) {
-        let new_from = match self.api {
-            Api::Openai(_) => self.sent.expect(request),
-            _ => None,
-        };
-        let wire = CompletionRequest::from(convert::messages(request, new_from.unwrap_or(0)));
-        let (wire, tools) = match new_from {
-            None => (wire.preamble(request.system), request.tools.len()),
-            // With no tool at all, calls would be encoded as text.
-            Some(_) => (wire, 1),
-        };
-        let mut wire = wire
-            .temperature(request.temperature)
-            .tools(request.tools.iter().take(tools).map(definition).collect())
-            .output_schema(
-                request
-                    .schema
-                    .and_then(|it| Schema::try_from(it.clone()).ok()),
-            )
-            .accept_unknown_finish_reasons(matches!(self.api, Api::Openai(_)));
-        if !request.may_call_tools && !wire.tools.is_empty() {
-            match self.api {
-                // It has no way to declare tools and forbid them.
-                Api::Ollama(_) => wire.tools.clear(),
-                _ => wire.tool_choice = Some(ToolChoice::None),
-            }
+    pub async fn list_models(&self) -> Result<ModelList, ModelError> {
+        // Azure lists what could be deployed, and only a deployment can be called.
+        if let Some(name) = &self.deployment {
+            return Ok(ModelList {
+                models: vec![name.clone()],
+                suggested: Some(name.clone()),
+            });
         }
-        let name = self.subject.model.as_str();
-        let effort = request
-            .effort
-            .map(|it| tuning::effort(self.lookup.kind, it));
-        let mut fields = effort.unwrap_or(json!({}));
-        let model = match &self.api {
-            Api::Openai(api) => api.chat(name).erase(),
-            Api::Anthropic(api) => {
-                let mut model = api.completion(name);
-                model.wire.prompt_caching = true;
-                let limit = &mut model.wire.default_max_tokens;
-                limit.get_or_insert(ANTHROPIC_OUTPUT);
-                model.erase()
+        let catalog = self.client.catalog;
+        let listing = unlogged(self.client.list_models(self.likely));
+        let listed = tokio::time::timeout(LISTING_TIME, listing).await;
+        let listed = listed.map_err(|_| self.subject.silent(LISTING_TIME))?;
+        let names = match listed.map_err(|error| self.subject.explain(&error, false).error) {
+            // Not every vendor has a list.
+            Err(ModelError::WrongService { .. }) if matches!(catalog, Catalog::Vendor(_)) => {
+                catalog.models()
             }
-            Api::Gemini(api) => api.completion(name.trim_start_matches("models/")).erase(),
-            Api::Ollama(api) => {
-                // Left to itself, it drops what does not fit and says nothing.
-                let size = request.context.unwrap_or(OLLAMA_CONTEXT);
-                let options = json!({"num_ctx": size, "truncate": false, "shift": false});
-                crate::json::merge(&mut fields, options);
-                api.native_completion(name).erase()
-            }
+            names => names?,
         };
-        crate::json::merge(&mut fields, request.options.clone().into());
-        (
-            model,
-            wire.additional_params(Some(fields).filter(|it| *it != json!({}))),
-        )
+        Ok(listing::of_chat_models(catalog, names))
+    }
+
+    /// Tries each dialect that the server's refusals point to, once. A refusal costs no tokens.
+    async fn negotiate(
+        &self,
+        request: &Request<'_>,
+        hear: &mut Listener<'_>,
+    ) -> Result<CompletionResponse, ProviderError> {
+        let mut dialect = lock(&self.learnt).unwrap_or(self.likely);
+        let mut refused: Vec<(Dialect, ProviderError)> = Vec::new();
+        loop {
+            let error = match self.stream(dialect, request, hear).await {
+                Ok(response) => {
+                    *lock(&self.learnt) = Some(dialect);
+                    return Ok(response);
+                }
+                Err(error) => error,
+            };
+            let response = error.provider_response();
+            let response = response.filter(|it| it.status.is_some_and(|it| !it.is_success()));
+            let Some(next) = response.and_then(|it| dialect.after(&Refusal::read(it))) else {
+                return Err(error);
+            };
+            let Some(at) = refused.iter().position(|(tried, _)| *tried == next) else {
+                refused.push((dialect, error));
+                dialect = next;
+                continue;
+            };
+            // The refusal in the plainer dialect says what is really wrong.
+            let is_fallback = dialect.api == Api::Responses || dialect.drops_unbound_thinking;
+            return Err(if is_fallback {
+                refused.swap_remove(at).1
+            } else {
+                error
+            });
+        }
     }
 
     async fn stream(
         &self,
+        dialect: Dialect,
         request: &Request<'_>,
         hear: &mut Listener<'_>,
-    ) -> Result<CompletionResponse, Failure> {
-        let explain = |error| self.subject.explain(&error, request.schema.is_some());
-        let (model, request) = self.prepare(request);
-        let mut stream = model.stream(request).map_err(explain)?;
+    ) -> Result<CompletionResponse, ProviderError> {
+        let (model, request) = self.client.prepare(dialect, request);
+        let mut stream = model.stream(request)?;
         let mut bytes = 0;
         loop {
             let item = tokio::select! {
@@ -227,7 +202,7 @@ impl Remote {
                     continue;
                 }
             };
-            let piece = match &item.transpose().map_err(explain)? {
+            let piece = match &item.transpose()? {
                 Some(Item::Event(StreamEvent::Text { text, .. })) => {
                     hear(Piece::Text(text));
                     text.len()
@@ -239,11 +214,11 @@ impl Remote {
                     text.len()
                 }
                 Some(_) => 0,
-                None => return unlogged(stream.finish()).await.map_err(explain),
+                None => return unlogged(stream.finish()).await,
             };
             bytes += piece;
             if bytes > MAX_ANSWER_BYTES {
-                return Err(self.subject.too_large().into());
+                return Err(rig_core::http_client::Error::from(GaveUp::TooLarge).into());
             }
         }
     }
@@ -256,42 +231,39 @@ impl Model for Remote {
         request: &Request<'_>,
         hear: &mut Listener<'_>,
     ) -> Result<(Answer, Tokens), Failure> {
-        let response = self.stream(request, hear).await?;
-        if let Some(failure) = self.subject.explain_finish(&response) {
-            return Err(failure);
-        }
-        let (answer, mut tokens) = convert::answer(&response);
-        if answer.calls().count() > MAX_CALLS {
-            return Err(self.subject.too_large().into());
-        }
-        if matches!(self.api, Api::Openai(_)) {
+        let response = self.negotiate(request, hear).await;
+        let constrained = request.schema.is_some();
+        let response = response.map_err(|error| self.subject.explain(&error, constrained))?;
+        let (finish, mut tokens) = (Finish::of(&response), convert::tokens(&response));
+        if matches!(self.likely.api, Api::Chat | Api::Responses) {
             tokens.cost = convert::charged(&response);
         }
-        Ok((answer, tokens))
+        let answer = convert::answer(&response, request, matches!(finish, Finish::CutOff));
+        let too_many = (answer.calls().count() > MAX_CALLS).then(|| self.subject.too_large());
+        match self.subject.explain_finish(finish).or(too_many) {
+            Some(error) => Err(Failure {
+                tokens: tokens.input.map(|_| Box::new(tokens)),
+                ..error.into()
+            }),
+            None => Ok((answer, tokens)),
+        }
     }
 
-    async fn context_size(&self) -> Option<u64> {
-        let size = self.lookup.size(&self.subject.model);
-        let told = tokio::time::timeout(LOOKUP_TIME, size).await.ok().flatten();
-        // Ollama's is whatever we ask for.
-        told.or(matches!(self.api, Api::Ollama(_)).then_some(OLLAMA_CONTEXT))
+    async fn describe(&self) -> Facts {
+        let asked = self.lookup.facts(&self.subject.model);
+        let told = tokio::time::timeout(LOOKUP_TIME, asked)
+            .await
+            .ok()
+            .flatten();
+        told.unwrap_or_default().or(Facts {
+            // Ollama's is whatever we ask for.
+            context: (self.likely.api == Api::Ollama).then_some(OLLAMA_CONTEXT),
+            ..Facts::default()
+        })
     }
 }
 
 /// The library logs a server's errors as they come, with any key that they echo.
 fn unlogged<F: Future>(future: F) -> impl Future<Output = F::Output> {
     future.with_subscriber(Dispatch::none())
-}
-
-/// Chat completions, as forgiving as the servers that copy them need.
-fn compatible() -> Dialect {
-    let mut quirks = Quirks::openai().done_without_finish_reason();
-    quirks.auth = Auth::OptionalBearer;
-    quirks.response_format_with_tools = true;
-    Dialect::gateway("openai-compatible", "", "").with_quirks(quirks)
-}
-
-fn definition(tool: &Definition) -> ToolDefinition {
-    let name = ToolName::new(&tool.name).expect("every tool has a name");
-    ToolDefinition::new(name, &tool.description, tool.schema.clone())
 }

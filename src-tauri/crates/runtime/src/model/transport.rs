@@ -16,7 +16,7 @@ use tokio::{
     time::{Instant, timeout, timeout_at},
 };
 
-use super::{nesting::Nesting, sent::Sent};
+use super::{nesting::Nesting, tuning::Edits};
 
 /// Usage follows the finish reason, but some servers then leave the socket open and say no more.
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
@@ -41,7 +41,7 @@ pub struct Transport {
     google_key: Option<HeaderValue>,
     /// Told of any bytes that arrive in a stream.
     heard: Arc<Notify>,
-    sent: Sent,
+    edits: Option<Edits>,
 }
 
 /// Why we stopped reading.
@@ -74,7 +74,6 @@ impl Transport {
         silence: Duration,
         local: bool,
         heard: Arc<Notify>,
-        sent: Sent,
     ) -> Self {
         Self {
             client,
@@ -86,8 +85,24 @@ impl Transport {
             },
             google_key: None,
             heard,
-            sent,
+            edits: None,
         }
+    }
+
+    pub fn editing(&self, edits: Option<Edits>) -> Self {
+        Self {
+            edits,
+            ..self.clone()
+        }
+    }
+
+    fn edit(&self, body: Bytes) -> serde_json::Result<Bytes> {
+        let Some(edits) = &self.edits else {
+            return Ok(body);
+        };
+        let mut body = serde_json::from_slice(&body)?;
+        edits.apply(&mut body);
+        serde_json::to_vec(&body).map(Bytes::from)
     }
 
     /// The library would put this key in the URL, which logs keep. It is given an empty one, and
@@ -146,7 +161,7 @@ impl HttpClientExt for Transport {
     {
         let (silence, first_byte) = (self.silence, self.first_byte);
         let (head, body) = request.into_parts();
-        let body = self.sent.complete(body.into()).map_err(Error::instance)?;
+        let body = self.edit(body.into()).map_err(Error::instance)?;
         let request = Request::from_parts(head, body);
         let response = timeout(first_byte, accepted(self.sign(request))).await;
         let response = response.map_err(|_| GaveUp::Silence(first_byte))??;

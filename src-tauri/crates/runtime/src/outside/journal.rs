@@ -119,18 +119,20 @@ impl<'a> Journal<'a> {
             ..Answer::default()
         };
         self.session
-            .record_paid(Step::Answer(answer), usage, context)
+            .record_paid(Step::Answer(answer), usage.discounted(None), context)
             .await
     }
 
     /// Stores the cost of an attempt that gave no answer.
     pub async fn lose(&mut self, usage: Usage) -> Result<()> {
-        self.session.record_paid(Step::Lost, usage, None).await
+        self.session
+            .record_paid(Step::Lost, usage.discounted(None), None)
+            .await
     }
 
     /// The same, for a turn that is being dropped and so cannot wait.
     pub fn lose_now(&self, usage: Usage) {
-        record_lost(self.host, self.turn, usage);
+        record_lost(self.host, self.turn, usage.discounted(None));
     }
 
     /// For text that is shown without being stored here, such as a peer's error.

@@ -1,9 +1,9 @@
-//! How each kind of provider tells the size of a model's context.
+//! How each kind of provider describes a model.
 
-use convene_protocol::{ProviderKind, Secret};
+use convene_protocol::{Price, ProviderKind, Secret};
 use serde_json::{Value, json};
 
-use super::transport;
+use super::{Facts, facts::Tier, refusal::Refusal, transport};
 
 /// What Ollama is asked for when nobody has chosen. Its own default can be as small as 4,096
 /// tokens, and a model's maximum may not fit in memory.
@@ -19,30 +19,53 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    pub async fn size(&self, model: &str) -> Option<u64> {
+    pub async fn facts(&self, model: &str) -> Option<Facts> {
         let base = &self.base;
         match self.kind {
             ProviderKind::Anthropic => {
                 let about = self.get(format!("{base}/v1/models/{model}")).await?;
-                size(&about["max_input_tokens"])
+                Some(Facts {
+                    context: size(&about["max_input_tokens"]),
+                    output: size(&about["max_tokens"]),
+                    images: about["capabilities"]["image_input"]["supported"].as_bool(),
+                    ..Facts::default()
+                })
             }
             ProviderKind::Gemini => {
                 let model = model.trim_start_matches("models/");
                 let about = self.get(format!("{base}/v1beta/models/{model}")).await?;
-                size(&about["inputTokenLimit"])
+                Some(Facts {
+                    context: size(&about["inputTokenLimit"]),
+                    ..Facts::default()
+                })
             }
             ProviderKind::Ollama => {
                 let request = self.client.post(format!("{base}/api/show"));
                 let about = self.send(request.json(&json!({"model": model}))).await?;
-                ollama(&about, model)
+                Some(Facts {
+                    context: Some(ollama_context(&about, model)),
+                    images: includes(&about["capabilities"], "vision"),
+                    ..Facts::default()
+                })
             }
             ProviderKind::Openai | ProviderKind::Sample => self.compatible(model).await,
         }
     }
 
-    async fn compatible(&self, model: &str) -> Option<u64> {
+    async fn compatible(&self, model: &str) -> Option<Facts> {
         let list = self.get(format!("{}/models", self.base)).await?;
         let about = listed(&list, model)?;
+        // OpenRouter's, and then Mistral's.
+        let images = includes(&about["architecture"]["input_modalities"], "image");
+        Some(Facts {
+            context: self.compatible_context(about, model).await,
+            images: images.or(about["capabilities"]["vision"].as_bool()),
+            prices: Vec::from_iter(price(&about["pricing"])),
+            ..Facts::default()
+        })
+    }
+
+    async fn compatible_context(&self, about: &Value, model: &str) -> Option<u64> {
         // OpenRouter, vLLM, llama.cpp, Groq and Mistral, in this order.
         let places = [
             "/context_length",
@@ -98,7 +121,7 @@ fn listed<'a>(list: &'a Value, model: &str) -> Option<&'a Value> {
 }
 
 /// What to ask Ollama for: the Modelfile's `num_ctx` or our default, within the model's maximum.
-fn ollama(about: &Value, model: &str) -> Option<u64> {
+fn ollama_context(about: &Value, model: &str) -> u64 {
     let info = &about["model_info"];
     let family = info["general.architecture"].as_str().unwrap_or_default();
     let most = size(&info[format!("{family}.context_length")]);
@@ -107,11 +130,27 @@ fn ollama(about: &Value, model: &str) -> Option<u64> {
     // A cloud model takes no memory here, and always has its maximum.
     let default = most.filter(|_| model.ends_with("cloud"));
     let wanted = chosen.or(default).unwrap_or(OLLAMA_CONTEXT);
-    Some(most.map_or(wanted, |most| most.min(wanted)))
+    most.map_or(wanted, |most| most.min(wanted))
+}
+
+/// `None` if there is no such list.
+fn includes(list: &Value, word: &str) -> Option<bool> {
+    Some(list.as_array()?.iter().any(|item| item == word))
+}
+
+/// OpenRouter's prices, which are strings of dollars for one token.
+fn price(pricing: &Value) -> Option<Tier> {
+    let rate = |name| Some(pricing[name].as_str()?.parse::<f64>().ok()? * 1e6);
+    let price = Price {
+        input: rate("prompt")?,
+        cached: rate("input_cache_read"),
+        output: rate("completion")?,
+    };
+    price.is_valid().then(|| price.into())
 }
 
 /// The size that an overflow error names.
-pub fn named_in(body: &Value, message: &str) -> Option<u64> {
+pub fn size_named_in(refusal: &Refusal) -> Option<u64> {
     let before = [
         "maximum context length is",
         "maximum prompt length is",
@@ -120,11 +159,15 @@ pub fn named_in(body: &Value, message: &str) -> Option<u64> {
         "tokens allowed",
         "configured limit of",
         "model token limit",
+        "input length should be [1,",
+        "maximum allowed input length of",
+        // Groq's limit of tokens a minute, which no single request can exceed either.
+        "(tpm): limit",
         " > ",
     ];
-    let message = message.to_lowercase();
+    let message = refusal.message.to_lowercase();
     let said = || before.iter().find_map(|it| number_after(&message, it));
-    size(&body["error"]["n_ctx"]).or_else(said)
+    size(&refusal.body["error"]["n_ctx"]).or_else(said)
 }
 
 fn number_after(text: &str, words: &str) -> Option<u64> {
