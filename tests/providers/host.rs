@@ -300,7 +300,8 @@ impl Desk {
 /// Runs a test in a process of its own, since all tests here share one environment.
 pub async fn passes_with(test: &str, environment: impl FnOnce(&mut Command)) {
     let mut process = Command::new(std::env::current_exe().expect("this program's path"));
-    environment(process.args(["--exact", test]));
+    // A login shell would bring back the variables that a test removes.
+    environment(process.args(["--exact", test]).env_remove("SHELL"));
     let output = process.output().await.expect("it starts");
     let output = String::from_utf8_lossy(&output.stdout);
     assert!(output.contains("ok. 1 passed"), "{output}");

@@ -89,7 +89,7 @@ impl Stage {
         fs::read_to_string(self.project.join(path)).ok()
     }
 
-    /// Starts in the project, and sees none of the developer's data, keys, servers, language or login shell.
+    /// Starts in the project, and sees none of the developer's data, keys, proxies, servers, language or login shell.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command
@@ -112,6 +112,11 @@ impl Stage {
             .kill_on_drop(true);
         for variable in PRESETS.iter().filter_map(|preset| preset.key_variable) {
             command.env_remove(variable);
+        }
+        for variable in ["ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"] {
+            command
+                .env_remove(variable)
+                .env_remove(variable.to_lowercase());
         }
         command.envs(self.variables.iter().cloned());
         command

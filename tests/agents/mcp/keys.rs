@@ -177,3 +177,26 @@ async fn settings_that_cannot_work_or_would_store_a_key_are_refused() {
     assert_eq!(failures(&desk).await, []);
     assert_nowhere(&desk);
 }
+
+#[tokio::test]
+async fn a_variable_may_come_from_the_login_shell() {
+    if !is_child(
+        "mcp::keys::a_variable_may_come_from_the_login_shell",
+        ("SHELL", "/bin/bash"),
+    )
+    .await
+    {
+        return;
+    }
+    let home = std::env::var("HOME").expect("the test's own");
+    let profile = format!("export DEMO_TOKEN={KEY} DEMO_REGION=north");
+    put(Path::new(&home), ".bash_profile", profile);
+    let desk = desk().await;
+    let tell = strings(&["sh", "-c", r#"echo "$GIVEN|$DEMO_TOKEN|$DEMO_REGION" >&2"#]);
+    grant(&desk, stdio("demo", tell, &[("GIVEN", "${DEMO_TOKEN}")])).await;
+    results(&desk, &[]).await;
+    let (server, output) = ("demo".into(), "[key]||north".into());
+    let ended = ToolError::ServerEnded { server, output };
+    assert_eq!(warnings(&desk).await, [ended.into()]);
+    assert_nowhere(&desk);
+}

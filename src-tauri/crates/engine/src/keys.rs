@@ -1,12 +1,13 @@
 //! Keys and tokens: in the OS keychain, in a variable, or in memory. Never in the store.
 
-use std::{collections::HashMap, env, sync::Mutex};
+use std::{collections::HashMap, sync::Mutex};
 
 use convene_protocol::{
     AppError, Error, Gateway, KeySource, Provider, Result, SearchSettings, Secret, Server,
     TokenSource,
 };
 use convene_runtime::Search;
+use convene_workspace::user_env;
 use keyring::Entry;
 
 use crate::{blocking, lock};
@@ -89,6 +90,9 @@ pub(crate) struct Keys(Mutex<HashMap<String, Secret>>);
 
 impl Keys {
     pub async fn get(&self, holder: Holder<'_>) -> Result<Option<Secret>> {
+        if let KeySource::Environment { .. } = holder.source {
+            user_env::load().await;
+        }
         match (holder.source, self.at_hand(holder)) {
             (KeySource::None, _) => Ok(None),
             (_, Some(key)) => Ok(Some(key)),
@@ -107,7 +111,7 @@ impl Keys {
         match holder.source {
             KeySource::None => None,
             KeySource::Environment { variable } => {
-                let key = env::var(variable).ok().map(|key| Secret::new(&key));
+                let key = user_env::var(variable).map(|key| Secret::new(&key));
                 key.filter(|key| !key.expose().is_empty())
             }
             KeySource::Keychain | KeySource::UntilQuit => lock(&self.0).get(holder.id).cloned(),

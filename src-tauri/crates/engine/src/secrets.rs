@@ -1,20 +1,22 @@
 //! Keeps keys out of a run's log: a check can print one, and a user can paste one.
 
-use std::{env, path::Path};
+use std::path::Path;
 
 use convene_flow::{Input, Output};
 use convene_protocol::{Error, FolderError, KeySource, Result, Runner, Secret, TeamCall};
+use convene_workspace::user_env;
 
 use crate::{Engine, keys::Holder};
 
 pub(crate) struct Secrets(pub Vec<Secret>);
 
 impl Engine {
+    /// Blocks until the login shell has answered, if a key may be among its variables.
     pub(crate) fn secrets(&self) -> Result<Secrets> {
         let mut keys = self.of_each_holder(|holder| self.0.keys.at_hand(holder))?;
         for agent in self.store().agents()? {
             if let Runner::Acp(acp) = agent.settings.runner {
-                let granted = acp.variables.iter().filter_map(|name| env::var(name).ok());
+                let granted = acp.variables.iter().filter_map(|name| user_env::var(name));
                 // The path of a file of credentials is no secret, and may stand in any output.
                 let granted = granted.filter(|value| !Path::new(value).is_absolute());
                 keys.extend(granted.map(|value| Secret::new(&value)));

@@ -1,9 +1,8 @@
 //! A server's settings with their references filled in, which are never stored.
 
-use std::env;
-
 use convene_protocol::{Secret, ServerSettings, ToolError, Transport};
 use convene_runtime::{clip, net::is_loopback};
+use convene_workspace::user_env;
 use url::Url;
 
 use crate::{
@@ -40,7 +39,7 @@ impl Launch {
             if name == KEY_NAME {
                 return key.as_ref().map(|key| key.expose().to_owned());
             }
-            let value = env::var(name).ok()?;
+            let value = user_env::var(name)?;
             if credential::is_one(name, &value) || hidden_variables.iter().any(|it| it == name) {
                 secrets.push(Secret::new(&value));
             }
@@ -102,7 +101,7 @@ pub fn is_remote(settings: &ServerSettings) -> bool {
     let lookup = |name: &str| match name {
         // In a host's name, this leaves no local one.
         KEY_NAME => Some("key.invalid".to_owned()),
-        _ => env::var(name).ok(),
+        _ => user_env::var(name),
     };
     let url = template::expand(url, lookup).ok();
     !url.and_then(|url| Url::parse(&url).ok())

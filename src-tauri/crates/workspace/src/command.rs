@@ -1,9 +1,11 @@
 //! Runs a process to its end, and leaves nothing of it behind.
 
+mod login_shell;
 mod output;
 mod process;
 mod program;
 mod sweeper;
+pub mod user_env;
 mod variables;
 
 use std::{
@@ -18,12 +20,12 @@ pub(crate) use convene_platform::process::Ending;
 use convene_protocol::{CheckResult, Exit, FolderError};
 use tokio::{sync::oneshot, time::timeout};
 
-pub(crate) use self::variables::{search_path, variables};
 use self::{output::Output, process::Process, sweeper::Sweeper};
 pub use self::{
     program::{Program, Running},
     variables::{find_program, has_program},
 };
+pub(crate) use self::{user_env::search_path, variables::variables};
 use crate::{
     blocking::joined,
     error::{IoContext, Result},

@@ -27,7 +27,7 @@ mod worktree;
 
 use convene_platform::files as platform;
 
-pub use command::{Program, Running, find_program, has_program};
+pub use command::{Program, Running, find_program, has_program, user_env};
 pub use error::{Result, ToolError};
 pub use project::{Applied, Merge, Project};
 pub use rule_files::read_rules;

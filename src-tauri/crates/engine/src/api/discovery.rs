@@ -1,12 +1,13 @@
 //! Finding what could run agents on this machine.
 
-use std::{env, time::Duration};
+use std::time::Duration;
 
 use convene_protocol::{
     Find, KeySource, PRESETS, Presence, Preset, Provider, ProviderSettings, Result,
     command::{Discover, GatewayFind},
 };
 use convene_runtime::net::is_loopback;
+use convene_workspace::user_env;
 use futures::future::join_all;
 use url::Url;
 
@@ -19,9 +20,13 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 impl Engine {
     pub async fn discover(&self, _: Discover) -> Result<Vec<Find>> {
+        user_env::load().await;
         let servers = PRESETS.iter().filter_map(|preset| {
             let (_, variable) = SERVERS.iter().find(|(name, _)| *name == preset.name)?;
-            let base_url = address(preset.base_url, &env::var(variable).unwrap_or_default())?;
+            let base_url = address(
+                preset.base_url,
+                &user_env::var(variable).unwrap_or_default(),
+            )?;
             Some(self.ask_server(ProviderSettings {
                 base_url,
                 ..settings(preset)
@@ -33,7 +38,7 @@ impl Engine {
             self.gateway_find(GatewayFind {})
         );
         let has_key = |preset: &&Preset| {
-            let key = preset.key_variable.and_then(|name| env::var(name).ok());
+            let key = preset.key_variable.and_then(user_env::var);
             key.is_some_and(|key| !key.trim().is_empty())
         };
         let keys = PRESETS.iter().filter(has_key).map(|preset| Find::Key {

@@ -8,6 +8,7 @@ use convene_protocol::{
     Gateway, GatewayError, GatewayId, GatewayOffer, GatewaySettings, Result, TokenSource,
     command::{GatewayDelete, GatewayFind, GatewaySave, GatewayTest, GetGateways},
 };
+use convene_workspace::user_env;
 
 use super::named;
 use crate::{
@@ -22,7 +23,7 @@ impl Engine {
     }
 
     pub async fn gateway_find(&self, _: GatewayFind) -> Result<Option<GatewaySettings>> {
-        let variables = self.openclaw_variables();
+        let variables = self.openclaw_variables().await;
         blocking(move || config::find(&variables)).await
     }
 
@@ -72,14 +73,15 @@ impl Engine {
         };
         let stored = stored.as_ref().map(Holder::from);
         let key = self.0.keys.to_try((&gateway).into(), stored, token).await?;
-        let target = Target::new(&gateway.settings, key, &self.openclaw_variables())?;
+        let target = Target::new(&gateway.settings, key, &self.openclaw_variables().await)?;
         self.0.gateways.offer(target).await
     }
 
     /// An engine that is given no home folder sees nothing of the user's OpenClaw.
-    pub(crate) fn openclaw_variables(&self) -> Variables {
+    pub(crate) async fn openclaw_variables(&self) -> Variables {
+        user_env::load().await;
         match self.user_home() {
-            Some(home) => Variables::of_process(home),
+            Some(home) => Variables::of_user(home, user_env::vars_os()),
             None => Variables::default(),
         }
     }

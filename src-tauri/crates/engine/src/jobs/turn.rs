@@ -45,6 +45,7 @@ async fn work(
     order: &TurnOrder,
     host: &TurnHost<'_>,
 ) -> Result<(Result<Reply>, Option<Candidate>)> {
+    convene_workspace::user_env::load().await;
     let settings = driver.read(engine, |run| run.setup().settings.clone())?;
     let agent = engine.store().agent(&order.speaker.id)?;
     let agent = agent.ok_or_else(|| AppError::MemberGone {

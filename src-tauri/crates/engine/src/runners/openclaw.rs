@@ -32,6 +32,6 @@ impl Engine {
 
     async fn gateway_target(&self, gateway: &Gateway) -> Result<Target> {
         let key = self.0.keys.get(gateway.into()).await?;
-        Target::new(&gateway.settings, key, &self.openclaw_variables())
+        Target::new(&gateway.settings, key, &self.openclaw_variables().await)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    env,
+    ffi::OsString,
     path::{Path, PathBuf},
 };
 
@@ -29,8 +29,8 @@ impl Variables {
         variables
     }
 
-    pub fn of_process(user_home: &Path) -> Self {
-        let values = env::vars_os()
+    pub fn of_user(user_home: &Path, values: impl Iterator<Item = (OsString, OsString)>) -> Self {
+        let values = values
             .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Self::new(user_home, values)
     }

@@ -3,7 +3,6 @@
 
 use std::{
     collections::BTreeMap,
-    env,
     ffi::{OsStr, OsString},
     io,
     path::{Path, PathBuf},
@@ -22,7 +21,8 @@ use super::{
     output::Output,
     process::Process,
     sweeper::Sweeper,
-    variables::{DESKTOP, search_path, variables},
+    user_env::{self, search_path},
+    variables::{DESKTOP, variables},
 };
 
 #[derive(Clone, Default)]
@@ -32,7 +32,7 @@ pub struct Program {
     pub folder: PathBuf,
     /// It inherits neither these nor others that look like credentials.
     pub hidden_variables: Vec<String>,
-    /// Variables of the app's that it gets all the same.
+    /// Variables of the user's that it gets all the same.
     pub inherited: Vec<String>,
     /// These come last, and may replace `PATH`.
     pub variables: BTreeMap<String, String>,
@@ -82,7 +82,7 @@ impl Program {
         variables.remove(OsStr::new("CI"));
         let named = self.inherited.iter().map(|name| name.trim());
         for name in named.chain(DESKTOP.iter().copied()) {
-            if let Some(value) = env::var_os(name) {
+            if let Some(value) = user_env::var_os(name) {
                 variables.entry(key(name)).or_insert(value);
             }
         }

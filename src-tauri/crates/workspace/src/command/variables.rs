@@ -2,17 +2,11 @@
 
 use std::{
     collections::BTreeMap,
-    env,
     ffi::{OsStr, OsString},
     path::PathBuf,
-    time::Duration,
 };
 
-use tokio::sync::OnceCell;
-
-use super::{Ending, Launch};
-
-const LOGIN_SHELL_LIMIT: Duration = Duration::from_secs(5);
+use super::{search_path, user_env};
 
 /// A word of a variable's name that ends in one of these marks a credential.
 const SECRET_ENDINGS: &[&str] = &[
@@ -60,7 +54,7 @@ const SET: &[(&str, &str)] = &[
 ];
 
 pub(crate) fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsString, OsString> {
-    let inherited = env::vars_os().filter(|(name, value)| {
+    let inherited = user_env::vars_os().filter(|(name, value)| {
         let name = name.to_string_lossy().to_uppercase();
         let is_named = hidden
             .iter()
@@ -105,45 +99,4 @@ pub async fn find_program(name: &str) -> Option<PathBuf> {
     let (name, path) = (name.to_owned(), search_path().await);
     let search = move || which::which_in_global(name, Some(path)).ok()?.next();
     tokio::task::spawn_blocking(search).await.ok()?
-}
-
-/// An app that starts from a launcher has a bare PATH, so the login shell is asked for its own.
-/// What only ours has, such as an active virtual environment, comes first.
-pub(crate) async fn search_path() -> &'static OsStr {
-    static PATH: OnceCell<OsString> = OnceCell::const_new();
-    PATH.get_or_init(async || {
-        let own = env::var_os("PATH").unwrap_or_default();
-        let login = login_path().await.unwrap_or_default();
-        let login: Vec<_> = env::split_paths(&login).collect();
-        let folders = env::split_paths(&own).filter(|folder| !login.contains(folder));
-        let folders = folders
-            .chain(login.clone())
-            .filter(|folder| !folder.as_os_str().is_empty());
-        env::join_paths(folders).unwrap_or_else(|_| own.clone())
-    })
-    .await
-}
-
-async fn login_path() -> Option<String> {
-    const MARK: &str = "convene-path";
-    env::var_os("SHELL").filter(|_| cfg!(unix))?;
-    let launch = Launch {
-        wrapper: Vec::new(),
-        script: format!(r#""$SHELL" -i -l -c 'echo; echo {MARK}; /usr/bin/env printenv PATH'"#),
-        folder: env::temp_dir(),
-        variables: env::vars_os().collect(),
-        // Its start-up files may hold a lock, as pyenv's do, that every later terminal waits for.
-        ending: Ending::HangUp,
-    };
-    let asked = super::run("$SHELL", launch, LOGIN_SHELL_LIMIT, ()).await;
-    let output = asked.map(|result| result.output).unwrap_or_default();
-    let path = output
-        .lines()
-        .skip_while(|line| *line != MARK)
-        .nth(1)
-        .map(str::to_owned);
-    if path.is_none() {
-        tracing::warn!("the login shell did not give its PATH");
-    }
-    path
 }

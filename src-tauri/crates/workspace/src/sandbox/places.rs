@@ -1,6 +1,8 @@
 //! Places in the user's home folder that a sandbox treats specially.
 
-use std::{env, path::PathBuf};
+use std::path::PathBuf;
+
+use crate::user_env;
 
 const CREDENTIALS: &[&str] = &[
     ".ssh",
@@ -104,7 +106,7 @@ const NEEDED_CACHES: &[(&str, &str)] = &[
 /// The variables of the needed caches that lie in none of the `writable` places.
 pub(super) fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
     let is_writable = |variable, path| {
-        let place = env::var_os(variable).map(PathBuf::from);
+        let place = user_env::var_os(variable).map(PathBuf::from);
         place
             .or_else(|| candidates(path).last())
             .is_some_and(|place| {
@@ -156,7 +158,7 @@ fn candidates(path: &str) -> impl Iterator<Item = PathBuf> {
     ];
     let (first, rest) = path.split_once('/').unwrap_or((path, ""));
     let variable = moved.iter().find(|moved| moved.0 == first);
-    let root = variable.and_then(|moved| env::var_os(moved.1));
+    let root = variable.and_then(|moved| user_env::var_os(moved.1));
     let usual = dirs::home_dir().map(|home| home.join(path));
     usual
         .into_iter()
