@@ -4,6 +4,7 @@ mod calls;
 mod finding;
 mod keys;
 mod life;
+mod shapes;
 mod skills;
 mod suggestions;
 

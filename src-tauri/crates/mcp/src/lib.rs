@@ -2,6 +2,7 @@
 //!
 //! Only [`Servers`] starts anything, and only what it is handed. Finding and suggesting just read.
 
+mod arguments;
 mod connection;
 mod credential;
 mod launch;
@@ -9,6 +10,7 @@ mod pool;
 mod project;
 mod registry;
 mod result;
+mod schema;
 mod settings;
 mod skills;
 mod suggest;

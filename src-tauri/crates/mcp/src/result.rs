@@ -1,21 +1,40 @@
 //! What a model is shown of a tool's result.
 
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::Value;
 
 /// Bytes of one result.
 pub const LONGEST: usize = 40_000;
 
 pub fn text(result: &CallToolResult) -> String {
     let mut parts: Vec<_> = result.content.iter().map(part).collect();
-    // Where there is text, it is meant to say the same.
-    let is_text = |block: &ContentBlock| matches!(block, ContentBlock::Text(_));
-    if !result.content.iter().any(is_text) {
-        parts.extend(result.structured_content.as_ref().map(ToString::to_string));
-    }
+    parts.retain(|part| !part.trim().is_empty());
+    let structured = result.structured_content.as_ref();
+    let unsaid = structured.filter(|data| !data.is_null() && !is_said(data, &parts));
+    parts.extend(unsaid.map(Value::to_string));
     match parts.join("\n") {
         text if text.trim().is_empty() => "[The tool returned nothing.]".to_owned(),
         text => text,
     }
+}
+
+/// Servers should repeat their structured result as text, but many give only a summary there.
+fn is_said(data: &Value, parts: &[String]) -> bool {
+    let says = |part: &String, data: &Value| {
+        data == part || serde_json::from_str::<Value>(part).is_ok_and(|said| said == *data)
+    };
+    // The Python SDK wraps what is not an object so, and gives each item of a list a part.
+    let is_wrapped = data.as_object().is_some_and(|fields| fields.len() == 1);
+    let inner = data.get("result").filter(|_| is_wrapped).unwrap_or(data);
+    let is_itemised = |items: &Vec<Value>| {
+        !items.is_empty()
+            && items.len() == parts.len()
+            && parts.iter().zip(items).all(|(part, item)| says(part, item))
+    };
+    parts
+        .iter()
+        .any(|part| says(part, data) || says(part, inner))
+        || inner.as_array().is_some_and(is_itemised)
 }
 
 pub fn bounded(mut text: String) -> String {

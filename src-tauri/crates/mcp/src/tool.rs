@@ -7,9 +7,8 @@ use convene_i18n::Words;
 use convene_protocol::{Language, ToolError};
 use convene_runtime::{Definition, ExtraTool, clip, team_tools::Returned};
 use rmcp::model::JsonObject;
-use serde_json::{Value, json};
 
-use crate::{Lease, pool::Miss, result};
+use crate::{Lease, arguments::Renamed, pool::Miss, result, schema};
 
 /// OpenAI takes 128 tools in all, and names of 64 characters.
 const MOST_TOOLS: usize = 100;
@@ -22,6 +21,7 @@ struct ServerTool {
     /// As the server knows it.
     name: String,
     definition: Definition,
+    renamed: Renamed,
     read_only: bool,
 }
 
@@ -40,14 +40,17 @@ pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn ExtraTool>>, Vec<ToolEr
         for tool in server.tools.iter().take(room) {
             let description = tool.description.as_deref().or(tool.title.as_deref());
             let annotations = tool.annotations.as_ref();
+            let mut schema = schema::portable(&tool.input_schema);
+            let renamed = Renamed::within(&mut schema);
             tools.push(Box::new(ServerTool {
                 server: server.clone(),
                 name: tool.name.to_string(),
                 definition: Definition {
                     name: name(server.id().as_str(), label, &tool.name, &mut names),
                     description: clip(description.unwrap_or(&tool.name), LONGEST_DESCRIPTION),
-                    schema: schema(&tool.input_schema),
+                    schema,
                 },
+                renamed,
                 read_only: annotations.and_then(|it| it.read_only_hint) == Some(true),
             }));
         }
@@ -67,7 +70,8 @@ impl ExtraTool for ServerTool {
 
     async fn call(&self, arguments: &JsonObject) -> Returned {
         let worded = |error: ToolError| Words::of(Language::En).error(&error.into());
-        let (text, failed) = match self.server.call(&self.name, arguments.clone()).await {
+        let arguments = self.renamed.for_server(arguments, &self.definition.schema);
+        let (text, failed) = match self.server.call(&self.name, arguments).await {
             Ok(result) => (result::text(&result), result.is_error == Some(true)),
             Err(Miss::NotSent(error)) => (format!("Nothing was done. {}", worded(error)), true),
             Err(Miss::Unanswered(error)) => {
@@ -104,25 +108,6 @@ fn fnv(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, step)
 }
 
-/// Providers want a plain object at the top, and refuse the whole request for one that is not.
-/// The server still checks each call against its own schema.
-fn schema(original: &JsonObject) -> Value {
-    let mut schema = original.clone();
-    let properties_of = |schema: &Value| schema["properties"].as_object().cloned();
-    let mut properties = properties_of(&schema.clone().into()).unwrap_or_default();
-    for choice in ["allOf", "anyOf", "oneOf"] {
-        if let Some(Value::Array(branches)) = schema.shift_remove(choice) {
-            for (name, property) in branches.iter().filter_map(properties_of).flatten() {
-                properties.entry(name).or_insert(property);
-            }
-        }
-    }
-    schema.retain(|key, value| !matches!(&**key, "$schema" | "enum" | "not") && !value.is_null());
-    schema.insert("type".into(), json!("object"));
-    schema.insert("properties".into(), properties.into());
-    schema.into()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -146,19 +131,5 @@ mod tests {
             let is_valid = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
             assert!(name.len() <= 64 && name.chars().all(is_valid), "{name}");
         }
-    }
-
-    #[test]
-    fn a_schema_is_a_plain_object_at_the_top() {
-        let plain = |original: Value| schema(original.as_object().expect("an object"));
-        let either = json!({"$schema": "x", "required": null, "oneOf": [
-            {"properties": {"id": {"type": "integer"}}},
-            {"properties": {"url": {"type": "string"}}},
-            true,
-        ]});
-        let both = json!({"id": {"type": "integer"}, "url": {"type": "string"}});
-        assert_eq!(plain(either), json!({"type": "object", "properties": both}));
-        let empty = json!({"type": "object", "properties": {}});
-        assert_eq!(plain(json!({})), empty);
     }
 }
