@@ -17,8 +17,11 @@ mod cost;
 mod export;
 mod export_properties;
 mod import;
+mod login_shell;
 mod outcomes;
 mod progress;
+#[path = "../support/proxy.rs"]
+mod proxy;
 mod real;
 mod resuming;
 mod team_file;

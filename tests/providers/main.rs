@@ -21,6 +21,9 @@ mod host;
 mod limits;
 #[cfg(unix)]
 mod llama;
+mod proxies;
+#[path = "../support/proxy.rs"]
+mod proxy;
 mod questions;
 mod refusals;
 mod resume;

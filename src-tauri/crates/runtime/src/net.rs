@@ -1,12 +1,22 @@
 //! HTTP clients, and words for what goes wrong with them.
 
+mod proxy;
+
 use std::{error::Error, sync::OnceLock, time::Duration};
 
-use reqwest::{Client, ClientBuilder, redirect::Policy};
+use reqwest::{Client, ClientBuilder, Proxy, redirect::Policy};
 use url::{Host, Url};
 
-/// It follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
+pub(crate) use self::proxy::Proxies;
+
+/// Goes through the user's proxy, where there is one.
 pub fn client() -> ClientBuilder {
+    let proxies = Proxies::read();
+    direct_client().proxy(Proxy::custom(move |url| proxies.to(url)))
+}
+
+/// It follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
+pub(crate) fn direct_client() -> ClientBuilder {
     // This fails only when a provider has been installed before, which serves as well.
     #[expect(
         deprecated,
@@ -17,6 +27,7 @@ pub fn client() -> ClientBuilder {
         .user_agent(concat!("Convene/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(10))
         .redirect(Policy::none())
+        .no_proxy()
 }
 
 /// Built on first use, because that reads the system's certificates.
@@ -29,14 +40,14 @@ pub struct Clients {
 impl Clients {
     /// A proxy's loopback is not ours, so loopback skips it.
     pub fn to(&self, url: &Url) -> reqwest::Result<Client> {
-        let (cell, builder) = match is_loopback(url) {
-            true => (&self.direct, client().no_proxy()),
-            false => (&self.proxied, client()),
+        let (cell, builder): (_, fn() -> ClientBuilder) = match is_loopback(url) {
+            true => (&self.direct, direct_client),
+            false => (&self.proxied, client),
         };
         if let Some(client) = cell.get() {
             return Ok(client.clone());
         }
-        let client = builder.build()?;
+        let client = builder().build()?;
         Ok(cell.get_or_init(|| client).clone())
     }
 }

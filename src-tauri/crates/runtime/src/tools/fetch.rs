@@ -7,14 +7,21 @@ use std::{
 };
 
 use async_trait::async_trait;
+use convene_workspace::user_env;
 use reqwest::{
-    Response,
+    Proxy, Response,
     header::{CONTENT_TYPE, LOCATION},
 };
 use url::{Host, Url};
 
-use super::{page, public::is_public};
-use crate::{clip, net};
+use super::{
+    page,
+    public::{is_public, is_public_name, leads_to_public},
+};
+use crate::{
+    clip,
+    net::{self, Proxies},
+};
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_BYTES: usize = 2 << 20;
@@ -63,30 +70,40 @@ pub async fn fetch(
 }
 
 /// Connects to the very addresses that it checked, so a name cannot answer differently the second
-/// time. Where the system has a proxy, a host that proved public is left to that.
+/// time. Where the user has a proxy, a host that is not private is left to that.
 async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<Response, String> {
     let host = url
         .host()
         .filter(|_| matches!(url.scheme(), "http" | "https"));
     let host = host.ok_or("Only http and https URLs can be fetched.")?;
-    let ips = match host {
-        Host::Ipv4(ip) => vec![ip.into()],
-        Host::Ipv6(ip) => vec![ip.into()],
-        Host::Domain(name) => (resolver.resolve(name).await)
-            .map_err(|error| format!("Could not look up {name}: {error}."))?,
+    user_env::load().await;
+    let proxy = Proxies::read().to(url);
+    let is_allowed = allowed.iter().any(|entry| covers(entry, url));
+    let (ips, public) = match host {
+        Host::Ipv4(ip) => (vec![ip.into()], is_public(ip.into())),
+        Host::Ipv6(ip) => (vec![ip.into()], is_public(ip.into())),
+        Host::Domain(name) => match resolver.resolve(name).await {
+            Ok(ips) if !ips.is_empty() => {
+                let public = leads_to_public(name, &ips);
+                (ips, public)
+            }
+            // In some networks only the proxy can look names up.
+            _ if proxy.is_some() => (Vec::new(), is_public_name(name)),
+            Ok(_) => return Err(format!("Could not look up {name}: it has no address.")),
+            Err(error) => return Err(format!("Could not look up {name}: {error}.")),
+        },
     };
-    let public = !ips.is_empty() && ips.iter().copied().all(is_public);
-    if !public && !allowed.iter().any(|entry| covers(entry, url)) {
+    if !public && !is_allowed {
         return Err(format!(
             "Refused: {host} is on this machine or a private network. The user can allow the \
              host in the team's settings."
         ));
     }
+    let mut client = net::direct_client();
+    if let Some(proxy) = proxy.filter(|_| public || ips.is_empty()) {
+        client = client.proxy(Proxy::all(proxy).map_err(failed)?);
+    }
     let addresses: Vec<_> = ips.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
-    let client = match public {
-        true => net::client(),
-        false => net::client().no_proxy(),
-    };
     let client = client.resolve_to_addrs(&host.to_string(), &addresses);
     let request = client.build().map_err(failed)?.get(url.clone());
     request.send().await.map_err(failed)
