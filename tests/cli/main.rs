@@ -28,5 +28,6 @@ mod team_file;
 mod team_file_properties;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod text_calls;
 mod together;
 mod trouble;

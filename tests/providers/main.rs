@@ -32,5 +32,6 @@ mod search;
 mod server;
 mod streams;
 mod testing;
+mod text_calls;
 mod tools;
 mod tuning;

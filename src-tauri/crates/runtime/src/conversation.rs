@@ -11,17 +11,23 @@ use crate::{
     keys::Keys,
     session::{Next, Session},
     step::{Answer, Call, Step},
-    tools::{Toolbox, fit},
+    text_call::Finder,
+    tools::{Tool, Toolbox, fit},
 };
 
 const MAX_STEPS: u32 = 200;
 /// Answers in a row that were cut off or held a call that cannot run.
 const MAX_FUMBLES: u32 = 3;
+/// Answers that held a call as text, with no real call in between.
+const MAX_TEXT_CALLS: u32 = 3;
 /// Times that a call is made with nothing new tried in between.
 const MAX_REPEATS: u32 = 5;
 const WARN_AT_REPEATS: u32 = 3;
 const REPEAT_WARNING: &str = "\n\n[You keep making this same call. Do something else or give \
                               your answer, or your turn will be ended.]";
+const TEXT_CALL: &str = "Nothing was done: you wrote a tool call as text, and text never runs. Make \
+                         the call through the tool-calling interface, or answer without it. If you \
+                         meant it only as an example, answer again with \"> \" before each of its lines.";
 
 pub async fn hold(
     runtime: &BuiltIn,
@@ -45,6 +51,11 @@ pub async fn hold(
     }
     let mut caller = Caller::new(runtime, turn, host, toolbox.definitions());
     let mut watch = Watch::default();
+    let offered = toolbox.definitions().iter().map(|tool| &*tool.name);
+    let finder = Finder {
+        tools: offered.chain(Tool::all().map(|tool| tool.name())).collect(),
+        is_working: turn.writing_task,
+    };
     let mut finished = 0;
     loop {
         let (from, tools) = (finished, session.tool_uses(finished));
@@ -57,6 +68,16 @@ pub async fn hold(
         }
         match session.next() {
             Next::Reply(text) => {
+                // A repair has no tools to call, and whoever asked for it judges its reply.
+                if let Some(tool) = finder.find(&text).filter(|_| turn.schema.is_none()) {
+                    let text = TEXT_CALL.to_owned();
+                    session.record(Step::Correction { text }).await?;
+                    watch.see_text_call(tool);
+                    continue;
+                }
+                if let Some(model) = session.corrected_model().map(str::to_owned) {
+                    host.progress(Progress::Warning(ModelError::CalledAsText { model }.into()));
+                }
                 let tools = session.tool_uses(0);
                 return Ok(Reply { text, tools });
             }
@@ -89,6 +110,9 @@ pub async fn hold(
 struct Watch {
     steps: u32,
     fumbles: u32,
+    text_calls: u32,
+    /// The one that last answered.
+    model: String,
     tried: HashSet<String>,
     /// How often each call was made since the last one that was new.
     repeats: HashMap<String, u32>,
@@ -99,6 +123,10 @@ struct Watch {
 impl Watch {
     fn see(&mut self, answer: &Answer, model: &str, repair: bool) {
         self.steps += 1;
+        model.clone_into(&mut self.model);
+        if answer.calls().next().is_some() {
+            self.text_calls = 0;
+        }
         let broken = answer.calls().find(|call| call.broken || repair);
         self.fumbles = match answer.cut_off || broken.is_some() {
             true => self.fumbles + 1,
@@ -124,6 +152,14 @@ impl Watch {
             let steps = self.steps;
             (steps >= MAX_STEPS).then_some(ModelError::TooManySteps { model, steps })
         };
+    }
+
+    fn see_text_call(&mut self, tool: String) {
+        self.text_calls += 1;
+        if self.text_calls >= MAX_TEXT_CALLS {
+            let model = self.model.clone();
+            self.verdict = Some(ModelError::CallsAsText { model, tool });
+        }
     }
 
     fn repeats(&self, call: &Call) -> u32 {

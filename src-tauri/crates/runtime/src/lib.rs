@@ -24,6 +24,7 @@ mod search;
 mod session;
 mod step;
 pub mod team_tools;
+mod text_call;
 pub mod text_file;
 mod think;
 mod tools;

@@ -205,6 +205,16 @@ impl<'a> Session<'a> {
         self.steps.iter().filter(is_notes).count()
     }
 
+    /// The model whose answer this turn last had to correct.
+    pub fn corrected_model(&self) -> Option<&str> {
+        self.steps.windows(2).rev().find_map(|pair| match pair {
+            [Step::Answer(answer), Step::Correction { .. }] => {
+                Some(&*answer.source.as_ref()?.model)
+            }
+            _ => None,
+        })
+    }
+
     /// What no compaction takes away.
     pub fn kept(&self) -> Vec<Message<'_>> {
         kept(&self.turns()[..self.earlier.len()], &self.steps)
@@ -254,7 +264,10 @@ fn measure(before: Option<u64>, step: &Step, context: Option<ContextFill>) -> Op
     match step {
         Step::Answer(_) => context.map(|context| context.used),
         Step::Notes { .. } => None,
-        Step::Brief { text, .. } | Step::Message { text } | Step::Outcome(Outcome { text, .. }) => {
+        Step::Brief { text, .. }
+        | Step::Message { text }
+        | Step::Correction { text }
+        | Step::Outcome(Outcome { text, .. }) => {
             before.map(|used| used.saturating_add(tokens_in(text.len())))
         }
         Step::Lost | Step::Started(_) | Step::Mark { .. } | Step::Used { .. } => before,
@@ -314,9 +327,10 @@ fn messages(steps: &[Step]) -> Vec<Message<'_>> {
     let mut messages = Vec::new();
     for step in steps {
         match step {
-            Step::Brief { text, .. } | Step::Message { text } | Step::Notes { text } => {
-                messages.push(Message::User(text))
-            }
+            Step::Brief { text, .. }
+            | Step::Message { text }
+            | Step::Notes { text }
+            | Step::Correction { text } => messages.push(Message::User(text)),
             Step::Answer(answer) => {
                 messages.push(Message::Answer(answer));
                 match answer.calls().count() {

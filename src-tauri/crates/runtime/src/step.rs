@@ -25,6 +25,10 @@ pub enum Step {
         text: String,
     },
     Answer(Answer),
+    /// Tells the model that the answer before it held a tool call as text, which did not run.
+    Correction {
+        text: String,
+    },
     /// A model is shown this in place of all before it, but for the brief and the user's words.
     Notes {
         text: String,

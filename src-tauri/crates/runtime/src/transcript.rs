@@ -42,7 +42,10 @@ pub fn transcript<'a>(bodies: impl IntoIterator<Item = &'a Value>) -> Result<Vec
     let mut open = Vec::new();
     for body in bodies {
         match read(body)? {
-            Step::Brief { text, .. } | Step::Message { text } | Step::Notes { text } => {
+            Step::Brief { text, .. }
+            | Step::Message { text }
+            | Step::Notes { text }
+            | Step::Correction { text } => {
                 entries.push(SessionEntry::Sent { text });
             }
             Step::Answer(answer) => {
