@@ -164,7 +164,7 @@ python_tools() {
   printf '%s' "$*" >"$folder/installed"
 }
 
-# The real programs that tests/agents runs (about 1.3 GB). They stay off PATH, and OpenClaw has a Node of its own.
+# The real programs that tests/agents runs (about 2.2 GB). They stay off PATH, and have a Node of their own.
 need_agents() {
   local agents=$cache/agents platform node
   # OpenCode would download its own.
@@ -178,6 +178,9 @@ need_agents() {
   ln -sf "$agents/node/node_modules/$node/bin/node" "$agents/bin/node"
   ln -sf "$agents/opencode/node_modules/opencode-$platform/bin/opencode" "$agents/bin/opencode"
   PATH=$agents/bin:$PATH npm_tools "$agents/openclaw" openclaw@2026.9.6
+  PATH=$agents/bin:$PATH npm_tools "$agents/claude-code" @agentclientprotocol/claude-agent-acp@0.101.0
+  PATH=$agents/bin:$PATH npm_tools "$agents/codex" @agentclientprotocol/codex-acp@2.13.0
+  PATH=$agents/bin:$PATH npm_tools "$agents/gemini" @google/gemini-cli@0.72.0
 }
 
 prepare_to_build() {

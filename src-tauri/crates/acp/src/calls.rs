@@ -4,7 +4,10 @@ use std::{collections::VecDeque, path::Path};
 
 use agent_client_protocol::v1::schema::ToolCallId;
 use convene_protocol::{Action, Result};
-use convene_runtime::{outside::Policy, team_tools::Returned};
+use convene_runtime::{
+    outside::Policy,
+    team_tools::{Returned, TeamTool},
+};
 use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -13,7 +16,7 @@ use crate::{
     fingerprint,
     permission::{self, Request},
     server,
-    transcript::Tool,
+    tool::Tool,
 };
 
 /// One at a time and in order, as a built-in agent's calls are.
@@ -28,6 +31,11 @@ pub struct Calls<'a> {
     current: Option<BoxFuture<'a, Result<Settled>>>,
     /// A program may ask twice about one tool call, and the user is asked once.
     allowed: Option<(ToolCallId, Vec<Action>)>,
+    is_settling_call: bool,
+    pub refused: Vec<Tool>,
+    /// What team tools returned after the program had stopped waiting, as some do within minutes.
+    pub late: Vec<(TeamTool, Returned)>,
+    is_over: bool,
 }
 
 pub enum Asked {
@@ -36,9 +44,9 @@ pub enum Asked {
 }
 
 pub enum Settled {
-    /// With what was allowed, unless it was refused.
-    Permission(Box<Request>, Option<Vec<Action>>),
-    Call(oneshot::Sender<Returned>, Returned),
+    Allowed(Box<Request>, Vec<Action>),
+    Refused(Box<Request>, Box<Tool>),
+    Call(TeamTool, oneshot::Sender<Returned>, Returned),
 }
 
 impl<'a> Calls<'a> {
@@ -49,6 +57,10 @@ impl<'a> Calls<'a> {
             waiting: VecDeque::new(),
             current: None,
             allowed: None,
+            is_settling_call: false,
+            refused: Vec::new(),
+            late: Vec::new(),
+            is_over: false,
         }
     }
 
@@ -60,9 +72,17 @@ impl<'a> Calls<'a> {
         self.current.is_none() && self.waiting.is_empty()
     }
 
+    /// The prompt has ended. Its requests are void, but the user may be answering its question.
+    pub fn close(&mut self) {
+        self.is_over = true;
+        self.waiting.retain(|it| matches!(it, Asked::Call(_)));
+        self.current.take_if(|_| !self.is_settling_call);
+    }
+
     /// Safe to cancel. With nothing to settle it never returns.
     pub async fn next(&mut self, settled: u64) -> Result<Settled> {
         if self.current.is_none() {
+            self.is_settling_call = matches!(self.waiting.front(), Some(Asked::Call(_)));
             self.current = (self.waiting.pop_front()).map(|asked| self.settle(asked, settled));
         }
         let Some(current) = &mut self.current else {
@@ -75,12 +95,20 @@ impl<'a> Calls<'a> {
 
     pub fn tell(&mut self, settled: Settled) {
         match settled {
-            Settled::Permission(request, allowed) => {
-                self.allowed = allowed.map(|it| (request.call.tool_call_id.clone(), it));
-                request.answer(self.allowed.is_some());
+            Settled::Allowed(request, actions) => {
+                self.allowed = Some((request.call.tool_call_id.clone(), actions));
+                request.answer(true);
             }
-            // The program may have stopped waiting.
-            Settled::Call(reply, returned) => drop(reply.send(returned)),
+            Settled::Refused(request, tool) => {
+                self.allowed = None;
+                self.refused.push(*tool);
+                request.answer(false);
+            }
+            Settled::Call(tool, reply, returned) => {
+                if reply.send(returned.clone()).is_err() || self.is_over {
+                    self.late.push((tool, returned));
+                }
+            }
         }
     }
 
@@ -97,10 +125,13 @@ impl<'a> Calls<'a> {
                     let open = actions.clone().filter(|_| !is_known).unwrap_or_default();
                     for action in open {
                         if !policy.allows(&name(format!("{action:?}")), action).await? {
-                            return Ok(Settled::Permission(request, None));
+                            return Ok(Settled::Refused(request, tool));
                         }
                     }
-                    Ok(Settled::Permission(request, actions))
+                    Ok(match actions {
+                        Some(actions) => Settled::Allowed(request, actions),
+                        None => Settled::Refused(request, tool),
+                    })
                 })
             }
             Asked::Call(call) => Box::pin(async move {
@@ -109,7 +140,7 @@ impl<'a> Calls<'a> {
                 let returned = tool
                     .call(&name, arguments, policy.turn, policy.host)
                     .await?;
-                Ok(Settled::Call(call.reply, returned))
+                Ok(Settled::Call(tool, call.reply, returned))
             }),
         }
     }

@@ -1,22 +1,28 @@
 //! How a member's program is started.
 
-use std::path::Path;
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
-use convene_protocol::{AcpAgent, AcpError, Result};
+use convene_protocol::{Access, AcpAgent, AcpError, Result};
 use convene_runtime::Turn;
 use convene_workspace::Program;
 
 use crate::{
-    Setting, fingerprint, make_folder, opencode,
-    preset::{self, OPENCODE, Preset},
+    Setting, codex, fingerprint, gemini, make_folder, opencode,
+    preset::{self, Kind, Preset},
 };
 
 pub struct Launch {
     pub program: Program,
+    /// The one that the command seems to start. The program's own word counts for more.
     pub preset: Option<&'static Preset>,
-    /// What errors call it.
+    /// What errors call it, until it has said who it is.
     pub name: String,
-    pub sign_in: Option<String>,
+    /// Where we keep what we install.
+    pub folder: PathBuf,
+    pub codex_key: Option<codex::Key>,
 }
 
 impl Launch {
@@ -41,19 +47,28 @@ impl Launch {
             },
             preset,
             name: preset.map_or(first.as_str(), |it| it.name).to_owned(),
-            sign_in: None,
+            folder: folder.to_owned(),
+            codex_key: None,
         };
         if let Some(worktree) = turn.and_then(|turn| turn.worktree.as_ref()) {
             launch.program.variables = worktree.repointed_variables().await;
         }
-        if let Some(preset) = preset {
-            launch.sign_in = Some(preset.sign_in(folder).await);
-            if let Some(ours) = preset.stand_in(first, folder).await {
-                launch.program.command[0] = ours;
-            }
+        if let Some(preset) = preset
+            && let Some(ours) = preset.stand_in(first, folder).await
+        {
+            launch.program.command[0] = ours;
         }
-        // Any script may turn out to start OpenCode, and its variables mean nothing to the others.
-        if preset.is_none_or(|preset| *preset == OPENCODE) {
+        // Any script may turn out to start any of them, and one's variables mean nothing to the others.
+        let may_be = |kind| preset.is_none_or(|preset| preset.kind == kind);
+        let may_search = turn.is_none_or(|turn| turn.permissions.web == Access::Allow);
+        if may_be(Kind::Codex) {
+            codex::configure(&mut launch.program, may_search);
+            launch.codex_key = codex::Key::of(&launch.program, setting);
+        }
+        if may_be(Kind::Gemini) {
+            gemini::configure(&mut launch.program, folder, may_search).await?;
+        }
+        if may_be(Kind::OpenCode) {
             match opencode::configure(&mut launch.program, folder, agent, setting, turn).await {
                 Err(error) if preset.is_none() => tracing::warn!(?error, "no rules for OpenCode"),
                 other => other?,
@@ -73,4 +88,21 @@ impl Launch {
         } = &self.program;
         fingerprint((command, folder, hidden_variables, inherited, variables))
     }
+}
+
+/// By the command, as in `env NAME=value opencode acp`, or else by our own environment.
+pub fn assigned(program: &Program, name: &str) -> Option<String> {
+    let word = (program.command.iter().rev()).find_map(|word| value_in(word, name));
+    let value = word.map(str::to_owned).or_else(|| env::var(name).ok());
+    value.filter(|value| !value.is_empty())
+}
+
+/// In place of any value that the command gives it.
+pub fn assign(program: &mut Program, name: &str, value: String) {
+    program.variables.insert(name.to_owned(), value);
+    (program.command).retain(|word| value_in(word, name).is_none());
+}
+
+fn value_in<'a>(word: &'a str, name: &str) -> Option<&'a str> {
+    word.strip_prefix(name)?.strip_prefix('=')
 }

@@ -3,9 +3,14 @@
 //! A member's program starts with its first turn and ends when it has been idle for a while. Its
 //! sessions outlive it: our record names them, and the next process resumes them.
 
+mod aside;
 mod calls;
+mod claude;
+mod codex;
+mod gemini;
 mod install;
 mod launch;
+mod litter;
 mod opencode;
 mod options;
 mod permission;
@@ -15,12 +20,14 @@ mod process;
 mod prompt;
 mod server;
 mod session;
+mod tool;
 mod transcript;
 mod turn;
 mod usage;
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
+    io,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -29,6 +36,7 @@ use std::{
 use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Result};
 use convene_runtime::{Host, Reply, Turn, lock};
 
+pub use litter::LITTER;
 pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
 
 use crate::{launch::Launch, pool::Pool, process::Process};
@@ -152,4 +160,18 @@ async fn make_folder(path: PathBuf) -> Result<PathBuf> {
         Ok(()) => Ok(path),
         Err(error) => Err(AppError::data_folder(&path, error)),
     }
+}
+
+/// For a file whose path stands for its text. Other processes may be reading it, so it appears whole.
+async fn write_once(file: &Path, text: &str) -> Result<()> {
+    let writing = async {
+        if let (false, Some(folder)) = (file.exists(), file.parent()) {
+            let draft = folder.join(random());
+            tokio::fs::create_dir_all(folder).await?;
+            tokio::fs::write(&draft, text).await?;
+            tokio::fs::rename(&draft, file).await?;
+        }
+        io::Result::Ok(())
+    };
+    (writing.await).map_err(|error| AppError::data_folder(file, error))
 }

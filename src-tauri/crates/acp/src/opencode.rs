@@ -3,17 +3,18 @@
 mod denials;
 pub mod stamp;
 
-use std::{
-    env, io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use convene_protocol::{Access, AcpAgent, AcpError, AppError, Permissions, Result};
+use convene_protocol::{Access, AcpAgent, AcpError, Permissions, Result};
 use convene_runtime::{Turn, json::merge};
 use convene_workspace::Program;
 use serde_json::{Map, Value, json};
 
-use crate::{Setting, fingerprint, make_folder, random, server};
+use crate::{
+    Setting, fingerprint,
+    launch::{assign, assigned},
+    server, write_once,
+};
 
 /// Without it, the HTTP server that OpenCode also opens serves anybody on this machine.
 pub const PASSWORD: &str = "OPENCODE_SERVER_PASSWORD";
@@ -95,11 +96,11 @@ pub async fn configure(
     merge(&mut config, ours);
 
     if let Some(turn) = turn {
-        let file = write_role(folder, &turn.system).await?;
+        let file = (folder.join("roles")).join(format!("{}.md", fingerprint(&turn.system)));
+        write_once(&file, &turn.system).await?;
         (program.variables).insert(ROLE_FILE.to_owned(), file.display().to_string());
     }
-    (program.variables).insert(CONFIG.to_owned(), config.to_string());
-    (program.command).retain(|word| value_in(word, CONFIG).is_none());
+    assign(program, CONFIG, config.to_string());
     Ok(())
 }
 
@@ -179,17 +180,6 @@ fn files(program: &Program, setting: &Setting, turn: Option<&Turn>) -> Vec<PathB
         .collect()
 }
 
-/// By the command, as in `env NAME=value opencode acp`, or else by our own environment.
-fn assigned(program: &Program, name: &str) -> Option<String> {
-    let word = (program.command.iter().rev()).find_map(|word| value_in(word, name));
-    let value = word.map(str::to_owned).or_else(|| env::var(name).ok());
-    value.filter(|value| !value.is_empty())
-}
-
-fn value_in<'a>(word: &'a str, name: &str) -> Option<&'a str> {
-    word.strip_prefix(name)?.strip_prefix('=')
-}
-
 async fn read(file: &Path) -> Result<Value> {
     if !file.is_file() {
         return Ok(json!({}));
@@ -216,22 +206,4 @@ fn bad(source: &str, cause: impl ToString) -> AcpError {
         source: source.to_owned(),
         cause: cause.to_string(),
     }
-}
-
-/// Other processes may be reading the same file, so it appears whole.
-async fn write_role(folder: &Path, role: &str) -> Result<PathBuf> {
-    let folder = make_folder(folder.join("roles")).await?;
-    let file = folder.join(format!("{}.md", fingerprint(role)));
-    let writing = async {
-        if !file.exists() {
-            let draft = folder.join(random());
-            tokio::fs::write(&draft, role).await?;
-            tokio::fs::rename(&draft, &file).await?;
-        }
-        io::Result::Ok(())
-    };
-    writing
-        .await
-        .map_err(|error| AppError::data_folder(&file, error))?;
-    Ok(file)
 }

@@ -2,14 +2,19 @@
 
 use std::path::Path;
 
-use agent_client_protocol::v1::schema::{
-    NewSessionRequest, SessionConfigId, SessionConfigKind, SessionConfigOption,
-    SessionConfigOptionCategory as Category, SessionConfigSelectOptions, SessionConfigValueId,
-    SessionId, SessionModeState, SetSessionConfigOptionRequest, SetSessionModeRequest,
+use agent_client_protocol::{
+    UntypedMessage,
+    v1::schema::{
+        LoadSessionResponse, NewSessionRequest, SessionConfigId, SessionConfigKind,
+        SessionConfigOption, SessionConfigOptionCategory as Category, SessionConfigSelectOptions,
+        SessionConfigValueId, SessionId, SetSessionConfigOptionRequest, SetSessionModeRequest,
+    },
 };
 use convene_protocol::{AcpAgent, AcpChoice, AcpError, AcpOffer, Permissions, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use crate::{opencode, process::Process};
+use crate::{opencode, preset::Kind, process::Process};
 
 pub struct Options {
     model: Menu,
@@ -18,16 +23,24 @@ pub struct Options {
 
 #[derive(Default)]
 struct Menu {
-    /// `None` for modes that are offered in the older way, which has a request of its own.
-    option: Option<SessionConfigId>,
+    request: Request,
     current: String,
     choices: Vec<AcpChoice>,
 }
 
+/// How a choice is made. Modes and models that are offered in the older way have requests of their own.
+#[derive(Default)]
+enum Request {
+    Option(SessionConfigId),
+    #[default]
+    Mode,
+    Model,
+}
+
 pub async fn offer(process: &Process, folder: &Path) -> Result<AcpOffer> {
-    let session = process.request(NewSessionRequest::new(folder)).await?;
-    let Options { model, mut mode } = Options::new(session.config_options, session.modes);
-    if process.is_opencode() {
+    let session = process.open(NewSessionRequest::new(folder)).await?;
+    let Options { model, mut mode } = Options::read(&session);
+    if process.is(Kind::OpenCode) {
         mode.check_rules()?;
         mode.choices.retain(|it| !opencode::is_our_mode(&it.value));
     }
@@ -44,18 +57,21 @@ pub async fn offer(process: &Process, folder: &Path) -> Result<AcpOffer> {
 }
 
 impl Options {
-    pub fn new(options: Option<Vec<SessionConfigOption>>, modes: Option<SessionModeState>) -> Self {
-        let options = options.unwrap_or_default();
-        let older = modes.map(|modes| Menu {
-            option: None,
+    /// From the answer that opened a session.
+    pub fn read(opened: &Value) -> Self {
+        let known = LoadSessionResponse::deserialize(opened).unwrap_or_default();
+        let options = known.config_options.unwrap_or_default();
+        let older_modes = known.modes.map(|modes| Menu {
+            request: Request::Mode,
             current: modes.current_mode_id.to_string(),
             choices: (modes.available_modes.iter())
                 .map(|mode| choice(&mode.id, &mode.name))
                 .collect(),
         });
+        let older_models = Menu::of_older_models(&opened["models"]);
         Self {
-            model: Menu::of(&options, &Category::Model).unwrap_or_default(),
-            mode: (Menu::of(&options, &Category::Mode).or(older)).unwrap_or_default(),
+            model: (Menu::of(&options, &Category::Model).or(older_models)).unwrap_or_default(),
+            mode: (Menu::of(&options, &Category::Mode).or(older_modes)).unwrap_or_default(),
         }
     }
 
@@ -67,12 +83,12 @@ impl Options {
         permissions: &Permissions,
     ) -> Result<(), AcpError> {
         let program = process.name.clone();
-        let asking = if process.is_opencode() {
+        let asking = if process.is(Kind::OpenCode) {
             self.mode.check_rules()?;
             Some(opencode::mode_for(permissions))
         } else {
-            let known = process.preset.and_then(|preset| preset.asking_mode);
-            known.filter(|mode| self.mode.has(mode))
+            // A release that lacks it gets no work until the user has chosen a mode.
+            process.preset.and_then(|preset| preset.asking_mode)
         };
         // A mode can bring a model of its own, so the model comes second.
         let mut changed = false;
@@ -112,9 +128,27 @@ impl Menu {
             _ => Vec::new(),
         };
         Some(Self {
-            option: Some(option.id.clone()),
+            request: Request::Option(option.id.clone()),
             current: select.current_value.to_string(),
             choices: (values.iter().map(|it| choice(&it.value, &it.name))).collect(),
+        })
+    }
+
+    fn of_older_models(models: &Value) -> Option<Self> {
+        let choices = models["availableModels"]
+            .as_array()?
+            .iter()
+            .filter_map(|model| {
+                let id = model["modelId"].as_str()?;
+                Some(choice(&id, model["name"].as_str().unwrap_or(id)))
+            });
+        Some(Self {
+            request: Request::Model,
+            current: models["currentModelId"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+            choices: choices.collect(),
         })
     }
 
@@ -136,16 +170,24 @@ impl Menu {
 
     async fn set(&self, process: &Process, session: &SessionId, to: &str) -> Result<(), AcpError> {
         let (session, to) = (session.clone(), to.to_owned());
-        match self.option.clone() {
-            Some(option) => {
+        match &self.request {
+            Request::Option(option) => {
                 let value = SessionConfigValueId::new(to);
-                let request = SetSessionConfigOptionRequest::new(session, option, value);
+                let request = SetSessionConfigOptionRequest::new(session, option.clone(), value);
                 process.request(request).await.map(drop)
             }
-            None => (process
-                .request(SetSessionModeRequest::new(session, to))
-                .await)
-                .map(drop),
+            Request::Mode => {
+                let request = SetSessionModeRequest::new(session, to);
+                process.request(request).await.map(drop)
+            }
+            Request::Model => {
+                let method = "session/set_model".to_owned();
+                let params = json!({ "sessionId": session, "modelId": to });
+                process
+                    .request(UntypedMessage { method, params })
+                    .await
+                    .map(drop)
+            }
         }
     }
 }

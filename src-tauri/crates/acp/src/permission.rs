@@ -13,7 +13,7 @@ use agent_client_protocol::v1::{
 use convene_protocol::{Access, Action};
 use convene_runtime::{Turn, clip};
 
-use crate::transcript::Tool;
+use crate::tool::Tool;
 
 /// Characters of a tool's arguments that the user is shown.
 const ARGUMENTS: usize = 20_000;
@@ -92,7 +92,7 @@ pub fn actions(tool: &Tool, turn: &Turn, folder: &Path) -> Option<Vec<Action>> {
         ToolKind::Execute => {
             let command = tool.command().unwrap_or_else(|| tool.title.clone());
             // The same words do something else in another folder.
-            let command = match tool.text(&["workdir", "cwd", "dir_path"]) {
+            let command = match tool.folder() {
                 Some(place) if folder.join(place) != folder => format!("cd {place} && {command}"),
                 _ => command,
             };

@@ -7,10 +7,21 @@ use convene_workspace::find_program;
 
 use crate::install;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    ClaudeCode,
+    Codex,
+    Gemini,
+    OpenCode,
+}
+
+#[derive(Debug)]
 pub struct Preset {
+    pub kind: Kind,
     pub id: &'static str,
     pub name: &'static str,
+    /// What it calls itself when it is greeted, without a package's scope.
+    own_names: &'static [&'static str],
     /// What the user runs in a terminal.
     cli: &'static str,
     /// What speaks ACP: the same, or an adapter.
@@ -26,11 +37,15 @@ pub struct Preset {
     variables: &'static [&'static str],
     /// The mode in which it asks before it acts.
     pub asking_mode: Option<&'static str>,
+    /// Roughly, the bytes of its own instructions and tools in each model call.
+    pub prompt_bytes: usize,
 }
 
-pub const OPENCODE: Preset = Preset {
+const OPENCODE: Preset = Preset {
+    kind: Kind::OpenCode,
     id: "opencode",
     name: "OpenCode",
+    own_names: &["opencode"],
     cli: "opencode",
     program: "opencode",
     arguments: &["acp"],
@@ -40,12 +55,15 @@ pub const OPENCODE: Preset = Preset {
     sign_in: "auth login",
     variables: &[],
     asking_mode: None,
+    prompt_bytes: 17_000,
 };
 
 pub static ALL: [Preset; 4] = [
     Preset {
+        kind: Kind::ClaudeCode,
         id: "claude-code",
         name: "Claude Code",
+        own_names: &["claude-agent-acp", "claude-code-acp"],
         cli: "claude",
         program: "claude-agent-acp",
         arguments: &[],
@@ -55,10 +73,13 @@ pub static ALL: [Preset; 4] = [
         sign_in: "auth login",
         variables: &["CLAUDE_CODE_OAUTH_TOKEN"],
         asking_mode: Some("default"),
+        prompt_bytes: 50_000,
     },
     Preset {
+        kind: Kind::Codex,
         id: "codex",
         name: "Codex",
+        own_names: &["codex-acp"],
         cli: "codex",
         program: "codex-acp",
         arguments: &[],
@@ -68,10 +89,13 @@ pub static ALL: [Preset; 4] = [
         sign_in: "login",
         variables: &["CODEX_API_KEY"],
         asking_mode: Some("read-only"),
+        prompt_bytes: 70_000,
     },
     Preset {
+        kind: Kind::Gemini,
         id: "gemini",
         name: "Gemini CLI",
+        own_names: &["gemini-cli"],
         cli: "gemini",
         program: "gemini",
         arguments: &["--acp"],
@@ -81,6 +105,7 @@ pub static ALL: [Preset; 4] = [
         sign_in: "",
         variables: &["GEMINI_API_KEY"],
         asking_mode: Some("default"),
+        prompt_bytes: 45_000,
     },
     OPENCODE,
 ];
@@ -88,6 +113,12 @@ pub static ALL: [Preset; 4] = [
 pub fn with_id(id: &str) -> Result<&'static Preset> {
     let preset = ALL.iter().find(|preset| preset.id == id);
     Ok(preset.ok_or_else(|| AcpError::UnknownPreset { id: id.to_owned() })?)
+}
+
+/// The one that gives itself this name.
+pub fn calling_itself(name: &str) -> Option<&'static Preset> {
+    let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+    ALL.iter().find(|it| it.own_names.contains(&name.as_str()))
 }
 
 /// The one that a command starts, be it by a path, through `env` or through `npx`.
@@ -161,7 +192,7 @@ impl Preset {
             presence,
             install: Vec::from_iter(install.iter().map(|word| install::quoted(word))).join(" "),
             sign_in: self.sign_in(folder).await,
-            tested: *self == OPENCODE,
+            tested: true,
         }
     }
 }
@@ -171,7 +202,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_preset_is_known_however_it_is_started() {
+    fn a_preset_is_guessed_from_its_command() {
         for (command, id) in [
             ("opencode acp", Some("opencode")),
             ("/opt/bin/OpenCode.exe acp", Some("opencode")),

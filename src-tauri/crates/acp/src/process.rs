@@ -1,7 +1,7 @@
 //! A running program, and the connection to it.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io,
     pin::pin,
     sync::{Arc, Mutex},
@@ -9,13 +9,15 @@ use std::{
 };
 
 use agent_client_protocol::{
-    Agent, ByteStreams, Client, ErrorCode, JsonRpcRequest, is_connection_terminated,
-    is_incoming_transport_closed, on_receive_notification, on_receive_request,
+    Agent, ByteStreams, Client, ErrorCode, JsonRpcRequest, UntypedMessage,
+    is_connection_terminated, is_incoming_transport_closed, on_receive_notification,
+    on_receive_request,
     schema::ProtocolVersion,
     v1::{
         ConnectionTo,
         schema::{
-            AuthMethod, CancelNotification, Implementation, InitializeRequest, InitializeResponse,
+            AuthMethod, CancelNotification, ClientCapabilities, ClientSessionCapabilities,
+            Implementation, InitializeRequest, InitializeResponse, NoticeCapabilities,
             RequestPermissionRequest, SessionId, SessionNotification, SessionUpdate,
         },
     },
@@ -23,6 +25,7 @@ use agent_client_protocol::{
 use convene_protocol::{AcpError, Exit};
 use convene_runtime::clip;
 use convene_workspace::Running;
+use serde_json::Value;
 use tokio::{
     process::{ChildStdin, ChildStdout},
     sync::{mpsc, oneshot, watch},
@@ -34,11 +37,21 @@ use tokio_util::{
 };
 
 use crate::{
-    Timing, launch::Launch, lock, opencode, permission::Request, preset::Preset, random, server,
+    Timing,
+    aside::{Retry, provider_message},
+    claude::SdkMessage,
+    codex,
+    launch::Launch,
+    lock, opencode,
+    permission::Request,
+    preset::{self, Kind, Preset},
+    random, server,
 };
 
 /// Characters of a program's own words in an error.
 const CAUSE: usize = 1000;
+/// The most warnings of one process that the user is shown.
+const WARNINGS: usize = 20;
 /// For the exit and the error output of a program that has closed the connection.
 const DYING: Duration = Duration::from_secs(10);
 
@@ -47,6 +60,7 @@ pub enum Event {
     Update(Box<SessionUpdate>),
     Permission(Box<Request>),
     Call(server::Call),
+    Retry(Retry),
 }
 
 /// The sessions that have a prompt under way. What is sent about any other is dropped.
@@ -74,6 +88,9 @@ pub struct Process {
     pub greeting: InitializeResponse,
     pub listeners: Listeners,
     sign_in: Option<String>,
+    codex_key: Option<codex::Key>,
+    /// The warnings that the user has been shown.
+    warned: Mutex<HashSet<String>>,
     timing: Timing,
     connection: ConnectionTo<Agent>,
     hang_up: CancellationToken,
@@ -112,7 +129,9 @@ impl Process {
             preset: launch.preset,
             greeting: InitializeResponse::new(ProtocolVersion::V1),
             listeners,
-            sign_in: launch.sign_in.clone(),
+            sign_in: None,
+            codex_key: launch.codex_key.clone(),
+            warned: Mutex::default(),
             timing,
             connection,
             hang_up,
@@ -120,12 +139,23 @@ impl Process {
             _kill: kill,
         };
         process.greeting = process.greet().await?;
+        if let Some(info) = &process.greeting.agent_info {
+            process.preset = preset::calling_itself(&info.name);
+        }
+        if let Some(preset) = process.preset {
+            process.name = preset.name.to_owned();
+            process.sign_in = Some(preset.sign_in(&launch.folder).await);
+        }
         Ok(process)
     }
 
     async fn greet(&self) -> Result<InitializeResponse, AcpError> {
         let us = Implementation::new("convene", env!("CARGO_PKG_VERSION"));
-        let hello = InitializeRequest::new(ProtocolVersion::V1).client_info(us);
+        // Without this, a program's notices come as its model's words.
+        let session = ClientSessionCapabilities::new().notices(NoticeCapabilities::new());
+        let hello = InitializeRequest::new(ProtocolVersion::V1)
+            .client_capabilities(ClientCapabilities::new().session(session))
+            .client_info(us);
         match self.request(hello).await {
             Err(AcpError::Silent { program, seconds }) => {
                 Err(AcpError::NoGreeting { program, seconds })
@@ -138,9 +168,12 @@ impl Process {
         }
     }
 
-    pub fn is_opencode(&self) -> bool {
-        let info = self.greeting.agent_info.as_ref();
-        info.is_some_and(|info| info.name.eq_ignore_ascii_case("opencode"))
+    pub fn kind(&self) -> Option<Kind> {
+        self.preset.map(|preset| preset.kind)
+    }
+
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind() == Some(kind)
     }
 
     pub fn is_alive(&self) -> bool {
@@ -152,6 +185,19 @@ impl Process {
     pub async fn request<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, AcpError> {
         let answer = timeout(self.timing.request, self.send(request)).await;
         answer.unwrap_or_else(|_| Err(self.silent(self.timing.request)))
+    }
+
+    /// Sends a request that opens a session. The answer is left as it came, since the protocol's types
+    /// no longer hold all that programs put in it.
+    pub async fn open(&self, request: impl JsonRpcRequest) -> Result<Value, AcpError> {
+        let request: UntypedMessage = request.to_untyped_message().map_err(|it| self.failed(it))?;
+        match (self.request(request.clone()).await, &self.codex_key) {
+            (Err(AcpError::SignIn { .. }), Some(key)) if self.is(Kind::Codex) => {
+                self.request(key.sign_in(&self.name).await?).await?;
+                self.request(request).await
+            }
+            (answer, _) => answer,
+        }
     }
 
     /// Sends it now. The answer may take any time.
@@ -171,6 +217,7 @@ impl Process {
             }
             let cause = cause_of(&error);
             Err(match error.code {
+                _ if refuses_key(&error) => AcpError::KeyRefused { program, cause },
                 // The code is also the usual one for any failure of a server.
                 ErrorCode::AUTH_REQUIRED if how.is_some() => AcpError::SignIn {
                     program,
@@ -186,6 +233,21 @@ impl Process {
         if let Err(error) = self.connection.send_notification(cancel) {
             tracing::debug!(%error, "the program has gone, and its prompt with it");
         }
+    }
+
+    pub fn failed(&self, cause: impl ToString) -> AcpError {
+        AcpError::Failed {
+            program: self.name.clone(),
+            cause: clip(&cause.to_string(), CAUSE),
+        }
+    }
+
+    /// `None` if it has given this one before, as some do with every prompt.
+    pub fn warning(&self, text: &str) -> Option<AcpError> {
+        let (program, text) = (self.name.clone(), clip(text, CAUSE));
+        let mut warned = lock(&self.warned);
+        (warned.len() < WARNINGS && warned.insert(text.clone()))
+            .then_some(AcpError::Notice { program, text })
     }
 
     pub fn silent(&self, limit: Duration) -> AcpError {
@@ -218,13 +280,22 @@ async fn talk(
     connected: oneshot::Sender<ConnectionTo<Agent>>,
     hang_up: CancellationToken,
 ) {
-    let askers = listeners.clone();
+    let (askers, retriers) = (listeners.clone(), listeners.clone());
     // A handler holds up every later message, so each only passes its own on.
     let client = Client
         .v1()
         .on_receive_notification(
             async move |told: SessionNotification, _| {
                 listeners.tell(&told.session_id, Event::Update(Box::new(told.update)));
+                Ok(())
+            },
+            on_receive_notification!(),
+        )
+        .on_receive_notification(
+            async move |told: SdkMessage, _| {
+                if let Some(retry) = told.retry() {
+                    retriers.tell(&told.session_id, Event::Retry(retry));
+                }
                 Ok(())
             },
             on_receive_notification!(),
@@ -291,15 +362,20 @@ pub fn last_words(running: &Running, exit: Option<Exit>) -> String {
     words.trim_start().to_owned()
 }
 
+/// Gemini CLI passes on its provider's status and body, and Google's status for a wrong key is 400.
+fn refuses_key(error: &agent_client_protocol::Error) -> bool {
+    i32::from(error.code) == 401 || error.message.contains("API key not valid")
+}
+
 /// Some put all that matters in the data, under a message of "Internal error".
 fn cause_of(error: &agent_client_protocol::Error) -> String {
-    let message = error.message.trim_start_matches("Internal error: ");
+    let message = provider_message(error.message.trim_start_matches("Internal error: "));
     let details = error.data.as_ref().and_then(|data| {
         let texts = [data, &data["details"], &data["message"]];
         texts.into_iter().find_map(|it| it.as_str())
     });
     match details.filter(|details| !message.contains(details)) {
         Some(details) => clip(&format!("{message}: {details}"), CAUSE),
-        None => clip(message, CAUSE),
+        None => clip(&message, CAUSE),
     }
 }

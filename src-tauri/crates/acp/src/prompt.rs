@@ -1,23 +1,31 @@
 //! One prompt, from sending it to the record of its answer.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, PromptRequest, PromptResponse, StopReason, Usage as Reported,
 };
-use convene_protocol::{AcpError, ContextFill, Result, ToolState, ToolUse, Usage};
+use convene_protocol::{
+    AcpError, ContextFill, Error, LiveState, Result, ToolState, ToolUse, Usage,
+};
 use convene_runtime::{
     Progress,
     outside::{Journal, Policy, tokens_in},
+    team_tools::{Returned, TeamTool},
 };
 use futures::future::BoxFuture;
 use tokio::{sync::mpsc, time::sleep};
 
 use crate::{
     Timing,
-    calls::{Asked, Calls},
+    aside::{Aside, Retry, provider_message},
+    calls::{Asked, Calls, Settled},
     fingerprint,
     pool::Lease,
+    preset::Kind,
     process::{Event, Process},
     session::{Mark, Session},
     transcript::{Change, Transcript},
@@ -37,6 +45,15 @@ pub struct Conversation<'a> {
     pub tools: Vec<ToolUse>,
 }
 
+/// How a prompt ended, if the turn can go on.
+pub enum Ending {
+    Answered,
+    /// Codex has no other "no" than one that ends the prompt.
+    Refused(Vec<ToolUse>),
+    /// It answered without what these calls have returned since.
+    Early(Vec<(TeamTool, Returned)>),
+}
+
 /// Dropped before its answer, it cancels the prompt and records what that has cost.
 pub struct Prompt<'p, 'a> {
     talk: &'p mut Conversation<'a>,
@@ -48,6 +65,11 @@ pub struct Prompt<'p, 'a> {
     calls: Calls<'p>,
     transcript: Transcript,
     meter: Meter,
+    /// The program's latest words of its own.
+    words: String,
+    has_failed: bool,
+    /// The failed model call that is being made again.
+    retry: Option<Retry>,
     is_marked: bool,
     is_paid: bool,
 }
@@ -66,6 +88,12 @@ impl<'p, 'a> Prompt<'p, 'a> {
         }
         process.listeners.listen(session.id.clone(), sender);
         let sent = tokens_in(texts.iter().map(String::len).sum());
+        let context = match talk.mark.context {
+            0 => tokens_in(
+                process.preset.map_or(0, |it| it.prompt_bytes) + talk.policy.turn.system.len(),
+            ),
+            known => known,
+        };
         let blocks = texts.into_iter().map(ContentBlock::from).collect();
         talk.policy.host.progress(Progress::NewText);
         let answer = process.send(PromptRequest::new(session.id.clone(), blocks));
@@ -73,10 +101,13 @@ impl<'p, 'a> Prompt<'p, 'a> {
             answer: Some(Box::pin(answer)),
             calls: Calls::new(talk.policy, &lease.folder),
             meter: Meter {
-                context: talk.mark.context.saturating_add(sent),
-                reports_last_call: process.is_opencode(),
+                context: context.saturating_add(sent),
+                reports_last_call: process.is(Kind::OpenCode),
             },
-            transcript: Transcript::default(),
+            transcript: Transcript::new(process.kind()),
+            words: String::new(),
+            has_failed: false,
+            retry: None,
             lease: lease.clone(),
             is_marked: false,
             is_paid: false,
@@ -87,35 +118,100 @@ impl<'p, 'a> Prompt<'p, 'a> {
         }
     }
 
-    pub async fn finish(mut self) -> Result<()> {
+    pub async fn finish(mut self) -> Result<Ending> {
         let response = self.follow().await;
-        let program = self.process.name.clone();
         let reported = response.as_ref().ok().and_then(|it| it.usage.clone());
-        let outcome = response.and_then(|response| match response.stop_reason {
-            StopReason::EndTurn => Ok(()),
-            StopReason::Refusal => Err(AcpError::Refused { program }.into()),
-            _ => Err(AcpError::CutOff { program }.into()),
-        });
+        let ending = match response {
+            Ok(response) => self.ending(response.stop_reason).await,
+            Err(error) => Err(self.explained(error)),
+        };
+        let is_lost = matches!(
+            ending,
+            Err(Error::Acp(AcpError::Ended { .. } | AcpError::Silent { .. }))
+        );
+        if is_lost && self.transcript.has_begun() {
+            self.transcript.cut_short();
+        }
         let (usage, context) = self.cost(reported.as_ref());
+        let tools = self.ended_tools();
         let talk = &mut *self.talk;
-        if outcome.is_ok() {
+        if ending.is_ok() {
             talk.mark.role = Some(fingerprint(&talk.policy.turn.system));
+            (talk.mark.is_unanswered, talk.mark.has_answered) = (false, true);
+            if self.retry.is_some() {
+                talk.policy
+                    .host
+                    .progress(Progress::State(LiveState::Working));
+            }
         }
         talk.journal.mark(&talk.mark).await?;
         self.is_paid = true;
-        if outcome.is_err() {
+        talk.tools.extend(tools.clone());
+        if !matches!(ending, Ok(Ending::Answered)) {
+            talk.journal.used(tools).await?;
             if usage != Usage::default() {
-                self.talk.journal.lose(usage).await?;
+                talk.journal.lose(usage).await?;
             }
-            return outcome;
+            return ending;
         }
-        let mut tools = self.tools();
-        let unfinished = tools.iter_mut().filter(|it| it.state == ToolState::Running);
-        unfinished.for_each(|tool| tool.state = ToolState::Failed);
-        self.talk.tools.extend(tools.clone());
-        self.talk.mark.told = 0;
-        let text = &self.transcript.text;
-        self.talk.journal.answer(text, tools, usage, context).await
+        talk.mark.told = 0;
+        // An adapter that names no messages has no other words than these.
+        let text = match self.transcript.text.as_str() {
+            "" => self.words.trim(),
+            text => text,
+        };
+        talk.journal.answer(text, tools, usage, context).await?;
+        ending
+    }
+
+    async fn ending(&mut self, reason: StopReason) -> Result<Ending> {
+        let program = self.process.name.clone();
+        let error = match reason {
+            _ if self.has_failed => self.process.failed(provider_message(&self.words)),
+            StopReason::EndTurn => return self.answered().await,
+            StopReason::Cancelled if !self.calls.refused.is_empty() => {
+                let folder = self.lease.folder.to_string_lossy();
+                let refused = self.calls.refused.iter().map(|tool| tool.shown(&folder));
+                return Ok(Ending::Refused(refused.collect()));
+            }
+            StopReason::Cancelled => AcpError::Cancelled { program },
+            StopReason::Refusal => AcpError::Refused { program },
+            _ => AcpError::CutOff { program },
+        };
+        Err(error.into())
+    }
+
+    async fn answered(&mut self) -> Result<Ending> {
+        // Of other programs we do not know that they ask for tools before they need them.
+        let line = self.process.preset.and(self.session.line.as_ref());
+        if line.is_some_and(|line| line.take_unused()) {
+            let program = self.process.name.clone();
+            let warning = AcpError::TeamToolsBlocked { program };
+            self.talk
+                .policy
+                .host
+                .progress(Progress::Warning(warning.into()));
+        }
+        self.calls.close();
+        while !self.calls.is_empty() {
+            let settled = self.calls.next(self.talk.mark.settled).await?;
+            self.tell(settled).await?;
+        }
+        Ok(match std::mem::take(&mut self.calls.late) {
+            late if late.is_empty() => Ending::Answered,
+            late => Ending::Early(late),
+        })
+    }
+
+    /// Codex opens no session until it is signed in, so it asks again only after its provider's 401.
+    fn explained(&self, error: Error) -> Error {
+        match error {
+            Error::Acp(AcpError::SignIn { program, .. }) if self.process.is(Kind::Codex) => {
+                let cause = "401 Unauthorized".to_owned();
+                AcpError::KeyRefused { program, cause }.into()
+            }
+            other => other,
+        }
     }
 
     async fn follow(&mut self) -> Result<PromptResponse> {
@@ -137,20 +233,33 @@ impl<'p, 'a> Prompt<'p, 'a> {
                     }
                     return Ok(answer?);
                 }
-                settled = self.calls.next(self.talk.mark.settled) => {
-                    let settled = settled?;
-                    self.talk.mark.settled += 1;
-                    self.talk.journal.mark(&self.talk.mark).await?;
-                    self.calls.tell(settled);
-                }
+                settled = self.calls.next(self.talk.mark.settled) => self.tell(settled?).await?,
                 () = sleep(limit), if !waits_for_us => return Err(self.process.silent(limit).into()),
             }
         }
     }
 
+    async fn tell(&mut self, settled: Settled) -> Result<()> {
+        self.talk.mark.settled += 1;
+        self.talk.journal.mark(&self.talk.mark).await?;
+        self.calls.tell(settled);
+        Ok(())
+    }
+
     async fn hear(&mut self, event: Event) -> Result<()> {
+        let added = self.transcript.progress();
         let change = match event {
-            Event::Update(update) => self.transcript.hear(*update),
+            Event::Update(update) => match Aside::of(&update, self.process.kind()) {
+                Some(aside) => self.heed(aside)?,
+                None => {
+                    let change = self.transcript.hear(*update);
+                    if !matches!(change, Change::Nothing) {
+                        self.words.clear();
+                    }
+                    change
+                }
+            },
+            Event::Retry(retry) => self.heed(Aside::Retry(retry))?,
             Event::Permission(request) => {
                 let tool = Box::new(self.transcript.asked_about(&request.call));
                 self.calls.push(Asked::Permission(request, tool));
@@ -161,13 +270,19 @@ impl<'p, 'a> Prompt<'p, 'a> {
                 Change::Nothing
             }
         };
+        if self.transcript.progress() != added && self.retry.take().is_some() {
+            self.talk
+                .policy
+                .host
+                .progress(Progress::State(LiveState::Working));
+        }
         if self.transcript.has_begun() && !std::mem::replace(&mut self.is_marked, true) {
             let talk = &mut *self.talk;
             talk.mark.role = Some(fingerprint(&talk.policy.turn.system));
             talk.mark.told = talk.journal.unanswered().len();
             talk.journal.mark(&talk.mark).await?;
         }
-        if self.transcript.text.len() > LONGEST_ANSWER {
+        if self.transcript.text.len().max(self.words.len()) > LONGEST_ANSWER {
             let program = self.process.name.clone();
             return Err(AcpError::CutOff { program }.into());
         }
@@ -185,6 +300,60 @@ impl<'p, 'a> Prompt<'p, 'a> {
             });
         }
         Ok(())
+    }
+
+    fn heed(&mut self, aside: Aside) -> Result<Change, AcpError> {
+        let shown = match aside {
+            Aside::Warning(text) => {
+                let warning = self.process.warning(&self.talk.journal.blank(&text));
+                warning.map(|warning| Progress::Warning(warning.into()))
+            }
+            Aside::Remark => None,
+            Aside::Words(words) => {
+                self.words += &words;
+                None
+            }
+            Aside::Failure => {
+                self.has_failed = true;
+                None
+            }
+            Aside::Retry(retry) => Some(Progress::State(self.retrying(retry)?)),
+            Aside::Restart => {
+                self.transcript.restart();
+                Some(Progress::NewText)
+            }
+        };
+        Ok(Change::Shown(vec![shown.unwrap_or(Progress::Alive)]))
+    }
+
+    /// One refusal may be of a token that the program then renews. A second ends the prompt.
+    fn retrying(&mut self, retry: Retry) -> Result<LiveState, AcpError> {
+        let cause = self.talk.journal.blank(&retry.cause);
+        let program = self.process.name.clone();
+        let error = match retry.refuses_key {
+            true => AcpError::KeyRefused { program, cause },
+            false => self.process.failed(cause),
+        };
+        if retry.refuses_key && self.retry.as_ref().is_some_and(|it| it.refuses_key) {
+            return Err(error);
+        }
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        let at = now.saturating_add(retry.wait).as_millis() as u64;
+        self.retry = Some(retry);
+        Ok(LiveState::Retrying {
+            error: error.into(),
+            at,
+        })
+    }
+
+    /// For the record, in which nothing runs on.
+    fn ended_tools(&self) -> Vec<ToolUse> {
+        let mut tools = self.tools();
+        let unfinished = tools.iter_mut().filter(|it| it.state == ToolState::Running);
+        unfinished.for_each(|tool| tool.state = ToolState::Failed);
+        tools
     }
 
     fn tools(&self) -> Vec<ToolUse> {
@@ -211,7 +380,9 @@ impl Drop for Prompt<'_, '_> {
             self.lease.clone().see_out(answer);
         }
         // Its price is part of the session's total, and so comes with the next answer.
-        if !self.is_paid && self.transcript.has_begun() {
+        if !self.is_paid {
+            self.talk.journal.used_now(self.ended_tools());
+            self.transcript.cut_short();
             let usage = self.meter.usage(&self.transcript, None);
             self.talk.journal.lose_now(usage);
         }

@@ -5,7 +5,10 @@
 
 use std::{
     net::Ipv4Addr,
-    sync::{Arc, Mutex, Weak},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -38,7 +41,7 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{lock, process::Event, random};
+use crate::{gemini, lock, preset::Kind, process::Event, random};
 
 /// Agents put it before the name of each tool.
 pub const NAME: &str = "convene";
@@ -66,6 +69,9 @@ pub struct Line {
 #[derive(Clone)]
 struct Tools {
     offered: Vec<TeamTool>,
+    program: Option<Kind>,
+    /// There are tools, the program has not asked for them, and the user has not been told so.
+    is_unused: Arc<AtomicBool>,
     turn: Arc<Mutex<Option<mpsc::UnboundedSender<Event>>>>,
 }
 
@@ -75,14 +81,26 @@ pub struct Call {
     pub reply: oneshot::Sender<Returned>,
 }
 
+/// What a team tool is called for this program.
+pub fn tool_name(tool: TeamTool, program: Option<Kind>) -> &'static str {
+    match (tool, program) {
+        (TeamTool::AskUser, Some(Kind::Gemini)) => gemini::ASK_USER,
+        _ => tool.name(),
+    }
+}
+
 impl Server {
-    pub async fn line(&self, offered: Vec<TeamTool>) -> Result<Arc<Line>> {
+    pub async fn line(&self, offered: Vec<TeamTool>, program: Option<Kind>) -> Result<Arc<Line>> {
         let listening = self.listening.get_or_try_init(|| self.listen()).await;
         let (url, _) = listening.map_err(|error| AppError::Internal {
             cause: format!("the team tools could not be served: {error}"),
         })?;
-        let turn = Arc::default();
-        let tools = Tools { offered, turn };
+        let tools = Tools {
+            is_unused: Arc::new(AtomicBool::new(!offered.is_empty())),
+            offered,
+            program,
+            turn: Arc::default(),
+        };
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = None;
         let open = CancellationToken::new();
@@ -134,6 +152,11 @@ impl Line {
         McpServer::Http(McpServerHttp::new(NAME, &self.url).headers(vec![header]))
     }
 
+    /// True once, if the program has never asked for its tools.
+    pub fn take_unused(&self) -> bool {
+        self.tools.is_unused.swap(false, Ordering::Relaxed)
+    }
+
     pub fn lead_to(&self, turn: mpsc::UnboundedSender<Event>) {
         *lock(&self.tools.turn) = Some(turn);
     }
@@ -149,9 +172,10 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
+        self.is_unused.store(false, Ordering::Relaxed);
         let tools = self.offered.iter().map(|tool| {
             let schema = tool.schema().as_object().cloned().unwrap_or_default();
-            Tool::new(tool.name(), tool.description(), schema)
+            Tool::new(tool_name(*tool, self.program), tool.description(), schema)
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -161,7 +185,8 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = (TeamTool::ALL.into_iter()).find(|tool| tool.name() == request.name);
+        let tool =
+            (TeamTool::ALL.into_iter()).find(|tool| tool_name(*tool, self.program) == request.name);
         let unknown = || ErrorData::invalid_params(format!("No tool {}.", request.name), None);
         let (reply, returned) = oneshot::channel();
         let call = Call {

@@ -3,8 +3,8 @@
 use std::{path::PathBuf, sync::Arc};
 
 use agent_client_protocol::v1::schema::{
-    CloseSessionRequest, LoadSessionRequest, NewSessionRequest, ResumeSessionRequest, SessionId,
-    SystemPrompt,
+    CloseSessionRequest, LoadSessionRequest, Meta, NewSessionRequest, ResumeSessionRequest,
+    SessionId, SystemPrompt,
 };
 use convene_protocol::{AcpAgent, AcpError, Result, TurnId};
 use convene_runtime::{Host, Progress, Turn, team_tools::TeamTool};
@@ -12,9 +12,10 @@ use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    fingerprint,
+    claude, fingerprint,
     options::Options,
     pool::Lease,
+    preset::Kind,
     process::Process,
     random,
     server::{Line, Server},
@@ -47,6 +48,10 @@ pub struct Mark {
     pub context: u64,
     /// Bytes of the unanswered text that it is known to have.
     pub told: usize,
+    /// Its latest prompt has had no answer.
+    pub is_unanswered: bool,
+    /// It has answered a prompt in this session.
+    pub has_answered: bool,
     /// How many calls of this turn have been settled.
     pub turn: TurnId,
     pub settled: u64,
@@ -129,13 +134,18 @@ impl Opener<'_> {
     /// Otherwise the role has to be part of a prompt.
     pub fn gives_role(&self) -> bool {
         // A mode that the user has chosen is an agent of theirs, whose prompt we leave alone.
-        self.system_prompt().is_some() || (self.process.is_opencode() && self.agent.mode.is_none())
+        self.system_prompt().is_some()
+            || (self.process.is(Kind::OpenCode) && self.agent.mode.is_none())
     }
 
     fn system_prompt(&self) -> Option<SystemPrompt> {
         let capabilities = &self.process.greeting.agent_capabilities;
         let taken = capabilities.session_capabilities.system_prompt.as_ref();
         taken.map(|_| SystemPrompt::new(vec![self.turn.system.clone().into()]))
+    }
+
+    fn meta(&self) -> Option<Meta> {
+        self.process.is(Kind::ClaudeCode).then(claude::session_meta)
     }
 
     /// A session without tools gets a line too, in place of the one that its folder had before.
@@ -149,7 +159,11 @@ impl Opener<'_> {
             .mcp_capabilities
             .http
         {
-            return self.server.line(offered).await.map(Some);
+            return self
+                .server
+                .line(offered, self.process.kind())
+                .await
+                .map(Some);
         }
         if !goes_on && !offered.is_empty() {
             let program = self.process.name.clone();
@@ -161,9 +175,20 @@ impl Opener<'_> {
     async fn begin(&self, line: &Option<Arc<Line>>) -> Result<(SessionId, Options), AcpError> {
         let request = NewSessionRequest::new(&self.lease.folder)
             .mcp_servers(line.iter().map(|line| line.address()).collect())
-            .system_prompt(self.system_prompt());
-        let new = self.process.request(request).await?;
-        Ok((new.session_id, Options::new(new.config_options, new.modes)))
+            .system_prompt(self.system_prompt())
+            .meta(self.meta());
+        let new = self.process.open(request).await?;
+        let id = SessionId::deserialize(&new["sessionId"]);
+        let id = id.map_err(|error| self.process.failed(format!("sessionId: {error}")))?;
+        // Only a session that it has loaded has our tools: see `gemini`.
+        if self.process.is(Kind::Gemini) {
+            match self.resume(id.clone(), line).await {
+                Ok(Some(loaded)) => return Ok(loaded),
+                Err(AcpError::Failed { cause, .. }) => tracing::warn!(cause, "it stays untrusted"),
+                other => drop(other?),
+            }
+        }
+        Ok((id, Options::read(&new)))
     }
 
     /// `None` if the program keeps no sessions.
@@ -174,23 +199,23 @@ impl Opener<'_> {
     ) -> Result<Option<(SessionId, Options)>, AcpError> {
         let capabilities = &self.process.greeting.agent_capabilities;
         let servers = line.iter().map(|line| line.address()).collect();
-        let options = if capabilities.session_capabilities.resume.is_some() {
+        let opened = if capabilities.session_capabilities.resume.is_some() {
             let request = ResumeSessionRequest::new(id.clone(), &self.lease.folder)
                 .mcp_servers(servers)
-                .system_prompt(self.system_prompt());
-            let resumed = self.process.request(request).await?;
-            Options::new(resumed.config_options, resumed.modes)
+                .system_prompt(self.system_prompt())
+                .meta(self.meta());
+            self.process.open(request).await?
         } else if capabilities.load_session {
             // It replays the session first, while nobody listens.
             let request = LoadSessionRequest::new(id.clone(), &self.lease.folder)
                 .mcp_servers(servers)
-                .system_prompt(self.system_prompt());
-            let loaded = self.process.request(request).await?;
-            Options::new(loaded.config_options, loaded.modes)
+                .system_prompt(self.system_prompt())
+                .meta(self.meta());
+            self.process.open(request).await?
         } else {
             return Ok(None);
         };
-        Ok(Some((id, options)))
+        Ok(Some((id, Options::read(&opened))))
     }
 
     async fn close(&self, id: &SessionId) -> Result<(), AcpError> {

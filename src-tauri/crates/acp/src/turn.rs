@@ -12,7 +12,8 @@ use crate::{
     CodingAgents, Member, fingerprint,
     launch::Launch,
     make_folder,
-    prompt::{Conversation, Prompt},
+    preset::Kind,
+    prompt::{Conversation, Ending, Prompt},
     session::{Mark, Opener},
 };
 
@@ -22,6 +23,14 @@ const BEGUN: &str = "You began on what follows before, and were interrupted. Par
     already, so look before you repeat anything.";
 const MESSAGE: &str = "The user wrote while you worked. Act on it, and then give your whole answer \
     again, in the form that was asked for.";
+const REFUSED: &str = "Nobody has stopped you. This was refused, by the user or by the team's rules, \
+    and did not happen:";
+const GO_ON_WITHOUT: &str = "Do not try it again, or in another way. Go on without it, and end with \
+    the answer that was asked for.";
+const LATE: &str = "What follows was returned after you had stopped waiting for it. Act on it, and \
+    then give your whole answer again, in the form that was asked for.";
+/// Prompts of one turn that may end without its answer. Only a model that is stuck needs as many.
+const FOLLOW_UPS: usize = 25;
 
 pub async fn take(
     agents: &CodingAgents,
@@ -50,20 +59,28 @@ pub async fn take(
         unconfined_commands: member.agent.unconfined_commands,
     };
     let mut talk = Conversation {
+        tools: journal.tools(),
         journal,
         mark,
         policy: &policy,
         timing: agents.timing,
-        tools: Vec::new(),
     };
+    let (mut ending, mut follow_ups) = (Ending::Answered, 0..FOLLOW_UPS);
     loop {
         talk.journal.hear_user().await?;
         if let Some(reply) = talk.journal.reply() {
             return Ok(reply);
         }
         host.may_call().await?;
-        let prompted = prompt(agents, member, &folder, &mut talk).await;
-        prompted.map_err(|error| blanked(error, &talk.journal))?;
+        let follow_up = follow_up(&ending).map(|text| talk.journal.blank(&text));
+        if follow_up.is_some() && follow_ups.next().is_none() {
+            return Err(AcpError::KeptAsking {
+                times: FOLLOW_UPS as u64,
+            }
+            .into());
+        }
+        let prompted = prompt(agents, member, &folder, &mut talk, follow_up).await;
+        ending = prompted.map_err(|error| blanked(error, &talk.journal))?;
     }
 }
 
@@ -72,7 +89,8 @@ async fn prompt(
     member: Member<'_>,
     folder: &Path,
     talk: &mut Conversation<'_>,
-) -> Result<()> {
+    follow_up: Option<String>,
+) -> Result<Ending> {
     let &Policy { turn, host, .. } = talk.policy;
     let agent = member.agent;
     let launch = Launch::new(&agents.folder, agent, member.setting, Some(turn)).await?;
@@ -92,30 +110,85 @@ async fn prompt(
         .await;
     // It may hang, or have read a sign-in or a configuration that the user is about to correct.
     let session = opened.inspect_err(|_| lease.retire())?;
-    let texts = texts(talk, opener.gives_role(), had_begun);
+    // Gemini CLI takes a prompt out of its history, with all that came of it, if a model call is
+    // cancelled or the first one fails. It does not say whether it has.
+    let may_have_forgotten = process.is(Kind::Gemini) && talk.mark.is_unanswered;
+    if may_have_forgotten {
+        talk.mark.told = 0;
+    }
+    let known = Known {
+        role: opener.gives_role()
+            || (!may_have_forgotten && talk.mark.role == Some(fingerprint(&turn.system))),
+        earlier_turns: talk.mark.role.is_some() && (talk.mark.has_answered || !may_have_forgotten),
+        unfinished_work: talk.mark.role.is_some() && !may_have_forgotten,
+    };
+    let texts = texts(talk, &known, had_begun, follow_up);
+    talk.mark.is_unanswered = true;
     talk.journal.mark(&talk.mark).await?;
     let outcome = Prompt::send(talk, &lease, process, session, texts)
         .finish()
         .await;
-    if let Err(Error::Acp(AcpError::SignIn { .. } | AcpError::Silent { .. })) = outcome {
+    if let Err(Error::Acp(
+        AcpError::SignIn { .. } | AcpError::KeyRefused { .. } | AcpError::Silent { .. },
+    )) = outcome
+    {
         lease.retire();
     }
     outcome
 }
 
+/// What the program's session is sure to hold.
+struct Known {
+    role: bool,
+    earlier_turns: bool,
+    unfinished_work: bool,
+}
+
+/// What the program has to be told of how its last prompt ended.
+fn follow_up(ending: &Ending) -> Option<String> {
+    match ending {
+        Ending::Answered => None,
+        Ending::Refused(tools) => {
+            let lines = tools
+                .iter()
+                .map(|it| format!("- {}: {}\n", it.tool, it.subject));
+            Some(format!(
+                "{REFUSED}\n{}{GO_ON_WITHOUT}",
+                String::from_iter(lines)
+            ))
+        }
+        Ending::Early(calls) => {
+            let parts = calls
+                .iter()
+                .map(|(tool, returned)| format!("\n\n[{}]\n{}", tool.name(), returned.text));
+            Some(format!("{LATE}{}", String::from_iter(parts)))
+        }
+    }
+}
+
 /// The brief has a block to itself, so that its first line stays first.
-fn texts(talk: &Conversation, has_role: bool, had_begun: bool) -> Vec<String> {
+fn texts(
+    talk: &Conversation,
+    known: &Known,
+    had_begun: bool,
+    follow_up: Option<String>,
+) -> Vec<String> {
     let (journal, mark, turn) = (&talk.journal, &talk.mark, talk.policy.turn);
     let mut texts = Vec::new();
-    if !has_role && mark.role != Some(fingerprint(&turn.system)) {
+    if !known.role {
         texts.push(format!("Your role:\n\n{}", turn.system));
     }
-    if mark.role.is_none() {
+    if !known.earlier_turns {
         texts.extend(journal.recap());
+    }
+    if !known.unfinished_work {
+        texts.extend(journal.unfinished_work());
     }
     let unanswered = journal.unanswered();
     let untold = unanswered.get(mark.told..).unwrap_or(&unanswered).trim();
-    if mark.told > 0 {
+    if let Some(follow_up) = follow_up {
+        texts.push(follow_up);
+    } else if mark.told > 0 {
         texts.push(GO_ON.to_owned());
     } else if had_begun {
         texts.push(BEGUN.to_owned());
@@ -131,6 +204,7 @@ fn blanked(mut error: Error, journal: &Journal) -> Error {
     if let Error::Acp(
         AcpError::Ended { output: words, .. }
         | AcpError::Failed { cause: words, .. }
+        | AcpError::KeyRefused { cause: words, .. }
         | AcpError::SignIn { how: words, .. },
     ) = &mut error
     {

@@ -18,20 +18,12 @@ impl Meter {
     pub fn usage(&self, transcript: &Transcript, reported: Option<&Reported>) -> Usage {
         let calls = transcript.model_calls.as_slice();
         let Some(mut usage) = reported.map(convert).filter(|usage| usage.total() > 0) else {
-            let inputs = calls
-                .iter()
-                .map(|at| self.context.saturating_add(tokens_in(*at)));
-            return Usage {
-                input: inputs.fold(0, u64::saturating_add),
-                output: tokens_in(transcript.written + transcript.tool_input_bytes()),
-                estimated: transcript.has_begun(),
-                ..Usage::default()
-            };
+            return self.estimate(transcript);
         };
         if let (true, [earlier @ .., last]) = (self.reports_last_call && calls.len() > 1, calls) {
             let Usage { input, cached, .. } = usage;
-            for at in earlier {
-                let input = input.saturating_sub(tokens_in(last.saturating_sub(*at)));
+            for call in earlier {
+                let input = input.saturating_sub(tokens_in(last.at.saturating_sub(call.at)));
                 usage += Usage {
                     input,
                     cached: cached.min(input),
@@ -39,9 +31,29 @@ impl Meter {
                     ..Usage::default()
                 };
             }
-            let written =
-                transcript.written - transcript.text.len() + transcript.tool_input_bytes();
+            let written = transcript.written.saturating_sub(transcript.text.len())
+                + transcript.tool_input_bytes();
             usage.output = usage.output.saturating_add(tokens_in(written));
+        }
+        usage
+    }
+
+    /// For a prompt that ended without a total. A call is as large as the program said that the
+    /// context was, or else as the one before it and what has been added since. What the call before
+    /// it held is taken to come from the provider's cache.
+    fn estimate(&self, transcript: &Transcript) -> Usage {
+        let mut usage = Usage {
+            output: tokens_in(transcript.written + transcript.tool_input_bytes()),
+            estimated: transcript.has_begun(),
+            ..Usage::default()
+        };
+        let (mut context, mut at, mut cached) = (self.context, 0, 0);
+        for call in &transcript.model_calls {
+            let grown = context.saturating_add(tokens_in(call.at.saturating_sub(at)));
+            (context, at) = (call.tokens.unwrap_or(grown), call.at);
+            usage.input = usage.input.saturating_add(context);
+            usage.cached = usage.cached.saturating_add(cached.min(context));
+            cached = context;
         }
         usage
     }

@@ -1,7 +1,9 @@
 //! Commits what a turn left in its copy, and gathers what the rules need to know of it.
 
+use std::path::Path;
+
 use convene_flow::{Candidate, TurnOrder, tampering};
-use convene_protocol::{ChangeKind, CommitId, FileChange, Result};
+use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError, Result, ToolUse};
 use convene_workspace::Worktree;
 
 use super::Site;
@@ -50,7 +52,44 @@ pub(super) async fn capture(
 }
 
 /// Takes back what a coding agent's program, and not the agent, has changed.
-pub(super) async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Result<()> {
+pub(super) async fn tidy(
+    site: &Site<'_>,
+    worktree: &Worktree,
+    base: &CommitId,
+    tools: &[ToolUse],
+) -> Result<()> {
+    remove_litter(site, worktree, base, tools).await;
+    unstamp(site, worktree, base).await
+}
+
+/// A file is litter if it has a known name, is empty and new, and no tool call was about it.
+async fn remove_litter(site: &Site<'_>, worktree: &Worktree, base: &CommitId, tools: &[ToolUse]) {
+    for path in convene_acp::LITTER {
+        let file = worktree.path().join(path);
+        // A link in the copy may lead out of it.
+        let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
+        let is_empty = file
+            .metadata()
+            .is_ok_and(|it| it.is_file() && it.len() == 0);
+        if !is_empty
+            || !file.ancestors().take(path.split('/').count()).all(is_plain)
+            || tools.iter().any(|tool| tool.subject == path)
+        {
+            continue;
+        }
+        match site.project.file(base, path).await {
+            Err(FolderError::NotInResult { .. }) => {
+                if let Err(error) = tokio::fs::remove_file(file).await {
+                    tracing::warn!(%error, path, "a program's own file stays in the task's work");
+                }
+            }
+            Ok(_) => {}
+            Err(error) => tracing::warn!(?error, path, "an empty file may be a program's own"),
+        }
+    }
+}
+
+async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Result<()> {
     for path in convene_acp::STAMPED_FILES {
         let file = worktree.path().join(path);
         if !file.is_file() {

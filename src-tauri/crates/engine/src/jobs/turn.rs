@@ -9,7 +9,7 @@ use convene_workspace::{Visit, Worktree};
 
 use super::{
     Site,
-    capture::{capture, unstamp},
+    capture::{capture, tidy},
     host::TurnHost,
 };
 use crate::{Engine, driver::RunDriver};
@@ -123,7 +123,8 @@ async fn work(
         return Ok((reply, None));
     };
     if let Runner::Acp(_) = runner {
-        unstamp(site, worktree, base).await?;
+        let tools = reply.as_ref().map_or(&[][..], |reply| &reply.tools);
+        tidy(site, worktree, base, tools).await?;
     }
     let candidate = capture(site, worktree, base, order).await?;
     site.project

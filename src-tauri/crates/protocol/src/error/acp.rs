@@ -38,6 +38,11 @@ pub enum AcpError {
         program: String,
         how: String,
     },
+    /// Its provider refuses its key or its sign-in.
+    KeyRefused {
+        program: String,
+        cause: String,
+    },
     /// It answered with an error, most often its provider's.
     Failed {
         program: String,
@@ -55,6 +60,23 @@ pub enum AcpError {
         program: String,
     },
     Refused {
+        program: String,
+    },
+    /// It ended the prompt as cancelled, which nobody had asked for.
+    Cancelled {
+        program: String,
+    },
+    /// This many prompts of one turn ended at a refusal, or before a team tool had returned.
+    KeptAsking {
+        times: u64,
+    },
+    /// A warning, in the program's words.
+    Notice {
+        program: String,
+        text: String,
+    },
+    /// A warning: it could have used the team tools, and never asked for them.
+    TeamToolsBlocked {
         program: String,
     },
     /// A warning.

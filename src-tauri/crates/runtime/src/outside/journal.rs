@@ -1,10 +1,10 @@
 //! An outside agent's turn, recorded as a built-in agent's is, so that either can take a session over.
 
-use convene_protocol::{ContextFill, Result, ToolUse, Usage};
+use convene_protocol::{ContextFill, Result, ToolState, ToolUse, Usage};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Host, Reply, Turn, clip,
+    Entry, Host, Reply, Turn, clip,
     keys::Keys,
     meter::record_lost,
     model::Message,
@@ -39,12 +39,17 @@ impl<'a> Journal<'a> {
         let Next::Reply(text) = self.session.next() else {
             return None;
         };
+        let tools = self.tools();
+        Some(Reply { text, tools })
+    }
+
+    /// The turn's tool calls that are stored.
+    pub fn tools(&self) -> Vec<ToolUse> {
         let used = self.steps().iter().filter_map(|step| match step {
             Step::Used { tools } => Some(tools.clone()),
             _ => None,
         });
-        let tools = used.flatten().collect();
-        Some(Reply { text, tools })
+        used.flatten().collect()
     }
 
     /// Stores what the user has sent since the last call of this.
@@ -93,14 +98,52 @@ impl<'a> Journal<'a> {
         };
         let messages = self.session.messages().into_iter().rev();
         let answered = messages.skip_while(|message| matches!(message, Message::User(_)));
-        let mut length = 0;
-        let fitting = answered.filter_map(said).take_while(|text| {
-            length += text.chars().count();
-            length <= RECAP
+        latest("Your conversation so far:", answered.filter_map(said))
+    }
+
+    /// What has happened since the last answer, for an agent that has lost it: the briefs of turns
+    /// that were given up, and the tool calls that were made. The latest are kept.
+    pub fn unfinished_work(&self) -> Option<String> {
+        let turns = self.session.turns().into_iter().rev().enumerate();
+        let steps = turns.flat_map(|(age, steps)| steps.iter().rev().map(move |step| (age, step)));
+        let steps = steps.take_while(|(_, step)| !matches!(step, Step::Answer(_)));
+        let parts = steps.flat_map(|(age, step)| match step {
+            Step::Brief { text, .. } | Step::Message { text } if age > 0 => {
+                vec![format!(
+                    "[you were sent, and gave no answer]\n{}",
+                    clip(text, RECAP_MESSAGE)
+                )]
+            }
+            Step::Used { tools } => tools.iter().rev().map(told).collect(),
+            _ => Vec::new(),
         });
-        let mut parts: Vec<_> = fitting.collect();
-        parts.reverse();
-        (!parts.is_empty()).then(|| format!("Your conversation so far:\n\n{}", parts.join("\n\n")))
+        latest("Before you were interrupted:", parts)
+    }
+
+    /// Stores tool calls that have ended.
+    pub async fn used(&mut self, tools: Vec<ToolUse>) -> Result<()> {
+        match tools.is_empty() {
+            true => Ok(()),
+            false => self.session.record(Step::Used { tools }).await,
+        }
+    }
+
+    /// The same, for a turn that is being dropped and so cannot wait.
+    pub fn used_now(&self, tools: Vec<ToolUse>) {
+        if tools.is_empty() {
+            return;
+        }
+        let mut body = serde_json::to_value(Step::Used { tools }).expect("a step is plain data");
+        Keys::of(self.turn).blank_within(&mut body);
+        let entry = Entry {
+            turn: self.turn.id.clone(),
+            usage: Usage::default(),
+            context: None,
+            body,
+        };
+        if let Err(error) = self.host.record_now(&entry) {
+            tracing::warn!(?error, "the tool calls of a stopped turn were not recorded");
+        }
     }
 
     pub async fn answer(
@@ -110,9 +153,7 @@ impl<'a> Journal<'a> {
         usage: Usage,
         context: Option<ContextFill>,
     ) -> Result<()> {
-        if !tools.is_empty() {
-            self.session.record(Step::Used { tools }).await?;
-        }
+        self.used(tools).await?;
         let text = text.to_owned();
         let answer = Answer {
             parts: vec![Content::Text { text }.into()],
@@ -153,4 +194,31 @@ impl<'a> Journal<'a> {
             _ => None,
         })
     }
+}
+
+/// As many of the parts as fit in a recap. They come latest first, and are put in order.
+fn latest(heading: &str, parts: impl Iterator<Item = String>) -> Option<String> {
+    let mut length = 0;
+    let mut parts = Vec::from_iter(parts.take_while(|text| {
+        length += text.chars().count();
+        length <= RECAP
+    }));
+    parts.reverse();
+    (!parts.is_empty()).then(|| format!("{heading}\n\n{}", parts.join("\n\n")))
+}
+
+fn told(call: &ToolUse) -> String {
+    let ending = match call.state {
+        ToolState::Done => "it succeeded",
+        _ => "it failed or was stopped",
+    };
+    let ToolUse {
+        tool,
+        subject,
+        output,
+        ..
+    } = call;
+    format!("[you called {tool}, and {ending}]\n{subject}\n{output}")
+        .trim_end()
+        .to_owned()
 }

@@ -1,0 +1,193 @@
+//! One of a program's tool calls, however the program describes it.
+
+use agent_client_protocol::v1::schema::{
+    ContentBlock, ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolKind,
+};
+use convene_protocol::{ToolState, ToolUse};
+use convene_runtime::{clip, team_tools::TeamTool};
+use serde_json::Value;
+
+use crate::{
+    codex, gemini,
+    preset::Kind,
+    server::{NAME, tool_name},
+};
+
+/// Characters of a tool's subject and output that a watcher sees.
+const SHOWN: usize = 1000;
+
+/// A tool call, with all its updates.
+#[derive(Clone)]
+pub struct Tool {
+    pub id: ToolCallId,
+    program: Option<Kind>,
+    /// Codex gives such a call a command's kind, and wraps its arguments.
+    is_codex_mcp: bool,
+    name: Option<String>,
+    /// OpenCode sends no name, but its first title is one.
+    first_title: String,
+    pub title: String,
+    pub kind: ToolKind,
+    pub paths: Vec<String>,
+    pub input: Value,
+    pub state: ToolState,
+    output: String,
+    pub output_bytes: usize,
+}
+
+impl Tool {
+    pub fn new(first: &ToolCallUpdate, program: Option<Kind>) -> Self {
+        let name = match program {
+            Some(Kind::Codex) => codex::mcp_tool(first),
+            Some(Kind::Gemini) => gemini::tool_name(&first.tool_call_id),
+            _ => None,
+        };
+        Self {
+            id: first.tool_call_id.clone(),
+            program,
+            is_codex_mcp: program == Some(Kind::Codex) && name.is_some(),
+            name,
+            first_title: first.fields.title.clone().unwrap_or_default(),
+            title: String::new(),
+            kind: ToolKind::Other,
+            paths: Vec::new(),
+            input: Value::Null,
+            state: ToolState::Running,
+            output: String::new(),
+            output_bytes: 0,
+        }
+    }
+
+    pub fn update(&mut self, ToolCallUpdate { mut fields, .. }: ToolCallUpdate) {
+        if self.is_codex_mcp {
+            (fields.kind, fields.name) = (None, None);
+            fields.raw_input = (fields.raw_input).and_then(|it| it.get("arguments").cloned());
+        }
+        self.name = fields.name.or(self.name.take());
+        self.kind = fields.kind.unwrap_or(self.kind);
+        if let Some(title) = fields.title {
+            self.title = title;
+        }
+        match (&mut self.input, fields.raw_input) {
+            (Value::Object(known), Some(Value::Object(more))) => known.extend(more),
+            (known, Some(input)) => *known = input,
+            (_, None) => {}
+        }
+        match fields.status {
+            Some(ToolCallStatus::Completed) => self.state = ToolState::Done,
+            Some(ToolCallStatus::Failed) => self.state = ToolState::Failed,
+            _ => {}
+        }
+        let mut paths = Vec::from_iter(fields.locations.into_iter().flatten().map(|it| it.path));
+        let mut output = String::new();
+        for content in fields.content.into_iter().flatten() {
+            match content {
+                ToolCallContent::Diff(diff) if !paths.contains(&diff.path) => paths.push(diff.path),
+                ToolCallContent::Content(content) => output += text_of(&content.content),
+                _ => {}
+            }
+        }
+        if !paths.is_empty() {
+            self.paths = paths.iter().map(|it| it.display().to_string()).collect();
+        }
+        if !output.is_empty() {
+            (self.output, self.output_bytes) = (clip(&output, SHOWN), output.len());
+        }
+    }
+
+    /// Each program has its own way to name the tool of an MCP server.
+    pub fn team_tool(&self) -> Option<TeamTool> {
+        let called = self.name.as_ref().unwrap_or(&self.first_title);
+        let is_plain = matches!(self.kind, ToolKind::Other | ToolKind::Execute);
+        let named = TeamTool::ALL.into_iter().find(|tool| {
+            let tool = tool_name(*tool, self.program);
+            let names = [
+                format!("{NAME}_{tool}"),
+                format!("mcp__{NAME}__{tool}"),
+                format!("mcp_{NAME}_{tool}"),
+                format!("mcp.{NAME}.{tool}"),
+                format!("{tool} ({NAME} MCP Server)"),
+            ];
+            names.contains(called)
+        });
+        named.filter(|_| is_plain && self.command().is_none())
+    }
+
+    pub fn name(&self) -> String {
+        let is_word = !self.first_title.contains([' ', '/', '\\']) && !self.first_title.is_empty();
+        match (self.team_tool(), &self.name) {
+            (Some(tool), _) => tool.name().to_owned(),
+            (None, Some(name)) => clip(name, SHOWN),
+            (None, None) if is_word || self.kind == ToolKind::Other => {
+                clip(&self.first_title, SHOWN)
+            }
+            (None, None) => format!("{:?}", self.kind).to_lowercase(),
+        }
+    }
+
+    /// Paths are shown from `folder`, as a built-in agent's are.
+    pub fn shown(&self, folder: &str) -> ToolUse {
+        let subject = self.subject();
+        let inside = subject.strip_prefix(folder);
+        let inside = inside.and_then(|rest| rest.strip_prefix(std::path::is_separator));
+        ToolUse {
+            tool: self.name(),
+            subject: clip(inside.unwrap_or(&subject), SHOWN),
+            state: self.state,
+            output: self.output.clone(),
+        }
+    }
+
+    fn subject(&self) -> String {
+        if let Some((tool, arguments)) = self.team_tool().zip(self.input.as_object()) {
+            return tool.subject(arguments);
+        }
+        let named = self.text(&["url", "pattern", "query"]).map(str::to_owned);
+        let subject = self.command().or(named).or(self.paths.first().cloned());
+        subject.unwrap_or_else(|| match self.title == self.name() {
+            true => String::new(),
+            false => self.title.clone(),
+        })
+    }
+
+    pub fn arguments(&self) -> String {
+        match &self.input {
+            Value::Null => self.title.clone(),
+            input => input.to_string(),
+        }
+    }
+
+    /// The first of these arguments that it has.
+    pub fn text(&self, names: &[&str]) -> Option<&str> {
+        names.iter().find_map(|name| self.input[name].as_str())
+    }
+
+    /// Where a command is to run, if the call says.
+    pub fn folder(&self) -> Option<&str> {
+        let given = self.text(&["workdir", "cwd", "dir_path"]);
+        match self.program {
+            Some(Kind::Gemini) => given.or_else(|| gemini::command_folder(&self.output)),
+            _ => given,
+        }
+    }
+
+    /// A line for a shell, or a program with its arguments.
+    pub fn command(&self) -> Option<String> {
+        let quoted = |word: &Value| match word.as_str() {
+            Some(word) if !word.contains([' ', '\t', '\n', '"', '\'']) => word.to_owned(),
+            _ => word.to_string(),
+        };
+        match &self.input["command"] {
+            Value::String(line) => Some(line.clone()),
+            Value::Array(words) => Some(Vec::from_iter(words.iter().map(quoted)).join(" ")),
+            _ => None,
+        }
+    }
+}
+
+pub fn text_of(content: &ContentBlock) -> &str {
+    match content {
+        ContentBlock::Text(text) => &text.text,
+        _ => "",
+    }
+}
