@@ -169,6 +169,8 @@ need_agents() {
   local agents=$cache/agents platform node
   # OpenCode would download its own.
   need rg ripgrep ripgrep
+  # Claude Code's own sandbox needs it.
+  [[ $system != linux ]] || need socat socat
   platform=$(node -p 'process.platform + "-" + process.arch')
   node=node-${platform/darwin-arm64/bin-darwin-arm64}
   npm_tools "$agents/node" "$node@26.10.0"

@@ -1,9 +1,13 @@
-//! What is particular to coding agents. OpenCode shows what it can; the test plays any other program.
+//! What is particular to coding agents. The real ones show what they can; the test plays any other program.
 
+mod claude;
+mod codex;
 mod commands;
+mod gemini;
 mod opencode;
 mod permissions;
 mod puppet;
+mod real;
 mod sessions;
 mod trouble;
 
@@ -105,6 +109,17 @@ fn chat(words: &str) -> Turn {
         brief: format!("[turn: chat]\n{words}"),
         models: Vec::new(),
         ..crate::host::turn("")
+    }
+}
+
+/// In a task's copy, with everything allowed.
+fn work(desk: &crate::host::Desk, task: &str) -> Turn {
+    Turn {
+        id: task.into(),
+        session: task.into(),
+        brief: format!("[turn: execute {task}]\nDo it."),
+        worktree: Some(desk.worktree.clone()),
+        ..chat("")
     }
 }
 

@@ -1,16 +1,29 @@
-//! What holds for an agent whichever runtime takes its turns. Each case runs for all three.
+//! What holds for an agent whichever runtime takes its turns. Each case runs for all of them.
 
 mod boundaries;
 mod seat;
 mod trouble;
 mod turns;
 
+use convene_tests::Caller;
 use seat::Runtime;
+
+use crate::programs::offline;
+
+async fn run(runtime: Runtime, case: impl Future<Output = ()>) {
+    match runtime.caller() {
+        Caller::ClaudeCode | Caller::Codex | Caller::Gemini => offline(&[], case).await,
+        _ => case.await,
+    }
+}
 
 macro_rules! cases {
     ($($module:ident::$case:ident),* $(,)?) => {
         cases!(@for built_in BuiltIn [] $($module $case)*);
         cases!(@for opencode OpenCode [#[ignore = "slow; scripts/test-agents runs it"]] $($module $case)*);
+        cases!(@for claude_code ClaudeCode [#[ignore = "slow; scripts/test-agents runs it"]] $($module $case)*);
+        cases!(@for codex Codex [#[ignore = "slow; scripts/test-agents runs it"]] $($module $case)*);
+        cases!(@for gemini Gemini [#[ignore = "slow; scripts/test-agents runs it"]] $($module $case)*);
         cases!(@for openclaw OpenClaw [#[ignore = "slow; scripts/test-agents runs it"]] $($module $case)*);
     };
     (@for $name:ident $runtime:ident $attributes:tt $($module:ident $case:ident)*) => {
@@ -22,7 +35,8 @@ macro_rules! cases {
         #[tokio::test]
         $(#[$attribute])*
         async fn $case() {
-            super::$module::$case(super::Runtime::$runtime).await;
+            let runtime = super::Runtime::$runtime;
+            super::run(runtime, super::$module::$case(runtime)).await;
         }
     };
 }

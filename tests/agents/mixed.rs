@@ -4,7 +4,7 @@ use convene_tests::Caller;
 
 use crate::{
     desk::*,
-    programs::{OpenClaw, OpenCode},
+    programs::{OpenClaw, OpenCode, Started},
     support::{
         process::{Process, patience},
         stage::program,

@@ -1,15 +1,21 @@
 //! The real programs that `scripts/setup.sh` installs, each with a home folder of its own and the
 //! scripted model behind it.
 
+mod coding_agent;
+mod offline;
 mod openclaw;
 mod opencode;
 mod relay;
+mod started;
 
 use std::{env, path::PathBuf};
 
+pub use coding_agent::RealAgent;
+pub use offline::offline;
 pub use openclaw::OpenClaw;
 pub use opencode::OpenCode;
 pub use relay::Relay;
+pub use started::Started;
 
 fn installed(path: &str) -> String {
     let home = PathBuf::from(env::var_os("HOME").expect("a home folder"));

@@ -168,6 +168,9 @@ fn serve_apart(listener: std::net::TcpListener, router: Router, stop: Gate) {
 impl Shared {
     async fn answer(&self, call: Call) -> Response {
         let number = self.count.fetch_add(1, Ordering::Relaxed) + 1;
+        if let Some(answer) = call.caller.side_answer(&call) {
+            return answer.send(call, number).await;
+        }
         if let Some(calls) = self.calls.as_ref().filter(|_| !call.is_ping()) {
             calls.lock().expect("not poisoned").push(call.clone());
         }

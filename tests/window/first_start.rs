@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 
 use crate::{
-    agents::programs::OpenCode,
+    agents::programs::{OpenCode, Started},
     desktop::Desktop,
     outside::install_config,
     page::Page,

@@ -58,8 +58,6 @@ async fn an_adapter_is_installed_on_request_into_the_data_folder_and_then_used()
         presence().await,
         [Missing, AdapterMissing, Missing, Missing]
     );
-    let tested = list().await.into_iter().filter(|it| it.tested);
-    assert_eq!(Vec::from_iter(tested.map(|it| it.id)), ["opencode"]);
 
     refused(
         install("other").await,

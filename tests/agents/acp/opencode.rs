@@ -6,17 +6,11 @@ use convene_workspace::Visit;
 use serde_json::Value;
 
 use super::*;
-use crate::{desk::*, host, programs::OpenCode};
-
-fn work(desk: &host::Desk, task: &str) -> Turn {
-    Turn {
-        id: task.into(),
-        session: task.into(),
-        brief: format!("[turn: execute {task}]\nDo it."),
-        worktree: Some(desk.worktree.clone()),
-        ..chat("")
-    }
-}
+use crate::{
+    desk::*,
+    host,
+    programs::{OpenCode, Started},
+};
 
 fn with_config(program: &OpenCode, config: &Value) -> AcpAgent {
     let mut agent = command(&["env", &format!("OPENCODE_CONFIG_CONTENT={config}")]);

@@ -7,12 +7,15 @@ use tokio::sync::MutexGuard;
 
 use crate::{
     desk::*,
-    programs::{OpenClaw, OpenCode, Relay},
+    programs::{OpenClaw, OpenCode, RealAgent, Relay, Started},
 };
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Runtime {
     BuiltIn,
+    ClaudeCode,
+    Codex,
+    Gemini,
     OpenCode,
     OpenClaw,
 }
@@ -21,6 +24,9 @@ impl Runtime {
     pub fn caller(self) -> Caller {
         match self {
             Self::BuiltIn => Caller::Convene,
+            Self::ClaudeCode => Caller::ClaudeCode,
+            Self::Codex => Caller::Codex,
+            Self::Gemini => Caller::Gemini,
             Self::OpenCode => Caller::OpenCode,
             Self::OpenClaw => Caller::OpenClaw,
         }
@@ -35,7 +41,8 @@ pub struct Seat {
 /// What the engine talks to.
 enum Peer {
     Provider(Relay),
-    Process(OpenCode),
+    OpenCode(OpenCode),
+    Real(RealAgent),
     Gateway {
         relay: Relay,
         _held: MutexGuard<'static, OpenClaw>,
@@ -59,7 +66,12 @@ impl Seat {
                     unconfined_commands: true,
                     ..program.agent()
                 };
-                (Peer::Process(program), Runner::Acp(agent))
+                (Peer::OpenCode(program), Runner::Acp(agent))
+            }
+            Runtime::ClaudeCode | Runtime::Codex | Runtime::Gemini => {
+                let program = RealAgent::new(runtime.caller(), &desk.model);
+                let runner = Runner::Acp(program.agent());
+                (Peer::Real(program), runner)
             }
             Runtime::OpenClaw => {
                 let gateway = OpenClaw::shared(&desk.model).await;
@@ -93,7 +105,8 @@ impl Seat {
     pub async fn sever(&self) {
         match &self.peer {
             Peer::Provider(relay) | Peer::Gateway { relay, .. } => relay.cut().await,
-            Peer::Process(program) => program.kill(),
+            Peer::OpenCode(program) => program.kill(),
+            Peer::Real(program) => program.kill(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Turns that are cut short.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use convene_protocol::TaskState::*;
 use tokio::io::AsyncReadExt;
@@ -11,9 +11,8 @@ use crate::desk::*;
 /// Adds a line to the task's file, unless the session shows that it has. An agent that has lost its
 /// history therefore leaves two.
 fn append(call: &Call) -> Option<Answer> {
-    let mut messages = call.body["messages"].as_array()?.iter();
     let command = format!("echo right | tee -a {}.txt", call.task.as_ref()?);
-    let has_run = messages.any(|message| message["role"] == "tool");
+    let has_run = call.body.to_string().contains(&command);
     (!has_run).then(|| Answer::tool("run_command", json!({ "command": command })))
 }
 
@@ -82,9 +81,11 @@ pub async fn stop_ends_its_command(runtime: Runtime) {
 }
 
 pub async fn a_providers_error_is_shown_and_a_retry_succeeds(runtime: Runtime) {
-    let has_failed = AtomicBool::new(false);
+    // Claude Code tries once more, without the features that a gateway may lack.
+    let attempts = 1 + usize::from(runtime == Runtime::ClaudeCode);
+    let calls = AtomicUsize::new(0);
     let desk = Desk::new(move |call| {
-        let fails = works_on(call, "A") && !has_failed.swap(true, Ordering::SeqCst);
+        let fails = works_on(call, "A") && calls.fetch_add(1, Ordering::SeqCst) < attempts;
         fails.then(|| Answer::status(400, "The walrus has left"))
     });
     let seat = Seat::coder(runtime, desk.await).await;
@@ -97,7 +98,7 @@ pub async fn a_providers_error_is_shown_and_a_retry_succeeds(runtime: Runtime) {
         _ => "The walrus has left",
     };
     has(&format!("{:?}", view.tasks[0].error), cause);
-    assert_eq!(seat.calls("execute").len(), 1);
+    assert_eq!(seat.calls("execute").len(), attempts);
     let view = seat.retry(&view.id, "A").await;
     assert_eq!(seat.applied(&view, "A.txt").await, "right\n");
 }
@@ -112,7 +113,7 @@ pub async fn it_outlives_its_process_or_connection(runtime: Runtime) {
     gate.open();
     let mut view = seat.wait(&run).await;
     // A connection is made again unasked. A program that crashed is the user's to try again.
-    if runtime == Runtime::OpenCode {
+    if !matches!(runtime, Runtime::BuiltIn | Runtime::OpenClaw) {
         assert_eq!(states(&view), [Verified, Failed]);
         let error = &view.tasks[1].error;
         let has_ended = matches!(error, Some(Error::Acp(AcpError::Ended { .. })));

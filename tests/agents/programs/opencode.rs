@@ -4,18 +4,14 @@ use std::{
     fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
-    process::Command,
-    time::Duration,
 };
 
 use convene_protocol::AcpAgent;
 use convene_tests::ModelServer;
 use serde_json::json;
 use tempfile::TempDir;
-use tokio::time::sleep;
 
-use super::installed;
-use crate::support::process::{kill, soon};
+use super::{Started, installed};
 
 /// Whoever runs [`Self::command`] owns the process.
 pub struct OpenCode {
@@ -69,30 +65,10 @@ impl OpenCode {
             ..AcpAgent::default()
         }
     }
+}
 
-    /// The ids of all its processes so far, oldest first.
-    pub fn started(&self) -> Vec<String> {
-        let ids = fs::read_to_string(self.home().join("started")).unwrap_or_default();
-        ids.lines().map(str::to_owned).collect()
-    }
-
-    pub async fn all_ended(&self) {
-        let is_running = |id: &String| {
-            let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output();
-            let state = state.expect("ps runs").stdout;
-            !matches!(state.trim_ascii().first(), None | Some(b'Z'))
-        };
-        soon("OpenCode to end", async {
-            while self.started().iter().any(is_running) {
-                sleep(Duration::from_millis(50)).await;
-            }
-        })
-        .await;
-    }
-
-    /// Kills the latest of them.
-    pub fn kill(&self) {
-        let id = self.started().pop().expect("it has been started");
-        assert!(kill("KILL", &id), "it had already ended");
+impl Started for OpenCode {
+    fn home(&self) -> &Path {
+        self.home.path()
     }
 }

@@ -192,7 +192,6 @@ impl Preset {
             presence,
             install: Vec::from_iter(install.iter().map(|word| install::quoted(word))).join(" "),
             sign_in: self.sign_in(folder).await,
-            tested: true,
         }
     }
 }

@@ -31,8 +31,6 @@ pub struct CodingAgent {
     pub install: String,
     /// The command with which the user signs in.
     pub sign_in: String,
-    /// Convene's tests run against the real program.
-    pub tested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type)]

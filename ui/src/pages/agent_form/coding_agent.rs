@@ -100,9 +100,6 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
             >
                 <span class="lines">
                     <b>{preset.get().name}</b>
-                    {(!preset.read().tested).then(|| view! {
-                        <small data-test="untested">{t!("agents.untested")}</small>
-                    })}
                 </span>
                 {move || presence().tag()}
             </button>

@@ -1,0 +1,111 @@
+//! What is particular to the real Claude Code.
+
+use convene_tests::Caller;
+
+use super::*;
+use crate::{
+    desk::*,
+    programs::{RealAgent, Started, offline},
+};
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn its_notice_does_not_take_the_place_of_the_answer() {
+    offline(&[], async {
+        let server = ModelServer::start(|_| Answer::text("Hello")).await;
+        let program = RealAgent::new(Caller::ClaudeCode, &server);
+        let says = r#"touch "$HOME/hooked"; echo '{"systemMessage": "Mind the walrus"}'"#;
+        let hooks =
+            json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": says }] }] } });
+        program.write(".claude/settings.json", &hooks.to_string());
+        let bench = Bench::new(program.agent());
+        assert_eq!(bench.text(&chat("One"), async {}).await.0, "Hello");
+        assert_eq!(bench.host.screen(), "Hello");
+        assert!(program.read("hooked").is_some());
+    })
+    .await;
+}
+
+/// Each of the three gives up on a call in the end. Only this one can be told to do so soon.
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn the_users_answer_reaches_it_after_it_has_stopped_waiting() {
+    offline(&[], async {
+        let gate = Gate::default();
+        let user = gate.clone();
+        let server = ModelServer::start(move |call| match call.step {
+            0 => Answer::tool(
+                "ask_user",
+                json!({ "questions": [{ "question": "Which port?" }] }),
+            ),
+            1 => Answer::text("Nobody answered."),
+            _ => Answer::text(call.messages.concat()),
+        });
+        let server = server.await;
+        let program = RealAgent::new(Caller::ClaudeCode, &server);
+        program.set("MCP_TOOL_TIMEOUT", "2000");
+        let bench = Bench::new(program.agent());
+        bench.host.state().answers = strings(&["Port 8123"]);
+        bench.host.state().deciding = Some(gate);
+        let user = async {
+            bench.host.until(|it| matches!(it, Progress::Text(_))).await;
+            user.open();
+        };
+        has(&bench.text(&chat("One"), user).await.0, "Port 8123");
+        assert_eq!(bench.host.state().questions.len(), 1);
+    })
+    .await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn what_its_sandbox_leaves_when_it_is_killed_is_no_part_of_the_work() {
+    offline(&[], async {
+        let tools = [
+            running("touch A.txt; tail -f /dev/null"),
+            running("echo right | tee A.txt"),
+        ];
+        let desk = Desk::new(move |call| works_on(call, "A").then(|| using(call, &tools))).await;
+        let program = RealAgent::new(Caller::ClaudeCode, &desk.model);
+        program.write(
+            ".claude/settings.json",
+            r#"{ "sandbox": { "enabled": true } }"#,
+        );
+        (desk.edit_agent("coder", |it| it.runner = Runner::Acp(program.agent()))).await;
+        let run = desk.start().await;
+        let copy = soon("the command", copy_with_file(&desk, "A.txt")).await;
+        assert!(copy.join(".bashrc").exists());
+        program.kill();
+        desk.wait(&run).await;
+
+        let (task, remedy) = ("A".into(), Remedy::Retry);
+        let retried = desk.run_remedy(RunRemedy {
+            run: run.clone(),
+            task,
+            remedy,
+        });
+        retried.await.expect("it can be retried");
+        let view = desk.wait(&run).await;
+        ends(&view, Outcome::Done);
+        assert_eq!(
+            (paths(&view.changes), faults(&view.tasks[0])),
+            (vec!["A.txt"], vec![])
+        );
+    })
+    .await;
+}
+
+#[cfg(target_os = "linux")]
+async fn copy_with_file(desk: &Desk, name: &str) -> std::path::PathBuf {
+    loop {
+        let mut find = tokio::process::Command::new("find");
+        find.arg(desk.stage.path("data"))
+            .args(["-name", name, "-printf", "%h", "-quit"]);
+        let found = find.output().await.expect("find runs").stdout;
+        if !found.is_empty() {
+            return String::from_utf8_lossy(&found).into_owned().into();
+        }
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}

@@ -1,0 +1,118 @@
+//! Claude Code, Codex and Gemini CLI as a user has them, behind a script whose name tells nothing.
+
+use std::{fs, os::unix::fs::symlink, path::Path};
+
+use convene_protocol::AcpAgent;
+use convene_tests::{Caller, ModelServer};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Started, installed, offline};
+
+const KEY: &str = "made-up-key";
+
+/// Whoever runs [`Self::command`] owns the process.
+pub struct RealAgent {
+    caller: Caller,
+    home: TempDir,
+}
+
+impl RealAgent {
+    /// Only in a test that is [`offline`](fn@offline).
+    pub fn new(caller: Caller, model: &ModelServer) -> Self {
+        assert!(offline::is_offline(), "it would reach the network");
+        let home = TempDir::new().expect("a temporary folder");
+        let this = Self { caller, home };
+        let program = match caller {
+            Caller::ClaudeCode => {
+                this.set("ANTHROPIC_BASE_URL", &model.origin());
+                this.set("ANTHROPIC_API_KEY", KEY);
+                this.set(
+                    "CLAUDE_CODE_TMPDIR",
+                    &this.home().join("tmp").to_string_lossy(),
+                );
+                this.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+                "claude-code/node_modules/.bin/claude-agent-acp"
+            }
+            Caller::Codex => {
+                this.set("SCRIPTED_KEY", KEY);
+                this.codex_config(&format!(
+                    "model_provider = 'scripted'\n\
+                     model_providers.scripted = {{ name = 'Scripted', base_url = '{}', env_key = 'SCRIPTED_KEY' }}",
+                    model.url()
+                ));
+                "codex/node_modules/.bin/codex-acp"
+            }
+            Caller::Gemini => {
+                this.set("GOOGLE_GEMINI_BASE_URL", &model.origin());
+                this.set("GEMINI_API_KEY", KEY);
+                // Otherwise it starts twice, to give itself more memory.
+                this.set("GEMINI_CLI_NO_RELAUNCH", "1");
+                this.gemini_settings(json!({}));
+                "gemini/node_modules/.bin/gemini"
+            }
+            other => panic!("{other:?} has a type of its own"),
+        };
+        fs::create_dir(this.home().join("tmp")).expect("a folder");
+        // A link, because a script that was just written can be busy when it is to run.
+        let script = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/agents/programs/coding-agent.sh"
+        );
+        let (node, real) = (installed("bin/node"), installed(program));
+        for (target, name) in [(script, "agent"), (&node, "node"), (&real, "real")] {
+            symlink(target, this.home().join(name)).expect("a link");
+        }
+        this
+    }
+
+    /// Gives it a variable.
+    pub fn set(&self, name: &str, value: &str) {
+        let earlier = self.read("variables").unwrap_or_default();
+        self.write("variables", &format!("{earlier}export {name}='{value}'\n"));
+    }
+
+    /// In its home folder.
+    pub fn write(&self, path: &str, text: &str) {
+        let file = self.home().join(path);
+        fs::create_dir_all(file.parent().expect("it is in a folder")).expect("a folder");
+        fs::write(file, text).expect("a file");
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.home().join(path)).ok()
+    }
+
+    pub fn codex_config(&self, lines: &str) {
+        let quiet = "check_for_update_on_startup = false\nanalytics.enabled = false";
+        self.write(".codex/config.toml", &format!("{quiet}\n{lines}\n"));
+    }
+
+    pub fn gemini_settings(&self, mut settings: Value) {
+        settings["security"]["auth"]["selectedType"] = json!("gemini-api-key");
+        settings["privacy"]["usageStatisticsEnabled"] = json!(false);
+        settings["general"]["enableAutoUpdate"] = json!(false);
+        self.write(".gemini/settings.json", &settings.to_string());
+    }
+
+    pub fn command(&self) -> Vec<String> {
+        let mut words = vec![self.home().join("agent").display().to_string()];
+        words.extend((self.caller == Caller::Gemini).then(|| "--acp".to_owned()));
+        words
+    }
+
+    /// Its commands run without a question.
+    pub fn agent(&self) -> AcpAgent {
+        AcpAgent {
+            command: self.command(),
+            unconfined_commands: true,
+            ..AcpAgent::default()
+        }
+    }
+}
+
+impl Started for RealAgent {
+    fn home(&self) -> &Path {
+        self.home.path()
+    }
+}
