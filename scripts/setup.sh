@@ -164,7 +164,7 @@ python_tools() {
   printf '%s' "$*" >"$folder/installed"
 }
 
-# The real programs that tests/agents runs (about 2.2 GB). They stay off PATH, and have a Node of their own.
+# The real programs that tests/agents runs (about 2.3 GB). They stay off PATH, and have a Node of their own.
 need_agents() {
   local agents=$cache/agents platform node
   # OpenCode would download its own.

@@ -61,12 +61,22 @@ async fn the_users_answer_reaches_it_after_it_has_stopped_waiting() {
 #[tokio::test]
 #[ignore = "slow; scripts/test-agents runs it"]
 async fn what_its_sandbox_leaves_when_it_is_killed_is_no_part_of_the_work() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     offline(&[], async {
-        let tools = [
-            running("touch A.txt; tail -f /dev/null"),
-            running("echo right | tee A.txt"),
-        ];
-        let desk = Desk::new(move |call| works_on(call, "A").then(|| using(call, &tools))).await;
+        let has_hung = AtomicBool::new(false);
+        let desk = Desk::new(move |call| {
+            let command =
+                match works_on(call, "A").then(|| has_hung.swap(true, Ordering::SeqCst))? {
+                    false => "touch A.txt; tail -f /dev/null",
+                    true => "echo right | tee A.txt",
+                };
+            Some(match call.body.to_string().contains(command) {
+                false => Answer::tool("run_command", running(command).1),
+                true => done("Ran it"),
+            })
+        });
+        let desk = desk.await;
         let program = RealAgent::new(Caller::ClaudeCode, &desk.model);
         program.write(
             ".claude/settings.json",

@@ -94,14 +94,15 @@ async fn it_uses_the_team_tools_with_no_leave_to_run_commands(caller: Caller) {
             "ask_user",
             json!({ "questions": [{ "question": "Which port?" }] }),
         ),
+        writing("A.txt", "right\n"),
     ];
     let names = Vec::from_iter(
-        tools
+        tools[..4]
             .iter()
             .map(|tool| (tool.0.to_owned(), ToolState::Done)),
     );
     let desk = Desk::new(move |call| match call.kind.as_str() {
-        "chat" => Some(using(call, &tools)),
+        "execute" => Some(using(call, &tools)),
         "ask" => Some(Answer::text("The word is right.")),
         _ => None,
     });
@@ -113,7 +114,7 @@ async fn it_uses_the_team_tools_with_no_leave_to_run_commands(caller: Caller) {
     })
     .await;
 
-    let view = desk.ask("@coder Find the word").await;
+    let view = desk.work().await;
     assert_eq!(view.requests, [], "{view:#?}");
     let [asked] = &view.inquiries[..] else {
         panic!("expected a question: {view:#?}");
@@ -125,9 +126,9 @@ async fn it_uses_the_team_tools_with_no_leave_to_run_commands(caller: Caller) {
         answers: strings(&["Port 8123"]),
     });
     answered.await.expect("it is still asked");
-    ends(&desk.wait(&view.id).await, Outcome::Answered);
+    ends(&desk.wait(&view.id).await, Outcome::Done);
 
-    let results = desk.tool_results("chat");
+    let results = desk.tool_results("execute");
     has(&results[0], "The word is right.");
     has(&results[2], "It is right.");
     has(&results[3], "Port 8123");
@@ -136,7 +137,10 @@ async fn it_uses_the_team_tools_with_no_leave_to_run_commands(caller: Caller) {
         _ => Vec::new(),
     };
     let shown = desk.history(&view.chat).await.into_iter().flat_map(tools);
-    assert_eq!(Vec::from_iter(shown.map(|it| (it.tool, it.state))), names);
+    assert_eq!(
+        Vec::from_iter(shown.take(4).map(|it| (it.tool, it.state))),
+        names
+    );
 }
 
 async fn a_model_that_it_lists_can_be_chosen(caller: Caller) {

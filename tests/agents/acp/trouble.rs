@@ -133,3 +133,56 @@ async fn an_idle_process_ends_and_the_next_turn_resumes_its_session() {
     };
     assert_eq!(bench.text(&chat("Two"), program).await.0, "Second");
 }
+
+#[tokio::test]
+async fn a_prompt_that_a_program_cancels_by_itself_is_not_blamed_on_a_limit() {
+    let puppet = Puppet::new().await;
+    let (bench, turn) = (Bench::new(puppet.agent()), chat("Hello"));
+    let program = async {
+        let mut peer = puppet.prompted().await;
+        peer.reply(json!({ "stopReason": "cancelled" })).await;
+        peer
+    };
+    let (error, _) = tokio::join!(bench.error(&turn), program);
+    let program = "bash".into();
+    assert_eq!(error, AcpError::Cancelled { program });
+}
+
+#[tokio::test]
+async fn a_program_whose_every_prompt_ends_at_a_refusal_is_given_up() {
+    let puppet = Puppet::new().await;
+    let (bench, mut turn) = (Bench::new(puppet.agent()), chat("Hello"));
+    turn.permissions.commands = Access::Deny;
+    let program = async {
+        let mut peer = puppet.prompted().await;
+        for round in 0..=25 {
+            if round > 0 {
+                has(&peer.prompt().await[0], "make");
+            }
+            assert_eq!(
+                peer.chosen(puppet::running("1", "make")).await,
+                "reject_once"
+            );
+            peer.reply(json!({ "stopReason": "cancelled" })).await;
+        }
+        peer
+    };
+    let (error, _) = tokio::join!(bench.error(&turn), program);
+    assert_eq!(error, AcpError::KeptAsking { times: 25 });
+}
+
+#[tokio::test]
+async fn a_known_program_that_lacks_the_mode_that_asks_gets_no_work() {
+    let puppet = Puppet::new().await;
+    let (bench, turn) = (Bench::new(puppet.agent()), chat("Hello"));
+    let program = async {
+        let mut peer = puppet.started().await;
+        let info = json!({ "name": "@zed-industries/claude-code-acp", "version": "0.1" });
+        (peer.reply(json!({ "protocolVersion": 1, "agentInfo": info }))).await;
+        peer.begin().await;
+        assert_eq!(peer.read().await, None);
+    };
+    let (error, ()) = tokio::join!(bench.error(&turn), program);
+    let (program, mode) = ("Claude Code".into(), "default".into());
+    assert_eq!(error, AcpError::UnknownMode { program, mode });
+}

@@ -1,6 +1,12 @@
 //! Turns that are cut short.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{
+    collections::HashSet,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use convene_protocol::TaskState::*;
 use tokio::io::AsyncReadExt;
@@ -81,11 +87,10 @@ pub async fn stop_ends_its_command(runtime: Runtime) {
 }
 
 pub async fn a_providers_error_is_shown_and_a_retry_succeeds(runtime: Runtime) {
-    // Claude Code tries once more, without the features that a gateway may lack.
-    let attempts = 1 + usize::from(runtime == Runtime::ClaudeCode);
-    let calls = AtomicUsize::new(0);
+    let is_down = Arc::new(AtomicBool::new(true));
+    let provider = is_down.clone();
     let desk = Desk::new(move |call| {
-        let fails = works_on(call, "A") && calls.fetch_add(1, Ordering::SeqCst) < attempts;
+        let fails = works_on(call, "A") && provider.load(Ordering::SeqCst);
         fails.then(|| Answer::status(400, "The walrus has left"))
     });
     let seat = Seat::coder(runtime, desk.await).await;
@@ -98,7 +103,11 @@ pub async fn a_providers_error_is_shown_and_a_retry_succeeds(runtime: Runtime) {
         _ => "The walrus has left",
     };
     has(&format!("{:?}", view.tasks[0].error), cause);
-    assert_eq!(seat.calls("execute").len(), attempts);
+    // Claude Code tries again, each time without a feature that a gateway may lack.
+    let calls = seat.calls("execute");
+    let features = HashSet::<_>::from_iter(calls.iter().map(|call| call.header("anthropic-beta")));
+    assert_eq!(calls.len(), features.len(), "{features:#?}");
+    is_down.store(false, Ordering::SeqCst);
     let view = seat.retry(&view.id, "A").await;
     assert_eq!(seat.applied(&view, "A.txt").await, "right\n");
 }

@@ -6,8 +6,11 @@ use std::{
     time::Duration,
 };
 
-use agent_client_protocol::v1::schema::{AuthenticateRequest, Meta, SessionUpdate, ToolCallUpdate};
-use convene_protocol::AcpError;
+use agent_client_protocol::{
+    UntypedMessage,
+    v1::schema::{AuthenticateRequest, Meta, SessionId, SessionUpdate, ToolCallUpdate},
+};
+use convene_protocol::{AcpError, Handle};
 use convene_runtime::json::merge;
 use convene_workspace::Program;
 use serde::Deserialize;
@@ -99,6 +102,15 @@ pub fn configure(program: &mut Program, may_search: bool) {
         config["web_search"] = "disabled".into();
     }
     assign(program, CONFIG, config.to_string());
+}
+
+/// Codex would have a model think of a title, in a session that gets none of our configuration and
+/// whose tokens it does not report.
+pub fn set_title(session: &SessionId, agent: &Handle) -> UntypedMessage {
+    UntypedMessage {
+        method: "session/set_title".to_owned(),
+        params: json!({ "sessionId": session, "title": format!("Convene: {agent}") }),
+    }
 }
 
 pub fn aside(update: &SessionUpdate) -> Option<Aside> {

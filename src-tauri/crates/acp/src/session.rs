@@ -12,7 +12,7 @@ use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    claude, fingerprint,
+    claude, codex, fingerprint,
     options::Options,
     pool::Lease,
     preset::Kind,
@@ -180,6 +180,16 @@ impl Opener<'_> {
         let new = self.process.open(request).await?;
         let id = SessionId::deserialize(&new["sessionId"]);
         let id = id.map_err(|error| self.process.failed(format!("sessionId: {error}")))?;
+        if self.process.is(Kind::Codex) {
+            match self
+                .process
+                .request(codex::set_title(&id, &self.turn.agent))
+                .await
+            {
+                Err(AcpError::Failed { cause, .. }) => tracing::warn!(cause, "it stays untitled"),
+                other => drop(other?),
+            }
+        }
         // Only a session that it has loaded has our tools: see `gemini`.
         if self.process.is(Kind::Gemini) {
             match self.resume(id.clone(), line).await {
