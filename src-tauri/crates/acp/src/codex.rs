@@ -1,7 +1,7 @@
 //! What is particular to Codex.
 
 use std::{
-    env, io,
+    io,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -12,7 +12,7 @@ use agent_client_protocol::{
 };
 use convene_protocol::{AcpError, Handle};
 use convene_runtime::json::merge;
-use convene_workspace::Program;
+use convene_workspace::{Program, user_env};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -38,7 +38,10 @@ pub struct Key {
 impl Key {
     pub fn of(program: &Program, setting: &Setting) -> Option<Self> {
         let is_inherited = |name: &&str| program.inherited.iter().any(|it| it.trim() == *name);
-        let values = KEYS.into_iter().filter(is_inherited).flat_map(env::var);
+        let values = KEYS
+            .into_iter()
+            .filter(is_inherited)
+            .filter_map(user_env::var);
         let secret = values
             .map(|it| it.trim().to_owned())
             .find(|it| !it.is_empty())?;

@@ -1,13 +1,10 @@
 //! How a member's program is started.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use convene_protocol::{Access, AcpAgent, AcpError, Result};
 use convene_runtime::Turn;
-use convene_workspace::Program;
+use convene_workspace::{Program, user_env};
 
 use crate::{
     Setting, codex, fingerprint, gemini, make_folder, opencode,
@@ -90,10 +87,10 @@ impl Launch {
     }
 }
 
-/// By the command, as in `env NAME=value opencode acp`, or else by our own environment.
+/// By the command, as in `env NAME=value opencode acp`, or else by the user's environment.
 pub fn assigned(program: &Program, name: &str) -> Option<String> {
     let word = (program.command.iter().rev()).find_map(|word| value_in(word, name));
-    let value = word.map(str::to_owned).or_else(|| env::var(name).ok());
+    let value = word.map(str::to_owned).or_else(|| user_env::var(name));
     value.filter(|value| !value.is_empty())
 }
 

@@ -1,31 +1,29 @@
 //! One prompt, from sending it to the record of its answer.
 
-use std::{
-    sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
-};
+mod asides;
+mod ending;
+
+use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, PromptRequest, PromptResponse, StopReason, Usage as Reported,
+    ContentBlock, PromptRequest, PromptResponse, Usage as Reported,
 };
-use convene_protocol::{
-    AcpError, ContextFill, Error, LiveState, Result, ToolState, ToolUse, Usage,
-};
+use convene_protocol::{AcpError, ContextFill, Error, Result, ToolState, ToolUse, Usage};
 use convene_runtime::{
     Progress,
     outside::{Journal, Policy, tokens_in},
-    team_tools::{Returned, TeamTool},
 };
 use futures::future::BoxFuture;
 use tokio::{sync::mpsc, time::sleep};
 
+pub use ending::Ending;
+
 use crate::{
     Timing,
-    aside::{Aside, Retry, provider_message},
+    aside::{Aside, Retry},
     calls::{Asked, Calls, Settled},
     fingerprint,
     pool::Lease,
-    preset::Kind,
     process::{Event, Process},
     session::{Mark, Session},
     transcript::{Change, Transcript},
@@ -43,15 +41,6 @@ pub struct Conversation<'a> {
     pub timing: Timing,
     /// The tool calls of its earlier prompts.
     pub tools: Vec<ToolUse>,
-}
-
-/// How a prompt ended, if the turn can go on.
-pub enum Ending {
-    Answered,
-    /// Codex has no other "no" than one that ends the prompt.
-    Refused(Vec<ToolUse>),
-    /// It answered without what these calls have returned since.
-    Early(Vec<(TeamTool, Returned)>),
 }
 
 /// Dropped before its answer, it cancels the prompt and records what that has cost.
@@ -102,7 +91,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
             calls: Calls::new(talk.policy, &lease.folder),
             meter: Meter {
                 context: context.saturating_add(sent),
-                reports_last_call: process.is(Kind::OpenCode),
+                program: process.kind(),
             },
             transcript: Transcript::new(process.kind()),
             words: String::new(),
@@ -133,16 +122,14 @@ impl<'p, 'a> Prompt<'p, 'a> {
             self.transcript.cut_short();
         }
         let (usage, context) = self.cost(reported.as_ref());
+        if ending.is_ok() {
+            self.end_retry();
+        }
         let tools = self.ended_tools();
         let talk = &mut *self.talk;
         if ending.is_ok() {
             talk.mark.role = Some(fingerprint(&talk.policy.turn.system));
             (talk.mark.is_unanswered, talk.mark.has_answered) = (false, true);
-            if self.retry.is_some() {
-                talk.policy
-                    .host
-                    .progress(Progress::State(LiveState::Working));
-            }
         }
         talk.journal.mark(&talk.mark).await?;
         self.is_paid = true;
@@ -162,56 +149,6 @@ impl<'p, 'a> Prompt<'p, 'a> {
         };
         talk.journal.answer(text, tools, usage, context).await?;
         ending
-    }
-
-    async fn ending(&mut self, reason: StopReason) -> Result<Ending> {
-        let program = self.process.name.clone();
-        let error = match reason {
-            _ if self.has_failed => self.process.failed(provider_message(&self.words)),
-            StopReason::EndTurn => return self.answered().await,
-            StopReason::Cancelled if !self.calls.refused.is_empty() => {
-                let folder = self.lease.folder.to_string_lossy();
-                let refused = self.calls.refused.iter().map(|tool| tool.shown(&folder));
-                return Ok(Ending::Refused(refused.collect()));
-            }
-            StopReason::Cancelled => AcpError::Cancelled { program },
-            StopReason::Refusal => AcpError::Refused { program },
-            _ => AcpError::CutOff { program },
-        };
-        Err(error.into())
-    }
-
-    async fn answered(&mut self) -> Result<Ending> {
-        // Of other programs we do not know that they ask for tools before they need them.
-        let line = self.process.preset.and(self.session.line.as_ref());
-        if line.is_some_and(|line| line.take_unused()) {
-            let program = self.process.name.clone();
-            let warning = AcpError::TeamToolsBlocked { program };
-            self.talk
-                .policy
-                .host
-                .progress(Progress::Warning(warning.into()));
-        }
-        self.calls.close();
-        while !self.calls.is_empty() {
-            let settled = self.calls.next(self.talk.mark.settled).await?;
-            self.tell(settled).await?;
-        }
-        Ok(match std::mem::take(&mut self.calls.late) {
-            late if late.is_empty() => Ending::Answered,
-            late => Ending::Early(late),
-        })
-    }
-
-    /// Codex opens no session until it is signed in, so it asks again only after its provider's 401.
-    fn explained(&self, error: Error) -> Error {
-        match error {
-            Error::Acp(AcpError::SignIn { program, .. }) if self.process.is(Kind::Codex) => {
-                let cause = "401 Unauthorized".to_owned();
-                AcpError::KeyRefused { program, cause }.into()
-            }
-            other => other,
-        }
     }
 
     async fn follow(&mut self) -> Result<PromptResponse> {
@@ -270,11 +207,8 @@ impl<'p, 'a> Prompt<'p, 'a> {
                 Change::Nothing
             }
         };
-        if self.transcript.progress() != added && self.retry.take().is_some() {
-            self.talk
-                .policy
-                .host
-                .progress(Progress::State(LiveState::Working));
+        if self.transcript.progress() != added {
+            self.end_retry();
         }
         if self.transcript.has_begun() && !std::mem::replace(&mut self.is_marked, true) {
             let talk = &mut *self.talk;
@@ -294,7 +228,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
             Change::Shown(shown) => shown,
         };
         for progress in shown {
-            self.talk.policy.host.progress(match progress {
+            self.show(match progress {
                 Progress::Text(text) => Progress::Text(self.talk.journal.blank(&text)),
                 other => other,
             });
@@ -302,50 +236,8 @@ impl<'p, 'a> Prompt<'p, 'a> {
         Ok(())
     }
 
-    fn heed(&mut self, aside: Aside) -> Result<Change, AcpError> {
-        let shown = match aside {
-            Aside::Warning(text) => {
-                let warning = self.process.warning(&self.talk.journal.blank(&text));
-                warning.map(|warning| Progress::Warning(warning.into()))
-            }
-            Aside::Remark => None,
-            Aside::Words(words) => {
-                self.words += &words;
-                None
-            }
-            Aside::Failure => {
-                self.has_failed = true;
-                None
-            }
-            Aside::Retry(retry) => Some(Progress::State(self.retrying(retry)?)),
-            Aside::Restart => {
-                self.transcript.restart();
-                Some(Progress::NewText)
-            }
-        };
-        Ok(Change::Shown(vec![shown.unwrap_or(Progress::Alive)]))
-    }
-
-    /// One refusal may be of a token that the program then renews. A second ends the prompt.
-    fn retrying(&mut self, retry: Retry) -> Result<LiveState, AcpError> {
-        let cause = self.talk.journal.blank(&retry.cause);
-        let program = self.process.name.clone();
-        let error = match retry.refuses_key {
-            true => AcpError::KeyRefused { program, cause },
-            false => self.process.failed(cause),
-        };
-        if retry.refuses_key && self.retry.as_ref().is_some_and(|it| it.refuses_key) {
-            return Err(error);
-        }
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default();
-        let at = now.saturating_add(retry.wait).as_millis() as u64;
-        self.retry = Some(retry);
-        Ok(LiveState::Retrying {
-            error: error.into(),
-            at,
-        })
+    fn show(&self, progress: Progress) {
+        self.talk.policy.host.progress(progress);
     }
 
     /// For the record, in which nothing runs on.

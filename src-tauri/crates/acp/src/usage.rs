@@ -4,23 +4,27 @@ use agent_client_protocol::v1::schema::Usage as Reported;
 use convene_protocol::{ContextFill, Usage};
 use convene_runtime::outside::tokens_in;
 
-use crate::{session::Mark, transcript::Transcript};
+use crate::{preset::Kind, session::Mark, transcript::Transcript};
 
 pub struct Meter {
     /// Tokens in the context at the first model call, as far as we know.
     pub context: u64,
-    /// OpenCode reports only the last model call of a prompt.
-    pub reports_last_call: bool,
+    pub program: Option<Kind>,
 }
 
 impl Meter {
     /// Tokens alone: see [`settle`].
     pub fn usage(&self, transcript: &Transcript, reported: Option<&Reported>) -> Usage {
         let calls = transcript.model_calls.as_slice();
-        let Some(mut usage) = reported.map(convert).filter(|usage| usage.total() > 0) else {
+        let Some(mut usage) = reported
+            .map(|it| convert(it, self.program))
+            .filter(|usage| usage.total() > 0)
+        else {
             return self.estimate(transcript);
         };
-        if let (true, [earlier @ .., last]) = (self.reports_last_call && calls.len() > 1, calls) {
+        // OpenCode reports only the last model call of a prompt.
+        let is_partial = self.program == Some(Kind::OpenCode) && calls.len() > 1;
+        if let (true, [earlier @ .., last]) = (is_partial, calls) {
             let Usage { input, cached, .. } = usage;
             for call in earlier {
                 let input = input.saturating_sub(tokens_in(last.at.saturating_sub(call.at)));
@@ -84,7 +88,7 @@ pub fn settle(transcript: &Transcript, mark: &mut Mark) -> (Option<u64>, Option<
 }
 
 /// The total shows whether cached and reasoning tokens are counted beside the others or within them.
-fn convert(reported: &Reported) -> Usage {
+fn convert(reported: &Reported, program: Option<Kind>) -> Usage {
     let read = reported.cached_read_tokens.unwrap_or(0);
     let cache = read.saturating_add(reported.cached_write_tokens.unwrap_or(0));
     let thought = reported.thought_tokens.unwrap_or(0);
@@ -100,7 +104,11 @@ fn convert(reported: &Reported) -> Usage {
     Usage {
         input: with(input, cache),
         cached: read,
-        output: with(output, thought),
+        output: match program {
+            // It leaves reasoning out of the total too.
+            Some(Kind::Gemini) => output.saturating_add(thought),
+            _ => with(output, thought),
+        },
         ..Usage::default()
     }
 }
@@ -113,8 +121,11 @@ mod tests {
     fn input_includes_cached_and_output_includes_reasoning_however_they_are_reported() {
         for (input, output) in [(600, 40), (600, 50), (1000, 40), (1000, 50)] {
             let reported = Reported::new(1050, input, output);
-            let usage = convert(&reported.cached_read_tokens(400).thought_tokens(10));
+            let usage = convert(&reported.cached_read_tokens(400).thought_tokens(10), None);
             assert_eq!((usage.input, usage.cached, usage.output), (1000, 400, 50));
         }
+        let reported = Reported::new(1040, 1000, 40).cached_read_tokens(400);
+        let usage = convert(&reported.thought_tokens(10), Some(Kind::Gemini));
+        assert_eq!((usage.input, usage.cached, usage.output), (1000, 400, 50));
     }
 }

@@ -1,0 +1,67 @@
+//! Acts on what a program says for itself during a prompt.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use convene_protocol::{AcpError, LiveState};
+use convene_runtime::Progress;
+
+use super::Prompt;
+use crate::{
+    aside::{Aside, Retry},
+    transcript::Change,
+};
+
+impl Prompt<'_, '_> {
+    pub(super) fn heed(&mut self, aside: Aside) -> Result<Change, AcpError> {
+        let shown = match aside {
+            Aside::Warning(text) => {
+                let warning = self.process.warning(&self.talk.journal.blank(&text));
+                warning.map(|warning| Progress::Warning(warning.into()))
+            }
+            Aside::Remark => None,
+            Aside::Words(words) => {
+                self.words += &words;
+                None
+            }
+            Aside::Failure => {
+                self.has_failed = true;
+                None
+            }
+            Aside::Retry(retry) => Some(Progress::State(self.retrying(retry)?)),
+            Aside::Restart => {
+                self.transcript.restart();
+                Some(Progress::NewText)
+            }
+        };
+        Ok(Change::Shown(vec![shown.unwrap_or(Progress::Alive)]))
+    }
+
+    /// One refusal may be of a token that the program then renews. A second ends the prompt.
+    fn retrying(&mut self, retry: Retry) -> Result<LiveState, AcpError> {
+        let cause = self.talk.journal.blank(&retry.cause);
+        let program = self.process.name.clone();
+        let error = match retry.refuses_key {
+            true => AcpError::KeyRefused { program, cause },
+            false => self.process.failed(cause),
+        };
+        if retry.refuses_key && self.retry.as_ref().is_some_and(|it| it.refuses_key) {
+            return Err(error);
+        }
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default();
+        let at = now.saturating_add(retry.wait).as_millis() as u64;
+        self.retry = Some(retry);
+        Ok(LiveState::Retrying {
+            error: error.into(),
+            at,
+        })
+    }
+
+    /// The model has answered, so no call is being made again.
+    pub(super) fn end_retry(&mut self) {
+        if self.retry.take().is_some() {
+            self.show(Progress::State(LiveState::Working));
+        }
+    }
+}

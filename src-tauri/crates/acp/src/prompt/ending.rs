@@ -1,0 +1,69 @@
+//! What the end of a prompt means for its turn.
+
+use agent_client_protocol::v1::schema::StopReason;
+use convene_protocol::{AcpError, Error, Result, ToolUse};
+use convene_runtime::{
+    Progress,
+    team_tools::{Returned, TeamTool},
+};
+
+use super::Prompt;
+use crate::{aside::provider_message, preset::Kind};
+
+/// How a prompt ended, if the turn can go on.
+pub enum Ending {
+    Answered,
+    /// Codex has no other "no" than one that ends the prompt.
+    Refused(Vec<ToolUse>),
+    /// It answered without what these calls have returned since.
+    Early(Vec<(TeamTool, Returned)>),
+}
+
+impl Prompt<'_, '_> {
+    pub(super) async fn ending(&mut self, reason: StopReason) -> Result<Ending> {
+        let program = self.process.name.clone();
+        let error = match reason {
+            _ if self.has_failed => self.process.failed(provider_message(&self.words)),
+            StopReason::EndTurn => return self.answered().await,
+            StopReason::Cancelled if !self.calls.refused.is_empty() => {
+                let folder = self.lease.folder.to_string_lossy();
+                let refused = self.calls.refused.iter().map(|tool| tool.shown(&folder));
+                return Ok(Ending::Refused(refused.collect()));
+            }
+            StopReason::Cancelled => AcpError::Cancelled { program },
+            StopReason::Refusal => AcpError::Refused { program },
+            _ => AcpError::CutOff { program },
+        };
+        Err(error.into())
+    }
+
+    async fn answered(&mut self) -> Result<Ending> {
+        // Of other programs we do not know that they ask for tools before they need them.
+        let line = self.process.preset.and(self.session.line.as_ref());
+        if line.is_some_and(|line| line.take_unused()) {
+            let program = self.process.name.clone();
+            let warning = AcpError::TeamToolsBlocked { program };
+            self.show(Progress::Warning(warning.into()));
+        }
+        self.calls.close();
+        while !self.calls.is_empty() {
+            let settled = self.calls.next(self.talk.mark.settled).await?;
+            self.tell(settled).await?;
+        }
+        Ok(match std::mem::take(&mut self.calls.late) {
+            late if late.is_empty() => Ending::Answered,
+            late => Ending::Early(late),
+        })
+    }
+
+    /// Codex opens no session until it is signed in, so it asks again only after its provider's 401.
+    pub(super) fn explained(&self, error: Error) -> Error {
+        match error {
+            Error::Acp(AcpError::SignIn { program, .. }) if self.process.is(Kind::Codex) => {
+                let cause = "401 Unauthorized".to_owned();
+                AcpError::KeyRefused { program, cause }.into()
+            }
+            other => other,
+        }
+    }
+}
