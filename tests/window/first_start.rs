@@ -59,6 +59,8 @@ async fn what_is_found_becomes_a_team_that_answers_in_three_steps() {
     let mut stage = Stage::default();
     stage.variables = vec![
         ("ANTHROPIC_API_KEY", KEY.to_owned()),
+        ("AZURE_OPENAI_API_KEY", KEY.to_owned()),
+        ("AZURE_OPENAI_ENDPOINT", String::new()),
         ("OLLAMA_HOST", ollama(pulled.clone()).await),
         ("LMSTUDIO_HOST", format!("127.0.0.1:{}", model.port())),
     ];
@@ -70,6 +72,7 @@ async fn what_is_found_becomes_a_team_that_answers_in_three_steps() {
     page.sees("@source[data-name=Anthropic]", "ANTHROPIC_API_KEY")
         .await;
     page.counts("@source[data-name=OpenAI]", 0).await;
+    page.counts("@source[data-name='Azure OpenAI']", 0).await;
     assert!(!page.texts("body").await.concat().contains(KEY));
     page.sees("@first-team:disabled", "").await;
     page.sees("@model-first", "step 1").await;

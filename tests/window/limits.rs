@@ -31,6 +31,24 @@ fn two_tasks() -> Answer {
 }
 
 #[tokio::test]
+async fn a_limit_with_a_reset_time_is_waited_for_and_can_be_tried_early() {
+    let met = AtomicU16::new(0);
+    let model = model(move |call| {
+        let meets = works_on(call, "A") && met.fetch_add(1, Ordering::SeqCst) == 0;
+        meets.then(|| Answer::status(429, "Daily limit reached. Please try again in 2h."))
+    })
+    .await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.send_and_approve(GOAL).await;
+    page.sees("@prompt", "goes on by itself at").await;
+    page.picture("limit-reset").await;
+    page.click("@try-now").await;
+    page.sees("@apply", "").await;
+}
+
+#[tokio::test]
 async fn questions_hold_up_one_task_and_keep_their_answers_until_they_are_sent() {
     let questions = json!({ "questions": [
         { "question": "Which port?", "options": [

@@ -15,6 +15,8 @@ use crate::Engine;
 
 /// The presets that are looked for, and the variable that says where each is instead.
 const SERVERS: [(&str, &str); 2] = [("Ollama", "OLLAMA_HOST"), ("LM Studio", "LMSTUDIO_HOST")];
+/// Has the address that Azure's preset lacks.
+const AZURE_ENDPOINT: &str = "AZURE_OPENAI_ENDPOINT";
 /// Whatever else holds such a port may never answer.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -41,8 +43,13 @@ impl Engine {
             let key = preset.key_variable.and_then(user_env::var);
             key.is_some_and(|key| !key.trim().is_empty())
         };
-        let keys = PRESETS.iter().filter(has_key).map(|preset| Find::Key {
-            provider: settings(preset),
+        let keys = PRESETS.iter().filter(has_key).filter_map(|preset| {
+            let mut provider = settings(preset);
+            if provider.base_url.is_empty() {
+                let endpoint = user_env::var(AZURE_ENDPOINT);
+                provider.base_url = endpoint.filter(|it| !it.trim().is_empty())?;
+            }
+            Some(Find::Key { provider })
         });
         let installed = coding_agents
             .into_iter()
