@@ -161,6 +161,7 @@ async fn a_chat_is_resumed_after_a_restart_with_its_model_and_only_the_tools_it_
     let usage = Usage {
         input: 2000,
         cached: 800,
+        discount: 720,
         output: 100,
         ..Usage::default()
     };

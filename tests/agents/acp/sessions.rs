@@ -190,6 +190,7 @@ async fn a_message_during_a_turn_is_delivered_and_each_prompt_costs_its_own_shar
     let usage = Usage {
         input: 2000,
         cached: 800,
+        discount: 720,
         output: 100,
         cost: Some(750_000),
         ..Usage::default()
