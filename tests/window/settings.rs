@@ -62,6 +62,9 @@ async fn a_wrong_key_is_named_and_keeps_what_was_typed() {
         ["My server", &url, "sk-wrong"]
     );
 
+    page.click("[name=test_model]").await;
+    page.counts("@model-option", 2).await;
+
     page.fill("key", " sk-right ").await;
     page.click("@test-provider").await;
     page.sees("@test-result", "big answered, and called a tool")

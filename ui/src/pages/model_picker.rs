@@ -80,7 +80,12 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
         let Some(asked) = provider.get() else { return };
         spawn_local(async move {
             let (id, settings) = (Some(asked.id.clone()), asked.settings.clone());
-            let list = call(ProviderModels { id, settings }).await;
+            let list = call(ProviderModels {
+                id,
+                settings,
+                key: None,
+            })
+            .await;
             if provider.try_get_untracked() != Some(Some(asked)) {
                 return;
             }

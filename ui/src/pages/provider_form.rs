@@ -3,9 +3,9 @@
 use convene_protocol::{
     KeySource, PRESETS, Preset, Provider, ProviderKind, ProviderSettings, ProviderTested, Result,
     Secret, TestCall,
-    command::{ProviderSave, ProviderTest},
+    command::{ProviderModels, ProviderSave, ProviderTest},
 };
-use leptos::prelude::*;
+use leptos::{prelude::*, task::spawn_local};
 use strum::IntoEnumIterator;
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     app::App,
+    bridge::call,
     components::{
         Dialog, Entry, Field, Form, ModelInput, Note, Select, TextField, choice, variant,
     },
@@ -143,17 +144,27 @@ fn ProviderForm(
         });
     };
     let tested = Memo::new(move |_| form.reply(&read().ok()?));
-    // The list outlasts the test's result, so that another of its models can be picked.
-    let offered = Memo::new(move |last: Option<&(String, Vec<String>)>| {
-        let address = fields.address.get();
-        let kept = || {
-            last.filter(|last| last.0 == address)
-                .map(|last| last.1.clone())
+    // Asked for beside the test, so that another model can be picked when the test's one fails.
+    let listed = RwSignal::new((String::new(), Vec::new()));
+    let test = move || {
+        form.test(read());
+        let Ok(ProviderTest {
+            id, settings, key, ..
+        }) = read()
+        else {
+            return;
         };
-        let models = tested.get().map(|it| it.list.models).or_else(kept);
-        (address, models.unwrap_or_default())
+        spawn_local(async move {
+            let address = settings.base_url.clone();
+            // The test reports what goes wrong.
+            let list = call(ProviderModels { id, settings, key }).await;
+            listed.try_set((address, list.unwrap_or_default().models));
+        });
+    };
+    let models = Signal::derive(move || match listed.get() {
+        (address, models) if address == fields.address.read().trim() => models,
+        _ => Vec::new(),
     });
-    let models = Signal::derive(move || offered.get().1);
     let preset = move |preset: &'static Preset| {
         view! {
             <button
@@ -221,7 +232,7 @@ fn ProviderForm(
             </Field>
             <FactsTable fields=facts offered=models />
             {move || tested.get().map(test_result)}
-            {form.actions(["test-provider", "save-provider"], move || form.test(read()))}
+            {form.actions(["test-provider", "save-provider"], test)}
         </Form>
     }
 }

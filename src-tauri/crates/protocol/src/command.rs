@@ -76,7 +76,7 @@ commands! {
     /// It saves nothing. No `key` uses the one stored for `id`.
     provider_test: ProviderTest { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret>, model: Option<String> } -> ProviderTested;
     /// Only lists them, and so costs nothing.
-    provider_models: ProviderModels { id: Option<ProviderId>, settings: ProviderSettings } -> ModelList;
+    provider_models: ProviderModels { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> ModelList;
 
     /// The well-known ones, whether installed or not.
     coding_agents: GetCodingAgents {} -> Vec<CodingAgent>;

@@ -94,7 +94,12 @@ impl Source {
         match self {
             Self::Provider(settings) => {
                 let id = saved_provider(app, &settings);
-                let list = call(ProviderModels { id, settings }).await?;
+                let list = call(ProviderModels {
+                    id,
+                    settings,
+                    key: None,
+                })
+                .await?;
                 let choices = list.models.into_iter().map(|name| (name.clone(), name));
                 offer.choices.extend(choices);
                 offer.suggested = list.suggested;

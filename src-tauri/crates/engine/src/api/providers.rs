@@ -64,9 +64,9 @@ impl Engine {
 
     pub async fn provider_models(
         &self,
-        ProviderModels { id, settings }: ProviderModels,
+        ProviderModels { id, settings, key }: ProviderModels,
     ) -> Result<ModelList> {
-        let (provider, key) = self.to_try(id, settings, None).await?;
+        let (provider, key) = self.to_try(id, settings, key).await?;
         let runtime = &self.0.options.runtime;
         runtime.list_models(&provider, key.as_ref()).await
     }
