@@ -54,7 +54,7 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         (Some(Need::Resume), _) => Tone::Warn.says(t!("teams.needs_resume")),
         (Some(Need::Retry { .. }), _) => Tone::Bad.says(t!("teams.needs_retry")),
         (Some(Need::Reset { at, .. }), _) => {
-            Tone::Warn.says(t!("teams.awaits_reset", time = crate::format::clock(*at)))
+            Tone::Live.says(t!("teams.awaits_reset", time = crate::format::clock(*at)))
         }
         (None, Some(outcome)) => {
             let tone = match outcome {
