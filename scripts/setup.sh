@@ -164,6 +164,11 @@ python_tools() {
   printf '%s' "$*" >"$folder/installed"
 }
 
+# The providers' own SDKs, with whose types tests/sdks reads requests and replies.
+need_sdks() {
+  python_tools "$cache/sdks" anthropic==2.25.0 google-genai==3.12.0 ollama==0.6.5 openai==3.76.1 pydantic==2.14.4
+}
+
 # The real programs that tests/agents runs (about 2.3 GB). They stay off PATH, and have a Node of their own.
 need_agents() {
   local agents=$cache/agents platform node

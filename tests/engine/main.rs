@@ -31,3 +31,4 @@ mod roster;
 mod sample;
 mod together;
 mod updates;
+mod wire_formats;

@@ -9,7 +9,19 @@ pub struct Ollama;
 
 impl Wire for Ollama {
     fn read(&self, body: &Value, call: &mut Call) {
-        Chat.read(body, call);
+        // A message has no parts, so a brief may follow other text in it, on a line of its own.
+        let mut parted = body.clone();
+        for message in parted["messages"].as_array_mut().into_iter().flatten() {
+            let content = text(&message["content"]);
+            if let Some(at) = content
+                .rfind("\n[turn: ")
+                .filter(|_| message["role"] == "user")
+            {
+                let (earlier, brief) = (&content[..at], &content[at + 1..]);
+                message["content"] = json!([{ "text": earlier }, { "text": brief }]);
+            }
+        }
+        Chat.read(&parted, call);
         let messages = items(&body["messages"]).iter();
         let images = messages.flat_map(|message| items(&message["images"]));
         call.images = images.map(|image| text(image).to_owned()).collect();
