@@ -1,11 +1,11 @@
 //! A history that outgrows the model's context.
 
-use convene_protocol::{ContextFill, ModelError};
+use convene_protocol::{ContextFill, ModelError, ProviderKind};
 use convene_runtime::Progress;
 use convene_tests::{Answer, Call, ModelServer};
 use serde_json::json;
 
-use crate::host::{Desk, TestHost, host_error, turn, with_facts};
+use crate::host::{Desk, TestHost, endpoint, host_error, turn, with_facts};
 
 const NOTES: &str = "a.txt is long.";
 
@@ -328,6 +328,12 @@ async fn a_long_request_that_is_refused_in_unknown_words_is_compacted() {
         turn.models[0].tuning.temperature = Some(0.5);
         assert_eq!(host.text(&turn).await, "ok", "{words}");
         assert_eq!(server.calls().pop().unwrap().body["temperature"], 0.5);
+        turn.id = "turn-2".into();
+        host.text(&turn).await;
+        assert!(
+            holds(&server.calls().pop().unwrap(), NOTES),
+            "they are stored"
+        );
         let progress = &host.state().progress;
         assert!(progress.contains(&Progress::Compacted));
         assert!(!progress.iter().any(|it| matches!(it, Progress::Warning(_))));
@@ -335,7 +341,7 @@ async fn a_long_request_that_is_refused_in_unknown_words_is_compacted() {
 }
 
 #[tokio::test]
-async fn a_refusal_of_something_else_costs_at_most_one_compaction() {
+async fn a_refusal_of_something_else_costs_at_most_one_compaction_and_no_history() {
     for (lines, compactions) in [(10, 0), (800, 1)] {
         let desk = Desk::with(&[("a.txt", &"a long line of text\n".repeat(lines))]).await;
         let server = ModelServer::start(|call| {
@@ -345,9 +351,32 @@ async fn a_refusal_of_something_else_costs_at_most_one_compaction() {
             }
         })
         .await;
-        let error = TestHost::default().error(&desk.turn(&server.url())).await;
+        let (mut turn, host) = (desk.turn(&server.url()), TestHost::default());
+        let error = host.error(&turn).await;
         assert!(matches!(error, ModelError::Rejected { cause, .. } if cause == "Nope"));
         let compacts = server.calls().into_iter().filter(|it| it.kind == "compact");
         assert_eq!(compacts.count(), compactions);
+
+        let spare = ModelServer::start(|_| Answer::text("ok")).await;
+        turn.models
+            .push(endpoint(ProviderKind::Openai, &spare.url()));
+        assert_eq!(host.text(&turn).await, "ok");
+        assert!(holds(&spare.calls()[0], "a long line") && !holds(&spare.calls()[0], NOTES));
+        assert!(!host.state().progress.contains(&Progress::Compacted));
     }
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_everything_is_not_asked_on_and_on() {
+    let desk = Desk::with(&[("a.txt", &"a long line of text\n".repeat(800))]).await;
+    let server = ModelServer::start(|call| match call.kind == "compact" || call.step > 0 {
+        true => Answer::status(400, "Nope"),
+        false => reader(call).saying(&"Thinking aloud. ".repeat(2000)),
+    })
+    .await;
+    let mut turn = desk.turn(&server.url());
+    turn.models[0].tuning.temperature = Some(0.5);
+    TestHost::default().error(&turn).await;
+    let kinds = Vec::from_iter(server.calls().into_iter().map(|it| it.kind));
+    assert_eq!(kinds, [["execute"; 3], ["compact"; 3]].concat());
 }

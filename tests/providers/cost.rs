@@ -137,3 +137,20 @@ async fn the_catalogue_prices_writes_to_the_cache_and_long_requests() {
         assert_eq!(host.usage().cost, Some(input * rate));
     }
 }
+
+#[tokio::test]
+async fn kimis_count_of_cached_input_is_read() {
+    let usage = json!({"prompt_tokens": 70, "completion_tokens": 5, "cached_tokens": 64});
+    let events = [
+        text("ok"),
+        finish("stop"),
+        event(json!({"choices": [], "usage": usage})),
+        DONE.into(),
+    ];
+    let (server, host) = (
+        Server::start([Response::events(events)]).await,
+        TestHost::default(),
+    );
+    host.text(&turn(&server.url())).await;
+    assert_eq!(host.usage().cached, 64);
+}

@@ -76,9 +76,16 @@ async fn a_model_under_another_name_moves_to_responses_for_good_and_keeps_its_ef
 #[tokio::test]
 async fn a_gateway_without_responses_is_called_by_chat() {
     let missing = || Response::new(404, &[], "Not Found");
-    let server = Server::start([missing(), Response::says("ok")]).await;
-    converse(server.turn(ProviderKind::Openai, "gpt-6-sol"), 2).await;
-    assert_eq!(server.paths(), [RESPONSES, CHAT, CHAT]);
+    for lacking in [
+        missing(),
+        Response::refusal(500, "not implemented"),
+        Response::refusal(400, "Unsupported endpoint"),
+        Response::new(200, &["Content-Type: text/html"], "<html>Hi</html>"),
+    ] {
+        let server = Server::start([lacking, Response::says("ok")]).await;
+        converse(server.turn(ProviderKind::Openai, "gpt-6-sol"), 2).await;
+        assert_eq!(server.paths(), [RESPONSES, CHAT, CHAT]);
+    }
 
     let refused = || Response::refusal(400, NO_TOOLS_IN_CHAT);
     for (model, responses) in [
@@ -95,6 +102,31 @@ async fn a_gateway_without_responses_is_called_by_chat() {
         );
         assert_eq!(server.requests().len(), 2);
     }
+}
+
+#[tokio::test]
+async fn an_outage_of_responses_is_not_taken_for_its_absence() {
+    let responses = [
+        Response::refusal(503, "Busy"),
+        Response::refusal(400, NO_TOOLS_IN_CHAT),
+        responses_ok(),
+    ];
+    let server = Server::start(responses).await;
+    converse(server.turn(ProviderKind::Openai, "gpt-6-sol"), 1).await;
+    assert_eq!(server.paths(), [RESPONSES, CHAT, RESPONSES]);
+}
+
+#[tokio::test]
+async fn a_gateway_that_allows_claude_less_output_is_asked_for_less() {
+    let kind = ProviderKind::Anthropic;
+    let refusal = Response::refusal(400, "max_tokens: 128000 > 32000");
+    let server = Server::start([refusal, says_ok(kind)]).await;
+    converse(server.turn(kind, "claude-opus-9"), 2).await;
+    let limits = server
+        .requests()
+        .into_iter()
+        .map(|it| it.body["max_tokens"].clone());
+    assert_eq!(Vec::from_iter(limits), [128_000, 16_384, 16_384]);
 }
 
 #[tokio::test]

@@ -6,9 +6,9 @@ use convene_protocol::{Effort, ModelError, ProviderKind};
 use serde_json::{Value, json};
 
 use crate::{
-    formats::says_ok,
+    formats::{responses_output, says_ok},
     host::{TestHost, endpoint},
-    server::{DONE, Response, Server, event, finish, text},
+    server::{DONE, Response, Server, delta, event, finish, text},
 };
 
 /// The error, and how many requests were made.
@@ -81,6 +81,34 @@ async fn a_code_or_status_decides_before_the_wording() {
             "rate_limited",
             8,
         ),
+        (
+            "m",
+            coded(
+                429,
+                "rate_limit_exceeded",
+                "Request too large for m (TPM): Limit 8000",
+            ),
+            "rejected",
+            1,
+        ),
+        (
+            "m",
+            coded(400, "tool_use_failed", "Failed to call a function"),
+            "unavailable",
+            5,
+        ),
+        (
+            "m",
+            coded(400, "invalid_prompt", "It was flagged"),
+            "declined",
+            1,
+        ),
+        (
+            "m",
+            Response::new(402, &["Retry-After: 1"], ""),
+            "out_of_credit",
+            1,
+        ),
         ("m", Response::json(400, relayed), "context_full", 1),
         ("gpt-9", failed, "out_of_credit", 1),
     ]
@@ -125,6 +153,7 @@ async fn a_limit_keeps_the_time_that_it_names() {
         body(json!({"message": "free-models-per-day", "metadata": {"headers": {"X-RateLimit-Reset": format!("{at}000")}}})),
         Response::refusal(429, &format!("Limit on tokens per day. Please try again in {}m{}.0s. Need more?", wait / 60, wait % 60)),
         Response::refusal(400, &claude),
+        body(json!({"details": [{"quotaId": "RequestsPerDay"}, {"retryDelay": format!("{wait}s")}]})),
         coded(429, "1308", &format!("Usage limit reached for 5 hour. Your limit will reset at {}", stamp(8))),
         coded(429, "1308", &format!("已达到 5 小时的使用上限。您的限额将在 {} 重置。", stamp(8))),
     ]
@@ -197,6 +226,30 @@ async fn a_declined_answer_keeps_its_explanation_and_is_bought_once() {
         assert_eq!(server.requests().len(), 1);
         let usage = host.usage();
         assert_eq!((!usage.estimated).then_some(usage.input), input);
+    }
+}
+
+#[tokio::test]
+async fn openais_refusals_are_no_answers() {
+    let error = json!({"code": "misalignment_policy_violation", "message": "Blocked", "misalignment": {"detailed_explanation": "Why"}});
+    let failed =
+        json!({"type": "response.failed", "response": {"status": "failed", "error": error}});
+    let message = json!({"type": "message", "id": "msg_1", "role": "assistant", "content": [{"type": "refusal", "refusal": "Why"}]});
+    for (model, response) in [
+        ("gpt-9", Response::events([event(failed)])),
+        ("gpt-9", responses_output(&[message])),
+        (
+            "m",
+            Response::events([
+                delta(json!({"refusal": "Why"})),
+                finish("stop"),
+                DONE.into(),
+            ]),
+        ),
+    ] {
+        let seen = failure(ProviderKind::Openai, model, response).await;
+        let (model, cause) = (model.into(), "Why".into());
+        assert_eq!(seen, (ModelError::Declined { model, cause }, 1));
     }
 }
 

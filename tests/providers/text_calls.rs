@@ -91,6 +91,11 @@ async fn each_way_of_writing_a_call_is_noticed() {
     let in_a_task = ["The file:\n```json\n@CALL\n```"];
     assert_eq!(corrected(&in_a_task, true).await, in_a_task);
     assert_eq!(corrected(&in_a_task, false).await, [""; 0]);
+    let explaining = [
+        "The line that fails to parse is:\n{\"tool\": \"search\", \"ms\": 12}",
+        "Let me show Qwen's format:\n```\n<tool_call>{\"name\": \"get_weather\"}</tool_call>\n```",
+    ];
+    assert_eq!(corrected(&explaining, false).await, [""; 0]);
 }
 
 #[tokio::test]

@@ -177,13 +177,18 @@ async fn the_responses_api_gets_them_and_options_that_were_written_for_chat() {
         turn.models[0].model = model.into();
         let options = &mut turn.models[0].tuning.options;
         options.insert("max_completion_tokens".into(), 900.into());
+        let format = json!({"type": "json_schema", "json_schema": {"name": "a"}});
+        options.insert("response_format".into(), format);
         options.insert("verbosity".into(), "low".into());
         assert_eq!(host.text(&turn).await, "ok");
         let body = server.requests().remove(0).body;
         assert_eq!(body["reasoning"], json!({ "effort": effort }));
         assert_eq!(body["input"][1]["content"][0]["type"], "input_image");
         assert_eq!(body["max_output_tokens"], 900);
-        assert_eq!(body["text"], json!({"verbosity": "low"}));
+        assert_eq!(
+            body["text"],
+            json!({"verbosity": "low", "format": {"type": "json_schema", "name": "a"}})
+        );
         for absent in [
             "seed",
             "verbosity",

@@ -50,9 +50,11 @@ def entry(row: Row) -> Row:
     outputs = set(row.get("supported_output_modalities", ["text"]))
     if row.get("mode") not in ("chat", "responses") or outputs - {"image"} != {"text"}:
         return {"not_chat": True}
+    is_claude = row["litellm_provider"] == "anthropic"
     facts = {
         "context": int(row.get("max_input_tokens") or 0),
-        "output": int(row.get("max_output_tokens") or 0),
+        # Only Claude has to be told. For others the table often repeats the context's size.
+        "output": is_claude and int(row.get("max_output_tokens") or 0),
         "responses_only": row["mode"] == "responses",
         "max_effort": row.get("supports_max_reasoning_effort"),
         "prices": tiers(row),

@@ -24,6 +24,8 @@ use crate::{
 const OUTAGE_WAITS: [u32; 9] = [4, 8, 16, 32, 32, 32, 32, 32, 32];
 /// A shorter request fits the smallest context in use, so its length is not why it is refused.
 const LONG_REQUEST_BYTES: usize = 12_000;
+/// Requests for notes, each half as long as the last, on the guess that a request was too long.
+const MAX_GUESSES: u32 = 3;
 
 pub struct Caller<'a> {
     runtime: &'a BuiltIn,
@@ -110,6 +112,7 @@ impl<'a> Caller<'a> {
                 Ok(answer) => return Ok((answer, &endpoint.model)),
                 Err(error) => errors.push(error),
             }
+            session.withdraw_notes();
             if self.runtime.answered.by(&endpoint.provider) {
                 gone.push((self.current, errors.len() - 1));
             }
@@ -128,6 +131,7 @@ impl<'a> Caller<'a> {
                     Ok(answer) => return Ok((answer, &models[model].model)),
                     Err(error) => errors[at] = error,
                 }
+                session.withdraw_notes();
             }
         }
         // Of several limits, the one that ends first.
@@ -184,9 +188,11 @@ impl<'a> Caller<'a> {
             (asked || early).then(|| Room::for_history(&session.messages(), target.facts.context));
         // What it asked for before it began to guess why it is refused.
         let mut before_guesses = None;
-        let mut guessed_length = false;
+        let mut guesses = 0;
         loop {
-            let attempt = self.attempt(&target, session, compacting).await?;
+            let attempt = self
+                .attempt(&target, session, compacting, guesses > 0 && !asked)
+                .await?;
             let Failure {
                 error, recourse, ..
             } = match attempt {
@@ -248,17 +254,21 @@ impl<'a> Caller<'a> {
                 }
                 // What costs nothing is tried first, and taken back if it was not the cause.
                 Recourse::Guess => {
-                    let before = before_guesses.get_or_insert_with(|| wishes.clone());
-                    if wishes.drop_any(&error, has_images) {
-                        continue;
+                    if guesses == 0 {
+                        let before = before_guesses.get_or_insert_with(|| wishes.clone());
+                        if wishes.drop_any(&error, has_images) {
+                            continue;
+                        }
+                        wishes.clone_from(before);
                     }
-                    wishes.clone_from(before);
                     compacting = match compacting {
-                        Some(room) => room.halved(),
-                        None if guessed_length || !is_long => None,
-                        None => Some(Room::for_history(&session.messages(), target.facts.context)),
+                        Some(room) if guesses < MAX_GUESSES => room.halved(),
+                        None if guesses == 0 && is_long => {
+                            Some(Room::for_history(&session.messages(), target.facts.context))
+                        }
+                        _ => None,
                     };
-                    guessed_length = true;
+                    guesses += 1;
                     if compacting.is_none() {
                         return Ok(Err(error));
                     }
@@ -271,11 +281,13 @@ impl<'a> Caller<'a> {
 
     /// Holds its slot until the cost is recorded, so that the next call in the queue is checked
     /// against a budget that includes it. When `compacting`, it asks for notes and shows no text.
+    /// Notes that are written on a guess are only tried.
     async fn attempt(
         &self,
         target: &Target<'_>,
         session: &mut Session<'_>,
         compacting: Option<Room>,
+        is_guess: bool,
     ) -> Result<Result<Answer, Failure>> {
         let Target {
             endpoint,
@@ -336,10 +348,15 @@ impl<'a> Caller<'a> {
                     session.record_paid(Step::Lost, usage, None).await?;
                     return Ok(Err(still_full(endpoint)));
                 };
-                session
-                    .record_paid(Step::Notes { text }, usage, None)
-                    .await?;
-                self.host.progress(Progress::Compacted);
+                if is_guess {
+                    session.record_paid(Step::Lost, usage, None).await?;
+                    session.try_notes(text);
+                } else {
+                    session
+                        .record_paid(Step::Notes { text }, usage, None)
+                        .await?;
+                    self.host.progress(Progress::Compacted);
+                }
                 Ok(Ok(answer))
             }
             Ok((answer, _)) => {

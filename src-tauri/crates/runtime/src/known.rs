@@ -50,9 +50,7 @@ impl KnownModels {
         let overflowed_at = self.with(provider, model, |known| known.overflowed_at);
         told.context = overflowed_at.or(told.context);
         let user = settings.facts(model).map(Facts::from).unwrap_or_default();
-        let listed = Catalog::of(settings).entry(model);
-        let listed = listed.map(|it| it.facts.clone()).unwrap_or_default();
-        user.or(told).or(listed)
+        user.or(told).or(Catalog::of(settings).facts(model))
     }
 
     pub fn dialect(&self, endpoint: &Endpoint) -> Learnt {

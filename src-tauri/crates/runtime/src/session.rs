@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Definition, Entry, Host, Turn, clip,
+    Definition, Entry, Host, Progress, Turn, clip,
     keys::Keys,
     model::{Message, tokens_in},
     step::{Answer, Call, Outcome, Setting, Start, Step},
@@ -28,6 +28,13 @@ pub struct Session<'a> {
     steps: Vec<Step>,
     /// See [`Self::measured`].
     measured: Option<u64>,
+    trial: Option<Trial>,
+}
+
+/// Notes that are among the steps, but are stored only if the model answers with them.
+struct Trial {
+    at: usize,
+    measured_before: Option<u64>,
 }
 
 pub enum Next {
@@ -62,6 +69,7 @@ impl<'a> Session<'a> {
             host,
             turn,
             measured,
+            trial: None,
             steps: take(&mut turns, &turn.id),
             earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
         };
@@ -96,6 +104,38 @@ impl<'a> Session<'a> {
     }
 
     pub async fn record_paid(
+        &mut self,
+        step: Step,
+        usage: Usage,
+        context: Option<ContextFill>,
+    ) -> Result<()> {
+        if matches!(step, Step::Answer(_))
+            && let Some(notes) = self.withdraw_notes()
+        {
+            self.store(notes, Usage::default(), None).await?;
+            self.host.progress(Progress::Compacted);
+        }
+        self.store(step, usage, context).await
+    }
+
+    /// Shortens the history until the next answer, which makes that final.
+    pub fn try_notes(&mut self, text: String) {
+        self.withdraw_notes();
+        self.trial = Some(Trial {
+            at: self.steps.len(),
+            measured_before: self.measured.take(),
+        });
+        self.steps.push(Step::Notes { text });
+    }
+
+    /// Brings back the history that notes on trial have replaced, and returns them.
+    pub fn withdraw_notes(&mut self) -> Option<Step> {
+        let trial = self.trial.take()?;
+        self.measured = trial.measured_before;
+        Some(self.steps.remove(trial.at))
+    }
+
+    async fn store(
         &mut self,
         step: Step,
         usage: Usage,

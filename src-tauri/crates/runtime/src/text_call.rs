@@ -108,6 +108,8 @@ impl Finder<'_> {
         let mut written = self.markup(text);
         for (at, value) in objects(text) {
             let tool = match &value {
+                // After other words, a mere `tool` field is more likely a record, as in a log.
+                Some(value) if at.start > 0 && !self.is_working && is_flat(value) => None,
                 Some(value) => self.called_by(value),
                 None => self.named_in_broken(&text[at.clone()]),
             };
@@ -128,7 +130,7 @@ impl Finder<'_> {
         if own_line.starts_with('>') || is_inline_code {
             return false;
         }
-        let is_fenced = before.matches("```").count() % 2 == 1;
+        let is_fenced = ends_in_fence(before);
         let is_last = !text[at.end..].chars().any(char::is_alphanumeric);
         // Before several calls, what counts is the words before the first.
         let is_prose = |line: &&str| {
@@ -157,6 +159,7 @@ impl Finder<'_> {
             let tool = self.first_tool(head(&text[start..]));
             // Otherwise the answer only speaks of the tag.
             let has_call = body.contains(['{', '<']) || tool.is_some() && end == text.len();
+            let has_call = has_call && (tool.is_some() || !ends_in_fence(&text[..start]));
             let begins_line = start == 0 || text[..start].trim_end_matches(' ').ends_with('\n');
             (has_call && end > start && (begins_line || end == text.len())).then(|| Written {
                 tool: tool.map_or(opening, str::to_owned),
@@ -206,6 +209,16 @@ impl Finder<'_> {
         let (name, _) = code.strip_suffix(')')?.split_once('(')?;
         self.tool(name).map(str::to_owned)
     }
+}
+
+fn ends_in_fence(text: &str) -> bool {
+    text.matches("```").count() % 2 == 1
+}
+
+/// It has no field for a call's arguments, and none that could hold a call.
+fn is_flat(value: &Value) -> bool {
+    let mut fields = ARGUMENT_FIELDS.iter().chain(WRAPPER_FIELDS);
+    fields.all(|field| value.get(field).is_none())
 }
 
 /// Each outermost JSON object, and each start of one that is broken, which runs to the last brace.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use convene_protocol::{ProviderKind, ProviderSettings};
 use serde::Deserialize;
 
-use super::{Facts, address};
+use super::{Facts, address, listing::version};
 
 /// By `vendor/model`, in lower case.
 static MODELS: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
@@ -84,6 +84,26 @@ impl Catalog {
             Self::Gateway => closed(),
             Self::None => None,
         }
+    }
+
+    /// A Claude model that is newer than the catalogue has the limits of the latest in its line.
+    pub fn facts(self, model: &str) -> Facts {
+        let predecessor = || {
+            let name = model.rsplit('/').next()?;
+            let (line, own) = name.strip_prefix("claude-")?.split_once('-')?;
+            let (start, own) = (format!("anthropic/claude-{line}-"), version(own)?);
+            let earlier = MODELS.iter().filter_map(|(key, entry)| {
+                let number = version(key.strip_prefix(&start)?).filter(|it| *it < own)?;
+                Some((number, entry))
+            });
+            let (_, latest) = earlier.max_by(|a, b| a.0.cmp(&b.0))?;
+            (self != Self::None).then(|| Facts {
+                prices: Vec::new(),
+                ..latest.facts.clone()
+            })
+        };
+        let own = self.entry(model).map(|entry| entry.facts.clone());
+        own.or_else(predecessor).unwrap_or_default()
     }
 
     /// All of a vendor's models.

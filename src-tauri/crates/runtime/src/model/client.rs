@@ -27,7 +27,7 @@ use super::{
 };
 use crate::Definition;
 
-/// Anthropic needs an output limit. This one is for models whose own is not known.
+/// Anthropic needs an output limit. This one is for models whose own is not known, or is refused.
 const ANTHROPIC_OUTPUT: u64 = 16_384;
 const THINKING_BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 
@@ -81,6 +81,8 @@ impl Client {
                 let mut model = self.anthropic(dialect, http).completion(name);
                 model.wire.prompt_caching = true;
                 let limit = request.max_output.or(model.wire.default_max_tokens);
+                let limit =
+                    limit.filter(|limit| !dialect.limits_output || *limit < ANTHROPIC_OUTPUT);
                 model.wire.default_max_tokens = limit.or(Some(ANTHROPIC_OUTPUT));
                 model.erase()
             }

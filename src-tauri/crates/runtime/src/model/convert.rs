@@ -41,9 +41,11 @@ pub fn answer(response: &CompletionResponse, request: &Request, cut_off: bool) -
 pub fn tokens(response: &CompletionResponse) -> Tokens {
     // No request is free, so a server that reports zero has not counted.
     let counted = |count: Option<u64>| count.filter(|count| *count > 0);
+    // Kimi has it beside the other counts.
+    let beside = response.raw["usage"]["cached_tokens"].as_u64();
     Tokens {
         input: counted(response.usage.input_tokens),
-        cached: response.usage.cached_input_tokens.unwrap_or(0),
+        cached: response.usage.cached_input_tokens.or(beside).unwrap_or(0),
         output: match counted(response.usage.input_tokens) {
             Some(_) => response.usage.output_tokens,
             None => counted(response.usage.output_tokens),

@@ -19,6 +19,8 @@ pub struct Dialect {
     pub marks_cache: bool,
     /// Anthropic is asked to drop thinking that is bound to another prompt or other tools.
     pub drops_unbound_thinking: bool,
+    /// The server allows a shorter answer than the model could write.
+    pub limits_output: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +46,7 @@ impl Dialect {
             asks_for_usage: catalog != Catalog::Vendor("mistral"),
             marks_cache: model.to_lowercase().contains("claude"),
             drops_unbound_thinking: false,
+            limits_output: false,
         }
     }
 
@@ -57,7 +60,9 @@ impl Dialect {
             Api::Chat if self.marks_cache && refusal.names("cache_control") => {
                 self.marks_cache = false;
             }
-            Api::Responses if refusal.lacks_endpoint() => self.api = Api::Chat,
+            Api::Anthropic if !self.limits_output && refusal.names("max_tokens") => {
+                self.limits_output = true;
+            }
             Api::Anthropic if self.drops_unbound_thinking => {
                 let is_refused = refusal.names("thinking") || refusal.names("anthropic-beta");
                 self.drops_unbound_thinking = is_refused.then_some(false)?;

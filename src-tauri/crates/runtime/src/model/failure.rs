@@ -10,13 +10,10 @@ use super::{
     finish::Finish,
     lookup,
     refusal::{Kind, Refusal},
-    reset::Reset,
+    reset::{LONGEST_WAIT, Reset},
     transport::GaveUp,
 };
 use crate::{clip, keys::Keys, net};
-
-/// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 pub struct Failure {
     pub error: ModelError,

@@ -4,6 +4,7 @@ use rig_core::{
     completion::{CompletionResponse, FinishReason},
     message::StopReason,
 };
+use serde_json::Value;
 
 pub enum Finish {
     Whole,
@@ -23,14 +24,13 @@ const REASONS: [&str; 5] = [
     "/candidates/0/finishReason",
     "/incomplete_details/reason",
 ];
-const EXPLANATIONS: [&str; 3] = [
-    "/stop_details/explanation",
-    "/candidates/0/finishMessage",
-    "/choices/0/message/refusal",
-];
+const EXPLANATIONS: [&str; 2] = ["/stop_details/explanation", "/candidates/0/finishMessage"];
 
 impl Finish {
     pub fn of(response: &CompletionResponse) -> Self {
+        if let Some(refusal) = refusal(&response.raw) {
+            return Self::Declined(refusal.to_owned());
+        }
         let first = |places: &[&str]| {
             let text = |at: &&str| response.raw.pointer(at)?.as_str();
             places.iter().filter_map(text).find(|it| !it.is_empty())
@@ -54,4 +54,15 @@ impl Finish {
             _ => Self::Whole,
         }
     }
+}
+
+/// OpenAI's models decline in a field of its own, and then end as usual.
+fn refusal(reply: &Value) -> Option<&str> {
+    let items = reply["output"].as_array().into_iter().flatten();
+    let parts = items
+        .filter_map(|item| item["content"].as_array())
+        .flatten();
+    let places = parts.chain([&reply["choices"][0]["message"]]);
+    let mut refusals = places.filter_map(|place| place["refusal"].as_str());
+    refusals.find(|text| !text.is_empty())
 }

@@ -67,14 +67,21 @@ const CODES: &[(Kind, &[&str])] = &[
         &[
             "content_filter",
             "content_policy_violation",
+            "invalid_prompt",
+            "bio_policy",
+            "cyber_policy",
+            "misalignment_policy_violation",
             "data_inspection_failed",
             "1301",
         ],
     ),
+    // Groq's 400 for a call that the model wrote badly, and may write well the next time.
+    (Kind::Outage, &["tool_use_failed"]),
     (Kind::StaleReasoning, &["invalid_encrypted_content"]),
 ];
 /// An error inside a stream has no status of its own. These codes stand for one.
-const STATUSES: [(&str, u16); 4] = [
+const STATUSES: [(&str, u16); 5] = [
+    ("data_residency_mismatch", 403),
     ("rate_limit_error", 429),
     ("rate_limit_exceeded", 429),
     ("resource_exhausted", 429),
@@ -180,6 +187,8 @@ impl<'a> Refusal<'a> {
             (_, 401) => Kind::WrongKey,
             (_, 402) => Kind::NoCredit,
             (_, 413) => Kind::TooLarge,
+            // For OpenAI's limit of tokens a minute, which no wait would cure.
+            (_, 429) if self.says(&["request too large"]) => Kind::TooLarge,
             _ if self.says(NO_CREDIT) => Kind::NoCredit,
             (_, 429) => Kind::RateLimit,
             (_, 403) if self.says(&["quota"]) && !self.says(WRONG_KEY) => Kind::NoCredit,
@@ -250,7 +259,12 @@ fn codes(error: &Value) -> impl Iterator<Item = String> {
 }
 
 fn message(error: &Value) -> Option<&str> {
-    let places = ["", "/message", "/detail"];
+    let places = [
+        "",
+        "/misalignment/detailed_explanation",
+        "/message",
+        "/detail",
+    ];
     places.iter().find_map(|at| error.pointer(at)?.as_str())
 }
 

@@ -11,6 +11,7 @@ use futures::StreamExt;
 use rig_core::{
     ProviderError,
     completion::CompletionResponse,
+    http_client,
     streaming::{Item, StreamEvent},
 };
 use tokio::sync::Notify;
@@ -155,7 +156,12 @@ impl Remote {
         request: &Request<'_>,
         hear: &mut Listener<'_>,
     ) -> Result<CompletionResponse, ProviderError> {
-        let mut dialect = lock(&self.learnt).unwrap_or(self.likely);
+        let learnt = *lock(&self.learnt);
+        let mut dialect = learnt.unwrap_or(self.likely);
+        // Gateways say in many ways that they lack the Responses API.
+        let is_guess = learnt.is_none()
+            && dialect.api == Api::Responses
+            && self.client.catalog == Catalog::Gateway;
         let mut refused: Vec<(Dialect, ProviderError)> = Vec::new();
         loop {
             let error = match self.stream(dialect, request, hear).await {
@@ -165,23 +171,31 @@ impl Remote {
                 }
                 Err(error) => error,
             };
-            let response = error.provider_response();
-            let response = response.filter(|it| it.status.is_some_and(|it| !it.is_success()));
-            let Some(next) = response.and_then(|it| dialect.after(&Refusal::read(it))) else {
-                return Err(error);
+            let refusal = refusal(&error);
+            let may_lack_it = lacks_endpoint(&error)
+                || is_guess
+                    && (refusal.as_ref()).is_some_and(|it| !matches!(it.status, 401 | 402 | 429));
+            let next = match dialect.api {
+                Api::Responses if may_lack_it => Some(Dialect {
+                    api: Api::Chat,
+                    ..dialect
+                }),
+                _ => refusal.and_then(|refusal| dialect.after(&refusal)),
             };
+            let Some(next) = next else { return Err(error) };
             let Some(at) = refused.iter().position(|(tried, _)| *tried == next) else {
                 refused.push((dialect, error));
                 dialect = next;
                 continue;
             };
-            // The refusal in the plainer dialect says what is really wrong.
-            let is_fallback = dialect.api == Api::Responses || dialect.drops_unbound_thinking;
-            return Err(if is_fallback {
-                refused.swap_remove(at).1
-            } else {
-                error
-            });
+            // Each of two dialects points to the other. One of the errors says what is really wrong.
+            let (_, earlier) = refused.swap_remove(at);
+            let is_earlier = match dialect.api {
+                Api::Chat => !lacks_endpoint(&earlier),
+                Api::Responses => lacks_endpoint(&error),
+                _ => dialect.drops_unbound_thinking,
+            };
+            return Err(if is_earlier { earlier } else { error });
         }
     }
 
@@ -218,7 +232,7 @@ impl Remote {
             };
             bytes += piece;
             if bytes > MAX_ANSWER_BYTES {
-                return Err(rig_core::http_client::Error::from(GaveUp::TooLarge).into());
+                return Err(http_client::Error::from(GaveUp::TooLarge).into());
             }
         }
     }
@@ -261,6 +275,19 @@ impl Model for Remote {
             ..Facts::default()
         })
     }
+}
+
+/// `None` for an error that came after the answer had begun, or that is not the server's.
+fn refusal(error: &ProviderError) -> Option<Refusal<'_>> {
+    let response = error.provider_response()?;
+    (!response.status?.is_success()).then(|| Refusal::read(response))
+}
+
+/// Some servers answer any unknown path with their home page.
+fn lacks_endpoint(error: &ProviderError) -> bool {
+    let is_page = |error: &_| matches!(error, http_client::Error::InvalidContentType(_));
+    matches!(error, ProviderError::Http(error) if is_page(error))
+        || refusal(error).is_some_and(|it| it.lacks_endpoint())
 }
 
 /// The library logs a server's errors as they come, with any key that they echo.

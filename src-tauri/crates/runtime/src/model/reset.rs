@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::refusal::Refusal;
 
+/// A server that asks for a longer wait has run into a usage limit, which is for the user to see.
+pub const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// No limit lasts longer, so a later time is about something else.
 const LONGEST: Duration = Duration::from_secs(32 * 24 * 3600);
 /// GLM names times in Beijing's zone, and does not say so.
@@ -25,9 +27,11 @@ impl Reset {
     pub fn of(refusal: &Refusal) -> Self {
         let is_daily = refusal.status == 429 && is_daily(refusal);
         // Gemini names a wait of seconds even for a quota that lasts the day.
-        let delay = || retry_delay(refusal).filter(|_| !is_daily);
+        let delay = || retry_delay(refusal).filter(|wait| !is_daily || *wait > LONGEST_WAIT);
         let wait = in_headers(refusal).or_else(|| in_body(refusal));
         match wait.or_else(delay) {
+            // No short wait brings credit back.
+            Some(wait) if refusal.status == 402 && wait <= LONGEST_WAIT => Self::Unsaid,
             Some(wait) if wait <= LONGEST => Self::After(wait),
             Some(_) => Self::Later,
             None if is_daily => Self::Later,

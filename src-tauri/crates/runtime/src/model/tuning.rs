@@ -11,7 +11,8 @@ use super::{
 use crate::json::merge;
 
 /// Options that are written for chat completions, and where the Responses API has them.
-const MOVED: [(&str, &[&str]); 4] = [
+const MOVED: [(&str, &[&str]); 5] = [
+    ("response_format", &["text", "format"]),
     ("max_tokens", &["max_output_tokens"]),
     ("max_completion_tokens", &["max_output_tokens"]),
     ("reasoning_effort", &["reasoning", "effort"]),
@@ -90,6 +91,11 @@ fn effort(api: Api, catalog: Catalog, model: &str, effort: Effort) -> Value {
 /// Convene chooses the API, so the user's options have to work on either.
 fn for_responses(options: &mut Map<String, Value>) {
     options.retain(|name, _| !CHAT_ONLY.contains(&name.as_str()));
+    if let Some(Value::Object(format)) = options.get_mut("response_format")
+        && let Some(Value::Object(schema)) = format.remove("json_schema")
+    {
+        format.extend(schema);
+    }
     for (name, path) in MOVED {
         if let (Some(value), [top, within @ ..]) = (options.remove(name), path) {
             let nested = (within.iter().rev()).fold(value, |value, name| json!({*name: value}));
