@@ -136,11 +136,16 @@ impl Engine {
         Updates::new(self.0.feed.clone(), cursor)
     }
 
-    /// Ends all work and whatever it started. Each run that was at work can be resumed.
-    pub async fn shutdown(&self) {
+    /// Ends all jobs and starts no more. When it returns, all that they have cost is stored.
+    pub async fn wind_down(&self) {
         for driver in self.0.runs.close() {
             driver.wind_down().await;
         }
+    }
+
+    /// Ends all work and whatever it started. Each run that was at work can be resumed.
+    pub async fn shutdown(&self) {
+        self.wind_down().await;
         let parts = &self.0;
         tokio::join!(
             parts.coding_agents.shutdown(),

@@ -5,7 +5,10 @@ use convene_protocol::{
 };
 use serde_json::Value;
 
-use crate::{Span, Turn, scope::Scope};
+use crate::{
+    Span, Turn,
+    scope::{Scope, normalize},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Job {
@@ -120,6 +123,12 @@ impl WriteGuard {
 
     pub fn is_off_limits(&self, path: &str) -> bool {
         self.off_limits.covers(path)
+    }
+
+    /// Whether the task or the user names this very file, and not just a folder or a glob over it.
+    pub fn names(&self, path: &str) -> bool {
+        let mut named = self.patterns.iter().chain(&self.allowed);
+        named.any(|pattern| normalize(pattern).is_some_and(|it| it == path))
     }
 
     pub(crate) fn is_outside(&self, path: &str) -> bool {

@@ -65,7 +65,7 @@ pub fn overlap(these: &[String], those: &[String]) -> bool {
 }
 
 /// `None` for a pattern that is empty or leaves the project.
-fn normalize(pattern: &str) -> Option<String> {
+pub(crate) fn normalize(pattern: &str) -> Option<String> {
     let pattern = pattern.trim();
     let parts: Vec<_> = pattern
         .split(['/', '\\'])
