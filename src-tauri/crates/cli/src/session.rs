@@ -227,6 +227,10 @@ impl<'a> Session<'a> {
             view = self.look(&view.id).await?;
         }
         let advice = report::advice(self.engine, &view).await?;
+        // A turn's tokens are stored as it is dropped. The status stays the one that ended the command.
+        self.engine.wind_down().await;
+        let run = view.id.clone();
+        view.usage = self.engine.run_view(GetRunView { run }).await?.usage;
         terminal::note(&report::standing(&view, advice.as_deref()));
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
