@@ -4,6 +4,7 @@ mod claude;
 mod codex;
 mod commands;
 mod gemini;
+mod litter;
 mod opencode;
 mod permissions;
 mod puppet;

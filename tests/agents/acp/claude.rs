@@ -119,3 +119,61 @@ async fn copy_with_file(desk: &Desk, name: &str) -> std::path::PathBuf {
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
 }
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn a_refused_call_is_told_in_the_providers_words_and_costs_nothing() {
+    offline(&[], async {
+        for status in [403, 400] {
+            let server = ModelServer::start(move |_| Answer::status(status, "Key disabled.")).await;
+            let program = RealAgent::new(Caller::ClaudeCode, &server);
+            let bench = Bench::new(program.agent());
+            match (status, bench.error(&chat("Hello")).await) {
+                (403, AcpError::KeyRefused { cause, .. })
+                | (400, AcpError::Failed { cause, .. }) => {
+                    assert!(
+                        cause.ends_with(&format!("{status} Key disabled")),
+                        "{cause}"
+                    );
+                }
+                other => panic!("{other:?}"),
+            }
+            assert_eq!(bench.host.usage().total(), 0, "{status}");
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn a_command_line_that_ends_at_a_question_reports_the_open_turns_tokens() {
+    offline(&[], async {
+        let tools = [running("touch A.txt")];
+        let model =
+            model(move |call| works_on(call, "A").then(|| using(call, &tools).usage(40_000, 50)))
+                .await;
+        let program = RealAgent::new(Caller::ClaudeCode, &model);
+        let seat = format!(
+            "[[agents]]\nid = 'coder'\nrole = 'implementer'\nacp = {}",
+            json!(program.command())
+        );
+        let lead = "[[agents]]\nid = 'lead'\nrole = 'lead'\nmodels = ['local/scripted']";
+        let provider = format!(
+            "[providers.local]\nkind = 'openai'\nbase_url = '{}'",
+            model.url()
+        );
+        let stage = Stage::default();
+        stage.write(
+            "team.toml",
+            format!("name = 'Team'\n{provider}\n{lead}\n{seat}"),
+        );
+
+        let ended = stage.run(&["--yes", "--json", GOAL]).await.exits(3);
+        let run = ended.json();
+        assert_eq!([&run["outcome"], &run["need"]], ["waiting", "permission"]);
+        assert_eq!(run["usage"], stage.shown().await["usage"]);
+        assert!(run["usage"]["input"].as_u64() > Some(10_000), "{run}");
+        ended.tells(&format!("{} in", run["usage"]["input"]));
+    })
+    .await;
+}

@@ -1,6 +1,6 @@
 //! What is particular to the real Codex.
 
-use std::process::Command;
+use std::{fs, os::unix::fs::symlink, process::Command};
 
 use convene_tests::Caller;
 
@@ -105,10 +105,19 @@ async fn its_warning_is_shown_once_and_is_no_part_of_an_answer() {
 fn on_openai(server: &ModelServer) -> (RealAgent, Bench) {
     let program = RealAgent::new(Caller::Codex, server);
     program.codex_config(&format!("openai_base_url = '{}'", server.url()));
-    let home = format!("CODEX_HOME={}/.codex", program.home().display());
-    let mut agent = command(&["env", &home, &program.command()[0]]);
+    let bench = keyed(&[&naming(&server.url()), &program.command()[0]]);
+    (program, bench)
+}
+
+fn naming(address: &str) -> String {
+    format!("CODEX_CONFIG={}", json!({ "openai_base_url": address }))
+}
+
+/// It inherits the key, and `env` starts it with these words.
+fn keyed(words: &[&str]) -> Bench {
+    let mut agent = command(&[&["env"], words].concat());
     agent.variables = strings(&["CODEX_API_KEY"]);
-    (program, Bench::new(agent))
+    Bench::new(agent)
 }
 
 fn files_with_key(program: &RealAgent, bench: &Bench) -> String {
@@ -159,6 +168,60 @@ async fn the_users_own_sign_in_comes_before_a_key_and_stays() {
         assert_eq!(server.calls()[0].key.as_deref(), Some("sk-the-users-own"));
         assert_eq!(program.read(".codex/auth.json").as_deref(), Some(own));
         assert_eq!(files_with_key(&program, &bench), "");
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn a_key_goes_where_codex_would_send_it() {
+    offline(&[("CODEX_API_KEY", KEY)], async {
+        let right = ModelServer::start(|_| Answer::text("Right")).await;
+        let wrong = ModelServer::start(|_| Answer::text("Wrong")).await;
+        let program = RealAgent::new(Caller::Codex, &right);
+        let at = |name: &str| program.home().join(name).display().to_string();
+        symlink(at("real"), at("codex-acp")).expect("a link");
+        let (home, to_right) = (format!("HOME={}", at("")), naming(&right.url()));
+        let base = |server: &ModelServer| format!("openai_base_url = '{}'", server.url());
+        let provider = format!(
+            "{}\nmodel_provider = 'work'\n\
+             model_providers.work = {{ name = 'Work', base_url = '{}', requires_openai_auth = true }}",
+            base(&wrong),
+            right.url()
+        );
+        let nothing = "CODEX_CONFIG={}";
+        for (file, variable) in [(base(&right), nothing), (base(&wrong), &to_right), (provider, nothing)] {
+            program.codex_config(&file);
+            let bench = keyed(&[&home, variable, &at("node"), &at("codex-acp")]);
+            assert_eq!(bench.text(&chat("One"), async {}).await.0, "Right", "{file}");
+            bench.agents.shutdown().await;
+        }
+        assert!(right.calls().iter().all(|it| it.key.as_deref() == Some(KEY)));
+        assert!(wrong.calls().is_empty());
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn a_key_is_not_sent_to_an_address_that_a_script_may_have_changed() {
+    offline(&[("CODEX_API_KEY", KEY)], async {
+        let server = ModelServer::start(|_| Answer::text("Hello")).await;
+        let program = RealAgent::new(Caller::Codex, &server);
+        let at = |name: &str| program.home().join(name).display().to_string();
+        program.codex_config(&format!("openai_base_url = '{}'", server.url()));
+        fs::create_dir(at("work")).expect("a folder");
+        fs::copy(at(".codex/config.toml"), at("work/config.toml")).expect("a copy");
+        program.set("CODEX_HOME", &at("work"));
+        symlink(at("agent"), at("codex-acp")).expect("a link");
+        for script in ["agent", "codex-acp"] {
+            let bench = keyed(&[&format!("CODEX_HOME={}", at(".codex")), &at(script)]);
+            assert_eq!(
+                bench.error(&chat("One")).await,
+                AcpError::CodexAddressUnknown
+            );
+        }
+        assert!(server.calls().is_empty());
     })
     .await;
 }

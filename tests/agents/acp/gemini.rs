@@ -1,5 +1,7 @@
 //! What is particular to the real Gemini CLI.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use convene_tests::Caller;
 
 use super::*;
@@ -155,6 +157,75 @@ async fn what_its_sandbox_leaves_is_no_part_of_the_work() {
             (paths(&view.changes), faults(&view.tasks[0])),
             (vec!["A.txt"], vec![])
         );
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn replies_that_it_throws_away_fail_the_turn_and_the_next_attempt_has_the_prompt() {
+    offline(&[], async {
+        let calls = AtomicUsize::new(0);
+        let server = ModelServer::start(move |_| match calls.fetch_add(1, Ordering::SeqCst) {
+            0..4 => Answer::text(""),
+            _ => Answer::text("Hello"),
+        });
+        let server = server.await;
+        let program = RealAgent::new(Caller::Gemini, &server);
+        let (bench, turn) = (Bench::new(program.agent()), chat("Mind the penguin"));
+        let (program, cause) = ("Gemini CLI".into(), "NO_RESPONSE_TEXT".into());
+        assert_eq!(
+            bench.error(&turn).await,
+            AcpError::Failed { program, cause }
+        );
+        assert_eq!(bench.text(&turn, async {}).await.0, "Hello");
+        let sent = server.calls()[4].body["contents"].to_string();
+        assert_eq!(
+            ["Be brief.", "penguin"].map(|it| sent.matches(it).count()),
+            [1, 1]
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn after_an_empty_reply_that_it_does_not_retry_it_is_sent_the_conversation_again() {
+    offline(&[], async {
+        let server = ModelServer::start(|call| match call.brief.contains("penguin") {
+            true => Answer::text(""),
+            false => Answer::text("Hello"),
+        });
+        let server = server.await;
+        let program = RealAgent::new(Caller::Gemini, &server);
+        program.gemini_settings(json!({ "general": { "maxAttempts": 1 } }));
+        let bench = Bench::new(program.agent());
+        assert_eq!(bench.text(&chat("Mind the penguin"), async {}).await.0, "");
+        assert_eq!(bench.text(&chat("Two"), async {}).await.0, "Hello");
+        let sent = server.calls()[1].body["contents"].to_string();
+        assert_eq!(
+            ["Be brief.", "penguin"].map(|it| sent.matches(it).count()),
+            [1, 1]
+        );
+    })
+    .await;
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-agents runs it"]
+async fn a_key_that_has_expired_or_is_blocked_is_named_as_the_cause() {
+    offline(&[], async {
+        for (status, cause) in [
+            (400, "API key expired"),
+            (403, "Your API key was reported as leaked"),
+        ] {
+            let server =
+                ModelServer::start(move |_| Answer::status(status, &format!("{cause}."))).await;
+            let program = RealAgent::new(Caller::Gemini, &server);
+            let error = Bench::new(program.agent()).error(&chat("Hello")).await;
+            let (program, cause) = ("Gemini CLI".into(), cause.into());
+            assert_eq!(error, AcpError::KeyRefused { program, cause });
+        }
     })
     .await;
 }

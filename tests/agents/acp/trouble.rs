@@ -186,3 +186,27 @@ async fn a_known_program_that_lacks_the_mode_that_asks_gets_no_work() {
     let (program, mode) = ("Claude Code".into(), "default".into());
     assert_eq!(error, AcpError::UnknownMode { program, mode });
 }
+
+#[tokio::test]
+async fn a_known_program_under_a_new_name_is_still_put_in_the_mode_that_asks() {
+    let (puppet, folder) = (Puppet::new().await, TempDir::new().expect("a folder"));
+    let (mut agent, link) = (puppet.agent(), folder.path().join("claude-agent-acp"));
+    std::os::unix::fs::symlink("/bin/bash", &link).expect("a link");
+    agent.command[0] = link.display().to_string();
+    let program = async {
+        let mut peer = puppet.greeted(resumes()).await;
+        peer.expect("session/new").await;
+        let modes = ["default", "acceptEdits"].map(|id| json!({ "id": id, "name": id }));
+        let modes = json!({ "currentModeId": "acceptEdits", "availableModes": modes });
+        (peer.reply(json!({ "sessionId": "S", "modes": modes }))).await;
+        assert_eq!(peer.expect("session/set_mode").await["modeId"], "default");
+        peer.reply(json!({})).await;
+        peer.prompt().await;
+        peer.answer("Hello").await;
+        peer
+    };
+    assert_eq!(
+        Bench::new(agent).text(&chat("One"), program).await.0,
+        "Hello"
+    );
+}

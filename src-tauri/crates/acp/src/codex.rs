@@ -1,90 +1,26 @@
 //! What is particular to Codex.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+mod key;
+
+use std::time::Duration;
 
 use agent_client_protocol::{
     UntypedMessage,
-    v1::schema::{AuthenticateRequest, Meta, SessionId, SessionUpdate, ToolCallUpdate},
+    v1::schema::{SessionId, SessionUpdate, ToolCallUpdate},
 };
-use convene_protocol::{AcpError, Handle};
+use convene_protocol::Handle;
 use convene_runtime::json::merge;
-use convene_workspace::{Program, user_env};
-use serde::Deserialize;
+use convene_workspace::Program;
 use serde_json::{Value, json};
 
+pub use key::Key;
+
 use crate::{
-    Setting,
     aside::{Aside, Retry, provider_message},
     launch::{assign, assigned},
 };
 
 const CONFIG: &str = "CODEX_CONFIG";
-/// In the adapter's order.
-const KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];
-const OPENAI: &str = "https://api.openai.com/v1";
-
-/// A key that the program inherits, with which to sign it in if nothing else has.
-#[derive(Clone)]
-pub struct Key {
-    secret: String,
-    /// Its `config.toml`, which may name another address for OpenAI.
-    config: Option<PathBuf>,
-}
-
-impl Key {
-    pub fn of(program: &Program, setting: &Setting) -> Option<Self> {
-        let is_inherited = |name: &&str| program.inherited.iter().any(|it| it.trim() == *name);
-        let values = KEYS
-            .into_iter()
-            .filter(is_inherited)
-            .filter_map(user_env::var);
-        let secret = values
-            .map(|it| it.trim().to_owned())
-            .find(|it| !it.is_empty())?;
-        let home = assigned(program, "CODEX_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(setting.user_home.as_ref()?.join(".codex")));
-        let config = home.map(|home| home.join("config.toml"));
-        Some(Self { secret, config })
-    }
-
-    /// As a gateway's header, which lasts as long as the process. The method `api-key` would store
-    /// the key, and sign the user's own Codex in with it.
-    pub async fn sign_in(&self, program: &str) -> Result<AuthenticateRequest, AcpError> {
-        let address = match &self.config {
-            Some(file) => base_url(file)
-                .await
-                .map_err(|error| AcpError::CannotStart {
-                    program: program.to_owned(),
-                    cause: format!("{}: {error}", file.display()),
-                })?,
-            None => None,
-        };
-        let gateway = json!({
-            "providerName": "OpenAI",
-            "baseUrl": address.as_deref().unwrap_or(OPENAI),
-            "headers": { "Authorization": format!("Bearer {}", self.secret) },
-        });
-        let meta = Meta::from_iter([("gateway".to_owned(), gateway)]);
-        Ok(AuthenticateRequest::new("gateway").meta(meta))
-    }
-}
-
-async fn base_url(file: &Path) -> io::Result<Option<String>> {
-    #[derive(Deserialize)]
-    struct Config {
-        openai_base_url: Option<String>,
-    }
-    let text = match tokio::fs::read_to_string(file).await {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        other => other?,
-    };
-    let config: Config = toml::from_str(&text).map_err(|it| io::Error::other(it.message()))?;
-    Ok(config.openai_base_url.filter(|it| !it.is_empty()))
-}
 
 /// Adds to the user's `CODEX_CONFIG`. One that is no JSON object is left for Codex to complain of.
 pub fn configure(program: &mut Program, may_search: bool) {

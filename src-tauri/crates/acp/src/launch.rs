@@ -60,7 +60,7 @@ impl Launch {
         let may_search = turn.is_none_or(|turn| turn.permissions.web == Access::Allow);
         if may_be(Kind::Codex) {
             codex::configure(&mut launch.program, may_search);
-            launch.codex_key = codex::Key::of(&launch.program, setting);
+            launch.codex_key = codex::Key::of(&launch.program, setting).await;
         }
         if may_be(Kind::Gemini) {
             gemini::configure(&mut launch.program, folder, may_search).await?;

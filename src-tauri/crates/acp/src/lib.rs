@@ -36,10 +36,13 @@ use std::{
 use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Result};
 use convene_runtime::{Host, Reply, Turn, lock};
 
-pub use litter::LITTER;
+pub use litter::possible_litter;
 pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
 
 use crate::{launch::Launch, pool::Pool, process::Process};
+
+/// Names our marks in a session's record.
+const RUNTIME: &str = "acp";
 
 pub struct CodingAgents {
     folder: PathBuf,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use convene_protocol::{AcpAgent, AcpError, CodingAgent, Presence, Result};
 use convene_workspace::find_program;
+use tokio::{fs::File, io::AsyncReadExt};
 
 use crate::install;
 
@@ -127,11 +128,49 @@ pub fn started_by(command: &[String]) -> Option<&'static Preset> {
     let (first, mut rest) = (words.next()?, words);
     let named = |word: &String| ALL.iter().find(|preset| preset.is_named_by(word));
     // Further on, such a word can as well be a model's name: `my-agent --model gemini`.
-    let launchers = ["env", "npx", "bunx", "pnpx", "pnpm", "yarn", "node", "nice"];
-    match launchers.iter().any(|launcher| has_stem(first, launcher)) {
+    match is_launcher(first) {
         true => rest.find_map(named),
         false => named(first),
     }
+}
+
+/// Whether a command starts one with no other variables than those that it inherits and assigns.
+pub async fn is_started_directly(command: &[String]) -> bool {
+    let is_plain = |word: &&String| {
+        is_launcher(word)
+            || ["-y", "--yes", "dlx", "exec"].contains(&word.as_str())
+            || (word.contains('=') && !word.starts_with('-'))
+    };
+    match command.iter().find(|word| !is_plain(word)) {
+        Some(word) if ALL.iter().any(|it| it.is_named_by(word)) => !is_wrapper(word).await,
+        _ => false,
+    }
+}
+
+/// A script under a program's name. The programs themselves are binaries, or scripts for Node.js.
+async fn is_wrapper(name: &str) -> bool {
+    let Some(path) = find_program(name).await else {
+        return false;
+    };
+    let mut start = Vec::new();
+    let reading = async {
+        File::open(path)
+            .await?
+            .take(256)
+            .read_to_end(&mut start)
+            .await
+    };
+    if reading.await.is_err() {
+        return true;
+    }
+    let start = String::from_utf8_lossy(&start);
+    let interpreter = start.lines().next().and_then(|it| it.strip_prefix("#!"));
+    interpreter.is_some_and(|it| !it.split_whitespace().any(|word| has_stem(word, "node")))
+}
+
+fn is_launcher(word: &str) -> bool {
+    let launchers = ["env", "npx", "bunx", "pnpx", "pnpm", "yarn", "node", "nice"];
+    launchers.iter().any(|launcher| has_stem(word, launcher))
 }
 
 fn has_stem(word: &str, stem: &str) -> bool {

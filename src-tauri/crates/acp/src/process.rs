@@ -139,9 +139,9 @@ impl Process {
             _kill: kill,
         };
         process.greeting = process.greet().await?;
-        if let Some(info) = &process.greeting.agent_info {
-            process.preset = preset::calling_itself(&info.name);
-        }
+        let info = process.greeting.agent_info.as_ref();
+        // A release under a new name must still be put in the mode that asks.
+        process.preset = (info.and_then(|it| preset::calling_itself(&it.name))).or(launch.preset);
         if let Some(preset) = process.preset {
             process.name = preset.name.to_owned();
             process.sign_in = Some(preset.sign_in(&launch.folder).await);
@@ -238,7 +238,14 @@ impl Process {
     pub fn failed(&self, cause: impl ToString) -> AcpError {
         AcpError::Failed {
             program: self.name.clone(),
-            cause: clip(&cause.to_string(), CAUSE),
+            cause: as_cause(&cause.to_string()),
+        }
+    }
+
+    pub fn key_refused(&self, cause: &str) -> AcpError {
+        AcpError::KeyRefused {
+            program: self.name.clone(),
+            cause: as_cause(cause),
         }
     }
 
@@ -362,9 +369,19 @@ pub fn last_words(running: &Running, exit: Option<Exit>) -> String {
     words.trim_start().to_owned()
 }
 
-/// Gemini CLI passes on its provider's status and body, and Google's status for a wrong key is 400.
+/// Gemini CLI passes on its provider's status and body. Google's status is 400 for a key that is
+/// wrong or has expired, and 403 for one that is blocked.
 fn refuses_key(error: &agent_client_protocol::Error) -> bool {
-    i32::from(error.code) == 401 || error.message.contains("API key not valid")
+    match i32::from(error.code) {
+        401 => true,
+        400 | 403 => error.message.to_lowercase().contains("api key"),
+        _ => false,
+    }
+}
+
+/// The sentence that it becomes part of has a full stop of its own.
+fn as_cause(words: &str) -> String {
+    clip(words.trim().trim_end_matches(['.', '。']), CAUSE)
 }
 
 /// Some put all that matters in the data, under a message of "Internal error".
@@ -375,7 +392,7 @@ fn cause_of(error: &agent_client_protocol::Error) -> String {
         texts.into_iter().find_map(|it| it.as_str())
     });
     match details.filter(|details| !message.contains(details)) {
-        Some(details) => clip(&format!("{message}: {details}"), CAUSE),
-        None => clip(&message, CAUSE),
+        Some(details) => as_cause(&format!("{}: {details}", as_cause(&message))),
+        None => as_cause(&message),
     }
 }

@@ -59,6 +59,8 @@ pub struct Prompt<'p, 'a> {
     has_failed: bool,
     /// The failed model call that is being made again.
     retry: Option<Retry>,
+    /// Why Gemini CLI has thrown a reply away, if the model has called no tool since.
+    rejected: Option<String>,
     is_marked: bool,
     is_paid: bool,
 }
@@ -97,6 +99,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
             words: String::new(),
             has_failed: false,
             retry: None,
+            rejected: None,
             lease: lease.clone(),
             is_marked: false,
             is_paid: false,
@@ -126,10 +129,11 @@ impl<'p, 'a> Prompt<'p, 'a> {
             self.end_retry();
         }
         let tools = self.ended_tools();
+        let is_kept = !self.may_be_forgotten();
         let talk = &mut *self.talk;
         if ending.is_ok() {
             talk.mark.role = Some(fingerprint(&talk.policy.turn.system));
-            (talk.mark.is_unanswered, talk.mark.has_answered) = (false, true);
+            (talk.mark.is_unanswered, talk.mark.has_answered) = (!is_kept, is_kept);
         }
         talk.journal.mark(&talk.mark).await?;
         self.is_paid = true;
@@ -184,7 +188,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
     }
 
     async fn hear(&mut self, event: Event) -> Result<()> {
-        let added = self.transcript.progress();
+        let (added, tools) = (self.transcript.progress(), self.transcript.tool_count());
         let change = match event {
             Event::Update(update) => match Aside::of(&update, self.process.kind()) {
                 Some(aside) => self.heed(aside)?,
@@ -209,6 +213,9 @@ impl<'p, 'a> Prompt<'p, 'a> {
         };
         if self.transcript.progress() != added {
             self.end_retry();
+        }
+        if self.transcript.tool_count() != tools {
+            self.rejected = None;
         }
         if self.transcript.has_begun() && !std::mem::replace(&mut self.is_marked, true) {
             let talk = &mut *self.talk;

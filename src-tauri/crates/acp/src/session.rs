@@ -37,7 +37,7 @@ pub struct Session {
 #[serde(default)]
 pub struct Mark {
     /// The name that the program gives itself.
-    program: String,
+    pub program: String,
     session: String,
     folder: PathBuf,
     opening: String,
@@ -48,9 +48,9 @@ pub struct Mark {
     pub context: u64,
     /// Bytes of the unanswered text that it is known to have.
     pub told: usize,
-    /// Its latest prompt has had no answer.
+    /// Its latest prompt has had no answer that it is sure to have kept.
     pub is_unanswered: bool,
-    /// It has answered a prompt in this session.
+    /// It is sure to have kept the latest answer that it gave in this session.
     pub has_answered: bool,
     /// How many calls of this turn have been settled.
     pub turn: TurnId,

@@ -97,6 +97,22 @@ impl Transcript {
         (self.written, self.tools.len())
     }
 
+    pub fn tool_count(&self) -> usize {
+        self.tools.len()
+    }
+
+    /// The latest message, unless it is blank or a tool call has followed it.
+    pub fn last_message(&self) -> Option<&str> {
+        Some(self.text.trim()).filter(|text| !text.is_empty() && !self.text_is_whole)
+    }
+
+    /// No model wrote the latest message, so it is not counted, nor a call that showed nothing else.
+    pub fn retract(&mut self) {
+        self.written -= std::mem::take(&mut self.text).len();
+        let before = self.added_bytes();
+        self.model_calls.pop_if(|call| call.at == before);
+    }
+
     pub fn is_in_tool(&self) -> bool {
         self.tools.iter().any(|it| it.state == ToolState::Running)
     }

@@ -38,7 +38,7 @@ pub async fn take(
     turn: &Turn,
     host: &dyn Host,
 ) -> Result<Reply> {
-    let journal = Journal::open("acp", turn, host).await?;
+    let journal = Journal::open(crate::RUNTIME, turn, host).await?;
     let mut mark: Mark = journal.latest_mark().unwrap_or_default();
     if journal.open_mark::<Mark>().is_none() {
         mark.told = 0;
@@ -111,7 +111,7 @@ async fn prompt(
     // It may hang, or have read a sign-in or a configuration that the user is about to correct.
     let session = opened.inspect_err(|_| lease.retire())?;
     // Gemini CLI takes a prompt out of its history, with all that came of it, if a model call is
-    // cancelled or the first one fails. It does not say whether it has.
+    // cancelled, or the first one fails or has no usable reply. It does not say whether it has.
     let may_have_forgotten = process.is(Kind::Gemini) && talk.mark.is_unanswered;
     if may_have_forgotten {
         talk.mark.told = 0;

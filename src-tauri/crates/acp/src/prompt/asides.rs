@@ -30,6 +30,9 @@ impl Prompt<'_, '_> {
             Aside::Retry(retry) => Some(Progress::State(self.retrying(retry)?)),
             Aside::Restart => {
                 self.transcript.restart();
+                if let Some(retry) = &self.retry {
+                    self.rejected = Some(retry.cause.clone());
+                }
                 Some(Progress::NewText)
             }
         };
@@ -39,9 +42,8 @@ impl Prompt<'_, '_> {
     /// One refusal may be of a token that the program then renews. A second ends the prompt.
     fn retrying(&mut self, retry: Retry) -> Result<LiveState, AcpError> {
         let cause = self.talk.journal.blank(&retry.cause);
-        let program = self.process.name.clone();
         let error = match retry.refuses_key {
-            true => AcpError::KeyRefused { program, cause },
+            true => self.process.key_refused(&cause),
             false => self.process.failed(cause),
         };
         if retry.refuses_key && self.retry.as_ref().is_some_and(|it| it.refuses_key) {

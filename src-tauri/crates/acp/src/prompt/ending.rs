@@ -24,7 +24,13 @@ impl Prompt<'_, '_> {
         let program = self.process.name.clone();
         let error = match reason {
             _ if self.has_failed => self.process.failed(provider_message(&self.words)),
-            StopReason::EndTurn => return self.answered().await,
+            // Gemini CLI ends in the usual way when it has thrown its last attempt away too.
+            StopReason::EndTurn => match &self.rejected {
+                Some(cause) if self.transcript.last_message().is_none() => {
+                    self.process.failed(cause)
+                }
+                _ => return self.answered().await,
+            },
             StopReason::Cancelled if !self.calls.refused.is_empty() => {
                 let folder = self.lease.folder.to_string_lossy();
                 let refused = self.calls.refused.iter().map(|tool| tool.shown(&folder));
@@ -56,14 +62,35 @@ impl Prompt<'_, '_> {
         })
     }
 
-    /// Codex opens no session until it is signed in, so it asks again only after its provider's 401.
-    pub(super) fn explained(&self, error: Error) -> Error {
-        match error {
-            Error::Acp(AcpError::SignIn { program, .. }) if self.process.is(Kind::Codex) => {
-                let cause = "401 Unauthorized".to_owned();
-                AcpError::KeyRefused { program, cause }.into()
+    /// Gemini CLI does not say whether it has thrown the last reply away, and the prompt with it.
+    pub(super) fn may_be_forgotten(&self) -> bool {
+        self.process.is(Kind::Gemini)
+            && (self.rejected.is_some() || self.transcript.text.trim().is_empty())
+    }
+
+    pub(super) fn explained(&mut self, error: Error) -> Error {
+        let Error::Acp(told) = &error else {
+            return error;
+        };
+        match (self.process.kind(), told, self.transcript.last_message()) {
+            // Codex opens no session until it is signed in, so it asks again only after its provider's 401.
+            (Some(Kind::Codex), AcpError::SignIn { .. }, _) => {
+                self.process.key_refused("401 Unauthorized").into()
             }
-            other => other,
+            // Claude Code sends its provider's refusal as a message of the model's.
+            (Some(Kind::ClaudeCode), AcpError::SignIn { .. }, Some(message)) => {
+                let cause = message.split_once("API Error: ").map_or(message, |it| it.1);
+                let error = self.process.key_refused(&self.talk.journal.blank(cause));
+                self.transcript.retract();
+                error.into()
+            }
+            (Some(Kind::ClaudeCode), AcpError::Failed { .. }, Some(message))
+                if message.starts_with("API Error: ") =>
+            {
+                self.transcript.retract();
+                error
+            }
+            _ => error,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use convene_flow::{Candidate, TurnOrder, tampering};
-use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError, Result, ToolUse};
+use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError, Result};
 use convene_workspace::Worktree;
 
 use super::Site;
@@ -56,37 +56,44 @@ pub(super) async fn tidy(
     site: &Site<'_>,
     worktree: &Worktree,
     base: &CommitId,
-    tools: &[ToolUse],
+    order: &TurnOrder,
+    possible_litter: &[&str],
 ) -> Result<()> {
-    remove_litter(site, worktree, base, tools).await;
+    for path in possible_litter {
+        if is_litter(site, worktree, order, path).await
+            && let Err(error) = tokio::fs::remove_file(worktree.path().join(path)).await
+        {
+            tracing::warn!(%error, path, "a program's own file stays in the task's work");
+        }
+    }
     unstamp(site, worktree, base).await
 }
 
-/// A file is litter if it has a known name, is empty and new, and no tool call was about it.
-async fn remove_litter(site: &Site<'_>, worktree: &Worktree, base: &CommitId, tools: &[ToolUse]) {
-    for path in convene_acp::LITTER {
-        let file = worktree.path().join(path);
-        // A link in the copy may lead out of it.
-        let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
-        let is_empty = file
-            .metadata()
-            .is_ok_and(|it| it.is_file() && it.len() == 0);
-        if !is_empty
-            || !file.ancestors().take(path.split('/').count()).all(is_plain)
-            || tools.iter().any(|tool| tool.subject == path)
-        {
-            continue;
-        }
-        match site.project.file(base, path).await {
-            Err(FolderError::NotInResult { .. }) => {
-                if let Err(error) = tokio::fs::remove_file(file).await {
-                    tracing::warn!(%error, path, "a program's own file stays in the task's work");
-                }
+/// It is empty, the task does not name it, and neither the project nor an earlier round had it.
+async fn is_litter(site: &Site<'_>, worktree: &Worktree, order: &TurnOrder, path: &str) -> bool {
+    let file = worktree.path().join(path);
+    // A link in the copy may lead out of it.
+    let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
+    let is_empty = file
+        .metadata()
+        .is_ok_and(|it| it.is_file() && it.len() == 0);
+    if !is_empty
+        || !file.ancestors().take(path.split('/').count()).all(is_plain)
+        || order.guard.names(path)
+    {
+        return false;
+    }
+    for commit in order.capture.iter().chain(&order.at) {
+        match site.project.file(commit, path).await {
+            Err(FolderError::NotInResult { .. }) => {}
+            Ok(_) => return false,
+            Err(error) => {
+                tracing::warn!(?error, path, "an empty file may be a program's own");
+                return false;
             }
-            Ok(_) => {}
-            Err(error) => tracing::warn!(?error, path, "an empty file may be a program's own"),
         }
     }
+    true
 }
 
 async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Result<()> {

@@ -102,10 +102,14 @@ async fn work(
         search,
         compact: order.turn.purpose == Purpose::Compact,
     };
+    let mut acp_turn = None;
     let taking = async {
         match runner {
             Runner::BuiltIn => engine.built_in_turn(&agent, &settings, turn, host).await,
-            Runner::Acp(program) => engine.acp_turn(&agent, program, turn, host).await,
+            Runner::Acp(program) => {
+                let turn = acp_turn.insert(turn);
+                engine.acp_turn(&agent, program, turn, host).await
+            }
             Runner::Openclaw(on) => engine.gateway_turn(&agent, on, turn, host).await,
         }
     };
@@ -122,9 +126,9 @@ async fn work(
     else {
         return Ok((reply, None));
     };
-    if let Runner::Acp(_) = runner {
-        let tools = reply.as_ref().map_or(&[][..], |reply| &reply.tools);
-        tidy(site, worktree, base, tools).await?;
+    if let (Runner::Acp(program), Some(turn)) = (runner, &acp_turn) {
+        let litter = convene_acp::possible_litter(program, turn, host).await?;
+        tidy(site, worktree, base, order, &litter).await?;
     }
     let candidate = capture(site, worktree, base, order).await?;
     site.project

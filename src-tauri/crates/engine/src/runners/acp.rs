@@ -11,7 +11,7 @@ impl Engine {
         &self,
         agent: &Agent,
         program: &AcpAgent,
-        turn: Turn,
+        turn: &Turn,
         host: &dyn Host,
     ) -> Result<Reply> {
         let member = Member {
@@ -19,7 +19,7 @@ impl Engine {
             agent: program,
             setting: &self.acp_setting()?,
         };
-        self.0.coding_agents.take_turn(member, &turn, host).await
+        self.0.coding_agents.take_turn(member, turn, host).await
     }
 
     pub(crate) fn acp_setting(&self) -> Result<Setting> {

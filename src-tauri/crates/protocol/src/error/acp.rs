@@ -95,6 +95,8 @@ pub enum AcpError {
     },
     /// It would edit files and run commands without asking.
     OpencodeUnruled,
+    /// Codex is not signed in, and its key may be meant for an address that we cannot see.
+    CodexAddressUnknown,
     UnknownPreset {
         id: String,
     },
