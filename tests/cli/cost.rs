@@ -20,7 +20,7 @@ async fn the_prices_in_a_team_file_give_the_cost() {
     assert_eq!(run["usage"], json!({ "input": 3000, "output": 200 }));
     assert_eq!(
         run["spending"],
-        json!({ "cached": 1000, "estimated": false, "dollars": 0.0093, "unpriced": false })
+        json!({ "cached": 1000, "counted": 2300, "estimated": false, "dollars": 0.0093, "unpriced": false })
     );
     stage.convene(&["show"]).await.prints("Cost: $0.0093");
 }
