@@ -108,6 +108,8 @@ impl Ending {
         for task in tasks.iter_mut().filter_map(Value::as_object_mut) {
             task.remove("usage");
         }
+        // It is the sum of the usage, which grows with each call that is cut off.
+        run["spending"]["counted"].take();
         run["context"]["updatedAt"].take();
         // Parallel tasks end in any order.
         let artifacts = run["context"]["artifacts"].as_array_mut();

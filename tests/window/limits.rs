@@ -44,6 +44,14 @@ async fn a_limit_with_a_reset_time_is_waited_for_and_can_be_tried_early() {
     page.send_and_approve(GOAL).await;
     page.sees("@prompt", "goes on by itself at").await;
     page.picture("limit-reset").await;
+    page.turn_dark_and_chinese().await;
+    page.click("@add-provider").await;
+    page.click("@preset[data-preset='Azure OpenAI']").await;
+    page.picture("azure-zh").await;
+    page.click("@provider-form @cancel").await;
+    page.click("@nav-team").await;
+    page.sees("@prompt", "自动继续").await;
+    page.picture("limit-reset-zh").await;
     page.click("@try-now").await;
     page.sees("@apply", "").await;
 }
@@ -230,7 +238,8 @@ async fn prices_outlive_an_edit_and_cost_and_context_show_while_a_task_works() {
         .await;
     page.sees("@member[data-agent=coder] @context-fill", "25%")
         .await;
-    page.sees("@tokens", "4.4k of 2M tokens · $0.0081").await;
+    // At a quarter of the price, 1,000 cached tokens count as 250.
+    page.sees("@tokens", "3.7k of 2M tokens · $0.0081").await;
     page.sees("@run-usage @breakdown", "(1k cached), 90 out")
         .await;
     page.picture("cost").await;
@@ -242,12 +251,21 @@ async fn prices_outlive_an_edit_and_cost_and_context_show_while_a_task_works() {
 async fn an_agent_in_trouble_says_why_and_can_be_stopped_or_tried_again() {
     let status = Arc::new(AtomicU16::new(503));
     let current = status.clone();
-    let refuse = async move || {
-        (
+    let refuse = async move |request: String| {
+        // It is well while it is tested.
+        if request.contains(r#""ping""#) {
+            let chunk =
+                json!({ "choices": [{ "delta": { "content": "ok" }, "finish_reason": "stop" }] });
+            return Ok((
+                [("content-type", "text/event-stream")],
+                format!("data: {chunk}\n\n"),
+            ));
+        }
+        Err((
             StatusCode::from_u16(current.load(Ordering::SeqCst)).unwrap(),
             [("retry-after", "59")],
             Json(json!({ "error": { "message": "too busy" } })),
-        )
+        ))
     };
     let models = async || Json(json!({ "data": [{ "id": "big" }] }));
     let router = Router::new()
