@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Error, Handle, TaskId, TaskState, TeamReport};
+use crate::{Error, Handle, TaskId, TaskState, TeamReport, TestSummary};
 
 /// A REPORT, beside what the app found when it looked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -83,6 +83,8 @@ pub struct CheckResult {
     pub millis: u64,
     /// Standard output and error together, clipped to head and tail.
     pub output: String,
+    #[serde(default)]
+    pub tests: TestSummary,
 }
 
 impl CheckResult {

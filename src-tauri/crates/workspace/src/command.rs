@@ -72,6 +72,7 @@ pub(crate) async fn run(
                 exit,
                 millis,
                 output,
+                tests: Default::default(),
             })
         }
         Err(Fault::NotBegun(cause)) => Err(FolderError::CannotRun { command, cause }),
