@@ -87,7 +87,7 @@ impl Progress {
             note(&report::plan(engine, &draft.plan, view).await?);
         }
         // The checks run again when the folder has changed.
-        if self.baseline == Baseline::Told && view.baseline.is_none() {
+        if self.baseline == Baseline::Told && view.baseline.is_empty() {
             self.baseline = Baseline::Untold;
         }
         if self.baseline != Baseline::Told
@@ -212,7 +212,7 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             wording::plain().recovery(recovery)
         )),
         MessageBody::Report { checked, .. } => Some(wording::plain().report(checked)),
-        MessageBody::Checks { results } => {
+        MessageBody::Checks { results, .. } => {
             Some(wording::plain().checks(say!("final_checks"), results))
         }
         MessageBody::Failure {

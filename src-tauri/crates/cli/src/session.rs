@@ -108,7 +108,7 @@ impl<'a> Session<'a> {
             && !(self.interrupt.came() || view.driven_elsewhere);
         may_approve
             && view.status.need == Some(Need::Approval)
-            && view.baseline.is_none()
+            && view.baseline_pending
             && !view.team_checks.is_empty()
     }
 

@@ -53,7 +53,7 @@ pub fn suggestion(suggestion: &ToolSuggestion) -> String {
 
 /// The team's checks on the starting snapshot, while there is a plan to approve.
 pub fn baseline(view: &RunView) -> Option<String> {
-    let results = view.baseline.as_deref().unwrap_or_default();
+    let results = &view.baseline;
     if view.draft.is_none() || results.is_empty() {
         return None;
     }
@@ -78,6 +78,7 @@ pub fn request(request: &PermissionRequest) -> String {
         } => ("wants_bare_command", command.clone()),
         Action::Tool { tool, arguments } => ("wants_tool", format!("{tool} {arguments}")),
         Action::Fetch { url } => ("wants_fetch", url.clone()),
+        Action::ChangeTests { reason, .. } | Action::Amend { reason, .. } => ("wants_outside_scope", reason.clone()),
         Action::KeepOutsideScope { paths } => ("wants_outside_scope", paths.join("\n")),
     };
     block(say!(key, agent = request.agent), [subject])

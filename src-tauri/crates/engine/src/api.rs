@@ -21,6 +21,7 @@ mod send;
 mod teams;
 mod templates;
 mod tools;
+mod verify;
 
 use std::{fs, io, path::PathBuf};
 
@@ -29,6 +30,7 @@ use convene_protocol::{AppError, FileError, Result};
 use crate::{blocking, new_id};
 
 pub use send::Conversation;
+pub use verify::Verify;
 
 fn named(name: &str) -> Result<String> {
     match name.trim() {

@@ -32,6 +32,8 @@ pub(crate) struct RunDriver {
     /// How many tasks are giving copies back.
     tidying: watch::Sender<usize>,
     spent: spending::Spent,
+    /// What checks have given on each tree.
+    pub results: convene_proof::Memory,
 }
 
 struct State {
@@ -71,6 +73,7 @@ impl RunDriver {
             leasing: Default::default(),
             tidying: Default::default(),
             spent: Default::default(),
+            results: Default::default(),
         })
     }
 
@@ -159,7 +162,11 @@ impl RunDriver {
         // Looking after an interrupted run's context or result does not resume it.
         let drives = !state.working.is_empty()
             || !(about_result
-                || matches!(input, Input::EditContext { .. } | Input::EditTeam { .. }));
+                || matches!(input, Input::EditContext { .. } | Input::EditTeam { .. } | Input::Excuse { .. }));
+        if matches!(input, Input::Resume { .. } | Input::Remedy { .. } | Input::Say(_)) {
+            // The user may have mended something outside the project, such as a dependency.
+            self.results.clear();
+        }
         if matches!(input, Input::Resume { .. }) {
             state
                 .working

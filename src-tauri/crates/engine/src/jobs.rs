@@ -3,20 +3,21 @@
 mod capture;
 mod guide;
 mod host;
+mod proof;
 mod site;
 mod stopwatch;
 mod turn;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
-use convene_flow::{Checked, Input, Job, Output, Span, scope::Scope};
-use convene_protocol::{ChangeKind, CommitId, FileChange, Result, Runner, TaskId};
-use convene_workspace::{Merge, Purpose};
+use convene_flow::{Input, Job, Output, Span, scope::Scope};
+use convene_protocol::{CommitId, FileChange, Result, Runner, TaskId};
+use convene_workspace::Merge;
 use futures::FutureExt;
 
 pub(crate) use site::Site;
 
-use crate::{Engine, driver::RunDriver, internal, new_id, now};
+use crate::{Engine, driver::RunDriver, internal, now};
 
 pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Output {
     let work = async {
@@ -35,7 +36,17 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 }
                 Ok(output)
             }
-            Job::Checks { of, at, commands } => checks(&site().await?, of, at, commands).await,
+            Job::Baseline {
+                start,
+                commands,
+                approved,
+            } => proof::baseline(&site().await?, start, commands, *approved).await,
+            Job::Prove {
+                of,
+                origin,
+                work,
+                commands,
+            } => proof::prove(&site().await?, of, origin, work, commands).await,
             Job::Uncommitted { snapshot } => {
                 let patch = site()
                     .await?
@@ -123,44 +134,6 @@ async fn rest_of(site: &Site<'_>, result: &Span, applied: &[Span]) -> Result<Spa
         }
     }
     Ok(rest)
-}
-
-async fn checks(
-    site: &Site<'_>,
-    of: &Checked,
-    at: &CommitId,
-    commands: &[String],
-) -> Result<Output> {
-    let owner = match of {
-        Checked::Task(task) => site.name_of(task)?,
-        Checked::Baseline | Checked::Result => site.name("checks"),
-    };
-    // Always reset, so that checks see the commit and nothing that an earlier try left.
-    let reset = async || site.worktree(&owner, at, &new_id::<String>()).await;
-    let mut worktree = reset().await?;
-    if commands.is_empty() {
-        // The set-up is still to be tried, and runs before a copy's first command.
-        worktree.run("exit 0", Purpose::Check).await?;
-    }
-    let mut results = Vec::new();
-    for command in commands {
-        // A check that rewrites files, as a formatter does, must not mend them for the next one.
-        // What it only adds, such as a build's output, stays.
-        if !results.is_empty() {
-            let changes = site
-                .project
-                .changes(at, &worktree.commit(at).await?)
-                .await?;
-            if changes
-                .iter()
-                .any(|change| change.kind != ChangeKind::Added)
-            {
-                worktree = reset().await?;
-            }
-        }
-        results.push(worktree.run(command, Purpose::Check).await?);
-    }
-    Ok(Output::Checks(results))
 }
 
 async fn survey(site: &Site<'_>, at: &CommitId, patterns: &[String]) -> Result<Output> {

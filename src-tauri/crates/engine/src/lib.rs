@@ -35,7 +35,7 @@ use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestam
 use convene_runtime::{BuiltIn, lock};
 use convene_store::Store;
 
-pub use api::Conversation;
+pub use api::{Conversation, Verify};
 pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use convene_flow::{Input, Output};
-use convene_protocol::{Error, FolderError, KeySource, Result, Runner, Secret, TeamCall};
+use convene_protocol::{CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, Runner, Secret, TeamCall, TestSummary, Verification};
 use convene_workspace::user_env;
 
 use crate::{Engine, keys::Holder};
@@ -71,17 +71,12 @@ impl Engine {
             } => vec![text],
             Input::Reply { answers, .. } => answers.iter_mut().collect(),
             Input::Finished { output, .. } => match output {
-                Output::Checks(results) => results
-                    .iter_mut()
-                    .map(|result| &mut result.output)
-                    .collect(),
+                Output::Baseline { results, known_failures } => outputs(results).chain(known_failures).collect(),
+                Output::Proved { results, proof } => outputs(results).chain(quoted(proof)).collect(),
                 Output::Turn(turn) => {
-                    let patch = turn
-                        .candidate
-                        .as_mut()
-                        .map(|candidate| &mut candidate.patch);
-                    patch
-                        .into_iter()
+                    let candidate = turn.candidate.iter_mut();
+                    candidate
+                        .flat_map(|it| [&mut it.patch, &mut it.patch_since_review])
                         .chain(turn.reply.as_mut().err().and_then(printed))
                         .collect()
                 }
@@ -98,6 +93,44 @@ impl Engine {
         }
         Ok(())
     }
+
+    pub(crate) fn blank_verification(&self, found: &mut Verification) -> Result<()> {
+        let secrets = self.secrets()?;
+        let texts = outputs(&mut found.checks).chain(quoted(&mut found.proof));
+        texts.for_each(|text| secrets.blank(text));
+        Ok(())
+    }
+}
+
+/// A test's name can hold a value that it was given.
+fn outputs(results: &mut [CheckResult]) -> impl Iterator<Item = &mut String> {
+    results.iter_mut().flat_map(|result| {
+        let failed = match &mut result.tests {
+            TestSummary::Counted { failed, .. } => failed.as_mut_slice(),
+            _ => &mut [],
+        };
+        failed.iter_mut().chain([&mut result.output])
+    })
+}
+
+/// What a proof repeats of the project's files and of its tests' names.
+fn quoted(proof: &mut Proof) -> impl Iterator<Item = &mut String> {
+    let changed = proof.changed_tests.iter_mut();
+    let changed = changed.flat_map(|it| it.tests.iter_mut().chain([&mut it.old, &mut it.new]));
+    let mutants = proof.hunks.iter_mut().flat_map(|it| match &mut it.state {
+        HunkState::Unnoticed {
+            original, mutated, ..
+        } => vec![original, mutated],
+        _ => Vec::new(),
+    });
+    let lists = [
+        &mut proof.proving_tests,
+        &mut proof.failing_tests,
+        &mut proof.flaky,
+    ];
+    let known = proof.known_failures.iter_mut().map(|it| &mut it.test);
+    let names = lists.into_iter().flatten().chain(known);
+    (names.chain(changed).chain(mutants)).chain(outputs(&mut proof.without_change))
 }
 
 fn printed(error: &mut Error) -> Option<&mut String> {

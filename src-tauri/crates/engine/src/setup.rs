@@ -116,6 +116,7 @@ impl Engine {
             controller: controller.ok_or(AppError::ControllerNotMember)?,
             reserves: self.reserves(team, &members)?,
             members,
+            excused: self.excused(folder.as_ref())?.into_iter().collect(),
             settings: TeamSettings {
                 folder: Some(folder),
                 ..team.settings.clone()
@@ -134,6 +135,7 @@ impl Engine {
             controller,
             settings: TeamSettings::default(),
             reserves: Vec::new(),
+            excused: Default::default(),
         })
     }
 

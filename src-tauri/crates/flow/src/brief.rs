@@ -5,19 +5,20 @@ pub(crate) mod advice;
 mod asks;
 pub(crate) mod board;
 mod evidence;
+mod proof;
 pub(crate) mod roundtable;
 pub(crate) mod rules;
 pub(crate) mod talk;
 mod task;
 pub(crate) mod user;
 
-use convene_protocol::{CONTROLLER_LINES, Finding, Handle, Phase, TaskId};
+use convene_protocol::{CONTROLLER_LINES, Finding, Handle, Phase, TaskId, text::fenced};
 use serde_json::json;
 
 pub(crate) use evidence::outcome_of;
 
 use self::asks::{
-    BOUNDARIES, CHAT, DISCUSS, FOLLOW_UP, LINE_UP, MERGE, PLAN, REVIEWED_ANYWAY, STEER, SUMMARY,
+    BOUNDARIES, CHAT, DISCUSS, FOLLOW_UP, LINE_UP, MERGE, PLAN, REPLAN, REVIEWED_ANYWAY, STEER, SUMMARY,
 };
 use crate::{Member, Purpose, Reserve, Run, reply::Marker, setup::Note};
 
@@ -112,6 +113,13 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
         }
         Purpose::Plan => brief.section("Now", PLAN),
         Purpose::Merge => merge(&mut brief, run),
+        Purpose::Replan => {
+            progress(&mut brief, run);
+            proof::result(&mut brief, run);
+            owners(&mut brief, run);
+            brief.list("The approved scopes", run.approved_writes());
+            brief.section("Now", REPLAN);
+        }
         Purpose::Execute(id) | Purpose::Fix(id) => run
             .task(id)
             .into_iter()
@@ -119,19 +127,16 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
         Purpose::Review(id) => run
             .task(id)
             .into_iter()
-            .for_each(|it| task::review(&mut brief, it)),
+            .for_each(|it| task::review(&mut brief, run, it)),
         Purpose::Recover(id) => {
             progress(&mut brief, run);
             run.task(id)
                 .into_iter()
-                .for_each(|it| task::recover(&mut brief, it));
+                .for_each(|it| task::recover(&mut brief, run, it));
         }
         Purpose::Summary => {
             progress(&mut brief, run);
-            brief.list(
-                "The team's checks on the combined result",
-                run.final_checks.iter().flatten().map(evidence::check),
-            );
+            proof::result(&mut brief, run);
             brief.section("Now", SUMMARY);
         }
         Purpose::Roundtable => run
@@ -208,7 +213,7 @@ fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
     }
 }
 
-fn merge(brief: &mut Brief, run: &Run) {
+fn owners(brief: &mut Brief, run: &Run) {
     let setup = &run.setup;
     let owners = setup
         .members
@@ -220,7 +225,11 @@ fn merge(brief: &mut Brief, run: &Run) {
             "A task of your own may change {CONTROLLER_LINES} lines at most."
         ));
     }
-    if let Some(Member { handle, .. }) = setup.designer() {
+}
+
+fn merge(brief: &mut Brief, run: &Run) {
+    owners(brief, run);
+    if let Some(Member { handle, .. }) = run.setup.designer() {
         brief.say(format!(
             "A task that can change UI files must come after a design task of @{handle}'s."
         ));
@@ -229,6 +238,7 @@ fn merge(brief: &mut Brief, run: &Run) {
         "The app runs these on the combined result",
         &run.setup.settings.checks,
     );
+    proof::baseline(brief, run, &run.setup.settings.checks);
     if let Some(draft) = &run.draft {
         brief.section(
             "The task list so far. Change what the user asks, and keep the rest",
@@ -312,7 +322,7 @@ pub(crate) fn carried_conflicts(paths: &[String]) -> String {
 }
 
 impl Run {
-    /// A follow-up that has the controller plan a repair, if the team's checks failed. `opening`
+    /// A follow-up that has the controller plan a repair, if the combined result failed. `opening`
     /// is in the user's language.
     pub fn repair_request(&self, opening: &str) -> Option<String> {
         let failed: Vec<_> = self
@@ -321,6 +331,12 @@ impl Run {
             .map(evidence::check)
             .collect();
         (!failed.is_empty()).then(|| format!("{opening}\n\n{}", failed.join("\n\n")))
+    }
+
+    /// The same, for tests of the changes that no test notices.
+    pub fn cover_request(&self, opening: &str) -> Option<String> {
+        let unnoticed = proof::unnoticed(self.proof.as_ref()?);
+        (!unnoticed.is_empty()).then(|| format!("{opening}\n\n{}", fenced(&unnoticed)))
     }
 }
 

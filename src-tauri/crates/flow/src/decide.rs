@@ -1,12 +1,15 @@
 //! Turns an input into events. An input is refused before its first event, or not at all.
 
+mod amendments;
 mod board;
 mod claims;
 mod commands;
 mod failures;
 mod message;
 mod preparation;
+mod proof;
 mod recovery;
+mod repair;
 mod replies;
 mod roundtable;
 mod stages;
@@ -102,6 +105,7 @@ impl Rules<'_> {
             Input::Discard => return self.discard(),
             Input::EditTeam { settings } => self.edit_team(*settings),
             Input::Return { carry } => self.emit(Event::Returned { carry }),
+            Input::Excuse { tests, excused } => return self.excuse_failures(tests, excused),
             Input::Stop => self.stop(),
             Input::Guide { guide } => {
                 if guide != self.guide {
@@ -113,7 +117,7 @@ impl Rules<'_> {
             Input::Applied { applied } => {
                 let count = convene_protocol::count(applied.paths.len());
                 self.emit(Event::Applied { applied });
-                self.close_scope_requests();
+                self.close_work_requests();
                 self.notice(Notice::Applied { count });
             }
             Input::Undone => {
@@ -189,16 +193,20 @@ impl Rules<'_> {
                     span, conflicts, ..
                 },
             ) => self.rebased(&task, span, &conflicts),
-            (Job::Checks { of, .. }, Output::Checks(results)) => match of {
-                Checked::Baseline => self.emit(Event::BaselineChecked { results }),
-                Checked::Task(task) => self.checked(&task, results),
-                Checked::Result => {
-                    self.emit(Event::ResultChecked {
-                        results: results.clone(),
-                    });
-                    self.show(MessageBody::Checks { results });
-                    self.enter(Stage::Summary);
-                }
+            (
+                Job::Baseline { commands, .. },
+                Output::Baseline {
+                    results,
+                    known_failures,
+                },
+            ) => self.emit(Event::BaselineChecked {
+                results,
+                commands,
+                known_failures,
+            }),
+            (Job::Prove { of, .. }, Output::Proved { results, proof }) => match of {
+                Checked::Task(task) => self.checked(&task, results, Some(*proof)),
+                Checked::Result => self.result_checked(results, *proof),
             },
             (Job::Survey { patterns, .. }, Output::Unmatched(unmatched)) => {
                 self.emit(Event::Surveyed { patterns });
@@ -214,6 +222,8 @@ impl Rules<'_> {
                 self.now = self.now.max(at);
                 if self.resumes_at().is_some() {
                     self.resume_after_reset();
+                } else if self.baseline_deadline().is_some_and(|due| due <= at) {
+                    self.emit(Event::BaselineOverdue);
                 }
             }
             (job, Output::Failed(error)) => self.job_failed(job, error),

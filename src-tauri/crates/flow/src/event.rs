@@ -1,9 +1,9 @@
 //! A run's log. These types are stored: add to them, but change nothing that is there.
 
 use convene_protocol::{
-    AgentId, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant,
-    Handle, Inquiry, PermissionRequest, Plan, Recovery, RequestId, TaskId, TaskState, TeamReport,
-    TeamSettings, Timestamp, TurnId,
+    AgentId, ChangedTest, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant,
+    Handle, Inquiry, PermissionRequest, Plan, Proof, Recovery, RequestId, Task, TaskId, TaskState, TeamReport,
+    TeamSettings, Terms, Timestamp, TurnId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -173,8 +173,27 @@ pub enum Event {
     },
     BaselineChecked {
         results: Vec<CheckResult>,
+        /// Those that were tried, with or without a result.
+        #[serde(default)]
+        commands: Vec<String>,
+        #[serde(default)]
+        known_failures: Vec<String>,
+    },
+    /// This stage has waited long enough for the checks on the starting snapshot.
+    BaselineOverdue,
+    Excused {
+        tests: Vec<String>,
+        excused: bool,
+    },
+    /// By the user, or by the plan that they approved.
+    TestsAllowed {
+        tests: Vec<ChangedTest>,
     },
     Approved,
+    /// The controller's repair of the combined result.
+    TasksAdded {
+        tasks: Vec<Task>,
+    },
     TaskStarted {
         task: TaskId,
         base: CommitId,
@@ -198,6 +217,19 @@ pub enum Event {
     TaskWidened {
         task: TaskId,
         paths: Vec<String>,
+    },
+    TaskAmended {
+        task: TaskId,
+        terms: Terms,
+    },
+    /// The user is not asked for these files again.
+    FilesRefused {
+        task: TaskId,
+        paths: Vec<String>,
+    },
+    /// Its work is to be merged as it is.
+    TaskTaken {
+        task: TaskId,
     },
     TaskEnded {
         task: TaskId,
@@ -239,6 +271,8 @@ pub enum Event {
     },
     ResultChecked {
         results: Vec<CheckResult>,
+        #[serde(default)]
+        proof: Option<Box<Proof>>,
     },
 
     Applied {
@@ -286,6 +320,8 @@ pub enum Stage {
     Approve,
     Execute,
     FinalChecks,
+    /// The combined result has failed, and the controller plans its repair.
+    Repair,
     Summary,
     Finished,
     Roundtable,
@@ -352,10 +388,16 @@ pub struct Candidate {
     pub conflicted: Vec<String>,
     /// Files that are off limits, and that are now as the user's folder has them.
     pub restored: Vec<String>,
-    /// See [`crate::tampering::touches`].
-    pub changed_tests: Vec<String>,
+    /// Ignored paths to which the task has moved files of the project.
+    pub moved_to_ignored: Vec<String>,
+    /// Other ignored paths that its agent has left, and that no check sees.
+    pub ignored: Vec<String>,
+    /// Lock files that the set-up command has brought up to date with the task's manifests.
+    pub lock_files: Vec<String>,
     /// Empty unless a reviewer will read it.
     pub patch: String,
+    /// The same, against what the reviewer last saw.
+    pub patch_since_review: String,
 }
 
 /// Where a task is on its way from work to merge.
@@ -367,6 +409,8 @@ pub enum Step {
     Working,
     Recovering,
     Checking(Box<Claim>),
+    /// The user is asked about the files that it needs, or the tests that it has changed.
+    Deciding(Box<Claim>),
     Reviewing(Box<Claim>),
     Merging(Box<Claim>),
 }

@@ -1,7 +1,7 @@
 //! What can happen to a run.
 
 use convene_protocol::{
-    Action, Attachment, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan,
+    Action, Attachment, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan, Proof,
     Question, Remedy, RequestId, RoundtableSettings, TaskId, TeamCall, TeamSettings, ToolUse,
     TurnId, Usage,
 };
@@ -67,6 +67,11 @@ pub enum Input {
     Remedy {
         task: TaskId,
         remedy: Remedy,
+    },
+    /// The user's word on known failures.
+    Excuse {
+        tests: Vec<String>,
+        excused: bool,
     },
     /// For one of [`crate::Run::retriable`].
     Retry {
@@ -141,7 +146,15 @@ pub enum Input {
 #[derive(Clone, Debug)]
 pub enum Output {
     Turn(Box<TurnOutput>),
-    Checks(Vec<CheckResult>),
+    /// With no results where the commands could not be run safely.
+    Baseline {
+        results: Vec<CheckResult>,
+        known_failures: Vec<String>,
+    },
+    Proved {
+        results: Vec<CheckResult>,
+        proof: Box<Proof>,
+    },
     /// Of a snapshot, a rebase or a merge. A merge with `conflicts` leaves the result as it was, and gives
     /// the span on which the task goes on.
     Merged {
@@ -162,7 +175,8 @@ impl Output {
         match self {
             Self::Failed(error) => Some(error),
             Self::Turn(turn) => turn.reply.as_ref().err(),
-            Self::Checks(_)
+            Self::Baseline { .. }
+            | Self::Proved { .. }
             | Self::Unmatched(_)
             | Self::Merged { .. }
             | Self::Patch(_)

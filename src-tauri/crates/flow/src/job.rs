@@ -16,9 +16,18 @@ pub enum Job {
     Snapshot { unapplied: Option<Span> },
     /// See [`crate::Run::order`].
     Turn(TurnId),
-    Checks {
+    /// Run checks on the project before any task's work. `start.base` is the user's folder.
+    Baseline {
+        start: Span,
+        commands: Vec<String>,
+        /// The user has chosen the commands, in the team's settings or by approving the plan.
+        approved: bool,
+    },
+    /// Find out what the checks show about this work. `origin` is the user's folder.
+    Prove {
         of: Checked,
-        at: CommitId,
+        origin: CommitId,
+        work: Span,
         commands: Vec<String>,
     },
     /// Find the patterns that cover no file, which are most likely misspelt.
@@ -43,7 +52,6 @@ pub enum Job {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Checked {
-    Baseline,
     Task(TaskId),
     Result,
 }
@@ -61,9 +69,9 @@ pub struct TurnOrder {
     pub guard: WriteGuard,
     /// For a writing task: when the turn ends, commit its copy against this base.
     pub capture: Option<CommitId>,
-    /// The commands that judge the task's work.
-    pub checks: Vec<String>,
     pub wants_patch: bool,
+    /// The task's work as its reviewer last saw it.
+    pub reviewed: Option<CommitId>,
     pub schema: Option<Value>,
     /// Its session has the tools to ask and write to teammates.
     pub teammates: bool,
@@ -144,7 +152,7 @@ impl WriteGuard {
         } else if self.is_outside(path) {
             Err(format!(
                 "{path} is outside what this task may write ({}). If the task cannot be done \
-                 without it, report blocked and say why.",
+                 without it, report blocked with it in \"needs_files\", and the user is asked.",
                 self.patterns.join(", ")
             ))
         } else {

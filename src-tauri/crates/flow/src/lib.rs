@@ -24,7 +24,6 @@ mod run;
 pub mod scope;
 mod setup;
 mod talk;
-pub mod tampering;
 mod turn;
 
 pub use board::Sheet;

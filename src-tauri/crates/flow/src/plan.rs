@@ -11,9 +11,10 @@ const MAX_ID_CHARS: usize = 40;
 
 pub fn anchor(plan: &mut Plan, setup: &Setup) {
     setup.anchor(&mut plan.off_limits);
-    plan.tasks
-        .iter_mut()
-        .for_each(|task| setup.anchor(&mut task.writes));
+    for task in &mut plan.tasks {
+        setup.anchor(&mut task.writes);
+        setup.anchor(&mut task.changes_tests);
+    }
 }
 
 pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
@@ -62,7 +63,7 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     if spec.title.trim().is_empty() {
         return Err(PlanError::TitleMissing { task });
     }
-    // A shell finds no fault with a comment, which would verify the task.
+    // A shell finds no fault with a comment, which would pass for a check.
     let does_nothing = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
     if spec
         .checks
@@ -71,6 +72,7 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     {
         return Err(PlanError::EmptyCheck { task });
     }
+    Scope::new(&spec.changes_tests)?;
     match setup.member(&spec.agent) {
         None => Err(PlanError::UnknownAgent { task, agent }),
         Some(_) if !setup.may_own_tasks(&spec.agent) => {

@@ -33,7 +33,7 @@ impl Marker {
                 r#"{"step": "wait|discuss|converge|direct", "decisions": [], "openQuestions": [], "offLimits": []}"#
             }
             Self::Recover => {
-                r#"{"action": "retry|reopen|ask_user|give_up", "task": "", "brief": ""}"#
+                r#"{"action": "retry|reopen|amend|ask_user|give_up", "task": "", "brief": ""}"#
             }
             Self::Position => r#"{"changed": true|false}"#,
             Self::Plan => r#"{"steps": [], "risks": []}"#,
@@ -71,10 +71,10 @@ impl Marker {
                 &notes,
             ),
             Self::Recover => {
-                let action = one_of(&["retry", "reopen", "ask_user", "give_up"]);
+                let action = one_of(&["retry", "reopen", "amend", "ask_user", "give_up"]);
                 object(
                     vec![("action", action), ("task", text()), ("brief", text())],
-                    &[],
+                    &["writes", "checks", "changes_tests"],
                 )
             }
             Self::Position => object(vec![("changed", json!({"type": "boolean"}))], &[]),
@@ -89,14 +89,14 @@ impl Marker {
                 object(
                     vec![(
                         "tasks",
-                        list_of(object(fields, &["writes", "after", "checks"])),
+                        list_of(object(fields, &["writes", "after", "checks", "changes_tests"])),
                     )],
                     &notes,
                 )
             }
             Self::Report => object(
                 vec![("status", one_of(&["done", "partial", "blocked"]))],
-                &["result", "evidence", "next_steps", "risks"],
+                &["result", "evidence", "next_steps", "risks", "test_notes", "needs_files"],
             ),
             Self::Review => {
                 let fields = vec![

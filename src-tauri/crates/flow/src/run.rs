@@ -1,10 +1,12 @@
 //! A run's state, which is all that its log adds up to.
 
 mod attention;
+mod baseline;
 mod board;
 mod fold;
 mod jobs;
 mod order;
+mod proof;
 mod result;
 mod retry;
 mod talk;
@@ -16,9 +18,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
     AgentId, Attachment, CheckResult, CommitId, Draft, Error, FileChange, Grant, Handle, Inquiry,
-    PermissionRequest, Phase, RequestId, TaskId, Timestamp, TurnId,
+    PermissionRequest, Phase, Proof, RequestId, TaskId, Timestamp, TurnId,
 };
 
+pub(crate) use proof::is_same_change;
 pub(crate) use retry::Retry;
 pub(crate) use task::{Status, TaskRun, serious};
 pub use view::{Driver, Spending};
@@ -85,10 +88,13 @@ pub struct Run {
     pub(crate) grants: Vec<Grant>,
 
     pub(crate) draft: Option<Draft>,
-    pub(crate) baseline: Option<Vec<CheckResult>>,
+    pub(crate) baseline: baseline::Baseline,
     pub(crate) tasks: Vec<TaskRun>,
     pub(crate) task_places: BTreeMap<TaskId, usize>,
     pub(crate) final_checks: Option<Vec<CheckResult>>,
+    pub(crate) proof: Option<Proof>,
+    /// The controller has had its one go at repairing the combined result.
+    pub(crate) repaired: bool,
 
     /// What the first tasks begin on.
     pub(crate) start: Option<CommitId>,
@@ -181,7 +187,7 @@ impl Run {
             Stage::Proposals { .. } | Stage::Merge => Phase::Plan,
             Stage::Approve => Phase::Approve,
             Stage::Execute => Phase::Execute,
-            Stage::FinalChecks | Stage::Summary | Stage::Finished => Phase::Review,
+            Stage::FinalChecks | Stage::Repair | Stage::Summary | Stage::Finished => Phase::Review,
         }
     }
 

@@ -42,6 +42,19 @@ impl Scope {
     }
 }
 
+/// Whether all that `pattern` can cover is among `approved`. It errs towards no.
+pub(crate) fn is_within(pattern: &str, approved: &[String]) -> bool {
+    let (Some(glob), Ok(scope)) = (normalize(pattern), Scope::new(approved)) else {
+        return false;
+    };
+    // A name that only a whole folder's pattern covers stands for whatever the glob matches.
+    let widest = match glob.find(['*', '?', '[', '{']) {
+        Some(at) => format!("{}\0\0", &glob[..glob[..at].rfind('/').map_or(0, |end| end + 1)]),
+        None => glob.clone(),
+    };
+    scope.covers(&widest) || approved.iter().filter_map(|it| normalize(it)).any(|it| it == glob)
+}
+
 /// Whether one's literal prefix starts the other's. It errs towards yes, which only costs time.
 pub fn overlap(these: &[String], those: &[String]) -> bool {
     let prefixes = |patterns: &[String]| -> Vec<String> {

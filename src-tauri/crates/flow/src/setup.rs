@@ -6,7 +6,7 @@ use std::{
 };
 
 use convene_protocol::{
-    Access, AgentId, Attachment, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey,
+    Access, AgentId, Attachment, ChangedTest, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey,
     Speaker, TeamId, TeamSettings,
 };
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,9 @@ pub struct Setup {
     /// The user's other agents, from which the controller can propose a line-up.
     #[serde(default)]
     pub reserves: Vec<Reserve>,
+    /// The known failures that the user has excused for the project.
+    #[serde(default)]
+    pub excused: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,6 +180,8 @@ pub struct Carry {
     pub(crate) unapplied: Option<Span>,
     /// How the user's folder changed each time that a part of that result was applied.
     pub(crate) applied_parts: Vec<Span>,
+    /// The changes to existing tests that the unapplied result may hold.
+    pub(crate) allowed_tests: Vec<ChangedTest>,
     /// A run that ended incomplete. After a mere question the conversation returns to it.
     pub(crate) unfinished: Option<RunId>,
     pub(crate) board: Board,
@@ -209,6 +214,7 @@ impl Carry {
         Self {
             unapplied: None,
             applied_parts: Vec::new(),
+            allowed_tests: Vec::new(),
             unfinished: None,
             artifacts: Vec::new(),
             earlier_goal: None,

@@ -44,6 +44,8 @@ pub enum Purpose {
     Fix(TaskId),
     Review(TaskId),
     Recover(TaskId),
+    /// Plans the repair of the combined result.
+    Replan,
     Summary,
     Chat,
     Roundtable,
@@ -100,7 +102,7 @@ impl Purpose {
             Self::Discuss => TurnKind::Discuss,
             Self::Steer => TurnKind::Steer,
             Self::Plan => TurnKind::Plan,
-            Self::Merge => TurnKind::Merge,
+            Self::Merge | Self::Replan => TurnKind::Merge,
             Self::Execute(_) => TurnKind::Execute,
             Self::Fix(_) => TurnKind::Fix,
             Self::Review(_) | Self::Inspect => TurnKind::Review,
@@ -114,7 +116,7 @@ impl Purpose {
         match self {
             Self::Steer => Some(Marker::Next),
             Self::Plan => Some(Marker::Plan),
-            Self::Merge => Some(Marker::Tasks),
+            Self::Merge | Self::Replan => Some(Marker::Tasks),
             Self::Execute(_) | Self::Fix(_) => Some(Marker::Report),
             Self::Review(_) | Self::Inspect => Some(Marker::Review),
             Self::Recover(_) => Some(Marker::Recover),

@@ -5,6 +5,7 @@
 //! Keys are looked up at run time because errors and notices arrive as codes.
 
 pub mod plain;
+mod proof;
 
 use std::{collections::HashMap, fmt::Display, sync::OnceLock};
 

@@ -92,6 +92,7 @@ impl Plain {
         } = checked;
         let verdict = match &checked.verdict {
             Verdict::Accepted { state: accepted } => self.state(*accepted),
+            Verdict::TestWanted => say!(self, "test_wanted"),
             Verdict::SentBack { fault: why } => say!(
                 self,
                 "sent_back",
@@ -169,6 +170,8 @@ impl Plain {
             Fault::NothingChanged => say!(self, "fault_nothing_changed"),
             Fault::TooLarge { lines } => say!(self, "fault_too_large", lines = lines),
             Fault::CheckFailed => say!(self, "fault_check_failed"),
+            Fault::ChangedTests => say!(self, "fault_changed_tests"),
+            Fault::Ignored { paths } => say!(self, "fault_ignored", paths = paths.join(", ")),
             Fault::ReviewFindings => say!(self, "fault_review_findings"),
             Fault::OffLimits { paths } => say!(self, "fault_off_limits", paths = paths.join(", ")),
             Fault::OutsideScope { paths } => {
@@ -219,6 +222,7 @@ impl Plain {
             RecoveryAction::Reopen { task } => {
                 say!(self, "recovery_reopen", task = task, text = brief)
             }
+            RecoveryAction::Amend { .. } => say!(self, "recovery_amend", text = brief),
             RecoveryAction::AskUser => say!(self, "recovery_ask_user", text = brief),
             RecoveryAction::GiveUp => say!(self, "recovery_give_up", text = brief),
         }

@@ -1,6 +1,19 @@
 //! Finds out whether a change's checks could have failed. It needs no team and no model.
+//!
+//! [`Prover::prove`] runs the checks on the change, then with the old tests, then without the
+//! change, and then on mutants of it. `docs/proof.md` says what each step shows.
 
+mod change;
+mod changed_tests;
+mod failures;
 pub mod lab;
 pub mod mutants;
+mod mutation;
+mod prove;
+mod prover;
+mod proving;
 pub mod report;
 pub mod source;
+
+pub use prove::{Answer, Question};
+pub use prover::{Baseline, Memory, Prover};

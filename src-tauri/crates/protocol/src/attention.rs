@@ -58,7 +58,7 @@ pub enum Attention {
         title: String,
         state: TaskState,
     },
-    /// The team's checks failed on the combined result.
+    /// The checks failed on the combined result.
     Checks,
     /// It can be applied.
     Result {

@@ -6,7 +6,7 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
     AgentId, Attachment, CheckResult, CheckedReport, Draft, Error, Finding, Handle, Inquiry,
-    LiveTurn, Notice, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp, ToolUse,
+    LiveTurn, Notice, Proof, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp, ToolUse,
     TurnId, TurnKind, Usage,
 };
 
@@ -103,9 +103,11 @@ pub enum MessageBody {
         inquiry: Inquiry,
         answers: Vec<String>,
     },
-    /// The team's checks on the combined result.
+    /// The checks on the combined result.
     Checks {
         results: Vec<CheckResult>,
+        #[serde(default)]
+        proof: Option<Box<Proof>>,
     },
     /// A turn failed, or with no speaker, the app's own work did.
     Failure {

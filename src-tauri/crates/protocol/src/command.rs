@@ -14,7 +14,7 @@ use crate::{
     Remedy, RequestId, RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings,
     Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions,
     TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion,
-    TurnId, TurnRecord, Upload, Workspace, Writing,
+    TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -156,6 +156,9 @@ commands! {
     /// Makes the sample team and a fresh copy of its project, and starts it on its goal.
     sample_start: SampleStart { language: Language } -> Team;
     folder_suggest: FolderSuggest { folder: String } -> Suggestions;
+    /// Judges the uncommitted changes of a team's project by the team's checks, or with none, by
+    /// the project's usual ones. It changes nothing and calls no model.
+    team_verify: TeamVerify { id: TeamId } -> Verification;
 
     /// Sends a message with all that it can have. `thread` is the `seq` of the message that it answers,
     /// and `roundtable` takes the place of the team's settings for a `/roundtable`.
@@ -196,7 +199,11 @@ commands! {
     /// Goes on with a stopped run, or tries again what failed in an incomplete one.
     run_resume: RunResume { run: RunId, budget_tokens: Option<u64> } -> ();
     run_remedy: RunRemedy { run: RunId, task: TaskId, remedy: Remedy } -> ();
-    /// Has the controller plan a repair for the team's failed checks, as a follow-up.
+    /// Excuses known failures for the run's project, or takes that back.
+    run_excuse: RunExcuse { run: RunId, tests: Vec<String>, excused: bool } -> ();
+    /// Asks the team for tests of the changes that no test notices, as a follow-up.
+    run_cover: RunCover { run: RunId, language: Language } -> ();
+    /// Has the controller plan a repair for the failed checks on the combined result, as a follow-up.
     run_plan_repair: RunPlanRepair { run: RunId, language: Language } -> ();
     /// Up to three for a blocked task. Only with `registry` is the official MCP registry asked.
     run_suggest_tools: RunSuggestTools { run: RunId, task: TaskId, registry: bool } -> Vec<ToolSuggestion>;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Error, Handle, TaskId, TaskState, TeamReport, TestSummary};
+use crate::{Error, Handle, Proof, TaskId, TaskState, TeamReport, TestSummary};
 
 /// A REPORT, beside what the app found when it looked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -31,9 +31,12 @@ impl CheckedReport {
 #[serde(rename_all = "camelCase", default)]
 pub struct Evidence {
     pub files: Vec<FileChange>,
-    /// Files in which the change edits or deletes existing tests, or alters how tests are run.
+    /// Of a report that was stored without a proof: files that looked like changed tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_tests: Vec<String>,
     pub checks: Vec<CheckResult>,
+    /// `None` where the report did not get as far as its checks.
+    pub proof: Option<Proof>,
     /// `None` when no review was due.
     pub review: Option<Review>,
     /// The report's links that no built-in agent has opened.
@@ -45,8 +48,10 @@ pub struct Evidence {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Verdict {
-    /// The app takes the report as it stands: verified, unchecked, partial or blocked.
+    /// The app takes the report as it stands: a success, partial or blocked.
     Accepted { state: TaskState },
+    /// Nothing broke, and the agent is asked for a test that shows more. That spends no round.
+    TestWanted,
     /// The claim did not hold, and the agent has another round.
     SentBack { fault: Fault },
     /// The claim did not hold, and that was the last round.
@@ -68,7 +73,13 @@ pub enum Fault {
     TooLarge {
         lines: u32,
     },
+    /// Files were moved to these paths, which the project ignores, and so would be lost.
+    Ignored {
+        paths: Vec<String>,
+    },
     CheckFailed,
+    /// The user did not allow its changes to existing tests.
+    ChangedTests,
     ReviewFindings,
     Conflict {
         paths: Vec<String>,

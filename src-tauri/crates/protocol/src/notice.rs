@@ -52,6 +52,16 @@ pub enum Notice {
     TaskSkipped {
         task: TaskId,
     },
+    TaskAmended {
+        task: TaskId,
+    },
+    TaskTaken {
+        task: TaskId,
+    },
+    /// The combined result failed, and the controller has added these tasks.
+    RepairPlanned {
+        tasks: Vec<String>,
+    },
     NothingChanged,
     /// The user changed lines that the unapplied result changes too.
     ResultConflicts {

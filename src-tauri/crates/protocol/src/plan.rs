@@ -36,6 +36,9 @@ pub struct Task {
     pub after: Vec<TaskId>,
     /// Shell commands.
     pub checks: Vec<String>,
+    /// Globs of the existing tests that it may change.
+    #[serde(default)]
+    pub changes_tests: Vec<String>,
     /// For a risky task: what it gets from the start, rather than after a failed round.
     #[serde(default)]
     pub boost: Option<Boost>,
@@ -61,10 +64,15 @@ pub enum Boost {
 pub enum TaskState {
     Pending,
     Running,
-    /// Said done; at least one check ran, and all passed.
+    /// The checks pass, fail without the change, and notice a mutant of it. For a task that only
+    /// reads, they pass.
     Verified,
+    /// The checks pass, but do not show that the change works.
+    Unproven,
     /// Said done; there was nothing to run.
     Unchecked,
+    /// It did not succeed, and the user took its work as it was.
+    Taken,
     Partial,
     Blocked,
     Failed,
@@ -74,7 +82,7 @@ pub enum TaskState {
 
 impl TaskState {
     pub fn succeeded(self) -> bool {
-        matches!(self, Self::Verified | Self::Unchecked)
+        matches!(self, Self::Verified | Self::Unproven | Self::Unchecked | Self::Taken)
     }
 }
 
@@ -90,12 +98,46 @@ pub struct TeamReport {
     pub evidence: Vec<String>,
     pub next_steps: Vec<String>,
     pub risks: Vec<String>,
+    /// Why it changed an existing test, or why there can be no new one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub test_notes: Vec<String>,
+    /// Files outside its scope that it asks the user for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs_files: Vec<String>,
+}
+
+/// What a task may change, and what judges it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Terms {
+    pub writes: Vec<String>,
+    pub checks: Vec<String>,
+    pub changes_tests: Vec<String>,
+}
+
+impl Task {
+    pub fn terms(&self) -> Terms {
+        Terms {
+            writes: self.writes.clone(),
+            checks: self.checks.clone(),
+            changes_tests: self.changes_tests.clone(),
+        }
+    }
+
+    pub fn with_terms(self, terms: Terms) -> Self {
+        Self {
+            writes: terms.writes,
+            checks: terms.checks,
+            changes_tests: terms.changes_tests,
+            ..self
+        }
+    }
 }
 
 impl TeamReport {
     /// All that its agent wrote.
     pub fn lines(&self) -> impl Iterator<Item = &String> {
-        [&self.result, &self.evidence, &self.next_steps, &self.risks]
+        [&self.result, &self.evidence, &self.next_steps, &self.risks, &self.test_notes]
             .into_iter()
             .flatten()
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::CheckResult;
+use crate::{CheckResult, FileChange};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase", default)]
@@ -53,6 +53,28 @@ impl Proof {
     pub fn unnoticed_hunks(&self) -> impl Iterator<Item = &HunkProof> {
         let is_unnoticed = |hunk: &&HunkProof| matches!(hunk.state, HunkState::Unnoticed { .. });
         self.hunks.iter().filter(is_unnoticed)
+    }
+}
+
+/// The proof of a change that no team made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Verification {
+    /// Git's hashes of the tree before the change and after it.
+    pub base_tree: String,
+    pub head_tree: String,
+    pub files: Vec<FileChange>,
+    pub checks: Vec<CheckResult>,
+    pub proof: Proof,
+}
+
+impl Verification {
+    /// A known failure fails it until it is excused, as it leaves a run incomplete.
+    pub fn verdict(&self) -> ProofVerdict {
+        match self.proof.unexcused_failures().next() {
+            Some(_) => ProofVerdict::Failed,
+            None => self.proof.verdict(),
+        }
     }
 }
 

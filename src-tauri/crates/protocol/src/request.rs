@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Handle, RequestId, TaskId, TurnId};
+use crate::{ChangedTest, Handle, RequestId, TaskId, Terms, TurnId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -42,6 +42,29 @@ pub enum Action {
     KeepOutsideScope {
         paths: Vec<String>,
     },
+    /// Keep these changes to existing tests. With no task, they are the combined result's.
+    ChangeTests {
+        tests: Vec<ChangedTest>,
+        /// The agent's, which may be empty.
+        reason: String,
+    },
+    /// Give a task other terms: its agent asks for files, or the controller amends it.
+    Amend {
+        from: Terms,
+        to: Terms,
+        reason: String,
+    },
+}
+
+impl Action {
+    /// Whether it is about a task's work, and not about a call that a turn waits on. It can then
+    /// be allowed only once.
+    pub fn is_about_work(&self) -> bool {
+        matches!(
+            self,
+            Self::KeepOutsideScope { .. } | Self::ChangeTests { .. } | Self::Amend { .. }
+        )
+    }
 }
 
 #[derive(

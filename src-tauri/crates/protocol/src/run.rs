@@ -6,7 +6,7 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
     AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry,
-    PermissionRequest, Plan, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Timestamp,
+    KnownFailure, PermissionRequest, Plan, Proof, ProofVerdict, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Terms, Timestamp,
     TurnId, Usage,
 };
 
@@ -85,6 +85,9 @@ pub struct RunStatus {
     pub goal: String,
     pub tasks_succeeded: u32,
     pub tasks_total: u32,
+    /// Of its whole diff, once [`RunView::proof`] is known.
+    #[serde(default)]
+    pub verdict: Option<ProofVerdict>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -119,10 +122,19 @@ pub struct RunView {
     pub off_limits: Vec<String>,
     /// The commands that will run on the combined result.
     pub team_checks: Vec<String>,
-    /// Their results on the starting snapshot, once known.
-    pub baseline: Option<Vec<CheckResult>>,
-    /// Their results on the combined result, once known.
+    /// Their results and those of the plan's checks on the starting snapshot, as far as known.
+    /// Without a sandbox, a plan's own are not run before it is approved.
+    pub baseline: Vec<CheckResult>,
+    /// More of them are on their way.
+    pub baseline_pending: bool,
+    /// The tests that failed before the run began.
+    pub known_failures: Vec<KnownFailure>,
+    /// The results of the team's checks and the tasks' on the combined result, once known.
     pub final_checks: Option<Vec<CheckResult>>,
+    /// What those show about the whole diff. There is none where nothing has changed and they pass.
+    pub proof: Option<Proof>,
+    /// `run_plan_repair` would be accepted.
+    pub can_plan_repair: bool,
     /// The cumulative difference from the user's folder, with earlier unapplied results.
     /// While the result is `Ready`, files that have been applied are left out.
     pub changes: Vec<FileChange>,
@@ -190,6 +202,8 @@ pub struct TaskView {
     pub recoveries: Vec<Recovery>,
     /// Why it failed, where no report says so.
     pub error: Option<Error>,
+    /// [`Remedy::Take`] would be accepted.
+    pub can_be_taken: bool,
     pub usage: Usage,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
@@ -212,7 +226,7 @@ pub enum TaskActivity {
     Asking,
 }
 
-/// The controller's decision about a task that is blocked or partial.
+/// The controller's decision about a task that is blocked or partial, or whose check cannot run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Recovery {
@@ -228,6 +242,10 @@ pub enum RecoveryAction {
     /// This task, which had succeeded, holds the fault and is mended first.
     Reopen {
         task: TaskId,
+    },
+    /// The user is asked to give the task these terms.
+    Amend {
+        terms: Terms,
     },
     AskUser,
     GiveUp,
@@ -245,6 +263,12 @@ pub enum Remedy {
         agent: Handle,
     },
     Skip,
+    /// Gives it other terms. Work that it has reported done is judged again, with no round spent.
+    Amend {
+        terms: Terms,
+    },
+    /// Puts its work in the result as it is.
+    Take,
 }
 
 /// Which changes a diff covers.

@@ -7,6 +7,7 @@ mod backups;
 mod chats;
 mod check;
 mod desk;
+mod excused;
 mod fault;
 mod files;
 mod open;
@@ -39,7 +40,7 @@ pub use steps::{Account, Step};
 const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/01-first.sql"),
     include_str!("../migrations/02-desk.sql"),
-    include_str!("../migrations/03-discount.sql"),
+    include_str!("../migrations/03-proof.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -27,7 +27,7 @@ impl Engine {
     /// A plan that was left waiting still gets its checks on the starting snapshot.
     pub(super) fn check_start(&self, driver: &Arc<RunDriver>) -> Result<()> {
         let informs_only =
-            |run: &Run| matches!(&run.jobs()[..], [job @ Job::Checks { .. }] if !run.waits_on(job));
+            |run: &Run| matches!(&run.jobs()[..], [job @ Job::Baseline { .. }] if !run.waits_on(job));
         match driver.read(self, informs_only)? {
             true => unless_driven_elsewhere(driver.drive(self)),
             false => Ok(()),

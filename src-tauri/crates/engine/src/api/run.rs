@@ -8,11 +8,12 @@ use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft, TeamId,
     command::{
         AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge,
-        RunDecline, RunEditContext, RunEditPlan, RunLineUp, RunPlanRepair, RunRemedy, RunReply,
+        RunCover, RunDecline, RunEditContext, RunEditPlan, RunExcuse, RunLineUp, RunPlanRepair, RunRemedy, RunReply,
         RunResume, RunRetry, TeamSend, TeamUpdate,
     },
 };
 
+use super::verify::project_key;
 use crate::{Engine, now};
 
 impl Engine {
@@ -158,6 +159,25 @@ impl Engine {
         let opening = Words::of(language).text("requests.repair");
         let (id, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
         self.team_send(TeamSend { id, message }).await.map(drop)
+    }
+
+    pub async fn run_cover(&self, RunCover { run, language }: RunCover) -> Result<()> {
+        let opening = Words::of(language).text("requests.cover");
+        let (id, message) = self.follow_on(&run, |run| run.cover_request(&opening))?;
+        self.team_send(TeamSend { id, message }).await.map(drop)
+    }
+
+    pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {
+        let RunExcuse { run, tests, excused } = request;
+        let folder = |run: &Run| run.setup().settings.folder.clone();
+        let folder = self.driver(&run)?.read(self, folder)?;
+        let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());
+        let input = Input::Excuse {
+            tests: tests.clone(),
+            excused,
+        };
+        self.decide(&run, input).await?;
+        self.store().excuse(&project, &tests, excused)
     }
 
     pub async fn run_adopt(&self, RunAdopt { run }: RunAdopt) -> Result<RunId> {

@@ -61,6 +61,8 @@ impl RunDriver {
         if engine.store().latest_run(&view.chat)?.as_ref() != Some(&self.id) {
             (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
             view.retriable.clear();
+            view.can_plan_repair = false;
+            (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
             if view.result == ResultState::Ready && self.read(engine, Run::hands_on_result)? {
                 view.result = ResultState::None;
             }

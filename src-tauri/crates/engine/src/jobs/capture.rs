@@ -2,50 +2,43 @@
 
 use std::path::Path;
 
-use convene_flow::{Candidate, TurnOrder, tampering};
-use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError, Result};
-use convene_workspace::Worktree;
+use convene_flow::{Candidate, TurnOrder};
+use convene_protocol::{CommitId, FileChange, FolderError, Result, TaskId};
+use convene_workspace::{LeftOut, Worktree};
 
 use super::Site;
 
 /// Of the diff that a reviewer is sent. It can read the rest in its copy.
 pub(super) const MAX_PATCH_BYTES: usize = 60_000;
-/// Files whose lines are searched for tests. The rest are judged by their names alone.
-const MAX_SEARCHED: usize = 100;
 
 pub(super) async fn capture(
     site: &Site<'_>,
     worktree: &Worktree,
     base: &CommitId,
     order: &TurnOrder,
+    task: &TaskId,
 ) -> Result<Candidate> {
-    let (project, commit) = (&site.project, worktree.commit(base).await?);
+    let (project, written) = (&site.project, worktree.commit(base).await?);
+    let LeftOut { moved, ignored } = worktree.left_out(base, &written).await?;
+    let (owner, environment) = (format!("{}/locks", site.name_of(task)?), site.environment()?);
+    let locked = project.with_lock_files(&owner, base, &written, &environment);
+    let (commit, lock_files) = match locked.await? {
+        (_, paths) if paths.iter().any(|it| order.guard.is_off_limits(it)) => (written, Vec::new()),
+        locked => locked,
+    };
     let files = project.changes(base, &commit).await?;
-
-    let mut changed_tests = Vec::new();
-    for (place, file) in files.iter().enumerate() {
-        let hunks = match file.kind != ChangeKind::Added && file.removed > 0 && place < MAX_SEARCHED
-        {
-            true => project.diff(base, &commit, &file.path).await?.hunks,
-            false => Vec::new(),
-        };
-        let lines = hunks.iter().flat_map(|hunk| &hunk.lines);
-        let removed: Vec<_> = lines
-            .filter(|line| line.new.is_none())
-            .map(|line| line.text.as_str())
-            .collect();
-        if tampering::touches(file, &removed, &order.checks) {
-            changed_tests.push(file.path.clone());
-        }
-    }
+    let patch = async |from: Option<&CommitId>| match from.filter(|_| order.wants_patch) {
+        Some(from) => project.patch(from, &commit, MAX_PATCH_BYTES).await,
+        None => Ok(String::new()),
+    };
     Ok(Candidate {
         restored: restored(site, &commit, &files, order).await?,
         conflicted: project.conflicted(base, &commit).await?,
-        patch: match order.wants_patch {
-            true => project.patch(base, &commit, MAX_PATCH_BYTES).await?,
-            false => String::new(),
-        },
-        changed_tests,
+        patch: patch(Some(base)).await?,
+        patch_since_review: patch(order.reviewed.as_ref()).await?,
+        moved_to_ignored: moved,
+        ignored,
+        lock_files,
         files,
         commit,
     })

@@ -238,7 +238,14 @@ impl Host for TurnHost<'_> {
     }
 
     fn may_write(&self, path: &str) -> Result<(), String> {
-        self.order.guard.check(path)
+        self.order.guard.check(path).or_else(|refusal| {
+            // The user may have widened the task's scope since the turn began.
+            let order = |run: &Run| run.order(&self.order.turn.id);
+            match self.driver.read(self.engine, order) {
+                Ok(Ok(order)) => order.guard.check(path),
+                _ => Err(refusal),
+            }
+        })
     }
 
     fn progress(&self, progress: Progress) {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId};
+use convene_flow::Run;
+use convene_proof::{Prover, lab::Lab};
+use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId, TeamSettings};
 use convene_workspace::{Environment, Project, Worktree};
 
 use crate::{Engine, driver::RunDriver};
@@ -74,16 +76,45 @@ impl<'a> Site<'a> {
             .await?)
     }
 
-    fn environment(&self) -> Result<Environment> {
-        let settings = self
-            .driver
-            .read(self.engine, |run| run.setup().settings.clone())?;
+    /// Checks have a copy that no agent works in. They share one unless they may run at once.
+    pub async fn prover(&self, task: Option<&TaskId>) -> Result<Prover> {
+        let at_once = |run: &Run| run.setup().settings.parallel_checks;
+        let owner = match task {
+            Some(task) if self.driver.read(self.engine, at_once)? => {
+                format!("{}/checks", self.name_of(task)?)
+            }
+            _ => self.name("checks"),
+        };
+        drop(self.driver.lease().await);
+        Ok(Prover {
+            lab: Lab {
+                project: self.project.clone(),
+                owner,
+                environment: self.environment()?,
+            },
+            memory: self.driver.results.clone(),
+        })
+    }
+
+    pub fn excused(&self) -> Result<Vec<String>> {
+        let excused = |run: &Run| run.setup().excused.iter().cloned().collect();
+        self.driver.read(self.engine, excused)
+    }
+
+    pub fn environment(&self) -> Result<Environment> {
+        let settings = |run: &Run| run.setup().settings.clone();
+        (self.engine).environment(&self.driver.read(self.engine, settings)?)
+    }
+}
+
+impl Engine {
+    pub(crate) fn environment(&self, settings: &TeamSettings) -> Result<Environment> {
         Ok(Environment {
-            setup: settings.setup,
-            copy_files: settings.copy_files,
+            setup: settings.setup.clone(),
+            copy_files: settings.copy_files.clone(),
             checks_network: settings.checks_network && !settings.local_only,
             commands_network: settings.commands_network && !settings.local_only,
-            hidden_variables: self.engine.key_variables()?,
+            hidden_variables: self.key_variables()?,
         })
     }
 }

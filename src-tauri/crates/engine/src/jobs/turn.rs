@@ -130,7 +130,7 @@ async fn work(
         let litter = convene_acp::possible_litter(program, turn, host).await?;
         tidy(site, worktree, base, order, &litter).await?;
     }
-    let candidate = capture(site, worktree, base, order).await?;
+    let candidate = capture(site, worktree, base, order, task).await?;
     site.project
         .keep(&site.name_of(task)?, &candidate.commit)
         .await?;

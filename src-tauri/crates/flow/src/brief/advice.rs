@@ -38,3 +38,10 @@ pub(crate) fn conflicts(paths: &[String]) -> String {
         bullets(paths)
     )
 }
+
+pub(crate) const AMENDED: &str =
+    "The user has changed what you may write, or your checks. They are as this brief has them.";
+
+pub(crate) fn files_refused(paths: &[String]) -> String {
+    format!("The user does not let you change:\n{}", bullets(paths))
+}

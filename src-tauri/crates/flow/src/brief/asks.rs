@@ -23,10 +23,15 @@ pub(super) const MERGE: &str = "Write the task list for the user to approve. Use
 - brief: all that the agent needs; it has not seen this discussion.
 - writes: globs from the project's root of what it may change; [] if it only reads. Tasks whose scopes do not overlap run at once.
 - after: ids of the tasks whose results it needs.
-- checks: shell commands that fail unless the task is really done. The app runs them in the project's root.
+- checks: shell commands, run in the project's root. A task is verified only if they fail without its change, pass with it, and notice when its code is broken; so let it write a test.
+- changes_tests: globs of existing tests that it must edit, skip or delete, if any.
 - boost: only for a risky task, \"model\" or \"effort\", to start it on a stronger model or with more reasoning.
 - offLimits: each path that the user has said to leave alone.
 - dissent: what the proposals disagree on and you could not settle.";
+
+pub(super) const REPLAN: &str = "The tasks' work fails together. Write the tasks that repair it, as few as do the job, or none if \
+that cannot be done. They start at once, so their writes must lie within the approved scopes, and the app gives them the checks above. \
+In brief, give each agent all that it needs.";
 
 pub(super) const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";
 

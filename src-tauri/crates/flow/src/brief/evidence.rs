@@ -4,7 +4,7 @@ use convene_i18n::Words;
 use convene_protocol::text::fenced;
 use convene_protocol::{CheckResult, Exit, Fault, Finding, Language, Review, TeamReport, Verdict};
 
-use super::{bullets, clip};
+use super::{bullets, clip, proof};
 use crate::{
     event::End,
     run::{Status, TaskRun},
@@ -56,6 +56,7 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
                 lines.push(left_out.to_owned());
             }
             lines.extend(checked.evidence.checks.iter().map(check));
+            lines.extend(checked.evidence.proof.iter().flat_map(proof::facts));
             match &checked.evidence.review {
                 Some(Review::Done { findings, .. }) => lines.extend(findings.iter().map(finding)),
                 Some(Review::NotReviewed { .. }) => {
@@ -89,6 +90,8 @@ pub(super) fn claims(report: &TeamReport) -> String {
         ("Evidence", &report.evidence),
         ("Next", &report.next_steps),
         ("Risk", &report.risks),
+        ("On tests", &report.test_notes),
+        ("Needs", &report.needs_files),
     ];
     let claims = lists
         .iter()
@@ -111,6 +114,8 @@ fn reason(fault: &Fault) -> String {
         Fault::TooLarge { lines } => {
             format!("{lines} changed lines are too many for the controller")
         }
+        Fault::Ignored { paths } => listed("it moved files to ignored paths", paths),
+        Fault::ChangedTests => "the user did not allow its changes to existing tests".to_owned(),
         Fault::CheckFailed => "a check fails".to_owned(),
         Fault::ReviewFindings => "the review's findings still stand".to_owned(),
         Fault::Conflict { paths } => listed("it conflicts with another task", paths),
@@ -120,13 +125,14 @@ fn reason(fault: &Fault) -> String {
 pub(super) fn check(result: &CheckResult) -> String {
     let command = &result.command;
     let end = match result.exit {
-        Exit::Code { code: 0 } => return format!("`{command}` passed"),
+        Exit::Code { code: 0 } => return format!("`{command}` passed{}", proof::counts(result)),
         Exit::Code { code } => format!("exit code {code}"),
         Exit::Killed => "killed".to_owned(),
         Exit::TimedOut => "timed out".to_owned(),
     };
     format!(
-        "`{command}` failed ({end})\n{}",
+        "`{command}` failed ({end}){}\n{}",
+        proof::counts(result),
         fenced(&telling(&result.output))
     )
 }

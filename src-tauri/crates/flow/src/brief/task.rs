@@ -1,9 +1,9 @@
 //! Briefs about one task: to do it, to fix it, to review it.
 
 use convene_protocol::text::fenced;
-use convene_protocol::{CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Verdict};
+use convene_protocol::{CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Proof, Verdict};
 
-use super::{Brief, MAX_NOTE_CHARS, advice, board, bullets, clip, describe, evidence};
+use super::{Brief, MAX_NOTE_CHARS, advice, board, bullets, clip, describe, evidence, proof};
 use crate::{
     Run,
     event::{Course, Step},
@@ -12,19 +12,28 @@ use crate::{
 
 const WORK: &str = "Do the task in your own copy of the project. The app then looks at what really changed and runs \
 the checks itself, so report done only if it is. Report partial if some is left, and blocked if you cannot go on or \
-the fault lies outside your scope.";
+a check is itself wrong; that is an honourable answer.";
+
+const PROVE: &str = "The task is verified if a test fails without your change, passes with it, and notices when your code \
+is broken. If you must edit, skip or delete an existing test, say why in the report's \"test_notes\"; the user decides. \
+Ask for a file beyond your scope in \"needs_files\".";
+
+const TEST_WANTED: &str = "Add a test that fails without your change and passes with it, where the checks run it; if that \
+is beyond your scope, ask for the file in \"needs_files\". If there can be no such test, as for a refactoring, change \
+nothing, and report done with the reason in \"test_notes\". This costs no round.";
 
 const REVIEW: &str = "Review this change against its task. Your copy of the project holds it. Critical and major \
 findings send it back to its author, so use them only for what would hurt a user. With nothing to say, give an empty list.";
 
-const RE_REVIEW: &str = "The author has tried to fix your findings. Check just those, and list the ones that still stand.";
+const RE_REVIEW: &str = "The author has tried to fix your findings. List the ones that still stand, and any \
+fault that the fix itself brings.";
 
 const RECOVER: &str = "Decide how this task goes on. Look at the project first if that helps. Choose the action:
 - retry: its agent can finish it; give it in brief what it was missing.
 - reopen: the fault is in a task that has succeeded; name that in task, and say in brief what to mend. This one then goes on.
+- amend: its terms are wrong. Add \"writes\" or \"changes_tests\" (globs to add), or \"checks\" (the whole new list), and say why in brief. The user decides, and the work is kept.
 - ask_user: only the user can supply what is missing; put your question in brief.
-- give_up: it cannot be done as planned; say why in brief.
-You cannot widen what a task may change, nor alter its checks.";
+- give_up: it cannot be done as planned; say why in brief.";
 
 pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let spec = &task.spec;
@@ -41,6 +50,7 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
         brief.say("This task changes no files. Give what you find in the report's result.");
     }
     brief.list("Checks that must pass", &spec.checks);
+    brief.list("Existing tests that you may change", &spec.changes_tests);
     let guidance = run
         .guidance
         .iter()
@@ -76,7 +86,11 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
                 .iter()
                 .filter(|member| member.handle != spec.agent);
             brief.list("Teammates", teammates.map(describe));
+            proof::baseline(brief, run, &spec.checks);
             brief.section("Now", WORK);
+            if task.writes() {
+                brief.say(PROVE);
+            }
             brief.say(board::WRITE);
             if run
                 .setup
@@ -91,6 +105,11 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
 
 /// Why the agent has the task again.
 fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
+    let found = checked.evidence.proof.as_ref();
+    if checked.verdict == Verdict::TestWanted {
+        let facts = found.map(proof::facts).unwrap_or_default();
+        return format!("{}\n{TEST_WANTED}", facts.join("\n"));
+    }
     let (Verdict::SentBack { fault } | Verdict::Failed { fault }) = &checked.verdict else {
         return match task.advice.is_empty() {
             true => "You reported that the task was not finished. The user asks you to try again.",
@@ -107,20 +126,34 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
         "Put them back as they were (`git checkout {base} -- PATH`), and delete those that you added"
     );
     match fault {
-        Fault::NothingChanged => "You reported done, but no file has changed. Make the change with your tools, or report blocked and say why.".to_owned(),
+        Fault::NothingChanged => "You reported done, but no file has changed; ignored files and installed dependencies do not count. Make the change with your tools, or report blocked and say why.".to_owned(),
         Fault::OffLimits { paths } => format!("You changed files that are off limits. {put_back}:\n{}", bullets(paths)),
-        Fault::OutsideScope { paths } => format!("You changed files outside your scope. {put_back}. If the task needs them, leave them and say why; the user then decides:\n{}", bullets(paths)),
+        Fault::OutsideScope { paths } => format!("You changed files outside your scope. {put_back}. If the task needs them, leave them, name them in \"needs_files\" and say why; the user then decides:\n{}", bullets(paths)),
         Fault::TooLarge { lines } => format!("You changed {lines} lines, and as the controller may change {CONTROLLER_LINES} at most. Make the change smaller, or report blocked so that a teammate can take it."),
         Fault::CheckFailed => {
             let failed = checked.evidence.checks.iter().filter(|check| !check.passed());
-            format!("You reported done, but a check fails. Fix the cause, not the check.\n{}", bullets(failed.map(evidence::check)))
+            let mut lines = vec![
+                "You reported done, but a check fails. Fix the cause, not the check. If the check itself is wrong, report blocked and say how.".to_owned(),
+                bullets(failed.map(evidence::check)),
+            ];
+            lines.extend(found.map(proof::facts).unwrap_or_default());
+            lines.push("Checks run in a clean copy, without ignored files or your edits to installed dependencies.".to_owned());
+            if !task.candidate.ignored.is_empty() {
+                lines.push(format!("These are ignored:\n{}", bullets(&task.candidate.ignored)));
+            }
+            lines.join("\n")
         }
+        Fault::Ignored { paths } => format!("You moved files to paths that the project ignores, so the result would lose them. Put them where they are kept:\n{}", bullets(paths)),
+        Fault::ChangedTests => format!(
+            "The user does not allow your changes to these tests. Put them back as they were (`git show {base}:PATH`) and make them pass, or report blocked and say why they cannot:\n{}",
+            bullets(found.into_iter().flat_map(Proof::disputed_tests).map(proof::changed_test))
+        ),
         Fault::ReviewFindings => format!("The reviewer wants these fixed:\n{}", bullets(task.open_findings().into_iter().map(evidence::finding))),
         Fault::Conflict { paths } => advice::conflicts(paths),
     }
 }
 
-pub(super) fn review(brief: &mut Brief, task: &TaskRun) {
+pub(super) fn review(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let spec = &task.spec;
     brief.section(
         &format!("Task {}, by @{}", spec.id, spec.agent),
@@ -128,29 +161,37 @@ pub(super) fn review(brief: &mut Brief, task: &TaskRun) {
     );
     if let Step::Reviewing(claim) = &task.step {
         brief.list("Checks", claim.evidence.checks.iter().map(evidence::check));
-        brief.list(
-            "Files in which it changes existing tests, or how tests are run",
-            &claim.evidence.changed_tests,
-        );
+        let facts = claim.evidence.proof.as_ref().map(proof::facts);
+        brief.section("What they show", &facts.unwrap_or_default().join("\n"));
+        brief.list("Its author on the tests", &claim.report.test_notes);
     }
+    proof::baseline(brief, run, &spec.checks);
     brief.section("The real diff", &fenced(&task.candidate.patch));
     let open = task.open_findings();
     brief.list(
         "Your earlier findings",
         open.iter().copied().map(evidence::finding),
     );
+    if !task.candidate.patch_since_review.is_empty() {
+        let patch = fenced(&task.candidate.patch_since_review);
+        brief.section("What has changed since your review", &patch);
+    }
     brief.section("Now", if open.is_empty() { REVIEW } else { RE_REVIEW });
 }
 
-pub(super) fn recover(brief: &mut Brief, task: &TaskRun) {
+pub(super) fn recover(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let spec = &task.spec;
-    let state = task.unfinished_state().map_or("unfinished", <&str>::from);
+    let state = (task.unfinished_state()).map_or("done, though a check cannot run", <&str>::from);
     brief.section(
         &format!("Task {}, which @{} reports {state}", spec.id, spec.agent),
         format!("{}\n{}", spec.title, spec.brief).trim(),
     );
     brief.list("It may change", &spec.writes);
+    brief.list("Its checks", &spec.checks);
+    proof::baseline(brief, run, &spec.checks);
     if let Some(checked) = task.latest_report() {
+        let results = checked.evidence.checks.iter().map(evidence::check);
+        brief.list("Its checks on its work", results);
         brief.say(evidence::claims(&checked.report));
     }
     brief.section("Now", RECOVER);

@@ -1,25 +1,27 @@
 //! A REPORT's way to its verdict: boundaries, checks, review and the merge.
 
 use convene_protocol::{
-    Action, BoardFile, CONTROLLER_LINES, CheckResult, CheckedReport, Evidence, Fault, FileChange,
-    MAX_ROUNDS, MessageBody, Notice, PermissionRequest, ReportStatus, Review, TaskId, TaskState,
-    TeamReport, TurnId, Verdict,
+    Action, BoardFile, CONTROLLER_LINES, CheckedReport, Conclusion, Evidence, Fault, FileChange,
+    MAX_ROUNDS, MessageBody, Notice, ReportStatus, Review, TaskId, TaskState,
+    TeamReport, Verdict,
 };
 
 use super::Rules;
 use crate::{
     Event, Lift, Span,
     event::{Claim, End, Step},
-    run::{TaskRun, serious},
+    run::serious,
 };
 
 impl Rules<'_> {
     pub(super) fn reported(&mut self, report: TeamReport) {
-        let Some(task) = self.task(&report.task_id) else {
-            return;
-        };
-        let files = task.candidate.files.clone();
-        let changed_tests = task.candidate.changed_tests.clone();
+        let claim = self.claim_of(report);
+        self.examine(claim);
+    }
+
+    /// A report, with what is known of the task's work before anything is run.
+    pub(super) fn claim_of(&self, report: TeamReport) -> Claim {
+        let files = self.task(&report.task_id).map(|it| &it.candidate.files);
         let unopened_links =
             self.unopened_links(&Vec::from_iter(report.lines().cloned()).join("\n"));
         let own = |file: &&BoardFile| {
@@ -30,16 +32,20 @@ impl Rules<'_> {
             .filter(own)
             .map(|file| file.name.clone())
             .collect();
-        let claim = Claim {
-            report,
-            evidence: Evidence {
-                unopened_links,
-                board_files,
-                files,
-                changed_tests,
-                ..Evidence::default()
-            },
+        let evidence = Evidence {
+            unopened_links,
+            board_files,
+            files: files.cloned().unwrap_or_default(),
+            ..Evidence::default()
         };
+        Claim { report, evidence }
+    }
+
+    /// Sets a claim on its way from the start.
+    pub(super) fn examine(&mut self, claim: Claim) {
+        if self.ask_for_files(&claim) {
+            return;
+        }
         match claim.report.status {
             ReportStatus::Partial => self.unfinished(claim, TaskState::Partial),
             ReportStatus::Blocked => self.unfinished(claim, TaskState::Blocked),
@@ -84,6 +90,12 @@ impl Rules<'_> {
             Fault::Conflict {
                 paths: task.candidate.conflicted.clone(),
             }
+        } else if task.taken {
+            return go_on(self, claim);
+        } else if !task.candidate.moved_to_ignored.is_empty() {
+            Fault::Ignored {
+                paths: task.candidate.moved_to_ignored.clone(),
+            }
         } else if !outside.is_empty() {
             Fault::OutsideScope { paths: outside }
         } else if lines > CONTROLLER_LINES && self.setup.is_held_to_small_tasks(&task.spec.agent) {
@@ -94,20 +106,6 @@ impl Rules<'_> {
             return go_on(self, claim);
         };
         self.reject(claim, fault);
-    }
-
-    pub(super) fn checked(&mut self, id: &TaskId, results: Vec<CheckResult>) {
-        let Some(mut claim) = self.claim(id) else {
-            return;
-        };
-        claim.evidence.checks = results;
-        if !claim.evidence.checks.iter().all(CheckResult::passed) {
-            self.reject(claim, Fault::CheckFailed);
-        } else if claim.evidence.files.is_empty() {
-            self.succeed(claim);
-        } else {
-            self.move_to(id, Step::Reviewing(Box::new(claim)));
-        }
     }
 
     pub(super) fn reviewed(&mut self, id: &TaskId, review: Review) {
@@ -151,24 +149,22 @@ impl Rules<'_> {
         }
     }
 
-    fn claim(&self, id: &TaskId) -> Option<Claim> {
+    pub(super) fn claim(&self, id: &TaskId) -> Option<Claim> {
         match &self.task(id)?.step {
             Step::Rebasing | Step::Working | Step::Recovering => None,
-            Step::Checking(claim) | Step::Reviewing(claim) | Step::Merging(claim) => {
+            Step::Checking(claim) | Step::Deciding(claim) | Step::Reviewing(claim) | Step::Merging(claim) => {
                 Some(*claim.clone())
             }
         }
     }
 
-    fn succeed(&mut self, claim: Claim) {
-        let (id, unchecked) = (
-            claim.report.task_id.clone(),
-            claim.evidence.checks.is_empty(),
-        );
-        let state = if unchecked {
-            TaskState::Unchecked
-        } else {
-            TaskState::Verified
+    pub(super) fn succeed(&mut self, claim: Claim) {
+        let id = claim.report.task_id.clone();
+        let state = match claim.evidence.proof.as_ref().map(|proof| proof.conclusion) {
+            _ if self.task(&id).is_some_and(|task| task.taken) => TaskState::Taken,
+            Some(Conclusion::Proven) => TaskState::Verified,
+            _ if claim.evidence.checks.is_empty() => TaskState::Unchecked,
+            _ => TaskState::Unproven,
         };
         self.judge(claim, Verdict::Accepted { state });
         self.end_task(&id, End::Judged { state });
@@ -180,7 +176,7 @@ impl Rules<'_> {
         self.recover_or_end(&id);
     }
 
-    fn reject(&mut self, claim: Claim, fault: Fault) {
+    pub(super) fn reject(&mut self, claim: Claim, fault: Fault) {
         let (id, agent) = (claim.report.task_id.clone(), claim.report.agent_id.clone());
         if self.task(&id).is_some_and(|task| task.round < MAX_ROUNDS) {
             let before = self.task(&id).map(|task| self.lift(task));
@@ -209,18 +205,11 @@ impl Rules<'_> {
         );
         // Its agent insists on these files, so the user gets to decide. No turn waits for that.
         if let Fault::OutsideScope { paths } = fault {
-            let request = PermissionRequest {
-                id: format!("{}-scope-{}", self.setup.id, self.length).into(),
-                turn: TurnId::default(),
-                agent,
-                task: Some(id),
-                action: Action::KeepOutsideScope { paths },
-            };
-            self.emit(Event::Asked { request });
+            self.ask_about_work(agent, Some(id), Action::KeepOutsideScope { paths });
         }
     }
 
-    fn judge(&mut self, Claim { report, evidence }: Claim, verdict: Verdict) {
+    pub(super) fn judge(&mut self, Claim { report, evidence }: Claim, verdict: Verdict) {
         let Some(task) = self.task(&report.task_id) else {
             return;
         };
@@ -236,24 +225,5 @@ impl Rules<'_> {
             checked: checked.clone(),
         });
         self.show(MessageBody::Report { speaker, checked });
-    }
-
-    /// The report that failed for these files is looked at again, with no new turn.
-    pub(super) fn widen(&mut self, id: &TaskId, paths: Vec<String>) {
-        let Some(CheckedReport {
-            report,
-            evidence,
-            round,
-            ..
-        }) = self.task(id).and_then(TaskRun::latest_report).cloned()
-        else {
-            return;
-        };
-        self.emit(Event::TaskWidened {
-            task: id.clone(),
-            paths,
-        });
-        self.move_to(id, Step::Checking(Box::new(Claim { report, evidence })));
-        self.reopen(id, round);
     }
 }

@@ -172,6 +172,7 @@ impl Rules<'_> {
                 .filter(|_| writes)
                 .cloned()
                 .collect(),
+            changes_tests: Vec::new(),
             boost: None,
         })
     }

@@ -36,6 +36,7 @@ impl Rules<'_> {
                 },
             ),
             Purpose::Recover(task) => self.end_as_reported(task),
+            Purpose::Replan => self.enter(Stage::Summary),
             // The verdicts stand without it.
             Purpose::Summary => self.enter(Stage::Finished),
             Purpose::Chat => self.emit(Event::ReplyFailed {
@@ -80,20 +81,21 @@ impl Rules<'_> {
             Job::Turn(turn) => self.end_turn(&turn, crate::TurnOutput::failed(error)),
             Job::Rebase { task, .. }
             | Job::Merge { task, .. }
-            | Job::Checks {
+            | Job::Prove {
                 of: Checked::Task(task),
                 ..
             } => {
                 self.show_failure(None, Some(&task), &error);
                 self.break_task(&task, error);
             }
-            Job::Checks {
-                of: Checked::Baseline,
-                ..
-            } => {
+            Job::Baseline { commands, .. } => {
                 self.show_failure(None, None, &error);
+                // What keeps these from running, such as a broken set-up, would keep the rest too.
+                let rest = self.baseline_lists().flatten().cloned();
                 self.emit(Event::BaselineChecked {
                     results: Vec::new(),
+                    commands: commands.into_iter().chain(rest).collect(),
+                    known_failures: Vec::new(),
                 });
             }
             Job::Alarm { .. } => {}
@@ -104,7 +106,7 @@ impl Rules<'_> {
             }
             Job::Snapshot { .. }
             | Job::Survey { .. }
-            | Job::Checks {
+            | Job::Prove {
                 of: Checked::Result,
                 ..
             } => self.halt_for(error),

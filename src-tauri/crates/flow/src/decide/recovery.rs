@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     AppError, Inquiry, MessageBody, Question, Recovery, RecoveryAction, RequestId, Result, TaskId,
-    TurnId,
+    TaskState, TurnId,
 };
 
 use super::{Rules, message::within_limit};
@@ -27,9 +27,10 @@ impl Rules<'_> {
         }
     }
 
-    /// Only a task whose work is in the result can hold the fault. The error is for the model.
-    pub(super) fn may_recover(&self, recovery: &Recovery) -> Result<(), String> {
+    /// The recovery as it is carried out. The error is for the model.
+    pub(super) fn admit_recovery(&self, id: &TaskId, recovery: Recovery) -> Result<Recovery, String> {
         match &recovery.action {
+            // Only a task whose work is in the result can hold the fault.
             RecoveryAction::Reopen { task }
                 if !self.task(task).is_some_and(TaskRun::can_be_mended) =>
             {
@@ -38,7 +39,13 @@ impl Rules<'_> {
                     task = task.as_str()
                 ))
             }
-            _ => Ok(()),
+            RecoveryAction::Amend { terms } => Ok(Recovery {
+                action: RecoveryAction::Amend {
+                    terms: self.amended(id, terms.clone())?,
+                },
+                ..recovery
+            }),
+            _ => Ok(recovery),
         }
     }
 
@@ -65,6 +72,9 @@ impl Rules<'_> {
                     round,
                 });
             }
+            RecoveryAction::Amend { terms } => {
+                self.propose_terms(controller.clone(), id, terms.clone(), recovery.brief.clone())
+            }
             RecoveryAction::AskUser => {
                 let inquiry = Inquiry {
                     id: format!("{}-question-{}", self.setup.id, self.length).into(),
@@ -82,7 +92,9 @@ impl Rules<'_> {
             // The controller has just read the report, so it is not told again.
             RecoveryAction::GiveUp => self.emit(Event::TaskEnded {
                 task: id.clone(),
-                end: self.reported_end(id),
+                end: End::Judged {
+                    state: self.unfinished_state(id).unwrap_or(TaskState::Failed),
+                },
             }),
         }
         self.emit(Event::TaskRecovered {
@@ -96,14 +108,21 @@ impl Rules<'_> {
         });
     }
 
+    /// Recovery has come to nothing. A task that was only sent back still has its rounds.
     pub(super) fn end_as_reported(&mut self, id: &TaskId) {
         self.move_to(id, Step::Working);
-        self.end_task(id, self.reported_end(id));
+        if let Some(state) = self.unfinished_state(id) {
+            self.end_task(id, End::Judged { state });
+        }
+    }
+
+    fn unfinished_state(&self, id: &TaskId) -> Option<TaskState> {
+        self.task(id).and_then(TaskRun::unfinished_state)
     }
 
     /// For a task that cannot go on: blocked or partial if its agent last said so.
     pub(super) fn reported_end(&self, id: &TaskId) -> End {
-        let unfinished = self.task(id).and_then(TaskRun::unfinished_state);
+        let unfinished = self.unfinished_state(id);
         unfinished.map_or(End::Unreachable, |state| End::Judged { state })
     }
 

@@ -3,7 +3,7 @@
 use convene_i18n::Words;
 use convene_protocol::{
     AppError, Finding, Language, MessageBody, Notice, Phase, Plan, PlanError, Proposal, Recovery,
-    Review, TaskId, TeamReport, ToolUse, Usage,
+    Review, Task, TaskId, TeamReport, ToolUse, Usage,
 };
 use serde_json::Value;
 
@@ -28,6 +28,7 @@ enum Answer {
     Next(Next),
     Proposal(Proposal),
     Tasks(Plan, Notes),
+    Repair(Vec<Task>),
     /// With the topic and text of each file for the board.
     Report(TeamReport, Vec<(String, String)>),
     /// With no task, of a `/review`.
@@ -101,6 +102,7 @@ impl Rules<'_> {
             Purpose::Steer => Answer::Next(reply::next(object()?)?),
             Purpose::Plan => Answer::Proposal(reply::proposal(object()?)),
             Purpose::Merge => self.task_list(object()?)?,
+            Purpose::Replan => Answer::Repair(self.repair_tasks(self.read_tasks(object()?)?.0)?),
             Purpose::Execute(task) | Purpose::Fix(task) => {
                 let attempt = self.task(task).map_or(0, |task| task.reports.len()) + 1;
                 let files = reply::board_files(object()?);
@@ -110,8 +112,7 @@ impl Rules<'_> {
                 Answer::Report(reply::report(object()?, task, &turn.agent, attempt)?, files)
             }
             Purpose::Recover(task) => {
-                let recovery = reply::recovery(object()?)?;
-                self.may_recover(&recovery)?;
+                let recovery = self.admit_recovery(task, reply::recovery(object()?)?)?;
                 Answer::Recovery(task.clone(), recovery)
             }
             Purpose::Review(task) => {
@@ -120,7 +121,7 @@ impl Rules<'_> {
         })
     }
 
-    fn task_list(&self, object: &Value) -> Result<Answer, String> {
+    fn read_tasks(&self, object: &Value) -> Result<(Plan, Notes), String> {
         let (mut plan, notes) = reply::tasks(object)?;
         for task in &mut plan.tasks {
             if let Some(member) = self.setup.called(task.agent.as_str()) {
@@ -128,6 +129,11 @@ impl Rules<'_> {
             }
         }
         plan::anchor(&mut plan, &self.setup);
+        Ok((plan, notes))
+    }
+
+    fn task_list(&self, object: &Value) -> Result<Answer, String> {
+        let (plan, notes) = self.read_tasks(object)?;
         plan::validate(&plan, &self.setup).map_err(in_words)?;
         design::validate(&plan, &self.setup, &self.guide.ui_files).map_err(in_words)?;
         Ok(Answer::Tasks(plan, notes))
@@ -253,6 +259,7 @@ impl Rules<'_> {
                     Stage::Approve
                 });
             }
+            Answer::Repair(tasks) => self.begin_repair(tasks),
             Answer::Recovery(task, recovery) => self.recover(&task, recovery),
             Answer::Report(report, files) => {
                 for (topic, text) in files {
@@ -315,6 +322,6 @@ impl Rules<'_> {
     }
 }
 
-fn in_words(error: PlanError) -> String {
+pub(super) fn in_words(error: PlanError) -> String {
     Words::of(Language::En).error(&error.into())
 }

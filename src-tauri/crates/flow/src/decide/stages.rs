@@ -61,7 +61,9 @@ impl Rules<'_> {
                 }
             }
             Stage::Steer => self.ask_controller(Purpose::Steer),
+            Stage::Merge | Stage::Execute if self.baseline_deadline().is_some() => {}
             Stage::Merge => self.ask_controller(Purpose::Merge),
+            Stage::Repair => self.ask_controller(Purpose::Replan),
             Stage::Summary if self.course == Course::Errand => self.enter(Stage::Finished),
             Stage::Summary => self.ask_controller(Purpose::Summary),
             Stage::Execute => {
@@ -211,8 +213,8 @@ impl Rules<'_> {
                 paths: self.conflicted.clone(),
             });
         }
-        let unchecked = self.setup.settings.checks.is_empty();
-        self.enter(if unchecked {
+        let nothing_to_judge = self.changes.is_empty() && self.all_checks().is_empty();
+        self.enter(if nothing_to_judge {
             Stage::Summary
         } else {
             Stage::FinalChecks

@@ -104,7 +104,13 @@ impl Rules<'_> {
                 self.try_turn(&author, Purpose::Fix(id.clone()))
             }
             (Step::Working, _) => self.try_turn(&author, Purpose::Execute(id.clone())),
-            (Step::Checking(_), _) if task.spec.checks.is_empty() => self.checked(id, Vec::new()),
+            (Step::Checking(claim), _)
+                if task.spec.checks.is_empty() && claim.evidence.files.is_empty() =>
+            {
+                self.checked(id, Vec::new(), None)
+            }
+            // Its request went when it was skipped or stopped with its run, or its terms have changed.
+            (Step::Deciding(claim), _) => self.examine(*claim.clone()),
             (Step::Rebasing | Step::Checking(_), _) => {}
             (Step::Reviewing(_), Some(reviewer)) => {
                 self.try_turn(&reviewer, Purpose::Review(id.clone()))
@@ -156,7 +162,7 @@ impl Rules<'_> {
             self.emit(Event::TaskReopened { task, round: 1 });
         }
         if self.stage != Stage::Execute {
-            self.drop_turns(|purpose| *purpose == Purpose::Summary);
+            self.drop_turns(|purpose| matches!(purpose, Purpose::Summary | Purpose::Replan));
             self.enter(Stage::Execute);
         }
         self.go_on();

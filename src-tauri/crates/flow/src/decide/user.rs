@@ -102,16 +102,8 @@ impl Rules<'_> {
     pub(super) fn answer(&mut self, id: &RequestId, decision: Decision) -> Result<()> {
         let request = self.request(id).ok_or(AppError::NotNow)?.clone();
         let allowed = decision != Decision::Deny;
-        if let (Action::KeepOutsideScope { paths }, Some(task), true) =
-            (&request.action, &request.task, allowed)
-        {
-            self.may_reopen()?;
-            self.emit(Event::Answered {
-                request: request.id,
-                allowed,
-            });
-            self.widen(task, paths.clone());
-            return Ok(());
+        if request.action.is_about_work() {
+            return self.answer_about_work(request, allowed);
         }
         self.emit(Event::Answered {
             request: request.id,
@@ -147,7 +139,8 @@ impl Rules<'_> {
             (Remedy::Stop, Status::Running)
             | (Remedy::Retry, Status::Stopped | Status::Ended(_)) => {}
             (Remedy::Stop | Remedy::Retry, _) => return Err(AppError::NotNow.into()),
-            (Remedy::Reassign { .. } | Remedy::Skip, _) => {}
+            (Remedy::Take, _) if !self.can_take(task) => return Err(AppError::NotNow.into()),
+            (Remedy::Reassign { .. } | Remedy::Skip | Remedy::Amend { .. } | Remedy::Take, _) => {}
         }
         let stopped = task.status == Status::Stopped;
         self.may_reopen()?;
@@ -187,6 +180,8 @@ impl Rules<'_> {
                 self.emit(Event::TaskReassigned { task, agent });
                 self.reopen(id, 1);
             }
+            Remedy::Amend { terms } => return self.edit_terms(id, terms),
+            Remedy::Take => self.take_as_is(id),
             Remedy::Skip => {
                 self.drop_turns(its_turn);
                 self.end_task(id, End::SkippedByUser);
@@ -197,7 +192,7 @@ impl Rules<'_> {
     }
 
     /// Once the user has taken the result or thrown it away, more work is a follow-up.
-    fn may_reopen(&self) -> Result<()> {
+    pub(super) fn may_reopen(&self) -> Result<()> {
         match self.is_settled() {
             true => Err(AppError::ResultSettled.into()),
             false => Ok(()),
@@ -307,7 +302,7 @@ impl Rules<'_> {
             .iter()
             .filter(|task| tried(&task.status) && !task.state().succeeded());
         let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
-        if failed.is_empty() && !self.failed_final_checks().is_empty() {
+        if failed.is_empty() && !self.result_passes() {
             self.enter(Stage::FinalChecks);
         }
         for task in failed {
@@ -320,16 +315,16 @@ impl Rules<'_> {
             return Err(AppError::NothingToApply.into());
         }
         self.emit(Event::Discarded);
-        self.close_scope_requests();
+        self.close_work_requests();
         self.tell_controller(brief::DISCARDED.to_owned());
         self.notice(Notice::Discarded);
         Ok(())
     }
 
     /// No task's work can join a result that is settled, so there is nothing left to allow.
-    pub(super) fn close_scope_requests(&mut self) {
+    pub(super) fn close_work_requests(&mut self) {
         for PermissionRequest { id, action, .. } in self.requests.clone() {
-            if matches!(action, Action::KeepOutsideScope { .. }) {
+            if action.is_about_work() {
                 self.emit(Event::Answered {
                     request: id,
                     allowed: false,

@@ -3,7 +3,7 @@
 
 use convene_protocol::{
     Boost, Finding, Handle, Plan, Proposal, Recovery, RecoveryAction, ReportStatus, Severity, Task,
-    TaskId, TeamReport,
+    TaskId, TeamReport, Terms,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -78,6 +78,7 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
             writes: list(item, "writes"),
             after: list(item, "after").into_iter().map(TaskId::from).collect(),
             checks: list(item, "checks"),
+            changes_tests: list(item, "changestests"),
             boost: match word(item, "boost").as_str() {
                 "model" => Some(Boost::Model),
                 "effort" => Some(Boost::Effort),
@@ -124,6 +125,8 @@ pub fn report(
         evidence: list(object, "evidence"),
         next_steps: list(object, "nextsteps"),
         risks: list(object, "risks"),
+        test_notes: list(object, "testnotes"),
+        needs_files: list(object, "needsfiles"),
     })
 }
 
@@ -172,20 +175,28 @@ pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
     items.iter().map(finding).collect()
 }
 
+/// An amendment has only what the controller wrote, and not yet the task's other terms.
 pub fn recovery(object: &Value) -> Result<Recovery, String> {
     let action = match word(object, "action").replace(['-', ' '], "_").as_str() {
         "retry" => RecoveryAction::Retry,
         "reopen" => RecoveryAction::Reopen {
             task: text(object, "task").unwrap_or_default().into(),
         },
+        "amend" => RecoveryAction::Amend {
+            terms: Terms {
+                writes: list(object, "writes"),
+                checks: list(object, "checks"),
+                changes_tests: list(object, "changestests"),
+            },
+        },
         "ask_user" => RecoveryAction::AskUser,
         "give_up" => RecoveryAction::GiveUp,
         _ => {
-            return Err("\"action\" must be one of retry, reopen, ask_user and give_up".to_owned());
+            return Err("\"action\" must be one of retry, reopen, amend, ask_user and give_up".to_owned());
         }
     };
     let brief = list(object, "brief").join("\n");
-    if brief.is_empty() && action != RecoveryAction::GiveUp {
+    if brief.is_empty() && !matches!(action, RecoveryAction::GiveUp | RecoveryAction::Amend { .. }) {
         return Err("\"brief\" must say what to do, or what to ask".to_owned());
     }
     Ok(Recovery { action, brief })

@@ -1,6 +1,6 @@
 //! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
 
-use convene_protocol::{Access, Draft, Handle, RecoveryAction, TaskId, Timestamp, TurnId, Verdict};
+use convene_protocol::{Access, Draft, Handle, PermissionRequest, RecoveryAction, TaskId, Timestamp, TurnId, Verdict};
 
 use super::{Interjection, OpenTurn, Run, Status, TaskRun};
 use crate::{
@@ -66,10 +66,12 @@ impl Run {
             replies: Default::default(),
             grants: setup.settings.grants.clone(),
             draft: None,
-            baseline: None,
+            baseline: Default::default(),
             tasks: Vec::new(),
             task_places: Default::default(),
             final_checks: None,
+            proof: None,
+            repaired: false,
             start: None,
             result: None,
             changes: Vec::new(),
@@ -133,7 +135,7 @@ impl Run {
             }
             Event::SettingsMended { settings } => {
                 self.setup.settings = *settings;
-                self.baseline.take_if(|_| self.tasks.is_empty());
+                self.forget_baseline();
             }
             Event::Restricted { agent } => {
                 for member in self
@@ -239,7 +241,20 @@ impl Run {
                 self.memory.off_limits = plan.off_limits.clone();
                 self.draft = Some(Draft { revision, plan });
             }
-            Event::BaselineChecked { results } => self.baseline = Some(results),
+            Event::BaselineChecked {
+                results,
+                commands,
+                known_failures,
+            } => self.baseline.add(commands, results, known_failures),
+            Event::BaselineOverdue => self.baseline.awaited_since = None,
+            Event::Excused { tests, excused } => self.excuse(tests, excused),
+            Event::TestsAllowed { tests } => self.allow_tests(tests),
+            Event::TasksAdded { tasks } => {
+                for task in tasks {
+                    self.task_places.insert(task.id.clone(), self.tasks.len());
+                    self.tasks.push(TaskRun::new(task));
+                }
+            }
             Event::Approved => {
                 let specs = self.draft.iter().flat_map(|draft| &draft.plan.tasks);
                 self.task_places = specs.clone().map(|task| task.id.clone()).zip(0..).collect();
@@ -260,6 +275,7 @@ impl Run {
                 if let Some(work) = &mut task.work {
                     work.head = candidate.commit.clone();
                 }
+                add_new(&mut task.allowed, candidate.lock_files.clone());
                 task.candidate = candidate;
             }),
             Event::TaskMoved { task, step } => {
@@ -269,14 +285,25 @@ impl Run {
                 task.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
                 task.step = Step::Working;
                 task.advice.clear();
+                task.taken = false;
+                if checked.evidence.review.is_some() {
+                    task.reviewed = Some(task.candidate.commit.clone());
+                }
                 task.reports.push(*checked);
             }),
             Event::TaskRebased { task, span } => {
-                self.change_task(&task, |task| task.work = Some(span))
+                self.change_task(&task, |task| (task.work, task.reviewed) = (Some(span), None))
             }
             Event::TaskWidened { task, paths } => {
                 self.change_task(&task, |task| task.allowed.extend(paths))
             }
+            Event::TaskAmended { task, terms } => {
+                self.change_task(&task, |task| task.spec = task.spec.clone().with_terms(terms))
+            }
+            Event::FilesRefused { task, paths } => {
+                self.change_task(&task, |task| task.refused.extend(paths))
+            }
+            Event::TaskTaken { task } => self.change_task(&task, |task| task.taken = true),
             Event::TaskEnded { task, end } => {
                 self.drop_requests(&task);
                 self.change_task(&task, |task| {
@@ -292,7 +319,7 @@ impl Run {
             }
             Event::TaskReassigned { task, agent } => self.change_task(&task, |task| {
                 task.spec.agent = agent;
-                task.inherited = task.reports.len();
+                (task.inherited, task.reviewed, task.taken) = (task.reports.len(), None, false);
                 (task.step, task.work, task.candidate) =
                     (Step::Working, None, Candidate::default());
             }),
@@ -307,6 +334,7 @@ impl Run {
             }),
             Event::TaskRestarted { task } => self.change_task(&task, |task| {
                 (task.in_result, task.work, task.candidate) = (true, None, Candidate::default());
+                task.reviewed = None;
             }),
             Event::TaskStopped { task } => {
                 self.change_task(&task, |task| task.status = Status::Stopped)
@@ -318,7 +346,9 @@ impl Run {
                 self.conflicted.retain(|path| !paths.contains(path));
                 add_new(&mut self.memory.artifacts, paths);
             }
-            Event::ResultChecked { results } => self.final_checks = Some(results),
+            Event::ResultChecked { results, proof } => {
+                (self.final_checks, self.proof) = (Some(results), proof.map(|proof| *proof));
+            }
 
             Event::Applied { applied } => {
                 self.applies_made += 1;
@@ -345,7 +375,7 @@ impl Run {
                 (self.memory.unapplied, self.memory.applied_parts) = self.still_to_apply();
                 (self.start, self.result, self.discarded) = (None, None, false);
                 (self.changes, self.applies) = (Vec::new(), Vec::new());
-                self.baseline.take_if(|_| self.tasks.is_empty());
+                self.forget_baseline();
             }
         }
     }
@@ -353,9 +383,15 @@ impl Run {
     fn enter(&mut self, stage: Stage) {
         match stage {
             Stage::Opinions { .. } => (self.rounds, self.heard) = (self.rounds + 1, false),
-            Stage::Execute | Stage::FinalChecks => self.final_checks = None,
+            Stage::Execute | Stage::FinalChecks => {
+                (self.final_checks, self.proof) = (None, None);
+                let is_stale = |it: &PermissionRequest| it.task.is_none() && it.action.is_about_work();
+                self.requests.retain(|request| !is_stale(request));
+            }
+            Stage::Repair => self.repaired = true,
             _ => {}
         }
+        self.baseline.awaited_since = Some(self.updated_at);
         self.stage = stage;
         self.hand_on_board();
     }
@@ -438,7 +474,7 @@ impl Run {
     }
 }
 
-fn add_new(list: &mut Vec<String>, more: Vec<String>) {
+pub(super) fn add_new(list: &mut Vec<String>, more: Vec<String>) {
     for item in more {
         if !list.contains(&item) {
             list.push(item);

@@ -36,18 +36,16 @@ impl Run {
         let (Some(result), None) = (&self.result, &self.halt) else {
             return jobs;
         };
-        let team_checks = |of| Job::Checks {
+        jobs.extend(self.baseline_job());
+        jobs.extend(self.baseline_deadline().map(|at| Job::Alarm { at }));
+        let prove = |of, work: &Span, commands| Job::Prove {
             of,
-            at: result.head.clone(),
-            commands: self.setup.settings.checks.clone(),
+            origin: result.base.clone(),
+            work: work.clone(),
+            commands,
         };
-        let settings = &self.setup.settings;
-        let can_be_broken = !settings.checks.is_empty() || settings.setup.is_some();
         match self.stage {
-            Stage::Approve if self.baseline.is_none() && can_be_broken => {
-                jobs.push(team_checks(Checked::Baseline));
-            }
-            Stage::FinalChecks => jobs.push(team_checks(Checked::Result)),
+            Stage::FinalChecks => jobs.push(prove(Checked::Result, result, self.all_checks())),
             Stage::Inspect { subject: None, .. } => jobs.push(Job::Uncommitted {
                 snapshot: result.base.clone(),
             }),
@@ -75,11 +73,8 @@ impl Run {
             .queue(|step| matches!(step, Step::Checking(_)))
             .take(at_once)
         {
-            jobs.extend(task.work.as_ref().map(|work| Job::Checks {
-                of: Checked::Task(task.spec.id.clone()),
-                at: work.head.clone(),
-                commands: task.spec.checks.clone(),
-            }));
+            let (of, checks) = (Checked::Task(task.spec.id.clone()), &task.spec.checks);
+            jobs.extend((task.work.as_ref()).map(|work| prove(of, work, checks.clone())));
         }
         for task in self.queue(|step| *step == Step::Rebasing) {
             let rebase = |work| Job::Rebase {
@@ -99,7 +94,8 @@ impl Run {
         }
         // A letter alone keeps no run at work. It waits for its recipient's next turn.
         if jobs.iter().any(|job| self.waits_on(job)) {
-            jobs.extend(self.next_waking().map(|at| Job::Alarm { at }));
+            let alarm = self.next_waking().map(|at| Job::Alarm { at });
+            jobs.extend(alarm.filter(|alarm| !jobs.contains(alarm)));
         }
         jobs
     }
@@ -124,13 +120,10 @@ impl Run {
         }
     }
 
-    /// Whether the job moves the run on. The checks on the starting snapshot only inform the user.
+    /// Whether the job moves the run on. The checks on the starting snapshot mostly only inform.
     pub fn waits_on(&self, job: &Job) -> bool {
         match job {
-            Job::Checks {
-                of: Checked::Baseline,
-                ..
-            } => false,
+            Job::Baseline { .. } => self.baseline_deadline().is_some(),
             Job::Alarm { .. } => self.resumes_at().is_some(),
             Job::Turn(turn) => !self.is_waiting(turn),
             _ => true,
@@ -151,13 +144,7 @@ impl Run {
                 && matches!(self.stage, Stage::Resting { .. })
         };
         match (job, error) {
-            (
-                Job::Checks {
-                    of: Checked::Baseline,
-                    ..
-                },
-                _,
-            ) => false,
+            (Job::Baseline { .. }, _) => false,
             (
                 _,
                 Error::App(
@@ -216,7 +203,7 @@ impl Run {
 
     /// What lets this member take exactly this action without asking. Nothing widens a scope for good.
     pub fn grant(&self, agent: &Handle, action: &Action) -> Option<Grant> {
-        if matches!(action, Action::KeepOutsideScope { .. }) {
+        if action.is_about_work() {
             return None;
         }
         Some(Grant {

@@ -62,12 +62,7 @@ impl Run {
             capture: writing
                 .and_then(|task| task.work.as_ref())
                 .map(|work| work.base.clone()),
-            checks: task
-                .iter()
-                .flat_map(|task| &task.spec.checks)
-                .chain(&self.setup.settings.checks)
-                .cloned()
-                .collect(),
+            reviewed: writing.and_then(|task| task.reviewed.clone()),
             wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
             teammates: in_team && self.setup.members.len() > 1,
             board: in_team,

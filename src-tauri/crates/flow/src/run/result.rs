@@ -37,7 +37,7 @@ impl Run {
     fn result_stands(&self) -> bool {
         match self.stage {
             Stage::Finished => true,
-            Stage::Summary | Stage::FinalChecks => self.halt.is_some(),
+            Stage::FinalChecks | Stage::Repair | Stage::Summary => self.halt.is_some(),
             _ => self.phase() == Phase::Discuss && !self.takes_messages(),
         }
     }
@@ -126,6 +126,9 @@ impl Run {
         }
         carry.unfinished.take_if(|_| self.is_settled());
         (carry.unapplied, carry.applied_parts) = self.still_to_apply();
+        if carry.unapplied.is_none() {
+            carry.allowed_tests.clear();
+        }
         carry
     }
 

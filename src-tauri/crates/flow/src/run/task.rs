@@ -1,7 +1,7 @@
 //! One task of an approved plan.
 
 use convene_protocol::{
-    CheckedReport, Fault, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId,
+    CheckedReport, CommitId, Fault, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId,
     TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
@@ -22,6 +22,12 @@ pub(crate) struct TaskRun {
     pub candidate: Candidate,
     /// Files outside `writes` that the user has allowed.
     pub allowed: Vec<String>,
+    /// Those that its agent asked for in vain.
+    pub refused: Vec<String>,
+    /// Its work as the reviewer last saw it.
+    pub reviewed: Option<CommitId>,
+    /// The user wants its work merged as it is.
+    pub taken: bool,
     pub reports: Vec<CheckedReport>,
     /// How many of them are from before it was last reassigned.
     pub inherited: usize,
@@ -55,6 +61,9 @@ impl TaskRun {
             work: None,
             candidate: Candidate::default(),
             allowed: Vec::new(),
+            refused: Vec::new(),
+            reviewed: None,
+            taken: false,
             reports: Vec::new(),
             inherited: 0,
             recoveries: Vec::new(),
@@ -115,8 +124,18 @@ impl TaskRun {
                 Verdict::SentBack { fault } | Verdict::Failed { fault } => {
                     !matches!(fault, Fault::Conflict { .. })
                 }
-                Verdict::Accepted { .. } => false,
+                Verdict::Accepted { .. } | Verdict::TestWanted => false,
             })
+    }
+
+    pub fn was_asked_for_test(&self) -> bool {
+        let mut verdicts = self.reports.iter().map(|checked| &checked.verdict);
+        verdicts.any(|verdict| *verdict == Verdict::TestWanted)
+    }
+
+    /// Whether its copy holds just what was captured, and not that moved onto another result.
+    pub fn holds_candidate(&self) -> bool {
+        (self.work.as_ref()).is_some_and(|work| work.head == self.candidate.commit)
     }
 
     /// What the latest review wants fixed.
@@ -128,13 +147,13 @@ impl TaskRun {
         latest.map(serious).unwrap_or_default()
     }
 
-    pub fn view(&self, at_work: bool, asking: bool, usage: Usage) -> TaskView {
+    pub fn view(&self, at_work: bool, asking: bool, can_be_taken: bool, usage: Usage) -> TaskView {
         let activity = match self.step {
             _ if asking => TaskActivity::Asking,
             Step::Recovering => TaskActivity::Recovering,
             Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
             Step::Working => TaskActivity::Working,
-            Step::Checking(_) => TaskActivity::Checking,
+            Step::Checking(_) | Step::Deciding(_) => TaskActivity::Checking,
             Step::Reviewing(_) => TaskActivity::Reviewing,
             Step::Rebasing | Step::Merging(_) => TaskActivity::Merging,
         };
@@ -152,6 +171,7 @@ impl TaskRun {
                 _ => None,
             },
             recoveries: self.recoveries.clone(),
+            can_be_taken,
             usage,
             started_at: self.started_at,
             ended_at: self.ended_at,

@@ -44,6 +44,7 @@ impl Chronicle {
             Event::TaskJudged { checked } => {
                 let how = match checked.verdict {
                     Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
+                    Verdict::TestWanted => RoundOutcome::Succeeded,
                     _ => RoundOutcome::Failed,
                 };
                 self.end(checked.task(), at, how);

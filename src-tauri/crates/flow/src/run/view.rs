@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    AgentId, CheckResult, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest,
-    Plan, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
+    AgentId, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest,
+    Plan, Proof, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
 };
 
 use super::{Run, TaskRun};
@@ -51,6 +51,7 @@ impl Run {
                     .count(),
             ),
             tasks_total: count(self.tasks.len()),
+            verdict: self.proof.as_ref().map(Proof::verdict),
         }
     }
 
@@ -118,17 +119,9 @@ impl Run {
 
     pub(crate) fn is_done(&self) -> bool {
         self.tasks.iter().all(|task| task.state().succeeded())
-            && self.failed_final_checks().is_empty()
+            && self.result_passes()
             && self.conflicted.is_empty()
             && self.off_limits_changes().is_empty()
-    }
-
-    pub(crate) fn failed_final_checks(&self) -> Vec<&CheckResult> {
-        self.final_checks
-            .iter()
-            .flatten()
-            .filter(|check| !check.passed())
-            .collect()
     }
 
     fn goal(&self) -> &str {
@@ -200,7 +193,8 @@ impl Run {
                 .get(&task.spec.id)
                 .copied()
                 .unwrap_or_default();
-            task.view(at_work, self.task_is_asking(&task.spec.id), usage)
+            let asking = self.task_is_asking(&task.spec.id);
+            task.view(at_work, asking, self.can_take(task), usage)
         };
         RunView {
             id: self.setup.id.clone(),
@@ -224,8 +218,12 @@ impl Run {
             context: self.context(driver),
             off_limits: self.memory.off_limits.clone(),
             team_checks: self.setup.settings.checks.clone(),
-            baseline: self.baseline.clone(),
+            baseline: self.baseline.results.clone(),
+            baseline_pending: self.halt.is_none() && self.baseline_job().is_some(),
+            known_failures: self.known_failures(),
             final_checks: self.final_checks.clone(),
+            proof: self.proof.clone(),
+            can_plan_repair: !self.failed_final_checks().is_empty(),
             changes: match result {
                 ResultState::Ready => self.unapplied().cloned().collect(),
                 _ => self.changes.clone(),

@@ -45,7 +45,7 @@ impl Policy<'_> {
             }
             Action::Fetch { .. } => (permissions.web, action),
             Action::Tool { .. } => (Access::Ask, action),
-            Action::KeepOutsideScope { .. } => return Ok(false),
+            Action::KeepOutsideScope { .. } | Action::ChangeTests { .. } | Action::Amend { .. } => return Ok(false),
         };
         match access {
             Access::Allow => Ok(true),

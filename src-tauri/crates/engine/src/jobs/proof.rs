@@ -1,0 +1,61 @@
+//! The jobs that run checks.
+
+use convene_flow::{Checked, Output, Span};
+use convene_proof::{Answer, Baseline, Question};
+use convene_protocol::{CommitId, Result, Sandbox};
+
+use super::Site;
+
+pub(super) async fn baseline(
+    site: &Site<'_>,
+    Span { base, head }: &Span,
+    commands: &[String],
+    approved: bool,
+) -> Result<Output> {
+    let prover = site.prover(None).await?;
+    let Baseline {
+        results,
+        known_failures,
+    } = if approved {
+        prover.baseline(base, head, commands).await?
+    } else if convene_workspace::sandbox().await != Sandbox::None {
+        prover.preview(base, head, commands).await?
+    } else {
+        // A model wrote them, and nothing would confine them.
+        Baseline::default()
+    };
+    Ok(Output::Baseline {
+        results,
+        known_failures,
+    })
+}
+
+pub(super) async fn prove(
+    site: &Site<'_>,
+    of: &Checked,
+    origin: &CommitId,
+    work: &Span,
+    commands: &[String],
+) -> Result<Output> {
+    let task = match of {
+        Checked::Task(task) => Some(task),
+        Checked::Result => None,
+    };
+    let prover = site.prover(task).await?;
+    let question = Question {
+        origin: origin.clone(),
+        base: work.base.clone(),
+        head: work.head.clone(),
+        checks: commands.to_vec(),
+        excused: site.excused()?,
+    };
+    let Answer { checks, proof } = prover.prove(&question).await?;
+    // Before the user has it tried again, they may mend what lies outside the project.
+    if task.is_none() {
+        prover.memory.clear();
+    }
+    Ok(Output::Proved {
+        results: checks,
+        proof: Box::new(proof),
+    })
+}

@@ -1,0 +1,130 @@
+//! What the checks show, in words for a model.
+
+use convene_protocol::{
+    ChangedTest, CheckResult, Conclusion, Doubt, HunkProof, HunkState, Proof, TestSummary,
+    text::one_line,
+};
+
+use super::{Brief, evidence};
+use crate::Run;
+
+/// Of each list.
+const MAX_NAMED: usize = 20;
+
+/// How these checks stand before any work, as far as that is known.
+pub(super) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {
+    let results = run.baseline.results.iter();
+    let results: Vec<_> = results.filter(|it| commands.contains(&it.command)).collect();
+    let line = |result: &&CheckResult| {
+        let end = if result.passed() { "passes" } else { "fails" };
+        format!("`{}` {end}{}", result.command, counts(result))
+    };
+    let mut lines: Vec<_> = results.iter().map(line).collect();
+    let failed = results.iter().flat_map(|result| result.tests.failed());
+    let known = failed.filter(|test| run.baseline.known_failures.contains(test));
+    lines.extend(named(
+        "Known failures, which cost no round unless the task is to mend them",
+        known,
+    ));
+    brief.list("Before any work", lines);
+}
+
+pub(super) fn result(brief: &mut Brief, run: &Run) {
+    let results = run.final_checks.iter().flatten();
+    brief.list("The checks on the combined result", results.map(evidence::check));
+    if let Some(proof) = &run.proof {
+        let title = format!("The whole change is {}", <&str>::from(proof.verdict()));
+        brief.section(&title, &facts(proof).join("\n"));
+    }
+}
+
+/// What follows a check's outcome in a sentence.
+pub(super) fn counts(result: &CheckResult) -> String {
+    match &result.tests {
+        TestSummary::Unknown => String::new(),
+        TestSummary::Unreadable | TestSummary::TooLarge => {
+            "; its test report could not be read".to_owned()
+        }
+        tests if tests.ran_nothing() => "; no test ran".to_owned(),
+        TestSummary::Counted {
+            passed,
+            failed,
+            load_failed,
+            ..
+        } => {
+            let rest = if *load_failed { ", some did not load" } else { "" };
+            format!("; tests: {passed} pass, {} fail{rest}", failed.len())
+        }
+    }
+}
+
+pub(super) fn facts(proof: &Proof) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Conclusion::Unproven { doubt } = proof.conclusion {
+        lines.push(format!(
+            "Nothing broke, but nothing shows that the change works: {}.",
+            reason(doubt)
+        ));
+    }
+    let proving = proof.proving_tests.iter().chain(&proof.proving_checks);
+    lines.extend(named("Fail without the change and pass with it", proving));
+    lines.extend(named("Failing", &proof.failing_tests));
+    let known = proof.known_failures.iter().map(|failure| &failure.test);
+    let known = known.filter(|test| !proof.failing_tests.contains(test));
+    lines.extend(named("Failed before the run too", known));
+    lines.extend(named("Flaky", &proof.flaky));
+    let changed = proof.changed_tests.iter().map(changed_test);
+    lines.extend(named("Existing tests that it changes", changed));
+    let unnoticed = unnoticed(proof);
+    if !unnoticed.is_empty() {
+        lines.push(format!("The checks still pass with these faults put in:\n{unnoticed}"));
+    }
+    lines
+}
+
+/// One line for each hunk that no test notices.
+pub(super) fn unnoticed(proof: &Proof) -> String {
+    let line = |hunk: &HunkProof| match &hunk.state {
+        HunkState::Unnoticed {
+            line,
+            original,
+            mutated,
+        } => {
+            let (original, mutated) = (one_line(original), one_line(mutated));
+            Some(format!("{}:{line}: `{original}` → `{mutated}`", hunk.path))
+        }
+        _ => None,
+    };
+    Vec::from_iter(proof.hunks.iter().filter_map(line).take(MAX_NAMED)).join("\n")
+}
+
+pub(super) fn changed_test(test: &ChangedTest) -> String {
+    let how = <&str>::from(test.how);
+    match named(&test.path, &test.tests) {
+        Some(tests) => format!("{tests} ({how})"),
+        None => format!("{} ({how})", test.path),
+    }
+}
+
+fn reason(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::NothingChanged => "no file has changed",
+        Doubt::NoTestRan => "no test ran",
+        Doubt::PassesWithout => "what passes with it passes without it too",
+        Doubt::Flaky => "what failed without it did so only once in two runs",
+        Doubt::NoMutantNoticed => "no new test notices when its code is broken",
+        Doubt::NoMutantTried => "without it the checks only miss a file or a name",
+        Doubt::TakenAsIs => "the user took a failed task's work as it was",
+    }
+}
+
+fn named<T: AsRef<str>>(title: &str, names: impl IntoIterator<Item = T>) -> Option<String> {
+    let names: Vec<_> = names.into_iter().collect();
+    let shown = names.iter().take(MAX_NAMED);
+    let shown: Vec<_> = shown.map(|it| super::clip(it.as_ref(), 400)).collect();
+    let more = match names.len() - shown.len() {
+        0 => String::new(),
+        more => format!(", and {more} more"),
+    };
+    (!names.is_empty()).then(|| format!("{title}: {}{more}", shown.join(", ")))
+}

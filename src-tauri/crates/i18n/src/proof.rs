@@ -1,0 +1,90 @@
+//! A proof in sentences, which the window and the command line both show.
+
+use convene_protocol::{
+    CheckResult, Conclusion, Doubt, HunkProof, HunkState, Proof, ProofVerdict, TestChange,
+    TestSummary, text::one_line,
+};
+
+use crate::{Words, plain::code};
+
+impl Words {
+    pub fn verdict(&self, verdict: ProofVerdict) -> String {
+        self.text(&format!("proof.verdict_{}", code(verdict)))
+    }
+
+    /// The one line that says what a proof shows.
+    pub fn headline(&self, proof: &Proof) -> String {
+        let counted = |key: &str, count: usize| self.format(key, &[("count", &count)]);
+        let disputed = proof.disputed_tests().map(|it| it.tests.len().max(1));
+        match (proof.conclusion, disputed.sum()) {
+            (Conclusion::CheckFailed, _) if proof.failing_tests.is_empty() => {
+                self.text("proof.check_fails")
+            }
+            (Conclusion::CheckFailed, _) => counted("proof.tests_fail", proof.failing_tests.len()),
+            (_, count @ 1..) => counted("proof.tests_changed", count),
+            (Conclusion::Unchecked, _) => self.text("proof.unchecked"),
+            (Conclusion::Unproven { .. }, _) => self.text("proof.unproven"),
+            (Conclusion::Proven, _) => {
+                let proven = match (proof.proving_tests.len(), proof.proving_checks.len()) {
+                    (0, 0) => return self.text("proof.checks_pass"),
+                    (0, checks) => counted("proof.proven_by_checks", checks),
+                    (tests, _) => counted("proof.proven_by_tests", tests),
+                };
+                match proof.others_passing {
+                    0 => proven,
+                    count => {
+                        self.format("proof.others_pass", &[("proven", &proven), ("count", &count)])
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn doubt(&self, doubt: Doubt) -> String {
+        self.text(&format!("proof.doubt_{}", code(doubt)))
+    }
+
+    pub fn test_change(&self, how: TestChange) -> String {
+        self.text(&format!("proof.change_{}", code(how)))
+    }
+
+    /// What is known of the tests that a check ran, if anything.
+    pub fn test_counts(&self, result: &CheckResult) -> Option<String> {
+        Some(match &result.tests {
+            TestSummary::Unknown => return None,
+            TestSummary::Unreadable => self.text("proof.report_unreadable"),
+            TestSummary::TooLarge => self.text("proof.report_too_large"),
+            tests if tests.ran_nothing() => self.text("proof.no_test_ran"),
+            TestSummary::Counted {
+                passed,
+                failed,
+                load_failed,
+                ..
+            } => {
+                let key = match (load_failed, failed.len()) {
+                    (true, _) => "proof.counts_not_loaded",
+                    (false, 0) => "proof.counts_passed",
+                    (false, _) => "proof.counts",
+                };
+                self.format(key, &[("passed", passed), ("failed", &failed.len())])
+            }
+        })
+    }
+
+    pub fn hunk_state(&self, hunk: &HunkProof) -> String {
+        match &hunk.state {
+            HunkState::Noticed => self.text("proof.hunk_noticed"),
+            HunkState::Unnoticed {
+                original, mutated, ..
+            } => {
+                let [original, mutated] = [original, mutated].map(|it| one_line(it));
+                let key = match mutated.is_empty() {
+                    true => "proof.hunk_unnoticed_removed",
+                    false => "proof.hunk_unnoticed",
+                };
+                self.format(key, &[("original", &original), ("mutated", &mutated)])
+            }
+            HunkState::NotTried { why } => self.text(&format!("proof.not_tried_{}", code(*why))),
+        }
+    }
+}

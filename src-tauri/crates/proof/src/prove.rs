@@ -1,0 +1,241 @@
+//! The steps of a proof in their order, and the conclusion that they lead to.
+
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
+use convene_protocol::{
+    ChangeKind, CheckResult, CommitId, Conclusion, Doubt, HunkState, KnownFailure, NotTried, Proof,
+    count,
+};
+use convene_workspace::Result;
+
+use crate::{
+    change::{Change, File},
+    changed_tests::ChangedTests,
+    mutation::Mutation,
+    prover::{Attempt, CheckRun, Prover},
+    proving::Proving,
+    report::Outcome,
+    source::{self, Role},
+};
+
+/// A proof may take this many times as long as its checks, or [`LEAST_EXTRA`] longer than they.
+const TIME_FACTOR: u32 = 4;
+const LEAST_EXTRA: Duration = Duration::from_mins(1);
+
+pub struct Question {
+    /// The project before any of the run's work. What fails there is a known failure, and a change
+    /// to tests alone is held against its code.
+    pub origin: CommitId,
+    pub base: CommitId,
+    pub head: CommitId,
+    pub checks: Vec<String>,
+    /// The known failures that the user has excused.
+    pub excused: Vec<String>,
+}
+
+pub struct Answer {
+    /// On the change itself.
+    pub checks: Vec<CheckResult>,
+    pub proof: Proof,
+}
+
+/// One proof under way.
+pub(crate) struct Session<'a> {
+    pub prover: &'a Prover,
+    pub question: &'a Question,
+    pub change: &'a Change,
+    /// The checks on the change itself.
+    pub after: CheckRun,
+    /// Tests and commands that have given two results on one tree.
+    pub flaky: BTreeSet<String>,
+    deadline: Instant,
+}
+
+impl Prover {
+    pub async fn prove(&self, question: &Question) -> Result<Answer> {
+        let Question {
+            base, head, checks, ..
+        } = question;
+        let change = Change::read(&self.lab.project, base, head, checks).await?;
+        if checks.is_empty() {
+            let proof = Proof {
+                changed_tests: ChangedTests::new(&change).finish(),
+                ..Proof::default()
+            };
+            let checks = Vec::new();
+            return Ok(Answer { checks, proof });
+        }
+        let after = self.clean(head, checks, Attempt::First).await?;
+        let mut session = Session {
+            prover: self,
+            question,
+            change: &change,
+            deadline: Instant::now() + (budget(after.took) - after.took),
+            after,
+            flaky: BTreeSet::new(),
+        };
+        let mut proof = session.steps().await?;
+        let passing = session.passing();
+        let others = passing
+            .iter()
+            .filter(|it| proof.proving_tests.binary_search(it).is_err());
+        proof.others_passing = count(others.count());
+        let checks = session.after.results();
+        proof.flaky = session.flaky.into_iter().collect();
+        Ok(Answer { checks, proof })
+    }
+}
+
+fn budget(checks: Duration) -> Duration {
+    (checks * TIME_FACTOR).max(checks + LEAST_EXTRA)
+}
+
+impl Session<'_> {
+    async fn steps(&mut self) -> Result<Proof> {
+        let (project, question) = (&self.prover.lab.project, self.question);
+        let failures = self.failures().await?;
+        let known = |test: &String| KnownFailure {
+            excused: question.excused.contains(test),
+            test: test.clone(),
+        };
+        let mut proof = Proof {
+            conclusion: Conclusion::CheckFailed,
+            failing_tests: failures.new.iter().cloned().collect(),
+            known_failures: failures.known_names().iter().map(known).collect(),
+            ..Proof::default()
+        };
+        if failures.fail_the_change() {
+            return Ok(proof);
+        }
+
+        let mut changed = ChangedTests::new(self.change);
+        let old = self.old_tests(&mut changed).await?;
+
+        let only_tests = !self.change.files.is_empty() && !self.change.changes_product();
+        let whole = match only_tests && question.origin != question.base {
+            true => Change::read(project, &question.origin, &question.head, &question.checks)
+                .await
+                .map(Some)?,
+            false => None,
+        };
+        let subject = whole.as_ref().unwrap_or(self.change);
+        let mut proving = Proving::default();
+        if subject.changes_product() {
+            let tree = subject.without_product(project).await?;
+            let without = self.variant(&tree, Attempt::First).await?;
+            changed.note_evaded(&without, &self.after);
+            proving = self.proving(&tree, &without, old.as_ref(), only_tests).await?;
+            let brief = |result| CheckResult {
+                output: String::new(),
+                ..result
+            };
+            proof.without_change = without.results().into_iter().map(brief).collect();
+        }
+        proof.changed_tests = changed.finish();
+
+        if proving.is_empty() {
+            let aimed_at = self.failures_aimed_at(&failures).await?;
+            if !aimed_at.is_empty() {
+                proof.failing_tests = aimed_at.into_iter().collect();
+                return Ok(proof);
+            }
+        }
+
+        let mutation = self.mutate(subject, &proving).await?;
+        proof.conclusion = match self.doubt(subject, &proving, &mutation) {
+            Some(doubt) => Conclusion::Unproven { doubt },
+            None => {
+                proof.proving_tests = proving.test_names();
+                proof.proving_checks = proving.commands(&question.checks);
+                Conclusion::Proven
+            }
+        };
+        proof.hunks = mutation.hunks;
+        proof.is_testable = self.is_testable().await?;
+        Ok(proof)
+    }
+
+    fn doubt(&self, subject: &Change, proving: &Proving, mutation: &Mutation) -> Option<Doubt> {
+        if proving.is_empty() {
+            let trials = || self.after.trials.iter();
+            let ran_nothing = trials().any(|it| it.report.is_some()) && self.passing().is_empty();
+            return Some(match () {
+                () if proving.was_flaky => Doubt::Flaky,
+                () if ran_nothing => Doubt::NoTestRan,
+                () if self.change.files.is_empty() => Doubt::NothingChanged,
+                () => Doubt::PassesWithout,
+            });
+        }
+        // A check also fails where a file is merely missing.
+        let is_new = |file: &File| file.kind == ChangeKind::Added;
+        let has_run_old_code = !proving.failed.is_empty()
+            || !proving.checks.is_empty() && !subject.product().any(is_new);
+        if mutation.noticed_by_proving || has_run_old_code && mutation.noticed() {
+            return None;
+        }
+        let not_tried = |why| mutation.has(&HunkState::NotTried { why });
+        let adds_no_code = subject.product().all(is_new) && mutation.all_have_parsers;
+        match () {
+            () if mutation.tried() => Some(Doubt::NoMutantNoticed),
+            () if has_run_old_code => None,
+            () if !proving.check_fails => Some(Doubt::PassesWithout),
+            () if not_tried(NotTried::OutOfTime) || adds_no_code => Some(Doubt::NoMutantTried),
+            () => None,
+        }
+    }
+
+    async fn is_testable(&self) -> Result<bool> {
+        let mut product = self.change.product();
+        if !product.any(|file| source::is_program(&file.path)) {
+            return Ok(false);
+        }
+        Ok(self.after.trials.iter().any(|trial| trial.has_tests())
+            || self.has_test_files(&self.question.head).await?)
+    }
+
+    pub async fn has_test_files(&self, at: &CommitId) -> Result<bool> {
+        let is_test = |path: &String| {
+            source::is_program(path) && source::role(path, "", &self.question.checks) == Role::Test
+        };
+        Ok(self.prover.lab.project.paths(at).await?.iter().any(is_test))
+    }
+
+    /// The names of the tests that pass on the change.
+    fn passing(&self) -> BTreeSet<String> {
+        let trials = self.after.trials.iter();
+        let tests = trials.flat_map(|trial| trial.tests(Outcome::Passed));
+        let names = tests.map(|test| test.name.clone());
+        names.filter(|name| !self.flaky.contains(name)).collect()
+    }
+
+    pub async fn variant(&self, at: &CommitId, attempt: Attempt) -> Result<CheckRun> {
+        let (checks, limit) = (&self.question.checks, budget(self.after.took));
+        self.prover.variant(at, checks, attempt, limit).await
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// Whether the checks can run once more, and still leave time for a mutant.
+    pub fn can_spare_a_run(&self) -> bool {
+        self.time_left() > self.after.took * 2
+    }
+
+    /// Notes what differs between two runs on one tree.
+    pub fn compare(&mut self, first: &CheckRun, second: &CheckRun) {
+        for (first, second) in first.trials.iter().zip(&second.trials) {
+            let tests = first.tests(Outcome::Failed).map(|it| (it, second));
+            let tests = tests.chain(second.tests(Outcome::Failed).map(|it| (it, first)));
+            let flaky = tests.filter(|(test, other)| other.outcome(test) == Some(Outcome::Passed));
+            let before = self.flaky.len();
+            self.flaky.extend(flaky.map(|(test, _)| test.name.clone()));
+            if self.flaky.len() == before && first.result.passed() != second.result.passed() {
+                self.flaky.insert(first.result.command.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Runs checks in a lab, and remembers what they gave for each tree.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::{Duration, Instant},
+};
+
+use convene_protocol::{CheckResult, CommitId, Exit, FolderError, TestSummary};
+use convene_workspace::{Purpose, Result};
+
+use crate::{
+    lab::{Lab, Trial},
+    mutation::Reaction,
+    report::{Outcome, TestId},
+};
+
+/// For checks that nobody has approved yet.
+const PREVIEW_LIMIT: Duration = Duration::from_mins(2);
+
+pub struct Prover {
+    pub lab: Lab,
+    pub memory: Memory,
+}
+
+/// Results by tree. It is for one run of a team, in which the dependencies stay the same.
+#[derive(Clone, Default)]
+pub struct Memory(Arc<Mutex<Stored>>);
+
+#[derive(Default)]
+pub(crate) struct Stored {
+    runs: HashMap<(Subject, Attempt), Vec<CheckRun>>,
+    pub reactions: HashMap<(Subject, Vec<String>), Reaction>,
+}
+
+/// A tree, with the settings under which commands run on it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Subject {
+    tree: String,
+    setup: Option<String>,
+    copy_files: Vec<String>,
+    network: bool,
+}
+
+/// A result is confirmed only by a run of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Attempt {
+    First,
+    Second,
+}
+
+/// One list of checks on one tree.
+#[derive(Clone)]
+pub(crate) struct CheckRun {
+    pub trials: Vec<Trial>,
+    /// With the copy and its set-up.
+    pub took: Duration,
+}
+
+/// The checks on a project before any work is done.
+#[derive(Default)]
+pub struct Baseline {
+    pub results: Vec<CheckResult>,
+    pub known_failures: Vec<String>,
+}
+
+impl Memory {
+    pub fn clear(&self) {
+        *self.lock() = Stored::default();
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Stored> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl CheckRun {
+    pub fn passed(&self) -> bool {
+        self.trials.iter().all(|trial| trial.result.passed())
+    }
+
+    pub fn results(&self) -> Vec<CheckResult> {
+        self.trials.iter().map(|it| it.result.clone()).collect()
+    }
+
+    fn names(&self, outcome: Outcome) -> BTreeSet<String> {
+        let tests = self.trials.iter().flat_map(|trial| trial.tests(outcome));
+        tests.map(|test| test.name.clone()).collect()
+    }
+
+    /// A check sees what those before it left, so only the start of a list can be used alone.
+    fn start(&self, commands: &[String]) -> Option<Self> {
+        let trials = self.trials.get(..commands.len())?;
+        let ran = trials.iter().map(|trial| &trial.result.command);
+        ran.eq(commands).then(|| Self {
+            trials: trials.to_vec(),
+            took: self.took,
+        })
+    }
+}
+
+impl Trial {
+    pub(crate) fn outcome(&self, test: &TestId) -> Option<Outcome> {
+        self.report.as_ref()?.tests.get(test).copied()
+    }
+
+    pub(crate) fn tests(&self, wanted: Outcome) -> impl Iterator<Item = &TestId> {
+        let tests = self.report.iter().flat_map(|report| &report.tests);
+        tests.filter_map(move |(test, outcome)| (*outcome == wanted).then_some(test))
+    }
+
+    pub(crate) fn has_tests(&self) -> bool {
+        self.report.as_ref().is_some_and(|it| !it.tests.is_empty())
+    }
+
+    pub(crate) fn load_failed(&self) -> bool {
+        self.report.as_ref().is_some_and(|it| it.load_failed)
+    }
+
+    /// A runner took part, but what it said is not to be had.
+    pub(crate) fn lost_report(&self) -> bool {
+        matches!(
+            self.result.tests,
+            TestSummary::Unreadable | TestSummary::TooLarge
+        )
+    }
+}
+
+impl Prover {
+    /// The checks at `start`. A failure there is known only if the user's own folder, `origin`,
+    /// has it too: the rest come from earlier work.
+    pub async fn baseline(
+        &self,
+        origin: &CommitId,
+        start: &CommitId,
+        commands: &[String],
+    ) -> Result<Baseline> {
+        let limit = Purpose::Check.time_limit();
+        let run = self.run(start, commands, Attempt::First, limit).await?;
+        let mut known = run.names(Outcome::Failed);
+        if origin != start && !known.is_empty() {
+            let before = self.variant(origin, commands, Attempt::First, limit).await?;
+            known = &known & &before.names(Outcome::Failed);
+        }
+        Ok(Baseline {
+            results: run.results(),
+            known_failures: known.into_iter().collect(),
+        })
+    }
+
+    /// The same for commands that nobody has approved. They have no more of the network than an
+    /// agent's own, so what they give is not remembered.
+    pub async fn preview(
+        &self,
+        origin: &CommitId,
+        start: &CommitId,
+        commands: &[String],
+    ) -> Result<Baseline> {
+        let trials = self.lab.run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
+        let run = CheckRun {
+            trials: trials.await?,
+            took: Duration::ZERO,
+        };
+        let known = run.names(Outcome::Failed).into_iter();
+        Ok(Baseline {
+            results: run.results(),
+            known_failures: known.filter(|_| origin == start).collect(),
+        })
+    }
+
+    /// The checks on the change itself. A failure is never taken from memory, since its cause may
+    /// have been mended outside the project.
+    pub(crate) async fn clean(
+        &self,
+        at: &CommitId,
+        commands: &[String],
+        attempt: Attempt,
+    ) -> Result<CheckRun> {
+        let key = (self.subject(at).await?, attempt);
+        if let Some(runs) = self.memory.lock().runs.get_mut(&key) {
+            runs.retain(|run| run.start(commands).is_none_or(|run| run.passed()));
+        }
+        self.run(at, commands, attempt, Purpose::Check.time_limit())
+            .await
+    }
+
+    /// The checks on a tree that nobody wrote. Where its set-up fails, so do they.
+    pub(crate) async fn variant(
+        &self,
+        at: &CommitId,
+        commands: &[String],
+        attempt: Attempt,
+        limit: Duration,
+    ) -> Result<CheckRun> {
+        let output = match self.run(at, commands, attempt, limit).await {
+            Err(FolderError::SetupFailed { output, .. }) => output,
+            run => return run,
+        };
+        let failed = |command: &String| Trial {
+            result: CheckResult {
+                command: command.clone(),
+                exit: Exit::Killed,
+                millis: 0,
+                output: output.clone(),
+                tests: TestSummary::Unknown,
+            },
+            report: None,
+        };
+        Ok(CheckRun {
+            trials: commands.iter().map(failed).collect(),
+            took: Duration::ZERO,
+        })
+    }
+
+    async fn run(
+        &self,
+        at: &CommitId,
+        commands: &[String],
+        attempt: Attempt,
+        limit: Duration,
+    ) -> Result<CheckRun> {
+        let key = (self.subject(at).await?, attempt);
+        let stored = |runs: &Vec<CheckRun>| runs.iter().find_map(|run| run.start(commands));
+        if let Some(run) = self.memory.lock().runs.get(&key).and_then(stored) {
+            return Ok(run);
+        }
+        let started = Instant::now();
+        let run = CheckRun {
+            trials: self.lab.run(at, commands, Purpose::Check, limit).await?,
+            took: started.elapsed(),
+        };
+        let mut memory = self.memory.lock();
+        memory.runs.entry(key).or_default().push(run.clone());
+        Ok(run)
+    }
+
+    pub(crate) async fn subject(&self, at: &CommitId) -> Result<Subject> {
+        let environment = &self.lab.environment;
+        Ok(Subject {
+            tree: self.lab.project.tree_id(at).await?,
+            setup: environment.setup.clone(),
+            copy_files: environment.copy_files.clone(),
+            network: environment.checks_network,
+        })
+    }
+}
