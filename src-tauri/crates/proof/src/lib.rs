@@ -4,3 +4,4 @@ pub mod lab;
 pub mod mutants;
 pub mod report;
 pub mod source;
+mod syntax;

@@ -1,6 +1,23 @@
 //! Breaks changed code, one piece at a time. Nothing here does I/O.
 
-use std::ops::{Range, RangeInclusive};
+mod calls;
+mod choice;
+mod code;
+mod idea;
+mod literals;
+mod operators;
+mod returns;
+mod revert;
+mod statements;
+#[cfg(test)]
+mod unit_tests;
+
+use std::{
+    collections::HashSet,
+    ops::{Range, RangeInclusive},
+};
+
+use crate::syntax::{Change, Language, Node, Syntax};
 
 /// Changed lines that hold code, as opposed to comments, layout, imports, types or tests.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +38,59 @@ pub struct Mutant {
 }
 
 /// `None` for a language that mutants are not made for. `old` is empty for a new file.
-pub fn hunks(_path: &str, _old: &str, _new: &str) -> Option<Vec<Hunk>> {
-    unimplemented!()
+pub fn hunks(path: &str, old: &str, new: &str) -> Option<Vec<Hunk>> {
+    let language = Language::of(path)?;
+    let new = Syntax::parse(language, new)?;
+    let old = Syntax::parse(language, old).or_else(|| Syntax::parse(language, ""))?;
+    if path.ends_with(".d.ts") || new.root().has_inner_test_cfg() {
+        return Some(Vec::new());
+    }
+    let change = Change::between(&old, &new, &code::is_inert);
+    let mut chooser = choice::Chooser::new(&change);
+    let hunk = |tokens: Range<usize>| {
+        let lines =
+            change.new[tokens.start].node.line()..=change.new[tokens.end - 1].node.last_line();
+        Hunk {
+            mutants: chooser.choose(tokens, &lines),
+            lines,
+        }
+    };
+    Some(pieces(&change).into_iter().map(hunk).collect())
+}
+
+/// The tokens of each run of changed lines within one function or top-level statement.
+fn pieces(change: &Change) -> Vec<Range<usize>> {
+    let fresh = change
+        .new
+        .iter()
+        .zip(&change.fresh)
+        .filter(|(_, fresh)| **fresh);
+    let lines: HashSet<u32> = fresh.map(|(token, _)| token.node.line()).collect();
+    let mut pieces: Vec<(Node, Range<usize>)> = Vec::new();
+    for (index, token) in change.new.iter().enumerate() {
+        let Some(unit) = lines
+            .contains(&token.node.line())
+            .then(|| code::unit(token.node))
+            .flatten()
+        else {
+            continue;
+        };
+        match pieces.last_mut() {
+            Some((last, tokens)) if *last == unit && tokens.end == index => tokens.end += 1,
+            _ => pieces.push((unit, index..index + 1)),
+        }
+    }
+    // A brace that closes a new block is not a piece of code by itself.
+    let is_code =
+        |index: usize| change.fresh[index] && !matches!(&*change.new[index].text, "{" | "}");
+    let has_words = |index: usize| {
+        !matches!(
+            &*change.new[index].text,
+            "{" | "}" | "(" | ")" | "[" | "]" | ";" | ","
+        )
+    };
+    let pieces = pieces.into_iter().map(|(_, tokens)| tokens);
+    pieces
+        .filter(|tokens| tokens.clone().any(is_code) && tokens.clone().any(has_words))
+        .collect()
 }
