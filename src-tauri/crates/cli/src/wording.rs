@@ -78,7 +78,9 @@ pub fn request(request: &PermissionRequest) -> String {
         } => ("wants_bare_command", command.clone()),
         Action::Tool { tool, arguments } => ("wants_tool", format!("{tool} {arguments}")),
         Action::Fetch { url } => ("wants_fetch", url.clone()),
-        Action::ChangeTests { reason, .. } | Action::Amend { reason, .. } => ("wants_outside_scope", reason.clone()),
+        Action::ChangeTests { reason, .. } | Action::Amend { reason, .. } => {
+            ("wants_outside_scope", reason.clone())
+        }
         Action::KeepOutsideScope { paths } => ("wants_outside_scope", paths.join("\n")),
     };
     block(say!(key, agent = request.agent), [subject])

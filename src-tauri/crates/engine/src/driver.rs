@@ -162,8 +162,14 @@ impl RunDriver {
         // Looking after an interrupted run's context or result does not resume it.
         let drives = !state.working.is_empty()
             || !(about_result
-                || matches!(input, Input::EditContext { .. } | Input::EditTeam { .. } | Input::Excuse { .. }));
-        if matches!(input, Input::Resume { .. } | Input::Remedy { .. } | Input::Say(_)) {
+                || matches!(
+                    input,
+                    Input::EditContext { .. } | Input::EditTeam { .. } | Input::Excuse { .. }
+                ));
+        if matches!(
+            input,
+            Input::Resume { .. } | Input::Remedy { .. } | Input::Say(_)
+        ) {
             // The user may have mended something outside the project, such as a dependency.
             self.results.clear();
         }

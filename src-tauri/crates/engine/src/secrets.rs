@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use convene_flow::{Input, Output};
-use convene_protocol::{CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, Runner, Secret, TeamCall, TestSummary, Verification};
+use convene_protocol::{
+    CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, Runner, Secret, TeamCall,
+    TestSummary, Verification,
+};
 use convene_workspace::user_env;
 
 use crate::{Engine, keys::Holder};
@@ -71,8 +74,13 @@ impl Engine {
             } => vec![text],
             Input::Reply { answers, .. } => answers.iter_mut().collect(),
             Input::Finished { output, .. } => match output {
-                Output::Baseline { results, known_failures } => outputs(results).chain(known_failures).collect(),
-                Output::Proved { results, proof } => outputs(results).chain(quoted(proof)).collect(),
+                Output::Baseline {
+                    results,
+                    known_failures,
+                } => outputs(results).chain(known_failures).collect(),
+                Output::Proved { results, proof } => {
+                    outputs(results).chain(quoted(proof)).collect()
+                }
                 Output::Turn(turn) => {
                     let candidate = turn.candidate.iter_mut();
                     candidate

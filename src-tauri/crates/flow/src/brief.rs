@@ -18,7 +18,8 @@ use serde_json::json;
 pub(crate) use evidence::outcome_of;
 
 use self::asks::{
-    BOUNDARIES, CHAT, DISCUSS, FOLLOW_UP, LINE_UP, MERGE, PLAN, REPLAN, REVIEWED_ANYWAY, STEER, SUMMARY,
+    BOUNDARIES, CHAT, DISCUSS, FOLLOW_UP, LINE_UP, MERGE, PLAN, REPLAN, REVIEWED_ANYWAY, STEER,
+    SUMMARY,
 };
 use crate::{Member, Purpose, Reserve, Run, reply::Marker, setup::Note};
 

@@ -1,9 +1,9 @@
 //! A run's log. These types are stored: add to them, but change nothing that is there.
 
 use convene_protocol::{
-    AgentId, ChangedTest, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence, FileChange, Grant,
-    Handle, Inquiry, PermissionRequest, Plan, Proof, Recovery, RequestId, Task, TaskId, TaskState, TeamReport,
-    TeamSettings, Terms, Timestamp, TurnId,
+    AgentId, ChangedTest, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence,
+    FileChange, Grant, Handle, Inquiry, PermissionRequest, Plan, Proof, Recovery, RequestId, Task,
+    TaskId, TaskState, TeamReport, TeamSettings, Terms, Timestamp, TurnId,
 };
 use serde::{Deserialize, Serialize};
 

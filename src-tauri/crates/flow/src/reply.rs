@@ -89,14 +89,24 @@ impl Marker {
                 object(
                     vec![(
                         "tasks",
-                        list_of(object(fields, &["writes", "after", "checks", "changes_tests"])),
+                        list_of(object(
+                            fields,
+                            &["writes", "after", "checks", "changes_tests"],
+                        )),
                     )],
                     &notes,
                 )
             }
             Self::Report => object(
                 vec![("status", one_of(&["done", "partial", "blocked"]))],
-                &["result", "evidence", "next_steps", "risks", "test_notes", "needs_files"],
+                &[
+                    "result",
+                    "evidence",
+                    "next_steps",
+                    "risks",
+                    "test_notes",
+                    "needs_files",
+                ],
             ),
             Self::Review => {
                 let fields = vec![

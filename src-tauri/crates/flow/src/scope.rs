@@ -49,10 +49,17 @@ pub(crate) fn is_within(pattern: &str, approved: &[String]) -> bool {
     };
     // A name that only a whole folder's pattern covers stands for whatever the glob matches.
     let widest = match glob.find(['*', '?', '[', '{']) {
-        Some(at) => format!("{}\0\0", &glob[..glob[..at].rfind('/').map_or(0, |end| end + 1)]),
+        Some(at) => format!(
+            "{}\0\0",
+            &glob[..glob[..at].rfind('/').map_or(0, |end| end + 1)]
+        ),
         None => glob.clone(),
     };
-    scope.covers(&widest) || approved.iter().filter_map(|it| normalize(it)).any(|it| it == glob)
+    scope.covers(&widest)
+        || approved
+            .iter()
+            .filter_map(|it| normalize(it))
+            .any(|it| it == glob)
 }
 
 /// Whether one's literal prefix starts the other's. It errs towards yes, which only costs time.

@@ -6,8 +6,8 @@ use std::{
 };
 
 use convene_protocol::{
-    Access, AgentId, Attachment, ChangedTest, ChatId, Handle, Permissions, Proposal, Role, RunId, SessionKey,
-    Speaker, TeamId, TeamSettings,
+    Access, AgentId, Attachment, ChangedTest, ChatId, Handle, Permissions, Proposal, Role, RunId,
+    SessionKey, Speaker, TeamId, TeamSettings,
 };
 use serde::{Deserialize, Serialize};
 

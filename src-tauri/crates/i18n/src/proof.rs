@@ -32,9 +32,10 @@ impl Words {
                 };
                 match proof.others_passing {
                     0 => proven,
-                    count => {
-                        self.format("proof.others_pass", &[("proven", &proven), ("count", &count)])
-                    }
+                    count => self.format(
+                        "proof.others_pass",
+                        &[("proven", &proven), ("count", &count)],
+                    ),
                 }
             }
         }

@@ -55,7 +55,12 @@ pub(crate) struct Located<'a> {
 }
 
 impl File {
-    fn new(change: FileChange, old: Option<String>, new: Option<String>, checks: &[String]) -> Self {
+    fn new(
+        change: FileChange,
+        old: Option<String>,
+        new: Option<String>,
+        checks: &[String],
+    ) -> Self {
         let FileChange { path, kind, .. } = change;
         let (old, new) = match (kind, old, new) {
             (_, Some(old), Some(new)) => (old, new),
@@ -63,7 +68,11 @@ impl File {
             (ChangeKind::Deleted, Some(old), _) => (old, String::new()),
             _ => Default::default(),
         };
-        let earliest = if kind == ChangeKind::Added { &new } else { &old };
+        let earliest = if kind == ChangeKind::Added {
+            &new
+        } else {
+            &old
+        };
         let role = source::role(&path, earliest, checks);
         let grafts = (role == Role::Product).then(|| Grafts {
             with_old_tests: source::graft(&path, &new, &old, checks),

@@ -95,7 +95,8 @@ impl<'a> ChangedTests<'a> {
     fn compare(&mut self, old: &Trial, after: &Trial, flaky: &BTreeSet<String>) {
         let all = |trial| {
             let outcomes = [Outcome::Passed, Outcome::Failed].into_iter();
-            outcomes.flat_map(move |outcome| Trial::tests(trial, outcome).map(move |it| (it, outcome)))
+            outcomes
+                .flat_map(move |outcome| Trial::tests(trial, outcome).map(move |it| (it, outcome)))
         };
         let mut appeared: Vec<_> = all(after)
             .filter(|(test, _)| old.outcome(test).is_none())

@@ -14,6 +14,7 @@ mod prover;
 mod proving;
 pub mod report;
 pub mod source;
+mod syntax;
 
 pub use prove::{Answer, Question};
 pub use prover::{Baseline, Memory, Prover};

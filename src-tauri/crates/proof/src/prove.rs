@@ -127,7 +127,9 @@ impl Session<'_> {
             let tree = subject.without_product(project).await?;
             let without = self.variant(&tree, Attempt::First).await?;
             changed.note_evaded(&without, &self.after);
-            proving = self.proving(&tree, &without, old.as_ref(), only_tests).await?;
+            proving = self
+                .proving(&tree, &without, old.as_ref(), only_tests)
+                .await?;
             let brief = |result| CheckResult {
                 output: String::new(),
                 ..result

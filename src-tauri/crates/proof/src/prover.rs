@@ -139,7 +139,9 @@ impl Prover {
         let run = self.run(start, commands, Attempt::First, limit).await?;
         let mut known = run.names(Outcome::Failed);
         if origin != start && !known.is_empty() {
-            let before = self.variant(origin, commands, Attempt::First, limit).await?;
+            let before = self
+                .variant(origin, commands, Attempt::First, limit)
+                .await?;
             known = &known & &before.names(Outcome::Failed);
         }
         Ok(Baseline {

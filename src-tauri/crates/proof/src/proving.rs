@@ -64,7 +64,8 @@ impl Session<'_> {
         let mut proving = Proving::default();
         for (at, (after, without)) in self.after.trials.iter().zip(&without.trials).enumerate() {
             let fails = !without.result.passed();
-            let is_by_exit = after.report.is_none() && (after.lost_report() || !without.has_tests());
+            let is_by_exit =
+                after.report.is_none() && (after.lost_report() || !without.has_tests());
             if is_by_exit && after.result.passed() && fails {
                 proving.checks.insert(at);
                 proving.check_fails = true;
@@ -87,7 +88,9 @@ impl Session<'_> {
         let checks = &self.question.checks;
         proving.failed.retain(|it| !self.flaky.contains(&it.name));
         proving.missing.retain(|it| !self.flaky.contains(&it.name));
-        proving.checks.retain(|at| !self.flaky.contains(&checks[*at]));
+        proving
+            .checks
+            .retain(|at| !self.flaky.contains(&checks[*at]));
         proving.was_flaky = proving.runs() < found;
         Ok(proving)
     }

@@ -6,8 +6,8 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
     AgentId, Attachment, CheckResult, CheckedReport, Draft, Error, Finding, Handle, Inquiry,
-    LiveTurn, Notice, Proof, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp, ToolUse,
-    TurnId, TurnKind, Usage,
+    LiveTurn, Notice, Proof, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp,
+    ToolUse, TurnId, TurnKind, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -82,7 +82,10 @@ pub enum TaskState {
 
 impl TaskState {
     pub fn succeeded(self) -> bool {
-        matches!(self, Self::Verified | Self::Unproven | Self::Unchecked | Self::Taken)
+        matches!(
+            self,
+            Self::Verified | Self::Unproven | Self::Unchecked | Self::Taken
+        )
     }
 }
 
@@ -137,9 +140,15 @@ impl Task {
 impl TeamReport {
     /// All that its agent wrote.
     pub fn lines(&self) -> impl Iterator<Item = &String> {
-        [&self.result, &self.evidence, &self.next_steps, &self.risks, &self.test_notes]
-            .into_iter()
-            .flatten()
+        [
+            &self.result,
+            &self.evidence,
+            &self.next_steps,
+            &self.risks,
+            &self.test_notes,
+        ]
+        .into_iter()
+        .flatten()
     }
 }
 

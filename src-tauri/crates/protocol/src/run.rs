@@ -5,9 +5,9 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry,
-    KnownFailure, PermissionRequest, Plan, Proof, ProofVerdict, Role, RunId, Task, TaskId, TaskState, TeamContext, TeamId, Terms, Timestamp,
-    TurnId, Usage,
+    AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry, KnownFailure,
+    PermissionRequest, Plan, Proof, ProofVerdict, Role, RunId, Task, TaskId, TaskState,
+    TeamContext, TeamId, Terms, Timestamp, TurnId, Usage,
 };
 
 #[derive(

@@ -7,9 +7,9 @@ use convene_i18n::Words;
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft, TeamId,
     command::{
-        AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge,
-        RunCover, RunDecline, RunEditContext, RunEditPlan, RunExcuse, RunLineUp, RunPlanRepair, RunRemedy, RunReply,
-        RunResume, RunRetry, TeamSend, TeamUpdate,
+        AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge, RunCover,
+        RunDecline, RunEditContext, RunEditPlan, RunExcuse, RunLineUp, RunPlanRepair, RunRemedy,
+        RunReply, RunResume, RunRetry, TeamSend, TeamUpdate,
     },
 };
 
@@ -168,7 +168,11 @@ impl Engine {
     }
 
     pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {
-        let RunExcuse { run, tests, excused } = request;
+        let RunExcuse {
+            run,
+            tests,
+            excused,
+        } = request;
         let folder = |run: &Run| run.setup().settings.folder.clone();
         let folder = self.driver(&run)?.read(self, folder)?;
         let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());

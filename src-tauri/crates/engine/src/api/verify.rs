@@ -39,7 +39,9 @@ impl Engine {
         let head = project.snapshot().await?;
         let base = project.revision(&request.base, &head).await?;
         let checks = match request.settings.checks.clone() {
-            checks if checks.is_empty() => convene_workspace::suggest(&request.folder).await?.checks,
+            checks if checks.is_empty() => {
+                convene_workspace::suggest(&request.folder).await?.checks
+            }
             checks => checks,
         };
         let question = Question {

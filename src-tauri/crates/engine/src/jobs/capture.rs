@@ -20,7 +20,10 @@ pub(super) async fn capture(
 ) -> Result<Candidate> {
     let (project, written) = (&site.project, worktree.commit(base).await?);
     let LeftOut { moved, ignored } = worktree.left_out(base, &written).await?;
-    let (owner, environment) = (format!("{}/locks", site.name_of(task)?), site.environment()?);
+    let (owner, environment) = (
+        format!("{}/locks", site.name_of(task)?),
+        site.environment()?,
+    );
     let locked = project.with_lock_files(&owner, base, &written, &environment);
     let (commit, lock_files) = match locked.await? {
         (_, paths) if paths.iter().any(|it| order.guard.is_off_limits(it)) => (written, Vec::new()),

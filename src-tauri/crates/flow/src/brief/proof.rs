@@ -14,7 +14,9 @@ const MAX_NAMED: usize = 20;
 /// How these checks stand before any work, as far as that is known.
 pub(super) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {
     let results = run.baseline.results.iter();
-    let results: Vec<_> = results.filter(|it| commands.contains(&it.command)).collect();
+    let results: Vec<_> = results
+        .filter(|it| commands.contains(&it.command))
+        .collect();
     let line = |result: &&CheckResult| {
         let end = if result.passed() { "passes" } else { "fails" };
         format!("`{}` {end}{}", result.command, counts(result))
@@ -31,7 +33,10 @@ pub(super) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {
 
 pub(super) fn result(brief: &mut Brief, run: &Run) {
     let results = run.final_checks.iter().flatten();
-    brief.list("The checks on the combined result", results.map(evidence::check));
+    brief.list(
+        "The checks on the combined result",
+        results.map(evidence::check),
+    );
     if let Some(proof) = &run.proof {
         let title = format!("The whole change is {}", <&str>::from(proof.verdict()));
         brief.section(&title, &facts(proof).join("\n"));
@@ -52,7 +57,11 @@ pub(super) fn counts(result: &CheckResult) -> String {
             load_failed,
             ..
         } => {
-            let rest = if *load_failed { ", some did not load" } else { "" };
+            let rest = if *load_failed {
+                ", some did not load"
+            } else {
+                ""
+            };
             format!("; tests: {passed} pass, {} fail{rest}", failed.len())
         }
     }
@@ -77,7 +86,9 @@ pub(super) fn facts(proof: &Proof) -> Vec<String> {
     lines.extend(named("Existing tests that it changes", changed));
     let unnoticed = unnoticed(proof);
     if !unnoticed.is_empty() {
-        lines.push(format!("The checks still pass with these faults put in:\n{unnoticed}"));
+        lines.push(format!(
+            "The checks still pass with these faults put in:\n{unnoticed}"
+        ));
     }
     lines
 }

@@ -74,7 +74,8 @@ impl Rules<'_> {
         if terms == spec.terms() {
             return Err("amend needs new \"writes\", \"checks\" or \"changes_tests\"".to_owned());
         }
-        plan::validate_task(&spec.clone().with_terms(terms.clone()), &self.setup).map_err(in_words)?;
+        plan::validate_task(&spec.clone().with_terms(terms.clone()), &self.setup)
+            .map_err(in_words)?;
         Ok(terms)
     }
 
@@ -84,7 +85,11 @@ impl Rules<'_> {
         }
     }
 
-    pub(super) fn answer_about_work(&mut self, request: PermissionRequest, allowed: bool) -> Result<()> {
+    pub(super) fn answer_about_work(
+        &mut self,
+        request: PermissionRequest,
+        allowed: bool,
+    ) -> Result<()> {
         if allowed {
             self.may_reopen()?;
         }
@@ -106,7 +111,9 @@ impl Rules<'_> {
                 claim.into_iter().for_each(|claim| self.weigh(claim));
             }
             (Action::ChangeTests { .. }, _, false) => {
-                claim.into_iter().for_each(|claim| self.reject(claim, Fault::ChangedTests));
+                claim
+                    .into_iter()
+                    .for_each(|claim| self.reject(claim, Fault::ChangedTests));
             }
             (Action::Amend { to, .. }, Some(task), true) => self.amend(&task, to),
             (Action::Amend { from, mut to, .. }, Some(task), false) if claim.is_some() => {
@@ -151,11 +158,19 @@ impl Rules<'_> {
             terms,
         });
         self.notice(Notice::TaskAmended { task: id.clone() });
-        self.drop_turns(|it| matches!(it, Purpose::Review(task) | Purpose::Recover(task) if task == id));
+        self.drop_turns(
+            |it| matches!(it, Purpose::Review(task) | Purpose::Recover(task) if task == id),
+        );
         let Some(task) = self.task(id) else { return };
-        let is_at_work = self.turns.iter().any(|it| it.turn.purpose.own_task() == Some(id));
+        let is_at_work = self
+            .turns
+            .iter()
+            .any(|it| it.turn.purpose.own_task() == Some(id));
         let (has_ended, has_reported) = (
-            matches!(task.status, Status::Ended(End::Judged { .. } | End::Broke { .. })),
+            matches!(
+                task.status,
+                Status::Ended(End::Judged { .. } | End::Broke { .. })
+            ),
             task.latest_report().is_some(),
         );
         match self.claim(id) {

@@ -2,8 +2,7 @@
 
 use convene_protocol::{
     Action, BoardFile, CONTROLLER_LINES, CheckedReport, Conclusion, Evidence, Fault, FileChange,
-    MAX_ROUNDS, MessageBody, Notice, ReportStatus, Review, TaskId, TaskState,
-    TeamReport, Verdict,
+    MAX_ROUNDS, MessageBody, Notice, ReportStatus, Review, TaskId, TaskState, TeamReport, Verdict,
 };
 
 use super::Rules;
@@ -152,9 +151,10 @@ impl Rules<'_> {
     pub(super) fn claim(&self, id: &TaskId) -> Option<Claim> {
         match &self.task(id)?.step {
             Step::Rebasing | Step::Working | Step::Recovering => None,
-            Step::Checking(claim) | Step::Deciding(claim) | Step::Reviewing(claim) | Step::Merging(claim) => {
-                Some(*claim.clone())
-            }
+            Step::Checking(claim)
+            | Step::Deciding(claim)
+            | Step::Reviewing(claim)
+            | Step::Merging(claim) => Some(*claim.clone()),
         }
     }
 

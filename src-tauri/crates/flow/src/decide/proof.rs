@@ -27,7 +27,8 @@ impl Rules<'_> {
             let only_passes = Conclusion::Unproven {
                 doubt: Doubt::NothingChanged,
             };
-            if !task.writes() && proof.conclusion == only_passes && proof.known_failures.is_empty() {
+            if !task.writes() && proof.conclusion == only_passes && proof.known_failures.is_empty()
+            {
                 proof.conclusion = Conclusion::Proven;
             }
             proof
@@ -98,7 +99,10 @@ impl Rules<'_> {
         for failure in &mut proof.known_failures {
             failure.excused = self.setup.excused.contains(&failure.test);
         }
-        let planned = self.tasks.iter().flat_map(|it| it.spec.changes_tests.clone());
+        let planned = self
+            .tasks
+            .iter()
+            .flat_map(|it| it.spec.changes_tests.clone());
         let planned = Scope::new(&Vec::from_iter(planned)).ok();
         for test in &mut proof.changed_tests {
             let mut allowed = self.memory.allowed_tests.iter();

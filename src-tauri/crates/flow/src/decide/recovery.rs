@@ -28,7 +28,11 @@ impl Rules<'_> {
     }
 
     /// The recovery as it is carried out. The error is for the model.
-    pub(super) fn admit_recovery(&self, id: &TaskId, recovery: Recovery) -> Result<Recovery, String> {
+    pub(super) fn admit_recovery(
+        &self,
+        id: &TaskId,
+        recovery: Recovery,
+    ) -> Result<Recovery, String> {
         match &recovery.action {
             // Only a task whose work is in the result can hold the fault.
             RecoveryAction::Reopen { task }
@@ -72,9 +76,12 @@ impl Rules<'_> {
                     round,
                 });
             }
-            RecoveryAction::Amend { terms } => {
-                self.propose_terms(controller.clone(), id, terms.clone(), recovery.brief.clone())
-            }
+            RecoveryAction::Amend { terms } => self.propose_terms(
+                controller.clone(),
+                id,
+                terms.clone(),
+                recovery.brief.clone(),
+            ),
             RecoveryAction::AskUser => {
                 let inquiry = Inquiry {
                     id: format!("{}-question-{}", self.setup.id, self.length).into(),

@@ -31,7 +31,8 @@ impl Rules<'_> {
             if let Some(pattern) = writes.find(|it| !scope::is_within(it, &approved)) {
                 return Err(format!("{pattern} is not within the approved scopes"));
             }
-            task.after.retain(|id| ids.contains_key(id) || self.task(id).is_none());
+            task.after
+                .retain(|id| ids.contains_key(id) || self.task(id).is_none());
             // The checks can pass only once all of the repair is done.
             task.checks = match awaited.contains(&task.id) && !task.after.contains(&task.id) {
                 true => Vec::new(),

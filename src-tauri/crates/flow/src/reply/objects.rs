@@ -192,11 +192,18 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
         "ask_user" => RecoveryAction::AskUser,
         "give_up" => RecoveryAction::GiveUp,
         _ => {
-            return Err("\"action\" must be one of retry, reopen, amend, ask_user and give_up".to_owned());
+            return Err(
+                "\"action\" must be one of retry, reopen, amend, ask_user and give_up".to_owned(),
+            );
         }
     };
     let brief = list(object, "brief").join("\n");
-    if brief.is_empty() && !matches!(action, RecoveryAction::GiveUp | RecoveryAction::Amend { .. }) {
+    if brief.is_empty()
+        && !matches!(
+            action,
+            RecoveryAction::GiveUp | RecoveryAction::Amend { .. }
+        )
+    {
         return Err("\"brief\" must say what to do, or what to ask".to_owned());
     }
     Ok(Recovery { action, brief })

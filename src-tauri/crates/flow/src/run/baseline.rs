@@ -84,7 +84,10 @@ impl Run {
     /// While the controller's brief or the tasks' first ones wait for it: until when.
     pub(crate) fn baseline_deadline(&self) -> Option<Timestamp> {
         let holds_up = match self.stage {
-            Stage::Merge => !self.turns.iter().any(|it| it.turn.purpose == Purpose::Merge),
+            Stage::Merge => !self
+                .turns
+                .iter()
+                .any(|it| it.turn.purpose == Purpose::Merge),
             Stage::Execute => self.tasks.iter().all(|it| it.status == Status::Pending),
             _ => false,
         };

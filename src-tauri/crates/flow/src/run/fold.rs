@@ -1,6 +1,8 @@
 //! What each event does to a run. Stored logs rely on this, so none of it may change its meaning.
 
-use convene_protocol::{Access, Draft, Handle, PermissionRequest, RecoveryAction, TaskId, Timestamp, TurnId, Verdict};
+use convene_protocol::{
+    Access, Draft, Handle, PermissionRequest, RecoveryAction, TaskId, Timestamp, TurnId, Verdict,
+};
 
 use super::{Interjection, OpenTurn, Run, Status, TaskRun};
 use crate::{
@@ -291,15 +293,15 @@ impl Run {
                 }
                 task.reports.push(*checked);
             }),
-            Event::TaskRebased { task, span } => {
-                self.change_task(&task, |task| (task.work, task.reviewed) = (Some(span), None))
-            }
+            Event::TaskRebased { task, span } => self.change_task(&task, |task| {
+                (task.work, task.reviewed) = (Some(span), None)
+            }),
             Event::TaskWidened { task, paths } => {
                 self.change_task(&task, |task| task.allowed.extend(paths))
             }
-            Event::TaskAmended { task, terms } => {
-                self.change_task(&task, |task| task.spec = task.spec.clone().with_terms(terms))
-            }
+            Event::TaskAmended { task, terms } => self.change_task(&task, |task| {
+                task.spec = task.spec.clone().with_terms(terms)
+            }),
             Event::FilesRefused { task, paths } => {
                 self.change_task(&task, |task| task.refused.extend(paths))
             }
@@ -385,7 +387,8 @@ impl Run {
             Stage::Opinions { .. } => (self.rounds, self.heard) = (self.rounds + 1, false),
             Stage::Execute | Stage::FinalChecks => {
                 (self.final_checks, self.proof) = (None, None);
-                let is_stale = |it: &PermissionRequest| it.task.is_none() && it.action.is_about_work();
+                let is_stale =
+                    |it: &PermissionRequest| it.task.is_none() && it.action.is_about_work();
                 self.requests.retain(|request| !is_stale(request));
             }
             Stage::Repair => self.repaired = true,

@@ -45,7 +45,9 @@ impl Run {
         let reports = self.tasks.iter().filter_map(|task| task.reports.last());
         let proofs = reports.filter_map(|checked| checked.evidence.proof.as_ref());
         let found = proofs.chain(&self.proof).flat_map(|it| &it.known_failures);
-        let tests = found.map(|it| &it.test).chain(&self.baseline.known_failures);
+        let tests = found
+            .map(|it| &it.test)
+            .chain(&self.baseline.known_failures);
         let known = |test: &String| KnownFailure {
             excused: self.setup.excused.contains(test),
             test: test.clone(),

@@ -1,8 +1,8 @@
 //! One task of an approved plan.
 
 use convene_protocol::{
-    CheckedReport, CommitId, Fault, Finding, Recovery, Review, Severity, Task, TaskActivity, TaskId,
-    TaskState, TaskView, Timestamp, Usage, Verdict,
+    CheckedReport, CommitId, Fault, Finding, Recovery, Review, Severity, Task, TaskActivity,
+    TaskId, TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
 use crate::{

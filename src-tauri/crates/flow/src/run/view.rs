@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    AgentId, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest,
-    Plan, Proof, ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
+    AgentId, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest, Plan, Proof,
+    ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
 };
 
 use super::{Run, TaskRun};

@@ -118,7 +118,8 @@ impl<'a> List<'a> {
             let new = self.successors.get(Located { file, case });
             new.is_some_and(|new| new.file.path != file.path)
         };
-        let is_copy = |other: &File| file.kind == ChangeKind::Deleted && is_like(&file.old, &other.new);
+        let is_copy =
+            |other: &File| file.kind == ChangeKind::Deleted && is_like(&file.old, &other.new);
         file.old_tests.iter().any(goes_elsewhere)
             || file.old_tests.is_empty() && self.change.added(Role::Test).any(is_copy)
     }
@@ -158,7 +159,8 @@ impl<'a> List<'a> {
 
     fn add(&mut self, file: &File, name: Option<&str>, how: TestChange, old: &str, new: &str) {
         let (old, new) = (clip(old, MAX_TEXT_CHARS), clip(new, MAX_TEXT_CHARS));
-        let is_same = |it: &&mut ChangedTest| it.path == file.path && it.old == old && it.new == new;
+        let is_same =
+            |it: &&mut ChangedTest| it.path == file.path && it.old == old && it.new == new;
         let name = name.map(str::to_owned);
         match self.entries.iter_mut().find(is_same) {
             Some(entry) => entry.tests.extend(name),
