@@ -121,7 +121,7 @@ fn texts(body: &MessageBody) -> Vec<&str> {
         MessageBody::Answers { inquiry, answers } => {
             texts.extend(inquiry.questions.iter().map(|it| &it.text).chain(answers));
         }
-        MessageBody::Checks { results } => texts.extend(results.iter().flat_map(printed)),
+        MessageBody::Checks { results, .. } => texts.extend(results.iter().flat_map(printed)),
         MessageBody::LineUp { .. }
         | MessageBody::Failure { .. }
         | MessageBody::Warning { .. }

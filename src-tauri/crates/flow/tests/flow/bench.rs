@@ -5,9 +5,9 @@ use convene_flow::{
     Span, Spending, TurnOrder, TurnOutput, role,
 };
 use convene_protocol::{
-    AppError, ChangeKind, CheckResult, CheckedReport, Error, Exit, FileChange, MessageBody,
-    ModelError, Need, Notice, Outcome, Question, RequestId, Result, Role, RunView, TaskState,
-    TeamCall, TeamSettings,
+    Action, AppError, ChangeKind, CheckResult, CheckedReport, Conclusion, Decision, Error, Exit,
+    FileChange, MessageBody, ModelError, Need, Notice, Outcome, Proof, Question, Remedy, RequestId,
+    Result, Role, RunView, TaskState, TeamCall, TeamSettings,
 };
 use serde_json::{Value, json};
 
@@ -31,6 +31,8 @@ pub struct Bench {
     pub sheets: Vec<Sheet>,
     /// Added to the clock, which otherwise ticks a millisecond for each event.
     pub elapsed: u64,
+    /// The test ends the checks on the start, and the tasks' on the combined result, itself.
+    pub by_hand: bool,
 }
 
 pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
@@ -55,6 +57,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         members: members.iter().map(member).collect(),
         settings,
         reserves: Vec::new(),
+        excused: Default::default(),
     }
 }
 
@@ -111,14 +114,41 @@ pub fn output(reply: Result<String>, candidate: Option<Candidate>) -> Output {
     }))
 }
 
-pub fn results(commands: &[String], code: i32, output: &str) -> Output {
+pub fn results(commands: &[String], code: i32, output: &str) -> Vec<CheckResult> {
     let result = |command: &String| CheckResult {
         command: command.clone(),
         exit: Exit::Code { code },
         millis: 1,
         output: output.to_owned(),
+        tests: Default::default(),
     };
-    Output::Checks(commands.iter().map(result).collect())
+    commands.iter().map(result).collect()
+}
+
+pub fn proof(conclusion: Conclusion) -> Proof {
+    Proof {
+        conclusion,
+        ..Proof::default()
+    }
+}
+
+/// Of checks that all end so, and that prove the change if they pass.
+pub fn ran(job: &Job, code: i32, output: &str) -> Output {
+    match job {
+        Job::Baseline { commands, .. } => Output::Baseline {
+            results: results(commands, code, output),
+            known_failures: Vec::new(),
+        },
+        Job::Prove { commands, .. } => Output::Proved {
+            results: results(commands, code, output),
+            proof: Box::new(proof(match code {
+                _ if commands.is_empty() => Conclusion::Unchecked,
+                0 => Conclusion::Proven,
+                _ => Conclusion::CheckFailed,
+            })),
+        },
+        _ => panic!("{job:?} runs no checks"),
+    }
 }
 
 impl Bench {
@@ -130,13 +160,16 @@ impl Bench {
             messages: commit.messages,
             sheets: commit.sheets,
             elapsed: 0,
+            by_hand: false,
         };
         bench.look_at_folder();
         bench
     }
 
-    /// Does the jobs that only read the user's folder, which no test is about.
+    /// Does the jobs that few tests are about: those that only read the user's folder, and checks
+    /// that are neither a task's nor the team's on the result.
     fn look_at_folder(&mut self) {
+        let has_checks = !self.run.setup().settings.checks.is_empty();
         for job in self.run.jobs() {
             let output = match &job {
                 Job::Snapshot { unapplied } => {
@@ -155,6 +188,13 @@ impl Bench {
                     }
                 }
                 Job::Survey { .. } => Output::Unmatched(Vec::new()),
+                _ if self.by_hand => continue,
+                Job::Baseline { .. } => ran(&job, 0, ""),
+                Job::Prove { of, commands, .. }
+                    if commands.is_empty() || *of == Checked::Result && !has_checks =>
+                {
+                    ran(&job, 0, "")
+                }
                 _ => continue,
             };
             self.finish(job, output);
@@ -341,23 +381,50 @@ impl Bench {
 
     pub fn checks_due(&self) -> Vec<Checked> {
         let checks = self.run.jobs().into_iter().filter_map(|job| match job {
-            Job::Checks { of, .. } => Some(of),
+            Job::Prove { of, .. } => Some(of),
             _ => None,
         });
         checks.collect()
     }
 
+    pub fn checks_job(&self) -> Job {
+        let is_checks = |job: &Job| matches!(job, Job::Baseline { .. } | Job::Prove { .. });
+        let mut jobs = self.run.jobs().into_iter();
+        jobs.find(is_checks).expect("checks are due")
+    }
+
     pub fn check(&mut self, code: i32, text: &str) {
-        let job = self
-            .run
-            .jobs()
-            .into_iter()
-            .find(|job| matches!(job, Job::Checks { .. }))
-            .expect("checks are due");
-        let Job::Checks { commands, .. } = &job else {
-            return;
+        let job = self.checks_job();
+        self.finish(job.clone(), ran(&job, code, text));
+    }
+
+    /// Ends the checks that are due with this proof. They fail where it has any failure.
+    pub fn prove(&mut self, proof: Proof) {
+        let job = self.checks_job();
+        let Job::Prove { commands, .. } = &job else {
+            panic!("{job:?} proves nothing");
         };
-        self.finish(job.clone(), results(commands, code, text));
+        let fails = proof.conclusion == Conclusion::CheckFailed || !proof.known_failures.is_empty();
+        let output = Output::Proved {
+            results: results(commands, fails.into(), "the output"),
+            proof: Box::new(proof),
+        };
+        self.finish(job, output);
+    }
+
+    /// Answers the one request that is open, and returns what it asked for.
+    pub fn decide(&mut self, decision: Decision) -> Action {
+        let [request] = &self.view().requests[..] else {
+            panic!("not one request: {:?}", self.view().requests);
+        };
+        let (request, action) = (request.id.clone(), request.action.clone());
+        self.give(Input::Answer { request, decision });
+        action
+    }
+
+    pub fn remedy(&mut self, task: &str, remedy: Remedy) {
+        let task = task.into();
+        self.give(Input::Remedy { task, remedy });
     }
 
     pub fn merge(&mut self, conflicts: &[&str]) {

@@ -306,7 +306,7 @@ fn serious_findings_cost_a_round_and_are_reviewed_again() {
 
     bench.work("A", DONE, &["A/file"]);
     bench.check(0, "");
-    assert!(bench.brief("A").contains("Leaks") && bench.brief("A").contains("just those"));
+    assert!(bench.brief("A").contains("Leaks") && bench.brief("A").contains("still stand"));
     bench.reply(
         "A",
         r#"REVIEW: {"findings": [{"severity": "minor", "text": "Spacing"}]}"#,

@@ -1,6 +1,7 @@
 //! The rules, tested as data: inputs go in, and events, jobs and views come out.
 
 mod addressing;
+mod amendments;
 mod attention;
 mod bench;
 mod board;
@@ -8,6 +9,7 @@ mod discussion;
 mod execution;
 mod limits;
 mod planning;
+mod proof;
 mod properties;
 mod recovery;
 mod replies;

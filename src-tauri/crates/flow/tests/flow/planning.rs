@@ -1,4 +1,4 @@
-use convene_flow::{Checked, Input, Job, Output};
+use convene_flow::{Input, Job};
 use convene_protocol::{AppError, MessageBody, Need, Outcome, PlanError, TeamSettings};
 use serde_json::json;
 
@@ -148,7 +148,7 @@ fn the_users_edit_is_held_to_the_same_rules_and_is_what_runs() {
         &["A/file"],
     );
     assert!(
-        matches!(&bench.run.jobs()[..], [Job::Checks { commands, .. }] if commands == &["my own check"])
+        matches!(&bench.run.jobs()[..], [Job::Prove { commands, .. }] if commands == &["my own check"])
     );
 }
 
@@ -182,33 +182,6 @@ fn agents_only_add_to_what_is_off_limits_and_every_brief_restates_it() {
     bench.work("A", DONE, &[]);
     let brief = bench.brief("A");
     assert!(brief.contains("src/legacy/**") && brief.contains(GOAL) && !brief.contains("secrets"));
-}
-
-#[test]
-fn the_teams_checks_run_on_the_start_while_the_plan_waits() {
-    let settings = || TeamSettings {
-        checks: vec!["npm test".into()],
-        ..Default::default()
-    };
-    let mut bench = drafted(settings());
-    assert_eq!(bench.checks_due(), [Checked::Baseline]);
-    assert_eq!(
-        bench.standing(),
-        (Some(Outcome::Waiting), Some(Need::Approval))
-    );
-    bench.check(1, "no such script");
-    assert!(!bench.view().baseline.unwrap()[0].passed());
-
-    let mut bench = drafted(settings());
-    bench.finish(bench.run.jobs().remove(0), Output::Failed(down()));
-    assert_eq!(
-        (bench.view().baseline, bench.standing().1),
-        (Some(vec![]), Some(Need::Approval))
-    );
-
-    let mut bench = drafted(settings());
-    bench.give(Input::Approve { revision: 1 });
-    assert_eq!(bench.checks_due(), []);
 }
 
 #[test]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use convene_flow::{Candidate, Checked, Event, Input, Job, Output, Purpose, Run, scope};
+use convene_flow::{Candidate, Event, Input, Job, Output, Purpose, Run, scope};
 use convene_protocol::{
-    Access, Action, Decision, Need, Outcome, Remedy, Role, TaskId, TaskState, TaskView, TeamCall,
-    TeamSettings, TurnId, Verdict,
+    Access, Action, Conclusion, Decision, Need, Outcome, Proof, ProofVerdict, Remedy, Role, TaskId,
+    TaskState, TaskView, TeamCall, TeamSettings, TurnId, Verdict,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
@@ -50,7 +50,16 @@ fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
         _ if luck % 32 == 1 => Output::Failed(down()),
         Job::Uncommitted { .. } => Output::Patch("+a line".into()),
         Job::Snapshot { .. } | Job::Survey { .. } => unreachable!("the bench does these"),
-        Job::Checks { commands, .. } => results(commands, bad.into(), "output"),
+        Job::Baseline { .. } => ran(job, bad.into(), "output"),
+        Job::Prove { commands, .. } if bad || commands.is_empty() => ran(job, bad.into(), "output"),
+        Job::Prove { commands, .. } => Output::Proved {
+            results: results(commands, 0, "output"),
+            proof: Box::new(match luck % 7 {
+                0 => crate::proof::unproven(),
+                1 => crate::proof::changing(&luck.to_string()),
+                _ => proof(Conclusion::Proven),
+            }),
+        },
         Job::Merge { .. } | Job::Rebase { .. } => merged(job, if bad { &["x"] } else { &[] }),
         Job::Turn(id) => turn_outcome(bench, plan, id, luck),
     }
@@ -66,10 +75,10 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
             "direct", "converge", "direct", "discuss", "wait",
         ]))),
         Purpose::Plan => Ok("PLAN: {}".into()),
-        Purpose::Merge => Ok(tasks(plan)),
+        Purpose::Merge | Purpose::Replan => Ok(tasks(plan)),
         Purpose::Execute(_) | Purpose::Fix(_) if luck % 8 == 4 => Ok(format!(
             "REPORT: {}",
-            json!({"status": pick(&["partial", "blocked"])})
+            json!({"status": pick(&["partial", "blocked", "done"]), "needs_files": Vec::from_iter(luck.is_multiple_of(3).then_some("outside"))})
         )),
         Purpose::Execute(_) | Purpose::Fix(_) => Ok(DONE.into()),
         Purpose::Review(_) | Purpose::Inspect => Ok(format!(
@@ -77,10 +86,10 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
             json!({"findings": [{"severity": pick(&["minor", "minor", "major"]), "text": "Hm"}]})
         )),
         Purpose::Recover(_) => {
-            let action = pick(&["retry", "reopen", "ask_user", "reopen", "give_up"]);
+            let action = pick(&["retry", "reopen", "ask_user", "reopen", "give_up", "amend"]);
             Ok(format!(
                 "RECOVER: {}",
-                json!({"action": action, "task": format!("T{}", luck % 3), "brief": "So"})
+                json!({"action": action, "task": format!("T{}", luck % 3), "brief": "So", "checks": [luck.to_string()]})
             ))
         }
         _ => Ok("Words".into()),
@@ -167,6 +176,17 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
                 ..Default::default()
             }),
         },
+        (13, ..) if luck < 128 => Input::Remedy {
+            task,
+            remedy: Remedy::Take,
+        },
+        (13, ..) => {
+            let mut tasks = view.tasks.iter().filter(|it| it.task.id == task);
+            let mut terms = tasks.next().map(|it| it.task.terms()).unwrap_or_default();
+            terms.checks = vec![luck.to_string()];
+            let remedy = Remedy::Amend { terms };
+            Input::Remedy { task, remedy }
+        }
         (9, ..) => Input::Remedy {
             task,
             remedy: Remedy::Stop,
@@ -217,13 +237,7 @@ fn check_invariants(bench: &Bench) {
     {
         assert!(jobs.iter().all(|job| matches!(
             job,
-            Job::Turn(_)
-                | Job::Alarm { .. }
-                | Job::Uncommitted { .. }
-                | Job::Checks {
-                    of: Checked::Baseline,
-                    ..
-                }
+            Job::Turn(_) | Job::Alarm { .. } | Job::Uncommitted { .. } | Job::Baseline { .. }
         )));
         assert!(
             orders
@@ -239,8 +253,12 @@ fn check_invariants(bench: &Bench) {
         orders.len(),
         "one turn at a time in each session"
     );
-    assert!(bench.checks_due().len() <= 1);
+    let runs_checks = |job: &&Job| matches!(job, Job::Baseline { .. } | Job::Prove { .. });
+    assert!(jobs.iter().filter(runs_checks).count() <= 1);
 
+    let mut events = bench.log.iter().map(|logged| &logged.event);
+    let is_amended = events
+        .any(|event| matches!(event, Event::TaskAmended { terms, .. } if terms.writes.len() > 1));
     for TaskView {
         task,
         state: own,
@@ -250,7 +268,8 @@ fn check_invariants(bench: &Bench) {
     } in &view.tasks
     {
         assert!(recoveries.len() <= 2);
-        if *own == TaskState::Running {
+        // The user may widen one task's scope into another's, and a merge then settles it.
+        if *own == TaskState::Running && !is_amended {
             let others = view
                 .tasks
                 .iter()
@@ -261,13 +280,19 @@ fn check_invariants(bench: &Bench) {
                     .any(|other| scope::overlap(&task.writes, &other.task.writes))
             );
         }
-        if own.succeeded() {
+        if own.succeeded() && *own != TaskState::Taken {
             let evidence = &reports.last().expect("a report").evidence;
             assert!(
                 evidence.checks.len() == task.checks.len()
                     && evidence.checks.iter().all(|check| check.passed())
             );
-            assert_eq!(*own == TaskState::Verified, !task.checks.is_empty());
+            assert_eq!(*own == TaskState::Unchecked, task.checks.is_empty());
+            let verdict = evidence.proof.as_ref().map(Proof::verdict);
+            assert_ne!(verdict, Some(ProofVerdict::Failed));
+            assert_eq!(
+                *own == TaskState::Verified,
+                verdict == Some(ProofVerdict::Verified)
+            );
         }
     }
     assert!(
@@ -331,7 +356,7 @@ fn check_order(bench: &Bench) {
 /// Returns whether there was a job to end.
 fn end_a_job(bench: &mut Bench, plan: &[Value], which: u8, luck: u8) -> bool {
     let mut jobs = bench.run.jobs();
-    jobs.retain(|job| bench.run.waits_on(job) || matches!(job, Job::Checks { .. }));
+    jobs.retain(|job| bench.run.waits_on(job) || matches!(job, Job::Baseline { .. }));
     let Some(job) = jobs.get(usize::from(which) % jobs.len().max(1)) else {
         return false;
     };
@@ -351,6 +376,7 @@ proptest! {
     ) {
         let settings = TeamSettings { max_parallel, controller_works: true, checks: vec!["all".into()], off_limits: vec!["f1/secret".into()], ..Default::default() };
         let mut bench = Bench::start(setup(&MEMBERS, settings), Default::default(), opening);
+        bench.by_hand = true;
         for &(kind, which, luck) in &moves {
             if kind % 6 == 0 {
                 // A refusal is as good an answer as any, and the bench holds it to changing nothing.

@@ -28,6 +28,7 @@ fn guided(setup: Setup, guide: Guide) -> Bench {
         messages: Vec::new(),
         sheets: Vec::new(),
         elapsed: 0,
+        by_hand: false,
     };
     bench.give(Input::Guide { guide });
     bench

@@ -33,10 +33,10 @@ const TASKS: [Task; 3] = [
         id: "T-1",
         agent: "implementer",
         after: &[],
-        writes: &["src/limit/**"],
-        check: "node --check src/limit/bucket.js",
+        writes: &["src/limit/**", "test/bucket.test.js"],
+        check: "node --test test/bucket.test.js",
         reads: &["src/http.js"],
-        files: work!["src/limit/bucket.js"],
+        files: work!["src/limit/bucket.js", "test/bucket.test.js"],
     },
     Task {
         id: "T-2",
@@ -51,10 +51,10 @@ const TASKS: [Task; 3] = [
         id: "T-3",
         agent: "tester",
         after: &["T-1"],
-        writes: &["test/bucket.test.js"],
-        check: "node --test test/bucket.test.js",
-        reads: &[BUCKET, "test/app.test.js"],
-        files: work!["test/bucket.test.js"],
+        writes: &["test/refill.test.js"],
+        check: "node --test test/refill.test.js",
+        reads: &[BUCKET, "test/bucket.test.js"],
+        files: work!["test/refill.test.js"],
     },
 ];
 
