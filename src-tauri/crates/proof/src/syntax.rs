@@ -17,6 +17,8 @@ pub use tokens::Token;
 
 /// What lies deeper is one opaque token, so that walks up and down the tree are bounded.
 const MAX_DEPTH: usize = 200;
+/// A node with more children than this is a list, and no field is looked for past them.
+const MAX_FIELDS: usize = 64;
 /// The Python grammar keeps its open indents in a buffer of fixed size.
 const MAX_INDENTS: usize = 300;
 
@@ -291,7 +293,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        self.children().find(|node| node.place() == name)
+        self.children()
+            .take(MAX_FIELDS)
+            .find(|node| node.place() == name)
     }
 
     pub fn field_text(self, name: &str) -> &'a str {

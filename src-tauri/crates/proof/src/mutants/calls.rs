@@ -75,7 +75,7 @@ pub fn ideas<'a>(node: Node<'a>, ideas: &mut Vec<Idea<'a>>) {
     let Some((name, receiver)) = code::target(node) else {
         return;
     };
-    let mut add = |worth, text: String| ideas.push(Idea::new(Kind::Call, worth, node, text));
+    let call = |worth, text: String| Idea::new(Kind::Call, worth, node, text);
     let arguments: Vec<_> = node
         .field("arguments")
         .filter(|list| list.kind() != "generator_expression")
@@ -92,8 +92,16 @@ pub fn ideas<'a>(node: Node<'a>, ideas: &mut Vec<Idea<'a>>) {
     let called = name.text();
     let predicate =
         among(called, PREDICATES) || called.starts_with("is_") || called.starts_with("has_");
-    if predicate && is_used && decides(node).is_none() {
-        add(70, format!("({})", negated(node)));
+    let is_negated = among(node.parent_kind(), "not_operator unary_expression");
+    if predicate && is_used && !is_negated && decides(node).is_none() {
+        // Rust warns of brackets that are not needed.
+        let bare = language == Language::Rust && node.parent_kind() != "field_expression";
+        let text = if bare {
+            negated(node)
+        } else {
+            format!("({})", negated(node))
+        };
+        ideas.push(call(70, text));
     }
     if let Some(receiver) = receiver.filter(|receiver| {
         let is_module = among(receiver.text(), "Math re os.path path copy self this")
@@ -110,7 +118,10 @@ pub fn ideas<'a>(node: Node<'a>, ideas: &mut Vec<Idea<'a>>) {
         } else {
             68
         };
-        add(worth, receiver.text().to_owned());
+        let start = name
+            .previous()
+            .map_or(receiver.range().end, |dot| dot.range().start);
+        ideas.push(call(worth, String::new()).at(start..node.range().end));
     } else if let Some(first) = arguments
         .first()
         .filter(|first| language.is_dynamic() && is_used && plain(first))
@@ -121,21 +132,19 @@ pub fn ideas<'a>(node: Node<'a>, ideas: &mut Vec<Idea<'a>>) {
             && !predicate
             && !among(
                 called,
-                "len range cast type super enumerate zip getattr require open iter",
+                "len range cast type super enumerate zip getattr require open iter compile",
             )
         {
-            add(
-                if arguments.len() == 1 && receiver.is_none() {
-                    50
-                } else {
-                    36
-                },
-                format!("({})", first.text()),
-            );
+            let worth = if arguments.len() == 1 && receiver.is_none() {
+                50
+            } else {
+                36
+            };
+            ideas.push(call(worth, format!("({})", first.text())));
         }
     }
     if language == Language::Rust && called == "Some" && node.kind() == "call_expression" {
-        add(62, format!("{}.filter(|_| false)", node.text()));
+        ideas.push(call(62, format!("{}.filter(|_| false)", node.text())));
     }
     if let [first, second, ..] = arguments[..]
         && plain(&first)
@@ -149,9 +158,7 @@ pub fn ideas<'a>(node: Node<'a>, ideas: &mut Vec<Idea<'a>>) {
         let between = &node.syntax.text[first.range().end..second.range().start];
         let text = format!("{}{between}{}", second.text(), first.text());
         let worth = if language.is_dynamic() { 34 } else { 22 };
-        ideas.push(
-            Idea::new(Kind::Call, worth, node, text).at(first.range().start..second.range().end),
-        );
+        ideas.push(call(worth, text).at(first.range().start..second.range().end));
     }
     if let Some(other) = counterpart(called, pairs(language)) {
         // A bare name may be one that was imported alone.

@@ -5,7 +5,11 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use super::{Mutant, calls, code, idea::Idea, literals, operators, returns, revert, statements};
+use super::{
+    Mutant, calls, code,
+    idea::{Idea, Kind},
+    literals, operators, returns, revert, statements,
+};
 use crate::syntax::{Change, Language, Node, indent};
 
 const MAX_MUTANTS: usize = 3;
@@ -54,9 +58,13 @@ impl<'c, 'a> Chooser<'c, 'a> {
         if ideas.iter().any(|idea| idea.worth >= 50 && on_lines(idea)) {
             ideas.retain(on_lines);
         }
-        if ideas.iter().any(|idea| idea.worth >= FAIR) {
-            // What only just builds is still better than a version or a line of a log.
-            ideas.retain(|idea| idea.worth > 10);
+        // Guesses, messages and logs are only for a hunk that has too little else.
+        for (good, needed, least) in [(50, 2, 40), (FAIR, 2, FAIR), (FAIR, 1, 10)] {
+            if ideas.iter().filter(|idea| idea.worth >= good).count() >= needed {
+                ideas.retain(|idea| {
+                    idea.worth >= least || idea.kind == Kind::Revert && idea.worth > 10
+                });
+            }
         }
         let mut chosen: Vec<Idea> = Vec::new();
         for _ in 0..MAX_TRIES {

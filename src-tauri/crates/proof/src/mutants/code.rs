@@ -125,12 +125,7 @@ fn is_require(node: Node) -> bool {
 pub fn unit(token: Node) -> Option<Node> {
     let mut in_function = false;
     let unit = token.lineage().find(|node| {
-        let named = || {
-            node.defined_name()
-                .or_else(|| node.parent()?.defined_name())
-                .is_some()
-        };
-        in_function |= node.is_function() && named();
+        in_function = in_function || names_function(*node);
         let member = node.is_statement()
             && node.parent().is_some_and(|body| {
                 body.parent()
@@ -144,6 +139,23 @@ pub fn unit(token: Node) -> Option<Node> {
         .unwrap_or(unit);
     let has_values = matches!(inner.kind(), "enum_declaration");
     (!is_container(inner) || has_values).then_some(unit)
+}
+
+/// A function with a name, or what gives one its name.
+fn names_function(node: Node) -> bool {
+    let binding = match node.kind() {
+        "lexical_declaration" | "variable_declaration" | "expression_statement" => {
+            node.parts().next()
+        }
+        "pair" => Some(node),
+        _ => return node.is_function() && node.defined_name().is_some(),
+    };
+    binding.is_some_and(|binding| {
+        binding
+            .field("value")
+            .or(binding.field("right"))
+            .is_some_and(Node::is_function)
+    })
 }
 
 fn is_container(node: Node) -> bool {
@@ -175,23 +187,17 @@ pub fn is_call(node: Node) -> bool {
 }
 
 /// The name of what a call calls, and what it is called on.
-pub fn target(call: Node<'_>) -> Option<(Node<'_>, Option<Node<'_>>)> {
+pub fn target<'a>(call: Node<'a>) -> Option<(Node<'a>, Option<Node<'a>>)> {
     if call.kind() == "method_invocation" {
         return Some((call.field("name")?, call.field("object")));
     }
-    let field = |node: Node<'_>, names: &[&str]| {
-        names
-            .iter()
-            .find_map(|name| node.field(name))
-            .map(|found| found.index)
-    };
-    let at = |index: usize| Node { index, ..call };
+    let field = |node: Node<'a>, names: &[&str]| names.iter().find_map(|name| node.field(name));
     let function =
-        at(field(call, &["function", "macro", "constructor", "type"]).filter(|_| is_call(call))?);
-    let name = field(function, &["attribute", "property", "field", "name"]).map_or(function, at);
+        is_call(call).then(|| field(call, &["function", "macro", "constructor", "type"]))??;
+    let name = field(function, &["attribute", "property", "field", "name"]).unwrap_or(function);
     Some((
         name,
-        field(function, &["object", "value", "operand", "path"]).map(at),
+        field(function, &["object", "value", "operand", "path"]),
     ))
 }
 

@@ -40,30 +40,22 @@ pub fn decides(node: Node) -> Option<Node> {
     let parent = node
         .parent()
         .filter(|_| node.is_named() && !node.is_comment())?;
+    // In these languages the brackets around a condition belong to its statement.
+    let is_bracket = |node: Node| {
+        node.kind() == "parenthesized_expression"
+            && node.place() == "condition"
+            && node.parent_kind() != "ternary_expression"
+            && (node.language().is_script() || node.language() == Language::Java)
+    };
+    if is_bracket(parent) {
+        return parent
+            .parent()
+            .filter(|owner| owner.kind() != "switch_expression");
+    }
     let is_condition = match parent.kind() {
-        "parenthesized_expression"
-            if parent.place() == "condition"
-                && !matches!(
-                    node.language(),
-                    Language::Python | Language::Rust | Language::Go
-                )
-                && parent.parent_kind() != "ternary_expression" =>
-        {
-            return parent
-                .parent()
-                .filter(|owner| owner.kind() != "switch_expression");
-        }
         "conditional_expression" => node.previous().is_some_and(|word| word.kind() == "if"),
         "if_clause" | "let_chain" => true,
-        _ => {
-            let bracketed = node.kind() == "parenthesized_expression"
-                && !matches!(
-                    node.language(),
-                    Language::Python | Language::Rust | Language::Go
-                )
-                && parent.kind() != "ternary_expression";
-            node.place() == "condition" && !bracketed
-        }
+        _ => node.place() == "condition" && !is_bracket(node),
     };
     let binds = matches!(
         node.kind(),
@@ -89,7 +81,18 @@ fn condition(node: Node) -> Option<Idea> {
     let looping = ["while", "for", "do"]
         .iter()
         .any(|word| owner.kind().starts_with(word));
-    let worth = if narrows(node) { 35 } else { 90 };
+    let logs = |block: Node| {
+        let mut inner = block.descendants().take(4);
+        block.parts().count() == 1 && inner.any(code::is_aside)
+    };
+    let worth =
+        if owner.field("alternative").is_none() && owner.field("consequence").is_some_and(logs) {
+            8
+        } else if narrows(node) {
+            35
+        } else {
+            90
+        };
     // The opposite of a guard would throw on all good input, and that of a loop might never end.
     let text = match language {
         _ if !looping && !guards(owner) => negated(node),

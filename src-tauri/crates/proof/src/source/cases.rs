@@ -1,6 +1,6 @@
 //! Finds the tests that a file defines.
 
-use std::ops::Range;
+use std::{collections::HashMap, ops::Range};
 
 use super::TestCase;
 use crate::syntax::{Language, Node, Syntax, among};
@@ -15,6 +15,7 @@ pub fn find(syntax: &Syntax) -> Vec<TestCase> {
 }
 
 fn collect(syntax: &Syntax, outer: &[String], macros: usize, found: &mut Vec<TestCase>) {
+    let mut known = HashMap::new();
     for node in syntax.root().descendants() {
         let within = || {
             let mut names: Vec<_> = node.lineage().skip(1).filter_map(suite).collect();
@@ -24,12 +25,20 @@ fn collect(syntax: &Syntax, outer: &[String], macros: usize, found: &mut Vec<Tes
         if let Some(name) = test_name(node) {
             let pieces = pieces(node);
             let start = pieces.first().map_or(0, |piece| piece.range().start);
-            let mut tokens: Vec<_> = node.lineage().skip(1).flat_map(switches).collect();
+            let mut tokens = Vec::new();
+            for holder in node.lineage().skip(1) {
+                tokens.extend_from_slice(
+                    known
+                        .entry(holder.index)
+                        .or_insert_with(|| switches(holder)),
+                );
+            }
             // A method is the same test as the function that it was.
             let skip = |part: Node| {
                 part == name || part.text() == "self" && part.parent_kind() == "parameters"
             };
             tokens.extend(pieces.iter().map(|piece| piece.spelling(&skip)));
+            tokens.extend(expected_output(node));
             found.push(TestCase {
                 function: title(name),
                 within: within(),
@@ -47,6 +56,20 @@ fn collect(syntax: &Syntax, outer: &[String], macros: usize, found: &mut Vec<Tes
             collect(&inner, &within(), macros - 1, found);
         }
     }
+}
+
+/// What a Go example should print, which it says in a comment. Without one it is not run.
+fn expected_output(test: Node) -> impl Iterator<Item = String> {
+    let is_example =
+        test.language() == Language::Go && test.field_text("name").starts_with("Example");
+    let comments = test
+        .descendants()
+        .filter(move |node| is_example && node.is_comment());
+    let output =
+        comments.skip_while(|comment| !comment.text().to_ascii_lowercase().contains("output:"));
+    output
+        .flat_map(|comment| comment.text().split_whitespace())
+        .map(str::to_owned)
 }
 
 /// The inside of a Rust macro call that may hold tests.
@@ -206,6 +229,12 @@ fn switches(node: Node) -> Vec<String> {
             node.parts()
                 .filter(|part| part.kind() == "decorator")
                 .collect()
+        }
+        "module" | "block" if node.language() == Language::Python => {
+            let marks = |part: &Node| {
+                part.text().starts_with("pytestmark") || part.text().starts_with("pytest.skip")
+            };
+            node.parts().filter(marks).collect()
         }
         "class_declaration" => annotations(node).collect(),
         "mod_item" => node.preamble().filter(|mark| !mark.is_comment()).collect(),

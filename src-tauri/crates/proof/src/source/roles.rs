@@ -1,6 +1,6 @@
 //! What a whole file is, by its path and, where that is ambiguous, its text.
 
-use super::{Role, commands, is_program, tests};
+use super::{Role, TestCase, commands, is_program, tests};
 use crate::syntax::{Language, Syntax, among, extension, file_name};
 
 const TEST_FOLDERS: &str = "test tests __tests__ __test__ testdata test-data test_data __snapshots__ \
@@ -65,6 +65,7 @@ fn is_runner(path: &str, checks: &[String]) -> bool {
                         && names(pair[1], path)
                 }) && !among(name, "pyproject.toml setup.cfg package.json")
                     && !name.starts_with("vite.config.")
+                    && extension(path) != "sh"
             })
 }
 
@@ -120,12 +121,13 @@ fn is_check_script(path: &str, text: &str, checks: &[String]) -> bool {
             commands::words(line).any(|word| among(file_name(word), "sh bash zsh dash"))
         });
     let name = file_name(path);
-    // These are a build tool's own launchers.
-    shell
-        && !among(name, "gradlew mvnw")
-        && is_run(path, checks)
-        && (commands::sounds_like_test(name) && !feeds_pipe(path, checks)
-            || commands::runs_tests(text))
+    if !shell || among(name, "gradlew mvnw") {
+        return false;
+    }
+    let named = commands::sounds_like_test(name) && !feeds_pipe(path, checks);
+    // A check may also reach it through another script, so any two of the signs are enough.
+    let signs = [named, is_run(path, checks), commands::runs_tests(text)];
+    signs.into_iter().filter(|sign| *sign).count() >= 2
 }
 
 /// Whether a check looks at what the script prints, as it would at the product's.
@@ -178,16 +180,19 @@ fn is_test_file(path: &str, text: &str, checks: &[String]) -> bool {
         {
             true
         }
+        _ if path.contains("src/main/") && among(ending, "java kt scala groovy") => false,
         _ if bare => true,
         _ if starts
             || ends("_test _tests -test -tests -spec Test Tests TestCase Spec IT")
-            || stem.starts_with("Test") =>
+            || stem
+                .strip_prefix("Test")
+                .is_some_and(|rest| rest.starts_with(char::is_uppercase)) =>
         {
             let conventional = starts || ends("_test Test Tests");
             conventional && text.trim().is_empty()
                 || holds_tests(path, text)
                 || conventional && is_run(path, checks)
-                || conventional && among(ending, "sh bash")
+                || among(ending, "sh bash")
         }
         // A script of assertions that a check runs, such as `check.py`.
         _ => {
@@ -199,36 +204,31 @@ fn is_test_file(path: &str, text: &str, checks: &[String]) -> bool {
 }
 
 fn holds_tests(path: &str, text: &str) -> bool {
-    const SIGNS: [&str; 19] = [
+    const SIGNS: [&str; 7] = [
         "assert",
         "Assert",
-        "ASSERT",
         "expect(",
-        "expect ",
-        "EXPECT_",
         "unittest",
         "pytest",
         "junit",
+        "node:test",
+    ];
+    const UNPARSED_SIGNS: [&str; 10] = [
+        "ASSERT",
+        "EXPECT_",
         "@Test",
         "[Test",
         "[Fact",
         "TEST(",
         "TEST_CASE",
-        "describe ",
-        "describe(",
-        "should",
         "TestCase",
-        "node:test",
+        "describe",
+        "should",
     ];
-    let signs = if Language::of(path).is_some() {
-        &SIGNS[..16]
-    } else {
-        &SIGNS[..]
-    };
-    let found = tests(path, text);
+    let has = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
     // A product's `test_connection` is no test, so a Python test must also return nothing.
-    found
-        .iter()
-        .any(|test| extension(path) != "py" || !test.tokens.contains(" return "))
-        || signs.iter().any(|sign| text.contains(sign))
+    let is_test = |test: &TestCase| extension(path) != "py" || !test.tokens.contains(" return ");
+    has(&SIGNS)
+        || Language::of(path).is_none() && has(&UNPARSED_SIGNS)
+        || tests(path, text).iter().any(is_test)
 }
