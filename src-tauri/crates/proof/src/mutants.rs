@@ -42,7 +42,11 @@ pub fn hunks(path: &str, old: &str, new: &str) -> Option<Vec<Hunk>> {
     let language = Language::of(path)?;
     let new = Syntax::parse(language, new)?;
     let old = Syntax::parse(language, old).or_else(|| Syntax::parse(language, ""))?;
-    if path.ends_with(".d.ts") || new.root().has_inner_test_cfg() {
+    if [".d.ts", ".d.mts", ".d.cts"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
+        || new.root().has_inner_test_cfg()
+    {
         return Some(Vec::new());
     }
     let change = Change::between(&old, &new, &code::is_inert);
@@ -50,12 +54,12 @@ pub fn hunks(path: &str, old: &str, new: &str) -> Option<Vec<Hunk>> {
     let hunk = |tokens: Range<usize>| {
         let lines =
             change.new[tokens.start].node.line()..=change.new[tokens.end - 1].node.last_line();
-        Hunk {
-            mutants: chooser.choose(tokens, &lines),
-            lines,
-        }
+        let mutants = chooser.choose(tokens.clone(), &lines);
+        let mut fresh = tokens.filter(|index| change.fresh[*index]);
+        let is_signature = fresh.all(|index| code::in_signature(change.new[index].node));
+        (!mutants.is_empty() || !is_signature).then_some(Hunk { lines, mutants })
     };
-    Some(pieces(&change).into_iter().map(hunk).collect())
+    Some(pieces(&change).into_iter().filter_map(hunk).collect())
 }
 
 /// The tokens of each run of changed lines within one function or top-level statement.

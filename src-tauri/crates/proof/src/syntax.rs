@@ -79,7 +79,7 @@ impl Language {
         let mut steps = 0;
         let mut progress = |_: &ParseState| {
             steps += 1;
-            if steps > 1000 + text.len() / 20 {
+            if steps > 1000 + text.len() / 10 {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())

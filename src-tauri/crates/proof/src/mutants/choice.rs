@@ -119,9 +119,10 @@ impl<'c, 'a> Chooser<'c, 'a> {
                 .filter_map(|edit| revert::idea(change, edit, &self.words)),
         );
         for idea in &mut ideas {
-            if code::surroundings(idea.node)
-                .chain(idea.node.parts().take(1))
-                .any(code::is_aside)
+            if code::is_version(idea.node)
+                || code::surroundings(idea.node)
+                    .chain(idea.node.parts().take(1))
+                    .any(code::is_aside)
             {
                 idea.worth = idea.worth.min(8);
             } else if !idea.node.is_statement() && code::is_message(idea.node) {

@@ -158,6 +158,13 @@ fn names_function(node: Node) -> bool {
     })
 }
 
+/// Whether a token is in a function's head, or is a brace around its body.
+pub fn in_signature(token: Node) -> bool {
+    let body = surroundings(token).find(|node| node.place() == "body");
+    surroundings(token).any(Node::is_function)
+        && body.is_none_or(|body| token.parent() == Some(body) && matches!(token.kind(), "{" | "}"))
+}
+
 fn is_container(node: Node) -> bool {
     matches!(
         node.kind(),
@@ -231,6 +238,18 @@ pub fn is_aside(call: Node) -> bool {
             "debug trace dbg with_capacity reserve reserve_exact shrink_to_fit drop",
         )
         || call.kind() == "macro_invocation" && among(name, "info warn error")
+}
+
+/// A string such as `1.2.3`, or one that is given the name of a version.
+pub fn is_version(node: Node) -> bool {
+    let text = node.unquoted().trim_start_matches('v');
+    let is_named = |name: &str| name.trim_matches('_').eq_ignore_ascii_case("version");
+    node.is_string()
+        && (text.split('.').count() == 3 && text.starts_with(|c: char| c.is_ascii_digit())
+            || node
+                .parent()
+                .and_then(Node::defined_name)
+                .is_some_and(is_named))
 }
 
 /// Text for a person to read when something has gone wrong.

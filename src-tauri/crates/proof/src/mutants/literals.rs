@@ -144,15 +144,6 @@ fn string(node: Node) -> Option<(i32, String)> {
     } else {
         if content == "XX" { "YY" } else { "XX" }.to_owned()
     };
-    let is_version = content.split('.').count() > 2
-        && content
-            .trim_start_matches('v')
-            .starts_with(|c: char| c.is_ascii_digit())
-        || code::surroundings(node).any(|outer| {
-            outer
-                .defined_name()
-                .is_some_and(|name| name.to_ascii_lowercase().contains("version"))
-        });
     // A key, a mode or an encoding that does not exist only throws.
     let is_name = node.place() == "subscript"
         && node.parent().is_some_and(|access| access.place() != "left")
@@ -170,7 +161,7 @@ fn string(node: Node) -> Option<(i32, String)> {
             .is_some_and(|outer| outer.field_text("left").starts_with("typeof"));
     let worth = match () {
         () if is_name || is_type || content == "__main__" => return None,
-        () if is_version => 5,
+
         () if code::is_message(node) => 20,
         () if is_pattern => 75,
         () => 57,

@@ -25,6 +25,13 @@ pub fn replacement(node: Node) -> Option<Idea> {
                 .and_then(|function| function.field("return_type"))
                 .or(declared.and_then(|binding| binding.field("type")));
             match written {
+                // There, the default value would be a call of itself.
+                Some(_)
+                    if function
+                        .is_some_and(|function| function.field_text("name") == "default") =>
+                {
+                    return None;
+                }
                 Some(written) => rust_value(node, written)?,
                 None => (
                     75,

@@ -15,6 +15,7 @@ pub fn idea<'a>(
     words: &HashSet<&str>,
 ) -> Option<Idea<'a>> {
     let (old, new) = (&change.old[edit.0.clone()], &change.new[edit.1.clone()]);
+    let statement = old;
     let same = |(old, new): &(&Token, &Token)| old.text == new.text;
     let mut head = old.iter().zip(new).take_while(same).count();
     let mut tail = old[head..]
@@ -64,17 +65,21 @@ pub fn idea<'a>(
     let unit = code::unit(first)?;
     let is_known = |token: &Token| match token.node.kind() {
         "identifier" if !matches!(token.node.place(), "function" | "attribute" | "name") => {
-            unit.descendants()
-                .take(5000)
-                .any(|node| node.text() == token.text)
-                || token.text.starts_with(char::is_uppercase) && words.contains(&*token.text)
+            unit.descendants().take(5000).any(|node| {
+                node.kind() == "identifier"
+                    && node.place() != "attribute"
+                    && node.text() == token.text
+            }) || token.text.starts_with(char::is_uppercase) && words.contains(&*token.text)
         }
         kind if kind.ends_with("identifier") => {
             !first.language().is_dynamic() || words.contains(&*token.text)
         }
         _ => true,
     };
-    if old.len() > 100 || new.iter().chain(old).any(declares) || !old.iter().all(is_known) {
+    if statement.len() > 200
+        || new.iter().chain(old).any(declares)
+        || !statement.iter().all(is_known)
+    {
         return None;
     }
     let was = old.first()?.node;

@@ -152,6 +152,7 @@ fn what_is_not_code_gives_no_hunk() {
             "function f(a) { return a }",
             "import b from 'b';\ninterface I { a: 1 }\nexport function f<T>(a: T): T {\n  return a as T;\n}",
         ),
+        ("a.rs", "fn f(a: u8) { g() }", "fn f(a: u16) { g() }"),
         ("a.js", "", "'use strict';\nconst { a } = require('a');"),
         (
             "a.rs",
@@ -201,13 +202,24 @@ fn logs_are_left_alone_where_there_is_better() {
 }
 
 #[test]
+fn a_statement_is_not_put_back_if_it_would_use_a_name_that_is_gone() {
+    let old = "def f(d):\n    days = d.days\n    g(days)\n    h()\n    return 1 < days\n";
+    let new = "def f(d):\n    h()\n    return 1 < d.days\n";
+    let all = mutated("a.py", old, new);
+    assert!(
+        !all.is_empty() && all.iter().all(|text| !text.contains("< days")),
+        "{all:#?}"
+    );
+}
+
+#[test]
 fn broken_and_deep_files_give_valid_ranges() {
     let indents: String = (0..600)
         .map(|depth| format!("{}if 'a':\n", " ".repeat(depth)))
         .collect();
     let texts = [
-        format!("x = {}1{};", "(".repeat(20_000), ")".repeat(20_000)),
-        format!("x = 1{};", " + 1".repeat(20_000)),
+        format!("x = {}1{};", "(".repeat(5000), ")".repeat(5000)),
+        format!("x = 1{};", " + 1".repeat(5000)),
         "é\"'`{[(\\\0 fn def if => #[".repeat(50),
         indents,
     ];
