@@ -108,6 +108,7 @@ fn failed_team_checks_take_the_place_of_the_result() {
     let mut bench = Bench::executing(&TEAM, settings, &[task("A", &[])]);
     bench.complete("A");
     bench.check(1, "no");
+    bench.reply("lead", &tasks(&[]));
     bench.reply("lead", "It fails");
     assert_eq!(waiting(&bench), [Attention::Checks]);
 }

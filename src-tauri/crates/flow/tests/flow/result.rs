@@ -120,6 +120,7 @@ fn failed_team_checks_make_the_run_incomplete_and_offer_a_repair() {
     let mut bench = Bench::executing(&TEAM, settings, &[task("A", &[])]);
     bench.complete("A");
     bench.check(1, "two modules disagree");
+    bench.reply("lead", &tasks(&[]));
     assert!(bench.brief("lead").contains("two modules disagree"));
     bench.reply("lead", "It fails");
     assert_eq!(bench.standing().0, Some(Outcome::Incomplete));
