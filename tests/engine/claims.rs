@@ -167,21 +167,21 @@ async fn checks_and_env_files_are_suggested_from_the_project() {
 }
 
 #[tokio::test]
-async fn the_teams_checks_run_on_the_start_while_the_plan_waits() {
+async fn the_checks_run_on_the_start_while_the_plan_waits() {
     let mut desk = Desk::new(|_| None).await;
     desk.set(|team| team.checks = strings(&["cat README.md", "cat A.txt"]))
         .await;
     let run = desk.plan(GOAL).await.id;
-    let view = desk.until(&run, |view| view.baseline.is_some()).await;
+    let view = desk.until(&run, |view| view.draft.is_some() && !view.baseline_pending).await;
     let passed =
-        |checks: &Option<Vec<_>>| Vec::from_iter(checks.iter().flatten().map(CheckResult::passed));
+        |checks: &[_]| Vec::from_iter(checks.iter().map(CheckResult::passed));
     assert_eq!(
         (passed(&view.baseline), &view.status.need),
-        (vec![true, false], &Some(Need::Approval))
+        (vec![true, false, false], &Some(Need::Approval))
     );
     assert!(desk.calls("execute").is_empty());
     let view = desk.wait(&desk.approve(view).await).await;
-    assert_eq!(passed(&view.final_checks), [true, true]);
+    assert_eq!(passed(&view.final_checks.unwrap()), [true; 3]);
 }
 
 #[tokio::test]
@@ -189,7 +189,7 @@ async fn a_broken_set_up_shows_before_approval_costs_no_round_and_can_be_mended(
     let mut desk = Desk::new(|_| None).await;
     desk.set(|team| team.setup = Some("exit 1".into())).await;
     let run = desk.plan(GOAL).await.id;
-    let view = desk.until(&run, |view| view.baseline.is_some()).await;
+    let view = desk.until(&run, |view| view.draft.is_some() && !view.baseline_pending).await;
     let is_set_up = |error: &Error| matches!(error, Error::Folder(FolderError::SetupFailed { .. }));
     let last = desk.history(&view.chat).await.pop();
     assert!(
@@ -216,10 +216,10 @@ async fn checks_that_are_mended_while_the_plan_waits_run_again() {
     desk.set(|team| team.checks = strings(&["no-such-program"]))
         .await;
     let run = desk.plan(GOAL).await.id;
-    desk.until(&run, |view| view.baseline.is_some()).await;
+    desk.until(&run, |view| view.draft.is_some() && !view.baseline_pending).await;
     desk.set(|team| team.checks = strings(&["true"])).await;
-    let view = desk.until(&run, |view| view.baseline.is_some()).await;
-    assert!(view.baseline.as_ref().unwrap()[0].passed());
+    let view = desk.until(&run, |view| view.draft.is_some() && !view.baseline_pending).await;
+    assert!(view.baseline[0].passed());
     ends(&desk.wait(&desk.approve(view).await).await, Outcome::Done);
 }
 

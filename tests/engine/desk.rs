@@ -403,7 +403,7 @@ pub fn paths(changes: &[FileChange]) -> Vec<&str> {
 pub fn faults(task: &TaskView) -> Vec<Fault> {
     let fault = |checked: &CheckedReport| match &checked.verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(fault.clone()),
-        Verdict::Accepted { .. } => None,
+        Verdict::Accepted { .. } | Verdict::TestWanted => None,
     };
     task.reports.iter().filter_map(fault).collect()
 }

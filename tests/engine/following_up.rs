@@ -126,12 +126,12 @@ async fn the_work_begins_from_the_folder_as_it_is_at_approval() {
     let run = desk.plan(GOAL).await.id;
     let passes = async || {
         let baseline = desk
-            .until(&run, |view| view.draft.is_some() && view.baseline.is_some())
+            .until(&run, |view| view.draft.is_some() && !view.baseline_pending)
             .await
             .baseline;
         baseline
             .iter()
-            .flatten()
+            .take(2)
             .map(CheckResult::passed)
             .collect::<Vec<_>>()
     };

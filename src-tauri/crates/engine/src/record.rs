@@ -124,7 +124,7 @@ impl Record {
             MessageBody::Recovery { task, recovery, .. } => {
                 (Some(task), fenced(&plain.recovery(recovery)))
             }
-            MessageBody::Checks { results } => (
+            MessageBody::Checks { results, .. } => (
                 None,
                 fenced(&plain.checks(words.text("cli.final_checks"), results)),
             ),
