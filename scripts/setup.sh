@@ -190,6 +190,28 @@ need_agents() {
   PATH=$agents/bin:$PATH npm_tools "$agents/gemini" @google/gemini-cli@0.72.0
 }
 
+# The test runners whose results Proof reads. tests/support/runners.rs finds them here.
+need_runners() {
+  local runners=$cache/runners go=1.26.3
+  python_tools "$runners/python" pytest==9.2.0 pytest-xdist==3.8.0
+  npm_tools "$runners/node" jest@30.5.2 mocha@11.8.0 vite@6.4.6 vitest@4.1.12
+  if ! has micromamba; then
+    need go golang-go go
+  elif [[ ! -f $runners/go/installed || $(<"$runners/go/installed") != "$go" ]]; then
+    step "Installing Go $go"
+    rm -rf "$runners/go"
+    micromamba create -q -y -p "$runners/go" -c conda-forge "go-nocgo=$go"
+    printf '%s' "$go" >"$runners/go/installed"
+  fi
+  # What a sandbox adds to Go's cache is lost with it, so each test would compile all this again.
+  local go_program=$runners/go/bin/go folder
+  [[ -x $go_program ]] || go_program=go
+  folder=$(mktemp -d)
+  printf 'package warm\nimport (_ "os/exec"; "testing")\nfunc Test(*testing.T) {}\n' >"$folder/warm_test.go"
+  GOCACHE=$runners/cache/go-build "$go_program" test "$folder/warm_test.go" >/dev/null
+  rm -r "$folder"
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust
@@ -215,4 +237,5 @@ prepare_to_test() {
     npm_tools "$cache/axe" axe-core@4.14.1
     if has apt-get; then apt_install python3-venv fonts-noto-cjk libayatana-appindicator3-1; fi
   fi
+  need_runners
 }

@@ -5,6 +5,8 @@ mod cmd;
 #[cfg(target_os = "linux")]
 mod scope;
 #[cfg(unix)]
+mod strict;
+#[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
@@ -13,10 +15,10 @@ use std::{ffi::OsString, path::Path};
 
 #[cfg(target_os = "linux")]
 pub use self::scope::spawn_scoped;
-#[cfg(unix)]
-pub use self::unix::*;
 #[cfg(windows)]
 pub use self::windows::*;
+#[cfg(unix)]
+pub use self::{strict::strict, unix::*};
 
 /// A script for the system's shell, whose standard error joins its output.
 pub struct Script<'a> {

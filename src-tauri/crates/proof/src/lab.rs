@@ -1,11 +1,15 @@
 //! Runs checks on exactly one commit, and reads what they say.
 
-use std::time::Duration;
+mod build_failure;
+mod probe;
 
-use convene_protocol::{CheckResult, CommitId};
-use convene_workspace::{Environment, Project, Purpose, Result};
+use std::{panic::resume_unwind, sync::Arc, time::Duration};
 
-use crate::report::TestReport;
+use convene_protocol::{CheckResult, CommitId, FolderError, TestSummary};
+use convene_workspace::{Environment, Observed, Project, Purpose, Result};
+
+use self::probe::Runners;
+use crate::report::{self, Fault, TestReport};
 
 /// One leased copy of a project, in which one list of checks runs at a time.
 #[derive(Clone, Debug)]
@@ -28,8 +32,22 @@ pub struct Trial {
 impl Trial {
     /// Whether it failed because the file at `path` does not compile, load, type-check or lint,
     /// rather than for what its code does.
-    pub fn failed_to_build(&self, _path: &str) -> bool {
-        unimplemented!()
+    pub fn failed_to_build(&self, path: &str) -> bool {
+        build_failure::failed_to_build(self, path)
+    }
+
+    fn of(observed: Observed) -> Self {
+        let (tests, report) = match report::gather(&observed) {
+            Ok(Some(report)) => (report.summary(), Some(report)),
+            Ok(None) => (TestSummary::Unknown, None),
+            Err(Fault::Unreadable) => (TestSummary::Unreadable, None),
+            Err(Fault::TooLarge) => (TestSummary::TooLarge, None),
+        };
+        let result = CheckResult {
+            tests,
+            ..observed.result
+        };
+        Self { result, report }
     }
 }
 
@@ -41,11 +59,29 @@ impl Lab {
     /// `limit` is for each command. `purpose` decides whether they can reach the network.
     pub async fn run(
         &self,
-        _at: &CommitId,
-        _commands: &[String],
-        _purpose: Purpose,
-        _limit: Duration,
+        at: &CommitId,
+        commands: &[String],
+        purpose: Purpose,
+        limit: Duration,
     ) -> Result<Vec<Trial>> {
-        unimplemented!()
+        let worktree = (self.project).clean_worktree(&self.owner, at, &self.environment);
+        let worktree = worktree.await?;
+        worktree.make_ready().await?;
+        let runners = Arc::new(Runners::find(&self.project, at, commands).await?);
+        let mut trials = Vec::new();
+        for command in commands {
+            // A check that rewrites files, as a formatter does, must not mend them for the next.
+            if !trials.is_empty() {
+                worktree.undo_rewrites().await?;
+            }
+            let observed = worktree.observe(command, purpose, limit, runners.clone());
+            let observed = observed.await?;
+            let trial = tokio::task::spawn_blocking(|| Trial::of(observed)).await;
+            trials.push(trial.map_err(|error| match error.try_into_panic() {
+                Ok(panic) => resume_unwind(panic),
+                Err(_) => FolderError::Released,
+            })?);
+        }
+        Ok(trials)
     }
 }

@@ -1,6 +1,24 @@
 //! What one run of a check says about each test.
 
-use std::{collections::BTreeMap, fmt};
+mod cargo;
+mod gather;
+mod go;
+mod junit;
+mod tap;
+
+use std::{collections::BTreeMap, fmt, io};
+
+use convene_protocol::TestSummary;
+use serde::Deserialize;
+
+pub(crate) use self::gather::gather;
+
+/// The most that is read of one check's reports together.
+pub const MAX_REPORT_BYTES: u64 = 32 << 20;
+pub const MAX_TESTS: usize = 100_000;
+/// In the probe's folder.
+pub(crate) const RECORDS: &str = "records";
+pub(crate) const PYTEST_FALLBACK: &str = "pytest.xml";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestReport {
@@ -8,6 +26,18 @@ pub struct TestReport {
     /// Some tests could not be built, imported or collected, or the runner ended before it had run
     /// them all. They are missing from `tests`, and no stand-in for their file is there either.
     pub load_failed: bool,
+}
+
+impl TestReport {
+    pub fn summary(&self) -> TestSummary {
+        let with = |wanted| self.tests.iter().filter(move |test| *test.1 == wanted);
+        TestSummary::Counted {
+            passed: with(Outcome::Passed).count() as u32,
+            failed: (with(Outcome::Failed).map(|test| test.0.name.clone())).collect(),
+            skipped: with(Outcome::Skipped).count() as u32,
+            load_failed: self.load_failed,
+        }
+    }
 }
 
 /// The same for the same test in every copy and run: it holds no full path, hash, time or line.
@@ -29,10 +59,31 @@ impl fmt::Display for TestId {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Passed,
     Failed,
     /// Also one that is ignored, still to do, or expected to fail.
     Skipped,
+}
+
+/// Why a check has no report, though a known runner took part.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Fault {
+    Unreadable,
+    TooLarge,
+}
+
+impl Fault {
+    fn unreadable(cause: impl fmt::Display) -> Self {
+        tracing::warn!(%cause, "a test report cannot be read");
+        Self::Unreadable
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::unreadable(error)
+    }
 }

@@ -22,6 +22,7 @@ use tokio::{sync::oneshot, time::timeout};
 
 use self::{output::Output, process::Process, sweeper::Sweeper};
 pub use self::{
+    output::Transcript,
     program::{Program, Running},
     variables::{find_program, has_program},
 };
@@ -57,23 +58,36 @@ pub(crate) async fn run(
     limit: Duration,
     held: impl Send + 'static,
 ) -> Result<CheckResult> {
+    Ok(transcribe(command, launch, limit, held, false).await?.0)
+}
+
+/// The same, and with `is_wanted` also gives the output unclipped.
+pub(crate) async fn transcribe(
+    command: &str,
+    launch: Launch,
+    limit: Duration,
+    held: impl Send + 'static,
+    is_wanted: bool,
+) -> Result<(CheckResult, Transcript)> {
     let started = Instant::now();
     let (_waiting, dropped) = oneshot::channel();
     let watched = tokio::spawn(async move {
         let _held = held;
-        watch(launch, limit, dropped).await
+        watch(launch, limit, dropped, Output::new(is_wanted)).await
     });
     let command = command.to_owned();
     match joined(watched.await)? {
-        Ok((exit, output)) => {
+        Ok((exit, mut output)) => {
+            let transcript = output.transcript.take().unwrap_or_default();
             let millis = started.elapsed().as_millis() as u64;
-            Ok(CheckResult {
+            let result = CheckResult {
                 command,
                 exit,
                 millis,
-                output,
+                output: output.text(),
                 tests: Default::default(),
-            })
+            };
+            Ok((result, transcript))
         }
         Err(Fault::NotBegun(cause)) => Err(FolderError::CannotRun { command, cause }),
         Err(Fault::Lost(error)) => Err(error).at(command),
@@ -84,12 +98,12 @@ async fn watch(
     mut launch: Launch,
     limit: Duration,
     dropped: oneshot::Receiver<()>,
-) -> Result<(Exit, String), Fault> {
+    mut output: Output,
+) -> Result<(Exit, Output), Fault> {
     let is_wrapped = !launch.wrapper.is_empty();
     let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
     let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
     let (mut process, mut pipe) = Process::start(launch).map_err(not_begun)?;
-    let mut output = Output::default();
     let ending = async {
         tokio::select! {
             exit = process.wait() => exit,
@@ -116,5 +130,5 @@ async fn watch(
     if is_wrapped && !output.has_begun && matches!(exit, Exit::Code { .. }) {
         return Err(Fault::NotBegun(output.text().trim_end().to_owned()));
     }
-    Ok((exit, output.text()))
+    Ok((exit, output))
 }

@@ -27,11 +27,11 @@ mod worktree;
 
 use convene_platform::files as platform;
 
-pub use command::{Program, Running, find_program, has_program, user_env};
+pub use command::{Program, Running, Transcript, find_program, has_program, user_env};
 pub use error::{Result, ToolError};
-pub use project::{Applied, Merge, Project};
+pub use project::{Applied, Edit, Merge, Project};
 pub use rule_files::read_rules;
 pub use sandbox::sandbox;
 pub use suggest::suggest;
 pub use text::{Unreadable, text_of};
-pub use worktree::{Environment, Purpose, Visit, Worktree};
+pub use worktree::{Environment, Folder, LeftOut, Observed, Probe, Purpose, Visit, Worktree};

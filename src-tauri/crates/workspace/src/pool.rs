@@ -125,6 +125,36 @@ impl Project {
         self.lease(owner, Some(slot), at, stamp, environment).await
     }
 
+    /// Leases a worktree that holds nothing but `at` and build caches that cannot go stale,
+    /// whatever was done in it before. The dependencies and the set-up come with its first command.
+    pub async fn clean_worktree(
+        &self,
+        owner: &str,
+        at: &CommitId,
+        environment: &Environment,
+    ) -> Result<Worktree> {
+        let (owner, at, environment) = (owner.to_owned(), at.clone(), environment.clone());
+        self.work(move |project, repo, caller| {
+            let worktree = project.take_slot(owner, None, environment, caller)?;
+            worktree.clean(repo, &at, caller)?;
+            Ok(worktree)
+        })
+        .await
+    }
+
+    fn take_slot(
+        &self,
+        owner: String,
+        slot: Option<u64>,
+        environment: Environment,
+        caller: &Caller,
+    ) -> Result<Worktree> {
+        let (slot, lease) = self.change_pool(caller, |pool| Ok(pool.lease(owner, slot)))?;
+        let slot = self.slot(slot);
+        fs::create_dir_all(&slot).at(&slot)?;
+        Ok(Worktree::new(self.clone(), slot, lease, environment))
+    }
+
     async fn lease(
         &self,
         owner: &str,
@@ -136,10 +166,7 @@ impl Project {
         let (owner, at, stamp) = (owner.to_owned(), at.clone(), stamp.to_owned());
         let environment = environment.clone();
         self.work(move |project, repo, caller| {
-            let (slot, lease) = project.change_pool(caller, |pool| Ok(pool.lease(owner, slot)))?;
-            let slot = project.slot(slot);
-            fs::create_dir_all(&slot).at(&slot)?;
-            let worktree = Worktree::new(project.clone(), slot, lease, environment);
+            let worktree = project.take_slot(owner, slot, environment, caller)?;
             worktree.reset(repo, &at, &stamp, caller)?;
             Ok(worktree)
         })

@@ -4,7 +4,9 @@ mod apply;
 mod branch;
 mod checkout;
 mod diff;
+mod edit;
 mod journal;
+mod lock_files;
 mod removal;
 mod uncommitted;
 
@@ -16,7 +18,7 @@ use std::{
 
 use convene_protocol::{CommitId, FolderError};
 
-pub use self::apply::Applied;
+pub use self::{apply::Applied, edit::Edit};
 use crate::{
     blocking::{Caller, blocking},
     disk::{self, Disk},

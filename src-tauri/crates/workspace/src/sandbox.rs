@@ -22,6 +22,8 @@ use crate::{
     error::{IoContext, Result},
 };
 
+/// The folder in a slot for what watches a check.
+pub(crate) const PROBE: &str = "probe";
 const PROBE_LIMIT: Duration = Duration::from_secs(20);
 
 /// Found by running a command in it, once. `CONVENE_SANDBOX=none` turns it off.
@@ -62,6 +64,17 @@ async fn probe() -> Option<Sandbox> {
     }
 }
 
+/// The paths in a slot of the caches that hold only what their tool has checked by its hash.
+pub(crate) fn lasting_caches(with_downloads: bool) -> Result<Vec<String>> {
+    let mut paths = vec!["tmp/caches/GOCACHE".to_owned()];
+    paths.extend(with_downloads.then(|| "tmp/caches/npm_config_cache".to_owned()));
+    for (home, inside) in places::lasting(with_downloads) {
+        let path = format!("{}/writes/{inside}", bubblewrap::layer_folder(&home)?);
+        paths.push(path.trim_end_matches('/').to_owned());
+    }
+    Ok(paths)
+}
+
 /// All that one command may reach.
 pub(crate) struct Cell {
     pub sandbox: Sandbox,
@@ -77,6 +90,8 @@ pub(crate) struct Cell {
     pub network: bool,
     /// It sees the tree and the stores at their real paths, whatever the sandbox.
     pub in_place: bool,
+    /// It can also write to the probe's folder.
+    pub is_observed: bool,
 }
 
 impl Cell {
@@ -95,6 +110,20 @@ impl Cell {
                 (0..self.stores.len()).map(bubblewrap::store).collect()
             }
             _ => self.stores.clone(),
+        }
+    }
+
+    pub fn seen_probe(&self) -> PathBuf {
+        match self.sandbox {
+            Sandbox::Bubblewrap => bubblewrap::PROBE.into(),
+            _ => self.probe(),
+        }
+    }
+
+    pub fn seen_temp(&self) -> PathBuf {
+        match self.sandbox {
+            Sandbox::Bubblewrap => "/tmp".into(),
+            _ => self.temp(),
         }
     }
 
@@ -120,14 +149,15 @@ impl Cell {
                 *value = dependencies::repoint(text, from, to).into();
             }
         }
-        let (wrapper, temp) = match self.sandbox {
+        let temp = self.seen_temp();
+        let wrapper = match self.sandbox {
             Sandbox::Bubblewrap => {
                 variables.insert("PATH".into(), bubblewrap::search_path(self));
                 variables.remove(OsStr::new("XDG_RUNTIME_DIR"));
-                (bubblewrap::wrapper(self, layers)?, "/tmp".into())
+                bubblewrap::wrapper(self, layers)?
             }
-            Sandbox::Seatbelt => (seatbelt::wrapper(self), temp),
-            Sandbox::None => (Vec::new(), temp),
+            Sandbox::Seatbelt => seatbelt::wrapper(self),
+            Sandbox::None => Vec::new(),
         };
         variables
             .extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), OsString::from(&temp))));
@@ -147,6 +177,10 @@ impl Cell {
             variables,
             ending: Ending::Kill,
         })
+    }
+
+    fn probe(&self) -> PathBuf {
+        self.slot.join(PROBE)
     }
 
     fn temp(&self) -> PathBuf {

@@ -3,14 +3,18 @@
 //! A slot has two locks. `tree.lock` is held briefly, for each look at the files or change to
 //! them. `command.lock` is held while a command runs, and is always taken first.
 
+mod clean;
 mod fill;
 mod git;
+mod left_out;
 mod links;
 mod locate;
+mod observe;
 mod prepare;
 mod read;
 mod reset;
 mod run;
+mod seal;
 mod search;
 mod visit;
 mod write;
@@ -27,7 +31,12 @@ use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::fill::stock;
-pub use self::{run::Purpose, visit::Visit};
+pub use self::{
+    left_out::LeftOut,
+    observe::{Folder, Observed, Probe},
+    run::Purpose,
+    visit::Visit,
+};
 use crate::{
     blocking::{Caller, blocking},
     disk::Disk,
@@ -91,6 +100,32 @@ struct State {
     /// The tree has been readied for an outside agent since the last reset.
     #[serde(default)]
     is_admitted: bool,
+    /// The last reset made it a clean copy, so only checks have run here since.
+    #[serde(default)]
+    is_clean: bool,
+    /// There is a seal on its dependencies.
+    #[serde(default)]
+    is_sealed: bool,
+}
+
+impl State {
+    /// As a reset begins.
+    fn new(lease: Lease, at: CommitId) -> Self {
+        Self {
+            lease,
+            stamp: None,
+            at,
+            brought: BTreeSet::new(),
+            generated: Vec::new(),
+            layers: None,
+            is_set_up: false,
+            setting_up: None,
+            visit: None,
+            is_admitted: false,
+            is_clean: false,
+            is_sealed: false,
+        }
+    }
 }
 
 /// The tree, locked, and known to be this lease's.

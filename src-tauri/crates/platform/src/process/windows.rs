@@ -19,6 +19,11 @@ pub fn shell(script: &Script) -> io::Result<CommandWrap> {
     Ok(grouped(command))
 }
 
+/// `cmd` takes one line, and does not tell how the earlier parts of a pipeline ended.
+pub fn strict(script: &str) -> String {
+    script.to_owned()
+}
+
 /// Windows ends a job when its last handle closes, so it needs no lifeline.
 pub fn grouped(command: Command) -> CommandWrap {
     let mut command = CommandWrap::from(command);

@@ -48,6 +48,21 @@ pub enum FolderError {
     NothingToCompare {
         path: String,
     },
+    /// A revision was asked for, of a folder that is in no repository.
+    NoHistory {
+        path: String,
+    },
+    UnknownRevision {
+        name: String,
+    },
+    /// The clone lacks the revision, or the commit at which `HEAD` parted from it.
+    ShallowClone {
+        name: String,
+    },
+    /// It has no commit in common with `HEAD`.
+    UnrelatedRevision {
+        name: String,
+    },
     BadName {
         name: String,
     },

@@ -13,8 +13,21 @@ const BELL: u8 = 0x07;
 /// Printed just before the command itself begins.
 const START_OF_TEXT: u8 = 0x02;
 
+/// What a command has printed, from its beginning.
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub bytes: Vec<u8>,
+    /// It went on past [`Self::MAX_BYTES`].
+    pub is_cut: bool,
+}
+
+impl Transcript {
+    pub const MAX_BYTES: usize = 16 << 20;
+}
+
 #[derive(Default)]
 pub(super) struct Output {
+    pub transcript: Option<Transcript>,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: u64,
@@ -35,6 +48,13 @@ enum Within {
 }
 
 impl Output {
+    pub fn new(with_transcript: bool) -> Self {
+        Self {
+            transcript: with_transcript.then(Transcript::default),
+            ..Self::default()
+        }
+    }
+
     /// Reads to the end. Nothing is lost if this is cancelled and called again.
     pub async fn read(&mut self, pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
         let mut buffer = vec![0; 16 << 10];
@@ -75,6 +95,11 @@ impl Output {
     }
 
     fn keep(&mut self, byte: u8) -> Within {
+        match &mut self.transcript {
+            Some(all) if all.bytes.len() < Transcript::MAX_BYTES => all.bytes.push(byte),
+            Some(all) => all.is_cut = true,
+            None => {}
+        }
         if self.head.len() < HEAD_BYTES {
             self.head.push(byte);
         } else {

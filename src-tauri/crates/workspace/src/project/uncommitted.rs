@@ -1,4 +1,4 @@
-//! What the user has changed since their last commit.
+//! What the user has changed since their last commit, or since another revision.
 //!
 //! A snapshot holds the bytes on disk, and a commit what git made of them. So the commit is first
 //! brought into the private repository as a checkout of it would look.
@@ -7,8 +7,8 @@ use std::{path::Path, time::UNIX_EPOCH};
 
 use convene_protocol::{CommitId, FolderError};
 use git2::{
-    AttrCheckFlags, AttrValue, ErrorCode, Index, IndexEntryExtendedFlag, ObjectType, Oid, Tree,
-    TreeWalkMode, TreeWalkResult,
+    AttrCheckFlags, AttrValue, Commit, ErrorCode, Index, IndexEntryExtendedFlag, ObjectType, Oid,
+    Repository, Tree, TreeWalkMode, TreeWalkResult,
 };
 
 use super::{Project, diff::MAX_TEXT_BYTES};
@@ -23,25 +23,57 @@ use crate::{
 impl Project {
     /// Like [`Self::patch`], from the user's `HEAD` to `snapshot`: staged, unstaged and untracked.
     pub async fn uncommitted(&self, snapshot: &CommitId, max_bytes: usize) -> Result<String> {
-        let now = snapshot.clone();
-        let head = self.work(move |project, repo, caller| {
+        let head = self.revision("HEAD", snapshot).await;
+        let head = head.map_err(|error| match error {
+            FolderError::NoHistory { path } => FolderError::NothingToCompare { path },
+            other => other,
+        });
+        self.patch(&head?, snapshot, max_bytes).await
+    }
+
+    /// One of the user's git revisions, to compare `snapshot` with. For any but `HEAD`, it is the
+    /// commit at which `HEAD` parted from it, as a pull request is compared.
+    pub async fn revision(&self, reference: &str, snapshot: &CommitId) -> Result<CommitId> {
+        let (reference, now) = (reference.to_owned(), snapshot.clone());
+        self.work(move |project, repo, caller| {
             let path = project.folder().display().to_string();
-            let origin = project
-                .origin()
-                .ok_or(FolderError::NothingToCompare { path })?;
+            let origin = project.origin().ok_or(FolderError::NoHistory { path })?;
             let mut import = Import {
                 repo,
                 caller,
                 now: repo.files(&now)?,
                 files: Files::new(),
             };
-            match origin.repository.head() {
-                Err(error) if error.code() == ErrorCode::UnbornBranch => {}
-                head => import.tree(&origin, &head.git()?.peel_to_tree().git()?, "")?,
+            if let Some(commit) = base(&origin.repository, &reference)? {
+                import.tree(&origin, &commit.tree().git()?, "")?;
             }
             repo.commit(&import.files, &[])
-        });
-        self.patch(&head.await?, snapshot, max_bytes).await
+        })
+        .await
+    }
+}
+
+/// `None` stands for the `HEAD` of a repository without commits.
+fn base<'a>(repository: &'a Repository, reference: &str) -> Result<Option<Commit<'a>>> {
+    let head = match repository.head() {
+        Err(error) if error.code() == ErrorCode::UnbornBranch => None,
+        head => Some(head.git()?.peel_to_commit().git()?),
+    };
+    if reference == "HEAD" {
+        return Ok(head);
+    }
+    let name = reference.to_owned();
+    let named = repository.revparse_single(reference);
+    let named = match named.and_then(|object| object.peel_to_commit()) {
+        Ok(named) => named,
+        Err(_) if repository.is_shallow() => return Err(FolderError::ShallowClone { name }),
+        Err(_) => return Err(FolderError::UnknownRevision { name }),
+    };
+    match head.map(|head| repository.merge_base(head.id(), named.id())) {
+        Some(Ok(base)) => repository.find_commit(base).map(Some).git(),
+        Some(Err(error)) if error.code() != ErrorCode::NotFound => Err(error).git(),
+        _ if repository.is_shallow() => Err(FolderError::ShallowClone { name }),
+        _ => Err(FolderError::UnrelatedRevision { name }),
     }
 }
 

@@ -22,6 +22,8 @@ use crate::{
 /// Found once, so that nothing that is later put on the PATH can stand in for it.
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
+pub(super) const PROBE: &str = "/run/convene/probe";
+
 /// Commands get their own of each. The session's sockets live here.
 const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
 
@@ -75,8 +77,13 @@ impl Arguments {
 
 /// The folder in the slot that takes what is written at `path`, until the lease ends.
 fn stand_in(cell: &Cell, path: &Path) -> Result<PathBuf> {
+    Ok(disk::under(&cell.slot, &layer_folder(path)?))
+}
+
+/// From the slot.
+pub(super) fn layer_folder(path: &Path) -> Result<String> {
     let name = repo::digest(path.as_os_str().as_encoded_bytes())?;
-    Ok(cell.slot.join("layers").join(name))
+    Ok(disk::join("layers", &name))
 }
 
 pub(super) fn probe(program: PathBuf) -> Vec<OsString> {
@@ -226,6 +233,9 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
     for (objects, seen_at) in cell.stores.iter().zip(cell.seen_stores()) {
         mount_point(cell, &seen_at)?;
         arguments.add("--ro-bind-try", [objects, &seen_at]);
+    }
+    if cell.is_observed {
+        arguments.add("--bind", [&cell.probe(), &PROBE]);
     }
     let tree = Disk::open(&cell.tree)?;
     for layer in layers {

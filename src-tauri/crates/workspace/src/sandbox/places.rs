@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::user_env;
+use crate::{disk, user_env};
 
 const CREDENTIALS: &[&str] = &[
     ".ssh",
@@ -88,6 +88,9 @@ const DOWNLOADS: &[&str] = &[
     "Library/Caches/Yarn",
 ];
 
+/// Go finds what it has built by the hash of the sources.
+const GO_BUILDS: &str = ".cache/go-build";
+
 /// Files here are hard links to those in the user's projects, so commands never write to the real
 /// ones. pnpm refuses a store at another path.
 const LINKED_STORES: &[&str] = &[".local/share/pnpm/store", ".pnpm-store"];
@@ -117,6 +120,27 @@ pub(super) fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
     let caches = NEEDED_CACHES.iter();
     let stranded = caches.filter(|(variable, path)| !is_writable(variable, path));
     stranded.map(|cache| cache.0).collect()
+}
+
+/// Go's build cache, and on request the downloads: each as its tool's home and its path in that.
+pub(super) fn lasting(with_downloads: bool) -> Vec<(PathBuf, String)> {
+    let downloads = DOWNLOADS.iter().chain(LINKED_STORES);
+    let caches = downloads.filter(|_| with_downloads).chain([&GO_BUILDS]);
+    let mut places = Vec::new();
+    for cache in caches {
+        for home in TOOL_HOMES.iter().filter(|it| disk::is_within(cache, it)) {
+            let inside = cache[home.len()..].trim_start_matches('/');
+            places.extend((existing(&[home]).into_iter()).map(|home| (home, inside.to_owned())));
+        }
+    }
+    if let Some(moved) = user_env::var_os("GOCACHE").map(PathBuf::from) {
+        let inside = |home: PathBuf| {
+            let path = disk::slashed(moved.strip_prefix(&home).ok()?);
+            Some((home, path))
+        };
+        places.extend(tool_homes().into_iter().filter_map(inside));
+    }
+    places
 }
 
 pub(crate) fn credentials() -> Vec<PathBuf> {

@@ -28,7 +28,8 @@ pub(super) fn probe() -> Vec<OsString> {
 }
 
 pub(super) fn wrapper(cell: &Cell) -> Vec<OsString> {
-    let own = vec![cell.tree.clone(), cell.temp()];
+    let mut own = vec![cell.tree.clone(), cell.temp()];
+    own.extend(cell.is_observed.then(|| cell.probe()));
     let secrets = places::credentials()
         .into_iter()
         .chain(places::npm_settings())

@@ -1,27 +1,35 @@
 //! Brings a slot's tree to exactly one commit, and touches only the files that differ from it.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     fs,
     path::Path,
 };
 
-use super::{HASHES, TREE};
+use cap_std::fs::Metadata;
+
+use super::{HASHES, Slot, TREE};
 use crate::{
     blocking::Caller,
     dependencies,
     disk::{self, Disk, Found},
     error::{IoContext, Result},
+    platform,
     project::Project,
     repo::{Entry, Files, Kind, Repo},
     scan::{Hashes, IGNORE_FILE, Scan},
 };
+
+/// Written when every file of the tree is known to be newer than what was built from its forerunner.
+const COMPLETE: &str = "complete";
 
 /// Which of the files outside the commit may stay.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Keep {
     Ignored,
     BuildCaches,
+    /// Only the caches that cannot go stale, and what is named as brought.
+    Sound,
     /// An outside agent was here in a turn that may not write.
     Nothing,
 }
@@ -51,7 +59,40 @@ pub(crate) fn stock(
     )
 }
 
-pub(super) fn fill(
+/// Says whether the tree could be mended, and did not have to be made anew.
+pub(super) fn fill_or_start_over(
+    slot: &Slot,
+    repo: &Repo,
+    files: &Files,
+    brought: &BTreeSet<String>,
+    keep: Keep,
+    caller: &Caller,
+) -> Result<bool> {
+    let fill = || {
+        fill(
+            &slot.project,
+            &slot.folder,
+            repo,
+            files,
+            brought,
+            keep,
+            caller,
+        )
+    };
+    let Err(error) = fill() else { return Ok(true) };
+    caller.still_waiting()?;
+    tracing::warn!(?error, "starting a worktree from nothing");
+    disk::remove_folder(&slot.tree)?;
+    fill().map(|()| false)
+}
+
+/// The mark of the slot's first fill, or of its last one for checks.
+pub(super) fn last_complete(slot: &Path) -> Option<Metadata> {
+    let mark = fs::File::open(slot.join(COMPLETE));
+    mark.and_then(|file| Metadata::from_file(&file)).ok()
+}
+
+fn fill(
     project: &Project,
     slot: &Path,
     repo: &Repo,
@@ -61,6 +102,7 @@ pub(super) fn fill(
     caller: &Caller,
 ) -> Result<()> {
     let disk = Disk::create(&slot.join(TREE))?;
+    let is_new = disk.list("").is_ok_and(|entries| entries.is_empty());
     let mut hashes = Hashes::load(repo, &disk, slot.join(HASHES));
     // The commit's own rules decide what is ignored, so they come first.
     for (path, entry) in files
@@ -79,12 +121,37 @@ pub(super) fn fill(
     let stale = found.ignored.iter().filter(|path| match keep {
         Keep::Ignored => false,
         Keep::BuildCaches => !dependencies::is_build_cache(&disk, path),
+        Keep::Sound => !brought.contains(*path) && !dependencies::is_cargo_target(&disk, path),
         Keep::Nothing => true,
     });
     for path in extra.chain(stale).chain(&found.foreign) {
         disk.remove(path)?;
     }
-    if keep == Keep::Nothing {
+    // Cargo goes by the time that a file claims, and `mv old.rs lib.rs` sets that back.
+    let mut touched = HashSet::new();
+    let mut targets = found
+        .ignored
+        .iter()
+        .filter(|_| keep == Keep::Sound)
+        .collect::<Vec<_>>();
+    targets.retain(|path| dependencies::is_cargo_target(&disk, path));
+    if !targets.is_empty() {
+        let changed = |file: &Metadata| {
+            let (seconds, nanoseconds, _) = platform::change_mark(file);
+            (seconds, nanoseconds)
+        };
+        let complete = last_complete(slot).as_ref().map(changed);
+        for (path, file) in &found.files {
+            if Some(changed(file)) > complete {
+                disk.remove(path)?;
+                touched.insert(path.clone());
+            }
+        }
+    }
+    for target in targets {
+        dependencies::prune_cargo_target(&disk, target)?;
+    }
+    if matches!(keep, Keep::Sound | Keep::Nothing) {
         let folders = found.folders.iter().map(String::as_str).chain([""]);
         for folder in folders {
             remove_unlisted(&disk.full(folder))?;
@@ -98,11 +165,11 @@ pub(super) fn fill(
     for (path, entry) in files {
         caller.still_waiting()?;
         let is_right = |metadata| hashes.entry(path, metadata).is_ok_and(|now| now == *entry);
-        if listed.get(path).is_some_and(is_right) {
+        if listed.get(path).is_some_and(is_right) && !touched.contains(path) {
             continue;
         }
         // An outside agent may have left something running that writes here too.
-        if keep != Keep::BuildCaches {
+        if matches!(keep, Keep::Ignored | Keep::Nothing) {
             restore(repo, &disk, &mut hashes, path, *entry)?;
             continue;
         }
@@ -116,6 +183,9 @@ pub(super) fn fill(
             restore(repo, &disk, &mut hashes, path, *entry)?;
         }
         hashes.wrote(path, *entry)?;
+    }
+    if is_new || keep == Keep::Sound {
+        fs::write(slot.join(COMPLETE), "\n").at(slot)?;
     }
     hashes.save()
 }

@@ -4,14 +4,9 @@ use convene_protocol::CommitId;
 
 use super::{
     State, TREE, Visit, Worktree,
-    fill::{Keep, fill},
+    fill::{Keep, fill_or_start_over},
 };
-use crate::{
-    blocking::Caller,
-    disk::{self, Disk},
-    error::Result,
-    repo::Repo,
-};
+use crate::{blocking::Caller, disk::Disk, error::Result, repo::Repo};
 
 impl Worktree {
     pub(crate) fn reset(
@@ -52,22 +47,15 @@ impl Worktree {
         };
         let own = own.filter(|_| keep == Keep::Ignored);
         let mut state = State {
-            lease: slot.lease.clone(),
-            stamp: None,
-            at: at.clone(),
             brought: own.map(|state| state.brought).unwrap_or_default(),
-            generated: Vec::new(),
-            layers: None,
-            is_set_up: false,
-            setting_up: None,
             visit,
-            is_admitted: false,
+            ..State::new(slot.lease.clone(), at.clone())
         };
         // Nothing of the last lease may be taken for this one's, even after a crash.
         let disk = Disk::open(&slot.folder)?;
         match keep {
             Keep::Ignored | Keep::Nothing => slot.save(&state)?,
-            Keep::BuildCaches => disk.remove("state.json")?,
+            Keep::BuildCaches | Keep::Sound => disk.remove("state.json")?,
         }
         if keep != Keep::Ignored {
             disk.remove("layers")?;
@@ -75,14 +63,7 @@ impl Worktree {
         }
         // An outside agent could have put a link in the tree's place.
         disk.force_folder(TREE)?;
-        let (project, brought) = (&slot.project, &state.brought);
-        let fill = || fill(project, &slot.folder, repo, &files, brought, keep, caller);
-        if let Err(error) = fill() {
-            caller.still_waiting()?;
-            tracing::warn!(?error, "starting a worktree from nothing");
-            disk::remove_folder(&slot.tree)?;
-            fill()?;
-        }
+        fill_or_start_over(slot, repo, &files, &state.brought, keep, caller)?;
         state.visit = visit.filter(|_| keep == Keep::Ignored);
         state.stamp = Some(stamp.to_owned());
         slot.save(&state)

@@ -9,10 +9,10 @@ use std::{
 
 use convene_protocol::{CheckResult, Exit, FolderError};
 
-use super::{Worktree, git};
+use super::{Probe, Worktree, git};
 use crate::{
     blocking::blocking,
-    command::{self, Launch},
+    command::{self, Launch, Transcript},
     error::{IoContext, Result, if_present, is_full},
     sandbox::{Cell, sandbox},
 };
@@ -37,6 +37,28 @@ impl Purpose {
     }
 }
 
+/// One command to run.
+pub(super) struct Order<'a> {
+    /// As its result names it.
+    pub command: &'a str,
+    pub script: &'a str,
+    pub purpose: Purpose,
+    pub limit: Duration,
+    pub probe: Option<&'a Arc<dyn Probe>>,
+}
+
+impl<'a> Order<'a> {
+    pub fn new(command: &'a str, purpose: Purpose, limit: Duration) -> Self {
+        Self {
+            command,
+            script: command,
+            purpose,
+            limit,
+            probe: None,
+        }
+    }
+}
+
 impl Worktree {
     /// Runs a shell command, in the sandbox where there is one. What it starts ends with it, and
     /// also when this future is dropped or the app is killed.
@@ -53,7 +75,8 @@ impl Worktree {
     ) -> Result<CheckResult> {
         let turn = self.turn().await?;
         self.set_up(&turn).await?;
-        self.execute(command, purpose, limit, &turn).await
+        let order = Order::new(command, purpose, limit);
+        Ok(self.execute(&order, &turn).await?.0)
     }
 
     /// Waits until no other command is running. None begins while this is held.
@@ -74,6 +97,7 @@ impl Worktree {
             stores: git::object_stores(&slot.project),
             search_path: command::search_path().await,
             in_place: false,
+            is_observed: false,
             network: match purpose {
                 Purpose::Agent => slot.environment.commands_network,
                 Purpose::Check => slot.environment.checks_network,
@@ -97,9 +121,8 @@ impl Worktree {
         if !is_due.await? {
             return Ok(());
         }
-        let result = self
-            .execute(setup, Purpose::Check, Purpose::Check.time_limit(), turn)
-            .await;
+        let order = Order::new(setup, Purpose::Check, Purpose::Check.time_limit());
+        let result = self.execute(&order, turn).await.map(|ran| ran.0);
         let passed = result.as_ref().is_ok_and(CheckResult::passed);
         self.hold(move |held| {
             held.state.is_set_up = passed;
@@ -118,44 +141,51 @@ impl Worktree {
         }
     }
 
-    async fn execute(
+    pub(super) async fn execute(
         &self,
-        command: &str,
-        purpose: Purpose,
-        limit: Duration,
+        order: &Order<'_>,
         turn: &Arc<File>,
-    ) -> Result<CheckResult> {
+    ) -> Result<(CheckResult, Transcript)> {
         for _ in 0..RESTARTS {
-            match self.attempt(command, purpose, limit, turn).await {
+            match self.attempt(order, turn).await {
                 Err(FolderError::CannotRun { cause, .. }) => {
                     tracing::warn!(cause, "starting again")
                 }
                 outcome => return outcome,
             }
         }
-        self.attempt(command, purpose, limit, turn).await
+        self.attempt(order, turn).await
     }
 
     async fn attempt(
         &self,
-        command: &str,
-        purpose: Purpose,
-        limit: Duration,
+        order: &Order<'_>,
         turn: &Arc<File>,
-    ) -> Result<CheckResult> {
-        let cell = self.cell(purpose).await;
-        let script = command.to_owned();
+    ) -> Result<(CheckResult, Transcript)> {
+        let (script, probe) = (order.script.to_owned(), order.probe.cloned());
+        let is_observed = probe.is_some();
+        let cell = Cell {
+            is_observed,
+            ..self.cell(order.purpose).await
+        };
         let launch = self.hold(move |held| -> Result<Launch> {
             let cell = held.placed(cell);
             let layers = held.prepare(&cell)?;
-            cell.launch(&script, &layers, &held.slot.environment.hidden_variables)
+            let mut launch =
+                cell.launch(&script, &layers, &held.slot.environment.hidden_variables)?;
+            if let Some(probe) = probe {
+                probe.adjust(&mut launch.variables, &cell.seen_probe(), cell.seen_at());
+            }
+            Ok(launch)
         });
-        let result = command::run(command, launch.await?, limit, turn.clone()).await?;
+        let (launch, held) = (launch.await?, turn.clone());
+        let (result, transcript) =
+            command::transcribe(order.command, launch, order.limit, held, is_observed).await?;
         if !result.passed() {
             let folder = self.0.folder.clone();
             blocking(move |_| require_room(&folder)).await?;
         }
-        Ok(result)
+        Ok((result, transcript))
     }
 }
 

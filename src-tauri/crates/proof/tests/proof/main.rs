@@ -1,0 +1,14 @@
+//! Real projects, real test runners and the real sandbox.
+#![cfg(unix)]
+
+mod build_failures;
+mod cargo;
+mod clean;
+mod go;
+mod javascript;
+mod lines;
+mod python;
+mod reports;
+#[path = "../../../../../tests/support/runners.rs"]
+mod runners;
+mod support;
