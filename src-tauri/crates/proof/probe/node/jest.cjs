@@ -11,7 +11,7 @@ const { Run, hideFromChildren, onRequire } = require("./run.cjs");
 
 const NO_TESTS = "Your test suite must contain at least one test.";
 
-/** @type {Run | undefined} */
+/** @type {InstanceType<typeof Run> | undefined} */
 let run;
 /** @type {{ numTotalTestSuites: number } | undefined} */
 let totals;
@@ -56,7 +56,7 @@ function watch() {
 }
 
 /**
- * @param {Run} run
+ * @param {InstanceType<typeof Run>} run
  * @param {FileResult} file
  */
 function record(run, file) {

@@ -26,13 +26,14 @@ const isOneProcess = /test-isolation[= ]none/.test(options);
 const isParent = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
 const folder = process.cwd();
 
-/** @type {Run | undefined} */
+/** @type {InstanceType<typeof Run> | undefined} */
 let run;
 let state = /** @type {"waiting" | "running" | "ended" | "parent"} */ ("waiting");
 /** The suites and tests that are being reported, from the outermost. @type {string[]} */
 const open = [];
 /** A test is only known to be a part of another when that one ends. */
-const held = /** @type {{ file?: string, titles: string[], outcome: import("./run.cjs").Outcome, own: string }[]} */ ([]);
+const held =
+  /** @type {{ file?: string, titles: string[], outcome: import("./run.cjs").Outcome, own: string }[]} */ ([]);
 
 function watch() {
   if (process.env.NODE_TEST_CONTEXT) hideFromChildren();
@@ -92,7 +93,8 @@ function take(type, data) {
   } else {
     const titles = [...open.slice(0, data.nesting), data.name];
     for (let index = held.length - 1; held[index]?.titles.length > titles.length; index -= 1) {
-      if (titles.every((title, at) => held[index].titles[at] === title)) held[index].own = data.name;
+      if (titles.every((title, at) => held[index].titles[at] === title))
+        held[index].own = data.name;
     }
     const outcome = hasFailed ? "failed" : isSkipped || data.expectFailure ? "skipped" : "passed";
     // A helper in another file may have declared it.

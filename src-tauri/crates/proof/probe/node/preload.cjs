@@ -1,10 +1,11 @@
 // Node loads this before anything else that a check starts. It waits for a test runner to show.
 
+const { accessSync, constants, writeSync } = require("node:fs");
 const { isMainThread } = require("node:worker_threads");
 
 const BROKEN_PIPE = 141;
 
-if (process.env.CONVENE_TESTS && isMainThread) {
+if (isMainThread && canRecord()) {
   const { Run } = require("./run.cjs");
   for (const runner of ["node-test", "jest", "vitest", "mocha"]) {
     require(`./${runner}.cjs`).watch();
@@ -19,10 +20,20 @@ if (process.env.CONVENE_TESTS && isMainThread) {
   });
 }
 
+function canRecord() {
+  if (!process.env.CONVENE_TESTS) return false;
+  try {
+    accessSync(`${process.env.CONVENE_TESTS}/records`, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The error could have been of any other pipe or socket. The process is ending in either case. */
 function hasLostReader() {
   try {
-    require("node:fs").writeSync(1, "\n");
+    writeSync(1, "\n");
     return false;
   } catch (error) {
     return /** @type {NodeJS.ErrnoException} */ (error).code === "EPIPE";

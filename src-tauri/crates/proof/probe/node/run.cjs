@@ -53,20 +53,23 @@ function wellFormed(text) {
 /** @param {string} path */
 function inProject(path) {
   const inside = relative(root, path);
-  return inside.startsWith(`..${sep}`) || isAbsolute(inside) ? undefined : inside.replaceAll(sep, "/");
+  return inside.startsWith(`..${sep}`) || isAbsolute(inside)
+    ? undefined
+    : inside.replaceAll(sep, "/");
 }
 
 /** From now on, the runners that this process starts are its tests' own, and are not watched. */
 function hideFromChildren() {
   const { env } = process;
   delete env.CONVENE_TESTS;
-  if (env.PATH) {
-    const folders = env.PATH.split(delimiter);
-    env.PATH = folders.filter((part) => !part.startsWith(folder)).join(delimiter);
+  for (const name of ["GOFLAGS", "NODE_OPTIONS", "PATH", "PYTEST_ADDOPTS", "PYTHONPATH"]) {
+    const ours = env[`CONVENE_TESTS_${name}`];
+    if (!ours) continue;
+    const separator = name.endsWith("PATH") ? delimiter : " ";
+    const value = env[name]?.replace(ours + separator, "").replace(ours, "");
+    if (value) env[name] = value;
+    else delete env[name];
   }
-  const options = env.NODE_OPTIONS?.replace(env.CONVENE_TESTS_NODE ?? "", "").trim();
-  if (options) env.NODE_OPTIONS = options;
-  else delete env.NODE_OPTIONS;
 }
 
 /** The program's own file, with links resolved, or "" if it has none. */
@@ -78,20 +81,26 @@ const main = (() => {
   }
 })();
 
+/** @type {{ request: RegExp, replace: (exports: any) => unknown }[]} */
+const replacers = [];
+
 /**
  * Lets `replace` stand between a CommonJS module and all who require it.
  * @param {RegExp} request
  * @param {(exports: any) => unknown} replace
  */
 function onRequire(request, replace) {
+  // One wrapper serves all, since each adds a line to the stack of an error.
+  if (replacers.push({ request, replace }) > 1) return;
   const loader = /** @type {any} */ (Module);
   const load = loader._load;
   const replaced = new WeakMap();
   /** @param {[string, ...unknown[]]} parameters */
   loader._load = function (...parameters) {
     const exports = load.apply(this, parameters);
-    if (!request.test(parameters[0]) || Object(exports) !== exports) return exports;
-    if (!replaced.has(exports)) replaced.set(exports, replace(exports));
+    const replacer = replacers.find(({ request }) => request.test(parameters[0]));
+    if (!replacer || Object(exports) !== exports) return exports;
+    if (!replaced.has(exports)) replaced.set(exports, replacer.replace(exports));
     return replaced.get(exports);
   };
 }

@@ -40,7 +40,8 @@ function watch() {
 async function listen() {
   const dist = main.endsWith(".mjs") ? join(dirname(main), "dist") : dirname(main);
   /** @param {string} name */
-  const load = (name) => (existsSync(join(dist, name)) ? import(pathToFileURL(join(dist, name)).href) : {});
+  const load = (name) =>
+    existsSync(join(dist, name)) ? import(pathToFileURL(join(dist, name)).href) : {};
   const node = /** @type {any} */ (await load("node.js"));
   const { ReportersMap } = node.ReportersMap ? node : await load("reporters.js");
   for (const { prototype } of Object.values(ReportersMap)) {
@@ -77,7 +78,8 @@ function record({ config, state }) {
   /** @type {(path: string, task: Task, titles: string[], isBroken: boolean) => void} */
   const visit = (path, { tasks, result, mode, fails }, titles, isBroken) => {
     if (tasks) {
-      const hasError = result?.errors?.some((error) => !NO_TESTS.test(error.message ?? "")) ?? false;
+      const hasError =
+        result?.errors?.some((error) => !NO_TESTS.test(error.message ?? "")) ?? false;
       run.isComplete &&= !hasError && (result !== undefined || mode !== "run");
       for (const task of tasks) visit(path, task, [...titles, task.name], isBroken || hasError);
     } else if (result?.state === "fail") {

@@ -9,6 +9,7 @@ import atexit
 import os
 import sys
 import time
+from os.path import abspath, sep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +18,17 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 FOLDER = os.environ["CONVENE_TESTS"]
-ROOT = os.environ["CONVENE_TESTS_ROOT"]
+ROOT = os.path.join(os.environ.get("CONVENE_TESTS_ROOT", ""), "")
 # Once the first is imported, the second's `watch` is given it.
 WATCHERS = {"_pytest.config": "convene_pytest", "unittest.runner": "convene_unittest"}
+VARIABLES = (
+    "CONVENE_TESTS",
+    "GOFLAGS",
+    "NODE_OPTIONS",
+    "PATH",
+    "PYTEST_ADDOPTS",
+    "PYTHONPATH",
+)
 BROKEN_PIPE = 141
 
 
@@ -37,24 +46,26 @@ class Record:
         name = f"{os.getpid():010}-{time.time_ns()}-{Record.count}.jsonl"
         path = os.path.join(FOLDER, "records", name)
         # Tests may replace any of these, or fork.
-        self.quote, self.write, self.getpid = encode_basestring_ascii, os.write, os.getpid
+        self.quote, self.write, self.getpid = (
+            encode_basestring_ascii,
+            os.write,
+            os.getpid,
+        )
         self.owner = os.getpid()
         self.file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         self.hidden = {
-            name: os.environ[name]
-            for name in ("CONVENE_TESTS", "PATH", "PYTHONPATH")
-            if name in os.environ
+            name: os.environ[name] for name in VARIABLES if name in os.environ
         }
-        for name, value in self.hidden.items():
-            kept = [part for part in value.split(os.pathsep) if not part.startswith(FOLDER)]
-            if kept and name != "CONVENE_TESTS":
-                os.environ[name] = os.pathsep.join(kept)
-            else:
-                del os.environ[name]
+        for name in self.hidden:
+            hide(name)
 
     def test(self, name: str, function: str, file: str | None, outcome: str) -> None:
         fields = {"name": name, "function": function, "file": file, "outcome": outcome}
-        pairs = (f'"{key}":{self.quote(text)}' for key, text in fields.items() if text is not None)
+        pairs = (
+            f'"{key}":{self.quote(text)}'
+            for key, text in fields.items()
+            if text is not None
+        )
         self.line('{"test":{' + ",".join(pairs) + "}}")
 
     def end(self, is_complete: bool) -> None:
@@ -73,11 +84,20 @@ class Record:
             self.owner = 0
 
 
+def hide(name: str) -> None:
+    """Gives a variable the value that it would have had."""
+    value, ours = os.environ.pop(name, ""), os.environ.get(f"CONVENE_TESTS_{name}", "")
+    if ours:
+        separator = os.pathsep if name.endswith("PATH") else " "
+        value = value.replace(ours + separator, "").replace(ours, "")
+    if value and name != "CONVENE_TESTS":
+        os.environ[name] = value
+
+
 def relative(path: str | None) -> str | None:
     """From the project's root, if it is inside."""
-    root = os.path.join(ROOT, "")
-    path = os.path.abspath(path) if path else ""
-    return path[len(root) :].replace(os.sep, "/") if path.startswith(root) else None
+    path = abspath(path) if path else ""
+    return path[len(ROOT) :].replace(sep, "/") if path.startswith(ROOT) else None
 
 
 class Finder:
@@ -144,8 +164,9 @@ def at_exit(script: str) -> None:
 
 
 def install() -> None:
-    fallback = os.environ.get("CONVENE_TESTS_JUNIT")
-    if fallback and "PYTEST_ADDOPTS" in os.environ:
-        os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(fallback, "")
+    if not os.access(os.path.join(FOLDER, "records"), os.W_OK):
+        return
+    # That report is for where this module is out of reach.
+    hide("PYTEST_ADDOPTS")
     sys.meta_path.insert(0, Finder())
-    atexit.register(at_exit, os.path.abspath(getattr(sys, "argv", [""])[0]))
+    atexit.register(at_exit, abspath(getattr(sys, "argv", [""])[0]))

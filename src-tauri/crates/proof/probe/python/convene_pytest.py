@@ -27,15 +27,24 @@ class Plugin:
         self.is_complete &= not report.failed
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self.files[item.nodeid] = relative(str(getattr(item, "path", None) or item.location[0]))
+        self.files[item.nodeid] = relative(
+            str(getattr(item, "path", None) or item.location[0])
+        )
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         is_subtest = hasattr(report, "context")
         outcome = self.running.setdefault(report.nodeid, "skipped")
         if report.failed:
             self.running[report.nodeid] = "failed"
-        elif report.when == "call" and report.passed and not is_subtest and outcome != "failed":
-            self.running[report.nodeid] = "skipped" if hasattr(report, "wasxfail") else "passed"
+        elif (
+            report.when == "call"
+            and report.passed
+            and not is_subtest
+            and outcome != "failed"
+        ):
+            self.running[report.nodeid] = (
+                "skipped" if hasattr(report, "wasxfail") else "passed"
+            )
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if nodeid not in self.running:
@@ -49,9 +58,13 @@ class Plugin:
         self.finished += 1
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        for nodeid in [nodeid for nodeid, outcome in self.running.items() if outcome == "failed"]:
+        for nodeid in [
+            nodeid for nodeid, outcome in self.running.items() if outcome == "failed"
+        ]:
             self.pytest_runtest_logfinish(nodeid)
-        ran_all = session.config.option.collectonly or self.finished >= session.testscollected
+        ran_all = (
+            session.config.option.collectonly or self.finished >= session.testscollected
+        )
         self.is_complete &= ran_all and exitstatus not in (INTERRUPTED, INTERNAL_ERROR)
 
 

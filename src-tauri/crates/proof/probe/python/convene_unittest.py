@@ -54,7 +54,10 @@ class Run:
         # These stand in for a module, or for the fixture of a class or module.
         if type(test).__module__ in ("unittest.loader", "unittest.suite"):
             self.is_complete &= outcome != "failed" or is_missing(test)
-        elif type(test).__name__ != "_SubTest" and self.outcomes.get(id(test)) != "failed":
+        elif (
+            type(test).__name__ != "_SubTest"
+            and self.outcomes.get(id(test)) != "failed"
+        ):
             self.outcomes[id(test)] = outcome
 
     def note_subtest(self, test: TestCase, _subtest: TestCase, error: object) -> None:
@@ -67,21 +70,35 @@ class Run:
         path = getattr(sys.modules.get(type(test).__module__), "__file__", None)
         name = test.id()
         if path and name.startswith("__main__."):
-            name = name.replace("__main__", os.path.splitext(os.path.basename(path))[0], 1)
+            name = name.replace(
+                "__main__", os.path.splitext(os.path.basename(path))[0], 1
+            )
         function = name.partition("(")[0].rpartition(".")[2]
-        self.record.test(name, function, relative(path), self.outcomes.pop(id(test), "skipped"))
+        self.record.test(
+            name, function, relative(path), self.outcomes.pop(id(test), "skipped")
+        )
 
 
 def is_missing(test: TestCase) -> bool:
     """Whether the stand-in is for a name that does not exist, and not for one that is broken."""
-    error, name = getattr(test, "_exception", None), getattr(test, "_testMethodName", "")
+    error, name = (
+        getattr(test, "_exception", None),
+        getattr(test, "_testMethodName", ""),
+    )
     last_line = str(error).strip().rpartition("\n")[2]
-    is_named = last_line.endswith((f"'{name}'", f".{name}'")) and "No module named" in last_line
-    return isinstance(error, AttributeError) or (is_named and "in <module>" not in str(error))
+    is_named = (
+        last_line.endswith((f"'{name}'", f".{name}'"))
+        and "No module named" in last_line
+    )
+    return isinstance(error, AttributeError) or (
+        is_named and "in <module>" not in str(error)
+    )
 
 
 def watch(module: ModuleType) -> None:
-    original: Callable[[TextTestRunner, TestSuite], TestResult] = module.TextTestRunner.run
+    original: Callable[[TextTestRunner, TestSuite], TestResult] = (
+        module.TextTestRunner.run
+    )
 
     def run_and_watch(runner: TextTestRunner, test: TestSuite) -> TestResult:
         if Record.is_open:
@@ -91,7 +108,9 @@ def watch(module: ModuleType) -> None:
         try:
             total = test.countTestCases() if hasattr(test, "countTestCases") else 0
             result = original(runner, test)
-            is_complete = run.is_complete and not (result.shouldStop and result.testsRun < total)
+            is_complete = run.is_complete and not (
+                result.shouldStop and result.testsRun < total
+            )
             return result
         finally:
             del vars(runner)["_makeResult"]

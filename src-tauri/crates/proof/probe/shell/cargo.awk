@@ -7,9 +7,9 @@ BEGIN {
   status = 1
 }
 
-match($0, /\001exit [0-9]+$/) {
-  status = substr($0, RSTART + 6) + 0
-  if (RSTART > 1) printf "%s", substr($0, 1, RSTART - 1)
+(at = index($0, ENVIRON["LAST"])) {
+  status = substr($0, at + length(ENVIRON["LAST"])) + 0
+  if (at > 1) printf "%s", substr($0, 1, at - 1)
   exit
 }
 
@@ -17,7 +17,7 @@ match($0, /\001exit [0-9]+$/) {
   own = /^(\033\[[0-9;]*m)+( +Running| +Doc-tests|error)\033/
   is_status = /^(\033\[[0-9;]*m)+ +[A-Z][a-z-]+\033/ || (!begun && /^(\033\[[0-9;]*m)+[A-Z][a-z]+ing\033/)
   gsub(/\033\[[0-9;]*m/, "")
-  if (own && !/^error/) {
+  if (own && !/^error/ && !/--crate-name|build.script.build/) {
     end_binary()
     begun = 1
     if (/^ +Running .*\)$/) {
@@ -30,7 +30,9 @@ match($0, /\001exit [0-9]+$/) {
   if (/test .* \.\.\. /) results++
   # A little more than is read, so that it is known to be too much.
   if ((bytes += length($0) + 1) < 40000000) {
-    print (own ? "\002" : "") $0 >> record
+    line = $0
+    gsub(/[\001\002]/, "", line)
+    print (own ? "\002" : "") line >> record
     fflush(record)
   }
 

@@ -17,15 +17,14 @@ done
 case $subcommand in
   # A build script may ask to be run again whenever PATH differs.
   b | build | c | check | clippy | doc)
-    PATH=$others
+    hide PATH :
     return
     ;;
   t | test) case " $* " in *" --help "* | *" -h "* | *" --list "*) return ;; esac ;;
   nextest) case " $* " in *" nextest run "* | *" nextest r "*) ;; *) return ;; esac ;;
   *) return ;;
 esac
-PATH=$others
-unset CONVENE_TESTS
+hide_from_children
 
 if [ "$subcommand" = nextest ]; then
   printf "[profile.default]\nfail-fast = false\njunit.path = '''%s'''\n" "$record.xml" >"$record.toml"
@@ -69,8 +68,6 @@ for argument; do
   esac
 done
 
-# shellcheck source=src-tauri/crates/proof/probe/shell/filter.sh
-. "$probe/shell/filter.sh"
 record=$record.cargo
 printf '\001folder %s\n' "$(pwd -P)" >"$record"
 CARGO_TERM_QUIET=false CARGO_TERM_HYPERLINKS=false filtered cargo "$quiet" "$real" "$@"

@@ -11,13 +11,9 @@ case ${CONVENE_TESTS:+watched}" $* " in
   *) exec ${launcher:+"$launcher"} "$binary" "$@" ;;
 esac
 
-unset CONVENE_TESTS
-case ${GOFLAGS:-} in
-  *"$CONVENE_TESTS_GO"*) GOFLAGS=${GOFLAGS%%"$CONVENE_TESTS_GO"*}${GOFLAGS#*"$CONVENE_TESTS_GO"} ;;
-esac
-case $PATH in
-  *"$probe/bin:"*) PATH=${PATH%%"$probe/bin:"*}${PATH#*"$probe/bin:"} ;;
-esac
+# shellcheck source=src-tauri/crates/proof/probe/shell/common.sh
+. "$probe/shell/common.sh"
+hide_from_children
 # Before 1.20, Go cannot mark its own lines.
 grep -q test2json "$binary" || exec ${launcher:+"$launcher"} "$binary" "$@"
 
@@ -38,6 +34,4 @@ for argument; do
   case $argument in -test.failfast=true) echo failfast >>"$record" ;; esac
 done
 
-# shellcheck source=src-tauri/crates/proof/probe/shell/filter.sh
-. "$probe/shell/filter.sh"
 filtered go "$mode" ${launcher:+"$launcher"} "$binary" -test.v=test2json "$@"

@@ -7,9 +7,9 @@ BEGIN {
   status = 1
 }
 
-match($0, /\001exit [0-9]+$/) {
-  status = substr($0, RSTART + 6) + 0
-  if (RSTART > 1) print substr($0, 1, RSTART - 1)
+(at = index($0, ENVIRON["LAST"])) {
+  status = substr($0, at + length(ENVIRON["LAST"])) + 0
+  if (at > 1) print substr($0, 1, at - 1)
   exit
 }
 

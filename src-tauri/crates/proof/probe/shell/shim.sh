@@ -29,6 +29,8 @@ if [ -z "${CONVENE_TESTS:-}" ] || [ ${#visits} -gt 200 ]; then
   exec "$real" "$@"
 fi
 
+# shellcheck source=src-tauri/crates/proof/probe/shell/common.sh
+. "$probe/shell/common.sh"
 record=$probe/records/$(printf %010d $$)
 case $name in
   python* | pytest)
@@ -38,22 +40,26 @@ case $name in
     esac
     ;;
   node)
-    options=${NODE_OPTIONS:-}
+    hide NODE_OPTIONS ' '
+    options=" ${NODE_OPTIONS:-} "
+    for argument; do
+      [ ! -f "$argument" ] || break
+      options="$options$argument "
+    done
+    # In case this version loads nothing into the process that looks for the test files.
+    case $options in *" --test "*) echo '"complete"' >"$record.jsonl" ;; esac
     case $options in
-      *"$CONVENE_TESTS_NODE"*) options=${options%%"$CONVENE_TESTS_NODE"*}${options#*"$CONVENE_TESTS_NODE"} ;;
-    esac
-    # Not every version loads anything into the process that looks for the test files.
-    case " $* " in *" --test "*) echo '"complete"' >"$record.jsonl" ;; esac
-    case " $options $* " in
-      *" --permission "* | *" --experimental-permission "*) export NODE_OPTIONS="$options" ;;
-      *) export NODE_OPTIONS="$CONVENE_TESTS_NODE $options" ;;
+      *" --permission "* | *" --experimental-permission "*) ;;
+      *) export NODE_OPTIONS="$CONVENE_TESTS_NODE_OPTIONS${NODE_OPTIONS:+ $NODE_OPTIONS}" ;;
     esac
     ;;
   go)
     case ${GOFLAGS:-} in
-      *"$CONVENE_TESTS_GO"*) ;;
-      *) export GOFLAGS="$CONVENE_TESTS_GO ${GOFLAGS:-}" ;;
+      *"$CONVENE_TESTS_GOFLAGS"*) ;;
+      *) export GOFLAGS="$CONVENE_TESTS_GOFLAGS ${GOFLAGS:-}" ;;
     esac
+    # With a launcher of its own, its tests go unseen.
+    case " $* " in *" -exec"[=\ ]*) exec "$real" "$@" ;; esac
     if [ "${1:-}" = test ]; then
       "$real" "$@"
       status=$?

@@ -31,6 +31,8 @@ const DIAGNOSTIC: &str = r"(?mx)
 /// An error in the file's own top level while another was importing it.
 const IMPORT_FAILED: &str = r#"(?mx)
     ^\s+File\ .*\n(\s{4}.*\n)*\s+File\ "FILE",\ line\ \d+,\ in\ <module>
+  | ^FILE:\d+:\ in\ <module>                       # pytest, in brief and at length
+  | ^>\s+(import|from)\ .*\n(.*\n){1,4}(_\ )+_?\n(([^_\n].*)?\n)*?FILE:\d+:
   | at\ Object\.<anonymous>\ \(FILE:\d+:\d+\)\n(\s+at\ .*\n)*\s+at\ (Module\.)?require\ "#;
 /// The same in an ES module, which looks alike whether it was imported or run.
 const MODULE_FAILED: &str = r"at file://FILE:\d+:\d+\n\s+at ModuleJob\.run";
@@ -48,10 +50,7 @@ pub(super) fn failed_to_build(trial: &Trial, path: &str) -> bool {
         .collect();
     let file = format!(r"(?:[^\s\x22][^\n\x22]*?[/\\]|/)?{escaped}");
     // Warnings have the form of errors, but are not why it failed.
-    let output = result.output.replace("\nwarning: ", "\nWarning: ");
-    let output = output
-        .strip_prefix("warning: ")
-        .map_or(output.clone(), |rest| format!("Warning: {rest}"));
+    let output = format!("\n{}", result.output).replace("\nwarning: ", "\nWarning: ");
     let shows = |pattern: &str| {
         let pattern = Regex::new(&pattern.replace("FILE", &file));
         let pattern = pattern.inspect_err(|error| tracing::warn!(%error, path, "no pattern"));

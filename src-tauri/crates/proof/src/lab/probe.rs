@@ -33,7 +33,7 @@ const SCRIPTS: [(&str, &str); 15] = scripts![
     "python/sitecustomize.py",
     "shell/cargo.awk",
     "shell/cargo.sh",
-    "shell/filter.sh",
+    "shell/common.sh",
     "shell/go-exec.sh",
     "shell/go.awk",
 ];
@@ -92,52 +92,35 @@ impl Probe for Runners {
 
     fn adjust(&self, variables: &mut Variables, probe: &Path, root: &Path) {
         let separator = if cfg!(windows) { ";" } else { ":" };
-        let text = |path: PathBuf| path.to_string_lossy().into_owned();
+        let place = |path: &str| {
+            let full = PathBuf::from_iter(probe.iter().chain(Path::new(path)));
+            full.to_string_lossy().into_owned()
+        };
         variables.insert("CONVENE_TESTS".into(), probe.into());
         variables.insert("CONVENE_TESTS_ROOT".into(), root.into());
-        prepend(
-            variables,
-            "PYTHONPATH",
-            &text(probe.join("python")),
-            separator,
-        );
-        // The scripts know their own options by the second variable, to take them out or put them back.
-        let add = |variables: &mut Variables, name: &str, twin: &str, option: String| {
-            prepend(variables, name, &option, " ");
-            variables.insert(twin.into(), option.into());
-        };
-        let preload = quoted(&text(probe.join("node").join("preload.cjs")));
-        add(
-            variables,
-            "NODE_OPTIONS",
-            "CONVENE_TESTS_NODE",
-            format!("--require {preload}"),
-        );
+        prepend(variables, "PYTHONPATH", &place("python"), separator);
+        let preload = format!("--require {}", quoted(&place("node/preload.cjs")));
+        prepend(variables, "NODE_OPTIONS", &preload, " ");
         if !self.has_own_junit {
             // For `PYTHONPATH=src .venv/bin/pytest`, which neither the variable nor a shim reaches.
-            let report = quoted(&text(probe.join(PYTEST_FALLBACK)));
-            add(
-                variables,
-                "PYTEST_ADDOPTS",
-                "CONVENE_TESTS_JUNIT",
-                format!("--junitxml={report}"),
-            );
+            let report = format!("--junitxml={}", quoted(&place(PYTEST_FALLBACK)));
+            prepend(variables, "PYTEST_ADDOPTS", &report, " ");
         }
         if !self.has_shell {
             return;
         }
-        prepend(variables, "PATH", &text(probe.join("bin")), separator);
+        prepend(variables, "PATH", &place("bin"), separator);
         if let Some(flags) = &self.go_flags {
             variables.entry("GOFLAGS".into()).or_insert(flags.into());
         }
         // Without a count, Go would answer from its cache. Its quotes cannot be escaped.
-        let launcher = text(probe.join("shell/go-exec.sh"));
+        let launcher = place("shell/go-exec.sh");
         let flags = match launcher.contains(char::is_whitespace) {
             _ if launcher.contains(['\'', '"']) => "-count=1".to_owned(),
             true => format!(r#"-count=1 "-exec='{launcher}'""#),
             false => format!("-count=1 -exec={launcher}"),
         };
-        add(variables, "GOFLAGS", "CONVENE_TESTS_GO", flags);
+        prepend(variables, "GOFLAGS", &flags, " ");
     }
 
     fn wants(&self, name: &str) -> bool {
@@ -145,7 +128,8 @@ impl Probe for Runners {
     }
 }
 
-/// The user's own value comes last, and so wins where it is a list of options.
+/// The user's own value comes last, and so wins where it is a list of options. A second variable
+/// tells the scripts which part is theirs, to take it out for a runner's tests or to put it back.
 fn prepend(variables: &mut Variables, name: &str, first: &str, separator: &str) {
     let mut value = OsString::from(first);
     if let Some(own) = variables.get(OsStr::new(name)).filter(|it| !it.is_empty()) {
@@ -153,6 +137,7 @@ fn prepend(variables: &mut Variables, name: &str, first: &str, separator: &str) 
         value.push(own);
     }
     variables.insert(name.into(), value);
+    variables.insert(format!("CONVENE_TESTS_{name}").into(), first.into());
 }
 
 /// As both Node and pytest read their options.

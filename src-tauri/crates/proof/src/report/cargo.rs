@@ -78,11 +78,9 @@ pub(super) fn read_output(output: &str, gatherer: &mut Gatherer) -> Result<(), F
 fn sections<'a>(output: &'a str, own: fn(&'a str) -> Option<&'a str>) -> Vec<Section<'a>> {
     let (mut headers, mut at) = (Vec::new(), 0);
     for line in output.split_inclusive('\n') {
-        let is_header =
-            |it: &&str| it.starts_with("     Running ") || it.starts_with("   Doc-tests ");
         headers.extend(
             own(line)
-                .filter(is_header)
+                .filter(|it| is_header(it))
                 .map(|it| (it.trim(), at, at + line.len())),
         );
         at += line.len();
@@ -93,6 +91,14 @@ fn sections<'a>(output: &'a str, own: fn(&'a str) -> Option<&'a str>) -> Vec<Sec
         text: &output[start..end],
     };
     headers.iter().zip(ends).map(section).collect()
+}
+
+/// With `--verbose`, Cargo also says that it is running the compiler and build scripts.
+fn is_header(line: &str) -> bool {
+    let is_build = ["--crate-name", "build-script-build", "build_script_build"]
+        .iter()
+        .any(|it| line.contains(it));
+    (line.starts_with("     Running ") && !is_build) || line.starts_with("   Doc-tests ")
 }
 
 fn add(

@@ -30,7 +30,8 @@ impl Runs {
             if let Some(path) = line.strip_prefix("folder ") {
                 folder = gatherer.inside("", path).unwrap_or_default();
             } else if let Some(name) = line.strip_prefix("=== RUN") {
-                running.insert(name.trim());
+                // A benchmark is no test, and has no result.
+                running.extend(Some(name.trim()).filter(|it| !it.starts_with("Benchmark")));
             } else if let Some((name, outcome)) = result(line) {
                 let function = name.split('/').next().unwrap_or(name);
                 let id = TestId {
@@ -42,7 +43,6 @@ impl Runs {
                     file: (files.get(function))
                         .and_then(|file: &&str| gatherer.inside(&folder, file)),
                 };
-                // A benchmark is not announced, and is no test.
                 if running.remove(name) {
                     gatherer.add(id, outcome)?;
                     count += 1;
@@ -67,7 +67,9 @@ impl Runs {
 
     /// A package that does not build leaves no record.
     pub fn finish(self, output: &str, gatherer: &mut Gatherer) {
-        if self.packages == 0 && self.has_failed.is_none() {
+        // Tests have run, but not through the launcher.
+        let has_unseen = output.lines().any(|line| line.starts_with("ok  \t"));
+        if self.packages == 0 && (self.has_failed.is_none() || has_unseen) {
             return;
         }
         let says = |end| (output.lines()).any(|it| it.starts_with("FAIL\t") && it.ends_with(end));

@@ -78,6 +78,10 @@ async fn cargo_that_runs_nothing_or_not_all() {
         }
         let exits = fixture.run("cargo test -- --test-threads 1").await;
         assert_tests(&exits, &["+src/lib.rs::a", "!"]);
+        assert_tests(
+            &fixture.run("touch src/lib.rs; cargo test -v a").await,
+            &["+src/lib.rs::a"],
+        );
         let unshimmed = fixture.run(&format!("'{}' test a", env!("CARGO"))).await;
         assert_tests(&unshimmed, &["+src/lib.rs::a"]);
         let broken = fixture
@@ -120,6 +124,25 @@ async fn a_test_with_its_own_harness_is_one_test() {
         let fixture = Fixture::new(&[("Cargo.toml", &manifest), ("tests/own.rs", main)]).await;
         assert_tests(&fixture.run("cargo test").await, &["+tests/own.rs"]);
         assert_tests(&fixture.run("cargo test -- more").await, &["-tests/own.rs"]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_rust_test_sees_the_users_variables_and_prints_as_it_likes() {
+    with_runners(async || {
+        let lib = r#"#[test] fn a() {
+    for name in ["PATH", "PYTHONPATH", "NODE_OPTIONS", "PYTEST_ADDOPTS", "GOFLAGS"] {
+        assert!(!std::env::var(name).unwrap_or_default().contains("probe"), "{name}");
+    }
+    println!("
+exit 1
+{}", "x".repeat(100_000));
+}"#;
+        let check = "cargo test -- --nocapture | awk 'length == 100000' | grep -c x";
+        let trial = small(lib).await.run(check).await;
+        assert_tests(&trial, &["+src/lib.rs::a"]);
+        assert!(trial.result.passed(), "{trial:#?}");
     })
     .await;
 }

@@ -6,8 +6,8 @@ use convene_workspace::{Purpose, Worktree};
 use crate::{cargo::MANIFEST, support::*};
 
 const LITTER: &str = "mkdir -p dist obj _build target/classes .pytest_cache __pycache__ node_modules/.cache
-touch dist/a obj/a _build/a target/classes/a .pytest_cache/CACHEDIR.TAG __pycache__/a node_modules/.cache/a new $TMPDIR/note";
-const LIST: &str = "find . $TMPDIR -name .git -prune -o -type f -print | LC_ALL=C sort | xargs; cat node_modules/dep";
+touch dist/a obj/a _build/a target/classes/a .pytest_cache/CACHEDIR.TAG __pycache__/a node_modules/.cache/a new \"$TMPDIR/note\"";
+const LIST: &str = "test ! -e \"$TMPDIR/note\"; find . -name .git -prune -o -type f -print | LC_ALL=C sort | xargs; cat node_modules/dep";
 
 async fn agent(fixture: &Fixture) -> Worktree {
     let lab = &fixture.lab;
@@ -127,7 +127,12 @@ async fn cargo_rebuilds_what_has_changed_and_only_that() {
 async fn of_the_home_folders_caches_only_gos_is_kept() {
     with_runners(async || {
         let fixture = Fixture::new(&[]).await;
-        output(&fixture, &[], "touch $GOCACHE/note $XDG_CACHE_HOME/note").await;
+        output(
+            &fixture,
+            &[],
+            "touch $GOCACHE/note; touch $XDG_CACHE_HOME/note || true",
+        )
+        .await;
         output(
             &fixture,
             &[],

@@ -13,6 +13,7 @@ func TestEach(t *testing.T) {
 	t.Run("one", func(t *testing.T) {})
 	t.Run("two", func(t *testing.T) { t.Error("got", Add(1, 1)) })
 }
+func BenchmarkAdd(b *testing.B) {}
 func TestWaits(t *testing.T) { t.Skip() }
 "#;
 const RESULTS: [&str; 5] = [
@@ -83,6 +84,15 @@ async fn go_test_that_runs_nothing_or_not_all() {
                 &[],
             );
         }
+        let bench = "cd go && go test -run Add -bench . -benchtime 1x ./calc";
+        assert_tests(&fixture.run(bench).await, &RESULTS[..1]);
+        assert_eq!(
+            fixture
+                .run("cd go && go test -exec env -run Add ./calc")
+                .await
+                .report,
+            None
+        );
         // The second would come from Go's cache.
         for _ in 0..2 {
             assert_tests(

@@ -141,6 +141,28 @@ it.todo("later", () => {{ throw 1; }});
 }
 
 #[tokio::test]
+async fn node_that_is_no_runner_runs_as_ever() {
+    let fixture = Fixture::new(&[("a.js", "console.log(require.main === module)")]).await;
+    let permitted = "node --experimental-permission --no-warnings --allow-fs-read=\"$PWD/*\" a.js";
+    let has_flag = fixture
+        .run("node --experimental-permission -v")
+        .await
+        .result
+        .passed();
+    let permitted = permitted.replace(
+        "--experimental-",
+        if has_flag { "--experimental-" } else { "--" },
+    );
+    for command in ["node a.js --test", &permitted] {
+        let trial = fixture.run(command).await;
+        assert_eq!(
+            (trial.result.output.as_str(), trial.report),
+            ("true\n", None)
+        );
+    }
+}
+
+#[tokio::test]
 async fn jest() {
     with_and_without_sandbox(async || {
         let fixture = module(

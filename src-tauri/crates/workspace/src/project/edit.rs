@@ -1,6 +1,12 @@
 //! Commits that are made from other commits, with no copy on disk.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{
+        HashMap,
+        hash_map::Entry::{Occupied, Vacant},
+    },
+    path::Path,
+};
 
 use convene_protocol::{CommitId, FolderError};
 use git2::{ErrorCode, ObjectType};
@@ -38,11 +44,11 @@ impl Project {
                         Files::from([(path.clone(), Entry { blob, kind })])
                     }
                     Edit::Take { from, .. } => {
-                        let id = repo::oid(from)?;
-                        if sources.get(&id).is_none() {
-                            sources.insert(id, repo.files(from)?);
-                        }
-                        within(&sources[&id], path)
+                        let source = match sources.entry(repo::oid(from)?) {
+                            Occupied(known) => known.into_mut(),
+                            Vacant(place) => place.insert(repo.files(from)?),
+                        };
+                        within(source, path)
                     }
                 };
                 replace(&mut files, path, new);

@@ -3,6 +3,7 @@
 use std::{
     collections::HashSet,
     hash::{DefaultHasher, Hash, Hasher},
+    io,
     time::SystemTime,
 };
 
@@ -13,7 +14,7 @@ use super::{Held, Worktree, fill};
 use crate::{
     dependencies,
     disk::{self, Found},
-    error::{IoContext, Result},
+    error::Result,
     repo::{Entry, Files, Kind},
 };
 
@@ -94,7 +95,7 @@ impl Held<'_> {
         for (path, metadata) in &found {
             self.caller.still_waiting()?;
             let bytes = self.disk.read(path, MAX_BYTES as u64);
-            let bytes = bytes.at(self.disk.full(path))?;
+            let bytes = or_nothing(bytes, path);
             let new = Likeness::of(path.clone(), &bytes, metadata.len());
             let born = metadata.created().ok();
             let is_original = born.zip(filled).is_some_and(|(born, filled)| {
@@ -128,7 +129,7 @@ impl Held<'_> {
             match found {
                 Found::File(file) if file.is_file() => files.push((path, file)),
                 Found::Folder if !dependencies::is_cache(&self.disk, &path) => {
-                    let entries = self.disk.list(&path).at(self.disk.full(&path))?.into_iter();
+                    let entries = or_nothing(self.disk.list(&path), &path).into_iter();
                     pending.extend(entries.map(|(name, found)| (disk::join(&path, &name), found)));
                 }
                 _ => {}
@@ -172,6 +173,13 @@ impl Likeness {
             shared == most && self.size == other.size && stem(&self.path) != stem(&other.path)
         }
     }
+}
+
+/// An agent may have made an ignored path unreadable, which must not stop the run.
+fn or_nothing<T: Default>(read: io::Result<T>, path: &str) -> T {
+    let read =
+        read.inspect_err(|error| tracing::warn!(%error, path, "not searched for moved files"));
+    read.unwrap_or_default()
 }
 
 fn stem(path: &str) -> &str {

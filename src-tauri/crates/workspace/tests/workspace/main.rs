@@ -6,12 +6,16 @@ mod branch;
 mod commands;
 mod dependencies;
 mod documents;
+mod editing;
 mod effort;
 mod encodings;
+mod left_out;
+mod lock_files;
 mod merge;
 mod pool;
 mod programs;
 mod reading;
+mod revisions;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod snapshot;
