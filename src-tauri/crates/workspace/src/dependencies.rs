@@ -1,10 +1,17 @@
 //! Ignored folders that a project needs in order to run, and those that only make it run faster.
 
+mod cargo_target;
+mod manifests;
+
 use std::{
     fs, io,
     path::{Component, Path, PathBuf},
 };
 
+pub(crate) use self::{
+    cargo_target::{is_cargo_target, marks_cargo_profile, prune_cargo_target},
+    manifests::{is_lock_file, is_manifest},
+};
 use crate::{
     blocking::Caller,
     disk::{self, Disk, Found},
@@ -44,48 +51,10 @@ const LITTER: &[&str] = &[
     "coverage",
     "htmlcov",
 ];
-const MANIFESTS: &[&str] = &[
-    "package.json",
-    "pnpm-workspace.yaml",
-    "deno.json",
-    "deno.jsonc",
-    "Cargo.toml",
-    "pyproject.toml",
-    "setup.py",
-    "setup.cfg",
-    "Pipfile",
-    "pixi.toml",
-    "go.mod",
-    "go.work",
-    "Gemfile",
-    "composer.json",
-    "mix.exs",
-    "pubspec.yaml",
-    "Package.swift",
-    "Podfile",
-    "build.gradle",
-    "build.gradle.kts",
-    "libs.versions.toml",
-    "Directory.Packages.props",
-];
-const MANIFEST_ENDINGS: &[&str] = &[".gemspec", ".csproj", ".fsproj"];
-const LOCK_FILES: &[&str] = &[
-    "package-lock.json",
-    "npm-shrinkwrap.json",
-    "pnpm-lock.yaml",
-    "bun.lockb",
-    "go.sum",
-    "go.work.sum",
-    "Package.resolved",
-    "packages.lock.json",
-    "pylock.toml",
-];
-const LOCK_FILE_ENDINGS: &[&str] = &[".lock", ".lockfile"];
 /// Marks a Python virtual environment, whatever it is called.
 const VENV_MARK: &str = "pyvenv.cfg";
 /// Cargo, pytest, mypy and others mark their caches so.
 const CACHE_MARK: &str = "CACHEDIR.TAG";
-const RUSTC_INFO: &str = ".rustc_info.json";
 /// Launchers and path files are small.
 const MAX_RELINKED_BYTES: u64 = 1 << 20;
 
@@ -113,55 +82,6 @@ pub(crate) fn is_cache(disk: &Disk, path: &str) -> bool {
         || [".pyc", ".tsbuildinfo"]
             .iter()
             .any(|end| name.ends_with(end))
-}
-
-/// Maven's folder of the same name keeps the classes of sources that have gone.
-pub(crate) fn is_cargo_target(disk: &Disk, path: &str) -> bool {
-    let tag = || disk.read(&disk::join(path, CACHE_MARK), 1 << 10);
-    matches!(disk.look(path), Ok(Found::Folder))
-        && (has(disk, path, RUSTC_INFO)
-            || tag().is_ok_and(|tag| String::from_utf8_lossy(&tag).contains("created by cargo")))
-}
-
-/// Whether a folder with an entry of this name is one such as `target/debug`.
-pub(crate) fn marks_cargo_profile(name: &str) -> bool {
-    matches!(name, ".cargo-lock" | ".fingerprint")
-}
-
-/// Leaves only what Cargo checks before it uses it. A build links its programs into place again.
-pub(crate) fn prune_cargo_target(disk: &Disk, target: &str) -> Result<()> {
-    let (mut pending, mut folders) = (vec![target.to_owned()], Vec::new());
-    while let Some(folder) = pending.pop() {
-        let entries = disk.list(&folder).at(disk.full(&folder))?;
-        let is_profile = entries.iter().any(|entry| marks_cargo_profile(&entry.0));
-        for (name, found) in entries {
-            let path = disk::join(&folder, &name);
-            match found {
-                Found::Folder if is_profile => {}
-                Found::Folder => pending.push(path),
-                _ if marks_cargo_profile(&name) || name == CACHE_MARK || name == RUSTC_INFO => {}
-                _ => disk.remove(&path)?,
-            }
-        }
-        folders.push(folder);
-    }
-    for folder in folders.iter().rev() {
-        disk.remove_if_empty(folder);
-    }
-    Ok(())
-}
-
-/// Whether a file names a project's dependencies.
-pub(crate) fn is_manifest(path: &str) -> bool {
-    is_named(path, MANIFESTS, MANIFEST_ENDINGS)
-}
-
-pub(crate) fn is_lock_file(path: &str) -> bool {
-    is_named(path, LOCK_FILES, LOCK_FILE_ENDINGS)
-}
-
-fn is_named(path: &str, names: &[&str], endings: &[&str]) -> bool {
-    names.contains(&disk::name(path)) || endings.iter().any(|end| path.ends_with(end))
 }
 
 fn has(disk: &Disk, folder: &str, name: &str) -> bool {
