@@ -200,7 +200,7 @@ async fn commands_and_checks_reach_neither_the_users_folder_nor_the_database() {
         .wait(&desk.approve(desk.plan(&command).await).await)
         .await;
     has(&desk.tool_results("execute")[0], "unseen");
-    has(&view.final_checks.unwrap()[0].output, "unseen");
+    has(&view.final_checks.unwrap()[1].output, "unseen");
     assert_eq!(desk.read("stray"), None);
 }
 

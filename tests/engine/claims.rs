@@ -15,7 +15,8 @@ async fn a_report_stands_beside_the_real_diff_and_checks() {
     })
     .await;
     desk.sh("mkdir tests; echo 1 > tests/old.js");
-    let view = desk.work().await;
+    let asking = desk.work().await;
+    let view = desk.answer(&asking, Decision::Once).await;
     ends(&view, Outcome::Done);
     assert_eq!(states(&view), [Verified, Unchecked]);
     let CheckedReport {
@@ -23,7 +24,11 @@ async fn a_report_stands_beside_the_real_diff_and_checks() {
     } = &view.tasks[0].reports[0];
     assert_eq!(report.report_id, "A:coder:run-1");
     assert_eq!(paths(&evidence.files), ["A.txt", "tests/old.js"]);
-    assert_eq!(evidence.changed_tests, ["tests/old.js"]);
+    let changed = &evidence.proof.as_ref().unwrap().changed_tests[0];
+    assert_eq!(
+        (&*changed.path, changed.how),
+        ("tests/old.js", TestChange::Deleted)
+    );
     assert_eq!(
         (evidence.checks[0].passed(), &*evidence.checks[0].output),
         (true, "right\n")
@@ -233,10 +238,12 @@ async fn checks_that_are_mended_while_the_plan_waits_run_again() {
 async fn checks_take_turns_unless_the_team_says_otherwise() {
     for parallel in [false, true] {
         let line = Line::open().await;
-        let check = line.dial("cat <&3");
+        // It calls only on its own task's work, and not on the start or the combined result.
+        let call = line.dial("cat <&3");
+        let check = |own, other| format!("test ! -f {own} || test -f {other} || {call}");
         let plan = [
-            scoped("A", &["A.txt"], &[&check]),
-            scoped("B", &["B.txt"], &[&check]),
+            scoped("A", &["A.txt"], &[&check("A.txt", "B.txt")]),
+            scoped("B", &["B.txt"], &[&check("B.txt", "A.txt")]),
         ];
         let mut desk = Desk::planning(&plan, |_| None).await;
         desk.set(|team| team.parallel_checks = parallel).await;

@@ -72,8 +72,9 @@ async fn copies_are_made_while_the_plan_is_read_and_passed_from_task_to_task() {
     let sums_up = move |call: &Call| (call.kind == "summary").then(|| usual(call).after(&held));
     let desk = Desk::planning(&plan, sums_up).await;
     let view = desk.plan(GOAL).await;
-    soon("a copy for each of four tasks", async {
-        while copies(&desk).len() < 4 {
+    let view = desk.until(&view.id, |view| !view.baseline_pending).await;
+    soon("a copy for each of four tasks, and one for checks", async {
+        while copies(&desk).len() < 5 {
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
     })

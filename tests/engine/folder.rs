@@ -209,7 +209,7 @@ async fn two_tasks_and_the_users_edits_share_a_file() {
 /// A and B each add a line at the same place. B succeeds, and A first says `report` and does not.
 async fn with_a_clash(writes: &str, report: &'static str) -> (Desk, RunView) {
     let plan = [
-        scoped("A", &[writes], &["cat list"]),
+        scoped("A", &[writes], &["grep -q A list && cat list"]),
         scoped("B", &["list"], &[]),
     ];
     let desk = Desk::planning(&plan, move |call| {

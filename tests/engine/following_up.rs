@@ -166,7 +166,7 @@ async fn a_check_cannot_mend_files_for_the_next_but_can_build_for_it() {
 }
 
 #[tokio::test]
-async fn rewriting_the_test_script_is_pointed_out() {
+async fn rewriting_the_test_script_is_the_users_to_allow_even_with_no_check() {
     let desk = Desk::planning(&[scoped("A", &["**"], &[])], |call| {
         works_on(call, "A").then(|| {
             using(
@@ -180,10 +180,13 @@ async fn rewriting_the_test_script_is_pointed_out() {
     })
     .await;
     desk.sh(r#"echo '{"scripts": {"test": "exit 1"}}' > package.json"#);
-    assert_eq!(
-        desk.work().await.tasks[0].reports[0].evidence.changed_tests,
-        ["package.json"]
-    );
+    let view = desk.work().await;
+    let Action::ChangeTests { tests, .. } = &view.requests[0].action else {
+        panic!("{:?}", view.requests);
+    };
+    assert_eq!((tests.len(), &*tests[0].path), (1, "package.json"));
+    has(&tests[0].old, "exit 1");
+    has(&tests[0].new, "true");
 }
 
 #[tokio::test]

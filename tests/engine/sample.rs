@@ -18,6 +18,7 @@ async fn plays(language: Language) -> String {
         .await;
     ends(&view, Outcome::Done);
     assert_eq!(states(&view), [TaskState::Verified; 3]);
+    assert_eq!(view.status.verdict, Some(ProofVerdict::Verified));
     assert_eq!(faults(&view.tasks[1]), [Fault::CheckFailed]);
     let history = desk.history(&view.chat).await;
     assert!(

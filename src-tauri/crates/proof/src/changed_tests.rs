@@ -134,6 +134,14 @@ impl<'a> ChangedTests<'a> {
         }
     }
 
+    /// What the source alone shows, where there is no check to run.
+    pub fn without_checks(self) -> Vec<ChangedTest> {
+        let mut list = blame::List::new(self.change, &self.successors);
+        list.add_deleted();
+        list.add_edited();
+        list.finish()
+    }
+
     pub fn finish(self) -> Vec<ChangedTest> {
         let mut list = blame::List::new(self.change, &self.successors);
         for (test, how) in &self.named {

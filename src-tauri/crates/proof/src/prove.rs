@@ -62,7 +62,7 @@ impl Prover {
         let change = Change::read(&self.lab.project, base, head, checks).await?;
         if checks.is_empty() {
             let proof = Proof {
-                changed_tests: ChangedTests::new(&change).finish(),
+                changed_tests: ChangedTests::new(&change).without_checks(),
                 ..Proof::default()
             };
             let checks = Vec::new();

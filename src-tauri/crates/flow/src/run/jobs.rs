@@ -100,7 +100,7 @@ impl Run {
         jobs
     }
 
-    /// While a plan awaits approval: how many copies of the project its tasks will use at once,
+    /// While a plan awaits approval: how many copies of the project its tasks and their checks will use at once,
     /// and the commit that they start from.
     pub fn copies_ahead(&self) -> Option<(usize, CommitId)> {
         let (Stage::Approve, None, Some(draft), Some(result)) =
@@ -109,7 +109,11 @@ impl Run {
             return None;
         };
         let count = width(&draft.plan.tasks).min(self.setup.max_parallel());
-        Some((count.min(MAX_COPIES_AHEAD), result.head.clone()))
+        let for_checks = usize::from(self.baseline_lists().next().is_some());
+        Some((
+            count.min(MAX_COPIES_AHEAD) + for_checks,
+            result.head.clone(),
+        ))
     }
 
     /// Empty unless `result` is the run's result now.

@@ -73,26 +73,43 @@ impl<'a> List<'a> {
             }
         }
         for file in &self.change.files {
-            let is_unparsed = file.role == Role::Test
+            // A script of bare assertions, or a file in a language that has no parser here.
+            let is_one_test = file.role == Role::Test
                 && source::is_program(&file.path)
-                && crate::mutants::hunks(&file.path, "", "").is_none();
-            if file.kind == ChangeKind::Deleted && is_unparsed && !self.has_moved(file) {
+                && file.old_tests.is_empty()
+                && !file.old.trim().is_empty();
+            if file.kind == ChangeKind::Deleted && is_one_test && !self.has_moved(file) {
                 self.add_file(file, None, TestChange::Deleted);
             }
         }
     }
 
-    /// For old tests that fail as a whole on the new code. Those in `ran` are not the cause.
-    pub fn add_unexplained(&mut self, ran: &BTreeSet<String>) {
+    /// With no check to show that an edit does no harm, each counts.
+    pub fn add_edited(&mut self) {
+        self.add_edited_sources(&BTreeSet::new());
+        for file in &self.change.files {
+            if file.changes_settings() && loses_lines(file) {
+                self.add_file(file, None, TestChange::Edited);
+            }
+        }
+    }
+
+    /// Returns whether there are any, but for those in `except`.
+    fn add_edited_sources(&mut self, except: &BTreeSet<String>) -> bool {
         let edited: Vec<_> = (self.change.tests(Side::Old))
-            .filter(|old| !self.is_intact(*old) && !ran.contains(&old.case.function))
+            .filter(|old| !self.is_intact(*old) && !except.contains(&old.case.function))
             .collect();
         for old in &edited {
             if !self.has(*old) {
                 self.add_source(*old, &old.case.function, TestChange::Edited);
             }
         }
-        if !edited.is_empty() {
+        !edited.is_empty()
+    }
+
+    /// For old tests that fail as a whole on the new code. Those in `ran` are not the cause.
+    pub fn add_unexplained(&mut self, ran: &BTreeSet<String>) {
+        if self.add_edited_sources(ran) {
             return;
         }
         let is_old = |file: &File| file.kind != ChangeKind::Added && file.changes_tests();
