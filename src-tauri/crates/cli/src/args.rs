@@ -46,11 +46,28 @@ pub enum Action {
         #[command(flatten)]
         which: Which,
     },
+    Verify(Verify),
     Import(Import),
     Export {
         #[arg(value_name = "TEAM")]
         name: String,
     },
+}
+
+#[derive(Args)]
+pub struct Verify {
+    #[arg(long = "dir", id = "project", value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    #[arg(long, value_name = "REF", value_parser = not_blank)]
+    pub base: Option<String>,
+    #[arg(long, value_name = "COMMAND", value_parser = not_blank)]
+    pub check: Vec<String>,
+    #[arg(long, value_name = "COMMAND", value_parser = not_blank)]
+    pub setup: Option<String>,
+    #[arg(long, value_name = "GLOB")]
+    pub changes_tests: Vec<String>,
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -93,6 +110,18 @@ pub struct Conduct {
     pub json: bool,
 }
 
+/// An unset variable in a script would otherwise become a check that always passes.
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    match is_blank(text) {
+        true => Err("blank"),
+        false => Ok(text.to_owned()),
+    }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
+}
+
 /// An error means that help or a complaint has been printed.
 pub fn parse() -> Result<Action, Exit> {
     let version = Arg::new("version")
@@ -122,6 +151,7 @@ fn worded(command: Command) -> Command {
     let mut notes = vec![format!("{}:\n{examples}", say!("examples"))];
     notes.extend(matches!(name, "convene" | "run").then(|| say!("chat_commands")));
     notes.extend((name == "convene").then(|| say!("exit_codes")));
+    notes.extend((name == "verify").then(|| say!("verdict_codes")));
     let help = Arg::new("help")
         .short('h')
         .long("help")
@@ -165,6 +195,9 @@ fn complaint(error: &clap::Error) -> String {
         }
         (ErrorKind::ArgumentConflict, _) => say!("repeated", argument = argument),
         (ErrorKind::InvalidUtf8, _) => say!("not_unicode"),
+        (ErrorKind::ValueValidation, value) if value.as_deref().is_none_or(is_blank) => {
+            say!("blank", argument = argument)
+        }
         (_, Some(value)) => say!("bad_value", argument = argument, value = value),
         (_, None) => say!("missing", argument = argument),
     }];

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use convene_protocol::{AppError, Error, FolderError, Outcome, RunView};
+use convene_protocol::{AppError, Error, FolderError, Outcome, ProofVerdict, RunView};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -18,6 +18,13 @@ impl Exit {
             Some(Outcome::Done | Outcome::Answered) => Self::Success,
             Some(Outcome::Incomplete) => Self::Incomplete,
             Some(Outcome::Waiting) | None => Self::Waiting,
+        }
+    }
+
+    pub fn of_verdict(verdict: ProofVerdict) -> Self {
+        match verdict {
+            ProofVerdict::Failed => Self::Incomplete,
+            _ => Self::Success,
         }
     }
 

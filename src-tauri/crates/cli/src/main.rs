@@ -12,6 +12,7 @@ mod session;
 mod terminal;
 mod transcript;
 mod transfer;
+mod verify;
 mod wording;
 
 use std::{
@@ -135,6 +136,7 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             terminal::note(&words().notice(&Notice::Undone));
             Ok(Exit::Success)
         }
+        Action::Verify(args) => verify::verify(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
         Action::Export { name } => transfer::export(engine, &name).await,
     }

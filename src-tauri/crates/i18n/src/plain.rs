@@ -1,5 +1,7 @@
 //! Plans, reports and checks as plain text, for the command line and for exports.
 
+mod proof;
+
 use std::fmt::Display;
 
 use convene_protocol::{
@@ -21,6 +23,7 @@ macro_rules! say {
         $plain.0.format(&format!("cli.{}", $key), &[$((stringify!($name), &$value)),*])
     };
 }
+use say;
 
 /// How a variant is spelt in keys and in JSON.
 pub fn code(variant: impl Into<&'static str>) -> &'static str {
@@ -200,20 +203,23 @@ impl Plain {
 
     fn check(self, result: &CheckResult) -> String {
         let heading = format!("{} {}", mark(result.passed()), result.command);
+        let end = match result.exit {
+            _ if result.passed() => None,
+            Exit::Code { code } => Some(say!(self, "exit_code", code = code)),
+            Exit::Killed => Some(say!(self, "exit_killed")),
+            Exit::TimedOut => Some(say!(self, "exit_timed_out")),
+        };
+        let notes = Vec::from_iter(end.into_iter().chain(self.0.test_counts(result)));
+        let heading = match notes.is_empty() {
+            true => heading,
+            false => format!("{heading} ({})", notes.join("; ")),
+        };
         if result.passed() {
             return heading;
         }
-        let end = match result.exit {
-            Exit::Code { code } => say!(self, "exit_code", code = code),
-            Exit::Killed => say!(self, "exit_killed"),
-            Exit::TimedOut => say!(self, "exit_timed_out"),
-        };
         let lines: Vec<_> = result.output.lines().map(str::to_owned).collect();
         let skipped = lines.len().saturating_sub(OUTPUT_LINES);
-        block(
-            format!("{heading} ({end})"),
-            lines.into_iter().skip(skipped),
-        )
+        block(heading, lines.into_iter().skip(skipped))
     }
 
     pub fn recovery(self, Recovery { action, brief }: &Recovery) -> String {
