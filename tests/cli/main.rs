@@ -6,6 +6,7 @@
 pub mod support {
     pub mod process;
     pub mod real;
+    pub mod runners;
     pub mod script;
     pub mod stage;
 }
@@ -16,10 +17,12 @@ mod arguments;
 mod cost;
 mod export;
 mod export_properties;
+mod fixture;
 mod import;
 mod login_shell;
 mod outcomes;
 mod progress;
+mod proof;
 #[path = "../support/proxy.rs"]
 mod proxy;
 mod real;
@@ -31,3 +34,4 @@ mod terminal;
 mod text_calls;
 mod together;
 mod trouble;
+mod verify;

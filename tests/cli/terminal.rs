@@ -6,11 +6,11 @@ use crate::support::{
     stage::Stage,
 };
 
-fn on_terminal(stage: &Stage, flags: &str) -> Process {
+pub fn on_terminal(stage: &Stage, flags: &str) -> Process {
     stage.on_terminal(&format!(r#"run --team ../team.toml {flags} "{GOAL}""#))
 }
 
-async fn answer(terminal: &mut Process, question: &str, reply: &str) {
+pub async fn answer(terminal: &mut Process, question: &str, reply: &str) {
     terminal.stdout.until(question).await;
     terminal.type_text(&format!("{reply}\n")).await;
 }
@@ -64,7 +64,7 @@ async fn ctrl_c_ends_the_wait_for_slow_checks() {
 
     let mut terminal = on_terminal(&stage, "");
     answer(&mut terminal, "Move on to a plan?", "y").await;
-    terminal.stdout.until("Running the team's checks").await;
+    terminal.stdout.until("Running the checks").await;
     terminal.type_text("\u{3}").await;
     terminal.end().await.exits(3);
     assert_eq!(stage.shown().await["need"], "approval");

@@ -29,6 +29,8 @@ pub enum Action {
         which: Which,
         #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]
         budget: Option<u64>,
+        #[arg(long)]
+        excuse: bool,
         #[command(flatten)]
         conduct: Conduct,
     },
@@ -66,6 +68,8 @@ pub struct Verify {
     pub setup: Option<String>,
     #[arg(long, value_name = "GLOB")]
     pub changes_tests: Vec<String>,
+    #[arg(long, value_name = "FILE")]
+    pub receipt: Option<PathBuf>,
     #[arg(long)]
     pub json: bool,
 }

@@ -33,7 +33,13 @@ impl Exit {
             Error::File(_)
             | Error::Document(_)
             | Error::Plan(_)
-            | Error::Folder(FolderError::Missing { .. })
+            | Error::Folder(
+                FolderError::Missing { .. }
+                | FolderError::NoHistory { .. }
+                | FolderError::UnknownRevision { .. }
+                | FolderError::ShallowClone { .. }
+                | FolderError::UnrelatedRevision { .. },
+            )
             | Error::App(
                 AppError::TeamNotFound { .. }
                 | AppError::AmbiguousTeam { .. }

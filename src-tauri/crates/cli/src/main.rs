@@ -5,6 +5,7 @@ mod attach;
 mod board;
 mod exit;
 mod interrupt;
+mod json;
 mod progress;
 mod questions;
 mod report;
@@ -67,19 +68,26 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
     match action {
         Action::Run { start, conduct } => {
             let session = Session::new(engine, conduct, interrupt).leaving_plans();
-            session.follow(begin(engine, start).await?).await
+            let run = begin(engine, start).await?;
+            if let Some(suggestion) = report::usual_checks(engine, &run).await? {
+                terminal::note(&suggestion);
+            }
+            session.follow(run).await
         }
         Action::Resume {
             which,
             budget,
+            excuse,
             conduct,
         } => {
             let session = Session::new(engine, conduct, interrupt);
             let run = find(engine, which).await?;
             let view = engine.run_view(GetRunView { run: run.clone() }).await?;
             engine.reload_team_of(&run).await?;
-            // With its budget spent and none given, the session asks for more or ends as waiting.
-            if budget.is_some() || view.status.need != Some(Need::Budget) {
+            if excuse {
+                session::excuse(engine, &view).await?;
+            }
+            if budget.is_some() || !awaits_user_alone(&view) {
                 engine
                     .run_resume(RunResume {
                         run: run.clone(),
@@ -98,7 +106,7 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             let answer = transcript.answer(&view);
             let advice = report::advice(engine, &view).await?;
             if json {
-                terminal::print(&report::json(&view, answer, failure, advice.as_deref()))?;
+                terminal::print(&json::run(&view, answer, failure, advice.as_deref()))?;
             } else {
                 let answer = answer.or(failure.map(|error| words().error(error)));
                 terminal::print(&report::page(engine, &view, answer, advice.as_deref()).await?)?;
@@ -139,6 +147,16 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
         Action::Verify(args) => verify::verify(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
         Action::Export { name } => transfer::export(engine, &name).await,
+    }
+}
+
+/// Resuming would not help it: the session asks for a budget or for leave, or ends as things are.
+fn awaits_user_alone(view: &RunView) -> bool {
+    let has_succeeded = view.tasks.iter().all(|task| task.state.succeeded());
+    match view.status.need {
+        Some(Need::Budget) => true,
+        Some(Need::Permission) => view.status.outcome == Some(Outcome::Incomplete) && has_succeeded,
+        _ => false,
     }
 }
 

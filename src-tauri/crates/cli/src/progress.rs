@@ -35,7 +35,7 @@ pub struct Progress {
     activities: HashMap<TaskId, Option<TaskActivity>>,
 }
 
-/// What has been told of the team's checks on the starting snapshot.
+/// What has been told of the checks on the starting snapshot.
 #[derive(PartialEq)]
 enum Baseline {
     Untold,
@@ -85,12 +85,14 @@ impl Progress {
             && self.draft.replace(draft.revision) != Some(draft.revision)
         {
             note(&report::plan(engine, &draft.plan, view).await?);
+            self.baseline = Baseline::Untold;
         }
         // The checks run again when the folder has changed.
-        if self.baseline == Baseline::Told && view.baseline.is_empty() {
+        if self.baseline == Baseline::Told && view.baseline_pending {
             self.baseline = Baseline::Untold;
         }
         if self.baseline != Baseline::Told
+            && !view.baseline_pending
             && let Some(baseline) = wording::baseline(view)
         {
             self.baseline = Baseline::Told;
@@ -212,8 +214,8 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             wording::plain().recovery(recovery)
         )),
         MessageBody::Report { checked, .. } => Some(wording::plain().report(checked)),
-        MessageBody::Checks { results, .. } => {
-            Some(wording::plain().checks(say!("final_checks"), results))
+        MessageBody::Checks { results, proof } => {
+            Some(wording::plain().final_checks(results, proof.as_deref()))
         }
         MessageBody::Failure {
             speaker,

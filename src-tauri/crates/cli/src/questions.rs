@@ -25,10 +25,17 @@ pub async fn propose(question: String) -> Reply {
 
 pub async fn permission(request: &PermissionRequest) -> Decision {
     note(&wording::request(request));
+    let is_once = request.action.is_about_work();
+    let key = if is_once {
+        "ask_once"
+    } else {
+        "ask_permission"
+    };
     loop {
-        match propose(say!("ask_permission")).await {
+        match propose(say!(key)).await {
             Reply::Yes => return Decision::Once,
             Reply::No => return Decision::Deny,
+            Reply::Message(_) if is_once => {}
             Reply::Message(letter) if letter.eq_ignore_ascii_case("r") => return Decision::ForRun,
             Reply::Message(letter) if letter.eq_ignore_ascii_case("a") => return Decision::ForTeam,
             Reply::Message(_) => {}

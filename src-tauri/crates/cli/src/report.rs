@@ -1,12 +1,12 @@
-//! How a run stands: as one JSON object for scripts, and as text for people.
+//! How a run stands, as text for people.
 
 use convene_engine::Engine;
 use convene_protocol::{
-    AppError, CheckResult, Error, Inquiry, Need, Outcome, Plan, Result, ResultState, RunView,
-    Sandbox, Task, TaskState, TeamOrigin, TeamReport,
-    command::{GetMachine, GetWorkspace, RunSuggestTools},
+    AppError, CheckResult, Error, Need, Outcome, Plan, ProofVerdict, Result, ResultState, RunId,
+    RunView, Sandbox, Task, TaskState, TeamOrigin,
+    command::{FolderSuggest, GetMachine, GetRunView, GetWorkspace, RunSuggestTools},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     board,
@@ -25,92 +25,63 @@ pub async fn advice(engine: &Engine, view: &RunView) -> Result<Option<String>> {
     }) {
         return Ok(None);
     }
+    let file = team_file(engine, view).await?;
+    Ok(file.map(|path| say!("mend_in_file", path = path)))
+}
+
+/// What the window's form would fill in, for a team whose file names no check.
+pub async fn usual_checks(engine: &Engine, run: &RunId) -> Result<Option<String>> {
+    let view = engine.run_view(GetRunView { run: run.clone() }).await?;
+    let folder = view.folder.clone().filter(|_| view.team_checks.is_empty());
+    let Some(folder) = folder else {
+        return Ok(None);
+    };
+    let Some(path) = team_file(engine, &view).await? else {
+        return Ok(None);
+    };
+    Ok(
+        match engine.folder_suggest(FolderSuggest { folder }).await {
+            Ok(usual) if usual.checks.is_empty() => None,
+            // A list of texts is spelt the same in TOML.
+            Ok(usual) => Some(block(
+                say!("suggest_checks", path = path),
+                [format!("checks = {}", json!(usual.checks))],
+            )),
+            // The run has begun, and needs no suggestion.
+            Err(error) => Some(words().error(&error)),
+        },
+    )
+}
+
+async fn team_file(engine: &Engine, view: &RunView) -> Result<Option<String>> {
     let teams = engine.workspace(GetWorkspace {}).await?.teams;
     Ok(teams.into_iter().find_map(|card| match card.team.origin {
-        TeamOrigin::File { path } if view.team.as_ref() == Some(&card.team.id) => {
-            Some(say!("mend_in_file", path = path))
-        }
+        TeamOrigin::File { path } if view.team.as_ref() == Some(&card.team.id) => Some(path),
         _ => None,
     }))
 }
 
-fn failure(view: &RunView) -> Option<&Error> {
+pub fn failure(view: &RunView) -> Option<&Error> {
     match &view.status.need {
         Some(Need::Retry { error }) => Some(error),
         _ => None,
     }
 }
 
-pub fn json(
-    view: &RunView,
-    answer: Option<String>,
-    unanswered: Option<&Error>,
-    advice: Option<&str>,
-) -> String {
-    let approved = view.tasks.iter().map(|task| {
-        json_task(
-            &task.task,
-            task.state,
-            task.reports.last().map(|checked| &checked.report),
-        )
-    });
-    let drafted = view.draft.iter().flat_map(|draft| &draft.plan.tasks);
-    let tasks: Vec<_> = approved
-        .chain(drafted.map(|task| json_task(task, TaskState::Pending, None)))
-        .collect();
-    let error = failure(view).or(unanswered).map(|error| match advice {
-        Some(advice) => format!("{}\n{advice}", words().error(error)),
-        None => words().error(error),
-    });
-    let object = json!({
-        "run": view.id,
-        "outcome": view.status.outcome.map_or("running", code),
-        "tasks": tasks,
-        "context": view.context,
-        "usage": { "input": view.usage.input, "output": view.usage.output },
-        "answer": answer,
-        "need": json!(view.status.need)["type"],
-        "error": error,
-        "result": view.result,
-        "spending": {
-            "cached": view.usage.cached,
-            "counted": view.usage.counted(),
-            "estimated": view.usage.estimated,
-            "dollars": view.usage.cost.map(dollars),
-            "unpriced": view.usage.unpriced,
-        },
-        "questions": view.inquiries.iter().flat_map(json_questions).collect::<Vec<_>>(),
-    });
-    object.to_string()
-}
-
-fn dollars(millionths: u64) -> f64 {
+pub fn dollars(millionths: u64) -> f64 {
     millionths as f64 / 1e6
-}
-
-fn json_questions(inquiry: &Inquiry) -> impl Iterator<Item = Value> {
-    inquiry.questions.iter().map(|question| {
-        json!({
-            "agent": inquiry.agent,
-            "task": inquiry.task,
-            "text": question.text,
-            "options": question.options,
-            "multiple": question.multiple,
-        })
-    })
-}
-
-fn json_task(task: &Task, state: TaskState, report: Option<&TeamReport>) -> Value {
-    json!({ "id": task.id, "title": task.title, "agent": task.agent, "state": state, "report": report })
 }
 
 /// The plan, with a warning where approving it lets commands run unconfined.
 pub async fn plan(engine: &Engine, plan: &Plan, view: &RunView) -> Result<String> {
     let mut lines = vec![wording::plain().plan(plan, view)];
-    if engine.machine(GetMachine {}).await?.sandbox == Sandbox::None {
-        lines.push(say!("no_sandbox"));
-    }
+    lines.extend(no_sandbox(engine).await?);
     Ok(lines.join("\n"))
+}
+
+pub async fn no_sandbox(engine: &Engine) -> Result<Option<String>> {
+    let sandbox = engine.machine(GetMachine {}).await?.sandbox;
+    Ok((sandbox == Sandbox::None).then(|| say!("no_sandbox")))
 }
 
 /// All that `show` prints.
@@ -120,7 +91,11 @@ pub async fn page(
     answer: Option<String>,
     advice: Option<&str>,
 ) -> Result<String> {
-    let mut parts = vec![say!("goal", goal = view.status.goal)];
+    let (plain, checks) = (wording::plain(), view.final_checks.as_deref());
+    let checks = checks.unwrap_or_default();
+    let proof = view.proof.iter();
+    let mut parts = Vec::from_iter(proof.map(|it| plain.judgement(it.verdict(), it, checks)));
+    parts.push(say!("goal", goal = view.status.goal));
     if let Some(draft) = &view.draft {
         parts.push(plan(engine, &draft.plan, view).await?);
     }
@@ -129,14 +104,11 @@ pub async fn page(
         view.tasks
             .iter()
             .filter_map(|task| task.reports.last())
-            .map(|it| wording::plain().report(it)),
+            .map(|it| plain.report(it)),
     );
-    parts.extend(
-        view.final_checks
-            .iter()
-            .filter(|results| !results.is_empty())
-            .map(|results| wording::plain().checks(say!("final_checks"), results)),
-    );
+    if view.proof.is_none() && !checks.is_empty() {
+        parts.push(plain.final_checks(checks, None));
+    }
     // The answer to a command may be one of the reports.
     parts.extend(answer.filter(|answer| !parts.contains(answer)));
     parts.extend(work(view));
@@ -269,16 +241,20 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
             say!("next_retry", run = run)
         )),
         _ if needs_follow_up(view) => Some(say!("next_follow_up")),
+        _ if awaits_excuse_alone(view) => None,
         (None, Some(Outcome::Incomplete)) if !is_settled && !view.tasks.is_empty() => {
             Some(say!("next_retry", run = run))
         }
         (None, _) => None,
     });
+    lines.extend(unexcused(view));
     lines.extend(advice.map(str::to_owned));
     lines.extend(match view.result {
-        ResultState::Ready if !needs_follow_up(view) && view.off_limits_changes.is_empty() => {
-            Some(say!("next_apply", run = run))
+        ResultState::Ready if needs_follow_up(view) || !view.off_limits_changes.is_empty() => None,
+        ResultState::Ready if awaits_excuse_alone(view) => {
+            Some(say!("next_apply_anyway", run = run))
         }
+        ResultState::Ready => Some(say!("next_apply", run = run)),
         ResultState::Applied if view.can_undo => Some(say!("next_undo", run = run)),
         _ => None,
     });
@@ -293,5 +269,31 @@ fn needs_follow_up(view: &RunView) -> bool {
         && view.result == ResultState::Ready
         && !view.tasks.is_empty()
         && view.tasks.iter().all(|task| task.state.succeeded())
-        && view.final_checks.iter().flatten().all(CheckResult::passed)
+        && match &view.proof {
+            Some(proof) => {
+                proof.verdict() != ProofVerdict::Failed
+                    && proof.unexcused_failures().next().is_none()
+            }
+            None => view.final_checks.iter().flatten().all(CheckResult::passed),
+        }
+}
+
+/// The known failures that keep the run from being done, and how to excuse them.
+fn unexcused(view: &RunView) -> Option<String> {
+    let tests = view.proof.iter().flat_map(|it| it.unexcused_failures());
+    let tests: Vec<_> = tests.map(|it| it.test.clone()).collect();
+    let is_open = view.status.outcome == Some(Outcome::Incomplete)
+        && view.result != ResultState::Discarded
+        && !tests.is_empty();
+    is_open.then(|| {
+        let named = block(say!("incomplete_for_known"), tests);
+        format!("{named}\n{}", say!("next_excuse", run = view.id))
+    })
+}
+
+/// Trying again would change nothing.
+fn awaits_excuse_alone(view: &RunView) -> bool {
+    unexcused(view).is_some()
+        && view.status.verdict != Some(ProofVerdict::Failed)
+        && view.tasks.iter().all(|task| task.state.succeeded())
 }

@@ -6,8 +6,8 @@ use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
     command::{
-        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunReply, RunResume,
-        TeamSend,
+        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunExcuse, RunReply,
+        RunResume, TeamSend,
     },
 };
 
@@ -16,6 +16,7 @@ use crate::{
     board,
     exit::Exit,
     interrupt::Interrupt,
+    json,
     progress::Progress,
     questions::{self, Reply},
     report, terminal,
@@ -40,6 +41,7 @@ pub struct Session<'a> {
 enum Step {
     Converge,
     Approve(u32),
+    Excuse,
     Send(String),
     Answer(RunAnswer),
     Reply(RunReply),
@@ -102,14 +104,11 @@ impl<'a> Session<'a> {
         self.finish(view).await
     }
 
-    /// Whoever approves should first know whether the team's checks pass as things are.
+    /// Whoever approves, now or later, should first know whether the checks pass as things are.
     fn awaits_baseline(&self, view: &RunView) -> bool {
-        let may_approve = (self.conduct.yes || terminal::has_user())
-            && !(self.interrupt.came() || view.driven_elsewhere);
-        may_approve
-            && view.status.need == Some(Need::Approval)
+        view.status.need == Some(Need::Approval)
             && view.baseline_pending
-            && !view.team_checks.is_empty()
+            && !(self.interrupt.came() || view.driven_elsewhere)
     }
 
     /// Tells what is new, and returns how the run stands.
@@ -155,6 +154,7 @@ impl<'a> Session<'a> {
         let taken = match step {
             Step::Converge => engine.run_converge(RunConverge { run }).await,
             Step::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
+            Step::Excuse => excuse(engine, &view).await,
             Step::Answer(answer) => engine.run_answer(answer).await,
             Step::Reply(reply) => engine.run_reply(reply).await,
             Step::Budget(tokens) => {
@@ -200,6 +200,9 @@ impl<'a> Session<'a> {
     async fn finish(mut self, mut view: RunView) -> Result<Exit> {
         let failure = self.transcript.fail_if_unanswered(&mut view).cloned();
         let answer = self.transcript.answer(&view);
+        if let Some(verdict) = wording::verdict(&view) {
+            terminal::note(&verdict);
+        }
         match &answer {
             Some(answer) if self.conduct.json => terminal::note(&wording::indented(answer)),
             Some(answer) => terminal::print(answer)?,
@@ -234,7 +237,7 @@ impl<'a> Session<'a> {
         terminal::note(&report::standing(&view, advice.as_deref()));
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
-            terminal::print(&report::json(
+            terminal::print(&json::run(
                 &view,
                 answer,
                 failure.as_ref(),
@@ -255,6 +258,24 @@ impl<'a> Session<'a> {
     }
 }
 
+/// Excuses the run's known failures for its project, and says which they are.
+pub async fn excuse(engine: &Engine, view: &RunView) -> Result<()> {
+    let open = view.known_failures.iter().filter(|it| !it.excused);
+    let tests: Vec<_> = open.map(|it| it.test.clone()).collect();
+    if tests.is_empty() {
+        terminal::note(&say!("nothing_to_excuse"));
+        return Ok(());
+    }
+    let request = RunExcuse {
+        run: view.id.clone(),
+        tests: tests.clone(),
+        excused: true,
+    };
+    engine.run_excuse(request).await?;
+    terminal::note(&wording::block(say!("now_excused"), tests));
+    Ok(())
+}
+
 /// `None` leaves the run as it is.
 async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<Step> {
     if view.driven_elsewhere {
@@ -268,11 +289,14 @@ async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<
         _ if !terminal::has_user() => None,
         Need::Converge => propose(say!("ask_converge"), Step::Converge).await,
         Need::Approval => {
-            propose(
-                say!("ask_approve"),
-                Step::Approve(view.draft.as_ref()?.revision),
-            )
-            .await
+            let approve = Step::Approve(view.draft.as_ref()?.revision);
+            if view.known_failures.iter().all(|it| it.excused) {
+                return propose(say!("ask_approve"), approve).await;
+            }
+            match propose(say!("ask_approve_or_excuse"), approve).await? {
+                Step::Send(letter) if letter.eq_ignore_ascii_case("e") => Some(Step::Excuse),
+                step => Some(step),
+            }
         }
         Need::Permission => {
             let request = view.requests.first()?;

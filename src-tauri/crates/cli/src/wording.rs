@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use convene_i18n::{Words, plain::Plain};
 use convene_protocol::{
-    Action, CheckResult, Handle, Language, PermissionRequest, Phase, Question, RunView,
-    ToolSuggestion,
+    Action, Handle, Language, PermissionRequest, Phase, Question, RunView, ToolSuggestion,
 };
 
 pub use convene_i18n::plain::{block, code, indented, mark};
@@ -51,17 +50,15 @@ pub fn suggestion(suggestion: &ToolSuggestion) -> String {
     }
 }
 
-/// The team's checks on the starting snapshot, while there is a plan to approve.
+/// The checks on the starting snapshot, while there is a plan to approve.
 pub fn baseline(view: &RunView) -> Option<String> {
-    let results = &view.baseline;
-    if view.draft.is_none() || results.is_empty() {
-        return None;
-    }
-    let mut lines = vec![plain().checks(say!("baseline"), results)];
-    if !results.iter().all(CheckResult::passed) {
-        lines.push(say!("baseline_failed"));
-    }
-    Some(lines.join("\n"))
+    plain().baseline(&view.draft.as_ref()?.plan, view)
+}
+
+/// Of the whole diff, in one line.
+pub fn verdict(view: &RunView) -> Option<String> {
+    let proof = view.proof.as_ref()?;
+    Some(plain().verdict(proof.verdict(), proof))
 }
 
 pub fn request(request: &PermissionRequest) -> String {
@@ -78,12 +75,28 @@ pub fn request(request: &PermissionRequest) -> String {
         } => ("wants_bare_command", command.clone()),
         Action::Tool { tool, arguments } => ("wants_tool", format!("{tool} {arguments}")),
         Action::Fetch { url } => ("wants_fetch", url.clone()),
-        Action::ChangeTests { reason, .. } | Action::Amend { reason, .. } => {
-            ("wants_outside_scope", reason.clone())
+        Action::ChangeTests { tests, reason } => {
+            let tests = tests.iter().map(|test| plain().changed_test(test));
+            let key = match request.task {
+                Some(_) => "wants_change_tests",
+                None => "result_changes_tests",
+            };
+            (key, with_reason(tests, reason))
+        }
+        Action::Amend { from, to, reason } => {
+            let terms = [("old_text", from), ("new_text", to)];
+            let terms = terms.map(|(key, terms)| block(say!(key), plain().terms(terms)));
+            ("wants_amend", with_reason(terms, reason))
         }
         Action::KeepOutsideScope { paths } => ("wants_outside_scope", paths.join("\n")),
     };
-    block(say!(key, agent = request.agent), [subject])
+    let task = request.task.as_ref().map_or("", |task| task.as_str());
+    block(say!(key, agent = request.agent, task = task), [subject])
+}
+
+fn with_reason(parts: impl IntoIterator<Item = String>, reason: &str) -> String {
+    let reason = (!reason.trim().is_empty()).then(|| block(say!("reason"), [reason.to_owned()]));
+    Vec::from_iter(parts.into_iter().chain(reason)).join("\n")
 }
 
 pub fn question(agent: &Handle, question: &Question) -> String {

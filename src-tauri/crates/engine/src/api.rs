@@ -30,7 +30,7 @@ use convene_protocol::{AppError, FileError, Result};
 use crate::{blocking, new_id};
 
 pub use send::Conversation;
-pub use verify::Verify;
+pub use verify::{Case, Difference, Inputs, Judged, Verify};
 
 fn named(name: &str) -> Result<String> {
     match name.trim() {

@@ -35,7 +35,7 @@ use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestam
 use convene_runtime::{BuiltIn, lock};
 use convene_store::Store;
 
-pub use api::{Conversation, Verify};
+pub use api::{Case, Conversation, Difference, Inputs, Judged, Verify};
 pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;
@@ -123,6 +123,7 @@ impl Engine {
         let engine: Self = blocking(open).await?;
         engine.back_up_if_due();
         engine.keep_sweeping_boards().await;
+        engine.release_abandoned().await;
         Ok(engine)
     }
 
@@ -146,6 +147,7 @@ impl Engine {
     /// Ends all work and whatever it started. Each run that was at work can be resumed.
     pub async fn shutdown(&self) {
         self.wind_down().await;
+        self.release_abandoned().await;
         let parts = &self.0;
         tokio::join!(
             parts.coding_agents.shutdown(),

@@ -25,8 +25,13 @@ impl Record {
             Some(outcome) => words.text(&format!("teams.outcome_{}", code(outcome))),
             None => words.text("engine.at_work"),
         };
+        let verdict = run
+            .proof
+            .as_ref()
+            .map(|proof| format!("**{}**", inline(&plain.verdict(proof.verdict(), proof))));
         let mut parts = vec![
             format!("# {}", words.format("engine.run", &[("run", &run.id)])),
+            verdict.unwrap_or_default(),
             quoted(&run.status.goal),
             words.format(
                 "engine.standing",
@@ -124,10 +129,9 @@ impl Record {
             MessageBody::Recovery { task, recovery, .. } => {
                 (Some(task), fenced(&plain.recovery(recovery)))
             }
-            MessageBody::Checks { results, .. } => (
-                None,
-                fenced(&plain.checks(words.text("cli.final_checks"), results)),
-            ),
+            MessageBody::Checks { results, proof } => {
+                (None, fenced(&plain.final_checks(results, proof.as_deref())))
+            }
         };
         let author = match body {
             MessageBody::User { .. } | MessageBody::Answers { .. } => words.text("engine.you"),

@@ -1,12 +1,13 @@
 //! Plans, reports and checks as plain text, for the command line and for exports.
 
+mod plan;
 mod proof;
 
 use std::fmt::Display;
 
 use convene_protocol::{
-    CheckResult, CheckedReport, Exit, Fault, FileChange, Finding, MAX_ROUNDS, Plan, Recovery,
-    RecoveryAction, Review, RunView, TaskState, Verdict,
+    CheckResult, CheckedReport, Exit, Fault, FileChange, Finding, MAX_ROUNDS, Proof, Recovery,
+    RecoveryAction, Review, TaskState, Verdict,
 };
 
 use crate::Words;
@@ -52,43 +53,7 @@ impl Plain {
         self.0.text(&format!("teams.state_{}", code(state)))
     }
 
-    /// All that approval agrees to.
-    pub fn plan(self, plan: &Plan, view: &RunView) -> String {
-        let listed = |key: &str, items: &[String]| {
-            (!items.is_empty()).then(|| say!(self, key, items = items.join(", ")))
-        };
-        let commands = |key: &str, commands: &[String]| -> Vec<_> {
-            commands
-                .iter()
-                .map(|command| say!(self, key, command = command))
-                .collect()
-        };
-        let tasks = plan.tasks.iter().map(|task| {
-            let after: Vec<_> = task.after.iter().map(ToString::to_string).collect();
-            let mut details = vec![task.brief.clone()];
-            details.push(listed("writes", &task.writes).unwrap_or_else(|| say!(self, "read_only")));
-            details.extend(listed("after", &after));
-            details.extend(commands("check", &task.checks));
-            details.retain(|detail| !detail.is_empty());
-            block(
-                format!("{}  {} ({})", task.id, task.title, task.agent),
-                details,
-            )
-        });
-        let mut off_limits = [view.off_limits.as_slice(), &plan.off_limits].concat();
-        off_limits.sort();
-        off_limits.dedup();
-        let dissent = plan
-            .dissent
-            .iter()
-            .map(|text| say!(self, "dissent", text = text));
-        let items = tasks
-            .chain(commands("team_check", &view.team_checks))
-            .chain(listed("off_limits", &off_limits));
-        block(say!(self, "plan"), items.chain(dissent))
-    }
-
-    /// The claim, then what the app saw.
+    /// The verdict and what it rests on, the claim, and the rest of what the app saw.
     pub fn report(self, checked: &CheckedReport) -> String {
         let CheckedReport {
             report, evidence, ..
@@ -105,11 +70,15 @@ impl Plain {
             ),
             Verdict::Failed { fault: why } => say!(self, "failed", fault = self.fault(why)),
         };
-        let mut items: Vec<_> = report
-            .result
-            .iter()
-            .map(|text| say!(self, "claim", text = text))
-            .collect();
+        let mut items = Vec::new();
+        if let Some(proof) = &evidence.proof {
+            items.push(self.0.headline(proof));
+            items.extend(self.evidence(proof));
+        }
+        let said = [("claim", &report.result), ("test_note", &report.test_notes)];
+        for (key, lines) in said {
+            items.extend(lines.iter().map(|text| say!(self, key, text = text)));
+        }
         items.extend(
             report
                 .risks
@@ -197,11 +166,33 @@ impl Plain {
         }
     }
 
-    pub fn checks(self, heading: String, results: &[CheckResult]) -> String {
-        block(heading, results.iter().map(|result| self.check(result)))
+    /// The checks on a run's combined result. One that was stored earlier has no proof.
+    pub fn final_checks(self, results: &[CheckResult], proof: Option<&Proof>) -> String {
+        let mut items = Vec::new();
+        if let Some(proof) = proof {
+            items.push(self.verdict(proof.verdict(), proof));
+            items.extend(self.evidence(proof));
+        }
+        items.extend(results.iter().map(|result| self.check(result)));
+        block(say!(self, "final_checks"), items)
     }
 
     fn check(self, result: &CheckResult) -> String {
+        self.noted_check(result, None)
+    }
+
+    /// With the end of its output, if it failed.
+    fn noted_check(self, result: &CheckResult, note: Option<String>) -> String {
+        let lines = result.output.lines().filter(|_| !result.passed());
+        let lines: Vec<_> = lines.map(str::to_owned).collect();
+        let skipped = lines.len().saturating_sub(OUTPUT_LINES);
+        block(
+            self.check_line(result, note),
+            lines.into_iter().skip(skipped),
+        )
+    }
+
+    fn check_line(self, result: &CheckResult, note: Option<String>) -> String {
         let heading = format!("{} {}", mark(result.passed()), result.command);
         let end = match result.exit {
             _ if result.passed() => None,
@@ -209,17 +200,12 @@ impl Plain {
             Exit::Killed => Some(say!(self, "exit_killed")),
             Exit::TimedOut => Some(say!(self, "exit_timed_out")),
         };
-        let notes = Vec::from_iter(end.into_iter().chain(self.0.test_counts(result)));
-        let heading = match notes.is_empty() {
+        let notes = [note, end, self.0.test_counts(result)];
+        let notes = Vec::from_iter(notes.into_iter().flatten());
+        match notes.is_empty() {
             true => heading,
             false => format!("{heading} ({})", notes.join("; ")),
-        };
-        if result.passed() {
-            return heading;
         }
-        let lines: Vec<_> = result.output.lines().map(str::to_owned).collect();
-        let skipped = lines.len().saturating_sub(OUTPUT_LINES);
-        block(heading, lines.into_iter().skip(skipped))
     }
 
     pub fn recovery(self, Recovery { action, brief }: &Recovery) -> String {

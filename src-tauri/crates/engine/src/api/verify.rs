@@ -1,13 +1,21 @@
 //! The proof of a change that anyone made, with no team and no model.
 
+mod lease;
+mod receipt;
+mod receipt_file;
+
 use std::path::{Path, PathBuf};
 
 use convene_flow::scope::Scope;
 use convene_proof::{Answer, Prover, Question, lab::Lab};
-use convene_protocol::{Result, TeamSettings, Verification, command::TeamVerify};
+use convene_protocol::{
+    CommitId, FileError, FolderError, Result, TeamSettings, Verification, command::TeamVerify,
+};
 use convene_workspace::Project;
 
-use crate::{Engine, new_id};
+pub use self::receipt::{Difference, Inputs};
+use self::{lease::Lease, receipt::Receipt, receipt_file::ReceiptFile};
+use crate::{Engine, team_file::holds_key};
 
 /// What `convene verify` is asked.
 #[derive(Clone, Debug)]
@@ -19,6 +27,34 @@ pub struct Verify {
     pub changes_tests: Vec<String>,
     /// Its checks, set-up, files to copy and network. With no checks, the project's usual ones run.
     pub settings: TeamSettings,
+}
+
+/// A change whose trees and commands are settled. None of the commands has run yet.
+pub struct Case {
+    project: Project,
+    base: CommitId,
+    head: CommitId,
+    inputs: Inputs,
+    allowed: Scope,
+    settings: TeamSettings,
+    receipt: Option<ReceiptFile>,
+}
+
+pub struct Judged {
+    pub verification: Verification,
+    /// Of a replay: where its results are not the receipt's.
+    pub differences: Option<Vec<Difference>>,
+}
+
+impl Case {
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// Whether its commands come from a receipt.
+    pub fn is_replay(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|it| it.held.is_some())
+    }
 }
 
 impl Engine {
@@ -34,53 +70,151 @@ impl Engine {
     }
 
     pub async fn verify(&self, request: Verify) -> Result<Verification> {
-        let allowed = Scope::new(&request.changes_tests)?;
-        let project = Project::open(&self.0.home, &request.folder).await?;
-        let head = project.snapshot().await?;
-        let base = project.revision(&request.base, &head).await?;
-        let checks = match request.settings.checks.clone() {
-            checks if checks.is_empty() => {
-                convene_workspace::suggest(&request.folder).await?.checks
-            }
-            checks => checks,
+        let case = self.open_case(request, None).await?;
+        Ok(self.judge_case(case).await?.verification)
+    }
+
+    /// A `receipt` that exists is to be replayed, and one that does not is to be written.
+    pub async fn open_case(&self, request: Verify, receipt: Option<PathBuf>) -> Result<Case> {
+        let receipt = match receipt {
+            Some(path) => Some(ReceiptFile::open(path).await?),
+            None => None,
         };
-        let question = Question {
-            origin: base.clone(),
-            excused: self.excused(project.folder())?,
+        let project = Project::open(&self.0.home, &request.folder).await?;
+        let recorded = receipt.as_ref().and_then(|file| {
+            let inputs = &file.held.as_ref()?.inputs;
+            Some((file.name(), inputs))
+        });
+        let base_commit = match &recorded {
+            Some((_, inputs)) => inputs.base_commit.clone(),
+            None => project.revision_id(&request.base).await?,
+        };
+        let mut head = project.snapshot().await?;
+        let base = match &base_commit {
+            Some(commit) => project.revision(commit, &head).await,
+            None => project.empty().await,
+        };
+        let base = base.map_err(|error| match &recorded {
+            Some((path, inputs)) if is_not_in_history(&error) => inputs.other_base(path).into(),
+            _ => convene_protocol::Error::from(error),
+        })?;
+        if let Some(file) = &receipt {
+            head = file.leave_out(&project, &base, &head).await?;
+        }
+        let (base_tree, head_tree) = (project.tree_id(&base).await?, project.tree_id(&head).await?);
+
+        let inputs = match recorded {
+            Some((path, inputs)) => {
+                inputs.require_trees(&path, &base_tree, &head_tree)?;
+                inputs.require_options(&path, &request, &project).await?;
+                inputs.clone()
+            }
+            None => Inputs {
+                base_commit,
+                base_tree,
+                head_tree,
+                setup: request.settings.setup.clone(),
+                checks: match request.settings.checks.as_slice() {
+                    [] => convene_workspace::suggest(project.folder()).await?.checks,
+                    checks => checks.to_vec(),
+                },
+                changes_tests: request.changes_tests,
+                excused: self.excused(project.folder())?,
+            },
+        };
+        if let Some(file) = receipt.as_ref().filter(|file| file.held.is_none()) {
+            self.refuse_keys(&inputs, file)?;
+        }
+        Ok(Case {
+            allowed: Scope::new(&inputs.changes_tests)?,
+            settings: TeamSettings {
+                setup: inputs.setup.clone(),
+                ..request.settings
+            },
+            project,
             base,
             head,
-            checks,
-        };
-        let owner = new_id::<String>();
-        let prover = Prover {
-            lab: Lab {
-                project: project.clone(),
-                owner: format!("{owner}/checks"),
-                environment: self.environment(&request.settings)?,
-            },
-            memory: Default::default(),
-        };
-        let answer = prover.prove(&question).await;
-        project.release_all(&owner).await?;
-        let Answer { checks, mut proof } = answer?;
+            inputs,
+            receipt,
+        })
+    }
+
+    pub async fn judge_case(&self, case: Case) -> Result<Judged> {
+        let Answer { checks, mut proof } = self.prove(&case).await?;
         for test in &mut proof.changed_tests {
-            test.allowed = allowed.covers(&test.path);
+            test.allowed = case.allowed.covers(&test.path);
         }
         let mut verification = Verification {
-            base_tree: project.tree_id(&question.base).await?,
-            head_tree: project.tree_id(&question.head).await?,
-            files: project.changes(&question.base, &question.head).await?,
+            base_tree: case.inputs.base_tree.clone(),
+            head_tree: case.inputs.head_tree.clone(),
+            files: case.project.changes(&case.base, &case.head).await?,
             checks,
             proof,
         };
         self.blank_verification(&mut verification)?;
-        Ok(verification)
+        let differences = match case.receipt {
+            Some(file) => file.settle(Receipt::of(case.inputs, &verification)).await?,
+            None => None,
+        };
+        Ok(Judged {
+            verification,
+            differences,
+        })
+    }
+
+    async fn prove(&self, case: &Case) -> Result<Answer> {
+        let question = Question {
+            origin: case.base.clone(),
+            base: case.base.clone(),
+            head: case.head.clone(),
+            checks: case.inputs.checks.clone(),
+            excused: case.inputs.excused.clone(),
+        };
+        let lease = Lease::take(&self.0.home, &case.project).await?;
+        let prover = Prover {
+            lab: Lab {
+                project: case.project.clone(),
+                owner: format!("{}/checks", lease.owner()),
+                environment: self.environment(&case.settings)?,
+            },
+            memory: Default::default(),
+        };
+        let answer = prover.prove(&question).await;
+        drop(lease);
+        self.release_abandoned().await;
+        Ok(answer?)
+    }
+
+    /// Gives back the copies of proofs that have ended, were dropped, or died with their process.
+    pub(crate) async fn release_abandoned(&self) {
+        lease::release_abandoned(self.0.home.clone()).await;
+    }
+
+    /// A command cannot be blanked, since a replay must run it as it was.
+    fn refuse_keys(&self, inputs: &Inputs, file: &ReceiptFile) -> Result<()> {
+        let secrets = self.secrets()?;
+        let is_secret = |command: &String| {
+            holds_key(command) || secrets.0.iter().any(|key| key.blank(command) != *command)
+        };
+        match inputs.setup.iter().chain(&inputs.checks).any(is_secret) {
+            true => Err(FileError::ReceiptKey { path: file.name() }.into()),
+            false => Ok(()),
+        }
     }
 
     /// The known failures that the user has excused for the project in this folder.
     pub(crate) fn excused(&self, folder: &Path) -> Result<Vec<String>> {
         self.store().excused(&project_key(folder))
     }
+}
+
+fn is_not_in_history(error: &FolderError) -> bool {
+    matches!(
+        error,
+        FolderError::UnknownRevision { .. }
+            | FolderError::ShallowClone { .. }
+            | FolderError::UnrelatedRevision { .. }
+    )
 }
 
 /// One folder is one project, by whatever path it is reached.

@@ -142,6 +142,37 @@ pub enum FileError {
     HoldsKey {
         setting: String,
     },
+    BadReceipt {
+        path: String,
+        cause: String,
+    },
+    BadReceiptField {
+        path: String,
+        key: String,
+    },
+    NewerReceipt {
+        path: String,
+    },
+    /// The commit that a receipt starts from is not in the folder's history, or not as it was.
+    ReceiptBase {
+        path: String,
+        commit: String,
+    },
+    /// The folder's tree is not the one that a receipt is for.
+    ReceiptHead {
+        path: String,
+        recorded: String,
+        found: String,
+    },
+    /// An option of a replay is at odds with its receipt.
+    ReceiptOption {
+        path: String,
+        option: String,
+    },
+    /// A command that a receipt would record holds something like a key.
+    ReceiptKey {
+        path: String,
+    },
     NoFrontMatter {
         place: String,
     },

@@ -51,6 +51,24 @@ impl Project {
         })
         .await
     }
+
+    /// The hash of the user's commit that [`Self::revision`] takes, if their repository has any.
+    pub async fn revision_id(&self, reference: &str) -> Result<Option<String>> {
+        let reference = reference.to_owned();
+        self.work(move |project, _, _| {
+            let path = project.folder().display().to_string();
+            let origin = project.origin().ok_or(FolderError::NoHistory { path })?;
+            let commit = base(&origin.repository, &reference)?;
+            Ok(commit.map(|commit| commit.id().to_string()))
+        })
+        .await
+    }
+
+    /// The project before its first commit.
+    pub async fn empty(&self) -> Result<CommitId> {
+        self.work(|_, repo, _| repo.commit(&Files::new(), &[]))
+            .await
+    }
 }
 
 /// `None` stands for the `HEAD` of a repository without commits.
