@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use convene_protocol::{AppError, Error, FolderError, Outcome, RunView};
+use convene_protocol::{AppError, Error, FolderError, Outcome, ProofVerdict, RunView};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -21,12 +21,25 @@ impl Exit {
         }
     }
 
+    pub fn of_verdict(verdict: ProofVerdict) -> Self {
+        match verdict {
+            ProofVerdict::Failed => Self::Incomplete,
+            _ => Self::Success,
+        }
+    }
+
     pub fn of_error(error: &Error) -> Self {
         match error {
             Error::File(_)
             | Error::Document(_)
             | Error::Plan(_)
-            | Error::Folder(FolderError::Missing { .. })
+            | Error::Folder(
+                FolderError::Missing { .. }
+                | FolderError::NoHistory { .. }
+                | FolderError::UnknownRevision { .. }
+                | FolderError::ShallowClone { .. }
+                | FolderError::UnrelatedRevision { .. },
+            )
             | Error::App(
                 AppError::TeamNotFound { .. }
                 | AppError::AmbiguousTeam { .. }
