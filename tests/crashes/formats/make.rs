@@ -49,6 +49,7 @@ async fn write_the_fixture_of_this_version() {
     desk.ask("@coder What did you write?").await;
     desk.ask("@reviewer Fail now").await;
     other_ways(&desk).await;
+    excuse_a_known_failure(&mut desk).await;
     let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
     conversation.await.unwrap();
     desk.set(|team| team.budget_tokens = Some(300)).await;
@@ -91,6 +92,21 @@ async fn write_the_fixture_of_this_version() {
     lines.push(format!("PRAGMA user_version = {version};\n"));
     let text = lines.join("\n").replace(&root(&desk.stage), ROOT);
     fs::write(fixture(version), text.replace(&desk.model.url(), URL)).unwrap();
+}
+
+async fn excuse_a_known_failure(desk: &mut Desk) {
+    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
+    conversation.await.expect("a fresh conversation");
+    let check = r"printf 'TAP version 13\n1..2\nok 1 - new\nnot ok 2 - old\n'; false";
+    desk.set(|team| team.checks = strings(&[check])).await;
+    let run = desk.plan("Add them once more").await.id;
+    let view = desk.until(&run, |view| !view.baseline_pending).await;
+    let excuse = desk.run_excuse(RunExcuse {
+        run,
+        tests: vec![view.known_failures[0].test.clone()],
+        excused: true,
+    });
+    excuse.await.expect("it is known");
 }
 
 /// A needs a second round, B is blocked and then asks, C fails, E strays, and D is stopped.

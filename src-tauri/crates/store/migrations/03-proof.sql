@@ -9,4 +9,4 @@ CREATE TABLE excused_tests (
     folder TEXT NOT NULL,
     test TEXT NOT NULL,
     PRIMARY KEY (folder, test)
-) STRICT, WITHOUT ROWID;
+) STRICT;
