@@ -12,7 +12,7 @@ const LIST: &str = "test ! -e \"$TMPDIR/note\"; find . -name .git -prune -o -typ
 async fn agent(fixture: &Fixture) -> Worktree {
     let lab = &fixture.lab;
     let tree = (lab.project).worktree(&lab.owner, &fixture.base, "1", &lab.environment);
-    tree.await.unwrap()
+    tree.await.expect("a worktree")
 }
 
 async fn output(fixture: &Fixture, files: Files<'_>, command: &str) -> String {
