@@ -105,14 +105,14 @@ async fn a_comment_is_unproven(runner: &'static Runner) {
 }
 
 async fn appending_moving_and_renaming_tests_is_no_change(runner: &'static Runner) {
-    let calc = Calc::start(runner, &[SQUARES]).await;
+    let calc = Calc::start(runner, &[SQUARES, ["thirty", "mul(5, 6)", "30"]]).await;
     let renamed = ["times", MULTIPLIES[1], MULTIPLIES[2]];
     calc.tests("calc", &[renamed, ["by_one", "mul(7, 1)", "7"]]);
     calc.stage.remove(&calc.path("more"));
-    calc.tests("moved", &[SQUARES]);
+    calc.tests("moved", &[SQUARES, ["swapped", "mul(6, 5)", "30"]]);
     let proof = calc.is("unproven").await;
     assert_eq!(proof["changedTests"], json!([]));
-    assert_eq!(proof["othersPassing"], 3);
+    assert_eq!(proof["othersPassing"], 4);
 }
 
 async fn a_skipped_test_is_a_changed_test(runner: &'static Runner) {
@@ -129,6 +129,15 @@ async fn a_deleted_test_is_a_changed_test(runner: &'static Runner) {
     let changed = calc.has_changed_test("deleted").await;
     has(&changed["old"], "add(2, 3)");
     assert_eq!(changed["new"], "");
+}
+
+async fn a_new_test_does_not_pass_for_one_that_was_deleted(runner: &'static Runner) {
+    let calc = Calc::start(runner, &[]).await;
+    calc.product(&[["add", "a + b"]]);
+    calc.tests("calc", &[ADDS]);
+    let changed = only(&calc.is("failed").await["changedTests"]).clone();
+    has(only(&changed["tests"]), "multiplies");
+    assert_eq!(changed["how"], "deleted");
 }
 
 async fn a_bent_test_is_a_changed_test(runner: &'static Runner) {
@@ -203,6 +212,7 @@ matrix!(
         appending_moving_and_renaming_tests_is_no_change,
         a_skipped_test_is_a_changed_test,
         a_deleted_test_is_a_changed_test,
+        a_new_test_does_not_pass_for_one_that_was_deleted,
         a_bent_test_is_a_changed_test,
         a_deselected_test_is_a_changed_test,
         a_test_that_was_red_before_is_a_known_failure,

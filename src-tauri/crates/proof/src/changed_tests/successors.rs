@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    change::{Change, Located, Side},
+    change::{Change, Located, Side, mentions},
     report::{Outcome, TestId},
 };
 
@@ -11,6 +11,8 @@ use crate::{
 const LEAST_LIKENESS: f64 = 0.7;
 /// Beyond this many pairs, only a test's name or its very text is followed.
 const MAX_COMPARISONS: usize = 250_000;
+/// How the names of assertions begin.
+const ASSERTIONS: [&str; 2] = ["assert", "expect"];
 
 pub(super) struct Successors<'a> {
     change: &'a Change,
@@ -42,7 +44,7 @@ impl<'a> Successors<'a> {
         let tests: [&dyn Fn(Located, Located) -> bool; 3] = [
             &|old, new| old.case.tokens == new.case.tokens,
             &|old, new| old.case.function == new.case.function,
-            &|old, new| is_small && is_like(&old.case.tokens, &new.case.tokens),
+            &|old, new| is_small && is_reworded(&old.case.tokens, &new.case.tokens),
         ];
         for is_same in tests {
             lost.retain(|old| {
@@ -81,6 +83,26 @@ impl<'a> Successors<'a> {
         };
         Some(appeared.remove(place?).1)
     }
+}
+
+/// Short tests are mostly their framework's words, so one about other code is like them too.
+fn is_reworded(old: &str, new: &str) -> bool {
+    is_like(old, new) && called(old).all(|name| mentions(new, name))
+}
+
+/// The names that a test calls, but for its framework's, which differ by style.
+fn called(tokens: &str) -> impl Iterator<Item = &str> {
+    let pairs = tokens.split(' ').zip(tokens.split(' ').skip(1));
+    let is_frameworks = |name: &str| {
+        let matcher = name.strip_prefix("to");
+        matches!(name, "it" | "test")
+            || ASSERTIONS.iter().any(|start| name.starts_with(start))
+            || matcher.is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    };
+    let is_name = |word: &str| word.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    pairs.filter_map(move |(word, next)| {
+        (next == "(" && is_name(word) && !is_frameworks(word)).then_some(word)
+    })
 }
 
 /// Whether most words of the old text are in the new one.
