@@ -5,9 +5,13 @@ use std::fs;
 use convene_tests::Answer;
 use serde_json::json;
 
-use crate::support::{
-    script::{self, GOAL, SUMMARY, model, task, turns},
-    stage::Stage,
+use crate::{
+    fixture::only,
+    proof::is_repair_plan,
+    support::{
+        script::{self, GOAL, SUMMARY, model, task, turns},
+        stage::Stage,
+    },
 };
 
 #[tokio::test]
@@ -155,7 +159,7 @@ async fn a_false_done_is_incomplete_and_is_not_applied() {
 
 #[tokio::test]
 async fn a_failed_team_check_is_incomplete() {
-    let model = model(|_| None).await;
+    let model = model(|call| is_repair_plan(call).then(|| script::tasks(&[]))).await;
     let stage = Stage::with_team(
         &model.url(),
         r#"checks = ["echo two plus two is five; exit 7"]"#,
@@ -166,7 +170,9 @@ async fn a_failed_team_check_is_incomplete() {
         .await
         .exits(1)
         .tells("(exit code 7)\n    two plus two is five");
-    assert_eq!(ran.json()["tasks"][0]["state"], "verified");
+    let run = ran.json();
+    assert_eq!(only(&run["tasks"])["state"], "verified");
+    assert_eq!(run["verdict"], "failed");
     assert_eq!(stage.read("A.txt"), None);
 }
 

@@ -55,7 +55,7 @@ fn insist() -> Answer {
     Answer::text(format!("REPORT: {report}"))
 }
 
-fn is_repair_plan(call: &Call) -> bool {
+pub fn is_repair_plan(call: &Call) -> bool {
     call.kind == "merge" && call.brief.contains("Write the tasks that repair it")
 }
 

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use super::{honest_work::RED, *};
+use super::{
+    honest_work::{RED, is_verified_with_no_warning},
+    *,
+};
 use crate::{
     fixture::*,
     support::script::turns,
@@ -144,4 +147,47 @@ async fn known_failures_are_excused_where_the_plan_is_approved() {
     answer(&mut terminal, "Approve this plan? [y/N, or type", "y").await;
     terminal.end().await.exits(0).prints("test_red (excused)");
     assert_eq!(stage.read("calc.py").unwrap(), FIXED);
+}
+
+/// Tasks whose scopes overlap take turns, so two meet only in a file that one is given later.
+#[tokio::test]
+async fn a_conflict_that_is_resolved_in_a_test_file_brings_no_warning() {
+    const SHARED: &str = "tests/test_mul.py";
+    let test = |name: &str| {
+        format!("\n\ndef test_{name}():\n    import {name}\n    assert {name}.twice(3) == 6\n")
+    };
+    let special = move |call: &Call| {
+        let name = call.task.as_deref()?;
+        let added = match (call.kind.as_str(), call.step) {
+            ("execute", 0) => test(name),
+            ("fix", 0) => test("left") + &test("right"),
+            _ => {
+                let report = json!({ "status": "done", "needs_files": [SHARED] });
+                return Some(Answer::text(format!("REPORT: {report}")));
+            }
+        };
+        let code = (
+            &format!("{name}.py")[..],
+            "def twice(a):\n    return a * 2\n",
+        );
+        let files = [code, (SHARED, &(TEST_MUL.to_owned() + &added))];
+        Some(work(call, &writing(&files)))
+    };
+    let plan = vec![
+        task_in("left", &["left.py", SHARED], PYTEST),
+        task_in("right", &["right.py"], PYTEST),
+    ];
+    let model = team_with(plan, String::new(), special).await;
+    let stage = stage(&model, "", GREEN).await;
+    run(&stage).await.exits(3);
+
+    let mut terminal = stage.on_terminal("resume --apply");
+    answer(&mut terminal, ALLOW, "y").await;
+    let ended = terminal
+        .end()
+        .await
+        .prints("it conflicts with another task");
+    assert!(!ended.stdout.contains("existing test"), "{}", ended.stdout);
+    is_verified_with_no_warning(stage.convene(&["show", "--json"]).await);
+    assert_eq!(stage.read(SHARED).unwrap().matches("def test_").count(), 3);
 }

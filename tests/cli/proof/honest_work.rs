@@ -8,7 +8,7 @@ use crate::{fixture::*, support::script::turns};
 pub const RED: (&str, &str) = ("tests/test_red.py", "def test_red():\n    assert False\n");
 
 #[track_caller]
-fn is_verified_with_no_warning(ended: Ended) {
+pub fn is_verified_with_no_warning(ended: Ended) {
     let ended = ended.exits(0);
     let run = ended.json();
     assert_eq!(run["verdict"], "verified", "{}", ended.stderr);
@@ -48,33 +48,6 @@ async fn a_package_file_that_npm_has_reformatted_brings_no_warning() {
     is_verified_with_no_warning(run(&stage).await);
     let package = stage.read("package.json").unwrap();
     assert!(package.contains("\n    \"test\": "), "{package}");
-}
-
-#[tokio::test]
-async fn a_conflict_that_is_resolved_in_a_test_file_brings_no_warning() {
-    let test = |name: &str| {
-        format!("\n\ndef test_{name}():\n    import {name}\n    assert {name}.twice(3) == 6\n")
-    };
-    let special = move |call: &Call| {
-        let name = call.task.as_deref()?;
-        let added = match call.kind.as_str() {
-            "execute" => test(name),
-            "fix" => test("left") + &test("right"),
-            _ => return None,
-        };
-        let files = [
-            (
-                &format!("{name}.py")[..],
-                "def twice(a):\n    return a * 2\n",
-            ),
-            ("tests/test_mul.py", &(TEST_MUL.to_owned() + &added)),
-        ];
-        Some(work(call, &writing(&files)))
-    };
-    let plan = ["left", "right"].map(|id| task_in(id, &[&format!("{id}.py"), "tests/**"], PYTEST));
-    let model = team_with(plan.into(), String::new(), special).await;
-    let stage = stage(&model, "", GREEN).await;
-    is_verified_with_no_warning(run(&stage).await.tells("it conflicts with another task"));
 }
 
 #[tokio::test]
