@@ -60,6 +60,10 @@ pub enum Attention {
     },
     /// The checks failed on the combined result.
     Checks,
+    /// They failed only by tests that did so before the run, and that nobody has excused.
+    KnownFailures {
+        tests: u32,
+    },
     /// It can be applied.
     Result {
         files: u32,

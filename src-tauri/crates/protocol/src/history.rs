@@ -65,6 +65,8 @@ pub struct RoundEnd {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum RoundOutcome {
+    Verified,
+    /// The work was accepted, or only a test was asked for, but nothing proves it.
     Succeeded,
     Failed,
     Stopped,

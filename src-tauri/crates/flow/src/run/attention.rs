@@ -1,7 +1,7 @@
 //! What a run needs of its user.
 
 use convene_protocol::{
-    Attention, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
+    Attention, Conclusion, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
 };
 
 use super::{Retry, Run, TaskRun};
@@ -94,7 +94,15 @@ impl Run {
     fn verdict(&self, status: &RunStatus, is_alone: bool) -> Option<Item> {
         let head = self.result.as_ref()?.head.to_string();
         let what = match (status.outcome?, self.result_state()) {
-            (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => Attention::Checks,
+            (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => match &self.proof
+            {
+                Some(proof) if proof.conclusion != Conclusion::CheckFailed => {
+                    Attention::KnownFailures {
+                        tests: count(proof.unexcused_failures().count()),
+                    }
+                }
+                _ => Attention::Checks,
+            },
             (_, ResultState::Ready) if is_alone => Attention::Result {
                 files: count(self.unapplied().count()),
             },

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    RoundEnd, RoundOutcome, RoundSpan, TaskId, Timeline, Timestamp, TurnId, TurnSpan, Verdict,
+    RoundEnd, RoundOutcome, RoundSpan, TaskId, TaskState, Timeline, Timestamp, TurnId, TurnSpan,
+    Verdict,
 };
 
 use super::{Driver, Run};
@@ -43,6 +44,9 @@ impl Chronicle {
             Event::TaskStarted { task, .. } | Event::TaskResumed { task } => self.begin(task, at),
             Event::TaskJudged { checked } => {
                 let how = match checked.verdict {
+                    Verdict::Accepted {
+                        state: TaskState::Verified,
+                    } => RoundOutcome::Verified,
                     Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
                     Verdict::TestWanted => RoundOutcome::Succeeded,
                     _ => RoundOutcome::Failed,

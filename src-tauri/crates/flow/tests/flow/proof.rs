@@ -1,10 +1,10 @@
 //! What follows from a proof, and what is known of the project before any work.
 
-use convene_flow::{Candidate, Checked, Input, Job, Output};
+use convene_flow::{Candidate, Checked, Driver, Input, Job, Output};
 use convene_protocol::{
-    Action, AppError, ChangedTest, Conclusion, Decision, Doubt, Fault, HunkProof, HunkState,
-    KnownFailure, Need, Notice, Outcome, Proof, ProofVerdict, ResultState, Role, TaskState,
-    TeamSettings, TestChange, TestSummary, Verdict,
+    Action, AppError, Attention, ChangedTest, Conclusion, Decision, Doubt, Fault, HunkProof,
+    HunkState, KnownFailure, Need, Notice, Outcome, Proof, ProofVerdict, ResultState, Role,
+    RoundOutcome, TaskState, TeamSettings, TestChange, TestSummary, Verdict,
 };
 use serde_json::{Value, json};
 
@@ -101,6 +101,9 @@ fn an_unproven_change_to_code_is_asked_once_for_a_test_and_spends_no_round() {
     let status = bench.view().status;
     assert_eq!(status.outcome, Some(Outcome::Done));
     assert_eq!(status.verdict, Some(ProofVerdict::Unproven));
+    let rounds = bench.run.timeline(Driver::Here).rounds;
+    let ends = rounds.iter().filter_map(|round| Some(round.end?.how));
+    assert_eq!(Vec::from_iter(ends), [RoundOutcome::Succeeded; 2]);
 }
 
 #[test]
@@ -208,6 +211,8 @@ fn a_known_failure_costs_no_round_and_leaves_the_run_incomplete_until_it_is_excu
     assert_eq!(bench.states(), [TaskState::Verified]);
     assert_eq!(bench.standing().0, Some(Outcome::Incomplete));
     assert_eq!(bench.view().result, ResultState::Ready);
+    let waiting = bench.run.attention(&bench.view().status);
+    assert_eq!(waiting[0].1, Attention::KnownFailures { tests: 1 });
 
     let excuse = |test: &str, excused| Input::Excuse {
         tests: vec![test.into()],
