@@ -6,7 +6,7 @@ use convene_engine::{Engine, Updates};
 use convene_i18n::Words;
 use convene_platform::desktop::Alert;
 use convene_protocol::{
-    Attention, Change, NeedCard, Update,
+    Action, Attention, Change, NeedCard, Update,
     command::GetNeeds,
     text::{clip, one_line},
 };
@@ -95,7 +95,14 @@ fn show(app: &AppHandle, need: &NeedCard) {
 fn describe(words: &Words, what: &Attention) -> String {
     let key = format!("desktop.need_{}", <&str>::from(what));
     match what {
-        Attention::Permission { agent, .. } => words.format(&key, &[("agent", agent)]),
+        Attention::Permission { agent, request } => {
+            let key = match request.action {
+                Action::ChangeTests { .. } => "desktop.need_changed_tests",
+                Action::Amend { .. } => "desktop.need_amendment",
+                _ => &key,
+            };
+            words.format(key, &[("agent", agent)])
+        }
         Attention::Question { agent, inquiry } => {
             let question = inquiry.questions.first().map_or("", |first| &first.text);
             words.format(&key, &[("agent", agent), ("question", &question)])
@@ -111,6 +118,7 @@ fn describe(words: &Words, what: &Attention) -> String {
         | Attention::Budget
         | Attention::Interrupted
         | Attention::Checks
+        | Attention::KnownFailures { .. }
         | Attention::Result { .. } => words.text(&key),
     }
 }

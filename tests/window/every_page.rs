@@ -7,14 +7,15 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
+    calc::{ADDS, MISTAKEN, ONE, RED, RIGHT, TESTS, UNTESTED, WRONG, mending, task, tests, work},
     desktop::Desktop,
     first_start::ollama,
     page::Page,
     support::{
-        script::{GOAL, model},
+        script::{self, GOAL, model},
         stage::Stage,
     },
 };
@@ -48,17 +49,19 @@ async fn stage(locale: &'static str) -> Stage {
     stage
 }
 
-/// Stops at each page, in light and in dark.
+/// Stops once `selector` is shown, in dark and in light.
+async fn stop(page: &Page, look: &impl AsyncFn(&str), name: &str, selector: &str) {
+    page.sees(selector, "").await;
+    for theme in ["dark", "light"] {
+        let turn = "document.documentElement.dataset.theme = arguments[0]";
+        page.script(turn, vec![json!(theme)]).await;
+        look(&format!("{name}-{theme}")).await;
+    }
+}
+
 async fn walk(page: &Page, stage: &Stage, look: impl AsyncFn(&str)) {
     let model = model(|_| None).await;
-    let stop = async |name: &str, selector: &str| {
-        page.sees(selector, "").await;
-        for theme in ["dark", "light"] {
-            let turn = "document.documentElement.dataset.theme = arguments[0]";
-            page.script(turn, vec![json!(theme)]).await;
-            look(&format!("{name}-{theme}")).await;
-        }
-    };
+    let stop = async |name: &str, selector: &str| stop(page, &look, name, selector).await;
     let visit = async |button: &str, name: &str, selector: &str| {
         page.click(button).await;
         stop(name, selector).await;
@@ -101,6 +104,65 @@ async fn walk(page: &Page, stage: &Stage, look: impl AsyncFn(&str)) {
     visit("@nav-palette", "palette", "@palette-entry").await;
 }
 
+/// One run with all that a proof can show or ask.
+async fn walk_proof(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page, &str)) {
+    let (code, mended) = (format!("{RIGHT}{UNTESTED}"), tests(&[ONE, ADDS, RED]));
+    let model = model(move |call| match (call.kind.as_str(), call.task.as_deref()) {
+        ("merge", _) => {
+            let mut notes = task("B", &["B.txt"], &[]);
+            notes["after"] = json!(["A"]);
+            notes["changes_tests"] = json!(["test/notes.test.js"]);
+            Some(script::tasks(&[mending(), notes, script::task("C", &["B"])]))
+        }
+        ("execute", Some("A")) => Some(work(
+            call,
+            &[("calc.js", &code), (TESTS, &mended)],
+            json!({ "test_notes": ["The test expected the difference, which was the bug."] }),
+        )),
+        ("execute", Some("B")) => Some(work(
+            call,
+            &[("B.txt", "Notes\n")],
+            json!({ "result": ["The README should link to the notes"], "needs_files": ["README.md"] }),
+        )),
+        ("execute" | "fix", Some("C")) => Some(work(call, &[("C.txt", "wrong\n")], Value::Null)),
+        _ => None,
+    })
+    .await;
+    stage
+        .commit_calc(WRONG, &tests(&[ONE, MISTAKEN, RED]))
+        .await;
+    let page = &desktop.calc_chat(stage, &model).await;
+    let look = async |name: &str| look(page, name).await;
+    let stop = async |name: &str, selector: &str| stop(page, &look, name, selector).await;
+    let visit = async |button: &str, name: &str, selector: &str| {
+        page.click(button).await;
+        stop(name, selector).await;
+    };
+
+    page.plan().await;
+    stop("baseline", "@known-failure").await;
+    visit("@approve", "changed-test", "@permission @old").await;
+    visit("@nav-needs", "changed-test-need", "@need @old").await;
+    page.click("@open-need").await;
+    page.click("@tab-tasks").await;
+    visit("@decide[data-decision=once]", "amendment", "@amendment").await;
+    visit("@report @unnoticed @show-remark", "report", "@headline").await;
+    page.click("@decide[data-decision=once]").await;
+    page.sees("@result[data-state=ready]", "").await;
+    visit("@stuck-task @edit-terms", "terms", "@terms-form").await;
+    visit("@terms-form @cancel", "stuck", "@stuck-task @take").await;
+    page.click("@stuck-task @take").await;
+    page.sees("@result @verdict[data-verdict=unproven]", "")
+        .await;
+    stop("only-known", "@plan-repair").await;
+    visit("@view-changes", "unnoticed", "@tried").await;
+    page.click("@apply-chosen").await;
+    page.sees("@result[data-state=applied]", "").await;
+    visit("@verify", "verification", "@verification @old").await;
+    page.click("@verification @close").await;
+    visit("@nav-workspace", "verdict", "@team-card @verdict").await;
+}
+
 async fn resize(desktop: &Desktop, stage: &Stage, page: &Page, width: u32) {
     let resize = format!("search --onlyvisible --name ^Convene$ windowsize {width} 800");
     page.until("the new width", async || {
@@ -108,6 +170,12 @@ async fn resize(desktop: &Desktop, stage: &Stage, page: &Page, width: u32) {
         page.script("return innerWidth", Vec::new()).await == width
     })
     .await;
+}
+
+fn axe() -> String {
+    let home = PathBuf::from(env::var_os("HOME").expect("a home folder"));
+    fs::read_to_string(home.join(".cache/convene/axe/node_modules/axe-core/axe.min.js"))
+        .expect("scripts/test installs axe-core")
 }
 
 async fn faults(page: &Page) -> Vec<String> {
@@ -123,14 +191,11 @@ async fn faults(page: &Page) -> Vec<String> {
 
 #[tokio::test]
 async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowest_window() {
-    let home = PathBuf::from(env::var_os("HOME").unwrap());
-    let axe = fs::read_to_string(home.join(".cache/convene/axe/node_modules/axe-core/axe.min.js"))
-        .expect("scripts/test installs axe-core");
     let stage = stage("en_US").await;
     let desktop = Desktop::start(&stage).await;
     let page = desktop.open().await;
     resize(&desktop, &stage, &page, 900).await;
-    page.script(&axe, Vec::new()).await;
+    page.script(&axe(), Vec::new()).await;
 
     // So that finding nothing means something.
     page.script(
@@ -153,6 +218,38 @@ async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowes
     })
     .await;
     assert!(found.borrow().is_empty(), "{}", found.borrow().join("\n"));
+}
+
+#[tokio::test]
+async fn what_a_proof_shows_has_no_serious_accessibility_fault_and_fits_the_narrowest_window() {
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let found = RefCell::new(Vec::new());
+    walk_proof(&desktop, &stage, async |page, name| {
+        if page.script("return !window.axe", Vec::new()).await == true {
+            resize(&desktop, &stage, page, 900).await;
+            page.script(&axe(), Vec::new()).await;
+        }
+        page.picture(&format!("narrow-{name}")).await;
+        for fault in faults(page).await {
+            found.borrow_mut().push(format!("{name}: {fault}"));
+        }
+    })
+    .await;
+    assert!(found.borrow().is_empty(), "{}", found.borrow().join("\n"));
+}
+
+#[tokio::test]
+#[ignore = "takes pictures to look at, into CONVENE_TEST_PICTURES"]
+async fn tour_of_proof() {
+    for locale in ["en_US", "zh_CN", "ja_JP"] {
+        let stage = stage(locale).await;
+        let desktop = Desktop::start(&stage).await;
+        walk_proof(&desktop, &stage, async |page, name| {
+            page.picture(&format!("proof-{locale}-{name}")).await;
+        })
+        .await;
+    }
 }
 
 #[tokio::test]

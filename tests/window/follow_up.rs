@@ -1,23 +1,14 @@
 //! What a user can do with a result besides applying it, and with the conversation after it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use crate::{
     desktop::Desktop,
     support::{
-        process::Process,
         script::{self, GOAL, model, task},
         stage::Stage,
     },
 };
-
-async fn git(stage: &Stage, arguments: &str) -> String {
-    let mut git = stage.command("git");
-    git.args(["-c", "user.name=User", "-c", "user.email=user@example.com"])
-        .args(arguments.split(' '))
-        .env("GIT_CONFIG_GLOBAL", "/dev/null");
-    Process::start(&mut git).end().await.exits(0).stdout
-}
 
 #[tokio::test]
 async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_a_branch() {
@@ -32,7 +23,7 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
     .await;
     let stage = Stage::default();
     for command in ["init", "add .", "commit -m First"] {
-        git(&stage, command).await;
+        stage.git(command).await;
     }
     let desktop = Desktop::start(&stage).await;
     let page = desktop.team_chat(&stage, &model.url(), &[]).await;
@@ -55,10 +46,10 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
     page.click("@create-branch").await;
     page.sees("@branched", "team/files").await;
     assert_eq!(
-        git(&stage, "diff --name-only HEAD team/files").await,
+        stage.git("diff --name-only HEAD team/files").await,
         "A.txt\nB.txt\n"
     );
-    assert_eq!(git(&stage, "status --porcelain").await, "");
+    assert_eq!(stage.git("status --porcelain").await, "");
 }
 
 #[tokio::test]
@@ -66,6 +57,7 @@ async fn one_click_plans_the_repair_of_a_failed_team_check_and_the_result_can_be
     const FAILURE: &str = "B.txt: No such file";
     const QUESTION: &str = "Which check failed?";
     const ANSWER: &str = "The one that reads both files.";
+    let plans = AtomicUsize::new(0);
     let answered = AtomicBool::new(false);
     let model = model(move |call| {
         let repairing = call.body.to_string().contains(FAILURE);
@@ -74,7 +66,12 @@ async fn one_click_plans_the_repair_of_a_failed_team_check_and_the_result_can_be
                 Some(script::steer(ANSWER, "wait"))
             }
             "steer" if repairing => Some(script::steer("A small job.", "direct")),
-            "merge" if repairing => Some(script::tasks(&[task("B", &[])])),
+            // It leaves its own repair, which could not go beyond A's scope.
+            "merge" => match plans.fetch_add(1, Ordering::SeqCst) {
+                0 => None,
+                1 => Some(script::tasks(&[])),
+                _ => Some(script::tasks(&[task("B", &[])])),
+            },
             _ => None,
         }
     })

@@ -29,10 +29,24 @@ async fn reach(page: &Page, test: &str, key: &str) {
     panic!("Tab does not reach {test}");
 }
 
+pub fn back() -> String {
+    format!("{}{}{}", Key::Shift, Key::Tab, Key::Null)
+}
+
+impl Page {
+    /// By Shift+Tab.
+    pub async fn reach_back(&self, test: &str) {
+        reach(self, test, &back()).await;
+    }
+
+    pub async fn enter(&self) {
+        self.keys(&Key::Enter.to_string()).await;
+    }
+}
+
 #[tokio::test]
 async fn a_goal_becomes_an_applied_result_by_keyboard_alone() {
     let (tab, enter) = (Key::Tab.to_string(), Key::Enter.to_string());
-    let back = format!("{}{}{}", Key::Shift, Key::Tab, Key::Null);
     let model = model(|_| None).await;
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
@@ -45,7 +59,7 @@ async fn a_goal_becomes_an_applied_result_by_keyboard_alone() {
     page.keys(&format!("{GOAL}{enter}")).await;
     // Each of these goes away once it is pressed, and hands the focus to the composer.
     for button in ["converge", "approve"] {
-        reach(&page, button, &back).await;
+        page.reach_back(button).await;
         page.picture(&format!("keyboard-{button}")).await;
         page.keys(&enter).await;
         page.has_focus("[name=message]").await;

@@ -15,8 +15,10 @@ pub mod agents {
     pub mod programs;
 }
 
+mod amending;
 mod board;
 mod bus;
+mod calc;
 mod chat;
 mod checked_work;
 mod closing;
@@ -45,4 +47,6 @@ mod steps;
 mod together;
 mod tools;
 mod turns;
+mod verdicts;
+mod verifying;
 mod whole_path;

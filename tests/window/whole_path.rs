@@ -98,12 +98,9 @@ async fn the_sample_runs_with_no_model_and_says_that_it_is_scripted() {
     page.sees("@team-checks @check[data-passed=true]", "node --test")
         .await;
     page.click("@tab-tasks").await;
-    page.counts(
-        "@task[data-state=verified], @task[data-state=unchecked]",
-        tasks,
-    )
-    .await;
-    page.sees("@task[data-state=verified]", "").await;
+    page.counts("@task[data-state=verified]", tasks).await;
+    page.sees("@result @verdict[data-verdict=verified]", "")
+        .await;
     page.picture("sample-done").await;
     page.click("@apply").await;
     page.sees("@result[data-state=applied]", "").await;

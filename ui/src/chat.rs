@@ -1,6 +1,7 @@
 //! A chat, of a team or of one agent: what it knows, and the parts that show it.
 
 mod attachments;
+mod baseline;
 mod checks;
 mod completion;
 mod composer;
@@ -10,10 +11,12 @@ mod focus;
 mod graph;
 mod history;
 mod inquiry;
+mod known_failures;
 mod live;
 mod log;
 mod message;
 mod observe;
+mod permission;
 mod plan;
 mod plan_editor;
 mod prompts;
@@ -28,27 +31,31 @@ mod streaming;
 mod stuck;
 mod suggestions;
 mod teammates;
+mod terms;
 mod thread;
 mod tools;
 mod turn;
 
 use convene_protocol::{
-    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, RunId, RunView,
+    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, RunId, RunView, TaskId,
     command::{GetChatView, GetRunView},
 };
 use leptos::{html, prelude::*};
 
 pub use self::{
+    checks::checks,
     composer::Composer,
     draft::Drafts,
     export::Export,
     graph::Graph,
     log::Log,
+    permission::{asks, subject},
     plan_editor::PlanEditor,
-    prompts::{describe, is_open},
+    prompts::is_open,
     recovery::tried,
-    report::Report,
+    report::{Report, changed_files},
     result::ResultBar,
+    terms::{Rescue, TermsEditor, terms},
     turn::{TurnLink, Wanted, about_turn},
 };
 use self::{
@@ -79,6 +86,9 @@ pub struct Chat {
     /// The log keeps its end in view.
     pub following: RwSignal<bool>,
     editing_plan: RwSignal<bool>,
+    /// The task whose terms are shown while `editing_terms`.
+    amended_task: StoredValue<TaskId>,
+    editing_terms: RwSignal<bool>,
     /// The first message of the thread that is shown while `showing_thread`.
     thread: RwSignal<u64>,
     showing_thread: RwSignal<bool>,
@@ -102,6 +112,8 @@ impl Chat {
             error: RwSignal::default(),
             following: RwSignal::default(),
             editing_plan: RwSignal::default(),
+            amended_task: StoredValue::default(),
+            editing_terms: RwSignal::default(),
             thread: RwSignal::default(),
             showing_thread: RwSignal::default(),
             turn: StoredValue::default(),

@@ -14,6 +14,7 @@ mod health;
 mod operation;
 mod pages;
 mod panel;
+mod proof;
 mod shortcut;
 mod status;
 mod updates;

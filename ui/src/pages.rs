@@ -25,6 +25,7 @@ mod team_fields;
 mod team_file;
 mod team_form;
 mod tools;
+mod verify;
 mod web_search;
 mod workspace;
 

@@ -12,6 +12,7 @@ mod scale;
 mod take;
 mod tasks;
 mod timeline;
+mod unnoticed;
 
 use convene_protocol::BoundTeam;
 use leptos::{ev::KeyboardEvent, html, prelude::*};

@@ -1,17 +1,19 @@
 //! States as the user reads them: always words, with a colour beside.
 
 use convene_protocol::{
-    AgentStatus, Health, Need, Outcome, Phase, RunStatus, TaskActivity, TaskState, TaskView,
+    AgentStatus, Health, Need, Outcome, Phase, ProofVerdict, RunStatus, TaskActivity, TaskState,
+    TaskView,
 };
 use leptos::prelude::*;
 
-use crate::words::named;
+use crate::words::{id_of, named, words};
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Tone {
     Neutral,
     Live,
+    /// Of work, it means `verified` and nothing less.
     Ok,
     Warn,
     Bad,
@@ -58,7 +60,7 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         }
         (None, Some(outcome)) => {
             let tone = match outcome {
-                Outcome::Done | Outcome::Answered => Tone::Ok,
+                Outcome::Done | Outcome::Answered => Tone::Neutral,
                 Outcome::Incomplete => Tone::Bad,
                 Outcome::Waiting => Tone::Warn,
             };
@@ -71,6 +73,24 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         )),
         (None, None) => Tone::Live.says(t!("agents.working")),
     }
+}
+
+pub fn of_verdict(verdict: ProofVerdict) -> Status {
+    let tone = match verdict {
+        ProofVerdict::Verified => Tone::Ok,
+        ProofVerdict::Unproven => Tone::Neutral,
+        ProofVerdict::Unchecked => Tone::Warn,
+        ProofVerdict::Failed => Tone::Bad,
+    };
+    tone.says(words().verdict(verdict))
+}
+
+/// The verdict on a run's whole diff, once it has one.
+pub fn verdict_tag(status: Option<&RunStatus>) -> Option<impl IntoView + use<>> {
+    let verdict = status?.verdict?;
+    let Status { tone, text } = of_verdict(verdict);
+    let class = format!("tag {}", tone.class());
+    Some(view! { <span class=class data-test="verdict" data-verdict=id_of(verdict)>{text}</span> })
 }
 
 pub fn of_agent(status: &AgentStatus) -> Status {
@@ -92,10 +112,12 @@ pub fn of_agent(status: &AgentStatus) -> Status {
 
 pub fn of_state(state: TaskState) -> Status {
     let tone = match state {
-        TaskState::Pending | TaskState::Skipped => Tone::Neutral,
+        TaskState::Pending | TaskState::Skipped | TaskState::Unproven => Tone::Neutral,
         TaskState::Running => Tone::Live,
         TaskState::Verified => Tone::Ok,
-        TaskState::Unchecked | TaskState::Partial | TaskState::Stopped => Tone::Warn,
+        TaskState::Unchecked | TaskState::Taken | TaskState::Partial | TaskState::Stopped => {
+            Tone::Warn
+        }
         TaskState::Blocked | TaskState::Failed => Tone::Bad,
     };
     tone.says(named("teams.state_", state))

@@ -1,14 +1,16 @@
 //! Commands that the app ran itself, and how they ended.
 
-use convene_protocol::{CheckResult, Exit};
+use convene_protocol::{CheckResult, Exit, Proof, ProofVerdict, RunId, TestSummary};
 use leptos::{html, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
+use super::Chat;
 use crate::{
     components::{Copyable, Fold, Icon},
-    format,
-    status::Tone,
+    format, proof,
+    status::{self, Tone},
+    words::{id_of, words},
 };
 
 /// Pixels left above the line that an output opens at.
@@ -18,31 +20,35 @@ const MARGIN: i32 = 2;
 pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
     let check = move |result: CheckResult| {
         let passed = result.passed();
+        let (counts, ran_nothing) = (words().test_counts(&result), result.tests.ran_nothing());
         let CheckResult {
             command,
             exit,
             millis,
             output,
+            ..
         } = result;
-        let (icon, tone) = if passed {
-            (Icon::Check, Tone::Ok)
-        } else {
-            (Icon::Close, Tone::Bad)
+        let (icon, tone) = match (passed, ran_nothing) {
+            (true, false) => (Icon::Check, Tone::Neutral),
+            (true, true) => (Icon::Alert, Tone::Warn),
+            (false, _) => (Icon::Close, Tone::Bad),
         };
+        let is_counted = matches!(result.tests, TestSummary::Counted { .. });
         let ending = match exit {
+            Exit::Code { code } if is_counted => t!("reports.exit", code = code),
             Exit::Code { code } if passed => t!("reports.passed", code = code),
             Exit::Code { code } => t!("reports.exited", code = code),
             Exit::Killed => t!("reports.killed"),
             Exit::TimedOut => t!("reports.timed_out"),
         };
-        let about = format::caption([Some(ending), Some(format::duration(millis))]);
+        let about = format::caption([counts, Some(ending), Some(format::duration(millis))]);
         let summary = move || {
             view! {
                 <span class=tone.class()>{icon.view()}</span>
                 <span>
                     <code>{command.clone()}</code>
                     " "
-                    <span class="whole">{about.clone()}</span>
+                    <span class="about">{about.clone()}</span>
                 </span>
             }
         };
@@ -82,17 +88,50 @@ fn Output(text: String, failed: bool) -> impl IntoView {
     }
 }
 
+/// The checks on a run's combined result.
 #[component]
-pub fn TeamChecks(results: Vec<CheckResult>) -> impl IntoView {
-    let status = if results.iter().all(CheckResult::passed) {
-        Tone::Ok.says(t!("reports.all_passed"))
-    } else {
-        Tone::Bad.says(t!("reports.some_failed"))
-    };
-    view! {
-        <article class="card stack tight indented" data-test="team-checks">
-            <div class="row"><b class="grow">{t!("reports.team_checks")}</b> {status.tag()}</div>
-            {checks(results, true)}
-        </article>
+pub fn TeamChecks(
+    chat: Chat,
+    run: RunId,
+    results: Vec<CheckResult>,
+    proof: Option<Proof>,
+) -> impl IntoView {
+    // What the user allows or excuses afterwards is in the run, and not in its message.
+    let own = results.clone();
+    let current = chat.part(move |latest| {
+        let is_same = latest.id == run && latest.final_checks.as_ref() == Some(&own);
+        is_same.then(|| latest.proof.clone()).flatten()
+    });
+    let proof = Memo::new(move |last: Option<&Option<Proof>>| {
+        current.get().or_else(|| last.unwrap_or(&proof).clone())
+    });
+    move || {
+        let proof = proof.get();
+        let verdict = proof.as_ref().map(Proof::verdict);
+        let status = match verdict {
+            Some(verdict) => status::of_verdict(verdict),
+            None if results.is_empty() => return None,
+            None if results.iter().all(CheckResult::passed) => {
+                Tone::Neutral.says(t!("reports.all_passed"))
+            }
+            None => Tone::Bad.says(t!("reports.some_failed")),
+        };
+        let verified = verdict == Some(ProofVerdict::Verified);
+        let conclusion = (proof.as_ref())
+            .map(|it| view! { <div>{proof::headline(it, verified)} {proof::grounds(it)}</div> });
+        Some(view! {
+            <article
+                class="card stack tight indented"
+                data-test="team-checks"
+                data-verdict=verdict.map(id_of)
+            >
+                <div class="row"><b class="grow">{t!("reports.team_checks")}</b> {status.tag()}</div>
+                {conclusion}
+                <div>
+                    {checks(results.clone(), proof::fails_a_check(proof.as_ref()))}
+                    {proof.as_ref().map(|proof| proof::remarks(proof, false))}
+                </div>
+            </article>
+        })
     }
 }

@@ -76,7 +76,7 @@ fn Formats(chat: Chat) -> impl IntoView {
         </div>
         <div role="status">
             {move || written.get().map(|text| view! {
-                <Note tone=Tone::Ok test="exported"><span class="typed">{text}</span></Note>
+                <Note tone=Tone::Neutral test="exported"><span class="typed">{text}</span></Note>
             })}
         </div>
     }

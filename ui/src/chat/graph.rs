@@ -61,8 +61,9 @@ fn icon(state: TaskState) -> Icon {
     match state {
         TaskState::Pending => Icon::Clock,
         TaskState::Running => Icon::Spinner,
-        TaskState::Verified => Icon::Check,
-        TaskState::Unchecked => Icon::Info,
+        TaskState::Verified => Icon::Shield,
+        TaskState::Unproven => Icon::Check,
+        TaskState::Unchecked | TaskState::Taken => Icon::Info,
         TaskState::Partial | TaskState::Blocked => Icon::Alert,
         TaskState::Failed => Icon::Close,
         TaskState::Stopped => Icon::Pause,

@@ -147,7 +147,9 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
         MessageBody::Answers { inquiry, answers } => {
             view! { <Answers inquiry answers /> }.into_any()
         }
-        MessageBody::Checks { results } => view! { <TeamChecks results /> }.into_any(),
+        MessageBody::Checks { results, proof } => {
+            view! { <TeamChecks chat run results proof=proof.map(|proof| *proof) /> }.into_any()
+        }
         MessageBody::Failure {
             speaker,
             task,

@@ -1,12 +1,16 @@
 //! The plan that the user approves.
 
 use convene_protocol::{
-    Boost, CheckResult, Draft, Plan, RunId, Sandbox, Task,
+    Boost, Draft, Plan, RunId, Sandbox, Task,
     command::{RunApprove, RunDecline},
 };
 use leptos::prelude::*;
 
-use super::{Chat, Graph, checks::checks};
+use super::{
+    Chat, Graph,
+    baseline::{self, Baseline, Gaps, Standing},
+    checks::checks,
+};
 use crate::{
     app::App,
     components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
@@ -32,7 +36,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
         view! {
             <div class="card plan" data-test="past-plan">
                 <Fold test="show-plan" open=!chat.can_act() summary=move || view! { <b>{title.get_value()}</b> }>
-                    <PlanBody chat plan=plan.get_value() />
+                    <PlanBody chat plan=plan.get_value() awaits=false />
                 </Fold>
             </div>
         }
@@ -44,7 +48,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
                     <b class="grow">{title.get_value()}</b>
                     <small>{t!("plan.nothing_changed")}</small>
                 </div>
-                <PlanBody chat plan=plan.get_value() />
+                <PlanBody chat plan=plan.get_value() awaits=true />
                 <Baseline chat />
                 <Confinement />
                 <Outsiders chat />
@@ -54,13 +58,24 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
     }
 }
 
+/// How the checks stand is known only of the plan that `awaits` approval.
 #[component]
-fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
+fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
     let Plan {
         tasks,
         off_limits,
         dissent,
     } = plan;
+    let changers = tasks.iter().filter(|task| !task.changes_tests.is_empty());
+    let changed_tests = changers.map(|task| {
+        view! {
+            <div class="term" data-test="changes-tests">
+                <small class="warn">{t!("plan.task_changes_tests", task = task.id)}</small>
+                {codes(&task.changes_tests)}
+            </div>
+        }
+    });
+    let changed_tests = changed_tests.collect_view();
     view! {
         <div class="stack">
             <Graph tasks=tasks.clone() />
@@ -72,8 +87,9 @@ fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
                     <span role="columnheader">{t!("plan.writes")}</span>
                     <span role="columnheader">{t!("plan.checks")}</span>
                 </div>
-                {tasks.into_iter().map(|task| view! { <TaskRow chat task /> }).collect_view()}
+                {tasks.into_iter().map(|task| view! { <TaskRow chat task awaits /> }).collect_view()}
             </div>
+            <div class="caveats">{awaits.then(|| view! { <Gaps chat /> })} {changed_tests}</div>
             {(!dissent.is_empty()).then(|| view! {
                 <Note tone=Tone::Warn test="dissent">
                     <b>{t!("plan.dissent")}</b>
@@ -91,7 +107,7 @@ fn PlanBody(chat: Chat, plan: Plan) -> impl IntoView {
 }
 
 #[component]
-fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
+fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
     let Task {
         id,
         title,
@@ -99,14 +115,35 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
         brief,
         writes,
         after,
-        checks,
+        checks: commands,
         boost,
+        ..
     } = task;
     let open = RwSignal::new(false);
-    let or_say = |items: &[String], none: String| match items {
-        [] => view! { <small>{none}</small> }.into_any(),
-        items => codes(items).into_any(),
+    let has_scope = !writes.is_empty();
+    let scope = match has_scope {
+        true => codes(&writes).into_any(),
+        false => view! { <small>{t!("plan.read_only")}</small> }.into_any(),
     };
+    let check = |command: &String| {
+        let command = command.clone();
+        view! {
+            <span class="lines">
+                <code>{command.clone()}</code>
+                {awaits.then(|| view! { <Standing chat command writes=has_scope /> })}
+            </span>
+        }
+    };
+    let checked_by = match commands.as_slice() {
+        [] => view! { <small class:warn=has_scope>{t!("plan.no_checks")}</small> }.into_any(),
+        all => {
+            view! { <span class="codes">{all.iter().map(check).collect_view()}</span> }.into_any()
+        }
+    };
+    let results = chat.part(move |run| match awaits {
+        true => baseline::results_of(run, &commands),
+        false => Vec::new(),
+    });
     view! {
         <div class="task-row" role="row" data-test="plan-task" data-task=id.to_string()>
             <span class="muted" role="cell">{id.to_string()}</span>
@@ -130,15 +167,12 @@ fn TaskRow(chat: Chat, task: Task) -> impl IntoView {
                     <small class="boost" data-test="boost">{boosted(boost)}</small>
                 })}
             </span>
-            <span role="cell" data-label=t!("plan.writes")>
-                {or_say(&writes, t!("plan.read_only"))}
-            </span>
-            <span role="cell" data-label=t!("plan.checks")>
-                {or_say(&checks, t!("plan.no_checks"))}
-            </span>
+            <span role="cell" data-label=t!("plan.writes")>{scope}</span>
+            <span role="cell" data-label=t!("plan.checks")>{checked_by}</span>
             <Show when=move || open.get()>
                 <div class="inset brief" role="cell" data-test="brief">
                     <Markdown text=brief.clone() />
+                    {move || checks(results.get(), false)}
                 </div>
             </Show>
         </div>
@@ -149,54 +183,6 @@ pub fn boosted(boost: Boost) -> String {
     match boost {
         Boost::Model => t!("plan.stronger_model"),
         Boost::Effort => t!("plan.more_effort"),
-    }
-}
-
-/// The team's checks, as they stand before any work.
-#[component]
-fn Baseline(chat: Chat) -> impl IntoView {
-    let state = chat.part(|run| (run.team_checks.clone(), run.baseline.clone()));
-    move || {
-        let (commands, baseline) = state.get();
-        let broken = baseline
-            .iter()
-            .flatten()
-            .any(|result: &CheckResult| !result.passed());
-        let results = match baseline {
-            _ if commands.is_empty() => view! {
-                <div class="fact" data-test="no-team-checks">
-                    <span class="warn">{Icon::Alert.view()}</span>
-                    {t!("plan.no_team_checks")}
-                </div>
-            }
-            .into_any(),
-            Some(results) if results.is_empty() => view! {
-                <div class="fact" data-test="baseline-not-run">
-                    <span class="warn">{Icon::Alert.view()}</span>
-                    {t!("plan.baseline_not_run")}
-                </div>
-            }
-            .into_any(),
-            Some(results) => checks(results, false).into_any(),
-            None => {
-                view! { <div class="fact muted">{Icon::Spinner.view()} {codes(&commands)}</div> }
-                    .into_any()
-            }
-        };
-        let label = if commands.is_empty() {
-            t!("plan.team_checks")
-        } else {
-            t!("plan.baseline")
-        };
-        view! {
-            <div class="term" data-test="baseline">
-                <small>{label}</small>
-                <div class="grow">{results}</div>
-            </div>
-            {broken.then(|| view! {
-                <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note>
-            })}
-        }
     }
 }
 
@@ -217,7 +203,7 @@ fn Confinement() -> impl IntoView {
             .into_any(),
             Sandbox::Bubblewrap | Sandbox::Seatbelt => view! {
                 <div class="fact muted" data-test="sandbox">
-                    <span class="ok">{Icon::Check.view()}</span>
+                    {Icon::Check.view()}
                     {name}
                 </div>
             }

@@ -1,12 +1,13 @@
 //! The user's own edit of the plan. The engine judges whether it is valid.
 
 use convene_protocol::{
-    AppError, Boost, Draft, Error, Handle, MemberView, Plan, Task, TaskId, command::RunEditPlan,
+    AppError, Boost, Draft, Error, Handle, MemberView, Plan, Task, TaskId, Terms,
+    command::RunEditPlan,
 };
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::{Chat, plan::boosted};
+use super::{Chat, plan::boosted, terms::TermsFields};
 use crate::{
     bridge::call,
     components::{
@@ -24,22 +25,20 @@ struct TaskFields {
     title: RwSignal<String>,
     agent: RwSignal<Handle>,
     brief: RwSignal<String>,
-    writes: RwSignal<String>,
+    terms: TermsFields,
     after: RwSignal<Vec<TaskId>>,
-    checks: RwSignal<String>,
     boost: RwSignal<Option<Boost>>,
 }
 
 impl TaskFields {
     fn new(task: Task) -> Self {
         Self {
+            terms: TermsFields::new(&task.terms()),
             id: StoredValue::new(task.id),
             title: RwSignal::new(task.title),
             agent: RwSignal::new(task.agent),
             brief: RwSignal::new(task.brief),
-            writes: RwSignal::new(task.writes.join("\n")),
             after: RwSignal::new(task.after),
-            checks: RwSignal::new(task.checks.join("\n")),
             boost: RwSignal::new(task.boost),
         }
     }
@@ -49,14 +48,20 @@ impl TaskFields {
     }
 
     fn read(&self) -> Task {
+        let Terms {
+            writes,
+            checks,
+            changes_tests,
+        } = self.terms.read();
         Task {
             id: self.id(),
             title: self.title.read().trim().to_owned(),
             agent: self.agent.get(),
             brief: self.brief.get(),
-            writes: format::lines(&self.writes.read()),
+            writes,
             after: self.after.get(),
-            checks: format::lines(&self.checks.read()),
+            checks,
+            changes_tests,
             boost: self.boost.get(),
         }
     }
@@ -104,6 +109,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             writes: Vec::new(),
             after: Vec::new(),
             checks: Vec::new(),
+            changes_tests: Vec::new(),
             boost: None,
         };
         tasks
@@ -279,22 +285,7 @@ fn TaskForm(
                 />
             </div>
             <TextArea name="brief" label=t!("plan.brief") value=task.brief rows=3 />
-            <div class="pair">
-                <TextArea
-                    name="writes"
-                    label=t!("plan.writes")
-                    placeholder=t!("plan.writes_placeholder")
-                    value=task.writes
-                    entry=Entry::Code
-                />
-                <TextArea
-                    name="checks"
-                    label=t!("plan.checks")
-                    placeholder=t!("plan.checks_placeholder")
-                    value=task.checks
-                    entry=Entry::Code
-                />
-            </div>
+            {task.terms.view()}
             <Field label=t!("plan.starts_with")>
                 <Select
                     name="boost"

@@ -1,20 +1,24 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    Action, MessageBody, Need, Outcome, PermissionRequest, ResultState, RunView, TaskState,
-    TaskView, Timestamp,
+    MessageBody, Need, Outcome, ResultState, RunView, TaskState, TaskView, Timestamp,
     command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
 
-use super::{Chat, inquiry::Questions, stuck::StuckTask};
+use super::{
+    Chat,
+    inquiry::Questions,
+    known_failures::{self, KnownFailures},
+    permission::Permission,
+    stuck::StuckTask,
+};
 use crate::{
     bridge::call,
-    components::{
-        Button, Decisions, Entry, Face, Form, Note, Problem, Submit, TextField, afresh, each,
-    },
+    components::{Button, Entry, Form, Note, Problem, Submit, TextField, afresh, each},
     format,
     operation::Operation,
+    proof,
     status::Tone,
     words::{language, words},
 };
@@ -26,7 +30,7 @@ enum Prompt {
     Budget,
     Retry { cause: String },
     Reset { at: Timestamp },
-    Repair,
+    Repair { only_known: bool },
 }
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.
@@ -35,11 +39,6 @@ pub fn is_open(run: &RunView) -> bool {
 }
 
 fn prompt(run: &RunView) -> Option<Prompt> {
-    let checks_failed = run
-        .final_checks
-        .iter()
-        .flatten()
-        .any(|check| !check.passed());
     let incomplete = run.status.outcome == Some(Outcome::Incomplete) && is_open(run);
     match &run.status.need {
         _ if run.driven_elsewhere => None,
@@ -50,7 +49,11 @@ fn prompt(run: &RunView) -> Option<Prompt> {
             cause: words().error(error),
         }),
         Some(Need::Reset { at, .. }) => Some(Prompt::Reset { at: *at }),
-        Some(Need::Permission) | None if incomplete && checks_failed => Some(Prompt::Repair),
+        Some(Need::Permission) | None if incomplete && run.can_plan_repair => {
+            Some(Prompt::Repair {
+                only_known: !proof::fails_a_check(run.proof.as_ref()),
+            })
+        }
         Some(Need::Approval | Need::Permission | Need::Answer) | None => None,
     }
 }
@@ -70,17 +73,12 @@ fn stuck_tasks(run: &RunView) -> Vec<TaskView> {
         .collect()
 }
 
-/// A change outside a task's scope is asked about once that task has failed.
-fn holds_up_an_agent(request: &PermissionRequest) -> bool {
-    !matches!(request.action, Action::KeepOutsideScope { .. })
-}
-
 #[component]
 pub fn Prompts(chat: Chat) -> impl IntoView {
     let requests = chat.part(|run| {
         let requests = run.requests.iter().cloned();
         requests
-            .filter(|request| holds_up_an_agent(request) || is_open(run))
+            .filter(|request| !request.action.is_about_work() || is_open(run))
             .collect::<Vec<_>>()
     });
     let inquiries = chat.part(|run| run.inquiries.clone());
@@ -96,6 +94,13 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
     });
     let stuck = chat.part(stuck_tasks);
     let prompt = chat.part(prompt);
+    // Where there is a result, its bar has them.
+    let known = chat.part(|run| match run.result {
+        ResultState::None if run.status.outcome.is_some() && is_open(run) => {
+            known_failures::of_result(run)
+        }
+        _ => Vec::new(),
+    });
     let elsewhere = chat.part(|run| run.driven_elsewhere);
     let resume = move |operation: Operation| {
         operation.send(RunResume {
@@ -129,8 +134,11 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
                 (t!("chat.try_now"), "try-now"),
                 resume,
             ),
-            Prompt::Repair => question(
-                (t!("chat.repair_title"), t!("chat.repair_text")),
+            Prompt::Repair { only_known } => question(
+                match only_known {
+                    true => (t!("chat.known_title"), t!("chat.known_text")),
+                    false => (t!("chat.repair_title"), t!("chat.repair_text")),
+                },
                 (t!("chat.repair"), "plan-repair"),
                 move |operation| {
                     operation.send(RunPlanRepair {
@@ -150,6 +158,9 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
             <Questions chat inquiry />
         </For>
         {afresh(move || prompt.get(), ask)}
+        <Show when=move || !known.read().is_empty()>
+            <div class="card stack indented"><KnownFailures chat failures=known open=true /></div>
+        </Show>
         <Show when=move || elsewhere.get()>
             <Note tone=Tone::Neutral test="elsewhere">{t!("chat.elsewhere")}</Note>
         </Show>
@@ -240,43 +251,6 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
                 </div>
                 <Problem error=resuming.error />
             </Form>
-        </section>
-    }
-}
-
-/// What kind of action it is, and exactly what it is done to.
-pub fn describe(action: &Action) -> (String, String) {
-    match action {
-        Action::Read { path } => (t!("chat.action_read"), path.clone()),
-        Action::Write { path } => (t!("chat.action_write"), path.clone()),
-        Action::Command {
-            command,
-            sandboxed: true,
-        } => (t!("chat.action_command"), command.clone()),
-        Action::Command {
-            command,
-            sandboxed: false,
-        } => (t!("chat.action_bare_command"), command.clone()),
-        Action::Tool { tool, arguments } => (t!("chat.action_tool"), format!("{tool} {arguments}")),
-        Action::Fetch { url } => (t!("chat.action_fetch"), url.clone()),
-        Action::KeepOutsideScope { paths } => (t!("chat.action_keep"), paths.join("\n")),
-    }
-}
-
-#[component]
-fn Permission(chat: Chat, request: PermissionRequest) -> impl IntoView {
-    let (agent, name) = chat.member(&request.agent);
-    let (verb, subject) = describe(&request.action);
-    let (in_team, task) = (chat.team().is_some(), request.task.clone());
-    view! {
-        <section class="card ask stack indented" data-test="permission">
-            <div class="row" role="status">
-                <Face agent name=name.clone() small=true />
-                <b class="grow">{t!("chat.asks", name = name, action = verb)}</b>
-                <small>{task.map(|task| task.to_string())}</small>
-            </div>
-            <pre class="whole-text" data-test="action">{subject}</pre>
-            <Decisions run=chat.run_id() request in_team />
         </section>
     }
 }

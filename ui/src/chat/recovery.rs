@@ -3,12 +3,14 @@
 use convene_protocol::{Recovery, RecoveryAction, TaskState, TaskView};
 use leptos::prelude::*;
 
-use crate::components::{Markdown, points};
+use super::terms::terms;
+use crate::components::{Fold, Markdown, points};
 
 fn title(action: &RecoveryAction) -> String {
     match action {
         RecoveryAction::Retry => t!("reports.recovery_retry"),
         RecoveryAction::Reopen { task } => t!("reports.recovery_reopen", task = task),
+        RecoveryAction::Amend { .. } => t!("reports.recovery_amend"),
         RecoveryAction::AskUser => t!("reports.recovery_ask"),
         RecoveryAction::GiveUp => t!("reports.recovery_give_up"),
     }
@@ -16,19 +18,28 @@ fn title(action: &RecoveryAction) -> String {
 
 #[component]
 pub fn Recovered(recovery: Recovery) -> impl IntoView {
-    // A question has a card of its own.
-    let brief = (recovery.action != RecoveryAction::AskUser).then_some(recovery.brief);
-    view! {
-        <div class="card stack tight">
-            <b>{title(&recovery.action)}</b>
-            {brief.map(|text| view! { <Markdown text /> })}
-        </div>
-    }
+    let Recovery { action, brief } = recovery;
+    let title = title(&action);
+    let title = move || view! { <b>{title.clone()}</b> };
+    // What is put to the user has a card of its own while it waits.
+    let content = match action {
+        RecoveryAction::AskUser => title().into_any(),
+        RecoveryAction::Amend { terms: proposed } => view! {
+            <Fold test="show-amendment" summary=title>
+                <Markdown text=brief.clone() />
+                {terms(&proposed)}
+            </Fold>
+        }
+        .into_any(),
+        _ => view! { {title()} <Markdown text=brief /> }.into_any(),
+    };
+    view! { <div class="card stack tight recovered">{content}</div> }
 }
 
 pub fn tried(recoveries: &[Recovery]) -> impl IntoView + use<> {
-    let step = |Recovery { action, brief }: &Recovery| {
-        t!("reports.recovery", action = title(action), brief = brief)
+    let step = |Recovery { action, brief }: &Recovery| match brief.is_empty() {
+        true => title(action),
+        false => t!("reports.recovery", action = title(action), brief = brief),
     };
     let steps: Vec<_> = recoveries.iter().map(step).collect();
     points(t!("reports.tried"), &steps)

@@ -1,14 +1,15 @@
 //! A REPORT: the agent's claim beside what the app saw.
 
 use convene_protocol::{
-    CheckedReport, Evidence, Fault, Finding, MAX_ROUNDS, Review, Severity, TeamReport, Verdict,
+    CheckedReport, Evidence, Fault, FileChange, Finding, MAX_ROUNDS, Review, Severity, TaskState,
+    TeamReport, Verdict,
 };
 use leptos::prelude::*;
 
 use super::{Chat, checks::checks};
 use crate::{
     components::{Fold, Icon, bullets, line_counts, points},
-    format,
+    format, proof,
     status::{self, Status, Tone},
     words::{list, named, words},
 };
@@ -29,6 +30,11 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
             status::of_state(*state),
             (round > 1).then_some(round_text),
         ),
+        Verdict::TestWanted => (
+            "test_wanted",
+            Tone::Warn.says(t!("reports.test_wanted")),
+            Some(t!("reports.test_wanted_text")),
+        ),
         Verdict::SentBack { fault } => {
             let ending = format::caption([Some(t!("reports.sent_back")), Some(round_text)]);
             ("sent_back", disbelief(fault), Some(ending))
@@ -40,8 +46,16 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
     };
     let fault = match &verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => faulty_paths(fault),
-        Verdict::Accepted { .. } => None,
+        Verdict::Accepted { .. } | Verdict::TestWanted => None,
     };
+    let verified = matches!(
+        verdict,
+        Verdict::Accepted {
+            state: TaskState::Verified
+        }
+    );
+    let conclusion = (evidence.proof.as_ref())
+        .map(|it| view! { <div>{proof::headline(it, verified)} {proof::grounds(it)}</div> });
     let task = report.task_id.to_string();
     view! {
         <div class="card report" data-test="report" data-task=task.clone() data-verdict=id>
@@ -49,6 +63,7 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
                 <b class="grow"><span class="muted">{task.clone()}</span> " " {title}</b>
                 {status.tag()}
             </div>
+            {conclusion}
             <div class="sides">
                 <Claim report />
                 <Seen chat evidence fault />
@@ -64,6 +79,8 @@ pub fn disbelief(fault: &Fault) -> Status {
         Fault::OffLimits { .. } => t!("reports.off_limits"),
         Fault::OutsideScope { .. } => t!("reports.outside_scope"),
         Fault::CheckFailed => t!("reports.check_failed"),
+        Fault::ChangedTests => t!("reports.tests_refused"),
+        Fault::Ignored { .. } => t!("reports.ignored"),
         Fault::ReviewFindings => t!("reports.review_findings"),
         Fault::TooLarge { .. } => t!("reports.too_large"),
         Fault::Conflict { .. } => t!("reports.conflict"),
@@ -78,7 +95,11 @@ fn faulty_paths(fault: &Fault) -> Option<String> {
         }
         Fault::Conflict { paths } => Some(t!("reports.conflict_paths", paths = list(paths))),
         Fault::TooLarge { lines } => Some(t!("reports.too_large_lines", lines = lines)),
-        Fault::NothingChanged | Fault::CheckFailed | Fault::ReviewFindings => None,
+        Fault::Ignored { paths } => Some(t!("reports.ignored_paths", paths = list(paths))),
+        Fault::NothingChanged
+        | Fault::CheckFailed
+        | Fault::ChangedTests
+        | Fault::ReviewFindings => None,
     }
 }
 
@@ -90,6 +111,7 @@ fn Claim(report: TeamReport) -> impl IntoView {
         evidence,
         next_steps,
         risks,
+        test_notes,
         ..
     } = report;
     let has_more = !(evidence.is_empty() && next_steps.is_empty());
@@ -97,6 +119,7 @@ fn Claim(report: TeamReport) -> impl IntoView {
         <section class="claim" data-test="claim">
             <h3>{named("reports.said_", status)}</h3>
             {bullets(&result)}
+            {points(t!("reports.test_notes"), &test_notes)}
             {points(t!("reports.risks"), &risks)}
             {has_more.then(|| view! {
                 <Fold test="more-claims" summary=|| t!("reports.more")>
@@ -114,40 +137,13 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
         files,
         changed_tests,
         checks: results,
+        proof,
         review,
         unopened_links,
         board_files,
     } = evidence;
-    let changed = if files.is_empty() {
-        fact(
-            Icon::Info,
-            Tone::Neutral,
-            "no-files",
-            t!("reports.no_files"),
-        )
-        .into_any()
-    } else {
-        let all = files.clone();
-        let summary = move || {
-            view! {
-                {Icon::File.view()}
-                <span>{t!("changes.file_count", count = all.len())}</span>
-                {line_counts(&all)}
-            }
-        };
-        view! {
-            <Fold test="files" summary>
-                {files.iter().map(|file| view! {
-                    <div class="row">
-                        <code class="grow">{file.path.clone()}</code>
-                        {line_counts(std::slice::from_ref(file))}
-                    </div>
-                }).collect_view()}
-            </Fold>
-        }
-        .into_any()
-    };
-    let unchecked = results.is_empty().then(|| t!("reports.no_checks"));
+    // A proof's headline has said so.
+    let unchecked = (results.is_empty() && proof.is_none()).then(|| t!("reports.no_checks"));
     let tests = (!changed_tests.is_empty())
         .then(|| t!("reports.changed_tests", paths = list(changed_tests)));
     let board =
@@ -157,16 +153,43 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
     view! {
         <section class="seen" data-test="evidence">
             <h3>{t!("reports.seen")}</h3>
-            {changed}
+            {changed_files(files)}
             {board.map(|text| fact(Icon::File, Tone::Neutral, "board-files", text))}
             {unopened.map(|text| fact(Icon::Alert, Tone::Warn, "unopened-links", text))}
             {fault.map(|text| fact(Icon::Close, Tone::Bad, "fault", text))}
             {tests.map(|text| fact(Icon::Alert, Tone::Warn, "changed-tests", text))}
             {unchecked.map(|text| fact(Icon::Info, Tone::Neutral, "no-checks", text))}
-            {checks(results, true)}
+            {checks(results, proof::fails_a_check(proof.as_ref()))}
+            {proof.as_ref().map(|proof| proof::remarks(proof, false))}
             {review.map(|review| reviewed(chat, review))}
         </section>
     }
+}
+
+pub fn changed_files(files: Vec<FileChange>) -> AnyView {
+    if files.is_empty() {
+        let text = t!("reports.no_files");
+        return fact(Icon::Info, Tone::Neutral, "no-files", text).into_any();
+    }
+    let all = files.clone();
+    let summary = move || {
+        view! {
+            {Icon::File.view()}
+            <span>{t!("changes.file_count", count = all.len())}</span>
+            {line_counts(&all)}
+        }
+    };
+    view! {
+        <Fold test="files" summary>
+            {files.iter().map(|file| view! {
+                <div class="row">
+                    <code class="grow">{file.path.clone()}</code>
+                    {line_counts(std::slice::from_ref(file))}
+                </div>
+            }).collect_view()}
+        </Fold>
+    }
+    .into_any()
 }
 
 fn fact(icon: Icon, tone: Tone, test: &'static str, text: String) -> impl IntoView {
@@ -201,7 +224,7 @@ pub fn found(name: &str, findings: Vec<Finding>) -> AnyView {
     let (icon, tone) = if serious {
         (Icon::Close, Tone::Bad)
     } else {
-        (Icon::Check, Tone::Ok)
+        (Icon::Check, Tone::Neutral)
     };
     let text = match findings.len() {
         0 => t!("reports.review_clean", name = name),

@@ -6,12 +6,16 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{
+    Chat,
+    known_failures::{self, KnownFailures},
+};
 use crate::{
     bridge::call,
     components::{Button, Confirm, Problem, line_counts, once},
     operation::Operation,
     panel::Tab,
+    proof,
     words::list,
 };
 
@@ -24,6 +28,7 @@ fn is_incomplete(run: &RunView) -> bool {
 fn title(run: &RunView) -> String {
     match run.result {
         ResultState::Ready if run.tasks.is_empty() => t!("changes.earlier"),
+        ResultState::Ready if known_failures::are_all_that_fails(run) => t!("changes.only_known"),
         ResultState::Ready if is_incomplete(run) => t!("changes.incomplete"),
         ResultState::Ready => t!("changes.ready"),
         ResultState::Discarded if run.has_applied => t!("changes.part_applied"),
@@ -41,6 +46,15 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     let folder = chat.part(|run| run.folder.clone().unwrap_or_default());
     let withheld = chat.part(|run| run.off_limits_changes.clone());
     let changes = chat.part(|run| run.changes.clone());
+    // A bar that only offers to undo an earlier run's apply is not about this run's diff.
+    let proof = chat.part(|run| {
+        let is_own = run.result == ResultState::Ready || run.has_applied;
+        run.proof.clone().filter(|_| is_own)
+    });
+    let known = chat.part(|run| match run.result {
+        ResultState::Ready if !run.driven_elsewhere => known_failures::of_result(run),
+        _ => Vec::new(),
+    });
     let acting = Operation::default();
     let discarding = RwSignal::new(false);
     let incomplete = chat.part(is_incomplete);
@@ -111,11 +125,12 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     view! {
         <Show when=move || ready.get() || can_undo.get()>
             <section
-                class="card stack result"
+                class="card stack tight result"
                 class:ask=move || ready.get()
                 data-test="result"
                 data-state=state
             >
+                {move || proof.read().as_ref().map(|it| proof::verdict_line(it, it.verdict()))}
                 <div class="row wrap">
                     <div class="grow lines" role="status">
                         <b>{title}</b>
@@ -163,6 +178,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                         </Show>
                     </div>
                 </div>
+                <KnownFailures chat failures=known />
                 <Show when=move || ready.get() && !withheld.read().is_empty()>
                     <small class="warn typed" data-test="withheld">
                         {move || t!("changes.withheld", paths = list(withheld.get()))}

@@ -8,6 +8,7 @@ use super::{
     recovery::{account, is_unfinished},
     report::disbelief,
     suggestions::Suggestions,
+    terms::Rescue,
 };
 use crate::{
     components::{Button, Problem, Select},
@@ -25,6 +26,7 @@ fn cause(task: &TaskView) -> Option<String> {
     let checked = task.reports.last()?;
     match &checked.verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(disbelief(fault).text),
+        Verdict::TestWanted => Some(t!("reports.test_wanted")),
         Verdict::Accepted { .. } => Some(format::caption([
             Some(named("reports.said_", checked.report.status)),
             checked.report.result.first().cloned(),
@@ -104,6 +106,7 @@ pub fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             <For each=move || wants_tools.get() key=Clone::clone let:((_, agent, _))>
                 <Suggestions chat task=task.get_untracked().task.id agent mending />
             </For>
+            <Rescue chat task mending />
             <Problem error=mending.error />
             <div class="actions">
                 <Show when=move || !others.read().is_empty()>

@@ -52,7 +52,7 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
 pub fn tool_line(tool: ToolUse) -> impl IntoView {
     let (icon, tone, state) = match tool.state {
         ToolState::Running => (Icon::Spinner, Tone::Live, t!("chat.tool_running")),
-        ToolState::Done => (Icon::Check, Tone::Ok, t!("chat.tool_done")),
+        ToolState::Done => (Icon::Check, Tone::Neutral, t!("chat.tool_done")),
         ToolState::Failed => (Icon::Close, Tone::Bad, t!("chat.tool_failed")),
     };
     view! {

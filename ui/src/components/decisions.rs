@@ -9,9 +9,21 @@ use crate::{
     words::{id_of, named},
 };
 
+fn label(request: &PermissionRequest, decision: Decision) -> String {
+    match (&request.action, decision) {
+        (Action::ChangeTests { .. }, Decision::Once) => t!("chat.allow"),
+        (Action::ChangeTests { .. }, _) if request.task.is_some() => t!("chat.send_back"),
+        (Action::Amend { .. }, Decision::Once) => t!("chat.approve"),
+        (Action::Amend { .. }, _) => t!("chat.decline"),
+        _ => named("chat.decision_", decision),
+    }
+}
+
 #[component]
 pub fn Decisions(run: RunId, request: PermissionRequest, in_team: bool) -> impl IntoView {
-    let can_recur = !matches!(request.action, Action::KeepOutsideScope { .. });
+    let can_recur = !request.action.is_about_work();
+    // A changed test is to be read first, so neither answer is the obvious one.
+    let leads = !matches!(request.action, Action::ChangeTests { .. });
     let answering = Operation::default();
     let button = move |decision: Decision| {
         let offered = match decision {
@@ -24,16 +36,17 @@ pub fn Decisions(run: RunId, request: PermissionRequest, in_team: bool) -> impl 
             request: request.id.clone(),
             decision,
         };
+        let label = label(&request, decision);
         offered.then(|| {
             view! {
                 <button
-                    class:primary=decision == Decision::Once
+                    class:primary=leads && decision == Decision::Once
                     data-test="decide"
                     data-decision=id_of(decision)
                     disabled=move || answering.busy.get()
                     on:click=once(move || answering.send(answer.clone()))
                 >
-                    {named("chat.decision_", decision)}
+                    {label}
                 </button>
             }
         })

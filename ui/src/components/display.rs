@@ -1,7 +1,7 @@
 use convene_protocol::{AgentId, Error, FileChange};
 use leptos::prelude::*;
 
-use super::Icon;
+use super::{Fold, Icon};
 use crate::{
     app::App,
     status::Tone,
@@ -115,6 +115,29 @@ pub fn points(heading: String, items: &[String]) -> impl IntoView + use<> {
 pub fn bullets(items: &[String]) -> impl IntoView + use<> {
     let items = items.iter().map(|item| view! { <li>{item.clone()}</li> });
     view! { <ul class="bullets">{items.collect_view()}</ul> }
+}
+
+/// The first few items, and the rest behind a fold.
+pub fn shortened<T, V>(
+    mut items: Vec<T>,
+    draw: impl Fn(T) -> V + Copy + Send + Sync + 'static,
+) -> AnyView
+where
+    T: Clone + Send + Sync + 'static,
+    V: IntoView + 'static,
+{
+    const SHOWN: usize = 3;
+    // A fold for a single item would take the room that it saves.
+    let rest = (items.len() > SHOWN + 1).then(|| items.split_off(SHOWN));
+    let rest = rest.map(|rest| {
+        let count = rest.len();
+        view! {
+            <Fold test="show-rest" summary=move || t!("common.more_items", count = count)>
+                <div class="rest" tabindex="0">{rest.iter().cloned().map(draw).collect_view()}</div>
+            </Fold>
+        }
+    });
+    (items.into_iter().map(draw).collect_view(), rest).into_any()
 }
 
 pub fn line_counts(files: &[FileChange]) -> impl IntoView + use<> {

@@ -20,6 +20,7 @@ pub enum Icon {
     People,
     Plus,
     Search,
+    Shield,
     Skip,
     Sliders,
     /// It stands still: without a GPU, anything that turns keeps half a core busy.
@@ -51,6 +52,9 @@ impl Icon {
             }
             Self::Plus => "M8 3v10M3 8h10",
             Self::Search => "M7 2.5a4.5 4.5 0 100 9 4.5 4.5 0 000-9M10.4 10.4L14 14",
+            Self::Shield => {
+                "M8 1.8l5.2 1.9v4c0 3.2-2.2 5.4-5.2 6.5-3-1.1-5.2-3.3-5.2-6.5v-4zM5.7 8l1.7 1.7 3-3.4"
+            }
             Self::Skip => "M3.5 3.5L8 8l-4.5 4.5M12 3.5v9",
             Self::Sliders => {
                 "M2 5h6M12 5h2M2 11h2M8 11h6M10 3a2 2 0 100 4 2 2 0 000-4M6 9a2 2 0 100 4 2 2 0 000-4"

@@ -125,6 +125,7 @@ fn about(card: ConversationCard) -> impl IntoView {
         <div class="grow stack tight">
             <b class="clip" title=card.title.clone()>{title}</b>
             <div class="row wrap">
+                {status::verdict_tag(card.status.as_ref())}
                 {status::of_run(card.status.as_ref()).tag()}
                 {is_unapplied(&card).then(|| Tone::Warn.says(t!("teams.unapplied")).tag())}
                 <small>{card.last_active.map(|at| format::ago(at, now))}</small>

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
-    chat::describe,
+    chat::{asks, subject},
     components::{Button, Decisions, Empty, Icon, Problem, bullets, each, enter_page},
     format,
     operation::Operation,
@@ -62,14 +62,14 @@ pub fn NeedsPage() -> impl IntoView {
 fn explain(what: &Attention) -> (Status, String) {
     let waits = |text| Tone::Warn.says(text);
     match what {
-        Attention::Permission { agent, request } => (
-            waits(t!("teams.needs_permission")),
-            t!(
-                "chat.asks",
-                name = agent,
-                action = describe(&request.action).0
-            ),
-        ),
+        Attention::Permission { agent, request } => {
+            let task = request
+                .task
+                .as_ref()
+                .filter(|_| request.action.is_about_work());
+            let text = format::caption([Some(asks(agent, request)), task.map(ToString::to_string)]);
+            (waits(t!("teams.needs_permission")), text)
+        }
         Attention::Question { agent, .. } => (
             waits(t!("teams.needs_answer")),
             t!("needs.question", name = agent),
@@ -98,8 +98,12 @@ fn explain(what: &Attention) -> (Status, String) {
             Tone::Bad.says(t!("needs.checks_failed")),
             t!("needs.checks"),
         ),
+        Attention::KnownFailures { tests } => (
+            waits(t!("needs.known_failures")),
+            t!("needs.known", count = tests),
+        ),
         Attention::Result { files } => (
-            Tone::Ok.says(t!("needs.result_ready")),
+            waits(t!("needs.result_ready")),
             t!("needs.result", count = files),
         ),
     }
@@ -141,7 +145,7 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
     let detail = match what {
         Attention::Permission { request, .. } => Some(
             view! {
-                <pre class="whole-text" data-test="action">{describe(&request.action).1}</pre>
+                {subject(&request)}
                 <Decisions run request in_team />
             }
             .into_any(),

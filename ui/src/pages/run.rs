@@ -14,7 +14,7 @@ use crate::{
     components::{Button, Icon, Note, Problem},
     format,
     panel::Tasks,
-    status::{self, Status, Tone},
+    status::{self, Tone},
 };
 
 #[component]
@@ -71,13 +71,14 @@ fn Reading(run: RunView, at: Option<u64>) -> impl IntoView {
         false => t!("runs.read_only", time = started),
     };
     let chat = Chat::read(run, at);
-    let standing = chat.part(|run| Some(status::of_run(Some(&run.status))));
+    let standing = chat.part(|run| Some(run.status.clone()));
     let result = chat.part(|run| Some(run.result));
     view! {
         <header>
             <h1 class="clip">{name.unwrap_or_else(|| t!("runs.run"))}</h1>
             <div class="row grow standing">
-                {move || standing.get().map(Status::tag)}
+                {move || status::verdict_tag(standing.read().as_ref())}
+                {move || status::of_run(standing.read().as_ref()).tag()}
                 {move || result.get().map(result_tag)}
             </div>
             <Tokens chat />

@@ -102,6 +102,7 @@ fn about(card: RunCard) -> impl IntoView {
     view! {
         <b class="clip">{format::filled(&title).unwrap_or_else(|| t!("runs.run"))}</b>
         <span class="row wrap">
+            {status::verdict_tag(Some(&status))}
             {status::of_run(Some(&status)).tag()}
             {result_tag(result)}
             <small>{figures}</small>
@@ -113,7 +114,7 @@ pub fn result_tag(result: ResultState) -> impl IntoView {
     let status = match result {
         ResultState::None => return None,
         ResultState::Ready => Tone::Warn.says(t!("teams.unapplied")),
-        ResultState::Applied => Tone::Ok.says(t!("runs.applied")),
+        ResultState::Applied => Tone::Neutral.says(t!("runs.applied")),
         ResultState::Discarded => Tone::Neutral.says(t!("runs.discarded")),
     };
     Some(status.tag())

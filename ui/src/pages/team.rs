@@ -8,12 +8,12 @@ use convene_protocol::{
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
-use super::{conversations::Conversations, runs::Runs};
+use super::{conversations::Conversations, runs::Runs, verify::Verifier};
 use crate::{
     app::{App, Page},
     bridge::call,
-    chat::{Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, Tokens},
-    components::{Button, Confirm, Note, Problem, Select, afresh, each},
+    chat::{Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, TermsEditor, Tokens},
+    components::{Button, Confirm, Icon, Note, Problem, Select, afresh, each},
     operation::Operation,
     panel::{Panel, Tab},
     status::{self, Tone},
@@ -60,8 +60,9 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
         TeamOrigin::Window | TeamOrigin::File { .. } => None,
     };
     let is_sample = sample_goal.is_some();
+    let verifier = Verifier::new(team.get().team.id);
     view! {
-        <Header chat team />
+        <Header chat team verifier />
         <div
             class="split"
             class:reviewing=move || chat.tab.get() == Tab::Changes
@@ -76,6 +77,14 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
                     {sample_goal.clone().map(|goal| view! {
                         <SampleGoal id=team.get().team.id goal />
                     })}
+                    <Show when=move || has_project(team) && !is_sample>
+                        <Button
+                            label=t!("changes.verify")
+                            test="verify-first"
+                            icon=Icon::Shield
+                            on_press=move || verifier.show()
+                        />
+                    </Show>
                 </Log>
                 <div class="dock">
                     {each(gone, |member: &BoundMember| member.id.clone(), move |member| view! {
@@ -88,11 +97,17 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
             <Panel chat team />
         </div>
         <PlanEditor chat />
+        <TermsEditor chat />
+        {verifier.dialog()}
     }
 }
 
+fn has_project(team: Memo<BoundTeam>) -> bool {
+    team.read().team.settings.folder.is_some()
+}
+
 #[component]
-fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+fn Header(chat: Chat, team: Memo<BoundTeam>, verifier: Verifier) -> impl IntoView {
     let app = App::get();
     let id = move || team.read().team.id.clone();
     let current = chat.part(|run| Some(run.status.phase));
@@ -147,6 +162,7 @@ fn Header(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             <div class="row">
                 <Export chat />
                 <Conversations chat team=id() />
+                <Show when=move || has_project(team)>{verifier.button()}</Show>
                 <Runs team=id() />
                 <Button
                     label=t!("teams.new_conversation")

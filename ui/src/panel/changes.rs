@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use convene_protocol::{
-    BoundTeam, ChangeKind, DiffScope, FileChange, ResultState, RunView, TaskId, command::RunDiff,
+    BoundTeam, ChangeKind, DiffScope, FileChange, HunkProof, ResultState, RunView, TaskId,
+    command::RunDiff,
 };
 use leptos::prelude::*;
 
@@ -13,10 +14,12 @@ use super::{
     diff::Diff,
     preview::{Place, Preview},
     take::Take,
+    unnoticed::{self, Cover},
 };
 use crate::{
     chat::Chat,
     components::{Fold, Icon, IconButton, Select, afresh, line_counts},
+    status::Tone,
     words::named,
 };
 
@@ -57,6 +60,12 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             .then(|| TaskId::from(picked))
     });
     let shown = chat.part(move |run| files(run, task.read().as_ref()));
+    let unnoticed = chat.part(move |run| {
+        let (mut hunks, shown) = (unnoticed::hunks(run, task.read().as_ref()), shown.read());
+        hunks.retain(|hunk| shown.iter().any(|file| file.path == hunk.path));
+        hunks
+    });
+    let count = Memo::new(move |_| unnoticed.read().len());
     let ready = chat.part(|run| run.result == ResultState::Ready);
     // A file's lines can change while its counts stay the same, but only with a new report.
     let version = chat.part(|run| {
@@ -90,7 +99,12 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             path: file.path.clone(),
         };
         let open = index < OPEN_FILES;
-        view! { <File chat file request open choosing left_out /> }
+        let path = file.path.clone();
+        let unnoticed = Memo::new(move |_| {
+            let all = unnoticed.read();
+            all.iter().filter(|it| it.path == path).cloned().collect()
+        });
+        view! { <File chat file request unnoticed open choosing left_out /> }
     };
     let list = move |_| {
         view! {
@@ -132,6 +146,7 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                     on_press=move || chat.tab.set(Tab::Members)
                 />
             </div>
+            <Cover chat count />
             <small>{t!("changes.comment_hint")}</small>
             // Diffs are read only while they can be seen.
             <Show when=move || chat.tab.get() == Tab::Changes>
@@ -152,6 +167,7 @@ fn File(
     chat: Chat,
     file: FileChange,
     request: RunDiff,
+    unnoticed: Memo<Vec<HunkProof>>,
     open: bool,
     choosing: Memo<bool>,
     left_out: RwSignal<HashSet<String>>,
@@ -172,9 +188,18 @@ fn File(
         let in_result = run.changes.iter().any(|it| it.path == *path.read_value());
         is_document && in_result && matches!(run.result, ResultState::Ready | ResultState::Applied)
     });
+    let marks = move || {
+        let count = unnoticed.read().len();
+        (count > 0).then(|| {
+            Tone::Warn
+                .says(t!("changes.unnoticed", count = count))
+                .tag()
+        })
+    };
     let summary = move || {
         view! {
             <code class="grow">{file.path.clone()}</code>
+            {marks}
             <span class="whole">{named("changes.kind_", file.kind)}</span>
             {line_counts(std::slice::from_ref(&file))}
         }
@@ -198,7 +223,7 @@ fn File(
                         <Preview place=Place::Result run=chat.run_id() name=path.get_value() />
                     </div>
                 </Show>
-                <Diff chat request=request.clone() />
+                <Diff chat request=request.clone() unnoticed />
             </Fold>
         </div>
     }

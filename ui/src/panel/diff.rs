@@ -1,6 +1,6 @@
 //! One file's diff, read when it comes into use.
 
-use convene_protocol::{DiffLine, FileDiff, Hunk, command::RunDiff};
+use convene_protocol::{DiffLine, FileDiff, Hunk, HunkProof, HunkState, command::RunDiff};
 use leptos::{ev::KeyboardEvent, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
@@ -10,15 +10,16 @@ use crate::{
     bridge::call,
     chat::Chat,
     components::{Icon, Problem, Syntax, focus},
+    words::words,
 };
 
 #[component]
-pub fn Diff(chat: Chat, request: RunDiff) -> impl IntoView {
+pub fn Diff(chat: Chat, request: RunDiff, unnoticed: Memo<Vec<HunkProof>>) -> impl IntoView {
     let diff = LocalResource::new(move || call(request.clone()));
     move || match diff.get() {
         None => view! { <p class="aside-line">{Icon::Spinner.view()}</p> }.into_any(),
         Some(Err(error)) => view! { <Problem error=Some(error) /> }.into_any(),
-        Some(Ok(diff)) => view! { <Hunks chat diff /> }.into_any(),
+        Some(Ok(diff)) => view! { <Hunks chat diff unnoticed=unnoticed.get() /> }.into_any(),
     }
 }
 
@@ -43,8 +44,25 @@ fn move_by_arrows(key: KeyboardEvent) {
     }
 }
 
+/// The line of the new file that was broken on purpose.
+fn broken_line(hunk: &HunkProof) -> u32 {
+    match hunk.state {
+        HunkState::Unnoticed { line, .. } => line,
+        HunkState::Noticed | HunkState::NotTried { .. } => hunk.last_line,
+    }
+}
+
+fn what_was_tried(hunk: &HunkProof) -> impl IntoView + use<> {
+    view! {
+        <div class="fact tried" data-test="tried">
+            <span class="warn">{Icon::Alert.view()}</span>
+            <span class="typed">{words().hunk_state(hunk)}</span>
+        </div>
+    }
+}
+
 #[component]
-fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
+fn Hunks(chat: Chat, diff: FileDiff, unnoticed: Vec<HunkProof>) -> impl IntoView {
     let FileDiff {
         file,
         hunks,
@@ -57,6 +75,13 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
     } else {
         hunks.is_empty().then(|| t!("changes.no_lines"))
     };
+    let is_shown = |number| {
+        let mut lines = hunks.iter().flat_map(|hunk| &hunk.lines);
+        lines.any(|line| line.new == Some(number))
+    };
+    let out_of_sight = unnoticed.iter().filter(|it| !is_shown(broken_line(it)));
+    let out_of_sight = out_of_sight.map(what_was_tried).collect_view();
+    let unnoticed = &unnoticed;
     let syntax = Syntax::of(&file.path);
     let path = StoredValue::new(file.path);
     let is_first = StoredValue::new(true);
@@ -69,6 +94,12 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
         };
         let code = Syntax::colour(syntax, line.text.trim_end_matches(['\r', '\n']));
         let (old, new) = (line.old, line.new);
+        let covers = |hunk: &HunkProof| {
+            new.is_some_and(|it| (hunk.first_line..=hunk.last_line).contains(&it))
+        };
+        let is_unnoticed = unnoticed.iter().any(covers);
+        let tried = unnoticed.iter().filter(|it| new == Some(broken_line(it)));
+        let tried = tried.map(what_was_tried).collect_view();
         let line = StoredValue::new(line);
         let comment = Memo::new(move |_| {
             let is_here = |comment: &&Comment| {
@@ -91,7 +122,7 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
             line = new.or(old).unwrap_or_default()
         );
         view! {
-            <div class=class data-test="diff-line">
+            <div class=class class:unnoticed=is_unnoticed data-test="diff-line">
                 <button
                     class="gutter"
                     tabindex=if is_stop { "0" } else { "-1" }
@@ -106,6 +137,7 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
                 <span class="sign">{sign}</span>
                 <code>{code}</code>
             </div>
+            {tried}
             {move || comment.get().map(|comment| view! { <CommentBox chat comment /> })}
         }
     };
@@ -115,9 +147,11 @@ fn Hunks(chat: Chat, diff: FileDiff) -> impl IntoView {
             {lines.into_iter().map(line).collect_view()}
         }
     };
+    let hunks = hunks.into_iter().map(hunk).collect_view();
     view! {
         <div class="diff" data-test="diff" on:keydown=move_by_arrows>
-            {hunks.into_iter().map(hunk).collect_view()}
+            {hunks}
+            {out_of_sight}
         </div>
         {remark.map(|remark| view! { <p class="aside-line">{remark}</p> })}
     }

@@ -1,6 +1,6 @@
 //! How far a run has got, and whose tokens that took.
 
-use convene_protocol::MemberView;
+use convene_protocol::{MemberView, TaskState, count};
 use leptos::prelude::*;
 
 use crate::{chat::Chat, components::Face, format};
@@ -17,16 +17,22 @@ pub fn Progress(chat: Chat) -> impl IntoView {
         let (done, total) = counts.get();
         t!("runs.progress", done = done, total = total)
     };
-    let width = move || {
-        format!(
-            "{}%",
-            share_of(counts.get().0.into(), counts.get().1.into())
-        )
+    let verified = chat.part(|run| {
+        let tasks = run.tasks.iter();
+        count(tasks.filter(|it| it.state == TaskState::Verified).count())
+    });
+    let parts = move || {
+        let ((done, total), verified) = (counts.get(), verified.get());
+        let parts = [("ok", verified), ("neutral", done.saturating_sub(verified))];
+        parts.map(|(class, tasks)| {
+            let width = format!("{}%", share_of(tasks.into(), total.into()));
+            (tasks > 0).then(|| view! { <i class=class style:width=width /> })
+        })
     };
     view! {
         <div class="row progress" data-test="progress">
             <small class="whole" role="status">{text}</small>
-            <span class="meter grow" aria-hidden="true"><i class="ok" style:width=width /></span>
+            <span class="meter grow" aria-hidden="true">{parts}</span>
         </div>
     }
 }

@@ -47,7 +47,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
     view! {
         <Problem error=acting.error />
         {move || branched.get().map(|name: String| view! {
-            <Note tone=Tone::Ok test="branched">{t!("changes.branched", name = name)}</Note>
+            <Note tone=Tone::Neutral test="branched">{t!("changes.branched", name = name)}</Note>
         })}
         <div class="actions">
             <Button

@@ -6,8 +6,8 @@ use super::{
     timeline::RunTimeline,
 };
 use crate::{
-    chat::{Chat, Graph, Report, is_open, tried},
-    components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, codes, each},
+    chat::{Chat, Graph, Report, Rescue, is_open, terms, tried},
+    components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, each},
     format,
     operation::Operation,
     status,
@@ -66,17 +66,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             }
         }
     };
-    let terms = move || {
-        let task = task.get().task;
-        let term = |label: String, items: &[String]| {
-            (!items.is_empty())
-                .then(|| view! { <div class="term"><small>{label}</small> {codes(items)}</div> })
-        };
-        (
-            term(t!("plan.writes"), &task.writes),
-            term(t!("plan.checks"), &task.checks),
-        )
-    };
+    let terms = move || terms(&task.read().task.terms());
     let brief = Memo::new(move |_| task.get().task.brief);
     let usage = Memo::new(move |_| task.read().usage);
     let state = Memo::new(move |_| task.read().state);
@@ -91,6 +81,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
     });
     let under_way =
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
+    let can_rescue = move || can_steer.get() && !state.get().succeeded();
     let steering = Operation::default();
     let send = move |remedy| {
         steering.send(RunRemedy {
@@ -149,6 +140,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 <div class="stack tight">
                     <Markdown text=brief />
                     {terms}
+                    <Show when=can_rescue><Rescue chat task mending=steering /></Show>
                     {afresh(move || task.read().reports.len(), latest)}
                     {move || tried(&task.read().recoveries)}
                     {move || breakdown(usage.get())}

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use convene_protocol::{
-    Change, RoundOutcome, RoundSpan, RunId, Speaker, Timeline, Timestamp, TurnId, TurnKind,
-    TurnSpan, command::GetRunTimeline,
+    Change, RoundOutcome, RoundSpan, RunId, Speaker, TaskState, Timeline, Timestamp, TurnId,
+    TurnKind, TurnSpan, command::GetRunTimeline,
 };
 use leptos::prelude::*;
 
@@ -13,7 +13,7 @@ use crate::{
     bridge::call,
     chat::{Chat, TurnLink, Wanted, about_turn},
     components::{Face, Fold, Problem, each},
-    format,
+    format, status,
     updates::watch,
 };
 
@@ -23,6 +23,7 @@ const GROWTH: Duration = Duration::from_secs(3);
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 enum Look {
+    Verified,
     Succeeded,
     Failed,
     Stopped,
@@ -33,6 +34,7 @@ enum Look {
 impl Look {
     fn of(round: &RoundSpan) -> Self {
         match round.end.map(|end| end.how) {
+            Some(RoundOutcome::Verified) => Self::Verified,
             Some(RoundOutcome::Succeeded) => Self::Succeeded,
             Some(RoundOutcome::Failed) => Self::Failed,
             Some(RoundOutcome::Stopped) => Self::Stopped,
@@ -42,6 +44,7 @@ impl Look {
 
     fn words(self) -> Option<String> {
         match self {
+            Self::Verified => Some(status::of_state(TaskState::Verified).text),
             Self::Succeeded => Some(t!("runs.succeeded")),
             Self::Failed => Some(t!("runs.failed")),
             Self::Stopped => Some(t!("runs.stopped")),

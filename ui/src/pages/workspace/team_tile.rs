@@ -53,6 +53,7 @@ pub fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
             .and_then(|status| format::filled(&status.goal));
         view! {
             <span class="row">
+                {status::verdict_tag(status.as_ref())}
                 <b class="clip">{team.name}</b>
                 {active.get().then(|| view! {
                     <small class="whole accent">{t!("workspace.current")}</small>
