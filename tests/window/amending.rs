@@ -39,8 +39,11 @@ async fn a_changed_test_is_read_and_sent_back_in_the_chat_and_allowed_from_the_l
     page.plan().await;
     page.click("@approve").await;
 
-    page.sees("@permission", "Coder changed an existing test")
-        .await;
+    page.sees(
+        "@permission",
+        "Coder asks permission: change an existing test",
+    )
+    .await;
     page.sees("@permission @reason", REASON).await;
     page.sees("@permission @old mark", "add(2, 3), -1").await;
     page.sees("@permission @new mark", "add(2, 3), 5").await;

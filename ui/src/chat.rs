@@ -49,7 +49,7 @@ pub use self::{
     export::Export,
     graph::Graph,
     log::Log,
-    permission::{asks, subject},
+    permission::{asks, describe, subject},
     plan_editor::PlanEditor,
     prompts::is_open,
     recovery::tried,

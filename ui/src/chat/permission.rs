@@ -7,29 +7,42 @@ use super::{Chat, terms::amendment};
 use crate::{
     components::{Decisions, Face},
     format,
-    proof::{self, changed_tests},
+    proof::{changed_tests, count_changed},
+    words::list,
 };
+
+/// What kind of action it is, and what it is done to.
+pub fn describe(action: &Action) -> (String, String) {
+    match action {
+        Action::Read { path } => (t!("chat.action_read"), path.clone()),
+        Action::Write { path } => (t!("chat.action_write"), path.clone()),
+        Action::Command {
+            command,
+            sandboxed: true,
+        } => (t!("chat.action_command"), command.clone()),
+        Action::Command {
+            command,
+            sandboxed: false,
+        } => (t!("chat.action_bare_command"), command.clone()),
+        Action::Tool { tool, arguments } => (t!("chat.action_tool"), format!("{tool} {arguments}")),
+        Action::Fetch { url } => (t!("chat.action_fetch"), url.clone()),
+        Action::KeepOutsideScope { paths } => (t!("chat.action_keep"), paths.join("\n")),
+        Action::ChangeTests { tests, .. } => (
+            t!("chat.action_change_tests", count = count_changed(tests)),
+            list(tests.iter().map(|test| &test.path)),
+        ),
+        Action::Amend { reason, .. } => (t!("chat.action_amend"), reason.clone()),
+    }
+}
 
 /// Who asks for what, in a line. `name` is the agent's.
 pub fn asks(name: &str, request: &PermissionRequest) -> String {
-    let action = match &request.action {
-        Action::Read { .. } => t!("chat.action_read"),
-        Action::Write { .. } => t!("chat.action_write"),
-        Action::Command { sandboxed, .. } if *sandboxed => t!("chat.action_command"),
-        Action::Command { .. } => t!("chat.action_bare_command"),
-        Action::Tool { .. } => t!("chat.action_tool"),
-        Action::Fetch { .. } => t!("chat.action_fetch"),
-        Action::KeepOutsideScope { .. } => t!("chat.action_keep"),
-        Action::Amend { .. } => return t!("chat.asks_to_amend", name = name),
-        Action::ChangeTests { tests, .. } => {
-            let count = proof::count_changed(tests);
-            return match request.task {
-                Some(_) => t!("chat.changed_tests", name = name, count = count),
-                None => t!("chat.result_changes_tests", count = count),
-            };
+    match (&request.action, &request.task) {
+        (Action::ChangeTests { tests, .. }, None) => {
+            t!("chat.result_changes_tests", count = count_changed(tests))
         }
-    };
-    t!("chat.asks", name = name, action = action)
+        (action, _) => t!("chat.asks", name = name, action = describe(action).0),
+    }
 }
 
 /// Exactly what would be allowed.
@@ -37,23 +50,19 @@ pub fn subject(PermissionRequest { action, task, .. }: &PermissionRequest) -> An
     let because = |reason: Option<String>| {
         reason.map(|it| view! { <p class="reason typed" tabindex="0" data-test="reason">{it}</p> })
     };
-    let text = match action {
-        Action::Read { path } | Action::Write { path } => path.clone(),
-        Action::Command { command, .. } => command.clone(),
-        Action::Tool { tool, arguments } => format!("{tool} {arguments}"),
-        Action::Fetch { url } => url.clone(),
-        Action::KeepOutsideScope { paths } => paths.join("\n"),
+    match action {
         Action::ChangeTests { tests, reason } => {
             let none = || task.is_some().then(|| t!("chat.no_reason"));
             let reason = format::filled(reason).or_else(none);
             let tests = changed_tests(tests.clone(), true);
-            return view! { {because(reason)} <div>{tests}</div> }.into_any();
+            view! { {because(reason)} <div>{tests}</div> }.into_any()
         }
         Action::Amend { from, to, reason } => {
-            return (because(format::filled(reason)), amendment(from, to)).into_any();
+            (because(format::filled(reason)), amendment(from, to)).into_any()
         }
-    };
-    view! { <pre class="whole-text" data-test="action">{text}</pre> }.into_any()
+        _ => view! { <pre class="whole-text" data-test="action">{describe(action).1}</pre> }
+            .into_any(),
+    }
 }
 
 #[component]
