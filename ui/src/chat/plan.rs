@@ -147,7 +147,7 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
     view! {
         <div class="task-row" role="row" data-test="plan-task" data-task=id.to_string()>
             <span class="muted" role="cell">{id.to_string()}</span>
-            <span role="cell">
+            <span class="task-title" role="cell">
                 <button
                     class="summary"
                     data-test="show-brief"
