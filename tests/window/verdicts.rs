@@ -11,8 +11,8 @@ use crate::{
     },
 };
 
-/// But for the count of added lines, and an agent's health.
-const GREEN: &str = "main :is(.ok, .bar.verified):not(.counts *, @member *, @agent-card *)";
+/// But for the count of added lines.
+const GREEN: &str = "main :is(.ok, .bar.verified):not(.counts *)";
 
 /// From now on the page reads its messages as they were stored before they had proofs.
 const WITHOUT_PROOFS: &str = "
@@ -167,6 +167,7 @@ async fn a_known_failure_is_excused_on_the_plan_or_the_result_and_that_can_be_ta
     page.click("@excuse").await;
     page.sees("@known", "2 tests were failing already, and are excused")
         .await;
+    page.sees("@plan-task @before", "passes already").await;
     page.click("@excuse").await;
     page.sees("@excuse", "Excuse all 2").await;
     page.click("@approve").await;
@@ -177,8 +178,7 @@ async fn a_known_failure_is_excused_on_the_plan_or_the_result_and_that_can_be_ta
     page.sees("@result", "Incomplete only for tests that were failing")
         .await;
     page.sees("@apply:enabled", "Apply anyway").await;
-    page.sees("@prompt:has(@plan-repair)", "Only tests that were failing")
-        .await;
+    page.sees("@result @plan-repair", "").await;
     page.click("@nav-needs").await;
     page.click("@need[data-need=known_failures] @open-need")
         .await;

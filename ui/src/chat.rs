@@ -43,7 +43,7 @@ use convene_protocol::{
 use leptos::{html, prelude::*};
 
 pub use self::{
-    checks::checks,
+    checks::judged_checks,
     composer::Composer,
     draft::Drafts,
     export::Export,

@@ -15,6 +15,8 @@ pub enum Tone {
     Live,
     /// Of work, it means `verified` and nothing less.
     Ok,
+    /// An agent in good health, whose green is only a dot.
+    Well,
     Warn,
     Bad,
 }
@@ -95,7 +97,7 @@ pub fn verdict_tag(status: Option<&RunStatus>) -> Option<impl IntoView + use<>> 
 
 pub fn of_agent(status: &AgentStatus) -> Status {
     let tone = match status.health() {
-        Health::Green => Tone::Ok,
+        Health::Green => Tone::Well,
         Health::Yellow => Tone::Warn,
         Health::Red => Tone::Bad,
     };

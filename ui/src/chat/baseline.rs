@@ -32,7 +32,7 @@ impl Before {
         let is_unapproved = !run.team_checks.contains(command);
         match result_of(run, command) {
             Some(result) if result.tests.ran_nothing() => Self::RanNoTest,
-            Some(result) if result.passed() => Self::Passes,
+            Some(result) if passes(run, result) => Self::Passes,
             Some(result) if result.exit == NOT_FOUND => Self::NotFound,
             Some(result) if matches!(result.exit, Exit::Code { .. }) => Self::Fails,
             Some(_) => Self::Unfinished,
@@ -45,6 +45,16 @@ impl Before {
 
 fn result_of<'a>(run: &'a RunView, command: &str) -> Option<&'a CheckResult> {
     run.baseline.iter().find(|it| it.command == command)
+}
+
+/// Tests that the user has excused do not count.
+fn passes(run: &RunView, result: &CheckResult) -> bool {
+    let is_excused = |test: &String| {
+        let mut known = run.known_failures.iter();
+        known.any(|it| it.excused && it.test == *test)
+    };
+    let failed = result.tests.failed();
+    result.passed() || !failed.is_empty() && failed.iter().all(is_excused)
 }
 
 pub fn results_of(run: &RunView, commands: &[String]) -> Vec<CheckResult> {
@@ -109,7 +119,7 @@ pub fn Gaps(chat: Chat) -> impl IntoView {
         })
     });
     let passing = chat.part(|run| {
-        let passes = |command: &String| result_of(run, command).is_some_and(CheckResult::passed);
+        let passes = |command: &String| result_of(run, command).is_some_and(|it| passes(run, it));
         let tasks = writers(run, |it| {
             !it.checks.is_empty() && it.checks.iter().all(passes)
         })?;
@@ -154,7 +164,7 @@ pub fn Baseline(chat: Chat) -> impl IntoView {
     view! {
         <div class="term" data-test="baseline">
             <small>{label}</small>
-            <div class="grow">{move || checks(results.get(), false)} {missing}</div>
+            <div class="grow">{move || checks(results.get())} {missing}</div>
         </div>
         <Show when=is_broken>
             <Note tone=Tone::Warn test="baseline-failed">{t!("plan.baseline_failed")}</Note>

@@ -16,8 +16,30 @@ use crate::{
 /// Pixels left above the line that an output opens at.
 const MARGIN: i32 = 2;
 
-/// A failed check shows its output at once when `open_failed`.
-pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
+/// Each with its output folded.
+pub fn checks(results: Vec<CheckResult>) -> impl IntoView {
+    listed(results, Failure::Folded)
+}
+
+/// The checks on a change. One that is held against it shows its output at once.
+pub fn judged_checks(results: Vec<CheckResult>, proof: Option<&Proof>) -> impl IntoView + use<> {
+    let failure = match proof::fails_a_check(proof) {
+        true => Failure::Open,
+        false => Failure::Known,
+    };
+    listed(results, failure)
+}
+
+/// How a check that has failed is shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Failure {
+    Open,
+    Folded,
+    /// Only by tests that failed before.
+    Known,
+}
+
+fn listed(results: Vec<CheckResult>, failure: Failure) -> impl IntoView {
     let check = move |result: CheckResult| {
         let passed = result.passed();
         let (counts, ran_nothing) = (words().test_counts(&result), result.tests.ran_nothing());
@@ -31,6 +53,7 @@ pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
         let (icon, tone) = match (passed, ran_nothing) {
             (true, false) => (Icon::Check, Tone::Neutral),
             (true, true) => (Icon::Alert, Tone::Warn),
+            (false, _) if failure == Failure::Known => (Icon::Alert, Tone::Warn),
             (false, _) => (Icon::Close, Tone::Bad),
         };
         let is_counted = matches!(result.tests, TestSummary::Counted { .. });
@@ -55,7 +78,7 @@ pub fn checks(results: Vec<CheckResult>, open_failed: bool) -> impl IntoView {
         let output = format::filled(&output).unwrap_or_else(|| t!("reports.no_output"));
         view! {
             <div class="check" data-test="check" data-passed=passed.to_string()>
-                <Fold test="show-output" summary open=open_failed && !passed>
+                <Fold test="show-output" summary open=failure == Failure::Open && !passed>
                     <Output text=output.clone() failed=!passed />
                 </Fold>
             </div>
@@ -128,7 +151,7 @@ pub fn TeamChecks(
                 <div class="row"><b class="grow">{t!("reports.team_checks")}</b> {status.tag()}</div>
                 {conclusion}
                 <div>
-                    {checks(results.clone(), proof::fails_a_check(proof.as_ref()))}
+                    {judged_checks(results.clone(), proof.as_ref())}
                     {proof.as_ref().map(|proof| proof::remarks(proof, false))}
                 </div>
             </article>

@@ -2,13 +2,18 @@
 
 use std::collections::HashSet;
 
-use convene_protocol::{Conclusion, KnownFailure, Outcome, RunView, command::RunExcuse};
+use convene_protocol::{
+    Conclusion, KnownFailure, Outcome, RunView,
+    command::{RunExcuse, RunPlanRepair},
+};
 use leptos::prelude::*;
 
-use super::Chat;
+use super::{Chat, prompts::offers_repair};
 use crate::{
-    components::{Fold, Icon, Problem, once, shortened},
+    components::{Button, Fold, Icon, Problem, once, shortened},
     operation::Operation,
+    proof,
+    words::language,
 };
 
 /// Those that the combined result still has.
@@ -41,7 +46,7 @@ pub fn KnownFailures(
         let failures = failures.get().into_iter().filter(|it| !it.excused);
         failures.map(|it| it.test).collect::<HashSet<_>>()
     });
-    let excusing = Operation::default();
+    let acting = Operation::default();
     let toggle = move |test: &'static str, class: &'static str, tests: Signal<Vec<String>>| {
         let excuses = Memo::new(move |_| {
             let unexcused = unexcused.read();
@@ -52,7 +57,7 @@ pub fn KnownFailures(
             (false, _) => t!("plan.unexcuse"),
         };
         let send = move || {
-            excusing.send(RunExcuse {
+            acting.send(RunExcuse {
                 run: chat.run_id(),
                 tests: tests.get(),
                 excused: excuses.get(),
@@ -64,12 +69,20 @@ pub fn KnownFailures(
                 class=class
                 data-test=test
                 title=t!("plan.excuse_hint")
-                disabled=move || excusing.busy.get()
+                disabled=move || acting.busy.get()
                 on:click=once(send)
             >
                 {label}
             </button>
         }
+    };
+    let can_repair =
+        chat.part(|run| offers_repair(run) && !proof::fails_a_check(run.proof.as_ref()));
+    let repair = move || {
+        acting.send(RunPlanRepair {
+            run: chat.run_id(),
+            language: language(),
+        })
     };
     let summary = move || {
         let all_excused = move || unexcused.read().is_empty();
@@ -106,9 +119,18 @@ pub fn KnownFailures(
                         <small>{t!("plan.known_text")}</small>
                     </Fold>
                 </div>
+                <Show when=move || can_repair.get()>
+                    <Button
+                        label=t!("chat.repair")
+                        test="plan-repair"
+                        class="small"
+                        disabled=acting.busy
+                        on_press=repair
+                    />
+                </Show>
                 {toggle("excuse", "small", names.into())}
             </div>
-            <Problem error=excusing.error />
+            <Problem error=acting.error />
         </Show>
     }
 }

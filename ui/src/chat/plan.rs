@@ -69,8 +69,9 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
     let changers = tasks.iter().filter(|task| !task.changes_tests.is_empty());
     let changed_tests = changers.map(|task| {
         view! {
-            <div class="term" data-test="changes-tests">
-                <small class="warn">{t!("plan.task_changes_tests", task = task.id)}</small>
+            <div class="fact" data-test="changes-tests">
+                <span class="warn">{Icon::Alert.view()}</span>
+                <span class="whole">{t!("plan.task_changes_tests", task = task.id)}</span>
                 {codes(&task.changes_tests)}
             </div>
         }
@@ -172,7 +173,7 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
             <Show when=move || open.get()>
                 <div class="inset brief" role="cell" data-test="brief">
                     <Markdown text=brief.clone() />
-                    {move || checks(results.get(), false)}
+                    {move || checks(results.get())}
                 </div>
             </Show>
         </div>

@@ -30,7 +30,7 @@ enum Prompt {
     Budget,
     Retry { cause: String },
     Reset { at: Timestamp },
-    Repair { only_known: bool },
+    Repair,
 }
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.
@@ -38,8 +38,11 @@ pub fn is_open(run: &RunView) -> bool {
     !run.driven_elsewhere && !run.has_applied && run.result != ResultState::Discarded
 }
 
+pub fn offers_repair(run: &RunView) -> bool {
+    run.can_plan_repair && run.status.outcome == Some(Outcome::Incomplete) && is_open(run)
+}
+
 fn prompt(run: &RunView) -> Option<Prompt> {
-    let incomplete = run.status.outcome == Some(Outcome::Incomplete) && is_open(run);
     match &run.status.need {
         _ if run.driven_elsewhere => None,
         Some(Need::Converge) => Some(Prompt::Converge),
@@ -49,10 +52,11 @@ fn prompt(run: &RunView) -> Option<Prompt> {
             cause: words().error(error),
         }),
         Some(Need::Reset { at, .. }) => Some(Prompt::Reset { at: *at }),
-        Some(Need::Permission) | None if incomplete && run.can_plan_repair => {
-            Some(Prompt::Repair {
-                only_known: !proof::fails_a_check(run.proof.as_ref()),
-            })
+        // The repair of known failures is offered beside excusing them.
+        Some(Need::Permission) | None
+            if offers_repair(run) && proof::fails_a_check(run.proof.as_ref()) =>
+        {
+            Some(Prompt::Repair)
         }
         Some(Need::Approval | Need::Permission | Need::Answer) | None => None,
     }
@@ -134,11 +138,8 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
                 (t!("chat.try_now"), "try-now"),
                 resume,
             ),
-            Prompt::Repair { only_known } => question(
-                match only_known {
-                    true => (t!("chat.known_title"), t!("chat.known_text")),
-                    false => (t!("chat.repair_title"), t!("chat.repair_text")),
-                },
+            Prompt::Repair => question(
+                (t!("chat.repair_title"), t!("chat.repair_text")),
                 (t!("chat.repair"), "plan-repair"),
                 move |operation| {
                     operation.send(RunPlanRepair {

@@ -6,7 +6,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, checks::checks};
+use super::{Chat, checks::judged_checks};
 use crate::{
     components::{Fold, Icon, bullets, line_counts, points},
     format, proof,
@@ -159,7 +159,7 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
             {fault.map(|text| fact(Icon::Close, Tone::Bad, "fault", text))}
             {tests.map(|text| fact(Icon::Alert, Tone::Warn, "changed-tests", text))}
             {unchecked.map(|text| fact(Icon::Info, Tone::Neutral, "no-checks", text))}
-            {checks(results, proof::fails_a_check(proof.as_ref()))}
+            {judged_checks(results, proof.as_ref())}
             {proof.as_ref().map(|proof| proof::remarks(proof, false))}
             {review.map(|review| reviewed(chat, review))}
         </section>

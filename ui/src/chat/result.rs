@@ -133,7 +133,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                 {move || proof.read().as_ref().map(|it| proof::verdict_line(it, it.verdict()))}
                 <div class="row wrap">
                     <div class="grow lines" role="status">
-                        <b>{title}</b>
+                        <b class:warn=move || ready.get() && incomplete.get()>{title}</b>
                         <small class="lines">{about}</small>
                     </div>
                     <div class="actions">

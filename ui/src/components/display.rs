@@ -45,7 +45,7 @@ pub fn Note(tone: Tone, test: &'static str, children: Children) -> impl IntoView
     let icon = match tone {
         Tone::Ok => Icon::Check,
         Tone::Warn | Tone::Bad => Icon::Alert,
-        Tone::Neutral | Tone::Live => Icon::Info,
+        Tone::Neutral | Tone::Live | Tone::Well => Icon::Info,
     };
     view! {
         <div class=format!("note {}", tone.class()) data-test=test>

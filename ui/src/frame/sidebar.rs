@@ -92,7 +92,7 @@ fn TeamLink(team: Memo<Listed>) -> impl IntoView {
             Tone::Live => Icon::Spinner,
             Tone::Warn => Icon::Bell,
             Tone::Bad => Icon::Alert,
-            Tone::Neutral | Tone::Ok => return None,
+            Tone::Neutral | Tone::Ok | Tone::Well => return None,
         };
         let label = text.clone();
         Some(view! {

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use crate::{
     bridge::call,
-    chat::{changed_files, checks},
+    chat::{changed_files, judged_checks},
     components::{Button, Dialog, Icon, Note, Problem, once},
     format,
     operation::Operation,
@@ -102,8 +102,9 @@ impl Verifier {
                     <Button
                         label=t!("changes.verify_again")
                         test="verify-again"
-                        disabled=busy
                         on_press=move || self.start()
+                        // A disabled button would drop the focus.
+                        attr:aria-disabled=move || busy.get().to_string()
                     />
                 </div>
             </Dialog>
@@ -146,11 +147,10 @@ fn conclusion(found: &Verification) -> AnyView {
 }
 
 fn evidence(found: Verification) -> impl IntoView {
-    let open_failed = proof::fails_a_check(Some(&found.proof));
     view! {
         <section class="seen" data-test="evidence">
             {changed_files(found.files)}
-            {checks(found.checks, open_failed)}
+            {judged_checks(found.checks, Some(&found.proof))}
             {proof::remarks(&found.proof, true)}
         </section>
     }

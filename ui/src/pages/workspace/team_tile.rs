@@ -1,7 +1,7 @@
 //! A team's card on the workspace page.
 
 use convene_protocol::{
-    AppError, Need, Result, TeamCard, TeamId,
+    AppError, Need, Outcome, Result, TeamCard, TeamId,
     command::{GetChatView, RunResume, TeamBind},
 };
 use leptos::prelude::*;
@@ -51,6 +51,9 @@ pub fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
         let goal = status
             .as_ref()
             .and_then(|status| format::filled(&status.goal));
+        // The name needs the room more than "Done" does.
+        let verdict_says_all = (status.as_ref())
+            .is_some_and(|it| it.verdict.is_some() && it.outcome == Some(Outcome::Done));
         view! {
             <span class="row">
                 {status::verdict_tag(status.as_ref())}
@@ -59,7 +62,7 @@ pub fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
                     <small class="whole accent">{t!("workspace.current")}</small>
                 })}
                 <span class="grow" />
-                {status::of_run(status.as_ref()).tag()}
+                {(!verdict_says_all).then(|| status::of_run(status.as_ref()).tag())}
             </span>
             <span class="clip muted">{goal.unwrap_or_else(|| t!("workspace.no_goal"))}</span>
             <span class="row beside-menu">
