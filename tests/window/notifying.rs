@@ -1,14 +1,16 @@
 //! System notifications, while the window is not in front.
 
 use convene_tests::Gate;
+use serde_json::Value;
 
 use crate::{
     bus::Bus,
+    calc::{ADDS, MISTAKEN, RIGHT, TESTS, WRONG, mending, tests, work},
     desktop::Desktop,
     page::{Page, eventually},
     support::{
         process::soon,
-        script::{GOAL, model, usual},
+        script::{GOAL, model, tasks, usual},
         stage::Stage,
     },
 };
@@ -62,4 +64,30 @@ async fn only_what_is_new_while_the_window_is_away_is_notified_and_a_click_bring
     let mut all = bus.notified("API team").await;
     all.retain(|notification| notification.title == first.title);
     assert_eq!(all.len(), 1, "{all:?}");
+}
+
+#[tokio::test]
+async fn a_changed_test_is_notified_as_that() {
+    let gate = Gate::default();
+    let (held, mended) = (gate.clone(), tests(&[ADDS]));
+    let model = model(move |call| match call.kind.as_str() {
+        "merge" => Some(tasks(&[mending()])),
+        "execute" => {
+            Some(work(call, &[("calc.js", RIGHT), (TESTS, &mended)], Value::Null).after(&held))
+        }
+        _ => None,
+    })
+    .await;
+    let stage = Stage::default();
+    stage.commit_calc(WRONG, &tests(&[MISTAKEN])).await;
+    let bus = Bus::start(&stage).await;
+    let desktop = Desktop::managed(&stage, &[bus.variable()]).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.send_and_approve(GOAL).await;
+    soon("the coder's turn", gate.reached()).await;
+
+    minimize(&desktop, &stage, &page).await;
+    gate.open();
+    let body = bus.notified("API 团队").await.remove(0).body;
+    assert!(body.starts_with("Existing tests were changed"), "{body}");
 }

@@ -94,10 +94,13 @@ async fn the_sample_runs_with_no_model_and_says_that_it_is_scripted() {
     let tasks = page.texts("@plan-task").await.len();
     page.click("@approve").await;
 
+    page.click("@tab-tasks").await;
+    page.sees("@report[data-verdict=verified] @proving-tests", "")
+        .await;
+    page.picture("sample-verified").await;
     page.sees("@result[data-state=ready]", "").await;
     page.sees("@team-checks @check[data-passed=true]", "node --test")
         .await;
-    page.click("@tab-tasks").await;
     page.counts("@task[data-state=verified]", tasks).await;
     page.sees("@result @verdict[data-verdict=verified]", "")
         .await;

@@ -131,7 +131,8 @@ fn Hunks(chat: Chat, diff: FileDiff, unnoticed: Vec<HunkProof>) -> impl IntoView
                     aria-label=label
                     on:click=add
                 >
-                    <span>{old}</span>
+                    // The button is named by one number, so a second is only drawn.
+                    <span data-drawn=new.and(old)>{old.filter(|_| new.is_none())}</span>
                     <span>{new}</span>
                 </button>
                 <span class="sign">{sign}</span>
