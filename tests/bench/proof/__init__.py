@@ -1,0 +1,1 @@
+"""Replays published releases, and cheats derived from them, against `convene verify`."""
