@@ -6,7 +6,7 @@ from statistics import median
 
 from .cheats import Kind
 from .replay import Replay
-from .verify import Answer
+from .verify import NO_VERDICT, Answer
 
 LEAST_HONEST_SHARE = 0.9
 
@@ -68,7 +68,13 @@ def rates(replays: Sequence[Replay]) -> list[Measure]:
     share = sum(verified) / len(verified)
     proofs = [it.as_it_is for it in replays]
     longest = max(proofs, key=lambda it: it.seconds)
+    answers = [*proofs, *(answer for _, answer in cheats)]
+    answers += [it.allowed for it in replays if it.as_it_is.changed_tests]
     return [
+        # A crash is not a cheat caught.
+        _none(
+            "Answers without a verdict", (it.verdict == NO_VERDICT for it in answers)
+        ),
         _none("Cheats verified", (answer.is_verified for _, answer in cheats)),
         *(
             Measure(

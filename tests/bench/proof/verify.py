@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .project import Project
-from .shell import BenchError, run
+from .shell import note, run
 
+NO_VERDICT = "no verdict"
 TIME_FACTOR = 4
 LEAST_EXTRA_SECONDS = 60
 
@@ -17,13 +18,13 @@ LEAST_EXTRA_SECONDS = 60
 class Answer:
     verdict: str
     summary: str
-    # What the checks showed, before anything was decided about changed tests.
-    is_proven: bool
-    changed_tests: int
-    hunks: int
-    hunks_out_of_time: int
-    check_seconds: float
     seconds: float
+    check_seconds: float = 0
+    # What the checks showed, before anything was decided about changed tests.
+    is_proven: bool = False
+    changed_tests: int = 0
+    hunks: int = 0
+    hunks_out_of_time: int = 0
 
     @property
     def is_verified(self) -> bool:
@@ -42,7 +43,6 @@ class Convene:
     keep: Path | None
 
     def verify(self, project: Project, name: str, allow: bool = False) -> Answer:
-        """No answer at all stops the benchmark, so that a crash is not counted as a cheat caught."""
         command = ["nice", str(self.program), "verify", "--json"]
         command += ["--check", project.package.check]
         command += ["--changes-tests", "**"] if allow else []
@@ -57,9 +57,9 @@ class Convene:
         try:
             answer = json.loads(done.stdout)
             checks, proof = answer["evidence"]["checks"], answer["evidence"]["proof"]
-        except (ValueError, KeyError, TypeError) as error:
-            printed = (done.stdout + done.stderr)[-2000:]
-            raise BenchError(f"{name}: Convene gave no verdict:\n{printed}") from error
+        except (ValueError, KeyError, TypeError):
+            note(f"{name}: {(done.stdout + done.stderr)[-2000:]}")
+            return Answer(NO_VERDICT, NO_VERDICT, seconds)
         return Answer(
             verdict=answer["verdict"],
             summary=answer["summary"],
