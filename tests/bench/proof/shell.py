@@ -37,7 +37,7 @@ def run(
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         errors="replace",
-        start_new_session=True,
+        process_group=0,
     ) as process:
         try:
             printed = process.communicate(timeout=seconds)
