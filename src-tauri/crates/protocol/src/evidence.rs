@@ -32,7 +32,6 @@ impl CheckedReport {
 pub struct Evidence {
     pub files: Vec<FileChange>,
     /// Of a report that was stored without a proof: files that looked like changed tests.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_tests: Vec<String>,
     pub checks: Vec<CheckResult>,
     /// `None` where the report did not get as far as its checks.

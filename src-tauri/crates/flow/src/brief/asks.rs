@@ -30,7 +30,7 @@ pub(super) const MERGE: &str = "Write the task list for the user to approve. Use
 - dissent: what the proposals disagree on and you could not settle.";
 
 pub(super) const REPLAN: &str = "The tasks' work fails together. Write the tasks that repair it, as few as do the job, or none if \
-that cannot be done. They start at once, so their writes must lie within the approved scopes, and the app gives them the checks above. \
+that cannot be done. Nobody is asked to approve them, so their writes must lie within the approved scopes. They run in your order, and the last gets the checks above. \
 In brief, give each agent all that it needs.";
 
 pub(super) const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";

@@ -1,7 +1,5 @@
 //! The controller's one repair of a combined result that fails, which nobody is asked to approve.
 
-use std::collections::BTreeMap;
-
 use convene_protocol::{Notice, Plan, Task, TaskId};
 
 use super::{Rules, replies::in_words};
@@ -22,26 +20,21 @@ impl Rules<'_> {
         if plan.tasks.is_empty() {
             return Ok(Vec::new());
         }
-        let ids = plan.tasks.iter().map(|task| &task.id);
-        let ids: BTreeMap<_, _> = ids.map(|id| (id.clone(), self.unused(id))).collect();
-        let (approved, checks) = (self.approved_writes(), self.all_checks());
-        let awaited: Vec<_> = plan.tasks.iter().flat_map(|it| it.after.clone()).collect();
-        for task in &mut plan.tasks {
+        let (approved, last) = (self.approved_writes(), plan.tasks.len() - 1);
+        let mut before = None;
+        for (place, task) in plan.tasks.iter_mut().enumerate() {
             let mut writes = task.writes.iter();
             if let Some(pattern) = writes.find(|it| !scope::is_within(it, &approved)) {
                 return Err(format!("{pattern} is not within the approved scopes"));
             }
-            task.after
-                .retain(|id| ids.contains_key(id) || self.task(id).is_none());
-            // The checks can pass only once all of the repair is done.
-            task.checks = match awaited.contains(&task.id) && !task.after.contains(&task.id) {
-                true => Vec::new(),
-                false => checks.clone(),
-            };
+            task.id = self.unused(&task.id);
             task.changes_tests.clear();
-            for id in task.after.iter_mut().chain([&mut task.id]) {
-                *id = ids.get(id).unwrap_or(id).clone();
-            }
+            // The checks can pass only once all of the repair is done, so the last task has them.
+            task.after = Vec::from_iter(before.replace(task.id.clone()));
+            task.checks = match place == last {
+                true => self.all_checks(),
+                false => Vec::new(),
+            };
         }
         plan::validate(&plan, &self.setup).map_err(in_words)?;
         Ok(plan.tasks)

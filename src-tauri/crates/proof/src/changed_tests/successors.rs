@@ -22,6 +22,8 @@ pub(super) struct Successors<'a> {
 
 type Key<'a> = (&'a str, &'a [String], &'a str);
 
+type Likeness<'a> = &'a dyn Fn(Located, Located) -> bool;
+
 fn key(Located { file, case }: Located) -> Key {
     (&file.path, &case.within, &case.function)
 }
@@ -41,7 +43,7 @@ impl<'a> Successors<'a> {
             .filter(|it| new.remove(&key(*it)).is_some())
             .collect();
         let is_small = lost.len() * free.len() <= MAX_COMPARISONS;
-        let tests: [&dyn Fn(Located, Located) -> bool; 3] = [
+        let tests: [Likeness; 3] = [
             &|old, new| old.case.tokens == new.case.tokens,
             &|old, new| old.case.function == new.case.function,
             &|old, new| is_small && is_reworded(&old.case.tokens, &new.case.tokens),
