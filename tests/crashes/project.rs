@@ -111,6 +111,7 @@ impl Ending {
         // It is the sum of the usage, which grows with each call that is cut off.
         run["spending"]["counted"].take();
         run["context"]["updatedAt"].take();
+        forget_durations(&mut run);
         // Parallel tasks end in any order.
         let artifacts = run["context"]["artifacts"].as_array_mut();
         artifacts.expect("a list").sort_by_key(Value::to_string);
@@ -130,6 +131,17 @@ impl Ending {
             }
         }
         Self { files, run }
+    }
+}
+
+fn forget_durations(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.remove("millis");
+            fields.values_mut().for_each(forget_durations);
+        }
+        Value::Array(items) => items.iter_mut().for_each(forget_durations),
+        _ => {}
     }
 }
 
