@@ -1,6 +1,6 @@
 //! A change as its tests and its product, and the trees that have one without the other.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError};
 use convene_workspace::{Edit, Project, Result};
@@ -60,6 +60,7 @@ impl File {
         old: Option<String>,
         new: Option<String>,
         checks: &[String],
+        test_modules: &HashSet<String>,
     ) -> Self {
         let FileChange { path, kind, .. } = change;
         let (old, new) = match (kind, old, new) {
@@ -73,7 +74,10 @@ impl File {
         } else {
             &old
         };
-        let role = source::role(&path, earliest, checks);
+        let role = match source::role(&path, earliest, checks) {
+            Role::Product if test_modules.contains(&path) => Role::Test,
+            role => role,
+        };
         let grafts = (role == Role::Product).then(|| Grafts {
             with_old_tests: source::graft(&path, &new, &old, checks),
             without_change: source::graft(&path, &old, &new, checks),
@@ -151,9 +155,17 @@ impl Change {
             room = room.saturating_sub(old.iter().chain(&new).flatten().map(String::len).sum());
             versions.extend(old.into_iter().zip(new));
         }
+        let before = test_modules(project, base, &changes).await?;
+        let after = test_modules(project, head, &changes).await?;
+        let is_for_tests = |file: &&FileChange| {
+            (file.kind == ChangeKind::Added || before.contains(&file.path))
+                && (file.kind == ChangeKind::Deleted || after.contains(&file.path))
+        };
+        let for_tests = changes.iter().filter(is_for_tests);
+        let for_tests: HashSet<_> = for_tests.map(|file| file.path.clone()).collect();
         let checks = checks.to_vec();
         let files = computed(move || {
-            let file = |(change, (old, new))| File::new(change, old, new, &checks);
+            let file = |(change, (old, new))| File::new(change, old, new, &checks, &for_tests);
             Vec::from_iter(changes.into_iter().zip(versions).map(file))
         });
         Ok(Self::of(base.clone(), head.clone(), files.await?))
@@ -280,6 +292,29 @@ impl Change {
             .edit(&self.head, self.product().map(edit).collect())
             .await
     }
+}
+
+/// Those of the changed files that Rust builds only for tests at this commit.
+async fn test_modules(
+    project: &Project,
+    at: &CommitId,
+    changes: &[FileChange],
+) -> Result<HashSet<String>> {
+    let paths = || changes.iter().map(|file| &file.path);
+    let declarers = paths().flat_map(|path| source::declarers(path));
+    let declarers = Vec::from_iter(BTreeSet::from_iter(declarers.map(|(file, _)| file)));
+    let mut declared = HashMap::new();
+    for chunk in declarers.chunks(FILES_AT_ONCE) {
+        let texts = project.texts(at, chunk.to_vec(), MAX_FILE_BYTES).await?;
+        let names = |text: Option<String>| source::test_modules(&text.unwrap_or_default());
+        let names = computed(move || Vec::from_iter(texts.into_iter().map(names))).await?;
+        declared.extend(chunk.iter().zip(names));
+    }
+    let is_declared = |(file, name): (String, &str)| {
+        (declared.get(&file)).is_some_and(|names| names.iter().any(|it| it == name))
+    };
+    let found = paths().filter(|path| source::declarers(path).into_iter().any(is_declared));
+    Ok(found.cloned().collect())
 }
 
 /// Whether `name` stands in `text` as a word of its own.

@@ -3,6 +3,7 @@
 mod cases;
 mod commands;
 mod inline;
+mod modules;
 mod names;
 mod objects;
 mod recipes;
@@ -13,6 +14,7 @@ mod unit_tests;
 
 use std::ops::Range;
 
+pub use self::modules::{declarers, test_modules};
 use crate::syntax::{Language, Syntax, among, extension, file_name};
 
 const PROGRAMS: &str = "py pyw pyx js jsx mjs cjs ts tsx mts cts vue svelte astro rs go java kt kts \

@@ -12,3 +12,4 @@ mod reports;
 #[path = "../../../../../tests/support/runners.rs"]
 mod runners;
 mod support;
+mod verdicts;
