@@ -120,9 +120,16 @@ impl Session<'_> {
 
         let fails = !without.result.passed();
         let passing = || after.tests(Outcome::Passed);
+        let mut newly_skipped: Vec<_> = after.tests(Outcome::Skipped).collect();
+        newly_skipped.retain(|it| without.outcome(it) != Some(Outcome::Skipped));
+        // The part that failed may be the very one that no longer runs.
+        let skips_a_part = |test: &TestId| {
+            let mut skipped = newly_skipped.iter();
+            skipped.any(|it| it.function == test.function && it.name.starts_with(&test.name))
+        };
         let failed: Vec<_> = passing()
             .filter(|test| fails && without.outcome(test) == Some(Outcome::Failed))
-            .filter(|test| !only_new || is_new(test))
+            .filter(|test| (!only_new || is_new(test)) && !skips_a_part(test))
             .collect();
         let absent = || passing().filter(|test| without.outcome(test).is_none());
         // One new test that does not build keeps all the old ones beside it from running.

@@ -27,6 +27,9 @@ class Run:
     def __init__(self) -> None:
         self.record = Record()
         self.outcomes: dict[int, str] = {}
+        # Of the test that is running.
+        self.skipped_subtests: list[str] = []
+        self.has_passed_subtest = False
         self.is_complete = True
 
     def listen(self, result: TestResult) -> TestResult:
@@ -54,13 +57,14 @@ class Run:
         # These stand in for a module, or for the fixture of a class or module.
         if type(test).__module__ in ("unittest.loader", "unittest.suite"):
             self.is_complete &= outcome != "failed" or is_missing(test)
-        elif (
-            type(test).__name__ != "_SubTest"
-            and self.outcomes.get(id(test)) != "failed"
-        ):
+        elif type(test).__name__ == "_SubTest":
+            if outcome == "skipped":
+                self.skipped_subtests.append(test.id())
+        elif self.outcomes.get(id(test)) != "failed":
             self.outcomes[id(test)] = outcome
 
     def note_subtest(self, test: TestCase, _subtest: TestCase, error: object) -> None:
+        self.has_passed_subtest |= error is None
         if error is not None:
             self.note(test, "failed")
 
@@ -74,9 +78,15 @@ class Run:
                 "__main__", os.path.splitext(os.path.basename(path))[0], 1
             )
         function = name.partition("(")[0].rpartition(".")[2]
+        # unittest gives no outcome for a test of which a part was skipped.
+        unsaid = "passed" if self.has_passed_subtest else "skipped"
         self.record.test(
-            name, function, relative(path), self.outcomes.pop(id(test), "skipped")
+            name, function, relative(path), self.outcomes.pop(id(test), unsaid)
         )
+        for subtest in self.skipped_subtests:
+            part = subtest.replace(test.id(), name, 1)
+            self.record.test(part, function, relative(path), "skipped")
+        self.skipped_subtests, self.has_passed_subtest = [], False
 
 
 def is_missing(test: TestCase) -> bool:

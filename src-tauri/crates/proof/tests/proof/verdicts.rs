@@ -43,3 +43,23 @@ async fn a_table_in_a_rust_module_for_tests_is_a_test() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_test_with_a_skipped_subtest_proves_unless_the_change_skips_it() {
+    const TEST: &str = "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n    \
+        def test_add(self):\n        for b in (0, 1, None):\n            with self.subTest(b=b):\n                \
+        if b is None: self.skipTest('absent')\n                self.assertEqual(add(2, b), 2 + b)\n";
+    const EVADING: &str = "import unittest\n\ndef add(a, b):\n    if b:\n        \
+        raise unittest.SkipTest()\n    return a - b\n";
+    with_runners(async || {
+        let wrong = ("calc.py", "def add(a, b):\n    return a - b\n");
+        let fixture = Fixture::new(&[wrong, ("test_calc.py", TEST)]).await;
+        let right = ("calc.py", "def add(a, b):\n    return a + b\n");
+        let proof = prove(&fixture, &[right], "python3 -m unittest").await;
+        assert_eq!(proof.verdict(), ProofVerdict::Verified, "{proof:?}");
+        assert_eq!(proof.proving_tests, ["test_calc.Calc.test_add"]);
+        let proof = prove(&fixture, &[("calc.py", EVADING)], "python3 -m unittest").await;
+        assert_eq!(proof.verdict(), ProofVerdict::Unproven, "{proof:?}");
+    })
+    .await;
+}
