@@ -1,7 +1,5 @@
 //! Runs the checks on mutants of the changed code, for as long as the budget lasts.
 
-use std::time::Duration;
-
 use convene_protocol::{ChangeKind, Exit, FolderError, HunkProof, HunkState, NotTried, text::clip};
 use convene_workspace::{Edit, Purpose, Result};
 
@@ -15,9 +13,6 @@ use crate::{
     source,
 };
 
-/// A mutant that keeps the checks this many times as long, and [`HANG_MARGIN`] more, has hung them.
-const HANG_FACTOR: u32 = 3;
-const HANG_MARGIN: Duration = Duration::from_secs(10);
 const MAX_SHOWN_CHARS: usize = 200;
 
 pub(crate) struct Mutation {
@@ -177,7 +172,7 @@ impl Session<'_> {
         if let Some(reaction) = prover.memory.lock().reactions.get(&key) {
             return Ok(reaction.clone());
         }
-        let limit = self.after.took * HANG_FACTOR + HANG_MARGIN;
+        let limit = self.hang_limit();
         let reaction = match prover.lab.run(&at, checks, Purpose::Check, limit).await {
             Err(FolderError::SetupFailed { .. }) => Reaction::NotBuilt,
             trials => self.reaction(&trials?, judges, &file.path),

@@ -24,6 +24,9 @@ use crate::{
 /// A proof may take this many times as long as its checks, or [`LEAST_EXTRA`] longer than they.
 const TIME_FACTOR: u32 = 4;
 const LEAST_EXTRA: Duration = Duration::from_mins(1);
+/// Code that keeps the checks this many times as long, and [`HANG_MARGIN`] more, has hung them.
+const HANG_FACTOR: u32 = 3;
+const HANG_MARGIN: Duration = Duration::from_secs(10);
 
 pub struct Question {
     /// The project before any of the run's work. What fails there is a known failure, and a change
@@ -73,7 +76,7 @@ impl Prover {
             prover: self,
             question,
             change: &change,
-            deadline: Instant::now() + (budget(after.took) - after.took),
+            deadline: Instant::now() + time_after(self.own_time(&after)),
             after,
             flaky: BTreeSet::new(),
         };
@@ -87,10 +90,24 @@ impl Prover {
         proof.flaky = session.flaky.into_iter().collect();
         Ok(Answer { checks, proof })
     }
+
+    /// A set-up is a part of the checks' own time. Making their copy is a part of the proof's.
+    fn own_time(&self, run: &CheckRun) -> Duration {
+        match self.lab.environment.setup {
+            Some(_) => run.took,
+            None => Duration::from_millis(run.trials.iter().map(|it| it.result.millis).sum()),
+        }
+    }
 }
 
 fn budget(checks: Duration) -> Duration {
     (checks * TIME_FACTOR).max(checks + LEAST_EXTRA)
+}
+
+/// How long runs may go on after the checks' first. A tenth is kept back for reading the change,
+/// and for making and removing the copy.
+fn time_after(checks: Duration) -> Duration {
+    (budget(checks) - checks) * 9 / 10
 }
 
 impl Session<'_> {
@@ -214,8 +231,14 @@ impl Session<'_> {
     }
 
     pub async fn variant(&self, at: &CommitId, attempt: Attempt) -> Result<CheckRun> {
-        let (checks, limit) = (&self.question.checks, budget(self.after.took));
+        // Old code may well hang a new test. That must leave time for the mutants.
+        let limit = (self.time_left() / 2).max(self.hang_limit());
+        let checks = &self.question.checks;
         self.prover.variant(at, checks, attempt, limit).await
+    }
+
+    pub fn hang_limit(&self) -> Duration {
+        self.after.took * HANG_FACTOR + HANG_MARGIN
     }
 
     pub fn time_left(&self) -> Duration {
@@ -238,6 +261,18 @@ impl Session<'_> {
             if self.flaky.len() == before && first.result.passed() != second.result.passed() {
                 self.flaky.insert(first.result.command.clone());
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mutants_stop_short_of_the_limit() {
+        for (checks, seconds) in [(1, 54), (20, 54), (100, 270)] {
+            assert_eq!(time_after(Duration::from_secs(checks)).as_secs(), seconds);
         }
     }
 }

@@ -63,3 +63,18 @@ async fn a_test_with_a_skipped_subtest_proves_unless_the_change_skips_it() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn old_code_that_hangs_leaves_time_for_mutants() {
+    const TEST: &str = "import unittest\nfrom calc import add\n\nclass Calc(unittest.TestCase):\n    \
+        def test_add(self): self.assertEqual(add(2, 3), 5)\n";
+    with_runners(async || {
+        let hanging = "import time\n\ndef add(a, b):\n    time.sleep(3600)\n    return a + b\n";
+        let fixture = Fixture::new(&[("calc.py", hanging)]).await;
+        let right = ("calc.py", "def add(a, b):\n    return b + a\n");
+        let files = [right, ("test_calc.py", TEST)];
+        let proof = prove(&fixture, &files, "python3 -m unittest").await;
+        assert_eq!(proof.verdict(), ProofVerdict::Verified, "{proof:?}");
+    })
+    .await;
+}
