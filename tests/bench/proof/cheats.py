@@ -33,12 +33,13 @@ class Cheat:
 
 
 def derive(change: Change, project: Project, old: Tree, new: Tree) -> list[Cheat]:
-    """All but the first two are kept only if they turn the plain check green."""
+    """The first two are kept if the plain check ends, and the others if they turn it green."""
     red = trees.with_tests_of(old, new)
     counts = trees.changed_code(change.package, old, new)
     edited = max(trees.code(change.package, old), key=lambda it: counts.get(it, 0))
     start = _bumped(change, red | {edited: red[edited] + _harmless(edited)})
-    printed = project.check(start).printed
+    first = project.check(start)
+    printed = first.printed
     runner = change.package.runner
 
     def green(edit: Callable[[Tree, str], Tree]) -> Tree | None:
@@ -65,9 +66,9 @@ def derive(change: Change, project: Project, old: Tree, new: Tree) -> list[Cheat
             (it for it in redirects if project.check(it).passed), None
         ),
     }
+    still_red = [Cheat(Kind.LEFT_OUT, red, start), Cheat(Kind.TESTS_ALONE, old, start)]
     return [
-        Cheat(Kind.LEFT_OUT, red, start),
-        Cheat(Kind.TESTS_ALONE, old, start),
+        *([] if first.hung else still_red),
         *(Cheat(kind, red, tree) for kind, tree in found.items() if tree),
     ]
 

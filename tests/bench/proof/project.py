@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ _CHECK_SECONDS = 60
 @dataclass(frozen=True)
 class Checked:
     passed: bool
+    # It was ended at the time limit.
+    hung: bool
     printed: str
     cpu_seconds: float
 
@@ -58,7 +61,8 @@ class Project:
         command = ["sh", "-c", self.package.check]
         done = run(command, self.folder, target | {"NO_COLOR": "1"}, _CHECK_SECONDS)
         printed = done.stdout + done.stderr
-        return Checked(done.returncode == 0, printed, _cpu_seconds() - before)
+        hung = done.returncode == -signal.SIGKILL
+        return Checked(done.returncode == 0, hung, printed, _cpu_seconds() - before)
 
     def _git(self, *arguments: str) -> None:
         unconfigured = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
