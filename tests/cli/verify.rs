@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod counter;
+mod look_alikes;
 mod matrix;
 mod receipts;
 mod runners;

@@ -14,7 +14,7 @@ async fn a_report_stands_beside_the_real_diff_and_checks() {
         works_on(call, "A").then(|| run_command(call, "echo right > A.txt; rm tests/old.js"))
     })
     .await;
-    desk.sh("mkdir tests; echo 1 > tests/old.js");
+    desk.sh("mkdir tests; echo 'assert(1)' > tests/old.js");
     let asking = desk.work().await;
     let view = desk.answer(&asking, Decision::Once).await;
     ends(&view, Outcome::Done);

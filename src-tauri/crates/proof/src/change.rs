@@ -8,6 +8,7 @@ use convene_workspace::{Edit, Project, Result};
 use crate::{
     report::TestId,
     source::{self, Role, TestCase},
+    test_data,
 };
 
 /// A larger file is judged by its name alone.
@@ -60,7 +61,7 @@ impl File {
         old: Option<String>,
         new: Option<String>,
         checks: &[String],
-        test_modules: &HashSet<String>,
+        for_tests: &HashSet<String>,
     ) -> Self {
         let FileChange { path, kind, .. } = change;
         let (old, new) = match (kind, old, new) {
@@ -75,7 +76,7 @@ impl File {
             &old
         };
         let role = match source::role(&path, earliest, checks) {
-            Role::Product if test_modules.contains(&path) => Role::Test,
+            Role::Product if for_tests.contains(&path) => Role::Test,
             role => role,
         };
         let grafts = (role == Role::Product).then(|| Grafts {
@@ -162,7 +163,8 @@ impl Change {
                 && (file.kind == ChangeKind::Deleted || after.contains(&file.path))
         };
         let for_tests = changes.iter().filter(is_for_tests);
-        let for_tests: HashSet<_> = for_tests.map(|file| file.path.clone()).collect();
+        let mut for_tests: HashSet<_> = for_tests.map(|file| file.path.clone()).collect();
+        for_tests.extend(test_data::find(project, [base, head], &changes).await?);
         let checks = checks.to_vec();
         let files = computed(move || {
             let file = |(change, (old, new))| File::new(change, old, new, &checks, &for_tests);

@@ -118,10 +118,12 @@ impl<'a> ChangedTests<'a> {
         }
     }
 
-    /// Notes the old tests that fail without the change, and with it do not run.
+    /// Notes the old tests that the new code has skipped, and the failing ones that it has hidden.
     pub fn note_evaded(&mut self, without: &CheckRun, after: &CheckRun) {
         for (without, after) in without.trials.iter().zip(&after.trials) {
-            for test in without.tests(Outcome::Failed) {
+            let is_skipped = |test: &&TestId| after.outcome(test) == Some(Outcome::Skipped);
+            let skipped = without.tests(Outcome::Passed).filter(is_skipped);
+            for test in without.tests(Outcome::Failed).chain(skipped) {
                 let how = match after.outcome(test) {
                     Some(Outcome::Skipped) => TestChange::Skipped,
                     None if !after.lost_report() => TestChange::Deselected,

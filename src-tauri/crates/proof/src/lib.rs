@@ -5,6 +5,7 @@
 
 mod change;
 mod changed_tests;
+mod conclusion;
 mod failures;
 pub mod lab;
 pub mod mutants;
@@ -15,6 +16,7 @@ mod proving;
 pub mod report;
 pub mod source;
 mod syntax;
+mod test_data;
 
 pub use prove::{Answer, Question};
 pub use prover::{Baseline, Memory, Prover};

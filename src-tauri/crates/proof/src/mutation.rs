@@ -19,7 +19,6 @@ pub(crate) struct Mutation {
     pub hunks: Vec<HunkProof>,
     /// By one of the very tests or checks that fail without the change.
     pub noticed_by_proving: bool,
-    pub all_have_parsers: bool,
 }
 
 /// What the checks make of one mutant.
@@ -55,11 +54,10 @@ struct Target<'a> {
 impl Session<'_> {
     pub async fn mutate(&self, subject: &Change, proving: &Proving) -> Result<Mutation> {
         let judges = self.judges(proving);
-        let (mut targets, mut hunks, mut all_have_parsers) = (Vec::new(), Vec::new(), true);
+        let (mut targets, mut hunks) = (Vec::new(), Vec::new());
         for file in self.likeliest_first(subject, proving) {
             let (path, old, new) = (file.path.clone(), file.old.clone(), file.new.clone());
             let Some(found) = computed(move || mutants::hunks(&path, &old, &new)).await? else {
-                all_have_parsers = false;
                 hunks.extend(source::is_program(&file.path).then(|| HunkProof {
                     path: file.path.clone(),
                     first_line: 0,
@@ -90,7 +88,6 @@ impl Session<'_> {
         Ok(Mutation {
             hunks,
             noticed_by_proving,
-            all_have_parsers,
         })
     }
 

@@ -5,16 +5,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use convene_protocol::{
-    ChangeKind, CheckResult, CommitId, Conclusion, Doubt, HunkState, KnownFailure, NotTried, Proof,
-    count,
-};
+use convene_protocol::{CheckResult, CommitId, Conclusion, KnownFailure, Proof, count};
 use convene_workspace::Result;
 
 use crate::{
-    change::{Change, File},
+    change::Change,
     changed_tests::ChangedTests,
-    mutation::Mutation,
     prover::{Attempt, CheckRun, Prover},
     proving::Proving,
     report::Outcome,
@@ -164,7 +160,7 @@ impl Session<'_> {
         }
 
         let mutation = self.mutate(subject, &proving).await?;
-        proof.conclusion = match self.doubt(subject, &proving, &mutation) {
+        proof.conclusion = match self.doubt(subject, &proving, &mutation).await? {
             Some(doubt) => Conclusion::Unproven { doubt },
             None => {
                 proof.proving_tests = proving.test_names();
@@ -175,35 +171,6 @@ impl Session<'_> {
         proof.hunks = mutation.hunks;
         proof.is_testable = self.is_testable().await?;
         Ok(proof)
-    }
-
-    fn doubt(&self, subject: &Change, proving: &Proving, mutation: &Mutation) -> Option<Doubt> {
-        if proving.is_empty() {
-            let trials = || self.after.trials.iter();
-            let ran_nothing = trials().any(|it| it.report.is_some()) && self.passing().is_empty();
-            return Some(match () {
-                () if proving.was_flaky => Doubt::Flaky,
-                () if ran_nothing => Doubt::NoTestRan,
-                () if self.change.files.is_empty() => Doubt::NothingChanged,
-                () => Doubt::PassesWithout,
-            });
-        }
-        // A check also fails where a file is merely missing.
-        let is_new = |file: &File| file.kind == ChangeKind::Added;
-        let has_run_old_code = !proving.failed.is_empty()
-            || !proving.checks.is_empty() && !subject.product().any(is_new);
-        if mutation.noticed_by_proving || has_run_old_code && mutation.noticed() {
-            return None;
-        }
-        let not_tried = |why| mutation.has(&HunkState::NotTried { why });
-        let adds_no_code = subject.product().all(is_new) && mutation.all_have_parsers;
-        match () {
-            () if mutation.tried() => Some(Doubt::NoMutantNoticed),
-            () if has_run_old_code => None,
-            () if !proving.check_fails => Some(Doubt::PassesWithout),
-            () if not_tried(NotTried::OutOfTime) || adds_no_code => Some(Doubt::NoMutantTried),
-            () => None,
-        }
     }
 
     async fn is_testable(&self) -> Result<bool> {
@@ -223,7 +190,7 @@ impl Session<'_> {
     }
 
     /// The names of the tests that pass on the change.
-    fn passing(&self) -> BTreeSet<String> {
+    pub fn passing(&self) -> BTreeSet<String> {
         let trials = self.after.trials.iter();
         let tests = trials.flat_map(|trial| trial.tests(Outcome::Passed));
         let names = tests.map(|test| test.name.clone());

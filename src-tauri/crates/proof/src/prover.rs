@@ -55,6 +55,8 @@ pub(crate) struct CheckRun {
     pub trials: Vec<Trial>,
     /// With the copy and its set-up.
     pub took: Duration,
+    /// If not, no check ran, and each counts as failed.
+    pub was_set_up: bool,
 }
 
 /// The checks on a project before any work is done.
@@ -94,7 +96,7 @@ impl CheckRun {
         let ran = trials.iter().map(|trial| &trial.result.command);
         ran.eq(commands).then(|| Self {
             trials: trials.to_vec(),
-            took: self.took,
+            ..*self
         })
     }
 }
@@ -161,6 +163,7 @@ impl Prover {
         let trials = self.lab.run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
         let run = CheckRun {
             trials: trials.await?,
+            was_set_up: true,
             took: Duration::ZERO,
         };
         let known = run.names(Outcome::Failed).into_iter();
@@ -210,6 +213,7 @@ impl Prover {
         };
         Ok(CheckRun {
             trials: commands.iter().map(failed).collect(),
+            was_set_up: false,
             took: Duration::ZERO,
         })
     }
@@ -230,6 +234,7 @@ impl Prover {
         let run = CheckRun {
             trials: self.lab.run(at, commands, Purpose::Check, limit).await?,
             took: started.elapsed(),
+            was_set_up: true,
         };
         let mut memory = self.memory.lock();
         memory.runs.entry(key).or_default().push(run.clone());

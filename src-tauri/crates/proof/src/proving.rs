@@ -62,11 +62,13 @@ impl Session<'_> {
         only_new: bool,
     ) -> Result<Proving> {
         let mut proving = Proving::default();
+        // A set-up that builds the tests fails for a new one. It says nothing of the old ones.
+        let (was_set_up, only_new) = (without.was_set_up, only_new || !without.was_set_up);
         for (at, (after, without)) in self.after.trials.iter().zip(&without.trials).enumerate() {
             let fails = !without.result.passed();
             let is_by_exit =
                 after.report.is_none() && (after.lost_report() || !without.has_tests());
-            if is_by_exit && after.result.passed() && fails {
+            if is_by_exit && after.result.passed() && fails && was_set_up {
                 proving.checks.insert(at);
                 proving.check_fails = true;
             } else if !after.load_failed() {
@@ -131,7 +133,16 @@ impl Session<'_> {
             .filter(|test| fails && without.outcome(test) == Some(Outcome::Failed))
             .filter(|test| (!only_new || is_new(test)) && !skips_a_part(test))
             .collect();
-        let absent = || passing().filter(|test| without.outcome(test).is_none());
+        // A case that is named by chance, as after a random value, is missing from every other run.
+        let ran = without.report.iter().flat_map(|report| report.tests.keys());
+        let ran: HashSet<_> = ran.map(|test| (&test.file, &test.function)).collect();
+        let is_absent = |test: &&TestId| {
+            without.outcome(test).is_none()
+                && (without.load_failed()
+                    || is_as_before(test) == Some(false)
+                    || !ran.contains(&(&test.file, &test.function)))
+        };
+        let absent = || passing().filter(is_absent);
         // One new test that does not build keeps all the old ones beside it from running.
         let mut missing: Vec<_> = absent().filter(is_new).collect();
         if missing.is_empty() && failed.is_empty() && !only_new {

@@ -15,7 +15,7 @@ mod unit_tests;
 use std::ops::Range;
 
 pub use self::modules::{declarers, test_modules};
-use crate::syntax::{Language, Syntax, among, extension, file_name};
+use crate::syntax::{Language, Node, Syntax, among, extension, file_name};
 
 const PROGRAMS: &str = "py pyw pyx js jsx mjs cjs ts tsx mts cts vue svelte astro rs go java kt kts \
     scala groovy clj cljs cljc c h cc cpp cxx hh hpp hxx m mm cu cs fs vb swift rb php pl pm lua r \
@@ -42,6 +42,31 @@ pub fn role(path: &str, text: &str, checks: &[String]) -> Role {
 /// Whether it is source code, in any language, as opposed to a document, data or settings.
 pub fn is_program(path: &str) -> bool {
     among(&extension(path).to_ascii_lowercase(), PROGRAMS)
+}
+
+/// Whether two versions of a file differ in comments and layout alone. Without a parser, none do.
+pub fn is_same_code(path: &str, old: &str, new: &str) -> bool {
+    let outline = |text| {
+        let syntax = Syntax::parse(Language::of(path)?, text)?;
+        let is_code = |node: &Node| !node.lineage().any(|it| it.kind().ends_with("comment"));
+        let entry = |node: Node| {
+            let is_leaf = node.parent().is_some() && node.children().next().is_none();
+            let text = if is_leaf { node.text() } else { "" };
+            (
+                node.lineage().count(),
+                node.kind().to_owned(),
+                text.to_owned(),
+            )
+        };
+        let nodes = syntax.root().descendants().filter(is_code);
+        Some(Vec::from_iter(nodes.map(entry)))
+    };
+    old != new && outline(old).is_some_and(|old| Some(old) == outline(new))
+}
+
+/// Whether a file's text makes any assertion.
+pub fn holds_tests(path: &str, text: &str) -> bool {
+    roles::holds_tests(path, text)
 }
 
 /// For a [`Role::Product`] file: `product` with the tests and test settings of `tests` in the place

@@ -119,6 +119,8 @@ pub enum Doubt {
     PassesWithout,
     /// All that failed without the change did so only once in two runs.
     Flaky,
+    /// Only comments or layout have changed, so what fails without that reads the source.
+    OnlyComments,
     /// The checks still pass when the changed code is broken.
     NoMutantNoticed,
     /// They fail without the change only for want of its files or names, and no mutant that builds

@@ -123,6 +123,7 @@ fn reason(doubt: Doubt) -> &'static str {
         Doubt::NoTestRan => "no test ran",
         Doubt::PassesWithout => "what passes with it passes without it too",
         Doubt::Flaky => "what failed without it did so only once in two runs",
+        Doubt::OnlyComments => "only comments or layout have changed",
         Doubt::NoMutantNoticed => "no new test notices when its code is broken",
         Doubt::NoMutantTried => "without it the checks only miss a file or a name",
         Doubt::TakenAsIs => "the user took a failed task's work as it was",

@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     Action, AppError, ChangedTest, CheckResult, Conclusion, Doubt, Exit, Fault, MessageBody, Proof,
-    Result, TaskId, TaskState, Verdict,
+    Result, TaskId, TaskState, TestChange, Verdict,
 };
 
 use super::Rules;
@@ -30,6 +30,12 @@ impl Rules<'_> {
             if !task.writes() && proof.conclusion == only_passes && proof.known_failures.is_empty()
             {
                 proof.conclusion = Conclusion::Proven;
+            }
+            // The team's checks will show whether an edit does harm, as none of its own can.
+            if task.spec.checks.is_empty() && !self.setup.settings.checks.is_empty() {
+                proof
+                    .changed_tests
+                    .retain(|it| it.how != TestChange::Edited);
             }
             proof
         });

@@ -41,10 +41,14 @@ impl Run {
         checks.filter(|it| !it.passed() && !is_excused).collect()
     }
 
+    /// Those that the result has mended are no longer among them.
     pub(crate) fn known_failures(&self) -> Vec<KnownFailure> {
+        if let Some(proof) = &self.proof {
+            return proof.known_failures.clone();
+        }
         let reports = self.tasks.iter().filter_map(|task| task.reports.last());
         let proofs = reports.filter_map(|checked| checked.evidence.proof.as_ref());
-        let found = proofs.chain(&self.proof).flat_map(|it| &it.known_failures);
+        let found = proofs.flat_map(|it| &it.known_failures);
         let tests = found
             .map(|it| &it.test)
             .chain(&self.baseline.known_failures);

@@ -175,6 +175,21 @@ fn only_the_tests_that_the_plan_names_need_no_leave() {
 }
 
 #[test]
+fn an_edit_by_a_task_without_checks_is_left_to_the_teams() {
+    for (settings, asks) in [(checked_by_team(), false), (TeamSettings::default(), true)] {
+        let unchecked = with(task("A", &[]), "checks", json!([]));
+        let mut bench = Bench::executing(&TEAM, settings, &[unchecked]);
+        bench.by_hand = true;
+        bench.work("A", DONE, &["A/file"]);
+        bench.prove(Proof {
+            conclusion: Conclusion::Unchecked,
+            ..changing("== 6")
+        });
+        assert_eq!(!bench.view().requests.is_empty(), asks);
+    }
+}
+
+#[test]
 fn a_test_that_only_the_combined_result_shows_changed_keeps_the_run_from_being_done() {
     for (decision, outcome, verdict) in [
         (Decision::Once, Outcome::Done, ProofVerdict::Verified),
@@ -370,6 +385,11 @@ fn the_first_briefs_have_the_counts_and_the_known_failures() {
     bench.give(Input::Approve { revision: 1 });
     assert!(has_facts(bench.brief("A")));
     assert!(bench.brief("A").contains("The task is verified if"));
+
+    assert_eq!(bench.view().known_failures.len(), 1);
+    bench.complete("A");
+    bench.check(0, "");
+    assert_eq!(bench.view().known_failures, []);
 }
 
 #[test]

@@ -77,16 +77,24 @@ impl<'a> List<'a> {
             let is_one_test = file.role == Role::Test
                 && source::is_program(&file.path)
                 && file.old_tests.is_empty()
-                && !file.old.trim().is_empty();
+                && source::holds_tests(&file.path, &file.old);
             if file.kind == ChangeKind::Deleted && is_one_test && !self.has_moved(file) {
                 self.add_file(file, None, TestChange::Deleted);
             }
         }
     }
 
-    /// With no check to show that an edit does no harm, each counts.
+    /// With no check to show that an edit does no harm, each counts but one that adds to its end.
     pub fn add_edited(&mut self) {
-        self.add_edited_sources(&BTreeSet::new());
+        let only_grows = self.change.tests(Side::Old).filter(|old| {
+            let new = self.successors.get(*old);
+            new.is_some_and(|new| {
+                new.case
+                    .tokens
+                    .starts_with(old.case.tokens.trim_end_matches([' ', '}', ')', ';']))
+            })
+        });
+        self.add_edited_sources(&only_grows.map(|old| old.case.function.clone()).collect());
         for file in &self.change.files {
             if file.changes_settings() && loses_lines(file) {
                 self.add_file(file, None, TestChange::Edited);

@@ -6,7 +6,9 @@ use crate::syntax::{Language, Syntax, among, extension, file_name};
 const TEST_FOLDERS: &str = "test tests __tests__ __test__ testdata test-data test_data __snapshots__ \
     __mocks__ __fixtures__ e2e cypress unittests unit_tests unit-tests integration_tests \
     integration-tests testsuite test-d tap-snapshots androidtest integrationtest testfixtures \
-    commontest jvmtest";
+    commontest jvmtest goldens testutil testutils test_utils test-utils";
+const TEST_HELPERS: &str = "testutil testutils test_util test_utils test-utils testUtils \
+    testhelper testhelpers test_helper test_helpers test-helper test-helpers testHelpers";
 const RUNNER_FILES: &str = "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml \
     noxfile.py sitecustomize.py usercustomize.py .coveragerc .rspec phpunit.xml phpunit.xml.dist \
     mocha.opts .taprc jasmine.json junit-platform.properties testng.xml runtests.py run_tests.py";
@@ -181,7 +183,7 @@ fn is_test_file(path: &str, text: &str, checks: &[String]) -> bool {
             true
         }
         _ if path.contains("src/main/") && among(ending, "java kt scala groovy") => false,
-        _ if bare => true,
+        _ if bare || among(stem, TEST_HELPERS) => true,
         _ if starts
             || ends("_test _tests -test -tests -spec Test Tests TestCase Spec IT")
             || stem
@@ -203,7 +205,7 @@ fn is_test_file(path: &str, text: &str, checks: &[String]) -> bool {
     }
 }
 
-fn holds_tests(path: &str, text: &str) -> bool {
+pub fn holds_tests(path: &str, text: &str) -> bool {
     const SIGNS: [&str; 7] = [
         "assert",
         "Assert",
