@@ -30,8 +30,8 @@ fn the_product_is_untouched_where_tests_differ_only_in_layout() {
         ),
         (
             "a.rs",
-            "#[cfg(any(test, unix))] fn a() { 1 }",
-            "#[cfg(any(test, unix))] fn a() { 2 }",
+            "#[cfg(any(test, miri))] fn a() { 1 }",
+            "#[cfg(any(test, miri))] fn a() { 2 }",
         ),
         (
             "a.rs",
@@ -70,8 +70,8 @@ fn rust_tests_follow_at_any_depth() {
     gives(
         "a.rs",
         "fn a() { 1 } mod m { fn b() { 1 } #[test] fn new() {} } #[cfg(test)] mod tests { #[ignore] #[test] fn t() {} }",
-        "fn a() { 2 } mod m { #[cfg(all(unix, test))] mod old; } #[cfg(test)] mod tests { #[test] fn t() {} }",
-        "fn a() { 1 } mod m { fn b() { 1 } #[cfg(all(unix, test))] mod old; } #[cfg(test)] mod tests { #[test] fn t() {} }",
+        "fn a() { 2 } mod m { #[cfg(all(miri, test))] mod old; } #[cfg(test)] mod tests { #[test] fn t() {} }",
+        "fn a() { 1 } mod m { fn b() { 1 } #[cfg(all(miri, test))] mod old; } #[cfg(test)] mod tests { #[test] fn t() {} }",
     );
     gives(
         "a.rs",
