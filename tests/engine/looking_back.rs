@@ -238,6 +238,7 @@ async fn an_export_holds_the_whole_run_and_no_model_can_forge_its_headings() {
         desk.history(&view.chat).await.len()
     );
     assert_eq!(read["timeline"]["rounds"][0]["end"]["how"], "succeeded");
+    assert_eq!(read["timeline"]["rounds"][0]["end"]["verified"], true);
 
     let nowhere = export(&desk, &view.id, ExportFormat::Json, "missing/run.json").await;
     assert!(matches!(

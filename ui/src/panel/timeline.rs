@@ -34,7 +34,7 @@ enum Look {
 impl Look {
     fn of(round: &RoundSpan) -> Self {
         match round.end.map(|end| end.how) {
-            Some(RoundOutcome::Verified) => Self::Verified,
+            _ if round.end.is_some_and(|end| end.verified) => Self::Verified,
             Some(RoundOutcome::Succeeded) => Self::Succeeded,
             Some(RoundOutcome::Failed) => Self::Failed,
             Some(RoundOutcome::Stopped) => Self::Stopped,

@@ -57,6 +57,8 @@ pub struct RoundSpan {
 pub struct RoundEnd {
     pub at: Timestamp,
     pub how: RoundOutcome,
+    /// It succeeded, and the checks prove its work.
+    pub verified: bool,
 }
 
 #[derive(
@@ -65,8 +67,7 @@ pub struct RoundEnd {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum RoundOutcome {
-    Verified,
-    /// The work was accepted, or only a test was asked for, but nothing proves it.
+    /// The work was accepted, or only a test was asked for.
     Succeeded,
     Failed,
     Stopped,

@@ -44,14 +44,13 @@ impl Chronicle {
             Event::TaskStarted { task, .. } | Event::TaskResumed { task } => self.begin(task, at),
             Event::TaskJudged { checked } => {
                 let how = match checked.verdict {
-                    Verdict::Accepted {
-                        state: TaskState::Verified,
-                    } => RoundOutcome::Verified,
                     Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
                     Verdict::TestWanted => RoundOutcome::Succeeded,
                     _ => RoundOutcome::Failed,
                 };
-                self.end(checked.task(), at, how);
+                let state = TaskState::Verified;
+                let verified = checked.verdict == Verdict::Accepted { state };
+                self.close(checked.task(), RoundEnd { at, how, verified });
             }
             Event::TaskEnded {
                 task,
@@ -88,10 +87,15 @@ impl Chronicle {
     }
 
     fn end(&mut self, task: &TaskId, at: Timestamp, how: RoundOutcome) {
+        let verified = false;
+        self.close(task, RoundEnd { at, how, verified });
+    }
+
+    fn close(&mut self, task: &TaskId, end: RoundEnd) {
         self.halted.retain(|other| other != task);
         let place = self.open.remove(task);
         if let Some(round) = place.and_then(|place| self.timeline.rounds.get_mut(place)) {
-            round.end = Some(RoundEnd { at, how });
+            round.end = Some(end);
         }
     }
 }
@@ -107,8 +111,8 @@ impl Run {
             }
         }
         for round in timeline.rounds.iter_mut().filter(|_| !is_driven) {
-            let how = RoundOutcome::Stopped;
-            round.end.get_or_insert(RoundEnd { at, how });
+            let (how, verified) = (RoundOutcome::Stopped, false);
+            round.end.get_or_insert(RoundEnd { at, how, verified });
         }
         timeline
     }

@@ -102,8 +102,10 @@ fn an_unproven_change_to_code_is_asked_once_for_a_test_and_spends_no_round() {
     assert_eq!(status.outcome, Some(Outcome::Done));
     assert_eq!(status.verdict, Some(ProofVerdict::Unproven));
     let rounds = bench.run.timeline(Driver::Here).rounds;
-    let ends = rounds.iter().filter_map(|round| Some(round.end?.how));
-    assert_eq!(Vec::from_iter(ends), [RoundOutcome::Succeeded; 2]);
+    let ends = rounds
+        .iter()
+        .filter_map(|round| round.end.map(|end| (end.how, end.verified)));
+    assert_eq!(Vec::from_iter(ends), [(RoundOutcome::Succeeded, false); 2]);
 }
 
 #[test]

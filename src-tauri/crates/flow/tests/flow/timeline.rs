@@ -26,7 +26,7 @@ fn a_round_ends_with_a_verdict_or_a_stop() {
         [
             ("A", Some(Failed)),
             ("A", Some(Stopped)),
-            ("A", Some(Verified)),
+            ("A", Some(Succeeded)),
             ("B", None)
         ]
     );
