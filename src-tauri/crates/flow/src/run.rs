@@ -151,6 +151,11 @@ impl Run {
         }
     }
 
+    /// Whether the copy that turns outside tasks share must be kept.
+    pub fn needs_shared_copy(&self) -> bool {
+        self.due_turns().any(|turn| turn.purpose.task().is_none())
+    }
+
     /// The turns in flight: whose each is, and whether it waits for the user.
     pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, &TurnId, bool)> {
         self.due_turns().filter_map(|turn| {

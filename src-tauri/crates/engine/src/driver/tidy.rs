@@ -106,6 +106,9 @@ impl RunDriver {
         } else if !in_use {
             return Ok(site.project.release(self.id.as_str()).await?);
         }
+        if !self.read(engine, Run::needs_shared_copy)? {
+            site.project.release(&site.name_of_shared()).await?;
+        }
         for task in ended {
             if !self.read(engine, |run| run.needs_copy(Some(task)))? {
                 site.project.release(&site.name_of(task)?).await?;

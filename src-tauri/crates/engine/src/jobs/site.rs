@@ -31,6 +31,11 @@ impl<'a> Site<'a> {
         format!("{}/{what}", self.driver.id)
     }
 
+    /// Of the copy that turns outside tasks share.
+    pub fn name_of_shared(&self) -> String {
+        self.name("team")
+    }
+
     /// By its place in the plan, since an id is a model's text.
     pub fn name_of(&self, task: &TaskId) -> Result<String> {
         let place = self.driver.read(self.engine, |run| run.place_of(task))?;

@@ -152,7 +152,7 @@ async fn copy(
         }
         Some(task) => site.name_of(task)?,
         None if outside => site.name(order.session.as_str()),
-        None => return site.worktree(&site.name("team"), at, at.as_str()).await,
+        None => return site.worktree(&site.name_of_shared(), at, at.as_str()).await,
     };
     match outside {
         true => {
