@@ -107,7 +107,9 @@ fn describe(words: &Words, what: &Attention) -> String {
             let question = inquiry.questions.first().map_or("", |first| &first.text);
             words.format(&key, &[("agent", agent), ("question", &question)])
         }
-        Attention::Failure { error } => words.format(&key, &[("error", &words.error(error))]),
+        Attention::Failure { error } | Attention::Access { error } => {
+            words.format(&key, &[("error", &words.error(error))])
+        }
         Attention::Turn { agent, error } => {
             words.format(&key, &[("agent", agent), ("error", &words.error(error))])
         }

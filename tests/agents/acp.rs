@@ -3,6 +3,8 @@
 mod claude;
 mod codex;
 mod commands;
+#[cfg(target_os = "linux")]
+mod fence;
 mod gemini;
 mod litter;
 mod opencode;

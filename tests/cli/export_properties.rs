@@ -80,10 +80,12 @@ prop_compose! {
         (rule_paths, board_days) in (vec("[.a-z]{1,5}", 0..3), 1..=MAX_BOARD_DAYS),
         roundtable in roundtable(),
     ) -> TeamSettings {
-        let [parallel_checks, checks_network, commands_network, local_only] = flags;
+        let [parallel_checks, is_chosen, is_open, local_only] = flags;
+        let chosen = if is_open { Network::Open } else { Network::Off };
+        let [checks_network, commands_network] = [is_chosen, !is_chosen].map(|it| if it { chosen } else { Network::Proxy });
         TeamSettings {
             folder, checks, off_limits, budget_tokens, max_parallel, parallel_checks, setup,
-            copy_files, checks_network, commands_network, local_only, allowed_hosts,
+            shared_secrets: copy_files.clone(), copy_files, checks_network, commands_network, local_only, allowed_hosts,
             auto_approve, controller_works, rule_paths, board_days, roundtable,
             grants: Vec::new(),
         }

@@ -11,6 +11,8 @@ pub mod support {
     pub mod stage;
 }
 
+#[cfg(target_os = "linux")]
+mod access;
 mod advice;
 mod agent_files;
 mod arguments;
@@ -18,6 +20,7 @@ mod cost;
 mod export;
 mod export_properties;
 mod fixture;
+mod folders;
 mod import;
 mod login_shell;
 mod outcomes;

@@ -4,8 +4,8 @@ use std::fs;
 
 use convene_engine::team_file::{self, Location, TeamFile};
 use convene_protocol::{
-    Access, CarryOver, KeySource, ModelFacts, Price, ProviderKind, Role, RoundtableSettings,
-    TeamSession, TeamSettings,
+    Access, CarryOver, KeySource, ModelFacts, Network, Price, ProviderKind, Role,
+    RoundtableSettings, TeamSession, TeamSettings,
 };
 
 use crate::support::{
@@ -124,6 +124,7 @@ fn every_team_setting_can_be_given() {
         parallel_checks = true
         setup = "npm ci"
         copy_files = [".env"]
+        shared_secrets = [".env.test"]
         checks_network = false
         commands_network = true
         local_only = true
@@ -143,8 +144,9 @@ fn every_team_setting_can_be_given() {
         parallel_checks: true,
         setup: Some("npm ci".into()),
         copy_files: vec![".env".into()],
-        checks_network: false,
-        commands_network: true,
+        shared_secrets: vec![".env.test".into()],
+        checks_network: Network::Off,
+        commands_network: Network::Open,
         local_only: true,
         allowed_hosts: vec!["wiki.test".into()],
         grants: Vec::new(),

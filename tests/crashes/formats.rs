@@ -70,6 +70,28 @@ fn holds(read: &Value, stored: &Value) -> bool {
     }
 }
 
+/// A switch keeps its meaning only where the user had changed it.
+fn with_network_choices(mut team: Value) -> Value {
+    for (name, changed, choice) in [
+        ("checksNetwork", false, "off"),
+        ("commandsNetwork", true, "open"),
+    ] {
+        let setting = &mut team["settings"][name];
+        if let Some(switch) = setting.as_bool() {
+            *setting = json!(if switch == changed { choice } else { "proxy" });
+        }
+    }
+    team
+}
+
+#[tokio::test]
+async fn a_network_switch_that_the_user_had_changed_keeps_its_meaning() {
+    let dump = fs::read_to_string(fixture(2)).expect("a fixture");
+    let usual = r#""checksNetwork":true,"commandsNetwork":false"#;
+    assert!(dump.contains(usual));
+    opens_whole(&dump.replace(usual, r#""checksNetwork":false,"commandsNetwork":true"#)).await;
+}
+
 #[tokio::test]
 async fn every_format_opens_whole() {
     let fresh = Stage::default();
@@ -87,7 +109,11 @@ async fn opens_whole(dump: &str) {
     database(&stage).execute_batch(&dump).expect("it loads");
     let stored = |sql| column::<Value>(&database(&stage), sql);
     let agents = stored("SELECT agent FROM agents");
-    let teams = stored("SELECT team FROM teams");
+    let teams = Vec::from_iter(
+        stored("SELECT team FROM teams")
+            .into_iter()
+            .map(with_network_choices),
+    );
     let providers = stored("SELECT provider FROM providers WHERE provider NOT LIKE '%\"sample\"%'");
     let services = stored("SELECT gateway FROM gateways UNION SELECT server FROM servers");
     let messages = stored("SELECT body FROM messages ORDER BY seq");
@@ -99,6 +125,13 @@ async fn opens_whole(dump: &str) {
 
     let discounts = column::<u64>(&database(&stage), "SELECT sum(discount) FROM steps");
     assert_eq!(discounts[0] > 0, dump.contains("discount"));
+
+    let folder = stage.project.display().to_string();
+    let access = engine.project_access(GetProjectAccess { folder }).await;
+    assert_eq!(
+        access.expect("its access").allowed.len(),
+        dump.matches("INSERT INTO project_access").count()
+    );
 
     let all = engine.workspace(GetWorkspace {}).await.expect("the roster");
     let listed = engine.providers(GetProviders {}).await.expect("providers");

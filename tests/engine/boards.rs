@@ -32,6 +32,28 @@ async fn desk() -> Desk {
     .await
 }
 
+/// Its board holds only a copy of what the user attached.
+async fn with_attachment() -> (Desk, RunView) {
+    let desk = Desk::new(|_| None).await;
+    let sent = desk.chat_send(ChatSend {
+        to: Addressee::Team { id: desk.id() },
+        message: GOAL.into(),
+        thread: None,
+        files: vec![Upload {
+            name: "log.txt".into(),
+            base64: "VG9vIG1hbnk=".into(),
+        }],
+        roundtable: None,
+    });
+    let view = desk.wait(&sent.await.expect("it is sent")).await;
+    (desk, view)
+}
+
+async fn finish(desk: &Desk, view: RunView) -> RunView {
+    let run = desk.approve(desk.converge(&view.id).await).await;
+    desk.wait(&run).await
+}
+
 fn folder(desk: &Desk, run: &RunId) -> PathBuf {
     desk.stage.path("data").join("boards").join(run.as_str())
 }
@@ -85,8 +107,8 @@ async fn a_read_only_task_hands_on_a_file_outside_the_project() {
 
 #[tokio::test]
 async fn a_board_is_swept_at_start_once_its_days_are_up_unless_it_is_pinned_and_the_chat_stays() {
-    let mut desk = desk().await;
-    let RunView { id: run, chat, .. } = desk.work().await;
+    let (mut desk, view) = with_attachment().await;
+    let RunView { id: run, chat, .. } = finish(&desk, view).await;
     assert!(outlasts(&mut desk, &run, 4).await);
     desk.set(|team| team.board_days = 30).await;
     assert!(outlasts(&mut desk, &run, 29).await);
@@ -109,7 +131,7 @@ async fn a_board_is_swept_at_start_once_its_days_are_up_unless_it_is_pinned_and_
             .await
             .unwrap()
             .len(),
-        2
+        1
     );
     for board_days in [0, 366] {
         refused(
@@ -122,19 +144,26 @@ async fn a_board_is_swept_at_start_once_its_days_are_up_unless_it_is_pinned_and_
 
 #[tokio::test]
 async fn the_board_of_a_run_that_waits_for_the_user_is_never_swept() {
-    let mut desk = Desk::new(|call| {
-        let write = Answer::tool("board_write", json!({"topic": "notes", "content": TEXT}));
-        (call.kind == "plan" && call.step == 0).then_some(write)
-    })
-    .await;
-    let run = desk.plan(GOAL).await.id;
-    assert!(outlasts(&mut desk, &run, 400).await);
+    let (mut desk, view) = with_attachment().await;
+    assert!(outlasts(&mut desk, &view.id, 400).await);
+}
+
+#[tokio::test]
+async fn what_an_agent_wrote_on_a_board_is_never_swept() {
+    let mut desk = desk().await;
+    let run = desk.work().await.id;
+    for days in [6, 400] {
+        assert!(outlasts(&mut desk, &run, days).await);
+    }
+    let name = NOTES.into();
+    let kept = desk.board_file(GetBoardFile { run, name }).await;
+    assert_eq!(kept.unwrap().text, TEXT);
 }
 
 #[tokio::test]
 async fn boards_are_swept_while_the_app_stays_open() {
-    let mut desk = desk().await;
-    let run = desk.work().await.id;
+    let (mut desk, view) = with_attachment().await;
+    let run = finish(&desk, view).await.id;
     desk.shutdown().await;
     let options = Options {
         sweep_every: Duration::from_millis(20),

@@ -224,15 +224,18 @@ async fn connects(edit: impl FnOnce(&mut TeamSettings)) -> (bool, bool) {
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn the_network_follows_the_teams_settings() {
-    assert_eq!(connects(|_| {}).await, (false, true));
-    assert_eq!(
-        connects(|team| (team.commands_network, team.checks_network) = (true, false)).await,
-        (true, false)
-    );
-    assert_eq!(
-        connects(|team| (team.commands_network, team.local_only) = (true, true)).await,
-        (false, false)
-    );
+    use Network::{Off, Open};
+    for (commands, checks, local_only, expected) in [
+        (Off, Open, false, (false, true)),
+        (Open, Off, false, (true, false)),
+        (Open, Open, true, (false, false)),
+    ] {
+        let reached = connects(|team| {
+            (team.commands_network, team.checks_network) = (commands, checks);
+            team.local_only = local_only;
+        });
+        assert_eq!(reached.await, expected);
+    }
 }
 
 #[tokio::test]

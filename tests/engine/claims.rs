@@ -246,7 +246,8 @@ async fn checks_take_turns_unless_the_team_says_otherwise() {
             scoped("B", &["B.txt"], &[&check("B.txt", "A.txt")]),
         ];
         let mut desk = Desk::planning(&plan, |_| None).await;
-        desk.set(|team| team.parallel_checks = parallel).await;
+        desk.set(|team| (team.parallel_checks, team.checks_network) = (parallel, Network::Open))
+            .await;
         let run = desk.start().await;
         let checking = |view: &RunView| {
             view.tasks
@@ -373,7 +374,7 @@ async fn failed_team_checks_are_repaired_in_a_follow_up() {
     };
     desk.run_plan_repair(repair.clone()).await.unwrap();
     refused(desk.run_plan_repair(repair).await, AppError::Superseded);
-    let draft = desk.wait(&desk.latest_run().await.unwrap()).await;
+    let draft = desk.wait(&desk.latest().await.unwrap()).await;
     ends(&desk.wait(&desk.approve(draft).await).await, Outcome::Done);
 }
 

@@ -154,8 +154,8 @@ async fn an_apply_can_still_be_undone_after_questions() {
         id: run, can_undo, ..
     } = desk.ask(QUESTION).await;
     assert!(can_undo);
-    desk.run_undo(RunUndo { run }).await.unwrap();
-    let run = desk.latest_run().await.unwrap();
+    desk.undo(&run).await.unwrap();
+    let run = desk.latest().await.unwrap();
     assert_eq!(run, view.id);
     let view = desk.view(&run).await;
     assert_eq!(

@@ -226,6 +226,11 @@ impl Desk {
         self.wait(&self.start().await).await
     }
 
+    /// Of any team, as for a command that is typed outside every project.
+    pub async fn latest(&self) -> Result<RunId> {
+        self.latest_run(&self.stage.home()).await
+    }
+
     pub async fn view(&self, run: &RunId) -> RunView {
         let view = self.run_view(GetRunView { run: run.clone() });
         view.await.expect("the run is there")
@@ -276,8 +281,14 @@ impl Desk {
         self.run_apply(RunApply {
             run: run.clone(),
             paths: None,
+            on_branch: None,
         })
         .await
+    }
+
+    pub async fn undo(&self, run: &RunId) -> Result<()> {
+        let (run, on_branch) = (run.clone(), None);
+        self.run_undo(RunUndo { run, on_branch }).await
     }
 
     pub async fn history(&self, chat: &ChatId) -> Vec<MessageBody> {

@@ -324,6 +324,7 @@ async fn chosen_files_are_applied_and_undo_keeps_later_edits() {
     desk.run_apply(RunApply {
         run: run.clone(),
         paths: Some(strings(&["B.txt"])),
+        on_branch: None,
     })
     .await
     .unwrap();
@@ -337,7 +338,7 @@ async fn chosen_files_are_applied_and_undo_keeps_later_edits() {
 
     desk.reopen().await;
     desk.sh("echo later >> README.md");
-    let undo = async || desk.run_undo(RunUndo { run: run.clone() }).await;
+    let undo = async || desk.undo(&run).await;
     undo().await.unwrap();
     assert_eq!(desk.sh("git status -s"), " M README.md\n?? B.txt\n");
     undo().await.unwrap();
@@ -354,9 +355,13 @@ async fn a_follow_up_leaves_a_file_that_was_applied_as_the_user_has_it() {
     for edit in ["echo mine > B.txt", "rm B.txt"] {
         let (desk, run) = finished().await;
         let chosen = Some(strings(&["B.txt"]));
-        desk.run_apply(RunApply { run, paths: chosen })
-            .await
-            .unwrap();
+        desk.run_apply(RunApply {
+            run,
+            paths: chosen,
+            on_branch: None,
+        })
+        .await
+        .unwrap();
         desk.sh(edit);
         assert_eq!(paths(&desk.ask("What is left?").await.changes), ["A.txt"]);
     }

@@ -58,7 +58,7 @@ async fn a_question_after_an_incomplete_run_leaves_its_tasks_to_be_tried_again()
         (view.context.goal.as_str(), &view.context.decisions),
         (GOAL, &strings(&["Keep it small"]))
     );
-    assert_eq!(desk.latest_run().await.unwrap(), run);
+    assert_eq!(desk.latest().await.unwrap(), run);
 
     able.store(true, Ordering::SeqCst);
     ends(&desk.resume(&run).await, Outcome::Done);
@@ -219,7 +219,7 @@ async fn undo_reaches_back_through_a_conversations_applies() {
     desk.apply(&run).await.unwrap();
     for left in [Some("right\n".to_owned()), None] {
         assert!(desk.view(&run).await.can_undo);
-        desk.run_undo(RunUndo { run: run.clone() }).await.unwrap();
+        desk.undo(&run).await.unwrap();
         assert_eq!((desk.read("A.txt"), desk.read("B.txt")), (left, None));
     }
     assert!(!desk.view(&run).await.can_undo);
@@ -293,4 +293,30 @@ async fn the_folder_cannot_change_under_a_result() {
 
     desk.apply(&run).await.unwrap();
     desk.edit_team(to_other).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_conversation_keeps_its_folder_when_the_team_gets_another() {
+    let mut desk = Desk::new(|call| {
+        let is_second = call.kind == "merge" && call.body.to_string().contains("Now B");
+        is_second.then(|| tasks(&[task("B", &[])]))
+    })
+    .await;
+    let first = desk.work().await;
+    desk.apply(&first.id).await.unwrap();
+    let other = desk.stage.path("other");
+    std::fs::create_dir(&other).unwrap();
+    desk.set(|team| team.folder = Some(other.display().to_string()))
+        .await;
+
+    let elsewhere = desk.ask(GOAL).await;
+    assert_eq!(elsewhere.folder.as_deref(), other.to_str());
+    assert!(elsewhere.chat != first.chat && !elsewhere.can_undo);
+
+    let (id, chat) = (desk.id(), first.chat);
+    desk.team_switch(TeamSwitch { id, chat }).await.unwrap();
+    let run = desk.approve(desk.plan("Now B").await).await;
+    assert_eq!(desk.wait(&run).await.folder, first.folder);
+    desk.apply(&run).await.unwrap();
+    assert_eq!(desk.sh("ls *.txt ../other"), "A.txt\nB.txt\n\n../other:\n");
 }

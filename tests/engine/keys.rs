@@ -142,10 +142,8 @@ async fn a_key_that_a_check_prints_or_the_user_pastes_is_neither_stored_nor_sent
     let view = desk
         .wait(&desk.approve(desk.plan(&format!("Use {OTHER}")).await).await)
         .await;
-    assert_eq!(
-        view.tasks[0].reports[0].evidence.checks[0].output,
-        "KEY=[key]\n"
-    );
+    let printed = &view.tasks[0].reports[0].evidence.checks[0].output;
+    assert!(printed.starts_with("KEY=[secret:"), "{printed}");
     assert!(
         !desk
             .model

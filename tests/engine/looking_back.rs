@@ -246,3 +246,26 @@ async fn an_export_holds_the_whole_run_and_no_model_can_forge_its_headings() {
         Err(Error::File(FileError::Unwritable { .. }))
     ));
 }
+
+#[tokio::test]
+async fn nothing_that_a_model_wrote_is_live_in_an_export() {
+    for text in [
+        "<script>alert(1)</script>",
+        "See ![it](https://example.com/?leak)",
+        "Click [here](javascript:alert(1))",
+        "![it][there]",
+        "[there]: https://example.com/?leak",
+        "| a |\n|---|\n| `x | <img src=y>` |",
+    ] {
+        let desk = Desk::new(move |call| {
+            (call.kind == "discuss").then(|| Answer::text(format!("{text}\n\n\u{1b}[2J")))
+        })
+        .await;
+        let run = desk.ask(GOAL).await.id;
+        let markdown = export(&desk, &run, ExportFormat::Markdown, "run.md").await;
+        has(
+            &markdown.unwrap(),
+            &format!("```\n{text}\n\n\\u001b[2J\n```"),
+        );
+    }
+}

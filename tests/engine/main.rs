@@ -29,6 +29,7 @@ mod recovery;
 mod resuming;
 mod roster;
 mod sample;
+mod secrets;
 mod together;
 mod updates;
 mod wire_formats;

@@ -145,7 +145,8 @@ async fn stopping_one_task_ends_its_command_and_leaves_the_others() {
         works_on(call, "A").then(|| using(call, &[writing("A.txt", "right"), running(&hang)]))
     })
     .await;
-    desk.set(|settings| settings.commands_network = true).await;
+    desk.set(|settings| settings.commands_network = Network::Open)
+        .await;
     let run = desk.start().await;
     let mut command = line.pick_up().await;
 

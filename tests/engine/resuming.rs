@@ -145,7 +145,7 @@ async fn a_sleeping_grandchild_ends_with_stop_and_with_a_quit() {
         let mut desk =
             Desk::new(move |call| (call.kind == "execute").then(|| run_command(call, &sleeper)))
                 .await;
-        desk.set(|team| team.commands_network = true).await;
+        desk.set(|team| team.commands_network = Network::Open).await;
         let run = desk.start().await;
         let mut alive = line.pick_up().await;
         match quit {

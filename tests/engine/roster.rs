@@ -119,7 +119,7 @@ async fn a_message_that_cannot_work_is_refused_and_leaves_no_trace() {
     std::fs::remove_dir_all(&folder).unwrap();
     refused(desk.send(GOAL).await, FolderError::Missing { path: folder });
     assert_eq!(desk.history(&chat).await, []);
-    refused(desk.latest_run().await, AppError::NoRuns);
+    refused(desk.latest().await, AppError::NoRuns);
 }
 
 #[tokio::test]

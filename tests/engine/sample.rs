@@ -11,7 +11,7 @@ async fn plays(language: Language) -> String {
         .sample_start(SampleStart { language })
         .await
         .expect("it starts");
-    let discussed = desk.wait(&desk.latest_run().await.expect("a run")).await;
+    let discussed = desk.wait(&desk.latest().await.expect("a run")).await;
     assert_eq!(discussed.status.need, Some(Need::Converge));
     let view = desk
         .wait(&desk.approve(desk.converge(&discussed.id).await).await)

@@ -192,13 +192,20 @@ async fn an_answer_to_a_message_in_a_thread_joins_that_thread() {
 }
 
 #[tokio::test]
-async fn the_projects_rules_reach_every_call_word_for_word_also_those_that_git_ignores() {
-    let desk = Desk::new(|_| None).await;
-    desk.sh("echo 'Write  *French*.' > AGENTS.md; mkdir .docs; echo 不要改接口 > .docs/api.md; echo .docs > .gitignore");
-    ends(&desk.work().await, Outcome::Done);
-    for call in desk.model.calls() {
-        has(&call.system, "Write  *French*.");
-        has(&call.system, "不要改接口");
+async fn the_projects_rules_reach_every_call_word_for_word_and_ignored_ones_only_when_named() {
+    for is_named in [false, true] {
+        let mut desk = Desk::new(|_| None).await;
+        desk.sh("echo 'Write  *French*.' > AGENTS.md; mkdir -p .docs .cursor/rules; echo 不要改接口 > .docs/api.md
+                 echo 'Use tabs.' > .cursor/rules/style.md; echo .docs > .gitignore");
+        if is_named {
+            desk.set(|team| team.rule_paths[1] = ".docs/".into()).await;
+        }
+        ends(&desk.work().await, Outcome::Done);
+        for call in desk.model.calls() {
+            has(&call.system, "Write  *French*.");
+            has(&call.system, "Use tabs.");
+            assert_eq!(call.system.contains("不要改接口"), is_named);
+        }
     }
 }
 

@@ -131,7 +131,7 @@ async fn to_anything_else_it_says_that_it_is_a_script() {
 
 #[tokio::test]
 async fn without_node_it_says_so_and_sets_no_checks() {
-    if convene_workspace::has_program("node").await {
+    if convene_process::has_program("node").await {
         let this = "sample::without_node_it_says_so_and_sets_no_checks";
         assert!(!std::env::var_os("PATH").unwrap_or_default().is_empty());
         return passes_with(this, |process| {

@@ -149,3 +149,38 @@ async fn a_result_with_a_file_that_became_off_limits_offers_the_other_files() {
         (None, Some("right\n".into()))
     );
 }
+
+#[tokio::test]
+async fn the_result_bar_names_a_new_secret_and_another_branch_and_the_user_decides() {
+    let model = model(|call| {
+        let text = "right\nDATABASE_URL=postgres://app:Zq81vLx0Tt4w@db.internal/app\n";
+        (call.kind == "execute").then(|| script::write(call, text))
+    })
+    .await;
+    let stage = Stage::default();
+    let git = async |arguments: &str| {
+        let status = stage.command("git").args(arguments.split(' ')).status();
+        assert!(status.await.unwrap().success());
+    };
+    git("init -qb main").await;
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.send_and_approve(GOAL).await;
+    page.sees("@result @new-secrets", "A.txt").await;
+
+    git("checkout -qb release").await;
+    page.click("@apply").await;
+    page.sees("@result", "belongs to the branch main").await;
+    page.picture("other-branch").await;
+    assert_eq!(stage.read("A.txt"), None);
+    page.click("@on-branch").await;
+    page.sees("@result[data-state=applied]", "").await;
+    assert!(stage.read("A.txt").is_some());
+
+    git("checkout -qb third").await;
+    page.click("@undo").await;
+    page.sees("@on-branch", "third").await;
+    page.click("@on-branch").await;
+    page.sees("@result[data-state=ready]", "").await;
+    assert_eq!(stage.read("A.txt"), None);
+}

@@ -15,6 +15,7 @@ pub mod agents {
     pub mod programs;
 }
 
+mod access;
 mod amending;
 mod board;
 mod bus;

@@ -1,5 +1,6 @@
 //! A chat, of a team or of one agent: what it knows, and the parts that show it.
 
+mod access;
 mod attachments;
 mod baseline;
 mod checks;

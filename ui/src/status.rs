@@ -54,6 +54,7 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         (Some(Need::Approval), _) => Tone::Warn.says(t!("teams.needs_approval")),
         (Some(Need::Permission), _) => Tone::Warn.says(t!("teams.needs_permission")),
         (Some(Need::Answer), _) => Tone::Warn.says(t!("teams.needs_answer")),
+        (Some(Need::Access { .. }), _) => Tone::Warn.says(t!("teams.needs_access")),
         (Some(Need::Budget), _) => Tone::Warn.says(t!("teams.needs_budget")),
         (Some(Need::Resume), _) => Tone::Warn.says(t!("teams.needs_resume")),
         (Some(Need::Retry { .. }), _) => Tone::Bad.says(t!("teams.needs_retry")),

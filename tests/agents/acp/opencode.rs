@@ -90,7 +90,7 @@ async fn our_rules_beat_what_the_project_allows_and_keep_what_the_user_denies() 
 
 #[tokio::test]
 #[ignore = "slow; scripts/test-agents runs it"]
-async fn parallel_turns_share_a_process_and_each_hears_the_answer_to_its_own_question() {
+async fn each_of_two_parallel_turns_hears_the_answer_to_its_own_question() {
     let server = ModelServer::start(|call| match call.tool_results.first() {
         Some(answer) => Answer::text(answer),
         None => Answer::tool(
@@ -121,7 +121,11 @@ async fn parallel_turns_share_a_process_and_each_hears_the_answer_to_its_own_que
         gate.open();
     };
     tokio::join!(take("A"), take("B"), user);
-    assert_eq!(program.started().len(), 1);
+    // Only Linux has a fence, which takes a process for each copy.
+    assert_eq!(
+        program.started().len(),
+        1 + usize::from(cfg!(target_os = "linux"))
+    );
     soon("the shutdown", bench.agents.shutdown()).await;
     program.all_ended().await;
 }

@@ -77,7 +77,7 @@ pub async fn stop_ends_its_command(runtime: Runtime) {
     let mut seat = Seat::coder(runtime, desk.await).await;
     let script = seat.stage.project.join("dial.sh");
     std::fs::write(script, line.dial("read -u 3")).expect("the project is writable");
-    seat.set(|team| team.commands_network = true).await;
+    seat.set(|team| team.commands_network = Network::Open).await;
     let run = seat.start().await;
     let mut alive = line.pick_up().await;
     seat.stop(&run).await;

@@ -238,3 +238,20 @@ async fn a_test_saves_nothing_leaves_nothing_and_mends_the_card() {
     assert_eq!(desk.server_test(again).await, Ok(tools));
     assert_eq!(failures(&desk).await, [None]);
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_server_that_starts_in_the_users_folder_reads_it_and_cannot_change_it() {
+    let desk = desk().await;
+    let mut settings = wrapped(
+        &desk,
+        r#"echo spoilt | tee new > README.md; SEEN=$(cat README.md) exec "$@""#,
+    );
+    if let Transport::Stdio { folder, .. } = &mut settings.transport {
+        *folder = Some(desk.stage.project.display().to_string());
+    }
+    grant(&desk, settings).await;
+    let returned = results(&desk, &[("mcp__demo__get-env", json!({}))]).await;
+    has(&returned[0], r#""SEEN": "A project.""#);
+    assert_eq!(desk.sh("ls -A; cat README.md"), "README.md\nA project.\n");
+}

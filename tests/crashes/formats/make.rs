@@ -65,7 +65,7 @@ async fn write_the_fixture_of_this_version() {
         language: Language::Ja,
     });
     team.await.unwrap();
-    desk.wait(&desk.latest_run().await.unwrap()).await;
+    desk.wait(&desk.latest().await.unwrap()).await;
     let file = r#"
         providers.router = { kind = "anthropic", base_url = "{url}", api_key_env = "MY_KEY" }
         servers.docs = { url = "{url}" }
@@ -101,6 +101,12 @@ async fn excuse_a_known_failure(desk: &mut Desk) {
     desk.set(|team| team.checks = strings(&[check])).await;
     let run = desk.plan("Add them once more").await.id;
     let view = desk.until(&run, |view| !view.baseline_pending).await;
+    let access = desk.access_set(AccessSet {
+        folder: desk.stage.project.display().to_string(),
+        reaches: strings(&["db.example:5432"]),
+        allowed: Some(true),
+    });
+    access.await.expect("it is a host");
     let excuse = desk.run_excuse(RunExcuse {
         run,
         tests: vec![view.known_failures[0].test.clone()],
@@ -201,7 +207,7 @@ async fn eventful_run(desk: &Desk, held: &Gate) {
     }
 
     desk.apply(run).await.expect("it applies");
-    let undone = desk.run_undo(RunUndo { run: run.clone() });
+    let undone = desk.undo(run);
     undone.await.expect("it is undone");
     let discarded = desk.run_discard(RunDiscard { run: run.clone() });
     discarded.await.expect("it is discarded");

@@ -43,6 +43,7 @@ fn listed(results: Vec<CheckResult>, failure: Failure) -> impl IntoView {
     let check = move |result: CheckResult| {
         let passed = result.passed();
         let (counts, ran_nothing) = (words().test_counts(&result), result.tests.ran_nothing());
+        let unreached = words().unreached(&result);
         let CheckResult {
             command,
             exit,
@@ -63,8 +64,14 @@ fn listed(results: Vec<CheckResult>, failure: Failure) -> impl IntoView {
             Exit::Code { code } => t!("reports.exited", code = code),
             Exit::Killed => t!("reports.killed"),
             Exit::TimedOut => t!("reports.timed_out"),
+            Exit::OverLimit { resource, most } => words().overrun(resource, most),
         };
-        let about = format::caption([counts, Some(ending), Some(format::duration(millis))]);
+        let about = format::caption([
+            counts,
+            Some(ending),
+            unreached,
+            Some(format::duration(millis)),
+        ]);
         let summary = move || {
             view! {
                 <span class=tone.class()>{icon.view()}</span>

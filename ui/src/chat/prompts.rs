@@ -1,13 +1,14 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    MessageBody, Need, Outcome, ResultState, RunView, TaskState, TaskView, Timestamp,
+    MessageBody, Need, Outcome, Reach, ResultState, RunView, TaskState, TaskView, Timestamp,
     command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
 
 use super::{
     Chat,
+    access::AccessQuestion,
     inquiry::Questions,
     known_failures::{self, KnownFailures},
     permission::Permission,
@@ -28,6 +29,7 @@ enum Prompt {
     Converge,
     Resume,
     Budget,
+    Access { cause: String, wanted: Vec<Reach> },
     Retry { cause: String },
     Reset { at: Timestamp },
     Repair,
@@ -48,6 +50,10 @@ fn prompt(run: &RunView) -> Option<Prompt> {
         Some(Need::Converge) => Some(Prompt::Converge),
         Some(Need::Resume) => Some(Prompt::Resume),
         Some(Need::Budget) => Some(Prompt::Budget),
+        Some(Need::Access { error, wanted }) => Some(Prompt::Access {
+            cause: words().error(error),
+            wanted: wanted.clone(),
+        }),
         Some(Need::Retry { error }) => Some(Prompt::Retry {
             cause: words().error(error),
         }),
@@ -115,6 +121,9 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
     let ask = move |prompt| {
         Some(match prompt? {
             Prompt::Budget => view! { <MoreBudget chat /> }.into_any(),
+            Prompt::Access { cause, wanted } => {
+                view! { <AccessQuestion chat cause wanted /> }.into_any()
+            }
             Prompt::Converge => question(
                 (t!("chat.converge_title"), t!("chat.converge_text")),
                 (t!("chat.converge"), "converge"),

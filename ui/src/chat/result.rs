@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     bridge::call,
-    components::{Button, Confirm, Problem, line_counts, once},
+    components::{Button, Confirm, OtherBranch, Problem, line_counts, once},
     operation::Operation,
     panel::Tab,
     proof,
@@ -46,6 +46,10 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     let folder = chat.part(|run| run.folder.clone().unwrap_or_default());
     let withheld = chat.part(|run| run.off_limits_changes.clone());
     let changes = chat.part(|run| run.changes.clone());
+    let secrets = chat.part(|run| {
+        let files = run.changes.iter().filter(|file| file.adds_secret);
+        Vec::from_iter(files.map(|file| file.path.clone()))
+    });
     // A bar that only offers to undo an earlier run's apply is not about this run's diff.
     let proof = chat.part(|run| {
         let is_own = run.result == ResultState::Ready || run.has_applied;
@@ -91,12 +95,20 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
         }
         .into_any()
     };
-    let apply = move || {
-        acting.send(RunApply {
-            run: chat.run_id(),
-            paths: None,
-        })
+    let was_undo = StoredValue::new(false);
+    let act = move |is_undo: bool, on_branch| {
+        let (run, paths) = (chat.run_id(), None);
+        was_undo.set_value(is_undo);
+        match is_undo {
+            true => acting.send(RunUndo { run, on_branch }),
+            false => acting.send(RunApply {
+                run,
+                paths,
+                on_branch,
+            }),
+        }
     };
+    let again = move |branch| act(was_undo.get_value(), Some(branch));
     let apply_label = move || {
         if incomplete.get() {
             t!("changes.apply_anyway")
@@ -141,7 +153,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                             <button
                                 data-test="undo"
                                 disabled=move || acting.busy.get()
-                                on:click=once(move || acting.send(RunUndo { run: chat.run_id() }))
+                                on:click=once(move || act(true, None))
                             >
                                 {undo_label}
                             </button>
@@ -170,7 +182,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                                     class:primary=move || !incomplete.get()
                                     data-test="apply"
                                     disabled=move || acting.busy.get()
-                                    on:click=once(apply)
+                                    on:click=once(move || act(false, None))
                                 >
                                     {apply_label}
                                 </button>
@@ -184,7 +196,13 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                         {move || t!("changes.withheld", paths = list(withheld.get()))}
                     </small>
                 </Show>
+                <Show when=move || ready.get() && !secrets.read().is_empty()>
+                    <small class="warn typed" data-test="new-secrets">
+                        {move || t!("changes.new_secrets", paths = list(secrets.get()))}
+                    </small>
+                </Show>
                 <Problem error=acting.error />
+                <OtherBranch operation=acting again />
             </section>
         </Show>
         <Confirm

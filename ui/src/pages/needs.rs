@@ -80,6 +80,7 @@ fn explain(what: &Attention) -> (Status, String) {
             waits(t!("teams.needs_approval")),
             t!("needs.approval", count = tasks),
         ),
+        Attention::Access { error } => (waits(t!("teams.needs_access")), words().error(error)),
         Attention::Budget => (waits(t!("teams.needs_budget")), t!("needs.budget")),
         Attention::Interrupted => (waits(t!("teams.needs_resume")), t!("workspace.interrupted")),
         Attention::Failure { error } => (

@@ -18,7 +18,7 @@ use crate::{
     },
     format,
     status::Tone,
-    words::named,
+    words::{named, words},
 };
 
 #[component]
@@ -191,6 +191,7 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
         <Section title=t!("settings.safety")>
             <Note tone test="sandbox">
                 <b>{named("settings.sandbox_", machine.sandbox)}</b>
+                {machine.sandbox_problem.map(|it| view! { <p>{words().error(&it)}</p> })}
                 <p>{meaning}</p>
             </Note>
         </Section>

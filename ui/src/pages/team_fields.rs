@@ -1,8 +1,8 @@
 //! A team as its form holds it.
 
 use convene_protocol::{
-    Agent, AgentId, AppError, Grant, Result, Role, RoundtableSettings, Team, TeamDraft, TeamId,
-    TeamSettings,
+    Agent, AgentId, AppError, Grant, Network, Result, Role, RoundtableSettings, Team, TeamDraft,
+    TeamId, TeamSettings,
 };
 use leptos::prelude::*;
 
@@ -22,8 +22,9 @@ pub struct TeamFields {
     pub parallel_checks: RwSignal<bool>,
     pub setup: RwSignal<String>,
     pub copy_files: RwSignal<String>,
-    pub checks_network: RwSignal<bool>,
-    pub commands_network: RwSignal<bool>,
+    pub shared_secrets: RwSignal<String>,
+    pub checks_network: RwSignal<Network>,
+    pub commands_network: RwSignal<Network>,
     pub local_only: RwSignal<bool>,
     pub allowed_hosts: RwSignal<String>,
     pub auto_approve: RwSignal<bool>,
@@ -61,6 +62,7 @@ impl TeamFields {
             parallel_checks: RwSignal::new(settings.parallel_checks),
             setup: RwSignal::new(settings.setup.unwrap_or_default()),
             copy_files: lines(settings.copy_files),
+            shared_secrets: lines(settings.shared_secrets),
             checks_network: RwSignal::new(settings.checks_network),
             commands_network: RwSignal::new(settings.commands_network),
             local_only: RwSignal::new(settings.local_only),
@@ -136,6 +138,7 @@ impl TeamFields {
                 parallel_checks: self.parallel_checks.get(),
                 setup: format::filled(&self.setup.read()),
                 copy_files: lines(self.copy_files),
+                shared_secrets: lines(self.shared_secrets),
                 checks_network: self.checks_network.get(),
                 commands_network: self.commands_network.get(),
                 local_only: self.local_only.get(),

@@ -1,7 +1,7 @@
 //! A team to and from the team file.
 
 use convene_protocol::{
-    AgentSettings, Runner, TeamId, TeamPreview, TeamSettings,
+    AgentSettings, Network, Runner, TeamId, TeamPreview, TeamSettings,
     command::{FilePick, GetTeamPreview, TeamExport, TeamImport},
 };
 use leptos::prelude::*;
@@ -94,14 +94,16 @@ fn reach(settings: &TeamSettings) -> Vec<String> {
     let term = |name: String, items: &[String]| {
         (!items.is_empty()).then(|| format::caption([Some(name), Some(list(items))]))
     };
+    let open = |name, network| {
+        term(name, &[t!("teams.network_open")]).filter(|_| network == Network::Open)
+    };
     let terms = [
         term(t!("teams.folder"), settings.folder.as_slice()),
         term(t!("teams.copy_files"), &settings.copy_files),
+        term(t!("teams.shared_secrets"), &settings.shared_secrets),
         term(t!("teams.allowed_hosts"), &settings.allowed_hosts),
-        settings.checks_network.then(|| t!("teams.checks_network")),
-        settings
-            .commands_network
-            .then(|| t!("teams.commands_network")),
+        open(t!("teams.checks_network"), settings.checks_network),
+        open(t!("teams.commands_network"), settings.commands_network),
     ];
     terms.into_iter().flatten().collect()
 }

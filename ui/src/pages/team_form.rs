@@ -1,5 +1,6 @@
 //! A new team, or a team's settings.
 
+mod access;
 mod advanced;
 mod folder;
 

@@ -9,7 +9,9 @@ use super::Tab;
 use crate::{
     bridge::call,
     chat::Chat,
-    components::{Button, Dialog, Entry, Form, Note, Problem, Submit, TextField, once},
+    components::{
+        Button, Dialog, Entry, Form, Note, OtherBranch, Problem, Submit, TextField, once,
+    },
     operation::Operation,
     status::Tone,
 };
@@ -24,11 +26,12 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let acting = Operation::default();
-    let apply = move || {
+    let apply = move |on_branch| {
         let paths = Some(chosen.get()).filter(|paths| paths.len() < total.get());
         let request = RunApply {
             run: chat.run_id(),
             paths,
+            on_branch,
         };
         acting.run(async move {
             call(request).await?;
@@ -46,6 +49,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
     let (branching, branched) = (RwSignal::new(false), RwSignal::new(None));
     view! {
         <Problem error=acting.error />
+        <OtherBranch operation=acting again=move |branch| apply(Some(branch)) />
         {move || branched.get().map(|name: String| view! {
             <Note tone=Tone::Neutral test="branched">{t!("changes.branched", name = name)}</Note>
         })}
@@ -66,7 +70,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
                 class="primary"
                 data-test="apply-chosen"
                 disabled=move || acting.busy.get() || chosen.read().is_empty()
-                on:click=once(apply)
+                on:click=once(move || apply(None))
             >
                 {move || t!("changes.apply_chosen", count = chosen.read().len())}
             </button>

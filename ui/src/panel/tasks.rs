@@ -76,7 +76,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             && is_open(run)
             && !matches!(
                 run.status.need,
-                Some(Need::Budget | Need::Retry { .. } | Need::Reset { .. })
+                Some(Need::Access { .. } | Need::Budget | Need::Retry { .. } | Need::Reset { .. })
             )
     });
     let under_way =

@@ -8,9 +8,9 @@ use agent_client_protocol::{
     UntypedMessage,
     v1::schema::{SessionId, SessionUpdate, ToolCallUpdate},
 };
+use convene_process::Program;
 use convene_protocol::Handle;
 use convene_runtime::json::merge;
-use convene_workspace::Program;
 use serde_json::{Value, json};
 
 pub use key::Key;

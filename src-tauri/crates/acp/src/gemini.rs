@@ -10,8 +10,8 @@
 use std::{path::Path, time::Duration};
 
 use agent_client_protocol::v1::schema::{SessionUpdate, ToolCallId};
+use convene_process::Program;
 use convene_protocol::Result;
-use convene_workspace::Program;
 use serde_json::json;
 
 use crate::{

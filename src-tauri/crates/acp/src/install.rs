@@ -2,8 +2,8 @@
 
 use std::{io, path::Path, time::Duration};
 
+use convene_process::Program;
 use convene_protocol::{AcpError, AppError, Exit, Result};
-use convene_workspace::Program;
 
 use crate::{make_folder, preset::Preset, process::last_words};
 

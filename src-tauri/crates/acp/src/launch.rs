@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use convene_process::{Program, user_env};
 use convene_protocol::{Access, AcpAgent, AcpError, Result};
 use convene_runtime::Turn;
-use convene_workspace::{Program, user_env};
 
 use crate::{
     Setting, codex, fingerprint, gemini, make_folder, opencode,
@@ -49,6 +49,7 @@ impl Launch {
         };
         if let Some(worktree) = turn.and_then(|turn| turn.worktree.as_ref()) {
             launch.program.variables = worktree.repointed_variables().await;
+            launch.program.wrapper = worktree.agent_fence(folder).await;
         }
         if let Some(preset) = preset
             && let Some(ours) = preset.stand_in(first, folder).await
@@ -79,11 +80,19 @@ impl Launch {
         let Program {
             command,
             folder,
+            wrapper,
             hidden_variables,
             inherited,
             variables,
         } = &self.program;
-        fingerprint((command, folder, hidden_variables, inherited, variables))
+        fingerprint((
+            command,
+            folder,
+            wrapper,
+            hidden_variables,
+            inherited,
+            variables,
+        ))
     }
 }
 

@@ -1,4 +1,5 @@
-//! The programs that are running: started for a turn, shared by a member's turns, ended when idle.
+//! The programs that are running: started for a turn, and ended when idle. A member's turns share
+//! one, unless each is fenced into its own copy.
 
 use std::{
     collections::HashSet,
@@ -17,6 +18,8 @@ use crate::{Timing, launch::Launch, lock, process::Process, session::Session};
 
 /// Open sessions without a turn, for one process. Some programs keep a process of their own for each.
 const SPARE_SESSIONS: usize = 2;
+/// A member's processes without a turn. Each takes hundreds of megabytes.
+const SPARE_PROCESSES: usize = 2;
 
 pub struct Pool {
     timing: Timing,
@@ -70,6 +73,9 @@ impl Pool {
             slot: self.occupy((member.clone(), launch.fingerprint()), folder),
             folder: folder.to_owned(),
         };
+        for spare in self.take_spare(member) {
+            spare.stop().await;
+        }
         let start = async || Process::start(launch, self.timing).await.map(Arc::new);
         let process = lease.slot.process.get_or_try_init(start).await?.clone();
         Ok((Arc::new(lease), process))
@@ -106,6 +112,18 @@ impl Pool {
         state.leases += 1;
         drop(state);
         slot
+    }
+
+    /// Takes out the member's idle processes, but for the newest.
+    fn take_spare(&self, member: &AgentId) -> Vec<Arc<Process>> {
+        let is_idle = |slot: &Arc<Slot>| slot.key.0 == *member && lock(&slot.state).busy.is_empty();
+        let mut slots = lock(&self.slots);
+        let idle = slots.iter().filter(|slot| is_idle(slot)).count();
+        let mut excess = 0..idle.saturating_sub(SPARE_PROCESSES);
+        let taken = slots.extract_if(.., |slot| is_idle(slot) && excess.next().is_some());
+        taken
+            .filter_map(|slot| slot.process.get().cloned())
+            .collect()
     }
 
     /// Takes it out, unless it is in use or has been leased since.

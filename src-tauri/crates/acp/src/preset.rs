@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use convene_process::find_program;
 use convene_protocol::{AcpAgent, AcpError, CodingAgent, Presence, Result};
-use convene_workspace::find_program;
 use tokio::{fs::File, io::AsyncReadExt};
 
 use crate::install;

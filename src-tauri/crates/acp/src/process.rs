@@ -22,9 +22,9 @@ use agent_client_protocol::{
         },
     },
 };
+use convene_process::Running;
 use convene_protocol::{AcpError, Exit};
 use convene_runtime::clip;
-use convene_workspace::Running;
 use serde_json::Value;
 use tokio::{
     process::{ChildStdin, ChildStdout},

@@ -40,20 +40,27 @@ pub enum Action {
         #[arg(long)]
         json: bool,
     },
-    Apply {
-        #[command(flatten)]
-        which: Which,
-    },
-    Undo {
-        #[command(flatten)]
-        which: Which,
-    },
+    Apply(Target),
+    Undo(Target),
     Verify(Verify),
+    Allow(Allow),
     Import(Import),
     Export {
         #[arg(value_name = "TEAM")]
         name: String,
     },
+}
+
+#[derive(Args)]
+pub struct Allow {
+    #[arg(value_name = "WHAT", value_parser = not_blank)]
+    pub reaches: Vec<String>,
+    #[arg(long = "dir", id = "place", value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    #[arg(long, requires = "reaches")]
+    pub refuse: bool,
+    #[arg(long, requires = "reaches", overrides_with = "refuse")]
+    pub forget: bool,
 }
 
 #[derive(Args)]
@@ -102,6 +109,14 @@ pub struct Start {
 #[derive(Args)]
 pub struct Which {
     pub run: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Target {
+    #[command(flatten)]
+    pub which: Which,
+    #[arg(long, value_name = "BRANCH", value_parser = not_blank)]
+    pub on_branch: Option<String>,
 }
 
 #[derive(Args, Clone, Copy)]

@@ -35,6 +35,7 @@ impl Exit {
             | Error::Plan(_)
             | Error::Folder(
                 FolderError::Missing { .. }
+                | FolderError::BadReach { .. }
                 | FolderError::NoHistory { .. }
                 | FolderError::UnknownRevision { .. }
                 | FolderError::ShallowClone { .. }

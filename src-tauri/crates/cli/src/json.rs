@@ -28,6 +28,7 @@ pub fn run(
     });
     let object = json!({
         "run": view.id,
+        "folder": view.folder,
         "outcome": view.status.outcome.map_or("running", code),
         "verdict": view.status.verdict,
         "evidence": evidence(view),
@@ -36,6 +37,7 @@ pub fn run(
         "usage": { "input": view.usage.input, "output": view.usage.output },
         "answer": answer,
         "need": json!(view.status.need)["type"],
+        "wanted": json!(view.status.need)["wanted"],
         "error": error,
         "result": view.result,
         "spending": {

@@ -1,9 +1,11 @@
 //! The `convene` command: the same engine and data as the window, with no window.
 
+mod access;
 mod args;
 mod attach;
 mod board;
 mod exit;
+mod folder;
 mod interrupt;
 mod json;
 mod progress;
@@ -23,16 +25,16 @@ use std::{
 
 use convene_engine::{Conversation, Engine};
 use convene_protocol::{
-    Addressee, FolderError, Need, Notice, Outcome, Result, RunId, RunView,
-    command::{ChatSend, GetRunView, RunApply, RunResume, RunUndo},
+    Addressee, FolderError, Need, Outcome, Result, RunId, RunView,
+    command::{ChatSend, GetRunView, RunResume},
 };
 
-use args::{Action, Start, Which};
+use args::{Action, Start, Target, Which};
 use exit::Exit;
 use interrupt::Interrupt;
 use session::Session;
 use transcript::Transcript;
-use wording::{say, words};
+use wording::words;
 
 fn main() -> ExitCode {
     let action = match args::parse() {
@@ -64,7 +66,7 @@ async fn with_engine(action: Action) -> Result<Exit> {
     exit
 }
 
-async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Result<Exit> {
+async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> Result<Exit> {
     match action {
         Action::Run { start, conduct } => {
             let session = Session::new(engine, conduct, interrupt).leaving_plans();
@@ -81,8 +83,9 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             conduct,
         } => {
             let session = Session::new(engine, conduct, interrupt);
-            let run = find(engine, which).await?;
-            let view = engine.run_view(GetRunView { run: run.clone() }).await?;
+            let view = find(engine, which).await?;
+            let run = view.id.clone();
+            folder::tell(&view);
             engine.reload_team_of(&run).await?;
             if excuse {
                 session::excuse(engine, &view).await?;
@@ -98,8 +101,7 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             session.follow(run).await
         }
         Action::Show { which, json } => {
-            let run = find(engine, which).await?;
-            let mut view = engine.run_view(GetRunView { run }).await?;
+            let mut view = find(engine, which).await?;
             let mut transcript = Transcript::default();
             transcript.catch_up(engine, &view).await?;
             let failure = transcript.fail_if_unanswered(&mut view);
@@ -113,37 +115,20 @@ async fn perform(engine: &Engine, action: Action, interrupt: Interrupt) -> Resul
             }
             Ok(Exit::of_run(&view))
         }
-        Action::Apply { which } => {
-            let run = find(engine, which).await?;
-            let RunView {
-                changes, status, ..
-            } = engine.run_view(GetRunView { run: run.clone() }).await?;
-            engine
-                .run_apply(RunApply {
-                    run: run.clone(),
-                    paths: None,
-                })
-                .await?;
-            let count = convene_protocol::count(changes.len());
-            let applied = words().notice(&Notice::Applied { count });
-            terminal::note(&wording::block(
-                applied,
-                changes.iter().map(|it| wording::plain().file(it)),
-            ));
-            if status.outcome == Some(Outcome::Incomplete) {
-                terminal::note(&say!("applied_incomplete", run = run));
-            }
+        Action::Apply(Target { which, on_branch }) => {
+            let view = find(engine, which).await?;
+            folder::tell(&view);
+            folder::apply(engine, &view, on_branch, &mut interrupt).await?;
+            folder::tell_applied(&view);
             Ok(Exit::Success)
         }
-        Action::Undo { which } => {
-            engine
-                .run_undo(RunUndo {
-                    run: find(engine, which).await?,
-                })
-                .await?;
-            terminal::note(&words().notice(&Notice::Undone));
+        Action::Undo(Target { which, on_branch }) => {
+            let view = find(engine, which).await?;
+            folder::tell(&view);
+            folder::undo(engine, &view, on_branch, &mut interrupt).await?;
             Ok(Exit::Success)
         }
+        Action::Allow(args) => access::allow(engine, args).await,
         Action::Verify(args) => verify::verify(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
         Action::Export { name } => transfer::export(engine, &name).await,
@@ -207,9 +192,10 @@ fn existing_folder(path: &Path) -> Result<PathBuf> {
     })
 }
 
-async fn find(engine: &Engine, which: Which) -> Result<RunId> {
-    match which.run {
-        Some(run) => Ok(run.into()),
-        None => engine.latest_run().await,
-    }
+async fn find(engine: &Engine, which: Which) -> Result<RunView> {
+    let run = match which.run {
+        Some(run) => run.into(),
+        None => engine.latest_run(Path::new(".")).await?,
+    };
+    engine.run_view(GetRunView { run }).await
 }

@@ -13,7 +13,7 @@ use crate::{
     report,
     terminal::note,
     transcript::concludes,
-    wording::{self, code, indented, say, words},
+    wording::{self, code, continued, indented, say, words},
 };
 
 const ASIDE_CHARS: usize = 120;
@@ -162,7 +162,7 @@ impl Progress {
             note(&format!(
                 "{who}: {} {} {subject}",
                 wording::mark(tool.state == ToolState::Done),
-                tool.tool
+                one_line(&tool.tool)
             ));
             told.tools += 1;
         }
@@ -275,11 +275,14 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
         | MessageBody::User { .. }
         | MessageBody::Answers { .. }
         | MessageBody::Reply { .. } => None,
-        MessageBody::Notice { notice } => Some(words().notice(notice)),
+        MessageBody::Notice { notice } => Some(continued(&words().notice(notice))),
     }
 }
 
 fn who(speaker: Option<&Speaker>, task: Option<&TaskId>) -> String {
     let name = speaker.map_or("convene", |speaker| speaker.handle.as_str());
-    task.map_or_else(|| name.to_owned(), |task| format!("{name} ({task})"))
+    task.map_or_else(
+        || name.to_owned(),
+        |task| continued(&format!("{name} ({task})")),
+    )
 }

@@ -14,13 +14,18 @@ pub enum Reply {
     Message(String),
 }
 
-pub async fn propose(question: String) -> Reply {
-    let line = ask(&question).await;
-    match line.to_lowercase().as_str() {
-        "y" | "yes" | "ｙ" | "是" | "はい" => Reply::Yes,
-        "" | "n" | "no" | "ｎ" | "否" | "いいえ" => Reply::No,
-        _ => Reply::Message(line),
+impl Reply {
+    pub fn of(line: String) -> Self {
+        match line.to_lowercase().as_str() {
+            "y" | "yes" | "ｙ" | "是" | "はい" => Self::Yes,
+            "" | "n" | "no" | "ｎ" | "否" | "いいえ" => Self::No,
+            _ => Self::Message(line),
+        }
     }
+}
+
+pub async fn propose(question: String) -> Reply {
+    Reply::of(ask(&question).await)
 }
 
 pub async fn permission(request: &PermissionRequest) -> Decision {

@@ -9,7 +9,7 @@ use convene_protocol::{
 use serde_json::json;
 
 use crate::{
-    board,
+    access, board, folder,
     wording::{self, block, code, say, words},
 };
 
@@ -96,6 +96,7 @@ pub async fn page(
     let proof = view.proof.iter();
     let mut parts = Vec::from_iter(proof.map(|it| plain.judgement(it.verdict(), it, checks)));
     parts.push(say!("goal", goal = view.status.goal));
+    parts.extend(folder::name(view));
     if let Some(draft) = &view.draft {
         parts.push(plan(engine, &draft.plan, view).await?);
     }
@@ -233,6 +234,11 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
         (Some(Need::Converge), _) => Some(say!("next_converge", run = run)),
         (Some(Need::Approval), _) => Some(say!("next_approve", run = run)),
         (Some(Need::Permission | Need::Answer), _) => Some(say!("next_permit", run = run)),
+        (Some(Need::Access { error, wanted }), _) => Some(format!(
+            "{}\n{}",
+            wording::continued(&words().error(error)),
+            say!("next_access", items = access::arguments(wanted), run = run)
+        )),
         (Some(Need::Budget), _) => Some(say!("next_budget", run = run)),
         (Some(Need::Resume), _) => Some(say!("next_resume", run = run)),
         (Some(Need::Retry { error } | Need::Reset { error, .. }), _) => Some(format!(

@@ -6,15 +6,17 @@ use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
     command::{
-        AgentAbort, GetRunView, RunAnswer, RunApply, RunApprove, RunConverge, RunExcuse, RunReply,
+        AgentAbort, GetRunView, RunAccess, RunAnswer, RunApprove, RunConverge, RunExcuse, RunReply,
         RunResume, TeamSend,
     },
 };
 
 use crate::{
+    access,
     args::Conduct,
     board,
     exit::Exit,
+    folder,
     interrupt::Interrupt,
     json,
     progress::Progress,
@@ -46,6 +48,7 @@ enum Step {
     Answer(RunAnswer),
     Reply(RunReply),
     Budget(u64),
+    Access(RunAccess),
 }
 
 impl<'a> Session<'a> {
@@ -156,6 +159,7 @@ impl<'a> Session<'a> {
             Step::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
             Step::Excuse => excuse(engine, &view).await,
             Step::Answer(answer) => engine.run_answer(answer).await,
+            Step::Access(answer) => engine.run_access(answer).await,
             Step::Reply(reply) => engine.run_reply(reply).await,
             Step::Budget(tokens) => {
                 engine
@@ -220,13 +224,8 @@ impl<'a> Session<'a> {
 
         let mut applied = Ok(());
         if self.should_apply(&view).await {
-            applied = self
-                .engine
-                .run_apply(RunApply {
-                    run: view.id.clone(),
-                    paths: None,
-                })
-                .await;
+            folder::tell(&view);
+            applied = folder::apply(self.engine, &view, None, &mut self.interrupt).await;
             view = self.look(&view.id).await?;
         }
         let advice = report::advice(self.engine, &view).await?;
@@ -316,6 +315,11 @@ async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<
                 answers,
             }))
         }
+        Need::Access { error, wanted } => Some(Step::Access(RunAccess {
+            allowed: access::question(error, wanted).await?,
+            run: view.id.clone(),
+            wanted: wanted.clone(),
+        })),
         Need::Budget => questions::budget(view.usage.counted())
             .await
             .map(Step::Budget),

@@ -3,7 +3,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use convene_protocol::{AppError, Result};
+use convene_protocol::{AppError, Result, text::harmless};
 
 /// Progress, on standard error.
 pub fn note(text: &str) {
@@ -44,18 +44,4 @@ fn write_note(text: &str) {
     if let Err(error) = io::stderr().write_all(harmless(text).as_bytes()) {
         tracing::debug!(%error, "progress is not shown");
     }
-}
-
-/// Spells out control characters, and those that reverse the direction of text.
-fn harmless(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        let reverses = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reverses || (c.is_control() && !matches!(c, '\n' | '\t')) {
-            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

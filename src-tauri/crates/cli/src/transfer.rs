@@ -4,7 +4,7 @@ use std::path::Path;
 
 use convene_engine::Engine;
 use convene_protocol::{
-    Access, FileError, FoundAgent, Permissions, Result, Runner, TeamPreview,
+    Access, FileError, FoundAgent, Network, Permissions, Result, Runner, TeamPreview,
     command::{AgentsImport, AgentsPreview, GetTeamPreview, TeamImport},
 };
 use serde_json::{Value, json};
@@ -164,8 +164,14 @@ fn team_page(team: &TeamPreview) -> String {
     let mut lines = Vec::from_iter(listed("team_agents", &names(|_| true)));
     lines.extend(listed("team_folder", team.settings.folder.as_slice()));
     lines.extend(listed("team_copies", &team.settings.copy_files));
+    lines.extend(listed("team_secrets", &team.settings.shared_secrets));
     lines.extend(listed("team_hosts", &team.settings.allowed_hosts));
-    lines.extend(team.settings.commands_network.then(|| say!("team_network")));
+    let networks = [team.settings.checks_network, team.settings.commands_network];
+    lines.extend(
+        networks
+            .contains(&Network::Open)
+            .then(|| say!("team_network")),
+    );
     lines.extend(
         team.settings
             .auto_approve

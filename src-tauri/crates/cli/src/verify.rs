@@ -1,6 +1,6 @@
 //! `convene verify`: the proof of a change that anyone made.
 
-use std::{path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use convene_engine::{Case, Difference, Engine, Judged};
 use convene_protocol::{Error, FolderError, Result, TeamSettings, Verification};
@@ -8,11 +8,12 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use crate::{
+    access,
     args::Verify,
     exit::Exit,
     interrupt::Interrupt,
     terminal::{note, print},
-    wording::{block, plain, say},
+    wording::{block, plain, say, words},
 };
 
 /// The pause before each sign of life doubles, from the first to the longest.
@@ -35,6 +36,11 @@ pub async fn verify(engine: &Engine, args: Verify, mut interrupt: Interrupt) -> 
         Some(Err(Error::Folder(FolderError::SetupFailed { command, output }))) => {
             let failed = say!("verify_setup_failed", command = command);
             return Ok(end(block(failed, [output]), Exit::Incomplete));
+        }
+        Some(Err(Error::Folder(FolderError::NeedsAccess { command, wanted }))) => {
+            let next = say!("next_allow", items = access::arguments(&wanted));
+            note(&words().error(&FolderError::NeedsAccess { command, wanted }.into()));
+            return Ok(end(next, Exit::Incomplete));
         }
         Some(judged) => judged?,
     };
@@ -111,6 +117,10 @@ fn page(judged: &Judged) -> String {
         parts.push(block(say!("changes"), files));
     }
     parts.extend(advice(found));
+    let unreached = BTreeSet::from_iter(found.checks.iter().flat_map(|it| &it.unreached));
+    parts.extend(
+        (!unreached.is_empty()).then(|| say!("next_allow", items = access::arguments(unreached))),
+    );
     parts.extend(judged.differences.as_deref().map(agreement));
     parts.join("\n")
 }

@@ -7,7 +7,7 @@ use convene_protocol::{
     Action, Handle, Language, PermissionRequest, Phase, Question, RunView, ToolSuggestion,
 };
 
-pub use convene_i18n::plain::{block, code, indented, mark};
+pub use convene_i18n::plain::{block, code, continued, indented, mark};
 
 pub fn words() -> &'static Words {
     static WORDS: LazyLock<&Words> = LazyLock::new(|| {
@@ -25,7 +25,7 @@ pub fn plain() -> Plain {
 /// The text of `cli.<key>`, with named arguments.
 macro_rules! say {
     ($key:expr $(, $name:ident = $value:expr)* $(,)?) => {
-        $crate::wording::words().format(&format!("cli.{}", $key), &[$((stringify!($name), &$value)),*])
+        $crate::wording::words().format(&format!("cli.{}", $key), &[$((stringify!($name), &convene_i18n::plain::continued(&$value))),*])
     };
 }
 pub(crate) use say;

@@ -1,5 +1,6 @@
 //! The engine's commands, by what they are about.
 
+mod access;
 mod agents;
 mod board;
 mod chat;

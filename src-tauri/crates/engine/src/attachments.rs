@@ -23,7 +23,7 @@ impl Engine {
             .into());
         }
         let mut read = futures::future::try_join_all(files.into_iter().map(read)).await?;
-        convene_workspace::user_env::load().await;
+        convene_process::user_env::load().await;
         let secrets = self.secrets()?;
         for (attached, bytes) in &mut read {
             secrets.blank(&mut attached.text);

@@ -1,4 +1,5 @@
-//! The boards on disk: a folder for each run that has one, and the sweep that removes idle ones.
+//! The boards on disk: a folder for each run that has one, and the sweep that removes idle ones
+//! without a deliverable.
 
 use std::{
     fs, io,
@@ -13,6 +14,8 @@ use convene_protocol::{AppError, BOARD_INDEX, Outcome, Result, RunId};
 use crate::{Engine, blocking};
 
 const PIN: &str = ".pinned";
+/// Saves each sweep from reading the run again.
+const KEPT: &str = ".kept";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(crate) struct Boards(PathBuf);
@@ -147,8 +150,12 @@ impl Engine {
         let boards = &self.0.boards;
         let idle = boards.idle_for(run)?;
         // No team keeps boards for less than a day, so most runs need not be read.
-        if idle < DAY || boards.is_pinned(run) {
+        let kept = boards.folder(run).join(KEPT);
+        if idle < DAY || boards.is_pinned(run) || kept.exists() {
             return Ok(());
+        }
+        if self.driver(run)?.read(self, Run::has_deliverable)? {
+            return fs::write(&kept, "").map_err(|error| AppError::data_folder(&kept, error));
         }
         let setup = self.driver(run)?.read(self, |run| run.setup().clone())?;
         let team = setup.team.map(|team| self.team(&team)).transpose()?;

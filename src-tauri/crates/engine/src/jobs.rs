@@ -15,6 +15,7 @@ use convene_protocol::{CommitId, FileChange, Result, Runner, TaskId};
 use convene_workspace::Merge;
 use futures::FutureExt;
 
+pub(crate) use host::TurnHost;
 pub(crate) use site::Site;
 
 use crate::{Engine, driver::RunDriver, internal, now};
@@ -31,7 +32,7 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 let output = snapshot(&site, unapplied.as_ref(), &applied).await?;
                 if let Output::Merged { span, .. } = &output {
                     let setup = driver.read(engine, |run| run.setup().clone())?;
-                    let guide = guide::read(&site, &setup, &span.head).await?;
+                    let guide = guide::read(&site, &setup, span).await?;
                     driver.submit(engine, Input::Guide { guide })?;
                 }
                 Ok(output)
@@ -48,11 +49,9 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 commands,
             } => proof::prove(&site().await?, of, origin, work, commands).await,
             Job::Uncommitted { snapshot } => {
-                let patch = site()
-                    .await?
-                    .project
-                    .uncommitted(snapshot, capture::MAX_PATCH_BYTES)
-                    .await;
+                let site = site().await?;
+                let (limit, redactor) = (capture::MAX_PATCH_BYTES, site.redactor().await?);
+                let patch = site.project.uncommitted(snapshot, limit, &redactor).await;
                 Ok(Output::Patch(patch?))
             }
             Job::Alarm { at } => {

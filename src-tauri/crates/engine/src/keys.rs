@@ -2,12 +2,12 @@
 
 use std::{collections::HashMap, sync::Mutex};
 
+use convene_process::user_env;
 use convene_protocol::{
     AppError, Error, Gateway, KeySource, Provider, Result, SearchSettings, Secret, Server,
     TokenSource,
 };
 use convene_runtime::Search;
-use convene_workspace::user_env;
 use keyring::Entry;
 
 use crate::{blocking, lock};

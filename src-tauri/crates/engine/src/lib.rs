@@ -121,6 +121,13 @@ impl Engine {
             })))
         };
         let engine: Self = blocking(open).await?;
+        // Whatever next works on such a project fails with the cause.
+        if let Err(error) = convene_workspace::Project::recover_all(&engine.0.home).await {
+            tracing::warn!(
+                ?error,
+                "an apply that was cut off is still to be taken back"
+            );
+        }
         engine.back_up_if_due();
         engine.keep_sweeping_boards().await;
         engine.release_abandoned().await;

@@ -7,11 +7,13 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{Change, ChatId, LiveState, LiveTurn, ToolState, ToolUse, TurnId, Usage};
+use convene_protocol::{
+    Change, ChatId, LiveState, LiveTurn, Secret, ToolState, ToolUse, TurnId, Usage,
+};
 use convene_runtime::Progress;
 use tokio::sync::Notify;
 
-use crate::{lock, now, updates::Feed};
+use crate::{lock, now, secrets::StreamRedaction, updates::Feed};
 
 /// Streamed text gathers for this long, so that watchers have no more to do for a faster model.
 const TEXT_PAUSE: Duration = Duration::from_millis(80);
@@ -55,6 +57,7 @@ impl Live {
             heard: Notify::new(),
             unsent: Mutex::default(),
             has_written: Notify::new(),
+            redaction: Mutex::default(),
         }
     }
 }
@@ -67,9 +70,15 @@ pub(crate) struct Showing<'a> {
     /// The offset from which watchers have not been sent the text.
     unsent: Mutex<Option<usize>>,
     has_written: Notify,
+    redaction: Mutex<StreamRedaction>,
 }
 
 impl Showing<'_> {
+    /// Keeps these keys out of the text, however it is cut into pieces.
+    pub fn withhold(&self, keys: &[Secret]) {
+        lock(&self.redaction).keys.extend_from_slice(keys);
+    }
+
     pub fn progress(&self, progress: Progress) {
         self.heard.notify_one();
         self.change(|turn, feed| {
@@ -78,13 +87,14 @@ impl Showing<'_> {
             }
             match progress {
                 Progress::Text(text) => {
-                    self.write_from(turn.text.len());
-                    turn.text += &text;
+                    self.write_from(lock(&self.redaction).append(&mut turn.text, &text));
                 }
-                Progress::NewText if turn.text.is_empty() => {}
                 Progress::NewText => {
-                    self.write_from(0);
-                    turn.text.clear();
+                    lock(&self.redaction).restart();
+                    if !turn.text.is_empty() {
+                        self.write_from(0);
+                        turn.text.clear();
+                    }
                 }
                 Progress::State(state) => set_state(turn, feed, state),
                 Progress::Tools(mut tools) => {

@@ -6,8 +6,9 @@ use convene_i18n::{
 };
 use convene_protocol::{
     Message, MessageBody, RunView, Speaker, TaskId, Timeline,
-    text::{fenced, one_line},
+    text::{fenced, harmless, one_line},
 };
+use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde::Serialize;
 
 /// Its JSON is a public format.
@@ -69,7 +70,7 @@ impl Record {
                 .collect(),
         );
         parts.retain(|part| !part.is_empty());
-        parts.join("\n\n") + "\n"
+        harmless(&parts.join("\n\n")) + "\n"
     }
 
     /// `None` for a reply that was all object.
@@ -147,10 +148,34 @@ fn byline(speaker: Option<&Speaker>, task: Option<&TaskId>) -> String {
     inline(&task.map_or_else(|| name.to_owned(), |task| format!("{name} · {task}")))
 }
 
-/// Markdown stays Markdown, but cannot pass for the app's own headings or leave a block open.
+/// Markdown stays Markdown, but cannot pass for the app's own headings or leave a block open. If a
+/// viewer could run or fetch any of it, all of it is shown as code.
 fn quoted(text: &str) -> String {
     let lines = text.trim().lines().flat_map(|line| line.split('\r'));
-    Vec::from_iter(lines.map(|line| format!("> {line}").trim_end().to_owned())).join("\n")
+    let quote =
+        Vec::from_iter(lines.map(|line| format!("> {line}").trim_end().to_owned())).join("\n");
+    match [Options::empty(), Options::ENABLE_TABLES]
+        .iter()
+        .any(|it| is_live(&quote, *it))
+    {
+        true => fenced(text.trim()),
+        false => quote,
+    }
+}
+
+/// Viewers differ on what is code within a table, so both ways are tried.
+fn is_live(markdown: &str, options: Options) -> bool {
+    let is_web = |url: &str| url.starts_with("https://") || url.starts_with("http://");
+    // A definition counts throughout the file, so another message could supply a missing one.
+    let missing = |_| Some(("https://".into(), "".into()));
+    let mut parser = Parser::new_with_broken_link_callback(markdown, options, Some(missing));
+    let defines = parser.reference_definitions().iter().next().is_some();
+    defines
+        || parser.any(|event| match event {
+            Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => true,
+            Event::Start(Tag::Link { dest_url, .. }) => !is_web(&dest_url),
+            _ => false,
+        })
 }
 
 /// On one line, and meaning nothing but itself.

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use convene_flow::{Input, Output};
+use convene_process::user_env;
 use convene_protocol::{
     CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, Runner, Secret, TeamCall,
     TestSummary, Verification,
 };
-use convene_workspace::user_env;
+use convene_workspace::Redactor;
 
 use crate::{Engine, keys::Holder};
 
@@ -110,6 +111,13 @@ impl Engine {
     }
 }
 
+/// Takes the project's secrets out of the code that a proof quotes. Tests' names stay, since they are compared.
+pub(crate) fn redact_proof(redactor: &Redactor, proof: &mut Proof) {
+    for text in quoted_code(proof) {
+        *text = redactor.redact(None, text).into_owned();
+    }
+}
+
 /// A test's name can hold a value that it was given.
 fn outputs(results: &mut [CheckResult]) -> impl Iterator<Item = &mut String> {
     results.iter_mut().flat_map(|result| {
@@ -121,16 +129,22 @@ fn outputs(results: &mut [CheckResult]) -> impl Iterator<Item = &mut String> {
     })
 }
 
-/// What a proof repeats of the project's files and of its tests' names.
-fn quoted(proof: &mut Proof) -> impl Iterator<Item = &mut String> {
+fn quoted_code(proof: &mut Proof) -> impl Iterator<Item = &mut String> {
     let changed = proof.changed_tests.iter_mut();
-    let changed = changed.flat_map(|it| it.tests.iter_mut().chain([&mut it.old, &mut it.new]));
     let mutants = proof.hunks.iter_mut().flat_map(|it| match &mut it.state {
         HunkState::Unnoticed {
             original, mutated, ..
         } => vec![original, mutated],
         _ => Vec::new(),
     });
+    changed
+        .flat_map(|it| [&mut it.old, &mut it.new])
+        .chain(mutants)
+}
+
+/// The names of a proof's tests, and what its checks printed.
+fn quoted(proof: &mut Proof) -> impl Iterator<Item = &mut String> {
+    let changed = proof.changed_tests.iter_mut().flat_map(|it| &mut it.tests);
     let lists = [
         &mut proof.proving_tests,
         &mut proof.failing_tests,
@@ -138,12 +152,73 @@ fn quoted(proof: &mut Proof) -> impl Iterator<Item = &mut String> {
     ];
     let known = proof.known_failures.iter_mut().map(|it| &mut it.test);
     let names = lists.into_iter().flatten().chain(known);
-    (names.chain(changed).chain(mutants)).chain(outputs(&mut proof.without_change))
+    names
+        .chain(changed)
+        .chain(outputs(&mut proof.without_change))
 }
 
 fn printed(error: &mut Error) -> Option<&mut String> {
     match error {
         Error::Folder(FolderError::SetupFailed { output, .. }) => Some(output),
         _ => None,
+    }
+}
+
+/// Keeps keys out of a text that arrives in pieces.
+#[derive(Default)]
+pub(crate) struct StreamRedaction {
+    pub keys: Vec<Secret>,
+    /// The end of the text, while it may be the beginning of a key.
+    held: String,
+}
+
+impl StreamRedaction {
+    /// Words begin like keys too, so this many bytes of one may show before the rest arrives.
+    const HARMLESS_BYTES: usize = 3;
+
+    /// Adds what can be shown of `piece`, and gives the offset from which `shown` has changed.
+    pub fn append(&mut self, shown: &mut String, piece: &str) -> usize {
+        let start = shown.floor_char_boundary(shown.len().saturating_sub(Self::HARMLESS_BYTES));
+        let end = [&shown[start..], &self.held, piece].concat();
+        let mut end = self.keys.iter().fold(end, |text, key| key.blank(&text));
+        let keys = self.keys.iter().filter_map(Secret::recognizable);
+        let beginnings = keys.flat_map(|key| {
+            let lengths = Self::HARMLESS_BYTES + 1..key.len();
+            lengths.filter_map(|length| key.get(..length))
+        });
+        let held = beginnings.filter(|it| end.ends_with(it)).map(str::len);
+        self.held = end.split_off(end.len() - held.max().unwrap_or(0));
+        let changed = match end.starts_with(&shown[start..]) {
+            true => shown.len(),
+            false => start,
+        };
+        shown.replace_range(start.., &end);
+        changed
+    }
+
+    pub fn restart(&mut self) {
+        self.held.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_more_than_three_bytes_of_a_key_ever_show_however_it_is_cut() {
+        const KEY: &str = "sk-0123456789abcdefghij";
+        let text = Vec::from_iter(format!("好 {KEY}, sk-01 ask {KEY}{KEY}.").chars());
+        for size in 1..text.len() {
+            let (mut redaction, mut shown) = (StreamRedaction::default(), String::new());
+            redaction.keys.push(Secret::new(KEY));
+            for piece in text.chunks(size) {
+                let before = shown.clone();
+                let changed = redaction.append(&mut shown, &String::from_iter(piece));
+                assert_eq!(before[..changed], shown[..changed]);
+                assert!(!shown.replace("sk-01 ", "").contains("sk-0"), "{shown}");
+            }
+            assert_eq!(shown, "好 [key], sk-01 ask [key][key].");
+        }
     }
 }

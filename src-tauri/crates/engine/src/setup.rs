@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Member, Reserve, Run, Setup, role};
+use convene_flow::{Member, Reserve, Setup, role};
 use convene_protocol::{
     Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ModelRef, Provider, ProviderKind,
     ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
@@ -51,17 +51,10 @@ impl Engine {
 
     /// The project, or the team's scratch folder.
     pub(crate) fn folder(&self, team: &Team, conversation: &Conversation) -> Result<String> {
-        // The team's folder may have been changed while another conversation was the current one.
-        let holding = |run: &Run| {
-            run.setup()
-                .settings
-                .folder
-                .clone()
-                .filter(|_| run.holds_work())
-        };
+        // A conversation stays where it has worked, whatever the team's folder has become since.
         let held = self
             .latest_in(&conversation.chat)?
-            .map(|driver| driver.read(self, holding))
+            .map(|driver| driver.read(self, |run| run.setup().settings.folder.clone()))
             .transpose()?
             .flatten();
         if let Some(folder) = conversation
@@ -117,6 +110,7 @@ impl Engine {
             reserves: self.reserves(team, &members)?,
             members,
             excused: self.excused(folder.as_ref())?.into_iter().collect(),
+            branch: convene_workspace::branch_of(&self.0.home, folder.as_ref()),
             settings: TeamSettings {
                 folder: Some(folder),
                 ..team.settings.clone()
@@ -136,6 +130,7 @@ impl Engine {
             settings: TeamSettings::default(),
             reserves: Vec::new(),
             excused: Default::default(),
+            branch: None,
         })
     }
 

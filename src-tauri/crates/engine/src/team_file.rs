@@ -14,7 +14,7 @@ mod write;
 use convene_flow::scope::Scope;
 use convene_protocol::{
     AgentSettings, FileError, GatewayId, GatewaySettings, Handle, MAX_BOARD_DAYS, ModelRef,
-    ProviderId, ProviderSettings, Role, ServerId, ServerSettings, TeamSettings,
+    Network, ProviderId, ProviderSettings, Role, ServerId, ServerSettings, TeamSettings,
 };
 use convene_runtime::text_file::{self, TextFile};
 
@@ -59,6 +59,7 @@ const KEYS: &[&str] = &[
     "parallel_checks",
     "setup",
     "copy_files",
+    "shared_secrets",
     "checks_network",
     "commands_network",
     "local_only",
@@ -131,6 +132,26 @@ fn controller(top: &Section, agents: &[(Handle, AgentSettings)]) -> Result<Handl
     Ok(named.unwrap_or(default).clone())
 }
 
+fn network(top: &Section, key: &'static str) -> Result<Network> {
+    Ok(match top.flag(key)? {
+        None => Network::Proxy,
+        Some(true) => Network::Open,
+        Some(false) => Network::Off,
+    })
+}
+
+fn patterns(top: &Section, key: &'static str) -> Result<Vec<String>> {
+    top.list_of(key, |pattern, place| {
+        match Scope::new(std::slice::from_ref(&pattern)) {
+            Ok(_) => Ok(pattern),
+            Err(_) => Err(FileError::BadPattern {
+                place,
+                pattern: quote(&pattern),
+            }),
+        }
+    })
+}
+
 fn settings(
     top: &Section,
     location: &Location,
@@ -140,18 +161,11 @@ fn settings(
     top.check_backslashes("off_limits")?;
     top.check_backslashes("copy_files")?;
     top.check_backslashes("rule_paths")?;
+    top.check_backslashes("shared_secrets")?;
     Ok(TeamSettings {
         folder: top.path("folder")?.map(|folder| location.resolve(&folder)),
         checks: top.list("checks")?,
-        off_limits: top.list_of("off_limits", |pattern, place| {
-            match Scope::new(std::slice::from_ref(&pattern)) {
-                Ok(_) => Ok(pattern),
-                Err(_) => Err(FileError::BadPattern {
-                    place,
-                    pattern: quote(&pattern),
-                }),
-            }
-        })?,
+        off_limits: patterns(top, "off_limits")?,
         budget_tokens: top
             .limit_or_none("budget_tokens")?
             .unwrap_or(default.budget_tokens),
@@ -161,12 +175,9 @@ fn settings(
             .unwrap_or(default.parallel_checks),
         setup: top.text("setup")?,
         copy_files: top.list_of("copy_files", |path, _| Ok(path.replace('\\', "/")))?,
-        checks_network: top
-            .flag("checks_network")?
-            .unwrap_or(default.checks_network),
-        commands_network: top
-            .flag("commands_network")?
-            .unwrap_or(default.commands_network),
+        shared_secrets: patterns(top, "shared_secrets")?,
+        checks_network: network(top, "checks_network")?,
+        commands_network: network(top, "commands_network")?,
         local_only: top.flag("local_only")?.unwrap_or(default.local_only),
         allowed_hosts: top.list("allowed_hosts")?,
         grants: default.grants,

@@ -444,4 +444,7 @@ pub struct Applied {
     /// The user's folder before and after.
     pub folder: Span,
     pub paths: Vec<String>,
+    /// The branch that the folder was on.
+    #[serde(default)]
+    pub branch: Option<String>,
 }

@@ -106,6 +106,7 @@ pub struct Run {
     pub(crate) applies: Vec<Applied>,
     pub(crate) applies_made: u32,
     pub(crate) discarded: bool,
+    pub(crate) has_deliverable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

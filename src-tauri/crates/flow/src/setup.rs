@@ -34,6 +34,9 @@ pub struct Setup {
     /// The known failures that the user has excused for the project.
     #[serde(default)]
     pub excused: BTreeSet<String>,
+    /// The branch that the folder was on when the work began.
+    #[serde(default)]
+    pub branch: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

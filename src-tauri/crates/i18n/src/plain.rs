@@ -21,7 +21,7 @@ pub struct Plain(pub &'static Words);
 /// The text of `cli.<key>`, with named arguments.
 macro_rules! say {
     ($plain:ident, $key:expr $(, $name:ident = $value:expr)* $(,)?) => {
-        $plain.0.format(&format!("cli.{}", $key), &[$((stringify!($name), &$value)),*])
+        $plain.0.format(&format!("cli.{}", $key), &[$((stringify!($name), &$crate::plain::continued(&$value))),*])
     };
 }
 use say;
@@ -42,10 +42,22 @@ pub fn indented(text: &str) -> String {
     lines.join("\n")
 }
 
+/// Marks each line after the first, so that no text within one of the app's lines can begin another.
+pub fn continued(text: &(impl Display + ?Sized)) -> String {
+    const MARK: &str = "  │";
+    let text = text.to_string();
+    let mut lines = text.trim_end_matches('\n').split('\n');
+    let first = lines.next().unwrap_or_default().to_owned();
+    lines.fold(first, |text, line| match line.starts_with(MARK) {
+        true => text + "\n" + line,
+        false => text + "\n" + format!("{MARK} {line}").trim_end(),
+    })
+}
+
 pub fn block(heading: String, items: impl IntoIterator<Item = String>) -> String {
-    items
-        .into_iter()
-        .fold(heading, |text, item| format!("{text}\n{}", indented(&item)))
+    items.into_iter().fold(continued(&heading), |text, item| {
+        format!("{text}\n{}", indented(&item))
+    })
 }
 
 impl Plain {
@@ -128,7 +140,7 @@ impl Plain {
                 (None, _) => format!("[{severity}] {}", finding.text),
             }
         });
-        block(heading, lines)
+        block(heading, lines.map(|line| continued(&line)))
     }
 
     pub fn unopened(self, links: &[String]) -> impl Iterator<Item = String> {
@@ -159,10 +171,13 @@ impl Plain {
             format!("file_{}", code(change.kind)),
             path = change.path
         );
-        if change.binary {
-            kind
-        } else {
-            format!("{kind} (+{} -{})", change.added, change.removed)
+        let line = match change.binary {
+            true => kind,
+            false => format!("{kind} (+{} -{})", change.added, change.removed),
+        };
+        match change.adds_secret {
+            true => say!(self, "file_adds_secret", file = line),
+            false => line,
         }
     }
 
@@ -199,8 +214,14 @@ impl Plain {
             Exit::Code { code } => Some(say!(self, "exit_code", code = code)),
             Exit::Killed => Some(say!(self, "exit_killed")),
             Exit::TimedOut => Some(say!(self, "exit_timed_out")),
+            Exit::OverLimit { resource, most } => Some(self.0.overrun(resource, most)),
         };
-        let notes = [note, end, self.0.test_counts(result)];
+        let notes = [
+            note,
+            end,
+            self.0.test_counts(result),
+            self.0.unreached(result),
+        ];
         let notes = Vec::from_iter(notes.into_iter().flatten());
         match notes.is_empty() {
             true => heading,

@@ -1,13 +1,28 @@
 //! A proof in sentences, which the window and the command line both show.
 
 use convene_protocol::{
-    CheckResult, Conclusion, Doubt, HunkProof, HunkState, Proof, ProofVerdict, TestChange,
-    TestSummary, text::one_line,
+    CheckResult, Conclusion, Doubt, HunkProof, HunkState, Proof, ProofVerdict, Reach, Resource,
+    TestChange, TestSummary, text::one_line,
 };
 
 use crate::{Words, plain::code};
 
 impl Words {
+    /// Why a command was ended.
+    pub fn overrun(&self, resource: Resource, most: u32) -> String {
+        self.format(
+            &format!("reports.over_{}", <&str>::from(resource)),
+            &[("most", &most)],
+        )
+    }
+
+    /// What the sandbox kept a failed command from.
+    pub fn unreached(&self, result: &CheckResult) -> Option<String> {
+        let items = Vec::from_iter(result.unreached.iter().map(Reach::as_str));
+        (!items.is_empty())
+            .then(|| self.format("reports.unreached", &[("items", &items.join(", "))]))
+    }
+
     pub fn verdict(&self, verdict: ProofVerdict) -> String {
         self.text(&format!("proof.verdict_{}", code(verdict)))
     }

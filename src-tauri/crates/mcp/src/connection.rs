@@ -8,9 +8,9 @@ use std::{
     time::Duration,
 };
 
+use convene_process::{Program, Running};
 use convene_protocol::{ToolError, Transport};
 use convene_runtime::net;
-use convene_workspace::{Program, Running};
 use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
@@ -69,6 +69,7 @@ impl Connection {
                 let program = Program {
                     command: command.clone(),
                     folder,
+                    wrapper: launch.wrapper.clone(),
                     hidden_variables: launch.hidden_variables.clone(),
                     inherited: Vec::new(),
                     variables: variables.clone(),

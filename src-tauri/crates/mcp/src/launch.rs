@@ -1,8 +1,10 @@
 //! A server's settings with their references filled in, which are never stored.
 
+use std::{ffi::OsString, path::Path};
+
+use convene_process::user_env;
 use convene_protocol::{Secret, ServerSettings, ToolError, Transport};
 use convene_runtime::{clip, net::is_loopback};
-use convene_workspace::user_env;
 use url::Url;
 
 use crate::{
@@ -24,6 +26,8 @@ pub struct Launch {
     /// The variables that hold other keys, which its process does not inherit.
     pub(crate) hidden_variables: Vec<String>,
     secrets: Vec<Secret>,
+    /// Starts its process, if it has one.
+    pub wrapper: Vec<OsString>,
 }
 
 impl Launch {
@@ -61,7 +65,31 @@ impl Launch {
             secrets: [secrets, credential::all(&transport)].concat(),
             transport,
             hidden_variables,
+            wrapper: Vec::new(),
         })
+    }
+
+    /// Whether its process starts in `project`, or is given that or a folder around it.
+    pub fn works_on(&self, project: &Path) -> bool {
+        let Transport::Stdio {
+            command,
+            variables,
+            folder,
+        } = &self.transport
+        else {
+            return false;
+        };
+        let arguments = command
+            .iter()
+            .skip(1)
+            .filter_map(|it| it.rsplit('=').next());
+        let values = variables.values().chain(folder).map(String::as_str);
+        let paths = arguments
+            .chain(values)
+            .map(Path::new)
+            .filter(|it| it.is_absolute());
+        let mut real = paths.filter_map(|it| it.canonicalize().ok());
+        real.any(|it| it.starts_with(project) || project.starts_with(&it))
     }
 
     /// Its key, and the credentials that variables gave it.

@@ -5,6 +5,7 @@ mod slot;
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -43,11 +44,14 @@ impl Default for Limits {
 }
 
 pub struct Servers {
-    slots: Mutex<HashMap<ServerId, Arc<Slot>>>,
+    /// A server has a process for each wrapper, and so for each project that it works on.
+    slots: Mutex<HashMap<ServerId, Slots>>,
     /// What [`Self::remember_key`] was given.
     found_keys: Mutex<Vec<(Transport, Secret)>>,
     common: Arc<Common>,
 }
+
+type Slots = HashMap<Vec<OsString>, Arc<Slot>>;
 
 struct Common {
     limits: Limits,
@@ -76,11 +80,12 @@ impl Servers {
     pub async fn lease(&self, id: &ServerId, launch: Launch) -> Result<Lease> {
         let slot = {
             let mut slots = lock(&self.slots);
-            match slots.get(id) {
+            let (slots, wrapper) = (slots.entry(id.clone()).or_default(), launch.wrapper.clone());
+            match slots.get(&wrapper) {
                 Some(slot) if slot.is_for(&launch) => slot.clone(),
                 _ => {
                     let slot = Slot::new(id.clone(), launch, self.common.clone());
-                    if let Some(outdated) = slots.insert(id.clone(), slot.clone()) {
+                    if let Some(outdated) = slots.insert(wrapper, slot.clone()) {
                         outdated.stop();
                     }
                     slot
@@ -101,7 +106,9 @@ impl Servers {
 
     /// The names of the tools that it had when it last ran.
     pub fn known_tools(&self, id: &ServerId) -> Vec<String> {
-        let tools = lock(&self.slots).get(id).and_then(|slot| slot.tools());
+        let tools = lock(&self.slots)
+            .get(id)
+            .and_then(|slots| slots.values().find_map(|slot| slot.tools()));
         let tools = tools.iter().flat_map(|tools| tools.iter());
         tools.map(|tool| tool.name.to_string()).collect()
     }
@@ -117,9 +124,8 @@ impl Servers {
 
     /// Stops a server that was changed or removed.
     pub fn forget(&self, id: &ServerId) {
-        if let Some(slot) = lock(&self.slots).remove(id) {
-            slot.stop();
-        }
+        let slots = lock(&self.slots).remove(id).unwrap_or_default();
+        slots.values().for_each(|slot| slot.stop());
         self.set_failure(id, None);
     }
 

@@ -6,5 +6,6 @@
 #[cfg(feature = "desktop")]
 pub mod desktop;
 pub mod files;
+pub mod namespace;
 pub mod process;
 pub mod signals;

@@ -1,6 +1,6 @@
 //! Runs the checks on mutants of the changed code, for as long as the budget lasts.
 
-use convene_protocol::{ChangeKind, Exit, FolderError, HunkProof, HunkState, NotTried, text::clip};
+use convene_protocol::{ChangeKind, FolderError, HunkProof, HunkState, NotTried, text::clip};
 use convene_workspace::{Edit, Purpose, Result};
 
 use crate::{
@@ -187,7 +187,7 @@ impl Session<'_> {
             });
             if now.result.passed() {
                 continue;
-            } else if now.result.exit == Exit::TimedOut {
+            } else if now.result.exit.is_runaway() {
                 as_a_whole = true;
             } else if now.failed_to_build(path) {
                 built = false;

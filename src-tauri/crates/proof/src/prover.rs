@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use convene_protocol::{CheckResult, CommitId, Exit, FolderError, TestSummary};
+use convene_protocol::{CheckResult, CommitId, Exit, FolderError, Network, Reach, TestSummary};
 use convene_workspace::{Purpose, Result};
 
 use crate::{
@@ -39,7 +39,8 @@ pub(crate) struct Subject {
     tree: String,
     setup: Option<String>,
     copy_files: Vec<String>,
-    network: bool,
+    network: Network,
+    allowed: Vec<Reach>,
 }
 
 /// A result is confirmed only by a run of its own.
@@ -208,6 +209,7 @@ impl Prover {
                 millis: 0,
                 output: output.clone(),
                 tests: TestSummary::Unknown,
+                unreached: Vec::new(),
             },
             report: None,
         };
@@ -248,6 +250,7 @@ impl Prover {
             setup: environment.setup.clone(),
             copy_files: environment.copy_files.clone(),
             network: environment.checks_network,
+            allowed: environment.access.allowed.clone(),
         })
     }
 }

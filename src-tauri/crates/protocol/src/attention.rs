@@ -42,6 +42,10 @@ pub enum Attention {
         tasks: u32,
     },
     Budget,
+    /// A command needs what is outside the sandbox, or there is no sandbox.
+    Access {
+        error: Error,
+    },
     /// The app quit while the run worked. One that the user has stopped needs nobody.
     Interrupted,
     Failure {

@@ -10,11 +10,11 @@ use crate::{
     BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit,
     ConversationCard, Decision, DiffScope, Document, ExportFormat, FileDiff, Find, FoundAgent,
     FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Hit, Language, Machine, Message,
-    ModelList, NeedCard, Plan, Preferences, Provider, ProviderId, ProviderSettings, ProviderTested,
-    Remedy, RequestId, RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings,
-    Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions,
-    TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion,
-    TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
+    ModelList, NeedCard, Plan, Preferences, ProjectAccess, Provider, ProviderId, ProviderSettings,
+    ProviderTested, Reach, Remedy, RequestId, RoleDefaults, RoundtableSettings, RunCard, RunId,
+    RunView, SearchSettings, Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry,
+    SessionKey, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template,
+    Timeline, ToolSuggestion, TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -215,9 +215,15 @@ commands! {
     /// A file as the run's result has it.
     run_document: RunDocument { run: RunId, path: String } -> Document;
     run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
-    /// Applies the result to the user's folder: all of it, or just `paths`.
-    run_apply: RunApply { run: RunId, paths: Option<Vec<String>> } -> ();
-    run_undo: RunUndo { run: RunId } -> ();
+    /// Applies the result to the user's folder: all of it, or just `paths`. `on_branch` is the
+    /// branch that the user has agreed to, where the folder is no longer on the run's.
+    run_apply: RunApply { run: RunId, paths: Option<Vec<String>>, on_branch: Option<String> } -> ();
+    run_undo: RunUndo { run: RunId, on_branch: Option<String> } -> ();
+    /// Answers [`crate::Need::Access`] for the run's project, and goes on.
+    run_access: RunAccess { run: RunId, wanted: Vec<Reach>, allowed: bool } -> ();
+    project_access: GetProjectAccess { folder: String } -> ProjectAccess;
+    /// `reaches` are as a user writes them. With no answer, they are asked about again.
+    access_set: AccessSet { folder: String, reaches: Vec<String>, allowed: Option<bool> } -> ProjectAccess;
     run_discard: RunDiscard { run: RunId } -> ();
     /// Keeps the result as a new branch in the user's repository.
     run_branch: RunBranch { run: RunId, name: String } -> ();

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Error, Handle, Proof, TaskId, TaskState, TeamReport, TestSummary};
+use crate::{Error, Handle, Proof, Reach, Resource, TaskId, TaskState, TeamReport, TestSummary};
 
 /// A REPORT, beside what the app found when it looked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -95,6 +95,9 @@ pub struct CheckResult {
     pub output: String,
     #[serde(default)]
     pub tests: TestSummary,
+    /// Of one that failed: what the sandbox kept it from.
+    #[serde(default)]
+    pub unreached: Vec<Reach>,
 }
 
 impl CheckResult {
@@ -126,9 +129,23 @@ impl CheckResult {
 #[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Exit {
-    Code { code: i32 },
+    Code {
+        code: i32,
+    },
     Killed,
     TimedOut,
+    /// It was ended for using more than `most` megabytes, or that many processes.
+    OverLimit {
+        resource: Resource,
+        most: u32,
+    },
+}
+
+impl Exit {
+    /// Convene ended it, because it ran away.
+    pub fn is_runaway(self) -> bool {
+        matches!(self, Self::TimedOut | Self::OverLimit { .. })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -171,6 +188,9 @@ pub struct FileChange {
     pub added: u32,
     pub removed: u32,
     pub binary: bool,
+    /// Its new lines hold what looks like a secret.
+    #[serde(default)]
+    pub adds_secret: bool,
 }
 
 #[derive(

@@ -3,6 +3,7 @@
 //! Nothing here does I/O, and all of it builds for wasm. Many of these types are stored, so a
 //! field that is added needs a default, and none may be renamed.
 
+mod access;
 mod acp;
 mod agent;
 mod attention;
@@ -33,6 +34,7 @@ mod tool;
 mod turn;
 mod usage;
 
+pub use access::*;
 pub use acp::*;
 pub use agent::*;
 pub use attention::*;

@@ -60,6 +60,8 @@ pub enum Theme {
 pub struct Machine {
     pub keychain: bool,
     pub sandbox: Sandbox,
+    /// Why there is none, unless the user has turned it off.
+    pub sandbox_problem: Option<crate::Error>,
     /// Node.js is installed, so the sample's checks can run.
     pub node: bool,
     pub data_folder: String,

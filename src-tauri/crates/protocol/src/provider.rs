@@ -110,13 +110,17 @@ impl Secret {
         self.0.trim()
     }
 
-    /// The text without the key. Local servers take any word for one, and a short key is left
-    /// alone, since blanking it would mangle ordinary text.
-    pub fn blank(&self, text: &str) -> String {
+    /// The key, unless it is so short that ordinary text could hold it. Local servers take any word for one.
+    pub fn recognizable(&self) -> Option<&str> {
         const SHORTEST: usize = 20;
-        match self.expose() {
-            key if key.len() >= SHORTEST => text.replace(key, "[key]"),
-            _ => text.to_owned(),
+        Some(self.expose()).filter(|key| key.len() >= SHORTEST)
+    }
+
+    /// The text without the key.
+    pub fn blank(&self, text: &str) -> String {
+        match self.recognizable() {
+            Some(key) => text.replace(key, "[key]"),
+            None => text.to_owned(),
         }
     }
 }

@@ -6,7 +6,7 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
     AgentId, ChatId, CheckResult, CheckedReport, Error, FileChange, Handle, Inquiry, KnownFailure,
-    PermissionRequest, Plan, Proof, ProofVerdict, Role, RunId, Task, TaskId, TaskState,
+    PermissionRequest, Plan, Proof, ProofVerdict, Reach, Role, RunId, Task, TaskId, TaskState,
     TeamContext, TeamId, Terms, Timestamp, TurnId, Usage,
 };
 
@@ -58,6 +58,11 @@ pub enum Need {
     Permission,
     /// See [`RunView::inquiries`].
     Answer,
+    /// A command needs what is outside the sandbox, or there is no sandbox; `run_access` goes on.
+    Access {
+        error: Error,
+        wanted: Vec<Reach>,
+    },
     /// `run_resume` with a higher budget goes on.
     Budget,
     /// It was stopped, or the app quit while it worked; `run_resume` goes on.

@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, Role, RoundtableSettings,
-    RunStatus, SessionKey, TeamId, Timestamp,
+    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, Network, ResultState, Role,
+    RoundtableSettings, RunStatus, SessionKey, TeamId, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -65,10 +65,12 @@ pub struct TeamSettings {
     pub setup: Option<String>,
     /// Ignored files, such as `.env`, that each copy gets.
     pub copy_files: Vec<String>,
-    /// Checks and set-up can reach the network.
-    pub checks_network: bool,
-    /// Agents' own commands can reach the network.
-    pub commands_network: bool,
+    /// Globs of the files whose secrets models may see.
+    pub shared_secrets: Vec<String>,
+    /// For checks and set-up.
+    pub checks_network: Network,
+    /// For agents' own commands.
+    pub commands_network: Network,
     /// No remote models, no web tools, and no network for any command.
     pub local_only: bool,
     /// Loopback and private hosts that `fetch_url` may reach.
@@ -99,8 +101,9 @@ impl Default for TeamSettings {
             parallel_checks: false,
             setup: None,
             copy_files: Vec::new(),
-            checks_network: true,
-            commands_network: false,
+            shared_secrets: Vec::new(),
+            checks_network: Network::Proxy,
+            commands_network: Network::Proxy,
             local_only: false,
             allowed_hosts: Vec::new(),
             grants: Vec::new(),
@@ -110,6 +113,16 @@ impl Default for TeamSettings {
             board_days: 5,
             roundtable: RoundtableSettings::default(),
         }
+    }
+}
+
+impl TeamSettings {
+    /// The rule paths that are there by default, and those that the user has written.
+    pub fn usual_and_named_rules(&self) -> (&[String], &[String]) {
+        let usual = Self::default().rule_paths;
+        let is_kept = self.rule_paths.starts_with(&usual);
+        self.rule_paths
+            .split_at(if is_kept { usual.len() } else { 0 })
     }
 }
 

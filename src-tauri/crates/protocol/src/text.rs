@@ -31,3 +31,17 @@ pub fn slug(name: &str, limit: usize) -> Option<String> {
     let slug = clip_with(&one_line(&words), limit, "");
     (!slug.is_empty()).then(|| slug.trim_end().replace(' ', "-"))
 }
+
+/// Spells out control characters, and those that reverse the direction of text.
+pub fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        let reverses = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reverses || (c.is_control() && !matches!(c, '\n' | '\t')) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}

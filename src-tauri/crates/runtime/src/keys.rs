@@ -15,6 +15,10 @@ impl Keys {
         Self(own.chain(&turn.secrets).cloned().collect())
     }
 
+    pub fn all(&self) -> &[Secret] {
+        &self.0
+    }
+
     pub fn blank(&self, text: &str) -> String {
         let blank = |text: String, key: &Secret| key.blank(&text);
         self.0.iter().fold(text.to_owned(), blank)

@@ -1,13 +1,12 @@
 //! HTTP clients, and words for what goes wrong with them.
 
-mod proxy;
-
 use std::{error::Error, sync::OnceLock, time::Duration};
 
 use reqwest::{Client, ClientBuilder, Proxy, redirect::Policy};
-use url::{Host, Url};
+use url::Url;
 
-pub(crate) use self::proxy::Proxies;
+pub(crate) use convene_process::Proxies;
+pub use convene_process::is_loopback;
 
 /// Goes through the user's proxy, where there is one.
 pub fn client() -> ClientBuilder {
@@ -49,15 +48,6 @@ impl Clients {
         }
         let client = builder().build()?;
         Ok(cell.get_or_init(|| client).clone())
-    }
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
-        Some(Host::Ipv6(ip)) => ip.to_canonical().is_loopback() || ip.is_unspecified(),
-        None => false,
     }
 }
 

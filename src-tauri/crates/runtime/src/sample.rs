@@ -89,7 +89,7 @@ impl Model for Actor {
             agent: self.agent.as_str(),
             brief: &self.brief,
             messages: &request.messages,
-            node: convene_workspace::has_program("node").await,
+            node: convene_process::has_program("node").await,
         };
         let contents = match scene.line() {
             Line::Use(calls) => {

@@ -13,11 +13,14 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use convene_protocol::{Access, Action, CheckResult, Exit, FolderError, Language, Result, Sandbox};
-use convene_workspace::{Purpose, Worktree};
+use convene_protocol::{
+    Access, Action, CheckResult, Error, Exit, FolderError, Language, ProjectAccess, Result, Sandbox,
+};
+use convene_workspace::{Purpose, Worktree, explain_placeholders};
 
 use crate::{
     Definition, ExtraTool, Host, Turn,
+    keys::Keys,
     session::{Pending, Session},
     step::{Call, Outcome, Start, Step},
     team_tools::{Returned, TeamTool},
@@ -32,6 +35,9 @@ const BROKEN: &str = "Nothing was done: the arguments were cut off or are not va
                       were long, send less at once: write a short file, then extend it by edits.";
 const NO_TOOLS_NOW: &str = "No tool runs in this turn. Answer with the JSON object alone.";
 const DENIED: &str = "The user did not allow this. Do without it, or say that you are blocked.";
+const ACCESS_ASKED: &str = "The user has been asked since. If you need it, run the command again.";
+const ACCESS_REFUSED: &str =
+    "The user has refused that. Do without it, or say that you are blocked.";
 const INTERRUPTED_COMMAND: &str = "The command was interrupted, and may have done part of its \
                                    work. Check what it left before you run it again.";
 const INTERRUPTED_EDIT: &str = "The edit was interrupted, and may already have been made. Read \
@@ -58,6 +64,10 @@ impl<'a> Toolbox<'a> {
                 && (turn.worktree.is_some()
                     || matches!(tool, Tool::FetchUrl | Tool::WebSearch | Tool::Team(_)))
         };
+        // A file with one of these in it must not come back with the mark that `Keys` leaves.
+        if let Some(worktree) = &turn.worktree {
+            worktree.withhold(Keys::of(turn).all());
+        }
         let offered: Vec<_> = Tool::all().filter(usable).collect();
         let own = offered.iter().map(|tool| tool.definition());
         let definitions = own.chain(extra.iter().map(|tool| tool.definition().clone()));
@@ -197,7 +207,7 @@ impl<'a> Toolbox<'a> {
             Work::Run { command } => {
                 session.record(Step::Started(Start::default())).await?;
                 return Ok(match worktree.run(command, Purpose::Agent).await {
-                    Ok(result) => command_outcome(&result),
+                    Ok(result) => command_outcome(&result, worktree.access()),
                     // No other command would fare better.
                     Err(
                         error @ (FolderError::Io { .. }
@@ -206,15 +216,17 @@ impl<'a> Toolbox<'a> {
                     ) => {
                         return Err(error.into());
                     }
-                    Err(error) => {
-                        let words = convene_i18n::Words::of(Language::En);
-                        Outcome::failed(words.error(&error.into()))
-                    }
+                    Err(error) => match Error::from(error) {
+                        question if question.wanted().is_some() => return Err(question),
+                        error => {
+                            Outcome::failed(convene_i18n::Words::of(Language::En).error(&error))
+                        }
+                    },
                 });
             }
         };
         Ok(match result {
-            Ok(text) => Outcome::done(text),
+            Ok(text) => Outcome::done(explain_placeholders(text)),
             Err(error) => Outcome::failed(error.refusal()?),
         })
     }
@@ -231,14 +243,24 @@ async fn stamp(worktree: &Worktree, path: &str) -> Option<String> {
     Some(format!("{} {}", file.len(), changed.as_nanos()))
 }
 
-fn command_outcome(result: &CheckResult) -> Outcome {
+fn command_outcome(result: &CheckResult, access: &ProjectAccess) -> Outcome {
     let end = match result.exit {
         Exit::Code { code } => format!("Exit code {code}"),
         Exit::Killed => "Killed".to_owned(),
         Exit::TimedOut => "Timed out".to_owned(),
+        Exit::OverLimit { resource, most } => format!("It was {}.", resource.overrun(most)),
     };
+    let mut text = explain_placeholders(format!("{end}\n{}", result.output));
+    for reach in &result.unreached {
+        let then = if access.refused.contains(reach) {
+            ACCESS_REFUSED
+        } else {
+            ACCESS_ASKED
+        };
+        text += &format!("\n[The sandbox kept it from {reach}. {then}]");
+    }
     Outcome {
         failed: !result.passed(),
-        ..Outcome::done(format!("{end}\n{}", result.output))
+        ..Outcome::done(text)
     }
 }

@@ -3,6 +3,7 @@
 //! Calls block, for about as long as a write to the page cache takes: in WAL mode a commit does
 //! not wait for the disk. Several processes may have it open at once.
 
+mod access;
 mod backups;
 mod chats;
 mod check;

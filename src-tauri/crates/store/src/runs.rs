@@ -82,6 +82,15 @@ impl Store {
         self.first(sql, [], |row| id(row, 0))
     }
 
+    /// Each folder that has been worked on, with its latest run. The latest of all comes last.
+    pub fn latest_run_by_folder(&self) -> Result<Vec<(String, RunId)>> {
+        let sql =
+            "SELECT event ->> '$.event.setup.settings.folder' AS folder, id, max(seq) AS latest
+                   FROM runs JOIN events ON run = id AND place = 0
+                   WHERE folder IS NOT NULL GROUP BY folder ORDER BY latest";
+        self.all(sql, [], |row| Ok((row.get(0)?, id(row, 1)?)))
+    }
+
     /// Oldest first.
     pub fn runs_of_chat(&self, chat: &ChatId) -> Result<Vec<RunId>> {
         self.all(

@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    io,
     path::Path,
     sync::{Arc, Weak},
 };
@@ -22,10 +23,19 @@ impl Caller {
     /// Waits for the lock. Work that was dropped meanwhile does not begin, so it cannot undo the
     /// work of someone who asked later. The lock lasts as long as the file is open.
     pub fn lock(&self, path: &Path) -> Result<File> {
+        self.wait_for(path, File::lock)
+    }
+
+    /// The same for a lock that others may share, which keeps [`Self::lock`] waiting.
+    pub fn lock_shared(&self, path: &Path) -> Result<File> {
+        self.wait_for(path, File::lock_shared)
+    }
+
+    fn wait_for(&self, path: &Path, lock: fn(&File) -> io::Result<()>) -> Result<File> {
         let mut options = File::options();
         let file = options.create(true).truncate(false).write(true).open(path);
         let file = file.at(path)?;
-        file.lock().at(path)?;
+        lock(&file).at(path)?;
         self.still_waiting()?;
         Ok(file)
     }
@@ -44,7 +54,7 @@ where
 }
 
 /// Passes on a task's panic. A task is only ever cancelled by the runtime shutting down.
-pub(crate) fn joined<T>(result: Result<T, tokio::task::JoinError>) -> Result<T> {
+fn joined<T>(result: Result<T, tokio::task::JoinError>) -> Result<T> {
     result.map_err(|error| match error.try_into_panic() {
         Ok(panic) => std::panic::resume_unwind(panic),
         Err(_) => FolderError::Released,

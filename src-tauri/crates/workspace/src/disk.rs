@@ -16,7 +16,7 @@ use crate::{
     repo::Kind,
 };
 
-/// What a file is called until it has been written whole.
+/// How the name of a file begins until it has been written whole.
 pub(crate) const PARTIAL: &str = ".convene-partial";
 
 pub(crate) struct Disk {
@@ -24,6 +24,7 @@ pub(crate) struct Disk {
     root: PathBuf,
     /// Each change is flushed to the disk before it counts as made.
     durable: bool,
+    partial: String,
 }
 
 pub(crate) enum Found {
@@ -55,6 +56,7 @@ impl Disk {
             dir: Dir::open_ambient_dir(root, cap_std::ambient_authority()).at(root)?,
             root: root.to_owned(),
             durable: false,
+            partial: PARTIAL.to_owned(),
         })
     }
 
@@ -63,9 +65,18 @@ impl Disk {
         Self::open(root)
     }
 
-    pub fn durable(self) -> Self {
-        let durable = true;
-        Self { durable, ..self }
+    /// For the user's folder. No other project's files have the `writer`'s name while they are written.
+    pub fn durable(self, writer: &str) -> Self {
+        Self {
+            durable: true,
+            partial: format!("{PARTIAL}-{writer}"),
+            ..self
+        }
+    }
+
+    /// Where the file at `path` is until it has been written whole.
+    pub fn partial(&self, path: &str) -> String {
+        join(parent(path), &self.partial)
     }
 
     pub fn full(&self, path: &str) -> PathBuf {
@@ -152,6 +163,29 @@ impl Disk {
         Ok(())
     }
 
+    /// Makes a folder where nothing is, in one that exists.
+    pub fn add_folder(&self, path: &str, mode: Option<u32>) -> Result<()> {
+        let set_mode = |mode| platform::set_folder_mode(&self.dir, path, mode);
+        let made = self.dir.create_dir(path);
+        made.and_then(|()| mode.map_or(Ok(()), set_mode))
+            .at(self.full(path))
+    }
+
+    /// Moves a file or folder to where nothing is, in a folder that exists.
+    pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        self.dir.rename(from, &self.dir, to).at(self.full(from))?;
+        self.settle(from).and_then(|()| self.settle(to))
+    }
+
+    /// The permissions of a regular file or a folder.
+    pub fn mode(&self, path: &str) -> Result<Option<u32>> {
+        if !matches!(self.look(path)?, Found::File(_) | Found::Folder) {
+            return Ok(None);
+        }
+        let metadata = self.dir.symlink_metadata(path).at(self.full(path))?;
+        Ok((!metadata.is_symlink()).then(|| platform::mode(&metadata)))
+    }
+
     /// Writes a plain file where nothing is, in a folder that is known to be real.
     pub fn add(&self, path: &str, content: &[u8]) -> io::Result<()> {
         let mut options = OpenOptions::new();
@@ -166,7 +200,7 @@ impl Disk {
         self.put_back(path, kind, content, None)
     }
 
-    /// `mode` is the permissions that the file had before it was deleted.
+    /// `mode` is the permissions for a file that replaces none.
     pub fn put_back(
         &self,
         path: &str,
@@ -192,7 +226,7 @@ impl Disk {
             }
             _ => mode,
         };
-        let partial = join(parent(path), PARTIAL);
+        let partial = self.partial(path);
         self.remove(&partial)?;
         let write = || {
             self.dir.create_dir_all(or_dot(parent(path)))?;
@@ -241,13 +275,6 @@ impl Disk {
     /// Removes a folder if it is empty, and says whether it did.
     pub fn remove_if_empty(&self, folder: &str) -> bool {
         matches!(self.look(folder), Ok(Found::Folder)) && self.dir.remove_dir(folder).is_ok()
-    }
-
-    /// Removes the folders above `path` that are empty, as git does.
-    pub fn prune_above(&self, path: &str) {
-        for folder in ancestors(path).rev() {
-            self.remove_if_empty(folder);
-        }
     }
 
     fn settle(&self, path: &str) -> Result<()> {

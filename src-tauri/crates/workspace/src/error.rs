@@ -43,6 +43,9 @@ impl From<FolderError> for ToolError {
                 "The project has grown too large. Delete or ignore: {}",
                 exclude.join(", ")
             ),
+            FolderError::TooMuchTracked { .. } => {
+                "The project has grown too large. Delete what you have added.".to_owned()
+            }
             other => format!("The working copy is not available: {other:?}"),
         })
     }

@@ -8,7 +8,6 @@
 //! happens on a blocking thread that holds a file lock until it has finished.
 
 mod blocking;
-mod command;
 mod dependencies;
 mod disk;
 mod error;
@@ -21,17 +20,18 @@ mod repo;
 mod rule_files;
 mod sandbox;
 mod scan;
+mod secrets;
 mod suggest;
 mod text;
 mod worktree;
 
 use convene_platform::files as platform;
 
-pub use command::{Program, Running, Transcript, find_program, has_program, user_env};
 pub use error::{Result, ToolError};
-pub use project::{Applied, Edit, Merge, Project};
+pub use project::{Applied, Edit, Merge, Project, branch_of};
 pub use rule_files::read_rules;
-pub use sandbox::sandbox;
+pub use sandbox::{sandbox, sandbox_problem};
+pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
 pub use text::{Unreadable, text_of};
 pub use worktree::{Environment, Folder, LeftOut, Observed, Probe, Purpose, Visit, Worktree};

@@ -1,16 +1,25 @@
 //! The user's own repository, where they have one. Everything here only reads it.
+//!
+//! Embedded git cannot read every format: reftable, SHA-256, a split or sparse index. Only git itself
+//! makes those, so it is there to be asked.
 
 use std::{
     collections::BTreeSet,
+    env, fs, io,
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
-use git2::Repository;
+use convene_process::user_env;
+use git2::{Config, Oid, Repository};
 
-use crate::disk;
+use crate::{
+    disk,
+    error::{GitContext, Result},
+};
 
 pub(crate) struct Origin {
-    pub repository: Repository,
+    repository: Result<Repository>,
     /// The top of its work tree.
     pub root: PathBuf,
     /// Where the project lies beneath `root`; empty if it is all of it.
@@ -20,11 +29,9 @@ pub(crate) struct Origin {
 impl Origin {
     /// The repository whose work tree has its top at `root`.
     pub fn at(root: &Path) -> Option<Self> {
-        root.join(".git").symlink_metadata().ok()?;
-        let repository = Repository::open(root)
-            .inspect_err(|error| tracing::warn!(%error, ?root, "taken as a plain folder"));
-        Some(Self {
-            repository: repository.ok()?,
+        let git = root.join(".git");
+        (git.is_file() || git.join("HEAD").exists()).then(|| Self {
+            repository: Repository::open(root).git(),
             root: root.to_owned(),
             prefix: String::new(),
         })
@@ -39,27 +46,139 @@ impl Origin {
         Some(Self { prefix, ..origin })
     }
 
+    pub fn repository(&self) -> Result<&Repository> {
+        self.repository.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn into_repository(self) -> Result<Repository> {
+        self.repository
+    }
+
     /// The project's files in the index, from the project's root.
     pub fn tracked(&self) -> BTreeSet<String> {
-        let index = self.repository.index().inspect_err(|error| {
-            tracing::warn!(%error, root = ?self.root, "only ignore rules decide what is copied");
-        });
+        let paths = match self.repository().and_then(|it| it.index().git()) {
+            Ok(index) => Vec::from_iter(index.iter().map(|entry| entry.path)),
+            Err(_) => {
+                let listed = self.ask_git(&["ls-files", "-z"]).unwrap_or_default();
+                Vec::from_iter(listed.split(|byte| *byte == 0).map(<[u8]>::to_vec))
+            }
+        };
         let prefix = disk::join(&self.prefix, "");
-        let entries = index.iter().flat_map(git2::Index::iter);
-        let paths = entries.filter_map(|entry| String::from_utf8(entry.path).ok());
+        let paths = paths.iter().filter_map(|path| str::from_utf8(path).ok());
+        let paths = paths.filter_map(|path| path.strip_prefix(&prefix));
         paths
-            .filter_map(|path| path.strip_prefix(&prefix).map(str::to_owned))
+            .filter(|path| !path.is_empty())
+            .map(str::to_owned)
             .collect()
+    }
+
+    /// The name of the branch that it is on, or `HEAD` if it is on none.
+    pub fn branch(&self) -> Option<String> {
+        let name = match self.repository() {
+            Ok(repository) => {
+                let head = repository.find_reference("HEAD").ok()?;
+                head.symbolic_target_bytes().unwrap_or_default().to_vec()
+            }
+            Err(_) => self.ask_git(&["branch", "--show-current"])?,
+        };
+        let name = String::from_utf8_lossy(&name);
+        Some(match name.trim() {
+            "" => "HEAD".to_owned(),
+            name => name.strip_prefix("refs/heads/").unwrap_or(name).to_owned(),
+        })
     }
 
     /// The ignore files that belong to the repository and not to a folder, weakest first.
     pub fn exclude_files(&self) -> Vec<PathBuf> {
-        let config = self.repository.config();
-        let personal = config
-            .and_then(|config| config.get_path("core.excludesFile"))
-            .ok();
-        let personal = personal.or_else(ignore::gitignore::gitconfig_excludes_path);
-        let shared = self.repository.commondir().join("info/exclude");
+        let (shared, config) = match self.repository() {
+            Ok(repository) => (repository.commondir().to_owned(), repository.config()),
+            Err(_) => {
+                let shared = self.shared_folder();
+                let config = Config::open(&shared.join("config"));
+                (shared, config)
+            }
+        };
+        let personal = config.and_then(|config| config.get_path("core.excludesFile"));
+        let personal = (personal.ok()).or_else(ignore::gitignore::gitconfig_excludes_path);
+        let shared = shared.join("info/exclude");
         personal.into_iter().chain([shared]).collect()
+    }
+
+    /// Where a submodule's or a linked work tree's `.git` leads.
+    fn shared_folder(&self) -> PathBuf {
+        let follow = |folder: &Path, file: &str, label: &str| {
+            let text = fs::read_to_string(folder.join(file)).ok()?;
+            Some(folder.join(text.strip_prefix(label)?.trim()))
+        };
+        let own = follow(&self.root, ".git", "gitdir:").unwrap_or(self.root.join(".git"));
+        follow(&own, "commondir", "").unwrap_or(own)
+    }
+
+    /// Packs all that `head` leads to and `known` does not, from `objects` into the new store `target`.
+    /// Embedded git would compress it all again, which takes minutes.
+    pub fn pack(
+        &self,
+        head: Oid,
+        known: Option<Oid>,
+        objects: &Path,
+        target: &Path,
+    ) -> io::Result<()> {
+        fs::create_dir_all(target.join("info"))?;
+        fs::create_dir_all(target.join("pack"))?;
+        fs::write(
+            target.join("info/alternates"),
+            disk::slashed(objects) + "\n",
+        )?;
+        let wanted = target.join("wanted");
+        let without = known.map(|known| format!("^{known}\n"));
+        fs::write(&wanted, format!("{head}\n{}", without.unwrap_or_default()))?;
+        let mut git = self.git()?;
+        // Git writes its temporary files among its objects, which must not be the user's.
+        git.env("GIT_OBJECT_DIRECTORY", target);
+        git.args([
+            "pack-objects",
+            "--revs",
+            "--quiet",
+            "--window=0",
+            "--delta-base-offset",
+            "--missing=allow-any",
+        ]);
+        git.arg(target.join("pack/pack"));
+        output_of(git.stdin(fs::File::open(wanted)?)).map(drop)
+    }
+
+    fn ask_git(&self, arguments: &[&str]) -> Option<Vec<u8>> {
+        let output = self
+            .git()
+            .and_then(|mut git| output_of(git.args(arguments)));
+        let warn = |error: &io::Error| {
+            tracing::warn!(%error, root = ?self.root, ?arguments, "git could not read the repository");
+        };
+        output.inspect_err(warn).ok()
+    }
+
+    /// The repository may be someone else's, so the one program that its settings could start here is off.
+    fn git(&self) -> io::Result<Command> {
+        let found = which::which_in_global("git", user_env::var_os("PATH"));
+        let program = found.map_err(io::Error::other)?.next();
+        let mut git = Command::new(program.ok_or(io::ErrorKind::NotFound)?);
+        for (name, _) in env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"GIT_") {
+                git.env_remove(name);
+            }
+        }
+        git.args(["--git-dir=.git", "-c", "core.fsmonitor=false"]);
+        // A partial clone would fetch what it lacks, by whatever means its settings name.
+        git.env("GIT_ALLOW_PROTOCOL", "none");
+        git.current_dir(&self.root).stdin(Stdio::null());
+        Ok(git)
+    }
+}
+
+fn output_of(command: &mut Command) -> io::Result<Vec<u8>> {
+    let output = command.output()?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr))),
     }
 }

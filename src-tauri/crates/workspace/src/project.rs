@@ -5,19 +5,24 @@ mod branch;
 mod checkout;
 mod diff;
 mod edit;
+mod history;
 mod journal;
+mod lock;
 mod lock_files;
+mod modes;
+mod moves;
 mod removal;
 mod uncommitted;
 
 use std::{
-    fs::{self, File},
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use convene_protocol::{CommitId, FolderError};
 
+pub(crate) use self::history::History;
 pub use self::{apply::Applied, edit::Edit};
 use crate::{
     blocking::{Caller, blocking},
@@ -25,10 +30,12 @@ use crate::{
     error::{GitContext, IoContext, Result, if_present},
     merge,
     origin::Origin,
-    platform,
+    platform, record,
     repo::{self, Files, Repo},
     scan::{Hashes, Scan},
 };
+
+const EMPTY_FOLDERS: &str = "empty-folders.json";
 
 #[derive(Clone, Debug)]
 pub struct Project(Arc<Places>);
@@ -56,28 +63,32 @@ impl Project {
     pub async fn open(home: &Path, folder: &Path) -> Result<Self> {
         let (home, folder) = (home.to_owned(), folder.to_owned());
         blocking(move |caller| {
-            let folder = real_folder(&folder)?;
-            fs::create_dir_all(&home).at(&home)?;
-            let home = dunce::canonicalize(&home).at(&home)?;
-            let private = private_folder(&home, &folder)?;
-            if folder.starts_with(&home) && private.starts_with(&folder) {
-                let path = folder.display().to_string();
-                return Err(FolderError::DataFolder { path });
-            }
-            fs::create_dir_all(&private).at(&private)?;
-            // Copies must be no easier for others to read than the folder that they came from.
-            platform::give_to_owner(&private).at(&private)?;
-            let project = Self(Arc::new(Places {
-                home,
-                folder,
-                private,
-            }));
+            let project = Self::at(&home, &folder)?;
             if !project.private("repo").exists() || project.has_journal() {
                 project.lock_folder(caller)?;
             }
             Ok(project)
         })
         .await
+    }
+
+    fn at(home: &Path, folder: &Path) -> Result<Self> {
+        let folder = real_folder(folder)?;
+        fs::create_dir_all(home).at(home)?;
+        let home = dunce::canonicalize(home).at(home)?;
+        let private = private_folder(&home, &folder)?;
+        if folder.starts_with(&home) && private.starts_with(&folder) {
+            let path = folder.display().to_string();
+            return Err(FolderError::DataFolder { path });
+        }
+        fs::create_dir_all(&private).at(&private)?;
+        // Copies must be no easier for others to read than the folder that they came from.
+        platform::give_to_owner(&private).at(&private)?;
+        Ok(Self(Arc::new(Places {
+            home,
+            folder,
+            private,
+        })))
     }
 
     /// The user's folder as it is now.
@@ -193,21 +204,30 @@ impl Project {
         Disk::open(&real_folder(self.folder())?)
     }
 
-    /// While this is held, the user's folder is never half way through an apply.
-    fn lock_folder(&self, caller: &Caller) -> Result<File> {
-        let lock = caller.lock(&self.private("folder.lock"))?;
-        if !self.private("repo").exists() {
-            Repo::create(&self.private("repo"))?;
-        }
-        self.recover()?;
-        Ok(lock)
+    /// The user's folders that hold none of the project's files, parents first. No commit can name them.
+    pub(crate) fn empty_folders(&self) -> Vec<String> {
+        record::read_or_default(&self.private(EMPTY_FOLDERS))
     }
 
     fn read_folder(&self, repo: &Repo, caller: &Caller) -> Result<Files> {
         let disk = self.disk()?;
+        let mut listing = Scan::folder(self, &disk, caller).run()?;
+        self.note_secret_files(&listing)?;
+        let mut empty = std::mem::take(&mut listing.folders);
         let hashes = Hashes::load(repo, &disk, self.private("hashes.json"));
-        hashes.files(Scan::folder(self, &disk, caller).run()?, true, caller)
+        let files = hashes.files(listing, true, caller)?;
+        empty.retain(|folder| repo::has_place(&files, folder));
+        if empty != self.empty_folders() {
+            record::note(&self.private(EMPTY_FOLDERS), &empty)?;
+        }
+        Ok(files)
     }
+}
+
+/// The branch that the repository around `folder` is on, or `HEAD` if it is on none. `None` outside a repository.
+pub fn branch_of(home: &Path, folder: &Path) -> Option<String> {
+    let real = |path| dunce::canonicalize(path).ok();
+    Origin::around(&real(folder)?, &real(home)?)?.branch()
 }
 
 pub(crate) fn real_folder(folder: &Path) -> Result<PathBuf> {
@@ -234,6 +254,9 @@ fn checked(name: &str) -> Result<&str> {
 }
 
 fn private_folder(home: &Path, real_folder: &Path) -> Result<PathBuf> {
-    let key = repo::digest(real_folder.as_os_str().as_encoded_bytes())?;
-    Ok(home.join("projects").join(key))
+    Ok(home.join("projects").join(key_of(real_folder)?))
+}
+
+fn key_of(path: &Path) -> Result<String> {
+    repo::digest(path.as_os_str().as_encoded_bytes())
 }

@@ -12,7 +12,7 @@ use crate::{
     disk::{self, Disk},
     error::{IoContext, Result},
     project::real_folder,
-    sandbox,
+    secrets::Redactor,
     text::{Format, HEAD_BYTES},
 };
 
@@ -29,10 +29,14 @@ pub async fn read_rules(
     folder: &Path,
     paths: &[String],
     max_chars: usize,
+    redactor: &Redactor,
 ) -> Result<Vec<(String, String)>> {
-    let (folder, paths) = (folder.to_owned(), paths.to_owned());
+    let (folder, paths, redactor) = (folder.to_owned(), paths.to_owned(), redactor.clone());
     blocking(move |caller| {
-        let rules = gather(&real_folder(&folder)?, &paths, max_chars, caller)?;
+        let mut rules = gather(&real_folder(&folder)?, &paths, max_chars, caller)?;
+        for (path, text) in &mut rules {
+            *text = redactor.redact(Some(path), text).into_owned();
+        }
         Ok(within(rules, max_chars))
     })
     .await
@@ -45,7 +49,7 @@ fn gather(
     max_chars: usize,
     caller: &Caller,
 ) -> Result<Vec<(String, String)>> {
-    let (disk, secrets) = (Disk::open(folder)?, sandbox::credentials());
+    let (disk, secrets) = (Disk::open(folder)?, convene_process::places::credentials());
     let mut pending: Vec<PathBuf> = paths
         .iter()
         .rev()

@@ -1,7 +1,6 @@
 //! What confines commands on this machine, and how one command is put inside it.
 
 mod bubblewrap;
-mod places;
 mod seatbelt;
 
 use std::{
@@ -12,56 +11,72 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::Sandbox;
+use convene_process::{Ending, Launch, Output, Proxy, Sight, find_program, places, user_env};
+use convene_protocol::{FolderError, Network, Sandbox};
 use tokio::sync::OnceCell;
 
-pub(crate) use self::{bubblewrap::Layer, places::credentials};
+pub(crate) use self::bubblewrap::{Layer, Mount, fence};
 use crate::{
-    command::{self, Ending, Launch},
-    dependencies,
+    Environment, dependencies,
     error::{IoContext, Result},
 };
 
 /// The folder in a slot for what watches a check.
 pub(crate) const PROBE: &str = "probe";
 const PROBE_LIMIT: Duration = Duration::from_secs(20);
+/// Ubuntu sets it to 1 from 24.04.
+const APPARMOR_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
 /// Found by running a command in it, once. `CONVENE_SANDBOX=none` turns it off.
 pub async fn sandbox() -> Sandbox {
-    static FOUND: OnceCell<Sandbox> = OnceCell::const_new();
-    *FOUND
-        .get_or_init(async || probe().await.unwrap_or(Sandbox::None))
-        .await
+    *found().await.as_ref().unwrap_or(&Sandbox::None)
 }
 
-async fn probe() -> Option<Sandbox> {
+/// Why there is no sandbox, unless there is one or the user has turned it off.
+pub async fn sandbox_problem() -> Option<FolderError> {
+    found().await.clone().err()
+}
+
+async fn found() -> &'static Result<Sandbox> {
+    static FOUND: OnceCell<Result<Sandbox>> = OnceCell::const_new();
+    FOUND.get_or_init(probe).await
+}
+
+async fn probe() -> Result<Sandbox> {
     let (sandbox, wrapper) = if env::var_os("CONVENE_SANDBOX").is_some_and(|value| value == "none")
     {
-        return None;
+        return Ok(Sandbox::None);
     } else if cfg!(target_os = "linux") {
-        (
-            Sandbox::Bubblewrap,
-            bubblewrap::probe(command::find_program("bwrap").await?),
-        )
+        let program = find_program("bwrap")
+            .await
+            .ok_or(FolderError::SandboxMissing)?;
+        (Sandbox::Bubblewrap, bubblewrap::probe(program))
     } else if cfg!(target_os = "macos") {
         (Sandbox::Seatbelt, seatbelt::probe())
     } else {
-        return None;
+        return Err(FolderError::NoSandbox);
     };
     let launch = Launch {
         wrapper,
         script: "true".into(),
         folder: "/".into(),
-        variables: command::variables(command::search_path().await, &[]),
+        variables: convene_process::variables(user_env::search_path().await, &[]),
         ending: Ending::Kill,
+        proxy: None,
+        watchdog: None,
     };
-    match command::run("true", launch, PROBE_LIMIT, ()).await {
-        Ok(result) if result.passed() => Some(sandbox),
-        failure => {
-            tracing::warn!(?sandbox, ?failure, "the sandbox does not work here");
-            None
-        }
-    }
+    let ran = convene_process::run("true", launch, PROBE_LIMIT, Output::default(), ()).await;
+    let cause = match ran.map(|ran| ran.result("true", str::to_owned)) {
+        Ok(result) if result.passed() => return Ok(sandbox),
+        Ok(result) => format!("{:?} {}", result.exit, result.output),
+        Err(FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. }) => cause,
+        Err(error) => return Err(error),
+    };
+    tracing::warn!(?sandbox, cause, "the sandbox does not work here");
+    Err(match fs::read_to_string(APPARMOR_SWITCH) {
+        Ok(switch) if switch.trim() == "1" => FolderError::SandboxBlocked,
+        _ => FolderError::SandboxFailed { cause },
+    })
 }
 
 /// The paths in a slot of the caches that hold only what their tool has checked by its hash.
@@ -87,7 +102,7 @@ pub(crate) struct Cell {
     /// Git objects that it may read.
     pub stores: Vec<PathBuf>,
     pub search_path: &'static OsStr,
-    pub network: bool,
+    pub network: Network,
     /// It sees the tree and the stores at their real paths, whatever the sandbox.
     pub in_place: bool,
     /// It can also write to the probe's folder.
@@ -135,10 +150,23 @@ impl Cell {
         }
     }
 
-    pub fn launch(&self, script: &str, layers: &[Layer], hidden: &[String]) -> Result<Launch> {
+    /// The sockets that a command must be kept from by hiding them.
+    pub fn sockets(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let sockets = (self.sandbox == Sandbox::Bubblewrap).then(bubblewrap::sockets);
+        sockets.into_iter().flatten()
+    }
+
+    pub fn launch(
+        &self,
+        script: &str,
+        layers: &[Layer],
+        sight: &Sight,
+        environment: &Environment,
+    ) -> Result<Launch> {
         let temp = self.temp();
         fs::create_dir_all(&temp).at(&temp)?;
-        let mut variables = command::variables(self.search_path, hidden);
+        let mut variables =
+            convene_process::variables(self.search_path, &environment.hidden_variables);
         // The user may have the project's own virtual environment active.
         for value in variables.values_mut() {
             if let (Some(text), Some(from), Some(to)) = (
@@ -154,9 +182,9 @@ impl Cell {
             Sandbox::Bubblewrap => {
                 variables.insert("PATH".into(), bubblewrap::search_path(self));
                 variables.remove(OsStr::new("XDG_RUNTIME_DIR"));
-                bubblewrap::wrapper(self, layers)?
+                bubblewrap::wrapper(self, layers, sight)?
             }
-            Sandbox::Seatbelt => seatbelt::wrapper(self),
+            Sandbox::Seatbelt => seatbelt::wrapper(self, sight),
             Sandbox::None => Vec::new(),
         };
         variables
@@ -176,6 +204,9 @@ impl Cell {
             folder: self.tree.clone(),
             variables,
             ending: Ending::Kill,
+            proxy: (self.network == Network::Proxy && self.sandbox != Sandbox::None)
+                .then(|| Proxy::new(&environment.access.allowed)),
+            watchdog: None,
         })
     }
 

@@ -18,7 +18,6 @@ use crate::{
     origin::Origin,
     project::Project,
     repo::Files,
-    sandbox,
 };
 
 pub(crate) const IGNORE_FILE: &str = ".gitignore";
@@ -109,7 +108,7 @@ impl<'a> Scan<'a> {
         }
         if self.subject == Subject::Folder {
             // The project may be a home folder that is small enough to copy.
-            let secrets = sandbox::credentials();
+            let secrets = convene_process::places::credentials();
             let inside = secrets
                 .iter()
                 .filter_map(|path| path.strip_prefix(self.project.folder()).ok());
@@ -160,7 +159,7 @@ impl<'a> Scan<'a> {
             if !wanted || (self.subject == Subject::Folder && full == self.project.home()) {
                 continue;
             }
-            if disk::is_git(&name) || name == disk::PARTIAL {
+            if disk::is_git(&name) || name.starts_with(disk::PARTIAL) {
                 self.listing.foreign.push(path);
                 continue;
             }
@@ -213,7 +212,10 @@ impl<'a> Scan<'a> {
         if self.subject == Subject::Reset {
             return Ok(());
         }
-        self.tally.add(self.project.folder(), path, bytes)
+        match self.holds_tracked(path) {
+            true => self.tally.add_tracked(self.project.folder(), bytes),
+            false => self.tally.add(self.project.folder(), path, bytes),
+        }
     }
 }
 

@@ -3,7 +3,9 @@
 //! A slot has two locks. `tree.lock` is held briefly, for each look at the files or change to
 //! them. `command.lock` is held while a command runs, and is always taken first.
 
+mod access;
 mod clean;
+mod fence;
 mod fill;
 mod git;
 mod left_out;
@@ -13,6 +15,8 @@ mod observe;
 mod prepare;
 mod read;
 mod reset;
+mod restore;
+mod room;
 mod run;
 mod seal;
 mod search;
@@ -24,10 +28,11 @@ use std::{
     collections::BTreeSet,
     fs::File,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use convene_protocol::{CommitId, FolderError};
+use convene_process::Limits;
+use convene_protocol::{CommitId, FolderError, Network, ProjectAccess, Secret};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::fill::stock;
@@ -47,6 +52,7 @@ use crate::{
     repo::{self, Files, Repo, Step},
     sandbox::Layer,
     scan::{Hashes, Scan},
+    secrets::{Redactor, SecretPolicy},
 };
 
 const TREE: &str = "tree";
@@ -61,10 +67,13 @@ pub struct Environment {
     pub setup: Option<String>,
     /// Paths or globs of ignored files that commands need.
     pub copy_files: Vec<String>,
-    pub checks_network: bool,
-    pub commands_network: bool,
+    pub checks_network: Network,
+    pub commands_network: Network,
+    pub access: ProjectAccess,
+    pub limits: Limits,
     /// Commands inherit neither these nor others that look like credentials.
     pub hidden_variables: Vec<String>,
+    pub secrets: SecretPolicy,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +86,14 @@ struct Slot {
     tree: PathBuf,
     lease: Lease,
     environment: Environment,
+    /// Made when it is first needed.
+    redactor: OnceLock<Result<Redactor>>,
+    /// Those that came to be known after the lease began.
+    later_keys: Mutex<Vec<Secret>>,
+    /// The secret files near the project, which are looked for once.
+    secrets_near: OnceLock<Vec<PathBuf>>,
+    /// What the user must be asked before the agent goes on.
+    question: OnceLock<FolderError>,
 }
 
 /// What a slot holds. It is kept beside the tree, where commands cannot reach it.
@@ -153,7 +170,16 @@ impl Worktree {
             tree,
             lease,
             environment,
+            redactor: OnceLock::new(),
+            later_keys: Mutex::default(),
+            secrets_near: OnceLock::new(),
+            question: OnceLock::new(),
         }))
+    }
+
+    /// Keeps these keys, too, out of what its tools and commands give.
+    pub fn withhold(&self, keys: &[Secret]) {
+        self.0.later_keys().extend_from_slice(keys);
     }
 
     /// Where the files are, outside the sandbox.
@@ -181,10 +207,12 @@ impl Worktree {
                     repo::set(&mut files, path, *from);
                 }
             }
-            let steps = repo::steps(&before, &files);
+            let mut steps = repo::steps(&before, &files);
+            held.restore_secrets(&mut steps)?;
             if steps.is_empty() {
                 return Ok(parent);
             }
+            (held.slot.project).note_private(&held.disk, &before, &steps, held.caller)?;
             held.repo()?.commit_steps(&parent, &steps, &[&parent])
         })
         .await
@@ -226,6 +254,16 @@ impl Slot {
         } else {
             Err(FolderError::Released)
         }
+    }
+
+    fn redactor(&self) -> Result<Redactor> {
+        let make = || Redactor::of(&self.project, &self.environment.secrets);
+        let redactor = self.redactor.get_or_init(make).clone()?;
+        Ok(redactor.with_keys(&self.later_keys()))
+    }
+
+    fn later_keys(&self) -> MutexGuard<'_, Vec<Secret>> {
+        (self.later_keys.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
     fn state(&self) -> Option<State> {
@@ -275,7 +313,7 @@ impl Held<'_> {
         match &after {
             Ok(after) => self.state.generated.extend(repo::steps(&before, after)),
             // The agent goes on after this, and its files must not be taken for the set-up's.
-            Err(FolderError::TooLarge { .. }) => {}
+            Err(FolderError::TooLarge { .. } | FolderError::TooMuchTracked { .. }) => {}
             Err(error) => return Err(error.clone()),
         }
         self.save().and(after.map(drop))

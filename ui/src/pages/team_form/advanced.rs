@@ -3,10 +3,11 @@
 use convene_protocol::{CONTROLLER_LINES, Grant, MAX_BOARD_DAYS};
 use leptos::prelude::*;
 
+use super::access::Access;
 use crate::{
     app::App,
     chat::describe,
-    components::{Entry, Icon, IconButton, Switch, TextArea, TextField},
+    components::{Entry, Field, Icon, IconButton, Switch, TextArea, TextField, VariantSelect},
     format,
     pages::team_fields::TeamFields,
 };
@@ -15,6 +16,8 @@ use crate::{
 pub fn Advanced(fields: TeamFields) -> impl IntoView {
     let app = App::get();
     let grants = Memo::new(move |_| fields.grants(app));
+    // As it is saved, since a change is stored at once.
+    let folder = Memo::new(move |_| app.team(fields.id.read_value().as_ref()?)?.settings.folder);
     let grant = move |grant: Grant| {
         let name = app.name(&grant.agent);
         let (verb, subject) = describe(&grant.action);
@@ -66,6 +69,13 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
                 entry=Entry::Code
             />
             <TextArea
+                name="shared_secrets"
+                label=t!("teams.shared_secrets")
+                hint=t!("teams.shared_secrets_hint")
+                value=fields.shared_secrets
+                entry=Entry::Code
+            />
+            <TextArea
                 name="rule_paths"
                 label=t!("teams.rule_paths")
                 hint=t!("teams.rule_paths_hint")
@@ -104,18 +114,12 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
                 value=fields.local_only
             />
             <fieldset class="form" disabled=move || fields.local_only.get()>
-                <Switch
-                    name="checks_network"
-                    label=t!("teams.checks_network")
-                    hint=t!("teams.checks_network_hint")
-                    value=fields.checks_network
-                />
-                <Switch
-                    name="commands_network"
-                    label=t!("teams.commands_network")
-                    hint=t!("teams.commands_network_hint")
-                    value=fields.commands_network
-                />
+                <Field label=t!("teams.checks_network")>
+                    <VariantSelect name="checks_network" prefix="teams.network_" value=fields.checks_network />
+                </Field>
+                <Field label=t!("teams.commands_network") hint=Some(t!("teams.commands_network_hint"))>
+                    <VariantSelect name="commands_network" prefix="teams.network_" value=fields.commands_network />
+                </Field>
                 <TextArea
                     name="allowed_hosts"
                     label=t!("teams.allowed_hosts")
@@ -124,6 +128,7 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
                     entry=Entry::Code
                 />
             </fieldset>
+            {move || folder.get().map(|folder| view! { <Access folder /> })}
             <Show when=move || !grants.read().is_empty()>
                 <div class="stack tight">
                     <span class="label">{t!("teams.grants")}</span>

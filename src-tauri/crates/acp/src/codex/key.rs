@@ -10,8 +10,8 @@ use std::{
 };
 
 use agent_client_protocol::v1::schema::{AuthenticateRequest, Meta};
+use convene_process::{Program, user_env};
 use convene_protocol::AcpError;
-use convene_workspace::{Program, user_env};
 use serde_json::{Value, json};
 
 use super::CONFIG;

@@ -18,7 +18,7 @@ impl Engine {
             mut writing,
             files,
         } = request;
-        convene_workspace::user_env::load().await;
+        convene_process::user_env::load().await;
         let secrets = self.secrets()?;
         let comments = writing.comments.iter_mut().map(|it| &mut it.text);
         let answers = writing.answers.iter_mut().map(|it| &mut it.words);

@@ -102,7 +102,7 @@ impl Engine {
         let settings = TeamSettings {
             folder: Some(folder.display().to_string()),
             checks: Vec::from_iter(
-                convene_workspace::has_program("node")
+                convene_process::has_program("node")
                     .await
                     .then(|| sample::CHECK.to_owned()),
             ),

@@ -4,11 +4,11 @@ use convene_openclaw::{
     Target,
     config::{self, Variables},
 };
+use convene_process::user_env;
 use convene_protocol::{
     Gateway, GatewayError, GatewayId, GatewayOffer, GatewaySettings, Result, TokenSource,
     command::{GatewayDelete, GatewayFind, GatewaySave, GatewayTest, GetGateways},
 };
-use convene_workspace::user_env;
 
 use super::named;
 use crate::{

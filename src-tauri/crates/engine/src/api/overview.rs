@@ -82,11 +82,12 @@ impl Engine {
         let (keychain, sandbox, node) = tokio::join!(
             has_keychain(),
             convene_workspace::sandbox(),
-            convene_workspace::has_program("node")
+            convene_process::has_program("node")
         );
         Ok(Machine {
             keychain,
             sandbox,
+            sandbox_problem: convene_workspace::sandbox_problem().await.map(Into::into),
             node,
             data_folder: self.0.home.display().to_string(),
             log_folder: log_folder(&self.0.home).display().to_string(),

@@ -1,9 +1,6 @@
 //! What the user does with a run's result.
 
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use convene_flow::{Applied, Input, Run, Span};
 use convene_protocol::{
@@ -29,7 +26,12 @@ impl Engine {
             .await?)
     }
 
-    pub async fn run_apply(&self, RunApply { run, paths }: RunApply) -> Result<()> {
+    pub async fn run_apply(&self, request: RunApply) -> Result<()> {
+        let RunApply {
+            run,
+            paths,
+            on_branch,
+        } = request;
         let driver = self.driver(&run)?;
         let _held = (driver.turnstile.lock().await, driver.claim()?);
         let (chat, handed_on) = driver.read(self, |run| {
@@ -38,7 +40,7 @@ impl Engine {
         if handed_on && self.store().latest_run(&chat)? != Some(run) {
             return Err(AppError::Superseded.into());
         }
-        let (result, paths, number) = driver.read(self, |run| {
+        let (result, paths, id) = driver.read(self, |run| {
             let result = run
                 .result()
                 .filter(|_| run.result_state() == ResultState::Ready)
@@ -49,12 +51,11 @@ impl Engine {
                 run.next_apply_id(),
             ))
         })??;
-        // Repeated after a crash, the same choice finds its receipt, and another choice does not.
-        let mut choice = DefaultHasher::new();
-        paths.hash(&mut choice);
-        let id = format!("{number}-{:x}", choice.finish());
-
         let site = Site::open(self, &driver).await?;
+        let branch = site.branch();
+        driver.read(self, |run| {
+            run.may_apply_on(branch.as_deref(), on_branch.as_deref())
+        })??;
         self.store().sync()?;
         let done = site
             .project
@@ -67,7 +68,12 @@ impl Engine {
         driver.submit(
             self,
             Input::Applied {
-                applied: Applied { id, folder, paths },
+                applied: Applied {
+                    id,
+                    folder,
+                    paths,
+                    branch,
+                },
             },
         )?;
         self.forget_if_settled(&driver).await;
@@ -75,15 +81,15 @@ impl Engine {
     }
 
     /// An earlier run's result is then ready to be applied again.
-    pub async fn run_undo(&self, RunUndo { run }: RunUndo) -> Result<()> {
+    pub async fn run_undo(&self, RunUndo { run, on_branch }: RunUndo) -> Result<()> {
         let driver = self.driver(&run)?;
         let _held = (driver.turnstile.lock().await, driver.claim()?);
         if driver.read(self, |run| run.latest_apply().is_some())? {
-            return self.undo(&driver).await;
+            return self.undo(&driver, on_branch.as_deref()).await;
         }
         let earlier = driver.earlier_apply(self)?.ok_or(AppError::NothingToUndo)?;
         let _claim = earlier.claim()?;
-        self.undo(&earlier).await?;
+        self.undo(&earlier, on_branch.as_deref()).await?;
         // A result that still waits here must stay in view.
         match driver.read(self, |run| {
             (!run.holds_work()).then(|| Box::new(run.carry()))
@@ -93,12 +99,14 @@ impl Engine {
         }
     }
 
-    async fn undo(&self, driver: &Arc<RunDriver>) -> Result<()> {
+    async fn undo(&self, driver: &Arc<RunDriver>, on_branch: Option<&str>) -> Result<()> {
         let latest = driver.read(self, |run| {
             run.latest_apply().cloned().zip(run.result().cloned())
         })?;
         let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
         let site = Site::open(self, driver).await?;
+        let branch = site.branch();
+        driver.read(self, |run| run.may_undo_on(branch.as_deref(), on_branch))??;
         site.keep("start", &result.base).await?;
         site.keep("result", &result.head).await?;
         self.store().sync()?;

@@ -1,6 +1,6 @@
 //! The user's decisions about a run.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use convene_flow::{Input, Run};
 use convene_i18n::Words;
@@ -21,9 +21,19 @@ impl Engine {
         self.driver(&run)?.view(self)
     }
 
-    /// Of any team.
-    pub async fn latest_run(&self) -> Result<RunId> {
-        Ok(self.store().latest_team_run()?.ok_or(AppError::NoRuns)?)
+    /// Of the innermost project that `place` lies in, or outside any, of any team.
+    pub async fn latest_run(&self, place: &Path) -> Result<RunId> {
+        let latest = self.store().latest_team_run()?.ok_or(AppError::NoRuns)?;
+        let Ok(place) = dunce::canonicalize(place) else {
+            return Ok(latest);
+        };
+        let around = |(folder, run)| {
+            let folder = dunce::canonicalize(folder).ok()?;
+            (place.starts_with(&folder)).then(|| (folder.components().count(), run))
+        };
+        let projects = self.store().latest_run_by_folder()?.into_iter();
+        let innermost = projects.filter_map(around).max_by_key(|project| project.0);
+        Ok(innermost.map_or(latest, |project| project.1))
     }
 
     pub async fn agent_wait(&self, AgentWait { run, timeout_ms }: AgentWait) -> Result<RunView> {

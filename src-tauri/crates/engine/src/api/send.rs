@@ -204,7 +204,7 @@ impl Engine {
                 return Ok(driver.id.clone());
             }
         }
-        let setup = setup()?;
+        let mut setup = setup()?;
         let moved = |run: &Run| run.setup().settings.folder != setup.settings.folder;
         if let Some(driver) = &previous
             && driver.read(self, |run| moved(run) && run.holds_work())?
@@ -217,6 +217,9 @@ impl Engine {
                 false => run.carry(),
             })
         });
+        if let Some(driver) = &previous {
+            driver.read(self, |run| run.hand_on_branch(&mut setup))?;
+        }
         let (id, at) = (setup.id.clone(), now());
         let mut carry: Carry = carry.transpose()?.unwrap_or_default();
         carry.keep_boards(|run| self.0.boards.exists(run));

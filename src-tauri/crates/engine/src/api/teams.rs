@@ -47,17 +47,11 @@ impl Engine {
             member_ids,
             settings,
         } = self.checked(draft, Some(&before))?;
-        let conversation = self.conversation(&id)?;
         let moved = settings.folder != before.settings.folder;
         if moved {
-            if let Some(driver) = self.latest_in(&conversation.chat)?
-                && driver.read(self, Run::holds_work)?
-            {
-                return Err(AppError::FolderInUse.into());
-            }
-            self.store()
-                .save_conversation(&id, &conversation.chat, None)?;
+            self.leave_folder(&id).await?;
         }
+        let conversation = self.conversation(&id)?;
         let team = Team {
             name,
             controller_id,
@@ -74,6 +68,23 @@ impl Engine {
             self.check_start(&driver)?;
         }
         Ok(team)
+    }
+
+    /// A conversation that has begun keeps its folder, so the team goes on in a new one.
+    async fn leave_folder(&self, team: &TeamId) -> Result<()> {
+        let _sending = self.0.sending.lock().await;
+        let current = self.conversation(team)?.chat;
+        let chat = match self.latest_in(&current)? {
+            None => current,
+            Some(driver) if driver.read(self, Run::holds_work)? => {
+                return Err(AppError::FolderInUse.into());
+            }
+            Some(_) => {
+                self.leave_conversation(team)?;
+                new_id()
+            }
+        };
+        self.store().save_conversation(team, &chat, None)
     }
 
     /// A scratch folder that holds applied work stays: that is the user's.
@@ -264,6 +275,7 @@ impl Engine {
         }
         let settings = draft.settings;
         Scope::any_case(&settings.off_limits)?;
+        Scope::new(&settings.shared_secrets)?;
         if settings.max_parallel == 0 || settings.budget_tokens == Some(0) {
             return Err(AppError::NotPositive.into());
         }

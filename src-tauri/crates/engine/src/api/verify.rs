@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use convene_flow::scope::Scope;
 use convene_proof::{Answer, Prover, Question, lab::Lab};
 use convene_protocol::{
-    CommitId, FileError, FolderError, Result, TeamSettings, Verification, command::TeamVerify,
+    CommitId, FileError, FolderError, Reach, Result, TeamSettings, Verification,
+    command::TeamVerify,
 };
 use convene_workspace::Project;
 
 pub use self::receipt::{Difference, Inputs};
 use self::{lease::Lease, receipt::Receipt, receipt_file::ReceiptFile};
-use crate::{Engine, team_file::holds_key};
+use crate::{Engine, secrets::redact_proof, team_file::holds_key};
 
 /// What `convene verify` is asked.
 #[derive(Clone, Debug)]
@@ -129,6 +130,7 @@ impl Engine {
             allowed: Scope::new(&inputs.changes_tests)?,
             settings: TeamSettings {
                 setup: inputs.setup.clone(),
+                folder: Some(project.folder().display().to_string()),
                 ..request.settings
             },
             project,
@@ -141,6 +143,8 @@ impl Engine {
 
     pub async fn judge_case(&self, case: Case) -> Result<Judged> {
         let Answer { checks, mut proof } = self.prove(&case).await?;
+        let policy = self.environment(&case.settings)?.secrets;
+        redact_proof(&case.project.redactor(&policy).await?, &mut proof);
         for test in &mut proof.changed_tests {
             test.allowed = case.allowed.covers(&test.path);
         }
@@ -170,12 +174,15 @@ impl Engine {
             checks: case.inputs.checks.clone(),
             excused: case.inputs.excused.clone(),
         };
+        let mut environment = self.environment(&case.settings)?;
+        // The code is the user's own, and they have asked for it to be run.
+        environment.access.allowed.push(Reach::unconfined());
         let lease = Lease::take(&self.0.home, &case.project).await?;
         let prover = Prover {
             lab: Lab {
                 project: case.project.clone(),
                 owner: format!("{}/checks", lease.owner()),
-                environment: self.environment(&case.settings)?,
+                environment,
             },
             memory: Default::default(),
         };

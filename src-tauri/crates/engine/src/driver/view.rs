@@ -73,15 +73,19 @@ impl RunDriver {
 
     /// The run whose apply an undo takes back when this one, the latest, has none of its own.
     pub fn earlier_apply(&self, engine: &Engine) -> Result<Option<Arc<Self>>> {
-        let (chat, at_work) = self.read(engine, |run| {
-            (run.setup().chat.clone(), run.takes_messages())
+        let (chat, folder, at_work) = self.read(engine, |run| {
+            let folder = run.setup().settings.folder.clone();
+            (run.setup().chat.clone(), folder, run.takes_messages())
         })?;
         if at_work || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
             return Ok(None);
         }
+        // A conversation can have been moved, and the undo is offered under this run's folder.
+        let has_applied_here =
+            |run: &Run| run.latest_apply().is_some() && run.setup().settings.folder == folder;
         for run in engine.store().runs_that_applied(&chat)? {
             let earlier = engine.driver(&run)?;
-            if run != self.id && earlier.read(engine, |run| run.latest_apply().is_some())? {
+            if run != self.id && earlier.read(engine, has_applied_here)? {
                 return Ok(Some(earlier));
             }
         }

@@ -30,8 +30,13 @@ pub(super) async fn capture(
         locked => locked,
     };
     let files = project.changes(base, &commit).await?;
+    let redactor = site.redactor().await?;
     let patch = async |from: Option<&CommitId>| match from.filter(|_| order.wants_patch) {
-        Some(from) => project.patch(from, &commit, MAX_PATCH_BYTES).await,
+        Some(from) => {
+            project
+                .patch(from, &commit, MAX_PATCH_BYTES, &redactor)
+                .await
+        }
         None => Ok(String::new()),
     };
     Ok(Candidate {

@@ -1,29 +1,33 @@
 //! Reads what the rules must know of a project before any agent is briefed.
 
 use convene_flow::{
-    Setup, design,
+    Setup, Span, design,
     guide::{Guide, MAX_READ_CHARS, RULE_FILES, RuleFile},
 };
-use convene_protocol::{CommitId, Result};
+use convene_protocol::Result;
 
 use super::Site;
 
 /// Rules come from the user's folder, so that no agent's unapplied edit can change them.
-pub(super) async fn read(site: &Site<'_>, setup: &Setup, result: &CommitId) -> Result<Guide> {
-    let paths = [
-        &RULE_FILES.map(str::to_owned)[..],
-        &setup.settings.rule_paths,
-    ]
-    .concat();
+pub(super) async fn read(site: &Site<'_>, setup: &Setup, span: &Span) -> Result<Guide> {
+    let (usual, named) = setup.settings.usual_and_named_rules();
+    let mut paths = RULE_FILES.map(str::to_owned).to_vec();
+    // What the project ignores is private, unless the user has named it.
+    for path in usual {
+        paths.extend(site.project.paths_within(&span.base, path).await?);
+    }
+    paths.extend_from_slice(named);
+    let redactor = site.redactor().await?;
     let rules =
-        convene_workspace::read_rules(site.project.folder(), &paths, MAX_READ_CHARS).await?;
+        convene_workspace::read_rules(site.project.folder(), &paths, MAX_READ_CHARS, &redactor)
+            .await?;
     Ok(Guide {
         rules: rules
             .into_iter()
             .map(|(path, text)| RuleFile { path, text })
             .collect(),
         ui_files: match setup.designer() {
-            Some(_) => design::samples(site.project.paths(result).await?),
+            Some(_) => design::samples(site.project.paths(&span.head).await?),
             None => Vec::new(),
         },
     })

@@ -2,7 +2,7 @@
 
 use std::{
     convert::Infallible,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
@@ -15,6 +15,7 @@ use convene_protocol::{
 };
 use convene_runtime::{Entry, Host, Progress};
 use convene_store::{Account, Step};
+use convene_workspace::Worktree;
 use tokio::sync::Notify;
 
 use super::stopwatch::Stopwatch;
@@ -23,12 +24,14 @@ use crate::{Engine, driver::RunDriver, internal, live::Showing, lock, now};
 /// Watchers read the whole run again for its totals, so a turn has them do that no more often.
 const TOTALS_PAUSE: Duration = Duration::from_millis(500);
 
-pub(super) struct TurnHost<'a> {
+pub(crate) struct TurnHost<'a> {
     engine: &'a Engine,
     driver: &'a Arc<RunDriver>,
     order: &'a TurnOrder,
     pub showing: Showing<'a>,
-    pub stopwatch: Stopwatch,
+    pub(super) stopwatch: Stopwatch,
+    /// Once the turn has one.
+    pub worktree: OnceLock<Worktree>,
     heard: Mutex<Heard>,
     chat: ChatId,
     has_spent: Notify,
@@ -36,7 +39,7 @@ pub(super) struct TurnHost<'a> {
 
 /// What the rules need to know of how the turn went.
 #[derive(Clone, Default)]
-pub(super) struct Heard {
+pub(crate) struct Heard {
     pub messages_read: usize,
     pub compacted: bool,
     pub toolless_model: Option<String>,
@@ -70,6 +73,7 @@ impl<'a> TurnHost<'a> {
             order,
             showing: engine.0.live.show(live),
             stopwatch: Stopwatch::default(),
+            worktree: OnceLock::new(),
             heard: Mutex::default(),
             chat,
             has_spent: Notify::new(),
@@ -178,6 +182,9 @@ impl Host for TurnHost<'_> {
         if let Some(error) = self.driver.pausing(&Job::Turn(self.order.turn.id.clone())) {
             return Err(error);
         }
+        self.worktree
+            .get()
+            .map_or(Ok(()), Worktree::require_answers)?;
         let spent = self.driver.spent(self.engine)?;
         match self.driver.read(self.engine, |run| run.affords(spent))? {
             true => Ok(()),

@@ -5,6 +5,7 @@ use convene_proof::{Answer, Baseline, Question};
 use convene_protocol::{CommitId, Result, Sandbox};
 
 use super::Site;
+use crate::secrets::redact_proof;
 
 pub(super) async fn baseline(
     site: &Site<'_>,
@@ -17,7 +18,9 @@ pub(super) async fn baseline(
         results,
         known_failures,
     } = if approved {
-        prover.baseline(base, head, commands).await?
+        let baseline = prover.baseline(base, head, commands).await?;
+        prover.lab.environment.require_answers(&baseline.results)?;
+        baseline
     } else if convene_workspace::sandbox().await != Sandbox::None {
         prover.preview(base, head, commands).await?
     } else {
@@ -49,7 +52,9 @@ pub(super) async fn prove(
         checks: commands.to_vec(),
         excused: site.excused()?,
     };
-    let Answer { checks, proof } = prover.prove(&question).await?;
+    let Answer { checks, mut proof } = prover.prove(&question).await?;
+    prover.lab.environment.require_answers(&checks)?;
+    redact_proof(&site.redactor().await?, &mut proof);
     // Before the user has it tried again, they may mend what lies outside the project.
     if task.is_none() {
         prover.memory.clear();

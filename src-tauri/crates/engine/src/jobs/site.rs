@@ -4,8 +4,8 @@ use std::path::Path;
 
 use convene_flow::Run;
 use convene_proof::{Prover, lab::Lab};
-use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId, TeamSettings};
-use convene_workspace::{Environment, Project, Worktree};
+use convene_protocol::{AppError, CommitId, Network, Result, SessionKey, TaskId, TeamSettings};
+use convene_workspace::{Environment, Project, Redactor, SecretPolicy, Worktree};
 
 use crate::{Engine, driver::RunDriver};
 
@@ -51,6 +51,10 @@ impl<'a> Site<'a> {
             run.result().map(|result| result.base.clone())
         })?;
         Ok(base.ok_or(AppError::NotNow)?)
+    }
+
+    pub fn branch(&self) -> Option<String> {
+        convene_workspace::branch_of(&self.engine.0.home, self.project.folder())
     }
 
     pub async fn keep(&self, what: &str, commit: &CommitId) -> Result<()> {
@@ -106,6 +110,10 @@ impl<'a> Site<'a> {
         self.driver.read(self.engine, excused)
     }
 
+    pub async fn redactor(&self) -> Result<Redactor> {
+        Ok(self.project.redactor(&self.environment()?.secrets).await?)
+    }
+
     pub fn environment(&self) -> Result<Environment> {
         let settings = |run: &Run| run.setup().settings.clone();
         (self.engine).environment(&self.driver.read(self.engine, settings)?)
@@ -114,12 +122,29 @@ impl<'a> Site<'a> {
 
 impl Engine {
     pub(crate) fn environment(&self, settings: &TeamSettings) -> Result<Environment> {
+        let network = |chosen| {
+            if settings.local_only {
+                Network::Off
+            } else {
+                chosen
+            }
+        };
+        let access = settings
+            .folder
+            .as_deref()
+            .map(|folder| self.access_of(folder));
         Ok(Environment {
             setup: settings.setup.clone(),
             copy_files: settings.copy_files.clone(),
-            checks_network: settings.checks_network && !settings.local_only,
-            commands_network: settings.commands_network && !settings.local_only,
+            checks_network: network(settings.checks_network),
+            commands_network: network(settings.commands_network),
+            access: access.transpose()?.unwrap_or_default(),
+            limits: Default::default(),
             hidden_variables: self.key_variables()?,
+            secrets: SecretPolicy {
+                keys: self.secrets()?.0,
+                shared: settings.shared_secrets.clone(),
+            },
         })
     }
 }

@@ -45,7 +45,7 @@ async fn work(
     order: &TurnOrder,
     host: &TurnHost<'_>,
 ) -> Result<(Result<Reply>, Option<Candidate>)> {
-    convene_workspace::user_env::load().await;
+    convene_process::user_env::load().await;
     let settings = driver.read(engine, |run| run.setup().settings.clone())?;
     let agent = engine.store().agent(&order.speaker.id)?;
     let agent = agent.ok_or_else(|| AppError::MemberGone {
@@ -75,6 +75,7 @@ async fn work(
                 host.progress(Progress::Warning(failure.into()));
             }
         }
+        host.worktree.get_or_init(|| worktree.clone());
         place = Some((site, worktree));
     }
     // Before the secrets are gathered, so that its key is among them.
@@ -102,6 +103,7 @@ async fn work(
         search,
         compact: order.turn.purpose == Purpose::Compact,
     };
+    host.showing.withhold(&turn.secrets);
     let mut acp_turn = None;
     let taking = async {
         match runner {

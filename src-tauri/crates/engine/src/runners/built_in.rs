@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use convene_mcp::{Launch, Lease};
 use convene_protocol::{Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
 use convene_runtime::{Host, Progress, Reply, Turn};
+use convene_workspace::Worktree;
 use futures::future::join_all;
 
-use crate::{Engine, blocking};
+use crate::{Engine, blocking, jobs::TurnHost};
 
 impl Engine {
     /// What is granted and cannot be had is a warning, and the turn goes on without it.
@@ -16,13 +17,15 @@ impl Engine {
         agent: &Agent,
         team: &TeamSettings,
         mut turn: Turn,
-        host: &dyn Host,
+        host: &TurnHost<'_>,
     ) -> Result<Reply> {
         let mut warnings = Vec::new();
         let skills = self.granted_skills(agent, team, &mut warnings).await?;
         let mut servers = self.store().servers()?;
         servers.retain(|server| agent.settings.servers.contains(&server.id));
-        let leasing = servers.iter().map(|it| self.lease(it, team.local_only));
+        let leasing = servers
+            .iter()
+            .map(|it| self.lease(it, team.local_only, turn.worktree.as_ref()));
         let mut leases = Vec::new();
         for lease in join_all(leasing).await {
             match lease {
@@ -32,6 +35,7 @@ impl Engine {
         }
         for lease in &leases {
             turn.secrets.extend_from_slice(lease.launch().secrets());
+            host.showing.withhold(lease.launch().secrets());
         }
         let (served, left_out) = convene_mcp::server_tools(leases);
         warnings.extend(left_out.into_iter().map(Error::from));
@@ -47,7 +51,12 @@ impl Engine {
         runtime.take_turn_with(&turn, &tools, host).await
     }
 
-    async fn lease(&self, server: &Server, local_only: bool) -> Result<Lease> {
+    async fn lease(
+        &self,
+        server: &Server,
+        local_only: bool,
+        copy: Option<&Worktree>,
+    ) -> Result<Lease> {
         let Server { id, settings } = server;
         if local_only && convene_mcp::is_remote(settings) {
             let server = settings.name.clone();
@@ -55,7 +64,11 @@ impl Engine {
         }
         let launch = async {
             let key = self.0.keys.get(server.into()).await?;
-            Ok::<_, Error>(Launch::new(settings, key, self.key_variables()?)?)
+            let mut launch = Launch::new(settings, key, self.key_variables()?)?;
+            if let Some(copy) = copy.filter(|it| launch.works_on(it.project_folder())) {
+                launch.wrapper = copy.server_fence().await;
+            }
+            Ok::<_, Error>(launch)
         };
         let servers = &self.0.servers;
         let show = |error: &Error| servers.set_failure(id, Some(error.clone()));

@@ -105,7 +105,7 @@ pub fn key(section: &Section, key: &str) -> Result<KeySource> {
 /// Many keys would pass for a name, and would then be stored, and shown as a variable that is not set.
 pub fn variable(name: String, place: String) -> Result<String> {
     let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && (!could_be_key(&name) || convene_workspace::user_env::var_os(&name).is_some());
+        && (!could_be_key(&name) || convene_process::user_env::var_os(&name).is_some());
     match is_name {
         true => Ok(name),
         false => Err(FileError::BadVariable { place }),

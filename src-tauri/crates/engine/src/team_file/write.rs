@@ -2,8 +2,8 @@
 
 use convene_flow::role;
 use convene_protocol::{
-    AgentSettings, CarryOver, FileError, GatewayAgent, Handle, KeySource, ModelRef, Permissions,
-    ProviderSettings, RoundtableSettings, Runner, Secret, ServerSettings, TeamSession,
+    AgentSettings, CarryOver, FileError, GatewayAgent, Handle, KeySource, ModelRef, Network,
+    Permissions, ProviderSettings, RoundtableSettings, Runner, Secret, ServerSettings, TeamSession,
     TeamSettings, TokenSource, Transport, Tuning,
 };
 use toml::Value;
@@ -61,6 +61,7 @@ impl Writer<'_> {
             parallel_checks,
             setup,
             copy_files,
+            shared_secrets,
             checks_network,
             commands_network,
             local_only,
@@ -82,12 +83,10 @@ impl Writer<'_> {
         self.unless("parallel_checks", *parallel_checks, default.parallel_checks);
         self.some("setup", setup.as_deref());
         self.list("copy_files", copy_files);
-        self.unless("checks_network", *checks_network, default.checks_network);
-        self.unless(
-            "commands_network",
-            *commands_network,
-            default.commands_network,
-        );
+        self.list("shared_secrets", shared_secrets);
+        let switch = |network| (network != Network::Proxy).then_some(network == Network::Open);
+        self.some("checks_network", switch(*checks_network));
+        self.some("commands_network", switch(*commands_network));
         self.unless("local_only", *local_only, default.local_only);
         self.list("allowed_hosts", allowed_hosts);
         self.unless("auto_approve", *auto_approve, default.auto_approve);

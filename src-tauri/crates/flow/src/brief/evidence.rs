@@ -2,7 +2,9 @@
 
 use convene_i18n::Words;
 use convene_protocol::text::fenced;
-use convene_protocol::{CheckResult, Exit, Fault, Finding, Language, Review, TeamReport, Verdict};
+use convene_protocol::{
+    CheckResult, Exit, Fault, Finding, Language, Reach, Review, TeamReport, Verdict,
+};
 
 use super::{bullets, clip, proof};
 use crate::{
@@ -129,6 +131,12 @@ pub(super) fn check(result: &CheckResult) -> String {
         Exit::Code { code } => format!("exit code {code}"),
         Exit::Killed => "killed".to_owned(),
         Exit::TimedOut => "timed out".to_owned(),
+        Exit::OverLimit { resource, most } => resource.overrun(most),
+    };
+    let unreached = Vec::from_iter(result.unreached.iter().map(Reach::as_str));
+    let end = match unreached.is_empty() {
+        true => end,
+        false => format!("{end}; the sandbox kept it from {}", unreached.join(", ")),
     };
     format!(
         "`{command}` failed ({end}){}\n{}",

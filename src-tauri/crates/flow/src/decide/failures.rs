@@ -122,6 +122,8 @@ impl Rules<'_> {
             (Error::App(AppError::BudgetSpent { .. }), Some(budget), _) => {
                 self.notice(Notice::BudgetReached { budget })
             }
+            // It is a question, which the run's need puts.
+            _ if error.wanted().is_some() => {}
             (.., Some(turn)) => {
                 self.note_failure(&turn, error);
                 // It stays open, so no view will tell of it.

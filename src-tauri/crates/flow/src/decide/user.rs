@@ -213,7 +213,9 @@ impl Rules<'_> {
         let settings = TeamSettings {
             setup: edited.setup,
             copy_files: edited.copy_files,
+            shared_secrets: edited.shared_secrets,
             checks_network: edited.checks_network,
+            commands_network: edited.commands_network,
             checks: match self.phase() < Phase::Execute {
                 true => edited.checks,
                 false => own.checks.clone(),
@@ -266,7 +268,7 @@ impl Rules<'_> {
             return Err(AppError::BudgetSpent { spent }.into());
         }
         let before = self.length;
-        let failed = matches!(self.halt, Some(Halt::Failed { .. }));
+        let failed = matches!(&self.halt, Some(Halt::Failed { error }) if error.wanted().is_none());
         if self.halt.is_none() && self.stage == Stage::Finished && !self.is_done() {
             self.may_reopen()?;
             self.try_again();

@@ -60,6 +60,9 @@ impl Run {
                 ));
             }
             Some(Need::Budget) => Attention::Budget,
+            Some(Need::Access { error, .. }) => Attention::Access {
+                error: error.clone(),
+            },
             Some(Need::Retry { error }) => Attention::Failure {
                 error: error.clone(),
             },

@@ -32,6 +32,12 @@ impl Run {
         self.board_files().any(|file| file.run == self.setup.id)
     }
 
+    /// An agent has written to its board, and that text is nowhere else. What the app puts there
+    /// repeats the chat or the user's own documents.
+    pub fn has_deliverable(&self) -> bool {
+        self.has_deliverable
+    }
+
     /// The text of the board's index: how the run stands, and what there is to read.
     pub fn board_index(&self) -> String {
         brief::board::index(self)

@@ -79,6 +79,7 @@ impl Run {
             changes: Vec::new(),
             applies: Vec::new(),
             applies_made: 0,
+            has_deliverable: false,
             discarded: false,
             setup,
         }
@@ -203,7 +204,10 @@ impl Run {
                 }
             }
             Event::Talk { event } => self.apply_talk(event, at),
-            Event::Boarded { entry } => self.memory.board.put(entry),
+            Event::Boarded { entry } => {
+                self.has_deliverable |= entry.turn.is_some() || entry.subject.task.is_some();
+                self.memory.board.put(entry);
+            }
 
             Event::TurnStarted { turn } => self.open(turn),
             Event::TurnEnded { turn } => {

@@ -135,7 +135,8 @@ impl Run {
     }
 
     /// Whether this error is no fault of the job's, so that the run should pause and later go on
-    /// with the same job: the budget is spent, a provider's limit is reached, or the disk fails.
+    /// with the same job: the budget is spent, a provider's limit is reached, the disk fails, or a
+    /// command needs the user's leave.
     pub fn stalls(&self, job: &Job, error: &Error) -> bool {
         let about_task = |turn| {
             self.open_turn(turn)
@@ -148,6 +149,7 @@ impl Run {
                 && matches!(self.stage, Stage::Resting { .. })
         };
         match (job, error) {
+            (_, error) if error.wanted().is_some() => true,
             (Job::Baseline { .. }, _) => false,
             (
                 _,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use convene_protocol::{FileChange, Phase, ResultState, RunId};
+use convene_protocol::{FileChange, FolderError, Phase, Result, ResultState, RunId};
 
 use super::Run;
-use crate::{Applied, Carry, Span, event::Stage, setup::Note};
+use crate::{Applied, Carry, Setup, Span, event::Stage, setup::Note};
 
 impl Run {
     /// The user's folder as the run found it, and the result so far.
@@ -81,6 +81,41 @@ impl Run {
     /// It has a plan under way, or a result that is still to be applied.
     pub fn holds_work(&self) -> bool {
         self.takes_messages() || self.still_to_apply().0.is_some()
+    }
+
+    /// A result that is still to be applied belongs to the branch on which it was made.
+    pub fn hand_on_branch(&self, next: &mut Setup) {
+        if self.still_to_apply().0.is_some() {
+            next.branch.clone_from(&self.setup.branch);
+        }
+    }
+
+    /// Refuses an apply while the folder is on another branch, unless the user has `agreed` to that one.
+    pub fn may_apply_on(&self, now: Option<&str>, agreed: Option<&str>) -> Result<()> {
+        self.require_branch(self.setup.branch.as_deref(), now, agreed)
+    }
+
+    /// The same for taking back the latest apply.
+    pub fn may_undo_on(&self, now: Option<&str>, agreed: Option<&str>) -> Result<()> {
+        let then = self.latest_apply().and_then(|it| it.branch.as_deref());
+        self.require_branch(then, now, agreed)
+    }
+
+    fn require_branch(
+        &self,
+        then: Option<&str>,
+        now: Option<&str>,
+        agreed: Option<&str>,
+    ) -> Result<()> {
+        match (agreed.or(then), now) {
+            (Some(expected), Some(now)) if expected != now => Err(FolderError::OtherBranch {
+                path: self.setup.settings.folder.clone().unwrap_or_default(),
+                then: expected.to_owned(),
+                now: now.to_owned(),
+            }
+            .into()),
+            _ => Ok(()),
+        }
     }
 
     /// The incomplete run to return to, now that this one has only answered. What the user can do

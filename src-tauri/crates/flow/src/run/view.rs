@@ -70,6 +70,9 @@ impl Run {
             Some(Halt::Budget) => return waiting(Need::Budget),
             Some(Halt::Failed { error }) => {
                 let error = error.clone();
+                if let Some(wanted) = error.wanted() {
+                    return waiting(Need::Access { error, wanted });
+                }
                 return match self.resumes_at().filter(|_| driver != Driver::Nobody) {
                     Some(at) => (None, Some(Need::Reset { error, at })),
                     None => failed(&error),

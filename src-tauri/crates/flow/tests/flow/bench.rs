@@ -58,6 +58,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         settings,
         reserves: Vec::new(),
         excused: Default::default(),
+        branch: None,
     }
 }
 
@@ -81,6 +82,7 @@ pub fn next(step: &str) -> String {
 
 pub fn files(paths: &[&str]) -> Vec<FileChange> {
     let file = |path: &&str| FileChange {
+        adds_secret: false,
         path: path.to_string(),
         kind: ChangeKind::Modified,
         added: 1,
@@ -116,6 +118,7 @@ pub fn output(reply: Result<String>, candidate: Option<Candidate>) -> Output {
 
 pub fn results(commands: &[String], code: i32, output: &str) -> Vec<CheckResult> {
     let result = |command: &String| CheckResult {
+        unreached: Vec::new(),
         command: command.clone(),
         exit: Exit::Code { code },
         millis: 1,

@@ -14,6 +14,7 @@ fn finished() -> Bench {
 
 fn apply(bench: &mut Bench, path: &str) {
     let applied = Applied {
+        branch: None,
         id: bench.run.next_apply_id(),
         folder: Span::default(),
         paths: vec![path.into()],

@@ -240,6 +240,7 @@ fn the_controller_owns_a_task_only_if_allowed_or_alone_and_then_ten_lines_at_mos
         };
         let mut bench = Bench::executing(members, settings, &own);
         let files = vec![FileChange {
+            adds_secret: false,
             added,
             ..files(&["A/file"]).remove(0)
         }];

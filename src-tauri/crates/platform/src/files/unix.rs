@@ -58,3 +58,16 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
         .mode(0o700)
         .create(folder)
 }
+
+/// Leaves the bits that folders inherit, such as set-group-id, unless the permissions must change.
+pub fn set_folder_mode(dir: &Dir, path: &str, wanted: u32) -> io::Result<()> {
+    if mode(&dir.metadata(path)?) == wanted {
+        return Ok(());
+    }
+    dir.set_permissions(path, Permissions::from_mode(wanted))
+}
+
+/// Whether the group or others are kept from reading.
+pub fn is_private(mode: u32) -> bool {
+    mode & 0o044 != 0o044
+}

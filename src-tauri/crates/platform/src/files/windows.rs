@@ -55,3 +55,11 @@ pub fn give_to_owner(folder: &Path) -> io::Result<()> {
 pub fn create_private(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)
 }
+
+pub fn set_folder_mode(_: &Dir, _: &str, _: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn is_private(_: u32) -> bool {
+    false
+}

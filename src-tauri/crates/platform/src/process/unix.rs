@@ -19,7 +19,9 @@ pub fn shell(script: &Script) -> io::Result<CommandWrap> {
 exit $?"#
     );
     /// Runs inside the sandbox, and so shows that it has been set up.
-    const ANNOUNCED: &str = r#"printf '\002'; exec "$@""#;
+    /// If Linux runs out of memory, it is to end the command and not the user's programs.
+    const ANNOUNCED: &str =
+        r#"{ echo 500 >/proc/self/oom_score_adj; } 2>/dev/null; printf '\002'; exec "$@""#;
     // Models write for bash.
     let shell = if Path::new("/bin/bash").exists() {
         "/bin/bash"

@@ -1,6 +1,5 @@
 //! Tells code that does not build from code that does the wrong thing, by what its check printed.
 
-use convene_protocol::Exit;
 use regex::Regex;
 
 use super::Trial;
@@ -39,7 +38,7 @@ const MODULE_FAILED: &str = r"at file://FILE:\d+:\d+\n\s+at ModuleJob\.run";
 
 pub(super) fn failed_to_build(trial: &Trial, path: &str) -> bool {
     let result = &trial.result;
-    if result.passed() || result.exit == Exit::TimedOut {
+    if result.passed() || result.exit.is_runaway() {
         return false;
     }
     // A tool that runs in a folder of the project names the file from there.

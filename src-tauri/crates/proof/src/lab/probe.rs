@@ -9,8 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use convene_process::has_program;
 use convene_protocol::CommitId;
-use convene_workspace::{Probe, Project, Result, has_program};
+use convene_workspace::{Probe, Project, Result};
 
 use crate::report::{PYTEST_FALLBACK, RECORDS};
 
@@ -146,7 +147,7 @@ fn quoted(text: &str) -> String {
 }
 
 fn stored_go_flags() -> Option<String> {
-    let named = convene_workspace::user_env::var_os("GOENV").map(PathBuf::from);
+    let named = convene_process::user_env::var_os("GOENV").map(PathBuf::from);
     let file = named.or_else(|| Some(dirs::config_dir()?.join("go/env")))?;
     let settings = fs::read_to_string(file).ok()?;
     let flags = settings.lines().find_map(|it| it.strip_prefix("GOFLAGS="));

@@ -119,6 +119,7 @@ fn other_tools_by_what_they_print() {
     ];
     for (name, output, expected) in cases {
         let result = CheckResult {
+            unreached: Vec::new(),
             command: "make check".into(),
             exit: Exit::Code { code: 1 },
             millis: 0,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
+
+use crate::Reach;
 use strum::VariantNames;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
@@ -25,6 +27,11 @@ pub enum FolderError {
         gigabytes: u32,
         exclude: Vec<String>,
     },
+    TooMuchTracked {
+        path: String,
+        files: u32,
+        gigabytes: u32,
+    },
     Git {
         cause: String,
     },
@@ -33,6 +40,17 @@ pub enum FolderError {
     /// A result and the user's own edits cannot both be kept.
     Conflict {
         paths: Vec<String>,
+    },
+    /// A result moves a submodule, which the user's repository would have to be told.
+    MovesSubmodule {
+        from: String,
+        to: String,
+    },
+    /// The folder is on the branch `now`, and the work was done or applied on `then`.
+    OtherBranch {
+        path: String,
+        then: String,
+        now: String,
     },
     /// A result still holds conflict markers.
     Unresolved {
@@ -80,6 +98,25 @@ pub enum FolderError {
     BadCopyFile {
         pattern: String,
     },
+    /// A command failed, and the user has yet to say whether it may have what it was kept from.
+    NeedsAccess {
+        command: String,
+        wanted: Vec<Reach>,
+    },
+    /// This system has no sandbox.
+    NoSandbox,
+    SandboxMissing,
+    /// AppArmor keeps bubblewrap from making its namespaces.
+    SandboxBlocked,
+    SandboxFailed {
+        cause: String,
+    },
+    BadReach {
+        text: String,
+    },
+    BadSharedFile {
+        pattern: String,
+    },
     SetupFailed {
         command: String,
         output: String,
@@ -88,4 +125,18 @@ pub enum FolderError {
         command: String,
         cause: String,
     },
+}
+
+impl crate::Error {
+    /// What the user can allow, if only that holds a command up.
+    pub fn wanted(&self) -> Option<Vec<Reach>> {
+        use FolderError::*;
+        match self {
+            Self::Folder(NeedsAccess { wanted, .. }) => Some(wanted.clone()),
+            Self::Folder(NoSandbox | SandboxMissing | SandboxBlocked | SandboxFailed { .. }) => {
+                Some(vec![Reach::unconfined()])
+            }
+            _ => None,
+        }
+    }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use convene_workspace::user_env;
+use convene_process::user_env;
 use reqwest::{
     Proxy, Response,
     header::{CONTENT_TYPE, LOCATION},

@@ -1,6 +1,6 @@
 //! Works out how a result and the user's folder go together. The journal then makes it so.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{collections::BTreeSet, io};
 
 use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Project,
     journal::{Direction, Journal},
+    moves::{self, Moves},
 };
 use crate::{
     disk::{self, Disk, Found},
@@ -26,7 +27,7 @@ pub struct Applied {
 impl Project {
     /// Brings what changed from `base` to `result` into the user's folder, merged with their own
     /// edits: all of it or nothing, also across a crash. `paths` chooses files or folders. A
-    /// repeat of `id` changes nothing and gives the same answer, until it has been undone.
+    /// repeat of `id` gives the same answer, for as long as the folder holds the same changes.
     pub async fn apply(
         &self,
         id: &str,
@@ -38,9 +39,6 @@ impl Project {
         let paths = paths.map(<[String]>::to_vec);
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
-                return Ok(receipt.applied);
-            }
             let mut steps = repo.steps(&base, &result)?;
             if let Some(paths) = paths {
                 choose(&mut steps, &paths)?;
@@ -51,7 +49,13 @@ impl Project {
             }
             let now = project.read_folder(repo, caller)?;
             let journal = project.plan(repo, now, &steps, Direction::Apply)?;
-            project.carry_out(repo, &id, journal)
+            // A receipt alone says little: the folder or the database may have come from a backup.
+            match project.receipt(&id, Direction::Apply)? {
+                Some(receipt) if journal.steps.is_empty() && receipt.request == journal.request => {
+                    Ok(receipt.applied)
+                }
+                _ => project.carry_out(repo, &id, journal, &BTreeSet::new()),
+            }
         })
         .await
     }
@@ -61,16 +65,14 @@ impl Project {
         let (id, Applied { before, after }) = (id.to_owned(), applied.clone());
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            if project.receipt(&id, Direction::Undo)?.is_none() {
-                let steps = repo.steps(&after, &before)?;
-                let mut journal =
-                    project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
-                if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
-                    journal.modes = receipt.modes;
-                }
-                project.carry_out(repo, &id, journal)?;
+            let steps = repo.steps(&after, &before)?;
+            let mut journal = project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
+            let mut spared = BTreeSet::new();
+            if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
+                journal.modes.extend(receipt.modes);
+                spared = receipt.found_folders;
             }
-            Ok(())
+            project.carry_out(repo, &id, journal, &spared).map(drop)
         })
         .await
     }
@@ -105,8 +107,7 @@ impl Project {
         }
 
         let (steps, mut conflicts) = merge::trees(repo, before.clone(), wanted)?;
-        let going = steps.iter().filter(|step| step.to.is_none());
-        let going: BTreeSet<_> = going.map(|step| step.path.as_str()).collect();
+        let going = moves::going(&steps);
         for Step { path, .. } in &steps {
             let in_data =
                 disk.full(path).starts_with(self.home()) && !self.folder().starts_with(self.home());
@@ -114,18 +115,31 @@ impl Project {
                 conflicts.insert(path.clone());
             }
         }
+        let moves = Moves::find(&disk, &before, &steps)?;
+        let leftovers = moves.leftovers(&disk, &steps)?;
+        for (_, target) in &leftovers {
+            let is_in_the_way = |step: &Step| disk::is_within(&step.path, target);
+            conflicts.extend(steps.iter().any(is_in_the_way).then(|| target.clone()));
+        }
         if !conflicts.is_empty() {
             let paths = conflicts.into_iter().collect();
             return Err(FolderError::Conflict { paths });
         }
+        let modes = self.modes_of_new(&disk, &before, &steps, &moves)?;
         let before = repo.commit(&before, &[])?;
         let after = repo.commit_steps(&before, &steps, &[&before])?;
         let applied = Applied { before, after };
+        let request = serde_json::to_vec(wanted).map_err(io::Error::from);
+        let request = request.at(self.folder())?;
         Ok(Journal {
             direction,
             applied,
             steps,
-            modes: BTreeMap::new(),
+            modes,
+            folder: self.folder().to_str().map(str::to_owned),
+            request: Some(repo::digest(&request)?),
+            moves: leftovers,
+            found_folders: BTreeSet::new(),
         })
     }
 }

@@ -34,7 +34,8 @@ impl Project {
             if !Branch::name_is_valid(&name).unwrap_or(false) {
                 return Err(FolderError::BadName { name });
             }
-            let theirs = Repo(origin.repository);
+            let prefix = origin.prefix.clone();
+            let theirs = Repo(origin.into_repository()?);
             let reference = format!("refs/heads/{name}");
             // A branch that has no commit yet is still the one that HEAD is on.
             let head = theirs.0.find_reference("HEAD").git()?;
@@ -60,7 +61,7 @@ impl Project {
             }
 
             for step in steps.iter().filter(|step| step.to.is_some()) {
-                refuse_filtered(&theirs, &disk::join(&origin.prefix, &step.path))?;
+                refuse_filtered(&theirs, &disk::join(&prefix, &step.path))?;
             }
 
             let parent = match head.resolve() {
@@ -72,7 +73,7 @@ impl Project {
                 index.read_tree(&parent.tree().git()?).git()?;
             }
             for step in &steps {
-                let path = disk::join(&origin.prefix, &step.path);
+                let path = disk::join(&prefix, &step.path);
                 let import = |side: Option<Entry>| {
                     side.map(|entry| import(repo, &theirs, &path, entry))
                         .transpose()

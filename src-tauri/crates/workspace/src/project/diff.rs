@@ -7,8 +7,10 @@ use git2::{DiffLineType, Patch};
 
 use super::Project;
 use crate::{
+    disk,
     error::{GitContext, IoContext, Result},
     repo::{Entry, Repo, Step},
+    secrets::{Redactor, SecretPolicy},
 };
 
 const MAX_LINES: usize = 5_000;
@@ -32,7 +34,8 @@ impl Project {
         known: Vec<FileChange>,
     ) -> Result<Vec<FileChange>> {
         let (from, to, earlier) = (from.clone(), to.clone(), earlier.clone());
-        self.work(move |_, repo, _| {
+        self.work(move |project, repo, _| {
+            let redactor = Redactor::of(project, &SecretPolicy::default())?;
             let known = known.into_iter().map(|file| (file.path.clone(), file));
             let mut known: HashMap<_, _> = known.collect();
             if !known.is_empty() {
@@ -42,7 +45,14 @@ impl Project {
             }
             let change = |step: &Step| match known.remove(&step.path) {
                 Some(file) => Ok(file),
-                None => compare(repo, step, |file, _| Ok(file)),
+                None => compare(repo, step, None, |mut file, patch| {
+                    if let Some(patch) = patch.filter(|_| file.added > 0) {
+                        let earlier = text(repo, step.from)?.unwrap_or_default();
+                        let earlier = String::from_utf8_lossy(&earlier);
+                        file.adds_secret = redactor.finds_new(&step.path, &added(patch)?, &earlier);
+                    }
+                    Ok(file)
+                }),
             };
             repo.steps(&from, &to)?.iter().map(change).collect()
         })
@@ -53,6 +63,20 @@ impl Project {
         let commit = commit.clone();
         self.work(move |_, repo, _| Ok(repo.files(&commit)?.into_keys().collect()))
             .await
+    }
+
+    /// The file at `path`, or those beneath it.
+    pub async fn paths_within(&self, commit: &CommitId, path: &str) -> Result<Vec<String>> {
+        let (commit, path) = (commit.clone(), path.to_owned());
+        self.work(move |_, repo, _| {
+            let top = path.split('/').next().unwrap_or_default();
+            if repo.tree(&commit)?.get_name(top).is_none() {
+                return Ok(Vec::new());
+            }
+            let paths = repo.files(&commit)?.into_keys();
+            Ok(paths.filter(|it| disk::is_within(it, &path)).collect())
+        })
+        .await
     }
 
     /// A file of up to 16 MB, as it is in `commit`. For a link, that is its target's name.
@@ -75,19 +99,32 @@ impl Project {
         self.work(move |_, repo, _| {
             let steps = repo.steps(&from, &to)?;
             let step = steps.iter().find(|step| step.path == path);
-            compare(repo, step.ok_or(FolderError::NotInResult { path })?, hunks)
+            compare(
+                repo,
+                step.ok_or(FolderError::NotInResult { path })?,
+                None,
+                hunks,
+            )
         })
         .await
     }
 
-    /// A unified diff of at most `max_bytes`, and after it a note of what did not fit. A file that
+    /// For a model: a unified diff of at most `max_bytes`, and after it a note of what did not fit. A file that
     /// is too long, such as a lock file, does not crowd out the short ones.
-    pub async fn patch(&self, from: &CommitId, to: &CommitId, max_bytes: usize) -> Result<String> {
-        let (from, to) = (from.clone(), to.clone());
+    pub async fn patch(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        max_bytes: usize,
+        redactor: &Redactor,
+    ) -> Result<String> {
+        let (from, to, redactor) = (from.clone(), to.clone(), redactor.clone());
         self.work(move |_, repo, _| {
             let steps = repo.steps(&from, &to)?;
             let texts = steps.iter().map(|step| {
-                let mut text = compare(repo, step, |file, patch| unified(step, &file, patch))?;
+                let mut text = compare(repo, step, Some(&redactor), |file, patch| {
+                    unified(step, &file, patch)
+                })?;
                 text.truncate(text.ceil_char_boundary(max_bytes.saturating_add(1)));
                 Ok(text)
             });
@@ -121,6 +158,7 @@ impl Project {
 fn compare<T>(
     repo: &Repo,
     step: &Step,
+    redactor: Option<&Redactor>,
     then: impl FnOnce(FileChange, Option<&Patch>) -> Result<T>,
 ) -> Result<T> {
     let mut file = FileChange {
@@ -133,16 +171,39 @@ fn compare<T>(
         added: 0,
         removed: 0,
         binary: true,
+        adds_secret: false,
     };
     let (Some(old), Some(new)) = (text(repo, step.from)?, text(repo, step.to)?) else {
         return then(file, None);
     };
+    // Whole files are redacted, since a hunk may hold only a part of a key.
+    let [old, new] = [old, new].map(|bytes| match redactor {
+        Some(redactor) => {
+            let text = String::from_utf8_lossy(&bytes);
+            redactor.redact(Some(&step.path), &text).into_owned().into()
+        }
+        None => bytes,
+    });
     let mut options = git2::DiffOptions::new();
     let patch =
         Patch::from_buffers(&old, None, &new, None, Some(options.force_text(true))).git()?;
     let (_, added, removed) = patch.line_stats().git()?;
     (file.added, file.removed, file.binary) = (added as u32, removed as u32, false);
     then(file, Some(&patch))
+}
+
+/// The lines that a patch adds.
+fn added(patch: &Patch) -> Result<String> {
+    let mut text = String::new();
+    for hunk in 0..patch.num_hunks() {
+        for line in 0..patch.num_lines_in_hunk(hunk).git()? {
+            let line = patch.line_in_hunk(hunk, line).git()?;
+            if line.origin_value() == DiffLineType::Addition {
+                text += &String::from_utf8_lossy(line.content());
+            }
+        }
+    }
+    Ok(text)
 }
 
 fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {

@@ -3,16 +3,20 @@
 //! The journal is on disk before the first file changes. After the last, one rename makes it the
 //! receipt. So a journal that is found means that its steps must be taken back.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
 use convene_protocol::FolderError;
 use serde::{Deserialize, Serialize};
 
-use super::{Applied, Project};
+use super::{Applied, Project, key_of};
 use crate::{
     disk::{self, Disk, Found},
-    error::{IoContext, Result},
-    platform, record,
+    error::{IoContext, Result, if_present},
+    record,
     repo::{self, Entry, Repo, Step},
 };
 
@@ -29,8 +33,34 @@ pub(super) struct Journal {
     pub direction: Direction,
     pub applied: Applied,
     pub steps: Vec<Step>,
-    /// The permissions of deleted files, which git does not keep: a private one comes back private.
+    /// The permissions for each file and folder that is made, on the way there or back. Git keeps none.
     pub modes: BTreeMap<String, u32>,
+    /// The user's folder.
+    #[serde(default)]
+    pub folder: Option<String>,
+    /// Stands for the changes that were asked for.
+    #[serde(default)]
+    pub request: Option<String>,
+    /// What no commit holds and goes along with its folder, as from and to.
+    #[serde(default)]
+    pub moves: Vec<(String, String)>,
+    /// The folders above the changes that were there before them.
+    #[serde(default)]
+    pub found_folders: BTreeSet<String>,
+}
+
+/// The folders of the projects that have a journal, which may still be being carried out.
+pub(super) fn unfinished(home: &Path) -> Result<Vec<PathBuf>> {
+    let projects = home.join("projects");
+    let entries = if_present(fs::read_dir(&projects)).at(&projects)?;
+    let mut folders = Vec::new();
+    for entry in entries.into_iter().flatten() {
+        // One that is damaged stops its own project, and no other.
+        let file = entry.at(&projects)?.path().join(JOURNAL);
+        let journal: Option<Journal> = record::read_or_default(&file);
+        folders.extend(journal.and_then(|it| it.folder).map(PathBuf::from));
+    }
+    Ok(folders)
 }
 
 impl Project {
@@ -49,41 +79,47 @@ impl Project {
             .join(repo::digest(id.as_bytes())? + ".json"))
     }
 
-    pub(super) fn carry_out(&self, repo: &Repo, id: &str, mut journal: Journal) -> Result<Applied> {
+    /// A folder that ends up empty is removed, unless it is `spared`.
+    pub(super) fn carry_out(
+        &self,
+        repo: &Repo,
+        id: &str,
+        mut journal: Journal,
+        spared: &BTreeSet<String>,
+    ) -> Result<Applied> {
         // Deletions go first, to make room where a file and a folder change places.
         journal.steps.sort_by_key(|step| step.to.is_some());
-        let (disk, receipt) = (self.disk()?.durable(), self.receipt_path(id)?);
+        let (disk, receipt) = (self.durable_disk()?, self.receipt_path(id)?);
         fs::create_dir_all(self.private("receipts")).at(&receipt)?;
-        for Step { path, .. } in journal.steps.iter().filter(|step| step.to.is_none()) {
-            if let Found::File(metadata) = disk.look(path)? {
-                journal
-                    .modes
-                    .insert(path.clone(), platform::mode(&metadata));
-            }
-        }
+        journal.note_what_is_there(&disk)?;
         repo.sync(
             [&journal.applied.before, &journal.applied.after],
             &journal.steps,
         )?;
         record::write(&self.private(JOURNAL), &journal)?;
 
-        let done = journal
-            .steps
-            .iter()
-            .try_for_each(|Step { path, from, to }| {
-                let paths = vec![path.clone()];
-                swap(
-                    repo,
-                    &disk,
-                    path,
-                    *from,
-                    *to,
-                    journal.modes.get(path).copied(),
-                )?
-                .then_some(())
-                .ok_or(FolderError::Conflict { paths })
-            });
-        let done = done.and_then(|()| record::rename(&self.private(JOURNAL), &receipt));
+        let writer = Writer {
+            repo,
+            disk: &disk,
+            modes: &journal.modes,
+            spared,
+        };
+        let or_conflict = |was_done: bool, path: &str| match was_done {
+            true => Ok(()),
+            false => Err(FolderError::Conflict {
+                paths: vec![path.to_owned()],
+            }),
+        };
+        let write = || {
+            for (from, to) in &journal.moves {
+                or_conflict(writer.relocate(from, to)?, to)?;
+            }
+            for Step { path, from, to } in &journal.steps {
+                or_conflict(writer.swap(path, *from, *to)?, path)?;
+            }
+            record::rename(&self.private(JOURNAL), &receipt)
+        };
+        let done = write();
         if done.is_err() {
             self.recover()?;
         }
@@ -97,41 +133,112 @@ impl Project {
         let Some(journal) = record::read::<Journal>(&file)? else {
             return Ok(());
         };
-        let (repo, disk) = (self.repo()?, self.disk()?.durable());
+        let (repo, disk) = (self.repo()?, self.durable_disk()?);
+        let writer = Writer {
+            repo: &repo,
+            disk: &disk,
+            modes: &journal.modes,
+            spared: &journal.found_folders,
+        };
         for Step { path, from, to } in journal.steps.iter().rev() {
-            disk.remove(&disk::join(disk::parent(path), disk::PARTIAL))?;
-            let mode = journal.modes.get(path).copied();
-            if !swap(&repo, &disk, path, *to, *from, mode)? && from.is_none() {
-                disk.prune_above(path);
+            disk.remove(&disk.partial(path))?;
+            if !writer.swap(path, *to, *from)? && from.is_none() {
+                writer.prune_above(path);
+            }
+        }
+        for (from, to) in journal.moves.iter().rev() {
+            if !writer.relocate(to, from)? {
+                writer.prune_above(to);
             }
         }
         fs::remove_file(&file).at(file)
     }
+
+    fn durable_disk(&self) -> Result<Disk> {
+        Ok(self.disk()?.durable(&key_of(&self.0.private)?))
+    }
 }
 
-/// Changes a file only if it is as expected at this moment, and says whether it was.
-fn swap(
-    repo: &Repo,
-    disk: &Disk,
-    path: &str,
-    from: Option<Entry>,
-    to: Option<Entry>,
-    mode: Option<u32>,
-) -> Result<bool> {
-    let now = match disk.look(path)? {
-        Found::Nothing => None,
-        Found::File(metadata) => Some(repo.store(disk, path, &metadata).at(disk.full(path))?),
-        _ => return Ok(false),
-    };
-    if now != from {
-        return Ok(false);
+impl Journal {
+    /// So that what is removed can come back as it was.
+    fn note_what_is_there(&mut self, disk: &Disk) -> Result<()> {
+        let moved = self.moves.iter().flat_map(|(from, to)| [from, to]);
+        let paths = self.steps.iter().map(|step| &step.path).chain(moved);
+        let mut folders = BTreeSet::from_iter(paths.flat_map(|path| disk::ancestors(path)));
+        folders.retain(|folder| matches!(disk.look(folder), Ok(Found::Folder)));
+        let deleted = self.steps.iter().filter(|step| step.to.is_none());
+        for path in deleted.map(|step| &*step.path).chain(folders.clone()) {
+            let mode = disk.mode(path)?;
+            self.modes.extend(mode.map(|mode| (path.to_owned(), mode)));
+        }
+        self.found_folders = folders.into_iter().map(str::to_owned).collect();
+        Ok(())
     }
-    match to {
-        Some(entry) => disk.put_back(path, entry.kind, repo.blob(entry)?.content(), mode)?,
-        None => {
-            disk.remove(path)?;
-            disk.prune_above(path);
+}
+
+struct Writer<'a> {
+    repo: &'a Repo,
+    disk: &'a Disk,
+    modes: &'a BTreeMap<String, u32>,
+    spared: &'a BTreeSet<String>,
+}
+
+impl Writer<'_> {
+    /// Changes a file only if it is as expected at this moment, and says whether it was.
+    fn swap(&self, path: &str, from: Option<Entry>, to: Option<Entry>) -> Result<bool> {
+        let (repo, disk) = (self.repo, self.disk);
+        let now = match disk.look(path)? {
+            Found::Nothing => None,
+            Found::File(metadata) => Some(repo.store(disk, path, &metadata).at(disk.full(path))?),
+            _ => return Ok(false),
+        };
+        if now != from {
+            return Ok(false);
+        }
+        match to {
+            Some(entry) => {
+                self.make_folders_above(path)?;
+                let mode = self.modes.get(path).copied();
+                disk.put_back(path, entry.kind, repo.blob(entry)?.content(), mode)?;
+            }
+            None => {
+                disk.remove(path)?;
+                self.prune_above(path);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Moves a file or folder only if it is there and its new place is free, and says whether it did.
+    fn relocate(&self, from: &str, to: &str) -> Result<bool> {
+        let is_there = !matches!(self.disk.look(from)?, Found::Nothing | Found::Beneath(_));
+        if !is_there || !matches!(self.disk.look(to)?, Found::Nothing) {
+            return Ok(false);
+        }
+        self.make_folders_above(to)?;
+        self.disk.rename(from, to)?;
+        self.prune_above(from);
+        Ok(true)
+    }
+
+    fn make_folders_above(&self, path: &str) -> Result<()> {
+        for folder in disk::ancestors(path) {
+            if matches!(self.disk.look_at_last(folder)?, Found::Nothing) {
+                // The name may have been a file's. Whoever could read that can enter the folder.
+                let mode = self.modes.get(folder);
+                let mode = mode.map(|mode| 0o700 | mode | (mode & 0o044) >> 2);
+                self.disk.add_folder(folder, mode)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the folders above `path` that are empty, as git does.
+    fn prune_above(&self, path: &str) {
+        for folder in disk::ancestors(path).rev() {
+            if !self.spared.contains(folder) {
+                self.disk.remove_if_empty(folder);
+            }
         }
     }
-    Ok(true)
 }

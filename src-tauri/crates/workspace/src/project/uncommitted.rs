@@ -18,17 +18,23 @@ use crate::{
     error::{GitContext, Result},
     origin::Origin,
     repo::{Entry, Files, Kind, Repo},
+    secrets::Redactor,
 };
 
 impl Project {
     /// Like [`Self::patch`], from the user's `HEAD` to `snapshot`: staged, unstaged and untracked.
-    pub async fn uncommitted(&self, snapshot: &CommitId, max_bytes: usize) -> Result<String> {
+    pub async fn uncommitted(
+        &self,
+        snapshot: &CommitId,
+        max_bytes: usize,
+        redactor: &Redactor,
+    ) -> Result<String> {
         let head = self.revision("HEAD", snapshot).await;
         let head = head.map_err(|error| match error {
             FolderError::NoHistory { path } => FolderError::NothingToCompare { path },
             other => other,
         });
-        self.patch(&head?, snapshot, max_bytes).await
+        self.patch(&head?, snapshot, max_bytes, redactor).await
     }
 
     /// One of the user's git revisions, to compare `snapshot` with. For any but `HEAD`, it is the
@@ -44,7 +50,7 @@ impl Project {
                 now: repo.files(&now)?,
                 files: Files::new(),
             };
-            if let Some(commit) = base(&origin.repository, &reference)? {
+            if let Some(commit) = base(origin.repository()?, &reference)? {
                 import.tree(&origin, &commit.tree().git()?, "")?;
             }
             repo.commit(&import.files, &[])
@@ -58,7 +64,7 @@ impl Project {
         self.work(move |project, _, _| {
             let path = project.folder().display().to_string();
             let origin = project.origin().ok_or(FolderError::NoHistory { path })?;
-            let commit = base(&origin.repository, &reference)?;
+            let commit = base(origin.repository()?, &reference)?;
             Ok(commit.map(|commit| commit.id().to_string()))
         })
         .await
@@ -114,10 +120,10 @@ impl Import<'_> {
         });
         walked.git()?;
         let (index, prefix) = (
-            origin.repository.index().git()?,
+            origin.repository()?.index().git()?,
             disk::join(&origin.prefix, ""),
         );
-        let config = origin.repository.config().git()?;
+        let config = origin.repository()?.config().git()?;
         let heeds = |setting| cfg!(unix) && config.get_bool(setting).unwrap_or(true);
         let has_modes = heeds("core.fileMode") && heeds("core.symlinks");
         for (theirs, item) in items {
@@ -148,7 +154,8 @@ impl Import<'_> {
 
     fn submodule(&mut self, outer: &Origin, theirs: &str, commit: Oid, path: &str) -> Result<()> {
         if let Some(origin) = Origin::at(&disk::under(&outer.root, theirs))
-            && let Ok(commit) = origin.repository.find_commit(commit)
+            && let Ok(repository) = origin.repository()
+            && let Ok(commit) = repository.find_commit(commit)
         {
             return self.tree(&origin, &commit.tree().git()?, path);
         }
@@ -168,7 +175,7 @@ impl Import<'_> {
         id: Oid,
         now: Option<Entry>,
     ) -> Result<Oid> {
-        let (theirs, ours) = (&origin.repository, &self.repo.0);
+        let (theirs, ours) = (origin.repository()?, &self.repo.0);
         let filter =
             theirs.get_attr_bytes(Path::new(path), "filter", AttrCheckFlags::FILE_THEN_INDEX);
         let is_filtered = matches!(AttrValue::from_bytes(filter.git()?), AttrValue::String(_));

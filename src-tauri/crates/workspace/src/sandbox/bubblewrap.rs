@@ -1,4 +1,4 @@
-//! The sandbox on Linux: the system read-only, and the worktree at the project's own path.
+//! The sandbox on Linux: the system read-only, the home folder hidden, and the worktree at the project's own path.
 
 use std::{
     collections::BTreeSet,
@@ -10,9 +10,12 @@ use std::{
     sync::OnceLock,
 };
 
+use convene_platform::namespace::BUBBLEWRAP_ARGUMENTS;
+use convene_process::{Sight, places};
+use convene_protocol::Network;
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, places};
+use super::Cell;
 use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
@@ -23,9 +26,6 @@ use crate::{
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 pub(super) const PROBE: &str = "/run/convene/probe";
-
-/// Commands get their own of each. The session's sockets live here.
-const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
 
 /// A folder that commands can read and write, though their writes land in the slot.
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,13 +39,17 @@ struct Arguments(Vec<OsString>);
 
 impl Arguments {
     fn new() -> Self {
+        Self::of(
+            "--unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc",
+        )
+    }
+
+    fn of(options: &str) -> Self {
         let program = PROGRAM.get().map_or("bwrap".into(), OsString::from);
-        let isolated =
-            "--unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
         Self(
             [program]
                 .into_iter()
-                .chain(isolated.split(' ').map(OsString::from))
+                .chain(options.split(' ').map(OsString::from))
                 .collect(),
         )
     }
@@ -89,6 +93,33 @@ pub(super) fn layer_folder(path: &Path) -> Result<String> {
 pub(super) fn probe(program: PathBuf) -> Vec<OsString> {
     PROGRAM.get_or_init(|| program);
     Arguments::new().0
+}
+
+/// How a path is mounted for a program that otherwise has all that the user has.
+pub(crate) enum Mount {
+    Hidden,
+    ReadOnly,
+    Writable,
+}
+
+/// Those that are absent are left out.
+pub(crate) fn fence(mut mounts: Vec<(PathBuf, Mount)>, mark: &str) -> Vec<OsString> {
+    let mut arguments = Arguments::of("--dev-bind / /");
+    mounts.retain(|mount| mount.0.exists());
+    mounts.sort_by(|a, b| a.0.cmp(&b.0));
+    for (path, mount) in &mounts {
+        match mount {
+            Mount::Hidden => arguments.hide(path),
+            Mount::ReadOnly => arguments.add("--ro-bind", [path, path]),
+            Mount::Writable => arguments.add("--bind", [path, path]),
+        }
+    }
+    for (path, _) in mounts.iter().filter(|it| matches!(it.1, Mount::Hidden)) {
+        arguments.add("--remount-ro", [path]);
+    }
+    arguments.add("--setenv", [&"CONVENE_COPY", &mark]);
+    arguments.add("--", []);
+    arguments.0
 }
 
 pub(super) fn store(index: usize) -> PathBuf {
@@ -137,7 +168,7 @@ pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>>
 /// Version managers put links in `/run` that lead to their toolchains.
 pub(super) fn search_path(cell: &Cell) -> OsString {
     let folders = env::split_paths(cell.search_path).map(|folder| match folder.canonicalize() {
-        Ok(real) if is_private(&folder) && !folder.starts_with(&cell.folder) => real,
+        Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&cell.folder) => real,
         _ => match folder.strip_prefix(&cell.folder) {
             Ok(inside) if cell.in_place => cell.tree.join(inside),
             _ => folder,
@@ -146,15 +177,13 @@ pub(super) fn search_path(cell: &Cell) -> OsString {
     env::join_paths(folders).unwrap_or_else(|_| cell.search_path.into())
 }
 
-fn is_private(path: &Path) -> bool {
-    PRIVATE.iter().any(|private| path.starts_with(private))
-}
-
 /// Later mounts cover earlier ones, so the order matters.
-pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
+pub(super) fn wrapper(cell: &Cell, layers: &[Layer], sight: &Sight) -> Result<Vec<OsString>> {
     let mut arguments = Arguments::new();
-    if cell.network {
-        arguments.add("--share-net", []);
+    match cell.network {
+        Network::Open => arguments.add("--share-net", []),
+        Network::Proxy => arguments.0.extend(BUBBLEWRAP_ARGUMENTS.map(OsString::from)),
+        Network::Off => {}
     }
     arguments.add("--tmpfs", [&"/run"]);
     arguments.add("--bind", [&cell.temp(), &"/tmp"]);
@@ -163,6 +192,16 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
         .is_ok_and(|found| found.is_dir())
     {
         arguments.add("--tmpfs", [&"/var/tmp"]);
+    }
+    if let Some(home) = sight.veil() {
+        arguments.add("--tmpfs", [&home]);
+    }
+    for path in &sight.shown {
+        mount_point(cell, path)?;
+        arguments.add("--ro-bind", [path, path]);
+    }
+    for (link, target) in &sight.links {
+        arguments.add("--symlink", [target, link]);
     }
 
     let caches: Vec<_> = layers
@@ -185,38 +224,26 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
             arguments.add("--bind", [&empty, &store]);
         }
     }
-    // Programs stay in sight and stay as they are, and so does the way to the name server.
-    let programs =
-        env::split_paths(cell.search_path).filter_map(|folder| folder.canonicalize().ok());
-    for path in programs
-        .chain(Path::new("/etc/resolv.conf").canonicalize())
-        .collect::<BTreeSet<_>>()
-    {
-        let is_covered =
-            is_private(&path) || caches.iter().any(|cache| path.starts_with(&cache.source));
-        let uncovers = PRIVATE.iter().any(|private| Path::new(private) == path)
-            || cell.home.starts_with(&path);
-        if is_covered && !uncovers && !path.starts_with(&cell.folder) {
-            mount_point(cell, &path)?;
+    // Programs stay as they are, also within a cache.
+    let programs = env::split_paths(cell.search_path).filter_map(|it| it.canonicalize().ok());
+    for path in BTreeSet::from_iter(programs) {
+        let is_layered = caches.iter().any(|cache| path.starts_with(&cache.source));
+        if is_layered && !path.starts_with(&cell.folder) {
             arguments.add("--ro-bind", [&path, &path]);
         }
     }
-
-    let is_in_sight = |path: &PathBuf| {
-        // With a home folder under /tmp, a cache's layer brings its credentials back into sight.
-        let is_layered = caches.iter().any(|cache| path.starts_with(&cache.source));
-        (is_layered || !is_private(path)) && !path.starts_with(&cell.folder)
-    };
-    let mut secrets: Vec<_> = places::credentials().into_iter().chain(sockets()).collect();
-    secrets.push(cell.home.clone());
-    secrets.retain(is_in_sight);
-    secrets.sort();
-    secrets.dedup_by(|inner, outer| inner.starts_with(outer));
-    for secret in secrets {
-        arguments.hide(&secret);
+    let slot = Disk::open(&cell.slot)?;
+    for (index, settings) in sight.settings.iter().enumerate() {
+        let (name, text) = (
+            format!("settings/{index}"),
+            settings.without_secrets(cell.network == Network::Proxy),
+        );
+        slot.put_back(&name, Kind::Plain, text.as_bytes(), Some(0o600))?;
+        mount_point(cell, &settings.real)?;
+        arguments.add("--ro-bind", [&slot.full(&name), &settings.real]);
     }
-    if let Some(settings) = places::npm_settings().filter(is_in_sight) {
-        arguments.add("--ro-bind", [&without_tokens(cell, &settings)?, &settings]);
+    for secret in &sight.hidden {
+        arguments.hide(secret);
     }
 
     mount_point(cell, &cell.folder)?;
@@ -247,22 +274,45 @@ pub(super) fn wrapper(cell: &Cell, layers: &[Layer]) -> Result<Vec<OsString>> {
             arguments.layer(cell, layer, &disk::under(&cell.folder, path))?;
         }
     }
+    // Last, since other mounts need their places made in these.
+    let is_on_top = |path: &&Path| {
+        path.is_dir()
+            && !sight
+                .hidden
+                .iter()
+                .any(|it| it != path && path.starts_with(it))
+    };
+    for folder in sight
+        .hidden
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(sight.veil())
+        .filter(is_on_top)
+    {
+        arguments.add("--remount-ro", [&folder]);
+    }
     arguments.add("--chdir", [&cell.seen_at()]);
     Ok(arguments.0)
 }
 
 /// An earlier command could have left a link where something is to be mounted in its `/tmp`.
 fn mount_point(cell: &Cell, path: &Path) -> Result<()> {
-    match path.strip_prefix("/tmp") {
-        Ok(inside) if path.is_dir() => {
-            Disk::open(&cell.temp())?.force_folder(&disk::slashed(inside))
-        }
-        _ => Ok(()),
+    let Ok(inside) = path.strip_prefix("/tmp").map(disk::slashed) else {
+        return Ok(());
+    };
+    let temp = Disk::open(&cell.temp())?;
+    if path.is_dir() {
+        return temp.force_folder(&inside);
+    }
+    temp.force_folder(disk::parent(&inside))?;
+    match temp.look(&inside)? {
+        Found::File(file) if file.is_file() => Ok(()),
+        _ => temp.remove(&inside),
     }
 }
 
 /// A read-only mount does not keep anyone from connecting to a socket in it.
-fn sockets() -> BTreeSet<PathBuf> {
+pub(super) fn sockets() -> BTreeSet<PathBuf> {
     let table = fs::read("/proc/net/unix")
         .inspect_err(|error| tracing::warn!(%error, "no list of sockets"));
     let table = String::from_utf8_lossy(&table.unwrap_or_default()).into_owned();
@@ -275,15 +325,4 @@ fn sockets() -> BTreeSet<PathBuf> {
         .filter_map(|path| Path::new(path).canonicalize().ok())
         .filter(|path| !path.is_dir())
         .collect()
-}
-
-fn without_tokens(cell: &Cell, settings: &Path) -> Result<PathBuf> {
-    let text = String::from_utf8_lossy(&fs::read(settings).at(settings)?).into_owned();
-    let lines = text.split_inclusive('\n');
-    let kept: String = lines
-        .filter(|line| !line.contains("_auth") && !line.contains("_password"))
-        .collect();
-    let slot = Disk::open(&cell.slot)?;
-    slot.put("npmrc", Kind::Plain, kept.as_bytes())?;
-    Ok(slot.full("npmrc"))
 }

@@ -2,7 +2,10 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use super::{Cell, places};
+use convene_process::{Sight, places};
+use convene_protocol::Network;
+
+use super::Cell;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -27,12 +30,13 @@ pub(super) fn probe() -> Vec<OsString> {
     vec![PROGRAM.into(), "-p".into(), [BASE, NETWORK].concat().into()]
 }
 
-pub(super) fn wrapper(cell: &Cell) -> Vec<OsString> {
+pub(super) fn wrapper(cell: &Cell, sight: &Sight) -> Vec<OsString> {
     let mut own = vec![cell.tree.clone(), cell.temp()];
     own.extend(cell.is_observed.then(|| cell.probe()));
     let secrets = places::credentials()
         .into_iter()
         .chain(places::npm_settings())
+        .chain(sight.hidden.iter().cloned())
         .chain([cell.home.clone()]);
     let rules: [(&str, Vec<PathBuf>); 4] = [
         ("allow file-write*", places::downloads()),
@@ -41,7 +45,15 @@ pub(super) fn wrapper(cell: &Cell) -> Vec<OsString> {
         ("allow file-read-data file-write* network-outbound", own),
     ];
     let mut arguments = vec![OsString::from(PROGRAM)];
-    let mut profile = [BASE, if cell.network { NETWORK } else { "" }].concat();
+    let mut profile = [
+        BASE,
+        if cell.network == Network::Open {
+            NETWORK
+        } else {
+            ""
+        },
+    ]
+    .concat();
     let rules = rules
         .iter()
         .flat_map(|(rule, paths)| paths.iter().map(move |path| (rule, path)));

@@ -6,16 +6,37 @@ use convene_protocol::FolderError;
 
 use crate::{disk, error::Result};
 
-const MAX_FILES: u32 = 100_000;
+/// For what is not tracked, which is nearly always build output or data that should be ignored.
+const MAX_FILES: u32 = 250_000;
 const MAX_GIGABYTES: u32 = 2;
+const MAX_TRACKED_FILES: u32 = 1_000_000;
+const MAX_TRACKED_GIGABYTES: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct Tally {
     sizes: Vec<(String, u64)>,
     bytes: u64,
+    tracked_files: u32,
+    tracked_bytes: u64,
 }
 
 impl Tally {
+    /// Ignoring what is tracked does nothing, so its error has other advice.
+    pub fn add_tracked(&mut self, root: &Path, bytes: u64) -> Result<()> {
+        self.tracked_files += 1;
+        self.tracked_bytes = self.tracked_bytes.saturating_add(bytes);
+        if self.tracked_files <= MAX_TRACKED_FILES
+            && self.tracked_bytes <= u64::from(MAX_TRACKED_GIGABYTES) << 30
+        {
+            return Ok(());
+        }
+        Err(FolderError::TooMuchTracked {
+            path: root.display().to_string(),
+            files: MAX_TRACKED_FILES,
+            gigabytes: MAX_TRACKED_GIGABYTES,
+        })
+    }
+
     pub fn add(&mut self, root: &Path, path: &str, bytes: u64) -> Result<()> {
         self.sizes.push((path.to_owned(), bytes));
         self.bytes = self.bytes.saturating_add(bytes);

@@ -184,6 +184,12 @@ fn fill(
         }
         hashes.wrote(path, *entry)?;
     }
+    for folder in project.empty_folders() {
+        let has_parent = matches!(disk.look(disk::parent(&folder))?, Found::Folder);
+        if has_parent && matches!(disk.look_at_last(&folder)?, Found::Nothing) {
+            disk.add_folder(&folder, None)?;
+        }
+    }
     if is_new || keep == Keep::Sound {
         fs::write(slot.join(COMPLETE), "\n").at(slot)?;
     }

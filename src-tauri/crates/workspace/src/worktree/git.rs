@@ -1,27 +1,24 @@
 //! A throw-away repository in the worktree, so that agents can use `git log`, `diff` and `blame`.
 //!
-//! It borrows objects from the private repository and from a copy of the user's. Borrowing from
-//! the user's own would not do: git touches the files of objects that it would have written.
+//! It borrows objects from the private repository and from a copy of the user's history. Borrowing
+//! from the user's own would not do: git touches the files of objects that it would have written,
+//! and those hold stashes and all else that was never meant to be seen.
 
 use std::{
-    fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::{SystemTime, UNIX_EPOCH},
 };
 
 use convene_protocol::CommitId;
-use git2::{Index, ObjectType, Oid};
+use git2::{Index, ObjectType};
 
 use super::Held;
 use crate::{
-    disk::{self, Disk, Found},
-    error::{GitContext, IoContext, Result},
-    project::Project,
+    disk,
+    error::{GitContext, Result},
+    project::{History, Project},
     repo::Kind,
 };
-
-/// A larger history is not copied.
-const MAX_HISTORY_BYTES: u64 = 1 << 30;
 
 /// The folders of objects that a worktree's repository borrows from.
 pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
@@ -38,8 +35,8 @@ impl Held<'_> {
             self.disk.put(&format!(".git/{name}"), Kind::Plain, content)
         };
         self.disk.remove(".git")?;
-        let history = self
-            .copy_history()
+        let history = (self.slot.project)
+            .copy_history(self.caller)
             .inspect_err(|error| tracing::warn!(?error, "no history for agents"));
         let mut parent = String::new();
         if let Ok(Some(History { head, shallow })) = history {
@@ -87,73 +84,4 @@ impl Held<'_> {
         self.disk
             .put(".git/info/exclude", Kind::Plain, lines.as_bytes())
     }
-
-    fn copy_history(&self) -> Result<Option<History>> {
-        let project = &self.slot.project;
-        let _lock = self.caller.lock(&project.private("history.lock"))?;
-        let copy = Disk::create(&project.private("history"))?;
-        // The history of a repository around the project is mostly about other things.
-        let Some(origin) = project.origin().filter(|origin| origin.prefix.is_empty()) else {
-            return Ok(None);
-        };
-        let common = origin.repository.commondir();
-        let Ok(head) = origin.repository.refname_to_id("HEAD") else {
-            return Ok(None);
-        };
-        let source = Disk::open(&common.join("objects"))?;
-        let wanted = objects(&source)?;
-        let bytes: u64 = wanted.iter().map(|object| object.1).sum();
-        if bytes > MAX_HISTORY_BYTES || source.full("info/alternates").exists() {
-            return Ok(None);
-        }
-        for (path, _) in wanted
-            .iter()
-            .filter(|object| !copy.full(&object.0).exists())
-        {
-            self.caller.still_waiting()?;
-            copy.force_folder(disk::parent(path))?;
-            copy.remove(disk::PARTIAL)?;
-            copy_whole(
-                &source.full(path),
-                &copy.full(disk::PARTIAL),
-                &copy.full(path),
-            )?;
-        }
-        for (path, _) in objects(&copy)?
-            .iter()
-            .filter(|object| !source.full(&object.0).exists())
-        {
-            copy.remove(path)?;
-        }
-        let shallow = fs::read(common.join("shallow")).ok();
-        Ok(Some(History { head, shallow }))
-    }
-}
-
-struct History {
-    head: Oid,
-    /// Where a shallow clone ends.
-    shallow: Option<Vec<u8>>,
-}
-
-fn copy_whole(from: &Path, partial: &Path, to: &Path) -> Result<()> {
-    reflink_copy::reflink_or_copy(from, partial).at(from)?;
-    fs::rename(partial, to).at(to)
-}
-
-/// Loose objects and packs, with their sizes. Each is named by its content and never changes.
-fn objects(store: &Disk) -> Result<Vec<(String, u64)>> {
-    let mut objects = Vec::new();
-    for (folder, found) in store.list("").at(store.full(""))? {
-        if matches!(found, Found::Folder) && (folder.len() == 2 || folder == "pack") {
-            for (name, found) in store.list(&folder).at(store.full(&folder))? {
-                let is_object =
-                    folder != "pack" || name.ends_with(".pack") || name.ends_with(".idx");
-                if let (Found::File(metadata), true) = (found, is_object) {
-                    objects.push((disk::join(&folder, &name), metadata.len()));
-                }
-            }
-        }
-    }
-    Ok(objects)
 }

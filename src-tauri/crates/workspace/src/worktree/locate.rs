@@ -50,7 +50,7 @@ impl Held<'_> {
                 Component::Normal(name) => name.to_string_lossy(),
                 _ => return Err(outside()),
             };
-            if disk::is_git(&name) || name == disk::PARTIAL {
+            if disk::is_git(&name) || name.starts_with(disk::PARTIAL) {
                 return Err(ToolError::Refused(format!(
                     "{name} is not part of the project, and the file tools never touch it."
                 )));

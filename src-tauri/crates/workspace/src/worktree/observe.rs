@@ -11,11 +11,11 @@ use std::{
 };
 
 use convene_platform::process::strict;
+use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
 use super::{Held, Purpose, Worktree, run::Order};
 use crate::{
-    command::Transcript,
     dependencies,
     disk::{self, Disk, Found},
     error::Result,

@@ -12,6 +12,7 @@ use crate::{
     blocking::blocking,
     disk::{self, Found},
     error::ToolError,
+    secrets::Redacting,
     text::{self, Stream},
 };
 
@@ -47,7 +48,9 @@ impl Worktree {
             drop(held);
             let stream = Stream::open(&path, file, Instant::now() + text::TIME_LIMIT)?;
             let stream = stream.map_err(|cause| ToolError::Refused(format!("{path} {cause}")))?;
-            let text = range(&path, stream.text, first, count)?;
+            let redactor = slot.redactor()?;
+            let text = Redacting::new(stream.text, &redactor, &path);
+            let text = range(&path, text, first, count)?;
             Ok(match stream.encoding {
                 Some(encoding) => {
                     let gap = if text.ends_with('\n') { "" } else { "\n" };

@@ -1,26 +1,19 @@
 //! Commands in a worktree. They take turns, since they share its files and its layers.
 
-use std::{
-    fs::{self, File},
-    path::Path,
-    sync::Arc,
-    time::Duration,
-};
+use std::{fs::File, sync::Arc, time::Duration};
 
-use convene_protocol::{CheckResult, Exit, FolderError};
+use convene_process::{Output, Transcript, Watchdog, user_env};
+use convene_protocol::{CheckResult, Exit, FolderError, Resource, Sandbox};
 
-use super::{Probe, Worktree, git};
+use super::{Probe, Worktree, git, room::require_room};
 use crate::{
     blocking::blocking,
-    command::{self, Launch, Transcript},
-    error::{IoContext, Result, if_present, is_full},
+    error::Result,
     sandbox::{Cell, sandbox},
 };
 
 /// A sandbox fails to start if something that it was about to hide has just gone.
 const RESTARTS: usize = 2;
-/// A disk with less room than this counts as full.
-const ROOM_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -76,7 +69,11 @@ impl Worktree {
         let turn = self.turn().await?;
         self.set_up(&turn).await?;
         let order = Order::new(command, purpose, limit);
-        Ok(self.execute(&order, &turn).await?.0)
+        let result = self.execute(&order, &turn).await?.0;
+        if let Err(question) = self.0.environment.require_answers([&result]) {
+            self.0.question.get_or_init(|| question);
+        }
+        Ok(result)
     }
 
     /// Waits until no other command is running. None begins while this is held.
@@ -95,7 +92,7 @@ impl Worktree {
             slot: slot.folder.clone(),
             tree: slot.tree.clone(),
             stores: git::object_stores(&slot.project),
-            search_path: command::search_path().await,
+            search_path: user_env::search_path().await,
             in_place: false,
             is_observed: false,
             network: match purpose {
@@ -129,12 +126,14 @@ impl Worktree {
             held.end_set_up()
         })
         .await?;
+        let result = result?;
+        self.0.environment.require_answers([&result])?;
         let CheckResult {
             command,
             output,
             exit,
             ..
-        } = result?;
+        } = result;
         match exit {
             Exit::Code { code: 0 } => Ok(()),
             _ => Err(FolderError::SetupFailed { command, output }),
@@ -146,6 +145,10 @@ impl Worktree {
         order: &Order<'_>,
         turn: &Arc<File>,
     ) -> Result<(CheckResult, Transcript)> {
+        // An agent's own commands are each asked about instead.
+        if order.purpose == Purpose::Check {
+            self.0.environment.require_sandbox().await?;
+        }
         for _ in 0..RESTARTS {
             match self.attempt(order, turn).await {
                 Err(FolderError::CannotRun { cause, .. }) => {
@@ -168,34 +171,46 @@ impl Worktree {
             is_observed,
             ..self.cell(order.purpose).await
         };
-        let launch = self.hold(move |held| -> Result<Launch> {
-            let cell = held.placed(cell);
+        let prepared = self.hold(move |held| -> Result<_> {
+            let (cell, environment) = (held.placed(cell), &held.slot.environment);
             let layers = held.prepare(&cell)?;
-            let mut launch =
-                cell.launch(&script, &layers, &held.slot.environment.hidden_variables)?;
+            let sight = held.slot.sight(&cell);
+            let mut launch = cell.launch(&script, &layers, &sight, environment)?;
+            launch.watchdog = Some(Watchdog::new(environment.limits, &held.slot.folder));
             if let Some(probe) = probe {
                 probe.adjust(&mut launch.variables, &cell.seen_probe(), cell.seen_at());
             }
-            Ok(launch)
+            let sight = (cell.sandbox == Sandbox::Bubblewrap).then_some(sight);
+            Ok((launch, sight, held.slot.redactor()?))
         });
-        let (launch, held) = (launch.await?, turn.clone());
-        let (result, transcript) =
-            command::transcribe(order.command, launch, order.limit, held, is_observed).await?;
-        if !result.passed() {
-            let folder = self.0.folder.clone();
-            blocking(move |_| require_room(&folder)).await?;
+        let (launch, sight, redactor) = prepared.await?;
+        let started = launch.watchdog.as_ref().map(|it| it.started);
+        let output = Output::new(is_observed);
+        let running =
+            convene_process::run(order.command, launch, order.limit, output, turn.clone());
+        let mut ran = running.await?;
+        let transcript = ran.output.transcript.take().unwrap_or_default();
+        if let (
+            Exit::OverLimit {
+                resource: Resource::Disk,
+                ..
+            },
+            Some(started),
+        ) = (ran.exit, started)
+        {
+            self.hold(move |held| held.make_room(started)).await?;
         }
-        Ok((result, transcript))
-    }
-}
-
-/// A command that fails on a full disk says nothing about the work, and must not cost a round.
-fn require_room(folder: &Path) -> Result<()> {
-    let probe = folder.join("room");
-    let written = fs::write(&probe, vec![1; ROOM_BYTES]);
-    if_present(fs::remove_file(&probe)).at(&probe)?;
-    match written {
-        Err(error) if is_full(&error) => Err(error).at(folder),
-        _ => Ok(()),
+        let (command, folder) = (order.command.to_owned(), self.0.folder.clone());
+        blocking(move |_| {
+            let mut result = ran.result(&command, |text| redactor.redact(None, text).into_owned());
+            if !result.passed() {
+                require_room(&folder)?;
+                result
+                    .unreached
+                    .extend(sight.iter().flat_map(|it| it.missed_in(&result.output)));
+            }
+            Ok((result, transcript))
+        })
+        .await
     }
 }

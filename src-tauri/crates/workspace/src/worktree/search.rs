@@ -1,6 +1,9 @@
 //! The search tool. It sees the same text, with the same line numbers, as `read_file`.
 
-use std::time::{Duration, Instant};
+use std::{
+    io,
+    time::{Duration, Instant},
+};
 
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
@@ -11,6 +14,7 @@ use super::{
 };
 use crate::{
     error::ToolError,
+    secrets::Redacting,
     text::{self, Stream, Unreadable},
 };
 
@@ -39,19 +43,36 @@ impl Worktree {
                 1 => text::TIME_LIMIT,
                 _ => DOCUMENTS_LIMIT,
             };
-            let deadline = Instant::now() + limit;
+            let (deadline, redactor) = (Instant::now() + limit, held.slot.redactor()?);
             let (mut found, mut unread) = (Found::default(), Vec::new());
             for path in paths {
                 held.caller.still_waiting()?;
                 if held.expect_file(&path).is_ok_and(|file| file.is_symlink()) {
                     continue;
                 }
-                let sink = Lossy(|line, text: &str| Ok(found.add(&path, line, text)));
-                let file = held.disk.open_file(&path);
-                let searched = file.and_then(|file| match Stream::open(&path, file, deadline)? {
-                    Ok(stream) => searcher.search_reader(&matcher, stream.text, sink).map(Ok),
-                    Err(cause) => Ok(Err(cause)),
-                });
+                let open = || Stream::open(&path, held.disk.open_file(&path)?, deadline);
+                let mut search = || -> io::Result<Result<(), Unreadable>> {
+                    // Redacting is slow, so it is kept for the files that match.
+                    let mut matches = false;
+                    let first = Lossy(|_, _: &str| {
+                        matches = true;
+                        Ok(false)
+                    });
+                    match open()? {
+                        Ok(stream) => searcher.search_reader(&matcher, stream.text, first)?,
+                        Err(cause) => return Ok(Err(cause)),
+                    }
+                    if !matches {
+                        return Ok(Ok(()));
+                    }
+                    let sink = Lossy(|line, text: &str| Ok(found.add(&path, line, text)));
+                    let text = open()?.map(|it| Redacting::new(it.text, &redactor, &path));
+                    match text {
+                        Ok(text) => searcher.search_reader(&matcher, text, sink).map(Ok),
+                        Err(cause) => Ok(Err(cause)),
+                    }
+                };
+                let searched = search();
                 match searched {
                     Err(error) => tracing::debug!(path, %error, "not searched"),
                     Ok(Ok(()) | Err(Unreadable::Binary)) => {}

@@ -5,11 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use convene_process::user_env;
 use convene_protocol::FolderError;
 use serde::{Deserialize, Serialize};
 
 use super::{Held, Worktree, git};
-use crate::{command, dependencies, error::Result};
+use crate::{dependencies, error::Result};
 
 /// What an outside agent has come for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,10 +58,10 @@ impl Worktree {
     }
 
     /// The variables that name the user's folder, pointed at the copy: `PATH` and `VIRTUAL_ENV`
-    /// do when the project's own environment is active. For [`crate::Program::variables`].
+    /// do when the project's own environment is active. For [`convene_process::Program::variables`].
     pub async fn repointed_variables(&self) -> BTreeMap<String, String> {
-        let (slot, search_path) = (&self.0, command::search_path().await);
-        let variables = command::variables(search_path, &slot.environment.hidden_variables);
+        let (slot, search_path) = (&self.0, user_env::search_path().await);
+        let variables = convene_process::variables(search_path, &slot.environment.hidden_variables);
         let repointed = variables.iter().filter_map(|(name, value)| {
             let (from, to) = (slot.project.folder().to_str()?, slot.tree.to_str()?);
             let text = dependencies::repoint(value.to_str()?, from, to);

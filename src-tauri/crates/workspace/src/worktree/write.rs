@@ -10,7 +10,7 @@ use crate::{
     text::{Format, encoding::Editable},
 };
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Is asked about the real path from the root, before anything is created. A refusal goes to the
 /// model as it is.
@@ -42,6 +42,7 @@ impl Worktree {
                 || String::from_utf8_lossy(&before),
                 |file| (&file.text).into(),
             );
+            let content = held.with_secrets(&path, &text, content)?;
             let crlf = !text.contains('\0') && is_mostly_crlf(&text);
             let (content, endings) = if crlf {
                 (ended(&content, true), ", with CRLF line endings as before")
@@ -86,6 +87,8 @@ impl Worktree {
                     "{path} is too large to edit, or is not sound text in any one encoding."
                 ))
             })?;
+            let old = held.with_secrets(&path, &file.text, old)?;
+            let new = held.with_secrets(&path, &file.text, new)?;
             let (edited, line) = replace(&file.text, &old, &new)
                 .map_err(|reason| ToolError::Refused(format!("{path}: {reason}")))?;
             let edited = file.encode(&edited).map_err(|reason| {

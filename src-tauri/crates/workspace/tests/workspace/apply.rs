@@ -1,5 +1,5 @@
 use convene_protocol::FolderError;
-use convene_workspace::Merge;
+use convene_workspace::{Merge, Project};
 
 use crate::support::*;
 
@@ -177,6 +177,10 @@ async fn an_apply_that_is_cut_off_is_taken_back() {
     assert_eq!(site.contents(), before);
 
     crash();
+    Project::recover_all(&site.home).await.unwrap();
+    assert_eq!(site.contents(), before);
+
+    crash();
     site.sh("echo user > b");
     project.snapshot().await.unwrap();
     assert_eq!(site.sh("cat a b gone; echo 1 > b"), "1\nuser\n1\n");
@@ -217,4 +221,47 @@ async fn a_private_file_that_was_deleted_comes_back_private() {
     let applied = project.apply("id", &base, &result, None).await.unwrap();
     project.undo("id", &applied).await.unwrap();
     assert_eq!(site.sh("ls -l secret | cut -c-10"), "-rw-------\n");
+}
+
+#[tokio::test]
+async fn a_project_and_one_within_it_can_be_applied_at_once() {
+    let site = Site::repository("mkdir sub; touch sub/kept");
+    let (outer, outer_base) = site.start().await;
+    let inner = Project::open(&site.home, &site.folder.join("sub")).await;
+    let inner = inner.unwrap();
+    let inner_base = inner.snapshot().await.unwrap();
+    let write = |name| format!("for n in $(seq 100); do echo {name}$n > {name}$n; done");
+    let outer_result = edit(&outer, &outer_base, &format!("cd sub; {}", write("o"))).await;
+    let inner_result = edit(&inner, &inner_base, &write("i")).await;
+
+    let (first, second) = tokio::join!(
+        outer.apply("id", &outer_base, &outer_result, None),
+        inner.apply("id", &inner_base, &inner_result, None)
+    );
+    let (first, second) = (first.unwrap(), second.unwrap());
+    let wrong = "cd sub; for name in [io]*; do test $(cat $name) = $name || echo $name; done; ls -A | wc -l";
+    assert_eq!(site.sh(wrong).trim(), "201");
+    // Whichever came second saw all of the other's files.
+    let seen_by_outer = changed(&outer, &outer_base, &first.before).await.len();
+    let seen_by_inner = changed(&inner, &inner_base, &second.before).await.len();
+    assert!(matches!(
+        (seen_by_outer, seen_by_inner),
+        (0, 100) | (100, 0)
+    ));
+}
+
+#[tokio::test]
+async fn an_old_receipt_does_not_stand_in_for_files_that_are_gone() {
+    let site = Site::new("echo 1 > a");
+    let (project, base) = site.start().await;
+    let result = edit(&project, &base, "echo 2 > a").await;
+    let applied = project.apply("id", &base, &result, None).await.unwrap();
+    site.sh("echo 1 > a");
+    project.apply("id", &base, &result, None).await.unwrap();
+    assert_eq!(site.read("a"), "2\n");
+
+    project.undo("id", &applied).await.unwrap();
+    site.sh("echo 2 > a");
+    project.undo("id", &applied).await.unwrap();
+    assert_eq!(site.read("a"), "1\n");
 }

@@ -6,8 +6,9 @@ use std::{
     time::Duration,
 };
 
+use convene_process::has_program;
 use convene_protocol::{Exit, FolderError};
-use convene_workspace::{Environment, Purpose, has_program};
+use convene_workspace::{Environment, Purpose};
 
 use crate::support::*;
 

@@ -9,15 +9,23 @@ mod documents;
 mod editing;
 mod effort;
 mod encodings;
+#[cfg(target_os = "linux")]
+mod home;
 mod left_out;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lock_files;
 mod merge;
+mod moves;
+#[cfg(target_os = "linux")]
+mod network;
 mod pool;
 mod programs;
 mod reading;
 mod revisions;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod secrets;
 mod snapshot;
 mod suggest;
 mod support;

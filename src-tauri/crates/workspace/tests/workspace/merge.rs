@@ -108,7 +108,10 @@ async fn a_patch_is_one_that_git_applies_and_says_when_it_is_clipped() {
     let site = Site::new("printf 1 > z; echo 1 > old");
     let (project, base) = site.start().await;
     let result = edit(&project, &base, "printf 2 > z; rm old; seq 5000 > lock").await;
-    let clipped = project.patch(&base, &result, 1_000).await.unwrap();
+    let clipped = project
+        .patch(&base, &result, 1_000, &Default::default())
+        .await
+        .unwrap();
     let (diff, note) = clipped.split_once("[The diff is clipped").unwrap();
     assert!(
         diff.len() <= 1_000 && diff.contains("+++ b/z\n") && note.contains("lock"),
@@ -117,7 +120,10 @@ async fn a_patch_is_one_that_git_applies_and_says_when_it_is_clipped() {
 
     std::fs::write(
         site.root.join("patch"),
-        project.patch(&base, &result, usize::MAX).await.unwrap(),
+        project
+            .patch(&base, &result, usize::MAX, &Default::default())
+            .await
+            .unwrap(),
     )
     .unwrap();
     site.sh("git apply ../patch");

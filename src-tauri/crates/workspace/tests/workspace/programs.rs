@@ -1,7 +1,7 @@
 use std::{io::ErrorKind, path::Path, process::Stdio};
 
+use convene_process::{Program, find_program};
 use convene_protocol::Exit;
-use convene_workspace::{Program, find_program};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::{

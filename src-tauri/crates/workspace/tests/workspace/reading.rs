@@ -8,7 +8,7 @@ use crate::support::*;
 async fn uncommitted(site: &Site) -> String {
     let (project, snapshot) = site.start().await;
     let patch = project
-        .uncommitted(&snapshot, 10_000)
+        .uncommitted(&snapshot, 10_000, &Default::default())
         .await
         .expect("a patch");
     let is_change = |line: &&str| line.starts_with(['+', '-', 'B']) && !line.starts_with("---");
@@ -40,7 +40,9 @@ async fn uncommitted_changes_are_the_staged_the_unstaged_and_the_untracked() {
 async fn before_the_first_commit_all_is_new_and_a_plain_folder_has_no_changes_to_tell() {
     let site = Site::new("echo 1 > a");
     let (project, snapshot) = site.start().await;
-    let refusal = project.uncommitted(&snapshot, 99).await;
+    let refusal = project
+        .uncommitted(&snapshot, 99, &Default::default())
+        .await;
     assert!(matches!(refusal, Err(FolderError::NothingToCompare { .. })));
     site.sh("git init -q");
     assert_eq!(uncommitted(&site).await, "+++ b/a; +1");
@@ -91,7 +93,9 @@ async fn rules_are_read_once_each_and_only_from_the_folder() {
         "./.docs/",
     ]
     .map(String::from);
-    let rules = read_rules(&site.folder, &paths, 1_000).await.unwrap();
+    let rules = read_rules(&site.folder, &paths, 1_000, &Default::default())
+        .await
+        .unwrap();
     let expected = [
         ("CLAUDE.md", "main\n"),
         (".docs/a", "请先阅读项目的说明，再修改代码。\n"),
@@ -108,7 +112,13 @@ async fn rules_are_read_once_each_and_only_from_the_folder() {
 async fn rules_that_do_not_fit_end_in_a_mark() {
     let site = Site::new("yes 规 | head -n 25 > a; yes 则 | head -n 25 > b");
     for max_chars in [40, 50, 60, 99, 100] {
-        let rules = read_rules(&site.folder, &["a".into(), "b".into()], max_chars).await;
+        let rules = read_rules(
+            &site.folder,
+            &["a".into(), "b".into()],
+            max_chars,
+            &Default::default(),
+        )
+        .await;
         let text: String = rules.unwrap().into_iter().map(|rule| rule.1).collect();
         assert_eq!(text.chars().count(), max_chars);
         assert_eq!(text.ends_with("cut off here.]"), max_chars < 100);

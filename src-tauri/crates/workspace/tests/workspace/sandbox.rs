@@ -8,7 +8,11 @@ use std::{
     },
 };
 
-use convene_protocol::{FolderError, Sandbox};
+use convene_protocol::{
+    FolderError,
+    Network::{Off, Open},
+    Sandbox,
+};
 use convene_workspace::{Environment, Purpose, Worktree, sandbox};
 
 use crate::support::*;
@@ -103,15 +107,21 @@ async fn the_network_follows_the_purpose_and_the_settings() {
         &format!(r#"("127.0.0.1", {})"#, server.local_addr().unwrap().port()),
     );
     let site = Site::new("");
-    for checks_network in [true, false] {
+    for (checks_network, commands_network) in [(Open, Off), (Off, Open)] {
         let environment = Environment {
             checks_network,
-            commands_network: !checks_network,
+            commands_network,
             ..Default::default()
         };
         let (_, _, tree) = site.worktree(&environment).await;
-        assert_eq!(can(&tree, &command, Purpose::Check).await, checks_network);
-        assert_eq!(can(&tree, &command, Purpose::Agent).await, !checks_network);
+        assert_eq!(
+            can(&tree, &command, Purpose::Check).await,
+            checks_network == Open
+        );
+        assert_eq!(
+            can(&tree, &command, Purpose::Agent).await,
+            commands_network == Open
+        );
     }
 }
 
@@ -119,7 +129,7 @@ async fn the_network_follows_the_purpose_and_the_settings() {
 async fn sockets_made_outside_are_out_of_reach_even_with_the_network() {
     let (site, temp) = (Site::in_sight(""), Site::new(""));
     let environment = Environment {
-        checks_network: true,
+        checks_network: Open,
         ..Default::default()
     };
     let (_, _, tree) = site.worktree(&environment).await;

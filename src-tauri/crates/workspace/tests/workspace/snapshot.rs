@@ -85,6 +85,49 @@ async fn a_repository_may_have_no_commits_or_be_damaged() {
 }
 
 #[tokio::test]
+async fn what_git_tracks_and_ignores_holds_in_each_of_its_formats() {
+    let has_reftable = !Site::new("")
+        .sh("git init -q --ref-format=reftable && echo yes || true")
+        .is_empty();
+    let formats = [
+        ("--object-format=sha256", ""),
+        ("", "git update-index --split-index"),
+        ("", "git sparse-checkout set --sparse-index app build"),
+        ("", "chown -R 12345 . || true"),
+    ];
+    let reftable = has_reftable.then_some(("--ref-format=reftable", ""));
+    for (format, then) in formats.into_iter().chain(reftable) {
+        let site = Site::new(&format!(
+            "git init -qb main {format}; mkdir app build; touch app/a app/b.log build/kept; git add app build
+             printf '*.log\\nbuild\\n' > .gitignore; echo private >> .git/info/exclude; git add -A; git commit -qm a
+             {then}
+             touch app/c.log app/private build/out"
+        ));
+        let whole = [".gitignore", "app/a", "app/b.log", "build/kept"];
+        assert_eq!(copied(&site.open().await).await, whole, "{format}{then}");
+        let part = Project::open(&site.home, &site.folder.join("app")).await;
+        assert_eq!(
+            copied(&part.unwrap()).await,
+            ["a", "b.log"],
+            "{format}{then}"
+        );
+        let branch = convene_workspace::branch_of(&site.home, &site.folder);
+        assert_eq!(branch.as_deref(), Some("main"), "{format}{then}");
+    }
+}
+
+#[tokio::test]
+async fn too_much_that_is_tracked_is_refused_without_the_advice_to_ignore_it() {
+    let site = Site::repository("touch data");
+    let file = fs::File::create(site.folder.join("data")).unwrap();
+    file.set_len(9 << 30).unwrap();
+    assert!(matches!(
+        site.open().await.snapshot().await,
+        Err(FolderError::TooMuchTracked { gigabytes: 8, .. })
+    ));
+}
+
+#[tokio::test]
 async fn a_subfolder_follows_its_repository_unless_that_ignores_it() {
     let site = Site::repository(
         "mkdir app notes; touch top app/a app/b.log app/c.log notes/d.log; git add app/b.log
@@ -107,7 +150,7 @@ async fn a_plain_folder_works_on_a_machine_with_no_git() {
         site.passes_as_child(test, "export PATH=/nowhere; unset SHELL");
         return assert_eq!(site.read("a"), "2");
     };
-    assert!(!convene_workspace::has_program("git").await);
+    assert!(!convene_process::has_program("git").await);
     let (project, base, tree) = site.worktree(&Default::default()).await;
     assert_eq!(tree.list_files(None, None).await.unwrap(), "a");
     tree.write_file("a", "2", &anywhere).await.unwrap();

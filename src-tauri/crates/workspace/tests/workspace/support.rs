@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::CommitId;
+use convene_protocol::{CheckResult, CommitId, ProjectAccess, Reach};
 use convene_workspace::{Environment, Project, Purpose, Worktree};
 use tempfile::TempDir;
 
@@ -194,6 +194,28 @@ pub async fn output(tree: &Worktree, command: &str) -> String {
     assert!(result.passed(), "{result:#?}");
     result.output
 }
+
+/// A check that must fail.
+pub async fn failure(tree: &Worktree, command: &str) -> CheckResult {
+    let result = tree.run(command, Purpose::Check).await;
+    let result = result.expect("the command starts");
+    assert!(!result.passed(), "{result:#?}");
+    result
+}
+
+pub fn allowing(allowed: &[Reach]) -> Environment {
+    let (allowed, refused) = (allowed.to_vec(), Vec::new());
+    Environment {
+        access: ProjectAccess { allowed, refused },
+        ..Environment::default()
+    }
+}
+
+/// Makes `user`, beside the project, the home folder, and leaves nothing that points elsewhere.
+pub const OWN_HOME: &str = "mkdir -p user; export HOME=$PWD/user
+unset SHELL CARGO_HOME XDG_CACHE_HOME XDG_CONFIG_HOME GRADLE_USER_HOME
+unset ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY all_proxy http_proxy https_proxy no_proxy
+for name in $(env | grep -ioE '^(npm_config|pip)_[a-z_]*'); do unset $name; done";
 
 pub fn anywhere(_: &str) -> Result<(), String> {
     Ok(())

@@ -8,7 +8,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Ending, LAST_WORDS, Launch, process::Process};
+use crate::{Ending, Launch, child::Child, command::LAST_WORDS};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const MAX_BYTES: u64 = 8 << 20;
@@ -41,8 +41,10 @@ async fn ask() -> io::Result<BTreeMap<OsString, OsString>> {
         variables: (env::vars_os().chain([(COMMAND_VARIABLE.into(), command.into())])).collect(),
         // Its start-up files may hold a lock, as pyenv's do, that every later terminal waits for.
         ending: Ending::HangUp,
+        proxy: None,
+        watchdog: None,
     };
-    let (mut process, mut pipe) = Process::start(launch)?;
+    let (mut process, mut pipe) = Child::start(Child::shell(&launch)?, &launch)?;
     let variables = timeout(TIME_LIMIT, read(&mut pipe)).await??;
     if !matches!(timeout(LAST_WORDS, process.wait()).await, Ok(Ok(_))) {
         tracing::debug!("the login shell did not end by itself");

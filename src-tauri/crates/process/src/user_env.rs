@@ -13,7 +13,7 @@ use std::{
     sync::OnceLock,
 };
 
-use super::login_shell;
+use crate::login_shell;
 
 /// These describe the shell's own session, or would have each command read its start-up files.
 const SESSION: &[&str] = &[
@@ -69,7 +69,7 @@ pub fn vars_os() -> impl Iterator<Item = (OsString, OsString)> {
         .chain([("PATH".into(), login().search_path.clone())])
 }
 
-pub(crate) async fn search_path() -> &'static OsStr {
+pub async fn search_path() -> &'static OsStr {
     load().await;
     &login().search_path
 }

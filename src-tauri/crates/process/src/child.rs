@@ -4,21 +4,20 @@ use std::{io, process::Stdio};
 
 use convene_platform::process::{Script, grouped, shell, spawn_scoped};
 use convene_protocol::Exit;
-use process_wrap::tokio::ChildWrapper;
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::{Ending, Launch};
+use crate::{Ending, Launch};
 
-pub(super) struct Process {
+pub(crate) struct Child {
     child: Box<dyn ChildWrapper>,
     ending: Ending,
     /// Closes when the app ends, however it ends.
     _lifeline: Option<ChildStdin>,
 }
 
-impl Process {
-    /// The pipe carries standard output and error together.
-    pub fn start(launch: Launch) -> io::Result<(Self, ChildStdout)> {
+impl Child {
+    pub fn shell(launch: &Launch) -> io::Result<CommandWrap> {
         let mut command = shell(&Script {
             text: &launch.script,
             folder: &launch.folder,
@@ -28,6 +27,11 @@ impl Process {
         (command.command_mut().env_clear().envs(&launch.variables))
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
+        Ok(command)
+    }
+
+    /// Starts a [`Self::shell`]. The pipe carries standard output and error together.
+    pub fn start(mut command: CommandWrap, launch: &Launch) -> io::Result<(Self, ChildStdout)> {
         let mut child = if launch.wrapper.is_empty() {
             command.spawn()?
         } else {
@@ -76,7 +80,7 @@ impl Process {
     }
 }
 
-impl Drop for Process {
+impl Drop for Child {
     fn drop(&mut self) {
         if self.ending == Ending::HangUp {
             return;

@@ -18,7 +18,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use super::{Ending, Launch};
+use crate::{Ending, Launch};
 
 /// Waits for its input to close, which it does however the app ends. A line before that names a group
 /// to kill. It looks more than once, since a process may have forked meanwhile.

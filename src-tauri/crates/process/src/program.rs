@@ -1,5 +1,5 @@
 //! A program that the app talks to over its standard streams: a coding agent or an MCP server.
-//! The user chose it, so it runs outside the sandbox.
+//! It has the user's home folder and network.
 
 use std::{
     collections::BTreeMap,
@@ -16,10 +16,10 @@ use tokio::{
     time::timeout,
 };
 
-use super::{
-    LAST_WORDS,
-    output::Output,
-    process::Process,
+use crate::{
+    Output,
+    child::Child,
+    command::LAST_WORDS,
     sweeper::Sweeper,
     user_env::{self, search_path},
     variables::{DESKTOP, variables},
@@ -30,6 +30,8 @@ pub struct Program {
     /// Its name or path, then its arguments, which no shell reads.
     pub command: Vec<String>,
     pub folder: PathBuf,
+    /// A program that starts it, with its own arguments.
+    pub wrapper: Vec<OsString>,
     /// It inherits neither these nor others that look like credentials.
     pub hidden_variables: Vec<String>,
     /// Variables of the user's that it gets all the same.
@@ -67,10 +69,14 @@ impl Program {
         let file = tokio::task::spawn_blocking(move || locate(&name, path, &folder)).await??;
 
         // Given the full name of a `.cmd` shim, the standard library quotes arguments for `cmd`.
-        let mut command = Command::new(file);
-        (command.args(arguments).current_dir(&self.folder))
-            .env_clear()
-            .envs(variables);
+        let words = [&self.wrapper[..], &[file.into()]].concat();
+        let mut command = Command::new(&words[0]);
+        (command
+            .args(&words[1..])
+            .args(arguments)
+            .current_dir(&self.folder))
+        .env_clear()
+        .envs(variables);
         Running::start(command, sweeper).await
     }
 
@@ -123,7 +129,7 @@ impl Running {
         command: Command,
         mut sweeper: Sweeper,
     ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        let (process, input, output, errors) = Process::piped(command)?;
+        let (process, input, output, errors) = Child::piped(command)?;
         if let Some(group) = process.id() {
             sweeper.take_on(group).await?;
         }
@@ -157,7 +163,7 @@ async fn exit(mut status: watch::Receiver<Status>) -> Exit {
 }
 
 async fn supervise(
-    mut process: Process,
+    mut process: Child,
     sweeper: Sweeper,
     mut errors: ChildStderr,
     report: watch::Sender<Status>,

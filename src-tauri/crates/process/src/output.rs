@@ -7,6 +7,8 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 const HEAD_BYTES: usize = 6_000;
 /// Test runners put the verdict last.
 const TAIL_BYTES: usize = 18_000;
+/// Also kept beside each cut until the output is redacted, since a part of a secret is not recognized.
+const MARGIN_BYTES: usize = 8_000;
 const LAST_BYTES: usize = 4_000;
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
@@ -26,13 +28,13 @@ impl Transcript {
 }
 
 #[derive(Default)]
-pub(super) struct Output {
+pub struct Output {
     pub transcript: Option<Transcript>,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: u64,
     within: Within,
-    pub has_begun: bool,
+    pub(crate) has_begun: bool,
 }
 
 /// Where in a terminal code the stream is.
@@ -48,6 +50,7 @@ enum Within {
 }
 
 impl Output {
+    /// A transcript is the output as it was, neither clipped nor redacted.
     pub fn new(with_transcript: bool) -> Self {
         Self {
             transcript: with_transcript.then(Transcript::default),
@@ -56,7 +59,7 @@ impl Output {
     }
 
     /// Reads to the end. Nothing is lost if this is cancelled and called again.
-    pub async fn read(&mut self, pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
+    pub(crate) async fn read(&mut self, pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
         let mut buffer = vec![0; 16 << 10];
         loop {
             match pipe.read(&mut buffer).await? {
@@ -68,7 +71,7 @@ impl Output {
         }
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
+    pub(crate) fn push(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|byte| self.take(*byte));
     }
 
@@ -100,10 +103,10 @@ impl Output {
             Some(all) => all.is_cut = true,
             None => {}
         }
-        if self.head.len() < HEAD_BYTES {
+        if self.head.len() < HEAD_BYTES + MARGIN_BYTES {
             self.head.push(byte);
         } else {
-            if self.tail.len() == TAIL_BYTES {
+            if self.tail.len() == TAIL_BYTES + MARGIN_BYTES {
                 self.tail.pop_front();
                 self.left_out += 1;
             }
@@ -121,18 +124,24 @@ impl Output {
         text.trim_start_matches('\u{fffd}').trim().to_owned()
     }
 
-    pub fn text(mut self) -> String {
-        if self.left_out == 0 {
+    pub(crate) fn text(mut self, redact: impl Fn(&str) -> String) -> String {
+        let redacted = |bytes: &[u8]| redact(&String::from_utf8_lossy(bytes));
+        let (head, tail, margin) = if self.left_out == 0 {
             self.head.extend(self.tail);
-            return String::from_utf8_lossy(&self.head).into_owned();
-        }
-        let head = String::from_utf8_lossy(&self.head);
-        let tail = String::from_utf8_lossy(self.tail.make_contiguous());
-        // The cuts may have split a character.
-        let (head, tail) = (
-            head.trim_end_matches('\u{fffd}'),
-            tail.trim_start_matches('\u{fffd}'),
-        );
-        format!("{head}\n[… {} bytes left out …]\n{tail}", self.left_out)
+            let mut head = redacted(&self.head);
+            if head.len() <= HEAD_BYTES + TAIL_BYTES {
+                return head;
+            }
+            let tail = head.split_off(head.floor_char_boundary(HEAD_BYTES));
+            (head, tail, 0)
+        } else {
+            let tail = redacted(self.tail.make_contiguous());
+            (redacted(&self.head), tail, MARGIN_BYTES)
+        };
+        let end = head.floor_char_boundary(head.len().saturating_sub(margin).min(HEAD_BYTES));
+        let start = tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES).max(margin));
+        let left_out = self.left_out + (head.len() - end + start) as u64;
+        let (head, tail) = (&head[..end], &tail[start..]);
+        format!("{head}\n[… {left_out} bytes left out …]\n{tail}")
     }
 }

@@ -1,8 +1,8 @@
 //! Places in the user's home folder that a sandbox treats specially.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::{disk, user_env};
+use crate::user_env;
 
 const CREDENTIALS: &[&str] = &[
     ".ssh",
@@ -25,6 +25,10 @@ const CREDENTIALS: &[&str] = &[
     ".cargo/credentials.toml",
     ".gem/credentials",
     ".cache/huggingface/token",
+    ".cache/huggingface/stored_tokens",
+    ".m2/settings-security.xml",
+    ".gradle/daemon",
+    ".npm/_logs",
     ".config/gcloud",
     ".config/gh",
     ".config/glab-cli",
@@ -52,11 +56,32 @@ const CREDENTIALS: &[&str] = &[
     "Library/Application Support/Firefox",
     ".bash_history",
     ".zsh_history",
+    // What desktop programs keep among the tools' caches.
+    ".cache/BraveSoftware",
+    ".cache/JetBrains",
+    ".cache/chromium",
+    ".cache/claude-cli-nodejs",
+    ".cache/evolution",
+    ".cache/google-chrome",
+    ".cache/mozilla",
+    ".cache/thumbnails",
+    ".cache/thunderbird",
+];
+
+/// These export keys. No command's failure makes them a question.
+const START_UP_FILES: &[&str] = &[
+    ".bash_profile",
+    ".bashrc",
+    ".config/fish",
+    ".profile",
+    ".zprofile",
+    ".zshenv",
+    ".zshrc",
 ];
 
 /// Package managers write all over these. They hold programs too, so they are only ever writable
 /// through a layer.
-const TOOL_HOMES: &[&str] = &[
+pub(crate) const TOOL_HOMES: &[&str] = &[
     ".cache",
     ".cargo",
     ".npm",
@@ -107,7 +132,7 @@ const NEEDED_CACHES: &[(&str, &str)] = &[
 ];
 
 /// The variables of the needed caches that lie in none of the `writable` places.
-pub(super) fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
+pub fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
     let is_writable = |variable, path| {
         let place = user_env::var_os(variable).map(PathBuf::from);
         place
@@ -123,19 +148,22 @@ pub(super) fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
 }
 
 /// Go's build cache, and on request the downloads: each as its tool's home and its path in that.
-pub(super) fn lasting(with_downloads: bool) -> Vec<(PathBuf, String)> {
+pub fn lasting(with_downloads: bool) -> Vec<(PathBuf, String)> {
     let downloads = DOWNLOADS.iter().chain(LINKED_STORES);
     let caches = downloads.filter(|_| with_downloads).chain([&GO_BUILDS]);
     let mut places = Vec::new();
     for cache in caches {
-        for home in TOOL_HOMES.iter().filter(|it| disk::is_within(cache, it)) {
+        for home in TOOL_HOMES
+            .iter()
+            .filter(|it| Path::new(cache).starts_with(it))
+        {
             let inside = cache[home.len()..].trim_start_matches('/');
             places.extend((existing(&[home]).into_iter()).map(|home| (home, inside.to_owned())));
         }
     }
     if let Some(moved) = user_env::var_os("GOCACHE").map(PathBuf::from) {
         let inside = |home: PathBuf| {
-            let path = disk::slashed(moved.strip_prefix(&home).ok()?);
+            let path = moved.strip_prefix(&home).ok()?.to_str()?.to_owned();
             Some((home, path))
         };
         places.extend(tool_homes().into_iter().filter_map(inside));
@@ -143,24 +171,34 @@ pub(super) fn lasting(with_downloads: bool) -> Vec<(PathBuf, String)> {
     places
 }
 
-pub(crate) fn credentials() -> Vec<PathBuf> {
+pub fn credentials() -> Vec<PathBuf> {
     existing(CREDENTIALS)
 }
 
-pub(super) fn tool_homes() -> Vec<PathBuf> {
+pub(crate) fn start_up_files() -> Vec<PathBuf> {
+    existing(START_UP_FILES)
+}
+
+/// Whether programs keep their own files in this folder: it holds the home folder, or a sign-in.
+pub fn holds_state(folder: &Path) -> bool {
+    let mut places = credentials().into_iter().chain(existing(&[""]));
+    places.any(|it| it.starts_with(folder))
+}
+
+pub fn tool_homes() -> Vec<PathBuf> {
     existing(TOOL_HOMES)
 }
 
-pub(super) fn downloads() -> Vec<PathBuf> {
+pub fn downloads() -> Vec<PathBuf> {
     existing(DOWNLOADS)
 }
 
-pub(super) fn linked_stores() -> Vec<PathBuf> {
+pub fn linked_stores() -> Vec<PathBuf> {
     existing(LINKED_STORES)
 }
 
 /// npm keeps its tokens in the file that also names the registry.
-pub(super) fn npm_settings() -> Option<PathBuf> {
+pub fn npm_settings() -> Option<PathBuf> {
     existing(&[".npmrc"]).pop()
 }
 
@@ -174,11 +212,12 @@ fn existing(paths: &[&str]) -> Vec<PathBuf> {
 }
 
 /// The usual place, and then the one that the user has moved it to.
-fn candidates(path: &str) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn candidates(path: &str) -> impl Iterator<Item = PathBuf> {
     let moved = [
         (".cargo", "CARGO_HOME"),
         (".cache", "XDG_CACHE_HOME"),
         (".config", "XDG_CONFIG_HOME"),
+        (".gradle", "GRADLE_USER_HOME"),
     ];
     let (first, rest) = path.split_once('/').unwrap_or((path, ""));
     let variable = moved.iter().find(|moved| moved.0 == first);

@@ -1,10 +1,9 @@
 //! Which proxy a request goes through: the one in the user's variables, or else the system's.
 
-use convene_workspace::user_env;
 use hyper_util::client::proxy::matcher::Matcher;
-use url::Url;
+use url::{Host, Url};
 
-use super::is_loopback;
+use crate::user_env;
 
 const SCHEMES: &[&str] = &["http", "https", "socks4", "socks4a", "socks5h"];
 
@@ -49,6 +48,15 @@ impl Proxies {
             _ => self.http.clone(),
         };
         named.or_else(|| address(&self.system.intercept(&origin)?.uri().to_string()))
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(ip)) => ip.is_loopback() || ip.is_unspecified(),
+        Some(Host::Ipv6(ip)) => ip.to_canonical().is_loopback() || ip.is_unspecified(),
+        None => false,
     }
 }
 

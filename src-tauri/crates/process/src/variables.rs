@@ -1,31 +1,17 @@
 //! The environment that commands get: the user's, less anything that could be a credential.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ffi::{OsStr, OsString},
     path::PathBuf,
+    sync::LazyLock,
 };
 
-use super::{search_path, user_env};
+use crate::{
+    secrets::{holds_secret, is_secret},
+    user_env::{self, search_path},
+};
 
-/// A word of a variable's name that ends in one of these marks a credential.
-const SECRET_ENDINGS: &[&str] = &[
-    "KEY",
-    "KEYS",
-    "TOKEN",
-    "TOKENS",
-    "SECRET",
-    "SECRETS",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "PASS",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "AUTH",
-    "COOKIE",
-    "DSN",
-];
 /// These lead out of the worktree: to the user's session, repository or build output.
 const OUTSIDE: &[&str] = &[
     "CARGO_TARGET_DIR",
@@ -46,6 +32,7 @@ pub(super) const DESKTOP: &[&str] = &[
 /// an agent's edits can defeat.
 const SET: &[(&str, &str)] = &[
     ("CI", "true"),
+    ("DO_NOT_TRACK", "1"),
     ("NO_COLOR", "1"),
     ("TERM", "dumb"),
     ("PAGER", "cat"),
@@ -53,9 +40,9 @@ const SET: &[(&str, &str)] = &[
     ("PYTHONDONTWRITEBYTECODE", "1"),
 ];
 
-pub(crate) fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsString, OsString> {
-    let inherited = user_env::vars_os().filter(|(name, value)| {
-        let name = name.to_string_lossy().to_uppercase();
+pub fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsString, OsString> {
+    let inherited = user_env::vars_os().filter(|(written, _)| {
+        let name = written.to_string_lossy().to_uppercase();
         let is_named = hidden
             .iter()
             .any(|hidden| hidden.trim().eq_ignore_ascii_case(&name));
@@ -65,7 +52,7 @@ pub(crate) fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsSt
             || name == "PATH"
             || OUTSIDE.contains(&&*name)
             || DESKTOP.contains(&&*name)
-            || is_secret(&name, &value.to_string_lossy()))
+            || secret_names().contains(written))
     });
     let set = SET.iter().map(|(name, value)| (name.into(), value.into()));
     inherited
@@ -74,19 +61,22 @@ pub(crate) fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsSt
         .collect()
 }
 
-fn is_secret(name: &str, value: &str) -> bool {
-    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    let authority = value
-        .split_once("://")
-        .and_then(|(_, rest)| rest.split('/').next());
-    let has_password = authority
-        .and_then(|host| host.rsplit_once('@'))
-        .is_some_and(|(user, _)| user.contains(':'));
-    // Behind a proxy, nothing can be fetched without its address.
-    (has_password && !name.ends_with("_PROXY"))
-        || words.any(|word| {
-            matches!(word, "PAT" | "PWD") || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
-        })
+/// Those that are secret by their name or their value. The environment never changes, so it is read once.
+fn secret_names() -> &'static BTreeSet<OsString> {
+    static NAMES: LazyLock<BTreeSet<OsString>> = LazyLock::new(|| {
+        let is_kept_back = |(name, value): &(OsString, OsString)| {
+            let (name, value) = (
+                name.to_string_lossy().to_uppercase(),
+                value.to_string_lossy(),
+            );
+            is_secret(&name, &value) || !name.ends_with("_PROXY") && holds_secret(&value)
+        };
+        user_env::vars_os()
+            .filter(is_kept_back)
+            .map(|it| it.0)
+            .collect()
+    });
+    &NAMES
 }
 
 /// Whether commands will find this program.

@@ -1,0 +1,160 @@
+//! Runs a process to its end, and leaves nothing of it behind.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    future::pending,
+    io,
+    panic::resume_unwind,
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use convene_protocol::{CheckResult, Exit, FolderError, Reach};
+use tokio::{sync::oneshot, time::timeout};
+
+use crate::{Ending, Output, Proxy, Watchdog, child::Child, sweeper::Sweeper};
+
+/// How long output is awaited from something that has slipped away from its process group.
+pub(crate) const LAST_WORDS: Duration = Duration::from_secs(1);
+
+pub struct Launch {
+    /// The program and arguments of a sandbox, which take the shell's after them.
+    pub wrapper: Vec<OsString>,
+    pub script: String,
+    pub folder: PathBuf,
+    pub variables: BTreeMap<OsString, OsString>,
+    pub ending: Ending,
+    pub proxy: Option<Proxy>,
+    pub watchdog: Option<Watchdog>,
+}
+
+/// How a command went.
+pub struct Ran {
+    pub exit: Exit,
+    pub output: Output,
+    /// The hosts that it tried and was refused.
+    pub unreached: Vec<Reach>,
+    took: Duration,
+}
+
+enum Fault {
+    /// Nothing of the command has run.
+    NotBegun(String),
+    /// Its output or its end could not be read.
+    Lost(io::Error),
+}
+
+impl Ran {
+    /// `redact` takes the secrets out of a text.
+    pub fn result(self, command: &str, redact: impl Fn(&str) -> String) -> CheckResult {
+        let has_failed = self.exit != Exit::Code { code: 0 };
+        CheckResult {
+            command: command.to_owned(),
+            exit: self.exit,
+            millis: self.took.as_millis() as u64,
+            output: self.output.text(redact),
+            tests: Default::default(),
+            unreached: if has_failed {
+                self.unreached
+            } else {
+                Vec::new()
+            },
+        }
+    }
+}
+
+/// `command` is what errors call it. `held` is kept until the processes have gone, even if this
+/// future is dropped before that.
+pub async fn run(
+    command: &str,
+    launch: Launch,
+    limit: Duration,
+    output: Output,
+    held: impl Send + 'static,
+) -> Result<Ran, FolderError> {
+    let (_waiting, dropped) = oneshot::channel();
+    let watched = tokio::spawn(async move {
+        let _held = held;
+        watch(launch, limit, dropped, output).await
+    });
+    // A task is only ever cancelled by the runtime shutting down.
+    let watched = watched.await.map_err(|error| match error.try_into_panic() {
+        Ok(panic) => resume_unwind(panic),
+        Err(_) => FolderError::Released,
+    });
+    let command = command.to_owned();
+    watched?.map_err(|fault| match fault {
+        Fault::NotBegun(cause) => FolderError::CannotRun { command, cause },
+        Fault::Lost(error) => FolderError::Io {
+            path: command,
+            cause: error.to_string(),
+        },
+    })
+}
+
+async fn watch(
+    mut launch: Launch,
+    limit: Duration,
+    dropped: oneshot::Receiver<()>,
+    mut output: Output,
+) -> Result<Ran, Fault> {
+    let (started, is_wrapped) = (Instant::now(), !launch.wrapper.is_empty());
+    let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
+    let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
+    let mut command = Child::shell(&launch).map_err(not_begun)?;
+    let proxy = launch
+        .proxy
+        .take()
+        .map(|it| it.start(command.command_mut()));
+    let proxy = proxy.transpose().map_err(not_begun)?;
+    let (mut child, mut pipe) = Child::start(command, &launch).map_err(not_begun)?;
+    let (watchdog, root) = (launch.watchdog, child.id());
+    let overrun = async {
+        match watchdog.as_ref().zip(root) {
+            Some((watchdog, root)) => watchdog.overrun(root, is_wrapped).await,
+            None => pending().await,
+        }
+    };
+    let ending = async {
+        tokio::select! {
+            exit = child.wait() => exit,
+            exit = overrun => Ok(exit),
+            () = tokio::time::sleep(limit) => Ok(Exit::TimedOut),
+            _ = dropped => io::Result::Ok(Exit::Killed),
+        }
+    };
+    let reading = async {
+        output.read(&mut pipe).await?;
+        pending().await
+    };
+    let exit = tokio::select! {
+        exit = ending => exit,
+        failed = reading => failed,
+    };
+    let mut exit = exit.map_err(Fault::Lost)?;
+    drop(child);
+    let last_words = async { tokio::try_join!(sweeper.sweep(), output.read(&mut pipe)) };
+    match timeout(LAST_WORDS, last_words).await {
+        Ok(read) => read.map(drop).map_err(Fault::Lost)?,
+        Err(_) => tracing::warn!("a process left its command's group and is still running"),
+    }
+    // A sandbox that fails must not pass for a check that fails.
+    if is_wrapped && !output.has_begun && matches!(exit, Exit::Code { .. }) {
+        return Err(Fault::NotBegun(output.last_words()));
+    }
+    // A small disk fills up between two looks.
+    if let (Some(watchdog), Exit::Code { .. }) = (&watchdog, exit) {
+        exit = watchdog.disk_overrun().await.unwrap_or(exit);
+    }
+    let unreached = match proxy {
+        Some(proxy) if exit != (Exit::Code { code: 0 }) => proxy.unreached().await,
+        _ => Vec::new(),
+    };
+    Ok(Ran {
+        exit,
+        output,
+        unreached,
+        took: started.elapsed(),
+    })
+}

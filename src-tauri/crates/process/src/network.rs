@@ -1,0 +1,237 @@
+//! A sandboxed command's only way to the network: an HTTP proxy, and ports that lead to local services.
+
+mod http;
+mod proxies;
+mod registries;
+mod upstream;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    net::Ipv4Addr,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use convene_platform::namespace::{Handshake, Sockets, Watcher};
+use convene_protocol::Reach;
+use tokio::{
+    io::copy_bidirectional,
+    net::{TcpListener, TcpStream},
+    process::Command,
+    task::JoinSet,
+};
+
+pub use self::proxies::{Proxies, is_loopback};
+use crate::user_env;
+
+/// In a namespace, where it is all ours. No well-known server uses it.
+const PORT: u16 = 29_417;
+const MAX_CONNECTIONS: usize = 256;
+/// The most hosts that the user is asked about at once.
+const MAX_UNREACHED: usize = 5;
+/// For the watchers to read the last packets.
+const SETTLING: Duration = Duration::from_millis(5);
+
+const PROXY_VARIABLES: [&str; 9] = [
+    "ALL_PROXY",
+    "CARGO_HTTP_PROXY",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "YARN_HTTPS_PROXY",
+    "YARN_HTTP_PROXY",
+    "all_proxy",
+    "http_proxy",
+    "https_proxy",
+];
+/// The command's own servers.
+const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0";
+
+/// For one command.
+pub struct Proxy {
+    allowed: BTreeSet<Reach>,
+}
+
+/// It serves until it is dropped.
+pub(crate) struct Serving {
+    gate: Arc<Gate>,
+    _tasks: JoinSet<()>,
+}
+
+/// What the connections of one command share.
+struct Gate {
+    allowed: BTreeSet<Reach>,
+    refused: Mutex<BTreeSet<Reach>>,
+    /// The ports that the command tried on its own loopback, and whether anything ever listened there.
+    ports: Mutex<BTreeMap<u16, bool>>,
+}
+
+impl Proxy {
+    /// It leads to the package registries too.
+    pub fn new(allowed: &[Reach]) -> Self {
+        let hosts = allowed.iter().filter(|it| it.host().is_some()).cloned();
+        Self {
+            allowed: hosts.chain(registries::all()).collect(),
+        }
+    }
+
+    /// Points `command` at the proxy. On Linux, its bubblewrap must take part in a [`Handshake`].
+    pub(crate) fn start(self, command: &mut Command) -> io::Result<Serving> {
+        let gate = Arc::new(Gate {
+            allowed: self.allowed,
+            refused: Mutex::default(),
+            ports: Mutex::default(),
+        });
+        let (mut tasks, shared) = (JoinSet::new(), gate.clone());
+        if cfg!(target_os = "linux") {
+            let handshake = Handshake::offer(command)?;
+            let local = gate.allowed.iter().filter_map(Reach::local_port);
+            let ports = BTreeSet::from_iter(local.chain([PORT]));
+            tasks.spawn(async move {
+                match handshake.finish(ports.into_iter().collect()).await {
+                    Ok(sockets) => shared.serve(sockets, PORT).await,
+                    Err(error) => tracing::warn!(%error, "a command has no network"),
+                }
+            });
+            point_at(PORT, command);
+        } else {
+            let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+            let port = listener.local_addr()?.port();
+            listener.set_nonblocking(true)?;
+            let sockets = Sockets {
+                listeners: vec![(port, TcpListener::from_std(listener)?)],
+                ..Sockets::default()
+            };
+            tasks.spawn(shared.serve(sockets, port));
+            point_at(port, command);
+        }
+        Ok(Serving {
+            gate,
+            _tasks: tasks,
+        })
+    }
+}
+
+fn point_at(port: u16, command: &mut Command) {
+    let address = format!("http://127.0.0.1:{port}");
+    command.envs(PROXY_VARIABLES.map(|name| (name, &address)));
+    command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, NO_PROXY)));
+    for name in ["proxy", "https_proxy", "noproxy"].map(|it| format!("npm_config_{it}")) {
+        command.env_remove(name.to_uppercase()).env_remove(name);
+    }
+    // Java reads no variable for it.
+    let properties =
+        ["http", "https"].map(|it| format!(" -D{it}.proxyHost=127.0.0.1 -D{it}.proxyPort={port}"));
+    for name in ["GRADLE_OPTS", "MAVEN_OPTS"] {
+        let own = command.as_std().get_envs().find(|it| it.0 == name);
+        let mut options = own.and_then(|it| it.1).unwrap_or_default().to_owned();
+        options.push(properties.concat() + " -Daether.connector.http.useSystemProperties=true");
+        command.env(name, options);
+    }
+}
+
+impl Serving {
+    /// The hosts that were refused, and the services on this machine that the command looked for in vain.
+    pub async fn unreached(self) -> Vec<Reach> {
+        tokio::time::sleep(SETTLING).await;
+        let ports = lock(&self.gate.ports).clone();
+        let mut missed = Vec::from_iter(ports.into_iter().filter(|it| !it.1).map(|it| it.0));
+        if !missed.is_empty() {
+            let listening = listening_ports();
+            missed.retain(|port| listening.contains(port));
+        }
+        let local = missed.into_iter().map(Reach::of_local_port);
+        let refused = lock(&self.gate.refused).clone();
+        BTreeSet::from_iter(local.chain(refused))
+            .into_iter()
+            .take(MAX_UNREACHED)
+            .collect()
+    }
+}
+
+impl Gate {
+    async fn serve(self: Arc<Self>, sockets: Sockets, proxy_port: u16) {
+        user_env::load().await;
+        let mut tasks = JoinSet::new();
+        for (port, listener) in sockets.listeners {
+            let service = (port != proxy_port).then_some(port);
+            tasks.spawn(self.clone().accept(listener, service));
+        }
+        for watcher in sockets.watchers {
+            tasks.spawn(self.clone().watch(watcher));
+        }
+        tasks.join_all().await;
+    }
+
+    /// With a `service`, connections go to that port of this machine.
+    async fn accept(self: Arc<Self>, listener: TcpListener, service: Option<u16>) {
+        let mut connections = JoinSet::new();
+        loop {
+            while connections.try_join_next().is_some() {}
+            if connections.len() >= MAX_CONNECTIONS {
+                connections.join_next().await;
+            }
+            let mut client = match listener.accept().await {
+                Ok((client, _)) => client,
+                Err(error) => {
+                    // Most likely there are no descriptors left for now.
+                    tracing::warn!(%error, "a command's connection was not taken");
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            let gate = self.clone();
+            let serving = async move {
+                client.set_nodelay(true)?;
+                let Some(port) = service else {
+                    return http::serve(&gate, client).await;
+                };
+                let mut server = TcpStream::connect(("localhost", port)).await?;
+                server.set_nodelay(true)?;
+                copy_bidirectional(&mut client, &mut server).await.map(drop)
+            };
+            connections.spawn(async {
+                if let Err(error) = serving.await {
+                    tracing::debug!(%error, "a command's connection broke");
+                }
+            });
+        }
+    }
+
+    async fn watch(self: Arc<Self>, watcher: Watcher) {
+        loop {
+            match watcher.next().await {
+                Ok((port, was_taken)) => *lock(&self.ports).entry(port).or_default() |= was_taken,
+                Err(error) => return tracing::warn!(%error, "missed local services go unnamed"),
+            }
+        }
+    }
+
+    fn admits(&self, host: &Reach) -> bool {
+        let (is_allowed, mut refused) = (self.allowed.contains(host), lock(&self.refused));
+        if !is_allowed && refused.len() < MAX_UNREACHED {
+            refused.insert(host.clone());
+        }
+        is_allowed
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// From the kernel's tables. Nothing is connected to.
+fn listening_ports() -> BTreeSet<u16> {
+    const LISTEN: &str = "0A";
+    let tables =
+        ["/proc/net/tcp", "/proc/net/tcp6"].map(|it| fs::read_to_string(it).unwrap_or_default());
+    let port = |line: &str| match Vec::from_iter(line.split_whitespace().take(4))[..] {
+        [_, local, _, LISTEN] => u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok(),
+        _ => None,
+    };
+    tables
+        .iter()
+        .flat_map(|it| it.lines())
+        .filter_map(port)
+        .collect()
+}

@@ -1,0 +1,304 @@
+//! Tools' settings files, which name the user's mirrors and often hold a password for them.
+
+use std::{
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use convene_protocol::Reach;
+use regex::{Captures, Regex};
+
+use crate::{
+    places,
+    secrets::{holds_secret, is_secret},
+    user_env,
+};
+
+/// From the home folder.
+const OF_PACKAGES: &[&str] = &[
+    ".bundle/config",
+    ".bunfig.toml",
+    ".cargo/config",
+    ".cargo/config.toml",
+    ".condarc",
+    ".config/go/env",
+    ".config/pip/pip.conf",
+    ".config/pnpm/rc",
+    ".config/pypoetry/config.toml",
+    ".config/uv/uv.toml",
+    ".gemrc",
+    ".gradle/gradle.properties",
+    ".gradle/init.gradle",
+    ".gradle/init.gradle.kts",
+    ".m2/settings.xml",
+    ".npmrc",
+    ".nuget/NuGet/NuGet.Config",
+    ".pip/pip.conf",
+    ".yarnrc",
+    ".yarnrc.yml",
+];
+/// These name no registry.
+const OTHERS: &[&str] = &[
+    ".config/git/config",
+    ".config/mise/config.toml",
+    ".gitconfig",
+];
+const OF_SYSTEM: &[&str] = &[
+    "/etc/npmrc",
+    "/etc/pip.conf",
+    "/etc/uv/uv.toml",
+    "/usr/local/etc/npmrc",
+];
+/// Each names one more file.
+const VARIABLES: &[&str] = &[
+    "GOENV",
+    "NPM_CONFIG_USERCONFIG",
+    "PIP_CONFIG_FILE",
+    "UV_CONFIG_FILE",
+    "npm_config_userconfig",
+];
+const MAX_BYTES: u64 = 256 << 10;
+const WITHHELD: &str = "withheld";
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static URL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(https?://)(?:[^/ \t\r\n"'<>]*@)?([A-Za-z0-9._-]+(?::[0-9]+)?)"#));
+static XML_ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?s)<!--.*?-->|<packageSourceCredentials>.*?</packageSourceCredentials>|<apikeys>.*?</apikeys>|<servers>.*?</servers>",
+    )
+});
+static XML_PROXIES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<proxies>.*?</proxies>"));
+static XML_VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([A-Za-z0-9._-]+)>([^<]+)</"));
+
+pub struct Settings {
+    /// As its tool looks for it.
+    pub named: PathBuf,
+    pub real: PathBuf,
+    text: String,
+    names_registries: bool,
+}
+
+impl Settings {
+    /// Those that the user has.
+    pub(crate) fn all() -> Vec<Self> {
+        let usual = |paths: &'static [&str]| paths.iter().flat_map(|it| places::candidates(it));
+        let named = VARIABLES.iter().filter_map(|name| user_env::var_os(name));
+        let of_packages = usual(OF_PACKAGES).chain(named.map(PathBuf::from));
+        let mut all = Vec::from_iter(of_packages.filter_map(|it| Self::read(it, true)));
+        all.extend(usual(OTHERS).filter_map(|it| Self::read(it, false)));
+        all
+    }
+
+    pub(crate) fn of_system() -> impl Iterator<Item = Self> {
+        OF_SYSTEM
+            .iter()
+            .filter_map(|it| Self::read(it.into(), true))
+    }
+
+    fn read(named: PathBuf, names_registries: bool) -> Option<Self> {
+        let real = named.canonicalize().ok().filter(|it| it.is_file())?;
+        let mut bytes = Vec::new();
+        let read = File::open(&real).and_then(|it| it.take(MAX_BYTES).read_to_end(&mut bytes));
+        if let Err(error) = read {
+            tracing::warn!(%error, ?named, "commands get these settings empty");
+        }
+        let text = String::from_utf8_lossy(&bytes)
+            .trim_start_matches('\u{feff}')
+            .to_owned();
+        Some(Self {
+            named,
+            real,
+            text,
+            names_registries,
+        })
+    }
+
+    /// With `has_proxy`, also without a proxy of its own, which a tool would prefer to ours.
+    pub fn without_secrets(&self, has_proxy: bool) -> String {
+        let text = URL.replace_all(&self.text, "$1$2");
+        if text.trim_start().starts_with('<') {
+            let text = XML_ASIDE.replace_all(&text, "");
+            let text = if has_proxy {
+                XML_PROXIES.replace_all(&text, "")
+            } else {
+                text.clone()
+            };
+            let emptied = |element: &Captures| match is_credential(&element[1])
+                || holds_secret(&element[2])
+            {
+                true => format!("<{}>{WITHHELD}</", &element[1]),
+                false => element[0].to_owned(),
+            };
+            return XML_VALUE.replace_all(&text, emptied).into_owned();
+        }
+        let is_properties = self.named.extension() == Some("properties".as_ref());
+        let lines = text.split_inclusive('\n');
+        lines
+            .filter_map(|line| kept(line, is_properties, has_proxy))
+            .collect()
+    }
+
+    pub(crate) fn registries(&self) -> Vec<Reach> {
+        let text = self.without_secrets(true);
+        let is_address = |line: &&str| {
+            !line.contains("xmlns") && !line.contains(".xsd") && !line.contains("schemaLocation")
+        };
+        let lines = text
+            .lines()
+            .filter(|_| self.names_registries)
+            .filter(is_address);
+        lines.flat_map(hosts_in).collect()
+    }
+
+    /// Whether a registry of its has refused a command, which lacked the password that is here.
+    pub(crate) fn is_missed_in(&self, output: &str) -> bool {
+        let is_refused = ["401", "Unauthorized", "ENEEDAUTH"]
+            .iter()
+            .any(|it| output.contains(it));
+        let is_named = |registry: &Reach| match (registry.local_port(), registry.host()) {
+            (Some(port), _) => output.contains(&format!(":{port}")),
+            (None, host) => host.is_some_and(|(host, _)| output.contains(host)),
+        };
+        // npm names no host when it is refused.
+        let is_npms = output.contains("npm") && self.named.ends_with(Path::new(".npmrc"));
+        is_refused
+            && self.without_secrets(false) != self.text
+            && (is_npms || self.registries().iter().any(is_named))
+    }
+}
+
+pub(crate) fn hosts_in(text: &str) -> impl Iterator<Item = Reach> {
+    URL.captures_iter(text)
+        .filter_map(|url| Reach::parse(&format!("{}{}", &url[1], &url[2])))
+}
+
+fn is_credential(name: &str) -> bool {
+    let name = name.to_uppercase();
+    is_secret(&name, "") || name.contains("AUTHIDENT") || name.ends_with("HEADER")
+}
+
+/// A line of an INI, TOML, YAML, properties or Gradle file.
+fn kept(line: &str, is_properties: bool, has_proxy: bool) -> Option<String> {
+    let content = line.trim();
+    // An old password is often left behind as a comment.
+    if content.starts_with(['#', ';', '!']) || content.starts_with("// ") {
+        return None;
+    }
+    let (name, value) = content
+        .split_once(['=', ' ', '\t'])
+        .unwrap_or((content, ""));
+    if content.starts_with('[') || content.ends_with('{') || !value.contains(char::is_alphanumeric)
+    {
+        return (!holds_secret(line)).then(|| line.to_owned());
+    }
+    let lower = name.to_lowercase();
+    if has_proxy && lower.contains("proxy") && lower != "goproxy" && lower != "gonoproxy" {
+        return None;
+    }
+    // A build names its own properties, so only Gradle's and addresses are known to be harmless.
+    let is_known =
+        name.starts_with("org.gradle.") || name.starts_with("systemProp.") || URL.is_match(value);
+    let is_switch = matches!(value.trim_start_matches(['=', ' ']), "true" | "false");
+    // A registry's address comes before the name of its setting.
+    let own_name = name
+        .trim_end_matches(':')
+        .rsplit(':')
+        .next()
+        .unwrap_or(name);
+    let has_inline = value
+        .split([',', '{', ';'])
+        .skip(1)
+        .any(|it| is_credential(it.trim().split([' ', '=']).next().unwrap_or_default()));
+    let is_withheld = !is_switch
+        && (is_credential(own_name)
+            || name.starts_with("BUNDLE_")
+                && name.contains("__")
+                && value.contains(':')
+                && !URL.is_match(value)
+            || has_inline
+            || holds_secret(line)
+            || is_properties && !is_known);
+    match (is_withheld, is_properties) {
+        (false, _) => Some(line.to_owned()),
+        // A build fails on a property that is missing, even if only publishing needs it.
+        (true, true) => Some(format!("{name}={WITHHELD}\n")),
+        (true, false) => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(name: &str, text: &str) -> Settings {
+        Settings {
+            named: name.into(),
+            real: name.into(),
+            text: text.to_owned(),
+            names_registries: true,
+        }
+    }
+
+    #[test]
+    fn each_tools_settings_keep_their_mirror_and_lose_their_password() {
+        for (name, text, shown) in [
+            (
+                ".npmrc",
+                "registry=https://m.example/npm/\n//m.example/npm/:_authToken=PLANTED\n; _auth=PLANTED\nproxy=http://p.example:1\nfund=false\n",
+                "registry=https://m.example/npm/\nfund=false\n",
+            ),
+            (
+                "pip.conf",
+                "[global]\nindex-url = https://me:PLANTED@m.example/simple\n",
+                "[global]\nindex-url = https://m.example/simple\n",
+            ),
+            (
+                ".yarnrc.yml",
+                "npmRegistryServer: \"https://m.example\"\nnpmAuthToken: PLANTED\nnpmAuthIdent: PLANTED\nnpmAlwaysAuth: true\n",
+                "npmRegistryServer: \"https://m.example\"\nnpmAlwaysAuth: true\n",
+            ),
+            (
+                "gradle.properties",
+                "org.gradle.jvmargs=-Xmx2g\nnexusPw=PLANTED\nmirror=https://m.example\n",
+                "org.gradle.jvmargs=-Xmx2g\nnexusPw=withheld\nmirror=https://m.example\n",
+            ),
+            (
+                "init.gradle",
+                "maven {\n url 'https://m.example'\n credentials {\n  password 'PLANTED'\n }\n}\n",
+                "maven {\n url 'https://m.example'\n credentials {\n }\n}\n",
+            ),
+            (
+                ".bunfig.toml",
+                "a = { url = \"https://m.example\", token = \"PLANTED\" }\nregistry = \"https://m.example\"\n",
+                "registry = \"https://m.example\"\n",
+            ),
+            (
+                "settings.xml",
+                "<settings xmlns=\"http://maven.apache.org/SETTINGS\">\n<!-- http://old.example -->\
+                 <servers><server><password>PLANTED</password></server></servers>\
+                 <gpg.passphrase>PLANTED</gpg.passphrase><url>https://m.example/maven</url></settings>",
+                "<settings xmlns=\"http://maven.apache.org/SETTINGS\">\n\
+                 <gpg.passphrase>withheld</gpg.passphrase><url>https://m.example/maven</url></settings>",
+            ),
+            (
+                "env",
+                "GOPROXY=https://m.example,direct\n",
+                "GOPROXY=https://m.example,direct\n",
+            ),
+        ] {
+            let settings = settings(name, text);
+            assert_eq!(settings.without_secrets(true), shown);
+            assert_eq!(
+                settings.registries(),
+                Vec::from_iter(Reach::parse("m.example")),
+                "{name}"
+            );
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! What a sandbox shows of the user's files: the system, and of the home folder only what is listed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ffi::OsStr,
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use convene_protocol::Reach;
+
+use crate::{Settings, places, toolchains};
+
+/// Commands get their own of each. The session's sockets live here.
+const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
+/// These hold much besides tools, so none is shown or offered whole.
+const CROWDED: [&str; 5] = ["", ".config", ".local", ".local/share", ".local/state"];
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+/// Of a command's output: the paths that are looked at, and those that are offered.
+const MAX_MENTIONS: usize = 200;
+const MAX_OFFERED: usize = 3;
+
+/// All paths are real ones.
+pub struct Sight {
+    project: PathBuf,
+    data: PathBuf,
+    home: Option<PathBuf>,
+    /// Read-only, within the home folder and the private ones. None lies in another.
+    pub shown: Vec<PathBuf>,
+    /// The links in the home folder that lead to those, each with its target.
+    pub links: BTreeMap<PathBuf, PathBuf>,
+    /// These would be in sight, and must not be. None lies in another.
+    pub hidden: Vec<PathBuf>,
+    /// These are shown without their secrets.
+    pub settings: Vec<Settings>,
+}
+
+impl Sight {
+    /// `allowed` is shown at the user's word, and `around` because the project is part of it. `secrets`
+    /// are hidden like the usual credentials.
+    pub fn new(
+        (project, data): (&Path, &Path),
+        search_path: &OsStr,
+        allowed: &[PathBuf],
+        around: Option<&Path>,
+        secrets: impl IntoIterator<Item = PathBuf>,
+    ) -> Self {
+        let named_home = dirs::home_dir();
+        let home = named_home.as_ref().and_then(|it| it.canonicalize().ok());
+        let mut sight = Self {
+            project: project.to_owned(),
+            data: data.to_owned(),
+            home: home.filter(|it| it.parent().is_some()),
+            shown: Vec::new(),
+            links: BTreeMap::new(),
+            hidden: Vec::new(),
+            settings: Settings::all(),
+        };
+        let mut named = toolchains::find(search_path, named_home.as_deref());
+        named.extend(around.map(Path::to_owned));
+        // It may be a link to the name server's folder in `/run`.
+        named.push("/etc/resolv.conf".into());
+        let granted = Vec::from_iter(allowed.iter().filter_map(|it| it.canonicalize().ok()));
+        let mut shown = Vec::from_iter(named.iter().filter_map(|it| it.canonicalize().ok()));
+        shown.retain(|path| {
+            !sight.is_crowded(path) && !data.starts_with(path)
+                || Some(&**path) == around && !sight.is_crowded(path)
+        });
+        shown.extend(granted.iter().cloned());
+        shown.retain(|path| {
+            sight.is_covered(path)
+                && !path.starts_with(project)
+                && !path.starts_with("/dev")
+                && !PRIVATE.iter().any(|it| path == Path::new(it))
+        });
+        sight.shown = outermost(shown);
+
+        sight
+            .settings
+            .retain(|it| !granted.contains(&it.real) && !it.real.starts_with(project));
+        let settings = sight.settings.iter().map(|it| &it.named);
+        let ways = named.iter().chain(allowed).chain(settings);
+        let links = BTreeMap::from_iter(ways.flat_map(|path| links_to(path)));
+        let is_lost = |link: &Path| {
+            sight.veil().is_some_and(|it| link.starts_with(it))
+                && !sight.would_show(link)
+                && !link.starts_with(project)
+        };
+        sight.links = links.into_iter().filter(|it| is_lost(&it.0)).collect();
+
+        let mut hidden = Vec::from_iter(places::credentials().into_iter().chain(secrets));
+        hidden.retain(|path| !granted.contains(path));
+        hidden.push(data.to_owned());
+        hidden.retain(|path| sight.would_show(path) && !path.starts_with(project));
+        sight.hidden = outermost(hidden);
+        sight
+    }
+
+    /// The home folder, unless something else takes its place already.
+    pub fn veil(&self) -> Option<&Path> {
+        let home = self.home.as_deref();
+        home.filter(|it| !Self::is_private(it) && !it.starts_with(&self.project))
+    }
+
+    /// Whether a command has a folder of its own in this place.
+    pub fn is_private(path: &Path) -> bool {
+        PRIVATE.iter().any(|private| path.starts_with(private))
+    }
+
+    /// What a failed command's output says that it looked for, and that the user has but it could not see.
+    pub fn missed_in(&self, output: &str) -> Vec<Reach> {
+        let Some(home) = self.home.as_deref() else {
+            return Vec::new();
+        };
+        let never = [
+            places::credentials(),
+            places::start_up_files(),
+            vec![self.data.clone()],
+        ]
+        .concat();
+        let mentioned = mentions(output, home, &self.project).into_iter();
+        let missed = mentioned.filter(|path| {
+            let is_settings = self.settings.iter().any(|it| it.real == *path);
+            let is_seen = self.would_show(path)
+                || path.starts_with(&self.project)
+                || self.project.starts_with(path);
+            path.starts_with(home)
+                && !is_seen
+                && !is_settings
+                && !never.iter().any(|it| path.starts_with(it))
+        });
+        let mut offered = outermost(
+            missed
+                .map(|it| self.whole(it))
+                .filter(|it| !self.is_crowded(it))
+                .collect(),
+        );
+        let settings = self.settings.iter().filter(|it| it.is_missed_in(output));
+        offered.extend(settings.map(|it| it.real.clone()));
+        let offered = offered.iter().filter_map(|it| Reach::of_path(it.to_str()?));
+        offered.take(MAX_OFFERED).collect()
+    }
+
+    /// The package or checkout that a path is part of, so that one question covers it.
+    fn whole(&self, path: PathBuf) -> PathBuf {
+        const MARKS: [&str; 6] = [
+            ".git",
+            "Cargo.toml",
+            "go.mod",
+            "package.json",
+            "pom.xml",
+            "pyproject.toml",
+        ];
+        let above = path
+            .ancestors()
+            .take_while(|it| !self.is_crowded(it) && !self.project.starts_with(it));
+        let marked = above.filter(|it| MARKS.iter().any(|mark| it.join(mark).exists()));
+        marked.last().unwrap_or(&path).to_owned()
+    }
+
+    fn is_covered(&self, path: &Path) -> bool {
+        Self::is_private(path) || self.home.as_ref().is_some_and(|it| path.starts_with(it))
+    }
+
+    fn is_crowded(&self, path: &Path) -> bool {
+        let is_in = |home: &PathBuf| CROWDED.iter().any(|it| home.join(it).starts_with(path));
+        self.home.as_ref().is_some_and(is_in)
+    }
+
+    fn would_show(&self, path: &Path) -> bool {
+        !self.is_covered(path) || self.shown.iter().any(|it| path.starts_with(it))
+    }
+}
+
+fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.sort();
+    paths.dedup_by(|inner, outer| inner.starts_with(outer));
+    paths
+}
+
+/// The links that are followed on the way to `path`, each with its target.
+fn links_to(path: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let (mut links, mut real, mut rest) = (Vec::new(), PathBuf::new(), path.to_owned());
+    loop {
+        let mut parts = rest.components();
+        let part = parts.next().filter(|_| links.len() < MAX_LINKS);
+        let mut after = parts.as_path().to_owned();
+        match part {
+            None => return links,
+            Some(Component::ParentDir) => drop(real.pop()),
+            Some(Component::CurDir) => {}
+            Some(part) => real.push(part),
+        }
+        match fs::read_link(&real) {
+            Ok(target) => {
+                after = target.join(after);
+                links.push((real.clone(), target));
+                real.pop();
+            }
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return links,
+            Err(_) => {}
+        }
+        rest = after;
+    }
+}
+
+/// The real paths in a text that lie in the home folder or above the project.
+fn mentions(text: &str, home: &Path, project: &Path) -> BTreeSet<PathBuf> {
+    let home_text = format!("{}/", home.display());
+    let starts = text
+        .match_indices(&home_text)
+        .chain(text.match_indices("../"));
+    let written = starts
+        .filter(|(at, _)| !text[..*at].ends_with(['/', '.']) || text[..*at].ends_with("//"))
+        .map(|(at, _)| {
+            let ends = ['\n', '"', '\'', '`', ':', ')', '>', ',', '‘', '’'];
+            text[at..].split(ends).next().unwrap_or_default()
+        });
+    // A name may have spaces in it, and words may follow it.
+    let longest = |written: &str| {
+        let ends = written.rmatch_indices(' ').map(|it| it.0);
+        let ends = [written.len(), written.trim_end_matches('.').len()]
+            .into_iter()
+            .chain(ends);
+        ends.take(16)
+            .find_map(|end| project.join(&written[..end]).canonicalize().ok())
+    };
+    let written = BTreeSet::from_iter(written).into_iter().take(MAX_MENTIONS);
+    written.filter_map(longest).collect()
+}

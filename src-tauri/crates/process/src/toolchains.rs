@@ -1,0 +1,156 @@
+//! Where a user's compilers, interpreters and certificates are, so that a sandbox can show them.
+
+use std::{
+    env,
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::{places, user_env};
+
+/// From the home folder.
+const USUAL: &[&str] = &[
+    ".asdf",
+    ".cabal",
+    ".conda",
+    ".config/git/attributes",
+    ".config/git/ignore",
+    ".deno",
+    ".dotnet",
+    ".fnm",
+    ".gem",
+    ".ghcup",
+    ".gitignore_global",
+    ".goenv",
+    ".hex",
+    ".ivy2",
+    ".jdks",
+    ".jenv",
+    ".linuxbrew",
+    ".local/bin",
+    ".local/include",
+    ".local/lib",
+    ".local/pipx",
+    ".local/share/fnm",
+    ".local/share/gem",
+    ".local/share/mise",
+    ".local/share/pipx",
+    ".local/share/pypoetry",
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
+    ".local/share/virtualenvs",
+    ".local/state/fnm_multishells",
+    ".local/state/mise",
+    ".mix",
+    ".nix-profile",
+    ".nodenv",
+    ".nvm",
+    ".opam",
+    ".proto",
+    ".pyenv",
+    ".python-version",
+    ".rbenv",
+    ".rustup",
+    ".rvm",
+    ".sbt/boot",
+    ".sdkman",
+    ".stack",
+    ".tool-versions",
+    ".virtualenvs",
+    ".volta",
+    "Android/Sdk",
+    "anaconda3",
+    "go/bin",
+    "mambaforge",
+    "micromamba",
+    "miniconda3",
+    "miniforge3",
+];
+
+/// Each holds a path, or a list of them.
+const VARIABLES: &[&str] = &[
+    "ANDROID_HOME",
+    "ASDF_DATA_DIR",
+    "ASDF_DIR",
+    "CARGO_HTTP_CAINFO",
+    "CONDA_PREFIX",
+    "COREPACK_HOME",
+    "CPATH",
+    "CURL_CA_BUNDLE",
+    "DOTNET_ROOT",
+    "FNM_DIR",
+    "GEM_HOME",
+    "GIT_SSL_CAINFO",
+    "GOCACHE",
+    "GOMODCACHE",
+    "GOROOT",
+    "GRADLE_HOME",
+    "JAVA_HOME",
+    "LD_LIBRARY_PATH",
+    "LIBRARY_PATH",
+    "MAVEN_HOME",
+    "MISE_DATA_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "NVM_DIR",
+    "PIP_CERT",
+    "PKG_CONFIG_PATH",
+    "PLAYWRIGHT_BROWSERS_PATH",
+    "PNPM_HOME",
+    "PYENV_ROOT",
+    "REQUESTS_CA_BUNDLE",
+    "RUSTUP_HOME",
+    "SDKMAN_DIR",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+    "UV_PYTHON_INSTALL_DIR",
+    "VIRTUAL_ENV",
+    "VOLTA_HOME",
+];
+
+/// As the user names them, links and all. Some do not exist.
+pub(crate) fn find(search_path: &OsStr, home: Option<&Path>) -> Vec<PathBuf> {
+    let usual = USUAL.iter().chain(places::TOOL_HOMES);
+    let mut paths = Vec::from_iter(usual.flat_map(|path| places::candidates(path)));
+    for value in VARIABLES.iter().filter_map(|name| user_env::var_os(name)) {
+        paths.extend(env::split_paths(&value));
+    }
+    paths.extend(
+        env::split_paths(&user_env::var_os("GOPATH").unwrap_or_default()).map(|it| it.join("pkg")),
+    );
+    for folder in env::split_paths(search_path) {
+        // The system's own folders are long, and lead to nobody's home.
+        if home.is_some_and(|home| folder.starts_with(home)) || folder.starts_with("/usr/local") {
+            for link in links_in(&folder) {
+                let real = link.canonicalize().unwrap_or_default();
+                paths.extend(real.parent().and_then(installation));
+                paths.push(link);
+            }
+        }
+        paths.extend(installation(&folder));
+        paths.push(folder);
+    }
+    paths.retain(|path| path.is_absolute());
+    paths
+}
+
+fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let links = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
+    links.map(|entry| entry.path())
+}
+
+/// The folder that holds all of what is installed with the programs in `folder`.
+fn installation(folder: &Path) -> Option<PathBuf> {
+    let mut above = folder.ancestors();
+    if let Some(packages) = above.find(|it| it.ends_with("node_modules")) {
+        return Some(packages.to_owned());
+    }
+    let prefix = folder.parent().filter(|_| folder.ends_with("bin"))?;
+    // A checkout with a `bin` and a `lib` is somebody's work.
+    let is_installed = ["lib", "lib64", "libexec", "pkg/tool"]
+        .iter()
+        .any(|it| prefix.join(it).is_dir())
+        && !prefix.join(".git").exists();
+    is_installed.then(|| prefix.to_owned())
+}

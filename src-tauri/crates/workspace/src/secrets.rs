@@ -1,0 +1,285 @@
+//! Keeps a project's secrets from models, and puts them back into what models write.
+//!
+//! Each secret is shown as a placeholder that names it by a salted hash. Line numbers stay as they are.
+
+mod files;
+mod reader;
+
+use std::{
+    borrow::Cow,
+    collections::{BTreeSet, HashMap},
+    fmt,
+    ops::Range,
+    sync::Arc,
+};
+
+use convene_protocol::{FolderError, Secret};
+use globset::{GlobBuilder, GlobSet};
+use ring::digest::{Context, SHA256};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::{files::files_near, reader::Redacting};
+use crate::{
+    blocking::blocking,
+    disk::{self, Disk},
+    error::Result,
+    project::Project,
+    record,
+    scan::Listing,
+};
+
+const OPENING: &str = "[secret:";
+const PLACEHOLDER_BYTES: usize = OPENING.len() + 9;
+/// For a model, after a text with placeholders.
+const NOTE: &str = "[Each [secret:…] stands for a value that is withheld from you. The file has the real value, \
+                    and keeps it if you write the placeholder back.]";
+
+const RECORD: &str = "secret-files.json";
+/// Values are taken from this many secret files, those nearest the root, and from this much of each.
+const MAX_FILES: usize = 50;
+const MAX_FILE_BYTES: u64 = 32 << 10;
+
+/// What is secret besides the well-known files and values, and what is not.
+#[derive(Clone, Debug, Default)]
+pub struct SecretPolicy {
+    /// Convene's own, which no setting shares.
+    pub keys: Vec<Secret>,
+    /// Globs of the files that models may read as they are.
+    pub shared: Vec<String>,
+}
+
+/// Where a project's secret files are. It holds none of their values.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Record {
+    /// Without it, a weak password could be guessed from its placeholder.
+    salt: String,
+    paths: Vec<String>,
+}
+
+/// Cheap to clone. The default one knows only what is well known.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    project: Arc<Known>,
+    keys: Vec<Secret>,
+}
+
+#[derive(Default)]
+struct Known {
+    salt: String,
+    shared: GlobSet,
+    shares_all: bool,
+    /// Texts from secret files, each with where in it the secret begins.
+    needles: BTreeSet<(String, usize)>,
+    /// The content of the secret files that are shared.
+    open: String,
+}
+
+impl fmt::Debug for Redactor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Redactor(..)")
+    }
+}
+
+impl Project {
+    pub async fn redactor(&self, policy: &SecretPolicy) -> Result<Redactor> {
+        let (project, policy) = (self.clone(), policy.clone());
+        blocking(move |_| Redactor::of(&project, &policy)).await
+    }
+
+    /// Ignored ones count too, since a copy can be given them. The caller holds the folder's lock.
+    pub(crate) fn note_secret_files(&self, listing: &Listing) -> Result<()> {
+        let paths = listing.files.iter().map(|file| &file.0);
+        let paths = paths.chain(&listing.ignored);
+        let mut paths = Vec::from_iter(paths.filter(|path| files::is_secret(path)).cloned());
+        paths.sort_by_key(|path| path.matches('/').count());
+        paths.truncate(MAX_FILES);
+        let known: Record = record::read_or_default(&self.private(RECORD));
+        let salt = match known.salt.as_str() {
+            "" => uuid::Uuid::new_v4().to_string(),
+            salt => salt.to_owned(),
+        };
+        match (Record { salt, paths }) {
+            found if found == known => Ok(()),
+            found => record::note(&self.private(RECORD), &found),
+        }
+    }
+}
+
+impl Redactor {
+    pub(crate) fn of(project: &Project, policy: &SecretPolicy) -> Result<Self> {
+        let Record { salt, paths } = record::read_or_default(&project.private(RECORD));
+        let mut known = Known {
+            salt,
+            shared: globs(&policy.shared)?,
+            shares_all: policy.shared.iter().any(|glob| glob.trim() == "**"),
+            ..Known::default()
+        };
+        for path in paths {
+            // It may be a folder, or have gone. A link is followed, as it is for a copy's commands.
+            let full = disk::under(project.folder(), &path);
+            let Some(text) = dunce::canonicalize(full).ok().and_then(|real| {
+                let folder = Disk::open(real.parent()?).ok()?;
+                folder
+                    .read(real.file_name()?.to_str()?, MAX_FILE_BYTES)
+                    .ok()
+            }) else {
+                continue;
+            };
+            let text = String::from_utf8_lossy(&text);
+            match known.shares(&path) {
+                true => known.open += &text,
+                false => known.needles.extend(files::needles(&text)),
+            }
+        }
+        Ok(Self {
+            project: Arc::new(known),
+            keys: policy.keys.clone(),
+        })
+    }
+
+    pub(crate) fn with_keys(mut self, keys: &[Secret]) -> Self {
+        self.keys.extend_from_slice(keys);
+        self
+    }
+
+    /// The text with a placeholder for each secret. `path` is the file that it is from, if it is from one.
+    pub fn redact<'a>(&self, path: Option<&str>, text: &'a str) -> Cow<'a, str> {
+        let secrets = self.find(path, text);
+        if secrets.is_empty() {
+            return text.into();
+        }
+        let (mut shown, mut done) = (String::new(), 0);
+        for secret in secrets {
+            shown += &text[done..secret.start];
+            done = secret.end;
+            shown += &self.placeholder(&text[secret]);
+        }
+        (shown + &text[done..]).into()
+    }
+
+    /// Whether `added`, which is new in the file at `path`, has a secret that its `earlier` text has not.
+    pub(crate) fn finds_new(&self, path: &str, added: &str, earlier: &str) -> bool {
+        let mut secrets = self.find(Some(path), added).into_iter();
+        secrets.any(|secret| !earlier.contains(&added[secret]))
+    }
+
+    /// The secrets of a file, by their placeholders.
+    pub(crate) fn values(&self, path: &str, text: &str) -> Values {
+        // A command may have shown them, and its output is redacted without regard to a file.
+        let secrets = [self.find(Some(path), text), self.find(None, text)].concat();
+        let named = |secret: Range<usize>| {
+            let value = &text[secret];
+            (self.placeholder(value), value.to_owned())
+        };
+        Values(secrets.into_iter().map(named).collect())
+    }
+
+    fn placeholder(&self, value: &str) -> String {
+        let mut hash = Context::new(&SHA256);
+        hash.update(self.project.salt.as_bytes());
+        hash.update(value.as_bytes());
+        let hash = hash.finish();
+        let digits = hash.as_ref()[..4].iter().map(|byte| format!("{byte:02x}"));
+        format!("{OPENING}{}]", String::from_iter(digits))
+    }
+
+    /// In order, apart from each other, and each within one line.
+    fn find(&self, path: Option<&str>, text: &str) -> Vec<Range<usize>> {
+        let occurrences = |needle: &str, skipped: usize| {
+            let places = text.match_indices(needle);
+            Vec::from_iter(places.map(|(at, needle)| at + skipped..at + needle.len()))
+        };
+        let keys = self.keys.iter().filter_map(Secret::recognizable);
+        let mut found = Vec::from_iter(keys.flat_map(|key| occurrences(key, 0)));
+        let project = &*self.project;
+        if !(project.shares_all || path.is_some_and(|path| project.shares(path))) {
+            if path.is_some_and(files::is_secret) {
+                found.extend(files::values(text));
+            }
+            let needles = project.needles.iter();
+            found.extend(needles.flat_map(|(needle, skipped)| occurrences(needle, *skipped)));
+            let detected = detect(text).into_iter();
+            found.extend(detected.filter(|it| !project.open.contains(&text[it.clone()])));
+        }
+        found.sort_by_key(|range| range.start);
+        found.dedup_by(|next, earlier| {
+            let overlaps = next.start < earlier.end;
+            if overlaps {
+                earlier.end = earlier.end.max(next.end);
+            }
+            overlaps
+        });
+        let lines = found.into_iter().flat_map(|range| {
+            let lines = files::lines(&text[range.clone()]);
+            lines.map(move |line| range.start + line.start..range.start + line.end)
+        });
+        lines.collect()
+    }
+}
+
+impl Known {
+    fn shares(&self, path: &str) -> bool {
+        (disk::ancestors(path).chain([path])).any(|path| self.shared.is_match(path))
+    }
+}
+
+fn globs(patterns: &[String]) -> Result<GlobSet> {
+    let bad = |pattern: &str| FolderError::BadSharedFile {
+        pattern: pattern.to_owned(),
+    };
+    let mut set = GlobSet::builder();
+    for pattern in patterns {
+        let glob = pattern.trim().trim_start_matches("./").trim_matches('/');
+        let glob = GlobBuilder::new(glob).literal_separator(true).build();
+        set.add(glob.map_err(|_| bad(pattern))?);
+    }
+    set.build().map_err(|_| bad(&patterns.join(", ")))
+}
+
+/// By the rule set. What has been redacted once stays as it is.
+fn detect(text: &str) -> Vec<Range<usize>> {
+    let mut found = convene_process::find_secrets(text);
+    found.retain(|it| text[it.clone()].contains('\n') || !text[it.clone()].contains(&OPENING[1..]));
+    found
+}
+
+/// Secrets by their placeholders.
+#[derive(Default)]
+pub(crate) struct Values(HashMap<String, String>);
+
+impl Values {
+    pub fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The text with each secret in the place of its placeholder. Those that are not known stay.
+    pub fn restore(&self, text: &str) -> String {
+        let (mut restored, mut done) = (String::new(), 0);
+        for (at, placeholder) in placeholders(text) {
+            if let Some(value) = self.0.get(placeholder) {
+                restored += &text[done..at];
+                restored += value;
+                done = at + placeholder.len();
+            }
+        }
+        restored + &text[done..]
+    }
+}
+
+/// Each with its place in the text.
+pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.match_indices(OPENING).filter_map(|(at, _)| {
+        let placeholder = text.get(at..at + PLACEHOLDER_BYTES)?;
+        let digits = placeholder[OPENING.len()..].strip_suffix(']')?;
+        (digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some((at, placeholder))
+    })
+}
+
+/// Tells a model what the placeholders in a tool's output are, if it has any.
+pub fn explain_placeholders(mut output: String) -> String {
+    if placeholders(&output).next().is_some() {
+        output += if output.ends_with('\n') { "" } else { "\n" };
+        output += NOTE;
+    }
+    output
+}

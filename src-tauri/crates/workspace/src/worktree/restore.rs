@@ -1,0 +1,76 @@
+//! Puts secrets back where a model has written their placeholders.
+
+use super::{Held, write::MAX_FILE_BYTES};
+use crate::{
+    error::{GitContext, Result, ToolError},
+    repo::{Entry, Kind, Step},
+    secrets::{self, Values},
+};
+
+impl Held<'_> {
+    /// What a model means by `written`, for a file whose text is `earlier`.
+    pub(super) fn with_secrets(
+        &self,
+        path: &str,
+        earlier: &str,
+        written: String,
+    ) -> Result<String, ToolError> {
+        if secrets::placeholders(&written).next().is_none() {
+            return Ok(written);
+        }
+        let restored = self
+            .slot
+            .redactor()?
+            .values(path, earlier)
+            .restore(&written);
+        if let Some((_, unknown)) =
+            secrets::placeholders(&restored).find(|it| !earlier.contains(it.1))
+        {
+            return Err(ToolError::Refused(format!(
+                "{path} was not changed: {unknown} stands for a secret that this file does not hold. Read the \
+                 file again. Leave a secret where it is, or move it with a command that does not spell it out."
+            )));
+        }
+        Ok(restored)
+    }
+
+    /// For what commands have written. A secret may have moved between any of the changed files.
+    pub(super) fn restore_secrets(&self, steps: &mut Vec<Step>) -> Result<()> {
+        let mut marked = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            let text = self.text(step.to)?;
+            let text = text.filter(|text| secrets::placeholders(text).next().is_some());
+            marked.extend(text.map(|text| (index, text)));
+        }
+        if marked.is_empty() {
+            return Ok(());
+        }
+        let (redactor, mut values) = (self.slot.redactor()?, Values::default());
+        for Step { path, from, .. } in steps.iter() {
+            if let Some(text) = self.text(*from)? {
+                values.extend(redactor.values(path, &text));
+            }
+        }
+        for (index, text) in marked {
+            let blob = self
+                .repo()?
+                .0
+                .blob(values.restore(&text).as_bytes())
+                .git()?;
+            steps[index].to = steps[index].to.map(|entry| Entry { blob, ..entry });
+        }
+        steps.retain(|step| step.from != step.to);
+        Ok(())
+    }
+
+    fn text(&self, entry: Option<Entry>) -> Result<Option<String>> {
+        let Some(entry) = entry.filter(|entry| entry.kind != Kind::Link) else {
+            return Ok(None);
+        };
+        let repo = self.repo()?;
+        if repo.0.odb().git()?.read_header(entry.blob).git()?.0 as u64 > MAX_FILE_BYTES {
+            return Ok(None);
+        }
+        Ok(String::from_utf8(repo.blob(entry)?.content().to_vec()).ok())
+    }
+}

@@ -1,0 +1,152 @@
+//! What a command sees of the user's files. The home folder and all in it are the test's own.
+
+use convene_protocol::Reach;
+use convene_workspace::{Project, Worktree};
+
+use crate::support::*;
+
+const PLANTED: &str = r#"mkdir -p ../user; cd ../user
+mkdir -p .m2/repository .gradle .config/pip .config/app code/other Documents dotfiles .cache/mozilla
+for file in .bashrc .zshrc .profile .config/app/token code/other/.env Documents/notes .cache/mozilla/page dotfiles/zshenv; do
+  echo 'export TOKEN=PLANTED' > $file
+done
+echo '<settings><servers><server><password>PLANTED</password></server></servers><offline/></settings>' > .m2/settings.xml
+printf 'org.gradle.daemon=false\nsigningPw=PLANTED\n' > .gradle/gradle.properties
+printf '[global]\nindex-url = https://me:PLANTED@mirror.invalid/simple\n' > .config/pip/pip.conf
+printf 'npmAuthToken: PLANTED\nenableColors: false\n' > .yarnrc.yml
+printf '[user]\nname = Ada\n[github]\ntoken = PLANTED\n' > dotfiles/gitconfig; ln -s dotfiles/gitconfig .gitconfig"#;
+
+async fn copy_of(site: &Site, folder: &str, allowed: &[Reach]) -> Worktree {
+    let project = Project::open(&site.home, &site.root.join(folder)).await;
+    let project = project.expect("it opens");
+    let base = project.snapshot().await.expect("a snapshot");
+    let tree = project
+        .worktree("run/task", &base, "1", &allowing(allowed))
+        .await;
+    tree.expect("a worktree")
+}
+
+#[tokio::test]
+async fn the_home_folder_is_hidden_but_for_tools_settings_without_their_secrets() {
+    const TEST: &str =
+        "home::the_home_folder_is_hidden_but_for_tools_settings_without_their_secrets";
+    let Some(site) = Site::of_parent() else {
+        for mode in ["", OLD_BUBBLEWRAP] {
+            let variables = "export SLACK_WEBHOOK_URL=https://hooks.invalid/PLANTED MODE=plain
+                             export STORAGE='DefaultEndpointsProtocol=https;AccountName=PLANTED;AccountKey=Zq81vLx0Tt4wVb73kQp9Xs2mHd56JrN1Fy40CuG8Ae27OiW9Bn35KsT6Dl18MxP4Rj72YhE0Uc94IgS3Vz61Qw==;EndpointSuffix=core.windows.net'";
+            Site::in_sight(PLANTED)
+                .passes_as_child(TEST, &format!("{mode}\n{OWN_HOME}\n{variables}"));
+        }
+        return;
+    };
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    assert_eq!(
+        output(
+            &tree,
+            "grep -Rls PLANTED ~; env | grep -c PLANTED; echo $MODE"
+        )
+        .await,
+        "0\nplain\n"
+    );
+    assert_eq!(
+        output(
+            &tree,
+            "git config user.name; cd; cat .m2/settings.xml .config/pip/pip.conf .yarnrc.yml"
+        )
+        .await,
+        "Ada\n<settings><offline/></settings>\n[global]\nindex-url = https://mirror.invalid/simple\nenableColors: false\n"
+    );
+}
+
+#[tokio::test]
+async fn tools_work_wherever_in_the_home_folder_they_are_installed() {
+    const TEST: &str = "home::tools_work_wherever_in_the_home_folder_they_are_installed";
+    const TOOLS: &str = r#"mkdir -p ../user/.local/bin ../disk; cd ../user
+        tool() { mkdir -p $1/bin $1/lib; echo $2 > $1/lib/text
+                 printf '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/text"\n' > $1/bin/$2; chmod +x $1/bin/$2; }
+        tool .nvm/versions/node/v1 a; tool opt/b-1.2 b; tool apps/c c; tool ../disk/pyenv d; tool java/17 e
+        ln -s b-1.2 opt/b; ln -s ../../apps/c/bin/c .local/bin/c; ln -s ../disk/pyenv .pyenv"#;
+    let Some(site) = Site::of_parent() else {
+        let paths = "export JAVA_HOME=$HOME/java/17 PATH=$HOME/.nvm/versions/node/v1/bin:$HOME/opt/b/bin:$HOME/.local/bin:$HOME/.pyenv/bin:$PATH";
+        return Site::in_sight(TOOLS).passes_as_child(TEST, &format!("{OWN_HOME}\n{paths}"));
+    };
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    assert_eq!(
+        output(&tree, "a; b; c; d; $JAVA_HOME/bin/e").await,
+        "a\nb\nc\nd\ne\n"
+    );
+}
+
+#[tokio::test]
+async fn a_hidden_folder_that_a_command_misses_is_named_and_can_be_allowed_without_its_secrets() {
+    const TEST: &str = "home::a_hidden_folder_that_a_command_misses_is_named_and_can_be_allowed_without_its_secrets";
+    let Some(site) = Site::of_parent() else {
+        let site = Site::in_sight(
+            "mkdir -p ../user/code/app '../user/code/my lib/src' ../user/.ssh; cd ../user; touch .bashrc .ssh/id
+             cd code; touch app/a; cd 'my lib'; touch Cargo.toml; echo code > src/lib; echo A=PLANTED > .env",
+        );
+        return site.passes_as_child(TEST, OWN_HOME);
+    };
+    let library = site.root.join("user/code/my lib");
+    let library = Vec::from_iter(Reach::of_path(library.to_str().unwrap()));
+    let tree = copy_of(&site, "user/code/app", &[]).await;
+    for command in ["cat '../my lib/src/lib'", "cat ~/code/my\\ lib/Cargo.toml"] {
+        assert_eq!(
+            failure(&tree, command).await.unreached,
+            library,
+            "{command}"
+        );
+    }
+    let never = "cat ~/.bashrc ~/.ssh/id ~/absent ~/code/app/b; echo ~/ ~/code ../; false";
+    assert_eq!(failure(&tree, never).await.unreached, []);
+
+    let tree = copy_of(&site, "user/code/app", &library).await;
+    assert_eq!(
+        output(&tree, "cd '../my lib'; grep -rs PLANTED .; cat src/lib").await,
+        "code\n"
+    );
+    failure(&tree, "echo x > '../my lib/src/lib'").await;
+}
+
+#[tokio::test]
+async fn a_part_of_a_repository_sees_the_rest_without_its_secrets_or_its_history() {
+    const TEST: &str =
+        "home::a_part_of_a_repository_sees_the_rest_without_its_secrets_or_its_history";
+    let Some(site) = Site::of_parent() else {
+        for top in ["user/mono", "mono"] {
+            let site = Site::in_sight(&format!(
+                "mkdir -p ../{top}/apps/web ../{top}/apps/api; ln -s {top} ../top; cd ../{top}; git init -q
+                 echo shared > base.json; touch apps/web/a; echo PLANTED | tee .env ../.env .git/note > apps/api/.env.local"
+            ));
+            site.passes_as_child(TEST, OWN_HOME);
+        }
+        return;
+    };
+    let tree = copy_of(&site, "top/apps/web", &[]).await;
+    assert_eq!(
+        output(
+            &tree,
+            "grep -rls PLANTED ../.. ../../../.env; cat ../../base.json"
+        )
+        .await,
+        "shared\n"
+    );
+}
+
+#[tokio::test]
+async fn a_copys_git_has_only_what_leads_to_head() {
+    let site = Site::repository("echo 1 > a");
+    site.sh("echo STASHED > .env; git stash -qu; git checkout -qb other; echo ELSEWHERE > a; git commit -qam other
+             git checkout -q main; git gc -q");
+    let look = async |stamp| {
+        let (project, base) = site.start().await;
+        let tree = lease(&project, "run/task", &base, stamp).await;
+        let script = "git cat-file --batch-all-objects --batch | grep -aE 'STASHED|ELSEWHERE|PURGED'; git log --format=%s HEAD^ | xargs";
+        output(&tree, script).await
+    };
+    assert_eq!(look("1").await, "first\n");
+    site.sh("echo PURGED > b; git add b; git commit -qm second; git rm -q b; git commit -qm third");
+    assert_eq!(look("2").await, "PURGED\nthird second first\n");
+    site.sh("git reset -q --hard HEAD~2; git commit -q --allow-empty -m clean");
+    assert_eq!(look("3").await, "clean first\n");
+}
