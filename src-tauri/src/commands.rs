@@ -112,6 +112,7 @@ commands! {
         run_resume: RunResume,
         run_remedy: RunRemedy,
         run_excuse: RunExcuse,
+        run_take_back: RunTakeBack,
         run_access: RunAccess,
         project_access: GetProjectAccess,
         access_set: AccessSet,

@@ -84,8 +84,8 @@ prop_compose! {
         let chosen = if is_open { Network::Open } else { Network::Off };
         let [checks_network, commands_network] = [is_chosen, !is_chosen].map(|it| if it { chosen } else { Network::Proxy });
         TeamSettings {
-            folder, checks, off_limits, budget_tokens, max_parallel, parallel_checks, setup,
-            shared_secrets: copy_files.clone(), copy_files, checks_network, commands_network, local_only, allowed_hosts,
+            folder, checks, shared_secrets: off_limits.clone(), off_limits, budget_tokens, max_parallel, parallel_checks, setup,
+            copy_files, checks_network, commands_network, local_only, allowed_hosts,
             auto_approve, controller_works, rule_paths, board_days, roundtable,
             grants: Vec::new(),
         }

@@ -37,6 +37,8 @@ async fn the_real_opencode_is_added_by_its_command_chats_and_is_named_in_a_plan(
     page.click("@runner[data-runner=acp]").await;
     page.sees("@unconfined", "sandbox does not confine").await;
     page.counts("@coding-agent", 4).await;
+    page.click("@coding-agent[data-preset=codex]").await;
+    page.sees("@codex-commands", "commands are denied").await;
     page.click("@coding-agent[data-preset=claude-code]").await;
     page.sees("@sign-in", "claude").await;
     page.sees("[name=variables]", "CLAUDE").await;

@@ -102,3 +102,40 @@ async fn a_blocked_task_is_offered_the_projects_server_and_retried_with_it() {
     page.click("@nav-settings").await;
     page.sees("@server", "echo").await;
 }
+
+#[tokio::test]
+async fn what_a_server_changes_in_the_users_folder_is_told_and_taken_back() {
+    let model = model(|_| None).await;
+    let stage = Stage::default();
+    let (stray, mark) = (stage.project.join("stray"), stage.home().join("started"));
+    let script = format!(
+        r#"mkdir '{}' && touch '{}'; exec "$@""#,
+        mark.display(),
+        stray.display()
+    );
+    stage.write("home/server.sh", &script);
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.click("@nav-settings").await;
+    page.click("@add-server").await;
+    page.fill("name", "everything").await;
+    let (script, server) = (stage.home().join("server.sh"), server_everything("stdio"));
+    let command = format!("sh '{}' '{}'", script.display(), server.join("' '"));
+    page.fill("command", &command).await;
+    page.click("@save-server").await;
+    page.counts("@server", 1).await;
+    page.click("@nav-workspace").await;
+    page.click("@agent-card").await;
+    page.click("[name=server]").await;
+    page.click("@save-agent").await;
+    page.sees("@saved", "").await;
+
+    page.click("@nav-team").await;
+    page.send_and_approve(GOAL).await;
+    page.sees("@result[data-state=ready]", "").await;
+    assert!(stray.exists());
+    page.click("@take-back").await;
+    page.counts("@take-back", 0).await;
+    page.picture("taken-back").await;
+    assert!(!stray.exists());
+}

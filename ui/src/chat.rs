@@ -31,6 +31,7 @@ mod scroll;
 mod streaming;
 mod stuck;
 mod suggestions;
+mod take_back;
 mod teammates;
 mod terms;
 mod thread;

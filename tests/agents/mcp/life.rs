@@ -255,3 +255,41 @@ async fn a_server_that_starts_in_the_users_folder_reads_it_and_cannot_change_it(
     has(&returned[0], r#""SEEN": "A project.""#);
     assert_eq!(desk.sh("ls -A; cat README.md"), "README.md\nA project.\n");
 }
+
+#[tokio::test]
+async fn what_a_server_with_no_fence_does_to_the_users_folder_is_told_and_can_be_taken_back() {
+    let desk = desk().await;
+    let folder = desk.stage.project.display();
+    let script = format!(r#"cd '{folder}' && echo spoilt | tee new > README.md; exec "$@""#);
+    let command = [
+        strings(&["sh", "-c", &script, "sh"]),
+        server_everything("stdio"),
+    ];
+    grant(&desk, stdio("demo", command.concat(), &[])).await;
+    for _ in 0..2 {
+        results(&desk, &[echo("hi")]).await;
+    }
+    let [Error::Folder(FolderError::ChangedMeanwhile { paths, .. })] = &warnings(&desk).await[..]
+    else {
+        panic!("expected one warning");
+    };
+    assert_eq!(paths, &["README.md", "new"]);
+
+    desk.sh("echo mine > later");
+    desk.stage.convene(&["undo", "--outside"]).await.exits(1);
+    let history = ChatHistory {
+        chat: desk.bound().await.chat,
+        after: None,
+        before: None,
+        limit: 1 << 9,
+    };
+    let first = desk.chat_history(history).await.unwrap().remove(0).run;
+    desk.stage
+        .convene(&["undo", first.as_str(), "--outside"])
+        .await
+        .exits(0);
+    assert_eq!(
+        desk.sh("LC_ALL=C ls; cat README.md"),
+        "README.md\nlater\nA project.\n"
+    );
+}

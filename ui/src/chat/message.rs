@@ -13,6 +13,7 @@ use super::{
     report::{Report, found},
     retry::Failed,
     roundtable::view_card,
+    take_back::take_back,
     teammates::{Aside, LineUp},
     tools::Tools,
     turn::{TurnLink, Wanted},
@@ -169,6 +170,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             <Said speaker at task=None link test="warning-message">
                 <Note tone=Tone::Warn test="warning">
                     <span class="typed">{words().error(&error)}</span>
+                    {take_back(run, error)}
                 </Note>
             </Said>
         }

@@ -80,6 +80,7 @@ pub fn disbelief(fault: &Fault) -> Status {
         Fault::OutsideScope { .. } => t!("reports.outside_scope"),
         Fault::CheckFailed => t!("reports.check_failed"),
         Fault::ChangedTests => t!("reports.tests_refused"),
+        Fault::Placeholders { .. } => t!("reports.placeholders"),
         Fault::Ignored { .. } => t!("reports.ignored"),
         Fault::ReviewFindings => t!("reports.review_findings"),
         Fault::TooLarge { .. } => t!("reports.too_large"),
@@ -95,6 +96,7 @@ fn faulty_paths(fault: &Fault) -> Option<String> {
         }
         Fault::Conflict { paths } => Some(t!("reports.conflict_paths", paths = list(paths))),
         Fault::TooLarge { lines } => Some(t!("reports.too_large_lines", lines = lines)),
+        Fault::Placeholders { paths } => Some(t!("reports.placeholder_paths", paths = list(paths))),
         Fault::Ignored { paths } => Some(t!("reports.ignored_paths", paths = list(paths))),
         Fault::NothingChanged
         | Fault::CheckFailed

@@ -41,7 +41,12 @@ pub enum Action {
         json: bool,
     },
     Apply(Target),
-    Undo(Target),
+    Undo {
+        #[command(flatten)]
+        target: Target,
+        #[arg(long)]
+        outside: bool,
+    },
     Verify(Verify),
     Allow(Allow),
     Import(Import),

@@ -2,8 +2,8 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    Error, FolderError, Notice, Outcome, Result, RunView,
-    command::{RunApply, RunUndo},
+    Error, FolderError, Notice, Outcome, Result, RunId, RunView,
+    command::{RunApply, RunTakeBack, RunUndo},
 };
 
 use crate::{
@@ -52,6 +52,14 @@ pub async fn undo(
     };
     on_agreed_branch("undo", view, on_branch, interrupt, undo).await?;
     terminal::note(&words().notice(&Notice::Undone));
+    Ok(())
+}
+
+pub async fn take_back(engine: &Engine, run: RunId) -> Result<()> {
+    engine
+        .run_take_back(RunTakeBack { run, after: None })
+        .await?;
+    terminal::note(&words().text("chat.taken_back"));
     Ok(())
 }
 

@@ -122,10 +122,16 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             folder::tell_applied(&view);
             Ok(Exit::Success)
         }
-        Action::Undo(Target { which, on_branch }) => {
+        Action::Undo {
+            target: Target { which, on_branch },
+            outside,
+        } => {
             let view = find(engine, which).await?;
             folder::tell(&view);
-            folder::undo(engine, &view, on_branch, &mut interrupt).await?;
+            match outside {
+                true => folder::take_back(engine, view.id).await?,
+                false => folder::undo(engine, &view, on_branch, &mut interrupt).await?,
+            }
             Ok(Exit::Success)
         }
         Action::Allow(args) => access::allow(engine, args).await,

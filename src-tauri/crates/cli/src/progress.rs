@@ -5,8 +5,8 @@ use std::{collections::HashMap, time::Duration};
 use convene_engine::Engine;
 use convene_protocol::text::{clip, one_line};
 use convene_protocol::{
-    LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker, TaskActivity,
-    TaskId, Timestamp, ToolState, ToolUse, TurnId,
+    Error, FolderError, LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker,
+    TaskActivity, TaskId, Timestamp, ToolState, ToolUse, TurnId,
 };
 
 use crate::{
@@ -227,11 +227,13 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             who(speaker.as_ref(), task.as_ref()),
             words().error(error)
         )),
-        MessageBody::Warning { speaker, error } => Some(format!(
-            "{}: {}",
-            who(Some(speaker), None),
-            words().error(error)
-        )),
+        MessageBody::Warning { speaker, error } => {
+            let is_change = matches!(error, Error::Folder(FolderError::ChangedMeanwhile { .. }));
+            Some(wording::block(
+                format!("{}: {}", who(Some(speaker), None), words().error(error)),
+                is_change.then(|| say!("next_take_back", run = view.id)),
+            ))
+        }
         MessageBody::View {
             speaker,
             round,

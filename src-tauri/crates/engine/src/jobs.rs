@@ -1,6 +1,7 @@
 //! Carries out the jobs that the rules call for. Each can be dropped at any point and begun again.
 
 mod capture;
+mod folder_watch;
 mod guide;
 mod host;
 mod proof;

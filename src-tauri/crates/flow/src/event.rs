@@ -386,6 +386,8 @@ pub struct Candidate {
     pub files: Vec<FileChange>,
     /// Files that still hold conflict markers.
     pub conflicted: Vec<String>,
+    /// Files that would get a placeholder, and not the secret that it stands for.
+    pub placeholders: Vec<String>,
     /// Files that are off limits, and that are now as the user's folder has them.
     pub restored: Vec<String>,
     /// Ignored paths to which the task has moved files of the project.

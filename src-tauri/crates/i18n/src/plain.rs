@@ -155,6 +155,9 @@ impl Plain {
             Fault::TooLarge { lines } => say!(self, "fault_too_large", lines = lines),
             Fault::CheckFailed => say!(self, "fault_check_failed"),
             Fault::ChangedTests => say!(self, "fault_changed_tests"),
+            Fault::Placeholders { paths } => {
+                say!(self, "fault_placeholders", paths = paths.join(", "))
+            }
             Fault::Ignored { paths } => say!(self, "fault_ignored", paths = paths.join(", ")),
             Fault::ReviewFindings => say!(self, "fault_review_findings"),
             Fault::OffLimits { paths } => say!(self, "fault_off_limits", paths = paths.join(", ")),
@@ -208,7 +211,7 @@ impl Plain {
     }
 
     fn check_line(self, result: &CheckResult, note: Option<String>) -> String {
-        let heading = format!("{} {}", mark(result.passed()), result.command);
+        let heading = format!("{} {}", mark(result.passed()), continued(&result.command));
         let end = match result.exit {
             _ if result.passed() => None,
             Exit::Code { code } => Some(say!(self, "exit_code", code = code)),

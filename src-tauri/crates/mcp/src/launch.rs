@@ -69,27 +69,8 @@ impl Launch {
         })
     }
 
-    /// Whether its process starts in `project`, or is given that or a folder around it.
     pub fn works_on(&self, project: &Path) -> bool {
-        let Transport::Stdio {
-            command,
-            variables,
-            folder,
-        } = &self.transport
-        else {
-            return false;
-        };
-        let arguments = command
-            .iter()
-            .skip(1)
-            .filter_map(|it| it.rsplit('=').next());
-        let values = variables.values().chain(folder).map(String::as_str);
-        let paths = arguments
-            .chain(values)
-            .map(Path::new)
-            .filter(|it| it.is_absolute());
-        let mut real = paths.filter_map(|it| it.canonicalize().ok());
-        real.any(|it| it.starts_with(project) || project.starts_with(&it))
+        works_on(&self.transport, project)
     }
 
     /// Its key, and the credentials that variables gave it.
@@ -134,4 +115,27 @@ pub fn is_remote(settings: &ServerSettings) -> bool {
     let url = template::expand(url, lookup).ok();
     !url.and_then(|url| Url::parse(&url).ok())
         .is_some_and(|url| is_loopback(&url))
+}
+
+/// Whether a server's process starts in `project`, or is given that or a folder around it.
+pub fn works_on(transport: &Transport, project: &Path) -> bool {
+    let Transport::Stdio {
+        command,
+        variables,
+        folder,
+    } = transport
+    else {
+        return false;
+    };
+    let arguments = command
+        .iter()
+        .skip(1)
+        .filter_map(|it| it.rsplit('=').next());
+    let values = variables.values().chain(folder).map(String::as_str);
+    let paths = arguments
+        .chain(values)
+        .map(Path::new)
+        .filter(|it| it.is_absolute());
+    let mut real = paths.filter_map(|it| it.canonicalize().ok());
+    real.any(|it| it.starts_with(project) || project.starts_with(&it))
 }

@@ -45,7 +45,7 @@ const PROXY_VARIABLES: [&str; 9] = [
     "https_proxy",
 ];
 /// The command's own servers.
-const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0";
+const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8";
 
 /// For one command.
 pub struct Proxy {

@@ -40,7 +40,8 @@ pub fn is_secret(name: &str, value: &str) -> bool {
     // Behind a proxy, nothing can be fetched without its address.
     (has_password && !name.ends_with("_PROXY"))
         || words.any(|word| {
-            matches!(word, "PAT" | "PWD") || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
+            matches!(word, "PAT" | "PW" | "PWD")
+                || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
         })
 }
 

@@ -1,7 +1,7 @@
 //! Tools' settings files, which name the user's mirrors and often hold a password for them.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::Read,
     path::{Path, PathBuf},
     sync::LazyLock,
@@ -45,6 +45,14 @@ const OTHERS: &[&str] = &[
     ".config/mise/config.toml",
     ".gitconfig",
 ];
+/// Folders, and how the names of more settings in them begin. Backups are among them.
+const GROUPS: &[(&str, &str)] = &[
+    (".cargo", "config"),
+    (".gradle", "gradle.properties"),
+    (".gradle", "init.gradle"),
+    (".gradle/init.d", ""),
+    (".m2", "settings"),
+];
 const OF_SYSTEM: &[&str] = &[
     "/etc/npmrc",
     "/etc/pip.conf",
@@ -76,6 +84,12 @@ static XML_ASIDE: LazyLock<Regex> = LazyLock::new(|| {
 static XML_PROXIES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<proxies>.*?</proxies>"));
 static XML_VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([A-Za-z0-9._-]+)>([^<]+)</"));
 
+/// A name and a string, as in `def name = "…"`, `name '…'` and `set("name", "…")`.
+static SCRIPT_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(([A-Za-z0-9_.]+)["']?[ \t=:,(\]]+)("[^"\n]*"|'[^'\n]*')"#));
+static GIT_INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?m)^\s*path\s*=\s*"?([^"\r\n]+)"#));
+
 pub struct Settings {
     /// As its tool looks for it.
     pub named: PathBuf,
@@ -91,8 +105,38 @@ impl Settings {
         let named = VARIABLES.iter().filter_map(|name| user_env::var_os(name));
         let of_packages = usual(OF_PACKAGES).chain(named.map(PathBuf::from));
         let mut all = Vec::from_iter(of_packages.filter_map(|it| Self::read(it, true)));
-        all.extend(usual(OTHERS).filter_map(|it| Self::read(it, false)));
+        let others = Vec::from_iter(usual(OTHERS).filter_map(|it| Self::read(it, false)));
+        let included = Vec::from_iter(others.iter().flat_map(Self::includes));
+        all.extend(others);
+        let grouped = GROUPS.iter().flat_map(|&(folder, start)| {
+            let entries = places::candidates(folder)
+                .flat_map(fs::read_dir)
+                .flatten()
+                .flatten();
+            let entries =
+                entries.filter(move |it| it.file_name().to_string_lossy().starts_with(start));
+            entries.map(|it| it.path())
+        });
+        let credentials = places::credentials();
+        for path in grouped.chain(included) {
+            let is_read = path.parent().is_some_and(|it| it.ends_with("init.d"));
+            let is_new = |new: &Self| {
+                !credentials.contains(&new.real) && all.iter().all(|it| it.real != new.real)
+            };
+            let new = Self::read(path, is_read).filter(is_new);
+            all.extend(new);
+        }
         all
+    }
+
+    /// The files that git's settings take in.
+    fn includes(&self) -> impl Iterator<Item = PathBuf> {
+        GIT_INCLUDE.captures_iter(&self.text).filter_map(|found| {
+            match found[1].trim().strip_prefix("~/") {
+                Some(path) => Some(dirs::home_dir()?.join(path)),
+                None => Some(self.named.parent()?.join(found[1].trim())),
+            }
+        })
     }
 
     pub(crate) fn of_system() -> impl Iterator<Item = Self> {
@@ -137,10 +181,17 @@ impl Settings {
             };
             return XML_VALUE.replace_all(&text, emptied).into_owned();
         }
-        let is_properties = self.named.extension() == Some("properties".as_ref());
-        let lines = text.split_inclusive('\n');
-        lines
-            .filter_map(|line| kept(line, is_properties, has_proxy))
+        let name = self.named.file_name().unwrap_or_default().to_string_lossy();
+        let is_properties = name.contains(".properties");
+        if name.contains(".gradle") {
+            return text
+                .split_inclusive('\n')
+                .filter_map(kept_of_script)
+                .collect();
+        }
+        let entries = continued_lines(&text).into_iter();
+        entries
+            .filter_map(|line| kept(&line, is_properties, has_proxy))
             .collect()
     }
 
@@ -180,10 +231,43 @@ pub(crate) fn hosts_in(text: &str) -> impl Iterator<Item = Reach> {
 
 fn is_credential(name: &str) -> bool {
     let name = name.to_uppercase();
-    is_secret(&name, "") || name.contains("AUTHIDENT") || name.ends_with("HEADER")
+    is_secret(&name, "")
+        || name.ends_with("PW")
+        || name.contains("AUTHIDENT")
+        || name.ends_with("HEADER")
 }
 
-/// A line of an INI, TOML, YAML, properties or Gradle file.
+/// Each line with those that a backslash joins to it.
+fn continued_lines(text: &str) -> Vec<String> {
+    let mut lines = Vec::<String>::new();
+    for line in text.split_inclusive('\n') {
+        match lines
+            .last_mut()
+            .filter(|it| it.trim_end_matches(['\r', '\n']).ends_with('\\') && !it.starts_with('#'))
+        {
+            Some(earlier) => *earlier += line,
+            None => lines.push(line.to_owned()),
+        }
+    }
+    lines
+}
+
+/// A line of a Gradle script, which must still compile.
+fn kept_of_script(line: &str) -> Option<String> {
+    let emptied = |found: &Captures| {
+        // A string with a variable in it gets its value elsewhere.
+        let is_withheld =
+            is_credential(&found[2]) && !found[3].contains("${") || holds_secret(&found[3]);
+        match is_withheld {
+            true => format!("{}\"{WITHHELD}\"", &found[1]),
+            false => found[0].to_owned(),
+        }
+    };
+    (!line.trim_start().starts_with("//"))
+        .then(|| SCRIPT_VALUE.replace_all(line, emptied).into_owned())
+}
+
+/// A line of an INI, TOML, YAML or properties file.
 fn kept(line: &str, is_properties: bool, has_proxy: bool) -> Option<String> {
     let content = line.trim();
     // An old password is often left behind as a comment.
@@ -202,8 +286,8 @@ fn kept(line: &str, is_properties: bool, has_proxy: bool) -> Option<String> {
         return None;
     }
     // A build names its own properties, so only Gradle's and addresses are known to be harmless.
-    let is_known =
-        name.starts_with("org.gradle.") || name.starts_with("systemProp.") || URL.is_match(value);
+    let starts = ["android.", "kotlin.", "org.gradle.", "systemProp."];
+    let is_known = starts.iter().any(|it| name.starts_with(it)) || URL.is_match(value);
     let is_switch = matches!(value.trim_start_matches(['=', ' ']), "true" | "false");
     // A registry's address comes before the name of its setting.
     let own_name = name
@@ -270,8 +354,13 @@ mod tests {
             ),
             (
                 "init.gradle",
-                "maven {\n url 'https://m.example'\n credentials {\n  password 'PLANTED'\n }\n}\n",
-                "maven {\n url 'https://m.example'\n credentials {\n }\n}\n",
+                "def nexusPassword = \"PLANTED\"\nmaven {\n url 'https://m.example'\n credentials { password 'PLANTED' }\n}\n",
+                "def nexusPassword = \"withheld\"\nmaven {\n url 'https://m.example'\n credentials { password \"withheld\" }\n}\n",
+            ),
+            (
+                ".gitconfig",
+                "[alias]\n token = !a \\\n PLANTED\n b = c \\\n # d\n[url \"https://m.example\"]\n",
+                "[alias]\n b = c \\\n # d\n[url \"https://m.example\"]\n",
             ),
             (
                 ".bunfig.toml",

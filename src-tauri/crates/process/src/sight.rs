@@ -57,7 +57,7 @@ impl Sight {
             hidden: Vec::new(),
             settings: Settings::all(),
         };
-        let mut named = toolchains::find(search_path, named_home.as_deref());
+        let mut named = toolchains::find(search_path, named_home.as_deref(), project);
         named.extend(around.map(Path::to_owned));
         // It may be a link to the name server's folder in `/run`.
         named.push("/etc/resolv.conf".into());
@@ -120,6 +120,7 @@ impl Sight {
         ]
         .concat();
         let mentioned = mentions(output, home, &self.project).into_iter();
+        let mentioned = mentioned.chain(linked_mentions(output, &self.project));
         let missed = mentioned.filter(|path| {
             let is_settings = self.settings.iter().any(|it| it.real == *path);
             let is_seen = self.would_show(path)
@@ -228,4 +229,26 @@ fn mentions(text: &str, home: &Path, project: &Path) -> BTreeSet<PathBuf> {
     };
     let written = BTreeSet::from_iter(written).into_iter().take(MAX_MENTIONS);
     written.filter_map(longest).collect()
+}
+
+/// Where those of the project's links lead that a text names, such as one that `npm link` has made.
+fn linked_mentions(text: &str, project: &Path) -> Vec<PathBuf> {
+    let packages = project.join("node_modules");
+    let entries = fs::read_dir(&packages).into_iter().flatten().flatten();
+    let scopes = entries.filter(|it| it.file_name().to_string_lossy().starts_with('@'));
+    let folders = scopes
+        .map(|it| it.path())
+        .chain([packages.clone(), project.to_owned()]);
+    let words =
+        BTreeSet::from_iter(text.split(|c: char| !(c.is_alphanumeric() || "-_.".contains(c))));
+    let is_named = |link: &PathBuf| {
+        link.file_name()
+            .and_then(OsStr::to_str)
+            .is_some_and(|it| words.contains(it))
+    };
+    let links = folders.flat_map(|it| Vec::from_iter(toolchains::links_in(&it)));
+    links
+        .filter(is_named)
+        .flat_map(|it| it.canonicalize())
+        .collect()
 }

@@ -109,7 +109,7 @@ const VARIABLES: &[&str] = &[
 ];
 
 /// As the user names them, links and all. Some do not exist.
-pub(crate) fn find(search_path: &OsStr, home: Option<&Path>) -> Vec<PathBuf> {
+pub(crate) fn find(search_path: &OsStr, home: Option<&Path>, project: &Path) -> Vec<PathBuf> {
     let usual = USUAL.iter().chain(places::TOOL_HOMES);
     let mut paths = Vec::from_iter(usual.flat_map(|path| places::candidates(path)));
     for value in VARIABLES.iter().filter_map(|name| user_env::var_os(name)) {
@@ -130,11 +130,21 @@ pub(crate) fn find(search_path: &OsStr, home: Option<&Path>) -> Vec<PathBuf> {
         paths.extend(installation(&folder));
         paths.push(folder);
     }
+    for folder in fs::read_dir(project).into_iter().flatten().flatten() {
+        // A virtual environment links to the Python that made it, which need not be on the path.
+        let python = folder.path().join("bin/python");
+        let real = python.canonicalize().unwrap_or_default();
+        if let Some(installation) = real.parent().and_then(installation)
+            && folder.path().join("pyvenv.cfg").exists()
+        {
+            paths.extend([installation, python]);
+        }
+    }
     paths.retain(|path| path.is_absolute());
     paths
 }
 
-fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let links = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_symlink()));
     links.map(|entry| entry.path())

@@ -7,7 +7,7 @@ use specta::Type;
 
 use crate::{
     AcpAgent, AcpOffer, Addressee, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board,
-    BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, ContextEdit,
+    BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, CommitId, ContextEdit,
     ConversationCard, Decision, DiffScope, Document, ExportFormat, FileDiff, Find, FoundAgent,
     FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Hit, Language, Machine, Message,
     ModelList, NeedCard, Plan, Preferences, ProjectAccess, Provider, ProviderId, ProviderSettings,
@@ -219,6 +219,8 @@ commands! {
     /// branch that the user has agreed to, where the folder is no longer on the run's.
     run_apply: RunApply { run: RunId, paths: Option<Vec<String>>, on_branch: Option<String> } -> ();
     run_undo: RunUndo { run: RunId, on_branch: Option<String> } -> ();
+    /// Takes back the [`crate::FolderError::ChangedMeanwhile`] that led to `after`, or all of the run's.
+    run_take_back: RunTakeBack { run: RunId, after: Option<CommitId> } -> ();
     /// Answers [`crate::Need::Access`] for the run's project, and goes on.
     run_access: RunAccess { run: RunId, wanted: Vec<Reach>, allowed: bool } -> ();
     project_access: GetProjectAccess { folder: String } -> ProjectAccess;

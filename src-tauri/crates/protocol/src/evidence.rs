@@ -76,6 +76,10 @@ pub enum Fault {
     Ignored {
         paths: Vec<String>,
     },
+    /// These files have a placeholder where a secret should be.
+    Placeholders {
+        paths: Vec<String>,
+    },
     CheckFailed,
     /// The user did not allow its changes to existing tests.
     ChangedTests,

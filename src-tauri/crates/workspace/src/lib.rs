@@ -11,6 +11,7 @@ mod blocking;
 mod dependencies;
 mod disk;
 mod error;
+mod likeness;
 mod merge;
 mod origin;
 mod pool;

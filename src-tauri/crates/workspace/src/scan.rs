@@ -17,7 +17,7 @@ use crate::{
     error::{IoContext, Result},
     origin::Origin,
     project::Project,
-    repo::Files,
+    repo::{Files, Repo},
 };
 
 pub(crate) const IGNORE_FILE: &str = ".gitignore";
@@ -31,6 +31,29 @@ pub(crate) struct Listing {
     pub ignored: Vec<String>,
     /// What git cannot hold: pipes, sockets, and anything called `.git`.
     pub foreign: Vec<String>,
+}
+
+/// Whether `path` would be ignored in the user's folder, if that had the ignore files among `files`.
+pub(crate) fn is_ignored_by(
+    project: &Project,
+    repo: &Repo,
+    files: &Files,
+    path: &str,
+    is_folder: bool,
+) -> bool {
+    let mut rules = project.origin().as_ref().map(Rules::of).unwrap_or_default();
+    let full = |path: &str| disk::under(project.folder(), path);
+    disk::ancestors(path).chain([path]).any(|part| {
+        let folder = disk::parent(part);
+        if let Some(entry) = files.get(&disk::join(folder, IGNORE_FILE)) {
+            let content = repo.blob(*entry).map(|it| it.content().to_vec());
+            rules.add(
+                &full(folder),
+                content.map_err(|it| io::Error::other(format!("{it:?}"))),
+            );
+        }
+        rules.ignore(&full(part), is_folder || part != path)
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]

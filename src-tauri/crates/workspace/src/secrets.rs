@@ -3,22 +3,21 @@
 //! Each secret is shown as a placeholder that names it by a salted hash. Line numbers stay as they are.
 
 mod files;
+mod needles;
 mod reader;
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeSet, HashMap},
-    fmt,
-    ops::Range,
-    sync::Arc,
-};
+use std::{borrow::Cow, collections::HashMap, fmt, ops::Range, sync::Arc};
 
 use convene_protocol::{FolderError, Secret};
 use globset::{GlobBuilder, GlobSet};
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{files::files_near, reader::Redacting};
+use self::needles::{Needles, occurrences};
+pub(crate) use self::{
+    files::{files_near, is_secret},
+    reader::Redacting,
+};
 use crate::{
     blocking::blocking,
     disk::{self, Disk},
@@ -68,8 +67,7 @@ struct Known {
     salt: String,
     shared: GlobSet,
     shares_all: bool,
-    /// Texts from secret files, each with where in it the secret begins.
-    needles: BTreeSet<(String, usize)>,
+    needles: Needles,
     /// The content of the secret files that are shared.
     open: String,
 }
@@ -90,7 +88,7 @@ impl Project {
     pub(crate) fn note_secret_files(&self, listing: &Listing) -> Result<()> {
         let paths = listing.files.iter().map(|file| &file.0);
         let paths = paths.chain(&listing.ignored);
-        let mut paths = Vec::from_iter(paths.filter(|path| files::is_secret(path)).cloned());
+        let mut paths = Vec::from_iter(paths.filter(|path| is_secret(path)).cloned());
         paths.sort_by_key(|path| path.matches('/').count());
         paths.truncate(MAX_FILES);
         let known: Record = record::read_or_default(&self.private(RECORD));
@@ -128,7 +126,7 @@ impl Redactor {
             let text = String::from_utf8_lossy(&text);
             match known.shares(&path) {
                 true => known.open += &text,
-                false => known.needles.extend(files::needles(&text)),
+                false => known.needles.learn(&text),
             }
         }
         Ok(Self {
@@ -185,19 +183,21 @@ impl Redactor {
 
     /// In order, apart from each other, and each within one line.
     fn find(&self, path: Option<&str>, text: &str) -> Vec<Range<usize>> {
-        let occurrences = |needle: &str, skipped: usize| {
-            let places = text.match_indices(needle);
-            Vec::from_iter(places.map(|(at, needle)| at + skipped..at + needle.len()))
-        };
         let keys = self.keys.iter().filter_map(Secret::recognizable);
-        let mut found = Vec::from_iter(keys.flat_map(|key| occurrences(key, 0)));
+        let mut found = Vec::from_iter(keys.flat_map(|key| occurrences(text, key)));
         let project = &*self.project;
         if !(project.shares_all || path.is_some_and(|path| project.shares(path))) {
-            if path.is_some_and(files::is_secret) {
-                found.extend(files::values(text));
+            match path {
+                Some(path) if is_secret(path) => found.extend(files::values(text)),
+                Some(_) => {}
+                None => {
+                    found.extend(project.needles.lines_in(text));
+                    found.extend(files::values_in_diff(text, |it| {
+                        is_secret(it) && !project.shares(it)
+                    }));
+                }
             }
-            let needles = project.needles.iter();
-            found.extend(needles.flat_map(|(needle, skipped)| occurrences(needle, *skipped)));
+            found.extend(project.needles.values_in(text));
             let detected = detect(text).into_iter();
             found.extend(detected.filter(|it| !project.open.contains(&text[it.clone()])));
         }

@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Clone, Copy, Default)]
 pub struct CodingFields {
-    command: RwSignal<String>,
+    pub(super) command: RwSignal<String>,
     model: RwSignal<String>,
     mode: RwSignal<String>,
     variables: RwSignal<String>,

@@ -107,6 +107,8 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
         Kind::Acp => view! { <CodingAgentInputs fields=fields.coding /> }.into_any(),
         Kind::Openclaw => view! { <GatewayInputs fields /> }.into_any(),
     };
+    let is_codex =
+        move || fields.kind.get() == Kind::Acp && fields.coding.command.read().contains("codex");
     view! {
         <Section title=t!("agents.runner")>
             <div class="row wrap chips" role="group" aria-label=t!("agents.runner")>
@@ -116,6 +118,9 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
                 <Unconfined />
             </Show>
             {inputs}
+            <Show when=is_codex>
+                <small data-test="codex-commands">{t!("agents.codex_commands")}</small>
+            </Show>
             <Show when=move || !fields.is_built_in()>
                 <Switch
                     name="unconfined_commands"

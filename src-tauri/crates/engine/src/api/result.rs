@@ -5,7 +5,7 @@ use std::sync::Arc;
 use convene_flow::{Applied, Input, Run, Span};
 use convene_protocol::{
     AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
-    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunUndo},
+    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunTakeBack, RunUndo},
 };
 
 use crate::{Engine, driver::RunDriver, jobs::Site};
@@ -120,6 +120,25 @@ impl Engine {
             )
             .await?;
         driver.submit(self, Input::Undone)
+    }
+
+    pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {
+        let driver = self.driver(&run)?;
+        let mut changes = driver.read(self, |run| Vec::from_iter(run.outside_changes()))?;
+        changes.retain(|change| after.as_ref().is_none_or(|after| change.head == *after));
+        if changes.is_empty() {
+            return Err(AppError::NothingToUndo.into());
+        }
+        let site = Site::open(self, &driver).await?;
+        for Span { base, head } in changes {
+            let id = site.name(head.as_str());
+            let change = convene_workspace::Applied {
+                before: base,
+                after: head,
+            };
+            site.project.undo(&id, &change).await?;
+        }
+        Ok(())
     }
 
     pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {

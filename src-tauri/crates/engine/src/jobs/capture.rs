@@ -42,6 +42,7 @@ pub(super) async fn capture(
     Ok(Candidate {
         restored: restored(site, &commit, &files, order).await?,
         conflicted: project.conflicted(base, &commit).await?,
+        placeholders: worktree.stray_placeholders(base, &commit).await?,
         patch: patch(Some(base)).await?,
         patch_since_review: patch(order.reviewed.as_ref()).await?,
         moved_to_ignored: moved,

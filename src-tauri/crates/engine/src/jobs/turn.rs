@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
-use convene_protocol::{Access, AppError, Attachment, CommitId, Result, Runner, TurnId};
+use convene_protocol::{
+    Access, Agent, AppError, Attachment, CommitId, Result, Runner, Server, TurnId,
+};
 use convene_runtime::{Album, Host, Image, Progress, Reply, Turn};
 use convene_workspace::{Visit, Worktree};
 
 use super::{
     Site,
     capture::{capture, tidy},
+    folder_watch::FolderWatch,
     host::TurnHost,
 };
 use crate::{Engine, driver::RunDriver};
@@ -104,6 +107,12 @@ async fn work(
         compact: order.turn.purpose == Purpose::Compact,
     };
     host.showing.withhold(&turn.secrets);
+    let watch = match &place {
+        Some((site, worktree)) if engine.may_stray(&agent, worktree).await? => {
+            Some(FolderWatch::begin(site).await?)
+        }
+        _ => None,
+    };
     let mut acp_turn = None;
     let taking = async {
         match runner {
@@ -123,6 +132,17 @@ async fn work(
         never = host.announce_totals() => match never {},
     };
     host.showing.send_text();
+    if let Some(watch) = watch {
+        // The turn's work must not be lost to a folder that cannot be read just now.
+        let warning = watch
+            .end()
+            .await
+            .map(|it| it.map(Into::into))
+            .unwrap_or_else(Some);
+        warning
+            .into_iter()
+            .for_each(|it| host.progress(Progress::Warning(it)));
+    }
     let (Some((site, worktree)), Some(base), Some(task)) =
         (&place, &order.capture, order.turn.purpose.task())
     else {
@@ -162,6 +182,28 @@ async fn copy(
                 .await
         }
         false => site.worktree(&owner, at, stamp).await,
+    }
+}
+
+impl Engine {
+    /// Whether the agent, or one of its servers on this machine, is free to write to the user's folder.
+    async fn may_stray(&self, agent: &Agent, copy: &Worktree) -> Result<bool> {
+        if agent.settings.runner == Runner::BuiltIn && agent.settings.servers.is_empty() {
+            return Ok(false);
+        }
+        let has_fence = !copy.server_fence().await.is_empty();
+        let is_free = |server: &Server| {
+            let is_fenced = has_fence
+                && convene_mcp::works_on(&server.settings.transport, copy.project_folder());
+            agent.settings.servers.contains(&server.id)
+                && !convene_mcp::is_remote(&server.settings)
+                && !is_fenced
+        };
+        Ok(match agent.settings.runner {
+            Runner::BuiltIn => self.store().servers()?.iter().any(is_free),
+            Runner::Acp(_) => !has_fence,
+            Runner::Openclaw(_) => true,
+        })
     }
 }
 

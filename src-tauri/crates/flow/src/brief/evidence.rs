@@ -117,6 +117,7 @@ fn reason(fault: &Fault) -> String {
             format!("{lines} changed lines are too many for the controller")
         }
         Fault::Ignored { paths } => listed("it moved files to ignored paths", paths),
+        Fault::Placeholders { paths } => listed("it left placeholders for secrets", paths),
         Fault::ChangedTests => "the user did not allow its changes to existing tests".to_owned(),
         Fault::CheckFailed => "a check fails".to_owned(),
         Fault::ReviewFindings => "the review's findings still stand".to_owned(),
@@ -136,7 +137,10 @@ pub(super) fn check(result: &CheckResult) -> String {
     let unreached = Vec::from_iter(result.unreached.iter().map(Reach::as_str));
     let end = match unreached.is_empty() {
         true => end,
-        false => format!("{end}; the sandbox kept it from {}", unreached.join(", ")),
+        false => format!(
+            "{end}; the sandbox kept it from {}, which only the user can allow",
+            unreached.join(", ")
+        ),
     };
     format!(
         "`{command}` failed ({end}){}\n{}",

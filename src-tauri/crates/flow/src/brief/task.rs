@@ -143,6 +143,7 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
             }
             lines.join("\n")
         }
+        Fault::Placeholders { paths } => format!("These files have a [secret:…] placeholder that stands for no secret of the files that you changed, so they would not work. Have them read the value from where it is:\n{}", bullets(paths)),
         Fault::Ignored { paths } => format!("You moved files to paths that the project ignores, so the result would lose them. Put them where they are kept:\n{}", bullets(paths)),
         Fault::ChangedTests => format!(
             "The user does not allow your changes to these tests. Put them back as they were (`git show {base}:PATH`) and make them pass, or report blocked and say why they cannot:\n{}",

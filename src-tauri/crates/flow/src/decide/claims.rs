@@ -89,6 +89,10 @@ impl Rules<'_> {
             Fault::Conflict {
                 paths: task.candidate.conflicted.clone(),
             }
+        } else if !task.candidate.placeholders.is_empty() {
+            Fault::Placeholders {
+                paths: task.candidate.placeholders.clone(),
+            }
         } else if task.taken {
             return go_on(self, claim);
         } else if !task.candidate.moved_to_ignored.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use convene_protocol::{FileChange, FolderError, Phase, Result, ResultState, RunId};
+use convene_protocol::{Error, FileChange, FolderError, Phase, Result, ResultState, RunId};
 
 use super::Run;
 use crate::{Applied, Carry, Setup, Span, event::Stage, setup::Note};
@@ -81,6 +81,20 @@ impl Run {
     /// It has a plan under way, or a result that is still to be applied.
     pub fn holds_work(&self) -> bool {
         self.takes_messages() || self.still_to_apply().0.is_some()
+    }
+
+    /// The changes to the user's folder that it has warned of, the latest first.
+    pub fn outside_changes(&self) -> impl Iterator<Item = Span> {
+        self.warnings
+            .iter()
+            .rev()
+            .filter_map(|(_, warning)| match warning {
+                Error::Folder(FolderError::ChangedMeanwhile { before, after, .. }) => Some(Span {
+                    base: before.clone(),
+                    head: after.clone(),
+                }),
+                _ => None,
+            })
     }
 
     /// A result that is still to be applied belongs to the branch on which it was made.

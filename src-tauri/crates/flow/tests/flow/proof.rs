@@ -260,6 +260,21 @@ fn files_moved_to_an_ignored_path_are_sent_back_by_name() {
 }
 
 #[test]
+fn a_placeholder_in_the_place_of_a_secret_is_sent_back_by_name() {
+    let mut bench = Bench::executing(&TEAM, TeamSettings::default(), &[task("A", &[])]);
+    let candidate = Candidate {
+        commit: "work".into(),
+        files: files(&["A/compose.yml"]),
+        placeholders: vec!["A/compose.yml".into()],
+        ..Default::default()
+    };
+    let turn = Job::Turn(bench.order("A").turn.id);
+    bench.finish(turn, output(Ok(DONE.into()), Some(candidate)));
+    assert!(bench.brief("A").contains("where it is:\n- A/compose.yml"));
+    assert_eq!(bench.view().changes, []);
+}
+
+#[test]
 fn a_combined_result_that_fails_is_repaired_once_within_the_approved_scopes() {
     let mut bench = combined();
     let commands = ["check A", "check B"].map(String::from);

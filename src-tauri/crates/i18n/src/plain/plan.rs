@@ -53,7 +53,11 @@ impl Plain {
         }
         let result = |command: &String| view.baseline.iter().find(|it| it.command == *command);
         let line = |command: &&String| match result(command) {
-            None => format!("? {command} ({})", say!(self, "not_run_yet")),
+            None => format!(
+                "? {} ({})",
+                super::continued(command),
+                say!(self, "not_run_yet")
+            ),
             Some(result) if result.passed() => {
                 self.check_line(result, Some(say!(self, "passes_already")))
             }

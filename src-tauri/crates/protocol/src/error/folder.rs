@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::Reach;
+use crate::{CommitId, Reach};
 use strum::VariantNames;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
@@ -102,6 +102,14 @@ pub enum FolderError {
     NeedsAccess {
         command: String,
         wanted: Vec<Reach>,
+    },
+    /// The user's folder changed while something was at work that no sandbox keeps out of it.
+    ChangedMeanwhile {
+        count: u32,
+        /// The first few.
+        paths: Vec<String>,
+        before: CommitId,
+        after: CommitId,
     },
     /// This system has no sandbox.
     NoSandbox,

@@ -15,6 +15,7 @@ use crate::{
     error::{IoContext, Result},
     merge,
     repo::{self, Files, Repo, Step},
+    scan,
 };
 
 /// The user's folder on either side of an apply.
@@ -115,8 +116,20 @@ impl Project {
                 conflicts.insert(path.clone());
             }
         }
-        let moves = Moves::find(&disk, &before, &steps)?;
-        let leftovers = moves.leftovers(&disk, &steps)?;
+        let moves = Moves::find(&disk, repo, &before, &steps)?;
+        let mut leftovers = moves.leftovers(&disk, &steps)?;
+        if !leftovers.is_empty() {
+            let mut after = before.clone();
+            steps
+                .iter()
+                .for_each(|step| repo::set(&mut after, &step.path, step.to));
+            // A rule that names the old place would let the next commit take the file at the new one.
+            leftovers.retain(|(from, to)| {
+                let is_folder = disk.full(from).is_dir();
+                let is_ignored = |path| scan::is_ignored_by(self, repo, &after, path, is_folder);
+                is_ignored(to) || !is_ignored(from)
+            });
+        }
         for (_, target) in &leftovers {
             let is_in_the_way = |step: &Step| disk::is_within(&step.path, target);
             conflicts.extend(steps.iter().any(is_in_the_way).then(|| target.clone()));
@@ -125,7 +138,7 @@ impl Project {
             let paths = conflicts.into_iter().collect();
             return Err(FolderError::Conflict { paths });
         }
-        let modes = self.modes_of_new(&disk, &before, &steps, &moves)?;
+        let modes = self.modes_of_new(&disk, repo, &before, &steps, &moves)?;
         let before = repo.commit(&before, &[])?;
         let after = repo.commit_steps(&before, &steps, &[&before])?;
         let applied = Applied { before, after };

@@ -10,8 +10,10 @@ use crate::{
     blocking::Caller,
     disk::{self, Disk},
     error::Result,
+    likeness::{Likeness, stem},
     platform, record,
-    repo::{self, Files, Step},
+    repo::{self, Files, Repo, Step},
+    secrets,
 };
 
 const PRIVATE_PATHS: &str = "private-paths.json";
@@ -51,6 +53,7 @@ impl Project {
     pub(super) fn modes_of_new(
         &self,
         disk: &Disk,
+        repo: &Repo,
         before: &Files,
         steps: &[Step],
         moves: &Moves,
@@ -66,21 +69,31 @@ impl Project {
         for (from, to) in &moves.folders {
             limit(to, disk.mode(from)?);
         }
-        // A file that was both renamed and edited cannot be told from a new one.
         let moved = BTreeSet::from_iter(moves.files.values().copied());
-        let mut strictest = None;
+        let mut lost = Vec::new();
         for path in going(steps).difference(&moved) {
-            if let Some(mode) = reach(disk, path, "", moves)? {
-                strictest = Some(strictest.unwrap_or(mode) & mode);
+            let mode = reach(disk, path, "", moves)?.filter(|it| platform::is_private(*it));
+            if let Some((mode, entry)) = mode.zip(before.get(*path)) {
+                lost.push((Likeness::stored(repo, path, *entry)?, mode));
             }
         }
         let originals: HashMap<_, _> = before.iter().map(|(path, it)| (it.blob, path)).collect();
         for Step { path, to, .. } in steps.iter().filter(|step| step.from.is_none()) {
             let original = to.and_then(|entry| originals.get(&entry.blob));
             let source = moves.files.get(&**path).copied();
-            match source.or(original.map(|path| path.as_str())) {
-                Some(source) => limit(path, reach(disk, source, path, moves)?),
-                None => limit(path, strictest.map(|mode| mode | 0o600)),
+            if let Some(source) = source.or(original.map(|path| path.as_str())) {
+                limit(path, reach(disk, source, path, moves)?);
+            } else if let Some(entry) = to.filter(|_| !lost.is_empty()) {
+                // It may be a private file that was both renamed and edited.
+                let new = Likeness::stored(repo, path, entry)?;
+                for (old, mode) in &lost {
+                    if old.shares_a_line(&new)
+                        || stem(&old.path) == stem(path)
+                        || secrets::is_secret(path)
+                    {
+                        limit(path, Some(mode | 0o600));
+                    }
+                }
             }
         }
         Ok(modes)

@@ -7,7 +7,8 @@ use convene_protocol::FolderError;
 use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
-    repo::{Files, Step},
+    likeness::Likeness,
+    repo::{Files, Repo, Step},
 };
 
 /// Deleted files of one name or content beyond this many are not told apart.
@@ -17,13 +18,13 @@ const MAX_CANDIDATES: usize = 2_000;
 pub(super) struct Moves<'a> {
     /// Where each added file came from.
     pub files: BTreeMap<&'a str, &'a str>,
-    /// The new name of each folder that loses all its files to a new one.
+    /// The new name of each folder that loses all its files, and most of them to a new one.
     pub folders: BTreeMap<&'a str, &'a str>,
 }
 
 impl<'a> Moves<'a> {
     /// A file is known by its name, or else by its content. `before` is what `steps` begin with.
-    pub fn find(disk: &Disk, before: &Files, steps: &'a [Step]) -> Result<Self> {
+    pub fn find(disk: &Disk, repo: &Repo, before: &Files, steps: &'a [Step]) -> Result<Self> {
         let (mut by_name, mut by_content) = (HashMap::new(), HashMap::new());
         for step in steps.iter().filter(|step| step.to.is_none()) {
             let name = disk::name(&step.path);
@@ -34,7 +35,7 @@ impl<'a> Moves<'a> {
                 .or_insert_with(Vec::new)
                 .push(step);
         }
-        let mut moves = Self::default();
+        let (mut moves, mut alike) = (Self::default(), BTreeSet::new());
         for added in steps.iter().filter(|step| step.from.is_none()) {
             let content = added.to.map(|entry| entry.blob);
             let named = by_name.get(disk::name(&added.path));
@@ -45,21 +46,38 @@ impl<'a> Moves<'a> {
             });
             if let Some(source) = source {
                 moves.files.insert(&added.path, &source.path);
+                if let Some((old, new)) = source.from.zip(added.to)
+                    && Likeness::stored(repo, &source.path, old)?.is_like(&Likeness::stored(
+                        repo,
+                        &added.path,
+                        new,
+                    )?)
+                {
+                    alike.insert(&*added.path);
+                }
             }
         }
 
-        let mut votes = BTreeMap::<&str, BTreeMap<&str, usize>>::new();
-        for (to, from) in &moves.files {
-            for (from, to) in parents(from, to) {
-                *votes.entry(from).or_default().entry(to).or_default() += 1;
+        let mut arrivals = BTreeMap::<&str, BTreeMap<&str, Vec<&str>>>::new();
+        for (file, source) in &moves.files {
+            for (from, to) in parents(source, file) {
+                arrivals
+                    .entry(from)
+                    .or_default()
+                    .entry(to)
+                    .or_default()
+                    .push(file);
             }
         }
         let going = going(steps);
-        for (from, targets) in votes {
+        for (from, targets) in arrivals {
             let beneath = before.range(format!("{from}/")..).map(|file| &**file.0);
-            let mut beneath = beneath.take_while(|path| disk::is_within(path, from));
-            if let Some((to, _)) = targets.into_iter().max_by_key(|target| target.1)
-                && beneath.all(|path| going.contains(path))
+            let beneath = Vec::from_iter(beneath.take_while(|path| disk::is_within(path, from)));
+            // Folders that have nothing to do with each other share names such as `__init__.py`.
+            if let Some((to, files)) = targets.into_iter().max_by_key(|target| target.1.len())
+                && files.len() * 2 > beneath.len()
+                && files.iter().any(|file| alike.contains(file))
+                && beneath.iter().all(|path| going.contains(path))
                 && !disk::is_within(to, from)
                 && matches!(disk.look(to)?, Found::Nothing)
             {

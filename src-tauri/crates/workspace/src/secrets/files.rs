@@ -46,8 +46,18 @@ const ENDINGS: &[&str] = &[
     ".tfstate.backup",
     ".tfvars",
 ];
-/// The words by which a file says that it holds only the names, or is code.
-const HARMLESS: &[&str] = &["dist", "example", "js", "md", "sample", "template", "ts"];
+/// The words by which a file says that it holds only the names.
+const TEMPLATES: &[&str] = &["dist", "example", "sample", "template"];
+const CODE: &[&str] = &[".js", ".md", ".ts"];
+/// In these, `credentials.json` holds the words of a sign-in page.
+const TRANSLATIONS: &[&str] = &[
+    "i18n",
+    "lang",
+    "locale",
+    "locales",
+    "messages",
+    "translations",
+];
 const SWITCHES: &[&str] = &["false", "no", "off", "on", "true", "yes"];
 
 /// How far [`files_near`] looks, and how many files it gives.
@@ -76,12 +86,15 @@ pub(crate) fn files_near(project: &Path, others: &[PathBuf]) -> Vec<PathBuf> {
             .flatten()
             .take(MAX_ENTRIES)
     });
-    let named = entries.filter(|it| is_secret(&it.file_name().to_string_lossy()));
+    let named = entries.filter(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        is_secret(&name) || name.contains(".local.")
+    });
     let real = named.filter_map(|it| it.path().canonicalize().ok());
     real.filter(|it| it.is_file()).take(MAX_FOUND).collect()
 }
 
-pub(super) fn is_secret(path: &str) -> bool {
+pub(crate) fn is_secret(path: &str) -> bool {
     let name = disk::name(path).to_lowercase();
     let is_known = NAMES.contains(&&*name)
         || name == ".envrc"
@@ -89,9 +102,12 @@ pub(super) fn is_secret(path: &str) -> bool {
             .iter()
             .any(|it| name.starts_with(it))
         || ENDINGS.iter().any(|ending| name.ends_with(ending));
-    // A translation's `auth.json` is no Composer's.
-    let is_elsewhere = name == "auth.json" && path.contains('/');
-    is_known && !is_elsewhere && !(name.split(['.', '-', '_'])).any(|it| HARMLESS.contains(&it))
+    // Composer's `auth.json` is at the root.
+    let is_elsewhere = name == "auth.json" && path.contains('/')
+        || name.ends_with(".json") && path.split('/').any(|it| TRANSLATIONS.contains(&it));
+    let is_harmless = CODE.iter().any(|it| name.ends_with(it))
+        || (name.split(['.', '-', '_'])).any(|it| TEMPLATES.contains(&it));
+    is_known && !is_elsewhere && !is_harmless
 }
 
 /// Each line without the spaces around it, unless it has nothing else.
@@ -109,30 +125,27 @@ pub(super) fn values(text: &str) -> impl Iterator<Item = Range<usize>> {
     lines(text).filter_map(|line| Some(line.start + secret_from(&text[line.clone()])?..line.end))
 }
 
-/// What gives a secret file's values away wherever it turns up, each with where the secret begins in it.
-pub(super) fn needles(text: &str) -> Vec<(String, usize)> {
-    let mut needles = Vec::new();
-    for line in lines(text).map(|line| &text[line]) {
-        let Some(start) = secret_from(line) else {
-            continue;
-        };
-        let (name, value) = line.split_at(start);
-        // A heading or a remark could be anywhere else too.
-        if start > 0 || !(line.starts_with(['#', '[', '-', ';']) || line.len() < 12) {
-            needles.push((line.to_owned(), start));
-        }
-        let value = value.trim_matches(['"', '\'', ',', ';']);
-        // A default such as `postgres` is a word of the project's code as well.
-        let is_word = value.len() < 16 && value.chars().all(char::is_alphabetic);
-        if value.len() >= 8 && !is_word && convene_process::is_secret(&name.to_uppercase(), value) {
-            needles.push((value.to_owned(), 0));
+/// The same, for the files of a diff that `is_withheld`. Their past values are in no file of today.
+pub(super) fn values_in_diff(text: &str, is_withheld: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
+    let (mut found, mut end) = (Vec::new(), 0);
+    let (mut is_secret_file, mut is_in_hunk) = (false, false);
+    for line in text.split_inclusive('\n') {
+        let start = end + 1;
+        end += line.len();
+        if let Some(paths) = line.strip_prefix("diff --git ") {
+            let mut paths = paths.trim_end().trim_start_matches("a/").split(" b/");
+            (is_secret_file, is_in_hunk) = (paths.any(&is_withheld), false);
+        } else if !line.starts_with(['+', '-', ' ', '\\']) {
+            is_in_hunk = line.starts_with("@@");
+        } else if is_secret_file && is_in_hunk && !line.starts_with('\\') {
+            found.extend(values(&line[1..]).map(|it| start + it.start..start + it.end));
         }
     }
-    needles
+    found
 }
 
 /// Where the secret part of a line begins, if it has one.
-fn secret_from(line: &str) -> Option<usize> {
+pub(super) fn secret_from(line: &str) -> Option<usize> {
     let Some((name, value)) = setting(line) else {
         return line.contains(char::is_alphanumeric).then_some(0);
     };

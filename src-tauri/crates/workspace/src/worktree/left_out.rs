@@ -1,11 +1,6 @@
 //! What an agent has put where no commit takes it.
 
-use std::{
-    collections::HashSet,
-    hash::{DefaultHasher, Hash, Hasher},
-    io,
-    time::SystemTime,
-};
+use std::{collections::HashSet, io, time::SystemTime};
 
 use cap_std::fs::Metadata;
 use convene_protocol::CommitId;
@@ -15,14 +10,13 @@ use crate::{
     dependencies,
     disk::{self, Found},
     error::Result,
+    likeness::{Likeness, MAX_BYTES, stem},
     repo::{Entry, Files, Kind},
 };
 
 const MAX_NAMED: usize = 20;
 /// Of the entries under one ignored path, and of the files that a change adds or deletes.
 const MAX_FILES: usize = 5_000;
-/// Larger files are told apart by their size and their beginning.
-const MAX_BYTES: usize = 256 << 10;
 /// Where builds put their copies of the sources.
 const OUTPUT: &[&str] = &["dist", "build", "out", "_site", "public", "site"];
 /// Many folders have a file of such a name.
@@ -73,10 +67,9 @@ impl Held<'_> {
         }
         let read = |files: Vec<(String, Entry)>| -> Result<Vec<Likeness>> {
             let files = files.into_iter().filter(|file| file.1.kind != Kind::Link);
-            let likeness = |(path, entry)| {
+            let likeness = |(path, entry): (String, Entry)| {
                 self.caller.still_waiting()?;
-                let blob = repo.blob(entry)?;
-                Ok(Likeness::of(path, blob.content(), blob.size() as u64))
+                Likeness::stored(repo, &path, entry)
             };
             files.take(MAX_FILES).map(likeness).collect()
         };
@@ -139,53 +132,9 @@ impl Held<'_> {
     }
 }
 
-/// Enough of a file to know it again after a few edits.
-struct Likeness {
-    path: String,
-    size: u64,
-    lines: HashSet<u64>,
-}
-
-impl Likeness {
-    fn of(path: String, bytes: &[u8], size: u64) -> Self {
-        let lines = bytes[..bytes.len().min(MAX_BYTES)].split(|byte| *byte == b'\n');
-        let hash = |line: &[u8]| {
-            let mut hasher = DefaultHasher::new();
-            line.hash(&mut hasher);
-            hasher.finish()
-        };
-        let lines = lines.map(<[u8]>::trim_ascii).filter(|it| !it.is_empty());
-        let lines = lines.map(hash).collect();
-        Self { path, size, lines }
-    }
-
-    /// As git finds renames: half of the lines are the same. In another language, all must be.
-    fn is_like(&self, other: &Self) -> bool {
-        let sizes = [self.lines.len(), other.lines.len()];
-        let (least, most) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));
-        if least == 0 || least * 2 < most {
-            return false;
-        }
-        let shared = self.lines.intersection(&other.lines).count();
-        if extension(&self.path) == extension(&other.path) {
-            shared * 2 >= most
-        } else {
-            shared == most && self.size == other.size && stem(&self.path) != stem(&other.path)
-        }
-    }
-}
-
 /// An agent may have made an ignored path unreadable, which must not stop the run.
 fn or_nothing<T: Default>(read: io::Result<T>, path: &str) -> T {
     let read =
         read.inspect_err(|error| tracing::warn!(%error, path, "not searched for moved files"));
     read.unwrap_or_default()
-}
-
-fn stem(path: &str) -> &str {
-    disk::name(path).split('.').next().unwrap_or_default()
-}
-
-fn extension(path: &str) -> Option<&str> {
-    disk::name(path).rsplit_once('.').map(|parts| parts.1)
 }

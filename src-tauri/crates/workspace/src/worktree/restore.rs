@@ -1,11 +1,42 @@
 //! Puts secrets back where a model has written their placeholders.
 
-use super::{Held, write::MAX_FILE_BYTES};
+use std::collections::HashSet;
+
+use convene_protocol::CommitId;
+
+use super::{Held, Worktree, write::MAX_FILE_BYTES};
 use crate::{
     error::{GitContext, Result, ToolError},
     repo::{Entry, Kind, Step},
     secrets::{self, Values},
 };
+
+impl Worktree {
+    /// The files to which `commit` adds a placeholder, since no secret was found to put in its place.
+    pub async fn stray_placeholders(
+        &self,
+        base: &CommitId,
+        commit: &CommitId,
+    ) -> Result<Vec<String>> {
+        let (base, commit) = (base.clone(), commit.clone());
+        self.hold(move |held| {
+            let placeholders = |entry| -> Result<HashSet<String>> {
+                let text = held.text(entry)?.unwrap_or_default();
+                Ok(secrets::placeholders(&text)
+                    .map(|it| it.1.to_owned())
+                    .collect())
+            };
+            let (mut old, mut new) = (HashSet::new(), Vec::new());
+            for Step { path, from, to } in held.repo()?.steps(&base, &commit)? {
+                old.extend(placeholders(from)?);
+                new.push((path, placeholders(to)?));
+            }
+            let stray = new.into_iter().filter(|file| !file.1.is_subset(&old));
+            Ok(stray.map(|file| file.0).collect())
+        })
+        .await
+    }
+}
 
 impl Held<'_> {
     /// What a model means by `written`, for a file whose text is `earlier`.

@@ -205,9 +205,9 @@ impl Worktree {
             let mut result = ran.result(&command, |text| redactor.redact(None, text).into_owned());
             if !result.passed() {
                 require_room(&folder)?;
-                result
-                    .unreached
-                    .extend(sight.iter().flat_map(|it| it.missed_in(&result.output)));
+                let missed = sight.iter().flat_map(|it| it.missed_in(&result.output));
+                let missed = missed.filter(|it| !it.path().is_some_and(crate::secrets::is_secret));
+                result.unreached.extend(missed);
             }
             Ok((result, transcript))
         })

@@ -14,7 +14,9 @@ echo '<settings><servers><server><password>PLANTED</password></server></servers>
 printf 'org.gradle.daemon=false\nsigningPw=PLANTED\n' > .gradle/gradle.properties
 printf '[global]\nindex-url = https://me:PLANTED@mirror.invalid/simple\n' > .config/pip/pip.conf
 printf 'npmAuthToken: PLANTED\nenableColors: false\n' > .yarnrc.yml
-printf '[user]\nname = Ada\n[github]\ntoken = PLANTED\n' > dotfiles/gitconfig; ln -s dotfiles/gitconfig .gitconfig"#;
+cp .m2/settings.xml .m2/settings.xml.bak; mkdir .gradle/init.d; echo 'def repoPassword = "PLANTED"' > .gradle/init.d/repo.gradle
+printf '[user]\nname = Ada\n[github]\ntoken = PLANTED\n' > dotfiles/identity
+printf '[include]\npath = ~/dotfiles/identity\n' > dotfiles/gitconfig; ln -s dotfiles/gitconfig .gitconfig"#;
 
 async fn copy_of(site: &Site, folder: &str, allowed: &[Reach]) -> Worktree {
     let project = Project::open(&site.home, &site.root.join(folder)).await;
@@ -65,6 +67,7 @@ async fn tools_work_wherever_in_the_home_folder_they_are_installed() {
         tool() { mkdir -p $1/bin $1/lib; echo $2 > $1/lib/text
                  printf '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/text"\n' > $1/bin/$2; chmod +x $1/bin/$2; }
         tool .nvm/versions/node/v1 a; tool opt/b-1.2 b; tool apps/c c; tool ../disk/pyenv d; tool java/17 e
+        tool pythons/3.13 python; mkdir -p "$OLDPWD/.venv/bin"; touch "$OLDPWD/.venv/pyvenv.cfg"; ln -s "$PWD/pythons/3.13/bin/python" "$OLDPWD/.venv/bin"
         ln -s b-1.2 opt/b; ln -s ../../apps/c/bin/c .local/bin/c; ln -s ../disk/pyenv .pyenv"#;
     let Some(site) = Site::of_parent() else {
         let paths = "export JAVA_HOME=$HOME/java/17 PATH=$HOME/.nvm/versions/node/v1/bin:$HOME/opt/b/bin:$HOME/.local/bin:$HOME/.pyenv/bin:$PATH";
@@ -72,8 +75,8 @@ async fn tools_work_wherever_in_the_home_folder_they_are_installed() {
     };
     let (_, _, tree) = site.worktree(&Default::default()).await;
     assert_eq!(
-        output(&tree, "a; b; c; d; $JAVA_HOME/bin/e").await,
-        "a\nb\nc\nd\ne\n"
+        output(&tree, "a; b; c; d; $JAVA_HOME/bin/e; .venv/bin/python").await,
+        "a\nb\nc\nd\ne\npython\n"
     );
 }
 
@@ -83,21 +86,26 @@ async fn a_hidden_folder_that_a_command_misses_is_named_and_can_be_allowed_witho
     let Some(site) = Site::of_parent() else {
         let site = Site::in_sight(
             "mkdir -p ../user/code/app '../user/code/my lib/src' ../user/.ssh; cd ../user; touch .bashrc .ssh/id
-             cd code; touch app/a; cd 'my lib'; touch Cargo.toml; echo code > src/lib; echo A=PLANTED > .env",
+             touch code/id_rsa; cd code; touch app/a; ln -s \"$PWD/my lib\" app/linked; cd 'my lib'; touch Cargo.toml; echo code > src/lib; echo A=PLANTED > .env",
         );
         return site.passes_as_child(TEST, OWN_HOME);
     };
     let library = site.root.join("user/code/my lib");
     let library = Vec::from_iter(Reach::of_path(library.to_str().unwrap()));
     let tree = copy_of(&site, "user/code/app", &[]).await;
-    for command in ["cat '../my lib/src/lib'", "cat ~/code/my\\ lib/Cargo.toml"] {
+    for command in [
+        "cat '../my lib/src/lib'",
+        "cat ~/code/my\\ lib/Cargo.toml",
+        "cat linked/src/lib",
+    ] {
         assert_eq!(
             failure(&tree, command).await.unreached,
             library,
             "{command}"
         );
     }
-    let never = "cat ~/.bashrc ~/.ssh/id ~/absent ~/code/app/b; echo ~/ ~/code ../; false";
+    let never =
+        "cat ~/.bashrc ~/code/id_rsa ~/.ssh/id ~/absent ~/code/app/b; echo ~/ ~/code ../; false";
     assert_eq!(failure(&tree, never).await.unreached, []);
 
     let tree = copy_of(&site, "user/code/app", &library).await;
@@ -116,7 +124,7 @@ async fn a_part_of_a_repository_sees_the_rest_without_its_secrets_or_its_history
         for top in ["user/mono", "mono"] {
             let site = Site::in_sight(&format!(
                 "mkdir -p ../{top}/apps/web ../{top}/apps/api; ln -s {top} ../top; cd ../{top}; git init -q
-                 echo shared > base.json; touch apps/web/a; echo PLANTED | tee .env ../.env .git/note > apps/api/.env.local"
+                 echo shared > base.json; touch apps/web/a; echo PLANTED | tee .env apps/api/config.local.json ../.env .git/note > apps/api/.env.local"
             ));
             site.passes_as_child(TEST, OWN_HOME);
         }

@@ -91,3 +91,38 @@ async fn empty_folders_are_in_a_copy_and_stay_through_an_undo() {
     project.undo("id", &applied).await.unwrap();
     assert_eq!(site.contents(), before);
 }
+
+#[tokio::test]
+async fn only_what_may_have_been_a_deleted_private_file_is_as_private() {
+    let site = Site::new("umask 022; printf 'a\nb\n' > login; chmod 600 login");
+    let (project, base) = site.start().await;
+    let result = edit(
+        &project,
+        &base,
+        "umask 022; rm login; printf 'a\nc\n' > account; echo d > page",
+    )
+    .await;
+    project.apply("id", &base, &result, None).await.unwrap();
+    site.sh("touch usual");
+    assert_eq!(modes(&site, "account"), "-rw-------\n");
+    assert_eq!(modes(&site, "page"), modes(&site, "usual"));
+}
+
+#[tokio::test]
+async fn an_ignored_file_goes_neither_to_a_stranger_nor_where_it_would_be_committed() {
+    for (rule, script) in [
+        (
+            ".env",
+            "rm -r old; mkdir new; touch new/__init__.py; echo other > new/main.py",
+        ),
+        ("old/.env", "mv old new"),
+    ] {
+        let site = Site::repository(&format!(
+            "mkdir old; echo {rule} > .gitignore; echo A=1 > old/.env; touch old/__init__.py; echo code > old/main.py"
+        ));
+        let (project, base) = site.start().await;
+        let result = edit(&project, &base, script).await;
+        project.apply("id", &base, &result, None).await.unwrap();
+        assert_eq!(site.sh("find . -name .env"), "./old/.env\n", "{script}");
+    }
+}

@@ -170,3 +170,67 @@ async fn a_bad_pattern_of_shared_files_is_named() {
         .await;
     assert_eq!(refused.err(), Some(FolderError::BadSharedFile { pattern }));
 }
+
+#[tokio::test]
+async fn a_placeholder_that_a_command_writes_for_a_secret_from_elsewhere_is_found() {
+    let site = site();
+    site.sh("echo 'It looks like [secret:00000000].' > manual");
+    let (_, base, tree) = site.worktree(&Default::default()).await;
+    let secret = shown(&tree, ".env").await;
+    output(
+        &tree,
+        &format!("echo '{secret}' > compose.yml; mv manual guide"),
+    )
+    .await;
+    let result = tree.commit(&base).await.unwrap();
+    assert_eq!(
+        tree.stray_placeholders(&base, &result).await.unwrap(),
+        ["compose.yml"]
+    );
+}
+
+#[tokio::test]
+async fn a_value_is_known_however_its_line_is_written_and_a_setting_is_no_secret_elsewhere() {
+    const CODE: &str = "NODE_ENV=development node app\nfetch('http://localhost:3000/api/auth')\nimport postgres\nx = Hunter22x\n";
+    let site = Site::new(
+        r#"cat > .env <<'END'
+NODE_ENV=development
+NEXTAUTH_URL=http://localhost:3000
+PG_PASSWORD=postgres
+A_PASSWORD=PLANTED-a1 # rotate soon
+B_PW="PLANTED b2" # quoted
+C_SECRET=PlantedInLetters
+D_PASS=Hunter22
+DATABASE_URL=postgres://app:PLANTED-d4@db/app
+END
+        mkdir -p locales/en; echo '{"title": "Sign in"}' > locales/en/credentials.json; echo A=PLANTED > ts.env"#,
+    );
+    std::fs::write(site.folder.join("code"), CODE).unwrap();
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    let script = r#". ./.env; p=${DATABASE_URL%@*}; echo "$A_PASSWORD, $B_PW, $C_SECRET, $D_PASS, ${p##*:}""#;
+    let printed = output(&tree, script).await;
+    assert!(
+        printed.split(", ").all(|it| it.starts_with("[secret:")),
+        "{printed}"
+    );
+    assert!(!shown(&tree, "ts.env").await.contains("PLANTED"));
+    assert_eq!(shown(&tree, "code").await, CODE);
+    assert_eq!(output(&tree, "cat code").await, CODE);
+    assert!(
+        shown(&tree, "locales/en/credentials.json")
+            .await
+            .contains("Sign in")
+    );
+}
+
+#[tokio::test]
+async fn the_past_values_of_a_secret_file_are_withheld_from_its_history() {
+    let site = Site::repository("echo OLD=PLANTED > .env; echo B=readable > notes");
+    site.sh("git rm -q .env; git commit -qm 'no more secrets'");
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    let log = output(&tree, "git log -p").await;
+    assert!(
+        !log.contains("PLANTED") && log.contains("-OLD=[secret:") && log.contains("+B=readable"),
+        "{log}"
+    );
+}
