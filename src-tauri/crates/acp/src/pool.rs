@@ -2,7 +2,7 @@
 //! one, unless each is fenced into its own copy.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
@@ -24,6 +24,8 @@ const SPARE_PROCESSES: usize = 2;
 pub struct Pool {
     timing: Timing,
     slots: Mutex<Vec<Arc<Slot>>>,
+    /// By command. A program may set up its database as it starts, which two cannot do at once.
+    starting: Mutex<HashMap<Vec<String>, Arc<tokio::sync::Mutex<()>>>>,
     /// Prompts that were cancelled, and have yet to end.
     stopping: watch::Sender<usize>,
 }
@@ -56,6 +58,7 @@ impl Pool {
         Self {
             timing,
             slots: Mutex::default(),
+            starting: Mutex::default(),
             stopping: watch::Sender::default(),
         }
     }
@@ -73,10 +76,15 @@ impl Pool {
             slot: self.occupy((member.clone(), launch.fingerprint()), folder),
             folder: folder.to_owned(),
         };
-        for spare in self.take_spare(member) {
+        for spare in self.take_spare(member, folder) {
             spare.stop().await;
         }
-        let start = async || Process::start(launch, self.timing).await.map(Arc::new);
+        let start = async || {
+            let command = launch.program.command.clone();
+            let queue = lock(&self.starting).entry(command).or_default().clone();
+            let _turn = queue.lock().await;
+            Process::start(launch, self.timing).await.map(Arc::new)
+        };
         let process = lease.slot.process.get_or_try_init(start).await?.clone();
         Ok((Arc::new(lease), process))
     }
@@ -114,13 +122,22 @@ impl Pool {
         slot
     }
 
-    /// Takes out the member's idle processes, but for the newest.
-    fn take_spare(&self, member: &AgentId) -> Vec<Arc<Process>> {
+    /// Takes out the member's idle processes, but for the newest. One with a session in `folder` goes too,
+    /// since Codex lets no other process load a session that is open.
+    fn take_spare(&self, member: &AgentId, folder: &Path) -> Vec<Arc<Process>> {
         let is_idle = |slot: &Arc<Slot>| slot.key.0 == *member && lock(&slot.state).busy.is_empty();
         let mut slots = lock(&self.slots);
         let idle = slots.iter().filter(|slot| is_idle(slot)).count();
         let mut excess = 0..idle.saturating_sub(SPARE_PROCESSES);
-        let taken = slots.extract_if(.., |slot| is_idle(slot) && excess.next().is_some());
+        let is_in_the_way = |slot: &Slot| {
+            lock(&slot.state)
+                .sessions
+                .iter()
+                .any(|it| it.folder == folder)
+        };
+        let taken = slots.extract_if(.., |slot| {
+            is_idle(slot) && (is_in_the_way(slot) || excess.next().is_some())
+        });
         taken
             .filter_map(|slot| slot.process.get().cloned())
             .collect()
