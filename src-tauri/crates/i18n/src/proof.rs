@@ -11,7 +11,7 @@ impl Words {
     /// Why a command was ended.
     pub fn overrun(&self, resource: Resource, most: u32) -> String {
         self.format(
-            &format!("reports.over_{}", <&str>::from(resource)),
+            &format!("proof.over_{}", <&str>::from(resource)),
             &[("most", &most)],
         )
     }
@@ -19,8 +19,7 @@ impl Words {
     /// What the sandbox kept a failed command from.
     pub fn unreached(&self, result: &CheckResult) -> Option<String> {
         let items = Vec::from_iter(result.unreached.iter().map(Reach::as_str));
-        (!items.is_empty())
-            .then(|| self.format("reports.unreached", &[("items", &items.join(", "))]))
+        (!items.is_empty()).then(|| self.format("proof.unreached", &[("items", &items.join(", "))]))
     }
 
     pub fn verdict(&self, verdict: ProofVerdict) -> String {

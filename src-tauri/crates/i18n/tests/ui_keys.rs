@@ -4,8 +4,9 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_i18n::Words;
 use convene_protocol::{
-    Access, ChangeKind, Decision, Effort, Language, Outcome, Phase, ProviderKind, ReportStatus,
-    Role, Sandbox, SearchService, Severity, TaskActivity, TaskState, Template, Theme, TurnKind,
+    Access, ChangeKind, Decision, Effort, Language, Network, Outcome, Phase, ProviderKind,
+    ReportStatus, Role, Sandbox, SearchService, Severity, TaskActivity, TaskState, Template, Theme,
+    TurnKind,
 };
 use strum::IntoEnumIterator;
 
@@ -68,6 +69,7 @@ fn variants(prefix: &str) -> Vec<&'static str> {
         "settings.service_" => all::<SearchService>(),
         "settings.theme_" => all::<Theme>(),
         "teams.activity_" => all::<TaskActivity>(),
+        "teams.network_" => all::<Network>(),
         "teams.outcome_" => all::<Outcome>(),
         "teams.phase_" => all::<Phase>(),
         "teams.state_" => all::<TaskState>(),
