@@ -173,6 +173,7 @@ async fn a_flaky_test_proves_nothing() {
         counter.url
     );
     let stage = project(GREEN).await;
+    stage.convene(&["allow", &counter.url]).await.exits(0);
     stage.put(&[("calc.py", FIXED), ("tests/test_luck.py", &test)]);
 
     let found = stage.verdict(PYTEST, "unproven").await;

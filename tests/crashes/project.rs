@@ -103,7 +103,7 @@ pub struct Ending {
 impl Ending {
     pub fn read(folder: &Path, mut run: Value) -> Self {
         let fields = run.as_object_mut().expect("an object");
-        fields.retain(|name, _| !["run", "usage"].contains(&name.as_str()));
+        fields.retain(|name, _| !["run", "folder", "usage"].contains(&name.as_str()));
         let tasks = run["tasks"].as_array_mut().expect("a list");
         for task in tasks.iter_mut().filter_map(Value::as_object_mut) {
             task.remove("usage");

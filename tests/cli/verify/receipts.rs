@@ -91,6 +91,7 @@ async fn a_replay_that_gives_other_results_says_which_and_fails() {
         counter.url
     );
     let stage = project(&[]).await;
+    stage.convene(&["allow", &counter.url]).await.exits(0);
     let options = ["--check", &check, "--receipt", "proof.json"];
     stage.verify(&options).await.exits(0);
     (stage.verify(&REPLAY).await.exits(1))
