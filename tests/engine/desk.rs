@@ -207,7 +207,8 @@ impl Desk {
     }
 
     pub async fn approve(&self, view: RunView) -> RunId {
-        let revision = view.draft.expect("a plan to approve").revision;
+        assert!(view.draft.is_some(), "no plan to approve: {view:#?}");
+        let revision = view.draft.expect("it is there").revision;
         let approved = self.run_approve(RunApprove {
             run: view.id.clone(),
             revision,

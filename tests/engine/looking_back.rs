@@ -255,7 +255,7 @@ async fn nothing_that_a_model_wrote_is_live_in_an_export() {
         "Click [here](javascript:alert(1))",
         "![it][there]",
         "[there]: https://example.com/?leak",
-        "| a |\n|---|\n| `x | <img src=y>` |",
+        "| a | b |\n|---|---|\n| `x | <img src=y>` |",
     ] {
         let desk = Desk::new(move |call| {
             (call.kind == "discuss").then(|| Answer::text(format!("{text}\n\n\u{1b}[2J")))

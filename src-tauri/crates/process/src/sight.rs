@@ -63,10 +63,7 @@ impl Sight {
         named.push("/etc/resolv.conf".into());
         let granted = Vec::from_iter(allowed.iter().filter_map(|it| it.canonicalize().ok()));
         let mut shown = Vec::from_iter(named.iter().filter_map(|it| it.canonicalize().ok()));
-        shown.retain(|path| {
-            !sight.is_crowded(path) && !data.starts_with(path)
-                || Some(&**path) == around && !sight.is_crowded(path)
-        });
+        shown.retain(|path| !sight.is_crowded(path) && !path.starts_with(data));
         shown.extend(granted.iter().cloned());
         shown.retain(|path| {
             sight.is_covered(path)
