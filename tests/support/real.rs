@@ -20,6 +20,15 @@ pub const BROKEN_TEST: &str = "test_custom_predicate";
 const ORIGINAL: &str = "return sum(map(pred, iterable))";
 const WRONG: &str = "return sum(1 for item in iterable if item)";
 const RIGHT: &str = "return sum(1 for item in iterable if pred(item))";
+const TESTS: &str = "tests/test_recipes.py";
+const NEXT_CLASS: &str = "class PadnoneTests(TestCase):";
+/// The package has no test that tells [`RIGHT`] from [`ORIGINAL`].
+const NEW_TEST: &str = "class QuantifyOnceTests(TestCase):
+    def test_large_results(self):
+        self.assertEqual(mi.quantify([2, 0, 3], lambda x: x), 2)
+
+
+";
 
 /// Real test suites and models are slow on a small machine.
 pub const LONG_PATIENCE: Duration = Duration::from_secs(900);
@@ -41,21 +50,19 @@ pub async fn unpack_package(stage: &Stage) -> String {
     original.replace(ORIGINAL, RIGHT)
 }
 
-/// Its coder first drops the predicate, and mends that only when shown the test that failed.
+/// Its coder first drops the predicate, and mends that only when shown the test that failed. It then adds a test.
 pub async fn package_model() -> ModelServer {
-    let edit = |old, new| {
-        Answer::tool(
-            "edit_file",
-            json!({ "path": RECIPES, "old": old, "new": new }),
-        )
+    let edit = |path: &str, old: &str, new: &str| {
+        Answer::tool("edit_file", json!({ "path": path, "old": old, "new": new }))
     };
     script::model(move |call| match (call.kind.as_str(), call.step) {
         ("merge", _) => Some(script::tasks(&[json!({
             "id": "T-1", "title": "Count true results", "agent": "coder", "brief": PACKAGE_GOAL,
-            "writes": [RECIPES], "checks": [PACKAGE_CHECK],
+            "writes": [RECIPES, TESTS], "checks": [PACKAGE_CHECK],
         })])),
-        ("execute", 0) => Some(edit(ORIGINAL, WRONG)),
-        ("fix", 0) if call.brief.contains(BROKEN_TEST) => Some(edit(WRONG, RIGHT)),
+        ("execute", 0) => Some(edit(RECIPES, ORIGINAL, WRONG)),
+        ("fix", 0) if call.brief.contains(BROKEN_TEST) => Some(edit(RECIPES, WRONG, RIGHT)),
+        ("fix", 1) => Some(edit(TESTS, NEXT_CLASS, &format!("{NEW_TEST}{NEXT_CLASS}"))),
         ("execute" | "fix", _) => Some(script::done("quantify() counts each true result once")),
         _ => None,
     })
