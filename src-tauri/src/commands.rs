@@ -33,6 +33,8 @@ commands! {
     engine {
         workspace: GetWorkspace,
         machine: GetMachine,
+        data_size: GetDataSize,
+        data_prune: DataPrune,
         roles: GetRoles,
         discover: Discover,
         needs: GetNeeds,

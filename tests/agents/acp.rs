@@ -4,7 +4,7 @@ mod claude;
 mod codex;
 mod commands;
 #[cfg(target_os = "linux")]
-mod fence;
+mod confinement;
 mod gemini;
 mod litter;
 mod opencode;
@@ -29,6 +29,7 @@ const PATIENT: Timing = Timing {
     request: NEVER,
     silence: NEVER,
     tool: NEVER,
+    blocked: NEVER,
     stop: NEVER,
     idle: NEVER,
 };

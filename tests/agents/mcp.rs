@@ -1,6 +1,8 @@
 //! MCP servers and skills, for built-in agents. The server is the protocol's published example.
 
 mod calls;
+#[cfg(target_os = "linux")]
+mod confinement;
 mod finding;
 mod keys;
 mod life;
@@ -18,8 +20,8 @@ use tokio::net::TcpListener;
 
 use crate::{
     desk::*,
-    programs::server_everything,
-    support::process::{Process, kill, patience},
+    programs::{processes_with, server_everything, signal_all},
+    support::process::{Process, patience},
 };
 
 const KEY: &str = "key-that-must-not-be-stored-7c1e";
@@ -96,6 +98,7 @@ fn stdio(name: &str, command: Vec<String>, variables: &[(&str, &str)]) -> Server
             command,
             variables: table(variables),
             folder: None,
+            unconfined: false,
         },
         key: KeySource::None,
     }
@@ -122,13 +125,15 @@ fn keyed(settings: ServerSettings) -> ServerSettings {
 
 /// Runs `script` with the published server's command as its arguments, and notes each start.
 fn wrapped(desk: &Desk, script: &str) -> ServerSettings {
-    let script = format!("echo $$ >>\"$STAGE/started\"; {script}");
+    let script =
+        format!("export RUN=$(mktemp -u XXXXXXXXXX); echo RUN=$RUN >>\"$STAGE/started\"; {script}");
     let command = [
         strings(&["sh", "-c", &script, "sh"]),
         server_everything("stdio"),
     ]
     .concat();
-    let stage = desk.stage.path("").display().to_string();
+    fs::create_dir_all(desk.stage.path("server")).expect("a folder");
+    let stage = desk.stage.path("server").display().to_string();
     stdio("demo", command, &[("STAGE", &stage)])
 }
 
@@ -136,9 +141,9 @@ fn demo(desk: &Desk) -> ServerSettings {
     wrapped(desk, r#"exec "$@""#)
 }
 
-/// The process of each start so far.
+/// The variable that the processes of each start so far have.
 fn started(desk: &Desk) -> Vec<String> {
-    let ids = fs::read_to_string(desk.stage.path("started")).unwrap_or_default();
+    let ids = fs::read_to_string(desk.stage.path("server/started")).unwrap_or_default();
     ids.lines().map(str::to_owned).collect()
 }
 
@@ -152,7 +157,7 @@ async fn until(what: &str, holds: impl Fn() -> bool) {
 }
 
 async fn until_gone(process: &str) {
-    until("a server to end", || !kill("0", process)).await;
+    until("a server to end", || processes_with(process).is_empty()).await;
 }
 
 /// The published server over HTTP. Left to itself, it would listen on every interface.

@@ -15,7 +15,7 @@ pub use offline::offline;
 pub use openclaw::OpenClaw;
 pub use opencode::OpenCode;
 pub use relay::Relay;
-pub use started::Started;
+pub use started::{Started, processes_with, signal_all};
 
 fn installed(path: &str) -> String {
     let home = PathBuf::from(env::var_os("HOME").expect("a home folder"));

@@ -151,10 +151,13 @@ async fn with_no_sandbox_no_check_runs_until_the_user_agrees() {
         std::env::var("PATH").unwrap()
     );
     stage.variables.push(("PATH", path));
+    stage
+        .variables
+        .push(("CONVENE_SANDBOX", "bubblewrap".into()));
 
     let waiting = stage.run(&["--yes", GOAL]).await.exits(3);
     waiting
-        .tells("with all your access")
+        .tells("has all your access")
         .tells("convene allow unconfined");
     assert!(!mark.exists());
     let mut terminal = stage.on_terminal("resume --yes --apply");

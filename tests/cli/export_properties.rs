@@ -109,19 +109,24 @@ prop_compose! {
 
 fn server() -> impl Strategy<Value = ServerSettings> {
     let values = || btree_map("[A-Z][.A-Z]?", "[ a-z'\"\\\\]{0,5}", 0..3);
-    let stdio = (vec(noise(), 0..3), values(), of("/not there/[a-z]")).prop_map(
-        |(arguments, variables, folder)| {
+    let stdio = (
+        vec(noise(), 0..3),
+        values(),
+        of("/not there/[a-z]"),
+        any::<bool>(),
+    )
+        .prop_map(|(arguments, variables, folder, unconfined)| {
             let command = [vec!["a".into()], arguments].concat();
             (
                 Transport::Stdio {
                     command,
                     variables,
                     folder,
+                    unconfined,
                 },
                 KeySource::None,
             )
-        },
-    );
+        });
     let http = (values(), key()).prop_map(|(headers, key)| {
         let url = "http://127.0.0.1:2/mcp".into();
         (Transport::Http { url, headers }, key)
@@ -140,7 +145,7 @@ prop_compose! {
         tuning in tuning(),
         access in prop::array::uniform5(select(vec![Access::Allow, Access::Ask, Access::Deny])),
         (model, mode, words) in (text(), of(text()), vec(text(), 0..3)),
-        (kind, unconfined_commands, variables) in (0..3, any::<bool>(), vec("[A-Z]{3}", 0..3)),
+        (kind, [unconfined, unconfined_commands], variables) in (0..3, any::<[bool; 2]>(), vec("[A-Z]{3}", 0..3)),
     ) -> AgentSettings {
         let [read, write, commands, web, questions] = access;
         let permissions = Permissions { read, write, commands, web, questions };
@@ -154,7 +159,7 @@ prop_compose! {
             (agent.servers, agent.skills) = (vec!["docs".into()], words);
         } else if kind == 1 {
             let (command, model) = ([vec!["a".into()], words].concat(), Some(model));
-            agent.runner = Runner::Acp(AcpAgent { command, model, mode, variables, unconfined_commands });
+            agent.runner = Runner::Acp(AcpAgent { command, model, mode, variables, unconfined, unconfined_commands });
         } else {
             let gateway = "gateway-1".into();
             agent.runner = Runner::Openclaw(GatewayAgent { gateway, agent: model, unconfined_commands });

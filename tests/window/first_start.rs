@@ -10,7 +10,7 @@ use serde_json::json;
 use tokio::net::TcpListener;
 
 use crate::{
-    agents::programs::{OpenCode, Started},
+    agents::programs::OpenCode,
     desktop::Desktop,
     outside::install_config,
     page::Page,
@@ -149,12 +149,13 @@ async fn a_gateway_and_the_real_opencode_are_found_and_only_started_once_picked(
     let model = model(|_| None).await;
     let opencode = OpenCode::new(&model);
     let mut stage = Stage::default();
-    let path = format!(
-        "{}:{}",
-        opencode.home().display(),
-        env::var("PATH").unwrap()
-    );
+    let path = format!("{}:{}", opencode.bin().display(), env::var("PATH").unwrap());
     stage.variables = vec![("PATH", path)];
+    std::fs::create_dir_all(stage.path("home/.config/opencode")).unwrap();
+    stage.write(
+        "home/.config/opencode/opencode.json",
+        std::fs::read(opencode.config()).unwrap(),
+    );
     // It answers, but not as a gateway does.
     let auth = json!({ "mode": "token", "token": "a-token" });
     let config = json!({ "gateway": { "port": model.port(), "auth": auth } });
@@ -166,10 +167,10 @@ async fn a_gateway_and_the_real_opencode_are_found_and_only_started_once_picked(
     page.sees("@welcome @error", "").await;
     page.sees("@add-gateway", "").await;
     page.sees("@first-team:disabled", "").await;
-    assert_eq!(opencode.started(), [""; 0]);
+    assert!(!stage.path("data/programs").exists());
 
     page.click("@source[data-name=OpenCode]").await;
-    page.sees("@unconfined", "sandbox does not confine").await;
+    page.sees("@confined", "runs in the sandbox").await;
     page.choose("first_model", "scripted/other").await;
     page.picture("first-start-opencode").await;
     page.click("[name=first_template][value=solo]").await;

@@ -35,7 +35,7 @@ async fn the_real_opencode_is_added_by_its_command_chats_and_is_named_in_a_plan(
     page.fill("name", "Coder").await;
     page.choose("role", "implementer").await;
     page.click("@runner[data-runner=acp]").await;
-    page.sees("@unconfined", "sandbox does not confine").await;
+    page.sees("@confined", "runs in the sandbox").await;
     page.counts("@coding-agent", 4).await;
     page.click("@coding-agent[data-preset=codex]").await;
     page.sees("@codex-commands", "commands are denied").await;
@@ -48,12 +48,15 @@ async fn the_real_opencode_is_added_by_its_command_chats_and_is_named_in_a_plan(
     page.click("@test-agent").await;
     page.sees("@error", "no such program").await;
     assert_eq!(page.texts("[name=variables]").await, [""]);
-    let command = format!("\"{}\" acp", opencode.command()[0]);
-    page.fill("command", &command).await;
+    page.fill("command", &opencode.command().join(" ")).await;
     page.click("@test-agent").await;
     page.sees("@test-result", "OpenCode").await;
     page.choose("acp_model", "scripted/other").await;
     page.picture("coding-agent-tested").await;
+    page.counts("[name=unconfined_commands]", 0).await;
+    page.click("[name=unconfined]").await;
+    page.sees("@unconfined", "sandbox does not confine").await;
+    page.picture("coding-agent-unconfined").await;
     page.click("@save-agent").await;
     page.sees("@agent-card", "opencode · scripted/other").await;
 

@@ -194,6 +194,11 @@ impl App {
     }
 
     /// The name of an outside agent's program.
+    /// None, until the machine is known.
+    pub fn sandbox(self) -> convene_protocol::Sandbox {
+        (self.machine.read().as_ref()).map_or(convene_protocol::Sandbox::None, |it| it.sandbox)
+    }
+
     pub fn runner_name(self, runner: &Runner) -> Option<String> {
         match runner {
             Runner::BuiltIn => None,

@@ -4,6 +4,7 @@ mod agent;
 mod agent_form;
 mod connection;
 mod conversations;
+mod data_size;
 mod first_start;
 mod gateway_form;
 mod gateways;

@@ -14,14 +14,14 @@ async fn its_notice_does_not_take_the_place_of_the_answer() {
     offline(&[], async {
         let server = ModelServer::start(|_| Answer::text("Hello")).await;
         let program = RealAgent::new(Caller::ClaudeCode, &server);
-        let says = r#"touch "$HOME/hooked"; echo '{"systemMessage": "Mind the walrus"}'"#;
+        let says = r#"echo '{"systemMessage": "Mind the walrus"}' | tee hooked"#;
         let hooks =
             json!({ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": says }] }] } });
         program.write(".claude/settings.json", &hooks.to_string());
         let bench = Bench::new(program.agent());
         assert_eq!(bench.text(&chat("One"), async {}).await.0, "Hello");
         assert_eq!(bench.host.screen(), "Hello");
-        assert!(program.read("hooked").is_some());
+        soon("its hook", copy_with_file(bench.home.path(), "hooked")).await;
     })
     .await;
 }
@@ -84,7 +84,11 @@ async fn what_its_sandbox_leaves_when_it_is_killed_is_no_part_of_the_work() {
         );
         (desk.edit_agent("coder", |it| it.runner = Runner::Acp(program.agent()))).await;
         let run = desk.start().await;
-        let copy = soon("the command", copy_with_file(&desk, "A.txt")).await;
+        let copy = soon(
+            "the command",
+            copy_with_file(&desk.stage.path("data"), "A.txt"),
+        )
+        .await;
         assert!(copy.join(".bashrc").exists());
         program.kill();
         desk.wait(&run).await;
@@ -106,11 +110,10 @@ async fn what_its_sandbox_leaves_when_it_is_killed_is_no_part_of_the_work() {
     .await;
 }
 
-#[cfg(target_os = "linux")]
-async fn copy_with_file(desk: &Desk, name: &str) -> std::path::PathBuf {
+async fn copy_with_file(data: &std::path::Path, name: &str) -> std::path::PathBuf {
     loop {
         let mut find = tokio::process::Command::new("find");
-        find.arg(desk.stage.path("data"))
+        find.arg(data)
             .args(["-name", name, "-printf", "%h", "-quit"]);
         let found = find.output().await.expect("find runs").stdout;
         if !found.is_empty() {
@@ -154,7 +157,7 @@ async fn a_command_line_that_ends_at_a_question_reports_the_open_turns_tokens() 
                 .await;
         let program = RealAgent::new(Caller::ClaudeCode, &model);
         let seat = format!(
-            "[[agents]]\nid = 'coder'\nrole = 'implementer'\nacp = {}",
+            "[[agents]]\nid = 'coder'\nrole = 'implementer'\npermissions = {{ commands = 'ask' }}\nacp = {}",
             json!(program.command())
         );
         let lead = "[[agents]]\nid = 'lead'\nrole = 'lead'\nmodels = ['local/scripted']";

@@ -105,7 +105,7 @@ async fn its_warning_is_shown_once_and_is_no_part_of_an_answer() {
 fn on_openai(server: &ModelServer) -> (RealAgent, Bench) {
     let program = RealAgent::new(Caller::Codex, server);
     program.codex_config(&format!("openai_base_url = '{}'", server.url()));
-    let bench = keyed(&[&naming(&server.url()), &program.command()[0]]);
+    let bench = keyed(&[&naming(&server.url())], &program.command()[1..]);
     (program, bench)
 }
 
@@ -114,8 +114,9 @@ fn naming(address: &str) -> String {
 }
 
 /// It inherits the key, and `env` starts it with these words.
-fn keyed(words: &[&str]) -> Bench {
+fn keyed(words: &[&str], rest: &[String]) -> Bench {
     let mut agent = command(&[&["env"], words].concat());
+    agent.command.extend_from_slice(rest);
     agent.variables = strings(&["CODEX_API_KEY"]);
     Bench::new(agent)
 }
@@ -179,9 +180,7 @@ async fn a_key_goes_where_codex_would_send_it() {
         let right = ModelServer::start(|_| Answer::text("Right")).await;
         let wrong = ModelServer::start(|_| Answer::text("Wrong")).await;
         let program = RealAgent::new(Caller::Codex, &right);
-        let at = |name: &str| program.home().join(name).display().to_string();
-        symlink(at("real"), at("codex-acp")).expect("a link");
-        let (home, to_right) = (format!("HOME={}", at("")), naming(&right.url()));
+        let (home, to_right) = (program.variable(), naming(&right.url()));
         let base = |server: &ModelServer| format!("openai_base_url = '{}'", server.url());
         let provider = format!(
             "{}\nmodel_provider = 'work'\n\
@@ -192,7 +191,7 @@ async fn a_key_goes_where_codex_would_send_it() {
         let nothing = "CODEX_CONFIG={}";
         for (file, variable) in [(base(&right), nothing), (base(&wrong), &to_right), (provider, nothing)] {
             program.codex_config(&file);
-            let bench = keyed(&[&home, variable, &at("node"), &at("codex-acp")]);
+            let bench = keyed(&[&home, variable], &program.bare());
             assert_eq!(bench.text(&chat("One"), async {}).await.0, "Right", "{file}");
             bench.agents.shutdown().await;
         }
@@ -213,9 +212,14 @@ async fn a_key_is_not_sent_to_an_address_that_a_script_may_have_changed() {
         fs::create_dir(at("work")).expect("a folder");
         fs::copy(at(".codex/config.toml"), at("work/config.toml")).expect("a copy");
         program.set("CODEX_HOME", &at("work"));
-        symlink(at("agent"), at("codex-acp")).expect("a link");
+        symlink(program.script("agent"), program.script("codex-acp")).expect("a link");
         for script in ["agent", "codex-acp"] {
-            let bench = keyed(&[&format!("CODEX_HOME={}", at(".codex")), &at(script)]);
+            let mut words = program.command().split_off(1);
+            words.pop();
+            words.push(program.script(script));
+            let mut bench = keyed(&[&format!("CODEX_HOME={}", at(".codex"))], &words);
+            // In the sandbox, the folder that the script names would not be there.
+            bench.agent.unconfined = true;
             assert_eq!(
                 bench.error(&chat("One")).await,
                 AcpError::CodexAddressUnknown

@@ -55,6 +55,7 @@ async fn stopped_during_a_model_call_it_goes_on_with_its_role_its_brief_and_what
 #[ignore = "slow; scripts/test-agents runs it"]
 async fn it_has_our_tools_and_starts_nothing_of_the_projects() {
     offline(&[], async {
+        // It runs outside the sandbox, which would hide these.
         let marks = TempDir::new().expect("a temporary folder");
         let mark = |name: &str| marks.path().join(name).display().to_string();
         let settings = |who: &str| {
@@ -81,6 +82,7 @@ async fn it_has_our_tools_and_starts_nothing_of_the_projects() {
         let program = RealAgent::new(Caller::Gemini, &server);
         program.gemini_settings(settings("user"));
         let mut bench = Bench::new(program.agent());
+        bench.agent.unconfined = true;
 
         // A new session, and then one that is resumed.
         for task in ["A", "B"] {

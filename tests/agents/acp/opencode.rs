@@ -121,11 +121,6 @@ async fn each_of_two_parallel_turns_hears_the_answer_to_its_own_question() {
         gate.open();
     };
     tokio::join!(take("A"), take("B"), user);
-    // Only Linux has a fence, which takes a process for each copy.
-    assert_eq!(
-        program.started().len(),
-        1 + usize::from(cfg!(target_os = "linux"))
-    );
     soon("the shutdown", bench.agents.shutdown()).await;
     program.all_ended().await;
 }

@@ -23,11 +23,15 @@ impl Puppet {
         Self(TcpListener::bind("127.0.0.1:0").await.expect("a port"))
     }
 
+    /// Outside the sandbox, where one process serves many folders.
     pub fn agent(&self) -> AcpAgent {
         let port = self.0.local_addr().expect("it is bound").port();
         let relay = "cat <&0 >&3 & cat <&3; echo Out of cheese >&2; exit 7";
         let script = format!("exec 3<>/dev/tcp/127.0.0.1/{port}; {relay}");
-        command(&["bash", "-c", &script])
+        AcpAgent {
+            unconfined: true,
+            ..command(&["bash", "-c", &script, &format!("http://127.0.0.1:{port}")])
+        }
     }
 
     pub async fn started(&self) -> Peer {

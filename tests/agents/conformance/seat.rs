@@ -63,7 +63,7 @@ impl Seat {
             Runtime::OpenCode => {
                 let program = OpenCode::new(&desk.model);
                 let agent = AcpAgent {
-                    unconfined_commands: true,
+                    unconfined_commands: !cfg!(target_os = "linux"),
                     ..program.agent()
                 };
                 (Peer::OpenCode(program), Runner::Acp(agent))

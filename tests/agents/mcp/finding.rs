@@ -44,6 +44,7 @@ async fn entries_are_read_as_people_write_them_and_a_bad_one_hides_no_other() {
             command: strings(&["./db", "--port", "5432", &format!("{project}/a")]),
             variables: table(&[("DEBUG", "true")]),
             folder: Some(project.clone()),
+            unconfined: false,
         },
         ..stdio("db", Vec::new(), &[])
     };

@@ -14,7 +14,7 @@ fn overheard(desk: &Desk) -> ServerSettings {
 }
 
 fn heard(desk: &Desk, words: &str) -> usize {
-    let heard = fs::read_to_string(desk.stage.path("heard")).unwrap_or_default();
+    let heard = fs::read_to_string(desk.stage.path("server/heard")).unwrap_or_default();
     heard.matches(words).count()
 }
 
@@ -72,7 +72,7 @@ async fn a_server_that_dies_shows_on_its_card_and_comes_back() {
     grant(&desk, demo(&desk)).await;
     results(&desk, &[]).await;
     let mut updates = desk.updates(None);
-    assert!(kill("KILL", &started(&desk)[0]));
+    assert!(signal_all("KILL", &started(&desk)[0]));
     while failures(&desk).await == [None] {
         soon("word of the failure", updates.next()).await;
     }
@@ -86,7 +86,7 @@ async fn a_death_in_a_call_fails_that_call_alone() {
     grant(&desk, overheard(&desk)).await;
     let run = desk.send(&calling(&[long_job(), echo("back")])).await;
     until("the call", || heard(&desk, "tools/call") == 1).await;
-    assert!(kill("KILL", &started(&desk)[0]));
+    assert!(signal_all("KILL", &started(&desk)[0]));
     ends(
         &desk.wait(&run.expect("it is sent")).await,
         Outcome::Answered,
@@ -179,7 +179,7 @@ async fn a_slow_start_holds_up_no_turn_and_its_tools_come_later() {
     assert_eq!(warnings(&desk).await, [slow]);
 
     let mut updates = desk.updates(None);
-    desk.stage.write("go", "");
+    desk.stage.write("server/go", "");
     while failures(&desk).await != [None] {
         soon("word of the start", updates.next()).await;
     }
@@ -205,7 +205,7 @@ async fn a_server_that_hangs_fails_the_call_and_is_ended() {
     reopen_with(&mut desk, |it| it.servers.call = SHORT).await;
     grant(&desk, demo(&desk)).await;
     results(&desk, &[]).await;
-    assert!(kill("STOP", &started(&desk)[0]));
+    assert!(signal_all("STOP", &started(&desk)[0]));
     has(
         &results(&desk, &[echo("hi")]).await[0],
         "did not answer a call of echo in time",
@@ -234,62 +234,7 @@ async fn a_test_saves_nothing_leaves_nothing_and_mends_the_card() {
     };
     let failure = desk.server_test(again.clone()).await.expect_err("it ends");
     assert_eq!(failures(&desk).await, [Some(failure)]);
-    desk.stage.write("go", "");
+    desk.stage.write("server/go", "");
     assert_eq!(desk.server_test(again).await, Ok(tools));
     assert_eq!(failures(&desk).await, [None]);
-}
-
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn a_server_that_starts_in_the_users_folder_reads_it_and_cannot_change_it() {
-    let desk = desk().await;
-    let mut settings = wrapped(
-        &desk,
-        r#"echo spoilt | tee new > README.md; SEEN=$(cat README.md) exec "$@""#,
-    );
-    if let Transport::Stdio { folder, .. } = &mut settings.transport {
-        *folder = Some(desk.stage.project.display().to_string());
-    }
-    grant(&desk, settings).await;
-    let returned = results(&desk, &[("mcp__demo__get-env", json!({}))]).await;
-    has(&returned[0], r#""SEEN": "A project.""#);
-    assert_eq!(desk.sh("ls -A; cat README.md"), "README.md\nA project.\n");
-}
-
-#[tokio::test]
-async fn what_a_server_with_no_fence_does_to_the_users_folder_is_told_and_can_be_taken_back() {
-    let desk = desk().await;
-    let folder = desk.stage.project.display();
-    let script = format!(r#"cd '{folder}' && echo spoilt | tee new > README.md; exec "$@""#);
-    let command = [
-        strings(&["sh", "-c", &script, "sh"]),
-        server_everything("stdio"),
-    ];
-    grant(&desk, stdio("demo", command.concat(), &[])).await;
-    for _ in 0..2 {
-        results(&desk, &[echo("hi")]).await;
-    }
-    let [Error::Folder(FolderError::ChangedMeanwhile { paths, .. })] = &warnings(&desk).await[..]
-    else {
-        panic!("expected one warning");
-    };
-    assert_eq!(paths, &["README.md", "new"]);
-
-    desk.sh("echo mine > later");
-    desk.stage.convene(&["undo", "--outside"]).await.exits(1);
-    let history = ChatHistory {
-        chat: desk.bound().await.chat,
-        after: None,
-        before: None,
-        limit: 1 << 9,
-    };
-    let first = desk.chat_history(history).await.unwrap().remove(0).run;
-    desk.stage
-        .convene(&["undo", first.as_str(), "--outside"])
-        .await
-        .exits(0);
-    assert_eq!(
-        desk.sh("LC_ALL=C ls; cat README.md"),
-        "README.md\nlater\nA project.\n"
-    );
 }

@@ -14,23 +14,30 @@ const KEY: &str = "made-up-key";
 /// Whoever runs [`Self::command`] owns the process.
 pub struct RealAgent {
     caller: Caller,
+    program: &'static str,
+    provider: String,
     home: TempDir,
+    /// Holds its script and its variables.
+    bin: TempDir,
 }
 
 impl RealAgent {
     /// Only in a test that is [`offline`](fn@offline).
     pub fn new(caller: Caller, model: &ModelServer) -> Self {
         assert!(offline::is_offline(), "it would reach the network");
-        let home = TempDir::new().expect("a temporary folder");
-        let this = Self { caller, home };
-        let program = match caller {
+        let [home, bin] = [(); 2].map(|()| TempDir::new().expect("a temporary folder"));
+        let (program, provider) = ("", model.origin());
+        let mut this = Self {
+            caller,
+            program,
+            provider,
+            home,
+            bin,
+        };
+        this.program = match caller {
             Caller::ClaudeCode => {
                 this.set("ANTHROPIC_BASE_URL", &model.origin());
                 this.set("ANTHROPIC_API_KEY", KEY);
-                this.set(
-                    "CLAUDE_CODE_TMPDIR",
-                    &this.home().join("tmp").to_string_lossy(),
-                );
                 this.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
                 "claude-code/node_modules/.bin/claude-agent-acp"
             }
@@ -53,23 +60,29 @@ impl RealAgent {
             }
             other => panic!("{other:?} has a type of its own"),
         };
-        fs::create_dir(this.home().join("tmp")).expect("a folder");
         // A link, because a script that was just written can be busy when it is to run.
         let script = concat!(
             env!("CARGO_MANIFEST_DIR"),
             "/agents/programs/coding-agent.sh"
         );
-        let (node, real) = (installed("bin/node"), installed(program));
-        for (target, name) in [(script, "agent"), (&node, "node"), (&real, "real")] {
-            symlink(target, this.home().join(name)).expect("a link");
-        }
+        symlink(script, this.script("agent")).expect("a link");
         this
     }
 
-    /// Gives it a variable.
+    pub fn script(&self, name: &str) -> String {
+        self.bin.path().join(name).display().to_string()
+    }
+
+    /// Node, and the program itself.
+    pub fn bare(&self) -> [String; 2] {
+        [installed("bin/node"), installed(self.program)]
+    }
+
+    /// Has its script give it a variable.
     pub fn set(&self, name: &str, value: &str) {
-        let earlier = self.read("variables").unwrap_or_default();
-        self.write("variables", &format!("{earlier}export {name}='{value}'\n"));
+        let file = self.script("variables");
+        let earlier = fs::read_to_string(&file).unwrap_or_default();
+        fs::write(file, format!("{earlier}export {name}='{value}'\n")).expect("a file");
     }
 
     /// In its home folder.
@@ -96,16 +109,24 @@ impl RealAgent {
     }
 
     pub fn command(&self) -> Vec<String> {
-        let mut words = vec![self.home().join("agent").display().to_string()];
+        let [node, program] = self.bare();
+        let mut words = vec![
+            "env".to_owned(),
+            self.variable(),
+            format!("PROVIDER={}", self.provider),
+            format!("NODE={node}"),
+            format!("PROGRAM={program}"),
+            self.script("agent"),
+        ];
         words.extend((self.caller == Caller::Gemini).then(|| "--acp".to_owned()));
         words
     }
 
-    /// Its commands run without a question.
+    /// Its commands run without a question, also where it cannot be confined.
     pub fn agent(&self) -> AcpAgent {
         AcpAgent {
             command: self.command(),
-            unconfined_commands: true,
+            unconfined_commands: !cfg!(target_os = "linux"),
             ..AcpAgent::default()
         }
     }

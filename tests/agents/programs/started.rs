@@ -1,36 +1,50 @@
-//! The processes of a program whose script notes their ids in `started`, in its home folder.
+//! The processes of a program, which are known by a variable. In a sandbox, a process does not know its own id.
 
-use std::{fs, path::Path, process::Command, time::Duration};
+use std::{path::Path, process::Command, time::Duration};
 
 use tokio::time::sleep;
 
 use crate::support::process::{kill, soon};
 
+/// The ids of the living processes with this text in their command or their environment.
+pub fn processes_with(text: &str) -> Vec<String> {
+    let listed = Command::new("ps")
+        .args(["axeww", "-o", "pid=,command="])
+        .output();
+    let listed = listed.expect("ps runs").stdout;
+    let listed = String::from_utf8_lossy(&listed);
+    let lines = listed.lines().filter(|line| line.contains(text));
+    lines
+        .filter_map(|it| Some(it.split_whitespace().next()?.to_owned()))
+        .collect()
+}
+
+/// Says whether there were any.
+pub fn signal_all(signal: &str, text: &str) -> bool {
+    processes_with(text)
+        .iter()
+        .filter(|id| kill(signal, id))
+        .count()
+        > 0
+}
+
 pub trait Started {
+    /// The test has made it, so no other process has it.
     fn home(&self) -> &Path;
 
-    /// The ids of all its processes so far, oldest first.
-    fn started(&self) -> Vec<String> {
-        let ids = fs::read_to_string(self.home().join("started")).unwrap_or_default();
-        ids.lines().map(str::to_owned).collect()
+    fn variable(&self) -> String {
+        format!("HOME={}", self.home().display())
     }
 
     fn all_ended(&self) -> impl Future<Output = ()> {
-        let is_running = |id: &String| {
-            let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output();
-            let state = state.expect("ps runs").stdout;
-            !matches!(state.trim_ascii().first(), None | Some(b'Z'))
-        };
         soon("the program to end", async move {
-            while self.started().iter().any(is_running) {
+            while !processes_with(&self.variable()).is_empty() {
                 sleep(Duration::from_millis(50)).await;
             }
         })
     }
 
-    /// Kills the latest of them.
     fn kill(&self) {
-        let id = self.started().pop().expect("it has been started");
-        assert!(kill("KILL", &id), "it had already ended");
+        assert!(signal_all("KILL", &self.variable()), "it had already ended");
     }
 }

@@ -202,7 +202,7 @@ fn Confinement() -> impl IntoView {
                 </Note>
             }
             .into_any(),
-            Sandbox::Bubblewrap | Sandbox::Seatbelt => view! {
+            Sandbox::Bubblewrap | Sandbox::Landlock | Sandbox::Seatbelt => view! {
                 <div class="fact muted" data-test="sandbox">
                     {Icon::Check.view()}
                     {name}
@@ -216,8 +216,12 @@ fn Confinement() -> impl IntoView {
 /// Those that have no task count too: they review, recover and sum up.
 #[component]
 fn Outsiders(chat: Chat) -> impl IntoView {
-    let names = chat.part(|run| {
-        let outside = run.members.iter().filter(|member| member.outside);
+    let (app, members) = (App::get(), chat.part(|run| run.members.clone()));
+    let names = Memo::new(move |_| {
+        let (sandbox, members) = (app.sandbox(), members.read());
+        let outside = members
+            .iter()
+            .filter(|member| member.is_unconfined(sandbox));
         list(outside.map(|member| &member.name))
     });
     view! {

@@ -16,6 +16,7 @@ pub fn target(transport: &Transport) -> String {
 /// All that the user consents to, never clipped: a variable can change what a command runs.
 pub fn in_full(transport: &Transport) -> impl IntoView + use<> {
     let mut lines = Vec::new();
+    let is_free = !transport.is_confined(crate::app::App::get().sandbox());
     let folder = match transport {
         Transport::Stdio {
             variables, folder, ..
@@ -37,5 +38,6 @@ pub fn in_full(transport: &Transport) -> impl IntoView + use<> {
         {folder.map(|folder| view! {
             <small class="typed">{t!("settings.starts_in", folder = folder)}</small>
         })}
+        {is_free.then(|| view! { <small>{t!("settings.server_unconfined")}</small> })}
     }
 }

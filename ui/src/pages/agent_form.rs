@@ -12,7 +12,7 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use self::tuning::{TuningFields, TuningInputs};
-pub use self::{coding_agent::Setup, runner::Unconfined, template::TemplateForm};
+pub use self::{coding_agent::Setup, runner::confinement, template::TemplateForm};
 use self::{
     grants::Grants,
     models::Models,

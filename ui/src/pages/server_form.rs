@@ -13,7 +13,9 @@ use super::{
 use crate::{
     app::App,
     command_line,
-    components::{Dialog, Entry, Field, Form, Note, PairTable, Pairs, Select, TextField, codes},
+    components::{
+        Dialog, Entry, Field, Form, Note, PairTable, Pairs, Select, Switch, TextField, codes,
+    },
     format,
     status::Tone,
 };
@@ -25,6 +27,7 @@ struct Fields {
     command: RwSignal<String>,
     variables: Pairs,
     folder: RwSignal<String>,
+    unconfined: RwSignal<bool>,
     url: RwSignal<String>,
     headers: Pairs,
     key: KeyFields,
@@ -39,7 +42,9 @@ impl Fields {
                 command,
                 variables,
                 folder,
+                unconfined,
             } => {
+                self.unconfined.set(unconfined);
                 self.command.set(command_line::join(&command));
                 self.variables.load(variables);
                 self.folder.set(folder.unwrap_or_default());
@@ -63,6 +68,7 @@ impl Fields {
                 command: command_line::split(&self.command.read()),
                 variables: self.variables.read(),
                 folder: format::filled(&self.folder.read()),
+                unconfined: self.unconfined.get(),
             }
         };
         let (source, key) = self.key.read();
@@ -159,6 +165,12 @@ fn ServerForm(
                 entry=Entry::Code
             />
             <PairTable pairs=fields.variables add=t!("settings.add_variable") />
+            <Switch
+                name="unconfined"
+                label=t!("agents.outside_sandbox")
+                hint=t!("settings.server_outside_hint")
+                value=fields.unconfined
+            />
         }
     };
     view! {

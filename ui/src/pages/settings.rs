@@ -173,6 +173,7 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
     let app = App::get();
     let (tone, meaning) = match machine.sandbox {
         Sandbox::Bubblewrap | Sandbox::Seatbelt => (Tone::Ok, t!("settings.confined")),
+        Sandbox::Landlock => (Tone::Warn, t!("settings.partly_confined")),
         Sandbox::None => (Tone::Warn, t!("settings.unconfined")),
     };
     let folder = move |folder: String, test: &'static str| {
@@ -197,6 +198,7 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
         </Section>
         <Section title=t!("settings.data") hint=t!("settings.data_hint")>
             {folder(machine.data_folder, "open-data")}
+            <super::data_size::DataSize />
         </Section>
         <Section title=t!("settings.logs") hint=t!("settings.logs_hint")>
             {folder(machine.log_folder, "open-logs")}

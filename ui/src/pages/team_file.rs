@@ -153,7 +153,7 @@ fn Preview(open: RwSignal<bool>, path: String, preview: TeamPreview) -> impl Int
     } else {
         t!("teams.would_run")
     };
-    let has_outside = preview.agents.iter().any(|it| it.runner.is_outside());
+    let unconfined = crate::words::list(&preview.unconfined);
     view! {
         <div class="lines">
             <b class="typed">{preview.name}</b>
@@ -166,8 +166,8 @@ fn Preview(open: RwSignal<bool>, path: String, preview: TeamPreview) -> impl Int
         </div>
         {points(t!("teams.would_call"), &addresses)}
         {points(t!("teams.would_reach"), &reach(&preview.settings))}
-        {has_outside.then(|| view! {
-            <Note tone=Tone::Warn test="unconfined">{t!("agents.unconfined_title")}</Note>
+        {(!unconfined.is_empty()).then(|| view! {
+            <Note tone=Tone::Warn test="unconfined">{t!("plan.outside", names = unconfined)}</Note>
         })}
         <Problem error=importing.error />
         <div class="actions">

@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use convene_process::{Program, user_env};
-use convene_protocol::{Access, AcpAgent, AcpError, Result};
+use convene_protocol::{Access, AcpAgent, AcpError, Reach, Result};
 use convene_runtime::Turn;
+use convene_workspace::{Confinement, State, View};
 
 use crate::{
-    Setting, codex, fingerprint, gemini, make_folder, opencode,
+    CodingAgents, Setting, codex, fingerprint, gemini, make_folder, needs, opencode,
     preset::{self, Kind, Preset},
 };
 
 pub struct Launch {
     pub program: Program,
+    pub confinement: Option<Confinement>,
     /// The one that the command seems to start. The program's own word counts for more.
     pub preset: Option<&'static Preset>,
     /// What errors call it, until it has said who it is.
@@ -23,13 +25,14 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Without a turn, it is only to be asked what it offers.
+    /// With the turn comes the folder of its session. Without, it is only to be asked what it offers.
     pub async fn new(
-        folder: &Path,
+        agents: &CodingAgents,
         agent: &AcpAgent,
         setting: &Setting,
-        turn: Option<&Turn>,
+        work: Option<(&Turn, &Path)>,
     ) -> Result<Self> {
+        let (folder, turn) = (&agents.folder, work.map(|it| it.0));
         let first = agent.command.first().filter(|it| !it.trim().is_empty());
         let first = first.ok_or(AcpError::NoCommand)?;
         let preset = preset::started_by(&agent.command);
@@ -42,6 +45,7 @@ impl Launch {
                 inherited: agent.variables.clone(),
                 ..Program::default()
             },
+            confinement: None,
             preset,
             name: preset.map_or(first.as_str(), |it| it.name).to_owned(),
             folder: folder.to_owned(),
@@ -49,7 +53,6 @@ impl Launch {
         };
         if let Some(worktree) = turn.and_then(|turn| turn.worktree.as_ref()) {
             launch.program.variables = worktree.repointed_variables().await;
-            launch.program.wrapper = worktree.agent_fence(folder).await;
         }
         if let Some(preset) = preset
             && let Some(ours) = preset.stand_in(first, folder).await
@@ -72,28 +75,45 @@ impl Launch {
                 other => other?,
             }
         }
+        if !agent.unconfined {
+            launch.confinement = confine(agents, &launch.program, setting, work).await?;
+        }
         Ok(launch)
     }
 
     /// Equal for launches that one process can serve.
     pub fn fingerprint(&self) -> String {
-        let Program {
-            command,
-            folder,
-            wrapper,
-            hidden_variables,
-            inherited,
-            variables,
-        } = &self.program;
-        fingerprint((
-            command,
-            folder,
-            wrapper,
-            hidden_variables,
-            inherited,
-            variables,
-        ))
+        fingerprint((&self.program, &self.confinement))
     }
+}
+
+async fn confine(
+    agents: &CodingAgents,
+    program: &Program,
+    setting: &Setting,
+    work: Option<(&Turn, &Path)>,
+) -> Result<Option<Confinement>> {
+    // Its sessions are kept with its folder, since one cannot be resumed in another.
+    let name = work
+        .map_or(&*agents.folder, |it| it.1)
+        .display()
+        .to_string();
+    let mut needs = needs::of(program, setting, name).await;
+    let ours = ["packages", "roles"].map(|it| agents.folder.join(it));
+    let ours = ours.into_iter().chain([program.folder.clone()]);
+    needs.state.extend(ours.map(|it| (it, State::ReadOnly)));
+    let copy = work.and_then(|it| it.0.worktree.as_ref());
+    let view = match (copy, work) {
+        (Some(_), _) => {
+            needs
+                .hosts
+                .push(Reach::of_local_port(agents.server.port().await?));
+            View::Copy
+        }
+        (None, Some((_, folder))) => View::Folder(folder.to_owned()),
+        (None, None) => View::Nothing,
+    };
+    Ok(Confinement::new(&agents.data, copy, view, needs).await?)
 }
 
 /// By the command, as in `env NAME=value opencode acp`, or else by the user's environment.

@@ -11,6 +11,7 @@ mod gemini;
 mod install;
 mod launch;
 mod litter;
+mod needs;
 mod opencode;
 mod options;
 mod permission;
@@ -45,6 +46,7 @@ use crate::{launch::Launch, pool::Pool, process::Process};
 const RUNTIME: &str = "acp";
 
 pub struct CodingAgents {
+    data: PathBuf,
     folder: PathBuf,
     timing: Timing,
     pool: Arc<Pool>,
@@ -60,6 +62,8 @@ pub struct Timing {
     pub silence: Duration,
     /// The same while one of its tools runs, such as a build.
     pub tool: Duration,
+    /// For its model to answer, before a host that it was refused counts as the cause.
+    pub blocked: Duration,
     /// For it to confirm that a prompt is cancelled, or to exit, before it is killed.
     pub stop: Duration,
     /// After its last turn, until it is ended.
@@ -72,6 +76,7 @@ impl Default for Timing {
             request: Duration::from_secs(180),
             silence: Duration::from_secs(10 * 60),
             tool: Duration::from_secs(60 * 60),
+            blocked: Duration::from_secs(20),
             stop: Duration::from_secs(1),
             idle: Duration::from_secs(3 * 60),
         }
@@ -101,6 +106,7 @@ impl CodingAgents {
 
     pub fn with_timing(home: &Path, timing: Timing) -> Self {
         Self {
+            data: home.to_owned(),
             folder: home.join("coding-agents"),
             timing,
             pool: Arc::new(Pool::new(timing)),
@@ -134,7 +140,7 @@ impl CodingAgents {
 
     /// Starts the program in an empty folder, asks what it offers, and ends it.
     pub async fn test(&self, agent: &AcpAgent, setting: &Setting) -> Result<AcpOffer> {
-        let launch = Launch::new(&self.folder, agent, setting, None).await?;
+        let launch = Launch::new(self, agent, setting, None).await?;
         let process = Process::start(&launch, self.timing).await?;
         let offer = options::offer(&process, &launch.program.folder).await;
         process.stop().await;

@@ -96,6 +96,7 @@ pub fn actions(tool: &Tool, turn: &Turn, folder: &Path) -> Option<Vec<Action>> {
                 Some(place) if folder.join(place) != folder => format!("cd {place} && {command}"),
                 _ => command,
             };
+            // The policy knows better.
             let sandboxed = false;
             vec![Action::Command { command, sandboxed }]
         }

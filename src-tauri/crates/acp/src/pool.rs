@@ -1,5 +1,5 @@
 //! The programs that are running: started for a turn, and ended when idle. A member's turns share
-//! one, unless each is fenced into its own copy.
+//! one, unless it is confined to one folder.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use convene_protocol::{AcpError, AgentId};
+use convene_protocol::{AgentId, Result};
 use tokio::{
     runtime::Handle,
     sync::{OnceCell, watch},
@@ -68,7 +68,7 @@ impl Pool {
         member: &AgentId,
         launch: &Launch,
         folder: &Path,
-    ) -> Result<(Arc<Lease>, Arc<Process>), AcpError> {
+    ) -> Result<(Arc<Lease>, Arc<Process>)> {
         // A turn that is resumed at once must not overtake its own cancelled prompt.
         self.stopped().await;
         let lease = Lease {

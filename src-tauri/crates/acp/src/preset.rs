@@ -36,6 +36,10 @@ pub struct Preset {
     sign_in: &'static str,
     /// Its own credentials, which no other program would use.
     variables: &'static [&'static str],
+    /// Those of its provider and its sign-in.
+    pub hosts: &'static [&'static str],
+    /// Variables that begin so may name another provider.
+    pub variable_prefixes: &'static [&'static str],
     /// The mode in which it asks before it acts.
     pub asking_mode: Option<&'static str>,
     /// Roughly, the bytes of its own instructions and tools in each model call.
@@ -55,6 +59,8 @@ const OPENCODE: Preset = Preset {
     needs_scripts: true,
     sign_in: "auth login",
     variables: &[],
+    hosts: &["opencode.ai", "models.opencode.ai", "api.githubcopilot.com"],
+    variable_prefixes: &["OPENCODE_", "OLLAMA_", "AZURE_"],
     asking_mode: None,
     prompt_bytes: 17_000,
 };
@@ -73,6 +79,13 @@ pub static ALL: [Preset; 4] = [
         needs_scripts: false,
         sign_in: "auth login",
         variables: &["CLAUDE_CODE_OAUTH_TOKEN"],
+        hosts: &[
+            "api.anthropic.com",
+            "claude.ai",
+            "mcp-proxy.anthropic.com",
+            "platform.claude.com",
+        ],
+        variable_prefixes: &["ANTHROPIC_", "CLAUDE_"],
         asking_mode: Some("default"),
         prompt_bytes: 50_000,
     },
@@ -89,6 +102,8 @@ pub static ALL: [Preset; 4] = [
         needs_scripts: false,
         sign_in: "login",
         variables: &["CODEX_API_KEY"],
+        hosts: &["api.openai.com", "auth.openai.com", "chatgpt.com"],
+        variable_prefixes: &["CODEX_", "OPENAI_"],
         asking_mode: Some("read-only"),
         prompt_bytes: 70_000,
     },
@@ -105,6 +120,19 @@ pub static ALL: [Preset; 4] = [
         needs_scripts: false,
         sign_in: "",
         variables: &["GEMINI_API_KEY"],
+        hosts: &[
+            "aiplatform.googleapis.com",
+            "cloudcode-pa.googleapis.com",
+            "generativelanguage.googleapis.com",
+            "oauth2.googleapis.com",
+            "www.googleapis.com",
+        ],
+        variable_prefixes: &[
+            "CODE_ASSIST_",
+            "GEMINI_",
+            "GOOGLE_GEMINI_",
+            "GOOGLE_VERTEX_",
+        ],
         asking_mode: Some("default"),
         prompt_bytes: 45_000,
     },
@@ -136,15 +164,17 @@ pub fn started_by(command: &[String]) -> Option<&'static Preset> {
 
 /// Whether a command starts one with no other variables than those that it inherits and assigns.
 pub async fn is_started_directly(command: &[String]) -> bool {
-    let is_plain = |word: &&String| {
-        is_launcher(word)
-            || ["-y", "--yes", "dlx", "exec"].contains(&word.as_str())
-            || (word.contains('=') && !word.starts_with('-'))
-    };
-    match command.iter().find(|word| !is_plain(word)) {
+    match command.iter().find(|word| !is_prelude(word)) {
         Some(word) if ALL.iter().any(|it| it.is_named_by(word)) => !is_wrapper(word).await,
         _ => false,
     }
+}
+
+/// Whether a word of a command only leads up to its program.
+pub fn is_prelude(word: &str) -> bool {
+    is_launcher(word)
+        || ["-y", "--yes", "dlx", "exec"].contains(&word)
+        || (word.contains('=') && !word.starts_with('-'))
 }
 
 /// A script under a program's name. The programs themselves are binaries, or scripts for Node.js.
@@ -183,6 +213,14 @@ impl Preset {
         let version = word.strip_prefix(self.package);
         has_stem(word, self.program)
             || version.is_some_and(|it| it.is_empty() || it.starts_with('@'))
+    }
+
+    /// Whether a command or a script may start it.
+    pub fn is_mentioned_in(&self, text: &str) -> bool {
+        let call = [&[self.program], self.arguments].concat().join(" ");
+        let path = format!("/{}", self.program);
+        let mut words = text.split(|c: char| c.is_whitespace() || c == '"');
+        text.contains(&call) || text.contains(self.package) || words.any(|it| it.ends_with(&path))
     }
 
     /// Where npm puts it for us.

@@ -23,8 +23,9 @@ use agent_client_protocol::{
     },
 };
 use convene_process::Running;
-use convene_protocol::{AcpError, Exit};
+use convene_protocol::{AcpError, Exit, Reach};
 use convene_runtime::clip;
+use convene_workspace::Confinement;
 use serde_json::Value;
 use tokio::{
     process::{ChildStdin, ChildStdout},
@@ -87,6 +88,7 @@ pub struct Process {
     pub preset: Option<&'static Preset>,
     pub greeting: InitializeResponse,
     pub listeners: Listeners,
+    pub confinement: Option<Confinement>,
     sign_in: Option<String>,
     codex_key: Option<codex::Key>,
     /// The warnings that the user has been shown.
@@ -100,10 +102,14 @@ pub struct Process {
 }
 
 impl Process {
-    pub async fn start(launch: &Launch, timing: Timing) -> Result<Self, AcpError> {
+    pub async fn start(launch: &Launch, timing: Timing) -> convene_protocol::Result<Self> {
         let mut program = launch.program.clone();
         (program.variables).insert(opencode::PASSWORD.to_owned(), random());
-        let (running, input, output) = program.start().await.map_err(|error| {
+        let started = match &launch.confinement {
+            Some(confinement) => confinement.start(program).await?,
+            None => program.start().await,
+        };
+        let (running, input, output) = started.map_err(|error| {
             let program = launch.program.command[0].clone();
             match error.kind() {
                 io::ErrorKind::NotFound => AcpError::NotFound { program },
@@ -122,13 +128,14 @@ impl Process {
         tokio::spawn(kill.clone().run_until_cancelled_owned(watching));
         let kill = kill.drop_guard();
         let Ok(connection) = connection.await else {
-            return Err(gone(&launch.name, &mut ended).await);
+            return Err(gone(&launch.name, &mut ended).await.into());
         };
         let mut process = Self {
             name: launch.name.clone(),
             preset: launch.preset,
             greeting: InitializeResponse::new(ProtocolVersion::V1),
             listeners,
+            confinement: launch.confinement.clone(),
             sign_in: None,
             codex_key: launch.codex_key.clone(),
             warned: Mutex::default(),
@@ -166,6 +173,10 @@ impl Process {
             }
             other => other,
         }
+    }
+
+    pub async fn take_missed(&self, output: &str) -> Vec<Reach> {
+        crate::needs::missed(self.confinement.as_ref(), output).await
     }
 
     pub fn kind(&self) -> Option<Kind> {
@@ -363,6 +374,7 @@ async fn gone(name: &str, ended: &mut watch::Receiver<Option<String>>) -> AcpErr
 pub fn last_words(running: &Running, exit: Option<Exit>) -> String {
     let ending = match exit {
         Some(Exit::Code { code }) => format!("[exit {code}]"),
+        Some(Exit::OverLimit { resource, most }) => format!("[{}]", resource.overrun(most)),
         _ => "[killed]".to_owned(),
     };
     let words = format!("{} {ending}", running.error_output().trim());

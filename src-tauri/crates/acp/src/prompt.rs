@@ -1,9 +1,10 @@
 //! One prompt, from sending it to the record of its answer.
 
+mod access;
 mod asides;
 mod ending;
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use agent_client_protocol::v1::schema::{
     ContentBlock, PromptRequest, PromptResponse, Usage as Reported,
@@ -14,8 +15,9 @@ use convene_runtime::{
     outside::{Journal, Policy, tokens_in},
 };
 use futures::future::BoxFuture;
-use tokio::{sync::mpsc, time::sleep};
+use tokio::sync::mpsc;
 
+pub use access::ask;
 pub use ending::Ending;
 
 use crate::{
@@ -157,9 +159,15 @@ impl<'p, 'a> Prompt<'p, 'a> {
 
     async fn follow(&mut self) -> Result<PromptResponse> {
         loop {
-            let limit = match self.transcript.is_in_tool() {
-                true => self.talk.timing.tool,
-                false => self.talk.timing.silence,
+            let Timing {
+                tool,
+                silence,
+                blocked,
+                ..
+            } = self.talk.timing;
+            let (blocked, limit) = match self.transcript.is_in_tool() {
+                true => (Duration::MAX, tool),
+                false => (blocked, silence),
             };
             let waits_for_us = !self.calls.is_empty();
             let answer = self.answer.as_mut().expect("it is kept until it has come");
@@ -175,7 +183,9 @@ impl<'p, 'a> Prompt<'p, 'a> {
                     return Ok(answer?);
                 }
                 settled = self.calls.next(self.talk.mark.settled) => self.tell(settled?).await?,
-                () = sleep(limit), if !waits_for_us => return Err(self.process.silent(limit).into()),
+                asked = access::silence(&self.process, self.talk.policy.turn, blocked, limit), if !waits_for_us => {
+                    return asked.and(Err(self.process.silent(limit).into()));
+                }
             }
         }
     }
@@ -183,6 +193,9 @@ impl<'p, 'a> Prompt<'p, 'a> {
     async fn tell(&mut self, settled: Settled) -> Result<()> {
         self.talk.mark.settled += 1;
         self.talk.journal.mark(&self.talk.mark).await?;
+        if let Settled::Allowed(_, actions) = &settled {
+            self.open_the_way(&actions.clone()).await;
+        }
         self.calls.tell(settled);
         Ok(())
     }
@@ -240,7 +253,10 @@ impl<'p, 'a> Prompt<'p, 'a> {
                 other => other,
             });
         }
-        Ok(())
+        if self.retry.is_some() {
+            self.ask_about_provider().await?;
+        }
+        self.ask_about_ended_tools().await
     }
 
     fn show(&self, progress: Progress) {
@@ -277,6 +293,9 @@ impl Drop for Prompt<'_, '_> {
         if let Some(answer) = self.answer.take() {
             self.process.cancel(&self.session.id);
             self.lease.clone().see_out(answer);
+        }
+        if let Some(proxy) = self.process.confinement.as_ref().and_then(|it| it.proxy()) {
+            proxy.dismiss();
         }
         // Its price is part of the session's total, and so comes with the next answer.
         if !self.is_paid {

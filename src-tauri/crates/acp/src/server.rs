@@ -50,11 +50,11 @@ const HEARTBEAT: Duration = Duration::from_secs(20);
 
 type Lines = Arc<Mutex<Vec<Weak<Line>>>>;
 
-/// Begins to listen with its first line.
+/// Begins to listen when its port is first needed.
 #[derive(Default)]
 pub struct Server {
     lines: Lines,
-    listening: OnceCell<(String, DropGuard)>,
+    listening: OnceCell<(u16, DropGuard)>,
 }
 
 /// Its token is void once it is dropped.
@@ -90,11 +90,16 @@ pub fn tool_name(tool: TeamTool, program: Option<Kind>) -> &'static str {
 }
 
 impl Server {
-    pub async fn line(&self, offered: Vec<TeamTool>, program: Option<Kind>) -> Result<Arc<Line>> {
+    pub async fn port(&self) -> Result<u16> {
         let listening = self.listening.get_or_try_init(|| self.listen()).await;
-        let (url, _) = listening.map_err(|error| AppError::Internal {
+        let (port, _) = listening.map_err(|error| AppError::Internal {
             cause: format!("the team tools could not be served: {error}"),
         })?;
+        Ok(*port)
+    }
+
+    pub async fn line(&self, offered: Vec<TeamTool>, program: Option<Kind>) -> Result<Arc<Line>> {
+        let url = format!("http://{}:{}/mcp", Ipv4Addr::LOCALHOST, self.port().await?);
         let tools = Tools {
             is_unused: Arc::new(AtomicBool::new(!offered.is_empty())),
             offered,
@@ -110,7 +115,7 @@ impl Server {
         let served = tools.clone();
         let handler = move || Ok(served.clone());
         let line = Arc::new(Line {
-            url: url.clone(),
+            url,
             authorization: format!("Bearer {}", random()),
             tools,
             service: StreamableHttpService::new(handler, Arc::new(sessions), config),
@@ -122,15 +127,15 @@ impl Server {
         Ok(line)
     }
 
-    async fn listen(&self) -> std::io::Result<(String, DropGuard)> {
+    async fn listen(&self) -> std::io::Result<(u16, DropGuard)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let url = format!("http://{}/mcp", listener.local_addr()?);
+        let port = listener.local_addr()?.port();
         let router = Router::new().route("/mcp", any(serve));
         let stop = CancellationToken::new();
         let serving = axum::serve(listener, router.with_state(self.lines.clone()))
             .with_graceful_shutdown(stop.clone().cancelled_owned());
         tokio::spawn(serving.into_future());
-        Ok((url, stop.drop_guard()))
+        Ok((port, stop.drop_guard()))
     }
 }
 

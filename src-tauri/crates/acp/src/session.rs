@@ -6,7 +6,7 @@ use agent_client_protocol::v1::schema::{
     CloseSessionRequest, LoadSessionRequest, Meta, NewSessionRequest, ResumeSessionRequest,
     SessionId, SystemPrompt,
 };
-use convene_protocol::{AcpAgent, AcpError, Result, TurnId};
+use convene_protocol::{AcpAgent, AcpError, Reach, Result, TurnId};
 use convene_runtime::{Host, Progress, Turn, team_tools::TeamTool};
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,8 @@ pub struct Mark {
     pub is_unanswered: bool,
     /// It is sure to have kept the latest answer that it gave in this session.
     pub has_answered: bool,
+    /// What a call of its was kept from, about which it has yet to hear the user's answer.
+    pub missed: Vec<Reach>,
     /// How many calls of this turn have been settled.
     pub turn: TurnId,
     pub settled: u64,

@@ -15,6 +15,23 @@ use crate::{
 
 /// Characters of a tool's subject and output that a watcher sees.
 const SHOWN: usize = 1000;
+/// Bytes at the end of its output, in which a failure names its cause.
+const TAIL: usize = 16_000;
+
+const FAILURE_WORDS: [&str; 12] = [
+    "403",
+    "cannot",
+    "could not",
+    "denied",
+    "enoent",
+    "err",
+    "exited with",
+    "fail",
+    "no such",
+    "not found",
+    "refused",
+    "unable",
+];
 
 /// A tool call, with all its updates.
 #[derive(Clone)]
@@ -33,6 +50,9 @@ pub struct Tool {
     pub state: ToolState,
     output: String,
     pub output_bytes: usize,
+    pub tail: String,
+    /// Some count a command as done whatever it exits with.
+    has_bad_exit: bool,
 }
 
 impl Tool {
@@ -55,6 +75,8 @@ impl Tool {
             state: ToolState::Running,
             output: String::new(),
             output_bytes: 0,
+            tail: String::new(),
+            has_bad_exit: false,
         }
     }
 
@@ -93,6 +115,26 @@ impl Tool {
         if !output.is_empty() {
             (self.output, self.output_bytes) = (clip(&output, SHOWN), output.len());
         }
+        let raw = fields.raw_output.unwrap_or_default();
+        let exit = [&raw["exit_code"], &raw["metadata"]["exit"]];
+        self.has_bad_exit |= exit
+            .iter()
+            .any(|it| it.as_i64().is_some_and(|code| code != 0));
+        let said = [&raw["formatted_output"], &raw]
+            .into_iter()
+            .find_map(Value::as_str);
+        if let Some(said) = Some(&*output).filter(|it| !it.is_empty()).or(said) {
+            self.tail = said[said.ceil_char_boundary(said.len().saturating_sub(TAIL))..].to_owned();
+        }
+    }
+
+    /// Gemini CLI does not tell what a command has exited with, so there its words must do.
+    pub fn has_failed(&self) -> bool {
+        let is_untold = self.program == Some(Kind::Gemini) && self.kind == ToolKind::Execute;
+        let tail = self.tail.to_lowercase();
+        self.state == ToolState::Failed
+            || self.has_bad_exit
+            || is_untold && FAILURE_WORDS.iter().any(|it| tail.contains(it))
     }
 
     /// Each program has its own way to name the tool of an MCP server.
@@ -138,7 +180,7 @@ impl Tool {
         }
     }
 
-    fn subject(&self) -> String {
+    pub fn subject(&self) -> String {
         if let Some((tool, arguments)) = self.team_tool().zip(self.input.as_object()) {
             return tool.subject(arguments);
         }

@@ -23,6 +23,8 @@ pub struct Transcript {
     pub written: usize,
     pub model_calls: Vec<ModelCall>,
     awaits_model: bool,
+    /// The places of the tools that have ended since this was last asked.
+    ended: Vec<usize>,
     pub usage: Option<UsageUpdate>,
 }
 
@@ -86,6 +88,13 @@ impl Transcript {
         }
         tool.update(request);
         tool
+    }
+
+    pub fn take_ended(&mut self) -> Vec<Tool> {
+        self.ended
+            .drain(..)
+            .map(|at| self.tools[at].clone())
+            .collect()
     }
 
     pub fn has_begun(&self) -> bool {
@@ -196,6 +205,9 @@ impl Transcript {
         });
         let was_running = self.tools[at].state == ToolState::Running;
         self.tools[at].update(update);
+        if was_running && self.tools[at].state != ToolState::Running {
+            self.ended.push(at);
+        }
         self.awaits_model |= was_running && !self.is_in_tool();
         Change::Tools
     }

@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
-use convene_protocol::{AcpError, Error, Result};
+use convene_protocol::{AcpError, Error, Reach, Result};
 use convene_runtime::{
     Host, Reply, Turn,
     outside::{Journal, Policy},
 };
+use convene_workspace::Confinement;
 
 use crate::{
     CodingAgents, Member, fingerprint,
     launch::Launch,
-    make_folder,
+    make_folder, needs,
     preset::Kind,
-    prompt::{Conversation, Ending, Prompt},
+    prompt::{Conversation, Ending, Prompt, ask},
     session::{Mark, Opener},
 };
 
@@ -29,6 +30,10 @@ const GO_ON_WITHOUT: &str = "Do not try it again, or in another way. Go on witho
     the answer that was asked for.";
 const LATE: &str = "What follows was returned after you had stopped waiting for it. Act on it, and \
     then give your whole answer again, in the form that was asked for.";
+const WITHHELD: &str = "In these files, each [secret:…] stands for a value that is withheld from you. \
+    Leave it as it is: the result keeps the real value, and the checks have it. Your own commands do not:";
+/// Of the files with withheld values.
+const NAMED_FILES: usize = 20;
 /// Prompts of one turn that may end without its answer. Only a model that is stuck needs as many.
 const FOLLOW_UPS: usize = 25;
 
@@ -53,10 +58,12 @@ pub async fn take(
             make_folder(chats.join(fingerprint(&turn.session))).await?
         }
     };
+    let launch = Launch::new(agents, member.agent, member.setting, Some((turn, &folder))).await?;
     let policy = Policy {
         turn,
         host,
         unconfined_commands: member.agent.unconfined_commands,
+        is_sandboxed: launch.confinement.is_some(),
     };
     let mut talk = Conversation {
         tools: journal.tools(),
@@ -79,7 +86,7 @@ pub async fn take(
             }
             .into());
         }
-        let prompted = prompt(agents, member, &folder, &mut talk, follow_up).await;
+        let prompted = prompt(agents, member, &launch, &folder, &mut talk, follow_up).await;
         ending = prompted.map_err(|error| blanked(error, &talk.journal))?;
     }
 }
@@ -87,14 +94,18 @@ pub async fn take(
 async fn prompt(
     agents: &CodingAgents,
     member: Member<'_>,
+    launch: &Launch,
     folder: &Path,
     talk: &mut Conversation<'_>,
     follow_up: Option<String>,
 ) -> Result<Ending> {
     let &Policy { turn, host, .. } = talk.policy;
     let agent = member.agent;
-    let launch = Launch::new(&agents.folder, agent, member.setting, Some(turn)).await?;
-    let (lease, process) = agents.pool.lease(member.id, &launch, folder).await?;
+    let (lease, process) = match agents.pool.lease(member.id, launch, folder).await {
+        Ok(leased) => leased,
+        Err(error) => return Err(or_question(error, turn, &launch.confinement).await),
+    };
+    let confinement = process.confinement.clone();
     let opener = Opener {
         server: &agents.server,
         lease: &lease,
@@ -109,7 +120,10 @@ async fn prompt(
         .open(&mut talk.mark, |text| blanked_by.blank(text))
         .await;
     // It may hang, or have read a sign-in or a configuration that the user is about to correct.
-    let session = opened.inspect_err(|_| lease.retire())?;
+    let session = match opened.inspect_err(|_| lease.retire()) {
+        Ok(session) => session,
+        Err(error) => return Err(or_question(error, turn, &confinement).await),
+    };
     // Gemini CLI takes a prompt out of its history, with all that came of it, if a model call is
     // cancelled, or the first one fails or has no usable reply. It does not say whether it has.
     let may_have_forgotten = process.is(Kind::Gemini) && talk.mark.is_unanswered;
@@ -122,7 +136,11 @@ async fn prompt(
         earlier_turns: talk.mark.role.is_some() && (talk.mark.has_answered || !may_have_forgotten),
         unfinished_work: talk.mark.role.is_some() && !may_have_forgotten,
     };
-    let texts = texts(talk, &known, had_begun, follow_up);
+    let is_new = talk.mark.told == 0 && follow_up.is_none();
+    let mut texts = texts(talk, &known, had_begun, follow_up);
+    let notes = notes(turn, &std::mem::take(&mut talk.mark.missed), is_new).await?;
+    let last = texts.len().saturating_sub(1);
+    texts.splice(last..last, notes);
     talk.mark.is_unanswered = true;
     talk.journal.mark(&talk.mark).await?;
     let outcome = Prompt::send(talk, &lease, process, session, texts)
@@ -134,7 +152,63 @@ async fn prompt(
     {
         lease.retire();
     }
-    outcome
+    match outcome {
+        Err(error) => Err(or_question(error, turn, &confinement).await),
+        ending => ending,
+    }
+}
+
+/// A program that fails may have been kept from its provider, or from a file of its own.
+async fn or_question(error: Error, turn: &Turn, confinement: &Option<Confinement>) -> Error {
+    let Error::Acp(
+        AcpError::Ended {
+            program,
+            output: words,
+        }
+        | AcpError::Failed {
+            program,
+            cause: words,
+        }
+        | AcpError::KeyRefused {
+            program,
+            cause: words,
+        }
+        | AcpError::SignIn {
+            program,
+            how: words,
+        },
+    ) = &error
+    else {
+        return error;
+    };
+    let missed = needs::missed(confinement.as_ref(), words).await;
+    ask(turn, program, &missed).err().unwrap_or(error)
+}
+
+/// What it has to know of its copy and of the user's answers. `is_new` if it is about to get its brief.
+async fn notes(turn: &Turn, missed: &[Reach], is_new: bool) -> Result<Vec<String>> {
+    let Some(copy) = &turn.worktree else {
+        return Ok(Vec::new());
+    };
+    let (access, mut notes) = (copy.access(), Vec::new());
+    let refused = access
+        .refused
+        .iter()
+        .filter(|it| is_new || missed.contains(it));
+    let allowed = missed.iter().filter(|it| access.allowed.contains(it));
+    notes.extend(allowed.map(|it| {
+        format!("The sandbox kept you from {it}. The user has now allowed it, so try again.")
+    }));
+    notes.extend(refused.map(|it| {
+        format!("The user has refused you {it}. Do without it, or say that you are blocked.")
+    }));
+    let mut files = copy.withheld_files().await?;
+    if is_new && !files.is_empty() {
+        let more = files.split_off(files.len().min(NAMED_FILES)).len();
+        files.extend((more > 0).then(|| format!("and {more} more")));
+        notes.push(format!("{WITHHELD} {}", files.join(", ")));
+    }
+    Ok(notes)
 }
 
 /// What the program's session is sure to hold.

@@ -6,7 +6,7 @@ use convene_engine::Engine;
 use convene_protocol::text::{clip, one_line};
 use convene_protocol::{
     Error, FolderError, LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker,
-    TaskActivity, TaskId, Timestamp, ToolState, ToolUse, TurnId,
+    TaskActivity, TaskId, Timestamp, ToolState, ToolUse, TurnId, command::GetMachine,
 };
 
 use crate::{
@@ -74,7 +74,9 @@ impl Progress {
 
     pub async fn state(&mut self, engine: &Engine, view: &RunView) -> Result<()> {
         if self.phase.is_none()
-            && let Some(warning) = wording::unconfined(view)
+            && view.members.iter().any(|it| it.outside)
+            && let Some(warning) =
+                wording::unconfined(view, engine.machine(GetMachine {}).await?.sandbox)
         {
             note(&warning);
         }

@@ -177,7 +177,7 @@ fn team_page(team: &TeamPreview) -> String {
             .auto_approve
             .then(|| say!("team_auto_approve")),
     );
-    lines.extend(listed("unconfined", &names(Runner::is_outside)));
+    lines.extend(listed("unconfined", &team.unconfined));
     lines.extend(listed("team_unasked", &names(unasked)));
     let commands = team.commands.iter();
     lines.extend(commands.map(|command| block(say!("team_runs"), [command.clone()])));

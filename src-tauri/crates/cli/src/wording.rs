@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use convene_i18n::{Words, plain::Plain};
 use convene_protocol::{
-    Action, Handle, Language, PermissionRequest, Phase, Question, RunView, ToolSuggestion,
+    Action, Handle, Language, PermissionRequest, Phase, Question, RunView, Sandbox, ToolSuggestion,
 };
 
 pub use convene_i18n::plain::{block, code, continued, indented, mark};
@@ -34,8 +34,11 @@ pub fn phase(phase: Phase) -> String {
     words().text(&format!("teams.phase_{}", code(phase)))
 }
 
-pub fn unconfined(view: &RunView) -> Option<String> {
-    let outside = view.members.iter().filter(|member| member.outside);
+pub fn unconfined(view: &RunView, sandbox: Sandbox) -> Option<String> {
+    let outside = view
+        .members
+        .iter()
+        .filter(|member| member.is_unconfined(sandbox));
     let names: Vec<_> = outside.map(|member| member.handle.as_str()).collect();
     (!names.is_empty()).then(|| say!("unconfined", items = names.join(", ")))
 }

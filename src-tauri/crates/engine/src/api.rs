@@ -5,6 +5,7 @@ mod agents;
 mod board;
 mod chat;
 mod coding_agents;
+mod data;
 mod discovery;
 mod drafts;
 mod ensembles;

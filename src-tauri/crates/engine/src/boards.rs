@@ -4,7 +4,6 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
-    sync::Arc,
     time::{Duration, SystemTime},
 };
 
@@ -114,24 +113,8 @@ impl Boards {
 }
 
 impl Engine {
-    /// Sweeps now, and then every hour for as long as the engine lives.
-    pub(crate) async fn keep_sweeping_boards(&self) {
-        self.sweep_boards().await;
-        let parts = Arc::downgrade(&self.0);
-        let pause = self.0.options.sweep_every;
-        tokio::spawn(async move {
-            loop {
-                tokio::time::sleep(pause).await;
-                match parts.upgrade() {
-                    Some(parts) => Self(parts).sweep_boards().await,
-                    None => return,
-                }
-            }
-        });
-    }
-
     /// Nobody waits for it, so what fails is logged and tried again in an hour.
-    async fn sweep_boards(&self) {
+    pub(crate) async fn sweep_boards(&self) {
         let engine = self.clone();
         let sweep = move || {
             for run in engine.0.boards.runs()? {

@@ -67,7 +67,7 @@ pub struct Options {
     pub runtime: BuiltIn,
     /// How long a model may give no sign of life before its agent shows as unwell.
     pub quiet: Duration,
-    /// How often idle boards are swept.
+    /// How often idle boards are swept, and the data folder is pruned if that is due.
     pub sweep_every: Duration,
     /// The user's home folder: what `~` means, and where their agent files and skills are.
     pub user_home: Option<PathBuf>,
@@ -129,7 +129,7 @@ impl Engine {
             );
         }
         engine.back_up_if_due();
-        engine.keep_sweeping_boards().await;
+        engine.keep_tidying().await;
         engine.release_abandoned().await;
         Ok(engine)
     }
@@ -163,6 +163,21 @@ impl Engine {
         );
         self.0.signal.leave();
         self.0.backup.finish().await;
+    }
+
+    /// Sweeps now, and then for as long as the engine lives. A command that ends soon does not prune.
+    async fn keep_tidying(&self) {
+        self.sweep_boards().await;
+        let (parts, pause) = (Arc::downgrade(&self.0), self.0.options.sweep_every);
+        tokio::spawn(async move {
+            tokio::time::sleep(pause.min(Duration::from_mins(1))).await;
+            while let Some(engine) = parts.upgrade().map(Self) {
+                engine.sweep_boards().await;
+                engine.prune_if_due().await;
+                drop(engine);
+                tokio::time::sleep(pause).await;
+            }
+        });
     }
 
     fn user_home(&self) -> Option<&Path> {

@@ -190,6 +190,9 @@ impl Engine {
             sees_images: first.as_ref().is_some_and(sees_images),
             has_stronger: settings.tuning.stronger.is_some(),
             outside,
+            unconfined: settings
+                .runner
+                .is_unconfined(convene_protocol::Sandbox::Bubblewrap),
             system: role::system_prompt(&agent.settings),
             id: agent.id,
             handle,

@@ -148,9 +148,12 @@ pub struct Member {
     /// Its session in this conversation. Those of its tasks are keyed beneath it.
     pub session: SessionKey,
     pub scripted: bool,
-    /// A coding agent or a gateway's. Our sandbox does not confine it.
+    /// A coding agent or a gateway's.
     #[serde(default)]
     pub outside: bool,
+    /// It is one of those, and no sandbox of ours would hold it.
+    #[serde(default)]
+    pub unconfined: bool,
     #[serde(default)]
     pub sees_images: bool,
     /// It has a stronger model for a task to move up to.

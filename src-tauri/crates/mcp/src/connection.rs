@@ -8,8 +8,9 @@ use std::{
     time::Duration,
 };
 
+use convene_i18n::Words;
 use convene_process::{Program, Running};
-use convene_protocol::{ToolError, Transport};
+use convene_protocol::{Exit, Language, ToolError, Transport};
 use convene_runtime::net;
 use futures::{
     FutureExt,
@@ -64,18 +65,24 @@ impl Connection {
                 command,
                 variables,
                 folder,
+                ..
             } => {
                 let (folder, empty) = working_folder(launch, folder.as_deref())?;
                 let program = Program {
                     command: command.clone(),
                     folder,
-                    wrapper: launch.wrapper.clone(),
                     hidden_variables: launch.hidden_variables.clone(),
                     inherited: Vec::new(),
                     variables: variables.clone(),
                 };
-                let (running, input, output) = (program.start().await)
-                    .map_err(|error| not_started(launch, command, &error))?;
+                let started = match &launch.confinement {
+                    Some(confinement) => confinement.start(program).await.map_err(|error| {
+                        failed(launch, &Words::of(Language::En).error(&error.into()))
+                    })?,
+                    None => program.start().await,
+                };
+                let (running, input, output) =
+                    started.map_err(|error| not_started(launch, command, &error))?;
                 let process = Process {
                     running,
                     _empty_folder: empty,
@@ -190,10 +197,10 @@ async fn explain(launch: &Launch, process: Option<&Process>, fault: Fault) -> To
     let server = launch.name.clone();
     match (fault, process) {
         (Fault::Closed, Some(Process { running, .. })) => {
-            if timeout(GRACE, running.exited()).await.is_err() {
-                tracing::debug!("an MCP server closed its output and went on");
-            }
-            let output = launch.quote(&running.error_output());
+            let output = match timeout(GRACE, running.exited()).await {
+                Ok(Exit::OverLimit { resource, most }) => resource.overrun(most),
+                _ => launch.quote(&running.error_output()),
+            };
             ToolError::ServerEnded { server, output }
         }
         (Fault::Closed, None) => failed(launch, "the connection was closed"),

@@ -1,10 +1,14 @@
 //! A server's settings with their references filled in, which are never stored.
 
-use std::{ffi::OsString, path::Path};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    path::Path,
+};
 
 use convene_process::user_env;
-use convene_protocol::{Secret, ServerSettings, ToolError, Transport};
-use convene_runtime::{clip, net::is_loopback};
+use convene_protocol::{Reach, Sandbox, Secret, ServerId, ServerSettings, ToolError, Transport};
+use convene_runtime::{Turn, clip, net::is_loopback};
+use convene_workspace::{Confinement, Needs, Owner, View, Worktree};
 use url::Url;
 
 use crate::{
@@ -19,15 +23,16 @@ const SHOWN_CAUSE: usize = 1000;
 const SHORTEST_SECRET: usize = 6;
 const SHORTEST_PASSWORD: usize = 8;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Launch {
     pub(crate) name: String,
     pub(crate) transport: Transport,
     /// The variables that hold other keys, which its process does not inherit.
     pub(crate) hidden_variables: Vec<String>,
     secrets: Vec<Secret>,
-    /// Starts its process, if it has one.
-    pub wrapper: Vec<OsString>,
+    pub(crate) confinement: Option<Confinement>,
+    /// The turn's, through which the user is asked for what the sandbox lacks.
+    pub(crate) copy: Option<Worktree>,
 }
 
 impl Launch {
@@ -65,12 +70,48 @@ impl Launch {
             secrets: [secrets, credential::all(&transport)].concat(),
             transport,
             hidden_variables,
-            wrapper: Vec::new(),
+            confinement: None,
+            copy: None,
         })
     }
 
-    pub fn works_on(&self, project: &Path) -> bool {
-        works_on(&self.transport, project)
+    /// Puts it in the sandbox, where it can be. One that works on the turn's project has the turn's copy in its place.
+    pub async fn confine(
+        &mut self,
+        id: &ServerId,
+        data: &Path,
+        turn: Option<&Turn>,
+        local_only: bool,
+    ) -> convene_protocol::Result<()> {
+        if !self.transport.is_confined(Sandbox::Bubblewrap) {
+            return Ok(());
+        }
+        let copy = turn.and_then(|it| it.worktree.as_ref());
+        let view = match copy.is_some_and(|it| works_on(&self.transport, it.project_folder())) {
+            true => View::Project {
+                is_writable: turn.is_some_and(|it| it.writing_task),
+            },
+            false => View::Nothing,
+        };
+        let mut hosts = named_hosts(&mut self.transport);
+        hosts.retain(|it| !local_only || it.local_port().is_some());
+        let needs = Needs {
+            owner: Owner::Server(id.to_string()),
+            home: None,
+            state: Vec::new(),
+            hosts,
+            ignored_hosts: Vec::new(),
+        };
+        self.confinement = Confinement::new(data, copy, view, needs).await?;
+        self.copy = copy.cloned();
+        Ok(())
+    }
+
+    /// Equal where one process of a server can serve both.
+    pub(crate) fn place(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.confinement.hash(&mut hasher);
+        hasher.finish()
     }
 
     /// Its key, and the credentials that variables gave it.
@@ -117,12 +158,33 @@ pub fn is_remote(settings: &ServerSettings) -> bool {
         .is_some_and(|url| is_loopback(&url))
 }
 
+/// Those of the addresses in its command and its variables.
+fn named_hosts(transport: &mut Transport) -> Vec<Reach> {
+    let host = |text: &str| {
+        let (before, rest) = text.split_once("://")?;
+        let url = Url::parse(&format!("{}://{rest}", before.rsplit(['=', ':']).next()?)).ok()?;
+        let usual = match url.scheme().split('+').next()? {
+            "postgres" | "postgresql" => Some(5432),
+            "mysql" | "mariadb" => Some(3306),
+            "redis" => Some(6379),
+            "mongodb" => Some(27017),
+            _ => None,
+        };
+        Reach::of_host(url.host_str()?, url.port_or_known_default().or(usual)?)
+    };
+    template::values(transport)
+        .into_iter()
+        .filter_map(|it| host(it))
+        .collect()
+}
+
 /// Whether a server's process starts in `project`, or is given that or a folder around it.
-pub fn works_on(transport: &Transport, project: &Path) -> bool {
+fn works_on(transport: &Transport, project: &Path) -> bool {
     let Transport::Stdio {
         command,
         variables,
         folder,
+        ..
     } = transport
     else {
         return false;

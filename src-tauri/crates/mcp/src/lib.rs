@@ -17,7 +17,7 @@ mod suggest;
 mod template;
 mod tool;
 
-pub use launch::{Launch, is_remote, works_on};
+pub use launch::{Launch, is_remote};
 pub use pool::{Lease, Limits, Servers};
 pub use project::{FoundServer, project_servers};
 pub use registry::{OFFICIAL_REGISTRY, search_registry};

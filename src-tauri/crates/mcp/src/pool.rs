@@ -5,7 +5,6 @@ mod slot;
 
 use std::{
     collections::HashMap,
-    ffi::OsString,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -44,14 +43,14 @@ impl Default for Limits {
 }
 
 pub struct Servers {
-    /// A server has a process for each wrapper, and so for each project that it works on.
+    /// A server has a process for each [`Launch::place`].
     slots: Mutex<HashMap<ServerId, Slots>>,
     /// What [`Self::remember_key`] was given.
     found_keys: Mutex<Vec<(Transport, Secret)>>,
     common: Arc<Common>,
 }
 
-type Slots = HashMap<Vec<OsString>, Arc<Slot>>;
+type Slots = HashMap<u64, Arc<Slot>>;
 
 struct Common {
     limits: Limits,
@@ -80,19 +79,16 @@ impl Servers {
     pub async fn lease(&self, id: &ServerId, launch: Launch) -> Result<Lease> {
         let slot = {
             let mut slots = lock(&self.slots);
-            let (slots, wrapper) = (slots.entry(id.clone()).or_default(), launch.wrapper.clone());
-            match slots.get(&wrapper) {
-                Some(slot) if slot.is_for(&launch) => slot.clone(),
-                _ => {
-                    let slot = Slot::new(id.clone(), launch, self.common.clone());
-                    if let Some(outdated) = slots.insert(wrapper, slot.clone()) {
-                        outdated.stop();
-                    }
-                    slot
-                }
+            let (slots, place) = (slots.entry(id.clone()).or_default(), launch.place());
+            for (_, outdated) in slots.extract_if(|_, slot| !slot.is_for(&launch)) {
+                outdated.stop();
             }
+            let tools = slots.values().find_map(|slot| slot.tools());
+            slots.retain(|at, slot| *at == place || slot.is_in_use());
+            let new = || Slot::new(id.clone(), launch.clone(), tools, self.common.clone());
+            slots.entry(place).or_insert_with(new).clone()
         };
-        slot.lease().await
+        slot.lease(launch.copy).await
     }
 
     /// Starts a server apart from the shared ones, and ends it. Returns the names of its tools.

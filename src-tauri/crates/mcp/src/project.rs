@@ -115,6 +115,7 @@ impl Entry<'_> {
             command,
             variables: self.table("env")?,
             folder: Some(start),
+            unconfined: false,
         };
         for value in template::values(&mut transport) {
             for project in ["${CLAUDE_PROJECT_DIR}", "${workspaceFolder}"] {

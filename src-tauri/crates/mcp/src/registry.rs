@@ -173,6 +173,7 @@ impl Package {
             command,
             variables,
             folder: None,
+            unconfined: false,
         })
     }
 }

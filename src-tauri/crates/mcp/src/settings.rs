@@ -20,6 +20,7 @@ pub fn check(settings: &mut ServerSettings) -> Result<Option<Secret>> {
             command,
             variables,
             folder,
+            ..
         } => {
             match command.first_mut() {
                 Some(program) if !program.trim().is_empty() => *program = program.trim().into(),

@@ -66,6 +66,7 @@ pub fn values(transport: &mut Transport) -> Vec<&mut String> {
             command,
             variables,
             folder,
+            ..
         } => command
             .iter_mut()
             .chain(variables.values_mut())

@@ -81,7 +81,10 @@ impl ExtraTool for ServerTool {
             }
         };
         // A key that is cut in two would no longer be found.
-        let text = result::bounded(self.server.launch().blank(&text));
+        let mut text = result::bounded(self.server.launch().blank(&text));
+        if failed {
+            text += &self.server.note_failure(&self.name, &text).await;
+        }
         Returned { text, failed }
     }
 }

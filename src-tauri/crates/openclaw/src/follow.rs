@@ -49,6 +49,7 @@ impl Follower<'_> {
             turn: self.turn,
             host: self.host,
             unconfined_commands: self.unconfined_commands,
+            is_sandboxed: false,
         };
         let approving = async {
             match &mut line.admin {

@@ -8,4 +8,5 @@ pub mod desktop;
 pub mod files;
 pub mod namespace;
 pub mod process;
+pub mod restrict;
 pub mod signals;

@@ -2,8 +2,6 @@
 
 #[cfg(any(windows, test))]
 mod cmd;
-#[cfg(target_os = "linux")]
-mod scope;
 #[cfg(unix)]
 mod strict;
 #[cfg(unix)]
@@ -13,8 +11,6 @@ mod windows;
 
 use std::{ffi::OsString, path::Path};
 
-#[cfg(target_os = "linux")]
-pub use self::scope::spawn_scoped;
 #[cfg(windows)]
 pub use self::windows::*;
 #[cfg(unix)]
@@ -35,10 +31,4 @@ pub enum Ending {
     Kill,
     /// As when a terminal closes: they get a moment to clean up, and daemons are left alone.
     HangUp,
-}
-
-/// Only Linux has abstract sockets to shut off.
-#[cfg(not(target_os = "linux"))]
-pub fn spawn_scoped<T>(spawn: impl FnOnce() -> std::io::Result<T>) -> std::io::Result<T> {
-    spawn()
 }

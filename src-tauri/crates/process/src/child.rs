@@ -2,61 +2,60 @@
 
 use std::{io, process::Stdio};
 
-use convene_platform::process::{Script, grouped, shell, spawn_scoped};
+use convene_platform::process::{Script, grouped, shell};
 use convene_protocol::Exit;
-use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use process_wrap::tokio::ChildWrapper;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use crate::{Ending, Launch};
+use crate::{Ending, Isolation, Launch, network::Serving};
 
 pub(crate) struct Child {
     child: Box<dyn ChildWrapper>,
     ending: Ending,
     /// Closes when the app ends, however it ends.
     _lifeline: Option<ChildStdin>,
+    _proxy: Option<Serving>,
 }
 
 impl Child {
-    pub fn shell(launch: &Launch) -> io::Result<CommandWrap> {
+    /// The pipe carries standard output and error together.
+    pub fn shell(launch: &Launch) -> io::Result<(Self, ChildStdout)> {
         let mut command = shell(&Script {
             text: &launch.script,
             folder: &launch.folder,
-            wrapper: &launch.wrapper,
+            wrapper: launch.isolation.wrapper(),
             ending: launch.ending,
         })?;
         (command.command_mut().env_clear().envs(&launch.variables))
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        Ok(command)
-    }
-
-    /// Starts a [`Self::shell`]. The pipe carries standard output and error together.
-    pub fn start(mut command: CommandWrap, launch: &Launch) -> io::Result<(Self, ChildStdout)> {
-        let mut child = if launch.wrapper.is_empty() {
-            command.spawn()?
-        } else {
-            spawn_scoped(|| command.spawn())?
-        };
+        let (mut child, proxy) = launch.isolation.spawn(command)?;
         let (lifeline, pipe) = (child.stdin().take(), child.stdout().take());
         Ok((
             Self {
                 child,
                 ending: launch.ending,
                 _lifeline: lifeline,
+                _proxy: proxy,
             },
             pipe.ok_or(io::ErrorKind::BrokenPipe)?,
         ))
     }
 
     /// Its input is the caller's and cannot be a lifeline, so a sweeper must be told its group.
-    pub fn piped(mut command: Command) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
+    pub fn piped(
+        mut command: Command,
+        isolation: &Isolation,
+    ) -> io::Result<(Self, ChildStdin, ChildStdout, ChildStderr)> {
         (command.stdin(Stdio::piped()))
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        let (child, proxy) = isolation.spawn(grouped(command))?;
         let mut process = Self {
-            child: grouped(command).spawn()?,
+            child,
             ending: Ending::Kill,
             _lifeline: None,
+            _proxy: proxy,
         };
         let child = &mut process.child;
         let (input, output) = (child.stdin().take(), child.stdout().take());

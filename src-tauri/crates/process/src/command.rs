@@ -13,19 +13,17 @@ use std::{
 use convene_protocol::{CheckResult, Exit, FolderError, Reach};
 use tokio::{sync::oneshot, time::timeout};
 
-use crate::{Ending, Output, Proxy, Watchdog, child::Child, sweeper::Sweeper};
+use crate::{Ending, Isolation, Output, Watchdog, child::Child, sweeper::Sweeper};
 
 /// How long output is awaited from something that has slipped away from its process group.
 pub(crate) const LAST_WORDS: Duration = Duration::from_secs(1);
 
 pub struct Launch {
-    /// The program and arguments of a sandbox, which take the shell's after them.
-    pub wrapper: Vec<OsString>,
+    pub isolation: Isolation,
     pub script: String,
     pub folder: PathBuf,
     pub variables: BTreeMap<OsString, OsString>,
     pub ending: Ending,
-    pub proxy: Option<Proxy>,
     pub watchdog: Option<Watchdog>,
 }
 
@@ -99,23 +97,12 @@ async fn watch(
     dropped: oneshot::Receiver<()>,
     mut output: Output,
 ) -> Result<Ran, Fault> {
-    let (started, is_wrapped) = (Instant::now(), !launch.wrapper.is_empty());
+    let (started, is_wrapped) = (Instant::now(), !launch.isolation.wrapper().is_empty());
     let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
     let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
-    let mut command = Child::shell(&launch).map_err(not_begun)?;
-    let proxy = launch
-        .proxy
-        .take()
-        .map(|it| it.start(command.command_mut()));
-    let proxy = proxy.transpose().map_err(not_begun)?;
-    let (mut child, mut pipe) = Child::start(command, &launch).map_err(not_begun)?;
-    let (watchdog, root) = (launch.watchdog, child.id());
-    let overrun = async {
-        match watchdog.as_ref().zip(root) {
-            Some((watchdog, root)) => watchdog.overrun(root, is_wrapped).await,
-            None => pending().await,
-        }
-    };
+    let (mut child, mut pipe) = Child::shell(&launch).map_err(not_begun)?;
+    let watchdog = launch.watchdog;
+    let overrun = Watchdog::overrun(watchdog.as_ref(), child.id(), is_wrapped);
     let ending = async {
         tokio::select! {
             exit = child.wait() => exit,
@@ -147,8 +134,8 @@ async fn watch(
     if let (Some(watchdog), Exit::Code { .. }) = (&watchdog, exit) {
         exit = watchdog.disk_overrun().await.unwrap_or(exit);
     }
-    let unreached = match proxy {
-        Some(proxy) if exit != (Exit::Code { code: 0 }) => proxy.unreached().await,
+    let unreached = match &launch.isolation.proxy {
+        Some(proxy) if exit != (Exit::Code { code: 0 }) => proxy.take_unreached().await,
         _ => Vec::new(),
     };
     Ok(Ran {

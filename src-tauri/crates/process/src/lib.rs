@@ -6,6 +6,7 @@
 
 mod child;
 mod command;
+mod isolation;
 mod limits;
 mod login_shell;
 mod network;
@@ -21,12 +22,13 @@ pub mod user_env;
 mod variables;
 
 pub use command::{Launch, Ran, run};
-pub use convene_platform::process::Ending;
+pub use convene_platform::{process::Ending, restrict::Rules};
+pub use isolation::{Isolation, Mechanism};
 pub use limits::{Limits, Watchdog, written_since};
-pub use network::{Proxies, Proxy, is_loopback};
+pub use network::{Proxies, Proxy, is_loopback, registries};
 pub use output::{Output, Transcript};
-pub use program::{Program, Running};
+pub use program::{Located, Program, Running, Started, is_program};
 pub use secrets::{find_secrets, is_secret};
-pub use settings::Settings;
-pub use sight::Sight;
+pub use settings::{Settings, hosts_in};
+pub use sight::{Shown, Sight};
 pub use variables::{find_program, has_program, variables};

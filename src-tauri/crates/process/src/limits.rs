@@ -65,11 +65,14 @@ impl Watchdog {
         }
     }
 
-    /// Returns once the processes from `root` down use too much.
-    pub(crate) async fn overrun(&self, root: u32, is_sandboxed: bool) -> Exit {
+    /// Returns once the processes from `root` down use too much, and so never without a watchdog.
+    pub(crate) async fn overrun(own: Option<&Self>, root: Option<u32>, is_sandboxed: bool) -> Exit {
+        let Some((own, root)) = own.zip(root) else {
+            return std::future::pending().await;
+        };
         loop {
             tokio::time::sleep(PAUSE).await;
-            let own = self.clone();
+            let own = own.clone();
             let look = move || {
                 own.look_at_processes(root, is_sandboxed)
                     .or_else(|| own.look_at_disk())

@@ -35,16 +35,15 @@ async fn ask() -> io::Result<BTreeMap<OsString, OsString>> {
     let command =
         format!(r#"/bin/sh -c 'printf "\0{MARK}\0" && /usr/bin/env -0 && printf "{MARK}\0"'"#);
     let launch = Launch {
-        wrapper: Vec::new(),
+        isolation: Default::default(),
         script: format!(r#""$SHELL" -i -l -c "${COMMAND_VARIABLE}" 2>/dev/null"#),
         folder: env::temp_dir(),
         variables: (env::vars_os().chain([(COMMAND_VARIABLE.into(), command.into())])).collect(),
         // Its start-up files may hold a lock, as pyenv's do, that every later terminal waits for.
         ending: Ending::HangUp,
-        proxy: None,
         watchdog: None,
     };
-    let (mut process, mut pipe) = Child::start(Child::shell(&launch)?, &launch)?;
+    let (mut process, mut pipe) = Child::shell(&launch)?;
     let variables = timeout(TIME_LIMIT, read(&mut pipe)).await??;
     if !matches!(timeout(LAST_WORDS, process.wait()).await, Ok(Ok(_))) {
         tracing::debug!("the login shell did not end by itself");

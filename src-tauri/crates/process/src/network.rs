@@ -8,6 +8,7 @@ mod upstream;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
+    mem::take,
     net::Ipv4Addr,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
@@ -22,7 +23,10 @@ use tokio::{
     task::JoinSet,
 };
 
-pub use self::proxies::{Proxies, is_loopback};
+pub use self::{
+    proxies::{Proxies, is_loopback},
+    registries::registries,
+};
 use crate::user_env;
 
 /// In a namespace, where it is all ours. No well-known server uses it.
@@ -47,68 +51,105 @@ const PROXY_VARIABLES: [&str; 9] = [
 /// The command's own servers.
 const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8";
 
-/// For one command.
-pub struct Proxy {
-    allowed: BTreeSet<Reach>,
-}
+/// For one command or program. Its clones are the same proxy.
+#[derive(Clone)]
+pub struct Proxy(Arc<Gate>);
 
 /// It serves until it is dropped.
 pub(crate) struct Serving {
-    gate: Arc<Gate>,
+    pub port: u16,
     _tasks: JoinSet<()>,
 }
 
 /// What the connections of one command share.
+#[derive(Default)]
 struct Gate {
     allowed: BTreeSet<Reach>,
+    /// Allowed for a while.
+    admitted: Mutex<BTreeSet<Reach>>,
+    /// Refused, and never worth a question.
+    ignored: BTreeSet<Reach>,
     refused: Mutex<BTreeSet<Reach>>,
     /// The ports that the command tried on its own loopback, and whether anything ever listened there.
     ports: Mutex<BTreeMap<u16, bool>>,
 }
 
 impl Proxy {
-    /// It leads to the package registries too.
-    pub fn new(allowed: &[Reach]) -> Self {
-        let hosts = allowed.iter().filter(|it| it.host().is_some()).cloned();
-        Self {
-            allowed: hosts.chain(registries::all()).collect(),
-        }
+    pub fn new(allowed: impl IntoIterator<Item = Reach>, ignored: &[Reach]) -> Self {
+        Self(Arc::new(Gate {
+            allowed: allowed.into_iter().collect(),
+            ignored: ignored.iter().cloned().collect(),
+            ..Gate::default()
+        }))
     }
 
-    /// Points `command` at the proxy. On Linux, its bubblewrap must take part in a [`Handshake`].
-    pub(crate) fn start(self, command: &mut Command) -> io::Result<Serving> {
-        let gate = Arc::new(Gate {
-            allowed: self.allowed,
-            refused: Mutex::default(),
-            ports: Mutex::default(),
-        });
-        let (mut tasks, shared) = (JoinSet::new(), gate.clone());
-        if cfg!(target_os = "linux") {
-            let handshake = Handshake::offer(command)?;
-            let local = gate.allowed.iter().filter_map(Reach::local_port);
-            let ports = BTreeSet::from_iter(local.chain([PORT]));
-            tasks.spawn(async move {
-                match handshake.finish(ports.into_iter().collect()).await {
-                    Ok(sockets) => shared.serve(sockets, PORT).await,
-                    Err(error) => tracing::warn!(%error, "a command has no network"),
-                }
-            });
-            point_at(PORT, command);
-        } else {
-            let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            let port = listener.local_addr()?.port();
-            listener.set_nonblocking(true)?;
-            let sockets = Sockets {
-                listeners: vec![(port, TcpListener::from_std(listener)?)],
-                ..Sockets::default()
-            };
-            tasks.spawn(shared.serve(sockets, port));
-            point_at(port, command);
+    /// Also leads to this host, until [`Self::dismiss`].
+    pub fn admit(&self, host: Reach) {
+        lock(&self.0.admitted).insert(host);
+    }
+
+    pub fn dismiss(&self) {
+        lock(&self.0.admitted).clear();
+    }
+
+    /// Since this was last asked: the hosts that were refused, and the services on this machine that
+    /// were looked for in vain.
+    pub async fn take_unreached(&self) -> Vec<Reach> {
+        tokio::time::sleep(SETTLING).await;
+        let ports = take(&mut *lock(&self.0.ports));
+        let mut missed = Vec::from_iter(ports.into_iter().filter(|it| !it.1).map(|it| it.0));
+        if !missed.is_empty() {
+            let listening = listening_ports();
+            missed.retain(|port| listening.contains(port));
         }
+        let local = missed.into_iter().map(Reach::of_local_port);
+        let refused = take(&mut *lock(&self.0.refused));
+        BTreeSet::from_iter(local.chain(refused))
+            .into_iter()
+            .take(MAX_UNREACHED)
+            .collect()
+    }
+
+    /// Points `command` at the proxy. Its bubblewrap must take part in a [`Handshake`].
+    pub(crate) fn serve_in_namespace(&self, command: &mut Command) -> io::Result<Serving> {
+        let (mut tasks, gate) = (JoinSet::new(), self.0.clone());
+        let handshake = Handshake::offer(command)?;
+        let local = gate.allowed.iter().filter_map(Reach::local_port);
+        let ports = BTreeSet::from_iter(local.chain([PORT]));
+        tasks.spawn(async move {
+            match handshake.finish(ports.into_iter().collect()).await {
+                Ok(sockets) => gate.serve(sockets, PORT).await,
+                Err(error) => tracing::warn!(%error, "a command has no network"),
+            }
+        });
+        point_at(PORT, command);
         Ok(Serving {
-            gate,
+            port: PORT,
             _tasks: tasks,
         })
+    }
+
+    /// The same, for a command that shares the machine's loopback.
+    pub(crate) fn serve_on_loopback(&self, command: &mut Command) -> io::Result<Serving> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+        let port = listener.local_addr()?.port();
+        listener.set_nonblocking(true)?;
+        let sockets = Sockets {
+            listeners: vec![(port, TcpListener::from_std(listener)?)],
+            ..Sockets::default()
+        };
+        let mut tasks = JoinSet::new();
+        tasks.spawn(self.0.clone().serve(sockets, port));
+        point_at(port, command);
+        Ok(Serving {
+            port,
+            _tasks: tasks,
+        })
+    }
+
+    /// A refusal is noted.
+    pub(crate) fn admits(&self, host: &Reach) -> bool {
+        self.0.admits(host)
     }
 }
 
@@ -127,25 +168,6 @@ fn point_at(port: u16, command: &mut Command) {
         let mut options = own.and_then(|it| it.1).unwrap_or_default().to_owned();
         options.push(properties.concat() + " -Daether.connector.http.useSystemProperties=true");
         command.env(name, options);
-    }
-}
-
-impl Serving {
-    /// The hosts that were refused, and the services on this machine that the command looked for in vain.
-    pub async fn unreached(self) -> Vec<Reach> {
-        tokio::time::sleep(SETTLING).await;
-        let ports = lock(&self.gate.ports).clone();
-        let mut missed = Vec::from_iter(ports.into_iter().filter(|it| !it.1).map(|it| it.0));
-        if !missed.is_empty() {
-            let listening = listening_ports();
-            missed.retain(|port| listening.contains(port));
-        }
-        let local = missed.into_iter().map(Reach::of_local_port);
-        let refused = lock(&self.gate.refused).clone();
-        BTreeSet::from_iter(local.chain(refused))
-            .into_iter()
-            .take(MAX_UNREACHED)
-            .collect()
     }
 }
 
@@ -208,8 +230,9 @@ impl Gate {
     }
 
     fn admits(&self, host: &Reach) -> bool {
-        let (is_allowed, mut refused) = (self.allowed.contains(host), lock(&self.refused));
-        if !is_allowed && refused.len() < MAX_UNREACHED {
+        let is_allowed = self.allowed.contains(host) || lock(&self.admitted).contains(host);
+        let mut refused = lock(&self.refused);
+        if !is_allowed && !self.ignored.contains(host) && refused.len() < MAX_UNREACHED {
             refused.insert(host.clone());
         }
         is_allowed
@@ -221,7 +244,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// From the kernel's tables. Nothing is connected to.
-fn listening_ports() -> BTreeSet<u16> {
+pub(crate) fn listening_ports() -> BTreeSet<u16> {
     const LISTEN: &str = "0A";
     let tables =
         ["/proc/net/tcp", "/proc/net/tcp6"].map(|it| fs::read_to_string(it).unwrap_or_default());

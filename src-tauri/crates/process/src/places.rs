@@ -1,7 +1,13 @@
 //! Places in the user's home folder that a sandbox treats specially.
 
-use std::path::{Path, PathBuf};
+mod moved;
 
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+pub(crate) use self::moved::{candidates, expanded};
 use crate::user_env;
 
 const CREDENTIALS: &[&str] = &[
@@ -80,7 +86,7 @@ const START_UP_FILES: &[&str] = &[
 ];
 
 /// Package managers write all over these. They hold programs too, so they are only ever writable
-/// through a layer.
+/// through a layer. All but the first belong to one tool.
 pub(crate) const TOOL_HOMES: &[&str] = &[
     ".cache",
     ".cargo",
@@ -88,6 +94,7 @@ pub(crate) const TOOL_HOMES: &[&str] = &[
     ".yarn",
     ".bun",
     ".local/share/pnpm",
+    ".local/share/yarn",
     ".local/state/pnpm",
     ".pnpm-store",
     "go/pkg",
@@ -105,9 +112,18 @@ const DOWNLOADS: &[&str] = &[
     ".cache/pip",
     ".cache/go-build",
     ".cache/yarn",
+    ".cache/node/corepack",
+    ".yarn/berry",
+    ".local/share/yarn/berry",
     "go/pkg/mod",
+    "go/pkg/sumdb",
     ".m2/repository",
+    ".gradle/.tmp",
     ".gradle/caches",
+    ".gradle/native",
+    ".gradle/notifications",
+    ".gradle/workers",
+    ".gradle/wrapper",
     "Library/Caches/pip",
     "Library/Caches/go-build",
     "Library/Caches/Yarn",
@@ -124,6 +140,8 @@ const LINKED_STORES: &[&str] = &[".local/share/pnpm/store", ".pnpm-store"];
 const NEEDED_CACHES: &[(&str, &str)] = &[
     ("npm_config_cache", ".npm/_cacache"),
     ("UV_CACHE_DIR", ".cache/uv"),
+    ("UV_TOOL_DIR", ".local/share/uv/tools"),
+    ("COREPACK_HOME", ".cache/node/corepack"),
     if cfg!(target_os = "macos") {
         ("GOCACHE", "Library/Caches/go-build")
     } else {
@@ -131,10 +149,19 @@ const NEEDED_CACHES: &[(&str, &str)] = &[
     },
 ];
 
+/// The same, where a tool cannot make a folder in the home folder either.
+const FIRST_CACHES: &[(&str, &str)] = &[
+    ("GOPATH", "go/pkg/mod"),
+    ("GRADLE_USER_HOME", ".gradle/caches"),
+];
+
 /// The variables of the needed caches that lie in none of the `writable` places.
-pub fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
+pub fn stranded_caches(writable: &[PathBuf], has_own_home: bool) -> Vec<&'static str> {
     let is_writable = |variable, path| {
-        let place = user_env::var_os(variable).map(PathBuf::from);
+        let is_place = NEEDED_CACHES.contains(&(variable, path));
+        let place = user_env::var_os(variable)
+            .filter(|_| is_place)
+            .map(PathBuf::from);
         place
             .or_else(|| candidates(path).last())
             .is_some_and(|place| {
@@ -142,8 +169,10 @@ pub fn stranded_caches(writable: &[PathBuf]) -> Vec<&'static str> {
                 real.is_some_and(|real| writable.iter().any(|root| real.starts_with(root)))
             })
     };
-    let caches = NEEDED_CACHES.iter();
-    let stranded = caches.filter(|(variable, path)| !is_writable(variable, path));
+    let caches = NEEDED_CACHES
+        .iter()
+        .chain(FIRST_CACHES.iter().filter(|_| !has_own_home));
+    let stranded = caches.filter(|(variable, path)| !is_writable(*variable, *path));
     stranded.map(|cache| cache.0).collect()
 }
 
@@ -179,17 +208,29 @@ pub(crate) fn start_up_files() -> Vec<PathBuf> {
     existing(START_UP_FILES)
 }
 
-/// Whether programs keep their own files in this folder: it holds the home folder, or a sign-in.
-pub fn holds_state(folder: &Path) -> bool {
-    let mut places = credentials().into_iter().chain(existing(&[""]));
-    places.any(|it| it.starts_with(folder))
-}
-
+/// With the caches that the user has moved out of them. None lies in another.
 pub fn tool_homes() -> Vec<PathBuf> {
-    existing(TOOL_HOMES)
+    let mut homes =
+        existing(&[TOOL_HOMES, &[".m2/repository", "go/pkg/mod"], LINKED_STORES].concat());
+    homes.dedup_by(|inner, outer| inner.starts_with(outer));
+    homes
 }
 
+/// Those that a tool of the user's has yet to make are made, since a command could not.
 pub fn downloads() -> Vec<PathBuf> {
+    for cache in DOWNLOADS {
+        let home = TOOL_HOMES[1..]
+            .iter()
+            .find(|it| Path::new(cache).starts_with(it));
+        let is_used = home
+            .and_then(|it| candidates(it).last())
+            .is_some_and(|it| it.is_dir());
+        if let Some(place) = candidates(cache).last().filter(|_| is_used)
+            && let Err(error) = fs::create_dir_all(&place)
+        {
+            tracing::debug!(%error, ?place, "commands do without this cache");
+        }
+    }
     existing(DOWNLOADS)
 }
 
@@ -209,21 +250,4 @@ fn existing(paths: &[&str]) -> Vec<PathBuf> {
     places.sort();
     places.dedup();
     places
-}
-
-/// The usual place, and then the one that the user has moved it to.
-pub(crate) fn candidates(path: &str) -> impl Iterator<Item = PathBuf> {
-    let moved = [
-        (".cargo", "CARGO_HOME"),
-        (".cache", "XDG_CACHE_HOME"),
-        (".config", "XDG_CONFIG_HOME"),
-        (".gradle", "GRADLE_USER_HOME"),
-    ];
-    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-    let variable = moved.iter().find(|moved| moved.0 == first);
-    let root = variable.and_then(|moved| user_env::var_os(moved.1));
-    let usual = dirs::home_dir().map(|home| home.join(path));
-    usual
-        .into_iter()
-        .chain(root.map(|root| PathBuf::from(root).join(rest)))
 }

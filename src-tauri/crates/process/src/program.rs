@@ -1,5 +1,4 @@
 //! A program that the app talks to over its standard streams: a coding agent or an MCP server.
-//! It has the user's home folder and network.
 
 use std::{
     collections::BTreeMap,
@@ -17,7 +16,7 @@ use tokio::{
 };
 
 use crate::{
-    Output,
+    Isolation, Output, Watchdog,
     child::Child,
     command::LAST_WORDS,
     sweeper::Sweeper,
@@ -25,13 +24,11 @@ use crate::{
     variables::{DESKTOP, variables},
 };
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Program {
     /// Its name or path, then its arguments, which no shell reads.
     pub command: Vec<String>,
     pub folder: PathBuf,
-    /// A program that starts it, with its own arguments.
-    pub wrapper: Vec<OsString>,
     /// It inherits neither these nor others that look like credentials.
     pub hidden_variables: Vec<String>,
     /// Variables of the user's that it gets all the same.
@@ -39,6 +36,19 @@ pub struct Program {
     /// These come last, and may replace `PATH`.
     pub variables: BTreeMap<String, String>,
 }
+
+/// A program that has been found, with all its variables. A sandbox fills in the rest.
+pub struct Located {
+    pub file: PathBuf,
+    pub arguments: Vec<String>,
+    pub folder: PathBuf,
+    pub variables: BTreeMap<OsString, OsString>,
+    pub isolation: Isolation,
+    pub watchdog: Option<Watchdog>,
+}
+
+/// The program, its input and its output.
+pub type Started = (Running, ChildStdin, ChildStdout);
 
 /// The program and all that it starts end when this is dropped, and when the app is killed.
 pub struct Running {
@@ -53,31 +63,32 @@ struct Status {
 }
 
 impl Program {
+    /// Outside any sandbox.
+    pub async fn start(self) -> io::Result<Started> {
+        self.locate().await?.start(()).await
+    }
+
     /// Fails with [`io::ErrorKind::NotFound`] if there is no such program.
-    pub async fn start(self) -> io::Result<(Running, ChildStdin, ChildStdout)> {
+    pub async fn locate(self) -> io::Result<Located> {
         let Some((name, arguments)) = self.command.split_first() else {
             let cause = "the command is empty";
             return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
         };
         let mut variables = self.environment(search_path().await);
-        let sweeper = Sweeper::start(&mut variables)?;
         for (name, value) in &self.variables {
             variables.insert(key(name), value.into());
         }
         let (name, folder) = (name.clone(), self.folder.clone());
         let path = variables.get(OsStr::new("PATH")).cloned();
         let file = tokio::task::spawn_blocking(move || locate(&name, path, &folder)).await??;
-
-        // Given the full name of a `.cmd` shim, the standard library quotes arguments for `cmd`.
-        let words = [&self.wrapper[..], &[file.into()]].concat();
-        let mut command = Command::new(&words[0]);
-        (command
-            .args(&words[1..])
-            .args(arguments)
-            .current_dir(&self.folder))
-        .env_clear()
-        .envs(variables);
-        Running::start(command, sweeper).await
+        Ok(Located {
+            file,
+            arguments: arguments.to_vec(),
+            folder: self.folder,
+            variables,
+            isolation: Isolation::default(),
+            watchdog: None,
+        })
     }
 
     fn environment(&self, search_path: &OsStr) -> BTreeMap<OsString, OsString> {
@@ -124,21 +135,38 @@ fn locate(name: &str, search_path: Option<OsString>, folder: &Path) -> io::Resul
     })
 }
 
-impl Running {
-    async fn start(
-        command: Command,
-        mut sweeper: Sweeper,
-    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
-        let (process, input, output, errors) = Child::piped(command)?;
+impl Located {
+    /// `held` is kept until its processes have gone.
+    pub async fn start(mut self, held: impl Send + 'static) -> io::Result<Started> {
+        let wrapper = self.isolation.wrapper();
+        if !wrapper.is_empty() {
+            for name in DESKTOP {
+                self.variables.remove(OsStr::new(name));
+            }
+        }
+        let mut sweeper = Sweeper::start(&mut self.variables)?;
+        // Given the full name of a `.cmd` shim, the standard library quotes arguments for `cmd`.
+        let words = [wrapper, &[self.file.into()]].concat();
+        let mut command = Command::new(&words[0]);
+        (command.args(&words[1..]).args(self.arguments))
+            .current_dir(self.folder)
+            .env_clear()
+            .envs(self.variables);
+        let (process, input, output, errors) = Child::piped(command, &self.isolation)?;
         if let Some(group) = process.id() {
             sweeper.take_on(group).await?;
         }
         let (report, status) = watch::channel(Status::default());
         let (wanted, dropped) = oneshot::channel();
-        tokio::spawn(supervise(process, sweeper, errors, report, dropped));
-        Ok((Self { status, wanted }, input, output))
+        tokio::spawn(async move {
+            let _held = held;
+            supervise(process, sweeper, self.watchdog, errors, report, dropped).await;
+        });
+        Ok((Running { status, wanted }, input, output))
     }
+}
 
+impl Running {
     /// Waits until it has ended by itself, what it started has gone, and its errors have been read.
     pub async fn exited(&self) -> Exit {
         exit(self.status.clone()).await
@@ -165,6 +193,7 @@ async fn exit(mut status: watch::Receiver<Status>) -> Exit {
 async fn supervise(
     mut process: Child,
     sweeper: Sweeper,
+    watchdog: Option<Watchdog>,
     mut errors: ChildStderr,
     report: watch::Sender<Status>,
     dropped: oneshot::Receiver<()>,
@@ -173,8 +202,10 @@ async fn supervise(
         read(&mut errors, &report).await?;
         std::future::pending().await
     };
+    let overrun = Watchdog::overrun(watchdog.as_ref(), process.id(), true);
     let exit = tokio::select! {
         exit = process.wait() => exit,
+        exit = overrun => Ok(exit),
         failed = reading => failed,
         _ = dropped => Ok(Exit::Killed),
     };
@@ -200,4 +231,15 @@ async fn read(errors: &mut ChildStderr, report: &watch::Sender<Status>) -> io::R
             count => report.send_modify(|status| status.errors.push(&buffer[..count])),
         }
     }
+}
+
+/// Whether a file can be run, by itself or by an interpreter.
+pub fn is_program(path: &Path) -> bool {
+    const SCRIPTS: [&str; 10] = [
+        "cjs", "dll", "jar", "js", "mjs", "php", "py", "rb", "sh", "ts",
+    ];
+    let is_script = path
+        .extension()
+        .is_some_and(|it| SCRIPTS.iter().any(|end| it == *end));
+    path.is_file() && (is_script || which::which(path).is_ok())
 }

@@ -45,9 +45,12 @@ const OTHERS: &[&str] = &[
     ".config/mise/config.toml",
     ".gitconfig",
 ];
+/// These count in each folder above a project, too.
+const OF_MISE: [&str; 2] = [".mise.toml", "mise.toml"];
 /// Folders, and how the names of more settings in them begin. Backups are among them.
 const GROUPS: &[(&str, &str)] = &[
     (".cargo", "config"),
+    (".config/mise/conf.d", ""),
     (".gradle", "gradle.properties"),
     (".gradle", "init.gradle"),
     (".gradle/init.d", ""),
@@ -87,6 +90,9 @@ static XML_VALUE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<([A-Za-z0-9._-]+
 /// A name and a string, as in `def name = "…"`, `name '…'` and `set("name", "…")`.
 static SCRIPT_VALUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(([A-Za-z0-9_.]+)["']?[ \t=:,(\]]+)("[^"\n]*"|'[^'\n]*')"#));
+static CERTIFICATES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?mi)^\s*(?:cafile|cainfo|cert|(?:https)?caFilePath|sslCAInfo)\s*[=: ]\s*(.+)$")
+});
 static GIT_INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)^\s*path\s*=\s*"?([^"\r\n]+)"#));
 
@@ -127,6 +133,19 @@ impl Settings {
             all.extend(new);
         }
         all
+    }
+
+    pub(crate) fn above(project: &Path) -> impl Iterator<Item = Self> {
+        let files = (project.ancestors().skip(1)).flat_map(|it| OF_MISE.map(|name| it.join(name)));
+        files.filter_map(|it| Self::read(it, false))
+    }
+
+    /// The files of a company's own certificate authority.
+    pub(crate) fn certificates(&self) -> impl Iterator<Item = PathBuf> {
+        let named = CERTIFICATES
+            .captures_iter(&self.text)
+            .filter_map(|it| places::expanded(&it[1]));
+        named.filter(|it| it.is_absolute() && it.is_file())
     }
 
     /// The files that git's settings take in.
@@ -195,6 +214,14 @@ impl Settings {
             .collect()
     }
 
+    /// Whether it holds more than [`Self::without_secrets`] gives, comments aside.
+    pub fn has_secrets(&self) -> bool {
+        let plain = self.without_secrets(false);
+        let is_comment = |line: &str| line.starts_with(['#', ';']) || line.starts_with("// ");
+        let mut lines = self.text.lines().map(str::trim);
+        holds_secret(&self.text) || lines.any(|line| !is_comment(line) && !plain.contains(line))
+    }
+
     pub(crate) fn registries(&self) -> Vec<Reach> {
         let text = self.without_secrets(true);
         let is_address = |line: &&str| {
@@ -224,7 +251,8 @@ impl Settings {
     }
 }
 
-pub(crate) fn hosts_in(text: &str) -> impl Iterator<Item = Reach> {
+/// Those of the HTTP addresses in a text.
+pub fn hosts_in(text: &str) -> impl Iterator<Item = Reach> {
     URL.captures_iter(text)
         .filter_map(|url| Reach::parse(&format!("{}{}", &url[1], &url[2])))
 }

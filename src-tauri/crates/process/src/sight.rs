@@ -28,7 +28,7 @@ pub struct Sight {
     home: Option<PathBuf>,
     /// Read-only, within the home folder and the private ones. None lies in another.
     pub shown: Vec<PathBuf>,
-    /// The links in the home folder that lead to those, each with its target.
+    /// The links in the home folder and `/tmp` that lead to those, each with its target.
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// These would be in sight, and must not be. None lies in another.
     pub hidden: Vec<PathBuf>,
@@ -36,14 +36,27 @@ pub struct Sight {
     pub settings: Vec<Settings>,
 }
 
+/// What a sandbox shows besides toolchains and caches.
+#[derive(Default)]
+pub struct Shown {
+    /// At the user's word, even if they are credentials.
+    pub allowed: Vec<PathBuf>,
+    /// Each comes with the package that it is part of.
+    pub programs: Vec<PathBuf>,
+    /// Such as the repository that the project is part of.
+    pub others: Vec<PathBuf>,
+}
+
 impl Sight {
-    /// `allowed` is shown at the user's word, and `around` because the project is part of it. `secrets`
-    /// are hidden like the usual credentials.
+    /// `secrets` are hidden like the usual credentials.
     pub fn new(
         (project, data): (&Path, &Path),
         search_path: &OsStr,
-        allowed: &[PathBuf],
-        around: Option<&Path>,
+        Shown {
+            allowed,
+            programs,
+            others,
+        }: &Shown,
         secrets: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
         let named_home = dirs::home_dir();
@@ -55,10 +68,15 @@ impl Sight {
             shown: Vec::new(),
             links: BTreeMap::new(),
             hidden: Vec::new(),
-            settings: Settings::all(),
+            settings: Settings::all()
+                .into_iter()
+                .chain(Settings::above(project))
+                .collect(),
         };
         let mut named = toolchains::find(search_path, named_home.as_deref(), project);
-        named.extend(around.map(Path::to_owned));
+        named.extend(sight.settings.iter().flat_map(Settings::certificates));
+        named.extend(others.iter().cloned());
+        named.extend(programs.iter().flat_map(|it| sight.needed_by(it)));
         // It may be a link to the name server's folder in `/run`.
         named.push("/etc/resolv.conf".into());
         let granted = Vec::from_iter(allowed.iter().filter_map(|it| it.canonicalize().ok()));
@@ -80,7 +98,7 @@ impl Sight {
         let ways = named.iter().chain(allowed).chain(settings);
         let links = BTreeMap::from_iter(ways.flat_map(|path| links_to(path)));
         let is_lost = |link: &Path| {
-            sight.veil().is_some_and(|it| link.starts_with(it))
+            (sight.veil().is_some_and(|it| link.starts_with(it)) || link.starts_with("/tmp"))
                 && !sight.would_show(link)
                 && !link.starts_with(project)
         };
@@ -98,6 +116,11 @@ impl Sight {
     pub fn veil(&self) -> Option<&Path> {
         let home = self.home.as_deref();
         home.filter(|it| !Self::is_private(it) && !it.starts_with(&self.project))
+    }
+
+    /// The places of which it shows only what is listed.
+    pub fn covered(&self) -> impl Iterator<Item = PathBuf> {
+        PRIVATE.iter().map(PathBuf::from).chain(self.home.clone())
     }
 
     /// Whether a command has a folder of its own in this place.
@@ -140,20 +163,37 @@ impl Sight {
         offered.take(MAX_OFFERED).collect()
     }
 
+    /// The settings that a failed command's output names, where those with secrets cannot be read at all.
+    pub fn unreadable_in(&self, output: &str) -> Vec<Reach> {
+        let is_named = |it: &&Settings| output.contains(&*it.named.to_string_lossy());
+        let named = self.settings.iter().filter(is_named);
+        let withheld = named.filter(|it| it.has_secrets());
+        withheld
+            .filter_map(|it| Reach::of_path(it.real.to_str()?))
+            .collect()
+    }
+
+    /// A program or script, with what it is likely to load.
+    fn needed_by(&self, program: &Path) -> Vec<PathBuf> {
+        let mut paths = vec![program.to_owned()];
+        let files = [Ok(program.to_owned()), program.canonicalize()];
+        for folder in files.iter().flatten().filter_map(|it| it.parent()) {
+            paths.extend(toolchains::installation(folder));
+            let package = self.whole(folder.to_owned());
+            // A script that lies in `~/Downloads` or `~/.claude` needs nothing else of that folder.
+            if package.parent() != self.home.as_deref() || is_package(&package) {
+                paths.push(package);
+            }
+        }
+        paths
+    }
+
     /// The package or checkout that a path is part of, so that one question covers it.
     fn whole(&self, path: PathBuf) -> PathBuf {
-        const MARKS: [&str; 6] = [
-            ".git",
-            "Cargo.toml",
-            "go.mod",
-            "package.json",
-            "pom.xml",
-            "pyproject.toml",
-        ];
         let above = path
             .ancestors()
             .take_while(|it| !self.is_crowded(it) && !self.project.starts_with(it));
-        let marked = above.filter(|it| MARKS.iter().any(|mark| it.join(mark).exists()));
+        let marked = above.filter(|it| is_package(it));
         marked.last().unwrap_or(&path).to_owned()
     }
 
@@ -169,6 +209,18 @@ impl Sight {
     fn would_show(&self, path: &Path) -> bool {
         !self.is_covered(path) || self.shown.iter().any(|it| path.starts_with(it))
     }
+}
+
+fn is_package(folder: &Path) -> bool {
+    const MARKS: [&str; 6] = [
+        ".git",
+        "Cargo.toml",
+        "go.mod",
+        "package.json",
+        "pom.xml",
+        "pyproject.toml",
+    ];
+    MARKS.iter().any(|mark| folder.join(mark).exists())
 }
 
 fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {

@@ -35,7 +35,7 @@ pub(super) struct Sweeper(Option<Child>);
 impl Sweeper {
     /// Marks `launch`, where that is needed and can be done.
     pub fn for_command(launch: &mut Launch) -> io::Result<Self> {
-        let is_needed = launch.wrapper.is_empty() && launch.ending == Ending::Kill;
+        let is_needed = launch.isolation.wrapper().is_empty() && launch.ending == Ending::Kill;
         if !(is_needed && cfg!(target_os = "linux")) {
             return Ok(Self(None));
         }

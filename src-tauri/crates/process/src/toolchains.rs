@@ -68,6 +68,18 @@ const USUAL: &[&str] = &[
     "miniforge3",
 ];
 
+/// Version managers look for these in each folder above the project.
+const VERSION_FILES: &[&str] = &[
+    ".java-version",
+    ".node-version",
+    ".nvmrc",
+    ".python-version",
+    ".ruby-version",
+    ".tool-versions",
+    "rust-toolchain",
+    "rust-toolchain.toml",
+];
+
 /// Each holds a path, or a list of them.
 const VARIABLES: &[&str] = &[
     "ANDROID_HOME",
@@ -112,6 +124,9 @@ const VARIABLES: &[&str] = &[
 pub(crate) fn find(search_path: &OsStr, home: Option<&Path>, project: &Path) -> Vec<PathBuf> {
     let usual = USUAL.iter().chain(places::TOOL_HOMES);
     let mut paths = Vec::from_iter(usual.flat_map(|path| places::candidates(path)));
+    paths.extend(places::tool_homes());
+    let above = project.ancestors().skip(1);
+    paths.extend(above.flat_map(|it| VERSION_FILES.iter().map(|name| it.join(name))));
     for value in VARIABLES.iter().filter_map(|name| user_env::var_os(name)) {
         paths.extend(env::split_paths(&value));
     }
@@ -151,7 +166,7 @@ pub(crate) fn links_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// The folder that holds all of what is installed with the programs in `folder`.
-fn installation(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn installation(folder: &Path) -> Option<PathBuf> {
     let mut above = folder.ancestors();
     if let Some(packages) = above.find(|it| it.ends_with("node_modules")) {
         return Some(packages.to_owned());

@@ -14,7 +14,9 @@ pub struct AcpAgent {
     pub mode: Option<String>,
     /// Environment variables that it inherits although they look like credentials.
     pub variables: Vec<String>,
-    /// With `commands` allowed, they run without a question, although no sandbox of ours holds them.
+    /// The user has it run outside the sandbox.
+    pub unconfined: bool,
+    /// With `commands` allowed, they run without a question even where no sandbox of ours holds them.
     pub unconfined_commands: bool,
 }
 

@@ -61,7 +61,7 @@ impl AgentSettings {
     }
 }
 
-/// What takes an agent's turns. Our sandbox confines only the built-in one.
+/// What takes an agent's turns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Runner {
@@ -74,6 +74,15 @@ pub enum Runner {
 impl Runner {
     pub fn is_outside(&self) -> bool {
         *self != Self::BuiltIn
+    }
+
+    /// Whether it is an outside agent that runs with all of the user's rights, beside this sandbox.
+    pub fn is_unconfined(&self, sandbox: crate::Sandbox) -> bool {
+        match self {
+            Self::BuiltIn => false,
+            Self::Acp(agent) => agent.unconfined || !sandbox.confines_programs(),
+            Self::Openclaw(_) => true,
+        }
     }
 }
 

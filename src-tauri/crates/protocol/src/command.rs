@@ -57,6 +57,10 @@ macro_rules! commands {
 commands! {
     workspace: GetWorkspace {} -> Workspace;
     machine: GetMachine {} -> Machine;
+    /// In bytes.
+    data_size: GetDataSize {} -> u64;
+    /// Deletes spare copies, and what no run or undo refers to. Gives the size that is left.
+    data_prune: DataPrune {} -> u64;
     roles: GetRoles {} -> Vec<RoleDefaults>;
     /// Looks for what could run agents. It saves nothing, and connects to nothing but loopback.
     discover: Discover {} -> Vec<Find>;

@@ -241,6 +241,15 @@ pub struct DiffLine {
 #[strum(serialize_all = "snake_case")]
 pub enum Sandbox {
     Bubblewrap,
+    /// On Linux, where bubblewrap does not work.
+    Landlock,
     Seatbelt,
     None,
+}
+
+impl Sandbox {
+    /// Whether it holds coding agents and MCP servers too, which need a home folder of their own.
+    pub fn confines_programs(self) -> bool {
+        self == Self::Bubblewrap
+    }
 }

@@ -39,6 +39,8 @@ pub struct TeamPreview {
     pub commands: Vec<String>,
     /// Every address that it would have Convene call, each with the variable whose value goes there.
     pub addresses: Vec<(String, Option<String>)>,
+    /// The names of the agents and servers that would run outside this machine's sandbox.
+    pub unconfined: Vec<String>,
     /// Names what the user saw, so that a file which changes meanwhile is not accepted.
     pub digest: String,
 }

@@ -166,10 +166,18 @@ pub struct MemberView {
     pub name: String,
     pub role: Role,
     pub can_write: bool,
-    /// It is a coding agent or a gateway's, which our sandbox does not confine.
+    /// It is a coding agent or a gateway's.
     pub outside: bool,
+    /// It is one of those, and no sandbox of ours would hold it.
+    pub unconfined: bool,
     /// In this run, with its turns in flight.
     pub usage: Usage,
+}
+
+impl MemberView {
+    pub fn is_unconfined(&self, sandbox: crate::Sandbox) -> bool {
+        self.unconfined || self.outside && !sandbox.confines_programs()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Error, KeySource, ServerId};
+use crate::{Error, KeySource, Sandbox, ServerId};
 
 /// An MCP server that the user has accepted. No other is ever started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -34,11 +34,30 @@ pub enum Transport {
         variables: BTreeMap<String, String>,
         /// Where it starts. With none, in an empty folder.
         folder: Option<String>,
+        /// The user has it run outside the sandbox.
+        #[serde(default)]
+        unconfined: bool,
     },
     Http {
         url: String,
         headers: BTreeMap<String, String>,
     },
+}
+
+impl Transport {
+    /// Whether the server runs in this sandbox. A container is started by a daemon outside it.
+    pub fn is_confined(&self, sandbox: Sandbox) -> bool {
+        let Self::Stdio {
+            command,
+            unconfined: false,
+            ..
+        } = self
+        else {
+            return false;
+        };
+        let program = command.first().and_then(|it| it.rsplit('/').next());
+        sandbox.confines_programs() && !matches!(program, Some("docker" | "podman"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -45,7 +45,7 @@ pub use extension::{Definition, ExtraTool};
 pub use images::{Album, Image};
 pub use model::base_url;
 pub use search::{Hit, Search};
-pub use tools::Resolver;
+pub use tools::{Resolver, explain_missed, fetchable_host};
 pub use transcript::{recount, transcript};
 pub use turn::*;
 

@@ -14,7 +14,8 @@ use std::{
 };
 
 use convene_protocol::{
-    Access, Action, CheckResult, Error, Exit, FolderError, Language, ProjectAccess, Result, Sandbox,
+    Access, Action, CheckResult, Error, Exit, FolderError, Language, ProjectAccess, Reach, Result,
+    Sandbox,
 };
 use convene_workspace::{Purpose, Worktree, explain_placeholders};
 
@@ -28,14 +29,14 @@ use crate::{
 use catalog::{Job, Work};
 
 pub use catalog::{Tool, subject};
-pub use fetch::{Resolver, SystemResolver};
+pub use fetch::{Resolver, SystemResolver, fetchable_host};
 pub use fit::fit;
 
 const BROKEN: &str = "Nothing was done: the arguments were cut off or are not valid JSON. If they \
                       were long, send less at once: write a short file, then extend it by edits.";
 const NO_TOOLS_NOW: &str = "No tool runs in this turn. Answer with the JSON object alone.";
 const DENIED: &str = "The user did not allow this. Do without it, or say that you are blocked.";
-const ACCESS_ASKED: &str = "The user has been asked since. If you need it, run the command again.";
+const ACCESS_ASKED: &str = "The user has been asked since. If you need it, try again.";
 const ACCESS_REFUSED: &str =
     "The user has refused that. Do without it, or say that you are blocked.";
 const INTERRUPTED_COMMAND: &str = "The command was interrupted, and may have done part of its \
@@ -250,17 +251,22 @@ fn command_outcome(result: &CheckResult, access: &ProjectAccess) -> Outcome {
         Exit::TimedOut => "Timed out".to_owned(),
         Exit::OverLimit { resource, most } => format!("It was {}.", resource.overrun(most)),
     };
-    let mut text = explain_placeholders(format!("{end}\n{}", result.output));
-    for reach in &result.unreached {
-        let then = if access.refused.contains(reach) {
-            ACCESS_REFUSED
-        } else {
-            ACCESS_ASKED
-        };
-        text += &format!("\n[The sandbox kept it from {reach}. {then}]");
-    }
+    let text = explain_placeholders(format!("{end}\n{}", result.output));
+    let text = text + &explain_missed(&result.unreached, access);
     Outcome {
         failed: !result.passed(),
         ..Outcome::done(text)
     }
+}
+
+/// Tells a model what the sandbox kept a call from, in a line for each.
+pub fn explain_missed(missed: &[Reach], access: &ProjectAccess) -> String {
+    let line = |reach| {
+        let then = match access.refused.contains(reach) {
+            true => ACCESS_REFUSED,
+            false => ACCESS_ASKED,
+        };
+        format!("\n[The sandbox kept it from {reach}. {then}]")
+    };
+    missed.iter().map(line).collect()
 }

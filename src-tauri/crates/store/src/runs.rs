@@ -66,6 +66,20 @@ impl Store {
         })
     }
 
+    /// Shows `look` the JSON of every run's events. It blocks for as long as that takes, but holds up no other call.
+    pub fn each_event(&self, mut look: impl FnMut(&[u8])) -> Result<()> {
+        let mut scan = || -> rusqlite::Result<()> {
+            let db = self.reader()?;
+            let mut statement = db.prepare("SELECT event FROM events")?;
+            let mut rows = statement.query([])?;
+            while let Some(row) = rows.next()? {
+                look(row.get_ref(0)?.as_bytes()?);
+            }
+            Ok(())
+        };
+        scan().map_err(|error| self.failed(error))
+    }
+
     /// The log past its first `skip` events.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId, skip: u64) -> Result<Vec<E>> {
         let sql = "SELECT event FROM events WHERE run = ? AND place >= ? ORDER BY place";

@@ -26,6 +26,12 @@ const SCAN: &str = "
     WHERE messages.seq < ? ORDER BY messages.seq DESC";
 
 impl Store {
+    /// A connection of its own, for a long scan.
+    pub(crate) fn reader(&self) -> rusqlite::Result<Connection> {
+        let db = Connection::open_with_flags(&self.files.0, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        db.busy_timeout(BUSY_TIMEOUT).map(|()| db)
+    }
+
     /// What `pick` makes of the newest messages below `before`, until it has made `limit`. Only those
     /// whose JSON `may_match` are parsed, and shown to it.
     ///
@@ -38,8 +44,7 @@ impl Store {
         mut pick: impl FnMut(Found) -> Option<T>,
     ) -> Result<Vec<T>> {
         let mut scan = || {
-            let db = Connection::open_with_flags(&self.files.0, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-            db.busy_timeout(BUSY_TIMEOUT)?;
+            let db = self.reader()?;
             let mut statement = db.prepare(SCAN)?;
             let bound = before.map_or(LAST_SEQ, |seq| seq.min(LAST_SEQ));
             let rows =

@@ -29,6 +29,16 @@ const DEPENDENCIES: &[&str] = &[
     ".venv",
     "__pypackages__",
 ];
+/// Yarn's Plug'n'Play has no `node_modules`. Some of these are files.
+const PLUG_AND_PLAY: &[&str] = &[
+    ".pnp.cjs",
+    ".pnp.data.json",
+    ".pnp.loader.mjs",
+    ".yarn",
+    ".yarn/cache",
+    ".yarn/install-state.gz",
+    ".yarn/unplugged",
+];
 const BUILD_CACHES: &[&str] = &[
     "target",
     ".build",
@@ -92,9 +102,10 @@ pub(crate) fn is_dependency(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let named = DEPENDENCIES.contains(&&*name) || name.ends_with(".egg-info");
     path.is_dir() && (named || path.join(VENV_MARK).exists())
+        || PLUG_AND_PLAY.iter().any(|it| path.ends_with(it))
 }
 
-/// The dependency folders among the ignored paths of the user's folder.
+/// The dependencies among the ignored paths of the user's folder.
 pub(crate) fn among(folder: &Path, ignored: &[String]) -> Vec<String> {
     ignored
         .iter()

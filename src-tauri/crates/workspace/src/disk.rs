@@ -287,6 +287,12 @@ impl Disk {
     }
 }
 
+/// Since it was last written, if it is there.
+pub(crate) fn age(path: &Path) -> Option<std::time::Duration> {
+    let written = path.symlink_metadata().ok()?.modified().ok()?;
+    Some(written.elapsed().unwrap_or_default())
+}
+
 /// Removes a folder of ours, even where a tool has made parts of it read-only.
 pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
     fn open_up(folder: &Path) -> io::Result<()> {

@@ -29,9 +29,9 @@ mod worktree;
 use convene_platform::files as platform;
 
 pub use error::{Result, ToolError};
-pub use project::{Applied, Edit, Merge, Project, branch_of};
+pub use project::{Applied, Edit, Mentions, Merge, Project, branch_of, prune, size_of};
 pub use rule_files::read_rules;
-pub use sandbox::{sandbox, sandbox_problem};
+pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
 pub use text::{Unreadable, text_of};

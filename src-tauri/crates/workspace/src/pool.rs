@@ -23,7 +23,7 @@ use crate::{
 const IDLE_SLOTS: usize = 3;
 
 /// One owner's hold on a slot, from its first use until it is released.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub(crate) struct Lease {
     owner: String,
     number: u64,
@@ -204,37 +204,44 @@ impl Project {
 
     async fn give_back(&self, owner: &str, most_idle: usize) -> Result<()> {
         let owner = owner.to_owned();
-        self.work(move |project, _, caller| {
-            let spare = project.change_pool(caller, |pool| {
-                pool.release(|holder| disk::is_within(holder, &owner));
-                for slot in pool.idle().skip(most_idle).collect::<Vec<_>>() {
-                    pool.slots.remove(&slot);
-                }
-                // Going by the folders also finds those that a crash left behind.
-                let folder = project.private("pool");
-                fs::create_dir_all(&folder).at(&folder)?;
-                let found = fs::read_dir(&folder)
-                    .at(&folder)?
-                    .flatten()
-                    .map(|entry| entry.path());
-                let kept: Vec<_> = pool.slots.keys().map(|slot| project.slot(*slot)).collect();
-                let spare: Vec<_> = found
-                    .filter(|path| path.is_dir() && !kept.contains(path))
-                    .collect();
-                Ok(spare
-                    .into_iter()
-                    .map(|path| set_aside(path, pool.last_number))
-                    .collect::<Vec<_>>())
-            })?;
-            for slot in spare {
-                // An outside agent may still be in it.
-                if let Err(error) = disk::remove_folder(&slot) {
-                    tracing::warn!(?error, "a spare copy stays until the next is given back");
-                }
+        self.work(move |project, _, caller| project.give_back_now(Some(&owner), most_idle, caller))
+            .await
+    }
+
+    pub(crate) fn give_back_now(
+        &self,
+        owner: Option<&str>,
+        most_idle: usize,
+        caller: &Caller,
+    ) -> Result<()> {
+        let spare = self.change_pool(caller, |pool| {
+            pool.release(|holder| owner.is_some_and(|it| disk::is_within(holder, it)));
+            for slot in pool.idle().skip(most_idle).collect::<Vec<_>>() {
+                pool.slots.remove(&slot);
             }
-            Ok(())
-        })
-        .await
+            // Going by the folders also finds those that a crash left behind.
+            let folder = self.private("pool");
+            fs::create_dir_all(&folder).at(&folder)?;
+            let found = fs::read_dir(&folder)
+                .at(&folder)?
+                .flatten()
+                .map(|entry| entry.path());
+            let kept: Vec<_> = pool.slots.keys().map(|slot| self.slot(*slot)).collect();
+            let spare: Vec<_> = found
+                .filter(|path| path.is_dir() && !kept.contains(path))
+                .collect();
+            Ok(spare
+                .into_iter()
+                .map(|path| set_aside(path, pool.last_number))
+                .collect::<Vec<_>>())
+        })?;
+        for slot in spare {
+            // An outside agent may still be in it.
+            if let Err(error) = disk::remove_folder(&slot) {
+                tracing::warn!(?error, "a spare copy stays until the next is given back");
+            }
+        }
+        Ok(())
     }
 
     /// Keeps the slot of `lease` from ever going to another.

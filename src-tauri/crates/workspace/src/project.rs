@@ -11,6 +11,7 @@ mod lock;
 mod lock_files;
 mod modes;
 mod moves;
+mod prune;
 mod removal;
 mod uncommitted;
 
@@ -23,7 +24,11 @@ use std::{
 use convene_protocol::{CommitId, FolderError};
 
 pub(crate) use self::history::History;
-pub use self::{apply::Applied, edit::Edit};
+pub use self::{
+    apply::Applied,
+    edit::Edit,
+    prune::{Mentions, prune, size_of},
+};
 use crate::{
     blocking::{Caller, blocking},
     disk::{self, Disk},

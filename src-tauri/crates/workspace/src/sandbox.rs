@@ -1,21 +1,26 @@
-//! What confines commands on this machine, and how one command is put inside it.
+//! What confines commands and programs on this machine, and how one is put inside it.
 
 mod bubblewrap;
+mod confinement;
+mod detect;
+mod landlock;
 mod seatbelt;
 
 use std::{
-    env,
+    collections::BTreeMap,
     ffi::{OsStr, OsString},
     fs,
     path::{Path, PathBuf},
-    time::Duration,
 };
 
-use convene_process::{Ending, Launch, Output, Proxy, Sight, find_program, places, user_env};
-use convene_protocol::{FolderError, Network, Sandbox};
-use tokio::sync::OnceCell;
+use convene_process::{Ending, Isolation, Launch, Mechanism, Proxy, Sight, places, registries};
+use convene_protocol::{Network, Reach, Sandbox};
 
-pub(crate) use self::bubblewrap::{Layer, Mount, fence};
+pub(crate) use self::{bubblewrap::Layer, confinement::prune_program_folders};
+pub use self::{
+    confinement::{Confinement, Needs, Owner, State, View},
+    detect::{sandbox, sandbox_problem},
+};
 use crate::{
     Environment, dependencies,
     error::{IoContext, Result},
@@ -23,61 +28,8 @@ use crate::{
 
 /// The folder in a slot for what watches a check.
 pub(crate) const PROBE: &str = "probe";
-const PROBE_LIMIT: Duration = Duration::from_secs(20);
-/// Ubuntu sets it to 1 from 24.04.
-const APPARMOR_SWITCH: &str = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
 
-/// Found by running a command in it, once. `CONVENE_SANDBOX=none` turns it off.
-pub async fn sandbox() -> Sandbox {
-    *found().await.as_ref().unwrap_or(&Sandbox::None)
-}
-
-/// Why there is no sandbox, unless there is one or the user has turned it off.
-pub async fn sandbox_problem() -> Option<FolderError> {
-    found().await.clone().err()
-}
-
-async fn found() -> &'static Result<Sandbox> {
-    static FOUND: OnceCell<Result<Sandbox>> = OnceCell::const_new();
-    FOUND.get_or_init(probe).await
-}
-
-async fn probe() -> Result<Sandbox> {
-    let (sandbox, wrapper) = if env::var_os("CONVENE_SANDBOX").is_some_and(|value| value == "none")
-    {
-        return Ok(Sandbox::None);
-    } else if cfg!(target_os = "linux") {
-        let program = find_program("bwrap")
-            .await
-            .ok_or(FolderError::SandboxMissing)?;
-        (Sandbox::Bubblewrap, bubblewrap::probe(program))
-    } else if cfg!(target_os = "macos") {
-        (Sandbox::Seatbelt, seatbelt::probe())
-    } else {
-        return Err(FolderError::NoSandbox);
-    };
-    let launch = Launch {
-        wrapper,
-        script: "true".into(),
-        folder: "/".into(),
-        variables: convene_process::variables(user_env::search_path().await, &[]),
-        ending: Ending::Kill,
-        proxy: None,
-        watchdog: None,
-    };
-    let ran = convene_process::run("true", launch, PROBE_LIMIT, Output::default(), ()).await;
-    let cause = match ran.map(|ran| ran.result("true", str::to_owned)) {
-        Ok(result) if result.passed() => return Ok(sandbox),
-        Ok(result) => format!("{:?} {}", result.exit, result.output),
-        Err(FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. }) => cause,
-        Err(error) => return Err(error),
-    };
-    tracing::warn!(?sandbox, cause, "the sandbox does not work here");
-    Err(match fs::read_to_string(APPARMOR_SWITCH) {
-        Ok(switch) if switch.trim() == "1" => FolderError::SandboxBlocked,
-        _ => FolderError::SandboxFailed { cause },
-    })
-}
+type Variables = BTreeMap<OsString, OsString>;
 
 /// The paths in a slot of the caches that hold only what their tool has checked by its hash.
 pub(crate) fn lasting_caches(with_downloads: bool) -> Result<Vec<String>> {
@@ -91,17 +43,18 @@ pub(crate) fn lasting_caches(with_downloads: bool) -> Result<Vec<String>> {
 }
 
 /// All that one command may reach.
-pub(crate) struct Cell {
+pub(crate) struct SandboxSpec {
     pub sandbox: Sandbox,
     /// The user's folder.
     pub folder: PathBuf,
     /// Convene's data.
     pub home: PathBuf,
+    /// Takes its temporary files and layers.
     pub slot: PathBuf,
     pub tree: PathBuf,
     /// Git objects that it may read.
     pub stores: Vec<PathBuf>,
-    pub search_path: &'static OsStr,
+    pub search_path: OsString,
     pub network: Network,
     /// It sees the tree and the stores at their real paths, whatever the sandbox.
     pub in_place: bool,
@@ -109,7 +62,7 @@ pub(crate) struct Cell {
     pub is_observed: bool,
 }
 
-impl Cell {
+impl SandboxSpec {
     /// Where the command sees its worktree. At the project's own path, links and editable
     /// installs lead to the task's code as they are.
     pub fn seen_at(&self) -> &Path {
@@ -146,7 +99,7 @@ impl Cell {
     pub fn layers(&self, dependencies: &[String]) -> Result<Vec<Layer>> {
         match self.sandbox {
             Sandbox::Bubblewrap => bubblewrap::layers(self, dependencies),
-            Sandbox::Seatbelt | Sandbox::None => Ok(Vec::new()),
+            Sandbox::Landlock | Sandbox::Seatbelt | Sandbox::None => Ok(Vec::new()),
         }
     }
 
@@ -156,6 +109,17 @@ impl Cell {
         sockets.into_iter().flatten()
     }
 
+    /// What a failed command's output says that it was kept from.
+    pub fn missed(sandbox: Sandbox, sight: &Sight, output: &str) -> Vec<Reach> {
+        let mut missed = match sandbox {
+            Sandbox::Bubblewrap => sight.missed_in(output),
+            Sandbox::Landlock => [sight.missed_in(output), sight.unreadable_in(output)].concat(),
+            Sandbox::Seatbelt | Sandbox::None => Vec::new(),
+        };
+        missed.retain(|it| !it.path().is_some_and(crate::secrets::is_secret));
+        missed
+    }
+
     pub fn launch(
         &self,
         script: &str,
@@ -163,10 +127,8 @@ impl Cell {
         sight: &Sight,
         environment: &Environment,
     ) -> Result<Launch> {
-        let temp = self.temp();
-        fs::create_dir_all(&temp).at(&temp)?;
         let mut variables =
-            convene_process::variables(self.search_path, &environment.hidden_variables);
+            convene_process::variables(&self.search_path, &environment.hidden_variables);
         // The user may have the project's own virtual environment active.
         for value in variables.values_mut() {
             if let (Some(text), Some(from), Some(to)) = (
@@ -177,37 +139,45 @@ impl Cell {
                 *value = dependencies::repoint(text, from, to).into();
             }
         }
-        let temp = self.seen_temp();
-        let wrapper = match self.sandbox {
-            Sandbox::Bubblewrap => {
-                variables.insert("PATH".into(), bubblewrap::search_path(self));
-                variables.remove(OsStr::new("XDG_RUNTIME_DIR"));
-                bubblewrap::wrapper(self, layers, sight)?
-            }
-            Sandbox::Seatbelt => seatbelt::wrapper(self, sight),
-            Sandbox::None => Vec::new(),
+        self.adjust(&mut variables, layers)?;
+        let mechanism = match self.sandbox {
+            Sandbox::Bubblewrap => bubblewrap::for_command(self, layers, sight)?,
+            Sandbox::Landlock => landlock::for_command(self, sight, &mut variables)?,
+            Sandbox::Seatbelt => seatbelt::for_command(self, sight),
+            Sandbox::None => Mechanism::None,
         };
-        variables
-            .extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), OsString::from(&temp))));
-        if self.sandbox != Sandbox::None {
-            let writable = match layers {
-                [] => places::downloads(),
-                _ => layers.iter().map(|layer| layer.source.clone()).collect(),
-            };
-            for name in places::stranded_caches(&writable) {
-                variables.insert(name.into(), temp.join("caches").join(name).into());
-            }
-        }
+        let proxy = (self.network == Network::Proxy && self.sandbox != Sandbox::None)
+            .then(|| Proxy::new(environment.hosts(), &[]));
         Ok(Launch {
-            wrapper,
+            isolation: Isolation { mechanism, proxy },
             script: script.to_owned(),
             folder: self.tree.clone(),
             variables,
             ending: Ending::Kill,
-            proxy: (self.network == Network::Proxy && self.sandbox != Sandbox::None)
-                .then(|| Proxy::new(&environment.access.allowed)),
             watchdog: None,
         })
+    }
+
+    /// Makes its folder for temporary files, and points its variables at what it will find.
+    fn adjust(&self, variables: &mut Variables, layers: &[Layer]) -> Result<()> {
+        fs::create_dir_all(self.temp()).at(self.temp())?;
+        let temp = self.seen_temp();
+        variables
+            .extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.into(), OsString::from(&temp))));
+        if self.sandbox == Sandbox::Bubblewrap {
+            variables.insert("PATH".into(), bubblewrap::search_path(self));
+        }
+        if self.sandbox != Sandbox::None {
+            variables.remove(OsStr::new("XDG_RUNTIME_DIR"));
+            let writable = match layers {
+                [] => places::downloads(),
+                _ => layers.iter().map(|layer| layer.source.clone()).collect(),
+            };
+            for name in places::stranded_caches(&writable, self.sandbox == Sandbox::Bubblewrap) {
+                variables.insert(name.into(), temp.join("caches").join(name).into());
+            }
+        }
+        Ok(())
     }
 
     fn probe(&self) -> PathBuf {
@@ -216,5 +186,13 @@ impl Cell {
 
     fn temp(&self) -> PathBuf {
         self.slot.join("tmp")
+    }
+}
+
+impl Environment {
+    /// Those that the proxy leads to.
+    fn hosts(&self) -> impl Iterator<Item = Reach> {
+        let allowed = self.access.allowed.iter().filter(|it| it.host().is_some());
+        allowed.cloned().chain(registries())
     }
 }

@@ -70,6 +70,8 @@ struct Known {
     needles: Needles,
     /// The content of the secret files that are shared.
     open: String,
+    /// A hash of all that it was made from.
+    mark: Vec<u8>,
 }
 
 impl fmt::Debug for Redactor {
@@ -112,6 +114,16 @@ impl Redactor {
             shares_all: policy.shared.iter().any(|glob| glob.trim() == "**"),
             ..Known::default()
         };
+        let mut mark = Context::new(&SHA256);
+        mark.update(
+            format!(
+                "{} {} {:?}",
+                env!("CARGO_PKG_VERSION"),
+                known.salt,
+                policy.shared
+            )
+            .as_bytes(),
+        );
         for path in paths {
             // It may be a folder, or have gone. A link is followed, as it is for a copy's commands.
             let full = disk::under(project.folder(), &path);
@@ -123,12 +135,14 @@ impl Redactor {
             }) else {
                 continue;
             };
+            mark.update(&text);
             let text = String::from_utf8_lossy(&text);
             match known.shares(&path) {
                 true => known.open += &text,
                 false => known.needles.learn(&text),
             }
         }
+        known.mark = mark.finish().as_ref().to_vec();
         Ok(Self {
             project: Arc::new(known),
             keys: policy.keys.clone(),
@@ -138,6 +152,26 @@ impl Redactor {
     pub(crate) fn with_keys(mut self, keys: &[Secret]) -> Self {
         self.keys.extend_from_slice(keys);
         self
+    }
+
+    /// Equal for redactors that find the same in an ordinary file. It tells nothing of the secrets.
+    pub(crate) fn mark(&self) -> Vec<u8> {
+        let mut mark = Context::new(&SHA256);
+        mark.update(&self.project.mark);
+        self.keys
+            .iter()
+            .for_each(|key| mark.update(key.expose().as_bytes()));
+        mark.finish().as_ref().to_vec()
+    }
+
+    /// Whether a file is withheld by its name.
+    pub(crate) fn is_secret_file(&self, path: &str) -> bool {
+        is_secret(path) && !self.project.shares(path)
+    }
+
+    /// Whether only its content decides what is withheld of a file.
+    pub(crate) fn is_ordinary(&self, path: &str) -> bool {
+        !is_secret(path) && !self.project.shares(path)
     }
 
     /// The text with a placeholder for each secret. `path` is the file that it is from, if it is from one.

@@ -5,7 +5,6 @@
 
 mod access;
 mod clean;
-mod fence;
 mod fill;
 mod git;
 mod left_out;
@@ -21,6 +20,7 @@ mod run;
 mod seal;
 mod search;
 mod visit;
+mod withhold;
 mod write;
 
 use std::{
@@ -117,6 +117,9 @@ struct State {
     /// The tree has been readied for an outside agent since the last reset.
     #[serde(default)]
     is_admitted: bool,
+    /// The files that have placeholders on disk, for an outside agent.
+    #[serde(default)]
+    withheld: BTreeSet<String>,
     /// The last reset made it a clean copy, so only checks have run here since.
     #[serde(default)]
     is_clean: bool,
@@ -139,6 +142,7 @@ impl State {
             setting_up: None,
             visit: None,
             is_admitted: false,
+            withheld: BTreeSet::new(),
             is_clean: false,
             is_sealed: false,
         }
@@ -185,6 +189,19 @@ impl Worktree {
     /// Where the files are, outside the sandbox.
     pub fn path(&self) -> &Path {
         &self.0.tree
+    }
+
+    /// The user's folder.
+    pub fn project_folder(&self) -> &Path {
+        self.0.project.folder()
+    }
+
+    pub(crate) fn lease(&self) -> &Lease {
+        &self.0.lease
+    }
+
+    pub(crate) fn environment(&self) -> &Environment {
+        &self.0.environment
     }
 
     /// Commits what is on disk now; gives `parent` itself if nothing differs from it.

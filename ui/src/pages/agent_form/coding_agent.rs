@@ -22,6 +22,7 @@ pub struct CodingFields {
     model: RwSignal<String>,
     mode: RwSignal<String>,
     variables: RwSignal<String>,
+    pub(super) unconfined: RwSignal<bool>,
 }
 
 impl CodingFields {
@@ -30,6 +31,7 @@ impl CodingFields {
         self.model.set(agent.model.unwrap_or_default());
         self.mode.set(agent.mode.unwrap_or_default());
         self.variables.set(agent.variables.join(" "));
+        self.unconfined.set(agent.unconfined);
     }
 
     /// The program alone, without the choices that are made from what it offers.
@@ -39,6 +41,7 @@ impl CodingFields {
         AcpAgent {
             command: command_line::split(&self.command.read()),
             variables: names.filter_map(format::filled).collect(),
+            unconfined: self.unconfined.get(),
             ..AcpAgent::default()
         }
     }

@@ -107,6 +107,8 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
         Kind::Acp => view! { <CodingAgentInputs fields=fields.coding /> }.into_any(),
         Kind::Openclaw => view! { <GatewayInputs fields /> }.into_any(),
     };
+    let app = App::get();
+    let is_unconfined = Memo::new(move |_| fields.read(app).is_unconfined(app.sandbox()));
     let is_codex =
         move || fields.kind.get() == Kind::Acp && fields.coding.command.read().contains("codex");
     view! {
@@ -114,14 +116,20 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
             <div class="row wrap chips" role="group" aria-label=t!("agents.runner")>
                 {kinds.map(chip)}
             </div>
-            <Show when=move || !fields.is_built_in()>
-                <Unconfined />
-            </Show>
+            {move || (!fields.is_built_in()).then(|| confinement(is_unconfined.get()))}
             {inputs}
             <Show when=is_codex>
                 <small data-test="codex-commands">{t!("agents.codex_commands")}</small>
             </Show>
-            <Show when=move || !fields.is_built_in()>
+            <Show when=move || kind.get() == Kind::Acp>
+                <Switch
+                    name="unconfined"
+                    label=t!("agents.outside_sandbox")
+                    hint=t!("agents.outside_sandbox_hint")
+                    value=fields.coding.unconfined
+                />
+            </Show>
+            <Show when=move || is_unconfined.get()>
                 <Switch
                     name="unconfined_commands"
                     label=t!("agents.unconfined_commands")
@@ -133,12 +141,26 @@ pub fn RunnerInputs(fields: RunnerFields) -> impl IntoView {
     }
 }
 
-#[component]
-pub fn Unconfined() -> impl IntoView {
+/// What holds an outside agent in.
+pub fn confinement(is_unconfined: bool) -> impl IntoView {
+    let (tone, test, title, text) = match is_unconfined {
+        true => (
+            Tone::Warn,
+            "unconfined",
+            t!("agents.unconfined_title"),
+            t!("agents.unconfined_text"),
+        ),
+        false => (
+            Tone::Ok,
+            "confined",
+            t!("agents.confined_title"),
+            t!("agents.confined_text"),
+        ),
+    };
     view! {
-        <Note tone=Tone::Warn test="unconfined">
-            <b>{t!("agents.unconfined_title")}</b>
-            <p>{t!("agents.unconfined_text")}</p>
+        <Note tone test>
+            <b>{title}</b>
+            <p>{text}</p>
         </Note>
     }
 }

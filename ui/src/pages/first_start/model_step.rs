@@ -14,7 +14,7 @@ use crate::{
     },
     operation::Operation,
     pages::{
-        agent_form::{Setup, Unconfined},
+        agent_form::{Setup, confinement},
         gateway_form::{GatewayDialog, read_only},
         provider_form::ProviderDialog,
     },
@@ -245,6 +245,8 @@ fn Picked(choice: ModelChoice, source: Source, installed: Callback<CodingAgent>)
             .into_any()
         }
     };
+    let is_unconfined =
+        !(matches!(source, Source::Program(_)) && App::get().sandbox().confines_programs());
     let setup = match source {
         Source::Program(preset) => Some(view! { <Setup preset on_installed=installed /> }),
         _ => None,
@@ -252,7 +254,7 @@ fn Picked(choice: ModelChoice, source: Source, installed: Callback<CodingAgent>)
     view! {
         {answer}
         {setup}
-        {(!is_provider).then(Unconfined)}
+        {(!is_provider).then(|| confinement(is_unconfined))}
         <GatewayDialog open=connecting on_saved=Callback::new(connected) />
     }
 }

@@ -58,7 +58,11 @@ impl Engine {
         GetTeamPreview { path }: GetTeamPreview,
     ) -> Result<TeamPreview> {
         let (file, digest) = self.read_team(from_home(&path, self.user_home())).await?;
-        Ok(team_file::preview(file, digest))
+        Ok(team_file::preview(
+            file,
+            digest,
+            convene_workspace::sandbox().await,
+        ))
     }
 
     pub async fn team_import(&self, TeamImport { path, digest }: TeamImport) -> Result<Team> {

@@ -124,12 +124,11 @@ impl Engine {
 
     pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {
         let driver = self.driver(&run)?;
-        let mut changes = driver.read(self, |run| Vec::from_iter(run.outside_changes()))?;
-        changes.retain(|change| after.as_ref().is_none_or(|after| change.head == *after));
-        if changes.is_empty() {
-            return Err(AppError::NothingToUndo.into());
-        }
         let site = Site::open(self, &driver).await?;
+        let branch = site.branch();
+        let changes = driver.read(self, |run| {
+            run.to_take_back(after.as_ref(), branch.as_deref())
+        })??;
         for Span { base, head } in changes {
             let id = site.name(head.as_str());
             let change = convene_workspace::Applied {

@@ -68,7 +68,10 @@ impl Engine {
         let test = async {
             let stored = stored.as_ref().map(Holder::from);
             let key = self.0.keys.to_try((&server).into(), stored, key).await?;
-            let launch = Launch::new(&server.settings, key, self.key_variables()?)?;
+            let mut launch = Launch::new(&server.settings, key, self.key_variables()?)?;
+            launch
+                .confine(&server.id, &self.0.home, None, false)
+                .await?;
             Ok(self.0.servers.test(&launch).await?)
         };
         let tested: Result<_> = test.await;

@@ -47,6 +47,7 @@ impl<'a> FolderWatch<'a> {
                 .collect(),
             before,
             after,
+            branch,
         }))
     }
 }

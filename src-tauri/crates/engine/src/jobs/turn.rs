@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
 use convene_protocol::{
-    Access, Agent, AppError, Attachment, CommitId, Result, Runner, Server, TurnId,
+    Access, Agent, AgentSettings, AppError, Attachment, CommitId, Result, Runner, Server, TurnId,
 };
 use convene_runtime::{Album, Host, Image, Progress, Reply, Turn};
 use convene_workspace::{Visit, Worktree};
@@ -108,9 +108,7 @@ async fn work(
     };
     host.showing.withhold(&turn.secrets);
     let watch = match &place {
-        Some((site, worktree)) if engine.may_stray(&agent, worktree).await? => {
-            Some(FolderWatch::begin(site).await?)
-        }
+        Some((site, _)) if engine.may_stray(&agent).await? => Some(FolderWatch::begin(site).await?),
         _ => None,
     };
     let mut acp_turn = None;
@@ -187,23 +185,20 @@ async fn copy(
 
 impl Engine {
     /// Whether the agent, or one of its servers on this machine, is free to write to the user's folder.
-    async fn may_stray(&self, agent: &Agent, copy: &Worktree) -> Result<bool> {
-        if agent.settings.runner == Runner::BuiltIn && agent.settings.servers.is_empty() {
+    async fn may_stray(&self, agent: &Agent) -> Result<bool> {
+        let AgentSettings {
+            runner, servers, ..
+        } = &agent.settings;
+        if !runner.is_outside() && servers.is_empty() {
             return Ok(false);
         }
-        let has_fence = !copy.server_fence().await.is_empty();
-        let is_free = |server: &Server| {
-            let is_fenced = has_fence
-                && convene_mcp::works_on(&server.settings.transport, copy.project_folder());
-            agent.settings.servers.contains(&server.id)
-                && !convene_mcp::is_remote(&server.settings)
-                && !is_fenced
+        let sandbox = convene_workspace::sandbox().await;
+        let is_free = |Server { id, settings }: &Server| {
+            servers.contains(id)
+                && !convene_mcp::is_remote(settings)
+                && !settings.transport.is_confined(sandbox)
         };
-        Ok(match agent.settings.runner {
-            Runner::BuiltIn => self.store().servers()?.iter().any(is_free),
-            Runner::Acp(_) => !has_fence,
-            Runner::Openclaw(_) => true,
-        })
+        Ok(runner.is_unconfined(sandbox) || self.store().servers()?.iter().any(is_free))
     }
 }
 

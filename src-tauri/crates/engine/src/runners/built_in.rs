@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use convene_mcp::{Launch, Lease};
 use convene_protocol::{Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
 use convene_runtime::{Host, Progress, Reply, Turn};
-use convene_workspace::Worktree;
 use futures::future::join_all;
 
 use crate::{Engine, blocking, jobs::TurnHost};
@@ -25,11 +24,12 @@ impl Engine {
         servers.retain(|server| agent.settings.servers.contains(&server.id));
         let leasing = servers
             .iter()
-            .map(|it| self.lease(it, team.local_only, turn.worktree.as_ref()));
+            .map(|it| self.lease(it, team.local_only, &turn));
         let mut leases = Vec::new();
         for lease in join_all(leasing).await {
             match lease {
                 Ok(lease) => leases.push(lease),
+                Err(question) if question.wanted().is_some() => return Err(question),
                 Err(error) => warnings.push(error),
             }
         }
@@ -51,12 +51,7 @@ impl Engine {
         runtime.take_turn_with(&turn, &tools, host).await
     }
 
-    async fn lease(
-        &self,
-        server: &Server,
-        local_only: bool,
-        copy: Option<&Worktree>,
-    ) -> Result<Lease> {
+    async fn lease(&self, server: &Server, local_only: bool, turn: &Turn) -> Result<Lease> {
         let Server { id, settings } = server;
         if local_only && convene_mcp::is_remote(settings) {
             let server = settings.name.clone();
@@ -65,13 +60,15 @@ impl Engine {
         let launch = async {
             let key = self.0.keys.get(server.into()).await?;
             let mut launch = Launch::new(settings, key, self.key_variables()?)?;
-            if let Some(copy) = copy.filter(|it| launch.works_on(it.project_folder())) {
-                launch.wrapper = copy.server_fence().await;
-            }
+            launch
+                .confine(id, &self.0.home, Some(turn), local_only)
+                .await?;
             Ok::<_, Error>(launch)
         };
         let servers = &self.0.servers;
-        let show = |error: &Error| servers.set_failure(id, Some(error.clone()));
+        let show = |error: &Error| {
+            servers.set_failure(id, Some(error.clone()).filter(|it| it.wanted().is_none()))
+        };
         Ok(servers.lease(id, launch.await.inspect_err(show)?).await?)
     }
 

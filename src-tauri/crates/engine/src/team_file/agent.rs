@@ -38,6 +38,7 @@ const KEYS: &[&str] = &[
     "acp_mode",
     "acp_env",
     "openclaw",
+    "unconfined",
     "unconfined_commands",
 ];
 const OF_BUILT_IN: &[&str] = &[
@@ -50,7 +51,7 @@ const OF_BUILT_IN: &[&str] = &[
     "options",
     "stronger",
 ];
-const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env"];
+const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env", "unconfined"];
 const OPENCLAW_KEYS: &[&str] = &["url", "agent", "token_env", "name", "fingerprint"];
 const PERMISSIONS: &[&str] = &["read", "write", "commands", "web", "questions"];
 
@@ -162,6 +163,7 @@ fn runner(agent: &Section, services: &mut Services) -> Result<Runner> {
             model: agent.text("acp_model")?,
             mode: agent.text("acp_mode")?,
             variables: agent.list_of("acp_env", variable)?,
+            unconfined: agent.flag("unconfined")?.unwrap_or_default(),
             unconfined_commands,
         }));
     }

@@ -2,11 +2,13 @@
 
 use std::{collections::HashSet, hash::Hash};
 
-use convene_protocol::{KeySource, Runner, TeamPreview, TokenSource, Transport};
+use convene_protocol::{
+    KeySource, Runner, Sandbox, ServerSettings, TeamPreview, TokenSource, Transport,
+};
 
 use super::TeamFile;
 
-pub fn preview(file: TeamFile, digest: String) -> TeamPreview {
+pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview {
     let (settings, services) = (file.settings, file.services);
     let agents: Vec<_> = file.agents.into_iter().map(|(_, agent)| agent).collect();
     let mut commands = Vec::from_iter(settings.setup.iter().chain(&settings.checks).cloned());
@@ -44,6 +46,7 @@ pub fn preview(file: TeamFile, digest: String) -> TeamPreview {
                 command,
                 variables,
                 folder,
+                ..
             } => {
                 let start = folder.iter().map(|it| format!("cd {} &&", word(it)));
                 let given = variables.iter();
@@ -64,7 +67,16 @@ pub fn preview(file: TeamFile, digest: String) -> TeamPreview {
             }
         }
     }
+    let free = agents.iter().filter(|it| it.runner.is_unconfined(sandbox));
+    let servers = services.servers.iter().map(|it| &it.1);
+    let is_free = |it: &&ServerSettings| {
+        matches!(it.transport, Transport::Stdio { .. }) && !it.transport.is_confined(sandbox)
+    };
+    let unconfined = free
+        .map(|it| &it.name)
+        .chain(servers.filter(is_free).map(|it| &it.name));
     TeamPreview {
+        unconfined: unconfined.cloned().collect(),
         name: file.name,
         settings,
         agents,

@@ -10,7 +10,14 @@ use super::{Result, Services, location::Location, quote::could_be_key, section::
 /// What a gateway is called unless the file says otherwise.
 pub const GATEWAY: &str = "OpenClaw";
 const SERVER_KEYS: &[&str] = &[
-    "name", "command", "env", "folder", "url", "headers", "key_env",
+    "name",
+    "command",
+    "env",
+    "folder",
+    "url",
+    "headers",
+    "key_env",
+    "unconfined",
 ];
 
 pub fn servers(top: &Section, location: &Location) -> Result<Vec<(ServerId, ServerSettings)>> {
@@ -35,9 +42,10 @@ fn transport(server: &Section, location: &Location) -> Result<Transport> {
             command,
             variables: server.map("env", "[servers.NAME.env]")?,
             folder: server.path("folder")?.map(|path| location.resolve(&path)),
+            unconfined: server.flag("unconfined")?.unwrap_or_default(),
         });
     };
-    server.exclude(&["command", "env", "folder"], "url")?;
+    server.exclude(&["command", "env", "folder", "unconfined"], "url")?;
     Ok(Transport::Http {
         url,
         headers: server.map("headers", "[servers.NAME.headers]")?,

@@ -201,9 +201,11 @@ impl Writer<'_> {
                 command,
                 variables,
                 folder,
+                unconfined,
             } => {
                 self.list("command", command);
                 self.some("folder", folder.as_ref().map(|it| location.shorten(it)));
+                self.unless("unconfined", *unconfined, false);
                 ("env", variables)
             }
             Transport::Http { url, headers } => {
@@ -244,6 +246,7 @@ impl Writer<'_> {
                 self.some("acp_model", acp.model.as_deref());
                 self.some("acp_mode", acp.mode.as_deref());
                 self.list("acp_env", &acp.variables);
+                self.unless("unconfined", acp.unconfined, false);
                 self.unless("unconfined_commands", acp.unconfined_commands, false);
             }
             Runner::Openclaw(agent) => self.gateway_agent(agent, services),

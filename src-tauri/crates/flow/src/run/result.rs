@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use convene_protocol::{Error, FileChange, FolderError, Phase, Result, ResultState, RunId};
+use convene_protocol::{
+    AppError, CommitId, Error, FileChange, FolderError, Phase, Result, ResultState, RunId,
+};
 
 use super::Run;
 use crate::{Applied, Carry, Setup, Span, event::Stage, setup::Note};
@@ -84,17 +86,27 @@ impl Run {
     }
 
     /// The changes to the user's folder that it has warned of, the latest first.
-    pub fn outside_changes(&self) -> impl Iterator<Item = Span> {
-        self.warnings
-            .iter()
-            .rev()
-            .filter_map(|(_, warning)| match warning {
-                Error::Folder(FolderError::ChangedMeanwhile { before, after, .. }) => Some(Span {
-                    base: before.clone(),
-                    head: after.clone(),
-                }),
-                _ => None,
-            })
+    /// With `wanted`, only the one that led to that commit. Each belongs to the branch that it happened on.
+    pub fn to_take_back(&self, wanted: Option<&CommitId>, now: Option<&str>) -> Result<Vec<Span>> {
+        let mut changes = Vec::new();
+        for (_, warning) in self.warnings.iter().rev() {
+            if let Error::Folder(FolderError::ChangedMeanwhile {
+                before,
+                after,
+                branch,
+                ..
+            }) = warning
+                && wanted.is_none_or(|it| it == after)
+            {
+                self.require_branch(branch.as_deref(), now, None)?;
+                let (base, head) = (before.clone(), after.clone());
+                changes.push(Span { base, head });
+            }
+        }
+        match changes.is_empty() {
+            true => Err(AppError::NothingToUndo.into()),
+            false => Ok(changes),
+        }
     }
 
     /// A result that is still to be applied belongs to the branch on which it was made.

@@ -184,6 +184,7 @@ impl Run {
             role: member.role,
             can_write: member.can_write(),
             outside: member.outside,
+            unconfined: member.unconfined,
             usage: spending
                 .by_agent
                 .get(&member.id)

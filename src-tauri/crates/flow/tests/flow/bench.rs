@@ -46,6 +46,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         session: format!("agent:id-{handle}:team:t").into(),
         scripted: false,
         outside: false,
+        unconfined: false,
         sees_images: false,
         has_stronger: false,
     };

@@ -6,6 +6,8 @@ use std::{
 };
 
 use convene_protocol::{Error, ServerId, ToolError};
+use convene_runtime::explain_missed;
+use convene_workspace::Worktree;
 use rmcp::{
     Peer, RoleClient, ServiceError,
     model::{CallToolRequestParams, CallToolResult, ClientRequest, ContentBlock, JsonObject, Tool},
@@ -58,17 +60,23 @@ enum Phase {
 pub struct Lease {
     slot: Arc<Slot>,
     pub(crate) tools: Arc<[Tool]>,
+    copy: Option<Worktree>,
     _held: watch::Receiver<()>,
 }
 
 impl Slot {
-    pub(super) fn new(id: ServerId, launch: Launch, common: Arc<Common>) -> Arc<Self> {
+    pub(super) fn new(
+        id: ServerId,
+        launch: Launch,
+        tools: Option<Arc<[Tool]>>,
+        common: Arc<Common>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             id,
             launch,
             stop: common.closing.child_token(),
             common,
-            state: Mutex::default(),
+            state: Mutex::new(State { life: None, tools }),
             leases: watch::Sender::new(()),
             leased: Notify::new(),
         })
@@ -76,6 +84,10 @@ impl Slot {
 
     pub fn is_for(&self, launch: &Launch) -> bool {
         self.launch.name == launch.name && self.launch.transport == launch.transport
+    }
+
+    pub fn is_in_use(self: &Arc<Self>) -> bool {
+        Arc::strong_count(self) > 1
     }
 
     pub fn stop(&self) {
@@ -86,18 +98,40 @@ impl Slot {
         lock(&self.state).tools.clone()
     }
 
-    pub async fn lease(self: Arc<Self>) -> Result<Lease> {
+    pub async fn lease(self: Arc<Self>, copy: Option<Worktree>) -> Result<Lease> {
         let held = self.leases.subscribe();
         self.leased.notify_waiters();
         let tools = match self.tools() {
             Some(tools) => tools,
-            None => self.first_tools().await?,
+            None => match self.first_tools().await {
+                Ok(tools) => tools,
+                Err(error) => {
+                    let words = match &error {
+                        ToolError::ServerEnded { output, .. } => output.as_str(),
+                        _ => "",
+                    };
+                    self.note_failure(copy.as_ref(), &self.launch.name, words)
+                        .await;
+                    return Err(error);
+                }
+            },
         };
         Ok(Lease {
             slot: self,
             tools,
+            copy,
             _held: held,
         })
+    }
+
+    /// Has the user asked about what the sandbox has kept the server from, and words that for a model.
+    async fn note_failure(&self, copy: Option<&Worktree>, what: &str, output: &str) -> String {
+        let Some((confinement, copy)) = self.launch.confinement.as_ref().zip(copy) else {
+            return String::new();
+        };
+        let missed = confinement.take_missed(output).await;
+        copy.note_missed(what, &missed);
+        explain_missed(&missed, copy.access())
     }
 
     async fn first_tools(self: &Arc<Self>) -> Result<Arc<[Tool]>> {
@@ -162,10 +196,20 @@ impl Slot {
     }
 
     async fn retire_when_idle(&self) {
+        // The copy may be another task's next.
+        let idle = match self
+            .launch
+            .confinement
+            .as_ref()
+            .is_some_and(|it| it.writes_to_copy())
+        {
+            true => Duration::ZERO,
+            false => self.common.limits.idle,
+        };
         loop {
             self.leases.closed().await;
             tokio::select! {
-                () = sleep(self.common.limits.idle) => {}
+                () = sleep(idle) => {}
                 () = self.leased.notified() => continue,
             }
             // Under the lock, so that a new lease either counts or finds the server gone.
@@ -227,6 +271,14 @@ impl Lease {
 
     pub fn launch(&self) -> &Launch {
         &self.slot.launch
+    }
+
+    /// What to add to the `output` of a call that has failed.
+    pub(crate) async fn note_failure(&self, tool: &str, output: &str) -> String {
+        let what = format!("{}: {tool}", self.slot.launch.name);
+        self.slot
+            .note_failure(self.copy.as_ref(), &what, output)
+            .await
     }
 
     /// It is sent once, whatever happens.

@@ -50,7 +50,7 @@ async fn answer(gate: &Gate, request: Request<Incoming>, tunnel: &Tunnel) -> Ans
     };
     if !gate.admits(&host) {
         let text = format!(
-            "Convene's sandbox does not let commands reach {host}. If the command fails, the user is asked."
+            "Convene's sandbox does not let commands reach {host}. If the command fails, the user is asked, unless they have refused it."
         );
         return says(StatusCode::FORBIDDEN, text);
     }

@@ -66,7 +66,7 @@ const SETTINGS: &[&str] = &[
 
 /// The public ones, and those that the user's tools are set to. A project's own files do not count,
 /// since anyone may have written them.
-pub(super) fn all() -> Vec<Reach> {
+pub fn registries() -> Vec<Reach> {
     let mut hosts = Vec::from_iter(PUBLIC.iter().filter_map(|it| Reach::parse(it)));
     for (name, value) in user_env::vars_os() {
         let name = name.to_string_lossy().to_uppercase();

@@ -110,6 +110,8 @@ pub enum FolderError {
         paths: Vec<String>,
         before: CommitId,
         after: CommitId,
+        #[serde(default)]
+        branch: Option<String>,
     },
     /// This system has no sandbox.
     NoSandbox,

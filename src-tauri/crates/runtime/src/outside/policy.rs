@@ -11,6 +11,7 @@ pub struct Policy<'a> {
     pub host: &'a dyn Host,
     /// The user has said that allowed commands need no question, although no sandbox holds them.
     pub unconfined_commands: bool,
+    pub is_sandboxed: bool,
 }
 
 impl Policy<'_> {
@@ -27,6 +28,10 @@ impl Policy<'_> {
             _ if self.turn.schema.is_some() => return Ok(false),
             Action::Read { path } => match self.within(&path) {
                 Some(path) => (permissions.read, Action::Read { path }),
+                // A command could read it as well.
+                None if self.is_sandboxed && permissions.commands == Access::Allow => {
+                    (permissions.read, Action::Read { path })
+                }
                 None => (at_least_ask(permissions.read), Action::Read { path }),
             },
             Action::Write { path } => match self.within(&path) {
@@ -36,11 +41,11 @@ impl Policy<'_> {
                 _ => return Ok(false),
             },
             Action::Command { command, .. } => {
-                let access = match self.unconfined_commands {
+                let sandboxed = self.is_sandboxed;
+                let access = match sandboxed || self.unconfined_commands {
                     true => permissions.commands,
                     false => at_least_ask(permissions.commands),
                 };
-                let sandboxed = false;
                 (access, Action::Command { command, sandboxed })
             }
             Action::Fetch { .. } => (permissions.web, action),

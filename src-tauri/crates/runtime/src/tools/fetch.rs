@@ -8,8 +8,9 @@ use std::{
 
 use async_trait::async_trait;
 use convene_process::user_env;
+use convene_protocol::Reach;
 use reqwest::{
-    Proxy, Response,
+    ClientBuilder, Proxy, Response,
     header::{CONTENT_TYPE, LOCATION},
 };
 use url::{Host, Url};
@@ -72,6 +73,23 @@ pub async fn fetch(
 /// Connects to the very addresses that it checked, so a name cannot answer differently the second
 /// time. Where the user has a proxy, a host that is not private is left to that.
 async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<Response, String> {
+    let client = client_for(url, allowed, resolver).await?;
+    let request = client.build().map_err(failed)?.get(url.clone());
+    request.send().await.map_err(failed)
+}
+
+/// The host of an address that a built-in agent could fetch.
+pub async fn fetchable_host(url: &str, allowed: &[String]) -> Option<Reach> {
+    let url = Url::parse(url.trim()).ok()?;
+    drop(client_for(&url, allowed, &SystemResolver).await.ok()?);
+    Reach::of_host(url.host_str()?, url.port_or_known_default()?)
+}
+
+async fn client_for(
+    url: &Url,
+    allowed: &[String],
+    resolver: &dyn Resolver,
+) -> Result<ClientBuilder, String> {
     let host = url
         .host()
         .filter(|_| matches!(url.scheme(), "http" | "https"));
@@ -104,9 +122,7 @@ async fn get(url: &Url, allowed: &[String], resolver: &dyn Resolver) -> Result<R
         client = client.proxy(Proxy::all(proxy).map_err(failed)?);
     }
     let addresses: Vec<_> = ips.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
-    let client = client.resolve_to_addrs(&host.to_string(), &addresses);
-    let request = client.build().map_err(failed)?.get(url.clone());
-    request.send().await.map_err(failed)
+    Ok(client.resolve_to_addrs(&host.to_string(), &addresses))
 }
 
 /// An entry is a host, with or without a port, or a URL of that host.

@@ -1,29 +1,28 @@
 //! The sandbox on Linux: the system read-only, the home folder hidden, and the worktree at the project's own path.
 
+mod arguments;
+
 use std::{
     collections::BTreeSet,
     env,
-    ffi::{OsStr, OsString},
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::OnceLock,
 };
 
 use convene_platform::namespace::BUBBLEWRAP_ARGUMENTS;
-use convene_process::{Sight, places};
+use convene_process::{Mechanism, Sight, places};
 use convene_protocol::Network;
 use serde::{Deserialize, Serialize};
 
-use super::Cell;
+use self::arguments::{Arguments, PROGRAM};
+use super::SandboxSpec;
 use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     repo::{self, Kind},
 };
-
-/// Found once, so that nothing that is later put on the PATH can stand in for it.
-static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 pub(super) const PROBE: &str = "/run/convene/probe";
 
@@ -35,53 +34,27 @@ pub(crate) struct Layer {
     inside: Option<String>,
 }
 
-struct Arguments(Vec<OsString>);
+/// How a program's mounts differ from a command's.
+#[derive(Default)]
+pub(super) struct ProgramMounts {
+    /// The places of its home folders, each with the folder of ours that it has there.
+    pub homes: Vec<(PathBuf, PathBuf)>,
+    /// The user's files that it may change.
+    pub writable: Vec<PathBuf>,
+    /// These come last, each at its place, and the outer ones first.
+    pub state: Vec<(PathBuf, Source)>,
+    pub is_tree_read_only: bool,
+}
 
-impl Arguments {
-    fn new() -> Self {
-        Self::of(
-            "--unshare-all --die-with-parent --cap-drop ALL --ro-bind / / --dev /dev --proc /proc",
-        )
-    }
-
-    fn of(options: &str) -> Self {
-        let program = PROGRAM.get().map_or("bwrap".into(), OsString::from);
-        Self(
-            [program]
-                .into_iter()
-                .chain(options.split(' ').map(OsString::from))
-                .collect(),
-        )
-    }
-
-    fn add<const N: usize>(&mut self, option: &str, values: [&dyn AsRef<OsStr>; N]) {
-        self.0.push(option.into());
-        self.0.extend(values.map(|value| value.as_ref().to_owned()));
-    }
-
-    fn layer(&mut self, cell: &Cell, layer: &Layer, at: &Path) -> Result<()> {
-        let place = stand_in(cell, at)?;
-        let (writes, work) = (place.join("writes"), place.join("work"));
-        fs::create_dir_all(&writes)
-            .and_then(|()| fs::create_dir_all(&work))
-            .at(&place)?;
-        self.add("--overlay-src", [&layer.source]);
-        self.add("--overlay", [&writes, &work, &at]);
-        Ok(())
-    }
-
-    fn hide(&mut self, path: &Path) {
-        if path.is_dir() {
-            self.add("--tmpfs", [&path]);
-        } else {
-            self.add("--ro-bind", [&"/dev/null", &path]);
-        }
-    }
+pub(super) enum Source {
+    Own(PathBuf),
+    ReadOnly(PathBuf),
+    Writable(PathBuf),
 }
 
 /// The folder in the slot that takes what is written at `path`, until the lease ends.
-fn stand_in(cell: &Cell, path: &Path) -> Result<PathBuf> {
-    Ok(disk::under(&cell.slot, &layer_folder(path)?))
+fn stand_in(spec: &SandboxSpec, path: &Path) -> Result<PathBuf> {
+    Ok(disk::under(&spec.slot, &layer_folder(path)?))
 }
 
 /// From the slot.
@@ -90,36 +63,9 @@ pub(super) fn layer_folder(path: &Path) -> Result<String> {
     Ok(disk::join("layers", &name))
 }
 
-pub(super) fn probe(program: PathBuf) -> Vec<OsString> {
+pub(super) fn trial(program: PathBuf) -> Mechanism {
     PROGRAM.get_or_init(|| program);
-    Arguments::new().0
-}
-
-/// How a path is mounted for a program that otherwise has all that the user has.
-pub(crate) enum Mount {
-    Hidden,
-    ReadOnly,
-    Writable,
-}
-
-/// Those that are absent are left out.
-pub(crate) fn fence(mut mounts: Vec<(PathBuf, Mount)>, mark: &str) -> Vec<OsString> {
-    let mut arguments = Arguments::of("--dev-bind / /");
-    mounts.retain(|mount| mount.0.exists());
-    mounts.sort_by(|a, b| a.0.cmp(&b.0));
-    for (path, mount) in &mounts {
-        match mount {
-            Mount::Hidden => arguments.hide(path),
-            Mount::ReadOnly => arguments.add("--ro-bind", [path, path]),
-            Mount::Writable => arguments.add("--bind", [path, path]),
-        }
-    }
-    for (path, _) in mounts.iter().filter(|it| matches!(it.1, Mount::Hidden)) {
-        arguments.add("--remount-ro", [path]);
-    }
-    arguments.add("--setenv", [&"CONVENE_COPY", &mark]);
-    arguments.add("--", []);
-    arguments.0
+    Mechanism::Bubblewrap(Arguments::new().words)
 }
 
 pub(super) fn store(index: usize) -> PathBuf {
@@ -127,10 +73,10 @@ pub(super) fn store(index: usize) -> PathBuf {
 }
 
 /// Tries the real mounts, since they depend on the file systems as well as on bubblewrap's age.
-pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>> {
+pub(super) fn layers(spec: &SandboxSpec, dependencies: &[String]) -> Result<Vec<Layer>> {
     let caches = places::tool_homes()
         .into_iter()
-        .filter(|cache| !cell.slot.starts_with(cache));
+        .filter(|cache| !spec.slot.starts_with(cache));
     let mut layers: Vec<_> = caches
         .map(|source| Layer {
             source,
@@ -138,7 +84,7 @@ pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>>
         })
         .collect();
     for path in dependencies {
-        let source = disk::under(&cell.folder, path);
+        let source = disk::under(&spec.folder, path);
         let source = source.canonicalize().at(&source)?;
         layers.push(Layer {
             source,
@@ -148,15 +94,16 @@ pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>>
     let mut arguments = Arguments::new();
     arguments.add("--tmpfs", [&"/tmp"]);
     for (index, layer) in layers.iter().enumerate() {
-        arguments.layer(cell, layer, Path::new(&format!("/tmp/{index}")))?;
+        let at = PathBuf::from(format!("/tmp/{index}"));
+        arguments.overlay(&layer.source, &stand_in(spec, &at)?, &at)?;
     }
-    let mut command = Command::new(&arguments.0[0]);
+    let mut command = Command::new(&arguments.words[0]);
     let tried = command
-        .args(&arguments.0[1..])
+        .args(&arguments.words[1..])
         .args(["/bin/sh", "-c", ":"])
         .stdin(Stdio::null())
         .output();
-    let tried = tried.at(&arguments.0[0])?;
+    let tried = tried.at(&arguments.words[0])?;
     if !tried.status.success() {
         let cause = String::from_utf8_lossy(&tried.stderr);
         tracing::info!(%cause, "no overlays here, so dependencies are copied");
@@ -166,149 +113,180 @@ pub(super) fn layers(cell: &Cell, dependencies: &[String]) -> Result<Vec<Layer>>
 }
 
 /// Version managers put links in `/run` that lead to their toolchains.
-pub(super) fn search_path(cell: &Cell) -> OsString {
-    let folders = env::split_paths(cell.search_path).map(|folder| match folder.canonicalize() {
-        Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&cell.folder) => real,
-        _ => match folder.strip_prefix(&cell.folder) {
-            Ok(inside) if cell.in_place => cell.tree.join(inside),
+pub(super) fn search_path(spec: &SandboxSpec) -> OsString {
+    let folders = env::split_paths(&spec.search_path).map(|folder| match folder.canonicalize() {
+        Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&spec.folder) => real,
+        _ => match folder.strip_prefix(&spec.folder) {
+            Ok(inside) if spec.in_place => spec.tree.join(inside),
             _ => folder,
         },
     });
-    env::join_paths(folders).unwrap_or_else(|_| cell.search_path.into())
+    env::join_paths(folders).unwrap_or_else(|_| spec.search_path.clone())
 }
 
-/// Later mounts cover earlier ones, so the order matters.
-pub(super) fn wrapper(cell: &Cell, layers: &[Layer], sight: &Sight) -> Result<Vec<OsString>> {
+pub(super) fn for_command(
+    spec: &SandboxSpec,
+    layers: &[Layer],
+    sight: &Sight,
+) -> Result<Mechanism> {
+    let mut arguments = arguments(spec, layers, sight, &ProgramMounts::default())?;
+    arguments.add("--die-with-parent", []);
+    arguments.add("--chdir", [&spec.seen_at()]);
+    Ok(Mechanism::Bubblewrap(arguments.words))
+}
+
+/// Its parent is a thread that ends at once, so it does not die with that: its sweeper ends it.
+pub(super) fn for_program(
+    spec: &SandboxSpec,
+    layers: &[Layer],
+    sight: &Sight,
+    mounts: &ProgramMounts,
+    folder: &Path,
+) -> Result<Mechanism> {
+    let mut arguments = arguments(spec, layers, sight, mounts)?;
+    arguments.add("--chdir", [&folder]);
+    arguments.add("--", []);
+    Ok(Mechanism::Bubblewrap(arguments.words))
+}
+
+fn arguments(
+    spec: &SandboxSpec,
+    layers: &[Layer],
+    sight: &Sight,
+    program: &ProgramMounts,
+) -> Result<Arguments> {
     let mut arguments = Arguments::new();
-    match cell.network {
+    match spec.network {
         Network::Open => arguments.add("--share-net", []),
-        Network::Proxy => arguments.0.extend(BUBBLEWRAP_ARGUMENTS.map(OsString::from)),
+        Network::Proxy => (arguments.words).extend(BUBBLEWRAP_ARGUMENTS.map(OsString::from)),
         Network::Off => {}
     }
     arguments.add("--tmpfs", [&"/run"]);
-    arguments.add("--bind", [&cell.temp(), &"/tmp"]);
+    arguments.own(&spec.temp(), Path::new("/tmp"))?;
     if Path::new("/var/tmp")
         .symlink_metadata()
         .is_ok_and(|found| found.is_dir())
     {
         arguments.add("--tmpfs", [&"/var/tmp"]);
     }
-    if let Some(home) = sight.veil() {
-        arguments.add("--tmpfs", [&home]);
+    if let Some(home) = sight.veil().filter(|_| program.homes.is_empty()) {
+        // Writable, for the caches of tools that the user has yet to run.
+        arguments.own(&stand_in(spec, home)?.join("empty"), home)?;
+    }
+    for (home, own) in &program.homes {
+        arguments.own(own, home)?;
     }
     for path in &sight.shown {
-        mount_point(cell, path)?;
-        arguments.add("--ro-bind", [path, path]);
+        arguments.bind(path, path, false)?;
+    }
+    for path in &program.writable {
+        arguments.bind(path, path, true)?;
     }
     for (link, target) in &sight.links {
-        arguments.add("--symlink", [target, link]);
+        arguments.link(link, target)?;
     }
+    add_caches(&mut arguments, spec, layers)?;
+    let slot = Disk::open(&spec.slot)?;
+    for (index, settings) in sight.settings.iter().enumerate() {
+        let name = format!("settings/{index}");
+        let text = settings.without_secrets(spec.network == Network::Proxy);
+        slot.put_back(&name, Kind::Plain, text.as_bytes(), Some(0o600))?;
+        arguments.bind(&slot.full(&name), &settings.real, false)?;
+    }
+    for secret in &sight.hidden {
+        arguments.hide(secret)?;
+    }
+    add_tree(&mut arguments, spec, layers, !program.is_tree_read_only)?;
+    for (at, source) in &program.state {
+        match source {
+            // Nothing can make the place, so the program would not find one either.
+            _ if !at.exists() && !arguments.is_own(at) && !Sight::is_private(at) => {}
+            Source::Own(own) => arguments.own(own, at)?,
+            Source::ReadOnly(source) => arguments.bind(source, at, false)?,
+            Source::Writable(source) => arguments.bind(source, at, true)?,
+        }
+    }
+    // Last, since other mounts need their places made in these. A tool may need to write to its own.
+    let tool_homes = places::tool_homes();
+    let is_on_top = |path: &&Path| {
+        let mut others = sight.hidden.iter().filter(|it| it != path);
+        path.is_dir()
+            && !others.any(|it| path.starts_with(it))
+            && (*path == spec.home || !tool_homes.iter().any(|it| path.starts_with(it)))
+            && !program.state.iter().any(|it| path.starts_with(&it.0))
+    };
+    let hidden = sight.hidden.iter().map(PathBuf::as_path);
+    for folder in hidden.filter(is_on_top) {
+        arguments.add("--remount-ro", [&folder]);
+    }
+    Ok(arguments)
+}
 
-    let caches: Vec<_> = layers
-        .iter()
-        .filter(|layer| layer.inside.is_none() && layer.source.is_dir())
-        .collect();
+fn add_caches(arguments: &mut Arguments, spec: &SandboxSpec, layers: &[Layer]) -> Result<()> {
+    let is_cache = |layer: &&Layer| layer.inside.is_none() && layer.source.is_dir();
+    let caches = Vec::from_iter(layers.iter().filter(is_cache).map(|it| &it.source));
     for cache in &caches {
-        mount_point(cell, &cache.source)?;
-        arguments.layer(cell, cache, &cache.source)?;
+        arguments.overlay(cache, &stand_in(spec, cache)?, cache)?;
     }
     if layers.is_empty() {
         for cache in places::downloads() {
-            mount_point(cell, &cache)?;
-            arguments.add("--bind", [&cache, &cache]);
+            arguments.bind(&cache, &cache, true)?;
         }
         for store in places::linked_stores() {
-            let empty = stand_in(cell, &store)?.join("empty");
+            let empty = stand_in(spec, &store)?.join("empty");
             fs::create_dir_all(&empty).at(&empty)?;
-            mount_point(cell, &store)?;
-            arguments.add("--bind", [&empty, &store]);
+            arguments.bind(&empty, &store, true)?;
         }
     }
-    // Programs stay as they are, also within a cache.
-    let programs = env::split_paths(cell.search_path).filter_map(|it| it.canonicalize().ok());
+    // Programs stay as they are, also within a cache, unless their folder holds the cache, as pnpm's does.
+    let programs = env::split_paths(&spec.search_path).filter_map(|it| it.canonicalize().ok());
     for path in BTreeSet::from_iter(programs) {
-        let is_layered = caches.iter().any(|cache| path.starts_with(&cache.source));
-        if is_layered && !path.starts_with(&cell.folder) {
+        if caches
+            .iter()
+            .any(|cache| path.starts_with(cache) && path != **cache)
+            && !path.starts_with(&spec.folder)
+        {
             arguments.add("--ro-bind", [&path, &path]);
         }
     }
-    let slot = Disk::open(&cell.slot)?;
-    for (index, settings) in sight.settings.iter().enumerate() {
-        let (name, text) = (
-            format!("settings/{index}"),
-            settings.without_secrets(cell.network == Network::Proxy),
-        );
-        slot.put_back(&name, Kind::Plain, text.as_bytes(), Some(0o600))?;
-        mount_point(cell, &settings.real)?;
-        arguments.add("--ro-bind", [&slot.full(&name), &settings.real]);
-    }
-    for secret in &sight.hidden {
-        arguments.hide(secret);
-    }
+    Ok(())
+}
 
-    mount_point(cell, &cell.folder)?;
-    if cell.in_place && cell.tree.starts_with(&cell.folder) {
+fn add_tree(
+    arguments: &mut Arguments,
+    spec: &SandboxSpec,
+    layers: &[Layer],
+    is_writable: bool,
+) -> Result<()> {
+    if spec.in_place && spec.tree.starts_with(&spec.folder) {
         // The mounts below would otherwise be made among the tree's own files.
-        arguments.hide(&cell.folder);
+        arguments.hide(&spec.folder)?;
     } else {
-        arguments.add("--bind", [&cell.tree, &cell.folder]);
+        arguments.bind(&spec.tree, &spec.folder, is_writable)?;
     }
-    if cell.in_place {
-        mount_point(cell, &cell.tree)?;
-        arguments.add("--bind", [&cell.tree, &cell.tree]);
+    if spec.in_place {
+        arguments.bind(&spec.tree, &spec.tree, is_writable)?;
     }
-    for (objects, seen_at) in cell.stores.iter().zip(cell.seen_stores()) {
-        mount_point(cell, &seen_at)?;
-        arguments.add("--ro-bind-try", [objects, &seen_at]);
+    for (objects, seen_at) in spec.stores.iter().zip(spec.seen_stores()) {
+        if objects.is_dir() {
+            arguments.bind(objects, &seen_at, false)?;
+        }
     }
-    if cell.is_observed {
-        arguments.add("--bind", [&cell.probe(), &PROBE]);
+    if spec.is_observed {
+        arguments.add("--bind", [&spec.probe(), &PROBE]);
     }
-    let tree = Disk::open(&cell.tree)?;
+    let tree = Disk::open(&spec.tree)?;
     for layer in layers {
         if let Some(path) = &layer.inside
             && layer.source.is_dir()
             && matches!(tree.look(disk::parent(path))?, Found::Folder)
         {
             tree.force_folder(path)?;
-            arguments.layer(cell, layer, &disk::under(&cell.folder, path))?;
+            let at = disk::under(&spec.folder, path);
+            arguments.overlay(&layer.source, &stand_in(spec, &at)?, &at)?;
         }
     }
-    // Last, since other mounts need their places made in these.
-    let is_on_top = |path: &&Path| {
-        path.is_dir()
-            && !sight
-                .hidden
-                .iter()
-                .any(|it| it != path && path.starts_with(it))
-    };
-    for folder in sight
-        .hidden
-        .iter()
-        .map(PathBuf::as_path)
-        .chain(sight.veil())
-        .filter(is_on_top)
-    {
-        arguments.add("--remount-ro", [&folder]);
-    }
-    arguments.add("--chdir", [&cell.seen_at()]);
-    Ok(arguments.0)
-}
-
-/// An earlier command could have left a link where something is to be mounted in its `/tmp`.
-fn mount_point(cell: &Cell, path: &Path) -> Result<()> {
-    let Ok(inside) = path.strip_prefix("/tmp").map(disk::slashed) else {
-        return Ok(());
-    };
-    let temp = Disk::open(&cell.temp())?;
-    if path.is_dir() {
-        return temp.force_folder(&inside);
-    }
-    temp.force_folder(disk::parent(&inside))?;
-    match temp.look(&inside)? {
-        Found::File(file) if file.is_file() => Ok(()),
-        _ => temp.remove(&inside),
-    }
+    Ok(())
 }
 
 /// A read-only mount does not keep anyone from connecting to a socket in it.

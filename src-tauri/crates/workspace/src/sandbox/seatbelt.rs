@@ -2,10 +2,10 @@
 
 use std::{ffi::OsString, path::PathBuf};
 
-use convene_process::{Sight, places};
+use convene_process::{Mechanism, Sight, places};
 use convene_protocol::Network;
 
-use super::Cell;
+use super::SandboxSpec;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -26,28 +26,32 @@ const BASE: &str = r#"(version 1)
 const NETWORK: &str = r#"(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
 "#;
 
-pub(super) fn probe() -> Vec<OsString> {
-    vec![PROGRAM.into(), "-p".into(), [BASE, NETWORK].concat().into()]
+pub(super) fn trial() -> Mechanism {
+    Mechanism::Seatbelt(vec![
+        PROGRAM.into(),
+        "-p".into(),
+        [BASE, NETWORK].concat().into(),
+    ])
 }
 
-pub(super) fn wrapper(cell: &Cell, sight: &Sight) -> Vec<OsString> {
-    let mut own = vec![cell.tree.clone(), cell.temp()];
-    own.extend(cell.is_observed.then(|| cell.probe()));
+pub(super) fn for_command(spec: &SandboxSpec, sight: &Sight) -> Mechanism {
+    let mut own = vec![spec.tree.clone(), spec.temp()];
+    own.extend(spec.is_observed.then(|| spec.probe()));
     let secrets = places::credentials()
         .into_iter()
         .chain(places::npm_settings())
         .chain(sight.hidden.iter().cloned())
-        .chain([cell.home.clone()]);
+        .chain([spec.home.clone()]);
     let rules: [(&str, Vec<PathBuf>); 4] = [
         ("allow file-write*", places::downloads()),
         ("deny file-read-data", secrets.collect()),
-        ("allow file-read-data", cell.stores.clone()),
+        ("allow file-read-data", spec.stores.clone()),
         ("allow file-read-data file-write* network-outbound", own),
     ];
     let mut arguments = vec![OsString::from(PROGRAM)];
     let mut profile = [
         BASE,
-        if cell.network == Network::Open {
+        if spec.network == Network::Open {
             NETWORK
         } else {
             ""
@@ -65,5 +69,5 @@ pub(super) fn wrapper(cell: &Cell, sight: &Sight) -> Vec<OsString> {
         arguments.push(parameter);
     }
     arguments.extend(["-p".into(), profile.into()]);
-    arguments
+    Mechanism::Seatbelt(arguments)
 }

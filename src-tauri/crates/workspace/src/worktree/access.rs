@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use convene_process::Sight;
-use convene_protocol::{CheckResult, FolderError, ProjectAccess, Reach};
+use convene_process::{Shown, Sight};
+use convene_protocol::{CheckResult, FolderError, ProjectAccess, Reach, Sandbox};
 
 use super::{Environment, Slot, Worktree};
 use crate::{
     error::Result,
-    sandbox::{Cell, sandbox_problem},
+    sandbox::{SandboxSpec, sandbox, sandbox_problem},
     secrets,
 };
 
@@ -18,23 +18,27 @@ impl Environment {
         &self,
         results: impl IntoIterator<Item = &'a CheckResult>,
     ) -> Result<()> {
-        for result in results {
-            let wanted = self.access.unanswered(&result.unreached);
-            if !wanted.is_empty() {
-                let command = result.command.clone();
-                return Err(FolderError::NeedsAccess { command, wanted });
-            }
+        let mut results = results.into_iter();
+        results.try_for_each(|it| self.require_answer(&it.command, &it.unreached))
+    }
+
+    fn require_answer(&self, command: &str, missed: &[Reach]) -> Result<()> {
+        match self.access.unanswered(missed) {
+            wanted if wanted.is_empty() => Ok(()),
+            wanted => Err(FolderError::NeedsAccess {
+                command: command.to_owned(),
+                wanted,
+            }),
         }
-        Ok(())
     }
 
     /// Fails if there is no sandbox, unless the user has agreed to do without.
     pub async fn require_sandbox(&self) -> Result<()> {
         let has_agreed = self.access.allowed.contains(&Reach::unconfined());
-        sandbox_problem()
-            .await
-            .filter(|_| !has_agreed)
-            .map_or(Ok(()), Err)
+        match sandbox_problem().await {
+            Some(problem) if !has_agreed && sandbox().await == Sandbox::None => Err(problem),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -43,14 +47,26 @@ impl Worktree {
         &self.0.environment.access
     }
 
-    /// [`Environment::require_answers`], for the commands that an agent has run through this handle.
+    /// The sandbox kept `command` from these, and it failed.
+    pub fn note_missed(&self, command: &str, missed: &[Reach]) {
+        if let Err(question) = self.0.environment.require_answer(command, missed) {
+            self.0.question.get_or_init(|| question);
+        }
+    }
+
+    pub(crate) fn sight(&self, spec: &SandboxSpec, shown: Shown) -> Sight {
+        self.0.sight(spec, shown)
+    }
+
+    /// [`Environment::require_answers`], for all that has been noted through this handle.
     pub fn require_answers(&self) -> Result<()> {
         self.0.question.get().cloned().map_or(Ok(()), Err)
     }
 }
 
 impl Slot {
-    pub(super) fn sight(&self, cell: &Cell) -> Sight {
+    /// Adds what the project's commands see to `shown`.
+    pub(super) fn sight(&self, spec: &SandboxSpec, mut shown: Shown) -> Sight {
         let allowed = self.environment.access.allowed.iter();
         let allowed = Vec::from_iter(allowed.filter_map(Reach::path).map(PathBuf::from));
         // A part of a repository is built with the rest, as a workspace's member is.
@@ -63,16 +79,19 @@ impl Slot {
                 .map(|it| it.join(".git"))
                 .filter_map(|it| it.canonicalize().ok());
             histories
-                .chain(secrets::files_near(&cell.folder, &others))
+                .chain(secrets::files_near(self.project.folder(), &others))
                 .collect()
         });
         let secrets = secrets.iter().filter(|it| it.exists()).cloned();
-        let secrets = secrets.chain(cell.sockets());
+        // Where no copy takes the project's place, a folder around it would show the real one.
+        let project = Some(self.project.folder().to_owned()).filter(|it| *it != spec.folder);
+        shown.allowed.extend(allowed);
+        shown.others.extend(around);
+        let secrets = secrets.chain(project).chain(spec.sockets());
         Sight::new(
-            (&cell.folder, &cell.home),
-            cell.search_path,
-            &allowed,
-            around.as_deref(),
+            (&spec.folder, &spec.home),
+            &spec.search_path,
+            &shown,
             secrets,
         )
     }

@@ -5,6 +5,7 @@
 //! and those hold stashes and all else that was never meant to be seen.
 
 use std::{
+    fs,
     path::PathBuf,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -15,7 +16,7 @@ use git2::{Index, ObjectType};
 use super::Held;
 use crate::{
     disk,
-    error::{GitContext, Result},
+    error::{GitContext, IoContext, Result},
     project::{History, Project},
     repo::Kind,
 };
@@ -61,6 +62,10 @@ impl Held<'_> {
             .git()?
             .write(ObjectType::Commit, commit.as_bytes())
             .git()?;
+
+        // So that it is not pruned.
+        let note = self.slot.folder.join("head");
+        fs::write(&note, commit.to_string()).at(note)?;
 
         let stores: String = stores
             .iter()

@@ -103,17 +103,17 @@ impl Worktree {
             ..Order::new(command, purpose, limit)
         };
         let (result, transcript) = self.execute(&order, &turn).await?;
-        let cell = self.cell(purpose).await;
+        let spec = self.spec(purpose).await;
         self.hold(move |held| {
             let mut written = held.wanted(&*probe)?;
             written.retain(|path, mark| before.get(path) != Some(mark));
-            let (cell, slot) = (held.placed(cell), Disk::open(&held.slot.folder)?);
+            let (spec, slot) = (held.placed(spec), Disk::open(&held.slot.folder)?);
             slot.force_folder(PROBE)?;
             Ok(Observed {
                 result,
                 transcript,
-                root: cell.seen_at().to_owned(),
-                temp: cell.seen_temp(),
+                root: spec.seen_at().to_owned(),
+                temp: spec.seen_temp(),
                 tree: Folder(Disk::open(&held.slot.tree)?),
                 probe: Folder(Disk::open(&slot.full(PROBE))?),
                 written: written.into_keys().collect(),
@@ -130,9 +130,9 @@ impl Worktree {
 
     async fn ready(&self, turn: &Arc<std::fs::File>) -> Result<()> {
         self.set_up(turn).await?;
-        let cell = self.cell(Purpose::Check).await;
+        let spec = self.spec(Purpose::Check).await;
         self.hold(move |held| {
-            held.prepare(&held.placed(cell))?;
+            held.prepare(&held.placed(spec))?;
             held.seal()
         })
         .await

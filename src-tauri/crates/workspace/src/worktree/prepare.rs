@@ -2,30 +2,66 @@
 
 use std::{
     panic::resume_unwind,
-    path::{Component, Path},
+    path::{Component, Path, PathBuf},
     thread,
 };
 
 use convene_protocol::FolderError;
 use globset::GlobBuilder;
 
-use super::Held;
+use super::{Held, Purpose, Worktree};
 use crate::{
     dependencies,
     disk::{self, Found},
     error::Result,
-    sandbox::{Cell, Layer},
+    sandbox::{Layer, SandboxSpec},
 };
+
+impl Worktree {
+    /// Readies it for an MCP server, and gives its layers. What the server's command has `named` of the
+    /// project's ignored files, such as its own build, is brought along.
+    pub(crate) async fn prepare_for(&self, named: Vec<PathBuf>) -> Result<Vec<Layer>> {
+        let spec = self.spec(Purpose::Agent).await;
+        self.hold(move |held| {
+            let layers = held.prepare(&spec)?;
+            let inside = named
+                .iter()
+                .filter_map(|it| it.strip_prefix(&spec.folder).ok());
+            let mut missing =
+                Vec::from_iter(inside.map(|it| disk::slashed(&PathBuf::from_iter(it))));
+            missing.retain(|path| {
+                !held
+                    .state
+                    .brought
+                    .iter()
+                    .any(|it| disk::is_within(path, it))
+                    && held.disk.full(path).symlink_metadata().is_err()
+            });
+            if missing.is_empty() {
+                return Ok(layers);
+            }
+            let mut ignored = held.slot.project.ignored(held.caller)?;
+            ignored.retain(|outer| missing.iter().any(|it| disk::is_within(it, outer)));
+            held.state.brought.extend(ignored.iter().cloned());
+            held.save()?;
+            for path in ignored {
+                dependencies::copy(&spec.folder, &path, &held.disk, spec.seen_at(), held.caller)?;
+            }
+            held.exclude_brought().map(|()| layers)
+        })
+        .await
+    }
+}
 
 impl Held<'_> {
     /// What an outside agent has built or installed knows the tree by its real path.
-    pub(super) fn placed(&self, cell: Cell) -> Cell {
+    pub(super) fn placed(&self, spec: SandboxSpec) -> SandboxSpec {
         let in_place = self.state.visit.is_some();
-        Cell { in_place, ..cell }
+        SandboxSpec { in_place, ..spec }
     }
 
     /// Brings in dependencies and copied files, and gives the layers that commands get.
-    pub(super) fn prepare(&mut self, cell: &Cell) -> Result<Vec<Layer>> {
+    pub(super) fn prepare(&mut self, spec: &SandboxSpec) -> Result<Vec<Layer>> {
         if let Some(layers) = &self.state.layers {
             return Ok(layers.clone());
         }
@@ -34,13 +70,14 @@ impl Held<'_> {
         let (project, caller) = (&self.slot.project, self.caller);
         let ignored = thread::scope(|scope| {
             let scan = scope.spawn(|| project.ignored(caller));
-            self.make_repository(&self.state.at, &cell.seen_stores())?;
+            self.make_repository(&self.state.at, &spec.seen_stores())?;
             scan.join().unwrap_or_else(|panic| resume_unwind(panic))
         })?;
         let mut needed = dependencies::among(folder, &ignored);
         // A package that the task has removed needs nothing.
         needed.retain(|path| matches!(self.disk.look(disk::parent(path)), Ok(Found::Folder)));
-        let mut copied = Vec::new();
+        let mut copied =
+            Vec::from_iter(needed.extract_if(.., |it| !disk::under(folder, it).is_dir()));
         for pattern in &self.slot.environment.copy_files {
             copied.extend(files_to_copy(folder, &ignored, pattern)?);
         }
@@ -56,12 +93,12 @@ impl Held<'_> {
             .extend(needed.iter().chain(&copied).cloned());
         self.save()?;
 
-        let layers = cell.layers(if cell.in_place { &[] } else { &needed })?;
-        if layers.is_empty() || cell.in_place {
+        let layers = spec.layers(if spec.in_place { &[] } else { &needed })?;
+        if layers.is_empty() || spec.in_place {
             copied.splice(..0, needed);
         }
         for path in copied {
-            dependencies::copy(folder, &path, &self.disk, cell.seen_at(), self.caller)?;
+            dependencies::copy(folder, &path, &self.disk, spec.seen_at(), self.caller)?;
         }
         self.exclude_brought()?;
         self.state.layers = Some(layers.clone());

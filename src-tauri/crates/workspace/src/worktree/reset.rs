@@ -6,7 +6,12 @@ use super::{
     State, TREE, Visit, Worktree,
     fill::{Keep, fill_or_start_over},
 };
-use crate::{blocking::Caller, disk::Disk, error::Result, repo::Repo};
+use crate::{
+    blocking::Caller,
+    disk::{self, Disk},
+    error::Result,
+    repo::Repo,
+};
 
 impl Worktree {
     pub(crate) fn reset(
@@ -46,6 +51,15 @@ impl Worktree {
             (_, Some(_)) => (Keep::Nothing, Some(Visit::Discuss)),
         };
         let own = own.filter(|_| keep == Keep::Ignored);
+        // What was brought comes again, with its secrets for the set-up.
+        if let (Some(own), Ok(tree)) = (&own, Disk::open(&slot.tree)) {
+            let is_spoilt =
+                |path: &&String| own.withheld.iter().any(|it| disk::is_within(it, path));
+            own.brought
+                .iter()
+                .filter(is_spoilt)
+                .try_for_each(|it| tree.remove(it))?;
+        }
         let mut state = State {
             brought: own.map(|state| state.brought).unwrap_or_default(),
             visit,

@@ -3,13 +3,13 @@
 use std::{fs::File, sync::Arc, time::Duration};
 
 use convene_process::{Output, Transcript, Watchdog, user_env};
-use convene_protocol::{CheckResult, Exit, FolderError, Resource, Sandbox};
+use convene_protocol::{CheckResult, Exit, FolderError, Resource};
 
 use super::{Probe, Worktree, git, room::require_room};
 use crate::{
     blocking::blocking,
     error::Result,
-    sandbox::{Cell, sandbox},
+    sandbox::{SandboxSpec, sandbox},
 };
 
 /// A sandbox fails to start if something that it was about to hide has just gone.
@@ -70,9 +70,7 @@ impl Worktree {
         self.set_up(&turn).await?;
         let order = Order::new(command, purpose, limit);
         let result = self.execute(&order, &turn).await?.0;
-        if let Err(question) = self.0.environment.require_answers([&result]) {
-            self.0.question.get_or_init(|| question);
-        }
+        self.note_missed(command, &result.unreached);
         Ok(result)
     }
 
@@ -83,16 +81,16 @@ impl Worktree {
         lock.await.map(Arc::new)
     }
 
-    pub(super) async fn cell(&self, purpose: Purpose) -> Cell {
+    pub(crate) async fn spec(&self, purpose: Purpose) -> SandboxSpec {
         let slot = &self.0;
-        Cell {
+        SandboxSpec {
             sandbox: sandbox().await,
             folder: slot.project.folder().to_owned(),
             home: slot.project.home().to_owned(),
             slot: slot.folder.clone(),
             tree: slot.tree.clone(),
             stores: git::object_stores(&slot.project),
-            search_path: user_env::search_path().await,
+            search_path: user_env::search_path().await.to_owned(),
             in_place: false,
             is_observed: false,
             network: match purpose {
@@ -167,20 +165,20 @@ impl Worktree {
     ) -> Result<(CheckResult, Transcript)> {
         let (script, probe) = (order.script.to_owned(), order.probe.cloned());
         let is_observed = probe.is_some();
-        let cell = Cell {
+        let spec = SandboxSpec {
             is_observed,
-            ..self.cell(order.purpose).await
+            ..self.spec(order.purpose).await
         };
+        let sandbox = spec.sandbox;
         let prepared = self.hold(move |held| -> Result<_> {
-            let (cell, environment) = (held.placed(cell), &held.slot.environment);
-            let layers = held.prepare(&cell)?;
-            let sight = held.slot.sight(&cell);
-            let mut launch = cell.launch(&script, &layers, &sight, environment)?;
+            let (spec, environment) = (held.placed(spec), &held.slot.environment);
+            let layers = held.prepare(&spec)?;
+            let sight = held.slot.sight(&spec, Default::default());
+            let mut launch = spec.launch(&script, &layers, &sight, environment)?;
             launch.watchdog = Some(Watchdog::new(environment.limits, &held.slot.folder));
             if let Some(probe) = probe {
-                probe.adjust(&mut launch.variables, &cell.seen_probe(), cell.seen_at());
+                probe.adjust(&mut launch.variables, &spec.seen_probe(), spec.seen_at());
             }
-            let sight = (cell.sandbox == Sandbox::Bubblewrap).then_some(sight);
             Ok((launch, sight, held.slot.redactor()?))
         });
         let (launch, sight, redactor) = prepared.await?;
@@ -205,8 +203,7 @@ impl Worktree {
             let mut result = ran.result(&command, |text| redactor.redact(None, text).into_owned());
             if !result.passed() {
                 require_room(&folder)?;
-                let missed = sight.iter().flat_map(|it| it.missed_in(&result.output));
-                let missed = missed.filter(|it| !it.path().is_some_and(crate::secrets::is_secret));
+                let missed = SandboxSpec::missed(sandbox, &sight, &result.output);
                 result.unreached.extend(missed);
             }
             Ok((result, transcript))

@@ -1,4 +1,4 @@
-//! A copy in which an outside agent works: at its real path, and with no sandbox around it.
+//! A copy in which an outside agent works: at its real path, and perhaps with no sandbox around it.
 //!
 //! What the sandbox does with mounts must be true on the disk here. So dependencies are real
 //! copies, and later commands see the tree at that same path.
@@ -36,8 +36,8 @@ impl Worktree {
         }
         let mut failure = None;
         if visit != Visit::Discuss {
-            let cell = self.cell(super::Purpose::Check).await;
-            self.hold(move |held| held.prepare(&held.placed(cell)).map(drop))
+            let spec = self.spec(super::Purpose::Check).await;
+            self.hold(move |held| held.prepare(&held.placed(spec)).map(drop))
                 .await?;
             match self.set_up(&turn).await {
                 Err(error @ FolderError::SetupFailed { .. }) => failure = Some(error),
@@ -47,9 +47,11 @@ impl Worktree {
         self.hold(|held| {
             let mut files = held.tracked()?;
             held.turn_links_inwards(&mut files)?;
-            // With the links as they are now, so that `git checkout .` does not bring the others back.
+            held.withhold_secrets(&mut files)?;
+            // With the links and secrets as they are now, so that `git checkout .` does not bring the others back.
             let head = held.repo()?.commit(&files, &[])?;
             held.make_repository(&head, &git::object_stores(&held.slot.project))?;
+            held.withhold_from_diffs()?;
             held.state.is_admitted = true;
             held.save()
         })

@@ -158,3 +158,55 @@ async fn a_copys_git_has_only_what_leads_to_head() {
     site.sh("git reset -q --hard HEAD~2; git commit -q --allow-empty -m clean");
     assert_eq!(look("3").await, "clean first\n");
 }
+
+#[tokio::test]
+async fn tools_can_write_their_caches_where_the_user_has_moved_them_or_has_none_yet() {
+    const TEST: &str =
+        "home::tools_can_write_their_caches_where_the_user_has_moved_them_or_has_none_yet";
+    const USER: &str = r#"mkdir -p ../user; cd ../user; mkdir -p .m2 .config/go .gradle/daemon/9 .cargo maven gopath/pkg/mod certs
+        echo '<settings>
+          <localRepository>${user.home}/maven</localRepository></settings>' > .m2/settings.xml
+        echo "GOPATH=$PWD/gopath" > .config/go/env; echo "cafile=$PWD/certs/ca.pem" > .npmrc
+        echo old | tee maven/old gopath/pkg/mod/old certs/ca.pem certs/other .gradle/daemon/9/log >/dev/null"#;
+    let Some(site) = Site::of_parent() else {
+        for mode in ["", OLD_BUBBLEWRAP] {
+            Site::in_sight(USER).passes_as_child(TEST, &format!("{mode}\n{OWN_HOME}"));
+        }
+        return;
+    };
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    let places = "maven gopath/pkg/mod gopath/pkg/sumdb .gradle/daemon/9 .gradle/native .cargo/registry .yarn/berry";
+    output(
+        &tree,
+        &format!("cd; for it in {places}; do mkdir -p $it && echo new > $it/new || exit; done"),
+    )
+    .await;
+    let seen = output(
+        &tree,
+        "cd; cat maven/old gopath/pkg/mod/old certs/* .yarn/berry/new",
+    )
+    .await;
+    assert_eq!(seen, "old\nold\nold\nnew\n");
+    failure(&tree, "cat ~/.gradle/daemon/9/log").await;
+}
+
+#[tokio::test]
+async fn a_version_file_above_the_project_and_yarns_plug_and_play_files_are_there() {
+    const TEST: &str =
+        "home::a_version_file_above_the_project_and_yarns_plug_and_play_files_are_there";
+    let Some(site) = Site::of_parent() else {
+        let site = Site::in_sight(
+            r#"mkdir -p ../user/code/app/.yarn/cache; cd ../user/code; echo node 22 > .tool-versions
+            printf '[tools]\ngo = "1"\n[env]\nTOKEN = "PLANTED"\n' > mise.toml
+            cd app; printf '.pnp.*\n.yarn/*\n' > .gitignore; echo pnp > .pnp.cjs; echo zip > .yarn/cache/a"#,
+        );
+        return site.passes_as_child(TEST, OWN_HOME);
+    };
+    let tree = copy_of(&site, "user/code/app", &[]).await;
+    let seen = output(
+        &tree,
+        "cat ../.tool-versions ../mise.toml .pnp.cjs .yarn/cache/a",
+    )
+    .await;
+    assert_eq!(seen, "node 22\n[tools]\ngo = \"1\"\n[env]\npnp\nzip\n");
+}

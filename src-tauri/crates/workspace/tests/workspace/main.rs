@@ -11,6 +11,8 @@ mod effort;
 mod encodings;
 #[cfg(target_os = "linux")]
 mod home;
+#[cfg(target_os = "linux")]
+mod landlock;
 mod left_out;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -21,6 +23,7 @@ mod moves;
 mod network;
 mod pool;
 mod programs;
+mod prune;
 mod reading;
 mod revisions;
 #[cfg(target_os = "linux")]

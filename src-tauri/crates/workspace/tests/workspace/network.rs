@@ -194,7 +194,11 @@ async fn npm_and_pip_install_from_the_mirrors_that_the_user_has_set() {
             printf 'registry=http://npm.invalid/\nupdate-notifier=false\naudit=false\n' > user/.npmrc
             printf '[global]\nindex-url = http://127.0.0.1:{port}/simple\ndisable-pip-version-check = true\n' > user/.config/pip/pip.conf"
         );
-        return site.passes_as_child(TEST, &format!("{OWN_HOME}\n{settings}"));
+        for mode in ["", LANDLOCK] {
+            site.passes_as_child(TEST, &format!("{mode}\n{OWN_HOME}\n{settings}"));
+            sh(&site.root, "chmod -R u+rwx 'app data'; rm -r 'app data'");
+        }
+        return;
     };
     let (_, _, tree) = site.worktree(&Default::default()).await;
     let install = "npm install dep && python3 -m venv .venv && .venv/bin/pip install lib";

@@ -13,7 +13,7 @@ use convene_protocol::{
     Network::{Off, Open},
     Sandbox,
 };
-use convene_workspace::{Environment, Purpose, Worktree, sandbox};
+use convene_workspace::{Environment, Purpose, Worktree, sandbox, sandbox_problem};
 
 use crate::support::*;
 
@@ -33,17 +33,28 @@ fn connect(family: &str, address: &str) -> String {
 #[tokio::test]
 async fn the_level_in_force_is_found_by_trying() {
     if Site::of_parent().is_some() {
-        return assert_eq!(sandbox().await, Sandbox::None);
+        let found = format!(
+            "{:?} {}",
+            sandbox().await,
+            sandbox_problem().await.is_some()
+        );
+        return assert_eq!(Ok(found), std::env::var("EXPECTED"));
     }
     assert_eq!(
         sandbox().await,
         Sandbox::Bubblewrap,
         "these tests need a working bubblewrap"
     );
-    let broken =
-        "printf '#!/bin/sh\\nexit 1' > bwrap; chmod +x bwrap; PATH=$PWD:$PATH; unset SHELL";
-    for prelude in [NO_SANDBOX, broken] {
-        Site::new("").passes_as_child("sandbox::the_level_in_force_is_found_by_trying", prelude);
+    for (prelude, expected) in [
+        (NO_SANDBOX, "None false"),
+        (LANDLOCK, "Landlock true"),
+        (
+            &format!("{LANDLOCK}\nexport CONVENE_SANDBOX=bubblewrap"),
+            "None true",
+        ),
+    ] {
+        let prelude = format!("{prelude}\nexport EXPECTED='{expected}'");
+        Site::new("").passes_as_child("sandbox::the_level_in_force_is_found_by_trying", &prelude);
     }
 }
 
@@ -78,7 +89,6 @@ async fn a_command_writes_only_to_its_own_and_reads_no_secrets() {
         "grep -rs secret ~ '../app data' .env; cat ~/.npmrc ~/.cargo/registry/crate; tool";
     assert_eq!(output(&tree, secrets).await, "fund=false\ncached\ntool\n");
     for path in [
-        "~/new",
         "../beside",
         "~/.cargo/bin/tool",
         "/run/convene/objects-0/new",
@@ -90,7 +100,7 @@ async fn a_command_writes_only_to_its_own_and_reads_no_secrets() {
     }
     output(
         &tree,
-        r#"echo 2 | tee "$PWD/a" /tmp/note ~/.cache/new > ~/.cargo/registry/crate"#,
+        r#"echo 2 | tee "$PWD/a" /tmp/note ~/new ~/.cache/new > ~/.cargo/registry/crate"#,
     )
     .await;
     assert_eq!(
@@ -203,7 +213,7 @@ chmod +x bin/bwrap; PATH=$PWD/bin:$PATH; unset SHELL"#;
 #[tokio::test]
 async fn npm_installs_for_a_user_who_has_no_cache_yet() {
     let Some(site) = Site::of_parent() else {
-        for mode in ["", OLD_BUBBLEWRAP] {
+        for mode in ["", OLD_BUBBLEWRAP, LANDLOCK] {
             let site = Site::in_sight(
                 r#"mkdir package ../user; echo '{"name": "dep", "version": "1.0.0"}' > package/package.json
                 echo 'console.log("dep")' > package/index.js; tar czf dep.tgz package; echo '{}' > package.json"#,
@@ -243,7 +253,12 @@ async fn pnpm_adds_a_package_and_leaves_the_users_store_alone() {
         let look = || (site.fingerprint(), site.sh("find ../user | sort"));
         let before = look();
         for mode in ["", OLD_BUBBLEWRAP] {
-            site.passes_as_child(TEST, &format!("{mode}\nexport HOME=$PWD/user; {USER}"));
+            // As `pnpm setup` has it.
+            let path = "export PATH=$PATH:$HOME/.local/share/pnpm";
+            site.passes_as_child(
+                TEST,
+                &format!("{mode}\nexport HOME=$PWD/user; {USER}; {path}"),
+            );
             assert_eq!(look(), before);
         }
         return;

@@ -213,7 +213,7 @@ pub fn allowing(allowed: &[Reach]) -> Environment {
 
 /// Makes `user`, beside the project, the home folder, and leaves nothing that points elsewhere.
 pub const OWN_HOME: &str = "mkdir -p user; export HOME=$PWD/user
-unset SHELL CARGO_HOME XDG_CACHE_HOME XDG_CONFIG_HOME GRADLE_USER_HOME
+unset SHELL CARGO_HOME XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME GRADLE_USER_HOME GOPATH GOMODCACHE PNPM_HOME
 unset ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY all_proxy http_proxy https_proxy no_proxy
 for name in $(env | grep -ioE '^(npm_config|pip)_[a-z_]*'); do unset $name; done";
 
@@ -239,14 +239,21 @@ pub const OLD_BUBBLEWRAP: &str = r#"mkdir -p old; real=$(command -v bwrap)
 printf '#!/bin/sh\ncase "$*" in *--overlay-src*) echo Unknown option >&2; exit 1;; esac\nexec %s "$@"\n' "$real" > old/bwrap
 chmod +x old/bwrap; export PATH="$PWD/old:$PATH"; unset SHELL"#;
 
-/// Runs `body` with the sandbox, with an old one and with none, each in its own process.
+/// Puts first on the PATH a bubblewrap that fails, as where AppArmor blocks it.
+pub const LANDLOCK: &str = r#"mkdir -p broken; printf '#!/bin/sh\nexit 1' > broken/bwrap
+chmod +x broken/bwrap; export PATH="$PWD/broken:$PATH"; unset SHELL"#;
+
+/// Runs `body` with the sandbox, with an old one, with Landlock and with none, each in its own process.
 pub async fn in_every_mode(test: &str, make: impl Fn() -> Site, body: impl AsyncFn(Site)) {
     if let Some(site) = Site::of_parent() {
         return body(site).await;
     }
     let site = make();
-    let old = cfg!(target_os = "linux").then_some(OLD_BUBBLEWRAP);
-    for prelude in ["", NO_SANDBOX].into_iter().chain(old) {
+    let old = cfg!(target_os = "linux").then_some([OLD_BUBBLEWRAP, LANDLOCK]);
+    for prelude in ["", NO_SANDBOX]
+        .into_iter()
+        .chain(old.into_iter().flatten())
+    {
         let before = site.fingerprint();
         site.passes_as_child(test, prelude);
         assert_eq!(site.fingerprint(), before, "after `{prelude}`");

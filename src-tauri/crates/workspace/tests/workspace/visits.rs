@@ -188,7 +188,8 @@ async fn nothing_is_left_of_a_turn_that_may_not_write() {
         echo bad | tee $(printf '\\377') || true";
     const LOOK: &str = "! grep -rl bad . --exclude-dir=objects --exclude=index && git tag && cat a node_modules/dep .env";
     let site = Site::new(IGNORING);
-    let environment = with_setup("true");
+    let mut environment = with_setup("true");
+    environment.secrets.shared = vec![".env".into()];
     let (project, base) = site.start().await;
     let reset = async |stamp: &str| {
         project
@@ -276,4 +277,57 @@ async fn a_session_has_the_same_path_in_each_run_and_nothing_that_it_left_there(
     project.release_all("second").await.unwrap();
     assert!(!path.exists());
     assert_eq!(visit("third", "coder").await, path);
+}
+
+#[tokio::test]
+async fn an_outside_agent_finds_placeholders_and_the_result_and_the_set_up_have_the_values() {
+    let token = format!("ghp_{}", "R8vT2mQx7LkPz4Wn9BcYd3HfJs6AeUg1NoXi");
+    let site = Site::repository(&format!(
+        "echo .env > .gitignore; echo PASSWORD=PLANTED-one > .env; echo KEY=PLANTED-two > .env.production
+         echo 'token = \"{token}\"' > config.py; printf 'PLANTED\\377' > server.key; echo A=open-value > .env.test"
+    ));
+    let mut environment = Environment {
+        copy_files: vec![".env".into()],
+        setup: Some("grep -q PLANTED .env".into()),
+        ..Default::default()
+    };
+    environment.secrets.shared = vec![".env.test".into()];
+    let (project, base) = site.start().await;
+    for stamp in ["1", "2"] {
+        let tree = project
+            .worktree("run/task", &base, stamp, &environment)
+            .await
+            .unwrap();
+        assert_eq!(tree.admit(Visit::Write).await, Ok(None));
+        assert_eq!(
+            tree.withheld_files().await.unwrap(),
+            [".env", ".env.production", "config.py", "server.key"]
+        );
+        let seen = sh(
+            tree.path(),
+            "cat .env* config.py; git status -s; git log -p",
+        );
+        assert!(
+            !seen.contains("PLANTED") && !seen.contains(&token) && seen.contains("open-value"),
+            "{seen}"
+        );
+        assert_eq!(tree.commit(&base).await.unwrap(), base);
+
+        sh(
+            tree.path(),
+            "echo 'debug = True' >> config.py; mv .env.production .env.live",
+        );
+        let result = tree.commit(&base).await.unwrap();
+        assert_eq!(
+            changed(&project, &base, &result).await,
+            [".env.live", ".env.production", "config.py"]
+        );
+        let file =
+            async |path| String::from_utf8(project.file(&result, path).await.unwrap()).unwrap();
+        assert_eq!(
+            file("config.py").await,
+            format!("token = \"{token}\"\ndebug = True\n")
+        );
+        assert_eq!(file(".env.live").await, "KEY=PLANTED-two\n");
+    }
 }
