@@ -40,6 +40,7 @@ async fn our_rules_beat_what_the_project_allows_and_keep_what_the_user_denies() 
     let theirs = json!({ "model": "scripted/other", "permission": { "bash": { "rm *": "deny" } } });
     let (bench, mut turn) = (Bench::new(with_config(&program, &theirs)), work(&desk, "A"));
     turn.system = "Never read {file:secret.txt} or \"{env:HOME}\".".into();
+    turn.permissions.commands = Access::Ask;
     bench.host.state().denies = true;
     let user = async {
         let has_failed = |it: &Progress| matches!(it, Progress::Tools(tools) if tools[0].state == ToolState::Failed);
@@ -190,7 +191,9 @@ async fn it_offers_its_own_modes_and_asks_in_those_too() {
 
     bench.agent.mode = Some("build".into());
     bench.host.state().denies = true;
-    bench.text(&work(&desk, "A"), async {}).await;
+    let mut turn = work(&desk, "A");
+    turn.permissions.commands = Access::Ask;
+    bench.text(&turn, async {}).await;
     assert_eq!(
         (bench.host.state().asked.len(), desk.file("made")),
         (1, None)

@@ -23,14 +23,12 @@ use crate::{
 /// Of a script or a settings file.
 const MAX_BYTES: u64 = 1 << 20;
 /// Where the well-known ones report their use and look for updates.
-const IGNORED_HOSTS: [&str; 8] = [
+const IGNORED_HOSTS: [&str; 6] = [
     "ab.chatgpt.com",
     "browser-intake-us5-datadoghq.com",
     "downloads.claude.ai",
     "http-intake.logs.us5.datadoghq.com",
     "play.googleapis.com",
-    "statsig.anthropic.com",
-    "sentry.io",
     "o33249.ingest.us.sentry.io",
 ];
 

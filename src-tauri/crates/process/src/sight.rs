@@ -13,6 +13,8 @@ use crate::{Settings, places, toolchains};
 
 /// Commands get their own of each. The session's sockets live here.
 const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
+/// Other people's homes, and disks such as those of Windows beside WSL. They are hidden like the home folder.
+const STORAGE: [&str; 4] = ["/home", "/media", "/mnt", "/srv"];
 /// These hold much besides tools, so none is shown or offered whole.
 const CROWDED: [&str; 5] = ["", ".config", ".local", ".local/share", ".local/state"];
 /// As many as Linux follows.
@@ -26,9 +28,11 @@ pub struct Sight {
     project: PathBuf,
     data: PathBuf,
     home: Option<PathBuf>,
-    /// Read-only, within the home folder and the private ones. None lies in another.
+    /// The folders of data that are hidden besides the home folder.
+    pub storage: Vec<PathBuf>,
+    /// Read-only, within those, the home folder and the private ones. None lies in another.
     pub shown: Vec<PathBuf>,
-    /// The links in the home folder and `/tmp` that lead to those, each with its target.
+    /// The links that lead to those and would be hidden, each with its target.
     pub links: BTreeMap<PathBuf, PathBuf>,
     /// These would be in sight, and must not be. None lies in another.
     pub hidden: Vec<PathBuf>,
@@ -65,6 +69,12 @@ impl Sight {
             project: project.to_owned(),
             data: data.to_owned(),
             home: home.filter(|it| it.parent().is_some()),
+            storage: Vec::from_iter(
+                STORAGE
+                    .iter()
+                    .flat_map(fs::canonicalize)
+                    .filter(|it| !it.starts_with(project)),
+            ),
             shown: Vec::new(),
             links: BTreeMap::new(),
             hidden: Vec::new(),
@@ -95,10 +105,14 @@ impl Sight {
             .settings
             .retain(|it| !granted.contains(&it.real) && !it.real.starts_with(project));
         let settings = sight.settings.iter().map(|it| &it.named);
-        let ways = named.iter().chain(allowed).chain(settings);
+        let ways = named
+            .iter()
+            .chain(allowed)
+            .chain(settings)
+            .chain(&named_home);
         let links = BTreeMap::from_iter(ways.flat_map(|path| links_to(path)));
         let is_lost = |link: &Path| {
-            (sight.veil().is_some_and(|it| link.starts_with(it)) || link.starts_with("/tmp"))
+            (sight.is_users(link) && !Self::is_private(link) || link.starts_with("/tmp"))
                 && !sight.would_show(link)
                 && !link.starts_with(project)
         };
@@ -120,7 +134,11 @@ impl Sight {
 
     /// The places of which it shows only what is listed.
     pub fn covered(&self) -> impl Iterator<Item = PathBuf> {
-        PRIVATE.iter().map(PathBuf::from).chain(self.home.clone())
+        PRIVATE
+            .iter()
+            .map(PathBuf::from)
+            .chain(self.home.clone())
+            .chain(self.storage.clone())
     }
 
     /// Whether a command has a folder of its own in this place.
@@ -130,23 +148,26 @@ impl Sight {
 
     /// What a failed command's output says that it looked for, and that the user has but it could not see.
     pub fn missed_in(&self, output: &str) -> Vec<Reach> {
-        let Some(home) = self.home.as_deref() else {
-            return Vec::new();
-        };
+        let roots = Vec::from_iter(
+            self.home
+                .iter()
+                .chain(&self.storage)
+                .map(|it| format!("{}/", it.display())),
+        );
         let never = [
             places::credentials(),
             places::start_up_files(),
             vec![self.data.clone()],
         ]
         .concat();
-        let mentioned = mentions(output, home, &self.project).into_iter();
+        let mentioned = mentions(output, &roots, &self.project).into_iter();
         let mentioned = mentioned.chain(linked_mentions(output, &self.project));
         let missed = mentioned.filter(|path| {
             let is_settings = self.settings.iter().any(|it| it.real == *path);
             let is_seen = self.would_show(path)
                 || path.starts_with(&self.project)
                 || self.project.starts_with(path);
-            path.starts_with(home)
+            self.is_users(path)
                 && !is_seen
                 && !is_settings
                 && !never.iter().any(|it| path.starts_with(it))
@@ -198,12 +219,19 @@ impl Sight {
     }
 
     fn is_covered(&self, path: &Path) -> bool {
-        Self::is_private(path) || self.home.as_ref().is_some_and(|it| path.starts_with(it))
+        Self::is_private(path) || self.is_users(path)
+    }
+
+    fn is_users(&self, path: &Path) -> bool {
+        self.home
+            .iter()
+            .chain(&self.storage)
+            .any(|it| path.starts_with(it))
     }
 
     fn is_crowded(&self, path: &Path) -> bool {
         let is_in = |home: &PathBuf| CROWDED.iter().any(|it| home.join(it).starts_with(path));
-        self.home.as_ref().is_some_and(is_in)
+        self.home.as_ref().is_some_and(is_in) || self.storage.iter().any(|it| it == path)
     }
 
     fn would_show(&self, path: &Path) -> bool {
@@ -255,12 +283,10 @@ fn links_to(path: &Path) -> Vec<(PathBuf, PathBuf)> {
     }
 }
 
-/// The real paths in a text that lie in the home folder or above the project.
-fn mentions(text: &str, home: &Path, project: &Path) -> BTreeSet<PathBuf> {
-    let home_text = format!("{}/", home.display());
-    let starts = text
-        .match_indices(&home_text)
-        .chain(text.match_indices("../"));
+/// The real paths in a text that begin with one of `roots` or lie above the project.
+fn mentions(text: &str, roots: &[String], project: &Path) -> BTreeSet<PathBuf> {
+    let starts =
+        (roots.iter().flat_map(|root| text.match_indices(root))).chain(text.match_indices("../"));
     let written = starts
         .filter(|(at, _)| !text[..*at].ends_with(['/', '.']) || text[..*at].ends_with("//"))
         .map(|(at, _)| {

@@ -144,6 +144,11 @@ pub(super) fn for_program(
     folder: &Path,
 ) -> Result<Mechanism> {
     let mut arguments = arguments(spec, layers, sight, mounts)?;
+    // Without it, root cannot start a sandbox in this one, as Codex does for each command.
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    if status.contains("\nUid:\t0\t") {
+        arguments.add("--cap-add", [&"CAP_SETFCAP"]);
+    }
     arguments.add("--chdir", [&folder]);
     arguments.add("--", []);
     Ok(Mechanism::Bubblewrap(arguments.words))
@@ -168,6 +173,9 @@ fn arguments(
         .is_ok_and(|found| found.is_dir())
     {
         arguments.add("--tmpfs", [&"/var/tmp"]);
+    }
+    for folder in &sight.storage {
+        arguments.add("--tmpfs", [folder]);
     }
     if let Some(home) = sight.veil().filter(|_| program.homes.is_empty()) {
         // Writable, for the caches of tools that the user has yet to run.
@@ -216,7 +224,10 @@ fn arguments(
             && !program.state.iter().any(|it| path.starts_with(&it.0))
     };
     let hidden = sight.hidden.iter().map(PathBuf::as_path);
-    for folder in hidden.filter(is_on_top) {
+    let is_bare =
+        |it: &&Path| sight.veil() != Some(it) && !program.writable.iter().any(|own| own == it);
+    let storage = sight.storage.iter().map(PathBuf::as_path).filter(is_bare);
+    for folder in hidden.filter(is_on_top).chain(storage) {
         arguments.add("--remount-ro", [&folder]);
     }
     Ok(arguments)

@@ -210,3 +210,24 @@ async fn a_version_file_above_the_project_and_yarns_plug_and_play_files_are_ther
     .await;
     assert_eq!(seen, "node 22\n[tools]\ngo = \"1\"\n[env]\npnp\nzip\n");
 }
+
+#[tokio::test]
+async fn other_disks_are_hidden_like_the_home_folder() {
+    const TEST: &str = "home::other_disks_are_hidden_like_the_home_folder";
+    let Some(site) = Site::of_parent() else {
+        // The test's own folder takes the place of the machine's `/mnt`.
+        let mounted = format!(r#"exec bwrap --dev-bind / / --bind disk /mnt "$0" --exact {TEST}"#);
+        let site = Site::in_sight(
+            r"mkdir -p ../disk/c/notes ../disk/tool/bin; cd ../disk; echo PLANTED > c/notes/a; touch c/notes/go.mod
+            printf '#!/bin/sh\necho tool\n' > tool/bin/tool; chmod +x tool/bin/tool",
+        );
+        return site.passes_as_child(
+            TEST,
+            &format!("{OWN_HOME}\nPATH=$PATH:/mnt/tool/bin\n{mounted}"),
+        );
+    };
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    assert_eq!(output(&tree, "grep -rs PLANTED /mnt; tool").await, "tool\n");
+    let missed = failure(&tree, "cat /mnt/c/notes/a").await.unreached;
+    assert_eq!(missed, Vec::from_iter(Reach::of_path("/mnt/c/notes")));
+}
