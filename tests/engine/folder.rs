@@ -450,3 +450,25 @@ async fn deleting_a_team_at_work_ends_the_work_and_leaves_nothing() {
     let Workspace { teams, agents } = desk.workspace(GetWorkspace {}).await.unwrap();
     assert_eq!((teams.len(), agents.len()), (0, 2));
 }
+
+#[tokio::test]
+async fn a_result_is_applied_and_undone_after_the_data_folder_is_pruned() {
+    let desk = Desk::new(|_| None).await;
+    let run = desk.work().await.id;
+    let prune = async || {
+        desk.sh("find ../data/projects/*/repo/objects -type f -exec touch -t 200001010000 {} +");
+        desk.data_prune(DataPrune {}).await.unwrap()
+    };
+    desk.sh("head -c 3000000 /dev/urandom | git --git-dir \"$(echo ../data/projects/*/repo)\" hash-object -w --stdin");
+    let before = desk.data_size(GetDataSize {}).await.unwrap();
+    assert!(prune().await + 2_000_000 < before);
+
+    desk.apply(&run).await.unwrap();
+    assert_eq!(desk.read("A.txt").unwrap(), "right\n");
+    prune().await;
+    desk.undo(&run).await.unwrap();
+    assert_eq!(desk.read("A.txt"), None);
+    prune().await;
+    desk.apply(&run).await.unwrap();
+    assert_eq!(desk.read("A.txt").unwrap(), "right\n");
+}

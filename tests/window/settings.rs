@@ -168,3 +168,33 @@ async fn a_data_folder_that_cannot_be_used_is_explained() {
         .until(&stage.path("data").display().to_string())
         .await;
 }
+
+#[tokio::test]
+async fn the_data_folders_size_is_shown_and_falls_when_it_is_pruned() {
+    let stage = Stage::default();
+    let store = stage.path("data/projects/gone/repo");
+    let mut git = stage.command("git");
+    let made = git.args(["init", "-q", "--bare"]).arg(&store).status();
+    assert!(made.await.unwrap().success());
+    let object = store.join("objects/aa").join("a".repeat(38));
+    fs::create_dir(store.join("objects/aa")).unwrap();
+    let lost = fs::File::create(&object).unwrap();
+    lost.set_len(500 << 20).unwrap();
+    // As if the daily pruning had just run.
+    fs::create_dir(stage.path("data/locks")).unwrap();
+    stage.write("data/locks/pruned", "");
+    lost.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.open().await;
+    page.click("@nav-settings").await;
+    page.sees("@data-size", "It takes up 50").await;
+    page.click("@prune").await;
+    page.until("the size to fall", async || {
+        let shown = page.texts("@data-size").await.concat();
+        shown.ends_with(" MB") && !shown.contains("up 50")
+    })
+    .await;
+    assert!(!object.exists());
+    page.picture("data-size").await;
+}

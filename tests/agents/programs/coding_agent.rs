@@ -130,6 +130,19 @@ impl RealAgent {
             ..AcpAgent::default()
         }
     }
+
+    /// Root cannot mount `/proc` in a second sandbox, so for root ours is off.
+    #[cfg(target_os = "linux")]
+    pub fn in_its_own_sandbox(&self) -> AcpAgent {
+        use std::os::unix::fs::MetadataExt;
+
+        let is_root = self.home.path().metadata().expect("its home").uid() == 0;
+        AcpAgent {
+            unconfined: is_root,
+            unconfined_commands: is_root,
+            ..self.agent()
+        }
+    }
 }
 
 impl Started for RealAgent {

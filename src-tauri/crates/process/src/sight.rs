@@ -13,8 +13,13 @@ use crate::{Settings, places, toolchains};
 
 /// Commands get their own of each. The session's sockets live here.
 const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
-/// Other people's homes, and disks such as those of Windows beside WSL. They are hidden like the home folder.
-const STORAGE: [&str; 4] = ["/home", "/media", "/mnt", "/srv"];
+/// The folders at the root that are the system's. All others hold somebody's data, and are hidden like the home folder.
+const SYSTEM: [&str; 15] = [
+    "bin", "etc", "gnu", "lib", "lib32", "lib64", "libx32", "nix", "opt", "proc", "sbin", "snap",
+    "sys", "usr", "var",
+];
+/// Other people's homes, and disks such as those of Windows beside WSL. None is shown or offered whole.
+const SHARED: [&str; 5] = ["/home", "/media", "/mnt", "/root", "/srv"];
 /// These hold much besides tools, so none is shown or offered whole.
 const CROWDED: [&str; 5] = ["", ".config", ".local", ".local/share", ".local/state"];
 /// As many as Linux follows.
@@ -69,12 +74,7 @@ impl Sight {
             project: project.to_owned(),
             data: data.to_owned(),
             home: home.filter(|it| it.parent().is_some()),
-            storage: Vec::from_iter(
-                STORAGE
-                    .iter()
-                    .flat_map(fs::canonicalize)
-                    .filter(|it| !it.starts_with(project)),
-            ),
+            storage: storage(project),
             shown: Vec::new(),
             links: BTreeMap::new(),
             hidden: Vec::new(),
@@ -231,12 +231,30 @@ impl Sight {
 
     fn is_crowded(&self, path: &Path) -> bool {
         let is_in = |home: &PathBuf| CROWDED.iter().any(|it| home.join(it).starts_with(path));
-        self.home.as_ref().is_some_and(is_in) || self.storage.iter().any(|it| it == path)
+        let mut shared = SHARED.iter().flat_map(fs::canonicalize);
+        self.home.as_ref().is_some_and(is_in) || shared.any(|it| it == path)
     }
 
     fn would_show(&self, path: &Path) -> bool {
         !self.is_covered(path) || self.shown.iter().any(|it| path.starts_with(it))
     }
+}
+
+/// The real folders that those at the root lead to, but for the system's and the private ones.
+fn storage(project: &Path) -> Vec<PathBuf> {
+    let system = SYSTEM.map(|name| Path::new("/").join(name));
+    // `/home` may be a link into `/var`, which has data beside the system's own.
+    let is_system = |path: &Path| {
+        let mut system = system.iter();
+        system.any(|it| it.starts_with(path) || path.starts_with(it) && !it.ends_with("var"))
+    };
+    let entries = fs::read_dir("/").into_iter().flatten().flatten();
+    let others = entries.filter(|it| !system.contains(&it.path()));
+    let mut real = Vec::from_iter(others.flat_map(|it| it.path().canonicalize()));
+    real.retain(|path| {
+        path.is_dir() && !is_system(path) && !Sight::is_private(path) && !path.starts_with(project)
+    });
+    outermost(real)
 }
 
 fn is_package(folder: &Path) -> bool {

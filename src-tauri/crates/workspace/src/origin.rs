@@ -116,13 +116,15 @@ impl Origin {
 
     /// Packs all that `head` leads to and `known` does not, from `objects` into the new store `target`.
     /// Embedded git would compress it all again, which takes minutes.
+    ///
+    /// Gives a line for each of those objects, with its id and a path at which it has been.
     pub fn pack(
         &self,
         head: Oid,
         known: Option<Oid>,
         objects: &Path,
         target: &Path,
-    ) -> io::Result<()> {
+    ) -> io::Result<impl io::BufRead + use<>> {
         fs::create_dir_all(target.join("info"))?;
         fs::create_dir_all(target.join("pack"))?;
         fs::write(
@@ -132,19 +134,25 @@ impl Origin {
         let wanted = target.join("wanted");
         let without = known.map(|known| format!("^{known}\n"));
         fs::write(&wanted, format!("{head}\n{}", without.unwrap_or_default()))?;
+        let listed = target.join("listed");
+        let mut git = self.git()?;
+        git.args(["rev-list", "--objects", "--stdin", "--missing=allow-any"]);
+        git.env("GIT_NO_REPLACE_OBJECTS", "1");
+        git.stdin(fs::File::open(wanted)?);
+        output_of(git.stdout(fs::File::create(&listed)?))?;
+
         let mut git = self.git()?;
         // Git writes its temporary files among its objects, which must not be the user's.
         git.env("GIT_OBJECT_DIRECTORY", target);
         git.args([
             "pack-objects",
-            "--revs",
             "--quiet",
             "--window=0",
             "--delta-base-offset",
-            "--missing=allow-any",
         ]);
         git.arg(target.join("pack/pack"));
-        output_of(git.stdin(fs::File::open(wanted)?)).map(drop)
+        output_of(git.stdin(fs::File::open(&listed)?))?;
+        fs::File::open(listed).map(io::BufReader::new)
     }
 
     fn ask_git(&self, arguments: &[&str]) -> Option<Vec<u8>> {

@@ -212,22 +212,29 @@ async fn a_version_file_above_the_project_and_yarns_plug_and_play_files_are_ther
 }
 
 #[tokio::test]
-async fn other_disks_are_hidden_like_the_home_folder() {
-    const TEST: &str = "home::other_disks_are_hidden_like_the_home_folder";
+async fn other_disks_and_folders_at_the_root_are_hidden_like_the_home_folder() {
+    const TEST: &str = "home::other_disks_and_folders_at_the_root_are_hidden_like_the_home_folder";
     let Some(site) = Site::of_parent() else {
-        // The test's own folder takes the place of the machine's `/mnt`.
-        let mounted = format!(r#"exec bwrap --dev-bind / / --bind disk /mnt "$0" --exact {TEST}"#);
+        // The test has a root of its own, with its own folder at `/mnt` and `/vault`.
+        let mounted = format!(
+            r#"root=$(for it in /*; do case $it in /mnt) ;; *) if [ -L $it ]; then echo --symlink $(readlink $it) $it;
+                else echo --dev-bind $it $it; fi; esac; done)
+            exec bwrap $root --bind disk /mnt --bind disk /vault "$0" --exact {TEST}"#
+        );
         let site = Site::in_sight(
             r"mkdir -p ../disk/c/notes ../disk/tool/bin; cd ../disk; echo PLANTED > c/notes/a; touch c/notes/go.mod
             printf '#!/bin/sh\necho tool\n' > tool/bin/tool; chmod +x tool/bin/tool",
         );
         return site.passes_as_child(
             TEST,
-            &format!("{OWN_HOME}\nPATH=$PATH:/mnt/tool/bin\n{mounted}"),
+            &format!("{OWN_HOME}\nPATH=$PATH:/vault/tool/bin\n{mounted}"),
         );
     };
     let (_, _, tree) = site.worktree(&Default::default()).await;
-    assert_eq!(output(&tree, "grep -rs PLANTED /mnt; tool").await, "tool\n");
-    let missed = failure(&tree, "cat /mnt/c/notes/a").await.unreached;
-    assert_eq!(missed, Vec::from_iter(Reach::of_path("/mnt/c/notes")));
+    let seen = output(&tree, "grep -rs PLANTED /mnt /vault; tool").await;
+    assert_eq!(seen, "tool\n");
+    for notes in ["/mnt/c/notes", "/vault/c/notes"] {
+        let missed = failure(&tree, &format!("cat {notes}/a")).await.unreached;
+        assert_eq!(missed, Vec::from_iter(Reach::of_path(notes)));
+    }
 }

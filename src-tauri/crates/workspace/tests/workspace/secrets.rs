@@ -227,10 +227,40 @@ END
 async fn the_past_values_of_a_secret_file_are_withheld_from_its_history() {
     let site = Site::repository("echo OLD=PLANTED > .env; echo B=readable > notes");
     site.sh("git rm -q .env; git commit -qm 'no more secrets'");
-    let (_, _, tree) = site.worktree(&Default::default()).await;
-    let log = output(&tree, "git log -p").await;
+    let (_, base, tree) = site.worktree(&Default::default()).await;
+    let look =
+        "git log -p; git show HEAD~2:.env; git grep -h . HEAD~2; git archive HEAD~2 | tar xO";
+    let log = output(&tree, look).await;
     assert!(
-        !log.contains("PLANTED") && log.contains("-OLD=[secret:") && log.contains("+B=readable"),
+        !log.contains("PLANTED") && log.contains("-[secret:") && log.contains("+B=readable"),
         "{log}"
     );
+
+    output(&tree, "git checkout HEAD~2 -- .env").await;
+    let result = tree.commit(&base).await.unwrap();
+    let stray = tree.stray_placeholders(&base, &result).await.unwrap();
+    assert_eq!(stray, [".env"]);
+}
+
+#[tokio::test]
+async fn a_history_that_grows_keeps_its_secrets_withheld_and_a_shared_file_readable() {
+    let site = Site::repository("echo A=PLANTED-one > .env; echo B=shared-one > .env.test");
+    let mut environment = Environment::default();
+    environment.secrets.shared = vec![".env.test".into()];
+    for (round, value) in ["two", "three"].into_iter().enumerate() {
+        site.sh(&format!(
+            "echo A=PLANTED-{value} > .env; echo B=shared-{value} > .env.test; git commit -qam next"
+        ));
+        let (project, base) = site.start().await;
+        let tree = project.worktree("run/task", &base, value, &environment);
+        let first = format!("HEAD~{}", round + 2);
+        let look = format!(
+            "git show {first}:.env HEAD~2:.env {first}:.env.test; git checkout -q .env; grep -c PLANTED-{value} .env"
+        );
+        let seen = output(&tree.await.unwrap(), &look).await;
+        assert!(
+            !seen.contains("PLANTED") && seen.ends_with("B=shared-one\n1\n"),
+            "{seen}"
+        );
+    }
 }

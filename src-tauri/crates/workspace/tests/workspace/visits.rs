@@ -305,7 +305,7 @@ async fn an_outside_agent_finds_placeholders_and_the_result_and_the_set_up_have_
         );
         let seen = sh(
             tree.path(),
-            "cat .env* config.py; git status -s; git log -p",
+            "cat .env* config.py; git status -s; git log -p; git show HEAD~:config.py HEAD~:.env.production HEAD~:server.key",
         );
         assert!(
             !seen.contains("PLANTED") && !seen.contains(&token) && seen.contains("open-value"),
