@@ -2,5 +2,6 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 fn main() -> tauri::Result<()> {
+    convene_documents::serve_if_child();
     convene_desktop::run()
 }

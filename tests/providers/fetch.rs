@@ -130,6 +130,17 @@ async fn a_page_gives_its_main_content_and_a_download_its_text() {
         let server = Server::start([response]).await;
         assert_eq!(fetch(&server.url(), &["127.0.0.1"]).await.0.trim(), "Story");
     }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_document_is_read_by_a_child_of_the_windows_program() {
+    convene_documents::use_program(crate::support::stage::program("convene-desktop"));
+    let plan = include_str!("../../src-tauri/crates/documents/tests/samples/plan.pdf");
+    let server = Server::start([page("application/pdf", plan)]).await;
+    let (told, _) = fetch(&server.url(), &["127.0.0.1"]).await;
+    assert_eq!(told, "[Page 1 of 1]\nGarden plan\n");
+
     let server = Server::start([page("application/pdf", "%PDF-1.4 torn")]).await;
     let (told, _) = fetch(&server.url(), &["127.0.0.1"]).await;
     assert!(told.starts_with("The document could not be read"), "{told}");

@@ -37,6 +37,7 @@ use transcript::Transcript;
 use wording::words;
 
 fn main() -> ExitCode {
+    convene_documents::serve_if_child();
     let action = match args::parse() {
         Ok(action) => action,
         Err(exit) => return exit.into(),

@@ -7,7 +7,7 @@ use convene_flow::Attached;
 use convene_protocol::{
     AppError, Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Result, Upload,
 };
-use convene_workspace::Unreadable;
+use convene_documents::Unreadable;
 
 use crate::{Engine, new_id};
 
@@ -111,7 +111,7 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
 
 pub(crate) async fn text_of(name: &str, bytes: Vec<u8>) -> Result<String, DocumentError> {
     let (read, name) = (
-        convene_workspace::text_of(name, bytes).await,
+        convene_documents::text_of(name, bytes).await,
         name.to_owned(),
     );
     read.map_err(|cause| match cause {
@@ -121,6 +121,7 @@ pub(crate) async fn text_of(name: &str, bytes: Vec<u8>) -> Result<String, Docume
         Unreadable::OldFormat => DocumentError::OldFormat { name },
         Unreadable::Scan | Unreadable::NoText => DocumentError::NoText { name },
         Unreadable::TooLarge => DocumentError::TooComplex { name },
+        Unreadable::NotStarted { cause } => DocumentError::NoReader { name, cause },
     })
 }
 

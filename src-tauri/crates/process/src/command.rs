@@ -44,14 +44,14 @@ enum Fault {
 }
 
 impl Ran {
-    /// `redact` takes the secrets out of a text.
-    pub fn result(self, command: &str, redact: impl Fn(&str) -> String) -> CheckResult {
+    /// `text_of` decodes output, and takes the secrets out of it.
+    pub fn result(self, command: &str, text_of: impl Fn(&[u8]) -> String) -> CheckResult {
         let has_failed = self.exit != Exit::Code { code: 0 };
         CheckResult {
             command: command.to_owned(),
             exit: self.exit,
             millis: self.took.as_millis() as u64,
-            output: self.output.text(redact),
+            output: self.output.text(text_of),
             tests: Default::default(),
             unreached: if has_failed {
                 self.unreached

@@ -124,19 +124,21 @@ impl Output {
         text.trim_start_matches('\u{fffd}').trim().to_owned()
     }
 
-    pub(crate) fn text(mut self, redact: impl Fn(&str) -> String) -> String {
-        let redacted = |bytes: &[u8]| redact(&String::from_utf8_lossy(bytes));
+    pub(crate) fn text(mut self, text_of: impl Fn(&[u8]) -> String) -> String {
         let (head, tail, margin) = if self.left_out == 0 {
             self.head.extend(self.tail);
-            let mut head = redacted(&self.head);
+            let mut head = text_of(&self.head);
             if head.len() <= HEAD_BYTES + TAIL_BYTES {
                 return head;
             }
             let tail = head.split_off(head.floor_char_boundary(HEAD_BYTES));
             (head, tail, 0)
         } else {
-            let tail = redacted(self.tail.make_contiguous());
-            (redacted(&self.head), tail, MARGIN_BYTES)
+            // The rest of a character that was cut would pass for another encoding. It is in the margin.
+            let is_cut = |byte: &&mut u8| (0x80..0xc0).contains(&**byte);
+            (self.tail.iter_mut().take(3).take_while(is_cut)).for_each(|byte| *byte = b' ');
+            let tail = text_of(self.tail.make_contiguous());
+            (text_of(&self.head), tail, MARGIN_BYTES)
         };
         let end = head.floor_char_boundary(head.len().saturating_sub(margin).min(HEAD_BYTES));
         let start = tail.ceil_char_boundary(tail.len().saturating_sub(TAIL_BYTES).max(margin));

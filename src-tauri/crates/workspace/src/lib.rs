@@ -23,7 +23,6 @@ mod sandbox;
 mod scan;
 mod secrets;
 mod suggest;
-mod text;
 mod worktree;
 
 use convene_platform::files as platform;
@@ -34,5 +33,4 @@ pub use rule_files::read_rules;
 pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
-pub use text::{Unreadable, text_of};
 pub use worktree::{Environment, Folder, LeftOut, Observed, Probe, Purpose, Visit, Worktree};

@@ -4,8 +4,9 @@ use std::{
     collections::HashSet,
     fs,
     path::{Path, PathBuf},
-    time::Instant,
 };
+
+use convene_documents::{Format, HEAD_BYTES, decode};
 
 use crate::{
     blocking::{Caller, blocking},
@@ -13,7 +14,6 @@ use crate::{
     error::{IoContext, Result},
     project::real_folder,
     secrets::Redactor,
-    text::{Format, HEAD_BYTES},
 };
 
 const CUT: &str = "\n[The rules are cut off here.]";
@@ -99,10 +99,8 @@ fn text(disk: &Disk, path: &str, max_chars: usize) -> Result<Option<String>> {
         .saturating_mul(MAX_CHARACTER_BYTES)
         .saturating_add(HEAD_BYTES);
     let bytes = disk.read(path, limit as u64).at(disk.full(path))?;
-    let format = Format::of(path, &bytes)
-        .ok()
-        .filter(|format| *format == Format::Plain);
-    let text = format.and_then(|format| format.text(&bytes, Instant::now()).ok());
+    let is_plain = Format::of(path, &bytes) == Ok(Format::Plain);
+    let text = is_plain.then(|| decode(&bytes).into_owned());
     Ok(text.filter(|text| !text.trim().is_empty()))
 }
 

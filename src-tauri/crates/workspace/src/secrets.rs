@@ -136,7 +136,7 @@ impl Redactor {
                 continue;
             };
             mark.update(&text);
-            let text = String::from_utf8_lossy(&text);
+            let text = convene_documents::decode(&text);
             match known.shares(&path) {
                 true => known.open += &text,
                 false => known.needles.learn(&text),

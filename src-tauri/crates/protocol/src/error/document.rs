@@ -30,6 +30,11 @@ pub enum DocumentError {
     OldFormat {
         name: String,
     },
+    /// The process that reads documents did not start.
+    NoReader {
+        name: String,
+        cause: String,
+    },
     /// Its pages are pictures, or its letters shapes.
     NoText {
         name: String,

@@ -96,7 +96,7 @@ impl Tool {
     fn description(self) -> &'static str {
         match self {
             Self::ReadFile => {
-                "Read a file as text, or a range of its lines: also PDF, DOCX and XLSX. Paths \
+                "Read a file as text, or a range of its lines: also PDF, DOCX, PPTX, XLSX. Paths \
                  start at the project root."
             }
             Self::ListFiles => {

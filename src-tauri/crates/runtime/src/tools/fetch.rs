@@ -164,7 +164,7 @@ async fn read(mut response: Response, deadline: Instant) -> Result<String, Strin
         Some(_) if bytes.len() >= limit => {
             return Err(format!("The document is larger than {} MB.", limit >> 20));
         }
-        Some(name) => (convene_workspace::text_of(&name, bytes).await)
+        Some(name) => (convene_documents::text_of(&name, bytes).await)
             .map_err(|error| format!("The document could not be read: {error}"))?,
         None => tokio::task::spawn_blocking(move || page::text(&bytes, &kind, deadline))
             .await
@@ -181,6 +181,7 @@ fn document_name(kind: &str, url: &Url) -> Option<String> {
     let names = [
         ("/pdf", "document.pdf"),
         ("wordprocessingml", "document.docx"),
+        ("presentationml", "document.pptx"),
         ("spreadsheetml", "document.xlsx"),
         ("octet-stream", url.path()),
     ];

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, io};
 
+use convene_documents::{decode, encoding_of};
 use convene_protocol::{ChangeKind, CommitId, DiffLine, FileChange, FileDiff, FolderError, Hunk};
 use git2::{DiffLineType, Patch};
 
@@ -48,7 +49,7 @@ impl Project {
                 None => compare(repo, step, None, |mut file, patch| {
                     if let Some(patch) = patch.filter(|_| file.added > 0) {
                         let earlier = text(repo, step.from)?.unwrap_or_default();
-                        let earlier = String::from_utf8_lossy(&earlier);
+                        let earlier = decode(&earlier);
                         file.adds_secret = redactor.finds_new(&step.path, &added(patch)?, &earlier);
                     }
                     Ok(file)
@@ -176,13 +177,13 @@ fn compare<T>(
     let (Some(old), Some(new)) = (text(repo, step.from)?, text(repo, step.to)?) else {
         return then(file, None);
     };
-    // Whole files are redacted, since a hunk may hold only a part of a key.
-    let [old, new] = [old, new].map(|bytes| match redactor {
-        Some(redactor) => {
-            let text = String::from_utf8_lossy(&bytes);
-            redactor.redact(Some(&step.path), &text).into_owned().into()
-        }
-        None => bytes,
+    // One encoding for both, so that a change of encoding shows as a change.
+    let encoding = encoding_of(if new.is_ascii() { &old } else { &new });
+    let [old, new] = [old, new].map(|bytes| {
+        let text = encoding.decode_without_bom_handling(&bytes).0;
+        // Whole files are redacted, since a hunk may hold only a part of a key.
+        let redacted = redactor.map(|it| it.redact(Some(&step.path), &text).into_owned());
+        redacted.unwrap_or_else(|| text.into_owned()).into_bytes()
     });
     let mut options = git2::DiffOptions::new();
     let patch =

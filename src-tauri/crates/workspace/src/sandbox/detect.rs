@@ -77,7 +77,8 @@ async fn try_out(mechanism: Mechanism) -> Result<()> {
         watchdog: None,
     };
     let ran = convene_process::run("true", launch, LIMIT, Output::default(), ()).await;
-    let cause = match ran.map(|ran| ran.result("true", str::to_owned)) {
+    let text_of = |bytes: &[u8]| convene_documents::decode(bytes).into_owned();
+    let cause = match ran.map(|ran| ran.result("true", text_of)) {
         Ok(result) if result.passed() => return Ok(()),
         Ok(result) => format!("{:?} {}", result.exit, result.output),
         Err(FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. }) => cause,

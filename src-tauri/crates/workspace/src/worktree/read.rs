@@ -5,6 +5,7 @@ use std::{
     time::Instant,
 };
 
+use convene_documents::{Stream, TIME_LIMIT};
 use globset::GlobBuilder;
 
 use super::{Held, Worktree};
@@ -13,7 +14,6 @@ use crate::{
     disk::{self, Found},
     error::ToolError,
     secrets::Redacting,
-    text::{self, Stream},
 };
 
 pub(super) const MAX_OUTPUT_BYTES: usize = 48_000;
@@ -24,7 +24,7 @@ const MAX_LISTED: usize = 500;
 impl Worktree {
     /// The text as it is, with no line numbers, so that it can be quoted in an edit. Lines count
     /// from 1. A note at the end says how to go on when there is more. Documents and other encodings
-    /// are read as [`crate::text_of`] reads them.
+    /// are read as [`convene_documents::text_of`] reads them.
     pub async fn read_file(
         &self,
         path: &str,
@@ -46,7 +46,7 @@ impl Worktree {
             let file = held.disk.open_file(&path)?;
             // A long document takes a while, and others share this copy.
             drop(held);
-            let stream = Stream::open(&path, file, Instant::now() + text::TIME_LIMIT)?;
+            let stream = Stream::open(&path, file, Instant::now() + TIME_LIMIT)?;
             let stream = stream.map_err(|cause| ToolError::Refused(format!("{path} {cause}")))?;
             let redactor = slot.redactor()?;
             let text = Redacting::new(stream.text, &redactor, &path);

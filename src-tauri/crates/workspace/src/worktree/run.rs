@@ -2,6 +2,7 @@
 
 use std::{fs::File, sync::Arc, time::Duration};
 
+use convene_documents::decode;
 use convene_process::{Output, Transcript, Watchdog, user_env};
 use convene_protocol::{CheckResult, Exit, FolderError, Resource};
 
@@ -200,7 +201,8 @@ impl Worktree {
         }
         let (command, folder) = (order.command.to_owned(), self.0.folder.clone());
         blocking(move |_| {
-            let mut result = ran.result(&command, |text| redactor.redact(None, text).into_owned());
+            let text_of = |bytes: &[u8]| redactor.redact(None, &decode(bytes)).into_owned();
+            let mut result = ran.result(&command, text_of);
             if !result.passed() {
                 require_room(&folder)?;
                 let missed = SandboxSpec::missed(sandbox, &sight, &result.output);

@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use convene_documents::{Stream, TIME_LIMIT, Unreadable};
 use grep_regex::RegexMatcherBuilder;
 use grep_searcher::{BinaryDetection, SearcherBuilder, sinks::Lossy};
 
@@ -15,7 +16,6 @@ use super::{
 use crate::{
     error::ToolError,
     secrets::Redacting,
-    text::{self, Stream, Unreadable},
 };
 
 const MAX_MATCHES: usize = 200;
@@ -40,7 +40,7 @@ impl Worktree {
                 .build();
             let paths = held.files_beneath(&held.locate(&path)?)?;
             let limit = match paths.len() {
-                1 => text::TIME_LIMIT,
+                1 => TIME_LIMIT,
                 _ => DOCUMENTS_LIMIT,
             };
             let (deadline, redactor) = (Instant::now() + limit, held.slot.redactor()?);

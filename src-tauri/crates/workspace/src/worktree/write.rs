@@ -1,13 +1,12 @@
 //! The file tools that change something.
 
-use encoding_rs::UTF_8;
+use convene_documents::{Editable, Format};
 
 use super::{Held, Worktree};
 use crate::{
     disk::Found,
     error::ToolError,
     repo::Kind,
-    text::{Format, encoding::Editable},
 };
 
 pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -49,14 +48,14 @@ impl Worktree {
             } else {
                 (content, "")
             };
-            let legacy = earlier.filter(|file| file.encoding != UTF_8);
-            let (bytes, encoding) = match legacy.map(|file| (file.encode(&content), file.encoding))
-            {
+            let legacy =
+                earlier.and_then(|file| Some((file.encode(&content), file.legacy_encoding()?)));
+            let (bytes, encoding) = match legacy {
                 None => (content.into_bytes(), String::new()),
-                Some((Ok(bytes), kept)) => (bytes, format!(", in {} as before", kept.name())),
+                Some((Ok(bytes), kept)) => (bytes, format!(", in {kept} as before")),
                 Some((Err(_), lost)) => (
                     content.into_bytes(),
-                    format!(", now in UTF-8 and not {}", lost.name()),
+                    format!(", now in UTF-8 and not {lost}"),
                 ),
             };
             let report = format!("{verb} {path} ({} bytes{endings}{encoding}).", bytes.len());

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use convene_workspace::text_of;
+use convene_documents::text_of;
 
 use crate::{
     support::*,
@@ -98,7 +98,7 @@ async fn each_is_read_searched_and_changed_in_its_own_encoding() {
 async fn an_edit_that_would_lose_something_changes_nothing() {
     let (_site, tree) = tree(
         r"echo 'これは売上の表です。ご確認ください。' | iconv -f UTF-8 -t CP932 > japanese
-          echo 'a 你好' | iconv -f UTF-8 -t GBK > short; printf 'a 这是销售报告\377\n' > stray",
+          echo 'a 你好' | iconv -f UTF-8 -t GBK > short; printf '\357\273\277a 这是销售报告\377\n' > stray",
     )
     .await;
     let before = sh(tree.path(), "cksum *");
@@ -119,4 +119,33 @@ async fn an_edit_that_would_lose_something_changes_nothing() {
     let report = tree.write_file("japanese", "销", &anywhere).await.unwrap();
     assert!(report.contains("now in UTF-8"), "{report}");
     assert_eq!(read(tree.path(), "japanese"), "销");
+}
+
+#[tokio::test]
+async fn a_commands_output_and_a_diff_read_as_the_file_does() {
+    for [iconv, _, text, old, new] in [SAMPLES[0], SAMPLES[3]] {
+        let site = Site::new(&format!("echo '{text}' | iconv -f UTF-8 -t {iconv} > a"));
+        let (project, base, tree) = site.worktree(&Default::default()).await;
+        assert_eq!(output(&tree, "cat a").await, format!("{text}\n"));
+
+        tree.edit_file("a", old, new, &anywhere).await.unwrap();
+        let (head, edited) = (tree.commit(&base).await.unwrap(), text.replace(old, new));
+        let diff = project.diff(&base, &head, "a").await.unwrap();
+        let lines = diff.hunks[0].lines.iter().map(|it| &*it.text);
+        assert_eq!(Vec::from_iter(lines), [text, &edited]);
+        let redactor = Default::default();
+        let patch = project.patch(&base, &head, 1000, &redactor).await.unwrap();
+        assert!(patch.ends_with(&format!("-{text}\n+{edited}\n")), "{patch}");
+    }
+}
+
+#[tokio::test]
+async fn output_that_is_cut_within_a_character_is_still_utf_8() {
+    let (_site, tree) = tree("").await;
+    for pad in ["", "a", "aa"] {
+        let print = format!("printf '{pad}'; yes 销售 | head -20000 | tr -d '\\n'; printf '{pad}'");
+        let shown = output(&tree, &print).await;
+        let others = shown.replace(['销', '售'], "");
+        assert!(others.len() < 50, "{others}");
+    }
 }

@@ -8,12 +8,12 @@ use std::{
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{Format, HEAD_BYTES, MAX_FILE_BYTES, Unreadable, encoding};
+use crate::{
+    Format, HEAD_BYTES, MAX_FILE_BYTES, Unreadable, child,
+    encoding::{SAMPLE_BYTES, encoding_of},
+};
 
-/// The encoding is told from this much of the file.
-const SAMPLE_BYTES: usize = 4 << 20;
-
-pub(crate) struct Stream {
+pub struct Stream {
     pub text: Box<dyn BufRead>,
     /// What it was decoded from, if not from UTF-8.
     pub encoding: Option<&'static Encoding>,
@@ -37,9 +37,9 @@ impl Stream {
                 read_up_to(SAMPLE_BYTES, &mut bytes)?;
                 Ok(Ok(Self::plain(bytes, file)))
             }
-            Ok(document) => {
+            Ok(Format::Document(kind)) => {
                 read_up_to(MAX_FILE_BYTES + 1, &mut bytes)?;
-                Ok(document.text(&bytes, deadline).map(|text| Self {
+                Ok(child::read(kind, &bytes, deadline).map(|text| Self {
                     text: Box::new(Cursor::new(text)),
                     encoding: None,
                 }))
@@ -49,10 +49,7 @@ impl Stream {
     }
 
     fn plain(sample: Vec<u8>, rest: impl Read + 'static) -> Self {
-        // A sample must not end within a character.
-        let end = sample.iter().rposition(u8::is_ascii);
-        let end = end.filter(|_| sample.len() == SAMPLE_BYTES);
-        let found = encoding::detect(&sample[..end.unwrap_or(sample.len())]);
+        let found = encoding_of(&sample);
         let encoding = (found != UTF_8).then_some(found);
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding).utf8_passthru(true);

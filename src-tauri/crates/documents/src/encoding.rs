@@ -1,51 +1,34 @@
-//! Which encoding a text file has, and how to change it without harm.
+//! The encoding of plain text, and how to change a file without harming it.
+
+use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, GB18030, GBK, ISO_2022_JP, UTF_8, UTF_16BE, UTF_16LE};
 
-/// Of the bytes outside ASCII, a guess looks at this many at most.
-const MAX_EVIDENCE: usize = 16 << 10;
-/// With fewer, a guess is too often wrong to write by.
+/// The encoding is told from this much of a text.
+pub(crate) const SAMPLE_BYTES: usize = 4 << 20;
+/// With fewer bytes outside ASCII, a guess is too often wrong to write by.
 const ENOUGH_EVIDENCE: usize = 16;
 
-pub(crate) fn is_binary(head: &[u8]) -> bool {
-    // The mark of UTF-32 begins like that of UTF-16.
-    let is_marked = Encoding::for_bom(head).is_some() && !head.starts_with(b"\xff\xfe\0\0");
-    !is_marked && head.contains(&0)
+/// The text of these bytes, without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_of(bytes).decode(bytes).0
 }
 
-/// `bytes` may be only the start of the file.
-pub(crate) fn detect(bytes: &[u8]) -> &'static Encoding {
-    if let Some((marked, _)) = Encoding::for_bom(bytes) {
+/// `bytes` may end within a character.
+pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+    if let Some((marked, _)) = Encoding::for_bom(sample) {
         return marked;
     }
-    if let Ok(text) = str::from_utf8(bytes) {
-        let is_shifted = text.is_ascii() && text.contains("\x1b$B");
-        return if is_shifted { ISO_2022_JP } else { UTF_8 };
-    }
-    let (mut sound, mut broken) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        sound += chunk.valid().bytes().filter(|byte| *byte >= 0xc0).count();
-        broken += usize::from(!chunk.invalid().is_empty());
-    }
-    // A stray byte or a cut does not make a file of UTF-8 something else.
-    if sound >= broken * 4 {
+    // The detector says the same of these, but takes far longer.
+    let fault = str::from_utf8(sample).err().and_then(|it| it.error_len());
+    if fault.is_none() && !(sample.is_ascii() && sample.contains(&0x1b)) {
         return UTF_8;
     }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    let mut evidence = 0;
-    let lines = bytes.split_inclusive(|byte| *byte == b'\n');
-    for part in lines
-        .filter(|line| !line.is_ascii())
-        .flat_map(|line| line.chunks(MAX_EVIDENCE))
-    {
-        detector.feed(part, false);
-        evidence += outside_ascii(part);
-        if evidence >= MAX_EVIDENCE {
-            break;
-        }
-    }
-    detector.guess(None, Utf8Detection::Deny)
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
+    detector.feed(sample, false);
+    detector.guess(None, Utf8Detection::Allow)
 }
 
 fn outside_ascii(bytes: &[u8]) -> usize {
@@ -53,16 +36,16 @@ fn outside_ascii(bytes: &[u8]) -> usize {
 }
 
 /// A file's text, known to give back the very same bytes.
-pub(crate) struct Editable {
+pub struct Editable {
     /// With the byte order mark, if it has one.
     pub text: String,
-    pub encoding: &'static Encoding,
+    encoding: &'static Encoding,
     is_certain: bool,
 }
 
 impl Editable {
     pub fn of(bytes: &[u8]) -> Option<Self> {
-        let guess = detect(bytes);
+        let guess = encoding_of(bytes);
         let text = guess.decode_without_bom_handling_and_without_replacement(bytes)?;
         // These two are read alike.
         let mut encodings = [guess].into_iter().chain((guess == GBK).then_some(GB18030));
@@ -73,6 +56,11 @@ impl Editable {
             encoding,
             is_certain: is_evident || outside_ascii(bytes) >= ENOUGH_EVIDENCE,
         })
+    }
+
+    /// The name of its encoding, unless that is UTF-8.
+    pub fn legacy_encoding(&self) -> Option<&'static str> {
+        (self.encoding != UTF_8).then(|| self.encoding.name())
     }
 
     /// The bytes of `text` in this file's encoding, or why there can be none.

@@ -1,37 +1,18 @@
-//! The text of a document as it is gathered, bounded in size and in time.
-
-use std::time::Instant;
-
-use super::Unreadable;
+//! The text of a document as it is gathered, bounded in size.
 
 const MAX_BYTES: usize = 8 << 20;
 /// A longer paragraph or row is broken, since ranges are in lines.
 const MAX_LINE_BYTES: usize = 4_000;
 
-pub(super) struct Transcript {
+#[derive(Default)]
+pub(crate) struct Transcript {
     text: String,
     line_start: usize,
-    pub deadline: Instant,
 }
 
 impl Transcript {
-    pub fn new(deadline: Instant) -> Self {
-        Self {
-            text: String::new(),
-            line_start: 0,
-            deadline,
-        }
-    }
-
-    /// A reader asks this at every step, and stops when it fails.
-    pub fn go_on(&self) -> Result<(), Unreadable> {
-        if self.is_full() || Instant::now() >= self.deadline {
-            return Err(Unreadable::TooLarge);
-        }
-        Ok(())
-    }
-
-    fn is_full(&self) -> bool {
+    /// Nothing more is taken, so a reader may stop.
+    pub fn is_full(&self) -> bool {
         self.text.len() >= MAX_BYTES
     }
 
@@ -51,10 +32,6 @@ impl Transcript {
         }
     }
 
-    pub fn last(&self) -> Option<char> {
-        self.text.chars().next_back()
-    }
-
     pub fn end_line(&mut self) {
         if self.line_start < self.text.len() {
             self.push("\n");
@@ -67,12 +44,11 @@ impl Transcript {
         self.push(&format!("[{note}]\n"));
     }
 
-    pub fn finish(mut self, outcome: Result<(), Unreadable>) -> Result<String, Unreadable> {
+    pub fn finish(mut self) -> String {
         if self.is_full() {
             self.text += "\n[The document goes on, but is too long to read further.]\n";
-            return Ok(self.text);
         }
         self.end_line();
-        outcome.map(|()| self.text)
+        self.text
     }
 }

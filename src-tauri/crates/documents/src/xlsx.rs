@@ -2,25 +2,21 @@
 //!
 //! Cells are streamed. As a grid, two cells in opposite corners would take half a terabyte.
 
-use std::io::Cursor;
-
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
-use super::{Unreadable, damaged, package, transcript::Transcript};
+use crate::{Unreadable, package, transcript::Transcript};
 
 /// After more empty cells than this, a cell is given with its column.
 const MAX_GAP: u32 = 8;
 
-pub(super) fn read(bytes: &[u8], out: &mut Transcript) -> Result<(), Unreadable> {
-    package::open(bytes, out)?;
-    let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
+pub(crate) fn read(bytes: &[u8], out: &mut Transcript) -> Result<(), Unreadable> {
+    let mut book = Xlsx::new(package::unpacked(bytes, |xml| xml)?).map_err(Unreadable::damaged)?;
     let mut sheets = book.sheets_metadata().to_vec();
     if sheets.is_empty() {
         return Err(Unreadable::Damaged);
     }
     sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
     for (index, sheet) in sheets.iter().enumerate() {
-        out.go_on()?;
         let hidden = match sheet.visible {
             SheetVisible::Visible => "",
             _ => ", hidden",
@@ -30,10 +26,12 @@ pub(super) fn read(bytes: &[u8], out: &mut Transcript) -> Result<(), Unreadable>
             "Sheet {number} of {total}{hidden}: {}",
             sheet.name
         ));
-        let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(damaged)?;
+        let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(Unreadable::damaged)?;
         let mut last = None;
-        while let Some(cell) = cells.next_cell_with_formula().map_err(damaged)? {
-            out.go_on()?;
+        while let Some(cell) = cells.next_cell_with_formula().map_err(Unreadable::damaged)? {
+            if out.is_full() {
+                return Ok(());
+            }
             let text = match (shown(cell.value), cell.formula) {
                 // A library that writes workbooks leaves the results to whoever opens them.
                 (text, Some(formula)) if text.is_empty() => format!("={formula}"),
