@@ -28,23 +28,15 @@ fn main() -> Result<()> {
     for input in INPUTS {
         println!("cargo::rerun-if-changed=../{input}");
     }
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("..");
     let out = PathBuf::from(env::var("OUT_DIR")?);
 
-    let bound = out.join("bound");
-    if bound.exists() {
-        fs::remove_dir_all(&bound)?;
-    }
-    wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(compile(&root, &out)?)
-        .out_name("ui")
-        .web(true)?
-        .omit_default_module_path(false)
-        .remove_name_section(true)
-        .generate(&bound)?;
-
     let mut assets = String::new();
-    list(&bound, "", &mut assets)?;
+    // Clippy links nothing, so it has no use for the module.
+    if env::var_os("CLIPPY_ARGS").is_none() {
+        list(&bind(&compile(&root, &out)?, &out)?, "", &mut assets)?;
+    }
     list(&root.join("ui/public"), "", &mut assets)?;
     fs::write(out.join("assets.rs"), format!("&[{assets}]"))?;
 
@@ -52,6 +44,22 @@ fn main() -> Result<()> {
     let windows = tauri_build::WindowsAttributes::new().app_manifest(manifest);
     let attributes = tauri_build::Attributes::new().windows_attributes(windows);
     Ok(tauri_build::try_build(attributes)?)
+}
+
+/// Returns the folder that has the module and the script that loads it.
+fn bind(module: &Path, out: &Path) -> Result<PathBuf> {
+    let bound = out.join("bound");
+    if bound.exists() {
+        fs::remove_dir_all(&bound)?;
+    }
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(module)
+        .out_name("ui")
+        .web(true)?
+        .omit_default_module_path(false)
+        .remove_name_section(true)
+        .generate(&bound)?;
+    Ok(bound)
 }
 
 /// Returns the path of the wasm module.

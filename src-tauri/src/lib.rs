@@ -32,6 +32,15 @@ pub fn run() -> tauri::Result<()> {
         return Ok(());
     }
     desktop::avoid_blank_window();
+    // Tauri would panic.
+    #[cfg(target_os = "linux")]
+    if gtk::init().is_err() {
+        eprintln!(
+            "{}",
+            Words::of(system::language()).text("desktop.no_display")
+        );
+        std::process::exit(1);
+    }
 
     let app = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())

@@ -116,6 +116,9 @@ async fn limits_come_to_permissions_that_are_no_wider() {
         ("disallowedTools: Bash(rm:*)", "RWcnQ"),
         ("disallowedTools: Bash\ntools: Read, Bash", "R----"),
         ("permissionMode: plan", "R-cnQ"),
+        ("permissionMode: manual", "RWCnQ"),
+        ("permission:\n  edit:\n    '**/*': deny", "R-CnQ"),
+        ("permission:\n  edit:\n    './**': deny", "R-CnQ"),
         ("tools: Read\npermissionMode: bypassPermissions", "R----"),
         ("tools: Read\npermission: allow", "R----"),
         (
@@ -319,4 +322,21 @@ async fn opencodes_config_gives_its_agents_under_its_own_permissions() {
             "{error}"
         );
     }
+}
+
+#[tokio::test]
+async fn of_a_plugin_only_the_agents_are_read() {
+    let Reader(engine, stage) = Reader::new().await;
+    let described = "---\ndescription: Checks things.\n---\nCheck.\n";
+    for name in ["agents/checker.md", "commands/ship.md", "skills/a/SKILL.md"] {
+        put(&stage.project, name, described);
+    }
+    put(&stage.project, "NOTES.md", "# Notes\n");
+    let plugin = stage.project.display().to_string();
+    let found = preview(&engine, &[&plugin]).await;
+    let ids = Vec::from_iter(found.agents.iter().map(|it| &*it.id));
+    assert_eq!((ids, found.refused), (vec!["checker"], vec![]));
+
+    put(&stage.project, "agents/slipped.md", &described[4..]);
+    assert_eq!(preview(&engine, &[&plugin]).await.refused.len(), 1);
 }

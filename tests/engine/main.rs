@@ -24,6 +24,7 @@ mod health;
 mod keys;
 mod looking_back;
 mod models;
+mod overview;
 mod permissions;
 mod recovery;
 mod resuming;

@@ -16,7 +16,7 @@ use crate::{
     page::eventually,
     support::{
         script::{GOAL, model},
-        stage::Stage,
+        stage::{Stage, program},
     },
 };
 
@@ -197,4 +197,15 @@ async fn the_data_folders_size_is_shown_and_falls_when_it_is_pruned() {
     .await;
     assert!(!object.exists());
     page.picture("data-size").await;
+}
+
+#[tokio::test]
+async fn with_no_display_the_program_says_so() {
+    let stage = Stage::default();
+    let mut app = stage.command(program("convene-desktop"));
+    let app = app.env("GDK_BACKEND", "x11").env_remove("DISPLAY");
+    let ended = app.output().await.unwrap();
+    let said = String::from_utf8_lossy(&ended.stderr);
+    assert_eq!(ended.status.code(), Some(1), "{said}");
+    assert!(said.contains("there is no display"), "{said}");
 }

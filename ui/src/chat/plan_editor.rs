@@ -83,7 +83,8 @@ pub fn PlanEditor(chat: Chat) -> impl IntoView {
 #[component]
 fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView {
     let Draft { revision, plan } = draft;
-    let members = StoredValue::new(members);
+    let owners = members.into_iter().filter(|member| member.may_own_tasks);
+    let members = StoredValue::new(Vec::from_iter(owners));
     let tasks = RwSignal::new(
         plan.tasks
             .into_iter()

@@ -63,7 +63,7 @@ pub fn StuckTask(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
         let able = run
             .members
             .iter()
-            .filter(|member| member.can_write || task.writes.is_empty());
+            .filter(|member| member.may_own_tasks && (member.can_write || task.writes.is_empty()));
         let mut others: Vec<_> = able.filter(|member| member.handle != task.agent).collect();
         // The first is the one offered, and the controller has other work.
         others.sort_by_key(|member| member.handle == run.controller);

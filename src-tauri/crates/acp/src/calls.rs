@@ -114,7 +114,7 @@ impl<'a> Calls<'a> {
 
     fn settle(&self, asked: Asked, number: u64) -> BoxFuture<'a, Result<Settled>> {
         let policy = self.policy;
-        let name = move |what: String| format!("call-{number}-{}", fingerprint(what));
+        let name = move |what: String| format!("call-{number}-{}", fingerprint(&what));
         match asked {
             Asked::Permission(request, tool) => {
                 let actions = permission::actions(&tool, policy.turn, self.folder);

@@ -32,7 +32,9 @@ pub async fn configure(program: &mut Program, folder: &Path, may_search: bool) -
         settings["tools"] = json!({ "exclude": ["google_web_search"] });
     }
     let settings = settings.to_string();
-    let start = folder.join("start").join(fingerprint((folder, &settings)));
+    let start = folder
+        .join("start")
+        .join(fingerprint(&format!("{} {settings}", folder.display())));
     let trusted = start.join(".gemini").join("trustedFolders.json");
     let trust = json!({ start.display().to_string(): "TRUST_FOLDER" });
     write_once(&start.join(".gemini").join("settings.json"), &settings).await?;

@@ -1,6 +1,9 @@
 //! How a member's program is started.
 
-use std::path::{Path, PathBuf};
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    path::{Path, PathBuf},
+};
 
 use convene_process::{Program, user_env};
 use convene_protocol::{Access, AcpAgent, AcpError, Reach, Result};
@@ -8,7 +11,7 @@ use convene_runtime::Turn;
 use convene_workspace::{Confinement, State, View};
 
 use crate::{
-    CodingAgents, Setting, codex, fingerprint, gemini, make_folder, needs, opencode,
+    CodingAgents, Setting, codex, gemini, make_folder, needs, opencode,
     preset::{self, Kind, Preset},
 };
 
@@ -82,8 +85,8 @@ impl Launch {
     }
 
     /// Equal for launches that one process can serve.
-    pub fn fingerprint(&self) -> String {
-        fingerprint((&self.program, &self.confinement))
+    pub fn key(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((&self.program, &self.confinement))
     }
 }
 

@@ -27,7 +27,6 @@ mod turn;
 mod usage;
 
 use std::{
-    hash::{DefaultHasher, Hash, Hasher},
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -35,12 +34,12 @@ use std::{
 };
 
 use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Result};
-use convene_runtime::{Host, Reply, Turn, lock};
+use convene_runtime::{Host, Reply, Turn, lock, sha256};
+
+use crate::{launch::Launch, pool::Pool, process::Process};
 
 pub use litter::possible_litter;
 pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
-
-use crate::{launch::Launch, pool::Pool, process::Process};
 
 /// Names our marks in a session's record.
 const RUNTIME: &str = "acp";
@@ -153,11 +152,9 @@ impl CodingAgents {
     }
 }
 
-/// Safe in a path. It may differ between builds, so it only names what can be made or asked again.
-fn fingerprint(value: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    format!("{:016x}", hasher.finish())
+/// A short name for a text, which is safe in a path and the same in every release.
+fn fingerprint(text: &str) -> String {
+    sha256(text.as_bytes())[..16].to_owned()
 }
 
 fn random() -> String {

@@ -31,7 +31,7 @@ pub struct Pool {
 }
 
 struct Slot {
-    key: (AgentId, String),
+    key: (AgentId, u64),
     process: OnceCell<Arc<Process>>,
     state: Mutex<State>,
 }
@@ -73,7 +73,7 @@ impl Pool {
         self.stopped().await;
         let lease = Lease {
             pool: self.clone(),
-            slot: self.occupy((member.clone(), launch.fingerprint()), folder),
+            slot: self.occupy((member.clone(), launch.key()), folder),
             folder: folder.to_owned(),
         };
         for spare in self.take_spare(member, folder) {
@@ -101,7 +101,7 @@ impl Pool {
         stopping.wait_for(|count| *count == 0).await.ok();
     }
 
-    fn occupy(&self, key: (AgentId, String), folder: &Path) -> Arc<Slot> {
+    fn occupy(&self, key: (AgentId, u64), folder: &Path) -> Arc<Slot> {
         let mut slots = lock(&self.slots);
         slots.retain(|slot| slot.process.get().is_none_or(|it| it.is_alive()));
         let is_free =

@@ -81,10 +81,16 @@ impl Opener<'_> {
         // OpenCode agrees to resume a session in another folder, and then works on in the old one.
         let goes_on = mark.role.is_some() && mark.program == *program && mark.folder == *folder;
         let (agent, turn) = (self.agent, self.turn);
-        let permissions = format!("{:?}", turn.permissions);
         // A process that works in a folder does not follow when it is made anew at the same path.
         let made = folder.metadata().and_then(|it| it.created()).ok();
-        let settings = fingerprint((&agent.model, &agent.mode, &turn.system, permissions, made));
+        let settings = (
+            &agent.model,
+            &agent.mode,
+            &turn.system,
+            turn.permissions,
+            made,
+        );
+        let settings = fingerprint(&format!("{settings:?}"));
         let fits =
             |it: &Arc<Session>| goes_on && it.opening == mark.opening && it.settings == settings;
         let (mut open, stale): (Vec<_>, _) = self.lease.take_sessions().into_iter().partition(fits);

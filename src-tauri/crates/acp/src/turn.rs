@@ -55,7 +55,7 @@ pub async fn take(
         Some(worktree) => worktree.path().to_owned(),
         None => {
             let chats = agents.folder.join("chats");
-            make_folder(chats.join(fingerprint(&turn.session))).await?
+            make_folder(chats.join(fingerprint(turn.session.as_str()))).await?
         }
     };
     let launch = Launch::new(agents, member.agent, member.setting, Some((turn, &folder))).await?;

@@ -55,7 +55,8 @@ pub(crate) fn read(bytes: &[u8], out: &mut Transcript) -> Result<(), Unreadable>
 fn comments(document: &RawDocument, page: &PdfDict) -> Vec<String> {
     let annotations = dict_get(page, b"Annots").and_then(|it| document.resolve(it).as_array());
     let texts = annotations.unwrap_or_default().iter().filter_map(|it| {
-        let entry = |key: &[u8]| Some(document.resolve(dict_get(document.resolve(it).as_dict()?, key)?));
+        let entry =
+            |key: &[u8]| Some(document.resolve(dict_get(document.resolve(it).as_dict()?, key)?));
         let is_comment = !matches!(
             entry(b"Subtype")?.as_name()?,
             b"Link" | b"Popup" | b"Widget"

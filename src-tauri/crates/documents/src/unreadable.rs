@@ -19,7 +19,9 @@ pub enum Unreadable {
     /// In itself, once unpacked, or in the time or memory that it takes.
     TooLarge,
     /// The process that reads documents did not start, which is no fault of the file's.
-    NotStarted { cause: String },
+    NotStarted {
+        cause: String,
+    },
 }
 
 impl Unreadable {

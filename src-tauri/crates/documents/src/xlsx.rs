@@ -26,9 +26,14 @@ pub(crate) fn read(bytes: &[u8], out: &mut Transcript) -> Result<(), Unreadable>
             "Sheet {number} of {total}{hidden}: {}",
             sheet.name
         ));
-        let mut cells = book.worksheet_cells_reader(&sheet.name).map_err(Unreadable::damaged)?;
+        let mut cells = book
+            .worksheet_cells_reader(&sheet.name)
+            .map_err(Unreadable::damaged)?;
         let mut last = None;
-        while let Some(cell) = cells.next_cell_with_formula().map_err(Unreadable::damaged)? {
+        while let Some(cell) = cells
+            .next_cell_with_formula()
+            .map_err(Unreadable::damaged)?
+        {
             if out.is_full() {
                 return Ok(());
             }

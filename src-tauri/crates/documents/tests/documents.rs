@@ -87,7 +87,14 @@ fn pdf_with(page: &str, stream: &str, content: &[u8]) -> Vec<u8> {
     let mut table = String::from("xref\n0 5\n0000000000 65535 f \n");
     for (number, object) in (1..).zip(objects) {
         table += &format!("{:010} 00000 n \n", bytes.len());
-        bytes.extend([format!("{number} 0 obj\n").as_bytes(), &object, b"\nendobj\n"].concat());
+        bytes.extend(
+            [
+                format!("{number} 0 obj\n").as_bytes(),
+                &object,
+                b"\nendobj\n",
+            ]
+            .concat(),
+        );
     }
     let start = bytes.len();
     table += &format!("trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{start}\n%%EOF\n");
@@ -242,4 +249,3 @@ async fn a_very_long_document_is_cut_in_lines_that_can_be_read() {
     assert!(text.len() < 9 << 20 && text.ends_with("too long to read further.]\n"));
     assert!(text.lines().all(|line| line.len() < 8_000));
 }
-

@@ -3,11 +3,11 @@
 use std::{fs, io, path::PathBuf};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use convene_documents::Unreadable;
 use convene_flow::Attached;
 use convene_protocol::{
     AppError, Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Result, Upload,
 };
-use convene_documents::Unreadable;
 
 use crate::{Engine, new_id};
 

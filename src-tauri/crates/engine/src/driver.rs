@@ -282,7 +282,9 @@ impl RunDriver {
             let task = tokio::spawn(async move {
                 // Stopped and resumed at once, a job must not meet itself.
                 futures::future::join_all(earlier).await;
+                tracing::debug!(run = %driver.id, job = ?own, "a job begins");
                 let output = jobs::perform(&engine, &driver, &own).await;
+                tracing::debug!(run = %driver.id, job = ?own, error = ?output.error(), "a job has ended");
                 driver.finish(&engine, own, output);
                 drop(claim);
             });

@@ -7,7 +7,9 @@ use std::{
 
 use convene_platform::files::create_private;
 use convene_protocol::{AppError, Result};
+use tracing::Level;
 use tracing_appender::rolling::{Builder, Rotation};
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 const LOG_DAYS: usize = 7;
 
@@ -33,12 +35,21 @@ pub fn start_log(home: &Path) -> Result<()> {
     let file = files
         .build(&folder)
         .map_err(|error| AppError::data_folder(&folder, error))?;
-    // Our client libraries log whole requests and replies at the finer levels.
+    let wants_debug = env::var_os("CONVENE_DEBUG").is_some_and(|it| !it.is_empty() && it != "0");
+    let own = if wants_debug {
+        Level::DEBUG
+    } else {
+        Level::WARN
+    };
+    // Our client libraries log whole requests and replies at the finer levels, keys included.
+    let levels = Targets::new()
+        .with_default(Level::WARN)
+        .with_target("convene", own);
     let log = tracing_subscriber::fmt()
         .with_writer(file)
         .log_internal_errors(false)
-        .with_max_level(tracing::Level::WARN);
-    log.try_init().map_err(crate::internal)
+        .with_max_level(own);
+    (log.finish().with(levels).try_init()).map_err(crate::internal)
 }
 
 pub(crate) fn log_folder(home: &Path) -> PathBuf {

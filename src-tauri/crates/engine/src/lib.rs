@@ -15,6 +15,7 @@ mod home;
 mod jobs;
 mod keys;
 mod live;
+mod locks;
 mod record;
 mod runners;
 mod runs;
@@ -58,8 +59,7 @@ struct Parts {
     live: live::Live,
     feed: Arc<updates::Feed>,
     signal: signal::Signal,
-    /// Held while a message finds its run, so that two at once do not both begin one.
-    sending: tokio::sync::Mutex<()>,
+    locks: locks::Locks,
 }
 
 /// What tests shorten or replace.
@@ -116,7 +116,7 @@ impl Engine {
                 live: live::Live::new(feed.clone()),
                 signal: signal::Signal::open(&home, feed.clone())?,
                 feed,
-                sending: Default::default(),
+                locks: Default::default(),
                 home,
             })))
         };

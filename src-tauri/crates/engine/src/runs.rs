@@ -12,12 +12,15 @@ use convene_protocol::{ChatId, Result, RunId};
 
 use crate::{Engine, driver::RunDriver, lock};
 
-/// Past this many, those that nothing uses are dropped, to be folded again when asked for.
+/// Past this many besides the chats' latest, those that nothing uses are dropped, to be folded again
+/// when asked for.
 const KEPT: usize = 128;
 
 #[derive(Default)]
 pub(crate) struct Runs {
     drivers: Mutex<HashMap<RunId, Arc<RunDriver>>>,
+    /// Each chat's latest run stays, since the workspace shows them all at every change.
+    latest: Mutex<HashMap<ChatId, Arc<RunDriver>>>,
     closed: AtomicBool,
 }
 
@@ -34,6 +37,7 @@ impl Runs {
 
     pub fn forget(&self, id: &RunId) {
         lock(&self.drivers).remove(id);
+        lock(&self.latest).retain(|_, driver| driver.id != *id);
     }
 }
 
@@ -45,22 +49,26 @@ impl Engine {
     }
 
     pub(crate) fn driver(&self, id: &RunId) -> Result<Arc<RunDriver>> {
-        let mut drivers = lock(&self.0.runs.drivers);
-        if let Some(driver) = drivers.get(id) {
+        let runs = &self.0.runs;
+        if let Some(driver) = lock(&runs.drivers).get(id) {
             return Ok(driver.clone());
         }
-        if drivers.len() >= KEPT {
+        // A long log takes a while to fold, and other runs do not wait for that.
+        let loaded = Arc::new(RunDriver::load(self, id)?);
+        let most = KEPT + lock(&runs.latest).len();
+        let mut drivers = lock(&runs.drivers);
+        if drivers.len() >= most {
             drivers.retain(|_, driver| Arc::strong_count(driver) > 1);
         }
-        let driver = Arc::new(RunDriver::load(self, id)?);
-        drivers.insert(id.clone(), driver.clone());
-        Ok(driver)
+        Ok(drivers.entry(id.clone()).or_insert(loaded).clone())
     }
 
     pub(crate) fn latest_in(&self, chat: &ChatId) -> Result<Option<Arc<RunDriver>>> {
-        self.store()
-            .latest_run(chat)?
-            .map(|run| self.driver(&run))
-            .transpose()
+        let Some(run) = self.store().latest_run(chat)? else {
+            return Ok(None);
+        };
+        let driver = self.driver(&run)?;
+        lock(&self.0.runs.latest).insert(chat.clone(), driver.clone());
+        Ok(Some(driver))
     }
 }

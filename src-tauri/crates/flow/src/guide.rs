@@ -28,7 +28,7 @@ pub struct Citation {
     pub lines: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RuleFile {
     pub path: String,
     pub text: String,

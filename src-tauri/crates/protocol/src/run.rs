@@ -166,6 +166,8 @@ pub struct MemberView {
     pub name: String,
     pub role: Role,
     pub can_write: bool,
+    /// Not a controller that leaves all work to the others.
+    pub may_own_tasks: bool,
     /// It is a coding agent or a gateway's.
     pub outside: bool,
     /// It is one of those, and no sandbox of ours would hold it.

@@ -45,3 +45,19 @@ pub fn harmless(text: &str) -> String {
     }
     shown
 }
+
+/// 64-bit FNV-1a, for names that are stored. The standard library's hash may change between releases.
+pub fn stable_hash(text: &str) -> u64 {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, step)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stable_hash_has_the_published_values() {
+        assert_eq!(stable_hash("foobar"), 0x8594_4171_f739_67e8);
+    }
+}

@@ -3,11 +3,10 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
-    hash::{DefaultHasher, Hash, Hasher},
     path::PathBuf,
 };
 
-use convene_protocol::CommitId;
+use convene_protocol::{CommitId, text::stable_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -118,10 +117,8 @@ impl Project {
         stamp: &str,
         environment: &Environment,
     ) -> Result<Worktree> {
-        let mut hash = DefaultHasher::new();
-        session.hash(&mut hash);
         // Far beyond any number that is counted up to.
-        let slot = hash.finish() | 1 << 63;
+        let slot = stable_hash(session) | 1 << 63;
         self.lease(owner, Some(slot), at, stamp, environment).await
     }
 

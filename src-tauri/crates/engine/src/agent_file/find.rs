@@ -6,7 +6,10 @@ use std::{
 };
 
 use convene_protocol::FileError;
-use convene_runtime::text_file::unreadable;
+use convene_runtime::{
+    front_matter,
+    text_file::{TextFile, unreadable},
+};
 
 use super::Result;
 use crate::team_file::real;
@@ -23,6 +26,10 @@ const NOTES: &[&str] = &[
     "agents",
     "claude",
 ];
+/// The folders of a plugin that hold Markdown with front matter, and no agents.
+const OTHER_PARTS: [&str; 5] = ["command", "commands", "output-styles", "skill", "skills"];
+/// Where a note would have an agent's fields, had its front matter slipped.
+const HEAD_LINES: usize = 10;
 /// It also ends a circle of links.
 const MAX_DEPTH: usize = 5;
 
@@ -49,17 +56,7 @@ pub fn files(sought: &Sought) -> Vec<Result<PathBuf>> {
                 in_usual_places(folder, &mut found);
             } else {
                 below(folder, MAX_DEPTH, &mut found);
-                // Where none is an agent file, it is some other folder, and its notes are no faults.
-                let is_agent = |file: &PathBuf| {
-                    let read = convene_runtime::front_matter::read(file);
-                    !matches!(read, Err(FileError::NoFrontMatter { .. }))
-                };
-                if !found
-                    .iter()
-                    .any(|file| file.as_ref().map_or(true, is_agent))
-                {
-                    found.clear();
-                }
+                found.retain(|file| !file.as_ref().is_ok_and(|it| is_note(it)));
             }
             if found.is_empty() {
                 found.push(Err(FileError::NoAgentFiles {
@@ -69,6 +66,18 @@ pub fn files(sought: &Sought) -> Vec<Result<PathBuf>> {
         }
     }
     found
+}
+
+/// A Markdown file with no sign of being meant as an agent. One whose front matter has slipped is still refused.
+fn is_note(file: &Path) -> bool {
+    let has_field = |text: String| {
+        let mut lines = text.lines().map(str::trim_start).take(HEAD_LINES);
+        lines.any(|it| it.starts_with("name:") || it.starts_with("description:"))
+    };
+    matches!(
+        front_matter::read(file),
+        Err(FileError::NoFrontMatter { .. })
+    ) && !TextFile::read(file).is_ok_and(|it| has_field(it.text))
 }
 
 pub fn ends_in(file: &Path, endings: &[&str]) -> bool {
@@ -114,7 +123,8 @@ fn below(folder: &Path, depth: usize, found: &mut Vec<Result<PathBuf>>) {
             continue;
         }
         if path.is_dir() {
-            if depth > 1 {
+            let is_among_agents = AGENT_FOLDERS.iter().any(|it| folder.ends_with(it));
+            if depth > 1 && (is_among_agents || !OTHER_PARTS.contains(&name.as_str())) {
                 below(&path, depth - 1, found);
             }
         } else if ends_in(&path, &["md"]) && !NOTES.contains(&name.as_str()) {

@@ -92,7 +92,7 @@ fn listed(field: &Field, mut tools: Tools, access: Access) -> Result<Tools> {
 fn mode(field: &Field) -> Result<Tools> {
     let mut tools = Tools::all();
     match field.text().map(|mode| plain(&mode)).as_deref() {
-        Some("default") => {}
+        Some("default" | "manual") => {}
         Some("plan") => {
             tools.set("write", None, Access::Deny);
             tools.set("edit", None, Access::Deny);

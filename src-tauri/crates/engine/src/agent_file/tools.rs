@@ -51,7 +51,7 @@ impl Tools {
 
     /// One rule, which overrides those before it. `name` may hold wildcards.
     pub fn set(&mut self, name: &str, pattern: Option<&str>, access: Access) {
-        let pattern = pattern.filter(|pattern| !matches!(pattern.trim(), "*" | "**"));
+        let pattern = pattern.filter(|pattern| !covers_all(pattern));
         let tools = matching(name);
         if pattern.is_some() || (tools.is_empty() && access != Access::Deny) {
             let rule = pattern.map_or(name.to_owned(), |pattern| format!("{name}({pattern})"));
@@ -142,6 +142,13 @@ pub fn is_ours(name: &str) -> bool {
 pub fn is_known(name: &str) -> bool {
     let is_foreign = FOREIGN.split(' ').any(|tool| tool == plain(name));
     is_ours(name) || is_foreign || name.contains('*') || name.starts_with("mcp__")
+}
+
+/// Such as `*`, `**/*` or `./**`.
+fn covers_all(pattern: &str) -> bool {
+    let pattern = pattern.trim().trim_start_matches("./");
+    let parts = Vec::from_iter(pattern.split('/'));
+    matches!(parts[..], ["*" | "**"] | ["**", "*" | "**"])
 }
 
 fn matching(name: &str) -> Vec<usize> {

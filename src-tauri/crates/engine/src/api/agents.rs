@@ -9,7 +9,7 @@ use convene_protocol::{
 use strum::IntoEnumIterator;
 
 use super::named;
-use crate::{Engine, keys::check_variable, new_id, now, setup::free_handle};
+use crate::{Engine, keys::check_variable, locks::Lockable, new_id, now, setup::free_handle};
 
 const MAX_HANDLE_CHARS: usize = 32;
 
@@ -60,7 +60,7 @@ impl Engine {
 
     pub async fn agent_delete(&self, AgentDelete { id }: AgentDelete) -> Result<()> {
         self.agent(&id)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Agent(id.clone())).await;
         let chat = ChatId::personal(&id);
         let runs = self.store().runs_of_chat(&chat)?;
         self.delete_runs(&runs, || self.store().delete_agent(&id))

@@ -13,7 +13,7 @@ use convene_protocol::{
 };
 use convene_store::Page;
 
-use crate::{Engine, driver::RunDriver, new_id};
+use crate::{Engine, driver::RunDriver, locks::Lockable, new_id};
 
 impl Engine {
     pub async fn team_bind(&self, TeamBind { id }: TeamBind) -> Result<BoundTeam> {
@@ -38,7 +38,7 @@ impl Engine {
         TeamNewConversation { id }: TeamNewConversation,
     ) -> Result<BoundTeam> {
         let team = self.team(&id)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
         self.leave_conversation(&id)?;
         self.store().save_conversation(&id, &new_id(), None)?;
         let conversation = self.conversation(&id)?;
@@ -47,7 +47,7 @@ impl Engine {
     }
 
     pub async fn team_switch(&self, TeamSwitch { id, chat }: TeamSwitch) -> Result<BoundTeam> {
-        let sending = self.0.sending.lock().await;
+        let held = self.0.locks.hold(Lockable::Team(id.clone())).await;
         let conversations = self.store().conversations(&id)?;
         match conversations
             .iter()
@@ -61,7 +61,7 @@ impl Engine {
                 self.announce(Some(&chat));
             }
         }
-        drop(sending);
+        drop(held);
         self.team_bind(TeamBind { id }).await
     }
 

@@ -1,6 +1,6 @@
 //! What waits for the user, wherever it is.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, sync::Arc};
 
 use convene_flow::{Driver, Run};
 use convene_protocol::{
@@ -27,10 +27,20 @@ impl Engine {
         }
         let mut cards = Vec::new();
         for (chat, place, name) in places {
-            let Some(driver) = self.latest_in(&chat)? else {
-                continue;
+            let read = |driver: Arc<RunDriver>| Ok((self.attention(&driver)?, driver));
+            let (waiting, driver) = match self
+                .latest_in(&chat)
+                .and_then(|it| it.map(read).transpose())
+            {
+                Ok(Some(found)) => found,
+                Ok(None) => continue,
+                // Its card in the workspace shows the error.
+                Err(error) => {
+                    tracing::warn!(?error, %chat, "a run's log cannot be read");
+                    continue;
+                }
             };
-            for (key, what) in self.attention(&driver)? {
+            for (key, what) in waiting {
                 let at = driver.read(self, Run::updated_at)?;
                 let goal = self.title_of(&driver.id)?;
                 cards.push(NeedCard {

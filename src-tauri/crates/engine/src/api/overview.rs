@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use convene_flow::{Driver, Run};
 use convene_protocol::{
     Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ConversationCard,
-    Error, Handle, LiveState, Machine, Message, MessageBody, Result, ResultState, Review, Role,
-    RunId, Team, TeamCard, Workspace,
+    Error, Handle, LiveState, Machine, Message, MessageBody, Need, Outcome, Phase, Result,
+    ResultState, Review, Role, RunId, RunStatus, Team, TeamCard, Workspace,
     command::{GetMachine, GetWorkspace, TeamConversations},
 };
 use convene_store::{Conversation, Page};
@@ -27,11 +27,9 @@ impl Engine {
         for team in self.store().teams()? {
             let (mut status, mut last_active) = (None, team.created_at);
             if let Some(Conversation { chat, .. }) = self.store().conversation(&team.id)? {
-                self.find_at_work(&chat, &mut at_work)?;
-                status = self
-                    .latest_in(&chat)?
-                    .map(|driver| driver.status(self))
-                    .transpose()?;
+                let found = self.find_at_work(&chat, &mut at_work);
+                let read = found.and_then(|()| self.standing_of(&chat));
+                status = read.unwrap_or_else(unreadable).map(|it| it.0);
                 let latest = self.store().messages(&chat, Page::Before(None), 1)?;
                 last_active = latest.first().map_or(team.updated_at, |message| message.at);
             }
@@ -44,8 +42,12 @@ impl Engine {
         }
         let mut agents = Vec::new();
         for agent in self.store().agents()? {
-            self.find_at_work(&ChatId::personal(&agent.id), &mut at_work)?;
-            agents.push(self.card(agent, None, &at_work)?);
+            let found = self.find_at_work(&ChatId::personal(&agent.id), &mut at_work);
+            let mut card = self.card(agent, None, &at_work)?;
+            if let Err(error) = found {
+                card.status = AgentStatus::Failed { error };
+            }
+            agents.push(card);
         }
         Ok(Workspace { teams, agents })
     }
@@ -57,25 +59,27 @@ impl Engine {
         let current = self.conversation(&self.team(&id)?.id)?.chat;
         let mut cards = Vec::new();
         for Conversation { chat, .. } in self.store().conversations(&id)? {
-            let latest = self.latest_in(&chat)?;
-            if latest.is_none() && chat != current {
+            let (status, result) = self.standing_of(&chat).unwrap_or_else(unreadable).unzip();
+            if status.is_none() && chat != current {
                 continue;
             }
             let end = |page| Ok::<_, Error>(self.store().messages(&chat, page, 1)?.pop());
             cards.push(ConversationCard {
                 title: title(end(Page::After(0))?),
                 last_active: end(Page::Before(None))?.map(|message| message.at),
-                status: latest
-                    .as_ref()
-                    .map(|driver| driver.status(self))
-                    .transpose()?,
-                result: latest.map_or(Ok(ResultState::None), |driver| {
-                    driver.read(self, Run::result_state)
-                })?,
+                status,
+                result: result.unwrap_or(ResultState::None),
                 chat,
             });
         }
         Ok(cards)
+    }
+
+    /// How the chat's latest run stands, if it has one.
+    fn standing_of(&self, chat: &ChatId) -> Result<Option<(RunStatus, ResultState)>> {
+        let read = |run: &Run, _, status| (status, run.result_state());
+        let latest = self.latest_in(chat)?;
+        latest.map(|it| it.standing(self, read)).transpose()
     }
 
     pub async fn machine(&self, _: GetMachine) -> Result<Machine> {
@@ -215,6 +219,20 @@ impl Engine {
             last_active: latest.map(|message| message.at),
         })
     }
+}
+
+/// What the card of a run shows when its log cannot be read. The other cards do not suffer.
+fn unreadable(error: Error) -> Option<(RunStatus, ResultState)> {
+    let status = RunStatus {
+        phase: Phase::Discuss,
+        outcome: Some(Outcome::Incomplete),
+        need: Some(Need::Retry { error }),
+        goal: String::new(),
+        tasks_succeeded: 0,
+        tasks_total: 0,
+        verdict: None,
+    };
+    Some((status, ResultState::None))
 }
 
 /// Of what began with this message.

@@ -8,7 +8,7 @@ use convene_protocol::{
     command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunTakeBack, RunUndo},
 };
 
-use crate::{Engine, driver::RunDriver, jobs::Site};
+use crate::{Engine, blocking, driver::RunDriver, jobs::Site};
 
 impl Engine {
     pub async fn run_diff(&self, RunDiff { run, scope, path }: RunDiff) -> Result<FileDiff> {
@@ -56,7 +56,7 @@ impl Engine {
         driver.read(self, |run| {
             run.may_apply_on(branch.as_deref(), on_branch.as_deref())
         })??;
-        self.store().sync()?;
+        self.sync_store().await?;
         let done = site
             .project
             .apply(&id, &result.base, &result.head, Some(&paths))
@@ -109,7 +109,7 @@ impl Engine {
         driver.read(self, |run| run.may_undo_on(branch.as_deref(), on_branch))??;
         site.keep("start", &result.base).await?;
         site.keep("result", &result.head).await?;
-        self.store().sync()?;
+        self.sync_store().await?;
         site.project
             .undo(
                 &id,
@@ -120,6 +120,12 @@ impl Engine {
             )
             .await?;
         driver.submit(self, Input::Undone)
+    }
+
+    /// Waits until all that is stored is on the disk.
+    async fn sync_store(&self) -> Result<()> {
+        let engine = self.clone();
+        blocking(move || engine.store().sync()).await
     }
 
     pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {

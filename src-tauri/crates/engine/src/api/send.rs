@@ -10,7 +10,7 @@ use convene_protocol::{
 use convene_store::{Batch, Page};
 
 use super::overview::output;
-use crate::{Engine, new_id, now};
+use crate::{Engine, locks::Lockable, new_id, now};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Conversation {
@@ -116,7 +116,7 @@ impl Engine {
         folder: Option<&Path>,
     ) -> Result<RunId> {
         let team = self.team(id)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
         let folder = folder.map(|folder| folder.display().to_string());
         let current = self.store().conversation(id)?;
         let conversation = match (which, current) {
@@ -165,7 +165,7 @@ impl Engine {
 
     async fn tell_agent(&self, agent: &AgentId, said: Said, key: Option<&str>) -> Result<RunId> {
         let agent = self.agent(agent)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Agent(agent.id.clone())).await;
         let chat = self.store().personal_chat(&agent.id)?;
         match key
             .map(|key| self.store().run_of_key(&chat, key))
@@ -205,6 +205,8 @@ impl Engine {
             }
         }
         let mut setup = setup()?;
+        let folder = setup.settings.folder.clone().unwrap_or_default();
+        let _folder = self.0.locks.hold(Lockable::Folder(folder)).await;
         let moved = |run: &Run| run.setup().settings.folder != setup.settings.folder;
         if let Some(driver) = &previous
             && driver.read(self, |run| moved(run) && run.holds_work())?

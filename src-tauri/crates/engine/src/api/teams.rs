@@ -12,7 +12,7 @@ use convene_protocol::{
 use convene_workspace::Project;
 
 use super::{chat::unless_driven_elsewhere, free_name, named, note_failure};
-use crate::{Engine, jobs::Site, new_id, now, team_file::from_home};
+use crate::{Engine, jobs::Site, locks::Lockable, new_id, now, team_file::from_home};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
@@ -72,7 +72,7 @@ impl Engine {
 
     /// A conversation that has begun keeps its folder, so the team goes on in a new one.
     async fn leave_folder(&self, team: &TeamId) -> Result<()> {
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Team(team.clone())).await;
         let current = self.conversation(team)?.chat;
         let chat = match self.latest_in(&current)? {
             None => current,
@@ -90,7 +90,7 @@ impl Engine {
     /// A scratch folder that holds applied work stays: that is the user's.
     pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
         self.team(&id)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
         let runs = self.store().runs_of_team(&id)?;
         let mut folders = BTreeSet::new();
         for run in &runs {
@@ -115,6 +115,7 @@ impl Engine {
 
     /// Unless another team has worked on it.
     async fn remove_copies_of(&self, folder: &str) -> Result<()> {
+        let _held = self.0.locks.hold(Lockable::Folder(folder.into())).await;
         if !self.store().has_runs_in(folder)? {
             Project::remove(&self.0.home, Path::new(folder)).await?;
         }
@@ -123,7 +124,7 @@ impl Engine {
 
     pub async fn team_archive(&self, TeamArchive { id, archived }: TeamArchive) -> Result<()> {
         self.team(&id)?;
-        let _sending = self.0.sending.lock().await;
+        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
         if archived {
             self.leave_conversation(&id)?;
         }

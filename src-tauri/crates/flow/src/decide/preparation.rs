@@ -1,9 +1,7 @@
 //! What must be in words before agents are briefed: the user's files and images, and rules that are
 //! too long to send whole.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
-use convene_protocol::{Handle, Notice, Role};
+use convene_protocol::{Handle, Notice, Role, text::stable_hash};
 
 use super::Rules;
 use crate::{
@@ -62,7 +60,7 @@ impl Rules<'_> {
             .memory
             .cited
             .clone()
-            .filter(|it| it.occasion == self.occasion())
+            .filter(|it| it.occasion == self.citation_key())
         {
             self.emit(Event::Cited { lines, occasion });
             return true;
@@ -89,15 +87,16 @@ impl Rules<'_> {
                 .collect();
             self.notice(Notice::RulesCut { paths });
         }
-        let occasion = self.occasion();
+        let occasion = self.citation_key();
         self.emit(Event::Cited { lines, occasion });
     }
 
-    /// What the user adds to a goal while it is discussed makes no new occasion.
-    fn occasion(&self) -> String {
-        let mut hash = DefaultHasher::new();
-        (self.guide.long(), self.memory.goal.split("\n\n").next()).hash(&mut hash);
-        format!("{:x}", hash.finish())
+    /// The key under which a citation is kept: the long rule files, and the goal without what the
+    /// user has added to it since.
+    fn citation_key(&self) -> String {
+        let goal = self.memory.goal.split("\n\n").next();
+        let text = serde_json::json!([self.guide.long(), goal]).to_string();
+        format!("{:016x}", stable_hash(&text))
     }
 
     /// Whether none is left to describe.

@@ -183,6 +183,7 @@ impl Run {
             name: member.name.clone(),
             role: member.role,
             can_write: member.can_write(),
+            may_own_tasks: self.setup.may_own_tasks(&member.handle),
             outside: member.outside,
             unconfined: member.unconfined,
             usage: spending

@@ -13,10 +13,7 @@ use super::{
     Worktree,
     read::{MAX_LINE_BYTES, MAX_OUTPUT_BYTES},
 };
-use crate::{
-    error::ToolError,
-    secrets::Redacting,
-};
+use crate::{error::ToolError, secrets::Redacting};
 
 const MAX_MATCHES: usize = 200;
 const MAX_MATCH_BYTES: usize = 300;

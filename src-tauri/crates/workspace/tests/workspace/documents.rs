@@ -35,6 +35,9 @@ async fn the_tools_read_and_search_documents_and_never_write_over_them() {
     for name in ["report.pdf", "report.docx", "sales.xlsx"] {
         refused(tree.edit_file(name, "P", "b", &anywhere).await, "destroy");
         refused(tree.write_file(name, "b", &anywhere).await, "destroy");
-        assert_eq!(fs::read(tree.path().join(name)).unwrap(), fs::read(format!("{FOLDER}/{name}")).unwrap());
+        assert_eq!(
+            fs::read(tree.path().join(name)).unwrap(),
+            fs::read(format!("{FOLDER}/{name}")).unwrap()
+        );
     }
 }
