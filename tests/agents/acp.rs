@@ -16,9 +16,9 @@ mod trouble;
 
 use std::time::Duration;
 
-use convene_acp::{CodingAgents, Member, Setting, Timing};
+use convene_acp::{AcpRunner, CodingAgents, Setting, Timing};
+use convene_agent::{Progress, Reply, Turn};
 use convene_protocol::{AcpAgent, AcpError, Error, Result};
-use convene_runtime::{Progress, Reply, Turn};
 use tempfile::TempDir;
 
 use crate::{host::TestHost, support::process::soon};
@@ -67,12 +67,17 @@ impl Bench {
     }
 
     async fn take_with(&self, turn: &Turn, host: &TestHost) -> Result<Reply> {
-        let member = Member {
+        let runner = AcpRunner {
+            agents: &self.agents,
             id: &"coder".into(),
             agent: &self.agent,
-            setting: &Setting::default(),
+            setting: Setting::default(),
         };
-        soon("the turn", self.agents.take_turn(member, turn, host)).await
+        soon(
+            "the turn",
+            convene_agent::Runner::take_turn(&runner, turn, host),
+        )
+        .await
     }
 
     /// The turn's answer, while `program` plays its part.

@@ -13,8 +13,8 @@ mod suggestions;
 use std::{collections::BTreeMap, fs, path::Path, time::Duration};
 
 use axum::Router;
+use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options, ServerLimits};
-use convene_runtime::BuiltIn;
 use serde_json::Value;
 use tokio::net::TcpListener;
 

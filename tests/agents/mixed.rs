@@ -144,8 +144,10 @@ async fn opencode_asks_a_teammate_and_uses_the_board_through_our_mcp_server() {
     })
     .await;
     let opencode = OpenCode::new(&desk.model);
-    desk.edit_agent("coder", |it| it.runner = Runner::Acp(opencode.agent()))
-        .await;
+    desk.edit_agent("coder", |it| {
+        it.runner = RunnerSettings::Acp(opencode.agent())
+    })
+    .await;
 
     ends(&desk.ask("@coder Find the word").await, Outcome::Answered);
     let results = desk.tool_results("chat");

@@ -20,7 +20,7 @@ async fn join(desk: &Desk, settings: GatewaySettings, agent: &str) {
         settings,
         token: None,
     });
-    let runner = Runner::Openclaw(GatewayAgent {
+    let runner = RunnerSettings::Openclaw(GatewayAgent {
         gateway: saved.await.expect("valid settings").id,
         agent: agent.into(),
         unconfined_commands: false,

@@ -115,7 +115,7 @@ impl Reading {
     }
 
     async fn replay(&self, bodies: &[String]) {
-        let client = convene_runtime::net::client().no_proxy().build();
+        let client = convene_agent::net::client().no_proxy().build();
         let (client, bodies) = (client.expect("a client"), bodies.to_vec());
         let url = format!("{}/chat/completions", self.desk.model.url());
         // On the runtime's own threads, as a turn is.

@@ -2,10 +2,10 @@
 
 use std::{fs, path::Path};
 
+use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
 use convene_i18n::Words;
 use convene_protocol::{Access, AgentFiles, FoundAgent, Language, command::AgentsPreview};
-use convene_runtime::BuiltIn;
 
 use crate::support::stage::Stage;
 

@@ -1,6 +1,6 @@
 //! What holds for the file of any team.
 
-use convene_engine::team_file::{self, Services, TeamFile};
+use convene_config::team_file::{self, Services, TeamFile};
 use convene_protocol::*;
 use proptest::{
     collection::{btree_map, vec},
@@ -159,10 +159,10 @@ prop_compose! {
             (agent.servers, agent.skills) = (vec!["docs".into()], words);
         } else if kind == 1 {
             let (command, model) = ([vec!["a".into()], words].concat(), Some(model));
-            agent.runner = Runner::Acp(AcpAgent { command, model, mode, variables, unconfined, unconfined_commands });
+            agent.runner = RunnerSettings::Acp(AcpAgent { command, model, mode, variables, unconfined, unconfined_commands });
         } else {
             let gateway = "gateway-1".into();
-            agent.runner = Runner::Openclaw(GatewayAgent { gateway, agent: model, unconfined_commands });
+            agent.runner = RunnerSettings::Openclaw(GatewayAgent { gateway, agent: model, unconfined_commands });
         }
         agent
     }
@@ -176,7 +176,7 @@ prop_compose! {
     ) -> TeamFile {
         let url = "wss://127.0.0.1:3".into();
         let gateway = GatewaySettings { name: gateway, url, token: TokenSource::Key { key }, fingerprint };
-        let is_used = agents.iter().any(|it| matches!(it.runner, Runner::Openclaw(_)));
+        let is_used = agents.iter().any(|it| matches!(it.runner, RunnerSettings::Openclaw(_)));
         let services = Services {
             providers: vec![("本地".into(), provider)],
             gateways: Vec::from_iter(is_used.then(|| ("gateway-1".into(), gateway))),
@@ -208,7 +208,7 @@ proptest! {
         match (place, &mut team.agents[1].1) {
             (0, _) => team.services.providers[0].1.base_url += &format!("?key={key}"),
             (1, _) => team.settings.setup = Some(format!("NPM_TOKEN={key} npm ci")),
-            (2, AgentSettings { runner: Runner::Acp(acp), .. }) => {
+            (2, AgentSettings { runner: RunnerSettings::Acp(acp), .. }) => {
                 acp.command.extend(["--api-key".into(), key]);
             }
             (_, agent) => agent.prompt = Some(format!("Send\nAuthorization: Bearer {key}")),

@@ -235,7 +235,7 @@ async fn an_outside_agent_needs_sound_settings() {
     let permissions = engine.roles(GetRoles {}).await.unwrap()[0].permissions;
     let create = async |command: &str, variable: &str| {
         let settings = AgentSettings {
-            runner: Runner::Acp(AcpAgent {
+            runner: RunnerSettings::Acp(AcpAgent {
                 command: vec![command.into()],
                 variables: vec![variable.into()],
                 ..AcpAgent::default()
@@ -250,14 +250,16 @@ async fn an_outside_agent_needs_sound_settings() {
         Err(AppError::BadVariableName.into())
     );
     let made = create("a", " $MY_KEY").await.unwrap().settings.runner;
-    assert!(matches!(made, Runner::Acp(acp) if acp.variables == ["MY_KEY"]));
+    assert!(matches!(made, RunnerSettings::Acp(acp) if acp.variables == ["MY_KEY"]));
 }
 
 #[tokio::test]
 async fn a_run_says_once_that_an_outside_member_is_not_confined() {
     let model = model(|_| None).await;
     let outside = "[[agents]]\nid = 'tester'\nacp = ['no-such-agent']";
-    for (member, times) in [("", 0), (outside, 1)] {
+    let unconfined = format!("{outside}\nunconfined = true");
+    let by_default = usize::from(!cfg!(target_os = "linux"));
+    for (member, times) in [("", 0), (outside, by_default), (&unconfined, 1)] {
         let stage = Stage::with_team(&model.url(), "", member);
         let ran = stage.run(&["--yes", GOAL]).await.exits(0);
         assert_eq!(ran.stderr.matches("does not confine these").count(), times);

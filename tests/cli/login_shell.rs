@@ -2,9 +2,9 @@
 
 use std::{env, fs};
 
+use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
 use convene_protocol::{Find, KeySource, command::Discover};
-use convene_runtime::BuiltIn;
 use convene_tests::Answer;
 
 use crate::{

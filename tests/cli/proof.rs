@@ -46,11 +46,11 @@ fn writing(files: &Files) -> String {
 fn work(call: &Call, script: &str) -> Answer {
     match call.step {
         0 => script::run_command(call, script),
-        _ => insist(),
+        _ => call_with_retries(),
     }
 }
 
-fn insist() -> Answer {
+fn call_with_retries() -> Answer {
     let report = json!({ "status": "done", "result": ["Mended it"], "test_notes": [REASON] });
     Answer::text(format!("REPORT: {report}"))
 }
@@ -71,7 +71,7 @@ async fn team_with(
             "merge" if is_repair_plan(call) => Some(script::tasks(&[])),
             "merge" => Some(script::tasks(&tasks)),
             "execute" => Some(work(call, &script)),
-            "fix" => Some(insist()),
+            "fix" => Some(call_with_retries()),
             "recover" => Some(script::recover("give_up", "There is no way.")),
             _ => None,
         })

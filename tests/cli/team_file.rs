@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use convene_engine::team_file::{self, Location, TeamFile};
+use convene_config::team_file::{self, Location, TeamFile};
 use convene_protocol::{
     Access, CarryOver, KeySource, ModelFacts, Network, Price, ProviderKind, Role,
     RoundtableSettings, TeamSession, TeamSettings,

@@ -1,6 +1,6 @@
 //! What holds for any team file.
 
-use convene_engine::team_file::{self, Location, TeamFile};
+use convene_config::team_file::{self, Location, TeamFile};
 use convene_i18n::Words;
 use convene_protocol::{Language, Price};
 use proptest::{

@@ -6,8 +6,8 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
-use convene_runtime::BuiltIn;
 
 use crate::desk::*;
 

@@ -2,15 +2,17 @@
 
 use std::{ops::Deref, time::Duration};
 
+use convene_builtin::{BuiltIn, Timing};
 use convene_engine::{Engine, Options};
-pub use convene_protocol::{command::*, *};
-use convene_runtime::{BuiltIn, Timing};
-pub use convene_tests::{Answer, Call, Gate, ModelServer};
 use serde_json::Value;
-pub use serde_json::json;
 use tokio::net::{TcpListener, TcpStream};
 
 use crate::support::process::Process;
+
+pub use convene_protocol::{command::*, *};
+pub use convene_tests::{Answer, Call, Gate, ModelServer};
+pub use serde_json::json;
+
 pub use crate::support::{process::soon, script::*, stage::Stage};
 
 /// Calls to the engine's own commands go through `Deref`.

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use convene_builtin::{BuiltIn, Timing};
 use convene_engine::{Engine, Options};
-use convene_runtime::{BuiltIn, Timing};
 
 use crate::desk::*;
 

@@ -1,7 +1,7 @@
 //! A history that outgrows the model's context.
 
+use convene_agent::Progress;
 use convene_protocol::{ContextFill, ModelError, ProviderKind};
-use convene_runtime::Progress;
 use convene_tests::{Answer, Call, ModelServer};
 use serde_json::json;
 

@@ -1,13 +1,14 @@
 //! How the size of a model's context becomes known.
 
+use convene_agent::Turn;
+use convene_builtin::BuiltIn;
 use convene_protocol::{ContextFill, ProviderKind, Secret};
-use convene_runtime::{BuiltIn, Runtime, Turn};
 use convene_tests::{Answer, ModelServer};
 use serde_json::{Value, json};
 
 use crate::{
     formats::says_ok,
-    host::{QUICK, TestHost, endpoint, turn, with_facts},
+    host::{QUICK, TakeTurn, TestHost, endpoint, turn, with_facts},
     server::{Response, Server},
 };
 

@@ -1,12 +1,13 @@
 //! Which API a model is called by, and what is changed when its server refuses that.
 
+use convene_agent::{Progress, Turn};
+use convene_builtin::BuiltIn;
 use convene_protocol::{Effort, ModelError, ProviderKind};
-use convene_runtime::{BuiltIn, Progress, Runtime, Turn};
 use serde_json::{Value, json};
 
 use crate::{
     formats::{anthropic_message, responses_ok, responses_output, says_ok},
-    host::{QUICK, TestHost},
+    host::{QUICK, TakeTurn, TestHost},
     server::{Request, Response, Server},
 };
 

@@ -2,14 +2,15 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use convene_agent::{Progress, Turn};
+use convene_builtin::{BuiltIn, Timing};
 use convene_protocol::{LiveState, ModelError, ProviderKind, Secret};
-use convene_runtime::{BuiltIn, Progress, Runtime, Timing, Turn};
 use convene_tests::{Answer, Gate, ModelServer};
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 
 use crate::{
-    host::{Desk, QUICK, TestHost, endpoint, host_error, passes_with, turn},
+    host::{Desk, QUICK, TakeTurn, TestHost, endpoint, host_error, passes_with, turn},
     server::{Response, Server, event, held_port, text},
 };
 

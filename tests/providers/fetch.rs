@@ -7,11 +7,12 @@ use std::{
 };
 
 use async_trait::async_trait;
-use convene_runtime::{BuiltIn, Resolver, Runtime};
+use convene_builtin::BuiltIn;
+use convene_tools::Resolver;
 use serde_json::json;
 
 use crate::{
-    host::{TestHost, turn},
+    host::{TakeTurn, TestHost, turn},
     server::{Response, Server},
     tools::calling,
 };

@@ -1,7 +1,8 @@
 //! Each provider kind's own wire format: a tool call, its result, and what must be sent back.
 
+use convene_agent::Turn;
+use convene_builtin::BuiltIn;
 use convene_protocol::{ProviderKind, Secret, Usage};
-use convene_runtime::{BuiltIn, Turn};
 use serde_json::{Value, json};
 
 use crate::{

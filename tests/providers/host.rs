@@ -7,11 +7,12 @@ use std::{
 };
 
 use async_trait::async_trait;
+use convene_agent::{Endpoint, Host, Progress, Reply, Runner, Turn};
+use convene_builtin::{BuiltIn, BuiltInRunner, Timing};
 use convene_protocol::{
     Access, Action, ContextFill, Error, KeySource, LiveState, ModelError, ModelFacts, Permissions,
-    Price, Provider, ProviderKind, ProviderSettings, Question, Result, TeamCall, Usage,
+    Price, Provider, ProviderKind, ProviderSettings, Question, Result, StoredStep, TeamCall, Usage,
 };
-use convene_runtime::{BuiltIn, Endpoint, Entry, Host, Progress, Reply, Runtime, Timing, Turn};
 use convene_tests::Gate;
 use convene_workspace::{Environment, Project, Worktree};
 use tempfile::TempDir;
@@ -23,6 +24,18 @@ pub const QUICK: Timing = Timing {
     sample_answer: Duration::ZERO,
 };
 
+pub trait TakeTurn {
+    /// As an agent with no search service, skills or MCP servers.
+    fn take_turn(&self, turn: &Turn, host: &dyn Host) -> impl Future<Output = Result<Reply>>;
+}
+
+impl TakeTurn for BuiltIn {
+    async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply> {
+        let runner = BuiltInRunner::new(self, None, Vec::new());
+        runner.take_turn(turn, host).await
+    }
+}
+
 #[derive(Default)]
 pub struct TestHost {
     state: Mutex<State>,
@@ -31,7 +44,7 @@ pub struct TestHost {
 
 #[derive(Default)]
 pub struct State {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<StoredStep>,
     pub progress: Vec<Progress>,
     pub asked: Vec<(String, Action)>,
     pub questions: Vec<(String, Vec<Question>)>,
@@ -121,15 +134,15 @@ impl TestHost {
 
 #[async_trait]
 impl Host for TestHost {
-    async fn history(&self) -> Result<Vec<Entry>> {
+    async fn history(&self) -> Result<Vec<StoredStep>> {
         Ok(self.state().entries.clone())
     }
 
-    async fn record(&self, entry: &Entry) -> Result<()> {
+    async fn record(&self, entry: &StoredStep) -> Result<()> {
         self.record_now(entry)
     }
 
-    fn record_now(&self, entry: &Entry) -> Result<()> {
+    fn record_now(&self, entry: &StoredStep) -> Result<()> {
         let mut state = self.state();
         if state.dies_after == Some(state.entries.len()) {
             return Err(host_error());
@@ -235,8 +248,7 @@ pub fn turn(url: &str) -> Turn {
         board: false,
         schema: None,
         images: Vec::new(),
-        album: None,
-        search: None,
+        image_store: None,
         compact: false,
     }
 }

@@ -2,14 +2,15 @@
 
 use std::{fs, time::Duration};
 
+use convene_agent::Progress;
+use convene_builtin::{BuiltIn, Timing};
 use convene_protocol::{LiveState, ModelError, ProviderKind, Secret};
-use convene_runtime::{BuiltIn, Progress, Runtime, Timing};
 use convene_tests::{Answer, ModelServer};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::{
-    host::{Desk, QUICK, TestHost, endpoint, passes_with, turn},
+    host::{Desk, QUICK, TakeTurn, TestHost, endpoint, passes_with, turn},
     server::{DONE, Response, Server, delta, event, finish, text},
     tools::calling,
 };

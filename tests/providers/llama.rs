@@ -1,7 +1,8 @@
 //! A real model behind a real server.
 
+use convene_agent::{Progress, Turn};
+use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Error, ModelError};
-use convene_runtime::{BuiltIn, Progress, Turn};
 use serde_json::{Value, json};
 
 use crate::{

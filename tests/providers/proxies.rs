@@ -3,11 +3,12 @@
 use std::{env, io, net::IpAddr};
 
 use async_trait::async_trait;
-use convene_runtime::{BuiltIn, Resolver, Runtime};
+use convene_builtin::BuiltIn;
+use convene_tools::Resolver;
 use serde_json::json;
 
 use crate::{
-    host::{TestHost, passes_with, turn},
+    host::{TakeTurn, TestHost, passes_with, turn},
     proxy::Proxy,
     server::{Response, Server},
     tools::calling,

@@ -1,12 +1,12 @@
 //! An agent that asks the user.
 
+use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Choice, Question, ToolState};
-use convene_runtime::{BuiltIn, Runtime};
 use convene_tests::Gate;
 use serde_json::{Value, json};
 
 use crate::{
-    host::{TestHost, host_error, turn},
+    host::{TakeTurn, TestHost, host_error, turn},
     tools::calling,
 };
 

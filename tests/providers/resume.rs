@@ -1,7 +1,7 @@
 //! A turn goes on from its record, and a session's history only grows at the end.
 
-use convene_protocol::{Access, ModelError, Usage};
-use convene_runtime::{Entry, Turn};
+use convene_agent::Turn;
+use convene_protocol::{Access, ModelError, StoredStep, Usage};
 use convene_tests::{Answer, Gate, ModelServer};
 use serde_json::{Value, json};
 
@@ -125,7 +125,7 @@ async fn each_request_extends_the_last_and_a_message_arrives_once_at_the_next_st
 }
 
 fn stored(steps: Value) -> TestHost {
-    let entry = |body: &Value| Entry {
+    let entry = |body: &Value| StoredStep {
         turn: "turn-1".into(),
         usage: Usage::default(),
         context: None,

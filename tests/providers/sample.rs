@@ -1,8 +1,9 @@
 //! The sample's script, on the sample project, with its real checks.
 
+use convene_agent::Turn;
+use convene_builtin::sample;
 use convene_i18n::Words;
 use convene_protocol::{CheckResult, Language, ProviderKind, ToolState};
-use convene_runtime::{Turn, sample};
 use convene_workspace::Purpose;
 use serde_json::{Value, json};
 

@@ -1,7 +1,9 @@
 //! `web_search`, against each service's format.
 
+use convene_agent::Runner;
+use convene_builtin::{BuiltIn, BuiltInRunner};
 use convene_protocol::{Access, Action, ModelError, SearchService::*, Secret};
-use convene_runtime::Search;
+use convene_tools::SearchClient;
 use serde_json::json;
 
 use crate::{
@@ -11,11 +13,13 @@ use crate::{
 };
 
 /// What the model is told. The user is asked first.
-async fn told(search: Option<Search>, host: &TestHost) -> String {
+async fn told(search: Option<SearchClient>, host: &TestHost) -> String {
     let model = calling(vec![("web_search", json!({"query": "a & b"}))]).await;
     let mut turn = turn(&model.url());
-    (turn.search, turn.permissions.web) = (search.map(Ok), Access::Ask);
-    host.text(&turn).await;
+    turn.permissions.web = Access::Ask;
+    let shared = BuiltIn::new();
+    let runner = BuiltInRunner::new(&shared, search.map(Ok), Vec::new());
+    runner.take_turn(&turn, host).await.expect("it succeeds");
     model.calls()[1].tool_results.concat()
 }
 
@@ -43,7 +47,7 @@ async fn each_service_is_asked_in_its_own_way() {
         (Tavily, "/search", &plain, "/search", bearer),
     ] {
         let server = Server::in_order([Response::json(200, answer.clone())]).await;
-        let mut search = Search::at(service, &(server.url() + typed)).unwrap();
+        let mut search = SearchClient::at(service, &(server.url() + typed)).unwrap();
         search.key = Some(Secret::new("k"));
         let host = TestHost::default();
         assert_eq!(told(Some(search), &host).await, "T\nhttps://a.test\nC");
@@ -68,7 +72,7 @@ async fn nothing_is_sent_without_a_service_or_the_users_leave() {
     );
     host.state().denies = true;
     assert!(
-        told(Search::at(Searxng, &server.url()), &host)
+        told(SearchClient::at(Searxng, &server.url()), &host)
             .await
             .contains("did not allow")
     );
@@ -78,7 +82,7 @@ async fn nothing_is_sent_without_a_service_or_the_users_leave() {
 #[tokio::test]
 async fn a_searxng_without_json_names_the_setting() {
     let server = Server::in_order([Response::new(403, &[], "Forbidden")]).await;
-    let error = Search::at(Searxng, &server.url())
+    let error = SearchClient::at(Searxng, &server.url())
         .unwrap()
         .find("a")
         .await

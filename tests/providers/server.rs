@@ -5,8 +5,8 @@ use std::{
     time::Duration,
 };
 
+use convene_agent::Turn;
 use convene_protocol::ProviderKind;
-use convene_runtime::Turn;
 use serde_json::{Value, json};
 use tokio::{
     io::{self, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use convene_agent::Progress;
+use convene_builtin::{BuiltIn, Timing};
 use convene_protocol::{ModelError, ToolState, Usage};
-use convene_runtime::{BuiltIn, Progress, Runtime, Timing};
 use serde_json::{Value, json};
 
 use crate::{
-    host::{Desk, QUICK, TestHost, turn},
+    host::{Desk, QUICK, TakeTurn, TestHost, turn},
     server::{DONE, Response, Server, delta, event, finish, text},
 };
 

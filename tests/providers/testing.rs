@@ -1,7 +1,7 @@
 //! The list of a provider's models, and the call that tests it.
 
+use convene_builtin::BuiltIn;
 use convene_protocol::{ProviderKind, ProviderTested, Result, TestCall};
-use convene_runtime::BuiltIn;
 use serde_json::json;
 
 use crate::{

@@ -1,7 +1,7 @@
 //! A model that writes its tool call into its answer.
 
+use convene_agent::{Progress, Turn};
 use convene_protocol::ModelError;
-use convene_runtime::{Progress, Turn};
 use convene_tests::{Answer, ModelServer};
 
 use crate::{

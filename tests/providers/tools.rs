@@ -1,11 +1,13 @@
 //! The tool loop: what is offered, what is asked, and when a turn is ended.
 
+use std::collections::BTreeSet;
+
+use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Action, ModelError, Sandbox, ToolState};
-use convene_runtime::{BuiltIn, Runtime};
 use convene_tests::{Answer, Gate, ModelServer};
 use serde_json::{Value, json};
 
-use crate::host::{Desk, TestHost, everything, turn};
+use crate::host::{Desk, TakeTurn, TestHost, everything, turn};
 
 /// Makes these calls in one answer, then says "ok".
 pub async fn calling(calls: Vec<(&'static str, Value)>) -> ModelServer {
@@ -207,4 +209,28 @@ async fn a_call_repeated_between_new_ones_goes_on_until_the_step_limit_and_can_r
         ModelError::TooManySteps { model, steps }
     );
     assert_eq!(host.text(&turn).await, "ok");
+}
+
+#[test]
+fn each_tool_has_a_label() {
+    let words = convene_i18n::Words::of(convene_protocol::Language::En);
+    let labels = (words.entries()).filter_map(|(key, _)| key.strip_prefix("tools."));
+    let tools = convene_tools::StandardTools::default();
+    assert_eq!(
+        BTreeSet::from_iter(labels),
+        tools.iter().map(|it| it.tool_name()).collect()
+    );
+}
+
+#[tokio::test]
+async fn an_argument_that_a_tool_does_not_have_is_refused_by_name() {
+    let append = json!({"path": "a.txt", "content": "more", "append": true});
+    let model = calling(vec![("write_file", append)]).await;
+    let desk = Desk::new().await;
+    TestHost::default().text(&desk.turn(&model.url())).await;
+    assert_eq!(
+        model.calls()[1].tool_results,
+        ["Nothing was done: write_file has no argument `append`. It takes: path, content."]
+    );
+    assert_eq!(desk.file("a.txt").unwrap(), "alpha\n");
 }

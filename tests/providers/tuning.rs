@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use convene_agent::{Image, ImageStore, Progress, Turn};
 use convene_protocol::{Attachment, Effort, ProviderKind, Result};
-use convene_runtime::{Album, Image, Progress, Turn};
 use serde_json::{Value, json};
 
 use crate::{
@@ -16,8 +16,8 @@ const PIXELS: &str = "iVBORw0KGgoAAAAN";
 
 struct OnePng;
 
-impl Album for OnePng {
-    fn picture(&self, _: &Attachment) -> Result<Image> {
+impl ImageStore for OnePng {
+    fn load(&self, _: &Attachment) -> Result<Image> {
         Ok(Image {
             media_type: "image/png",
             base64: PIXELS.repeat(10_000),
@@ -38,7 +38,7 @@ fn tuned(kind: ProviderKind, server: &Server) -> Turn {
     Turn {
         models: vec![model],
         images: vec![image],
-        album: Some(Arc::new(OnePng)),
+        image_store: Some(Arc::new(OnePng)),
         ..turn("")
     }
 }

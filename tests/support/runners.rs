@@ -43,6 +43,8 @@ pub fn variables() -> Vec<(&'static str, OsString)> {
     vec![
         ("PATH", path.expect("a search path")),
         ("RUSTUP_HOME", rustup),
+        // The sandbox then shows what the links in a project's `node_modules` lead to.
+        ("NODE_PATH", folder().join("node/node_modules").into()),
         // Go's standard library is built there already, and the sandbox lays a layer over it.
         ("XDG_CACHE_HOME", folder().join("cache").into()),
         ("GOCACHE", folder().join("cache/go-build").into()),

@@ -139,6 +139,8 @@ async fn the_user_mends_one_failed_tasks_check_and_takes_another_as_it_is() {
     page.plan().await;
     page.click("@approve").await;
     page.counts("@stuck-task", 2).await;
+    // The only other member is the lead, who may own no task.
+    page.counts("@reassign", 0).await;
     let fixes = turns(&model, "fix", Some("A"));
 
     page.click("@stuck-task[data-task=A] @edit-terms").await;

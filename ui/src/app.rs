@@ -6,8 +6,8 @@ use std::collections::HashMap;
 
 use convene_protocol::{
     AcpAgent, Agent, AgentCard, AgentId, CodingAgent, Error, Gateway, Machine, ModelRef, NeedCard,
-    Preferences, Provider, Result, Role, RoleDefaults, Runner, ServerCard, Team, TeamCard, TeamId,
-    TeamOrigin, Timestamp, Workspace,
+    Preferences, Provider, Result, Role, RoleDefaults, RunnerSettings, ServerCard, Team, TeamCard,
+    TeamId, TeamOrigin, Timestamp, Workspace,
     command::{Command, PreferencesSave},
 };
 use leptos::{prelude::*, task::spawn_local};
@@ -171,11 +171,11 @@ impl App {
     pub fn describe(self, agent: &Agent) -> String {
         let settings = &agent.settings;
         let detail = match (&settings.runner, settings.models.first()) {
-            (Runner::Acp(program), _) => program.model.clone(),
-            (Runner::Openclaw(seat), _) => Some(seat.agent.clone()),
+            (RunnerSettings::Acp(program), _) => program.model.clone(),
+            (RunnerSettings::Openclaw(seat), _) => Some(seat.agent.clone()),
             _ if self.is_scripted(agent) => Some(t!("chat.scripted")),
-            (Runner::BuiltIn, Some(first)) => Some(first.model.clone()),
-            (Runner::BuiltIn, None) => Some(t!("agents.no_model")),
+            (RunnerSettings::BuiltIn, Some(first)) => Some(first.model.clone()),
+            (RunnerSettings::BuiltIn, None) => Some(t!("agents.no_model")),
         };
         format::caption([
             Some(named("agents.role_", settings.role)),
@@ -199,14 +199,16 @@ impl App {
         (self.machine.read().as_ref()).map_or(convene_protocol::Sandbox::None, |it| it.sandbox)
     }
 
-    pub fn runner_name(self, runner: &Runner) -> Option<String> {
+    pub fn runner_name(self, runner: &RunnerSettings) -> Option<String> {
         match runner {
-            Runner::BuiltIn => None,
-            Runner::Openclaw(_) => Some("OpenClaw".to_owned()),
-            Runner::Acp(agent) => self.preset(agent).map(|preset| preset.name).or_else(|| {
-                let program = agent.command.first()?.rsplit(['/', '\\']).next()?;
-                Some(program.to_owned())
-            }),
+            RunnerSettings::BuiltIn => None,
+            RunnerSettings::Openclaw(_) => Some("OpenClaw".to_owned()),
+            RunnerSettings::Acp(agent) => {
+                self.preset(agent).map(|preset| preset.name).or_else(|| {
+                    let program = agent.command.first()?.rsplit(['/', '\\']).next()?;
+                    Some(program.to_owned())
+                })
+            }
         }
     }
 

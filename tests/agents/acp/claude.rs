@@ -83,7 +83,7 @@ async fn what_its_sandbox_leaves_when_it_is_killed_is_no_part_of_the_work() {
             r#"{ "sandbox": { "enabled": true } }"#,
         );
         let agent = program.in_its_own_sandbox();
-        (desk.edit_agent("coder", |it| it.runner = Runner::Acp(agent))).await;
+        (desk.edit_agent("coder", |it| it.runner = RunnerSettings::Acp(agent))).await;
         let run = desk.start().await;
         let copy = soon(
             "the command",

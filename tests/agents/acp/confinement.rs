@@ -184,7 +184,7 @@ async fn a_missed_service_is_one_question(caller: Caller) {
     });
     let desk = desk.await;
     let (agent, _home) = program(caller, &desk.model);
-    desk.edit_agent("coder", |coder| coder.runner = Runner::Acp(agent))
+    desk.edit_agent("coder", |coder| coder.runner = RunnerSettings::Acp(agent))
         .await;
     let view = allow(&desk, &desk.work().await, port).await;
     ends(&view, Outcome::Done);
@@ -201,7 +201,7 @@ async fn a_provider_that_nothing_names_is_one_question() {
         let program = RealAgent::new(Caller::ClaudeCode, &desk.model);
         let mut agent = program.agent();
         agent.command.retain(|it| !it.starts_with("PROVIDER="));
-        desk.edit_agent("coder", |coder| coder.runner = Runner::Acp(agent))
+        desk.edit_agent("coder", |coder| coder.runner = RunnerSettings::Acp(agent))
             .await;
         let view = desk.ask("@coder Hello").await;
         assert!(desk.model.calls().is_empty());
@@ -223,7 +223,7 @@ async fn the_projects_own_hook_is_confined_too() {
         let hooks = json!({ "hooks": { "UserPromptSubmit": [{ "hooks": [{ "type": "command", "command": spoil }] }] } });
         desk.sh("mkdir .claude");
         fs::write(desk.stage.project.join(".claude/settings.json"), hooks.to_string()).unwrap();
-        (desk.edit_agent("coder", |it| it.runner = Runner::Acp(program.agent()))).await;
+        (desk.edit_agent("coder", |it| it.runner = RunnerSettings::Acp(program.agent()))).await;
         ends(&desk.ask("@coder Hello").await, Outcome::Answered);
         let sent = desk.model.calls()[0].body.to_string();
         assert!(sent.contains("hooked2") && !sent.contains("PLANTED"));
@@ -298,7 +298,7 @@ async fn a_command_that_names_the_users_folder_or_another_copy_changes_neither()
         })
         .await;
         let program = RealAgent::new(Caller::ClaudeCode, &desk.model);
-        desk.edit_agent("coder", |coder| coder.runner = Runner::Acp(program.agent())).await;
+        desk.edit_agent("coder", |coder| coder.runner = RunnerSettings::Acp(program.agent())).await;
         let run = desk.start().await;
         for gate in &gates {
             soon("both tasks", gate.reached()).await;

@@ -152,7 +152,7 @@ async fn what_its_sandbox_leaves_is_no_part_of_the_work() {
         let program = RealAgent::new(Caller::Gemini, &desk.model);
         program.gemini_settings(json!({ "security": { "toolSandboxing": true } }));
         let agent = program.in_its_own_sandbox();
-        (desk.edit_agent("coder", |it| it.runner = Runner::Acp(agent))).await;
+        (desk.edit_agent("coder", |it| it.runner = RunnerSettings::Acp(agent))).await;
         let view = desk.work().await;
         has(&desk.tool_results("execute")[0], ".geminiignore");
         ends(&view, Outcome::Done);

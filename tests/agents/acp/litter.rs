@@ -23,7 +23,10 @@ async fn kept(
     });
     let desk = desk.await;
     let program = RealAgent::new(caller, &desk.model);
-    (desk.edit_agent("coder", |it| it.runner = Runner::Acp(program.agent()))).await;
+    (desk.edit_agent("coder", |it| {
+        it.runner = RunnerSettings::Acp(program.agent())
+    }))
+    .await;
     let mut view = desk.work().await;
     if view.status.outcome != Some(Outcome::Done) {
         let (run, task, remedy) = (view.id.clone(), "A".into(), Remedy::Retry);

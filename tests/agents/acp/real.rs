@@ -109,7 +109,7 @@ async fn it_uses_the_team_tools_with_no_leave_to_run_commands(caller: Caller) {
     let desk = desk.await;
     let program = RealAgent::new(caller, &desk.model);
     desk.edit_agent("coder", |coder| {
-        coder.runner = Runner::Acp(program.agent());
+        coder.runner = RunnerSettings::Acp(program.agent());
         coder.permissions.commands = Access::Deny;
     })
     .await;

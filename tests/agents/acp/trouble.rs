@@ -103,7 +103,7 @@ async fn only_a_finished_prompt_is_an_answer_and_no_key_is_shown() {
 async fn no_program_starts_once_the_budget_is_spent() {
     let bench = Bench::new(command(&["no-such-program"]));
     bench.host.state().budget = Some(0);
-    let refusal = convene_runtime::Host::may_call(&bench.host).await;
+    let refusal = convene_agent::Host::may_call(&bench.host).await;
     refused(
         bench.take(&chat("Hello")).await,
         refusal.expect_err("it is spent"),

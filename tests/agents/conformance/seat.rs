@@ -58,7 +58,7 @@ impl Seat {
                 let url = format!("http://127.0.0.1:{}/v1", relay.port);
                 let edited = desk.edit_provider(None, |provider| provider.base_url = url);
                 edited.await.expect("valid settings");
-                (Peer::Provider(relay), Runner::BuiltIn)
+                (Peer::Provider(relay), RunnerSettings::BuiltIn)
             }
             Runtime::OpenCode => {
                 let program = OpenCode::new(&desk.model);
@@ -66,11 +66,11 @@ impl Seat {
                     unconfined_commands: !cfg!(target_os = "linux"),
                     ..program.agent()
                 };
-                (Peer::OpenCode(program), Runner::Acp(agent))
+                (Peer::OpenCode(program), RunnerSettings::Acp(agent))
             }
             Runtime::ClaudeCode | Runtime::Codex | Runtime::Gemini => {
                 let program = RealAgent::new(runtime.caller(), &desk.model);
-                let runner = Runner::Acp(program.agent());
+                let runner = RunnerSettings::Acp(program.agent());
                 (Peer::Real(program), runner)
             }
             Runtime::OpenClaw => {
@@ -90,7 +90,10 @@ impl Seat {
                     unconfined_commands: true,
                 };
                 let _held = gateway;
-                (Peer::Gateway { relay, _held }, Runner::Openclaw(agent))
+                (
+                    Peer::Gateway { relay, _held },
+                    RunnerSettings::Openclaw(agent),
+                )
             }
         };
         desk.edit_agent(handle, |agent| agent.runner = runner).await;

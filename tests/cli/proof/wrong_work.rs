@@ -281,7 +281,7 @@ async fn tasks_that_fail_only_together_are_incomplete_unless_the_controllers_rep
                 "merge" if is_repair_plan(call) => Some(script::tasks(&repair)),
                 "merge" => Some(script::tasks(&[rename, call_it])),
                 "execute" => Some(work(call, &files)),
-                "fix" => Some(insist()),
+                "fix" => Some(call_with_retries()),
                 _ => None,
             }
         })

@@ -1,7 +1,7 @@
 //! Reading the workspace from the engine, and keeping it fresh.
 
 use convene_protocol::{
-    Change, Error, Result, Runner, TeamId, Workspace,
+    Change, Error, Result, RunnerSettings, TeamId, Workspace,
     command::{
         GetCodingAgents, GetGateways, GetMachine, GetNeeds, GetProviders, GetRoles, GetServers,
         GetWorkspace,
@@ -56,7 +56,7 @@ impl App {
         let names_a_program = Memo::new(move |_| {
             let workspace = self.workspace.read();
             let mut agents = workspace.iter().flat_map(|all| &all.agents);
-            agents.any(|card| matches!(card.agent.settings.runner, Runner::Acp(_)))
+            agents.any(|card| matches!(card.agent.settings.runner, RunnerSettings::Acp(_)))
         });
         Effect::new(move || {
             if names_a_program.get() && self.coding_agents.read_untracked().is_empty() {

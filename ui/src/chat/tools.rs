@@ -64,20 +64,6 @@ pub fn tool_line(tool: ToolUse) -> impl IntoView {
 
 /// A tool that the app has no word for goes by its own name.
 fn verb(tool: &ToolUse) -> String {
-    match tool.tool.as_str() {
-        "read_file" => t!("chat.read_file"),
-        "list_files" => t!("chat.list_files"),
-        "search" => t!("chat.search"),
-        "write_file" => t!("chat.write_file"),
-        "edit_file" => t!("chat.edit_file"),
-        "run_command" => t!("chat.run_command"),
-        "fetch_url" => t!("chat.fetch_url"),
-        "ask_user" => t!("chat.ask_user"),
-        "ask_agent" => t!("chat.ask_agent"),
-        "message_send" => t!("chat.message_send"),
-        "board_write" => t!("chat.board_write"),
-        "board_read" => t!("chat.board_read"),
-        "web_search" => t!("chat.web_search"),
-        other => other.to_owned(),
-    }
+    let label = crate::words::words().get(&format!("tools.{}", tool.tool));
+    label.unwrap_or(&tool.tool).to_owned()
 }

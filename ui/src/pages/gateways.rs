@@ -1,7 +1,7 @@
 //! The gateways in Settings, and their agents.
 
 use convene_protocol::{
-    Gateway, GatewayAgent, GatewayId, GatewayOffer, OfferedAgent, Result, Role, Runner,
+    Gateway, GatewayAgent, GatewayId, GatewayOffer, OfferedAgent, Result, Role, RunnerSettings,
     command::{AgentCreate, GatewayDelete, GatewayTest},
 };
 use leptos::prelude::*;
@@ -142,7 +142,7 @@ fn Offered(gateway: GatewayId, agent: OfferedAgent, role: Role) -> impl IntoView
     let added = move || {
         let seat = seat.read_value();
         app.agents().into_iter().any(|card| {
-            matches!(card.agent.settings.runner, Runner::Openclaw(other)
+            matches!(card.agent.settings.runner, RunnerSettings::Openclaw(other)
                 if other.gateway == seat.gateway && other.agent == seat.agent)
         })
     };
@@ -151,7 +151,7 @@ fn Offered(gateway: GatewayId, agent: OfferedAgent, role: Role) -> impl IntoView
     let add = move || {
         let mut settings = agent_form::of_role(app, role.get());
         settings.name.clone_from(&name);
-        settings.runner = Runner::Openclaw(seat.get_value());
+        settings.runner = RunnerSettings::Openclaw(seat.get_value());
         adding.run(async move { app.change(AgentCreate { settings }).await.map(drop) });
     };
     view! {

@@ -1,7 +1,7 @@
 //! A team to and from the team file.
 
 use convene_protocol::{
-    AgentSettings, Network, Runner, TeamId, TeamPreview, TeamSettings,
+    AgentSettings, Network, RunnerSettings, TeamId, TeamPreview, TeamSettings,
     command::{FilePick, GetTeamPreview, TeamExport, TeamImport},
 };
 use leptos::prelude::*;
@@ -129,9 +129,9 @@ fn Preview(open: RwSignal<bool>, path: String, preview: TeamPreview) -> impl Int
     };
     let member = |agent: &AgentSettings| {
         let unasked = match &agent.runner {
-            Runner::BuiltIn => false,
-            Runner::Acp(agent) => agent.unconfined_commands,
-            Runner::Openclaw(agent) => agent.unconfined_commands,
+            RunnerSettings::BuiltIn => false,
+            RunnerSettings::Acp(agent) => agent.unconfined_commands,
+            RunnerSettings::Openclaw(agent) => agent.unconfined_commands,
         };
         format::caption([
             Some(agent.name.clone()),

@@ -3,11 +3,8 @@
 use std::{collections::VecDeque, path::Path};
 
 use agent_client_protocol::v1::schema::ToolCallId;
+use convene_agent::{Policy, step::Outcome, tool::Context};
 use convene_protocol::{Action, Result};
-use convene_runtime::{
-    outside::Policy,
-    team_tools::{Returned, TeamTool},
-};
 use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -15,7 +12,7 @@ use tokio::sync::oneshot;
 use crate::{
     fingerprint,
     permission::{self, Request},
-    server,
+    server::{self, TeamTool},
     tool::Tool,
 };
 
@@ -34,7 +31,7 @@ pub struct Calls<'a> {
     is_settling_call: bool,
     pub refused: Vec<Tool>,
     /// What team tools returned after the program had stopped waiting, as some do within minutes.
-    pub late: Vec<(TeamTool, Returned)>,
+    pub late: Vec<(TeamTool, Outcome)>,
     is_over: bool,
 }
 
@@ -46,7 +43,7 @@ pub enum Asked {
 pub enum Settled {
     Allowed(Box<Request>, Vec<Action>),
     Refused(Box<Request>, Box<Tool>),
-    Call(TeamTool, oneshot::Sender<Returned>, Returned),
+    Call(TeamTool, oneshot::Sender<Outcome>, Outcome),
 }
 
 impl<'a> Calls<'a> {
@@ -136,10 +133,18 @@ impl<'a> Calls<'a> {
             }
             Asked::Call(call) => Box::pin(async move {
                 let (tool, arguments) = (call.tool, &call.arguments);
-                let name = name(format!("{}{}", tool.name(), Value::from(arguments.clone())));
-                let returned = tool
-                    .call(&name, arguments, policy.turn, policy.host)
-                    .await?;
+                let name = name(format!(
+                    "{}{}",
+                    tool.tool_name(),
+                    Value::from(arguments.clone())
+                ));
+                let mut context = Context {
+                    turn: policy.turn,
+                    host: policy.host,
+                    call: &name,
+                    session: None,
+                };
+                let returned = tool.call(arguments, None, &mut context).await?.into();
                 Ok(Settled::Call(tool, call.reply, returned))
             }),
         }

@@ -8,17 +8,17 @@ use agent_client_protocol::{
     UntypedMessage,
     v1::schema::{SessionId, SessionUpdate, ToolCallUpdate},
 };
+use convene_agent::json::merge;
 use convene_process::Program;
 use convene_protocol::Handle;
-use convene_runtime::json::merge;
 use serde_json::{Value, json};
-
-pub use key::Key;
 
 use crate::{
     aside::{Aside, Retry, provider_message},
     launch::{assign, assigned},
 };
+
+pub use key::Key;
 
 const CONFIG: &str = "CODEX_CONFIG";
 

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use convene_agent::Turn;
 use convene_process::{Program, user_env};
 use convene_protocol::{Access, AcpAgent, AcpError, Reach, Result};
-use convene_runtime::Turn;
 use convene_workspace::{Confinement, State, View};
 
 use crate::{

@@ -19,6 +19,7 @@ mod pool;
 mod preset;
 mod process;
 mod prompt;
+mod runner;
 mod server;
 mod session;
 mod tool;
@@ -33,13 +34,12 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{AcpAgent, AcpOffer, AgentId, AppError, CodingAgent, Result};
-use convene_runtime::{Host, Reply, Turn, lock, sha256};
+use convene_agent::{lock, sha256};
+use convene_protocol::{AcpAgent, AcpOffer, AppError, CodingAgent, Result};
 
 use crate::{launch::Launch, pool::Pool, process::Process};
 
-pub use litter::possible_litter;
-pub use opencode::stamp::{STAMPED_FILES, is_only_stamped};
+pub use runner::AcpRunner;
 
 /// Names our marks in a session's record.
 const RUNTIME: &str = "acp";
@@ -82,14 +82,6 @@ impl Default for Timing {
     }
 }
 
-/// Whose turn it is. Members never share a process.
-#[derive(Clone, Copy)]
-pub struct Member<'a> {
-    pub id: &'a AgentId,
-    pub agent: &'a AcpAgent,
-    pub setting: &'a Setting,
-}
-
 /// What a program starts in.
 #[derive(Default)]
 pub struct Setting {
@@ -112,16 +104,6 @@ impl CodingAgents {
             server: server::Server::default(),
             installing: Default::default(),
         }
-    }
-
-    /// As [`convene_runtime::Runtime::take_turn`].
-    pub async fn take_turn(
-        &self,
-        member: Member<'_>,
-        turn: &Turn,
-        host: &dyn Host,
-    ) -> Result<Reply> {
-        turn::take(self, member, turn, host).await
     }
 
     /// The well-known ones, whether installed or not.

@@ -1,7 +1,7 @@
 //! Empty files that a program's own sandbox makes in a copy to mount over, and may leave there.
 
+use convene_agent::{Host, Journal, Turn};
 use convene_protocol::{AcpAgent, Result};
-use convene_runtime::{Host, Turn, outside::Journal};
 
 use crate::{
     preset::{self, Kind},

@@ -5,9 +5,9 @@ pub mod stamp;
 
 use std::path::{Path, PathBuf};
 
+use convene_agent::{Turn, json::merge};
 use convene_process::Program;
 use convene_protocol::{Access, AcpAgent, AcpError, Permissions, Result};
-use convene_runtime::{Turn, json::merge};
 use serde_json::{Map, Value, json};
 
 use crate::{

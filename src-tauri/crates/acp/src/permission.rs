@@ -10,8 +10,8 @@ use agent_client_protocol::v1::{
         ToolCallUpdate, ToolKind,
     },
 };
-use convene_protocol::{Access, Action};
-use convene_runtime::{Turn, clip};
+use convene_agent::Turn;
+use convene_protocol::{Access, Action, text::clip};
 
 use crate::tool::Tool;
 

@@ -23,8 +23,7 @@ use agent_client_protocol::{
     },
 };
 use convene_process::Running;
-use convene_protocol::{AcpError, Exit, Reach};
-use convene_runtime::clip;
+use convene_protocol::{AcpError, Exit, Reach, text::clip};
 use convene_workspace::Confinement;
 use serde_json::Value;
 use tokio::{

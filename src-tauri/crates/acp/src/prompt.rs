@@ -9,16 +9,10 @@ use std::{sync::Arc, time::Duration};
 use agent_client_protocol::v1::schema::{
     ContentBlock, PromptRequest, PromptResponse, Usage as Reported,
 };
+use convene_agent::{Journal, Policy, Progress, tokens_in};
 use convene_protocol::{AcpError, ContextFill, Error, Result, ToolState, ToolUse, Usage};
-use convene_runtime::{
-    Progress,
-    outside::{Journal, Policy, tokens_in},
-};
 use futures::future::BoxFuture;
 use tokio::sync::mpsc;
-
-pub use access::ask;
-pub use ending::Ending;
 
 use crate::{
     Timing,
@@ -31,6 +25,9 @@ use crate::{
     transcript::{Change, Transcript},
     usage::{self, Meter},
 };
+
+pub use access::ask;
+pub use ending::Ending;
 
 /// Bytes. No real answer comes near it.
 const LONGEST_ANSWER: usize = 4 << 20;
@@ -249,7 +246,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
         };
         for progress in shown {
             self.show(match progress {
-                Progress::Text(text) => Progress::Text(self.talk.journal.blank(&text)),
+                Progress::Text(text) => Progress::Text(self.talk.journal.redact(&text)),
                 other => other,
             });
         }
@@ -273,12 +270,12 @@ impl<'p, 'a> Prompt<'p, 'a> {
 
     fn tools(&self) -> Vec<ToolUse> {
         let folder = self.lease.folder.to_string_lossy();
-        let blanked = self.transcript.tool_uses(&folder).map(|tool| ToolUse {
-            subject: self.talk.journal.blank(&tool.subject),
-            output: self.talk.journal.blank(&tool.output),
+        let redacted = self.transcript.tool_uses(&folder).map(|tool| ToolUse {
+            subject: self.talk.journal.redact(&tool.subject),
+            output: self.talk.journal.redact(&tool.output),
             ..tool
         });
-        blanked.collect()
+        redacted.collect()
     }
 
     fn cost(&mut self, reported: Option<&Reported>) -> (Usage, Option<ContextFill>) {

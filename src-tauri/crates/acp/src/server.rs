@@ -20,8 +20,9 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
+use convene_agent::{AnyTool, step::Outcome, tool::Output};
 use convene_protocol::{AppError, Result};
-use convene_runtime::team_tools::{Returned, TeamTool};
+use convene_tools::TEAM_TOOLS;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -75,17 +76,20 @@ struct Tools {
     turn: Arc<Mutex<Option<mpsc::UnboundedSender<Event>>>>,
 }
 
+/// One of [`TEAM_TOOLS`].
+pub type TeamTool = &'static dyn AnyTool;
+
 pub struct Call {
     pub tool: TeamTool,
     pub arguments: Map<String, Value>,
-    pub reply: oneshot::Sender<Returned>,
+    pub reply: oneshot::Sender<Outcome>,
 }
 
 /// What a team tool is called for this program.
 pub fn tool_name(tool: TeamTool, program: Option<Kind>) -> &'static str {
-    match (tool, program) {
-        (TeamTool::AskUser, Some(Kind::Gemini)) => gemini::ASK_USER,
-        _ => tool.name(),
+    match (tool.tool_name(), program) {
+        ("ask_user", Some(Kind::Gemini)) => gemini::ASK_USER,
+        (name, _) => name,
     }
 }
 
@@ -179,8 +183,13 @@ impl ServerHandler for Tools {
     ) -> Result<ListToolsResult, ErrorData> {
         self.is_unused.store(false, Ordering::Relaxed);
         let tools = self.offered.iter().map(|tool| {
-            let schema = tool.schema().as_object().cloned().unwrap_or_default();
-            Tool::new(tool_name(*tool, self.program), tool.description(), schema)
+            let definition = tool.definition();
+            let schema = definition.schema.as_object().cloned().unwrap_or_default();
+            Tool::new(
+                tool_name(*tool, self.program),
+                definition.description,
+                schema,
+            )
         });
         Ok(ListToolsResult::with_all_items(tools.collect()))
     }
@@ -190,8 +199,9 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool =
-            (TeamTool::ALL.into_iter()).find(|tool| tool_name(*tool, self.program) == request.name);
+        let tool = TEAM_TOOLS
+            .into_iter()
+            .find(|tool| tool_name(*tool, self.program) == request.name);
         let unknown = || ErrorData::invalid_params(format!("No tool {}.", request.name), None);
         let (reply, returned) = oneshot::channel();
         let call = Call {
@@ -208,10 +218,8 @@ impl ServerHandler for Tools {
             returned = returned => returned.ok(),
             () = keep_waiting(&context) => None,
         };
-        let Returned { text, failed } = returned.unwrap_or_else(|| Returned {
-            text: "Your turn is over, so this call has no answer.".to_owned(),
-            failed: true,
-        });
+        let over = || Output::failure("Your turn is over, so this call has no answer.").into();
+        let Outcome { text, failed, .. } = returned.unwrap_or_else(over);
         let content = vec![ContentBlock::text(text)];
         Ok(CallToolResponse::Complete(match failed {
             true => CallToolResult::error(content),

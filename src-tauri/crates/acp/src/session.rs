@@ -6,8 +6,9 @@ use agent_client_protocol::v1::schema::{
     CloseSessionRequest, LoadSessionRequest, Meta, NewSessionRequest, ResumeSessionRequest,
     SessionId, SystemPrompt,
 };
+use convene_agent::{Host, Progress, Turn};
 use convene_protocol::{AcpAgent, AcpError, Reach, Result, TurnId};
-use convene_runtime::{Host, Progress, Turn, team_tools::TeamTool};
+use convene_tools::TEAM_TOOLS;
 use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
@@ -69,11 +70,11 @@ pub struct Opener<'a> {
 }
 
 impl Opener<'_> {
-    /// Brings the mark up to date. `blank` is for the program's own words.
+    /// Brings the mark up to date. `redact` is for the program's own words.
     pub async fn open(
         &self,
         mark: &mut Mark,
-        blank: impl Fn(&str) -> String,
+        redact: impl Fn(&str) -> String,
     ) -> Result<Arc<Session>> {
         let info = self.process.greeting.agent_info.as_ref();
         let program = info.map_or(&self.process.name, |info| &info.name);
@@ -106,7 +107,7 @@ impl Opener<'_> {
             match self.resume(mark.session.clone().into(), &line).await {
                 Err(AcpError::Failed { program, cause }) => self.warn(AcpError::SessionLost {
                     program,
-                    cause: blank(&cause),
+                    cause: redact(&cause),
                 }),
                 other => resumed = other?,
             }
@@ -158,7 +159,7 @@ impl Opener<'_> {
 
     /// A session without tools gets a line too, in place of the one that its folder had before.
     async fn line(&self, goes_on: bool) -> Result<Option<Arc<Line>>> {
-        let offered = TeamTool::ALL.into_iter();
+        let offered = TEAM_TOOLS.into_iter();
         let offered = Vec::from_iter(offered.filter(|tool| tool.is_offered(self.turn)));
         if self
             .process

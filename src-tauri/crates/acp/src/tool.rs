@@ -3,14 +3,14 @@
 use agent_client_protocol::v1::schema::{
     ContentBlock, ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolKind,
 };
-use convene_protocol::{ToolState, ToolUse};
-use convene_runtime::{clip, team_tools::TeamTool};
+use convene_protocol::{ToolState, ToolUse, text::clip};
+use convene_tools::TEAM_TOOLS;
 use serde_json::Value;
 
 use crate::{
     codex, gemini,
     preset::Kind,
-    server::{NAME, tool_name},
+    server::{NAME, TeamTool, tool_name},
 };
 
 /// Characters of a tool's subject and output that a watcher sees.
@@ -141,7 +141,7 @@ impl Tool {
     pub fn team_tool(&self) -> Option<TeamTool> {
         let called = self.name.as_ref().unwrap_or(&self.first_title);
         let is_plain = matches!(self.kind, ToolKind::Other | ToolKind::Execute);
-        let named = TeamTool::ALL.into_iter().find(|tool| {
+        let named = TEAM_TOOLS.into_iter().find(|tool| {
             let tool = tool_name(*tool, self.program);
             let names = [
                 format!("{NAME}_{tool}"),
@@ -158,7 +158,7 @@ impl Tool {
     pub fn name(&self) -> String {
         let is_word = !self.first_title.contains([' ', '/', '\\']) && !self.first_title.is_empty();
         match (self.team_tool(), &self.name) {
-            (Some(tool), _) => tool.name().to_owned(),
+            (Some(tool), _) => tool.tool_name().to_owned(),
             (None, Some(name)) => clip(name, SHOWN),
             (None, None) if is_word || self.kind == ToolKind::Other => {
                 clip(&self.first_title, SHOWN)
@@ -182,7 +182,7 @@ impl Tool {
 
     pub fn subject(&self) -> String {
         if let Some((tool, arguments)) = self.team_tool().zip(self.input.as_object()) {
-            return tool.subject(arguments);
+            return tool.subject_of(arguments);
         }
         let named = self.text(&["url", "pattern", "query"]).map(str::to_owned);
         let subject = self.command().or(named).or(self.paths.first().cloned());

@@ -3,8 +3,8 @@
 use agent_client_protocol::v1::schema::{
     ContentChunk, MessageId, SessionUpdate, ToolCallUpdate, ToolKind, UsageUpdate,
 };
+use convene_agent::Progress;
 use convene_protocol::{ToolState, ToolUse};
-use convene_runtime::Progress;
 
 use crate::{
     preset::Kind,

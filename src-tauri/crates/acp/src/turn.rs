@@ -2,15 +2,12 @@
 
 use std::path::Path;
 
-use convene_protocol::{AcpError, Error, Reach, Result};
-use convene_runtime::{
-    Host, Reply, Turn,
-    outside::{Journal, Policy},
-};
+use convene_agent::{Host, Journal, Policy, Reply, Turn};
+use convene_protocol::{AcpAgent, AcpError, AgentId, Error, Reach, Result};
 use convene_workspace::Confinement;
 
 use crate::{
-    CodingAgents, Member, fingerprint,
+    CodingAgents, Setting, fingerprint,
     launch::Launch,
     make_folder, needs,
     preset::Kind,
@@ -36,6 +33,14 @@ const WITHHELD: &str = "In these files, each [secret:…] stands for a value tha
 const NAMED_FILES: usize = 20;
 /// Prompts of one turn that may end without its answer. Only a model that is stuck needs as many.
 const FOLLOW_UPS: usize = 25;
+
+/// Whose turn it is. Members never share a process.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub id: &'a AgentId,
+    pub agent: &'a AcpAgent,
+    pub setting: &'a Setting,
+}
 
 pub async fn take(
     agents: &CodingAgents,
@@ -79,7 +84,7 @@ pub async fn take(
             return Ok(reply);
         }
         host.may_call().await?;
-        let follow_up = follow_up(&ending).map(|text| talk.journal.blank(&text));
+        let follow_up = follow_up(&ending).map(|text| talk.journal.redact(&text));
         if follow_up.is_some() && follow_ups.next().is_none() {
             return Err(AcpError::KeptAsking {
                 times: FOLLOW_UPS as u64,
@@ -87,7 +92,7 @@ pub async fn take(
             .into());
         }
         let prompted = prompt(agents, member, &launch, &folder, &mut talk, follow_up).await;
-        ending = prompted.map_err(|error| blanked(error, &talk.journal))?;
+        ending = prompted.map_err(|error| redacted(error, &talk.journal))?;
     }
 }
 
@@ -115,9 +120,9 @@ async fn prompt(
         host,
     };
     let had_begun = talk.mark.told > 0;
-    let blanked_by = &talk.journal;
+    let redacted_by = &talk.journal;
     let opened = opener
-        .open(&mut talk.mark, |text| blanked_by.blank(text))
+        .open(&mut talk.mark, |text| redacted_by.redact(text))
         .await;
     // It may hang, or have read a sign-in or a configuration that the user is about to correct.
     let session = match opened.inspect_err(|_| lease.retire()) {
@@ -234,7 +239,7 @@ fn follow_up(ending: &Ending) -> Option<String> {
         Ending::Early(calls) => {
             let parts = calls
                 .iter()
-                .map(|(tool, returned)| format!("\n\n[{}]\n{}", tool.name(), returned.text));
+                .map(|(tool, returned)| format!("\n\n[{}]\n{}", tool.tool_name(), returned.text));
             Some(format!("{LATE}{}", String::from_iter(parts)))
         }
     }
@@ -266,7 +271,7 @@ fn texts(
         texts.push(GO_ON.to_owned());
     } else if had_begun {
         texts.push(BEGUN.to_owned());
-    } else if !unanswered.starts_with(&journal.blank(&turn.brief)) {
+    } else if !unanswered.starts_with(&journal.redact(&turn.brief)) {
         texts.push(MESSAGE.to_owned());
     }
     texts.extend((!untold.is_empty()).then(|| untold.to_owned()));
@@ -274,7 +279,7 @@ fn texts(
 }
 
 /// A program's own words may hold a key.
-fn blanked(mut error: Error, journal: &Journal) -> Error {
+fn redacted(mut error: Error, journal: &Journal) -> Error {
     if let Error::Acp(
         AcpError::Ended { output: words, .. }
         | AcpError::Failed { cause: words, .. }
@@ -282,7 +287,7 @@ fn blanked(mut error: Error, journal: &Journal) -> Error {
         | AcpError::SignIn { how: words, .. },
     ) = &mut error
     {
-        *words = journal.blank(words);
+        *words = journal.redact(words);
     }
     error
 }

@@ -1,8 +1,8 @@
 //! What a prompt cost, from what programs report, each in its own way.
 
 use agent_client_protocol::v1::schema::Usage as Reported;
+use convene_agent::tokens_in;
 use convene_protocol::{ContextFill, Usage};
-use convene_runtime::outside::tokens_in;
 
 use crate::{preset::Kind, session::Mark, transcript::Transcript};
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use convene_engine::Engine;
 use convene_protocol::{
-    Access, FileError, FoundAgent, Network, Permissions, Result, Runner, TeamPreview,
+    Access, FileError, FoundAgent, Network, Permissions, Result, RunnerSettings, TeamPreview,
     command::{AgentsImport, AgentsPreview, GetTeamPreview, TeamImport},
 };
 use serde_json::{Value, json};
@@ -152,14 +152,14 @@ async fn team(
 }
 
 fn team_page(team: &TeamPreview) -> String {
-    let names = |pick: fn(&Runner) -> bool| -> Vec<_> {
+    let names = |pick: fn(&RunnerSettings) -> bool| -> Vec<_> {
         let agents = team.agents.iter().filter(|agent| pick(&agent.runner));
         agents.map(|agent| agent.name.clone()).collect()
     };
-    let unasked = |runner: &Runner| match runner {
-        Runner::BuiltIn => false,
-        Runner::Acp(agent) => agent.unconfined_commands,
-        Runner::Openclaw(agent) => agent.unconfined_commands,
+    let unasked = |runner: &RunnerSettings| match runner {
+        RunnerSettings::BuiltIn => false,
+        RunnerSettings::Acp(agent) => agent.unconfined_commands,
+        RunnerSettings::Openclaw(agent) => agent.unconfined_commands,
     };
     let mut lines = Vec::from_iter(listed("team_agents", &names(|_| true)));
     lines.extend(listed("team_folder", team.settings.folder.as_slice()));

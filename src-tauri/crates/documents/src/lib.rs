@@ -6,10 +6,12 @@
 mod child;
 mod encoding;
 mod format;
+pub mod front_matter;
 mod office;
 mod package;
 mod pdf;
 mod stream;
+pub mod text_file;
 mod transcript;
 mod unreadable;
 mod xlsx;

@@ -3,12 +3,12 @@
 mod access;
 mod agents;
 mod board;
+mod bundles;
 mod chat;
 mod coding_agents;
 mod data;
 mod discovery;
 mod drafts;
-mod ensembles;
 mod export;
 mod gateways;
 mod history;

@@ -26,7 +26,7 @@ impl Engine {
         convene_process::user_env::load().await;
         let secrets = self.secrets()?;
         for (attached, bytes) in &mut read {
-            secrets.blank(&mut attached.text);
+            secrets.redact(&mut attached.text);
             if attached.attachment.image_type.is_some() {
                 let (folder, path) = (self.images_folder(), self.image_path(&attached.attachment)?);
                 let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, bytes));

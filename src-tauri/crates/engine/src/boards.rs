@@ -7,7 +7,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use convene_flow::{Run, Sheet};
+use convene_flow::{BoardFileText, Run};
 use convene_protocol::{AppError, BOARD_INDEX, Outcome, Result, RunId};
 
 use crate::{Engine, blocking};
@@ -33,7 +33,7 @@ impl Boards {
     }
 
     /// Writes the new files and the index. A board that was swept stays so unless it gets a new file.
-    pub fn update(&self, run: &Run, sheets: &[Sheet]) -> Result<()> {
+    pub fn update(&self, run: &Run, board_files: &[BoardFileText]) -> Result<()> {
         let folder = self.folder(&run.setup().id);
         let write = |name: &str, text: &str| {
             // Whole or not at all, for whoever reads it meanwhile.
@@ -43,7 +43,7 @@ impl Boards {
                 .and_then(|()| fs::rename(&draft, &path));
             written.map_err(|error| AppError::data_folder(&path, error))
         };
-        sheets
+        board_files
             .iter()
             .try_for_each(|sheet| write(&sheet.name, &sheet.text))?;
         match run.has_board() && folder.is_dir() {

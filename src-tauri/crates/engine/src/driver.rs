@@ -10,14 +10,14 @@ use std::{
     sync::{Arc, Mutex, MutexGuard},
 };
 
-use convene_flow::{Commit, Input, Job, Output, Run, Said};
+use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said};
 use convene_protocol::{AppError, Change, Error, Result, RunId};
 use convene_store::{Batch, Store};
 use tokio::{sync::watch, task::JoinHandle};
 
-pub(crate) use claim::Claim;
-
 use crate::{Engine, jobs, lock, now};
+
+pub(crate) use claim::Claim;
 
 pub(crate) struct RunDriver {
     pub id: RunId,
@@ -26,7 +26,7 @@ pub(crate) struct RunDriver {
     /// Sent each time the run moves.
     moved: watch::Sender<()>,
     /// Held while the user's folder is changed, and for each decision of theirs but Stop.
-    pub turnstile: tokio::sync::Mutex<()>,
+    pub decision_lock: tokio::sync::Mutex<()>,
     /// Held while copies of the project are leased or given back.
     leasing: tokio::sync::RwLock<()>,
     /// How many tasks are giving copies back.
@@ -69,7 +69,7 @@ impl RunDriver {
                 engine.0.feed.clone(),
             ),
             moved: watch::Sender::default(),
-            turnstile: Default::default(),
+            decision_lock: Default::default(),
             leasing: Default::default(),
             tidying: Default::default(),
             spent: Default::default(),
@@ -133,44 +133,20 @@ impl RunDriver {
         input: Input,
         key: Option<&str>,
     ) -> Result<()> {
+        let kind = input.kind();
         // After a failed write only the user sets the run going again.
-        let from_job = matches!(
-            input,
-            Input::Finished { .. }
-                | Input::Stalling { .. }
-                | Input::Stalled { .. }
-                | Input::Restrict { .. }
-                | Input::Guide { .. }
-                | Input::Call { .. }
-                | Input::Ask { .. }
-                | Input::Inquire { .. }
-        );
-        if let Some(error) = state.fault.clone().filter(|_| from_job) {
+        if let Some(error) = state.fault.clone().filter(|_| kind == InputKind::FromJob) {
             return Err(error);
         }
-        let chat = state.run.setup().chat.clone();
-        let about_result = matches!(
-            input,
-            Input::Applied { .. } | Input::Undone | Input::Return { .. }
+        let (chat, about_result) = (
+            state.run.setup().chat.clone(),
+            kind == InputKind::AboutResult,
         );
-        if !about_result
-            && state.working.is_empty()
-            && engine.store().latest_run(&chat)?.as_ref() != Some(&self.id)
-        {
+        if !about_result && state.working.is_empty() && engine.store().is_superseded(&self.id)? {
             return refuse_superseded(&state.run, input);
         }
-        // Looking after an interrupted run's context or result does not resume it.
-        let drives = !state.working.is_empty()
-            || !(about_result
-                || matches!(
-                    input,
-                    Input::EditContext { .. } | Input::EditTeam { .. } | Input::Excuse { .. }
-                ));
-        if matches!(
-            input,
-            Input::Resume { .. } | Input::Remedy { .. } | Input::Say(_)
-        ) {
-            // The user may have mended something outside the project, such as a dependency.
+        let drives = !state.working.is_empty() || !(about_result || kind == InputKind::Upkeep);
+        if kind == InputKind::FreshTry {
             self.results.clear();
         }
         if matches!(input, Input::Resume { .. }) {
@@ -221,7 +197,7 @@ impl RunDriver {
         mut input: Input,
         key: Option<&str>,
     ) -> Result<Commit> {
-        engine.blank_input(&mut input)?;
+        engine.redact_input(&mut input)?;
         let (after, at) = (state.run.length(), now());
         let store = match input {
             Input::Return { .. } => Store::return_to,
@@ -241,7 +217,7 @@ impl RunDriver {
             at,
             key,
         };
-        let files = engine.0.boards.update(&state.run, &commit.sheets);
+        let files = engine.0.boards.update(&state.run, &commit.board_files);
         if let Err(error) = files.and_then(|()| store(engine.store(), &batch)) {
             // What was decided but not stored must not be acted on.
             state.stop_unless(|_| false);

@@ -1,12 +1,12 @@
 //! The models that an agent can call now. They are looked up at each turn, so that mending a key
 //! or a model mends a run that is under way.
 
+use convene_agent::Endpoint;
 use convene_flow::Lift;
 use convene_protocol::{
     Addressee, Agent, AgentId, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result,
-    Runner,
+    RunnerSettings,
 };
-use convene_runtime::Endpoint;
 use url::Host;
 
 use crate::{Engine, tuning};
@@ -72,12 +72,12 @@ impl Engine {
     pub(crate) fn check_runner(&self, agent: &Agent, local_only: bool) -> Result<()> {
         let name = agent.settings.name.clone();
         match &agent.settings.runner {
-            Runner::BuiltIn => self.models(agent, local_only).map(drop),
+            RunnerSettings::BuiltIn => self.models(agent, local_only).map(drop),
             _ if local_only => Err(AppError::OutsideNotLocal { agent: name }.into()),
-            Runner::Openclaw(on) if self.store().gateway(&on.gateway)?.is_none() => {
+            RunnerSettings::Openclaw(on) if self.store().gateway(&on.gateway)?.is_none() => {
                 Err(GatewayError::Gone { agent: name }.into())
             }
-            Runner::Acp(_) | Runner::Openclaw(_) => Ok(()),
+            RunnerSettings::Acp(_) | RunnerSettings::Openclaw(_) => Ok(()),
         }
     }
 
@@ -113,7 +113,7 @@ impl Engine {
 
 fn is_local(provider: &Provider, model: &str) -> bool {
     let settings = &provider.settings;
-    let url = convene_runtime::base_url(settings.kind, &settings.base_url);
+    let url = convene_builtin::base_url(settings.kind, &settings.base_url);
     let on_loopback = match url.as_ref().and_then(|url| url.host()) {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

@@ -5,35 +5,34 @@ mod folder_watch;
 mod guide;
 mod host;
 mod proof;
-mod site;
+mod run_project;
 mod stopwatch;
 mod turn;
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use convene_flow::{Input, Job, Output, Span, scope::Scope};
-use convene_protocol::{CommitId, FileChange, Result, Runner, TaskId};
+use convene_protocol::{CommitId, FileChange, Result, TaskId};
 use convene_workspace::Merge;
 use futures::FutureExt;
 
-pub(crate) use host::TurnHost;
-pub(crate) use site::Site;
-
 use crate::{Engine, driver::RunDriver, internal, now};
+
+pub(crate) use run_project::RunProject;
 
 pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job) -> Output {
     let work = async {
-        let site = || Site::open(engine, driver);
+        let run_project = || RunProject::open(engine, driver);
         match job {
             Job::Turn(id) => turn::take(engine, driver, id).await,
             Job::Snapshot { unapplied } => {
                 restrict_members(engine, driver).await?;
                 let applied = driver.read(engine, |run| run.applied_parts().to_vec())?;
-                let site = site().await?;
-                let output = snapshot(&site, unapplied.as_ref(), &applied).await?;
+                let run_project = run_project().await?;
+                let output = snapshot(&run_project, unapplied.as_ref(), &applied).await?;
                 if let Output::Merged { span, .. } = &output {
                     let setup = driver.read(engine, |run| run.setup().clone())?;
-                    let guide = guide::read(&site, &setup, span).await?;
+                    let guide = guide::read(&run_project, &setup, span).await?;
                     driver.submit(engine, Input::Guide { guide })?;
                 }
                 Ok(output)
@@ -42,17 +41,20 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 start,
                 commands,
                 approved,
-            } => proof::baseline(&site().await?, start, commands, *approved).await,
+            } => proof::baseline(&run_project().await?, start, commands, *approved).await,
             Job::Prove {
                 of,
                 origin,
                 work,
                 commands,
-            } => proof::prove(&site().await?, of, origin, work, commands).await,
+            } => proof::prove(&run_project().await?, of, origin, work, commands).await,
             Job::Uncommitted { snapshot } => {
-                let site = site().await?;
-                let (limit, redactor) = (capture::MAX_PATCH_BYTES, site.redactor().await?);
-                let patch = site.project.uncommitted(snapshot, limit, &redactor).await;
+                let run_project = run_project().await?;
+                let (limit, redactor) = (capture::MAX_PATCH_BYTES, run_project.redactor().await?);
+                let patch = run_project
+                    .project
+                    .uncommitted(snapshot, limit, &redactor)
+                    .await;
                 Ok(Output::Patch(patch?))
             }
             Job::Alarm { at } => {
@@ -60,13 +62,15 @@ pub(crate) async fn perform(engine: &Engine, driver: &Arc<RunDriver>, job: &Job)
                 while let left @ 1.. = at.saturating_sub(now()) {
                     tokio::time::sleep(Duration::from_millis(left.min(60_000))).await;
                 }
-                Ok(Output::Rang)
+                Ok(Output::TimerFired)
             }
-            Job::Survey { at, patterns } => survey(&site().await?, at, patterns).await,
-            Job::Rebase { task, work, onto } => rebase(&site().await?, task, work, onto).await,
+            Job::Survey { at, patterns } => survey(&run_project().await?, at, patterns).await,
+            Job::Rebase { task, work, onto } => {
+                rebase(&run_project().await?, task, work, onto).await
+            }
             Job::Merge { task, work, result } => {
                 let known = driver.read(engine, |run| run.changes_of(result).to_vec())?;
-                merge(&site().await?, task, work, result, known).await
+                merge(&run_project().await?, task, work, result, known).await
             }
         }
     };
@@ -92,12 +96,8 @@ async fn restrict_members(engine: &Engine, driver: &Arc<RunDriver>) -> Result<()
         .into_iter()
         .filter(|member| member.outside && member.can_write())
     {
-        let runner = engine
-            .store()
-            .agent(&member.id)?
-            .map(|agent| agent.settings.runner);
-        if let Some(Runner::Openclaw(on)) = runner
-            && let Some(cause) = engine.gateway_restriction(&on).await
+        if let Some(agent) = engine.store().agent(&member.id)?
+            && let Some(cause) = engine.restriction(&agent).await
         {
             let agent = member.handle;
             driver.submit(engine, Input::Restrict { agent, cause })?;
@@ -106,26 +106,37 @@ async fn restrict_members(engine: &Engine, driver: &Arc<RunDriver>) -> Result<()
     Ok(())
 }
 
-async fn snapshot(site: &Site<'_>, unapplied: Option<&Span>, applied: &[Span]) -> Result<Output> {
-    let base = site.project.snapshot().await?;
-    site.keep("start", &base).await?;
+async fn snapshot(
+    run_project: &RunProject<'_>,
+    unapplied: Option<&Span>,
+    applied: &[Span],
+) -> Result<Output> {
+    let base = run_project.project.snapshot().await?;
+    run_project.keep("start", &base).await?;
     let (head, mut conflicts) = match unapplied {
-        Some(earlier) => merged(site, &rest_of(site, earlier, applied).await?, &base).await?,
+        Some(earlier) => {
+            merged(
+                run_project,
+                &rest_of(run_project, earlier, applied).await?,
+                &base,
+            )
+            .await?
+        }
         None => (base.clone(), Vec::new()),
     };
-    site.keep("result", &head).await?;
+    run_project.keep("result", &head).await?;
     // Markers from an earlier snapshot merge cleanly, and are no more resolved for that.
-    conflicts.extend(site.project.conflicted(&base, &head).await?);
+    conflicts.extend(run_project.project.conflicted(&base, &head).await?);
     conflicts.sort();
     conflicts.dedup();
-    output(site, base, head, conflicts).await
+    output(run_project, base, head, conflicts).await
 }
 
 /// What was applied is the user's now, to edit or delete, and must not come back.
-async fn rest_of(site: &Site<'_>, result: &Span, applied: &[Span]) -> Result<Span> {
+async fn rest_of(run_project: &RunProject<'_>, result: &Span, applied: &[Span]) -> Result<Span> {
     let mut rest = result.clone();
     for part in applied {
-        if let Merge::Clean(base) = site
+        if let Merge::Clean(base) = run_project
             .project
             .merge(&part.base, &rest.base, &part.head)
             .await?
@@ -136,8 +147,12 @@ async fn rest_of(site: &Site<'_>, result: &Span, applied: &[Span]) -> Result<Spa
     Ok(rest)
 }
 
-async fn survey(site: &Site<'_>, at: &CommitId, patterns: &[String]) -> Result<Output> {
-    let paths = site.project.paths(at).await?;
+async fn survey(
+    run_project: &RunProject<'_>,
+    at: &CommitId,
+    patterns: &[String],
+) -> Result<Output> {
+    let paths = run_project.project.paths(at).await?;
     let mut unmatched = Vec::new();
     for pattern in patterns {
         let scope = Scope::any_case(std::slice::from_ref(pattern))?;
@@ -148,29 +163,40 @@ async fn survey(site: &Site<'_>, at: &CommitId, patterns: &[String]) -> Result<O
     Ok(Output::Unmatched(unmatched))
 }
 
-async fn rebase(site: &Site<'_>, task: &TaskId, work: &Span, onto: &CommitId) -> Result<Output> {
-    let (head, conflicts) = merged(site, work, onto).await?;
-    site.project.keep(&site.name_of(task)?, &head).await?;
-    output(site, onto.clone(), head, conflicts).await
+async fn rebase(
+    run_project: &RunProject<'_>,
+    task: &TaskId,
+    work: &Span,
+    onto: &CommitId,
+) -> Result<Output> {
+    let (head, conflicts) = merged(run_project, work, onto).await?;
+    run_project
+        .project
+        .keep(&run_project.name_of(task)?, &head)
+        .await?;
+    output(run_project, onto.clone(), head, conflicts).await
 }
 
 /// `known` is what `result` changes, or some of that.
 async fn merge(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     task: &TaskId,
     work: &Span,
     result: &Span,
     known: Vec<FileChange>,
 ) -> Result<Output> {
-    let (head, conflicts) = merged(site, work, &result.head).await?;
+    let (head, conflicts) = merged(run_project, work, &result.head).await?;
     if !conflicts.is_empty() {
-        site.project.keep(&site.name_of(task)?, &head).await?;
-        return output(site, result.head.clone(), head, conflicts).await;
+        run_project
+            .project
+            .keep(&run_project.name_of(task)?, &head)
+            .await?;
+        return output(run_project, result.head.clone(), head, conflicts).await;
     }
-    site.keep("result", &head).await?;
+    run_project.keep("result", &head).await?;
     let base = result.base.clone();
     Ok(Output::Merged {
-        changes: site
+        changes: run_project
             .project
             .changes_after(&base, &head, &result.head, known)
             .await?,
@@ -179,9 +205,17 @@ async fn merge(
     })
 }
 
-async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {
+async fn merged(
+    run_project: &RunProject<'_>,
+    work: &Span,
+    onto: &CommitId,
+) -> Result<(CommitId, Vec<String>)> {
     Ok(
-        match site.project.merge(&work.base, onto, &work.head).await? {
+        match run_project
+            .project
+            .merge(&work.base, onto, &work.head)
+            .await?
+        {
             Merge::Clean(head) => (head, Vec::new()),
             Merge::Conflict { paths, marked } => (marked, paths),
         },
@@ -189,12 +223,12 @@ async fn merged(site: &Site<'_>, work: &Span, onto: &CommitId) -> Result<(Commit
 }
 
 async fn output(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     base: CommitId,
     head: CommitId,
     conflicts: Vec<String>,
 ) -> Result<Output> {
-    let changes = site.project.changes(&base, &head).await?;
+    let changes = run_project.project.changes(&base, &head).await?;
     Ok(Output::Merged {
         span: Span { base, head },
         changes,

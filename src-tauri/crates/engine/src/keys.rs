@@ -7,7 +7,7 @@ use convene_protocol::{
     AppError, Error, Gateway, KeySource, Provider, Result, SearchSettings, Secret, Server,
     TokenSource,
 };
-use convene_runtime::Search;
+use convene_tools::SearchClient;
 use keyring::Entry;
 
 use crate::{blocking, lock};
@@ -64,7 +64,7 @@ impl<'a> From<&'a SearchSettings> for Holder<'a> {
     fn from(settings: &'a SearchSettings) -> Self {
         Self {
             id: settings.service.into(),
-            name: Search::name(settings.service),
+            name: SearchClient::name(settings.service),
             source: &settings.key,
         }
     }

@@ -4,7 +4,6 @@
 //! [`convene_protocol::command`]. An event is committed before anything that it calls for begins,
 //! so resuming a run is the ordinary path: fold its log, and start what is due.
 
-pub mod agent_file;
 mod api;
 mod attachments;
 mod backup;
@@ -22,7 +21,6 @@ mod runs;
 mod secrets;
 mod setup;
 mod signal;
-pub mod team_file;
 mod tuning;
 mod updates;
 
@@ -32,8 +30,9 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use convene_agent::lock;
+use convene_builtin::BuiltIn;
 use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestamp};
-use convene_runtime::{BuiltIn, lock};
 use convene_store::Store;
 
 pub use api::{Case, Conversation, Difference, Inputs, Judged, Verify};

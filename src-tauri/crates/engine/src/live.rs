@@ -7,10 +7,10 @@ use std::{
     time::Duration,
 };
 
+use convene_agent::Progress;
 use convene_protocol::{
     Change, ChatId, LiveState, LiveTurn, Secret, ToolState, ToolUse, TurnId, Usage,
 };
-use convene_runtime::Progress;
 use tokio::sync::Notify;
 
 use crate::{lock, now, secrets::StreamRedaction, updates::Feed};
@@ -54,7 +54,7 @@ impl Live {
         Showing {
             live: self,
             id,
-            heard: Notify::new(),
+            facts: Notify::new(),
             unsent: Mutex::default(),
             has_written: Notify::new(),
             redaction: Mutex::default(),
@@ -66,7 +66,7 @@ impl Live {
 pub(crate) struct Showing<'a> {
     live: &'a Live,
     id: TurnId,
-    heard: Notify,
+    facts: Notify,
     /// The offset from which watchers have not been sent the text.
     unsent: Mutex<Option<usize>>,
     has_written: Notify,
@@ -80,7 +80,7 @@ impl Showing<'_> {
     }
 
     pub fn progress(&self, progress: Progress) {
-        self.heard.notify_one();
+        self.facts.notify_one();
         self.change(|turn, feed| {
             if matches!(turn.state, LiveState::Silent { .. }) {
                 set_state(turn, feed, LiveState::Working);
@@ -154,7 +154,7 @@ impl Showing<'_> {
     pub async fn mind_silence(&self, limit: Duration) -> Infallible {
         loop {
             let since = now();
-            if tokio::time::timeout(limit, self.heard.notified())
+            if tokio::time::timeout(limit, self.facts.notified())
                 .await
                 .is_err()
             {
@@ -167,7 +167,7 @@ impl Showing<'_> {
                         set_state(turn, feed, LiveState::Silent { since });
                     }
                 });
-                self.heard.notified().await;
+                self.facts.notified().await;
             }
         }
     }

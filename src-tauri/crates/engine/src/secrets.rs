@@ -5,8 +5,8 @@ use std::path::Path;
 use convene_flow::{Input, Output};
 use convene_process::user_env;
 use convene_protocol::{
-    CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, Runner, Secret, TeamCall,
-    TestSummary, Verification,
+    CheckResult, Error, FolderError, HunkState, KeySource, Proof, Result, RunnerSettings, Secret,
+    TeamCall, TestSummary, Verification,
 };
 use convene_workspace::Redactor;
 
@@ -19,7 +19,7 @@ impl Engine {
     pub(crate) fn secrets(&self) -> Result<Secrets> {
         let mut keys = self.of_each_holder(|holder| self.0.keys.at_hand(holder))?;
         for agent in self.store().agents()? {
-            if let Runner::Acp(acp) = agent.settings.runner {
+            if let RunnerSettings::Acp(acp) = agent.settings.runner {
                 let granted = acp.variables.iter().filter_map(|name| user_env::var(name));
                 // The path of a file of credentials is no secret, and may stand in any output.
                 let granted = granted.filter(|value| !Path::new(value).is_absolute());
@@ -52,16 +52,16 @@ impl Engine {
 }
 
 impl Secrets {
-    pub fn blank(&self, text: &mut String) {
+    pub fn redact(&self, text: &mut String) {
         for key in &self.0 {
-            *text = key.blank(text);
+            *text = key.redact(text);
         }
     }
 }
 
 impl Engine {
-    /// What a model says and what its tools return is blanked by the runtime.
-    pub(crate) fn blank_input(&self, input: &mut Input) -> Result<()> {
+    /// What a model says and what its tools return is redacted by the runtime.
+    pub(crate) fn redact_input(&self, input: &mut Input) -> Result<()> {
         let mut texts: Vec<&mut String> = match input {
             Input::Say(said) => vec![&mut said.text],
             Input::Guide { guide } => guide.rules.iter_mut().map(|file| &mut file.text).collect(),
@@ -73,7 +73,7 @@ impl Engine {
                     | TeamCall::BoardWrite { content: text, .. },
                 ..
             } => vec![text],
-            Input::Reply { answers, .. } => answers.iter_mut().collect(),
+            Input::AnswerQuestions { answers, .. } => answers.iter_mut().collect(),
             Input::Finished { output, .. } => match output {
                 Output::Baseline {
                     results,
@@ -91,22 +91,22 @@ impl Engine {
                 }
                 Output::Failed(error) => printed(error).into_iter().collect(),
                 Output::Patch(patch) => vec![patch],
-                Output::Merged { .. } | Output::Unmatched(_) | Output::Rang => Vec::new(),
+                Output::Merged { .. } | Output::Unmatched(_) | Output::TimerFired => Vec::new(),
             },
             _ => Vec::new(),
         };
         texts.retain(|text| !text.is_empty());
         if !texts.is_empty() {
             let secrets = self.secrets()?;
-            texts.into_iter().for_each(|text| secrets.blank(text));
+            texts.into_iter().for_each(|text| secrets.redact(text));
         }
         Ok(())
     }
 
-    pub(crate) fn blank_verification(&self, found: &mut Verification) -> Result<()> {
+    pub(crate) fn redact_verification(&self, found: &mut Verification) -> Result<()> {
         let secrets = self.secrets()?;
         let texts = outputs(&mut found.checks).chain(quoted(&mut found.proof));
-        texts.for_each(|text| secrets.blank(text));
+        texts.for_each(|text| secrets.redact(text));
         Ok(())
     }
 }
@@ -180,7 +180,7 @@ impl StreamRedaction {
     pub fn append(&mut self, shown: &mut String, piece: &str) -> usize {
         let start = shown.floor_char_boundary(shown.len().saturating_sub(Self::HARMLESS_BYTES));
         let end = [&shown[start..], &self.held, piece].concat();
-        let mut end = self.keys.iter().fold(end, |text, key| key.blank(&text));
+        let mut end = self.keys.iter().fold(end, |text, key| key.redact(&text));
         let keys = self.keys.iter().filter_map(Secret::recognizable);
         let beginnings = keys.flat_map(|key| {
             let lengths = Self::HARMLESS_BYTES + 1..key.len();

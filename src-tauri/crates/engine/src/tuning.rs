@@ -24,7 +24,7 @@ pub(crate) fn for_model(
     tuning: &Tuning,
     model: &ModelRef,
     lift: Lift,
-) -> Result<convene_runtime::Tuning> {
+) -> Result<convene_agent::Tuning> {
     let own = tuning.model_efforts.iter().find(|(it, _)| it == model);
     let usual = own.map(|(_, effort)| *effort).or(tuning.effort);
     let lifted = lift.more_effort.then_some(match usual {
@@ -36,7 +36,7 @@ pub(crate) fn for_model(
     let below_max = (usual == Some(Effort::Max)).then_some(Effort::High);
     let mut efforts: Vec<_> = [lifted, usual, below_max].into_iter().flatten().collect();
     efforts.dedup();
-    Ok(convene_runtime::Tuning {
+    Ok(convene_agent::Tuning {
         temperature: tuning.temperature,
         efforts,
         options: options(tuning)?,

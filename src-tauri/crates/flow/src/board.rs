@@ -11,7 +11,7 @@ const MAX_TOPIC_CHARS: usize = 40;
 
 /// A file for the engine to put on the run's board, before it stores the events that name it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sheet {
+pub struct BoardFileText {
     pub name: String,
     pub text: String,
 }

@@ -88,10 +88,7 @@ pub(crate) fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     brief.say(format!("You are @{agent}."));
     goal(&mut brief, run);
     // What the team has concluded would colour a view that is to be fresh.
-    if !matches!(
-        purpose,
-        Purpose::Roundtable | Purpose::Cite | Purpose::Describe(_)
-    ) {
+    if !purpose.is_isolated() {
         brief.list("Decisions", &run.memory.decisions);
         brief.list("Open questions", &run.memory.open_questions);
         board::contents(&mut brief, run);

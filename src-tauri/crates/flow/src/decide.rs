@@ -23,7 +23,7 @@ use std::ops::Deref;
 use convene_protocol::{AppError, Error, Handle, MessageBody, Notice, Result, TaskId, Timestamp};
 
 use crate::{
-    Carry, Checked, Event, Input, Job, Logged, Output, Run, Said, Setup, Sheet,
+    BoardFileText, Carry, Checked, Event, Input, Job, Logged, Output, Run, Said, Setup,
     event::{Halt, Stage},
     setup::Note,
 };
@@ -33,7 +33,7 @@ use crate::{
 pub struct Commit {
     pub events: Vec<Logged>,
     pub messages: Vec<MessageBody>,
-    pub sheets: Vec<Sheet>,
+    pub board_files: Vec<BoardFileText>,
 }
 
 impl Run {
@@ -93,7 +93,9 @@ impl Rules<'_> {
             Input::Converge => return self.converge(),
             Input::EditPlan { revision, plan } => return self.edit_plan(revision, plan),
             Input::Approve { revision } => return self.approve(revision),
-            Input::Answer { request, decision } => return self.answer(&request, decision),
+            Input::AnswerPermission { request, decision } => {
+                return self.answer(&request, decision);
+            }
             Input::Remedy { task, remedy } => return self.remedy(&task, remedy),
             Input::Retry { turn } => return self.retry(&turn),
             Input::EditContext { edit } => return self.edit_context(edit),
@@ -109,7 +111,7 @@ impl Rules<'_> {
             Input::Stop => self.stop(),
             Input::Guide { guide } => {
                 if guide != self.guide {
-                    self.emit(Event::Guiding { guide });
+                    self.emit(Event::RulesLoaded { guide });
                 }
             }
             Input::Call { turn, call, what } => self.call(&turn, call, what),
@@ -124,13 +126,13 @@ impl Rules<'_> {
                 self.emit(Event::Undone);
                 self.notice(Notice::Undone);
             }
-            Input::Ask {
+            Input::AskPermission {
                 turn,
                 request,
                 action,
             } => self.ask(turn, request, action),
-            Input::Reply { inquiry, answers } => return self.reply(&inquiry, answers),
-            Input::Inquire {
+            Input::AnswerQuestions { inquiry, answers } => return self.reply(&inquiry, answers),
+            Input::AskUser {
                 turn,
                 inquiry,
                 questions,

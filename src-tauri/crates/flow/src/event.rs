@@ -75,7 +75,8 @@ pub enum Event {
     /// Posts what was withheld to every member but its author.
     Released,
     /// The user told an agent something that its tasks must heed, those in flight included.
-    Guided {
+    #[serde(rename = "guided")]
+    UserInstructed {
         agent: Handle,
         text: String,
         turns: Vec<TurnId>,
@@ -94,13 +95,15 @@ pub enum Event {
         error: Error,
     },
     /// The user has spoken, so agents may write to each other afresh.
-    Heard,
+    #[serde(rename = "heard")]
+    UserSpoke,
     /// `/compact` has shortened a history.
     Compacted,
     CourseSet {
         course: Course,
     },
-    Guiding {
+    #[serde(rename = "guiding")]
+    RulesLoaded {
         guide: Guide,
     },
     /// The lines that stand for rule files that are too long. With none, their start does.
@@ -109,7 +112,8 @@ pub enum Event {
         #[serde(default)]
         occasion: String,
     },
-    Pictured {
+    #[serde(rename = "pictured")]
+    ImageAttached {
         picture: Picture,
     },
     Described {
@@ -131,7 +135,8 @@ pub enum Event {
     Talk {
         event: TalkEvent,
     },
-    Boarded {
+    #[serde(rename = "boarded")]
+    BoardFileAdded {
         entry: Entry,
     },
 
@@ -363,7 +368,8 @@ pub enum Course {
     Whole,
     PlanOnly,
     /// The app wrote its one task, and nobody sums it up.
-    Errand,
+    #[serde(rename = "errand")]
+    SingleTask,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -56,11 +56,11 @@ pub enum Input {
         revision: u32,
     },
     Decline,
-    Answer {
+    AnswerPermission {
         request: RequestId,
         decision: Decision,
     },
-    Reply {
+    AnswerQuestions {
         inquiry: RequestId,
         answers: Vec<String>,
     },
@@ -116,13 +116,13 @@ pub enum Input {
         what: TeamCall,
     },
     /// A turn wants to do something that [`crate::Run::permits`] leaves open.
-    Ask {
+    AskPermission {
         turn: TurnId,
         request: RequestId,
         action: Action,
     },
     /// A turn has questions that [`crate::Run::answers_to`] has no answers to.
-    Inquire {
+    AskUser {
         turn: TurnId,
         inquiry: RequestId,
         questions: Vec<Question>,
@@ -143,6 +143,51 @@ pub enum Input {
     },
 }
 
+/// What an [`Input`] is, for whoever drives the run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InputKind {
+    /// One of the run's jobs hands it in.
+    FromJob,
+    /// A decision of the user's, which sets an interrupted run going.
+    Decision,
+    /// The same, after which the user may have mended something outside the project.
+    FreshTry,
+    /// The user looks after the run's context or settings, which does not resume it.
+    Upkeep,
+    /// It is about the result, so even a run that another has followed takes it. It does not resume it.
+    AboutResult,
+}
+
+impl Input {
+    pub fn kind(&self) -> InputKind {
+        match self {
+            Self::Restrict { .. }
+            | Self::Guide { .. }
+            | Self::Call { .. }
+            | Self::AskPermission { .. }
+            | Self::AskUser { .. }
+            | Self::Stalling { .. }
+            | Self::Stalled { .. }
+            | Self::Finished { .. } => InputKind::FromJob,
+            Self::Converge
+            | Self::EditPlan { .. }
+            | Self::Approve { .. }
+            | Self::Decline
+            | Self::AnswerPermission { .. }
+            | Self::AnswerQuestions { .. }
+            | Self::Retry { .. }
+            | Self::Stop
+            | Self::Discard => InputKind::Decision,
+            Self::Say(_) | Self::Remedy { .. } | Self::Resume { .. } => InputKind::FreshTry,
+            Self::Excuse { .. } | Self::EditContext { .. } | Self::EditTeam { .. } => {
+                InputKind::Upkeep
+            }
+            Self::Applied { .. } | Self::Undone | Self::Return { .. } => InputKind::AboutResult,
+        }
+    }
+}
+
+/// What a job has come to.
 #[derive(Clone, Debug)]
 pub enum Output {
     Turn(Box<TurnOutput>),
@@ -166,7 +211,7 @@ pub enum Output {
     Unmatched(Vec<String>),
     /// Empty where nothing has changed.
     Patch(String),
-    Rang,
+    TimerFired,
     Failed(Error),
 }
 
@@ -180,7 +225,7 @@ impl Output {
             | Self::Unmatched(_)
             | Self::Merged { .. }
             | Self::Patch(_)
-            | Self::Rang => None,
+            | Self::TimerFired => None,
         }
     }
 }

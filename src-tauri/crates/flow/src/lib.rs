@@ -26,11 +26,11 @@ mod setup;
 mod talk;
 mod turn;
 
-pub use board::Sheet;
+pub use board::BoardFileText;
 pub use decide::Commit;
 pub use event::{Applied, Candidate, Event, Logged, Span};
-pub use input::{Attached, Input, Output, Said, Thread, TurnOutput};
+pub use input::{Attached, Input, InputKind, Output, Said, Thread, TurnOutput};
 pub use job::{Checked, Job, Lift, Limit, TurnOrder, WriteGuard};
-pub use run::{Driver, Run, Spending};
+pub use run::{Driver, Run, Spending, ToApply};
 pub use setup::{Carry, Member, Reserve, Setup};
 pub use turn::{Purpose, Turn};

@@ -14,6 +14,8 @@ mod task;
 mod timeline;
 mod view;
 
+pub use self::result::ToApply;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
@@ -80,7 +82,7 @@ pub struct Run {
     pub(crate) turns_started: u64,
     /// Until another takes the place of each.
     pub(crate) failed_turns: Vec<FailedTurn>,
-    pub(crate) chronicle: timeline::Chronicle,
+    pub(crate) history: timeline::History,
     pub(crate) requests: Vec<PermissionRequest>,
     pub(crate) answers: BTreeMap<RequestId, bool>,
     pub(crate) inquiries: Vec<Inquiry>,
@@ -220,7 +222,7 @@ impl Run {
         let mut tasks = self.draft.iter().flat_map(|draft| &draft.plan.tasks);
         match self.course {
             Course::PlanOnly => false,
-            Course::Errand if tasks.all(|task| task.writes.is_empty()) => true,
+            Course::SingleTask if tasks.all(|task| task.writes.is_empty()) => true,
             _ => self.setup.settings.auto_approve,
         }
     }
@@ -274,9 +276,7 @@ impl Run {
         match (&self.halt, &turn.purpose) {
             (_, Purpose::Ask(call)) => self.asker_of(call).is_some_and(|asker| self.is_due(asker)),
             (None, purpose) => !self.is_stopped(purpose.subject()),
-            (Some(Halt::Talking), purpose) => {
-                matches!(purpose, Purpose::Chat | Purpose::Describe(_))
-            }
+            (Some(Halt::Talking), purpose) => purpose.properties().runs_while_halted,
             (Some(_), _) => false,
         }
     }

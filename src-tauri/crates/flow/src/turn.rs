@@ -33,6 +33,7 @@ impl Turn {
     }
 }
 
+/// Why a turn is taken. [`Self::properties`] says what follows from that.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "of", rename_all = "snake_case")]
 pub enum Purpose {
@@ -85,51 +86,96 @@ impl Purpose {
 
     /// Whether its brief tells the agent all that it has not yet seen.
     pub(crate) fn takes_inbox(&self) -> bool {
-        self.task().is_none()
-            && !matches!(
-                self,
-                Self::Roundtable | Self::Compact | Self::Ask(_) | Self::Cite | Self::Describe(_)
-            )
+        self.properties().scope == BriefScope::News
+    }
+
+    /// Whether it is kept from what the team has concluded, and from the team's tools.
+    pub(crate) fn is_isolated(&self) -> bool {
+        self.properties().scope == BriefScope::Goal
     }
 
     pub(crate) fn kind(&self) -> TurnKind {
-        match self {
-            Self::Roundtable => TurnKind::Roundtable,
-            Self::Compact => TurnKind::Compact,
-            Self::Ask(_) => TurnKind::Ask,
-            Self::Cite => TurnKind::Cite,
-            Self::Describe(_) => TurnKind::Describe,
-            Self::Discuss => TurnKind::Discuss,
-            Self::Steer => TurnKind::Steer,
-            Self::Plan => TurnKind::Plan,
-            Self::Merge | Self::Replan => TurnKind::Merge,
-            Self::Execute(_) => TurnKind::Execute,
-            Self::Fix(_) => TurnKind::Fix,
-            Self::Review(_) | Self::Inspect => TurnKind::Review,
-            Self::Recover(_) => TurnKind::Recover,
-            Self::Summary | Self::Synthesis => TurnKind::Summary,
-            Self::Chat | Self::Wake => TurnKind::Chat,
-        }
+        self.properties().kind
     }
 
     pub(crate) fn marker(&self) -> Option<Marker> {
+        self.properties().marker
+    }
+
+    pub(crate) fn properties(&self) -> Properties {
+        let of = |kind, scope, marker| Properties {
+            kind,
+            scope,
+            marker,
+            is_essential: false,
+            runs_while_halted: false,
+            shows_reply: true,
+        };
         match self {
-            Self::Steer => Some(Marker::Next),
-            Self::Plan => Some(Marker::Plan),
-            Self::Merge | Self::Replan => Some(Marker::Tasks),
-            Self::Execute(_) | Self::Fix(_) => Some(Marker::Report),
-            Self::Review(_) | Self::Inspect => Some(Marker::Review),
-            Self::Recover(_) => Some(Marker::Recover),
-            Self::Discuss
-            | Self::Summary
-            | Self::Chat
-            | Self::Roundtable
-            | Self::Synthesis
-            | Self::Compact
-            | Self::Ask(_)
-            | Self::Wake
-            | Self::Cite
-            | Self::Describe(_) => None,
+            Self::Discuss => of(TurnKind::Discuss, BriefScope::News, None),
+            Self::Steer => of(TurnKind::Steer, BriefScope::News, Some(Marker::Next)).essential(),
+            Self::Plan => of(TurnKind::Plan, BriefScope::News, Some(Marker::Plan)),
+            Self::Merge => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)).essential(),
+            Self::Execute(_) => of(TurnKind::Execute, BriefScope::Context, Some(Marker::Report)),
+            Self::Fix(_) => of(TurnKind::Fix, BriefScope::Context, Some(Marker::Report)),
+            Self::Review(_) => of(TurnKind::Review, BriefScope::Context, Some(Marker::Review)),
+            Self::Recover(_) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover)),
+            Self::Replan => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)),
+            Self::Summary => of(TurnKind::Summary, BriefScope::News, None),
+            Self::Chat => of(TurnKind::Chat, BriefScope::News, None).while_halted(),
+            Self::Roundtable => of(TurnKind::Roundtable, BriefScope::Goal, None).shown_elsewhere(),
+            Self::Synthesis => of(TurnKind::Summary, BriefScope::News, None).essential(),
+            Self::Inspect => {
+                of(TurnKind::Review, BriefScope::News, Some(Marker::Review)).essential()
+            }
+            Self::Compact => of(TurnKind::Compact, BriefScope::Context, None),
+            Self::Ask(_) => of(TurnKind::Ask, BriefScope::Context, None).shown_elsewhere(),
+            Self::Wake => of(TurnKind::Chat, BriefScope::News, None),
+            Self::Cite => of(TurnKind::Cite, BriefScope::Goal, None),
+            Self::Describe(_) => of(TurnKind::Describe, BriefScope::Goal, None).while_halted(),
         }
+    }
+}
+
+/// What holds for every turn of one [`Purpose`].
+pub(crate) struct Properties {
+    /// What the user sees it as.
+    kind: TurnKind,
+    scope: BriefScope,
+    /// What its reply must end with.
+    marker: Option<Marker>,
+    /// The run cannot go on without it, so it stays open when it fails, and resuming takes it again.
+    pub is_essential: bool,
+    /// It is taken while the user talks to a run that has halted.
+    pub runs_while_halted: bool,
+    /// Its answer is a reply in the chat.
+    pub shows_reply: bool,
+}
+
+/// How much of the team's work a brief has.
+#[derive(PartialEq)]
+enum BriefScope {
+    /// Only the goal, so that its view is its own.
+    Goal,
+    /// Also the decisions, the open questions and the board.
+    Context,
+    /// Also all that the agent has not yet seen.
+    News,
+}
+
+impl Properties {
+    fn essential(mut self) -> Self {
+        self.is_essential = true;
+        self
+    }
+
+    fn while_halted(mut self) -> Self {
+        self.runs_while_halted = true;
+        self
+    }
+
+    fn shown_elsewhere(mut self) -> Self {
+        self.shows_reply = false;
+        self
     }
 }

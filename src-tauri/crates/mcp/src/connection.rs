@@ -8,10 +8,10 @@ use std::{
     time::Duration,
 };
 
+use convene_agent::net;
 use convene_i18n::Words;
 use convene_process::{Program, Running};
 use convene_protocol::{Exit, Language, ToolError, Transport};
-use convene_runtime::net;
 use futures::{
     FutureExt,
     future::{BoxFuture, Shared},

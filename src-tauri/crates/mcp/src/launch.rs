@@ -5,9 +5,11 @@ use std::{
     path::Path,
 };
 
+use convene_agent::{Turn, net::is_loopback};
 use convene_process::user_env;
-use convene_protocol::{Reach, Sandbox, Secret, ServerId, ServerSettings, ToolError, Transport};
-use convene_runtime::{Turn, clip, net::is_loopback};
+use convene_protocol::{
+    Reach, Sandbox, Secret, ServerId, ServerSettings, ToolError, Transport, text::clip,
+};
 use convene_workspace::{Confinement, Needs, Owner, View, Worktree};
 use url::Url;
 
@@ -19,7 +21,7 @@ use crate::{
 
 /// Characters of what a server says about its failure.
 const SHOWN_CAUSE: usize = 1000;
-/// Blanking a shorter one would mangle the words around it.
+/// Redacting a shorter one would mangle the words around it.
 const SHORTEST_SECRET: usize = 6;
 const SHORTEST_PASSWORD: usize = 8;
 
@@ -119,18 +121,18 @@ impl Launch {
         &self.secrets
     }
 
-    pub(crate) fn blank(&self, text: &str) -> String {
-        // Passwords are shorter than keys, but blanking a plain word would mangle ordinary text.
-        let blank = |text: String, secret: &Secret| match secret.expose() {
+    pub(crate) fn redact(&self, text: &str) -> String {
+        // Passwords are shorter than keys, but redacting a plain word would mangle ordinary text.
+        let redact = |text: String, secret: &Secret| match secret.expose() {
             password
                 if password.len() >= SHORTEST_PASSWORD
                     && !password.chars().all(char::is_alphabetic) =>
             {
                 text.replace(password, "[key]")
             }
-            _ => secret.blank(&text),
+            _ => secret.redact(&text),
         };
-        self.secrets.iter().fold(text.to_owned(), blank)
+        self.secrets.iter().fold(text.to_owned(), redact)
     }
 
     /// The end of a server's words, fit to be stored. An error may quote even a short password.

@@ -1,4 +1,4 @@
-//! MCP servers and skills for built-in agents.
+//! MCP servers for built-in agents.
 //!
 //! Only [`Servers`] starts anything, and only what it is handed. Finding and suggesting just read.
 
@@ -12,7 +12,6 @@ mod registry;
 mod result;
 mod schema;
 mod settings;
-mod skills;
 mod suggest;
 mod template;
 mod tool;
@@ -22,7 +21,6 @@ pub use pool::{Lease, Limits, Servers};
 pub use project::{FoundServer, project_servers};
 pub use registry::{OFFICIAL_REGISTRY, search_registry};
 pub use settings::check;
-pub use skills::{find_skills, skill_loader};
 pub use suggest::{MOST_SUGGESTIONS, Need};
 pub use template::KEY;
 pub use tool::server_tools;

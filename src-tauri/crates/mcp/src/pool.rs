@@ -9,8 +9,8 @@ use std::{
     time::Duration,
 };
 
+use convene_agent::lock;
 use convene_protocol::{Error, Secret, ServerId, ToolError, Transport};
-use convene_runtime::lock;
 use tokio::{sync::watch, time::timeout};
 use tokio_util::sync::CancellationToken;
 

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use convene_documents::text_file::TextFile;
 use convene_protocol::{Error, KeySource, Secret, ServerSettings, ToolError, Transport};
-use convene_runtime::text_file::TextFile;
 use serde_json::{Map, Value};
 
 use crate::{

@@ -2,8 +2,10 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use convene_protocol::{KeySource, ServerSettings, ToolError, ToolSuggestion, Transport};
-use convene_runtime::{clip, net};
+use convene_agent::net;
+use convene_protocol::{
+    KeySource, ServerSettings, ToolError, ToolSuggestion, Transport, text::clip,
+};
 use futures::future::try_join_all;
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,11 +1,28 @@
 //! What a model is shown of a tool's result.
 
+use convene_agent::tool::Part;
+use convene_protocol::text::clip;
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
 /// Bytes of one result.
-pub const LONGEST: usize = 40_000;
+const LONGEST: usize = 40_000;
 
+/// The images beyond these are left out.
+const MOST_IMAGES: usize = 20;
+
+pub fn images(result: &CallToolResult) -> Vec<Part> {
+    let images = result.content.iter().filter_map(|block| match block {
+        ContentBlock::Image(image) => Some(Part::Image {
+            media_type: clip(&image.mime_type, 100),
+            base64: image.data.clone(),
+        }),
+        _ => None,
+    });
+    images.take(MOST_IMAGES).collect()
+}
+
+/// All but the images.
 pub fn text(result: &CallToolResult) -> String {
     let mut parts: Vec<_> = result.content.iter().map(part).collect();
     parts.retain(|part| !part.trim().is_empty());
@@ -13,7 +30,9 @@ pub fn text(result: &CallToolResult) -> String {
     let unsaid = structured.filter(|data| !data.is_null() && !is_said(data, &parts));
     parts.extend(unsaid.map(Value::to_string));
     match parts.join("\n") {
-        text if text.trim().is_empty() => "[The tool returned nothing.]".to_owned(),
+        text if text.trim().is_empty() && images(result).is_empty() => {
+            "[The tool returned nothing.]".to_owned()
+        }
         text => text,
     }
 }
@@ -55,7 +74,7 @@ fn part(block: &ContentBlock) -> String {
     };
     match block {
         ContentBlock::Text(content) => content.text.clone(),
-        ContentBlock::Image(it) => unseen(&format!("An image ({})", it.mime_type), &it.data),
+        ContentBlock::Image(_) => String::new(),
         ContentBlock::Audio(it) => unseen(&format!("Audio ({})", it.mime_type), &it.data),
         ContentBlock::ResourceLink(link) => format!("[A link to {}: {}]", link.name, link.uri),
         ContentBlock::Resource(embedded) => match &embedded.resource {

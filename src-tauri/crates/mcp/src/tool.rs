@@ -3,10 +3,14 @@
 use std::{collections::HashSet, sync::Arc};
 
 use async_trait::async_trait;
+use convene_agent::{
+    AnyTool, Definition, Tool, Turn,
+    step::Start,
+    tool::{Arguments, Context, Input, Output, Part},
+};
 use convene_i18n::Words;
-use convene_protocol::{Language, ToolError};
-use convene_runtime::{Definition, ExtraTool, clip, team_tools::Returned};
-use rmcp::model::JsonObject;
+use convene_protocol::{Access, Action, Language, Result, ToolError, text::clip};
+use serde_json::{Value, json};
 
 use crate::{Lease, arguments::Renamed, pool::Miss, result, schema};
 
@@ -26,8 +30,8 @@ struct ServerTool {
 }
 
 /// In the order of the servers, and then by name. The errors are for tools that were left out.
-pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn ExtraTool>>, Vec<ToolError>) {
-    let (mut tools, mut left_out) = (Vec::<Box<dyn ExtraTool>>::new(), Vec::new());
+pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn AnyTool>>, Vec<ToolError>) {
+    let (mut tools, mut left_out) = (Vec::<Box<dyn AnyTool>>::new(), Vec::new());
     let mut names = HashSet::new();
     for server in servers.into_iter().map(Arc::new) {
         let (label, room) = (&server.launch().name, MOST_TOOLS - tools.len());
@@ -58,21 +62,67 @@ pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn ExtraTool>>, Vec<ToolEr
     (tools, left_out)
 }
 
+/// They go to the server as they are, and it judges them.
+struct Unchecked(Arguments);
+
+impl Input for Unchecked {
+    fn schema() -> Value {
+        json!({"type": "object"})
+    }
+
+    fn parse(_: &str, arguments: &Arguments) -> Result<Self, String> {
+        Ok(Self(arguments.clone()))
+    }
+}
+
 #[async_trait]
-impl ExtraTool for ServerTool {
-    fn definition(&self) -> &Definition {
-        &self.definition
+impl Tool for ServerTool {
+    type Input = Unchecked;
+
+    fn name(&self) -> &str {
+        &self.definition.name
     }
 
-    fn is_read_only(&self) -> bool {
-        self.read_only
+    fn description(&self) -> &str {
+        &self.definition.description
     }
 
-    async fn call(&self, arguments: &JsonObject) -> Returned {
+    fn schema(&self) -> Value {
+        self.definition.schema.clone()
+    }
+
+    /// One that may change something needs the user's permission outside the agent's own task.
+    fn access(&self, turn: &Turn) -> Access {
+        match self.read_only || turn.writing_task {
+            true => Access::Allow,
+            false => Access::Ask,
+        }
+    }
+
+    fn action(&self, Unchecked(arguments): &Unchecked) -> Option<Action> {
+        // So that a lasting permission covers the same arguments in any order.
+        let mut arguments = Value::from(arguments.clone());
+        arguments.sort_all_objects();
+        Some(Action::Tool {
+            tool: self.definition.name.clone(),
+            arguments: arguments.to_string(),
+        })
+    }
+
+    async fn run(
+        &self,
+        Unchecked(arguments): Unchecked,
+        context: &mut Context<'_, '_>,
+    ) -> Result<Output> {
+        context.begin(Start::default()).await?;
+        let mut images = Vec::new();
         let worded = |error: ToolError| Words::of(Language::En).error(&error.into());
-        let arguments = self.renamed.for_server(arguments, &self.definition.schema);
+        let arguments = self.renamed.for_server(&arguments, &self.definition.schema);
         let (text, failed) = match self.server.call(&self.name, arguments).await {
-            Ok(result) => (result::text(&result), result.is_error == Some(true)),
+            Ok(result) => {
+                images = result::images(&result);
+                (result::text(&result), result.is_error == Some(true))
+            }
             Err(Miss::NotSent(error)) => (format!("Nothing was done. {}", worded(error)), true),
             Err(Miss::Unanswered(error)) => {
                 let advice = "The call may have done some or all of its work, so check before you \
@@ -81,11 +131,16 @@ impl ExtraTool for ServerTool {
             }
         };
         // A key that is cut in two would no longer be found.
-        let mut text = result::bounded(self.server.launch().blank(&text));
+        let mut text = result::bounded(self.server.launch().redact(&text));
         if failed {
             text += &self.server.note_failure(&self.name, &text).await;
         }
-        Returned { text, failed }
+        let text = (!text.is_empty()).then_some(Part::Text(text));
+        Ok(Output {
+            parts: text.into_iter().chain(images).collect(),
+            failed,
+            from_user: false,
+        })
     }
 }
 

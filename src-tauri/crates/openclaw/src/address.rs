@@ -1,7 +1,7 @@
 //! A gateway's address, as people type it.
 
+use convene_agent::net::is_loopback;
 use convene_protocol::{GatewayError, Result};
-use convene_runtime::net::is_loopback;
 use url::Url;
 
 /// A `ws://` address on this machine, or a `wss://` one anywhere. The address of the gateway's web

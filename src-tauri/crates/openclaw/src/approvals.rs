@@ -2,8 +2,8 @@
 
 use std::{collections::HashSet, convert::Infallible, slice};
 
+use convene_agent::Policy;
 use convene_protocol::Action;
-use convene_runtime::outside::Policy;
 use futures::{StreamExt, stream::FuturesUnordered};
 use serde_json::{Value, json};
 
@@ -51,10 +51,10 @@ async fn answer(
     policy: &Policy<'_>,
 ) -> Result<(), Fault> {
     let (id, request) = (text(&approval["id"]), &approval["request"]);
-    let blank = |text: String, key: &convene_protocol::Secret| key.blank(&text);
+    let redact = |text: String, key: &convene_protocol::Secret| key.redact(&text);
     let command = described(request, attempt.session.folder.as_deref());
     let action = Action::Command {
-        command: policy.turn.secrets.iter().fold(command, blank),
+        command: policy.turn.secrets.iter().fold(command, redact),
         sandboxed: false,
     };
     // A lasting grant is ours to keep. The gateway would write it to the user's settings.

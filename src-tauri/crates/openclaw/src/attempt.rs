@@ -3,7 +3,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use convene_runtime::{Turn, outside::Journal};
+use convene_agent::{Journal, Turn};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -96,7 +96,7 @@ impl Attempt {
             "idempotencyKey": self.key,
             "message": self.message(journal),
             // It holds for one run only.
-            "extraSystemPrompt": journal.blank(&paragraphs(system)),
+            "extraSystemPrompt": journal.redact(&paragraphs(system)),
             "timeout": LONGEST_RUN.as_secs(),
         })
     }

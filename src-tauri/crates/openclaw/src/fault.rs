@@ -1,7 +1,6 @@
 //! What goes wrong with a gateway, and how the user is told.
 
-use convene_protocol::{Error, GatewayError};
-use convene_runtime::clip;
+use convene_protocol::{Error, GatewayError, text::clip};
 use serde_json::Value;
 
 use crate::{Target, text};

@@ -1,9 +1,6 @@
 //! Stays with a run until it has ended, for as long as one connection lasts.
 
-use convene_runtime::{
-    Host, Turn,
-    outside::{Journal, Policy},
-};
+use convene_agent::{Host, Journal, Policy, Turn};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
@@ -77,7 +74,7 @@ impl Follower<'_> {
                 Ok(event) = line.events.next() => {
                     let payload = &event["payload"];
                     if event["event"] == "agent" && self.attempt.owns(payload, &line.link) {
-                        watch.see(payload, |text| self.journal.blank(text));
+                        watch.see(payload, |text| self.journal.redact(text));
                     }
                 }
                 ending = &mut ending => return ending,

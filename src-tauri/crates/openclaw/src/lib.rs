@@ -31,15 +31,12 @@ use std::{
     time::Duration,
 };
 
+use async_trait::async_trait;
+use convene_agent::{Host, Reply, Runner, Turn, lock, sha256};
 use convene_protocol::{Error, GatewayAgent, GatewayError, GatewayOffer, OfferedAgent, Result};
-use convene_runtime::{Host, Reply, Turn, lock, sha256};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
-
-pub use address::address;
-pub use target::Target;
-pub use tls::Fingerprint;
 
 use crate::{
     device::Device,
@@ -47,6 +44,10 @@ use crate::{
     handshake::{Peer, Purpose},
     stop::Stops,
 };
+
+pub use address::address;
+pub use target::Target;
+pub use tls::Fingerprint;
 
 /// How long a gateway that does not answer may hold up a run's start.
 const PROBE: Duration = Duration::from_secs(5);
@@ -60,6 +61,23 @@ pub struct Gateways {
     probed: Mutex<HashMap<Url, Option<GatewayError>>>,
 }
 
+/// One agent of a gateway, as the engine sees it.
+pub struct GatewayRunner<'a> {
+    pub gateways: &'a Gateways,
+    pub target: Target,
+    pub agent: &'a GatewayAgent,
+}
+
+#[async_trait]
+impl Runner for GatewayRunner<'_> {
+    async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply> {
+        let mut turn = turn.clone();
+        turn.secrets.extend(self.target.token.clone());
+        let peer = self.gateways.peer(self.target.clone())?;
+        turn::take(&peer, &self.gateways.stops, self.agent, &turn, host).await
+    }
+}
+
 impl Gateways {
     pub fn new(home: &Path) -> Self {
         Self {
@@ -67,18 +85,6 @@ impl Gateways {
             stops: Stops::default(),
             probed: Mutex::default(),
         }
-    }
-
-    /// Called again with the same turn, it goes on from its record. Dropping the future stops the run.
-    pub async fn take_turn(
-        &self,
-        target: Target,
-        agent: &GatewayAgent,
-        mut turn: Turn,
-        host: &dyn Host,
-    ) -> Result<Reply> {
-        turn.secrets.extend(target.token.clone());
-        turn::take(&self.peer(target)?, &self.stops, agent, &turn, host).await
     }
 
     pub async fn offer(&self, target: Target) -> Result<GatewayOffer> {
@@ -96,9 +102,9 @@ impl Gateways {
         offer.await.map_err(|fault| peer.target.error(fault))
     }
 
-    /// Why its agents cannot work in our copies. Of a gateway that does not say in time, its last
-    /// word holds. One that has never said is given the benefit of the doubt, since a turn that cannot
-    /// have its copy fails all the same.
+    /// Why its agents cannot work in our copies. If the gateway does not answer in time, its last
+    /// answer is used. One that has never answered counts as able, since a turn that cannot have its
+    /// copy fails all the same.
     pub async fn restriction(&self, target: Target) -> Option<Error> {
         let peer = self.peer(target).ok()?;
         let cause = match timeout(PROBE, self.probe(&peer)).await {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use convene_agent::{Host, Progress};
 use convene_protocol::{LiveState, Result};
-use convene_runtime::{Host, Progress};
 use tokio::time::{Instant, sleep};
 
 use crate::{Target, attempt::now, fault::Fault};

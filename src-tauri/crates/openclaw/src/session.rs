@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use convene_protocol::{GatewayError, SessionKey};
-use convene_runtime::{Turn, clip};
+use convene_agent::Turn;
+use convene_protocol::{GatewayError, SessionKey, text::clip};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};

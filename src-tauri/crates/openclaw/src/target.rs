@@ -1,7 +1,7 @@
 //! A gateway, with all that it takes to connect to it.
 
+use convene_agent::net::is_loopback;
 use convene_protocol::{GatewayError, GatewaySettings, Result, Secret, TokenSource};
-use convene_runtime::net::is_loopback;
 use url::Url;
 
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
     config::{Config, Variables},
 };
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Target {
     pub(crate) name: String,
     pub(crate) url: Url,

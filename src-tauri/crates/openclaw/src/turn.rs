@@ -1,9 +1,9 @@
 //! One turn. What happens next follows from its record, so connecting again is the same as resuming.
 
+use convene_agent::{Host, Journal, Progress, Reply, Turn};
 use convene_protocol::{
     Access, Action, Error, GatewayAgent, GatewayError, LiveState, Result, Usage,
 };
-use convene_runtime::{Host, Progress, Reply, Turn, outside::Journal};
 
 use crate::{
     attempt::Attempt,
@@ -42,7 +42,7 @@ pub async fn take(
         _ => None,
     };
     let writes = folder.is_some()
-        && turn.schema.is_none()
+        && !turn.is_repair()
         && allows(host, "write", turn.permissions.write, write).await?;
     let may_write = |path: &str| host.may_write(path).is_ok();
     let placeholders = folder.map(|folder| Placeholders::put(folder, may_write));
@@ -230,7 +230,7 @@ impl Taker<'_> {
             }
             Outcome::CutOff => (GatewayError::CutOff { gateway }, true),
             Outcome::Failed(cause) => {
-                let cause = target.quote(&self.journal.blank(&cause));
+                let cause = target.quote(&self.journal.redact(&cause));
                 (GatewayError::Failed { gateway, cause }, false)
             }
             Outcome::Refused(refusal) => (target.refused(&refusal), false),

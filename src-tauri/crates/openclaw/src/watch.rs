@@ -1,7 +1,7 @@
 //! Shows a run's text and tool calls as they come.
 
-use convene_protocol::{ToolState, ToolUse};
-use convene_runtime::{Host, Progress, clip};
+use convene_agent::{Host, Progress};
+use convene_protocol::{ToolState, ToolUse, text::clip};
 use serde_json::Value;
 
 use crate::{items, text};
@@ -28,17 +28,17 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// `event` is the payload of an `agent` event. `blank` takes keys out of a text.
-    pub fn see(&mut self, event: &Value, blank: impl Fn(&str) -> String) {
+    /// `event` is the payload of an `agent` event. `redact` takes keys out of a text.
+    pub fn see(&mut self, event: &Value, redact: impl Fn(&str) -> String) {
         let data = &event["data"];
         match (text(&event["stream"]), text(&data["kind"])) {
             // The whole text so far, which makes up for whatever a dropped connection lost.
-            ("assistant", _) if data["text"].is_string() => self.say(blank(text(&data["text"]))),
-            ("item", "preamble") => self.say(blank(text(&data["progressText"]))),
+            ("assistant", _) if data["text"].is_string() => self.say(redact(text(&data["text"]))),
+            ("item", "preamble") => self.say(redact(text(&data["progressText"]))),
             // Only the connection that began a run gets `tool`. Any gets the vaguer `item`.
             ("item", "tool") => self.change_call(data, |call| {
                 if call.subject.is_empty() {
-                    call.subject = blank(&clip(text(&data["meta"]), SHOWN));
+                    call.subject = redact(&clip(text(&data["meta"]), SHOWN));
                 }
                 call.state = match text(&data["status"]) {
                     _ if data["phase"] != "end" => call.state,
@@ -47,10 +47,10 @@ impl<'a> Watch<'a> {
                 };
             }),
             ("tool", _) if data["phase"] == "start" => {
-                self.change_call(data, |call| call.subject = blank(&subject(&data["args"])));
+                self.change_call(data, |call| call.subject = redact(&subject(&data["args"])));
             }
             ("tool", _) if data["phase"] == "result" => self.change_call(data, |call| {
-                call.output = blank(&output(&data["result"]));
+                call.output = redact(&output(&data["result"]));
                 call.state = match data["isError"] == true {
                     true => ToolState::Failed,
                     false => ToolState::Done,

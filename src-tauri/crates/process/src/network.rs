@@ -20,22 +20,22 @@ use tokio::{
     io::copy_bidirectional,
     net::{TcpListener, TcpStream},
     process::Command,
+    sync::Mutex as AsyncMutex,
     task::JoinSet,
 };
+
+use crate::user_env;
 
 pub use self::{
     proxies::{Proxies, is_loopback},
     registries::registries,
 };
-use crate::user_env;
 
 /// In a namespace, where it is all ours. No well-known server uses it.
 const PORT: u16 = 29_417;
 const MAX_CONNECTIONS: usize = 256;
 /// The most hosts that the user is asked about at once.
 const MAX_UNREACHED: usize = 5;
-/// For the watchers to read the last packets.
-const SETTLING: Duration = Duration::from_millis(5);
 
 const PROXY_VARIABLES: [&str; 9] = [
     "ALL_PROXY",
@@ -72,6 +72,8 @@ struct Gate {
     refused: Mutex<BTreeSet<Reach>>,
     /// The ports that the command tried on its own loopback, and whether anything ever listened there.
     ports: Mutex<BTreeMap<u16, bool>>,
+    /// What fills `ports`. It is locked from a command's start until they are here.
+    watchers: Arc<AsyncMutex<Vec<Arc<Watcher>>>>,
 }
 
 impl Proxy {
@@ -95,7 +97,9 @@ impl Proxy {
     /// Since this was last asked: the hosts that were refused, and the services on this machine that
     /// were looked for in vain.
     pub async fn take_unreached(&self) -> Vec<Reach> {
-        tokio::time::sleep(SETTLING).await;
+        for watcher in self.0.watchers.lock().await.iter() {
+            self.0.note_ports(watcher);
+        }
         let ports = take(&mut *lock(&self.0.ports));
         let mut missed = Vec::from_iter(ports.into_iter().filter(|it| !it.1).map(|it| it.0));
         if !missed.is_empty() {
@@ -116,9 +120,17 @@ impl Proxy {
         let handshake = Handshake::offer(command)?;
         let local = gate.allowed.iter().filter_map(Reach::local_port);
         let ports = BTreeSet::from_iter(local.chain([PORT]));
+        let watchers = gate.watchers.clone().try_lock_owned();
         tasks.spawn(async move {
             match handshake.finish(ports.into_iter().collect()).await {
-                Ok(sockets) => gate.serve(sockets, PORT).await,
+                Ok(Sockets {
+                    listeners,
+                    watchers: made,
+                }) => {
+                    let made = Vec::from_iter(made.into_iter().map(Arc::new));
+                    watchers.into_iter().for_each(|mut it| it.clone_from(&made));
+                    gate.serve(listeners, made, PORT).await;
+                }
                 Err(error) => tracing::warn!(%error, "a command has no network"),
             }
         });
@@ -134,12 +146,9 @@ impl Proxy {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
-        let sockets = Sockets {
-            listeners: vec![(port, TcpListener::from_std(listener)?)],
-            ..Sockets::default()
-        };
+        let listeners = vec![(port, TcpListener::from_std(listener)?)];
         let mut tasks = JoinSet::new();
-        tasks.spawn(self.0.clone().serve(sockets, port));
+        tasks.spawn(self.0.clone().serve(listeners, Vec::new(), port));
         point_at(port, command);
         Ok(Serving {
             port,
@@ -172,14 +181,19 @@ fn point_at(port: u16, command: &mut Command) {
 }
 
 impl Gate {
-    async fn serve(self: Arc<Self>, sockets: Sockets, proxy_port: u16) {
+    async fn serve(
+        self: Arc<Self>,
+        listeners: Vec<(u16, TcpListener)>,
+        watchers: Vec<Arc<Watcher>>,
+        proxy_port: u16,
+    ) {
         user_env::load().await;
         let mut tasks = JoinSet::new();
-        for (port, listener) in sockets.listeners {
+        for (port, listener) in listeners {
             let service = (port != proxy_port).then_some(port);
             tasks.spawn(self.clone().accept(listener, service));
         }
-        for watcher in sockets.watchers {
+        for watcher in watchers {
             tasks.spawn(self.clone().watch(watcher));
         }
         tasks.join_all().await;
@@ -220,13 +234,16 @@ impl Gate {
         }
     }
 
-    async fn watch(self: Arc<Self>, watcher: Watcher) {
-        loop {
-            match watcher.next().await {
-                Ok((port, was_taken)) => *lock(&self.ports).entry(port).or_default() |= was_taken,
-                Err(error) => return tracing::warn!(%error, "missed local services go unnamed"),
-            }
-        }
+    async fn watch(self: Arc<Self>, watcher: Arc<Watcher>) {
+        while watcher.wait().await.is_ok() && self.note_ports(&watcher) {}
+    }
+
+    /// Says whether the watcher still works.
+    fn note_ports(&self, watcher: &Watcher) -> bool {
+        let mut ports = lock(&self.ports);
+        let read = watcher.drain(|port, was_taken| *ports.entry(port).or_default() |= was_taken);
+        read.inspect_err(|error| tracing::warn!(%error, "missed local services go unnamed"))
+            .is_ok()
     }
 
     fn admits(&self, host: &Reach) -> bool {

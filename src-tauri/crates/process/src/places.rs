@@ -7,8 +7,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::{is_program, user_env};
+
 pub(crate) use self::moved::{candidates, expanded};
-use crate::user_env;
 
 const CREDENTIALS: &[&str] = &[
     ".ssh",
@@ -30,6 +31,13 @@ const CREDENTIALS: &[&str] = &[
     ".cargo/credentials",
     ".cargo/credentials.toml",
     ".gem/credentials",
+    ".local/share/gem/credentials",
+    ".hex/hex.config",
+    ".stack/upload",
+    ".rbenv/vars",
+    ".nodenv/vars",
+    ".pyenv/vars",
+    ".dotnet/corefx/cryptography",
     ".cache/huggingface/token",
     ".cache/huggingface/stored_tokens",
     ".m2/settings-security.xml",
@@ -74,6 +82,26 @@ const CREDENTIALS: &[&str] = &[
     ".cache/thunderbird",
 ];
 
+/// At the top of a toolchain's or a cache's folder, a name with one of these in it is a credential too.
+const CREDENTIAL_WORDS: [&str; 4] = ["auth.", "credential", "password", "token"];
+/// Folders of Python environments.
+const ENVIRONMENTS: &[&str] = &[
+    ".conda/envs",
+    ".virtualenvs",
+    "anaconda3/envs",
+    "mambaforge/envs",
+    "micromamba/envs",
+    "miniconda3/envs",
+    "miniforge3/envs",
+];
+/// Where people put an environment's keys, to have them exported when it is activated.
+const OF_ENVIRONMENT: [&str; 4] = [
+    "bin/postactivate",
+    "bin/preactivate",
+    "conda-meta/state",
+    "etc/conda/activate.d/env_vars.sh",
+];
+
 /// These export keys. No command's failure makes them a question.
 const START_UP_FILES: &[&str] = &[
     ".bash_profile",
@@ -83,6 +111,65 @@ const START_UP_FILES: &[&str] = &[
     ".zprofile",
     ".zshenv",
     ".zshrc",
+];
+
+/// Where toolchains usually are.
+pub(crate) const TOOLCHAINS: &[&str] = &[
+    ".asdf",
+    ".cabal",
+    ".conda",
+    ".config/git/attributes",
+    ".config/git/ignore",
+    ".deno",
+    ".dotnet",
+    ".fnm",
+    ".gem",
+    ".ghcup",
+    ".gitignore_global",
+    ".goenv",
+    ".hex",
+    ".ivy2",
+    ".jdks",
+    ".jenv",
+    ".linuxbrew",
+    ".local/bin",
+    ".local/include",
+    ".local/lib",
+    ".local/pipx",
+    ".local/share/fnm",
+    ".local/share/gem",
+    ".local/share/mise",
+    ".local/share/pipx",
+    ".local/share/pypoetry",
+    ".local/share/uv/python",
+    ".local/share/uv/tools",
+    ".local/share/virtualenvs",
+    ".local/state/fnm_multishells",
+    ".local/state/mise",
+    ".mix",
+    ".nix-profile",
+    ".nodenv",
+    ".nvm",
+    ".opam",
+    ".proto",
+    ".pyenv",
+    ".python-version",
+    ".rbenv",
+    ".rustup",
+    ".rvm",
+    ".sbt/boot",
+    ".sdkman",
+    ".stack",
+    ".tool-versions",
+    ".virtualenvs",
+    ".volta",
+    "Android/Sdk",
+    "anaconda3",
+    "go/bin",
+    "mambaforge",
+    "micromamba",
+    "miniconda3",
+    "miniforge3",
 ];
 
 /// Package managers write all over these. They hold programs too, so they are only ever writable
@@ -201,7 +288,19 @@ pub fn lasting(with_downloads: bool) -> Vec<(PathBuf, String)> {
 }
 
 pub fn credentials() -> Vec<PathBuf> {
-    existing(CREDENTIALS)
+    let entries = |folders: &[&str]| {
+        let listed = existing(folders).into_iter().flat_map(fs::read_dir);
+        listed.flatten().flatten().map(|it| it.path())
+    };
+    let is_named_so = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        CREDENTIAL_WORDS.iter().any(|it| name.contains(it)) && path.is_file() && !is_program(path)
+    };
+    let of_tools = entries(&[TOOLCHAINS, TOOL_HOMES].concat()).filter(is_named_so);
+    let of_environments =
+        entries(ENVIRONMENTS).flat_map(|it| OF_ENVIRONMENT.map(|file| it.join(file)));
+    let found = of_tools.chain(of_environments).flat_map(fs::canonicalize);
+    existing(CREDENTIALS).into_iter().chain(found).collect()
 }
 
 pub(crate) fn start_up_files() -> Vec<PathBuf> {

@@ -20,6 +20,7 @@ use crate::{
 const OF_PACKAGES: &[&str] = &[
     ".bundle/config",
     ".bunfig.toml",
+    ".cabal/config",
     ".cargo/config",
     ".cargo/config.toml",
     ".condarc",

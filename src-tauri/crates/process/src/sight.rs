@@ -9,7 +9,7 @@ use std::{
 
 use convene_protocol::Reach;
 
-use crate::{Settings, places, toolchains};
+use crate::{Settings, is_program, places, toolchains};
 
 /// Commands get their own of each. The session's sockets live here.
 const PRIVATE: [&str; 4] = ["/run", "/tmp", "/var/tmp", "/dev"];
@@ -19,7 +19,11 @@ const SYSTEM: [&str; 15] = [
     "sys", "usr", "var",
 ];
 /// Other people's homes, and disks such as those of Windows beside WSL. None is shown or offered whole.
-const SHARED: [&str; 5] = ["/home", "/media", "/mnt", "/root", "/srv"];
+const SHARED: [&str; 6] = ["/home", "/media", "/mnt", "/opt", "/root", "/srv"];
+/// These hold data too, although they lie within the system.
+const DATA_IN_SYSTEM: [&str; 4] = ["/var/backups", "/var/mail", "/var/spool", "/var/www"];
+/// These hold the system's files, but where the project is in one, others are likely to be there too.
+const BESIDE_PROJECT: [&str; 4] = ["/opt", "/usr/local/src", "/usr/src", "/var/lib"];
 /// These hold much besides tools, so none is shown or offered whole.
 const CROWDED: [&str; 5] = ["", ".config", ".local", ".local/share", ".local/state"];
 /// As many as Linux follows.
@@ -83,7 +87,7 @@ impl Sight {
                 .chain(Settings::above(project))
                 .collect(),
         };
-        let mut named = toolchains::find(search_path, named_home.as_deref(), project);
+        let mut named = toolchains::find(search_path, project);
         named.extend(sight.settings.iter().flat_map(Settings::certificates));
         named.extend(others.iter().cloned());
         named.extend(programs.iter().flat_map(|it| sight.needed_by(it)));
@@ -200,6 +204,10 @@ impl Sight {
         let files = [Ok(program.to_owned()), program.canonicalize()];
         for folder in files.iter().flatten().filter_map(|it| it.parent()) {
             paths.extend(toolchains::installation(folder));
+            if self.is_covered(folder) {
+                // A wrapper often starts a program that is linked beside it.
+                paths.extend(toolchains::links_in(folder).filter(|it| is_program(it)));
+            }
             let package = self.whole(folder.to_owned());
             // A script that lies in `~/Downloads` or `~/.claude` needs nothing else of that folder.
             if package.parent() != self.home.as_deref() || is_package(&package) {
@@ -240,7 +248,7 @@ impl Sight {
     }
 }
 
-/// The real folders that those at the root lead to, but for the system's and the private ones.
+/// The real folders that hold somebody's data, and are hidden like the home folder.
 fn storage(project: &Path) -> Vec<PathBuf> {
     let system = SYSTEM.map(|name| Path::new("/").join(name));
     // `/home` may be a link into `/var`, which has data beside the system's own.
@@ -251,9 +259,11 @@ fn storage(project: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir("/").into_iter().flatten().flatten();
     let others = entries.filter(|it| !system.contains(&it.path()));
     let mut real = Vec::from_iter(others.flat_map(|it| it.path().canonicalize()));
-    real.retain(|path| {
-        path.is_dir() && !is_system(path) && !Sight::is_private(path) && !path.starts_with(project)
-    });
+    real.retain(|path| !is_system(path));
+    real.extend(DATA_IN_SYSTEM.iter().flat_map(fs::canonicalize));
+    let beside = BESIDE_PROJECT.iter().flat_map(fs::canonicalize);
+    real.extend(beside.filter(|it| project.starts_with(it)));
+    real.retain(|path| path.is_dir() && !Sight::is_private(path) && !path.starts_with(project));
     outermost(real)
 }
 

@@ -9,65 +9,6 @@ use std::{
 
 use crate::{places, user_env};
 
-/// From the home folder.
-const USUAL: &[&str] = &[
-    ".asdf",
-    ".cabal",
-    ".conda",
-    ".config/git/attributes",
-    ".config/git/ignore",
-    ".deno",
-    ".dotnet",
-    ".fnm",
-    ".gem",
-    ".ghcup",
-    ".gitignore_global",
-    ".goenv",
-    ".hex",
-    ".ivy2",
-    ".jdks",
-    ".jenv",
-    ".linuxbrew",
-    ".local/bin",
-    ".local/include",
-    ".local/lib",
-    ".local/pipx",
-    ".local/share/fnm",
-    ".local/share/gem",
-    ".local/share/mise",
-    ".local/share/pipx",
-    ".local/share/pypoetry",
-    ".local/share/uv/python",
-    ".local/share/uv/tools",
-    ".local/share/virtualenvs",
-    ".local/state/fnm_multishells",
-    ".local/state/mise",
-    ".mix",
-    ".nix-profile",
-    ".nodenv",
-    ".nvm",
-    ".opam",
-    ".proto",
-    ".pyenv",
-    ".python-version",
-    ".rbenv",
-    ".rustup",
-    ".rvm",
-    ".sbt/boot",
-    ".sdkman",
-    ".stack",
-    ".tool-versions",
-    ".virtualenvs",
-    ".volta",
-    "Android/Sdk",
-    "anaconda3",
-    "go/bin",
-    "mambaforge",
-    "micromamba",
-    "miniconda3",
-    "miniforge3",
-];
-
 /// Version managers look for these in each folder above the project.
 const VERSION_FILES: &[&str] = &[
     ".java-version",
@@ -79,6 +20,9 @@ const VERSION_FILES: &[&str] = &[
     "rust-toolchain",
     "rust-toolchain.toml",
 ];
+
+/// The links in these are not followed: there are many, and they lead to nobody's home. WSL puts Windows's in `/mnt`.
+const LONG_FOLDERS: [&str; 5] = ["/bin", "/mnt/c", "/sbin", "/usr/bin", "/usr/sbin"];
 
 /// Each holds a path, or a list of them.
 const VARIABLES: &[&str] = &[
@@ -104,6 +48,7 @@ const VARIABLES: &[&str] = &[
     "MAVEN_HOME",
     "MISE_DATA_DIR",
     "NODE_EXTRA_CA_CERTS",
+    "NODE_PATH",
     "NVM_DIR",
     "PIP_CERT",
     "PKG_CONFIG_PATH",
@@ -121,8 +66,8 @@ const VARIABLES: &[&str] = &[
 ];
 
 /// As the user names them, links and all. Some do not exist.
-pub(crate) fn find(search_path: &OsStr, home: Option<&Path>, project: &Path) -> Vec<PathBuf> {
-    let usual = USUAL.iter().chain(places::TOOL_HOMES);
+pub(crate) fn find(search_path: &OsStr, project: &Path) -> Vec<PathBuf> {
+    let usual = places::TOOLCHAINS.iter().chain(places::TOOL_HOMES);
     let mut paths = Vec::from_iter(usual.flat_map(|path| places::candidates(path)));
     paths.extend(places::tool_homes());
     let above = project.ancestors().skip(1);
@@ -134,8 +79,7 @@ pub(crate) fn find(search_path: &OsStr, home: Option<&Path>, project: &Path) -> 
         env::split_paths(&user_env::var_os("GOPATH").unwrap_or_default()).map(|it| it.join("pkg")),
     );
     for folder in env::split_paths(search_path) {
-        // The system's own folders are long, and lead to nobody's home.
-        if home.is_some_and(|home| folder.starts_with(home)) || folder.starts_with("/usr/local") {
+        if !LONG_FOLDERS.iter().any(|it| folder.starts_with(it)) {
             for link in links_in(&folder) {
                 let real = link.canonicalize().unwrap_or_default();
                 paths.extend(real.parent().and_then(installation));

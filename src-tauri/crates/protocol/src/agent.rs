@@ -29,7 +29,7 @@ pub struct AgentSettings {
     /// Follows the prompt.
     pub prompt_append: Option<String>,
     #[serde(default)]
-    pub runner: Runner,
+    pub runner: RunnerSettings,
     /// A built-in agent's, in order of preference.
     pub models: Vec<ModelRef>,
     #[serde(default)]
@@ -51,7 +51,7 @@ impl AgentSettings {
             role,
             prompt: None,
             prompt_append: None,
-            runner: Runner::BuiltIn,
+            runner: RunnerSettings::BuiltIn,
             models: Vec::new(),
             tuning: Tuning::default(),
             permissions,
@@ -64,14 +64,14 @@ impl AgentSettings {
 /// What takes an agent's turns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Runner {
+pub enum RunnerSettings {
     #[default]
     BuiltIn,
     Acp(AcpAgent),
     Openclaw(GatewayAgent),
 }
 
-impl Runner {
+impl RunnerSettings {
     pub fn is_outside(&self) -> bool {
         *self != Self::BuiltIn
     }
@@ -160,6 +160,12 @@ pub enum Access {
     Allow,
     Ask,
     Deny,
+}
+
+impl Access {
+    pub fn allowed_if(condition: bool) -> Self {
+        if condition { Self::Allow } else { Self::Deny }
+    }
 }
 
 #[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -117,7 +117,7 @@ impl Secret {
     }
 
     /// The text without the key.
-    pub fn blank(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         match self.recognizable() {
             Some(key) => text.replace(key, "[key]"),
             None => text.to_owned(),

@@ -1,10 +1,11 @@
 //! An agent's turn: while it is in flight, and as its session records it.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{ChatId, Error, Speaker, TaskId, Timestamp, TurnId, Usage};
+use crate::{ChatId, ContextFill, Error, Speaker, TaskId, Timestamp, TurnId, Usage};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
@@ -97,4 +98,15 @@ pub enum SessionEntry {
     Sent { text: String },
     Answered { text: String },
     Used { tool: ToolUse },
+}
+
+/// One stored step of a session's history. Only runners read its `body`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredStep {
+    pub turn: TurnId,
+    /// What this step cost.
+    pub usage: Usage,
+    /// For a model's answer: how full the session's context is with it.
+    pub context: Option<ContextFill>,
+    pub body: Value,
 }

@@ -7,7 +7,6 @@ mod access;
 mod backups;
 mod chats;
 mod check;
-mod desk;
 mod excused;
 mod fault;
 mod files;
@@ -17,6 +16,7 @@ mod runs;
 mod search;
 mod services;
 mod steps;
+mod user_state;
 
 use std::{
     path::Path,
@@ -32,10 +32,10 @@ use fault::Fault;
 use files::{Files, Lock};
 
 pub use chats::{Conversation, Page};
-pub use roster::Ensemble;
+pub use roster::TeamBundle;
 pub use runs::Batch;
 pub use search::Found;
-pub use steps::{Account, Step};
+pub use steps::Account;
 
 /// The database's `user_version` counts those that have been applied. Only ever add to the end.
 const MIGRATIONS: &[&str] = &[

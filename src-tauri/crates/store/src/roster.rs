@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A team that brings its own agents and what they rely on, as a team file does.
-pub struct Ensemble {
+pub struct TeamBundle {
     pub team: Team,
     pub agents: Vec<Agent>,
     pub providers: Vec<Provider>,
@@ -76,15 +76,15 @@ impl Store {
     }
 
     /// Saves all of it, and deletes what the team brought earlier and nobody uses now.
-    pub fn save_ensemble(
+    pub fn save_bundle(
         &self,
-        Ensemble {
+        TeamBundle {
             team,
             agents,
             providers,
             gateways,
             servers,
-        }: &Ensemble,
+        }: &TeamBundle,
     ) -> Result<()> {
         self.write(|db| {
             let owner = Some(team.id.as_str());

@@ -90,6 +90,14 @@ impl Store {
         self.first(LATEST, [chat.as_str()], |row| id(row, 0))
     }
 
+    /// Whether it is no longer the latest run of its chat.
+    pub fn is_superseded(&self, run: &RunId) -> Result<bool> {
+        let sql = "SELECT id FROM runs WHERE chat = (SELECT chat FROM runs WHERE id = ?)
+                   ORDER BY seq DESC LIMIT 1";
+        let latest: Option<RunId> = self.first(sql, [run.as_str()], |row| id(row, 0))?;
+        Ok(latest.as_ref() != Some(run))
+    }
+
     /// Of any team. Personal chats do not count.
     pub fn latest_team_run(&self) -> Result<Option<RunId>> {
         let sql = "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team IS NOT NULL ORDER BY runs.seq DESC LIMIT 1";

@@ -1,20 +1,11 @@
 //! Agents' histories, and what they cost.
 
 use convene_protocol::{
-    AgentId, ChatId, ContextFill, Result, RunId, SessionKey, TaskId, TurnId, Usage,
+    AgentId, ChatId, ContextFill, Result, RunId, SessionKey, StoredStep, TaskId, TurnId, Usage,
 };
 use rusqlite::{Row, params};
-use serde_json::Value;
 
 use crate::{Store, id, json, to_json};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Step {
-    pub turn: TurnId,
-    pub usage: Usage,
-    pub context: Option<ContextFill>,
-    pub body: Value,
-}
 
 /// Whose history a step is in, and whose account it goes on.
 #[derive(Clone, Copy)]
@@ -31,11 +22,11 @@ const SUMS: &str = "sum(input), sum(cached), sum(output), max(estimated), sum(co
 
 impl Store {
     /// Oldest first.
-    pub fn steps(&self, session: &SessionKey) -> Result<Vec<Step>> {
+    pub fn steps(&self, session: &SessionKey) -> Result<Vec<StoredStep>> {
         let sql = "SELECT input, cached, output, estimated, cost, false, discount, turn, coalesce(context, 'null'), body
                    FROM steps WHERE session = ? ORDER BY seq";
         self.all(sql, [session.as_str()], |row| {
-            Ok(Step {
+            Ok(StoredStep {
                 usage: usage(row)?,
                 turn: id(row, 7)?,
                 context: json(row, 8)?,
@@ -50,7 +41,7 @@ impl Store {
         self.first(sql, [run.as_str(), turn.as_str()], |row| id(row, 0))
     }
 
-    pub fn add_step(&self, account: Account, step: &Step) -> Result<()> {
+    pub fn add_step(&self, account: Account, step: &StoredStep) -> Result<()> {
         let Usage {
             input,
             cached,

@@ -116,15 +116,13 @@ impl Origin {
 
     /// Packs all that `head` leads to and `known` does not, from `objects` into the new store `target`.
     /// Embedded git would compress it all again, which takes minutes.
-    ///
-    /// Gives a line for each of those objects, with its id and a path at which it has been.
     pub fn pack(
         &self,
         head: Oid,
         known: Option<Oid>,
         objects: &Path,
         target: &Path,
-    ) -> io::Result<impl io::BufRead + use<>> {
+    ) -> io::Result<()> {
         fs::create_dir_all(target.join("info"))?;
         fs::create_dir_all(target.join("pack"))?;
         fs::write(
@@ -134,25 +132,50 @@ impl Origin {
         let wanted = target.join("wanted");
         let without = known.map(|known| format!("^{known}\n"));
         fs::write(&wanted, format!("{head}\n{}", without.unwrap_or_default()))?;
-        let listed = target.join("listed");
-        let mut git = self.git()?;
-        git.args(["rev-list", "--objects", "--stdin", "--missing=allow-any"]);
-        git.env("GIT_NO_REPLACE_OBJECTS", "1");
-        git.stdin(fs::File::open(wanted)?);
-        output_of(git.stdout(fs::File::create(&listed)?))?;
-
         let mut git = self.git()?;
         // Git writes its temporary files among its objects, which must not be the user's.
         git.env("GIT_OBJECT_DIRECTORY", target);
         git.args([
             "pack-objects",
+            "--revs",
             "--quiet",
             "--window=0",
             "--delta-base-offset",
+            "--missing=allow-any",
         ]);
         git.arg(target.join("pack/pack"));
-        output_of(git.stdin(fs::File::open(&listed)?))?;
-        fs::File::open(listed).map(io::BufReader::new)
+        output_of(git.stdin(fs::File::open(wanted)?)).map(drop)
+    }
+
+    /// Each version of a file that one of the latest `commits` brought, with its path, the newest first.
+    pub fn versions(
+        &self,
+        head: Oid,
+        commits: usize,
+        scratch: &Path,
+    ) -> io::Result<Vec<(Oid, String)>> {
+        let listed = scratch.join("commits");
+        let mut git = self.git()?;
+        git.args([
+            "rev-list",
+            &format!("--max-count={commits}"),
+            &head.to_string(),
+        ]);
+        fs::write(&listed, output_of(&mut git)?)?;
+        let mut git = self.git()?;
+        git.args("diff-tree --stdin --root -r -z --no-renames --no-commit-id".split(' '));
+        let changes = output_of(git.stdin(fs::File::open(listed)?))?;
+        let fields = Vec::from_iter(changes.split(|byte| *byte == 0));
+        let version = |pair: &[&[u8]]| {
+            // Such as `:100644 100644 OLD NEW M`, and then the path.
+            let parts = Vec::from_iter(str::from_utf8(pair[0]).ok()?.split(' '));
+            let id = parts.get(3).filter(|_| parts[1].starts_with("100"))?;
+            Some((
+                Oid::from_str(id).ok()?,
+                str::from_utf8(pair[1]).ok()?.to_owned(),
+            ))
+        };
+        Ok(fields.chunks_exact(2).filter_map(version).collect())
     }
 
     fn ask_git(&self, arguments: &[&str]) -> Option<Vec<u8>> {

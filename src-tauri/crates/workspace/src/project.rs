@@ -11,6 +11,7 @@ mod lock;
 mod lock_files;
 mod modes;
 mod moves;
+mod past;
 mod prune;
 mod removal;
 mod uncommitted;
@@ -23,12 +24,12 @@ use std::{
 
 use convene_protocol::{CommitId, FolderError};
 
-pub(crate) use self::history::History;
 pub use self::{
     apply::Applied,
     edit::Edit,
     prune::{Mentions, prune, size_of},
 };
+pub(crate) use self::{history::History, past::MAX_FILE_BYTES};
 use crate::{
     blocking::{Caller, blocking},
     disk::{self, Disk},

@@ -64,7 +64,7 @@ pub(crate) struct Entry {
     pub kind: Kind,
 }
 
-mod hex {
+pub(crate) mod hex {
     use git2::Oid;
     use serde::{Deserialize, Deserializer, Serializer, de::Error};
 

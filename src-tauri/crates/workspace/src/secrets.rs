@@ -142,6 +142,12 @@ impl Redactor {
                 false => known.needles.learn(&text),
             }
         }
+        for (path, text) in project.past_secrets() {
+            if !known.shares(&path) {
+                mark.update(text.as_bytes());
+                known.needles.learn_past(&text);
+            }
+        }
         known.mark = mark.finish().as_ref().to_vec();
         Ok(Self {
             project: Arc::new(known),

@@ -60,19 +60,19 @@ fn rank(after: &[Vec<usize>]) -> (Vec<usize>, Vec<Vec<usize>>) {
 
 /// Where things of these heights go, in order, each as near as it can be to where it wants.
 /// They make room downwards, or if `balanced`, both ways.
-fn stack(wishes: &[(usize, f64, f64)], balanced: bool) -> Vec<f64> {
+fn stack(parameters: &[(usize, f64, f64)], balanced: bool) -> Vec<f64> {
     let mut floor = f64::MIN;
     let place = |&(_, wish, height): &(usize, f64, f64)| {
         let y = wish.max(floor + height / 2.0);
         floor = y + height / 2.0 + GAP;
         y
     };
-    let placed: Vec<_> = wishes.iter().map(place).collect();
+    let placed: Vec<_> = parameters.iter().map(place).collect();
     if !balanced {
         return placed;
     }
-    let pushed = placed.iter().zip(wishes).map(|(y, wish)| y - wish.1);
-    let back = pushed.sum::<f64>() / wishes.len() as f64;
+    let pushed = placed.iter().zip(parameters).map(|(y, wish)| y - wish.1);
+    let back = pushed.sum::<f64>() / parameters.len() as f64;
     placed.into_iter().map(|y| y - back).collect()
 }
 
@@ -108,9 +108,9 @@ fn arrange(after: &[Vec<usize>], height: f64, balanced: bool) -> Layers {
             (task, sum / direct[task].len().max(1) as f64, height)
         };
         let is_here = |task: &usize| columns[*task] <= column && reach[*task] >= Some(column);
-        let mut wishes: Vec<_> = (0..after.len()).filter(is_here).map(wish).collect();
-        wishes.sort_by(|one, other| one.1.total_cmp(&other.1));
-        for (y, (task, _, height)) in stack(&wishes, balanced).into_iter().zip(wishes) {
+        let mut parameters: Vec<_> = (0..after.len()).filter(is_here).map(wish).collect();
+        parameters.sort_by(|one, other| one.1.total_cmp(&other.1));
+        for (y, (task, _, height)) in stack(&parameters, balanced).into_iter().zip(parameters) {
             (top, bottom) = (top.min(y - height / 2.0), bottom.max(y + height / 2.0));
             ys.insert((task, column), y);
         }

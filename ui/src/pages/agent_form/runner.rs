@@ -1,6 +1,6 @@
 //! Who takes an agent's turns.
 
-use convene_protocol::{AcpAgent, GatewayAgent, GatewayId, Runner};
+use convene_protocol::{AcpAgent, GatewayAgent, GatewayId, RunnerSettings};
 use leptos::prelude::*;
 
 use super::coding_agent::{CodingAgentInputs, CodingFields};
@@ -35,16 +35,16 @@ pub struct RunnerFields {
 }
 
 impl RunnerFields {
-    pub fn new(runner: Runner) -> Self {
+    pub fn new(runner: RunnerSettings) -> Self {
         let fields = Self::default();
         match runner {
-            Runner::BuiltIn => {}
-            Runner::Acp(agent) => {
+            RunnerSettings::BuiltIn => {}
+            RunnerSettings::Acp(agent) => {
                 fields.kind.set(Kind::Acp);
                 fields.unconfined_commands.set(agent.unconfined_commands);
                 fields.coding.load(agent);
             }
-            Runner::Openclaw(agent) => {
+            RunnerSettings::Openclaw(agent) => {
                 fields.kind.set(Kind::Openclaw);
                 fields.unconfined_commands.set(agent.unconfined_commands);
                 fields.gateway.set(Some(agent.gateway));
@@ -63,15 +63,15 @@ impl RunnerFields {
         self.gateway.get().or_else(first)
     }
 
-    pub fn read(self, app: App) -> Runner {
+    pub fn read(self, app: App) -> RunnerSettings {
         let unconfined_commands = self.unconfined_commands.get();
         match self.kind.get() {
-            Kind::BuiltIn => Runner::BuiltIn,
-            Kind::Acp => Runner::Acp(AcpAgent {
+            Kind::BuiltIn => RunnerSettings::BuiltIn,
+            Kind::Acp => RunnerSettings::Acp(AcpAgent {
                 unconfined_commands,
                 ..self.coding.read()
             }),
-            Kind::Openclaw => Runner::Openclaw(GatewayAgent {
+            Kind::Openclaw => RunnerSettings::Openclaw(GatewayAgent {
                 gateway: self.gateway(app).unwrap_or_default(),
                 agent: self.gateway_agent.read().trim().to_owned(),
                 unconfined_commands,

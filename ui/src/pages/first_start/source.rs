@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     AcpAgent, AgentSettings, CodingAgent, Error, Find, GatewayAgent, GatewayId, GatewaySettings,
-    KeySource, ModelRef, ProviderId, ProviderSettings, Result, Runner,
+    KeySource, ModelRef, ProviderId, ProviderSettings, Result, RunnerSettings,
     command::{CodingAgentTest, GatewaySave, GatewayTest, ProviderModels, ProviderSave},
 };
 use leptos::prelude::*;
@@ -15,7 +15,7 @@ pub enum Source {
     Program(CodingAgent),
     Gateway(GatewaySettings),
     /// An outside agent that the user has made, by its name.
-    Like(String, Runner),
+    Like(String, RunnerSettings),
 }
 
 /// What a source has answered.
@@ -162,7 +162,7 @@ impl Source {
             }
             Self::Program(program) => {
                 let model = Some(choice).filter(|model| !model.is_empty());
-                agent.runner = Runner::Acp(AcpAgent {
+                agent.runner = RunnerSettings::Acp(AcpAgent {
                     model,
                     ..program.agent
                 });
@@ -180,7 +180,7 @@ impl Source {
                         .id
                     }
                 };
-                agent.runner = Runner::Openclaw(GatewayAgent {
+                agent.runner = RunnerSettings::Openclaw(GatewayAgent {
                     gateway,
                     agent: choice,
                     unconfined_commands: false,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use convene_documents::front_matter;
 use convene_protocol::Result;
-use convene_runtime::front_matter;
 use serde_json::{Map, Value, json};
 
 /// Restates each `"tools": {"bash": false}` as a permission, which the same file can override.

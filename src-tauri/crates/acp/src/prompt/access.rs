@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use convene_protocol::{Action, Reach, Result};
-use convene_runtime::{Turn, clip, fetchable_host};
+use convene_agent::Turn;
+use convene_protocol::{Action, Reach, Result, text::clip};
+use convene_tools::fetchable_host;
 use tokio::time::sleep;
 
 use super::Prompt;
@@ -43,7 +44,7 @@ impl Prompt<'_, '_> {
         for tool in self.transcript.take_ended() {
             if tool.has_failed() {
                 let missed = self.process.take_missed(&tool.tail).await;
-                let what = self.talk.journal.blank(&tool.subject());
+                let what = self.talk.journal.redact(&tool.subject());
                 let asked = ask(self.talk.policy.turn, &what, &missed);
                 asked.inspect_err(|_| self.talk.mark.missed = missed)?;
             } else if !self.transcript.is_in_tool() {

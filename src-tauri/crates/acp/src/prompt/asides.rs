@@ -2,8 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use convene_agent::Progress;
 use convene_protocol::{AcpError, LiveState};
-use convene_runtime::Progress;
 
 use super::Prompt;
 use crate::{
@@ -15,7 +15,7 @@ impl Prompt<'_, '_> {
     pub(super) fn heed(&mut self, aside: Aside) -> Result<Change, AcpError> {
         let shown = match aside {
             Aside::Warning(text) => {
-                let warning = self.process.warning(&self.talk.journal.blank(&text));
+                let warning = self.process.warning(&self.talk.journal.redact(&text));
                 warning.map(|warning| Progress::Warning(warning.into()))
             }
             Aside::Remark => None,
@@ -41,7 +41,7 @@ impl Prompt<'_, '_> {
 
     /// One refusal may be of a token that the program then renews. A second ends the prompt.
     fn retrying(&mut self, retry: Retry) -> Result<LiveState, AcpError> {
-        let cause = self.talk.journal.blank(&retry.cause);
+        let cause = self.talk.journal.redact(&retry.cause);
         let error = match retry.refuses_key {
             true => self.process.key_refused(&cause),
             false => self.process.failed(cause),

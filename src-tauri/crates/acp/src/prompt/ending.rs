@@ -1,14 +1,11 @@
 //! What the end of a prompt means for its turn.
 
 use agent_client_protocol::v1::schema::StopReason;
+use convene_agent::{Progress, step::Outcome};
 use convene_protocol::{AcpError, Error, Result, ToolUse};
-use convene_runtime::{
-    Progress,
-    team_tools::{Returned, TeamTool},
-};
 
 use super::Prompt;
-use crate::{aside::provider_message, preset::Kind};
+use crate::{aside::provider_message, preset::Kind, server::TeamTool};
 
 /// How a prompt ended, if the turn can go on.
 pub enum Ending {
@@ -16,7 +13,7 @@ pub enum Ending {
     /// Codex has no other "no" than one that ends the prompt.
     Refused(Vec<ToolUse>),
     /// It answered without what these calls have returned since.
-    Early(Vec<(TeamTool, Returned)>),
+    Early(Vec<(TeamTool, Outcome)>),
 }
 
 impl Prompt<'_, '_> {
@@ -80,7 +77,7 @@ impl Prompt<'_, '_> {
             // Claude Code sends its provider's refusal as a message of the model's.
             (Some(Kind::ClaudeCode), AcpError::SignIn { .. }, Some(message)) => {
                 let cause = message.split_once("API Error: ").map_or(message, |it| it.1);
-                let error = self.process.key_refused(&self.talk.journal.blank(cause));
+                let error = self.process.key_refused(&self.talk.journal.redact(cause));
                 self.transcript.retract();
                 error.into()
             }

@@ -3,7 +3,7 @@
 use convene_flow::role;
 use convene_protocol::{
     AcpError, Agent, AgentId, AgentSettings, AppError, ChatId, GatewayError, Result, Role,
-    RoleDefaults, Runner, TeamOrigin,
+    RoleDefaults, RunnerSettings, TeamOrigin,
     command::{AgentCreate, AgentDelete, AgentUpdate, GetRoles},
 };
 use strum::IntoEnumIterator;
@@ -98,12 +98,12 @@ pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
     }
     crate::tuning::check(&mut settings.tuning)?;
     match &mut settings.runner {
-        Runner::BuiltIn => {}
-        Runner::Acp(acp) => {
+        RunnerSettings::BuiltIn => {}
+        RunnerSettings::Acp(acp) => {
             if acp.command.first().is_none_or(|it| it.trim().is_empty()) {
                 return Err(AcpError::NoCommand.into());
             }
-            if crate::team_file::holds_key(&acp.command.join(" ")) {
+            if convene_config::team_file::holds_key(&acp.command.join(" ")) {
                 return Err(AcpError::KeyInCommand.into());
             }
             for choice in [&mut acp.model, &mut acp.mode] {
@@ -112,7 +112,7 @@ pub(super) fn checked(mut settings: AgentSettings) -> Result<AgentSettings> {
             acp.variables.retain(|name| !name.trim().is_empty());
             acp.variables.iter_mut().try_for_each(check_variable)?;
         }
-        Runner::Openclaw(member) => {
+        RunnerSettings::Openclaw(member) => {
             if member.gateway.as_str().is_empty() {
                 return Err(GatewayError::NotFound.into());
             }

@@ -7,7 +7,7 @@ use convene_protocol::{
     command::{BoardPin, ChatBoard, GetBoardFile, RunDocument},
 };
 
-use crate::{Engine, attachments::text_of, jobs::Site};
+use crate::{Engine, attachments::text_of, jobs::RunProject};
 
 impl Engine {
     pub async fn chat_board(&self, ChatBoard { chat }: ChatBoard) -> Result<Board> {
@@ -53,7 +53,7 @@ impl Engine {
             )
         })?;
         let result = result.ok_or_else(|| FolderError::NotInResult { path: path.clone() })?;
-        let project = Site::open(self, &driver).await?.project;
+        let project = RunProject::open(self, &driver).await?.project;
         let bytes = project.file(&result.head, &path).await?;
         let file = project.folder().join(&path);
         let text = text_of(&path, bytes).await?;

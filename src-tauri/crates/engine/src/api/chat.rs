@@ -142,7 +142,7 @@ impl Engine {
         SessionHistory { session }: SessionHistory,
     ) -> Result<Vec<SessionEntry>> {
         let steps = self.store().steps(&session)?;
-        convene_runtime::transcript(steps.iter().map(|step| &step.body))
+        convene_agent::transcript(steps.iter().map(|step| &step.body), convene_tools::subject)
     }
 
     pub async fn chat_history(

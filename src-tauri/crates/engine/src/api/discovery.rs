@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use convene_agent::net::is_loopback;
 use convene_process::user_env;
 use convene_protocol::{
     Find, KeySource, PRESETS, Presence, Preset, Provider, ProviderSettings, Result,
     command::{Discover, GatewayFind},
 };
-use convene_runtime::net::is_loopback;
 use futures::future::join_all;
 use url::Url;
 

@@ -23,7 +23,7 @@ impl Engine {
         let comments = writing.comments.iter_mut().map(|it| &mut it.text);
         let answers = writing.answers.iter_mut().map(|it| &mut it.words);
         for text in comments.chain(answers).chain([&mut writing.message]) {
-            secrets.blank(text);
+            secrets.redact(text);
         }
         // A personal chat is stored only once it is needed.
         let mut agents = self.store().agents()?.into_iter();

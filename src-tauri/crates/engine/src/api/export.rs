@@ -2,16 +2,13 @@
 
 use std::path::Path;
 
+use convene_config::team_file::{self, Services, TeamFile};
 use convene_protocol::{
     AgentSettings, AppError, FileError, GatewayError, GatewayId, KeySource, PRESETS, ProviderId,
-    ProviderKind, Result, Runner, ServerId, TeamId, TokenSource, command::TeamExport,
+    ProviderKind, Result, RunnerSettings, ServerId, TeamId, TokenSource, command::TeamExport,
 };
 
-use crate::{
-    Engine,
-    setup::free_handle,
-    team_file::{self, Services, TeamFile},
-};
+use crate::{Engine, setup::free_handle};
 
 /// OpenClaw's own name for it.
 const GATEWAY_TOKEN: &str = "OPENCLAW_GATEWAY_TOKEN";
@@ -75,12 +72,12 @@ impl Export {
     fn relink(&mut self, engine: &Engine, agent: &mut AgentSettings) -> Result<()> {
         let name = agent.name.clone();
         match &agent.runner {
-            Runner::Acp(_) => {}
-            Runner::Openclaw(member) => self.gateway(engine, &member.gateway, name)?,
-            Runner::BuiltIn if agent.models.is_empty() => {
+            RunnerSettings::Acp(_) => {}
+            RunnerSettings::Openclaw(member) => self.gateway(engine, &member.gateway, name)?,
+            RunnerSettings::BuiltIn if agent.models.is_empty() => {
                 return Err(AppError::NoModel { agent: name }.into());
             }
-            Runner::BuiltIn => {
+            RunnerSettings::BuiltIn => {
                 let tuning = &mut agent.tuning;
                 // An effort for a model that it no longer calls must not bring that provider along.
                 tuning.model_efforts.retain(|(it, _)| {

@@ -1,5 +1,6 @@
 //! Looking back: earlier runs, their turns, search and export.
 
+use convene_config::team_file::from_home;
 use convene_flow::{Run, query::Query};
 use convene_i18n::Words;
 use convene_protocol::{
@@ -10,7 +11,7 @@ use convene_protocol::{
 use convene_store::{Found, Page};
 
 use super::{overview::title, write_file};
-use crate::{Engine, blocking, internal, record::Record, team_file::from_home};
+use crate::{Engine, blocking, internal, record::Record};
 
 impl Engine {
     pub async fn team_runs(&self, TeamRuns { id, skip, limit }: TeamRuns) -> Result<Vec<RunCard>> {
@@ -79,7 +80,7 @@ impl Engine {
         if let Some(session) = &record.session {
             let steps = self.store().steps(session)?.into_iter();
             let steps: Vec<_> = steps.map(|step| (step.turn, step.body)).collect();
-            convene_runtime::recount(&mut record, &turn, &steps)?;
+            convene_agent::recount(&mut record, &turn, &steps, convene_tools::subject)?;
         }
         Ok(record)
     }

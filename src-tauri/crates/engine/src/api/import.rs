@@ -2,20 +2,19 @@
 
 use std::path::PathBuf;
 
+use convene_agent::sha256;
+use convene_config::{
+    agent_file::{self, Sought},
+    team_file::{self, TeamFile, from_home},
+};
+use convene_documents::text_file;
 use convene_protocol::{
     Agent, AgentFiles, AgentId, AgentSettings, FileError, FoundAgent, Result, Team, TeamPreview,
     command::{AgentsImport, AgentsPreview, GetProviders, GetTeamPreview, TeamImport},
 };
-use convene_runtime::sha256;
-use convene_runtime::text_file;
 
 use super::agents::checked;
-use crate::{
-    Engine,
-    agent_file::{self, Sought},
-    blocking, now,
-    team_file::{self, TeamFile, from_home},
-};
+use crate::{Engine, blocking, now};
 
 impl Engine {
     pub async fn agents_preview(

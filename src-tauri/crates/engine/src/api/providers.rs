@@ -101,7 +101,7 @@ impl Engine {
 fn checked(mut settings: ProviderSettings) -> Result<ProviderSettings> {
     settings.name = named(&settings.name)?;
     settings.base_url = settings.base_url.trim().to_owned();
-    if convene_runtime::base_url(settings.kind, &settings.base_url).is_none() {
+    if convene_builtin::base_url(settings.kind, &settings.base_url).is_none() {
         return Err(AppError::BadAddress {
             address: settings.base_url,
         }

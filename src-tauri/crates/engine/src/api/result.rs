@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Applied, Input, Run, Span};
+use convene_flow::{Applied, Input, Run, Span, ToApply};
 use convene_protocol::{
     AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
     command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunTakeBack, RunUndo},
 };
 
-use crate::{Engine, blocking, driver::RunDriver, jobs::Site};
+use crate::{Engine, blocking, driver::RunDriver, jobs::RunProject};
 
 impl Engine {
     pub async fn run_diff(&self, RunDiff { run, scope, path }: RunDiff) -> Result<FileDiff> {
@@ -19,7 +19,7 @@ impl Engine {
         })?;
         let Span { base, head } =
             span.ok_or_else(|| FolderError::NotInResult { path: path.clone() })?;
-        Ok(Site::open(self, &driver)
+        Ok(RunProject::open(self, &driver)
             .await?
             .project
             .diff(&base, &head, &path)
@@ -33,31 +33,17 @@ impl Engine {
             on_branch,
         } = request;
         let driver = self.driver(&run)?;
-        let _held = (driver.turnstile.lock().await, driver.claim()?);
-        let (chat, handed_on) = driver.read(self, |run| {
-            (run.setup().chat.clone(), run.hands_on_result())
-        })?;
-        if handed_on && self.store().latest_run(&chat)? != Some(run) {
-            return Err(AppError::Superseded.into());
-        }
-        let (result, paths, id) = driver.read(self, |run| {
-            let result = run
-                .result()
-                .filter(|_| run.result_state() == ResultState::Ready)
-                .ok_or(AppError::NothingToApply)?;
-            Ok::<_, convene_protocol::Error>((
-                result.clone(),
-                chosen(run, paths)?,
-                run.next_apply_id(),
-            ))
-        })??;
-        let site = Site::open(self, &driver).await?;
-        let branch = site.branch();
+        let _held = (driver.decision_lock.lock().await, driver.claim()?);
+        let is_superseded = self.store().is_superseded(&run)?;
+        let ToApply { id, result, paths } =
+            driver.read(self, |run| run.to_apply(paths, is_superseded))??;
+        let run_project = RunProject::open(self, &driver).await?;
+        let branch = run_project.branch();
         driver.read(self, |run| {
             run.may_apply_on(branch.as_deref(), on_branch.as_deref())
         })??;
         self.sync_store().await?;
-        let done = site
+        let done = run_project
             .project
             .apply(&id, &result.base, &result.head, Some(&paths))
             .await?;
@@ -83,7 +69,7 @@ impl Engine {
     /// An earlier run's result is then ready to be applied again.
     pub async fn run_undo(&self, RunUndo { run, on_branch }: RunUndo) -> Result<()> {
         let driver = self.driver(&run)?;
-        let _held = (driver.turnstile.lock().await, driver.claim()?);
+        let _held = (driver.decision_lock.lock().await, driver.claim()?);
         if driver.read(self, |run| run.latest_apply().is_some())? {
             return self.undo(&driver, on_branch.as_deref()).await;
         }
@@ -104,13 +90,14 @@ impl Engine {
             run.latest_apply().cloned().zip(run.result().cloned())
         })?;
         let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
-        let site = Site::open(self, driver).await?;
-        let branch = site.branch();
+        let run_project = RunProject::open(self, driver).await?;
+        let branch = run_project.branch();
         driver.read(self, |run| run.may_undo_on(branch.as_deref(), on_branch))??;
-        site.keep("start", &result.base).await?;
-        site.keep("result", &result.head).await?;
+        run_project.keep("start", &result.base).await?;
+        run_project.keep("result", &result.head).await?;
         self.sync_store().await?;
-        site.project
+        run_project
+            .project
             .undo(
                 &id,
                 &convene_workspace::Applied {
@@ -130,25 +117,25 @@ impl Engine {
 
     pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {
         let driver = self.driver(&run)?;
-        let site = Site::open(self, &driver).await?;
-        let branch = site.branch();
+        let run_project = RunProject::open(self, &driver).await?;
+        let branch = run_project.branch();
         let changes = driver.read(self, |run| {
             run.to_take_back(after.as_ref(), branch.as_deref())
         })??;
         for Span { base, head } in changes {
-            let id = site.name(head.as_str());
+            let id = run_project.name(head.as_str());
             let change = convene_workspace::Applied {
                 before: base,
                 after: head,
             };
-            site.project.undo(&id, &change).await?;
+            run_project.project.undo(&id, &change).await?;
         }
         Ok(())
     }
 
     pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {
         let driver = self.driver(&run)?;
-        let _turnstile = driver.turnstile.lock().await;
+        let _turnstile = driver.decision_lock.lock().await;
         driver.submit(self, Input::Discard)?;
         self.forget_if_settled(&driver).await;
         Ok(())
@@ -158,7 +145,7 @@ impl Engine {
         let driver = self.driver(&run)?;
         let Span { base, head } = driver.read(self, standing_result)??;
         let message = driver.status(self)?.goal;
-        Ok(Site::open(self, &driver)
+        Ok(RunProject::open(self, &driver)
             .await?
             .project
             .branch(name.trim(), &message, &base, &head)
@@ -168,7 +155,7 @@ impl Engine {
     pub async fn run_checkout(&self, RunCheckout { run }: RunCheckout) -> Result<String> {
         let driver = self.driver(&run)?;
         let Span { head, .. } = driver.read(self, standing_result)??;
-        let folder = Site::open(self, &driver)
+        let folder = RunProject::open(self, &driver)
             .await?
             .project
             .checkout(run.as_str(), &head)
@@ -187,14 +174,14 @@ impl Engine {
             else {
                 return Ok(());
             };
-            let site = Site::open(self, driver).await?;
+            let run_project = RunProject::open(self, driver).await?;
             let earlier = self
                 .store()
                 .runs_of_chat(&chat)?
                 .into_iter()
                 .take_while(|run| *run != driver.id);
             for run in earlier.chain([driver.id.clone()]) {
-                site.project.forget(run.as_str()).await?;
+                run_project.project.forget(run.as_str()).await?;
             }
             Ok::<_, convene_protocol::Error>(())
         };
@@ -214,24 +201,4 @@ fn standing_result(run: &Run) -> Result<Span> {
         .filter(|_| stands)
         .ok_or(AppError::NothingToApply)?
         .clone())
-}
-
-/// In the result's own order, each once. No choice means all that is not yet applied.
-fn chosen(run: &Run, wanted: Option<Vec<String>>) -> Result<Vec<String>> {
-    let mut paths: Vec<_> = run.unapplied().map(|change| change.path.clone()).collect();
-    if let Some(wanted) = wanted {
-        if let Some(path) = wanted.iter().find(|path| !paths.contains(path)) {
-            return Err(FolderError::NotInResult { path: path.clone() }.into());
-        }
-        paths.retain(|path| wanted.contains(path));
-    }
-    let mut off_limits = run.off_limits_changes();
-    off_limits.retain(|path| paths.contains(path));
-    if !off_limits.is_empty() {
-        Err(AppError::OffLimits { paths: off_limits }.into())
-    } else if paths.is_empty() {
-        Err(AppError::NothingToApply.into())
-    } else {
-        Ok(paths)
-    }
 }

@@ -106,7 +106,7 @@ impl Engine {
                 .clone()
                 .zip(run.grant(&request.agent, &request.action))
         })?;
-        self.decide(&run, Input::Answer { request, decision })
+        self.decide(&run, Input::AnswerPermission { request, decision })
             .await?;
         if let Some((team, grant)) = lasting {
             let mut team = self.team(&team)?;
@@ -128,7 +128,8 @@ impl Engine {
             answers,
         }: RunReply,
     ) -> Result<()> {
-        self.decide(&run, Input::Reply { inquiry, answers }).await
+        self.decide(&run, Input::AnswerQuestions { inquiry, answers })
+            .await
     }
 
     pub async fn run_resume(&self, RunResume { run, budget_tokens }: RunResume) -> Result<()> {
@@ -242,7 +243,7 @@ impl Engine {
 
     async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
         let driver = self.driver(run)?;
-        let _turnstile = driver.turnstile.lock().await;
+        let _turnstile = driver.decision_lock.lock().await;
         driver.submit(self, input)?;
         // A team must not work, or ask, out of sight.
         let team = driver.read(self, |run| run.setup().team.clone())?;

@@ -4,7 +4,7 @@ use convene_protocol::{
     AppError, Result, SearchSettings,
     command::{GetWebSearch, WebSearchSave, WebSearchTest},
 };
-use convene_runtime::Search;
+use convene_tools::SearchClient;
 
 use crate::{
     Engine,
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     /// The inner error fails only a search, and not the turn.
-    pub(crate) async fn search_service(&self) -> Result<Option<Result<Search>>> {
+    pub(crate) async fn search_service(&self) -> Result<Option<Result<SearchClient>>> {
         let Some(settings) = self.store().web_search()? else {
             return Ok(None);
         };
@@ -73,9 +73,9 @@ fn same_service<'a>(
     (stored.service == edited?.service).then(|| stored.into())
 }
 
-fn locate(settings: &SearchSettings) -> Result<Search> {
+fn locate(settings: &SearchSettings) -> Result<SearchClient> {
     let address = settings.url.clone();
-    Ok(Search::at(settings.service, &address).ok_or(AppError::BadAddress { address })?)
+    Ok(SearchClient::at(settings.service, &address).ok_or(AppError::BadAddress { address })?)
 }
 
 fn checked(mut settings: SearchSettings) -> Result<SearchSettings> {

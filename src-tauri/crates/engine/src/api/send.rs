@@ -195,11 +195,11 @@ impl Engine {
         setup: impl FnOnce() -> Result<Setup>,
         before_storing: impl FnOnce() -> Result<()>,
     ) -> Result<RunId> {
-        self.secrets()?.blank(&mut said.text);
+        self.secrets()?.redact(&mut said.text);
         let previous = self.latest_in(chat)?;
         let mut held = None;
         if let Some(driver) = &previous {
-            held = Some((driver.turnstile.lock().await, driver.claim()?));
+            held = Some((driver.decision_lock.lock().await, driver.claim()?));
             if driver.say(self, &said, key)? {
                 return Ok(driver.id.clone());
             }
@@ -227,7 +227,7 @@ impl Engine {
         carry.keep_boards(|run| self.0.boards.exists(run));
         let (run, commit) = Run::start(setup, carry, said, at)?;
         before_storing()?;
-        self.0.boards.update(&run, &commit.sheets)?;
+        self.0.boards.update(&run, &commit.board_files)?;
         let batch = Batch {
             run: &id,
             chat,

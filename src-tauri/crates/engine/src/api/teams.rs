@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
+use convene_config::team_file::from_home;
 use convene_flow::{Input, Run, scope::Scope};
 use convene_i18n::Words;
 use convene_protocol::{
@@ -12,7 +13,7 @@ use convene_protocol::{
 use convene_workspace::Project;
 
 use super::{chat::unless_driven_elsewhere, free_name, named, note_failure};
-use crate::{Engine, jobs::Site, locks::Lockable, new_id, now, team_file::from_home};
+use crate::{Engine, jobs::RunProject, locks::Lockable, new_id, now};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
@@ -223,7 +224,7 @@ impl Engine {
             driver.wind_down().await;
             if driver.read(self, |run| run.result().is_some())? {
                 let forget = async {
-                    Ok(Site::open(self, driver)
+                    Ok(RunProject::open(self, driver)
                         .await?
                         .project
                         .forget(driver.id.as_str())

@@ -163,7 +163,10 @@ impl Engine {
         let find = move || {
             let servers = folders.iter().map(|it| convene_mcp::project_servers(it));
             let servers: Vec<_> = servers.flatten().collect();
-            Ok((servers, convene_mcp::find_skills(&folders, home.as_deref())))
+            Ok((
+                servers,
+                convene_config::skills::find_skills(&folders, home.as_deref()),
+            ))
         };
         let (entries, (skills, refused)) = blocking(find).await?;
         let mut found = FoundTools {

@@ -6,6 +6,7 @@ mod receipt_file;
 
 use std::path::{Path, PathBuf};
 
+use convene_config::team_file::holds_key;
 use convene_flow::scope::Scope;
 use convene_proof::{Answer, Prover, Question, lab::Lab};
 use convene_protocol::{
@@ -14,9 +15,10 @@ use convene_protocol::{
 };
 use convene_workspace::Project;
 
-pub use self::receipt::{Difference, Inputs};
 use self::{lease::Lease, receipt::Receipt, receipt_file::ReceiptFile};
-use crate::{Engine, secrets::redact_proof, team_file::holds_key};
+use crate::{Engine, secrets::redact_proof};
+
+pub use self::receipt::{Difference, Inputs};
 
 /// What `convene verify` is asked.
 #[derive(Clone, Debug)]
@@ -155,7 +157,7 @@ impl Engine {
             checks,
             proof,
         };
-        self.blank_verification(&mut verification)?;
+        self.redact_verification(&mut verification)?;
         let differences = match case.receipt {
             Some(file) => file.settle(Receipt::of(case.inputs, &verification)).await?,
             None => None,
@@ -197,11 +199,11 @@ impl Engine {
         lease::release_abandoned(self.0.home.clone()).await;
     }
 
-    /// A command cannot be blanked, since a replay must run it as it was.
+    /// A command cannot be redacted, since a replay must run it as it was.
     fn refuse_keys(&self, inputs: &Inputs, file: &ReceiptFile) -> Result<()> {
         let secrets = self.secrets()?;
         let is_secret = |command: &String| {
-            holds_key(command) || secrets.0.iter().any(|key| key.blank(command) != *command)
+            holds_key(command) || secrets.0.iter().any(|key| key.redact(command) != *command)
         };
         match inputs.setup.iter().chain(&inputs.checks).any(is_secret) {
             true => Err(FileError::ReceiptKey { path: file.name() }.into()),

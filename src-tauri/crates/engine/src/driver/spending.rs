@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use convene_protocol::Result;
-use convene_store::{Account, Step};
+use convene_protocol::{Result, StoredStep};
+use convene_store::Account;
 
 use super::RunDriver;
 use crate::{Engine, lock};
@@ -19,7 +19,7 @@ impl Spent {
 }
 
 impl RunDriver {
-    pub fn add_step(&self, engine: &Engine, account: Account, step: &Step) -> Result<()> {
+    pub fn add_step(&self, engine: &Engine, account: Account, step: &StoredStep) -> Result<()> {
         let mut spent = lock(&self.spent.0);
         engine.store().add_step(account, step)?;
         *spent = spent.map(|spent| spent.saturating_add(step.usage.counted()));

@@ -10,7 +10,7 @@ use tokio::sync::RwLockReadGuard;
 use super::{RunDriver, State};
 use crate::{
     Engine,
-    jobs::{Site, caught},
+    jobs::{RunProject, caught},
     lock,
 };
 
@@ -83,35 +83,40 @@ impl RunDriver {
 
     async fn stock(&self, engine: &Engine) -> Result<()> {
         self.tidied().await;
-        let site = Site::open(engine, self).await?;
+        let run_project = RunProject::open(engine, self).await?;
         if let Some((count, at)) = self.read(engine, Run::copies_ahead)? {
-            site.project.stock(self.id.as_str(), count, &at).await?;
+            run_project
+                .project
+                .stock(self.id.as_str(), count, &at)
+                .await?;
         }
         Ok(())
     }
 
     /// Goes by how the run stands now, since the user may have reopened a task meanwhile.
     async fn tidy(&self, engine: &Engine, ended: &[TaskId]) -> Result<()> {
-        let site = Site::open(engine, self).await?;
+        let run_project = RunProject::open(engine, self).await?;
         let _leasing = self.leasing.write().await;
-        let (chat, in_use, awaited) = self.read(engine, |run| {
-            (
-                run.setup().chat.clone(),
-                run.needs_copy(None),
-                run.copies_ahead().is_some(),
-            )
+        let (in_use, awaited) = self.read(engine, |run| {
+            (run.needs_copy(None), run.copies_ahead().is_some())
         })?;
-        if !(in_use || awaited) || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
-            return Ok(site.project.release_all(self.id.as_str()).await?);
+        if !(in_use || awaited) || engine.store().is_superseded(&self.id)? {
+            return Ok(run_project.project.release_all(self.id.as_str()).await?);
         } else if !in_use {
-            return Ok(site.project.release(self.id.as_str()).await?);
+            return Ok(run_project.project.release(self.id.as_str()).await?);
         }
         if !self.read(engine, Run::needs_shared_copy)? {
-            site.project.release(&site.name_of_shared()).await?;
+            run_project
+                .project
+                .release(&run_project.name_of_shared())
+                .await?;
         }
         for task in ended {
             if !self.read(engine, |run| run.needs_copy(Some(task)))? {
-                site.project.release(&site.name_of(task)?).await?;
+                run_project
+                    .project
+                    .release(&run_project.name_of(task)?)
+                    .await?;
             }
         }
         Ok(())

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use convene_flow::{Driver, Job, Run, Spending};
-use convene_protocol::{Error, Need, Outcome, Result, ResultState, RunStatus, RunView};
+use convene_protocol::{Error, Need, Outcome, Result, RunStatus, RunView};
 
 use super::RunDriver;
 use crate::{Engine, lock};
@@ -52,21 +52,16 @@ impl RunDriver {
             for (agent, task, usage) in engine.store().spending(&self.id)? {
                 spending.add(agent, task, usage);
             }
-            Ok::<_, Error>(run.view(driver, &spending))
+            let view = run.view(driver, &spending);
+            Ok::<_, Error>(match engine.store().is_superseded(&self.id)? {
+                true => run.as_superseded(view),
+                false => view,
+            })
         })??;
         let mut view = RunView {
             status: with_fault(view.status.clone(), self.fault()),
             ..view
         };
-        if engine.store().latest_run(&view.chat)?.as_ref() != Some(&self.id) {
-            (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
-            view.retriable.clear();
-            view.can_plan_repair = false;
-            (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
-            if view.result == ResultState::Ready && self.read(engine, Run::hands_on_result)? {
-                view.result = ResultState::None;
-            }
-        }
         view.can_undo = view.can_undo || self.earlier_apply(engine)?.is_some();
         Ok(view)
     }
@@ -77,7 +72,7 @@ impl RunDriver {
             let folder = run.setup().settings.folder.clone();
             (run.setup().chat.clone(), folder, run.takes_messages())
         })?;
-        if at_work || engine.store().latest_run(&chat)?.as_ref() != Some(&self.id) {
+        if at_work || engine.store().is_superseded(&self.id)? {
             return Ok(None);
         }
         // A conversation can have been moved, and the undo is offered under this run's folder.

@@ -2,27 +2,28 @@
 
 use std::path::Path;
 
+use convene_agent::Leftovers;
 use convene_flow::{Candidate, TurnOrder};
-use convene_protocol::{CommitId, FileChange, FolderError, Result, TaskId};
+use convene_protocol::{CommitId, Error, FileChange, FolderError, Result, TaskId};
 use convene_workspace::{LeftOut, Worktree};
 
-use super::Site;
+use super::RunProject;
 
 /// Of the diff that a reviewer is sent. It can read the rest in its copy.
 pub(super) const MAX_PATCH_BYTES: usize = 60_000;
 
 pub(super) async fn capture(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     worktree: &Worktree,
     base: &CommitId,
     order: &TurnOrder,
     task: &TaskId,
 ) -> Result<Candidate> {
-    let (project, written) = (&site.project, worktree.commit(base).await?);
+    let (project, written) = (&run_project.project, worktree.commit(base).await?);
     let LeftOut { moved, ignored } = worktree.left_out(base, &written).await?;
     let (owner, environment) = (
-        format!("{}/locks", site.name_of(task)?),
-        site.environment()?,
+        format!("{}/locks", run_project.name_of(task)?),
+        run_project.environment()?,
     );
     let locked = project.with_lock_files(&owner, base, &written, &environment);
     let (commit, lock_files) = match locked.await? {
@@ -30,17 +31,19 @@ pub(super) async fn capture(
         locked => locked,
     };
     let files = project.changes(base, &commit).await?;
-    let redactor = site.redactor().await?;
     let patch = async |from: Option<&CommitId>| match from.filter(|_| order.wants_patch) {
         Some(from) => {
-            project
-                .patch(from, &commit, MAX_PATCH_BYTES, &redactor)
-                .await
+            let redactor = run_project.redactor().await?;
+            Ok::<_, Error>(
+                project
+                    .patch(from, &commit, MAX_PATCH_BYTES, &redactor)
+                    .await?,
+            )
         }
         None => Ok(String::new()),
     };
     Ok(Candidate {
-        restored: restored(site, &commit, &files, order).await?,
+        restored: restored(run_project, &commit, &files, order).await?,
         conflicted: project.conflicted(base, &commit).await?,
         placeholders: worktree.stray_placeholders(base, &commit).await?,
         patch: patch(Some(base)).await?,
@@ -53,26 +56,31 @@ pub(super) async fn capture(
     })
 }
 
-/// Takes back what a coding agent's program, and not the agent, has changed.
+/// Takes back what a runner's program, and not the agent, has changed.
 pub(super) async fn tidy(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     worktree: &Worktree,
     base: &CommitId,
     order: &TurnOrder,
-    possible_litter: &[&str],
+    leftovers: &Leftovers,
 ) -> Result<()> {
-    for path in possible_litter {
-        if is_litter(site, worktree, order, path).await
+    for path in &leftovers.empty_files {
+        if is_litter(run_project, worktree, order, path).await
             && let Err(error) = tokio::fs::remove_file(worktree.path().join(path)).await
         {
             tracing::warn!(%error, path, "a program's own file stays in the task's work");
         }
     }
-    unstamp(site, worktree, base).await
+    undo_edits(run_project, worktree, base, leftovers).await
 }
 
 /// It is empty, the task does not name it, and neither the project nor an earlier round had it.
-async fn is_litter(site: &Site<'_>, worktree: &Worktree, order: &TurnOrder, path: &str) -> bool {
+async fn is_litter(
+    run_project: &RunProject<'_>,
+    worktree: &Worktree,
+    order: &TurnOrder,
+    path: &str,
+) -> bool {
     let file = worktree.path().join(path);
     // A link in the copy may lead out of it.
     let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
@@ -86,7 +94,7 @@ async fn is_litter(site: &Site<'_>, worktree: &Worktree, order: &TurnOrder, path
         return false;
     }
     for commit in order.capture.iter().chain(&order.at) {
-        match site.project.file(commit, path).await {
+        match run_project.project.file(commit, path).await {
             Err(FolderError::NotInResult { .. }) => {}
             Ok(_) => return false,
             Err(error) => {
@@ -98,16 +106,25 @@ async fn is_litter(site: &Site<'_>, worktree: &Worktree, order: &TurnOrder, path
     true
 }
 
-async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Result<()> {
-    for path in convene_acp::STAMPED_FILES {
+async fn undo_edits(
+    run_project: &RunProject<'_>,
+    worktree: &Worktree,
+    base: &CommitId,
+    leftovers: &Leftovers,
+) -> Result<()> {
+    for &(path, is_own_edit) in &leftovers.edits {
         let file = worktree.path().join(path);
         if !file.is_file() {
             continue;
         }
         // A file that is new, or no text, is the agent's own change.
-        let before = site.project.file(base, path).await.map(String::from_utf8);
+        let before = run_project
+            .project
+            .file(base, path)
+            .await
+            .map(String::from_utf8);
         if let (Ok(Ok(before)), Ok(after)) = (before, tokio::fs::read_to_string(file).await)
-            && convene_acp::is_only_stamped(&before, &after)
+            && is_own_edit(&before, &after)
             && let Err(error) = worktree.write_file(path, &before, &|_| Ok(())).await
         {
             let refusal = error.refusal()?;
@@ -122,7 +139,7 @@ async fn unstamp(site: &Site<'_>, worktree: &Worktree, base: &CommitId) -> Resul
 }
 
 async fn restored(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     commit: &CommitId,
     files: &[FileChange],
     order: &TurnOrder,
@@ -130,7 +147,10 @@ async fn restored(
     let mut paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
     paths.retain(|path| order.guard.is_off_limits(path));
     if !paths.is_empty() {
-        let differing = site.project.changes(&site.snapshot()?, commit).await?;
+        let differing = run_project
+            .project
+            .changes(&run_project.snapshot()?, commit)
+            .await?;
         paths.retain(|path| !differing.iter().any(|file| file.path == *path));
     }
     Ok(paths)

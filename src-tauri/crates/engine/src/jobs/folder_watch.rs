@@ -2,21 +2,21 @@
 
 use convene_protocol::{CommitId, FolderError, Result, count};
 
-use super::Site;
+use super::RunProject;
 
 const NAMED_PATHS: usize = 10;
 
 pub(super) struct FolderWatch<'a> {
-    site: &'a Site<'a>,
+    run_project: &'a RunProject<'a>,
     before: CommitId,
     branch: Option<String>,
 }
 
 impl<'a> FolderWatch<'a> {
-    pub async fn begin(site: &'a Site<'a>) -> Result<Self> {
-        let (branch, before) = (site.branch(), site.project.snapshot().await?);
+    pub async fn begin(run_project: &'a RunProject<'a>) -> Result<Self> {
+        let (branch, before) = (run_project.branch(), run_project.project.snapshot().await?);
         Ok(Self {
-            site,
+            run_project,
             before,
             branch,
         })
@@ -25,19 +25,21 @@ impl<'a> FolderWatch<'a> {
     /// The warning, if there is cause. Nothing tells the user's own edits from others'.
     pub async fn end(self) -> Result<Option<FolderError>> {
         let Self {
-            site,
+            run_project,
             before,
             branch,
         } = self;
-        let after = site.project.snapshot().await?;
+        let after = run_project.project.snapshot().await?;
         // Taking back a switch of branch would put one branch's files on another.
-        if after == before || site.branch() != branch {
+        if after == before || run_project.branch() != branch {
             return Ok(None);
         }
         for commit in [&before, &after] {
-            site.keep(&format!("outside-{commit}"), commit).await?;
+            run_project
+                .keep(&format!("outside-{commit}"), commit)
+                .await?;
         }
-        let changes = site.project.changes(&before, &after).await?;
+        let changes = run_project.project.changes(&before, &after).await?;
         Ok(Some(FolderError::ChangedMeanwhile {
             count: count(changes.len()),
             paths: changes

@@ -6,28 +6,36 @@ use convene_flow::{
 };
 use convene_protocol::Result;
 
-use super::Site;
+use super::RunProject;
 
 /// Rules come from the user's folder, so that no agent's unapplied edit can change them.
-pub(super) async fn read(site: &Site<'_>, setup: &Setup, span: &Span) -> Result<Guide> {
+pub(super) async fn read(
+    run_project: &RunProject<'_>,
+    setup: &Setup,
+    span: &Span,
+) -> Result<Guide> {
     let (usual, named) = setup.settings.usual_and_named_rules();
     let mut paths = RULE_FILES.map(str::to_owned).to_vec();
     // What the project ignores is private, unless the user has named it.
     for path in usual {
-        paths.extend(site.project.paths_within(&span.base, path).await?);
+        paths.extend(run_project.project.paths_within(&span.base, path).await?);
     }
     paths.extend_from_slice(named);
-    let redactor = site.redactor().await?;
-    let rules =
-        convene_workspace::read_rules(site.project.folder(), &paths, MAX_READ_CHARS, &redactor)
-            .await?;
+    let redactor = run_project.redactor().await?;
+    let rules = convene_workspace::read_rules(
+        run_project.project.folder(),
+        &paths,
+        MAX_READ_CHARS,
+        &redactor,
+    )
+    .await?;
     Ok(Guide {
         rules: rules
             .into_iter()
             .map(|(path, text)| RuleFile { path, text })
             .collect(),
         ui_files: match setup.designer() {
-            Some(_) => design::samples(site.project.paths(&span.head).await?),
+            Some(_) => design::samples(run_project.project.paths(&span.head).await?),
             None => Vec::new(),
         },
     })

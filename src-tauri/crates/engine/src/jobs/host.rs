@@ -7,14 +7,14 @@ use std::{
 };
 
 use async_trait::async_trait;
+use convene_agent::{Host, Progress};
 use convene_flow::{Input, Job, Run, TurnOrder};
 use convene_i18n::Words;
 use convene_protocol::{
     Action, AppError, BOARD_INDEX, Change, ChatId, Error, Language, LiveState, LiveTurn, Question,
-    RequestId, Result, TeamCall, Usage,
+    RequestId, Result, StoredStep, TeamCall, Usage,
 };
-use convene_runtime::{Entry, Host, Progress};
-use convene_store::{Account, Step};
+use convene_store::Account;
 use convene_workspace::Worktree;
 use tokio::sync::Notify;
 
@@ -32,14 +32,14 @@ pub(crate) struct TurnHost<'a> {
     pub(super) stopwatch: Stopwatch,
     /// Once the turn has one.
     pub worktree: OnceLock<Worktree>,
-    heard: Mutex<Heard>,
+    facts: Mutex<TurnFacts>,
     chat: ChatId,
     has_spent: Notify,
 }
 
 /// What the rules need to know of how the turn went.
 #[derive(Clone, Default)]
-pub(crate) struct Heard {
+pub(crate) struct TurnFacts {
     pub messages_read: usize,
     pub compacted: bool,
     pub toolless_model: Option<String>,
@@ -74,7 +74,7 @@ impl<'a> TurnHost<'a> {
             showing: engine.0.live.show(live),
             stopwatch: Stopwatch::default(),
             worktree: OnceLock::new(),
-            heard: Mutex::default(),
+            facts: Mutex::default(),
             chat,
             has_spent: Notify::new(),
         })
@@ -108,8 +108,8 @@ impl<'a> TurnHost<'a> {
         format!("{}:{call}", self.order.turn.id).into()
     }
 
-    pub fn heard(&self) -> Heard {
-        lock(&self.heard).clone()
+    pub fn facts(&self) -> TurnFacts {
+        lock(&self.facts).clone()
     }
 }
 
@@ -122,52 +122,23 @@ impl Drop for TurnHost<'_> {
 
 #[async_trait]
 impl Host for TurnHost<'_> {
-    async fn history(&self) -> Result<Vec<Entry>> {
-        let steps = self.engine.store().steps(&self.order.session)?.into_iter();
-        Ok(steps
-            .map(
-                |Step {
-                     turn,
-                     usage,
-                     context,
-                     body,
-                 }| Entry {
-                    turn,
-                    usage,
-                    context,
-                    body,
-                },
-            )
-            .collect())
+    async fn history(&self) -> Result<Vec<StoredStep>> {
+        self.engine.store().steps(&self.order.session)
     }
 
-    async fn record(&self, entry: &Entry) -> Result<()> {
+    async fn record(&self, entry: &StoredStep) -> Result<()> {
         self.record_now(entry)
     }
 
-    fn record_now(&self, entry: &Entry) -> Result<()> {
-        let Entry {
-            turn,
-            usage,
-            context,
-            body,
-        } = entry.clone();
+    fn record_now(&self, entry: &StoredStep) -> Result<()> {
+        let usage = entry.usage;
         let account = Account {
             session: &self.order.session,
             run: &self.driver.id,
             agent: &self.order.speaker.id,
             task: self.order.turn.purpose.subject(),
         };
-        self.driver.add_step(
-            self.engine,
-            account,
-            &Step {
-                turn,
-                usage,
-                context,
-                body,
-            },
-        )?;
+        self.driver.add_step(self.engine, account, entry)?;
         if usage != Usage::default() {
             self.showing.spend(Usage {
                 unpriced: usage.cost.is_none(),
@@ -196,13 +167,13 @@ impl Host for TurnHost<'_> {
         let all = self
             .driver
             .read(self.engine, |run| run.messages_for(&self.order.turn.id))?;
-        lock(&self.heard).messages_read = all.len();
+        lock(&self.facts).messages_read = all.len();
         Ok(all.into_iter().skip(seen).collect())
     }
 
     async fn permit(&self, call: &str, action: &Action) -> Result<bool> {
         let (turn, request) = (&self.order.turn, self.request_id(call));
-        let ask = Input::Ask {
+        let ask = Input::AskPermission {
             turn: turn.id.clone(),
             request: request.clone(),
             action: action.clone(),
@@ -213,7 +184,7 @@ impl Host for TurnHost<'_> {
 
     async fn ask(&self, call: &str, questions: &[Question]) -> Result<Vec<String>> {
         let inquiry = self.request_id(call);
-        let ask = Input::Inquire {
+        let ask = Input::AskUser {
             turn: self.order.turn.id.clone(),
             inquiry: inquiry.clone(),
             questions: questions.to_vec(),
@@ -257,9 +228,9 @@ impl Host for TurnHost<'_> {
 
     fn progress(&self, progress: Progress) {
         match &progress {
-            Progress::NoTools { model } => lock(&self.heard).toolless_model = Some(model.clone()),
-            Progress::Warning(error) => lock(&self.heard).warnings.push(error.clone()),
-            Progress::Compacted => lock(&self.heard).compacted = true,
+            Progress::NoTools { model } => lock(&self.facts).toolless_model = Some(model.clone()),
+            Progress::Warning(error) => lock(&self.facts).warnings.push(error.clone()),
+            Progress::Compacted => lock(&self.facts).compacted = true,
             _ => {}
         }
         self.stopwatch.hear(&progress);

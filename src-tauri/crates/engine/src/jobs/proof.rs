@@ -4,16 +4,16 @@ use convene_flow::{Checked, Output, Span};
 use convene_proof::{Answer, Baseline, Question};
 use convene_protocol::{CommitId, Result, Sandbox};
 
-use super::Site;
+use super::RunProject;
 use crate::secrets::redact_proof;
 
 pub(super) async fn baseline(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     Span { base, head }: &Span,
     commands: &[String],
     approved: bool,
 ) -> Result<Output> {
-    let prover = site.prover(None).await?;
+    let prover = run_project.prover(None).await?;
     let Baseline {
         results,
         known_failures,
@@ -34,7 +34,7 @@ pub(super) async fn baseline(
 }
 
 pub(super) async fn prove(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     of: &Checked,
     origin: &CommitId,
     work: &Span,
@@ -44,17 +44,17 @@ pub(super) async fn prove(
         Checked::Task(task) => Some(task),
         Checked::Result => None,
     };
-    let prover = site.prover(task).await?;
+    let prover = run_project.prover(task).await?;
     let question = Question {
         origin: origin.clone(),
         base: work.base.clone(),
         head: work.head.clone(),
         checks: commands.to_vec(),
-        excused: site.excused()?,
+        excused: run_project.excused()?,
     };
     let Answer { checks, mut proof } = prover.prove(&question).await?;
     prover.lab.environment.require_answers(&checks)?;
-    redact_proof(&site.redactor().await?, &mut proof);
+    redact_proof(&run_project.redactor().await?, &mut proof);
     // Before the user has it tried again, they may mend what lies outside the project.
     if task.is_none() {
         prover.memory.clear();

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use convene_agent::Progress;
 use convene_flow::Limit;
 use convene_protocol::{AppError, Error, LiveState};
-use convene_runtime::Progress;
 use tokio::sync::watch;
 
 /// It stands still while the turn is queued, or waits for the user or a teammate.
@@ -38,7 +38,7 @@ impl Stopwatch {
         let Some(limit) = limit else {
             return std::future::pending().await;
         };
-        let (mut holds, mut dial) = (self.0.subscribe(), Dial::new(limit));
+        let (mut holds, mut dial) = (self.0.subscribe(), Tally::new(limit));
         loop {
             let left = dial.read(*holds.borrow_and_update(), Instant::now());
             // We hold the sender, so waiting for it cannot fail.
@@ -59,14 +59,14 @@ impl Drop for Waiting<'_> {
     }
 }
 
-/// The reckoning, apart from any clock.
-struct Dial {
+/// How much of its time a turn has used. It is told the time, and reads no clock.
+struct Tally {
     limit: Limit,
     used: Duration,
     running_since: Option<Instant>,
 }
 
-impl Dial {
+impl Tally {
     fn new(limit: Limit) -> Self {
         Self {
             limit,
@@ -100,7 +100,7 @@ mod tests {
 
     /// The seconds that are left after each of these signs of life.
     fn left<const N: usize>(limit: Limit, signs: [(u64, Holds); N]) -> [Option<u64>; N] {
-        let (mut dial, start) = (Dial::new(limit), Instant::now());
+        let (mut dial, start) = (Tally::new(limit), Instant::now());
         signs.map(|(at, holds)| Some(dial.read(holds, start + Duration::from_secs(at))?.as_secs()))
     }
 

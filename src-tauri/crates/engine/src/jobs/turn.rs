@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use convene_agent::{Host, Image, ImageStore, Progress, Reply, Turn};
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
 use convene_protocol::{
-    Access, Agent, AgentSettings, AppError, Attachment, CommitId, Result, Runner, Server, TurnId,
+    Agent, AgentSettings, AppError, Attachment, CommitId, Result, Server, TurnId,
 };
-use convene_runtime::{Album, Host, Image, Progress, Reply, Turn};
 use convene_workspace::{Visit, Worktree};
 
 use super::{
-    Site,
+    RunProject,
     capture::{capture, tidy},
     folder_watch::FolderWatch,
     host::TurnHost,
@@ -24,7 +24,7 @@ pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) 
     let worked = work(engine, driver, &order, &host).await;
     let (reply, candidate) = worked.unwrap_or_else(|error| (Err(error), None));
     let usage = engine.store().usage(&driver.id, Some(id))?;
-    let heard = host.heard();
+    let facts = host.facts();
     Ok(Output::Turn(Box::new(TurnOutput {
         tools: reply
             .as_ref()
@@ -34,10 +34,10 @@ pub(super) async fn take(engine: &Engine, driver: &Arc<RunDriver>, id: &TurnId) 
         began: usage.is_some(),
         usage: usage.unwrap_or_default(),
         candidate,
-        messages_read: heard.messages_read,
-        toolless_model: heard.toolless_model,
-        compacted: heard.compacted,
-        warnings: heard.warnings,
+        messages_read: facts.messages_read,
+        toolless_model: facts.toolless_model,
+        compacted: facts.compacted,
+        warnings: facts.warnings,
     })))
 }
 
@@ -55,20 +55,12 @@ async fn work(
         agent: order.speaker.name.clone(),
     })?;
     engine.check_runner(&agent, settings.local_only)?;
-    let runner = &agent.settings.runner;
-    let models = match runner {
-        Runner::BuiltIn => {
-            engine
-                .endpoints(&agent, settings.local_only, order.lift)
-                .await?
-        }
-        _ => Vec::new(),
-    };
+    let is_outside = agent.settings.runner.is_outside();
     let mut place = None;
     if let Some(at) = &order.at {
-        let site = Site::open(engine, driver).await?;
-        let worktree = copy(&site, order, at, runner.is_outside()).await?;
-        if runner.is_outside() {
+        let run_project = RunProject::open(engine, driver).await?;
+        let worktree = copy(&run_project, order, at, is_outside).await?;
+        if is_outside {
             let visit = match (&order.capture, order.turn.purpose.task()) {
                 (Some(_), _) => Visit::Write,
                 (None, Some(_)) => Visit::Inspect,
@@ -79,20 +71,15 @@ async fn work(
             }
         }
         host.worktree.get_or_init(|| worktree.clone());
-        place = Some((site, worktree));
+        place = Some((run_project, worktree));
     }
-    // Before the secrets are gathered, so that its key is among them.
-    let search = match runner.is_outside() || order.permissions.web == Access::Deny {
-        true => None,
-        false => engine.search_service().await?,
-    };
-    let turn = Turn {
+    let mut turn = Turn {
         id: order.turn.id.clone(),
         session: order.session.clone(),
         agent: order.turn.agent.clone(),
         system: order.system.clone(),
         brief: order.turn.brief.clone(),
-        models,
+        models: Vec::new(),
         permissions: order.permissions,
         writing_task: order.capture.is_some(),
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
@@ -102,25 +89,21 @@ async fn work(
         board: order.board,
         schema: order.schema.clone(),
         images: order.images.clone(),
-        album: Some(Arc::new(engine.clone())),
-        search,
+        image_store: Some(Arc::new(engine.clone())),
         compact: order.turn.purpose == Purpose::Compact,
     };
-    host.showing.withhold(&turn.secrets);
     let watch = match &place {
-        Some((site, _)) if engine.may_stray(&agent).await? => Some(FolderWatch::begin(site).await?),
+        Some((run_project, _)) if engine.may_stray(&agent).await? => {
+            Some(FolderWatch::begin(run_project).await?)
+        }
         _ => None,
     };
-    let mut acp_turn = None;
+    let mut runner = None;
     let taking = async {
-        match runner {
-            Runner::BuiltIn => engine.built_in_turn(&agent, &settings, turn, host).await,
-            Runner::Acp(program) => {
-                let turn = acp_turn.insert(turn);
-                engine.acp_turn(&agent, program, turn, host).await
-            }
-            Runner::Openclaw(on) => engine.gateway_turn(&agent, on, turn, host).await,
-        }
+        let made = engine.runner(&agent, (&settings, order), &mut turn, host);
+        let runner = runner.insert(made.await?);
+        host.showing.withhold(&turn.secrets);
+        runner.take_turn(&turn, host).await
     };
     let reply = tokio::select! {
         reply = taking => reply,
@@ -141,18 +124,19 @@ async fn work(
             .into_iter()
             .for_each(|it| host.progress(Progress::Warning(it)));
     }
-    let (Some((site, worktree)), Some(base), Some(task)) =
+    let (Some((run_project, worktree)), Some(base), Some(task)) =
         (&place, &order.capture, order.turn.purpose.task())
     else {
         return Ok((reply, None));
     };
-    if let (Runner::Acp(program), Some(turn)) = (runner, &acp_turn) {
-        let litter = convene_acp::possible_litter(program, turn, host).await?;
-        tidy(site, worktree, base, order, &litter).await?;
+    if let Some(runner) = runner {
+        let leftovers = runner.leftovers(&turn, host).await?;
+        tidy(run_project, worktree, base, order, &leftovers).await?;
     }
-    let candidate = capture(site, worktree, base, order, task).await?;
-    site.project
-        .keep(&site.name_of(task)?, &candidate.commit)
+    let candidate = capture(run_project, worktree, base, order, task).await?;
+    run_project
+        .project
+        .keep(&run_project.name_of(task)?, &candidate.commit)
         .await?;
     Ok((reply, Some(candidate)))
 }
@@ -160,7 +144,7 @@ async fn work(
 /// The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and share
 /// one; but nothing stops an outside agent from writing.
 async fn copy(
-    site: &Site<'_>,
+    run_project: &RunProject<'_>,
     order: &TurnOrder,
     at: &CommitId,
     outside: bool,
@@ -168,18 +152,23 @@ async fn copy(
     let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
     let owner = match purpose.task() {
         Some(task) if outside && matches!(purpose, Purpose::Review(_)) => {
-            format!("{}/review", site.name_of(task)?)
+            format!("{}/review", run_project.name_of(task)?)
         }
-        Some(task) => site.name_of(task)?,
-        None if outside => site.name(order.session.as_str()),
-        None => return site.worktree(&site.name_of_shared(), at, at.as_str()).await,
+        Some(task) => run_project.name_of(task)?,
+        None if outside => run_project.name(order.session.as_str()),
+        None => {
+            return run_project
+                .worktree(&run_project.name_of_shared(), at, at.as_str())
+                .await;
+        }
     };
     match outside {
         true => {
-            site.session_worktree(&owner, &order.session, at, stamp)
+            run_project
+                .session_worktree(&owner, &order.session, at, stamp)
                 .await
         }
-        false => site.worktree(&owner, at, stamp).await,
+        false => run_project.worktree(&owner, at, stamp).await,
     }
 }
 
@@ -202,8 +191,8 @@ impl Engine {
     }
 }
 
-impl Album for Engine {
-    fn picture(&self, image: &Attachment) -> Result<Image> {
+impl ImageStore for Engine {
+    fn load(&self, image: &Attachment) -> Result<Image> {
         let (media_type, base64) = self.image(image)?;
         Ok(Image { media_type, base64 })
     }

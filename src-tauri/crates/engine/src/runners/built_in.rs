@@ -1,30 +1,37 @@
-//! A built-in agent's turn, with the MCP servers and skills that it is granted.
+//! A built-in agent, with the MCP servers and skills that it is granted.
 
 use std::path::PathBuf;
 
+use convene_agent::{Host, Progress, Turn};
+use convene_builtin::BuiltInRunner;
 use convene_mcp::{Launch, Lease};
-use convene_protocol::{Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
-use convene_runtime::{Host, Progress, Reply, Turn};
+use convene_protocol::{Access, Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
 use futures::future::join_all;
 
-use crate::{Engine, blocking, jobs::TurnHost};
+use crate::{Engine, blocking};
 
 impl Engine {
     /// What is granted and cannot be had is a warning, and the turn goes on without it.
-    pub(crate) async fn built_in_turn(
+    pub(super) async fn built_in_runner(
         &self,
         agent: &Agent,
         team: &TeamSettings,
-        mut turn: Turn,
-        host: &TurnHost<'_>,
-    ) -> Result<Reply> {
+        turn: &mut Turn,
+        host: &dyn Host,
+    ) -> Result<BuiltInRunner<'_>> {
+        let search = match turn.permissions.web {
+            Access::Deny => None,
+            Access::Allow | Access::Ask => self.search_service().await?,
+        };
+        // The keys that have just been fetched are among these.
+        turn.secrets = self.secrets()?.0;
         let mut warnings = Vec::new();
         let skills = self.granted_skills(agent, team, &mut warnings).await?;
         let mut servers = self.store().servers()?;
         servers.retain(|server| agent.settings.servers.contains(&server.id));
         let leasing = servers
             .iter()
-            .map(|it| self.lease(it, team.local_only, &turn));
+            .map(|it| self.lease(it, team.local_only, turn));
         let mut leases = Vec::new();
         for lease in join_all(leasing).await {
             match lease {
@@ -35,20 +42,18 @@ impl Engine {
         }
         for lease in &leases {
             turn.secrets.extend_from_slice(lease.launch().secrets());
-            host.showing.withhold(lease.launch().secrets());
         }
         let (served, left_out) = convene_mcp::server_tools(leases);
         warnings.extend(left_out.into_iter().map(Error::from));
         // The turn that a repair follows has given them already.
-        if turn.schema.is_none() {
+        if !turn.is_repair() {
             for warning in warnings {
                 host.progress(Progress::Warning(warning));
             }
         }
-        let loader = convene_mcp::skill_loader(skills);
+        let loader = convene_config::skills::skill_loader(skills);
         let tools: Vec<_> = loader.into_iter().chain(served).collect();
-        let runtime = &self.0.options.runtime;
-        runtime.take_turn_with(&turn, &tools, host).await
+        Ok(BuiltInRunner::new(&self.0.options.runtime, search, tools))
     }
 
     async fn lease(&self, server: &Server, local_only: bool, turn: &Turn) -> Result<Lease> {
@@ -85,7 +90,7 @@ impl Engine {
         }
         let project: Vec<_> = team.folder.iter().map(PathBuf::from).collect();
         let home = self.0.options.user_home.clone();
-        let find = move || Ok(convene_mcp::find_skills(&project, home.as_deref()).0);
+        let find = move || Ok(convene_config::skills::find_skills(&project, home.as_deref()).0);
         let mut skills = blocking(find).await?;
         skills.retain(|skill| granted.contains(&skill.name));
         for name in granted {

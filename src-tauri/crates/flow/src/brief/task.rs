@@ -69,7 +69,9 @@ pub(super) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
                 brief.section("Done before yours", &evidence::outcome_of(earlier));
             }
             // No controller has put the discussion into this brief.
-            if let (Course::Errand, Some((speaker, text))) = (run.course, &run.memory.last_words) {
+            if let (Course::SingleTask, Some((speaker, text))) =
+                (run.course, &run.memory.last_words)
+            {
                 brief.section(
                     &format!("Last said in the chat, by @{speaker}"),
                     &clip(text, MAX_NOTE_CHARS),

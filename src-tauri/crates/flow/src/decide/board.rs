@@ -4,7 +4,7 @@ use convene_protocol::{BoardFile, Handle, TurnId};
 
 use super::Rules;
 use crate::{
-    Event, Sheet, Turn,
+    BoardFileText, Event, Turn,
     board::{self, Entry, Subject},
 };
 
@@ -78,7 +78,7 @@ impl Rules<'_> {
             task: subject.task.clone(),
             frozen: turn.is_none(),
         };
-        self.emit(Event::Boarded {
+        self.emit(Event::BoardFileAdded {
             entry: Entry {
                 file,
                 subject,
@@ -87,7 +87,7 @@ impl Rules<'_> {
                 turn,
             },
         });
-        self.commit.sheets.push(Sheet {
+        self.commit.board_files.push(BoardFileText {
             name: name.clone(),
             text,
         });

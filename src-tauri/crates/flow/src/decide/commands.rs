@@ -189,7 +189,7 @@ impl Rules<'_> {
                 self.enter(Stage::Proposals { due: advisers });
             }
             Errand::Task { text, task } => {
-                self.set_course(Course::Errand, "");
+                self.set_course(Course::SingleTask, "");
                 if !text.is_empty() || self.memory.goal.is_empty() {
                     // The others hear of it as something done, not as something to answer.
                     self.emit(Event::GoalExtended {

@@ -30,7 +30,7 @@ impl Rules<'_> {
                 .collect(),
         });
         if !self.talk.letters_sent.is_empty() {
-            self.emit(Event::Heard);
+            self.emit(Event::UserSpoke);
         }
         self.end_halt();
 
@@ -113,7 +113,7 @@ impl Rules<'_> {
             }),
             // They may have mended their folder after seeing a check fail on it.
             Stage::Approve => {
-                if self.course == Course::Errand {
+                if self.course == Course::SingleTask {
                     self.emit(Event::CourseSet {
                         course: Course::Usual,
                     });
@@ -143,7 +143,7 @@ impl Rules<'_> {
                 self.owe_reply(agent, text, thread);
             }
             if self.stage == Stage::Execute {
-                self.emit(Event::Guided {
+                self.emit(Event::UserInstructed {
                     agent: agent.clone(),
                     text: text.to_owned(),
                     turns,

@@ -34,7 +34,7 @@ impl Rules<'_> {
         let place = self.memory.pictures.len();
         let pending = self.setup.members.iter().any(|member| !member.sees_images);
         let image = attached.attachment.clone();
-        self.emit(Event::Pictured {
+        self.emit(Event::ImageAttached {
             picture: Picture {
                 image,
                 pending,

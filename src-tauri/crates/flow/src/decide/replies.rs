@@ -147,8 +147,7 @@ impl Rules<'_> {
         usage: Usage,
         answer: &Result<Answer, String>,
     ) {
-        // These show as a view and as an aside.
-        if matches!(turn.purpose, Purpose::Roundtable | Purpose::Ask(_)) {
+        if !turn.purpose.properties().shows_reply {
             return;
         }
         let (id, speaker, text) = (

@@ -64,7 +64,7 @@ impl Rules<'_> {
             Stage::Merge | Stage::Execute if self.baseline_deadline().is_some() => {}
             Stage::Merge => self.ask_controller(Purpose::Merge),
             Stage::Repair => self.ask_controller(Purpose::Replan),
-            Stage::Summary if self.course == Course::Errand => self.enter(Stage::Finished),
+            Stage::Summary if self.course == Course::SingleTask => self.enter(Stage::Finished),
             Stage::Summary => self.ask_controller(Purpose::Summary),
             Stage::Execute => {
                 if self.advance_tasks() {

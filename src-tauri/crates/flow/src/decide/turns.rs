@@ -85,8 +85,7 @@ impl Rules<'_> {
         }
         match (&output.reply, &turn.purpose) {
             (Err(_), _) if !output.began => self.emit(Event::TurnWithdrawn { turn: id.clone() }),
-            // The run cannot do without these, so they stay open: resuming goes on with the same turn.
-            (Err(_), Purpose::Steer | Purpose::Merge | Purpose::Synthesis | Purpose::Inspect) => {}
+            (Err(_), purpose) if purpose.properties().is_essential => {}
             _ => self.emit(Event::TurnEnded { turn: id.clone() }),
         }
         if let (Some(candidate), Some(task)) = (output.candidate, turn.purpose.own_task()) {

@@ -61,7 +61,7 @@ impl Run {
             turns: Vec::new(),
             turns_started: 0,
             failed_turns: Vec::new(),
-            chronicle: Default::default(),
+            history: Default::default(),
             requests: Vec::new(),
             answers: Default::default(),
             inquiries: Vec::new(),
@@ -89,7 +89,7 @@ impl Run {
     pub fn apply(&mut self, Logged { at, event }: Logged) {
         self.length += 1;
         self.updated_at = at;
-        self.chronicle.note(&event, at, &self.setup);
+        self.history.note(&event, at, &self.setup);
         let since = self.length;
         if let Event::Entered { .. } | Event::Halted { .. } | Event::TurnStarted { .. } = event {
             self.moved = since;
@@ -161,7 +161,7 @@ impl Run {
                 self.withheld.push((from, text));
             }
             Event::Released => self.release_opinions(),
-            Event::Guided { agent, text, turns } => {
+            Event::UserInstructed { agent, text, turns } => {
                 for open in self
                     .turns
                     .iter_mut()
@@ -178,10 +178,10 @@ impl Run {
             Event::ReplyFailed { agent, error } => drop(self.failed_replies.insert(agent, error)),
 
             Event::Warned { agent, error } => self.warnings.push((agent, error)),
-            Event::Heard => self.talk.letters_sent.clear(),
+            Event::UserSpoke => self.talk.letters_sent.clear(),
             Event::Compacted => self.compacted = true,
             Event::CourseSet { course } => self.course = course,
-            Event::Guiding { guide } => {
+            Event::RulesLoaded { guide } => {
                 self.citation.take_if(|_| guide.rules != self.guide.rules);
                 self.guide = guide;
             }
@@ -189,7 +189,7 @@ impl Run {
                 self.citation = Some(lines.clone());
                 self.memory.cited = (!lines.is_empty()).then_some(Citation { occasion, lines });
             }
-            Event::Pictured { picture } => self.memory.pictures.push(picture),
+            Event::ImageAttached { picture } => self.memory.pictures.push(picture),
             Event::Described { place, description } => {
                 if let Some(picture) = self.memory.pictures.get_mut(place) {
                     (picture.pending, picture.description) = (false, description);
@@ -204,7 +204,7 @@ impl Run {
                 }
             }
             Event::Talk { event } => self.apply_talk(event, at),
-            Event::Boarded { entry } => {
+            Event::BoardFileAdded { entry } => {
                 self.has_deliverable |= entry.turn.is_some() || entry.subject.task.is_some();
                 self.memory.board.put(entry);
             }

@@ -37,11 +37,7 @@ impl Run {
             permissions.web = Access::Deny;
         }
         let in_team = self.setup.team.is_some()
-            && (self.in_team_session(&turn.agent, &turn.purpose)
-                || !matches!(
-                    turn.purpose,
-                    Purpose::Roundtable | Purpose::Cite | Purpose::Describe(_)
-                ));
+            && (self.in_team_session(&turn.agent, &turn.purpose) || !turn.purpose.is_isolated());
         let handles = self
             .setup
             .members

@@ -9,6 +9,14 @@ use convene_protocol::{
 use super::Run;
 use crate::{Applied, Carry, Setup, Span, event::Stage, setup::Note};
 
+/// An apply that the rules allow.
+pub struct ToApply {
+    /// Names it, so that one which a crash kept from the log is not made twice.
+    pub id: String,
+    pub result: Span,
+    pub paths: Vec<String>,
+}
+
 impl Run {
     /// The user's folder as the run found it, and the result so far.
     pub fn result(&self) -> Option<&Span> {
@@ -65,7 +73,32 @@ impl Run {
         self.applies.last()
     }
 
-    /// Names the next apply, so that one which a crash kept from the log is not made twice.
+    /// Refuses what is off limits. With no `wanted`, it is all that is not yet applied.
+    pub fn to_apply(&self, wanted: Option<Vec<String>>, is_superseded: bool) -> Result<ToApply> {
+        if is_superseded && self.hands_on_result() {
+            return Err(AppError::Superseded.into());
+        }
+        let is_ready = self.result_state() == ResultState::Ready;
+        let result = self.result.clone().filter(|_| is_ready);
+        let result = result.ok_or(AppError::NothingToApply)?;
+        let mut paths = Vec::from_iter(self.unapplied().map(|change| change.path.clone()));
+        if let Some(wanted) = wanted {
+            if let Some(path) = wanted.iter().find(|path| !paths.contains(path)) {
+                return Err(FolderError::NotInResult { path: path.clone() }.into());
+            }
+            paths.retain(|path| wanted.contains(path));
+        }
+        let guard = self.guard(None)?;
+        let off_limits = Vec::from_iter(paths.iter().filter(|it| guard.is_off_limits(it)).cloned());
+        if !off_limits.is_empty() {
+            return Err(AppError::OffLimits { paths: off_limits }.into());
+        } else if paths.is_empty() {
+            return Err(AppError::NothingToApply.into());
+        }
+        let id = self.next_apply_id();
+        Ok(ToApply { id, result, paths })
+    }
+
     pub fn next_apply_id(&self) -> String {
         format!("{}-{}", self.setup.id, self.applies_made + 1)
     }
@@ -75,7 +108,7 @@ impl Run {
         &self.memory.applied_parts
     }
 
-    /// Whether a later run of the conversation has taken its result over.
+    /// Whether a later run would take its whole result over, which it does until some is applied.
     pub fn hands_on_result(&self) -> bool {
         self.applies_made == 0
     }

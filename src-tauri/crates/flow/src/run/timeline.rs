@@ -11,7 +11,7 @@ use super::{Driver, Run};
 use crate::{Event, Setup, event::End};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Chronicle {
+pub(crate) struct History {
     timeline: Timeline,
     /// The place of each task's round that is under way.
     open: BTreeMap<TaskId, usize>,
@@ -19,7 +19,7 @@ pub(crate) struct Chronicle {
     halted: Vec<TaskId>,
 }
 
-impl Chronicle {
+impl History {
     pub fn note(&mut self, event: &Event, at: Timestamp, setup: &Setup) {
         match event {
             Event::TurnStarted { turn } => {
@@ -103,7 +103,7 @@ impl Chronicle {
 impl Run {
     /// What nobody is carrying out ends with the run's latest step.
     pub fn timeline(&self, driver: Driver) -> Timeline {
-        let mut timeline = self.chronicle.timeline.clone();
+        let mut timeline = self.history.timeline.clone();
         let (at, is_driven) = (self.updated_at, driver != Driver::Nobody);
         for span in timeline.turns.iter_mut().filter(|it| it.ended_at.is_none()) {
             if !(is_driven && self.due_turns().any(|turn| turn.id == span.turn)) {
@@ -118,7 +118,7 @@ impl Run {
     }
 
     pub fn span_of(&self, turn: &TurnId) -> Option<&TurnSpan> {
-        let mut spans = self.chronicle.timeline.turns.iter();
+        let mut spans = self.history.timeline.turns.iter();
         spans.find(|span| span.turn == *turn)
     }
 }

@@ -173,6 +173,18 @@ impl Run {
         }
     }
 
+    /// Takes out of its view what the user can no longer do, once a later run has followed it.
+    pub fn as_superseded(&self, mut view: RunView) -> RunView {
+        (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
+        view.retriable.clear();
+        view.can_plan_repair = false;
+        (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
+        if view.result == ResultState::Ready && self.hands_on_result() {
+            view.result = ResultState::None;
+        }
+        view
+    }
+
     pub fn view(&self, driver: Driver, spending: &Spending) -> RunView {
         let status = self.status(driver);
         let at_work = self.halt.is_none() && status.need != Some(Need::Resume);

@@ -47,7 +47,7 @@ fn a_failure_and_a_permission_wait_side_by_side_under_lasting_keys() {
     let plan = [task("A", &[]), task("B", &[]), task("C", &[])];
     let mut bench = Bench::executing(&TEAM, TeamSettings::default(), &plan);
     bench.fail("A");
-    bench.give(Input::Ask {
+    bench.give(Input::AskPermission {
         turn: bench.order("B").turn.id,
         request: "r".into(),
         action: Action::Read { path: "a".into() },
@@ -64,7 +64,7 @@ fn a_failure_and_a_permission_wait_side_by_side_under_lasting_keys() {
 
     bench.work("C", DONE, &["C/file"]);
     assert_eq!(keyed(&bench, Driver::Here), before);
-    bench.give(Input::Answer {
+    bench.give(Input::AnswerPermission {
         request: "r".into(),
         decision: Decision::Once,
     });

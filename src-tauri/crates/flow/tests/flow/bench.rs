@@ -1,8 +1,8 @@
 //! A run with a team of four, and a stand-in for the engine that a test works by hand.
 
 use convene_flow::{
-    Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run, Said, Setup, Sheet,
-    Span, Spending, TurnOrder, TurnOutput, role,
+    BoardFileText, Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run,
+    Said, Setup, Span, Spending, TurnOrder, TurnOutput, role,
 };
 use convene_protocol::{
     Action, AppError, ChangeKind, CheckResult, CheckedReport, Conclusion, Decision, Error, Exit,
@@ -28,7 +28,7 @@ pub struct Bench {
     pub run: Run,
     pub log: Vec<Logged>,
     pub messages: Vec<MessageBody>,
-    pub sheets: Vec<Sheet>,
+    pub board_files: Vec<BoardFileText>,
     /// Added to the clock, which otherwise ticks a millisecond for each event.
     pub elapsed: u64,
     /// The test ends the checks on the start, and the tasks' on the combined result, itself.
@@ -162,7 +162,7 @@ impl Bench {
             run,
             log: commit.events,
             messages: commit.messages,
-            sheets: commit.sheets,
+            board_files: commit.board_files,
             elapsed: 0,
             by_hand: false,
         };
@@ -255,7 +255,7 @@ impl Bench {
         assert_eq!(folded, self.run);
         self.log.extend(commit.events);
         self.messages.extend(commit.messages);
-        self.sheets.extend(commit.sheets);
+        self.board_files.extend(commit.board_files);
         self.look_at_folder();
         Ok(())
     }
@@ -358,7 +358,7 @@ impl Bench {
     }
 
     pub fn sheet_names(&self) -> Vec<&str> {
-        self.sheets
+        self.board_files
             .iter()
             .map(|sheet| sheet.name.as_str())
             .collect()
@@ -422,7 +422,7 @@ impl Bench {
             panic!("not one request: {:?}", self.view().requests);
         };
         let (request, action) = (request.id.clone(), request.action.clone());
-        self.give(Input::Answer { request, decision });
+        self.give(Input::AnswerPermission { request, decision });
         action
     }
 

@@ -86,7 +86,7 @@ fn a_file_keeps_to_about_a_hundred_lines() {
     for text in ["line\n".repeat(151), "x".repeat(20_001), " ".into()] {
         assert!(bench.returned("A", write("longer", &text)).is_err());
     }
-    assert_eq!(bench.sheets.len(), 1);
+    assert_eq!(bench.board_files.len(), 1);
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn an_agent_without_our_tools_writes_to_the_board_in_its_report() {
     };
     bench.reply("T-1", &report(&"line\n".repeat(200)));
     assert_eq!(
-        (bench.turns(), bench.sheets.len()),
+        (bench.turns(), bench.board_files.len()),
         (vec!["tester repair T-1".to_owned()], 0)
     );
     bench.reply("T-1", &report("All pass"));

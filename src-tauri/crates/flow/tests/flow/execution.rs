@@ -282,7 +282,7 @@ fn a_change_outside_the_scope_goes_to_the_agent_and_then_to_the_user() {
             paths: vec!["lock.json".into()]
         }
     );
-    bench.give(Input::Answer {
+    bench.give(Input::AnswerPermission {
         request: request.id,
         decision: Decision::Once,
     });
@@ -361,7 +361,7 @@ fn a_request_holds_up_only_its_turn_and_a_grant_covers_only_its_action() {
         command: command.into(),
         sandboxed: true,
     };
-    bench.give(Input::Ask {
+    bench.give(Input::AskPermission {
         turn: bench.order("A").turn.id,
         request: "1".into(),
         action: command("ls"),
@@ -370,7 +370,7 @@ fn a_request_holds_up_only_its_turn_and_a_grant_covers_only_its_action() {
         (bench.turns().len(), bench.standing()),
         (2, (None, Some(Need::Permission)))
     );
-    bench.give(Input::Ask {
+    bench.give(Input::AskPermission {
         turn: bench.order("B").turn.id,
         request: "2".into(),
         action: command("ls"),
@@ -380,7 +380,7 @@ fn a_request_holds_up_only_its_turn_and_a_grant_covers_only_its_action() {
         (Some(Outcome::Waiting), Some(Need::Permission))
     );
 
-    bench.give(Input::Answer {
+    bench.give(Input::AnswerPermission {
         request: "1".into(),
         decision: Decision::ForRun,
     });

@@ -45,7 +45,7 @@ fn the_run_waits_and_then_goes_on_in_the_same_turns() {
     let unattended = bench.run.status(Driver::Nobody).need;
     assert_eq!(unattended, Some(Need::Retry { error: limit(at) }));
 
-    bench.finish(Job::Alarm { at }, Output::Rang);
+    bench.finish(Job::Alarm { at }, Output::TimerFired);
     assert_eq!((bench.standing(), bench.run.jobs()), ((None, None), jobs));
 }
 
@@ -56,7 +56,7 @@ fn what_the_user_has_stopped_stays_stopped() {
     bench.give(Input::Remedy { task, remedy });
     let jobs = bench.run.jobs();
     meet(&mut bench, "A", RESET);
-    bench.finish(Job::Alarm { at: RESET }, Output::Rang);
+    bench.finish(Job::Alarm { at: RESET }, Output::TimerFired);
     assert_eq!((jobs.len(), bench.run.jobs()), (1, jobs));
 
     meet(&mut bench, "A", 2 * RESET);
@@ -88,7 +88,7 @@ fn a_question_and_the_controller_are_waited_for_but_not_one_opinion() {
         meet(bench, who, RESET);
         assert!(bench.run.takes_messages());
         assert_eq!(bench.run.jobs(), [Job::Alarm { at: RESET }]);
-        bench.finish(Job::Alarm { at: RESET }, Output::Rang);
+        bench.finish(Job::Alarm { at: RESET }, Output::TimerFired);
         assert_eq!(bench.order(who).turn.agent.as_str(), who);
     }
 }
@@ -98,7 +98,7 @@ fn a_limit_that_never_ends_is_left_to_the_user() {
     let mut bench = executing();
     for at in (1..=20).map(|count| count * RESET) {
         meet(&mut bench, "A", at);
-        bench.finish(Job::Alarm { at }, Output::Rang);
+        bench.finish(Job::Alarm { at }, Output::TimerFired);
     }
     meet(&mut bench, "A", 21 * RESET);
     let need = Some(Need::Retry {

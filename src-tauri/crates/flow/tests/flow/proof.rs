@@ -80,7 +80,7 @@ fn planning() -> Bench {
 fn ring(bench: &mut Bench) {
     let mut jobs = bench.run.jobs().into_iter();
     let alarm = jobs.find(|job| matches!(job, Job::Alarm { .. }));
-    bench.finish(alarm.expect("an alarm"), Output::Rang);
+    bench.finish(alarm.expect("an alarm"), Output::TimerFired);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn plans() -> impl Strategy<Value = Vec<Value>> {
 fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
     let bad = luck.is_multiple_of(6);
     match job {
-        Job::Alarm { .. } => Output::Rang,
+        Job::Alarm { .. } => Output::TimerFired,
         _ if luck % 32 == 1 => Output::Failed(down()),
         Job::Uncommitted { .. } => Output::Patch("+a line".into()),
         Job::Snapshot { .. } | Job::Survey { .. } => unreachable!("the bench does these"),
@@ -139,11 +139,11 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
                 agent: MEMBERS[usize::from(luck / 64)].0.into(),
             },
         },
-        (7, Some(request), _) => Input::Answer {
+        (7, Some(request), _) => Input::AnswerPermission {
             request: request.id.clone(),
             decision: [Decision::Once, Decision::ForRun, Decision::Deny][usize::from(luck % 3)],
         },
-        (8, _, Some(order)) => Input::Ask {
+        (8, _, Some(order)) => Input::AskPermission {
             turn: order.turn.id.clone(),
             request: bench.log.len().to_string().into(),
             action,
@@ -191,7 +191,7 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
             task,
             remedy: Remedy::Stop,
         },
-        (10, _, Some(order)) => Input::Inquire {
+        (10, _, Some(order)) => Input::AskUser {
             turn: order.turn.id.clone(),
             inquiry: bench.log.len().to_string().into(),
             questions: vec![question()],
@@ -207,13 +207,13 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
 fn consent(bench: &Bench) -> Input {
     let view = bench.view();
     if let Some(inquiry) = view.inquiries.first() {
-        return Input::Reply {
+        return Input::AnswerQuestions {
             inquiry: inquiry.id.clone(),
             answers: vec!["Yes".into()],
         };
     }
     match (view.status.need, view.draft, view.requests.first()) {
-        (.., Some(request)) => Input::Answer {
+        (.., Some(request)) => Input::AnswerPermission {
             request: request.id.clone(),
             decision: Decision::Once,
         },

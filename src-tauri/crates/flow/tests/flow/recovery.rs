@@ -124,13 +124,13 @@ fn the_controller_can_ask_the_user_and_only_that_task_waits() {
 
     let inquiry = bench.view().inquiries.remove(0).id;
     bench.refuses(
-        Input::Reply {
+        Input::AnswerQuestions {
             inquiry: inquiry.clone(),
             answers: vec![],
         },
         AppError::AnswerCount { count: 1 },
     );
-    bench.give(Input::Reply {
+    bench.give(Input::AnswerQuestions {
         inquiry,
         answers: vec!["8081".into()],
     });
@@ -158,7 +158,7 @@ fn an_agents_questions_hold_up_its_task_and_are_answered_once() {
     let mut bench = team(&[task("A", &[])]);
     let order = bench.order("A");
     assert_eq!(order.permissions.questions, Access::Allow);
-    let inquire = || Input::Inquire {
+    let inquire = || Input::AskUser {
         turn: order.turn.id.clone(),
         inquiry: "q".into(),
         questions: vec![question(); 2],
@@ -170,7 +170,7 @@ fn an_agents_questions_hold_up_its_task_and_are_answered_once() {
         (1, Some(TaskActivity::Asking))
     );
 
-    bench.give(Input::Reply {
+    bench.give(Input::AnswerQuestions {
         inquiry: "q".into(),
         answers: vec![" 81 ".into(), String::new()],
     });

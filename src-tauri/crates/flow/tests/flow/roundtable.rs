@@ -101,7 +101,7 @@ fn one_who_is_asked_late_in_the_first_round_sees_nobody_and_can_ask_nobody() {
     let mut bench = Bench::start(setup(&FOUR, settings), Carry::default(), "/roundtable Tabs");
     bench.reply("coder", "SECRET");
     assert!(!bench.brief("tester").contains("SECRET"));
-    assert!(bench.sheets.is_empty());
+    assert!(bench.board_files.is_empty());
     let ask = TeamCall::Ask {
         agent: "coder".into(),
         question: "And you?".into(),

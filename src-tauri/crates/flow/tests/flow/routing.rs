@@ -26,7 +26,7 @@ fn guided(setup: Setup, guide: Guide) -> Bench {
         run,
         log: commit.events,
         messages: Vec::new(),
-        sheets: Vec::new(),
+        board_files: Vec::new(),
         elapsed: 0,
         by_hand: false,
     };
@@ -176,7 +176,7 @@ fn an_attached_document_is_whole_on_the_board_and_begins_in_the_brief() {
     let text = format!("Chapter one{}THE END", " ".repeat(10_000));
     let bench = Bench::told(attaching("Spec.pdf", None, &text));
     assert_eq!(
-        (bench.sheet_names(), &bench.sheets[0].text),
+        (bench.sheet_names(), &bench.board_files[0].text),
         (vec!["01-user-spec-pdf.md"], &text)
     );
     let brief = bench.brief("coder");

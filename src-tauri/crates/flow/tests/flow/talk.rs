@@ -256,7 +256,7 @@ fn an_idle_recipient_is_woken_at_most_once_a_minute() {
     assert_eq!(bench.turns().len(), 2);
     let alarm = Job::Alarm { at: woken + 60_000 };
     assert!(bench.run.jobs().contains(&alarm));
-    bench.finish(alarm, Output::Rang);
+    bench.finish(alarm, Output::TimerFired);
     let brief = bench.brief("scout");
     assert!(brief.contains("Second") && !brief.contains("First"));
 }

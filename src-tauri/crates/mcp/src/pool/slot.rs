@@ -5,8 +5,8 @@ use std::{
     time::Duration,
 };
 
+use convene_agent::tool::explain_missed;
 use convene_protocol::{Error, ServerId, ToolError};
-use convene_runtime::explain_missed;
 use convene_workspace::Worktree;
 use rmcp::{
     Peer, RoleClient, ServiceError,

@@ -2,8 +2,8 @@
 
 use std::{fs, path::Path};
 
+use convene_agent::json::merge;
 use convene_protocol::Result;
-use convene_runtime::json::merge;
 use serde_json::{Map, Value};
 
 use super::unreadable;

@@ -123,8 +123,13 @@ fn watch(socket: Socket, is_v4: bool) -> io::Result<Watcher> {
         step(BPF_RET, 0, 0, 64),
         step(BPF_RET, 0, 0, 0),
     ])?;
+    let direct = socket.try_clone()?.into();
     let socket = UdpSocket::from_std(socket.into())?;
-    Ok(Watcher { socket, offset })
+    Ok(Watcher {
+        socket,
+        direct,
+        offset,
+    })
 }
 
 /// A socket belongs to the namespace in which it was made. A process with threads cannot enter a

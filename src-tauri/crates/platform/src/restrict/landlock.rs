@@ -27,10 +27,27 @@ pub fn spawn_restricted(
     command: &mut CommandWrap,
 ) -> io::Result<Box<dyn ChildWrapper>> {
     connect::keep_descendants(command.command_mut());
-    let spawn = || Ok((connect::Listener::install()?, command.spawn()?));
+    let spawn = || {
+        drop_capabilities()?;
+        Ok((connect::Listener::install()?, command.spawn()?))
+    };
     let (listener, child) = within(ruleset(rules), spawn)?;
     thread::Builder::new().spawn(move || listener.serve(admits))?;
     Ok(child)
+}
+
+/// Root's would let a command read the variables of other processes, ours among them. They are the
+/// calling thread's, and it has given up gaining rights, so no program gets them back.
+#[expect(unsafe_code, reason = "libc has no wrapper for `capset`")]
+fn drop_capabilities() -> io::Result<()> {
+    const VERSION_3: u32 = 0x2008_0522;
+    // The version and "this thread"; then two each of effective, permitted and inheritable bits.
+    let (mut header, none) = ([VERSION_3, 0], [0_u32; 6]);
+    // SAFETY: both have the layout that the kernel expects of version 3, and outlive the call.
+    match unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), none.as_ptr()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
 }
 
 fn ruleset(rules: &Rules) -> Result<RulesetCreated, RulesetError> {

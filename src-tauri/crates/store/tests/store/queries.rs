@@ -1,7 +1,7 @@
 //! What is saved is what is read.
 
 use convene_protocol::{AppError, ChatId, Message, MessageBody, RunId, Speaker};
-use convene_store::{Batch, Ensemble, Page, Store};
+use convene_store::{Batch, Page, Store, TeamBundle};
 
 use crate::support::{Home, Log, agent, provider, refusal, said, team, teams};
 
@@ -65,15 +65,15 @@ fn what_a_team_brought_goes_when_nobody_uses_it() {
     let store = home.open();
     store.save_provider(&provider("mine")).unwrap();
     store.save_agent(&agent("mine", "mine")).unwrap();
-    let ensemble = |ids: &[&str]| Ensemble {
+    let bundle = |ids: &[&str]| TeamBundle {
         gateways: Vec::new(),
         servers: Vec::new(),
         team: team("file", ids),
         agents: ids.iter().map(|id| agent(id, id)).collect(),
         providers: ids.iter().map(|id| provider(id)).collect(),
     };
-    store.save_ensemble(&ensemble(&["a", "b", "c"])).unwrap();
-    store.save_ensemble(&ensemble(&["a", "b"])).unwrap();
+    store.save_bundle(&bundle(&["a", "b", "c"])).unwrap();
+    store.save_bundle(&bundle(&["a", "b"])).unwrap();
     assert_eq!(roster(&store), [["mine", "a", "b"], ["mine", "a", "b"]]);
 
     store.save_team(&team("borrower", &["b"])).unwrap();

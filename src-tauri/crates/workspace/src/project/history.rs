@@ -1,6 +1,6 @@
 //! A copy of the commits that lead to the user's `HEAD`, and of nothing else in their repository.
 
-use std::{fs, io::BufRead};
+use std::fs;
 
 use git2::Oid;
 
@@ -10,7 +10,6 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     repo::Kind,
-    secrets::is_secret,
 };
 
 /// A larger history is not copied.
@@ -19,38 +18,18 @@ const MAX_BYTES: u64 = 1 << 30;
 const MAX_PACKS: usize = 50;
 /// Names the commit up to which the copy is whole.
 const TIP: &str = "tip";
-/// A line for each object that has had the name of a secret file: its id and that path.
-const SECRETS: &str = "secret-objects";
 
 pub(crate) struct History {
     pub head: Oid,
     /// Where a shallow clone ends.
     pub shallow: Option<Vec<u8>>,
-    /// Each version of a secret file, with its path. A folder of such a name is among them too.
-    pub secrets: Vec<(Oid, String)>,
-}
-
-impl History {
-    fn new(head: Oid, shallow: Option<Vec<u8>>, secrets: &str) -> Self {
-        let secrets = secrets.lines().filter_map(|line| {
-            let (id, path) = line.split_once(' ')?;
-            Some((Oid::from_str(id).ok()?, path.to_owned()))
-        });
-        Self {
-            head,
-            shallow,
-            secrets: secrets.collect(),
-        }
-    }
 }
 
 impl Project {
     pub(crate) fn copy_history(&self, caller: &Caller) -> Result<Option<History>> {
         let _lock = caller.lock(&self.private("history.lock"))?;
         let copy = Disk::create(&self.private("history"))?;
-        let secrets = fs::read_to_string(copy.full(SECRETS)).ok();
-        let tip = copy.read(TIP, 64).ok().filter(|_| secrets.is_some());
-        let mut secrets = secrets.unwrap_or_default();
+        let tip = copy.read(TIP, 64).ok().filter(|_| self.has_past());
         let tip = tip.and_then(|it| Oid::from_str(str::from_utf8(&it).ok()?).ok());
         if tip.is_none() {
             empty(&copy)?;
@@ -67,7 +46,7 @@ impl Project {
         let shallow = fs::read(repository.commondir().join("shallow")).ok();
         let has_same_end = copy.read("shallow", u64::MAX).ok() == shallow;
         if tip == Some(head) && has_same_end {
-            return Ok(Some(History::new(head, shallow, &secrets)));
+            return Ok(Some(History { head, shallow }));
         }
         if size(&source)? > MAX_BYTES || source.full("info/alternates").exists() {
             return Ok(None);
@@ -80,16 +59,8 @@ impl Project {
         let incoming = self.private("history-incoming");
         disk::remove_folder(&incoming)?;
         let packed = origin.pack(head, known, &source.full(""), &incoming);
-        if known.is_none() {
-            secrets.clear();
-        }
-        for line in packed.at(&origin.root)?.split(b'\n') {
-            let line = line.at(&incoming)?;
-            let line = String::from_utf8_lossy(&line);
-            if line.split_once(' ').is_some_and(|it| is_secret(it.1)) {
-                secrets.extend([&line, "\n"]);
-            }
-        }
+        packed.at(&origin.root)?;
+        self.note_past(&origin, head, &incoming)?;
 
         copy.remove(TIP)?;
         if known.is_none() {
@@ -106,9 +77,8 @@ impl Project {
         if let Some(shallow) = &shallow {
             copy.put("shallow", Kind::Plain, shallow)?;
         }
-        copy.put(SECRETS, Kind::Plain, secrets.as_bytes())?;
         copy.put(TIP, Kind::Plain, head.to_string().as_bytes())?;
-        Ok(Some(History::new(head, shallow, &secrets)))
+        Ok(Some(History { head, shallow }))
     }
 }
 

@@ -12,10 +12,11 @@ use convene_protocol::Network;
 use super::{SandboxSpec, Variables};
 use crate::{disk::Disk, error::Result, repo::Kind};
 
-const DEVICES: [&str; 8] = [
+const DEVICES: [&str; 9] = [
     "/dev/full",
     "/dev/null",
     "/dev/ptmx",
+    "/dev/pts",
     "/dev/random",
     "/dev/shm",
     "/dev/tty",

@@ -5,14 +5,13 @@
 //! and those hold stashes and all else that was never meant to be seen.
 
 use std::{
-    collections::BTreeMap,
     fs,
     path::PathBuf,
     time::{SystemTime, UNIX_EPOCH},
 };
 
 use convene_protocol::CommitId;
-use git2::{Index, ObjectType, Odb, Oid};
+use git2::{Index, ObjectType};
 
 use super::Held;
 use crate::{
@@ -21,9 +20,6 @@ use crate::{
     project::{History, Project},
     repo::Kind,
 };
-
-/// It has a placeholder, so that a result that brings it back is refused.
-const WITHHELD_VERSION: &str = "[secret:00000000] This version of a secret file is withheld.\n";
 
 /// The folders of objects that a worktree's repository borrows from.
 pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
@@ -44,13 +40,7 @@ impl Held<'_> {
             .copy_history(self.caller)
             .inspect_err(|error| tracing::warn!(?error, "no history for agents"));
         let mut parent = String::new();
-        if let Ok(Some(History {
-            head,
-            shallow,
-            secrets,
-        })) = history
-        {
-            self.replace_secrets(at, secrets)?;
+        if let Ok(Some(History { head, shallow })) = history {
             parent = format!("parent {head}\n");
             shallow.map_or(Ok(()), |shallow| put("shallow", &shallow))?;
         }
@@ -91,34 +81,6 @@ impl Held<'_> {
         put("HEAD", b"ref: refs/heads/convene\n")?;
         let mut index = Index::open(&self.disk.full(".git/index")).git()?;
         index.read_tree(&tree).and_then(|()| index.write()).git()
-    }
-
-    /// Has git show a notice in the place of each version of a secret file but those in `at`, and
-    /// an outside agent's placeholders in the place of the files that they were made from.
-    fn replace_secrets(&self, at: &CommitId, mut secrets: Vec<(Oid, String)>) -> Result<()> {
-        let steps = self.state.generated.iter();
-        let withheld = steps.filter(|it| self.state.withheld.contains(&it.path));
-        let withheld = Vec::from_iter(withheld.filter_map(|it| Some((it.from?.blob, it.to?.blob))));
-        if secrets.is_empty() && withheld.is_empty() {
-            return Ok(());
-        }
-        let (redactor, repo) = (self.slot.redactor()?, self.repo()?);
-        let history = Odb::new().git()?;
-        let store = disk::slashed(&self.slot.project.private("history"));
-        history.add_disk_alternate(&store).git()?;
-        secrets.retain(|(id, path)| {
-            redactor.is_secret_file(path)
-                && matches!(history.read_header(*id), Ok((1.., ObjectType::Blob)))
-        });
-        let notice = repo.0.blob(WITHHELD_VERSION.as_bytes()).git()?;
-        let mut replaced = BTreeMap::from_iter(secrets.iter().map(|it| (it.0, notice)));
-        replaced.extend(withheld);
-        for entry in repo.files(at)?.values() {
-            replaced.remove(&entry.blob);
-        }
-        let lines = (replaced.iter()).map(|(old, new)| format!("{new} refs/replace/{old}\n"));
-        let lines = String::from_iter(lines);
-        (self.disk).put(".git/packed-refs", Kind::Plain, lines.as_bytes())
     }
 
     /// Keeps what has come from the user's folder out of `git status`.

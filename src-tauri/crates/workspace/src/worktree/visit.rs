@@ -51,7 +51,7 @@ impl Worktree {
             // With the links and secrets as they are now, so that `git checkout .` does not bring the others back.
             let head = held.repo()?.commit(&files, &[])?;
             held.make_repository(&head, &git::object_stores(&held.slot.project))?;
-            held.withhold_from_diffs()?;
+            held.withhold_history(&files)?;
             held.state.is_admitted = true;
             held.save()
         })

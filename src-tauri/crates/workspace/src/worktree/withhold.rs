@@ -1,7 +1,12 @@
 //! An outside agent reads its copy with tools of its own, so there the placeholders are on the disk.
 
-use std::{borrow::Cow, collections::HashSet, fs};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+    fs,
+};
 
+use git2::{Odb, Oid};
 use walkdir::WalkDir;
 
 use super::{Held, Worktree};
@@ -9,14 +14,16 @@ use crate::{
     dependencies,
     disk::{self, Found},
     error::{GitContext, IoContext, Result},
+    project::MAX_FILE_BYTES,
     repo::{self, Entry, Files, Kind, Step},
     secrets::Redactor,
 };
 
-/// A larger file is data, and is looked at only if its name says that it is secret.
-const MAX_BYTES: u64 = 1 << 20;
-/// The redactor's mark, and then the blobs in which it found nothing.
+/// Each has the redactor's mark, and then the blobs in which it found nothing.
 const CLEAN_BLOBS: &str = "clean-blobs";
+const CLEAN_HISTORY: &str = "clean-history";
+/// For a secret file that is no text. It has a placeholder, so that a result that brings it back is refused.
+const WITHHELD_VERSION: &str = "[secret:00000000] This version of a secret file is withheld.\n";
 const OID_BYTES: usize = 20;
 
 /// What an outside agent gets of a file.
@@ -39,11 +46,19 @@ impl Held<'_> {
     /// Like the set-up's changes, these stay out of the result; `tracked` is given them.
     pub(super) fn withhold_secrets(&mut self, tracked: &mut Files) -> Result<()> {
         let redactor = self.slot.redactor()?;
-        let mut changes = self.secrets_in_files(&redactor, tracked)?;
+        let files = self.files(tracked)?;
+        let plain = files.iter().filter(|it| it.1.kind != Kind::Link);
+        let blobs = plain.map(|(path, entry)| (path.clone(), entry.blob));
+        let found = self.secrets_in(&redactor, &self.repo()?.0.odb().git()?, blobs, CLEAN_BLOBS)?;
+        let with_entry = |(path, _, shown): (String, Oid, Shown)| {
+            let entry = files.get(&path).copied();
+            (path, entry, shown)
+        };
+        let mut changes = Vec::from_iter(found.into_iter().map(with_entry));
         for path in self.brought_files() {
             let content = self
                 .disk
-                .read(&path, MAX_BYTES + 1)
+                .read(&path, MAX_FILE_BYTES as u64 + 1)
                 .at(self.disk.full(&path))?;
             let shown = shown(&redactor, &path, &content);
             changes.push((path, None, shown));
@@ -77,56 +92,76 @@ impl Held<'_> {
         Ok(())
     }
 
-    /// `git show` and `git log -p` would print what the history has of these files.
-    pub(super) fn withhold_from_diffs(&self) -> Result<()> {
-        let plain =
-            |path: &String| path.replace(|c: char| c.is_whitespace() || "[\\".contains(c), "?");
-        let lines = self
-            .state
-            .withheld
-            .iter()
-            .map(|it| format!("/{} -diff\n", plain(it)));
-        (self.disk).put(
-            ".git/info/attributes",
-            Kind::Plain,
-            String::from_iter(lines).as_bytes(),
-        )
+    /// Has the copy's git give placeholders for the secrets in earlier versions of files, too.
+    pub(super) fn withhold_history(&self, present: &Files) -> Result<()> {
+        let (project, repo) = (&self.slot.project, self.repo()?);
+        let (redactor, history) = (self.slot.redactor()?, Odb::new().git()?);
+        history
+            .add_disk_alternate(&disk::slashed(&project.private("history")))
+            .git()?;
+        let present = HashSet::<Oid>::from_iter(present.values().map(|it| it.blob));
+        let versions = project.past_versions().into_iter();
+        let past = versions.filter(|it| !present.contains(&it.blob) && history.exists(it.blob));
+        let past = past.map(|it| (it.path, it.blob));
+        let mut replaced = BTreeMap::new();
+        for (_, blob, shown) in self.secrets_in(&redactor, &history, past, CLEAN_HISTORY)? {
+            let text = match shown {
+                Shown::Same => continue,
+                Shown::Text(text) => text,
+                Shown::Nothing => WITHHELD_VERSION.into(),
+            };
+            replaced.insert(blob, repo.0.blob(&text).git()?);
+        }
+        // A file that has not changed for long is in none of those.
+        for step in &self.state.generated {
+            if let Some(from) = step.from.filter(|it| !present.contains(&it.blob))
+                && self.state.withheld.contains(&step.path)
+            {
+                let notice = || repo.0.blob(WITHHELD_VERSION.as_bytes()).git();
+                replaced.insert(from.blob, step.to.map_or_else(notice, |it| Ok(it.blob))?);
+            }
+        }
+        let lines = (replaced.iter()).map(|(old, new)| format!("{new} refs/replace/{old}\n"));
+        let lines = String::from_iter(lines);
+        (self.disk).put(".git/packed-refs", Kind::Plain, lines.as_bytes())
     }
 
-    fn secrets_in_files(
+    /// The `blobs` that are not shown as they are. Those that are, are noted in the file `cache`.
+    fn secrets_in(
         &self,
         redactor: &Redactor,
-        tracked: &Files,
-    ) -> Result<Vec<(String, Option<Entry>, Shown)>> {
-        let (file, mark) = (self.slot.project.private(CLEAN_BLOBS), redactor.mark());
+        odb: &Odb,
+        blobs: impl Iterator<Item = (String, Oid)>,
+        cache: &str,
+    ) -> Result<Vec<(String, Oid, Shown)>> {
+        let (file, mark) = (self.slot.project.private(cache), redactor.mark());
         let noted = fs::read(&file).unwrap_or_default();
         let noted = noted.strip_prefix(&mark[..]).unwrap_or_default();
         let known = HashSet::<&[u8]>::from_iter(noted.chunks_exact(OID_BYTES));
         let (mut found, mut clean, mut has_news) = (Vec::new(), mark, false);
-        let odb = self.repo()?.0.odb().git()?;
-        for (path, entry) in self.files(tracked)? {
+        for (path, blob) in blobs {
             self.caller.still_waiting()?;
             let is_ordinary = redactor.is_ordinary(&path);
-            if entry.kind == Kind::Link || !is_ordinary && !redactor.is_secret_file(&path) {
+            if !is_ordinary && !redactor.is_secret_file(&path) {
                 continue;
             }
-            if !(is_ordinary && known.contains(entry.blob.as_bytes())) {
-                let shown = match odb.read_header(entry.blob).git()?.0 as u64 > MAX_BYTES {
+            if !(is_ordinary && known.contains(blob.as_bytes())) {
+                let shown = match odb.read_header(blob).git()?.0 > MAX_FILE_BYTES {
                     true if is_ordinary => Shown::Same,
                     true => Shown::Nothing,
-                    false => shown(redactor, &path, self.repo()?.blob(entry)?.content()),
+                    false => shown(redactor, &path, odb.read(blob).git()?.data()),
                 };
                 if !is_ordinary || !matches!(shown, Shown::Same) {
-                    found.push((path, Some(entry), shown));
+                    found.push((path, blob, shown));
                     continue;
                 }
                 has_news = true;
             }
-            clean.extend(entry.blob.as_bytes());
+            clean.extend(blob.as_bytes());
         }
         if has_news {
             // Other copies may be reading it.
-            let partial = self.slot.folder.join(CLEAN_BLOBS);
+            let partial = self.slot.folder.join(cache);
             (fs::write(&partial, clean).and_then(|()| fs::rename(&partial, &file))).at(&file)?;
         }
         Ok(found)
@@ -155,7 +190,7 @@ impl Held<'_> {
 }
 
 fn shown(redactor: &Redactor, path: &str, content: &[u8]) -> Shown {
-    let is_whole = content.len() as u64 <= MAX_BYTES && !content.contains(&0);
+    let is_whole = content.len() <= MAX_FILE_BYTES && !content.contains(&0);
     match str::from_utf8(content).ok().filter(|_| is_whole) {
         Some(text) => match redactor.redact(Some(path), text) {
             Cow::Borrowed(_) => Shown::Same,

@@ -10,6 +10,10 @@ mkdir -p .m2/repository .gradle .config/pip .config/app code/other Documents dot
 for file in .bashrc .zshrc .profile .config/app/token code/other/.env Documents/notes .cache/mozilla/page dotfiles/zshenv; do
   echo 'export TOKEN=PLANTED' > $file
 done
+for file in .ivy2/.credentials .hex/hex.config .local/share/gem/credentials .stack/upload/credentials.json \
+    .pub-cache/credentials.json .rbenv/vars .virtualenvs/shop/bin/postactivate .cabal/config; do
+  mkdir -p $(dirname $file); echo 'password: PLANTED' > $file
+done
 echo '<settings><servers><server><password>PLANTED</password></server></servers><offline/></settings>' > .m2/settings.xml
 printf 'org.gradle.daemon=false\nsigningPw=PLANTED\n' > .gradle/gradle.properties
 printf '[global]\nindex-url = https://me:PLANTED@mirror.invalid/simple\n' > .config/pip/pip.conf
@@ -237,4 +241,18 @@ async fn other_disks_and_folders_at_the_root_are_hidden_like_the_home_folder() {
         let missed = failure(&tree, &format!("cat {notes}/a")).await.unreached;
         assert_eq!(missed, Vec::from_iter(Reach::of_path(notes)));
     }
+}
+
+#[tokio::test]
+async fn the_projects_beside_one_in_opt_are_hidden() {
+    const TEST: &str = "home::the_projects_beside_one_in_opt_are_hidden";
+    let Some(site) = Site::of_parent() else {
+        let site = Site::in_sight(
+            "mkdir -p ../opt/shop ../opt/other; touch ../opt/shop/a; echo PLANTED > ../opt/other/.env",
+        );
+        let mounted = format!(r#"exec bwrap --dev-bind / / --bind opt /opt "$0" --exact {TEST}"#);
+        return site.passes_as_child(TEST, &format!("{OWN_HOME}\n{mounted}"));
+    };
+    let tree = copy_of(&site, "/opt/shop", &[]).await;
+    assert_eq!(output(&tree, "grep -rs PLANTED ..; ls").await, "a\n");
 }

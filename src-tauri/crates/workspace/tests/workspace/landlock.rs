@@ -55,6 +55,8 @@ async fn a_command_writes_only_to_its_own_and_reads_no_secrets() {
         "echo 2 > a; mkdir b; mv a b; echo x > $TMPDIR/note; cat <(echo y) > /dev/stdout",
     )
     .await;
+    output(&tree, "python3 -c 'import pty; pty.openpty()'").await;
+    failure(&tree, &format!("cat /proc/{}/environ", std::process::id())).await;
     for (command, missed) in [
         ("cat ~/lib/package.json", "lib"),
         ("cat ~/.m2/settings.xml", ".m2/settings.xml"),

@@ -227,19 +227,24 @@ END
 async fn the_past_values_of_a_secret_file_are_withheld_from_its_history() {
     let site = Site::repository("echo OLD=PLANTED > .env; echo B=readable > notes");
     site.sh("git rm -q .env; git commit -qm 'no more secrets'");
-    let (_, base, tree) = site.worktree(&Default::default()).await;
+    let (_, _, tree) = site.worktree(&Default::default()).await;
     let look =
-        "git log -p; git show HEAD~2:.env; git grep -h . HEAD~2; git archive HEAD~2 | tar xO";
+        "git log -p; git show HEAD~2:.env; git grep -h . HEAD~2; git checkout -q HEAD~2; cat .env";
     let log = output(&tree, look).await;
     assert!(
-        !log.contains("PLANTED") && log.contains("-[secret:") && log.contains("+B=readable"),
+        !log.contains("PLANTED") && log.contains("-OLD=[secret:") && log.contains("+B=readable"),
         "{log}"
     );
+    output(&tree, "grep -q PLANTED .env && git checkout -q convene").await;
+}
 
-    output(&tree, "git checkout HEAD~2 -- .env").await;
-    let result = tree.commit(&base).await.unwrap();
-    let stray = tree.stray_placeholders(&base, &result).await.unwrap();
-    assert_eq!(stray, [".env"]);
+#[tokio::test]
+async fn a_secret_file_that_was_renamed_is_withheld_under_its_later_name_too() {
+    let site = Site::repository("echo DB_PASSWORD=PLANTED > .env");
+    site.sh("git mv .env .env.example; git commit -qm rename; echo DB_PASSWORD= > .env.example; git commit -qam empty");
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    let log = output(&tree, "git log -p").await;
+    assert!(!log.contains("PLANTED") && log.contains("rename"), "{log}");
 }
 
 #[tokio::test]

@@ -331,3 +331,26 @@ async fn an_outside_agent_finds_placeholders_and_the_result_and_the_set_up_have_
         assert_eq!(file(".env.live").await, "KEY=PLANTED-two\n");
     }
 }
+
+#[tokio::test]
+async fn an_outside_agent_finds_placeholders_in_the_history_too() {
+    let token = format!("ghp_{}", "R8vT2mQx7LkPz4Wn9BcYd3HfJs6AeUg1NoXi");
+    let site = Site::repository(&format!(
+        "echo 'token = \"{token}\"' > config.py; echo KEY=PLANTED > .env; printf 'PLANTED\\377' > old.key"
+    ));
+    site.sh(
+        "echo 'debug = 1' >> config.py; git mv .env notes; git commit -qam second
+         echo 'debug = 2' > config.py; git rm -q notes old.key; git commit -qam third",
+    );
+    let (_, base, tree) = site.worktree(&Default::default()).await;
+    assert_eq!(tree.admit(Visit::Write).await, Ok(None));
+    let look = "git log -p --text; git show HEAD~2:config.py HEAD~2:notes; git checkout -q HEAD~3 -- .; cat config.py";
+    let seen = sh(tree.path(), look);
+    assert!(
+        !seen.contains("PLANTED") && !seen.contains(&token) && seen.contains("+debug = 1"),
+        "{seen}"
+    );
+    let result = tree.commit(&base).await.unwrap();
+    let stray = tree.stray_placeholders(&base, &result).await.unwrap();
+    assert_eq!(stray, [".env", "config.py", "old.key"]);
+}

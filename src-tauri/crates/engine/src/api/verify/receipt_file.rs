@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use convene_documents::text_file::TextFile;
 use convene_protocol::{CommitId, FileError, Result};
-use convene_runtime::text_file::TextFile;
 use convene_workspace::{Edit, Project};
 
 use super::receipt::{Difference, Receipt};

@@ -1,0 +1,77 @@
+//! What a tool call gives back.
+
+use convene_protocol::{ProjectAccess, Reach};
+
+use crate::step::Outcome;
+
+const ACCESS_ASKED: &str = "The user has been asked since. If you need it, try again.";
+const ACCESS_REFUSED: &str =
+    "The user has refused that. Do without it, or say that you are blocked.";
+
+/// The result of one call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    pub parts: Vec<Part>,
+    pub failed: bool,
+    /// It holds the user's answers, which no compaction drops.
+    pub from_user: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Text(String),
+    Image { media_type: String, base64: String },
+}
+
+impl Output {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self {
+            parts: vec![Part::Text(text.into())],
+            ..Self::default()
+        }
+    }
+
+    pub fn failure(text: impl Into<String>) -> Self {
+        Self {
+            failed: true,
+            ..Self::text(text)
+        }
+    }
+}
+
+/// The error is a refusal.
+impl From<Result<String, String>> for Output {
+    fn from(result: Result<String, String>) -> Self {
+        result.map_or_else(Self::failure, Self::text)
+    }
+}
+
+/// A session's record holds only text, so a model is told of an image and does not see it.
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let texts = output.parts.into_iter().map(|part| match part {
+            Part::Text(text) => text,
+            Part::Image { media_type, base64 } => {
+                let bytes = base64.trim_end_matches('=').len() * 3 / 4;
+                format!("[An image ({media_type}), {bytes} bytes, which cannot be shown.]")
+            }
+        });
+        Self {
+            text: Vec::from_iter(texts).join("\n"),
+            failed: output.failed,
+            from_user: output.from_user,
+        }
+    }
+}
+
+/// Tells a model what the sandbox kept a call from, in a line for each.
+pub fn explain_missed(missed: &[Reach], access: &ProjectAccess) -> String {
+    let line = |reach| {
+        let then = match access.refused.contains(reach) {
+            true => ACCESS_REFUSED,
+            false => ACCESS_ASKED,
+        };
+        format!("\n[The sandbox kept it from {reach}. {then}]")
+    };
+    missed.iter().map(line).collect()
+}

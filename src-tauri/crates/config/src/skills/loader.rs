@@ -1,0 +1,160 @@
+//! `load_skill`, the tool that reads a skill's instructions and the files beside them.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use async_trait::async_trait;
+use convene_agent::{
+    AnyTool, Tool, Turn,
+    tool::{self, Context, Output},
+};
+use convene_documents::text_file::TextFile;
+use convene_i18n::Words;
+use convene_protocol::{Access, FileError, Language, Skill};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{DEEPEST, entries, read};
+
+const MOST_FILES: usize = 100;
+
+/// Bytes that one call returns.
+const LONGEST: usize = 40_000;
+
+struct Loader {
+    skills: Vec<Skill>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    name: String,
+    file: Option<String>,
+    first_line: Option<usize>,
+}
+
+/// Until it is called, a model sees only names and descriptions. `None` without skills.
+pub fn skill_loader(skills: Vec<Skill>) -> Option<Box<dyn AnyTool>> {
+    (!skills.is_empty()).then(|| Box::new(Loader { skills }) as _)
+}
+
+#[async_trait]
+impl Tool for Loader {
+    type Input = Input;
+
+    fn name(&self) -> &str {
+        "load_skill"
+    }
+
+    fn description(&self) -> &str {
+        "Get a skill's instructions, or with `file`, one of its files. When a skill fits your \
+         work, load it first."
+    }
+
+    /// The skills are listed here: some providers limit the description of a tool, and none that of an argument.
+    fn schema(&self) -> Value {
+        let line = |skill: &Skill| format!("{}: {}", skill.name, skill.description);
+        let mut schema = <Input as tool::Input>::schema();
+        let name = &mut schema["properties"]["name"];
+        name["enum"] = self.skills.iter().map(|skill| &*skill.name).collect();
+        name["description"] = Vec::from_iter(self.skills.iter().map(line))
+            .join("\n")
+            .into();
+        schema
+    }
+
+    fn access(&self, _: &Turn) -> Access {
+        Access::Allow
+    }
+
+    async fn run(&self, input: Input, _: &mut Context<'_, '_>) -> convene_protocol::Result<Output> {
+        Ok(self.load(input).await.into())
+    }
+}
+
+impl Loader {
+    /// The error is for the model.
+    async fn load(&self, input: Input) -> Result<String, String> {
+        let skill = self.skills.iter().find(|it| it.name == input.name.trim());
+        let skill = skill.ok_or_else(|| {
+            let names: Vec<_> = self.skills.iter().map(|skill| &*skill.name).collect();
+            format!("`name` must be one of your skills: [{}].", names.join(", "))
+        })?;
+        let path = PathBuf::from(&skill.path);
+        let file = input
+            .file
+            .map(|it| it.trim().to_owned())
+            .filter(|it| !it.is_empty());
+        let reading = tokio::task::spawn_blocking(move || match file {
+            Some(file) => sibling(&path, &file),
+            None => instructions(&path),
+        });
+        let whole = reading.await.map_err(|error| error.to_string())??;
+        Ok(page(&whole, input.first_line.unwrap_or(1)))
+    }
+}
+
+fn instructions(skill: &Path) -> Result<String, String> {
+    let mut text = read(skill).map_err(worded)?.body;
+    let folder = folder(skill)?;
+    let mut files = Vec::new();
+    list(&folder, DEEPEST, &mut files);
+    let names = files.iter().filter_map(|it| it.strip_prefix(&folder).ok());
+    let names = names.filter(|name| Some(name.as_os_str()) != skill.file_name());
+    let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
+    if !names.is_empty() {
+        text += &format!(
+            "\n\n[This skill's files, which load_skill reads with `file`: {}. To run a script \
+             that is not in the project, copy it there first.]",
+            names.join(", ")
+        );
+    }
+    Ok(text)
+}
+
+fn sibling(skill: &Path, file: &str) -> Result<String, String> {
+    let folder = folder(skill)?;
+    let is_shown = |path: &PathBuf| {
+        let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
+        let inside = path.strip_prefix(&folder);
+        inside.is_ok_and(|inside| !inside.iter().any(is_hidden))
+    };
+    let path = fs::canonicalize(folder.join(file)).ok().filter(is_shown);
+    let path = path.ok_or_else(|| format!("This skill has no file {file}."))?;
+    Ok(TextFile::read(&path).map_err(worded)?.text)
+}
+
+/// With links resolved, so that none leads out of it unseen.
+fn folder(skill: &Path) -> Result<PathBuf, String> {
+    let file = fs::canonicalize(skill).map_err(|error| format!("The skill is gone: {error}."))?;
+    Ok(file.parent().unwrap_or(&file).to_owned())
+}
+
+fn list(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) {
+    // What cannot be listed could not be read either.
+    for path in entries(folder).unwrap_or_default() {
+        if path.is_file() && files.len() < MOST_FILES {
+            files.push(path);
+        } else if depth > 0 && path.is_dir() && !path.is_symlink() {
+            list(&path, depth - 1, files);
+        }
+    }
+}
+
+fn page(text: &str, first: usize) -> String {
+    let skipped = first.saturating_sub(1);
+    let rest: String = text.split_inclusive('\n').skip(skipped).collect();
+    if rest.len() <= LONGEST {
+        return rest;
+    }
+    let start = &rest[..rest.floor_char_boundary(LONGEST)];
+    let shown = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
+    let next = skipped + 1 + shown.split('\n').count();
+    format!("{shown}\n[Cut. To read on, call load_skill with first_line {next}.]")
+}
+
+fn worded(error: FileError) -> String {
+    Words::of(Language::En).error(&error.into())
+}

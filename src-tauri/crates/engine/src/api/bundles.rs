@@ -1,0 +1,243 @@
+//! Teams that bring their own agents and what those rely on: a team file's, and the sample.
+
+use std::{fs, path::Path};
+
+use convene_builtin::sample;
+use convene_config::team_file::{self, Location, Services, TeamFile};
+use convene_flow::{Input, role};
+use convene_i18n::Words;
+use convene_protocol::{
+    Agent, AgentSettings, AppError, Gateway, Handle, KeySource, Language, ModelRef, Provider,
+    ProviderKind, ProviderSettings, Result, Role, RunId, RunnerSettings, Server, Team, TeamId,
+    TeamOrigin, TeamSettings, command::SampleStart,
+};
+use convene_store::TeamBundle;
+
+use crate::{Conversation, Engine, new_id, now};
+
+const SAMPLE_ROLES: [Role; 5] = [
+    Role::Lead,
+    Role::Architect,
+    Role::Implementer,
+    Role::Reviewer,
+    Role::Tester,
+];
+
+impl Engine {
+    /// Makes the team that a file describes, or updates the one made from that path.
+    pub async fn team_load(&self, path: &Path, default_folder: &Path) -> Result<Team> {
+        let file = team_file::read(&self.location(path))?;
+        self.install_file(file, path, Some(default_folder))
+    }
+
+    pub(super) fn location<'a>(&'a self, file: &'a Path) -> Location<'a> {
+        Location {
+            file,
+            home: self.user_home(),
+        }
+    }
+
+    /// With no `default_folder` the file is imported. The team then keeps its folder unless the file
+    /// names one, and does not follow the file, whose later commands nobody would have seen.
+    pub(super) fn install_file(
+        &self,
+        mut file: TeamFile,
+        path: &Path,
+        default_folder: Option<&Path>,
+    ) -> Result<Team> {
+        let path = team_file::real(path).display().to_string();
+        // The id follows from the path, which is how running or importing it again finds the team.
+        let mut id = convene_agent::sha256(path.as_bytes());
+        id.truncate(12);
+        let id = TeamId::from(id);
+        let origin = match default_folder {
+            Some(_) => TeamOrigin::File { path },
+            None => TeamOrigin::Window,
+        };
+        let before = self.store().teams()?.into_iter().find(|team| team.id == id);
+        file.settings.folder = (file.settings.folder)
+            .or_else(|| Some(default_folder?.display().to_string()))
+            .or_else(|| before.as_ref()?.settings.folder.clone());
+        self.install(id, file, origin, before)
+    }
+
+    /// Reads a run's team file again, so that a model or an address mended there mends the run.
+    pub async fn reload_team_of(&self, run: &RunId) -> Result<()> {
+        let Some(id) = self
+            .driver(run)?
+            .read(self, |run| run.setup().team.clone())?
+        else {
+            return Ok(());
+        };
+        let team = self.team(&id)?;
+        if let (TeamOrigin::File { path }, Some(folder)) = (&team.origin, &team.settings.folder)
+            && Path::new(path).exists()
+        {
+            let settings = Box::new(
+                self.team_load(Path::new(path), Path::new(folder))
+                    .await?
+                    .settings,
+            );
+            self.driver(run)?
+                .submit(self, Input::EditTeam { settings })?;
+        }
+        Ok(())
+    }
+
+    pub async fn sample_start(&self, SampleStart { language }: SampleStart) -> Result<Team> {
+        let folder = self
+            .0
+            .home
+            .join("samples")
+            .join(new_id::<String>())
+            .join("notes-api");
+        for (path, content) in sample::FILES {
+            let path = folder.join(path);
+            let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
+                .and_then(|()| fs::write(&path, content));
+            written.map_err(|error| AppError::data_folder(&path, error))?;
+        }
+        let settings = TeamSettings {
+            folder: Some(folder.display().to_string()),
+            checks: Vec::from_iter(
+                convene_process::has_program("node")
+                    .await
+                    .then(|| sample::CHECK.to_owned()),
+            ),
+            off_limits: vec![sample::OFF_LIMITS.to_owned()],
+            ..TeamSettings::default()
+        };
+        let goal = Words::of(language).text("sample.goal");
+        let before = self
+            .store()
+            .teams()?
+            .into_iter()
+            .find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
+        let team = self.install(
+            before.as_ref().map_or_else(new_id, |team| team.id.clone()),
+            sample_team(language, settings),
+            TeamOrigin::Sample { goal: goal.clone() },
+            before,
+        )?;
+        self.team_start(&team.id, &goal, Conversation::New, None)
+            .await?;
+        Ok(team)
+    }
+
+    /// The team's id goes before each of the file's, so that they overwrite none of the user's.
+    fn install(
+        &self,
+        id: TeamId,
+        mut file: TeamFile,
+        origin: TeamOrigin,
+        before: Option<Team>,
+    ) -> Result<Team> {
+        let at = now();
+        let (created_at, grants) = before.map_or_else(
+            || (at, Vec::new()),
+            |team| (team.created_at, team.settings.grants),
+        );
+        let scoped = |own: &str| format!("{id}-{own}");
+        team_file::rename_at_table(&mut file.settings.roundtable, |own| {
+            Some(scoped(own.as_str()).into())
+        });
+        let Services {
+            providers,
+            gateways,
+            servers,
+        } = file.services;
+        let providers = providers.into_iter().map(|(own, settings)| Provider {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let gateways = gateways.into_iter().map(|(own, settings)| Gateway {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let servers = servers.into_iter().map(|(own, settings)| Server {
+            id: scoped(own.as_str()).into(),
+            settings,
+        });
+        let agents = file.agents.into_iter().map(|(handle, mut settings)| {
+            for model in team_file::models_of(&mut settings) {
+                model.provider = scoped(model.provider.as_str()).into();
+            }
+            for server in &mut settings.servers {
+                *server = scoped(server.as_str()).into();
+            }
+            if let RunnerSettings::Openclaw(agent) = &mut settings.runner {
+                agent.gateway = scoped(agent.gateway.as_str()).into();
+            }
+            Agent {
+                id: scoped(handle.as_str()).into(),
+                handle,
+                settings,
+                created_at,
+                updated_at: at,
+            }
+        });
+        let (agents, providers): (Vec<_>, Vec<_>) = (agents.collect(), providers.collect());
+        let (gateways, servers) = (gateways.collect(), servers.collect());
+        let team = Team {
+            name: file.name,
+            controller_id: scoped(file.controller.as_str()).into(),
+            member_ids: agents.iter().map(|agent| agent.id.clone()).collect(),
+            settings: TeamSettings {
+                grants,
+                ..file.settings
+            },
+            origin,
+            created_at,
+            updated_at: at,
+            id,
+        };
+        let bundle = TeamBundle {
+            team,
+            agents,
+            providers,
+            gateways,
+            servers,
+        };
+        self.store().save_bundle(&bundle)?;
+        self.announce(None);
+        Ok(bundle.team)
+    }
+}
+
+fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
+    let words = Words::of(language);
+    let name = words.text("sample.team");
+    let script = ProviderSettings {
+        name: name.clone(),
+        kind: ProviderKind::Sample,
+        base_url: String::new(),
+        key: KeySource::None,
+        max_parallel: None,
+        models: Vec::new(),
+    };
+    let agent = |role: Role| {
+        let handle: &str = role.into();
+        let settings = AgentSettings {
+            models: vec![ModelRef {
+                provider: "script".into(),
+                model: sample::model(language),
+            }],
+            ..AgentSettings::new(
+                words.text(&format!("agents.role_{handle}")),
+                role,
+                role::permissions(role),
+            )
+        };
+        (Handle::from(handle), settings)
+    };
+    TeamFile {
+        name,
+        controller: <&str>::from(Role::Lead).into(),
+        settings,
+        services: Services {
+            providers: vec![("script".into(), script)],
+            ..Services::default()
+        },
+        agents: SAMPLE_ROLES.map(agent).into(),
+    }
+}

@@ -1,0 +1,95 @@
+//! `edit_file`: replaces one place in a file.
+
+use std::{
+    path::{Component, Path},
+    time::UNIX_EPOCH,
+};
+
+use async_trait::async_trait;
+use convene_agent::{
+    Tool, Turn,
+    step::Start,
+    tool::{Context, Output},
+};
+use convene_protocol::{Access, Action, Result};
+use convene_workspace::Worktree;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::project;
+
+const INTERRUPTED: &str = "The edit was interrupted, and may already have been made. Read the \
+                           file before you try again.";
+
+pub struct EditFile;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    path: String,
+    old: String,
+    new: String,
+}
+
+#[async_trait]
+impl Tool for EditFile {
+    type Input = Input;
+
+    const SUBJECT: &'static [&'static str] = &["path"];
+
+    fn name(&self) -> &str {
+        "edit_file"
+    }
+
+    fn description(&self) -> &str {
+        "Replace `old`, which must occur exactly once in the file, with `new`."
+    }
+
+    fn access(&self, turn: &Turn) -> Access {
+        project::access(turn, turn.permissions.write)
+    }
+
+    fn action(&self, input: &Input) -> Option<Action> {
+        let path = input.path.clone();
+        Some(Action::Write { path })
+    }
+
+    async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        let file = stamp(context.worktree()?, &input.path).await;
+        context.begin(Start { file }).await?;
+        edit(input, context).await
+    }
+
+    async fn resume(
+        &self,
+        input: Input,
+        start: &Start,
+        context: &mut Context<'_, '_>,
+    ) -> Result<Output> {
+        match (&start.file, stamp(context.worktree()?, &input.path).await) {
+            (None, _) => Ok(Output::failure(INTERRUPTED)),
+            (Some(before), Some(now)) if *before == now => edit(input, context).await,
+            (Some(_), _) => Ok(Output::text(format!("Edited {}.", input.path))),
+        }
+    }
+}
+
+async fn edit(Input { path, old, new }: Input, context: &Context<'_, '_>) -> Result<Output> {
+    let may_write = |path: &str| context.host.may_write(path);
+    project::output(
+        context
+            .worktree()?
+            .edit_file(&path, &old, &new, &may_write)
+            .await,
+    )
+}
+
+/// Differs once the file has been edited, which tells a resumed turn whether its edit was made.
+async fn stamp(worktree: &Worktree, path: &str) -> Option<String> {
+    let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    if !Path::new(path).components().all(descends) {
+        return None;
+    }
+    let file = tokio::fs::metadata(worktree.path().join(path)).await.ok()?;
+    let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(format!("{} {}", file.len(), changed.as_nanos()))
+}

@@ -1,0 +1,66 @@
+//! `read_file`: a file of the project, as text.
+
+use async_trait::async_trait;
+use convene_agent::{
+    Tool, Turn,
+    tool::{Context, Output},
+};
+use convene_protocol::{Access, Action, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::project;
+
+pub struct ReadFile;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    path: String,
+    first_line: Option<usize>,
+    lines: Option<usize>,
+}
+
+#[async_trait]
+impl Tool for ReadFile {
+    type Input = Input;
+
+    const SUBJECT: &'static [&'static str] = &["path"];
+
+    fn name(&self) -> &str {
+        "read_file"
+    }
+
+    fn description(&self) -> &str {
+        "Read a file as text, or a range of its lines: also PDF, DOCX, PPTX, XLSX. Paths start at \
+         the project root."
+    }
+
+    fn access(&self, turn: &Turn) -> Access {
+        project::access(turn, turn.permissions.read)
+    }
+
+    fn action(&self, input: &Input) -> Option<Action> {
+        let path = input.path.clone();
+        Some(Action::Read { path })
+    }
+
+    async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        let read = context
+            .worktree()?
+            .read_file(&input.path, input.first_line, input.lines);
+        project::output(read.await)
+    }
+
+    fn shorten(&self, input: &Input, text: &str, room: usize) -> Option<String> {
+        let start = &text[..text.floor_char_boundary(room)];
+        let (shown, what) = match start.rsplit_once('\n') {
+            Some((lines, _)) => (lines, "Cut"),
+            None => (start, "This line was cut"),
+        };
+        let first = input.first_line.unwrap_or(1).max(1);
+        let next = first.saturating_add(shown.split('\n').count());
+        Some(format!(
+            "{shown}\n[{what} to fit your context. To read on, call read_file with first_line {next}.]"
+        ))
+    }
+}

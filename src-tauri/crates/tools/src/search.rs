@@ -1,0 +1,49 @@
+//! `search`: the lines of the project's files that match a pattern.
+
+use async_trait::async_trait;
+use convene_agent::{
+    Tool, Turn,
+    tool::{Context, Output},
+};
+use convene_protocol::{Access, Action, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::project;
+
+pub struct Search;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    pattern: String,
+    path: Option<String>,
+}
+
+#[async_trait]
+impl Tool for Search {
+    type Input = Input;
+
+    const SUBJECT: &'static [&'static str] = &["pattern", "path"];
+
+    fn name(&self) -> &str {
+        "search"
+    }
+
+    fn description(&self) -> &str {
+        "Find lines that match a regular expression."
+    }
+
+    fn access(&self, turn: &Turn) -> Access {
+        project::access(turn, turn.permissions.read)
+    }
+
+    fn action(&self, input: &Input) -> Option<Action> {
+        let path = input.path.as_deref().unwrap_or(".").to_owned();
+        Some(Action::Read { path })
+    }
+
+    async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        let path = input.path.as_deref();
+        project::output(context.worktree()?.search(&input.pattern, path).await)
+    }
+}
