@@ -94,10 +94,8 @@ async fn the_user_edits_the_plan_reads_the_diff_applies_part_and_undoes_it() {
     page.click("@converge").await;
     page.click("@edit-plan").await;
     page.click("@add-task").await;
-    page.counts("@task-form[data-task=T-1] [name=agent] option", 1)
-        .await;
-    page.sees("@task-form[data-task=T-1] [name=agent]", "coder")
-        .await;
+    let only_owner = "@task-form[data-task=T-1] [name=agent]:has(option:only-child)";
+    page.sees(only_owner, "coder").await;
     page.click("@task-form[data-task=T-1] @remove-task").await;
     page.click("@task-form[data-task=C] @remove-task").await;
     page.click("@save-plan").await;

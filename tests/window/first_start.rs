@@ -151,9 +151,9 @@ async fn a_gateway_and_the_real_opencode_are_found_and_only_started_once_picked(
     let mut stage = Stage::default();
     let path = format!("{}:{}", opencode.bin().display(), env::var("PATH").unwrap());
     stage.variables = vec![("PATH", path)];
-    std::fs::create_dir_all(stage.path("home/.config/opencode")).unwrap();
+    std::fs::create_dir_all(stage.path("xdg/config/opencode")).unwrap();
     stage.write(
-        "home/.config/opencode/opencode.json",
+        "xdg/config/opencode/opencode.json",
         std::fs::read(opencode.config()).unwrap(),
     );
     // It answers, but not as a gateway does.

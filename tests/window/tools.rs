@@ -104,7 +104,7 @@ async fn a_blocked_task_is_offered_the_projects_server_and_retried_with_it() {
 }
 
 #[tokio::test]
-async fn what_a_server_changes_in_the_users_folder_is_told_and_taken_back() {
+async fn what_an_unconfined_server_changes_in_the_users_folder_is_told_and_taken_back() {
     let model = model(|_| None).await;
     let stage = Stage::default();
     let (stray, mark) = (stage.project.join("stray"), stage.home().join("started"));
@@ -122,6 +122,7 @@ async fn what_a_server_changes_in_the_users_folder_is_told_and_taken_back() {
     let (script, server) = (stage.home().join("server.sh"), server_everything("stdio"));
     let command = format!("sh '{}' '{}'", script.display(), server.join("' '"));
     page.fill("command", &command).await;
+    page.click("[name=unconfined]").await;
     page.click("@save-server").await;
     page.counts("@server", 1).await;
     page.click("@nav-workspace").await;

@@ -205,7 +205,9 @@ impl App {
             RunnerSettings::Openclaw(_) => Some("OpenClaw".to_owned()),
             RunnerSettings::Acp(agent) => {
                 self.preset(agent).map(|preset| preset.name).or_else(|| {
-                    let program = agent.command.first()?.rsplit(['/', '\\']).next()?;
+                    let mut words = agent.command.iter();
+                    let program = words.find(|it| *it != "env" && !it.contains('='))?;
+                    let program = program.rsplit(['/', '\\']).next()?;
                     Some(program.to_owned())
                 })
             }

@@ -25,8 +25,12 @@ pub(crate) fn read(
     let document = office_oxide::Document::from_reader(package, format);
     let document = document.map_err(Unreadable::damaged)?;
     without_emphasis(&document.to_markdown(), out);
-    if document.damage().iter().any(|it| it.is_loss()) {
-        out.note("The file is damaged, and a part of it could not be read.");
+    let is_damaged = document.damage().iter().any(|it| it.is_loss());
+    match (out.is_empty(), is_damaged) {
+        (true, true) => return Err(Unreadable::Damaged),
+        (true, false) => return Err(Unreadable::NoText),
+        (false, true) => out.note("The file is damaged, and a part of it could not be read."),
+        (false, false) => {}
     }
     Ok(())
 }

@@ -16,6 +16,10 @@ impl Transcript {
         self.text.len() >= MAX_BYTES
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
     pub fn push(&mut self, text: &str) {
         for c in text.chars() {
             if self.is_full() {

@@ -14,7 +14,7 @@ pub enum Unreadable {
     OldFormat,
     /// A PDF whose pages are pictures.
     Scan,
-    /// A PDF that draws its letters without saying which they are, or is blank.
+    /// It is blank, has only pictures, or draws its letters without saying which they are.
     NoText,
     /// In itself, once unpacked, or in the time or memory that it takes.
     TooLarge,

@@ -32,6 +32,10 @@ async fn text(name: &str) -> String {
 }
 
 fn docx(body: &str) -> Vec<u8> {
+    unfinished_docx(&format!("{body}</body></document>"))
+}
+
+fn unfinished_docx(body: &str) -> Vec<u8> {
     const SCHEMAS: &str = "http://schemas.openxmlformats.org";
     let kind = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml";
     let parts = [
@@ -49,9 +53,7 @@ fn docx(body: &str) -> Vec<u8> {
         ),
         (
             "word/document.xml",
-            format!(
-                r#"<document xmlns="{SCHEMAS}/wordprocessingml/2006/main"><body>{body}</body></document>"#
-            ),
+            format!(r#"<document xmlns="{SCHEMAS}/wordprocessingml/2006/main"><body>{body}"#),
         ),
     ];
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -71,9 +73,11 @@ fn pdf(content: &[u8]) -> Vec<u8> {
 /// `page` and `stream` are more entries for the page and for its content.
 fn pdf_with(page: &str, stream: &str, content: &[u8]) -> Vec<u8> {
     let font = "/Type/Font/Subtype/Type0/BaseFont/F/Encoding";
+    let chinese = "/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/F\
+                   /CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]";
     let page = format!(
         "<</Type/Page/Parent 3 0 R/MediaBox[0 0 600 800]/Contents 4 0 R{page}/Resources<</XObject<</Self 4 0 R>>\
-         /Font<</G<<{font}/GBK-EUC-H>>/Mute<<{font}/Identity-H>>>>>>>>"
+         /Font<</G<<{font}/GBK-EUC-H{chinese}>>/Mute<<{font}/Identity-H>>>>>>>>"
     );
     let length = content.len();
     let stream = format!("<</Subtype/Form{stream}/Length {length}>>stream\n");
@@ -204,13 +208,18 @@ async fn what_cannot_be_read_is_refused_for_its_cause() {
         ("report.xlsx", bytes("report.docx"), Unreadable::Damaged),
         ("report.zip", bytes("report.docx"), Unreadable::Binary),
         ("zeros.pdf", vec![0; 99], Unreadable::Damaged),
-        ("open.docx", docx("<p><t>cut"), Unreadable::Damaged),
         (
-            "deep.docx",
-            docx(&"<p>".repeat(99_999)),
+            "open.docx",
+            unfinished_docx("<p><t>cut"),
             Unreadable::Damaged,
         ),
-        ("circle.pdf", pdf(b"/Self Do"), Unreadable::Damaged),
+        (
+            "deep.docx",
+            unfinished_docx(&"<p>".repeat(99_999)),
+            Unreadable::Damaged,
+        ),
+        ("circle.pdf", pdf(b"/Self Do"), Unreadable::NoText),
+        ("blank.docx", docx("<p/>"), Unreadable::NoText),
         ("mute.pdf", pdf(b"/Mute 9 Tf <0041> Tj"), Unreadable::NoText),
         ("bomb.pdf", bomb, Unreadable::TooLarge),
         ("nested.pdf", nested, Unreadable::Damaged),

@@ -113,7 +113,7 @@ async fn an_edit_that_would_lose_something_changes_nothing() {
     assert_eq!(sh(tree.path(), "cksum *"), before);
 
     let stray = tree.read_file("stray", None, None).await;
-    assert_eq!(stray.unwrap(), "a 这是销售报告\u{fffd}\n");
+    assert_eq!(stray.unwrap(), "\u{feff}a 这是销售报告\u{fffd}\n");
     tree.edit_file("short", "a", "b", &anywhere).await.unwrap();
     assert_eq!(sh(tree.path(), "iconv -f GBK -t UTF-8 short"), "b 你好\n");
     let report = tree.write_file("japanese", "销", &anywhere).await.unwrap();
