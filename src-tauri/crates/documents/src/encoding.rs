@@ -15,6 +15,21 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_of(bytes).decode(bytes).0
 }
 
+/// The text of what several programs may have printed. A line that is UTF-8 stays so whatever the others are.
+pub fn decode_lines(bytes: &[u8]) -> String {
+    let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
+    let others = lines().filter(|line| str::from_utf8(line).is_err());
+    // The line break keeps their start from passing for a byte order mark.
+    let encoding = encoding_of(&Vec::from_iter(
+        b"\n".iter().chain(others.flatten()).copied(),
+    ));
+    let text = |line| match str::from_utf8(line) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => encoding.decode_without_bom_handling(line).0,
+    };
+    lines().map(text).collect()
+}
+
 /// `bytes` may end within a character.
 pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];

@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     child::{serve_if_child, use_program},
-    encoding::{Editable, decode, encoding_of},
+    encoding::{Editable, decode, decode_lines, encoding_of},
     format::{Format, HEAD_BYTES, Kind},
     stream::Stream,
     unreadable::Unreadable,

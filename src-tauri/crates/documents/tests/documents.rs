@@ -109,8 +109,8 @@ fn pdf_with(page: &str, stream: &str, content: &[u8]) -> Vec<u8> {
 async fn a_word_document_keeps_its_structure() {
     assert_eq!(
         text("report.docx").await,
-        "内部资料\n# 季度报告\n第3季度收入增长了百分之十二。\nThe office filed R&D <costs> first.\n- 日本語のテキスト\n\
-         | 城市 | Total |\n| 北京 | 42 |\nSecond page\nComment (Li): 请核对\n"
+        "# 季度报告\n第3季度收入增长了百分之十二。\nThe office filed R&D <costs> first.\n- 日本語のテキスト\n\
+         | 城市 | Total |\n| 北京 | 42 |\nSecond page\n[Comment by Li: 请核对]\n[Page header]\n内部资料\n"
     );
     let tracked = "<p><del><r><delText>old</delText></r></del><moveFrom><r><t>moved</t></r></moveFrom>\
                    <ins><r><t>new&#x21;</t></r></ins></p>";
@@ -127,11 +127,27 @@ async fn a_word_document_keeps_its_equations_and_addresses() {
 }
 
 #[tokio::test]
+async fn a_word_documents_characters_stay_as_they_are() {
+    let typed = ["__init__ a_b*c &amp;amp;", "3. three", "7. seven", "---"];
+    let paragraphs = typed
+        .map(|it| format!("<p><r><t>{it}</t></r></p>"))
+        .concat();
+    let noted = r#"<p><r><rPr><b/></rPr><t>注意：</t></r><r><t>这</t><footnoteReference id="2"/></r>
+        <r><rPr><strike/></rPr><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r></p>"#;
+    assert_eq!(
+        text_of("a.docx", docx(&(paragraphs + noted)))
+            .await
+            .unwrap(),
+        "__init__ a_b*c &amp;\n3. three\n7. seven\n---\n注意：这[^2]~~10~~^6\n"
+    );
+}
+
+#[tokio::test]
 async fn a_presentation_gives_its_slides_notes_and_tables() {
     assert_eq!(
         text("slides.pptx").await,
-        "## 季度计划\n- Ship the_first part\n- Hire two people\nNotes:\nMention the budget\n\
-         ## Numbers\n| City | Total |\n| 北京 | 42 |\n"
+        "[Slide 1 of 2]\n## 季度计划\n- Ship the_first part\n- Hire two people\n[Notes]\nMention the budget\n\
+         [Slide 2 of 2]\n## Numbers\n| City | Total |\n| 北京 | 42 |\n"
     );
 }
 

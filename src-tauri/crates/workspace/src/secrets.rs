@@ -145,7 +145,7 @@ impl Redactor {
         for (path, text) in project.past_secrets() {
             if !known.shares(&path) {
                 mark.update(text.as_bytes());
-                known.needles.learn_past(&text);
+                known.needles.learn(&text);
             }
         }
         known.mark = mark.finish().as_ref().to_vec();

@@ -77,8 +77,7 @@ async fn try_out(mechanism: Mechanism) -> Result<()> {
         watchdog: None,
     };
     let ran = convene_process::run("true", launch, LIMIT, Output::default(), ()).await;
-    let text_of = |bytes: &[u8]| convene_documents::decode(bytes).into_owned();
-    let cause = match ran.map(|ran| ran.result("true", text_of)) {
+    let cause = match ran.map(|ran| ran.result("true", convene_documents::decode_lines)) {
         Ok(result) if result.passed() => return Ok(()),
         Ok(result) => format!("{:?} {}", result.exit, result.output),
         Err(FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. }) => cause,

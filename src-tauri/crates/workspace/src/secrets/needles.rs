@@ -44,14 +44,6 @@ impl Needles {
         }
     }
 
-    /// The same for an earlier version. A password that has since been changed may be a plain
-    /// word of the project's by now, so only its lines are withheld.
-    pub fn learn_past(&mut self, text: &str) {
-        let mut past = Self::default();
-        past.learn(text);
-        self.lines.extend(past.lines);
-    }
-
     pub fn values_in(&self, text: &str) -> Vec<Range<usize>> {
         let is_letter = |c: char| c.is_ascii_alphanumeric();
         let stands_alone = |it: &Range<usize>| {

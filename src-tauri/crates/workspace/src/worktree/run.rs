@@ -2,7 +2,7 @@
 
 use std::{fs::File, sync::Arc, time::Duration};
 
-use convene_documents::decode;
+use convene_documents::decode_lines;
 use convene_process::{Output, Transcript, Watchdog, user_env};
 use convene_protocol::{CheckResult, Exit, FolderError, Resource};
 
@@ -201,7 +201,7 @@ impl Worktree {
         }
         let (command, folder) = (order.command.to_owned(), self.0.folder.clone());
         blocking(move |_| {
-            let text_of = |bytes: &[u8]| redactor.redact(None, &decode(bytes)).into_owned();
+            let text_of = |bytes: &[u8]| redactor.redact(None, &decode_lines(bytes)).into_owned();
             let mut result = ran.result(&command, text_of);
             if !result.passed() {
                 require_room(&folder)?;

@@ -19,7 +19,7 @@ async fn the_tools_read_and_search_documents_and_never_write_over_them() {
     let (_site, tree) = tree(&copy).await;
     assert_eq!(
         tree.search("北京", None).await.unwrap(),
-        "page.pdf:1:北京\nreport.docx:7:| 北京 | 42 |\nreport.pdf:8:北京\t42\n\
+        "page.pdf:1:北京\nreport.docx:6:| 北京 | 42 |\nreport.pdf:8:北京\t42\n\
          sales.xlsx:3:2 | 北京 | 2024-02-29 | 0.1 | two lines\n\
          [1 document(s) could not be searched. Try read_file on: scan.pdf]"
     );

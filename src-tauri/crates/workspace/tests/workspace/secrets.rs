@@ -269,3 +269,16 @@ async fn a_history_that_grows_keeps_its_secrets_withheld_and_a_shared_file_reada
         );
     }
 }
+
+#[tokio::test]
+async fn a_past_password_and_one_beside_a_stray_byte_are_withheld_wherever_they_turn_up() {
+    let site = Site::repository("echo DB_PASSWORD=PLANTED-old-77 > .env");
+    site.sh("echo DB_PASSWORD=grünePLANTEDblume > .env; git commit -qam new");
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    let look = r"git log -p --word-diff; printf '\351\n测试\n'; . ./.env; echo using $DB_PASSWORD";
+    let seen = output(&tree, look).await;
+    assert!(
+        !seen.contains("PLANTED") && seen.contains("\n测试\nusing [secret:"),
+        "{seen}"
+    );
+}
