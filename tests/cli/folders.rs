@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::{
+    process::patience,
     script::{self, GOAL, model, task},
     stage::Stage,
 };
@@ -126,4 +127,23 @@ async fn no_text_of_a_models_begins_a_line_that_could_be_the_apps() {
             shown.stdout
         );
     }
+}
+
+#[tokio::test]
+#[ignore = "slow; scripts/test-real runs it"]
+async fn a_project_of_200000_files_is_worked_on_applied_and_undone() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), "", "");
+    for number in 0..200_000 {
+        let folder = stage.project.join(format!("part-{}", number / 100));
+        fs::create_dir_all(&folder).unwrap();
+        // Git stores equal files once, which saves most of the test's time.
+        fs::write(folder.join(format!("{number}.txt")), "text\n").unwrap();
+    }
+    let stage = stage.holding(&[]).await;
+    let run = stage.start_run(&["--yes", "--apply", GOAL]);
+    run.end_within(4 * patience()).await.exits(0);
+    assert_eq!(stage.git("status --short").await.trim(), "?? A.txt");
+    stage.convene(&["undo"]).await.exits(0);
+    assert_eq!(stage.git("status --short").await.trim(), "");
 }
