@@ -1,4 +1,4 @@
-//! Drives the rules of `convene-flow` against the store, the runtime and the workspace.
+//! Drives the rules of `convene-flow` against the store, the runners and the workspace.
 //!
 //! [`Engine`] is the one API of the window and the CLI, with a method for each command of
 //! [`convene_protocol::command`]. An event is committed before anything that it calls for begins,

@@ -60,12 +60,12 @@ impl Secrets {
 }
 
 impl Engine {
-    /// What a model says and what its tools return is redacted by the runtime.
+    /// What a model says and what its tools return is redacted by its runner.
     pub(crate) fn redact_input(&self, input: &mut Input) -> Result<()> {
         let mut texts: Vec<&mut String> = match input {
             Input::Say(said) => vec![&mut said.text],
             Input::Guide { guide } => guide.rules.iter_mut().map(|file| &mut file.text).collect(),
-            // An outside agent's calls do not pass through the runtime's record.
+            // An outside agent's calls do not pass through the session's record.
             Input::Call {
                 what:
                     TeamCall::Ask { question: text, .. }
