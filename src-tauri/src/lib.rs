@@ -32,9 +32,7 @@ pub fn run() -> tauri::Result<()> {
         return Ok(());
     }
     desktop::avoid_blank_window();
-    // Tauri would panic.
-    #[cfg(target_os = "linux")]
-    if gtk::init().is_err() {
+    if !desktop::has_display() {
         eprintln!(
             "{}",
             Words::of(system::language()).text("desktop.no_display")

@@ -15,7 +15,7 @@ use self::linux as system;
 use self::macos as system;
 #[cfg(windows)]
 use self::windows as system;
-pub use system::{attach_console, avoid_blank_window, can_have_tray};
+pub use system::{attach_console, avoid_blank_window, can_have_tray, has_display};
 
 /// A system notification. All its text is shown as it is.
 pub struct Alert {

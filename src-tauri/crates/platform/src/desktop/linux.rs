@@ -1,4 +1,12 @@
-use std::{env, mem, os::unix::process::CommandExt, path::Path, process::Command};
+use std::{
+    env,
+    ffi::{c_int, c_void},
+    mem,
+    os::unix::process::CommandExt,
+    path::Path,
+    process::Command,
+    ptr::null_mut,
+};
 
 use libloading::Library;
 use notify_rust::{Hint, Notification, error::Result};
@@ -27,6 +35,22 @@ pub fn avoid_blank_window() {
         Err(error) => error,
     };
     eprintln!("{variable}=1: {error}");
+}
+
+/// Starts GTK, as Tauri does next, which would panic if that fails. Call it on the main thread.
+#[expect(
+    unsafe_code,
+    reason = "to link GTK here would make the command line need it"
+)]
+pub fn has_display() -> bool {
+    type Init = unsafe extern "C" fn(*mut c_int, *mut c_void) -> c_int;
+    // SAFETY: the window's program is linked to this library, whose function takes null for both.
+    let start = || unsafe {
+        let gtk = Library::new("libgtk-3.so.0")?;
+        let init = gtk.get::<Init>("gtk_init_check")?;
+        Ok::<_, libloading::Error>(init(null_mut(), null_mut()) != 0)
+    };
+    start().unwrap_or(true)
 }
 
 /// Tauri's tray loads one of these libraries, and panics if there is neither.

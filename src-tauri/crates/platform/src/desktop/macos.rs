@@ -6,6 +6,10 @@ use super::Alert;
 
 pub fn avoid_blank_window() {}
 
+pub fn has_display() -> bool {
+    true
+}
+
 pub fn can_have_tray() -> bool {
     true
 }

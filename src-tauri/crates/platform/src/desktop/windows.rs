@@ -4,6 +4,10 @@ use super::Alert;
 
 pub fn avoid_blank_window() {}
 
+pub fn has_display() -> bool {
+    true
+}
+
 pub fn can_have_tray() -> bool {
     true
 }
