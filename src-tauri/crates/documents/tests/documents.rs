@@ -53,7 +53,9 @@ fn unfinished_docx(body: &str) -> Vec<u8> {
         ),
         (
             "word/document.xml",
-            format!(r#"<document xmlns="{SCHEMAS}/wordprocessingml/2006/main"><body>{body}"#),
+            format!(
+                r#"<document xmlns="{SCHEMAS}/wordprocessingml/2006/main" xmlns:w="{SCHEMAS}/wordprocessingml/2006/main"><body>{body}"#
+            ),
         ),
     ];
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -132,8 +134,8 @@ async fn a_word_documents_characters_stay_as_they_are() {
     let paragraphs = typed
         .map(|it| format!("<p><r><t>{it}</t></r></p>"))
         .concat();
-    let noted = r#"<p><r><rPr><b/></rPr><t>注意：</t></r><r><t>这</t><footnoteReference id="2"/></r>
-        <r><rPr><strike/></rPr><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r></p>"#;
+    let noted = r#"<p><r><rPr><b/></rPr><t>注意：</t></r><r><t>这</t><footnoteReference w:id="2"/></r>
+        <r><rPr><strike/></rPr><t>10</t></r><r><rPr><vertAlign w:val="superscript"/></rPr><t>6</t></r></p>"#;
     assert_eq!(
         text_of("a.docx", docx(&(paragraphs + noted)))
             .await
