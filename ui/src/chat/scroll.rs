@@ -39,6 +39,8 @@ pub struct Scroll {
     pub frame: NodeRef<html::Div>,
     pub content: NodeRef<html::Div>,
     last: StoredValue<Position>,
+    /// The user has asked to scroll up, and the view has yet to move.
+    is_leaving: StoredValue<bool>,
     anchor: StoredValue<Option<Anchor>, LocalStorage>,
 }
 
@@ -49,6 +51,7 @@ impl Scroll {
             frame: NodeRef::new(),
             content: NodeRef::new(),
             last: StoredValue::default(),
+            is_leaving: StoredValue::default(),
             anchor: StoredValue::new_local(None),
         };
         Effect::new(move || {
@@ -93,8 +96,9 @@ impl Scroll {
         if let Some(Anchor(message, below)) = anchor.filter(|anchor| anchor.0.is_connected()) {
             frame.set_scroll_top(message.offset_top() - below);
         } else if self.chat.following.get_untracked() {
+            self.is_leaving.set_value(false);
             frame.set_scroll_top(Position::of(&frame).end);
-        } else if Position::of(&frame).distance_to_end() <= 1 {
+        } else if Position::of(&frame).distance_to_end() <= 1 && !self.is_leaving.get_value() {
             self.reached_end();
         }
         self.last.set_value(Position::of(&frame));
@@ -106,6 +110,9 @@ impl Scroll {
         };
         let (before, now) = (self.last.get_value(), Position::of(&frame));
         self.last.write_value().top = now.top;
+        if now.distance_to_end() > NEAR {
+            self.is_leaving.set_value(false);
+        }
         // Content that shrinks moves the view up too, and that is not the user leaving.
         let went_up = now.top < before.top && now.end == before.end;
         if went_up && now.distance_to_end() > 1 {
@@ -118,6 +125,7 @@ impl Scroll {
     /// While text streams the size is seldom still, so a wheel or a key is taken at its word.
     pub fn leave(self) {
         if self.last.get_value().top > 0 {
+            self.is_leaving.set_value(true);
             self.chat.following.set(false);
         }
     }

@@ -58,7 +58,8 @@ pub(crate) fn why_compound(bytes: &[u8]) -> Unreadable {
     }
 }
 
-fn is_binary(head: &[u8]) -> bool {
+/// Whether a file that begins so is no text.
+pub fn is_binary(head: &[u8]) -> bool {
     // The mark of UTF-32 begins like that of UTF-16.
     let is_marked = Encoding::for_bom(head).is_some() && !head.starts_with(b"\xff\xfe\0\0");
     !is_marked && head.contains(&0)

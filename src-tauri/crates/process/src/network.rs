@@ -235,15 +235,15 @@ impl Gate {
     }
 
     async fn watch(self: Arc<Self>, watcher: Arc<Watcher>) {
-        while watcher.wait().await.is_ok() && self.note_ports(&watcher) {}
+        while watcher.wait().await.inspect_err(log_blindness).is_ok() && self.note_ports(&watcher) {
+        }
     }
 
     /// Says whether the watcher still works.
     fn note_ports(&self, watcher: &Watcher) -> bool {
         let mut ports = lock(&self.ports);
         let read = watcher.drain(|port, was_taken| *ports.entry(port).or_default() |= was_taken);
-        read.inspect_err(|error| tracing::warn!(%error, "missed local services go unnamed"))
-            .is_ok()
+        read.inspect_err(log_blindness).is_ok()
     }
 
     fn admits(&self, host: &Reach) -> bool {
@@ -254,6 +254,10 @@ impl Gate {
         }
         is_allowed
     }
+}
+
+fn log_blindness(error: &io::Error) {
+    tracing::warn!(%error, "missed local services go unnamed");
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -119,9 +119,10 @@ impl Output {
     pub fn last_words(&self) -> String {
         let kept = self.head.iter().chain(&self.tail);
         let earlier = (self.head.len() + self.tail.len()).saturating_sub(LAST_BYTES);
-        let last: Vec<u8> = kept.skip(earlier).copied().collect();
-        let text = String::from_utf8_lossy(&last);
-        text.trim_start_matches('\u{fffd}').trim().to_owned()
+        // Half a character at the cut would have its line read in another encoding.
+        let is_continuation = |byte: &&u8| earlier > 0 && **byte & 0xc0 == 0x80;
+        let last = Vec::from_iter(kept.skip(earlier).skip_while(is_continuation).copied());
+        convene_documents::decode_lines(&last).trim().to_owned()
     }
 
     pub(crate) fn text(mut self, text_of: impl Fn(&[u8]) -> String) -> String {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use convene_documents::{Editable, is_binary};
 use convene_protocol::CommitId;
 
 use super::{Held, Worktree, write::MAX_FILE_BYTES};
@@ -21,7 +22,7 @@ impl Worktree {
         let (base, commit) = (base.clone(), commit.clone());
         self.hold(move |held| {
             let placeholders = |entry| -> Result<HashSet<String>> {
-                let text = held.text(entry)?.unwrap_or_default();
+                let text = held.text(entry)?.map(|it| it.text).unwrap_or_default();
                 Ok(secrets::placeholders(&text)
                     .map(|it| it.1.to_owned())
                     .collect())
@@ -69,32 +70,31 @@ impl Held<'_> {
     pub(super) fn restore_secrets(&self, steps: &mut Vec<Step>) -> Result<()> {
         let mut marked = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            let text = self.text(step.to)?;
-            let text = text.filter(|text| secrets::placeholders(text).next().is_some());
-            marked.extend(text.map(|text| (index, text)));
+            let file = self.text(step.to)?;
+            let file = file.filter(|it| secrets::placeholders(&it.text).next().is_some());
+            marked.extend(file.map(|file| (index, file)));
         }
         if marked.is_empty() {
             return Ok(());
         }
         let (redactor, mut values) = (self.slot.redactor()?, Values::default());
         for Step { path, from, .. } in steps.iter() {
-            if let Some(text) = self.text(*from)? {
-                values.extend(redactor.values(path, &text));
+            if let Some(file) = self.text(*from)? {
+                values.extend(redactor.values(path, &file.text));
             }
         }
-        for (index, text) in marked {
-            let blob = self
-                .repo()?
-                .0
-                .blob(values.restore(&text).as_bytes())
-                .git()?;
-            steps[index].to = steps[index].to.map(|entry| Entry { blob, ..entry });
+        for (index, file) in marked {
+            // Where the encoding cannot hold a secret, its placeholder stays and the report is sent back.
+            if let Ok(bytes) = file.encode(&values.restore(&file.text)) {
+                let blob = self.repo()?.0.blob(&bytes).git()?;
+                steps[index].to = steps[index].to.map(|entry| Entry { blob, ..entry });
+            }
         }
         steps.retain(|step| step.from != step.to);
         Ok(())
     }
 
-    fn text(&self, entry: Option<Entry>) -> Result<Option<String>> {
+    fn text(&self, entry: Option<Entry>) -> Result<Option<Editable>> {
         let Some(entry) = entry.filter(|entry| entry.kind != Kind::Link) else {
             return Ok(None);
         };
@@ -102,6 +102,8 @@ impl Held<'_> {
         if repo.0.odb().git()?.read_header(entry.blob).git()?.0 as u64 > MAX_FILE_BYTES {
             return Ok(None);
         }
-        Ok(String::from_utf8(repo.blob(entry)?.content().to_vec()).ok())
+        let blob = repo.blob(entry)?;
+        let text = Some(blob.content()).filter(|it| !is_binary(it));
+        Ok(text.and_then(Editable::of))
     }
 }

@@ -6,6 +6,7 @@ use std::{
     fs,
 };
 
+use convene_documents::{Editable, decode, is_binary};
 use git2::{Odb, Oid};
 use walkdir::WalkDir;
 
@@ -30,7 +31,7 @@ const OID_BYTES: usize = 20;
 enum Shown {
     Same,
     Text(Vec<u8>),
-    /// It is secret, and no text in which a placeholder could stand.
+    /// It holds a secret, and is no text in which a placeholder could stand.
     Nothing,
 }
 
@@ -190,13 +191,19 @@ impl Held<'_> {
 }
 
 fn shown(redactor: &Redactor, path: &str, content: &[u8]) -> Shown {
-    let is_whole = content.len() <= MAX_FILE_BYTES && !content.contains(&0);
-    match str::from_utf8(content).ok().filter(|_| is_whole) {
-        Some(text) => match redactor.redact(Some(path), text) {
-            Cow::Borrowed(_) => Shown::Same,
-            Cow::Owned(text) => Shown::Text(text.into_bytes()),
-        },
-        None if redactor.is_secret_file(path) => Shown::Nothing,
-        None => Shown::Same,
+    let is_text = content.len() <= MAX_FILE_BYTES && !is_binary(content);
+    // Random bytes pass for text in some encoding.
+    if redactor.is_secret_file(path) && !(is_text && str::from_utf8(content).is_ok()) {
+        return Shown::Nothing;
+    } else if !is_text {
+        return Shown::Same;
+    }
+    let file = Editable::of(content);
+    let text = (file.as_ref()).map_or_else(|| decode(content), |it| it.text.as_str().into());
+    match redactor.redact(Some(path), &text) {
+        Cow::Borrowed(_) => Shown::Same,
+        Cow::Owned(text) => {
+            (file.and_then(|it| it.encode(&text).ok())).map_or(Shown::Nothing, Shown::Text)
+        }
     }
 }

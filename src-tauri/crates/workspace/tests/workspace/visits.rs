@@ -333,6 +333,47 @@ async fn an_outside_agent_finds_placeholders_and_the_result_and_the_set_up_have_
 }
 
 #[tokio::test]
+async fn an_outside_agent_finds_placeholders_in_any_encoding() {
+    let token = format!("ghp_{}", "R8vT2mQx7LkPz4Wn9BcYd3HfJs6AeUg1NoXi");
+    let text = |comment: &str| format!("# {comment}\ntoken = \"{token}\"\n");
+    let chinese = text("这是连接服务器所需的令牌，请不要告诉别人");
+    let japanese = text("これはサーバーに接続するためのトークンです");
+    let wide = format!("\u{feff}{chinese}");
+    let files: [(_, Vec<u8>); 4] = [
+        ("gbk.py", encoding_rs::GBK.encode(&chinese).0.into()),
+        ("sjis.py", encoding_rs::SHIFT_JIS.encode(&japanese).0.into()),
+        ("stray.py", [b"# \xff\n", chinese.as_bytes()].concat()),
+        (
+            "wide.py",
+            wide.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
+    ];
+    let site = Site::repository("echo a > a");
+    for (name, bytes) in &files {
+        std::fs::write(site.folder.join(name), bytes).unwrap();
+    }
+    let (project, base, tree) = site.worktree(&Default::default()).await;
+    admit(&tree, Visit::Write).await;
+    let seen = sh(tree.path(), r"cat *.py | LC_ALL=C tr -cd '!-~'");
+    assert_eq!(seen.matches("token=\"[secret:").count(), 4, "{seen}");
+    assert_eq!(tree.commit(&base).await.unwrap(), base);
+
+    sh(
+        tree.path(),
+        "for file in *.py; do printf '##' >> $file; done",
+    );
+    let result = tree.commit(&base).await.unwrap();
+    for (name, bytes) in files {
+        let expected = [&bytes[..], b"##"].concat();
+        assert_eq!(
+            project.file(&result, name).await.unwrap(),
+            expected,
+            "{name}"
+        );
+    }
+}
+
+#[tokio::test]
 async fn an_outside_agent_finds_placeholders_in_the_history_too() {
     let token = format!("ghp_{}", "R8vT2mQx7LkPz4Wn9BcYd3HfJs6AeUg1NoXi");
     let site = Site::repository(&format!(
