@@ -19,6 +19,7 @@ const INPUTS: &[&str] = &[
     "i18n",
     "src-tauri/crates/i18n",
     "src-tauri/crates/protocol",
+    "src-tauri/crates/translations",
     ".cargo",
     "Cargo.lock",
     "Cargo.toml",

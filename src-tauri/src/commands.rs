@@ -3,12 +3,16 @@
 use convene_engine::Engine;
 use convene_protocol::{
     Result,
-    command::{self, Command},
+    command::{self, Command, PreferencesSave},
 };
-use tauri::{State, Wry};
+use tauri::{AppHandle, Manager, State, Wry};
 use tauri_specta::{Builder, collect_commands};
 
-use crate::{preferences, subscription, system};
+use crate::{
+    preferences::{self, PreferenceStore},
+    subscription, system,
+    window::menu,
+};
 
 macro_rules! commands {
     (
@@ -30,7 +34,7 @@ macro_rules! commands {
             Builder::new().commands(collect_commands![
                 $($name,)*
                 preferences::preferences,
-                preferences::preferences_save,
+                preferences_save,
                 subscription::subscribe,
                 system::system_language,
                 system::folder_pick,
@@ -43,3 +47,12 @@ macro_rules! commands {
 }
 
 convene_protocol::with_commands!(commands);
+
+/// Not async, so that two quick changes are saved in the order they were made.
+#[tauri::command]
+#[specta::specta]
+fn preferences_save(app: AppHandle, request: PreferencesSave) -> Result<()> {
+    let written = app.state::<PreferenceStore>().write(&request.preferences);
+    menu::refresh(&app);
+    written
+}

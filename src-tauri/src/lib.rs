@@ -2,28 +2,26 @@
 
 mod alerts;
 mod assets;
-mod closing;
 mod commands;
 mod instance;
-mod menu;
 mod preferences;
 mod size;
 mod subscription;
 mod system;
-mod tray;
 mod window;
 
 use std::{env, fmt::Display, path::PathBuf};
 
 use convene_engine::Engine;
-use convene_i18n::Words;
 use convene_platform::{desktop, signals::Signals};
-use convene_protocol::{Error, Result};
+use convene_protocol::{Error, Language, Result};
 use tauri::{AppHandle, Manager, RunEvent, async_runtime};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
-pub use commands::collection;
+use crate::window::menu;
 use instance::Launch;
+
+pub use commands::collection;
 
 pub fn run() -> tauri::Result<()> {
     if let Some(answer) = env::args_os().skip(1).find_map(|it| answer(it.to_str()?)) {
@@ -35,7 +33,7 @@ pub fn run() -> tauri::Result<()> {
     if !desktop::has_display() {
         eprintln!(
             "{}",
-            Words::of(system::language()).text("desktop.no_display")
+            convene_translations::words(system_language()).text("desktop.no_display")
         );
         std::process::exit(1);
     }
@@ -84,7 +82,9 @@ pub fn run() -> tauri::Result<()> {
 /// What is printed in place of opening a window. Launchers pass other arguments of their own.
 fn answer(argument: &str) -> Option<String> {
     match argument {
-        "-h" | "--help" => Some(Words::of(system::language()).text("desktop.help")),
+        "-h" | "--help" => {
+            Some(convene_translations::words(system_language()).text("desktop.help"))
+        }
         "-V" | "--version" => Some(concat!("convene-desktop ", env!("CARGO_PKG_VERSION")).into()),
         _ => None,
     }
@@ -99,7 +99,7 @@ fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
             app.manage(instance);
         }
         Ok(Launch::Later) => {
-            let words = Words::of(system::language());
+            let words = convene_translations::words(system_language());
             eprintln!(
                 "{}",
                 words.format("desktop.already_open", &[("path", &home.display())])
@@ -109,7 +109,10 @@ fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
         // Two windows harm no data, so this is no reason to open none.
         Err(error) => tracing::warn!(%error, "a second launch will open a second window"),
     }
-    app.manage(async_runtime::block_on(Engine::open(&home))?);
+    app.manage(async_runtime::block_on(Engine::open(
+        &home,
+        convene_translations::words,
+    ))?);
     app.manage(preferences::PreferenceStore::open(app, &home)?);
     app.manage(alerts::Alerts::start(app));
     Ok(Some(home))
@@ -130,7 +133,7 @@ fn finish(app: &AppHandle) {
 }
 
 fn explain_and_quit(app: &AppHandle, error: &Error) {
-    let words = Words::of(system::language());
+    let words = convene_translations::words(system_language());
     let (title, cause) = (words.text("desktop.cannot_start"), words.error(error));
     eprintln!("{title}: {cause}");
     let handle = app.clone();
@@ -146,4 +149,8 @@ fn log_failure(result: std::result::Result<(), impl Display>, consequence: &str)
     if let Err(error) = result {
         tracing::warn!(%error, "{consequence}");
     }
+}
+
+fn system_language() -> Language {
+    Language::of_locale(&sys_locale::get_locale().unwrap_or_default())
 }

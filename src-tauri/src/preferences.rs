@@ -12,16 +12,13 @@ use std::{
 };
 
 use convene_i18n::Words;
-use convene_protocol::{
-    AppError, Error, Preferences, Result,
-    command::{GetPreferences, PreferencesSave},
-};
+use convene_protocol::{AppError, Error, Preferences, Result, command::GetPreferences};
 use serde_json::{Map, Value};
 use tauri::{AppHandle, Manager, State, Wry};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 use tauri_plugin_store::{Store, StoreBuilder};
 
-use crate::{menu, system};
+use crate::system_language;
 
 pub struct PreferenceStore {
     store: Arc<Store<Wry>>,
@@ -55,14 +52,14 @@ impl PreferenceStore {
             .read()
             .ok()
             .and_then(|preferences| preferences.language);
-        Words::of(chosen.unwrap_or_else(system::language))
+        convene_translations::words(chosen.unwrap_or_else(system_language))
     }
 
     fn read(&self) -> Result<Preferences> {
         serde_json::from_value(self.store.entries().into_iter().collect()).map_err(failed)
     }
 
-    fn write(&self, preferences: &Preferences) -> Result<()> {
+    pub fn write(&self, preferences: &Preferences) -> Result<()> {
         let entries: Map<String, Value> = serde_json::to_value(preferences)
             .and_then(serde_json::from_value)
             .map_err(failed)?;
@@ -88,15 +85,6 @@ pub fn preferences(
 ) -> Result<Preferences> {
     let GetPreferences {} = request;
     store.read()
-}
-
-/// Not async, so that two quick changes are saved in the order they were made.
-#[tauri::command]
-#[specta::specta]
-pub fn preferences_save(app: AppHandle, request: PreferencesSave) -> Result<()> {
-    let written = app.state::<PreferenceStore>().write(&request.preferences);
-    menu::refresh(&app);
-    written
 }
 
 struct Repair {

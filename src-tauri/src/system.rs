@@ -12,15 +12,11 @@ use tokio::sync::oneshot;
 
 use crate::preferences;
 
-pub fn language() -> Language {
-    Language::of_locale(&sys_locale::get_locale().unwrap_or_default())
-}
-
 #[tauri::command]
 #[specta::specta]
 pub fn system_language(request: GetSystemLanguage) -> Result<Language> {
     let GetSystemLanguage {} = request;
-    Ok(language())
+    Ok(crate::system_language())
 }
 
 #[tauri::command]

@@ -1,5 +1,9 @@
 //! The one window: opening it, and where it stands.
 
+mod closing;
+pub mod menu;
+mod tray;
+
 use std::{
     path::Path,
     sync::atomic::{AtomicBool, Ordering},
@@ -8,7 +12,7 @@ use std::{
 use convene_engine::Engine;
 use tauri::{AppHandle, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent};
 
-use crate::{closing, log_failure, size, tray};
+use crate::{log_failure, size};
 
 /// Kept from events, since asking the window would wait for the main thread.
 static IS_IN_FRONT: AtomicBool = AtomicBool::new(false);

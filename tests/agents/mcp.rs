@@ -15,6 +15,7 @@ use std::{collections::BTreeMap, fs, path::Path, time::Duration};
 use axum::Router;
 use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options, ServerLimits};
+use convene_translations::words;
 use serde_json::Value;
 use tokio::net::TcpListener;
 
@@ -48,7 +49,7 @@ async fn reopen_with(desk: &mut Desk, edit: impl FnOnce(&mut Options)) {
             idle: never,
         },
         registry: "no registry".into(),
-        ..BuiltIn::new().into()
+        ..BuiltIn::new(words).into()
     };
     edit(&mut options);
     let engine = Engine::open_with(&desk.stage.path("data"), options).await;

@@ -4,8 +4,8 @@ use std::{fs, path::Path};
 
 use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
-use convene_i18n::Words;
 use convene_protocol::{Access, AgentFiles, FoundAgent, Language, command::AgentsPreview};
+use convene_translations::words;
 
 use crate::support::stage::Stage;
 
@@ -14,7 +14,7 @@ pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cli/agent_files");
 pub async fn open(stage: &Stage) -> Engine {
     let options = Options {
         user_home: Some(stage.home()),
-        ..BuiltIn::new().into()
+        ..BuiltIn::new(words).into()
     };
     let engine = Engine::open_with(&stage.path("data"), options).await;
     engine.expect("the data folder opens")
@@ -44,7 +44,7 @@ impl Reader {
     async fn file(&self, name: &str, text: impl AsRef<[u8]>) -> Result<Vec<FoundAgent>, String> {
         let found = preview(&self.0, &[&put(&self.1.project, name, text)]).await;
         match found.refused.first() {
-            Some(error) => Err(Words::of(Language::En).error(error)),
+            Some(error) => Err(convene_translations::words(Language::En).error(error)),
             None => Ok(found.agents),
         }
     }

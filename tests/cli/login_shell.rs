@@ -6,6 +6,7 @@ use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
 use convene_protocol::{Find, KeySource, command::Discover};
 use convene_tests::Answer;
+use convene_translations::words;
 
 use crate::{
     proxy::Proxy,
@@ -119,7 +120,7 @@ async fn the_first_start_finds_its_key_and_gateway_but_opening_does_not_wait_for
     };
     let options = Options {
         user_home: Some(home.clone()),
-        ..BuiltIn::new().into()
+        ..BuiltIn::new(words).into()
     };
     let engine = Engine::open_with(&home.join("data"), options).await;
     let engine = engine.unwrap();

@@ -1,7 +1,6 @@
 //! What holds for any team file.
 
 use convene_config::team_file::{self, Location, TeamFile};
-use convene_i18n::Words;
 use convene_protocol::{Language, Price};
 use proptest::{
     prelude::*,
@@ -21,7 +20,7 @@ pub fn location() -> Location<'static> {
 
 pub fn read(bytes: impl AsRef<[u8]>) -> Result<TeamFile, String> {
     team_file::parse(&location(), bytes.as_ref())
-        .map_err(|error| Words::of(Language::En).error(&error.into()))
+        .map_err(|error| convene_translations::words(Language::En).error(&error.into()))
 }
 
 /// Text that is rich in TOML's syntax.

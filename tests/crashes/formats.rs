@@ -93,6 +93,18 @@ async fn a_network_switch_that_the_user_had_changed_keeps_its_meaning() {
 }
 
 #[tokio::test]
+async fn the_renamed_events_that_no_fixture_has_are_read() {
+    let mut dump = fs::read_to_string(fixture(2)).expect("a fixture");
+    for event in [r#""heard""#, r#""course_set","course":"errand""#] {
+        dump += &format!(
+            r#"INSERT INTO events SELECT run, max(place) + 1, '{{"at":1,"event":{{"type":{event}}}}}' FROM events
+               WHERE run = (SELECT run FROM events WHERE event LIKE '%"type":"applied"%');"#
+        );
+    }
+    opens_whole(&dump).await;
+}
+
+#[tokio::test]
 async fn every_format_opens_whole() {
     let fresh = Stage::default();
     open(&fresh).await.shutdown().await;

@@ -8,6 +8,7 @@ use std::{
 
 use convene_builtin::BuiltIn;
 use convene_engine::{Engine, Options};
+use convene_translations::words;
 
 use crate::desk::*;
 
@@ -167,7 +168,7 @@ async fn boards_are_swept_while_the_app_stays_open() {
     desk.shutdown().await;
     let options = Options {
         sweep_every: Duration::from_millis(20),
-        ..BuiltIn::new().into()
+        ..BuiltIn::new(words).into()
     };
     desk.engine = Engine::open_with(&desk.stage.path("data"), options)
         .await

@@ -33,7 +33,7 @@ impl Deref for Desk {
 }
 
 pub async fn open(stage: &Stage) -> Engine {
-    let runtime = BuiltIn::new().with_timing(Timing {
+    let runtime = BuiltIn::new(convene_translations::words).with_timing(Timing {
         backoff: Duration::from_millis(1),
         sample_answer: Duration::ZERO,
         ..Timing::default()

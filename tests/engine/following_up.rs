@@ -231,7 +231,12 @@ async fn an_earlier_conversation_can_be_returned_to_with_its_result_and_sessions
     let first = desk.work().await;
     let session = desk.bound().await.members.remove(0).session;
     let question = desk
-        .team_start(&desk.id(), "Why?", convene_engine::Conversation::New, None)
+        .team_start(
+            &desk.id(),
+            "Why?",
+            convene_engine::WhichConversation::New,
+            None,
+        )
         .await
         .unwrap();
     desk.wait(&question).await;
@@ -282,7 +287,7 @@ async fn the_folder_cannot_change_under_a_result() {
         .team_start(
             &desk.id(),
             GOAL,
-            convene_engine::Conversation::Continue,
+            convene_engine::WhichConversation::Continue,
             Some(&other),
         )
         .await;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use convene_builtin::{BuiltIn, Timing};
 use convene_engine::{Engine, Options};
+use convene_translations::words;
 
 use crate::desk::*;
 
@@ -12,7 +13,7 @@ async fn reopen_with(desk: &mut Desk, timing: Timing, quiet: Duration) {
     let options = Options {
         quiet,
         user_home: Some(desk.stage.home()),
-        ..BuiltIn::new().with_timing(timing).into()
+        ..BuiltIn::new(words).with_timing(timing).into()
     };
     desk.engine = Engine::open_with(&desk.stage.path("data"), options)
         .await

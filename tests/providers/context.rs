@@ -4,6 +4,7 @@ use convene_agent::Turn;
 use convene_builtin::BuiltIn;
 use convene_protocol::{ContextFill, ProviderKind, Secret};
 use convene_tests::{Answer, ModelServer};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -96,7 +97,7 @@ async fn each_provider_is_asked_once_in_its_own_way() {
     for (at, (kind, told)) in cases.into_iter().enumerate() {
         let questions = told.len();
         let server = Server::telling(told, [says_ok(kind)]).await;
-        let (runtime, turn) = (BuiltIn::new(), turn_on(kind, &server));
+        let (runtime, turn) = (BuiltIn::new(words), turn_on(kind, &server));
         let together = tokio::join!(size(&runtime, &turn), size(&runtime, &turn));
         let sizes = [together.0, together.1, size(&runtime, &turn).await];
         assert_eq!(sizes, [Some(8000); 3], "case {at}");
@@ -119,7 +120,7 @@ async fn a_provider_that_does_not_tell_holds_up_no_call_and_is_asked_only_once_m
         Response::hang_up().left_open(),
     ] {
         let server = Server::telling(vec![("/v1/models", told)], [Response::says("ok")]).await;
-        let (runtime, turn) = (BuiltIn::new(), turn(&server.url()));
+        let (runtime, turn) = (BuiltIn::new(words), turn(&server.url()));
         for _ in 0..3 {
             assert_eq!(size(&runtime, &turn).await, None);
         }
@@ -131,7 +132,7 @@ async fn a_provider_that_does_not_tell_holds_up_no_call_and_is_asked_only_once_m
 async fn testing_a_provider_has_it_asked_anew() {
     let told = vec![listing(json!({"id": "m", "context_length": 8000}))];
     let server = Server::telling(told, [Response::says("ok")]).await;
-    let (runtime, turn) = (BuiltIn::new(), turn(&server.url()));
+    let (runtime, turn) = (BuiltIn::new(words), turn(&server.url()));
     size(&runtime, &turn).await;
     let provider = &turn.models[0].provider;
     runtime.test(provider, None, None).await.unwrap();
@@ -155,7 +156,7 @@ async fn ollama_is_given_the_same_size_at_every_call() {
         (vec![shown("num_ctx 65536", 262_144)], Some(12_000), 12_000),
     ] {
         let server = Server::telling(told, [says_ok(kind)]).await;
-        let (runtime, turn) = (BuiltIn::new(), turn_on(kind, &server));
+        let (runtime, turn) = (BuiltIn::new(words), turn_on(kind, &server));
         let mut turn = with_facts(turn, chosen, None);
         assert_eq!(size(&runtime, &turn).await, Some(expected));
         turn.brief += &"word ".repeat(1000);
@@ -182,7 +183,7 @@ async fn an_overflow_error_teaches_the_size() {
         let told = vec![listing(json!({"id": "m", "context_length": 99_000}))];
         let full = Response::json(400, json!({"error": error}));
         let server = Server::telling(told, [full, Response::says("ok")]).await;
-        let (runtime, turn) = (BuiltIn::new().with_timing(QUICK), turn(&server.url()));
+        let (runtime, turn) = (BuiltIn::new(words).with_timing(QUICK), turn(&server.url()));
         runtime
             .take_turn(&turn, &TestHost::default())
             .await
@@ -201,7 +202,7 @@ async fn the_catalogue_comes_under_the_provider_and_the_user() {
     ] {
         let server = Server::telling(told, [Response::says("ok")]).await;
         let turn = with_facts(server.turn(ProviderKind::Openai, "gpt-4o"), user, None);
-        assert_eq!(size(&BuiltIn::new(), &turn).await, Some(expected));
+        assert_eq!(size(&BuiltIn::new(words), &turn).await, Some(expected));
     }
 }
 
@@ -256,7 +257,10 @@ async fn whether_a_model_sees_images_comes_from_its_provider_or_the_catalogue() 
         (Ollama, "m", vec![able(json!(["tools"]))], Some(false)),
     ] {
         let server = Server::telling(told, [says_ok(kind)]).await;
-        let (runtime, endpoint) = (BuiltIn::new(), server.turn(kind, model).models.remove(0));
+        let (runtime, endpoint) = (
+            BuiltIn::new(words),
+            server.turn(kind, model).models.remove(0),
+        );
         runtime.learn_about(&endpoint).await.unwrap();
         assert_eq!(runtime.sees_images(&endpoint.provider, model), expected);
     }

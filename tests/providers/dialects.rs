@@ -3,6 +3,7 @@
 use convene_agent::{Progress, Turn};
 use convene_builtin::BuiltIn;
 use convene_protocol::{Effort, ModelError, ProviderKind};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -20,7 +21,7 @@ const UNBOUND: &str = "messages.1.content.0: Invalid `signature` in `thinking` b
 
 /// Takes `count` turns of one session on one runtime, with no warning.
 async fn converse(mut turn: Turn, count: usize) -> TestHost {
-    let (runtime, host) = (BuiltIn::new().with_timing(QUICK), TestHost::default());
+    let (runtime, host) = (BuiltIn::new(words).with_timing(QUICK), TestHost::default());
     for number in 0..count {
         turn.id = format!("turn-{number}").into();
         let reply = runtime.take_turn(&turn, &host).await;

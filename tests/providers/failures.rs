@@ -6,6 +6,7 @@ use convene_agent::{Progress, Turn};
 use convene_builtin::{BuiltIn, Timing};
 use convene_protocol::{LiveState, ModelError, ProviderKind, Secret};
 use convene_tests::{Answer, Gate, ModelServer};
+use convene_translations::words;
 use serde_json::{Value, json};
 use tokio::net::TcpSocket;
 
@@ -199,7 +200,7 @@ async fn a_dead_server_is_named_with_its_address_but_no_password() {
         matches!(&error, ModelError::Unreachable { address, .. } if *address == expected),
         "{error:?}"
     );
-    let listed = BuiltIn::new()
+    let listed = BuiltIn::new(words)
         .list_models(&turn.models[0].provider, None)
         .await;
     assert_eq!(listed, Err(error.into()));
@@ -316,7 +317,7 @@ async fn a_queued_call_is_shown_so_and_meets_the_budget_that_the_one_before_it_l
     let gate = Gate::default();
     let held = gate.clone();
     let server = ModelServer::start(move |_| Answer::text("ok").after(&held)).await;
-    let (runtime, host) = (BuiltIn::new(), TestHost::default());
+    let (runtime, host) = (BuiltIn::new(words), TestHost::default());
     host.state().budget = Some(100);
     let mut turns = [turn(&server.url()), turn(&server.url())];
     turns[1].id = "turn-2".into();
@@ -432,7 +433,7 @@ async fn a_usage_limit_is_the_error_whichever_model_met_it() {
 /// A runtime that has had an answer from the turn's provider, whose port now refuses.
 async fn outage() -> (BuiltIn, Turn, TcpSocket) {
     let server = Server::on(held_port(0), Response::says("ok"));
-    let (runtime, turn) = (BuiltIn::new().with_timing(QUICK), turn(&server.url()));
+    let (runtime, turn) = (BuiltIn::new(words).with_timing(QUICK), turn(&server.url()));
     let reply = runtime.take_turn(&turn, &TestHost::default()).await;
     reply.expect("it answers");
     (runtime, turn, server.stop().await)
@@ -441,7 +442,7 @@ async fn outage() -> (BuiltIn, Turn, TcpSocket) {
 #[tokio::test]
 async fn only_a_provider_that_has_answered_is_waited_for() {
     let (runtime, turn, _port) = outage().await;
-    for (runtime, retries) in [(runtime, 11), (BuiltIn::new().with_timing(QUICK), 2)] {
+    for (runtime, retries) in [(runtime, 11), (BuiltIn::new(words).with_timing(QUICK), 2)] {
         let host = TestHost::default();
         let error = runtime.take_turn(&turn, &host).await.unwrap_err();
         assert_eq!(json!(error)["error"]["code"], "unreachable");
@@ -475,7 +476,7 @@ async fn a_fallback_does_not_wait_for_an_outage_to_end() {
 async fn a_retry_after_of_zero_does_not_shorten_the_backoff() {
     let server = Server::start([Response::new(429, &["Retry-After: 0"], "")]).await;
     let backoff = Duration::from_secs(3600);
-    let runtime = BuiltIn::new().with_timing(Timing { backoff, ..QUICK });
+    let runtime = BuiltIn::new(words).with_timing(Timing { backoff, ..QUICK });
     let (turn, host) = (turn(&server.url()), TestHost::default());
     let earliest = (SystemTime::now() + backoff).duration_since(UNIX_EPOCH);
     tokio::select! {

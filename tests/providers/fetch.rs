@@ -9,6 +9,7 @@ use std::{
 use async_trait::async_trait;
 use convene_builtin::BuiltIn;
 use convene_tools::Resolver;
+use convene_translations::words;
 use serde_json::json;
 
 use crate::{
@@ -34,7 +35,7 @@ async fn fetch(url: &str, allowed: &[&str]) -> (String, Vec<String>) {
     let mut turn = turn(&model.url());
     turn.allowed_hosts = allowed.iter().map(|host| host.to_string()).collect();
     let resolver = Loopback::default();
-    let runtime = BuiltIn::new().with_resolver(resolver.clone());
+    let runtime = BuiltIn::new(words).with_resolver(resolver.clone());
     let reply = runtime.take_turn(&turn, &TestHost::default()).await;
     reply.expect("the turn succeeds");
     let names = resolver.0.lock().expect("not poisoned").clone();

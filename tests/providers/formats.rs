@@ -3,6 +3,7 @@
 use convene_agent::Turn;
 use convene_builtin::BuiltIn;
 use convene_protocol::{ProviderKind, Secret, Usage};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -394,7 +395,7 @@ async fn each_kind_lists_its_models() {
             page,
         ];
         let server = Server::in_order(responses).await;
-        let (runtime, provider) = (BuiltIn::new(), endpoint(kind, &server.url()).provider);
+        let (runtime, provider) = (BuiltIn::new(words), endpoint(kind, &server.url()).provider);
         let key = Secret::new("sk-test");
         let test = || runtime.list_models(&provider, Some(&key));
         assert_eq!(test().await.unwrap().models, ["a", "b"], "{kind:?}");

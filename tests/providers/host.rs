@@ -14,6 +14,7 @@ use convene_protocol::{
     Price, Provider, ProviderKind, ProviderSettings, Question, Result, StoredStep, TeamCall, Usage,
 };
 use convene_tests::Gate;
+use convene_translations::words;
 use convene_workspace::{Environment, Project, Worktree};
 use tempfile::TempDir;
 use tokio::{process::Command, sync::Notify};
@@ -70,7 +71,7 @@ impl TestHost {
     }
 
     pub async fn take(&self, turn: &Turn) -> Result<Reply> {
-        let runtime = BuiltIn::new().with_timing(QUICK);
+        let runtime = BuiltIn::new(words).with_timing(QUICK);
         runtime.take_turn(turn, self).await
     }
 

@@ -100,7 +100,7 @@ async fn an_error_or_a_list_without_end_is_not_read_to_it() {
         TestHost::default().error(&turn).await,
         ModelError::Rejected { provider, cause }
     );
-    let listed = BuiltIn::new()
+    let listed = BuiltIn::new(convene_translations::words)
         .list_models(&turn.models[0].provider, None)
         .await;
     assert_eq!(json!(listed.unwrap_err())["error"]["code"], "wrong_service");
@@ -149,7 +149,8 @@ async fn keep_alives_alone_do_not_hold_a_call_open_for_ever() {
     let pings = Response::events([]).then_for_ever(": ping\n\n".into());
     let server = Server::start([pings.dripping(Duration::from_millis(10))]).await;
     let silence = Duration::from_millis(200);
-    let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+    let runtime =
+        BuiltIn::new(convene_translations::words).with_timing(Timing { silence, ..QUICK });
     let error = runtime
         .take_turn(&turn(&server.url()), &TestHost::default())
         .await;
@@ -162,7 +163,8 @@ async fn neither_a_slow_answer_nor_the_call_queued_behind_it_times_out() {
     let slow = Response::events(words).dripping(Duration::from_millis(25));
     let server = Server::start([slow, Response::says("ok")]).await;
     let silence = Duration::from_secs(3);
-    let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+    let runtime =
+        BuiltIn::new(convene_translations::words).with_timing(Timing { silence, ..QUICK });
     let mut turn = turn(&server.url());
     turn.models[0].provider.settings.max_parallel = Some(1);
     let (first, second) = (TestHost::default(), TestHost::default());
@@ -187,7 +189,7 @@ async fn a_turn_that_waits_to_retry_holds_no_slot() {
     let limited = Response::new(429, &["Retry-After: 120"], "");
     let (server, runtime) = (
         Server::start([limited, Response::says("ok")]).await,
-        BuiltIn::new(),
+        BuiltIn::new(convene_translations::words),
     );
     let mut turn = turn(&server.url());
     turn.models[0].provider.settings.max_parallel = Some(1);

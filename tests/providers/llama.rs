@@ -3,6 +3,7 @@
 use convene_agent::{Progress, Turn};
 use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Error, ModelError};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -16,7 +17,7 @@ async fn llama_server_streams_obeys_a_schema_and_says_when_its_context_is_full()
     let (_server, url) = real::llama_server().await;
     let (desk, host) = (Desk::new().await, TestHost::default());
     let mut turn = desk.turn(&url);
-    let models = BuiltIn::new()
+    let models = BuiltIn::new(words)
         .list_models(&turn.models[0].provider, None)
         .await;
     turn.models[0].model = models.unwrap().suggested.unwrap();

@@ -5,6 +5,7 @@ use std::{env, io, net::IpAddr};
 use async_trait::async_trait;
 use convene_builtin::BuiltIn;
 use convene_tools::Resolver;
+use convene_translations::words;
 use serde_json::json;
 
 use crate::{
@@ -66,7 +67,7 @@ async fn fetch(host: &str, server: &Server, allowed: &[&str]) -> String {
     let model = calling(vec![("fetch_url", json!({ "url": url }))]).await;
     let mut turn = turn(&model.url());
     turn.allowed_hosts = allowed.iter().map(|host| host.to_string()).collect();
-    let runtime = BuiltIn::new().with_resolver(Names);
+    let runtime = BuiltIn::new(words).with_resolver(Names);
     let reply = runtime.take_turn(&turn, &TestHost::default()).await;
     reply.expect("the turn succeeds");
     model.calls()[1].tool_results.concat()

@@ -3,6 +3,7 @@
 use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Choice, Question, ToolState};
 use convene_tests::Gate;
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -148,7 +149,7 @@ async fn a_resumed_turn_asks_under_the_same_name_and_not_once_the_answer_is_stor
 #[tokio::test]
 async fn a_turn_that_waits_for_an_answer_holds_no_slot() {
     let server = calling(which()).await;
-    let (runtime, gate) = (BuiltIn::new(), Gate::default());
+    let (runtime, gate) = (BuiltIn::new(words), Gate::default());
     let (waiting, other) = (TestHost::default(), TestHost::default());
     waiting.state().deciding = Some(gate.clone());
     let mut turn = turn(&server.url());

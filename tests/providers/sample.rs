@@ -2,7 +2,6 @@
 
 use convene_agent::Turn;
 use convene_builtin::sample;
-use convene_i18n::Words;
 use convene_protocol::{CheckResult, Language, ProviderKind, ToolState};
 use convene_workspace::Purpose;
 use serde_json::{Value, json};
@@ -21,7 +20,7 @@ impl Stage {
     }
 
     fn words(&self, key: &str) -> String {
-        Words::of(self.language).text(key)
+        convene_translations::words(self.language).text(key)
     }
 
     async fn say(&self, agent: &str, heading: &str, brief: &str) -> String {

@@ -4,6 +4,7 @@ use convene_agent::Runner;
 use convene_builtin::{BuiltIn, BuiltInRunner};
 use convene_protocol::{Access, Action, ModelError, SearchService::*, Secret};
 use convene_tools::SearchClient;
+use convene_translations::words;
 use serde_json::json;
 
 use crate::{
@@ -17,7 +18,7 @@ async fn told(search: Option<SearchClient>, host: &TestHost) -> String {
     let model = calling(vec![("web_search", json!({"query": "a & b"}))]).await;
     let mut turn = turn(&model.url());
     turn.permissions.web = Access::Ask;
-    let shared = BuiltIn::new();
+    let shared = BuiltIn::new(words);
     let runner = BuiltInRunner::new(&shared, search.map(Ok), Vec::new());
     runner.take_turn(&turn, host).await.expect("it succeeds");
     model.calls()[1].tool_results.concat()

@@ -5,6 +5,7 @@ use std::time::Duration;
 use convene_agent::Progress;
 use convene_builtin::{BuiltIn, Timing};
 use convene_protocol::{ModelError, ToolState, Usage};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::{
@@ -211,7 +212,7 @@ async fn silence_times_out_and_is_retried() {
     let stalled = Response::events([text("a"), text("b")]).left_open();
     let server = Server::start([stalled]).await;
     let silence = Duration::from_secs(1);
-    let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+    let runtime = BuiltIn::new(words).with_timing(Timing { silence, ..QUICK });
     let host = TestHost::default();
     let result = runtime.take_turn(&turn(&server.url()), &host).await;
     let silent = ModelError::Silent {
@@ -226,7 +227,7 @@ async fn silence_times_out_and_is_retried() {
 async fn a_stop_during_silence_frees_the_slot() {
     let stalled = Response::events([text("a"), text("b")]).left_open();
     let server = Server::start([stalled, Response::says("ok")]).await;
-    let (runtime, host) = (BuiltIn::new(), TestHost::default());
+    let (runtime, host) = (BuiltIn::new(words), TestHost::default());
     let mut turn = turn(&server.url());
     turn.models[0].provider.settings.max_parallel = Some(1);
     tokio::select! {
@@ -241,7 +242,7 @@ async fn a_finished_answer_ends_the_turn_though_the_socket_stays_open() {
     for end in [finish("stop"), DONE.into()] {
         let server = Server::start([Response::events([text("ok"), end]).left_open()]).await;
         let silence = Duration::from_secs(86_400);
-        let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+        let runtime = BuiltIn::new(words).with_timing(Timing { silence, ..QUICK });
         let (turn, host) = (turn(&server.url()), TestHost::default());
         assert_eq!(runtime.take_turn(&turn, &host).await.unwrap().text, "ok");
         assert_eq!(server.requests().len(), 1);
@@ -273,7 +274,7 @@ async fn a_local_server_has_six_times_as_long_for_its_first_byte() {
     for mute in [Response::hang_up(), Response::events([])] {
         let server = Server::start([mute.left_open()]).await;
         let silence = Duration::from_millis(200);
-        let runtime = BuiltIn::new().with_timing(Timing { silence, ..QUICK });
+        let runtime = BuiltIn::new(words).with_timing(Timing { silence, ..QUICK });
         let (turn, host) = (turn(&server.url()), TestHost::default());
         let silent = ModelError::Silent {
             provider: "Acme".into(),

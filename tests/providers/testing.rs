@@ -2,6 +2,7 @@
 
 use convene_builtin::BuiltIn;
 use convene_protocol::{ProviderKind, ProviderTested, Result, TestCall};
+use convene_translations::words;
 use serde_json::json;
 
 use crate::{
@@ -18,7 +19,7 @@ async fn listing(models: &[&str], answer: Response) -> Server {
 
 async fn test(url: &str, model: Option<&str>) -> Result<ProviderTested> {
     let provider = endpoint(ProviderKind::Openai, url).provider;
-    BuiltIn::new().test(&provider, None, model).await
+    BuiltIn::new(words).test(&provider, None, model).await
 }
 
 fn call(model: &str, called_tool: bool) -> Option<TestCall> {
@@ -69,7 +70,10 @@ async fn the_list_holds_chat_models_and_suggests_a_recent_one() {
     ] {
         let server = listing(&[&others, chat].concat(), Response::hang_up()).await;
         let provider = endpoint(ProviderKind::Openai, &server.url()).provider;
-        let list = BuiltIn::new().list_models(&provider, None).await.unwrap();
+        let list = BuiltIn::new(words)
+            .list_models(&provider, None)
+            .await
+            .unwrap();
         assert_eq!(list.models, chat);
         assert_eq!(list.suggested.as_deref(), Some(suggested));
         assert!(server.requests().is_empty());

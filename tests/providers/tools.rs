@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use convene_builtin::BuiltIn;
 use convene_protocol::{Access, Action, ModelError, Sandbox, ToolState};
 use convene_tests::{Answer, Gate, ModelServer};
+use convene_translations::words;
 use serde_json::{Value, json};
 
 use crate::host::{Desk, TakeTurn, TestHost, everything, turn};
@@ -159,7 +160,7 @@ async fn the_user_decides_on_each_action_that_is_set_to_ask() {
 #[tokio::test]
 async fn a_turn_that_waits_for_the_user_holds_no_slot() {
     let (desk, server) = (Desk::new().await, calling(vec![write("c.txt")]).await);
-    let (runtime, gate) = (BuiltIn::new(), Gate::default());
+    let (runtime, gate) = (BuiltIn::new(words), Gate::default());
     let (waiting, other) = (TestHost::default(), TestHost::default());
     waiting.state().deciding = Some(gate.clone());
     let mut turn = desk.turn(&server.url());
@@ -213,7 +214,7 @@ async fn a_call_repeated_between_new_ones_goes_on_until_the_step_limit_and_can_r
 
 #[test]
 fn each_tool_has_a_label() {
-    let words = convene_i18n::Words::of(convene_protocol::Language::En);
+    let words = convene_translations::words(convene_protocol::Language::En);
     let labels = (words.entries()).filter_map(|(key, _)| key.strip_prefix("tools."));
     let tools = convene_tools::StandardTools::default();
     assert_eq!(

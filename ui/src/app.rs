@@ -13,7 +13,7 @@ use convene_protocol::{
 use leptos::{prelude::*, task::spawn_local};
 
 use self::reading::Reads;
-use crate::{bridge::call, chat::Drafts, format, words::named};
+use crate::{bridge::call, format, words::named};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -68,7 +68,6 @@ pub struct App {
     pub starting_afresh: RwSignal<Option<TeamId>>,
     roles: StoredValue<Vec<RoleDefaults>>,
     reads: StoredValue<Reads>,
-    pub drafts: Drafts,
 }
 
 impl App {
@@ -93,9 +92,7 @@ impl App {
             starting_afresh: RwSignal::default(),
             roles: StoredValue::default(),
             reads: StoredValue::default(),
-            drafts: Drafts::default(),
         };
-        crate::shortcut::listen(app);
         provide_context(app);
         app
     }

@@ -37,35 +37,38 @@ mod terms;
 mod thread;
 mod tools;
 mod turn;
+mod view_card;
 
 use convene_protocol::{
-    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, RunId, RunView, TaskId,
+    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, ResultState, RunId, RunView, TaskId,
     command::{GetChatView, GetRunView},
 };
 use leptos::{html, prelude::*};
+use strum::{EnumIter, IntoStaticStr};
 
-pub use self::{
-    checks::judged_checks,
-    composer::Composer,
-    draft::Drafts,
-    export::Export,
-    graph::Graph,
-    log::Log,
-    permission::{asks, describe, subject},
-    plan_editor::PlanEditor,
-    prompts::is_open,
-    recovery::tried,
-    report::{Report, changed_files},
-    result::ResultBar,
-    terms::{Rescue, TermsEditor, terms},
-    turn::{TurnLink, Wanted, about_turn},
-};
 use self::{
     draft::Unsent,
     history::{History, Source},
     live::LiveTurns,
 };
-use crate::{app::App, bridge::call, components::focus, format, panel::Tab, updates::watch};
+use crate::{bridge::call, components::focus, format, updates::watch};
+
+pub use self::{
+    checks::judged_checks,
+    composer::Composer,
+    draft::{Comment, Drafts},
+    export::Export,
+    graph::Graph,
+    log::Log,
+    permission::{asks, describe, subject},
+    plan_editor::PlanEditor,
+    record::about_turn,
+    recovery::tried,
+    report::{Report, changed_files},
+    result::ResultBar,
+    terms::{Rescue, TermsEditor, terms},
+    turn::{TurnLink, Wanted},
+};
 
 #[derive(Clone)]
 pub enum Recipient {
@@ -131,7 +134,7 @@ impl Chat {
             recipient: Some(StoredValue::new(recipient)),
             ..Self::new(id.clone(), Source::Chat(id.clone()))
         };
-        chat.unsent.set_value(App::get().drafts.of(&id));
+        chat.unsent.set_value(expect_context::<Drafts>().of(&id));
         chat.following.set(true);
         let outdates = move |change: &Change| match change {
             Change::Chat { chat } => *chat == id,
@@ -250,4 +253,20 @@ pub fn Tokens(chat: Chat) -> impl IntoView {
             <small class="clip" data-test="tokens" title=format::breakdown(usage)>{text}</small>
         })
     }
+}
+
+/// What the panel beside a chat shows.
+#[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Tab {
+    Members,
+    Tasks,
+    Context,
+    Changes,
+    Board,
+}
+
+/// Once the user has applied or discarded the result, the run is theirs to mend no more.
+pub fn is_open(run: &RunView) -> bool {
+    !run.driven_elsewhere && !run.has_applied && run.result != ResultState::Discarded
 }

@@ -16,6 +16,7 @@ use self::{palette::Palette, sidebar::Sidebar};
 use crate::{
     app::App,
     bridge::call,
+    chat::Drafts,
     components::{Button, Icon, IconButton, Note, Problem, afresh, enter_page},
     pages,
     shortcut::ShortcutList,
@@ -26,6 +27,8 @@ use crate::{
 #[component]
 pub fn Window() -> impl IntoView {
     let app = App::provide();
+    provide_context(Drafts::default());
+    crate::shortcut::listen(app);
     let system_language = RwSignal::new(None);
     spawn_local(async move {
         let report = |error| app.problem.set(Some(error));

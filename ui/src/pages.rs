@@ -19,6 +19,7 @@ mod run;
 mod runs;
 mod search;
 mod server_form;
+mod setting_field;
 mod settings;
 mod team;
 mod team_actions;

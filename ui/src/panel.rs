@@ -16,20 +16,14 @@ mod unnoticed;
 
 use convene_protocol::BoundTeam;
 use leptos::{ev::KeyboardEvent, html, prelude::*};
-use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+use strum::IntoEnumIterator;
 
-pub use self::{comments::Comment, tasks::Tasks};
-use crate::{chat::Chat, components::focus};
+use crate::{
+    chat::{Chat, Tab},
+    components::focus,
+};
 
-#[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Tab {
-    Members,
-    Tasks,
-    Context,
-    Changes,
-    Board,
-}
+pub use self::tasks::Tasks;
 
 impl Tab {
     fn id(self) -> &'static str {

@@ -37,7 +37,7 @@ pub fn locale() -> &'static str {
 }
 
 pub fn words() -> &'static Words {
-    Words::of(language())
+    convene_translations::words(language())
 }
 
 /// A variant as keys and attributes spell it.

@@ -9,12 +9,12 @@ use std::{
 };
 
 use convene_protocol::{
-    ChatDraft, ChatId, DraftAnswer, DraftComment, RequestId, Result, Upload, Writing,
+    ChatDraft, ChatId, DiffLine, DraftAnswer, DraftComment, RequestId, Result, Upload, Writing,
     command::{ChatDraftSave, GetChatDraft},
 };
 use leptos::prelude::*;
 
-use crate::{app::App, bridge::call, panel::Comment};
+use crate::{app::App, bridge::call};
 
 /// How long after a change it is stored.
 const DELAY: Duration = Duration::from_millis(300);
@@ -25,6 +25,14 @@ pub struct Answer {
     /// The places of the options.
     pub chosen: ArcRwSignal<BTreeSet<u32>>,
     pub words: ArcRwSignal<String>,
+}
+
+/// A remark on a line of a diff.
+#[derive(Clone, PartialEq)]
+pub struct Comment {
+    pub path: String,
+    pub line: DiffLine,
+    pub text: ArcRwSignal<String>,
 }
 
 #[derive(Clone, Default)]

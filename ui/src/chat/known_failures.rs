@@ -8,7 +8,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, prompts::offers_repair};
+use super::{Chat, is_open};
 use crate::{
     components::{Button, Fold, Icon, Problem, once, shortened},
     operation::Operation,
@@ -133,4 +133,8 @@ pub fn KnownFailures(
             <Problem error=acting.error />
         </Show>
     }
+}
+
+pub fn offers_repair(run: &RunView) -> bool {
+    run.can_plan_repair && run.status.outcome == Some(Outcome::Incomplete) && is_open(run)
 }

@@ -12,11 +12,11 @@ use super::{
     recovery::Recovered,
     report::{Report, found},
     retry::Failed,
-    roundtable::view_card,
     take_back::take_back,
     teammates::{Aside, LineUp},
     tools::Tools,
     turn::{TurnLink, Wanted},
+    view_card::view_card,
 };
 use crate::{
     components::{Face, Fold, Markdown, Note, Spent, bullets, points},

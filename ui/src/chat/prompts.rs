@@ -1,7 +1,7 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    MessageBody, Need, Outcome, Reach, ResultState, RunView, TaskState, TaskView, Timestamp,
+    MessageBody, Need, Reach, ResultState, RunView, TaskState, TaskView, Timestamp,
     command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
@@ -10,7 +10,8 @@ use super::{
     Chat,
     access::AccessQuestion,
     inquiry::Questions,
-    known_failures::{self, KnownFailures},
+    is_open,
+    known_failures::{self, KnownFailures, offers_repair},
     permission::Permission,
     stuck::StuckTask,
 };
@@ -33,15 +34,6 @@ enum Prompt {
     Retry { cause: String },
     Reset { at: Timestamp },
     Repair,
-}
-
-/// Once the user has applied or discarded the result, the run is theirs to mend no more.
-pub fn is_open(run: &RunView) -> bool {
-    !run.driven_elsewhere && !run.has_applied && run.result != ResultState::Discarded
-}
-
-pub fn offers_repair(run: &RunView) -> bool {
-    run.can_plan_repair && run.status.outcome == Some(Outcome::Incomplete) && is_open(run)
 }
 
 fn prompt(run: &RunView) -> Option<Prompt> {

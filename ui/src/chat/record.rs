@@ -6,10 +6,13 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, tools::tool_line, turn::about_turn};
+use super::{
+    Chat,
+    tools::{tool_line, verbatim},
+};
 use crate::{
     bridge::call,
-    components::{Copyable, Face, Fold, Problem, breakdown, codes, each},
+    components::{Face, Fold, Problem, breakdown, codes, each},
     format,
     operation::Operation,
     updates::watch,
@@ -51,7 +54,7 @@ pub fn Record(chat: Chat, run: RunId, turn: TurnId, span: Memo<Option<TurnSpan>>
         let about = span
             .read()
             .as_ref()
-            .map_or_else(|| named("runs.kind_", *kind), about_turn);
+            .map_or_else(|| named("turns.name_", *kind), about_turn);
         Some(view! {
             <div class="row top" data-test="turn-heading">
                 <Face agent=speaker.id.clone() name=speaker.name.clone() />
@@ -165,6 +168,15 @@ fn entry(entry: SessionEntry) -> AnyView {
     }
 }
 
-pub fn verbatim(text: String, test: &'static str) -> impl IntoView {
-    view! { <Copyable text=text.clone()><pre tabindex="0" data-test=test>{text}</pre></Copyable> }
+/// What a turn was for, when, and for how long.
+pub fn about_turn(span: &TurnSpan) -> String {
+    let length = span
+        .ended_at
+        .map(|end| format::duration(end.saturating_sub(span.started_at)));
+    format::caption([
+        Some(named("turns.name_", span.kind)),
+        span.task.as_ref().map(ToString::to_string),
+        Some(format::clock(span.started_at)),
+        length,
+    ])
 }

@@ -7,14 +7,13 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use super::{
-    Chat,
+    Chat, Tab,
     known_failures::{self, KnownFailures},
 };
 use crate::{
     bridge::call,
     components::{Button, Confirm, OtherBranch, Problem, line_counts, once},
     operation::Operation,
-    panel::Tab,
     proof,
     words::list,
 };

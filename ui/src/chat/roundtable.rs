@@ -5,11 +5,10 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::{Chat, message::turn_link, retry::Failed, thread::Threaded, turn::TurnLink};
+use super::{Chat, message::turn_link, thread::Threaded, view_card::view_card};
 use crate::{
-    components::{Button, Face, Fold, Markdown, Problem, RoundtableFields, Spent},
+    components::{Button, Fold, Problem, RoundtableFields},
     operation::Operation,
-    status::Tone,
 };
 
 /// The settings of the roundtable that is being typed.
@@ -77,41 +76,6 @@ pub fn Round(chat: Chat, run: RunId, round: u32) -> impl IntoView {
             </div>
         </section>
     }
-}
-
-/// Nothing for a message that is no view.
-pub fn view_card(chat: Chat, body: MessageBody, link: Option<TurnLink>) -> Option<impl IntoView> {
-    let MessageBody::View {
-        turn,
-        speaker,
-        text,
-        error,
-        changed,
-        usage,
-        ..
-    } = body
-    else {
-        return None;
-    };
-    let details = link.map(|link| link.button(&speaker.name));
-    let position = changed.map(|changed| match changed {
-        true => Tone::Warn.says(t!("chat.position_changed")).tag(),
-        false => Tone::Neutral.says(t!("chat.position_unchanged")).tag(),
-    });
-    Some(view! {
-        <article class="card view" data-test="view" data-agent=speaker.handle.to_string()>
-            <div class="row wrap">
-                <Face agent=speaker.id name=speaker.name.clone() small=true />
-                <b class="grow">{speaker.name}</b>
-                {position}
-            </div>
-            <div class="words" tabindex="0">
-                <Markdown text />
-                {error.map(|error| view! { <Failed chat turn=Some(turn) error test="no-view" /> })}
-            </div>
-            <div class="row wrap">{details} <Spent usage /></div>
-        </article>
-    })
 }
 
 /// Offers to make a goal of the synthesis.

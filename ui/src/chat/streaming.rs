@@ -54,7 +54,7 @@ pub fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>, crowded: Memo<bool>) -> i
             (_, LiveState::Working) => (
                 Icon::Spinner,
                 Tone::Neutral,
-                named("chat.doing_", kind).into_any(),
+                named("turns.doing_", kind).into_any(),
             ),
             (_, LiveState::Silent { since }) => {
                 (Icon::Alert, Tone::Bad, health::silence(since).into_any())
@@ -98,13 +98,12 @@ pub fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>, crowded: Memo<bool>) -> i
             <Tools turn=id.get_value() tools />
         }
     };
-    // These are not addressed to the user.
-    let words = match kind {
-        TurnKind::Ask | TurnKind::Compact | TurnKind::Cite | TurnKind::Describe => view! {
+    let words = match kind.is_for_user() {
+        false => view! {
             <Fold test="show-live" id=fold summary=|| t!("chat.so_far")>{words()}</Fold>
         }
         .into_any(),
-        _ => words().into_any(),
+        true => words().into_any(),
     };
     let frame = NodeRef::<html::Div>::new();
     Effect::new(move || {

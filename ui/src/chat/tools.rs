@@ -3,9 +3,8 @@
 use convene_protocol::{ToolState, ToolUse, TurnId};
 use leptos::prelude::*;
 
-use super::record::verbatim;
 use crate::{
-    components::{Fold, Icon},
+    components::{Copyable, Fold, Icon},
     format,
     status::Tone,
 };
@@ -66,4 +65,8 @@ pub fn tool_line(tool: ToolUse) -> impl IntoView {
 fn verb(tool: &ToolUse) -> String {
     let label = crate::words::words().get(&format!("tools.{}", tool.tool));
     label.unwrap_or(&tool.tool).to_owned()
+}
+
+pub fn verbatim(text: String, test: &'static str) -> impl IntoView {
+    view! { <Copyable text=text.clone()><pre tabindex="0" data-test=test>{text}</pre></Copyable> }
 }

@@ -9,9 +9,7 @@ use super::{Chat, record::Record};
 use crate::{
     bridge::call,
     components::{Button, Dialog, Problem, afresh},
-    format,
     operation::Operation,
-    words::named,
 };
 
 #[derive(Clone)]
@@ -85,19 +83,6 @@ impl TurnLink {
             </button>
         }
     }
-}
-
-/// What a turn was for, when, and for how long.
-pub fn about_turn(span: &TurnSpan) -> String {
-    let length = span
-        .ended_at
-        .map(|end| format::duration(end.saturating_sub(span.started_at)));
-    format::caption([
-        Some(named("runs.kind_", span.kind)),
-        span.task.as_ref().map(ToString::to_string),
-        Some(format::clock(span.started_at)),
-        length,
-    ])
 }
 
 #[component]

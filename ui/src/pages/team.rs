@@ -12,10 +12,12 @@ use super::{conversations::Conversations, runs::Runs, verify::Verifier};
 use crate::{
     app::{App, Page},
     bridge::call,
-    chat::{Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, TermsEditor, Tokens},
+    chat::{
+        Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, Tab, TermsEditor, Tokens,
+    },
     components::{Button, Confirm, Icon, Note, Problem, Select, afresh, each},
     operation::Operation,
-    panel::{Panel, Tab},
+    panel::Panel,
     status::{self, Tone},
     updates::watch,
     words::{id_of, named},

@@ -11,7 +11,6 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use self::advanced::Advanced;
-pub use self::folder::Folder;
 use super::{
     agent_form::TemplateForm, roster::Roster, team_actions::TeamActions, team_fields::TeamFields,
     team_file::ExportTeam,
@@ -19,13 +18,15 @@ use super::{
 use crate::{
     app::{App, Page},
     components::{
-        Button, Dialog, Entry, Fold, Form, Icon, Note, Problem, RoundtableFields, Section, Submit,
-        TextArea, TextField,
+        Button, Dialog, Fold, Form, Icon, Note, Problem, RoundtableFields, Section, Submit,
+        TextField,
     },
     format,
     operation::Operation,
     status::Tone,
 };
+
+pub use self::folder::Folder;
 
 #[component]
 pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
@@ -95,28 +96,16 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                     </Section>
                     <Section title=t!("teams.project") hint=t!("teams.project_hint")>
                         <Folder folder=fields.folder suggestions />
-                        <TextArea
-                            name="checks"
-                            label=t!("teams.checks")
-                            hint=t!("teams.checks_hint")
-                            value=fields.checks
-                            entry=Entry::Code
-                        />
+                        {fields.setting("checks").view()}
                         <Offers
                             label=t!("teams.suggested_checks")
-                            list=fields.checks
+                            list=fields.setting("checks").text
                             offers=move || suggestions.get().checks
                         />
-                        <TextArea
-                            name="off_limits"
-                            label=t!("plan.off_limits")
-                            hint=t!("teams.off_limits_hint")
-                            value=fields.off_limits
-                            entry=Entry::Code
-                        />
+                        {fields.setting("off_limits").view()}
                         <Offers
                             label=t!("teams.suggested_files")
-                            list=fields.copy_files
+                            list=fields.setting("copy_files").text
                             offers=move || suggestions.get().copy_files
                         />
                     </Section>

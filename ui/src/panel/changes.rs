@@ -9,7 +9,6 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use super::{
-    Tab,
     comments::SendComments,
     diff::Diff,
     preview::{Place, Preview},
@@ -17,7 +16,7 @@ use super::{
     unnoticed::{self, Cover},
 };
 use crate::{
-    chat::Chat,
+    chat::{Chat, Tab},
     components::{Fold, Icon, IconButton, Select, afresh, line_counts},
     status::Tone,
     words::named,

@@ -1,23 +1,15 @@
 //! Comments on lines of a diff, which go back to the team together.
 
-use convene_protocol::{BoundTeam, DiffLine, command::TeamSend};
+use convene_protocol::{BoundTeam, command::TeamSend};
 use leptos::{html, prelude::*};
 
-use super::Tab;
 use crate::{
     bridge::call,
-    chat::Chat,
+    chat::{Chat, Comment, Tab},
     components::{Button, Icon, IconButton, Problem, focus},
     format,
     operation::Operation,
 };
-
-#[derive(Clone, PartialEq)]
-pub struct Comment {
-    pub path: String,
-    pub line: DiffLine,
-    pub text: ArcRwSignal<String>,
-}
 
 impl Comment {
     fn place(&self) -> String {

@@ -5,10 +5,10 @@ use leptos::{ev::KeyboardEvent, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
-use super::comments::{self, Comment, CommentBox};
+use super::comments::{self, CommentBox};
 use crate::{
     bridge::call,
-    chat::Chat,
+    chat::{Chat, Comment},
     components::{Icon, Problem, Syntax, focus},
     words::words,
 };

@@ -5,10 +5,9 @@ use std::collections::HashSet;
 use convene_protocol::command::{FolderOpen, RunApply, RunBranch, RunCheckout};
 use leptos::prelude::*;
 
-use super::Tab;
 use crate::{
     bridge::call,
-    chat::Chat,
+    chat::{Chat, Tab},
     components::{
         Button, Dialog, Entry, Form, Note, OtherBranch, Problem, Submit, TextField, once,
     },

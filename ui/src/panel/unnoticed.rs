@@ -3,10 +3,9 @@
 use convene_protocol::{HunkProof, Proof, ResultState, RunView, TaskId, command::RunCover};
 use leptos::prelude::*;
 
-use super::Tab;
 use crate::{
     bridge::call,
-    chat::Chat,
+    chat::{Chat, Tab},
     components::{Button, Note, Problem},
     operation::Operation,
     status::Tone,

@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use agent_client_protocol::v1::schema::{NoticeSeverity, SessionUpdate};
 use serde_json::Value;
-
-use crate::{codex, gemini, preset::Kind, tool::text_of};
 
 pub enum Aside {
     /// For the user.
@@ -27,30 +24,6 @@ pub struct Retry {
     pub wait: Duration,
     /// The provider has refused the key or the sign-in.
     pub refuses_key: bool,
-}
-
-impl Aside {
-    pub fn of(update: &SessionUpdate, kind: Option<Kind>) -> Option<Self> {
-        match (update, kind) {
-            (SessionUpdate::Notice(notice), _) => Some(match notice.severity {
-                NoticeSeverity::Warning | NoticeSeverity::Error => {
-                    Self::Warning(match &notice.description {
-                        Some(description) => format!("{}: {description}", notice.title),
-                        None => notice.title.clone(),
-                    })
-                }
-                _ => Self::Remark,
-            }),
-            (SessionUpdate::AgentMessageChunk(chunk), Some(Kind::ClaudeCode | Kind::Codex))
-                if chunk.message_id.is_none() =>
-            {
-                Some(Self::Words(text_of(&chunk.content).to_owned()))
-            }
-            (_, Some(Kind::Codex)) => codex::aside(update),
-            (_, Some(Kind::Gemini)) => gemini::aside(update),
-            _ => None,
-        }
-    }
 }
 
 /// The message in a provider's error, which programs pass on as its JSON body, at times twice wrapped.

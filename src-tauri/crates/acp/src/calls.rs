@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 use crate::{
     fingerprint,
     permission::{self, Request},
-    server::{self, TeamTool},
+    team_tool::{self, TeamTool},
     tool::Tool,
 };
 
@@ -37,7 +37,7 @@ pub struct Calls<'a> {
 
 pub enum Asked {
     Permission(Box<Request>, Box<Tool>),
-    Call(server::Call),
+    Call(team_tool::Call),
 }
 
 pub enum Settled {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::{
     aside::{Aside, Retry, provider_message},
-    launch::{assign, assigned},
+    variables::{assign, assigned},
 };
 
 pub use key::Key;

@@ -16,9 +16,8 @@ use serde_json::json;
 
 use crate::{
     aside::{Aside, Retry},
-    fingerprint,
-    launch::assign,
-    tool::text_of,
+    fingerprint, text_of,
+    variables::assign,
     write_once,
 };
 

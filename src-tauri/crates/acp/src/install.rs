@@ -5,25 +5,13 @@ use std::{io, path::Path, time::Duration};
 use convene_process::Program;
 use convene_protocol::{AcpError, AppError, Exit, Result};
 
-use crate::{make_folder, preset::Preset, process::last_words};
+use crate::{
+    make_folder,
+    preset::{Preset, install_command, package},
+    process::last_words,
+};
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
-
-pub fn command(preset: &Preset, prefix: &Path) -> Vec<String> {
-    let mut words = Vec::from(["npm", "install", "--no-audit", "--no-fund"].map(String::from));
-    words.extend((!preset.needs_scripts).then(|| "--ignore-scripts".to_owned()));
-    words.extend(["--prefix".to_owned(), prefix.display().to_string()]);
-    words.push(package(preset));
-    words
-}
-
-/// For a user to paste into a terminal.
-pub fn quoted(word: &str) -> String {
-    match word.contains(char::is_whitespace) {
-        true => format!("\"{word}\""),
-        false => word.to_owned(),
-    }
-}
 
 /// It is made beside its place and then moved there, so that half of one is never taken for whole.
 pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]) -> Result<()> {
@@ -35,7 +23,7 @@ pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]
     let staging =
         tempfile::tempdir_in(&packages).map_err(|error| AppError::data_folder(&packages, error))?;
     let npm = Program {
-        command: command(preset, staging.path()),
+        command: install_command(preset, staging.path()),
         folder: staging.path().to_owned(),
         hidden_variables: hidden_variables.to_vec(),
         // An `.npmrc` may name it for a private registry.
@@ -65,8 +53,4 @@ pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]
         Err(error) if !prefix.exists() => Err(AppError::data_folder(&prefix, error)),
         _ => Ok(()),
     }
-}
-
-fn package(preset: &Preset) -> String {
-    format!("{}@{}", preset.package, preset.version)
 }

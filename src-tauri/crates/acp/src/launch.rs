@@ -6,7 +6,7 @@ use std::{
 };
 
 use convene_agent::Turn;
-use convene_process::{Program, user_env};
+use convene_process::Program;
 use convene_protocol::{Access, AcpAgent, AcpError, Reach, Result};
 use convene_workspace::{Confinement, State, View};
 
@@ -117,21 +117,4 @@ async fn confine(
         (None, None) => View::Nothing,
     };
     Ok(Confinement::new(&agents.data, copy, view, needs).await?)
-}
-
-/// By the command, as in `env NAME=value opencode acp`, or else by the user's environment.
-pub fn assigned(program: &Program, name: &str) -> Option<String> {
-    let word = (program.command.iter().rev()).find_map(|word| value_in(word, name));
-    let value = word.map(str::to_owned).or_else(|| user_env::var(name));
-    value.filter(|value| !value.is_empty())
-}
-
-/// In place of any value that the command gives it.
-pub fn assign(program: &mut Program, name: &str, value: String) {
-    program.variables.insert(name.to_owned(), value);
-    (program.command).retain(|word| value_in(word, name).is_none());
-}
-
-fn value_in<'a>(word: &'a str, name: &str) -> Option<&'a str> {
-    word.strip_prefix(name)?.strip_prefix('=')
 }

@@ -22,10 +22,12 @@ mod prompt;
 mod runner;
 mod server;
 mod session;
+mod team_tool;
 mod tool;
 mod transcript;
 mod turn;
 mod usage;
+mod variables;
 
 use std::{
     io,
@@ -34,6 +36,7 @@ use std::{
     time::Duration,
 };
 
+use agent_client_protocol::v1::schema::ContentBlock;
 use convene_agent::{lock, sha256};
 use convene_protocol::{AcpAgent, AcpOffer, AppError, CodingAgent, Result};
 
@@ -162,4 +165,11 @@ async fn write_once(file: &Path, text: &str) -> Result<()> {
         io::Result::Ok(())
     };
     (writing.await).map_err(|error| AppError::data_folder(file, error))
+}
+
+fn text_of(content: &ContentBlock) -> &str {
+    match content {
+        ContentBlock::Text(text) => &text.text,
+        _ => "",
+    }
 }

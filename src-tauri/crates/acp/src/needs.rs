@@ -16,8 +16,8 @@ use regex::Regex;
 
 use crate::{
     Setting,
-    launch::assigned,
     preset::{self, Kind, Preset},
+    variables::assigned,
 };
 
 /// Of a script or a settings file.

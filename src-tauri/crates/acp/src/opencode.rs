@@ -11,9 +11,9 @@ use convene_protocol::{Access, AcpAgent, AcpError, Permissions, Result};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Setting, fingerprint,
-    launch::{assign, assigned},
-    server, write_once,
+    Setting, fingerprint, team_tool,
+    variables::{assign, assigned},
+    write_once,
 };
 
 /// Without it, the HTTP server that OpenCode also opens serves anybody on this machine.
@@ -142,7 +142,11 @@ fn rules(theirs: &[&Value], ours: Option<Permissions>, edits: bool, commands: bo
     set(&["todowrite", "skill"], "allow");
     // What a subagent asks never reaches us, so its turn would hang. Nor do OpenCode's own questions.
     set(&["task", "question", "plan_enter", "plan_exit"], "deny");
-    put_last(&mut rules, &format!("{}_*", server::NAME), json!("allow"));
+    put_last(
+        &mut rules,
+        &format!("{}_*", team_tool::NAME),
+        json!("allow"),
+    );
     rules
 }
 

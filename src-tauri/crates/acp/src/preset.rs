@@ -6,8 +6,6 @@ use convene_process::find_program;
 use convene_protocol::{AcpAgent, AcpError, CodingAgent, Presence, Result};
 use tokio::{fs::File, io::AsyncReadExt};
 
-use crate::install;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     ClaudeCode,
@@ -241,7 +239,7 @@ impl Preset {
 
     pub async fn sign_in(&self, folder: &Path) -> String {
         let cli = match self.stand_in(self.cli, folder).await {
-            Some(path) => install::quoted(&path),
+            Some(path) => quoted(&path),
             None => self.cli.to_owned(),
         };
         format!("{cli} {}", self.sign_in).trim_end().to_owned()
@@ -257,7 +255,7 @@ impl Preset {
             Presence::Missing
         };
         let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
-        let install = install::command(self, &self.prefix(folder));
+        let install = install_command(self, &self.prefix(folder));
         CodingAgent {
             id: self.id.to_owned(),
             name: self.name.to_owned(),
@@ -267,10 +265,30 @@ impl Preset {
                 ..AcpAgent::default()
             },
             presence,
-            install: Vec::from_iter(install.iter().map(|word| install::quoted(word))).join(" "),
+            install: Vec::from_iter(install.iter().map(|word| quoted(word))).join(" "),
             sign_in: self.sign_in(folder).await,
         }
     }
+}
+
+pub fn install_command(preset: &Preset, prefix: &Path) -> Vec<String> {
+    let mut words = Vec::from(["npm", "install", "--no-audit", "--no-fund"].map(String::from));
+    words.extend((!preset.needs_scripts).then(|| "--ignore-scripts".to_owned()));
+    words.extend(["--prefix".to_owned(), prefix.display().to_string()]);
+    words.push(package(preset));
+    words
+}
+
+/// For a user to paste into a terminal.
+pub fn quoted(word: &str) -> String {
+    match word.contains(char::is_whitespace) {
+        true => format!("\"{word}\""),
+        false => word.to_owned(),
+    }
+}
+
+pub fn package(preset: &Preset) -> String {
+    format!("{}@{}", preset.package, preset.version)
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ use crate::{
     lock, opencode,
     permission::Request,
     preset::{self, Kind, Preset},
-    random, server,
+    random, team_tool,
 };
 
 /// Characters of a program's own words in an error.
@@ -59,7 +59,7 @@ const DYING: Duration = Duration::from_secs(10);
 pub enum Event {
     Update(Box<SessionUpdate>),
     Permission(Box<Request>),
-    Call(server::Call),
+    Call(team_tool::Call),
     Retry(Retry),
 }
 

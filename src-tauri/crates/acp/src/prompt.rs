@@ -14,6 +14,7 @@ use convene_protocol::{AcpError, ContextFill, Error, Result, ToolState, ToolUse,
 use futures::future::BoxFuture;
 use tokio::sync::mpsc;
 
+use self::asides::aside_of;
 use crate::{
     Timing,
     aside::{Aside, Retry},
@@ -33,7 +34,7 @@ pub use ending::Ending;
 const LONGEST_ANSWER: usize = 4 << 20;
 
 /// What the prompts of one turn share.
-pub struct Conversation<'a> {
+pub struct Exchange<'a> {
     pub journal: Journal<'a>,
     pub mark: Mark,
     pub policy: &'a Policy<'a>,
@@ -44,7 +45,7 @@ pub struct Conversation<'a> {
 
 /// Dropped before its answer, it cancels the prompt and records what that has cost.
 pub struct Prompt<'p, 'a> {
-    talk: &'p mut Conversation<'a>,
+    talk: &'p mut Exchange<'a>,
     lease: Arc<Lease>,
     process: Arc<Process>,
     session: Arc<Session>,
@@ -66,7 +67,7 @@ pub struct Prompt<'p, 'a> {
 
 impl<'p, 'a> Prompt<'p, 'a> {
     pub fn send(
-        talk: &'p mut Conversation<'a>,
+        talk: &'p mut Exchange<'a>,
         lease: &'p Arc<Lease>,
         process: Arc<Process>,
         session: Arc<Session>,
@@ -200,7 +201,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
     async fn hear(&mut self, event: Event) -> Result<()> {
         let (added, tools) = (self.transcript.progress(), self.transcript.tool_count());
         let change = match event {
-            Event::Update(update) => match Aside::of(&update, self.process.kind()) {
+            Event::Update(update) => match aside_of(&update, self.process.kind()) {
                 Some(aside) => self.heed(aside)?,
                 None => {
                     let change = self.transcript.hear(*update);

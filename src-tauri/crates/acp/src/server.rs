@@ -20,7 +20,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::any,
 };
-use convene_agent::{AnyTool, step::Outcome, tool::Output};
+use convene_agent::{step::Outcome, tool::Output};
 use convene_protocol::{AppError, Result};
 use convene_tools::TEAM_TOOLS;
 use rmcp::{
@@ -34,7 +34,6 @@ use rmcp::{
         StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
     },
 };
-use serde_json::{Map, Value};
 use subtle::ConstantTimeEq;
 use tokio::{
     net::TcpListener,
@@ -42,10 +41,14 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{gemini, lock, preset::Kind, process::Event, random};
+use crate::{
+    lock,
+    preset::Kind,
+    process::Event,
+    random,
+    team_tool::{Call, NAME, TeamTool, tool_name},
+};
 
-/// Agents put it before the name of each tool.
-pub const NAME: &str = "convene";
 /// Clients give up on a call that shows no progress, and the user may take hours.
 const HEARTBEAT: Duration = Duration::from_secs(20);
 
@@ -74,23 +77,6 @@ struct Tools {
     /// There are tools, the program has not asked for them, and the user has not been told so.
     is_unused: Arc<AtomicBool>,
     turn: Arc<Mutex<Option<mpsc::UnboundedSender<Event>>>>,
-}
-
-/// One of [`TEAM_TOOLS`].
-pub type TeamTool = &'static dyn AnyTool;
-
-pub struct Call {
-    pub tool: TeamTool,
-    pub arguments: Map<String, Value>,
-    pub reply: oneshot::Sender<Outcome>,
-}
-
-/// What a team tool is called for this program.
-pub fn tool_name(tool: TeamTool, program: Option<Kind>) -> &'static str {
-    match (tool.tool_name(), program) {
-        ("ask_user", Some(Kind::Gemini)) => gemini::ASK_USER,
-        (name, _) => name,
-    }
 }
 
 impl Server {

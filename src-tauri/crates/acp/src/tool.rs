@@ -1,7 +1,7 @@
 //! One of a program's tool calls, however the program describes it.
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolKind,
+    ToolCallContent, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolKind,
 };
 use convene_protocol::{ToolState, ToolUse, text::clip};
 use convene_tools::TEAM_TOOLS;
@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::{
     codex, gemini,
     preset::Kind,
-    server::{NAME, TeamTool, tool_name},
+    team_tool::{NAME, TeamTool, tool_name},
+    text_of,
 };
 
 /// Characters of a tool's subject and output that a watcher sees.
@@ -224,12 +225,5 @@ impl Tool {
             Value::Array(words) => Some(Vec::from_iter(words.iter().map(quoted)).join(" ")),
             _ => None,
         }
-    }
-}
-
-pub fn text_of(content: &ContentBlock) -> &str {
-    match content {
-        ContentBlock::Text(text) => &text.text,
-        _ => "",
     }
 }

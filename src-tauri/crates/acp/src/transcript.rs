@@ -6,10 +6,7 @@ use agent_client_protocol::v1::schema::{
 use convene_agent::Progress;
 use convene_protocol::{ToolState, ToolUse};
 
-use crate::{
-    preset::Kind,
-    tool::{Tool, text_of},
-};
+use crate::{preset::Kind, text_of, tool::Tool};
 
 #[derive(Default)]
 pub struct Transcript {

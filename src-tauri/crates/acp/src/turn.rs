@@ -11,7 +11,7 @@ use crate::{
     launch::Launch,
     make_folder, needs,
     preset::Kind,
-    prompt::{Conversation, Ending, Prompt, ask},
+    prompt::{Ending, Exchange, Prompt, ask},
     session::{Mark, Opener},
 };
 
@@ -70,7 +70,7 @@ pub async fn take(
         unconfined_commands: member.agent.unconfined_commands,
         is_sandboxed: launch.confinement.is_some(),
     };
-    let mut talk = Conversation {
+    let mut talk = Exchange {
         tools: journal.tools(),
         journal,
         mark,
@@ -101,7 +101,7 @@ async fn prompt(
     member: Member<'_>,
     launch: &Launch,
     folder: &Path,
-    talk: &mut Conversation<'_>,
+    talk: &mut Exchange<'_>,
     follow_up: Option<String>,
 ) -> Result<Ending> {
     let &Policy { turn, host, .. } = talk.policy;
@@ -247,7 +247,7 @@ fn follow_up(ending: &Ending) -> Option<String> {
 
 /// The brief has a block to itself, so that its first line stays first.
 fn texts(
-    talk: &Conversation,
+    talk: &Exchange,
     known: &Known,
     had_begun: bool,
     follow_up: Option<String>,

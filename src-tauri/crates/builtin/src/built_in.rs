@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use convene_agent::{Endpoint, Keys, Turn, net::Clients};
+use convene_i18n::Translations;
 use convene_protocol::{
     Error, ModelError, ModelList, Provider, ProviderKind, ProviderTested, Result, Secret,
 };
@@ -19,6 +20,8 @@ use crate::{
 /// Share one among all turns: it holds each provider's slots and connections, and what is
 /// known of its models.
 pub struct BuiltIn {
+    /// For the sample's script.
+    pub translations: Translations,
     pub(crate) timing: Timing,
     pub(crate) resolver: Arc<dyn Resolver>,
     pub(crate) slots: Slots,
@@ -48,8 +51,9 @@ impl Default for Timing {
 }
 
 impl BuiltIn {
-    pub fn new() -> Self {
+    pub fn new(translations: Translations) -> Self {
         Self {
+            translations,
             timing: Timing::default(),
             resolver: Arc::new(SystemResolver),
             slots: Slots::default(),
@@ -153,20 +157,17 @@ impl BuiltIn {
             ..
         } = endpoint;
         Ok(match provider.settings.kind {
-            ProviderKind::Sample => {
-                Arc::new(sample::Actor::new(model, turn, self.timing.sample_answer))
-            }
+            ProviderKind::Sample => Arc::new(sample::Actor::new(
+                model,
+                turn,
+                self.timing.sample_answer,
+                self.translations,
+            )),
             _ => {
                 let remote = self.remote(provider, key.as_ref(), model)?;
                 let remote = remote.remembering(self.known.dialect(endpoint));
                 Arc::new(remote.redacting(Keys::of(turn)))
             }
         })
-    }
-}
-
-impl Default for BuiltIn {
-    fn default() -> Self {
-        Self::new()
     }
 }

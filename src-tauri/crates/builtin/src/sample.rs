@@ -11,7 +11,7 @@ use convene_agent::{
     Turn,
     step::{Answer, Call, Content},
 };
-use convene_i18n::Words;
+use convene_i18n::{Translations, Words};
 use convene_protocol::{Handle, Language};
 
 use crate::model::{Failure, Listener, Model, Piece, Request, Tokens};
@@ -52,16 +52,24 @@ pub(crate) fn models() -> Vec<String> {
 /// Plays one agent's part.
 pub(crate) struct Actor {
     words: &'static Words,
+    /// What the goal is about, in each language.
+    topics: [String; 3],
     agent: Handle,
     brief: String,
     answer_time: Duration,
 }
 
 impl Actor {
-    pub(crate) fn new(model: &str, turn: &Turn, answer_time: Duration) -> Self {
+    pub(crate) fn new(
+        model: &str,
+        turn: &Turn,
+        answer_time: Duration,
+        translations: Translations,
+    ) -> Self {
         let language = Language::of_locale(model.trim_start_matches("scripted-"));
         Self {
-            words: Words::of(language),
+            words: translations(language),
+            topics: LANGUAGES.map(|language| translations(language).text("sample.topic")),
             agent: turn.agent.clone(),
             brief: turn.brief.clone(),
             answer_time,
@@ -86,6 +94,7 @@ impl Model for Actor {
     ) -> Result<(Answer, Tokens), Failure> {
         let scene = Scene {
             words: self.words,
+            topics: &self.topics,
             agent: self.agent.as_str(),
             brief: &self.brief,
             messages: &request.messages,

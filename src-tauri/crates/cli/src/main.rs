@@ -23,7 +23,7 @@ use std::{
     process::ExitCode,
 };
 
-use convene_engine::{Conversation, Engine};
+use convene_engine::{Engine, WhichConversation};
 use convene_protocol::{
     Addressee, FolderError, Need, Outcome, Result, RunId, RunView,
     command::{ChatSend, GetRunView, RunResume},
@@ -58,7 +58,7 @@ async fn with_engine(action: Action) -> Result<Exit> {
     let interrupt = Interrupt::listen();
     let home = convene_engine::home()?;
     convene_engine::start_log(&home)?;
-    let engine = Engine::open(&home).await?;
+    let engine = Engine::open(&home, convene_translations::words).await?;
     if let Some(notice) = engine.notice() {
         terminal::note(&words().notice(notice));
     }
@@ -171,9 +171,9 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
         engine.team_named(&start.team).await?
     };
     let conversation = if start.r#continue {
-        Conversation::Continue
+        WhichConversation::Continue
     } else {
-        Conversation::New
+        WhichConversation::New
     };
     let request = ChatSend {
         to: Addressee::Team { id: team.id },

@@ -154,7 +154,7 @@ impl Progress {
         let told = self.turns.entry(turn.turn.clone()).or_insert_with(|| {
             note(&format!(
                 "{who}: {}",
-                say!(format!("turn_{}", code(turn.kind)))
+                crate::wording::words().text(&format!("turns.line_{}", code(turn.kind)))
             ));
             Told::default()
         });

@@ -11,7 +11,7 @@ pub use convene_i18n::plain::{block, code, continued, indented, mark};
 
 pub fn words() -> &'static Words {
     static WORDS: LazyLock<&Words> = LazyLock::new(|| {
-        Words::of(Language::of_locale(
+        convene_translations::words(Language::of_locale(
             &sys_locale::get_locale().unwrap_or_default(),
         ))
     });

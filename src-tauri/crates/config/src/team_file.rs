@@ -1,24 +1,26 @@
 //! Reads and writes a team file. Whatever it refuses, it refuses with the line and the cause.
 
 mod agent;
+mod gateway;
 mod location;
+mod node;
 mod preview;
 mod provider;
 mod quote;
 mod roundtable;
-mod section;
-mod service;
-mod source;
+mod server;
+mod settings;
+mod syntax;
+mod value;
 mod write;
 
 use convene_documents::text_file::{self, TextFile};
-use convene_flow::scope::Scope;
 use convene_protocol::{
-    AgentSettings, FileError, GatewayId, GatewaySettings, Handle, MAX_BOARD_DAYS, ModelRef,
-    Network, ProviderId, ProviderSettings, Role, ServerId, ServerSettings, TeamSettings,
+    AgentSettings, FileError, GatewayId, GatewaySettings, Handle, ModelRef, ProviderId,
+    ProviderSettings, Role, SETTINGS, ServerId, ServerSettings, TeamSettings,
 };
 
-use section::Section;
+use self::node::{Node, filled};
 
 pub use location::Location;
 pub use location::{from_home, real};
@@ -47,28 +49,11 @@ pub struct Services {
     pub servers: Vec<(ServerId, ServerSettings)>,
 }
 
-const UNLIMITED: &str = "unlimited";
-
-const KEYS: &[&str] = &[
+/// The keys at the top of the file, besides those of [`SETTINGS`].
+const KEYS: [&str; 7] = [
     "name",
     "controller",
     "folder",
-    "checks",
-    "off_limits",
-    "budget_tokens",
-    "max_parallel",
-    "parallel_checks",
-    "setup",
-    "copy_files",
-    "shared_secrets",
-    "checks_network",
-    "commands_network",
-    "local_only",
-    "allowed_hosts",
-    "auto_approve",
-    "controller_works",
-    "rule_paths",
-    "board_days",
     "roundtable",
     "providers",
     "servers",
@@ -81,30 +66,55 @@ pub fn read(location: &Location) -> Result<TeamFile> {
 
 /// What `bytes` would mean in a file at `location`.
 pub fn parse(location: &Location, bytes: &[u8]) -> Result<TeamFile> {
-    let path = location.file;
-    let file = TextFile::decode(path, bytes)?;
-    let document = source::parse(&file)?;
-    let top = Section::top(&file, &document).with_keys(KEYS)?;
+    let file = TextFile::decode(location.file, bytes)?;
+    let document = syntax::parse(&file)?;
+    let top = Node::top(&file, &document);
+    // A misspelt `off_limits` would silently protect nothing.
+    let known = || KEYS.into_iter().chain(SETTINGS.iter().map(|it| it.0));
+    let is_unknown = |it: &Node| !known().any(|key| key == it.key);
+    if let Some(entry) = top.children().into_iter().find(is_unknown) {
+        return Err(entry.unknown(known()));
+    }
 
+    let providers = top
+        .get("providers")
+        .entries("[providers.NAME]")?
+        .into_iter();
+    let servers = top.get("servers").entries("[servers.NAME]")?.into_iter();
     let mut services = Services {
-        providers: provider::read_all(&top)?,
+        providers: providers.map(provider::read).collect::<Result<_>>()?,
         gateways: Vec::new(),
-        servers: service::servers(&top, location)?,
+        servers: (servers.map(|it| server::read(it, location))).collect::<Result<_>>()?,
     };
-    let agents = agent::read_all(&top, &mut services)?;
-    let stem = || {
-        path.file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+    let agents = agent::read_all(top.get("agents"), &mut services)?;
+    let mut settings = TeamSettings {
+        folder: top.get("folder").path()?.map(|it| location.resolve(&it)),
+        roundtable: roundtable::read(top.get("roundtable"), &agents)?,
+        ..TeamSettings::default()
     };
+    settings::read(top, &mut settings)?;
+    let stem = location.file.file_stem().unwrap_or_default();
     Ok(TeamFile {
-        name: top.text("name")?.unwrap_or_else(stem),
-        controller: controller(&top, &agents)?,
-        settings: settings(&top, location, &agents)?,
+        name: filled(top.get("name").read()?).unwrap_or_else(|| stem.display().to_string()),
+        controller: controller(top, &agents)?,
+        settings,
         services,
         agents,
     })
+}
+
+/// The agent that the file names, else its first lead, else its first agent.
+fn controller(top: Node, agents: &[(Handle, AgentSettings)]) -> Result<Handle> {
+    let lead = agents.iter().find(|(_, agent)| agent.role == Role::Lead);
+    let Some((default, _)) = lead.or(agents.first()) else {
+        let place = top.get("agents").place();
+        return Err(FileError::NoAgents { place });
+    };
+    let (node, ids) = (
+        top.get("controller"),
+        agents.iter().map(|it| (it.0.as_str(), &it.0)),
+    );
+    Ok(node.choose(node.read()?, ids)?.unwrap_or(default).clone())
 }
 
 /// Every place in which an agent names a model.
@@ -119,80 +129,4 @@ pub fn models_of(agent: &mut AgentSettings) -> impl Iterator<Item = &mut ModelRe
         .iter_mut()
         .chain(&mut agent.tuning.stronger)
         .chain(with_effort)
-}
-
-/// The agent that the file names, else its first lead, else its first agent.
-fn controller(top: &Section, agents: &[(Handle, AgentSettings)]) -> Result<Handle> {
-    let lead = agents.iter().find(|(_, agent)| agent.role == Role::Lead);
-    let Some((default, _)) = lead.or(agents.first()) else {
-        return Err(FileError::NoAgents {
-            place: top.place("agents"),
-        });
-    };
-    let named = top.choice("controller", agents.iter().map(|(id, _)| (id.as_str(), id)))?;
-    Ok(named.unwrap_or(default).clone())
-}
-
-fn network(top: &Section, key: &'static str) -> Result<Network> {
-    Ok(match top.flag(key)? {
-        None => Network::Proxy,
-        Some(true) => Network::Open,
-        Some(false) => Network::Off,
-    })
-}
-
-fn patterns(top: &Section, key: &'static str) -> Result<Vec<String>> {
-    top.list_of(key, |pattern, place| {
-        match Scope::new(std::slice::from_ref(&pattern)) {
-            Ok(_) => Ok(pattern),
-            Err(_) => Err(FileError::BadPattern {
-                place,
-                pattern: quote(&pattern),
-            }),
-        }
-    })
-}
-
-fn settings(
-    top: &Section,
-    location: &Location,
-    agents: &[(Handle, AgentSettings)],
-) -> Result<TeamSettings> {
-    let default = TeamSettings::default();
-    top.check_backslashes("off_limits")?;
-    top.check_backslashes("copy_files")?;
-    top.check_backslashes("rule_paths")?;
-    top.check_backslashes("shared_secrets")?;
-    Ok(TeamSettings {
-        folder: top.path("folder")?.map(|folder| location.resolve(&folder)),
-        checks: top.list("checks")?,
-        off_limits: patterns(top, "off_limits")?,
-        budget_tokens: top
-            .limit_or_none("budget_tokens")?
-            .unwrap_or(default.budget_tokens),
-        max_parallel: top.limit("max_parallel")?.unwrap_or(default.max_parallel),
-        parallel_checks: top
-            .flag("parallel_checks")?
-            .unwrap_or(default.parallel_checks),
-        setup: top.text("setup")?,
-        copy_files: top.list_of("copy_files", |path, _| Ok(path.replace('\\', "/")))?,
-        shared_secrets: patterns(top, "shared_secrets")?,
-        checks_network: network(top, "checks_network")?,
-        commands_network: network(top, "commands_network")?,
-        local_only: top.flag("local_only")?.unwrap_or(default.local_only),
-        allowed_hosts: top.list("allowed_hosts")?,
-        grants: default.grants,
-        auto_approve: top.flag("auto_approve")?.unwrap_or(default.auto_approve),
-        controller_works: top
-            .flag("controller_works")?
-            .unwrap_or(default.controller_works),
-        rule_paths: match top.has("rule_paths") {
-            true => top.list_of("rule_paths", |path, _| Ok(path.replace('\\', "/")))?,
-            false => default.rule_paths,
-        },
-        board_days: top
-            .up_to("board_days", MAX_BOARD_DAYS)?
-            .unwrap_or(default.board_days),
-        roundtable: roundtable::read(top, agents)?,
-    })
 }

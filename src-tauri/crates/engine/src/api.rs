@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod attachments;
 mod board;
 mod bundles;
 mod chat;
@@ -20,6 +21,7 @@ mod result;
 mod run;
 mod search;
 mod send;
+mod setup;
 mod teams;
 mod templates;
 mod tools;
@@ -31,7 +33,7 @@ use convene_protocol::{AppError, FileError, Result};
 
 use crate::{blocking, new_id};
 
-pub use send::Conversation;
+pub use send::WhichConversation;
 pub use verify::{Case, Difference, Inputs, Judged, Verify};
 
 fn named(name: &str) -> Result<String> {

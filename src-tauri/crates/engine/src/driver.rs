@@ -1,26 +1,46 @@
 //! One run in this process: commits its inputs, and keeps exactly the jobs running that are due.
 
 mod claim;
+mod jobs;
+mod run_project;
 mod spending;
 mod tidy;
 mod view;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
+use convene_agent::lock;
 use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said};
 use convene_protocol::{AppError, Change, Error, Result, RunId};
 use convene_store::{Batch, Store};
 use tokio::{sync::watch, task::JoinHandle};
 
-use crate::{Engine, jobs, lock, now};
+use crate::{data::Data, keys::Keys, live::Live, now, runners::Runners};
 
-pub(crate) use claim::Claim;
+pub(crate) use self::{claim::Claim, run_project::RunProject};
+
+/// What all drivers work with.
+pub(crate) struct Shared {
+    pub keys: Arc<Keys>,
+    pub runners: Arc<Runners>,
+    pub live: Live,
+    /// How long a model may give no sign of life before its agent shows as unwell.
+    pub quiet: Duration,
+    /// Once it is set, no job starts.
+    pub is_closed: AtomicBool,
+}
 
 pub(crate) struct RunDriver {
     pub id: RunId,
+    data: Arc<Data>,
+    shared: Arc<Shared>,
     lock_file: claim::LockFile,
     state: Mutex<State>,
     /// Sent each time the run moves.
@@ -45,6 +65,8 @@ struct State {
     stocking: Option<JoinHandle<()>>,
     /// What kept the run's latest step from being stored. The log cannot say so itself.
     fault: Option<Error>,
+    /// `run` has events that were not stored, so the log must be folded again.
+    is_ahead: bool,
 }
 
 enum Work {
@@ -54,80 +76,94 @@ enum Work {
 }
 
 impl RunDriver {
-    pub fn load(engine: &Engine, id: &RunId) -> Result<Self> {
+    pub fn load(data: Arc<Data>, shared: Arc<Shared>, id: &RunId) -> Result<Self> {
+        let lock_file = data.home.join("locks").join(id.as_str());
         Ok(Self {
             id: id.clone(),
             state: Mutex::new(State {
-                run: fold(engine.store(), id)?,
+                run: fold(&data.store, id)?,
                 working: HashMap::new(),
                 ending: Vec::new(),
                 stocking: None,
                 fault: None,
+                is_ahead: false,
             }),
-            lock_file: claim::LockFile::new(
-                engine.0.home.join("locks").join(id.as_str()),
-                engine.0.feed.clone(),
-            ),
+            lock_file: claim::LockFile::new(lock_file, data.feed.clone()),
             moved: watch::Sender::default(),
             decision_lock: Default::default(),
             leasing: Default::default(),
             tidying: Default::default(),
             spent: Default::default(),
             results: Default::default(),
+            data,
+            shared,
         })
     }
 
     /// Makes this process the run's only writer, until the claim and all its copies are dropped.
-    pub fn claim(&self) -> Result<Claim> {
-        self.lock_file.claim()
+    pub async fn claim(&self) -> Result<Claim> {
+        self.lock_file.claim().await
+    }
+
+    fn is_closed(&self) -> bool {
+        self.shared.is_closed.load(Ordering::SeqCst)
     }
 
     pub fn watch(&self) -> watch::Receiver<()> {
         self.moved.subscribe()
     }
 
-    /// With whatever other processes have added to its log.
-    fn state(&self, engine: &Engine) -> Result<MutexGuard<'_, State>> {
-        let mut state = lock(&self.state);
+    /// With whatever other processes have added to its log, and later runs to its conversation.
+    fn state(&self) -> Result<MutexGuard<'_, State>> {
+        let (mut state, store) = (lock(&self.state), &self.data.store);
+        if state.is_ahead {
+            (state.run, state.is_ahead) = (fold(store, &self.id)?, false);
+        }
         if state.working.is_empty() {
-            for logged in engine.store().events(&self.id, state.run.length())? {
+            for logged in store.events(&self.id, state.run.length())? {
                 state.run.apply(logged);
+            }
+            if let Some(later) = store.returned_to(&self.id, state.run.length())? {
+                state.run.rejoin(later);
             }
         }
         Ok(state)
     }
 
-    pub fn read<T>(&self, engine: &Engine, read: impl FnOnce(&Run) -> T) -> Result<T> {
-        Ok(read(&self.state(engine)?.run))
+    pub fn read<T>(&self, read: impl FnOnce(&Run) -> T) -> Result<T> {
+        Ok(read(&self.state()?.run))
     }
 
     /// Starts what is due in a run that was just stored, or that only has checks to inform the user.
-    pub fn drive(self: &Arc<Self>, engine: &Engine) -> Result<()> {
-        let claim = self.claim()?;
-        self.reconcile(engine, &mut *self.state(engine)?, &claim);
+    pub async fn drive(self: &Arc<Self>) -> Result<()> {
+        let claim = self.claim().await?;
+        self.reconcile(&mut *self.state()?, &claim);
         Ok(())
     }
 
-    pub fn submit(self: &Arc<Self>, engine: &Engine, input: Input) -> Result<()> {
-        let claim = self.claim()?;
-        self.act(engine, self.state(engine)?, &claim, input, None)
+    pub async fn submit(self: &Arc<Self>, input: Input) -> Result<()> {
+        let claim = self.claim().await?;
+        self.act(self.state()?, &claim, input, None)
+    }
+
+    /// The same for a job, which has the claim.
+    fn report(self: &Arc<Self>, input: Input) -> Result<()> {
+        let claim = self.lock_file.try_claim()?;
+        self.act(self.state()?, &claim, input, None)
     }
 
     /// Returns whether the run took the message. If not, the message begins the next run.
-    pub fn say(self: &Arc<Self>, engine: &Engine, said: &Said, key: Option<&str>) -> Result<bool> {
-        let claim = self.claim()?;
-        let state = self.state(engine)?;
+    pub fn say(self: &Arc<Self>, claim: &Claim, said: &Said, key: Option<&str>) -> Result<bool> {
+        let state = self.state()?;
         if !state.run.takes_messages() {
             return Ok(false);
         }
-        self.act(engine, state, &claim, Input::Say(said.clone()), key)
-            .map(|()| true)
+        (self.act(state, claim, Input::Say(said.clone()), key)).map(|()| true)
     }
 
     /// Decides, stores, and only then starts and stops jobs.
     fn act(
         self: &Arc<Self>,
-        engine: &Engine,
         mut state: MutexGuard<State>,
         claim: &Claim,
         input: Input,
@@ -138,12 +174,10 @@ impl RunDriver {
         if let Some(error) = state.fault.clone().filter(|_| kind == InputKind::FromJob) {
             return Err(error);
         }
-        let (chat, about_result) = (
-            state.run.setup().chat.clone(),
-            kind == InputKind::AboutResult,
-        );
-        if !about_result && state.working.is_empty() && engine.store().is_superseded(&self.id)? {
-            return refuse_superseded(&state.run, input);
+        let chat = state.run.setup().chat.clone();
+        let about_result = kind == InputKind::AboutResult;
+        if !about_result && state.working.is_empty() && self.data.store.is_superseded(&self.id)? {
+            return state.run.refuse_as_superseded(input, now());
         }
         let drives = !state.working.is_empty() || !(about_result || kind == InputKind::Upkeep);
         if kind == InputKind::FreshTry {
@@ -155,30 +189,19 @@ impl RunDriver {
                 .retain(|_, work| matches!(work, Work::Running(_)));
         }
 
-        let commit = self.commit(engine, &mut state, input, key)?;
+        let commit = self.commit(&mut state, input, key)?;
         state.fault = None;
-        let started = drives && self.reconcile(engine, &mut state, claim);
+        let started = drives && self.reconcile(&mut state, claim);
         if !commit.events.is_empty() {
-            self.tidy_after(engine, &mut state, &commit);
+            self.tidy_after(&mut state, &commit);
         }
         let stalled = state.stalled();
-        // Under our lock, so that nobody sees the conversation between the two runs.
-        if let Some(earlier) = state
-            .run
-            .returns_to()
-            .filter(|_| !commit.events.is_empty() && !about_result)
-        {
-            let carry = Box::new(state.run.carry());
-            engine
-                .driver(earlier)?
-                .submit(engine, Input::Return { carry })?;
-        }
         drop(state);
         if started || commit != Commit::default() {
             self.moved.send_replace(());
-            engine.announce(Some(&chat));
+            self.data.announce(Some(&chat));
         }
-        stalled.map_or(Ok(()), |input| self.submit(engine, input))
+        stalled.map_or(Ok(()), |input| self.report(input))
     }
 
     /// What is about to pause the run, if this job is not to make another model call before that.
@@ -190,19 +213,15 @@ impl RunDriver {
             .cloned()
     }
 
-    fn commit(
-        &self,
-        engine: &Engine,
-        state: &mut State,
-        mut input: Input,
-        key: Option<&str>,
-    ) -> Result<Commit> {
-        engine.redact_input(&mut input)?;
+    fn commit(&self, state: &mut State, mut input: Input, key: Option<&str>) -> Result<Commit> {
+        self.shared.keys.redact_input(&mut input)?;
+        if let Input::Finished { job, output } = &input
+            && let Some(error) = output.error()
+        {
+            tracing::warn!(run = %self.id, ?job, ?error, "a job has failed");
+        }
         let (after, at) = (state.run.length(), now());
-        let store = match input {
-            Input::Return { .. } => Store::return_to,
-            _ => Store::append,
-        };
+        let may_return = input.kind() != InputKind::AboutResult;
         let commit = state.run.handle(input, at)?;
         if commit.events.is_empty() && commit.messages.is_empty() {
             return Ok(commit);
@@ -217,24 +236,26 @@ impl RunDriver {
             at,
             key,
         };
-        let files = engine.0.boards.update(&state.run, &commit.board_files);
-        if let Err(error) = files.and_then(|()| store(engine.store(), &batch)) {
+        let files = self.data.boards.update(&state.run, &commit.board_files);
+        let (run, store) = (&state.run, &self.data.store);
+        let earlier = (run.returns_to()).filter(|_| may_return && !commit.events.is_empty());
+        let stored = files.and_then(|()| match earlier {
+            Some(earlier) => store.return_to(earlier, &run.conversation(), Some(&batch)),
+            None => store.append(&batch),
+        });
+        if let Err(error) = stored {
             // What was decided but not stored must not be acted on.
             state.stop_unless(|_| false);
-            state.fault = Some(error.clone());
-            engine.0.feed.publish(Change::Everything);
-            match fold(engine.store(), &self.id) {
-                Ok(run) => state.run = run,
-                Err(_) => engine.0.runs.forget(&self.id),
-            }
+            (state.fault, state.is_ahead) = (Some(error.clone()), true);
+            self.data.feed.publish(Change::Everything);
             return Err(error);
         }
         Ok(commit)
     }
 
     /// Returns whether it started anything.
-    fn reconcile(self: &Arc<Self>, engine: &Engine, state: &mut State, claim: &Claim) -> bool {
-        let due = if engine.0.runs.is_closed() {
+    fn reconcile(self: &Arc<Self>, state: &mut State, claim: &Claim) -> bool {
+        let due = if self.is_closed() {
             Vec::new()
         } else {
             state.run.jobs()
@@ -253,15 +274,14 @@ impl RunDriver {
                 .ending
                 .extract_if(.., |(ended, _)| ended.as_ref() == Some(&job));
             let earlier: Vec<_> = earlier.map(|(_, task)| task).collect();
-            let (driver, engine, claim, own) =
-                (self.clone(), engine.clone(), claim.clone(), job.clone());
+            let (driver, claim, own) = (self.clone(), claim.clone(), job.clone());
             let task = tokio::spawn(async move {
                 // Stopped and resumed at once, a job must not meet itself.
                 futures::future::join_all(earlier).await;
                 tracing::debug!(run = %driver.id, job = ?own, "a job begins");
-                let output = jobs::perform(&engine, &driver, &own).await;
-                tracing::debug!(run = %driver.id, job = ?own, error = ?output.error(), "a job has ended");
-                driver.finish(&engine, own, output);
+                let output = jobs::perform(&driver, &own).await;
+                tracing::debug!(run = %driver.id, job = ?own, "a job has ended");
+                driver.finish(own, output);
                 drop(claim);
             });
             state.working.insert(job, Work::Running(task));
@@ -269,7 +289,7 @@ impl RunDriver {
         state.working.len() > before
     }
 
-    fn finish(self: &Arc<Self>, engine: &Engine, job: Job, output: Output) {
+    fn finish(self: &Arc<Self>, job: Job, output: Output) {
         let mut state = lock(&self.state);
         let input = match output.error().filter(|error| state.run.stalls(&job, error)) {
             Some(error) => {
@@ -289,12 +309,12 @@ impl RunDriver {
             None => Some(Input::Finished { job, output }),
         };
         drop(state);
-        if let Some(Err(error)) = input.map(|input| self.submit(engine, input)) {
+        if let Some(Err(error)) = input.map(|input| self.report(input)) {
             tracing::error!(?error, run = %self.id, "a job's result was not stored");
             let mut state = lock(&self.state);
             state.stop_unless(|_| false);
             state.fault = Some(error);
-            engine.0.feed.publish(Change::Everything);
+            self.data.feed.publish(Change::Everything);
         }
     }
 
@@ -355,12 +375,4 @@ fn fold(store: &Store, id: &RunId) -> Result<Run> {
             run: id.to_string(),
         })?,
     )
-}
-
-/// A run that another has followed stays as it is. Asking for what changes nothing is no error.
-fn refuse_superseded(run: &Run, input: Input) -> Result<()> {
-    match run.clone().handle(input, now())?.events.is_empty() {
-        true => Ok(()),
-        false => Err(AppError::Superseded.into()),
-    }
 }

@@ -1,6 +1,11 @@
 //! Keys and tokens: in the OS keychain, in a variable, or in memory. Never in the store.
 
-use std::{collections::HashMap, sync::Mutex};
+pub mod redaction;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+};
 
 use convene_process::user_env;
 use convene_protocol::{
@@ -10,7 +15,7 @@ use convene_protocol::{
 use convene_tools::SearchClient;
 use keyring::Entry;
 
-use crate::{blocking, lock};
+use crate::{blocking, data::Data, lock};
 
 const SERVICE: &str = "Convene";
 
@@ -84,11 +89,18 @@ impl<'a> From<&'a Gateway> for Holder<'a> {
     }
 }
 
-/// Those that are kept until quit, and those already read from the keychain, which may prompt.
-#[derive(Default)]
-pub(crate) struct Keys(Mutex<HashMap<String, Secret>>);
+pub(crate) struct Keys {
+    data: Arc<Data>,
+    /// Those that are kept until quit, and those already read from the keychain, which may prompt.
+    kept: Mutex<HashMap<String, Secret>>,
+}
 
 impl Keys {
+    pub fn new(data: Arc<Data>) -> Self {
+        let kept = Mutex::default();
+        Self { data, kept }
+    }
+
     pub async fn get(&self, holder: Holder<'_>) -> Result<Option<Secret>> {
         if let KeySource::Environment { .. } = holder.source {
             user_env::load().await;
@@ -99,7 +111,7 @@ impl Keys {
             (KeySource::Keychain, None) => {
                 let key = keychain(holder.id, Entry::get_password).await?;
                 let key = Secret::new(&key.ok_or_else(|| holder.missing())?);
-                lock(&self.0).insert(holder.id.to_owned(), key.clone());
+                lock(&self.kept).insert(holder.id.to_owned(), key.clone());
                 Ok(Some(key))
             }
             _ => Err(holder.missing()),
@@ -114,7 +126,7 @@ impl Keys {
                 let key = user_env::var(variable).map(|key| Secret::new(&key));
                 key.filter(|key| !key.expose().is_empty())
             }
-            KeySource::Keychain | KeySource::UntilQuit => lock(&self.0).get(holder.id).cloned(),
+            KeySource::Keychain | KeySource::UntilQuit => lock(&self.kept).get(holder.id).cloned(),
         }
     }
 
@@ -158,7 +170,7 @@ impl Keys {
         if *holder.source == KeySource::Keychain && has_keychain().await {
             keychain(holder.id, Entry::delete_credential).await?;
         }
-        lock(&self.0).remove(holder.id);
+        lock(&self.kept).remove(holder.id);
         Ok(())
     }
 
@@ -184,7 +196,7 @@ impl Keys {
             let key = key.clone();
             keychain(holder.id, move |entry| entry.set_password(key.expose())).await?;
         }
-        lock(&self.0).insert(holder.id.to_owned(), key);
+        lock(&self.kept).insert(holder.id.to_owned(), key);
         Ok(())
     }
 }

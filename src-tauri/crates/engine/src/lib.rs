@@ -5,22 +5,16 @@
 //! so resuming a run is the ordinary path: fold its log, and start what is due.
 
 mod api;
-mod attachments;
-mod backup;
-mod boards;
+mod data;
 mod driver;
-mod endpoints;
 mod home;
-mod jobs;
 mod keys;
 mod live;
 mod locks;
 mod record;
 mod runners;
 mod runs;
-mod secrets;
-mod setup;
-mod signal;
+mod tidying;
 mod tuning;
 mod updates;
 
@@ -32,33 +26,29 @@ use std::{
 
 use convene_agent::lock;
 use convene_builtin::BuiltIn;
-use convene_protocol::{AppError, Change, ChatId, Error, Notice, Result, Timestamp};
-use convene_store::Store;
+use convene_i18n::Translations;
+use convene_protocol::{AppError, Error, Notice, Result, Timestamp};
 
-pub use api::{Case, Conversation, Difference, Inputs, Judged, Verify};
+use crate::{
+    data::Data, driver::Shared, keys::Keys, live::Live, locks::Locks, runners::Runners, runs::Runs,
+};
+
+pub use api::{Case, Difference, Inputs, Judged, Verify, WhichConversation};
 pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;
 
 /// Cheap to clone. Its work goes on in tasks of the Tokio runtime on which it is called.
 #[derive(Clone)]
-pub struct Engine(Arc<Parts>);
-
-struct Parts {
-    home: PathBuf,
-    store: Store,
-    options: Options,
-    coding_agents: convene_acp::CodingAgents,
-    gateways: convene_openclaw::Gateways,
-    servers: convene_mcp::Servers,
-    backup: backup::Backup,
-    boards: boards::Boards,
-    keys: keys::Keys,
-    runs: runs::Runs,
-    live: live::Live,
-    feed: Arc<updates::Feed>,
-    signal: signal::Signal,
-    locks: locks::Locks,
+pub struct Engine {
+    data: Arc<Data>,
+    keys: Arc<Keys>,
+    runners: Arc<Runners>,
+    runs: Arc<Runs>,
+    locks: Arc<Locks>,
+    translations: Translations,
+    /// The address of the MCP registry.
+    registry: Arc<str>,
 }
 
 /// What tests shorten or replace.
@@ -90,110 +80,72 @@ impl From<BuiltIn> for Options {
 
 impl Engine {
     /// Opens the data folder, and makes it if need be. No run goes on until it is resumed.
-    pub async fn open(home: &Path) -> Result<Self> {
-        Self::open_with(home, BuiltIn::new()).await
+    pub async fn open(home: &Path, translations: Translations) -> Result<Self> {
+        Self::open_with(home, BuiltIn::new(translations)).await
     }
 
     pub async fn open_with(home: &Path, options: impl Into<Options>) -> Result<Self> {
         let (home, options) = (home.to_owned(), options.into());
-        let open = move || {
-            let home = home::prepare(&home)?;
-            let feed = Arc::<updates::Feed>::default();
-            let watchers = feed.clone();
-            let changed = move || watchers.publish(Change::Workspace);
-            let servers = convene_mcp::Servers::new(options.servers, changed);
-            Ok(Self(Arc::new(Parts {
-                store: Store::open(&home.join("convene.db"))?,
-                options,
-                coding_agents: convene_acp::CodingAgents::new(&home),
-                gateways: convene_openclaw::Gateways::new(&home),
-                servers,
-                backup: Default::default(),
-                boards: boards::Boards::new(&home),
-                keys: Default::default(),
-                runs: Default::default(),
-                live: live::Live::new(feed.clone()),
-                signal: signal::Signal::open(&home, feed.clone())?,
-                feed,
-                locks: Default::default(),
-                home,
-            })))
+        let data = Arc::new(blocking(move || Data::open(&home, options.user_home)).await?);
+        let keys = Arc::new(Keys::new(data.clone()));
+        let translations = options.runtime.translations;
+        let runners = Runners::new(data.clone(), keys.clone(), options.runtime, options.servers);
+        let runners = Arc::new(runners);
+        let shared = Shared {
+            keys: keys.clone(),
+            runners: runners.clone(),
+            live: Live::new(data.feed.clone()),
+            quiet: options.quiet,
+            is_closed: false.into(),
         };
-        let engine: Self = blocking(open).await?;
+        let engine = Self {
+            runs: Arc::new(Runs::new(data.clone(), shared)),
+            locks: Arc::default(),
+            registry: options.registry.into(),
+            data,
+            keys,
+            runners,
+            translations,
+        };
         // Whatever next works on such a project fails with the cause.
-        if let Err(error) = convene_workspace::Project::recover_all(&engine.0.home).await {
+        if let Err(error) = convene_workspace::Project::recover_all(&engine.data.home).await {
             tracing::warn!(
                 ?error,
                 "an apply that was cut off is still to be taken back"
             );
         }
-        engine.back_up_if_due();
-        engine.keep_tidying().await;
+        engine.data.back_up_if_due();
+        tidying::keep_tidying(&engine.runs, options.sweep_every).await;
         engine.release_abandoned().await;
         Ok(engine)
     }
 
     /// What happened to the data as it was opened, which the user must be told.
     pub fn notice(&self) -> Option<&Notice> {
-        self.store().notice()
+        self.data.store.notice()
     }
 
     /// What changes after `cursor`, or with none, from now on.
     pub fn updates(&self, cursor: Option<u64>) -> Updates {
-        Updates::new(self.0.feed.clone(), cursor)
+        Updates::new(self.data.feed.clone(), cursor)
     }
 
     /// Ends all jobs and starts no more. When it returns, all that they have cost is stored.
     pub async fn wind_down(&self) {
-        for driver in self.0.runs.close() {
-            driver.wind_down().await;
-        }
+        self.runs.close().await;
+    }
+
+    /// Whether quitting would cut a run of this process short.
+    pub fn is_at_work(&self) -> bool {
+        self.runs.all().iter().any(|driver| driver.is_at_work())
     }
 
     /// Ends all work and whatever it started. Each run that was at work can be resumed.
     pub async fn shutdown(&self) {
         self.wind_down().await;
         self.release_abandoned().await;
-        let parts = &self.0;
-        tokio::join!(
-            parts.coding_agents.shutdown(),
-            parts.gateways.shutdown(),
-            parts.servers.shutdown()
-        );
-        self.0.signal.leave();
-        self.0.backup.finish().await;
-    }
-
-    /// Sweeps now, and then for as long as the engine lives. A command that ends soon does not prune.
-    async fn keep_tidying(&self) {
-        self.sweep_boards().await;
-        let (parts, pause) = (Arc::downgrade(&self.0), self.0.options.sweep_every);
-        tokio::spawn(async move {
-            tokio::time::sleep(pause.min(Duration::from_mins(1))).await;
-            while let Some(engine) = parts.upgrade().map(Self) {
-                engine.sweep_boards().await;
-                engine.prune_if_due().await;
-                drop(engine);
-                tokio::time::sleep(pause).await;
-            }
-        });
-    }
-
-    fn user_home(&self) -> Option<&Path> {
-        self.0.options.user_home.as_deref()
-    }
-
-    fn store(&self) -> &Store {
-        &self.0.store
-    }
-
-    /// Tells this process's watchers and the other processes that something stored has changed.
-    fn announce(&self, chat: Option<&ChatId>) {
-        if let Some(chat) = chat {
-            self.0.feed.publish(Change::Chat { chat: chat.clone() });
-        }
-        self.0.feed.publish(Change::Workspace);
-        self.0.signal.raise();
+        self.runners.shutdown().await;
+        self.data.close().await;
     }
 }
 

@@ -1,5 +1,7 @@
 //! Turns in flight, as a watcher sees them. None of it is stored.
 
+mod redaction;
+
 use std::{
     collections::BTreeMap,
     convert::Infallible,
@@ -13,7 +15,8 @@ use convene_protocol::{
 };
 use tokio::sync::Notify;
 
-use crate::{lock, now, secrets::StreamRedaction, updates::Feed};
+use self::redaction::StreamRedaction;
+use crate::{lock, now, updates::Feed};
 
 /// Streamed text gathers for this long, so that watchers have no more to do for a faster model.
 const TEXT_PAUSE: Duration = Duration::from_millis(80);

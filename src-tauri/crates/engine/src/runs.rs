@@ -2,73 +2,107 @@
 
 use std::{
     collections::HashMap,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, Mutex, atomic::Ordering},
 };
 
-use convene_protocol::{ChatId, Result, RunId};
+use convene_flow::Run;
+use convene_protocol::{ChatId, Result, RunId, RunView};
 
-use crate::{Engine, driver::RunDriver, lock};
+use crate::{
+    data::Data,
+    driver::{RunDriver, Shared},
+    lock,
+};
 
 /// Past this many besides the chats' latest, those that nothing uses are dropped, to be folded again
 /// when asked for.
 const KEPT: usize = 128;
 
-#[derive(Default)]
 pub(crate) struct Runs {
+    pub data: Arc<Data>,
+    pub shared: Arc<Shared>,
     drivers: Mutex<HashMap<RunId, Arc<RunDriver>>>,
     /// Each chat's latest run stays, since the workspace shows them all at every change.
     latest: Mutex<HashMap<ChatId, Arc<RunDriver>>>,
-    closed: AtomicBool,
 }
 
 impl Runs {
-    /// From here on no job starts.
-    pub fn close(&self) -> Vec<Arc<RunDriver>> {
-        self.closed.store(true, Ordering::SeqCst);
-        lock(&self.drivers).values().cloned().collect()
+    pub fn new(data: Arc<Data>, shared: Shared) -> Self {
+        Self {
+            data,
+            shared: Arc::new(shared),
+            drivers: Mutex::default(),
+            latest: Mutex::default(),
+        }
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.closed.load(Ordering::SeqCst)
+    /// Ends all jobs, and starts no more.
+    pub async fn close(&self) {
+        self.shared.is_closed.store(true, Ordering::SeqCst);
+        for driver in self.all() {
+            driver.wind_down().await;
+        }
+    }
+
+    pub fn all(&self) -> Vec<Arc<RunDriver>> {
+        lock(&self.drivers).values().cloned().collect()
     }
 
     pub fn forget(&self, id: &RunId) {
         lock(&self.drivers).remove(id);
         lock(&self.latest).retain(|_, driver| driver.id != *id);
     }
-}
 
-impl Engine {
-    /// Whether quitting would cut a run of this process short.
-    pub fn is_at_work(&self) -> bool {
-        let drivers = Vec::from_iter(lock(&self.0.runs.drivers).values().cloned());
-        drivers.iter().any(|driver| driver.is_at_work())
-    }
-
-    pub(crate) fn driver(&self, id: &RunId) -> Result<Arc<RunDriver>> {
-        let runs = &self.0.runs;
-        if let Some(driver) = lock(&runs.drivers).get(id) {
+    pub fn driver(&self, id: &RunId) -> Result<Arc<RunDriver>> {
+        if let Some(driver) = lock(&self.drivers).get(id) {
             return Ok(driver.clone());
         }
         // A long log takes a while to fold, and other runs do not wait for that.
-        let loaded = Arc::new(RunDriver::load(self, id)?);
-        let most = KEPT + lock(&runs.latest).len();
-        let mut drivers = lock(&runs.drivers);
+        let loaded = Arc::new(RunDriver::load(self.data.clone(), self.shared.clone(), id)?);
+        let most = KEPT + lock(&self.latest).len();
+        let mut drivers = lock(&self.drivers);
         if drivers.len() >= most {
             drivers.retain(|_, driver| Arc::strong_count(driver) > 1);
         }
         Ok(drivers.entry(id.clone()).or_insert(loaded).clone())
     }
 
-    pub(crate) fn latest_in(&self, chat: &ChatId) -> Result<Option<Arc<RunDriver>>> {
-        let Some(run) = self.store().latest_run(chat)? else {
+    pub fn read<T>(&self, id: &RunId, read: impl FnOnce(&Run) -> T) -> Result<T> {
+        self.driver(id)?.read(read)
+    }
+
+    pub fn latest_in(&self, chat: &ChatId) -> Result<Option<Arc<RunDriver>>> {
+        let Some(run) = self.data.store.latest_run(chat)? else {
             return Ok(None);
         };
         let driver = self.driver(&run)?;
-        lock(&self.0.runs.latest).insert(chat.clone(), driver.clone());
+        lock(&self.latest).insert(chat.clone(), driver.clone());
         Ok(Some(driver))
+    }
+
+    pub fn view(&self, driver: &RunDriver) -> Result<RunView> {
+        let mut view = driver.view()?;
+        view.can_undo = view.can_undo || self.earlier_apply(driver)?.is_some();
+        Ok(view)
+    }
+
+    /// The run whose apply an undo takes back when `latest` has none of its own.
+    pub fn earlier_apply(&self, latest: &RunDriver) -> Result<Option<Arc<RunDriver>>> {
+        let (chat, folder, at_work) = latest.read(|run| {
+            let folder = run.setup().settings.folder.clone();
+            (run.setup().chat.clone(), folder, run.takes_messages())
+        })?;
+        if at_work || self.data.store.is_superseded(&latest.id)? {
+            return Ok(None);
+        }
+        // A conversation can have been moved, and the undo is offered under this run's folder.
+        let has_applied_here =
+            |run: &Run| run.latest_apply().is_some() && run.setup().settings.folder == folder;
+        for run in self.data.store.runs_that_applied(&chat)? {
+            if run != latest.id && self.read(&run, has_applied_here)? {
+                return self.driver(&run).map(Some);
+            }
+        }
+        Ok(None)
     }
 }

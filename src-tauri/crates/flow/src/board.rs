@@ -1,6 +1,10 @@
 //! What a conversation's boards hold, and how their files are named. The text is not in the log, so
 //! that sweeping a board frees it.
 
+pub(crate) mod brief;
+mod reading;
+mod rules;
+
 use convene_protocol::{BoardFile, Handle, TaskId, TurnId};
 use serde::{Deserialize, Serialize};
 

@@ -1,19 +1,18 @@
 //! A run's log. These types are stored: add to them, but change nothing that is there.
 
 use convene_protocol::{
-    AgentId, ChangedTest, CheckResult, CheckedReport, CommitId, ContextEdit, Error, Evidence,
-    FileChange, Grant, Handle, Inquiry, PermissionRequest, Plan, Proof, Recovery, RequestId, Task,
-    TaskId, TaskState, TeamReport, TeamSettings, Terms, Timestamp, TurnId,
+    AgentId, ChangedTest, CheckResult, ContextEdit, Error, FileChange, Grant, Handle, Inquiry,
+    PermissionRequest, Plan, Proof, RequestId, Task, TaskId, TeamSettings, Timestamp, TurnId,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Carry, Setup, Turn,
+    Applied, Conversation, Setup, Span, TaskEvent, Turn,
     board::Entry,
+    conversation::{Note, Picture},
     guide::Guide,
     reply::Notes,
     roundtable::{Table, TableEvent},
-    setup::{Note, Picture},
     talk::TalkEvent,
     turn::FailedTurn,
 };
@@ -29,7 +28,7 @@ pub struct Logged {
 pub enum Event {
     Started {
         setup: Box<Setup>,
-        carry: Box<Carry>,
+        conversation: Box<Conversation>,
     },
     /// The run's result so far is now this.
     ResultMoved {
@@ -75,7 +74,6 @@ pub enum Event {
     /// Posts what was withheld to every member but its author.
     Released,
     /// The user told an agent something that its tasks must heed, those in flight included.
-    #[serde(rename = "guided")]
     UserInstructed {
         agent: Handle,
         text: String,
@@ -95,14 +93,12 @@ pub enum Event {
         error: Error,
     },
     /// The user has spoken, so agents may write to each other afresh.
-    #[serde(rename = "heard")]
     UserSpoke,
     /// `/compact` has shortened a history.
     Compacted,
     CourseSet {
         course: Course,
     },
-    #[serde(rename = "guiding")]
     RulesLoaded {
         guide: Guide,
     },
@@ -112,7 +108,6 @@ pub enum Event {
         #[serde(default)]
         occasion: String,
     },
-    #[serde(rename = "pictured")]
     ImageAttached {
         picture: Picture,
     },
@@ -135,7 +130,6 @@ pub enum Event {
     Talk {
         event: TalkEvent,
     },
-    #[serde(rename = "boarded")]
     BoardFileAdded {
         entry: Entry,
     },
@@ -199,77 +193,9 @@ pub enum Event {
     TasksAdded {
         tasks: Vec<Task>,
     },
-    TaskStarted {
+    Task {
         task: TaskId,
-        base: CommitId,
-    },
-    TaskCaptured {
-        task: TaskId,
-        candidate: Candidate,
-    },
-    TaskMoved {
-        task: TaskId,
-        step: Step,
-    },
-    TaskJudged {
-        checked: Box<CheckedReport>,
-    },
-    /// The task's work now sits on a later result, with conflicts marked.
-    TaskRebased {
-        task: TaskId,
-        span: Span,
-    },
-    TaskWidened {
-        task: TaskId,
-        paths: Vec<String>,
-    },
-    TaskAmended {
-        task: TaskId,
-        terms: Terms,
-    },
-    /// The user is not asked for these files again.
-    FilesRefused {
-        task: TaskId,
-        paths: Vec<String>,
-    },
-    /// Its work is to be merged as it is.
-    TaskTaken {
-        task: TaskId,
-    },
-    TaskEnded {
-        task: TaskId,
-        end: End,
-    },
-    /// The task is pending again, and will go on from its step in this round.
-    TaskReopened {
-        task: TaskId,
-        round: u32,
-    },
-    /// The task starts afresh under this agent.
-    TaskReassigned {
-        task: TaskId,
-        agent: Handle,
-    },
-    /// For its agent's next brief.
-    TaskAdvised {
-        task: TaskId,
-        text: String,
-    },
-    /// After a `Reopen`, the task waits for the one that was reopened.
-    TaskRecovered {
-        task: TaskId,
-        recovery: Recovery,
-    },
-    /// The task's work is in the result, and its agent is to add to it.
-    TaskRestarted {
-        task: TaskId,
-    },
-    /// It keeps its place and its scope, and none of its jobs is due.
-    TaskStopped {
-        task: TaskId,
-    },
-    TaskResumed {
-        task: TaskId,
+        event: TaskEvent,
     },
     ArtifactsAdded {
         paths: Vec<String>,
@@ -287,7 +213,7 @@ pub enum Event {
     Discarded,
     /// The conversation is back with this run, and brings what was said meanwhile.
     Returned {
-        carry: Box<Carry>,
+        conversation: Box<Conversation>,
     },
     ConflictsCarried {
         paths: Vec<String>,
@@ -297,13 +223,6 @@ pub enum Event {
     },
     /// The run drops its snapshot, and takes another.
     SnapshotOutdated,
-}
-
-/// Work as the difference between two commits.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Span {
-    pub base: CommitId,
-    pub head: CommitId,
 }
 
 /// Where a run is, more finely than its phase.
@@ -368,7 +287,6 @@ pub enum Course {
     Whole,
     PlanOnly,
     /// The app wrote its one task, and nobody sums it up.
-    #[serde(rename = "errand")]
     SingleTask,
 }
 
@@ -382,77 +300,4 @@ pub enum Halt {
     Failed {
         error: Error,
     },
-}
-
-/// What a writing task's worktree held when a turn ended, against the task's base.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Candidate {
-    pub commit: CommitId,
-    pub files: Vec<FileChange>,
-    /// Files that still hold conflict markers.
-    pub conflicted: Vec<String>,
-    /// Files that would get a placeholder, and not the secret that it stands for.
-    pub placeholders: Vec<String>,
-    /// Files that are off limits, and that are now as the user's folder has them.
-    pub restored: Vec<String>,
-    /// Ignored paths to which the task has moved files of the project.
-    pub moved_to_ignored: Vec<String>,
-    /// Other ignored paths that its agent has left, and that no check sees.
-    pub ignored: Vec<String>,
-    /// Lock files that the set-up command has brought up to date with the task's manifests.
-    pub lock_files: Vec<String>,
-    /// Empty unless a reviewer will read it.
-    pub patch: String,
-    /// The same, against what the reviewer last saw.
-    pub patch_since_review: String,
-}
-
-/// Where a task is on its way from work to merge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "name", content = "claim", rename_all = "snake_case")]
-pub enum Step {
-    /// Its unfinished work is being moved onto the result as it is now.
-    Rebasing,
-    Working,
-    Recovering,
-    Checking(Box<Claim>),
-    /// The user is asked about the files that it needs, or the tests that it has changed.
-    Deciding(Box<Claim>),
-    Reviewing(Box<Claim>),
-    Merging(Box<Claim>),
-}
-
-/// A REPORT, and what has been found so far.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Claim {
-    pub report: TeamReport,
-    pub evidence: Evidence,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "how", rename_all = "snake_case")]
-pub enum End {
-    /// By the verdict on its last report.
-    Judged {
-        state: TaskState,
-    },
-    /// A model or the machine failed, which costs no round.
-    Broke {
-        error: Error,
-    },
-    /// A task that it comes after did not succeed.
-    Unreachable,
-    SkippedByUser,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Applied {
-    pub id: String,
-    /// The user's folder before and after.
-    pub folder: Span,
-    pub paths: Vec<String>,
-    /// The branch that the folder was on.
-    #[serde(default)]
-    pub branch: Option<String>,
 }

@@ -1,5 +1,7 @@
 //! What the app reads of a project before any agent does: above all, its rules for agents.
 
+pub(crate) mod citation;
+
 use serde::{Deserialize, Serialize};
 
 /// In the project's root. A team can name further paths.

@@ -6,7 +6,7 @@ use convene_protocol::{
     TurnId, Usage,
 };
 
-use crate::{Applied, Candidate, Carry, Job, Span, guide::Guide};
+use crate::{Applied, Candidate, Job, Span, guide::Guide};
 
 /// A user's message.
 #[derive(Clone, Debug, Default)]
@@ -94,10 +94,6 @@ pub enum Input {
         applied: Applied,
     },
     Undone,
-    /// The conversation comes back to this run from a later one, with that one's [`crate::Run::carry`].
-    Return {
-        carry: Box<Carry>,
-    },
     Discard,
 
     /// A member cannot work in our copies of the project, and so can only read.
@@ -182,7 +178,7 @@ impl Input {
             Self::Excuse { .. } | Self::EditContext { .. } | Self::EditTeam { .. } => {
                 InputKind::Upkeep
             }
-            Self::Applied { .. } | Self::Undone | Self::Return { .. } => InputKind::AboutResult,
+            Self::Applied { .. } | Self::Undone => InputKind::AboutResult,
         }
     }
 }
@@ -200,19 +196,22 @@ pub enum Output {
         results: Vec<CheckResult>,
         proof: Box<Proof>,
     },
-    /// Of a snapshot, a rebase or a merge. A merge with `conflicts` leaves the result as it was, and gives
-    /// the span on which the task goes on.
-    Merged {
-        span: Span,
-        changes: Vec<FileChange>,
-        conflicts: Vec<String>,
-    },
+    Merged(Merged),
     /// The patterns that cover no file.
     Unmatched(Vec<String>),
     /// Empty where nothing has changed.
     Patch(String),
     TimerFired,
     Failed(Error),
+}
+
+/// What a snapshot, a rebase or a merge gives. A merge with `conflicts` leaves the result as it was, and
+/// gives the span on which the task goes on.
+#[derive(Clone, Debug)]
+pub struct Merged {
+    pub span: Span,
+    pub changes: Vec<FileChange>,
+    pub conflicts: Vec<String>,
 }
 
 impl Output {
@@ -223,7 +222,7 @@ impl Output {
             Self::Baseline { .. }
             | Self::Proved { .. }
             | Self::Unmatched(_)
-            | Self::Merged { .. }
+            | Self::Merged(_)
             | Self::Patch(_)
             | Self::TimerFired => None,
         }

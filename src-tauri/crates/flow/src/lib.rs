@@ -3,34 +3,55 @@
 //! A [`Run`] is a fold over [`Event`]s. [`Run::handle`] takes what the user or a finished job has
 //! to say, and returns the events that it decided on; [`Run::jobs`] says what should be happening
 //! now. Folding decides nothing, so an old log keeps its meaning when the rules grow.
+//!
+//! Each feature is a module. Its own file has its state, and knows nothing of the run; its children
+//! have its rules and its briefs.
 
+mod baseline;
 mod board;
 mod brief;
-mod command;
-mod decide;
-pub mod design;
+mod conversation;
+mod discussion;
 mod event;
 pub mod guide;
 mod input;
 mod job;
 mod links;
-mod mention;
+mod message;
 mod plan;
+mod proof;
 pub mod query;
 pub mod reply;
+mod request;
+mod result;
 pub mod role;
 mod roundtable;
+mod rules;
 mod run;
 pub mod scope;
 mod setup;
 mod talk;
+mod task;
 mod turn;
 
 pub use board::BoardFileText;
-pub use decide::Commit;
-pub use event::{Applied, Candidate, Event, Logged, Span};
-pub use input::{Attached, Input, InputKind, Output, Said, Thread, TurnOutput};
+pub use conversation::Conversation;
+pub use event::{Event, Logged};
+pub use input::{Attached, Input, InputKind, Merged, Output, Said, Thread, TurnOutput};
 pub use job::{Checked, Job, Lift, Limit, TurnOrder, WriteGuard};
-pub use run::{Driver, Run, Spending, ToApply};
-pub use setup::{Carry, Member, Reserve, Setup};
+pub use plan::design;
+pub use result::{Applied, Span, ToApply};
+pub use rules::Commit;
+pub use run::{Driver, Run, Spending};
+pub use setup::{Member, Reserve, Setup, check_settings};
+pub use task::{Candidate, TaskEvent};
 pub use turn::{Purpose, Turn};
+
+/// Appends those items that the list does not have.
+fn add_new(list: &mut Vec<String>, more: Vec<String>) {
+    for item in more {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}

@@ -1,13 +1,24 @@
 //! What makes a task list valid, whether the controller or the user wrote it.
 
+pub(crate) mod brief;
+pub mod design;
+mod rules;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use convene_protocol::{Plan, PlanError, Task, TaskId};
+use convene_protocol::{Draft, Plan, PlanError, Task, TaskId};
 
 use crate::{Setup, scope::Scope};
 
 const MAX_TASKS: u32 = 2_000;
 const MAX_ID_CHARS: usize = 40;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Planning {
+    pub draft: Option<Draft>,
+    /// The off-limits patterns that have been held against the project's files.
+    pub surveyed: Vec<String>,
+}
 
 pub fn anchor(plan: &mut Plan, setup: &Setup) {
     setup.anchor(&mut plan.off_limits);

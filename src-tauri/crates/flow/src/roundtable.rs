@@ -1,5 +1,8 @@
 //! A roundtable: who takes part, and what each has said in each round.
 
+pub(crate) mod brief;
+mod rules;
+
 use convene_protocol::{Handle, RoundtableSettings, TeamSession};
 use serde::{Deserialize, Serialize};
 

@@ -1,22 +1,14 @@
 //! What a run begins with, and keeps unless the user mends its set-up or its checks.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::Path,
-};
+use std::{collections::BTreeSet, path::Path};
 
 use convene_protocol::{
-    Access, AgentId, Attachment, ChangedTest, ChatId, Handle, Permissions, Proposal, Role, RunId,
-    SessionKey, Speaker, TeamId, TeamSettings,
+    Access, AgentId, AppError, ChatId, Handle, MAX_BOARD_DAYS, MAX_TABLE_ROUNDS, Permissions,
+    Result, Role, RunId, SessionKey, Speaker, TeamId, TeamSettings,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Span,
-    board::Board,
-    guide::Citation,
-    talk::{Letter, Mail},
-};
+use crate::scope::Scope;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setup {
@@ -167,98 +159,24 @@ impl Member {
     }
 }
 
-/// What one run of a conversation hands to the next.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Carry {
-    /// What the user has asked since the last plan was carried out.
-    pub(crate) goal: String,
-    /// The goal of that plan. With one, the next run is a follow-up.
-    pub(crate) earlier_goal: Option<String>,
-    /// That plan, as the shared context had it.
-    pub(crate) earlier_plan: Vec<String>,
-    pub(crate) decisions: Vec<String>,
-    pub(crate) open_questions: Vec<String>,
-    pub(crate) artifacts: Vec<String>,
-    /// Beyond the team's own.
-    pub(crate) off_limits: Vec<String>,
-    pub(crate) inboxes: BTreeMap<Handle, Vec<Note>>,
-    pub(crate) unapplied: Option<Span>,
-    /// How the user's folder changed each time that a part of that result was applied.
-    pub(crate) applied_parts: Vec<Span>,
-    /// The changes to existing tests that the unapplied result may hold.
-    pub(crate) allowed_tests: Vec<ChangedTest>,
-    /// A run that ended incomplete. After a mere question the conversation returns to it.
-    pub(crate) unfinished: Option<RunId>,
-    pub(crate) board: Board,
-    pub(crate) mail: Mail,
-    /// The pages that built-in agents have opened. See [`crate::links::page`].
-    pub(crate) opened: BTreeSet<String>,
-    pub(crate) pictures: Vec<Picture>,
-    pub(crate) cited: Option<Citation>,
-    /// The latest that a member has said to the team, which "/implement that" may be about.
-    pub(crate) last_words: Option<(Handle, String)>,
-}
-
-/// An image that the user has attached.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Picture {
-    pub image: Attachment,
-    /// The interpreter has yet to describe it.
-    pub pending: bool,
-    pub description: Option<String>,
-}
-
-impl Carry {
-    /// Forgets the files of boards that have been swept.
-    pub fn keep_boards(&mut self, exists: impl Fn(&RunId) -> bool) {
-        self.board.retain(|file| exists(&file.run));
+/// Refuses settings with which no run could work.
+pub fn check_settings(settings: &TeamSettings) -> Result<()> {
+    Scope::any_case(&settings.off_limits)?;
+    Scope::new(&settings.shared_secrets)?;
+    if settings.max_parallel == 0 || settings.budget_tokens == Some(0) {
+        return Err(AppError::NotPositive.into());
     }
-
-    /// For a run in another folder, to which the earlier work does not belong.
-    pub fn without_work(self) -> Self {
-        Self {
-            unapplied: None,
-            applied_parts: Vec::new(),
-            allowed_tests: Vec::new(),
-            unfinished: None,
-            artifacts: Vec::new(),
-            earlier_goal: None,
-            earlier_plan: Vec::new(),
-            ..self
+    if !(1..=MAX_BOARD_DAYS).contains(&settings.board_days) {
+        return Err(AppError::BadBoardDays {
+            limit: MAX_BOARD_DAYS,
         }
+        .into());
     }
-}
-
-/// Something that a member has not yet been told.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "from", rename_all = "snake_case")]
-pub enum Note {
-    User {
-        text: String,
-    },
-    /// From the user, to this member by name.
-    Question {
-        text: String,
-        #[serde(default)]
-        thread: Option<u64>,
-    },
-    /// The user's too, by its place among the conversation's pictures.
-    Picture {
-        place: usize,
-    },
-    Letter {
-        letter: Letter,
-    },
-    Member {
-        handle: Handle,
-        text: String,
-    },
-    /// It has no author, so that the controller weighs the plan and not the name.
-    Proposal {
-        proposal: Proposal,
-    },
-    App {
-        text: String,
-    },
+    if !settings.roundtable.is_valid() {
+        return Err(AppError::BadRoundtable {
+            rounds: MAX_TABLE_ROUNDS,
+        }
+        .into());
+    }
+    Ok(())
 }

@@ -1,5 +1,9 @@
 //! What agents say to each other while they work: questions that wait, and messages that do not.
 
+pub(crate) mod brief;
+mod delivery;
+mod rules;
+
 use std::collections::BTreeMap;
 
 use convene_protocol::{Handle, RequestId, SessionKey, Timestamp, TurnId};

@@ -1,9 +1,16 @@
-//! A turn, and what it is for. These types are stored, as part of a run's log.
+//! A turn, and what it is for. Those types that serialize are stored, as part of a run's log.
+
+mod brief;
+mod dispatch;
+mod lifecycle;
+mod order;
+mod reply;
+pub(crate) mod retry;
 
 use convene_protocol::{Error, Handle, RequestId, TaskId, TurnId, TurnKind};
 use serde::{Deserialize, Serialize};
 
-use crate::reply::Marker;
+use crate::{conversation::Note, reply::Marker, talk::Letter};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
@@ -21,6 +28,51 @@ pub struct FailedTurn {
     pub agent: Handle,
     pub purpose: Purpose,
     pub error: Error,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Turns {
+    pub open: Vec<OpenTurn>,
+    pub started: u64,
+    /// Until another takes the place of each.
+    pub failed: Vec<FailedTurn>,
+    /// Those that the user has been shown.
+    pub warnings: Vec<(Handle, Error)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct OpenTurn {
+    pub turn: Turn,
+    /// What it has been sent while it ran.
+    pub messages: Vec<Interjection>,
+    /// What its brief took from the inbox.
+    pub notes: Vec<Note>,
+}
+
+/// A message to a turn in flight.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Interjection {
+    User(String),
+    Letter(Letter),
+}
+
+impl Turns {
+    pub fn iter(&self) -> impl Iterator<Item = &Turn> + Clone {
+        self.open.iter().map(|open| &open.turn)
+    }
+
+    pub fn is_open(&self, id: &TurnId) -> bool {
+        self.iter().any(|turn| turn.id == *id)
+    }
+
+    /// Forgets the failed turns whose place this one takes.
+    pub fn forget_failures(&mut self, agent: &Handle, purpose: &Purpose) {
+        self.failed
+            .retain(|failed| match failed.purpose.own_task() {
+                Some(task) => purpose.own_task() != Some(task),
+                None => failed.agent != *agent || failed.purpose != *purpose,
+            });
+    }
 }
 
 impl Turn {

@@ -7,28 +7,47 @@
 pub mod plain;
 mod proof;
 
-use std::{collections::HashMap, fmt::Display, sync::OnceLock};
+use std::{collections::HashMap, fmt::Display, sync::LazyLock};
 
 use convene_protocol::{Error, Language, Notice};
 use serde::Serialize;
 use serde_json::Value;
 
-/// Language, namespace and content of each file.
-const FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
+/// Gives the words of each language.
+pub type Translations = fn(Language) -> &'static Words;
+
+macro_rules! english {
+    ($($namespace:literal),*) => {
+        [$(($namespace, include_str!(concat!("../../../../i18n/en/", $namespace, ".json")))),*]
+    };
+}
+
+/// An error as a model or the log is told it.
+pub fn in_english(error: impl Into<Error>) -> String {
+    static ERRORS: LazyLock<Words> = LazyLock::new(|| {
+        Words::parse(english!(
+            "acp-errors",
+            "app-errors",
+            "document-errors",
+            "file-errors",
+            "folder-errors",
+            "gateway-errors",
+            "model-errors",
+            "plan-errors",
+            "tool-errors"
+        ))
+    });
+    ERRORS.error(&error.into())
+}
 
 /// All the text of one language.
 #[derive(Debug)]
 pub struct Words(HashMap<String, String>);
 
 impl Words {
-    pub fn of(language: Language) -> &'static Self {
-        static LOADED: [OnceLock<Words>; 3] = [const { OnceLock::new() }; 3];
-        LOADED[language as usize].get_or_init(|| Self::load(language.into()))
-    }
-
-    fn load(language: &str) -> Self {
-        let files = FILES.iter().filter(|file| file.0 == language);
-        let entries = files.flat_map(|(_, namespace, json)| {
+    /// From the namespace and the content of each file.
+    pub fn parse<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let entries = files.into_iter().flat_map(|(namespace, json)| {
             let names: HashMap<String, String> =
                 serde_json::from_str(json).expect("the tests read every embedded file");
             names

@@ -9,9 +9,8 @@ use std::{
 };
 
 use convene_agent::net;
-use convene_i18n::Words;
 use convene_process::{Program, Running};
-use convene_protocol::{Exit, Language, ToolError, Transport};
+use convene_protocol::{Exit, ToolError, Transport};
 use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
@@ -76,9 +75,10 @@ impl Connection {
                     variables: variables.clone(),
                 };
                 let started = match &launch.confinement {
-                    Some(confinement) => confinement.start(program).await.map_err(|error| {
-                        failed(launch, &Words::of(Language::En).error(&error.into()))
-                    })?,
+                    Some(confinement) => confinement
+                        .start(program)
+                        .await
+                        .map_err(|error| failed(launch, &convene_i18n::in_english(error)))?,
                     None => program.start().await,
                 };
                 let (running, input, output) =

@@ -8,8 +8,7 @@ use convene_agent::{
     step::Start,
     tool::{Arguments, Context, Input, Output, Part},
 };
-use convene_i18n::Words;
-use convene_protocol::{Access, Action, Language, Result, ToolError, text::clip};
+use convene_protocol::{Access, Action, Result, ToolError, text::clip};
 use serde_json::{Value, json};
 
 use crate::{Lease, arguments::Renamed, pool::Miss, result, schema};
@@ -116,7 +115,7 @@ impl Tool for ServerTool {
     ) -> Result<Output> {
         context.begin(Start::default()).await?;
         let mut images = Vec::new();
-        let worded = |error: ToolError| Words::of(Language::En).error(&error.into());
+        let worded = |error: ToolError| convene_i18n::in_english(error);
         let arguments = self.renamed.for_server(&arguments, &self.definition.schema);
         let (text, failed) = match self.server.call(&self.name, arguments).await {
             Ok(result) => {

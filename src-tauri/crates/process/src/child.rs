@@ -1,13 +1,23 @@
 //! A shell or a program, and all that it starts, as one thing that is killed when it is dropped.
 
-use std::{io, process::Stdio};
+use std::{collections::BTreeMap, ffi::OsString, io, path::PathBuf, process::Stdio};
 
 use convene_platform::process::{Script, grouped, shell};
 use convene_protocol::Exit;
 use process_wrap::tokio::ChildWrapper;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use crate::{Ending, Isolation, Launch, network::Serving};
+use crate::{Ending, Isolation, Watchdog, network::Serving};
+
+/// A shell line to start, and how.
+pub struct Launch {
+    pub isolation: Isolation,
+    pub script: String,
+    pub folder: PathBuf,
+    pub variables: BTreeMap<OsString, OsString>,
+    pub ending: Ending,
+    pub watchdog: Option<Watchdog>,
+}
 
 pub(crate) struct Child {
     child: Box<dyn ChildWrapper>,

@@ -1,31 +1,16 @@
 //! Runs a process to its end, and leaves nothing of it behind.
 
 use std::{
-    collections::BTreeMap,
-    ffi::OsString,
     future::pending,
     io,
     panic::resume_unwind,
-    path::PathBuf,
     time::{Duration, Instant},
 };
 
 use convene_protocol::{CheckResult, Exit, FolderError, Reach};
 use tokio::{sync::oneshot, time::timeout};
 
-use crate::{Ending, Isolation, Output, Watchdog, child::Child, sweeper::Sweeper};
-
-/// How long output is awaited from something that has slipped away from its process group.
-pub(crate) const LAST_WORDS: Duration = Duration::from_secs(1);
-
-pub struct Launch {
-    pub isolation: Isolation,
-    pub script: String,
-    pub folder: PathBuf,
-    pub variables: BTreeMap<OsString, OsString>,
-    pub ending: Ending,
-    pub watchdog: Option<Watchdog>,
-}
+use crate::{Launch, Output, Watchdog, child::Child, output::LAST_WORDS, sweeper::Sweeper};
 
 /// How a command went.
 pub struct Ran {

@@ -21,7 +21,8 @@ mod toolchains;
 pub mod user_env;
 mod variables;
 
-pub use command::{Launch, Ran, run};
+pub use child::Launch;
+pub use command::{Ran, run};
 pub use convene_platform::{process::Ending, restrict::Rules};
 pub use isolation::{Isolation, Mechanism};
 pub use limits::{Limits, Watchdog, written_since};

@@ -1,14 +1,15 @@
 //! Asks the user's login shell what its start-up files export.
 
-use std::{collections::BTreeMap, env, ffi::OsString, io, thread, time::Duration};
+use std::{collections::BTreeMap, env, ffi::OsString, io, process::Stdio, thread, time::Duration};
 
+use convene_platform::process::{Script, shell};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader},
     runtime,
     time::timeout,
 };
 
-use crate::{Ending, Launch, child::Child, command::LAST_WORDS};
+use crate::{Ending, output::LAST_WORDS};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const MAX_BYTES: u64 = 8 << 20;
@@ -34,18 +35,24 @@ async fn ask() -> io::Result<BTreeMap<OsString, OsString>> {
     // One program with one quoted argument means the same in every shell, fish included.
     let command =
         format!(r#"/bin/sh -c 'printf "\0{MARK}\0" && /usr/bin/env -0 && printf "{MARK}\0"'"#);
-    let launch = Launch {
-        isolation: Default::default(),
-        script: format!(r#""$SHELL" -i -l -c "${COMMAND_VARIABLE}" 2>/dev/null"#),
-        folder: env::temp_dir(),
-        variables: (env::vars_os().chain([(COMMAND_VARIABLE.into(), command.into())])).collect(),
+    let mut login = shell(&Script {
+        text: &format!(r#""$SHELL" -i -l -c "${COMMAND_VARIABLE}" 2>/dev/null"#),
+        folder: &env::temp_dir(),
+        wrapper: &[],
         // Its start-up files may hold a lock, as pyenv's do, that every later terminal waits for.
         ending: Ending::HangUp,
-        watchdog: None,
-    };
-    let (mut process, mut pipe) = Child::shell(&launch)?;
+    })?;
+    (login.command_mut().env(COMMAND_VARIABLE, command))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut process = login.spawn()?;
+    let _lifeline = process.stdin().take();
+    let mut pipe = process.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?;
     let variables = timeout(TIME_LIMIT, read(&mut pipe)).await??;
-    if !matches!(timeout(LAST_WORDS, process.wait()).await, Ok(Ok(_))) {
+    if !matches!(
+        timeout(LAST_WORDS, process.inner_mut().wait()).await,
+        Ok(Ok(_))
+    ) {
         tracing::debug!("the login shell did not end by itself");
     }
     Ok(variables)

@@ -1,6 +1,6 @@
 //! The head and tail of what a command prints, without terminal codes, in bounded memory.
 
-use std::{collections::VecDeque, io};
+use std::{collections::VecDeque, io, time::Duration};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -10,6 +10,8 @@ const TAIL_BYTES: usize = 18_000;
 /// Also kept beside each cut until the output is redacted, since a part of a secret is not recognized.
 const MARGIN_BYTES: usize = 8_000;
 const LAST_BYTES: usize = 4_000;
+/// How long output is awaited from something that has slipped away from its process group.
+pub(crate) const LAST_WORDS: Duration = Duration::from_secs(1);
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 /// Printed just before the command itself begins.

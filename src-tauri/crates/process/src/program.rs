@@ -18,7 +18,7 @@ use tokio::{
 use crate::{
     Isolation, Output, Watchdog,
     child::Child,
-    command::LAST_WORDS,
+    output::LAST_WORDS,
     sweeper::Sweeper,
     user_env::{self, search_path},
     variables::{DESKTOP, variables},

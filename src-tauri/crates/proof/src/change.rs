@@ -8,6 +8,7 @@ use convene_workspace::{Edit, Project, Result};
 use crate::{
     report::TestId,
     source::{self, Role, TestCase},
+    syntax::mentions,
     test_data,
 };
 
@@ -317,14 +318,6 @@ async fn test_modules(
     };
     let found = paths().filter(|path| source::declarers(path).into_iter().any(is_declared));
     Ok(found.cloned().collect())
-}
-
-/// Whether `name` stands in `text` as a word of its own.
-pub(crate) fn mentions(text: &str, name: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name).any(|(at, _)| {
-        !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word)
-    })
 }
 
 /// Parsing a large change takes too long for an async thread.

@@ -4,15 +4,10 @@
 //! change, and then on mutants of it. `docs/proof.md` says what each step shows.
 
 mod change;
-mod changed_tests;
-mod conclusion;
-mod failures;
 pub mod lab;
 pub mod mutants;
-mod mutation;
 mod prove;
 mod prover;
-mod proving;
 pub mod report;
 pub mod source;
 mod syntax;

@@ -1,5 +1,11 @@
 //! The steps of a proof in their order, and the conclusion that they lead to.
 
+mod changed_tests;
+mod conclusion;
+mod failures;
+mod mutation;
+mod proving;
+
 use std::{
     collections::BTreeSet,
     time::{Duration, Instant},
@@ -8,11 +14,10 @@ use std::{
 use convene_protocol::{CheckResult, CommitId, Conclusion, KnownFailure, Proof, count};
 use convene_workspace::Result;
 
+use self::{changed_tests::ChangedTests, proving::Proving};
 use crate::{
     change::Change,
-    changed_tests::ChangedTests,
     prover::{Attempt, CheckRun, Prover},
-    proving::Proving,
     report::Outcome,
     source::{self, Role},
 };

@@ -11,7 +11,6 @@ use convene_workspace::{Purpose, Result};
 
 use crate::{
     lab::{Lab, Trial},
-    mutation::Reaction,
     report::{Outcome, TestId},
 };
 
@@ -65,6 +64,15 @@ pub(crate) struct CheckRun {
 pub struct Baseline {
     pub results: Vec<CheckResult>,
     pub known_failures: Vec<String>,
+}
+
+/// What the checks make of one mutant.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Reaction {
+    /// By these tests, or with none, by a check as a whole.
+    Noticed(Vec<String>),
+    Unnoticed,
+    NotBuilt,
 }
 
 impl Memory {

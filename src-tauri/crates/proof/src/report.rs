@@ -1,10 +1,6 @@
 //! What one run of a check says about each test.
 
-mod cargo;
 mod gather;
-mod go;
-mod junit;
-mod tap;
 
 use std::{collections::BTreeMap, fmt, io};
 

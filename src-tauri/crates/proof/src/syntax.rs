@@ -307,3 +307,11 @@ impl<'a> Node<'a> {
         self.span().map(move |index| self.at(index))
     }
 }
+
+/// Whether `name` stands in `text` as a word of its own.
+pub(crate) fn mentions(text: &str, name: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(name).any(|(at, _)| {
+        !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word)
+    })
+}

@@ -6,9 +6,8 @@ use convene_protocol::{ChangeKind, CommitId, FileChange};
 use convene_workspace::{Project, Result};
 
 use crate::{
-    change::mentions,
     source::{self, Role},
-    syntax::{among, extension, file_name},
+    syntax::{among, extension, file_name, mentions},
 };
 
 /// In a project with more source files, data is known by its path alone.

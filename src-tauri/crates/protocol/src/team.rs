@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    Action, AgentCard, AgentId, ChatId, ContextFill, Handle, Network, ResultState, Role,
-    RoundtableSettings, RunStatus, SessionKey, TeamId, Timestamp,
+    AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, Role, RunStatus, SessionKey,
+    TeamId, TeamSettings, Timestamp,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -47,85 +47,6 @@ pub struct TeamDraft {
     pub settings: TeamSettings,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase", default)]
-pub struct TeamSettings {
-    /// The project. With none, the team has a scratch folder of its own.
-    pub folder: Option<String>,
-    /// Shell commands, run on the combined result.
-    pub checks: Vec<String>,
-    pub off_limits: Vec<String>,
-    /// Per run; `None` sets no limit.
-    pub budget_tokens: Option<u64>,
-    /// Turns in flight.
-    pub max_parallel: u32,
-    /// Checks may run at the same time, because they share no database or port.
-    pub parallel_checks: bool,
-    /// A shell command that makes a fresh copy of the project ready for work.
-    pub setup: Option<String>,
-    /// Ignored files, such as `.env`, that each copy gets.
-    pub copy_files: Vec<String>,
-    /// Globs of the files whose secrets models may see.
-    pub shared_secrets: Vec<String>,
-    /// For checks and set-up.
-    pub checks_network: Network,
-    /// For agents' own commands.
-    pub commands_network: Network,
-    /// No remote models, no web tools, and no network for any command.
-    pub local_only: bool,
-    /// Loopback and private hosts that `fetch_url` may reach.
-    pub allowed_hosts: Vec<String>,
-    /// What the user has allowed for good.
-    pub grants: Vec<Grant>,
-    /// It converges, and approves its plans, by itself. Applying stays the user's.
-    pub auto_approve: bool,
-    /// The controller may own tasks of up to [`CONTROLLER_LINES`] changed lines. Alone, it may own any.
-    pub controller_works: bool,
-    /// Files and folders of the project that hold rules for agents, besides `AGENTS.md` and its like.
-    pub rule_paths: Vec<String>,
-    /// How long a board that is not pinned outlasts its run's last step.
-    pub board_days: u32,
-    pub roundtable: RoundtableSettings,
-}
-
-pub const CONTROLLER_LINES: u32 = 10;
-
-impl Default for TeamSettings {
-    fn default() -> Self {
-        Self {
-            folder: None,
-            checks: Vec::new(),
-            off_limits: Vec::new(),
-            budget_tokens: Some(2_000_000),
-            max_parallel: 8,
-            parallel_checks: false,
-            setup: None,
-            copy_files: Vec::new(),
-            shared_secrets: Vec::new(),
-            checks_network: Network::Proxy,
-            commands_network: Network::Proxy,
-            local_only: false,
-            allowed_hosts: Vec::new(),
-            grants: Vec::new(),
-            auto_approve: false,
-            controller_works: false,
-            rule_paths: vec![".cursor/rules".to_owned(), ".docs".to_owned()],
-            board_days: 5,
-            roundtable: RoundtableSettings::default(),
-        }
-    }
-}
-
-impl TeamSettings {
-    /// The rule paths that are there by default, and those that the user has written.
-    pub fn usual_and_named_rules(&self) -> (&[String], &[String]) {
-        let usual = Self::default().rule_paths;
-        let is_kept = self.rule_paths.starts_with(&usual);
-        self.rule_paths
-            .split_at(if is_kept { usual.len() } else { 0 })
-    }
-}
-
 /// A team to begin with.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
@@ -164,14 +85,6 @@ impl Template {
             Self::Roundtable => &[Lead, Architect, Oracle, Researcher],
         }
     }
-}
-
-/// One agent may take exactly this action without asking.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Grant {
-    pub agent: AgentId,
-    pub action: Action,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]

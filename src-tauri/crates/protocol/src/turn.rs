@@ -33,6 +33,16 @@ pub enum TurnKind {
     Describe,
 }
 
+impl TurnKind {
+    /// Whether its words are addressed to the user.
+    pub fn is_for_user(self) -> bool {
+        !matches!(
+            self,
+            Self::Ask | Self::Compact | Self::Cite | Self::Describe
+        )
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolUse {

@@ -5,9 +5,9 @@ use rusqlite::{Row, params};
 
 use crate::{Store, id, json};
 
-/// One of a team's chats.
+/// Where one of a team's conversations is.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Conversation {
+pub struct TeamChat {
     pub chat: ChatId,
     /// Counted from 1 within its team.
     pub number: u32,
@@ -29,7 +29,7 @@ pub(crate) const LAST_SEQ: u64 = i64::MAX.unsigned_abs();
 
 impl Store {
     /// The current one.
-    pub fn conversation(&self, team: &TeamId) -> Result<Option<Conversation>> {
+    pub fn conversation(&self, team: &TeamId) -> Result<Option<TeamChat>> {
         self.first(
             &format!("{CONVERSATIONS} LIMIT 1"),
             [team.as_str()],
@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// The current one first.
-    pub fn conversations(&self, team: &TeamId) -> Result<Vec<Conversation>> {
+    pub fn conversations(&self, team: &TeamId) -> Result<Vec<TeamChat>> {
         self.all(CONVERSATIONS, [team.as_str()], conversation)
     }
 
@@ -141,8 +141,8 @@ pub(crate) fn message(row: &Row) -> rusqlite::Result<Message> {
     })
 }
 
-fn conversation(row: &Row) -> rusqlite::Result<Conversation> {
-    Ok(Conversation {
+fn conversation(row: &Row) -> rusqlite::Result<TeamChat> {
+    Ok(TeamChat {
         chat: id(row, 0)?,
         number: row.get(1)?,
         folder: row.get(2)?,

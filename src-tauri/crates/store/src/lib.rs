@@ -31,7 +31,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use fault::Fault;
 use files::{Files, Lock};
 
-pub use chats::{Conversation, Page};
+pub use chats::{Page, TeamChat};
 pub use roster::TeamBundle;
 pub use runs::Batch;
 pub use search::Found;
@@ -42,6 +42,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/01-first.sql"),
     include_str!("../migrations/02-desk.sql"),
     include_str!("../migrations/03-proof.sql"),
+    include_str!("../migrations/04-conversations.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -44,26 +44,36 @@ impl Store {
     }
 
     pub fn append<E: Serialize>(&self, batch: &Batch<E>) -> Result<()> {
+        self.write(|db| continue_log(db, batch))?
+    }
+
+    /// Makes `run` its chat's latest again, with the conversation as it is now. `last` is what
+    /// the run that has the conversation adds to its own log as it does so.
+    pub fn return_to<E: Serialize>(
+        &self,
+        run: &RunId,
+        conversation: &impl Serialize,
+        last: Option<&Batch<E>>,
+    ) -> Result<()> {
         self.write(|db| {
-            let sql = "SELECT coalesce(max(place) + 1, 0) FROM events WHERE run = ?";
-            let mut length = db.prepare_cached(sql)?;
-            let length: u64 = length.query_row([batch.run.as_str()], |row| row.get(0))?;
-            if length != batch.after {
-                return Ok(Err(AppError::Busy.into()));
+            if let Some(Err(refused)) = last.map(|it| continue_log(db, it)).transpose()? {
+                return Ok(Err(refused));
             }
-            append(db, batch).map(Ok)
+            let sql = "UPDATE runs SET seq = (SELECT max(seq) + 1 FROM runs) WHERE id = ?";
+            db.execute(sql, [run.as_str()])?;
+            let sql = "REPLACE INTO conversation_returns VALUES (?, ?, ?)";
+            db.execute(
+                sql,
+                params![run.as_str(), length(db, run)?, to_json(conversation)?],
+            )?;
+            Ok(Ok(()))
         })?
     }
 
-    /// Appends, and makes the run its chat's latest again.
-    pub fn return_to<E: Serialize>(&self, batch: &Batch<E>) -> Result<()> {
-        self.write(|db| {
-            db.execute(
-                "UPDATE runs SET seq = (SELECT max(seq) + 1 FROM runs) WHERE id = ?",
-                [batch.run.as_str()],
-            )?;
-            append(db, batch)
-        })
+    /// The conversation, if it has come back to the run since its log got to this length.
+    pub fn returned_to<C: DeserializeOwned>(&self, run: &RunId, length: u64) -> Result<Option<C>> {
+        let sql = "SELECT conversation FROM conversation_returns WHERE run = ? AND length = ?";
+        self.first(sql, params![run.as_str(), length], |row| json(row, 0))
     }
 
     /// Shows `look` the JSON of every run's events. It blocks for as long as that takes, but holds up no other call.
@@ -146,6 +156,18 @@ impl Store {
             [chat.as_str(), key],
             |row| id(row, 0),
         )
+    }
+}
+
+fn length(db: &Connection, run: &RunId) -> rusqlite::Result<u64> {
+    let sql = "SELECT coalesce(max(place) + 1, 0) FROM events WHERE run = ?";
+    (db.prepare_cached(sql)?).query_row([run.as_str()], |row| row.get(0))
+}
+
+fn continue_log<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlite::Result<Result<()>> {
+    match length(db, batch.run)? == batch.after {
+        true => append(db, batch).map(Ok),
+        false => Ok(Err(AppError::Busy.into())),
     }
 }
 

@@ -6,9 +6,8 @@ use convene_agent::{
     step::Start,
     tool::{Context, Output, explain_missed},
 };
-use convene_i18n::Words;
 use convene_protocol::{
-    Access, Action, CheckResult, Error, Exit, FolderError, Language, ProjectAccess, Result, Sandbox,
+    Access, Action, CheckResult, Error, Exit, FolderError, ProjectAccess, Result, Sandbox,
 };
 use convene_workspace::{Purpose, explain_placeholders};
 use schemars::JsonSchema;
@@ -60,7 +59,7 @@ impl Tool for RunCommand {
             ) => Err(error.into()),
             Err(error) => match Error::from(error) {
                 question if question.wanted().is_some() => Err(question),
-                error => Ok(Output::failure(Words::of(Language::En).error(&error))),
+                error => Ok(Output::failure(convene_i18n::in_english(error))),
             },
         }
     }

@@ -7,8 +7,7 @@ use convene_agent::{
     Tool, Turn,
     tool::{Context, Output},
 };
-use convene_i18n::Words;
-use convene_protocol::{Access, Action, Error, Language, Result};
+use convene_protocol::{Access, Action, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -61,7 +60,7 @@ impl Tool for WebSearch {
         Ok(match hits {
             Ok(hits) if hits.is_empty() => Output::text("Nothing was found."),
             Ok(hits) => Output::text(Vec::from_iter(hits.iter().map(entry)).join("\n\n")),
-            Err(error) => Output::failure(Words::of(Language::En).error(&error)),
+            Err(error) => Output::failure(convene_i18n::in_english(error)),
         })
     }
 }

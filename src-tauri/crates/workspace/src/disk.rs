@@ -9,11 +9,11 @@ use std::{
 };
 
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{IoContext, Result, if_present},
     platform,
-    repo::Kind,
 };
 
 /// How the name of a file begins until it has been written whole.
@@ -358,4 +358,36 @@ pub(crate) fn slashed(path: &Path) -> String {
 
 fn or_dot(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Kind {
+    Plain,
+    Executable,
+    Link,
+}
+
+impl Kind {
+    pub fn of(metadata: &Metadata) -> Self {
+        if metadata.is_symlink() {
+            Self::Link
+        } else if platform::is_executable(metadata) {
+            Self::Executable
+        } else {
+            Self::Plain
+        }
+    }
+
+    pub fn from_mode(mode: u32) -> Self {
+        let kinds = [Self::Executable, Self::Link];
+        (kinds.into_iter().find(|kind| kind.mode() == mode)).unwrap_or(Self::Plain)
+    }
+
+    pub fn mode(self) -> u32 {
+        match self {
+            Self::Plain => 0o100644,
+            Self::Executable => 0o100755,
+            Self::Link => 0o120000,
+        }
+    }
 }

@@ -20,7 +20,6 @@ mod record;
 mod repo;
 mod rule_files;
 mod sandbox;
-mod scan;
 mod secrets;
 mod suggest;
 mod worktree;

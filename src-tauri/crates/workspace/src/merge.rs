@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use git2::{MergeFileInput, MergeFileOptions};
 
 use crate::{
+    disk::Kind,
     error::{GitContext, Result},
-    repo::{self, Entry, Files, Kind, Repo, Step},
+    repo::{self, Entry, Files, Repo, Step},
 };
 
 const OURS: &str = "convene: already there";

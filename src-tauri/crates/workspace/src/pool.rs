@@ -15,18 +15,11 @@ use crate::{
     error::{IoContext, Result},
     project::Project,
     record,
-    worktree::{self, Environment, Worktree},
+    worktree::{self, Environment, Lease, Worktree},
 };
 
 /// Slots that are kept with nobody in them, once a run has ended.
 const IDLE_SLOTS: usize = 3;
-
-/// One owner's hold on a slot, from its first use until it is released.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub(crate) struct Lease {
-    owner: String,
-    number: u64,
-}
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Pool {

@@ -14,6 +14,7 @@ mod moves;
 mod past;
 mod prune;
 mod removal;
+pub(crate) mod scan;
 mod uncommitted;
 
 use std::{
@@ -24,12 +25,7 @@ use std::{
 
 use convene_protocol::{CommitId, FolderError};
 
-pub use self::{
-    apply::Applied,
-    edit::Edit,
-    prune::{Mentions, prune, size_of},
-};
-pub(crate) use self::{history::History, past::MAX_FILE_BYTES};
+use self::scan::{Hashes, Scan};
 use crate::{
     blocking::{Caller, blocking},
     disk::{self, Disk},
@@ -38,8 +34,14 @@ use crate::{
     origin::Origin,
     platform, record,
     repo::{self, Files, Repo},
-    scan::{Hashes, Scan},
 };
+
+pub use self::{
+    edit::Edit,
+    journal::Applied,
+    prune::{Mentions, prune, size_of},
+};
+pub(crate) use self::{history::History, past::MAX_FILE_BYTES};
 
 const EMPTY_FOLDERS: &str = "empty-folders.json";
 

@@ -16,45 +16,13 @@ use git2::{Blob, ObjectType, Oid, Repository, RepositoryInitOptions, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    disk::{self, Disk},
+    disk::{self, Disk, Kind},
     error::{GitContext, IoContext, Result, if_present},
     platform,
 };
 
 /// A larger file is streamed, not held in memory.
 const IN_MEMORY: u64 = 8 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Kind {
-    Plain,
-    Executable,
-    Link,
-}
-
-impl Kind {
-    pub fn of(metadata: &Metadata) -> Self {
-        if metadata.is_symlink() {
-            Self::Link
-        } else if platform::is_executable(metadata) {
-            Self::Executable
-        } else {
-            Self::Plain
-        }
-    }
-
-    pub fn from_mode(mode: u32) -> Self {
-        let kinds = [Self::Executable, Self::Link];
-        (kinds.into_iter().find(|kind| kind.mode() == mode)).unwrap_or(Self::Plain)
-    }
-
-    pub fn mode(self) -> u32 {
-        match self {
-            Self::Plain => 0o100644,
-            Self::Executable => 0o100755,
-            Self::Link => 0o120000,
-        }
-    }
-}
 
 /// One version of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -14,17 +14,17 @@ use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
 use self::needles::{Needles, occurrences};
-pub(crate) use self::{
-    files::{files_near, is_secret},
-    reader::Redacting,
-};
 use crate::{
     blocking::blocking,
     disk::{self, Disk},
     error::Result,
-    project::Project,
+    project::{Project, scan::Listing},
     record,
-    scan::Listing,
+};
+
+pub(crate) use self::{
+    files::{files_near, is_secret},
+    reader::Redacting,
 };
 
 const OPENING: &str = "[secret:";

@@ -35,24 +35,26 @@ use convene_process::Limits;
 use convene_protocol::{CommitId, FolderError, Network, ProjectAccess, Secret};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::fill::stock;
-pub use self::{
-    left_out::LeftOut,
-    observe::{Folder, Observed, Probe},
-    run::Purpose,
-    visit::Visit,
-};
 use crate::{
     blocking::{Caller, blocking},
     disk::Disk,
     error::Result,
-    pool::Lease,
-    project::Project,
+    project::{
+        Project,
+        scan::{Hashes, Scan},
+    },
     record,
     repo::{self, Files, Repo, Step},
     sandbox::Layer,
-    scan::{Hashes, Scan},
     secrets::{Redactor, SecretPolicy},
+};
+
+pub(crate) use self::fill::stock;
+pub use self::{
+    left_out::LeftOut,
+    observe::{Folder, Observed},
+    run::{Probe, Purpose},
+    visit::Visit,
 };
 
 const TREE: &str = "tree";
@@ -335,4 +337,11 @@ impl Held<'_> {
         }
         self.save().and(after.map(drop))
     }
+}
+
+/// One owner's hold on a slot, from its first use until it is released.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub(crate) struct Lease {
+    pub owner: String,
+    pub number: u64,
 }

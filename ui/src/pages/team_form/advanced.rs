@@ -1,16 +1,21 @@
 //! The settings that most teams leave as they are.
 
-use convene_protocol::{CONTROLLER_LINES, Grant, MAX_BOARD_DAYS};
+use convene_protocol::Grant;
 use leptos::prelude::*;
 
 use super::access::Access;
 use crate::{
     app::App,
     chat::describe,
-    components::{Entry, Field, Icon, IconButton, Switch, TextArea, TextField, VariantSelect},
+    components::{Icon, IconButton},
     format,
     pages::team_fields::TeamFields,
 };
+
+/// These have a place of their own. Any other setting follows the limits.
+const OF_PROJECT: [&str; 2] = ["checks", "off_limits"];
+const LIMITS: [&str; 2] = ["budget_tokens", "max_parallel"];
+const OF_NETWORK: [&str; 3] = ["checks_network", "commands_network", "allowed_hosts"];
 
 #[component]
 pub fn Advanced(fields: TeamFields) -> impl IntoView {
@@ -36,97 +41,15 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
             </div>
         }
     };
+    let placed = [&OF_PROJECT[..], &LIMITS, &OF_NETWORK].concat();
+    let others = (fields.settings().into_iter()).filter(|it| !placed.contains(&it.key));
+    let local_only = fields.setting("local_only").is_on;
     view! {
         <div class="form">
-            <div class="pair">
-                <TextField
-                    name="budget_tokens"
-                    label=t!("teams.budget")
-                    hint=t!("teams.budget_hint")
-                    value=fields.budget
-                    placeholder=t!("common.no_limit")
-                    entry=Entry::Number
-                />
-                <TextField
-                    name="max_parallel"
-                    label=t!("teams.max_parallel")
-                    value=fields.max_parallel
-                    entry=Entry::Number
-                />
-            </div>
-            <TextField
-                name="setup"
-                label=t!("teams.setup")
-                hint=t!("teams.setup_hint")
-                value=fields.setup
-                entry=Entry::Code
-            />
-            <TextArea
-                name="copy_files"
-                label=t!("teams.copy_files")
-                hint=t!("teams.copy_files_hint")
-                value=fields.copy_files
-                entry=Entry::Code
-            />
-            <TextArea
-                name="shared_secrets"
-                label=t!("teams.shared_secrets")
-                hint=t!("teams.shared_secrets_hint")
-                value=fields.shared_secrets
-                entry=Entry::Code
-            />
-            <TextArea
-                name="rule_paths"
-                label=t!("teams.rule_paths")
-                hint=t!("teams.rule_paths_hint")
-                value=fields.rule_paths
-                entry=Entry::Code
-            />
-            <TextField
-                name="board_days"
-                label=t!("teams.board_days")
-                hint=t!("teams.board_days_hint", most = MAX_BOARD_DAYS)
-                value=fields.board_days
-                entry=Entry::Number
-            />
-            <Switch
-                name="auto_approve"
-                label=t!("teams.auto_approve")
-                hint=t!("teams.auto_approve_hint")
-                value=fields.auto_approve
-            />
-            <Switch
-                name="controller_works"
-                label=t!("teams.controller_works")
-                hint=t!("teams.controller_works_hint", lines = CONTROLLER_LINES)
-                value=fields.controller_works
-            />
-            <Switch
-                name="parallel_checks"
-                label=t!("teams.parallel_checks")
-                hint=t!("teams.parallel_checks_hint")
-                value=fields.parallel_checks
-            />
-            <Switch
-                name="local_only"
-                label=t!("teams.local_only")
-                hint=t!("teams.local_only_hint")
-                value=fields.local_only
-            />
-            <fieldset class="form" disabled=move || fields.local_only.get()>
-                <Field label=t!("teams.checks_network")>
-                    <VariantSelect name="checks_network" prefix="teams.network_" value=fields.checks_network />
-                </Field>
-                <Field label=t!("teams.commands_network") hint=Some(t!("teams.commands_network_hint"))>
-                    <VariantSelect name="commands_network" prefix="teams.network_" value=fields.commands_network />
-                </Field>
-                <TextArea
-                    name="allowed_hosts"
-                    label=t!("teams.allowed_hosts")
-                    hint=t!("teams.allowed_hosts_hint")
-                    value=fields.allowed_hosts
-                    entry=Entry::Code
-                />
+            <div class="pair">{LIMITS.map(|key| fields.setting(key).view())}</div>
+            {others.map(|it| it.view()).collect_view()}
+            <fieldset class="form" disabled=move || local_only.get()>
+                {OF_NETWORK.map(|key| fields.setting(key).view())}
             </fieldset>
             {move || folder.get().map(|folder| view! { <Access folder /> })}
             <Show when=move || !grants.read().is_empty()>

@@ -15,7 +15,7 @@ use convene_protocol::AcpError;
 use serde_json::{Value, json};
 
 use super::CONFIG;
-use crate::{Setting, launch::assigned, preset};
+use crate::{Setting, preset, variables::assigned};
 
 /// In the adapter's order.
 const KEYS: [&str; 2] = ["CODEX_API_KEY", "OPENAI_API_KEY"];

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use convene_process::Program;
 use convene_workspace::State::{self, File, Folder, Private, ReadOnly, Writable};
 
-use crate::{launch::assigned, preset::Kind};
+use crate::{preset::Kind, variables::assigned};
 
 type Entries = &'static [(&'static str, State)];
 

@@ -2,12 +2,16 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use agent_client_protocol::v1::schema::{NoticeSeverity, SessionUpdate};
 use convene_agent::Progress;
 use convene_protocol::{AcpError, LiveState};
 
 use super::Prompt;
 use crate::{
     aside::{Aside, Retry},
+    codex, gemini,
+    preset::Kind,
+    text_of,
     transcript::Change,
 };
 
@@ -65,5 +69,27 @@ impl Prompt<'_, '_> {
         if self.retry.take().is_some() {
             self.show(Progress::State(LiveState::Working));
         }
+    }
+}
+
+pub fn aside_of(update: &SessionUpdate, kind: Option<Kind>) -> Option<Aside> {
+    match (update, kind) {
+        (SessionUpdate::Notice(notice), _) => Some(match notice.severity {
+            NoticeSeverity::Warning | NoticeSeverity::Error => {
+                Aside::Warning(match &notice.description {
+                    Some(description) => format!("{}: {description}", notice.title),
+                    None => notice.title.clone(),
+                })
+            }
+            _ => Aside::Remark,
+        }),
+        (SessionUpdate::AgentMessageChunk(chunk), Some(Kind::ClaudeCode | Kind::Codex))
+            if chunk.message_id.is_none() =>
+        {
+            Some(Aside::Words(text_of(&chunk.content).to_owned()))
+        }
+        (_, Some(Kind::Codex)) => codex::aside(update),
+        (_, Some(Kind::Gemini)) => gemini::aside(update),
+        _ => None,
     }
 }

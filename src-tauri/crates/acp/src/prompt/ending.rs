@@ -5,7 +5,7 @@ use convene_agent::{Progress, step::Outcome};
 use convene_protocol::{AcpError, Error, Result, ToolUse};
 
 use super::Prompt;
-use crate::{aside::provider_message, preset::Kind, server::TeamTool};
+use crate::{aside::provider_message, preset::Kind, team_tool::TeamTool};
 
 /// How a prompt ended, if the turn can go on.
 pub enum Ending {

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use convene_protocol::{ProviderKind, ProviderSettings};
 use serde::Deserialize;
 
-use super::{Facts, address, listing::version};
+use super::{Facts, address};
 
 /// By `vendor/model`, in lower case.
 static MODELS: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
@@ -114,6 +114,11 @@ impl Catalog {
         let own = |key: &String| Some(key.strip_prefix(vendor)?.strip_prefix('/')?.to_owned());
         MODELS.keys().filter_map(own).collect()
     }
+}
+
+/// The numbers in `5.4` or `4-6`. A date is too large to be one.
+pub fn version(text: &str) -> Option<Vec<u8>> {
+    text.split(['.', '-']).map(|it| it.parse().ok()).collect()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 
 use convene_protocol::ProviderKind;
 
-use super::{Catalog, listing::version, refusal::Refusal};
+use super::{Catalog, catalog::version, refusal::Refusal};
 
 /// From this version on, OpenAI's models cannot both reason and call tools in chat completions.
 const FIRST_GPT_ON_RESPONSES: [u8; 2] = [5, 4];

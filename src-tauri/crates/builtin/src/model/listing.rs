@@ -2,7 +2,7 @@
 
 use convene_protocol::ModelList;
 
-use super::Catalog;
+use super::{Catalog, catalog::version};
 
 /// Words in the names of models that hold no conversation, for those that the catalogue lacks.
 const NOT_CHAT: &[&str] = &[
@@ -73,9 +73,4 @@ fn is_chat(catalog: Catalog, name: &str) -> bool {
     let mut words = lowercase.split(|it: char| !it.is_alphabetic());
     !words.any(|word| NOT_CHAT.contains(&word))
         && !catalog.entry(name).is_some_and(|it| it.not_chat)
-}
-
-/// The numbers in `5.4` or `4-6`. A date is too large to be one.
-pub fn version(text: &str) -> Option<Vec<u8>> {
-    text.split(['.', '-']).map(|it| it.parse().ok()).collect()
 }

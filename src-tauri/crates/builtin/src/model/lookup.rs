@@ -3,11 +3,8 @@
 use convene_protocol::{Price, ProviderKind, Secret};
 use serde_json::{Value, json};
 
-use super::{Facts, facts::Tier, refusal::Refusal, transport};
+use super::{Facts, facts::Tier, refusal::Refusal, transport, tuning::OLLAMA_CONTEXT};
 
-/// What Ollama is asked for when nobody has chosen. Its own default can be as small as 4,096
-/// tokens, and a model's maximum may not fit in memory.
-pub const OLLAMA_CONTEXT: u64 = 32_768;
 /// A number outside this is about something else.
 const PLAUSIBLE: std::ops::Range<u64> = 256..1 << 32;
 

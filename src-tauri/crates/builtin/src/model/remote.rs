@@ -30,9 +30,10 @@ use super::{
     failure::Subject,
     finish::Finish,
     listing,
-    lookup::{Lookup, OLLAMA_CONTEXT},
+    lookup::Lookup,
     refusal::Refusal,
     transport::{GaveUp, Transport},
+    tuning::OLLAMA_CONTEXT,
 };
 
 const LISTING_TIME: Duration = Duration::from_secs(20);

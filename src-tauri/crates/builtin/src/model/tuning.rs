@@ -7,8 +7,11 @@ use serde_json::{Map, Value, json};
 use super::{
     Catalog, Request,
     dialect::{Api, Dialect},
-    lookup::OLLAMA_CONTEXT,
 };
+
+/// What Ollama is asked for when nobody has chosen. Its own default can be as small as 4,096
+/// tokens, and a model's maximum may not fit in memory.
+pub const OLLAMA_CONTEXT: u64 = 32_768;
 
 /// Options that are written for chat completions, and where the Responses API has them.
 const MOVED: [(&str, &[&str]); 5] = [

@@ -4,7 +4,7 @@ use convene_agent::Message;
 use convene_i18n::Words;
 use serde_json::{Value, json};
 
-use super::{LANGUAGES, OFF_LIMITS};
+use super::OFF_LIMITS;
 
 const APP: &str = "src/app.js";
 const BUCKET: &str = "src/limit/bucket.js";
@@ -71,6 +71,7 @@ pub enum Line {
 
 pub struct Scene<'a> {
     pub words: &'a Words,
+    pub topics: &'a [String],
     pub agent: &'a str,
     pub brief: &'a str,
     pub messages: &'a [Message<'a>],
@@ -112,8 +113,7 @@ impl Scene<'_> {
 
     fn is_on_topic(&self) -> bool {
         let brief = self.brief.to_lowercase();
-        let topics = LANGUAGES.map(|language| Words::of(language).text("sample.topic"));
-        topics.iter().any(|topic| brief.contains(topic))
+        self.topics.iter().any(|topic| brief.contains(topic))
             && !self.brief.contains("This is a follow-up.")
     }
 

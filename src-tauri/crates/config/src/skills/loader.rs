@@ -11,8 +11,7 @@ use convene_agent::{
     tool::{self, Context, Output},
 };
 use convene_documents::text_file::TextFile;
-use convene_i18n::Words;
-use convene_protocol::{Access, FileError, Language, Skill};
+use convene_protocol::{Access, FileError, Skill};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -156,5 +155,5 @@ fn page(text: &str, first: usize) -> String {
 }
 
 fn worded(error: FileError) -> String {
-    Words::of(Language::En).error(&error.into())
+    convene_i18n::in_english(error)
 }

@@ -4,43 +4,21 @@ use std::collections::HashSet;
 
 use convene_flow::role;
 use convene_protocol::{
-    Access, AcpAgent, AgentSettings, Effort, FileError, GatewayAgent, Handle, ModelRef,
-    Permissions, Role, RunnerSettings, Tuning,
+    Access, AcpAgent, AgentSettings, FileError, GatewayAgent, Handle, ModelRef, Permissions,
+    RunnerSettings, Tuning,
 };
-use serde_json::{Map, Value};
-use strum::IntoEnumIterator;
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::{Map, Value, json};
 
 use super::{
     Result, Services,
-    quote::quote,
-    section::Section,
-    service::{self, variable},
+    gateway::{self, GatewaySection},
+    holds_key,
+    node::{Node, filled},
+    quote,
+    value::{list, name_of, table, unless, variable, variants},
 };
 
-const KEYS: &[&str] = &[
-    "id",
-    "name",
-    "role",
-    "prompt",
-    "prompt_append",
-    "permissions",
-    "models",
-    "servers",
-    "skills",
-    "temperature",
-    "effort",
-    "model_efforts",
-    "options",
-    "stronger",
-    "sees_images",
-    "acp",
-    "acp_model",
-    "acp_mode",
-    "acp_env",
-    "openclaw",
-    "unconfined",
-    "unconfined_commands",
-];
 const OF_BUILT_IN: &[&str] = &[
     "models",
     "servers",
@@ -52,180 +30,253 @@ const OF_BUILT_IN: &[&str] = &[
     "stronger",
 ];
 const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env", "unconfined"];
-const OPENCLAW_KEYS: &[&str] = &["url", "agent", "token_env", "name", "fingerprint"];
-const PERMISSIONS: &[&str] = &["read", "write", "commands", "web", "questions"];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "[[agents]]")]
+struct AgentSection {
+    id: Option<String>,
+    name: Option<String>,
+    role: Option<String>,
+    models: Option<Vec<String>>,
+    servers: Option<Vec<String>>,
+    skills: Option<Vec<String>>,
+    acp: Option<Vec<String>>,
+    acp_model: Option<String>,
+    acp_mode: Option<String>,
+    acp_env: Option<Vec<String>>,
+    unconfined: Option<bool>,
+    openclaw: Option<GatewaySection>,
+    unconfined_commands: Option<bool>,
+    /// A number from 0 to 2.
+    temperature: Option<Value>,
+    effort: Option<String>,
+    /// An effort for each model.
+    model_efforts: Option<Value>,
+    /// A JSON object, as text.
+    options: Option<Value>,
+    stronger: Option<String>,
+    sees_images: Option<bool>,
+    /// An access for each of [`permissions`].
+    permissions: Option<Value>,
+    prompt: Option<String>,
+    prompt_append: Option<String>,
+}
 
 /// The gateways that the agents name are added to `services`.
-pub fn read_all(top: &Section, services: &mut Services) -> Result<Vec<(Handle, AgentSettings)>> {
-    let mut agents: Vec<(Handle, AgentSettings)> = Vec::new();
-    let mut ids = HashSet::new();
-    for section in top.sections("agents")? {
-        let section = section.with_keys(KEYS)?;
-        let id = section.text("id")?.ok_or_else(|| section.missing("id"))?;
-        let place = section.place("id");
+pub fn read_all(list: Node, services: &mut Services) -> Result<Vec<(Handle, AgentSettings)>> {
+    if list.read::<Vec<IgnoredAny>>().is_err() {
+        return Err(list.not_section("[[agents]]"));
+    }
+    let (mut agents, mut ids) = (Vec::new(), HashSet::new());
+    for node in list.children() {
+        let section: AgentSection = node.read()?.unwrap_or_default();
+        let at = node.get("id");
+        let own = at.require(filled(section.id.clone()))?;
         // An id follows `@` in a message, where a space would end it and case is not told apart.
-        if !id
-            .chars()
-            .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
-        {
-            return Err(FileError::BadId {
-                place,
-                id: quote(&id),
-            });
+        let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
+        if !own.chars().all(is_plain) {
+            let (place, id) = (at.place(), quote(&own));
+            return Err(FileError::BadId { place, id });
+        } else if !ids.insert(own.to_lowercase()) {
+            let (place, id) = (at.place(), quote(&own));
+            return Err(FileError::DuplicateId { place, id });
         }
-        if !ids.insert(id.to_lowercase()) {
-            return Err(FileError::DuplicateId {
-                place,
-                id: quote(&id),
-            });
-        }
-        let settings = read(&id, &section, services)?;
-        agents.push((id.into(), settings));
+        agents.push((own.as_str().into(), read(&own, node, section, services)?));
     }
     Ok(agents)
 }
 
-fn read(id: &str, section: &Section, services: &mut Services) -> Result<AgentSettings> {
-    let role = section.choice("role", named::<Role>())?;
-    let role = role
-        .or_else(|| named::<Role>().find_map(|(name, role)| (name == id).then_some(role)))
-        .ok_or_else(|| section.missing("role"))?;
-    let runner = runner(section, services)?;
-    let models = section.list_of("models", |text, place| model(text, place, services))?;
-    if models.is_empty() && !runner.is_outside() {
-        return Err(section.missing("models"));
+fn read(
+    id: &str,
+    node: Node,
+    mut section: AgentSection,
+    services: &mut Services,
+) -> Result<AgentSettings> {
+    let by_id = variants().find(|it| it.0 == id).map(|it| it.1);
+    let role = node.get("role").choose(section.role.take(), variants())?;
+    let role = node.get("role").require(role.or(by_id))?;
+    let runner = runner(node, &mut section, services)?;
+    let tuning = tuning(node, &mut section, services)?;
+    let models = node.get("models").items(section.models);
+    let models: Vec<_> = models
+        .map(|it| model(it, services))
+        .collect::<Result<_>>()?;
+    if !runner.is_outside() {
+        node.get("models").require(models.first())?;
     }
-    let servers = section.list_of("servers", |server, place| {
-        let mut known = services.servers.iter();
-        match known.any(|(id, _)| id.as_str() == server) {
-            true => Ok(server.into()),
-            false => Err(FileError::UnknownServer {
-                place,
-                server: quote(&server),
-            }),
-        }
-    })?;
+    let server = |(name, at): (String, Node)| {
+        let known = services.servers.iter().find(|it| it.0.as_str() == name);
+        let unknown = || FileError::UnknownServer {
+            place: at.place(),
+            server: quote(&name),
+        };
+        known.map(|it| it.0.clone()).ok_or_else(unknown)
+    };
+    let mut own = role::permissions(role);
+    for entry in node.get("permissions").entries("[agents.permissions]")? {
+        let mut all = permissions(&mut own);
+        let Some((_, access)) = all.iter_mut().find(|it| it.0 == entry.key) else {
+            return Err(entry.unknown(all.iter().map(|it| it.0)));
+        };
+        **access = entry.choose(entry.read()?, variants())?.unwrap_or(**access);
+    }
     Ok(AgentSettings {
-        name: section.text("name")?.unwrap_or_else(|| id.to_owned()),
+        name: filled(section.name).unwrap_or_else(|| id.to_owned()),
         role,
-        prompt: section.text("prompt")?,
-        prompt_append: section.text("prompt_append")?,
+        prompt: filled(section.prompt),
+        prompt_append: filled(section.prompt_append),
         models,
-        tuning: tuning(section, services)?,
+        tuning,
         runner,
-        servers,
-        skills: section.list("skills")?,
-        permissions: permissions(section, role::permissions(role))?,
+        servers: (node.get("servers").items(section.servers).map(server)).collect::<Result<_>>()?,
+        skills: Vec::from_iter(node.get("skills").items(section.skills).map(|it| it.0)),
+        permissions: own,
     })
 }
 
-fn tuning(agent: &Section, services: &Services) -> Result<Tuning> {
-    let temperature = agent
-        .rate("temperature")
-        .ok()
-        .filter(|it| it.is_none_or(|it| it <= 2.0));
-    let options = agent.text("options").ok().filter(|text| {
-        text.as_deref()
-            .is_none_or(|text| serde_json::from_str::<Map<String, Value>>(text).is_ok())
-    });
+fn tuning(node: Node, section: &mut AgentSection, services: &Services) -> Result<Tuning> {
+    let (heat, options) = (node.get("temperature"), node.get("options"));
+    let is_in_range = |it: &Option<f64>| it.is_none_or(|it| (0.0..=2.0).contains(&it));
+    let temperature = heat.read().ok().filter(is_in_range);
+    let is_object = |text: &str| serde_json::from_str::<Map<String, Value>>(text).is_ok();
+    let json = options.read().ok().map(filled);
+    let json = json.filter(|it| it.as_deref().is_none_or(is_object));
     let mut model_efforts = Vec::new();
-    if let Some(table) = agent.section("model_efforts", "[agents.model_efforts]")? {
-        for name in table.keys() {
-            let model = model(name.to_owned(), table.place(name), services)?;
-            model_efforts.extend(table.choice(name, named::<Effort>())?.map(|it| (model, it)));
-        }
+    for entry in node
+        .get("model_efforts")
+        .entries("[agents.model_efforts]")?
+    {
+        let model = model((entry.key.to_owned(), entry), services)?;
+        model_efforts.extend(
+            entry
+                .choose(entry.read()?, variants())?
+                .map(|it| (model, it)),
+        );
     }
-    let stronger = agent
-        .text("stronger")?
-        .map(|text| model(text, agent.place("stronger"), services));
+    let stronger = filled(section.stronger.take()).map(|it| (it, node.get("stronger")));
     Ok(Tuning {
-        temperature: temperature.ok_or_else(|| agent.wrong_form("temperature", "0 … 2"))?,
-        effort: agent.choice("effort", named::<Effort>())?,
+        temperature: temperature.ok_or_else(|| heat.wrong_form("0 … 2"))?,
+        effort: node
+            .get("effort")
+            .choose(section.effort.take(), variants())?,
         model_efforts,
-        options: options.ok_or_else(|| agent.wrong_form("options", r#"'{"top_p": 0.9}'"#))?,
-        stronger: stronger.transpose()?,
-        sees_images: agent.flag("sees_images")?,
+        options: json.ok_or_else(|| options.wrong_form(r#"'{"top_p": 0.9}'"#))?,
+        stronger: stronger.map(|it| model(it, services)).transpose()?,
+        sees_images: section.sees_images,
     })
 }
 
-fn runner(agent: &Section, services: &mut Services) -> Result<RunnerSettings> {
-    let unconfined_commands = agent.flag("unconfined_commands")?.unwrap_or_default();
-    if agent.has("acp") {
-        agent.exclude(&[OF_BUILT_IN, &["openclaw"]].concat(), "acp")?;
-        let command = agent.command("acp")?;
-        if super::holds_key(&command.join(" ")) {
-            return Err(FileError::KeyInCommand {
-                place: agent.place("acp"),
-            });
+fn runner(
+    node: Node,
+    section: &mut AgentSection,
+    services: &mut Services,
+) -> Result<RunnerSettings> {
+    let unconfined_commands = section.unconfined_commands.unwrap_or_default();
+    if section.acp.is_some() {
+        node.exclude(&[OF_BUILT_IN, &["openclaw"]].concat(), "acp")?;
+        let command = node.get("acp").command(section.acp.take())?;
+        if holds_key(&command.join(" ")) {
+            let place = node.get("acp").place();
+            return Err(FileError::KeyInCommand { place });
         }
+        let variables = node.get("acp_env").items(section.acp_env.take());
         return Ok(RunnerSettings::Acp(AcpAgent {
             command,
-            model: agent.text("acp_model")?,
-            mode: agent.text("acp_mode")?,
-            variables: agent.list_of("acp_env", variable)?,
-            unconfined: agent.flag("unconfined")?.unwrap_or_default(),
+            model: filled(section.acp_model.take()),
+            mode: filled(section.acp_mode.take()),
+            variables: variables.map(variable).collect::<Result<_>>()?,
+            unconfined: section.unconfined.unwrap_or_default(),
             unconfined_commands,
         }));
-    }
-    if let Some(section) = agent.section("openclaw", "[agents.openclaw]")? {
-        agent.exclude(&[OF_BUILT_IN, OF_ACP].concat(), "openclaw")?;
-        let section = section.with_keys(OPENCLAW_KEYS)?;
+    } else if let Some(on) = section.openclaw.take() {
+        node.exclude(&[OF_BUILT_IN, OF_ACP].concat(), "openclaw")?;
         return Ok(RunnerSettings::Openclaw(GatewayAgent {
-            gateway: service::gateway(&section, services)?,
-            agent: section.text("agent")?.unwrap_or_else(|| "main".to_owned()),
+            agent: filled(on.agent.clone()).unwrap_or_else(|| "main".to_owned()),
+            gateway: gateway::read(node.get("openclaw"), on, services)?,
             unconfined_commands,
         }));
-    }
-    if agent.has("models") {
-        agent.exclude(&[OF_ACP, &["unconfined_commands"]].concat(), "models")?;
+    } else if section.models.is_some() {
+        node.exclude(&[OF_ACP, &["unconfined_commands"]].concat(), "models")?;
     }
     Ok(RunnerSettings::BuiltIn)
 }
 
 /// Only the first slash divides, since many models have one in their name.
-fn model(text: String, place: String, services: &Services) -> Result<ModelRef> {
-    let parts = text
-        .split_once('/')
-        .map(|(provider, model)| (provider.trim(), model.trim()));
-    let Some((provider, model)) = parts.filter(|parts| !parts.0.is_empty() && !parts.1.is_empty())
-    else {
-        return Err(FileError::BadModel {
-            place,
-            model: quote(&text),
-        });
-    };
-    if !services
+fn model((text, node): (String, Node), services: &Services) -> Result<ModelRef> {
+    let (provider, model) = text.split_once('/').unwrap_or_default();
+    let (provider, model) = (provider.trim(), model.trim().to_owned());
+    if provider.is_empty() || model.is_empty() {
+        let (place, model) = (node.place(), quote(&text));
+        Err(FileError::BadModel { place, model })
+    } else if services
         .providers
         .iter()
-        .any(|(id, _)| id.as_str() == provider)
+        .any(|it| it.0.as_str() == provider)
     {
-        return Err(FileError::UnknownProvider {
-            place,
-            provider: quote(provider),
-        });
+        let provider = provider.into();
+        Ok(ModelRef { provider, model })
+    } else {
+        let (place, provider) = (node.place(), quote(provider));
+        Err(FileError::UnknownProvider { place, provider })
     }
-    Ok(ModelRef {
-        provider: provider.into(),
-        model: model.to_owned(),
-    })
 }
 
-fn permissions(agent: &Section, default: Permissions) -> Result<Permissions> {
-    let Some(section) = agent.section("permissions", "[agents.permissions]")? else {
-        return Ok(default);
+fn permissions(all: &mut Permissions) -> [(&'static str, &mut Access); 5] {
+    [
+        ("read", &mut all.read),
+        ("write", &mut all.write),
+        ("commands", &mut all.commands),
+        ("web", &mut all.web),
+        ("questions", &mut all.questions),
+    ]
+}
+
+pub fn write(id: &Handle, agent: &AgentSettings, services: &Services) -> Value {
+    let (mut own, mut usual) = (agent.permissions, role::permissions(agent.role));
+    let pairs = permissions(&mut own)
+        .into_iter()
+        .zip(permissions(&mut usual));
+    let changed = pairs.filter(|(own, usual)| own != usual);
+    let common = AgentSection {
+        id: Some(id.to_string()),
+        name: unless(agent.name.clone(), id.as_str()),
+        role: Some(name_of(agent.role)),
+        sees_images: agent.tuning.sees_images,
+        permissions: table(changed.map(|((key, access), _)| (key, name_of(*access)))),
+        prompt: agent.prompt.clone(),
+        prompt_append: agent.prompt_append.clone(),
+        ..AgentSection::default()
     };
-    let section = section.with_keys(PERMISSIONS)?;
-    let access = |key| section.choice(key, named::<Access>());
-    Ok(Permissions {
-        read: access("read")?.unwrap_or(default.read),
-        write: access("write")?.unwrap_or(default.write),
-        commands: access("commands")?.unwrap_or(default.commands),
-        web: access("web")?.unwrap_or(default.web),
-        questions: access("questions")?.unwrap_or(default.questions),
-    })
-}
-
-fn named<T: IntoEnumIterator + Into<&'static str> + Copy>()
--> impl Iterator<Item = (&'static str, T)> {
-    T::iter().map(|variant| (variant.into(), variant))
+    let (tuning, model) = (&agent.tuning, |it: &ModelRef| {
+        format!("{}/{}", it.provider, it.model)
+    });
+    let efforts = tuning.model_efforts.iter();
+    let section = match &agent.runner {
+        RunnerSettings::BuiltIn => AgentSection {
+            models: list(agent.models.iter().map(model)),
+            servers: list(&agent.servers),
+            skills: list(&agent.skills),
+            temperature: tuning.temperature.map(Value::from),
+            effort: tuning.effort.map(name_of),
+            model_efforts: table(efforts.map(|it| (model(&it.0), name_of(it.1)))),
+            options: tuning.options.clone().map(Value::from),
+            stronger: tuning.stronger.as_ref().map(model),
+            ..common
+        },
+        RunnerSettings::Acp(acp) => AgentSection {
+            acp: list(&acp.command),
+            acp_model: acp.model.clone(),
+            acp_mode: acp.mode.clone(),
+            acp_env: list(&acp.variables),
+            unconfined: unless(acp.unconfined, false),
+            unconfined_commands: unless(acp.unconfined_commands, false),
+            ..common
+        },
+        RunnerSettings::Openclaw(on) => AgentSection {
+            openclaw: gateway::write(on, services),
+            unconfined_commands: unless(on.unconfined_commands, false),
+            ..common
+        },
+    };
+    json!(section)
 }

@@ -3,10 +3,10 @@
 use std::{collections::HashSet, hash::Hash};
 
 use convene_protocol::{
-    KeySource, RunnerSettings, Sandbox, ServerSettings, TeamPreview, TokenSource, Transport,
+    RunnerSettings, Sandbox, ServerSettings, TeamPreview, TokenSource, Transport,
 };
 
-use super::TeamFile;
+use super::{TeamFile, value::write_key};
 
 pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview {
     let (settings, services) = (file.settings, file.services);
@@ -29,17 +29,17 @@ pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview 
 
     let mut addresses = Vec::new();
     for (_, provider) in &services.providers {
-        addresses.push((provider.base_url.clone(), variable(&provider.key)));
+        addresses.push((provider.base_url.clone(), write_key(&provider.key)));
     }
     for (_, gateway) in &services.gateways {
         let source = match &gateway.token {
-            TokenSource::Key { key } => variable(key),
+            TokenSource::Key { key } => write_key(key),
             TokenSource::Config { path } => Some(path.clone()),
         };
         addresses.push((gateway.url.clone(), source));
     }
     for (_, server) in &services.servers {
-        let key = variable(&server.key).unwrap_or_else(|| "KEY".to_owned());
+        let key = write_key(&server.key).unwrap_or_else(|| "KEY".to_owned());
         let named = |text: &str| text.replace("${KEY}", &format!("${{{key}}}"));
         match &server.transport {
             Transport::Stdio {
@@ -59,7 +59,7 @@ pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview 
                 let texts = [url].into_iter().chain(headers.values());
                 let mut sent: Vec<_> = texts.flat_map(|text| mentioned(text, &key)).collect();
                 // A key that has no place of its own goes as a bearer token.
-                sent.extend(variable(&server.key));
+                sent.extend(write_key(&server.key));
                 if sent.is_empty() {
                     addresses.push((url.clone(), None));
                 }
@@ -83,13 +83,6 @@ pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview 
         commands: once_each(commands),
         addresses: once_each(addresses),
         digest,
-    }
-}
-
-fn variable(key: &KeySource) -> Option<String> {
-    match key {
-        KeySource::Environment { variable } => Some(variable.clone()),
-        _ => None,
     }
 }
 

@@ -1,91 +1,136 @@
 //! The `[providers.ID]` sections.
 
+use std::num::NonZero;
+
 use convene_protocol::{
     FileError, ModelFacts, PRESETS, Preset, Price, ProviderId, ProviderKind, ProviderSettings,
 };
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use url::Url;
 
-use super::{Result, section::Section, service};
+use super::{
+    Result,
+    node::{Node, filled},
+    value::{name_of, read_key, read_limit, table, unless, write_key, write_limit},
+};
 
-const KEYS: &[&str] = &[
-    "name",
-    "kind",
-    "base_url",
-    "api_key_env",
-    "max_parallel",
-    "models",
-];
-const MODEL_KEYS: &[&str] = &["context_tokens", "price"];
-const PRICE_KEYS: &[&str] = &["input", "cached", "output"];
 const KINDS: [ProviderKind; 4] = [
     ProviderKind::Openai,
     ProviderKind::Anthropic,
     ProviderKind::Gemini,
     ProviderKind::Ollama,
 ];
-const HEADER: &str = "[providers.NAME]";
-const MODEL_HEADER: &str = r#"[providers.NAME.models."MODEL"]"#;
-const PRICE_HEADER: &str = r#"[providers.NAME.models."MODEL".price]"#;
 
-pub fn read_all(top: &Section) -> Result<Vec<(ProviderId, ProviderSettings)>> {
-    let sections = top.by_id("providers", HEADER, KEYS)?.into_iter();
-    sections
-        .map(|(id, section)| Ok((id.into(), read(id, &section)?)))
-        .collect()
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "[providers.NAME]")]
+struct ProviderSection {
+    name: Option<String>,
+    kind: Option<String>,
+    base_url: Option<String>,
+    api_key_env: Option<String>,
+    /// A number, or "unlimited".
+    max_parallel: Option<Value>,
+    /// A [`ModelSection`] for each name.
+    models: Option<Value>,
 }
 
-fn read(id: &str, section: &Section) -> Result<ProviderSettings> {
-    let kind = section.choice("kind", KINDS.map(|kind| (kind.into(), kind)))?;
-    let kind = kind.ok_or_else(|| section.missing("kind"))?;
-    let preset = preset(kind);
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = r#"[providers.NAME.models."MODEL"]"#)]
+struct ModelSection {
+    context_tokens: Option<NonZero<u32>>,
+    price: Option<PriceSection>,
+}
 
-    let base_url = section
-        .text("base_url")?
-        .or(preset.map(|preset| preset.base_url.to_owned()));
-    let base_url = base_url.ok_or_else(|| section.missing("base_url"))?;
+#[derive(Default, Serialize, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = r#"[providers.NAME.models."MODEL".price]"#
+)]
+struct PriceSection {
+    input: Option<f64>,
+    cached: Option<f64>,
+    output: Option<f64>,
+}
+
+pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
+    let section: ProviderSection = node.read()?.unwrap_or_default();
+    let kind = node
+        .get("kind")
+        .choose(section.kind, KINDS.map(|it| (it.into(), it)))?;
+    let kind = node.get("kind").require(kind)?;
+    let (preset, address) = (preset(kind), node.get("base_url"));
+    let base_url =
+        address.require(filled(section.base_url).or(preset.map(|it| it.base_url.to_owned())))?;
     if !Url::parse(&base_url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-        return Err(FileError::BadAddress {
-            place: section.place("base_url"),
-        });
+        let place = address.place();
+        return Err(FileError::BadAddress { place });
     }
-
-    Ok(ProviderSettings {
-        name: section.text("name")?.unwrap_or_else(|| id.to_owned()),
+    let models = node
+        .get("models")
+        .entries(r#"[providers.NAME.models."MODEL"]"#)?;
+    let settings = ProviderSettings {
+        name: filled(section.name).unwrap_or_else(|| node.key.to_owned()),
         kind,
         base_url,
-        key: service::key(section, "api_key_env")?,
-        models: models(section)?,
-        max_parallel: section
-            .limit_or_none("max_parallel")?
-            .unwrap_or(preset.and_then(|preset| preset.max_parallel)),
+        key: read_key(node.get("api_key_env"), section.api_key_env)?,
+        models: models.into_iter().map(model).collect::<Result<_>>()?,
+        max_parallel: match read_limit(node.get("max_parallel"))? {
+            Some(most) => most.map(NonZero::get),
+            None => preset.and_then(|preset| preset.max_parallel),
+        },
+    };
+    Ok((node.key.into(), settings))
+}
+
+fn model(node: Node) -> Result<ModelFacts> {
+    let section: ModelSection = node.read()?.unwrap_or_default();
+    Ok(ModelFacts {
+        model: node.key.trim().to_owned(),
+        context_tokens: section.context_tokens.map(NonZero::get),
+        price: (section.price.map(|it| price(node.get("price"), it))).transpose()?,
+    })
+}
+
+fn price(node: Node, section: PriceSection) -> Result<Price> {
+    for rate in node.children() {
+        if (rate.read::<f64>()?).is_some_and(|it| !(it >= 0.0 && it.is_finite())) {
+            let (place, key) = (rate.place(), rate.key.to_owned());
+            return Err(FileError::NotPrice { place, key });
+        }
+    }
+    Ok(Price {
+        input: node.get("input").require(section.input)?,
+        cached: section.cached,
+        output: node.get("output").require(section.output)?,
+    })
+}
+
+pub fn write(id: &ProviderId, settings: &ProviderSettings) -> Value {
+    let usual = preset(settings.kind).and_then(|preset| preset.max_parallel);
+    let model = |facts: &ModelFacts| {
+        let section = ModelSection {
+            context_tokens: facts.context_tokens.and_then(NonZero::new),
+            price: facts.price.map(|it| PriceSection {
+                input: Some(it.input),
+                cached: it.cached,
+                output: Some(it.output),
+            }),
+        };
+        (facts.model.clone(), json!(section))
+    };
+    json!(ProviderSection {
+        name: unless(settings.name.clone(), id.as_str()),
+        kind: Some(name_of(settings.kind)),
+        base_url: Some(settings.base_url.clone()),
+        api_key_env: write_key(&settings.key),
+        max_parallel: unless(settings.max_parallel, usual).map(|it| write_limit(it.map(u64::from))),
+        models: table(settings.models.iter().map(model)),
     })
 }
 
 /// Many servers are of kind `openai`, and a guess could send a private project to the wrong one.
-pub fn preset(kind: ProviderKind) -> Option<Preset> {
+fn preset(kind: ProviderKind) -> Option<Preset> {
     let mut presets = PRESETS.into_iter();
     presets.find(|preset| preset.kind == kind && kind != ProviderKind::Openai)
-}
-
-fn models(provider: &Section) -> Result<Vec<ModelFacts>> {
-    let facts = |(model, section): (&str, Section)| {
-        let rates = section.section("price", PRICE_HEADER)?;
-        Ok(ModelFacts {
-            model: model.trim().to_owned(),
-            context_tokens: section.limit("context_tokens")?,
-            price: rates.map(price).transpose()?,
-        })
-    };
-    let sections = provider.by_id("models", MODEL_HEADER, MODEL_KEYS)?;
-    sections.into_iter().map(facts).collect()
-}
-
-fn price(rates: Section) -> Result<Price> {
-    let rates = rates.with_keys(PRICE_KEYS)?;
-    let required = |key| rates.rate(key)?.ok_or_else(|| rates.missing(key));
-    Ok(Price {
-        input: required("input")?,
-        cached: rates.rate("cached")?,
-        output: required("output")?,
-    })
 }

@@ -1,88 +1,112 @@
 //! The `[roundtable]` section. It names agents by the ids that the file gives them.
 
+use std::num::NonZero;
+
 use convene_protocol::{
-    AgentId, AgentSettings, CarryOver, FileError, Handle, MAX_TABLE_ROUNDS, RoundtableSettings,
-    TeamSession,
+    AgentId, AgentSettings, CarryOver, Handle, MAX_TABLE_ROUNDS, RoundtableSettings, TeamSession,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Result,
+    node::Node,
+    value::{list, unless, up_to},
 };
 
-use super::{Result, quote::quote, section::Section};
-
-const KEYS: &[&str] = &[
-    "participants",
-    "rounds",
-    "team_session",
-    "survivors_only",
-    "round_seconds",
-    "min_views",
-    "anonymous",
-    "carry_over",
-];
-
-pub const CARRY_OVERS: [(&str, CarryOver); 3] = [
+const CARRY_OVERS: [(&str, CarryOver); 3] = [
     ("compact", CarryOver::Compact),
     ("balanced", CarryOver::Balanced),
     ("rich", CarryOver::Rich),
 ];
 
-pub fn read(top: &Section, agents: &[(Handle, AgentSettings)]) -> Result<RoundtableSettings> {
-    let default = RoundtableSettings::default();
-    let Some(table) = top.section("roundtable", "[roundtable]")? else {
-        return Ok(default);
-    };
-    let table = table.with_keys(KEYS)?;
-    let members = |key: &str| {
-        table.list_of(key, |name, place| {
-            let ids = || agents.iter().map(|(id, _)| id.as_str());
-            let found = ids().find(|id| id.eq_ignore_ascii_case(&name));
-            found
-                .map(AgentId::from)
-                .ok_or_else(|| FileError::UnknownValue {
-                    place,
-                    key: key.to_owned(),
-                    value: quote(&name),
-                    known: ids().map(str::to_owned).collect(),
-                })
-        })
-    };
-    let team_session = match table.flag("team_session") {
-        Ok(None) => default.team_session,
-        Ok(Some(false)) => TeamSession::Nobody,
-        Ok(Some(true)) => TeamSession::Everybody,
-        Err(_) => TeamSession::Only {
-            agents: members("team_session")?,
-        },
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "[roundtable]")]
+struct TableSection {
+    participants: Option<Vec<String>>,
+    rounds: Option<NonZero<u32>>,
+    /// True, false, or a list of agents.
+    team_session: Option<Value>,
+    survivors_only: Option<bool>,
+    round_seconds: Option<NonZero<u32>>,
+    min_views: Option<NonZero<u32>>,
+    anonymous: Option<bool>,
+    /// A name, or a [`CarryOverSection`].
+    carry_over: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "[roundtable.carry_over]")]
+struct CarryOverSection {
+    each: Option<NonZero<u32>>,
+    all: Option<NonZero<u32>>,
+}
+
+pub fn read(node: Node, agents: &[(Handle, AgentSettings)]) -> Result<RoundtableSettings> {
+    let (section, default): (TableSection, _) = (
+        node.read()?.unwrap_or_default(),
+        RoundtableSettings::default(),
+    );
+    let members = |key| {
+        let ids = || {
+            agents
+                .iter()
+                .map(|(id, _)| (id.as_str(), AgentId::from(id.as_str())))
+        };
+        let names = node.get(key).items(node.get(key).read()?);
+        let chosen = names.filter_map(|(name, it)| it.choose(Some(name), ids()).transpose());
+        chosen.collect::<Result<_>>()
     };
     Ok(RoundtableSettings {
         participants: members("participants")?,
-        rounds: table
-            .up_to("rounds", MAX_TABLE_ROUNDS)?
-            .unwrap_or(default.rounds),
-        team_session,
-        survivors_only: table
-            .flag("survivors_only")?
-            .unwrap_or(default.survivors_only),
-        round_seconds: table
-            .limit("round_seconds")?
-            .unwrap_or(default.round_seconds),
-        min_views: table.limit("min_views")?.unwrap_or(default.min_views),
-        anonymous: table.flag("anonymous")?.unwrap_or(default.anonymous),
-        carry_over: carry_over(&table)?.unwrap_or(default.carry_over),
+        rounds: up_to(node.get("rounds"), MAX_TABLE_ROUNDS)?.unwrap_or(default.rounds),
+        team_session: match section.team_session {
+            None | Some(Value::Bool(false)) => TeamSession::Nobody,
+            Some(Value::Bool(true)) => TeamSession::Everybody,
+            Some(_) => TeamSession::Only {
+                agents: members("team_session")?,
+            },
+        },
+        survivors_only: section.survivors_only.unwrap_or(default.survivors_only),
+        round_seconds: (section.round_seconds).map_or(default.round_seconds, NonZero::get),
+        min_views: section.min_views.map_or(default.min_views, NonZero::get),
+        anonymous: section.anonymous.unwrap_or(default.anonymous),
+        carry_over: carry_over(node.get("carry_over"))?.unwrap_or(default.carry_over),
     })
 }
 
-fn carry_over(table: &Section) -> Result<Option<CarryOver>> {
-    if table.text("carry_over").is_ok() {
-        return table.choice("carry_over", CARRY_OVERS);
+fn carry_over(node: Node) -> Result<Option<CarryOver>> {
+    if let Ok(name) = node.read() {
+        return node.choose(name, CARRY_OVERS);
     }
-    let Some(own) = table.section("carry_over", "[roundtable.carry_over]")? else {
-        return Ok(None);
-    };
-    let own = own.with_keys(&["each", "all"])?;
-    let limit = |key| own.limit(key)?.ok_or_else(|| own.missing(key));
+    let section: CarryOverSection = node.read()?.unwrap_or_default();
     Ok(Some(CarryOver::Custom {
-        each: limit("each")?,
-        all: limit("all")?,
+        each: node.get("each").require(section.each)?.get(),
+        all: node.get("all").require(section.all)?.get(),
     }))
+}
+
+pub fn write(table: &RoundtableSettings) -> Option<Value> {
+    let default = RoundtableSettings::default();
+    let count = |own, usual| unless(own, usual).and_then(NonZero::new);
+    let section = TableSection {
+        participants: list(&table.participants),
+        rounds: count(table.rounds, default.rounds),
+        team_session: match &table.team_session {
+            TeamSession::Nobody => None,
+            TeamSession::Everybody => Some(json!(true)),
+            TeamSession::Only { agents } => Some(json!(agents)),
+        },
+        survivors_only: unless(table.survivors_only, default.survivors_only),
+        round_seconds: count(table.round_seconds, default.round_seconds),
+        min_views: count(table.min_views, default.min_views),
+        anonymous: unless(table.anonymous, default.anonymous),
+        carry_over: unless(table.carry_over, default.carry_over).map(|own| match own {
+            CarryOver::Custom { each, all } => json!({"each": each, "all": all}),
+            _ => json!(CARRY_OVERS.iter().find(|it| it.1 == own).map(|it| it.0)),
+        }),
+    };
+    (*table != default).then(|| json!(section))
 }
 
 /// Gives each agent that is named its other id, and drops one that has none.

@@ -8,12 +8,11 @@ use convene_protocol::{
     command::{AccessSet, GetProjectAccess, RunAccess, RunResume},
 };
 
-use super::verify::project_key;
-use crate::Engine;
+use crate::{Engine, data::project_key};
 
 impl Engine {
     pub async fn project_access(&self, request: GetProjectAccess) -> Result<ProjectAccess> {
-        self.access_of(&request.folder)
+        self.data.access_of(&request.folder)
     }
 
     pub async fn access_set(&self, request: AccessSet) -> Result<ProjectAccess> {
@@ -32,9 +31,10 @@ impl Engine {
             reach.ok_or_else(|| FolderError::BadReach { text: text.clone() })
         };
         let reaches = reaches.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        self.store()
+        self.data
+            .store
             .set_access(&project_key(folder.as_ref()), &reaches, allowed)?;
-        self.access_of(&folder)
+        self.data.access_of(&folder)
     }
 
     pub async fn run_access(
@@ -45,24 +45,22 @@ impl Engine {
             allowed,
         }: RunAccess,
     ) -> Result<()> {
-        let driver = self.driver(&run)?;
-        let is_asked = matches!(driver.status(self)?.need, Some(Need::Access { wanted: asked, .. }) if asked == wanted);
+        let driver = self.runs.driver(&run)?;
+        let is_asked = matches!(driver.status()?.need, Some(Need::Access { wanted: asked, .. }) if asked == wanted);
         let folder = |run: &Run| run.setup().settings.folder.clone();
-        let folder = driver.read(self, folder)?.filter(|_| is_asked);
+        let folder = driver.read(folder)?.filter(|_| is_asked);
         let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());
-        self.store().set_access(&project, &wanted, Some(allowed))?;
+        self.data
+            .store
+            .set_access(&project, &wanted, Some(allowed))?;
         let budget_tokens = None;
         self.run_resume(RunResume { run, budget_tokens }).await
-    }
-
-    pub(crate) fn access_of(&self, folder: &str) -> Result<ProjectAccess> {
-        self.store().project_access(&project_key(folder.as_ref()))
     }
 
     /// A path may begin with `~/`.
     fn reach(&self, text: &str) -> Option<Reach> {
         match text.trim().strip_prefix("~/") {
-            Some(inside) => Reach::of_path(self.user_home()?.join(inside).to_str()?),
+            Some(inside) => Reach::of_path(self.data.user_home()?.join(inside).to_str()?),
             None => Reach::parse(text),
         }
     }

@@ -8,8 +8,8 @@ use convene_protocol::{
 };
 use strum::IntoEnumIterator;
 
-use super::named;
-use crate::{Engine, keys::check_variable, locks::Lockable, new_id, now, setup::free_handle};
+use super::{named, setup::free_handle};
+use crate::{Engine, keys::check_variable, locks::Lockable, new_id, now};
 
 const MAX_HANDLE_CHARS: usize = 32;
 
@@ -28,9 +28,9 @@ impl Engine {
     }
 
     pub(super) fn add_agent(&self, id: AgentId, settings: AgentSettings) -> Result<Agent> {
-        let mut others = self.store().agents()?;
+        let mut others = self.data.store.agents()?;
         // The sample's agents join no other team, so they leave the plain handles free.
-        for team in self.store().teams()? {
+        for team in self.data.store.teams()? {
             if matches!(team.origin, TeamOrigin::Sample { .. }) {
                 others.retain(|other| !team.member_ids.contains(&other.id));
             }
@@ -54,33 +54,24 @@ impl Engine {
         self.save_agent(Agent {
             settings: checked(settings)?,
             updated_at: now(),
-            ..self.agent(&id)?
+            ..self.data.agent(&id)?
         })
     }
 
     pub async fn agent_delete(&self, AgentDelete { id }: AgentDelete) -> Result<()> {
-        self.agent(&id)?;
-        let _held = self.0.locks.hold(Lockable::Agent(id.clone())).await;
+        self.data.agent(&id)?;
+        let _held = self.locks.hold(Lockable::Agent(id.clone())).await;
         let chat = ChatId::personal(&id);
-        let runs = self.store().runs_of_chat(&chat)?;
-        self.delete_runs(&runs, || self.store().delete_agent(&id))
+        let runs = self.data.store.runs_of_chat(&chat)?;
+        self.delete_runs(&runs, || self.data.store.delete_agent(&id))
             .await?;
-        self.announce(Some(&chat));
+        self.data.announce(Some(&chat));
         Ok(())
     }
 
-    pub(crate) fn agent(&self, id: &AgentId) -> Result<Agent> {
-        Ok(self
-            .store()
-            .agent(id)?
-            .ok_or_else(|| AppError::AgentNotFound {
-                agent: id.to_string(),
-            })?)
-    }
-
     pub(super) fn save_agent(&self, agent: Agent) -> Result<Agent> {
-        self.store().save_agent(&agent)?;
-        self.announce(None);
+        self.data.store.save_agent(&agent)?;
+        self.data.announce(None);
         Ok(agent)
     }
 }

@@ -13,7 +13,7 @@ use convene_protocol::{
 };
 use convene_store::TeamBundle;
 
-use crate::{Conversation, Engine, new_id, now};
+use crate::{Engine, WhichConversation, new_id, now};
 
 const SAMPLE_ROLES: [Role; 5] = [
     Role::Lead,
@@ -33,7 +33,7 @@ impl Engine {
     pub(super) fn location<'a>(&'a self, file: &'a Path) -> Location<'a> {
         Location {
             file,
-            home: self.user_home(),
+            home: self.data.user_home(),
         }
     }
 
@@ -54,7 +54,12 @@ impl Engine {
             Some(_) => TeamOrigin::File { path },
             None => TeamOrigin::Window,
         };
-        let before = self.store().teams()?.into_iter().find(|team| team.id == id);
+        let before = self
+            .data
+            .store
+            .teams()?
+            .into_iter()
+            .find(|team| team.id == id);
         file.settings.folder = (file.settings.folder)
             .or_else(|| Some(default_folder?.display().to_string()))
             .or_else(|| before.as_ref()?.settings.folder.clone());
@@ -63,13 +68,10 @@ impl Engine {
 
     /// Reads a run's team file again, so that a model or an address mended there mends the run.
     pub async fn reload_team_of(&self, run: &RunId) -> Result<()> {
-        let Some(id) = self
-            .driver(run)?
-            .read(self, |run| run.setup().team.clone())?
-        else {
+        let Some(id) = self.runs.read(run, |run| run.setup().team.clone())? else {
             return Ok(());
         };
-        let team = self.team(&id)?;
+        let team = self.data.team(&id)?;
         if let (TeamOrigin::File { path }, Some(folder)) = (&team.origin, &team.settings.folder)
             && Path::new(path).exists()
         {
@@ -78,15 +80,17 @@ impl Engine {
                     .await?
                     .settings,
             );
-            self.driver(run)?
-                .submit(self, Input::EditTeam { settings })?;
+            self.runs
+                .driver(run)?
+                .submit(Input::EditTeam { settings })
+                .await?;
         }
         Ok(())
     }
 
     pub async fn sample_start(&self, SampleStart { language }: SampleStart) -> Result<Team> {
         let folder = self
-            .0
+            .data
             .home
             .join("samples")
             .join(new_id::<String>())
@@ -107,19 +111,20 @@ impl Engine {
             off_limits: vec![sample::OFF_LIMITS.to_owned()],
             ..TeamSettings::default()
         };
-        let goal = Words::of(language).text("sample.goal");
+        let goal = (self.translations)(language).text("sample.goal");
         let before = self
-            .store()
+            .data
+            .store
             .teams()?
             .into_iter()
             .find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
         let team = self.install(
             before.as_ref().map_or_else(new_id, |team| team.id.clone()),
-            sample_team(language, settings),
+            sample_team(language, (self.translations)(language), settings),
             TeamOrigin::Sample { goal: goal.clone() },
             before,
         )?;
-        self.team_start(&team.id, &goal, Conversation::New, None)
+        self.team_start(&team.id, &goal, WhichConversation::New, None)
             .await?;
         Ok(team)
     }
@@ -198,14 +203,13 @@ impl Engine {
             gateways,
             servers,
         };
-        self.store().save_bundle(&bundle)?;
-        self.announce(None);
+        self.data.store.save_bundle(&bundle)?;
+        self.data.announce(None);
         Ok(bundle.team)
     }
 }
 
-fn sample_team(language: Language, settings: TeamSettings) -> TeamFile {
-    let words = Words::of(language);
+fn sample_team(language: Language, words: &Words, settings: TeamSettings) -> TeamFile {
     let name = words.text("sample.team");
     let script = ProviderSettings {
         name: name.clone(),

@@ -36,7 +36,7 @@ impl Engine {
         });
         let (servers, coding_agents, gateway) = tokio::join!(
             join_all(servers),
-            self.0.coding_agents.list(),
+            self.runners.coding_agents.list(),
             self.gateway_find(GatewayFind {})
         );
         let has_key = |preset: &&Preset| {
@@ -71,7 +71,7 @@ impl Engine {
             id: Default::default(),
             settings,
         };
-        let listing = self.0.options.runtime.list_models(&provider, None);
+        let listing = self.runners.built_in.list_models(&provider, None);
         let list = tokio::time::timeout(PATIENCE, listing).await.ok()?.ok()?;
         Some(Find::Server {
             provider: provider.settings,

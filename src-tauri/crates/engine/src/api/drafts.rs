@@ -9,7 +9,7 @@ use crate::Engine;
 
 impl Engine {
     pub async fn chat_draft(&self, GetChatDraft { chat }: GetChatDraft) -> Result<ChatDraft> {
-        self.store().draft(&chat)
+        self.data.store.draft(&chat)
     }
 
     pub async fn chat_draft_save(&self, request: ChatDraftSave) -> Result<()> {
@@ -19,17 +19,19 @@ impl Engine {
             files,
         } = request;
         convene_process::user_env::load().await;
-        let secrets = self.secrets()?;
+        let secrets = self.keys.secrets()?;
         let comments = writing.comments.iter_mut().map(|it| &mut it.text);
         let answers = writing.answers.iter_mut().map(|it| &mut it.words);
         for text in comments.chain(answers).chain([&mut writing.message]) {
             secrets.redact(text);
         }
         // A personal chat is stored only once it is needed.
-        let mut agents = self.store().agents()?.into_iter();
+        let mut agents = self.data.store.agents()?.into_iter();
         if let Some(agent) = agents.find(|agent| ChatId::personal(&agent.id) == chat) {
-            self.store().personal_chat(&agent.id)?;
+            self.data.store.personal_chat(&agent.id)?;
         }
-        self.store().save_draft(&chat, &writing, files.as_deref())
+        self.data
+            .store
+            .save_draft(&chat, &writing, files.as_deref())
     }
 }

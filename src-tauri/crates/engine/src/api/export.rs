@@ -8,14 +8,15 @@ use convene_protocol::{
     ProviderKind, Result, RunnerSettings, ServerId, TeamId, TokenSource, command::TeamExport,
 };
 
-use crate::{Engine, setup::free_handle};
+use super::setup::free_handle;
+use crate::Engine;
 
 /// OpenClaw's own name for it.
 const GATEWAY_TOKEN: &str = "OPENCLAW_GATEWAY_TOKEN";
 
 impl Engine {
     pub async fn team_export(&self, TeamExport { id, path }: TeamExport) -> Result<()> {
-        let path = team_file::from_home(&path, self.user_home());
+        let path = team_file::from_home(&path, self.data.user_home());
         let text = self.team_text(&id, &path).await?;
         super::write_file(path, text).await
     }
@@ -23,16 +24,16 @@ impl Engine {
     /// The team file, as it would be written at `path`.
     pub async fn team_text(&self, id: &TeamId, path: &Path) -> Result<String> {
         let location = self.location(path);
-        let text = team_file::write(&self.described(id)?, &location, &self.secrets()?.0)?;
+        let text = team_file::write(&self.described(id)?, &location, &self.keys.secrets()?.0)?;
         // Better no file than one that is refused on the machine it was made for.
         team_file::parse(&location, text.as_bytes())?;
         Ok(text)
     }
 
     fn described(&self, id: &TeamId) -> Result<TeamFile> {
-        let mut team = self.team(id)?;
+        let mut team = self.data.team(id)?;
         let (mut export, mut agents, mut controller) = (Export::default(), Vec::new(), None);
-        let seats = self.seats(&team, &self.conversation(id)?)?;
+        let seats = self.seats(&team, &self.data.conversation(id)?)?;
         team_file::rename_at_table(&mut team.settings.roundtable, |id| {
             let seat = seats.iter().find(|seat| seat.id == *id)?;
             Some(seat.handle.as_str().into())
@@ -99,7 +100,7 @@ impl Export {
         if let Some(at) = self.providers.iter().position(|it| it == id) {
             return Ok(self.services.providers[at].0.clone());
         }
-        let provider = engine.store().provider(id)?;
+        let provider = engine.data.store.provider(id)?;
         let agent = agent.to_owned();
         let mut settings = provider.ok_or(AppError::ProviderGone { agent })?.settings;
         if settings.kind == ProviderKind::Sample {
@@ -122,7 +123,7 @@ impl Export {
         if let Some(at) = self.servers.iter().position(|it| it == id) {
             return Ok(Some(self.services.servers[at].0.clone()));
         }
-        let Some(mut settings) = engine.store().server(id)?.map(|it| it.settings) else {
+        let Some(mut settings) = engine.data.store.server(id)?.map(|it| it.settings) else {
             return Ok(None);
         };
         let taken = self.services.servers.iter().map(|(id, _)| id.as_str());
@@ -137,7 +138,7 @@ impl Export {
         if self.services.gateways.iter().any(|(it, _)| it == id) {
             return Ok(());
         }
-        let gateway = engine.store().gateway(id)?;
+        let gateway = engine.data.store.gateway(id)?;
         let mut settings = gateway.ok_or(GatewayError::Gone { agent })?.settings;
         let (mut key, usual) = match settings.token {
             TokenSource::Key { key } => (key, None),

@@ -1,10 +1,6 @@
 //! OpenClaw gateways and their tokens.
 
-use convene_openclaw::{
-    Target,
-    config::{self, Variables},
-};
-use convene_process::user_env;
+use convene_openclaw::{Target, config};
 use convene_protocol::{
     Gateway, GatewayError, GatewayId, GatewayOffer, GatewaySettings, Result, TokenSource,
     command::{GatewayDelete, GatewayFind, GatewaySave, GatewayTest, GetGateways},
@@ -19,11 +15,11 @@ use crate::{
 
 impl Engine {
     pub async fn gateways(&self, _: GetGateways) -> Result<Vec<Gateway>> {
-        self.store().gateways()
+        self.data.store.gateways()
     }
 
     pub async fn gateway_find(&self, _: GatewayFind) -> Result<Option<GatewaySettings>> {
-        let variables = self.openclaw_variables().await;
+        let variables = self.runners.openclaw_variables().await;
         blocking(move || config::find(&variables)).await
     }
 
@@ -41,20 +37,19 @@ impl Engine {
             settings: checked(settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.store().save_gateway(&gateway);
-        let keys = &self.0.keys;
+        let save = || self.data.store.save_gateway(&gateway);
+        let keys = &self.keys;
         let saved = keys.save((&gateway).into(), stored, token, save).await;
-        self.announce(None);
+        self.data.announce(None);
         saved.map(|()| gateway)
     }
 
     pub async fn gateway_delete(&self, GatewayDelete { id }: GatewayDelete) -> Result<()> {
-        self.0
-            .keys
+        self.keys
             .forget((&self.stored_gateway(&id)?).into())
             .await?;
-        self.store().delete_gateway(&id)?;
-        self.announce(None);
+        self.data.store.delete_gateway(&id)?;
+        self.data.announce(None);
         Ok(())
     }
 
@@ -72,22 +67,17 @@ impl Engine {
             settings: checked(settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let key = self.0.keys.to_try((&gateway).into(), stored, token).await?;
-        let target = Target::new(&gateway.settings, key, &self.openclaw_variables().await)?;
-        self.0.gateways.offer(target).await
-    }
-
-    /// An engine that is given no home folder sees nothing of the user's OpenClaw.
-    pub(crate) async fn openclaw_variables(&self) -> Variables {
-        user_env::load().await;
-        match self.user_home() {
-            Some(home) => Variables::of_user(home, user_env::vars_os()),
-            None => Variables::default(),
-        }
+        let key = self.keys.to_try((&gateway).into(), stored, token).await?;
+        let target = Target::new(
+            &gateway.settings,
+            key,
+            &self.runners.openclaw_variables().await,
+        )?;
+        self.runners.gateways.offer(target).await
     }
 
     fn stored_gateway(&self, id: &GatewayId) -> Result<Gateway> {
-        Ok(self.store().gateway(id)?.ok_or(GatewayError::NotFound)?)
+        Ok(self.data.store.gateway(id)?.ok_or(GatewayError::NotFound)?)
     }
 }
 

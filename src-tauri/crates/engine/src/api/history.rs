@@ -2,7 +2,6 @@
 
 use convene_config::team_file::from_home;
 use convene_flow::{Run, query::Query};
-use convene_i18n::Words;
 use convene_protocol::{
     AppError, ExportFormat, Hit, Message, MessageBody, Result, RunCard, RunId, Timeline,
     TurnRecord, TurnSpan,
@@ -15,9 +14,13 @@ use crate::{Engine, blocking, internal, record::Record};
 
 impl Engine {
     pub async fn team_runs(&self, TeamRuns { id, skip, limit }: TeamRuns) -> Result<Vec<RunCard>> {
-        let runs = self.store().runs_of_team(&self.team(&id)?.id)?.into_iter();
+        let runs = self
+            .data
+            .store
+            .runs_of_team(&self.data.team(&id)?.id)?
+            .into_iter();
         let card = |run: RunId| {
-            let view = self.driver(&run)?.view(self)?;
+            let view = self.runs.view(&*self.runs.driver(&run)?)?;
             Ok(RunCard {
                 title: self.title_of(&run)?,
                 run,
@@ -36,7 +39,10 @@ impl Engine {
 
     pub(super) fn title_of(&self, run: &RunId) -> Result<String> {
         Ok(title(
-            self.store().messages_of_run(run, Page::After(0), 1)?.pop(),
+            self.data
+                .store
+                .messages_of_run(run, Page::After(0), 1)?
+                .pop(),
         ))
     }
 
@@ -48,17 +54,15 @@ impl Engine {
             limit,
         } = request;
         let page = after.map_or(Page::Before(before), Page::After);
-        self.store().messages_of_run(&run, page, limit)
+        self.data.store.messages_of_run(&run, page, limit)
     }
 
     pub async fn run_timeline(&self, GetRunTimeline { run }: GetRunTimeline) -> Result<Timeline> {
-        self.driver(&run)?.observe(self, Run::timeline)
+        self.runs.driver(&run)?.observe(Run::timeline)
     }
 
     pub async fn run_turn(&self, GetRunTurn { run, turn }: GetRunTurn) -> Result<TurnRecord> {
-        let span = self
-            .driver(&run)?
-            .read(self, |run| run.span_of(&turn).cloned())?;
+        let span = self.runs.read(&run, |run| run.span_of(&turn).cloned())?;
         let TurnSpan {
             speaker,
             kind,
@@ -69,16 +73,20 @@ impl Engine {
             speaker,
             kind,
             task,
-            session: self.store().session_of(&run, &turn)?,
+            session: self.data.store.session_of(&run, &turn)?,
             earlier_turns: 0,
             system: None,
             tools: Vec::new(),
             entries: Vec::new(),
             models: Vec::new(),
-            usage: self.store().usage(&run, Some(&turn))?.unwrap_or_default(),
+            usage: self
+                .data
+                .store
+                .usage(&run, Some(&turn))?
+                .unwrap_or_default(),
         };
         if let Some(session) = &record.session {
-            let steps = self.store().steps(session)?.into_iter();
+            let steps = self.data.store.steps(session)?.into_iter();
             let steps: Vec<_> = steps.map(|step| (step.turn, step.body)).collect();
             convene_agent::recount(&mut record, &turn, &steps, convene_tools::subject)?;
         }
@@ -92,19 +100,20 @@ impl Engine {
             path,
             language,
         } = request;
-        let driver = self.driver(&run)?;
+        let driver = self.runs.driver(&run)?;
         let record = Record {
-            run: driver.view(self)?,
-            timeline: driver.observe(self, Run::timeline)?,
+            run: self.runs.view(&driver)?,
+            timeline: driver.observe(Run::timeline)?,
             messages: self
-                .store()
+                .data
+                .store
                 .messages_of_run(&run, Page::After(0), u32::MAX)?,
         };
         let text = match format {
-            ExportFormat::Markdown => record.markdown(Words::of(language)),
+            ExportFormat::Markdown => record.markdown((self.translations)(language)),
             ExportFormat::Json => serde_json::to_string_pretty(&record).map_err(internal)? + "\n",
         };
-        write_file(from_home(&path, self.user_home()), text).await
+        write_file(from_home(&path, self.data.user_home()), text).await
     }
 
     pub async fn search(
@@ -137,7 +146,8 @@ impl Engine {
                 })
             };
             engine
-                .store()
+                .data
+                .store
                 .search(|json| query.may_match(json), before, limit as usize, hit)
         })
         .await

@@ -21,12 +21,14 @@ impl Engine {
         &self,
         AgentsPreview { paths }: AgentsPreview,
     ) -> Result<AgentFiles> {
-        let named = paths.iter().map(|path| from_home(path, self.user_home()));
+        let named = paths
+            .iter()
+            .map(|path| from_home(path, self.data.user_home()));
         let mut places: Vec<_> = named.map(Sought::Named).collect();
         if places.is_empty() {
-            let teams = self.store().teams()?.into_iter();
+            let teams = self.data.store.teams()?.into_iter();
             let projects = teams.filter_map(|team| Some(PathBuf::from(team.settings.folder?)));
-            let folders = projects.chain(self.user_home().map(PathBuf::from));
+            let folders = projects.chain(self.data.user_home().map(PathBuf::from));
             places.extend(folders.map(Sought::Usual));
         }
         let providers = self.providers(GetProviders {}).await?;
@@ -41,7 +43,7 @@ impl Engine {
             Ok((AgentId::from(id), checked(found.settings)?))
         };
         let agents: Vec<_> = agents.into_iter().map(prepare).collect::<Result<_>>()?;
-        let import = |(id, settings)| match self.store().agent(&id)? {
+        let import = |(id, settings)| match self.data.store.agent(&id)? {
             None => self.add_agent(id, settings),
             Some(before) => self.save_agent(Agent {
                 settings: updated(before.settings.clone(), settings),
@@ -56,7 +58,9 @@ impl Engine {
         &self,
         GetTeamPreview { path }: GetTeamPreview,
     ) -> Result<TeamPreview> {
-        let (file, digest) = self.read_team(from_home(&path, self.user_home())).await?;
+        let (file, digest) = self
+            .read_team(from_home(&path, self.data.user_home()))
+            .await?;
         Ok(team_file::preview(
             file,
             digest,
@@ -65,7 +69,7 @@ impl Engine {
     }
 
     pub async fn team_import(&self, TeamImport { path, digest }: TeamImport) -> Result<Team> {
-        let at = from_home(&path, self.user_home());
+        let at = from_home(&path, self.data.user_home());
         let (file, present) = self.read_team(at.clone()).await?;
         if present != digest {
             return Err(FileError::Changed { path }.into());

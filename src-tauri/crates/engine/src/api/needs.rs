@@ -12,16 +12,16 @@ use crate::{Engine, driver::RunDriver};
 
 impl Engine {
     pub async fn needs(&self, _: GetNeeds) -> Result<Vec<NeedCard>> {
-        let archived = self.store().archived_teams()?;
+        let archived = self.data.store.archived_teams()?;
         let mut places = Vec::new();
-        for team in self.store().teams()? {
-            if let Some(current) = self.store().conversation(&team.id)?
+        for team in self.data.store.teams()? {
+            if let Some(current) = self.data.store.conversation(&team.id)?
                 && !archived.contains(&team.id)
             {
                 places.push((current.chat, Addressee::Team { id: team.id }, team.name));
             }
         }
-        for agent in self.store().agents()? {
+        for agent in self.data.store.agents()? {
             let chat = ChatId::personal(&agent.id);
             places.push((chat, Addressee::Agent { id: agent.id }, agent.settings.name));
         }
@@ -29,6 +29,7 @@ impl Engine {
         for (chat, place, name) in places {
             let read = |driver: Arc<RunDriver>| Ok((self.attention(&driver)?, driver));
             let (waiting, driver) = match self
+                .runs
                 .latest_in(&chat)
                 .and_then(|it| it.map(read).transpose())
             {
@@ -41,7 +42,7 @@ impl Engine {
                 }
             };
             for (key, what) in waiting {
-                let at = driver.read(self, Run::updated_at)?;
+                let at = driver.read(Run::updated_at)?;
                 let goal = self.title_of(&driver.id)?;
                 cards.push(NeedCard {
                     key,
@@ -60,24 +61,24 @@ impl Engine {
 
     /// What has been settled meanwhile is off the list already.
     pub async fn need_dismiss(&self, NeedDismiss { run, key }: NeedDismiss) -> Result<()> {
-        let waiting = self.attention(&*self.driver(&run)?)?;
+        let waiting = self.attention(&*self.runs.driver(&run)?)?;
         match waiting.iter().find(|(other, _)| *other == key) {
             None => return Ok(()),
-            Some((_, what)) if what.can_be_dismissed() => self.store().dismiss(&run, &key)?,
+            Some((_, what)) if what.can_be_dismissed() => self.data.store.dismiss(&run, &key)?,
             Some(_) => return Err(AppError::NotNow.into()),
         }
-        self.announce(None);
+        self.data.announce(None);
         Ok(())
     }
 
     /// Another process asks its own user.
     fn attention(&self, driver: &RunDriver) -> Result<Vec<(String, Attention)>> {
-        let mut waiting = driver.standing(self, |run, driver, status| match driver {
+        let mut waiting = driver.standing(|run, driver, status| match driver {
             Driver::Elsewhere => Vec::new(),
             Driver::Here | Driver::Nobody => run.attention(&status),
         })?;
         if !waiting.is_empty() {
-            let dismissed = self.store().dismissed(&driver.id)?;
+            let dismissed = self.data.store.dismissed(&driver.id)?;
             waiting.retain(|(key, _)| !dismissed.contains(key));
         }
         Ok(waiting)

@@ -9,9 +9,10 @@ use convene_protocol::{
     ResultState, Review, Role, RunId, RunStatus, Team, TeamCard, Workspace,
     command::{GetMachine, GetWorkspace, TeamConversations},
 };
-use convene_store::{Conversation, Page};
+use convene_store::{Page, TeamChat};
 
-use crate::{Engine, home::log_folder, keys::has_keychain, setup::Seat};
+use super::setup::Seat;
+use crate::{Engine, home::log_folder, keys::has_keychain};
 
 /// How far back an agent's latest words are looked for.
 const RECENT: u32 = 8;
@@ -23,14 +24,14 @@ type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
 impl Engine {
     pub async fn workspace(&self, _: GetWorkspace) -> Result<Workspace> {
         let mut at_work = AtWork::new();
-        let (mut teams, archived) = (Vec::new(), self.store().archived_teams()?);
-        for team in self.store().teams()? {
+        let (mut teams, archived) = (Vec::new(), self.data.store.archived_teams()?);
+        for team in self.data.store.teams()? {
             let (mut status, mut last_active) = (None, team.created_at);
-            if let Some(Conversation { chat, .. }) = self.store().conversation(&team.id)? {
+            if let Some(TeamChat { chat, .. }) = self.data.store.conversation(&team.id)? {
                 let found = self.find_at_work(&chat, &mut at_work);
                 let read = found.and_then(|()| self.standing_of(&chat));
                 status = read.unwrap_or_else(unreadable).map(|it| it.0);
-                let latest = self.store().messages(&chat, Page::Before(None), 1)?;
+                let latest = self.data.store.messages(&chat, Page::Before(None), 1)?;
                 last_active = latest.first().map_or(team.updated_at, |message| message.at);
             }
             teams.push(TeamCard {
@@ -41,7 +42,7 @@ impl Engine {
             });
         }
         let mut agents = Vec::new();
-        for agent in self.store().agents()? {
+        for agent in self.data.store.agents()? {
             let found = self.find_at_work(&ChatId::personal(&agent.id), &mut at_work);
             let mut card = self.card(agent, None, &at_work)?;
             if let Err(error) = found {
@@ -56,14 +57,14 @@ impl Engine {
         &self,
         TeamConversations { id }: TeamConversations,
     ) -> Result<Vec<ConversationCard>> {
-        let current = self.conversation(&self.team(&id)?.id)?.chat;
+        let current = self.data.conversation(&self.data.team(&id)?.id)?.chat;
         let mut cards = Vec::new();
-        for Conversation { chat, .. } in self.store().conversations(&id)? {
+        for TeamChat { chat, .. } in self.data.store.conversations(&id)? {
             let (status, result) = self.standing_of(&chat).unwrap_or_else(unreadable).unzip();
             if status.is_none() && chat != current {
                 continue;
             }
-            let end = |page| Ok::<_, Error>(self.store().messages(&chat, page, 1)?.pop());
+            let end = |page| Ok::<_, Error>(self.data.store.messages(&chat, page, 1)?.pop());
             cards.push(ConversationCard {
                 title: title(end(Page::After(0))?),
                 last_active: end(Page::Before(None))?.map(|message| message.at),
@@ -78,8 +79,8 @@ impl Engine {
     /// How the chat's latest run stands, if it has one.
     fn standing_of(&self, chat: &ChatId) -> Result<Option<(RunStatus, ResultState)>> {
         let read = |run: &Run, _, status| (status, run.result_state());
-        let latest = self.latest_in(chat)?;
-        latest.map(|it| it.standing(self, read)).transpose()
+        let latest = self.runs.latest_in(chat)?;
+        latest.map(|it| it.standing(read)).transpose()
     }
 
     pub async fn machine(&self, _: GetMachine) -> Result<Machine> {
@@ -93,13 +94,13 @@ impl Engine {
             sandbox,
             sandbox_problem: convene_workspace::sandbox_problem().await.map(Into::into),
             node,
-            data_folder: self.0.home.display().to_string(),
-            log_folder: log_folder(&self.0.home).display().to_string(),
+            data_folder: self.data.home.display().to_string(),
+            log_folder: log_folder(&self.data.home).display().to_string(),
             notices: self.notice().into_iter().cloned().collect(),
         })
     }
 
-    pub(crate) fn bound(&self, team: Team, conversation: &Conversation) -> Result<BoundTeam> {
+    pub(crate) fn bound(&self, team: Team, conversation: &TeamChat) -> Result<BoundTeam> {
         let chat = &conversation.chat;
         let mut at_work = AtWork::new();
         self.find_at_work(chat, &mut at_work)?;
@@ -114,7 +115,7 @@ impl Engine {
                 agent: agent
                     .map(|agent| self.card(agent, Some(chat), &at_work))
                     .transpose()?,
-                context: self.store().context_fill(&id, chat)?,
+                context: self.data.store.context_fill(&id, chat)?,
                 id,
                 handle,
                 session,
@@ -141,12 +142,12 @@ impl Engine {
         agent: Option<&Agent>,
         chat: &ChatId,
     ) -> Result<Option<String>> {
-        let said = self.store().said_by(id, Some(chat), RECENT)?;
+        let said = self.data.store.said_by(id, Some(chat), RECENT)?;
         let said = said
             .iter()
             .find_map(|message| Some((message.seq, output(message)?)));
         let reviewed = match agent.map(|agent| agent.settings.role) {
-            Some(Role::Reviewer) => self.store().reviewed_by(handle, chat)?,
+            Some(Role::Reviewer) => self.data.store.reviewed_by(handle, chat)?,
             _ => None,
         };
         let found = reviewed.and_then(|message| Some((message.seq, findings(&message)?)));
@@ -154,10 +155,10 @@ impl Engine {
     }
 
     fn find_at_work(&self, chat: &ChatId, at_work: &mut AtWork) -> Result<()> {
-        let Some(latest) = self.latest_in(chat)? else {
+        let Some(latest) = self.runs.latest_in(chat)? else {
             return Ok(());
         };
-        latest.observe(self, |run, driver| {
+        latest.observe(|run, driver| {
             for agent in run.members_inquiring() {
                 at_work.insert(
                     agent.clone(),
@@ -165,7 +166,7 @@ impl Engine {
                 );
             }
             for (agent, turn, asking) in run.members_at_work() {
-                let status = match self.0.live.state_of(turn) {
+                let status = match self.runs.shared.live.state_of(turn) {
                     _ if asking => AgentStatus::WaitingForUser,
                     _ if driver == Driver::Nobody => continue,
                     Some(LiveState::Queued) => AgentStatus::Queued,
@@ -187,7 +188,7 @@ impl Engine {
 
     /// As it stands in one chat, or in all.
     fn card(&self, agent: Agent, chat: Option<&ChatId>, at_work: &AtWork) -> Result<AgentCard> {
-        let latest = self.store().said_by(&agent.id, chat, 1)?.pop();
+        let latest = self.data.store.said_by(&agent.id, chat, 1)?.pop();
         let failed = match &latest {
             // An edit since then may have mended it.
             Some(Message {
@@ -204,7 +205,7 @@ impl Engine {
         };
         let (status, run) = match (
             at_work.get(&agent.id).cloned(),
-            self.check_runner(&agent, false),
+            self.runners.check_runner(&agent, false),
             failed,
         ) {
             (Some((status, run)), ..) => (status, Some(run)),

@@ -15,7 +15,7 @@ use crate::{
 
 impl Engine {
     pub async fn providers(&self, _: GetProviders) -> Result<Vec<Provider>> {
-        let mut providers = self.store().providers()?;
+        let mut providers = self.data.store.providers()?;
         providers.retain(|provider| provider.settings.kind != ProviderKind::Sample);
         Ok(providers)
     }
@@ -30,20 +30,16 @@ impl Engine {
             settings: checked(settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.store().save_provider(&provider);
-        let saved = self
-            .0
-            .keys
-            .save((&provider).into(), stored, key, save)
-            .await;
-        self.announce(None);
+        let save = || self.data.store.save_provider(&provider);
+        let saved = self.keys.save((&provider).into(), stored, key, save).await;
+        self.data.announce(None);
         saved.map(|()| provider)
     }
 
     pub async fn provider_delete(&self, ProviderDelete { id }: ProviderDelete) -> Result<()> {
-        self.0.keys.forget((&self.provider(&id)?).into()).await?;
-        self.store().delete_provider(&id)?;
-        self.announce(None);
+        self.keys.forget((&self.provider(&id)?).into()).await?;
+        self.data.store.delete_provider(&id)?;
+        self.data.announce(None);
         Ok(())
     }
 
@@ -58,7 +54,7 @@ impl Engine {
     ) -> Result<ProviderTested> {
         let (provider, key) = self.to_try(id, settings, key).await?;
         let model = model.as_deref().map(str::trim).filter(|it| !it.is_empty());
-        let runtime = &self.0.options.runtime;
+        let runtime = &self.runners.built_in;
         runtime.test(&provider, key.as_ref(), model).await
     }
 
@@ -67,7 +63,7 @@ impl Engine {
         ProviderModels { id, settings, key }: ProviderModels,
     ) -> Result<ModelList> {
         let (provider, key) = self.to_try(id, settings, key).await?;
-        let runtime = &self.0.options.runtime;
+        let runtime = &self.runners.built_in;
         runtime.list_models(&provider, key.as_ref()).await
     }
 
@@ -84,13 +80,14 @@ impl Engine {
             settings: checked(settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let key = self.0.keys.to_try((&provider).into(), stored, key).await?;
+        let key = self.keys.to_try((&provider).into(), stored, key).await?;
         Ok((provider, key))
     }
 
     fn provider(&self, id: &ProviderId) -> Result<Provider> {
         Ok(self
-            .store()
+            .data
+            .store
             .provider(id)?
             .ok_or_else(|| AppError::ProviderNotFound {
                 provider: id.to_string(),

@@ -2,24 +2,27 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Applied, Input, Run, Span, ToApply};
+use convene_flow::{Applied, Input, Logged, Run, Span, ToApply};
 use convene_protocol::{
-    AppError, DiffScope, FileDiff, FolderError, Result, ResultState,
+    AppError, DiffScope, FileDiff, FolderError, Result,
     command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunTakeBack, RunUndo},
 };
 
-use crate::{Engine, blocking, driver::RunDriver, jobs::RunProject};
+use crate::{
+    Engine, blocking,
+    driver::{RunDriver, RunProject},
+};
 
 impl Engine {
     pub async fn run_diff(&self, RunDiff { run, scope, path }: RunDiff) -> Result<FileDiff> {
-        let driver = self.driver(&run)?;
-        let span = driver.read(self, |run| match &scope {
+        let driver = self.runs.driver(&run)?;
+        let span = driver.read(|run| match &scope {
             DiffScope::Run => run.result().cloned(),
             DiffScope::Task { task } => run.work_of(task).cloned(),
         })?;
         let Span { base, head } =
             span.ok_or_else(|| FolderError::NotInResult { path: path.clone() })?;
-        Ok(RunProject::open(self, &driver)
+        Ok(RunProject::open(&driver)
             .await?
             .project
             .diff(&base, &head, &path)
@@ -32,16 +35,14 @@ impl Engine {
             paths,
             on_branch,
         } = request;
-        let driver = self.driver(&run)?;
-        let _held = (driver.decision_lock.lock().await, driver.claim()?);
-        let is_superseded = self.store().is_superseded(&run)?;
+        let driver = self.runs.driver(&run)?;
+        let _held = (driver.decision_lock.lock().await, driver.claim().await?);
+        let is_superseded = self.data.store.is_superseded(&run)?;
         let ToApply { id, result, paths } =
-            driver.read(self, |run| run.to_apply(paths, is_superseded))??;
-        let run_project = RunProject::open(self, &driver).await?;
+            driver.read(|run| run.to_apply(paths, is_superseded))??;
+        let run_project = RunProject::open(&driver).await?;
         let branch = run_project.branch();
-        driver.read(self, |run| {
-            run.may_apply_on(branch.as_deref(), on_branch.as_deref())
-        })??;
+        driver.read(|run| run.may_apply_on(branch.as_deref(), on_branch.as_deref()))??;
         self.sync_store().await?;
         let done = run_project
             .project
@@ -51,48 +52,48 @@ impl Engine {
             base: done.before,
             head: done.after,
         };
-        driver.submit(
-            self,
-            Input::Applied {
-                applied: Applied {
-                    id,
-                    folder,
-                    paths,
-                    branch,
-                },
-            },
-        )?;
+        let applied = Applied {
+            id,
+            folder,
+            paths,
+            branch,
+        };
+        driver.submit(Input::Applied { applied }).await?;
         self.forget_if_settled(&driver).await;
         Ok(())
     }
 
     /// An earlier run's result is then ready to be applied again.
     pub async fn run_undo(&self, RunUndo { run, on_branch }: RunUndo) -> Result<()> {
-        let driver = self.driver(&run)?;
-        let _held = (driver.decision_lock.lock().await, driver.claim()?);
-        if driver.read(self, |run| run.latest_apply().is_some())? {
+        let driver = self.runs.driver(&run)?;
+        let _held = (driver.decision_lock.lock().await, driver.claim().await?);
+        if driver.read(|run| run.latest_apply().is_some())? {
             return self.undo(&driver, on_branch.as_deref()).await;
         }
-        let earlier = driver.earlier_apply(self)?.ok_or(AppError::NothingToUndo)?;
-        let _claim = earlier.claim()?;
+        let earlier = self
+            .runs
+            .earlier_apply(&driver)?
+            .ok_or(AppError::NothingToUndo)?;
+        let _claim = earlier.claim().await?;
         self.undo(&earlier, on_branch.as_deref()).await?;
         // A result that still waits here must stay in view.
-        match driver.read(self, |run| {
-            (!run.holds_work()).then(|| Box::new(run.carry()))
-        })? {
-            Some(carry) => earlier.submit(self, Input::Return { carry }),
-            None => Ok(()),
+        let left =
+            |run: &Run| (!run.holds_work()).then(|| (run.setup().chat.clone(), run.conversation()));
+        if let Some((chat, conversation)) = driver.read(left)? {
+            self.data
+                .store
+                .return_to::<Logged>(&earlier.id, &conversation, None)?;
+            self.data.announce(Some(&chat));
         }
+        Ok(())
     }
 
     async fn undo(&self, driver: &Arc<RunDriver>, on_branch: Option<&str>) -> Result<()> {
-        let latest = driver.read(self, |run| {
-            run.latest_apply().cloned().zip(run.result().cloned())
-        })?;
+        let latest = driver.read(|run| run.latest_apply().cloned().zip(run.result().cloned()))?;
         let (Applied { id, folder, .. }, result) = latest.ok_or(AppError::NothingToUndo)?;
-        let run_project = RunProject::open(self, driver).await?;
+        let run_project = RunProject::open(driver).await?;
         let branch = run_project.branch();
-        driver.read(self, |run| run.may_undo_on(branch.as_deref(), on_branch))??;
+        driver.read(|run| run.may_undo_on(branch.as_deref(), on_branch))??;
         run_project.keep("start", &result.base).await?;
         run_project.keep("result", &result.head).await?;
         self.sync_store().await?;
@@ -106,22 +107,20 @@ impl Engine {
                 },
             )
             .await?;
-        driver.submit(self, Input::Undone)
+        driver.submit(Input::Undone).await
     }
 
     /// Waits until all that is stored is on the disk.
     async fn sync_store(&self) -> Result<()> {
         let engine = self.clone();
-        blocking(move || engine.store().sync()).await
+        blocking(move || engine.data.store.sync()).await
     }
 
     pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {
-        let driver = self.driver(&run)?;
-        let run_project = RunProject::open(self, &driver).await?;
+        let driver = self.runs.driver(&run)?;
+        let run_project = RunProject::open(&driver).await?;
         let branch = run_project.branch();
-        let changes = driver.read(self, |run| {
-            run.to_take_back(after.as_ref(), branch.as_deref())
-        })??;
+        let changes = driver.read(|run| run.to_take_back(after.as_ref(), branch.as_deref()))??;
         for Span { base, head } in changes {
             let id = run_project.name(head.as_str());
             let change = convene_workspace::Applied {
@@ -134,18 +133,18 @@ impl Engine {
     }
 
     pub async fn run_discard(&self, RunDiscard { run }: RunDiscard) -> Result<()> {
-        let driver = self.driver(&run)?;
-        let _turnstile = driver.decision_lock.lock().await;
-        driver.submit(self, Input::Discard)?;
+        let driver = self.runs.driver(&run)?;
+        let _held = driver.decision_lock.lock().await;
+        driver.submit(Input::Discard).await?;
         self.forget_if_settled(&driver).await;
         Ok(())
     }
 
     pub async fn run_branch(&self, RunBranch { run, name }: RunBranch) -> Result<()> {
-        let driver = self.driver(&run)?;
-        let Span { base, head } = driver.read(self, standing_result)??;
-        let message = driver.status(self)?.goal;
-        Ok(RunProject::open(self, &driver)
+        let driver = self.runs.driver(&run)?;
+        let Span { base, head } = driver.read(Run::standing_result)??;
+        let message = driver.status()?.goal;
+        Ok(RunProject::open(&driver)
             .await?
             .project
             .branch(name.trim(), &message, &base, &head)
@@ -153,9 +152,9 @@ impl Engine {
     }
 
     pub async fn run_checkout(&self, RunCheckout { run }: RunCheckout) -> Result<String> {
-        let driver = self.driver(&run)?;
-        let Span { head, .. } = driver.read(self, standing_result)??;
-        let folder = RunProject::open(self, &driver)
+        let driver = self.runs.driver(&run)?;
+        let Span { head, .. } = driver.read(Run::standing_result)??;
+        let folder = RunProject::open(&driver)
             .await?
             .project
             .checkout(run.as_str(), &head)
@@ -167,16 +166,14 @@ impl Engine {
     /// runs that it grew from. The user has what they asked for, so a failure here is only logged.
     async fn forget_if_settled(&self, driver: &RunDriver) {
         let forget = async {
-            let settled =
-                |run: &Run| run.result_state() != ResultState::Ready && !run.needs_copy(None);
-            let Some(chat) =
-                driver.read(self, |run| settled(run).then(|| run.setup().chat.clone()))?
+            let Some(chat) = driver.read(|run| run.is_spent().then(|| run.setup().chat.clone()))?
             else {
                 return Ok(());
             };
-            let run_project = RunProject::open(self, driver).await?;
+            let run_project = RunProject::open(driver).await?;
             let earlier = self
-                .store()
+                .data
+                .store
                 .runs_of_chat(&chat)?
                 .into_iter()
                 .take_while(|run| *run != driver.id);
@@ -189,16 +186,4 @@ impl Engine {
             tracing::warn!(?error, run = %driver.id, "a settled result's copies stay behind");
         }
     }
-}
-
-fn standing_result(run: &Run) -> Result<Span> {
-    let stands = matches!(
-        run.result_state(),
-        ResultState::Ready | ResultState::Applied
-    );
-    Ok(run
-        .result()
-        .filter(|_| stands)
-        .ok_or(AppError::NothingToApply)?
-        .clone())
 }

@@ -3,7 +3,6 @@
 use std::{path::Path, time::Duration};
 
 use convene_flow::{Input, Run};
-use convene_i18n::Words;
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft, TeamId,
     command::{
@@ -13,17 +12,16 @@ use convene_protocol::{
     },
 };
 
-use super::verify::project_key;
-use crate::{Engine, now};
+use crate::{Engine, data::project_key, now};
 
 impl Engine {
     pub async fn run_view(&self, GetRunView { run }: GetRunView) -> Result<RunView> {
-        self.driver(&run)?.view(self)
+        self.runs.view(&*self.runs.driver(&run)?)
     }
 
     /// Of the innermost project that `place` lies in, or outside any, of any team.
     pub async fn latest_run(&self, place: &Path) -> Result<RunId> {
-        let latest = self.store().latest_team_run()?.ok_or(AppError::NoRuns)?;
+        let latest = self.data.store.latest_team_run()?.ok_or(AppError::NoRuns)?;
         let Ok(place) = dunce::canonicalize(place) else {
             return Ok(latest);
         };
@@ -31,19 +29,19 @@ impl Engine {
             let folder = dunce::canonicalize(folder).ok()?;
             (place.starts_with(&folder)).then(|| (folder.components().count(), run))
         };
-        let projects = self.store().latest_run_by_folder()?.into_iter();
+        let projects = self.data.store.latest_run_by_folder()?.into_iter();
         let innermost = projects.filter_map(around).max_by_key(|project| project.0);
         Ok(innermost.map_or(latest, |project| project.1))
     }
 
     pub async fn agent_wait(&self, AgentWait { run, timeout_ms }: AgentWait) -> Result<RunView> {
-        let driver = self.driver(&run)?;
+        let driver = self.runs.driver(&run)?;
         let mut updates = self.updates(None);
         let outcome = async {
             loop {
                 // The whole view is far more work than the status, and may have moved on from it.
-                if driver.status(self)?.outcome.is_some() {
-                    let view = driver.view(self)?;
+                if driver.status()?.outcome.is_some() {
+                    let view = self.runs.view(&driver)?;
                     if view.status.outcome.is_some() {
                         return Ok(view);
                     }
@@ -59,26 +57,21 @@ impl Engine {
         let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
         tokio::time::timeout(limit, outcome)
             .await
-            .unwrap_or_else(|_| driver.view(self))
+            .unwrap_or_else(|_| self.runs.view(&driver))
     }
 
     pub async fn agent_abort(&self, AgentAbort { run }: AgentAbort) -> Result<()> {
-        self.driver(&run)?.submit(self, Input::Stop)
+        self.runs.driver(&run)?.submit(Input::Stop).await
     }
 
     pub async fn run_converge(&self, RunConverge { run }: RunConverge) -> Result<()> {
         self.decide(&run, Input::Converge).await
     }
 
-    pub async fn run_edit_plan(
-        &self,
-        RunEditPlan {
-            run,
-            revision,
-            plan,
-        }: RunEditPlan,
-    ) -> Result<()> {
-        self.decide(&run, Input::EditPlan { revision, plan }).await
+    pub async fn run_edit_plan(&self, request: RunEditPlan) -> Result<()> {
+        let (revision, plan) = (request.revision, request.plan);
+        let input = Input::EditPlan { revision, plan };
+        self.decide(&request.run, input).await
     }
 
     pub async fn run_approve(&self, RunApprove { run, revision }: RunApprove) -> Result<()> {
@@ -97,7 +90,7 @@ impl Engine {
             decision,
         }: RunAnswer,
     ) -> Result<()> {
-        let lasting = self.driver(&run)?.read(self, |run| {
+        let lasting = self.runs.read(&run, |run| {
             let request = run
                 .request(&request)
                 .filter(|_| decision == Decision::ForTeam)?;
@@ -109,43 +102,30 @@ impl Engine {
         self.decide(&run, Input::AnswerPermission { request, decision })
             .await?;
         if let Some((team, grant)) = lasting {
-            let mut team = self.team(&team)?;
+            let mut team = self.data.team(&team)?;
             if !team.settings.grants.contains(&grant) {
                 team.settings.grants.push(grant);
                 team.updated_at = now();
-                self.store().save_team(&team)?;
-                self.announce(None);
+                self.data.store.save_team(&team)?;
+                self.data.announce(None);
             }
         }
         Ok(())
     }
 
-    pub async fn run_reply(
-        &self,
-        RunReply {
-            run,
-            inquiry,
-            answers,
-        }: RunReply,
-    ) -> Result<()> {
-        self.decide(&run, Input::AnswerQuestions { inquiry, answers })
-            .await
+    pub async fn run_reply(&self, request: RunReply) -> Result<()> {
+        let (inquiry, answers) = (request.inquiry, request.answers);
+        let input = Input::AnswerQuestions { inquiry, answers };
+        self.decide(&request.run, input).await
     }
 
     pub async fn run_resume(&self, RunResume { run, budget_tokens }: RunResume) -> Result<()> {
-        let spent = self
-            .store()
-            .usage(&run, None)?
-            .unwrap_or_default()
-            .counted();
-        self.decide(
-            &run,
-            Input::Resume {
-                budget_tokens,
-                spent,
-            },
-        )
-        .await
+        let usage = self.data.store.usage(&run, None)?;
+        let input = Input::Resume {
+            budget_tokens,
+            spent: usage.unwrap_or_default().counted(),
+        };
+        self.decide(&run, input).await
     }
 
     pub async fn run_retry(&self, RunRetry { run, turn }: RunRetry) -> Result<()> {
@@ -167,13 +147,13 @@ impl Engine {
         &self,
         RunPlanRepair { run, language }: RunPlanRepair,
     ) -> Result<()> {
-        let opening = Words::of(language).text("requests.repair");
+        let opening = (self.translations)(language).text("requests.repair");
         let (id, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
         self.team_send(TeamSend { id, message }).await.map(drop)
     }
 
     pub async fn run_cover(&self, RunCover { run, language }: RunCover) -> Result<()> {
-        let opening = Words::of(language).text("requests.cover");
+        let opening = (self.translations)(language).text("requests.cover");
         let (id, message) = self.follow_on(&run, |run| run.cover_request(&opening))?;
         self.team_send(TeamSend { id, message }).await.map(drop)
     }
@@ -185,14 +165,14 @@ impl Engine {
             excused,
         } = request;
         let folder = |run: &Run| run.setup().settings.folder.clone();
-        let folder = self.driver(&run)?.read(self, folder)?;
+        let folder = self.runs.read(&run, folder)?;
         let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());
         let input = Input::Excuse {
             tests: tests.clone(),
             excused,
         };
         self.decide(&run, input).await?;
-        self.store().excuse(&project, &tests, excused)
+        self.data.store.excuse(&project, &tests, excused)
     }
 
     pub async fn run_adopt(&self, RunAdopt { run }: RunAdopt) -> Result<RunId> {
@@ -207,7 +187,7 @@ impl Engine {
             controller_id,
             settings,
             ..
-        } = self.team(&id)?;
+        } = self.data.team(&id)?;
         let member_ids = [controller_id.clone()].into_iter().chain(members).collect();
         let draft = TeamDraft {
             name,
@@ -226,15 +206,15 @@ impl Engine {
         run: &RunId,
         offer: impl FnOnce(&Run) -> Option<T>,
     ) -> Result<(TeamId, T)> {
-        let (chat, offered) = self.driver(run)?.read(self, |run| {
+        let (chat, offered) = self.runs.read(run, |run| {
             (
                 run.setup().chat.clone(),
                 run.setup().team.clone().zip(offer(run)),
             )
         })?;
         let (team, offered) = offered.ok_or(AppError::NotNow)?;
-        if self.store().latest_run(&chat)?.as_ref() != Some(run)
-            || self.conversation(&team)?.chat != chat
+        if self.data.store.latest_run(&chat)?.as_ref() != Some(run)
+            || self.data.conversation(&team)?.chat != chat
         {
             return Err(AppError::Superseded.into());
         }
@@ -242,11 +222,11 @@ impl Engine {
     }
 
     async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
-        let driver = self.driver(run)?;
-        let _turnstile = driver.decision_lock.lock().await;
-        driver.submit(self, input)?;
+        let driver = self.runs.driver(run)?;
+        let _held = driver.decision_lock.lock().await;
+        driver.submit(input).await?;
         // A team must not work, or ask, out of sight.
-        let team = driver.read(self, |run| run.setup().team.clone())?;
-        team.map_or(Ok(()), |team| self.bring_back(&team))
+        let team = driver.read(|run| run.setup().team.clone())?;
+        team.map_or(Ok(()), |team| self.data.bring_back(&team))
     }
 }

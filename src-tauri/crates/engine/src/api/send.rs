@@ -2,32 +2,34 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Carry, Run, Said, Setup, Thread};
+use convene_flow::{Conversation, Run, Said, Setup, Thread};
 use convene_protocol::{
     Addressee, AgentId, AppError, ChatId, MessageBody, Result, RunId, TeamId,
     command::{AgentRun, ChatSend, TeamSend},
 };
-use convene_store::{Batch, Page};
+use convene_store::{Batch, Page, TeamChat};
 
 use super::overview::output;
 use crate::{Engine, locks::Lockable, new_id, now};
 
+/// Where a message to a team goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Conversation {
+pub enum WhichConversation {
     New,
     Continue,
 }
 
 impl Engine {
     pub async fn chat_send(&self, request: ChatSend) -> Result<RunId> {
-        self.chat_start(request, Conversation::Continue, None).await
+        self.chat_start(request, WhichConversation::Continue, None)
+            .await
     }
 
     /// [`Self::chat_send`], with the choices of [`Self::team_start`].
     pub async fn chat_start(
         &self,
         request: ChatSend,
-        which: Conversation,
+        which: WhichConversation,
         folder: Option<&Path>,
     ) -> Result<RunId> {
         let ChatSend {
@@ -43,10 +45,10 @@ impl Engine {
             .iter()
             .filter(|it| it.attachment.image_type.is_some());
         let images = images
-            .map(|it| self.image_path(&it.attachment))
+            .map(|it| self.data.image_path(&it.attachment))
             .collect::<Result<Vec<_>>>()?;
         if !images.is_empty() {
-            self.learn_about_models(&to).await;
+            self.runners.learn_about_models(&to).await;
         }
         let said = Said {
             text: message,
@@ -70,11 +72,12 @@ impl Engine {
     /// A thread has no branches: an answer to a message in one joins that one.
     fn thread(&self, to: &Addressee, seq: u64) -> Result<Thread> {
         let chat = match to {
-            Addressee::Team { id } => self.conversation(&self.team(id)?.id)?.chat,
+            Addressee::Team { id } => self.data.conversation(&self.data.team(id)?.id)?.chat,
             Addressee::Agent { id } => ChatId::personal(id),
         };
         let found = self
-            .store()
+            .data
+            .store
             .messages(&chat, Page::After(seq.saturating_sub(1)), 1)?
             .pop();
         let message = found
@@ -93,7 +96,7 @@ impl Engine {
     }
 
     pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
-        self.team_start(&id, &message, Conversation::Continue, None)
+        self.team_start(&id, &message, WhichConversation::Continue, None)
             .await
     }
 
@@ -102,7 +105,7 @@ impl Engine {
         &self,
         id: &TeamId,
         message: &str,
-        which: Conversation,
+        which: WhichConversation,
         folder: Option<&Path>,
     ) -> Result<RunId> {
         self.tell_team(id, message.into(), which, folder).await
@@ -112,34 +115,37 @@ impl Engine {
         &self,
         id: &TeamId,
         said: Said,
-        which: Conversation,
+        which: WhichConversation,
         folder: Option<&Path>,
     ) -> Result<RunId> {
-        let team = self.team(id)?;
-        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
+        let team = self.data.team(id)?;
+        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
         let folder = folder.map(|folder| folder.display().to_string());
-        let current = self.store().conversation(id)?;
+        let current = self.data.store.conversation(id)?;
         let conversation = match (which, current) {
-            (Conversation::Continue, Some(current)) => convene_store::Conversation {
+            (WhichConversation::Continue, Some(current)) => TeamChat {
                 folder: folder.or(current.folder),
                 ..current
             },
-            _ => convene_store::Conversation {
+            _ => TeamChat {
                 chat: new_id(),
-                number: u32::try_from(self.store().conversations(id)?.len() + 1)
+                number: u32::try_from(self.data.store.conversations(id)?.len() + 1)
                     .map_err(crate::internal)?,
                 // A team file's folder can be wherever it was last run, and this conversation stays.
                 folder: folder.or(team.settings.folder.clone()),
             },
         };
         // Nothing is left or stored for a message that is refused.
-        let enter = || {
-            if which == Conversation::New {
-                self.leave_conversation(id)?;
+        let enter = async {
+            if which == WhichConversation::New {
+                self.leave_conversation(id).await?;
             }
-            self.bring_back(id)?;
-            self.store()
-                .save_conversation(id, &conversation.chat, conversation.folder.as_deref())
+            self.data.bring_back(id)?;
+            self.data.store.save_conversation(
+                id,
+                &conversation.chat,
+                conversation.folder.as_deref(),
+            )
         };
         self.send(
             &conversation.chat,
@@ -164,11 +170,11 @@ impl Engine {
     }
 
     async fn tell_agent(&self, agent: &AgentId, said: Said, key: Option<&str>) -> Result<RunId> {
-        let agent = self.agent(agent)?;
-        let _held = self.0.locks.hold(Lockable::Agent(agent.id.clone())).await;
-        let chat = self.store().personal_chat(&agent.id)?;
+        let agent = self.data.agent(agent)?;
+        let _held = self.locks.hold(Lockable::Agent(agent.id.clone())).await;
+        let chat = self.data.store.personal_chat(&agent.id)?;
         match key
-            .map(|key| self.store().run_of_key(&chat, key))
+            .map(|key| self.data.store.run_of_key(&chat, key))
             .transpose()?
             .flatten()
         {
@@ -179,7 +185,7 @@ impl Engine {
                     said,
                     key,
                     || self.personal_setup(agent, &chat),
-                    || Ok(()),
+                    async { Ok(()) },
                 )
                 .await
             }
@@ -193,41 +199,29 @@ impl Engine {
         mut said: Said,
         key: Option<&str>,
         setup: impl FnOnce() -> Result<Setup>,
-        before_storing: impl FnOnce() -> Result<()>,
+        before_storing: impl Future<Output = Result<()>>,
     ) -> Result<RunId> {
-        self.secrets()?.redact(&mut said.text);
-        let previous = self.latest_in(chat)?;
+        self.keys.secrets()?.redact(&mut said.text);
+        let previous = self.runs.latest_in(chat)?;
         let mut held = None;
         if let Some(driver) = &previous {
-            held = Some((driver.decision_lock.lock().await, driver.claim()?));
-            if driver.say(self, &said, key)? {
+            let both = (driver.decision_lock.lock().await, driver.claim().await?);
+            if driver.say(&held.insert(both).1, &said, key)? {
                 return Ok(driver.id.clone());
             }
         }
         let mut setup = setup()?;
         let folder = setup.settings.folder.clone().unwrap_or_default();
-        let _folder = self.0.locks.hold(Lockable::Folder(folder)).await;
-        let moved = |run: &Run| run.setup().settings.folder != setup.settings.folder;
-        if let Some(driver) = &previous
-            && driver.read(self, |run| moved(run) && run.holds_work())?
-        {
-            return Err(AppError::FolderInUse.into());
-        }
-        let carry = previous.as_ref().map(|driver| {
-            driver.read(self, |run| match moved(run) {
-                true => run.carry().without_work(),
-                false => run.carry(),
-            })
-        });
-        if let Some(driver) = &previous {
-            driver.read(self, |run| run.hand_on_branch(&mut setup))?;
-        }
+        let _folder = self.locks.hold(Lockable::Folder(folder)).await;
+        let mut conversation = match &previous {
+            Some(driver) => driver.read(|run| run.hand_on(&mut setup))??,
+            None => Conversation::default(),
+        };
+        conversation.keep_boards(|run| self.data.boards.exists(run));
         let (id, at) = (setup.id.clone(), now());
-        let mut carry: Carry = carry.transpose()?.unwrap_or_default();
-        carry.keep_boards(|run| self.0.boards.exists(run));
-        let (run, commit) = Run::start(setup, carry, said, at)?;
-        before_storing()?;
-        self.0.boards.update(&run, &commit.board_files)?;
+        let (run, commit) = Run::start(setup, conversation, said, at)?;
+        before_storing.await?;
+        self.data.boards.update(&run, &commit.board_files)?;
         let batch = Batch {
             run: &id,
             chat,
@@ -237,15 +231,16 @@ impl Engine {
             at,
             key,
         };
-        self.store()
+        self.data
+            .store
             .start_run(&batch, previous.as_ref().map(|driver| &driver.id))?;
         drop(held);
         if let Some(previous) = &previous {
-            previous.retire(self);
+            previous.retire();
         }
-        self.driver(&id)?.drive(self)?;
-        self.back_up_if_due();
-        self.announce(Some(chat));
+        self.runs.driver(&id)?.drive().await?;
+        self.data.back_up_if_due();
+        self.data.announce(Some(chat));
         Ok(id)
     }
 }

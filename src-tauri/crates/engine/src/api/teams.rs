@@ -3,17 +3,16 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_config::team_file::from_home;
-use convene_flow::{Input, Run, scope::Scope};
-use convene_i18n::Words;
+use convene_flow::{Input, Run};
 use convene_protocol::{
-    AppError, FolderError, MAX_BOARD_DAYS, MAX_TABLE_ROUNDS, Result, RunId, Suggestions, Team,
-    TeamDraft, TeamId, TeamOrigin, TeamSettings,
+    AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
+    TeamSettings,
     command::{FolderSuggest, TeamArchive, TeamCreate, TeamDelete, TeamDuplicate, TeamUpdate},
 };
 use convene_workspace::Project;
 
 use super::{chat::unless_driven_elsewhere, free_name, named, note_failure};
-use crate::{Engine, jobs::RunProject, locks::Lockable, new_id, now};
+use crate::{Engine, driver::RunProject, locks::Lockable, new_id, now};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
@@ -34,14 +33,14 @@ impl Engine {
             created_at: at,
             updated_at: at,
         };
-        self.store().save_team(&team)?;
-        self.announce(None);
+        self.data.store.save_team(&team)?;
+        self.data.announce(None);
         Ok(team)
     }
 
     /// A run that is under way keeps the settings that it began with, but see [`Input::EditTeam`].
     pub async fn team_update(&self, TeamUpdate { id, draft }: TeamUpdate) -> Result<Team> {
-        let before = self.team(&id)?;
+        let before = self.data.team(&id)?;
         let TeamDraft {
             name,
             controller_id,
@@ -52,7 +51,7 @@ impl Engine {
         if moved {
             self.leave_folder(&id).await?;
         }
-        let conversation = self.conversation(&id)?;
+        let conversation = self.data.conversation(&id)?;
         let team = Team {
             name,
             controller_id,
@@ -61,85 +60,76 @@ impl Engine {
             updated_at: now(),
             ..before
         };
-        self.store().save_team(&team)?;
-        self.announce(Some(&conversation.chat));
-        if let Some(driver) = self.latest_in(&conversation.chat)?.filter(|_| !moved) {
+        self.data.store.save_team(&team)?;
+        self.data.announce(Some(&conversation.chat));
+        if let Some(driver) = self.runs.latest_in(&conversation.chat)?.filter(|_| !moved) {
             let settings = Box::new(team.settings.clone());
-            unless_driven_elsewhere(driver.submit(self, Input::EditTeam { settings }))?;
-            self.check_start(&driver)?;
+            unless_driven_elsewhere(driver.submit(Input::EditTeam { settings }).await)?;
+            self.check_start(&driver).await?;
         }
         Ok(team)
     }
 
     /// A conversation that has begun keeps its folder, so the team goes on in a new one.
     async fn leave_folder(&self, team: &TeamId) -> Result<()> {
-        let _held = self.0.locks.hold(Lockable::Team(team.clone())).await;
-        let current = self.conversation(team)?.chat;
-        let chat = match self.latest_in(&current)? {
+        let _held = self.locks.hold(Lockable::Team(team.clone())).await;
+        let current = self.data.conversation(team)?.chat;
+        let chat = match self.runs.latest_in(&current)? {
             None => current,
-            Some(driver) if driver.read(self, Run::holds_work)? => {
+            Some(driver) if driver.read(Run::holds_work)? => {
                 return Err(AppError::FolderInUse.into());
             }
             Some(_) => {
-                self.leave_conversation(team)?;
+                self.leave_conversation(team).await?;
                 new_id()
             }
         };
-        self.store().save_conversation(team, &chat, None)
+        self.data.store.save_conversation(team, &chat, None)
     }
 
     /// A scratch folder that holds applied work stays: that is the user's.
     pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
-        self.team(&id)?;
-        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
-        let runs = self.store().runs_of_team(&id)?;
+        self.data.team(&id)?;
+        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
+        let runs = self.data.store.runs_of_team(&id)?;
         let mut folders = BTreeSet::new();
         for run in &runs {
             folders.extend(
-                self.driver(run)?
-                    .read(self, |run| run.setup().settings.folder.clone())?,
+                self.runs
+                    .read(run, |run| run.setup().settings.folder.clone())?,
             );
         }
-        self.delete_runs(&runs, || self.store().delete_team(&id))
+        self.delete_runs(&runs, || self.data.store.delete_team(&id))
             .await?;
-        self.announce(None);
+        self.data.announce(None);
         for folder in folders {
             if let Err(error) = self.remove_copies_of(&folder).await {
                 tracing::warn!(?error, folder, "a deleted team's copies stay behind");
             }
         }
         note_failure(fs::remove_dir(
-            self.0.home.join("scratch").join(id.as_str()),
+            self.data.home.join("scratch").join(id.as_str()),
         ));
         Ok(())
     }
 
     /// Unless another team has worked on it.
     async fn remove_copies_of(&self, folder: &str) -> Result<()> {
-        let _held = self.0.locks.hold(Lockable::Folder(folder.into())).await;
-        if !self.store().has_runs_in(folder)? {
-            Project::remove(&self.0.home, Path::new(folder)).await?;
+        let _held = self.locks.hold(Lockable::Folder(folder.into())).await;
+        if !self.data.store.has_runs_in(folder)? {
+            Project::remove(&self.data.home, Path::new(folder)).await?;
         }
         Ok(())
     }
 
     pub async fn team_archive(&self, TeamArchive { id, archived }: TeamArchive) -> Result<()> {
-        self.team(&id)?;
-        let _held = self.0.locks.hold(Lockable::Team(id.clone())).await;
+        self.data.team(&id)?;
+        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
         if archived {
-            self.leave_conversation(&id)?;
+            self.leave_conversation(&id).await?;
         }
-        self.store().archive_team(&id, archived)?;
-        self.announce(None);
-        Ok(())
-    }
-
-    /// From the archive, if it is there.
-    pub(super) fn bring_back(&self, team: &TeamId) -> Result<()> {
-        if self.store().archived_teams()?.contains(team) {
-            self.store().archive_team(team, false)?;
-            self.announce(None);
-        }
+        self.data.store.archive_team(&id, archived)?;
+        self.data.announce(None);
         Ok(())
     }
 
@@ -147,9 +137,10 @@ impl Engine {
         &self,
         TeamDuplicate { id, language }: TeamDuplicate,
     ) -> Result<Team> {
-        let original = self.team(&id)?;
-        let name = Words::of(language).format("engine.copy_of", &[("name", &original.name)]);
-        let taken = Vec::from_iter(self.store().teams()?.into_iter().map(|team| team.name));
+        let original = self.data.team(&id)?;
+        let name =
+            (self.translations)(language).format("engine.copy_of", &[("name", &original.name)]);
+        let taken = Vec::from_iter(self.data.store.teams()?.into_iter().map(|team| team.name));
         let at = now();
         let team = Team {
             id: new_id(),
@@ -163,8 +154,8 @@ impl Engine {
             updated_at: at,
             ..original
         };
-        self.store().save_team(&team)?;
-        self.announce(None);
+        self.data.store.save_team(&team)?;
+        self.data.announce(None);
         Ok(team)
     }
 
@@ -177,7 +168,7 @@ impl Engine {
 
     /// By its id, or by its name in any letter case.
     pub async fn team_named(&self, name: &str) -> Result<Team> {
-        let mut teams = self.store().teams()?;
+        let mut teams = self.data.store.teams()?;
         teams.retain(|team| {
             team.id.as_str() == name || team.name.to_lowercase() == name.to_lowercase()
         });
@@ -194,15 +185,6 @@ impl Engine {
         }
     }
 
-    pub(crate) fn team(&self, id: &TeamId) -> Result<Team> {
-        Ok(self
-            .store()
-            .team(id)?
-            .ok_or_else(|| AppError::TeamNotFound {
-                team: id.to_string(),
-            })?)
-    }
-
     /// Ends these runs and drops their copies, and then has `delete` take them from the store.
     pub(crate) async fn delete_runs(
         &self,
@@ -211,20 +193,20 @@ impl Engine {
     ) -> Result<()> {
         let drivers = runs
             .iter()
-            .map(|run| self.driver(run))
+            .map(|run| self.runs.driver(run))
             .collect::<Result<Vec<_>>>()?;
         // Only runs with work due can be driven, and a process has only so many files to lock.
         let mut claims = Vec::new();
         for driver in &drivers {
-            if !driver.read(self, |run| run.jobs().is_empty())? {
-                claims.push(driver.claim()?);
+            if !driver.read(|run| run.jobs().is_empty())? {
+                claims.push(driver.claim().await?);
             }
         }
         for driver in &drivers {
             driver.wind_down().await;
-            if driver.read(self, |run| run.result().is_some())? {
+            if driver.read(|run| run.result().is_some())? {
                 let forget = async {
-                    Ok(RunProject::open(self, driver)
+                    Ok(RunProject::open(driver)
                         .await?
                         .project
                         .forget(driver.id.as_str())
@@ -239,19 +221,19 @@ impl Engine {
         for driver in &drivers {
             let paths = |run: &Run| {
                 run.images()
-                    .map(|image| self.image_path(image))
+                    .map(|image| self.data.image_path(image))
                     .collect::<Result<Vec<_>>>()
             };
-            images.extend(driver.read(self, paths)??);
+            images.extend(driver.read(paths)??);
         }
         delete()?;
         drop(claims);
         images.iter().map(fs::remove_file).for_each(note_failure);
         for run in runs {
-            note_failure(fs::remove_dir_all(self.0.boards.folder(run)));
-            self.0.runs.forget(run);
+            note_failure(fs::remove_dir_all(self.data.boards.folder(run)));
+            self.runs.forget(run);
             note_failure(fs::remove_file(
-                self.0.home.join("locks").join(run.as_str()),
+                self.data.home.join("locks").join(run.as_str()),
             ));
         }
         Ok(())
@@ -263,7 +245,7 @@ impl Engine {
         let mut member_ids = Vec::new();
         for id in draft.member_ids {
             if !before.is_some_and(|team| team.member_ids.contains(&id)) {
-                self.agent(&id)?;
+                self.data.agent(&id)?;
             }
             if !member_ids.contains(&id) {
                 member_ids.push(id);
@@ -276,29 +258,13 @@ impl Engine {
             return Err(AppError::ControllerNotMember.into());
         }
         let settings = draft.settings;
-        Scope::any_case(&settings.off_limits)?;
-        Scope::new(&settings.shared_secrets)?;
-        if settings.max_parallel == 0 || settings.budget_tokens == Some(0) {
-            return Err(AppError::NotPositive.into());
-        }
-        if !(1..=MAX_BOARD_DAYS).contains(&settings.board_days) {
-            return Err(AppError::BadBoardDays {
-                limit: MAX_BOARD_DAYS,
-            }
-            .into());
-        }
-        if !settings.roundtable.is_valid() {
-            return Err(AppError::BadRoundtable {
-                rounds: MAX_TABLE_ROUNDS,
-            }
-            .into());
-        }
+        convene_flow::check_settings(&settings)?;
         let folder = match settings.folder.as_deref().map(str::trim) {
             None | Some("") => None,
             kept if kept == before.and_then(|team| team.settings.folder.as_deref()) => {
                 settings.folder.clone()
             }
-            Some(folder) => Some(real_folder(folder, self.user_home())?),
+            Some(folder) => Some(real_folder(folder, self.data.user_home())?),
         };
         Ok(TeamDraft {
             name,

@@ -1,7 +1,6 @@
 //! Teams to begin with.
 
 use convene_flow::role;
-use convene_i18n::Words;
 use convene_protocol::{
     Access, AgentId, AgentSettings, Result, Team, TeamDraft, TeamSettings, Template,
     command::{AgentCreate, TeamCreate, TeamFromTemplate},
@@ -16,8 +15,8 @@ impl Engine {
         let team = self.fill_template(request, &mut made).await;
         if team.is_err() {
             made.iter()
-                .try_for_each(|agent| self.store().delete_agent(agent))?;
-            self.announce(None);
+                .try_for_each(|agent| self.data.store.delete_agent(agent))?;
+            self.data.announce(None);
         }
         team
     }
@@ -35,13 +34,15 @@ impl Engine {
             language,
         } = request;
         let taken: Vec<_> = self
-            .store()
+            .data
+            .store
             .agents()?
             .into_iter()
             .map(|agent| agent.settings.name)
             .collect();
         for &role in template.roles() {
-            let title = Words::of(language).text(&format!("agents.role_{}", <&str>::from(role)));
+            let title =
+                (self.translations)(language).text(&format!("agents.role_{}", <&str>::from(role)));
             let name = super::free_name(&title, &taken);
             let mut permissions = role::permissions(role);
             if template == Template::Specialists && made.is_empty() {

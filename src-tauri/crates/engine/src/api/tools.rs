@@ -19,10 +19,10 @@ use crate::{
 impl Engine {
     pub async fn servers(&self, _: GetServers) -> Result<Vec<ServerCard>> {
         let card = |server: Server| ServerCard {
-            failure: self.0.servers.failure(&server.id),
+            failure: self.runners.servers.failure(&server.id),
             server,
         };
-        Ok(self.store().servers()?.into_iter().map(card).collect())
+        Ok(self.data.store.servers()?.into_iter().map(card).collect())
     }
 
     pub async fn server_save(
@@ -37,20 +37,20 @@ impl Engine {
         };
         let is_changed = key.is_some() || stored.as_ref() != Some(&server);
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.store().save_server(&server);
-        let saved = self.0.keys.save((&server).into(), stored, key, save).await;
+        let save = || self.data.store.save_server(&server);
+        let saved = self.keys.save((&server).into(), stored, key, save).await;
         if is_changed && saved.is_ok() {
-            self.0.servers.forget(&server.id);
+            self.runners.servers.forget(&server.id);
         }
-        self.announce(None);
+        self.data.announce(None);
         saved.map(|()| server)
     }
 
     pub async fn server_delete(&self, ServerDelete { id }: ServerDelete) -> Result<()> {
-        self.0.keys.forget((&self.server(&id)?).into()).await?;
-        self.store().delete_server(&id)?;
-        self.0.servers.forget(&id);
-        self.announce(None);
+        self.keys.forget((&self.server(&id)?).into()).await?;
+        self.data.store.delete_server(&id)?;
+        self.runners.servers.forget(&id);
+        self.data.announce(None);
         Ok(())
     }
 
@@ -67,17 +67,17 @@ impl Engine {
         let is_saved = key.is_none() && stored.as_ref() == Some(&server);
         let test = async {
             let stored = stored.as_ref().map(Holder::from);
-            let key = self.0.keys.to_try((&server).into(), stored, key).await?;
-            let mut launch = Launch::new(&server.settings, key, self.key_variables()?)?;
+            let key = self.keys.to_try((&server).into(), stored, key).await?;
+            let mut launch = Launch::new(&server.settings, key, self.keys.key_variables()?)?;
             launch
-                .confine(&server.id, &self.0.home, None, false)
+                .confine(&server.id, &self.data.home, None, false)
                 .await?;
-            Ok(self.0.servers.test(&launch).await?)
+            Ok(self.runners.servers.test(&launch).await?)
         };
         let tested: Result<_> = test.await;
         if is_saved {
             let failure = tested.as_ref().err().cloned();
-            self.0.servers.set_failure(&server.id, failure);
+            self.runners.servers.set_failure(&server.id, failure);
         }
         tested
     }
@@ -89,7 +89,7 @@ impl Engine {
             }
             Some(folder) => vec![folder],
             None => {
-                let teams = self.store().teams()?.into_iter();
+                let teams = self.data.store.teams()?.into_iter();
                 teams.filter_map(|team| team.settings.folder).collect()
             }
         };
@@ -104,18 +104,18 @@ impl Engine {
             registry,
         }: RunSuggestTools,
     ) -> Result<Vec<ToolSuggestion>> {
-        let driver = self.driver(&run)?;
-        let team = driver.read(self, |run| run.setup().settings.clone())?;
-        let Some((agent, need)) = self.need(&driver.view(self)?, &task)? else {
+        let driver = self.runs.driver(&run)?;
+        let team = driver.read(|run| run.setup().settings.clone())?;
+        let Some((agent, need)) = self.need(&self.runs.view(&driver)?, &task)? else {
             return Ok(Vec::new());
         };
         let is_usable = |it: &ServerSettings| !(team.local_only && convene_mcp::is_remote(it));
-        let saved = self.store().servers()?;
+        let saved = self.data.store.servers()?;
         let found = self.find_tools(Vec::from_iter(team.folder.clone())).await?;
         let mut candidates = Vec::new();
         for server in saved.iter().cloned() {
             if !agent.settings.servers.contains(&server.id) && is_usable(&server.settings) {
-                let tools = self.0.servers.known_tools(&server.id);
+                let tools = self.runners.servers.known_tools(&server.id);
                 candidates.push((ToolSuggestion::Server { server }, tools));
             }
         }
@@ -132,7 +132,7 @@ impl Engine {
             if team.local_only {
                 return Err(ToolError::RegistryNotLocal.into());
             }
-            let (registry, keeping) = (&self.0.options.registry, place_for_keys().await);
+            let (registry, keeping) = (&self.registry, place_for_keys().await);
             let mut listed = convene_mcp::search_registry(registry, &need, &keeping).await?;
             listed.retain(|it| !matches!(it, ToolSuggestion::Listed { settings, .. } if is_among(settings, &saved)));
             suggestions.extend(need.rank(listed.into_iter().map(|it| (it, Vec::new())).collect()));
@@ -150,7 +150,7 @@ impl Engine {
         let report = task.reports.last().map(|checked| &checked.report);
         let report = report.filter(|report| report.status == ReportStatus::Blocked);
         let member = run.members.iter().find(|it| it.handle == task.task.agent);
-        let agent = member.map(|it| self.store().agent(&it.id)).transpose()?;
+        let agent = member.map(|it| self.data.store.agent(&it.id)).transpose()?;
         let agent = agent
             .flatten()
             .filter(|it| !it.settings.runner.is_outside());
@@ -159,7 +159,7 @@ impl Engine {
 
     async fn find_tools(&self, folders: Vec<String>) -> Result<FoundTools> {
         let folders: Vec<_> = folders.into_iter().map(PathBuf::from).collect();
-        let home = self.0.options.user_home.clone();
+        let home = self.data.user_home.clone();
         let find = move || {
             let servers = folders.iter().map(|it| convene_mcp::project_servers(it));
             let servers: Vec<_> = servers.flatten().collect();
@@ -174,11 +174,11 @@ impl Engine {
             skills,
             refused,
         };
-        let saved = self.store().servers()?;
+        let saved = self.data.store.servers()?;
         for entry in entries {
             match entry {
                 Ok(mut server) if !is_among(&server.settings, &saved) => {
-                    self.0.servers.remember_key(&server);
+                    self.runners.servers.remember_key(&server);
                     if server.key.is_some() {
                         server.settings.key = place_for_keys().await;
                     }
@@ -205,7 +205,7 @@ impl Engine {
         check_source(&mut settings.key)?;
         let typed = typed.filter(|key| !key.expose().is_empty());
         let Some(written) = convene_mcp::check(&mut settings)? else {
-            let found = self.0.servers.found_key(&settings.transport);
+            let found = self.runners.servers.found_key(&settings.transport);
             return Ok((settings, typed.or(found.filter(|_| is_new))));
         };
         let is_second = typed.is_some_and(|typed| typed.expose() != written.expose());
@@ -226,7 +226,7 @@ impl Engine {
         let missing = || ToolError::ServerNotFound {
             server: id.to_string(),
         };
-        Ok(self.store().server(id)?.ok_or_else(missing)?)
+        Ok(self.data.store.server(id)?.ok_or_else(missing)?)
     }
 }
 

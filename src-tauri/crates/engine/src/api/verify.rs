@@ -4,7 +4,7 @@ mod lease;
 mod receipt;
 mod receipt_file;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use convene_config::team_file::holds_key;
 use convene_flow::scope::Scope;
@@ -16,7 +16,7 @@ use convene_protocol::{
 use convene_workspace::Project;
 
 use self::{lease::Lease, receipt::Receipt, receipt_file::ReceiptFile};
-use crate::{Engine, secrets::redact_proof};
+use crate::{Engine, keys::redaction::redact_proof};
 
 pub use self::receipt::{Difference, Inputs};
 
@@ -62,9 +62,9 @@ impl Case {
 
 impl Engine {
     pub async fn team_verify(&self, TeamVerify { id }: TeamVerify) -> Result<Verification> {
-        let team = self.team(&id)?;
+        let team = self.data.team(&id)?;
         self.verify(Verify {
-            folder: self.folder(&team, &self.conversation(&id)?)?.into(),
+            folder: self.folder(&team, &self.data.conversation(&id)?)?.into(),
             base: "HEAD".to_owned(),
             changes_tests: Vec::new(),
             settings: team.settings,
@@ -83,7 +83,7 @@ impl Engine {
             Some(path) => Some(ReceiptFile::open(path).await?),
             None => None,
         };
-        let project = Project::open(&self.0.home, &request.folder).await?;
+        let project = Project::open(&self.data.home, &request.folder).await?;
         let recorded = receipt.as_ref().and_then(|file| {
             let inputs = &file.held.as_ref()?.inputs;
             Some((file.name(), inputs))
@@ -122,7 +122,7 @@ impl Engine {
                     checks => checks.to_vec(),
                 },
                 changes_tests: request.changes_tests,
-                excused: self.excused(project.folder())?,
+                excused: self.data.excused(project.folder())?,
             },
         };
         if let Some(file) = receipt.as_ref().filter(|file| file.held.is_none()) {
@@ -145,7 +145,7 @@ impl Engine {
 
     pub async fn judge_case(&self, case: Case) -> Result<Judged> {
         let Answer { checks, mut proof } = self.prove(&case).await?;
-        let policy = self.environment(&case.settings)?.secrets;
+        let policy = self.runners.environment(&case.settings)?.secrets;
         redact_proof(&case.project.redactor(&policy).await?, &mut proof);
         for test in &mut proof.changed_tests {
             test.allowed = case.allowed.covers(&test.path);
@@ -157,7 +157,7 @@ impl Engine {
             checks,
             proof,
         };
-        self.redact_verification(&mut verification)?;
+        self.keys.redact_verification(&mut verification)?;
         let differences = match case.receipt {
             Some(file) => file.settle(Receipt::of(case.inputs, &verification)).await?,
             None => None,
@@ -176,10 +176,10 @@ impl Engine {
             checks: case.inputs.checks.clone(),
             excused: case.inputs.excused.clone(),
         };
-        let mut environment = self.environment(&case.settings)?;
+        let mut environment = self.runners.environment(&case.settings)?;
         // The code is the user's own, and they have asked for it to be run.
         environment.access.allowed.push(Reach::unconfined());
-        let lease = Lease::take(&self.0.home, &case.project).await?;
+        let lease = Lease::take(&self.data.home, &case.project).await?;
         let prover = Prover {
             lab: Lab {
                 project: case.project.clone(),
@@ -196,12 +196,12 @@ impl Engine {
 
     /// Gives back the copies of proofs that have ended, were dropped, or died with their process.
     pub(crate) async fn release_abandoned(&self) {
-        lease::release_abandoned(self.0.home.clone()).await;
+        lease::release_abandoned(self.data.home.clone()).await;
     }
 
     /// A command cannot be redacted, since a replay must run it as it was.
     fn refuse_keys(&self, inputs: &Inputs, file: &ReceiptFile) -> Result<()> {
-        let secrets = self.secrets()?;
+        let secrets = self.keys.secrets()?;
         let is_secret = |command: &String| {
             holds_key(command) || secrets.0.iter().any(|key| key.redact(command) != *command)
         };
@@ -209,11 +209,6 @@ impl Engine {
             true => Err(FileError::ReceiptKey { path: file.name() }.into()),
             false => Ok(()),
         }
-    }
-
-    /// The known failures that the user has excused for the project in this folder.
-    pub(crate) fn excused(&self, folder: &Path) -> Result<Vec<String>> {
-        self.store().excused(&project_key(folder))
     }
 }
 
@@ -224,10 +219,4 @@ fn is_not_in_history(error: &FolderError) -> bool {
             | FolderError::ShallowClone { .. }
             | FolderError::UnrelatedRevision { .. }
     )
-}
-
-/// One folder is one project, by whatever path it is reached.
-pub(crate) fn project_key(folder: &Path) -> String {
-    let real = dunce::canonicalize(folder);
-    real.as_deref().unwrap_or(folder).display().to_string()
 }

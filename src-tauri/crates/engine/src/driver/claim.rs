@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{AppError, Change, Result};
+use convene_protocol::{AppError, Change, Error, Result};
 
 use crate::{lock, updates::Feed};
 
@@ -54,7 +54,17 @@ impl LockFile {
         }
     }
 
-    pub fn claim(&self) -> Result<Claim> {
+    pub async fn claim(&self) -> Result<Claim> {
+        for _ in 1..TRIES {
+            match self.try_claim() {
+                Err(Error::App(AppError::DrivenElsewhere)) => tokio::time::sleep(PAUSE).await,
+                other => return other,
+            }
+        }
+        self.try_claim()
+    }
+
+    pub fn try_claim(&self) -> Result<Claim> {
         let mut ours = lock(&self.held);
         if let Some(held) = ours.upgrade() {
             return Ok(Claim { _held: held });
@@ -65,20 +75,13 @@ impl LockFile {
             .write(true)
             .open(&self.path);
         let file = file.map_err(|error| AppError::data_folder(&self.path, error))?;
-        for _ in 0..TRIES {
-            match file.try_lock() {
-                Ok(()) => {
-                    let held = Arc::new(Held(file));
-                    *ours = Arc::downgrade(&held);
-                    return Ok(Claim { _held: held });
-                }
-                Err(TryLockError::WouldBlock) => thread::sleep(PAUSE),
-                Err(TryLockError::Error(error)) => {
-                    return Err(AppError::data_folder(&self.path, error));
-                }
-            }
-        }
-        Err(AppError::DrivenElsewhere.into())
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => AppError::DrivenElsewhere.into(),
+            TryLockError::Error(error) => AppError::data_folder(&self.path, error),
+        })?;
+        let held = Arc::new(Held(file));
+        *ours = Arc::downgrade(&held);
+        Ok(Claim { _held: held })
     }
 
     pub fn is_claimed_elsewhere(&self) -> bool {

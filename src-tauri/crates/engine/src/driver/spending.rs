@@ -6,7 +6,7 @@ use convene_protocol::{Result, StoredStep};
 use convene_store::Account;
 
 use super::RunDriver;
-use crate::{Engine, lock};
+use crate::lock;
 
 /// Summed from the store once, and kept up for as long as this process is the run's only writer.
 #[derive(Default)]
@@ -19,20 +19,20 @@ impl Spent {
 }
 
 impl RunDriver {
-    pub fn add_step(&self, engine: &Engine, account: Account, step: &StoredStep) -> Result<()> {
+    pub fn add_step(&self, account: Account, step: &StoredStep) -> Result<()> {
         let mut spent = lock(&self.spent.0);
-        engine.store().add_step(account, step)?;
+        self.data.store.add_step(account, step)?;
         *spent = spent.map(|spent| spent.saturating_add(step.usage.counted()));
         Ok(())
     }
 
     /// For a job of this run.
-    pub fn spent(&self, engine: &Engine) -> Result<u64> {
+    pub fn spent(&self) -> Result<u64> {
         let mut spent = lock(&self.spent.0);
         if let Some(spent) = *spent {
             return Ok(spent);
         }
-        let usage = engine.store().usage(&self.id, None)?;
+        let usage = self.data.store.usage(&self.id, None)?;
         Ok(*spent.insert(usage.unwrap_or_default().counted()))
     }
 }

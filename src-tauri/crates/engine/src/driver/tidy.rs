@@ -3,38 +3,32 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Commit, Event, Run};
+use convene_flow::{Commit, Event, Run, TaskEvent};
 use convene_protocol::{Result, TaskId};
 use tokio::sync::RwLockReadGuard;
 
-use super::{RunDriver, State};
-use crate::{
-    Engine,
-    jobs::{RunProject, caught},
-    lock,
-};
+use super::{RunDriver, RunProject, State, jobs::caught};
+use crate::lock;
 
 impl RunDriver {
-    pub(super) fn tidy_after(
-        self: &Arc<Self>,
-        engine: &Engine,
-        state: &mut State,
-        commit: &Commit,
-    ) {
+    pub(super) fn tidy_after(self: &Arc<Self>, state: &mut State, commit: &Commit) {
         let ended = commit
             .events
             .iter()
             .filter_map(|logged| match &logged.event {
-                Event::TaskEnded { task, .. } => Some(task.clone()),
+                Event::Task {
+                    task,
+                    event: TaskEvent::Ended { .. },
+                } => Some(task.clone()),
                 _ => None,
             });
         let ended: Vec<_> = ended.collect();
         if state.run.result().is_some() && !(ended.is_empty() && state.run.needs_copy(None)) {
-            self.spawn_tidy(engine, state, ended);
+            self.spawn_tidy(state, ended);
         }
         match state.run.copies_ahead() {
             Some(_) if state.stocking.as_ref().is_some_and(|it| !it.is_finished()) => {}
-            Some(_) if !engine.0.runs.is_closed() => self.spawn_stock(engine, state),
+            Some(_) if !self.is_closed() => self.spawn_stock(state),
             _ if !state.run.needs_copy(None) => state.stop_stocking(),
             _ => {}
         }
@@ -53,18 +47,18 @@ impl RunDriver {
     }
 
     /// For a run that another has followed, and that may have been stopped with copies in use.
-    pub fn retire(self: &Arc<Self>, engine: &Engine) {
+    pub fn retire(self: &Arc<Self>) {
         let mut state = lock(&self.state);
         if state.run.result().is_some() && state.run.needs_copy(None) {
-            self.spawn_tidy(engine, &mut state, Vec::new());
+            self.spawn_tidy(&mut state, Vec::new());
         }
     }
 
-    fn spawn_tidy(self: &Arc<Self>, engine: &Engine, state: &mut State, ended: Vec<TaskId>) {
-        let (driver, engine) = (self.clone(), engine.clone());
+    fn spawn_tidy(self: &Arc<Self>, state: &mut State, ended: Vec<TaskId>) {
+        let driver = self.clone();
         self.tidying.send_modify(|count| *count += 1);
         let task = tokio::spawn(async move {
-            if let Err(error) = caught(driver.tidy(&engine, &ended)).await {
+            if let Err(error) = caught(driver.tidy(&ended)).await {
                 tracing::warn!(?error, run = %driver.id, "a copy of the project was not given back");
             }
             driver.tidying.send_modify(|count| *count -= 1);
@@ -72,51 +66,41 @@ impl RunDriver {
         state.ending.push((None, task));
     }
 
-    fn spawn_stock(self: &Arc<Self>, engine: &Engine, state: &mut State) {
-        let (driver, engine) = (self.clone(), engine.clone());
+    fn spawn_stock(self: &Arc<Self>, state: &mut State) {
+        let driver = self.clone();
         state.stocking = Some(tokio::spawn(async move {
-            if let Err(error) = driver.stock(&engine).await {
+            if let Err(error) = driver.stock().await {
                 tracing::warn!(?error, run = %driver.id, "tasks will make their own copies");
             }
         }));
     }
 
-    async fn stock(&self, engine: &Engine) -> Result<()> {
+    async fn stock(&self) -> Result<()> {
         self.tidied().await;
-        let run_project = RunProject::open(engine, self).await?;
-        if let Some((count, at)) = self.read(engine, Run::copies_ahead)? {
-            run_project
-                .project
-                .stock(self.id.as_str(), count, &at)
-                .await?;
+        let run = RunProject::open(self).await?;
+        if let Some((count, at)) = self.read(Run::copies_ahead)? {
+            run.project.stock(self.id.as_str(), count, &at).await?;
         }
         Ok(())
     }
 
     /// Goes by how the run stands now, since the user may have reopened a task meanwhile.
-    async fn tidy(&self, engine: &Engine, ended: &[TaskId]) -> Result<()> {
-        let run_project = RunProject::open(engine, self).await?;
+    async fn tidy(&self, ended: &[TaskId]) -> Result<()> {
+        let run = RunProject::open(self).await?;
         let _leasing = self.leasing.write().await;
-        let (in_use, awaited) = self.read(engine, |run| {
-            (run.needs_copy(None), run.copies_ahead().is_some())
-        })?;
-        if !(in_use || awaited) || engine.store().is_superseded(&self.id)? {
-            return Ok(run_project.project.release_all(self.id.as_str()).await?);
+        let (in_use, awaited) =
+            self.read(|run| (run.needs_copy(None), run.copies_ahead().is_some()))?;
+        if !(in_use || awaited) || self.data.store.is_superseded(&self.id)? {
+            return Ok(run.project.release_all(self.id.as_str()).await?);
         } else if !in_use {
-            return Ok(run_project.project.release(self.id.as_str()).await?);
+            return Ok(run.project.release(self.id.as_str()).await?);
         }
-        if !self.read(engine, Run::needs_shared_copy)? {
-            run_project
-                .project
-                .release(&run_project.name_of_shared())
-                .await?;
+        if !self.read(Run::needs_shared_copy)? {
+            run.project.release(&run.name_of_shared()).await?;
         }
         for task in ended {
-            if !self.read(engine, |run| run.needs_copy(Some(task)))? {
-                run_project
-                    .project
-                    .release(&run_project.name_of(task)?)
-                    .await?;
+            if !self.read(|run| run.needs_copy(Some(task)))? {
+                run.project.release(&run.name_of(task)?).await?;
             }
         }
         Ok(())

@@ -5,12 +5,16 @@ use std::path::PathBuf;
 use convene_agent::{Host, Progress, Turn};
 use convene_builtin::BuiltInRunner;
 use convene_mcp::{Launch, Lease};
-use convene_protocol::{Access, Agent, Error, Result, Server, Skill, TeamSettings, ToolError};
+use convene_protocol::{
+    Access, Agent, AppError, Error, Result, SearchSettings, Server, Skill, TeamSettings, ToolError,
+};
+use convene_tools::SearchClient;
 use futures::future::join_all;
 
-use crate::{Engine, blocking};
+use super::Runners;
+use crate::blocking;
 
-impl Engine {
+impl Runners {
     /// What is granted and cannot be had is a warning, and the turn goes on without it.
     pub(super) async fn built_in_runner(
         &self,
@@ -23,11 +27,9 @@ impl Engine {
             Access::Deny => None,
             Access::Allow | Access::Ask => self.search_service().await?,
         };
-        // The keys that have just been fetched are among these.
-        turn.secrets = self.secrets()?.0;
         let mut warnings = Vec::new();
         let skills = self.granted_skills(agent, team, &mut warnings).await?;
-        let mut servers = self.store().servers()?;
+        let mut servers = self.data.store.servers()?;
         servers.retain(|server| agent.settings.servers.contains(&server.id));
         let leasing = servers
             .iter()
@@ -53,7 +55,7 @@ impl Engine {
         }
         let loader = convene_config::skills::skill_loader(skills);
         let tools: Vec<_> = loader.into_iter().chain(served).collect();
-        Ok(BuiltInRunner::new(&self.0.options.runtime, search, tools))
+        Ok(BuiltInRunner::new(&self.built_in, search, tools))
     }
 
     async fn lease(&self, server: &Server, local_only: bool, turn: &Turn) -> Result<Lease> {
@@ -63,14 +65,14 @@ impl Engine {
             return Err(ToolError::ServerNotLocal { server }.into());
         }
         let launch = async {
-            let key = self.0.keys.get(server.into()).await?;
-            let mut launch = Launch::new(settings, key, self.key_variables()?)?;
+            let key = self.keys.get(server.into()).await?;
+            let mut launch = Launch::new(settings, key, self.keys.key_variables()?)?;
             launch
-                .confine(id, &self.0.home, Some(turn), local_only)
+                .confine(id, &self.data.home, Some(turn), local_only)
                 .await?;
             Ok::<_, Error>(launch)
         };
-        let servers = &self.0.servers;
+        let servers = &self.servers;
         let show = |error: &Error| {
             servers.set_failure(id, Some(error.clone()).filter(|it| it.wanted().is_none()))
         };
@@ -89,7 +91,7 @@ impl Engine {
             return Ok(Vec::new());
         }
         let project: Vec<_> = team.folder.iter().map(PathBuf::from).collect();
-        let home = self.0.options.user_home.clone();
+        let home = self.data.user_home.clone();
         let find = move || Ok(convene_config::skills::find_skills(&project, home.as_deref()).0);
         let mut skills = blocking(find).await?;
         skills.retain(|skill| granted.contains(&skill.name));
@@ -101,4 +103,21 @@ impl Engine {
         }
         Ok(skills)
     }
+
+    /// The inner error fails only a search, and not the turn.
+    pub async fn search_service(&self) -> Result<Option<Result<SearchClient>>> {
+        let Some(settings) = self.data.store.web_search()? else {
+            return Ok(None);
+        };
+        let key = self.keys.get((&settings).into()).await;
+        Ok(Some(search_client(&settings).and_then(|mut search| {
+            search.key = key?;
+            Ok(search)
+        })))
+    }
+}
+
+pub fn search_client(settings: &SearchSettings) -> Result<SearchClient> {
+    let address = settings.url.clone();
+    Ok(SearchClient::at(settings.service, &address).ok_or(AppError::BadAddress { address })?)
 }

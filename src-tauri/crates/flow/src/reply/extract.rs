@@ -24,6 +24,17 @@ pub enum Found {
     Object(Value),
 }
 
+impl Found {
+    /// The error is for the model to read.
+    pub(crate) fn object(&self) -> Result<&Value, String> {
+        match self {
+            Self::Object(object) => Ok(object),
+            Self::Broken(fault) => Err(fault.clone()),
+            Self::Nothing => Err("it is missing".to_owned()),
+        }
+    }
+}
+
 /// Reads a reply. The last object stands, even a broken one, since it may correct an earlier one.
 /// With `bare`, as after a repair turn, an object needs no marker.
 pub fn read(reply: &str, marker: Option<Marker>, bare: bool) -> Reading {

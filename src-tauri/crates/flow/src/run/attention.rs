@@ -4,7 +4,7 @@ use convene_protocol::{
     Attention, Conclusion, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
 };
 
-use super::{Retry, Run, TaskRun};
+use crate::{Run, task::TaskRun, turn::retry::Retry};
 
 /// With what tells it from the next of its kind in the same run.
 type Item = (Attention, String);
@@ -29,7 +29,7 @@ impl Run {
 
     /// The time of its latest event.
     pub fn updated_at(&self) -> Timestamp {
-        self.updated_at
+        self.history.updated_at
     }
 
     fn questions(&self) -> Vec<Item> {
@@ -52,7 +52,7 @@ impl Run {
             None if self.line_up().is_some() => Attention::LineUp,
             Some(Need::Converge) => Attention::Converge,
             Some(Need::Approval) => {
-                let draft = self.draft.as_ref()?;
+                let draft = self.planning.draft.as_ref()?;
                 let (revision, tasks) = (draft.revision, count(draft.plan.tasks.len()));
                 return Some((
                     Attention::Approval { revision, tasks },
@@ -73,14 +73,15 @@ impl Run {
                 return None;
             }
         };
-        Some((what, self.moved.to_string()))
+        Some((what, self.history.moved.to_string()))
     }
 
     /// But for those that are listed as their task's failure, or their run's.
     fn missed_turns(&self, status: &RunStatus) -> impl Iterator<Item = Item> {
         let is_listed = matches!(status.need, Some(Need::Retry { .. }));
         let missed =
-            self.failed_turns
+            self.turns
+                .failed
                 .iter()
                 .filter(move |failed| match self.way_to_retry(failed) {
                     Some(Retry::Enter(_)) => true,
@@ -95,17 +96,18 @@ impl Run {
 
     /// A result that something else holds up is not listed beside it.
     fn verdict(&self, status: &RunStatus, is_alone: bool) -> Option<Item> {
-        let head = self.result.as_ref()?.head.to_string();
+        let head = self.result.span.as_ref()?.head.to_string();
         let what = match (status.outcome?, self.result_state()) {
-            (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => match &self.proof
-            {
-                Some(proof) if proof.conclusion != Conclusion::CheckFailed => {
-                    Attention::KnownFailures {
-                        tests: count(proof.unexcused_failures().count()),
+            (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => {
+                match &self.final_checks.proof {
+                    Some(proof) if proof.conclusion != Conclusion::CheckFailed => {
+                        Attention::KnownFailures {
+                            tests: count(proof.unexcused_failures().count()),
+                        }
                     }
+                    _ => Attention::Checks,
                 }
-                _ => Attention::Checks,
-            },
+            }
             (_, ResultState::Ready) if is_alone => Attention::Result {
                 files: count(self.unapplied().count()),
             },
@@ -127,6 +129,6 @@ fn failure(task: &TaskRun) -> Option<Item> {
             title: task.spec.title.clone(),
             state,
         };
-        (what, format!("{}/{}", task.spec.id, task.since))
+        (what, format!("{}/{}", task.spec.id, task.attempt.since))
     })
 }

@@ -7,11 +7,16 @@ use convene_protocol::{
     Verdict,
 };
 
-use super::{Driver, Run};
-use crate::{Event, Setup, event::End};
+use crate::{Driver, Event, Run, Setup, TaskEvent, task::End};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct History {
+    pub started_at: Timestamp,
+    pub updated_at: Timestamp,
+    /// How many events have been folded.
+    pub length: u64,
+    /// The length when the run last changed stage, halted, or began a turn.
+    pub moved: u64,
     timeline: Timeline,
     /// The place of each task's round that is under way.
     open: BTreeMap<TaskId, usize>,
@@ -20,7 +25,21 @@ pub(crate) struct History {
 }
 
 impl History {
+    pub fn begun(at: Timestamp) -> Self {
+        Self {
+            started_at: at,
+            updated_at: at,
+            length: 1,
+            moved: 1,
+            ..Self::default()
+        }
+    }
+
     pub fn note(&mut self, event: &Event, at: Timestamp, setup: &Setup) {
+        (self.length, self.updated_at) = (self.length + 1, at);
+        if let Event::Entered { .. } | Event::Halted { .. } | Event::TurnStarted { .. } = event {
+            self.moved = self.length;
+        }
         match event {
             Event::TurnStarted { turn } => {
                 self.timeline.turns.push(TurnSpan {
@@ -41,24 +60,7 @@ impl History {
                     span.ended_at = Some(at);
                 }
             }
-            Event::TaskStarted { task, .. } | Event::TaskResumed { task } => self.begin(task, at),
-            Event::TaskJudged { checked } => {
-                let how = match checked.verdict {
-                    Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
-                    Verdict::TestWanted => RoundOutcome::Succeeded,
-                    _ => RoundOutcome::Failed,
-                };
-                let state = TaskState::Verified;
-                let verified = checked.verdict == Verdict::Accepted { state };
-                self.close(checked.task(), RoundEnd { at, how, verified });
-            }
-            Event::TaskEnded {
-                task,
-                end: End::Broke { .. },
-            } => self.end(task, at, RoundOutcome::Failed),
-            Event::TaskEnded { task, .. }
-            | Event::TaskStopped { task }
-            | Event::TaskReopened { task, .. } => self.end(task, at, RoundOutcome::Stopped),
+            Event::Task { task, event } => self.note_task(task, event, at),
             Event::Halted { .. } => {
                 for task in Vec::from_iter(self.open.keys().cloned()) {
                     self.end(&task, at, RoundOutcome::Stopped);
@@ -69,6 +71,29 @@ impl History {
                 for task in std::mem::take(&mut self.halted) {
                     self.begin(&task, at);
                 }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_task(&mut self, task: &TaskId, event: &TaskEvent, at: Timestamp) {
+        match event {
+            TaskEvent::Started { .. } | TaskEvent::Resumed => self.begin(task, at),
+            TaskEvent::Judged { checked } => {
+                let how = match checked.verdict {
+                    Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
+                    Verdict::TestWanted => RoundOutcome::Succeeded,
+                    _ => RoundOutcome::Failed,
+                };
+                let state = TaskState::Verified;
+                let verified = checked.verdict == Verdict::Accepted { state };
+                self.close(task, RoundEnd { at, how, verified });
+            }
+            TaskEvent::Ended {
+                end: End::Broke { .. },
+            } => self.end(task, at, RoundOutcome::Failed),
+            TaskEvent::Ended { .. } | TaskEvent::Stopped | TaskEvent::Reopened { .. } => {
+                self.end(task, at, RoundOutcome::Stopped)
             }
             _ => {}
         }
@@ -104,7 +129,7 @@ impl Run {
     /// What nobody is carrying out ends with the run's latest step.
     pub fn timeline(&self, driver: Driver) -> Timeline {
         let mut timeline = self.history.timeline.clone();
-        let (at, is_driven) = (self.updated_at, driver != Driver::Nobody);
+        let (at, is_driven) = (self.history.updated_at, driver != Driver::Nobody);
         for span in timeline.turns.iter_mut().filter(|it| it.ended_at.is_none()) {
             if !(is_driven && self.due_turns().any(|turn| turn.id == span.turn)) {
                 span.ended_at = Some(at);

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    AgentId, Draft, Error, Inquiry, MemberView, Need, Outcome, PermissionRequest, Plan, Proof,
-    ResultState, RunStatus, RunView, TaskId, TeamContext, Usage, count,
+    AgentId, Error, MemberView, Need, Outcome, Proof, ResultState, RunStatus, RunView, TaskId,
+    Usage, count,
 };
 
-use super::{Run, TaskRun};
-use crate::event::{Course, Halt, Stage};
+use crate::{
+    Run,
+    event::{Course, Halt, Stage},
+    task::TaskRun,
+};
 
 /// Which process is carrying out a run's jobs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,12 +53,12 @@ impl Run {
                     .filter(|task| task.state().succeeded())
                     .count(),
             ),
-            tasks_total: count(self.tasks.len()),
-            verdict: self.proof.as_ref().map(Proof::verdict),
+            tasks_total: count(self.tasks.iter().len()),
+            verdict: self.final_checks.proof.as_ref().map(Proof::verdict),
         }
     }
 
-    fn standing(&self, driver: Driver) -> (Option<Outcome>, Option<Need>) {
+    pub(crate) fn standing(&self, driver: Driver) -> (Option<Outcome>, Option<Need>) {
         let waiting = |need| (Some(Outcome::Waiting), Some(need));
         let failed = |error: &Error| {
             (
@@ -92,97 +95,27 @@ impl Run {
         }
         match self.stage {
             // With nobody asking, only tasks that the user has stopped can be left.
-            _ if !self.turns.is_empty() || self.stage == Stage::Execute => {
+            _ if !self.turns.open.is_empty() || self.stage == Stage::Execute => {
                 waiting(asked.unwrap_or(Need::Resume))
             }
             Stage::Resting { suggested: true } => waiting(Need::Converge),
-            Stage::Resting { suggested: false } => match self.failed_replies.values().next() {
-                Some(error) => failed(error),
-                None => (Some(Outcome::Answered), None),
-            },
+            Stage::Resting { suggested: false } => {
+                match self.discussion.failed_replies.values().next() {
+                    Some(error) => failed(error),
+                    None => (Some(Outcome::Answered), None),
+                }
+            }
             Stage::Approve => waiting(Need::Approval),
             _ if self.is_done() => (Some(Outcome::Done), None),
             _ => (Some(Outcome::Incomplete), asked),
         }
     }
 
-    /// What is halted or stopped asks again when it goes on.
-    pub(super) fn open_requests(&self) -> impl Iterator<Item = &PermissionRequest> {
-        self.requests.iter().filter(|request| {
-            self.halt.is_none() && !self.is_stopped(request.task.as_ref())
-                || self.due_turns().any(|turn| turn.id == request.turn)
-        })
-    }
-
-    pub(super) fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
-        self.inquiries
-            .iter()
-            .filter(|inquiry| self.halt.is_none() && !self.is_stopped(inquiry.task.as_ref()))
-    }
-
     pub(crate) fn is_done(&self) -> bool {
         self.tasks.iter().all(|task| task.state().succeeded())
             && self.result_passes()
-            && self.conflicted.is_empty()
+            && self.result.conflicted.is_empty()
             && self.off_limits_changes().is_empty()
-    }
-
-    fn goal(&self) -> &str {
-        match &self.memory.earlier_goal {
-            Some(earlier) if self.keeps_earlier_goal() => earlier,
-            _ => &self.memory.goal,
-        }
-    }
-
-    /// Only what the app has accepted enters it: a claim that did not hold is no fact.
-    pub(super) fn plan_lines(&self) -> Vec<String> {
-        if self.keeps_earlier_goal() {
-            return self.memory.earlier_plan.clone();
-        }
-        let line = |task: &TaskRun| {
-            let head = format!(
-                "{} {} (@{})",
-                task.spec.id, task.spec.title, task.spec.agent
-            );
-            match task.latest_report().filter(|_| task.state().succeeded()) {
-                Some(checked) => format!("{head} ✓ {}", checked.report.result.join("; "))
-                    .trim_end()
-                    .to_owned(),
-                None => head,
-            }
-        };
-        self.tasks.iter().map(line).collect()
-    }
-
-    pub fn context(&self, driver: Driver) -> TeamContext {
-        let roles = self.setup.members.iter();
-        let (outcome, _) = self.standing(driver);
-        TeamContext {
-            goal: self.goal().to_owned(),
-            plan: self.plan_lines(),
-            roles: roles
-                .map(|member| format!("{}: {}", member.handle, <&str>::from(member.role)))
-                .collect(),
-            status: outcome
-                .map_or_else(|| <&str>::from(self.phase()), <&str>::from)
-                .to_owned(),
-            decisions: self.memory.decisions.clone(),
-            open_questions: self.memory.open_questions.clone(),
-            artifacts: self.memory.artifacts.clone(),
-            updated_at: self.updated_at,
-        }
-    }
-
-    /// Takes out of its view what the user can no longer do, once a later run has followed it.
-    pub fn as_superseded(&self, mut view: RunView) -> RunView {
-        (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
-        view.retriable.clear();
-        view.can_plan_repair = false;
-        (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
-        if view.result == ResultState::Ready && self.hands_on_result() {
-            view.result = ResultState::None;
-        }
-        view
     }
 
     pub fn view(&self, driver: Driver, spending: &Spending) -> RunView {
@@ -233,36 +166,26 @@ impl Run {
             requests: self.open_requests().cloned().collect(),
             inquiries: self.open_inquiries().cloned().collect(),
             context: self.context(driver),
-            off_limits: self.memory.off_limits.clone(),
+            off_limits: self.conversation.off_limits.clone(),
             team_checks: self.setup.settings.checks.clone(),
             baseline: self.baseline.results.clone(),
             baseline_pending: self.halt.is_none() && self.baseline_job().is_some(),
             known_failures: self.known_failures(),
-            final_checks: self.final_checks.clone(),
-            proof: self.proof.clone(),
+            final_checks: self.final_checks.results.clone(),
+            proof: self.final_checks.proof.clone(),
             can_plan_repair: !self.failed_final_checks().is_empty(),
             changes: match result {
                 ResultState::Ready => self.unapplied().cloned().collect(),
-                _ => self.changes.clone(),
+                _ => self.result.changes.clone(),
             },
             result,
-            can_undo: !self.applies.is_empty(),
-            has_applied: !self.applies.is_empty(),
+            can_undo: !self.result.applies.is_empty(),
+            has_applied: !self.result.applies.is_empty(),
             off_limits_changes: self.off_limits_changes(),
             usage: spending.total,
             budget_tokens: self.budget,
-            started_at: self.started_at,
+            started_at: self.history.started_at,
             retriable: self.retriable(),
         }
-    }
-
-    /// With what is off limits now, which the user may have edited since.
-    pub(crate) fn current_draft(&self) -> Option<Draft> {
-        let Draft { revision, plan } = self.draft.clone()?;
-        let plan = Plan {
-            off_limits: self.memory.off_limits.clone(),
-            ..plan
-        };
-        Some(Draft { revision, plan })
     }
 }

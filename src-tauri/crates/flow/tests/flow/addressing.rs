@@ -1,6 +1,6 @@
 //! Mentions, threads and commands.
 
-use convene_flow::{Carry, Input, Job, Output, Run, Said, Thread, TurnOutput};
+use convene_flow::{Conversation, Input, Job, Output, Run, Said, Thread, TurnOutput};
 use convene_protocol::{
     Access, AppError, Error, MessageBody, Need, Notice, Outcome, Role, TaskState, TeamSettings,
 };
@@ -13,7 +13,7 @@ const AWAITS_APPROVAL: (Option<Outcome>, Option<Need>) =
 
 fn refusal(members: &[(&str, Role)], text: &str) -> Error {
     let setup = setup(members, TeamSettings::default());
-    Run::start(setup, Carry::default(), text.into(), 0).expect_err("it is refused")
+    Run::start(setup, Conversation::default(), text.into(), 0).expect_err("it is refused")
 }
 
 fn on_its_own() -> TeamSettings {
@@ -123,7 +123,7 @@ fn a_command_waits_for_the_run_to_rest_but_for_research() {
 fn plan_stops_at_the_plan_even_where_the_team_approves_its_own() {
     let mut bench = Bench::start(
         setup(&TEAM, on_its_own()),
-        Carry::default(),
+        Conversation::default(),
         "/plan a limit",
     );
     bench.all_reply("PLAN: {}");
@@ -171,7 +171,7 @@ fn implement_is_one_checked_task_that_needs_approval_and_no_call_of_the_controll
     };
     let mut bench = Bench::start(
         setup(&TEAM, settings),
-        Carry::default(),
+        Conversation::default(),
         "/implement a limit",
     );
     assert_eq!(
@@ -191,7 +191,7 @@ fn implement_falls_to_another_writer_and_is_refused_where_there_is_none() {
     let owner = |members: &[(&str, Role)], text| {
         let bench = Bench::start(
             setup(members, TeamSettings::default()),
-            Carry::default(),
+            Conversation::default(),
             text,
         );
         bench.view().draft.expect("a plan").plan.tasks[0]
@@ -220,7 +220,7 @@ fn research_goes_to_the_researcher_alone() {
     let members = [TEAM[0], TEAM[1], ("scout", Role::Researcher)];
     let mut bench = Bench::start(
         setup(&members, TeamSettings::default()),
-        Carry::default(),
+        Conversation::default(),
         "/research limits",
     );
     assert_eq!(bench.turns(), ["scout chat"]);
@@ -233,7 +233,7 @@ fn review_with_no_argument_gets_the_uncommitted_changes_and_costs_nothing_withou
     let review = |patch: &str| {
         let mut bench = Bench::start(
             setup(&REVIEWED, TeamSettings::default()),
-            Carry::default(),
+            Conversation::default(),
             "/review",
         );
         bench.finish(
@@ -278,7 +278,7 @@ fn compact_takes_each_built_in_members_session_and_none_of_its_news() {
     asked.reply("coder", "Hello there");
     let mut team = asked.run.setup().clone();
     team.members[2].outside = true;
-    let mut bench = Bench::start(team, asked.run.carry(), "/compact");
+    let mut bench = Bench::start(team, asked.run.conversation(), "/compact");
     assert_eq!(bench.turns(), ["lead compact", "coder compact"]);
     assert_eq!(
         bench.order("coder").session.as_str(),

@@ -1,8 +1,8 @@
 //! A run with a team of four, and a stand-in for the engine that a test works by hand.
 
 use convene_flow::{
-    BoardFileText, Candidate, Carry, Checked, Driver, Input, Job, Logged, Member, Output, Run,
-    Said, Setup, Span, Spending, TurnOrder, TurnOutput, role,
+    BoardFileText, Candidate, Checked, Conversation, Driver, Input, Job, Logged, Member, Merged,
+    Output, Run, Said, Setup, Span, Spending, TurnOrder, TurnOutput, role,
 };
 use convene_protocol::{
     Action, AppError, ChangeKind, CheckResult, CheckedReport, Conclusion, Decision, Error, Exit,
@@ -156,8 +156,8 @@ pub fn ran(job: &Job, code: i32, output: &str) -> Output {
 }
 
 impl Bench {
-    pub fn start(setup: Setup, carry: Carry, said: impl Into<Said>) -> Self {
-        let (run, commit) = Run::start(setup, carry, said.into(), 0).expect("a good start");
+    pub fn start(setup: Setup, conversation: Conversation, said: impl Into<Said>) -> Self {
+        let (run, commit) = Run::start(setup, conversation, said.into(), 0).expect("a good start");
         let mut bench = Self {
             run,
             log: commit.events,
@@ -182,14 +182,14 @@ impl Bench {
                         .map_or(("folder".into(), Vec::new()), |span| {
                             (span.head.clone(), files(&["carried"]))
                         });
-                    Output::Merged {
+                    Output::Merged(Merged {
                         span: Span {
                             base: "folder".into(),
                             head,
                         },
                         changes,
                         conflicts: Vec::new(),
-                    }
+                    })
                 }
                 Job::Survey { .. } => Output::Unmatched(Vec::new()),
                 _ if self.by_hand => continue,
@@ -206,20 +206,20 @@ impl Bench {
     }
 
     pub fn new(members: &[(&str, Role)], settings: TeamSettings) -> Self {
-        Self::start(setup(members, settings), Carry::default(), GOAL)
+        Self::start(setup(members, settings), Conversation::default(), GOAL)
     }
 
     /// The next run of the conversation.
     pub fn follow_up(&self, text: impl Into<Said>) -> Self {
         assert!(!self.run.takes_messages());
-        Self::start(self.run.setup().clone(), self.run.carry(), text)
+        Self::start(self.run.setup().clone(), self.run.conversation(), text)
     }
 
     /// The three of [`TEAM`], given this message.
     pub fn told(said: impl Into<Said>) -> Self {
         Self::start(
             setup(&TEAM, TeamSettings::default()),
-            Carry::default(),
+            Conversation::default(),
             said,
         )
     }
@@ -487,12 +487,12 @@ pub fn merged(job: &Job, conflicts: &[&str]) -> Output {
         Job::Merge { task, work, result } => (task, work, &result.head, &result.head),
         _ => panic!("{job:?} is no merge"),
     };
-    Output::Merged {
+    Output::Merged(Merged {
         span: Span {
             base: base.clone(),
             head: format!("{onto}+{}", work.head.as_str().len()).into(),
         },
         changes: files(&[&format!("{task}/file"), "other"]),
         conflicts: conflicts.iter().map(|path| path.to_string()).collect(),
-    }
+    })
 }

@@ -121,9 +121,9 @@ fn briefs_and_the_index_list_what_there_is_to_read_until_it_is_swept() {
             .brief("lead")
             .contains("01-tester-findings.md")
     );
-    let mut carry = bench.run.carry();
-    carry.keep_boards(|_| false);
-    let swept = Bench::start(bench.run.setup().clone(), carry, "More");
+    let mut conversation = bench.run.conversation();
+    conversation.keep_boards(|_| false);
+    let swept = Bench::start(bench.run.setup().clone(), conversation, "More");
     assert!(!swept.brief("lead").contains("01-tester-findings.md"));
 }
 

@@ -1,4 +1,4 @@
-use convene_flow::{Carry, Driver, Input, Job, Output, Run};
+use convene_flow::{Conversation, Driver, Input, Job, Output, Run};
 use convene_protocol::{
     Access, AppError, MessageBody, Need, Notice, Outcome, Phase, Role, TeamSettings,
 };
@@ -137,7 +137,7 @@ fn a_mention_goes_to_that_member_alone() {
     for text in ["@coder what now?", "请 @The coder看看", "(@CODER)"] {
         let mut bench = Bench::start(
             setup(&TEAM, TeamSettings::default()),
-            Carry::default(),
+            Conversation::default(),
             text,
         );
         assert_eq!(bench.turns(), ["coder chat"], "{text}");
@@ -146,7 +146,7 @@ fn a_mention_goes_to_that_member_alone() {
     }
     let bench = Bench::start(
         setup(&TEAM, TeamSettings::default()),
-        Carry::default(),
+        Conversation::default(),
         "Mail me@coder and use @coder/lib",
     );
     assert_eq!(bench.turns(), ["coder discuss", "tester discuss"]);
@@ -156,7 +156,7 @@ fn a_mention_goes_to_that_member_alone() {
 fn a_reply_that_failed_or_was_empty_can_be_asked_for_again() {
     let mut bench = Bench::start(
         setup(&TEAM, TeamSettings::default()),
-        Carry::default(),
+        Conversation::default(),
         "@coder hello",
     );
     bench.reply("coder", "<think>Hm.</think>");

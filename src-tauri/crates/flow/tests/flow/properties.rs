@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use convene_flow::{Candidate, Event, Input, Job, Output, Purpose, Run, scope};
+use convene_flow::{Candidate, Event, Input, Job, Output, Purpose, Run, TaskEvent, scope};
 use convene_protocol::{
     Access, Action, Conclusion, Decision, Need, Outcome, Proof, ProofVerdict, Remedy, Role, TaskId,
     TaskState, TaskView, TeamCall, TeamSettings, TurnId, Verdict,
@@ -258,7 +258,7 @@ fn check_invariants(bench: &Bench) {
 
     let mut events = bench.log.iter().map(|logged| &logged.event);
     let is_amended = events
-        .any(|event| matches!(event, Event::TaskAmended { terms, .. } if terms.writes.len() > 1));
+        .any(|event| matches!(event, Event::Task { event: TaskEvent::Amended { terms }, .. } if terms.writes.len() > 1));
     for TaskView {
         task,
         state: own,
@@ -333,12 +333,15 @@ fn check_invariants(bench: &Bench) {
 fn check_order(bench: &Bench) {
     let (tasks, mut succeeded) = (bench.view().tasks, BTreeSet::new());
     for logged in &bench.log {
-        match &logged.event {
-            Event::TaskJudged { checked } if matches!(checked.verdict, Verdict::Accepted { state } if state.succeeded()) =>
+        let Event::Task { task, event } = &logged.event else {
+            continue;
+        };
+        match event {
+            TaskEvent::Judged { checked } if matches!(checked.verdict, Verdict::Accepted { state } if state.succeeded()) =>
             {
                 succeeded.insert(checked.task());
             }
-            Event::TaskStarted { task, .. } => {
+            TaskEvent::Started { .. } => {
                 let view = tasks
                     .iter()
                     .find(|view| view.task.id == *task)

@@ -1,4 +1,4 @@
-use convene_flow::{Applied, Carry, Input, Job, Run, Span};
+use convene_flow::{Applied, Conversation, Input, Job, Run, Span};
 use convene_protocol::{AppError, Outcome, Remedy, ResultState, TeamSettings};
 
 use crate::bench::*;
@@ -12,19 +12,23 @@ fn finished() -> Bench {
     bench
 }
 
+fn next_apply_id(bench: &Bench) -> String {
+    bench.run.to_apply(None, false).expect("a result").id
+}
+
 fn apply(bench: &mut Bench, path: &str) {
     let applied = Applied {
         branch: None,
-        id: bench.run.next_apply_id(),
+        id: next_apply_id(bench),
         folder: Span::default(),
         paths: vec![path.into()],
     };
     bench.give(Input::Applied { applied });
 }
 
-fn carried(bench: &Bench, carry: Carry) -> Option<Span> {
-    let (run, _) =
-        Run::start(bench.run.setup().clone(), carry, "More".into(), 0).expect("a good start");
+fn carried(bench: &Bench, conversation: Conversation) -> Option<Span> {
+    let (run, _) = Run::start(bench.run.setup().clone(), conversation, "More".into(), 0)
+        .expect("a good start");
     match run.jobs().remove(0) {
         Job::Snapshot { unapplied } => unapplied,
         other => panic!("{other:?} comes first"),
@@ -46,7 +50,10 @@ fn a_follow_up_goes_to_the_controller_alone_and_builds_on_the_result() {
         (second.standing().0, second.view().result),
         (Some(Outcome::Answered), ResultState::Ready)
     );
-    assert_eq!(carried(&first, first.run.carry().without_work()), None);
+    assert_eq!(
+        carried(&first, first.run.conversation().without_work()),
+        None
+    );
 }
 
 #[test]
@@ -57,17 +64,20 @@ fn a_result_is_applied_in_parts_and_undone_in_parts() {
         (bench.view().result, bench.view().changes),
         (ResultState::Ready, files(&["A/file"]))
     );
-    assert!(carried(&bench, bench.run.carry()).is_some());
+    assert!(carried(&bench, bench.run.conversation()).is_some());
     apply(&mut bench, "A/file");
     assert_eq!(
-        (bench.view().result, carried(&bench, bench.run.carry())),
+        (
+            bench.view().result,
+            carried(&bench, bench.run.conversation())
+        ),
         (ResultState::Applied, None)
     );
 
     let undone = bench.run.latest_apply().unwrap().id.clone();
     bench.give(Input::Undone);
     assert_eq!(bench.view().changes, files(&["A/file"]));
-    assert_ne!(bench.run.next_apply_id(), undone);
+    assert_ne!(next_apply_id(&bench), undone);
 }
 
 #[test]
@@ -77,7 +87,7 @@ fn a_discarded_result_is_gone_from_the_conversation() {
     bench.refuses(Input::Discard, AppError::NothingToApply);
     assert_eq!(
         (
-            carried(&bench, bench.run.carry()),
+            carried(&bench, bench.run.conversation()),
             bench.view().context.artifacts
         ),
         (None, vec![])

@@ -1,6 +1,6 @@
 //! Roundtables.
 
-use convene_flow::{Attached, Carry, Input, Limit, Run, Said};
+use convene_flow::{Attached, Conversation, Input, Limit, Run, Said};
 use convene_protocol::{
     AppError, Attachment, CarryOver, MessageBody, Need, Notice, Outcome, Role, RoundtableSettings,
     TeamCall, TeamSession, TeamSettings,
@@ -18,7 +18,7 @@ fn table(settings: RoundtableSettings) -> Bench {
     };
     Bench::start(
         setup(&FOUR, TeamSettings::default()),
-        Carry::default(),
+        Conversation::default(),
         said,
     )
 }
@@ -98,7 +98,11 @@ fn one_who_is_asked_late_in_the_first_round_sees_nobody_and_can_ask_nobody() {
         roundtable,
         ..Default::default()
     };
-    let mut bench = Bench::start(setup(&FOUR, settings), Carry::default(), "/roundtable Tabs");
+    let mut bench = Bench::start(
+        setup(&FOUR, settings),
+        Conversation::default(),
+        "/roundtable Tabs",
+    );
     bench.reply("coder", "SECRET");
     assert!(!bench.brief("tester").contains("SECRET"));
     assert!(bench.board_files.is_empty());
@@ -122,7 +126,7 @@ fn participants_are_chosen_and_never_the_controller() {
     );
     let alone = Run::start(
         setup(&TEAM[..1], TeamSettings::default()),
-        Carry::default(),
+        Conversation::default(),
         "/roundtable Tabs".into(),
         0,
     );

@@ -1,8 +1,8 @@
 //! Who gets what: the project's rules, images, design tasks, the controller's tasks, stronger models.
 
 use convene_flow::{
-    Attached, Candidate, Carry, Input, Job, Lift, Output, Reserve, Run, Said, Setup, TurnOutput,
-    design,
+    Attached, Candidate, Conversation, Input, Job, Lift, Output, Reserve, Run, Said, Setup,
+    TurnOutput, design,
     guide::{Guide, RuleFile},
 };
 use convene_protocol::{
@@ -21,7 +21,8 @@ fn with_a(role: Role) -> Setup {
 
 /// As the engine does it: the project is read before its snapshot is handed in.
 fn guided(setup: Setup, guide: Guide) -> Bench {
-    let (run, commit) = Run::start(setup, Carry::default(), GOAL.into(), 0).expect("a good start");
+    let (run, commit) =
+        Run::start(setup, Conversation::default(), GOAL.into(), 0).expect("a good start");
     let mut bench = Bench {
         run,
         log: commit.events,
@@ -100,7 +101,7 @@ fn rules_reach_everyone_word_for_word_and_a_steward_first_cites_what_is_too_long
     // Nor does the next message about the same goal.
     let (next, _) = Run::start(
         with_a(Role::Steward),
-        bench.run.carry(),
+        bench.run.conversation(),
         "@coder so?".into(),
         0,
     )
@@ -134,7 +135,7 @@ fn an_image_goes_to_those_who_see_and_its_description_to_the_rest_also_in_tasks(
     (team.members[0].sees_images, team.members[2].sees_images) = (true, true);
     let mut bench = Bench::start(
         team,
-        Carry::default(),
+        Conversation::default(),
         attaching("bug.png", Some("image/png"), ""),
     );
     assert_eq!(
@@ -161,7 +162,7 @@ fn with_no_interpreter_the_user_is_told_who_cannot_see() {
     team.members[0].sees_images = true;
     let bench = Bench::start(
         team,
-        Carry::default(),
+        Conversation::default(),
         attaching("bug.png", Some("image/png"), ""),
     );
     assert!(bench.brief("coder").contains("You cannot see it"));
@@ -286,7 +287,7 @@ fn a_task_moves_up_after_a_failed_round_or_from_the_start_if_it_asks() {
     ] {
         let mut team = setup(&TEAM, TeamSettings::default());
         team.members[1].has_stronger = has_stronger;
-        let mut bench = Bench::start(team, Carry::default(), "/plan it");
+        let mut bench = Bench::start(team, Conversation::default(), "/plan it");
         bench.all_reply("PLAN: {}");
         let risky = |id, boost| with(task(id, &[]), "boost", json!(boost));
         bench.reply(
@@ -317,7 +318,7 @@ fn the_controller_can_propose_a_line_up_from_the_users_agents_which_changes_noth
         speaker,
         role: Role::Designer,
     }];
-    let mut bench = Bench::start(team.clone(), Carry::default(), GOAL);
+    let mut bench = Bench::start(team.clone(), Conversation::default(), GOAL);
     bench.all_reply("An opinion");
     assert!(bench.brief("lead").contains("- artist: designer"));
     bench.reply(

@@ -1,5 +1,10 @@
 //! Puts together one report from all that a check has left.
 
+mod cargo;
+mod go;
+mod junit;
+mod tap;
+
 use std::{
     collections::HashMap,
     io::{self, Read},
@@ -11,7 +16,6 @@ use serde::Deserialize;
 
 use super::{
     Fault, MAX_REPORT_BYTES, MAX_TESTS, Outcome, PYTEST_FALLBACK, RECORDS, TestId, TestReport,
-    cargo, go, junit, tap,
 };
 
 /// Longer names are cut, and then told apart by their suffix.

@@ -3,27 +3,20 @@
 use std::{collections::BTreeSet, io};
 
 use convene_protocol::{CommitId, FolderError};
-use serde::{Deserialize, Serialize};
 
 use super::{
     Project,
     journal::{Direction, Journal},
     moves::{self, Moves},
+    scan,
 };
 use crate::{
+    Applied,
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     merge,
     repo::{self, Files, Repo, Step},
-    scan,
 };
-
-/// The user's folder on either side of an apply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Applied {
-    pub before: CommitId,
-    pub after: CommitId,
-}
 
 impl Project {
     /// Brings what changed from `base` to `result` into the user's folder, merged with their own

@@ -7,10 +7,10 @@ use git2::{AttrCheckFlags, AttrValue, Branch, ErrorCode, Index, IndexEntry, Inde
 
 use super::Project;
 use crate::{
-    disk::{self, Found},
+    disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result},
     merge::{self, Merged},
-    repo::{Entry, Kind, Repo, Step},
+    repo::{Entry, Repo, Step},
 };
 
 impl Project {

@@ -13,9 +13,9 @@ use git2::{ErrorCode, ObjectType};
 
 use super::Project;
 use crate::{
-    disk,
+    disk::{self, Kind},
     error::{GitContext, Result},
-    repo::{self, Entry, Files, Kind},
+    repo::{self, Entry, Files},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]

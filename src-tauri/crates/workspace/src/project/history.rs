@@ -7,9 +7,8 @@ use git2::Oid;
 use super::Project;
 use crate::{
     blocking::Caller,
-    disk::{self, Disk, Found},
+    disk::{self, Disk, Found, Kind},
     error::{IoContext, Result},
-    repo::Kind,
 };
 
 /// A larger history is not copied.

@@ -9,10 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_protocol::FolderError;
+use convene_protocol::{CommitId, FolderError};
 use serde::{Deserialize, Serialize};
 
-use super::{Applied, Project, key_of};
+use super::{Project, key_of};
 use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result, if_present},
@@ -241,4 +241,11 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+/// The user's folder on either side of an apply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Applied {
+    pub before: CommitId,
+    pub after: CommitId,
 }

@@ -14,10 +14,10 @@ use git2::{
 use super::{Project, diff::MAX_TEXT_BYTES};
 use crate::{
     blocking::Caller,
-    disk,
+    disk::{self, Kind},
     error::{GitContext, Result},
     origin::Origin,
-    repo::{Entry, Files, Kind, Repo},
+    repo::{Entry, Files, Repo},
     secrets::Redactor,
 };
 

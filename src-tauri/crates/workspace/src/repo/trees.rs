@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use convene_protocol::CommitId;
 use git2::{ObjectType, Oid, Signature, Time, TreeEntry};
 
-use super::{Entry, Files, Kind, Repo, Step, oid};
+use super::{Entry, Files, Repo, Step, oid};
 use crate::{
-    disk,
+    disk::{self, Kind},
     error::{GitContext, Result},
 };
 

@@ -19,9 +19,9 @@ use serde::{Deserialize, Serialize};
 use self::arguments::{Arguments, PROGRAM};
 use super::SandboxSpec;
 use crate::{
-    disk::{self, Disk, Found},
+    disk::{self, Disk, Found, Kind},
     error::{IoContext, Result},
-    repo::{self, Kind},
+    repo,
 };
 
 pub(super) const PROBE: &str = "/run/convene/probe";

@@ -10,7 +10,10 @@ use convene_process::{Mechanism, Rules, Sight, places};
 use convene_protocol::Network;
 
 use super::{SandboxSpec, Variables};
-use crate::{disk::Disk, error::Result, repo::Kind};
+use crate::{
+    disk::{Disk, Kind},
+    error::Result,
+};
 
 const DEVICES: [&str; 9] = [
     "/dev/full",

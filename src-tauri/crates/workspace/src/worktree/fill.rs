@@ -12,12 +12,14 @@ use super::{HASHES, Slot, TREE};
 use crate::{
     blocking::Caller,
     dependencies,
-    disk::{self, Disk, Found},
+    disk::{self, Disk, Found, Kind},
     error::{IoContext, Result},
     platform,
-    project::Project,
-    repo::{Entry, Files, Kind, Repo},
-    scan::{Hashes, IGNORE_FILE, Scan},
+    project::{
+        Project,
+        scan::{Hashes, IGNORE_FILE, Scan},
+    },
+    repo::{Entry, Files, Repo},
 };
 
 /// Written when every file of the tree is known to be newer than what was built from its forerunner.

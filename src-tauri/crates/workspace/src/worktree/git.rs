@@ -15,10 +15,9 @@ use git2::{Index, ObjectType};
 
 use super::Held;
 use crate::{
-    disk,
+    disk::{self, Kind},
     error::{GitContext, IoContext, Result},
     project::{History, Project},
-    repo::Kind,
 };
 
 /// The folders of objects that a worktree's repository borrows from.

@@ -8,10 +8,10 @@ use convene_protocol::CommitId;
 use super::{Held, Worktree, fill};
 use crate::{
     dependencies,
-    disk::{self, Found},
+    disk::{self, Found, Kind},
     error::Result,
     likeness::{Likeness, MAX_BYTES, stem},
-    repo::{Entry, Files, Kind},
+    repo::{Entry, Files},
 };
 
 const MAX_NAMED: usize = 20;

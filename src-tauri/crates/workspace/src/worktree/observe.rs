@@ -2,10 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    ffi::OsString,
-    fmt,
     io::{self, Read},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
@@ -16,28 +14,16 @@ use convene_protocol::CheckResult;
 
 use super::{Held, Purpose, Worktree, run::Order};
 use crate::{
-    dependencies,
-    disk::{self, Disk, Found},
+    Probe, dependencies,
+    disk::{self, Disk, Found, Kind},
     error::Result,
     platform,
-    repo::{Kind, Step},
+    repo::Step,
     sandbox::PROBE,
 };
 
 /// The most entries that are looked through for files that a check has written.
 const MAX_ENTRIES: usize = 500_000;
-
-/// What is put beside a check to watch it. Its folder is outside the tree, and new for each check.
-pub trait Probe: fmt::Debug + Send + Sync {
-    /// Programs and other files for its folder, by path.
-    fn files(&self) -> Vec<(String, &'static str)>;
-
-    /// Adds to the check's variables. Both paths are as the check sees them.
-    fn adjust(&self, variables: &mut BTreeMap<OsString, OsString>, probe: &Path, root: &Path);
-
-    /// Whether a file of this name is of interest if the check writes it.
-    fn wants(&self, name: &str) -> bool;
-}
 
 pub struct Observed {
     pub result: CheckResult,

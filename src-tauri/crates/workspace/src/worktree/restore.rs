@@ -7,8 +7,9 @@ use convene_protocol::CommitId;
 
 use super::{Held, Worktree, write::MAX_FILE_BYTES};
 use crate::{
+    disk::Kind,
     error::{GitContext, Result, ToolError},
-    repo::{Entry, Kind, Step},
+    repo::{Entry, Step},
     secrets::{self, Values},
 };
 

@@ -1,12 +1,14 @@
 //! Commands in a worktree. They take turns, since they share its files and its layers.
 
-use std::{fs::File, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap, ffi::OsString, fmt, fs::File, path::Path, sync::Arc, time::Duration,
+};
 
 use convene_documents::decode_lines;
 use convene_process::{Output, Transcript, Watchdog, user_env};
 use convene_protocol::{CheckResult, Exit, FolderError, Resource};
 
-use super::{Probe, Worktree, git, room::require_room};
+use super::{Worktree, git, room::require_room};
 use crate::{
     blocking::blocking,
     error::Result,
@@ -29,6 +31,18 @@ impl Purpose {
             Self::Check => Duration::from_mins(30),
         }
     }
+}
+
+/// What is put beside a check to watch it. Its folder is outside the tree, and new for each check.
+pub trait Probe: fmt::Debug + Send + Sync {
+    /// Programs and other files for its folder, by path.
+    fn files(&self) -> Vec<(String, &'static str)>;
+
+    /// Adds to the check's variables. Both paths are as the check sees them.
+    fn adjust(&self, variables: &mut BTreeMap<OsString, OsString>, probe: &Path, root: &Path);
+
+    /// Whether a file of this name is of interest if the check writes it.
+    fn wants(&self, name: &str) -> bool;
 }
 
 /// One command to run.

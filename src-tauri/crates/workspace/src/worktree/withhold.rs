@@ -13,10 +13,10 @@ use walkdir::WalkDir;
 use super::{Held, Worktree};
 use crate::{
     dependencies,
-    disk::{self, Found},
+    disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result},
     project::MAX_FILE_BYTES,
-    repo::{self, Entry, Files, Kind, Step},
+    repo::{self, Entry, Files, Step},
     secrets::Redactor,
 };
 

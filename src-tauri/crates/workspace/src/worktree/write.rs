@@ -3,7 +3,10 @@
 use convene_documents::{Editable, Format};
 
 use super::{Held, Worktree};
-use crate::{disk::Found, error::ToolError, repo::Kind};
+use crate::{
+    disk::{Found, Kind},
+    error::ToolError,
+};
 
 pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 

@@ -8,9 +8,8 @@ use std::{
 };
 
 use crate::{
-    disk::{self, Disk, Found},
+    disk::{self, Disk, Found, Kind},
     error::{IoContext, Result},
-    repo::Kind,
 };
 
 /// Found once, so that nothing that is later put on the PATH can stand in for it.

@@ -1,0 +1,227 @@
+//! What a run begins with: its members, their sessions and its folder.
+
+use std::{fs, path::Path};
+
+use convene_flow::{Member, Reserve, Setup, role};
+use convene_protocol::{
+    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ModelRef, Provider, ProviderKind,
+    ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
+};
+use convene_store::TeamChat;
+
+use crate::{Engine, new_id};
+
+/// Each costs a line in every one of the controller's steering briefs.
+const MAX_RESERVES: usize = 20;
+
+/// A member's place in a team, which outlasts its agent.
+pub(crate) struct Seat {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub agent: Option<Agent>,
+    pub session: SessionKey,
+}
+
+impl Engine {
+    pub(crate) fn seats(&self, team: &Team, conversation: &TeamChat) -> Result<Vec<Seat>> {
+        let mut seats: Vec<Seat> = Vec::new();
+        for id in &team.member_ids {
+            let agent = self.data.store.agent(id)?;
+            let wanted = match &agent {
+                Some(agent) => agent.handle.clone(),
+                None => self.once_called(id)?.0,
+            };
+            // Agents of different team files can have one handle.
+            let handle = free_handle(wanted.as_str(), |handle| {
+                seats.iter().any(|seat| seat.handle == *handle)
+            });
+            let mut session = format!("agent:{id}:team:{}", team.id);
+            if conversation.number > 1 {
+                session += &format!(":conversation:{}", conversation.number);
+            }
+            seats.push(Seat {
+                id: id.clone(),
+                handle,
+                agent,
+                session: session.into(),
+            });
+        }
+        Ok(seats)
+    }
+
+    /// The project, or the team's scratch folder.
+    pub(crate) fn folder(&self, team: &Team, conversation: &TeamChat) -> Result<String> {
+        // A conversation stays where it has worked, whatever the team's folder has become since.
+        let held = self
+            .runs
+            .latest_in(&conversation.chat)?
+            .map(|driver| driver.read(|run| run.setup().settings.folder.clone()))
+            .transpose()?
+            .flatten();
+        if let Some(folder) = conversation
+            .folder
+            .as_ref()
+            .or(held.as_ref())
+            .or(team.settings.folder.as_ref())
+        {
+            return Ok(folder.clone());
+        }
+        let scratch = self.data.home.join("scratch").join(team.id.as_str());
+        fs::create_dir_all(&scratch).map_err(|error| AppError::data_folder(&scratch, error))?;
+        Ok(scratch.display().to_string())
+    }
+
+    /// Refuses what is sure to fail, while the user still has their message to send again.
+    pub(crate) fn team_setup(&self, team: &Team, conversation: &TeamChat) -> Result<Setup> {
+        let folder = self.folder(team, conversation)?;
+        if !Path::new(&folder).is_dir() {
+            return Err(FolderError::Missing { path: folder }.into());
+        }
+        let (mut members, mut controller) = (Vec::new(), None);
+        for Seat {
+            id,
+            handle,
+            agent,
+            session,
+        } in self.seats(team, conversation)?
+        {
+            let Some(agent) = agent else {
+                let (_, agent) = self.once_called(&id)?;
+                return Err(AppError::MemberGone { agent }.into());
+            };
+            match self.runners.check_runner(&agent, team.settings.local_only) {
+                Err(
+                    error
+                    @ Error::App(AppError::NotLocal { .. } | AppError::OutsideNotLocal { .. }),
+                ) => return Err(error),
+                // The others go on without a member that fails, but not without the controller.
+                Err(error) if id == team.controller_id => return Err(error),
+                _ => {}
+            }
+            if id == team.controller_id {
+                controller = Some(handle.clone());
+            }
+            members.push(self.member(agent, handle, session)?);
+        }
+        Ok(Setup {
+            id: new_id(),
+            chat: conversation.chat.clone(),
+            team: Some(team.id.clone()),
+            controller: controller.ok_or(AppError::ControllerNotMember)?,
+            reserves: self.reserves(team, &members)?,
+            members,
+            excused: self.data.excused(folder.as_ref())?.into_iter().collect(),
+            branch: convene_workspace::branch_of(&self.data.home, folder.as_ref()),
+            settings: TeamSettings {
+                folder: Some(folder),
+                ..team.settings.clone()
+            },
+        })
+    }
+
+    pub(crate) fn personal_setup(&self, agent: Agent, chat: &ChatId) -> Result<Setup> {
+        self.runners.check_runner(&agent, false)?;
+        let controller = agent.handle.clone();
+        Ok(Setup {
+            id: new_id(),
+            chat: chat.clone(),
+            team: None,
+            members: vec![self.member(agent, controller.clone(), chat.as_str().into())?],
+            controller,
+            settings: TeamSettings::default(),
+            reserves: Vec::new(),
+            excused: Default::default(),
+            branch: None,
+        })
+    }
+
+    /// The user's own agents that could join. A team file says itself who its members are.
+    fn reserves(&self, team: &Team, members: &[Member]) -> Result<Vec<Reserve>> {
+        let mut reserves: Vec<Reserve> = Vec::new();
+        let is_own = |team: &Team| team.origin == TeamOrigin::Window;
+        let (teams, agents) = (self.data.store.teams()?, self.data.store.agents()?);
+        let taken: Vec<_> = teams
+            .iter()
+            .filter(|other| !is_own(other))
+            .chain([team])
+            .flat_map(|it| &it.member_ids)
+            .collect();
+        let could_join = |agent: &Agent| {
+            is_own(team)
+                && !taken.contains(&&agent.id)
+                && self
+                    .runners
+                    .check_runner(agent, team.settings.local_only)
+                    .is_ok()
+        };
+        for agent in agents.into_iter().filter(could_join).take(MAX_RESERVES) {
+            let handle = free_handle(agent.handle.as_str(), |handle| {
+                members.iter().any(|it| it.handle == *handle)
+                    || reserves.iter().any(|it| it.speaker.handle == *handle)
+            });
+            let speaker = Speaker {
+                id: agent.id,
+                handle,
+                name: agent.settings.name,
+                scripted: false,
+            };
+            reserves.push(Reserve {
+                speaker,
+                role: agent.settings.role,
+            });
+        }
+        Ok(reserves)
+    }
+
+    fn member(&self, agent: Agent, handle: Handle, session: SessionKey) -> Result<Member> {
+        let (settings, outside) = (&agent.settings, agent.settings.runner.is_outside());
+        let model = settings.models.first().filter(|_| !outside);
+        let provider = model.map(|model| self.data.store.provider(&model.provider));
+        let first = provider.transpose()?.flatten().zip(model);
+        let sees_images = |(provider, model): &(Provider, &ModelRef)| {
+            let known = || self.runners.built_in.sees_images(provider, &model.model);
+            let ProviderSettings { kind, base_url, .. } = &provider.settings;
+            settings.tuning.sees_images.or_else(known).unwrap_or(
+                settings.role == Role::Interpreter
+                    || matches!(kind, ProviderKind::Anthropic | ProviderKind::Gemini)
+                    || base_url.starts_with("https://api.openai.com/"),
+            )
+        };
+        Ok(Member {
+            scripted: first
+                .as_ref()
+                .is_some_and(|(provider, _)| provider.settings.kind == ProviderKind::Sample),
+            sees_images: first.as_ref().is_some_and(sees_images),
+            has_stronger: settings.tuning.stronger.is_some(),
+            outside,
+            unconfined: settings
+                .runner
+                .is_unconfined(convene_protocol::Sandbox::Bubblewrap),
+            system: role::system_prompt(&agent.settings),
+            id: agent.id,
+            handle,
+            name: agent.settings.name,
+            role: agent.settings.role,
+            permissions: agent.settings.permissions,
+            session,
+        })
+    }
+
+    /// The handle and the name of an agent that is gone.
+    fn once_called(&self, id: &AgentId) -> Result<(Handle, String)> {
+        let called = self.data.store.deleted_agent(id)?;
+        Ok(called.unwrap_or_else(|| (id.as_str().into(), id.to_string())))
+    }
+}
+
+/// `wanted`, with a number after it if that is taken.
+pub(crate) fn free_handle(wanted: &str, taken: impl Fn(&Handle) -> bool) -> Handle {
+    let mut handle = Handle::from(wanted);
+    for number in 2.. {
+        if !taken(&handle) {
+            break;
+        }
+        handle = format!("{wanted}-{number}").into();
+    }
+    handle
+}

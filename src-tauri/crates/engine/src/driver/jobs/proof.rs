@@ -1,0 +1,65 @@
+//! The jobs that run checks.
+
+use convene_flow::{Checked, Output, Span};
+use convene_proof::{Answer, Baseline, Question};
+use convene_protocol::{CommitId, Result, Sandbox};
+
+use crate::{driver::RunProject, keys::redaction::redact_proof};
+
+pub(super) async fn baseline(
+    run: &RunProject<'_>,
+    Span { base, head }: &Span,
+    commands: &[String],
+    approved: bool,
+) -> Result<Output> {
+    let prover = run.prover(None).await?;
+    let Baseline {
+        results,
+        known_failures,
+    } = if approved {
+        let baseline = prover.baseline(base, head, commands).await?;
+        prover.lab.environment.require_answers(&baseline.results)?;
+        baseline
+    } else if convene_workspace::sandbox().await != Sandbox::None {
+        prover.preview(base, head, commands).await?
+    } else {
+        // A model wrote them, and nothing would confine them.
+        Baseline::default()
+    };
+    Ok(Output::Baseline {
+        results,
+        known_failures,
+    })
+}
+
+pub(super) async fn prove(
+    run: &RunProject<'_>,
+    of: &Checked,
+    origin: &CommitId,
+    work: &Span,
+    commands: &[String],
+) -> Result<Output> {
+    let task = match of {
+        Checked::Task(task) => Some(task),
+        Checked::Result => None,
+    };
+    let prover = run.prover(task).await?;
+    let question = Question {
+        origin: origin.clone(),
+        base: work.base.clone(),
+        head: work.head.clone(),
+        checks: commands.to_vec(),
+        excused: run.excused()?,
+    };
+    let Answer { checks, mut proof } = prover.prove(&question).await?;
+    prover.lab.environment.require_answers(&checks)?;
+    redact_proof(&run.redactor().await?, &mut proof);
+    // Before the user has it tried again, they may mend what lies outside the project.
+    if task.is_none() {
+        prover.memory.clear();
+    }
+    Ok(Output::Proved {
+        results: checks,
+        proof: Box::new(proof),
+    })
+}

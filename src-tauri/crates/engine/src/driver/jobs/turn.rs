@@ -1,0 +1,171 @@
+//! One turn: a copy of the project, the agent's work in it, and a commit of what it left there.
+
+use std::sync::Arc;
+
+use convene_agent::{Host, Progress, Reply, Turn};
+use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
+use convene_protocol::{AppError, CommitId, Result, TurnId};
+use convene_workspace::{Visit, Worktree};
+
+use super::{
+    capture::{capture, tidy},
+    folder_watch::FolderWatch,
+    host::TurnHost,
+};
+use crate::driver::{RunDriver, RunProject};
+
+pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
+    let (order, chat) = driver.read(|run| (run.order(id), run.setup().chat.clone()))?;
+    let order = order?;
+    let host = TurnHost::new(driver, &order, chat)?;
+    let worked = work(driver, &order, &host).await;
+    let (reply, candidate) = worked.unwrap_or_else(|error| (Err(error), None));
+    let usage = driver.data.store.usage(&driver.id, Some(id))?;
+    let facts = host.facts();
+    Ok(Output::Turn(Box::new(TurnOutput {
+        tools: reply
+            .as_ref()
+            .map(|reply| reply.tools.clone())
+            .unwrap_or_default(),
+        reply: reply.map(|reply| reply.text),
+        began: usage.is_some(),
+        usage: usage.unwrap_or_default(),
+        candidate,
+        messages_read: facts.messages_read,
+        toolless_model: facts.toolless_model,
+        compacted: facts.compacted,
+        warnings: facts.warnings,
+    })))
+}
+
+/// What a failed turn wrote is captured too, so that a retry goes on from it.
+async fn work(
+    driver: &RunDriver,
+    order: &TurnOrder,
+    host: &TurnHost<'_>,
+) -> Result<(Result<Reply>, Option<Candidate>)> {
+    convene_process::user_env::load().await;
+    let settings = driver.read(|run| run.setup().settings.clone())?;
+    let agent = driver.data.store.agent(&order.speaker.id)?;
+    let agent = agent.ok_or_else(|| AppError::MemberGone {
+        agent: order.speaker.name.clone(),
+    })?;
+    driver
+        .shared
+        .runners
+        .check_runner(&agent, settings.local_only)?;
+    let is_outside = agent.settings.runner.is_outside();
+    let mut place = None;
+    if let Some(at) = &order.at {
+        let run = RunProject::open(driver).await?;
+        let worktree = copy(&run, order, at, is_outside).await?;
+        if is_outside {
+            let visit = match (&order.capture, order.turn.purpose.task()) {
+                (Some(_), _) => Visit::Write,
+                (None, Some(_)) => Visit::Inspect,
+                (None, None) => Visit::Discuss,
+            };
+            if let Some(failure) = worktree.admit(visit).await? {
+                host.progress(Progress::Warning(failure.into()));
+            }
+        }
+        host.worktree.get_or_init(|| worktree.clone());
+        place = Some((run, worktree));
+    }
+    let mut turn = Turn {
+        id: order.turn.id.clone(),
+        session: order.session.clone(),
+        agent: order.turn.agent.clone(),
+        system: order.system.clone(),
+        brief: order.turn.brief.clone(),
+        models: Vec::new(),
+        permissions: order.permissions,
+        writing_task: order.capture.is_some(),
+        worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
+        allowed_hosts: settings.allowed_hosts.clone(),
+        secrets: Vec::new(),
+        teammates: order.teammates,
+        board: order.board,
+        schema: order.schema.clone(),
+        images: order.images.clone(),
+        image_store: Some(driver.data.clone()),
+        compact: order.turn.purpose == Purpose::Compact,
+    };
+    let watch = match &place {
+        Some((run, _)) if driver.shared.runners.may_stray(&agent).await? => {
+            Some(FolderWatch::begin(run).await?)
+        }
+        _ => None,
+    };
+    let mut runner = None;
+    let taking = async {
+        let made = driver
+            .shared
+            .runners
+            .runner(&agent, (&settings, order), &mut turn, host);
+        let runner = runner.insert(made.await?);
+        host.showing.withhold(&turn.secrets);
+        runner.take_turn(&turn, host).await
+    };
+    let reply = tokio::select! {
+        reply = taking => reply,
+        error = host.stopwatch.expired(order.limit) => Err(error),
+        never = host.showing.mind_silence(driver.shared.quiet) => match never {},
+        never = host.showing.stream_text() => match never {},
+        never = host.announce_totals() => match never {},
+    };
+    host.showing.send_text();
+    if let Some(watch) = watch {
+        // The turn's work must not be lost to a folder that cannot be read just now.
+        let warning = watch
+            .end()
+            .await
+            .map(|it| it.map(Into::into))
+            .unwrap_or_else(Some);
+        warning
+            .into_iter()
+            .for_each(|it| host.progress(Progress::Warning(it)));
+    }
+    let (Some((run, worktree)), Some(base), Some(task)) =
+        (&place, &order.capture, order.turn.purpose.task())
+    else {
+        return Ok((reply, None));
+    };
+    if let Some(runner) = runner {
+        let leftovers = runner.leftovers(&turn, host).await?;
+        tidy(run, worktree, base, order, &leftovers).await?;
+    }
+    let candidate = capture(run, worktree, base, order, task).await?;
+    run.project
+        .keep(&run.name_of(task)?, &candidate.commit)
+        .await?;
+    Ok((reply, Some(candidate)))
+}
+
+/// The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and share
+/// one; but nothing stops an outside agent from writing.
+async fn copy(
+    run: &RunProject<'_>,
+    order: &TurnOrder,
+    at: &CommitId,
+    outside: bool,
+) -> Result<Worktree> {
+    let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
+    let owner = match purpose.task() {
+        Some(task) if outside && matches!(purpose, Purpose::Review(_)) => {
+            format!("{}/review", run.name_of(task)?)
+        }
+        Some(task) => run.name_of(task)?,
+        None if outside => run.name(order.session.as_str()),
+        None => {
+            return run.worktree(&run.name_of_shared(), at, at.as_str()).await;
+        }
+    };
+    match outside {
+        true => {
+            run.session_worktree(&owner, &order.session, at, stamp)
+                .await
+        }
+        false => run.worktree(&owner, at, stamp).await,
+    }
+}

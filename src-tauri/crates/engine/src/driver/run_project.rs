@@ -1,0 +1,120 @@
+//! A run's project, and the names that its copies and commits have there.
+
+use std::path::Path;
+
+use convene_flow::Run;
+use convene_proof::{Prover, lab::Lab};
+use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId};
+use convene_workspace::{Environment, Project, Redactor, Worktree};
+
+use crate::driver::RunDriver;
+
+/// The user's project, with the names and settings under which one run has copies of it.
+pub(crate) struct RunProject<'a> {
+    driver: &'a RunDriver,
+    pub project: Project,
+}
+
+impl<'a> RunProject<'a> {
+    pub async fn open(driver: &'a RunDriver) -> Result<Self> {
+        let folder = driver.read(|run| run.setup().settings.folder.clone())?;
+        let project = Project::open(
+            &driver.data.home,
+            Path::new(&folder.ok_or(AppError::NotNow)?),
+        )
+        .await?;
+        Ok(Self { driver, project })
+    }
+
+    pub fn name(&self, what: &str) -> String {
+        format!("{}/{what}", self.driver.id)
+    }
+
+    /// Of the copy that turns outside tasks share.
+    pub fn name_of_shared(&self) -> String {
+        self.name("team")
+    }
+
+    /// By its place in the plan, since an id is a model's text.
+    pub fn name_of(&self, task: &TaskId) -> Result<String> {
+        let place = self.driver.read(|run| run.place_of(task))?;
+        let place = place.ok_or_else(|| AppError::TaskNotFound {
+            task: task.to_string(),
+        })?;
+        Ok(self.name(&format!("task-{place}")))
+    }
+
+    /// The user's folder as the run found it.
+    pub fn snapshot(&self) -> Result<CommitId> {
+        let base = self
+            .driver
+            .read(|run| run.result().map(|result| result.base.clone()))?;
+        Ok(base.ok_or(AppError::NotNow)?)
+    }
+
+    pub fn branch(&self) -> Option<String> {
+        convene_workspace::branch_of(&self.driver.data.home, self.project.folder())
+    }
+
+    pub async fn keep(&self, what: &str, commit: &CommitId) -> Result<()> {
+        Ok(self.project.keep(&self.name(what), commit).await?)
+    }
+
+    pub async fn worktree(&self, owner: &str, at: &CommitId, stamp: &str) -> Result<Worktree> {
+        let environment = self.environment()?;
+        let _leasing = self.driver.lease().await;
+        Ok(self
+            .project
+            .worktree(owner, at, stamp, &environment)
+            .await?)
+    }
+
+    pub async fn session_worktree(
+        &self,
+        owner: &str,
+        session: &SessionKey,
+        at: &CommitId,
+        stamp: &str,
+    ) -> Result<Worktree> {
+        let environment = self.environment()?;
+        let _leasing = self.driver.lease().await;
+        Ok(self
+            .project
+            .session_worktree(owner, session.as_str(), at, stamp, &environment)
+            .await?)
+    }
+
+    /// Checks have a copy that no agent works in. They share one unless they may run at once.
+    pub async fn prover(&self, task: Option<&TaskId>) -> Result<Prover> {
+        let at_once = |run: &Run| run.setup().settings.parallel_checks;
+        let owner = match task {
+            Some(task) if self.driver.read(at_once)? => {
+                format!("{}/checks", self.name_of(task)?)
+            }
+            _ => self.name("checks"),
+        };
+        drop(self.driver.lease().await);
+        Ok(Prover {
+            lab: Lab {
+                project: self.project.clone(),
+                owner,
+                environment: self.environment()?,
+            },
+            memory: self.driver.results.clone(),
+        })
+    }
+
+    pub fn excused(&self) -> Result<Vec<String>> {
+        let excused = |run: &Run| run.setup().excused.iter().cloned().collect();
+        self.driver.read(excused)
+    }
+
+    pub async fn redactor(&self) -> Result<Redactor> {
+        Ok(self.project.redactor(&self.environment()?.secrets).await?)
+    }
+
+    pub fn environment(&self) -> Result<Environment> {
+        let settings = self.driver.read(|run| run.setup().settings.clone())?;
+        self.driver.shared.runners.environment(&settings)
+    }
+}

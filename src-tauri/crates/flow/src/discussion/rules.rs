@@ -1,0 +1,161 @@
+//! When a discussion goes on, rests, or turns to planning.
+
+use convene_protocol::{AgentId, AppError, MessageBody, Notice, Result, Speaker};
+
+use crate::{
+    Event, Purpose, Run, Turn,
+    conversation::Note,
+    event::{Course, Stage},
+    reply::{Next, NextStep},
+    rules::Rules,
+};
+
+/// Rounds of discussion for one message of the user's, so that agents cannot agree for ever.
+const MAX_ROUNDS: u32 = 3;
+
+impl Run {
+    pub(crate) fn can_converge(&self) -> bool {
+        let discussing = matches!(
+            self.stage,
+            Stage::Opinions { .. } | Stage::Steer | Stage::Resting { .. }
+        );
+        discussing && self.setup.team.is_some() && !self.conversation.goal.is_empty()
+    }
+
+    /// The members that the controller proposes, while the user can still take them.
+    pub fn line_up(&self) -> Option<&[AgentId]> {
+        self.discussion
+            .line_up
+            .as_deref()
+            .filter(|_| self.is_at_rest() && self.tasks.is_empty())
+    }
+}
+
+impl Rules<'_> {
+    pub fn converge(&mut self) -> Result<()> {
+        if !self.can_converge() {
+            return Err(AppError::NotNow.into());
+        }
+        self.drop_turns(|purpose| matches!(purpose, Purpose::Discuss | Purpose::Steer));
+        self.release_opinions();
+        self.go_on();
+        self.begin_planning();
+        Ok(())
+    }
+
+    pub fn converges_itself(&self) -> bool {
+        (self.setup.settings.auto_approve || self.course == Course::Whole) && self.can_converge()
+    }
+
+    pub fn steer(&mut self, step: NextStep) {
+        let stage = match step {
+            _ if self.user_has_more() => Stage::Steer,
+            NextStep::Discuss if self.setup.advisers().is_empty() => {
+                Stage::Resting { suggested: false }
+            }
+            NextStep::Discuss if self.discussion.rounds >= MAX_ROUNDS => {
+                self.notice(Notice::DiscussionLimit { rounds: MAX_ROUNDS });
+                Stage::Resting { suggested: true }
+            }
+            NextStep::Discuss => Stage::Opinions {
+                due: self.setup.advisers(),
+            },
+            NextStep::Wait => Stage::Resting { suggested: false },
+            NextStep::Converge => Stage::Resting { suggested: true },
+            NextStep::Direct => Stage::Merge,
+        };
+        self.enter(stage);
+    }
+
+    /// The user spoke after the controller's turn began, so its answer is out of date.
+    pub fn user_has_more(&self) -> bool {
+        self.conversation
+            .inbox(&self.setup.controller)
+            .iter()
+            .any(|note| matches!(note, Note::User { .. }))
+    }
+
+    /// Names that are nobody's are passed over: the user sees who is proposed before confirming.
+    pub fn propose_line_up(&mut self, names: &[String]) {
+        let setup = &self.setup;
+        let current: Vec<_> = setup
+            .advisers()
+            .iter()
+            .map(|it| setup.speaker(it))
+            .collect();
+        let known = current
+            .iter()
+            .chain(setup.reserves.iter().map(|it| &it.speaker));
+        let is_named = |speaker: &&Speaker| {
+            let mut names = names
+                .iter()
+                .map(|name| name.trim_start_matches('@').to_lowercase());
+            names.any(|name| name == speaker.handle.as_str().to_lowercase())
+        };
+        let members: Vec<_> = known.filter(is_named).cloned().collect();
+        if !members.is_empty() && members != current {
+            let speaker = setup.speaker(&setup.controller);
+            self.emit(Event::LinedUp {
+                members: members.iter().map(|it| it.id.clone()).collect(),
+            });
+            self.show(MessageBody::LineUp { speaker, members });
+        }
+    }
+
+    pub fn release_opinions(&mut self) {
+        if !self.discussion.withheld.is_empty() {
+            self.emit(Event::Released);
+        }
+    }
+
+    pub fn start_replies(&mut self) {
+        for agent in self.discussion.owed.clone() {
+            self.try_turn(&agent, Purpose::Chat);
+        }
+    }
+
+    /// Passes an agent's words to the members who are to know them.
+    pub fn share(&mut self, turn: &Turn, words: &str) {
+        if words.is_empty() || turn.repairs > 0 {
+            return;
+        }
+        let (handle, text) = (turn.agent.clone(), words.to_owned());
+        match turn.purpose {
+            Purpose::Discuss => self.emit(Event::Withheld { from: handle, text }),
+            Purpose::Steer | Purpose::Summary | Purpose::Synthesis => {
+                self.post(self.setup.advisers(), Note::Member { handle, text })
+            }
+            Purpose::Chat if handle != self.setup.controller => {
+                self.post(
+                    vec![self.setup.controller.clone()],
+                    Note::Member { handle, text },
+                );
+            }
+            _ => {}
+        }
+    }
+
+    /// What failed the controller most likely failed the others too, and may be mended now.
+    pub fn recall_members(&mut self) {
+        if self.stage == Stage::Steer
+            && self.discussion.rounds > 0
+            && !self.discussion.heard
+            && !self.setup.advisers().is_empty()
+        {
+            self.drop_turns(|purpose| *purpose == Purpose::Steer);
+            self.enter(Stage::Opinions {
+                due: self.setup.advisers(),
+            });
+        }
+        self.recall_participants();
+    }
+
+    pub fn steered(&mut self, turn: &Turn, next: Next, is_silent: bool) {
+        if is_silent && next.step == NextStep::Wait {
+            return self.turn_failed(turn, AppError::EmptyAnswer.into());
+        }
+        self.note(turn, next.notes);
+        self.propose_line_up(&next.line_up);
+        self.steer(next.step);
+    }
+}

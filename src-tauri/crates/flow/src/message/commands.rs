@@ -1,0 +1,221 @@
+//! The cheaper and the more deliberate ways to work, which a `/command` chooses.
+
+use convene_protocol::{AppError, Handle, Plan, Result, Role, RoundtableSettings, Slash, Task};
+
+use super::{mention::leading, slash};
+use crate::{
+    Event, Member,
+    event::{Course, Inspected, Stage},
+    roundtable::Table,
+    rules::Rules,
+};
+
+const TITLE_CHARS: usize = 80;
+
+const RUN_TESTS: &str = "Run the project's tests. Report what passes, what fails, and why.";
+
+/// A command that is sure to be carried out.
+pub(crate) enum Command {
+    /// The text may be empty, where the conversation has a goal already.
+    Run(String),
+    Plan(String),
+    Task {
+        text: String,
+        task: Task,
+    },
+    Review(Handle, Option<String>),
+    Research(Vec<Handle>, String),
+    Roundtable(Table),
+    Compact(Vec<Handle>),
+}
+
+impl Rules<'_> {
+    /// `None` for a message that is no command.
+    pub fn understand_command(
+        &self,
+        text: &str,
+        table: Option<&RoundtableSettings>,
+    ) -> Result<Option<Command>> {
+        let (mut named, text) = leading(text, &self.setup.members);
+        let (slash, text) = match (slash::read(text), &self.setup.team) {
+            (Ok(Some(found @ (Slash::Compact, _))), _) | (Ok(Some(found)), Some(_)) => found,
+            (Err(error), Some(_)) if named.is_empty() => return Err(error),
+            // With one agent the rest mean nothing, so they are words like any other.
+            _ => return Ok(None),
+        };
+        let (after, text) = leading(text, &self.setup.members);
+        named.extend(after);
+        let command = slash::name(slash);
+        if slash != Slash::Research && !self.is_at_rest() {
+            return Err(AppError::CommandNotNow { command }.into());
+        }
+        let needs_text = match slash {
+            Slash::Run | Slash::Plan | Slash::Implement => self.conversation.goal.is_empty(),
+            Slash::Research | Slash::Roundtable => true,
+            Slash::Review | Slash::Test | Slash::Compact => false,
+        };
+        if needs_text && text.is_empty() {
+            return Err(AppError::CommandNeedsText { command }.into());
+        }
+        let reader = |roles: &[Role]| {
+            let fitting = self.fitting(&named, roles, |_| true);
+            fitting.unwrap_or_else(|| self.setup.controller.clone())
+        };
+        let text = text.to_owned();
+        Ok(Some(match slash {
+            Slash::Run => Command::Run(text),
+            Slash::Plan => Command::Plan(text),
+            Slash::Implement | Slash::Test => Command::Task {
+                task: self.one_task(slash, &text, &named)?,
+                text,
+            },
+            Slash::Review => {
+                let reviewer = reader(&[Role::Reviewer, Role::Oracle, Role::Architect]);
+                Command::Review(reviewer, Some(text).filter(|text| !text.is_empty()))
+            }
+            Slash::Research if named.is_empty() => Command::Research(
+                vec![reader(&[Role::Researcher, Role::Librarian, Role::Explorer])],
+                text,
+            ),
+            Slash::Research => Command::Research(named, text),
+            Slash::Roundtable => Command::Roundtable(self.lay_table(
+                text,
+                &named,
+                table.unwrap_or(&self.setup.settings.roundtable),
+            )?),
+            Slash::Compact => {
+                // An outside agent keeps its own history.
+                let meant = |member: &&Member| {
+                    !member.outside && (named.is_empty() || named.contains(&member.handle))
+                };
+                Command::Compact(
+                    self.setup
+                        .members
+                        .iter()
+                        .filter(meant)
+                        .map(|it| it.handle.clone())
+                        .collect(),
+                )
+            }
+        }))
+    }
+
+    /// The member that the user names, or else one in the first of these roles that the team has.
+    fn fitting(
+        &self,
+        named: &[Handle],
+        roles: &[Role],
+        able: impl Fn(&Member) -> bool,
+    ) -> Option<Handle> {
+        let members = || self.setup.members.iter().filter(|member| able(member));
+        let found = match named.first() {
+            Some(handle) => members().find(|member| member.handle == *handle),
+            None => roles
+                .iter()
+                .find_map(|role| members().find(|member| member.role == *role)),
+        };
+        found.map(|member| member.handle.clone())
+    }
+
+    fn one_task(&self, slash: Slash, text: &str, named: &[Handle]) -> Result<Task> {
+        let (roles, text, writes): (&[Role], _, _) = match (slash, text) {
+            (Slash::Test, "") => (&[Role::Tester, Role::Implementer], RUN_TESTS, false),
+            (Slash::Test, _) => (&[Role::Tester, Role::Implementer], text, true),
+            (_, "") => (
+                &[Role::Implementer, Role::Fixer],
+                self.conversation.goal.as_str(),
+                true,
+            ),
+            _ => (&[Role::Implementer, Role::Fixer], text, true),
+        };
+        let able = |member: &Member| {
+            self.setup.may_own_tasks(&member.handle) && (member.can_write() || !writes)
+        };
+        let anyone = || {
+            let able = self
+                .setup
+                .members
+                .iter()
+                .filter(|member| named.is_empty() && able(member));
+            able.min_by_key(|member| member.handle == self.setup.controller)
+                .map(|it| it.handle.clone())
+        };
+        Ok(Task {
+            id: "T-1".into(),
+            title: text
+                .lines()
+                .take(1)
+                .flat_map(str::chars)
+                .take(TITLE_CHARS)
+                .collect(),
+            agent: self
+                .fitting(named, roles, able)
+                .or_else(anyone)
+                .ok_or(AppError::NobodyWrites)?,
+            brief: match slash {
+                Slash::Test if writes => format!("Write and run tests: {text}"),
+                _ => text.to_owned(),
+            },
+            writes: Vec::from_iter(writes.then(|| "**".to_owned())),
+            after: Vec::new(),
+            // A failing check goes back to the agent, which is of no use where it may not mend it.
+            checks: self
+                .setup
+                .settings
+                .checks
+                .iter()
+                .filter(|_| writes)
+                .cloned()
+                .collect(),
+            changes_tests: Vec::new(),
+            boost: None,
+        })
+    }
+
+    pub fn obey(&mut self, command: Command, thread: Option<u64>) {
+        let advisers = self.setup.advisers();
+        match command {
+            Command::Run(text) => {
+                self.set_course(Course::Whole, &text);
+                self.enter(Stage::Opinions { due: advisers });
+            }
+            Command::Plan(text) => {
+                self.set_course(Course::PlanOnly, &text);
+                self.enter(Stage::Proposals { due: advisers });
+            }
+            Command::Task { text, task } => {
+                self.set_course(Course::SingleTask, "");
+                if !text.is_empty() || self.conversation.goal.is_empty() {
+                    // The others hear of it as something done, not as something to answer.
+                    self.emit(Event::GoalExtended {
+                        text: task.brief.clone(),
+                    });
+                }
+                self.draft_plan(Plan {
+                    tasks: vec![task],
+                    off_limits: self.conversation.off_limits.clone(),
+                    dissent: Vec::new(),
+                });
+                self.enter(Stage::Approve);
+            }
+            Command::Review(agent, request) => {
+                self.enter(Stage::Inspect {
+                    agent,
+                    subject: request.map(Inspected::Request),
+                });
+            }
+            Command::Research(agents, text) => {
+                self.tell_members(&agents, &format!("Research this: {text}"), thread, true)
+            }
+            Command::Roundtable(table) => self.open_table(table),
+            Command::Compact(due) => self.enter(Stage::Compact { due }),
+        }
+    }
+
+    fn set_course(&mut self, course: Course, goal: &str) {
+        self.emit(Event::CourseSet { course });
+        if !goal.is_empty() {
+            self.extend_goal(goal);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Briefs of planning.
+
+use convene_protocol::CONTROLLER_LINES;
+use serde_json::json;
+
+use crate::{
+    Member, Run,
+    brief::{Brief, describe},
+    proof::brief::baseline,
+};
+
+pub const PLAN: &str = "Propose how to reach the goal, from your role: a few concrete steps, and the risks. \
+You can read the project but not change it.";
+
+const MERGE: &str = "Write the task list for the user to approve. Use as few tasks as do the job.
+- agent: a member's handle. Only members marked \"writes\" can change files.
+- brief: all that the agent needs; it has not seen this discussion.
+- writes: globs from the project's root of what it may change; [] if it only reads. Tasks whose scopes do not overlap run at once.
+- after: ids of the tasks whose results it needs.
+- checks: shell commands, run in the project's root. A task is verified only if they fail without its change, pass with it, and notice when its code is broken; so let it write a test.
+- changes_tests: globs of existing tests that it must edit, skip or delete, if any.
+- boost: only for a risky task, \"model\" or \"effort\", to start it on a stronger model or with more reasoning.
+- offLimits: each path that the user has said to leave alone.
+- dissent: what the proposals disagree on and you could not settle.";
+
+const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";
+
+pub fn owners(brief: &mut Brief, run: &Run) {
+    let setup = &run.setup;
+    let owners = setup
+        .members
+        .iter()
+        .filter(|member| setup.may_own_tasks(&member.handle));
+    brief.list("Who can own a task", owners.map(describe));
+    if setup.is_held_to_small_tasks(&setup.controller) && setup.may_own_tasks(&setup.controller) {
+        brief.say(format!(
+            "A task of your own may change {CONTROLLER_LINES} lines at most."
+        ));
+    }
+}
+
+pub fn merge(brief: &mut Brief, run: &Run) {
+    owners(brief, run);
+    if let Some(Member { handle, .. }) = run.setup.designer() {
+        brief.say(format!(
+            "A task that can change UI files must come after a design task of @{handle}'s."
+        ));
+    }
+    brief.list(
+        "The app runs these on the combined result",
+        &run.setup.settings.checks,
+    );
+    baseline(brief, run, &run.setup.settings.checks);
+    if let Some(draft) = &run.planning.draft {
+        brief.section(
+            "The task list so far. Change what the user asks, and keep the rest",
+            &json!(draft.plan.tasks).to_string(),
+        );
+    }
+    brief.section("Now", MERGE);
+    if run
+        .setup
+        .members
+        .iter()
+        .any(|member| run.setup.reviewer_of(&member.handle).is_some())
+    {
+        brief.say(REVIEWED_ANYWAY);
+    }
+}

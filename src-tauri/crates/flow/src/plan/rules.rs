@@ -1,0 +1,179 @@
+//! A plan on its way to approval.
+
+use std::collections::BTreeSet;
+
+use convene_i18n::in_english;
+use convene_protocol::{AppError, CommitId, Draft, MessageBody, Notice, Phase, Plan, Result, Task};
+use serde_json::Value;
+
+use crate::{
+    Event, Purpose, Run, Turn, design,
+    event::{Course, Stage},
+    plan,
+    reply::{self, Notes},
+    rules::Rules,
+};
+
+const DECLINED: &str = "The user dropped the plan. Nothing of it was done.";
+
+/// Each takes as much of the disk as the project, for a plan that may be declined.
+const MAX_COPIES_AHEAD: usize = 8;
+
+impl Run {
+    /// With what is off limits now, which the user may have edited since.
+    pub(crate) fn current_draft(&self) -> Option<Draft> {
+        let Draft { revision, plan } = self.planning.draft.clone()?;
+        let plan = Plan {
+            off_limits: self.conversation.off_limits.clone(),
+            ..plan
+        };
+        Some(Draft { revision, plan })
+    }
+
+    /// Whatever writes needs the user's approval, unless they have set the team to give its own.
+    pub(crate) fn approves_itself(&self) -> bool {
+        let mut tasks = self
+            .planning
+            .draft
+            .iter()
+            .flat_map(|draft| &draft.plan.tasks);
+        match self.course {
+            Course::PlanOnly => false,
+            Course::SingleTask if tasks.all(|task| task.writes.is_empty()) => true,
+            _ => self.setup.settings.auto_approve,
+        }
+    }
+
+    /// While a plan awaits approval: how many copies of the project its tasks and their checks will use at once,
+    /// and the commit that they start from.
+    pub fn copies_ahead(&self) -> Option<(usize, CommitId)> {
+        let (Stage::Approve, None, Some(draft), Some(result)) = (
+            &self.stage,
+            &self.halt,
+            &self.planning.draft,
+            &self.result.span,
+        ) else {
+            return None;
+        };
+        let count = width(&draft.plan.tasks).min(self.setup.max_parallel());
+        let for_checks = usize::from(self.baseline_lists().next().is_some());
+        Some((
+            count.min(MAX_COPIES_AHEAD) + for_checks,
+            result.head.clone(),
+        ))
+    }
+}
+
+impl Rules<'_> {
+    pub fn begin_planning(&mut self) {
+        self.notice(Notice::Converged);
+        self.enter(Stage::Proposals {
+            due: self.setup.advisers(),
+        });
+    }
+
+    pub fn read_tasks(&self, object: &Value) -> Result<(Plan, Notes), String> {
+        let (mut plan, notes) = reply::tasks(object)?;
+        for task in &mut plan.tasks {
+            if let Some(member) = self.setup.called(task.agent.as_str()) {
+                task.agent = member.handle.clone();
+            }
+        }
+        plan::anchor(&mut plan, &self.setup);
+        Ok((plan, notes))
+    }
+
+    /// The controller's task list. The error is for the model.
+    pub fn task_list(&self, object: &Value) -> Result<(Plan, Notes), String> {
+        let (plan, notes) = self.read_tasks(object)?;
+        plan::validate(&plan, &self.setup).map_err(in_english)?;
+        design::validate(&plan, &self.setup, &self.guide.ui_files).map_err(in_english)?;
+        Ok((plan, notes))
+    }
+
+    pub fn planned(&mut self, turn: &Turn, plan: Plan, notes: Notes) {
+        // An agent's word only ever adds to what is off limits.
+        self.note(turn, notes);
+        let off_limits = self.conversation.off_limits.clone();
+        self.draft_plan(Plan { off_limits, ..plan });
+        self.enter(match self.user_has_more() {
+            true => Stage::Merge,
+            false => Stage::Approve,
+        });
+    }
+
+    pub fn edit_plan(&mut self, revision: u32, mut plan: Plan) -> Result<()> {
+        self.awaits_approval(revision)?;
+        plan::anchor(&mut plan, &self.setup);
+        plan::validate(&plan, &self.setup)?;
+        self.draft_plan(plan);
+        Ok(())
+    }
+
+    pub fn draft_plan(&mut self, plan: Plan) {
+        self.emit(Event::Drafted { plan });
+        if let Some(draft) = self.current_draft() {
+            self.show(MessageBody::Plan {
+                speaker: self.setup.speaker(&self.setup.controller),
+                draft,
+            });
+        }
+    }
+
+    pub fn approve(&mut self, revision: u32) -> Result<()> {
+        let again = !self.tasks.is_empty()
+            && self
+                .planning
+                .draft
+                .as_ref()
+                .is_some_and(|draft| draft.revision == revision);
+        if !again {
+            self.awaits_approval(revision)?;
+            self.go_on();
+            self.begin_execution();
+            // The work begins from the folder as it is now, however long the plan has waited.
+            self.emit(Event::SnapshotOutdated);
+            self.notice(Notice::Approved);
+        }
+        Ok(())
+    }
+
+    pub fn decline(&mut self) -> Result<()> {
+        if !matches!(self.phase(), Phase::Plan | Phase::Approve) {
+            return Err(AppError::NotNow.into());
+        }
+        self.drop_turns(|purpose| matches!(purpose, Purpose::Plan | Purpose::Merge));
+        self.go_on();
+        self.tell_controller(DECLINED.to_owned());
+        self.notice(Notice::Declined);
+        self.enter(Stage::Resting { suggested: false });
+        Ok(())
+    }
+
+    fn awaits_approval(&self, revision: u32) -> Result<()> {
+        match (&self.stage, &self.planning.draft) {
+            (Stage::Approve, Some(draft)) if draft.revision == revision => Ok(()),
+            (Stage::Approve | Stage::Merge, Some(_)) => Err(AppError::PlanChanged.into()),
+            _ => Err(AppError::NotNow.into()),
+        }
+    }
+
+    pub fn begin_execution(&mut self) {
+        self.emit(Event::Approved);
+        self.enter(Stage::Execute);
+    }
+}
+
+/// The most tasks that become ready together, if all take equally long.
+fn width(tasks: &[Task]) -> usize {
+    let (mut waiting, mut done, mut widest) = (Vec::from_iter(tasks), BTreeSet::new(), 0);
+    loop {
+        let is_ready = |task: &mut &Task| task.after.iter().all(|id| done.contains(id));
+        let ready = Vec::from_iter(waiting.extract_if(.., is_ready).map(|task| &task.id));
+        if ready.is_empty() {
+            return widest;
+        }
+        widest = widest.max(ready.len());
+        done.extend(ready);
+    }
+}

@@ -1,0 +1,116 @@
+//! Moves a run on as far as it can go without the result of a job.
+
+use convene_protocol::{Handle, Notice, Phase};
+
+use super::Rules;
+use crate::{
+    Event, Purpose,
+    event::{Course, Halt, Stage},
+};
+
+impl Rules<'_> {
+    pub fn settle(&mut self) {
+        // The user applied or discarded the earlier result while this follow-up was discussed.
+        if self.phase() == Phase::Plan && self.is_settled() {
+            self.emit(Event::SnapshotOutdated);
+        }
+        self.drop_unwanted_answers();
+        if self.halt == Some(Halt::Talking) && self.describe_pictures() {
+            self.start_answers();
+            self.start_replies();
+        }
+        while self.halt.is_none() && !self.awaits_snapshot() {
+            let before = self.history.length;
+            self.start_answers();
+            if self.prepare() {
+                self.start_replies();
+                self.advance();
+                // Last, so that nobody is woken whose turn is about to begin anyway.
+                if self.history.length == before {
+                    self.deliver_letters();
+                }
+            }
+            if self.history.length == before {
+                break;
+            }
+        }
+    }
+
+    fn advance(&mut self) {
+        match self.stage.clone() {
+            Stage::Opinions { due } => {
+                if self.ask_each(&due, Purpose::Discuss) {
+                    self.release_opinions();
+                    self.enter(Stage::Steer);
+                }
+            }
+            Stage::Proposals { due } => {
+                if self.ask_each(&due, Purpose::Plan) {
+                    self.enter(Stage::Merge);
+                }
+            }
+            Stage::Steer => self.ask_controller(Purpose::Steer),
+            Stage::Merge | Stage::Execute if self.baseline_deadline().is_some() => {}
+            Stage::Merge => self.ask_controller(Purpose::Merge),
+            Stage::Repair => self.ask_controller(Purpose::Replan),
+            Stage::Summary if self.course == Course::SingleTask => self.enter(Stage::Finished),
+            Stage::Summary => self.ask_controller(Purpose::Summary),
+            Stage::Execute => {
+                if self.advance_tasks() {
+                    self.end_execution();
+                }
+            }
+            Stage::Roundtable => self.advance_table(),
+            Stage::Synthesis => self.ask_controller(Purpose::Synthesis),
+            Stage::Inspect {
+                agent,
+                subject: Some(_),
+            } => self.try_turn(&agent, Purpose::Inspect),
+            Stage::Compact { due } => {
+                if self.ask_each(&due, Purpose::Compact) {
+                    if !self.discussion.compacted {
+                        self.notice(Notice::NothingToCompact);
+                    }
+                    self.rest();
+                }
+            }
+            Stage::Resting { suggested: true } if self.converges_itself() => self.begin_planning(),
+            Stage::Approve if self.approves_itself() => {
+                if self.setup.settings.auto_approve {
+                    self.notice(Notice::AutoApproved);
+                }
+                self.begin_execution();
+            }
+            Stage::Inspect { .. }
+            | Stage::Resting { .. }
+            | Stage::Approve
+            | Stage::FinalChecks
+            | Stage::Finished => {}
+        }
+    }
+
+    /// Whether all have answered or failed.
+    pub fn ask_each(&mut self, due: &[Handle], purpose: Purpose) -> bool {
+        for agent in due {
+            self.try_turn(agent, purpose.clone());
+        }
+        due.is_empty()
+            && !self
+                .turns
+                .open
+                .iter()
+                .any(|open| open.turn.purpose == purpose)
+    }
+
+    fn ask_controller(&mut self, purpose: Purpose) {
+        self.try_turn(&self.setup.controller.clone(), purpose);
+    }
+
+    /// Ends what a command began. What the user has said to the team meanwhile is still to be answered.
+    pub fn rest(&mut self) {
+        self.enter(match self.user_has_more() {
+            true => Stage::Steer,
+            false => Stage::Resting { suggested: false },
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! How what agents say to each other reaches them.
+
+use std::collections::BTreeSet;
+
+use convene_protocol::{Handle, RequestId, Timestamp, TurnId};
+
+use super::{TalkEvent, brief, pair};
+use crate::{
+    Purpose, Run, Turn, conversation::Note, rules::Rules, task::Status, turn::Interjection,
+};
+
+/// Milliseconds between two wakings of one agent.
+const WAKE_PAUSE: Timestamp = 60_000;
+
+impl Run {
+    /// What a [`crate::Input::Call`] returns to its model, once that is known. An `Err` is a refusal.
+    pub fn result_of(&self, call: &RequestId) -> Option<&Result<String, String>> {
+        self.talk.results.get(call)
+    }
+
+    /// What the user and teammates have sent to a turn while it ran.
+    pub fn messages_for(&self, turn: &TurnId) -> Vec<String> {
+        let messages = self
+            .open_turn(turn)
+            .into_iter()
+            .flat_map(|open| &open.messages);
+        let text = |message: &Interjection| match message {
+            Interjection::User(text) => text.clone(),
+            Interjection::Letter(letter) => brief::letter(letter),
+        };
+        messages.map(text).collect()
+    }
+
+    pub(crate) fn asker_of(&self, call: &RequestId) -> Option<&Turn> {
+        Some(&self.open_turn(&self.talk.consultation(call)?.asker)?.turn)
+    }
+
+    /// The turn at whose next step the agent reads its letters.
+    pub(crate) fn reading_turn(&self, agent: &Handle) -> Option<&Turn> {
+        self.due_turns().find(|turn| {
+            let reads = turn.purpose.takes_inbox() || turn.purpose.task().is_some();
+            turn.agent == *agent && turn.repairs == 0 && reads
+        })
+    }
+
+    /// The earliest time at which teammates may wake the agent.
+    pub(crate) fn wakes_at(&self, agent: &Handle) -> Timestamp {
+        let woken = self.conversation.mail.woken.get(agent);
+        woken.map_or(0, |at| at.saturating_add(WAKE_PAUSE))
+    }
+
+    /// When the next letter that waits out such a pause can be delivered.
+    pub(crate) fn next_waking(&self) -> Option<Timestamp> {
+        let letters = self.conversation.mail.undelivered.iter();
+        let times = letters.map(|letter| self.wakes_at(&letter.to));
+        times.filter(|at| *at > self.history.updated_at).min()
+    }
+
+    pub(crate) fn apply_talk(&mut self, event: TalkEvent, at: Timestamp) {
+        let (talk, mail) = (&mut self.talk, &mut self.conversation.mail);
+        match event {
+            TalkEvent::Consulted { consultation } => {
+                *talk
+                    .questions_asked
+                    .entry(consultation.asking_session.clone())
+                    .or_default() += 1;
+                talk.consultations.push(consultation);
+            }
+            TalkEvent::Returned { call, result } => {
+                talk.consultations.retain(|open| open.call != call);
+                talk.results.insert(call, result);
+            }
+            TalkEvent::Sent { letter } => {
+                *talk
+                    .letters_sent
+                    .entry(pair(&letter.from, &letter.to))
+                    .or_default() += 1;
+                mail.undelivered.push(letter);
+            }
+            TalkEvent::Unread { letter } => mail.undelivered.push(letter),
+            TalkEvent::Delivered { to, turn } => {
+                let letters = mail.undelivered.extract_if(.., |letter| letter.to == to);
+                match self
+                    .turns
+                    .open
+                    .iter_mut()
+                    .find(|open| Some(&open.turn.id) == turn.as_ref())
+                {
+                    Some(open) => open.messages.extend(letters.map(Interjection::Letter)),
+                    None => {
+                        let inbox = self.conversation.inboxes.entry(to.clone()).or_default();
+                        inbox.extend(letters.map(|letter| Note::Letter { letter }));
+                        mail.woken.insert(to, at);
+                    }
+                }
+            }
+        }
+    }
+
+    /// How many questions lead to this turn.
+    pub(crate) fn depth_of(&self, turn: &Turn) -> u32 {
+        match &turn.purpose {
+            Purpose::Ask(call) => self.talk.consultation(call).map_or(0, |it| it.depth),
+            _ => 0,
+        }
+    }
+}
+
+impl Rules<'_> {
+    pub fn deliver_letters(&mut self) {
+        if self.stage.is_blind() {
+            return;
+        }
+        let recipients: BTreeSet<_> = self
+            .conversation
+            .mail
+            .undelivered
+            .iter()
+            .map(|it| it.to.clone())
+            .collect();
+        for to in recipients {
+            if let Some(turn) = self.reading_turn(&to).map(|turn| turn.id.clone()) {
+                self.tell(TalkEvent::Delivered {
+                    to,
+                    turn: Some(turn),
+                });
+            } else if self.setup.member(&to).is_some()
+                && !self.has_task_ahead(&to)
+                && self.wakes_at(&to) <= self.now
+                && self.is_free(&to, &Purpose::Wake)
+            {
+                self.tell(TalkEvent::Delivered {
+                    to: to.clone(),
+                    turn: None,
+                });
+                self.try_turn(&to, Purpose::Wake);
+            }
+        }
+    }
+
+    /// Its letters are most likely meant for that task, whose session is not the one that is woken.
+    fn has_task_ahead(&self, agent: &Handle) -> bool {
+        self.tasks
+            .iter()
+            .any(|task| task.spec.agent == *agent && task.status == Status::Pending)
+    }
+}

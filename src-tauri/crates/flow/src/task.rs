@@ -1,0 +1,247 @@
+//! The tasks of an approved plan, and the attempts at each.
+
+pub(crate) mod advice;
+mod amendments;
+mod attempt;
+pub(crate) mod brief;
+mod claims;
+mod event;
+pub(crate) mod outcome;
+mod recovery;
+mod remedies;
+mod schedule;
+
+use std::{collections::BTreeMap, mem};
+
+use convene_protocol::{
+    CheckedReport, Handle, Recovery, RecoveryAction, Task, TaskActivity, TaskId, TaskState,
+    TaskView, Timestamp, Usage, Verdict,
+};
+
+use crate::add_new;
+
+pub use self::{
+    attempt::{Attempt, Candidate, Claim, Step},
+    event::{End, TaskEvent},
+};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Tasks {
+    /// In the plan's order.
+    list: Vec<TaskRun>,
+    places: BTreeMap<TaskId, usize>,
+    /// What the user has told agents while they worked.
+    pub instructions: Vec<(Handle, String)>,
+}
+
+impl Tasks {
+    pub fn iter(&self) -> std::slice::Iter<'_, TaskRun> {
+        self.list.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub fn place_of(&self, id: &TaskId) -> Option<usize> {
+        self.places.get(id).copied()
+    }
+
+    pub fn get(&self, id: &TaskId) -> Option<&TaskRun> {
+        self.list.get(self.place_of(id)?)
+    }
+
+    pub fn get_mut(&mut self, id: &TaskId) -> Option<&mut TaskRun> {
+        self.list.get_mut(*self.places.get(id)?)
+    }
+
+    pub fn add(&mut self, specs: impl IntoIterator<Item = Task>) {
+        for spec in specs {
+            self.places.insert(spec.id.clone(), self.list.len());
+            self.list.push(TaskRun::new(spec));
+        }
+    }
+}
+
+/// One task, and how it stands.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TaskRun {
+    pub spec: Task,
+    pub status: Status,
+    pub attempt: Attempt,
+    /// Those from before it was reassigned.
+    earlier_attempts: Vec<Attempt>,
+    /// Files outside `writes` that the user has allowed.
+    pub allowed: Vec<String>,
+    /// Those that its agent asked for in vain.
+    pub refused: Vec<String>,
+    pub recoveries: Vec<Recovery>,
+    /// What its agent is to be told, until its next report.
+    pub advice: Vec<String>,
+    /// A reopened task that must succeed before this one goes on.
+    pub waits_for: Option<TaskId>,
+    /// It succeeded once, and was reopened.
+    pub in_result: bool,
+    started_at: Option<Timestamp>,
+    ended_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Status {
+    Pending,
+    Running,
+    Stopped,
+    Ended(End),
+}
+
+impl TaskRun {
+    fn new(spec: Task) -> Self {
+        Self {
+            spec,
+            status: Status::Pending,
+            attempt: Attempt::default(),
+            earlier_attempts: Vec::new(),
+            allowed: Vec::new(),
+            refused: Vec::new(),
+            recoveries: Vec::new(),
+            advice: Vec::new(),
+            waits_for: None,
+            in_result: false,
+            started_at: None,
+            ended_at: None,
+        }
+    }
+
+    /// `place` is the event's in the log.
+    pub fn apply(&mut self, event: TaskEvent, at: Timestamp, place: u64) {
+        let attempt = &mut self.attempt;
+        match event {
+            TaskEvent::Started { base } => {
+                attempt.begin_on(base);
+                self.started_at.get_or_insert(at);
+                (self.status, attempt.since, self.ended_at) = (Status::Running, place, None);
+            }
+            TaskEvent::Captured { candidate } => {
+                add_new(&mut self.allowed, candidate.lock_files.clone());
+                attempt.capture(candidate);
+            }
+            TaskEvent::Moved { step } => (attempt.step, attempt.since) = (step, place),
+            TaskEvent::Judged { checked } => {
+                self.advice.clear();
+                attempt.judge(*checked);
+            }
+            TaskEvent::Rebased { span } => (attempt.work, attempt.reviewed) = (Some(span), None),
+            TaskEvent::Widened { paths } => self.allowed.extend(paths),
+            TaskEvent::Amended { terms } => self.spec = self.spec.clone().with_terms(terms),
+            TaskEvent::FilesRefused { paths } => self.refused.extend(paths),
+            TaskEvent::Taken => attempt.taken = true,
+            TaskEvent::Ended { end } => {
+                (self.status, self.ended_at) = (Status::Ended(end), Some(at))
+            }
+            TaskEvent::Reopened { round } => {
+                (self.status, attempt.round) = (Status::Pending, round);
+                (self.started_at, self.ended_at, self.waits_for) = (None, None, None);
+            }
+            TaskEvent::Reassigned { agent } => {
+                self.spec.agent = agent;
+                self.earlier_attempts.push(mem::take(attempt));
+            }
+            TaskEvent::Advised { text } => self.advice.push(text),
+            TaskEvent::Recovered { recovery } => {
+                if let RecoveryAction::Reopen { task } = &recovery.action {
+                    self.waits_for = Some(task.clone());
+                }
+                self.recoveries.push(recovery);
+            }
+            TaskEvent::Restarted => {
+                (self.in_result, attempt.candidate) = (true, Candidate::default());
+                (attempt.work, attempt.reviewed) = (None, None);
+            }
+            TaskEvent::Stopped => self.status = Status::Stopped,
+            TaskEvent::Resumed => (self.status, attempt.since) = (Status::Running, place),
+        }
+    }
+
+    /// Of all its attempts, oldest first.
+    pub fn reports(&self) -> impl Iterator<Item = &CheckedReport> {
+        let attempts = self.earlier_attempts.iter().chain([&self.attempt]);
+        attempts.flat_map(|attempt| &attempt.reports)
+    }
+
+    pub fn state(&self) -> TaskState {
+        match &self.status {
+            Status::Pending => TaskState::Pending,
+            Status::Running => TaskState::Running,
+            Status::Stopped => TaskState::Stopped,
+            Status::Ended(End::Judged { state }) => *state,
+            Status::Ended(End::Broke { .. }) => TaskState::Failed,
+            Status::Ended(End::Unreachable | End::SkippedByUser) => TaskState::Skipped,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    /// It holds its scope and its copy of the project.
+    pub fn is_under_way(&self) -> bool {
+        matches!(self.status, Status::Running | Status::Stopped)
+    }
+
+    pub fn can_be_mended(&self) -> bool {
+        self.state().succeeded() && self.writes()
+    }
+
+    /// Blocked or partial, if that is what its agent last said.
+    pub fn unfinished_state(&self) -> Option<TaskState> {
+        match self.latest_report()?.verdict {
+            Verdict::Accepted { state } if !state.succeeded() => Some(state),
+            _ => None,
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        !self.spec.writes.is_empty()
+    }
+
+    /// The report that its agent has to answer for.
+    pub fn latest_report(&self) -> Option<&CheckedReport> {
+        self.attempt.reports.last()
+    }
+
+    pub fn was_asked_for_test(&self) -> bool {
+        let mut verdicts = self.reports().map(|checked| &checked.verdict);
+        verdicts.any(|verdict| *verdict == Verdict::TestWanted)
+    }
+
+    pub fn view(&self, at_work: bool, asking: bool, can_be_taken: bool, usage: Usage) -> TaskView {
+        let activity = match self.attempt.step {
+            _ if asking => TaskActivity::Asking,
+            Step::Recovering => TaskActivity::Recovering,
+            Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
+            Step::Working => TaskActivity::Working,
+            Step::Checking(_) | Step::Deciding(_) => TaskActivity::Checking,
+            Step::Reviewing(_) => TaskActivity::Reviewing,
+            Step::Rebasing | Step::Merging(_) => TaskActivity::Merging,
+        };
+        TaskView {
+            task: self.spec.clone(),
+            state: if self.is_running() && !at_work {
+                TaskState::Stopped
+            } else {
+                self.state()
+            },
+            activity: (self.is_running() && at_work).then_some(activity),
+            reports: self.reports().cloned().collect(),
+            error: match &self.status {
+                Status::Ended(End::Broke { error }) => Some(error.clone()),
+                _ => None,
+            },
+            recoveries: self.recoveries.clone(),
+            can_be_taken,
+            usage,
+            started_at: self.started_at,
+            ended_at: self.ended_at,
+        }
+    }
+}

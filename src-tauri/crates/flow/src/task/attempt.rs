@@ -1,0 +1,147 @@
+//! One agent's go at a task: its work, and its reports round by round.
+
+use convene_protocol::{
+    CheckedReport, CommitId, Evidence, Fault, FileChange, Finding, Review, Severity, TeamReport,
+    Verdict,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Span;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub step: Step,
+    /// Where in the log it came to this step, which is its place in the queues for checks and merges.
+    pub since: u64,
+    /// Counted from 1.
+    pub round: u32,
+    pub work: Option<Span>,
+    pub candidate: Candidate,
+    /// Its work as the reviewer last saw it.
+    pub reviewed: Option<CommitId>,
+    /// The user wants its work merged as it is.
+    pub taken: bool,
+    pub reports: Vec<CheckedReport>,
+}
+
+impl Default for Attempt {
+    fn default() -> Self {
+        Self {
+            step: Step::Working,
+            since: 0,
+            round: 1,
+            work: None,
+            candidate: Candidate::default(),
+            reviewed: None,
+            taken: false,
+            reports: Vec::new(),
+        }
+    }
+}
+
+impl Attempt {
+    /// Work that is there stays on its own base until it is rebased or merged.
+    pub(super) fn begin_on(&mut self, base: CommitId) {
+        if self.work.as_ref().is_none_or(|work| work.base == work.head) {
+            let head = base.clone();
+            self.work = Some(Span { base, head });
+        }
+    }
+
+    pub(super) fn capture(&mut self, candidate: Candidate) {
+        if let Some(work) = &mut self.work {
+            work.head = candidate.commit.clone();
+        }
+        self.candidate = candidate;
+    }
+
+    pub(super) fn judge(&mut self, checked: CheckedReport) {
+        self.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
+        (self.step, self.taken) = (Step::Working, false);
+        if checked.evidence.review.is_some() {
+            self.reviewed = Some(self.candidate.commit.clone());
+        }
+        self.reports.push(checked);
+    }
+
+    pub fn has_failed_a_round(&self) -> bool {
+        // A conflict is no fault of the work.
+        self.reports.iter().any(|checked| match &checked.verdict {
+            Verdict::SentBack { fault } | Verdict::Failed { fault } => {
+                !matches!(fault, Fault::Conflict { .. })
+            }
+            Verdict::Accepted { .. } | Verdict::TestWanted => false,
+        })
+    }
+
+    /// Whether its copy holds just what was captured, and not that moved onto another result.
+    pub fn holds_candidate(&self) -> bool {
+        (self.work.as_ref()).is_some_and(|work| work.head == self.candidate.commit)
+    }
+
+    /// What the latest review wants fixed.
+    pub fn open_findings(&self) -> Vec<&Finding> {
+        let reviews = self.reports.iter().rev();
+        let latest = reviews
+            .filter_map(|checked| checked.evidence.review.as_ref())
+            .next();
+        latest.map(serious).unwrap_or_default()
+    }
+}
+
+/// What a writing task's worktree held when a turn ended, against the task's base.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Candidate {
+    pub commit: CommitId,
+    pub files: Vec<FileChange>,
+    /// Files that still hold conflict markers.
+    pub conflicted: Vec<String>,
+    /// Files that would get a placeholder, and not the secret that it stands for.
+    pub placeholders: Vec<String>,
+    /// Files that are off limits, and that are now as the user's folder has them.
+    pub restored: Vec<String>,
+    /// Ignored paths to which the task has moved files of the project.
+    pub moved_to_ignored: Vec<String>,
+    /// Other ignored paths that its agent has left, and that no check sees.
+    pub ignored: Vec<String>,
+    /// Lock files that the set-up command has brought up to date with the task's manifests.
+    pub lock_files: Vec<String>,
+    /// Empty unless a reviewer will read it.
+    pub patch: String,
+    /// The same, against what the reviewer last saw.
+    pub patch_since_review: String,
+}
+
+/// Where an attempt is on its way from work to merge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "name", content = "claim", rename_all = "snake_case")]
+pub enum Step {
+    /// Its unfinished work is being moved onto the result as it is now.
+    Rebasing,
+    Working,
+    Recovering,
+    Checking(Box<Claim>),
+    /// The user is asked about the files that it needs, or the tests that it has changed.
+    Deciding(Box<Claim>),
+    Reviewing(Box<Claim>),
+    Merging(Box<Claim>),
+}
+
+/// A REPORT, and what has been found so far.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub report: TeamReport,
+    pub evidence: Evidence,
+}
+
+/// The findings that cost a round.
+pub(crate) fn serious(review: &Review) -> Vec<&Finding> {
+    match review {
+        Review::Done { findings, .. } => findings
+            .iter()
+            .filter(|it| it.severity != Severity::Minor)
+            .collect(),
+        Review::NotReviewed { .. } => Vec::new(),
+    }
+}

@@ -1,0 +1,338 @@
+//! A REPORT's way to its verdict: boundaries, checks, review and the merge.
+
+use convene_protocol::{
+    Action, BoardFile, CONTROLLER_LINES, CheckResult, CheckedReport, Conclusion, Doubt, Evidence,
+    Exit, Fault, FileChange, MAX_ROUNDS, MessageBody, Notice, Proof, ReportStatus, Review, TaskId,
+    TaskState, TeamReport, TestChange, Verdict,
+};
+use serde_json::Value;
+
+use super::{Claim, End, Step, TaskRun, attempt::serious};
+use crate::{
+    Event, Lift, Merged, TaskEvent, Turn, board, proof::is_same_change, reply, rules::Rules,
+    scope::Scope,
+};
+
+/// A shell's exit status for a command that it cannot find.
+const NOT_FOUND: Exit = Exit::Code { code: 127 };
+
+impl Rules<'_> {
+    /// The error is for the model.
+    pub fn reported(&mut self, turn: &Turn, id: &TaskId, object: &Value) -> Result<(), String> {
+        let files = reply::board_files(object);
+        files
+            .iter()
+            .try_for_each(|file| board::check_length(&file.1))?;
+        let number = self.task(id).map_or(0, |task| task.reports().count()) + 1;
+        let report = reply::report(object, id, &turn.agent, number)?;
+        for (topic, text) in files {
+            self.write_for(turn, &topic, text);
+        }
+        self.examine(self.claim_of(report));
+        Ok(())
+    }
+
+    /// A report, with what is known of the task's work before anything is run.
+    pub fn claim_of(&self, report: TeamReport) -> Claim {
+        let files = self
+            .task(&report.task_id)
+            .map(|it| &it.attempt.candidate.files);
+        let unopened_links =
+            self.unopened_links(&Vec::from_iter(report.lines().cloned()).join("\n"));
+        let own = |file: &&BoardFile| {
+            file.run == self.setup.id && file.task.as_ref() == Some(&report.task_id)
+        };
+        let board_files = self
+            .board_files()
+            .filter(own)
+            .map(|file| file.name.clone())
+            .collect();
+        let evidence = Evidence {
+            unopened_links,
+            board_files,
+            files: files.cloned().unwrap_or_default(),
+            ..Evidence::default()
+        };
+        Claim { report, evidence }
+    }
+
+    /// Sets a claim on its way from the start.
+    pub fn examine(&mut self, claim: Claim) {
+        if self.ask_for_files(&claim) {
+            return;
+        }
+        match claim.report.status {
+            ReportStatus::Partial => self.unfinished(claim, TaskState::Partial),
+            ReportStatus::Blocked => self.unfinished(claim, TaskState::Blocked),
+            ReportStatus::Done => self.unless_at_fault(claim, |rules, claim| {
+                rules.move_to(
+                    &claim.report.task_id.clone(),
+                    Step::Checking(Box::new(claim)),
+                );
+            }),
+        }
+    }
+
+    /// Holds the real diff to the task's boundaries, whatever wrote it.
+    pub fn unless_at_fault(&mut self, claim: Claim, go_on: impl FnOnce(&mut Self, Claim)) {
+        let id = claim.report.task_id.clone();
+        let Some(task) = self.task(&id) else { return };
+        let guard = match self.guard(Some(task)) {
+            Ok(guard) => guard,
+            Err(error) => return self.break_task(&id, error),
+        };
+        let paths = claim.evidence.files.iter().map(|file| file.path.clone());
+        let paths = paths.filter(|path| !task.attempt.candidate.restored.contains(path));
+        let off_limits: Vec<_> = paths
+            .clone()
+            .filter(|path| guard.is_off_limits(path))
+            .collect();
+        let outside: Vec<_> = paths.filter(|path| guard.is_outside(path)).collect();
+        // Lines cannot measure a binary file, so it is too much by itself.
+        let size = |file: &FileChange| match file.binary {
+            true => CONTROLLER_LINES + 1,
+            false => file.added.max(file.removed),
+        };
+        let lines = claim
+            .evidence
+            .files
+            .iter()
+            .map(size)
+            .fold(0, u32::saturating_add);
+        let fault = if !off_limits.is_empty() {
+            Fault::OffLimits { paths: off_limits }
+        } else if !task.attempt.candidate.conflicted.is_empty() {
+            Fault::Conflict {
+                paths: task.attempt.candidate.conflicted.clone(),
+            }
+        } else if !task.attempt.candidate.placeholders.is_empty() {
+            Fault::Placeholders {
+                paths: task.attempt.candidate.placeholders.clone(),
+            }
+        } else if task.attempt.taken {
+            return go_on(self, claim);
+        } else if !task.attempt.candidate.moved_to_ignored.is_empty() {
+            Fault::Ignored {
+                paths: task.attempt.candidate.moved_to_ignored.clone(),
+            }
+        } else if !outside.is_empty() {
+            Fault::OutsideScope { paths: outside }
+        } else if lines > CONTROLLER_LINES && self.setup.is_held_to_small_tasks(&task.spec.agent) {
+            Fault::TooLarge { lines }
+        } else if task.writes() && !task.in_result && claim.evidence.files.is_empty() {
+            Fault::NothingChanged
+        } else {
+            return go_on(self, claim);
+        };
+        self.reject(claim, fault);
+    }
+
+    pub fn reviewed(&mut self, id: &TaskId, review: Review) {
+        let Some(mut claim) = self.claim(id) else {
+            return;
+        };
+        let passes = serious(&review).is_empty();
+        claim.evidence.review = Some(review);
+        if passes {
+            self.move_to(id, Step::Merging(Box::new(claim)));
+        } else {
+            self.reject(claim, Fault::ReviewFindings);
+        }
+    }
+
+    pub fn merged(
+        &mut self,
+        id: &TaskId,
+        Merged {
+            span,
+            changes,
+            conflicts,
+        }: Merged,
+    ) {
+        let Some(claim) = self.claim(id) else { return };
+        if conflicts.is_empty() {
+            self.emit(Event::ResultMoved { span, changes });
+            self.emit(Event::ArtifactsAdded {
+                paths: claim
+                    .evidence
+                    .files
+                    .iter()
+                    .map(|file| file.path.clone())
+                    .collect(),
+            });
+            self.succeed(claim);
+        } else {
+            self.change(id, TaskEvent::Rebased { span });
+            self.reject(claim, Fault::Conflict { paths: conflicts });
+        }
+    }
+
+    pub fn claim(&self, id: &TaskId) -> Option<Claim> {
+        match &self.task(id)?.attempt.step {
+            Step::Rebasing | Step::Working | Step::Recovering => None,
+            Step::Checking(claim)
+            | Step::Deciding(claim)
+            | Step::Reviewing(claim)
+            | Step::Merging(claim) => Some(*claim.clone()),
+        }
+    }
+
+    pub fn succeed(&mut self, claim: Claim) {
+        let id = claim.report.task_id.clone();
+        let state = match claim.evidence.proof.as_ref().map(|proof| proof.conclusion) {
+            _ if self.task(&id).is_some_and(|task| task.attempt.taken) => TaskState::Taken,
+            Some(Conclusion::Proven) => TaskState::Verified,
+            _ if claim.evidence.checks.is_empty() => TaskState::Unchecked,
+            _ => TaskState::Unproven,
+        };
+        self.judge(claim, Verdict::Accepted { state });
+        self.end_task(&id, End::Judged { state });
+    }
+
+    fn unfinished(&mut self, claim: Claim, state: TaskState) {
+        let id = claim.report.task_id.clone();
+        self.judge(claim, Verdict::Accepted { state });
+        self.recover_or_end(&id);
+    }
+
+    pub fn reject(&mut self, claim: Claim, fault: Fault) {
+        let (id, agent) = (claim.report.task_id.clone(), claim.report.agent_id.clone());
+        if self
+            .task(&id)
+            .is_some_and(|task| task.attempt.round < MAX_ROUNDS)
+        {
+            let before = self.task(&id).map(|task| self.lift(task));
+            self.judge(claim, Verdict::SentBack { fault });
+            match self.task(&id).map(|task| self.lift(task)) {
+                now if now == before => {}
+                Some(Lift {
+                    stronger_model: true,
+                    ..
+                }) => self.notice(Notice::StrongerModel { task: id }),
+                _ => self.notice(Notice::MoreEffort { task: id }),
+            }
+            return;
+        }
+        self.judge(
+            claim,
+            Verdict::Failed {
+                fault: fault.clone(),
+            },
+        );
+        self.end_task(
+            &id,
+            End::Judged {
+                state: TaskState::Failed,
+            },
+        );
+        // Its agent insists on these files, so the user gets to decide. No turn waits for that.
+        if let Fault::OutsideScope { paths } = fault {
+            self.ask_about_work(agent, Some(id), Action::KeepOutsideScope { paths });
+        }
+    }
+
+    pub fn judge(&mut self, Claim { report, evidence }: Claim, verdict: Verdict) {
+        let Some(task) = self.task(&report.task_id) else {
+            return;
+        };
+        let speaker = self.setup.speaker(&report.agent_id);
+        let checked = Box::new(CheckedReport {
+            title: task.spec.title.clone(),
+            round: task.attempt.round,
+            report,
+            evidence,
+            verdict,
+        });
+        self.change(
+            checked.task(),
+            TaskEvent::Judged {
+                checked: checked.clone(),
+            },
+        );
+        self.show(MessageBody::Report { speaker, checked });
+    }
+
+    /// There is no proof where there was neither a check nor a change.
+    pub fn checked(&mut self, id: &TaskId, results: Vec<CheckResult>, proof: Option<Proof>) {
+        let (Some(mut claim), Some(task)) = (self.claim(id), self.task(id)) else {
+            return;
+        };
+        claim.evidence.checks = results;
+        claim.evidence.proof = proof.map(|mut proof| {
+            let only_passes = Conclusion::Unproven {
+                doubt: Doubt::NothingChanged,
+            };
+            if !task.writes() && proof.conclusion == only_passes && proof.known_failures.is_empty()
+            {
+                proof.conclusion = Conclusion::Proven;
+            }
+            // The team's checks will show whether an edit does harm, as none of its own can.
+            if task.spec.checks.is_empty() && !self.setup.settings.checks.is_empty() {
+                proof
+                    .changed_tests
+                    .retain(|it| it.how != TestChange::Edited);
+            }
+            proof
+        });
+        self.weigh(claim);
+    }
+
+    /// Takes a claim on from its proof, as far as the user's word on changed tests lets it go.
+    pub fn weigh(&mut self, mut claim: Claim) {
+        let id = claim.report.task_id.clone();
+        let Some(task) = self.task(&id) else { return };
+        let Some(proof) = &mut claim.evidence.proof else {
+            return self.succeed(claim);
+        };
+        if proof.conclusion == Conclusion::CheckFailed {
+            return self.fail_check(claim);
+        }
+        let wants_test = matches!(proof.conclusion, Conclusion::Unproven { .. })
+            && proof.is_testable
+            && !task.was_asked_for_test();
+
+        let planned = Scope::new(&task.spec.changes_tests).ok();
+        let mut by_plan = Vec::new();
+        for test in &mut proof.changed_tests {
+            let mut allowed = self.conversation.allowed_tests.iter();
+            test.allowed = allowed.any(|allowed| is_same_change(allowed, test));
+            if !test.allowed && planned.as_ref().is_some_and(|it| it.covers(&test.path)) {
+                test.allowed = true;
+                by_plan.push(test.clone());
+            }
+        }
+        let tests: Vec<_> = proof.disputed_tests().cloned().collect();
+        if !by_plan.is_empty() {
+            self.emit(Event::TestsAllowed { tests: by_plan });
+        }
+
+        if !tests.is_empty() {
+            let report = &claim.report;
+            let said = [&report.test_notes, &report.result];
+            let reason = said.into_iter().find(|lines| !lines.is_empty());
+            let reason = reason.map(|lines| lines.join("\n")).unwrap_or_default();
+            let action = Action::ChangeTests { tests, reason };
+            self.ask_about_work(report.agent_id.clone(), Some(id.clone()), action);
+            self.move_to(&id, Step::Deciding(Box::new(claim)));
+        } else if wants_test {
+            self.judge(claim, Verdict::TestWanted);
+        } else if claim.evidence.files.is_empty() {
+            self.succeed(claim);
+        } else {
+            self.move_to(&id, Step::Reviewing(Box::new(claim)));
+        }
+    }
+
+    /// A check that cannot run at all is likelier to be mistyped than the work is to be wrong, so
+    /// the controller looks at it before the agent spends its rounds.
+    fn fail_check(&mut self, claim: Claim) {
+        let id = claim.report.task_id.clone();
+        let mut failed = claim.evidence.checks.iter().filter(|it| !it.passed());
+        let cannot_run = failed.all(|it| it.exit == NOT_FOUND || it.tests.ran_nothing());
+        self.reject(claim, Fault::CheckFailed);
+        let is_first = |task: &TaskRun| task.is_running() && task.recoveries.is_empty();
+        if cannot_run && self.task(&id).is_some_and(is_first) {
+            self.move_to(&id, Step::Recovering);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What the user can do about a task that has not succeeded.
+
+use convene_protocol::{AppError, Notice, Remedy, Result, Task, TaskId};
+
+use super::{End, Status, TaskRun};
+use crate::{
+    Purpose, Run, TaskEvent,
+    event::{Halt, Stage},
+    plan,
+    rules::Rules,
+};
+
+impl Run {
+    /// Whether the user can have a task's work merged although it has not succeeded.
+    pub(crate) fn can_take(&self, task: &TaskRun) -> bool {
+        let is_allowed = |guard: crate::WriteGuard| {
+            let mut paths = task.attempt.candidate.files.iter().map(|file| &file.path);
+            paths.all(|path| {
+                !guard.is_off_limits(path) || task.attempt.candidate.restored.contains(path)
+            })
+        };
+        matches!(task.status, Status::Ended(_))
+            && !task.state().succeeded()
+            && !self.is_settled()
+            && task.attempt.holds_candidate()
+            && task.latest_report().is_some()
+            && !task.attempt.candidate.files.is_empty()
+            && task.attempt.candidate.conflicted.is_empty()
+            && self.guard(Some(task)).is_ok_and(is_allowed)
+    }
+}
+
+impl Rules<'_> {
+    pub fn remedy(&mut self, id: &TaskId, remedy: Remedy) -> Result<()> {
+        let task = self.task(id).ok_or_else(|| AppError::TaskNotFound {
+            task: id.to_string(),
+        })?;
+        match (&remedy, &task.status) {
+            _ if task.state().succeeded() => return Err(AppError::NotNow.into()),
+            (Remedy::Stop, Status::Stopped) => return Ok(()),
+            // It stopped with its whole run, and goes on with that.
+            (Remedy::Retry, Status::Running) if self.halt != Some(Halt::Budget) => {
+                self.go_on();
+                return Ok(());
+            }
+            (Remedy::Stop, Status::Running)
+            | (Remedy::Retry, Status::Stopped | Status::Ended(_)) => {}
+            (Remedy::Stop | Remedy::Retry, _) => return Err(AppError::NotNow.into()),
+            (Remedy::Take, _) if !self.can_take(task) => return Err(AppError::NotNow.into()),
+            (Remedy::Reassign { .. } | Remedy::Skip | Remedy::Amend { .. } | Remedy::Take, _) => {}
+        }
+        let stopped = task.status == Status::Stopped;
+        self.may_reopen()?;
+        if let Remedy::Reassign { agent } = &remedy {
+            plan::validate_task(
+                &Task {
+                    agent: agent.clone(),
+                    ..task.spec.clone()
+                },
+                &self.setup,
+            )?;
+        }
+        let task = id.clone();
+        let its_turn = |purpose: &Purpose| purpose.subject() == Some(id);
+        match remedy {
+            Remedy::Stop => {
+                // Its own turn waits to go on. The controller's session is needed for other things.
+                self.drop_turns(|purpose| *purpose == Purpose::Recover(id.clone()));
+                self.change(&task, TaskEvent::Stopped);
+                self.notice(Notice::TaskStopped { task });
+            }
+            Remedy::Retry if stopped => {
+                self.change(&task, TaskEvent::Resumed);
+                self.notice(Notice::TaskResumed { task });
+                self.go_on();
+            }
+            Remedy::Retry => {
+                self.notice(Notice::TaskRetried { task });
+                self.reopen(id, 1);
+            }
+            Remedy::Reassign { agent } => {
+                self.drop_turns(its_turn);
+                self.notice(Notice::TaskReassigned {
+                    task: task.clone(),
+                    agent: self.setup.speaker(&agent).name,
+                });
+                self.change(&task, TaskEvent::Reassigned { agent });
+                self.reopen(id, 1);
+            }
+            Remedy::Amend { terms } => return self.edit_terms(id, terms),
+            Remedy::Take => self.take_as_is(id),
+            Remedy::Skip => {
+                self.drop_turns(its_turn);
+                self.end_task(id, End::SkippedByUser);
+                self.notice(Notice::TaskSkipped { task });
+            }
+        }
+        Ok(())
+    }
+
+    /// Once the user has taken the result or thrown it away, more work is a follow-up.
+    pub fn may_reopen(&self) -> Result<()> {
+        match self.is_settled() {
+            true => Err(AppError::ResultSettled.into()),
+            false => Ok(()),
+        }
+    }
+
+    /// All that did not succeed, but for what the user chose to skip.
+    pub fn try_again(&mut self) {
+        let tried = |status: &Status| {
+            matches!(
+                status,
+                Status::Ended(End::Judged { .. } | End::Broke { .. })
+            )
+        };
+        let failed = self
+            .tasks
+            .iter()
+            .filter(|task| tried(&task.status) && !task.state().succeeded());
+        let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
+        if failed.is_empty() && !self.result_passes() {
+            self.enter(Stage::FinalChecks);
+        }
+        for task in failed {
+            self.reopen(&task, 1);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Which tasks start, what each does next, and how one ends or is reopened.
+
+use convene_protocol::{Boost, Error, Notice, TaskId};
+
+use super::{End, Status, Step, TaskRun, advice, outcome::outcome_of};
+use crate::{Event, Lift, Purpose, Run, Span, TaskEvent, event::Stage, rules::Rules, scope};
+
+impl Rules<'_> {
+    /// Whether every task has ended or cannot start.
+    pub fn advance_tasks(&mut self) -> bool {
+        let before = self.history.length;
+        for task in self.ids(TaskRun::is_running) {
+            self.advance_task(&task);
+        }
+        self.start_ready_tasks();
+        if self.history.length > before || self.tasks.iter().any(TaskRun::is_under_way) {
+            return false;
+        }
+        for task in self.ids(|task| task.status == Status::Pending) {
+            let end = self.reported_end(&task);
+            self.change(&task, TaskEvent::Ended { end });
+        }
+        true
+    }
+
+    pub fn ids(&self, wanted: impl Fn(&TaskRun) -> bool) -> Vec<TaskId> {
+        self.tasks
+            .iter()
+            .filter(|task| wanted(task))
+            .map(|task| task.spec.id.clone())
+            .collect()
+    }
+
+    fn start_ready_tasks(&mut self) {
+        let Some(base) = self.result.span.as_ref().map(|result| result.head.clone()) else {
+            return;
+        };
+        let succeeded = |id| self.task(id).is_some_and(|task| task.state().succeeded());
+        let mut running: Vec<_> = self
+            .tasks
+            .iter()
+            .filter(|task| task.is_under_way())
+            .collect();
+        let already = running.len();
+        // Each holds a copy of the project, also while it waits for its checks.
+        let held_up = running
+            .iter()
+            .filter(|task| !task.is_running() || self.task_is_asking(&task.spec.id));
+        let most = self.setup.max_parallel().saturating_mul(2) + held_up.count();
+        for task in self
+            .tasks
+            .iter()
+            .filter(|task| task.status == Status::Pending)
+        {
+            if running.len() >= most {
+                break;
+            }
+            let clashes = |other: &&TaskRun| scope::overlap(&task.spec.writes, &other.spec.writes);
+            // One that has reported before has the work of those it comes after, even if they are reopened.
+            let after = task
+                .spec
+                .after
+                .iter()
+                .filter(|_| task.reports().next().is_none());
+            if after.chain(&task.waits_for).all(succeeded) && !running.iter().any(clashes) {
+                running.push(task);
+            }
+        }
+        let ready: Vec<_> = running[already..]
+            .iter()
+            .map(|task| task.spec.id.clone())
+            .collect();
+        for task in ready {
+            self.change(&task, TaskEvent::Started { base: base.clone() });
+            let behind = |task: &TaskRun| {
+                task.attempt.step == Step::Working
+                    && task
+                        .attempt
+                        .work
+                        .as_ref()
+                        .is_some_and(|work| work.base != base)
+            };
+            if self.task(&task).is_some_and(behind) {
+                self.move_to(&task, Step::Rebasing);
+            }
+        }
+    }
+
+    fn advance_task(&mut self, id: &TaskId) {
+        let Some(task) = self.task(id) else { return };
+        let author = task.spec.agent.clone();
+        let reviewer = self
+            .setup
+            .reviewer_of(&author)
+            .map(|member| member.handle.clone());
+        match (&task.attempt.step, reviewer) {
+            _ if self.task_is_asking(id) => {}
+            (Step::Recovering, _) => {
+                self.try_turn(&self.setup.controller.clone(), Purpose::Recover(id.clone()))
+            }
+            (Step::Working, _) if task.latest_report().is_some() => {
+                self.try_turn(&author, Purpose::Fix(id.clone()))
+            }
+            (Step::Working, _) => self.try_turn(&author, Purpose::Execute(id.clone())),
+            (Step::Checking(claim), _)
+                if task.spec.checks.is_empty() && claim.evidence.files.is_empty() =>
+            {
+                self.checked(id, Vec::new(), None)
+            }
+            // Its request went when it was skipped or stopped with its run, or its terms have changed.
+            (Step::Deciding(claim), _) => self.examine(*claim.clone()),
+            (Step::Rebasing | Step::Checking(_), _) => {}
+            (Step::Reviewing(_), Some(reviewer)) => {
+                self.try_turn(&reviewer, Purpose::Review(id.clone()))
+            }
+            (Step::Reviewing(claim), None) => self.move_to(id, Step::Merging(claim.clone())),
+            // The user may have drawn a new boundary since the report.
+            (Step::Merging(claim), _) => self.unless_at_fault(*claim.clone(), |_, _| {}),
+        }
+    }
+
+    pub fn rebased(&mut self, id: &TaskId, span: Span, conflicts: &[String]) {
+        self.change(id, TaskEvent::Rebased { span });
+        if !conflicts.is_empty() {
+            self.advise(id, advice::conflicts(conflicts));
+        }
+        self.move_to(id, Step::Working);
+    }
+
+    pub fn move_to(&mut self, id: &TaskId, step: Step) {
+        self.change(id, TaskEvent::Moved { step });
+    }
+
+    pub fn break_task(&mut self, id: &TaskId, error: Error) {
+        self.end_task(id, End::Broke { error });
+    }
+
+    pub fn end_task(&mut self, id: &TaskId, end: End) {
+        self.change(id, TaskEvent::Ended { end });
+        if let Some(task) = self.task(id) {
+            self.tell_controller(outcome_of(task));
+        }
+    }
+
+    pub fn reopen(&mut self, id: &TaskId, round: u32) {
+        self.change(id, TaskEvent::Reopened { round });
+        for task in self.ids(|task| task.status == Status::Ended(End::Unreachable)) {
+            self.change(&task, TaskEvent::Reopened { round: 1 });
+        }
+        if self.stage != Stage::Execute {
+            self.drop_turns(|purpose| matches!(purpose, Purpose::Summary | Purpose::Replan));
+            self.enter(Stage::Execute);
+        }
+        self.go_on();
+    }
+
+    pub fn end_execution(&mut self) {
+        if self.result.span.as_ref().map(|result| &result.head) == self.result.start.as_ref() {
+            self.notice(Notice::NothingChanged);
+        }
+        self.warn_of_off_limits_changes();
+        if !self.result.conflicted.is_empty() {
+            self.notice(Notice::ResultConflicts {
+                paths: self.result.conflicted.clone(),
+            });
+        }
+        let nothing_to_judge = self.result.changes.is_empty() && self.all_checks().is_empty();
+        self.enter(if nothing_to_judge {
+            Stage::Summary
+        } else {
+            Stage::FinalChecks
+        });
+    }
+
+    pub fn change(&mut self, id: &TaskId, event: TaskEvent) {
+        let task = id.clone();
+        self.emit(Event::Task { task, event });
+    }
+}
+
+impl Run {
+    /// The latest attempt at a task.
+    pub fn work_of(&self, task: &TaskId) -> Option<&Span> {
+        self.task(task)?.attempt.work.as_ref()
+    }
+
+    /// The place of a task in the approved plan.
+    pub fn place_of(&self, task: &TaskId) -> Option<usize> {
+        self.tasks.place_of(task)
+    }
+
+    /// Whether the copy of the project that a task works in must be kept. With no task: any copy.
+    pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
+        match task {
+            Some(task) => self.task(task).is_some_and(TaskRun::is_under_way),
+            None => self.tasks.iter().any(TaskRun::is_under_way) || !self.jobs().is_empty(),
+        }
+    }
+
+    pub(crate) fn task(&self, id: &TaskId) -> Option<&TaskRun> {
+        self.tasks.get(id)
+    }
+
+    pub(crate) fn is_stopped(&self, task: Option<&TaskId>) -> bool {
+        task.and_then(|task| self.task(task))
+            .is_some_and(|task| task.status == Status::Stopped)
+    }
+
+    /// A task moves up after a failed round, or from the start if the plan says so.
+    pub(crate) fn lift(&self, task: &TaskRun) -> Lift {
+        let Some(member) = self
+            .setup
+            .member(&task.spec.agent)
+            .filter(|it| !it.outside && !it.scripted)
+        else {
+            return Lift::default();
+        };
+        let moves_up = task.attempt.has_failed_a_round() || task.spec.boost == Some(Boost::Model);
+        Lift {
+            stronger_model: moves_up && member.has_stronger,
+            more_effort: moves_up && !member.has_stronger || task.spec.boost == Some(Boost::Effort),
+        }
+    }
+}

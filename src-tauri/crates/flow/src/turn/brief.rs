@@ -1,0 +1,90 @@
+//! A turn's brief has what its agent has not yet seen, and always the goal and the user's boundaries.
+
+use convene_protocol::Handle;
+
+use super::dispatch::instruct;
+use crate::{
+    Purpose, Run, board,
+    brief::{Brief, MAX_NOTE_CHARS, bullets, clip},
+    conversation::{Note, attachments::pictures},
+    talk,
+};
+
+pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
+    let mut brief = Brief::new(purpose.kind().into(), purpose.subject());
+    if *purpose == Purpose::Compact {
+        return brief.end(None);
+    }
+    if run.setup.team.is_none() {
+        for note in run.conversation.inbox(agent) {
+            if let Note::Question { text, .. } | Note::App { text } = note {
+                brief.say(text);
+            }
+        }
+        pictures(&mut brief, run, agent, purpose);
+        if run.conversation.inbox(agent).is_empty() {
+            brief.say("Answer my last message.");
+        }
+        return brief.end(None);
+    }
+    brief.say(format!("You are @{agent}."));
+    goal(&mut brief, run);
+    // What the team has concluded would colour a view that is to be fresh.
+    if !purpose.is_isolated() {
+        brief.list("Decisions", &run.conversation.decisions);
+        brief.list("Open questions", &run.conversation.open_questions);
+        board::brief::contents(&mut brief, run);
+    }
+    if purpose.takes_inbox() {
+        news(&mut brief, run, agent);
+    }
+    pictures(&mut brief, run, agent, purpose);
+    instruct(&mut brief, run, agent, purpose);
+    brief.end(purpose.marker())
+}
+
+fn goal(brief: &mut Brief, run: &Run) {
+    let memory = &run.conversation;
+    brief.section(
+        "Earlier goal, already worked on",
+        &clip(
+            memory.earlier_goal.as_deref().unwrap_or_default(),
+            MAX_NOTE_CHARS,
+        ),
+    );
+    brief.section("Goal, in the user's words", &memory.goal);
+    brief.list("Off limits: never change these", &memory.off_limits);
+    if let Some(result) = run.result() {
+        let title = format!(
+            "Off limits, but changed by earlier work. A task may only put these back as they were (`git checkout {} -- PATH`)",
+            result.base
+        );
+        brief.list(&title, run.off_limits_changes());
+    }
+}
+
+fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
+    for note in run.conversation.inbox(agent) {
+        match note {
+            Note::User { text } if *text == run.conversation.goal => {}
+            Note::User { text } => brief.section("The user wrote", text),
+            Note::Question { text, .. } => brief.section("The user wrote to you", text),
+            Note::Picture { .. } => {}
+            Note::Letter { letter } => brief.say(talk::brief::letter(letter)),
+            Note::Member { handle, text } => {
+                brief.section(&format!("@{handle} said"), &clip(text, MAX_NOTE_CHARS))
+            }
+            Note::Proposal { proposal } => {
+                let risks = proposal.risks.iter().map(|risk| format!("Risk: {risk}"));
+                brief.section(
+                    "A member proposes",
+                    &clip(
+                        &bullets(proposal.steps.iter().cloned().chain(risks)),
+                        MAX_NOTE_CHARS,
+                    ),
+                );
+            }
+            Note::App { text } => brief.section("From the app", text),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What a turn is given and what it may do.
+
+use convene_protocol::{Access, AppError, Handle, Result, SessionKey, TurnId};
+
+use crate::{
+    Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::citation::system, task::TaskRun,
+};
+
+/// How long a teammate may be silent before the one who asked goes on without its answer.
+const ANSWER_SILENCE: Limit = Limit::Silence { seconds: 60 };
+impl Run {
+    pub fn order(&self, id: &TurnId) -> Result<TurnOrder> {
+        let open = self.open_turn(id).ok_or(AppError::NotNow)?;
+        let turn = &open.turn;
+        let gone = || AppError::AgentNotFound {
+            agent: turn.agent.to_string(),
+        };
+        let member = self.setup.member(&turn.agent).ok_or_else(gone)?;
+        let task = turn.purpose.task().and_then(|task| self.task(task));
+        let writing = task.filter(|task| task.writes() && turn.purpose.own_task().is_some());
+
+        let mut permissions = member.permissions;
+        if writing.is_none() {
+            permissions.write = Access::Deny;
+        }
+        // Turns outside tasks share one copy, which a command could change under the others.
+        if task.is_none() {
+            permissions.commands = Access::Deny;
+        }
+        // Elsewhere an agent asks in its reply, which holds up nobody.
+        if turn.purpose.own_task().is_none() {
+            permissions.questions = Access::Deny;
+        }
+        if self.setup.settings.local_only {
+            permissions.web = Access::Deny;
+        }
+        let in_team = self.setup.team.is_some()
+            && (self.in_team_session(&turn.agent, &turn.purpose) || !turn.purpose.is_isolated());
+        let handles = self
+            .setup
+            .members
+            .iter()
+            .map(|member| member.handle.as_str());
+        let marker = turn.purpose.marker().filter(|_| turn.repairs > 0);
+        Ok(TurnOrder {
+            turn: turn.clone(),
+            speaker: self.setup.speaker(&turn.agent),
+            session: self.session_of(member, &turn.purpose),
+            system: system(self, member),
+            permissions,
+            at: task
+                .map_or(&self.result.span, |task| &task.attempt.work)
+                .as_ref()
+                .map(|span| span.head.clone()),
+            guard: self.guard(writing)?.restoring(self.off_limits_changes()),
+            capture: writing
+                .and_then(|task| task.attempt.work.as_ref())
+                .map(|work| work.base.clone()),
+            reviewed: writing.and_then(|task| task.attempt.reviewed.clone()),
+            wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
+            teammates: in_team && self.setup.members.len() > 1,
+            board: in_team,
+            images: self.images_for(open, member),
+            lift: task
+                .filter(|_| turn.purpose.own_task().is_some())
+                .map(|task| self.lift(task))
+                .unwrap_or_default(),
+            limit: match (&turn.purpose, &self.table) {
+                (Purpose::Ask(_), _) => Some(ANSWER_SILENCE),
+                (Purpose::Roundtable, Some(table)) => Some(Limit::Time {
+                    seconds: table.settings.round_seconds,
+                }),
+                _ => None,
+            },
+            schema: marker.map(|marker| marker.schema(&handles.collect::<Vec<_>>())),
+        })
+    }
+
+    /// With no task, it lets nothing be written.
+    pub(crate) fn guard(&self, task: Option<&TaskRun>) -> Result<WriteGuard> {
+        let (writes, allowed) = task.map_or((&[][..], &[][..]), |task| {
+            (&task.spec.writes, &task.allowed)
+        });
+        Ok(WriteGuard::new(
+            writes,
+            allowed,
+            &self.conversation.off_limits,
+        )?)
+    }
+
+    /// Whether the turn is in the session that its agent has for the whole conversation.
+    pub(crate) fn in_team_session(&self, agent: &Handle, purpose: &Purpose) -> bool {
+        match (purpose, &self.table, self.setup.member(agent)) {
+            (Purpose::Roundtable, Some(table), Some(member)) => table.keeps_session(member),
+            _ => purpose.takes_inbox() || *purpose == Purpose::Compact,
+        }
+    }
+
+    pub(crate) fn session_of(&self, member: &Member, purpose: &Purpose) -> SessionKey {
+        let own = match purpose {
+            _ if self.in_team_session(&member.handle, purpose) => return member.session.clone(),
+            Purpose::Ask(call) => {
+                let asked = self.talk.consultation(call);
+                return asked.map(|it| it.session.clone()).unwrap_or_default();
+            }
+            Purpose::Execute(task) | Purpose::Fix(task) => format!("task:{task}"),
+            Purpose::Review(task) => format!("review:{task}"),
+            Purpose::Describe(place) => format!("describe:{place}"),
+            other => <&str>::from(other.kind()).to_owned(),
+        };
+        format!("{}:run:{}:{own}", member.session, self.setup.id).into()
+    }
+}
