@@ -65,11 +65,18 @@ fn bind(module: &Path, out: &Path) -> Result<PathBuf> {
 
 /// Returns the path of the wasm module.
 fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
+    // `out` is TARGET/PROFILE/build/PACKAGE/out, and the outer cargo holds the lock on TARGET/PROFILE.
     let (profile, folder) = match env::var("PROFILE")?.as_str() {
         "release" => ("wasm", "wasm"),
+        _ if out
+            .ancestors()
+            .nth(3)
+            .is_some_and(|it| it.ends_with("local")) =>
+        {
+            ("local-wasm", "local-wasm")
+        }
         _ => ("dev", "debug"),
     };
-    // `out` is TARGET/PROFILE/build/PACKAGE/out, and the outer cargo holds the lock on TARGET/PROFILE.
     let shared = out.ancestors().nth(4).unwrap_or(out);
     // Cargo takes its own git checkouts to never change, and would reuse another commit's front end.
     let is_checkout = root.join(".cargo-ok").exists();

@@ -9,7 +9,7 @@ CREATE TABLE conversation_returns (
 -- The events of one task become one kind of event, which names the task.
 UPDATE events SET event = json_set(event, '$.event', json_object(
     'type', 'task',
-    'task', coalesce(event ->> '$.event.task', event ->> '$.event.checked.report.taskId'),
+    'task', coalesce(event ->> '$.event.task', event ->> '$.event.checked.report.task_id'),
     'event', json_set(json_remove(event -> '$.event', '$.task'), '$.type', replace(event ->> '$.event.type', 'task_', ''))))
     WHERE event ->> '$.event.type' GLOB 'task_*' OR event ->> '$.event.type' = 'files_refused';
 

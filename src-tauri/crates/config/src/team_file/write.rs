@@ -1,7 +1,10 @@
 //! Writes a team file. What is as it would be by default is left out.
 
 use convene_protocol::{FileError, Secret};
+use serde::Serialize;
 use serde_json::{Value, json};
+use toml::ser::ValueSerializer;
+use toml_writer::ToTomlKey;
 
 use super::{
     Location, Result, Services, TeamFile, agent, holds_key, provider, quote, roundtable, server,
@@ -36,10 +39,46 @@ pub fn write(team: &TeamFile, location: &Location, secrets: &[Secret]) -> Result
         .map(|(id, it)| agent::write(id, it, &team.services))
         .collect();
     finish(&mut file, "", secrets)?;
-    toml::to_string(&file).map_err(|error| FileError::Unwritable {
+    let mut text = String::new();
+    section(&mut text, &[], &file).map_err(|error| FileError::Unwritable {
         path: location.file.display().to_string(),
         cause: error.to_string(),
-    })
+    })?;
+    Ok(text)
+}
+
+/// Small tables stay on one line, where `toml::to_string` would give each a section.
+fn section(
+    text: &mut String,
+    path: &[&str],
+    table: &Value,
+) -> std::result::Result<(), toml::ser::Error> {
+    for (key, value) in table.as_object().into_iter().flatten() {
+        let path = [path, &[key]].concat();
+        let (header, tables) = match (&path[..], value) {
+            (["agents"], Value::Array(agents)) => {
+                ("\n[[agents]]\n".to_owned(), agents.iter().collect())
+            }
+            (["providers" | "servers"] | ["providers", _, "models"], _) => {
+                (String::new(), vec![value])
+            }
+            (["roundtable"] | ["providers" | "servers", _] | ["providers", _, "models", _], _) => {
+                let keys = Vec::from_iter(path.iter().map(|it| it.to_toml_key()));
+                (format!("\n[{}]\n", keys.join(".")), vec![value])
+            }
+            _ => {
+                *text += &format!("{} = ", key.to_toml_key());
+                value.serialize(ValueSerializer::new(text))?;
+                *text += "\n";
+                continue;
+            }
+        };
+        for table in tables {
+            *text += &header;
+            section(text, &path, table)?;
+        }
+    }
+    Ok(())
 }
 
 /// Drops what is not set, which TOML cannot say, and looks for keys. `path` names the value.
