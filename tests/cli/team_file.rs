@@ -487,6 +487,33 @@ async fn a_bad_file_is_refused_with_its_line_and_the_cause() {
             "models = ['claude-3-5-sonnet-20241022']",
             "22: Write the model “claude-3-5-sonnet-20241022”",
         ),
+        (controller, "setup = ['npm', 'ci']", "2: “setup” takes text"),
+        (controller, "checks = [1]", "2: “checks” takes a list"),
+        (
+            "[providers.local]",
+            "[[providers.local]]",
+            "7: Write “local” as a section",
+        ),
+        (
+            controller,
+            "roundtable = 1979-05-27",
+            "2: Write “roundtable” as a section",
+        ),
+        (
+            controller,
+            "roundtable.carry_over = [1, 2]",
+            "2: Write “carry_over” as a section",
+        ),
+        (
+            models,
+            "openclaw = ['ws://127.0.0.1:1', 'a', '', '', 'b']",
+            "22: Write “openclaw” as a section",
+        ),
+        (
+            "/v1\"",
+            "/v1\"\nmodels.large.price = [3, 15, 1]",
+            "10: Write “price” as a section",
+        ),
         (SMALL, "", "1: The team has no agents"),
     ];
     for (sound, bad, cause) in cases {

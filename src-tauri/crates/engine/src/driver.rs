@@ -240,7 +240,7 @@ impl RunDriver {
         let (run, store) = (&state.run, &self.data.store);
         let earlier = (run.returns_to()).filter(|_| may_return && !commit.events.is_empty());
         let stored = files.and_then(|()| match earlier {
-            Some(earlier) => store.return_to(earlier, &run.conversation(), Some(&batch)),
+            Some(earlier) => store.return_to(earlier, &run.hand_back(at), Some(&batch)),
             None => store.append(&batch),
         });
         if let Err(error) = stored {

@@ -17,6 +17,8 @@ pub(crate) mod attachments;
 mod context;
 mod handover;
 
+pub use self::handover::Handback;
+
 /// What outlasts a run. A run's first event records the conversation as the run found it, so that its log
 /// can be folded by itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +75,7 @@ impl Conversation {
         (self.earlier_plan, self.artifacts) = (own.earlier_plan, own.artifacts);
         (self.unapplied, self.applied_parts) = (own.unapplied, own.applied_parts);
         (self.allowed_tests, self.unfinished) = (own.allowed_tests, own.unfinished);
+        (self.cited, self.last_words) = (own.cited, own.last_words);
     }
 
     pub(crate) fn extend_goal(&mut self, text: &str) {

@@ -1,4 +1,4 @@
-//! A run's log. These types are stored: add to them, but change nothing that is there.
+//! A run's log. These types are stored: changing what is there takes a migration.
 
 use convene_protocol::{
     AgentId, ChangedTest, CheckResult, ContextEdit, Error, FileChange, Grant, Handle, Inquiry,

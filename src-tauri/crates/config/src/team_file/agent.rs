@@ -32,7 +32,7 @@ const OF_BUILT_IN: &[&str] = &[
 const OF_ACP: &[&str] = &["acp_model", "acp_mode", "acp_env", "unconfined"];
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[[agents]]")]
+#[serde(deny_unknown_fields)]
 struct AgentSection {
     id: Option<String>,
     name: Option<String>,
@@ -45,7 +45,8 @@ struct AgentSection {
     acp_mode: Option<String>,
     acp_env: Option<Vec<String>>,
     unconfined: Option<bool>,
-    openclaw: Option<GatewaySection>,
+    /// See [`gateway`].
+    openclaw: Option<Value>,
     unconfined_commands: Option<bool>,
     /// A number from 0 to 2.
     temperature: Option<Value>,
@@ -69,7 +70,7 @@ pub fn read_all(list: Node, services: &mut Services) -> Result<Vec<(Handle, Agen
     }
     let (mut agents, mut ids) = (Vec::new(), HashSet::new());
     for node in list.children() {
-        let section: AgentSection = node.read()?.unwrap_or_default();
+        let section: AgentSection = node.section("[[agents]]")?;
         let at = node.get("id");
         let own = at.require(filled(section.id.clone()))?;
         // An id follows `@` in a message, where a space would end it and case is not told apart.
@@ -188,11 +189,12 @@ fn runner(
             unconfined: section.unconfined.unwrap_or_default(),
             unconfined_commands,
         }));
-    } else if let Some(on) = section.openclaw.take() {
+    } else if section.openclaw.is_some() {
         node.exclude(&[OF_BUILT_IN, OF_ACP].concat(), "openclaw")?;
+        let (gateway, agent) = gateway::read(node.get("openclaw"), services)?;
         return Ok(RunnerSettings::Openclaw(GatewayAgent {
-            agent: filled(on.agent.clone()).unwrap_or_else(|| "main".to_owned()),
-            gateway: gateway::read(node.get("openclaw"), on, services)?,
+            gateway,
+            agent,
             unconfined_commands,
         }));
     } else if section.models.is_some() {

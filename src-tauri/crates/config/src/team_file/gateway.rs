@@ -2,6 +2,7 @@
 
 use convene_protocol::{FileError, GatewayAgent, GatewayId, GatewaySettings, TokenSource};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{
     Result, Services,
@@ -12,18 +13,20 @@ use super::{
 /// What a gateway is called unless the file says otherwise.
 const NAME: &str = "OpenClaw";
 
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[agents.openclaw]")]
-pub struct GatewaySection {
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GatewaySection {
     url: Option<String>,
-    pub agent: Option<String>,
+    agent: Option<String>,
     token_env: Option<String>,
     fingerprint: Option<String>,
     name: Option<String>,
 }
 
-/// Adds the gateway to `services`. Agents that name the same one share it.
-pub fn read(node: Node, section: GatewaySection, services: &mut Services) -> Result<GatewayId> {
+/// The gateway, which is added to `services`, and the agent there. Agents that name the same one share it.
+pub fn read(node: Node, services: &mut Services) -> Result<(GatewayId, String)> {
+    let section: GatewaySection = node.section("[agents.openclaw]")?;
+    let agent = filled(section.agent).unwrap_or_else(|| "main".to_owned());
     let url = node.get("url").require(filled(section.url))?;
     if convene_openclaw::address(&url).is_err() {
         let place = node.get("url").place();
@@ -37,16 +40,16 @@ pub fn read(node: Node, section: GatewaySection, services: &mut Services) -> Res
         fingerprint: filled(section.fingerprint),
     };
     if let Some((id, _)) = services.gateways.iter().find(|(_, it)| *it == settings) {
-        return Ok(id.clone());
+        return Ok((id.clone(), agent));
     }
     let id = GatewayId::from(format!("gateway-{}", services.gateways.len() + 1));
     services.gateways.push((id.clone(), settings));
-    Ok(id)
+    Ok((id, agent))
 }
 
-pub fn write(agent: &GatewayAgent, services: &Services) -> Option<GatewaySection> {
+pub fn write(agent: &GatewayAgent, services: &Services) -> Option<Value> {
     let (_, gateway) = services.gateways.iter().find(|it| it.0 == agent.gateway)?;
-    Some(GatewaySection {
+    Some(json!(GatewaySection {
         url: Some(gateway.url.clone()),
         agent: Some(agent.agent.clone()),
         token_env: match &gateway.token {
@@ -55,5 +58,5 @@ pub fn write(agent: &GatewayAgent, services: &Services) -> Option<GatewaySection
         },
         fingerprint: gateway.fingerprint.clone(),
         name: unless(gateway.name.clone(), NAME),
-    })
+    }))
 }

@@ -80,12 +80,18 @@ impl<'a> Node<'a> {
             let at = error.span().map(|span| span.start);
             let is_at =
                 |it: Self| at == Some(it.offset) || at == it.value.map(|it| it.span().start);
-            let (node, parent) = self.find(&is_at).unwrap_or((self, self));
-            node.fault(
-                error.message(),
-                parent.value.is_some_and(|it| it.get_ref().is_array()),
-            )
+            let is_list = |it: Self| it.value.is_some_and(|it| it.get_ref().is_array());
+            match self.find(&is_at) {
+                Some((node, parent)) => node.fault(error.message(), is_list(parent)),
+                None => self.fault(error.message(), false),
+            }
         })
+    }
+
+    /// serde alone would also fill a struct from a list, by position. `header` shows how it is written.
+    pub fn section<T: DeserializeOwned + Default>(self, header: &str) -> Result<T> {
+        self.entries(header)?;
+        Ok(self.read()?.unwrap_or_default())
     }
 
     /// serde's message is English, and repeats the value, which may be a key. Only its end is used.
@@ -99,7 +105,6 @@ impl<'a> Node<'a> {
             "a string" if !is_in_list => FileError::NotText { place, key },
             "a string" | "a sequence" => FileError::NotList { place, key },
             "f64" => FileError::NotPrice { place, key },
-            header if header.starts_with('[') => self.not_section(header),
             _ => FileError::NotLimit { place, key },
         }
     }

@@ -23,7 +23,7 @@ const KINDS: [ProviderKind; 4] = [
 ];
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[providers.NAME]")]
+#[serde(deny_unknown_fields)]
 struct ProviderSection {
     name: Option<String>,
     kind: Option<String>,
@@ -36,17 +36,15 @@ struct ProviderSection {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = r#"[providers.NAME.models."MODEL"]"#)]
+#[serde(deny_unknown_fields)]
 struct ModelSection {
     context_tokens: Option<NonZero<u32>>,
-    price: Option<PriceSection>,
+    /// A [`PriceSection`].
+    price: Option<Value>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(
-    deny_unknown_fields,
-    expecting = r#"[providers.NAME.models."MODEL".price]"#
-)]
+#[serde(deny_unknown_fields)]
 struct PriceSection {
     input: Option<f64>,
     cached: Option<f64>,
@@ -54,7 +52,7 @@ struct PriceSection {
 }
 
 pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
-    let section: ProviderSection = node.read()?.unwrap_or_default();
+    let section: ProviderSection = node.section("[providers.NAME]")?;
     let kind = node
         .get("kind")
         .choose(section.kind, KINDS.map(|it| (it.into(), it)))?;
@@ -84,15 +82,16 @@ pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
 }
 
 fn model(node: Node) -> Result<ModelFacts> {
-    let section: ModelSection = node.read()?.unwrap_or_default();
+    let section: ModelSection = node.section(r#"[providers.NAME.models."MODEL"]"#)?;
     Ok(ModelFacts {
         model: node.key.trim().to_owned(),
         context_tokens: section.context_tokens.map(NonZero::get),
-        price: (section.price.map(|it| price(node.get("price"), it))).transpose()?,
+        price: (section.price.map(|_| price(node.get("price")))).transpose()?,
     })
 }
 
-fn price(node: Node, section: PriceSection) -> Result<Price> {
+fn price(node: Node) -> Result<Price> {
+    let section: PriceSection = node.section(r#"[providers.NAME.models."MODEL".price]"#)?;
     for rate in node.children() {
         if (rate.read::<f64>()?).is_some_and(|it| !(it >= 0.0 && it.is_finite())) {
             let (place, key) = (rate.place(), rate.key.to_owned());
@@ -111,10 +110,12 @@ pub fn write(id: &ProviderId, settings: &ProviderSettings) -> Value {
     let model = |facts: &ModelFacts| {
         let section = ModelSection {
             context_tokens: facts.context_tokens.and_then(NonZero::new),
-            price: facts.price.map(|it| PriceSection {
-                input: Some(it.input),
-                cached: it.cached,
-                output: Some(it.output),
+            price: facts.price.map(|it| {
+                json!(PriceSection {
+                    input: Some(it.input),
+                    cached: it.cached,
+                    output: Some(it.output),
+                })
             }),
         };
         (facts.model.clone(), json!(section))

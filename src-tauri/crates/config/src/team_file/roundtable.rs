@@ -21,7 +21,7 @@ const CARRY_OVERS: [(&str, CarryOver); 3] = [
 ];
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[roundtable]")]
+#[serde(deny_unknown_fields)]
 struct TableSection {
     participants: Option<Vec<String>>,
     rounds: Option<NonZero<u32>>,
@@ -36,17 +36,15 @@ struct TableSection {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[roundtable.carry_over]")]
+#[serde(deny_unknown_fields)]
 struct CarryOverSection {
     each: Option<NonZero<u32>>,
     all: Option<NonZero<u32>>,
 }
 
 pub fn read(node: Node, agents: &[(Handle, AgentSettings)]) -> Result<RoundtableSettings> {
-    let (section, default): (TableSection, _) = (
-        node.read()?.unwrap_or_default(),
-        RoundtableSettings::default(),
-    );
+    let section: TableSection = node.section("[roundtable]")?;
+    let default = RoundtableSettings::default();
     let members = |key| {
         let ids = || {
             agents
@@ -79,7 +77,7 @@ fn carry_over(node: Node) -> Result<Option<CarryOver>> {
     if let Ok(name) = node.read() {
         return node.choose(name, CARRY_OVERS);
     }
-    let section: CarryOverSection = node.read()?.unwrap_or_default();
+    let section: CarryOverSection = node.section("[roundtable.carry_over]")?;
     Ok(Some(CarryOver::Custom {
         each: node.get("each").require(section.each)?.get(),
         all: node.get("all").require(section.all)?.get(),

@@ -11,7 +11,7 @@ use super::{
 };
 
 #[derive(Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "[servers.NAME]")]
+#[serde(deny_unknown_fields)]
 struct ServerSection {
     name: Option<String>,
     command: Option<Vec<String>>,
@@ -26,7 +26,7 @@ struct ServerSection {
 }
 
 pub fn read(node: Node, location: &Location) -> Result<(ServerId, ServerSettings)> {
-    let section: ServerSection = node.read()?.unwrap_or_default();
+    let section: ServerSection = node.section("[servers.NAME]")?;
     // They stay exactly as they are written.
     let texts = |key| {
         let entries = node.get(key).entries(&format!("[servers.NAME.{key}]"))?;

@@ -84,10 +84,15 @@ fn section(
 /// Drops what is not set, which TOML cannot say, and looks for keys. `path` names the value.
 fn finish(value: &mut Value, path: &str, secrets: &[Secret]) -> Result<()> {
     let texts = match value {
-        Value::Object(entries) => {
+        Value::Object(entries) if entries.values().any(|it| !it.is_null()) => {
             entries.retain(|_, it| !it.is_null());
             let mut entries = entries.iter_mut();
             return entries.try_for_each(|(key, it)| finish(it, &format!("{path}.{key}"), secrets));
+        }
+        // Only its name can be a key.
+        Value::Object(entries) => {
+            entries.clear();
+            Vec::new()
         }
         Value::Array(agents) if path == ".agents" => {
             return agents.iter_mut().try_for_each(|agent| {

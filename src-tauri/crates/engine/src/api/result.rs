@@ -77,8 +77,9 @@ impl Engine {
         let _claim = earlier.claim().await?;
         self.undo(&earlier, on_branch.as_deref()).await?;
         // A result that still waits here must stay in view.
-        let left =
-            |run: &Run| (!run.holds_work()).then(|| (run.setup().chat.clone(), run.conversation()));
+        let left = |run: &Run| {
+            (!run.holds_work()).then(|| (run.setup().chat.clone(), run.hand_back(crate::now())))
+        };
         if let Some((chat, conversation)) = driver.read(left)? {
             self.data
                 .store

@@ -1,9 +1,17 @@
 //! How a conversation passes from one run to the next, and comes back to an earlier one.
 
 use convene_protocol::{AppError, Phase, Result, ResultState, RunId, RunView, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use super::Note;
 use crate::{Conversation, Input, Run, Setup, Span, event::Stage, roundtable::brief::broken_off};
+
+/// The conversation, on its way back to an earlier run. It is stored.
+#[derive(Serialize, Deserialize)]
+pub struct Handback {
+    at: Timestamp,
+    conversation: Conversation,
+}
 
 impl Run {
     /// The conversation as this run leaves it.
@@ -44,8 +52,20 @@ impl Run {
         }
     }
 
+    pub fn hand_back(&self, at: Timestamp) -> Handback {
+        let conversation = self.conversation();
+        Handback { at, conversation }
+    }
+
     /// The conversation has come back to this run, as a later one left it. The run logs that with its next event.
-    pub fn rejoin(&mut self, later: Conversation) {
+    pub fn rejoin(
+        &mut self,
+        Handback {
+            at,
+            conversation: later,
+        }: Handback,
+    ) {
+        self.history.updated_at = at;
         self.catch_up(later.clone());
         self.rejoined = Some(Box::new(later));
     }

@@ -23,7 +23,10 @@ impl Worktree {
         let (base, commit) = (base.clone(), commit.clone());
         self.hold(move |held| {
             let placeholders = |entry| -> Result<HashSet<String>> {
-                let text = held.text(entry)?.map(|it| it.text).unwrap_or_default();
+                // Whatever the encoding, and also where the file is no longer sound text. UTF-16 has a zero beside each letter.
+                let mut bytes = held.content(entry)?.unwrap_or_default();
+                bytes.retain(|byte| *byte != 0);
+                let text = String::from_utf8_lossy(&bytes);
                 Ok(secrets::placeholders(&text)
                     .map(|it| it.1.to_owned())
                     .collect())
@@ -96,6 +99,12 @@ impl Held<'_> {
     }
 
     fn text(&self, entry: Option<Entry>) -> Result<Option<Editable>> {
+        let is_text = |bytes: &Vec<u8>| !is_binary(bytes) || str::from_utf8(bytes).is_ok();
+        let bytes = self.content(entry)?.filter(is_text);
+        Ok(bytes.and_then(|it| Editable::of(&it)))
+    }
+
+    fn content(&self, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
         let Some(entry) = entry.filter(|entry| entry.kind != Kind::Link) else {
             return Ok(None);
         };
@@ -103,8 +112,6 @@ impl Held<'_> {
         if repo.0.odb().git()?.read_header(entry.blob).git()?.0 as u64 > MAX_FILE_BYTES {
             return Ok(None);
         }
-        let blob = repo.blob(entry)?;
-        let text = Some(blob.content()).filter(|it| !is_binary(it));
-        Ok(text.and_then(Editable::of))
+        Ok(Some(repo.blob(entry)?.content().to_vec()))
     }
 }

@@ -25,6 +25,8 @@ const CLEAN_BLOBS: &str = "clean-blobs";
 const CLEAN_HISTORY: &str = "clean-history";
 /// For a secret file that is no text. It has a placeholder, so that a result that brings it back is refused.
 const WITHHELD_VERSION: &str = "[secret:00000000] This version of a secret file is withheld.\n";
+/// Raise it when [`shown`] comes to find more, so that blobs are looked at again.
+const SCAN_REVISION: u8 = 2;
 const OID_BYTES: usize = 20;
 
 /// What an outside agent gets of a file.
@@ -135,9 +137,14 @@ impl Held<'_> {
         blobs: impl Iterator<Item = (String, Oid)>,
         cache: &str,
     ) -> Result<Vec<(String, Oid, Shown)>> {
-        let (file, mark) = (self.slot.project.private(cache), redactor.mark());
+        let (file, mut mark) = (self.slot.project.private(cache), redactor.mark());
+        mark.push(SCAN_REVISION);
         let noted = fs::read(&file).unwrap_or_default();
-        let noted = noted.strip_prefix(&mark[..]).unwrap_or_default();
+        let is_whole = |blobs: &&[u8]| blobs.len().is_multiple_of(OID_BYTES);
+        let noted = noted
+            .strip_prefix(&mark[..])
+            .filter(is_whole)
+            .unwrap_or_default();
         let known = HashSet::<&[u8]>::from_iter(noted.chunks_exact(OID_BYTES));
         let (mut found, mut clean, mut has_news) = (Vec::new(), mark, false);
         for (path, blob) in blobs {

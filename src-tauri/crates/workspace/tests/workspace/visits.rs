@@ -371,6 +371,13 @@ async fn an_outside_agent_finds_placeholders_in_any_encoding() {
             "{name}"
         );
     }
+
+    // Half a UTF-16 character, and one that Shift-JIS has two spellings for.
+    let spoil = r"printf '#' >> wide.py; printf '\355\100' >> sjis.py; printf '\0' >> gbk.py";
+    sh(tree.path(), spoil);
+    let result = tree.commit(&base).await.unwrap();
+    let stray = tree.stray_placeholders(&base, &result).await.unwrap();
+    assert_eq!(stray, ["gbk.py", "sjis.py", "wide.py"]);
 }
 
 #[tokio::test]
