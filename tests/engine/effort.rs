@@ -15,6 +15,10 @@ async fn every_role_is_sent_little_and_each_request_extends_the_last() {
     );
 
     let (characters, call) = requests::largest(&calls);
+    println!(
+        "The largest first request has {characters} characters, in {} of {}.",
+        call.kind, call.model
+    );
     assert!(
         characters <= requests::MOST_CHARACTERS,
         "{characters}: {call:?}"

@@ -220,7 +220,7 @@ async fn a_key_in_an_answer_or_a_file_is_not_stored() {
     turn.models[0].key = Some(Secret::new(KEY));
     let reply = host.take(&turn).await.unwrap();
     assert_eq!(reply.text, "Unknown key [key]");
-    assert!(reply.tools[0].output.starts_with("[secret:"));
+    assert!(reply.tools[0].output.starts_with("1\t[secret:"));
     assert!(!format!("{:?}", host.state().entries).contains(KEY));
 }
 
@@ -272,7 +272,7 @@ async fn another_providers_key_is_not_stored_sent_or_shown() {
     let error = host.error(&turn).await;
     assert_eq!(error, ModelError::Rejected { provider, cause });
     let sent = server.calls().pop().unwrap();
-    assert!(sent.tool_results[0].starts_with("[secret:"));
+    assert!(sent.tool_results[0].starts_with("1\t[secret:"));
     assert!(!sent.body.to_string().contains(KEY));
     assert!(!format!("{:?}", host.state().entries).contains(KEY));
 }

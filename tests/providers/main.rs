@@ -16,6 +16,7 @@ mod cost;
 mod dialects;
 mod failures;
 mod fetch;
+mod file_tools;
 mod formats;
 mod host;
 mod limits;

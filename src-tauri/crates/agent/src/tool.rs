@@ -63,7 +63,10 @@ pub trait Tool: Send + Sync {
     }
 
     fn subject(&self, arguments: &Arguments) -> Option<String> {
-        let given = |name: &&str| arguments.get(*name)?.as_str().filter(|it| !it.is_empty());
+        let given = |name: &&str| {
+            let mut named = arguments.iter().filter(|it| input::own_name(it.0) == *name);
+            named.find_map(|it| it.1.as_str().filter(|it| !it.is_empty()))
+        };
         Self::SUBJECT.iter().find_map(given).map(str::to_owned)
     }
 

@@ -27,6 +27,8 @@ pub struct Transcript {
 
 impl Transcript {
     pub const MAX_BYTES: usize = 16 << 20;
+    /// A result has no more of it than this.
+    pub const SHOWN_BYTES: usize = HEAD_BYTES + TAIL_BYTES;
 }
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! `edit_file`: replaces one place in a file.
+//! `edit_file`: replaces text in a file.
 
 use std::{
     path::{Component, Path},
@@ -12,7 +12,7 @@ use convene_agent::{
     tool::{Context, Output},
 };
 use convene_protocol::{Access, Action, Result};
-use convene_workspace::Worktree;
+use convene_workspace::{Replacement, Worktree};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -21,13 +21,26 @@ use crate::project;
 const INTERRUPTED: &str = "The edit was interrupted, and may already have been made. Read the \
                            file before you try again.";
 
+const MISSING: &str =
+    "Nothing was done: give either `old`, which is not empty, and `new`, or `edits`.";
+
 pub struct EditFile;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     path: String,
+    old: Option<String>,
+    #[schemars(length(min = 0))]
+    new: Option<String>,
+    all: Option<bool>,
+    edits: Option<Vec<Edit>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Edit {
     old: String,
     new: String,
+    all: Option<bool>,
 }
 
 #[async_trait]
@@ -41,7 +54,7 @@ impl Tool for EditFile {
     }
 
     fn description(&self) -> &str {
-        "Replace `old`, which must occur exactly once in the file, with `new`."
+        "Replace `old` with `new`. It must occur once, unless `all`. Or give several `edits`."
     }
 
     fn access(&self, turn: &Turn) -> Access {
@@ -73,14 +86,29 @@ impl Tool for EditFile {
     }
 }
 
-async fn edit(Input { path, old, new }: Input, context: &Context<'_, '_>) -> Result<Output> {
+async fn edit(input: Input, context: &Context<'_, '_>) -> Result<Output> {
+    let edits = match (input.old, input.new, input.edits.unwrap_or_default()) {
+        (Some(old), Some(new), edits) if edits.is_empty() => vec![Edit {
+            old,
+            new,
+            all: None,
+        }],
+        (None, new, edits) if !edits.is_empty() && new.as_ref().is_none_or(String::is_empty) => {
+            edits
+        }
+        _ => return Ok(Output::failure(MISSING)),
+    };
+    let replacement = |Edit { old, new, all }| Replacement {
+        old,
+        new,
+        all: all.or(input.all) == Some(true),
+    };
+    let edits = edits.into_iter().map(replacement).collect();
     let may_write = |path: &str| context.host.may_write(path);
-    project::output(
-        context
-            .worktree()?
-            .edit_file(&path, &old, &new, &may_write)
-            .await,
-    )
+    let edited = context
+        .worktree()?
+        .edit_file(&input.path, edits, &may_write);
+    project::output(edited.await)
 }
 
 /// Differs once the file has been edited, which tells a resumed turn whether its edit was made.

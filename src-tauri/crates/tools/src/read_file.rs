@@ -6,6 +6,7 @@ use convene_agent::{
     tool::{Context, Output},
 };
 use convene_protocol::{Access, Action, Result};
+use convene_workspace::{Excerpt, Range};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -18,6 +19,7 @@ pub struct Input {
     path: String,
     first_line: Option<usize>,
     lines: Option<usize>,
+    column: Option<usize>,
 }
 
 #[async_trait]
@@ -31,8 +33,7 @@ impl Tool for ReadFile {
     }
 
     fn description(&self) -> &str {
-        "Read a file as text, or a range of its lines: also PDF, DOCX, PPTX, XLSX. Paths start at \
-         the project root."
+        "Read a file as numbered lines: also PDF, DOCX, PPTX, XLSX. Paths start at the project root."
     }
 
     fn access(&self, turn: &Turn) -> Access {
@@ -45,10 +46,13 @@ impl Tool for ReadFile {
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
-        let read = context
-            .worktree()?
-            .read_file(&input.path, input.first_line, input.lines);
-        project::output(read.await)
+        let range = Range {
+            first_line: input.first_line,
+            lines: input.lines,
+            column: input.column,
+        };
+        let read = context.worktree()?.read_file(&input.path, range).await;
+        project::output(read.map(numbered))
     }
 
     fn shorten(&self, input: &Input, text: &str, room: usize) -> Option<String> {
@@ -63,4 +67,12 @@ impl Tool for ReadFile {
             "{shown}\n[{what} to fit your context. To read on, call read_file with first_line {next}.]"
         ))
     }
+}
+
+fn numbered(Excerpt { lines, notes }: Excerpt) -> String {
+    let mut text = String::from_iter(lines.iter().map(|(number, it)| format!("{number}\t{it}")));
+    if !(notes.is_empty() || text.is_empty() || text.ends_with('\n')) {
+        text += "\n";
+    }
+    text + &notes.join("\n")
 }

@@ -1,5 +1,7 @@
 //! `run_command`: a shell command in the agent's copy of the project.
 
+use std::{path::Path, time::Duration};
+
 use async_trait::async_trait;
 use convene_agent::{
     Tool, Turn,
@@ -23,6 +25,29 @@ pub struct RunCommand;
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     command: String,
+    cwd: Option<String>,
+    timeout_seconds: Option<u64>,
+}
+
+impl Input {
+    /// What is run, and so what the user is asked about.
+    fn line(&self) -> String {
+        let command = &self.command;
+        match &self.cwd {
+            None => command.clone(),
+            Some(folder) if cfg!(windows) => format!("cd /d \"{folder}\" && {command}"),
+            Some(folder) => {
+                let folder = Path::new(".").join(folder).display().to_string();
+                format!("cd '{}' || exit\n{command}", folder.replace('\'', r"'\''"))
+            }
+        }
+    }
+
+    fn limit(&self) -> Duration {
+        let asked = self.timeout_seconds.filter(|it| *it > 0);
+        let limit = asked.map_or(Purpose::Agent.time_limit(), Duration::from_secs);
+        limit.min(Purpose::Check.time_limit())
+    }
 }
 
 #[async_trait]
@@ -37,8 +62,12 @@ impl Tool for RunCommand {
 
     fn description(&self) -> &str {
         match cfg!(windows) {
-            true => "Run one line of cmd.exe in the project root. It gets no input.",
-            false => "Run a shell command in the project root. It gets no input.",
+            true => {
+                "Run one line of cmd.exe in the project root. It gets no input, and its background jobs end with it."
+            }
+            false => {
+                "Run a shell command in the project root. It gets no input, and its background jobs end with it."
+            }
         }
     }
 
@@ -49,8 +78,11 @@ impl Tool for RunCommand {
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let worktree = context.worktree()?;
         context.begin(Start::default()).await?;
-        match worktree.run(&input.command, Purpose::Agent).await {
-            Ok(result) => Ok(output(&result, worktree.access())),
+        match worktree
+            .run_keeping_output(&input.line(), input.limit())
+            .await
+        {
+            Ok(result) => Ok(output(&result, input.limit(), worktree.access())),
             // No other command would fare better.
             Err(
                 error @ (FolderError::Io { .. }
@@ -67,7 +99,7 @@ impl Tool for RunCommand {
     /// Without a sandbox, the user is asked about each command.
     async fn permission(&self, input: &Input, turn: &Turn) -> Option<Action> {
         let sandboxed = convene_workspace::sandbox().await != Sandbox::None;
-        let command = input.command.clone();
+        let command = input.line();
         (self.access(turn) == Access::Ask || !sandboxed)
             .then_some(Action::Command { command, sandboxed })
     }
@@ -77,11 +109,11 @@ impl Tool for RunCommand {
     }
 }
 
-fn output(result: &CheckResult, access: &ProjectAccess) -> Output {
+fn output(result: &CheckResult, limit: Duration, access: &ProjectAccess) -> Output {
     let end = match result.exit {
         Exit::Code { code } => format!("Exit code {code}"),
         Exit::Killed => "Killed".to_owned(),
-        Exit::TimedOut => "Timed out".to_owned(),
+        Exit::TimedOut => format!("Timed out after {} seconds", limit.as_secs()),
         Exit::OverLimit { resource, most } => format!("It was {}.", resource.overrun(most)),
     };
     let text = explain_placeholders(format!("{end}\n{}", result.output));

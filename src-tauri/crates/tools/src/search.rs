@@ -6,6 +6,7 @@ use convene_agent::{
     tool::{Context, Output},
 };
 use convene_protocol::{Access, Action, Result};
+use convene_workspace::Query;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,6 +18,9 @@ pub struct Search;
 pub struct Input {
     pattern: String,
     path: Option<String>,
+    glob: Option<String>,
+    context: Option<usize>,
+    ignore_case: Option<bool>,
 }
 
 #[async_trait]
@@ -30,7 +34,7 @@ impl Tool for Search {
     }
 
     fn description(&self) -> &str {
-        "Find lines that match a regular expression."
+        "Find lines that match a regular expression, with `context` lines around each."
     }
 
     fn access(&self, turn: &Turn) -> Access {
@@ -43,7 +47,13 @@ impl Tool for Search {
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
-        let path = input.path.as_deref();
-        project::output(context.worktree()?.search(&input.pattern, path).await)
+        let query = Query {
+            pattern: input.pattern,
+            path: input.path,
+            glob: input.glob,
+            context: input.context.unwrap_or_default(),
+            ignore_case: input.ignore_case.unwrap_or_default(),
+        };
+        project::output(context.worktree()?.search(query).await)
     }
 }

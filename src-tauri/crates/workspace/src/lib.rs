@@ -32,4 +32,7 @@ pub use rule_files::read_rules;
 pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
-pub use worktree::{Environment, Folder, LeftOut, Observed, Probe, Purpose, Visit, Worktree};
+pub use worktree::{
+    Environment, Excerpt, Folder, LeftOut, Observed, Probe, Purpose, Query, Range, Replacement,
+    Visit, Worktree,
+};

@@ -9,16 +9,20 @@ mod fill;
 mod git;
 mod left_out;
 mod links;
+mod list;
 mod locate;
 mod observe;
+mod outputs;
 mod prepare;
 mod read;
+mod replace;
 mod reset;
 mod restore;
 mod room;
 mod run;
 mod seal;
 mod search;
+mod source;
 mod visit;
 mod withhold;
 mod write;
@@ -53,7 +57,10 @@ pub(crate) use self::fill::stock;
 pub use self::{
     left_out::LeftOut,
     observe::{Folder, Observed},
+    read::{Excerpt, Range},
+    replace::Replacement,
     run::{Probe, Purpose},
+    search::Query,
     visit::Visit,
 };
 

@@ -92,9 +92,11 @@ fn part(block: &AssistantContent) -> Option<Part> {
             let arguments = &call.function.arguments;
             let too_deep = arguments.values().any(|it| deeper_than(MAX_DEPTH - 1, it));
             native = native.filter(|_| !too_deep);
+            // Some servers leave a token of the model's own after the name.
+            let name = call.function.name.to_string();
             Content::Call(Call {
                 id: call.id.to_string(),
-                tool: call.function.name.to_string(),
+                tool: name.split_once("<|").map_or(&*name, |it| it.0).to_owned(),
                 arguments: if too_deep {
                     Map::new()
                 } else {

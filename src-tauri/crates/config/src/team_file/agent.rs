@@ -11,9 +11,7 @@ use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Result, Services,
-    gateway::{self, GatewaySection},
-    holds_key,
+    Result, Services, gateway, holds_key,
     node::{Node, filled},
     quote,
     value::{list, name_of, table, unless, variable, variants},

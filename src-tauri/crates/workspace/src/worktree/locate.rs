@@ -4,7 +4,6 @@ use std::path::{Component, Path};
 
 use super::{Held, MAX_LINKS};
 use crate::{
-    dependencies,
     disk::{self, Found},
     error::ToolError,
 };
@@ -92,19 +91,23 @@ impl Held<'_> {
             Found::Folder => format!("{path}/ is a folder. Use list_files to see what is in it."),
             Found::Special => format!("{path} is not a regular file."),
             Found::Nothing if self.is_in_dependency(path) => {
-                format!("{path} is among the installed dependencies, which only commands can see.")
+                format!(
+                    "{path} is among the installed dependencies, which only commands can change."
+                )
             }
+            Found::Nothing if self.is_only_the_users(path) => format!(
+                "{path} is ignored by the project, so your copy lacks it. The user can add it to the team's copy_files."
+            ),
             Found::Nothing | Found::Beneath(_) => {
                 format!("{path} does not exist. Use list_files to see what does.")
             }
         }))
     }
 
-    fn is_in_dependency(&self, path: &str) -> bool {
-        let folder = self.slot.project.folder();
-        let mut folders = disk::ancestors(path).chain([path]);
-        folders.any(|outer| dependencies::is_dependency(&disk::under(folder, outer)))
-            && disk::under(folder, path).exists()
-            && self.tracked().is_ok_and(|files| !files.contains_key(path))
+    fn is_only_the_users(&self, path: &str) -> bool {
+        disk::under(self.slot.project.folder(), path).exists()
+            && self
+                .tracked()
+                .is_ok_and(|files| self.scan(&files).ignores(path))
     }
 }

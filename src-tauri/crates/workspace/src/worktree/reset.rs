@@ -74,6 +74,7 @@ impl Worktree {
         if keep != Keep::Ignored {
             disk.remove("layers")?;
             disk.remove("tmp")?;
+            disk.remove(super::outputs::FOLDER)?;
         }
         // An outside agent could have put a link in the tree's place.
         disk.force_folder(TREE)?;

@@ -81,12 +81,21 @@ impl Worktree {
         purpose: Purpose,
         limit: Duration,
     ) -> Result<CheckResult> {
+        Ok(self.run_transcribed(command, purpose, limit).await?.0)
+    }
+
+    pub(super) async fn run_transcribed(
+        &self,
+        command: &str,
+        purpose: Purpose,
+        limit: Duration,
+    ) -> Result<(CheckResult, Transcript)> {
         let turn = self.turn().await?;
         self.set_up(&turn).await?;
         let order = Order::new(command, purpose, limit);
-        let result = self.execute(&order, &turn).await?.0;
-        self.note_missed(command, &result.unreached);
-        Ok(result)
+        let ran = self.execute(&order, &turn).await?;
+        self.note_missed(command, &ran.0.unreached);
+        Ok(ran)
     }
 
     /// Waits until no other command is running. None begins while this is held.
@@ -198,7 +207,7 @@ impl Worktree {
         });
         let (launch, sight, redactor) = prepared.await?;
         let started = launch.watchdog.as_ref().map(|it| it.started);
-        let output = Output::new(is_observed);
+        let output = Output::new(is_observed || order.purpose == Purpose::Agent);
         let running =
             convene_process::run(order.command, launch, order.limit, output, turn.clone());
         let mut ran = running.await?;

@@ -1,8 +1,15 @@
 //! The file tools that change something.
 
-use convene_documents::{Editable, Format};
+use std::sync::LazyLock;
 
-use super::{Held, Worktree};
+use convene_documents::{Editable, Format};
+use convene_protocol::text::clip;
+use regex::Regex;
+
+use super::{
+    Held, Worktree,
+    replace::{Replacement, ended, is_mostly_crlf, name_lines, replace},
+};
 use crate::{
     disk::{Found, Kind},
     error::ToolError,
@@ -10,12 +17,25 @@ use crate::{
 
 pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 
+const BOM: &str = "\u{feff}";
+/// A comment that stands for code which was left out, such as `// ... rest unchanged ...`.
+static ELISION: LazyLock<Regex> = LazyLock::new(|| {
+    let (comment, dots) = (
+        r"^\s*(#|//|/\*|\{/\*|<!--|--|;|\[|\(|\.\.\.|…)",
+        r"(\.\.\.|…)",
+    );
+    let what = r"(rest of|remaining|unchanged|existing|previous|as before|omitted|其余|不变|省略|既存|残り)";
+    let plainly = r"(rest of|remaining).* (unchanged|the same|as before)";
+    let pattern = format!("(?i){comment}.*({dots}.*{what}|{what}.*{dots}|{plainly})");
+    Regex::new(&pattern).expect("the tests use this pattern")
+});
+
 /// Is asked about the real path from the root, before anything is created. A refusal goes to the
 /// model as it is.
 type MayWrite<'a> = &'a (dyn Fn(&str) -> Result<(), String> + Sync);
 
 impl Worktree {
-    /// A text file with CRLF line endings keeps them, and its encoding if that has the characters.
+    /// A text file with CRLF line endings keeps them, its byte order mark, and its encoding if that has the characters.
     pub async fn write_file(
         &self,
         path: &str,
@@ -40,7 +60,12 @@ impl Worktree {
                 || String::from_utf8_lossy(&before),
                 |file| (&file.text).into(),
             );
-            let content = held.with_secrets(&path, &text, content)?;
+            let mut content = held.with_secrets(&path, &text, content)?;
+            refuse_elision(&path, &text, &content)?;
+            // A model is not shown the mark, and some programs misread a file without it.
+            if before.starts_with(BOM.as_bytes()) && !content.starts_with(BOM) {
+                content.insert_str(0, BOM);
+            }
             let crlf = !text.contains('\0') && is_mostly_crlf(&text);
             let (content, endings) = if crlf {
                 (ended(&content, true), ", with CRLF line endings as before")
@@ -63,19 +88,14 @@ impl Worktree {
         .await
     }
 
-    /// Replaces the one place where `old` occurs. The file keeps its line endings and encoding.
+    /// Makes all of the replacements, one after another, or none. The file keeps its line endings and encoding.
     pub async fn edit_file(
         &self,
         path: &str,
-        old: &str,
-        new: &str,
+        edits: Vec<Replacement>,
         may_write: MayWrite<'_>,
     ) -> Result<String, ToolError> {
-        let (path, old, new) = (
-            self.writable(path, may_write).await?,
-            old.to_owned(),
-            new.to_owned(),
-        );
+        let path = self.writable(path, may_write).await?;
         self.hold(move |held| {
             let kind = held.kind(&path)?;
             let bytes = held.disk.read(&path, MAX_FILE_BYTES + 1)?;
@@ -85,21 +105,31 @@ impl Worktree {
                     "{path} is too large to edit, or is not sound text in any one encoding."
                 ))
             })?;
-            let old = held.with_secrets(&path, &file.text, old)?;
-            let new = held.with_secrets(&path, &file.text, new)?;
-            let (edited, line) = replace(&file.text, &old, &new)
-                .map_err(|reason| ToolError::Refused(format!("{path}: {reason}")))?;
+            let (mut edited, mut lines, mut is_near_miss) = (file.text.clone(), Vec::new(), false);
+            let is_one = edits.len() == 1;
+            for (Replacement { old, new, all }, number) in edits.into_iter().zip(1..) {
+                let old = held.with_secrets(&path, &file.text, old)?;
+                let new = held.with_secrets(&path, &file.text, new)?;
+                refuse_elision(&path, &old, &new)?;
+                let done = replace(&edited, &Replacement { old, new, all }).map_err(|reason| {
+                    ToolError::Refused(match is_one {
+                        true => format!("{path}: {reason}"),
+                        false => format!("{path} was not changed. In edit {number}, {reason}"),
+                    })
+                })?;
+                lines.extend(done.lines);
+                (edited, is_near_miss) = (done.text, is_near_miss || done.is_near_miss);
+            }
             let edited = file.encode(&edited).map_err(|reason| {
                 ToolError::Refused(format!(
                     "{path} was not changed: {reason}. Use other characters, or write_file to replace it whole."
                 ))
             })?;
-            held.write(
-                &path,
-                kind,
-                &edited,
-                format!("Edited {path} at line {line}."),
-            )
+            let mut report = format!("Edited {path} at {}.", name_lines(&lines));
+            if is_near_miss {
+                report += " The file differed from `old` in white space or in characters that look alike.";
+            }
+            held.write(&path, kind, &edited, report)
         })
         .await
     }
@@ -163,46 +193,16 @@ fn is_plain(path: &str, bytes: &[u8]) -> Result<bool, ToolError> {
     }
 }
 
-fn is_mostly_crlf(text: &str) -> bool {
-    text.matches("\r\n").count() * 2 > text.matches('\n').count()
-}
-
-/// Models write LF whatever they were shown.
-fn ended(text: &str, crlf: bool) -> String {
-    text.replace("\r\n", "\n")
-        .replace('\n', if crlf { "\r\n" } else { "\n" })
-}
-
-/// The edited text, and the line on which the edit begins.
-fn replace(text: &str, old: &str, new: &str) -> Result<(String, usize), &'static str> {
-    if old.is_empty() {
-        return Err("`old` is empty. Quote the text to replace, or use write_file.");
+/// A model that writes such a comment thinks that what it stands for is kept.
+fn refuse_elision(path: &str, earlier: &str, text: &str) -> Result<(), ToolError> {
+    let is_shorter = text.lines().count() < earlier.lines().count();
+    let is_elision = |line: &&str| ELISION.is_match(line) && !earlier.contains(line.trim());
+    match text.lines().filter(|_| is_shorter).find(is_elision) {
+        None => Ok(()),
+        Some(line) => Err(ToolError::Refused(format!(
+            "{path} was not changed: `{}` would take the place of the lines that it stands for. \
+             Write them out, or use edit_file on only what changes.",
+            clip(line.trim(), 200)
+        ))),
     }
-    let mostly_crlf = is_mostly_crlf(text);
-    let spellings = [
-        ended(old, mostly_crlf),
-        old.to_owned(),
-        ended(old, !mostly_crlf),
-    ];
-    let found = spellings
-        .iter()
-        .find_map(|old| Some((old, text.find(old)?)));
-    let (old, start) =
-        found.ok_or("`old` is not in the file. Read the file again and quote it exactly.")?;
-    if text.rfind(old) != Some(start) {
-        return Err("`old` occurs more than once. Quote more of the lines around it.");
-    }
-    let new = ended(
-        new,
-        if old.contains('\n') {
-            old.contains("\r\n")
-        } else {
-            mostly_crlf
-        },
-    );
-    let (before, after) = (&text[..start], &text[start + old.len()..]);
-    Ok((
-        [before, &new, after].concat(),
-        before.matches('\n').count() + 1,
-    ))
 }

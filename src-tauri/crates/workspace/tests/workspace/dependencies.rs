@@ -16,7 +16,7 @@ async fn a_pnpm_workspace() {
     const CHECK: &str = "pnpm --silent --filter app test";
     let body = async |site: Site| {
         let (project, base, tree) = site.worktree(&Default::default()).await;
-        let edited = tree.edit_file("packages/lib/index.js", "old", "new", &anywhere);
+        let edited = tree.edit("packages/lib/index.js", "old", "new", &anywhere);
         edited.await.unwrap();
         assert_eq!(output(&tree, CHECK).await, "new dep\n");
         // pnpm links this file to its store, and so to the user's own.
@@ -47,16 +47,16 @@ async fn a_pnpm_workspace() {
 }
 
 #[tokio::test]
-async fn the_file_tools_say_how_to_see_a_dependency() {
+async fn the_file_tools_read_a_dependency_and_leave_changing_it_to_commands() {
     let site = Site::new("mkdir node_modules; echo 1 > node_modules/dep");
     let (_, _, tree) = site.worktree(&Default::default()).await;
-    let refusal = tree
-        .read_file("node_modules/dep", None, None)
-        .await
-        .unwrap_err()
-        .refusal()
-        .unwrap();
-    assert!(refusal.contains("only commands"), "{refusal}");
+    let read = tree.read("node_modules/dep", None, None).await.unwrap();
+    assert!(
+        read.starts_with("1\n[As the user has it installed."),
+        "{read}"
+    );
+    let edited = tree.edit("node_modules/dep", "1", "2", &anywhere).await;
+    crate::tools::refused(edited, "only commands");
     assert_eq!(output(&tree, "cat node_modules/dep").await, "1\n");
 }
 
@@ -86,7 +86,7 @@ async fn an_editable_python_install() {
         let (project, base, tree) = site.worktree(&Default::default()).await;
         let check = ".venv/bin/python -c 'import pkg; pkg.main()'; .venv/bin/hello; . .venv/bin/activate; hello";
         assert_eq!(output(&tree, check).await, "old\n".repeat(3));
-        tree.edit_file("src/pkg/__init__.py", "old", "new", &anywhere).await.unwrap();
+        tree.edit("src/pkg/__init__.py", "old", "new", &anywhere).await.unwrap();
         assert_eq!(output(&tree, check).await, "new\n".repeat(3));
         assert_eq!(changed(&project, &base, &tree.commit(&base).await.unwrap()).await, ["src/pkg/__init__.py"]);
     })
@@ -131,7 +131,7 @@ async fn cargo_builds_the_code_that_is_there_after_a_slot_is_reused() {
                             echo 'fn main() { print!("old") }' > src/main.rs"#,
     );
     let (project, base, tree) = site.worktree(&Default::default()).await;
-    tree.edit_file("src/main.rs", "old", "new", &anywhere)
+    tree.edit("src/main.rs", "old", "new", &anywhere)
         .await
         .unwrap();
     assert_eq!(output(&tree, "cargo run -q").await, "new");

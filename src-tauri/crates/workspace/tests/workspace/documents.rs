@@ -18,22 +18,20 @@ async fn the_tools_read_and_search_documents_and_never_write_over_them() {
     );
     let (_site, tree) = tree(&copy).await;
     assert_eq!(
-        tree.search("北京", None).await.unwrap(),
+        tree.find("北京", None).await.unwrap(),
         "page.pdf:1:北京\nreport.docx:6:| 北京 | 42 |\nreport.pdf:8:北京\t42\n\
          sales.xlsx:3:2 | 北京 | 2024-02-29 | 0.1 | two lines\n\
          [1 document(s) could not be searched. Try read_file on: scan.pdf]"
     );
     assert_eq!(
-        tree.read_file("report.pdf", Some(8), Some(1))
-            .await
-            .unwrap(),
+        tree.read("report.pdf", Some(8), Some(1)).await.unwrap(),
         "北京\t42\n[Lines 8 to 8. The file goes on at line 9.]"
     );
-    let found = tree.search("مرحبا", Some("welcome.pdf")).await;
+    let found = tree.find("مرحبا", Some("welcome.pdf")).await;
     assert_eq!(found.unwrap(), "welcome.pdf:2:مرحبا بكم");
-    refused(tree.read_file("scan.pdf", None, None).await, "is a scan");
+    refused(tree.read("scan.pdf", None, None).await, "is a scan");
     for name in ["report.pdf", "report.docx", "sales.xlsx"] {
-        refused(tree.edit_file(name, "P", "b", &anywhere).await, "destroy");
+        refused(tree.edit(name, "P", "b", &anywhere).await, "destroy");
         refused(tree.write_file(name, "b", &anywhere).await, "destroy");
         assert_eq!(
             fs::read(tree.path().join(name)).unwrap(),

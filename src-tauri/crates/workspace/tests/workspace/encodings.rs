@@ -82,11 +82,11 @@ async fn each_is_read_searched_and_changed_in_its_own_encoding() {
             text_of("a.txt", bytes).await,
             Ok(format!("one\r\n{text}\r\n"))
         );
-        let read = tree.read_file("a.txt", None, None).await;
+        let read = tree.read("a.txt", None, None).await;
         assert_eq!(read, Ok(format!("one\r\n{text}\r\n[Read as {name}.]")));
-        assert_eq!(tree.search(old, None).await, Ok(format!("a.txt:2:{text}")));
+        assert_eq!(tree.find(old, None).await, Ok(format!("a.txt:2:{text}")));
 
-        tree.edit_file("a.txt", old, new, &anywhere).await.unwrap();
+        tree.edit("a.txt", old, new, &anywhere).await.unwrap();
         holds(&text.replace(old, new));
         let whole = format!("one\n{text}\n");
         tree.write_file("a.txt", &whole, &anywhere).await.unwrap();
@@ -108,13 +108,13 @@ async fn an_edit_that_would_lose_something_changes_nothing() {
         ("short", "a", "世界", "too little text"),
         ("stray", "a", "b", "not sound"),
     ] {
-        refused(tree.edit_file(path, old, new, &anywhere).await, reason);
+        refused(tree.edit(path, old, new, &anywhere).await, reason);
     }
     assert_eq!(sh(tree.path(), "cksum *"), before);
 
-    let stray = tree.read_file("stray", None, None).await;
+    let stray = tree.read("stray", None, None).await;
     assert_eq!(stray.unwrap(), "\u{feff}a 这是销售报告\u{fffd}\n");
-    tree.edit_file("short", "a", "b", &anywhere).await.unwrap();
+    tree.edit("short", "a", "b", &anywhere).await.unwrap();
     assert_eq!(sh(tree.path(), "iconv -f GBK -t UTF-8 short"), "b 你好\n");
     let report = tree.write_file("japanese", "销", &anywhere).await.unwrap();
     assert!(report.contains("now in UTF-8"), "{report}");
@@ -128,7 +128,7 @@ async fn a_commands_output_and_a_diff_read_as_the_file_does() {
         let (project, base, tree) = site.worktree(&Default::default()).await;
         assert_eq!(output(&tree, "cat a").await, format!("{text}\n"));
 
-        tree.edit_file("a", old, new, &anywhere).await.unwrap();
+        tree.edit("a", old, new, &anywhere).await.unwrap();
         let (head, edited) = (tree.commit(&base).await.unwrap(), text.replace(old, new));
         let diff = project.diff(&base, &head, "a").await.unwrap();
         let lines = diff.hunks[0].lines.iter().map(|it| &*it.text);

@@ -78,7 +78,7 @@ async fn callers_at_the_same_time_share_by_owner() {
                 .unwrap();
             let base = project.snapshot().await.unwrap();
             let tree = lease(&project, &format!("run/{}", index % 6), &base, "1").await;
-            assert_eq!(tree.read_file("a", None, None).await.unwrap(), "1\n");
+            assert_eq!(tree.read("a", None, None).await.unwrap(), "1\n");
             tree.path().to_owned()
         })
     });

@@ -16,7 +16,7 @@ fn site() -> Site {
 }
 
 async fn shown(tree: &Worktree, path: &str) -> String {
-    tree.read_file(path, None, None).await.expect("a text")
+    tree.read(path, None, None).await.expect("a text")
 }
 
 #[tokio::test]
@@ -33,7 +33,7 @@ async fn no_tool_gives_a_secret_away_and_the_rest_reads_as_it_is() {
         code.ends_with("@db.internal/app\"\nDEBUG = True\n"),
         "{code}"
     );
-    let found = tree.search(".", None).await.unwrap();
+    let found = tree.find(".", None).await.unwrap();
     let printed = output(
         &tree,
         "cat .env settings.py; . ./.env; echo \"it is $DB_PASSWORD\"",
@@ -46,7 +46,7 @@ async fn no_tool_gives_a_secret_away_and_the_rest_reads_as_it_is() {
         );
     }
     // A guess is not confirmed either.
-    assert_eq!(tree.search("horse", None).await.unwrap(), "No matches.");
+    assert_eq!(tree.find("horse", None).await.unwrap(), "No matches.");
 }
 
 #[tokio::test]
@@ -76,9 +76,7 @@ async fn a_placeholder_that_is_written_back_is_the_secret_again() {
         .unwrap();
     let line = rewritten.lines().last().unwrap();
     let renamed = line.replace("DB_", "PG_");
-    tree.edit_file(".env", line, &renamed, &anywhere)
-        .await
-        .unwrap();
+    tree.edit(".env", line, &renamed, &anywhere).await.unwrap();
     let code = shown(&tree, "settings.py").await.replace("True", "False");
     output(
         &tree,
@@ -127,7 +125,7 @@ async fn a_key_is_withheld_before_its_line_or_its_output_is_clipped() {
         ..Default::default()
     };
     let (_, _, tree) = site.worktree(&environment).await;
-    let found = tree.search(r"\.", None).await.unwrap();
+    let found = tree.find(r"\.", None).await.unwrap();
     assert!(found.contains("a:45:") && !found.contains('Q'), "{found}");
     for count in [700, 5000] {
         let printed = output(

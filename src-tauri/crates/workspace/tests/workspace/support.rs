@@ -8,7 +8,9 @@ use std::{
 };
 
 use convene_protocol::{CheckResult, CommitId, ProjectAccess, Reach};
-use convene_workspace::{Environment, Project, Purpose, Worktree};
+use convene_workspace::{
+    Environment, Excerpt, Project, Purpose, Query, Range, Replacement, ToolError, Worktree,
+};
 use tempfile::TempDir;
 
 /// Set in a test that runs in a process of its own, to a folder that its parent made.
@@ -258,5 +260,69 @@ pub async fn in_every_mode(test: &str, make: impl Fn() -> Site, body: impl Async
         site.passes_as_child(test, prelude);
         assert_eq!(site.fingerprint(), before, "after `{prelude}`");
         sh(&site.root, "chmod -R u+rwx 'app data'; rm -r 'app data'");
+    }
+}
+
+/// The file tools, called in their simplest form.
+pub trait FileTools {
+    async fn read(
+        &self,
+        path: &str,
+        first_line: Option<usize>,
+        lines: Option<usize>,
+    ) -> Result<String, ToolError>;
+    async fn edit(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        may_write: &(dyn Fn(&str) -> Result<(), String> + Sync),
+    ) -> Result<String, ToolError>;
+    async fn find(&self, pattern: &str, path: Option<&str>) -> Result<String, ToolError>;
+}
+
+impl FileTools for Worktree {
+    /// Without the lines' numbers.
+    async fn read(
+        &self,
+        path: &str,
+        first_line: Option<usize>,
+        lines: Option<usize>,
+    ) -> Result<String, ToolError> {
+        let column = None;
+        let Excerpt { lines, notes } = self
+            .read_file(
+                path,
+                Range {
+                    first_line,
+                    lines,
+                    column,
+                },
+            )
+            .await?;
+        let text = String::from_iter(lines.into_iter().map(|it| it.1));
+        let is_apart = notes.is_empty() || text.is_empty() || text.ends_with('\n');
+        Ok(text + if is_apart { "" } else { "\n" } + &notes.join("\n"))
+    }
+
+    async fn edit(
+        &self,
+        path: &str,
+        old: &str,
+        new: &str,
+        may_write: &(dyn Fn(&str) -> Result<(), String> + Sync),
+    ) -> Result<String, ToolError> {
+        let (old, new, all) = (old.into(), new.into(), false);
+        (self.edit_file(path, vec![Replacement { old, new, all }], may_write)).await
+    }
+
+    async fn find(&self, pattern: &str, path: Option<&str>) -> Result<String, ToolError> {
+        let (pattern, path) = (pattern.into(), path.map(Into::into));
+        self.search(Query {
+            pattern,
+            path,
+            ..Query::default()
+        })
+        .await
     }
 }

@@ -43,16 +43,13 @@ async fn no_path_leads_out_of_the_worktree_or_into_git() {
         ("loop", "circle"),
         ("a\0b", "control"),
     ] {
-        refused(tree.read_file(path, None, None).await, reason);
+        refused(tree.read(path, None, None).await, reason);
         refused(tree.write_file(path, "x", &anywhere).await, reason);
-        refused(
-            tree.edit_file(path, "private", "x", &anywhere).await,
-            reason,
-        );
+        refused(tree.edit(path, "private", "x", &anywhere).await, reason);
         refused(tree.list_files(Some(path), None).await, reason);
-        refused(tree.search("private", Some(path)).await, reason);
+        refused(tree.find("private", Some(path)).await, reason);
     }
-    assert_eq!(tree.search("private", None).await.unwrap(), "No matches.");
+    assert_eq!(tree.find("private", None).await.unwrap(), "No matches.");
     assert_eq!(site.sh("cat ../outside/*"), "private\n");
 }
 
@@ -76,8 +73,7 @@ async fn permission_is_asked_for_the_real_path_before_anything_is_made() {
             refusal
         );
         assert_eq!(
-            tree.edit_file(given, "1", "2", &|path| Err(path.into()))
-                .await,
+            tree.edit(given, "1", "2", &|path| Err(path.into())).await,
             refusal
         );
     }
@@ -94,30 +90,27 @@ async fn reading_is_bounded_and_never_hangs() {
     let (_site, tree) = tree("seq 5000 > long; printf '\\0' > binary; touch empty; head -c 900000 /dev/zero | tr '\\0' x > wide").await;
     sh(tree.path(), "mkfifo pipe .gitignore");
     assert_eq!(
-        tree.read_file("long", Some(3), Some(2)).await.unwrap(),
+        tree.read("long", Some(3), Some(2)).await.unwrap(),
         "3\n4\n[Lines 3 to 4. The file goes on at line 5.]"
     );
     assert_eq!(
-        tree.read_file("long", Some(5000), Some(usize::MAX))
+        tree.read("long", Some(5000), Some(usize::MAX))
             .await
             .unwrap(),
         "5000\n"
     );
     assert!(
-        tree.read_file("long", None, None)
+        tree.read("long", None, None)
             .await
             .unwrap()
             .ends_with("at line 2001.]")
     );
-    assert!(tree.read_file("wide", None, None).await.unwrap().len() < 9_000);
+    assert!(tree.read("wide", None, None).await.unwrap().len() < 9_000);
     assert_eq!(
-        tree.read_file("empty", None, None).await.unwrap(),
+        tree.read("empty", None, None).await.unwrap(),
         "[empty is empty.]"
     );
-    refused(
-        tree.read_file("long", Some(usize::MAX), None).await,
-        "only 5000",
-    );
+    refused(tree.read("long", Some(usize::MAX), None).await, "only 5000");
     for (path, reason) in [
         ("binary", "binary"),
         ("pipe", "not a regular"),
@@ -125,17 +118,17 @@ async fn reading_is_bounded_and_never_hangs() {
         ("no", "not exist"),
         ("long/x", "not a folder"),
     ] {
-        refused(tree.read_file(path, None, None).await, reason);
+        refused(tree.read(path, None, None).await, reason);
     }
     refused(
         tree.write_file("pipe", "", &anywhere).await,
         "not a regular",
     );
-    let matches = tree.search("^[0-9x]", None).await.unwrap();
+    let matches = tree.find("^[0-9x]", None).await.unwrap();
     assert!(
         matches.lines().count() == 201 && matches.ends_with("Narrow the pattern or the path.]")
     );
-    assert!(tree.search("x", Some("wide")).await.unwrap().len() < 400);
+    assert!(tree.find("x", Some("wide")).await.unwrap().len() < 400);
 }
 
 #[tokio::test]
@@ -155,14 +148,14 @@ async fn listing_and_searching_pass_over_what_is_ignored() {
         assert_eq!(tree.list_files(path, glob).await.unwrap(), expected);
     }
     assert_eq!(
-        tree.search("^fn", None).await.unwrap(),
+        tree.find("^fn", None).await.unwrap(),
         "src/a.rs:2:fn 你好\nsrc/deep/b.rs:1:fn b("
     );
     assert_eq!(
-        tree.search("好$", Some("src")).await.unwrap(),
+        tree.find("好$", Some("src")).await.unwrap(),
         "src/a.rs:2:fn 你好"
     );
-    refused(tree.search("b(", None).await, "regular expression");
+    refused(tree.find("b(", None).await, "regular expression");
     refused(tree.list_files(None, Some("[")).await, "glob");
 
     sh(tree.path(), "cd src/deep; seq 600 | xargs touch");
@@ -177,22 +170,18 @@ async fn an_edit_needs_one_match_and_keeps_line_endings_and_mode() {
     let (_site, tree) =
         tree("printf 'a\\r\\nb\\r\\nccc\\r\\n' > run; chmod +x run; printf '\\377a' > latin").await;
     assert_eq!(
-        tree.edit_file("run", "a\nb", "A\nB", &anywhere)
-            .await
-            .unwrap(),
+        tree.edit("run", "a\nb", "A\nB", &anywhere).await.unwrap(),
         "Edited run at line 1."
     );
-    tree.edit_file("run", "B", "B\nB2", &anywhere)
-        .await
-        .unwrap();
+    tree.edit("run", "B", "B\nB2", &anywhere).await.unwrap();
     for (old, reason) in [
         ("cc", "more than once"),
         ("z", "not in the file"),
         ("", "empty"),
     ] {
-        refused(tree.edit_file("run", old, "x", &anywhere).await, reason);
+        refused(tree.edit("run", old, "x", &anywhere).await, reason);
     }
-    refused(tree.edit_file("latin", "a", "é", &anywhere).await, "UTF-8");
+    refused(tree.edit("latin", "a", "é", &anywhere).await, "UTF-8");
     assert_eq!(
         sh(tree.path(), "test -x run; cat run"),
         "A\r\nB\r\nB2\r\nccc\r\n"
@@ -235,7 +224,7 @@ async fn nothing_is_written_that_the_result_would_leave_out() {
         refused(tree.write_file(path, "x", &anywhere).await, "ignores");
     }
     refused(
-        tree.edit_file("lib/built", "built", "x", &anywhere).await,
+        tree.edit("lib/built", "built", "x", &anywhere).await,
         "ignores",
     );
     assert_eq!(sh(tree.path(), "find . | sort"), before);
@@ -250,4 +239,40 @@ async fn nothing_is_written_that_the_result_would_leave_out() {
         changed(&project, &base, &result).await,
         [".env.example", ".gitignore", "a.gen", "lib/kept"]
     );
+}
+
+#[tokio::test]
+async fn dependencies_can_be_read_and_nothing_else_that_is_ignored() {
+    let site = Site::repository(
+        r"printf 'node_modules\nlogs\n' > .gitignore; mkdir -p logs lib node_modules/.pnpm/dep ../outside
+          echo boom > logs/app.log; echo old > lib/a.js; echo private > ../outside/a
+          cd node_modules; echo 'fn dep' > .pnpm/dep/a.js; ln -s .pnpm/dep dep; ln -s ../lib lib
+          ln -s ../logs logs; ln -s ../../outside out; cd ..",
+    );
+    let (_, _, tree) = site.worktree(&Default::default()).await;
+    tree.write_file("lib/a.js", "new\n", &anywhere)
+        .await
+        .unwrap();
+    // The first command brings the dependencies, as a mount or as a copy.
+    for _ in 0..2 {
+        let read = async |path| tree.read(path, None, None).await;
+        assert!(
+            read("node_modules/dep/a.js")
+                .await
+                .unwrap()
+                .starts_with("fn dep\n")
+        );
+        assert_eq!(read("node_modules/lib/a.js").await.unwrap(), "new\n");
+        refused(read("node_modules/out/a").await, "outside");
+        refused(read("node_modules/logs/app.log").await, "copy_files");
+        refused(read("logs/app.log").await, "copy_files");
+        let found = tree
+            .find("dep|private|boom", Some("node_modules"))
+            .await
+            .unwrap();
+        let found = Vec::from_iter(found.lines().filter(|it| !it.starts_with('[')));
+        assert_eq!(found, ["node_modules/.pnpm/dep/a.js:1:fn dep"]);
+        assert_eq!(tree.find("dep", None).await.unwrap(), "No matches.");
+        output(&tree, "true").await;
+    }
 }
