@@ -32,7 +32,7 @@ async fn an_edit_forgives_a_near_miss_in_one_place_and_says_so() {
             "x = 1\n    \ny = 2\n",
             "x = 1\n\ny = 2",
             "x = 3\n\ny = 2",
-            "x = 3\n\ny = 2\n",
+            "x = 3\n    \ny = 2\n",
         ),
         (
             "A price:\u{a0}ten.\n",
@@ -40,7 +40,14 @@ async fn an_edit_forgives_a_near_miss_in_one_place_and_says_so() {
             "price: two",
             "A price: two.\n",
         ),
-        ("say “hi” – now\n", "\"hi\" - now", "\"ho\"", "say \"ho\"\n"),
+        ("if a:\n\t\tx\n", "\tx", "\tx\n\ty", "if a:\n\t\tx\n\t\ty\n"),
+        ("\u{feff}\ta\n", "  a", "  b", "\u{feff}\tb\n"),
+        (
+            "a  b  \r\nc\nd\n",
+            "a b\nc\nd",
+            "a b\nC\nd",
+            "a  b  \r\nC\nd\n",
+        ),
         (
             "a\r\nb\nc\r\nd\ne\n",
             "b\nc\nd",
@@ -51,7 +58,7 @@ async fn an_edit_forgives_a_near_miss_in_one_place_and_says_so() {
             "if a:\r\n\tb  \r\n\t\tc\r\nd\r\n",
             "  b\n    c\n",
             "    c\n  b\n",
-            "if a:\r\n\t\tc\r\n\tb\r\nd\r\n",
+            "if a:\r\n\t\tc\r\n\tb  \r\nd\r\n",
         ),
         ("a\n\tgone\nb\n", "  gone\n", "", "a\nb\n"),
     ];
@@ -66,7 +73,7 @@ async fn an_edit_forgives_a_near_miss_in_one_place_and_says_so() {
 
 #[tokio::test]
 async fn an_edit_that_could_mean_two_things_changes_nothing() {
-    const FILE: &str = "one\n\tx = 1\ntwo\n\tx = 1\n\tif y:\n";
+    const FILE: &str = "one\n\tx = 1\ntwo\n\tx = 1\n\tif y:\nsay “hi”\n";
     let cases = [
         (
             json!({"old": "x = 1", "new": "z"}),
@@ -78,10 +85,15 @@ async fn an_edit_that_could_mean_two_things_changes_nothing() {
         ),
         (
             json!({"old": "  if y:", "new": "  if y:\n    z"}),
-            "at line 5. Quote it as it is:\n\tif y:",
+            "indented otherwise at line 5",
         ),
         (json!({"old": "1\tone", "new": "z"}), "without line numbers"),
         (json!({"old": "one"}), "give either"),
+        (json!({"old": "   ", "new": "z"}), "not in the file"),
+        (
+            json!({"old": "say \"hi\"", "new": "z"}),
+            "differs from line 6 in the kind of its quotes",
+        ),
         (
             json!({"old": "one", "new": "", "edits": [{"old": "two", "new": ""}]}),
             "give either",
@@ -164,11 +176,16 @@ async fn a_rewrite_keeps_the_byte_order_mark_and_loses_nothing_to_a_comment() {
         "/* The rest of the file stays the same */",
         "... (remaining functions) ...",
         "# ……其余代码不变",
+        "// ...",
+        "/* ... other methods ... */",
+        "# unchanged",
     ];
     let mut calls = Vec::from_iter(elisions.map(|it| write("a.py", format!("def g():\n{it}\n"))));
-    let honest = "# Wait for the remaining jobs.\nprint('existing...')\n...\n";
+    let honest = "# Wait for the remaining jobs...\n[...existing, a]\n...previous, ...b\nprint('existing...')\n...\n";
     calls.extend([write("a.ps1", "thé\n".into()), write("b.py", honest.into())]);
-    for said in &results(&desk, calls).await[..elisions.len()] {
+    let said = results(&desk, calls).await;
+    has(&said[said.len() - 1], "It had 40 lines, and now has 5.");
+    for said in &said[..elisions.len()] {
         has(said, "would take the place of the lines");
     }
     assert_eq!(desk.file("a.py").unwrap(), code);
@@ -252,7 +269,7 @@ async fn a_command_has_a_folder_and_a_time_limit_and_waits_for_no_editor() {
 
 #[tokio::test]
 async fn clipped_output_can_be_paged_and_searched_without_its_secrets() {
-    let desk = Desk::with(&[(".env", "PASSWORD=PLANTED-in-the-middle\n")]).await;
+    let desk = Desk::with(&[(".env", "PIN=PLANTED\n")]).await;
     let calls = vec![
         (
             "run_command",
@@ -274,7 +291,21 @@ async fn clipped_output_can_be_paged_and_searched_without_its_secrets() {
         "All of it is kept: give read_file or search the path output:1",
     );
     assert!(!said[0].contains("\n9999\n"));
-    has(&said[1], "9000\t9000\n9001\tPASSWORD=[secret:");
+    has(&said[1], "9000\t9000\n9001\tPIN=[secret:");
     assert_eq!(said[2], "output:1:9999:9999");
     has(&said[3], "no longer kept");
+}
+
+#[tokio::test]
+async fn an_edit_that_would_make_a_file_too_large_is_refused() {
+    let desk = Desk::with(&[("a", &",".repeat(50_000)), ("b", &",".repeat(200_000))]).await;
+    let edit = |path, new: &str| {
+        (
+            "edit_file",
+            json!({"path": path, "old": ",", "new": new, "all": true}),
+        )
+    };
+    for said in results(&desk, vec![edit("a", &"x".repeat(400)), edit("b", "x")]).await {
+        has(&said, "an edit can change 100000 places");
+    }
 }

@@ -5,6 +5,7 @@
 
 mod access;
 mod clean;
+mod elision;
 mod fill;
 mod git;
 mod left_out;

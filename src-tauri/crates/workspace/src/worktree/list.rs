@@ -53,6 +53,9 @@ pub(super) fn keep_matching(
 ) -> Result<(), ToolError> {
     let glob = match glob.unwrap_or_default() {
         "" => return Ok(()),
+        not if not.starts_with('!') => {
+            return Err(ToolError::Refused("A glob cannot begin with `!`.".into()));
+        }
         path if path.contains('/') => path.trim_start_matches("./").to_owned(),
         name => format!("**/{name}"),
     };

@@ -95,19 +95,12 @@ impl Held<'_> {
                     "{path} is among the installed dependencies, which only commands can change."
                 )
             }
-            Found::Nothing if self.is_only_the_users(path) => format!(
+            Found::Nothing if self.ignored_around(path).is_some() => format!(
                 "{path} is ignored by the project, so your copy lacks it. The user can add it to the team's copy_files."
             ),
             Found::Nothing | Found::Beneath(_) => {
                 format!("{path} does not exist. Use list_files to see what does.")
             }
         }))
-    }
-
-    fn is_only_the_users(&self, path: &str) -> bool {
-        disk::under(self.slot.project.folder(), path).exists()
-            && self
-                .tracked()
-                .is_ok_and(|files| self.scan(&files).ignores(path))
     }
 }

@@ -6,7 +6,7 @@ use convene_documents::decode_lines;
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Purpose, Worktree};
+use super::{Purpose, Slot, Worktree};
 use crate::{
     disk::{self, Disk, Found, Kind},
     error::{IoContext, Result, ToolError},
@@ -16,30 +16,28 @@ use crate::{
 pub(super) const FOLDER: &str = "outputs";
 pub(super) const PREFIX: &str = "output:";
 const KEPT: u64 = 5;
+const MAX_BYTES: usize = 4 << 20;
+/// Also redacted, and then dropped, since a secret that is cut in two is not recognized.
+const MARGIN_BYTES: usize = 64 << 10;
 
 impl Worktree {
     /// Runs an agent's command. An output that is clipped says where the rest is.
     pub async fn run_keeping_output(&self, command: &str, limit: Duration) -> Result<CheckResult> {
         let (mut result, transcript) = self.run_transcribed(command, Purpose::Agent, limit).await?;
         if transcript.bytes.len() > Transcript::SHOWN_BYTES {
-            let what = if transcript.is_cut {
-                "Its start"
-            } else {
-                "All of it"
-            };
-            let number = self
-                .hold(move |held| keep(&held.slot.folder, &transcript))
-                .await?;
+            let is_whole = transcript.bytes.len() <= MAX_BYTES + MARGIN_BYTES;
+            let what = if is_whole { "All of it" } else { "Its start" };
+            let number = self.hold(move |held| keep(held.slot, &transcript.bytes));
+            let path = format!("{PREFIX}{}", number.await?);
             result.output +=
-                &format!("\n[{what} is kept: give read_file or search the path {PREFIX}{number}]");
+                &format!("\n[{what} is kept: give read_file or search the path {path}]");
         }
         Ok(result)
     }
 }
 
-/// Its secrets are withheld as it is read, like any file's.
-fn keep(slot: &Path, transcript: &Transcript) -> Result<u64> {
-    let disk = Disk::open(slot)?;
+fn keep(slot: &Slot, output: &[u8]) -> Result<u64> {
+    let disk = Disk::open(&slot.folder)?;
     disk.force_folder(FOLDER)?;
     let names = disk.list(FOLDER).at(disk.full(FOLDER))?.into_iter();
     let number = names
@@ -47,10 +45,10 @@ fn keep(slot: &Path, transcript: &Transcript) -> Result<u64> {
         .max()
         .unwrap_or(0)
         + 1;
-    let mut text = decode_lines(&transcript.bytes);
-    if transcript.is_cut {
-        // A secret that was cut in two would not be recognized.
-        text.truncate(text.rfind('\n').map_or(0, |at| at + 1));
+    let start = &output[..output.len().min(MAX_BYTES + MARGIN_BYTES)];
+    let mut text = (slot.redactor()?.redact(None, &decode_lines(start))).into_owned();
+    if start.len() < output.len() {
+        text.truncate(text.floor_char_boundary(text.len().saturating_sub(MARGIN_BYTES)));
     }
     disk.put(&path_of(number), Kind::Plain, text.as_bytes())?;
     disk.remove(&path_of(number.saturating_sub(KEPT)))?;

@@ -1,13 +1,16 @@
-//! Finds the place that an edit means. A near miss is forgiven only where one place fits, and is said.
+//! Finds the place that an edit means. Other white space is forgiven where one place fits, and is said.
 
 use std::{collections::HashMap, ops::Range};
 
 use regex::Regex;
 
+pub(super) const BOM: &str = "\u{feff}";
+pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Characters that a model writes as the first of their kind.
-const LOOK_ALIKES: [&str; 4] = [" \u{a0}\u{202f}\u{3000}", "'‘’", "\"“”", "-‐‑–—"];
+const SPACES: &str = " \u{a0}\u{202f}\u{3000}";
+const LOOK_ALIKES: [&str; 4] = [SPACES, "'‘’", "\"“”", "-‐‑–—"];
+const MAX_PLACES: usize = 100_000;
 const MAX_NAMED: usize = 10;
-const MAX_QUOTED_BYTES: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub struct Replacement {
@@ -25,54 +28,111 @@ pub(super) struct Replaced {
     pub is_near_miss: bool,
 }
 
-/// The refusal is for the model.
+/// How `old` was found.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Exact,
+    /// With other line endings, or other kinds of space.
+    Spaces,
+    /// As whole lines, with any white space.
+    Lines,
+}
+
+/// The refusal is for the model. It quotes nothing of the file, which may hold secrets.
 pub(super) fn replace(text: &str, edit: &Replacement) -> Result<Replaced, String> {
-    if edit.old.is_empty() {
-        return Err("`old` is empty. Quote the text to replace, or use write_file.".into());
+    if let Some(rest) = text
+        .strip_prefix(BOM)
+        .filter(|_| !edit.old.starts_with(BOM))
+    {
+        let mut replaced = replace(rest, edit)?;
+        replaced.text.insert_str(0, BOM);
+        return Ok(replaced);
     }
-    let old = ended(&edit.old, false);
-    let mut places = exact(text, &old, edit.all);
-    let is_near_miss = places.is_empty();
-    if places.is_empty() {
-        places = matches(text, &pattern(&old));
-    }
-    let is_by_lines = places.is_empty();
-    if is_by_lines {
-        places = matches(text, &line_pattern(&old));
-    }
+    let (old, new) = (ended(&edit.old, false), ended(&edit.new, false));
+    let (places, fit) = find(text, &old, edit)?;
     let lines = line_numbers(text, &places);
-    match (places.len(), edit.all && !is_near_miss) {
-        (0, _) => return Err("`old` is not in the file. Read the file again and quote it exactly, without line numbers.".into()),
-        (1, _) | (_, true) => {}
-        (_, false) if is_near_miss => return Err(format!("`old` is not in the file, but is like the text at {}. Quote that exactly.", name_lines(&lines))),
-        (_, false) => return Err(format!("`old` occurs more than once, at {}. Quote more of the lines around it, or set `all`.", name_lines(&lines))),
+    let at = name_lines(&lines);
+    if places.len() > 1 && fit != Fit::Exact {
+        return Err(format!(
+            "`old` is not in the file, but is like the text at {at}. Quote that exactly."
+        ));
+    } else if places.len() > 1 && !edit.all {
+        return Err(format!(
+            "`old` occurs more than once, at {at}. Quote more of the lines around it, or set `all`."
+        ));
+    }
+    let growth = places
+        .len()
+        .saturating_mul(new.len().saturating_sub(old.len()));
+    if places.len() > MAX_PLACES || text.len().saturating_add(growth) as u64 > MAX_FILE_BYTES {
+        return Err(format!(
+            "an edit can change {MAX_PLACES} places, and a file can have {MAX_FILE_BYTES} bytes."
+        ));
     }
     let (mut edited, mut done, mostly_crlf) = (String::new(), 0, is_mostly_crlf(text));
     for place in places {
         let found = &text[place.clone()];
-        let new = match is_by_lines {
-            false => edit.new.clone(),
-            true => reindent(&ended(&edit.new, false), &old, found).ok_or_else(|| {
-                let real = &found[..found.floor_char_boundary(MAX_QUOTED_BYTES)];
-                format!(
-                    "`old` is indented otherwise at {}. Quote it as it is:\n{real}",
-                    name_lines(&lines)
-                )
-            })?,
-        };
         let crlf = if found.contains('\n') {
             is_mostly_crlf(found)
         } else {
             mostly_crlf
         };
-        edited.extend([&text[done..place.start], &ended(&new, crlf)]);
+        let new = match fit {
+            Fit::Exact => Some(ended(&new, crlf)),
+            Fit::Spaces | Fit::Lines => adapt(&new, &old, found, fit, crlf),
+        };
+        let new = new.ok_or_else(|| {
+            format!("`old` is indented otherwise at {at}. Read there, and quote it exactly.")
+        })?;
+        edited.extend([&text[done..place.start], &new]);
         done = place.end;
     }
     Ok(Replaced {
         text: edited + &text[done..],
         lines,
-        is_near_miss,
+        is_near_miss: fit != Fit::Exact,
     })
+}
+
+/// At least one place.
+fn find(text: &str, old: &str, edit: &Replacement) -> Result<(Vec<Range<usize>>, Fit), String> {
+    if old.is_empty() {
+        return Err("`old` is empty. Quote the text to replace, or use write_file.".into());
+    }
+    let by_lines = |alikes| matches(text, &line_pattern(old, alikes));
+    let places = exact(text, old, edit.all);
+    // One line, quoted with too little indentation, would leave the lines after it at that depth.
+    if let [place] = &places[..]
+        && old.starts_with([' ', '\t'])
+        && text[..place.start].ends_with([' ', '\t'])
+        && old.lines().count() == 1
+        && edit.new.lines().count() > 1
+        && let [whole] = &by_lines(&[])[..]
+        && whole.contains(&place.start)
+    {
+        return Ok((vec![whole.clone()], Fit::Lines));
+    } else if !places.is_empty() {
+        return Ok((places, Fit::Exact));
+    } else if !old.trim().is_empty() {
+        let found = |places: Vec<_>| (!places.is_empty()).then_some(places);
+        if let Some(places) = found(matches(text, &pattern(old, &[SPACES]))) {
+            return Ok((places, Fit::Spaces));
+        } else if let Some(places) = found(by_lines(&[])) {
+            return Ok((places, Fit::Lines));
+        }
+        // In code, one kind of quote cannot stand for another.
+        let alike = found(matches(text, &pattern(old, &LOOK_ALIKES)));
+        if let Some(places) = alike.or_else(|| found(by_lines(&LOOK_ALIKES))) {
+            let at = name_lines(&line_numbers(text, &places));
+            return Err(format!(
+                "`old` differs from {at} in the kind of its quotes or dashes. Quote it exactly, or quote less."
+            ));
+        }
+    }
+    Err(
+        "`old` is not in the file. Read the file again and quote it exactly, without line numbers."
+            .into(),
+    )
 }
 
 /// With either line ending. Places that overlap count as two, unless `all` are to be replaced.
@@ -81,7 +141,11 @@ fn exact(text: &str, old: &str, all: bool) -> Vec<Range<usize>> {
     spellings.dedup();
     let mut places = Vec::new();
     for old in &spellings {
-        places.extend(text.match_indices(old).map(|(at, _)| at..at + old.len()));
+        places.extend(
+            text.match_indices(old)
+                .take(MAX_PLACES + 1)
+                .map(|(at, _)| at..at + old.len()),
+        );
         places.extend(
             text.rfind(old)
                 .filter(|_| !all)
@@ -96,14 +160,16 @@ fn exact(text: &str, old: &str, all: bool) -> Vec<Range<usize>> {
 
 /// A pattern that is too large for the library matches nothing.
 fn matches(text: &str, pattern: &str) -> Vec<Range<usize>> {
-    let found =
-        Regex::new(pattern).map(|it| Vec::from_iter(it.find_iter(text).map(|it| it.range())));
-    found.unwrap_or_default()
+    let Ok(pattern) = Regex::new(pattern) else {
+        return Vec::new();
+    };
+    let found = pattern.find_iter(text).take(MAX_PLACES);
+    found.map(|it| it.range()).collect()
 }
 
-/// For this text with any line endings and look-alikes.
-fn pattern(text: &str) -> String {
-    let class = |c: char| match LOOK_ALIKES.iter().find(|kind| kind.contains(c)) {
+/// For this text with any line endings, and any character of each kind in `alikes`.
+fn pattern(text: &str, alikes: &[&str]) -> String {
+    let class = |c: char| match alikes.iter().find(|kind| kind.contains(c)) {
         Some(kind) => format!("[{}]", regex::escape(kind)),
         None if c == '\n' => r"\r?\n".to_owned(),
         None => regex::escape(c.encode_utf8(&mut [0; 4])),
@@ -112,10 +178,10 @@ fn pattern(text: &str) -> String {
 }
 
 /// For these whole lines with any white space around and between their words.
-fn line_pattern(old: &str) -> String {
+fn line_pattern(old: &str, alikes: &[&str]) -> String {
     const BLANK: &str = r"[^\S\r\n]";
     let line = |line: &str| {
-        let words = Vec::from_iter(line.split_whitespace().map(pattern));
+        let words = Vec::from_iter(line.split_whitespace().map(|it| pattern(it, alikes)));
         format!("{BLANK}*{}{BLANK}*", words.join(&format!("{BLANK}+")))
     };
     let lines = Vec::from_iter(old.lines().map(line)).join(r"\r?\n");
@@ -127,22 +193,37 @@ fn line_pattern(old: &str) -> String {
     format!("(?mR)^{lines}{end}")
 }
 
-/// `new` with the file's indentation in the place of `old`'s, unless that would take a guess.
-fn reindent(new: &str, old: &str, found: &str) -> Option<String> {
+/// `new` for the place where the file has `found`. A line that it keeps from `old` stays as the file
+/// has it, and the others get the file's indentation. `None` where that would take a guess.
+fn adapt(new: &str, old: &str, found: &str, fit: Fit, crlf: bool) -> Option<String> {
     fn indent(line: &str) -> &str {
         &line[..line.len() - line.trim_start().len()]
     }
     let is_blank = |line: &str| line.trim().is_empty();
+    let mut pairs = Vec::from_iter(old.split_inclusive('\n').zip(found.split_inclusive('\n')));
     let mut real = HashMap::new();
-    for (quoted, line) in old.lines().zip(found.lines()).filter(|it| !is_blank(it.0)) {
+    for (quoted, line) in pairs
+        .iter()
+        .filter(|it| fit == Fit::Lines && !is_blank(it.0))
+    {
         if *real.entry(indent(quoted)).or_insert(indent(line)) != indent(line) {
             return None;
         }
     }
     let is_same = real.iter().all(|(quoted, real)| quoted == real);
-    let line = |line: &str| match is_same || is_blank(line) {
-        true => Some(line.to_owned()),
-        false => Some(format!("{}{}", real.get(indent(line))?, line.trim_start())),
+    let line = |line: &str| {
+        let text = line.trim_end_matches('\n');
+        let kept = (pairs.iter()).position(|it| it.0.trim_end_matches('\n') == text);
+        let end = ended(&line[text.len()..], crlf);
+        let text = match kept.map(|at| pairs.remove(at).1) {
+            Some(own) if own.ends_with('\n') && line.ends_with('\n') => {
+                return Some(own.to_owned());
+            }
+            Some(own) => own.trim_end_matches(['\r', '\n']).to_owned(),
+            None if is_same || is_blank(text) => text.to_owned(),
+            None => format!("{}{}", real.get(indent(text))?, text.trim_start()),
+        };
+        Some(text + &end)
     };
     new.split_inclusive('\n').map(line).collect()
 }
@@ -161,7 +242,8 @@ fn line_numbers(text: &str, places: &[Range<usize>]) -> Vec<usize> {
 
 /// As in "line 3" or "lines 3, 8".
 pub(super) fn name_lines(lines: &[usize]) -> String {
-    let named = Vec::from_iter(lines.iter().take(MAX_NAMED).map(usize::to_string)).join(", ");
+    let lines = std::collections::BTreeSet::from_iter(lines);
+    let named = Vec::from_iter(lines.iter().take(MAX_NAMED).map(|it| it.to_string())).join(", ");
     match lines.len() {
         1 => format!("line {named}"),
         ..=MAX_NAMED => format!("lines {named}"),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use convene_documents::{Editable, is_binary};
 use convene_protocol::CommitId;
 
-use super::{Held, Worktree, write::MAX_FILE_BYTES};
+use super::{Held, Worktree, replace::MAX_FILE_BYTES};
 use crate::{
     disk::Kind,
     error::{GitContext, Result, ToolError},

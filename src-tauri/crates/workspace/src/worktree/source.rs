@@ -100,11 +100,24 @@ impl Held<'_> {
         Ok(paths.take(MAX_IGNORED_FILES).collect())
     }
 
+    /// Whether it is among what the sandbox shows to commands as dependencies.
     pub(super) fn is_in_dependency(&self, path: &str) -> bool {
         let folder = self.slot.project.folder();
-        let mut folders = disk::ancestors(path).chain([path]);
-        folders.any(|outer| dependencies::is_dependency(&disk::under(folder, outer)))
-            && disk::under(folder, path).exists()
-            && self.tracked().is_ok_and(|files| !files.contains_key(path))
+        let is_dependency = |outer: &str| dependencies::is_dependency(&disk::under(folder, outer));
+        disk::ancestors(path).chain([path]).any(is_dependency)
+            && !path.split('/').any(disk::is_git)
+            && self
+                .ignored_around(path)
+                .is_some_and(|it| is_dependency(&it))
+    }
+
+    /// What the user's folder ignores that is or holds `path`, if that is there.
+    pub(super) fn ignored_around(&self, path: &str) -> Option<String> {
+        let project = &self.slot.project;
+        disk::under(project.folder(), path).exists().then_some(())?;
+        let ignored = project.ignored(self.caller);
+        let ignored =
+            ignored.inspect_err(|error| tracing::warn!(?error, "the folder was not scanned"));
+        (ignored.ok()?.into_iter()).find(|outer| disk::is_within(path, outer))
     }
 }

@@ -1,34 +1,16 @@
 //! The file tools that change something.
 
-use std::sync::LazyLock;
-
 use convene_documents::{Editable, Format};
-use convene_protocol::text::clip;
-use regex::Regex;
 
 use super::{
     Held, Worktree,
-    replace::{Replacement, ended, is_mostly_crlf, name_lines, replace},
+    elision::refuse_elision,
+    replace::{BOM, MAX_FILE_BYTES, Replacement, ended, is_mostly_crlf, name_lines, replace},
 };
 use crate::{
     disk::{Found, Kind},
     error::ToolError,
 };
-
-pub(super) const MAX_FILE_BYTES: u64 = 16 << 20;
-
-const BOM: &str = "\u{feff}";
-/// A comment that stands for code which was left out, such as `// ... rest unchanged ...`.
-static ELISION: LazyLock<Regex> = LazyLock::new(|| {
-    let (comment, dots) = (
-        r"^\s*(#|//|/\*|\{/\*|<!--|--|;|\[|\(|\.\.\.|…)",
-        r"(\.\.\.|…)",
-    );
-    let what = r"(rest of|remaining|unchanged|existing|previous|as before|omitted|其余|不变|省略|既存|残り)";
-    let plainly = r"(rest of|remaining).* (unchanged|the same|as before)";
-    let pattern = format!("(?i){comment}.*({dots}.*{what}|{what}.*{dots}|{plainly})");
-    Regex::new(&pattern).expect("the tests use this pattern")
-});
 
 /// Is asked about the real path from the root, before anything is created. A refusal goes to the
 /// model as it is.
@@ -72,6 +54,7 @@ impl Worktree {
             } else {
                 (content, "")
             };
+            let (had, has) = (text.lines().count(), content.lines().count());
             let legacy =
                 earlier.and_then(|file| Some((file.encode(&content), file.legacy_encoding()?)));
             let (bytes, encoding) = match legacy {
@@ -82,7 +65,11 @@ impl Worktree {
                     format!(", now in UTF-8 and not {lost}"),
                 ),
             };
-            let report = format!("{verb} {path} ({} bytes{endings}{encoding}).", bytes.len());
+            let mut report = format!("{verb} {path} ({} bytes{endings}{encoding}).", bytes.len());
+            // No pattern knows every way to say that the rest is meant to stay.
+            if had > 2 * has + 5 {
+                report += &format!(" It had {had} lines, and now has {has}.");
+            }
             held.write(&path, kind, &bytes, report)
         })
         .await
@@ -127,7 +114,7 @@ impl Worktree {
             })?;
             let mut report = format!("Edited {path} at {}.", name_lines(&lines));
             if is_near_miss {
-                report += " The file differed from `old` in white space or in characters that look alike.";
+                report += " The file differed from `old` in white space.";
             }
             held.write(&path, kind, &edited, report)
         })
@@ -189,20 +176,6 @@ fn is_plain(path: &str, bytes: &[u8]) -> Result<bool, ToolError> {
         Ok(_) => Err(ToolError::Refused(format!(
             "{path} is a document, which writing text would destroy. \
              Change it with a command, or write your text to another file."
-        ))),
-    }
-}
-
-/// A model that writes such a comment thinks that what it stands for is kept.
-fn refuse_elision(path: &str, earlier: &str, text: &str) -> Result<(), ToolError> {
-    let is_shorter = text.lines().count() < earlier.lines().count();
-    let is_elision = |line: &&str| ELISION.is_match(line) && !earlier.contains(line.trim());
-    match text.lines().filter(|_| is_shorter).find(is_elision) {
-        None => Ok(()),
-        Some(line) => Err(ToolError::Refused(format!(
-            "{path} was not changed: `{}` would take the place of the lines that it stands for. \
-             Write them out, or use edit_file on only what changes.",
-            clip(line.trim(), 200)
         ))),
     }
 }

@@ -244,8 +244,8 @@ async fn nothing_is_written_that_the_result_would_leave_out() {
 #[tokio::test]
 async fn dependencies_can_be_read_and_nothing_else_that_is_ignored() {
     let site = Site::repository(
-        r"printf 'node_modules\nlogs\n' > .gitignore; mkdir -p logs lib node_modules/.pnpm/dep ../outside
-          echo boom > logs/app.log; echo old > lib/a.js; echo private > ../outside/a
+        r"printf 'node_modules\nlogs\n' > .gitignore; mkdir -p logs/vendor lib node_modules/.pnpm/dep ../outside
+          echo boom | tee logs/vendor/a > logs/app.log; echo old > lib/a.js; echo private > ../outside/a
           cd node_modules; echo 'fn dep' > .pnpm/dep/a.js; ln -s .pnpm/dep dep; ln -s ../lib lib
           ln -s ../logs logs; ln -s ../../outside out; cd ..",
     );
@@ -265,7 +265,9 @@ async fn dependencies_can_be_read_and_nothing_else_that_is_ignored() {
         assert_eq!(read("node_modules/lib/a.js").await.unwrap(), "new\n");
         refused(read("node_modules/out/a").await, "outside");
         refused(read("node_modules/logs/app.log").await, "copy_files");
-        refused(read("logs/app.log").await, "copy_files");
+        for path in ["logs", "logs/app.log", "logs/vendor/a"] {
+            refused(read(path).await, "copy_files");
+        }
         let found = tree
             .find("dep|private|boom", Some("node_modules"))
             .await
