@@ -59,6 +59,7 @@ async fn a_providers_key_in_a_file_outlives_an_agents_rewrite() {
     const KEY: &str = "a-key-that-looks-like-plain-words";
     let desk = Desk::new(|call| {
         let read = call.tool_results.first().and_then(|it| it.lines().next());
+        let read = read.and_then(|it| it.strip_prefix("1\t"));
         let rewritten = format!("{}\nright\n", read.unwrap_or_default());
         let tools = [
             ("read_file", json!({ "path": "A.txt" })),
