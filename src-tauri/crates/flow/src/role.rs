@@ -56,7 +56,7 @@ pub fn prompt(role: Role) -> &'static str {
              make it work by keyboard."
         }
         Role::Fixer => {
-            "You are the fixer. Conversation out a change that is already understood, exactly and with \
+            "You are the fixer. Carry out a change that is already understood, exactly and with \
              nothing added, and run it. If it turns out to need research or a decision, say so \
              rather than guess."
         }
