@@ -234,6 +234,7 @@ prepare_to_test() {
     need dbus-daemon dbus-daemon
     need WebKitWebDriver webkit2gtk-driver
     need script bsdutils
+    has google-chrome || has microsoft-edge || need chromium chromium
     npm_tools "$cache/axe" axe-core@4.14.1
     if has apt-get; then apt_install python3-venv fonts-noto-cjk libayatana-appindicator3-1; fi
   fi

@@ -38,3 +38,5 @@ mod text_calls;
 mod together;
 mod trouble;
 mod verify;
+#[cfg(target_os = "linux")]
+mod workbench;

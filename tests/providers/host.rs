@@ -190,6 +190,10 @@ impl Host for TestHost {
         Ok(Err(format!("There is no board with {name}.")))
     }
 
+    async fn throwaway_copy(&self) -> Result<Option<Worktree>> {
+        Ok(None)
+    }
+
     fn may_write(&self, path: &str) -> Result<(), String> {
         match path.starts_with("src/legacy/") {
             true => Err(format!("{path} is off limits")),
@@ -243,12 +247,14 @@ pub fn turn(url: &str) -> Turn {
         permissions: everything(Access::Allow),
         writing_task: true,
         worktree: None,
+        throwaway: Default::default(),
         allowed_hosts: Vec::new(),
         secrets: Vec::new(),
         teammates: false,
         board: false,
         schema: None,
         images: Vec::new(),
+        sees_images: false,
         image_store: None,
         compact: false,
     }

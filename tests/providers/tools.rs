@@ -85,7 +85,7 @@ async fn each_tool_does_its_work_and_a_failure_goes_back_to_the_model() {
     assert_eq!(desk.file("a.txt").unwrap(), "one\nthree\n");
     assert_eq!(desk.file("c.txt").unwrap(), "new");
     assert_eq!(desk.file("src/legacy/x.js"), None);
-    assert!(server.calls()[0].body["tools"].to_string().len() <= 3000);
+    assert!(server.calls()[0].body["tools"].to_string().len() <= 4000);
 }
 
 #[tokio::test]

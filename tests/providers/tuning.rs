@@ -23,6 +23,10 @@ impl ImageStore for OnePng {
             base64: PIXELS.repeat(10_000),
         })
     }
+
+    fn save(&self, _: &str, _: &str) -> Result<Option<Attachment>> {
+        Ok(None)
+    }
 }
 
 fn tuned(kind: ProviderKind, server: &Server) -> Turn {

@@ -217,7 +217,7 @@ pub fn attached(attachments: Vec<Attachment>) -> impl IntoView {
 }
 
 #[component]
-fn Picture(image: Attachment) -> impl IntoView {
+pub fn Picture(image: Attachment) -> impl IntoView {
     let name = StoredValue::new(image.name.clone());
     let (address, open) = (RwSignal::new(None), RwSignal::new(false));
     let reading = Operation::default();

@@ -65,6 +65,7 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
         tasks,
         off_limits,
         dissent,
+        setup,
     } = plan;
     let changers = tasks.iter().filter(|task| !task.changes_tests.is_empty());
     let changed_tests = changers.map(|task| {
@@ -96,6 +97,12 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
                     <b>{t!("plan.dissent")}</b>
                     {bullets(&dissent)}
                 </Note>
+            })}
+            {setup.map(|command| view! {
+                <div class="term" data-test="plan-setup">
+                    <small>{t!("plan.setup")}</small>
+                    {codes(&[command])}
+                </div>
             })}
             {(!off_limits.is_empty()).then(|| view! {
                 <div class="term" data-test="off-limits">

@@ -92,6 +92,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             .collect::<Vec<_>>(),
     );
     let off_limits = RwSignal::new(plan.off_limits.join("\n"));
+    let setup = RwSignal::new(plan.setup.unwrap_or_default());
     let dissent = RwSignal::new(plan.dissent.join("\n"));
 
     let owner = StoredValue::new(Owner::current().unwrap_or_default());
@@ -132,6 +133,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             tasks: tasks.read().iter().map(TaskFields::read).collect(),
             off_limits: format::lines(&off_limits.read()),
             dissent: format::lines(&dissent.read()),
+            setup: format::filled(&setup.read()),
         };
         let request = RunEditPlan {
             run: chat.run_id(),
@@ -158,6 +160,13 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
                 label=t!("plan.off_limits")
                 hint=t!("teams.off_limits_hint")
                 value=off_limits
+                entry=Entry::Code
+            />
+            <TextArea
+                name="setup"
+                label=t!("plan.setup")
+                hint=t!("plan.setup_hint")
+                value=setup
                 entry=Entry::Code
             />
             <TextArea

@@ -1,12 +1,12 @@
 //! A REPORT: the agent's claim beside what the app saw.
 
 use convene_protocol::{
-    CheckedReport, Evidence, Fault, FileChange, Finding, MAX_ROUNDS, Review, Severity, TaskState,
-    TeamReport, Verdict,
+    CheckedReport, Evidence, Fault, FileChange, Finding, MAX_ROUNDS, Review, Screenshot, Severity,
+    TaskState, TeamReport, Verdict,
 };
 use leptos::prelude::*;
 
-use super::{Chat, checks::judged_checks};
+use super::{Chat, attachments::Picture, checks::judged_checks};
 use crate::{
     components::{Fold, Icon, bullets, line_counts, points},
     format, proof,
@@ -141,6 +141,8 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
         checks: results,
         proof,
         review,
+        screenshots,
+        design_review,
         unopened_links,
         board_files,
     } = evidence;
@@ -164,6 +166,8 @@ fn Seen(chat: Chat, evidence: Evidence, fault: Option<String>) -> impl IntoView 
             {judged_checks(results, proof.as_ref())}
             {proof.as_ref().map(|proof| proof::remarks(proof, false))}
             {review.map(|review| reviewed(chat, review))}
+            {screenshots.into_iter().map(screenshot).collect_view()}
+            {design_review.map(|review| reviewed(chat, review))}
         </section>
     }
 }
@@ -192,6 +196,26 @@ pub fn changed_files(files: Vec<FileChange>) -> AnyView {
         </Fold>
     }
     .into_any()
+}
+
+fn screenshot(
+    Screenshot {
+        image,
+        console_errors,
+    }: Screenshot,
+) -> impl IntoView {
+    let (address, is_clean) = (image.name.clone(), console_errors == 0);
+    let console = match is_clean {
+        true => t!("reports.console_clean"),
+        false => t!("reports.console_errors", errors = console_errors),
+    };
+    view! {
+        <div class="screenshot" data-test="screenshot">
+            <Picture image />
+            <code class="clip" title=address.clone()>{address.clone()}</code>
+            <small class:warn=!is_clean>{console}</small>
+        </div>
+    }
 }
 
 fn fact(icon: Icon, tone: Tone, test: &'static str, text: String) -> impl IntoView {

@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::{
     Chat, Tab,
     known_failures::{self, KnownFailures},
+    tools::verbatim,
 };
 use crate::{
     bridge::call,
@@ -42,6 +43,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     let can_undo = chat.part(|run| run.can_undo);
     let has_applied = chat.part(|run| run.has_applied);
     let title = chat.part(title);
+    let to_install = chat.part(|run| run.to_install.clone());
     let folder = chat.part(|run| run.folder.clone().unwrap_or_default());
     let withheld = chat.part(|run| run.off_limits_changes.clone());
     let changes = chat.part(|run| run.changes.clone());
@@ -189,6 +191,10 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                         </Show>
                     </div>
                 </div>
+                {move || to_install.get().map(|command| view! {
+                    <small class="warn">{t!("changes.to_install")}</small>
+                    {verbatim(command, "to-install")}
+                })}
                 <KnownFailures chat failures=known />
                 <Show when=move || ready.get() && !withheld.read().is_empty()>
                     <small class="warn typed" data-test="withheld">

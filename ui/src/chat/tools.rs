@@ -9,6 +9,9 @@ use crate::{
     status::Tone,
 };
 
+/// Of the command that is running.
+const PRINTING_LINES: usize = 6;
+
 /// A turn's tool calls, folded under the one that is running or their number.
 #[component]
 pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl IntoView {
@@ -39,11 +42,22 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
             </Fold>
         }
     };
+    let printing = Memo::new(move |_| {
+        let tools = tools.read();
+        let running = tools.last().filter(|tool| tool.state == ToolState::Running);
+        let lines = Vec::from_iter(running.into_iter().flat_map(|tool| tool.output.lines()));
+        lines[lines.len().saturating_sub(PRINTING_LINES)..].join("\n")
+    });
     view! {
         <Show when=move || { count.get() > 0 }>
             <Fold test="tools" id=turn.get_value().to_string() summary>
                 <For each=move || 0..count.get() key=|index| *index children=call />
             </Fold>
+        </Show>
+        <Show when=move || !printing.read().is_empty()>
+            <pre class="printing" data-test="printing" tabindex="0" role="group" aria-label=t!("chat.tool_output")>
+                {printing}
+            </pre>
         </Show>
     }
 }

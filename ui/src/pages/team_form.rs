@@ -102,6 +102,14 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                             list=fields.setting("checks").text
                             offers=move || suggestions.get().checks
                         />
+                        <Offers
+                            label=t!("teams.suggested_setup")
+                            list=fields.setting("setup").text
+                            offers=move || {
+                                let is_unset = fields.setting("setup").text.read().trim().is_empty();
+                                Vec::from_iter(suggestions.get().setup.filter(|_| is_unset))
+                            }
+                        />
                         {fields.setting("off_limits").view()}
                         <Offers
                             label=t!("teams.suggested_files")

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use convene_protocol::{Action, Error, LiveState, Question, Result, StoredStep, TeamCall, ToolUse};
+use convene_workspace::Worktree;
 
 /// The engine's side of one turn. An error from any method ends the turn with that error.
 #[async_trait]
@@ -33,6 +34,9 @@ pub trait Host: Send + Sync {
     /// The whole text of a file on the board, or a refusal.
     async fn read_board(&self, name: &str) -> Result<Result<String, String>>;
 
+    /// A copy for the turn's commands, which is thrown away afterwards. `None` if its own is not shared.
+    async fn throwaway_copy(&self) -> Result<Option<Worktree>>;
+
     /// `path` is from the project's root, with links resolved. The error is for the model to read.
     fn may_write(&self, path: &str) -> Result<(), String>;
 
@@ -58,6 +62,8 @@ pub enum Progress {
         from: usize,
         tools: Vec<ToolUse>,
     },
+    /// The latest lines that the running tool call has printed.
+    Printing(String),
     /// Something failed, and the turn goes on without it. The user is shown this for good.
     Warning(Error),
     /// This model refused tools, so the turn goes on without them.

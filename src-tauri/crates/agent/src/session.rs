@@ -15,6 +15,8 @@ use crate::{
 
 /// Characters of a tool's output that a watcher sees.
 const SHOWN_OUTPUT: usize = 1000;
+/// Of the images that tools have given, at least the latest so many are sent, and fewer than twice that.
+const LEAST_IMAGES: usize = 4;
 const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
 const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
@@ -227,7 +229,8 @@ impl<'a> Session<'a> {
         shown
     }
 
-    /// The images of the briefs among this session's `messages`, each with its message's place.
+    /// The images that go with this session's `messages`, each with its message's place. Those of tools
+    /// go with the last result of their answer, since nothing may come between results.
     pub fn images(&self, messages: &[Message]) -> Vec<(usize, &Attachment)> {
         let mut found = Vec::new();
         for steps in self.turns() {
@@ -239,6 +242,20 @@ impl<'a> Session<'a> {
                 }
             }
         }
+        let mut of_tools = Vec::new();
+        for step in self.turns().into_iter().flatten() {
+            if let Step::Outcome(Outcome { text, images, .. }) = step
+                && !images.is_empty()
+                && let Some(at) = messages.iter().position(|it| matches!(it, Message::Result { text: shown, .. } if std::ptr::eq(*shown, text.as_str())))
+            {
+                let results = messages[at..].iter().take_while(|it| matches!(it, Message::Result { .. }));
+                let last = at + results.count() - 1;
+                of_tools.extend(images.iter().map(|image| (last, image)));
+            }
+        }
+        // Several go at once, since each change to a history costs its cache.
+        let dropped = of_tools.len().saturating_sub(LEAST_IMAGES) / LEAST_IMAGES * LEAST_IMAGES;
+        found.extend(&of_tools[dropped..]);
         found
     }
 

@@ -139,6 +139,8 @@ pub struct Outcome {
     /// The user's answers, which no compaction drops.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub from_user: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Attachment>,
 }
 
 impl Answer {

@@ -125,7 +125,19 @@ impl<'a> Context<'a, '_> {
     /// For a tool that is offered only where the turn has one.
     pub fn worktree(&self) -> Result<&'a Worktree> {
         let cause = "a tool that needs a copy of the project was offered without one".to_owned();
-        Ok((self.turn.worktree.as_ref()).ok_or(AppError::Internal { cause })?)
+        let worktree = self.turn.throwaway.get().or(self.turn.worktree.as_ref());
+        Ok(worktree.ok_or(AppError::Internal { cause })?)
+    }
+
+    /// The same for a tool that starts processes, which must not change a copy under other turns.
+    pub async fn own_worktree(&self) -> Result<&'a Worktree> {
+        if self.turn.throwaway.get().is_none()
+            && let Some(own) = self.host.throwaway_copy().await?
+        {
+            own.inherit(self.worktree()?);
+            self.turn.throwaway.get_or_init(|| own);
+        }
+        self.worktree()
     }
 }
 

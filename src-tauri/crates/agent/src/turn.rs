@@ -1,6 +1,6 @@
 //! What an agent is asked to do, and what it has for that.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use convene_protocol::{
     Attachment, Effort, Handle, Permissions, Provider, Result, Secret, SessionKey, TurnId,
@@ -25,6 +25,8 @@ pub struct Turn {
     pub writing_task: bool,
     /// Where its file tools and commands work. A personal chat has no such place, and no such tools.
     pub worktree: Option<Worktree>,
+    /// Takes the place of a copy that is shared with other turns, from this turn's first command on.
+    pub throwaway: OnceLock<Worktree>,
     /// Loopback and private hosts that `fetch_url` may reach.
     pub allowed_hosts: Vec<String>,
     /// Every provider's key, to be kept out of what is stored and sent.
@@ -38,7 +40,9 @@ pub struct Turn {
     pub schema: Option<Value>,
     /// They go with the brief.
     pub images: Vec<Attachment>,
-    /// Holds those, and the ones of the session's earlier briefs.
+    /// Its model is also shown those that tools give.
+    pub sees_images: bool,
+    /// Holds all the images of the session.
     pub image_store: Option<Arc<dyn ImageStore>>,
     /// The turn only shortens its session's history. Its brief is not used, and its reply is empty.
     pub compact: bool,
@@ -70,9 +74,12 @@ pub struct Tuning {
     pub options: Map<String, Value>,
 }
 
-/// Where attached images are kept.
+/// Where images are kept.
 pub trait ImageStore: Send + Sync {
     fn load(&self, image: &Attachment) -> Result<Image>;
+
+    /// `None` for what is too large, or no image that models take.
+    fn save(&self, name: &str, base64: &str) -> Result<Option<Attachment>>;
 }
 
 pub struct Image {

@@ -1,4 +1,4 @@
-//! The images that go with briefs. A history only names them.
+//! The images that go with briefs and with the results of tools. A history only names them.
 
 use std::collections::HashMap;
 

@@ -63,7 +63,7 @@ impl<'a> Toolbox<'a> {
                     session: Some(session),
                 };
                 let output = tool.call(&call.arguments, started.as_ref(), &mut context);
-                return Ok(output.await?.into());
+                return output.await?.into_outcome(&call.tool, self.turn);
             }
         };
         Ok(Output::failure(refusal).into())

@@ -35,6 +35,9 @@ pub fn tell_applied(view: &RunView) {
         words().notice(&Notice::Applied { count }),
         view.changes.iter().map(|it| wording::plain().file(it)),
     ));
+    if let Some(command) = view.to_install.clone() {
+        terminal::note(&words().notice(&Notice::InstallNeeded { command }));
+    }
     if view.status.outcome == Some(Outcome::Incomplete) {
         terminal::note(&say!("applied_incomplete", run = view.id));
     }

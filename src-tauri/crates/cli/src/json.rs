@@ -40,6 +40,7 @@ pub fn run(
         "wanted": json!(view.status.need)["wanted"],
         "error": error,
         "result": view.result,
+        "install": view.to_install,
         "spending": {
             "cached": view.usage.cached,
             "counted": view.usage.counted(),

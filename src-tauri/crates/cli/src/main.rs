@@ -120,7 +120,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             let view = find(engine, which).await?;
             folder::tell(&view);
             folder::apply(engine, &view, on_branch, &mut interrupt).await?;
-            folder::tell_applied(&view);
+            folder::tell_applied(&engine.run_view(GetRunView { run: view.id }).await?);
             Ok(Exit::Success)
         }
         Action::Undo {

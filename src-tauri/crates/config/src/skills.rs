@@ -14,7 +14,7 @@ use convene_documents::{
 };
 use convene_protocol::{Error, FileError, Skill, ToolError, text::clip};
 
-pub use loader::skill_loader;
+pub use loader::{skill_folder, skill_loader};
 
 const FILE: &str = "SKILL.md";
 const IN_PROJECT: &[&str] = &[

@@ -18,11 +18,18 @@ use std::{
 
 use convene_agent::lock;
 use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said};
-use convene_protocol::{AppError, Change, Error, Result, RunId};
+use convene_protocol::{AppError, Change, Error, Result, RunId, TaskId};
 use convene_store::{Batch, Store};
+use convene_workspace::{Processes, Worktree};
 use tokio::{sync::watch, task::JoinHandle};
 
-use crate::{data::Data, keys::Keys, live::Live, now, runners::Runners};
+use crate::{
+    data::{Data, images::RunImages},
+    keys::Keys,
+    live::Live,
+    now,
+    runners::Runners,
+};
 
 pub(crate) use self::{claim::Claim, run_project::RunProject};
 
@@ -61,6 +68,8 @@ struct State {
     working: HashMap<Job, Work>,
     /// Tasks that were told to stop, or that tidy up, until they have ended.
     ending: Vec<(Option<Job>, JoinHandle<()>)>,
+    /// What tasks have left running between their turns.
+    processes: HashMap<TaskId, Processes>,
     /// Makes copies of the project ahead of need.
     stocking: Option<JoinHandle<()>>,
     /// What kept the run's latest step from being stored. The log cannot say so itself.
@@ -84,6 +93,7 @@ impl RunDriver {
                 run: fold(&data.store, id)?,
                 working: HashMap::new(),
                 ending: Vec::new(),
+                processes: HashMap::new(),
                 stocking: None,
                 fault: None,
                 is_ahead: false,
@@ -126,6 +136,7 @@ impl RunDriver {
             if let Some(later) = store.returned_to(&self.id, state.run.length())? {
                 state.run.rejoin(later);
             }
+            state.end_spent_processes();
         }
         Ok(state)
     }
@@ -191,6 +202,7 @@ impl RunDriver {
 
         let commit = self.commit(&mut state, input, key)?;
         state.fault = None;
+        state.end_spent_processes();
         let started = drives && self.reconcile(&mut state, claim);
         if !commit.events.is_empty() {
             self.tidy_after(&mut state, &commit);
@@ -202,6 +214,21 @@ impl RunDriver {
             self.data.announce(Some(&chat));
         }
         stalled.map_or(Ok(()), |input| self.report(input))
+    }
+
+    /// What the commands in `copy` leave running is then the task's, and ends with it.
+    fn lend_processes(&self, task: &TaskId, copy: Worktree) -> Worktree {
+        let mut state = lock(&self.state);
+        let copy = copy.with_processes(state.processes.entry(task.clone()).or_default());
+        state.end_spent_processes();
+        copy
+    }
+
+    fn images(&self) -> RunImages {
+        RunImages {
+            data: self.data.clone(),
+            run: self.id.clone(),
+        }
     }
 
     /// What is about to pause the run, if this job is not to make another model call before that.
@@ -326,6 +353,7 @@ impl RunDriver {
                 let mut state = lock(&self.state);
                 state.stop_unless(|_| false);
                 state.stop_stocking();
+                state.processes.clear();
                 std::mem::take(&mut state.ending)
             };
             if ending.is_empty() {
@@ -345,6 +373,11 @@ impl State {
                 self.ending.push((Some(job), task));
             }
         }
+    }
+
+    fn end_spent_processes(&mut self) {
+        self.processes
+            .retain(|task, _| self.run.keeps_processes(task));
     }
 
     fn stall(&self) -> Option<&Error> {

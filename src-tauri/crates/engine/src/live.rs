@@ -106,6 +106,19 @@ impl Showing<'_> {
                     set_tools(turn, feed, same, tools.split_off(same));
                 }
                 Progress::LaterTools { from, tools } => set_tools(turn, feed, from, tools),
+                Progress::Printing(output) => {
+                    if let Some(last) = turn
+                        .tools
+                        .last()
+                        .filter(|it| it.state == ToolState::Running)
+                    {
+                        let last = ToolUse {
+                            output,
+                            ..last.clone()
+                        };
+                        set_tools(turn, feed, turn.tools.len() - 1, vec![last]);
+                    }
+                }
                 Progress::Alive
                 | Progress::Compacted
                 | Progress::NoTools { .. }

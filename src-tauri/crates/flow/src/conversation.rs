@@ -49,6 +49,8 @@ pub struct Conversation {
     pub(crate) opened: BTreeSet<String>,
     pub(crate) pictures: Vec<Picture>,
     pub(crate) cited: Option<Citation>,
+    /// The set-up command of the last approved plan. It gives way once the team has one of its own.
+    pub(crate) setup: Option<String>,
     /// The latest that a member has said to the team, which "/implement that" may be about.
     pub(crate) last_words: Option<(Handle, String)>,
 }

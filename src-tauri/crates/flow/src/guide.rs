@@ -1,11 +1,14 @@
 //! What the app reads of a project before any agent does: above all, its rules for agents.
 
 pub(crate) mod citation;
+mod surroundings;
+pub(crate) mod system;
 
+use convene_protocol::{Applies, RuleFile};
 use serde::{Deserialize, Serialize};
 
-/// In the project's root. A team can name further paths.
-pub const RULE_FILES: [&str; 3] = ["AGENTS.md", "AGENT.md", "CLAUDE.md"];
+pub use self::surroundings::Surroundings;
+
 /// Characters of rules that are read at all, which is what a steward is sent.
 pub const MAX_READ_CHARS: usize = 200_000;
 /// Characters that are sent whole with every request.
@@ -20,6 +23,7 @@ pub struct Guide {
     pub rules: Vec<RuleFile>,
     /// See [`crate::design::samples`].
     pub ui_files: Vec<String>,
+    pub surroundings: Option<Surroundings>,
 }
 
 /// What a steward has cited, which later runs use for as long as the rules and the goal are the same.
@@ -30,17 +34,12 @@ pub struct Citation {
     pub lines: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RuleFile {
-    pub path: String,
-    pub text: String,
-}
-
 impl Guide {
-    /// The files that are sent whole, and those that are too long for that.
+    /// Of the files that always hold: those that are sent whole, and those that are too long for that.
     pub(crate) fn split(&self) -> (Vec<&RuleFile>, Vec<&RuleFile>) {
         let mut room = WHOLE_CHARS;
-        self.rules.iter().partition(|file| {
+        let always = self.rules.iter().filter(|it| it.applies == Applies::Always);
+        always.partition(|file| {
             let left = room.checked_sub(file.text.chars().count());
             left.map(|left| room = left).is_some()
         })

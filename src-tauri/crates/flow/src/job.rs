@@ -79,6 +79,7 @@ pub struct TurnOrder {
     pub board: bool,
     /// They go with the brief.
     pub images: Vec<Attachment>,
+    pub sees_images: bool,
     pub lift: Lift,
     pub limit: Option<Limit>,
 }

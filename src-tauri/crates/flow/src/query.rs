@@ -2,7 +2,7 @@
 //!
 //! Nothing is split into words but the query, so scripts without spaces need no dictionary.
 
-use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, Review, text::one_line};
+use convene_protocol::{CheckResult, Finding, Fragment, MessageBody, text::one_line};
 
 /// Characters of an excerpt, and of those before its first match.
 const EXCERPT: usize = 180;
@@ -105,7 +105,7 @@ fn texts(body: &MessageBody) -> Vec<&str> {
                     .iter()
                     .flat_map(|task| [&task.title, &task.brief]),
             );
-            texts.extend(&draft.plan.dissent);
+            texts.extend(draft.plan.dissent.iter().chain(&draft.plan.setup));
         }
         MessageBody::Report { checked, .. } => {
             let (report, evidence) = (&checked.report, &checked.evidence);
@@ -113,9 +113,7 @@ fn texts(body: &MessageBody) -> Vec<&str> {
             texts.extend(report.lines());
             texts.extend(evidence.files.iter().map(|file| &file.path));
             texts.extend(evidence.checks.iter().flat_map(printed));
-            if let Some(Review::Done { findings, .. }) = &evidence.review {
-                texts.extend(findings.iter().flat_map(found));
-            }
+            texts.extend(evidence.findings().flat_map(found));
         }
         MessageBody::Recovery { recovery, .. } => texts.push(&recovery.brief),
         MessageBody::Answers { inquiry, answers } => {

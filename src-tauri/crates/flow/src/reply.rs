@@ -87,13 +87,16 @@ impl Marker {
                     ("brief", text()),
                 ];
                 object(
-                    vec![(
-                        "tasks",
-                        list_of(object(
-                            fields,
-                            &["writes", "after", "checks", "changes_tests"],
-                        )),
-                    )],
+                    vec![
+                        ("setup", text()),
+                        (
+                            "tasks",
+                            list_of(object(
+                                fields,
+                                &["writes", "after", "checks", "changes_tests"],
+                            )),
+                        ),
+                    ],
                     &notes,
                 )
             }

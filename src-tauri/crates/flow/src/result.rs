@@ -25,6 +25,9 @@ pub struct Applied {
     /// The branch that the folder was on.
     #[serde(default)]
     pub branch: Option<String>,
+    /// What the user must run, since it changes the dependencies.
+    #[serde(default)]
+    pub install: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

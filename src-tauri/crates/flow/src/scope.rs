@@ -84,6 +84,33 @@ pub fn overlap(these: &[String], those: &[String]) -> bool {
     })
 }
 
+/// Whether a file could be covered by both. It errs towards yes, but tells files and endings apart.
+pub(crate) fn may_meet(writes: &[String], globs: &[String]) -> bool {
+    let ending = |glob: &str| {
+        let (_, ending) = glob
+            .rsplit('/')
+            .next()?
+            .rsplit_once('.')
+            .filter(|it| !it.0.is_empty())?;
+        ending
+            .chars()
+            .all(char::is_alphanumeric)
+            .then(|| ending.to_owned())
+    };
+    let meets = |write: &String, glob: &String| {
+        let (one, other) = (std::slice::from_ref(write), std::slice::from_ref(glob));
+        match (ending(write), ending(glob)) {
+            (Some(_), _) if !write.contains(['*', '?', '{']) => Scope::new(other)
+                .is_ok_and(|it| normalize(write).is_some_and(|path| it.covers(&path))),
+            (Some(this), Some(that)) if this != that => false,
+            _ => overlap(one, other),
+        }
+    };
+    writes
+        .iter()
+        .any(|write| globs.iter().any(|glob| meets(write, glob)))
+}
+
 /// `None` for a pattern that is empty or leaves the project.
 pub(crate) fn normalize(pattern: &str) -> Option<String> {
     let pattern = pattern.trim();

@@ -98,6 +98,11 @@ impl Setup {
             .find(|member| member.role == Role::Reviewer && member.handle != *author)
     }
 
+    pub(crate) fn is_designer(&self, agent: &Handle) -> bool {
+        self.member(agent)
+            .is_some_and(|it| it.role == Role::Designer)
+    }
+
     pub(crate) fn in_role(&self, role: Role) -> Option<&Member> {
         self.members.iter().find(|member| member.role == role)
     }

@@ -106,16 +106,20 @@ impl Plain {
                 .map(|path| say!(self, "changed_test", path = path)),
         );
         items.extend(evidence.checks.iter().map(|result| self.check(result)));
-        match &evidence.review {
-            Some(Review::Done {
-                reviewer,
-                findings: found,
-            }) => items.push(self.findings(reviewer, found)),
-            Some(Review::NotReviewed { error, .. }) => {
-                items.push(say!(self, "not_reviewed", error = self.0.error(error)))
+        items.extend(evidence.screenshots.iter().map(|it| {
+            say!(
+                self,
+                "screenshot",
+                address = it.image.name,
+                errors = it.console_errors
+            )
+        }));
+        items.extend(evidence.reviews().map(|review| match review {
+            Review::Done { reviewer, findings } => self.findings(reviewer, findings),
+            Review::NotReviewed { error, .. } => {
+                say!(self, "not_reviewed", error = self.0.error(error))
             }
-            None => {}
-        }
+        }));
         block(
             format!(
                 "{}  {} ({}): {verdict}",

@@ -1,5 +1,7 @@
-//! Sockets of ours inside a sandbox's network namespace. They are its only way out.
+//! Ways into a sandbox's namespaces: for our sockets, which are its only way out, and for further processes.
 
+#[cfg(target_os = "linux")]
+mod entry;
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(not(target_os = "linux"))]
@@ -9,10 +11,10 @@ use std::io;
 
 use tokio::net::{TcpListener, UdpSocket};
 
-#[cfg(target_os = "linux")]
-pub use self::linux::Handshake;
 #[cfg(not(target_os = "linux"))]
-pub use self::unsupported::Handshake;
+pub use self::unsupported::{Handshake, Namespaces};
+#[cfg(target_os = "linux")]
+pub use self::{entry::Namespaces, linux::Handshake};
 
 /// With these, bubblewrap names its first process and then waits for [`Handshake::finish`].
 pub const BUBBLEWRAP_ARGUMENTS: [&str; 4] = ["--info-fd", "4", "--block-fd", "5"];

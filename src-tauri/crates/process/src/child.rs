@@ -24,7 +24,7 @@ pub(crate) struct Child {
     ending: Ending,
     /// Closes when the app ends, however it ends.
     _lifeline: Option<ChildStdin>,
-    _proxy: Option<Serving>,
+    proxy: Option<Serving>,
 }
 
 impl Child {
@@ -46,7 +46,7 @@ impl Child {
                 child,
                 ending: launch.ending,
                 _lifeline: lifeline,
-                _proxy: proxy,
+                proxy,
             },
             pipe.ok_or(io::ErrorKind::BrokenPipe)?,
         ))
@@ -65,7 +65,7 @@ impl Child {
             child,
             ending: Ending::Kill,
             _lifeline: None,
-            _proxy: proxy,
+            proxy,
         };
         let child = &mut process.child;
         let (input, output) = (child.stdin().take(), child.stdout().take());
@@ -78,6 +78,10 @@ impl Child {
     /// On Unix, also the number of its group.
     pub fn id(&self) -> Option<u32> {
         self.child.id()
+    }
+
+    pub fn proxy_port(&self) -> Option<u16> {
+        self.proxy.as_ref().map(|it| it.port)
     }
 
     /// Waits for the first process alone, not for what it left in the background.

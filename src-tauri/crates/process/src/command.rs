@@ -8,7 +8,7 @@ use std::{
 };
 
 use convene_protocol::{CheckResult, Exit, FolderError, Reach};
-use tokio::{sync::oneshot, time::timeout};
+use tokio::{process::ChildStdout, sync::oneshot, time::timeout};
 
 use crate::{Launch, Output, Watchdog, child::Child, output::LAST_WORDS, sweeper::Sweeper};
 
@@ -21,7 +21,7 @@ pub struct Ran {
     took: Duration,
 }
 
-enum Fault {
+pub(crate) enum Fault {
     /// Nothing of the command has run.
     NotBegun(String),
     /// Its output or its end could not be read.
@@ -59,33 +59,68 @@ pub async fn run(
     let (_waiting, dropped) = oneshot::channel();
     let watched = tokio::spawn(async move {
         let _held = held;
-        watch(launch, limit, dropped, output).await
+        watch(Spawned::new(launch)?, limit, dropped, output).await
     });
     // A task is only ever cancelled by the runtime shutting down.
     let watched = watched.await.map_err(|error| match error.try_into_panic() {
         Ok(panic) => resume_unwind(panic),
         Err(_) => FolderError::Released,
     });
-    let command = command.to_owned();
-    watched?.map_err(|fault| match fault {
-        Fault::NotBegun(cause) => FolderError::CannotRun { command, cause },
-        Fault::Lost(error) => FolderError::Io {
-            path: command,
-            cause: error.to_string(),
-        },
-    })
+    watched?.map_err(|fault| fault.of(command))
 }
 
-async fn watch(
-    mut launch: Launch,
+impl Fault {
+    pub(crate) fn of(self, command: &str) -> FolderError {
+        let command = command.to_owned();
+        match self {
+            Self::NotBegun(cause) => FolderError::CannotRun { command, cause },
+            Self::Lost(error) => FolderError::Io {
+                path: command,
+                cause: error.to_string(),
+            },
+        }
+    }
+}
+
+/// A command that has just been started.
+pub(crate) struct Spawned {
+    pub child: Child,
+    pipe: ChildStdout,
+    sweeper: Sweeper,
+    launch: Launch,
+    started: Instant,
+}
+
+impl Spawned {
+    pub fn new(mut launch: Launch) -> Result<Self, Fault> {
+        let started = Instant::now();
+        let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
+        let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
+        let (child, pipe) = Child::shell(&launch).map_err(not_begun)?;
+        Ok(Self {
+            child,
+            pipe,
+            sweeper,
+            launch,
+            started,
+        })
+    }
+}
+
+pub(crate) async fn watch(
+    spawned: Spawned,
     limit: Duration,
     dropped: oneshot::Receiver<()>,
     mut output: Output,
 ) -> Result<Ran, Fault> {
-    let (started, is_wrapped) = (Instant::now(), !launch.isolation.wrapper().is_empty());
-    let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
-    let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
-    let (mut child, mut pipe) = Child::shell(&launch).map_err(not_begun)?;
+    let Spawned {
+        mut child,
+        mut pipe,
+        sweeper,
+        launch,
+        started,
+    } = spawned;
+    let is_wrapped = !launch.isolation.wrapper().is_empty();
     let watchdog = launch.watchdog;
     let overrun = Watchdog::overrun(watchdog.as_ref(), child.id(), is_wrapped);
     let ending = async {

@@ -1,8 +1,11 @@
 //! What holds a process in as it starts.
 
-use std::{ffi::OsString, io, net::IpAddr, path::PathBuf};
+use std::{collections::BTreeSet, ffi::OsString, io, net::IpAddr, path::PathBuf};
 
-use convene_platform::restrict::{Peer, Rules, spawn_restricted, spawn_scoped};
+use convene_platform::{
+    namespace::Namespaces,
+    restrict::{Peer, Rules, spawn_restricted, spawn_scoped},
+};
 use convene_protocol::Reach;
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 
@@ -24,10 +27,14 @@ pub enum Mechanism {
     None,
     /// The program and its arguments, which take the process's after them.
     Bubblewrap(Vec<OsString>),
+    /// A bubblewrap that is running already. Its proxy is served there.
+    Joined(Namespaces),
     Seatbelt(Vec<OsString>),
     Landlock {
         rules: Rules,
         has_whole_network: bool,
+        /// The ports of the machine's own servers. Without them, all that listens now counts.
+        services: Option<BTreeSet<u16>>,
     },
 }
 
@@ -35,7 +42,7 @@ impl Isolation {
     pub(crate) fn wrapper(&self) -> &[OsString] {
         match &self.mechanism {
             Mechanism::Bubblewrap(words) | Mechanism::Seatbelt(words) => words,
-            Mechanism::None | Mechanism::Landlock { .. } => &[],
+            Mechanism::None | Mechanism::Joined(_) | Mechanism::Landlock { .. } => &[],
         }
     }
 
@@ -46,18 +53,30 @@ impl Isolation {
     ) -> io::Result<(Box<dyn ChildWrapper>, Option<Serving>)> {
         let serve = |proxy: &Proxy| match self.mechanism {
             Mechanism::Bubblewrap(_) => proxy.serve_in_namespace(command.command_mut()),
+            Mechanism::Joined(_) => Ok(Serving::in_joined_namespace(command.command_mut())),
             _ => proxy.serve_on_loopback(command.command_mut()),
         };
         let serving = self.proxy.as_ref().map(serve).transpose()?;
         let child = match &self.mechanism {
             Mechanism::None | Mechanism::Seatbelt(_) => command.spawn()?,
             Mechanism::Bubblewrap(_) => spawn_scoped(|| command.spawn())?,
+            Mechanism::Joined(namespaces) => {
+                namespaces.enter(command.command_mut());
+                // In a network of their own, the only abstract sockets are each other's.
+                match namespaces.has_own_network {
+                    true => command.spawn()?,
+                    false => spawn_scoped(|| command.spawn())?,
+                }
+            }
             Mechanism::Landlock {
                 rules,
                 has_whole_network,
+                services,
             } => {
+                let services = services.clone().unwrap_or_else(listening_ports);
                 let proxy = self.proxy.clone().zip(serving.as_ref().map(|it| it.port));
-                let admits = connections(rules.writable.clone(), *has_whole_network, proxy);
+                let admits =
+                    connections(rules.writable.clone(), *has_whole_network, services, proxy);
                 spawn_restricted(rules, admits, &mut command)?
             }
         };
@@ -69,9 +88,9 @@ impl Isolation {
 fn connections(
     own: Vec<PathBuf>,
     has_whole_network: bool,
+    services: BTreeSet<u16>,
     proxy: Option<(Proxy, u16)>,
 ) -> impl Fn(&Peer) -> bool + Send + 'static {
-    let services = listening_ports();
     let is_local = |ip: IpAddr| ip.to_canonical().is_loopback() || ip.is_unspecified();
     move |peer| match peer {
         Peer::Path(path) => own.iter().any(|folder| path.starts_with(folder)),

@@ -1,9 +1,10 @@
 //! Starts processes, and decides what they may see, reach and use.
 //!
-//! A command runs to its end, within [`Limits`] and behind a [`Proxy`]. A [`Program`] is talked to
-//! over its standard streams. A [`Sight`] says what a sandbox shows of the user's files.
+//! A command runs to its end, within [`Limits`] and behind a [`Proxy`], or on in the [`Background`].
+//! A [`Program`] is talked to over its standard streams. A [`Sight`] says what a sandbox shows of the user's files.
 //! `docs/sandbox.md` describes all this for users.
 
+mod background;
 mod child;
 mod command;
 mod isolation;
@@ -15,12 +16,14 @@ pub mod places;
 mod program;
 mod secrets;
 mod settings;
+mod shared_sandbox;
 mod sight;
 mod sweeper;
 mod toolchains;
 pub mod user_env;
 mod variables;
 
+pub use background::{Background, End, Progress};
 pub use child::Launch;
 pub use command::{Ran, run};
 pub use convene_platform::{process::Ending, restrict::Rules};
@@ -31,5 +34,6 @@ pub use output::{Output, Transcript};
 pub use program::{Located, Program, Running, Started, is_program};
 pub use secrets::{find_secrets, is_secret};
 pub use settings::{Settings, hosts_in};
+pub use shared_sandbox::SharedSandbox;
 pub use sight::{Shown, Sight};
 pub use variables::{find_program, has_program, variables};

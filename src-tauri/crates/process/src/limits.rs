@@ -154,7 +154,7 @@ fn room(folder: &Path) -> Option<u64> {
 }
 
 /// The processes of `root`'s session and all that descend from them, the eldest first.
-fn family(root: u32) -> Vec<u32> {
+pub(crate) fn family(root: u32) -> Vec<u32> {
     let (mut family, mut children) = (Vec::new(), HashMap::<u32, Vec<u32>>::new());
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
         let Some(id) = entry.file_name().to_str().and_then(|it| it.parse().ok()) else {

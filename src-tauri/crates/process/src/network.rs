@@ -76,6 +76,17 @@ struct Gate {
     watchers: Arc<AsyncMutex<Vec<Arc<Watcher>>>>,
 }
 
+impl Serving {
+    /// Points `command` at the proxy that is already served in the sandbox that it joins.
+    pub fn in_joined_namespace(command: &mut Command) -> Self {
+        point_at(PORT, command);
+        Self {
+            port: PORT,
+            _tasks: JoinSet::new(),
+        }
+    }
+}
+
 impl Proxy {
     pub fn new(allowed: impl IntoIterator<Item = Reach>, ignored: &[Reach]) -> Self {
         Self(Arc::new(Gate {

@@ -2,7 +2,10 @@
 
 use std::{collections::VecDeque, io, time::Duration};
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::{
+    io::{AsyncRead, AsyncReadExt},
+    sync::watch,
+};
 
 const HEAD_BYTES: usize = 6_000;
 /// Test runners put the verdict last.
@@ -34,9 +37,12 @@ impl Transcript {
 #[derive(Default)]
 pub struct Output {
     pub transcript: Option<Transcript>,
+    /// Is given all that this is, for a watcher.
+    pub echo: Option<watch::Sender<Output>>,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: u64,
+    lines: usize,
     within: Within,
     pub(crate) has_begun: bool,
 }
@@ -77,6 +83,9 @@ impl Output {
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
         bytes.iter().for_each(|byte| self.take(*byte));
+        if let Some(echo) = &self.echo {
+            echo.send_modify(|output| output.push(bytes));
+        }
     }
 
     fn take(&mut self, byte: u8) {
@@ -102,6 +111,7 @@ impl Output {
     }
 
     fn keep(&mut self, byte: u8) -> Within {
+        self.lines += usize::from(byte == b'\n');
         match &mut self.transcript {
             Some(all) if all.bytes.len() < Transcript::MAX_BYTES => all.bytes.push(byte),
             Some(all) => all.is_cut = true,
@@ -129,7 +139,49 @@ impl Output {
         convene_documents::decode_lines(&last).trim().to_owned()
     }
 
-    pub(crate) fn text(mut self, text_of: impl Fn(&[u8]) -> String) -> String {
+    /// How many lines have ended.
+    pub fn lines(&self) -> usize {
+        self.lines
+    }
+
+    /// A copy without the line that is still being printed, which could hold half a secret.
+    pub fn whole_lines(&self) -> Self {
+        let mut copy = self.copy();
+        let mut backwards = self.head.iter().chain(&self.tail).rev();
+        let kept = self.head.len() + self.tail.len();
+        let unfinished = backwards.position(|byte| *byte == b'\n').unwrap_or(kept);
+        copy.tail
+            .truncate(self.tail.len().saturating_sub(unfinished));
+        if self.left_out == 0 {
+            copy.head.truncate(kept - unfinished);
+        }
+        copy
+    }
+
+    pub(crate) fn copy(&self) -> Self {
+        Self {
+            head: self.head.clone(),
+            tail: self.tail.clone(),
+            left_out: self.left_out,
+            lines: self.lines,
+            ..Self::default()
+        }
+    }
+
+    /// The text after the first `seen` lines, and how many lines there are.
+    pub fn text_after(self, seen: usize, text_of: impl Fn(&[u8]) -> String) -> (String, usize) {
+        let last = self.tail.back().or(self.head.last());
+        let lines = self.lines + usize::from(last.is_some_and(|byte| *byte != b'\n'));
+        let text = self.text(text_of);
+        let new = text
+            .split_inclusive('\n')
+            .rev()
+            .take(lines.saturating_sub(seen));
+        let start = text.len() - new.map(str::len).sum::<usize>();
+        (text[start..].to_owned(), lines)
+    }
+
+    pub fn text(mut self, text_of: impl Fn(&[u8]) -> String) -> String {
         let (head, tail, margin) = if self.left_out == 0 {
             self.head.extend(self.tail);
             let mut head = text_of(&self.head);

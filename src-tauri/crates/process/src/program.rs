@@ -52,6 +52,8 @@ pub type Started = (Running, ChildStdin, ChildStdout);
 
 /// The program and all that it starts end when this is dropped, and when the app is killed.
 pub struct Running {
+    /// Where on its loopback it finds its proxy, if it has one.
+    pub proxy_port: Option<u16>,
     status: watch::Receiver<Status>,
     wanted: oneshot::Sender<()>,
 }
@@ -156,13 +158,22 @@ impl Located {
         if let Some(group) = process.id() {
             sweeper.take_on(group).await?;
         }
+        let proxy_port = process.proxy_port();
         let (report, status) = watch::channel(Status::default());
         let (wanted, dropped) = oneshot::channel();
         tokio::spawn(async move {
             let _held = held;
             supervise(process, sweeper, self.watchdog, errors, report, dropped).await;
         });
-        Ok((Running { status, wanted }, input, output))
+        Ok((
+            Running {
+                proxy_port,
+                status,
+                wanted,
+            },
+            input,
+            output,
+        ))
     }
 }
 

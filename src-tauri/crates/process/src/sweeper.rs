@@ -5,7 +5,8 @@
 
 use std::{
     collections::BTreeMap,
-    ffi::{OsStr, OsString},
+    env,
+    ffi::OsString,
     io,
     process::{self, Stdio},
     sync::atomic::{AtomicU64, Ordering},
@@ -52,7 +53,8 @@ impl Sweeper {
         (command.args(["-c", SWEEP, "sh", &mark]))
             .current_dir("/")
             .env_clear()
-            .envs(variables.get_key_value(OsStr::new("PATH")))
+            // It runs outside the sandbox, and a command's own PATH leads into its copy.
+            .envs(env::var_os("PATH").map(|path| ("PATH", path)))
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());

@@ -77,7 +77,7 @@ impl Prover {
             prover: self,
             question,
             change: &change,
-            deadline: Instant::now() + time_after(self.own_time(&after)),
+            deadline: Instant::now() + time_after(self.own_time(head, &after).await?),
             after,
             flaky: BTreeSet::new(),
         };
@@ -93,11 +93,18 @@ impl Prover {
     }
 
     /// A set-up is a part of the checks' own time. Making their copy is a part of the proof's.
-    fn own_time(&self, run: &CheckRun) -> Duration {
-        match self.lab.environment.setup {
-            Some(_) => run.took,
-            None => Duration::from_millis(run.trials.iter().map(|it| it.result.millis).sum()),
-        }
+    async fn own_time(&self, at: &CommitId, run: &CheckRun) -> Result<Duration> {
+        Ok(
+            match self
+                .lab
+                .project
+                .setup_for(at, &self.lab.environment)
+                .await?
+            {
+                Some(_) => run.took,
+                None => Duration::from_millis(run.trials.iter().map(|it| it.result.millis).sum()),
+            },
+        )
     }
 }
 

@@ -147,7 +147,7 @@ impl Prover {
         commands: &[String],
     ) -> Result<Baseline> {
         let limit = Purpose::Check.time_limit();
-        let run = self.run(start, commands, Attempt::First, limit).await?;
+        let run = self.written(start, commands, Attempt::First, limit).await?;
         let mut known = run.names(Outcome::Failed);
         if origin != start && !known.is_empty() {
             let before = self
@@ -170,8 +170,14 @@ impl Prover {
         commands: &[String],
     ) -> Result<Baseline> {
         let trials = self.lab.run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
+        let trials = match trials.await {
+            Err(FolderError::SetupFailed { .. }) if self.lab.environment.setup.is_none() => {
+                Vec::new()
+            }
+            trials => trials?,
+        };
         let run = CheckRun {
-            trials: trials.await?,
+            trials,
             was_set_up: true,
             took: Duration::ZERO,
         };
@@ -194,8 +200,23 @@ impl Prover {
         if let Some(runs) = self.memory.lock().runs.get_mut(&key) {
             runs.retain(|run| run.start(commands).is_none_or(|run| run.passed()));
         }
-        self.run(at, commands, attempt, Purpose::Check.time_limit())
+        self.written(at, commands, attempt, Purpose::Check.time_limit())
             .await
+    }
+
+    /// The checks on a tree that someone wrote. The team's set-up is the user's to mend, but
+    /// dependencies that cannot be installed are a fault of the change.
+    async fn written(
+        &self,
+        at: &CommitId,
+        commands: &[String],
+        attempt: Attempt,
+        limit: Duration,
+    ) -> Result<CheckRun> {
+        match self.lab.environment.setup {
+            Some(_) => self.run(at, commands, attempt, limit).await,
+            None => self.variant(at, commands, attempt, limit).await,
+        }
     }
 
     /// The checks on a tree that nobody wrote. Where its set-up fails, so do they.
@@ -207,13 +228,13 @@ impl Prover {
         limit: Duration,
     ) -> Result<CheckRun> {
         let output = match self.run(at, commands, attempt, limit).await {
-            Err(FolderError::SetupFailed { output, .. }) => output,
+            Err(FolderError::SetupFailed { command, output }) => format!("$ {command}\n{output}"),
             run => return run,
         };
         let failed = |command: &String| Trial {
             result: CheckResult {
                 command: command.clone(),
-                exit: Exit::Killed,
+                exit: Exit::Code { code: 1 },
                 millis: 0,
                 output: output.clone(),
                 tests: TestSummary::Unknown,

@@ -49,6 +49,9 @@ pub struct Upload {
 pub const MAX_ATTACHMENTS: usize = 10;
 pub const MAX_ATTACHMENT_BYTES: usize = 20_000_000;
 
+/// Of an image from a tool. In base64 that is 5 MB, the most that Anthropic takes.
+pub const MAX_IMAGE_BYTES: usize = 3_750_000;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Attachment {

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{Error, Handle, Proof, Reach, Resource, TaskId, TaskState, TeamReport, TestSummary};
+use crate::{
+    Attachment, Error, Handle, Proof, Reach, Resource, TaskId, TaskState, TeamReport, TestSummary,
+};
 
 /// A REPORT, beside what the app found when it looked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -38,10 +40,33 @@ pub struct Evidence {
     pub proof: Option<Proof>,
     /// `None` when no review was due.
     pub review: Option<Review>,
+    /// The pages that its agent has opened, as the reported work has them.
+    pub screenshots: Vec<Screenshot>,
+    /// The designer's review of those.
+    pub design_review: Option<Review>,
     /// The report's links that no built-in agent has opened.
     pub unopened_links: Vec<String>,
     /// What the task has put on the board.
     pub board_files: Vec<String>,
+}
+
+impl Evidence {
+    pub fn reviews(&self) -> impl Iterator<Item = &Review> {
+        self.review.iter().chain(&self.design_review)
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.reviews().flat_map(Review::findings)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Screenshot {
+    /// Its name is the page's address.
+    pub image: Attachment,
+    /// Since the page was loaded.
+    pub console_errors: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -161,6 +186,20 @@ pub enum Review {
     },
     /// The reviewer gave no usable answer. That never counts as a pass.
     NotReviewed { reviewer: Handle, error: Error },
+}
+
+impl Review {
+    pub fn reviewer(&self) -> &Handle {
+        let (Self::Done { reviewer, .. } | Self::NotReviewed { reviewer, .. }) = self;
+        reviewer
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        match self {
+            Self::Done { findings, .. } => findings,
+            Self::NotReviewed { .. } => &[],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -70,6 +70,10 @@ pub enum Notice {
     Applied {
         count: u32,
     },
+    /// What was applied changes the dependencies.
+    InstallNeeded {
+        command: String,
+    },
     Undone,
     Discarded,
     ContextEdited,

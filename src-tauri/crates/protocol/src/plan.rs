@@ -22,6 +22,8 @@ pub struct Plan {
     pub off_limits: Vec<String>,
     /// What the controller could not settle among the proposals.
     pub dissent: Vec<String>,
+    /// A set-up command for this conversation, which approving the plan accepts.
+    pub setup: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

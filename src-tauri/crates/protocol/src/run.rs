@@ -148,6 +148,8 @@ pub struct RunView {
     pub can_undo: bool,
     /// Some or all of this run's own result is in the user's folder.
     pub has_applied: bool,
+    /// What the user must run, since what was last applied changes the dependencies.
+    pub to_install: Option<String>,
     /// Those of `changes` that earlier work made before they were off limits. They are never applied.
     pub off_limits_changes: Vec<String>,
     pub usage: Usage,

@@ -173,4 +173,8 @@ pub struct BoundMember {
 pub struct Suggestions {
     pub checks: Vec<String>,
     pub copy_files: Vec<String>,
+    /// The command that installs its dependencies.
+    pub setup: Option<String>,
+    /// It has dependencies that the user has not installed.
+    pub needs_setup: bool,
 }

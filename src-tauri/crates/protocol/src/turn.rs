@@ -51,7 +51,7 @@ pub struct ToolUse {
     /// Its path, pattern, command or address.
     pub subject: String,
     pub state: ToolState,
-    /// The start of what it returned.
+    /// The start of what it returned. While it runs, the latest that it has printed.
     pub output: String,
 }
 

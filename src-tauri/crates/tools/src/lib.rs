@@ -7,10 +7,13 @@ mod ask_agent;
 mod ask_user;
 mod board_read;
 mod board_write;
+mod browser;
+mod commands;
 mod edit_file;
 mod fetch_url;
 mod list_files;
 mod message_send;
+mod process;
 mod project;
 mod read_file;
 mod run_command;
@@ -62,6 +65,8 @@ impl StandardTools {
             &write_file::WriteFile,
             &edit_file::EditFile,
             &run_command::RunCommand,
+            &process::Process,
+            &browser::Browser,
             &self.fetch_url,
             &self.web_search,
         ];

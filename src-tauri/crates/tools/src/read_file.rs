@@ -1,9 +1,10 @@
 //! `read_file`: a file of the project, as text.
 
 use async_trait::async_trait;
+use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{
     Tool, Turn,
-    tool::{Context, Output},
+    tool::{Context, Output, Part},
 };
 use convene_protocol::{Access, Action, Result};
 use convene_workspace::{Excerpt, Range};
@@ -33,7 +34,7 @@ impl Tool for ReadFile {
     }
 
     fn description(&self) -> &str {
-        "Read a file as numbered lines: also PDF, DOCX, PPTX, XLSX. Paths start at the project root."
+        "Read a file as numbered lines: also PDF, DOCX, PPTX, XLSX, and pictures. Paths start at the project root."
     }
 
     fn access(&self, turn: &Turn) -> Access {
@@ -46,6 +47,18 @@ impl Tool for ReadFile {
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        match context.worktree()?.read_picture(&input.path).await {
+            Ok(None) => {}
+            Ok(Some((kind, bytes))) => {
+                let (media_type, base64) = (kind.to_owned(), BASE64_STANDARD.encode(bytes));
+                let parts = vec![Part::Image { media_type, base64 }];
+                return Ok(Output {
+                    parts,
+                    ..Output::default()
+                });
+            }
+            Err(error) => return project::output(Err(error)),
+        }
         let range = Range {
             first_line: input.first_line,
             lines: input.lines,

@@ -8,17 +8,18 @@ use convene_agent::{
     step::Start,
     tool::{Context, Output, explain_missed},
 };
-use convene_protocol::{
-    Access, Action, CheckResult, Error, Exit, FolderError, ProjectAccess, Result, Sandbox,
-};
+use convene_protocol::{Access, Action, CheckResult, Exit, ProjectAccess, Result};
 use convene_workspace::{Purpose, explain_placeholders};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::project;
+use crate::commands;
 
 const INTERRUPTED: &str = "The command was interrupted, and may have done part of its work. Check \
                            what it left before you run it again.";
+
+/// How long a background process that prints nothing is waited for.
+const FIRST_OUTPUT: Duration = Duration::from_secs(5);
 
 pub struct RunCommand;
 
@@ -27,6 +28,7 @@ pub struct Input {
     command: String,
     cwd: Option<String>,
     timeout_seconds: Option<u64>,
+    background: Option<bool>,
 }
 
 impl Input {
@@ -43,10 +45,11 @@ impl Input {
         }
     }
 
-    fn limit(&self) -> Duration {
+    fn limit(&self, usual: Duration) -> Duration {
         let asked = self.timeout_seconds.filter(|it| *it > 0);
-        let limit = asked.map_or(Purpose::Agent.time_limit(), Duration::from_secs);
-        limit.min(Purpose::Check.time_limit())
+        asked
+            .map_or(usual, Duration::from_secs)
+            .min(Purpose::Check.time_limit())
     }
 }
 
@@ -63,45 +66,37 @@ impl Tool for RunCommand {
     fn description(&self) -> &str {
         match cfg!(windows) {
             true => {
-                "Run one line of cmd.exe in the project root. It gets no input, and its background jobs end with it."
+                "Run one line of cmd.exe in the project root. It gets no input, and its background jobs end with it. For a server, set `background`: it then runs until your task ends, and later commands reach it."
             }
             false => {
-                "Run a shell command in the project root. It gets no input, and its background jobs end with it."
+                "Run a shell command in the project root. It gets no input, and its background jobs end with it. For a server, set `background`: it then runs until your task ends, and later commands reach it."
             }
         }
     }
 
     fn access(&self, turn: &Turn) -> Access {
-        project::access(turn, turn.permissions.commands)
+        commands::access(turn)
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
-        let worktree = context.worktree()?;
+        let (worktree, turn) = (context.own_worktree().await?, context.turn);
+        let (line, watcher) = (input.line(), commands::watcher(context.host));
         context.begin(Start::default()).await?;
-        match worktree
-            .run_keeping_output(&input.line(), input.limit())
-            .await
-        {
-            Ok(result) => Ok(output(&result, input.limit(), worktree.access())),
-            // No other command would fare better.
-            Err(
-                error @ (FolderError::Io { .. }
-                | FolderError::Git { .. }
-                | FolderError::SetupFailed { .. }),
-            ) => Err(error.into()),
-            Err(error) => match Error::from(error) {
-                question if question.wanted().is_some() => Err(question),
-                error => Ok(Output::failure(convene_i18n::in_english(error))),
-            },
-        }
+        let output = if input.background == Some(true) {
+            let started = worktree
+                .start_background(&line, input.limit(FIRST_OUTPUT), &watcher)
+                .await;
+            started.map(|it| commands::printed(it, worktree.access()))
+        } else {
+            let limit = input.limit(Purpose::Agent.time_limit());
+            let ran = worktree.run_keeping_output(&line, limit, &watcher).await;
+            ran.map(|it| output(&it, limit, worktree.access()))
+        };
+        output.or_else(|error| commands::failure(error, turn))
     }
 
-    /// Without a sandbox, the user is asked about each command.
     async fn permission(&self, input: &Input, turn: &Turn) -> Option<Action> {
-        let sandboxed = convene_workspace::sandbox().await != Sandbox::None;
-        let command = input.line();
-        (self.access(turn) == Access::Ask || !sandboxed)
-            .then_some(Action::Command { command, sandboxed })
+        commands::permission(input.line(), turn).await
     }
 
     async fn resume(&self, _: Input, _: &Start, _: &mut Context<'_, '_>) -> Result<Output> {
@@ -111,10 +106,8 @@ impl Tool for RunCommand {
 
 fn output(result: &CheckResult, limit: Duration, access: &ProjectAccess) -> Output {
     let end = match result.exit {
-        Exit::Code { code } => format!("Exit code {code}"),
-        Exit::Killed => "Killed".to_owned(),
         Exit::TimedOut => format!("Timed out after {} seconds", limit.as_secs()),
-        Exit::OverLimit { resource, most } => format!("It was {}.", resource.overrun(most)),
+        exit => commands::ending(exit),
     };
     let text = explain_placeholders(format!("{end}\n{}", result.output));
     let text = text + &explain_missed(&result.unreached, access);

@@ -1,6 +1,7 @@
 //! Ignored folders that a project needs in order to run, and those that only make it run faster.
 
 mod cargo_target;
+mod install;
 mod manifests;
 
 use std::{
@@ -10,6 +11,7 @@ use std::{
 
 pub(crate) use self::{
     cargo_target::{is_cargo_target, marks_cargo_profile, prune_cargo_target},
+    install::{Change, Installer, node_install},
     manifests::{is_lock_file, is_manifest},
 };
 use crate::{
@@ -97,6 +99,25 @@ pub(crate) fn is_cache(disk: &Disk, path: &str) -> bool {
 fn has(disk: &Disk, folder: &str, name: &str) -> bool {
     disk.full(folder).join(name).exists()
 }
+
+/// The name of the Python virtual environment at the top of `folder`, if it has one.
+pub(crate) fn virtual_environment(folder: &Path) -> Option<&'static str> {
+    let names = [".venv", "venv", "env", ".env"];
+    names
+        .into_iter()
+        .find(|name| folder.join(name).join(VENV_MARK).is_file())
+}
+
+/// A virtual environment's settings.
+pub(crate) fn venv_settings(folder: &Path, name: &str) -> String {
+    let read = Disk::open(folder)
+        .ok()
+        .and_then(|it| it.read(&disk::join(name, VENV_MARK), 1 << 16).ok());
+    String::from_utf8_lossy(&read.unwrap_or_default()).into_owned()
+}
+
+/// Where a virtual environment has its programs.
+pub(crate) const VENV_PROGRAMS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
 pub(crate) fn is_dependency(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -14,6 +14,7 @@ mod error;
 mod likeness;
 mod merge;
 mod origin;
+mod patterns;
 mod pool;
 mod project;
 mod record;
@@ -28,11 +29,10 @@ use convene_platform::files as platform;
 
 pub use error::{Result, ToolError};
 pub use project::{Applied, Edit, Mentions, Merge, Project, branch_of, prune, size_of};
-pub use rule_files::read_rules;
 pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
 pub use worktree::{
-    Environment, Excerpt, Folder, LeftOut, Observed, Probe, Purpose, Query, Range, Replacement,
-    Visit, Worktree,
+    BrowserAction, Environment, Excerpt, Folder, LeftOut, Observed, Page, PageShot, Printed, Probe,
+    Processes, Purpose, Query, Range, Replacement, Visit, Watcher, Worktree,
 };

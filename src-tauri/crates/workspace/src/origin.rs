@@ -11,7 +11,7 @@ use std::{
 };
 
 use convene_process::user_env;
-use git2::{Config, Oid, Repository};
+use git2::{Config, ObjectType, Oid, Repository};
 
 use crate::{
     disk,
@@ -72,6 +72,30 @@ impl Origin {
             .collect()
     }
 
+    /// The repository's folders above the project, the outermost first, each with the project's path from there.
+    pub fn folders_above(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
+        let prefix = self.prefix.as_str();
+        let between = prefix
+            .match_indices('/')
+            .map(|(at, _)| (&prefix[..at], &prefix[at + 1..]));
+        (!prefix.is_empty())
+            .then_some(("", prefix))
+            .into_iter()
+            .chain(between)
+    }
+
+    /// The project's folder in a commit, if it has one.
+    pub fn project_tree(&self, commit: Oid) -> Result<Option<Oid>> {
+        let commit = self.repository()?.find_commit(commit).git()?;
+        if self.prefix.is_empty() {
+            return Ok(Some(commit.tree_id()));
+        }
+        let entry = commit.tree().git()?.get_path(self.prefix.as_ref()).ok();
+        Ok(entry
+            .filter(|it| it.kind() == Some(ObjectType::Tree))
+            .map(|it| it.id()))
+    }
+
     /// The name of the branch that it is on, or `HEAD` if it is on none.
     pub fn branch(&self) -> Option<String> {
         let name = match self.repository() {
@@ -114,12 +138,29 @@ impl Origin {
         follow(&own, "commondir", "").unwrap_or(own)
     }
 
-    /// Packs all that `head` leads to and `known` does not, from `objects` into the new store `target`.
+    /// Packs all that `tips` lead to and `known` do not, from `objects` into the new store `target`.
     /// Embedded git would compress it all again, which takes minutes.
     pub fn pack(
         &self,
-        head: Oid,
-        known: Option<Oid>,
+        tips: &[Oid],
+        known: &[Oid],
+        objects: &Path,
+        target: &Path,
+    ) -> io::Result<()> {
+        let without = known.iter().map(|known| format!("^{known}\n"));
+        let wanted = lines(tips) + &String::from_iter(without);
+        self.pack_with(&["--revs", "--missing=allow-any"], &wanted, objects, target)
+    }
+
+    /// The same for exactly these objects.
+    pub fn pack_only(&self, wanted: &[Oid], objects: &Path, target: &Path) -> io::Result<()> {
+        self.pack_with(&[], &lines(wanted), objects, target)
+    }
+
+    fn pack_with(
+        &self,
+        options: &[&str],
+        wanted: &str,
         objects: &Path,
         target: &Path,
     ) -> io::Result<()> {
@@ -129,42 +170,45 @@ impl Origin {
             target.join("info/alternates"),
             disk::slashed(objects) + "\n",
         )?;
-        let wanted = target.join("wanted");
-        let without = known.map(|known| format!("^{known}\n"));
-        fs::write(&wanted, format!("{head}\n{}", without.unwrap_or_default()))?;
         let mut git = self.git()?;
         // Git writes its temporary files among its objects, which must not be the user's.
         git.env("GIT_OBJECT_DIRECTORY", target);
         git.args([
             "pack-objects",
-            "--revs",
             "--quiet",
             "--window=0",
             "--delta-base-offset",
-            "--missing=allow-any",
         ]);
-        git.arg(target.join("pack/pack"));
-        output_of(git.stdin(fs::File::open(wanted)?)).map(drop)
+        git.args(options).arg(target.join("pack/pack"));
+        output_with(&mut git, wanted.as_bytes(), target).map(drop)
+    }
+
+    /// These trees, and all that is in them.
+    pub fn objects_in(&self, trees: &[Oid], scratch: &Path) -> io::Result<Vec<Oid>> {
+        let mut git = self.git()?;
+        git.args("rev-list --objects --no-object-names --missing=allow-any --stdin".split(' '));
+        let listed = output_with(&mut git, lines(trees).as_bytes(), scratch)?;
+        let listed = String::from_utf8_lossy(&listed);
+        let ids = listed
+            .lines()
+            .map(|it| Oid::from_str(it).map_err(io::Error::other));
+        ids.collect()
     }
 
     /// Each version of a file that one of the latest `commits` brought, with its path, the newest first.
     pub fn versions(
         &self,
-        head: Oid,
+        tips: &[Oid],
         commits: usize,
         scratch: &Path,
     ) -> io::Result<Vec<(Oid, String)>> {
-        let listed = scratch.join("commits");
         let mut git = self.git()?;
-        git.args([
-            "rev-list",
-            &format!("--max-count={commits}"),
-            &head.to_string(),
-        ]);
-        fs::write(&listed, output_of(&mut git)?)?;
+        git.args(["rev-list", &format!("--max-count={commits}"), "--stdin"]);
+        let listed = output_with(&mut git, lines(tips).as_bytes(), scratch)?;
         let mut git = self.git()?;
         git.args("diff-tree --stdin --root -r -z --no-renames --no-commit-id".split(' '));
-        let changes = output_of(git.stdin(fs::File::open(listed)?))?;
+        git.args((!self.prefix.is_empty()).then(|| format!("--relative={}/", self.prefix)));
+        let changes = output_with(&mut git, &listed, scratch)?;
         let fields = Vec::from_iter(changes.split(|byte| *byte == 0));
         let version = |pair: &[&[u8]]| {
             // Such as `:100644 100644 OLD NEW M`, and then the path.
@@ -204,6 +248,17 @@ impl Origin {
         git.current_dir(&self.root).stdin(Stdio::null());
         Ok(git)
     }
+}
+
+fn lines(ids: &[Oid]) -> String {
+    ids.iter().map(|id| format!("{id}\n")).collect()
+}
+
+/// The input goes through a file in `scratch`, so that neither side waits for the other.
+fn output_with(command: &mut Command, input: &[u8], scratch: &Path) -> io::Result<Vec<u8>> {
+    let file = scratch.join("input");
+    fs::create_dir_all(scratch).and_then(|()| fs::write(&file, input))?;
+    output_of(command.stdin(fs::File::open(file)?))
 }
 
 fn output_of(command: &mut Command) -> io::Result<Vec<u8>> {

@@ -6,6 +6,7 @@ mod checkout;
 mod diff;
 mod edit;
 mod history;
+mod install;
 mod journal;
 mod lock;
 mod lock_files;

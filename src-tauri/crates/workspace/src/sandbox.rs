@@ -8,6 +8,7 @@ mod seatbelt;
 
 use std::{
     collections::BTreeMap,
+    env,
     ffi::{OsStr, OsString},
     fs,
     path::{Path, PathBuf},
@@ -16,14 +17,15 @@ use std::{
 use convene_process::{Ending, Isolation, Launch, Mechanism, Proxy, Sight, places, registries};
 use convene_protocol::{Network, Reach, Sandbox};
 
+use crate::{
+    Environment, dependencies,
+    error::{IoContext, Result},
+};
+
 pub(crate) use self::{bubblewrap::Layer, confinement::prune_program_folders};
 pub use self::{
     confinement::{Confinement, Needs, Owner, State, View},
     detect::{sandbox, sandbox_problem},
-};
-use crate::{
-    Environment, dependencies,
-    error::{IoContext, Result},
 };
 
 /// The folder in a slot for what watches a check.
@@ -140,6 +142,7 @@ impl SandboxSpec {
             }
         }
         self.adjust(&mut variables, layers)?;
+        self.add_project_programs(&mut variables);
         let mechanism = match self.sandbox {
             Sandbox::Bubblewrap => bubblewrap::for_command(self, layers, sight)?,
             Sandbox::Landlock => landlock::for_command(self, sight, &mut variables)?,
@@ -180,12 +183,56 @@ impl SandboxSpec {
         Ok(())
     }
 
+    /// Puts the project's own programs first on the PATH, as an active virtual environment and `npm run` do.
+    fn add_project_programs(&self, variables: &mut Variables) {
+        let mut folders = vec![self.seen_at().join("node_modules").join(".bin")];
+        // The user's may lie in a layer, and so not be in the tree.
+        let found = |root| Some((root, dependencies::virtual_environment(root)?));
+        if let Some((root, name)) = found(&self.tree).or_else(|| found(&self.folder)) {
+            let venv = self.seen_at().join(name);
+            folders.insert(0, venv.join(dependencies::VENV_PROGRAMS));
+            // Programs of the system's, such as its pytest, would not find what is added here.
+            if dependencies::venv_settings(root, name)
+                .contains("include-system-site-packages = true")
+            {
+                let versions = fs::read_dir(root.join(name).join("lib"))
+                    .into_iter()
+                    .flatten()
+                    .flatten();
+                let packages =
+                    versions.map(|it| venv.join("lib").join(it.file_name()).join("site-packages"));
+                extend_path(variables, "PYTHONPATH", |own| {
+                    own.into_iter().chain(packages).collect()
+                });
+            }
+            variables.insert("VIRTUAL_ENV".into(), venv.into());
+        }
+        extend_path(variables, "PATH", |own| [folders, own].concat());
+    }
+
     fn probe(&self) -> PathBuf {
         self.slot.join(PROBE)
     }
 
     fn temp(&self) -> PathBuf {
         self.slot.join("tmp")
+    }
+}
+
+fn extend_path(
+    variables: &mut Variables,
+    name: &str,
+    extend: impl FnOnce(Vec<PathBuf>) -> Vec<PathBuf>,
+) {
+    let own = variables
+        .get(OsStr::new(name))
+        .into_iter()
+        .flat_map(env::split_paths);
+    match env::join_paths(extend(own.collect())) {
+        Ok(joined) => drop(variables.insert(name.into(), joined)),
+        Err(error) => {
+            tracing::warn!(%error, name, "the project's path cannot stand in a list of paths")
+        }
     }
 }
 

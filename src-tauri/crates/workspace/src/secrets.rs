@@ -155,6 +155,12 @@ impl Redactor {
         })
     }
 
+    /// What a command has printed, as text.
+    pub(crate) fn output(&self, bytes: &[u8]) -> String {
+        self.redact(None, &convene_documents::decode_lines(bytes))
+            .into_owned()
+    }
+
     pub(crate) fn with_keys(mut self, keys: &[Secret]) -> Self {
         self.keys.extend_from_slice(keys);
         self

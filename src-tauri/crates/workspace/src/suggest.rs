@@ -1,4 +1,4 @@
-//! Checks and files to copy that a project's own files point to.
+//! Checks, a set-up command and files to copy that a project's own files point to.
 
 use std::path::Path;
 
@@ -6,6 +6,7 @@ use convene_protocol::Suggestions;
 
 use crate::{
     blocking::blocking,
+    dependencies,
     disk::{Disk, Found},
     error::{IoContext, Result},
     origin::Origin,
@@ -36,7 +37,15 @@ pub async fn suggest(folder: &Path) -> Result<Suggestions> {
             .iter()
             .filter_map(|check| check(&disk));
         let checks: Vec<_> = checks.collect();
+        let setups = Vec::from_iter(
+            [node_setup(&disk), python_setup(&disk)]
+                .into_iter()
+                .flatten(),
+        );
+        let commands = Vec::from_iter(setups.iter().map(|it| it.command.as_str()));
         Ok(Suggestions {
+            setup: (!setups.is_empty()).then(|| commands.join(" && ")),
+            needs_setup: setups.iter().any(|it| it.is_needed),
             // Beside another tool, a Makefile mostly just calls it.
             checks: if checks.is_empty() {
                 make(&disk).into_iter().collect()
@@ -87,6 +96,56 @@ fn node(disk: &Disk) -> Option<String> {
     // `npm init` writes a test script that only fails.
     (!script.contains("no test specified"))
         .then(|| format!("{} test", manager.map_or("npm", |found| found.0)))
+}
+
+struct Setup {
+    command: String,
+    /// Nothing is installed, so far as the folder shows.
+    is_needed: bool,
+}
+
+fn node_setup(disk: &Disk) -> Option<Setup> {
+    let package: serde_json::Value = serde_json::from_str(&text(disk, "package.json")?).ok()?;
+    let is_listed = |key| package[key].as_object().is_some_and(|it| !it.is_empty());
+    let is_workspace = !package["workspaces"].is_null() || has(disk, "pnpm-workspace.yaml");
+    if !(is_workspace || is_listed("dependencies") || is_listed("devDependencies")) {
+        return None;
+    }
+    // A workspace's member has its packages further up.
+    let is_installed = |folder: &Path| {
+        ["node_modules", ".pnp.cjs"]
+            .iter()
+            .any(|it| folder.join(it).exists())
+    };
+    Some(Setup {
+        command: dependencies::node_install("", |path| has(disk, path))?,
+        is_needed: !disk.full("").ancestors().any(is_installed),
+    })
+}
+
+fn python_setup(disk: &Disk) -> Option<Setup> {
+    let has_venv = dependencies::virtual_environment(&disk.full("")).is_some();
+    if has(disk, "uv.lock") {
+        let command = "uv sync".to_owned();
+        return Some(Setup {
+            command,
+            is_needed: !has_venv,
+        });
+    }
+    let lists = ["requirements.txt", "requirements-dev.txt"]
+        .into_iter()
+        .filter(|it| has(disk, it));
+    let lists = String::from_iter(lists.map(|it| format!(" -r {it}")));
+    let install = match (has_venv, cfg!(windows)) {
+        (true, _) => "python",
+        (false, true) => r"python -m venv .venv && .venv\Scripts\python",
+        (false, false) => "python3 -m venv .venv && .venv/bin/python",
+    };
+    // The packages may be the system's.
+    (!lists.is_empty()).then(|| Setup {
+        command: format!("{install} -m pip install{lists}"),
+        is_needed: false,
+    })
 }
 
 fn pytest(disk: &Disk) -> Option<String> {

@@ -4,10 +4,13 @@
 //! them. `command.lock` is held while a command runs, and is always taken first.
 
 mod access;
+mod background;
+mod browser;
 mod clean;
 mod elision;
 mod fill;
 mod git;
+mod launch;
 mod left_out;
 mod links;
 mod list;
@@ -23,6 +26,7 @@ mod room;
 mod run;
 mod seal;
 mod search;
+mod setup;
 mod source;
 mod visit;
 mod withhold;
@@ -33,7 +37,7 @@ use std::{
     collections::BTreeSet,
     fs::File,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
 };
 
 use convene_process::Limits;
@@ -56,11 +60,13 @@ use crate::{
 
 pub(crate) use self::fill::stock;
 pub use self::{
+    background::{Printed, Processes},
+    browser::{BrowserAction, Page, PageShot},
     left_out::LeftOut,
     observe::{Folder, Observed},
     read::{Excerpt, Range},
     replace::Replacement,
-    run::{Probe, Purpose},
+    run::{Probe, Purpose, Watcher},
     search::Query,
     visit::Visit,
 };
@@ -100,6 +106,10 @@ struct Slot {
     redactor: OnceLock<Result<Redactor>>,
     /// Those that came to be known after the lease began.
     later_keys: Mutex<Vec<Secret>>,
+    /// The real folders of the skills whose scripts its commands may run.
+    skills: Mutex<BTreeSet<PathBuf>>,
+    /// Without them, nothing outlasts its command.
+    processes: OnceLock<Weak<background::Shared>>,
     /// The secret files near the project, which are looked for once.
     secrets_near: OnceLock<Vec<PathBuf>>,
     /// What the user must be asked before the agent goes on.
@@ -119,6 +129,9 @@ struct State {
     generated: Vec<Step>,
     /// `Some` once the tree is ready for commands.
     layers: Option<Vec<Layer>>,
+    /// Installs the dependencies that the commit has and the user lacks, where the team has no set-up.
+    #[serde(default)]
+    install: Option<String>,
     is_set_up: bool,
     /// The files from before a set-up command whose changes are not in `generated` yet.
     setting_up: Option<CommitId>,
@@ -139,6 +152,10 @@ struct State {
 }
 
 impl State {
+    fn setup(&self, environment: &Environment) -> Option<String> {
+        environment.setup.clone().or(self.install.clone())
+    }
+
     /// As a reset begins.
     fn new(lease: Lease, at: CommitId) -> Self {
         Self {
@@ -148,6 +165,7 @@ impl State {
             brought: BTreeSet::new(),
             generated: Vec::new(),
             layers: None,
+            install: None,
             is_set_up: false,
             setting_up: None,
             visit: None,
@@ -186,6 +204,8 @@ impl Worktree {
             environment,
             redactor: OnceLock::new(),
             later_keys: Mutex::default(),
+            skills: Mutex::default(),
+            processes: OnceLock::new(),
             secrets_near: OnceLock::new(),
             question: OnceLock::new(),
         }))
@@ -194,6 +214,17 @@ impl Worktree {
     /// Keeps these keys, too, out of what its tools and commands give.
     pub fn withhold(&self, keys: &[Secret]) {
         self.0.later_keys().extend_from_slice(keys);
+    }
+
+    /// Lets commands read these folders, which must be real paths. It must come before the first command.
+    pub fn show_skills(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.0.skills().extend(folders);
+    }
+
+    /// Takes over the keys and skills that `other` has been given.
+    pub fn inherit(&self, other: &Self) {
+        self.withhold(&other.0.later_keys());
+        self.show_skills(other.0.skills().clone());
     }
 
     /// Where the files are, outside the sandbox.
@@ -293,6 +324,10 @@ impl Slot {
         (self.later_keys.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn skills(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        (self.skills.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn state(&self) -> Option<State> {
         record::read_or_default(&self.folder.join("state.json"))
     }
@@ -328,22 +363,6 @@ impl Held<'_> {
 
     fn save(&self) -> Result<()> {
         self.slot.save(&self.state)
-    }
-
-    /// Notes what the set-up command wrote, whether it ended or was cut off.
-    fn end_set_up(&mut self) -> Result<()> {
-        let Some(before) = self.state.setting_up.take() else {
-            return Ok(());
-        };
-        let before = self.repo()?.files(&before)?;
-        let after = self.files(&before);
-        match &after {
-            Ok(after) => self.state.generated.extend(repo::steps(&before, after)),
-            // The agent goes on after this, and its files must not be taken for the set-up's.
-            Err(FolderError::TooLarge { .. } | FolderError::TooMuchTracked { .. }) => {}
-            Err(error) => return Err(error.clone()),
-        }
-        self.save().and(after.map(drop))
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a tool call gives back.
 
-use convene_protocol::{ProjectAccess, Reach};
+use convene_protocol::{ProjectAccess, Reach, Result};
 
-use crate::step::Outcome;
+use crate::{Turn, step::Outcome};
 
 const ACCESS_ASKED: &str = "The user has been asked since. If you need it, try again.";
 const ACCESS_REFUSED: &str =
@@ -46,20 +46,51 @@ impl From<Result<String, String>> for Output {
     }
 }
 
-/// A session's record holds only text, so a model is told of an image and does not see it.
-impl From<Output> for Outcome {
-    fn from(output: Output) -> Self {
-        let texts = output.parts.into_iter().map(|part| match part {
-            Part::Text(text) => text,
-            Part::Image { media_type, base64 } => {
+impl Output {
+    /// As a session records it. Its images go to the turn's store, if its model can see them.
+    pub fn into_outcome(self, name: &str, turn: &Turn) -> Result<Outcome> {
+        let store = turn.image_store.as_ref().filter(|_| turn.sees_images);
+        let (mut texts, mut images) = (Vec::new(), Vec::new());
+        for part in self.parts {
+            let saved = match (&part, store) {
+                (Part::Image { base64, .. }, Some(store)) => store.save(name, base64)?,
+                _ => None,
+            };
+            texts.push(match saved {
+                Some(_) => "[An image, which follows the tools' results.]".to_owned(),
+                None => part.into_text(),
+            });
+            images.extend(saved);
+        }
+        Ok(Outcome {
+            text: texts.join("\n"),
+            failed: self.failed,
+            from_user: self.from_user,
+            images,
+        })
+    }
+}
+
+impl Part {
+    fn into_text(self) -> String {
+        match self {
+            Self::Text(text) => text,
+            Self::Image { media_type, base64 } => {
                 let bytes = base64.trim_end_matches('=').len() * 3 / 4;
                 format!("[An image ({media_type}), {bytes} bytes, which cannot be shown.]")
             }
-        });
+        }
+    }
+}
+
+/// With its images only named.
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
         Self {
-            text: Vec::from_iter(texts).join("\n"),
+            text: Vec::from_iter(output.parts.into_iter().map(Part::into_text)).join("\n"),
             failed: output.failed,
             from_user: output.from_user,
+            images: Vec::new(),
         }
     }
 }

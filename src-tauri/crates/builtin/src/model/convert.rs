@@ -19,6 +19,8 @@ use super::{Request, Tokens};
 
 /// Of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
 const MAX_DEPTH: usize = 64;
+const TOOL_IMAGES: &str =
+    "[The images that those tools gave, in order. They are not from the user.]";
 
 pub fn answer(response: &CompletionResponse, request: &Request, cut_off: bool) -> Answer {
     let mut parts: Vec<Part> = response.choice.iter().filter_map(part).collect();
@@ -127,22 +129,23 @@ pub fn messages(request: &Request) -> Vec<rig::Message> {
         true => request.messages.len(),
         false => request.messages.iter().rposition(restarts).unwrap_or(0),
     };
-    let with_images = |(at, ours)| {
-        let mut theirs = message(ours, at >= reasoning_from)?;
-        if let rig::Message::User { content } = &mut theirs {
-            for (_, image) in request.images.iter().filter(|(place, _)| *place == at) {
-                let kind = ImageMediaType::from_mime_type(image.media_type);
-                content.push(UserContent::image_base64(image.base64.clone(), kind, None));
-            }
+    let mut messages = Vec::new();
+    for (at, ours) in request.messages.iter().enumerate() {
+        messages.extend(message(ours, at >= reasoning_from));
+        let images = request.images.iter().filter(|(place, _)| *place == at);
+        let images = Vec::from_iter(images.map(|(_, image)| {
+            let kind = ImageMediaType::from_mime_type(image.media_type);
+            UserContent::image_base64(image.base64.clone(), kind, None)
+        }));
+        // Chat completions and Ollama take no image within a tool's result.
+        if matches!(ours, Message::Result { .. }) && !images.is_empty() {
+            messages.push(rig::Message::user(TOOL_IMAGES));
         }
-        Some(theirs)
-    };
-    request
-        .messages
-        .iter()
-        .enumerate()
-        .filter_map(with_images)
-        .collect()
+        if let Some(rig::Message::User { content }) = messages.last_mut() {
+            content.extend(images);
+        }
+    }
+    messages
 }
 
 /// `None` for a message with nothing in it, which providers refuse.

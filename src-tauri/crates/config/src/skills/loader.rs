@@ -19,6 +19,8 @@ use serde_json::Value;
 use super::{DEEPEST, entries, read};
 
 const MOST_FILES: usize = 100;
+/// How instructions name their own folder.
+const FOLDER_VARIABLES: [&str; 3] = ["${CLAUDE_SKILL_DIR}", "$CLAUDE_SKILL_DIR", "{baseDir}"];
 
 /// Bytes that one call returns.
 const LONGEST: usize = 40_000;
@@ -68,14 +70,23 @@ impl Tool for Loader {
         Access::Allow
     }
 
-    async fn run(&self, input: Input, _: &mut Context<'_, '_>) -> convene_protocol::Result<Output> {
-        Ok(self.load(input).await.into())
+    async fn run(
+        &self,
+        input: Input,
+        context: &mut Context<'_, '_>,
+    ) -> convene_protocol::Result<Output> {
+        let skill = self.skills.iter().find(|it| it.name == input.name.trim());
+        let seen_at = match (skill.and_then(skill_folder), context.worktree()) {
+            (Some(folder), Ok(worktree)) => Some(worktree.seen_path(folder).await?),
+            _ => None,
+        };
+        Ok(self.load(input, seen_at).await.into())
     }
 }
 
 impl Loader {
-    /// The error is for the model.
-    async fn load(&self, input: Input) -> Result<String, String> {
+    /// `seen_at` is where commands find the skill's folder. The error is for the model.
+    async fn load(&self, input: Input, seen_at: Option<PathBuf>) -> Result<String, String> {
         let skill = self.skills.iter().find(|it| it.name == input.name.trim());
         let skill = skill.ok_or_else(|| {
             let names: Vec<_> = self.skills.iter().map(|skill| &*skill.name).collect();
@@ -88,14 +99,14 @@ impl Loader {
             .filter(|it| !it.is_empty());
         let reading = tokio::task::spawn_blocking(move || match file {
             Some(file) => sibling(&path, &file),
-            None => instructions(&path),
+            None => instructions(&path, seen_at.as_deref()),
         });
         let whole = reading.await.map_err(|error| error.to_string())??;
         Ok(page(&whole, input.first_line.unwrap_or(1)))
     }
 }
 
-fn instructions(skill: &Path) -> Result<String, String> {
+fn instructions(skill: &Path, seen_at: Option<&Path>) -> Result<String, String> {
     let mut text = read(skill).map_err(worded)?.body;
     let folder = folder(skill)?;
     let mut files = Vec::new();
@@ -105,10 +116,17 @@ fn instructions(skill: &Path) -> Result<String, String> {
     let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
     if !names.is_empty() {
         text += &format!(
-            "\n\n[This skill's files, which load_skill reads with `file`: {}. To run a script \
-             that is not in the project, copy it there first.]",
+            "\n\n[This skill's files, which load_skill reads with `file`: {}.]",
             names.join(", ")
         );
+    }
+    if let Some(seen_at) = seen_at.map(Path::to_string_lossy) {
+        text = FOLDER_VARIABLES
+            .iter()
+            .fold(text, |text, it| text.replace(it, &seen_at));
+        if !names.is_empty() {
+            text += &format!("\n[Commands find them in {seen_at}. Run scripts from there.]");
+        }
     }
     Ok(text)
 }
@@ -123,6 +141,11 @@ fn sibling(skill: &Path, file: &str) -> Result<String, String> {
     let path = fs::canonicalize(folder.join(file)).ok().filter(is_shown);
     let path = path.ok_or_else(|| format!("This skill has no file {file}."))?;
     Ok(TextFile::read(&path).map_err(worded)?.text)
+}
+
+/// Its real path. `None` if it has gone.
+pub fn skill_folder(skill: &Skill) -> Option<PathBuf> {
+    folder(Path::new(&skill.path)).ok()
 }
 
 /// With links resolved, so that none leads out of it unseen.

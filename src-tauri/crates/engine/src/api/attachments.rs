@@ -1,13 +1,13 @@
 //! Files that come with a message. An image is kept as it is, and anything else becomes text.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use convene_documents::Unreadable;
+use convene_documents::{Unreadable, image_type};
 use convene_flow::Attached;
 use convene_protocol::{
     Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Result, Upload,
 };
 
-use crate::{Engine, data::images::image_type, new_id};
+use crate::{Engine, new_id};
 
 const MAX_NAME_CHARS: usize = 120;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use convene_agent::{Image, ImageStore};
+use convene_agent::Image;
 use convene_flow::{Input, Job, Run};
 use convene_protocol::{
     AppError, BoundTeam, ChatView, CheckedReport, Error, Message, MessageBody, Result,
@@ -121,7 +121,7 @@ impl Engine {
     }
 
     pub async fn chat_image(&self, ChatImage { image }: ChatImage) -> Result<String> {
-        let Image { media_type, base64 } = self.data.load(&image)?;
+        let Image { media_type, base64 } = self.data.load_image(&image)?;
         Ok(format!("data:{media_type};base64,{base64}"))
     }
 

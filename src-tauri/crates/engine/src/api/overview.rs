@@ -6,7 +6,7 @@ use convene_flow::{Driver, Run};
 use convene_protocol::{
     Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ConversationCard,
     Error, Handle, LiveState, Machine, Message, MessageBody, Need, Outcome, Phase, Result,
-    ResultState, Review, Role, RunId, RunStatus, Team, TeamCard, Workspace,
+    ResultState, Role, RunId, RunStatus, Team, TeamCard, Workspace,
     command::{GetMachine, GetWorkspace, TeamConversations},
 };
 use convene_store::{Page, TeamChat};
@@ -274,11 +274,7 @@ fn findings(message: &Message) -> Option<String> {
     let MessageBody::Report { checked, .. } = &message.body else {
         return None;
     };
-    let Some(Review::Done { findings, .. }) = &checked.evidence.review else {
-        return None;
-    };
-    let texts: Vec<_> = findings
-        .iter()
+    let texts: Vec<_> = (checked.evidence.findings())
         .map(|finding| finding.text.as_str())
         .collect();
     (!texts.is_empty()).then(|| texts.join("\n"))

@@ -48,6 +48,13 @@ impl Engine {
             .project
             .apply(&id, &result.base, &result.head, Some(&paths))
             .await?;
+        // The folder has changed, which must be logged whatever else fails.
+        let install = run_project
+            .project
+            .install_after(&done.before, &done.after)
+            .await;
+        let install =
+            install.inspect_err(|error| tracing::warn!(?error, "what to install is not known"));
         let folder = Span {
             base: done.before,
             head: done.after,
@@ -57,6 +64,7 @@ impl Engine {
             folder,
             paths,
             branch,
+            install: install.unwrap_or_default(),
         };
         driver.submit(Input::Applied { applied }).await?;
         self.forget_if_settled(&driver).await;

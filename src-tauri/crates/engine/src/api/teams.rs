@@ -225,6 +225,7 @@ impl Engine {
                     .collect::<Result<Vec<_>>>()
             };
             images.extend(driver.read(paths)??);
+            images.extend(self.data.saved_images(&driver.id));
         }
         delete()?;
         drop(claims);

@@ -1,12 +1,16 @@
-//! The images that the user has attached.
+//! The images that the user has attached, and those that tools have given.
 
-use std::{fs, io, path::PathBuf};
+use std::{fs, io, path::PathBuf, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{Image, ImageStore};
-use convene_protocol::{AppError, Attachment, DocumentError, Result};
+use convene_documents::image_type;
+use convene_protocol::{
+    AppError, Attachment, DocumentError, MAX_IMAGE_BYTES, Result, RunId, text::stable_hash,
+};
 
 use super::Data;
+use crate::new_id;
 
 const FOLDER: &str = "images";
 
@@ -27,8 +31,54 @@ impl Data {
     }
 }
 
-impl ImageStore for Data {
+/// The images of one run's turns. What they save is named after the run, and is deleted with it.
+pub struct RunImages {
+    pub data: Arc<Data>,
+    pub run: RunId,
+}
+
+impl ImageStore for RunImages {
     fn load(&self, image: &Attachment) -> Result<Image> {
+        self.data.load_image(image)
+    }
+
+    fn save(&self, name: &str, base64: &str) -> Result<Option<Attachment>> {
+        let fits = base64.len() / 4 * 3 <= MAX_IMAGE_BYTES;
+        let bytes = fits
+            .then(|| BASE64_STANDARD.decode(base64).ok())
+            .flatten()
+            .unwrap_or_default();
+        let Some(kind) = image_type(&bytes) else {
+            return Ok(None);
+        };
+        let image = Attachment {
+            id: prefix(&self.run) + &new_id::<String>(),
+            name: name.to_owned(),
+            image_type: Some(kind.to_owned()),
+        };
+        self.data.save_image(&image, &bytes).map(|()| Some(image))
+    }
+}
+
+fn prefix(run: &RunId) -> String {
+    format!("{:016x}", stable_hash(run.as_str()))
+}
+
+impl Data {
+    /// The files that [`RunImages`] has saved for this run.
+    pub(crate) fn saved_images(&self, run: &RunId) -> Vec<PathBuf> {
+        let (entries, prefix) = (
+            fs::read_dir(self.home.join(FOLDER))
+                .into_iter()
+                .flatten()
+                .flatten(),
+            prefix(run),
+        );
+        let own = entries.filter(|it| it.file_name().to_string_lossy().starts_with(&prefix));
+        own.map(|it| it.path()).collect()
+    }
+
+    pub fn load_image(&self, image: &Attachment) -> Result<Image> {
         let path = self.image_path(image)?;
         let bytes = fs::read(&path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => gone(image).into(),
@@ -37,31 +87,6 @@ impl ImageStore for Data {
         let media_type = image_type(&bytes).ok_or_else(|| gone(image))?;
         let base64 = BASE64_STANDARD.encode(bytes);
         Ok(Image { media_type, base64 })
-    }
-}
-
-/// The kinds that every provider with sight takes. A pasted image has no name to go by.
-pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [
-            b'R',
-            b'I',
-            b'F',
-            b'F',
-            _,
-            _,
-            _,
-            _,
-            b'W',
-            b'E',
-            b'B',
-            b'P',
-            ..,
-        ] => Some("image/webp"),
-        _ => None,
     }
 }
 

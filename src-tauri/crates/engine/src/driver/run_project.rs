@@ -4,7 +4,7 @@ use std::path::Path;
 
 use convene_flow::Run;
 use convene_proof::{Prover, lab::Lab};
-use convene_protocol::{AppError, CommitId, Result, SessionKey, TaskId};
+use convene_protocol::{AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings};
 use convene_workspace::{Environment, Project, Redactor, Worktree};
 
 use crate::driver::RunDriver;
@@ -33,6 +33,11 @@ impl<'a> RunProject<'a> {
     /// Of the copy that turns outside tasks share.
     pub fn name_of_shared(&self) -> String {
         self.name("team")
+    }
+
+    /// Of the copy in which such a turn runs commands. It is given back with the shared one at the latest.
+    pub fn name_of_throwaway(&self, agent: &Handle) -> String {
+        format!("{}/{agent}", self.name_of_shared())
     }
 
     /// By its place in the plan, since an id is a model's text.
@@ -114,7 +119,10 @@ impl<'a> RunProject<'a> {
     }
 
     pub fn environment(&self) -> Result<Environment> {
-        let settings = self.driver.read(|run| run.setup().settings.clone())?;
+        let settings = self.driver.read(|run| TeamSettings {
+            setup: run.setup_command().cloned(),
+            ..run.setup().settings.clone()
+        })?;
         self.driver.shared.runners.environment(&settings)
     }
 }

@@ -29,6 +29,13 @@ impl Runners {
         };
         let mut warnings = Vec::new();
         let skills = self.granted_skills(agent, team, &mut warnings).await?;
+        if let Some(worktree) = &turn.worktree {
+            worktree.show_skills(
+                skills
+                    .iter()
+                    .filter_map(convene_config::skills::skill_folder),
+            );
+        }
         let mut servers = self.data.store.servers()?;
         servers.retain(|server| agent.settings.servers.contains(&server.id));
         let leasing = servers

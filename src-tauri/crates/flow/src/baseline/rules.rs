@@ -18,13 +18,14 @@ impl Run {
     /// The team's checks, and then each task's.
     pub(crate) fn baseline_lists(&self) -> impl Iterator<Item = &Vec<String>> {
         let settings = &self.setup.settings;
-        let can_be_broken = !settings.checks.is_empty() || settings.setup.is_some();
+        let can_be_broken = !settings.checks.is_empty() || self.setup_command().is_some();
         let drafted = self
             .planning
             .draft
             .iter()
             .flat_map(|draft| &draft.plan.tasks);
-        let drafted = drafted.filter(|_| self.stage == Stage::Approve);
+        // They would fail for want of a set-up that nobody has approved yet.
+        let drafted = drafted.filter(|_| self.stage == Stage::Approve && !self.plans_other_setup());
         let tasks = drafted.chain(self.tasks.iter().map(|task| &task.spec));
         let own = tasks.take(MAX_TASKS).map(|task| &task.checks);
         let team = can_be_broken.then_some(&settings.checks);

@@ -49,12 +49,23 @@ impl Run {
     }
 
     pub(crate) fn images_for(&self, open: &OpenTurn, member: &Member) -> Vec<Attachment> {
-        let mut places = self.pictures_for(&open.turn.purpose, &open.notes);
-        places.retain(|_| member.sees_images && open.turn.repairs == 0);
-        let pictures = places
+        let purpose = &open.turn.purpose;
+        if !member.sees_images || open.turn.repairs > 0 {
+            return Vec::new();
+        }
+        let places = self.pictures_for(purpose, &open.notes).into_iter();
+        let pictures = places.filter_map(|place| self.conversation.pictures.get(place));
+        let reviewed = match purpose {
+            Purpose::Review(task) if member.role == Role::Designer => self.task(task),
+            _ => None,
+        };
+        let pages = reviewed
             .into_iter()
-            .filter_map(|place| self.conversation.pictures.get(place));
-        pictures.map(|picture| picture.image.clone()).collect()
+            .flat_map(|it| &it.attempt.candidate.screenshots);
+        let images = pictures
+            .map(|it| &it.image)
+            .chain(pages.map(|it| &it.image));
+        images.cloned().collect()
     }
 }
 

@@ -192,6 +192,7 @@ impl Rules<'_> {
                     });
                 }
                 self.draft_plan(Plan {
+                    setup: self.standing_setup(std::slice::from_ref(&task)),
                     tasks: vec![task],
                     off_limits: self.conversation.off_limits.clone(),
                     dissent: Vec::new(),

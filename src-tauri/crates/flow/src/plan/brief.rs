@@ -23,6 +23,9 @@ const MERGE: &str = "Write the task list for the user to approve. Use as few tas
 - offLimits: each path that the user has said to leave alone.
 - dissent: what the proposals disagree on and you could not settle.";
 
+const SETUP: &str = "Copies have the user's dependencies, and those that a task adds to a manifest in its writes. \
+Only if they need more, give one command as \"setup\" beside \"tasks\".";
+
 const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";
 
 pub fn owners(brief: &mut Brief, run: &Run) {
@@ -58,6 +61,7 @@ pub fn merge(brief: &mut Brief, run: &Run) {
         );
     }
     brief.section("Now", MERGE);
+    setup(brief, run);
     if run
         .setup
         .members
@@ -66,4 +70,15 @@ pub fn merge(brief: &mut Brief, run: &Run) {
     {
         brief.say(REVIEWED_ANYWAY);
     }
+}
+
+fn setup(brief: &mut Brief, run: &Run) {
+    let usual = run.guide.surroundings.as_ref().map(|it| &it.usual);
+    brief.say(match (run.setup_command(), usual.filter(|it| it.needs_setup).and_then(|it| it.setup.as_ref())) {
+        (Some(command), _) => format!("Each copy of the project first runs: {command}"),
+        (None, Some(command)) => format!(
+            "The dependencies are not installed. Each copy will first run `{command}`, unless you give another command as \"setup\" beside \"tasks\"."
+        ),
+        (None, None) => SETUP.to_owned(),
+    });
 }

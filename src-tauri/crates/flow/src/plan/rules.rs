@@ -30,6 +30,32 @@ impl Run {
         Some(Draft { revision, plan })
     }
 
+    /// What makes a fresh copy ready for work: the approved plan's command, or else the team's.
+    pub fn setup_command(&self) -> Option<&String> {
+        self.conversation
+            .setup
+            .as_ref()
+            .or(self.setup.settings.setup.as_ref())
+    }
+
+    pub(crate) fn plans_other_setup(&self) -> bool {
+        let draft = self.planning.draft.as_ref();
+        draft.is_some_and(|it| it.plan.setup != self.conversation.setup)
+    }
+
+    /// The set-up of a plan that names none: the last plan's, or what installs a project that the user has not.
+    pub(crate) fn standing_setup(&self, tasks: &[Task]) -> Option<String> {
+        if let Some(draft) = &self.planning.draft {
+            return draft.plan.setup.clone();
+        }
+        let usual = self.guide.surroundings.as_ref().map(|it| &it.usual);
+        let is_due = self.setup_command().is_none() && tasks.iter().any(|it| !it.writes.is_empty());
+        let suggested = usual
+            .filter(|it| it.needs_setup && is_due)
+            .and_then(|it| it.setup.clone());
+        self.conversation.setup.clone().or(suggested)
+    }
+
     /// Whatever writes needs the user's approval, unless they have set the team to give its own.
     pub(crate) fn approves_itself(&self) -> bool {
         let mut tasks = self
@@ -95,7 +121,15 @@ impl Rules<'_> {
         // An agent's word only ever adds to what is off limits.
         self.note(turn, notes);
         let off_limits = self.conversation.off_limits.clone();
-        self.draft_plan(Plan { off_limits, ..plan });
+        let setup = plan
+            .setup
+            .clone()
+            .or_else(|| self.standing_setup(&plan.tasks));
+        self.draft_plan(Plan {
+            off_limits,
+            setup,
+            ..plan
+        });
         self.enter(match self.user_has_more() {
             true => Stage::Merge,
             false => Stage::Approve,

@@ -92,6 +92,7 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
             tasks,
             off_limits: Vec::new(),
             dissent: list(object, "dissent"),
+            setup: Some(list(object, "setup").join(" && ")).filter(|it| !it.is_empty()),
         },
         notes(object),
     ))

@@ -30,10 +30,13 @@ impl Rules<'_> {
     }
 
     pub fn applied(&mut self, applied: Applied) {
-        let count = count(applied.paths.len());
+        let (count, install) = (count(applied.paths.len()), applied.install.clone());
         self.emit(Event::Applied { applied });
         self.close_work_requests();
         self.notice(Notice::Applied { count });
+        if let Some(command) = install {
+            self.notice(Notice::InstallNeeded { command });
+        }
     }
 
     pub fn discard(&mut self) -> Result<()> {

@@ -41,6 +41,9 @@ impl Run {
 
     pub(crate) fn begin(setup: Setup, mut conversation: Conversation, at: Timestamp) -> Self {
         conversation.add_off_limits(&setup.settings.off_limits);
+        conversation
+            .setup
+            .take_if(|_| setup.settings.setup.is_some());
         Self {
             history: History::begun(at),
             stage: Stage::Resting { suggested: false },
@@ -104,6 +107,9 @@ impl Run {
                 self.conversation.off_limits = edit.off_limits;
             }
             Event::SettingsMended { settings } => {
+                self.conversation
+                    .setup
+                    .take_if(|_| settings.setup != self.setup.settings.setup);
                 self.setup.settings = *settings;
                 self.forget_baseline();
             }
@@ -222,6 +228,14 @@ impl Run {
             Event::TestsAllowed { tests } => self.allow_tests(tests),
             Event::TasksAdded { tasks } => self.tasks.add(tasks),
             Event::Approved => {
+                if self.plans_other_setup() {
+                    self.conversation.setup = self
+                        .planning
+                        .draft
+                        .as_ref()
+                        .and_then(|it| it.plan.setup.clone());
+                    self.forget_baseline();
+                }
                 let draft = self.planning.draft.iter();
                 self.tasks.add(draft.flat_map(|it| it.plan.tasks.clone()));
             }

@@ -181,6 +181,7 @@ impl Run {
             result,
             can_undo: !self.result.applies.is_empty(),
             has_applied: !self.result.applies.is_empty(),
+            to_install: self.latest_apply().and_then(|it| it.install.clone()),
             off_limits_changes: self.off_limits_changes(),
             usage: spending.total,
             budget_tokens: self.budget,

@@ -1,8 +1,8 @@
 //! One agent's go at a task: its work, and its reports round by round.
 
 use convene_protocol::{
-    CheckedReport, CommitId, Evidence, Fault, FileChange, Finding, Review, Severity, TeamReport,
-    Verdict,
+    CheckedReport, CommitId, Evidence, Fault, FileChange, Finding, Review, Screenshot, Severity,
+    TeamReport, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -79,13 +79,18 @@ impl Attempt {
         (self.work.as_ref()).is_some_and(|work| work.head == self.candidate.commit)
     }
 
-    /// What the latest review wants fixed.
+    /// The reviews of the latest report that had any.
+    pub fn latest_reviews(&self) -> impl Iterator<Item = &Review> {
+        let mut evidence = self.reports.iter().rev().map(|it| &it.evidence);
+        evidence
+            .find(|it| it.reviews().next().is_some())
+            .into_iter()
+            .flat_map(Evidence::reviews)
+    }
+
+    /// What they want fixed.
     pub fn open_findings(&self) -> Vec<&Finding> {
-        let reviews = self.reports.iter().rev();
-        let latest = reviews
-            .filter_map(|checked| checked.evidence.review.as_ref())
-            .next();
-        latest.map(serious).unwrap_or_default()
+        self.latest_reviews().flat_map(serious).collect()
     }
 }
 
@@ -105,8 +110,9 @@ pub struct Candidate {
     pub moved_to_ignored: Vec<String>,
     /// Other ignored paths that its agent has left, and that no check sees.
     pub ignored: Vec<String>,
-    /// Lock files that the set-up command has brought up to date with the task's manifests.
+    /// Lock files that have changed along with the task's manifests.
     pub lock_files: Vec<String>,
+    pub screenshots: Vec<Screenshot>,
     /// Empty unless a reviewer will read it.
     pub patch: String,
     /// The same, against what the reviewer last saw.
@@ -137,11 +143,8 @@ pub struct Claim {
 
 /// The findings that cost a round.
 pub(crate) fn serious(review: &Review) -> Vec<&Finding> {
-    match review {
-        Review::Done { findings, .. } => findings
-            .iter()
-            .filter(|it| it.severity != Severity::Minor)
-            .collect(),
-        Review::NotReviewed { .. } => Vec::new(),
-    }
+    let findings = review.findings().iter();
+    findings
+        .filter(|it| it.severity != Severity::Minor)
+        .collect()
 }

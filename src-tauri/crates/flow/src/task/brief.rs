@@ -1,11 +1,13 @@
 //! Briefs about one task: to do it, to fix it, to review it.
 
 use convene_protocol::{
-    CONTROLLER_LINES, CheckedReport, Fault, MAX_ROUNDS, Proof, Verdict, text::fenced,
+    CONTROLLER_LINES, CheckedReport, Fault, Handle, MAX_ROUNDS, Proof, Screenshot, Verdict,
+    text::fenced,
 };
 
 use super::{
     Step, TaskRun, advice,
+    attempt::serious,
     outcome::{claims, finding, outcome_of},
 };
 use crate::{
@@ -29,6 +31,10 @@ nothing, and report done with the reason in \"test_notes\". This costs no round.
 
 const REVIEW: &str = "Review this change against its task. Your copy of the project holds it. Critical and major \
 findings send it back to its author, so use them only for what would hurt a user. With nothing to say, give an empty list.";
+
+const DESIGN_REVIEW: &str = "Review how these pages look and work, against the task and its design. Its servers may \
+still run, for your browser. Critical and major findings send it back to its author, so use them only for what would hurt \
+a user. With nothing to say, give an empty list.";
 
 const RE_REVIEW: &str = "The author has tried to fix your findings. List the ones that still stand, and any \
 fault that the fix itself brings.";
@@ -163,12 +169,29 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
     }
 }
 
-pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun) {
+pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Handle) {
     let spec = &task.spec;
     brief.section(
         &format!("Task {}, by @{}", spec.id, spec.agent),
         format!("{}\n{}", spec.title, spec.brief).trim(),
     );
+    let own = task
+        .attempt
+        .latest_reviews()
+        .filter(|it| run.setup.is_designer(it.reviewer()) == run.setup.is_designer(reviewer));
+    let open = Vec::from_iter(own.flat_map(serious));
+    if run.setup.is_designer(reviewer) {
+        pages(brief, run, task, reviewer);
+        brief.list("Your earlier findings", open.iter().copied().map(finding));
+        return brief.section(
+            "Now",
+            if open.is_empty() {
+                DESIGN_REVIEW
+            } else {
+                RE_REVIEW
+            },
+        );
+    }
     if let Step::Reviewing(claim) = &task.attempt.step {
         brief.list("Checks", claim.evidence.checks.iter().map(check));
         let facts = claim.evidence.proof.as_ref().map(facts);
@@ -177,13 +200,30 @@ pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun) {
     }
     baseline(brief, run, &spec.checks);
     brief.section("The real diff", &fenced(&task.attempt.candidate.patch));
-    let open = task.attempt.open_findings();
     brief.list("Your earlier findings", open.iter().copied().map(finding));
     if !task.attempt.candidate.patch_since_review.is_empty() {
         let patch = fenced(&task.attempt.candidate.patch_since_review);
         brief.section("What has changed since your review", &patch);
     }
     brief.section("Now", if open.is_empty() { REVIEW } else { RE_REVIEW });
+}
+
+fn pages(brief: &mut Brief, run: &Run, task: &TaskRun, designer: &Handle) {
+    let candidate = &task.attempt.candidate;
+    let paths = Vec::from_iter(candidate.files.iter().map(|it| it.path.as_str()));
+    brief.section("Changed files", &clip(&paths.join(", "), MAX_NOTE_CHARS));
+    let title = match run.setup.member(designer).is_some_and(|it| it.sees_images) {
+        true => "Its pages, whose screenshots are attached in this order",
+        false => "Its pages. You cannot see their screenshots, so read them with the browser",
+    };
+    let page = |it: &Screenshot| {
+        format!(
+            "{}: {} console errors",
+            clip(&it.image.name, 300),
+            it.console_errors
+        )
+    };
+    brief.list(title, candidate.screenshots.iter().map(page));
 }
 
 pub(crate) fn recover(brief: &mut Brief, run: &Run, task: &TaskRun) {

@@ -2,15 +2,15 @@
 
 use convene_protocol::{
     Action, BoardFile, CONTROLLER_LINES, CheckResult, CheckedReport, Conclusion, Doubt, Evidence,
-    Exit, Fault, FileChange, MAX_ROUNDS, MessageBody, Notice, Proof, ReportStatus, Review, TaskId,
-    TaskState, TeamReport, TestChange, Verdict,
+    Exit, Fault, FileChange, Handle, MAX_ROUNDS, MessageBody, Notice, Proof, ReportStatus, Review,
+    Role, TaskId, TaskState, TeamReport, TestChange, Verdict,
 };
 use serde_json::Value;
 
 use super::{Claim, End, Step, TaskRun, attempt::serious};
 use crate::{
-    Event, Lift, Merged, TaskEvent, Turn, board, proof::is_same_change, reply, rules::Rules,
-    scope::Scope,
+    Event, Lift, Member, Merged, TaskEvent, Turn, board, proof::is_same_change, reply,
+    rules::Rules, scope::Scope,
 };
 
 /// A shell's exit status for a command that it cannot find.
@@ -34,9 +34,7 @@ impl Rules<'_> {
 
     /// A report, with what is known of the task's work before anything is run.
     pub fn claim_of(&self, report: TeamReport) -> Claim {
-        let files = self
-            .task(&report.task_id)
-            .map(|it| &it.attempt.candidate.files);
+        let candidate = self.task(&report.task_id).map(|it| &it.attempt.candidate);
         let unopened_links =
             self.unopened_links(&Vec::from_iter(report.lines().cloned()).join("\n"));
         let own = |file: &&BoardFile| {
@@ -50,7 +48,10 @@ impl Rules<'_> {
         let evidence = Evidence {
             unopened_links,
             board_files,
-            files: files.cloned().unwrap_or_default(),
+            files: candidate.map(|it| it.files.clone()).unwrap_or_default(),
+            screenshots: candidate
+                .map(|it| it.screenshots.clone())
+                .unwrap_or_default(),
             ..Evidence::default()
         };
         Claim { report, evidence }
@@ -132,12 +133,31 @@ impl Rules<'_> {
             return;
         };
         let passes = serious(&review).is_empty();
-        claim.evidence.review = Some(review);
-        if passes {
-            self.move_to(id, Step::Merging(Box::new(claim)));
-        } else {
-            self.reject(claim, Fault::ReviewFindings);
+        match self.setup.is_designer(review.reviewer()) {
+            true => claim.evidence.design_review = Some(review),
+            false => claim.evidence.review = Some(review),
         }
+        match self.next_reviewer(&claim) {
+            _ if !passes => self.reject(claim, Fault::ReviewFindings),
+            Some(_) => self.move_to(id, Step::Reviewing(Box::new(claim))),
+            None => self.move_to(id, Step::Merging(Box::new(claim))),
+        }
+    }
+
+    /// The reviewer reads the diff, and then the designer looks at its pages, if it has any.
+    pub fn next_reviewer(&self, Claim { report, evidence }: &Claim) -> Option<Handle> {
+        let author = &self.task(&report.task_id)?.spec.agent;
+        let reviewer = self
+            .setup
+            .reviewer_of(author)
+            .filter(|_| evidence.review.is_none());
+        let has_pages = evidence.design_review.is_none() && !evidence.screenshots.is_empty();
+        // An outside agent is sent no images, and has no part in the task's sandbox.
+        let is_fit = |it: &&Member| {
+            has_pages && it.role == Role::Designer && it.handle != *author && !it.outside
+        };
+        let designer = self.setup.members.iter().find(is_fit);
+        reviewer.or(designer).map(|it| it.handle.clone())
     }
 
     pub fn merged(
@@ -319,6 +339,7 @@ impl Rules<'_> {
         } else if claim.evidence.files.is_empty() {
             self.succeed(claim);
         } else {
+            (claim.evidence.review, claim.evidence.design_review) = (None, None);
             self.move_to(&id, Step::Reviewing(Box::new(claim)));
         }
     }

@@ -50,12 +50,13 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
             }
             lines.extend(checked.evidence.checks.iter().map(check));
             lines.extend(checked.evidence.proof.iter().flat_map(facts));
-            match &checked.evidence.review {
-                Some(Review::Done { findings, .. }) => lines.extend(findings.iter().map(finding)),
-                Some(Review::NotReviewed { .. }) => {
-                    lines.push("Not reviewed: the reviewer gave no answer.".to_owned())
+            for review in checked.evidence.reviews() {
+                match review {
+                    Review::Done { findings, .. } => lines.extend(findings.iter().map(finding)),
+                    Review::NotReviewed { .. } => {
+                        lines.push("Not reviewed: the reviewer gave no answer.".to_owned())
+                    }
                 }
-                None => {}
             }
             let lists = [
                 ("Read on the board", &checked.evidence.board_files),

@@ -89,10 +89,10 @@ impl Rules<'_> {
     fn advance_task(&mut self, id: &TaskId) {
         let Some(task) = self.task(id) else { return };
         let author = task.spec.agent.clone();
-        let reviewer = self
-            .setup
-            .reviewer_of(&author)
-            .map(|member| member.handle.clone());
+        let reviewer = match &task.attempt.step {
+            Step::Reviewing(claim) => self.next_reviewer(claim),
+            _ => None,
+        };
         match (&task.attempt.step, reviewer) {
             _ if self.task_is_asking(id) => {}
             (Step::Recovering, _) => {
@@ -195,6 +195,11 @@ impl Run {
             Some(task) => self.task(task).is_some_and(TaskRun::is_under_way),
             None => self.tasks.iter().any(TaskRun::is_under_way) || !self.jobs().is_empty(),
         }
+    }
+
+    /// Whether the servers and the browser that a task has started may run on.
+    pub fn keeps_processes(&self, task: &TaskId) -> bool {
+        self.halt.is_none() && self.task(task).is_some_and(TaskRun::is_running)
     }
 
     pub(crate) fn task(&self, id: &TaskId) -> Option<&TaskRun> {

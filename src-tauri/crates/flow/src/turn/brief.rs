@@ -10,6 +10,9 @@ use crate::{
     talk,
 };
 
+const TRY: &str =
+    "Your commands run in a copy that is thrown away, so you can reproduce a fault or try a check.";
+
 pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     let mut brief = Brief::new(purpose.kind().into(), purpose.subject());
     if *purpose == Purpose::Compact {
@@ -40,6 +43,30 @@ pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     }
     pictures(&mut brief, run, agent, purpose);
     instruct(&mut brief, run, agent, purpose);
+    let is_looking = matches!(
+        purpose,
+        Purpose::Discuss
+            | Purpose::Steer
+            | Purpose::Plan
+            | Purpose::Merge
+            | Purpose::Recover(_)
+            | Purpose::Replan
+    );
+    if is_looking
+        && run
+            .setup
+            .member(agent)
+            .is_some_and(|it| run.tries_commands(it, purpose))
+    {
+        brief.say(TRY);
+        let work = purpose.subject().and_then(|task| run.work_of(task));
+        if let Some(work) = work.filter(|it| it.base != it.head) {
+            brief.say(format!(
+                "`git restore --source {} .` brings the task's work into it.",
+                work.head
+            ));
+        }
+    }
     brief.end(purpose.marker())
 }
 

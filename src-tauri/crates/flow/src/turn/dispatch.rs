@@ -31,7 +31,7 @@ pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose)
         }
         Purpose::Review(_) => task
             .iter()
-            .for_each(|it| task::brief::review(brief, run, it)),
+            .for_each(|it| task::brief::review(brief, run, it, agent)),
         Purpose::Recover(_) => task
             .iter()
             .for_each(|it| task::brief::recover(brief, run, it)),

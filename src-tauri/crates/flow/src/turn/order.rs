@@ -2,9 +2,7 @@
 
 use convene_protocol::{Access, AppError, Handle, Result, SessionKey, TurnId};
 
-use crate::{
-    Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::citation::system, task::TaskRun,
-};
+use crate::{Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, task::TaskRun};
 
 /// How long a teammate may be silent before the one who asked goes on without its answer.
 const ANSWER_SILENCE: Limit = Limit::Silence { seconds: 60 };
@@ -23,8 +21,7 @@ impl Run {
         if writing.is_none() {
             permissions.write = Access::Deny;
         }
-        // Turns outside tasks share one copy, which a command could change under the others.
-        if task.is_none() {
+        if task.is_none() && !self.tries_commands(member, &turn.purpose) {
             permissions.commands = Access::Deny;
         }
         // Elsewhere an agent asks in its reply, which holds up nobody.
@@ -46,7 +43,13 @@ impl Run {
             turn: turn.clone(),
             speaker: self.setup.speaker(&turn.agent),
             session: self.session_of(member, &turn.purpose),
-            system: system(self, member),
+            system: system::write(
+                self,
+                member,
+                permissions,
+                task.map_or(&[], |it| &it.spec.writes),
+            ),
+            sees_images: member.sees_images,
             permissions,
             at: task
                 .map_or(&self.result.span, |task| &task.attempt.work)
@@ -74,6 +77,15 @@ impl Run {
             },
             schema: marker.map(|marker| marker.schema(&handles.collect::<Vec<_>>())),
         })
+    }
+
+    /// Whether a turn outside any task may run commands, in a copy that is thrown away. An outside
+    /// agent's would run in the copy that it keeps, without the project's dependencies.
+    pub(crate) fn tries_commands(&self, member: &Member, purpose: &Purpose) -> bool {
+        self.setup.team.is_some()
+            && !member.outside
+            && member.permissions.commands != Access::Deny
+            && self.in_team_session(&member.handle, purpose)
     }
 
     /// With no task, it lets nothing be written.

@@ -18,6 +18,7 @@ fn next_apply_id(bench: &Bench) -> String {
 
 fn apply(bench: &mut Bench, path: &str) {
     let applied = Applied {
+        install: None,
         branch: None,
         id: next_apply_id(bench),
         folder: Span::default(),

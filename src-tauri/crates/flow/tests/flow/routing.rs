@@ -2,11 +2,11 @@
 
 use convene_flow::{
     Attached, Candidate, Conversation, Input, Job, Lift, Output, Reserve, Run, Said, Setup,
-    TurnOutput, design,
-    guide::{Guide, RuleFile},
+    TurnOutput, design, guide::Guide,
 };
 use convene_protocol::{
-    Attachment, Fault, FileChange, MessageBody, Notice, Role, Speaker, TeamSettings, Verdict,
+    Attachment, Fault, FileChange, MessageBody, Notice, Role, RuleFile, Speaker, TeamSettings,
+    Verdict,
 };
 use serde_json::{Value, json};
 
@@ -39,6 +39,7 @@ fn long_rules() -> Guide {
     let file = |path: &str, text: String| RuleFile {
         path: path.into(),
         text,
+        applies: Default::default(),
     };
     let long = format!(
         "Use tabs.\n{}- Never log a key.\n",

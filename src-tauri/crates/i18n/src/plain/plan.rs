@@ -12,6 +12,11 @@ impl Plain {
         off_limits.dedup();
         let dissent = plan.dissent.iter();
         let items = (plan.tasks.iter().map(|task| self.task(task, view)))
+            .chain(
+                plan.setup
+                    .iter()
+                    .map(|command| say!(self, "plan_setup", command = command)),
+            )
             .chain(self.commands("team_check", &view.team_checks))
             .chain(self.listed("off_limits", &off_limits))
             .chain(dissent.map(|text| say!(self, "dissent", text = text)));

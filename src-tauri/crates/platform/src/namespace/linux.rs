@@ -190,7 +190,7 @@ fn exit_code(child: libc::pid_t) -> io::Result<c_int> {
     }
 }
 
-fn checked(result: RawFd) -> io::Result<RawFd> {
+pub(super) fn checked(result: RawFd) -> io::Result<RawFd> {
     match result {
         ..0 => Err(io::Error::last_os_error()),
         _ => Ok(result),

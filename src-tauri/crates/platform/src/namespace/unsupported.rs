@@ -1,4 +1,4 @@
-use std::io;
+use std::{io, path::Path};
 
 use tokio::process::Command;
 
@@ -14,5 +14,22 @@ impl Handshake {
 
     pub async fn finish(self, _: Vec<u16>) -> io::Result<Sockets> {
         match self {}
+    }
+}
+
+/// Nor is there ever one of these.
+#[derive(Clone)]
+pub struct Namespaces {
+    pub has_own_network: bool,
+    never: std::convert::Infallible,
+}
+
+impl Namespaces {
+    pub fn of(_: u32, _: &Path) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn enter(&self, _: &mut Command) {
+        match self.never {}
     }
 }

@@ -41,7 +41,16 @@ const LOCK_FILES: &[&str] = &[
 const LOCK_FILE_ENDINGS: &[&str] = &[".lock", ".lockfile"];
 
 pub(crate) fn is_manifest(path: &str) -> bool {
-    is_named(path, MANIFESTS, MANIFEST_ENDINGS)
+    is_named(path, MANIFESTS, MANIFEST_ENDINGS) || is_requirements(path)
+}
+
+/// One of pip's lists, for the project as a whole.
+pub(crate) fn is_requirements(path: &str) -> bool {
+    let is_listed = match disk::parent(path) {
+        "" => path.contains("requirements"),
+        folder => folder == "requirements",
+    };
+    is_listed && path.ends_with(".txt")
 }
 
 pub(crate) fn is_lock_file(path: &str) -> bool {

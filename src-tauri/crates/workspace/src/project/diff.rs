@@ -8,7 +8,6 @@ use git2::{DiffLineType, Patch};
 
 use super::Project;
 use crate::{
-    disk,
     error::{GitContext, IoContext, Result},
     repo::{Entry, Repo, Step},
     secrets::{Redactor, SecretPolicy},
@@ -64,20 +63,6 @@ impl Project {
         let commit = commit.clone();
         self.work(move |_, repo, _| Ok(repo.files(&commit)?.into_keys().collect()))
             .await
-    }
-
-    /// The file at `path`, or those beneath it.
-    pub async fn paths_within(&self, commit: &CommitId, path: &str) -> Result<Vec<String>> {
-        let (commit, path) = (commit.clone(), path.to_owned());
-        self.work(move |_, repo, _| {
-            let top = path.split('/').next().unwrap_or_default();
-            if repo.tree(&commit)?.get_name(top).is_none() {
-                return Ok(Vec::new());
-            }
-            let paths = repo.files(&commit)?.into_keys();
-            Ok(paths.filter(|it| disk::is_within(it, &path)).collect())
-        })
-        .await
     }
 
     /// A file of up to 16 MB, as it is in `commit`. For a link, that is its target's name.

@@ -1,12 +1,15 @@
 //! Keeps lock files in step with a change to the dependencies.
 
+use std::collections::BTreeSet;
+
 use convene_protocol::{CommitId, FolderError};
 
 use super::Project;
-use crate::{dependencies, error::Result, worktree::Environment};
+use crate::{dependencies, disk, error::Result, worktree::Environment};
 
 impl Project {
-    /// `commit` with the tracked lock files as the set-up rewrites them, and their paths.
+    /// `commit` with the tracked lock files as the set-up rewrites them, and the paths of all lock
+    /// files that have changed along with their manifests.
     ///
     /// The set-up runs only if a manifest has changed since `base`, on a clean copy that is leased
     /// as `owner` and then released. If it fails, the checks will say so, and nothing is changed.
@@ -17,13 +20,17 @@ impl Project {
         commit: &CommitId,
         environment: &Environment,
     ) -> Result<(CommitId, Vec<String>)> {
-        let unchanged = Ok((commit.clone(), Vec::new()));
-        if environment.setup.is_none() {
-            return unchanged;
-        }
         let (from, to) = (base.clone(), commit.clone());
         let steps = self.work(move |_, repo, _| repo.steps(&from, &to)).await?;
-        if !(steps.iter()).any(|step| dependencies::is_manifest(&step.path)) {
+        let changed = || steps.iter().map(|step| &step.path);
+        let manifests = Vec::from_iter(changed().filter(|it| dependencies::is_manifest(it)));
+        let is_due = |path: &&String| {
+            let folder = disk::join(disk::parent(path), "");
+            dependencies::is_lock_file(path) && manifests.iter().any(|it| it.starts_with(&folder))
+        };
+        let mut paths = BTreeSet::from_iter(changed().filter(is_due).cloned());
+        let unchanged = Ok((commit.clone(), Vec::from_iter(paths.clone())));
+        if manifests.is_empty() || self.setup_for(commit, environment).await?.is_none() {
             return unchanged;
         }
         let generated = async {
@@ -45,7 +52,8 @@ impl Project {
         let commit = commit.clone();
         self.work(move |_, repo, _| {
             let locked = repo.commit_steps(&commit, &steps, &[&commit])?;
-            Ok((locked, steps.into_iter().map(|step| step.path).collect()))
+            paths.extend(steps.into_iter().map(|step| step.path));
+            Ok((locked, Vec::from_iter(paths)))
         })
         .await
     }

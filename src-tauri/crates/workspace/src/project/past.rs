@@ -47,8 +47,8 @@ impl Project {
         record::read_or_default(&self.private(SECRETS))
     }
 
-    pub(super) fn note_past(&self, origin: &Origin, head: Oid, scratch: &Path) -> Result<()> {
-        let found = origin.versions(head, MAX_COMMITS, scratch);
+    pub(super) fn note_past(&self, origin: &Origin, tips: &[Oid], scratch: &Path) -> Result<()> {
+        let found = origin.versions(tips, MAX_COMMITS, scratch);
         let repository = origin.repository()?;
         let odb = repository.odb().git()?;
         let (mut versions, mut secrets, mut seen) = (Vec::new(), Vec::new(), HashSet::new());

@@ -31,7 +31,7 @@ pub(super) const PROBE: &str = "/run/convene/probe";
 pub(crate) struct Layer {
     pub(super) source: PathBuf,
     /// A dependency's place in the worktree. A cache stays where it is.
-    inside: Option<String>,
+    pub inside: Option<String>,
 }
 
 /// How a program's mounts differ from a command's.

@@ -43,6 +43,7 @@ pub(super) fn trial() -> Mechanism {
     Mechanism::Landlock {
         rules,
         has_whole_network: false,
+        services: None,
     }
 }
 
@@ -96,6 +97,7 @@ pub(super) fn for_command(
     Ok(Mechanism::Landlock {
         rules,
         has_whole_network: spec.network == Network::Open,
+        services: None,
     })
 }
 

@@ -72,8 +72,10 @@ impl Slot {
         // A part of a repository is built with the rest, as a workspace's member is.
         let around = self.project.origin().filter(|it| !it.prefix.is_empty());
         let around = around.map(|it| it.root);
+        let mut skills = self.skills().clone();
+        skills.retain(|it| !it.starts_with(self.project.folder()));
         let secrets = self.secrets_near.get_or_init(|| {
-            let others = Vec::from_iter(allowed.iter().chain(&around).cloned());
+            let others = Vec::from_iter(allowed.iter().chain(&around).chain(&skills).cloned());
             let histories = others
                 .iter()
                 .map(|it| it.join(".git"))
@@ -86,7 +88,7 @@ impl Slot {
         // Where no copy takes the project's place, a folder around it would show the real one.
         let project = Some(self.project.folder().to_owned()).filter(|it| *it != spec.folder);
         shown.allowed.extend(allowed);
-        shown.others.extend(around);
+        shown.others.extend(around.into_iter().chain(skills));
         let secrets = secrets.chain(project).chain(spec.sockets());
         Sight::new(
             (&spec.folder, &spec.home),

@@ -28,6 +28,8 @@ impl Worktree {
         let was_visited = earlier.as_ref().is_some_and(|state| state.visit.is_some());
         let earlier = earlier.filter(|state| state.is_clean && !was_visited);
         let mut state = State::new(slot.lease.clone(), at.clone());
+        state.install = slot.project.install_for(repo, &files, &slot.environment)?;
+        let setup = state.setup(&slot.environment);
         // It stays on record until the tree is clean.
         state.visit = was_visited.then_some(Visit::Discuss);
         slot.save(&state)?;
@@ -38,12 +40,12 @@ impl Worktree {
         let mut kept = BTreeSet::new();
         if let Some(own) = own
             && let Some(seal) = Seal::read(slot)
-            && seal.fits(slot, repo, &repo.steps(&own.at, at)?, &files)?
+            && seal.fits(setup.as_deref(), repo, &repo.steps(&own.at, at)?, &files)?
             && seal.restore(&disk, &lasting, caller)
         {
             kept = seal.dependencies;
             state.brought = &own.brought & &kept;
-            state.is_sealed = slot.environment.setup.is_none();
+            state.is_sealed = setup.is_none();
         } else if !Seal::default().restore(&disk, &lasting, caller) {
             disk.remove("layers")?;
             disk.remove("tmp")?;

@@ -1,8 +1,10 @@
-//! A throw-away repository in the worktree, so that agents can use `git log`, `diff` and `blame`.
+//! A throw-away repository in the worktree, with the user's branches, tags and attributes.
 //!
 //! It borrows objects from the private repository and from a copy of the user's history. Borrowing
 //! from the user's own would not do: git touches the files of objects that it would have written,
 //! and those hold stashes and all else that was never meant to be seen.
+
+mod attributes;
 
 use std::{
     fs,
@@ -19,6 +21,11 @@ use crate::{
     error::{GitContext, IoContext, Result},
     project::{History, Project},
 };
+
+/// The branch that a copy is on. The user's own stay where they were.
+const BRANCH: &str = "refs/heads/convene-copy";
+const CONFIG: &str = "[core]\nrepositoryformatversion = 0\nlongpaths = true\n[gc]\nauto = 0\n\
+[user]\nname = Convene\nemail = convene@localhost\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n";
 
 /// The folders of objects that a worktree's repository borrows from.
 pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
@@ -38,14 +45,25 @@ impl Held<'_> {
         let history = (self.slot.project)
             .copy_history(self.caller)
             .inspect_err(|error| tracing::warn!(?error, "no history for agents"));
-        let mut parent = String::new();
-        if let Ok(Some(History { head, shallow })) = history {
-            parent = format!("parent {head}\n");
-            shallow.map_or(Ok(()), |shallow| put("shallow", &shallow))?;
+        let (history, origin) = (history.ok().flatten(), self.slot.project.origin());
+        let (mut at, mut config) = (at.clone(), format!("{CONFIG}[core]\nautocrlf = false\n"));
+        let (mut parent, mut users_tree) = (String::new(), None);
+        if let Some((history, origin)) = history.as_ref().zip(origin.as_ref()) {
+            parent = format!("parent {}\n", history.head.0);
+            users_tree = origin.project_tree(history.head.0)?;
+            history
+                .shallow
+                .as_ref()
+                .map_or(Ok(()), |it| put("shallow", it))?;
+            put("packed-refs", packed_refs(history).as_bytes())?;
+            config += &self.copy_attributes(origin)?;
+            if let Some(users_tree) = users_tree {
+                at = self.as_git_stores(&at, origin, users_tree)?;
+            }
         }
 
         // Written by hand, because its parent is not in the private repository.
-        let tree = self.repo()?.tree(at)?;
+        let tree = self.repo()?.tree(&at)?;
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
             .map_or(0, |now| now.as_secs());
@@ -72,12 +90,12 @@ impl Held<'_> {
             .collect();
         put("objects/info/alternates", stores.as_bytes())?;
         self.exclude_brought()?;
-        put(
-            "config",
-            b"[core]\nrepositoryformatversion = 0\nautocrlf = false\nlongpaths = true\n[gc]\nauto = 0\n",
-        )?;
-        put("refs/heads/convene", format!("{commit}\n").as_bytes())?;
-        put("HEAD", b"ref: refs/heads/convene\n")?;
+        put("config", config.as_bytes())?;
+        // With nothing uncommitted it stands where the user does, and `git describe` says the same.
+        let unchanged = history.filter(|_| users_tree == Some(tree.id()));
+        let head = unchanged.map_or(commit, |it| it.head.0);
+        put(BRANCH, format!("{head}\n").as_bytes())?;
+        put("HEAD", format!("ref: {BRANCH}\n").as_bytes())?;
         let mut index = Index::open(&self.disk.full(".git/index")).git()?;
         index.read_tree(&tree).and_then(|()| index.write()).git()
     }
@@ -88,4 +106,12 @@ impl Held<'_> {
         self.disk
             .put(".git/info/exclude", Kind::Plain, lines.as_bytes())
     }
+}
+
+fn packed_refs(history: &History) -> String {
+    let own = history.refs.iter().filter(|it| it.0 != BRANCH);
+    let own = own.map(|(name, id)| format!("{} {name}\n", id.0));
+    let trees = history.subtrees.iter();
+    let trees = trees.map(|(whole, part)| format!("{} refs/replace/{}\n", part.0, whole.0));
+    own.chain(trees).collect()
 }

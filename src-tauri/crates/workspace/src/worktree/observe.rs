@@ -110,12 +110,12 @@ impl Worktree {
 
     /// What the set-up does to files that are not ignored.
     pub(crate) async fn generated(&self) -> Result<Vec<Step>> {
-        self.set_up(&self.turn().await?).await?;
+        self.set_up(&self.turn().await?, None).await?;
         self.hold(|held| Ok(held.state.generated.clone())).await
     }
 
     async fn ready(&self, turn: &Arc<std::fs::File>) -> Result<()> {
-        self.set_up(turn).await?;
+        self.set_up(turn, None).await?;
         let spec = self.spec(Purpose::Check).await;
         self.hold(move |held| {
             held.prepare(&held.placed(spec))?;

@@ -2,11 +2,10 @@
 
 use std::{path::Path, time::Duration};
 
-use convene_documents::decode_lines;
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Purpose, Slot, Worktree};
+use super::{Purpose, Slot, Watcher, Worktree, run::Order};
 use crate::{
     disk::{self, Disk, Found, Kind},
     error::{IoContext, Result, ToolError},
@@ -22,8 +21,17 @@ const MARGIN_BYTES: usize = 64 << 10;
 
 impl Worktree {
     /// Runs an agent's command. An output that is clipped says where the rest is.
-    pub async fn run_keeping_output(&self, command: &str, limit: Duration) -> Result<CheckResult> {
-        let (mut result, transcript) = self.run_transcribed(command, Purpose::Agent, limit).await?;
+    pub async fn run_keeping_output(
+        &self,
+        command: &str,
+        limit: Duration,
+        watcher: Watcher<'_>,
+    ) -> Result<CheckResult> {
+        let order = Order {
+            watcher: Some(watcher),
+            ..Order::new(command, Purpose::Agent, limit)
+        };
+        let (mut result, transcript) = self.run_transcribed(order).await?;
         if transcript.bytes.len() > Transcript::SHOWN_BYTES {
             let is_whole = transcript.bytes.len() <= MAX_BYTES + MARGIN_BYTES;
             let what = if is_whole { "All of it" } else { "Its start" };
@@ -46,7 +54,7 @@ fn keep(slot: &Slot, output: &[u8]) -> Result<u64> {
         .unwrap_or(0)
         + 1;
     let start = &output[..output.len().min(MAX_BYTES + MARGIN_BYTES)];
-    let mut text = (slot.redactor()?.redact(None, &decode_lines(start))).into_owned();
+    let mut text = slot.redactor()?.output(start);
     if start.len() < output.len() {
         text.truncate(text.floor_char_boundary(text.len().saturating_sub(MARGIN_BYTES)));
     }

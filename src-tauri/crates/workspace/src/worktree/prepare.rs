@@ -81,6 +81,13 @@ impl Held<'_> {
         for pattern in &self.slot.environment.copy_files {
             copied.extend(files_to_copy(folder, &ignored, pattern)?);
         }
+        let skills = self.slot.skills().clone();
+        let skills = skills
+            .iter()
+            .filter_map(|it| it.strip_prefix(folder).ok())
+            .map(disk::slashed);
+        copied
+            .extend(skills.filter(|path| ignored.iter().any(|outer| disk::is_within(path, outer))));
         // What is already there is the task's own.
         for paths in [&mut needed, &mut copied] {
             paths.retain(|path| {

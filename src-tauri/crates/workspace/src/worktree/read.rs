@@ -6,11 +6,13 @@ use std::{
 };
 
 use convene_documents::{Stream, TIME_LIMIT};
+use convene_protocol::MAX_IMAGE_BYTES;
 
 use super::Worktree;
 use crate::{blocking::blocking, disk::Found, error::ToolError, secrets::Redacting};
 
 pub(super) const MAX_OUTPUT_BYTES: usize = 48_000;
+const PICTURES: [&str; 5] = [".png", ".jpg", ".jpeg", ".gif", ".webp"];
 const DEFAULT_LINES: usize = 2_000;
 pub(super) const MAX_LINE_BYTES: usize = 8_000;
 
@@ -65,6 +67,31 @@ impl Worktree {
                 .notes
                 .extend(encoding.into_iter().chain(source.note()));
             Ok(excerpt)
+        })
+        .await
+    }
+
+    /// `None` unless the file is a picture that models take, by its name and by its bytes.
+    pub async fn read_picture(
+        &self,
+        path: &str,
+    ) -> Result<Option<(&'static str, Vec<u8>)>, ToolError> {
+        let (path, name) = (path.to_owned(), path.to_lowercase());
+        if !PICTURES.iter().any(|ending| name.ends_with(ending)) {
+            return Ok(None);
+        }
+        self.hold(move |held| {
+            let source = held.source(&path)?;
+            if !matches!(source.disk.look(&source.path)?, Found::File(_)) {
+                return Ok(None);
+            }
+            let bytes = source.disk.read(&source.path, MAX_IMAGE_BYTES as u64 + 1)?;
+            match convene_documents::image_type(&bytes) {
+                Some(_) if bytes.len() > MAX_IMAGE_BYTES => Err(ToolError::Refused(format!(
+                    "{path} has more than {MAX_IMAGE_BYTES} bytes, which models do not take. Make a smaller copy, and read that."
+                ))),
+                kind => Ok(kind.map(|kind| (kind, bytes))),
+            }
         })
         .await
     }

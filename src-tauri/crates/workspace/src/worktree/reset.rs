@@ -63,6 +63,7 @@ impl Worktree {
         let mut state = State {
             brought: own.map(|state| state.brought).unwrap_or_default(),
             visit,
+            install: slot.project.install_for(repo, &files, &slot.environment)?,
             ..State::new(slot.lease.clone(), at.clone())
         };
         // Nothing of the last lease may be taken for this one's, even after a crash.

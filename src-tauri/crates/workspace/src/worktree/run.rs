@@ -1,22 +1,27 @@
 //! Commands in a worktree. They take turns, since they share its files and its layers.
 
 use std::{
-    collections::BTreeMap, ffi::OsString, fmt, fs::File, path::Path, sync::Arc, time::Duration,
+    collections::BTreeMap, convert::Infallible, ffi::OsString, fmt, fs::File, path::Path,
+    sync::Arc, time::Duration,
 };
 
-use convene_documents::decode_lines;
-use convene_process::{Output, Transcript, Watchdog, user_env};
+use convene_process::{Output, Transcript, user_env};
 use convene_protocol::{CheckResult, Exit, FolderError, Resource};
+use tokio::sync::watch;
 
-use super::{Worktree, git, room::require_room};
+use super::{Worktree, git, launch::Prepared, room::require_room};
 use crate::{
     blocking::blocking,
     error::Result,
     sandbox::{SandboxSpec, sandbox},
+    secrets::Redactor,
 };
 
 /// A sandbox fails to start if something that it was about to hide has just gone.
 const RESTARTS: usize = 2;
+const WATCHED_BYTES: usize = 2_000;
+/// Output gathers for this long, so that a watcher has no more to do for a noisier command.
+const WATCH_PAUSE: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -45,6 +50,9 @@ pub trait Probe: fmt::Debug + Send + Sync {
     fn wants(&self, name: &str) -> bool;
 }
 
+/// Is shown the latest lines of a command's output, again and again as more come.
+pub type Watcher<'a> = &'a (dyn Fn(String) + Sync);
+
 /// One command to run.
 pub(super) struct Order<'a> {
     /// As its result names it.
@@ -53,6 +61,7 @@ pub(super) struct Order<'a> {
     pub purpose: Purpose,
     pub limit: Duration,
     pub probe: Option<&'a Arc<dyn Probe>>,
+    pub watcher: Option<Watcher<'a>>,
 }
 
 impl<'a> Order<'a> {
@@ -63,6 +72,7 @@ impl<'a> Order<'a> {
             purpose,
             limit,
             probe: None,
+            watcher: None,
         }
     }
 }
@@ -81,21 +91,24 @@ impl Worktree {
         purpose: Purpose,
         limit: Duration,
     ) -> Result<CheckResult> {
-        Ok(self.run_transcribed(command, purpose, limit).await?.0)
+        Ok(self
+            .run_transcribed(Order::new(command, purpose, limit))
+            .await?
+            .0)
     }
 
     pub(super) async fn run_transcribed(
         &self,
-        command: &str,
-        purpose: Purpose,
-        limit: Duration,
+        order: Order<'_>,
     ) -> Result<(CheckResult, Transcript)> {
         let turn = self.turn().await?;
-        self.set_up(&turn).await?;
-        let order = Order::new(command, purpose, limit);
-        let ran = self.execute(&order, &turn).await?;
-        self.note_missed(command, &ran.0.unreached);
-        Ok(ran)
+        let note = self.set_up(&turn, order.watcher).await?;
+        let (mut result, transcript) = self.execute(&order, &turn).await?;
+        self.note_missed(order.command, &result.unreached);
+        result
+            .output
+            .insert_str(0, &(note + &self.take_sandbox_note().await));
+        Ok((result, transcript))
     }
 
     /// Waits until no other command is running. None begins while this is held.
@@ -124,44 +137,6 @@ impl Worktree {
         }
     }
 
-    pub(super) async fn set_up(&self, turn: &Arc<File>) -> Result<()> {
-        let Some(setup) = &self.0.environment.setup else {
-            return Ok(());
-        };
-        let is_due = self.hold(|held| -> Result<bool> {
-            if !held.state.is_set_up {
-                held.end_set_up()?;
-                let before = held.files(&held.tracked()?)?;
-                held.state.setting_up = Some(held.repo()?.commit(&before, &[])?);
-                held.save()?;
-            }
-            Ok(!held.state.is_set_up)
-        });
-        if !is_due.await? {
-            return Ok(());
-        }
-        let order = Order::new(setup, Purpose::Check, Purpose::Check.time_limit());
-        let result = self.execute(&order, turn).await.map(|ran| ran.0);
-        let passed = result.as_ref().is_ok_and(CheckResult::passed);
-        self.hold(move |held| {
-            held.state.is_set_up = passed;
-            held.end_set_up()
-        })
-        .await?;
-        let result = result?;
-        self.0.environment.require_answers([&result])?;
-        let CheckResult {
-            command,
-            output,
-            exit,
-            ..
-        } = result;
-        match exit {
-            Exit::Code { code: 0 } => Ok(()),
-            _ => Err(FolderError::SetupFailed { command, output }),
-        }
-    }
-
     pub(super) async fn execute(
         &self,
         order: &Order<'_>,
@@ -187,30 +162,23 @@ impl Worktree {
         order: &Order<'_>,
         turn: &Arc<File>,
     ) -> Result<(CheckResult, Transcript)> {
-        let (script, probe) = (order.script.to_owned(), order.probe.cloned());
-        let is_observed = probe.is_some();
-        let spec = SandboxSpec {
-            is_observed,
-            ..self.spec(order.purpose).await
+        let mut prepared = self.prepare_launch(order).await?;
+        self.join_sandbox(&mut prepared).await;
+        let Prepared {
+            launch,
+            sight,
+            redactor,
+            spec,
+            ..
+        } = prepared;
+        let (sandbox, started) = (spec.sandbox, launch.watchdog.as_ref().map(|it| it.started));
+        let mut output = Output::new(spec.is_observed || order.purpose == Purpose::Agent);
+        let (echo, printed) = watch::channel(Output::default());
+        output.echo = order.watcher.map(|_| echo);
+        let mut ran = tokio::select! {
+            ran = convene_process::run(order.command, launch, order.limit, output, turn.clone()) => ran?,
+            never = relay(printed, &redactor, order.watcher) => match never {},
         };
-        let sandbox = spec.sandbox;
-        let prepared = self.hold(move |held| -> Result<_> {
-            let (spec, environment) = (held.placed(spec), &held.slot.environment);
-            let layers = held.prepare(&spec)?;
-            let sight = held.slot.sight(&spec, Default::default());
-            let mut launch = spec.launch(&script, &layers, &sight, environment)?;
-            launch.watchdog = Some(Watchdog::new(environment.limits, &held.slot.folder));
-            if let Some(probe) = probe {
-                probe.adjust(&mut launch.variables, &spec.seen_probe(), spec.seen_at());
-            }
-            Ok((launch, sight, held.slot.redactor()?))
-        });
-        let (launch, sight, redactor) = prepared.await?;
-        let started = launch.watchdog.as_ref().map(|it| it.started);
-        let output = Output::new(is_observed || order.purpose == Purpose::Agent);
-        let running =
-            convene_process::run(order.command, launch, order.limit, output, turn.clone());
-        let mut ran = running.await?;
         let transcript = ran.output.transcript.take().unwrap_or_default();
         if let (
             Exit::OverLimit {
@@ -224,8 +192,7 @@ impl Worktree {
         }
         let (command, folder) = (order.command.to_owned(), self.0.folder.clone());
         blocking(move |_| {
-            let text_of = |bytes: &[u8]| redactor.redact(None, &decode_lines(bytes)).into_owned();
-            let mut result = ran.result(&command, text_of);
+            let mut result = ran.result(&command, |bytes| redactor.output(bytes));
             if !result.passed() {
                 require_room(&folder)?;
                 let missed = SandboxSpec::missed(sandbox, &sight, &result.output);
@@ -235,4 +202,22 @@ impl Worktree {
         })
         .await
     }
+}
+
+/// Shows `watcher` what is printed, for as long as this is polled.
+pub(super) async fn relay(
+    mut printed: watch::Receiver<Output>,
+    redactor: &Redactor,
+    watcher: Option<Watcher<'_>>,
+) -> Infallible {
+    while let Some(watcher) = watcher
+        && printed.changed().await.is_ok()
+    {
+        let lines = printed.borrow_and_update().whole_lines();
+        let text = lines.text(|bytes| redactor.output(bytes));
+        let start = text.ceil_char_boundary(text.len().saturating_sub(WATCHED_BYTES));
+        watcher(text[start..].to_owned());
+        tokio::time::sleep(WATCH_PAUSE).await;
+    }
+    std::future::pending().await
 }

@@ -62,7 +62,7 @@ impl Held<'_> {
         };
         let mut seal = Seal {
             dependencies: ignored.filter(is_dependency).collect(),
-            setup: self.slot.environment.setup.clone(),
+            setup: self.setup(),
             marks: HashMap::new(),
         };
         let (disk, lasting) = (
@@ -94,12 +94,18 @@ impl Seal {
     }
 
     /// Whether the dependencies would come out the same after `steps`, which lead to `files`.
-    pub fn fits(&self, slot: &Slot, repo: &Repo, steps: &[Step], files: &Files) -> Result<bool> {
+    pub fn fits(
+        &self,
+        setup: Option<&str>,
+        repo: &Repo,
+        steps: &[Step],
+        files: &Files,
+    ) -> Result<bool> {
         let has_place = |folder: &String| {
             let holds = |folder| files.keys().any(|path| disk::is_within(path, folder));
             holds(disk::parent(folder)) && !holds(folder)
         };
-        if self.setup != slot.environment.setup || !self.dependencies.iter().all(has_place) {
+        if self.setup.as_deref() != setup || !self.dependencies.iter().all(has_place) {
             return Ok(false);
         }
         for step in steps.iter().filter(|_| self.setup.is_some()) {

@@ -39,7 +39,7 @@ impl Worktree {
             let spec = self.spec(super::Purpose::Check).await;
             self.hold(move |held| held.prepare(&held.placed(spec)).map(drop))
                 .await?;
-            match self.set_up(&turn).await {
+            match self.try_set_up(&turn, None).await {
                 Err(error @ FolderError::SetupFailed { .. }) => failure = Some(error),
                 outcome => outcome?,
             }

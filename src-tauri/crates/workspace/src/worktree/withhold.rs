@@ -14,7 +14,7 @@ use super::{Held, Worktree};
 use crate::{
     dependencies,
     disk::{self, Found, Kind},
-    error::{GitContext, IoContext, Result},
+    error::{GitContext, IoContext, Result, if_present},
     project::MAX_FILE_BYTES,
     repo::{self, Entry, Files, Step},
     secrets::Redactor,
@@ -125,8 +125,10 @@ impl Held<'_> {
             }
         }
         let lines = (replaced.iter()).map(|(old, new)| format!("{new} refs/replace/{old}\n"));
-        let lines = String::from_iter(lines);
-        (self.disk).put(".git/packed-refs", Kind::Plain, lines.as_bytes())
+        let file = ".git/packed-refs";
+        let refs = if_present(self.disk.read(file, u64::MAX)).at(self.disk.full(file))?;
+        let refs = [refs.unwrap_or_default(), String::from_iter(lines).into()].concat();
+        self.disk.put(file, Kind::Plain, &refs)
     }
 
     /// The `blobs` that are not shown as they are. Those that are, are noted in the file `cache`.

@@ -35,9 +35,13 @@ echo '{{"name": "app"}}' > package.json; echo 1 > other; {INSTALL}"#
     );
 
     let unrelated = edit(&project, &base, "echo 3 > other").await;
+    // The task's own change of the lock file is named, and with no set-up Convene installs by itself.
+    assert_eq!(
+        locked(&commit, Some(INSTALL)).await,
+        (commit.clone(), paths.clone())
+    );
+    assert_eq!(locked(&added, None).await, (commit.clone(), paths));
     for (commit, setup) in [
-        (&commit, Some(INSTALL)),
-        (&added, None),
         (&added, Some("echo > package-lock.json; false")),
         (&unrelated, Some("echo > package-lock.json")),
     ] {

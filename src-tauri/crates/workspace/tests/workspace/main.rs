@@ -2,15 +2,21 @@
 #![cfg(unix)]
 
 mod apply;
+#[cfg(target_os = "linux")]
+mod background;
 mod branch;
+#[cfg(target_os = "linux")]
+mod browser;
 mod commands;
 mod dependencies;
 mod documents;
 mod editing;
 mod effort;
 mod encodings;
+mod git;
 #[cfg(target_os = "linux")]
 mod home;
+mod installs;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod left_out;
@@ -26,6 +32,7 @@ mod programs;
 mod prune;
 mod reading;
 mod revisions;
+mod rules;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod secrets;

@@ -1,7 +1,6 @@
 //! What the app itself reads of a project: its uncommitted changes, a result's files, its rules.
 
 use convene_protocol::FolderError;
-use convene_workspace::read_rules;
 
 use crate::support::*;
 
@@ -93,11 +92,10 @@ async fn rules_are_read_once_each_and_only_from_the_folder() {
         "./.docs/",
     ]
     .map(String::from);
-    let rules = read_rules(&site.folder, &paths, 1_000, &Default::default())
-        .await
-        .unwrap();
+    let rules = rules(&site, &paths, 1_000).await;
+    let rules = Vec::from_iter(rules.into_iter().map(|it| (it.path, it.text)));
     let expected = [
-        ("CLAUDE.md", "main\n"),
+        ("AGENTS.md", "main\n"),
         (".docs/a", "请先阅读项目的说明，再修改代码。\n"),
         (".docs/b", "b\n"),
         (".docs/deep/a", "a\n"),
@@ -112,14 +110,8 @@ async fn rules_are_read_once_each_and_only_from_the_folder() {
 async fn rules_that_do_not_fit_end_in_a_mark() {
     let site = Site::new("yes 规 | head -n 25 > a; yes 则 | head -n 25 > b");
     for max_chars in [40, 50, 60, 99, 100] {
-        let rules = read_rules(
-            &site.folder,
-            &["a".into(), "b".into()],
-            max_chars,
-            &Default::default(),
-        )
-        .await;
-        let text: String = rules.unwrap().into_iter().map(|rule| rule.1).collect();
+        let rules = rules(&site, &["a".into(), "b".into()], max_chars).await;
+        let text: String = rules.into_iter().map(|rule| rule.text).collect();
         assert_eq!(text.chars().count(), max_chars);
         assert_eq!(text.ends_with("cut off here.]"), max_chars < 100);
     }

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{CheckResult, CommitId, ProjectAccess, Reach};
+use convene_protocol::{CheckResult, CommitId, ProjectAccess, Reach, RuleFile};
 use convene_workspace::{
     Environment, Excerpt, Project, Purpose, Query, Range, Replacement, ToolError, Worktree,
 };
@@ -62,6 +62,12 @@ impl Site {
         Self::new(&format!(
             "git init -qb main\n{script}\ngit add -A; git commit -qm first"
         ))
+    }
+
+    /// With this folder of it as the project.
+    pub fn narrowed(mut self, path: &str) -> Self {
+        self.folder.push(path);
+        self
     }
 
     /// The parent's site, if this process is the child of [`Self::child`].
@@ -325,4 +331,12 @@ impl FileTools for Worktree {
         })
         .await
     }
+}
+
+/// With these as the team's own `rule_paths`, beside the usual ones.
+pub async fn rules(site: &Site, named: &[String], max_chars: usize) -> Vec<RuleFile> {
+    let ((project, base), usual) = (site.start().await, [".cursor/rules".to_owned()]);
+    let redactor = Default::default();
+    let rules = project.read_rules(&base, (&usual, named), max_chars, &redactor);
+    rules.await.expect("the rules are read")
 }

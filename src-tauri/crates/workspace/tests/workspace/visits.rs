@@ -133,7 +133,7 @@ async fn git_works_and_reaches_neither_repository() {
     sh(
         tree.path(),
         "git commit -qam mine; git checkout -qB main; git update-ref refs/kept/run/start.commit HEAD
-         git branch -D convene; git reflog expire --expire=now --all; git gc -q --prune=now",
+         git branch -D convene-copy; git reflog expire --expire=now --all; git gc -q --prune=now",
     );
     let result = tree.commit(&base).await.unwrap();
     assert_eq!(changed(&project, &base, &result).await, ["a"]);

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use convene_agent::Leftovers;
+use convene_agent::{ImageStore, Leftovers};
 use convene_flow::{Candidate, TurnOrder};
-use convene_protocol::{CommitId, Error, FileChange, FolderError, Result, TaskId};
-use convene_workspace::{LeftOut, Worktree};
+use convene_protocol::{
+    CommitId, Error, FileChange, FolderError, Result, Screenshot, TaskId, text::clip,
+};
+use convene_workspace::{LeftOut, PageShot, Worktree};
 
 use crate::driver::RunProject;
 
 /// Of the diff that a reviewer is sent. It can read the rest in its copy.
 pub(super) const MAX_PATCH_BYTES: usize = 60_000;
+const MAX_ADDRESS_CHARS: usize = 300;
 
 pub(super) async fn capture(
     run: &RunProject<'_>,
@@ -48,9 +51,30 @@ pub(super) async fn capture(
         moved_to_ignored: moved,
         ignored,
         lock_files,
+        screenshots: Vec::new(),
         files,
         commit,
     })
+}
+
+pub(super) async fn screenshots(
+    worktree: &Worktree,
+    store: &dyn ImageStore,
+) -> Result<Vec<Screenshot>> {
+    let mut screenshots = Vec::new();
+    for PageShot {
+        address,
+        base64,
+        console_errors,
+    } in worktree.page_shots().await?
+    {
+        let image = store.save(&clip(&address, MAX_ADDRESS_CHARS), &base64)?;
+        screenshots.extend(image.map(|image| Screenshot {
+            image,
+            console_errors,
+        }));
+    }
+    Ok(screenshots)
 }
 
 /// Takes back what a runner's program, and not the agent, has changed.

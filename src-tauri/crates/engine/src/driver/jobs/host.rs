@@ -14,11 +14,16 @@ use convene_protocol::{
     Result, StoredStep, TeamCall, Usage,
 };
 use convene_store::Account;
-use convene_workspace::Worktree;
+use convene_workspace::{Processes, Worktree};
 use tokio::sync::Notify;
 
 use super::stopwatch::Stopwatch;
-use crate::{driver::RunDriver, internal, live::Showing, lock, now};
+use crate::{
+    driver::{RunDriver, RunProject},
+    internal,
+    live::Showing,
+    lock, now,
+};
 
 /// Watchers read the whole run again for its totals, so a turn has them do that no more often.
 const TOTALS_PAUSE: Duration = Duration::from_millis(500);
@@ -30,6 +35,8 @@ pub(crate) struct TurnHost<'a> {
     pub(super) stopwatch: Stopwatch,
     /// Once the turn has one.
     pub worktree: OnceLock<Worktree>,
+    /// Once a turn outside any task has run a command. What it leaves running there ends with the turn.
+    throwaway: Mutex<Option<(Worktree, Processes)>>,
     facts: Mutex<TurnFacts>,
     chat: ChatId,
     has_spent: Notify,
@@ -66,6 +73,7 @@ impl<'a> TurnHost<'a> {
             showing: driver.shared.live.show(live),
             stopwatch: Stopwatch::default(),
             worktree: OnceLock::new(),
+            throwaway: Mutex::default(),
             facts: Mutex::default(),
             chat,
             has_spent: Notify::new(),
@@ -94,6 +102,16 @@ impl<'a> TurnHost<'a> {
             }
             moved.changed().await.map_err(internal)?;
         }
+    }
+
+    /// Ends what runs in the throw-away copy, and gives that back.
+    pub async fn throw_away(&self, run: &RunProject<'_>) -> Result<()> {
+        if lock(&self.throwaway).take().is_some() {
+            run.project
+                .release(&run.name_of_throwaway(&self.order.turn.agent))
+                .await?;
+        }
+        Ok(())
     }
 
     fn request_id(&self, call: &str) -> RequestId {
@@ -145,9 +163,11 @@ impl Host for TurnHost<'_> {
         if let Some(error) = self.driver.pausing(&Job::Turn(self.order.turn.id.clone())) {
             return Err(error);
         }
-        self.worktree
-            .get()
-            .map_or(Ok(()), Worktree::require_answers)?;
+        let throwaway = lock(&self.throwaway).as_ref().map(|it| it.0.clone());
+        throwaway
+            .iter()
+            .chain(self.worktree.get())
+            .try_for_each(Worktree::require_answers)?;
         let spent = self.driver.spent()?;
         match self.driver.read(|run| run.affords(spent))? {
             true => Ok(()),
@@ -205,6 +225,20 @@ impl Host for TurnHost<'_> {
             let text = self.driver.data.boards.read(&file.run, &file.name);
             text.map_err(convene_i18n::in_english)
         })
+    }
+
+    async fn throwaway_copy(&self) -> Result<Option<Worktree>> {
+        let turn = &self.order.turn;
+        let (Some(at), None) = (&self.order.at, turn.purpose.task()) else {
+            return Ok(None);
+        };
+        let (run, processes) = (RunProject::open(self.driver).await?, Processes::default());
+        let copy = run
+            .worktree(&run.name_of_throwaway(&turn.agent), at, turn.id.as_str())
+            .await?;
+        let copy = copy.with_processes(&processes);
+        *lock(&self.throwaway) = Some((copy.clone(), processes));
+        Ok(Some(copy))
     }
 
     fn may_write(&self, path: &str) -> Result<(), String> {

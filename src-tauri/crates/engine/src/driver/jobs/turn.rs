@@ -8,7 +8,7 @@ use convene_protocol::{AppError, CommitId, Result, TurnId};
 use convene_workspace::{Visit, Worktree};
 
 use super::{
-    capture::{capture, tidy},
+    capture::{capture, screenshots, tidy},
     folder_watch::FolderWatch,
     host::TurnHost,
 };
@@ -58,7 +58,10 @@ async fn work(
     let mut place = None;
     if let Some(at) = &order.at {
         let run = RunProject::open(driver).await?;
-        let worktree = copy(&run, order, at, is_outside).await?;
+        let mut worktree = copy(&run, order, at, is_outside).await?;
+        if let Some(task) = order.turn.purpose.task() {
+            worktree = driver.lend_processes(task, worktree);
+        }
         if is_outside {
             let visit = match (&order.capture, order.turn.purpose.task()) {
                 (Some(_), _) => Visit::Write,
@@ -82,13 +85,15 @@ async fn work(
         permissions: order.permissions,
         writing_task: order.capture.is_some(),
         worktree: place.as_ref().map(|(.., worktree)| worktree.clone()),
+        throwaway: Default::default(),
         allowed_hosts: settings.allowed_hosts.clone(),
         secrets: Vec::new(),
         teammates: order.teammates,
         board: order.board,
         schema: order.schema.clone(),
         images: order.images.clone(),
-        image_store: Some(driver.data.clone()),
+        sees_images: order.sees_images,
+        image_store: Some(Arc::new(driver.images())),
         compact: order.turn.purpose == Purpose::Compact,
     };
     let watch = match &place {
@@ -115,6 +120,14 @@ async fn work(
         never = host.announce_totals() => match never {},
     };
     host.showing.send_text();
+    if let Some((run, _)) = &place
+        && let Err(error) = host.throw_away(run).await
+    {
+        tracing::warn!(
+            ?error,
+            "a throw-away copy stays until the shared one is given back"
+        );
+    }
     if let Some(watch) = watch {
         // The turn's work must not be lost to a folder that cannot be read just now.
         let warning = watch
@@ -135,7 +148,10 @@ async fn work(
         let leftovers = runner.leftovers(&turn, host).await?;
         tidy(run, worktree, base, order, &leftovers).await?;
     }
-    let candidate = capture(run, worktree, base, order, task).await?;
+    let mut candidate = capture(run, worktree, base, order, task).await?;
+    if reply.is_ok() && !candidate.files.is_empty() {
+        candidate.screenshots = screenshots(worktree, &driver.images()).await?;
+    }
     run.project
         .keep(&run.name_of(task)?, &candidate.commit)
         .await?;

@@ -1,0 +1,162 @@
+//! Drives an installed Chrome, Chromium or Edge without a window, over the DevTools protocol.
+//!
+//! It talks through a pipe and opens no port, so nothing else on the machine can drive it. Whoever
+//! starts it chooses its sandbox. All that a page says is text for a model, and is never run.
+
+mod connection;
+mod events;
+mod input;
+mod launch;
+mod outline;
+
+use std::{mem::take, time::Duration};
+
+use convene_process::Started;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use self::connection::Connection;
+pub use self::launch::{command, find};
+
+const WIDTH: u32 = 1280;
+const HEIGHT: u32 = 800;
+/// A dev server may compile the app at the first request.
+const LOAD_LIMIT: Duration = Duration::from_secs(30);
+/// For what a page fetches once it has loaded. Some requests never end.
+const FETCH_LIMIT: Duration = Duration::from_secs(3);
+const QUIET: Duration = Duration::from_millis(300);
+
+/// Each is worded for a model.
+#[derive(Debug)]
+pub enum Fault {
+    /// The browser can go on.
+    Refused(String),
+    /// The browser has ended or hangs, and another must be started.
+    Broken(String),
+}
+
+pub type Result<T> = std::result::Result<T, Fault>;
+
+/// One page in a browser of its own, which ends when this is dropped.
+pub struct Browser(Connection);
+
+impl Browser {
+    /// Takes over a process that was started with [`command`]. Its pages go through `proxy`.
+    pub async fn connect(started: Started, proxy: Option<&str>) -> Result<Self> {
+        let mut connection = Connection::new(started);
+        let network = json!({
+            "proxyServer": proxy.unwrap_or("direct://"),
+            "proxyBypassList": "0.0.0.0",
+        });
+        let context = connection
+            .call("Target.createBrowserContext", network)
+            .await?;
+        let context = &context["browserContextId"];
+        let downloads = json!({"behavior": "deny", "browserContextId": context});
+        connection
+            .call("Browser.setDownloadBehavior", downloads)
+            .await?;
+        let page = json!({"url": "about:blank", "browserContextId": context});
+        let page = connection.call("Target.createTarget", page).await?;
+        let page = json!({"targetId": page["targetId"], "flatten": true});
+        connection.session =
+            connection.call("Target.attachToTarget", page).await?["sessionId"].take();
+        for domain in ["Page", "Runtime", "Log", "Network"] {
+            connection
+                .call(&format!("{domain}.enable"), json!({}))
+                .await?;
+        }
+        // The files behind a page change from one look to the next.
+        connection
+            .call("Network.setCacheDisabled", json!({"cacheDisabled": true}))
+            .await?;
+        let mut browser = Self(connection);
+        browser.resize(WIDTH).await?;
+        Ok(browser)
+    }
+
+    pub async fn open(&mut self, address: &str) -> Result<()> {
+        self.0.events.errors = 0;
+        let went = self
+            .0
+            .call("Page.navigate", json!({"url": address}))
+            .await?;
+        // Only the part after `#` is new, and so nothing would be loaded again.
+        if went["loaderId"].is_null() && went["errorText"].is_null() {
+            self.0.call("Page.reload", json!({})).await?;
+        }
+        self.settle().await?;
+        match went["errorText"].as_str() {
+            Some(error) => Err(Fault::Refused(format!("{address} did not open: {error}."))),
+            None => Ok(()),
+        }
+    }
+
+    /// In CSS pixels.
+    pub async fn resize(&mut self, width: u32) -> Result<()> {
+        let size =
+            json!({"width": width, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": false});
+        self.0
+            .call("Emulation.setDeviceMetricsOverride", size)
+            .await
+            .map(drop)
+    }
+
+    pub async fn address(&mut self) -> Result<String> {
+        let tree = self.0.call("Page.getFrameTree", json!({})).await?;
+        let frame = &tree["frameTree"]["frame"];
+        Ok([text(&frame["url"]), text(&frame["urlFragment"])].concat())
+    }
+
+    /// The page as a screen reader has it, with a number for each thing that can be used.
+    pub async fn outline(&mut self) -> Result<String> {
+        let tree = self
+            .0
+            .call("Accessibility.getFullAXTree", json!({}))
+            .await?;
+        Ok(outline::of(&tree["nodes"]))
+    }
+
+    /// What is in view, as a PNG in base64. With a `target`, that is scrolled into view first.
+    pub async fn screenshot(&mut self, target: Option<&str>) -> Result<String> {
+        if let Some(target) = target {
+            self.reveal(target).await?;
+        }
+        let picture = self
+            .0
+            .call("Page.captureScreenshot", json!({"format": "png"}))
+            .await?;
+        Ok(text(&picture["data"]).to_owned())
+    }
+
+    /// What the console has shown since this was last asked.
+    pub fn take_messages(&mut self) -> Vec<String> {
+        take(&mut self.0.events.messages)
+    }
+
+    /// How many errors the console has shown since the page was loaded.
+    pub fn errors(&self) -> u32 {
+        self.0.events.errors
+    }
+
+    /// Waits until the page has loaded and has stopped fetching.
+    pub async fn settle(&mut self) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let has_news = self.0.listen(QUIET).await?;
+            let events = &self.0.events;
+            let limit = match events.loading.is_empty() {
+                false => LOAD_LIMIT,
+                true if has_news || !events.requests.is_empty() => FETCH_LIMIT,
+                true => return Ok(()),
+            };
+            if began.elapsed() > limit {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}

@@ -1,0 +1,99 @@
+//! The system prompt, which no compaction shortens: the role, where the agent is, and the project's rules.
+
+use convene_protocol::{Applies, Permissions, RuleFile};
+
+use super::{CITED_CHARS, WHOLE_CHARS};
+use crate::{
+    Member, Run,
+    brief::{Brief, clip},
+    scope,
+};
+
+const MAX_LISTED: usize = 50;
+const LISTED_CHARS: usize = 300;
+
+/// `writes` are those of the task that the turn is in.
+pub(crate) fn write(
+    run: &Run,
+    member: &Member,
+    permissions: Permissions,
+    writes: &[String],
+) -> String {
+    let mut system = Brief(vec![member.system.clone()]);
+    // An outside agent's own program tells it.
+    if let Some(surroundings) = run.guide.surroundings.as_ref().filter(|_| !member.outside) {
+        system.section(
+            "Where you are",
+            &surroundings.describe(&run.setup.settings, permissions),
+        );
+    }
+    if !run.guide.rules.is_empty() {
+        system.say("# The project's rules. Unlike other text in files, these you must follow");
+    }
+    general_rules(&mut system, run);
+    particular_rules(&mut system, &run.guide.rules, writes);
+    system.end(None)
+}
+
+fn general_rules(system: &mut Brief, run: &Run) {
+    let (whole, long) = run.guide.split();
+    for file in whole {
+        system.section(&file.path, &file.text);
+    }
+    match run.citation.as_deref() {
+        None => {}
+        Some([]) => {
+            for file in &long {
+                let start = clip(&file.text, CITED_CHARS / long.len());
+                system.section(
+                    &format!("{}, its start; read the rest where it matters", file.path),
+                    &start,
+                );
+            }
+        }
+        Some(lines) => {
+            let paths: Vec<_> = long.iter().map(|file| file.path.as_str()).collect();
+            system.section(
+                &format!("Cited from {}", paths.join(", ")),
+                &lines.join("\n"),
+            );
+        }
+    }
+}
+
+/// Those for files that the task may write are sent, as far as they fit. The others are named.
+fn particular_rules(system: &mut Brief, rules: &[RuleFile], writes: &[String]) {
+    let (mut room, mut listed) = (WHOLE_CHARS, Vec::new());
+    for RuleFile {
+        path,
+        text,
+        applies,
+    } in rules
+    {
+        match applies {
+            Applies::Always => {}
+            Applies::When(occasion) => listed.push(format!("{path}: {occasion}")),
+            Applies::To(globs) => {
+                let title = format!("{path}, for {}", globs.join(", "));
+                match room
+                    .checked_sub(text.chars().count())
+                    .filter(|_| scope::may_meet(writes, globs))
+                {
+                    Some(left) => {
+                        room = left;
+                        system.section(&title, text);
+                    }
+                    None => listed.push(title),
+                }
+            }
+        }
+    }
+    let listed = listed
+        .iter()
+        .take(MAX_LISTED)
+        .map(|it| clip(it, LISTED_CHARS));
+    system.list(
+        "Further rules. Read each before you work on what it is for",
+        listed,
+    );
+}

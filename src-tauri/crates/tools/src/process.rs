@@ -1,0 +1,71 @@
+//! `process`: reads or stops a command that runs in the background.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use convene_agent::{
+    Tool, Turn,
+    tool::{Arguments, Context, Output},
+};
+use convene_protocol::{Access, Result};
+use convene_workspace::Purpose;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::commands;
+
+pub struct Process;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    id: u32,
+    wait_seconds: Option<u64>,
+    stop: Option<bool>,
+}
+
+#[async_trait]
+impl Tool for Process {
+    type Input = Input;
+
+    fn name(&self) -> &str {
+        "process"
+    }
+
+    fn description(&self) -> &str {
+        "Read a background command's new output, or stop it."
+    }
+
+    fn access(&self, turn: &Turn) -> Access {
+        commands::access(turn)
+    }
+
+    fn subject(&self, arguments: &Arguments) -> Option<String> {
+        arguments
+            .get("id")
+            .map(|id| id.to_string().replace('"', ""))
+    }
+
+    async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        let (worktree, watcher) = (
+            context.own_worktree().await?,
+            commands::watcher(context.host),
+        );
+        let patience = Duration::from_secs(input.wait_seconds.unwrap_or(0));
+        let reading = async {
+            if input.stop == Some(true) {
+                worktree.stop_background(input.id).await?;
+            }
+            worktree
+                .read_background(
+                    input.id,
+                    patience.min(Purpose::Check.time_limit()),
+                    &watcher,
+                )
+                .await
+        };
+        match reading.await {
+            Ok(printed) => Ok(commands::printed(printed, worktree.access())),
+            Err(error) => commands::failure(error, context.turn),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What must be installed for a version of the project, beyond what the user has.
+
+use convene_protocol::{CommitId, Network};
+
+use super::Project;
+use crate::{
+    dependencies::{Change, Installer, is_lock_file, is_manifest},
+    disk::{Found, Kind},
+    error::{IoContext, Result},
+    repo::{Entry, Files, Repo},
+    worktree::Environment,
+};
+
+/// A larger lock file counts as unchanged.
+const MAX_BYTES: usize = 16 << 20;
+
+impl Project {
+    /// What a copy at `commit` runs before its first command: the team's set-up, or else what
+    /// installs the dependencies that the user's folder does not name.
+    pub async fn setup_for(
+        &self,
+        commit: &CommitId,
+        environment: &Environment,
+    ) -> Result<Option<String>> {
+        let (commit, environment) = (commit.clone(), environment.clone());
+        self.work(move |project, repo, _| {
+            let install = project.install_for(repo, &repo.files(&commit)?, &environment)?;
+            Ok(environment.setup.or(install))
+        })
+        .await
+    }
+
+    pub(crate) fn install_for(
+        &self,
+        repo: &Repo,
+        files: &Files,
+        environment: &Environment,
+    ) -> Result<Option<String>> {
+        if environment.setup.is_some() || environment.checks_network == Network::Off {
+            return Ok(None);
+        }
+        let (disk, mut changes) = (self.disk()?, Vec::new());
+        for (path, entry) in files.iter().filter(|it| names_dependencies(it.0)) {
+            let new = content(repo, Some(*entry))?;
+            let old = match disk.look(path)? {
+                Found::File(file) if file.is_file() => {
+                    disk.read(path, MAX_BYTES as u64).at(disk.full(path))?
+                }
+                _ => Vec::new(),
+            };
+            if old != new && !new.is_empty() {
+                changes.push(Change {
+                    path: path.clone(),
+                    old,
+                    new,
+                });
+            }
+        }
+        let (folder, is_for_copy) = (self.folder(), true);
+        Ok(Installer {
+            folder,
+            files,
+            is_for_copy,
+        }
+        .command(&changes))
+    }
+
+    /// What the user must run once their folder has gone from `before` to `after`.
+    pub async fn install_after(
+        &self,
+        before: &CommitId,
+        after: &CommitId,
+    ) -> Result<Option<String>> {
+        let (before, after) = (before.clone(), after.clone());
+        self.work(move |project, repo, _| {
+            let mut changes = Vec::new();
+            for step in repo.steps(&before, &after)? {
+                if names_dependencies(&step.path) && step.to.is_some() {
+                    let (old, new) = (content(repo, step.from)?, content(repo, step.to)?);
+                    changes.push(Change {
+                        path: step.path,
+                        old,
+                        new,
+                    });
+                }
+            }
+            if changes.is_empty() {
+                return Ok(None);
+            }
+            let (folder, files) = (project.folder(), &repo.files(&after)?);
+            Ok(Installer {
+                folder,
+                files,
+                is_for_copy: false,
+            }
+            .command(&changes))
+        })
+        .await
+    }
+}
+
+fn names_dependencies(path: &str) -> bool {
+    is_manifest(path) || is_lock_file(path)
+}
+
+fn content(repo: &Repo, entry: Option<Entry>) -> Result<Vec<u8>> {
+    let blob = entry
+        .filter(|it| it.kind != Kind::Link)
+        .map(|it| repo.blob(it));
+    let blob = blob.transpose()?.filter(|it| it.size() <= MAX_BYTES);
+    Ok(blob.map(|it| it.content().to_vec()).unwrap_or_default())
+}

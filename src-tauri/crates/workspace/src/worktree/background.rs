@@ -1,0 +1,267 @@
+//! An agent's processes that outlast their command, and the sandbox that they share with its later ones.
+//!
+//! That sandbox is set up when the first of them starts. Until then each command has one of its own,
+//! over the same files.
+
+use std::{collections::BTreeMap, mem::take, sync::Arc, time::Duration};
+
+use convene_process::{Background, Progress, SharedSandbox};
+use convene_protocol::{Exit, FolderError, Reach};
+use tokio::{sync::Mutex, time::timeout};
+
+use super::{
+    Purpose, Watcher, Worktree,
+    browser::Browsing,
+    launch::{Prepared, Terms},
+    run::{Order, relay},
+};
+use crate::{blocking::blocking, error::Result};
+
+const MAX_RUNNING: usize = 10;
+/// A process that has printed something and then nothing for this long is taken to be ready.
+const QUIET: Duration = Duration::from_secs(1);
+const RESTARTED: &str =
+    "[The sandbox had to start anew, so your background processes and the browser have ended.]\n";
+
+/// What runs on for one task or turn. All of it ends when this is dropped.
+#[derive(Default)]
+pub struct Processes(Arc<Shared>);
+
+pub(super) type Shared = Mutex<Table>;
+
+#[derive(Default)]
+pub(super) struct Table {
+    /// By the numbers that an agent knows them by, from 1.
+    commands: BTreeMap<u32, Command>,
+    pub browsing: Browsing,
+    sandbox: Option<(Terms, SharedSandbox)>,
+    /// The agent has yet to be told.
+    was_restarted: bool,
+}
+
+struct Command {
+    line: String,
+    /// `None` once it has been stopped.
+    running: Option<Background>,
+    progress: Progress,
+    lines_read: usize,
+}
+
+/// What a background process has printed since it was last looked at.
+#[derive(Debug)]
+pub struct Printed {
+    pub number: u32,
+    pub output: String,
+    /// `None` while it runs.
+    pub exit: Option<Exit>,
+    /// Of one that has failed: what the sandbox kept it from.
+    pub unreached: Vec<Reach>,
+}
+
+impl Worktree {
+    /// What its commands leave running belongs to `processes`, which can outlast this handle.
+    pub fn with_processes(self, processes: &Processes) -> Self {
+        self.0
+            .processes
+            .get_or_init(|| Arc::downgrade(&processes.0));
+        self
+    }
+
+    /// Starts an agent's command, and waits for its first output, at most for `patience`. The inner
+    /// error is a refusal, for the model.
+    pub async fn start_background(
+        &self,
+        line: &str,
+        patience: Duration,
+        watcher: Watcher<'_>,
+    ) -> Result<Result<Printed, String>> {
+        let (shared, turn) = (self.processes()?, self.turn().await?);
+        let note = self.set_up(&turn, Some(watcher)).await?;
+        let mut table = shared.lock().await;
+        if table
+            .commands
+            .values()
+            .filter(|it| it.progress.end().is_none())
+            .count()
+            >= MAX_RUNNING
+        {
+            return Ok(Err(format!(
+                "{MAX_RUNNING} processes are running already. Stop one first."
+            )));
+        }
+        let prepared = self.prepare_to_last(&mut table, line).await?;
+        let running = Background::start(line, prepared.launch)?;
+        let number = table.commands.len() as u32 + 1;
+        let (line, progress) = (line.to_owned(), running.progress.clone());
+        table.commands.insert(
+            number,
+            Command {
+                line,
+                running: Some(running),
+                progress,
+                lines_read: 0,
+            },
+        );
+        drop((table, turn));
+        let printed = self.read_background(number, patience, watcher).await?;
+        Ok(printed.map(|it| Printed {
+            output: note + &it.output,
+            ..it
+        }))
+    }
+
+    /// Waits until it has ended, or has printed something new and then paused, at most for `patience`.
+    pub async fn read_background(
+        &self,
+        number: u32,
+        patience: Duration,
+        watcher: Watcher<'_>,
+    ) -> Result<Result<Printed, String>> {
+        let shared = self.processes()?;
+        let mut table = shared.lock().await;
+        let was_restarted = take(&mut table.was_restarted);
+        let Some(command) = table.commands.get_mut(&number) else {
+            return Ok(Err(unknown(number)));
+        };
+        let slot = self.0.clone();
+        let redactor = blocking(move |_| slot.redactor()).await?;
+        let progress = &command.progress;
+        let pausing = async {
+            let mut printed = progress.printed.clone();
+            let mut is_live = printed
+                .wait_for(|it| it.lines() > command.lines_read)
+                .await
+                .is_ok();
+            while is_live {
+                match timeout(QUIET, printed.changed()).await {
+                    Ok(changed) => is_live = changed.is_ok(),
+                    Err(_) => return,
+                }
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            _ = progress.ended() => {}
+            () = tokio::time::sleep(patience) => {}
+            () = pausing => {}
+            never = relay(progress.printed.clone(), &redactor, Some(watcher)) => match never {},
+        }
+        let (exit, unreached) = progress.end().transpose()?.unzip();
+        let (mut output, lines) = progress
+            .output()
+            .text_after(command.lines_read, |it| redactor.output(it));
+        command.lines_read = lines;
+        let unreached = unreached
+            .filter(|_| command.running.is_some())
+            .unwrap_or_default();
+        self.note_missed(&command.line, &unreached);
+        output.insert_str(0, if was_restarted { RESTARTED } else { "" });
+        Ok(Ok(Printed {
+            number,
+            output,
+            exit,
+            unreached,
+        }))
+    }
+
+    /// Ends it and all that it has started. Its last output can still be read.
+    pub async fn stop_background(&self, number: u32) -> Result<()> {
+        let shared = self.processes()?;
+        let running = shared
+            .lock()
+            .await
+            .commands
+            .get_mut(&number)
+            .and_then(|it| it.running.take());
+        match running {
+            Some(running) => running.stop().await.map(drop),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn processes(&self) -> Result<Arc<Shared>> {
+        let shared = self.0.processes.get().and_then(|it| it.upgrade());
+        shared.ok_or(FolderError::Released)
+    }
+
+    /// For a process that is to outlast its command. The caller has the turn.
+    pub(super) async fn prepare_to_last(&self, table: &mut Table, line: &str) -> Result<Prepared> {
+        let order = Order::new(line, Purpose::Agent, Duration::MAX);
+        let mut prepared = self.prepare_launch(&order).await?;
+        table.keep_if_fit(&prepared.terms).await;
+        if table.sandbox.is_none() {
+            // Its processes take a moment to die, in which no other task may get the copy.
+            let slot = self.0.clone();
+            blocking(move |caller| slot.project.retire(&slot.lease, caller)).await?;
+            let Prepared {
+                launch,
+                spec,
+                terms,
+                ..
+            } = self.prepare_launch(&order).await?;
+            table.sandbox = Some((
+                terms,
+                SharedSandbox::start(line, launch, spec.seen_at()).await?,
+            ));
+        }
+        table.admit(&mut prepared).await;
+        Ok(prepared)
+    }
+
+    /// Has a command start in the shared sandbox, if one is up.
+    pub(super) async fn join_sandbox(&self, prepared: &mut Prepared) {
+        if let Ok(shared) = self.processes() {
+            let mut table = shared.lock().await;
+            table.keep_if_fit(&prepared.terms).await;
+            table.admit(prepared).await;
+        }
+    }
+
+    /// What an agent must be told before its next command's output.
+    pub(super) async fn take_sandbox_note(&self) -> String {
+        match self.processes() {
+            Ok(shared) if take(&mut shared.lock().await.was_restarted) => RESTARTED.to_owned(),
+            _ => String::new(),
+        }
+    }
+}
+
+impl Table {
+    /// Two sandboxes must never write to the same layers, so the old one has gone when this returns.
+    async fn keep_if_fit(&mut self, wanted: &Terms) {
+        let unfit = self
+            .sandbox
+            .take_if(|(terms, sandbox)| !(sandbox.is_up() && terms.serve(wanted)));
+        let Some((_, sandbox)) = unfit else { return };
+        self.was_restarted = true;
+        self.browsing.close();
+        for running in self
+            .commands
+            .values_mut()
+            .filter_map(|it| it.running.take())
+        {
+            if let Err(error) = running.stop().await {
+                tracing::warn!(?error, "a background process's end was not seen");
+            }
+        }
+        sandbox.stop().await;
+    }
+
+    async fn admit(&self, prepared: &mut Prepared) {
+        let Some((_, sandbox)) = &self.sandbox else {
+            return;
+        };
+        sandbox.admit(&mut prepared.launch.isolation);
+        // What others were refused is not why this one may fail.
+        if let Some(proxy) = &prepared.launch.isolation.proxy {
+            proxy.take_unreached().await;
+        }
+    }
+}
+
+fn unknown(number: u32) -> String {
+    format!(
+        "There is no process {number}. Processes end when their task or turn does, and when the run pauses."
+    )
+}
