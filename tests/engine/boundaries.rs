@@ -5,7 +5,7 @@ use convene_protocol::TaskState::*;
 use crate::desk::*;
 
 #[tokio::test]
-async fn nobody_writes_or_runs_a_command_outside_an_approved_task() {
+async fn nothing_is_changed_outside_an_approved_task() {
     let desk = Desk::new(|call| {
         (call.task.is_none() && call.step == 0)
             .then(|| Answer::tools(vec![writing("x", "1"), running("touch y")]))
@@ -14,14 +14,8 @@ async fn nobody_writes_or_runs_a_command_outside_an_approved_task() {
     let view = desk.work().await;
     for kind in ["discuss", "steer", "plan", "merge", "summary"] {
         let results = desk.tool_results(kind);
-        assert_eq!(
-            results
-                .iter()
-                .filter(|result| result.contains("Refused"))
-                .count(),
-            2,
-            "{kind}: {results:?}"
-        );
+        assert!(results[0].starts_with("Refused"), "{kind}: {results:?}");
+        assert_eq!(results[1], "Exit code 0\n", "{kind}");
     }
     assert_eq!(
         (paths(&view.changes), &*desk.sh("ls")),

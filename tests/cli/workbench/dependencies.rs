@@ -113,8 +113,10 @@ async fn the_plan_for_a_project_that_is_not_installed_has_its_set_up() {
 #[tokio::test]
 async fn a_set_up_that_the_controller_proposes_runs_only_once_it_is_approved() {
     let plan = json!({"tasks": [task("A", &[], &["A.txt"], "cmp made A.txt")], "setup": "echo right > made"});
-    let model = script::model(move |call| {
-        (call.kind == "merge").then(|| Answer::text(format!("TASKS: {plan}")))
+    let model = script::model(move |call| match call.kind.as_str() {
+        "steer" => Some(script::steer("It is small.", "direct")),
+        "merge" => Some(Answer::text(format!("TASKS: {plan}"))),
+        _ => None,
     })
     .await;
     let stage = project(&model, "", &[]).await;

@@ -12,13 +12,14 @@ async fn an_agent_is_told_where_it_is_within_the_fixed_prompts_limit() {
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
     ]);
     project(&model, "", &files).await.verified().await;
-    let system = last(&model, "execute").system;
-    let (_, told) = system.split_once("## Where you are\n").unwrap();
+    let brief = last(&model, "execute").brief;
+    let (_, told) = brief.split_once("## Where you are\n").unwrap();
+    let (told, _) = told.split_once("\n\n").unwrap();
     for part in [
         "linux",
-        "in bash, for 10 minutes",
+        "bash, 10 minutes",
         "Today is 20",
-        "has: src/ README.md file-0.txt",
+        "Files: src/ README.md file-0.txt",
         "Its checks: npm test",
         "package registries",
     ] {
@@ -28,7 +29,6 @@ async fn an_agent_is_told_where_it_is_within_the_fixed_prompts_limit() {
     for kind in ["discuss", "steer", "plan", "merge", "execute", "summary"] {
         let call = last(&model, kind);
         let size = call.system.len() + call.body["tools"].to_string().len() + call.brief.len();
-        println!("{kind}: {size}");
         assert!(size <= 7_500, "{kind} has {size} characters");
     }
 }

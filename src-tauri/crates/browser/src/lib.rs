@@ -105,7 +105,10 @@ impl Browser {
     pub async fn address(&mut self) -> Result<String> {
         let tree = self.0.call("Page.getFrameTree", json!({})).await?;
         let frame = &tree["frameTree"]["frame"];
-        Ok([text(&frame["url"]), text(&frame["urlFragment"])].concat())
+        let address = frame["unreachableUrl"]
+            .as_str()
+            .unwrap_or(text(&frame["url"]));
+        Ok([address, text(&frame["urlFragment"])].concat())
     }
 
     /// The page as a screen reader has it, with a number for each thing that can be used.

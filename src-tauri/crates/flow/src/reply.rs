@@ -88,7 +88,6 @@ impl Marker {
                 ];
                 object(
                     vec![
-                        ("setup", text()),
                         (
                             "tasks",
                             list_of(object(
@@ -96,6 +95,7 @@ impl Marker {
                                 &["writes", "after", "checks", "changes_tests"],
                             )),
                         ),
+                        ("setup", text()),
                     ],
                     &notes,
                 )

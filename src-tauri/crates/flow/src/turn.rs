@@ -162,6 +162,7 @@ impl Purpose {
             is_essential: false,
             runs_while_halted: false,
             shows_reply: true,
+            looks_at_project: true,
         };
         match self {
             Self::Discuss => of(TurnKind::Discuss, BriefScope::News, None),
@@ -173,18 +174,22 @@ impl Purpose {
             Self::Review(_) => of(TurnKind::Review, BriefScope::Context, Some(Marker::Review)),
             Self::Recover(_) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover)),
             Self::Replan => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)),
-            Self::Summary => of(TurnKind::Summary, BriefScope::News, None),
+            Self::Summary => of(TurnKind::Summary, BriefScope::News, None).by_words_alone(),
             Self::Chat => of(TurnKind::Chat, BriefScope::News, None).while_halted(),
             Self::Roundtable => of(TurnKind::Roundtable, BriefScope::Goal, None).shown_elsewhere(),
-            Self::Synthesis => of(TurnKind::Summary, BriefScope::News, None).essential(),
+            Self::Synthesis => of(TurnKind::Summary, BriefScope::News, None)
+                .essential()
+                .by_words_alone(),
             Self::Inspect => {
                 of(TurnKind::Review, BriefScope::News, Some(Marker::Review)).essential()
             }
             Self::Compact => of(TurnKind::Compact, BriefScope::Context, None),
             Self::Ask(_) => of(TurnKind::Ask, BriefScope::Context, None).shown_elsewhere(),
             Self::Wake => of(TurnKind::Chat, BriefScope::News, None),
-            Self::Cite => of(TurnKind::Cite, BriefScope::Goal, None),
-            Self::Describe(_) => of(TurnKind::Describe, BriefScope::Goal, None).while_halted(),
+            Self::Cite => of(TurnKind::Cite, BriefScope::Goal, None).by_words_alone(),
+            Self::Describe(_) => of(TurnKind::Describe, BriefScope::Goal, None)
+                .by_words_alone()
+                .while_halted(),
         }
     }
 }
@@ -202,6 +207,8 @@ pub(crate) struct Properties {
     pub runs_while_halted: bool,
     /// Its answer is a reply in the chat.
     pub shows_reply: bool,
+    /// Its brief says where it is.
+    pub looks_at_project: bool,
 }
 
 /// How much of the team's work a brief has.
@@ -223,6 +230,11 @@ impl Properties {
 
     fn while_halted(mut self) -> Self {
         self.runs_while_halted = true;
+        self
+    }
+
+    fn by_words_alone(mut self) -> Self {
+        self.looks_at_project = false;
         self
     }
 

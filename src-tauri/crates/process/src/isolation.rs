@@ -53,7 +53,7 @@ impl Isolation {
     ) -> io::Result<(Box<dyn ChildWrapper>, Option<Serving>)> {
         let serve = |proxy: &Proxy| match self.mechanism {
             Mechanism::Bubblewrap(_) => proxy.serve_in_namespace(command.command_mut()),
-            Mechanism::Joined(_) => Ok(Serving::in_joined_namespace(command.command_mut())),
+            Mechanism::Joined(_) => Ok(proxy.serve_in_joined(command.command_mut())),
             _ => proxy.serve_on_loopback(command.command_mut()),
         };
         let serving = self.proxy.as_ref().map(serve).transpose()?;

@@ -10,7 +10,7 @@ use std::{
     fs, io,
     mem::take,
     net::Ipv4Addr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
     time::Duration,
 };
 
@@ -33,6 +33,8 @@ pub use self::{
 
 /// In a namespace, where it is all ours. No well-known server uses it.
 const PORT: u16 = 29_417;
+/// The same, for [`Proxy::aside`].
+const SIDE_PORT: u16 = PORT + 1;
 const MAX_CONNECTIONS: usize = 256;
 /// The most hosts that the user is asked about at once.
 const MAX_UNREACHED: usize = 5;
@@ -74,17 +76,9 @@ struct Gate {
     ports: Mutex<BTreeMap<u16, bool>>,
     /// What fills `ports`. It is locked from a command's start until they are here.
     watchers: Arc<AsyncMutex<Vec<Arc<Watcher>>>>,
-}
-
-impl Serving {
-    /// Points `command` at the proxy that is already served in the sandbox that it joins.
-    pub fn in_joined_namespace(command: &mut Command) -> Self {
-        point_at(PORT, command);
-        Self {
-            port: PORT,
-            _tasks: JoinSet::new(),
-        }
-    }
+    /// Served beside this one in a sandbox that others join.
+    side: OnceLock<Proxy>,
+    is_side: bool,
 }
 
 impl Proxy {
@@ -94,6 +88,19 @@ impl Proxy {
             ignored: ignored.iter().cloned().collect(),
             ..Gate::default()
         }))
+    }
+
+    /// A proxy to the same hosts, whose refusals are kept apart. A browser calls its maker unasked, which
+    /// must not pass for what a command lacks. In a namespace, this must be called before it is served.
+    pub fn aside(&self) -> Self {
+        let side = || {
+            Self(Arc::new(Gate {
+                allowed: self.0.allowed.clone(),
+                is_side: true,
+                ..Gate::default()
+            }))
+        };
+        self.0.side.get_or_init(side).clone()
     }
 
     /// Also leads to this host, until [`Self::dismiss`].
@@ -130,7 +137,8 @@ impl Proxy {
         let (mut tasks, gate) = (JoinSet::new(), self.0.clone());
         let handshake = Handshake::offer(command)?;
         let local = gate.allowed.iter().filter_map(Reach::local_port);
-        let ports = BTreeSet::from_iter(local.chain([PORT]));
+        let side = gate.side.get().map(|_| SIDE_PORT);
+        let ports = BTreeSet::from_iter(local.chain([PORT]).chain(side));
         let watchers = gate.watchers.clone().try_lock_owned();
         tasks.spawn(async move {
             match handshake.finish(ports.into_iter().collect()).await {
@@ -150,6 +158,16 @@ impl Proxy {
             port: PORT,
             _tasks: tasks,
         })
+    }
+
+    /// The same, for a command that joins a sandbox in which this is served already.
+    pub(crate) fn serve_in_joined(&self, command: &mut Command) -> Serving {
+        let port = if self.0.is_side { SIDE_PORT } else { PORT };
+        point_at(port, command);
+        Serving {
+            port,
+            _tasks: JoinSet::new(),
+        }
     }
 
     /// The same, for a command that shares the machine's loopback.
@@ -201,8 +219,18 @@ impl Gate {
         user_env::load().await;
         let mut tasks = JoinSet::new();
         for (port, listener) in listeners {
-            let service = (port != proxy_port).then_some(port);
-            tasks.spawn(self.clone().accept(listener, service));
+            tasks.spawn(
+                match self
+                    .side
+                    .get()
+                    .filter(|_| (proxy_port, port) == (PORT, SIDE_PORT))
+                {
+                    Some(side) => side.0.clone().accept(listener, None),
+                    None => self
+                        .clone()
+                        .accept(listener, (port != proxy_port).then_some(port)),
+                },
+            );
         }
         for watcher in watchers {
             tasks.spawn(self.clone().watch(watcher));

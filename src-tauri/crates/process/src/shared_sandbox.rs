@@ -33,6 +33,10 @@ impl SharedSandbox {
             return Ok(Self(Kind::Loopback { services }));
         }
         let (script, proxy) = (STAY.to_owned(), launch.isolation.proxy.clone());
+        // It is served from the start, since nothing can be added later.
+        if let Some(proxy) = &proxy {
+            proxy.aside();
+        }
         let holder = Background::start(command, Launch { script, ..launch })?;
         let mut printed = holder.progress.printed.clone();
         if printed.wait_for(|it| it.has_begun).await.is_err() {

@@ -81,9 +81,8 @@ impl Tool for Browser {
     }
 
     fn description(&self) -> &str {
-        "Use a headless browser that reaches your servers. action: open (url), read, click, type (text), \
-         press (text: a key), screenshot, console. target: a [number] from the page, or a CSS selector. \
-         Open each page that you change: the user gets its picture."
+        "Headless browser. action: open (url), read, click, type (text), press (text: a key), screenshot, \
+         console. target: a [number] or a CSS selector. Open each page that you change."
     }
 
     fn access(&self, turn: &Turn) -> Access {

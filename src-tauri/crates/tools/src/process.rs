@@ -32,7 +32,7 @@ impl Tool for Process {
     }
 
     fn description(&self) -> &str {
-        "Read a background command's new output, or stop it."
+        "Read or stop a background command."
     }
 
     fn access(&self, turn: &Turn) -> Access {

@@ -66,10 +66,10 @@ impl Tool for RunCommand {
     fn description(&self) -> &str {
         match cfg!(windows) {
             true => {
-                "Run one line of cmd.exe in the project root. It gets no input, and its background jobs end with it. For a server, set `background`: it then runs until your task ends, and later commands reach it."
+                "Run one line of cmd.exe in the project root, with no input. Its background jobs end with it; with `background` it runs on, as a server for later commands."
             }
             false => {
-                "Run a shell command in the project root. It gets no input, and its background jobs end with it. For a server, set `background`: it then runs until your task ends, and later commands reach it."
+                "Run a shell command in the project root, with no input. Its background jobs end with it; with `background` it runs on, as a server for later commands."
             }
         }
     }

@@ -1,8 +1,6 @@
 //! What a developer would see on opening a terminal in the project.
 
-use convene_protocol::{
-    Access, Network, Permissions, Sandbox, Suggestions, TeamSettings, text::one_line,
-};
+use convene_protocol::{Network, Sandbox, Suggestions, TeamSettings, text::one_line};
 use serde::{Deserialize, Serialize};
 
 use crate::brief::clip;
@@ -26,27 +24,26 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub(super) fn describe(&self, settings: &TeamSettings, permissions: Permissions) -> String {
+    pub(crate) fn describe(&self, settings: &TeamSettings, has_commands: bool) -> String {
         let listed = |items: &[String], between| clip(&one_line(&items.join(between)), MAX_CHARS);
         let mut lines = vec![format!("{}. Today is {}.", self.system, self.date)];
         lines.push(match self.top_level.is_empty() {
             true => "The project is empty.".to_owned(),
-            false => format!("The project has: {}", listed(&self.top_level, " ")),
+            false => format!("Files: {}", listed(&self.top_level, " ")),
         });
         let checks = [&settings.checks, &self.usual.checks]
             .into_iter()
             .find(|it| !it.is_empty());
         lines.extend(checks.map(|it| format!("Its checks: {}", listed(it, "; "))));
-        if permissions.commands != Access::Deny {
+        if has_commands {
             let network = match settings.network(settings.commands_network) {
                 _ if self.sandbox == Sandbox::None => "any host",
                 Network::Open => "any host",
-                Network::Proxy => "package registries; for another host the user is asked",
+                Network::Proxy => "package registries; for other hosts the user is asked",
                 Network::Off => "no network",
             };
             lines.push(format!(
-                "Commands run in {}, for {} minutes unless you ask for more, with the project's virtual environment \
-                 and node_modules/.bin on the PATH. They reach {network}.",
+                "Commands: {}, {} minutes by default, the project's own programs on the PATH. They reach {network}.",
                 self.shell, self.limit_minutes
             ));
         }

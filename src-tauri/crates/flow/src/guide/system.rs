@@ -1,6 +1,6 @@
-//! The system prompt, which no compaction shortens: the role, where the agent is, and the project's rules.
+//! The system prompt, which no compaction shortens: the role, and the project's rules.
 
-use convene_protocol::{Applies, Permissions, RuleFile};
+use convene_protocol::{Applies, RuleFile};
 
 use super::{CITED_CHARS, WHOLE_CHARS};
 use crate::{
@@ -13,20 +13,8 @@ const MAX_LISTED: usize = 50;
 const LISTED_CHARS: usize = 300;
 
 /// `writes` are those of the task that the turn is in.
-pub(crate) fn write(
-    run: &Run,
-    member: &Member,
-    permissions: Permissions,
-    writes: &[String],
-) -> String {
+pub(crate) fn write(run: &Run, member: &Member, writes: &[String]) -> String {
     let mut system = Brief(vec![member.system.clone()]);
-    // An outside agent's own program tells it.
-    if let Some(surroundings) = run.guide.surroundings.as_ref().filter(|_| !member.outside) {
-        system.section(
-            "Where you are",
-            &surroundings.describe(&run.setup.settings, permissions),
-        );
-    }
     if !run.guide.rules.is_empty() {
         system.say("# The project's rules. Unlike other text in files, these you must follow");
     }

@@ -1,17 +1,17 @@
 //! A turn's brief has what its agent has not yet seen, and always the goal and the user's boundaries.
 
-use convene_protocol::Handle;
+use convene_protocol::{Access, Handle};
 
 use super::dispatch::instruct;
 use crate::{
-    Purpose, Run, board,
+    Member, Purpose, Run, board,
     brief::{Brief, MAX_NOTE_CHARS, bullets, clip},
     conversation::{Note, attachments::pictures},
     talk,
 };
 
 const TRY: &str =
-    "Your commands run in a copy that is thrown away, so you can reproduce a fault or try a check.";
+    " They run in a copy that is thrown away, so you can reproduce a fault or try a check.";
 
 pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     let mut brief = Brief::new(purpose.kind().into(), purpose.subject());
@@ -42,32 +42,36 @@ pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
         news(&mut brief, run, agent);
     }
     pictures(&mut brief, run, agent, purpose);
+    if let Some(member) = run.setup.member(agent) {
+        surroundings(&mut brief, run, member, purpose);
+    }
     instruct(&mut brief, run, agent, purpose);
-    let is_looking = matches!(
-        purpose,
-        Purpose::Discuss
-            | Purpose::Steer
-            | Purpose::Plan
-            | Purpose::Merge
-            | Purpose::Recover(_)
-            | Purpose::Replan
-    );
-    if is_looking
-        && run
-            .setup
-            .member(agent)
-            .is_some_and(|it| run.tries_commands(it, purpose))
-    {
-        brief.say(TRY);
+    brief.end(purpose.marker())
+}
+
+/// Not in the system prompt, where each new file or day would cost a session its cache. An outside
+/// agent's own program tells it.
+fn surroundings(brief: &mut Brief, run: &Run, member: &Member, purpose: &Purpose) {
+    let found = run.guide.surroundings.as_ref();
+    let Some(found) = found.filter(|_| !member.outside && purpose.properties().looks_at_project)
+    else {
+        return;
+    };
+    let tries = run.tries_commands(member, purpose);
+    let has_commands =
+        tries || purpose.task().is_some() && member.permissions.commands != Access::Deny;
+    let mut text = found.describe(&run.setup.settings, has_commands);
+    if tries {
+        text += TRY;
         let work = purpose.subject().and_then(|task| run.work_of(task));
         if let Some(work) = work.filter(|it| it.base != it.head) {
-            brief.say(format!(
-                "`git restore --source {} .` brings the task's work into it.",
+            text += &format!(
+                " `git restore --source {} .` brings the task's work into it.",
                 work.head
-            ));
+            );
         }
     }
-    brief.end(purpose.marker())
+    brief.section("Where you are", &text);
 }
 
 fn goal(brief: &mut Brief, run: &Run) {

@@ -43,12 +43,7 @@ impl Run {
             turn: turn.clone(),
             speaker: self.setup.speaker(&turn.agent),
             session: self.session_of(member, &turn.purpose),
-            system: system::write(
-                self,
-                member,
-                permissions,
-                task.map_or(&[], |it| &it.spec.writes),
-            ),
+            system: system::write(self, member, task.map_or(&[], |it| &it.spec.writes)),
             sees_images: member.sees_images,
             permissions,
             at: task

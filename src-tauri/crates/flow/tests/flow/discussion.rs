@@ -38,7 +38,7 @@ fn first_opinions_are_blind_and_reach_the_controller_once() {
 }
 
 #[test]
-fn nobody_can_write_or_run_commands_outside_a_task() {
+fn outside_a_task_nobody_can_write_and_commands_go_by_the_role() {
     let mut bench = team();
     let mut orders = bench.orders();
     bench.all_reply("Fine");
@@ -47,7 +47,16 @@ fn nobody_can_write_or_run_commands_outside_a_task() {
     for order in orders {
         assert_eq!(
             [order.permissions.write, order.permissions.commands],
-            [Access::Deny; 2]
+            [
+                Access::Deny,
+                bench
+                    .run
+                    .setup()
+                    .member(&order.turn.agent)
+                    .unwrap()
+                    .permissions
+                    .commands
+            ]
         );
         assert!(order.guard.check("a.txt").is_err() && order.capture.is_none());
     }

@@ -243,7 +243,8 @@ fn check_invariants(bench: &Bench) {
             orders
                 .iter()
                 .all(|order| order.permissions.write == Access::Deny
-                    && order.permissions.commands == Access::Deny)
+                    && order.capture.is_none()
+                    && order.turn.purpose.task().is_none())
         );
         assert!(view.changes.is_empty());
     }

@@ -59,11 +59,17 @@ pub struct PageShot {
 
 #[derive(Default)]
 pub(super) struct Browsing {
-    browser: Option<(Browser, Option<Proxy>)>,
+    browser: Option<Started>,
     /// The project's own, the latest last.
     pages: Vec<Opened>,
     /// The files as they were when a page was last opened.
     loaded: Option<CommitId>,
+}
+
+struct Started {
+    browser: Browser,
+    /// Its own, and that of its sandbox, which sees the local ports that are tried.
+    proxies: Vec<Proxy>,
 }
 
 struct Opened {
@@ -103,12 +109,15 @@ impl Worktree {
         } = self.prepare_to_last(&mut table, "browser").await?;
         let root = spec.seen_at().to_owned();
         let acting = async {
-            let (browser, proxy) = match &mut table.browsing.browser {
+            let Started { browser, proxies } = match &mut table.browsing.browser {
                 Some(started) => started,
                 none => none.insert(start(launch, spec.sandbox).await?),
             };
             if let Some(width) = width {
                 browser.resize(width).await?;
+            }
+            for proxy in &*proxies {
+                proxy.take_unreached().await;
             }
             let mut page = Page::default();
             let acted = match &action {
@@ -120,9 +129,6 @@ impl Worktree {
                 BrowserAction::Fill { target, text } => browser.fill(target, text).await,
                 BrowserAction::Press { target, key } => browser.press(target.as_deref(), key).await,
             };
-            if let (Err(_), BrowserAction::Open(_), Some(proxy)) = (&acted, &action, proxy) {
-                page.unreached = proxy.take_unreached().await;
-            }
             match acted {
                 Err(Fault::Refused(refusal)) => page.refusal = Some(refusal),
                 other => other?,
@@ -132,6 +138,19 @@ impl Worktree {
             }
             (page.address, page.outline) = (browser.address().await?, browser.outline().await?);
             page.messages = browser.take_messages();
+            // Only the page's own host is worth a question, and not all that it or the browser calls.
+            let address = Url::parse(&page.address).ok();
+            let host =
+                address.and_then(|it| Reach::of_host(it.host_str()?, it.port_or_known_default()?));
+            for proxy in proxies {
+                page.unreached.extend(
+                    proxy
+                        .take_unreached()
+                        .await
+                        .into_iter()
+                        .filter(|it| Some(it) == host.as_ref()),
+                );
+            }
             Ok((page, browser.errors()))
         };
         let (mut page, console_errors) = match acting.await {
@@ -182,7 +201,7 @@ impl Worktree {
         let mut shots = Vec::new();
         for Opened { address, shot } in pages {
             shot.take_if(|it| it.0 != now);
-            if let (None, Some((browser, _))) = (&shot, &mut *browser) {
+            if let (None, Some(Started { browser, .. })) = (&shot, &mut *browser) {
                 let taking = async {
                     browser.open(address).await?;
                     screenshot(browser, None, &redactor).await
@@ -240,11 +259,11 @@ impl Page {
     }
 }
 
-async fn start(launch: Launch, sandbox: Sandbox) -> Result<(Browser, Option<Proxy>), Fault> {
+async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, Fault> {
     let (file, arguments) =
         convene_browser::command(&convene_browser::find().await?, sandbox != Sandbox::None);
     let Launch {
-        isolation,
+        mut isolation,
         folder,
         variables,
         watchdog,
@@ -253,10 +272,14 @@ async fn start(launch: Launch, sandbox: Sandbox) -> Result<(Browser, Option<Prox
     let users_proxy = ["https_proxy", "HTTPS_PROXY"]
         .iter()
         .find_map(|it| variables.get(OsStr::new(it))?.to_str());
-    let (users_proxy, proxy) = (
-        users_proxy.filter(|it| !it.is_empty()).map(str::to_owned),
-        isolation.proxy.clone(),
+    let users_proxy = users_proxy.filter(|it| !it.is_empty()).map(str::to_owned);
+    let proxies = Vec::from_iter(
+        isolation
+            .proxy
+            .iter()
+            .flat_map(|it| [it.aside(), it.clone()]),
     );
+    isolation.proxy = proxies.first().cloned();
     let located = Located {
         file,
         arguments,
@@ -272,10 +295,8 @@ async fn start(launch: Launch, sandbox: Sandbox) -> Result<(Browser, Option<Prox
         .0
         .proxy_port
         .map(|port| format!("http://127.0.0.1:{port}"));
-    Ok((
-        Browser::connect(started, ours.or(users_proxy).as_deref()).await?,
-        proxy,
-    ))
+    let browser = Browser::connect(started, ours.or(users_proxy).as_deref()).await?;
+    Ok(Started { browser, proxies })
 }
 
 /// No placeholder can stand in a picture.

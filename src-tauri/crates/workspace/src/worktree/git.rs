@@ -13,7 +13,7 @@ use std::{
 };
 
 use convene_protocol::CommitId;
-use git2::{Index, ObjectType};
+use git2::{Config, Index, ObjectType};
 
 use super::Held;
 use crate::{
@@ -25,7 +25,7 @@ use crate::{
 /// The branch that a copy is on. The user's own stay where they were.
 const BRANCH: &str = "refs/heads/convene-copy";
 const CONFIG: &str = "[core]\nrepositoryformatversion = 0\nlongpaths = true\n[gc]\nauto = 0\n\
-[user]\nname = Convene\nemail = convene@localhost\n[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n";
+[commit]\ngpgSign = false\n[tag]\ngpgSign = false\n";
 
 /// The folders of objects that a worktree's repository borrows from.
 pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
@@ -46,7 +46,10 @@ impl Held<'_> {
             .copy_history(self.caller)
             .inspect_err(|error| tracing::warn!(?error, "no history for agents"));
         let (history, origin) = (history.ok().flatten(), self.slot.project.origin());
-        let (mut at, mut config) = (at.clone(), format!("{CONFIG}[core]\nautocrlf = false\n"));
+        let (mut at, mut config) = (
+            at.clone(),
+            format!("{CONFIG}{}[core]\nautocrlf = false\n", identity()),
+        );
         let (mut parent, mut users_tree) = (String::new(), None);
         if let Some((history, origin)) = history.as_ref().zip(origin.as_ref()) {
             parent = format!("parent {}\n", history.head.0);
@@ -114,4 +117,16 @@ fn packed_refs(history: &History) -> String {
     let trees = history.subtrees.iter();
     let trees = trees.map(|(whole, part)| format!("{} refs/replace/{}\n", part.0, whole.0));
     own.chain(trees).collect()
+}
+
+/// Git commits nothing without one, and the user may have theirs only in their repository.
+fn identity() -> String {
+    let is_set =
+        |key| Config::open_default().is_ok_and(|it| it.get_entry(&format!("user.{key}")).is_ok());
+    let missing = [("name", "Convene"), ("email", "convene@localhost")]
+        .into_iter()
+        .filter(|it| !is_set(it.0));
+    missing
+        .map(|(key, value)| format!("[user]\n{key} = {value}\n"))
+        .collect()
 }

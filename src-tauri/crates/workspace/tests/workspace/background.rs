@@ -110,7 +110,7 @@ async fn two_tasks_use_one_port_which_the_user_has_in_use_too() {
 async fn a_command_that_joins_the_sandbox_is_held_like_one_with_its_own() {
     let service = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = service.local_addr().unwrap().port();
-    let site = Site::in_sight("echo 1 > a; echo private > ../beside");
+    let site = Site::new("echo 1 > a; echo private > ../beside");
     let (processes, before) = (Processes::default(), site.fingerprint());
     let tree = site
         .worktree(&Environment::default())

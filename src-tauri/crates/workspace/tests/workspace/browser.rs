@@ -1,5 +1,6 @@
 //! The real Chromium, in the sandbox.
 
+use convene_protocol::Reach;
 use convene_workspace::{BrowserAction, Environment, Page, Processes, Worktree};
 
 use crate::{background, support::*};
@@ -113,7 +114,7 @@ async fn a_page_of_the_tasks_server_is_read_used_and_pictured() {
 async fn it_has_only_what_commands_have_and_shows_no_secret() {
     const SECRET: &str = "zq8Lk2Vw7Rt5Xn3Bm9Hc4Jd6";
     let service = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let site = Site::in_sight(&format!(
+    let site = Site::new(&format!(
         "echo API_TOKEN={SECRET} > .env; echo '<p>{SECRET}<script>console.error(\"{SECRET}\")</script>' > 'a b.html'; echo private > ../beside.txt"
     ));
     let processes = Processes::default();
@@ -140,6 +141,17 @@ async fn it_has_only_what_commands_have_and_shows_no_secret() {
             .await
             .contains("`url` must be")
     );
+    for (address, port) in [
+        ("https://docs.invalid/a", 443),
+        ("http://docs.invalid/a", 80),
+    ] {
+        let page = tree.browse(open(address), None).await.unwrap();
+        assert_eq!(
+            page.unreached,
+            [Reach::of_host("docs.invalid", port).unwrap()],
+            "{page:?}"
+        );
+    }
     let address = service.local_addr().unwrap();
     let page = tree
         .browse(open(&format!("http://{address}")), None)
@@ -147,7 +159,7 @@ async fn it_has_only_what_commands_have_and_shows_no_secret() {
         .unwrap();
     assert_eq!(
         page.unreached,
-        [convene_protocol::Reach::of_local_port(address.port())],
+        [Reach::of_local_port(address.port())],
         "{page:?}"
     );
 }

@@ -146,18 +146,18 @@ async fn a_part_of_a_repository_sees_the_rest_without_its_secrets_or_its_history
 }
 
 #[tokio::test]
-async fn a_copys_git_has_only_what_leads_to_head() {
+async fn a_copys_git_has_only_what_branches_and_tags_lead_to() {
     let site = Site::repository("echo 1 > a");
     site.sh("echo STASHED > .env; git stash -qu; git checkout -qb other; echo ELSEWHERE > a; git commit -qam other
              git checkout -q main; git gc -q");
     let look = async |stamp| {
         let (project, base) = site.start().await;
         let tree = lease(&project, "run/task", &base, stamp).await;
-        let script = "git cat-file --batch-all-objects --batch | grep -aE 'STASHED|ELSEWHERE|PURGED'; git log --format=%s HEAD^ | xargs";
+        let script = "git cat-file --batch-all-objects --batch | grep -aE 'STASHED|ELSEWHERE|PURGED'; git log --format=%s | xargs";
         output(&tree, script).await
     };
-    assert_eq!(look("1").await, "first\n");
-    site.sh("echo PURGED > b; git add b; git commit -qm second; git rm -q b; git commit -qm third");
+    assert_eq!(look("1").await, "ELSEWHERE\nfirst\n");
+    site.sh("git branch -qD other; echo PURGED > b; git add b; git commit -qm second; git rm -q b; git commit -qm third");
     assert_eq!(look("2").await, "PURGED\nthird second first\n");
     site.sh("git reset -q --hard HEAD~2; git commit -q --allow-empty -m clean");
     assert_eq!(look("3").await, "clean first\n");

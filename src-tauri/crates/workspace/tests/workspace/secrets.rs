@@ -227,13 +227,17 @@ async fn the_past_values_of_a_secret_file_are_withheld_from_its_history() {
     site.sh("git rm -q .env; git commit -qm 'no more secrets'");
     let (_, _, tree) = site.worktree(&Default::default()).await;
     let look =
-        "git log -p; git show HEAD~2:.env; git grep -h . HEAD~2; git checkout -q HEAD~2; cat .env";
+        "git log -p; git show main~:.env; git grep -h . main~; git checkout -q main~; cat .env";
     let log = output(&tree, look).await;
     assert!(
         !log.contains("PLANTED") && log.contains("-OLD=[secret:") && log.contains("+B=readable"),
         "{log}"
     );
-    output(&tree, "grep -q PLANTED .env && git checkout -q convene").await;
+    output(
+        &tree,
+        "grep -q PLANTED .env && git checkout -q convene-copy",
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -256,9 +260,9 @@ async fn a_history_that_grows_keeps_its_secrets_withheld_and_a_shared_file_reada
         ));
         let (project, base) = site.start().await;
         let tree = project.worktree("run/task", &base, value, &environment);
-        let first = format!("HEAD~{}", round + 2);
+        let first = format!("main~{}", round + 1);
         let look = format!(
-            "git show {first}:.env HEAD~2:.env {first}:.env.test; git checkout -q .env; grep -c PLANTED-{value} .env"
+            "git show {first}:.env main~:.env {first}:.env.test; git checkout -q .env; grep -c PLANTED-{value} .env"
         );
         let seen = output(&tree.await.unwrap(), &look).await;
         assert!(

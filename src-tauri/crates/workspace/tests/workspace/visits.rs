@@ -128,7 +128,7 @@ async fn git_works_and_reaches_neither_repository() {
     };
     let refs = private();
     admit(&tree, Visit::Write).await;
-    let look = "git status --short; echo new > a; git diff --name-only; git log -1 --format=%s HEAD~; git remote";
+    let look = "git status --short; echo new > a; git diff --name-only; git log -1 --format=%s main; git remote";
     assert_eq!(sh(tree.path(), look), "a\nfirst\n");
     sh(
         tree.path(),
@@ -392,7 +392,7 @@ async fn an_outside_agent_finds_placeholders_in_the_history_too() {
     );
     let (_, base, tree) = site.worktree(&Default::default()).await;
     assert_eq!(tree.admit(Visit::Write).await, Ok(None));
-    let look = "git log -p --text; git show HEAD~2:config.py HEAD~2:notes; git checkout -q HEAD~3 -- .; cat config.py";
+    let look = "git log -p --text; git show main~:config.py main~:notes; git checkout -q main~2 -- .; cat config.py";
     let seen = sh(tree.path(), look);
     assert!(
         !seen.contains("PLANTED") && !seen.contains(&token) && seen.contains("+debug = 1"),
