@@ -157,6 +157,36 @@ fn refusals_of(desk: &Desk) -> Vec<String> {
     Vec::from_iter(refused.map(|it| format!("{} {}: {}", it.status, it.path, it.reply)))
 }
 
+#[tokio::test]
+async fn the_latest_images_of_tools_reach_the_model_in_every_format() {
+    for route in ROUTES {
+        let script = |call: &Call| match (call.kind.as_str(), call.step) {
+            ("chat", step @ 0..8) => Answer::tools(vec![
+                ("read_file", json!({"path": "a.png", "lines": step + 1})),
+                ("list_files", json!({"glob": format!("*{step}")})),
+            ]),
+            _ => usual(call),
+        };
+        let desk = route
+            .desk(script, |tuning| tuning.sees_images = Some(true))
+            .await;
+        desk.sh(&format!("echo {IMAGE} | base64 -d > a.png"));
+        ends(&desk.ask("@coder Look.").await, Outcome::Answered);
+        let mut calls = desk.calls("chat");
+        calls.retain(|call| call.format == route.format);
+        let mut counts = Vec::from_iter(calls.iter().map(|call| call.images.len()));
+        counts.dedup();
+        assert_eq!(counts, [0, 1, 2, 3, 4, 5, 6, 7, 4], "{}", route.model);
+        assert!(
+            calls
+                .iter()
+                .flat_map(|call| &call.images)
+                .all(|it| it == IMAGE)
+        );
+        route.check_refusals(&desk);
+    }
+}
+
 /// The coder looks around, writes its file, and is held in the middle of its third answer.
 fn team(call: &Call, gate: &Gate) -> Answer {
     let answer = match (call.kind.as_str(), call.step) {

@@ -309,3 +309,16 @@ async fn an_edit_that_would_make_a_file_too_large_is_refused() {
         has(&said, "an edit can change 100000 places");
     }
 }
+
+#[tokio::test]
+async fn line_numbers_that_were_read_are_not_written_back() {
+    let desk = Desk::with(&[("a.py", "a = 1\nb = 2\n"), ("ids.txt", "1\tAda\n")]).await;
+    let write = |path, content| ("write_file", json!({"path": path, "content": content}));
+    let calls = vec![
+        write("a.py", "1\ta = 1\n2\tb = 2\n3\tc = 3\n"),
+        write("ids.txt", "1\tAda\n2\tBo\n"),
+    ];
+    has(&results(&desk, calls).await[0], "Leave those out");
+    assert_eq!(desk.file("a.py").unwrap(), "a = 1\nb = 2\n");
+    assert_eq!(desk.file("ids.txt").unwrap(), "1\tAda\n2\tBo\n");
+}

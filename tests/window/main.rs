@@ -51,3 +51,4 @@ mod turns;
 mod verdicts;
 mod verifying;
 mod whole_path;
+mod workbench;

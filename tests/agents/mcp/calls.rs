@@ -28,6 +28,12 @@ async fn a_stdio_servers_results_come_back_as_bounded_text() {
     has(&returned[5], "Refused: mcp__demo__nothing is not available");
     assert_eq!(failures(&desk).await, [None]);
 
+    desk.edit_agent("coder", |agent| agent.tuning.sees_images = Some(true))
+        .await;
+    results(&desk, &calls[2..3]).await;
+    let shown = desk.calls("chat").pop().unwrap().images;
+    assert!(shown.len() == 1 && shown[0].starts_with("iVBORw0KGgo"));
+
     let long = "long ".repeat(4000);
     let variables = [("A", &*long), ("B", &long), ("C", &long)];
     grant(&desk, stdio("big", server_everything("stdio"), &variables)).await;

@@ -1,6 +1,7 @@
-//! A comment that stands for code which was left out, such as `// ... rest unchanged ...`.
+//! Slips in a rewritten file: a comment that stands for code which was left out, such as
+//! `// ... rest unchanged ...`, and the line numbers that `read_file` gave.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use convene_protocol::text::clip;
 use regex::Regex;
@@ -31,5 +32,21 @@ pub(super) fn refuse_elision(path: &str, earlier: &str, text: &str) -> Result<()
              Write them out, use edit_file on only what changes, or drop that comment if they are to go.",
             clip(line.trim(), 200)
         ))),
+    }
+}
+
+/// Only where the lines behind the numbers are the file's own, since a table may well begin so.
+pub(super) fn refuse_line_numbers(path: &str, earlier: &str, text: &str) -> Result<(), ToolError> {
+    let own = HashSet::<&str>::from_iter(earlier.lines());
+    let is_copied = |line: &&str| {
+        let (number, rest) = line.split_once('\t').unwrap_or_default();
+        number.parse::<u32>().is_ok() && own.contains(rest) && !own.contains(line)
+    };
+    let copied = text.lines().filter(is_copied).count();
+    match copied * 2 > text.lines().count() && !path.ends_with(".tsv") {
+        true => Err(ToolError::Refused(format!(
+            "{path} was not changed: its lines begin with the numbers that read_file puts before them. Leave those out."
+        ))),
+        false => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use convene_documents::{Editable, Format};
 
 use super::{
     Held, Worktree,
-    elision::refuse_elision,
+    elision::{refuse_elision, refuse_line_numbers},
     replace::{BOM, MAX_FILE_BYTES, Replacement, ended, is_mostly_crlf, name_lines, replace},
 };
 use crate::{
@@ -44,6 +44,7 @@ impl Worktree {
             );
             let mut content = held.with_secrets(&path, &text, content)?;
             refuse_elision(&path, &text, &content)?;
+            refuse_line_numbers(&path, &text, &content)?;
             // A model is not shown the mark, and some programs misread a file without it.
             if before.starts_with(BOM.as_bytes()) && !content.starts_with(BOM) {
                 content.insert_str(0, BOM);
