@@ -158,10 +158,10 @@ fn refusals_of(desk: &Desk) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn the_latest_images_of_tools_reach_the_model_in_every_format() {
+async fn the_images_of_tools_reach_the_model_in_every_format() {
     for route in ROUTES {
         let script = |call: &Call| match (call.kind.as_str(), call.step) {
-            ("chat", step @ 0..8) => Answer::tools(vec![
+            ("chat", step @ 0..2) => Answer::tools(vec![
                 ("read_file", json!({"path": "a.png", "lines": step + 1})),
                 ("list_files", json!({"glob": format!("*{step}")})),
             ]),
@@ -176,7 +176,7 @@ async fn the_latest_images_of_tools_reach_the_model_in_every_format() {
         calls.retain(|call| call.format == route.format);
         let mut counts = Vec::from_iter(calls.iter().map(|call| call.images.len()));
         counts.dedup();
-        assert_eq!(counts, [0, 1, 2, 3, 4, 5, 6, 7, 4], "{}", route.model);
+        assert_eq!(counts, [0, 1, 2], "{}", route.model);
         assert!(
             calls
                 .iter()

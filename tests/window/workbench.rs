@@ -60,6 +60,7 @@ async fn output_streams_and_the_report_shows_the_changed_page() {
     }
 
     page.sees("@report @screenshot", "Console errors: 1").await;
+    assert_eq!(page.texts("@screenshot code").await, ["index.html"]);
     page.counts("@printing", 0).await;
     let width = "return document.querySelector('[data-test=screenshot] img').naturalWidth";
     eventually("the picture is shown", async || {

@@ -129,3 +129,20 @@ async fn a_set_up_that_the_controller_proposes_runs_only_once_it_is_approved() {
     let ran = stage.convene(&["resume", "--yes", "--json"]).await.exits(0);
     assert_eq!(ran.json()["tasks"][0]["state"], "verified");
 }
+
+#[tokio::test]
+async fn a_package_is_also_installed_where_the_teams_set_up_does_something_else() {
+    let steps = [vec![write("package.json", WITH_TWICE)], use_twice("a")].concat();
+    let model = doing(vec![(
+        task("A", &[], &["package.json", "a.*"], CHECK),
+        steps,
+    )])
+    .await;
+    let stage = installed(&model).await;
+    stage.sh("sed -i '1a setup = \"true\"' ../team.toml").await;
+    stage.verified().await;
+    has(
+        &stage.read("package-lock.json").unwrap(),
+        "node_modules/twice",
+    );
+}

@@ -15,8 +15,6 @@ use crate::{
 
 /// Characters of a tool's output that a watcher sees.
 const SHOWN_OUTPUT: usize = 1000;
-/// Of the images that tools have given, at least the latest so many are sent, and fewer than twice that.
-const LEAST_IMAGES: usize = 4;
 const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
 const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
@@ -242,7 +240,6 @@ impl<'a> Session<'a> {
                 }
             }
         }
-        let mut of_tools = Vec::new();
         for step in self.turns().into_iter().flatten() {
             if let Step::Outcome(Outcome { text, images, .. }) = step
                 && !images.is_empty()
@@ -250,12 +247,9 @@ impl<'a> Session<'a> {
             {
                 let results = messages[at..].iter().take_while(|it| matches!(it, Message::Result { .. }));
                 let last = at + results.count() - 1;
-                of_tools.extend(images.iter().map(|image| (last, image)));
+                found.extend(images.iter().map(|image| (last, image)));
             }
         }
-        // Several go at once, since each change to a history costs its cache.
-        let dropped = of_tools.len().saturating_sub(LEAST_IMAGES) / LEAST_IMAGES * LEAST_IMAGES;
-        found.extend(&of_tools[dropped..]);
         found
     }
 

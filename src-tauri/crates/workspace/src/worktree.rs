@@ -129,7 +129,7 @@ struct State {
     generated: Vec<Step>,
     /// `Some` once the tree is ready for commands.
     layers: Option<Vec<Layer>>,
-    /// Installs the dependencies that the commit has and the user lacks, where the team has no set-up.
+    /// Installs the dependencies that the commit has and the user lacks.
     #[serde(default)]
     install: Option<String>,
     is_set_up: bool,

@@ -15,7 +15,7 @@ use crate::{
 const MAX_BYTES: usize = 16 << 20;
 
 impl Project {
-    /// What a copy at `commit` runs before its first command: the team's set-up, or else what
+    /// What a copy at `commit` runs last before its first command: the team's set-up, or else what
     /// installs the dependencies that the user's folder does not name.
     pub async fn setup_for(
         &self,
@@ -36,7 +36,7 @@ impl Project {
         files: &Files,
         environment: &Environment,
     ) -> Result<Option<String>> {
-        if environment.setup.is_some() || environment.checks_network == Network::Off {
+        if environment.checks_network == Network::Off {
             return Ok(None);
         }
         let (disk, mut changes) = (self.disk()?, Vec::new());

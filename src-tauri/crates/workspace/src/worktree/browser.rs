@@ -64,6 +64,8 @@ pub(super) struct Browsing {
     pages: Vec<Opened>,
     /// The files as they were when a page was last opened.
     loaded: Option<CommitId>,
+    /// The address of the project's folder.
+    root: String,
 }
 
 struct Started {
@@ -165,6 +167,10 @@ impl Worktree {
         };
         self.note_missed("browser", &page.unreached);
         let address = page.address.clone();
+        table.browsing.root = Url::from_directory_path(&root)
+            .map(String::from)
+            .unwrap_or_default();
+        page.address = short(&address, &table.browsing.root).to_owned();
         page = blocking(move |_| Ok::<_, FolderError>(page.without_secrets(&redactor))).await?;
         if page.refusal.is_none() {
             if matches!(action, BrowserAction::Open(_)) {
@@ -192,6 +198,7 @@ impl Worktree {
             browser,
             pages,
             loaded,
+            root,
         } = &mut table.browsing;
         if pages.is_empty() {
             return Ok(Vec::new());
@@ -210,7 +217,7 @@ impl Worktree {
                     .await
                     .inspect_err(|fault| tracing::info!(?fault, "a page has no screenshot"));
                 let (address, console_errors) = (
-                    redactor.redact(None, address).into_owned(),
+                    redactor.redact(None, short(address, root)).into_owned(),
                     browser.errors(),
                 );
                 *shot = taken.ok().map(|base64| {
@@ -326,4 +333,12 @@ fn address_of(given: &str, root: &Path) -> Result<Url, Fault> {
             "`url` must be an http or https address, or the path of a file in the project.".into(),
         )
     })
+}
+
+/// A file of the project goes by its path.
+fn short<'a>(address: &'a str, root: &str) -> &'a str {
+    address
+        .strip_prefix(root)
+        .filter(|it| !it.is_empty())
+        .unwrap_or(address)
 }

@@ -1,4 +1,4 @@
-//! The command that runs before the first other one after each reset.
+//! What runs before the first command after each reset: the install of changed dependencies, and the team's set-up.
 
 use std::{fs::File, sync::Arc};
 
@@ -44,16 +44,30 @@ impl Worktree {
                 held.state.setting_up = Some(held.repo()?.commit(&before, &[])?);
                 held.save()?;
             }
-            Ok(due)
+            Ok(due.map(|it| (it, held.state.install.clone())))
         });
-        let Some(setup) = due.await? else {
+        let Some((setup, install)) = due.await? else {
             return Ok(());
         };
-        let order = Order {
-            watcher,
-            ..Order::new(&setup, Purpose::Check, Purpose::Check.time_limit())
+        let run = async |command: &str| {
+            let order = Order {
+                watcher,
+                ..Order::new(command, Purpose::Check, Purpose::Check.time_limit())
+            };
+            self.execute(&order, turn).await.map(|ran| ran.0)
         };
-        let result = self.execute(&order, turn).await.map(|ran| ran.0);
+        // A team's set-up may have its own way to install, so it is run whatever comes of this.
+        if let Some(install) = install.filter(|it| *it != setup) {
+            let failure = run(&install)
+                .await
+                .map(|it| (!it.passed()).then_some(it.output));
+            tracing::debug!(
+                ?failure,
+                install,
+                "changed dependencies were installed before the set-up"
+            );
+        }
+        let result = run(&setup).await;
         let passed = result.as_ref().is_ok_and(CheckResult::passed);
         self.hold(move |held| {
             held.state.is_set_up = passed;
