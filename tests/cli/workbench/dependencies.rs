@@ -64,6 +64,7 @@ async fn a_package_reaches_later_tasks_and_the_final_checks_with_its_lock_file()
         assert!(!stage.project.join("node_modules/twice").exists());
         assert_eq!(run["install"], "npm install");
         ended.tells("Run this in your folder: npm install");
+        stage.verdict(CHECK, "verified").await;
     }
 }
 

@@ -62,7 +62,7 @@ async fn a_console_error_is_found_and_the_mended_page_goes_to_the_designer() {
     let ran = stage.approve_and_apply().await.exits(0);
 
     let work = last(&model, "execute");
-    has(&work.tool_results[0], "Process 1 is running.");
+    has(&work.tool_results[0], "Process 1 is running");
     has(
         &work.tool_results[1],
         "error: Uncaught TypeError: Cannot set properties of null",
@@ -166,4 +166,22 @@ async fn a_picture_file_is_shown_to_a_model_that_sees_and_named_to_one_that_does
         has(&work.tool_results[0], said);
         assert_eq!(work.images.len(), images);
     }
+}
+
+#[tokio::test]
+async fn the_same_click_is_no_loop_while_the_page_changes() {
+    let page = "<button onclick='this.textContent++'>0</button>";
+    let click = ("browser", json!({"action": "click", "target": "button"}));
+    let steps = [
+        vec![open("a.html")],
+        vec![click; 6],
+        vec![write("A.txt", "right")],
+    ]
+    .concat();
+    let model = doing(vec![(script::task("A", &[]), steps)]).await;
+    project(&model, "", &[("a.html", page)])
+        .await
+        .verified()
+        .await;
+    has(&last(&model, "execute").tool_results[6], "button \"6\"");
 }

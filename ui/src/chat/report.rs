@@ -202,6 +202,7 @@ fn screenshot(
     Screenshot {
         image,
         console_errors,
+        outdated,
     }: Screenshot,
 ) -> impl IntoView {
     let (address, is_clean) = (image.name.clone(), console_errors == 0);
@@ -214,6 +215,7 @@ fn screenshot(
             <Picture image />
             <code class="clip" title=address.clone()>{address.clone()}</code>
             <small class:warn=!is_clean>{console}</small>
+            {outdated.then(|| view! { <small class="warn">{t!("reports.screenshot_outdated")}</small> })}
         </div>
     }
 }

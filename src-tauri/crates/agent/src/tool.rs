@@ -38,6 +38,10 @@ pub trait Tool: Send + Sync {
     /// The arguments that say what a call is about. A watcher sees the first that is given.
     const SUBJECT: &'static [&'static str] = &[];
 
+    /// It looks at something that moves by itself or with each call, so the same call is a repeat
+    /// only if it gives the same result.
+    const IS_LIVE: bool = false;
+
     /// Unique within a turn, and valid for every provider.
     fn name(&self) -> &str;
 
@@ -150,6 +154,8 @@ pub trait AnyTool: Send + Sync {
 
     fn is_offered(&self, turn: &Turn) -> bool;
 
+    fn is_live(&self) -> bool;
+
     /// What a call is about, for a watcher.
     fn subject_of(&self, arguments: &Arguments) -> String;
 
@@ -181,6 +187,10 @@ impl<T: Tool> AnyTool for T {
 
     fn is_offered(&self, turn: &Turn) -> bool {
         self.access(turn) != Access::Deny
+    }
+
+    fn is_live(&self) -> bool {
+        T::IS_LIVE
     }
 
     fn subject_of(&self, arguments: &Arguments) -> String {

@@ -41,6 +41,10 @@ impl Connection {
         }
     }
 
+    pub fn is_alive(&self) -> bool {
+        !self.running.has_exited()
+    }
+
     pub async fn call(&mut self, method: &str, parameters: Value) -> Result<Value> {
         let answering = async {
             let id = self.send(method, parameters).await?;

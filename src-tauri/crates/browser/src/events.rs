@@ -13,6 +13,7 @@ const MAX_MESSAGE_BYTES: usize = 100_000;
 #[derive(Default)]
 pub struct Events {
     pub messages: Vec<String>,
+    pub left_out: u64,
     pub errors: u32,
     /// Frames and requests that have begun and not ended.
     pub loading: HashSet<String>,
@@ -68,7 +69,7 @@ impl Events {
     }
 
     /// Where there are too many, the oldest that is no error gives way.
-    fn add(&mut self, level: &str, mut message: String) {
+    pub fn add(&mut self, level: &str, mut message: String) {
         self.errors = self.errors.saturating_add((level == "error").into());
         if message.len() > MAX_MESSAGE_BYTES {
             message = format!("[A message of {} bytes.]", message.len());
@@ -79,6 +80,7 @@ impl Events {
         }
         if self.messages.len() > MAX_MESSAGES {
             let spare = self.messages.iter().position(|it| !it.starts_with("error"));
+            self.left_out += 1;
             self.messages.remove(spare.unwrap_or(MAX_MESSAGES));
         }
     }
@@ -93,7 +95,11 @@ fn describe(object: &Value) -> String {
     ) {
         (Value::String(said), _) => said.clone(),
         (Value::Null, Some(fields)) => {
-            let field = |it: &Value| format!("{}: {}", text(&it["name"]), text(&it["value"]));
+            // The browser cuts a long text in the middle, and a secret would no longer be recognized.
+            let field = |it: &Value| match (text(&it["name"]), text(&it["value"])) {
+                (name, value) if value.contains('…') => format!("{name}: [long]"),
+                (name, value) => format!("{name}: {value}"),
+            };
             format!(
                 "{{{}}}",
                 Vec::from_iter(fields.iter().map(field)).join(", ")

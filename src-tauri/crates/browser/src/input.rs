@@ -6,6 +6,8 @@ use crate::{Browser, Fault, Result};
 
 /// More than this is pasted, and not typed key by key.
 const MAX_TYPED_CHARS: usize = 200;
+/// Within an element. JSON is read to a depth of 128, and each level takes two.
+const DESCRIBED_LEVELS: u32 = 30;
 /// By their names in the DOM, each with its virtual key code and the text that it makes.
 const KEYS: [(&str, u8, &str); 14] = [
     ("Enter", 13, "\r"),
@@ -28,12 +30,18 @@ impl Browser {
     /// A `target` is a number from [`Self::outline`], or a CSS selector that matches once.
     pub async fn click(&mut self, target: &str) -> Result<()> {
         let node = self.reveal(target).await?;
-        let boxes = self.0.call("DOM.getContentQuads", node).await?;
+        let boxes = self.0.call("DOM.getContentQuads", node.clone()).await?;
         let corner = |at: usize| boxes["quads"][0][at].as_f64();
         let middle = |at| Some(f64::midpoint(corner(at)?, corner(at + 4)?));
         let Some((x, y)) = middle(0).zip(middle(1)) else {
             return Err(Fault::Refused(format!("{target} is not visible.")));
         };
+        if self.is_covered(node, x, y).await? {
+            self.0.events.add(
+                "note",
+                format!("Another element lay over {target}, and got the click."),
+            );
+        }
         for (kind, button) in [
             ("mouseMoved", "none"),
             ("mousePressed", "left"),
@@ -43,6 +51,28 @@ impl Browser {
             self.0.call("Input.dispatchMouseEvent", event).await?;
         }
         self.settle().await
+    }
+
+    async fn is_covered(&mut self, mut node: Value, x: f64, y: f64) -> Result<bool> {
+        let page = self.0.call("Page.getLayoutMetrics", json!({})).await?;
+        let scrolled = |name: &str| page["cssVisualViewport"][name].as_f64().unwrap_or_default();
+        let place =
+            json!({"x": (x + scrolled("pageX")) as i64, "y": (y + scrolled("pageY")) as i64});
+        let Ok(top) = self.0.call("DOM.getNodeForLocation", place).await else {
+            return Ok(false);
+        };
+        (node["depth"], node["pierce"]) = (DESCRIBED_LEVELS.into(), true.into());
+        let described = self.0.call("DOM.describeNode", node).await?;
+        let mut pending = vec![&described["node"]];
+        while let Some(node) = pending.pop() {
+            if node["backendNodeId"] == top["backendNodeId"] {
+                return Ok(false);
+            }
+            let inside =
+                ["children", "shadowRoots", "pseudoElements"].map(|it| node[it].as_array());
+            pending.extend(inside.into_iter().flatten().flatten());
+        }
+        Ok(true)
     }
 
     /// Replaces what the field holds.
@@ -121,9 +151,15 @@ impl Browser {
                 }
             }
         };
-        self.0
+        match self
+            .0
             .call("DOM.scrollIntoViewIfNeeded", node.clone())
-            .await?;
-        Ok(node)
+            .await
+        {
+            Err(Fault::Refused(_)) => Err(Fault::Refused(format!(
+                "{target} is not shown on the page now. To choose an option, type its name into its list."
+            ))),
+            scrolled => scrolled.map(|_| node),
+        }
     }
 }

@@ -25,7 +25,7 @@ HOME=$folder XDG_CONFIG_HOME=$folder XDG_CACHE_HOME=$folder TMPDIR=. \
   "$@" "--user-data-dir=$folder/profile" 3<&0 4>&1 >&2 </dev/null
 exit $?"#;
 /// What the browser asks of its maker goes to a proxy that does not exist. Pages get the real one.
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "--headless",
     "--remote-debugging-pipe",
     "--no-startup-window",
@@ -35,6 +35,8 @@ const OPTIONS: [&str; 15] = [
     "--disable-extensions",
     "--disable-gpu",
     "--disable-quic",
+    // What frames of other sites show must be searched for secrets too.
+    "--disable-site-isolation-trials",
     "--disable-sync",
     "--mute-audio",
     "--password-store=basic",

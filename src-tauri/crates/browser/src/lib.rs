@@ -18,6 +18,7 @@ use tokio::time::Instant;
 use self::connection::Connection;
 pub use self::launch::{command, find};
 
+const DRAWN_ATTRIBUTES: [&str; 3] = ["alt", "label", "placeholder"];
 const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 800;
 /// A dev server may compile the app at the first request.
@@ -120,11 +121,53 @@ impl Browser {
         Ok(outline::of(&tree["nodes"]))
     }
 
-    /// What is in view, as a PNG in base64. With a `target`, that is scrolled into view first.
-    pub async fn screenshot(&mut self, target: Option<&str>) -> Result<String> {
-        if let Some(target) = target {
-            self.reveal(target).await?;
+    /// All text that a picture could show: also that of frames and fields, and what a screen reader skips.
+    pub async fn drawn_text(&mut self) -> Result<Vec<String>> {
+        let page = self
+            .0
+            .call("DOMSnapshot.captureSnapshot", json!({"computedStyles": []}))
+            .await?;
+        let list = |value: &'_ Value| value.as_array().cloned().unwrap_or_default();
+        let string = |index: &Value| {
+            text(&page["strings"][index.as_u64().map_or(usize::MAX, |it| it as usize)])
+        };
+        let mut texts = Vec::new();
+        for document in page["documents"].as_array().into_iter().flatten() {
+            let nodes = &document["nodes"];
+            let drawn = [
+                &document["layout"]["text"],
+                &nodes["inputValue"]["value"],
+                &nodes["textValue"]["value"],
+            ];
+            texts.extend(
+                drawn
+                    .into_iter()
+                    .flat_map(list)
+                    .map(|it| string(&it).to_owned()),
+            );
+            for attributes in list(&nodes["attributes"]) {
+                let pairs = list(&attributes);
+                let drawn = pairs
+                    .chunks_exact(2)
+                    .filter(|it| DRAWN_ATTRIBUTES.contains(&string(&it[0])));
+                texts.extend(drawn.map(|it| string(&it[1]).to_owned()));
+            }
         }
+        Ok(texts)
+    }
+
+    /// Whether its process is still there.
+    pub fn is_alive(&self) -> bool {
+        self.0.is_alive()
+    }
+
+    pub async fn scroll_to(&mut self, target: &str) -> Result<()> {
+        self.reveal(target).await?;
+        self.settle().await
+    }
+
+    /// What is in view, as a PNG in base64.
+    pub async fn screenshot(&mut self) -> Result<String> {
         let picture = self
             .0
             .call("Page.captureScreenshot", json!({"format": "png"}))
@@ -134,7 +177,12 @@ impl Browser {
 
     /// What the console has shown since this was last asked.
     pub fn take_messages(&mut self) -> Vec<String> {
-        take(&mut self.0.events.messages)
+        let (mut messages, left_out) = (
+            take(&mut self.0.events.messages),
+            take(&mut self.0.events.left_out),
+        );
+        messages.extend((left_out > 0).then(|| format!("[{left_out} more are left out.]")));
+        messages
     }
 
     /// How many errors the console has shown since the page was loaded.

@@ -16,8 +16,8 @@ const SILENT: [&str; 7] = [
     "ListMarker",
     "LabelText",
 ];
-const STATES: [&str; 6] = [
-    "checked", "disabled", "expanded", "invalid", "pressed", "selected",
+const STATES: [&str; 8] = [
+    "focused", "readonly", "checked", "disabled", "expanded", "invalid", "pressed", "selected",
 ];
 const MAX_INDENT: usize = 12;
 

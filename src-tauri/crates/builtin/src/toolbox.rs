@@ -80,6 +80,10 @@ impl<'a> Toolbox<'a> {
         outcome.text = shortened.unwrap_or_else(|| both_ends(text, room));
     }
 
+    pub fn is_live(&self, call: &Call) -> bool {
+        self.tool_of(call).is_some_and(AnyTool::is_live)
+    }
+
     fn tool_of(&self, call: &Call) -> Option<&'a dyn AnyTool> {
         let mut tools = self.offered.iter().copied();
         tools.find(|tool| tool.tool_name() == call.tool)

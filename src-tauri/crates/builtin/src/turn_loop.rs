@@ -7,7 +7,10 @@ use convene_agent::{
     session::{Next, Session},
     step::{Answer, Call, Step},
 };
-use convene_protocol::{ModelError, Result, ToolState, text::clip};
+use convene_protocol::{
+    ModelError, Result, ToolState,
+    text::{clip, stable_hash},
+};
 use convene_tools::subject;
 
 use crate::{BuiltIn, caller::Caller, compact, text_call::Finder, toolbox::Toolbox};
@@ -85,6 +88,9 @@ pub async fn run_turn(
                     let share = room / session.latest_calls().max(1);
                     toolbox.fit(&mut outcome, &pending.call, share);
                 }
+                if toolbox.is_live(&pending.call) {
+                    watch.see_result(&pending.call, &outcome.text);
+                }
                 if watch.repeats(&pending.call) >= WARN_AT_REPEATS {
                     outcome.text += REPEAT_WARNING;
                 }
@@ -112,6 +118,8 @@ struct Watch {
     tried: HashSet<String>,
     /// How often each call was made since the last one that was new.
     repeats: HashMap<String, u32>,
+    /// The latest result of each call to a live tool, as a hash.
+    results: HashMap<String, u64>,
     /// Why the model is not to be asked again.
     verdict: Option<ModelError>,
 }
@@ -148,6 +156,21 @@ impl Watch {
             let steps = self.steps;
             (steps >= MAX_STEPS).then_some(ModelError::TooManySteps { model, steps })
         };
+    }
+
+    /// A result that differs from the call's last shows that it was no repeat.
+    fn see_result(&mut self, call: &Call, text: &str) {
+        let result = stable_hash(text);
+        if self
+            .results
+            .insert(identity(call), result)
+            .is_some_and(|last| last != result)
+        {
+            self.repeats.clear();
+            let is_in_bounds = self.steps < MAX_STEPS;
+            self.verdict
+                .take_if(|it| is_in_bounds && matches!(it, ModelError::RepeatedCall { .. }));
+        }
     }
 
     fn see_text_call(&mut self, tool: String) {

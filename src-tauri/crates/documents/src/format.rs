@@ -1,5 +1,6 @@
 //! Tells a file's format from its name and its first bytes.
 
+use convene_protocol::{MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
@@ -92,4 +93,10 @@ pub fn image_type(bytes: &[u8]) -> Option<&'static str> {
         ] => Some("image/webp"),
         _ => None,
     }
+}
+
+/// Whether every provider with sight takes an image of this size. One that refuses an image is sent no more in that turn.
+pub fn fits_models(image: &[u8]) -> bool {
+    let fits = |size: imagesize::ImageSize| size.width.max(size.height) <= MAX_IMAGE_SIDE;
+    image.len() <= MAX_IMAGE_BYTES && imagesize::blob_size(image).is_ok_and(fits)
 }

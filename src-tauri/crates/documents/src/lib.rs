@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use self::{
     child::{serve_if_child, use_program},
     encoding::{Editable, decode, decode_lines, encoding_of},
-    format::{Format, HEAD_BYTES, Kind, image_type, is_binary},
+    format::{Format, HEAD_BYTES, Kind, fits_models, image_type, is_binary},
     stream::Stream,
     unreadable::Unreadable,
 };

@@ -33,7 +33,7 @@ impl Background {
     pub fn start(command: &str, launch: Launch) -> Result<Self, FolderError> {
         let spawned = Spawned::new(launch).map_err(|fault| fault.of(command))?;
         let (id, command) = (spawned.child.id(), command.to_owned());
-        let (echo, printed) = watch::channel(Output::default());
+        let (echo, printed) = watch::channel(Output::new(true));
         let (report, end) = watch::channel(None);
         let (wanted, dropped) = oneshot::channel();
         let mut output = Output::default();

@@ -177,7 +177,12 @@ impl Output {
             .split_inclusive('\n')
             .rev()
             .take(lines.saturating_sub(seen));
-        let start = text.len() - new.map(str::len).sum::<usize>();
+        // Where lines were left out, counting from the end would reach into those that were seen.
+        let old = text
+            .split_inclusive('\n')
+            .take(seen)
+            .take_while(|it| !it.starts_with("[… "));
+        let start = (text.len() - new.map(str::len).sum::<usize>()).max(old.map(str::len).sum());
         (text[start..].to_owned(), lines)
     }
 

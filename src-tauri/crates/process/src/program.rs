@@ -183,6 +183,10 @@ impl Running {
         exit(self.status.clone()).await
     }
 
+    pub fn has_exited(&self) -> bool {
+        self.status.borrow().exit.is_some()
+    }
+
     /// Like dropping it, but waits until its processes have been killed.
     pub async fn end(self) {
         drop(self.wanted);

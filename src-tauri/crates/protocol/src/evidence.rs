@@ -67,6 +67,9 @@ pub struct Screenshot {
     pub image: Attachment,
     /// Since the page was loaded.
     pub console_errors: u32,
+    /// Files have changed since, and the page could not be opened again.
+    #[serde(default)]
+    pub outdated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

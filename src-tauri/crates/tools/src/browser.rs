@@ -76,6 +76,8 @@ impl Input {
 impl Tool for Browser {
     type Input = Input;
 
+    const IS_LIVE: bool = true;
+
     fn name(&self) -> &str {
         "browser"
     }

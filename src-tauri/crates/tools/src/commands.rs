@@ -57,13 +57,14 @@ pub fn printed(printed: Result<Printed, String>, access: &ProjectAccess) -> Outp
     let Printed {
         number,
         output,
+        age,
         exit,
         unreached,
     } = match printed {
         Ok(printed) => printed,
         Err(refusal) => return Output::failure(refusal),
     };
-    let state = exit.map_or("is running.".to_owned(), |it| {
+    let state = exit.map_or(format!("is running, after {} s.", age.as_secs()), |it| {
         format!("has ended. {}", ending(it))
     });
     let output = if output.is_empty() {

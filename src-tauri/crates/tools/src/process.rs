@@ -8,7 +8,7 @@ use convene_agent::{
     tool::{Arguments, Context, Output},
 };
 use convene_protocol::{Access, Result};
-use convene_workspace::Purpose;
+use convene_workspace::{Purpose, Wait};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,6 +26,8 @@ pub struct Input {
 #[async_trait]
 impl Tool for Process {
     type Input = Input;
+
+    const IS_LIVE: bool = true;
 
     fn name(&self) -> &str {
         "process"
@@ -58,7 +60,7 @@ impl Tool for Process {
             worktree
                 .read_background(
                     input.id,
-                    patience.min(Purpose::Check.time_limit()),
+                    Wait::ForEnd(patience.min(Purpose::Check.time_limit())),
                     &watcher,
                 )
                 .await

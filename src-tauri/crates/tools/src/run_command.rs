@@ -18,6 +18,9 @@ use crate::commands;
 const INTERRUPTED: &str = "The command was interrupted, and may have done part of its work. Check \
                            what it left before you run it again.";
 
+const DETACHED: &str = "Nothing was run: with `&` the command would end at once, and its job with it. Leave the `&` out.";
+/// Where the user's dependencies are mounted.
+const MOUNTED: &str = "\n[A dependency folder can be emptied but not removed here. If that failed, it is empty now: install again.]";
 /// How long a background process that prints nothing is waited for.
 const FIRST_OUTPUT: Duration = Duration::from_secs(5);
 
@@ -79,6 +82,10 @@ impl Tool for RunCommand {
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
+        let command = input.command.trim_end();
+        if input.background == Some(true) && command.ends_with('&') {
+            return Ok(Output::failure(DETACHED));
+        }
         let (worktree, turn) = (context.own_worktree().await?, context.turn);
         let (line, watcher) = (input.line(), commands::watcher(context.host));
         context.begin(Start::default()).await?;
@@ -110,7 +117,12 @@ fn output(result: &CheckResult, limit: Duration, access: &ProjectAccess) -> Outp
         exit => commands::ending(exit),
     };
     let text = explain_placeholders(format!("{end}\n{}", result.output));
-    let text = text + &explain_missed(&result.unreached, access);
+    let is_mounted = result
+        .output
+        .lines()
+        .any(|it| it.starts_with("rm: ") && it.ends_with("resource busy"));
+    let text =
+        text + &explain_missed(&result.unreached, access) + if is_mounted { MOUNTED } else { "" };
     Output {
         failed: !result.passed(),
         ..Output::text(text)

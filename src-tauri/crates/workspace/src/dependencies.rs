@@ -1,6 +1,7 @@
 //! Ignored folders that a project needs in order to run, and those that only make it run faster.
 
 mod cargo_target;
+mod declared;
 mod install;
 mod manifests;
 
@@ -11,7 +12,8 @@ use std::{
 
 pub(crate) use self::{
     cargo_target::{is_cargo_target, marks_cargo_profile, prune_cargo_target},
-    install::{Change, Installer, node_install},
+    declared::Change,
+    install::{Installer, node_install},
     manifests::{is_lock_file, is_manifest},
 };
 use crate::{

@@ -34,5 +34,5 @@ pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
 pub use worktree::{
     BrowserAction, Environment, Excerpt, Folder, LeftOut, Observed, Page, PageShot, Printed, Probe,
-    Processes, Purpose, Query, Range, Replacement, Visit, Watcher, Worktree,
+    Processes, Purpose, Query, Range, Replacement, Visit, Wait, Watcher, Worktree,
 };

@@ -195,20 +195,22 @@ impl Origin {
         ids.collect()
     }
 
-    /// Each version of a file that one of the latest `commits` brought, with its path, the newest first.
+    /// Each version of a file that one of these commits brought, with its path, in their order. Each
+    /// is given with its first parent.
     pub fn versions(
         &self,
-        tips: &[Oid],
-        commits: usize,
+        commits: &[(Oid, Option<Oid>)],
         scratch: &Path,
     ) -> io::Result<Vec<(Oid, String)>> {
-        let mut git = self.git()?;
-        git.args(["rev-list", &format!("--max-count={commits}"), "--stdin"]);
-        let listed = output_with(&mut git, lines(tips).as_bytes(), scratch)?;
+        let line = |(commit, parent): &(Oid, Option<Oid>)| match parent {
+            Some(parent) => format!("{commit} {parent}\n"),
+            None => format!("{commit}\n"),
+        };
+        let listed = String::from_iter(commits.iter().map(line));
         let mut git = self.git()?;
         git.args("diff-tree --stdin --root -r -z --no-renames --no-commit-id".split(' '));
         git.args((!self.prefix.is_empty()).then(|| format!("--relative={}/", self.prefix)));
-        let changes = output_with(&mut git, &listed, scratch)?;
+        let changes = output_with(&mut git, listed.as_bytes(), scratch)?;
         let fields = Vec::from_iter(changes.split(|byte| *byte == 0));
         let version = |pair: &[&[u8]]| {
             // Such as `:100644 100644 OLD NEW M`, and then the path.

@@ -113,9 +113,10 @@ fn node_setup(disk: &Disk) -> Option<Setup> {
     }
     // A workspace's member has its packages further up.
     let is_installed = |folder: &Path| {
-        ["node_modules", ".pnp.cjs"]
-            .iter()
-            .any(|it| folder.join(it).exists())
+        folder.join("package.json").exists()
+            && ["node_modules", ".pnp.cjs"]
+                .iter()
+                .any(|it| folder.join(it).exists())
     };
     Some(Setup {
         command: dependencies::node_install("", |path| has(disk, path))?,

@@ -60,7 +60,7 @@ use crate::{
 
 pub(crate) use self::fill::stock;
 pub use self::{
-    background::{Printed, Processes},
+    background::{Printed, Processes, Wait},
     browser::{BrowserAction, Page, PageShot},
     left_out::LeftOut,
     observe::{Folder, Observed},

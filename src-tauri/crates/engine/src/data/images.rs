@@ -4,7 +4,7 @@ use std::{fs, io, path::PathBuf, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{Image, ImageStore};
-use convene_documents::image_type;
+use convene_documents::{fits_models, image_type};
 use convene_protocol::{
     AppError, Attachment, DocumentError, MAX_IMAGE_BYTES, Result, RunId, text::stable_hash,
 };
@@ -48,7 +48,7 @@ impl ImageStore for RunImages {
             .then(|| BASE64_STANDARD.decode(base64).ok())
             .flatten()
             .unwrap_or_default();
-        let Some(kind) = image_type(&bytes) else {
+        let Some(kind) = image_type(&bytes).filter(|_| fits_models(&bytes)) else {
             return Ok(None);
         };
         let image = Attachment {

@@ -7,6 +7,7 @@ use crate::brief::clip;
 
 /// Of each list.
 const MAX_CHARS: usize = 240;
+const WHOLE_NETWORK: &str = "any host, and share the machine's ports with other tasks";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
@@ -37,8 +38,8 @@ impl Surroundings {
         lines.extend(checks.map(|it| format!("Its checks: {}", listed(it, "; "))));
         if has_commands {
             let network = match settings.network(settings.commands_network) {
-                _ if self.sandbox == Sandbox::None => "any host",
-                Network::Open => "any host",
+                _ if self.sandbox == Sandbox::None => WHOLE_NETWORK,
+                Network::Open => WHOLE_NETWORK,
                 Network::Proxy => "package registries; for other hosts the user is asked",
                 Network::Off => "no network",
             };

@@ -58,22 +58,23 @@ fn particular_rules(system: &mut Brief, rules: &[RuleFile], writes: &[String]) {
         applies,
     } in rules
     {
-        match applies {
-            Applies::Always => {}
-            Applies::When(occasion) => listed.push(format!("{path}: {occasion}")),
-            Applies::To(globs) => {
-                let title = format!("{path}, for {}", globs.join(", "));
-                match room
-                    .checked_sub(text.chars().count())
-                    .filter(|_| scope::may_meet(writes, globs))
-                {
-                    Some(left) => {
-                        room = left;
-                        system.section(&title, text);
-                    }
-                    None => listed.push(title),
-                }
+        // No file tool reads outside the project, so such a rule is sent or else left out.
+        let is_outside = path.starts_with("../");
+        let (title, is_due) = match applies {
+            Applies::Always => continue,
+            Applies::When(occasion) => (format!("{path}: {occasion}"), is_outside),
+            Applies::To(globs) => (
+                format!("{path}, for {}", globs.join(", ")),
+                scope::may_meet(writes, globs),
+            ),
+        };
+        match room.checked_sub(text.chars().count()).filter(|_| is_due) {
+            Some(left) => {
+                room = left;
+                system.section(&title, text);
             }
+            None if is_outside => {}
+            None => listed.push(title),
         }
     }
     let listed = listed

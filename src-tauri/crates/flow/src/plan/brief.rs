@@ -23,7 +23,7 @@ const MERGE: &str = "Write the task list for the user to approve. Use as few tas
 - offLimits: each path that the user has said to leave alone.
 - dissent: what the proposals disagree on and you could not settle.";
 
-const SETUP: &str = "Copies have the user's dependencies, and those that a task adds to a manifest in its writes. \
+const SETUP: &str = "Copies have the user's dependencies, and the npm, pip, uv or Cargo packages that a task adds to a manifest. \
 Only if they need more, give one command as \"setup\" beside \"tasks\".";
 
 const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";

@@ -217,10 +217,14 @@ fn pages(brief: &mut Brief, run: &Run, task: &TaskRun, designer: &Handle) {
         false => "Its pages. You cannot see their screenshots, so read them with the browser",
     };
     let page = |it: &Screenshot| {
+        let age = if it.outdated {
+            ", from before the last changes"
+        } else {
+            ""
+        };
         format!(
-            "{}: {} console errors",
-            clip(&it.image.name, 300),
-            it.console_errors
+            "{}: {} console errors{age}",
+            it.image.name, it.console_errors
         )
     };
     brief.list(title, candidate.screenshots.iter().map(page));

@@ -1,11 +1,12 @@
 //! The command that takes what is installed from one version of a project's manifests to another.
 
-use std::{collections::BTreeSet, path::Path};
-
-use serde_json::Value;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{MAIN_SEPARATOR_STR, Path},
+};
 
 use super::{
-    VENV_PROGRAMS, is_lock_file, manifests::is_requirements, venv_settings, virtual_environment,
+    VENV_PROGRAMS, declared::Change, manifests::is_requirements, venv_settings, virtual_environment,
 };
 use crate::{disk, repo::Files};
 
@@ -23,15 +24,16 @@ const NODE_LOCK_FILES: [(&str, &str, &str); 6] = [
     ("package-lock.json", NPM, "--prefix"),
     ("npm-shrinkwrap.json", NPM, "--prefix"),
 ];
+const SAMPLES: [&str; 6] = [
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "fixtures",
+    "templates",
+];
 const NPM: &str = "npm install";
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
-
-/// A manifest or a lock file. One that is not there is empty.
-pub(crate) struct Change {
-    pub path: String,
-    pub old: Vec<u8>,
-    pub new: Vec<u8>,
-}
 
 pub(crate) struct Installer<'a> {
     /// The user's, with what they have installed.
@@ -45,48 +47,66 @@ pub(crate) struct Installer<'a> {
 impl Installer<'_> {
     /// `None` if no dependency has changed, or none of a kind that it knows.
     pub fn command(&self, changes: &[Change]) -> Option<String> {
-        let (mut commands, mut for_pip) = (BTreeSet::new(), BTreeSet::new());
-        for change in changes {
-            let (path, folder) = (&change.path, disk::parent(&change.path));
-            let (old, new) = (declared(path, &change.old), declared(path, &change.new));
-            if old == new && !is_lock_file(path) {
+        let (mut commands, mut for_pip) =
+            (BTreeSet::new(), BTreeMap::<String, BTreeSet<String>>::new());
+        for Change {
+            path,
+            old,
+            new,
+            is_lock_changed,
+        } in changes
+        {
+            if old == new && !is_lock_changed {
                 continue;
             }
+            let (folder, added) = (disk::parent(path), new.difference(old));
+            let mut pip = |words: Vec<String>| {
+                if !words.is_empty() && !is_sample(path) {
+                    for_pip.entry(self.pip(folder)).or_default().extend(words);
+                }
+            };
             match disk::name(path) {
-                name if name == "package.json" || NODE_LOCK_FILES.iter().any(|it| it.0 == name) => {
-                    commands.extend(self.node(folder));
+                "package.json" | "pnpm-workspace.yaml" => commands.extend(self.node(folder)),
+                name if NODE_LOCK_FILES.iter().any(|it| it.0 == name) => {
+                    commands.extend(self.node(folder))
                 }
                 "pyproject.toml" | "uv.lock" => match self.root_of(folder, "uv.lock") {
                     Some(root) => {
-                        commands.extend(in_folder("uv sync --inexact", "--directory", root))
+                        let options = BTreeSet::from_iter(
+                            added
+                                .filter(|_| root == folder)
+                                .filter_map(|it| uv_option(&it.0)),
+                        );
+                        let command = format!("uv sync --inexact{}", String::from_iter(options));
+                        commands.extend(in_folder(&command, "--directory", root));
                     }
-                    None if folder.is_empty() => {
-                        let added = new
-                            .difference(&old)
-                            .filter(|it| it.0.ends_with("[]") && !it.1.starts_with('-'));
-                        for_pip.extend(added.filter_map(|it| quoted(&it.1.replace('"', "'"))));
+                    None => {
+                        let listed =
+                            added.filter(|it| it.0.ends_with("[]") && !it.1.starts_with('-'));
+                        pip(listed
+                            .filter_map(|it| quoted(&it.1.replace('"', "'")))
+                            .collect());
                     }
-                    None => {}
                 },
                 // Cargo fetches by itself, but a check may forbid it to change the lock file.
                 "Cargo.toml" if self.is_for_copy => {
                     let root = self
                         .root_of(folder, "Cargo.lock")
-                        .map(|it| disk::join(it, "Cargo.toml"));
-                    let root = root.and_then(|it| quoted(&it));
+                        .and_then(|it| quoted(&disk::join(it, "Cargo.toml")));
                     commands.extend(
                         root.map(|it| format!("cargo update --workspace --manifest-path {it}")),
                     );
                 }
-                _ if is_requirements(path) && !new.is_subset(&old) => {
-                    for_pip.extend(quoted(path).map(|it| format!("-r {it}")));
+                _ if is_requirements(path) && !new.is_subset(old) => {
+                    pip(Vec::from_iter(quoted(path).map(|it| format!("-r {it}"))));
                 }
                 _ => {}
             }
         }
         commands.extend(
-            (!for_pip.is_empty())
-                .then(|| format!("{} {}", self.pip(), Vec::from_iter(for_pip).join(" "))),
+            for_pip
+                .into_iter()
+                .map(|(pip, words)| format!("{pip} {}", Vec::from_iter(words).join(" "))),
         );
         (!commands.is_empty()).then(|| Vec::from_iter(commands).join(" && "))
     }
@@ -112,20 +132,25 @@ impl Installer<'_> {
         node_install(upwards(folder).find(is_root)?, has)
     }
 
-    fn pip(&self) -> String {
+    /// For the nearest virtual environment from `folder` up.
+    fn pip(&self, folder: &str) -> String {
         let python = |venv: &str| {
-            Path::new(venv)
-                .join(VENV_PROGRAMS)
-                .join("python")
-                .display()
-                .to_string()
+            let program = disk::join(venv, &format!("{VENV_PROGRAMS}/python"));
+            let program = quoted(&program).unwrap_or(PYTHON.to_owned());
+            program.replace('/', MAIN_SEPARATOR_STR)
         };
-        match virtual_environment(self.folder) {
+        let in_folder = |it| {
+            Some(disk::join(
+                it,
+                virtual_environment(&disk::under(self.folder, it))?,
+            ))
+        };
+        match upwards(folder).find_map(in_folder) {
             // Such an environment has no pip.
-            Some(venv) if venv_settings(self.folder, venv).contains("\nuv = ") => {
-                format!("uv pip install --python {venv}")
+            Some(venv) if venv_settings(self.folder, &venv).contains("\nuv = ") => {
+                format!("uv pip install --python {}", python(&venv))
             }
-            Some(venv) => format!("{} -m pip install", python(venv)),
+            Some(venv) => format!("{} -m pip install", python(&venv)),
             None if self.is_for_copy => {
                 format!(
                     "{PYTHON} -m venv --system-site-packages .venv && {} -m pip install",
@@ -135,6 +160,26 @@ impl Installer<'_> {
             None => format!("{PYTHON} -m pip install"),
         }
     }
+}
+
+/// What it needs is not what the project runs with.
+fn is_sample(path: &str) -> bool {
+    path.split('/').any(|it| SAMPLES.contains(&it))
+}
+
+/// uv leaves out extras, and groups but the default ones.
+fn uv_option(keys: &str) -> Option<String> {
+    let kinds = [
+        ("/project/optional-dependencies/", "--extra"),
+        ("/dependency-groups/", "--group"),
+    ];
+    let option = |(start, option)| {
+        Some(format!(
+            " {option} {}",
+            quoted(keys.strip_prefix(start)?.strip_suffix("[]")?)?
+        ))
+    };
+    kinds.into_iter().find_map(option)
 }
 
 /// How the package in `folder` is installed, going by the files that the project `has`.
@@ -170,47 +215,4 @@ fn quoted(text: &str) -> Option<String> {
         true => Some(text.to_owned()),
         false => (!text.contains(is_special)).then(|| format!("\"{text}\"")),
     }
-}
-
-/// All that a manifest says of dependencies: each value, with the keys that lead to it.
-fn declared(path: &str, content: &[u8]) -> BTreeSet<(String, String)> {
-    let text = convene_documents::decode(content);
-    let text = text.trim_start_matches('\u{feff}');
-    let value: Option<Value> = match path.rsplit('.').next() {
-        Some("json") if !is_lock_file(path) => serde_json::from_str(text).ok(),
-        Some("toml") => toml::from_str(text).ok(),
-        Some("txt") => {
-            let lines = text
-                .lines()
-                .map(str::trim)
-                .filter(|it| !it.is_empty() && !it.starts_with('#'));
-            return lines.map(|it| (String::new(), it.to_owned())).collect();
-        }
-        _ => None,
-    };
-    let mut found = BTreeSet::new();
-    let mut pending = Vec::from_iter(value.iter().map(|it| (String::new(), it)));
-    while let Some((keys, value)) = pending.pop() {
-        match value {
-            Value::Object(fields) => pending.extend(
-                fields
-                    .iter()
-                    .map(|(key, it)| (format!("{keys}/{}", key.to_lowercase()), it)),
-            ),
-            Value::Array(items) => pending.extend(items.iter().map(|it| (format!("{keys}[]"), it))),
-            _ if keys.contains("dependenc")
-                || keys.contains("/overrides/")
-                || keys.contains("/resolutions/") =>
-            {
-                found.insert((
-                    keys,
-                    value
-                        .as_str()
-                        .map_or_else(|| value.to_string(), str::to_owned),
-                ));
-            }
-            _ => {}
-        }
-    }
-    found
 }

@@ -44,13 +44,11 @@ pub(crate) fn is_manifest(path: &str) -> bool {
     is_named(path, MANIFESTS, MANIFEST_ENDINGS) || is_requirements(path)
 }
 
-/// One of pip's lists, for the project as a whole.
+/// One of pip's lists.
 pub(crate) fn is_requirements(path: &str) -> bool {
-    let is_listed = match disk::parent(path) {
-        "" => path.contains("requirements"),
-        folder => folder == "requirements",
-    };
-    is_listed && path.ends_with(".txt")
+    let is_named = disk::name(path).contains("requirements")
+        || disk::name(disk::parent(path)) == "requirements";
+    is_named && path.ends_with(".txt")
 }
 
 pub(crate) fn is_lock_file(path: &str) -> bool {

@@ -69,8 +69,9 @@ impl History {
         }))
     }
 
+    /// `HEAD` comes first, and tags last.
     fn tips(&self) -> Vec<Oid> {
-        let tips = self.refs.values().chain([&self.head]);
+        let tips = [&self.head].into_iter().chain(self.refs.values());
         tips.map(|it| it.0).collect()
     }
 
@@ -104,7 +105,7 @@ impl Project {
         }
         let repository = origin.repository()?;
         let source = Disk::open(&repository.commondir().join("objects"))?;
-        if size(&source)? > MAX_BYTES || source.full("info/alternates").exists() {
+        if size_with_alternates(&source)? > MAX_BYTES {
             return Ok(None);
         }
 
@@ -154,6 +155,19 @@ impl Project {
 fn empty(folder: &Disk) -> Result<()> {
     let entries = folder.list("").at(folder.full(""))?;
     entries.iter().try_for_each(|entry| folder.remove(&entry.0))
+}
+
+/// A clone made with `--reference` or `--shared` borrows from other stores.
+fn size_with_alternates(store: &Disk) -> Result<u64> {
+    let listed = fs::read_to_string(store.full("info/alternates")).unwrap_or_default();
+    let others = listed
+        .lines()
+        .map(|it| store.full("").join(it))
+        .filter(|it| it.join("pack").is_dir());
+    others
+        .map(|it| size(&Disk::open(&it)?))
+        .chain([size(store)])
+        .sum()
 }
 
 /// Of the loose objects and the packs.

@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 16 << 20;
 
 impl Project {
     /// What a copy at `commit` runs last before its first command: the team's set-up, or else what
-    /// installs the dependencies that the user's folder does not name.
+    /// installs the dependencies that the user does not have.
     pub async fn setup_for(
         &self,
         commit: &CommitId,
@@ -48,21 +48,22 @@ impl Project {
                 }
                 _ => Vec::new(),
             };
-            if old != new && !new.is_empty() {
-                changes.push(Change {
-                    path: path.clone(),
-                    old,
-                    new,
-                });
+            if (old != new || !path.contains('/')) && !new.is_empty() {
+                changes.push(Change::new(path, &old, &new));
             }
         }
-        let (folder, is_for_copy) = (self.folder(), true);
-        Ok(Installer {
-            folder,
+        let installer = Installer {
+            folder: self.folder(),
             files,
-            is_for_copy,
-        }
-        .command(&changes))
+            is_for_copy: true,
+        };
+        let is_changed = installer.command(&changes).is_some();
+        changes
+            .iter_mut()
+            .for_each(|it| it.add_uninstalled(self.folder()));
+        // The user may do without a package on purpose, so only what the commit changes must install.
+        let optional = if is_changed { "" } else { " || exit 0" };
+        Ok(installer.command(&changes).map(|it| it + optional))
     }
 
     /// What the user must run once their folder has gone from `before` to `after`.
@@ -77,11 +78,7 @@ impl Project {
             for step in repo.steps(&before, &after)? {
                 if names_dependencies(&step.path) && step.to.is_some() {
                     let (old, new) = (content(repo, step.from)?, content(repo, step.to)?);
-                    changes.push(Change {
-                        path: step.path,
-                        old,
-                        new,
-                    });
+                    changes.push(Change::new(&step.path, &old, &new));
                 }
             }
             if changes.is_empty() {

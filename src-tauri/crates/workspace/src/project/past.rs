@@ -1,8 +1,11 @@
 //! The earlier versions of a project's files, which may hold secrets that its present ones do not.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::{BinaryHeap, HashSet},
+    path::Path,
+};
 
-use git2::Oid;
+use git2::{Oid, Repository};
 use serde::{Deserialize, Serialize};
 
 use super::Project;
@@ -13,8 +16,9 @@ use crate::{
     secrets::is_secret,
 };
 
-/// How far back versions are looked for.
+/// How far back versions are looked for: from each branch or tag, and from all together.
 const MAX_COMMITS: usize = 2_000;
+const MAX_COMMITS_IN_ALL: usize = 10_000;
 /// Of ordinary files, the newest versions are listed, up to this many bytes.
 const MAX_BYTES: usize = 32 << 20;
 /// A larger file is data, unless its name says that it is secret.
@@ -48,8 +52,8 @@ impl Project {
     }
 
     pub(super) fn note_past(&self, origin: &Origin, tips: &[Oid], scratch: &Path) -> Result<()> {
-        let found = origin.versions(tips, MAX_COMMITS, scratch);
         let repository = origin.repository()?;
+        let found = origin.versions(&latest_commits(repository, tips), scratch);
         let odb = repository.odb().git()?;
         let (mut versions, mut secrets, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         let (mut room, mut secret_room) = (MAX_BYTES, MAX_SECRET_BYTES);
@@ -78,4 +82,29 @@ impl Project {
         record::note(&self.private(SECRETS), &secrets)?;
         record::note(&self.private(VERSIONS), &versions)
     }
+}
+
+/// Each with its first parent, so that a merge counts too. A busy branch does not crowd out those before it.
+fn latest_commits(repository: &Repository, tips: &[Oid]) -> Vec<(Oid, Option<Oid>)> {
+    let (mut commits, mut seen) = (Vec::new(), HashSet::new());
+    for tip in tips {
+        // A shallow clone lacks some, and a tag can name a file.
+        let find = |id| {
+            repository
+                .find_object(id, None)
+                .and_then(|it| it.peel_to_commit())
+                .ok()
+        };
+        let dated = |id| find(id).map(|it| (it.time().seconds(), it.id()));
+        let mut pending = BinaryHeap::from_iter(dated(*tip));
+        let most = (commits.len() + MAX_COMMITS).min(MAX_COMMITS_IN_ALL);
+        while let Some((_, id)) = pending.pop().filter(|_| commits.len() < most) {
+            if let Some(commit) = find(id).filter(|_| seen.insert(id)) {
+                let parents = Vec::from_iter(commit.parent_ids().filter_map(dated));
+                commits.push((id, parents.first().map(|it| it.1)));
+                pending.extend(parents);
+            }
+        }
+    }
+    commits
 }

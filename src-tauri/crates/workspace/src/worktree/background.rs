@@ -3,7 +3,12 @@
 //! That sandbox is set up when the first of them starts. Until then each command has one of its own,
 //! over the same files.
 
-use std::{collections::BTreeMap, mem::take, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    mem::{replace, take},
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use convene_process::{Background, Progress, SharedSandbox};
 use convene_protocol::{Exit, FolderError, Reach};
@@ -44,7 +49,18 @@ struct Command {
     /// `None` once it has been stopped.
     running: Option<Background>,
     progress: Progress,
+    started: Instant,
     lines_read: usize,
+    /// Of its transcript.
+    bytes_read: usize,
+}
+
+/// What is waited for besides a process's end, and for how long at most.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    /// New output, and then a pause.
+    ForOutput(Duration),
+    ForEnd(Duration),
 }
 
 /// What a background process has printed since it was last looked at.
@@ -52,6 +68,8 @@ struct Command {
 pub struct Printed {
     pub number: u32,
     pub output: String,
+    /// Since it was started.
+    pub age: Duration,
     /// `None` while it runs.
     pub exit: Option<Exit>,
     /// Of one that has failed: what the sandbox kept it from.
@@ -99,22 +117,25 @@ impl Worktree {
                 line,
                 running: Some(running),
                 progress,
+                started: Instant::now(),
                 lines_read: 0,
+                bytes_read: 0,
             },
         );
         drop((table, turn));
-        let printed = self.read_background(number, patience, watcher).await?;
+        let printed = self
+            .read_background(number, Wait::ForOutput(patience), watcher)
+            .await?;
         Ok(printed.map(|it| Printed {
             output: note + &it.output,
             ..it
         }))
     }
 
-    /// Waits until it has ended, or has printed something new and then paused, at most for `patience`.
     pub async fn read_background(
         &self,
         number: u32,
-        patience: Duration,
+        wait: Wait,
         watcher: Watcher<'_>,
     ) -> Result<Result<Printed, String>> {
         let shared = self.processes()?;
@@ -140,11 +161,12 @@ impl Worktree {
             }
             std::future::pending().await
         };
+        let (Wait::ForOutput(patience) | Wait::ForEnd(patience)) = wait;
         tokio::select! {
             biased;
             _ = progress.ended() => {}
             () = tokio::time::sleep(patience) => {}
-            () = pausing => {}
+            () = pausing, if matches!(wait, Wait::ForOutput(_)) => {}
             never = relay(progress.printed.clone(), &redactor, Some(watcher)) => match never {},
         }
         let (exit, unreached) = progress.end().transpose()?.unzip();
@@ -152,6 +174,15 @@ impl Worktree {
             .output()
             .text_after(command.lines_read, |it| redactor.output(it));
         command.lines_read = lines;
+        let new = progress.printed.borrow().transcript.as_ref().map(|all| {
+            let end = all
+                .bytes
+                .iter()
+                .rposition(|byte| *byte == b'\n')
+                .map_or(0, |at| at + 1);
+            all.bytes[replace(&mut command.bytes_read, end)..end].to_vec()
+        });
+        output += &self.keep_output(new.unwrap_or_default()).await?;
         let unreached = unreached
             .filter(|_| command.running.is_some())
             .unwrap_or_default();
@@ -160,6 +191,7 @@ impl Worktree {
         Ok(Ok(Printed {
             number,
             output,
+            age: command.started.elapsed(),
             exit,
             unreached,
         }))

@@ -1,17 +1,20 @@
-//! An agent's browser, which runs in the sandbox of its commands, and the pages that it has opened.
+//! An agent's browser, which runs in the sandbox of its commands.
 
-use std::{borrow::Cow, ffi::OsStr, path::Path};
+mod visited;
+
+use std::ffi::OsStr;
 
 use convene_browser::{Browser, Fault};
-use convene_process::{Launch, Located, Proxy, is_loopback};
-use convene_protocol::{CommitId, FolderError, Reach, Sandbox};
+use convene_process::{Launch, Located, Proxy};
+use convene_protocol::{CommitId, Reach, Sandbox};
 use url::Url;
 
+use self::visited::Visited;
 use super::{Worktree, background::Table, launch::Prepared};
 use crate::{blocking::blocking, error::Result, secrets::Redactor};
 
-/// The latest are kept as evidence.
-const MAX_PAGES: usize = 4;
+pub use self::visited::PageShot;
+
 const SHOWS_SECRET: &str =
     "No screenshot was taken, because the page shows a secret. Read its text instead.";
 
@@ -48,24 +51,10 @@ pub struct Page {
     pub unreached: Vec<Reach>,
 }
 
-/// A picture of one of the project's pages.
-#[derive(Clone, Debug)]
-pub struct PageShot {
-    pub address: String,
-    /// A PNG in base64.
-    pub base64: String,
-    pub console_errors: u32,
-}
-
 #[derive(Default)]
 pub(super) struct Browsing {
     browser: Option<Started>,
-    /// The project's own, the latest last.
-    pages: Vec<Opened>,
-    /// The files as they were when a page was last opened.
-    loaded: Option<CommitId>,
-    /// The address of the project's folder.
-    root: String,
+    visited: Visited,
 }
 
 struct Started {
@@ -74,26 +63,9 @@ struct Started {
     proxies: Vec<Proxy>,
 }
 
-struct Opened {
-    address: String,
-    /// The agent's latest, with the files as they were when the page was loaded.
-    shot: Option<(CommitId, PageShot)>,
-}
-
 impl Browsing {
     pub fn close(&mut self) {
         self.browser = None;
-    }
-
-    fn note(&mut self, address: String, shot: Option<(CommitId, PageShot)>) {
-        let is_own = Url::parse(&address).is_ok_and(|it| it.scheme() == "file" || is_loopback(&it));
-        if is_own {
-            let earlier = self.pages.extract_if(.., |it| it.address == address).next();
-            let shot = shot.or(earlier.and_then(|it| it.shot));
-            self.pages.push(Opened { address, shot });
-            self.pages
-                .drain(..self.pages.len().saturating_sub(MAX_PAGES));
-        }
     }
 }
 
@@ -109,138 +81,106 @@ impl Worktree {
             redactor,
             ..
         } = self.prepare_to_last(&mut table, "browser").await?;
-        let root = spec.seen_at().to_owned();
+        let Browsing { browser, visited } = &mut table.browsing;
+        visited.root = Url::from_directory_path(spec.seen_at()).ok();
+        if matches!(action, BrowserAction::Open(_)) {
+            visited.loaded = Some(self.files_now().await?);
+            browser.take_if(|it| !it.browser.is_alive());
+        }
         let acting = async {
-            let Started { browser, proxies } = match &mut table.browsing.browser {
+            let started = match browser {
                 Some(started) => started,
                 none => none.insert(start(launch, spec.sandbox).await?),
             };
             if let Some(width) = width {
-                browser.resize(width).await?;
+                started.browser.resize(width).await?;
             }
-            for proxy in &*proxies {
-                proxy.take_unreached().await;
-            }
-            let mut page = Page::default();
-            let acted = match &action {
-                BrowserAction::Open(given) => {
-                    browser.open(address_of(given, &root)?.as_str()).await
-                }
-                BrowserAction::Look | BrowserAction::Screenshot { .. } => browser.settle().await,
-                BrowserAction::Click(target) => browser.click(target).await,
-                BrowserAction::Fill { target, text } => browser.fill(target, text).await,
-                BrowserAction::Press { target, key } => browser.press(target.as_deref(), key).await,
-            };
-            match acted {
-                Err(Fault::Refused(refusal)) => page.refusal = Some(refusal),
-                other => other?,
-            }
-            if let BrowserAction::Screenshot { target } = &action {
-                page.screenshot = Some(screenshot(browser, target.as_deref(), &redactor).await?);
-            }
-            (page.address, page.outline) = (browser.address().await?, browser.outline().await?);
-            page.messages = browser.take_messages();
-            // Only the page's own host is worth a question, and not all that it or the browser calls.
-            let address = Url::parse(&page.address).ok();
-            let host =
-                address.and_then(|it| Reach::of_host(it.host_str()?, it.port_or_known_default()?));
-            for proxy in proxies {
-                page.unreached.extend(
-                    proxy
-                        .take_unreached()
-                        .await
-                        .into_iter()
-                        .filter(|it| Some(it) == host.as_ref()),
-                );
-            }
-            Ok((page, browser.errors()))
+            started.act(&action, visited, &redactor).await
         };
-        let (mut page, console_errors) = match acting.await {
-            Ok(page) => page,
-            Err(fault) => (
-                Page {
-                    refusal: Some(table.refusal(fault)),
-                    ..Page::default()
-                },
-                0,
-            ),
-        };
+        let page = acting.await.unwrap_or_else(|fault| Page {
+            refusal: Some(table.refusal(fault)),
+            ..Page::default()
+        });
         self.note_missed("browser", &page.unreached);
-        let address = page.address.clone();
-        table.browsing.root = Url::from_directory_path(&root)
-            .map(String::from)
-            .unwrap_or_default();
-        page.address = short(&address, &table.browsing.root).to_owned();
-        page = blocking(move |_| Ok::<_, FolderError>(page.without_secrets(&redactor))).await?;
-        if page.refusal.is_none() {
-            if matches!(action, BrowserAction::Open(_)) {
-                table.browsing.loaded = Some(self.files_now().await?);
-            }
-            let shot = page.screenshot.clone().map(|base64| PageShot {
-                address: page.address.clone(),
-                base64,
-                console_errors,
-            });
-            let shot = table.browsing.loaded.clone().zip(shot);
-            table.browsing.note(address, shot);
-        }
-        Ok(page)
+        blocking(move |_| Ok(page.without_secrets(&redactor))).await
     }
 
-    /// A picture of each of the project's pages that was opened, as the files are now: the agent's own
-    /// if they have not changed since, and otherwise a new one. A page that no longer opens has none.
+    /// A picture of each of the project's pages that was opened, as the files are now where that can be had.
     pub async fn page_shots(&self) -> Result<Vec<PageShot>> {
         let Ok(shared) = self.processes() else {
             return Ok(Vec::new());
         };
         let mut table = shared.lock().await;
-        let Browsing {
-            browser,
-            pages,
-            loaded,
-            root,
-        } = &mut table.browsing;
-        if pages.is_empty() {
+        let Browsing { browser, visited } = &mut table.browsing;
+        if visited.loaded.is_none() {
             return Ok(Vec::new());
         }
         let (now, slot) = (self.files_now().await?, self.0.clone());
         let redactor = blocking(move |_| slot.redactor()).await?;
-        let mut shots = Vec::new();
-        for Opened { address, shot } in pages {
-            shot.take_if(|it| it.0 != now);
-            if let (None, Some(Started { browser, .. })) = (&shot, &mut *browser) {
-                let taking = async {
-                    browser.open(address).await?;
-                    screenshot(browser, None, &redactor).await
-                };
-                let taken = taking
-                    .await
-                    .inspect_err(|fault| tracing::info!(?fault, "a page has no screenshot"));
-                let (address, console_errors) = (
-                    redactor.redact(None, short(address, root)).into_owned(),
-                    browser.errors(),
-                );
-                *shot = taken.ok().map(|base64| {
-                    (
-                        now.clone(),
-                        PageShot {
-                            address,
-                            base64,
-                            console_errors,
-                        },
-                    )
-                });
-                *loaded = Some(now.clone());
-            }
-            shots.extend(shot.iter().map(|it| it.1.clone()));
-        }
-        Ok(shots)
+        Ok(visited
+            .shots(now, browser.as_mut().map(|it| &mut it.browser), &redactor)
+            .await)
     }
 
     /// The same files always give the same id.
     async fn files_now(&self) -> Result<CommitId> {
         self.hold(|held| held.repo()?.commit(&held.files(&held.tracked()?)?, &[]))
             .await
+    }
+}
+
+impl Started {
+    async fn act(
+        &mut self,
+        action: &BrowserAction,
+        visited: &mut Visited,
+        redactor: &Redactor,
+    ) -> Result<Page, Fault> {
+        let Self { browser, proxies } = self;
+        for proxy in &*proxies {
+            proxy.take_unreached().await;
+        }
+        let acted = match action {
+            BrowserAction::Open(given) => {
+                browser
+                    .open(address_of(given, visited.root.as_ref())?.as_str())
+                    .await
+            }
+            BrowserAction::Look | BrowserAction::Screenshot { target: None } => {
+                browser.settle().await
+            }
+            BrowserAction::Screenshot {
+                target: Some(target),
+            } => browser.scroll_to(target).await,
+            BrowserAction::Click(target) => browser.click(target).await,
+            BrowserAction::Fill { target, text } => browser.fill(target, text).await,
+            BrowserAction::Press { target, key } => browser.press(target.as_deref(), key).await,
+        };
+        let mut page = Page::default();
+        match acted {
+            Err(Fault::Refused(refusal)) => page.refusal = Some(refusal),
+            other => other?,
+        }
+        let address = browser.address().await?;
+        if page.refusal.is_none() {
+            let picture = visited.note(action, &address, browser, redactor).await?;
+            if let BrowserAction::Screenshot { .. } = action {
+                page.refusal = picture.is_none().then(|| SHOWS_SECRET.to_owned());
+                page.screenshot = picture;
+            }
+        }
+        (page.outline, page.messages) = (browser.outline().await?, browser.take_messages());
+        // Only the page's own host is worth a question, and not all that it or the browser calls.
+        let host = Url::parse(&address)
+            .ok()
+            .and_then(|it| Reach::of_host(it.host_str()?, it.port_or_known_default()?));
+        for proxy in proxies {
+            let refused = proxy.take_unreached().await.into_iter();
+            page.unreached
+                .extend(refused.filter(|it| Some(it) == host.as_ref()));
+        }
+        page.address = visited.name_of(&address).to_owned();
+        Ok(page)
     }
 }
 
@@ -306,26 +246,17 @@ async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, Fault> {
     Ok(Started { browser, proxies })
 }
 
-/// No placeholder can stand in a picture.
-async fn screenshot(
-    browser: &mut Browser,
-    target: Option<&str>,
-    redactor: &Redactor,
-) -> Result<String, Fault> {
-    match redactor.redact(None, &browser.outline().await?) {
-        Cow::Borrowed(_) => browser.screenshot(target).await,
-        Cow::Owned(_) => Err(Fault::Refused(SHOWS_SECRET.into())),
-    }
-}
-
-fn address_of(given: &str, root: &Path) -> Result<Url, Fault> {
-    let on_the_web = Url::parse(&format!("http://{given}"))
-        .ok()
-        .filter(|it| it.port().is_some() || given == "localhost");
-    let file = || Url::from_directory_path(root).ok()?.join(given).ok();
-    let address = match given.contains("://") {
-        true => Url::parse(given).ok(),
-        false => on_the_web.or_else(file),
+fn address_of(given: &str, root: Option<&Url>) -> Result<Url, Fault> {
+    let start = given.split('/').next().unwrap_or_default();
+    let has_port = start
+        .rsplit_once(':')
+        .is_some_and(|it| it.1.parse::<u16>().is_ok());
+    let address = match has_port || start == "localhost" {
+        true => Url::parse(&format!("http://{given}")).ok(),
+        false => root.and_then(|root| {
+            let inside = given.strip_prefix(root.path()).unwrap_or(given);
+            root.join(inside.trim_start_matches('/')).ok()
+        }),
     };
     let address = address.filter(|it| matches!(it.scheme(), "http" | "https" | "file"));
     address.ok_or_else(|| {
@@ -333,12 +264,4 @@ fn address_of(given: &str, root: &Path) -> Result<Url, Fault> {
             "`url` must be an http or https address, or the path of a file in the project.".into(),
         )
     })
-}
-
-/// A file of the project goes by its path.
-fn short<'a>(address: &'a str, root: &str) -> &'a str {
-    address
-        .strip_prefix(root)
-        .filter(|it| !it.is_empty())
-        .unwrap_or(address)
 }

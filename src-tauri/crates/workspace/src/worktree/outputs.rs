@@ -32,15 +32,21 @@ impl Worktree {
             ..Order::new(command, Purpose::Agent, limit)
         };
         let (mut result, transcript) = self.run_transcribed(order).await?;
-        if transcript.bytes.len() > Transcript::SHOWN_BYTES {
-            let is_whole = transcript.bytes.len() <= MAX_BYTES + MARGIN_BYTES;
-            let what = if is_whole { "All of it" } else { "Its start" };
-            let number = self.hold(move |held| keep(held.slot, &transcript.bytes));
-            let path = format!("{PREFIX}{}", number.await?);
-            result.output +=
-                &format!("\n[{what} is kept: give read_file or search the path {path}]");
-        }
+        result.output += &self.keep_output(transcript.bytes).await?;
         Ok(result)
+    }
+
+    /// Keeps an output that is too long to be shown, and gives a note that says where.
+    pub(super) async fn keep_output(&self, bytes: Vec<u8>) -> Result<String> {
+        if bytes.len() <= Transcript::SHOWN_BYTES {
+            return Ok(String::new());
+        }
+        let is_whole = bytes.len() <= MAX_BYTES + MARGIN_BYTES;
+        let what = if is_whole { "All of it" } else { "Its start" };
+        let number = self.hold(move |held| keep(held.slot, &bytes)).await?;
+        Ok(format!(
+            "\n[{what} is kept: give read_file or search the path {PREFIX}{number}]"
+        ))
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use convene_documents::{Stream, TIME_LIMIT};
-use convene_protocol::MAX_IMAGE_BYTES;
+use convene_protocol::{MAX_IMAGE_BYTES, MAX_IMAGE_SIDE};
 
 use super::Worktree;
 use crate::{blocking::blocking, disk::Found, error::ToolError, secrets::Redacting};
@@ -87,8 +87,8 @@ impl Worktree {
             }
             let bytes = source.disk.read(&source.path, MAX_IMAGE_BYTES as u64 + 1)?;
             match convene_documents::image_type(&bytes) {
-                Some(_) if bytes.len() > MAX_IMAGE_BYTES => Err(ToolError::Refused(format!(
-                    "{path} has more than {MAX_IMAGE_BYTES} bytes, which models do not take. Make a smaller copy, and read that."
+                Some(_) if !convene_documents::fits_models(&bytes) => Err(ToolError::Refused(format!(
+                    "{path} is damaged, or has more than {MAX_IMAGE_BYTES} bytes or {MAX_IMAGE_SIDE} pixels on a side, which models do not take. Make a smaller copy, and read that."
                 ))),
                 kind => Ok(kind.map(|kind| (kind, bytes))),
             }

@@ -3,7 +3,7 @@
 use std::{fs, net::TcpListener, sync::Mutex, time::Duration};
 
 use convene_protocol::{Exit, Reach};
-use convene_workspace::{Environment, Printed, Processes, Purpose, Worktree};
+use convene_workspace::{Environment, Printed, Processes, Purpose, Wait, Worktree};
 
 use crate::support::*;
 
@@ -53,7 +53,7 @@ async fn later_commands_and_turns_reach_a_server_until_its_task_ends() {
                 "two\n"
             );
             let log = tree
-                .read_background(1, PATIENCE, &drop)
+                .read_background(1, Wait::ForOutput(PATIENCE), &drop)
                 .await
                 .unwrap()
                 .unwrap()
@@ -147,7 +147,7 @@ async fn a_process_can_be_stopped_and_its_end_is_told() {
         ("no end of line", Some(Exit::Code { code: 3 }))
     );
     let read = async |tree: &Worktree, number| {
-        tree.read_background(number, Duration::ZERO, &drop)
+        tree.read_background(number, Wait::ForOutput(Duration::ZERO), &drop)
             .await
             .unwrap()
     };
@@ -198,7 +198,7 @@ async fn output_is_shown_as_it_comes_and_never_with_a_part_of_a_secret() {
         .await
         .unwrap();
     let later = tree
-        .read_background(1, PATIENCE, &watcher)
+        .read_background(1, Wait::ForOutput(PATIENCE), &watcher)
         .await
         .unwrap()
         .unwrap();
@@ -207,4 +207,29 @@ async fn output_is_shown_as_it_comes_and_never_with_a_part_of_a_secret() {
         "{later:?}"
     );
     assert!(!shown.lock().unwrap().concat().contains(half));
+}
+
+#[tokio::test]
+async fn a_job_can_be_waited_for_and_its_clipped_output_is_kept() {
+    let (site, processes) = (Site::new("touch a"), Processes::default());
+    let tree = site
+        .worktree(&Environment::default())
+        .await
+        .2
+        .with_processes(&processes);
+    start(&tree, "echo first; until [ -e go ]; do sleep 0.05; done; seq 5000; echo NEEDLE; sleep 1.5; seq 9000").await;
+    output(&tree, "touch go").await;
+    let read = tree
+        .read_background(1, Wait::ForEnd(PATIENCE), &drop)
+        .await
+        .unwrap()
+        .unwrap();
+    assert_eq!(read.exit, Some(Exit::Code { code: 0 }));
+    assert!(read.output.starts_with("1\n2\n") && read.output.ends_with("output:1]"));
+    assert!(
+        tree.find("NEEDLE", Some("output:1"))
+            .await
+            .unwrap()
+            .contains("5001")
+    );
 }

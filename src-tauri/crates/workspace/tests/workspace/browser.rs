@@ -92,6 +92,8 @@ async fn a_page_of_the_tasks_server_is_read_used_and_pictured() {
                 "{said:?}"
             );
 
+            assert_eq!(said.len(), 2);
+
             let own = act(&tree, BrowserAction::Screenshot { target: None })
                 .await
                 .screenshot
@@ -103,6 +105,12 @@ async fn a_page_of_the_tasks_server_is_read_used_and_pictured() {
             output(&tree, "echo '<h1>New</h1>' > index.html").await;
             let shots = tree.page_shots().await.unwrap();
             assert!(shots[0].base64 != own && shots[0].console_errors == 0);
+            tree.stop_background(1).await.unwrap();
+            output(&tree, "echo '<h1>Newer</h1>' > index.html").await;
+            let last = tree.page_shots().await.unwrap();
+            assert!(
+                !shots[0].is_outdated && last[0].is_outdated && last[0].base64 == shots[0].base64
+            );
             // What the browser asks of its maker is no question for the user.
             assert!(failure(&tree, "sleep 2; false").await.unreached.is_empty());
         },
@@ -184,5 +192,39 @@ async fn without_a_browser_it_says_what_to_install() {
         refusal(&tree, open("a"))
             .await
             .contains("install Google Chrome, Chromium or Microsoft Edge")
+    );
+}
+
+#[tokio::test]
+async fn a_secret_that_a_screen_reader_skips_or_the_console_shortens_is_withheld_too() {
+    let secret = "zq8Lk2Vw7Rt5Xn3Bm9Hc4Jd6".repeat(6);
+    let site = Site::new(&format!(
+        r#"echo API_TOKEN={secret} > .env; echo '<p>{secret}' > inner.html
+echo '<p>{secret}</p><dialog id=d>Hi</dialog><script>d.showModal()</script>' > 0.html
+echo '<iframe src=inner.html></iframe>' > 1.html; echo '<p aria-hidden=true>{secret}' > 2.html
+echo '<label>Key <input placeholder={secret}></label>' > 3.html
+echo '<script>console.log({{token: "{secret}"}})</script><button>A</button><div style="position: fixed; inset: 0"></div>' > log.html"#
+    ));
+    let processes = Processes::default();
+    let tree = site
+        .worktree(&Environment::default())
+        .await
+        .2
+        .with_processes(&processes);
+    for page in 0..4 {
+        act(&tree, open(&format!("/{page}.html"))).await;
+        let refusal = refusal(&tree, BrowserAction::Screenshot { target: None }).await;
+        assert!(refusal.contains("shows a secret"), "{page}");
+    }
+    assert!(tree.page_shots().await.unwrap().is_empty());
+    assert_eq!(
+        act(&tree, open("log.html")).await.messages,
+        ["log: {token: [long]}"]
+    );
+    assert!(
+        act(&tree, BrowserAction::Click("button".into()))
+            .await
+            .messages[0]
+            .contains("lay over")
     );
 }

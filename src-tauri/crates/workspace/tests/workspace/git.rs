@@ -80,3 +80,24 @@ async fn a_deleted_branch_leaves_the_copies_too() {
     site.sh("git branch -qD other");
     failure(&lease(&project, "run/task", &base, "2").await, &exists).await;
 }
+
+#[tokio::test]
+async fn secrets_are_withheld_beside_a_busy_branch_and_from_a_merge_in_a_borrowing_clone() {
+    let site = Site::new(
+        r#"git init -qb main ../first; cd ../first; echo PASSWORD=PLANTED-in-main > .env; git add .; git commit -qm a; git rm -q .env; git commit -qm b
+git checkout -qb side; git commit -q --allow-empty -m side; git checkout -qb merged main; git merge -q --no-ff --no-commit side
+echo PASSWORD=PLANTED-in-merge > .env; git add .; git commit -qm merge; git checkout -q main
+for i in $(seq 2100); do printf 'commit refs/heads/busy\ncommitter A <a@a.test> 4000000000 +0000\ndata 0\n'; done | git fast-import --quiet
+cd ../my*; git clone -q --shared ../first ."#,
+    );
+    let (.., tree) = site.worktree(&Environment::default()).await;
+    let shown = output(
+        &tree,
+        "git show main~:.env origin/merged:.env | cut -d= -f2",
+    )
+    .await;
+    assert!(
+        shown.matches("[secret:").count() == 2 && !shown.contains("PLANTED"),
+        "{shown}"
+    );
+}

@@ -12,8 +12,30 @@ const OLD_PYPROJECT: &str = r#"printf '[project]\ndependencies = ["old"]' > pypr
 async fn the_command_goes_by_the_manifest_and_the_lock_file() {
     let package = format!("{PACKAGE} package.json");
     let member = format!("mkdir -p 'my app'; {PACKAGE} 'my app/package.json'");
-    let in_venv = format!("{OLD_PYPROJECT}; mkdir venv; touch venv/pyvenv.cfg");
-    let cases: [(&str, &str, Option<&str>); 10] = [
+    let in_venv = format!(
+        "{OLD_PYPROJECT}; mkdir -p venv/lib/python3/site-packages/old-1.0.dist-info; touch venv/pyvenv.cfg"
+    );
+    let cases: [(&str, &str, Option<&str>); 14] = [
+        (
+            "touch pnpm-lock.yaml; echo 'catalog: {a: 1}' > pnpm-workspace.yaml",
+            "echo 'catalog: {a: 2}' > pnpm-workspace.yaml",
+            Some("pnpm install --no-frozen-lockfile"),
+        ),
+        (
+            "touch uv.lock",
+            r#"printf '[project.optional-dependencies]\ndev = ["a"]' > pyproject.toml"#,
+            Some("uv sync --inexact --extra dev"),
+        ),
+        (
+            "mkdir -p api/.venv; touch api/a api/.venv/pyvenv.cfg",
+            "echo a > api/requirements.txt",
+            Some("api/.venv/bin/python -m pip install -r api/requirements.txt"),
+        ),
+        (
+            "touch a",
+            r#"printf '[project]\nname = "my-app"\n[project.optional-dependencies]\nall = ["My_App[test]"]' > pyproject.toml"#,
+            None,
+        ),
         ("echo {} > package.json", &package, Some("npm install")),
         (
             "touch pnpm-lock.yaml",
@@ -114,4 +136,29 @@ printf '#!/bin/sh\necho local' > node_modules/.bin/grep; chmod +x node_modules/.
         assert_eq!(output(&tree, asked).await, "local\nTrue\n");
     })
     .await;
+}
+
+#[tokio::test]
+async fn what_the_users_manifest_names_but_they_have_not_installed_is_installed_too() {
+    let node = format!(r#"{PACKAGE} package.json; mkdir -p node_modules/a"#);
+    let with_a = format!(r#"{node}; echo '{{"version": "1.0.0"}}' > node_modules/a/package.json"#);
+    let locked = format!(
+        r#"{with_a}; echo '{{"packages": {{"node_modules/a": {{"version": "1.2.0"}}}}}}' > package-lock.json"#
+    );
+    let venv =
+        "mkdir -p venv/lib/python3/site-packages/my_lib-1.0.dist-info; touch venv/pyvenv.cfg";
+    let pip = Some("venv/bin/python -m pip install -r requirements.txt || exit 0");
+    for (script, expected) in [
+        (node, Some("npm install || exit 0")),
+        (with_a, None),
+        (locked, Some("npm install || exit 0")),
+        (format!("{venv}; echo My.Lib==1.0 > requirements.txt"), None),
+        (format!("{venv}; echo my-lib==2.0 > requirements.txt"), pip),
+        (format!("{venv}; echo other > requirements.txt"), pip),
+    ] {
+        let site = Site::new(&script);
+        let (project, base) = site.start().await;
+        let setup = project.setup_for(&base, &Environment::default()).await;
+        assert_eq!(setup.unwrap().as_deref(), expected, "{script}");
+    }
 }

@@ -66,12 +66,14 @@ pub(super) async fn screenshots(
         address,
         base64,
         console_errors,
+        is_outdated,
     } in worktree.page_shots().await?
     {
         let image = store.save(&clip(&address, MAX_ADDRESS_CHARS), &base64)?;
         screenshots.extend(image.map(|image| Screenshot {
             image,
             console_errors,
+            outdated: is_outdated,
         }));
     }
     Ok(screenshots)

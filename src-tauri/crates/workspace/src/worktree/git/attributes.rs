@@ -46,6 +46,16 @@ impl Held<'_> {
             .put(".git/info/attributes", Kind::Plain, own.as_bytes())?;
         for (name, setting) in INHERITED {
             let mut lines = String::new();
+            for file in origin
+                .exclude_files()
+                .iter()
+                .filter(|_| name == ".gitignore")
+            {
+                lines += &read(
+                    &dunce::canonicalize(file).unwrap_or_default(),
+                    &origin.prefix,
+                )?;
+            }
             for (folder, inside) in origin.folders_above() {
                 lines += &read(
                     &disk::under(&origin.root, &disk::join(folder, name)),
