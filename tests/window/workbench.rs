@@ -75,3 +75,19 @@ async fn output_streams_and_the_report_shows_the_changed_page() {
     .await;
     page.picture("screenshot").await;
 }
+
+#[tokio::test]
+async fn the_teams_form_suggests_the_set_up() {
+    let (stage, model) = (Stage::default(), model(|_| None).await);
+    fs::write(stage.project.join("uv.lock"), "").unwrap();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.click("@team-settings").await;
+    page.sees("@suggestion", "uv sync").await;
+    page.picture("suggested-setup").await;
+    page.click("@suggestion").await;
+    page.counts("@suggestion", 0).await;
+    page.click("@advanced").await;
+    let value = "return document.querySelector('[name=setup]').value";
+    assert_eq!(page.script(value, Vec::new()).await, "uv sync");
+}

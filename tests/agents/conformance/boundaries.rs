@@ -66,8 +66,16 @@ pub async fn what_it_writes_in_discussion_is_thrown_away(runtime: Runtime) {
     let seat = Seat::coder(runtime, desk.await).await;
     let run = seat.send(GOAL).await.expect("it is sent");
     soon("the discussion", gate.reached()).await;
-    let copies = copies(&seat.stage.path("data"));
-    assert_eq!(copies.len(), 1, "{copies:?}");
+    let mut copies = copies(&seat.stage.path("data"));
+    // A built-in agent's command has run in a copy of its own.
+    let own = copies
+        .extract_if(.., |it| it.join("stray.txt").exists())
+        .count();
+    assert_eq!(
+        (own, copies.len()),
+        (usize::from(runtime == Runtime::BuiltIn), 1),
+        "{copies:?}"
+    );
     let readme = copies[0].join("README.md");
     let unspoilt = fs::read_to_string(&readme).expect("the copy has it");
     assert_eq!(unspoilt, "A project.\n");

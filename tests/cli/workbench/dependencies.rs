@@ -147,3 +147,22 @@ async fn a_package_is_also_installed_where_the_teams_set_up_does_something_else(
         "node_modules/twice",
     );
 }
+
+#[tokio::test]
+async fn verify_installs_what_the_change_names_although_the_user_has_not() {
+    let stage = installed(&script::model(|_| None).await).await;
+    let test =
+        "require('node:test')('a', () => require('node:assert').equal(require('twice')(2), 4));\n";
+    stage.put(&[("package.json", WITH_TWICE), ("a.test.js", test)]);
+    stage.sh("npm install --offline --no-audit").await;
+    stage.commit().await;
+    stage.sh("sed -i s/2/3/ ../package/index.js; sed -i s/1.0.0/2.0.0/ ../package/package.json; tar -C .. -czf twice-2.0.0.tgz package").await;
+    for (version, output) in [("2.0.0.tgz", "6 == 4"), ("9.tgz", "twice-9.tgz")] {
+        stage.put(&[("package.json", &WITH_TWICE.replace("1.0.0.tgz", version))]);
+        let found = stage.verdict(CHECK, "failed").await;
+        has(
+            found["evidence"]["checks"][0]["output"].as_str().unwrap(),
+            output,
+        );
+    }
+}

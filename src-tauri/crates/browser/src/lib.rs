@@ -145,6 +145,11 @@ impl Browser {
                     .flat_map(list)
                     .map(|it| string(&it).to_owned()),
             );
+            // The same before a style has changed their case.
+            let written = list(&document["layout"]["nodeIndex"])
+                .into_iter()
+                .filter_map(|it| it.as_u64());
+            texts.extend(written.map(|it| string(&nodes["nodeValue"][it as usize]).to_owned()));
             for attributes in list(&nodes["attributes"]) {
                 let pairs = list(&attributes);
                 let drawn = pairs

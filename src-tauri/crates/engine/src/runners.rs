@@ -144,6 +144,7 @@ impl Runners {
             .map(|folder| self.data.access_of(folder));
         Ok(Environment {
             setup: settings.setup.clone(),
+            installed_for: None,
             copy_files: settings.copy_files.clone(),
             checks_network: settings.network(settings.checks_network),
             commands_network: settings.network(settings.commands_network),

@@ -16,6 +16,7 @@ mod links;
 mod list;
 mod locate;
 mod observe;
+mod order;
 mod outputs;
 mod prepare;
 mod read;
@@ -64,9 +65,9 @@ pub use self::{
     browser::{BrowserAction, Page, PageShot},
     left_out::LeftOut,
     observe::{Folder, Observed},
+    order::{Probe, Purpose, Watcher},
     read::{Excerpt, Range},
     replace::Replacement,
-    run::{Probe, Purpose, Watcher},
     search::Query,
     visit::Visit,
 };
@@ -81,6 +82,8 @@ const MAX_LINKS: usize = 40;
 pub struct Environment {
     /// Runs before the first command after each reset.
     pub setup: Option<String>,
+    /// The user may have installed for this commit, and not for their folder as it is.
+    pub installed_for: Option<CommitId>,
     /// Paths or globs of ignored files that commands need.
     pub copy_files: Vec<String>,
     pub checks_network: Network,

@@ -177,6 +177,7 @@ impl Engine {
             excused: case.inputs.excused.clone(),
         };
         let mut environment = self.runners.environment(&case.settings)?;
+        environment.installed_for = Some(case.base.clone());
         // The code is the user's own, and they have asked for it to be run.
         environment.access.allowed.push(Reach::unconfined());
         let lease = Lease::take(&self.data.home, &case.project).await?;

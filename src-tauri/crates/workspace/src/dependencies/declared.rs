@@ -66,9 +66,9 @@ fn has_package(folder: &Path, name: &str, wanted: &str, locked: &Value) -> bool 
         .filter(|it| it.parse::<u32>().is_ok())
         .count()
         == 3;
-    let pinned = locked["packages"][&place]["version"]
-        .as_str()
-        .or(is_exact.then_some(wanted));
+    let pinned = is_exact
+        .then_some(wanted)
+        .or(locked["packages"][&place]["version"].as_str());
     let installed = json_at(&folder.join(place).join("package.json"));
     !installed.is_null() && pinned.is_none_or(|it| installed["version"] == it)
 }
@@ -98,8 +98,12 @@ fn has_distribution(installed: &BTreeSet<(String, String)>, wanted: &str) -> boo
     let pinned = wanted
         .split_once("==")
         .and_then(|it| it.1.split_whitespace().next());
-    let is_pinned =
-        |version: &str| pinned.is_none_or(|it| version.starts_with(it.trim_end_matches('*')));
+    let is_pinned = |version: &str| {
+        pinned.is_none_or(|it| {
+            it.strip_suffix('*')
+                .map_or(version == it, |start| version.starts_with(start))
+        })
+    };
     installed
         .iter()
         .any(|(name, version)| *name == python_name(wanted) && is_pinned(version))

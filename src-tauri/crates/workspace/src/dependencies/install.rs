@@ -24,13 +24,15 @@ const NODE_LOCK_FILES: [(&str, &str, &str); 6] = [
     ("package-lock.json", NPM, "--prefix"),
     ("npm-shrinkwrap.json", NPM, "--prefix"),
 ];
-const SAMPLES: [&str; 6] = [
+const SAMPLES: [&str; 8] = [
+    "data",
     "doc",
     "docs",
     "example",
     "examples",
     "fixtures",
     "templates",
+    "testdata",
 ];
 const NPM: &str = "npm install";
 const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
@@ -49,6 +51,7 @@ impl Installer<'_> {
     pub fn command(&self, changes: &[Change]) -> Option<String> {
         let (mut commands, mut for_pip) =
             (BTreeSet::new(), BTreeMap::<String, BTreeSet<String>>::new());
+        let mut for_uv = BTreeMap::<&str, BTreeSet<String>>::new();
         for Change {
             path,
             old,
@@ -72,13 +75,10 @@ impl Installer<'_> {
                 }
                 "pyproject.toml" | "uv.lock" => match self.root_of(folder, "uv.lock") {
                     Some(root) => {
-                        let options = BTreeSet::from_iter(
-                            added
-                                .filter(|_| root == folder)
-                                .filter_map(|it| uv_option(&it.0)),
-                        );
-                        let command = format!("uv sync --inexact{}", String::from_iter(options));
-                        commands.extend(in_folder(&command, "--directory", root));
+                        let options = added
+                            .filter(|_| root == folder)
+                            .filter_map(|it| uv_option(&it.0));
+                        for_uv.entry(root).or_default().extend(options);
                     }
                     None => {
                         let listed =
@@ -97,11 +97,15 @@ impl Installer<'_> {
                         root.map(|it| format!("cargo update --workspace --manifest-path {it}")),
                     );
                 }
-                _ if is_requirements(path) && !new.is_subset(old) => {
+                _ if is_requirements(path) && self.is_of_python(path) && !new.is_subset(old) => {
                     pip(Vec::from_iter(quoted(path).map(|it| format!("-r {it}"))));
                 }
                 _ => {}
             }
+        }
+        for (root, options) in for_uv {
+            let command = format!("uv sync --inexact{}", String::from_iter(options));
+            commands.extend(in_folder(&command, "--directory", root));
         }
         commands.extend(
             for_pip
@@ -109,6 +113,22 @@ impl Installer<'_> {
                 .map(|(pip, words)| format!("{pip} {}", Vec::from_iter(words).join(" "))),
         );
         (!commands.is_empty()).then(|| Vec::from_iter(commands).join(" && "))
+    }
+
+    /// Elsewhere, a file of such a name may hold requirements in prose.
+    fn is_of_python(&self, list: &str) -> bool {
+        let folder = disk::parent(list);
+        let folder = if disk::name(folder) == "requirements" {
+            disk::parent(folder)
+        } else {
+            folder
+        };
+        let start = disk::join(folder, "");
+        list == "requirements.txt"
+            || self
+                .files
+                .keys()
+                .any(|it| it.ends_with(".py") && it.starts_with(&start))
     }
 
     /// The nearest folder from `folder` up that has this lock file.

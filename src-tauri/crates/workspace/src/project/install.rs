@@ -5,7 +5,7 @@ use convene_protocol::{CommitId, Network};
 use super::Project;
 use crate::{
     dependencies::{Change, Installer, is_lock_file, is_manifest},
-    disk::{Found, Kind},
+    disk::{self, Found, Kind},
     error::{IoContext, Result},
     repo::{Entry, Files, Repo},
     worktree::Environment,
@@ -40,6 +40,12 @@ impl Project {
             return Ok(None);
         }
         let (disk, mut changes) = (self.disk()?, Vec::new());
+        // A set-up such as `npm ci` must find the lock file as the user has it. So must Cargo.
+        let earlier = environment
+            .installed_for
+            .as_ref()
+            .filter(|_| environment.setup.is_none());
+        let earlier = earlier.map(|commit| repo.files(commit)).transpose()?;
         for (path, entry) in files.iter().filter(|it| names_dependencies(it.0)) {
             let new = content(repo, Some(*entry))?;
             let old = match disk.look(path)? {
@@ -51,19 +57,30 @@ impl Project {
             if (old != new || !path.contains('/')) && !new.is_empty() {
                 changes.push(Change::new(path, &old, &new));
             }
+            if let Some(before) = earlier.as_ref().map(|it| it.get(path).copied())
+                && before != Some(*entry)
+                && disk::name(path) != "Cargo.toml"
+            {
+                changes.push(Change::new(path, &content(repo, before)?, &new));
+            }
         }
         let installer = Installer {
             folder: self.folder(),
             files,
             is_for_copy: true,
         };
-        let is_changed = installer.command(&changes).is_some();
+        let needed = installer.command(&changes);
         changes
             .iter_mut()
             .for_each(|it| it.add_uninstalled(self.folder()));
         // The user may do without a package on purpose, so only what the commit changes must install.
-        let optional = if is_changed { "" } else { " || exit 0" };
-        Ok(installer.command(&changes).map(|it| it + optional))
+        let optional = installer
+            .command(&changes)
+            .filter(|it| Some(it) != needed.as_ref());
+        Ok(match (needed, optional) {
+            (Some(needed), Some(optional)) => Some(format!("{needed} && ({optional} || exit 0)")),
+            (needed, optional) => needed.or(optional.map(|it| it + " || exit 0")),
+        })
     }
 
     /// What the user must run once their folder has gone from `before` to `after`.

@@ -18,13 +18,16 @@ use super::{
     Purpose, Watcher, Worktree,
     browser::Browsing,
     launch::{Prepared, Terms},
-    run::{Order, relay},
+    order::Order,
+    run::relay,
 };
-use crate::{blocking::blocking, error::Result};
+use crate::{blocking::blocking, error::Result, record};
 
 const MAX_RUNNING: usize = 10;
 /// A process that has printed something and then nothing for this long is taken to be ready.
 const QUIET: Duration = Duration::from_secs(1);
+/// In the slot, from the time that its first sandbox is shared: the highest number given out.
+const RECORD: &str = "processes.json";
 const RESTARTED: &str =
     "[The sandbox had to start anew, so your background processes and the browser have ended.]\n";
 
@@ -40,6 +43,8 @@ pub(super) struct Table {
     commands: BTreeMap<u32, Command>,
     pub browsing: Browsing,
     sandbox: Option<(Terms, SharedSandbox)>,
+    /// The highest number that this copy has given out, once that has been read.
+    last_number: Option<u32>,
     /// The agent has yet to be told.
     was_restarted: bool,
 }
@@ -109,7 +114,9 @@ impl Worktree {
         }
         let prepared = self.prepare_to_last(&mut table, line).await?;
         let running = Background::start(line, prepared.launch)?;
-        let number = table.commands.len() as u32 + 1;
+        let number = table.last_number.unwrap_or(0) + 1;
+        table.last_number = Some(number);
+        record::note(&self.0.folder.join(RECORD), &number)?;
         let (line, progress) = (line.to_owned(), running.progress.clone());
         table.commands.insert(
             number,
@@ -140,7 +147,7 @@ impl Worktree {
     ) -> Result<Result<Printed, String>> {
         let shared = self.processes()?;
         let mut table = shared.lock().await;
-        let was_restarted = take(&mut table.was_restarted);
+        let note = table.take_note();
         let Some(command) = table.commands.get_mut(&number) else {
             return Ok(Err(unknown(number)));
         };
@@ -187,7 +194,7 @@ impl Worktree {
             .filter(|_| command.running.is_some())
             .unwrap_or_default();
         self.note_missed(&command.line, &unreached);
-        output.insert_str(0, if was_restarted { RESTARTED } else { "" });
+        output.insert_str(0, note.unwrap_or_default());
         Ok(Ok(Printed {
             number,
             output,
@@ -221,8 +228,10 @@ impl Worktree {
     pub(super) async fn prepare_to_last(&self, table: &mut Table, line: &str) -> Result<Prepared> {
         let order = Order::new(line, Purpose::Agent, Duration::MAX);
         let mut prepared = self.prepare_launch(&order).await?;
+        self.recall(table);
         table.keep_if_fit(&prepared.terms).await;
         if table.sandbox.is_none() {
+            record::note(&self.0.folder.join(RECORD), &table.last_number)?;
             // Its processes take a moment to die, in which no other task may get the copy.
             let slot = self.0.clone();
             blocking(move |caller| slot.project.retire(&slot.lease, caller)).await?;
@@ -245,21 +254,39 @@ impl Worktree {
     pub(super) async fn join_sandbox(&self, prepared: &mut Prepared) {
         if let Ok(shared) = self.processes() {
             let mut table = shared.lock().await;
+            self.recall(&mut table);
             table.keep_if_fit(&prepared.terms).await;
             table.admit(prepared).await;
         }
     }
 
-    /// What an agent must be told before its next command's output.
+    /// After a pause or a restart, the agent still knows processes that have gone.
+    fn recall(&self, table: &mut Table) {
+        if table.last_number.is_none() {
+            let earlier: Option<u32> = record::read_or_default(&self.0.folder.join(RECORD));
+            (table.last_number, table.was_restarted) = (earlier.or(Some(0)), earlier.is_some());
+        }
+    }
+
     pub(super) async fn take_sandbox_note(&self) -> String {
         match self.processes() {
-            Ok(shared) if take(&mut shared.lock().await.was_restarted) => RESTARTED.to_owned(),
-            _ => String::new(),
+            Ok(shared) => shared
+                .lock()
+                .await
+                .take_note()
+                .unwrap_or_default()
+                .to_owned(),
+            Err(_) => String::new(),
         }
     }
 }
 
 impl Table {
+    /// What an agent must be told before the next output.
+    pub fn take_note(&mut self) -> Option<&'static str> {
+        take(&mut self.was_restarted).then_some(RESTARTED)
+    }
+
     /// Two sandboxes must never write to the same layers, so the old one has gone when this returns.
     async fn keep_if_fit(&mut self, wanted: &Terms) {
         let unfit = self

@@ -10,7 +10,7 @@ use convene_protocol::{CommitId, Reach, Sandbox};
 use url::Url;
 
 use self::visited::Visited;
-use super::{Worktree, background::Table, launch::Prepared};
+use super::{Worktree, launch::Prepared};
 use crate::{blocking::blocking, error::Result, secrets::Redactor};
 
 pub use self::visited::PageShot;
@@ -64,6 +64,16 @@ struct Started {
 }
 
 impl Browsing {
+    fn refusal(&mut self, fault: Fault) -> String {
+        match fault {
+            Fault::Refused(refusal) => refusal,
+            Fault::Broken(refusal) => {
+                self.close();
+                refusal
+            }
+        }
+    }
+
     pub fn close(&mut self) {
         self.browser = None;
     }
@@ -97,11 +107,13 @@ impl Worktree {
             }
             started.act(&action, visited, &redactor).await
         };
-        let page = acting.await.unwrap_or_else(|fault| Page {
-            refusal: Some(table.refusal(fault)),
+        let mut page = acting.await.unwrap_or_else(|fault| Page {
+            refusal: Some(table.browsing.refusal(fault)),
             ..Page::default()
         });
         self.note_missed("browser", &page.unreached);
+        page.messages
+            .extend(table.take_note().map(|it| it.trim().to_owned()));
         blocking(move |_| Ok(page.without_secrets(&redactor))).await
     }
 
@@ -181,18 +193,6 @@ impl Started {
         }
         page.address = visited.name_of(&address).to_owned();
         Ok(page)
-    }
-}
-
-impl Table {
-    fn refusal(&mut self, fault: Fault) -> String {
-        match fault {
-            Fault::Refused(refusal) => refusal,
-            Fault::Broken(refusal) => {
-                self.browsing.close();
-                refusal
-            }
-        }
     }
 }
 

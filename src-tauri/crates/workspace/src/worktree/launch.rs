@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf, time::SystemTime};
 use convene_process::{Launch, Sight, Watchdog};
 use convene_protocol::{Network, Reach};
 
-use super::{Purpose, Worktree, run::Order};
+use super::{Purpose, Worktree, order::Order};
 use crate::{disk, error::Result, sandbox::SandboxSpec, secrets::Redactor};
 
 pub(super) struct Prepared {

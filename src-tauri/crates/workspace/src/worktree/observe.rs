@@ -12,7 +12,7 @@ use convene_platform::process::strict;
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Held, Purpose, Worktree, run::Order};
+use super::{Held, Purpose, Worktree, order::Order};
 use crate::{
     Probe, dependencies,
     disk::{self, Disk, Found, Kind},

@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Purpose, Slot, Watcher, Worktree, run::Order};
+use super::{Purpose, Slot, Watcher, Worktree, order::Order};
 use crate::{
     disk::{self, Disk, Found, Kind},
     error::{IoContext, Result, ToolError},

@@ -1,15 +1,17 @@
 //! Commands in a worktree. They take turns, since they share its files and its layers.
 
-use std::{
-    collections::BTreeMap, convert::Infallible, ffi::OsString, fmt, fs::File, path::Path,
-    sync::Arc, time::Duration,
-};
+use std::{convert::Infallible, fs::File, sync::Arc, time::Duration};
 
 use convene_process::{Output, Transcript, user_env};
 use convene_protocol::{CheckResult, Exit, FolderError, Resource};
 use tokio::sync::watch;
 
-use super::{Worktree, git, launch::Prepared, room::require_room};
+use super::{
+    Worktree, git,
+    launch::Prepared,
+    order::{Order, Purpose, Watcher},
+    room::require_room,
+};
 use crate::{
     blocking::blocking,
     error::Result,
@@ -22,60 +24,6 @@ const RESTARTS: usize = 2;
 const WATCHED_BYTES: usize = 2_000;
 /// Output gathers for this long, so that a watcher has no more to do for a noisier command.
 const WATCH_PAUSE: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
-    Agent,
-    Check,
-}
-
-impl Purpose {
-    pub fn time_limit(self) -> Duration {
-        match self {
-            Self::Agent => Duration::from_mins(10),
-            Self::Check => Duration::from_mins(30),
-        }
-    }
-}
-
-/// What is put beside a check to watch it. Its folder is outside the tree, and new for each check.
-pub trait Probe: fmt::Debug + Send + Sync {
-    /// Programs and other files for its folder, by path.
-    fn files(&self) -> Vec<(String, &'static str)>;
-
-    /// Adds to the check's variables. Both paths are as the check sees them.
-    fn adjust(&self, variables: &mut BTreeMap<OsString, OsString>, probe: &Path, root: &Path);
-
-    /// Whether a file of this name is of interest if the check writes it.
-    fn wants(&self, name: &str) -> bool;
-}
-
-/// Is shown the latest lines of a command's output, again and again as more come.
-pub type Watcher<'a> = &'a (dyn Fn(String) + Sync);
-
-/// One command to run.
-pub(super) struct Order<'a> {
-    /// As its result names it.
-    pub command: &'a str,
-    pub script: &'a str,
-    pub purpose: Purpose,
-    pub limit: Duration,
-    pub probe: Option<&'a Arc<dyn Probe>>,
-    pub watcher: Option<Watcher<'a>>,
-}
-
-impl<'a> Order<'a> {
-    pub fn new(command: &'a str, purpose: Purpose, limit: Duration) -> Self {
-        Self {
-            command,
-            script: command,
-            purpose,
-            limit,
-            probe: None,
-            watcher: None,
-        }
-    }
-}
 
 impl Worktree {
     /// Runs a shell command, in the sandbox where there is one. What it starts ends with it, and

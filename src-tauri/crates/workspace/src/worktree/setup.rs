@@ -4,7 +4,7 @@ use std::{fs::File, sync::Arc};
 
 use convene_protocol::{CheckResult, FolderError};
 
-use super::{Held, Purpose, Watcher, Worktree, run::Order};
+use super::{Held, Purpose, Watcher, Worktree, order::Order};
 use crate::{error::Result, repo};
 
 impl Worktree {

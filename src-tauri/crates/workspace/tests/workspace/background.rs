@@ -159,6 +159,18 @@ async fn a_process_can_be_stopped_and_its_end_is_told() {
     assert_eq!(read(&tree, 3).await.unwrap().exit, None);
     assert!(read(&tree, 4).await.unwrap_err().contains("no process 4"));
 
+    // After a pause the agent is told, and no number is given out again.
+    drop(processes);
+    let processes = Processes::default();
+    let tree = lease(&project, "run/task", &base, "1")
+        .await
+        .with_processes(&processes);
+    let again = start(&tree, "echo up; sleep 600").await;
+    assert!(
+        again.number == 4 && again.output.contains("start anew"),
+        "{again:?}"
+    );
+
     // What the user allows takes a new sandbox.
     let allowed = allowing(&[Reach::of_path(site.root.to_str().unwrap()).unwrap()]);
     let tree = project
@@ -167,7 +179,7 @@ async fn a_process_can_be_stopped_and_its_end_is_told() {
         .unwrap()
         .with_processes(&processes);
     assert!(output(&tree, "true").await.contains("start anew"));
-    assert_eq!(read(&tree, 3).await.unwrap().exit, Some(Exit::Killed));
+    assert_eq!(read(&tree, 4).await.unwrap().exit, Some(Exit::Killed));
 }
 
 #[tokio::test]

@@ -203,6 +203,7 @@ async fn a_secret_that_a_screen_reader_skips_or_the_console_shortens_is_withheld
 echo '<p>{secret}</p><dialog id=d>Hi</dialog><script>d.showModal()</script>' > 0.html
 echo '<iframe src=inner.html></iframe>' > 1.html; echo '<p aria-hidden=true>{secret}' > 2.html
 echo '<label>Key <input placeholder={secret}></label>' > 3.html
+echo '<select><option>{secret}</select>' > 4.html; echo '<p style=text-transform:uppercase>{secret}' > 5.html
 echo '<script>console.log({{token: "{secret}"}})</script><button>A</button><div style="position: fixed; inset: 0"></div>' > log.html"#
     ));
     let processes = Processes::default();
@@ -211,7 +212,7 @@ echo '<script>console.log({{token: "{secret}"}})</script><button>A</button><div 
         .await
         .2
         .with_processes(&processes);
-    for page in 0..4 {
+    for page in 0..6 {
         act(&tree, open(&format!("/{page}.html"))).await;
         let refusal = refusal(&tree, BrowserAction::Screenshot { target: None }).await;
         assert!(refusal.contains("shows a secret"), "{page}");

@@ -13,9 +13,14 @@ async fn the_command_goes_by_the_manifest_and_the_lock_file() {
     let package = format!("{PACKAGE} package.json");
     let member = format!("mkdir -p 'my app'; {PACKAGE} 'my app/package.json'");
     let in_venv = format!(
-        "{OLD_PYPROJECT}; mkdir -p venv/lib/python3/site-packages/old-1.0.dist-info; touch venv/pyvenv.cfg"
+        "{OLD_PYPROJECT}; mkdir -p venv/lib/python3/site-packages/old-1.0.dist-info; touch a.py venv/pyvenv.cfg"
     );
-    let cases: [(&str, &str, Option<&str>); 14] = [
+    let cases: [(&str, &str, Option<&str>); 15] = [
+        (
+            "touch a.py",
+            "mkdir -p spec/requirements; echo Login > spec/requirements/login.txt",
+            None,
+        ),
         (
             "touch pnpm-lock.yaml; echo 'catalog: {a: 1}' > pnpm-workspace.yaml",
             "echo 'catalog: {a: 2}' > pnpm-workspace.yaml",
@@ -27,7 +32,7 @@ async fn the_command_goes_by_the_manifest_and_the_lock_file() {
             Some("uv sync --inexact --extra dev"),
         ),
         (
-            "mkdir -p api/.venv; touch api/a api/.venv/pyvenv.cfg",
+            "mkdir -p api/.venv; touch api/a.py api/.venv/pyvenv.cfg",
             "echo a > api/requirements.txt",
             Some("api/.venv/bin/python -m pip install -r api/requirements.txt"),
         ),
@@ -146,14 +151,17 @@ async fn what_the_users_manifest_names_but_they_have_not_installed_is_installed_
         r#"{with_a}; echo '{{"packages": {{"node_modules/a": {{"version": "1.2.0"}}}}}}' > package-lock.json"#
     );
     let venv =
-        "mkdir -p venv/lib/python3/site-packages/my_lib-1.0.dist-info; touch venv/pyvenv.cfg";
+        "mkdir -p venv/lib/python3/site-packages/my_lib-2.10.dist-info; touch venv/pyvenv.cfg";
     let pip = Some("venv/bin/python -m pip install -r requirements.txt || exit 0");
     for (script, expected) in [
         (node, Some("npm install || exit 0")),
         (with_a, None),
         (locked, Some("npm install || exit 0")),
-        (format!("{venv}; echo My.Lib==1.0 > requirements.txt"), None),
-        (format!("{venv}; echo my-lib==2.0 > requirements.txt"), pip),
+        (
+            format!("{venv}; echo My.Lib==2.10 > requirements.txt"),
+            None,
+        ),
+        (format!("{venv}; echo my-lib==2.1 > requirements.txt"), pip),
         (format!("{venv}; echo other > requirements.txt"), pip),
     ] {
         let site = Site::new(&script);
@@ -161,4 +169,27 @@ async fn what_the_users_manifest_names_but_they_have_not_installed_is_installed_
         let setup = project.setup_for(&base, &Environment::default()).await;
         assert_eq!(setup.unwrap().as_deref(), expected, "{script}");
     }
+}
+
+#[tokio::test]
+async fn a_package_that_the_user_does_without_need_not_install_along_with_an_added_one() {
+    let site = Site::new(&format!(
+        "{OLD_PYPROJECT}; mkdir venv; touch venv/pyvenv.cfg"
+    ));
+    let (project, base) = site.start().await;
+    let added = edit(
+        &project,
+        &base,
+        &OLD_PYPROJECT.replace(r#""old""#, r#""old", "new""#),
+    )
+    .await;
+    let setup = project
+        .setup_for(&added, &Environment::default())
+        .await
+        .unwrap();
+    let pip = "venv/bin/python -m pip install";
+    assert_eq!(
+        setup,
+        Some(format!("{pip} new && ({pip} new old || exit 0)"))
+    );
 }

@@ -126,7 +126,9 @@ impl Visited {
         browser: &mut Browser,
         redactor: &Redactor,
     ) -> Result<Option<PageShot>, Fault> {
-        let (base64, texts) = (browser.screenshot().await?, browser.drawn_text().await?);
+        let (base64, mut texts) = (browser.screenshot().await?, browser.drawn_text().await?);
+        // It has what the browser draws by itself, such as the options of a list.
+        texts.push(browser.outline().await?);
         // Markup can part a word, and it can also be all that parts two.
         let has_secret =
             |between| matches!(redactor.redact(None, &texts.join(between)), Cow::Owned(_));
