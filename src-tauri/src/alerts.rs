@@ -79,7 +79,7 @@ fn show(app: &AppHandle, need: &NeedCard) {
         text: format!(
             "{}\n{}",
             line(&describe(words, &need.what)),
-            line(&need.goal)
+            line(&need.title)
         ),
         action: words.text("desktop.open"),
     };

@@ -9,6 +9,7 @@ use tauri::{AppHandle, Manager, State, Wry};
 use tauri_specta::{Builder, collect_commands};
 
 use crate::{
+    figures, files,
     preferences::{self, PreferenceStore},
     subscription, system,
     window::menu,
@@ -36,6 +37,9 @@ macro_rules! commands {
                 preferences::preferences,
                 preferences_save,
                 subscription::subscribe,
+                figures::figures_draw,
+                files::files_dropped,
+                files::files_pasted,
                 system::system_language,
                 system::folder_pick,
                 system::file_pick,

@@ -3,6 +3,8 @@
 mod alerts;
 mod assets;
 mod commands;
+mod figures;
+mod files;
 mod instance;
 mod preferences;
 mod size;
@@ -22,6 +24,7 @@ use crate::window::menu;
 use instance::Launch;
 
 pub use commands::collection;
+pub use figures::draw_if_child;
 
 pub fn run() -> tauri::Result<()> {
     if let Some(answer) = env::args_os().skip(1).find_map(|it| answer(it.to_str()?)) {
@@ -42,6 +45,7 @@ pub fn run() -> tauri::Result<()> {
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_store::Builder::new().build())
         .manage(subscription::Subscription::default())
+        .manage(files::Dropped::default())
         .enable_macos_default_menu(false)
         .on_menu_event(menu::chosen)
         .invoke_handler(collection().invoke_handler())

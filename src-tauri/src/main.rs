@@ -3,5 +3,6 @@
 
 fn main() -> tauri::Result<()> {
     convene_documents::serve_if_child();
+    convene_desktop::draw_if_child();
     convene_desktop::run()
 }

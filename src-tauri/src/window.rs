@@ -10,9 +10,11 @@ use std::{
 };
 
 use convene_engine::Engine;
-use tauri::{AppHandle, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent};
+use tauri::{
+    AppHandle, DragDropEvent, Manager, Url, WebviewWindow, WebviewWindowBuilder, WindowEvent,
+};
 
-use crate::{log_failure, size};
+use crate::{files, log_failure, size};
 
 /// Kept from events, since asking the window would wait for the main thread.
 static IS_IN_FRONT: AtomicBool = AtomicBool::new(false);
@@ -43,6 +45,7 @@ fn heed(window: &WebviewWindow, event: &WindowEvent) {
             window.state::<size::Memory>().note(window, *size),
             "the window's size will not be remembered",
         ),
+        WindowEvent::DragDrop(DragDropEvent::Drop { paths, .. }) => files::hold(window, paths),
         WindowEvent::CloseRequested { api, .. } if window.state::<Engine>().is_at_work() => {
             api.prevent_close();
             closing::ask(window.clone());

@@ -22,7 +22,7 @@ many requests at once gets through. I would move the check up, and keep one buck
 const KEYS: &str = "thequickbrownfoxjumpsoverthelazydogagain";
 
 /// A message that is posted from a frame's callback arrives once that frame is painted.
-const PAINTED: &str = "
+pub const PAINTED: &str = "
     const painted = () => new Promise((done) => requestAnimationFrame(() => {
         const channel = new MessageChannel();
         channel.port1.onmessage = done;

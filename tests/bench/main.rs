@@ -18,6 +18,7 @@ pub mod requests;
 
 mod chat;
 mod graph;
+mod home;
 mod launch;
 mod prompts;
 mod scale;
@@ -43,6 +44,7 @@ enum Row {
     Graph,
     Start,
     Idle,
+    Home,
     Chat,
     Typing,
     Agents,
@@ -80,6 +82,7 @@ impl Row {
             Self::Writing => graph::writing(options).await,
             Self::Start => launch::start(options).await,
             Self::Idle => launch::idle(options).await,
+            Self::Home => home::pages(options).await,
             Self::Chat => chat::opening(options).await,
             Self::Typing => chat::typing(options).await,
             Self::Agents => scale::agents(options).await,

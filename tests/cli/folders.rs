@@ -147,3 +147,43 @@ async fn a_project_of_200000_files_is_worked_on_applied_and_undone() {
     stage.convene(&["undo"]).await.exits(0);
     assert_eq!(stage.git("status --short").await.trim(), "");
 }
+
+#[tokio::test]
+async fn list_shows_each_conversation_and_continue_goes_to_the_one_on_its_project() {
+    let model = model(|_| None).await;
+    let stage = Stage::with_team(&model.url(), "", "");
+    assert_eq!(
+        stage.convene(&["list", "--json"]).await.exits(0).json(),
+        json!([])
+    );
+    let other = stage.project.with_file_name("other");
+    fs::create_dir(&other).unwrap();
+    let first = stage.run(&["--yes", "--json", GOAL]).await.exits(0).json();
+    stage
+        .run(&["--continue", "--dir", "../other", "Elsewhere\u{1b}[2J"])
+        .await
+        .exits(3);
+
+    let listed = stage.convene(&["list", "--json"]).await.exits(0).json();
+    let row = |at: usize| ["folder", "outcome", "unapplied"].map(|field| listed[at][field].clone());
+    assert_eq!(row(0), [json!(other), json!("waiting"), json!(false)]);
+    assert_eq!(row(1), [json!(stage.project), json!("done"), json!(true)]);
+    assert_eq!(
+        (&listed[1]["run"], &listed[1]["title"]),
+        (&first["run"], &json!(GOAL))
+    );
+    let shown = stage
+        .convene(&["list"])
+        .await
+        .exits(0)
+        .prints(GOAL)
+        .prints("Ready to apply");
+    assert!(!shown.stdout.contains('\u{1b}'));
+
+    stage.run(&["--continue", "@coder Why?"]).await.exits(0);
+    let listed = stage.convene(&["list", "--json"]).await.json();
+    assert_eq!(
+        (&listed[0]["title"], &listed[2]),
+        (&json!(GOAL), &json!(null))
+    );
+}

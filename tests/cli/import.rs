@@ -200,7 +200,7 @@ async fn a_team_file_shows_all_that_it_would_run_and_call_before_it_is_accepted(
             .await
             .exits(0);
     }
-    let Workspace { teams, agents } = stored(&engine).await;
+    let Workspace { teams, agents, .. } = stored(&engine).await;
     assert_eq!((teams.len(), agents.len()), (1, 3));
     assert_eq!(
         stage.convene(&["export", "mixed"]).await.exits(0).stdout,

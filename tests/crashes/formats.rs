@@ -105,6 +105,34 @@ async fn the_renamed_events_that_no_fixture_has_are_read() {
 }
 
 #[tokio::test]
+async fn of_two_teams_on_one_folder_each_keeps_its_checks_and_the_project_has_the_later_ones() {
+    let stage = Stage::default();
+    fs::create_dir(stage.path("data")).expect("a data folder");
+    let dump = fs::read_to_string(fixture(2)).expect("a fixture");
+    let later = r#"INSERT INTO teams SELECT 'later', json_set(team, '$.id', 'later', '$.updatedAt', 9e12 | 0,
+        '$.settings.checks', json('["make test"]'), '$.settings.offLimits', json('["vault/**"]'))
+        FROM teams WHERE team ->> 'name' = 'API team' AND team ->> '$.origin.type' = 'window';
+        UPDATE teams SET team = json_set(team, '$.settings.checks', json('["make old"]')) WHERE id <> 'later'"#;
+    let loaded = database(&stage).execute_batch(&(dump.replace(ROOT, &root(&stage)) + later));
+    loaded.expect("it loads");
+
+    let Workspace {
+        teams, projects, ..
+    } = open(&stage).await.workspace(GetWorkspace {}).await.unwrap();
+    let project = projects.iter().find(|it| it.name == "my 项目").unwrap();
+    assert_eq!(
+        (&project.settings.checks, &project.settings.off_limits),
+        (&strings(&["make test"]), &strings(&["vault/**"]))
+    );
+    for TeamCard { team, .. } in teams {
+        match team.id.as_str() {
+            "later" => assert_eq!(team.settings.of_project(), ProjectSettings::default()),
+            _ => assert_eq!(team.settings.on(project).checks, ["make old"]),
+        }
+    }
+}
+
+#[tokio::test]
 async fn every_format_opens_whole() {
     let fresh = Stage::default();
     open(&fresh).await.shutdown().await;
@@ -149,7 +177,18 @@ async fn opens_whole(dump: &str) {
     let listed = engine.providers(GetProviders {}).await.expect("providers");
     let mut read: Vec<_> = listed.iter().map(|it| json!(it)).collect();
     read.extend(all.agents.iter().map(|card| json!(card.agent)));
-    read.extend(all.teams.iter().map(|card| json!(card.team)));
+    for TeamCard { team, .. } in &all.teams {
+        // What a team once said of its project has moved there.
+        let project = all
+            .projects
+            .iter()
+            .find(|it| Some(&it.folder) == team.settings.folder.as_ref());
+        let on_project = project.map(|it| Team {
+            settings: team.settings.on(it),
+            ..team.clone()
+        });
+        read.extend([json!(team), json!(on_project)]);
+    }
     let gateways = engine.gateways(GetGateways {}).await.expect("gateways");
     read.extend(gateways.iter().map(|it| json!(it)));
     let servers = engine.servers(GetServers {}).await.expect("servers");

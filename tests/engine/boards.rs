@@ -37,7 +37,7 @@ async fn desk() -> Desk {
 async fn with_attachment() -> (Desk, RunView) {
     let desk = Desk::new(|_| None).await;
     let sent = desk.chat_send(ChatSend {
-        to: Addressee::Team { id: desk.id() },
+        chat: desk.chat().await,
         message: GOAL.into(),
         thread: None,
         files: vec![Upload {

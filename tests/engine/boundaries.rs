@@ -180,7 +180,7 @@ async fn commands_and_checks_reach_neither_the_users_folder_nor_the_database() {
     desk.sh("echo stray > .gitignore");
     // Out of /tmp, which a command never sees anyway.
     let in_sight = tempfile::TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    let (project, outer) = (desk.bound().await.folder, in_sight.path().display());
+    let (project, outer) = (desk.bound().await.project.folder, in_sight.path().display());
     desk.shutdown().await;
     desk.sh(&format!(
         "cd ..; mv data '{outer}'; ln -s '{outer}/data' data; echo 1 > '{outer}/other'"

@@ -165,7 +165,7 @@ async fn a_missing_report_is_asked_for_alone() {
 async fn checks_and_env_files_are_suggested_from_the_project() {
     let desk = Desk::new(|_| None).await;
     desk.sh("touch Cargo.toml .env; echo .env > .gitignore");
-    let folder = desk.bound().await.folder;
+    let folder = desk.bound().await.project.folder;
     let found = desk.folder_suggest(FolderSuggest { folder }).await.unwrap();
     has(&found.checks.join("\n"), "cargo test");
     assert_eq!(found.copy_files, [".env"]);

@@ -264,10 +264,7 @@ async fn a_new_conversation_has_fresh_sessions_and_context() {
         lead.session.as_str(),
         format!("agent:{}:team:{}", lead.id, desk.id())
     );
-    let after = desk
-        .team_new_conversation(TeamNewConversation { id: desk.id() })
-        .await
-        .unwrap();
+    let after = desk.new_chat(None).await;
     assert!(
         after.members[0]
             .session
@@ -304,7 +301,7 @@ async fn a_team_of_one_works_in_a_scratch_folder_that_outlasts_it() {
     let view = desk.work().await;
     ends(&view, Outcome::Done);
     desk.apply(&view.id).await.unwrap();
-    let scratch = desk.bound().await.folder;
+    let scratch = desk.bound().await.project.folder;
     desk.team_delete(TeamDelete { id: desk.id() })
         .await
         .unwrap();

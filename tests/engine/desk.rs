@@ -1,6 +1,6 @@
 //! An engine with one team, whose project and model server belong to one test.
 
-use std::{ops::Deref, time::Duration};
+use std::{ops::Deref, path::Path, time::Duration};
 
 use convene_builtin::{BuiltIn, Timing};
 use convene_engine::{Engine, Options};
@@ -147,6 +147,48 @@ impl Desk {
     pub async fn bound(&self) -> BoundTeam {
         let bound = self.team_bind(TeamBind { id: self.id() });
         bound.await.expect("the team is there")
+    }
+
+    pub async fn chat(&self) -> ChatId {
+        self.bound().await.chat
+    }
+
+    /// On this project, or the team's usual one.
+    pub async fn new_chat(&self, folder: Option<&Path>) -> BoundTeam {
+        let folder = folder.map(|it| it.display().to_string());
+        let bound = self.team_new_conversation(TeamNewConversation {
+            id: self.id(),
+            folder,
+        });
+        bound.await.expect("a fresh conversation")
+    }
+
+    pub async fn send_in(&self, chat: &ChatId, message: &str) -> RunId {
+        let sent = self.chat_send(ChatSend {
+            chat: chat.clone(),
+            message: message.into(),
+            thread: None,
+            files: Vec::new(),
+            roundtable: None,
+        });
+        sent.await.expect("it is sent")
+    }
+
+    /// Takes a goal as far as it goes once its plan is approved.
+    pub async fn work_in(&self, chat: &ChatId, goal: &str) -> RunView {
+        let run = self.wait(&self.send_in(chat, goal).await).await.id;
+        self.wait(&self.approve(self.converge(&run).await).await)
+            .await
+    }
+
+    pub async fn listed(&self, archived: bool) -> Vec<ConversationCard> {
+        let cards = self.conversations(Conversations {
+            filter: ChatFilter::All,
+            archived,
+            skip: 0,
+            limit: 100,
+        });
+        cards.await.expect("the conversations")
     }
 
     pub async fn member(&self, handle: &str) -> Agent {

@@ -51,11 +51,11 @@ async fn needs_span_teams_and_personal_chats_and_a_dismissal_lasts() {
     };
     assert_eq!(
         (&failure.place, failure.name.as_str()),
-        (&Addressee::Agent { id: agent }, "Coder")
+        (&ChatOwner::Agent { id: agent }, "Coder")
     );
     assert!(matches!(failure.what, Attention::Failure { .. }));
     assert_eq!(
-        (approval.name.as_str(), approval.goal.as_str()),
+        (approval.name.as_str(), approval.title.as_str()),
         ("API team", GOAL)
     );
     dismiss(&desk, failure).await.unwrap();
@@ -178,7 +178,8 @@ async fn drafts_outlast_a_restart_without_their_keys() {
         thread: Some(3),
         ..Writing::default()
     };
-    let personal = ChatId::personal(&desk.team.controller_id);
+    let id = desk.team.controller_id.clone();
+    let personal = desk.agent_chat(AgentChat { id }).await.unwrap();
     let chats = [desk.bound().await.chat, personal];
     for chat in chats.iter().chain([&"gone".into()]) {
         for (message, files) in [

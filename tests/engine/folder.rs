@@ -403,9 +403,7 @@ async fn held(desk: &mut Desk) -> (usize, usize) {
 #[tokio::test]
 async fn copies_and_names_are_cleaned_up_but_never_an_unapplied_result() {
     let (mut desk, first) = finished().await;
-    desk.team_new_conversation(TeamNewConversation { id: desk.id() })
-        .await
-        .unwrap();
+    desk.new_chat(None).await;
     let (copies, names) = held(&mut desk).await;
     assert!(copies == 0 && names > 0);
     let second = desk.work().await.id;
@@ -447,7 +445,7 @@ async fn deleting_a_team_at_work_ends_the_work_and_leaves_nothing() {
         },
     );
     assert_eq!(held(&mut desk).await, (0, 0));
-    let Workspace { teams, agents } = desk.workspace(GetWorkspace {}).await.unwrap();
+    let Workspace { teams, agents, .. } = desk.workspace(GetWorkspace {}).await.unwrap();
     assert_eq!((teams.len(), agents.len()), (0, 2));
 }
 

@@ -83,8 +83,7 @@ async fn search_finds_any_part_of_a_word_in_any_script() {
 async fn search_reads_reports_and_earlier_conversations_page_by_page() {
     let desk = Desk::new(|_| None).await;
     let run = desk.work().await.id;
-    let fresh = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
-    fresh.await.unwrap();
+    desk.new_chat(None).await;
     desk.ask(&format!(
         "@coder {}Who wrote A.txt?{}",
         "前".repeat(500),
@@ -115,7 +114,7 @@ async fn search_reads_reports_and_earlier_conversations_page_by_page() {
         (speaker.name.as_str(), name.as_str(), of),
         ("Coder", "API team", &run)
     );
-    assert_eq!(*place, Addressee::Team { id: desk.id() });
+    assert_eq!(*place, ChatOwner::Team { id: desk.id() });
 
     let runs = |skip| {
         desk.team_runs(TeamRuns {

@@ -40,10 +40,9 @@ async fn a_log_that_cannot_be_read_spoils_only_its_own_card() {
     spoil_logs(&desk, &format!("'{run}'"));
     desk.reopen().await;
 
-    assert_eq!(errors(&desk).await, std::slice::from_ref(&other));
+    assert_eq!(errors(&desk).await, [other]);
     assert_eq!(desk.needs(GetNeeds {}).await.unwrap().len(), 1);
-    let conversations = desk.team_conversations(TeamConversations { id: other });
-    assert_eq!(conversations.await.unwrap().len(), 1);
+    assert_eq!(desk.listed(false).await.len(), 2);
 }
 
 #[tokio::test]

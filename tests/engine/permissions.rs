@@ -74,9 +74,7 @@ async fn a_request_and_an_answer_for_the_team_outlast_a_restart() {
     );
     assert_eq!(desk.briefs("execute").len(), 1);
     desk.reopen().await;
-    desk.team_new_conversation(TeamNewConversation { id: desk.id() })
-        .await
-        .unwrap();
+    desk.new_chat(None).await;
     ends(&desk.work().await, Outcome::Done);
 }
 

@@ -51,9 +51,10 @@ async fn a_run_goes_on_after_stop() {
 }
 
 #[tokio::test]
-async fn a_new_conversation_stops_the_run_that_it_leaves() {
+async fn a_run_goes_on_after_its_conversation_was_archived() {
     let (desk, run, gate) = in_the_middle().await;
-    desk.team_new_conversation(TeamNewConversation { id: desk.id() })
+    let (chat, archived) = (desk.chat().await, true);
+    desk.chat_archive(ChatArchive { chat, archived })
         .await
         .unwrap();
     goes_on_with_nothing_redone(&desk, &run, gate).await;

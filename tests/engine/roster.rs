@@ -114,7 +114,11 @@ async fn an_agent_keeps_its_handle_and_speaks_with_its_own_prompt_and_model() {
 #[tokio::test]
 async fn a_message_that_cannot_work_is_refused_and_leaves_no_trace() {
     let desk = Desk::new(|_| None).await;
-    let BoundTeam { chat, folder, .. } = desk.bound().await;
+    let BoundTeam {
+        chat,
+        project: ProjectCard { folder, .. },
+        ..
+    } = desk.bound().await;
     refused(desk.send(" \n").await, AppError::MessageEmpty);
     std::fs::remove_dir_all(&folder).unwrap();
     refused(desk.send(GOAL).await, FolderError::Missing { path: folder });

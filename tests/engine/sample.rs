@@ -32,7 +32,7 @@ async fn plays(language: Language) -> String {
     desk.apply(&view.id).await.expect("it applies");
     let mut bound = desk.bound().await;
     assert!(
-        Path::new(&bound.folder)
+        Path::new(&bound.project.folder)
             .join("src/limit/bucket.js")
             .exists()
     );
@@ -79,5 +79,25 @@ async fn it_is_one_team_that_takes_nothing_of_the_users_and_leaves_nothing() {
     assert_eq!(
         desk.workspace(GetWorkspace {}).await.unwrap().agents.len(),
         3
+    );
+}
+
+#[tokio::test]
+async fn it_leaves_the_plain_names_to_the_users_first_team() {
+    let mut desk = Desk::new(|_| None).await;
+    let language = Language::En;
+    desk.sample_start(SampleStart { language }).await.unwrap();
+    let (template, like) = (Template::Software, desk.member("coder").await.settings);
+    let made = desk.team_from_template(TeamFromTemplate {
+        template,
+        name: "Mine".into(),
+        folder: None,
+        like,
+        language,
+    });
+    desk.team = made.await.unwrap();
+    assert_eq!(
+        desk.member("implementer").await.settings.name,
+        "Implementer"
     );
 }

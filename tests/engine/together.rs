@@ -5,9 +5,9 @@ use crate::desk::*;
 /// The signature of a PNG file.
 const IMAGE: &str = "iVBORw0KGgo=";
 
-fn message(desk: &Desk, text: &str) -> ChatSend {
+fn message(chat: &ChatId, text: &str) -> ChatSend {
     ChatSend {
-        to: Addressee::Team { id: desk.id() },
+        chat: chat.clone(),
         message: text.into(),
         thread: None,
         files: Vec::new(),
@@ -114,7 +114,7 @@ async fn a_roundtable_has_a_time_limit_keeps_each_session_and_becomes_a_plan() {
     };
     let request = ChatSend {
         roundtable: Some(hurried),
-        ..message(&desk, "/roundtable @slow Tabs")
+        ..message(&desk.chat().await, "/roundtable @slow Tabs")
     };
     let view = desk.wait(&desk.chat_send(request).await.unwrap()).await;
     ends(&view, Outcome::Incomplete);
@@ -173,7 +173,7 @@ async fn an_answer_to_a_message_in_a_thread_joins_that_thread() {
         let run = desk
             .chat_send(ChatSend {
                 thread: Some(answered),
-                ..message(&desk, "Why?")
+                ..message(&desk.chat().await, "Why?")
             })
             .await;
         desk.wait(&run.unwrap()).await;
@@ -186,7 +186,7 @@ async fn an_answer_to_a_message_in_a_thread_joins_that_thread() {
     has(&desk.briefs("chat")[0], "> One file should do.");
     let nowhere = ChatSend {
         thread: Some(9_999),
-        ..message(&desk, "Why?")
+        ..message(&desk.chat().await, "Why?")
     };
     refused(desk.chat_send(nowhere).await, AppError::MessageNotFound);
 }
@@ -214,10 +214,11 @@ async fn attachments_reach_the_team_as_text_or_by_the_interpreter_and_a_bad_one_
     let mut desk =
         Desk::new(|call| (call.kind == "describe").then(|| Answer::text("A red 429"))).await;
     desk.hire("Eyes", Role::Interpreter).await;
+    let chat = desk.chat().await;
     let sending = |files| {
         desk.chat_send(ChatSend {
             files,
-            ..message(&desk, "@coder look")
+            ..message(&chat, "@coder look")
         })
     };
 

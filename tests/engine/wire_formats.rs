@@ -187,6 +187,27 @@ async fn the_images_of_tools_reach_the_model_in_every_format() {
     }
 }
 
+#[tokio::test]
+async fn reasoning_is_seen_before_the_answer_has_ended() {
+    for route in ROUTES
+        .into_iter()
+        .filter(|it| it.reasoning.is_some() && it.refusal.is_none())
+    {
+        let gate = Gate::default();
+        let held = gate.clone();
+        let tune = |tuning: &mut Tuning| tuning.effort = Some(Effort::High);
+        let desk = route
+            .desk(move |call| usual(call).pausing(&held), tune)
+            .await;
+        let mut updates = desk.updates(None);
+        let run = desk.send("@coder Think.").await.unwrap();
+        let reasons = |update: &Update| matches!(&update.change, Change::Reasoning { text, .. } if text.contains("The script"));
+        while !soon(route.model, updates.next()).await.iter().any(reasons) {}
+        gate.open();
+        ends(&desk.wait(&run).await, Outcome::Answered);
+    }
+}
+
 /// The coder looks around, writes its file, and is held in the middle of its third answer.
 fn team(call: &Call, gate: &Gate) -> Answer {
     let answer = match (call.kind.as_str(), call.step) {
@@ -217,7 +238,7 @@ async fn main_job(route: Route) -> Vec<Exchange> {
     assert_eq!(tested.call.map(|call| call.called_tool), Some(true));
 
     let goal = desk.chat_send(ChatSend {
-        to: Addressee::Team { id: desk.id() },
+        chat: desk.chat().await,
         message: GOAL.into(),
         thread: None,
         files: vec![Upload {

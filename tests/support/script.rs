@@ -107,3 +107,11 @@ pub fn turns(model: &ModelServer, kind: &str, task: Option<&str>) -> usize {
     let begins = |call: &&Call| call.kind == kind && call.step == 0 && call.task.as_deref() == task;
     model.calls().iter().filter(begins).count()
 }
+
+/// The goal "Please write X" is planned as the task X.
+pub fn plans_its_goal(call: &Call) -> Option<Answer> {
+    let said = call.body.to_string();
+    let named = ["A", "B", "C"].map(|id| (said.rfind(&format!("Please write {id}")), id));
+    let (_, id) = named.into_iter().filter(|it| it.0.is_some()).max()?;
+    (call.kind == "merge").then(|| tasks(&[task(id, &[])]))
+}

@@ -31,8 +31,7 @@ async fn a_local_service_is_allowed_in_the_chat_and_forgotten_in_the_settings() 
     page.click("@allow-access").await;
     page.sees("@result[data-state=ready]", "").await;
 
-    page.click("@team-settings").await;
-    page.click("@advanced").await;
+    page.click("@chat-project").await;
     page.sees("@reach", &name).await;
     page.fill("reach", "two words").await;
     page.click("@add-reach").await;

@@ -1,6 +1,6 @@
 //! A display and a WebDriver server of the test's own, on which the app can be started.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use fantoccini::ClientBuilder;
 use hyper_util::client::legacy::connect::HttpConnector;
@@ -150,6 +150,14 @@ impl Desktop {
         Process::start(&mut self.display.command(stage, program("convene-desktop")))
     }
 
+    /// Offers a file from another application, for as long as that runs. `other-app/main.rs` says how.
+    pub async fn other_app(&self, stage: &Stage, how: &str, file: &Path) -> Process {
+        let mut command = self.display.command(stage, program("other-app"));
+        let mut other = Process::start(command.arg(how).arg(file));
+        other.stdout.until("ready").await;
+        other
+    }
+
     /// What `xdotool` says about this display, or does to it.
     pub async fn windows(&self, stage: &Stage, arguments: &str) -> String {
         let mut command = self.display.command(stage, "xdotool");
@@ -187,7 +195,7 @@ impl Display {
         }
     }
 
-    fn command(&self, stage: &Stage, program: impl AsRef<std::path::Path>) -> Command {
+    fn command(&self, stage: &Stage, program: impl AsRef<Path>) -> Command {
         let mut command = stage.command(program);
         command
             .env("DISPLAY", &self.name)

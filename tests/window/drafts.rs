@@ -2,7 +2,6 @@
 
 use convene_tests::Answer;
 use fantoccini::key::Key;
-use serde_json::json;
 
 use crate::{
     desktop::Desktop,
@@ -11,7 +10,7 @@ use crate::{
         script::{GOAL, ask, model},
         stage::Stage,
     },
-    together::{DROP, holds},
+    together::holds,
 };
 
 /// Waits until the stored draft of the only team has all of `parts`.
@@ -41,8 +40,7 @@ async fn a_draft_outlives_its_page_and_a_kill_and_goes_once_it_is_sent() {
     page.click("@close-changes").await;
     page.click(".entry:has(@reply[data-agent=coder]) > @answer-in-thread")
         .await;
-    page.script(DROP, vec![json!("notes.txt"), json!("Notes")])
-        .await;
+    page.attach(&stage, "notes.txt", "Notes").await;
     page.fill("message", "Half a thought").await;
     page.click("@nav-settings").await;
     stores(&page, &["Half a thought", "Say more here", "notes.txt"]).await;

@@ -101,6 +101,24 @@ async fn walk(page: &Page, stage: &Stage, look: impl AsyncFn(&str)) {
     page.click("@nav-workspace").await;
     visit("@team-menu", "workspace", "@delete-team").await;
     visit("@agent-card", "agent", "@agent-page").await;
+    visit("@agent-settings", "agent-settings", "@save-agent").await;
+    visit("@nav-conversations", "conversations", "@conversation").await;
+    visit("@nav-project", "project", "@project-form").await;
+    visit(
+        "@new-conversation",
+        "new-conversation",
+        "[name=chat_project]",
+    )
+    .await;
+    visit("@switch-model", "switch-model", "@model-form").await;
+    page.click("@model-form @cancel").await;
+    page.send(GOAL).await;
+    visit("@converge", "overlap", "@overlap").await;
+    visit("@edit-message", "edit-message", "@go-back-form").await;
+    page.click("@go-back-form @cancel").await;
+    page.click("@nav-settings").await;
+    visit("@add-role", "role", "@role-form").await;
+    page.click("@role-form @cancel").await;
     visit("@nav-palette", "palette", "@palette-entry").await;
 }
 

@@ -108,11 +108,11 @@ async fn the_palette_and_the_shortcuts_lead_everywhere_by_keyboard() {
     page.has_focus("h1").await;
 
     page.keys(&Key::Tab).await;
-    page.has_focus("@new-team").await;
+    page.has_focus("@add-project").await;
     page.shortcut("/").await;
     page.sees("@shortcuts", "Ctrl Shift N").await;
     page.keys(&Key::Escape).await;
-    page.has_focus("@new-team").await;
+    page.has_focus("@add-project").await;
 
     run("team api", "API team", "").await;
     page.sees("@team-page", GOAL).await;

@@ -123,7 +123,6 @@ async fn an_edit_of_the_context_reaches_the_team_and_a_new_conversation_leaves_i
     assert!(latest_call().contains(DECISION));
 
     page.click("@new-conversation").await;
-    page.click("@confirm").await;
     page.sees("@empty-chat", "").await;
     page.send("Something else").await;
     page.sees("@converge", "").await;

@@ -44,37 +44,22 @@ async fn an_earlier_conversation_shows_its_unapplied_result_and_applies_it_to_it
     page.picture("approval").await;
     page.click("@approve").await;
     page.sees("@result[data-state=ready]", "").await;
-    page.counts("@conversations", 0).await;
-
     page.click("@new-conversation").await;
-    page.click("@confirm").await;
-    page.sees("@conversations", "1 unapplied").await;
-    page.click("@team-settings").await;
-    page.fill("folder", &elsewhere.display().to_string()).await;
-    page.click("@save-team").await;
+    page.pick("@empty-chat @add-project", &elsewhere).await;
+    page.sees("@chat-project", "elsewhere").await;
     page.send("Something else").await;
     page.sees("@converge", "").await;
-    page.click("@conversations").await;
-    page.sees("@conversation:first-child", "Something else")
-        .await;
-    page.sees("@conversation:last-child", GOAL).await;
-    page.sees("@conversation:last-child", "Unapplied result")
-        .await;
+    page.click("@nav-conversations").await;
+    let earlier = format!("@conversation[data-title='{GOAL}']");
+    page.sees(&earlier, "Ready to apply").await;
     page.picture("conversations").await;
 
-    page.click("@return").await;
-    page.click("@confirm").await;
+    page.click(&format!("{earlier} @open-conversation")).await;
     page.sees("@user-message", GOAL).await;
     page.click("@apply").await;
     page.sees("@result[data-state=applied]", "my 项目").await;
     assert_eq!(stage.read("A.txt").unwrap(), "right\n");
     assert!(!elsewhere.join("A.txt").exists());
-
-    // Nothing is at work here, so nothing is asked.
-    page.click("@conversations").await;
-    page.click("@return").await;
-    page.sees("@user-message", "Something else").await;
-    page.counts("@conversations @status", 0).await;
 }
 
 #[tokio::test]

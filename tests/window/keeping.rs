@@ -25,6 +25,7 @@ async fn a_team_is_duplicated_archived_restored_and_deleted_after_a_question() {
         || fs::read_to_string(stage.path("data/preferences.json")).unwrap_or_default();
 
     page.click("@nav-team").await;
+    page.sees("@team-page", GOAL).await;
     page.click("@nav-settings").await;
     page.counts("[name=default_team]", 1).await;
     let id = "return document.querySelector('[name=default_team]').options[1].value";
@@ -82,4 +83,34 @@ async fn a_team_is_duplicated_archived_restored_and_deleted_after_a_question() {
     page.click("@delete-team").await;
     page.click("@confirm").await;
     page.sees("@welcome", "").await;
+}
+
+#[tokio::test]
+async fn a_half_filled_team_and_an_edited_plan_are_not_dropped_unasked() {
+    let model = model(|_| None).await;
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    let page = desktop.team_chat(&stage, &model.url(), &[]).await;
+    page.send(GOAL).await;
+    page.click("@converge").await;
+    page.click("@edit-plan").await;
+    page.fill("title", "Mine").await;
+    page.keys(&Key::Escape.to_string()).await;
+    page.click("@unsaved @keep-editing").await;
+    page.click("@save-plan").await;
+    page.sees("@plan-message", "Your edit of the plan").await;
+
+    page.click("@nav-workspace").await;
+    page.click("@new-team").await;
+    page.fill("name", "Half").await;
+    page.click("@nav-needs").await;
+    page.click("@confirm-dialog @cancel").await;
+    page.sees("[name=name]", "Half").await;
+    page.click("@nav-needs").await;
+    page.click("@confirm").await;
+    page.sees("@need", GOAL).await;
+
+    // The web view's own menu has Back and Reload.
+    let menu = "return document.body.dispatchEvent(new MouseEvent('contextmenu', { bubbles: true, cancelable: true }))";
+    assert_eq!(page.script(menu, Vec::new()).await, false);
 }

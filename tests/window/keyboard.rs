@@ -66,7 +66,7 @@ async fn a_goal_becomes_an_applied_result_by_keyboard_alone() {
     }
     page.sees("@result[data-state=ready]", "").await;
 
-    reach(&page, "tab-members", &tab).await;
+    reach(&page, "tab-tasks", &tab).await;
     for (key, name) in [(Key::End, "board"), (Key::Left, "changes")] {
         page.keys(&key.to_string()).await;
         page.has_focus(&format!("@tab-{name}[aria-selected=true]"))

@@ -86,6 +86,7 @@ async fn questions_hold_up_one_task_and_keep_their_answers_until_they_are_sent()
 
     page.sees("@inquiry @option", "Needs root").await;
     page.sees("@report[data-task=B]", "Verified").await;
+    page.click("@tab-members").await;
     page.sees("@member[data-agent=coder]", "Waiting for you")
         .await;
     page.picture("questions").await;
@@ -141,6 +142,7 @@ async fn a_task_that_stays_blocked_says_what_was_asked_what_blocked_it_and_what_
 
     page.sees("@recovery", "Look in docs").await;
     page.sees("@inquiry", "Where is the schema?").await;
+    page.click("@tab-members").await;
     page.sees("@member[data-agent=lead]", "Waiting for you")
         .await;
     page.picture("recovery").await;
@@ -234,6 +236,7 @@ async fn prices_outlive_an_edit_and_cost_and_context_show_while_a_task_works() {
     page.send_and_approve(GOAL).await;
     // The task's call costs 5900 + 500 + 500 millionths, and each of the four before it 300.
     page.sees("@live-turn @spent", "4k tokens · $0.0069").await;
+    page.click("@tab-members").await;
     page.sees("@member[data-agent=coder] @spent", "4.2k tokens · $0.0075")
         .await;
     page.sees("@member[data-agent=coder] @context-fill", "25%")
@@ -295,13 +298,14 @@ async fn an_agent_in_trouble_says_why_and_can_be_stopped_or_tried_again() {
 
     status.store(401, Ordering::SeqCst);
     page.click("@resume-team").await;
-    page.sees("@member[data-agent=lead] @why.bad", "key").await;
+    page.sees("@failure", "key").await;
     page.turn_dark_and_chinese().await;
     page.click("@nav-team").await;
-    page.sees("@retry-run", "").await;
+    page.sees("@enter-key", "").await;
     page.picture("failed-zh").await;
     status.store(503, Ordering::SeqCst);
-    page.click("@retry-run").await;
+    page.click("@enter-key").await;
+    page.click("@save-provider").await;
     page.sees("@member @why", "too busy").await;
 }
 

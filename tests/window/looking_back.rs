@@ -20,7 +20,7 @@ async fn an_earlier_run_is_read_and_exported_without_leaving_the_conversation() 
     let desktop = Desktop::start(&stage).await;
     let page = desktop.team_chat(&stage, &model.url(), &[]).await;
     page.click("@runs").await;
-    page.sees("@run-list", "No runs yet").await;
+    page.sees("@run-list", "Nothing yet").await;
     page.click("@run-list @close").await;
     page.send_and_approve(GOAL).await;
     page.click("@apply").await;
@@ -40,8 +40,7 @@ async fn an_earlier_run_is_read_and_exported_without_leaving_the_conversation() 
     page.click("@export-dialog @close").await;
 
     page.click("@runs").await;
-    page.sees("li:first-child > @run", "Ready to converge")
-        .await;
+    page.sees("li:first-child > @run", "Ready to plan").await;
     for text in [GOAL, "Done", "Applied", "1 of 1"] {
         page.sees("li:last-child > @run", text).await;
     }

@@ -17,13 +17,17 @@ pub mod agents {
 
 mod access;
 mod amending;
+mod attaching;
 mod board;
 mod bus;
 mod calc;
 mod chat;
 mod checked_work;
 mod closing;
+mod composer;
+mod correcting;
 mod desktop;
+mod documents;
 mod drafts;
 mod every_page;
 mod finding;
@@ -44,6 +48,7 @@ mod outside;
 mod page;
 mod real;
 mod settings;
+mod side_by_side;
 mod steps;
 mod together;
 mod tools;

@@ -70,5 +70,5 @@ async fn the_failure_of_one_team_stands_beside_the_question_of_another() {
     page.sees("@need[data-need=failure]", "API team").await;
     page.sees("@need-count", "2").await;
     page.click("@need[data-need=failure] @open-need").await;
-    page.sees("h1", "API team").await;
+    page.sees("@chat-owner", "API team").await;
 }

@@ -192,6 +192,15 @@ impl Page {
         self.click(selector).await;
     }
 
+    /// In the window's pixels.
+    pub async fn middle(&self, selector: &str) -> (i64, i64) {
+        self.sees(selector, "").await;
+        let script = "const box = document.querySelector(arguments[0]).getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round)";
+        serde_json::from_value(self.script(script, vec![json!(css(selector))]).await)
+            .expect("a point")
+    }
+
     pub async fn reload(&self) {
         self.client.refresh().await.expect("the page reloads");
     }

@@ -55,6 +55,24 @@ impl Page {
         .await;
     }
 
+    /// Through the composer's own file field.
+    pub async fn attach(&self, stage: &Stage, name: &str, content: &str) {
+        stage.write(name, content);
+        self.press("files", &stage.path(name).display().to_string())
+            .await;
+        self.sees("@upload", name).await;
+    }
+
+    /// From an empty app to the chat of a whole software team.
+    pub async fn software_team(&self, url: &str) {
+        self.click("@connect-model").await;
+        self.click("@preset[data-preset='llama.cpp']").await;
+        self.fill("base_url", url).await;
+        self.click("@save-provider").await;
+        self.click("[name=first_template][value=software]").await;
+        self.click("@first-team").await;
+    }
+
     /// Draws the whole window afresh, on the Settings page.
     pub async fn turn_dark_and_chinese(&self) {
         self.click("@nav-settings").await;

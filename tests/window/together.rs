@@ -2,7 +2,6 @@
 
 use convene_tests::Answer;
 use fantoccini::key::Key;
-use serde_json::json;
 
 use crate::{
     desktop::Desktop,
@@ -12,13 +11,6 @@ use crate::{
         stage::Stage,
     },
 };
-
-/// WebDriver cannot drag from outside the window.
-pub const DROP: &str = "
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([arguments[1]], arguments[0]));
-    const drop = new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true });
-    document.querySelector('[name=message]').dispatchEvent(drop);";
 
 pub async fn holds(page: &Page, text: &str) {
     let typed = async || page.texts("[name=message]").await == [text];
@@ -62,8 +54,7 @@ async fn a_misspelt_command_keeps_its_file_and_plan_stops_at_the_plan() {
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
     let page = desktop.team_chat(&stage, &model.url(), &[]).await;
-    page.script(DROP, vec![json!("notes.txt"), json!("One file will do.")])
-        .await;
+    page.attach(&stage, "notes.txt", "One file will do.").await;
     page.sees("@upload", "notes.txt").await;
     page.fill("message", "/paln it").await;
     page.click("@send").await;

@@ -52,6 +52,7 @@ async fn a_server_is_tested_and_granted_with_a_skill_and_one_that_fails_says_why
 
     page.add_agent("Helper", "researcher", &[]).await;
     page.click("@agent-card").await;
+    page.click("@agent-settings").await;
     for name in ["server", "server", "skill"] {
         page.click(&format!("[name={name}]:not(:checked)")).await;
     }
@@ -127,6 +128,7 @@ async fn what_an_unconfined_server_changes_in_the_users_folder_is_told_and_taken
     page.counts("@server", 1).await;
     page.click("@nav-workspace").await;
     page.click("@agent-card").await;
+    page.click("@agent-settings").await;
     page.click("[name=server]").await;
     page.click("@save-agent").await;
     page.sees("@saved", "").await;

@@ -24,7 +24,7 @@ async fn uncommitted_changes_get_a_verdict_with_no_model_and_stay_as_they_are() 
     stage.put("calc.js", RIGHT);
     stage.put(TESTS, &tests(&[ONE, ADDS]));
     page.reach_back("verify").await;
-    page.hold("team_verify", page.enter()).await;
+    page.hold("chat_verify", page.enter()).await;
     page.sees("@verifying", "Running the checks").await;
     page.click("@verification @close").await;
     page.has_focus("@verify").await;

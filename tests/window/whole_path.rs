@@ -56,9 +56,10 @@ async fn a_new_user_takes_a_goal_to_applied_work_and_finds_it_all_after_a_restar
         [stage.read("A.txt").unwrap(), stage.read("B.txt").unwrap()],
         ["right\n"; 2]
     );
-    page.click("@member[data-agent=coder] @show-member").await;
-    page.sees("@session", ":team:").await;
-    let sessions = page.texts("@session").await;
+    let session =
+        "return document.querySelector('[data-session][data-agent=coder]').dataset.session";
+    let session = page.script(session, Vec::new()).await;
+    assert!(session.to_string().contains(":team:"));
     let calls = model.calls().len();
 
     let page = desktop.restart(page, "INT").await;
@@ -70,10 +71,11 @@ async fn a_new_user_takes_a_goal_to_applied_work_and_finds_it_all_after_a_restar
     page.click("@nav-team").await;
     page.sees("@user-message", GOAL).await;
     page.counts("@report[data-verdict=verified]", 2).await;
+    page.click("@tab-members").await;
     page.sees("@member[data-agent=lead]", SUMMARY).await;
     page.sees("@result[data-state=applied]", "").await;
-    page.click("@member[data-agent=coder] @show-member").await;
-    page.sees("@session", &sessions[0]).await;
+    page.sees(&format!("@member[data-session={session}]"), "Coder")
+        .await;
     page.click("@tab-context").await;
     page.sees("@context", GOAL).await;
     page.sees("@context", "B.txt").await;

@@ -5,10 +5,11 @@ mod reading;
 use std::collections::HashMap;
 
 use convene_protocol::{
-    AcpAgent, Agent, AgentCard, AgentId, CodingAgent, Error, Gateway, Machine, ModelRef, NeedCard,
-    Preferences, Provider, Result, Role, RoleDefaults, RunnerSettings, ServerCard, Team, TeamCard,
-    TeamId, TeamOrigin, Timestamp, Workspace,
-    command::{Command, PreferencesSave},
+    AcpAgent, Agent, AgentCard, AgentId, AgentSettings, ChatId, ChatOwner, CodingAgent,
+    ConversationCard, CustomRole, Error, Gateway, Machine, ModelRef, NeedCard, Preferences,
+    ProjectCard, Provider, Result, Role, RoleDefaults, RunStatus, RunnerSettings, ServerCard, Team,
+    TeamCard, TeamId, TeamOrigin, Timestamp, Workspace,
+    command::{AgentNewChat, Command, PreferencesSave, TeamNewConversation},
 };
 use leptos::{prelude::*, task::spawn_local};
 
@@ -21,7 +22,12 @@ pub enum Page {
     Needs,
     Search,
     Settings,
+    Conversations,
+    Chat(ChatId),
+    /// By its folder.
+    Project(String),
     NewTeam,
+    /// Leads on to the team's current conversation.
     Team(TeamId),
     TeamSettings(TeamId),
     /// Read-only, and at the message with this `seq`.
@@ -31,7 +37,19 @@ pub enum Page {
     },
     NewAgent,
     ImportAgents,
+    /// Leads on to the agent's current personal chat.
     Agent(AgentId),
+}
+
+pub fn project_name(project: &ProjectCard) -> String {
+    match project.is_scratch {
+        true => t!("projects.scratch", name = project.name),
+        false => project.name.clone(),
+    }
+}
+
+pub fn role_name(agent: &AgentSettings) -> String {
+    (agent.custom_role.clone()).unwrap_or_else(|| named("agents.role_", agent.role))
 }
 
 pub fn is_sample(team: &Team) -> bool {
@@ -64,8 +82,15 @@ pub struct App {
     pub problem: RwSignal<Option<Error>>,
     /// Whether the user left each named fold open.
     pub folds: StoredValue<HashMap<String, bool>>,
-    /// The team whose page is to start a new conversation, once it knows what that leaves behind.
-    pub starting_afresh: RwSignal<Option<TeamId>>,
+    /// The conversation whose page is open.
+    pub open_chat: RwSignal<Option<ConversationCard>>,
+    /// Whether a personal chat has its agent's settings beside it.
+    pub agent_settings: RwSignal<bool>,
+    /// Whether the page has a form with changes that are not saved.
+    pub unsaved: RwSignal<bool>,
+    /// Where the user wants to go from such a page.
+    pub leaving_for: RwSignal<Option<Page>>,
+    pub custom_roles: RwSignal<Vec<CustomRole>>,
     roles: StoredValue<Vec<RoleDefaults>>,
     reads: StoredValue<Reads>,
 }
@@ -89,7 +114,11 @@ impl App {
             now: RwSignal::new(format::now()),
             problem: RwSignal::default(),
             folds: StoredValue::default(),
-            starting_afresh: RwSignal::default(),
+            open_chat: RwSignal::default(),
+            agent_settings: RwSignal::default(),
+            unsaved: RwSignal::default(),
+            leaving_for: RwSignal::default(),
+            custom_roles: RwSignal::default(),
             roles: StoredValue::default(),
             reads: StoredValue::default(),
         };
@@ -120,11 +149,75 @@ impl App {
         });
     }
 
+    /// Asks first, if that would drop what the user has filled in.
     pub fn go(self, page: Page) {
-        if let Page::Team(team) = &page {
-            self.prefer(|preferences| preferences.active_team = Some(team.clone()));
+        match self.unsaved.get_untracked() && *self.page.read_untracked() != page {
+            true => self.leaving_for.set(Some(page)),
+            false => self.page.set(page),
         }
-        self.page.set(page);
+    }
+
+    /// Goes there, and drops what the user has filled in.
+    pub fn leave_for(self, page: Page) {
+        self.unsaved.set(false);
+        self.go(page);
+    }
+
+    /// Opens a conversation in which nothing has been said. A team's is on its usual project unless one is named.
+    pub fn start_chat(self, owner: ChatOwner, folder: Option<String>) {
+        self.in_background(async move {
+            let chat = match owner {
+                ChatOwner::Team { id } => {
+                    self.change(TeamNewConversation { id, folder }).await?.chat
+                }
+                ChatOwner::Agent { id } => self.change(AgentNewChat { id }).await?,
+            };
+            self.go(Page::Chat(chat));
+            Ok(())
+        });
+    }
+
+    /// The team that a new conversation is most likely meant for.
+    pub fn usual_team(self) -> Option<TeamId> {
+        let Preferences {
+            default_team,
+            active_team,
+            ..
+        } = self.preferences.get();
+        let mut teams = self.teams();
+        teams.retain(|card| !card.archived);
+        let rank = |TeamCard { team, .. }: &TeamCard| {
+            let id = Some(&team.id);
+            (
+                id != default_team.as_ref(),
+                is_sample(team),
+                id != active_team.as_ref(),
+            )
+        };
+        teams.into_iter().min_by_key(rank).map(|card| card.team.id)
+    }
+
+    pub fn projects(self) -> Vec<ProjectCard> {
+        self.workspace
+            .with(|all| all.as_ref().map(|all| all.projects.clone()))
+            .unwrap_or_default()
+    }
+
+    pub fn project_name(self, folder: &str) -> Option<String> {
+        let workspace = self.workspace.read();
+        let mut projects = workspace.as_ref()?.projects.iter();
+        projects.find(|it| it.folder == folder).map(project_name)
+    }
+
+    /// Those of a team's conversations that are at work or wait for the user.
+    pub fn under_way(self, team: &TeamId) -> Vec<RunStatus> {
+        let workspace = self.workspace.read();
+        let all = workspace.iter().flat_map(|all| &all.conversations);
+        let own = all.filter(|card| matches!(&card.owner, ChatOwner::Team { id } if id == team));
+        let statuses = own.filter_map(|card| card.status.clone());
+        statuses
+            .filter(|it| it.outcome.is_none() || it.need.is_some() || it.unapplied)
+            .collect()
     }
 
     pub fn prefer(self, change: impl FnOnce(&mut Preferences)) {
@@ -175,7 +268,7 @@ impl App {
             (RunnerSettings::BuiltIn, None) => Some(t!("agents.no_model")),
         };
         format::caption([
-            Some(named("agents.role_", settings.role)),
+            Some(role_name(settings)),
             self.runner_name(&settings.runner),
             detail,
         ])
@@ -190,12 +283,12 @@ impl App {
             .cloned()
     }
 
-    /// The name of an outside agent's program.
     /// None, until the machine is known.
     pub fn sandbox(self) -> convene_protocol::Sandbox {
         (self.machine.read().as_ref()).map_or(convene_protocol::Sandbox::None, |it| it.sandbox)
     }
 
+    /// The name of an outside agent's program.
     pub fn runner_name(self, runner: &RunnerSettings) -> Option<String> {
         match runner {
             RunnerSettings::BuiltIn => None,

@@ -1,22 +1,30 @@
 //! A chat, of a team or of one agent: what it knows, and the parts that show it.
 
 mod access;
+mod answering;
 mod attachments;
 mod baseline;
+mod blind;
 mod checks;
 mod completion;
 mod composer;
 mod draft;
 mod export;
 mod focus;
+mod going_back;
 mod graph;
+mod grouping;
+mod halted;
 mod history;
 mod inquiry;
 mod known_failures;
 mod live;
 mod log;
 mod message;
+mod model_switch;
 mod observe;
+mod opinions;
+mod overlaps;
 mod permission;
 mod plan;
 mod plan_editor;
@@ -31,27 +39,29 @@ mod scroll;
 mod streaming;
 mod stuck;
 mod suggestions;
+mod tabs;
 mod take_back;
 mod teammates;
 mod terms;
 mod thread;
 mod tools;
 mod turn;
+mod update;
 mod view_card;
 
 use convene_protocol::{
-    AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, ResultState, RunId, RunView, TaskId,
-    command::{GetChatView, GetRunView},
+    Agent, AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, ResultState, RunId, RunView,
+    TaskId, Usage,
+    command::{ChatSend, GetChatView, GetRunView},
 };
 use leptos::{html, prelude::*};
-use strum::{EnumIter, IntoStaticStr};
 
 use self::{
     draft::Unsent,
     history::{History, Source},
     live::LiveTurns,
 };
-use crate::{bridge::call, components::focus, format, updates::watch};
+use crate::{app::App, bridge::call, components::focus, format, updates::watch};
 
 pub use self::{
     checks::judged_checks,
@@ -60,14 +70,17 @@ pub use self::{
     export::Export,
     graph::Graph,
     log::Log,
+    overlaps::Overlaps,
     permission::{asks, describe, subject},
     plan_editor::PlanEditor,
     record::about_turn,
     recovery::tried,
     report::{Report, changed_files},
     result::ResultBar,
+    tabs::{ChosenTabs, Tab},
     terms::{Rescue, TermsEditor, terms},
     turn::{TurnLink, Wanted},
+    update::BringUpToDate,
 };
 
 #[derive(Clone)]
@@ -86,6 +99,8 @@ pub struct Chat {
     /// The message that the chat was opened at.
     marked: Option<u64>,
     run: RwSignal<Option<RunView>>,
+    /// What all its runs have used, or the one that is read.
+    usage: RwSignal<Usage>,
     live: LiveTurns,
     error: RwSignal<Option<Error>>,
     /// The log keeps its end in view.
@@ -100,12 +115,19 @@ pub struct Chat {
     /// The turn that is shown while `showing_turn`.
     turn: StoredValue<Option<(RunId, Wanted)>>,
     showing_turn: RwSignal<bool>,
+    /// The user's message that is about to be gone back to while `going_back`.
+    wanted_back: StoredValue<Option<going_back::Wanted>>,
+    going_back: RwSignal<bool>,
+    switching_model: RwSignal<bool>,
     input: NodeRef<html::Textarea>,
     pub tab: RwSignal<Tab>,
+    panel_closed: Memo<bool>,
+    app: App,
 }
 
 impl Chat {
     fn new(id: ChatId, source: Source) -> Self {
+        let app = App::get();
         Self {
             id: StoredValue::new(id),
             recipient: None,
@@ -113,6 +135,7 @@ impl Chat {
             history: History::new(source),
             marked: None,
             run: RwSignal::default(),
+            usage: RwSignal::default(),
             live: LiveTurns::default(),
             error: RwSignal::default(),
             following: RwSignal::default(),
@@ -123,8 +146,13 @@ impl Chat {
             showing_thread: RwSignal::default(),
             turn: StoredValue::default(),
             showing_turn: RwSignal::default(),
+            wanted_back: StoredValue::default(),
+            going_back: RwSignal::default(),
+            switching_model: RwSignal::default(),
             input: NodeRef::new(),
             tab: RwSignal::new(Tab::Members),
+            panel_closed: Memo::new(move |_| app.preferences.read().panel_closed),
+            app,
         }
     }
 
@@ -136,6 +164,7 @@ impl Chat {
         };
         chat.unsent.set_value(expect_context::<Drafts>().of(&id));
         chat.following.set(true);
+        chat.follow_phase();
         let outdates = move |change: &Change| match change {
             Change::Chat { chat } => *chat == id,
             Change::Turn { turn } if turn.chat != id => false,
@@ -159,6 +188,8 @@ impl Chat {
             ..Self::new(run.chat.clone(), Source::Run(id.clone()))
         };
         chat.run.set(Some(run));
+        let usage = chat.part(|run| run.usage);
+        Effect::new(move || chat.usage.set(usage.get()));
         let refresh = async move || {
             if chat.history.is_unread() {
                 return chat.history.read_around(at.unwrap_or_default()).await;
@@ -179,6 +210,9 @@ impl Chat {
         if !self.run.is_disposed() {
             self.live.take_snapshot(view.live, ended);
             self.show(view.run);
+            if self.usage.get_untracked() != view.usage {
+                self.usage.set(view.usage);
+            }
         }
         Ok(())
     }
@@ -236,6 +270,34 @@ impl Chat {
         self.member(handle).1
     }
 
+    /// A plain message to this chat.
+    pub fn message(self, message: String) -> ChatSend {
+        ChatSend {
+            chat: self.id(),
+            message,
+            thread: None,
+            files: Vec::new(),
+            roundtable: None,
+        }
+    }
+
+    /// The agents that the user is talking to.
+    fn agents(self) -> Vec<Agent> {
+        let ids = match self.recipient() {
+            Some(Recipient::Team(team)) => team.read().team.member_ids.clone(),
+            Some(Recipient::Agent(id)) => vec![id],
+            None => Vec::new(),
+        };
+        ids.iter()
+            .filter_map(|id| Some(self.app.agent(id)?.agent))
+            .collect()
+    }
+
+    /// The start of what an agent is writing now.
+    pub fn words_so_far(self, agent: &AgentId) -> Option<String> {
+        self.live.words_of(agent)
+    }
+
     fn focus_input(self) {
         if let Some(input) = self.input.try_get_untracked().flatten() {
             focus(&input);
@@ -245,25 +307,13 @@ impl Chat {
 
 #[component]
 pub fn Tokens(chat: Chat) -> impl IntoView {
-    let spent = chat.part(|run| (run.usage, run.budget_tokens));
     move || {
-        let (usage, budget) = spent.get();
-        let text = format::spent(usage, budget)?;
-        Some(view! {
-            <small class="clip" data-test="tokens" title=format::breakdown(usage)>{text}</small>
-        })
+        let usage = chat.usage.get();
+        let text = format::spent(usage, None)?;
+        Some(
+            view! { <small class="whole" data-test="tokens" title=format::breakdown(usage)>{text}</small> },
+        )
     }
-}
-
-/// What the panel beside a chat shows.
-#[derive(Clone, Copy, PartialEq, EnumIter, IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum Tab {
-    Members,
-    Tasks,
-    Context,
-    Changes,
-    Board,
 }
 
 /// Once the user has applied or discarded the result, the run is theirs to mend no more.

@@ -21,7 +21,7 @@ mod syntax;
 mod usage;
 
 pub use controls::*;
-pub use copy::Copyable;
+pub use copy::{CopyButton, Copyable};
 pub use decisions::Decisions;
 pub use dialog::*;
 pub use display::*;
@@ -30,7 +30,7 @@ pub use focus::{enter_page, focus};
 pub use icon::Icon;
 pub use ime::Ime;
 pub use keyed::*;
-pub use markdown::{Markdown, plain_text};
+pub use markdown::{Files, Markdown, Unfinished, plain_text, svg_address};
 pub use menu::{Menu, MenuItem};
 pub use model_input::ModelInput;
 pub use other_branch::OtherBranch;

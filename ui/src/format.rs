@@ -121,6 +121,11 @@ pub fn caption(parts: impl IntoIterator<Item = Option<String>>) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
+/// A conversation's title, also before it has one.
+pub fn title(title: &str) -> String {
+    filled(title).unwrap_or_else(|| t!("teams.new_conversation"))
+}
+
 /// A list that was typed one item to a line.
 pub fn lines(text: &str) -> Vec<String> {
     text.lines().filter_map(filled).collect()

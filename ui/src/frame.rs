@@ -17,8 +17,8 @@ use crate::{
     app::App,
     bridge::call,
     chat::Drafts,
-    components::{Button, Icon, IconButton, Note, Problem, afresh, enter_page},
-    pages,
+    components::{Button, Confirm, Icon, IconButton, Note, Problem, afresh, enter_page},
+    dom, pages,
     shortcut::ShortcutList,
     status::Tone,
     updates, words,
@@ -28,6 +28,7 @@ use crate::{
 pub fn Window() -> impl IntoView {
     let app = App::provide();
     provide_context(Drafts::default());
+    provide_context(crate::chat::ChosenTabs::default());
     crate::shortcut::listen(app);
     let system_language = RwSignal::new(None);
     spawn_local(async move {
@@ -44,12 +45,47 @@ pub fn Window() -> impl IntoView {
     });
     follow_theme(app);
     clock::follow(app);
+    window_event_listener(ev::contextmenu, hide_browser_menu);
     // A channel that loses one message delivers no more, so coming back renews it.
     window_event_listener(ev::focus, move |_| app.in_background(updates::subscribe()));
 
     move || {
         let system = system_language.get()?;
         Some(view! { <Frame system /> })
+    }
+}
+
+/// The web view's own menu is of use in a field or on selected text. Elsewhere it has Back and Reload.
+fn hide_browser_menu(click: ev::MouseEvent) {
+    let target = event_target::<web_sys::Element>(&click);
+    if target.matches("input, textarea") != Ok(true) && !dom::is_selected(&target) {
+        click.prevent_default();
+    }
+}
+
+#[component]
+fn Leaving() -> impl IntoView {
+    let (app, open) = (App::get(), RwSignal::new(false));
+    Effect::watch(
+        move || app.leaving_for.get(),
+        move |page, _, _| open.set(page.is_some()),
+        false,
+    );
+    let leave = move || {
+        app.leaving_for
+            .get_untracked()
+            .into_iter()
+            .for_each(|page| app.leave_for(page));
+        async { Ok(()) }
+    };
+    view! {
+        <Confirm
+            open
+            title=t!("common.unsaved_title")
+            text=t!("common.unsaved_text")
+            action=t!("common.discard_changes")
+            work=leave
+        />
     }
 }
 
@@ -89,7 +125,14 @@ fn Frame(system: Language) -> impl IntoView {
     let language = Memo::new(move |_| app.preferences.read().language.unwrap_or(system));
     let loaded = Memo::new(move |_| app.workspace.read().is_some());
     let page = Memo::new(move |_| app.page.get());
-    Effect::watch(move || page.get(), |_, _, _| enter_page(), false);
+    Effect::watch(
+        move || page.get(),
+        move |_, _, _| {
+            app.unsaved.set(false);
+            enter_page();
+        },
+        false,
+    );
 
     afresh(
         move || language.get() as u8,
@@ -115,6 +158,7 @@ fn Frame(system: Language) -> impl IntoView {
                     </Show>
                 </main>
                 <Palette />
+                <Leaving />
                 <ShortcutList />
                 <Show when=move || app.problem.read().is_some()>
                     <div class="toast row">

@@ -8,6 +8,7 @@ mod bridge;
 mod chat;
 mod command_line;
 mod components;
+mod dom;
 mod format;
 mod frame;
 mod health;

@@ -1,7 +1,10 @@
 //! One module for each page, and the forms that they share.
 
+mod add_project;
 mod agent;
 mod agent_form;
+mod chat;
+mod chat_actions;
 mod connection;
 mod conversations;
 mod data_size;
@@ -13,7 +16,10 @@ mod key_fields;
 mod model_facts;
 mod model_picker;
 mod needs;
+mod project;
+mod project_fields;
 mod provider_form;
+mod roles;
 mod roster;
 mod run;
 mod runs;
@@ -31,10 +37,16 @@ mod verify;
 mod web_search;
 mod workspace;
 
+use convene_protocol::ChatOwner;
 use leptos::prelude::*;
 
-pub use self::server_form::{ServerDialog, needs_key};
 use crate::app::Page;
+
+pub use self::{
+    model_picker::{ConnectFirst, ModelFields, ModelPicker},
+    provider_form::ProviderDialog,
+    server_form::{ServerDialog, needs_key},
+};
 
 pub fn show(page: Page) -> AnyView {
     match page {
@@ -44,10 +56,13 @@ pub fn show(page: Page) -> AnyView {
         Page::Settings => view! { <settings::SettingsPage /> }.into_any(),
         Page::NewTeam => view! { <team_form::TeamForm id=None /> }.into_any(),
         Page::TeamSettings(id) => view! { <team_form::TeamForm id=Some(id) /> }.into_any(),
-        Page::Team(id) => view! { <team::TeamPage id /> }.into_any(),
+        Page::Team(id) => view! { <chat::Current owner=ChatOwner::Team { id } /> }.into_any(),
+        Page::Chat(id) => view! { <chat::ChatPage id /> }.into_any(),
+        Page::Conversations => view! { <conversations::ConversationsPage /> }.into_any(),
+        Page::Project(folder) => view! { <project::ProjectPage folder /> }.into_any(),
         Page::Run { run, at } => view! { <run::RunPage run at /> }.into_any(),
         Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
         Page::ImportAgents => view! { <import_agents::ImportAgentsPage /> }.into_any(),
-        Page::Agent(id) => view! { <agent::AgentPage id /> }.into_any(),
+        Page::Agent(id) => view! { <chat::Current owner=ChatOwner::Agent { id } /> }.into_any(),
     }
 }

@@ -5,7 +5,9 @@ mod changes;
 mod comments;
 mod context;
 mod diff;
+mod edge;
 mod members;
+mod page;
 mod preview;
 mod progress;
 mod scale;
@@ -19,6 +21,7 @@ use leptos::{ev::KeyboardEvent, html, prelude::*};
 use strum::IntoEnumIterator;
 
 use crate::{
+    app::App,
     chat::{Chat, Tab},
     components::focus,
 };
@@ -45,15 +48,16 @@ impl Tab {
 pub fn Panel(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     // A tab that can be typed in stays drawn, so that the words are there on coming back.
     let pane = move |tab: Tab| {
-        let shown = Memo::new(move |_| chat.tab.get() == tab);
+        let shown = Memo::new(move |_| chat.shows(tab));
         let content = match tab {
             Tab::Members => view! { <members::Members chat team /> }.into_any(),
             Tab::Tasks => view! { <Tasks chat shown /> }.into_any(),
             Tab::Context => view! { <context::Context chat /> }.into_any(),
             Tab::Board => {
-                view! { <Show when=move || shown.get()><board::Boards team /></Show> }.into_any()
+                view! { <Show when=move || shown.get()><board::Boards chat team /></Show> }
+                    .into_any()
             }
-            Tab::Changes => view! { <changes::Changes chat team /> }.into_any(),
+            Tab::Changes => view! { <changes::Changes chat /> }.into_any(),
         };
         view! {
             <div
@@ -69,8 +73,23 @@ pub fn Panel(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             </div>
         }
     };
+    let (app, width) = (App::get(), RwSignal::new(None));
+    Effect::new(move || width.set(app.preferences.read().panel_width));
+    // A diff takes the room that it needs.
+    let style = move || {
+        width
+            .get()
+            .filter(|_| chat.tab.get() != Tab::Changes)
+            .map(|it| format!("width: {it}px"))
+    };
     view! {
-        <aside aria-label=t!("runs.panel")>
+        <aside
+            aria-label=t!("runs.panel")
+            data-test="panel"
+            hidden=move || app.preferences.read().panel_closed
+            style=style
+        >
+            <Show when=move || chat.tab.get() != Tab::Changes><edge::Edge width /></Show>
             <Tabs chat />
             {Tab::iter().map(pane).collect_view()}
         </aside>
@@ -95,7 +114,7 @@ fn Tabs(chat: Chat) -> impl IntoView {
         };
         key.prevent_default();
         let (tab, button) = tabs[next % tabs.len()];
-        chat.tab.set(tab);
+        chat.open_tab(tab);
         if let Some(button) = button.get() {
             focus(&button);
         }
@@ -115,7 +134,7 @@ fn Tabs(chat: Chat) -> impl IntoView {
                 data-test=format!("tab-{}", tab.id())
                 aria-selected=move || chosen().to_string()
                 tabindex=move || if chosen() { "0" } else { "-1" }
-                on:click=move |_| chat.tab.set(tab)
+                on:click=move |_| chat.open_tab(tab)
             >
                 {tab.label()}
                 {move || (count.get() > 0).then(|| view! {

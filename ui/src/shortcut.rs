@@ -1,6 +1,6 @@
 //! The keys that work on every page, and the list of them.
 
-use convene_protocol::TeamCard;
+use convene_protocol::ChatOwner;
 use js_sys::Reflect;
 use leptos::{
     ev::{self, KeyboardEvent},
@@ -114,21 +114,21 @@ pub fn listen(app: App) {
     on_cleanup(move || listener.remove());
 }
 
-/// The default team, or else the open one.
-pub fn team_to_start_in(app: App) -> Option<TeamCard> {
-    let open = match app.page.get() {
-        Page::Team(id) => Some(id),
-        _ => None,
-    };
-    let mut wanted = app.preferences.get().default_team.into_iter().chain(open);
-    wanted.find_map(|id| app.team_card(&id))
-}
-
+/// With the default team, or else with whom the user is talking to. It stays on the project that is open.
 fn start_conversation(app: App) {
-    if let Some(TeamCard { team, status, .. }) = team_to_start_in(app) {
-        // A conversation with no run is new already.
-        app.starting_afresh.set(status.map(|_| team.id.clone()));
-        app.go(Page::Team(team.id));
+    let open = app.open_chat.get_untracked();
+    let folder = match app.page.get_untracked() {
+        Page::Project(folder) => Some(folder),
+        _ => open.as_ref().and_then(|card| card.folder.clone()),
+    };
+    let has_default = app.preferences.read_untracked().default_team.is_some();
+    let usual = untrack(|| app.usual_team()).map(|id| ChatOwner::Team { id });
+    if let Some(owner) = open
+        .map(|card| card.owner)
+        .filter(|_| !has_default)
+        .or(usual)
+    {
+        app.start_chat(owner, folder);
     }
 }
 

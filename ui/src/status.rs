@@ -61,6 +61,9 @@ pub fn of_run(status: Option<&RunStatus>) -> Status {
         (Some(Need::Reset { at, .. }), _) => {
             Tone::Live.says(t!("teams.awaits_reset", time = crate::format::clock(*at)))
         }
+        (None, Some(Outcome::Done | Outcome::Answered)) if status.unapplied => {
+            Tone::Warn.says(t!("needs.result_ready"))
+        }
         (None, Some(outcome)) => {
             let tone = match outcome {
                 Outcome::Done | Outcome::Answered => Tone::Neutral,
@@ -99,6 +102,10 @@ pub fn verdict_tag(status: Option<&RunStatus>) -> Option<impl IntoView + use<>> 
 pub fn of_agent(status: &AgentStatus) -> Status {
     let tone = match status.health() {
         Health::Green => Tone::Well,
+        // Only what waits for the user, or has gone wrong, is amber.
+        Health::Yellow if matches!(status, AgentStatus::Working | AgentStatus::Queued) => {
+            Tone::Live
+        }
         Health::Yellow => Tone::Warn,
         Health::Red => Tone::Bad,
     };

@@ -54,8 +54,7 @@ async fn pairing_lets_it_read_and_only_the_admin_scope_lets_it_write() {
 
     approve(&gateway, no_admin).await;
     assert_eq!(offer().await.expect("it is paired").read_only, None);
-    let fresh = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
-    fresh.await.expect("a new conversation");
+    desk.new_chat(None).await;
     ends(&desk.work().await, Outcome::Done);
 
     // With the same gateway, because it is slow to make one.

@@ -50,8 +50,7 @@ async fn write_the_fixture_of_this_version() {
     desk.ask("@reviewer Fail now").await;
     other_ways(&desk).await;
     excuse_a_known_failure(&mut desk).await;
-    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
-    conversation.await.unwrap();
+    desk.new_chat(None).await;
     desk.set(|team| team.budget_tokens = Some(300)).await;
     let run = desk.plan("Add them again").await.id;
     let resumed = desk.run_resume(RunResume {
@@ -95,8 +94,7 @@ async fn write_the_fixture_of_this_version() {
 }
 
 async fn excuse_a_known_failure(desk: &mut Desk) {
-    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
-    conversation.await.expect("a fresh conversation");
+    desk.new_chat(None).await;
     let check = r"printf 'TAP version 13\n1..2\nok 1 - new\nnot ok 2 - old\n'; false";
     desk.set(|team| team.checks = strings(&[check])).await;
     let run = desk.plan("Add them once more").await.id;
@@ -134,7 +132,7 @@ fn answer(call: &Call, held: &Gate) -> Answer {
         ("execute", "B") => object("REPORT", json!({"status": "blocked", "result": ["How?"]})),
         ("recover", _) => object("RECOVER", json!({"action": "retry", "brief": "Ask."})),
         ("fix", "B") => using(call, &[("ask_user", questions), writing("B.txt", "right")]),
-        ("execute" | "fix", "C") => Answer::status(401, "bad key"),
+        ("execute" | "fix", "C") => Answer::status(400, "bad request"),
         ("execute", "D") => usual(call).after(held),
         ("execute", "E") => using(call, &[running("echo right | tee E.txt > stray.txt")]),
         ("review", _) => object("REVIEW", json!({ "findings": [finding] })),
@@ -216,8 +214,7 @@ async fn eventful_run(desk: &Desk, held: &Gate) {
 /// Rules, commands, a thread, attachments and talk between agents.
 async fn other_ways(desk: &Desk) {
     desk.sh("echo 'Use tabs.' > AGENTS.md");
-    let conversation = desk.team_new_conversation(TeamNewConversation { id: desk.id() });
-    let chat = conversation.await.expect("a conversation").chat;
+    let chat = desk.new_chat(None).await.chat;
     for message in [
         "/roundtable Tabs",
         "/review README.md",
@@ -237,7 +234,7 @@ async fn other_ways(desk: &Desk) {
         base64: base64.into(),
     };
     let run = desk.chat_send(ChatSend {
-        to: Addressee::Team { id: desk.id() },
+        chat: desk.chat().await,
         message: "Like these".into(),
         thread: Some(first.await.expect("a history")[0].seq),
         files: [("a.png", "iVBORw0KGgo="), ("a.txt", "VGFicw==")]
@@ -248,7 +245,7 @@ async fn other_ways(desk: &Desk) {
     desk.wait(&run.await.expect("it is sent")).await;
 }
 
-/// A draft, a dismissed need and an archived team.
+/// A draft, a dismissed need, a fork, a project, a role and an archived team.
 async fn put_things_aside(desk: &Desk) {
     let draft = json!({
         "chat": desk.bound().await.chat,
@@ -264,6 +261,60 @@ async fn put_things_aside(desk: &Desk) {
     let NeedCard { run, key, .. } = desk.needs(GetNeeds {}).await.expect("needs").remove(0);
     let dismissed = desk.need_dismiss(NeedDismiss { run, key });
     dismissed.await.expect("it is dismissed");
+    let chat = desk
+        .listed(false)
+        .await
+        .into_iter()
+        .rfind(|it| it.folder.is_some())
+        .expect("the first")
+        .chat;
+    let first = desk.chat_history(ChatHistory {
+        chat: chat.clone(),
+        after: Some(0),
+        before: None,
+        limit: 1,
+    });
+    let (seq, how) = (first.await.expect("a history")[0].seq, GoingBack::Fork);
+    let chat = desk
+        .chat_go_back(ChatGoBack { chat, seq, how })
+        .await
+        .expect("a fork");
+    desk.chat_rename(ChatRename {
+        chat: chat.clone(),
+        title: "別案".into(),
+    })
+    .await
+    .expect("a title");
+    desk.chat_pin(ChatPin {
+        chat: chat.clone(),
+        pinned: true,
+    })
+    .await
+    .expect("a pin");
+    let card = desk.chat_card(ChatCard { chat }).await.expect("its card");
+    desk.wait(&card.run.expect("its first run")).await;
+    let (folder, name) = (card.folder.expect("its project"), Some("Billing".into()));
+    let settings = ProjectSettings {
+        checks: strings(&["true"]),
+        ..ProjectSettings::default()
+    };
+    desk.project_save(ProjectSave {
+        folder,
+        name,
+        settings,
+    })
+    .await
+    .expect("a project");
+    let permissions = desk.member("lead").await.settings.permissions;
+    let role = CustomRole {
+        name: "Editor".into(),
+        works_as: Role::Writer,
+        prompt: "Edit.".into(),
+        permissions,
+    };
+    desk.role_save(RoleSave { name: None, role })
+        .await
+        .expect("a role");
     let copy = desk.team_duplicate(TeamDuplicate {
         id: desk.id(),
         language: Language::En,

@@ -3,8 +3,8 @@
 use convene_protocol::{
     Change, Error, Result, RunnerSettings, TeamId, Workspace,
     command::{
-        GetCodingAgents, GetGateways, GetMachine, GetNeeds, GetProviders, GetRoles, GetServers,
-        GetWorkspace,
+        GetCodingAgents, GetCustomRoles, GetGateways, GetMachine, GetNeeds, GetProviders, GetRoles,
+        GetServers, GetWorkspace,
     },
 };
 use futures::try_join;
@@ -77,11 +77,12 @@ impl App {
             }
             Ok(())
         };
-        let (workspace, providers, gateways, servers, ()) = try_join!(
+        let (workspace, providers, gateways, servers, custom_roles, ()) = try_join!(
             call(GetWorkspace {}),
             call(GetProviders {}),
             call(GetGateways {}),
             call(GetServers {}),
+            call(GetCustomRoles {}),
             roles
         )?;
         if number > self.reads.read_value().shown {
@@ -90,6 +91,7 @@ impl App {
             set_if_changed(self.providers, providers);
             set_if_changed(self.gateways, gateways);
             set_if_changed(self.servers, servers);
+            set_if_changed(self.custom_roles, custom_roles);
             set_if_changed(self.workspace, Some(workspace));
         }
         Ok(())

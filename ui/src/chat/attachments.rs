@@ -2,10 +2,11 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use convene_protocol::{
-    Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Upload, command::ChatImage,
+    Attachment, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Received, Upload,
+    command::{ChatImage, DROP_EVENT, FilesDropped, FilesPasted},
 };
 use js_sys::{Array, Uint8Array};
-use leptos::{ev, html, prelude::*, task::spawn_local};
+use leptos::{html, prelude::*, task::spawn_local};
 use wasm_bindgen::prelude::*;
 
 use super::Chat;
@@ -27,18 +28,16 @@ extern "C" {
     #[wasm_bindgen(method, catch, js_name = arrayBuffer)]
     async fn array_buffer(this: &File) -> Result<JsValue, JsValue>;
 
-    /// What is pasted or dragged, or a file field.
+    /// What is pasted, or a file field.
     type Source;
     #[wasm_bindgen(method, getter)]
     fn files(this: &Source) -> JsValue;
     #[wasm_bindgen(method, getter)]
     fn types(this: &Source) -> Array;
 
-    type TransferEvent;
+    type PasteEvent;
     #[wasm_bindgen(method, getter, js_name = clipboardData)]
-    fn pasted(this: &TransferEvent) -> Option<Source>;
-    #[wasm_bindgen(method, getter, js_name = dataTransfer)]
-    fn dragged(this: &TransferEvent) -> Option<Source>;
+    fn pasted(this: &PasteEvent) -> Option<Source>;
 }
 
 impl Source {
@@ -70,19 +69,10 @@ impl Uploads {
             reading: RwSignal::default(),
             refusals: RwSignal::default(),
         };
-        let over = window_event_listener(ev::dragover, |drag| {
-            let source = drag.unchecked_ref::<TransferEvent>().dragged();
-            if source.is_some_and(|source| source.has("Files")) {
-                drag.prevent_default();
-            }
+        let dropped = window_event_listener_untyped(DROP_EVENT, move |_| {
+            uploads.receive(call(FilesDropped {}))
         });
-        let dropped = window_event_listener(ev::drop, move |drag| {
-            uploads.take(drag.unchecked_ref::<TransferEvent>().dragged(), &drag);
-        });
-        on_cleanup(move || {
-            over.remove();
-            dropped.remove();
-        });
+        on_cleanup(move || dropped.remove());
         uploads
     }
 
@@ -97,46 +87,63 @@ impl Uploads {
     pub fn paste(self, event: &web_sys::Event) {
         // Office programs put a picture of the copied text beside the text.
         let is_text = |source: &Source| source.has("text/plain") && source.has("text/html");
-        let source = event.unchecked_ref::<TransferEvent>().pasted();
-        self.take(source.filter(|source| !is_text(source)), event);
-    }
-
-    fn take(self, source: Option<Source>, event: &web_sys::Event) {
-        let files = source.map(|source| source.list()).unwrap_or_default();
-        if files.is_empty() {
-            return;
+        let source = event.unchecked_ref::<PasteEvent>().pasted();
+        let files = source
+            .as_ref()
+            .filter(|source| !is_text(source))
+            .map(Source::list);
+        match files.filter(|files| !files.is_empty()) {
+            Some(files) => self.receive(read_all(files)),
+            None if source.is_some_and(|it| it.has("text/plain")) => return,
+            None => self.receive(call(FilesPasted {})),
         }
         event.prevent_default();
+    }
+
+    fn receive(self, reading: impl Future<Output = convene_protocol::Result<Received>> + 'static) {
         self.forget_refusals();
         self.chat.focus_input();
         *self.reading.write() += 1;
         let held = self.chat.unsent.get_value().files;
         spawn_local(async move {
+            let Received { files, mut refused } = reading.await.unwrap_or_else(|error| Received {
+                files: Vec::new(),
+                refused: vec![error],
+            });
             for file in files {
-                let read = read(&file).await;
-                let is_full = held.read_untracked().len() >= MAX_ATTACHMENTS;
-                let refusal = match read {
-                    Ok(_) if is_full => t!(
-                        "chat.too_many_files",
-                        name = file.name(),
-                        limit = MAX_ATTACHMENTS
-                    ),
-                    Ok(upload) => {
-                        held.write().push(upload);
-                        continue;
-                    }
-                    Err(refusal) => refusal,
-                };
-                self.refusals.try_update(|all| all.push(refusal));
+                if held.read_untracked().len() < MAX_ATTACHMENTS {
+                    held.write().push(file);
+                } else {
+                    refused.push(
+                        DocumentError::OneTooMany {
+                            name: file.name,
+                            limit: MAX_ATTACHMENTS as u32,
+                        }
+                        .into(),
+                    );
+                }
             }
+            self.refusals
+                .try_update(|all| all.extend(refused.iter().map(|it| words().error(it))));
             self.reading.try_update(|count| *count -= 1);
         });
+    }
+
+    /// By its name, which is all that is known before it is sent.
+    pub fn has_image(self) -> bool {
+        let is_image = |name: &str| {
+            matches!(
+                name.to_lowercase().rsplit('.').next(),
+                Some("png" | "jpg" | "jpeg" | "gif" | "webp")
+            )
+        };
+        self.files.read().iter().any(|file| is_image(&file.name))
     }
 
     pub fn button(self) -> impl IntoView {
         let field = NodeRef::<html::Input>::new();
         let picked = move |event: web_sys::Event| {
-            self.take(Some(event_target::<Source>(&event)), &event);
+            self.receive(read_all(event_target::<Source>(&event).list()));
             // So that picking the same file again is a change.
             event_target::<web_sys::HtmlInputElement>(&event).set_value("");
         };
@@ -189,18 +196,38 @@ impl Uploads {
     }
 }
 
-/// The error is in the user's words.
-async fn read(file: &File) -> Result<Upload, String> {
-    let name = file.name();
-    if file.size() > MAX_ATTACHMENT_BYTES as f64 {
-        let megabytes = (MAX_ATTACHMENT_BYTES / 1_000_000) as u32;
-        return Err(words().error(&DocumentError::TooLarge { name, megabytes }.into()));
+async fn read_all(files: Vec<File>) -> convene_protocol::Result<Received> {
+    let mut received = Received::default();
+    for file in files {
+        match read(&file, received.files.len()).await {
+            Ok(upload) => received.files.push(upload),
+            Err(refusal) => received.refused.push(refusal.into()),
+        }
     }
-    let Ok(buffer) = file.array_buffer().await else {
-        return Err(t!("chat.unreadable_file", name = name));
-    };
-    let base64 = BASE64_STANDARD.encode(Uint8Array::new(&buffer).to_vec());
-    Ok(Upload { name, base64 })
+    Ok(received)
+}
+
+async fn read(file: &File, earlier: usize) -> Result<Upload, DocumentError> {
+    let name = file.name();
+    if earlier == MAX_ATTACHMENTS {
+        return Err(DocumentError::OneTooMany {
+            name,
+            limit: MAX_ATTACHMENTS as u32,
+        });
+    } else if file.size() > MAX_ATTACHMENT_BYTES as f64 {
+        let megabytes = (MAX_ATTACHMENT_BYTES / 1_000_000) as u32;
+        return Err(DocumentError::TooLarge { name, megabytes });
+    }
+    match file.array_buffer().await {
+        Ok(buffer) => Ok(Upload {
+            name,
+            base64: BASE64_STANDARD.encode(Uint8Array::new(&buffer).to_vec()),
+        }),
+        Err(error) => Err(DocumentError::Unreadable {
+            name,
+            cause: error.unchecked_into::<js_sys::Error>().message().into(),
+        }),
+    }
 }
 
 pub fn attached(attachments: Vec<Attachment>) -> impl IntoView {

@@ -1,14 +1,17 @@
-//! Completes the `@name` or `/command` that ends at the caret.
+//! Completes the `@name`, `@file` or `/command` that ends at the caret.
 
-use convene_protocol::{AT, BoundMember, Slash};
+use convene_protocol::{AT, BoundMember, Slash, command::ChatFiles};
 use leptos::{ev::KeyboardEvent, prelude::*};
 use strum::IntoEnumIterator;
 
 use super::Chat;
-use crate::words::id_of;
+use crate::{bridge::call, words::id_of};
 
 /// Input methods type the full-width form.
-const SLASH: [char; 2] = ['/', '／'];
+pub const SLASH: [char; 2] = ['/', '／'];
+
+/// More are found by typing.
+const MOST_FILES: usize = 12;
 
 #[derive(Clone, PartialEq)]
 struct Offer {
@@ -31,6 +34,22 @@ pub struct Completion {
 impl Completion {
     pub fn new(chat: Chat, text: RwSignal<String>) -> Self {
         let caret = RwSignal::new(None);
+        // The project's files are read anew for each mention, once it has a letter.
+        let paths = RwSignal::new(Vec::new());
+        let mentions = Memo::new(move |_| {
+            let text = text.read();
+            let begun = caret.get().and_then(|caret| mention(up_to(&text, caret)));
+            chat.team().is_some() && begun.is_some_and(|(_, begun)| !begun.is_empty())
+        });
+        Effect::new(move || {
+            if mentions.get() {
+                let request = ChatFiles { chat: chat.id() };
+                chat.app.in_background(async move {
+                    paths.try_set(call(request).await?);
+                    Ok(())
+                });
+            }
+        });
         let offers = Memo::new(move |_| {
             let text = text.read();
             let before = caret.get().map_or("", |caret| up_to(&text, caret));
@@ -38,6 +57,7 @@ impl Completion {
                 Some(team) => {
                     let mut offers = commands(before, Slash::iter());
                     offers.extend(names(before, &team.read().members));
+                    offers.extend(files(before, &paths.read()));
                     offers
                 }
                 None => commands(before, [Slash::Compact].into_iter()),
@@ -206,16 +226,46 @@ fn about(slash: Slash) -> String {
     }
 }
 
-fn names(before: &str, members: &[BoundMember]) -> Vec<Offer> {
-    let Some((lead, begun)) = before.rsplit_once(AT) else {
-        return Vec::new();
-    };
+/// Where the mention that `before` ends in begins, and what it has so far, in lower case.
+fn mention(before: &str) -> Option<(usize, String)> {
+    let (lead, begun) = before.rsplit_once(AT)?;
     // An address or a path is no mention.
     let in_word = lead.ends_with(|c: char| c.is_ascii_alphanumeric() || "-_/".contains(c));
-    if in_word || begun.contains(char::is_whitespace) {
+    (!in_word && !begun.contains(char::is_whitespace)).then(|| (lead.len(), begun.to_lowercase()))
+}
+
+/// Those whose path holds what was typed. The ones whose name begins so come first, and then the shortest.
+fn files(before: &str, paths: &[String]) -> Vec<Offer> {
+    let Some((start, begun)) = mention(before).filter(|it| !it.1.is_empty()) else {
         return Vec::new();
-    }
-    let begun = begun.to_lowercase();
+    };
+    let rank = |path: &String| {
+        let lower = path.to_lowercase();
+        let is_by_name = lower
+            .rsplit('/')
+            .next()
+            .is_some_and(|name| name.starts_with(&begun));
+        lower.contains(&begun).then_some((!is_by_name, path.len()))
+    };
+    let mut found = Vec::from_iter(paths.iter().filter_map(|path| Some((rank(path)?, path))));
+    found.sort_unstable();
+    let offer = |(_, path): (_, &String)| Offer {
+        word: match path {
+            _ if path.contains(char::is_whitespace) => format!("@\"{path}\""),
+            // It could be taken for a member's name.
+            _ if !path.contains(['/', '.']) => format!("@./{path}"),
+            _ => format!("@{path}"),
+        },
+        about: String::new(),
+        replaces: start..before.len(),
+    };
+    found.into_iter().take(MOST_FILES).map(offer).collect()
+}
+
+fn names(before: &str, members: &[BoundMember]) -> Vec<Offer> {
+    let Some((start, begun)) = mention(before) else {
+        return Vec::new();
+    };
     let fits = |name: &str| name.to_lowercase().starts_with(&begun);
     let members = members.iter().filter_map(|member| {
         let name = &member.agent.as_ref()?.agent.settings.name;
@@ -227,7 +277,7 @@ fn names(before: &str, members: &[BoundMember]) -> Vec<Offer> {
     let offer = |(handle, about)| Offer {
         word: format!("@{handle}"),
         about,
-        replaces: lead.len()..before.len(),
+        replaces: start..before.len(),
     };
     found.into_iter().map(offer).collect()
 }

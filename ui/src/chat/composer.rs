@@ -1,15 +1,18 @@
 use convene_protocol::{
-    Addressee, Need, Outcome, RoundtableSettings,
+    Need, Outcome, RoundtableSettings,
     command::{AgentAbort, ChatSend, RunConverge},
 };
 use leptos::{ev::KeyboardEvent, prelude::*};
 
 use super::{
-    Chat, Recipient,
+    Chat,
+    answering::Answering,
     attachments::Uploads,
+    blind::BlindAgents,
     completion::{Completion, is_roundtable},
+    model_switch::ModelSwitch,
     roundtable::TableOptions,
-    thread::Answering,
+    thread::InThread,
 };
 use crate::{
     bridge::call,
@@ -24,6 +27,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     let empty =
         Memo::new(move |_| text.read().trim().is_empty() && uploads.files.read().is_empty());
 
+    let has_image = Memo::new(move |_| uploads.has_image());
     let team = chat.team();
     let lays_table = Memo::new(move |_| team.is_some() && is_roundtable(&text.read()));
     let table = RwSignal::new(RoundtableSettings::default());
@@ -33,22 +37,19 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         Some(view! { <TableOptions team value=table /> })
     };
 
+    let answering = Answering::new(chat);
     let (sending, steering) = (Operation::default(), Operation::default());
     let send = move || {
         if empty.get() || uploads.is_reading() {
             return;
         }
-        let to = match chat.recipient() {
-            Some(Recipient::Team(team)) => Addressee::Team {
-                id: team.get().team.id,
-            },
-            Some(Recipient::Agent(id)) => Addressee::Agent { id },
-            None => return,
-        };
+        if sending.busy.get() || answering.takes(sending) {
+            return;
+        }
         let (unsent, sent, files) = (chat.unsent.get_value(), text.get(), uploads.files.get());
         let thread = unsent.thread.get();
         let request = ChatSend {
-            to,
+            chat: chat.id(),
             message: sent.trim().to_owned(),
             thread,
             files: files.clone(),
@@ -104,6 +105,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     });
     let has_draft = chat.part(|run| run.draft.is_some());
     let placeholder = move || match team {
+        _ if answering.question.read().is_some() => t!("chat.your_answer"),
         None => t!("chat.to_agent"),
         Some(_) if has_draft.get() => t!("chat.to_plan"),
         Some(_) => t!("chat.to_team"),
@@ -112,13 +114,15 @@ pub fn Composer(chat: Chat) -> impl IntoView {
     view! {
         <Problem error=sending.error />
         <Problem error=steering.error />
-        <Answering chat />
+        <InThread chat />
+        {answering.view()}
         {options}
+        <Show when=move || has_image.get()><BlindAgents chat /></Show>
         {uploads.chips()}
         <div class="card composer" data-test="composer">
             {completion.view()}
             // An unseen copy of the text gives the box its height.
-            <div class="grow growing" data-text=move || text.get()>
+            <div class="growing" data-text=move || text.get()>
                 <textarea
                     name="message"
                     data-arrive
@@ -142,6 +146,8 @@ pub fn Composer(chat: Chat) -> impl IntoView {
                 />
             </div>
             {uploads.button()}
+            <ModelSwitch chat />
+            <span class="grow" />
             <Show when=move || can_converge.get()>
                 <Button
                     label=t!("chat.converge")

@@ -1,8 +1,9 @@
-//! Writing a run to a file.
+//! Writing a conversation to a file, or the one run of it that is being read.
 
 use convene_protocol::{
     ExportFormat,
-    command::{FilePick, RunExport},
+    command::{ChatExport, FilePick, RunExport},
+    text::slug,
 };
 use leptos::prelude::*;
 
@@ -15,7 +16,7 @@ use crate::{
     words::language,
 };
 
-/// For the run that `chat` shows, once there is one.
+/// Once something has been said.
 #[component]
 pub fn Export(chat: Chat) -> impl IntoView {
     let (exists, open) = (chat.part(|_| true), RwSignal::new(false));
@@ -37,29 +38,49 @@ fn Formats(chat: Chat) -> impl IntoView {
     let exporting = Operation::default();
     let written = RwSignal::new(None);
     let export = move |format, ending| {
-        let run = chat.run_id();
+        let (run, id, is_whole) = (chat.run_id(), chat.id(), chat.can_act());
+        let title = chat
+            .app
+            .open_chat
+            .get_untracked()
+            .and_then(|card| slug(&card.title, 40));
+        let name = title.unwrap_or_else(|| format!("convene-{run}"));
         let pick = FilePick {
             title: t!("runs.export"),
-            save_as: Some(format!("convene-{run}.{ending}")),
+            save_as: Some(format!("{name}.{ending}")),
         };
         written.set(None);
         exporting.run(async move {
             if let Some(path) = call(pick).await? {
                 let shown = t!("teams.exported", path = path);
-                call(RunExport {
-                    run,
-                    format,
-                    path,
-                    language: language(),
-                })
-                .await?;
+                let language = language();
+                match is_whole {
+                    true => {
+                        call(ChatExport {
+                            chat: id,
+                            format,
+                            path,
+                            language,
+                        })
+                        .await?
+                    }
+                    false => {
+                        call(RunExport {
+                            run,
+                            format,
+                            path,
+                            language,
+                        })
+                        .await?
+                    }
+                }
                 written.try_set(Some(shown));
             }
             Ok(())
         });
     };
     view! {
-        <p>{t!("runs.export_text")}</p>
+        <p>{if chat.can_act() { t!("runs.export_chat_text") } else { t!("runs.export_text") }}</p>
         <Problem error=exporting.error />
         <div class="actions">
             <Button

@@ -13,7 +13,7 @@ use crate::{
 
 impl Answer {
     /// The chosen options, and then the user's own words.
-    fn text(&self, question: &Question) -> String {
+    pub(super) fn text(&self, question: &Question) -> String {
         let chosen = self.chosen.read();
         let options = chosen
             .iter()

@@ -5,10 +5,13 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use convene_protocol::{Change, LiveTurn, Timestamp, TurnId};
+use convene_protocol::{AgentId, Change, LiveTurn, Timestamp, TurnId, text::clip};
 use leptos::prelude::*;
 
-use super::{Chat, streaming::Streaming};
+use super::{
+    Chat,
+    streaming::{Streaming, without_object},
+};
 use crate::format;
 
 const BEAT: Duration = Duration::from_millis(100);
@@ -33,6 +36,13 @@ pub struct LiveTurns {
 
 /// Something arrived that does not join on to what is held.
 pub struct Gap;
+
+fn join(held: &mut String, offset: u32, text: &str) -> Result<(), Gap> {
+    let offset = offset as usize;
+    held.is_char_boundary(offset)
+        .then(|| held.replace_range(offset.., text))
+        .ok_or(Gap)
+}
 
 impl LiveTurns {
     pub(super) fn receive(self, change: &Change) -> Result<(), Gap> {
@@ -75,13 +85,12 @@ impl LiveTurns {
                 self.put((**turn).clone());
                 Ok(())
             }
-            Change::Text { turn, offset, text } => self.edit(turn, |turn| {
-                let offset = *offset as usize;
-                let joins = turn.text.is_char_boundary(offset);
-                joins
-                    .then(|| turn.text.replace_range(offset.., text))
-                    .ok_or(Gap)
-            }),
+            Change::Text { turn, offset, text } => {
+                self.edit(turn, |turn| join(&mut turn.text, *offset, text))
+            }
+            Change::Reasoning { turn, offset, text } => {
+                self.edit(turn, |turn| join(&mut turn.reasoning, *offset, text))
+            }
             Change::Tools { turn, from, tools } => self.edit(turn, |turn| {
                 let from = *from as usize;
                 let joins = from <= turn.tools.len();
@@ -160,6 +169,16 @@ impl LiveTurns {
         if !undrawn.is_empty() {
             set_timeout(move || self.beat(), BEAT);
         }
+    }
+
+    /// The start of what an agent is writing, which soon stands still.
+    pub(super) fn words_of(self, agent: &AgentId) -> Option<String> {
+        const CHARS: usize = 160;
+        let turns = self.turns.read();
+        let mut own = turns
+            .iter()
+            .filter(|it| it.1.read_untracked().speaker.id == *agent);
+        own.find_map(|(_, turn)| format::filled(&clip(without_object(&turn.read().text), CHARS)))
     }
 
     pub(super) fn set_seen(self, id: &TurnId, seen: bool) {

@@ -12,7 +12,10 @@ use web_sys::Element;
 use super::{
     Chat,
     focus::keep_focus,
-    message::{StoredMessage, is_blank, leads_to},
+    going_back::{GoBackDialog, Regenerate},
+    grouping::{alike, is_blank, is_in_round, is_opinion},
+    message::{StoredMessage, leads_to},
+    opinions::Opinions,
     prompts::Prompts,
     roundtable::{Adoption, Round, round_of},
     scroll::Scroll,
@@ -120,6 +123,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
                     </Show>
                     {chat.can_act().then(|| view! {
                         {chat.live.view(chat)}
+                        <Regenerate chat />
                         <Adoption chat />
                         <Prompts chat />
                     })}
@@ -141,6 +145,7 @@ pub fn Log(chat: Chat, children: ChildrenFn) -> impl IntoView {
             <ThreadDialog chat />
         </div>
         <TurnDialog chat />
+        <GoBackDialog chat />
     }
 }
 
@@ -150,12 +155,24 @@ fn Messages(chat: Chat) -> impl IntoView {
         let messages = chat.history.messages.read();
         // A round is drawn whole, in the place of its first view.
         let mut rounds = HashSet::new();
-        messages
-            .iter()
-            .flatten()
-            .filter(|message| !is_blank(message))
-            .filter(|message| round_of(message).is_none_or(|round| rounds.insert(round)))
-            .map(|message| message.seq)
+        let mut shown = Vec::from_iter(
+            messages
+                .iter()
+                .flatten()
+                .filter(|message| !is_blank(message)),
+        );
+        shown.retain(|message| round_of(message).is_none_or(|round| rounds.insert(round)));
+        // So are the opinions on one message, and the failures that have one cause.
+        let is_drawn = |at: &usize| {
+            let (message, before) = (shown[*at], shown[..*at].iter().rev().copied());
+            match is_opinion(message) {
+                true => !before.take_while(|it| is_in_round(it)).any(is_opinion),
+                false => alike(message, before).next().is_none(),
+            }
+        };
+        (0..shown.len())
+            .filter(is_drawn)
+            .map(|at| shown[at].seq)
             .collect::<Vec<_>>()
     });
     let message = move |seq| {
@@ -168,6 +185,7 @@ fn Messages(chat: Chat) -> impl IntoView {
             .is_some_and(|before| leads_to(before, &message));
         let root = root_of(&message);
         Some(match message.body {
+            _ if is_opinion(&message) => view! { <Opinions chat first=seq /> }.into_any(),
             MessageBody::View { round, .. } => {
                 view! { <Round chat run=message.run round /> }.into_any()
             }

@@ -7,11 +7,12 @@ use super::{
     Chat,
     attachments::attached,
     checks::TeamChecks,
+    going_back::MessageActions,
     inquiry::Answers,
     plan::PlanCard,
     recovery::Recovered,
     report::{Report, found},
-    retry::Failed,
+    retry::Failures,
     take_back::take_back,
     teammates::{Aside, LineUp},
     tools::Tools,
@@ -19,7 +20,7 @@ use super::{
     view_card::view_card,
 };
 use crate::{
-    components::{Face, Fold, Markdown, Note, Spent, bullets, points},
+    components::{CopyButton, Face, Fold, Markdown, Note, Spent, bullets, points},
     format,
     status::Tone,
     words::words,
@@ -37,16 +38,11 @@ pub fn leads_to(reply: &Message, card: &Message) -> bool {
         return false;
     };
     let same_subject = match &card.body {
-        MessageBody::Plan { .. } => task.is_none(),
+        MessageBody::Plan { edited, .. } => task.is_none() && !edited,
         MessageBody::Report { checked, .. } => task.as_ref() == Some(&checked.report.task_id),
         _ => false,
     };
     same_subject && card.body.speaker() == Some(speaker) && !text.trim().is_empty()
-}
-
-/// A reply that was all object has nothing to show.
-pub fn is_blank(message: &Message) -> bool {
-    matches!(&message.body, MessageBody::Reply { text, tools, .. } if text.trim().is_empty() && tools.is_empty())
 }
 
 /// The turn that a message came of.
@@ -95,9 +91,10 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             text, attachments, ..
         } => view! {
             <article class="mine typed" data-test="user-message" title=format::clock(at)>
-                {text}
+                {text.clone()}
                 {attached(attachments)}
             </article>
+            <MessageActions chat seq text />
         }
         .into_any(),
         MessageBody::Reply {
@@ -109,7 +106,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             usage,
             ..
         } => view! {
-            <Said speaker at task usage link test="reply">
+            <Said speaker at task usage link copy=text.clone() test="reply">
                 <Markdown text />
                 <Tools turn tools />
             </Said>
@@ -123,7 +120,14 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             usage,
             proposal,
         } => view! { <Proposed turn speaker text tools usage proposal link open=marked /> }.into_any(),
-        MessageBody::Plan { speaker, draft } => view! {
+        MessageBody::Plan { draft, edited: true, .. } => view! {
+            <article class="stack tight indented" data-test="plan-message" data-edited="true">
+                <div class="byline"><b>{t!("plan.edited_by_you")}</b> <small>{format::clock(at)}</small></div>
+                <PlanCard chat run draft />
+            </article>
+        }
+        .into_any(),
+        MessageBody::Plan { speaker, draft, .. } => view! {
             <Said speaker at task=None joined link test="plan-message">
                 <PlanCard chat run draft />
             </Said>
@@ -157,7 +161,7 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             error,
             turn,
         } => {
-            let note = view! { <Failed chat turn error test="failure" /> };
+            let note = view! { <Failures chat seq turn error /> };
             match speaker {
                 Some(speaker) => view! {
                     <Said speaker at task link test="failure-message">{note}</Said>
@@ -216,6 +220,9 @@ pub fn Said(
     #[prop(optional)] joined: bool,
     #[prop(optional, into)] usage: Signal<Usage>,
     #[prop(into)] link: Option<TurnLink>,
+    /// Its whole text, where that can be copied.
+    #[prop(optional)]
+    copy: Option<String>,
     test: &'static str,
     children: Children,
 ) -> impl IntoView {
@@ -239,6 +246,7 @@ pub fn Said(
                     <span class="grow" />
                     <Spent usage />
                     {details}
+                    {copy.filter(|it| !it.is_empty()).map(|text| view! { <CopyButton text /> })}
                 </div>
                 {children()}
             </div>

@@ -10,6 +10,7 @@ use super::{
     Chat, Graph,
     baseline::{self, Baseline, Gaps, Standing},
     checks::checks,
+    terms::scope,
 };
 use crate::{
     app::App,
@@ -32,6 +33,7 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
                 .as_ref()
                 .is_some_and(|draft| draft.revision == revision)
     });
+    let open_questions = chat.part(|run| run.context.open_questions.clone());
     let past = move || {
         view! {
             <div class="card plan" data-test="past-plan">
@@ -49,6 +51,12 @@ pub fn PlanCard(chat: Chat, run: RunId, draft: Draft) -> impl IntoView {
                     <small>{t!("plan.nothing_changed")}</small>
                 </div>
                 <PlanBody chat plan=plan.get_value() awaits=true />
+                <Show when=move || !open_questions.read().is_empty()>
+                    <Note tone=Tone::Warn test="open-questions">
+                        <b>{t!("teams.open_questions")}</b>
+                        {move || bullets(&open_questions.read())}
+                    </Note>
+                </Show>
                 <Baseline chat />
                 <Confinement />
                 <Outsiders chat />
@@ -129,8 +137,8 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
     } = task;
     let open = RwSignal::new(false);
     let has_scope = !writes.is_empty();
-    let scope = match has_scope {
-        true => codes(&writes).into_any(),
+    let may_write = match has_scope {
+        true => scope(&writes),
         false => view! { <small>{t!("plan.read_only")}</small> }.into_any(),
     };
     let check = |command: &String| {
@@ -175,7 +183,7 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
                     <small class="boost" data-test="boost">{boosted(boost)}</small>
                 })}
             </span>
-            <span role="cell" data-label=t!("plan.writes")>{scope}</span>
+            <span role="cell" data-label=t!("plan.writes")>{may_write}</span>
             <span role="cell" data-label=t!("plan.checks")>{checked_by}</span>
             <Show when=move || open.get()>
                 <div class="inset brief" role="cell" data-test="brief">

@@ -12,7 +12,7 @@ use crate::{
     bridge::call,
     components::{
         Button, Dialog, Entry, Field, Form, Icon, IconButton, Problem, Select, Submit, TextArea,
-        TextField, variant,
+        TextField, Unsaved, variant,
     },
     format,
     operation::Operation,
@@ -118,6 +118,12 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             .write()
             .push(owner.read_value().with(|| TaskFields::new(task)));
     };
+    let unsaved = Unsaved::get();
+    Effect::watch(
+        move || tasks.track(),
+        move |(), _, _| unsaved.set(true),
+        false,
+    );
     let saving = Operation::default();
     let revision = StoredValue::new(revision);
     let latest = chat.part(|run| run.draft.as_ref().map(|draft| draft.revision));

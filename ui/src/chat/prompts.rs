@@ -1,7 +1,7 @@
 //! What the run needs from the user now, at the end of the log.
 
 use convene_protocol::{
-    MessageBody, Need, Reach, ResultState, RunView, TaskState, TaskView, Timestamp,
+    Need, Phase, Reach, ResultState, RunView, TaskState, TaskView, Timestamp,
     command::{RunConverge, RunPlanRepair, RunResume},
 };
 use leptos::prelude::*;
@@ -9,6 +9,7 @@ use leptos::prelude::*;
 use super::{
     Chat,
     access::AccessQuestion,
+    halted::Halted,
     inquiry::Questions,
     is_open,
     known_failures::{self, KnownFailures, offers_repair},
@@ -17,7 +18,7 @@ use super::{
 };
 use crate::{
     bridge::call,
-    components::{Button, Entry, Form, Note, Problem, Submit, TextField, afresh, each},
+    components::{Button, Entry, Form, Note, Problem, Submit, TextField, afresh, each, points},
     format,
     operation::Operation,
     proof,
@@ -31,7 +32,7 @@ enum Prompt {
     Resume,
     Budget,
     Access { cause: String, wanted: Vec<Reach> },
-    Retry { cause: String },
+    Retry,
     Reset { at: Timestamp },
     Repair,
 }
@@ -46,9 +47,7 @@ fn prompt(run: &RunView) -> Option<Prompt> {
             cause: words().error(error),
             wanted: wanted.clone(),
         }),
-        Some(Need::Retry { error }) => Some(Prompt::Retry {
-            cause: words().error(error),
-        }),
+        Some(Need::Retry { .. }) => Some(Prompt::Retry),
         Some(Need::Reset { at, .. }) => Some(Prompt::Reset { at: *at }),
         // The repair of known failures is offered beside excusing them.
         Some(Need::Permission) | None
@@ -103,6 +102,14 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         }
         _ => Vec::new(),
     });
+    // A plan's card has them while it waits.
+    let open_questions =
+        chat.part(
+            |run| match run.status.phase == Phase::Discuss && run.status.outcome.is_some() {
+                true => run.context.open_questions.clone(),
+                false => Vec::new(),
+            },
+        );
     let elsewhere = chat.part(|run| run.driven_elsewhere);
     let resume = move |operation: Operation| {
         operation.send(RunResume {
@@ -126,11 +133,7 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
                 (t!("chat.resume"), "resume"),
                 resume,
             ),
-            Prompt::Retry { cause } => question(
-                (t!("chat.retry_title"), unless_just_said(chat, cause)),
-                (t!("chat.try_again"), "try-again"),
-                resume,
-            ),
+            Prompt::Retry => view! { <Halted chat /> }.into_any(),
             Prompt::Reset { at } => question(
                 (
                     t!("chat.reset_title"),
@@ -159,6 +162,11 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         <For each=move || inquiries.get() key=|inquiry| inquiry.id.clone() let:inquiry>
             <Questions chat inquiry />
         </For>
+        <Show when=move || !open_questions.read().is_empty()>
+            <div class="inset indented" data-test="open-questions">
+                {move || points(t!("teams.open_questions"), &open_questions.read())}
+            </div>
+        </Show>
         {afresh(move || prompt.get(), ask)}
         <Show when=move || !known.read().is_empty()>
             <div class="card stack indented"><KnownFailures chat failures=known open=true /></div>
@@ -166,22 +174,6 @@ pub fn Prompts(chat: Chat) -> impl IntoView {
         <Show when=move || elsewhere.get()>
             <Note tone=Tone::Neutral test="elsewhere">{t!("chat.elsewhere")}</Note>
         </Show>
-    }
-}
-
-/// A cause that is the log's last message stands right above the prompt already.
-fn unless_just_said(chat: Chat, cause: String) -> String {
-    let messages = chat.history.messages.read_untracked();
-    match messages
-        .iter()
-        .flatten()
-        .next_back()
-        .map(|message| &message.body)
-    {
-        Some(MessageBody::Failure { error, .. }) if words().error(error) == cause => {
-            t!("chat.retry_text")
-        }
-        _ => cause,
     }
 }
 

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::{
     Chat,
-    tools::{tool_line, verbatim},
+    tools::{edit, tool_line, verbatim},
 };
 use crate::{
     bridge::call,
@@ -158,8 +158,10 @@ fn entry(entry: SessionEntry) -> AnyView {
         SessionEntry::Used { tool } => {
             let output = format::filled(&tool.output).map(|_| tool.output.clone());
             let output = output.unwrap_or_else(|| t!("reports.no_output"));
+            let called = tool.clone();
             view! {
                 <Fold test="tool" summary=move || tool_line(tool.clone())>
+                    {edit(&called)}
                     {verbatim(output.clone(), "tool-output")}
                 </Fold>
             }
@@ -172,7 +174,7 @@ fn entry(entry: SessionEntry) -> AnyView {
 pub fn about_turn(span: &TurnSpan) -> String {
     let length = span
         .ended_at
-        .map(|end| format::duration(end.saturating_sub(span.started_at)));
+        .map(|end| format::duration(end.saturating_sub(span.started_at + span.waited)));
     format::caption([
         Some(named("turns.name_", span.kind)),
         span.task.as_ref().map(ToString::to_string),

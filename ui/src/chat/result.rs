@@ -10,6 +10,7 @@ use super::{
     Chat, Tab,
     known_failures::{self, KnownFailures},
     tools::verbatim,
+    update::{BringUpToDate, is_conflict},
 };
 use crate::{
     bridge::call,
@@ -173,14 +174,17 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                                 disabled=acting.busy
                                 on_press=move || discarding.set(true)
                             />
+                            </Show>
+                        // The open diff has an Apply of its own.
+                        <Show when=move || ready.get() && !chat.shows(Tab::Changes)>
                             <Button
                                 label=t!("changes.view")
                                 test="view-changes"
-                                on_press=move || chat.tab.set(Tab::Changes)
+                                on_press=move || chat.open_tab(Tab::Changes)
                             />
                             <Show when=move || withheld.read().is_empty()>
                                 <button
-                                    class:primary=move || !incomplete.get()
+                                    class:primary=move || !incomplete.get() && !is_conflict(acting)
                                     data-test="apply"
                                     disabled=move || acting.busy.get()
                                     on:click=once(move || act(false, None))
@@ -208,6 +212,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                 </Show>
                 <Problem error=acting.error />
                 <OtherBranch operation=acting again />
+                <BringUpToDate chat operation=acting />
             </section>
         </Show>
         <Confirm

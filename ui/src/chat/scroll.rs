@@ -5,7 +5,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
 use super::{Chat, observe::on_resize};
-use crate::components::focus;
+use crate::{components::focus, dom};
 
 /// Within this many pixels of the end, the user is at the end.
 const NEAR: i32 = 24;
@@ -31,6 +31,7 @@ impl Position {
 }
 
 /// A message, and how far below the top of the view it is to be.
+#[derive(Clone)]
 struct Anchor(HtmlElement, i32);
 
 #[derive(Clone, Copy)]
@@ -42,6 +43,9 @@ pub struct Scroll {
     /// The user has asked to scroll up, and the view has yet to move.
     is_leaving: StoredValue<bool>,
     anchor: StoredValue<Option<Anchor>, LocalStorage>,
+    /// The message that the user is reading, and the log's width, at which the text breaks anew.
+    reading: StoredValue<Option<Anchor>, LocalStorage>,
+    width: StoredValue<i32>,
 }
 
 impl Scroll {
@@ -53,6 +57,8 @@ impl Scroll {
             last: StoredValue::default(),
             is_leaving: StoredValue::default(),
             anchor: StoredValue::new_local(None),
+            reading: StoredValue::new_local(None),
+            width: StoredValue::default(),
         };
         Effect::new(move || {
             if let (Some(frame), Some(content)) = (scroll.frame.get(), scroll.content.get()) {
@@ -92,7 +98,17 @@ impl Scroll {
         let Some(frame) = self.element() else {
             return;
         };
-        let anchor = self.anchor.write_value().take();
+        let width = frame.client_width();
+        let has_reflowed = std::mem::replace(&mut *self.width.write_value(), width) != width;
+        // It is hidden, and has no position.
+        if width == 0 {
+            return;
+        }
+        let reading = self
+            .reading
+            .get_value()
+            .filter(|_| has_reflowed && !self.chat.following.get_untracked());
+        let anchor = self.anchor.write_value().take().or(reading);
         if let Some(Anchor(message, below)) = anchor.filter(|anchor| anchor.0.is_connected()) {
             frame.set_scroll_top(message.offset_top() - below);
         } else if self.chat.following.get_untracked() {
@@ -108,6 +124,10 @@ impl Scroll {
         let Some(frame) = self.element() else {
             return;
         };
+        // The text has moved, and not the user.
+        if frame.client_width() != self.width.get_value() {
+            return;
+        }
         let (before, now) = (self.last.get_value(), Position::of(&frame));
         self.last.write_value().top = now.top;
         if now.distance_to_end() > NEAR {
@@ -119,6 +139,14 @@ impl Scroll {
             self.chat.following.set(false);
         } else if now.top > before.top && now.distance_to_end() <= NEAR {
             self.reached_end();
+        }
+        if !self.chat.following.get_untracked() {
+            let messages = dom::select_all(&frame, ".messages > *");
+            let top = |it: &Element| it.unchecked_ref::<HtmlElement>().offset_top();
+            let first = messages.partition_point(|it| top(it) < now.top);
+            let read = messages.get(first).or(messages.last());
+            self.reading
+                .set_value(read.map(|it| Anchor(it.clone().unchecked_into(), top(it) - now.top)));
         }
     }
 

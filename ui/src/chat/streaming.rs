@@ -1,6 +1,6 @@
 //! A turn while it is being written.
 
-use convene_protocol::{LiveState, LiveTurn, ToolUse, TurnKind};
+use convene_protocol::{LiveState, LiveTurn, ToolUse, TurnKind, text::one_line};
 use leptos::{html, prelude::*};
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     turn::{TurnLink, Wanted},
 };
 use crate::{
-    components::{Fold, Icon, Markdown, plain_text},
+    components::{Fold, Icon, Markdown, Unfinished, plain_text},
     health,
     status::Tone,
     words::named,
@@ -32,6 +32,9 @@ pub fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>, crowded: Memo<bool>) -> i
         TurnKind::Repair => String::new(),
         _ => without_object(&turn.read().text).to_owned(),
     });
+    provide_context(Unfinished);
+    let reasoning = Memo::new(move |_| turn.read().reasoning.trim().to_owned());
+    let has_reasoning = Memo::new(move |_| !reasoning.read().is_empty());
     let tools = Memo::<Vec<ToolUse>>::new(move |_| turn.read().tools.clone());
     let state = Memo::new(move |_| turn.read().state.clone());
     let usage = Memo::new(move |_| turn.read().usage);
@@ -105,6 +108,19 @@ pub fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>, crowded: Memo<bool>) -> i
         .into_any(),
         true => words().into_any(),
     };
+    let thought = move || {
+        let latest = move || {
+            const CHARS: usize = 70;
+            let reasoning = reasoning.read();
+            let start = reasoning
+                .char_indices()
+                .rev()
+                .nth(CHARS)
+                .map_or(0, |(at, _)| at);
+            one_line(&reasoning[start..])
+        };
+        view! { <span class="whole">{t!("chat.reasoning")}</span> <span class="clip">{latest}</span> }
+    };
     let frame = NodeRef::<html::Div>::new();
     Effect::new(move || {
         if let Some(frame) = frame.get() {
@@ -117,6 +133,11 @@ pub fn Streaming(chat: Chat, turn: RwSignal<LiveTurn>, crowded: Memo<bool>) -> i
     view! {
         <div class="streaming" node_ref=frame>
             <Said speaker at=started_at task usage link test="live-turn">
+                <Show when=move || has_reasoning.get()>
+                    <Fold test="show-reasoning" id=format!("{}/reasoning", *id.read_value()) summary=thought>
+                        <p class="muted typed reasoning" data-test="reasoning">{reasoning}</p>
+                    </Fold>
+                </Show>
                 {words}
                 {doing}
             </Said>
@@ -132,7 +153,7 @@ fn end_of(text: &str) -> &str {
 }
 
 /// A reply so far, up to the object that ends it or the first letters of that object's marker.
-fn without_object(text: &str) -> &str {
+pub fn without_object(text: &str) -> &str {
     const MARKERS: [&str; 7] = [
         "POSITION", "NEXT", "PLAN", "TASKS", "REPORT", "REVIEW", "RECOVER",
     ];

@@ -19,11 +19,29 @@ fn labelled(terms: &Terms) -> [(String, &[String]); 3] {
     ]
 }
 
+/// The files that a task may write.
+pub fn scope(writes: &[String]) -> AnyView {
+    match writes.iter().any(|it| matches!(it.as_str(), "**" | "**/*")) {
+        true => view! { <span>{t!("plan.any_file")}</span> }.into_any(),
+        false => codes(writes).into_any(),
+    }
+}
+
 pub fn terms(terms: &Terms) -> impl IntoView + use<> {
-    labelled(terms).map(|(label, items)| {
+    let term = |(at, (label, items)): (usize, (String, &[String]))| {
+        let shown = if at == 0 {
+            scope(items)
+        } else {
+            codes(items).into_any()
+        };
         (!items.is_empty())
-            .then(|| view! { <div class="term"><small>{label}</small> {codes(items)}</div> })
-    })
+            .then(|| view! { <div class="term"><small>{label}</small> {shown}</div> })
+    };
+    labelled(terms)
+        .into_iter()
+        .enumerate()
+        .map(term)
+        .collect_view()
 }
 
 /// The terms that differ, each with what it keeps, loses and gains.

@@ -6,10 +6,7 @@ use std::collections::BTreeMap;
 use convene_protocol::{Message, MessageBody};
 use leptos::prelude::*;
 
-use super::{
-    Chat,
-    message::{StoredMessage, is_blank},
-};
+use super::{Chat, grouping::is_blank, message::StoredMessage};
 use crate::{
     components::{Button, Dialog, Icon, IconButton, Problem, plain_text},
     operation::Operation,
@@ -132,7 +129,7 @@ pub fn Threaded(chat: Chat, seq: u64, root: Option<u64>, children: Children) -> 
 
 /// What the composer's message will answer.
 #[component]
-pub fn Answering(chat: Chat) -> impl IntoView {
+pub fn InThread(chat: Chat) -> impl IntoView {
     let thread = RwSignal::from(chat.unsent.get_value().thread);
     move || {
         let seq = thread.get()?;

@@ -4,7 +4,7 @@ use convene_protocol::{ToolState, ToolUse, TurnId};
 use leptos::prelude::*;
 
 use crate::{
-    components::{Copyable, Fold, Icon},
+    components::{Copyable, Fold, Icon, Syntax},
     format,
     status::Tone,
 };
@@ -38,7 +38,7 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
         let summary = move || move || tool.get().map(tool_line);
         view! {
             <Fold test="tool" id=format!("{}/{index}", *turn.read_value()) summary>
-                {move || tool.get().map(|tool| verbatim(tool.output, "tool-output"))}
+                {move || tool.get().map(|tool| (edit(&tool), verbatim(tool.output, "tool-output")))}
             </Fold>
         }
     };
@@ -60,6 +60,28 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
             </pre>
         </Show>
     }
+}
+
+/// What a call that changes a file has asked for, or nothing.
+pub fn edit(tool: &ToolUse) -> Option<impl IntoView + use<>> {
+    let syntax = Syntax::of(&tool.subject);
+    let line = |line: &str| {
+        let (class, sign, code) = match line.split_at_checked(1) {
+            Some(("+", code)) => ("line added", "+", code),
+            Some(("-", code)) => ("line removed", "−", code),
+            Some((" ", code)) => ("line", "", code),
+            _ => ("line", "", line),
+        };
+        view! { <div class=class><span class="sign">{sign}</span> <code>{Syntax::colour(syntax, code)}</code></div> }
+    };
+    let lines = Some(&tool.diff)
+        .filter(|it| !it.is_empty())?
+        .lines()
+        .map(line)
+        .collect_view();
+    Some(
+        view! { <div class="edit" role="group" tabindex="0" aria-label=tool.subject.clone() data-test="edit">{lines}</div> },
+    )
 }
 
 pub fn tool_line(tool: ToolUse) -> impl IntoView {

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use super::{Chat, TurnLink, retry::Failed};
 use crate::{
-    components::{Face, Markdown, Spent},
+    components::{CopyButton, Face, Markdown, Spent},
     status::Tone,
 };
 
@@ -34,10 +34,11 @@ pub fn view_card(chat: Chat, body: MessageBody, link: Option<TurnLink>) -> Optio
                 <Face agent=speaker.id name=speaker.name.clone() small=true />
                 <b class="grow">{speaker.name}</b>
                 {position}
+                <CopyButton text=text.clone() />
             </div>
             <div class="words" tabindex="0">
                 <Markdown text />
-                {error.map(|error| view! { <Failed chat turn=Some(turn) error test="no-view" /> })}
+                {error.map(|error| view! { <Failed chat turns=vec![turn] error test="no-view" /> })}
             </div>
             <div class="row wrap">{details} <Spent usage /></div>
         </article>

@@ -23,7 +23,7 @@ pub fn Copyable(text: String, children: Children) -> impl IntoView {
 }
 
 #[component]
-fn CopyButton(text: String) -> impl IntoView {
+pub fn CopyButton(text: String) -> impl IntoView {
     let copied = RwSignal::new(None);
     let copy = move |_| {
         let text = text.clone();

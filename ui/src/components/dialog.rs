@@ -1,6 +1,6 @@
 use leptos::{ev::KeyboardEvent, html, prelude::*};
 
-use super::{Button, Icon, IconButton, Ime, Problem};
+use super::{Button, Icon, IconButton, Ime, Problem, fields::Unsaved};
 use crate::operation::Operation;
 
 /// A modal form. Its content is drawn anew each time `open` turns true.
@@ -24,9 +24,35 @@ pub fn Dialog(
         (Some(dialog), false) => dialog.close(),
         _ => {}
     });
+    let (unsaved, asking) = (Unsaved(RwSignal::new(false)), RwSignal::new(false));
+    // Escape and the cross ask before they drop what was filled in. A second try is the answer.
+    let may_close = move || {
+        let asks = unsaved.0.get_untracked() && !asking.get_untracked();
+        asking.set(asks);
+        !asks
+    };
     let guard_escape = move |key: KeyboardEvent| {
-        if ime.owns(&key) && key.key() == "Escape" {
+        let is_own = event_target::<web_sys::Element>(&key)
+            .closest("dialog")
+            .ok()
+            .flatten()
+            .as_ref()
+            == dialog.get_untracked().as_ref().map(AsRef::as_ref);
+        if key.key() == "Escape"
+            && is_own
+            && !key.default_prevented()
+            && (ime.owns(&key) || !may_close())
+        {
             key.prevent_default();
+        }
+    };
+    let question = move || {
+        view! {
+            <div class="note warn unsaved" role="alert" data-test="unsaved">
+                <span class="grow">{t!("common.unsaved_title")}</span>
+                <Button label=t!("common.keep_editing") test="keep-editing" on_press=move || asking.set(false) />
+                <Button label=t!("common.discard_changes") test="discard-changes" on_press=move || open.set(false) />
+            </div>
         }
     };
     // The event comes late, and by then the dialog may have been opened again.
@@ -40,15 +66,19 @@ pub fn Dialog(
     let label = title.clone();
     let content = move || {
         open.get().then(|| {
+            provide_context(unsaved);
+            unsaved.set(false);
+            asking.set(false);
             view! {
                 <div class="dialog-body" data-test=test>
                     <h1>{title.clone()}</h1>
+                    <Show when=move || asking.get()>{question()}</Show>
                     {untrack(|| children())}
                     <IconButton
                         icon=Icon::Close
                         label=t!("common.close")
                         test="close"
-                        on_press=move || open.set(false)
+                        on_press=move || if may_close() { open.set(false) }
                     />
                 </div>
             }
@@ -61,6 +91,7 @@ pub fn Dialog(
             aria-label=label
             on:close=closed
             on:keydown=guard_escape
+            on:input:capture=move |_| asking.set(false)
             on:compositionend=move |_| ime.composition_ended()
         >
             {content}

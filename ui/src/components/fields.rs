@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
-use crate::{operation::Operation, words::named};
+use crate::{app::App, operation::Operation, words::named};
 
 #[component]
 pub fn Field(
@@ -192,6 +192,28 @@ pub fn variant<T: IntoEnumIterator + Into<&'static str> + Copy>(id: &str) -> Opt
     T::iter().find(|&variant| variant.into() == id)
 }
 
+/// Set while a form beneath it has changes that are not saved.
+#[derive(Clone, Copy)]
+pub struct Unsaved(pub RwSignal<bool>);
+
+impl Unsaved {
+    /// Has the app ask before the calling page is left with such changes.
+    pub fn guard_page() {
+        provide_context(Self(App::get().unsaved));
+    }
+
+    /// The nearest one, or else one that nobody heeds.
+    pub fn get() -> Self {
+        use_context().unwrap_or_else(|| Self(RwSignal::default()))
+    }
+
+    pub fn set(self, is_unsaved: bool) {
+        if self.0.try_get_untracked() == Some(!is_unsaved) {
+            self.0.set(is_unsaved);
+        }
+    }
+}
+
 /// A form that Enter submits. An edit clears the error of its last `operation`.
 #[component]
 pub fn Form(
@@ -200,15 +222,27 @@ pub fn Form(
     on_submit: impl Fn() + 'static,
     children: Children,
 ) -> impl IntoView {
+    let unsaved = Unsaved::get();
+    Effect::new(move || {
+        if operation.error.read().is_some() {
+            unsaved.set(true);
+        }
+    });
+    let edited = move |event: web_sys::Event| {
+        operation.error.set(None);
+        unsaved.set(true);
+        // A dialog's form can lie inside a page's.
+        event.stop_propagation();
+    };
     view! {
         <form
             class="form"
             data-test=test
-            on:input=move |_| operation.error.set(None)
+            on:input=edited
             on:submit=move |event| {
                 event.prevent_default();
-                // A dialog's form can lie inside a page's.
                 event.stop_propagation();
+                unsaved.set(false);
                 on_submit();
             }
         >

@@ -1,12 +1,19 @@
-//! A model's Markdown as elements. Its text only ever becomes text nodes, and nothing is fetched.
+//! A model's Markdown as elements. Its text is never read as HTML, and nothing is fetched from the network.
 
 mod blocks;
+mod emphasis;
+mod figure;
+mod image;
 
 use convene_protocol::command::LinkOpen;
 use leptos::{html, prelude::*};
 
-pub use self::blocks::plain_text;
 use self::blocks::{Blocks, Kind, Node};
+pub use self::{
+    blocks::plain_text,
+    figure::{Unfinished, svg_address},
+    image::Files,
+};
 use super::{Copyable, Syntax};
 use crate::{app::App, bridge::call};
 
@@ -50,11 +57,7 @@ fn element(tag: &str) -> html::HtmlElement<html::Custom<String>, (), ()> {
 }
 
 fn code(syntax: Option<Syntax>, children: Vec<Node>, unopened: &[String]) -> AnyView {
-    let texts = children.into_iter().filter_map(|child| match child {
-        Node::Text(text) => Some(text),
-        Node::Element(..) => None,
-    });
-    let text: String = texts.collect();
+    let text = blocks::text_of(&children);
     let shown = match syntax {
         None => marked(text.clone(), unopened),
         Some(_) => {
@@ -87,6 +90,16 @@ fn draw(node: Node, app: App, unopened: &[String]) -> AnyView {
             view! { <ol start=start>{all(children, unopened)}</ol> }.into_any()
         }
         Kind::Code(syntax) => code(syntax, children, unopened),
+        Kind::Diagram => code(None, children, unopened),
+        Kind::Figure(source) => figure::draw(source),
+        Kind::Image { url } => {
+            let label = blocks::text_of(&children);
+            let shown = if label.is_empty() { url.clone() } else { label.clone() };
+            image::draw(url.clone(), label, move || link(url.clone(), shown.clone().into_any(), app))
+        }
+        Kind::Footnote { label } => {
+            view! { <div class="footnote"><sup>{label}</sup> <div>{all(children, unopened)}</div></div> }.into_any()
+        }
         Kind::Table(_) => view! {
             <div class="wide" tabindex="0"><table>{all(children, unopened)}</table></div>
         }

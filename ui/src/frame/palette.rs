@@ -6,10 +6,10 @@ use strum::IntoEnumIterator;
 use wasm_bindgen::JsCast;
 
 use crate::{
-    app::{App, Page},
+    app::{App, Page, project_name},
     components::{Dialog, Ime, enter_page},
     format,
-    shortcut::{self, Shortcut},
+    shortcut::Shortcut,
     words::named,
 };
 
@@ -63,7 +63,7 @@ fn entries(app: App) -> Vec<Entry> {
     for shortcut in Shortcut::iter() {
         let is_of_use = match shortcut {
             Shortcut::Palette => false,
-            Shortcut::NewConversation => shortcut::team_to_start_in(app).is_some(),
+            Shortcut::NewConversation => app.usual_team().is_some(),
             _ => true,
         };
         if is_of_use {
@@ -87,11 +87,35 @@ fn entries(app: App) -> Vec<Entry> {
         ]);
         add(card.team.name, kind, Action::Go(Page::Team(card.team.id)));
     }
+    add(
+        t!("teams.conversations"),
+        String::new(),
+        Action::Go(Page::Conversations),
+    );
+    for project in app.projects() {
+        add(
+            project_name(&project),
+            t!("teams.project"),
+            Action::Go(Page::Project(project.folder)),
+        );
+    }
     for card in app.agents() {
         add(
             card.agent.settings.name,
             t!("palette.agent"),
             Action::Go(Page::Agent(card.agent.id)),
+        );
+    }
+    for card in app
+        .workspace
+        .get()
+        .into_iter()
+        .flat_map(|all| all.conversations)
+    {
+        add(
+            format::title(&card.title),
+            t!("palette.conversation"),
+            Action::Go(Page::Chat(card.chat)),
         );
     }
     for theme in Theme::iter().map(Some).chain([None]) {

@@ -1,6 +1,7 @@
 mod coding_agent;
 mod grants;
 mod models;
+mod role;
 mod runner;
 mod template;
 mod tuning;
@@ -11,30 +12,39 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use self::tuning::{TuningFields, TuningInputs};
-pub use self::{coding_agent::Setup, runner::confinement, template::TemplateForm};
 use self::{
     grants::Grants,
     models::Models,
     runner::{RunnerFields, RunnerInputs},
+    tuning::{TuningFields, TuningInputs},
 };
 use super::model_picker::ModelFields;
 use crate::{
     app::{App, Page},
     components::{
         Button, Confirm, Field, Fold, Form, Icon, Problem, Section, Select, Submit, TextArea,
-        TextField, VariantSelect, choice, variant,
+        TextField, Unsaved,
     },
     format,
     operation::Operation,
-    words::{id_of, named},
 };
 
-/// An agent as its role ships it, under a name that none of the user's other agents has.
+pub use self::{
+    coding_agent::Setup,
+    role::{PermissionFields, RoleChoice},
+    runner::confinement,
+    template::TemplateForm,
+};
+
 pub fn of_role(app: App, role: Role) -> AgentSettings {
+    of_choice(app, &RoleChoice::BuiltIn(role))
+}
+
+/// An agent as its role ships it, under a name that none of the user's other agents has.
+pub fn of_choice(app: App, choice: &RoleChoice) -> AgentSettings {
     let mut agents = app.agents();
     agents.retain(|card| !app.is_scripted(&card.agent));
-    let title = named("agents.role_", role);
+    let title = choice.name();
     let numbered = (2..).map(|number| format!("{title} {number}"));
     let mut names = std::iter::once(title.clone()).chain(numbered);
     let name = names.find(|name| agents.iter().all(|card| card.agent.settings.name != *name));
@@ -45,14 +55,25 @@ pub fn of_role(app: App, role: Role) -> AgentSettings {
         web: Access::Ask,
         questions: Access::Ask,
     };
-    let permissions = app.defaults(role).map_or(ask, |role| role.permissions);
-    AgentSettings::new(name.unwrap_or_default(), role, permissions)
+    let name = name.unwrap_or_default();
+    match choice {
+        RoleChoice::BuiltIn(role) => AgentSettings::new(
+            name,
+            *role,
+            app.defaults(*role).map_or(ask, |it| it.permissions),
+        ),
+        RoleChoice::Custom(role) => {
+            let mut settings = AgentSettings::new(name, role.works_as, role.permissions);
+            settings.take_role(role, None);
+            settings
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Fields {
     name: RwSignal<String>,
-    role: RwSignal<Role>,
+    role: RwSignal<RoleChoice>,
     prompt: RwSignal<String>,
     prompt_append: RwSignal<String>,
     runner: RunnerFields,
@@ -60,26 +81,7 @@ struct Fields {
     tuning: TuningFields,
     servers: RwSignal<Vec<ServerId>>,
     skills: RwSignal<Vec<String>>,
-    /// Read, write, commands, web and questions.
-    access: [RwSignal<Access>; 5],
-}
-
-fn access(
-    Permissions {
-        read,
-        write,
-        commands,
-        web,
-        questions,
-    }: Permissions,
-) -> [Access; 5] {
-    [read, write, commands, web, questions]
-}
-
-fn role_prompt(app: App, role: Role) -> String {
-    app.defaults(role)
-        .map(|defaults| defaults.prompt)
-        .unwrap_or_default()
+    permissions: PermissionFields,
 }
 
 impl Fields {
@@ -93,13 +95,20 @@ impl Fields {
         if models.is_empty() {
             models.push(ModelFields::likely(app));
         }
+        let custom = app
+            .custom_roles
+            .get()
+            .into_iter()
+            .find(|it| Some(&it.name) == settings.custom_role.as_ref());
         Self {
             name: RwSignal::new(settings.name),
-            role: RwSignal::new(settings.role),
+            role: RwSignal::new(
+                custom.map_or(RoleChoice::BuiltIn(settings.role), RoleChoice::Custom),
+            ),
             prompt: RwSignal::new(
                 settings
                     .prompt
-                    .unwrap_or_else(|| role_prompt(app, settings.role)),
+                    .unwrap_or_else(|| RoleChoice::BuiltIn(settings.role).prompt(app)),
             ),
             prompt_append: RwSignal::new(settings.prompt_append.unwrap_or_default()),
             runner: RunnerFields::new(settings.runner),
@@ -107,42 +116,37 @@ impl Fields {
             tuning: TuningFields::new(settings.tuning),
             servers: RwSignal::new(settings.servers),
             skills: RwSignal::new(settings.skills),
-            access: access(settings.permissions).map(RwSignal::new),
+            permissions: PermissionFields::new(settings.permissions),
         }
     }
 
     /// What the user has left as the old role had it follows the new one.
-    fn change_role(self, app: App, old: Role, new: Role) {
-        if *self.prompt.read() == role_prompt(app, old) {
-            self.prompt.set(role_prompt(app, new));
+    fn change_role(self, app: App, new: RoleChoice) {
+        let old = self.role.get();
+        if *self.prompt.read() == old.prompt(app) {
+            self.prompt.set(new.prompt(app));
         }
-        let (old, new) = (of_role(app, old), of_role(app, new));
-        if *self.name.read() == old.name {
-            self.name.set(new.name);
+        let (before, after) = (of_choice(app, &old), of_choice(app, &new));
+        if *self.name.read() == before.name {
+            self.name.set(after.name);
         }
-        let defaults = access(old.permissions)
-            .into_iter()
-            .zip(access(new.permissions));
-        for (field, (old, new)) in self.access.into_iter().zip(defaults) {
-            if field.get() == old {
-                field.set(new);
-            }
-        }
+        self.permissions
+            .follow(before.permissions, after.permissions);
+        self.role.set(new);
     }
 
     fn read(self, app: App) -> AgentSettings {
-        let role = self.role.get();
-        let [read, write, commands, web, questions] = self.access.map(|field| field.get());
-        let prompt = format::filled(&self.prompt.read());
-        let permissions = Permissions {
-            read,
-            write,
-            commands,
-            web,
-            questions,
+        let (role, custom_role) = match self.role.get() {
+            RoleChoice::BuiltIn(role) => (role, None),
+            RoleChoice::Custom(role) => (role.works_as, Some(role.name)),
         };
+        let prompt =
+            format::filled(&self.prompt.read()).unwrap_or_else(|| self.role.read().prompt(app));
+        let permissions = self.permissions.read();
         let mut settings = AgentSettings {
-            prompt: prompt.filter(|prompt| prompt != role_prompt(app, role).trim()),
+            custom_role,
+            prompt: Some(prompt)
+                .filter(|prompt| prompt != RoleChoice::BuiltIn(role).prompt(app).trim()),
             prompt_append: format::filled(&self.prompt_append.read()),
             runner: self.runner.read(app),
             tuning: self.tuning.read(app),
@@ -164,14 +168,17 @@ impl Fields {
 pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
     let app = App::get();
     let (id, settings) = agent.map(|agent| (agent.id, agent.settings)).unzip();
+    Unsaved::guard_page();
+    on_cleanup(move || app.unsaved.set(false));
     let is_new = id.is_none();
     let id = StoredValue::new(id);
     let fields = Fields::new(app, settings.unwrap_or_else(|| of_role(app, Role::Lead)));
-    Effect::watch(
-        move || fields.role.get(),
-        move |&new, old, _| untrack(|| fields.change_role(app, old.copied().unwrap_or(new), new)),
-        false,
-    );
+    let choose_role = move |id: String| {
+        let chosen = RoleChoice::all(app).into_iter().find(|it| it.id() == id);
+        chosen
+            .into_iter()
+            .for_each(|role| fields.change_role(app, role));
+    };
 
     // A model that is added outlives its section, which goes while another runner is chosen.
     let owner = StoredValue::new(Owner::current().unwrap_or_default());
@@ -189,7 +196,7 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                 saved.try_set(Some(settings));
             } else {
                 app.change(AgentCreate { settings }).await?;
-                app.go(Page::Workspace);
+                app.leave_for(Page::Workspace);
             }
             Ok(())
         });
@@ -199,23 +206,11 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
         let id = id.get_value().unwrap_or_default();
         async move {
             app.change(AgentDelete { id }).await?;
-            app.go(Page::Workspace);
+            app.leave_for(Page::Workspace);
             Ok(())
         }
     };
-    let default_prompt = Memo::new(move |_| role_prompt(app, fields.role.get()));
-    let [read, write, commands, web, questions] = fields.access;
-    // To ask leave to ask is to ask.
-    let may_ask = move || match questions.get() {
-        Access::Allow | Access::Ask => Access::Allow,
-        Access::Deny => Access::Deny,
-    };
-    let allow_or_deny = || {
-        let offered = [Access::Allow, Access::Deny];
-        offered
-            .map(|access| choice("agents.access_", access))
-            .into()
-    };
+    let default_prompt = Memo::new(move |_| fields.role.read().prompt(app));
 
     view! {
         <Form test="agent-form" operation=saving on_submit=save>
@@ -223,10 +218,15 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                 <div class="pair">
                     <TextField name="name" label=t!("common.name") value=fields.name />
                     <Field label=t!("agents.role")>
-                        <VariantSelect name="role" prefix="agents.role_" value=fields.role />
+                        <Select
+                            name="role"
+                            choices=move || RoleChoice::all(app).iter().map(|it| (it.id(), it.name())).collect()
+                            chosen=move || fields.role.read().id()
+                            on_choose=choose_role
+                        />
                     </Field>
                 </div>
-                <small>{move || named("agents.duty_", fields.role.get())}</small>
+                <small>{move || fields.role.read().duty()}</small>
             </div>
             <RunnerInputs fields=fields.runner />
             <Show when=move || fields.runner.is_built_in()>
@@ -238,28 +238,7 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                 </Section>
             </Show>
             <Section title=t!("agents.permissions") hint=t!("agents.permissions_hint")>
-                <div class="pair">
-                    <Field label=t!("agents.read")>
-                        <VariantSelect name="read" prefix="agents.access_" value=read />
-                    </Field>
-                    <Field label=t!("agents.write")>
-                        <VariantSelect name="write" prefix="agents.access_" value=write />
-                    </Field>
-                    <Field label=t!("agents.commands")>
-                        <VariantSelect name="commands" prefix="agents.access_" value=commands />
-                    </Field>
-                    <Field label=t!("agents.web")>
-                        <VariantSelect name="web" prefix="agents.access_" value=web />
-                    </Field>
-                    <Field label=t!("agents.questions")>
-                        <Select
-                            name="questions"
-                            choices=allow_or_deny
-                            chosen=move || id_of(may_ask()).to_owned()
-                            on_choose=move |id| questions.set(variant(&id).unwrap_or(Access::Allow))
-                        />
-                    </Field>
-                </div>
+                {fields.permissions.view()}
             </Section>
             <Show when=move || fields.runner.is_built_in()>
                 <Grants servers=fields.servers skills=fields.skills />
@@ -310,7 +289,7 @@ pub fn AgentForm(agent: Option<Agent>) -> impl IntoView {
                         <Button
                             label=t!("common.cancel")
                             test="cancel"
-                            on_press=move || app.go(Page::Workspace)
+                            on_press=move || app.leave_for(Page::Workspace)
                         />
                     })}
                     <Submit

@@ -1,135 +1,131 @@
-//! A team's conversations, and the way back to an earlier one.
+//! Lists of conversations: all of them, or one project's.
 
-use convene_protocol::{
-    Change, ChatId, ConversationCard, Need, Outcome, ResultState, TeamId,
-    command::{TeamConversations, TeamSwitch},
-};
+use convene_protocol::{Change, ChatFilter, ConversationCard, command::Conversations};
 use leptos::prelude::*;
 
+use super::{add_project::AddProject, chat_actions::ChatMenu};
 use crate::{
-    app::App,
+    app::{App, Page},
     bridge::call,
-    chat::Chat,
-    components::{Button, Confirm, Dialog, Icon, Problem, each},
-    format,
-    operation::Operation,
-    status::{self, Tone},
+    components::{Button, Icon, Problem, afresh, each},
+    format, status,
     updates::watch,
 };
 
-#[component]
-pub fn Conversations(chat: Chat, team: TeamId) -> impl IntoView {
-    let team = StoredValue::new(team);
-    let read = RwSignal::new(Vec::new());
-    let error = watch(
-        |change| *change == Change::Workspace,
-        async move || {
-            let id = team.get_value();
-            read.try_set(call(TeamConversations { id }).await?);
-            Ok(())
-        },
-    );
-    let cards = Memo::new(move |_| read.get());
-    let unapplied = move || {
-        let cards = cards.read();
-        let earlier = cards.iter().skip(1);
-        let count = earlier.filter(|card| is_unapplied(card)).count();
-        (count > 0).then(|| {
-            Tone::Warn
-                .says(t!("teams.unapplied_count", count = count))
-                .tag()
-        })
-    };
+/// Conversations shown at a time.
+const PAGE: u32 = 30;
 
-    let would_stop = chat.part(|run| {
-        matches!(run.status.outcome, None | Some(Outcome::Waiting))
-            && !matches!(run.status.need, Some(Need::Resume | Need::Budget))
-            && !run.driven_elsewhere
-    });
-    let (listing, leaving) = (RwSignal::new(false), RwSignal::new(false));
-    let wanted = StoredValue::new(ChatId::default());
-    let switching = Operation::default();
-    let switch = move || {
-        let request = TeamSwitch {
-            id: team.get_value(),
-            chat: wanted.get_value(),
-        };
-        async { call(request).await.map(drop) }
-    };
-    let ask = move |chat: ChatId| {
-        wanted.set_value(chat);
-        if would_stop.get() {
-            listing.set(false);
-            leaving.set(true);
-        } else {
-            switching.run(switch());
-        }
-    };
-    let row = move |card: Memo<ConversationCard>| {
-        let is_current =
-            move || cards.read().first().map(|first| &first.chat) == Some(&card.read().chat);
-        view! {
-            <li class="card row loose" data-test="conversation">
-                {move || about(card.get())}
-                <Show
-                    when=move || !is_current()
-                    fallback=|| view! { <small class="whole">{t!("teams.current")}</small> }
-                >
-                    <Button
-                        label=t!("teams.return")
-                        test="return"
-                        disabled=switching.busy
-                        on_press=move || ask(card.get().chat)
-                    />
-                </Show>
-            </li>
-        }
-    };
+#[component]
+pub fn ConversationsPage() -> impl IntoView {
     view! {
-        <Show when=move || { cards.read().len() > 1 || error.read().is_some() }>
-            <button
-                type="button"
-                class="history"
-                data-test="conversations"
-                title=t!("teams.conversations")
-                on:click=move |_| listing.set(true)
-            >
-                {Icon::Clock.view()}
-                <span class="visually-hidden">{t!("teams.conversations")}</span>
-                {unapplied}
-            </button>
-        </Show>
-        <Dialog open=listing title=t!("teams.conversations") test="conversation-list">
-            <Problem error />
-            <Problem error=switching.error />
-            <ul class="stack tight conversations">{each(cards, |card| card.chat.clone(), row)}</ul>
-        </Dialog>
-        <Confirm
-            open=leaving
-            title=t!("teams.leave_run_title")
-            text=t!("teams.switch_text")
-            action=t!("teams.switch")
-            work=switch
-        />
+        <header><h1 class="grow">{t!("teams.conversations")}</h1> <AddProject /></header>
+        <div class="scroll" data-test="conversations">
+            <div class="sheet list stack"><ConversationList filter=ChatFilter::All /></div>
+        </div>
     }
 }
 
-fn is_unapplied(card: &ConversationCard) -> bool {
-    card.result == ResultState::Ready
+#[component]
+pub fn ConversationList(filter: ChatFilter) -> impl IntoView {
+    let (archived, wanted) = (RwSignal::new(false), RwSignal::new(PAGE));
+    let (read, has_more) = (
+        RwSignal::new(None::<Vec<ConversationCard>>),
+        RwSignal::new(false),
+    );
+    let asked = move || Some((archived.try_get()?, wanted.try_get()?));
+    let follow = move |now: Option<(bool, u32)>| {
+        let (filter, (archived, count)) = (filter.clone(), now?);
+        let error = watch(
+            |change| *change == Change::Workspace,
+            async move || {
+                // One more than is shown tells whether there are more.
+                let mut cards = call(Conversations {
+                    filter: filter.clone(),
+                    archived,
+                    skip: 0,
+                    limit: count + 1,
+                })
+                .await?;
+                if untrack(asked) == now {
+                    has_more.set(cards.len() > count as usize);
+                    cards.truncate(count as usize);
+                    read.set(Some(cards));
+                }
+                Ok(())
+            },
+        );
+        Some(view! { <Problem error /> })
+    };
+    let chip = move |(is_archive, label, test): (bool, String, &'static str)| {
+        view! {
+            <button
+                class="chip"
+                data-test=test
+                aria-pressed=move || (archived.get() == is_archive).to_string()
+                on:click=move |_| archived.set(is_archive)
+            >
+                {label}
+            </button>
+        }
+    };
+    let chips = [
+        (false, t!("projects.active"), "show-active"),
+        (true, t!("teams.archived"), "show-archived"),
+    ];
+    let cards = Memo::new(move |_| read.get().unwrap_or_default());
+    view! {
+        <div class="row chips">{chips.map(chip)}</div>
+        {afresh(asked, follow)}
+        <Show when=move || read.read().as_ref().is_some_and(Vec::is_empty)>
+            <p class="empty">{t!("projects.no_conversations")}</p>
+        </Show>
+        {each(cards, |card| card.chat.clone(), |card| view! { <ConversationTile card /> })}
+        <Show when=move || has_more.get()>
+            <Button label=t!("common.show_more") test="more-conversations" on_press=move || *wanted.write() += PAGE />
+        </Show>
+    }
 }
 
-fn about(card: ConversationCard) -> impl IntoView {
-    let title = format::filled(&card.title).unwrap_or_else(|| t!("teams.nothing_said"));
-    let now = App::get().now.get();
+#[component]
+fn ConversationTile(card: Memo<ConversationCard>) -> impl IntoView {
+    let app = App::get();
+    let content = move || {
+        let ConversationCard {
+            title,
+            name,
+            folder,
+            status,
+            usage,
+            last_active,
+            pinned,
+            ..
+        } = card.get();
+        let about = format::caption([
+            folder.and_then(|folder| app.project_name(&folder)),
+            Some(name),
+            format::spent(usage, None),
+            last_active.map(|at| format::ago(at, app.now.get())),
+        ]);
+        view! {
+            <span class="row">
+                {pinned.then(|| view! { <span role="img" aria-label=t!("projects.pinned")>{Icon::Pin.view()}</span> })}
+                <b class="grow clip">{format::title(&title)}</b>
+                {status::verdict_tag(status.as_ref())}
+                {status::of_run(status.as_ref()).tag()}
+            </span>
+            <small class="clip beside-menu">{about}</small>
+        }
+    };
     view! {
-        <div class="grow stack tight">
-            <b class="clip" title=card.title.clone()>{title}</b>
-            <div class="row wrap">
-                {status::verdict_tag(card.status.as_ref())}
-                {status::of_run(card.status.as_ref()).tag()}
-                {is_unapplied(&card).then(|| Tone::Warn.says(t!("teams.unapplied")).tag())}
-                <small>{card.last_active.map(|at| format::ago(at, now))}</small>
-            </div>
+        <div class="with-menu" data-test="conversation" data-title=move || card.get().title>
+            <button
+                class="card tile stack tight"
+                data-test="open-conversation"
+                on:click=move |_| app.go(Page::Chat(card.get().chat))
+            >
+                {content}
+            </button>
+            <ChatMenu card />
         </div>
     }
 }

@@ -4,8 +4,8 @@ mod model_step;
 mod source;
 
 use convene_protocol::{
-    Result, Role, Suggestions, Team, TeamDraft, TeamSettings, Template,
-    command::{SampleStart, TeamFromTemplate, TeamUpdate},
+    ProjectSettings, Result, Role, Suggestions, Template,
+    command::{GetProject, ProjectSave, SampleStart, TeamFromTemplate},
 };
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
@@ -14,6 +14,7 @@ use self::model_step::{ModelChoice, ModelStep};
 use super::{agent_form::of_role, team_form::Folder};
 use crate::{
     app::{App, Page},
+    bridge::call,
     components::{Button, Icon, Problem, TextField, Tick},
     format,
     operation::Operation,
@@ -98,9 +99,8 @@ fn Steps() -> impl IntoView {
                     language,
                 })
                 .await?;
-            let id = team.id.clone();
-            let checked = give_checks(app, team, checks).await;
-            app.go(Page::Team(id));
+            let checked = give_checks(app, team.settings.folder, checks).await;
+            app.go(Page::Team(team.id));
             checked
         });
     };
@@ -160,18 +160,21 @@ fn Steps() -> impl IntoView {
     }
 }
 
-async fn give_checks(app: App, team: Team, checks: Vec<String>) -> Result<()> {
-    if !checks.is_empty() {
-        let draft = TeamDraft {
-            name: team.name,
-            controller_id: team.controller_id,
-            member_ids: team.member_ids,
-            settings: TeamSettings {
-                checks,
-                ..team.settings
-            },
-        };
-        app.change(TeamUpdate { id: team.id, draft }).await?;
+/// A project that is known already keeps its own.
+async fn give_checks(app: App, folder: Option<String>, checks: Vec<String>) -> Result<()> {
+    let Some(folder) = folder else { return Ok(()) };
+    let settings = call(GetProject {
+        folder: folder.clone(),
+    })
+    .await?
+    .settings;
+    if settings.checks.is_empty() {
+        app.change(ProjectSave {
+            folder,
+            name: None,
+            settings: ProjectSettings { checks, ..settings },
+        })
+        .await?;
     }
     Ok(())
 }

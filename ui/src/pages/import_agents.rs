@@ -114,7 +114,7 @@ fn lacks_model(agent: &FoundAgent) -> bool {
     agent.settings.models.is_empty() && !agent.settings.runner.is_outside()
 }
 
-/// No source stands for the home folder and every team's project.
+/// No source stands for the home folder and every project.
 #[component]
 fn Sources(source: RwSignal<Option<String>>) -> impl IntoView {
     let app = App::get();
@@ -148,10 +148,10 @@ fn Sources(source: RwSignal<Option<String>>) -> impl IntoView {
             </button>
         }
     };
-    let projects = untrack(|| app.teams()).into_iter().filter_map(|card| {
-        let folder = card.team.settings.folder?;
-        Some(chip(card.team.name, Some(folder)))
-    });
+    let projects = untrack(|| app.projects())
+        .into_iter()
+        .filter(|it| !it.is_scratch);
+    let projects = projects.map(|it| chip(it.name, Some(it.folder)));
     let projects = projects.collect_view();
     view! {
         <div class="row wrap chips">

@@ -1,14 +1,16 @@
 //! Where the key of a provider, a gateway or an MCP server is kept, and the key itself.
 
-use convene_protocol::{KeySource, Secret};
+use convene_protocol::{Change, KeySource, ProviderId, Secret, command::ProvidersWithoutKey};
 use leptos::prelude::*;
 use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use crate::{
     app::App,
+    bridge::call,
     components::{Entry, Field, Note, Select, TextField, variant},
     format,
     status::Tone,
+    updates::watch,
     words::id_of,
 };
 
@@ -44,6 +46,20 @@ pub fn describe(source: KeySource) -> String {
         KeySource::UntilQuit => KeyPlace::UntilQuit.label(),
         KeySource::Environment { variable } => variable,
     }
+}
+
+/// Whether a provider's key is gone, as one that was kept until quitting is after a restart.
+pub fn is_missing(provider: ProviderId) -> ReadSignal<bool> {
+    let (is_missing, set) = signal(false);
+    // It reads what the workspace reads, which reports a failure.
+    watch(
+        |change| *change == Change::Workspace,
+        async move || {
+            set.try_set(call(ProvidersWithoutKey {}).await?.contains(&provider));
+            Ok(())
+        },
+    );
+    is_missing
 }
 
 fn has_keychain(app: App) -> bool {
@@ -104,7 +120,12 @@ impl KeyFields {
 
 /// `label` is what its holder calls the key.
 #[component]
-pub fn KeyInputs(fields: KeyFields, label: String, is_new: bool) -> impl IntoView {
+pub fn KeyInputs(
+    fields: KeyFields,
+    label: String,
+    is_new: bool,
+    #[prop(optional, into)] is_missing: Signal<bool>,
+) -> impl IntoView {
     let app = App::get();
     let place = fields.place;
     let places = move || {
@@ -119,6 +140,8 @@ pub fn KeyInputs(fields: KeyFields, label: String, is_new: bool) -> impl IntoVie
     let placeholder = move || {
         if is_new {
             String::new()
+        } else if is_missing.get() {
+            t!("settings.key_enter_again")
         } else {
             t!("settings.key_kept")
         }
@@ -139,7 +162,7 @@ pub fn KeyInputs(fields: KeyFields, label: String, is_new: bool) -> impl IntoVie
                     label=label.clone()
                     value=fields.key
                     entry=Entry::Secret
-                    placeholder=placeholder()
+                    placeholder=Signal::derive(placeholder)
                 />
             </Show>
             <Show when=move || place.get() == KeyPlace::Environment>

@@ -20,6 +20,8 @@ pub struct ModelFields {
     pub key: u32,
     provider: RwSignal<Option<ProviderId>>,
     model: RwSignal<String>,
+    /// Whether an empty field takes the provider's suggestion.
+    is_suggested: bool,
 }
 
 impl ModelFields {
@@ -31,6 +33,15 @@ impl ModelFields {
             key: KEYS.fetch_add(1, Ordering::Relaxed),
             provider: RwSignal::new(provider),
             model: RwSignal::new(model.unwrap_or_default()),
+            is_suggested: true,
+        }
+    }
+
+    /// It stays empty until the user picks a model.
+    pub fn blank() -> Self {
+        Self {
+            is_suggested: false,
+            ..Self::new(None)
         }
     }
 
@@ -93,6 +104,7 @@ pub fn ModelPicker(fields: ModelFields) -> impl IntoView {
                 suggested: Some(model),
                 ..
             }) = &list
+                && fields.is_suggested
                 && fields.model.read_untracked().is_empty()
             {
                 fields.model.set(model.clone());

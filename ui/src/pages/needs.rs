@@ -1,6 +1,6 @@
-//! Everything that waits for the user, in all teams and personal chats.
+//! Everything that waits for the user, in all conversations.
 
-use convene_protocol::{Addressee, Attention, NeedCard, RunId, command::NeedDismiss};
+use convene_protocol::{Attention, ChatOwner, NeedCard, RunId, command::NeedDismiss};
 use leptos::prelude::*;
 
 use crate::{
@@ -115,17 +115,15 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
     let app = App::get();
     let NeedCard {
         key,
+        chat,
         place,
         run,
         what,
         ..
     } = card.get();
     let explained = Memo::new(move |_| explain(&card.read().what));
-    let in_team = matches!(place, Addressee::Team { .. });
-    let page = match place {
-        Addressee::Team { id } => Page::Team(id),
-        Addressee::Agent { id } => Page::Agent(id),
-    };
+    let in_team = matches!(place, ChatOwner::Team { .. });
+    let page = Page::Chat(chat);
     let dismissing = Operation::default();
     let dismissal = NeedDismiss {
         run: run.clone(),
@@ -165,7 +163,7 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
         }
     });
     let when = move || format::ago(card.read().at, app.now.get());
-    let name = move || card.read().name.clone();
+    let name = move || format::title(&card.read().title);
     view! {
         <article
             class="card stack"
@@ -181,7 +179,7 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
                         {move || explained.get().0.tag()}
                         <small class="whole">{when}</small>
                     </div>
-                    <small class="clip">{move || card.read().goal.clone()}</small>
+                    <small class="clip">{move || format::caption([card.get().project, Some(card.get().name)])}</small>
                 </div>
                 <div class="row">
                     {dismiss}

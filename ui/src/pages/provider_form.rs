@@ -114,6 +114,7 @@ fn ProviderForm(
     let app = App::get();
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
     let is_new = provider.is_none();
+    let is_missing = key_fields::is_missing(id.get_value().unwrap_or_default());
     let fields = Fields::blank();
     let known = provider.iter().flat_map(|it| &it.settings.models);
     let facts = FactsFields::new(known.cloned().collect());
@@ -220,7 +221,7 @@ fn ProviderForm(
                     entry=Entry::Number
                 />
             </div>
-            <KeyInputs fields=fields.key label=t!("settings.key") is_new />
+            <KeyInputs fields=fields.key label=t!("settings.key") is_new is_missing />
             <Field label=t!("settings.test_model") hint=Some(t!("settings.test_model_hint"))>
                 <ModelInput
                     name="test_model"

@@ -1,23 +1,44 @@
 //! Choosing a team's members and its controller, and making new agents on the spot.
 
-use convene_protocol::{AgentCard, AgentId, Role, command::AgentCreate};
+use convene_protocol::{
+    AgentCard, AgentId,
+    command::{AgentCreate, AgentDelete},
+};
 use leptos::prelude::*;
-use strum::IntoEnumIterator;
 
 use super::{
-    agent_form,
+    agent_form::{self, RoleChoice},
     model_picker::{ConnectFirst, ModelFields, ModelPicker},
     team_fields::TeamFields,
 };
 use crate::{
     app::App,
-    components::{Face, Field, Icon, Problem, Select, each, once},
+    components::{Face, Field, Icon, Problem, Select, Unsaved, each, once},
     operation::Operation,
-    words::{id_of, named},
 };
 
+/// The agents that were made for a form's team. They go with the form, unless it is saved.
+#[derive(Clone, Copy)]
+pub struct Added(StoredValue<Vec<AgentId>>);
+
+impl Added {
+    pub fn new(app: App) -> Self {
+        let added = StoredValue::new(Vec::new());
+        on_cleanup(move || {
+            for id in added.try_get_value().into_iter().flatten() {
+                app.in_background(app.change(AgentDelete { id }));
+            }
+        });
+        Self(added)
+    }
+
+    pub fn keep(self) {
+        self.0.try_set_value(Vec::new());
+    }
+}
+
 #[component]
-pub fn Roster(fields: TeamFields) -> impl IntoView {
+pub fn Roster(fields: TeamFields, added: Added) -> impl IntoView {
     let app = App::get();
     let seated = fields.members.get_untracked();
     let agents = Memo::new(move |_| {
@@ -39,7 +60,7 @@ pub fn Roster(fields: TeamFields) -> impl IntoView {
                 })}
             </div>
         </Show>
-        <QuickAdd members=fields.members />
+        <QuickAdd members=fields.members added />
         <Show when=move || !fields.members(app).is_empty()>
             <Field label=t!("teams.controller") hint=Some(t!("teams.controller_hint"))>
                 <Select
@@ -90,32 +111,38 @@ fn Candidate(card: Memo<AgentCard>, members: RwSignal<Vec<AgentId>>) -> impl Int
 }
 
 #[component]
-fn QuickAdd(members: RwSignal<Vec<AgentId>>) -> impl IntoView {
+fn QuickAdd(members: RwSignal<Vec<AgentId>>, added: Added) -> impl IntoView {
     let app = App::get();
     let model = ModelFields::likely(app);
     let adding = Operation::default();
-    let add = move |role| {
-        let mut settings = agent_form::of_role(app, role);
+    let unsaved = Unsaved::get();
+    let add = move |role: &RoleChoice| {
+        let mut settings = agent_form::of_choice(app, role);
+        unsaved.set(true);
         settings.models.extend(model.read(app));
         adding.run(async move {
             let agent = app.change(AgentCreate { settings }).await?;
+            added
+                .0
+                .try_update_value(|added| added.push(agent.id.clone()));
             members.try_update(|members| members.push(agent.id));
             Ok(())
         });
     };
-    let button = move |role: Role| {
+    let button = move |role: RoleChoice| {
+        let (id, name, duty) = (role.id(), role.name(), role.duty());
         view! {
             <button
                 type="button"
                 class="chip"
                 data-test="quick-add"
-                data-role=id_of(role)
-                title=named("agents.duty_", role)
+                data-role=id
+                title=duty
                 disabled=move || adding.busy.get() || model.read(app).is_none()
-                on:click=once(move || add(role))
+                on:click=once(move || add(&role))
             >
                 {Icon::Plus.view()}
-                {named("agents.role_", role)}
+                {name}
             </button>
         }
     };
@@ -125,7 +152,7 @@ fn QuickAdd(members: RwSignal<Vec<AgentId>>) -> impl IntoView {
             <div class="inset stack">
                 <span class="label">{t!("teams.quick_add")}</span>
                 <ModelPicker fields=model />
-                <div class="row wrap chips">{Role::iter().map(button).collect_view()}</div>
+                <div class="row wrap chips">{move || RoleChoice::all(app).into_iter().map(button).collect_view()}</div>
                 <Problem error=adding.error />
             </div>
         </Show>

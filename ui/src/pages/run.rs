@@ -1,9 +1,6 @@
 //! One run, to read: an earlier one of a team's, or the one that a search has found.
 
-use convene_protocol::{
-    RunId, RunView,
-    command::{GetRunView, TeamConversations},
-};
+use convene_protocol::{RunId, RunView, command::GetRunView};
 use leptos::prelude::*;
 
 use super::runs::result_tag;
@@ -44,42 +41,22 @@ pub fn RunPage(run: RunId, at: Option<u64>) -> impl IntoView {
 fn Reading(run: RunView, at: Option<u64>) -> impl IntoView {
     let app = App::get();
     let agent = run.members.first().cloned();
-    let (name, home) = match (&run.team, agent) {
-        (Some(team), _) => (
-            app.team(team).map(|team| team.name),
-            Page::Team(team.clone()),
-        ),
-        (None, Some(agent)) => (Some(agent.name), Page::Agent(agent.id)),
-        (None, None) => (None, Page::Workspace),
-    };
-    let started = format::clock(run.started_at);
-    let (team, own) = (run.team.clone(), run.chat.clone());
-    let is_earlier = RwSignal::new(false);
-    app.in_background(async move {
-        if let Some(id) = team {
-            let all = call(TeamConversations { id }).await?;
-            is_earlier.try_set(all.first().is_some_and(|current| current.chat != own));
-        }
-        Ok(())
+    let name = run.team.as_ref().map_or(agent.map(|it| it.name), |team| {
+        app.team(team).map(|it| it.name)
     });
-    let about = move || match is_earlier.get() {
-        true => t!(
-            "runs.read_only_earlier",
-            time = started,
-            list = t!("teams.conversations")
-        ),
-        false => t!("runs.read_only", time = started),
-    };
+    let home = Page::Chat(run.chat.clone());
+    let started = format::clock(run.started_at);
+    let about = t!("runs.read_only", time = started);
     let chat = Chat::read(run, at);
     let standing = chat.part(|run| Some(run.status.clone()));
-    let result = chat.part(|run| Some(run.result));
+    let result = chat.part(|run| Some((run.result, run.status.clone())));
     view! {
         <header>
             <h1 class="clip">{name.unwrap_or_else(|| t!("runs.run"))}</h1>
             <div class="row grow standing">
                 {move || status::verdict_tag(standing.read().as_ref())}
                 {move || status::of_run(standing.read().as_ref()).tag()}
-                {move || result.get().map(result_tag)}
+                {move || result.get().map(|(result, status)| result_tag(result, &status))}
             </div>
             <Tokens chat />
             <div class="row">

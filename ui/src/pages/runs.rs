@@ -1,12 +1,14 @@
 //! A team's runs, with how each ended.
 
-use convene_protocol::{Change, ResultState, RunCard, TeamId, command::TeamRuns};
+use convene_protocol::{
+    Change, Outcome, ResultState, RunCard, RunStatus, TeamId, command::TeamRuns,
+};
 use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
     bridge::call,
-    components::{Button, Dialog, Problem, afresh, each},
+    components::{Button, Dialog, Icon, IconButton, Problem, afresh, each},
     format,
     status::{self, Tone},
     updates::watch,
@@ -19,7 +21,7 @@ const PAGE: u32 = 30;
 pub fn Runs(team: TeamId) -> impl IntoView {
     let open = RwSignal::new(false);
     view! {
-        <Button label=t!("runs.title") test="runs" on_press=move || open.set(true) />
+        <IconButton icon=Icon::Clock label=t!("runs.title") test="runs" on_press=move || open.set(true) />
         <Dialog open title=t!("runs.title") test="run-list"><List team=team.clone() /></Dialog>
     }
 }
@@ -104,15 +106,21 @@ fn about(card: RunCard) -> impl IntoView {
         <span class="row wrap">
             {status::verdict_tag(Some(&status))}
             {status::of_run(Some(&status)).tag()}
-            {result_tag(result)}
+            {result_tag(result, &status)}
             <small>{figures}</small>
         </span>
     }
 }
 
-pub fn result_tag(result: ResultState) -> impl IntoView {
+/// Nothing where the status says it.
+pub fn result_tag(result: ResultState, status: &RunStatus) -> impl IntoView + use<> {
     let status = match result {
         ResultState::None => return None,
+        ResultState::Ready
+            if status.need.is_none() && status.outcome != Some(Outcome::Incomplete) =>
+        {
+            return None;
+        }
         ResultState::Ready => Tone::Warn.says(t!("teams.unapplied")),
         ResultState::Applied => Tone::Neutral.says(t!("runs.applied")),
         ResultState::Discarded => Tone::Neutral.says(t!("runs.discarded")),

@@ -1,8 +1,8 @@
-//! One of a team's settings in its form, by the kind of value that it takes.
+//! One of a team's or a project's settings in its form, by the kind of value that it takes.
 
 use convene_protocol::{
-    AppError, CONTROLLER_LINES, MAX_BOARD_DAYS, Network, Result, SETTINGS, SettingKind,
-    TeamSettings,
+    AppError, CONTROLLER_LINES, MAX_BOARD_DAYS, Network, PROJECT_SETTINGS, Result, SETTINGS,
+    SettingKind, TeamSettings,
 };
 use leptos::prelude::*;
 
@@ -23,27 +23,32 @@ pub struct SettingField {
 }
 
 impl SettingField {
-    pub fn all(settings: &mut TeamSettings) -> Vec<Self> {
-        let field = |&(key, setting)| {
-            let (text, is_on) = (RwSignal::default(), RwSignal::default());
-            let network = RwSignal::new(Network::Proxy);
-            match setting {
-                SettingKind::Switch(of) => is_on.set(*of(settings)),
-                SettingKind::Count(of, _) => text.set(of(settings).to_string()),
-                SettingKind::Limit(of) => text.set(format::limit_text(*of(settings))),
-                SettingKind::Command(of) => text.set(of(settings).clone().unwrap_or_default()),
-                SettingKind::List(of, _) => text.set(of(settings).join("\n")),
-                SettingKind::Network(of) => network.set(*of(settings)),
-            }
-            Self {
-                key,
-                setting,
-                text,
-                is_on,
-                network,
-            }
+    /// The settings of a project, or the others.
+    pub fn all(of_project: bool) -> Vec<Self> {
+        let field = |&(key, setting)| Self {
+            key,
+            setting,
+            text: RwSignal::default(),
+            is_on: RwSignal::default(),
+            network: RwSignal::default(),
         };
-        SETTINGS.iter().map(field).collect()
+        SETTINGS
+            .iter()
+            .filter(|it| PROJECT_SETTINGS.contains(&it.0) == of_project)
+            .map(field)
+            .collect()
+    }
+
+    pub fn load(self, settings: &mut TeamSettings) {
+        let text = self.text;
+        match self.setting {
+            SettingKind::Switch(of) => self.is_on.set(*of(settings)),
+            SettingKind::Count(of, _) => text.set(of(settings).to_string()),
+            SettingKind::Limit(of) => text.set(format::limit_text(*of(settings))),
+            SettingKind::Command(of) => text.set(of(settings).clone().unwrap_or_default()),
+            SettingKind::List(of, _) => text.set(of(settings).join("\n")),
+            SettingKind::Network(of) => self.network.set(*of(settings)),
+        }
     }
 
     pub fn read(self, settings: &mut TeamSettings) -> Result<()> {
@@ -59,6 +64,17 @@ impl SettingField {
             SettingKind::Network(of) => *of(settings) = self.network.get(),
         }
         Ok(())
+    }
+
+    pub fn copy(self, from: &mut TeamSettings, to: &mut TeamSettings) {
+        match self.setting {
+            SettingKind::Switch(of) => *of(to) = *of(from),
+            SettingKind::Count(of, _) => *of(to) = *of(from),
+            SettingKind::Limit(of) => *of(to) = *of(from),
+            SettingKind::Command(of) => of(to).clone_from(of(from)),
+            SettingKind::List(of, _) => of(to).clone_from(of(from)),
+            SettingKind::Network(of) => *of(to) = *of(from),
+        }
     }
 
     pub fn view(self) -> AnyView {

@@ -87,6 +87,7 @@ pub fn SettingsPage() -> impl IntoView {
                 <Gateways />
                 <Tools />
                 <WebSearch />
+                <super::roles::Roles />
                 <DefaultTeam />
                 <Section title=t!("settings.appearance")>
                     <div class="pair">
@@ -142,6 +143,7 @@ fn id(chosen: Option<impl Into<&'static str>>) -> String {
 fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
     let app = App::get();
     let (editing, deleting) = (RwSignal::new(false), RwSignal::new(false));
+    let lacks_key = key_fields::is_missing(provider.get_untracked().id);
     let about = move || {
         let settings = provider.get().settings;
         let key = key_fields::describe(settings.key);
@@ -155,7 +157,11 @@ fn ProviderRow(provider: Memo<Provider>) -> impl IntoView {
                 editing
                 deleting
                 tests=["edit-provider", "delete-provider"]
-            />
+            >
+                <Show when=move || lacks_key.get()>
+                    <span class="tag bad" data-test="key-missing">{t!("settings.key_missing")}</span>
+                </Show>
+            </ConnectionRow>
         </div>
         <ProviderDialog open=editing provider />
         <Confirm

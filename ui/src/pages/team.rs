@@ -1,57 +1,68 @@
 //! A team's chat, with its side panel.
 
+mod beginning;
+mod header;
+
 use convene_protocol::{
-    AgentId, BoundMember, BoundTeam, Change, Outcome, Phase, ResultState, Team, TeamDraft, TeamId,
-    TeamOrigin,
-    command::{TeamBind, TeamNewConversation, TeamSend, TeamUpdate},
+    AgentId, BoundMember, BoundTeam, Change, ConversationCard, Team, TeamDraft, TeamOrigin,
+    command::{ChatBind, TeamUpdate},
 };
 use leptos::prelude::*;
-use strum::IntoEnumIterator;
 
-use super::{conversations::Conversations, runs::Runs, verify::Verifier};
+use self::{beginning::Beginning, header::Header};
+use super::verify::Verifier;
 use crate::{
-    app::{App, Page},
+    app::App,
     bridge::call,
-    chat::{
-        Chat, Composer, Export, Log, PlanEditor, Recipient, ResultBar, Tab, TermsEditor, Tokens,
-    },
-    components::{Button, Confirm, Icon, Note, Problem, Select, afresh, each},
+    chat::{Chat, Composer, Log, Overlaps, PlanEditor, Recipient, ResultBar, Tab, TermsEditor},
+    components::{Button, Icon, Note, Problem, Select, afresh, each},
     operation::Operation,
     panel::Panel,
-    status::{self, Tone},
+    status::Tone,
     updates::watch,
-    words::{id_of, named},
 };
 
 #[component]
-pub fn TeamPage(id: TeamId) -> impl IntoView {
-    let bound = RwSignal::new(None::<BoundTeam>);
-    let error = watch(
-        move |change| match change {
-            Change::Workspace => true,
-            Change::Chat { chat } => {
-                bound.with_untracked(|bound| bound.as_ref().is_none_or(|bound| bound.chat == *chat))
-            }
-            _ => false,
-        },
-        async move || {
-            bound.try_set(Some(call(TeamBind { id: id.clone() }).await?));
-            Ok(())
-        },
+pub fn TeamPage(card: Memo<ConversationCard>) -> impl IntoView {
+    let (bound, id) = (
+        RwSignal::new(None::<BoundTeam>),
+        StoredValue::new(card.get_untracked().chat),
     );
+    let read = async move || {
+        if let Some(chat) = id.try_get_value() {
+            bound.try_set(Some(call(ChatBind { chat }).await?));
+        }
+        Ok(())
+    };
+    let error = watch(
+        move |change| {
+            *change == Change::Workspace
+                || *change
+                    == Change::Chat {
+                        chat: id.get_value(),
+                    }
+        },
+        read,
+    );
+    // The user may have switched branches in another window.
+    let operation = Operation::toasting();
+    let returned = window_event_listener(leptos::ev::focus, move |_| {
+        operation.run(async move { read().await })
+    });
+    on_cleanup(move || returned.remove());
     let conversation = move |_| {
         let first = bound.get()?;
         let team = Memo::new(move |_| bound.get().unwrap_or_else(|| first.clone()));
-        Some(view! { <Conversation team /> })
+        Some(view! { <Conversation card team /> })
     };
     view! {
         <Problem error />
-        {afresh(move || bound.read().as_ref().map(|bound| bound.chat.clone()), conversation)}
+        {afresh(move || bound.read().is_some(), conversation)}
     }
 }
 
 #[component]
-fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
+fn Conversation(card: Memo<ConversationCard>, team: Memo<BoundTeam>) -> impl IntoView {
     let chat = Chat::open(team.get().chat, Recipient::Team(team));
     let gone = Memo::new(move |_| {
         let members = team.get().members.into_iter();
@@ -62,24 +73,26 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
         TeamOrigin::Window | TeamOrigin::File { .. } => None,
     };
     let is_sample = sample_goal.is_some();
-    let verifier = Verifier::new(team.get().team.id);
+    let verifier = Verifier::new(chat.id());
     view! {
-        <Header chat team verifier />
+        <Header chat card team verifier />
         <div
             class="split"
-            class:reviewing=move || chat.tab.get() == Tab::Changes
+            class:reviewing=move || chat.shows(Tab::Changes)
             data-test="team-page"
         >
             <div class="chat">
                 {is_sample.then(|| view! { <SampleNote /> })}
+                <Overlaps chat />
                 <Log chat>
                     <h2>{t!("chat.empty_title")}</h2>
                     <p>{t!("chat.empty_text")}</p>
-                    <code>{move || team.read().folder.clone()}</code>
+                    {(!is_sample).then(|| view! { <Beginning team /> })}
+                    <code>{move || team.read().project.folder.clone()}</code>
                     {sample_goal.clone().map(|goal| view! {
-                        <SampleGoal id=team.get().team.id goal />
+                        <SampleGoal chat goal />
                     })}
-                    <Show when=move || has_project(team) && !is_sample>
+                    <Show when=move || !team.read().project.is_scratch && !is_sample>
                         <Button
                             label=t!("changes.verify")
                             test="verify-first"
@@ -104,99 +117,6 @@ fn Conversation(team: Memo<BoundTeam>) -> impl IntoView {
     }
 }
 
-fn has_project(team: Memo<BoundTeam>) -> bool {
-    team.read().team.settings.folder.is_some()
-}
-
-#[component]
-fn Header(chat: Chat, team: Memo<BoundTeam>, verifier: Verifier) -> impl IntoView {
-    let app = App::get();
-    let id = move || team.read().team.id.clone();
-    let current = chat.part(|run| Some(run.status.phase));
-    let standing = chat.part(|run| status::of_run(Some(&run.status)).text);
-    let phase = move |phase: Phase| {
-        view! {
-            <li
-                class:passed=move || { current.get() > Some(phase) }
-                aria-current=move || (current.get() == Some(phase)).then_some("step")
-                data-phase=id_of(phase)
-            >
-                {named("teams.phase_", phase)}
-            </li>
-        }
-    };
-
-    let unapplied = chat.part(|run| match run.result {
-        ResultState::Ready => true,
-        ResultState::None => !run.changes.is_empty(),
-        ResultState::Applied | ResultState::Discarded => false,
-    });
-    let unfinished = chat.part(|run| matches!(run.status.outcome, None | Some(Outcome::Waiting)));
-    let (leaving_result, leaving_run) = (RwSignal::new(false), RwSignal::new(false));
-    let starting = Operation::default();
-    let start_afresh = move || {
-        let request = TeamNewConversation { id: id() };
-        async { call(request).await.map(drop) }
-    };
-    let ask = move || {
-        if unapplied.get() {
-            leaving_result.set(true);
-        } else if unfinished.get() {
-            leaving_run.set(true);
-        } else {
-            starting.run(start_afresh());
-        }
-    };
-    Effect::new(move || {
-        if app.starting_afresh.get() == Some(id()) && current.get().is_some() {
-            app.starting_afresh.set(None);
-            untrack(ask);
-        }
-    });
-    view! {
-        <header>
-            <h1 class="clip">{move || team.read().team.name.clone()}</h1>
-            <ol class="phases" data-test="phases" aria-label=t!("teams.phases")>
-                {Phase::iter().map(phase).collect_view()}
-            </ol>
-            <span class="visually-hidden" role="status">{standing}</span>
-            <Tokens chat />
-            <div class="row">
-                <Export chat />
-                <Conversations chat team=id() />
-                <Show when=move || has_project(team)>{verifier.button()}</Show>
-                <Runs team=id() />
-                <Button
-                    label=t!("teams.new_conversation")
-                    test="new-conversation"
-                    disabled=Signal::derive(move || starting.busy.get() || current.get().is_none())
-                    on_press=ask
-                />
-                <Button
-                    label=t!("teams.settings")
-                    test="team-settings"
-                    on_press=move || app.go(Page::TeamSettings(id()))
-                />
-            </div>
-        </header>
-        <Problem error=starting.error />
-        <Confirm
-            open=leaving_run
-            title=t!("teams.leave_run_title")
-            text=t!("teams.leave_run_text")
-            action=t!("teams.new_conversation")
-            work=start_afresh
-        />
-        <Confirm
-            open=leaving_result
-            title=t!("teams.leave_title")
-            text=t!("teams.leave_text")
-            action=t!("teams.new_conversation")
-            work=start_afresh
-        />
-    }
-}
-
 #[component]
 fn SampleNote() -> impl IntoView {
     let app = App::get();
@@ -211,12 +131,9 @@ fn SampleNote() -> impl IntoView {
 }
 
 #[component]
-fn SampleGoal(id: TeamId, goal: String) -> impl IntoView {
+fn SampleGoal(chat: Chat, goal: String) -> impl IntoView {
     let sending = Operation::default();
-    let request = TeamSend {
-        id,
-        message: goal.clone(),
-    };
+    let request = chat.message(goal.clone());
     view! {
         <blockquote>{goal}</blockquote>
         <Button

@@ -1,7 +1,7 @@
 //! Duplicating, archiving and deleting a team, from its card or its settings.
 
 use convene_protocol::{
-    TeamCard, TeamId,
+    TeamCard, TeamId, TeamOrigin,
     command::{TeamArchive, TeamDelete, TeamDuplicate},
 };
 use leptos::prelude::*;
@@ -67,7 +67,7 @@ impl TeamActions {
 
     /// The team's card has gone or moved, and the focus with it.
     fn leave(self) {
-        self.app.go(Page::Workspace);
+        self.app.leave_for(Page::Workspace);
         enter_page();
     }
 
@@ -77,10 +77,11 @@ impl TeamActions {
 
     fn archive_label(self) -> String {
         let card = self.card.read();
-        let is_at_work = card
-            .status
-            .as_ref()
-            .is_some_and(|run| run.outcome.is_none());
+        let is_at_work = self
+            .app
+            .under_way(&card.team.id)
+            .iter()
+            .any(|run| run.outcome.is_none());
         match (card.archived, is_at_work) {
             (true, _) => t!("teams.restore"),
             (false, true) => t!("teams.stop_and_archive"),
@@ -165,7 +166,10 @@ impl TeamActions {
                 <Confirm
                     open=self.deleting
                     title=t!("teams.delete_title", name = self.card.read_untracked().team.name)
-                    text=t!("teams.delete_text")
+                    text=match self.card.read_untracked().team.origin {
+                        TeamOrigin::Window => t!("teams.delete_text"),
+                        TeamOrigin::File { .. } | TeamOrigin::Sample { .. } => t!("teams.delete_with_agents"),
+                    }
                     action=t!("teams.delete")
                     work=delete
                 />

@@ -1,7 +1,8 @@
 //! A team as its form holds it.
 
 use convene_protocol::{
-    Agent, AgentId, Grant, Result, Role, RoundtableSettings, Team, TeamDraft, TeamId, TeamSettings,
+    Agent, AgentId, Grant, ProjectSettings, Result, Role, RoundtableSettings, Team, TeamDraft,
+    TeamId, TeamSettings,
 };
 use leptos::prelude::*;
 
@@ -15,8 +16,10 @@ pub struct TeamFields {
     pub members: RwSignal<Vec<AgentId>>,
     pub controller: RwSignal<AgentId>,
     pub folder: RwSignal<String>,
-    /// One for each of [`SETTINGS`].
+    /// One for each setting that is not its project's.
     settings: StoredValue<Vec<SettingField>>,
+    /// What it says itself of any project, as a team file can.
+    pub own: RwSignal<ProjectSettings>,
     pub roundtable: RwSignal<RoundtableSettings>,
     /// Only the removals are held, so that saving keeps a grant made while the form was open.
     pub revoked: RwSignal<Vec<Grant>>,
@@ -34,9 +37,11 @@ impl TeamFields {
             ),
             None => Default::default(),
         };
-        let fields = SettingField::all(&mut settings);
+        let fields = SettingField::all(false);
+        fields.iter().for_each(|field| field.load(&mut settings));
         Self {
             id: StoredValue::new(id),
+            own: RwSignal::new(settings.of_project()),
             name: RwSignal::new(name),
             members: RwSignal::new(members),
             controller: RwSignal::new(controller),
@@ -103,7 +108,7 @@ impl TeamFields {
             folder: format::filled(&self.folder.read()),
             grants: self.grants(app),
             roundtable,
-            ..TeamSettings::default()
+            ..TeamSettings::default().with(self.own.get())
         };
         for field in self.settings() {
             field.read(&mut settings)?;

@@ -1,29 +1,33 @@
 //! A new team, or a team's settings.
 
-mod access;
 mod advanced;
 mod folder;
 
 use convene_protocol::{
-    Outcome, Suggestions, TeamId,
+    Outcome, PROJECT_SETTINGS, ProjectSettings, Suggestions, TeamId,
     command::{TeamCreate, TeamUpdate},
 };
 use leptos::prelude::*;
 
 use self::advanced::Advanced;
 use super::{
-    agent_form::TemplateForm, roster::Roster, team_actions::TeamActions, team_fields::TeamFields,
+    agent_form::TemplateForm,
+    project_fields::ProjectFields,
+    roster::{Added, Roster},
+    team_actions::TeamActions,
+    team_fields::TeamFields,
     team_file::ExportTeam,
 };
 use crate::{
     app::{App, Page},
     components::{
-        Button, Dialog, Fold, Form, Icon, Note, Problem, RoundtableFields, Section, Submit,
-        TextField,
+        Button, Dialog, Fold, Form, Note, Problem, RoundtableFields, Section, Submit, TextField,
+        Unsaved, codes,
     },
     format,
     operation::Operation,
     status::Tone,
+    words::words,
 };
 
 pub use self::folder::Folder;
@@ -32,6 +36,9 @@ pub use self::folder::Folder;
 pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     let app = App::get();
     let fields = TeamFields::new(id.as_ref().and_then(|id| app.team(id)));
+    Unsaved::guard_page();
+    let (project, added) = (ProjectFields::default(), Added::new(app));
+    let has_folder = Memo::new(move |_| !fields.folder.read().trim().is_empty());
     let is_new = fields.id.read_value().is_none();
     let card = id.and_then(|id| app.team_card(&id)).map(|first| {
         Memo::new(move |last| {
@@ -51,16 +58,23 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     let saving = Operation::default();
     let save = move || {
         let (id, draft) = (fields.id.get_value(), fields.read(app));
+        let of_project =
+            format::filled(&fields.folder.read()).map(|folder| project.save(app, folder, None));
         saving.run(async move {
+            let draft = draft?;
+            if let Some(saved) = of_project {
+                saved.await?;
+            }
             let team = match id {
-                Some(id) => app.change(TeamUpdate { id, draft: draft? }).await?,
-                None => app.change(TeamCreate { draft: draft? }).await?,
+                Some(id) => app.change(TeamUpdate { id, draft }).await?,
+                None => app.change(TeamCreate { draft }).await?,
             };
-            app.go(Page::Team(team.id));
+            added.keep();
+            app.leave_for(Page::Team(team.id));
             Ok(())
         });
     };
-    let cancel = move || app.go(fields.id.get_value().map_or(Page::Workspace, Page::Team));
+    let cancel = move || app.leave_for(fields.id.get_value().map_or(Page::Workspace, Page::Team));
     let from_template = RwSignal::new(false);
 
     view! {
@@ -92,30 +106,15 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
                         placeholder=t!("teams.name_placeholder")
                     />
                     <Section title=t!("teams.members") hint=t!("teams.members_hint")>
-                        <Roster fields />
+                        <Roster fields added />
                     </Section>
-                    <Section title=t!("teams.project") hint=t!("teams.project_hint")>
-                        <Folder folder=fields.folder suggestions />
-                        {fields.setting("checks").view()}
-                        <Offers
-                            label=t!("teams.suggested_checks")
-                            list=fields.setting("checks").text
-                            offers=move || suggestions.get().checks
-                        />
-                        <Offers
-                            label=t!("teams.suggested_setup")
-                            list=fields.setting("setup").text
-                            offers=move || {
-                                let is_unset = fields.setting("setup").text.read().trim().is_empty();
-                                Vec::from_iter(suggestions.get().setup.filter(|_| is_unset))
-                            }
-                        />
-                        {fields.setting("off_limits").view()}
-                        <Offers
-                            label=t!("teams.suggested_files")
-                            list=fields.setting("copy_files").text
-                            offers=move || suggestions.get().copy_files
-                        />
+                    <Section title=t!("teams.usual_project") hint=t!("teams.project_hint")>
+                        <Folder folder=fields.folder suggestions project />
+                        <Show when=move || has_folder.get()>
+                            <small>{t!("projects.settings_hint")}</small>
+                            {project.view(suggestions)}
+                        </Show>
+                        <OwnSettings own=fields.own />
                     </Section>
                     <div class="section">
                         <Fold test="roundtable" summary=|| view! { <h2>{t!("teams.table")}</h2> }>
@@ -159,34 +158,40 @@ pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {
     }
 }
 
-/// What the project suggests for a list and the list lacks, each a click away.
+/// What a team says itself of any project, which it has from a team file or an earlier version.
 #[component]
-fn Offers(
-    label: String,
-    list: RwSignal<String>,
-    offers: impl Fn() -> Vec<String> + Send + Sync + 'static,
-) -> impl IntoView {
-    let offer = move |offer: String| {
-        let line = offer.clone();
-        let add = move || {
-            let mut lines = format::lines(&list.read());
-            lines.push(line.clone());
-            list.set(lines.join("\n"));
-        };
-        view! {
-            <Button label=offer test="suggestion" class="chip mono" icon=Icon::Plus on_press=add />
-        }
-    };
+fn OwnSettings(own: RwSignal<ProjectSettings>) -> impl IntoView {
+    let unsaved = Unsaved::get();
     move || {
-        let (mut offers, listed) = (offers(), format::lines(&list.read()));
-        offers.retain(|offer| !listed.contains(offer));
-        (!offers.is_empty()).then(|| {
-            view! {
-                <div class="row wrap chips">
-                    <small>{label.clone()}</small>
-                    {offers.into_iter().map(offer).collect_view()}
-                </div>
-            }
+        let ProjectSettings {
+            checks,
+            off_limits,
+            setup,
+            copy_files,
+            allowed_hosts,
+        } = Some(own.get()).filter(|it| *it != ProjectSettings::default())?;
+        let terms = PROJECT_SETTINGS.iter().zip([
+            checks,
+            off_limits,
+            Vec::from_iter(setup),
+            copy_files,
+            allowed_hosts,
+        ]);
+        let term = |(key, items): (_, Vec<String>)| {
+            let label = words().text(&format!("teams.{key}"));
+            (!items.is_empty())
+                .then(|| view! { <div class="term"><small>{label}</small> {codes(&items)}</div> })
+        };
+        let give_up = move || {
+            own.set(ProjectSettings::default());
+            unsaved.set(true);
+        };
+        Some(view! {
+            <div class="inset stack tight" data-test="own-settings">
+                <span>{t!("projects.own")}</span>
+                {terms.map(term).collect_view()}
+                <div><Button label=t!("projects.use_projects") test="use-projects" class="small" on_press=give_up /></div>
+            </div>
         })
     }
 }

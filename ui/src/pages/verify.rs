@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use convene_protocol::{ProofVerdict, TeamId, Timestamp, Verification, command::TeamVerify};
+use convene_protocol::{ChatId, ProofVerdict, Timestamp, Verification, command::ChatVerify};
 use leptos::prelude::*;
 
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 /// It goes on while its dialog is closed.
 #[derive(Clone, Copy)]
 pub struct Verifier {
-    team: StoredValue<TeamId>,
+    chat: StoredValue<ChatId>,
     open: RwSignal<bool>,
     verifying: Operation,
     began: StoredValue<Timestamp>,
@@ -28,9 +28,9 @@ pub struct Verifier {
 }
 
 impl Verifier {
-    pub fn new(team: TeamId) -> Self {
+    pub fn new(chat: ChatId) -> Self {
         Self {
-            team: StoredValue::new(team),
+            chat: StoredValue::new(chat),
             open: RwSignal::default(),
             verifying: Operation::default(),
             began: StoredValue::default(),
@@ -43,11 +43,11 @@ impl Verifier {
         if self.verifying.busy.get_untracked() {
             return;
         }
-        let id = self.team.get_value();
+        let chat = self.chat.get_value();
         self.began.set_value(format::now());
         self.found.set(None);
         self.verifying.run(async move {
-            let found = call(TeamVerify { id }).await;
+            let found = call(ChatVerify { chat }).await;
             let is_closed = self.open.try_get_untracked() == Some(false);
             self.is_unseen.try_set(is_closed);
             self.found.try_set(Some(found?));
@@ -73,7 +73,7 @@ impl Verifier {
         view! {
             <button
                 type="button"
-                class="verify"
+                class="quiet verify"
                 data-test="verify"
                 title=t!("changes.verify")
                 aria-label=t!("changes.verify")

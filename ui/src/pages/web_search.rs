@@ -87,7 +87,7 @@ pub fn WebSearch() -> impl IntoView {
     let chosen = move || service.get().map(id_of).unwrap_or_default().to_owned();
     view! {
         <Section title=t!("settings.search") hint=t!("settings.search_hint")>
-            <div on:input=move |_| outcome.set(None)>
+            <div on:input:capture=move |_| outcome.set(None)>
                 <Form test="search-form" operation=working on_submit=save>
                     <Field label=t!("settings.search_service")>
                         <Select name="search_service" choices chosen on_choose />

@@ -11,6 +11,7 @@ use self::{
     team_tile::{ArchivedTeam, TeamTile},
 };
 use super::{
+    add_project::AddProject,
     first_start::{FirstStart, TrySample},
     team_file::ImportTeam,
 };
@@ -35,6 +36,7 @@ pub fn WorkspacePage() -> impl IntoView {
     view! {
         <header>
             <h1 class="grow">{t!("workspace.title")}</h1>
+            <Show when=move || !is_new.get()><AddProject /></Show>
             <Button
                 label=t!("workspace.new_team")
                 test="new-team"

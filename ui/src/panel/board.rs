@@ -1,16 +1,31 @@
-//! The boards of a conversation, the latest first.
+//! A conversation's documents: those in its result, and then its boards, the latest first.
 
 use convene_protocol::{
-    BOARD_INDEX, Board, BoardFile, BoundTeam, Change, RunId,
+    BOARD_INDEX, Board, BoardFile, BoundTeam, Change, DocumentPlace, RunId,
     command::{BoardPin, ChatBoard},
 };
 use leptos::prelude::*;
 
-use super::preview::{Place, Preview};
-use crate::{bridge::call, components::Problem, format, operation::Operation, updates::watch};
+use super::preview::{Preview, can_preview};
+use crate::{
+    bridge::call, chat::Chat, components::Problem, format, operation::Operation, updates::watch,
+};
 
 #[component]
-pub fn Boards(team: Memo<BoundTeam>) -> impl IntoView {
+pub fn Boards(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+    let documents = chat.part(|run| {
+        let paths = run.changes.iter().filter(|file| can_preview(run, file));
+        Vec::from_iter(paths.map(|file| (run.id.clone(), file.path.clone())))
+    });
+    let document = |(run, name): (RunId, String)| {
+        let (label, id) = (name.clone(), name.clone());
+        view! {
+            <div class="card stack tight" data-test="result-document" data-name=id>
+                <code class="typed">{label}</code>
+                <Preview place=DocumentPlace::Result run name />
+            </div>
+        }
+    };
     let board = RwSignal::new(Board::default());
     let chat = team.get_untracked().chat;
     let own = Change::Chat { chat: chat.clone() };
@@ -33,11 +48,14 @@ pub fn Boards(team: Memo<BoundTeam>) -> impl IntoView {
     };
     view! {
         <Problem error />
-        <Show when=move || board.read().files.is_empty()>
+        <For each=move || documents.get() key=Clone::clone children=document />
+        <Show when=move || board.read().files.is_empty() && documents.read().is_empty()>
             <p class="empty">{t!("teams.no_board")}</p>
         </Show>
         <For each=runs key=Clone::clone children=move |run| view! { <RunBoard run board /> } />
-        <small>{move || t!("teams.board_kept", days = team.read().team.settings.board_days)}</small>
+        <Show when=move || !board.read().files.is_empty()>
+            <small>{move || t!("teams.board_kept", days = team.read().team.settings.board_days)}</small>
+        </Show>
     }
 }
 
@@ -63,7 +81,7 @@ fn RunBoard(run: RunId, board: RwSignal<Board>) -> impl IntoView {
             <div class="card stack tight" data-test="board-file" data-name=id>
                 <code class="typed">{label}</code>
                 <small>{about}</small>
-                <Preview place=Place::Board run=run.get_value() name />
+                <Preview place=DocumentPlace::Board run=run.get_value() name />
             </div>
         }
     };

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use convene_protocol::{
-    BoundTeam, ChangeKind, DiffScope, FileChange, HunkProof, ResultState, RunView, TaskId,
-    command::RunDiff,
+    DiffScope, DocumentPlace, FileChange, HunkProof, ResultState, RunView, TaskId, command::RunDiff,
 };
 use leptos::prelude::*;
 
 use super::{
     comments::SendComments,
     diff::Diff,
-    preview::{Place, Preview},
+    preview::{Preview, can_preview},
     take::Take,
     unnoticed::{self, Cover},
 };
@@ -41,7 +40,7 @@ pub fn files(run: &RunView, task: Option<&TaskId>) -> Vec<FileChange> {
 }
 
 #[component]
-pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+pub fn Changes(chat: Chat) -> impl IntoView {
     let tasks = chat.part(|run| {
         let tasks = run.tasks.iter().map(|view| &view.task);
         let wrote = tasks.filter(|task| !files(run, Some(&task.id)).is_empty());
@@ -142,17 +141,17 @@ pub fn Changes(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
                     icon=Icon::Close
                     label=t!("common.close")
                     test="close-changes"
-                    on_press=move || chat.tab.set(Tab::Members)
+                    on_press=move || chat.leave_changes()
                 />
             </div>
             <Cover chat count />
             <small>{t!("changes.comment_hint")}</small>
             // Diffs are read only while they can be seen.
-            <Show when=move || chat.tab.get() == Tab::Changes>
+            <Show when=move || chat.shows(Tab::Changes)>
                 {afresh(move || (version.get(), task.get()), list)}
             </Show>
             <div class="footer">
-                <SendComments chat team />
+                <SendComments chat />
                 <Show when=move || ready.get()>
                     <Take chat left_out />
                 </Show>
@@ -179,13 +178,9 @@ fn File(
             left_out.write().insert(path.get_value());
         }
     };
-    let lower = file.path.to_lowercase();
-    let is_document = file.kind != ChangeKind::Deleted
-        && matches!(lower.rsplit_once('.'), Some((_, "md" | "markdown")));
-    // A preview is of the result, and a task's files are there to see before that is.
     let can_preview = chat.part(move |run| {
-        let in_result = run.changes.iter().any(|it| it.path == *path.read_value());
-        is_document && in_result && matches!(run.result, ResultState::Ready | ResultState::Applied)
+        let mut changes = run.changes.iter();
+        changes.any(|it| it.path == *path.read_value() && can_preview(run, it))
     });
     let marks = move || {
         let count = unnoticed.read().len();
@@ -219,7 +214,7 @@ fn File(
             <Fold test="show-diff" id=fold summary open>
                 <Show when=move || can_preview.get()>
                     <div class="aside-line">
-                        <Preview place=Place::Result run=chat.run_id() name=path.get_value() />
+                        <Preview place=DocumentPlace::Result run=chat.run_id() name=path.get_value() />
                     </div>
                 </Show>
                 <Diff chat request=request.clone() unnoticed />

@@ -1,11 +1,11 @@
 //! Comments on lines of a diff, which go back to the team together.
 
-use convene_protocol::{BoundTeam, command::TeamSend};
+use convene_protocol::ResultState;
 use leptos::{html, prelude::*};
 
 use crate::{
     bridge::call,
-    chat::{Chat, Comment, Tab},
+    chat::{Chat, Comment},
     components::{Button, Icon, IconButton, Problem, focus},
     format,
     operation::Operation,
@@ -69,7 +69,19 @@ pub fn CommentBox(chat: Chat, comment: Comment) -> impl IntoView {
 }
 
 #[component]
-pub fn SendComments(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
+pub fn SendComments(chat: Chat) -> impl IntoView {
+    // A comment goes with its file, once a later result is without that.
+    let paths = chat.part(|run| {
+        (run.result == ResultState::Ready && !run.has_applied)
+            .then(|| Vec::from_iter(run.changes.iter().map(|it| it.path.clone())))
+    });
+    Effect::new(move || {
+        if let Some(paths) = paths.get()
+            && of(chat).read().iter().any(|it| !paths.contains(&it.path))
+        {
+            of(chat).write().retain(|it| paths.contains(&it.path));
+        }
+    });
     let written = Memo::new(move |_| {
         of(chat)
             .read()
@@ -86,14 +98,11 @@ pub fn SendComments(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
             t!("changes.comments_intro"),
             written.read().join("\n\n")
         );
-        let request = TeamSend {
-            id: team.get().team.id,
-            message,
-        };
+        let request = chat.message(message);
         sending.run(async move {
             call(request).await?;
             comments.write().retain(|comment| !sent.contains(comment));
-            chat.tab.try_set(Tab::Members);
+            chat.leave_changes();
             chat.following.try_set(true);
             Ok(())
         });

@@ -4,6 +4,7 @@ use convene_protocol::{ContextEdit, MemberView, TeamContext, command::RunEditCon
 use leptos::prelude::*;
 
 use crate::{
+    app::{App, role_name},
     bridge::call,
     chat::Chat,
     components::{Button, Entry, Form, Problem, Submit, TextArea, codes, points},
@@ -18,9 +19,14 @@ pub fn Context(chat: Chat) -> impl IntoView {
     let shared = chat.part(|run| Some((run.context.clone(), run.off_limits.clone())));
     // The context holds these two as codes, for agents and scripts.
     let standing = chat.part(|run| Some(status::of_run(Some(&run.status))));
-    let roles = chat.part(|run| {
+    let app = App::get();
+    let roles = chat.part(move |run| {
         let role = |member: &MemberView| {
-            let role = named("agents.role_", member.role);
+            let agent = app.agent(&member.id);
+            let role = agent.map_or_else(
+                || named("agents.role_", member.role),
+                |it| role_name(&it.agent.settings),
+            );
             format::caption([Some(format!("@{}", member.handle)), Some(role)])
         };
         run.members.iter().map(role).collect::<Vec<_>>()

@@ -1,12 +1,11 @@
 use convene_protocol::{
-    AgentStatus, BoundMember, BoundTeam, ContextFill, Need, Outcome, RunId,
-    command::{AgentAbort, RunResume},
+    AgentStatus, BoundMember, BoundTeam, ContextFill, Need, RunId, command::AgentAbort,
 };
 use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
-    chat::{Chat, is_open},
+    chat::Chat,
     components::{
         Button, Face, Fold, Markdown, Problem, Spent, breakdown, each, meter, plain_text,
     },
@@ -69,45 +68,25 @@ fn context_fill(ContextFill { used, size }: ContextFill) -> impl IntoView {
     }
 }
 
-/// Why a member is held up or has failed, and what can be done here about it.
+/// Why a member is held up, and the way to stop waiting for it.
 #[component]
 fn Trouble(chat: Chat, status: AgentStatus, run: Option<RunId>) -> impl IntoView {
-    let acting = Operation::default();
-    let failed = matches!(status, AgentStatus::Failed { .. });
-    let offered = chat.part(move |view| {
-        let can_retry = view.status.outcome == Some(Outcome::Incomplete) && is_open(view);
-        run.as_ref() == Some(&view.id)
-            && if failed {
-                can_retry
-            } else {
-                !view.driven_elsewhere
-            }
-    });
-    let act = move || {
-        let run = chat.run_id();
-        if failed {
-            acting.send(RunResume {
-                run,
-                budget_tokens: None,
-            });
-        } else {
-            acting.send(AgentAbort { run });
-        }
-    };
+    let stopping = Operation::default();
+    let can_stop = chat.part(move |view| run.as_ref() == Some(&view.id) && !view.driven_elsewhere);
     view! {
         <div class="row wrap">
             <Why status />
-            <Show when=move || offered.get()>
+            <Show when=move || can_stop.get()>
                 <Button
-                    label=if failed { t!("chat.try_again") } else { t!("agents.stop_run") }
-                    test=if failed { "retry-run" } else { "stop-run" }
+                    label=t!("agents.stop_run")
+                    test="stop-run"
                     class="small"
-                    disabled=acting.busy
-                    on_press=act
+                    disabled=stopping.busy
+                    on_press=move || stopping.send(AgentAbort { run: chat.run_id() })
                 />
             </Show>
         </div>
-        <Problem error=acting.error />
+        <Problem error=stopping.error />
     }
 }
 
@@ -136,10 +115,12 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             .map_or(member.handle.to_string(), |card| card.agent.settings.name)
     });
     let output = Memo::new(move |_| member.get().latest_output.unwrap_or_default());
+    let writing = Memo::new(move |_| chat.words_so_far(&id.read_value()));
     let standing = Memo::new(move |_| member.get().agent.map(|card| (card.status, card.run)));
     let trouble = move || match standing.get()? {
         // The chat beside it shows these, with their buttons.
-        (AgentStatus::Idle | AgentStatus::Working | AgentStatus::WaitingForUser, _) => None,
+        (AgentStatus::Idle | AgentStatus::Working | AgentStatus::WaitingForUser, _)
+        | (AgentStatus::Failed { .. }, Some(_)) => None,
         (status, run) => Some(view! { <Trouble chat status run /> }),
     };
     let usage = chat.part(move |run| {
@@ -163,7 +144,7 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
     };
     let preview = move || {
         move || {
-            let text = format::filled(&plain_text(&output.read()));
+            let text = format::filled(&plain_text(&writing.get().unwrap_or_else(|| output.get())));
             view! { <span class="preview">{text.unwrap_or_else(|| t!("teams.no_output"))}</span> }
         }
     };
@@ -172,6 +153,7 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
             class="card member"
             data-test="member"
             data-agent=move || member.read().handle.to_string()
+            data-session=move || member.read().session.to_string()
         >
             <div class="row">
                 {move || view! { <Face agent=id.get_value() name=name.get() small=true /> }}
@@ -185,18 +167,16 @@ fn Member(chat: Chat, team: Memo<BoundTeam>, member: Memo<BoundMember>) -> impl 
                     <Markdown text=output />
                     <small>{about}</small>
                     {move || breakdown(usage.get())}
-                    <small>
-                        {t!("teams.session")}
-                        " "
-                        <code data-test="session">{move || member.read().session.to_string()}</code>
-                    </small>
                     <Show when=move || member.read().agent.is_some()>
                         <div>
                             <Button
                                 label=t!("agents.settings")
                                 test="open-agent"
                                 class="small"
-                                on_press=move || app.go(Page::Agent(id.get_value()))
+                                on_press=move || {
+                                    app.agent_settings.set(true);
+                                    app.go(Page::Agent(id.get_value()));
+                                }
                             />
                         </div>
                     </Show>

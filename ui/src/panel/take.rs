@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use convene_protocol::command::{FolderOpen, RunApply, RunBranch, RunCheckout};
 use leptos::prelude::*;
 
+use super::comments;
 use crate::{
     bridge::call,
-    chat::{Chat, Tab},
+    chat::{BringUpToDate, Chat},
     components::{
         Button, Dialog, Entry, Form, Note, OtherBranch, Problem, Submit, TextField, once,
     },
@@ -34,7 +35,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
         };
         acting.run(async move {
             call(request).await?;
-            chat.tab.try_set(Tab::Members);
+            chat.leave_changes();
             Ok(())
         });
     };
@@ -49,6 +50,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
     view! {
         <Problem error=acting.error />
         <OtherBranch operation=acting again=move |branch| apply(Some(branch)) />
+        <BringUpToDate chat operation=acting />
         {move || branched.get().map(|name: String| view! {
             <Note tone=Tone::Neutral test="branched">{t!("changes.branched", name = name)}</Note>
         })}
@@ -66,7 +68,7 @@ pub fn Take(chat: Chat, left_out: RwSignal<HashSet<String>>) -> impl IntoView {
             />
             <span class="grow" />
             <button
-                class="primary"
+                class:primary=move || comments::of(chat).read().is_empty()
                 data-test="apply-chosen"
                 disabled=move || acting.busy.get() || chosen.read().is_empty()
                 on:click=once(move || apply(None))

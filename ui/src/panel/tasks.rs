@@ -51,6 +51,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 task,
                 started_at,
                 ended_at,
+                waited,
                 ..
             } = task.get();
             let (agent, name) = chat.member(&task.agent);
@@ -58,7 +59,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
                 (!task.after.is_empty()).then(|| t!("plan.after_tasks", tasks = list(&task.after))),
                 started_at
                     .zip(ended_at)
-                    .map(|(start, end)| format::duration(end.saturating_sub(start))),
+                    .map(|(start, end)| format::duration(end.saturating_sub(start + waited))),
             ]);
             view! {
                 <Face agent name=name.clone() small=true />

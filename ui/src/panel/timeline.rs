@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use convene_protocol::{
     Change, RoundOutcome, RoundSpan, RunId, Speaker, TaskState, Timeline, Timestamp, TurnId,
-    TurnKind, TurnSpan, command::GetRunTimeline,
+    TurnKind, TurnSpan, command::GetRunTimeline, worked,
 };
 use leptos::prelude::*;
 
@@ -131,7 +131,7 @@ pub fn RunTimeline(chat: Chat, run: RunId) -> impl IntoView {
     }
 }
 
-fn last_event(Timeline { turns, rounds }: &Timeline) -> Timestamp {
+fn last_event(Timeline { turns, rounds, .. }: &Timeline) -> Timestamp {
     let turns = turns
         .iter()
         .map(|turn| turn.ended_at.unwrap_or(turn.started_at));
@@ -153,16 +153,36 @@ fn firsts<T, K: Eq + std::hash::Hash>(
 /// What has not ended is drawn up to `now`.
 fn chart(
     chat: Chat,
-    Timeline { turns, rounds }: &Timeline,
+    Timeline {
+        turns,
+        rounds,
+        waits,
+    }: &Timeline,
     now: Timestamp,
 ) -> impl IntoView + use<> {
     let of_turn = |turn: &TurnSpan| (turn.started_at, turn.ended_at.unwrap_or(now));
     let of_round = |round: &RoundSpan| (round.started_at, round.end.map_or(now, |end| end.at));
+    let in_turn = |turn: &TurnSpan| {
+        worked(
+            of_turn(turn),
+            waits
+                .iter()
+                .filter(|it| it.turn.as_ref() == Some(&turn.turn)),
+        )
+    };
+    let in_round = |round: &RoundSpan| {
+        worked(
+            of_round(round),
+            waits
+                .iter()
+                .filter(|it| it.task.as_ref() == Some(&round.task)),
+        )
+    };
     let scale = Scale::new(
         turns
             .iter()
-            .map(of_turn)
-            .chain(rounds.iter().map(of_round))
+            .flat_map(in_turn)
+            .chain(rounds.iter().flat_map(in_round))
             .collect(),
     );
 
@@ -177,7 +197,9 @@ fn chart(
             Some(round.task.to_string()),
             Some(t!("chat.table_round", round = number + 1)),
             look.words(),
-            Some(format::duration(end.saturating_sub(start))),
+            Some(format::duration(
+                in_round(round).iter().map(|(start, end)| end - start).sum(),
+            )),
         ]);
         let turn = turns.iter().find(began_it).map(|turn| turn.turn.clone());
         ((start, end), Bar { look, label, turn })

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     bridge::call,
-    chat::{Chat, Tab},
+    chat::Chat,
     components::{Button, Note, Problem},
     operation::Operation,
     status::Tone,
@@ -39,7 +39,7 @@ pub fn Cover(chat: Chat, count: Memo<usize>) -> impl IntoView {
         };
         asking.run(async move {
             call(request).await?;
-            chat.tab.try_set(Tab::Members);
+            chat.leave_changes();
             chat.following.try_set(true);
             Ok(())
         });

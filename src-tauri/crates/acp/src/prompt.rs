@@ -248,6 +248,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
         for progress in shown {
             self.show(match progress {
                 Progress::Text(text) => Progress::Text(self.talk.journal.redact(&text)),
+                Progress::Reasoning(text) => Progress::Reasoning(self.talk.journal.redact(&text)),
                 other => other,
             });
         }
@@ -274,6 +275,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
         let redacted = self.transcript.tool_uses(&folder).map(|tool| ToolUse {
             subject: self.talk.journal.redact(&tool.subject),
             output: self.talk.journal.redact(&tool.output),
+            diff: self.talk.journal.redact(&tool.diff),
             ..tool
         });
         redacted.collect()

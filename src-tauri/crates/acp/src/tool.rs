@@ -50,6 +50,7 @@ pub struct Tool {
     pub input: Value,
     pub state: ToolState,
     output: String,
+    diff: String,
     pub output_bytes: usize,
     pub tail: String,
     /// Some count a command as done whatever it exits with.
@@ -75,6 +76,7 @@ impl Tool {
             input: Value::Null,
             state: ToolState::Running,
             output: String::new(),
+            diff: String::new(),
             output_bytes: 0,
             tail: String::new(),
             has_bad_exit: false,
@@ -102,13 +104,24 @@ impl Tool {
             _ => {}
         }
         let mut paths = Vec::from_iter(fields.locations.into_iter().flatten().map(|it| it.path));
-        let mut output = String::new();
+        let (mut output, mut diffs) = (String::new(), Vec::new());
         for content in fields.content.into_iter().flatten() {
             match content {
-                ToolCallContent::Diff(diff) if !paths.contains(&diff.path) => paths.push(diff.path),
+                ToolCallContent::Diff(diff) => {
+                    diffs.push(convene_agent::diff(
+                        diff.old_text.as_deref().unwrap_or_default(),
+                        &diff.new_text,
+                    ));
+                    if !paths.contains(&diff.path) {
+                        paths.push(diff.path);
+                    }
+                }
                 ToolCallContent::Content(content) => output += text_of(&content.content),
                 _ => {}
             }
+        }
+        if !diffs.is_empty() {
+            self.diff = diffs.join("\n …\n");
         }
         if !paths.is_empty() {
             self.paths = paths.iter().map(|it| it.display().to_string()).collect();
@@ -178,6 +191,7 @@ impl Tool {
             subject: clip(inside.unwrap_or(&subject), SHOWN),
             state: self.state,
             output: self.output.clone(),
+            diff: self.diff.clone(),
         }
     }
 

@@ -51,7 +51,9 @@ impl Transcript {
             SessionUpdate::AgentMessageChunk(chunk) => return self.add_text(chunk),
             SessionUpdate::AgentThoughtChunk(chunk) => {
                 self.model_speaks();
-                self.written += text_of(&chunk.content).len();
+                let thought = text_of(&chunk.content);
+                self.written += thought.len();
+                return Change::Shown(vec![Progress::Reasoning(thought.to_owned())]);
             }
             SessionUpdate::ToolCall(call) => return self.update_tool(call.into()),
             SessionUpdate::ToolCallUpdate(update) => return self.update_tool(update),

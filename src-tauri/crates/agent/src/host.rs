@@ -51,7 +51,9 @@ pub enum Progress {
     NewText,
     /// More of the answer, without reasoning.
     Text(String),
-    /// The model sent something that is not shown, such as reasoning.
+    /// More of the reasoning before it.
+    Reasoning(String),
+    /// The model sent something that is not shown, such as a tool call's arguments.
     Alive,
     /// The session's history was shortened.
     Compacted,

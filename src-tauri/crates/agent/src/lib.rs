@@ -4,6 +4,7 @@
 //! before it begins the next, and what happens next follows from that record alone, so resuming a
 //! turn is the same as taking it. An agent acts through [`Tool`]s.
 
+mod diff;
 mod host;
 mod journal;
 pub mod json;
@@ -21,6 +22,7 @@ mod turn;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::{
+    diff::diff,
     host::{Host, Progress},
     journal::Journal,
     keys::Keys,

@@ -19,8 +19,8 @@ const CUT_OFF: &str =
     "Your answer was cut off at the length limit. Give the whole answer again, much shorter.";
 const NEVER_FINISHED: &str = "The turn was stopped before this call returned.";
 
-/// Says what a tool call is about, for a watcher.
-pub type Subject = fn(&Call) -> String;
+/// Gives a tool call as a watcher sees it while it runs.
+pub type Describe = fn(&Call) -> ToolUse;
 
 /// An agent's steps in all its turns, opened for one of them.
 pub struct Session<'a> {
@@ -195,19 +195,18 @@ impl<'a> Session<'a> {
     }
 
     /// This turn's tool calls, from this place up to the one that is running.
-    pub fn tool_uses(&self, from: usize, subject: Subject) -> Vec<ToolUse> {
+    pub fn tool_uses(&self, from: usize, describe: Describe) -> Vec<ToolUse> {
         let calls = calls(&self.steps);
         let finished = calls.iter().filter(|call| call.1.is_some()).count();
         let shown = calls.into_iter().take(finished + 1).skip(from);
         let tool_use = |(call, outcome): (&Call, Option<&Outcome>)| ToolUse {
-            tool: call.tool.clone(),
-            subject: subject(call),
             state: match outcome {
                 None => ToolState::Running,
                 Some(outcome) if outcome.failed => ToolState::Failed,
                 Some(_) => ToolState::Done,
             },
             output: outcome.map_or_else(String::new, |it| clip(&it.text, SHOWN_OUTPUT)),
+            ..describe(call)
         };
         shown.map(tool_use).collect()
     }
@@ -318,6 +317,12 @@ pub fn record_lost(host: &dyn Host, turn: &Turn, usage: Usage) {
     if let Err(error) = host.record_now(&entry) {
         tracing::warn!(?error, "the cost of a stopped call was not recorded");
     }
+}
+
+/// Whether a step can be copied into another session. Where an outside agent's program had got to
+/// cannot, since that program has gone on from there; it is told the history instead.
+pub fn is_portable(step: &StoredStep) -> bool {
+    !matches!(read(&step.body), Ok(Step::Mark { .. }))
 }
 
 pub(crate) fn read(body: &Value) -> Result<Step, ModelError> {

@@ -74,6 +74,11 @@ pub trait Tool: Send + Sync {
         Self::SUBJECT.iter().find_map(given).map(str::to_owned)
     }
 
+    /// For a tool that changes a file: what a call asks for, as [`crate::diff`] gives it.
+    fn diff(&self, _input: &Self::Input) -> String {
+        String::new()
+    }
+
     /// Dropping the future stops the call. One that must not run twice first calls [`Context::begin`].
     async fn run(&self, input: Self::Input, context: &mut Context<'_, '_>) -> Result<Output>;
 
@@ -159,6 +164,8 @@ pub trait AnyTool: Send + Sync {
     /// What a call is about, for a watcher.
     fn subject_of(&self, arguments: &Arguments) -> String;
 
+    fn diff_of(&self, arguments: &Arguments) -> String;
+
     /// Reads the arguments, asks the user if need be, and runs it. `started` is what the call
     /// recorded before its turn was stopped.
     async fn call(
@@ -224,6 +231,11 @@ impl<T: Tool> AnyTool for T {
             return Ok(Output::failure(DENIED));
         }
         self.run(input, context).await
+    }
+
+    fn diff_of(&self, arguments: &Arguments) -> String {
+        let input = T::Input::parse(self.name(), arguments);
+        input.map(|input| self.diff(&input)).unwrap_or_default()
     }
 
     fn shortened(&self, arguments: &Arguments, text: &str, room: usize) -> Option<String> {

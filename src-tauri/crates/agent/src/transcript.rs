@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use convene_protocol::{Result, SessionEntry, ToolState, ToolUse, TurnId, TurnRecord};
+use convene_protocol::{Result, SessionEntry, ToolState, TurnId, TurnRecord};
 use serde_json::Value;
 
 use crate::{
-    session::{Subject, read},
+    session::{Describe, read},
     step::Step,
 };
 
@@ -15,7 +15,7 @@ pub fn recount(
     record: &mut TurnRecord,
     turn: &TurnId,
     session: &[(TurnId, Value)],
-    subject: Subject,
+    describe: Describe,
 ) -> Result<()> {
     let earlier = session.iter().take_while(|(other, _)| other != turn);
     let own = session.iter().filter(|(other, _)| other == turn);
@@ -39,14 +39,14 @@ pub fn recount(
             _ => {}
         }
     }
-    record.entries = transcript(own.map(|(_, body)| body), subject)?;
+    record.entries = transcript(own.map(|(_, body)| body), describe)?;
     Ok(())
 }
 
 /// From the bodies of its entries, oldest first.
 pub fn transcript<'a>(
     bodies: impl IntoIterator<Item = &'a Value>,
-    subject: Subject,
+    describe: Describe,
 ) -> Result<Vec<SessionEntry>> {
     let mut entries = Vec::new();
     // Where the calls stand that have no outcome yet, the next one last.
@@ -64,12 +64,7 @@ pub fn transcript<'a>(
                 entries.extend(text.map(|text| SessionEntry::Answered { text }));
                 let first = entries.len();
                 entries.extend(answer.calls().map(|call| SessionEntry::Used {
-                    tool: ToolUse {
-                        tool: call.tool.clone(),
-                        subject: subject(call),
-                        state: ToolState::Running,
-                        output: String::new(),
-                    },
+                    tool: describe(call),
                 }));
                 open = (first..entries.len()).rev().collect();
             }

@@ -72,7 +72,8 @@ pub struct Request<'a> {
 
 pub enum Piece<'a> {
     Text(&'a str),
-    /// Reasoning or a tool call's arguments. Empty for a mere sign of life.
+    Reasoning(&'a str),
+    /// A tool call's arguments. Empty for a mere sign of life.
     Unseen(&'a str),
 }
 

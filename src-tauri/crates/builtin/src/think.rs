@@ -8,6 +8,8 @@ pub struct ThinkFilter {
     state: State,
     /// What may yet turn out to be a tag.
     held: String,
+    /// What has been hidden since it was last taken.
+    thought: String,
 }
 
 #[derive(Default, PartialEq)]
@@ -29,6 +31,7 @@ impl ThinkFilter {
                 State::Start => {
                     self.held = self.held.trim_start().to_owned();
                     if self.held.starts_with(OPEN) {
+                        self.held.drain(..OPEN.len());
                         self.state = State::Thinking;
                     } else if OPEN.starts_with(&self.held) {
                         return String::new();
@@ -39,14 +42,20 @@ impl ThinkFilter {
                 State::Thinking => {
                     let Some(at) = self.held.find(CLOSE) else {
                         let keep = self.held.len().saturating_sub(CLOSE.len());
-                        self.held.drain(..self.held.floor_char_boundary(keep));
+                        self.thought
+                            .extend(self.held.drain(..self.held.floor_char_boundary(keep)));
                         return String::new();
                     };
+                    self.thought += &self.held[..at];
                     self.held.drain(..at + CLOSE.len());
                     self.state = State::Start;
                 }
             }
         }
+    }
+
+    pub fn take_thought(&mut self) -> String {
+        std::mem::take(&mut self.thought)
     }
 
     pub fn finish(self) -> String {

@@ -11,7 +11,7 @@ use convene_protocol::{
     ModelError, Result, ToolState,
     text::{clip, stable_hash},
 };
-use convene_tools::subject;
+use convene_tools::describe;
 
 use crate::{BuiltIn, caller::Caller, compact, text_call::Finder, toolbox::Toolbox};
 
@@ -57,7 +57,7 @@ pub async fn run_turn(
     };
     let mut finished = 0;
     loop {
-        let (from, tools) = (finished, session.tool_uses(finished, subject));
+        let (from, tools) = (finished, session.tool_uses(finished, describe));
         finished += tools
             .iter()
             .filter(|it| it.state != ToolState::Running)
@@ -77,7 +77,7 @@ pub async fn run_turn(
                 if let Some(model) = session.corrected_model().map(str::to_owned) {
                     host.progress(Progress::Warning(ModelError::CalledAsText { model }.into()));
                 }
-                let tools = session.tool_uses(0, subject);
+                let tools = session.tool_uses(0, describe);
                 return Ok(Reply { text, tools });
             }
             Next::RunTool(pending) => {

@@ -40,6 +40,10 @@ pub enum Action {
         #[arg(long)]
         json: bool,
     },
+    List {
+        #[arg(long)]
+        json: bool,
+    },
     Apply(Target),
     Undo {
         #[command(flatten)]

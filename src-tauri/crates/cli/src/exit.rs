@@ -52,7 +52,6 @@ impl Exit {
                 | AppError::NobodyWrites
                 | AppError::NoParticipants
                 | AppError::NoRuns
-                | AppError::FolderInUse
                 | AppError::MessageEmpty
                 | AppError::MessageTooLong { .. }
                 | AppError::BudgetSpent { .. },

@@ -8,6 +8,7 @@ mod exit;
 mod folder;
 mod interrupt;
 mod json;
+mod list;
 mod progress;
 mod questions;
 mod report;
@@ -23,10 +24,10 @@ use std::{
     process::ExitCode,
 };
 
-use convene_engine::{Engine, WhichConversation};
+use convene_engine::{Engine, Outgoing, WhichConversation};
 use convene_protocol::{
-    Addressee, FolderError, Need, Outcome, Result, RunId, RunView,
-    command::{ChatSend, GetRunView, RunResume},
+    FolderError, Need, Outcome, Result, RunId, RunView,
+    command::{GetRunView, RunResume},
 };
 
 use args::{Action, Start, Target, Which};
@@ -135,6 +136,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             }
             Ok(Exit::Success)
         }
+        Action::List { json } => list::list(engine, json).await,
         Action::Allow(args) => access::allow(engine, args).await,
         Action::Verify(args) => verify::verify(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
@@ -175,15 +177,12 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     } else {
         WhichConversation::New
     };
-    let request = ChatSend {
-        to: Addressee::Team { id: team.id },
+    let outgoing = Outgoing {
         message: start.message,
-        thread: None,
         files,
-        roundtable: None,
     };
     engine
-        .chat_start(request, conversation, dir.as_deref())
+        .team_start(&team.id, outgoing, conversation, dir.as_deref())
         .await
 }
 

@@ -6,8 +6,8 @@ use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
     command::{
-        AgentAbort, GetRunView, RunAccess, RunAnswer, RunApprove, RunConverge, RunExcuse, RunReply,
-        RunResume, TeamSend,
+        AgentAbort, ChatSend, GetRunView, RunAccess, RunAnswer, RunApprove, RunConverge, RunExcuse,
+        RunReply, RunResume,
     },
 };
 
@@ -140,7 +140,9 @@ impl<'a> Session<'a> {
                     Change::Tools { turn, from, tools } => {
                         self.progress.hear_tools(&turn, from as usize, tools);
                     }
-                    Change::Text { .. } | Change::Spent { .. } => continue,
+                    Change::Text { .. } | Change::Reasoning { .. } | Change::Spent { .. } => {
+                        continue;
+                    }
                     _ => {}
                 }
                 moved = true;
@@ -170,8 +172,14 @@ impl<'a> Session<'a> {
                     .await
             }
             Step::Send(message) => {
-                let id = view.team.ok_or(AppError::NotNow)?;
-                return engine.team_send(TeamSend { id, message }).await;
+                let request = ChatSend {
+                    chat: view.chat,
+                    message,
+                    thread: None,
+                    files: Vec::new(),
+                    roundtable: None,
+                };
+                return engine.chat_send(request).await;
             }
         };
         match taken {

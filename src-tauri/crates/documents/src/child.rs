@@ -1,4 +1,4 @@
-//! The child process that parses one document. It takes the bytes on its standard input, and
+//! The child process that parses one document, or does other work on what nobody has vetted. It takes the bytes on its standard input, and
 //! answers in JSON on its standard output.
 
 use std::{
@@ -11,7 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     MAX_FILE_BYTES, Unreadable,
@@ -31,23 +31,31 @@ const PAUSE: Duration = Duration::from_millis(10);
 static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Request {
-    kind: Kind,
+struct Request<J> {
+    job: J,
     time_limit: Duration,
 }
 
 /// In a child, reads the document and exits. Otherwise, makes this program the one that children run.
 pub fn serve_if_child() {
-    let mut arguments = env::args_os().skip(1);
-    if arguments.next().is_some_and(|it| it == FLAG) {
-        let request = arguments.next().unwrap_or_default();
-        let served = serve(request.as_encoded_bytes());
-        process::exit(served.inspect_err(|it| eprintln!("{it}")).is_err().into());
-    }
+    serve_jobs(FLAG, parse);
     // On Linux this path still works after an upgrade has replaced the file.
     let own = Some(PathBuf::from("/proc/self/exe")).filter(|it| it.exists());
     if let Some(program) = own.or_else(|| env::current_exe().ok()) {
         use_program(program);
+    }
+}
+
+/// In a child that [`run_job`] has started with this flag, does the work and exits.
+pub fn serve_jobs<J: DeserializeOwned + Send + 'static>(
+    flag: &str,
+    work: fn(J, &[u8]) -> Result<String, Unreadable>,
+) {
+    let mut arguments = env::args_os().skip(1);
+    if arguments.next().is_some_and(|it| it == flag) {
+        let request = arguments.next().unwrap_or_default();
+        let served = serve(request.as_encoded_bytes(), work);
+        process::exit(served.inspect_err(|it| eprintln!("{it}")).is_err().into());
     }
 }
 
@@ -58,11 +66,21 @@ pub fn use_program(program: PathBuf) {
 
 /// Blocks until a child has read the document, or has given up at `deadline`.
 pub(crate) fn read(kind: Kind, bytes: &[u8], deadline: Instant) -> Result<String, Unreadable> {
+    run_job(FLAG, kind, bytes, deadline)
+}
+
+/// The same for work that this program does in [`serve_jobs`].
+pub fn run_job(
+    flag: &str,
+    job: impl Serialize,
+    bytes: &[u8],
+    deadline: Instant,
+) -> Result<String, Unreadable> {
     let time_limit = deadline.saturating_duration_since(Instant::now());
     if bytes.len() > MAX_FILE_BYTES || time_limit.is_zero() {
         return Err(Unreadable::TooLarge);
     }
-    let output = run(Request { kind, time_limit }, bytes).map_err(Unreadable::not_started)?;
+    let output = run(flag, &Request { job, time_limit }, bytes).map_err(Unreadable::not_started)?;
     if !output.stderr.is_empty() {
         let cause = String::from_utf8_lossy(&output.stderr);
         tracing::debug!(%output.status, %cause, "a document's reader complained");
@@ -71,11 +89,11 @@ pub(crate) fn read(kind: Kind, bytes: &[u8], deadline: Instant) -> Result<String
     serde_json::from_slice(&output.stdout).unwrap_or(Err(Unreadable::Damaged))
 }
 
-fn run(request: Request, bytes: &[u8]) -> io::Result<process::Output> {
+fn run(flag: &str, request: &impl Serialize, bytes: &[u8]) -> io::Result<process::Output> {
     let mut command = tokio::process::Command::new(PROGRAM.get().ok_or(io::ErrorKind::NotFound)?);
     convene_platform::process::set_apart(&mut command);
     let mut child = (command.as_std_mut())
-        .args([FLAG, &serde_json::to_string(&request)?])
+        .args([flag, &serde_json::to_string(request)?])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -86,14 +104,17 @@ fn run(request: Request, bytes: &[u8]) -> io::Result<process::Output> {
 }
 
 /// The main thread keeps the limits, so that they hold even if the parent has gone.
-fn serve(request: &[u8]) -> io::Result<()> {
-    let Request { kind, time_limit } = serde_json::from_slice(request)?;
+fn serve<J: DeserializeOwned + Send + 'static>(
+    request: &[u8],
+    work: fn(J, &[u8]) -> Result<String, Unreadable>,
+) -> io::Result<()> {
+    let Request { job, time_limit } = serde_json::from_slice(request)?;
     let deadline = Instant::now() + time_limit;
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     let (sender, parsed) = mpsc::channel();
     let parser = thread::Builder::new().stack_size(STACK_BYTES);
-    parser.spawn(move || sender.send(parse(kind, &bytes)))?;
+    parser.spawn(move || sender.send(work(job, &bytes)))?;
     let answer = loop {
         let memory = memory_stats::memory_stats().map_or(0, |it| it.physical_mem);
         if memory > MAX_MEMORY_BYTES || Instant::now() >= deadline {

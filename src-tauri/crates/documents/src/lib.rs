@@ -19,7 +19,7 @@ mod xlsx;
 use std::time::{Duration, Instant};
 
 pub use self::{
-    child::{serve_if_child, use_program},
+    child::{run_job, serve_if_child, serve_jobs, use_program},
     encoding::{Editable, decode, decode_lines, encoding_of},
     format::{Format, HEAD_BYTES, Kind, fits_models, image_type, is_binary},
     stream::Stream,

@@ -7,17 +7,23 @@ mod board;
 mod bundles;
 mod chat;
 mod coding_agents;
+mod conversations;
 mod data;
+mod deleting;
 mod discovery;
+mod documents;
 mod drafts;
 mod export;
 mod gateways;
+mod going_back;
 mod history;
 mod import;
 mod needs;
 mod overview;
+mod projects;
 mod providers;
 mod result;
+mod roles;
 mod run;
 mod search;
 mod send;
@@ -33,7 +39,7 @@ use convene_protocol::{AppError, FileError, Result};
 
 use crate::{blocking, new_id};
 
-pub use send::WhichConversation;
+pub use send::{Outgoing, WhichConversation};
 pub use verify::{Case, Difference, Inputs, Judged, Verify};
 
 fn named(name: &str) -> Result<String> {
@@ -51,7 +57,7 @@ fn free_name(name: &str, taken: &[String]) -> String {
 }
 
 /// A file that was there stays whole if this fails.
-async fn write_file(path: PathBuf, text: String) -> Result<()> {
+async fn write_file(path: PathBuf, text: impl AsRef<[u8]> + Send + 'static) -> Result<()> {
     blocking(move || {
         let next = path.with_file_name(format!(".{}.next", new_id::<String>()));
         let written = fs::write(&next, text).and_then(|()| fs::rename(&next, &path));

@@ -3,6 +3,7 @@
 mod backup;
 mod boards;
 pub mod images;
+mod projects;
 mod signal;
 
 use std::{
@@ -11,9 +12,9 @@ use std::{
 };
 
 use convene_protocol::{
-    Agent, AgentId, AppError, Change, ChatId, ProjectAccess, Result, Team, TeamId,
+    Agent, AgentId, AppError, Change, ChatId, ChatOwner, ProjectAccess, Result, Team, TeamId,
 };
-use convene_store::{Store, TeamChat};
+use convene_store::{Store, StoredChat};
 
 use crate::updates::Feed;
 
@@ -77,25 +78,51 @@ impl Data {
             .ok_or(AppError::AgentNotFound { agent })?)
     }
 
-    /// A team's current conversation, which is made when it is first needed.
-    pub fn conversation(&self, team: &TeamId) -> Result<TeamChat> {
-        if let Some(conversation) = self.store.conversation(team)? {
-            return Ok(conversation);
-        }
-        // Its id is fixed, so that two callers at once make the same one.
-        let chat = ChatId::from(format!("team:{team}"));
-        self.store.save_conversation(team, &chat, None)?;
-        Ok(TeamChat {
-            chat,
-            number: 1,
-            folder: None,
-        })
+    pub fn chat(&self, id: &ChatId) -> Result<StoredChat> {
+        Ok(self.store.chat(id)?.ok_or(AppError::ConversationNotFound)?)
     }
 
-    /// From the archive, if it is there.
-    pub fn bring_back(&self, team: &TeamId) -> Result<()> {
-        if self.store.archived_teams()?.contains(team) {
-            self.store.archive_team(team, false)?;
+    /// The conversation that the user last began or wrote in, which is made when it is first needed.
+    pub fn current_chat(&self, owner: &ChatOwner) -> Result<StoredChat> {
+        self.name_of(owner)?;
+        if let Some(chat) = self.store.current_chat(owner)? {
+            return Ok(chat);
+        }
+        let chat = self.store.next_chat(owner)?;
+        self.store.enter_chat(&chat).map(|()| chat)
+    }
+
+    pub fn team_chat(&self, id: &TeamId) -> Result<StoredChat> {
+        self.current_chat(&ChatOwner::Team { id: id.clone() })
+    }
+
+    pub fn team_of(&self, chat: &StoredChat) -> Result<Team> {
+        match &chat.owner {
+            ChatOwner::Team { id } => self.team(id),
+            ChatOwner::Agent { .. } => Err(AppError::NotNow.into()),
+        }
+    }
+
+    pub fn name_of(&self, owner: &ChatOwner) -> Result<String> {
+        match owner {
+            ChatOwner::Team { id } => Ok(self.team(id)?.name),
+            ChatOwner::Agent { id } => Ok(self.agent(id)?.settings.name),
+        }
+    }
+
+    /// With its team, from the archive, if it is there.
+    pub fn bring_back(&self, chat: &StoredChat) -> Result<()> {
+        let mut was_away = chat.archived;
+        if was_away {
+            self.store.archive_chat(&chat.id, false)?;
+        }
+        if let ChatOwner::Team { id } = &chat.owner
+            && self.store.archived_teams()?.contains(id)
+        {
+            self.store.archive_team(id, false)?;
+            was_away = true;
+        }
+        if was_away {
             self.announce(None);
         }
         Ok(())

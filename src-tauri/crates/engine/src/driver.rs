@@ -9,8 +9,9 @@ mod view;
 
 use std::{
     collections::HashMap,
+    fs::File,
     sync::{
-        Arc, Mutex, MutexGuard,
+        Arc, Mutex, MutexGuard, Weak,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -61,6 +62,8 @@ pub(crate) struct RunDriver {
     spent: spending::Spent,
     /// What checks have given on each tree.
     pub results: convene_proof::Memory,
+    /// The project's turn to run checks, while any of this run's jobs has it.
+    turn_to_check: tokio::sync::Mutex<Weak<File>>,
 }
 
 struct State {
@@ -105,6 +108,7 @@ impl RunDriver {
             tidying: Default::default(),
             spent: Default::default(),
             results: Default::default(),
+            turn_to_check: Default::default(),
             data,
             shared,
         })

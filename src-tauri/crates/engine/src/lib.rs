@@ -33,7 +33,7 @@ use crate::{
     data::Data, driver::Shared, keys::Keys, live::Live, locks::Locks, runners::Runners, runs::Runs,
 };
 
-pub use api::{Case, Difference, Inputs, Judged, Verify, WhichConversation};
+pub use api::{Case, Difference, Inputs, Judged, Outgoing, Verify, WhichConversation};
 pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;

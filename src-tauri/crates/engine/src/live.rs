@@ -21,6 +21,9 @@ use crate::{lock, now, updates::Feed};
 /// Streamed text gathers for this long, so that watchers have no more to do for a faster model.
 const TEXT_PAUSE: Duration = Duration::from_millis(80);
 
+/// Past this, the older half of a turn's reasoning is no longer shown.
+const MAX_REASONING_BYTES: usize = 40_000;
+
 pub(crate) struct Live {
     turns: Mutex<BTreeMap<TurnId, LiveTurn>>,
     feed: Arc<Feed>,
@@ -58,9 +61,9 @@ impl Live {
             live: self,
             id,
             facts: Notify::new(),
-            unsent: Mutex::default(),
+            answer: Mutex::default(),
+            reasoning: Mutex::default(),
             has_written: Notify::new(),
-            redaction: Mutex::default(),
         }
     }
 }
@@ -70,16 +73,46 @@ pub(crate) struct Showing<'a> {
     live: &'a Live,
     id: TurnId,
     facts: Notify,
-    /// The offset from which watchers have not been sent the text.
-    unsent: Mutex<Option<usize>>,
+    answer: Mutex<Stream>,
+    reasoning: Mutex<Stream>,
     has_written: Notify,
-    redaction: Mutex<StreamRedaction>,
+}
+
+/// One of a turn's texts, on its way to watchers.
+#[derive(Default)]
+struct Stream {
+    /// The offset from which they have not been sent it.
+    unsent: Option<usize>,
+    redaction: StreamRedaction,
+}
+
+impl Stream {
+    fn append(&mut self, shown: &mut String, piece: &str) {
+        let offset = self.redaction.append(shown, piece);
+        self.unsent = Some(self.unsent.map_or(offset, |earlier| earlier.min(offset)));
+    }
+
+    fn restart(&mut self, shown: &mut String) {
+        self.redaction.restart();
+        if !shown.is_empty() {
+            self.unsent = Some(0);
+            shown.clear();
+        }
+    }
+
+    /// What has gathered, and its offset.
+    fn take(&mut self, shown: &str) -> Option<(u32, String)> {
+        let offset = self.unsent.take()?;
+        Some((convene_protocol::count(offset), shown[offset..].to_owned()))
+    }
 }
 
 impl Showing<'_> {
     /// Keeps these keys out of the text, however it is cut into pieces.
     pub fn withhold(&self, keys: &[Secret]) {
-        lock(&self.redaction).keys.extend_from_slice(keys);
+        for stream in [&self.answer, &self.reasoning] {
+            lock(stream).redaction.keys.extend_from_slice(keys);
+        }
     }
 
     pub fn progress(&self, progress: Progress) {
@@ -90,14 +123,25 @@ impl Showing<'_> {
             }
             match progress {
                 Progress::Text(text) => {
-                    self.write_from(lock(&self.redaction).append(&mut turn.text, &text));
+                    lock(&self.answer).append(&mut turn.text, &text);
+                    self.has_written.notify_one();
+                }
+                Progress::Reasoning(text) => {
+                    // A coding agent can reason for hours in one call.
+                    if turn.reasoning.len() > MAX_REASONING_BYTES {
+                        turn.reasoning
+                            .drain(..turn.reasoning.floor_char_boundary(MAX_REASONING_BYTES / 2));
+                        lock(&self.reasoning).unsent = Some(0);
+                    }
+                    lock(&self.reasoning).append(&mut turn.reasoning, &text);
+                    self.has_written.notify_one();
                 }
                 Progress::NewText => {
-                    lock(&self.redaction).restart();
-                    if !turn.text.is_empty() {
-                        self.write_from(0);
-                        turn.text.clear();
+                    lock(&self.answer).restart(&mut turn.text);
+                    if !turn.reasoning.is_empty() && !turn.reasoning.ends_with("\n\n") {
+                        lock(&self.reasoning).append(&mut turn.reasoning, "\n\n");
                     }
+                    self.has_written.notify_one();
                 }
                 Progress::State(state) => set_state(turn, feed, state),
                 Progress::Tools(mut tools) => {
@@ -127,12 +171,6 @@ impl Showing<'_> {
         });
     }
 
-    fn write_from(&self, offset: usize) {
-        let mut unsent = lock(&self.unsent);
-        *unsent = Some(unsent.map_or(offset, |earlier| earlier.min(offset)));
-        self.has_written.notify_one();
-    }
-
     /// Publishes the turn's text as it comes.
     pub async fn stream_text(&self) -> Infallible {
         loop {
@@ -145,11 +183,18 @@ impl Showing<'_> {
     /// Publishes what has gathered.
     pub fn send_text(&self) {
         self.change(|turn, feed| {
-            if let Some(offset) = lock(&self.unsent).take() {
+            if let Some((offset, text)) = lock(&self.answer).take(&turn.text) {
                 feed.publish(Change::Text {
                     turn: self.id.clone(),
-                    offset: convene_protocol::count(offset),
-                    text: turn.text[offset..].to_owned(),
+                    offset,
+                    text,
+                });
+            }
+            if let Some((offset, text)) = lock(&self.reasoning).take(&turn.reasoning) {
+                feed.publish(Change::Reasoning {
+                    turn: self.id.clone(),
+                    offset,
+                    text,
                 });
             }
         });

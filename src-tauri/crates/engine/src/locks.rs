@@ -5,18 +5,16 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use convene_protocol::{AgentId, TeamId};
+use convene_protocol::ChatOwner;
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
 use crate::lock;
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Lockable {
-    /// Held while a message finds its run, so that two do not both begin one, and while the team's
-    /// conversations change.
-    Team(TeamId),
-    /// The same, for an agent's personal chat.
-    Agent(AgentId),
+    /// Held while a message finds its run, so that two do not both begin one, and while a team's or an
+    /// agent's conversations change.
+    Chats(ChatOwner),
     /// Held while a run begins on a project, and while the project's copies are deleted. It is taken last.
     Folder(String),
 }
@@ -47,7 +45,7 @@ mod tests {
     #[tokio::test]
     async fn a_lock_holds_up_only_those_who_want_the_same_one() {
         let locks = Locks::default();
-        let hold = |team: &str| locks.hold(Lockable::Team(team.into())).now_or_never();
+        let hold = |team: &str| locks.hold(Lockable::Folder(team.into())).now_or_never();
         let first = hold("a");
         assert!(first.is_some() && hold("a").is_none() && hold("b").is_some());
         drop(first);

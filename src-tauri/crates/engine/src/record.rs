@@ -1,11 +1,12 @@
-//! A whole run, as it is exported.
+//! A whole conversation or run, as it is exported.
 
 use convene_i18n::{
     Words,
     plain::{Plain, code},
 };
 use convene_protocol::{
-    Message, MessageBody, RunView, Speaker, TaskId, Timeline,
+    ChatOwner, ConversationCard, DocumentKind, DocumentPlace, Error, Message, MessageBody, Result,
+    RunView, Speaker, TaskId, Timeline,
     text::{fenced, harmless, one_line},
 };
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -19,8 +20,85 @@ pub(crate) struct Record {
     pub messages: Vec<Message>,
 }
 
+/// Its JSON is a public format too.
+#[derive(Serialize)]
+pub(crate) struct ChatRecord {
+    pub conversation: ConversationCard,
+    pub runs: Vec<Record>,
+    pub deliverables: Vec<Deliverable>,
+}
+
+/// It has its `text`, or the `error` that kept that from being read.
+#[derive(Serialize)]
+pub(crate) struct Deliverable {
+    place: DocumentPlace,
+    name: String,
+    text: Option<String>,
+    error: Option<Error>,
+}
+
+impl Deliverable {
+    pub fn new(place: DocumentPlace, name: String, read: Result<String>) -> Self {
+        Self {
+            place,
+            name,
+            error: read.as_ref().err().cloned(),
+            text: read.ok(),
+        }
+    }
+}
+
+impl ChatRecord {
+    pub fn markdown(&self, words: &'static Words) -> String {
+        let card = &self.conversation;
+        let about = [Some(&card.name), card.folder.as_ref()]
+            .into_iter()
+            .flatten()
+            .map(|it| inline(it));
+        let mut parts = vec![
+            format!("# {}", inline(&card.title)),
+            Vec::from_iter(about).join(" · "),
+        ];
+        for record in &self.runs {
+            parts.extend(match card.owner {
+                ChatOwner::Team { .. } => vec!["---".to_owned(), record.body(words)],
+                // Its runs are single exchanges, with no plan or result to head them.
+                ChatOwner::Agent { .. } => Vec::from_iter(
+                    record
+                        .messages
+                        .iter()
+                        .filter_map(|it| record.message(&it.body, Plain(words))),
+                ),
+            });
+        }
+        if !self.deliverables.is_empty() {
+            parts.extend([
+                "---".to_owned(),
+                format!("## {}", words.text("engine.deliverables")),
+            ]);
+        }
+        for Deliverable {
+            name, text, error, ..
+        } in &self.deliverables
+        {
+            parts.push(format!("### {}", inline(name)));
+            parts.extend(error.as_ref().map(|error| fenced(&words.error(error))));
+            parts.extend(text.as_ref().map(|text| match DocumentKind::of(name) {
+                Some(DocumentKind::Markdown) => quoted(text),
+                _ => fenced(text),
+            }));
+        }
+        harmless(&parts.join("\n\n")) + "\n"
+    }
+}
+
 impl Record {
     pub fn markdown(&self, words: &'static Words) -> String {
+        let heading = format!("# {}", words.format("engine.run", &[("run", &self.run.id)]));
+        harmless(&format!("{heading}\n\n{}\n", self.body(words)))
+    }
+
+    fn body(&self, words: &'static Words) -> String {
         let (run, plain) = (&self.run, Plain(words));
         let outcome = match run.status.outcome {
             Some(outcome) => words.text(&format!("teams.outcome_{}", code(outcome))),
@@ -31,7 +109,6 @@ impl Record {
             .as_ref()
             .map(|proof| format!("**{}**", inline(&plain.verdict(proof.verdict(), proof))));
         let mut parts = vec![
-            format!("# {}", words.format("engine.run", &[("run", &run.id)])),
             verdict.unwrap_or_default(),
             quoted(&run.status.goal),
             words.format(
@@ -70,7 +147,7 @@ impl Record {
                 .collect(),
         );
         parts.retain(|part| !part.is_empty());
-        harmless(&parts.join("\n\n")) + "\n"
+        parts.join("\n\n")
     }
 
     /// `None` for a reply that was all object.
@@ -135,7 +212,9 @@ impl Record {
             }
         };
         let author = match body {
-            MessageBody::User { .. } | MessageBody::Answers { .. } => words.text("engine.you"),
+            MessageBody::User { .. }
+            | MessageBody::Answers { .. }
+            | MessageBody::Plan { edited: true, .. } => words.text("engine.you"),
             MessageBody::Warning { speaker, .. } => byline(Some(speaker), None),
             _ => byline(body.speaker(), task),
         };

@@ -48,6 +48,11 @@ impl Runs {
         lock(&self.drivers).values().cloned().collect()
     }
 
+    /// Its latest run is no longer worth keeping folded.
+    pub fn release(&self, chat: &ChatId) {
+        lock(&self.latest).remove(chat);
+    }
+
     pub fn forget(&self, id: &RunId) {
         lock(&self.drivers).remove(id);
         lock(&self.latest).retain(|_, driver| driver.id != *id);
@@ -95,7 +100,7 @@ impl Runs {
         if at_work || self.data.store.is_superseded(&latest.id)? {
             return Ok(None);
         }
-        // A conversation can have been moved, and the undo is offered under this run's folder.
+        // Earlier versions let a conversation move, and the undo is offered under this run's folder.
         let has_applied_here =
             |run: &Run| run.latest_apply().is_some() && run.setup().settings.folder == folder;
         for run in self.data.store.runs_that_applied(&chat)? {

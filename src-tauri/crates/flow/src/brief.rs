@@ -62,7 +62,7 @@ pub fn describe(member: &Member) -> String {
     } else {
         "reads only"
     };
-    format!("{}: {}, {access}", member.handle, <&str>::from(member.role))
+    format!("{}: {}, {access}", member.handle, member.role_name())
 }
 
 pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {

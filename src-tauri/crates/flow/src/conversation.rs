@@ -15,9 +15,11 @@ use crate::{
 
 pub(crate) mod attachments;
 mod context;
+mod fork;
 mod handover;
+mod overlap;
 
-pub use self::handover::Handback;
+pub use self::{handover::Handback, overlap::Footprint};
 
 /// What outlasts a run. A run's first event records the conversation as the run found it, so that its log
 /// can be folded by itself.
@@ -109,20 +111,6 @@ impl Conversation {
 
     pub(crate) fn inbox(&self, agent: &Handle) -> &[Note] {
         self.inboxes.get(agent).map_or(&[], Vec::as_slice)
-    }
-
-    /// For a run in another folder, to which the earlier work does not belong.
-    pub fn without_work(self) -> Self {
-        Self {
-            unapplied: None,
-            applied_parts: Vec::new(),
-            allowed_tests: Vec::new(),
-            unfinished: None,
-            artifacts: Vec::new(),
-            earlier_goal: None,
-            earlier_plan: Vec::new(),
-            ..self
-        }
     }
 }
 

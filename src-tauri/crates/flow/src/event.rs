@@ -288,6 +288,8 @@ pub enum Course {
     PlanOnly,
     /// The app wrote its one task, and nobody sums it up.
     SingleTask,
+    /// The same, for a task that brings an unapplied result up to date. Asking for that approves it.
+    Update,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     Action, Attachment, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan, Proof,
-    Question, Remedy, RequestId, RoundtableSettings, TaskId, TeamCall, TeamSettings, ToolUse,
+    Question, Remedy, RequestId, RoundtableSettings, Task, TaskId, TeamCall, TeamSettings, ToolUse,
     TurnId, Usage,
 };
 
@@ -16,6 +16,8 @@ pub struct Said {
     pub attachments: Vec<Attached>,
     /// Takes the place of the team's settings, for a `/roundtable`.
     pub roundtable: Option<RoundtableSettings>,
+    /// The message asks for just this task, which is [`crate::Run::update_task`].
+    pub update: Option<Task>,
 }
 
 impl From<&str> for Said {

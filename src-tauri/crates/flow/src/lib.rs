@@ -35,7 +35,7 @@ mod task;
 mod turn;
 
 pub use board::BoardFileText;
-pub use conversation::{Conversation, Handback};
+pub use conversation::{Conversation, Footprint, Handback};
 pub use event::{Event, Logged};
 pub use input::{Attached, Input, InputKind, Merged, Output, Said, Thread, TurnOutput};
 pub use job::{Checked, Job, Lift, Limit, TurnOrder, WriteGuard};

@@ -25,6 +25,12 @@ impl Rules<'_> {
         if typed.is_empty() && said.attachments.is_empty() {
             return Err(AppError::MessageEmpty.into());
         }
+        if let Some(task) = &said.update {
+            if !self.is_at_rest() {
+                return Err(AppError::NotNow.into());
+            }
+            crate::plan::validate_task(task, &self.setup)?;
+        }
         let command = self.understand_command(typed, said.roundtable.as_ref())?;
         let thread = said.thread.as_ref().map(|thread| thread.root);
         self.show(MessageBody::User {
@@ -41,6 +47,10 @@ impl Rules<'_> {
         }
         self.end_halt();
 
+        if let Some(task) = said.update {
+            self.plan_update(task);
+            return Ok(());
+        }
         let text = match (&said.thread, typed) {
             (Some(thread), _) => in_thread(thread, typed),
             (None, "") => "See what I have attached.".to_owned(),
@@ -114,7 +124,7 @@ impl Rules<'_> {
             }),
             // They may have mended their folder after seeing a check fail on it.
             Stage::Approve => {
-                if self.course == Course::SingleTask {
+                if matches!(self.course, Course::SingleTask | Course::Update) {
                     self.emit(Event::CourseSet {
                         course: Course::Usual,
                     });

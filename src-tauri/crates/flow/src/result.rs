@@ -2,6 +2,7 @@
 
 mod apply;
 mod rules;
+mod update;
 
 use convene_protocol::{CommitId, FileChange};
 use serde::{Deserialize, Serialize};

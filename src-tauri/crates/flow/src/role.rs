@@ -65,6 +65,10 @@ pub fn prompt(role: Role) -> &'static str {
              word for word, and point out what would break them. Never paraphrase a rule, and \
              never make one up."
         }
+        Role::Writer => {
+            "You are the writer. Turn what the team has found into a document that its reader can act \
+             on: the point first, plain words, and each claim with its source. Invent no fact or figure."
+        }
         Role::Interpreter => {
             "You are the interpreter. Put images into words for teammates who cannot see them: \
              all text exactly, then layout, colours and anything amiss. Keep what you see apart \
@@ -85,6 +89,7 @@ pub fn permissions(role: Role) -> Permissions {
         Role::Librarian => (Allow, Deny, Allow),
         Role::Explorer | Role::Steward | Role::Interpreter => (Deny, Deny, Deny),
         Role::Reviewer => (Deny, Allow, Deny),
+        Role::Writer => (Allow, Deny, Ask),
         Role::Researcher => (Deny, Deny, Allow),
     };
     Permissions {

@@ -31,9 +31,7 @@ impl Run {
         said: Said,
         now: Timestamp,
     ) -> Result<(Self, Commit)> {
-        let mut off_limits = setup.settings.off_limits.clone();
-        setup.anchor(&mut off_limits);
-        setup.settings.off_limits = off_limits;
+        setup.anchor_off_limits();
         let mut run = Self::begin(setup.clone(), conversation.clone(), now);
         run.guard(None)?;
         let mut commit = run.handle(Input::Say(said), now)?;
@@ -47,11 +45,7 @@ impl Run {
 
     /// The events of the commit are already folded into the run.
     pub fn handle(&mut self, input: Input, now: Timestamp) -> Result<Commit> {
-        let mut rules = Rules {
-            run: self,
-            now,
-            commit: Commit::default(),
-        };
+        let mut rules = Rules::new(self, now);
         rules.take(input)?;
         rules.settle();
         Ok(rules.commit)
@@ -73,7 +67,15 @@ impl Deref for Rules<'_> {
     }
 }
 
-impl Rules<'_> {
+impl<'a> Rules<'a> {
+    pub fn new(run: &'a mut Run, now: Timestamp) -> Self {
+        Self {
+            run,
+            now,
+            commit: Commit::default(),
+        }
+    }
+
     fn take(&mut self, input: Input) -> Result<()> {
         match input {
             Input::Say(said) => return self.hear(said),

@@ -88,6 +88,12 @@ impl Setup {
         }
     }
 
+    pub(crate) fn anchor_off_limits(&mut self) {
+        let mut off_limits = self.settings.off_limits.clone();
+        self.anchor(&mut off_limits);
+        self.settings.off_limits = off_limits;
+    }
+
     pub(crate) fn max_parallel(&self) -> usize {
         self.settings.max_parallel.max(1) as usize
     }
@@ -116,6 +122,18 @@ impl Setup {
         *agent == self.controller && self.members.len() > 1
     }
 
+    /// Those who get neither an image nor a description of it.
+    pub fn blind_members(&self) -> Vec<AgentId> {
+        let is_described = self
+            .in_role(Role::Interpreter)
+            .is_some_and(|it| it.sees_images);
+        let blind = self
+            .members
+            .iter()
+            .filter(|it| !it.sees_images && !is_described);
+        blind.map(|it| it.id.clone()).collect()
+    }
+
     /// One who can be given a design task.
     pub fn designer(&self) -> Option<&Member> {
         let fits =
@@ -140,6 +158,9 @@ pub struct Member {
     pub handle: Handle,
     pub name: String,
     pub role: Role,
+    /// The name of the user's own role, if it has one.
+    #[serde(default)]
+    pub custom_role: Option<String>,
     pub system: String,
     pub permissions: Permissions,
     /// Its session in this conversation. Those of its tasks are keyed beneath it.
@@ -159,6 +180,10 @@ pub struct Member {
 }
 
 impl Member {
+    pub(crate) fn role_name(&self) -> &str {
+        self.custom_role.as_deref().unwrap_or(self.role.into())
+    }
+
     pub fn can_write(&self) -> bool {
         self.permissions.write != Access::Deny
     }

@@ -241,6 +241,7 @@ impl TaskRun {
             can_be_taken,
             usage,
             started_at: self.started_at,
+            waited: 0,
             ended_at: self.ended_at,
         }
     }

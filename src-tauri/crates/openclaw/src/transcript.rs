@@ -159,6 +159,7 @@ fn tools(rows: &[Value]) -> Vec<ToolUse> {
         ToolUse {
             tool: text(&call["name"]).to_owned(),
             subject: watch::subject(&call["arguments"]),
+            diff: String::new(),
             state: match result {
                 Some(result) if result["isError"] != true => ToolState::Done,
                 _ => ToolState::Failed,

@@ -102,6 +102,7 @@ impl<'a> Watch<'a> {
                 subject: String::new(),
                 state: ToolState::Running,
                 output: String::new(),
+                diff: String::new(),
             };
             self.calls.push((id.to_owned(), call));
             self.calls.len() - 1

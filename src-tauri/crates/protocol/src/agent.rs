@@ -24,6 +24,9 @@ pub struct Agent {
 pub struct AgentSettings {
     pub name: String,
     pub role: Role,
+    /// The name of the [`CustomRole`] that it was given. It holds a copy of all that the role says.
+    #[serde(default)]
+    pub custom_role: Option<String>,
     /// Replaces the role's prompt.
     pub prompt: Option<String>,
     /// Follows the prompt.
@@ -49,6 +52,7 @@ impl AgentSettings {
         Self {
             name,
             role,
+            custom_role: None,
             prompt: None,
             prompt_append: None,
             runner: RunnerSettings::BuiltIn,
@@ -140,6 +144,47 @@ pub enum Role {
     Fixer,
     Steward,
     Interpreter,
+    Writer,
+}
+
+/// A role that the user has defined.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct CustomRole {
+    /// It is what tells one from another.
+    pub name: String,
+    /// The built-in role whose part it has in a team, such as reviewing each task.
+    pub works_as: Role,
+    pub prompt: String,
+    pub permissions: Permissions,
+}
+
+impl AgentSettings {
+    /// Takes on a role. Where it had an earlier version of that, what it has of its own stays.
+    pub fn take_role(&mut self, role: &CustomRole, earlier: Option<&CustomRole>) {
+        (self.role, self.custom_role) = (role.works_as, Some(role.name.clone()));
+        if earlier.is_none_or(|it| self.prompt.as_ref() == Some(&it.prompt)) {
+            self.prompt = Some(role.prompt.clone());
+        }
+        if earlier.is_none_or(|it| self.permissions == it.permissions) {
+            self.permissions = role.permissions;
+        }
+    }
+}
+
+/// One change to how several agents' models are called.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ModelChange {
+    /// It takes the place of the first model. Those to fall back on stay.
+    Model {
+        model: ModelRef,
+    },
+    /// `None` leaves it to the provider.
+    Effort {
+        effort: Option<Effort>,
+    },
+    SeesImages,
 }
 
 /// What a built-in role gives an agent unless the user says otherwise.

@@ -1,22 +1,27 @@
-//! What waits for the user, across all teams and personal chats.
+//! What waits for the user, across all conversations.
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::{Addressee, Error, Inquiry, PermissionRequest, RunId, TaskId, TaskState, Timestamp};
+use crate::{
+    ChatId, ChatOwner, Error, Inquiry, PermissionRequest, RunId, TaskId, TaskState, Timestamp,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct NeedCard {
     /// The same for as long as the same thing waits, and different for the next.
     pub key: String,
-    /// The chat in which it is settled.
-    pub place: Addressee,
+    /// The conversation in which it is settled, and whose that is.
+    pub chat: ChatId,
+    pub place: ChatOwner,
+    /// The name of its project.
+    pub project: Option<String>,
     /// Of that team or agent.
     pub name: String,
     pub run: RunId,
-    /// The start of the message that began its run.
-    pub goal: String,
+    /// Its conversation's title.
+    pub title: String,
     /// When its run last moved.
     pub at: Timestamp,
     pub what: Attention,

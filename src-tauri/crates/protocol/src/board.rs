@@ -32,14 +32,3 @@ pub struct Board {
     /// The runs whose boards are never swept.
     pub pinned: Vec<RunId>,
 }
-
-/// A Markdown deliverable, to preview.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Document {
-    pub text: String,
-    /// Its links that no built-in agent has opened.
-    pub unopened_links: Vec<String>,
-    /// The folder that holds it, if it is on disk.
-    pub folder: Option<String>,
-}

@@ -38,4 +38,10 @@ pub enum Change {
         offset: u32,
         text: String,
     },
+    /// The same for its reasoning.
+    Reasoning {
+        turn: TurnId,
+        offset: u32,
+        text: String,
+    },
 }

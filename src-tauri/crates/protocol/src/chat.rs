@@ -88,6 +88,9 @@ pub enum MessageBody {
     Plan {
         speaker: Speaker,
         draft: Draft,
+        /// It is the user's edit of the speaker's.
+        #[serde(default)]
+        edited: bool,
     },
     Report {
         speaker: Speaker,
@@ -191,4 +194,6 @@ pub struct ChatView {
     /// The chat's latest run.
     pub run: Option<RunView>,
     pub live: Vec<LiveTurn>,
+    /// Of all its runs.
+    pub usage: Usage,
 }

@@ -6,15 +6,17 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use specta::Type;
 
 use crate::{
-    AcpAgent, AcpOffer, Addressee, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board,
-    BoundTeam, ChatDraft, ChatId, ChatView, CheckedReport, CodingAgent, CommitId, ContextEdit,
-    ConversationCard, Decision, DiffScope, Document, ExportFormat, FileDiff, Find, FoundAgent,
-    FoundTools, Gateway, GatewayId, GatewayOffer, GatewaySettings, Hit, Language, Machine, Message,
-    ModelList, NeedCard, Plan, Preferences, ProjectAccess, Provider, ProviderId, ProviderSettings,
-    ProviderTested, Reach, Remedy, RequestId, RoleDefaults, RoundtableSettings, RunCard, RunId,
-    RunView, SearchSettings, Secret, Server, ServerCard, ServerId, ServerSettings, SessionEntry,
-    SessionKey, Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template,
-    Timeline, ToolSuggestion, TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
+    AcpAgent, AcpOffer, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board, BoundTeam,
+    ChatDraft, ChatFilter, ChatId, ChatView, CheckedReport, CodingAgent, CommitId, ContextEdit,
+    ConversationCard, CustomRole, Decision, DiffScope, Document, DocumentPlace, ExportFormat,
+    Figure, FileDiff, Find, FoundAgent, FoundTools, Gateway, GatewayId, GatewayOffer,
+    GatewaySettings, GoingBack, Hit, Language, Machine, Message, ModelChange, ModelList, NeedCard,
+    Overlap, Plan, Preferences, ProjectAccess, ProjectCard, ProjectSettings, Provider, ProviderId,
+    ProviderSettings, ProviderTested, Reach, Received, Remedy, RequestId, RoleDefaults,
+    RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server, ServerCard,
+    ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions, TaskId, Team, TeamContext,
+    TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion, TurnId, TurnRecord, Upload,
+    Verification, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -31,6 +33,9 @@ pub trait Visitor {
 /// The one command with other arguments: `cursor`, the last `seq` seen (or null), and `channel`,
 /// on which lists of [`crate::Update`] then arrive.
 pub const SUBSCRIBE: &str = "subscribe";
+
+/// The name of the event on the page's `window` that says that files were dropped.
+pub const DROP_EVENT: &str = "filesdropped";
 
 macro_rules! commands {
     (engine { $($engine:tt)* } window { $($window:tt)* }) => {
@@ -71,9 +76,14 @@ macro_rules! with_commands {
                 /// Deletes spare copies, and what no run or undo refers to. Gives the size that is left.
                 data_prune: DataPrune {} -> u64;
                 roles: GetRoles {} -> Vec<RoleDefaults>;
+                custom_roles: GetCustomRoles {} -> Vec<CustomRole>;
+                /// Makes a role, or changes the one called `name`, and with it the agents that have it.
+                role_save: RoleSave { name: Option<String>, role: CustomRole } -> ();
+                /// Its agents keep its prompt and permissions.
+                role_delete: RoleDelete { name: String } -> ();
                 /// Looks for what could run agents. It saves nothing, and connects to nothing but loopback.
                 discover: Discover {} -> Vec<Find>;
-                /// Newest first, but for archived teams and what has been dismissed.
+                /// Newest first, but for archived teams and conversations, and what has been dismissed.
                 needs: GetNeeds {} -> Vec<NeedCard>;
                 /// Takes it off that list. Its run stays as it is.
                 need_dismiss: NeedDismiss { run: RunId, key: String } -> ();
@@ -82,6 +92,8 @@ macro_rules! with_commands {
 
                 /// The user's own providers, and those of team files. The sample's is not among them.
                 providers: GetProviders {} -> Vec<Provider>;
+                /// Those whose key is neither in memory nor in its variable. The keychain is not asked.
+                providers_without_key: ProvidersWithoutKey {} -> Vec<ProviderId>;
                 /// Creates a provider, or updates the one with this id. No `key` keeps the stored one.
                 provider_save: ProviderSave { id: Option<ProviderId>, settings: ProviderSettings, key: Option<Secret> } -> Provider;
                 provider_delete: ProviderDelete { id: ProviderId } -> ();
@@ -112,7 +124,7 @@ macro_rules! with_commands {
                 server_delete: ServerDelete { id: ServerId } -> ();
                 /// Lists the tools that these settings reach, and saves nothing.
                 server_test: ServerTest { id: Option<ServerId>, settings: ServerSettings, key: Option<Secret> } -> Vec<String>;
-                /// Looks in the home folder and in `folder`, or with none, in every team's.
+                /// Looks in the home folder and in `folder`, or with none, in every project's.
                 tools_find: ToolsFind { folder: Option<String> } -> FoundTools;
 
                 web_search: GetWebSearch {} -> Option<SearchSettings>;
@@ -121,12 +133,18 @@ macro_rules! with_commands {
                 /// Searches once with these settings, saves nothing, and returns the titles found.
                 web_search_test: WebSearchTest { settings: SearchSettings, key: Option<Secret> } -> Vec<String>;
 
-                /// Reads agent files, and the folders that hold them. With no paths: the home folder's and every team's.
+                /// Reads agent files, and the folders that hold them. With no paths: the home folder's and every project's.
                 agents_preview: AgentsPreview { paths: Vec<String> } -> AgentFiles;
                 /// Makes these agents of a preview, or updates those made from the same files.
                 agents_import: AgentsImport { agents: Vec<FoundAgent> } -> Vec<Agent>;
                 agent_create: AgentCreate { settings: AgentSettings } -> Agent;
                 agent_update: AgentUpdate { id: AgentId, settings: AgentSettings } -> Agent;
+                /// Of these agents, the built-in ones change, from their next turn on.
+                agents_tune: AgentsTune { ids: Vec<AgentId>, changes: Vec<ModelChange> } -> ();
+                /// The personal chat that the user last began or wrote in.
+                agent_chat: AgentChat { id: AgentId } -> ChatId;
+                /// A personal chat in which nothing has been said.
+                agent_new_chat: AgentNewChat { id: AgentId } -> ChatId;
                 /// Its teams keep the seat, to be filled or removed.
                 agent_delete: AgentDelete { id: AgentId } -> ();
                 /// Sends a message in the agent's personal chat. The same `key` gives the same run, and sends nothing.
@@ -136,13 +154,20 @@ macro_rules! with_commands {
                 /// Stops a run, of an agent or a team, so that it can be resumed.
                 agent_abort: AgentAbort { run: RunId } -> ();
 
+                /// As it is stored, or else with no settings.
+                project: GetProject { folder: String } -> ProjectCard;
+                /// No `name` keeps the one that it has, and an empty one takes the folder's.
+                project_save: ProjectSave { folder: String, name: Option<String>, settings: ProjectSettings } -> ProjectCard;
+                /// Forgets one that is not in use. Its folder stays as it is.
+                project_delete: ProjectDelete { folder: String } -> ();
+
                 team_create: TeamCreate { draft: TeamDraft } -> Team;
                 /// Makes a team and its agents. Each is `like` this one in what runs it, its models and their tuning.
                 team_from_template: TeamFromTemplate { template: Template, name: String, folder: Option<String>, like: AgentSettings, language: Language } -> Team;
                 team_update: TeamUpdate { id: TeamId, draft: TeamDraft } -> Team;
                 /// Removes its chats and unapplied results too.
                 team_delete: TeamDelete { id: TeamId } -> ();
-                /// Archiving stops a run that is at work. A message, or a decision about its run, brings it back.
+                /// Archiving stops all its work. A message, or a decision about its run, brings it back.
                 team_archive: TeamArchive { id: TeamId, archived: bool } -> ();
                 /// A team with the same members and settings, no chats, and none of the permissions given for good.
                 team_duplicate: TeamDuplicate { id: TeamId, language: Language } -> Team;
@@ -153,29 +178,48 @@ macro_rules! with_commands {
                 team_preview: GetTeamPreview { path: String } -> TeamPreview;
                 /// Makes the team of a file that is still as its preview's `digest` says.
                 team_import: TeamImport { path: String, digest: String } -> Team;
-                /// Binds each member to its session key.
+                /// Binds each member to its session key in the team's current conversation, which is the one
+                /// that the user last began or wrote in.
                 team_bind: TeamBind { id: TeamId } -> BoundTeam;
-                /// Starts a run, or adds to the one at work.
+                /// Starts a run there, or adds to the one at work.
                 team_send: TeamSend { id: TeamId, message: String } -> RunId;
-                /// Starts a conversation with fresh sessions and context.
-                team_new_conversation: TeamNewConversation { id: TeamId } -> BoundTeam;
-                /// The current one first, and then those in which something was said, by when they were current.
-                team_conversations: TeamConversations { id: TeamId } -> Vec<ConversationCard>;
-                /// Makes an earlier conversation the current one. A run at work in the one that is left stops.
-                team_switch: TeamSwitch { id: TeamId, chat: ChatId } -> BoundTeam;
+                /// A conversation with fresh sessions and context, on this project or the team's usual one.
+                /// The others go on.
+                team_new_conversation: TeamNewConversation { id: TeamId, folder: Option<String> } -> BoundTeam;
                 /// Those of its current conversation, oldest first.
                 team_reports: TeamReports { id: TeamId } -> Vec<CheckedReport>;
                 team_context: GetTeamContext { id: TeamId } -> TeamContext;
                 /// Makes the sample team and a fresh copy of its project, and starts it on its goal.
                 sample_start: SampleStart { language: Language } -> Team;
                 folder_suggest: FolderSuggest { folder: String } -> Suggestions;
-                /// Judges the uncommitted changes of a team's project by the team's checks, or with none, by
-                /// the project's usual ones. It changes nothing and calls no model.
-                team_verify: TeamVerify { id: TeamId } -> Verification;
-
+                /// Those in which something was said, by when the user last wrote in them, past the first `skip`.
+                conversations: Conversations { filter: ChatFilter, archived: bool, skip: u32, limit: u32 } -> Vec<ConversationCard>;
+                chat_card: ChatCard { chat: ChatId } -> ConversationCard;
+                /// Like `team_bind`, for any of a team's conversations.
+                chat_bind: ChatBind { chat: ChatId } -> BoundTeam;
+                /// An empty `title` goes back to the start of its first message.
+                chat_rename: ChatRename { chat: ChatId, title: String } -> ();
+                chat_pin: ChatPin { chat: ChatId, pinned: bool } -> ();
+                /// Archiving stops its work. A message, or a decision about its run, brings it back.
+                chat_archive: ChatArchive { chat: ChatId, archived: bool } -> ();
+                /// Removes its runs, histories and any unapplied result.
+                chat_delete: ChatDelete { chat: ChatId } -> ();
+                /// Begins a conversation that is this one as it stood before the user's message `seq`.
+                chat_go_back: ChatGoBack { chat: ChatId, seq: u64, how: GoingBack } -> ChatId;
+                /// The other conversations on its project whose work touches the same files.
+                chat_overlaps: ChatOverlaps { chat: ChatId } -> Vec<Overlap>;
+                /// The paths of its project's files that git does not ignore, and those of its unapplied result.
+                chat_files: ChatFiles { chat: ChatId } -> Vec<String>;
+                /// Its agents who would get neither an image nor a description of it.
+                chat_blind_agents: ChatBlindAgents { chat: ChatId } -> Vec<AgentId>;
+                /// Writes all its runs and deliverables to a file.
+                chat_export: ChatExport { chat: ChatId, format: ExportFormat, path: String, language: Language } -> ();
+                /// Judges the uncommitted changes of its project by the checks that its runs have, or with none,
+                /// by the project's usual ones. It changes nothing and calls no model.
+                chat_verify: ChatVerify { chat: ChatId } -> Verification;
                 /// Sends a message with all that it can have. `thread` is the `seq` of the message that it answers,
                 /// and `roundtable` takes the place of the team's settings for a `/roundtable`.
-                chat_send: ChatSend { to: Addressee, message: String, thread: Option<u64>, files: Vec<Upload>, roundtable: Option<RoundtableSettings> } -> RunId;
+                chat_send: ChatSend { chat: ChatId, message: String, thread: Option<u64>, files: Vec<Upload>, roundtable: Option<RoundtableSettings> } -> RunId;
                 /// An attached image, as a `data:` address.
                 chat_image: ChatImage { image: Attachment } -> String;
                 chat_board: ChatBoard { chat: ChatId } -> Board;
@@ -218,6 +262,8 @@ macro_rules! with_commands {
                 run_cover: RunCover { run: RunId, language: Language } -> ();
                 /// Has the controller plan a repair for the failed checks on the combined result, as a follow-up.
                 run_plan_repair: RunPlanRepair { run: RunId, language: Language } -> ();
+                /// Has the team bring an unapplied result up to date with the folder and prove it again, as a follow-up.
+                run_update: RunUpdate { run: RunId, language: Language } -> ();
                 /// Up to three for a blocked task. Only with `registry` is the official MCP registry asked.
                 run_suggest_tools: RunSuggestTools { run: RunId, task: TaskId, registry: bool } -> Vec<ToolSuggestion>;
                 run_edit_context: RunEditContext { run: RunId, edit: ContextEdit } -> ();
@@ -227,6 +273,10 @@ macro_rules! with_commands {
                 run_line_up: RunLineUp { run: RunId } -> RunId;
                 /// A file as the run's result has it.
                 run_document: RunDocument { run: RunId, path: String } -> Document;
+                /// An image that a document of the result refers to, as a `data:` address.
+                run_image: RunImage { run: RunId, path: String } -> String;
+                /// Writes a copy of a document to the path `to`.
+                document_save: DocumentSave { run: RunId, place: DocumentPlace, name: String, to: String } -> ();
                 run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
                 /// Applies the result to the user's folder: all of it, or just `paths`. `on_branch` is the
                 /// branch that the user has agreed to, where the folder is no longer on the run's.
@@ -253,6 +303,12 @@ macro_rules! with_commands {
                 folder_pick: FolderPick { title: String } -> Option<String>;
                 /// The native dialog for one file to open, or with `save_as`, to write.
                 file_pick: FilePick { title: String, save_as: Option<String> } -> Option<String>;
+                /// Those that were last dropped on the window. The page hears of a drop by [`DROP_EVENT`].
+                files_dropped: FilesDropped {} -> Received;
+                /// The files or the image on the clipboard, where the web view keeps them from the page.
+                files_pasted: FilesPasted {} -> Received;
+                /// `None` for each that cannot be drawn.
+                figures_draw: FiguresDraw { figures: Vec<Figure> } -> Vec<Option<String>>;
                 /// Shows a folder in the file manager.
                 folder_open: FolderOpen { folder: String } -> ();
                 /// Opens an http, https or mailto link outside the app.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{AgentId, DiffLine, RequestId, TeamId};
+use crate::{DiffLine, Error, RequestId};
 
 /// What begins a mention. Input methods type the full-width form.
 pub const AT: [char; 2] = ['@', '＠'];
@@ -26,24 +26,21 @@ pub enum Slash {
     Compact,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Addressee {
-    Team {
-        id: TeamId,
-    },
-    /// Its personal chat.
-    Agent {
-        id: AgentId,
-    },
-}
-
 /// A file on its way in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Upload {
     pub name: String,
     pub base64: String,
+}
+
+/// Files that the desktop has handed to the window.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Received {
+    pub files: Vec<Upload>,
+    /// Why each of the others was not read.
+    pub refused: Vec<Error>,
 }
 
 pub const MAX_ATTACHMENTS: usize = 10;

@@ -52,3 +52,35 @@ areas! {
     Gateway(GatewayError),
     Acp(AcpError),
 }
+
+impl Error {
+    /// The name of the provider whose key is missing or wrong, if that is the cause.
+    pub fn wants_key_of(&self) -> Option<&str> {
+        match self {
+            Self::App(
+                AppError::KeyMissing { provider } | AppError::KeyVariableMissing { provider, .. },
+            )
+            | Self::Model(
+                ModelError::BadKey { provider } | ModelError::Unauthorized { provider },
+            ) => Some(provider),
+            _ => None,
+        }
+    }
+
+    /// Whether the cause lies with a provider, and so with every agent that calls it.
+    pub fn is_providers(&self) -> bool {
+        use ModelError::{BadAddress, Silent, Unavailable, Unreachable, WrongService};
+        self.wants_key_of().is_some()
+            || matches!(self, Self::Model(error) if error.is_limit())
+            || matches!(
+                self,
+                Self::Model(
+                    BadAddress { .. }
+                        | Silent { .. }
+                        | Unavailable { .. }
+                        | Unreachable { .. }
+                        | WrongService { .. }
+                )
+            )
+    }
+}

@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    Addressee, ChatId, ResultState, RunId, RunStatus, SessionEntry, SessionKey, Speaker, TaskId,
-    Timestamp, TurnId, TurnKind, Usage,
+    ChatId, ChatOwner, RequestId, ResultState, RunId, RunStatus, SessionEntry, SessionKey, Speaker,
+    TaskId, Timestamp, TurnId, TurnKind, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -28,6 +28,37 @@ pub struct RunCard {
 pub struct Timeline {
     pub turns: Vec<TurnSpan>,
     pub rounds: Vec<RoundSpan>,
+    #[serde(default)]
+    pub waits: Vec<WaitSpan>,
+}
+
+/// A time in which a turn or a task waited for the user's answer or permission.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct WaitSpan {
+    pub request: RequestId,
+    pub turn: Option<TurnId>,
+    pub task: Option<TaskId>,
+    pub started_at: Timestamp,
+    /// `None` while it waits.
+    pub ended_at: Option<Timestamp>,
+}
+
+/// The stretches from `start` to `end` that lie outside these waits, which are in the order of their starts.
+pub fn worked<'a>(
+    (mut start, end): (Timestamp, Timestamp),
+    waits: impl IntoIterator<Item = &'a WaitSpan>,
+) -> Vec<(Timestamp, Timestamp)> {
+    let mut stretches = Vec::new();
+    for wait in waits {
+        let resumed = wait.ended_at.unwrap_or(end).min(end);
+        if wait.started_at < end && resumed > start {
+            stretches.push((start, wait.started_at.max(start)));
+            start = resumed;
+        }
+    }
+    stretches.push((start, end.max(start)));
+    stretches
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -40,6 +71,9 @@ pub struct TurnSpan {
     pub started_at: Timestamp,
     /// `None` while it is in flight.
     pub ended_at: Option<Timestamp>,
+    /// Milliseconds in which it has waited for the user, but for a wait that goes on.
+    #[serde(default)]
+    pub waited: u64,
 }
 
 /// One go at a task, from its start to a verdict or a stop.
@@ -112,7 +146,8 @@ pub struct Hit {
     /// The message's.
     pub seq: u64,
     pub run: RunId,
-    pub place: Addressee,
+    pub chat: ChatId,
+    pub place: ChatOwner,
     /// Of that team or agent.
     pub name: String,
     /// `None` for the user's words, and the app's.
@@ -129,4 +164,31 @@ pub struct Hit {
 pub struct Fragment {
     pub text: String,
     pub matched: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waiting_for_the_user_is_no_work() {
+        let wait = |started_at, ended_at| WaitSpan {
+            request: "r".into(),
+            turn: None,
+            task: None,
+            started_at,
+            ended_at,
+        };
+        let waits = [
+            wait(0, Some(5)),
+            wait(20, Some(40)),
+            wait(30, Some(50)),
+            wait(90, None),
+        ];
+        let stretches = worked((10, 100), &waits).into_iter();
+        assert_eq!(
+            Vec::from_iter(stretches.filter(|(from, to)| from < to)),
+            [(10, 20), (50, 90)]
+        );
+    }
 }

@@ -91,6 +91,14 @@ pub enum Notice {
         path: String,
     },
     NothingToCompact,
+    /// The conversation goes on from here in another way than the one that it was copied from.
+    Forked,
+    /// The same, and that one is archived.
+    Rewound,
+    /// A file of the message that the user went back to is no longer kept.
+    AttachmentGone {
+        name: String,
+    },
     /// The team is set to approve its own plans.
     AutoApproved,
     PositionsUnchanged {

@@ -93,6 +93,9 @@ pub struct RunStatus {
     /// Of its whole diff, once [`RunView::proof`] is known.
     #[serde(default)]
     pub verdict: Option<ProofVerdict>,
+    /// Its result waits to be applied or discarded.
+    #[serde(default)]
+    pub unapplied: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -155,6 +158,9 @@ pub struct RunView {
     pub usage: Usage,
     pub budget_tokens: Option<u64>,
     pub started_at: Timestamp,
+    /// `run_update` would be accepted.
+    #[serde(default)]
+    pub can_update: bool,
     /// The failed turns that `run_retry` would take again.
     #[serde(default)]
     pub retriable: Vec<TurnId>,
@@ -224,6 +230,9 @@ pub struct TaskView {
     pub usage: Usage,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    /// Milliseconds of that time in which it waited for the user.
+    #[serde(default)]
+    pub waited: u64,
 }
 
 #[derive(

@@ -5,8 +5,8 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentCard, AgentId, ChatId, ContextFill, Handle, ResultState, Role, RunStatus, SessionKey,
-    TeamId, TeamSettings, Timestamp,
+    AgentCard, AgentId, ChatId, ContextFill, Handle, Role, RunStatus, SessionKey, TeamId,
+    TeamSettings, Timestamp, conversation::ConversationCard, project::ProjectCard,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -81,7 +81,7 @@ impl Template {
                 Steward,
                 Interpreter,
             ],
-            Self::Research => &[Lead, Researcher, Librarian, Reviewer],
+            Self::Research => &[Lead, Researcher, Writer, Reviewer],
             Self::Roundtable => &[Lead, Architect, Oracle, Researcher],
         }
     }
@@ -115,24 +115,12 @@ pub struct ContextEdit {
 #[serde(rename_all = "camelCase")]
 pub struct TeamCard {
     pub team: Team,
-    /// Of the latest run of its conversation.
+    /// Of the latest run of its current conversation.
     pub status: Option<RunStatus>,
     pub last_active: Timestamp,
     /// It keeps all its data, and stays out of the way.
     #[serde(default)]
     pub archived: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct ConversationCard {
-    pub chat: ChatId,
-    /// The start of its first message. It is empty while there is none.
-    pub title: String,
-    /// Of its latest run.
-    pub status: Option<RunStatus>,
-    pub result: ResultState,
-    pub last_active: Option<Timestamp>,
 }
 
 /// All that the home page and the sidebar show.
@@ -141,16 +129,21 @@ pub struct ConversationCard {
 pub struct Workspace {
     pub teams: Vec<TeamCard>,
     pub agents: Vec<AgentCard>,
+    pub projects: Vec<ProjectCard>,
+    /// Those that are pinned, at work or waiting, and a few more, by when the user last wrote in them.
+    pub conversations: Vec<ConversationCard>,
 }
 
-/// A team whose members are bound to their sessions in its current conversation.
+/// A team whose members are bound to their sessions in one of its conversations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct BoundTeam {
     pub team: Team,
     pub chat: ChatId,
-    /// Where its results are applied: the project folder, or the scratch folder.
-    pub folder: String,
+    /// Where its results are applied.
+    pub project: ProjectCard,
+    /// The one that the folder is on now.
+    pub branch: Option<String>,
     pub members: Vec<BoundMember>,
 }
 
@@ -167,7 +160,7 @@ pub struct BoundMember {
     pub context: Option<ContextFill>,
 }
 
-/// What a project's files suggest for a team's settings.
+/// What a project's files suggest for its settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Suggestions {

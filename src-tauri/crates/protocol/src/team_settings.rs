@@ -8,7 +8,8 @@ use crate::{Action, AgentId, MAX_BOARD_DAYS, Network, RoundtableSettings};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase", default)]
 pub struct TeamSettings {
-    /// The project. With none, the team has a scratch folder of its own.
+    /// Where its conversations begin unless the user names another project. With none, that is a
+    /// scratch folder of its own. In a run, it is the project, and the rest is [`Self::on`] that.
     pub folder: Option<String>,
     /// Shell commands, run on the combined result.
     pub checks: Vec<String>,

@@ -53,6 +53,9 @@ pub struct ToolUse {
     pub state: ToolState,
     /// The start of what it returned. While it runs, the latest that it has printed.
     pub output: String,
+    /// What a call that changes a file has asked for. Each line begins with `+`, `-` or a space.
+    #[serde(default)]
+    pub diff: String,
 }
 
 #[derive(
@@ -79,6 +82,8 @@ pub struct LiveTurn {
     pub state: LiveState,
     /// The text of the current model call so far, without reasoning.
     pub text: String,
+    /// The latest that the model has shown of its reasoning in this turn.
+    pub reasoning: String,
     pub tools: Vec<ToolUse>,
     /// Of its model calls so far.
     pub usage: Usage,

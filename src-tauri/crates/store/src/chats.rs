@@ -1,150 +1,226 @@
-//! Conversations and their messages.
+//! Conversations: whose they are, where they work, and how the user has filed them.
 
-use convene_protocol::{AgentId, ChatId, Handle, Message, Result, RunId, TeamId};
-use rusqlite::{Row, params};
+use convene_protocol::{ChatFilter, ChatId, ChatOwner, Result};
+use rusqlite::{Connection, Params, Row, params};
 
-use crate::{Store, id, json};
+use crate::{Store, id};
 
-/// Where one of a team's conversations is.
 #[derive(Clone, Debug, PartialEq)]
-pub struct TeamChat {
-    pub chat: ChatId,
-    /// Counted from 1 within its team.
+pub struct StoredChat {
+    pub id: ChatId,
+    pub owner: ChatOwner,
+    /// Counted from 1 among its owner's.
     pub number: u32,
-    /// Takes the place of the team's folder.
+    /// Its project's. Before its first run it may have none, and then goes by its team's.
     pub folder: Option<String>,
+    /// The one that the user has given.
+    pub title: Option<String>,
+    pub pinned: bool,
+    pub archived: bool,
+    /// Grows with each change to its runs, and is 0 before the first.
+    pub version: u64,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum Page {
-    /// The first messages past this one.
-    After(u64),
-    /// The last messages before this one, or the last of all.
-    Before(Option<u64>),
-}
-
-const CONVERSATIONS: &str = "SELECT id, number, folder FROM chats WHERE team = ? ORDER BY seq DESC";
-const MESSAGES: &str = "SELECT seq, run, at, body FROM messages";
-pub(crate) const LAST_SEQ: u64 = i64::MAX.unsigned_abs();
+const CHATS: &str =
+    "SELECT id, team, agent, number, folder, title, pinned, archived, version FROM chats";
+const SHOWN: &str =
+    "NOT archived AND NOT EXISTS (SELECT 1 FROM archived_teams WHERE team = chats.team)";
 
 impl Store {
-    /// The current one.
-    pub fn conversation(&self, team: &TeamId) -> Result<Option<TeamChat>> {
-        self.first(
-            &format!("{CONVERSATIONS} LIMIT 1"),
-            [team.as_str()],
-            conversation,
-        )
+    fn chats_where(
+        &self,
+        condition: &str,
+        rest: &str,
+        params: impl Params,
+    ) -> Result<Vec<StoredChat>> {
+        let sql = format!("{CHATS} WHERE NOT deleted AND {condition} ORDER BY seq DESC {rest}");
+        self.all(&sql, params, chat)
+    }
+
+    pub fn chat(&self, id: &ChatId) -> Result<Option<StoredChat>> {
+        Ok(self.chats_where("id = ?", "", [id.as_str()])?.pop())
+    }
+
+    /// The one that the user last began or wrote in, of those that are not archived.
+    pub fn current_chat(&self, owner: &ChatOwner) -> Result<Option<StoredChat>> {
+        let (column, id) = column_of(owner);
+        Ok(self
+            .chats_where(&format!("{column} = ? AND NOT archived"), "LIMIT 1", [id])?
+            .pop())
     }
 
     /// The current one first.
-    pub fn conversations(&self, team: &TeamId) -> Result<Vec<TeamChat>> {
-        self.all(CONVERSATIONS, [team.as_str()], conversation)
+    pub fn chats_of(&self, owner: &ChatOwner) -> Result<Vec<StoredChat>> {
+        let (column, id) = column_of(owner);
+        self.chats_where(&format!("{column} = ?"), "", [id])
     }
 
-    pub fn make_current(&self, chat: &ChatId) -> Result<()> {
-        let sql = "UPDATE chats SET seq = (SELECT max(seq) + 1 FROM chats) WHERE id = ?";
-        self.write(|db| db.execute(sql, [chat.as_str()]).map(drop))
-    }
-
-    /// The runs that have applied something, whether or not it was undone since. Latest first.
-    pub fn runs_that_applied(&self, chat: &ChatId) -> Result<Vec<RunId>> {
-        let sql = "SELECT run FROM messages INDEXED BY applies_of_chat
-                   WHERE chat = ? AND body ->> '$.notice.code' = 'applied' GROUP BY run ORDER BY max(seq) DESC";
-        self.all(sql, [chat.as_str()], |row| id(row, 0))
-    }
-
-    /// Makes the conversation, or changes its folder.
-    pub fn save_conversation(
+    /// Those in which something was said, by when the user last wrote in them. An archived team's are archived too.
+    pub fn chats(
         &self,
-        team: &TeamId,
-        chat: &ChatId,
-        folder: Option<&str>,
-    ) -> Result<()> {
-        let sql = "INSERT INTO chats (id, team, folder, number)
-                   VALUES (?1, ?2, ?3, (SELECT count(*) + 1 FROM chats WHERE team = ?2))
-                   ON CONFLICT (id) DO UPDATE SET folder = excluded.folder";
-        self.write(|db| {
-            db.execute(sql, params![chat.as_str(), team.as_str(), folder])
-                .map(drop)
+        filter: &ChatFilter,
+        archived: bool,
+        skip: u32,
+        limit: u32,
+    ) -> Result<Vec<StoredChat>> {
+        let (column, value) = match filter {
+            ChatFilter::All => ("''", ""),
+            ChatFilter::Project { folder } => ("folder", folder.as_str()),
+            ChatFilter::Of { owner } => column_of(owner),
+        };
+        let condition = format!("{column} = ? AND version > 0 AND ({SHOWN}) <> ?");
+        self.chats_where(
+            &condition,
+            "LIMIT ? OFFSET ?",
+            params![value, archived, limit, skip],
+        )
+    }
+
+    /// Those in which something may be at work or waiting, however many others there are.
+    pub fn open_chats(&self) -> Result<Vec<StoredChat>> {
+        self.chats_where(&format!("version <> quiet_version AND {SHOWN}"), "", [])
+    }
+
+    /// The `recent` latest, as many of the `open` ones, and all that are pinned.
+    pub fn chats_at_hand(&self, recent: u32, open: u32) -> Result<Vec<StoredChat>> {
+        let some = |condition: &str, limit: &str| {
+            format!(
+                "SELECT * FROM (SELECT seq FROM chats WHERE {condition} AND NOT deleted AND {SHOWN} ORDER BY seq DESC {limit})"
+            )
+        };
+        let lists = [
+            some("version > 0", "LIMIT ?1"),
+            some("version <> quiet_version", "LIMIT ?2"),
+            some("pinned", ""),
+        ];
+        self.chats_where(
+            &format!("seq IN ({})", lists.join(" UNION ALL ")),
+            "",
+            [recent, open],
+        )
+    }
+
+    /// Takes it off [`Self::open_chats`] until it next changes, which it may have done already.
+    pub fn mark_quiet(&self, chat: &StoredChat) -> Result<()> {
+        self.change_chat(
+            "quiet_version = ?2",
+            params![chat.id.as_str(), chat.version],
+        )
+    }
+
+    /// The owner's next conversation, which is not stored yet. Its id follows from its number, so
+    /// that two callers at once make the same one.
+    pub fn next_chat(&self, owner: &ChatOwner) -> Result<StoredChat> {
+        let (column, value) = column_of(owner);
+        let sql = format!("SELECT coalesce(max(number), 0) + 1 FROM chats WHERE {column} = ?");
+        let number = self.first(&sql, [value], |row| row.get(0))?.unwrap_or(1);
+        let id = match (owner, number) {
+            (ChatOwner::Team { id }, 1) => format!("team:{id}").into(),
+            (ChatOwner::Team { id }, _) => format!("team:{id}:{number}").into(),
+            (ChatOwner::Agent { id }, 1) => ChatId::personal(id),
+            (ChatOwner::Agent { id }, _) => format!("agent:{id}:{number}").into(),
+        };
+        Ok(StoredChat {
+            id,
+            owner: owner.clone(),
+            number,
+            folder: None,
+            title: None,
+            pinned: false,
+            archived: false,
+            version: 0,
         })
     }
 
-    pub fn personal_chat(&self, agent: &AgentId) -> Result<ChatId> {
-        let chat = ChatId::personal(agent);
-        let sql = "INSERT INTO chats (id, agent) VALUES (?, ?) ON CONFLICT (id) DO NOTHING";
-        self.write(|db| db.execute(sql, [chat.as_str(), agent.as_str()]))?;
-        Ok(chat)
+    /// Makes it if need be, brings it out of the archive, and makes it its owner's current one.
+    /// Its folder stays once it has a run.
+    pub fn enter_chat(&self, chat: &StoredChat) -> Result<()> {
+        self.write(|db| enter(db, chat))
     }
 
-    /// Oldest first.
-    pub fn messages(&self, chat: &ChatId, page: Page, limit: u32) -> Result<Vec<Message>> {
-        self.page("chat", chat.as_str(), page, limit)
+    pub fn rename_chat(&self, chat: &ChatId, title: Option<&str>) -> Result<()> {
+        self.change_chat("title = ?2", params![chat.as_str(), title])
     }
 
-    /// Oldest first.
-    pub fn messages_of_run(&self, run: &RunId, page: Page, limit: u32) -> Result<Vec<Message>> {
-        self.page("run", run.as_str(), page, limit)
+    pub fn pin_chat(&self, chat: &ChatId, pinned: bool) -> Result<()> {
+        self.change_chat("pinned = ?2", params![chat.as_str(), pinned])
     }
 
-    fn page(&self, column: &str, id: &str, page: Page, limit: u32) -> Result<Vec<Message>> {
-        let (range, bound) = match page {
-            Page::After(seq) => ("seq > ? ORDER BY seq", seq),
-            Page::Before(seq) => ("seq < ? ORDER BY seq DESC", seq.unwrap_or(LAST_SEQ)),
-        };
-        let sql = format!("{MESSAGES} WHERE {column} = ? AND {range} LIMIT ?");
-        let mut messages = self.all(&sql, params![id, bound.min(LAST_SEQ), limit], message)?;
-        messages.sort_by_key(|message| message.seq);
-        Ok(messages)
+    pub fn archive_chat(&self, chat: &ChatId, archived: bool) -> Result<()> {
+        self.change_chat("archived = ?2", params![chat.as_str(), archived])
     }
 
-    /// Oldest first.
-    pub fn reports(&self, chat: &ChatId) -> Result<Vec<Message>> {
-        self.all(
-            &format!("{MESSAGES} WHERE chat = ? AND body ->> 'type' = 'report' ORDER BY seq"),
-            [chat.as_str()],
-            message,
-        )
+    fn change_chat(&self, change: &str, params: impl Params) -> Result<()> {
+        let sql = format!("UPDATE chats SET {change} WHERE id = ?1 AND NOT deleted");
+        self.write(|db| db.execute(&sql, params).map(drop))
     }
 
-    /// The latest report that this member has reviewed.
-    pub fn reviewed_by(&self, reviewer: &Handle, chat: &ChatId) -> Result<Option<Message>> {
-        let sql = format!(
-            "{MESSAGES} WHERE chat = ? AND body ->> '$.checked.evidence.review.reviewer' = ? ORDER BY seq DESC LIMIT 1"
-        );
-        self.first(&sql, [chat.as_str(), reviewer.as_str()], message)
-    }
-
-    /// An agent's latest messages, newest first: in one chat, or in any.
-    pub fn said_by(
-        &self,
-        agent: &AgentId,
-        chat: Option<&ChatId>,
-        limit: u32,
-    ) -> Result<Vec<Message>> {
-        let place = chat.map_or("", |_| "AND chat = ?2");
-        let sql = format!("{MESSAGES} WHERE speaker = ?1 {place} ORDER BY seq DESC LIMIT ?3");
-        self.all(
-            &sql,
-            params![agent.as_str(), chat.map(ChatId::as_str), limit],
-            message,
-        )
+    /// With its runs, their histories and its draft.
+    pub fn delete_chat(&self, chat: &ChatId) -> Result<()> {
+        self.erase(|db| {
+            for table in ["runs", "drafts", "draft_files"] {
+                db.execute(&format!("DELETE FROM {table} WHERE chat = ?"), [chat.as_str()])?;
+            }
+            let sql = "UPDATE chats SET deleted = 1, title = NULL, folder = NULL, pinned = 0, quiet_version = version WHERE id = ?";
+            db.execute(sql, [chat.as_str()]).map(drop)
+        })
     }
 }
 
-pub(crate) fn message(row: &Row) -> rusqlite::Result<Message> {
-    Ok(Message {
-        seq: row.get(0)?,
-        run: id(row, 1)?,
-        at: row.get(2)?,
-        body: json(row, 3)?,
+pub(crate) fn enter(db: &Connection, chat: &StoredChat) -> rusqlite::Result<()> {
+    let (column, owner) = column_of(&chat.owner);
+    let sql = format!(
+        "INSERT INTO chats (id, {column}, number, folder, title, pinned) VALUES (?, ?, ?, ?, ?, ?)
+         ON CONFLICT (id) DO UPDATE SET archived = 0, seq = (SELECT max(seq) + 1 FROM chats),
+             folder = iif(version = 0, excluded.folder, folder)"
+    );
+    db.execute(
+        &sql,
+        params![
+            chat.id.as_str(),
+            owner,
+            chat.number,
+            chat.folder,
+            chat.title,
+            chat.pinned
+        ],
+    )?;
+    crate::projects::note(db, chat.folder.as_deref())
+}
+
+/// Puts it among [`Store::open_chats`].
+pub(crate) fn touch(db: &Connection, run: &str) -> rusqlite::Result<()> {
+    let sql =
+        "UPDATE chats SET version = version + 1 WHERE id = (SELECT chat FROM runs WHERE id = ?)";
+    db.prepare_cached(sql)?.execute([run]).map(drop)
+}
+
+fn column_of(owner: &ChatOwner) -> (&'static str, &str) {
+    match owner {
+        ChatOwner::Team { id } => ("team", id.as_str()),
+        ChatOwner::Agent { id } => ("agent", id.as_str()),
+    }
+}
+
+/// From this column and the next, which are `team` and `agent`.
+pub(crate) fn owner(row: &Row, column: usize) -> rusqlite::Result<ChatOwner> {
+    Ok(match row.get::<_, Option<String>>(column)? {
+        Some(team) => ChatOwner::Team { id: team.into() },
+        None => ChatOwner::Agent {
+            id: id(row, column + 1)?,
+        },
     })
 }
 
-fn conversation(row: &Row) -> rusqlite::Result<TeamChat> {
-    Ok(TeamChat {
-        chat: id(row, 0)?,
-        number: row.get(1)?,
-        folder: row.get(2)?,
+fn chat(row: &Row) -> rusqlite::Result<StoredChat> {
+    Ok(StoredChat {
+        id: id(row, 0)?,
+        owner: owner(row, 1)?,
+        number: row.get(3)?,
+        folder: row.get(4)?,
+        title: row.get(5)?,
+        pinned: row.get(6)?,
+        archived: row.get(7)?,
+        version: row.get(8)?,
     })
 }

@@ -10,7 +10,11 @@ mod check;
 mod excused;
 mod fault;
 mod files;
+mod forks;
+mod messages;
 mod open;
+mod projects;
+mod roles;
 mod roster;
 mod runs;
 mod search;
@@ -31,7 +35,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use fault::Fault;
 use files::{Files, Lock};
 
-pub use chats::{Page, TeamChat};
+pub use chats::StoredChat;
+pub use forks::{Fork, Position};
+pub use messages::Page;
+pub use projects::StoredProject;
 pub use roster::TeamBundle;
 pub use runs::Batch;
 pub use search::Found;
@@ -43,6 +50,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/02-desk.sql"),
     include_str!("../migrations/03-proof.sql"),
     include_str!("../migrations/04-conversations.sql"),
+    include_str!("../migrations/05-projects.sql"),
 ];
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -37,7 +37,7 @@ impl Store {
         self.write(|db| save_agent(db, agent, None))
     }
 
-    /// Its personal chat goes with it. What it said in teams stays.
+    /// Its personal chats go with it. What it said in teams stays.
     pub fn delete_agent(&self, id: &AgentId) -> Result<()> {
         let remember = "INSERT OR REPLACE INTO deleted_agents
                         SELECT id, agent ->> 'handle', agent ->> '$.settings.name' FROM agents WHERE id = ?";
@@ -114,7 +114,11 @@ impl Store {
     }
 }
 
-fn save_agent(db: &Connection, agent: &Agent, owner: Option<&str>) -> rusqlite::Result<()> {
+pub(crate) fn save_agent(
+    db: &Connection,
+    agent: &Agent,
+    owner: Option<&str>,
+) -> rusqlite::Result<()> {
     let sql =
         "INSERT INTO agents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET agent = excluded.agent";
     db.execute(sql, params![agent.id.as_str(), owner, to_json(agent)?])
@@ -123,8 +127,8 @@ fn save_agent(db: &Connection, agent: &Agent, owner: Option<&str>) -> rusqlite::
 
 fn save_team(db: &Connection, team: &Team) -> rusqlite::Result<()> {
     let sql = "INSERT INTO teams VALUES (?, ?) ON CONFLICT DO UPDATE SET team = excluded.team";
-    db.execute(sql, params![team.id.as_str(), to_json(team)?])
-        .map(drop)
+    db.execute(sql, params![team.id.as_str(), to_json(team)?])?;
+    crate::projects::note(db, team.settings.folder.as_deref())
 }
 
 fn delete_unused(db: &Connection, owner: &TeamId) -> rusqlite::Result<()> {

@@ -4,7 +4,7 @@ use convene_protocol::{AppError, ChatId, MessageBody, Result, RunId, TeamId, Tim
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Store, id, json, to_json};
+use crate::{Store, chats::touch, id, json, to_json};
 
 /// Events, and the messages that tell of them. They are stored together or not at all.
 pub struct Batch<'a, E> {
@@ -61,6 +61,7 @@ impl Store {
             }
             let sql = "UPDATE runs SET seq = (SELECT max(seq) + 1 FROM runs) WHERE id = ?";
             db.execute(sql, [run.as_str()])?;
+            touch(db, run.as_str())?;
             let sql = "REPLACE INTO conversation_returns VALUES (?, ?, ?)";
             db.execute(
                 sql,
@@ -171,18 +172,18 @@ fn continue_log<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlite::Re
     }
 }
 
-fn append<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlite::Result<()> {
+pub(crate) fn append<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlite::Result<()> {
     let (run, chat) = (batch.run.as_str(), batch.chat.as_str());
     let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?)")?;
     for (event, place) in batch.events.iter().zip(batch.after..) {
         insert.execute(params![run, place, to_json(event)?])?;
     }
-    let mut insert = db.prepare_cached("INSERT INTO messages (chat, run, speaker, at, body) VALUES (?1, ?2, ?4 ->> '$.speaker.id', ?3, ?4)")?;
+    let mut insert = db.prepare_cached("INSERT INTO messages (chat, run, speaker, at, body, place) VALUES (?1, ?2, ?4 ->> '$.speaker.id', ?3, ?4, ?5)")?;
     for message in batch.messages {
-        insert.execute(params![chat, run, batch.at, to_json(message)?])?;
+        insert.execute(params![chat, run, batch.at, to_json(message)?, batch.after])?;
     }
     if let Some(key) = batch.key {
         db.execute("INSERT INTO sent VALUES (?, ?, ?)", [chat, key, run])?;
     }
-    Ok(())
+    touch(db, run)
 }

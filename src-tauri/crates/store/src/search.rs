@@ -3,25 +3,26 @@
 //! There is no index: a scan finds part of a word, a path or a phrase in any script, and keeps no
 //! second copy of anything.
 
-use convene_protocol::{Addressee, Message, Result};
+use convene_protocol::{ChatId, ChatOwner, Message, Result};
 use rusqlite::{Connection, OpenFlags, Row};
 
 use crate::{
     BUSY_TIMEOUT, Store,
-    chats::{LAST_SEQ, message},
+    messages::{LAST_SEQ, message},
 };
 
 /// A message, and whose chat it is in.
 pub struct Found {
     pub message: Message,
-    pub place: Addressee,
+    pub chat: ChatId,
+    pub place: ChatOwner,
     pub name: String,
 }
 
 const SCAN: &str = "
     SELECT messages.seq, run, at, body, chats.team, chats.agent,
-           coalesce(teams.team ->> 'name', agents.agent ->> '$.settings.name')
-    FROM messages CROSS JOIN chats ON chats.id = chat
+           coalesce(teams.team ->> 'name', agents.agent ->> '$.settings.name'), chats.id
+           FROM messages CROSS JOIN chats ON chats.id = chat
     LEFT JOIN teams ON teams.id = chats.team LEFT JOIN agents ON agents.id = chats.agent
     WHERE messages.seq < ? ORDER BY messages.seq DESC";
 
@@ -60,15 +61,10 @@ impl Store {
 }
 
 fn found(row: &Row) -> rusqlite::Result<Found> {
-    let place = match row.get::<_, Option<String>>(4)? {
-        Some(team) => Addressee::Team { id: team.into() },
-        None => Addressee::Agent {
-            id: crate::id(row, 5)?,
-        },
-    };
     Ok(Found {
         message: message(row)?,
-        place,
+        chat: crate::id(row, 7)?,
+        place: crate::chats::owner(row, 4)?,
         name: row.get(6)?,
     })
 }

@@ -1,7 +1,7 @@
 //! What agents rely on: providers, gateways and MCP servers, each in the order in which they were made.
 
 use convene_protocol::{
-    Gateway, GatewayId, Provider, ProviderId, Result, SearchSettings, Server, ServerId,
+    Gateway, GatewayId, Provider, ProviderId, Result, SearchSettings, Server, ServerId, Timestamp,
 };
 use rusqlite::{Connection, params};
 
@@ -32,7 +32,8 @@ macro_rules! services {
 
         pub(crate) fn $save(db: &Connection, service: &$type, owner: Option<&str>) -> rusqlite::Result<()> {
             let sql = concat!(
-                "INSERT INTO ", stringify!($all), " VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET ", stringify!($one), " = ?3"
+                "INSERT INTO ", stringify!($all), " (id, owner, ", stringify!($one), ")",
+                " VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET ", stringify!($one), " = ?3"
             );
             db.execute(sql, params![service.id.as_str(), owner, to_json(service)?]).map(drop)
         }
@@ -46,6 +47,19 @@ services! {
 }
 
 impl Store {
+    pub fn note_provider_saved(&self, id: &ProviderId, at: Timestamp) -> Result<()> {
+        let sql = "UPDATE providers SET saved_at = ? WHERE id = ?";
+        self.write(|db| db.execute(sql, params![at, id.as_str()]).map(drop))
+    }
+
+    /// When the user last saved it, or 0.
+    pub fn provider_saved_at(&self, id: &ProviderId) -> Result<Timestamp> {
+        let sql = "SELECT saved_at FROM providers WHERE id = ?";
+        Ok(self
+            .first(sql, [id.as_str()], |row| row.get(0))?
+            .unwrap_or(0))
+    }
+
     pub fn web_search(&self) -> Result<Option<SearchSettings>> {
         self.first("SELECT settings FROM web_search", [], |row| json(row, 0))
     }

@@ -89,6 +89,16 @@ impl Store {
         }
     }
 
+    /// Of all a conversation's runs.
+    pub fn usage_of_chat(&self, chat: &ChatId) -> Result<Usage> {
+        let sql = format!(
+            "SELECT {SUMS} FROM steps WHERE run IN (SELECT id FROM runs WHERE chat = ?) HAVING count(*) > 0"
+        );
+        Ok(self
+            .first(&sql, [chat.as_str()], usage)?
+            .unwrap_or_default())
+    }
+
     /// A run's usage, for each agent in each task and outside tasks.
     pub fn spending(&self, run: &RunId) -> Result<Vec<(AgentId, Option<TaskId>, Usage)>> {
         let sql =

@@ -66,6 +66,20 @@ impl Tool for EditFile {
         Some(Action::Write { path })
     }
 
+    fn diff(&self, input: &Input) -> String {
+        let one = input.old.as_ref().zip(input.new.as_ref());
+        let several = input
+            .edits
+            .iter()
+            .flatten()
+            .map(|edit| (&edit.old, &edit.new));
+        let diffs = one
+            .into_iter()
+            .chain(several)
+            .map(|(old, new)| convene_agent::diff(old, new));
+        Vec::from_iter(diffs).join("\n …\n")
+    }
+
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let file = stamp(context.worktree()?, &input.path).await;
         context.begin(Start { file }).await?;

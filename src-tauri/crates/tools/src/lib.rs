@@ -24,7 +24,7 @@ mod write_file;
 use std::sync::Arc;
 
 use convene_agent::{AnyTool, step::Call};
-use convene_protocol::{Result, text::clip};
+use convene_protocol::{Result, ToolState, ToolUse, text::clip};
 use serde_json::Value;
 
 pub use self::{
@@ -80,13 +80,21 @@ impl Default for StandardTools {
     }
 }
 
-/// What a recorded call is about, for a watcher. Of another tool's, that is all its arguments.
-pub fn subject(call: &Call) -> String {
+/// A recorded call as a watcher sees it. Another tool's is about all its arguments.
+pub fn describe(call: &Call) -> ToolUse {
     let tools = StandardTools::default();
     let tool = tools.iter().find(|tool| tool.tool_name() == call.tool);
-    match tool {
-        Some(tool) => tool.subject_of(&call.arguments),
-        None if call.arguments.is_empty() => String::new(),
-        None => clip(&Value::from(call.arguments.clone()).to_string(), 500),
+    ToolUse {
+        tool: call.tool.clone(),
+        subject: match tool {
+            Some(tool) => tool.subject_of(&call.arguments),
+            None if call.arguments.is_empty() => String::new(),
+            None => clip(&Value::from(call.arguments.clone()).to_string(), 500),
+        },
+        state: ToolState::Running,
+        output: String::new(),
+        diff: tool
+            .map(|tool| tool.diff_of(&call.arguments))
+            .unwrap_or_default(),
     }
 }

@@ -42,6 +42,10 @@ impl Tool for WriteFile {
         Some(Action::Write { path })
     }
 
+    fn diff(&self, input: &Input) -> String {
+        convene_agent::diff("", &input.content)
+    }
+
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let may_write = |path: &str| context.host.may_write(path);
         let written = context

@@ -9,7 +9,7 @@ use convene_protocol::{
 };
 use strum::IntoEnumIterator;
 
-const NAMESPACES: [&str; 15] = [
+const NAMESPACES: [&str; 16] = [
     "agents",
     "changes",
     "chat",
@@ -17,6 +17,7 @@ const NAMESPACES: [&str; 15] = [
     "needs",
     "palette",
     "plan",
+    "projects",
     "reports",
     "runs",
     "search",

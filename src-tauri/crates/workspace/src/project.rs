@@ -176,6 +176,13 @@ impl Project {
     }
 
     /// The user's folder, with links resolved.
+    /// Waits until no other holder, in any process, runs checks of this project. They may share a
+    /// database or a port. The turn lasts as long as the file is open.
+    pub async fn turn_to_check(&self) -> Result<std::fs::File> {
+        let path = self.private("checks.lock");
+        blocking(move |caller| caller.lock(&path)).await
+    }
+
     pub fn folder(&self) -> &Path {
         &self.0.folder
     }

@@ -1,7 +1,9 @@
 //! Markdown as a tree. Of a text that grows, only the end is read again.
 
+use convene_protocol::Figure;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
+use super::emphasis;
 use crate::components::Syntax;
 
 /// What nests deeper is flattened, so that no reply can overflow the stack.
@@ -24,6 +26,15 @@ pub enum Kind {
     Link {
         url: String,
     },
+    Image {
+        url: String,
+    },
+    Footnote {
+        label: String,
+    },
+    Figure(Figure),
+    /// A block of Mermaid, until its end makes a figure of it.
+    Diagram,
     Code(Option<Syntax>),
     Table(Vec<Alignment>),
     Head,
@@ -46,6 +57,7 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn of(mut self, text: &str) -> Self {
+        let text = &*emphasis::ease(text);
         if !text.starts_with(&self.source) {
             self = Self {
                 version: self.version + 1,
@@ -68,10 +80,13 @@ impl Blocks {
 /// The words without their marks, for a preview.
 pub fn plain_text(markdown: &str) -> String {
     let mut text = String::new();
-    for event in events(markdown) {
+    for event in events(&emphasis::ease(markdown)) {
         match event {
             Event::Text(part) | Event::Code(part) | Event::Html(part) | Event::InlineHtml(part) => {
-                text.push_str(&part);
+                text.push_str(&emphasis::restore(&part))
+            }
+            Event::InlineMath(part) | Event::DisplayMath(part) => {
+                text.push_str(&format!("${}$", emphasis::restore(&part)))
             }
             Event::Start(Tag::Emphasis | Tag::Strong | Tag::Link { .. }) | Event::End(_) => {}
             Event::SoftBreak | Event::Start(Tag::Item) if !text.trim().is_empty() => {
@@ -84,8 +99,11 @@ pub fn plain_text(markdown: &str) -> String {
 }
 
 fn events(text: &str) -> Parser<'_> {
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_MATH
+        | Options::ENABLE_FOOTNOTES;
     Parser::new_ext(text, options)
 }
 
@@ -107,26 +125,54 @@ fn parse(text: &str) -> (Vec<Node>, Vec<usize>) {
             }
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => {
-                let is_literal =
-                    |(kind, _): &(Kind, _)| matches!(kind, Kind::Code(_) | Kind::Link { .. });
+                let is_literal = |(kind, _): &(Kind, _)| {
+                    matches!(
+                        kind,
+                        Kind::Code(_) | Kind::Diagram | Kind::Link { .. } | Kind::Image { .. }
+                    )
+                };
                 if !parents.iter().any(is_literal) {
                     nodes = nodes.into_iter().flat_map(with_links).collect();
                 }
                 if let Some((kind, siblings)) = parents.pop() {
                     let children = std::mem::replace(&mut nodes, siblings);
-                    nodes.push(Node::Element(kind, children));
+                    nodes.push(match kind {
+                        Kind::Diagram => figure(Figure::Diagram {
+                            source: text_of(&children),
+                        }),
+                        _ => Node::Element(kind, children),
+                    });
                 }
             }
-            Event::Text(text)
-            | Event::Html(text)
-            | Event::InlineHtml(text)
-            | Event::InlineMath(text)
-            | Event::DisplayMath(text)
-            | Event::FootnoteReference(text) => match nodes.last_mut() {
-                Some(Node::Text(before)) => before.push_str(&text),
-                _ => nodes.push(Node::Text(text.into_string())),
-            },
-            Event::Code(code) => nodes.push(leaf("code", vec![Node::Text(code.into_string())])),
+            Event::InlineHtml(tag)
+                if matches!(&*tag.to_ascii_lowercase(), "<br>" | "<br/>" | "<br />") =>
+            {
+                nodes.push(leaf("br", Vec::new()))
+            }
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                push_text(&mut nodes, &text)
+            }
+            // As in "$5-$10" or "$HOME/$USER".
+            Event::InlineMath(_)
+                if text[range.end..]
+                    .starts_with(|c: char| c.is_ascii_alphanumeric() || c == '{') =>
+            {
+                push_text(&mut nodes, &text[range])
+            }
+            Event::InlineMath(source) => nodes.push(figure(Figure::Math {
+                source: emphasis::restore(&source),
+                is_block: false,
+            })),
+            Event::DisplayMath(source) => nodes.push(figure(Figure::Math {
+                source: emphasis::restore(&source),
+                is_block: true,
+            })),
+            Event::FootnoteReference(label) => {
+                nodes.push(leaf("sup", vec![Node::Text(label.into_string())]))
+            }
+            Event::Code(code) => {
+                nodes.push(leaf("code", vec![Node::Text(emphasis::restore(&code))]))
+            }
             Event::SoftBreak | Event::HardBreak => nodes.push(leaf("br", Vec::new())),
             Event::Rule => nodes.push(leaf("hr", Vec::new())),
             Event::TaskListMarker(done) => {
@@ -135,6 +181,25 @@ fn parse(text: &str) -> (Vec<Node>, Vec<usize>) {
         }
     }
     (nodes, starts)
+}
+
+fn push_text(nodes: &mut Vec<Node>, text: &str) {
+    match nodes.last_mut() {
+        Some(Node::Text(before)) => before.push_str(&emphasis::restore(text)),
+        _ => nodes.push(Node::Text(emphasis::restore(text))),
+    }
+}
+
+fn figure(figure: Figure) -> Node {
+    Node::Element(Kind::Figure(figure), Vec::new())
+}
+
+pub fn text_of(nodes: &[Node]) -> String {
+    let text = |node: &Node| match node {
+        Node::Text(text) => text.clone(),
+        Node::Element(_, children) => text_of(children),
+    };
+    nodes.iter().map(text).collect()
 }
 
 /// Makes a link of each web address that stands bare in a text.
@@ -184,10 +249,23 @@ fn cell(parents: &[(Kind, Vec<Node>)], column: usize) -> Kind {
 /// `place` is the number of elements before it in its parent.
 fn kind(tag: Tag, parents: &[(Kind, Vec<Node>)], place: usize) -> Kind {
     Kind::Plain(match tag {
-        Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+        Tag::Link { dest_url, .. } => {
             return Kind::Link {
-                url: dest_url.into_string(),
+                url: emphasis::restore(&dest_url),
             };
+        }
+        Tag::Image { dest_url, .. } => {
+            return Kind::Image {
+                url: emphasis::restore(&dest_url),
+            };
+        }
+        Tag::FootnoteDefinition(label) => {
+            return Kind::Footnote {
+                label: label.into_string(),
+            };
+        }
+        Tag::CodeBlock(CodeBlockKind::Fenced(language)) if language.trim() == "mermaid" => {
+            return Kind::Diagram;
         }
         Tag::CodeBlock(CodeBlockKind::Fenced(language)) => {
             return Kind::Code(language.split([' ', ',']).next().and_then(Syntax::of));

@@ -40,7 +40,7 @@ pub fn TemplateForm(open: RwSignal<bool>) -> impl IntoView {
             language: language(),
         };
         saving.run(async move {
-            app.go(Page::Team(app.change(request).await?.id));
+            app.leave_for(Page::Team(app.change(request).await?.id));
             Ok(())
         });
     };

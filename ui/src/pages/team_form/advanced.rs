@@ -3,7 +3,6 @@
 use convene_protocol::Grant;
 use leptos::prelude::*;
 
-use super::access::Access;
 use crate::{
     app::App,
     chat::describe,
@@ -13,16 +12,13 @@ use crate::{
 };
 
 /// These have a place of their own. Any other setting follows the limits.
-const OF_PROJECT: [&str; 2] = ["checks", "off_limits"];
 const LIMITS: [&str; 2] = ["budget_tokens", "max_parallel"];
-const OF_NETWORK: [&str; 3] = ["checks_network", "commands_network", "allowed_hosts"];
+const OF_NETWORK: [&str; 2] = ["checks_network", "commands_network"];
 
 #[component]
 pub fn Advanced(fields: TeamFields) -> impl IntoView {
     let app = App::get();
     let grants = Memo::new(move |_| fields.grants(app));
-    // As it is saved, since a change is stored at once.
-    let folder = Memo::new(move |_| app.team(fields.id.read_value().as_ref()?)?.settings.folder);
     let grant = move |grant: Grant| {
         let name = app.name(&grant.agent);
         let (verb, subject) = describe(&grant.action);
@@ -41,7 +37,7 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
             </div>
         }
     };
-    let placed = [&OF_PROJECT[..], &LIMITS, &OF_NETWORK].concat();
+    let placed = [LIMITS, OF_NETWORK].concat();
     let others = (fields.settings().into_iter()).filter(|it| !placed.contains(&it.key));
     let local_only = fields.setting("local_only").is_on;
     view! {
@@ -51,7 +47,6 @@ pub fn Advanced(fields: TeamFields) -> impl IntoView {
             <fieldset class="form" disabled=move || local_only.get()>
                 {OF_NETWORK.map(|key| fields.setting(key).view())}
             </fieldset>
-            {move || folder.get().map(|folder| view! { <Access folder /> })}
             <Show when=move || !grants.read().is_empty()>
                 <div class="stack tight">
                     <span class="label">{t!("teams.grants")}</span>

@@ -2,20 +2,27 @@
 
 use convene_protocol::{
     Suggestions,
-    command::{FolderPick, FolderSuggest},
+    command::{FolderPick, FolderSuggest, GetProject},
 };
 use leptos::{prelude::*, task::spawn_local};
 
 use crate::{
     bridge::call,
-    components::{Button, Entry, Problem, TextField},
+    components::{Button, Entry, Problem, TextField, Unsaved},
     format,
     operation::Operation,
+    pages::project_fields::ProjectFields,
 };
 
 #[component]
-pub fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> impl IntoView {
-    let picking = Operation::default();
+pub fn Folder(
+    folder: RwSignal<String>,
+    suggestions: RwSignal<Suggestions>,
+    /// They follow the folder.
+    #[prop(optional)]
+    project: Option<ProjectFields>,
+) -> impl IntoView {
+    let (picking, unsaved) = (Operation::default(), Unsaved::get());
     let look = move || {
         let Some(asked) = folder.try_get_untracked() else {
             return;
@@ -26,10 +33,23 @@ pub fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> i
             return;
         };
         spawn_local(async move {
-            let found = call(FolderSuggest { folder: path }).await;
+            let found = async {
+                let known = call(GetProject { folder: path }).await?;
+                Ok((
+                    call(FolderSuggest {
+                        folder: known.folder,
+                    })
+                    .await?,
+                    known.settings,
+                ))
+            };
+            let found = found.await;
             if folder.try_get_untracked() == Some(asked) {
                 match found {
-                    Ok(found) => suggestions.set(found),
+                    Ok((found, settings)) => {
+                        suggestions.set(found);
+                        project.inspect(|fields| fields.load(settings));
+                    }
                     Err(error) => picking.error.set(Some(error)),
                 }
             }
@@ -43,6 +63,7 @@ pub fn Folder(folder: RwSignal<String>, suggestions: RwSignal<Suggestions>) -> i
             .await?
             {
                 folder.try_set(picked);
+                unsaved.set(true);
                 look();
             }
             Ok(())

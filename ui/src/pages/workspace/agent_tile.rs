@@ -44,10 +44,8 @@ pub fn AgentTile(card: Memo<AgentCard>) -> impl IntoView {
     let standing = Memo::new(move |_| (card.get().status, card.get().run));
     let acting = Operation::default();
     let open = move |run: RunId| {
-        let agent = card.get().agent.id;
         acting.run(async move {
-            let team = call(GetRunView { run }).await?.team;
-            app.go(team.map_or(Page::Agent(agent), Page::Team));
+            app.go(Page::Chat(call(GetRunView { run }).await?.chat));
             Ok(())
         });
     };

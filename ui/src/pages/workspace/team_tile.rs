@@ -33,6 +33,7 @@ pub fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
             .map(member)
             .collect::<Vec<_>>()
     });
+    let under_way = Memo::new(move |_| app.under_way(&id.read_value()).len());
     let content = move || {
         let TeamCard {
             team,
@@ -44,16 +45,20 @@ pub fn TeamTile(card: Memo<TeamCard>) -> impl IntoView {
         let faces = faces.map(|(name, agent)| view! { <Face agent name small=true /> });
         let about = format::caption([
             Some(t!("teams.member_count", count = team.member_ids.len())),
-            status
-                .as_ref()
-                .map(|status| named("teams.phase_", status.phase)),
+            match under_way.get() {
+                count @ 2.. => Some(t!("projects.under_way", count = count)),
+                _ => status
+                    .as_ref()
+                    .map(|status| named("teams.phase_", status.phase)),
+            },
         ]);
         let goal = status
             .as_ref()
             .and_then(|status| format::filled(&status.goal));
         // The name needs the room more than "Done" does.
-        let verdict_says_all = (status.as_ref())
-            .is_some_and(|it| it.verdict.is_some() && it.outcome == Some(Outcome::Done));
+        let verdict_says_all = (status.as_ref()).is_some_and(|it| {
+            it.verdict.is_some() && it.outcome == Some(Outcome::Done) && !it.unapplied
+        });
         view! {
             <span class="row">
                 {status::verdict_tag(status.as_ref())}

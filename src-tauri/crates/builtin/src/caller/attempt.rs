@@ -59,9 +59,15 @@ impl Caller<'_> {
         let mut hear = |piece: Piece| match piece {
             Piece::Text(text) if compacting.is_none() => {
                 meter.output_bytes += text.len();
-                self.show_text(filter.push(text));
+                let shown = filter.push(text);
+                self.show_reasoning(filter.take_thought());
+                self.show_text(shown);
             }
-            Piece::Text(text) | Piece::Unseen(text) => {
+            Piece::Reasoning(text) if compacting.is_none() => {
+                meter.output_bytes += text.len();
+                self.show_reasoning(text.to_owned());
+            }
+            Piece::Text(text) | Piece::Reasoning(text) | Piece::Unseen(text) => {
                 meter.output_bytes += text.len();
                 self.host.progress(Progress::Alive);
             }
@@ -112,6 +118,12 @@ impl Caller<'_> {
                 }
                 Ok(Err(failure))
             }
+        }
+    }
+
+    fn show_reasoning(&self, text: String) {
+        if !text.is_empty() {
+            self.host.progress(Progress::Reasoning(text));
         }
     }
 

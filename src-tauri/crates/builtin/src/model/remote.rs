@@ -221,9 +221,11 @@ impl Remote {
                     hear(Piece::Text(text));
                     text.len()
                 }
-                Some(Item::Event(
-                    StreamEvent::Reasoning { text, .. } | StreamEvent::Arguments { json: text, .. },
-                )) => {
+                Some(Item::Event(StreamEvent::Reasoning { text, .. })) => {
+                    hear(Piece::Reasoning(text));
+                    text.len()
+                }
+                Some(Item::Event(StreamEvent::Arguments { json: text, .. })) => {
                     hear(Piece::Unseen(text));
                     text.len()
                 }

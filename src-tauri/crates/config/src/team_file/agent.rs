@@ -120,6 +120,7 @@ fn read(
         **access = entry.choose(entry.read()?, variants())?.unwrap_or(**access);
     }
     Ok(AgentSettings {
+        custom_role: None,
         name: filled(section.name).unwrap_or_else(|| id.to_owned()),
         role,
         prompt: filled(section.prompt),

@@ -2,14 +2,14 @@
 
 use convene_flow::role;
 use convene_protocol::{
-    AcpError, Agent, AgentId, AgentSettings, AppError, ChatId, GatewayError, Result, Role,
+    AcpError, Agent, AgentId, AgentSettings, AppError, GatewayError, ModelChange, Result, Role,
     RoleDefaults, RunnerSettings, TeamOrigin,
-    command::{AgentCreate, AgentDelete, AgentUpdate, GetRoles},
+    command::{AgentCreate, AgentUpdate, AgentsTune, GetRoles},
 };
 use strum::IntoEnumIterator;
 
 use super::{named, setup::free_handle};
-use crate::{Engine, keys::check_variable, locks::Lockable, new_id, now};
+use crate::{Engine, keys::check_variable, new_id, now};
 
 const MAX_HANDLE_CHARS: usize = 32;
 
@@ -28,13 +28,7 @@ impl Engine {
     }
 
     pub(super) fn add_agent(&self, id: AgentId, settings: AgentSettings) -> Result<Agent> {
-        let mut others = self.data.store.agents()?;
-        // The sample's agents join no other team, so they leave the plain handles free.
-        for team in self.data.store.teams()? {
-            if matches!(team.origin, TeamOrigin::Sample { .. }) {
-                others.retain(|other| !team.member_ids.contains(&other.id));
-            }
-        }
+        let others = self.own_agents()?;
         let wanted = slug(&settings.name).unwrap_or_else(|| <&str>::from(settings.role).to_owned());
         let handle = free_handle(&wanted, |handle| {
             others.iter().any(|other| other.handle == *handle)
@@ -49,6 +43,38 @@ impl Engine {
         })
     }
 
+    /// All but the sample's, which join no other team and so leave the plain names free.
+    pub(super) fn own_agents(&self) -> Result<Vec<Agent>> {
+        let mut agents = self.data.store.agents()?;
+        for team in self.data.store.teams()? {
+            if matches!(team.origin, TeamOrigin::Sample { .. }) {
+                agents.retain(|agent| !team.member_ids.contains(&agent.id));
+            }
+        }
+        Ok(agents)
+    }
+
+    /// All of them or none.
+    pub async fn agents_tune(&self, AgentsTune { ids, changes }: AgentsTune) -> Result<()> {
+        let mut agents = Vec::new();
+        for id in &ids {
+            let mut agent = self.data.agent(id)?;
+            if !agent.settings.runner.is_outside() {
+                changes
+                    .iter()
+                    .for_each(|change| tune(&mut agent.settings, change));
+                agents.push(Agent {
+                    settings: checked(agent.settings)?,
+                    updated_at: now(),
+                    ..agent
+                });
+            }
+        }
+        agents
+            .into_iter()
+            .try_for_each(|agent| self.save_agent(agent).map(drop))
+    }
+
     /// Its handle stays, since plans and histories name it by that.
     pub async fn agent_update(&self, AgentUpdate { id, settings }: AgentUpdate) -> Result<Agent> {
         self.save_agent(Agent {
@@ -58,21 +84,32 @@ impl Engine {
         })
     }
 
-    pub async fn agent_delete(&self, AgentDelete { id }: AgentDelete) -> Result<()> {
-        self.data.agent(&id)?;
-        let _held = self.locks.hold(Lockable::Agent(id.clone())).await;
-        let chat = ChatId::personal(&id);
-        let runs = self.data.store.runs_of_chat(&chat)?;
-        self.delete_runs(&runs, || self.data.store.delete_agent(&id))
-            .await?;
-        self.data.announce(Some(&chat));
-        Ok(())
-    }
-
     pub(super) fn save_agent(&self, agent: Agent) -> Result<Agent> {
         self.data.store.save_agent(&agent)?;
         self.data.announce(None);
         Ok(agent)
+    }
+}
+
+fn tune(AgentSettings { models, tuning, .. }: &mut AgentSettings, change: &ModelChange) {
+    match change {
+        ModelChange::Model { model } if models.first() == Some(model) => {}
+        ModelChange::Model { model } => {
+            let behind = std::mem::take(models)
+                .into_iter()
+                .skip(1)
+                .filter(|it| it != model);
+            *models = [model.clone()].into_iter().chain(behind).collect();
+            // That was said of the model before.
+            tuning.sees_images = None;
+        }
+        ModelChange::Effort { effort } => {
+            tuning.effort = *effort;
+            tuning
+                .model_efforts
+                .retain(|(model, _)| Some(model) != models.first());
+        }
+        ModelChange::SeesImages => tuning.sees_images = Some(true),
     }
 }
 

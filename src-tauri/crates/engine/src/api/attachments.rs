@@ -25,9 +25,11 @@ impl Engine {
         let secrets = self.keys.secrets()?;
         for (attached, bytes) in &mut read {
             secrets.redact(&mut attached.text);
-            if attached.attachment.image_type.is_some() {
-                self.data.save_image(&attached.attachment, bytes)?;
-            }
+            let kept = match attached.attachment.image_type {
+                Some(_) => &bytes[..],
+                None => attached.text.as_bytes(),
+            };
+            self.data.save_image(&attached.attachment, kept)?;
         }
         Ok(read.into_iter().map(|(attached, _)| attached).collect())
     }

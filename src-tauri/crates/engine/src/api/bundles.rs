@@ -13,7 +13,7 @@ use convene_protocol::{
 };
 use convene_store::TeamBundle;
 
-use crate::{Engine, WhichConversation, new_id, now};
+use crate::{Engine, WhichConversation, data::project_key, new_id, now};
 
 const SAMPLE_ROLES: [Role; 5] = [
     Role::Lead,
@@ -62,7 +62,8 @@ impl Engine {
             .find(|team| team.id == id);
         file.settings.folder = (file.settings.folder)
             .or_else(|| Some(default_folder?.display().to_string()))
-            .or_else(|| before.as_ref()?.settings.folder.clone());
+            .or_else(|| before.as_ref()?.settings.folder.clone())
+            .map(|folder| project_key(folder.as_ref()));
         self.install(id, file, origin, before)
     }
 
@@ -75,15 +76,13 @@ impl Engine {
         if let (TeamOrigin::File { path }, Some(folder)) = (&team.origin, &team.settings.folder)
             && Path::new(path).exists()
         {
-            let settings = Box::new(
-                self.team_load(Path::new(path), Path::new(folder))
-                    .await?
-                    .settings,
-            );
-            self.runs
-                .driver(run)?
-                .submit(Input::EditTeam { settings })
-                .await?;
+            self.team_load(Path::new(path), Path::new(folder)).await?;
+            let driver = self.runs.driver(run)?;
+            let chat = self
+                .data
+                .chat(&driver.read(|run| run.setup().chat.clone())?)?;
+            let settings = Box::new(self.settings_in(&chat)?);
+            driver.submit(Input::EditTeam { settings }).await?;
         }
         Ok(())
     }
@@ -124,7 +123,7 @@ impl Engine {
             TeamOrigin::Sample { goal: goal.clone() },
             before,
         )?;
-        self.team_start(&team.id, &goal, WhichConversation::New, None)
+        self.team_start(&team.id, goal.as_str().into(), WhichConversation::New, None)
             .await?;
         Ok(team)
     }

@@ -1,28 +1,52 @@
-//! Conversations: binding, switching and reading them.
+//! Binding a conversation to its members, and reading it.
 
 use std::sync::Arc;
 
 use convene_agent::Image;
-use convene_flow::{Input, Job, Run};
+use convene_flow::{Job, Run};
 use convene_protocol::{
     AppError, BoundTeam, ChatView, CheckedReport, Error, Message, MessageBody, Result,
-    SessionEntry, TeamContext, TeamId,
+    SessionEntry, TeamContext,
     command::{
-        ChatHistory, ChatImage, GetChatView, GetTeamContext, SessionHistory, TeamBind,
-        TeamNewConversation, TeamReports, TeamSwitch,
+        ChatBind, ChatFiles, ChatHistory, ChatImage, GetChatView, GetTeamContext, SessionHistory,
+        TeamBind, TeamReports,
     },
 };
 use convene_store::Page;
+use convene_workspace::Project;
 
-use crate::{Engine, driver::RunDriver, locks::Lockable, new_id};
+use crate::{Engine, driver::RunDriver};
 
 impl Engine {
     pub async fn team_bind(&self, TeamBind { id }: TeamBind) -> Result<BoundTeam> {
-        let (team, conversation) = (self.data.team(&id)?, self.data.conversation(&id)?);
-        if let Some(driver) = self.runs.latest_in(&conversation.chat)? {
+        let chat = self.data.team_chat(&id)?.id;
+        self.chat_bind(ChatBind { chat }).await
+    }
+
+    pub async fn chat_bind(&self, ChatBind { chat }: ChatBind) -> Result<BoundTeam> {
+        let chat = self.data.chat(&chat)?;
+        if let Some(driver) = self.runs.latest_in(&chat.id)? {
             self.check_start(&driver).await?;
         }
-        self.bound(team, &conversation)
+        self.bound(self.data.team_of(&chat)?, &chat)
+    }
+
+    pub async fn chat_files(&self, ChatFiles { chat }: ChatFiles) -> Result<Vec<String>> {
+        let chat = self.data.chat(&chat)?;
+        let folder = self
+            .data
+            .project_of(&self.data.team_of(&chat)?, &chat)?
+            .folder;
+        let project = Project::open(&self.data.home, folder.as_ref()).await?;
+        let mut paths = project.paths(&project.snapshot().await?).await?;
+        if let Some(latest) = self.runs.latest_in(&chat.id)? {
+            paths.extend(
+                latest.read(|run| Vec::from_iter(run.unapplied().map(|it| it.path.clone())))?,
+            );
+        }
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
     }
 
     /// A plan that was left waiting still gets its checks on the starting snapshot.
@@ -33,53 +57,11 @@ impl Engine {
         }
     }
 
-    pub async fn team_new_conversation(
-        &self,
-        TeamNewConversation { id }: TeamNewConversation,
-    ) -> Result<BoundTeam> {
-        let team = self.data.team(&id)?;
-        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
-        self.leave_conversation(&id).await?;
-        self.data.store.save_conversation(&id, &new_id(), None)?;
-        let conversation = self.data.conversation(&id)?;
-        self.data.announce(Some(&conversation.chat));
-        self.bound(team, &conversation)
-    }
-
-    pub async fn team_switch(&self, TeamSwitch { id, chat }: TeamSwitch) -> Result<BoundTeam> {
-        let held = self.locks.hold(Lockable::Team(id.clone())).await;
-        let conversations = self.data.store.conversations(&id)?;
-        match conversations
-            .iter()
-            .position(|conversation| conversation.chat == chat)
-        {
-            None => return Err(AppError::ConversationNotFound.into()),
-            Some(0) => {}
-            Some(_) => {
-                self.leave_conversation(&id).await?;
-                self.data.store.make_current(&chat)?;
-                self.data.announce(Some(&chat));
-            }
-        }
-        drop(held);
-        self.team_bind(TeamBind { id }).await
-    }
-
-    /// A run that is out of sight must not go on spending. Another process still shows its own.
-    pub(super) async fn leave_conversation(&self, team: &TeamId) -> Result<()> {
-        let current = self.data.store.conversation(team)?;
-        let latest = current.map(|current| self.runs.latest_in(&current.chat));
-        match latest.transpose()?.flatten() {
-            Some(driver) => unless_driven_elsewhere(driver.submit(Input::Stop).await),
-            None => Ok(()),
-        }
-    }
-
     pub async fn team_reports(
         &self,
         TeamReports { id }: TeamReports,
     ) -> Result<Vec<CheckedReport>> {
-        let chat = self.data.conversation(&self.data.team(&id)?.id)?.chat;
+        let chat = self.data.team_chat(&id)?.id;
         let reports =
             self.data
                 .store
@@ -93,9 +75,7 @@ impl Engine {
     }
 
     pub async fn team_context(&self, GetTeamContext { id }: GetTeamContext) -> Result<TeamContext> {
-        let latest = self
-            .runs
-            .latest_in(&self.data.conversation(&self.data.team(&id)?.id)?.chat)?;
+        let latest = self.runs.latest_in(&self.data.team_chat(&id)?.id)?;
         Ok(latest
             .map(|driver| driver.observe(Run::context))
             .transpose()?
@@ -103,10 +83,12 @@ impl Engine {
     }
 
     pub async fn chat_view(&self, GetChatView { chat }: GetChatView) -> Result<ChatView> {
+        let usage = self.data.store.usage_of_chat(&chat)?;
         let Some(driver) = self.runs.latest_in(&chat)? else {
             return Ok(ChatView {
                 run: None,
                 live: Vec::new(),
+                usage,
             });
         };
         let (mut live, due) = (
@@ -117,6 +99,7 @@ impl Engine {
         Ok(ChatView {
             run: Some(self.runs.view(&driver)?),
             live,
+            usage,
         })
     }
 
@@ -130,7 +113,7 @@ impl Engine {
         SessionHistory { session }: SessionHistory,
     ) -> Result<Vec<SessionEntry>> {
         let steps = self.data.store.steps(&session)?;
-        convene_agent::transcript(steps.iter().map(|step| &step.body), convene_tools::subject)
+        convene_agent::transcript(steps.iter().map(|step| &step.body), convene_tools::describe)
     }
 
     pub async fn chat_history(

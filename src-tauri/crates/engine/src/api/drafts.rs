@@ -1,7 +1,7 @@
 //! What the user has written and not yet sent.
 
 use convene_protocol::{
-    ChatDraft, ChatId, Result,
+    ChatDraft, Result,
     command::{ChatDraftSave, GetChatDraft},
 };
 
@@ -24,11 +24,6 @@ impl Engine {
         let answers = writing.answers.iter_mut().map(|it| &mut it.words);
         for text in comments.chain(answers).chain([&mut writing.message]) {
             secrets.redact(text);
-        }
-        // A personal chat is stored only once it is needed.
-        let mut agents = self.data.store.agents()?.into_iter();
-        if let Some(agent) = agents.find(|agent| ChatId::personal(&agent.id) == chat) {
-            self.data.store.personal_chat(&agent.id)?;
         }
         self.data
             .store

@@ -33,7 +33,11 @@ impl Engine {
     fn described(&self, id: &TeamId) -> Result<TeamFile> {
         let mut team = self.data.team(id)?;
         let (mut export, mut agents, mut controller) = (Export::default(), Vec::new(), None);
-        let seats = self.seats(&team, &self.data.conversation(id)?)?;
+        let seats = self.seats(&team, 1)?;
+        // A team file stands for itself, so it has what the team's project says too.
+        if let Some(folder) = &team.settings.folder {
+            team.settings = team.settings.on(&self.data.project(folder)?);
+        }
         team_file::rename_at_table(&mut team.settings.roundtable, |id| {
             let seat = seats.iter().find(|seat| seat.id == *id)?;
             Some(seat.handle.as_str().into())
@@ -72,6 +76,8 @@ struct Export {
 impl Export {
     fn relink(&mut self, engine: &Engine, agent: &mut AgentSettings) -> Result<()> {
         let name = agent.name.clone();
+        // The agent holds all that the role says, and the name means nothing elsewhere.
+        agent.custom_role = None;
         match &agent.runner {
             RunnerSettings::Acp(_) => {}
             RunnerSettings::Openclaw(member) => self.gateway(engine, &member.gateway, name)?,

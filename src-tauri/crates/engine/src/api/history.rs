@@ -1,16 +1,24 @@
 //! Looking back: earlier runs, their turns, search and export.
 
+use std::collections::BTreeMap;
+
 use convene_config::team_file::from_home;
 use convene_flow::{Run, query::Query};
 use convene_protocol::{
-    AppError, ExportFormat, Hit, Message, MessageBody, Result, RunCard, RunId, Timeline,
-    TurnRecord, TurnSpan,
-    command::{GetRunTimeline, GetRunTurn, RunExport, RunHistory, Search, TeamRuns},
+    AppError, BoardFile, ChangeKind, ChatId, DocumentKind, DocumentPlace, ExportFormat, Hit,
+    Message, MessageBody, Result, ResultState, RunCard, RunId, Timeline, TurnRecord, TurnSpan,
+    command::{
+        ChatBoard, ChatExport, GetRunTimeline, GetRunTurn, RunDocument, RunExport, RunHistory,
+        Search, TeamRuns,
+    },
 };
 use convene_store::{Found, Page};
 
-use super::{overview::title, write_file};
-use crate::{Engine, blocking, internal, record::Record};
+use super::{conversations::title, write_file};
+use crate::{
+    Engine, blocking, internal,
+    record::{ChatRecord, Deliverable, Record},
+};
 
 impl Engine {
     pub async fn team_runs(&self, TeamRuns { id, skip, limit }: TeamRuns) -> Result<Vec<RunCard>> {
@@ -88,7 +96,7 @@ impl Engine {
         if let Some(session) = &record.session {
             let steps = self.data.store.steps(session)?.into_iter();
             let steps: Vec<_> = steps.map(|step| (step.turn, step.body)).collect();
-            convene_agent::recount(&mut record, &turn, &steps, convene_tools::subject)?;
+            convene_agent::recount(&mut record, &turn, &steps, convene_tools::describe)?;
         }
         Ok(record)
     }
@@ -100,20 +108,91 @@ impl Engine {
             path,
             language,
         } = request;
-        let driver = self.runs.driver(&run)?;
-        let record = Record {
-            run: self.runs.view(&driver)?,
-            timeline: driver.observe(Run::timeline)?,
-            messages: self
-                .data
-                .store
-                .messages_of_run(&run, Page::After(0), u32::MAX)?,
-        };
+        let record = self.record(&run)?;
         let text = match format {
             ExportFormat::Markdown => record.markdown((self.translations)(language)),
             ExportFormat::Json => serde_json::to_string_pretty(&record).map_err(internal)? + "\n",
         };
         write_file(from_home(&path, self.data.user_home()), text).await
+    }
+
+    fn record(&self, run: &RunId) -> Result<Record> {
+        let driver = self.runs.driver(run)?;
+        Ok(Record {
+            run: self.runs.view(&driver)?,
+            timeline: driver.observe(Run::timeline)?,
+            messages: self
+                .data
+                .store
+                .messages_of_run(run, Page::After(0), u32::MAX)?,
+        })
+    }
+
+    pub async fn chat_export(&self, request: ChatExport) -> Result<()> {
+        let ChatExport {
+            chat,
+            format,
+            path,
+            language,
+        } = request;
+        let runs = self.data.store.runs_of_chat(&chat)?;
+        let mut runs = runs
+            .iter()
+            .map(|run| self.record(run))
+            .collect::<Result<Vec<_>>>()?;
+        runs.sort_by_key(|record| record.messages.first().map(|it| it.seq));
+        let whole = ChatRecord {
+            conversation: self.conversation_card(self.data.chat(&chat)?)?,
+            deliverables: self.deliverables(&chat, &runs).await?,
+            runs,
+        };
+        let text = match format {
+            ExportFormat::Markdown => whole.markdown((self.translations)(language)),
+            ExportFormat::Json => serde_json::to_string_pretty(&whole).map_err(internal)? + "\n",
+        };
+        write_file(from_home(&path, self.data.user_home()), text).await
+    }
+
+    /// The files on its boards, and each document that its results have made or changed, as the latest has it.
+    async fn deliverables(&self, chat: &ChatId, runs: &[Record]) -> Result<Vec<Deliverable>> {
+        let mut found = Vec::new();
+        for BoardFile { run, name, .. } in self
+            .chat_board(ChatBoard { chat: chat.clone() })
+            .await?
+            .files
+        {
+            let text = self.data.boards.read(&run, &name);
+            found.push(Deliverable::new(DocumentPlace::Board, name, text));
+        }
+        let mut latest = BTreeMap::new();
+        for Record { run, .. } in runs {
+            for change in run
+                .changes
+                .iter()
+                .filter(|it| DocumentKind::of(&it.path).is_some())
+            {
+                match (change.kind, run.result) {
+                    (ChangeKind::Deleted, _) | (_, ResultState::Discarded) => {
+                        latest.remove(&change.path)
+                    }
+                    _ => latest.insert(&change.path, &run.id),
+                };
+            }
+        }
+        for (path, run) in latest {
+            let document = self
+                .run_document(RunDocument {
+                    run: run.clone(),
+                    path: path.clone(),
+                })
+                .await;
+            found.push(Deliverable::new(
+                DocumentPlace::Result,
+                path.clone(),
+                document.map(|it| it.text),
+            ));
+        }
+        Ok(found)
     }
 
     pub async fn search(
@@ -131,6 +210,7 @@ impl Engine {
         blocking(move || {
             let hit = |Found {
                            message,
+                           chat,
                            place,
                            name,
                        }| {
@@ -141,6 +221,7 @@ impl Engine {
                     seq: message.seq,
                     run: message.run,
                     at: message.at,
+                    chat,
                     place,
                     name,
                 })

@@ -26,8 +26,12 @@ impl Engine {
             .map(|path| from_home(path, self.data.user_home()));
         let mut places: Vec<_> = named.map(Sought::Named).collect();
         if places.is_empty() {
-            let teams = self.data.store.teams()?.into_iter();
-            let projects = teams.filter_map(|team| Some(PathBuf::from(team.settings.folder?)));
+            let projects = self
+                .data
+                .store
+                .projects()?
+                .into_iter()
+                .map(|it| PathBuf::from(it.folder));
             let folders = projects.chain(self.data.user_home().map(PathBuf::from));
             places.extend(folders.map(Sought::Usual));
         }

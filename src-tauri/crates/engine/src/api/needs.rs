@@ -1,62 +1,57 @@
 //! What waits for the user, wherever it is.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::cmp::Reverse;
 
 use convene_flow::{Driver, Run};
 use convene_protocol::{
-    Addressee, AppError, Attention, ChatId, NeedCard, Result,
+    AppError, Attention, NeedCard, Result,
     command::{GetNeeds, NeedDismiss},
 };
+use convene_store::StoredChat;
 
 use crate::{Engine, driver::RunDriver};
 
 impl Engine {
     pub async fn needs(&self, _: GetNeeds) -> Result<Vec<NeedCard>> {
-        let archived = self.data.store.archived_teams()?;
-        let mut places = Vec::new();
-        for team in self.data.store.teams()? {
-            if let Some(current) = self.data.store.conversation(&team.id)?
-                && !archived.contains(&team.id)
-            {
-                places.push((current.chat, Addressee::Team { id: team.id }, team.name));
-            }
-        }
-        for agent in self.data.store.agents()? {
-            let chat = ChatId::personal(&agent.id);
-            places.push((chat, Addressee::Agent { id: agent.id }, agent.settings.name));
-        }
         let mut cards = Vec::new();
-        for (chat, place, name) in places {
-            let read = |driver: Arc<RunDriver>| Ok((self.attention(&driver)?, driver));
-            let (waiting, driver) = match self
-                .runs
-                .latest_in(&chat)
-                .and_then(|it| it.map(read).transpose())
-            {
-                Ok(Some(found)) => found,
-                Ok(None) => continue,
+        for chat in self.data.store.open_chats()? {
+            match self.needs_in(&chat) {
+                Ok(more) => cards.extend(more),
                 // Its card in the workspace shows the error.
-                Err(error) => {
-                    tracing::warn!(?error, %chat, "a run's log cannot be read");
-                    continue;
-                }
-            };
-            for (key, what) in waiting {
-                let at = driver.read(Run::updated_at)?;
-                let goal = self.title_of(&driver.id)?;
-                cards.push(NeedCard {
-                    key,
-                    place: place.clone(),
-                    name: name.clone(),
-                    run: driver.id.clone(),
-                    goal,
-                    at,
-                    what,
-                });
+                Err(error) => tracing::warn!(?error, chat = %chat.id, "a run's log cannot be read"),
             }
         }
         cards.sort_by_key(|card| Reverse(card.at));
         Ok(cards)
+    }
+
+    fn needs_in(&self, chat: &StoredChat) -> Result<Vec<NeedCard>> {
+        let Some(driver) = self.runs.latest_in(&chat.id)? else {
+            return Ok(Vec::new());
+        };
+        let card = |(key, what)| {
+            let project = chat
+                .folder
+                .as_ref()
+                .map(|folder| self.data.project(folder))
+                .transpose()?;
+            Ok(NeedCard {
+                key,
+                chat: chat.id.clone(),
+                place: chat.owner.clone(),
+                project: project.map(|it| it.name),
+                name: self.data.name_of(&chat.owner)?,
+                run: driver.id.clone(),
+                title: self.title_of_chat(chat)?,
+                at: driver.read(Run::updated_at)?,
+                what,
+            })
+        };
+        if driver.standing(|run, _, status| run.is_quiet(&status))? {
+            self.data.store.mark_quiet(chat)?;
+            self.runs.release(&chat.id);
+        }
+        self.attention(&driver)?.into_iter().map(card).collect()
     }
 
     /// What has been settled meanwhile is off the list already.

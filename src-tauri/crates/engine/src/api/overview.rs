@@ -2,85 +2,76 @@
 
 use std::collections::HashMap;
 
-use convene_flow::{Driver, Run};
+use convene_flow::Driver;
 use convene_protocol::{
-    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ConversationCard,
-    Error, Handle, LiveState, Machine, Message, MessageBody, Need, Outcome, Phase, Result,
-    ResultState, Role, RunId, RunStatus, Team, TeamCard, Workspace,
-    command::{GetMachine, GetWorkspace, TeamConversations},
+    Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ChatOwner, Error,
+    Handle, LiveState, Machine, Message, MessageBody, Outcome, Result, Role, RunId, Team, TeamCard,
+    Timestamp, Workspace,
+    command::{GetMachine, GetWorkspace},
 };
-use convene_store::{Page, TeamChat};
+use convene_store::StoredChat;
 
 use super::setup::Seat;
 use crate::{Engine, home::log_folder, keys::has_keychain};
 
 /// How far back an agent's latest words are looked for.
 const RECENT: u32 = 8;
-const TITLE_CHARS: usize = 200;
-
+/// The workspace has this many of the latest conversations, and this many of those that work or wait.
+const RECENT_CHATS: u32 = 10;
+const OPEN_CHATS: u32 = 50;
 /// The agents that have a turn in flight: how the most pressing one stands, and its run.
 type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
 
 impl Engine {
     pub async fn workspace(&self, _: GetWorkspace) -> Result<Workspace> {
+        let store = &self.data.store;
         let mut at_work = AtWork::new();
-        let (mut teams, archived) = (Vec::new(), self.data.store.archived_teams()?);
-        for team in self.data.store.teams()? {
-            let (mut status, mut last_active) = (None, team.created_at);
-            if let Some(TeamChat { chat, .. }) = self.data.store.conversation(&team.id)? {
-                let found = self.find_at_work(&chat, &mut at_work);
-                let read = found.and_then(|()| self.standing_of(&chat));
-                status = read.unwrap_or_else(unreadable).map(|it| it.0);
-                let latest = self.data.store.messages(&chat, Page::Before(None), 1)?;
-                last_active = latest.first().map_or(team.updated_at, |message| message.at);
+        for chat in store.open_chats()? {
+            // Its own card shows a log that cannot be read.
+            if let Err(error) = self.find_at_work(&chat.id, &mut at_work) {
+                tracing::debug!(?error, chat = %chat.id, "a run's log cannot be read");
             }
-            teams.push(TeamCard {
+        }
+        let archived = store.archived_teams()?;
+        let team_card = |team: Team| {
+            let current = store
+                .current_chat(&ChatOwner::Team {
+                    id: team.id.clone(),
+                })?
+                .map(|chat| chat.id);
+            let last_active = current
+                .as_ref()
+                .map(|chat| store.last_active(chat))
+                .transpose()?;
+            Ok(TeamCard {
                 archived: archived.contains(&team.id),
+                status: current.and_then(|chat| self.status_of(&chat)),
+                last_active: last_active.flatten().unwrap_or(team.updated_at),
                 team,
-                status,
-                last_active,
-            });
-        }
-        let mut agents = Vec::new();
-        for agent in self.data.store.agents()? {
-            let found = self.find_at_work(&ChatId::personal(&agent.id), &mut at_work);
-            let mut card = self.card(agent, None, &at_work)?;
-            if let Err(error) = found {
-                card.status = AgentStatus::Failed { error };
-            }
-            agents.push(card);
-        }
-        Ok(Workspace { teams, agents })
-    }
-
-    pub async fn team_conversations(
-        &self,
-        TeamConversations { id }: TeamConversations,
-    ) -> Result<Vec<ConversationCard>> {
-        let current = self.data.conversation(&self.data.team(&id)?.id)?.chat;
-        let mut cards = Vec::new();
-        for TeamChat { chat, .. } in self.data.store.conversations(&id)? {
-            let (status, result) = self.standing_of(&chat).unwrap_or_else(unreadable).unzip();
-            if status.is_none() && chat != current {
-                continue;
-            }
-            let end = |page| Ok::<_, Error>(self.data.store.messages(&chat, page, 1)?.pop());
-            cards.push(ConversationCard {
-                title: title(end(Page::After(0))?),
-                last_active: end(Page::Before(None))?.map(|message| message.at),
-                status,
-                result: result.unwrap_or(ResultState::None),
-                chat,
-            });
-        }
-        Ok(cards)
-    }
-
-    /// How the chat's latest run stands, if it has one.
-    fn standing_of(&self, chat: &ChatId) -> Result<Option<(RunStatus, ResultState)>> {
-        let read = |run: &Run, _, status| (status, run.result_state());
-        let latest = self.runs.latest_in(chat)?;
-        latest.map(|it| it.standing(read)).transpose()
+            })
+        };
+        let (agents, chats) = (
+            store.agents()?.into_iter(),
+            store.chats_at_hand(RECENT_CHATS, OPEN_CHATS)?.into_iter(),
+        );
+        Ok(Workspace {
+            teams: store
+                .teams()?
+                .into_iter()
+                .map(team_card)
+                .collect::<Result<_>>()?,
+            agents: agents
+                .map(|agent| self.card(agent, None, &at_work))
+                .collect::<Result<_>>()?,
+            projects: store
+                .projects()?
+                .into_iter()
+                .map(|it| self.data.project_card(it))
+                .collect(),
+            conversations: chats
+                .map(|chat| self.conversation_card(chat))
+                .collect::<Result<_>>()?,
+        })
     }
 
     pub async fn machine(&self, _: GetMachine) -> Result<Machine> {
@@ -100,8 +91,8 @@ impl Engine {
         })
     }
 
-    pub(crate) fn bound(&self, team: Team, conversation: &TeamChat) -> Result<BoundTeam> {
-        let chat = &conversation.chat;
+    pub(crate) fn bound(&self, team: Team, conversation: &StoredChat) -> Result<BoundTeam> {
+        let (chat, project) = (&conversation.id, self.data.project_of(&team, conversation)?);
         let mut at_work = AtWork::new();
         self.find_at_work(chat, &mut at_work)?;
         let member = |Seat {
@@ -122,12 +113,13 @@ impl Engine {
             })
         };
         let members = self
-            .seats(&team, conversation)?
+            .seats(&team, conversation.number)?
             .into_iter()
             .map(member)
             .collect::<Result<_>>()?;
         Ok(BoundTeam {
-            folder: self.folder(&team, conversation)?,
+            branch: convene_workspace::branch_of(&self.data.home, project.folder.as_ref()),
+            project,
             chat: chat.clone(),
             members,
             team,
@@ -186,11 +178,30 @@ impl Engine {
         })
     }
 
+    /// Whether nothing suggests that a failure at this time has been mended since.
+    fn still_fails(
+        &self,
+        agent: &Agent,
+        error: &Error,
+        run: &RunId,
+        at: Timestamp,
+    ) -> Result<bool> {
+        let mut edited_at = agent.updated_at;
+        for model in &agent.settings.models {
+            edited_at = edited_at.max(self.data.store.provider_saved_at(&model.provider)?);
+        }
+        // The provider has answered the others since.
+        let has_passed = || {
+            let status = self.runs.driver(run).and_then(|driver| driver.status());
+            status.is_ok_and(|it| it.outcome == Some(Outcome::Done))
+        };
+        Ok(at >= edited_at && !(error.is_providers() && has_passed()))
+    }
+
     /// As it stands in one chat, or in all.
     fn card(&self, agent: Agent, chat: Option<&ChatId>, at_work: &AtWork) -> Result<AgentCard> {
         let latest = self.data.store.said_by(&agent.id, chat, 1)?.pop();
         let failed = match &latest {
-            // An edit since then may have mended it.
             Some(Message {
                 at,
                 run,
@@ -200,7 +211,7 @@ impl Engine {
                         error: Some(error), ..
                     },
                 ..
-            }) if *at >= agent.updated_at => Some((error.clone(), run.clone())),
+            }) if self.still_fails(&agent, error, run, *at)? => Some((error.clone(), run.clone())),
             _ => None,
         };
         let (status, run) = match (
@@ -219,28 +230,6 @@ impl Engine {
             run,
             last_active: latest.map(|message| message.at),
         })
-    }
-}
-
-/// What the card of a run shows when its log cannot be read. The other cards do not suffer.
-fn unreadable(error: Error) -> Option<(RunStatus, ResultState)> {
-    let status = RunStatus {
-        phase: Phase::Discuss,
-        outcome: Some(Outcome::Incomplete),
-        need: Some(Need::Retry { error }),
-        goal: String::new(),
-        tasks_succeeded: 0,
-        tasks_total: 0,
-        verdict: None,
-    };
-    Some((status, ResultState::None))
-}
-
-/// Of what began with this message.
-pub(super) fn title(first: Option<Message>) -> String {
-    match first.map(|message| message.body) {
-        Some(MessageBody::User { text, .. }) => text.chars().take(TITLE_CHARS).collect(),
-        _ => String::new(),
     }
 }
 

@@ -1,9 +1,12 @@
 //! Providers and their keys.
 
 use convene_protocol::{
-    AppError, ModelList, Provider, ProviderId, ProviderKind, ProviderSettings, ProviderTested,
-    Result, Secret,
-    command::{GetProviders, ProviderDelete, ProviderModels, ProviderSave, ProviderTest},
+    AppError, KeySource, ModelList, Provider, ProviderId, ProviderKind, ProviderSettings,
+    ProviderTested, Result, Secret,
+    command::{
+        GetProviders, ProviderDelete, ProviderModels, ProviderSave, ProviderTest,
+        ProvidersWithoutKey,
+    },
 };
 
 use super::named;
@@ -20,6 +23,24 @@ impl Engine {
         Ok(providers)
     }
 
+    pub async fn providers_without_key(&self, _: ProvidersWithoutKey) -> Result<Vec<ProviderId>> {
+        convene_process::user_env::load().await;
+        let lacks_key = |provider: &Provider| {
+            matches!(
+                provider.settings.key,
+                KeySource::UntilQuit | KeySource::Environment { .. }
+            ) && self.keys.at_hand(provider.into()).is_none()
+        };
+        Ok(self
+            .data
+            .store
+            .providers()?
+            .into_iter()
+            .filter(lacks_key)
+            .map(|it| it.id)
+            .collect())
+    }
+
     pub async fn provider_save(
         &self,
         ProviderSave { id, settings, key }: ProviderSave,
@@ -30,7 +51,12 @@ impl Engine {
             settings: checked(settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.data.store.save_provider(&provider);
+        let save = || {
+            self.data.store.save_provider(&provider)?;
+            self.data
+                .store
+                .note_provider_saved(&provider.id, crate::now())
+        };
         let saved = self.keys.save((&provider).into(), stored, key, save).await;
         self.data.announce(None);
         saved.map(|()| provider)

@@ -2,15 +2,16 @@
 
 use std::{path::Path, time::Duration};
 
-use convene_flow::{Input, Run};
+use convene_flow::{Input, Run, Said};
 use convene_protocol::{
-    AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft, TeamId,
+    AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft,
     command::{
         AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge, RunCover,
         RunDecline, RunEditContext, RunEditPlan, RunExcuse, RunLineUp, RunPlanRepair, RunRemedy,
-        RunReply, RunResume, RunRetry, TeamSend, TeamUpdate,
+        RunReply, RunResume, RunRetry, RunUpdate, TeamUpdate,
     },
 };
+use convene_store::StoredChat;
 
 use crate::{Engine, data::project_key, now};
 
@@ -148,14 +149,38 @@ impl Engine {
         RunPlanRepair { run, language }: RunPlanRepair,
     ) -> Result<()> {
         let opening = (self.translations)(language).text("requests.repair");
-        let (id, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
-        self.team_send(TeamSend { id, message }).await.map(drop)
+        let (chat, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
+        self.tell(&chat.id, message.as_str().into()).await.map(drop)
     }
 
     pub async fn run_cover(&self, RunCover { run, language }: RunCover) -> Result<()> {
         let opening = (self.translations)(language).text("requests.cover");
-        let (id, message) = self.follow_on(&run, |run| run.cover_request(&opening))?;
-        self.team_send(TeamSend { id, message }).await.map(drop)
+        let (chat, message) = self.follow_on(&run, |run| run.cover_request(&opening))?;
+        self.tell(&chat.id, message.as_str().into()).await.map(drop)
+    }
+
+    pub async fn run_update(&self, RunUpdate { run, language }: RunUpdate) -> Result<()> {
+        let text = (self.translations)(language).text("requests.update");
+        let (chat, own) = self.follow_on(&run, |run| run.can_update().then(|| run.clone()))?;
+        let mut task = own.update_task(text.clone(), &own);
+        for earlier in self.data.store.runs_of_chat(&chat.id)?.iter().rev() {
+            let made = |it: &Run| it.has_tasks().then(|| own.update_task(text.clone(), it));
+            if let Some(with_its_checks) = self.runs.read(earlier, made)? {
+                task = with_its_checks;
+                break;
+            }
+        }
+        let update = Some(task.ok_or(AppError::NobodyWrites)?);
+        self.tell(
+            &chat.id,
+            Said {
+                text,
+                update,
+                ..Said::default()
+            },
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {
@@ -176,18 +201,19 @@ impl Engine {
     }
 
     pub async fn run_adopt(&self, RunAdopt { run }: RunAdopt) -> Result<RunId> {
-        let (id, message) = self.follow_on(&run, Run::adoption)?;
-        self.team_send(TeamSend { id, message }).await
+        let (chat, message) = self.follow_on(&run, Run::adoption)?;
+        self.tell(&chat.id, message.as_str().into()).await
     }
 
     pub async fn run_line_up(&self, RunLineUp { run }: RunLineUp) -> Result<RunId> {
-        let (id, members) = self.follow_on(&run, |run| run.line_up().map(<[_]>::to_vec))?;
+        let (chat, members) = self.follow_on(&run, |run| run.line_up().map(<[_]>::to_vec))?;
         let Team {
+            id,
             name,
             controller_id,
             settings,
             ..
-        } = self.data.team(&id)?;
+        } = self.data.team_of(&chat)?;
         let member_ids = [controller_id.clone()].into_iter().chain(members).collect();
         let draft = TeamDraft {
             name,
@@ -195,30 +221,24 @@ impl Engine {
             member_ids,
             settings,
         };
-        let id = self.team_update(TeamUpdate { id, draft }).await?.id;
-        let message = "/run".to_owned();
-        self.team_send(TeamSend { id, message }).await
+        self.team_update(TeamUpdate { id, draft }).await?;
+        self.tell(&chat.id, "/run".into()).await
     }
 
-    /// What a run offers as the start of the next, which only its team's latest run can.
+    /// What a run offers as the start of the next, which only its conversation's latest run can.
     fn follow_on<T>(
         &self,
         run: &RunId,
         offer: impl FnOnce(&Run) -> Option<T>,
-    ) -> Result<(TeamId, T)> {
-        let (chat, offered) = self.runs.read(run, |run| {
-            (
-                run.setup().chat.clone(),
-                run.setup().team.clone().zip(offer(run)),
-            )
-        })?;
-        let (team, offered) = offered.ok_or(AppError::NotNow)?;
-        if self.data.store.latest_run(&chat)?.as_ref() != Some(run)
-            || self.data.conversation(&team)?.chat != chat
-        {
+    ) -> Result<(StoredChat, T)> {
+        let (chat, offered) = self
+            .runs
+            .read(run, |run| (run.setup().chat.clone(), offer(run)))?;
+        let offered = offered.ok_or(AppError::NotNow)?;
+        if self.data.store.is_superseded(run)? {
             return Err(AppError::Superseded.into());
         }
-        Ok((team, offered))
+        Ok((self.data.chat(&chat)?, offered))
     }
 
     async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
@@ -226,7 +246,10 @@ impl Engine {
         let _held = driver.decision_lock.lock().await;
         driver.submit(input).await?;
         // A team must not work, or ask, out of sight.
-        let team = driver.read(|run| run.setup().team.clone())?;
-        team.map_or(Ok(()), |team| self.data.bring_back(&team))
+        self.data.bring_back(
+            &self
+                .data
+                .chat(&driver.read(|run| run.setup().chat.clone())?)?,
+        )
     }
 }

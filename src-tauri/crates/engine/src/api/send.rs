@@ -2,67 +2,162 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Conversation, Run, Said, Setup, Thread};
+use convene_flow::{Conversation, Run, Said, Thread};
 use convene_protocol::{
-    Addressee, AgentId, AppError, ChatId, MessageBody, Result, RunId, TeamId,
+    AppError, ChatId, ChatOwner, MessageBody, Result, RunId, TeamId, Upload,
     command::{AgentRun, ChatSend, TeamSend},
 };
-use convene_store::{Batch, Page, TeamChat};
+use convene_store::{Batch, Page, StoredChat};
 
 use super::overview::output;
-use crate::{Engine, locks::Lockable, new_id, now};
+use crate::{Engine, data::project_key, locks::Lockable, now};
 
 /// Where a message to a team goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WhichConversation {
     New,
+    /// The one that the user last began or wrote in, on the project if one is named. With none, a new one.
     Continue,
+}
+
+/// A message with its files.
+#[derive(Clone, Debug, Default)]
+pub struct Outgoing {
+    pub message: String,
+    pub files: Vec<Upload>,
+}
+
+impl From<&str> for Outgoing {
+    fn from(message: &str) -> Self {
+        Self {
+            message: message.to_owned(),
+            files: Vec::new(),
+        }
+    }
 }
 
 impl Engine {
     pub async fn chat_send(&self, request: ChatSend) -> Result<RunId> {
-        self.chat_start(request, WhichConversation::Continue, None)
-            .await
-    }
-
-    /// [`Self::chat_send`], with the choices of [`Self::team_start`].
-    pub async fn chat_start(
-        &self,
-        request: ChatSend,
-        which: WhichConversation,
-        folder: Option<&Path>,
-    ) -> Result<RunId> {
         let ChatSend {
-            to,
+            chat,
             message,
             thread,
             files,
             roundtable,
         } = request;
-        let thread = thread.map(|seq| self.thread(&to, seq)).transpose()?;
+        let owner = self.data.chat(&chat)?.owner;
+        let thread = thread.map(|seq| self.thread(&chat, seq)).transpose()?;
+        let tell = async |said| {
+            self.tell(
+                &chat,
+                Said {
+                    thread,
+                    roundtable,
+                    ..said
+                },
+            )
+            .await
+        };
+        self.with_files(&owner, Outgoing { message, files }, tell)
+            .await
+    }
+
+    pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
+        self.team_start(
+            &id,
+            message.as_str().into(),
+            WhichConversation::Continue,
+            None,
+        )
+        .await
+    }
+
+    /// `folder` is the project, in the place of the team's usual one.
+    pub async fn team_start(
+        &self,
+        id: &TeamId,
+        outgoing: Outgoing,
+        which: WhichConversation,
+        folder: Option<&Path>,
+    ) -> Result<RunId> {
+        let owner = ChatOwner::Team {
+            id: self.data.team(id)?.id,
+        };
+        let (folder, store) = (folder.map(project_key), &self.data.store);
+        let tell = async |said| {
+            let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+            let fits = |chat: &StoredChat| {
+                !chat.archived && (folder.is_none() || chat.version == 0 || chat.folder == folder)
+            };
+            let found = match which {
+                WhichConversation::New => None,
+                WhichConversation::Continue => store.chats_of(&owner)?.into_iter().find(fits),
+            };
+            let chat = found.map_or_else(|| store.next_chat(&owner), Ok)?;
+            self.send(
+                &StoredChat {
+                    folder: folder.clone().or(chat.folder),
+                    ..chat
+                },
+                said,
+                None,
+            )
+            .await
+        };
+        self.with_files(&owner, outgoing, tell).await
+    }
+
+    pub async fn agent_run(
+        &self,
+        AgentRun {
+            agent,
+            message,
+            key,
+        }: AgentRun,
+    ) -> Result<RunId> {
+        let owner = ChatOwner::Agent { id: agent };
+        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+        let chat = self.data.current_chat(&owner)?;
+        match self.data.store.run_of_key(&chat.id, &key)? {
+            Some(run) => Ok(run),
+            None => self.send(&chat, message.as_str().into(), Some(&key)).await,
+        }
+    }
+
+    pub(super) async fn tell(&self, chat: &ChatId, said: Said) -> Result<RunId> {
+        let _held = self
+            .locks
+            .hold(Lockable::Chats(self.data.chat(chat)?.owner))
+            .await;
+        self.send(&self.data.chat(chat)?, said, None).await
+    }
+
+    /// Takes the files in, and keeps none of them if `tell` refuses the message.
+    async fn with_files<F: Future<Output = Result<RunId>>>(
+        &self,
+        owner: &ChatOwner,
+        Outgoing { message, files }: Outgoing,
+        tell: impl FnOnce(Said) -> F,
+    ) -> Result<RunId> {
         let attachments = self.receive(files).await?;
-        let images = attachments
+        let kept = attachments
             .iter()
-            .filter(|it| it.attachment.image_type.is_some());
-        let images = images
             .map(|it| self.data.image_path(&it.attachment))
             .collect::<Result<Vec<_>>>()?;
-        if !images.is_empty() {
-            self.runners.learn_about_models(&to).await;
+        if attachments
+            .iter()
+            .any(|it| it.attachment.image_type.is_some())
+        {
+            self.learn_about_models(owner).await?;
         }
-        let said = Said {
+        let sent = tell(Said {
             text: message,
-            thread,
             attachments,
-            roundtable,
-        };
-        let sent = match &to {
-            Addressee::Team { id } => self.tell_team(id, said, which, folder).await,
-            Addressee::Agent { id } => self.tell_agent(id, said, None).await,
-        };
+            ..Said::default()
+        })
+        .await;
         if sent.is_err() {
-            images
-                .iter()
+            kept.iter()
                 .map(fs::remove_file)
                 .for_each(super::note_failure);
         }
@@ -70,15 +165,11 @@ impl Engine {
     }
 
     /// A thread has no branches: an answer to a message in one joins that one.
-    fn thread(&self, to: &Addressee, seq: u64) -> Result<Thread> {
-        let chat = match to {
-            Addressee::Team { id } => self.data.conversation(&self.data.team(id)?.id)?.chat,
-            Addressee::Agent { id } => ChatId::personal(id),
-        };
+    fn thread(&self, chat: &ChatId, seq: u64) -> Result<Thread> {
         let found = self
             .data
             .store
-            .messages(&chat, Page::After(seq.saturating_sub(1)), 1)?
+            .messages(chat, Page::After(seq.saturating_sub(1)), 1)?
             .pop();
         let message = found
             .filter(|message| message.seq == seq)
@@ -95,132 +186,41 @@ impl Engine {
         })
     }
 
-    pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
-        self.team_start(&id, &message, WhichConversation::Continue, None)
-            .await
-    }
-
-    /// Sends a message. `folder` takes the place of the team's for the rest of the conversation.
-    pub async fn team_start(
-        &self,
-        id: &TeamId,
-        message: &str,
-        which: WhichConversation,
-        folder: Option<&Path>,
-    ) -> Result<RunId> {
-        self.tell_team(id, message.into(), which, folder).await
-    }
-
-    async fn tell_team(
-        &self,
-        id: &TeamId,
-        said: Said,
-        which: WhichConversation,
-        folder: Option<&Path>,
-    ) -> Result<RunId> {
-        let team = self.data.team(id)?;
-        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
-        let folder = folder.map(|folder| folder.display().to_string());
-        let current = self.data.store.conversation(id)?;
-        let conversation = match (which, current) {
-            (WhichConversation::Continue, Some(current)) => TeamChat {
-                folder: folder.or(current.folder),
-                ..current
-            },
-            _ => TeamChat {
-                chat: new_id(),
-                number: u32::try_from(self.data.store.conversations(id)?.len() + 1)
-                    .map_err(crate::internal)?,
-                // A team file's folder can be wherever it was last run, and this conversation stays.
-                folder: folder.or(team.settings.folder.clone()),
-            },
-        };
-        // Nothing is left or stored for a message that is refused.
-        let enter = async {
-            if which == WhichConversation::New {
-                self.leave_conversation(id).await?;
-            }
-            self.data.bring_back(id)?;
-            self.data.store.save_conversation(
-                id,
-                &conversation.chat,
-                conversation.folder.as_deref(),
-            )
-        };
-        self.send(
-            &conversation.chat,
-            said,
-            None,
-            || self.team_setup(&team, &conversation),
-            enter,
-        )
-        .await
-    }
-
-    pub async fn agent_run(
-        &self,
-        AgentRun {
-            agent,
-            message,
-            key,
-        }: AgentRun,
-    ) -> Result<RunId> {
-        self.tell_agent(&agent, message.as_str().into(), Some(&key))
-            .await
-    }
-
-    async fn tell_agent(&self, agent: &AgentId, said: Said, key: Option<&str>) -> Result<RunId> {
-        let agent = self.data.agent(agent)?;
-        let _held = self.locks.hold(Lockable::Agent(agent.id.clone())).await;
-        let chat = self.data.store.personal_chat(&agent.id)?;
-        match key
-            .map(|key| self.data.store.run_of_key(&chat, key))
-            .transpose()?
-            .flatten()
-        {
-            Some(run) => Ok(run),
-            None => {
-                self.send(
-                    &chat,
-                    said,
-                    key,
-                    || self.personal_setup(agent, &chat),
-                    async { Ok(()) },
-                )
-                .await
-            }
-        }
-    }
-
     /// Adds the message to the chat's run if that is at work, and otherwise begins the next.
-    async fn send(
-        &self,
-        chat: &ChatId,
-        mut said: Said,
-        key: Option<&str>,
-        setup: impl FnOnce() -> Result<Setup>,
-        before_storing: impl Future<Output = Result<()>>,
-    ) -> Result<RunId> {
+    /// The caller holds the lock on its owner's conversations.
+    async fn send(&self, stored: &StoredChat, mut said: Said, key: Option<&str>) -> Result<RunId> {
+        let chat = &stored.id;
         self.keys.secrets()?.redact(&mut said.text);
         let previous = self.runs.latest_in(chat)?;
         let mut held = None;
         if let Some(driver) = &previous {
             let both = (driver.decision_lock.lock().await, driver.claim().await?);
             if driver.say(&held.insert(both).1, &said, key)? {
+                self.data.bring_back(stored)?;
+                self.data.store.enter_chat(stored)?;
+                self.data.announce(None);
                 return Ok(driver.id.clone());
             }
         }
-        let mut setup = setup()?;
-        let folder = setup.settings.folder.clone().unwrap_or_default();
-        let _folder = self.locks.hold(Lockable::Folder(folder)).await;
+        let mut setup = self.setup_in(stored)?;
+        let folder = setup.settings.folder.clone();
+        let _folder = self
+            .locks
+            .hold(Lockable::Folder(folder.clone().unwrap_or_default()))
+            .await;
         let mut conversation = match &previous {
-            Some(driver) => driver.read(|run| run.hand_on(&mut setup))??,
+            Some(driver) => driver.read(|run| run.hand_on(&mut setup))?,
             None => Conversation::default(),
         };
         conversation.keep_boards(|run| self.data.boards.exists(run));
         let (id, at) = (setup.id.clone(), now());
         let (run, commit) = Run::start(setup, conversation, said, at)?;
-        before_storing.await?;
+        // Nothing is stored for a message that is refused.
+        self.data.bring_back(stored)?;
+        self.data.store.enter_chat(&StoredChat {
+            folder,
+            ..stored.clone()
+        })?;
         self.data.boards.update(&run, &commit.board_files)?;
         let batch = Batch {
             run: &id,

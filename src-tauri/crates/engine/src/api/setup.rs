@@ -1,13 +1,14 @@
 //! What a run begins with: its members, their sessions and its folder.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use convene_flow::{Member, Reserve, Setup, role};
 use convene_protocol::{
-    Agent, AgentId, AppError, ChatId, Error, FolderError, Handle, ModelRef, Provider, ProviderKind,
-    ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin, TeamSettings,
+    Agent, AgentId, AppError, ChatId, ChatOwner, Error, FolderError, Handle, ModelRef, Provider,
+    ProviderKind, ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin,
+    TeamSettings, command::ChatBlindAgents,
 };
-use convene_store::TeamChat;
+use convene_store::StoredChat;
 
 use crate::{Engine, new_id};
 
@@ -23,7 +24,8 @@ pub(crate) struct Seat {
 }
 
 impl Engine {
-    pub(crate) fn seats(&self, team: &Team, conversation: &TeamChat) -> Result<Vec<Seat>> {
+    /// In the team's conversation of this `number`.
+    pub(crate) fn seats(&self, team: &Team, number: u32) -> Result<Vec<Seat>> {
         let mut seats: Vec<Seat> = Vec::new();
         for id in &team.member_ids {
             let agent = self.data.store.agent(id)?;
@@ -36,8 +38,8 @@ impl Engine {
                 seats.iter().any(|seat| seat.handle == *handle)
             });
             let mut session = format!("agent:{id}:team:{}", team.id);
-            if conversation.number > 1 {
-                session += &format!(":conversation:{}", conversation.number);
+            if number > 1 {
+                session += &format!(":conversation:{number}");
             }
             seats.push(Seat {
                 id: id.clone(),
@@ -49,31 +51,17 @@ impl Engine {
         Ok(seats)
     }
 
-    /// The project, or the team's scratch folder.
-    pub(crate) fn folder(&self, team: &Team, conversation: &TeamChat) -> Result<String> {
-        // A conversation stays where it has worked, whatever the team's folder has become since.
-        let held = self
-            .runs
-            .latest_in(&conversation.chat)?
-            .map(|driver| driver.read(|run| run.setup().settings.folder.clone()))
-            .transpose()?
-            .flatten();
-        if let Some(folder) = conversation
-            .folder
-            .as_ref()
-            .or(held.as_ref())
-            .or(team.settings.folder.as_ref())
-        {
-            return Ok(folder.clone());
+    /// Refuses what is sure to fail, while the user still has their message to send again.
+    pub(crate) fn setup_in(&self, chat: &StoredChat) -> Result<Setup> {
+        match &chat.owner {
+            ChatOwner::Team { id } => self.team_setup(&self.data.team(id)?, chat),
+            ChatOwner::Agent { id } => self.personal_setup(self.data.agent(id)?, &chat.id),
         }
-        let scratch = self.data.home.join("scratch").join(team.id.as_str());
-        fs::create_dir_all(&scratch).map_err(|error| AppError::data_folder(&scratch, error))?;
-        Ok(scratch.display().to_string())
     }
 
-    /// Refuses what is sure to fail, while the user still has their message to send again.
-    pub(crate) fn team_setup(&self, team: &Team, conversation: &TeamChat) -> Result<Setup> {
-        let folder = self.folder(team, conversation)?;
+    fn team_setup(&self, team: &Team, chat: &StoredChat) -> Result<Setup> {
+        let project = self.data.project_of(team, chat)?;
+        let folder = project.folder.clone();
         if !Path::new(&folder).is_dir() {
             return Err(FolderError::Missing { path: folder }.into());
         }
@@ -83,7 +71,7 @@ impl Engine {
             handle,
             agent,
             session,
-        } in self.seats(team, conversation)?
+        } in self.seats(team, chat.number)?
         {
             let Some(agent) = agent else {
                 let (_, agent) = self.once_called(&id)?;
@@ -105,21 +93,18 @@ impl Engine {
         }
         Ok(Setup {
             id: new_id(),
-            chat: conversation.chat.clone(),
+            chat: chat.id.clone(),
             team: Some(team.id.clone()),
             controller: controller.ok_or(AppError::ControllerNotMember)?,
             reserves: self.reserves(team, &members)?,
             members,
             excused: self.data.excused(folder.as_ref())?.into_iter().collect(),
             branch: convene_workspace::branch_of(&self.data.home, folder.as_ref()),
-            settings: TeamSettings {
-                folder: Some(folder),
-                ..team.settings.clone()
-            },
+            settings: team.settings.on(&project),
         })
     }
 
-    pub(crate) fn personal_setup(&self, agent: Agent, chat: &ChatId) -> Result<Setup> {
+    fn personal_setup(&self, agent: Agent, chat: &ChatId) -> Result<Setup> {
         self.runners.check_runner(&agent, false)?;
         let controller = agent.handle.clone();
         Ok(Setup {
@@ -133,6 +118,28 @@ impl Engine {
             excused: Default::default(),
             branch: None,
         })
+    }
+
+    /// Asks the providers what the models of a conversation's agents can do.
+    pub(super) async fn learn_about_models(&self, owner: &ChatOwner) -> Result<()> {
+        let (agents, local_only) = match owner {
+            ChatOwner::Agent { id } => (vec![id.clone()], false),
+            ChatOwner::Team { id } => self
+                .data
+                .team(id)
+                .map(|team| (team.member_ids, team.settings.local_only))?,
+        };
+        self.runners.learn_about_models(agents, local_only).await;
+        Ok(())
+    }
+
+    pub async fn chat_blind_agents(
+        &self,
+        ChatBlindAgents { chat }: ChatBlindAgents,
+    ) -> Result<Vec<AgentId>> {
+        let chat = self.data.chat(&chat)?;
+        self.learn_about_models(&chat.owner).await?;
+        Ok(self.setup_in(&chat)?.blind_members())
     }
 
     /// The user's own agents that could join. A team file says itself who its members are.
@@ -202,6 +209,7 @@ impl Engine {
             handle,
             name: agent.settings.name,
             role: agent.settings.role,
+            custom_role: agent.settings.custom_role,
             permissions: agent.settings.permissions,
             session,
         })

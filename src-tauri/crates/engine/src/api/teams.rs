@@ -1,18 +1,14 @@
 //! Making, changing and deleting teams.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::path::Path;
 
-use convene_config::team_file::from_home;
-use convene_flow::{Input, Run};
 use convene_protocol::{
-    AppError, FolderError, Result, RunId, Suggestions, Team, TeamDraft, TeamId, TeamOrigin,
-    TeamSettings,
-    command::{FolderSuggest, TeamArchive, TeamCreate, TeamDelete, TeamDuplicate, TeamUpdate},
+    AppError, ChatOwner, Result, Suggestions, Team, TeamDraft, TeamOrigin, TeamSettings,
+    command::{FolderSuggest, TeamArchive, TeamCreate, TeamDuplicate, TeamUpdate},
 };
-use convene_workspace::Project;
 
-use super::{chat::unless_driven_elsewhere, free_name, named, note_failure};
-use crate::{Engine, driver::RunProject, locks::Lockable, new_id, now};
+use super::{free_name, named, projects::real_folder};
+use crate::{Engine, locks::Lockable, new_id, now};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
@@ -48,10 +44,6 @@ impl Engine {
             settings,
         } = self.checked(draft, Some(&before))?;
         let moved = settings.folder != before.settings.folder;
-        if moved {
-            self.leave_folder(&id).await?;
-        }
-        let conversation = self.data.conversation(&id)?;
         let team = Team {
             name,
             controller_id,
@@ -61,72 +53,28 @@ impl Engine {
             ..before
         };
         self.data.store.save_team(&team)?;
-        self.data.announce(Some(&conversation.chat));
-        if let Some(driver) = self.runs.latest_in(&conversation.chat)?.filter(|_| !moved) {
-            let settings = Box::new(team.settings.clone());
-            unless_driven_elsewhere(driver.submit(Input::EditTeam { settings }).await)?;
-            self.check_start(&driver).await?;
+        let owner = ChatOwner::Team { id };
+        // A conversation keeps its project, so the team goes on in a new one.
+        if moved {
+            self.new_chat(&owner, None).await?;
         }
-        Ok(team)
-    }
-
-    /// A conversation that has begun keeps its folder, so the team goes on in a new one.
-    async fn leave_folder(&self, team: &TeamId) -> Result<()> {
-        let _held = self.locks.hold(Lockable::Team(team.clone())).await;
-        let current = self.data.conversation(team)?.chat;
-        let chat = match self.runs.latest_in(&current)? {
-            None => current,
-            Some(driver) if driver.read(Run::holds_work)? => {
-                return Err(AppError::FolderInUse.into());
-            }
-            Some(_) => {
-                self.leave_conversation(team).await?;
-                new_id()
-            }
-        };
-        self.data.store.save_conversation(team, &chat, None)
-    }
-
-    /// A scratch folder that holds applied work stays: that is the user's.
-    pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
-        self.data.team(&id)?;
-        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
-        let runs = self.data.store.runs_of_team(&id)?;
-        let mut folders = BTreeSet::new();
-        for run in &runs {
-            folders.extend(
-                self.runs
-                    .read(run, |run| run.setup().settings.folder.clone())?,
-            );
-        }
-        self.delete_runs(&runs, || self.data.store.delete_team(&id))
-            .await?;
         self.data.announce(None);
-        for folder in folders {
-            if let Err(error) = self.remove_copies_of(&folder).await {
-                tracing::warn!(?error, folder, "a deleted team's copies stay behind");
-            }
-        }
-        note_failure(fs::remove_dir(
-            self.data.home.join("scratch").join(id.as_str()),
-        ));
-        Ok(())
-    }
-
-    /// Unless another team has worked on it.
-    async fn remove_copies_of(&self, folder: &str) -> Result<()> {
-        let _held = self.locks.hold(Lockable::Folder(folder.into())).await;
-        if !self.data.store.has_runs_in(folder)? {
-            Project::remove(&self.data.home, Path::new(folder)).await?;
-        }
-        Ok(())
+        self.mend_runs(|chat| chat.owner == owner).await?;
+        Ok(team)
     }
 
     pub async fn team_archive(&self, TeamArchive { id, archived }: TeamArchive) -> Result<()> {
         self.data.team(&id)?;
-        let _held = self.locks.hold(Lockable::Team(id.clone())).await;
-        if archived {
-            self.leave_conversation(&id).await?;
+        let owner = ChatOwner::Team { id: id.clone() };
+        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+        for chat in self
+            .data
+            .store
+            .open_chats()?
+            .iter()
+            .filter(|it| archived && it.owner == owner)
+        {
+            self.stop_chat(&chat.id).await?;
         }
         self.data.store.archive_team(&id, archived)?;
         self.data.announce(None);
@@ -185,61 +133,6 @@ impl Engine {
         }
     }
 
-    /// Ends these runs and drops their copies, and then has `delete` take them from the store.
-    pub(crate) async fn delete_runs(
-        &self,
-        runs: &[RunId],
-        delete: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
-        let drivers = runs
-            .iter()
-            .map(|run| self.runs.driver(run))
-            .collect::<Result<Vec<_>>>()?;
-        // Only runs with work due can be driven, and a process has only so many files to lock.
-        let mut claims = Vec::new();
-        for driver in &drivers {
-            if !driver.read(|run| run.jobs().is_empty())? {
-                claims.push(driver.claim().await?);
-            }
-        }
-        for driver in &drivers {
-            driver.wind_down().await;
-            if driver.read(|run| run.result().is_some())? {
-                let forget = async {
-                    Ok(RunProject::open(driver)
-                        .await?
-                        .project
-                        .forget(driver.id.as_str())
-                        .await?)
-                };
-                if let Err::<(), convene_protocol::Error>(error) = forget.await {
-                    tracing::warn!(?error, run = %driver.id, "a deleted run's copies stay behind");
-                }
-            }
-        }
-        let mut images = BTreeSet::new();
-        for driver in &drivers {
-            let paths = |run: &Run| {
-                run.images()
-                    .map(|image| self.data.image_path(image))
-                    .collect::<Result<Vec<_>>>()
-            };
-            images.extend(driver.read(paths)??);
-            images.extend(self.data.saved_images(&driver.id));
-        }
-        delete()?;
-        drop(claims);
-        images.iter().map(fs::remove_file).for_each(note_failure);
-        for run in runs {
-            note_failure(fs::remove_dir_all(self.data.boards.folder(run)));
-            self.runs.forget(run);
-            note_failure(fs::remove_file(
-                self.data.home.join("locks").join(run.as_str()),
-            ));
-        }
-        Ok(())
-    }
-
     /// What was so `before` may stay so, such as a seat whose agent is gone.
     fn checked(&self, draft: TeamDraft, before: Option<&Team>) -> Result<TeamDraft> {
         let name = named(&draft.name)?;
@@ -274,17 +167,4 @@ impl Engine {
             settings: TeamSettings { folder, ..settings },
         })
     }
-}
-
-fn real_folder(typed: &str, home: Option<&Path>) -> Result<String> {
-    let path = from_home(typed, home);
-    let real = dunce::canonicalize(&path)
-        .ok()
-        .filter(|real| path.is_absolute() && real.is_dir());
-    Ok(real
-        .ok_or_else(|| FolderError::Missing {
-            path: typed.to_owned(),
-        })?
-        .display()
-        .to_string())
 }

@@ -34,9 +34,7 @@ impl Engine {
             language,
         } = request;
         let taken: Vec<_> = self
-            .data
-            .store
-            .agents()?
+            .own_agents()?
             .into_iter()
             .map(|agent| agent.settings.name)
             .collect();

@@ -88,10 +88,13 @@ impl Engine {
                 return Err(FolderError::Missing { path }.into());
             }
             Some(folder) => vec![folder],
-            None => {
-                let teams = self.data.store.teams()?.into_iter();
-                teams.filter_map(|team| team.settings.folder).collect()
-            }
+            None => self
+                .data
+                .store
+                .projects()?
+                .into_iter()
+                .map(|it| it.folder)
+                .collect(),
         };
         self.find_tools(folders).await
     }

@@ -11,7 +11,7 @@ use convene_flow::scope::Scope;
 use convene_proof::{Answer, Prover, Question, lab::Lab};
 use convene_protocol::{
     CommitId, FileError, FolderError, Reach, Result, TeamSettings, Verification,
-    command::TeamVerify,
+    command::ChatVerify,
 };
 use convene_workspace::Project;
 
@@ -61,13 +61,15 @@ impl Case {
 }
 
 impl Engine {
-    pub async fn team_verify(&self, TeamVerify { id }: TeamVerify) -> Result<Verification> {
-        let team = self.data.team(&id)?;
+    pub async fn chat_verify(&self, ChatVerify { chat }: ChatVerify) -> Result<Verification> {
+        let chat = self.data.chat(&chat)?;
+        let team = self.data.team_of(&chat)?;
+        let project = self.data.project_of(&team, &chat)?;
         self.verify(Verify {
-            folder: self.folder(&team, &self.data.conversation(&id)?)?.into(),
+            settings: team.settings.on(&project),
+            folder: project.folder.into(),
             base: "HEAD".to_owned(),
             changes_tests: Vec::new(),
-            settings: team.settings,
         })
         .await
     }
@@ -180,6 +182,10 @@ impl Engine {
         environment.installed_for = Some(case.base.clone());
         // The code is the user's own, and they have asked for it to be run.
         environment.access.allowed.push(Reach::unconfined());
+        let _turn = match case.settings.parallel_checks {
+            true => None,
+            false => Some(case.project.turn_to_check().await?),
+        };
         let lease = Lease::take(&self.data.home, &case.project).await?;
         let prover = Prover {
             lab: Lab {

@@ -1,4 +1,5 @@
-//! The images that the user has attached, and those that tools have given.
+//! The images that the user has attached, and those that tools have given. The text of any other
+//! attached file is kept with them, so that its message can be sent again.
 
 use std::{fs, io, path::PathBuf, sync::Arc};
 
@@ -6,7 +7,7 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{Image, ImageStore};
 use convene_documents::{fits_models, image_type};
 use convene_protocol::{
-    AppError, Attachment, DocumentError, MAX_IMAGE_BYTES, Result, RunId, text::stable_hash,
+    AppError, Attachment, DocumentError, MAX_IMAGE_BYTES, Result, RunId, Upload, text::stable_hash,
 };
 
 use super::Data;
@@ -76,6 +77,19 @@ impl Data {
         );
         let own = entries.filter(|it| it.file_name().to_string_lossy().starts_with(&prefix));
         own.map(|it| it.path()).collect()
+    }
+
+    /// `None` if it is no longer kept.
+    pub fn upload_of(&self, file: &Attachment) -> Result<Option<Upload>> {
+        let path = self.image_path(file)?;
+        match fs::read(&path) {
+            Ok(bytes) => Ok(Some(Upload {
+                name: file.name.clone(),
+                base64: BASE64_STANDARD.encode(bytes),
+            })),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(AppError::data_folder(&path, error)),
+        }
     }
 
     pub fn load_image(&self, image: &Attachment) -> Result<Image> {

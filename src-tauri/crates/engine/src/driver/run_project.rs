@@ -1,6 +1,6 @@
 //! A run's project, and the names that its copies and commits have there.
 
-use std::path::Path;
+use std::{fs::File, path::Path, sync::Arc};
 
 use convene_flow::Run;
 use convene_proof::{Prover, lab::Lab};
@@ -107,6 +107,23 @@ impl<'a> RunProject<'a> {
             },
             memory: self.driver.results.clone(),
         })
+    }
+
+    /// Waits for other conversations' checks, unless the team says that checks share nothing.
+    pub async fn turn_to_check(&self) -> Result<Option<Arc<File>>> {
+        if self
+            .driver
+            .read(|run| run.setup().settings.parallel_checks)?
+        {
+            return Ok(None);
+        }
+        let mut ours = self.driver.turn_to_check.lock().await;
+        let turn = match ours.upgrade() {
+            Some(turn) => turn,
+            None => Arc::new(self.project.turn_to_check().await?),
+        };
+        *ours = Arc::downgrade(&turn);
+        Ok(Some(turn))
     }
 
     pub fn excused(&self) -> Result<Vec<String>> {

@@ -4,7 +4,7 @@
 use convene_agent::Endpoint;
 use convene_flow::Lift;
 use convene_protocol::{
-    Addressee, Agent, AgentId, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result,
+    Agent, AgentId, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result,
     RunnerSettings,
 };
 use url::Host;
@@ -48,16 +48,9 @@ impl Runners {
         }
     }
 
-    /// Asks the providers about the first model of each agent that a message may reach. What
-    /// fails here fails that agent's turn too, and is reported there.
-    pub async fn learn_about_models(&self, to: &Addressee) {
-        let (agents, local_only) = match to {
-            Addressee::Agent { id } => (vec![id.clone()], false),
-            Addressee::Team { id } => match self.data.team(id) {
-                Ok(team) => (team.member_ids, team.settings.local_only),
-                Err(_) => return,
-            },
-        };
+    /// Asks the providers about the first model of each of these agents. What fails here fails that
+    /// agent's turn too, and is reported there.
+    pub async fn learn_about_models(&self, agents: Vec<AgentId>, local_only: bool) {
         let learn = |id: AgentId| async move {
             let agent = self.data.agent(&id)?;
             let endpoints = self.endpoints(&agent, local_only, Lift::default()).await?;

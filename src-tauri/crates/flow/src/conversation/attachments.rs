@@ -23,14 +23,6 @@ pub(crate) const DESCRIBE: &str = "Describe the attached image for teammates who
 work on the goal from your words alone. Copy all text in it exactly.";
 
 impl Run {
-    /// Those that the user has attached in this conversation.
-    pub fn images(&self) -> impl Iterator<Item = &Attachment> {
-        self.conversation
-            .pictures
-            .iter()
-            .map(|picture| &picture.image)
-    }
-
     /// The places of the user's images that a turn is shown, or told of.
     pub(crate) fn pictures_for(&self, purpose: &Purpose, notes: &[Note]) -> Vec<usize> {
         let count = self.conversation.pictures.len();

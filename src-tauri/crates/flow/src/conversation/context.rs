@@ -17,7 +17,7 @@ impl Run {
             goal: self.goal().to_owned(),
             plan: self.plan_lines(),
             roles: roles
-                .map(|member| format!("{}: {}", member.handle, <&str>::from(member.role)))
+                .map(|member| format!("{}: {}", member.handle, member.role_name()))
                 .collect(),
             status: outcome
                 .map_or_else(|| <&str>::from(self.phase()), <&str>::from)

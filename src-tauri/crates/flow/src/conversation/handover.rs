@@ -40,16 +40,12 @@ impl Run {
         left
     }
 
-    /// The conversation for the next run. Work belongs to the folder and the branch on which it was made.
-    pub fn hand_on(&self, next: &mut Setup) -> Result<Conversation> {
+    /// The conversation for the next run. Work belongs to the branch on which it was made.
+    pub fn hand_on(&self, next: &mut Setup) -> Conversation {
         if self.still_to_apply().0.is_some() {
             next.branch.clone_from(&self.setup.branch);
         }
-        match self.setup.settings.folder == next.settings.folder {
-            true => Ok(self.conversation()),
-            false if self.holds_work() => Err(AppError::FolderInUse.into()),
-            false => Ok(self.conversation().without_work()),
-        }
+        self.conversation()
     }
 
     pub fn hand_back(&self, at: Timestamp) -> Handback {
@@ -134,10 +130,10 @@ impl Run {
     pub fn as_superseded(&self, mut view: RunView) -> RunView {
         (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
         view.retriable.clear();
-        view.can_plan_repair = false;
+        (view.can_plan_repair, view.can_update) = (false, false);
         (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
         if view.result == ResultState::Ready && self.hands_on_result() {
-            view.result = ResultState::None;
+            (view.result, view.status.unapplied) = (ResultState::None, false);
         }
         view
     }

@@ -147,6 +147,17 @@ impl Rules<'_> {
                 due: self.setup.advisers(),
             });
         }
+        let unheard = self
+            .turns
+            .failed
+            .iter()
+            .filter(|it| it.purpose == Purpose::Plan);
+        let due = Vec::from_iter(unheard.map(|it| it.agent.clone()));
+        if self.stage == Stage::Merge && !due.is_empty() && due.len() == self.setup.advisers().len()
+        {
+            self.drop_turns(|purpose| *purpose == Purpose::Merge);
+            self.enter(Stage::Proposals { due });
+        }
         self.recall_participants();
     }
 

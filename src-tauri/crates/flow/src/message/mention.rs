@@ -51,7 +51,12 @@ fn member_at<'a, 'm>(text: &'a str, members: &'m [Member]) -> Option<(&'m Handle
 
 fn past<'a>(name: &str, text: &'a str) -> Option<&'a str> {
     let (start, rest) = text.split_at_checked(name.len())?;
-    (start.to_lowercase() == name.to_lowercase() && !rest.starts_with(in_name)).then_some(rest)
+    // `@team.toml` names a file.
+    let has_ending = rest
+        .strip_prefix('.')
+        .is_some_and(|it| it.starts_with(|c: char| c.is_ascii_lowercase() || c.is_ascii_digit()));
+    (start.to_lowercase() == name.to_lowercase() && !rest.starts_with(in_name) && !has_ending)
+        .then_some(rest)
 }
 
 /// Only ASCII continues a name, because Chinese and Japanese put no space after one.

@@ -65,6 +65,7 @@ impl Run {
             .flat_map(|draft| &draft.plan.tasks);
         match self.course {
             Course::PlanOnly => false,
+            Course::Update => true,
             Course::SingleTask if tasks.all(|task| task.writes.is_empty()) => true,
             _ => self.setup.settings.auto_approve,
         }
@@ -140,16 +141,21 @@ impl Rules<'_> {
         self.awaits_approval(revision)?;
         plan::anchor(&mut plan, &self.setup);
         plan::validate(&plan, &self.setup)?;
-        self.draft_plan(plan);
+        self.draft(plan, true);
         Ok(())
     }
 
     pub fn draft_plan(&mut self, plan: Plan) {
+        self.draft(plan, false);
+    }
+
+    fn draft(&mut self, plan: Plan, edited: bool) {
         self.emit(Event::Drafted { plan });
         if let Some(draft) = self.current_draft() {
             self.show(MessageBody::Plan {
                 speaker: self.setup.speaker(&self.setup.controller),
                 draft,
+                edited,
             });
         }
     }

@@ -14,8 +14,8 @@ const MAX_RESETS: u32 = 20;
 
 impl Run {
     /// Whether this error is no fault of the job's, so that the run should pause and later go on
-    /// with the same job: the budget is spent, a provider's limit is reached, the disk fails, or a
-    /// command needs the user's leave.
+    /// with the same job: the budget is spent, a provider's limit is reached or its key is missing or
+    /// wrong, the disk fails, or a command needs the user's leave.
     pub fn stalls(&self, job: &Job, error: &Error) -> bool {
         let about_task = |turn| {
             self.open_turn(turn)
@@ -40,6 +40,7 @@ impl Run {
             ) => true,
             (_, Error::Folder(FolderError::Io { .. } | FolderError::Git { .. })) => true,
             // In discussion and planning the rest go on without a member.
+            (Job::Turn(turn), error) if error.wants_key_of().is_some() => about_task(turn),
             (Job::Turn(turn), Error::Model(error)) if error.is_limit() => {
                 about_task(turn) || error.resets_at().is_some() && is_awaited_reply(turn)
             }

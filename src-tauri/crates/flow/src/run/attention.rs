@@ -27,6 +27,11 @@ impl Run {
         items.into_iter().map(keyed).collect()
     }
 
+    /// Whether nothing in it works or waits, so that it need not be looked at until it changes.
+    pub fn is_quiet(&self, status: &RunStatus) -> bool {
+        !self.holds_work() && self.jobs().is_empty() && self.attention(status).is_empty()
+    }
+
     /// The time of its latest event.
     pub fn updated_at(&self) -> Timestamp {
         self.history.updated_at
@@ -88,6 +93,13 @@ impl Run {
                     Some(Retry::Reply(_)) => !is_listed,
                     Some(Retry::Resume | Retry::Task(_)) | None => false,
                 });
+        // One cause is listed once.
+        let mut causes = Vec::new();
+        let missed = missed.filter(move |failed| {
+            let is_new = !causes.contains(&&failed.error);
+            causes.push(&failed.error);
+            is_new
+        });
         missed.map(|failed| {
             let (agent, error) = (self.setup.speaker(&failed.agent).name, failed.error.clone());
             (Attention::Turn { agent, error }, failed.id.to_string())

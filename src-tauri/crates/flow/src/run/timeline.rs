@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    RoundEnd, RoundOutcome, RoundSpan, TaskId, TaskState, Timeline, Timestamp, TurnId, TurnSpan,
-    Verdict,
+    RequestId, RoundEnd, RoundOutcome, RoundSpan, TaskId, TaskState, TaskView, Timeline, Timestamp,
+    TurnId, TurnSpan, Verdict, WaitSpan, worked,
 };
 
 use crate::{Driver, Event, Run, Setup, TaskEvent, task::End};
@@ -49,18 +49,35 @@ impl History {
                     task: turn.purpose.subject().cloned(),
                     started_at: at,
                     ended_at: None,
+                    waited: 0,
                 });
                 if let Some(task) = turn.purpose.own_task() {
                     self.begin(task, at);
                 }
             }
+            Event::Asked { request } => {
+                self.wait(&request.id, Some(&request.turn), &request.task, at)
+            }
+            Event::Inquired { inquiry } => {
+                self.wait(&inquiry.id, inquiry.turn.as_ref(), &inquiry.task, at)
+            }
+            Event::Answered { request, .. }
+            | Event::Replied {
+                inquiry: request, ..
+            } => self.end_waits(|it| it.request == *request, at),
             Event::TurnEnded { turn } | Event::TurnWithdrawn { turn } => {
+                self.end_waits(|it| it.turn.as_ref() == Some(turn), at);
                 let mut spans = self.timeline.turns.iter_mut().rev();
                 if let Some(span) = spans.find(|span| span.turn == *turn) {
                     span.ended_at = Some(at);
                 }
             }
-            Event::Task { task, event } => self.note_task(task, event, at),
+            Event::Task { task, event } => {
+                if let TaskEvent::Ended { .. } | TaskEvent::Reopened { .. } = event {
+                    self.end_waits(|it| it.task.as_ref() == Some(task), at);
+                }
+                self.note_task(task, event, at);
+            }
             Event::Halted { .. } => {
                 for task in Vec::from_iter(self.open.keys().cloned()) {
                     self.end(&task, at, RoundOutcome::Stopped);
@@ -74,6 +91,56 @@ impl History {
             }
             _ => {}
         }
+    }
+
+    fn wait(
+        &mut self,
+        request: &RequestId,
+        turn: Option<&TurnId>,
+        task: &Option<TaskId>,
+        at: Timestamp,
+    ) {
+        let (request, turn, task) = (request.clone(), turn.cloned(), task.clone());
+        self.timeline.waits.push(WaitSpan {
+            request,
+            turn,
+            task,
+            started_at: at,
+            ended_at: None,
+        });
+    }
+
+    fn end_waits(&mut self, is_over: impl Fn(&WaitSpan) -> bool, at: Timestamp) {
+        let Timeline { waits, turns, .. } = &mut self.timeline;
+        for wait in waits
+            .iter_mut()
+            .filter(|it| it.ended_at.is_none() && is_over(it))
+        {
+            wait.ended_at = Some(at);
+            let held_up = |span: &&mut TurnSpan| {
+                Some(&span.turn) == wait.turn.as_ref() && span.ended_at.is_none()
+            };
+            if let Some(span) = turns.iter_mut().rev().find(held_up) {
+                span.waited += at.saturating_sub(wait.started_at);
+            }
+        }
+    }
+
+    /// Milliseconds between a task's start and its end in which it waited for the user.
+    pub fn waited(&self, task: &TaskView) -> u64 {
+        let Some((start, end)) = task.started_at.zip(task.ended_at) else {
+            return 0;
+        };
+        let own = self
+            .timeline
+            .waits
+            .iter()
+            .filter(|it| it.task.as_ref() == Some(&task.task.id));
+        let worked: u64 = worked((start, end), own)
+            .iter()
+            .map(|(start, end)| end - start)
+            .sum();
+        end.saturating_sub(start).saturating_sub(worked)
     }
 
     fn note_task(&mut self, task: &TaskId, event: &TaskEvent, at: Timestamp) {
@@ -126,6 +193,13 @@ impl History {
 }
 
 impl Run {
+    pub fn ended_turns(&self) -> impl Iterator<Item = TurnId> {
+        let turns = self.history.timeline.turns.iter();
+        turns
+            .filter(|it| it.ended_at.is_some())
+            .map(|it| it.turn.clone())
+    }
+
     /// What nobody is carrying out ends with the run's latest step.
     pub fn timeline(&self, driver: Driver) -> Timeline {
         let mut timeline = self.history.timeline.clone();

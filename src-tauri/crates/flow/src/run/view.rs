@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use convene_protocol::{
     AgentId, Error, MemberView, Need, Outcome, Proof, ResultState, RunStatus, RunView, TaskId,
-    Usage, count,
+    TaskView, Usage, count,
 };
 
 use crate::{
@@ -55,6 +55,7 @@ impl Run {
             ),
             tasks_total: count(self.tasks.iter().len()),
             verdict: self.final_checks.proof.as_ref().map(Proof::verdict),
+            unapplied: self.result_state() == ResultState::Ready,
         }
     }
 
@@ -144,7 +145,11 @@ impl Run {
                 .copied()
                 .unwrap_or_default();
             let asking = self.task_is_asking(&task.spec.id);
-            task.view(at_work, asking, self.can_take(task), usage)
+            let view = task.view(at_work, asking, self.can_take(task), usage);
+            TaskView {
+                waited: self.history.waited(&view),
+                ..view
+            }
         };
         RunView {
             id: self.setup.id.clone(),
@@ -186,6 +191,7 @@ impl Run {
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.history.started_at,
+            can_update: self.can_update(),
             retriable: self.retriable(),
         }
     }

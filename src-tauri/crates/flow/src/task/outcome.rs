@@ -48,7 +48,18 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
             } else if task.writes() {
                 lines.push(left_out.to_owned());
             }
-            lines.extend(checked.evidence.checks.iter().map(check));
+            // The facts name a check that proves the change, which says that it passed.
+            let proving = checked
+                .evidence
+                .proof
+                .as_ref()
+                .map_or(&[][..], |it| &it.proving_checks);
+            let others = checked
+                .evidence
+                .checks
+                .iter()
+                .filter(|it| !proving.contains(&it.command));
+            lines.extend(others.map(check));
             lines.extend(checked.evidence.proof.iter().flat_map(facts));
             for review in checked.evidence.reviews() {
                 match review {

@@ -33,7 +33,13 @@ impl Run {
             id, agent, purpose, ..
         } = failed;
         let halted_by_failure = matches!(self.halt, Some(Halt::Failed { .. }));
-        let due = vec![agent.clone()];
+        // One cause is mended once.
+        let alike = self
+            .turns
+            .failed
+            .iter()
+            .filter(|it| it.purpose == *purpose && it.error == failed.error);
+        let due = alike.map(|it| it.agent.clone()).collect();
         match (purpose, &self.stage) {
             _ if self.open_turn(id).is_some() => halted_by_failure.then_some(Retry::Resume),
             (Purpose::Steer, Stage::Steer)

@@ -41,6 +41,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         handle: handle.into(),
         name: format!("The {handle}"),
         role,
+        custom_role: None,
         system: role::prompt(role).to_owned(),
         permissions: role::permissions(role),
         session: format!("agent:id-{handle}:team:t").into(),

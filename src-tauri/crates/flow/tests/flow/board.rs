@@ -134,6 +134,7 @@ fn a_link_is_marked_unless_a_built_in_agent_opened_it() {
         subject: url.into(),
         state,
         output: String::new(),
+        diff: String::new(),
     };
     let claim = json!({"status": "done", "result": ["See [it](https://A.example/x/#top), https://b.example/y."], "evidence": ["见https://c.example/Z_(z)。"]});
     let marked = |outside| {

@@ -210,7 +210,7 @@ fn one_task_can_be_stopped_and_goes_on_with_the_same_turn() {
 }
 
 #[test]
-fn a_usage_limit_or_a_failed_write_pauses_the_run_and_costs_no_round() {
+fn a_usage_limit_a_wrong_key_or_a_failed_write_pauses_the_run_and_costs_no_round() {
     let limit = Error::from(ModelError::OutOfCredit {
         provider: "p".into(),
         cause: "Quota".into(),
@@ -226,9 +226,13 @@ fn a_usage_limit_or_a_failed_write_pauses_the_run_and_costs_no_round() {
 
     let mut bench = team(&[task("A", &[])]);
     let jobs = bench.run.jobs();
+    let refusal = Error::from(ModelError::Rejected {
+        provider: "p".into(),
+        cause: "No".into(),
+    });
     assert_eq!(
-        [&limit, &disk, &down()].map(|error| bench.run.stalls(&jobs[0], error)),
-        [true, true, false]
+        [&limit, &disk, &down(), &refusal].map(|error| bench.run.stalls(&jobs[0], error)),
+        [true, true, true, false]
     );
     bench.give(Input::Stalled {
         error: limit.clone(),

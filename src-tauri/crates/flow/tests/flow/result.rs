@@ -51,10 +51,6 @@ fn a_follow_up_goes_to_the_controller_alone_and_builds_on_the_result() {
         (second.standing().0, second.view().result),
         (Some(Outcome::Answered), ResultState::Ready)
     );
-    assert_eq!(
-        carried(&first, first.run.conversation().without_work()),
-        None
-    );
 }
 
 #[test]

@@ -120,6 +120,8 @@ pub enum AppError {
     },
     NothingToReview,
     MessageNotFound,
+    /// The message is a copy, and the conversation that it was copied from has been deleted.
+    OriginalGone,
     BadBoardDays {
         limit: u32,
     },
@@ -137,8 +139,12 @@ pub enum AppError {
     PlanChanged,
     /// The result has been applied or discarded, so its tasks cannot run again.
     ResultSettled,
-    /// A conversation cannot move to another folder while it has a plan or a result.
-    FolderInUse,
+    /// It still has conversations, or a team begins its conversations there.
+    ProjectInUse,
+    RoleExists {
+        name: String,
+    },
+    RolePromptMissing,
     OffLimits {
         paths: Vec<String>,
     },

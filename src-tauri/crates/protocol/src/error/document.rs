@@ -39,6 +39,16 @@ pub enum DocumentError {
     NoText {
         name: String,
     },
+    /// The system would not give its bytes.
+    Unreadable {
+        name: String,
+        cause: String,
+    },
+    /// It came after as many as a message can have.
+    OneTooMany {
+        name: String,
+        limit: u32,
+    },
     ImageGone {
         name: String,
     },

@@ -82,7 +82,12 @@ fn rebuilding_a_table_keeps_the_rows_that_refer_to_it() {
     let rebuild = "CREATE TABLE new (id TEXT PRIMARY KEY, team TEXT NOT NULL);
         INSERT INTO new SELECT * FROM teams; DROP TABLE teams; ALTER TABLE new RENAME TO teams";
     let store = open(&path, &with(rebuild)).unwrap();
-    assert!(store.conversation(&"old".into()).unwrap().is_some());
+    assert!(
+        store
+            .current_chat(&convene_protocol::ChatOwner::Team { id: "old".into() })
+            .unwrap()
+            .is_some()
+    );
 }
 
 #[test]

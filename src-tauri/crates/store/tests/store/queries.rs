@@ -1,7 +1,7 @@
 //! What is saved is what is read.
 
-use convene_protocol::{AppError, ChatId, Message, MessageBody, RunId, Speaker};
-use convene_store::{Batch, Page, Store, TeamBundle};
+use convene_protocol::{AppError, ChatId, ChatOwner, Message, MessageBody, RunId, Speaker};
+use convene_store::{Batch, Page, Store, StoredChat, TeamBundle};
 
 use crate::support::{Home, Log, agent, provider, refusal, said, team, teams};
 
@@ -140,18 +140,27 @@ fn conversations_are_numbered_within_their_team() {
     let store = home.open();
     Log::begin(&store, "a");
     Log::begin(&store, "b");
-    for folder in [None, Some("elsewhere")] {
-        let saved = store.save_conversation(&"a".into(), &"again".into(), folder);
-        saved.unwrap();
+    let team = |id: &str| ChatOwner::Team { id: id.into() };
+    let next = store.next_chat(&team("a")).unwrap();
+    for folder in [None, Some("elsewhere".into())] {
+        store
+            .enter_chat(&StoredChat {
+                folder,
+                ..next.clone()
+            })
+            .unwrap();
     }
-    let latest = |team: &str| store.conversation(&team.into()).unwrap();
-    let shown = |team| latest(team).map(|it| (it.chat.to_string(), it.number, it.folder));
+    let latest = |id| store.current_chat(&team(id)).unwrap();
+    let shown = |id| latest(id).map(|it| (it.id.to_string(), it.number, it.folder));
     assert_eq!(
         shown("a"),
-        Some(("again".into(), 2, Some("elsewhere".into())))
+        Some(("team:a:2".into(), 2, Some("elsewhere".into())))
     );
     assert_eq!(shown("b"), Some(("b".into(), 1, None)));
     assert_eq!(shown("c"), None);
+
+    store.delete_chat(&next.id).unwrap();
+    assert_eq!(store.next_chat(&team("a")).unwrap().number, 3);
 }
 
 #[test]
@@ -179,8 +188,11 @@ fn deleting_takes_its_own_chats_along_and_no_others() {
     let store = home.open();
     let in_team = Log::begin(&store, "t");
     store.save_agent(&agent("ann", "p")).unwrap();
-    let chat = store.personal_chat(&"ann".into()).unwrap();
-    assert_eq!(store.personal_chat(&"ann".into()).as_ref(), Ok(&chat));
+    let stored = store
+        .next_chat(&ChatOwner::Agent { id: "ann".into() })
+        .unwrap();
+    store.enter_chat(&stored).unwrap();
+    let chat = stored.id;
     let alone = Log::new(chat.as_str(), "alone");
     let heard = [by("ann", "1"), by("bob", "!"), by("ann", "2")];
     store.append(&in_team.batch(0, &[], &heard)).unwrap();

@@ -6,10 +6,10 @@ use std::{
 };
 
 use convene_protocol::{
-    Agent, AppError, ChatId, Error, MessageBody, Provider, Result, RunId, Team, TeamOrigin,
-    TeamSettings,
+    Agent, AppError, ChatId, ChatOwner, Error, MessageBody, Provider, Result, RunId, Team,
+    TeamOrigin, TeamSettings,
 };
-use convene_store::{Batch, Store};
+use convene_store::{Batch, Store, StoredChat};
 use serde_json::{from_value, json};
 use tempfile::TempDir;
 
@@ -138,8 +138,14 @@ impl Log {
     pub fn begin(store: &Store, name: &str) -> Self {
         let log = Self::new(name, name);
         store.save_team(&team(name, &[])).unwrap();
+        let next = store
+            .next_chat(&ChatOwner::Team { id: name.into() })
+            .unwrap();
         store
-            .save_conversation(&name.into(), &log.chat, None)
+            .enter_chat(&StoredChat {
+                id: log.chat.clone(),
+                ..next
+            })
             .unwrap();
         store.start_run(&log.batch(0, &[], &[]), None).unwrap();
         log

@@ -64,6 +64,7 @@ impl<'a> TurnHost<'a> {
             started_at: now(),
             state: LiveState::Working,
             text: String::new(),
+            reasoning: String::new(),
             tools: Vec::new(),
             usage: usage.unwrap_or_default(),
         };

@@ -12,6 +12,7 @@ pub(super) async fn baseline(
     commands: &[String],
     approved: bool,
 ) -> Result<Output> {
+    let _turn = run.turn_to_check().await?;
     let prover = run.prover(None).await?;
     let Baseline {
         results,
@@ -43,6 +44,7 @@ pub(super) async fn prove(
         Checked::Task(task) => Some(task),
         Checked::Result => None,
     };
+    let _turn = run.turn_to_check().await?;
     let prover = run.prover(task).await?;
     let question = Question {
         origin: origin.clone(),

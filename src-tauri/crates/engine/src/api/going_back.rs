@@ -1,0 +1,168 @@
+//! Forking and rewinding. Both begin a new conversation, so the old one stays whole.
+
+use std::collections::HashSet;
+
+use convene_agent::session::is_portable;
+use convene_flow::{Logged, Run, Setup};
+use convene_protocol::{
+    AgentId, AppError, ChatId, GoingBack, MessageBody, Notice, Result, SessionKey, StoredStep,
+    TurnId, TurnSpan, Writing,
+    command::{ChatArchive, ChatDelete, ChatGoBack, ChatSend},
+};
+use convene_store::{Batch, Fork, Page, Position, StoredChat};
+
+use super::conversations::title;
+use crate::{Engine, locks::Lockable, now};
+
+impl Engine {
+    pub async fn chat_go_back(&self, ChatGoBack { chat, seq, how }: ChatGoBack) -> Result<ChatId> {
+        let old = self.data.chat(&chat)?;
+        let found = self
+            .data
+            .store
+            .messages(&chat, Page::After(seq.saturating_sub(1)), 1)?
+            .pop();
+        let found = found.filter(|it| it.seq == seq);
+        let parting = title(found.clone());
+        let Some(MessageBody::User {
+            text, attachments, ..
+        }) = found.map(|it| it.body)
+        else {
+            return Err(AppError::MessageNotFound.into());
+        };
+        let is_rewind = how != GoingBack::Fork;
+        // A rewind takes the old one's place, and so its name and its pin. A fork is named for where it parts.
+        let filed = StoredChat {
+            title: if is_rewind { old.title } else { Some(parting) },
+            pinned: old.pinned && is_rewind,
+            ..old
+        };
+        let (mut files, mut notices) = (
+            Vec::new(),
+            vec![if is_rewind {
+                Notice::Rewound
+            } else {
+                Notice::Forked
+            }],
+        );
+        for file in attachments {
+            match self.data.upload_of(&file)? {
+                Some(upload) => files.push(upload),
+                None => notices.push(Notice::AttachmentGone { name: file.name }),
+            }
+        }
+        let new = self.fork(filed, seq, notices).await?;
+        let filled = match how {
+            GoingBack::Resend { message } => {
+                let request = ChatSend {
+                    chat: new.clone(),
+                    message,
+                    thread: None,
+                    files,
+                    roundtable: None,
+                };
+                self.chat_send(request).await.map(drop)
+            }
+            GoingBack::Fork | GoingBack::Rewind => {
+                let writing = Writing {
+                    message: text,
+                    ..Writing::default()
+                };
+                self.data.store.save_draft(&new, &writing, Some(&files))
+            }
+        };
+        if let Err(error) = filled {
+            // A message that is refused leaves all as it was.
+            self.chat_delete(ChatDelete { chat: new }).await?;
+            return Err(error);
+        }
+        if is_rewind {
+            self.chat_archive(ChatArchive {
+                chat,
+                archived: true,
+            })
+            .await?;
+        }
+        Ok(new)
+    }
+
+    /// The new one gets `old`'s project, title and pin.
+    async fn fork(&self, old: StoredChat, seq: u64, notices: Vec<Notice>) -> Result<ChatId> {
+        let store = &self.data.store;
+        let _held = self.locks.hold(Lockable::Chats(old.owner.clone())).await;
+        let from = store
+            .position(&old.id, seq)?
+            .ok_or(AppError::OriginalGone)?;
+        let chat = StoredChat {
+            folder: old.folder,
+            title: old.title,
+            pinned: old.pinned,
+            ..store.next_chat(&old.owner)?
+        };
+        // The first event only says what the run began with.
+        let log: Vec<Logged> = store.events(&from.run, 0)?;
+        let then = Run::fold(log.into_iter().take(from.length.max(1) as usize))
+            .ok_or(AppError::MessageNotFound)?;
+        let (setup, at) = (self.setup_in(&chat)?, now());
+        let sessions = self.sessions_until(&from, &then, &setup)?;
+        let id = setup.id.clone();
+        let commit = then.fork(setup, notices, at);
+        let first = Batch {
+            run: &id,
+            chat: &chat.id,
+            after: 0,
+            events: &commit.events,
+            messages: &commit.messages,
+            at,
+            key: None,
+        };
+        store.fork(&Fork {
+            chat: &chat,
+            from: &from,
+            sessions: &sessions,
+            first: &first,
+        })?;
+        self.data.bring_back(&chat)?;
+        self.runs.driver(&id)?.drive().await?;
+        self.data.announce(Some(&chat.id));
+        Ok(chat.id)
+    }
+
+    /// What each member remembered at that message, under its key in the new conversation.
+    fn sessions_until(
+        &self,
+        from: &Position,
+        then: &Run,
+        next: &Setup,
+    ) -> Result<Vec<(AgentId, SessionKey, Vec<StoredStep>)>> {
+        let store = &self.data.store;
+        let said = store
+            .messages(&from.chat, Page::After(from.seq.saturating_sub(1)), 1)?
+            .pop();
+        let at = said.ok_or(AppError::MessageNotFound)?.at;
+        let ended = HashSet::<TurnId>::from_iter(then.ended_turns());
+        let mut later = HashSet::new();
+        for run in store.runs_of_chat(&from.chat)? {
+            let turns = self
+                .runs
+                .driver(&run)?
+                .observe(Run::timeline)?
+                .turns
+                .into_iter();
+            let is_later = |it: &TurnSpan| match run == from.run {
+                true => !ended.contains(&it.turn),
+                false => it.started_at > at || it.ended_at.is_none_or(|end| end > at),
+            };
+            later.extend(turns.filter(is_later).map(|it| it.turn));
+        }
+        let mut sessions = Vec::new();
+        for member in &next.members {
+            if let Some(before) = then.setup().members.iter().find(|it| it.id == member.id) {
+                let mut steps = store.steps(&before.session)?;
+                steps.retain(|step| !later.contains(&step.turn) && is_portable(step));
+                sessions.push((member.id.clone(), member.session.clone(), steps));
+            }
+        }
+        Ok(sessions)
+    }
+}
