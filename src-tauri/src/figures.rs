@@ -9,7 +9,11 @@ use std::{
 use convene_documents::{Unreadable, run_job, serve_jobs};
 use convene_protocol::{AppError, Figure, Result, command::FiguresDraw};
 use mermaid_rs_renderer::RenderOptions;
-use pulldown_latex::{Parser, RenderConfig, Storage, config::DisplayMode};
+use pulldown_latex::{
+    Parser, RenderConfig, Storage,
+    config::DisplayMode,
+    event::{Content, Event},
+};
 use tauri::async_runtime::spawn_blocking;
 
 const FLAG: &str = "--draw-figures";
@@ -53,6 +57,10 @@ fn draw(figure: &Figure) -> Option<String> {
             let events = Parser::new(source, &storage)
                 .collect::<Result<Vec<_>, _>>()
                 .ok()?;
+            // The library writes the name of an `\operatorname` as it is, markup included.
+            if events.iter().any(|it| matches!(it, Event::Content(Content::Function(name)) if name.contains(['<', '&']))) {
+                return None;
+            }
             let display_mode = if *is_block {
                 DisplayMode::Block
             } else {

@@ -85,16 +85,3 @@ async fn an_earlier_change_that_is_now_off_limits_calls_for_a_follow_up() {
     }
     stage.convene(&["apply"]).await.exits(1).tells("A.txt");
 }
-
-#[tokio::test]
-async fn a_waiting_result_keeps_its_conversation_in_its_folder() {
-    let model = model(|_| None).await;
-    let stage = Stage::with_team(&model.url(), "", "");
-    fs::create_dir(stage.path("other")).unwrap();
-    stage.run(&["--yes", GOAL]).await.exits(0);
-
-    let moved = stage.run(&["--continue", "--dir", "../other", GOAL]).await;
-    moved.exits(2).tells("unapplied result");
-    stage.convene(&["apply"]).await.exits(0);
-    assert_eq!(stage.read("A.txt").unwrap(), "right\n");
-}

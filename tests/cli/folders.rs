@@ -186,4 +186,6 @@ async fn list_shows_each_conversation_and_continue_goes_to_the_one_on_its_projec
         (&listed[0]["title"], &listed[2]),
         (&json!(GOAL), &json!(null))
     );
+    stage.convene(&["apply"]).await.exits(0);
+    assert_eq!(stage.read("A.txt").unwrap(), "right\n");
 }

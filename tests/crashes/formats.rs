@@ -105,14 +105,13 @@ async fn the_renamed_events_that_no_fixture_has_are_read() {
 }
 
 #[tokio::test]
-async fn of_two_teams_on_one_folder_each_keeps_its_checks_and_the_project_has_the_later_ones() {
+async fn a_project_takes_what_its_teams_agree_on_and_no_team_gets_anothers_settings() {
     let stage = Stage::default();
     fs::create_dir(stage.path("data")).expect("a data folder");
     let dump = fs::read_to_string(fixture(2)).expect("a fixture");
-    let later = r#"INSERT INTO teams SELECT 'later', json_set(team, '$.id', 'later', '$.updatedAt', 9e12 | 0,
-        '$.settings.checks', json('["make test"]'), '$.settings.offLimits', json('["vault/**"]'))
-        FROM teams WHERE team ->> 'name' = 'API team' AND team ->> '$.origin.type' = 'window';
-        UPDATE teams SET team = json_set(team, '$.settings.checks', json('["make old"]')) WHERE id <> 'later'"#;
+    let later = r#"UPDATE teams SET team = json_set(team, '$.settings.checks', json('["make"]')) WHERE team ->> '$.origin.type' = 'window';
+        INSERT INTO teams SELECT 'later', json_set(team, '$.id', 'later', '$.settings.copyFiles', json('[".env"]'))
+        FROM teams WHERE team ->> 'name' = 'API team' AND team ->> '$.origin.type' = 'window'"#;
     let loaded = database(&stage).execute_batch(&(dump.replace(ROOT, &root(&stage)) + later));
     loaded.expect("it loads");
 
@@ -120,15 +119,25 @@ async fn of_two_teams_on_one_folder_each_keeps_its_checks_and_the_project_has_th
         teams, projects, ..
     } = open(&stage).await.workspace(GetWorkspace {}).await.unwrap();
     let project = projects.iter().find(|it| it.name == "my 项目").unwrap();
+    let checks = strings(&["make"]);
     assert_eq!(
-        (&project.settings.checks, &project.settings.off_limits),
-        (&strings(&["make test"]), &strings(&["vault/**"]))
-    );
-    for TeamCard { team, .. } in teams {
-        match team.id.as_str() {
-            "later" => assert_eq!(team.settings.of_project(), ProjectSettings::default()),
-            _ => assert_eq!(team.settings.on(project).checks, ["make old"]),
+        project.settings,
+        ProjectSettings {
+            checks,
+            ..ProjectSettings::default()
         }
+    );
+    for TeamCard { team, .. } in teams
+        .iter()
+        .filter(|it| !matches!(it.team.origin, TeamOrigin::Sample { .. }))
+    {
+        let settings = team.settings_on(project);
+        assert!(team.settings.checks.is_empty());
+        assert_eq!(
+            settings.checks.is_empty(),
+            team.origin != TeamOrigin::Window
+        );
+        assert_eq!(settings.copy_files.is_empty(), team.id.as_str() != "later");
     }
 }
 
@@ -184,7 +193,7 @@ async fn opens_whole(dump: &str) {
             .iter()
             .find(|it| Some(&it.folder) == team.settings.folder.as_ref());
         let on_project = project.map(|it| Team {
-            settings: team.settings.on(it),
+            settings: team.settings_on(it),
             ..team.clone()
         });
         read.extend([json!(team), json!(on_project)]);

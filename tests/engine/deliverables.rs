@@ -137,3 +137,23 @@ async fn an_export_holds_all_of_a_personal_chat() {
         [2, 1, 2]
     );
 }
+
+#[tokio::test]
+async fn an_export_has_a_document_as_it_was_applied_once_a_later_edit_is_discarded() {
+    let desk = Desk::planning(&[scoped("A", &["a.md"], &[])], |call| {
+        let text = if call.brief.contains("Again") {
+            "Second draft"
+        } else {
+            "First draft"
+        };
+        works_on(call, "A").then(|| using(call, &[writing("a.md", text)]))
+    })
+    .await;
+    let first = desk.work().await;
+    desk.apply(&first.id).await.unwrap();
+    let run = desk.work_in(&first.chat, "Again").await.id;
+    desk.run_discard(RunDiscard { run }).await.unwrap();
+    let json: Value =
+        serde_json::from_str(&export(&desk, &first.chat, ExportFormat::Json).await).unwrap();
+    assert_eq!(json["deliverables"][0]["text"], "First draft");
+}

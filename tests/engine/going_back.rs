@@ -203,3 +203,172 @@ async fn a_personal_chat_is_regenerated_with_its_files_and_can_start_anew() {
     desk.wait(&desk.send_in(&fresh, "Third").await).await;
     assert_eq!(["First", "Hello from an agent."].map(last_heard), [0, 0]);
 }
+
+#[tokio::test]
+async fn work_that_was_incomplete_is_so_in_a_fork_too() {
+    let fails = |call: &Call| works_on(call, "C").then(|| write(call, "wrong"));
+    let desk = Desk::planning(&[task("A", &[]), task("C", &[])], fails).await;
+    let chat = desk.work().await.chat;
+    desk.ask("@coder Why?").await;
+    let fork = go_back(&desk, &chat, "@coder Why?", GoingBack::Fork)
+        .await
+        .unwrap();
+    assert_eq!(
+        (paths(&fork.changes), fork.earlier_incomplete),
+        (vec!["A.txt"], true)
+    );
+}
+
+#[tokio::test]
+async fn a_fork_is_brought_up_to_date_by_the_checks_of_all_its_work() {
+    let (desk, both) = two_results().await;
+    desk.ask("@coder Why?").await;
+    let fork = go_back(&desk, &both.chat, "@coder Why?", GoingBack::Fork)
+        .await
+        .unwrap();
+    assert!(!fork.earlier_incomplete);
+    desk.run_update(RunUpdate {
+        run: fork.id,
+        language: Language::En,
+    })
+    .await
+    .unwrap();
+    let update = desk.view(&desk.latest().await.unwrap()).await;
+    let update = desk.until(&update.id, |view| !view.tasks.is_empty()).await;
+    assert_eq!(
+        update.tasks[0].task.checks,
+        ["grep -q right A.txt", "grep -q right B.txt"]
+    );
+}
+
+#[tokio::test]
+async fn an_edited_answer_stays_in_its_thread_and_the_notes_outlive_the_original() {
+    let desk = Desk::new(|_| None).await;
+    let chat = desk.chat().await;
+    let files = vec![Upload {
+        name: "a.txt".into(),
+        base64: "VGFicyBvbmx5".into(),
+    }];
+    let sending = |message: &str, thread, files| ChatSend {
+        chat: chat.clone(),
+        message: message.into(),
+        thread,
+        files,
+        roundtable: None,
+    };
+    desk.wait(
+        &desk
+            .chat_send(sending("@coder Look", None, files))
+            .await
+            .unwrap(),
+    )
+    .await;
+    let reply = seq_of(&desk, &chat, "@coder Look").await + 1;
+    desk.wait(
+        &desk
+            .chat_send(sending("Why?", Some(reply), Vec::new()))
+            .await
+            .unwrap(),
+    )
+    .await;
+
+    let again = go_back(&desk, &chat, "Why?", resend("How?")).await.unwrap();
+    assert_eq!(
+        (desk.calls("chat").len(), desk.calls("discuss").len()),
+        (3, 0)
+    );
+    desk.chat_delete(ChatDelete { chat: chat.clone() })
+        .await
+        .unwrap();
+    let BoardFile { run, name, .. } = desk
+        .chat_board(ChatBoard { chat: again.chat })
+        .await
+        .unwrap()
+        .files
+        .remove(0);
+    has(
+        &desk
+            .board_file(GetBoardFile { run, name })
+            .await
+            .unwrap()
+            .text,
+        "Tabs only",
+    );
+}
+
+#[tokio::test]
+async fn going_back_to_a_message_sent_during_the_work_offers_the_rest_of_the_plan() {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let waits = move |call: &Call| works_on(call, "B").then(|| usual(call).after(&held));
+    let desk = Desk::planning(&[task("A", &[]), task("B", &["A"])], waits).await;
+    let chat = desk.view(&desk.start().await).await.chat;
+    soon("task B", gate.reached()).await;
+    desk.send_in(&chat, "@coder Use tabs").await;
+    let back = go_back(&desk, &chat, "@coder Use tabs", GoingBack::Rewind)
+        .await
+        .unwrap();
+    assert_eq!(
+        (&back.status.need, back.context.goal.as_str()),
+        (&Some(Need::Approval), GOAL)
+    );
+    gate.open();
+    let done = desk.wait(&desk.approve(back).await).await;
+    assert_eq!(
+        (states(&done), paths(&done.changes)),
+        (vec![TaskState::Verified], vec!["A.txt", "B.txt"])
+    );
+}
+
+#[tokio::test]
+async fn regenerating_keeps_the_documents_the_spend_and_the_draft_and_says_so_once() {
+    let writes =
+        |call: &Call| works_on(call, "A").then(|| using(call, &[writing("a.md", "Tides")]));
+    let desk = Desk::planning(&[scoped("A", &["a.md"], &[])], writes).await;
+    desk.apply(&desk.work().await.id).await.unwrap();
+    let mut view = desk.ask("@coder Why?").await;
+    let writing = Writing {
+        message: "Half a thought".into(),
+        ..Writing::default()
+    };
+    desk.chat_draft_save(ChatDraftSave {
+        chat: view.chat.clone(),
+        writing: writing.clone(),
+        files: None,
+    })
+    .await
+    .unwrap();
+    let spent = desk.listed(false).await[0].usage.total();
+    for _ in 0..2 {
+        view = go_back(&desk, &view.chat, "@coder Why?", resend("@coder Why?"))
+            .await
+            .unwrap();
+    }
+    assert_eq!(desk.listed(false).await[0].usage.total(), spent + 2 * 110);
+    assert_eq!(
+        desk.chat_draft(GetChatDraft {
+            chat: view.chat.clone()
+        })
+        .await
+        .unwrap()
+        .writing,
+        writing
+    );
+    let said = MessageBody::Notice {
+        notice: Notice::Rewound,
+    };
+    assert_eq!(
+        desk.history(&view.chat)
+            .await
+            .iter()
+            .filter(|it| **it == said)
+            .count(),
+        1
+    );
+    assert_eq!(view.documents, ["a.md"]);
+    let document = desk.run_document(RunDocument {
+        run: view.id,
+        path: "a.md".into(),
+    });
+    assert_eq!(document.await.unwrap().text, "Tides");
+}

@@ -77,6 +77,14 @@ async fn it_is_one_team_that_takes_nothing_of_the_users_and_leaves_nothing() {
     );
     desk.team_delete(TeamDelete { id }).await.unwrap();
     assert_eq!(
+        desk.workspace(GetWorkspace {})
+            .await
+            .unwrap()
+            .projects
+            .len(),
+        1
+    );
+    assert_eq!(
         desk.workspace(GetWorkspace {}).await.unwrap().agents.len(),
         3
     );

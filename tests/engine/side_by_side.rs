@@ -150,6 +150,7 @@ async fn continuing_on_a_project_goes_to_the_conversation_that_is_there() {
     };
     let elsewhere = go_on(&other).await;
     assert!(elsewhere.chat != first.chat && elsewhere.folder.as_deref() == other.to_str());
+    desk.new_chat(Some(&other)).await;
     assert_eq!(go_on(&desk.stage.project).await.chat, first.chat);
 }
 
@@ -294,12 +295,12 @@ async fn an_update_that_drops_the_work_is_not_done() {
 
 #[tokio::test]
 async fn conversations_are_renamed_pinned_archived_and_deleted() {
-    let mut desk = Desk::new(|_| None).await;
+    let mut desk = Desk::new(plans_its_goal).await;
     let first = desk.work().await;
     let second = desk
         .wait(
             &desk
-                .send_in(&desk.new_chat(None).await.chat, "Another\ngoal")
+                .send_in(&desk.new_chat(None).await.chat, "Please write B\nnow")
                 .await,
         )
         .await;
@@ -320,7 +321,7 @@ async fn conversations_are_renamed_pinned_archived_and_deleted() {
     let cards = desk.listed(false).await;
     assert_eq!(
         Vec::from_iter(cards.iter().map(|it| (it.title.as_str(), it.pinned))),
-        [("Another goal", false), ("请求书", true)]
+        [("Please write B now", false), ("请求书", true)]
     );
     assert_eq!(cards[1].usage, first.usage);
 
@@ -374,5 +375,23 @@ async fn a_conversations_spend_is_that_of_all_its_runs() {
     assert_eq!(
         desk.listed(false).await[0].usage.total(),
         first.usage.total() + second.usage.total()
+    );
+}
+
+#[tokio::test]
+async fn a_path_that_is_put_off_limits_holds_for_a_plan_that_waits() {
+    let desk = Desk::new(|_| None).await;
+    let plan = desk.plan(GOAL).await;
+    let settings = ProjectSettings {
+        off_limits: strings(&["A.txt"]),
+        ..ProjectSettings::default()
+    };
+    set_project(&desk, &desk.stage.project, settings)
+        .await
+        .unwrap();
+    let view = desk.wait(&desk.approve(plan).await).await;
+    assert_eq!(
+        (view.off_limits, view.changes),
+        (strings(&["A.txt"]), vec![])
     );
 }

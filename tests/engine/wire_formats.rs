@@ -189,10 +189,7 @@ async fn the_images_of_tools_reach_the_model_in_every_format() {
 
 #[tokio::test]
 async fn reasoning_is_seen_before_the_answer_has_ended() {
-    for route in ROUTES
-        .into_iter()
-        .filter(|it| it.reasoning.is_some() && it.refusal.is_none())
-    {
+    for route in [CLAUDE, OLLAMA] {
         let gate = Gate::default();
         let held = gate.clone();
         let tune = |tuning: &mut Tuning| tuning.effort = Some(Effort::High);

@@ -54,6 +54,11 @@ async fn it_completes_a_file_switches_the_teams_model_and_answers_the_open_quest
     page.sees("@answering-question", "Which port?").await;
     page.fill("message", "Take 443").await;
     page.picture("answering").await;
+    page.click("@nav-settings").await;
+    page.click("@nav-chat").await;
+    holds(&page, "Take 443").await;
+    page.sees("@answering-question", "Which port?").await;
+    page.click("[name=message]").await;
     page.keys(&Key::Enter.to_string()).await;
     page.sees("@result[data-state=ready]", "").await;
     let calls = model.calls();

@@ -120,8 +120,8 @@ async fn a_wrong_key_is_one_error_with_one_button_that_mends_it() {
     page.click("@nav-chat").await;
     is_once(&page).await;
     page.click("@enter-key").await;
-    page.choose("key_source", "until_quit").await;
-    page.fill("key", KEY).await;
+    page.has_focus("[name=key]").await;
+    page.keys(KEY).await;
     page.click("@save-provider").await;
     page.sees("@converge", "").await;
     page.counts("@member @status.bad", 0).await;

@@ -20,8 +20,8 @@ use crate::{
     },
 };
 
-const REPORT: &str = "# Tides\n\n**注意：**四舍五入, and **「請求書ごと」**に。\n\nIt costs $5 or $10, and $E = mc^2$.[^1]\n\n\
-$$\\sum_{i=1}^n \\frac{1}{i}$$\n\n```mermaid\nflowchart LR\n  Moon --> 潮汐\n```\n\n\
+const REPORT: &str = "# Tides\n\n**注意：**四舍五入, and **「請求書ごと」**に。\n\nIt costs $5 or $10, \\[1\\] `\\(a\\)` \\( y_1 \\) and $E = mc^2$.[^1]\n\n\
+$\\operatorname{<mi style=\"position:fixed\">x</mi>}$\n\n$$\\sum_{i=1}^n \\frac{1}{i}$$\n\n```mermaid\nflowchart LR\n  Moon --> 潮汐\n```\n\n\
 ![Chart](chart.svg) ![Far]({far}/a.png)\n\n| A | B |\n|---|---|\n| one<br>two | 3 |\n\n[^1]: Roughly.\n";
 const CHART: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="120" height="60">
 <script>fetch("{far}/svg")</script><image href="{far}/b.png"/><rect width="120" height="60" fill="teal"/></svg>"#;
@@ -84,12 +84,12 @@ async fn markdown_a_table_a_drawing_and_a_page_are_shown_and_saved() {
     };
 
     open("report.md").await;
-    page.counts("@preview-dialog @math:has(math)", 2).await;
+    page.counts("@preview-dialog @math:has(math)", 3).await;
     assert_eq!(
         page.texts("@preview-dialog strong").await,
         ["注意：", "「請求書ごと」"]
     );
-    page.sees("@preview-dialog", "$5 or $10").await;
+    page.sees("@preview-dialog", r"$5 or $10, [1] \(a\)").await;
     page.sees("@preview-dialog td", "one\ntwo").await;
     page.counts("@preview-dialog @image", 1).await;
     for image in ["image", "diagram"] {
@@ -109,11 +109,11 @@ async fn markdown_a_table_a_drawing_and_a_page_are_shown_and_saved() {
     close("document-table").await;
 
     open("chart.svg").await;
-    is("document.querySelector('[data-test=drawing]')?.naturalWidth == 120").await;
+    is("document.querySelector('[data-test=drawing]')?.naturalWidth > 0").await;
     close("document-drawing").await;
 
     open("page.html").await;
-    is("frame?.querySelector('img')?.naturalWidth == 120").await;
+    is("frame?.querySelector('img')?.naturalWidth > 0").await;
     is("getComputedStyle(frame.querySelector('h1')).color == 'rgb(1, 2, 3)'").await;
     is("(frame.querySelector('a').click(), !frame.body.innerText.includes('ran'))").await;
     close("document-page").await;

@@ -305,6 +305,7 @@ async fn an_agent_in_trouble_says_why_and_can_be_stopped_or_tried_again() {
     page.picture("failed-zh").await;
     status.store(503, Ordering::SeqCst);
     page.click("@enter-key").await;
+    page.fill("key", "sk-another-0123456789").await;
     page.click("@save-provider").await;
     page.sees("@member @why", "too busy").await;
 }

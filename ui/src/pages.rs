@@ -44,7 +44,7 @@ use crate::app::Page;
 
 pub use self::{
     model_picker::{ConnectFirst, ModelFields, ModelPicker},
-    provider_form::ProviderDialog,
+    provider_form::{Mending, ProviderDialog},
     server_form::{ServerDialog, needs_key},
 };
 

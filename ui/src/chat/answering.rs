@@ -49,13 +49,25 @@ impl Answering {
         });
         // What was being typed as the question came is no answer to it.
         let typed = unsent.message.clone();
-        let id = Memo::new(move |_| asked.read().as_ref().map(|it| it.id.clone()));
-        Effect::new(move || {
-            passed.set(
-                id.get()
-                    .filter(|_| !typed.read_untracked().trim().is_empty()),
-            )
+        let id = Memo::new(move |_| {
+            chat.run
+                .read()
+                .is_some()
+                .then(|| asked.read().as_ref().map(|it| it.id.clone()))
         });
+        Effect::watch(
+            move || id.get(),
+            move |id, before, _| {
+                // One that was there when the page opened has not just come.
+                let has_come = before.is_some_and(Option::is_some);
+                passed.set(
+                    id.clone()
+                        .flatten()
+                        .filter(|_| has_come && !typed.read_untracked().trim().is_empty()),
+                );
+            },
+            false,
+        );
         let question = Memo::new(move |_| {
             let inquiry = asked
                 .get()

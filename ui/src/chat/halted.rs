@@ -9,12 +9,16 @@ use super::{
     Chat,
     grouping::{cause, is_in_try},
 };
-use crate::{components::Problem, operation::Operation, pages::ProviderDialog, words::words};
+use crate::{
+    components::Problem,
+    operation::Operation,
+    pages::{Mending, ProviderDialog},
+    words::words,
+};
 
 #[derive(Clone, PartialEq)]
 enum Remedy {
-    Key(Provider),
-    Address(Provider),
+    Mend(Provider, Mending),
     Model,
     TryAgain,
 }
@@ -42,14 +46,14 @@ fn remedy(chat: Chat, error: &Error) -> Remedy {
     };
     let found = match (error, error.wants_key_of()) {
         _ if !agents.iter().any(|it| has_it(&it.id)) => None,
-        (_, Some(name)) => provider(name).map(Remedy::Key),
+        (_, Some(name)) => provider(name).map(|it| Remedy::Mend(it, Mending::Key)),
         (
             Error::Model(
                 ModelError::BadAddress { provider: name }
                 | ModelError::WrongService { provider: name, .. },
             ),
             _,
-        ) => provider(name).map(Remedy::Address),
+        ) => provider(name).map(|it| Remedy::Mend(it, Mending::Address)),
         (
             Error::Model(ModelError::UnknownModel { .. } | ModelError::NoModel)
             | Error::App(AppError::NoModel { .. } | AppError::ProviderGone { .. }),
@@ -93,24 +97,24 @@ pub fn Halted(chat: Chat) -> impl IntoView {
     };
     let (editing, edited) = (RwSignal::new(false), RwSignal::new(None));
     let act = move || match remedy.get() {
-        Remedy::Key(provider) | Remedy::Address(provider) => {
-            edited.set(Some(provider));
+        Remedy::Mend(provider, mending) => {
+            edited.set(Some((provider, mending)));
             editing.set(true);
         }
         Remedy::Model => chat.switching_model.set(true),
         Remedy::TryAgain => resume(),
     };
     let button = Memo::new(move |_| match remedy.get() {
-        Remedy::Key(_) => (t!("chat.enter_key"), "enter-key"),
-        Remedy::Address(_) => (t!("chat.change_address"), "change-address"),
+        Remedy::Mend(_, Mending::Key) => (t!("chat.enter_key"), "enter-key"),
+        Remedy::Mend(_, Mending::Address) => (t!("chat.change_address"), "change-address"),
         Remedy::Model => (t!("chat.choose_model"), "choose-model"),
         Remedy::TryAgain => (t!("chat.try_again"), "try-again"),
     });
     let dialog = move || {
-        let provider = edited.get()?;
+        let (provider, mending) = edited.get()?;
         let provider = Memo::new(move |_| provider.clone());
         Some(
-            view! { <ProviderDialog open=editing provider on_saved=Callback::new(move |_| resume()) /> },
+            view! { <ProviderDialog open=editing provider mending on_saved=Callback::new(move |_| resume()) /> },
         )
     };
     view! {

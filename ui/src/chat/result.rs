@@ -22,12 +22,14 @@ use crate::{
 
 fn is_incomplete(run: &RunView) -> bool {
     let stopped_before_checks = !run.team_checks.is_empty() && run.final_checks.is_none();
-    !run.tasks.is_empty()
-        && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
+    run.earlier_incomplete
+        || !run.tasks.is_empty()
+            && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
 }
 
 fn title(run: &RunView) -> String {
     match run.result {
+        ResultState::Ready if run.earlier_incomplete => t!("changes.incomplete"),
         ResultState::Ready if run.tasks.is_empty() => t!("changes.earlier"),
         ResultState::Ready if known_failures::are_all_that_fails(run) => t!("changes.only_known"),
         ResultState::Ready if is_incomplete(run) => t!("changes.incomplete"),

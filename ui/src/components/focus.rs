@@ -14,6 +14,15 @@ fn find(selector: &str) -> Option<Element> {
     document().query_selector(selector).ok().flatten()
 }
 
+/// Once the dialog that is being opened is drawn.
+pub fn focus_in_dialog(selector: &'static str) {
+    request_animation_frame(move || {
+        if let Some(field) = find(&format!("dialog[open] :is({selector})")) {
+            focus(field.unchecked_ref());
+        }
+    });
+}
+
 /// Once the page is drawn, takes the focus to its `data-arrive` field or its title. It stays
 /// where the page or the user has put it on the page by then.
 pub fn enter_page() {

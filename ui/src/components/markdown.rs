@@ -4,6 +4,7 @@ mod blocks;
 mod emphasis;
 mod figure;
 mod image;
+mod latex;
 
 use convene_protocol::command::LinkOpen;
 use leptos::{html, prelude::*};

@@ -17,7 +17,8 @@ use crate::{
     app::App,
     bridge::call,
     components::{
-        Dialog, Entry, Field, Form, ModelInput, Note, Select, TextField, choice, variant,
+        Dialog, Entry, Field, Form, ModelInput, Note, Select, TextField, choice, focus_in_dialog,
+        variant,
     },
     format,
     status::Tone,
@@ -88,11 +89,19 @@ impl Fields {
     }
 }
 
+/// What the dialog has been opened to put right.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mending {
+    Key,
+    Address,
+}
+
 #[component]
 pub fn ProviderDialog(
     open: RwSignal<bool>,
     #[prop(optional)] provider: Option<Memo<Provider>>,
     #[prop(optional)] on_saved: Option<Callback<Provider>>,
+    #[prop(optional)] mending: Option<Mending>,
 ) -> impl IntoView {
     let title = match provider {
         Some(_) => t!("settings.edit_provider"),
@@ -100,7 +109,7 @@ pub fn ProviderDialog(
     };
     view! {
         <Dialog open title test="provider-dialog">
-            <ProviderForm open provider=provider.map(|provider| provider.get()) on_saved />
+            <ProviderForm open provider=provider.map(|provider| provider.get()) on_saved mending />
         </Dialog>
     }
 }
@@ -110,6 +119,7 @@ fn ProviderForm(
     open: RwSignal<bool>,
     provider: Option<Provider>,
     on_saved: Option<Callback<Provider>>,
+    mending: Option<Mending>,
 ) -> impl IntoView {
     let app = App::get();
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
@@ -119,8 +129,19 @@ fn ProviderForm(
     let known = provider.iter().flat_map(|it| &it.settings.models);
     let facts = FactsFields::new(known.cloned().collect());
     match provider {
-        Some(provider) => fields.load(provider.settings),
+        Some(Provider { mut settings, .. }) => {
+            if mending == Some(Mending::Key) && settings.key == KeySource::None {
+                settings.key = untrack(|| key_fields::safest(app));
+            }
+            fields.load(settings);
+        }
         None => fields.fill(app, &PRESETS[0]),
+    }
+    // A key must not be typed into the first field, which shows it.
+    match mending {
+        Some(Mending::Key) => focus_in_dialog("[name=key], [name=variable]"),
+        Some(Mending::Address) => focus_in_dialog("[name=base_url]"),
+        None => {}
     }
 
     let read = move || {

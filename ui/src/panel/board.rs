@@ -6,7 +6,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use super::preview::{Preview, can_preview};
+use super::preview::Preview;
 use crate::{
     bridge::call, chat::Chat, components::Problem, format, operation::Operation, updates::watch,
 };
@@ -14,8 +14,11 @@ use crate::{
 #[component]
 pub fn Boards(chat: Chat, team: Memo<BoundTeam>) -> impl IntoView {
     let documents = chat.part(|run| {
-        let paths = run.changes.iter().filter(|file| can_preview(run, file));
-        Vec::from_iter(paths.map(|file| (run.id.clone(), file.path.clone())))
+        Vec::from_iter(
+            run.documents
+                .iter()
+                .map(|path| (run.id.clone(), path.clone())),
+        )
     });
     let document = |(run, name): (RunId, String)| {
         let (label, id) = (name.clone(), name.clone());

@@ -38,7 +38,7 @@ pub fn tell_applied(view: &RunView) {
     if let Some(command) = view.to_install.clone() {
         terminal::note(&words().notice(&Notice::InstallNeeded { command }));
     }
-    if view.status.outcome == Some(Outcome::Incomplete) {
+    if view.status.outcome == Some(Outcome::Incomplete) || view.earlier_incomplete {
         terminal::note(&say!("applied_incomplete", run = view.id));
     }
 }

@@ -163,7 +163,8 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
         .collect::<Result<_>>()?;
     let file = Path::new(&start.team);
     // By its ending, a file that is missing is reported as that, and not as an unknown name.
-    let team = if file.is_file() || transfer::is_team_file(file) {
+    let is_file = file.is_file() || transfer::is_team_file(file);
+    let team = if is_file {
         let default_folder = match &dir {
             Some(dir) => dir.clone(),
             None => existing_folder(Path::new("."))?,
@@ -172,6 +173,9 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     } else {
         engine.team_named(&start.team).await?
     };
+    // A team file says where it works, and a stored team only where it usually does.
+    let of_file = team.settings.folder.as_ref().filter(|_| is_file);
+    let dir = dir.or(of_file.map(PathBuf::from));
     let conversation = if start.r#continue {
         WhichConversation::Continue
     } else {

@@ -71,6 +71,8 @@ async fn judge(engine: &Engine, args: &Verify) -> Result<Judged> {
         settings: TeamSettings {
             checks: args.check.clone(),
             setup: args.setup.clone(),
+            // Like a test run of the user's own, it waits for no conversation.
+            parallel_checks: true,
             ..TeamSettings::default()
         },
     };

@@ -3,7 +3,7 @@
 mod backup;
 mod boards;
 pub mod images;
-mod projects;
+pub mod projects;
 mod signal;
 
 use std::{

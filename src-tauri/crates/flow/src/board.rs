@@ -5,7 +5,7 @@ pub(crate) mod brief;
 mod reading;
 mod rules;
 
-use convene_protocol::{BoardFile, Handle, TaskId, TurnId};
+use convene_protocol::{BoardFile, Handle, RunId, TaskId, TurnId};
 use serde::{Deserialize, Serialize};
 
 /// Agents are asked for about 100.
@@ -84,6 +84,25 @@ impl Board {
             entry.turn.take_if(|turn| !is_open(turn));
             entry.file.frozen = entry.turn.is_none();
         }
+    }
+
+    /// Makes the files this run's own, and forgets those that are gone.
+    pub(crate) fn copy_to(
+        &mut self,
+        run: &RunId,
+        read: impl Fn(&BoardFile) -> Option<String>,
+    ) -> Vec<BoardFileText> {
+        let mut copies = Vec::new();
+        self.entries.retain_mut(|Entry { file, .. }| {
+            let Some(text) = read(file) else { return false };
+            copies.push(BoardFileText {
+                name: file.name.clone(),
+                text,
+            });
+            file.run = run.clone();
+            true
+        });
+        copies
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(&BoardFile) -> bool) {

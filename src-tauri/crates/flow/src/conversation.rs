@@ -43,6 +43,12 @@ pub struct Conversation {
     pub(crate) applied_parts: Vec<Span>,
     /// The changes to existing tests that the unapplied result may hold.
     pub(crate) allowed_tests: Vec<ChangedTest>,
+    /// The checks of the tasks whose work is in the unapplied result.
+    pub(crate) checks: Vec<String>,
+    /// The unapplied result is of work that failed or was cut short.
+    pub(crate) is_incomplete: bool,
+    /// The paths of the documents that its results have put in the user's folder.
+    pub(crate) documents: BTreeSet<String>,
     /// A run that ended incomplete. After a mere question the conversation returns to it.
     pub(crate) unfinished: Option<RunId>,
     pub(crate) board: Board,
@@ -79,6 +85,7 @@ impl Conversation {
         (self.earlier_plan, self.artifacts) = (own.earlier_plan, own.artifacts);
         (self.unapplied, self.applied_parts) = (own.unapplied, own.applied_parts);
         (self.allowed_tests, self.unfinished) = (own.allowed_tests, own.unfinished);
+        (self.checks, self.is_incomplete) = (own.checks, own.is_incomplete);
         (self.cited, self.last_words) = (own.cited, own.last_words);
     }
 

@@ -11,6 +11,7 @@ use convene_protocol::{
 
 use crate::{
     BoardFileText, Checked, Conversation, Event, Input, Job, Logged, Output, Run, Said, Setup,
+    add_new,
     conversation::Note,
     event::{Halt, Stage},
 };
@@ -232,10 +233,15 @@ impl<'a> Rules<'a> {
         });
     }
 
-    /// Takes what a run cannot get past while it is wrong. Checks that were approved stay.
+    /// Takes what a run cannot get past while it is wrong. Checks that were approved stay,
+    /// and so does what is off limits.
     pub fn edit_team(&mut self, edited: TeamSettings) {
         let own = &self.setup.settings;
+        let (mut off_limits, mut further) = (own.off_limits.clone(), edited.off_limits);
+        self.setup.anchor(&mut further);
+        add_new(&mut off_limits, further);
         let settings = TeamSettings {
+            off_limits,
             setup: edited.setup,
             copy_files: edited.copy_files,
             shared_secrets: edited.shared_secrets,

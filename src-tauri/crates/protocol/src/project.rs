@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-use crate::TeamSettings;
+use crate::{Team, TeamOrigin, TeamSettings};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -70,7 +70,7 @@ impl TeamSettings {
 
     /// For work on this project. What the team says itself wins, but nothing that the project has
     /// put off limits comes back within them.
-    pub fn on(&self, project: &ProjectCard) -> Self {
+    fn on(&self, project: &ProjectCard) -> Self {
         let usual = &project.settings;
         let or = |own: &Vec<String>, usual: &Vec<String>| {
             if own.is_empty() { usual } else { own }.clone()
@@ -87,6 +87,21 @@ impl TeamSettings {
             copy_files: or(&self.copy_files, &usual.copy_files),
             allowed_hosts: or(&self.allowed_hosts, &usual.allowed_hosts),
             ..self.clone()
+        }
+    }
+}
+
+impl Team {
+    /// For work on this project. A team file holds as it is written, but for what is off limits.
+    pub fn settings_on(&self, project: &ProjectCard) -> TeamSettings {
+        let united = self.settings.on(project);
+        match self.origin {
+            TeamOrigin::File { .. } => TeamSettings {
+                folder: united.folder,
+                off_limits: united.off_limits,
+                ..self.settings.clone()
+            },
+            _ => united,
         }
     }
 }

@@ -158,6 +158,12 @@ pub struct RunView {
     pub usage: Usage,
     pub budget_tokens: Option<u64>,
     pub started_at: Timestamp,
+    /// It has no tasks, and the result that it has taken over is of work that failed or was cut short.
+    #[serde(default)]
+    pub earlier_incomplete: bool,
+    /// The paths of the documents that its conversation has made or changed, applied or not.
+    #[serde(default)]
+    pub documents: Vec<String>,
     /// `run_update` would be accepted.
     #[serde(default)]
     pub can_update: bool,

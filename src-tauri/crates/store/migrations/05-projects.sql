@@ -16,6 +16,8 @@ ALTER TABLE providers ADD COLUMN saved_at INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE chats ADD COLUMN title TEXT;
 ALTER TABLE chats ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE chats ADD COLUMN archived INTEGER NOT NULL DEFAULT 0;
+-- What the conversation that it has taken the place of had spent.
+ALTER TABLE chats ADD COLUMN spent_before TEXT;
 -- An empty row stays, so that no later conversation gets its number, and with that its sessions' keys.
 ALTER TABLE chats ADD COLUMN deleted INTEGER NOT NULL DEFAULT 0;
 -- `version` grows with each change to its runs. While `quiet_version` equals it, nothing in it works or waits.
@@ -41,31 +43,26 @@ WHERE body ->> 'type' = 'user';
 ALTER TABLE messages ADD COLUMN origin INTEGER;
 CREATE INDEX copied_messages ON messages (run) WHERE origin IS NOT NULL;
 
--- A project takes its settings from a team that was made in the window: the one last saved of those
--- whose own folder it is, or else of those that have worked there.
 CREATE TEMP VIEW worked_on AS
-SELECT team ->> '$.settings.folder' AS folder, team, 1 AS is_own FROM teams
+SELECT team ->> '$.settings.folder' AS folder, team FROM teams
 UNION ALL
-SELECT chats.folder, teams.team, 0 FROM chats JOIN teams ON teams.id = chats.team;
+SELECT chats.folder, teams.team FROM chats JOIN teams ON teams.id = chats.team;
 
-INSERT OR IGNORE INTO projects (folder, settings)
-SELECT folder, iif(team ->> '$.origin.type' = 'window', json_patch('{}', json_object(
-    'checks', team -> '$.settings.checks',
-    'offLimits', team -> '$.settings.offLimits',
-    'setup', team -> '$.settings.setup',
-    'copyFiles', team -> '$.settings.copyFiles',
-    'allowedHosts', team -> '$.settings.allowedHosts')), '{}')
-FROM worked_on WHERE folder IS NOT NULL
-ORDER BY team ->> '$.origin.type' = 'window' DESC, is_own DESC, team ->> 'updatedAt' DESC;
+INSERT INTO projects (folder) SELECT DISTINCT folder FROM worked_on WHERE folder IS NOT NULL;
 
--- Such a team keeps only what some project of its own now says otherwise.
+CREATE TEMP VIEW said AS
+SELECT folder, team ->> 'id' AS team_id, field.value AS field, coalesce(team -> ('$.settings.' || field.value), 'null') AS setting
+FROM worked_on, json_each('["checks", "offLimits", "setup", "copyFiles", "allowedHosts"]') AS field
+WHERE folder IS NOT NULL AND team ->> '$.origin.type' = 'window';
+
+-- A project takes each setting on which the window's teams that work there agree, so that none gets another's.
+CREATE TEMP VIEW agreed AS SELECT folder, field, setting FROM said GROUP BY folder, field HAVING count(DISTINCT setting) = 1;
+UPDATE projects SET settings = json_patch('{}', (
+    SELECT json_group_object(field, json(setting)) FROM agreed WHERE agreed.folder = projects.folder));
+
+-- A team gives up what all its projects have taken.
 CREATE TEMP VIEW moved AS
-SELECT team ->> 'id' AS team_id, field.value AS field
-FROM worked_on JOIN projects USING (folder),
-    json_each('["checks", "offLimits", "setup", "copyFiles", "allowedHosts"]') AS field
-WHERE team ->> '$.origin.type' = 'window'
-GROUP BY 1, 2
-HAVING min(team -> ('$.settings.' || field.value) IS settings -> field.value);
+SELECT team_id, field FROM said LEFT JOIN agreed USING (folder, field) GROUP BY 1, 2 HAVING min(agreed.setting IS NOT NULL);
 
 CREATE TEMP TABLE removals AS SELECT team_id, json_group_object(field, NULL) AS fields FROM moved GROUP BY 1;
 UPDATE teams SET team = json_patch(team, json_object('settings', json(fields)))
@@ -73,4 +70,6 @@ FROM removals WHERE team_id = teams.id;
 
 DROP TABLE removals;
 DROP VIEW moved;
+DROP VIEW agreed;
+DROP VIEW said;
 DROP VIEW worked_on;

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use convene_protocol::{AgentId, ChatId, MessageBody, Result, RunId, SessionKey, StoredStep};
+use convene_protocol::{
+    AgentId, ChatId, MessageBody, Notice, Result, RunId, SessionKey, StoredStep, Usage,
+};
 use rusqlite::params;
 use serde::Serialize;
 
@@ -25,6 +27,8 @@ pub struct Fork<'a, E> {
     /// What each agent remembers. It has been paid for, and so costs nothing here.
     pub sessions: &'a [(AgentId, SessionKey, Vec<StoredStep>)],
     pub first: &'a Batch<'a, E>,
+    /// What it begins its count with.
+    pub spent: Usage,
 }
 
 impl Store {
@@ -49,11 +53,13 @@ impl Store {
             from,
             sessions,
             first,
+            spent,
         }: &Fork<E>,
     ) -> Result<()> {
         let (run, new) = (first.run.as_str(), chat.id.as_str());
         self.write(|db| {
             chats::enter(db, chat)?;
+            db.execute("UPDATE chats SET spent_before = ? WHERE id = ?", params![to_json(spent)?, new])?;
             db.execute("INSERT INTO runs (id, chat) VALUES (?, ?)", [run, new])?;
             let mut earlier = db.prepare("SELECT seq, body FROM messages WHERE chat = ? AND seq < ? ORDER BY seq")?;
             let mut earlier = earlier.query(params![from.chat.as_str(), from.seq])?;
@@ -64,6 +70,9 @@ impl Store {
             let mut copies = HashMap::new();
             while let Some(row) = earlier.next()? {
                 let (seq, mut body): (u64, _) = (row.get(0)?, json(row, 1)?);
+                if body == (MessageBody::Notice { notice: Notice::Rewound }) {
+                    continue;
+                }
                 if let MessageBody::User { thread, .. } | MessageBody::Reply { thread, .. } = &mut body {
                     *thread = thread.and_then(|root| copies.get(&root).copied());
                 }
@@ -81,6 +90,12 @@ impl Store {
             }
             runs::append(db, first)
         })
+    }
+
+    /// The `seq` that a message's copy has in this fork.
+    pub fn copy_in(&self, fork: &ChatId, seq: u64) -> Result<Option<u64>> {
+        let sql = "SELECT seq FROM messages WHERE chat = ? AND origin = (SELECT coalesce(origin, seq) FROM messages WHERE seq = ?)";
+        self.first(sql, params![fork.as_str(), seq], |row| row.get(0))
     }
 
     /// Whether a fork's messages or histories name this, such as the id of an image.

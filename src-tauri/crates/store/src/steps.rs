@@ -89,14 +89,19 @@ impl Store {
         }
     }
 
-    /// Of all a conversation's runs.
+    /// Of all a conversation's runs, and of one that it has taken the place of.
     pub fn usage_of_chat(&self, chat: &ChatId) -> Result<Usage> {
         let sql = format!(
             "SELECT {SUMS} FROM steps WHERE run IN (SELECT id FROM runs WHERE chat = ?) HAVING count(*) > 0"
         );
-        Ok(self
-            .first(&sql, [chat.as_str()], usage)?
-            .unwrap_or_default())
+        let before = "SELECT spent_before FROM chats WHERE id = ? AND spent_before IS NOT NULL";
+        let mut spent: Usage = self
+            .first(before, [chat.as_str()], |row| json(row, 0))?
+            .unwrap_or_default();
+        self.first(&sql, [chat.as_str()], usage)?
+            .into_iter()
+            .for_each(|own| spent += own);
+        Ok(spent)
     }
 
     /// A run's usage, for each agent in each task and outside tasks.

@@ -175,7 +175,6 @@ impl Project {
             .await
     }
 
-    /// The user's folder, with links resolved.
     /// Waits until no other holder, in any process, runs checks of this project. They may share a
     /// database or a port. The turn lasts as long as the file is open.
     pub async fn turn_to_check(&self) -> Result<std::fs::File> {
@@ -183,6 +182,7 @@ impl Project {
         blocking(move |caller| caller.lock(&path)).await
     }
 
+    /// The user's folder, with links resolved.
     pub fn folder(&self) -> &Path {
         &self.0.folder
     }

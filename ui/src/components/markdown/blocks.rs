@@ -3,7 +3,7 @@
 use convene_protocol::Figure;
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag};
 
-use super::emphasis;
+use super::{emphasis, latex};
 use crate::components::Syntax;
 
 /// What nests deeper is flattened, so that no reply can overflow the stack.
@@ -57,7 +57,8 @@ pub struct Blocks {
 
 impl Blocks {
     pub fn of(mut self, text: &str) -> Self {
-        let text = &*emphasis::ease(text);
+        let text = latex::with_dollars(text);
+        let text = &*emphasis::ease(&text);
         if !text.starts_with(&self.source) {
             self = Self {
                 version: self.version + 1,

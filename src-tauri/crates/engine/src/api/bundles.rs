@@ -13,7 +13,11 @@ use convene_protocol::{
 };
 use convene_store::TeamBundle;
 
-use crate::{Engine, WhichConversation, data::project_key, new_id, now};
+use crate::{
+    Engine, WhichConversation,
+    data::{project_key, projects::SAMPLES},
+    new_id, now,
+};
 
 const SAMPLE_ROLES: [Role; 5] = [
     Role::Lead,
@@ -91,7 +95,7 @@ impl Engine {
         let folder = self
             .data
             .home
-            .join("samples")
+            .join(SAMPLES)
             .join(new_id::<String>())
             .join("notes-api");
         for (path, content) in sample::FILES {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use convene_protocol::{
-    ChatOwner, MessageBody, Result, RunId,
+    ChatOwner, MessageBody, Result, RunId, TeamOrigin,
     command::{AgentDelete, ChatDelete, TeamDelete},
 };
 use convene_store::Page;
@@ -16,6 +16,7 @@ use convene_workspace::Project;
 use super::note_failure;
 use crate::{
     Engine,
+    data::projects::SAMPLES,
     driver::{RunDriver, RunProject},
     locks::Lockable,
 };
@@ -23,7 +24,7 @@ use crate::{
 impl Engine {
     /// A scratch folder that holds applied work stays: that is the user's.
     pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
-        self.data.team(&id)?;
+        let team = self.data.team(&id)?;
         let _held = self
             .locks
             .hold(Lockable::Chats(ChatOwner::Team { id: id.clone() }))
@@ -31,6 +32,17 @@ impl Engine {
         let runs = self.data.store.runs_of_team(&id)?;
         self.delete_runs(&runs, || self.data.store.delete_team(&id))
             .await?;
+        if matches!(team.origin, TeamOrigin::Sample { .. }) {
+            // Each start of the sample has had a project of its own.
+            let (store, samples) = (&self.data.store, self.data.home.join(SAMPLES));
+            for project in store
+                .projects()?
+                .iter()
+                .filter(|it| Path::new(&it.folder).starts_with(&samples))
+            {
+                store.delete_project(&project.folder)?;
+            }
+        }
         let scratch = self.data.scratch_folder(&id);
         note_failure(fs::remove_dir(&scratch));
         if !scratch.exists() {

@@ -101,14 +101,14 @@ impl Engine {
 
     pub(super) async fn result_file(&self, run: &RunId, path: &str) -> Result<Vec<u8>> {
         let driver = self.runs.driver(run)?;
-        let result = driver.read(|run| run.result().cloned())?;
+        let result = driver.read(|run| run.commit_with(path).cloned())?;
         let result = result.ok_or_else(|| FolderError::NotInResult {
             path: path.to_owned(),
         })?;
         let bytes = RunProject::open(&driver)
             .await?
             .project
-            .file(&result.head, path)
+            .file(&result, path)
             .await?;
         if bytes.len() > MAX_ATTACHMENT_BYTES {
             let megabytes = (MAX_ATTACHMENT_BYTES / 1_000_000) as u32;

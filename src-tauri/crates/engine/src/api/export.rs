@@ -36,7 +36,7 @@ impl Engine {
         let seats = self.seats(&team, 1)?;
         // A team file stands for itself, so it has what the team's project says too.
         if let Some(folder) = &team.settings.folder {
-            team.settings = team.settings.on(&self.data.project(folder)?);
+            team.settings = team.settings_on(&self.data.project(folder)?);
         }
         team_file::rename_at_table(&mut team.settings.roundtable, |id| {
             let seat = seats.iter().find(|seat| seat.id == *id)?;

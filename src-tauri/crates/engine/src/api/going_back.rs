@@ -1,12 +1,12 @@
 //! Forking and rewinding. Both begin a new conversation, so the old one stays whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use convene_agent::session::is_portable;
 use convene_flow::{Logged, Run, Setup};
 use convene_protocol::{
-    AgentId, AppError, ChatId, GoingBack, MessageBody, Notice, Result, SessionKey, StoredStep,
-    TurnId, TurnSpan, Writing,
+    AgentId, AppError, BoardFile, ChatId, GoingBack, MessageBody, Notice, Result, SessionKey,
+    StoredStep, TurnId, TurnSpan, Usage, Writing,
     command::{ChatArchive, ChatDelete, ChatGoBack, ChatSend},
 };
 use convene_store::{Batch, Fork, Page, Position, StoredChat};
@@ -25,13 +25,17 @@ impl Engine {
         let found = found.filter(|it| it.seq == seq);
         let parting = title(found.clone());
         let Some(MessageBody::User {
-            text, attachments, ..
+            text,
+            attachments,
+            thread,
+            ..
         }) = found.map(|it| it.body)
         else {
             return Err(AppError::MessageNotFound.into());
         };
         let is_rewind = how != GoingBack::Fork;
-        // A rewind takes the old one's place, and so its name and its pin. A fork is named for where it parts.
+        // A rewind takes the old one's place, and so its name, pin, spend and draft.
+        // A fork is named for where it parts.
         let filed = StoredChat {
             title: if is_rewind { old.title } else { Some(parting) },
             pinned: old.pinned && is_rewind,
@@ -51,21 +55,44 @@ impl Engine {
                 None => notices.push(Notice::AttachmentGone { name: file.name }),
             }
         }
-        let new = self.fork(filed, seq, notices).await?;
+        let (spent, unsent) = match is_rewind {
+            true => (
+                self.data.store.usage_of_chat(&chat)?,
+                self.data.store.draft(&chat)?,
+            ),
+            false => Default::default(),
+        };
+        let new = self.fork(filed, spent, seq, notices).await?;
+        let thread = thread
+            .map(|root| self.data.store.copy_in(&new, root))
+            .transpose()?
+            .flatten();
         let filled = match how {
             GoingBack::Resend { message } => {
                 let request = ChatSend {
                     chat: new.clone(),
                     message,
-                    thread: None,
+                    thread,
                     files,
                     roundtable: None,
                 };
-                self.chat_send(request).await.map(drop)
+                let writing = Writing {
+                    message: unsent.writing.message,
+                    ..Writing::default()
+                };
+                let kept = self
+                    .data
+                    .store
+                    .save_draft(&new, &writing, Some(&unsent.files));
+                self.chat_send(request).await.and(kept)
             }
             GoingBack::Fork | GoingBack::Rewind => {
+                files.extend(unsent.files);
                 let writing = Writing {
-                    message: text,
+                    message: format!("{text}\n\n{}", unsent.writing.message)
+                        .trim_end()
+                        .to_owned(),
+                    thread,
                     ..Writing::default()
                 };
                 self.data.store.save_draft(&new, &writing, Some(&files))
@@ -87,7 +114,13 @@ impl Engine {
     }
 
     /// The new one gets `old`'s project, title and pin.
-    async fn fork(&self, old: StoredChat, seq: u64, notices: Vec<Notice>) -> Result<ChatId> {
+    async fn fork(
+        &self,
+        old: StoredChat,
+        spent: Usage,
+        seq: u64,
+        notices: Vec<Notice>,
+    ) -> Result<ChatId> {
         let store = &self.data.store;
         let _held = self.locks.hold(Lockable::Chats(old.owner.clone())).await;
         let from = store
@@ -106,7 +139,19 @@ impl Engine {
         let (setup, at) = (self.setup_in(&chat)?, now());
         let sessions = self.sessions_until(&from, &then, &setup)?;
         let id = setup.id.clone();
-        let commit = then.fork(setup, notices, at);
+        let mut texts = HashMap::new();
+        for file in then
+            .board_files()
+            .filter(|it| self.data.boards.exists(&it.run))
+        {
+            texts.insert(
+                file.name.clone(),
+                self.data.boards.read(&file.run, &file.name)?,
+            );
+        }
+        let read = |file: &BoardFile| texts.get(&file.name).cloned();
+        let (run, commit) = then.fork(setup, notices, read, at);
+        self.data.boards.update(&run, &commit.board_files)?;
         let first = Batch {
             run: &id,
             chat: &chat.id,
@@ -121,6 +166,7 @@ impl Engine {
             from: &from,
             sessions: &sessions,
             first: &first,
+            spent,
         })?;
         self.data.bring_back(&chat)?;
         self.runs.driver(&id)?.drive().await?;

@@ -1,12 +1,10 @@
 //! Looking back: earlier runs, their turns, search and export.
 
-use std::collections::BTreeMap;
-
 use convene_config::team_file::from_home;
 use convene_flow::{Run, query::Query};
 use convene_protocol::{
-    AppError, BoardFile, ChangeKind, ChatId, DocumentKind, DocumentPlace, ExportFormat, Hit,
-    Message, MessageBody, Result, ResultState, RunCard, RunId, Timeline, TurnRecord, TurnSpan,
+    AppError, BoardFile, ChatId, DocumentPlace, ExportFormat, Hit, Message, MessageBody, Result,
+    RunCard, RunId, RunView, Timeline, TurnRecord, TurnSpan,
     command::{
         ChatBoard, ChatExport, GetRunTimeline, GetRunTurn, RunDocument, RunExport, RunHistory,
         Search, TeamRuns,
@@ -76,7 +74,7 @@ impl Engine {
             kind,
             task,
             ..
-        } = span.ok_or(AppError::MessageNotFound)?;
+        } = span.ok_or(AppError::OriginalGone)?;
         let mut record = TurnRecord {
             speaker,
             kind,
@@ -153,7 +151,7 @@ impl Engine {
         write_file(from_home(&path, self.data.user_home()), text).await
     }
 
-    /// The files on its boards, and each document that its results have made or changed, as the latest has it.
+    /// The files on its boards, and the documents of its results.
     async fn deliverables(&self, chat: &ChatId, runs: &[Record]) -> Result<Vec<Deliverable>> {
         let mut found = Vec::new();
         for BoardFile { run, name, .. } in self
@@ -164,22 +162,21 @@ impl Engine {
             let text = self.data.boards.read(&run, &name);
             found.push(Deliverable::new(DocumentPlace::Board, name, text));
         }
-        let mut latest = BTreeMap::new();
-        for Record { run, .. } in runs {
-            for change in run
-                .changes
-                .iter()
-                .filter(|it| DocumentKind::of(&it.path).is_some())
-            {
-                match (change.kind, run.result) {
-                    (ChangeKind::Deleted, _) | (_, ResultState::Discarded) => {
-                        latest.remove(&change.path)
-                    }
-                    _ => latest.insert(&change.path, &run.id),
-                };
+        // A run that has only just begun has no files yet.
+        let mut latest = None;
+        for run in self.data.store.runs_of_chat(chat)?.iter().rev() {
+            if self.runs.read(run, |run| run.result().is_some())? {
+                latest = runs.iter().map(|it| &it.run).find(|it| it.id == *run);
+                break;
             }
         }
-        for (path, run) in latest {
+        let Some(RunView {
+            id: run, documents, ..
+        }) = latest
+        else {
+            return Ok(found);
+        };
+        for path in documents {
             let document = self
                 .run_document(RunDocument {
                     run: run.clone(),

@@ -75,7 +75,7 @@ impl Engine {
     /// Its team's, on its project.
     pub(super) fn settings_in(&self, chat: &StoredChat) -> Result<TeamSettings> {
         let team = self.data.team_of(chat)?;
-        Ok(team.settings.on(&self.data.project_of(&team, chat)?))
+        Ok(team.settings_on(&self.data.project_of(&team, chat)?))
     }
 }
 

@@ -161,15 +161,9 @@ impl Engine {
 
     pub async fn run_update(&self, RunUpdate { run, language }: RunUpdate) -> Result<()> {
         let text = (self.translations)(language).text("requests.update");
-        let (chat, own) = self.follow_on(&run, |run| run.can_update().then(|| run.clone()))?;
-        let mut task = own.update_task(text.clone(), &own);
-        for earlier in self.data.store.runs_of_chat(&chat.id)?.iter().rev() {
-            let made = |it: &Run| it.has_tasks().then(|| own.update_task(text.clone(), it));
-            if let Some(with_its_checks) = self.runs.read(earlier, made)? {
-                task = with_its_checks;
-                break;
-            }
-        }
+        let (chat, task) = self.follow_on(&run, |run| {
+            run.can_update().then(|| run.update_task(text.clone()))
+        })?;
         let update = Some(task.ok_or(AppError::NobodyWrites)?);
         self.tell(
             &chat.id,

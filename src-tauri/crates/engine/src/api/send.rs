@@ -86,9 +86,8 @@ impl Engine {
         let (folder, store) = (folder.map(project_key), &self.data.store);
         let tell = async |said| {
             let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
-            let fits = |chat: &StoredChat| {
-                !chat.archived && (folder.is_none() || chat.version == 0 || chat.folder == folder)
-            };
+            let fits =
+                |chat: &StoredChat| !chat.archived && (folder.is_none() || chat.folder == folder);
             let found = match which {
                 WhichConversation::New => None,
                 WhichConversation::Continue => store.chats_of(&owner)?.into_iter().find(fits),

@@ -100,7 +100,7 @@ impl Engine {
             members,
             excused: self.data.excused(folder.as_ref())?.into_iter().collect(),
             branch: convene_workspace::branch_of(&self.data.home, folder.as_ref()),
-            settings: team.settings.on(&project),
+            settings: team.settings_on(&project),
         })
     }
 

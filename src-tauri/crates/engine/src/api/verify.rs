@@ -66,7 +66,7 @@ impl Engine {
         let team = self.data.team_of(&chat)?;
         let project = self.data.project_of(&team, &chat)?;
         self.verify(Verify {
-            settings: team.settings.on(&project),
+            settings: team.settings_on(&project),
             folder: project.folder.into(),
             base: "HEAD".to_owned(),
             changes_tests: Vec::new(),

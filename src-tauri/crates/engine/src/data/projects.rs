@@ -10,6 +10,7 @@ use convene_store::{StoredChat, StoredProject};
 
 use super::Data;
 
+pub const SAMPLES: &str = "samples";
 const SCRATCH: &str = "scratch";
 
 impl Data {

@@ -4,7 +4,10 @@ use convene_protocol::{AppError, Phase, Result, ResultState, RunId, RunView, Tim
 use serde::{Deserialize, Serialize};
 
 use super::Note;
-use crate::{Conversation, Input, Run, Setup, Span, event::Stage, roundtable::brief::broken_off};
+use crate::{
+    Conversation, Input, Run, Setup, Span, add_new, event::Stage, roundtable::brief::broken_off,
+    task::TaskRun,
+};
 
 /// The conversation, on its way back to an earlier run. It is stored.
 #[derive(Serialize, Deserialize)]
@@ -31,11 +34,23 @@ impl Run {
             let is_unfinished = self.halt.is_some() || !self.is_done();
             left.unfinished = is_unfinished.then(|| self.setup.id.clone());
             left.earlier_plan = self.plan_lines();
+            // A task that only looks leaves the earlier work as it was.
+            if self.tasks.iter().any(TaskRun::writes) {
+                left.is_incomplete = is_unfinished || !self.is_at_rest();
+            }
+            let of_tasks = self
+                .all_checks()
+                .into_iter()
+                .filter(|it| !self.setup.settings.checks.contains(it));
+            add_new(&mut left.checks, Vec::from_iter(of_tasks));
         }
+        left.documents = self.documents(false);
         left.unfinished.take_if(|_| self.is_settled());
         (left.unapplied, left.applied_parts) = self.still_to_apply();
         if left.unapplied.is_none() {
             left.allowed_tests.clear();
+            left.checks.clear();
+            left.is_incomplete = false;
         }
         left
     }

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use convene_protocol::{
-    AppError, CommitId, Error, FileChange, FolderError, Phase, Result, ResultState,
+    AppError, ChangeKind, CommitId, DocumentKind, Error, FileChange, FolderError, Phase, Result,
+    ResultState,
 };
 
 use crate::{Applied, Run, Span, event::Stage};
@@ -68,6 +69,35 @@ impl Run {
         let paths = self.unapplied().map(|change| change.path.clone());
         let is_off_limits = |path: &String| guard.as_ref().is_none_or(|it| it.is_off_limits(path));
         paths.filter(is_off_limits).collect()
+    }
+
+    /// Those that the conversation has delivered, and `with_unapplied`, those that wait to be applied.
+    pub(crate) fn documents(&self, with_unapplied: bool) -> BTreeSet<String> {
+        let mut paths = self.conversation.documents.clone();
+        let waiting = BTreeSet::from_iter(self.unapplied().map(|change| &change.path));
+        let counts = |it: &&FileChange| {
+            !waiting.contains(&it.path) || with_unapplied && !self.result.discarded
+        };
+        for change in self.result.changes.iter().filter(counts) {
+            if change.kind == ChangeKind::Deleted {
+                paths.remove(&change.path);
+            } else if DocumentKind::of(&change.path).is_some() {
+                paths.insert(change.path.clone());
+            }
+        }
+        paths
+    }
+
+    /// The commit that has this one of [`RunView::documents`](convene_protocol::RunView::documents) as it stands.
+    pub fn commit_with(&self, path: &str) -> Option<&CommitId> {
+        let span = self.result.span.as_ref()?;
+        let is_thrown_away =
+            self.result.discarded && self.unapplied().any(|change| change.path == path);
+        Some(if is_thrown_away {
+            &span.base
+        } else {
+            &span.head
+        })
     }
 
     /// The apply that an undo takes back.

@@ -3,7 +3,7 @@
 use convene_protocol::{Plan, ResultState, Task};
 
 use crate::{
-    Event, Run,
+    Event, Run, add_new,
     event::{Course, Stage},
     rules::Rules,
 };
@@ -17,15 +17,11 @@ impl Run {
         self.result_state() == ResultState::Ready && self.setup.team.is_some()
     }
 
-    /// Whether its plan has had work done, so that it knows the checks of the result.
-    pub fn has_tasks(&self) -> bool {
-        !self.tasks.is_empty()
-    }
-
-    /// The task that does it, with no file or command that the user has not approved. `made_by` is
-    /// the conversation's latest run that [`Self::has_tasks`].
-    pub fn update_task(&self, title: String, made_by: &Self) -> Option<Task> {
-        let authors = made_by.tasks.iter().filter(|it| !it.spec.writes.is_empty());
+    /// The task that does it, with no file or command that the user has not approved.
+    pub fn update_task(&self, title: String) -> Option<Task> {
+        let mut checks = self.conversation().checks;
+        add_new(&mut checks, self.setup.settings.checks.clone());
+        let authors = self.tasks.iter().filter(|it| !it.spec.writes.is_empty());
         let mut candidates = authors
             .map(|it| it.spec.agent.clone())
             .chain(self.setup.handles());
@@ -40,7 +36,7 @@ impl Run {
             brief: RESOLVE.to_owned(),
             writes: self.unapplied().map(|change| change.path.clone()).collect(),
             after: Vec::new(),
-            checks: made_by.all_checks(),
+            checks,
             changes_tests: Vec::new(),
             boost: None,
         })

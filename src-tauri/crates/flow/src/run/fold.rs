@@ -44,6 +44,8 @@ impl Run {
         conversation
             .setup
             .take_if(|_| setup.settings.setup.is_some());
+        // A fork begins with copies, which may be all that is left of its original's.
+        let has_deliverable = conversation.board.files().any(|file| file.run == setup.id);
         Self {
             history: History::begun(at),
             stage: Stage::Resting { suggested: false },
@@ -67,7 +69,10 @@ impl Run {
             baseline: Baseline::default(),
             tasks: Tasks::default(),
             final_checks: FinalChecks::default(),
-            result: RunResult::default(),
+            result: RunResult {
+                has_deliverable,
+                ..RunResult::default()
+            },
             setup,
         }
     }
@@ -110,6 +115,15 @@ impl Run {
                 self.conversation
                     .setup
                     .take_if(|_| settings.setup != self.setup.settings.setup);
+                let further = settings
+                    .off_limits
+                    .iter()
+                    .filter(|it| !self.setup.settings.off_limits.contains(it));
+                let further = Vec::from_iter(further.cloned());
+                if let Some(draft) = &mut self.planning.draft {
+                    add_new(&mut draft.plan.off_limits, further.clone());
+                }
+                add_new(&mut self.conversation.off_limits, further);
                 self.setup.settings = *settings;
                 self.forget_baseline();
             }

@@ -191,6 +191,8 @@ impl Run {
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.history.started_at,
+            earlier_incomplete: self.tasks.is_empty() && self.conversation.is_incomplete,
+            documents: self.documents(true).into_iter().collect(),
             can_update: self.can_update(),
             retriable: self.retriable(),
         }
