@@ -242,7 +242,8 @@ async fn prices_outlive_an_edit_and_cost_and_context_show_while_a_task_works() {
     page.sees("@member[data-agent=coder] @context-fill", "25%")
         .await;
     // At a quarter of the price, 1,000 cached tokens count as 250.
-    page.sees("@tokens", "3.7k of 2M tokens · $0.0081").await;
+    page.sees("@run-usage", "3.7k of 2M tokens").await;
+    page.sees("@tokens", "4.4k tokens · $0.0081").await;
     page.sees("@run-usage @breakdown", "(1k cached), 90 out")
         .await;
     page.picture("cost").await;

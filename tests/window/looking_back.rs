@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[tokio::test]
-async fn an_earlier_run_is_read_and_exported_without_leaving_the_conversation() {
+async fn an_earlier_run_is_read_and_exported_and_leads_to_its_conversation() {
     const LATER: &str = "Something else";
     let model = model(|_| None).await;
     let stage = Stage::default();
@@ -64,6 +64,8 @@ async fn an_earlier_run_is_read_and_exported_without_leaving_the_conversation() 
     page.click("@export-dialog @close").await;
 
     page.click("@back-to-chat").await;
+    page.sees("@result[data-state=applied]", "").await;
+    page.click("@nav-team").await;
     page.sees("@converge", "").await;
     assert_eq!(page.texts("@user-message").await, [LATER]);
 }

@@ -233,7 +233,7 @@ fn with_a_designer_a_task_that_can_change_ui_files_comes_after_a_design_task() {
 #[test]
 fn the_controller_owns_a_task_only_if_allowed_or_alone_and_then_ten_lines_at_most() {
     let own = [with(task("A", &[]), "agent", json!("lead"))];
-    assert!(objection(Bench::told(GOAL), &own).is_some_and(|text| text.contains("the controller")));
+    assert!(objection(Bench::told(GOAL), &own).is_some_and(|text| text.contains("the team lead")));
 
     let verdict = |members: &[(&str, Role)], added| {
         let settings = TeamSettings {
