@@ -9,6 +9,7 @@ use std::{
 };
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use convene_platform::clipboard;
 use convene_protocol::{
     AppError, DocumentError, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, Received, Result, Upload,
     command::{DROP_EVENT, FilesDropped, FilesPasted},
@@ -56,38 +57,14 @@ pub async fn files_pasted(app: AppHandle, request: FilesPasted) -> Result<Receiv
     let FilesPasted {} = request;
     let (sender, pasted) = tokio::sync::oneshot::channel();
     // Sending fails only once the app is quitting.
-    app.run_on_main_thread(move || drop(sender.send(clipboard())))
+    app.run_on_main_thread(move || drop(sender.send(clipboard::files_or_image())))
         .map_err(internal)?;
     let (paths, image) = pasted.await.map_err(internal)?;
     let mut received = read_all(paths).await?;
     if let Some(png) = image {
-        add(&mut received, "image.png".to_owned(), Ok(png));
+        add(&mut received, "image.png".to_owned(), png);
     }
     Ok(received)
-}
-
-/// The files on it, or else its image as a PNG. WebKitGTK gives a page neither.
-#[cfg(target_os = "linux")]
-fn clipboard() -> (Vec<PathBuf>, Option<Vec<u8>>) {
-    let clipboard = gtk::Clipboard::get(&gtk::gdk::SELECTION_CLIPBOARD);
-    let path = |uri: gtk::glib::GString| tauri::Url::parse(&uri).ok()?.to_file_path().ok();
-    let paths = Vec::from_iter(clipboard.wait_for_uris().into_iter().filter_map(path));
-    let image = paths
-        .is_empty()
-        .then(|| clipboard.wait_for_image())
-        .flatten();
-    let png = image.and_then(|image| {
-        let png = image.save_to_bufferv("png", &[]);
-        png.inspect_err(|error| tracing::warn!(%error, "a pasted image was not read"))
-            .ok()
-    });
-    (paths, png)
-}
-
-/// The other web views give them to the page themselves.
-#[cfg(not(target_os = "linux"))]
-fn clipboard() -> (Vec<PathBuf>, Option<Vec<u8>>) {
-    (Vec::new(), None)
 }
 
 async fn read_all(paths: Vec<PathBuf>) -> Result<Received> {

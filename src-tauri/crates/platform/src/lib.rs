@@ -4,6 +4,8 @@
 //! `scripts/check-platforms` to type-check for all three on any one. Other crates use `cfg!`.
 
 #[cfg(feature = "desktop")]
+pub mod clipboard;
+#[cfg(feature = "desktop")]
 pub mod desktop;
 pub mod files;
 pub mod namespace;
