@@ -74,7 +74,7 @@ impl Engine {
             kind,
             task,
             ..
-        } = span.ok_or(AppError::OriginalGone)?;
+        } = span.ok_or(AppError::MessageNotFound)?;
         let mut record = TurnRecord {
             speaker,
             kind,
