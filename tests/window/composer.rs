@@ -93,13 +93,12 @@ async fn long_opinions_fold_side_by_side_and_the_panel_is_resized_and_closed_for
     page.software_team(&model.url()).await;
     page.send(GOAL).await;
     page.sees("@live-turn", "The handler").await;
-    assert!(
-        !page
-            .texts("@member[data-agent=architect]")
-            .await
-            .concat()
-            .contains("nothing yet")
-    );
+    // This provider answers one member at a time, and any of them can be first.
+    page.until("one of the five to have spoken", async || {
+        let members = page.texts("@member").await.concat();
+        members.matches("nothing yet").count() == 4
+    })
+    .await;
     gate.open();
     page.counts("@opinions @unfold-opinion", 4).await;
     page.sees("@converge", "").await;
