@@ -7,6 +7,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
+use convene_tests::Answer;
 use serde_json::{Value, json};
 
 use crate::{
@@ -181,6 +182,54 @@ async fn walk_proof(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page, 
     visit("@nav-workspace", "verdict", "@team-card @verdict").await;
 }
 
+/// A result of documents that will not apply, and then a key that has stopped working.
+async fn walk_result(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page, &str)) {
+    let files = [
+        (
+            "report.md",
+            "# 潮汐 Tides\n\n**注意：**$E = mc^2$\n\n```mermaid\nflowchart LR\n  Moon --> 潮汐\n```\n",
+        ),
+        ("prices.csv", "名称,Price\nTea,3\n"),
+        (
+            "chart.svg",
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="99" height="40"><text y="20">Tides</text></svg>"#,
+        ),
+        (
+            "page.html",
+            "<!doctype html><h1>Invoice</h1><p>Due soon</p>",
+        ),
+    ];
+    let model = model(move |call| match call.kind.as_str() {
+        _ if call.brief.contains("Once more") => Some(Answer::status(401, "Wrong key")),
+        "merge" => Some(script::tasks(&[task("A", &["**"], &[])])),
+        "execute" => Some(work(call, &files, Value::Null)),
+        _ => None,
+    })
+    .await;
+    let page = &desktop.team_chat(stage, &model.url(), &[]).await;
+    let look = async |name: &str| look(page, name).await;
+    let stop = async |name: &str, selector: &str| stop(page, &look, name, selector).await;
+
+    page.send_and_approve(GOAL).await;
+    page.click("@view-changes").await;
+    for ((path, _), shown) in files
+        .iter()
+        .zip(["@diagram", "@sheet", "@drawing", "@page"])
+    {
+        page.click(&format!("@file[data-path='{path}'] @preview"))
+            .await;
+        stop(path, shown).await;
+        page.click("@preview-dialog @close").await;
+    }
+    page.click("@close-changes").await;
+    stage.put("report.md", "The user's own.\n");
+    page.click("@apply").await;
+    stop("conflict", "@bring-up-to-date").await;
+    page.send("Once more").await;
+    stop("wrong-key", "@enter-key").await;
+    page.counts("@bring-up-to-date", 0).await;
+}
+
 async fn resize(desktop: &Desktop, stage: &Stage, page: &Page, width: u32) {
     let resize = format!("search --onlyvisible --name ^Convene$ windowsize {width} 800");
     page.until("the new width", async || {
@@ -282,6 +331,20 @@ async fn tour() {
                 resize(&desktop, &stage, &page, width).await;
                 page.picture(&format!("tour-{locale}-{width}-{name}")).await;
             }
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "takes pictures to look at, into CONVENE_TEST_PICTURES"]
+async fn tour_of_result() {
+    for locale in ["en_US", "zh_CN"] {
+        let stage = stage(locale).await;
+        let desktop = Desktop::start(&stage).await;
+        walk_result(&desktop, &stage, async |page, name| {
+            resize(&desktop, &stage, page, 900).await;
+            page.picture(&format!("result-{locale}-{name}")).await;
         })
         .await;
     }

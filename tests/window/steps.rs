@@ -85,6 +85,8 @@ impl Page {
         self.send(goal).await;
         self.click("@converge").await;
         self.click("@approve").await;
+        // The panel moves on by itself, and would undo a choice of tab that came sooner.
+        self.sees("@tab-tasks[aria-selected=true]", "").await;
     }
 }
 

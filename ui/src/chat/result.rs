@@ -69,7 +69,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     // A refusal is about the result as it was then.
     let version = chat.part(|run| (run.id.clone(), Some(run.result)));
     Effect::watch(
-        move || version.track(),
+        move || version.get(),
         move |_, _, _| acting.error.set(None),
         false,
     );

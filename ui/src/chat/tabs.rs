@@ -1,4 +1,4 @@
-//! Which tab the panel beside a chat shows. It follows the phase, but for the user's choice within one.
+//! Which tab the panel beside a chat shows. It moves on when the work begins, and otherwise stays as the user has it.
 
 use std::collections::HashMap;
 
@@ -19,25 +19,30 @@ pub enum Tab {
     Board,
 }
 
-/// A run and its phase. `None` before the first.
-type Stage = Option<(RunId, Phase)>;
+/// A run and the tab that fits its phase. `None` before the first.
+type Stage = Option<(RunId, Tab)>;
 
 /// The tab that the user last chose in each chat, and when, which outlives its page.
 #[derive(Clone, Copy, Default)]
 pub struct ChosenTabs(StoredValue<HashMap<ChatId, (Stage, Tab)>>);
 
-fn usual(stage: &Stage) -> Tab {
-    match stage {
-        Some((_, Phase::Execute | Phase::Review)) => Tab::Tasks,
-        Some((_, Phase::Discuss | Phase::Plan | Phase::Approve)) | None => Tab::Members,
+fn fitting(phase: Phase) -> Tab {
+    match phase {
+        Phase::Discuss | Phase::Plan | Phase::Approve => Tab::Members,
+        Phase::Execute | Phase::Review => Tab::Tasks,
     }
+}
+
+fn usual(stage: &Stage) -> Tab {
+    stage.as_ref().map_or(Tab::Members, |stage| stage.1)
 }
 
 impl Chat {
     fn stage(self) -> Stage {
-        let stage = self
-            .run
-            .try_with(|run| run.as_ref().map(|run| (run.id.clone(), run.status.phase)));
+        let stage = self.run.try_with(|run| {
+            run.as_ref()
+                .map(|run| (run.id.clone(), fitting(run.status.phase)))
+        });
         stage.flatten()
     }
 

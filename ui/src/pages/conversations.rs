@@ -42,7 +42,6 @@ pub fn ConversationList(filter: ChatFilter) -> impl IntoView {
                 let mut cards = call(Conversations {
                     filter: filter.clone(),
                     archived,
-                    skip: 0,
                     limit: count + 1,
                 })
                 .await?;
