@@ -1,14 +1,17 @@
 //! An engine with one team, whose project and model server belong to one test.
 
+#[path = "../support/child.rs"]
+mod child;
+#[path = "../support/line.rs"]
+mod line;
+
 use std::{ops::Deref, path::Path, time::Duration};
 
 use convene_builtin::{BuiltIn, Timing};
 use convene_engine::{Engine, Options};
 use serde_json::Value;
-use tokio::net::{TcpListener, TcpStream};
 
-use crate::support::process::Process;
-
+pub use self::{child::is_child, line::Line};
 pub use convene_protocol::{command::*, *};
 pub use convene_tests::{Answer, Call, Gate, ModelServer};
 pub use serde_json::json;
@@ -185,7 +188,6 @@ impl Desk {
         let cards = self.conversations(Conversations {
             filter: ChatFilter::All,
             archived,
-            skip: 0,
             limit: 100,
         });
         cards.await.expect("the conversations")
@@ -419,34 +421,6 @@ pub async fn wait(engine: &Engine, run: &RunId) -> RunView {
     soon("an outcome", outcome).await.expect("the run is there")
 }
 
-/// The usual task, with another scope and other checks.
-pub fn scoped(id: &str, writes: &[&str], checks: &[&str]) -> Value {
-    let mut task = task(id, &[]);
-    (task["writes"], task["checks"]) = (json!(writes), json!(checks));
-    task
-}
-
-/// Whether this is a turn of the task's own agent.
-pub fn works_on(call: &Call, task: &str) -> bool {
-    matches!(call.kind.as_str(), "execute" | "fix") && call.task.as_deref() == Some(task)
-}
-
-/// Makes these tool calls one by one, and then says that it is done.
-pub fn using(call: &Call, tools: &[(&str, Value)]) -> Answer {
-    match tools.get(call.step) {
-        Some((name, arguments)) => Answer::tool(name, arguments.clone()),
-        None => done("Used them"),
-    }
-}
-
-pub fn writing(path: &str, content: &str) -> (&'static str, Value) {
-    ("write_file", json!({ "path": path, "content": content }))
-}
-
-pub fn running(command: &str) -> (&'static str, Value) {
-    ("run_command", json!({ "command": command }))
-}
-
 pub fn states(view: &RunView) -> Vec<TaskState> {
     view.tasks.iter().map(|task| task.state).collect()
 }
@@ -481,42 +455,4 @@ pub fn has(text: &str, part: &str) {
 #[track_caller]
 pub fn ends(view: &RunView, outcome: Outcome) {
     assert_eq!(view.status.outcome, Some(outcome), "{view:#?}");
-}
-
-/// A loopback port by which a command shows that it is alive, and the test lets it go on.
-pub struct Line(TcpListener);
-
-impl Line {
-    pub async fn open() -> Self {
-        Self(TcpListener::bind("127.0.0.1:0").await.expect("a free port"))
-    }
-
-    /// A command that connects, and then runs `then` with the connection as descriptor 3.
-    pub fn dial(&self, then: &str) -> String {
-        let port = self.0.local_addr().expect("it is bound").port();
-        format!("bash -c 'exec 3<>/dev/tcp/127.0.0.1/{port} && {then}'")
-    }
-
-    pub async fn pick_up(&self) -> TcpStream {
-        soon("a command to connect", self.0.accept())
-            .await
-            .expect("a connection")
-            .0
-    }
-}
-
-/// For a test that needs a variable, or a process, of its own. In the parent it runs the test
-/// again in a child, which must pass.
-pub async fn is_child(test: &str, (variable, value): (&str, &str)) -> bool {
-    if std::env::var_os("CONVENE_TEST_CHILD").is_some() {
-        return true;
-    }
-    let stage = Stage::default();
-    let mut command = stage.command(std::env::current_exe().expect("the test binary"));
-    command
-        .args(["--exact", test])
-        .env("CONVENE_TEST_CHILD", "1")
-        .env(variable, value);
-    Process::start(&mut command).end().await.prints(" 1 passed");
-    false
 }

@@ -115,3 +115,31 @@ pub fn plans_its_goal(call: &Call) -> Option<Answer> {
     let (_, id) = named.into_iter().filter(|it| it.0.is_some()).max()?;
     (call.kind == "merge").then(|| tasks(&[task(id, &[])]))
 }
+
+/// The usual task, with another scope and other checks.
+pub fn scoped(id: &str, writes: &[&str], checks: &[&str]) -> Value {
+    let mut task = task(id, &[]);
+    (task["writes"], task["checks"]) = (json!(writes), json!(checks));
+    task
+}
+
+/// Whether this is a turn of the task's own agent.
+pub fn works_on(call: &Call, task: &str) -> bool {
+    matches!(call.kind.as_str(), "execute" | "fix") && call.task.as_deref() == Some(task)
+}
+
+/// Makes these tool calls one by one, and then says that it is done.
+pub fn using(call: &Call, tools: &[(&str, Value)]) -> Answer {
+    match tools.get(call.step) {
+        Some((name, arguments)) => Answer::tool(name, arguments.clone()),
+        None => done("Used them"),
+    }
+}
+
+pub fn writing(path: &str, content: &str) -> (&'static str, Value) {
+    ("write_file", json!({ "path": path, "content": content }))
+}
+
+pub fn running(command: &str) -> (&'static str, Value) {
+    ("run_command", json!({ "command": command }))
+}

@@ -20,7 +20,6 @@ pub async fn list(engine: &Engine, as_json: bool) -> Result<Exit> {
         let request = Conversations {
             filter: ChatFilter::All,
             archived,
-            skip: 0,
             limit: u32::MAX,
         };
         let found = engine.conversations(request).await?.into_iter();

@@ -27,21 +27,31 @@ pub struct Commit {
 impl Run {
     /// Begins a run with the user's message.
     pub fn start(
-        mut setup: Setup,
+        setup: Setup,
         conversation: Conversation,
         said: Said,
         now: Timestamp,
     ) -> Result<(Self, Commit)> {
-        setup.anchor_off_limits();
-        let mut run = Self::begin(setup.clone(), conversation.clone(), now);
+        let (mut run, started) = Self::started(setup, conversation, now);
         run.guard(None)?;
         let mut commit = run.handle(Input::Say(said), now)?;
+        commit.events.insert(0, started);
+        Ok((run, commit))
+    }
+
+    /// A new run, and the first event of its log.
+    pub(crate) fn started(
+        mut setup: Setup,
+        conversation: Conversation,
+        at: Timestamp,
+    ) -> (Self, Logged) {
+        setup.anchor_off_limits();
+        let run = Self::begin(setup.clone(), conversation.clone(), at);
         let event = Event::Started {
             setup: Box::new(setup),
             conversation: Box::new(conversation),
         };
-        commit.events.insert(0, Logged { at: now, event });
-        Ok((run, commit))
+        (run, Logged { at, event })
     }
 
     /// The events of the commit are already folded into the run.

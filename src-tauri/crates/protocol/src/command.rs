@@ -192,8 +192,8 @@ macro_rules! with_commands {
                 /// Makes the sample team and a fresh copy of its project, and starts it on its goal.
                 sample_start: SampleStart { language: Language } -> Team;
                 folder_suggest: FolderSuggest { folder: String } -> Suggestions;
-                /// Those in which something was said, by when the user last wrote in them, past the first `skip`.
-                conversations: Conversations { filter: ChatFilter, archived: bool, skip: u32, limit: u32 } -> Vec<ConversationCard>;
+                /// Those in which something was said, by when the user last wrote in them.
+                conversations: Conversations { filter: ChatFilter, archived: bool, limit: u32 } -> Vec<ConversationCard>;
                 chat_card: ChatCard { chat: ChatId } -> ConversationCard;
                 /// Like `team_bind`, for any of a team's conversations.
                 chat_bind: ChatBind { chat: ChatId } -> BoundTeam;

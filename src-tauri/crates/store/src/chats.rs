@@ -60,7 +60,6 @@ impl Store {
         &self,
         filter: &ChatFilter,
         archived: bool,
-        skip: u32,
         limit: u32,
     ) -> Result<Vec<StoredChat>> {
         let (column, value) = match filter {
@@ -69,11 +68,7 @@ impl Store {
             ChatFilter::Of { owner } => column_of(owner),
         };
         let condition = format!("{column} = ? AND version > 0 AND ({SHOWN}) <> ?");
-        self.chats_where(
-            &condition,
-            "LIMIT ? OFFSET ?",
-            params![value, archived, limit, skip],
-        )
+        self.chats_where(&condition, "LIMIT ?", params![value, archived, limit])
     }
 
     /// Those in which something may be at work or waiting, however many others there are.

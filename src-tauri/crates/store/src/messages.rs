@@ -1,6 +1,6 @@
 //! Conversations' messages.
 
-use convene_protocol::{AgentId, ChatId, Handle, Message, Result, RunId, Timestamp};
+use convene_protocol::{AgentId, AppError, ChatId, Handle, Message, Result, RunId, Timestamp};
 use rusqlite::{Row, params};
 
 use crate::{Store, id, json};
@@ -24,6 +24,12 @@ impl Store {
         let sql = "SELECT run FROM messages INDEXED BY applies_of_chat
                    WHERE chat = ? AND body ->> '$.notice.code' = 'applied' GROUP BY run ORDER BY max(seq) DESC";
         self.all(sql, [chat.as_str()], |row| id(row, 0))
+    }
+
+    pub fn message(&self, chat: &ChatId, seq: u64) -> Result<Message> {
+        let sql = format!("{MESSAGES} WHERE chat = ? AND seq = ?");
+        let found = self.first(&sql, params![chat.as_str(), seq.min(LAST_SEQ)], message)?;
+        found.ok_or(AppError::MessageNotFound.into())
     }
 
     /// Oldest first.

@@ -61,10 +61,9 @@ impl Engine {
         let Conversations {
             filter,
             archived,
-            skip,
             limit,
         } = request;
-        let chats = self.data.store.chats(&filter, archived, skip, limit)?;
+        let chats = self.data.store.chats(&filter, archived, limit)?;
         chats
             .into_iter()
             .map(|chat| self.conversation_card(chat))

@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use convene_agent::session::is_portable;
 use convene_flow::{Logged, Run, Setup};
 use convene_protocol::{
-    AgentId, AppError, BoardFile, ChatId, GoingBack, MessageBody, Notice, Result, SessionKey,
-    StoredStep, TurnId, TurnSpan, Usage, Writing,
+    AgentId, AppError, BoardFile, ChatDraft, ChatId, GoingBack, MessageBody, Notice, Result,
+    SessionKey, StoredStep, TurnId, TurnSpan, Usage, Writing,
     command::{ChatArchive, ChatDelete, ChatGoBack, ChatSend},
 };
-use convene_store::{Batch, Fork, Page, Position, StoredChat};
+use convene_store::{Batch, Fork, Position, StoredChat};
 
 use super::conversations::title;
 use crate::{Engine, locks::Lockable, now};
@@ -17,51 +17,48 @@ use crate::{Engine, locks::Lockable, now};
 impl Engine {
     pub async fn chat_go_back(&self, ChatGoBack { chat, seq, how }: ChatGoBack) -> Result<ChatId> {
         let old = self.data.chat(&chat)?;
-        let found = self
-            .data
-            .store
-            .messages(&chat, Page::After(seq.saturating_sub(1)), 1)?
-            .pop();
-        let found = found.filter(|it| it.seq == seq);
-        let parting = title(found.clone());
-        let Some(MessageBody::User {
+        let message = self.data.store.message(&chat, seq)?;
+        let parting = title(Some(message.clone()));
+        let MessageBody::User {
             text,
             attachments,
             thread,
             ..
-        }) = found.map(|it| it.body)
+        } = message.body
         else {
             return Err(AppError::MessageNotFound.into());
         };
-        let is_rewind = how != GoingBack::Fork;
         // A rewind takes the old one's place, and so its name, pin, spend and draft.
         // A fork is named for where it parts.
-        let filed = StoredChat {
-            title: if is_rewind { old.title } else { Some(parting) },
-            pinned: old.pinned && is_rewind,
-            ..old
+        let is_rewind = how != GoingBack::Fork;
+        let (filed, notice, spent, unsent) = if is_rewind {
+            let store = &self.data.store;
+            (
+                old,
+                Notice::Rewound,
+                store.usage_of_chat(&chat)?,
+                store.draft(&chat)?,
+            )
+        } else {
+            let filed = StoredChat {
+                title: Some(parting),
+                pinned: false,
+                ..old
+            };
+            (
+                filed,
+                Notice::Forked,
+                Usage::default(),
+                ChatDraft::default(),
+            )
         };
-        let (mut files, mut notices) = (
-            Vec::new(),
-            vec![if is_rewind {
-                Notice::Rewound
-            } else {
-                Notice::Forked
-            }],
-        );
+        let (mut files, mut notices) = (Vec::new(), vec![notice]);
         for file in attachments {
             match self.data.upload_of(&file)? {
                 Some(upload) => files.push(upload),
                 None => notices.push(Notice::AttachmentGone { name: file.name }),
             }
         }
-        let (spent, unsent) = match is_rewind {
-            true => (
-                self.data.store.usage_of_chat(&chat)?,
-                self.data.store.draft(&chat)?,
-            ),
-            false => Default::default(),
-        };
         let new = self.fork(filed, spent, seq, notices).await?;
         let thread = thread
             .map(|root| self.data.store.copy_in(&new, root))
@@ -182,10 +179,7 @@ impl Engine {
         next: &Setup,
     ) -> Result<Vec<(AgentId, SessionKey, Vec<StoredStep>)>> {
         let store = &self.data.store;
-        let said = store
-            .messages(&from.chat, Page::After(from.seq.saturating_sub(1)), 1)?
-            .pop();
-        let at = said.ok_or(AppError::MessageNotFound)?.at;
+        let at = store.message(&from.chat, from.seq)?.at;
         let ended = HashSet::<TurnId>::from_iter(then.ended_turns());
         let mut later = HashSet::new();
         for run in store.runs_of_chat(&from.chat)? {

@@ -4,10 +4,10 @@ use std::{fs, path::Path};
 
 use convene_flow::{Conversation, Run, Said, Thread};
 use convene_protocol::{
-    AppError, ChatId, ChatOwner, MessageBody, Result, RunId, TeamId, Upload,
+    ChatId, ChatOwner, MessageBody, Result, RunId, TeamId, Upload,
     command::{AgentRun, ChatSend, TeamSend},
 };
-use convene_store::{Batch, Page, StoredChat};
+use convene_store::{Batch, StoredChat};
 
 use super::overview::output;
 use crate::{Engine, data::project_key, locks::Lockable, now};
@@ -165,14 +165,7 @@ impl Engine {
 
     /// A thread has no branches: an answer to a message in one joins that one.
     fn thread(&self, chat: &ChatId, seq: u64) -> Result<Thread> {
-        let found = self
-            .data
-            .store
-            .messages(chat, Page::After(seq.saturating_sub(1)), 1)?
-            .pop();
-        let message = found
-            .filter(|message| message.seq == seq)
-            .ok_or(AppError::MessageNotFound)?;
+        let message = self.data.store.message(chat, seq)?;
         let (root, typed) = match &message.body {
             MessageBody::User { thread, text, .. } => (*thread, Some(text.clone())),
             MessageBody::Reply { thread, .. } => (*thread, None),

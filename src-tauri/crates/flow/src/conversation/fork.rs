@@ -2,7 +2,7 @@
 
 use convene_protocol::{BoardFile, Notice, Plan, Timestamp};
 
-use crate::{Commit, Event, Logged, Run, Setup, event::Stage, rules::Rules};
+use crate::{Commit, Event, Run, Setup, event::Stage, rules::Rules};
 
 impl Run {
     /// The first run of a conversation that is this one as it stands. It only takes a snapshot, on
@@ -19,14 +19,9 @@ impl Run {
         // That run is the other conversation's.
         conversation.unfinished = None;
         let board_files = conversation.board.copy_to(&setup.id, read);
-        setup.anchor_off_limits();
-        let mut run = Self::begin(setup.clone(), conversation.clone(), now);
+        let (mut run, started) = Self::started(setup, conversation, now);
         let mut rules = Rules::new(&mut run, now);
-        let event = Event::Started {
-            setup: Box::new(setup),
-            conversation: Box::new(conversation),
-        };
-        rules.commit.events.push(Logged { at: now, event });
+        rules.commit.events.push(started);
         notices.into_iter().for_each(|notice| rules.notice(notice));
         if let Some(plan) = self.plan_ahead().filter(|_| !self.approves_itself()) {
             rules.emit(Event::CourseSet {
