@@ -212,6 +212,18 @@ need_runners() {
   rm -r "$folder"
 }
 
+# A real Gitea, and the forges' own tools. Only conda-forge has all four, so without it their tests are left out.
+need_forges() {
+  local forges=$cache/forges wanted=(gitea=1.25.5 gh=2.102.0 glab=1.91.0 tea=0.12.0)
+  has micromamba || return 0
+  need curl curl curl
+  [[ ! -f $forges/installed || $(<"$forges/installed") != "${wanted[*]}" ]] || return 0
+  step "Installing ${wanted[*]}"
+  rm -rf "$forges"
+  micromamba create -q -y -p "$forges" -c conda-forge --no-deps "${wanted[@]}"
+  printf '%s' "${wanted[*]}" >"$forges/installed"
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust
@@ -239,4 +251,5 @@ prepare_to_test() {
     if has apt-get; then apt_install python3-venv fonts-noto-cjk libayatana-appindicator3-1; fi
   fi
   need_runners
+  need_forges
 }

@@ -107,7 +107,8 @@ fn describe(words: &Words, what: &Attention) -> String {
             let question = inquiry.questions.first().map_or("", |first| &first.text);
             words.format(&key, &[("agent", agent), ("question", &question)])
         }
-        Attention::Failure { error } | Attention::Access { error } => {
+        Attention::Feedback { number, .. } => words.format(&key, &[("number", number)]),
+        Attention::Failure { error } | Attention::Access { error } | Attention::Forge { error } => {
             words.format(&key, &[("error", &words.error(error))])
         }
         Attention::Turn { agent, error } => {

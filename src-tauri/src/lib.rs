@@ -12,7 +12,7 @@ mod subscription;
 mod system;
 mod window;
 
-use std::{env, fmt::Display, path::PathBuf};
+use std::{env, fmt::Display, path::PathBuf, time::Duration};
 
 use convene_engine::Engine;
 use convene_platform::{desktop, signals::Signals};
@@ -25,6 +25,9 @@ use instance::Launch;
 
 pub use commands::collection;
 pub use figures::draw_if_child;
+
+/// Between two readings of the open pull requests.
+const PULL_PAUSE: Duration = Duration::from_mins(1);
 
 pub fn run() -> tauri::Result<()> {
     if let Some(answer) = env::args_os().skip(1).find_map(|it| answer(it.to_str()?)) {
@@ -117,6 +120,8 @@ fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
         &home,
         convene_translations::words,
     ))?);
+    let engine = app.state::<Engine>().inner().clone();
+    async_runtime::spawn(async move { engine.follow_pulls(PULL_PAUSE).await });
     app.manage(preferences::PreferenceStore::open(app, &home)?);
     app.manage(alerts::Alerts::start(app));
     Ok(Some(home))

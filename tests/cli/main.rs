@@ -4,6 +4,7 @@
 // Public, because the window's tests use the parts that these do not.
 #[path = "../support"]
 pub mod support {
+    pub mod gitea;
     pub mod process;
     pub mod real;
     pub mod runners;
@@ -21,6 +22,7 @@ mod export;
 mod export_properties;
 mod fixture;
 mod folders;
+mod forges;
 mod import;
 mod login_shell;
 mod outcomes;
@@ -29,7 +31,9 @@ mod proof;
 #[path = "../support/proxy.rs"]
 mod proxy;
 mod real;
+mod results;
 mod resuming;
+mod reviewing;
 mod team_file;
 mod team_file_properties;
 #[cfg(target_os = "linux")]

@@ -36,6 +36,8 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
     terminal.stdout.until("echo right > B.txt").await;
     answer(&mut terminal, "Allow it?", "perhaps").await;
     answer(&mut terminal, "Allow it?", "y").await;
+    answer(&mut terminal, "Apply these changes", "d").await;
+    terminal.stdout.until("+++ b/B.txt").await;
     answer(&mut terminal, "Apply these changes", "y").await;
     terminal.end().await.exits(0);
     assert_eq!(

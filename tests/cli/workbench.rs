@@ -82,13 +82,6 @@ async fn project(model: &ModelServer, coder: &str, files: &Files<'_>) -> Stage {
 }
 
 impl Stage {
-    /// As the user would, in their folder.
-    async fn sh(&self, script: &str) {
-        let output = self.command("sh").args(["-ec", script]).output().await;
-        let output = output.expect("a shell");
-        assert!(output.status.success(), "{script}: {output:?}");
-    }
-
     async fn approve_and_apply(&self) -> Ended {
         let process = self.start_run(&["--yes", "--apply", "--json", script::GOAL]);
         process.end_within(LONG_PATIENCE).await

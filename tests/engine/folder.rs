@@ -279,6 +279,7 @@ async fn a_result_is_read_by_file_and_by_task_opened_and_kept_as_a_branch() {
             run: run.clone(),
             scope,
             path: path.into(),
+            from: None,
         })
         .await
     };
@@ -306,9 +307,13 @@ async fn a_result_is_read_by_file_and_by_task_opened_and_kept_as_a_branch() {
         desk.sh(&format!("ls '{opened}'")),
         "A.txt\nB.txt\nREADME.md\n"
     );
-    desk.run_branch(RunBranch {
+    desk.run_ship(RunShip {
         run,
-        name: "team/files".into(),
+        order: ShipOrder {
+            branch: "team/files".into(),
+            message: "Add".into(),
+            push: None,
+        },
     })
     .await
     .unwrap();

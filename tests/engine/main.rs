@@ -31,6 +31,7 @@ mod overview;
 mod permissions;
 mod recovery;
 mod resuming;
+mod revising;
 mod roles;
 mod roster;
 mod sample;

@@ -122,6 +122,28 @@ impl Stage {
         command
     }
 
+    /// Runs a script in the project, as the user, and gives what it prints.
+    pub async fn sh(&self, script: &str) -> String {
+        let mut shell = self.command("sh");
+        for who in ["AUTHOR", "COMMITTER"] {
+            shell
+                .env(format!("GIT_{who}_NAME"), "User")
+                .env(format!("GIT_{who}_EMAIL"), "user@example.com");
+        }
+        Process::start(shell.args(["-ec", script]))
+            .end()
+            .await
+            .exits(0)
+            .stdout
+    }
+
+    /// Programs in this folder come first on every program's `PATH`.
+    pub fn prefer_programs_in(&mut self, folder: &Path) {
+        let path = env::var("PATH").expect("a search path");
+        self.variables
+            .push(("PATH", format!("{}:{path}", folder.display())));
+    }
+
     pub fn start(&self, arguments: &[&str]) -> Process {
         Process::start(self.command(program("convene")).args(arguments))
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     calc::{ADDS, MISTAKEN, ONE, RED, RIGHT, TESTS, UNTESTED, WRONG, mending, task, tests, work},
+    changes,
     desktop::Desktop,
     first_start::ollama,
     page::Page,
@@ -51,7 +52,7 @@ async fn stage(locale: &'static str) -> Stage {
 }
 
 /// Stops once `selector` is shown, in dark and in light.
-async fn stop(page: &Page, look: &impl AsyncFn(&str), name: &str, selector: &str) {
+pub async fn stop(page: &Page, look: &impl AsyncFn(&str), name: &str, selector: &str) {
     page.sees(selector, "").await;
     for theme in ["dark", "light"] {
         let turn = "document.documentElement.dataset.theme = arguments[0]";
@@ -230,6 +231,46 @@ async fn walk_result(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page,
     page.counts("@bring-up-to-date", 0).await;
 }
 
+/// The Changes tab in each of its forms, and what leads on from it.
+async fn walk_changes(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page, &str)) {
+    let model = changes::team(changes::WORK).await;
+    let repository =
+        "git init -qb main; git add -A; git commit -qm First; git remote add origin ../remote.git";
+    stage
+        .sh(&format!("{}; {repository}", changes::BEFORE))
+        .await;
+    let page = &desktop.team_chat(stage, &model.url(), &[]).await;
+    let look = async |name: &str| look(page, name).await;
+    let visit = async |button: &str, name: &str, selector: &str| {
+        page.click(button).await;
+        stop(page, &look, name, selector).await;
+    };
+    page.send_and_approve(GOAL).await;
+    page.sees("@result[data-state=ready]", "").await;
+    page.send("/review @coder").await;
+    visit("@reproduction", "findings", "@findings pre").await;
+    page.click("@try-it").await;
+    page.fill("trial_command", "cat new.txt").await;
+    visit("@start-trial", "trial", ".note@trial-state").await;
+    page.click("@trial-dialog @close").await;
+    visit("@ship", "ship", "@open-pull").await;
+    page.click("@ship-dialog @close").await;
+    page.click("@view-changes").await;
+    visit("@toggle-file-list", "changes", "@diff @finding").await;
+    page.click("@leave-out-hunk").await;
+    visit("@toggle-split", "split", "@diff-pair").await;
+}
+
+/// In the narrowest window.
+pub async fn look_for_faults(desktop: &Desktop, stage: &Stage, page: &Page, name: &str) {
+    if page.script("return !window.axe", Vec::new()).await == true {
+        resize(desktop, stage, page, 900).await;
+        page.script(&axe(), Vec::new()).await;
+    }
+    page.picture(&format!("narrow-{name}")).await;
+    assert_eq!(faults(page).await, [""; 0], "{name}");
+}
+
 async fn resize(desktop: &Desktop, stage: &Stage, page: &Page, width: u32) {
     let resize = format!("search --onlyvisible --name ^Convene$ windowsize {width} 800");
     page.until("the new width", async || {
@@ -291,19 +332,21 @@ async fn the_main_pages_have_no_serious_accessibility_fault_and_fit_the_narrowes
 async fn what_a_proof_shows_has_no_serious_accessibility_fault_and_fits_the_narrowest_window() {
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
-    let found = RefCell::new(Vec::new());
     walk_proof(&desktop, &stage, async |page, name| {
-        if page.script("return !window.axe", Vec::new()).await == true {
-            resize(&desktop, &stage, page, 900).await;
-            page.script(&axe(), Vec::new()).await;
-        }
-        page.picture(&format!("narrow-{name}")).await;
-        for fault in faults(page).await {
-            found.borrow_mut().push(format!("{name}: {fault}"));
-        }
+        look_for_faults(&desktop, &stage, page, name).await
     })
     .await;
-    assert!(found.borrow().is_empty(), "{}", found.borrow().join("\n"));
+}
+
+#[tokio::test]
+async fn the_changes_tab_and_its_dialogs_have_no_serious_accessibility_fault_and_fit_the_narrowest_window()
+ {
+    let stage = Stage::default();
+    let desktop = Desktop::start(&stage).await;
+    walk_changes(&desktop, &stage, async |page, name| {
+        look_for_faults(&desktop, &stage, page, name).await
+    })
+    .await;
 }
 
 #[tokio::test]
@@ -345,6 +388,20 @@ async fn tour_of_result() {
         walk_result(&desktop, &stage, async |page, name| {
             resize(&desktop, &stage, page, 900).await;
             page.picture(&format!("result-{locale}-{name}")).await;
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "takes pictures to look at, into CONVENE_TEST_PICTURES"]
+async fn tour_of_changes() {
+    for locale in ["zh_CN", "ja_JP"] {
+        let stage = stage(locale).await;
+        let desktop = Desktop::start(&stage).await;
+        walk_changes(&desktop, &stage, async |page, name| {
+            resize(&desktop, &stage, page, 900).await;
+            page.picture(&format!("changes-{locale}-{name}")).await;
         })
         .await;
     }

@@ -40,8 +40,8 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
 
     page.click("@view-changes").await;
     page.counts("@file", 2).await;
-    page.click("@keep-branch").await;
-    page.sees("@branch-dialog", "uncommitted").await;
+    page.click("@pane-changes @ship").await;
+    page.sees("@ship-dialog", "uncommitted").await;
     page.fill("branch", "team/files").await;
     page.click("@create-branch").await;
     page.sees("@branched", "team/files").await;

@@ -4,6 +4,7 @@
 // Public, because the command line's tests use the parts that these do not.
 #[path = "../support"]
 pub mod support {
+    pub mod gitea;
     pub mod process;
     pub mod real;
     pub mod script;
@@ -21,6 +22,7 @@ mod attaching;
 mod board;
 mod bus;
 mod calc;
+mod changes;
 mod chat;
 mod checked_work;
 mod closing;
@@ -33,6 +35,7 @@ mod every_page;
 mod finding;
 mod first_start;
 mod follow_up;
+mod forges;
 mod going_back;
 mod importing;
 mod keeping;
@@ -52,6 +55,7 @@ mod side_by_side;
 mod steps;
 mod together;
 mod tools;
+mod trying;
 mod turns;
 mod verdicts;
 mod verifying;

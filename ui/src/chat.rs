@@ -9,6 +9,7 @@ mod checks;
 mod completion;
 mod composer;
 mod draft;
+mod edits;
 mod export;
 mod focus;
 mod going_back;
@@ -22,13 +23,14 @@ mod live;
 mod log;
 mod message;
 mod model_switch;
-mod observe;
+pub mod observe;
 mod opinions;
 mod overlaps;
 mod permission;
 mod plan;
 mod plan_editor;
 mod prompts;
+mod pull;
 mod record;
 mod recovery;
 mod report;
@@ -36,6 +38,7 @@ mod result;
 mod retry;
 mod roundtable;
 mod scroll;
+mod ship;
 mod streaming;
 mod stuck;
 mod suggestions;
@@ -45,13 +48,14 @@ mod teammates;
 mod terms;
 mod thread;
 mod tools;
+mod trial;
 mod turn;
 mod update;
 mod view_card;
 
 use convene_protocol::{
-    Agent, AgentId, BoundTeam, Change, ChatId, Error, Handle, Result, ResultState, RunId, RunView,
-    TaskId, Usage,
+    Agent, AgentId, BoundTeam, Change, ChatId, Error, Finding, Handle, MessageBody, Result,
+    ResultState, ReviewSubject, RunId, RunView, ShipView, TaskId, Trial, Usage,
     command::{ChatSend, GetChatView, GetRunView},
 };
 use leptos::{html, prelude::*};
@@ -67,18 +71,22 @@ pub use self::{
     checks::judged_checks,
     composer::Composer,
     draft::{Comment, Drafts},
+    edits::TakeEdits,
     export::Export,
     graph::Graph,
     log::Log,
     overlaps::Overlaps,
     permission::{asks, describe, subject},
     plan_editor::PlanEditor,
+    pull::{AnswerPull, PullCard, feedback_summary},
     record::about_turn,
     recovery::tried,
-    report::{Report, changed_files},
-    result::ResultBar,
+    report::{Report, changed_files, finding},
+    result::{ResultActions, ResultBar},
+    ship::ShipDialog,
     tabs::{ChosenTabs, Tab},
     terms::{Rescue, TermsEditor, terms},
+    trial::{TrialBar, TrialDialog},
     turn::{TurnLink, Wanted},
     update::BringUpToDate,
 };
@@ -119,6 +127,10 @@ pub struct Chat {
     wanted_back: StoredValue<Option<going_back::Wanted>>,
     going_back: RwSignal<bool>,
     switching_model: RwSignal<bool>,
+    shipping: RwSignal<bool>,
+    trying: RwSignal<bool>,
+    trial: RwSignal<Option<Trial>>,
+    shipment: RwSignal<Option<ShipView>>,
     input: NodeRef<html::Textarea>,
     pub tab: RwSignal<Tab>,
     panel_closed: Memo<bool>,
@@ -149,6 +161,10 @@ impl Chat {
             wanted_back: StoredValue::default(),
             going_back: RwSignal::default(),
             switching_model: RwSignal::default(),
+            shipping: RwSignal::default(),
+            trying: RwSignal::default(),
+            trial: RwSignal::default(),
+            shipment: RwSignal::default(),
             input: NodeRef::new(),
             tab: RwSignal::new(Tab::Members),
             panel_closed: Memo::new(move |_| app.preferences.read().panel_closed),
@@ -291,6 +307,25 @@ impl Chat {
         ids.iter()
             .filter_map(|id| Some(self.app.agent(id)?.agent))
             .collect()
+    }
+
+    /// Those of the latest `/review` of the result, if that is the latest run.
+    pub fn findings_on_result(self) -> Vec<Finding> {
+        let (messages, run) = (self.history.messages.read(), self.run_id());
+        let mut own = messages
+            .iter()
+            .flatten()
+            .rev()
+            .take_while(|it| it.run == run);
+        let found = own.find_map(|message| match &message.body {
+            MessageBody::Findings {
+                findings,
+                subject: Some(ReviewSubject::Result),
+                ..
+            } => Some(findings.clone()),
+            _ => None,
+        });
+        found.unwrap_or_default()
     }
 
     /// The start of what an agent is writing now.

@@ -2,19 +2,15 @@
 
 mod board;
 mod changes;
-mod comments;
 mod context;
-mod diff;
 mod edge;
 mod members;
 mod page;
 mod preview;
 mod progress;
 mod scale;
-mod take;
 mod tasks;
 mod timeline;
-mod unnoticed;
 
 use convene_protocol::BoundTeam;
 use leptos::{ev::KeyboardEvent, html, prelude::*};

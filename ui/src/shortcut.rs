@@ -75,6 +75,12 @@ impl Shortcut {
             Self::Palette => app.palette.set(true),
             Self::Workspace => app.go(Page::Workspace),
             Self::Needs => app.go(Page::Needs),
+            Self::Search
+                if let Ok(Some(field)) =
+                    document().query_selector("#pane-changes:not([hidden]) [name=find]") =>
+            {
+                crate::components::focus(wasm_bindgen::JsCast::unchecked_ref(&field));
+            }
             Self::Search => {
                 app.go(Page::Search);
                 // Also where that page is open already.

@@ -22,7 +22,8 @@ pub fn BlindAgents(chat: Chat) -> impl IntoView {
     let agents = Memo::new(move |_| chat.agents());
     // Asking reaches the providers, so it is done again only when an agent has changed.
     let ask = move || {
-        agents.track();
+        // A memo follows its sources only once it has been read.
+        agents.with(|_| ());
         let id = id.clone();
         // What fails here refuses the message too, and is reported then.
         watch(

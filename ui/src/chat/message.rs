@@ -187,11 +187,12 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
             text,
             ..
         } => view! { <Aside speaker to kind text link open=marked /> }.into_any(),
-        MessageBody::Findings { speaker, findings } => {
+        MessageBody::Findings { speaker, findings, subject } => {
+        let read = subject.map(|it| view! { <small data-test="review-subject">{words().review_subject(&it)}</small> });
             let findings = found(&speaker.name, findings);
             view! {
                 <Said speaker at task=None link test="findings">
-                    <div class="card">{findings}</div>
+                    <div class="card">{read}{findings}</div>
                 </Said>
             }
             .into_any()

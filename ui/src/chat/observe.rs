@@ -24,7 +24,7 @@ extern "C" {
     #[wasm_bindgen(extends = Observer)]
     type IntersectionObserver;
     #[wasm_bindgen(constructor)]
-    fn new(handler: &Handler) -> IntersectionObserver;
+    fn new(handler: &Handler, options: &JsValue) -> IntersectionObserver;
 
     #[wasm_bindgen(extends = Observer)]
     type MutationObserver;
@@ -40,7 +40,7 @@ pub struct Observing {
 
 impl Observing {
     fn new<O: Into<Observer>>(
-        make: fn(&Handler) -> O,
+        make: impl FnOnce(&Handler) -> O,
         elements: &[&Element],
         options: &JsValue,
         handler: impl Fn(Array) + 'static,
@@ -76,12 +76,23 @@ pub fn on_resize(elements: &[&Element], handler: impl Fn() + 'static) {
 
 /// `handler` is told whether any of `element` can be seen.
 pub fn on_sight(element: &Element, handler: impl Fn(bool) + 'static) {
+    on_intersection(element, &JsValue::UNDEFINED, handler);
+}
+
+/// `handler` is told whether `element` is within a screen or so of what `scroller` shows.
+pub fn on_approach(element: &Element, scroller: &Element, handler: impl Fn(bool) + 'static) {
+    let options = JSON::parse(r#"{"rootMargin": "1000px 0px"}"#).expect("the options are JSON");
+    Reflect::set(&options, &"root".into(), scroller).expect("they are an object");
+    on_intersection(element, &options, handler);
+}
+
+fn on_intersection(element: &Element, options: &JsValue, handler: impl Fn(bool) + 'static) {
     let latest = move |entries: Array| {
         let seen = Reflect::get(&entries.at(-1), &"isIntersecting".into());
         handler(seen.is_ok_and(|seen| seen.is_truthy()));
     };
     let observing = Observing::new(
-        IntersectionObserver::new,
+        |handler| IntersectionObserver::new(handler, options),
         &[element],
         &JsValue::UNDEFINED,
         latest,

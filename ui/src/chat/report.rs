@@ -265,25 +265,46 @@ pub fn found(name: &str, findings: Vec<Finding>) -> AnyView {
     .into_any()
 }
 
-fn finding(
-    Finding {
+pub fn finding(finding: Finding) -> impl IntoView {
+    let state = words().reproduction(&finding);
+    let Finding {
         severity,
         file,
         line,
         text,
-    }: Finding,
-) -> impl IntoView {
+        command,
+        reproduced,
+        output,
+    } = finding;
     let tone = if severity == Severity::Minor {
         Tone::Neutral
     } else {
         Tone::Bad
     };
     let place = file.map(|file| line.map_or(file.clone(), |line| format!("{file}:{line}")));
+    let shown = state.zip(command).map(|(state, command)| {
+        let state = if reproduced == Some(true) {
+            Tone::Bad
+        } else {
+            Tone::Neutral
+        }
+        .says(state);
+        let summary =
+            move || view! { {state.clone().tag()} <code class="clip">{command.clone()}</code> };
+        view! {
+            <Fold test="reproduction" summary>
+                <pre tabindex="0">{output.clone().unwrap_or_else(|| t!("reports.not_run"))}</pre>
+            </Fold>
+        }
+    });
     view! {
-        <p class="finding" data-test="finding">
-            <b class=tone.class()>{named("reports.severity_", severity)}</b> " "
-            {place.map(|place| view! { <code>{place}</code> " " })}
-            {text}
-        </p>
+        <div class="finding" data-test="finding">
+            <p>
+                <b class=tone.class()>{named("reports.severity_", severity)}</b> " "
+                {place.map(|place| view! { <code>{place}</code> " " })}
+                {text}
+            </p>
+            {shown}
+        </div>
     }
 }

@@ -8,6 +8,7 @@ use leptos::prelude::*;
 
 use super::{
     Chat, Tab,
+    edits::TakeEdits,
     known_failures::{self, KnownFailures},
     tools::verbatim,
     update::{BringUpToDate, is_conflict},
@@ -23,6 +24,7 @@ use crate::{
 fn is_incomplete(run: &RunView) -> bool {
     let stopped_before_checks = !run.team_checks.is_empty() && run.final_checks.is_none();
     run.earlier_incomplete
+        || run.is_revision && run.status.outcome != Some(Outcome::Done)
         || !run.tasks.is_empty()
             && (run.status.outcome == Some(Outcome::Incomplete) || stopped_before_checks)
 }
@@ -30,13 +32,22 @@ fn is_incomplete(run: &RunView) -> bool {
 fn title(run: &RunView) -> String {
     match run.result {
         ResultState::Ready if run.earlier_incomplete => t!("changes.incomplete"),
-        ResultState::Ready if run.tasks.is_empty() => t!("changes.earlier"),
+        ResultState::Ready if run.tasks.is_empty() && !run.is_revision => t!("changes.earlier"),
         ResultState::Ready if known_failures::are_all_that_fails(run) => t!("changes.only_known"),
         ResultState::Ready if is_incomplete(run) => t!("changes.incomplete"),
         ResultState::Ready => t!("changes.ready"),
         ResultState::Discarded if run.has_applied => t!("changes.part_applied"),
         _ if run.has_applied => t!("changes.applied"),
         _ => t!("changes.earlier_applied"),
+    }
+}
+
+/// For a result that stands.
+#[component]
+pub fn ResultActions(chat: Chat) -> impl IntoView {
+    view! {
+        <Button label=t!("ship.try") test="try-it" on_press=move || chat.trying.set(true) />
+        <Button label=t!("ship.ship") test="ship" on_press=move || chat.shipping.set(true) />
     }
 }
 
@@ -64,6 +75,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
         _ => Vec::new(),
     });
     let acting = Operation::default();
+    super::edits::follow(chat);
     let discarding = RwSignal::new(false);
     let incomplete = chat.part(is_incomplete);
     // A refusal is about the result as it was then.
@@ -179,6 +191,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                             </Show>
                         // The open diff has an Apply of its own.
                         <Show when=move || ready.get() && !chat.shows(Tab::Changes)>
+                            <ResultActions chat />
                             <Button
                                 label=t!("changes.view")
                                 test="view-changes"
@@ -215,6 +228,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                 <Problem error=acting.error />
                 <OtherBranch operation=acting again />
                 <BringUpToDate chat operation=acting />
+                <TakeEdits chat operation=acting />
             </section>
         </Show>
         <Confirm

@@ -27,6 +27,7 @@ pub fn BringUpToDate(chat: Chat, operation: Operation) -> impl IntoView {
         chat.following.set(true);
         operation.run(async move {
             call(request).await?;
+            chat.shipping.try_set(false);
             chat.leave_changes();
             Ok(())
         });

@@ -52,6 +52,32 @@ impl Syntax {
             .into_any()
     }
 
+    /// The same, with these byte ranges marked.
+    pub fn colour_and_mark(syntax: Option<Self>, line: &str, marked: &[(u32, u32)]) -> AnyView {
+        if marked.is_empty() {
+            return Self::colour(syntax, line);
+        }
+        let tokens = syntax
+            .filter(|_| line.len() <= LONGEST_LINE)
+            .map_or_else(|| vec![(None, line.to_owned())], |it| it.tokens(line));
+        let (mut pieces, mut at) = (Vec::<(_, bool, String)>::new(), 0);
+        for (class, c) in tokens
+            .iter()
+            .flat_map(|(class, text)| text.chars().map(move |c| (*class, c)))
+        {
+            let is_marked = marked
+                .iter()
+                .any(|(start, end)| (*start..*end).contains(&at));
+            match pieces.last_mut() {
+                Some(last) if (last.0, last.1) == (class, is_marked) => last.2.push(c),
+                _ => pieces.push((class, is_marked, c.into())),
+            }
+            at += c.len_utf8() as u32;
+        }
+        let piece = |(class, is_marked, text)| view! { <span class=class class:word=is_marked>{text}</span> };
+        pieces.into_iter().map(piece).collect_view().into_any()
+    }
+
     fn tokens(self, line: &str) -> Vec<(Option<&'static str>, String)> {
         let start = line.trim_start();
         let in_block = ["/*", "* ", "*/"]

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{
     app::{App, Page},
-    chat::{asks, subject},
+    chat::{AnswerPull, asks, feedback_summary, subject},
     components::{Button, Decisions, Empty, Icon, Problem, bullets, each, enter_page},
     format,
     operation::Operation,
@@ -103,6 +103,18 @@ fn explain(what: &Attention) -> (Status, String) {
             waits(t!("needs.known_failures")),
             t!("needs.known", count = tests),
         ),
+        Attention::Feedback {
+            number,
+            checks,
+            comments,
+        } => (
+            if *checks > 0 { Tone::Bad } else { Tone::Warn }.says(t!("ship.pull", number = number)),
+            feedback_summary(*checks, *comments),
+        ),
+        Attention::Forge { error } => (
+            Tone::Bad.says(t!("ship.not_followed")),
+            words().error(error),
+        ),
         Attention::Result { files } => (
             waits(t!("needs.result_ready")),
             t!("needs.result", count = files),
@@ -123,7 +135,7 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
     } = card.get();
     let explained = Memo::new(move |_| explain(&card.read().what));
     let in_team = matches!(place, ChatOwner::Team { .. });
-    let page = Page::Chat(chat);
+    let page = Page::Chat(chat.clone());
     let dismissing = Operation::default();
     let dismissal = NeedDismiss {
         run: run.clone(),
@@ -148,6 +160,10 @@ fn Need(card: Memo<NeedCard>) -> impl IntoView {
                 <Decisions run request in_team />
             }
             .into_any(),
+        ),
+        Attention::Feedback { .. } => Some(
+            view! { <div class="actions"><AnswerPull chat operation=dismissing /></div> }
+                .into_any(),
         ),
         Attention::Question { inquiry, .. } => {
             let questions: Vec<_> = inquiry.questions.into_iter().map(|it| it.text).collect();

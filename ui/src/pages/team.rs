@@ -14,7 +14,10 @@ use super::verify::Verifier;
 use crate::{
     app::App,
     bridge::call,
-    chat::{Chat, Composer, Log, Overlaps, PlanEditor, Recipient, ResultBar, Tab, TermsEditor},
+    chat::{
+        Chat, Composer, Log, Overlaps, PlanEditor, PullCard, Recipient, ResultBar, ShipDialog, Tab,
+        TermsEditor, TrialBar, TrialDialog,
+    },
     components::{Button, Icon, Note, Problem, Select, afresh, each},
     operation::Operation,
     panel::Panel,
@@ -105,6 +108,8 @@ fn Conversation(card: Memo<ConversationCard>, team: Memo<BoundTeam>) -> impl Int
                     {each(gone, |member: &BoundMember| member.id.clone(), move |member| view! {
                         <EmptySeat team member=member.get() />
                     })}
+                    <TrialBar chat />
+                    <PullCard chat />
                     <ResultBar chat />
                     <Composer chat />
                 </div>
@@ -112,6 +117,8 @@ fn Conversation(card: Memo<ConversationCard>, team: Memo<BoundTeam>) -> impl Int
             <Panel chat team />
         </div>
         <PlanEditor chat />
+        <ShipDialog chat />
+        <TrialDialog chat />
         <TermsEditor chat />
         {verifier.dialog()}
     }

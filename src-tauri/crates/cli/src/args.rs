@@ -7,6 +7,7 @@ use clap::{
     Arg, ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser,
     error::{ContextKind, ErrorKind},
 };
+use clap_complete::Shell;
 
 use crate::{exit::Exit, terminal, wording::say};
 
@@ -51,6 +52,20 @@ pub enum Action {
         #[arg(long)]
         outside: bool,
     },
+    Diff(Which),
+    Branch {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long = "name", id = "branch", value_name = "NAME", required = true, value_parser = not_blank)]
+        name: Option<String>,
+        #[arg(short = 'm', long = "message", id = "commit_message", value_name = "TEXT", value_parser = not_blank)]
+        message: Option<String>,
+    },
+    Discard(Which),
+    Pr(Pr),
+    Completions {
+        shell: Shell,
+    },
     Verify(Verify),
     Allow(Allow),
     Import(Import),
@@ -58,6 +73,28 @@ pub enum Action {
         #[arg(value_name = "TEAM")]
         name: String,
     },
+}
+
+#[derive(Args)]
+pub struct Pr {
+    #[command(flatten)]
+    pub which: Which,
+    #[arg(long = "name", id = "branch", value_name = "NAME", value_parser = not_blank)]
+    pub name: Option<String>,
+    #[arg(short = 'm', long = "message", id = "commit_message", value_name = "TEXT", value_parser = not_blank)]
+    pub message: Option<String>,
+    #[arg(long, value_name = "REMOTE", value_parser = not_blank)]
+    pub remote: Option<String>,
+    #[arg(long = "base", id = "into", value_name = "BRANCH", value_parser = not_blank)]
+    pub base: Option<String>,
+    #[arg(long)]
+    pub with_secrets: bool,
+    #[arg(long)]
+    pub status: bool,
+    #[arg(long, overrides_with = "status")]
+    pub answer: bool,
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]
@@ -150,15 +187,24 @@ fn is_blank(text: &str) -> bool {
     text.trim().is_empty()
 }
 
-/// An error means that help or a complaint has been printed.
-pub fn parse() -> Result<Action, Exit> {
+pub fn completions(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "convene", &mut script);
+    script
+}
+
+fn command() -> Command {
     let version = Arg::new("version")
         .short('V')
         .long("version")
         .action(ArgAction::Version);
-    let command = worded(Action::command().arg(version).mut_subcommands(worded))
-        .subcommand_help_heading(say!("commands"));
-    let parsed = command
+    worded(Action::command().arg(version).mut_subcommands(worded))
+        .subcommand_help_heading(say!("commands"))
+}
+
+/// An error means that help or a complaint has been printed.
+pub fn parse() -> Result<Action, Exit> {
+    let parsed = command()
         .try_get_matches()
         .and_then(|matches| Action::from_arg_matches(&matches));
     parsed.map_err(|error| match error.kind() {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use convene_protocol::{AppError, Error, FolderError, Outcome, ProofVerdict, RunView};
+use convene_protocol::{AppError, Error, FolderError, ForgeError, Outcome, ProofVerdict, RunView};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -33,6 +33,7 @@ impl Exit {
             Error::File(_)
             | Error::Document(_)
             | Error::Plan(_)
+            | Error::Forge(ForgeError::UnknownRemote { .. } | ForgeError::SameBranch { .. })
             | Error::Folder(
                 FolderError::Missing { .. }
                 | FolderError::BadReach { .. }

@@ -1,7 +1,7 @@
 //! How a run stands, as one JSON object. Scripts rely on it, so it only ever gains fields.
 
 use convene_protocol::{
-    CheckedReport, Error, Inquiry, PermissionRequest, RunView, Task, TaskState,
+    CheckedReport, Error, Finding, Inquiry, PermissionRequest, RunView, Task, TaskState,
 };
 use serde_json::{Value, json};
 
@@ -13,6 +13,7 @@ use crate::{
 pub fn run(
     view: &RunView,
     answer: Option<String>,
+    findings: Option<Vec<Finding>>,
     unanswered: Option<&Error>,
     advice: Option<&str>,
 ) -> String {
@@ -36,6 +37,7 @@ pub fn run(
         "context": view.context,
         "usage": { "input": view.usage.input, "output": view.usage.output },
         "answer": answer,
+        "findings": findings,
         "need": json!(view.status.need)["type"],
         "wanted": json!(view.status.need)["wanted"],
         "error": error,

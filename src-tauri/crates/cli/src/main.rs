@@ -13,6 +13,7 @@ mod progress;
 mod questions;
 mod report;
 mod session;
+mod ship;
 mod terminal;
 mod transcript;
 mod transfer;
@@ -26,16 +27,16 @@ use std::{
 
 use convene_engine::{Engine, Outgoing, WhichConversation};
 use convene_protocol::{
-    FolderError, Need, Outcome, Result, RunId, RunView,
-    command::{GetRunView, RunResume},
+    AppError, FolderError, Need, Notice, Outcome, Result, RunId, RunView,
+    command::{AgentWait, GetRunView, RunDiscard, RunResume, RunTakeEdits},
 };
 
-use args::{Action, Start, Target, Which};
+use args::{Action, Conduct, Start, Target, Which};
 use exit::Exit;
 use interrupt::Interrupt;
 use session::Session;
 use transcript::Transcript;
-use wording::words;
+use wording::{say, words};
 
 fn main() -> ExitCode {
     convene_documents::serve_if_child();
@@ -43,15 +44,22 @@ fn main() -> ExitCode {
         Ok(action) => action,
         Err(exit) => return exit.into(),
     };
+    // A shell may ask at each of its starts, and that must not need the data folder.
+    if let Action::Completions { shell } = action {
+        return conclude(terminal::print_bytes(&args::completions(shell)).map(|()| Exit::Success));
+    }
     let runtime = tokio::runtime::Runtime::new().expect("a new process can start a few threads");
-    let exit = runtime
-        .block_on(with_engine(action))
-        .unwrap_or_else(|error| {
-            terminal::note(&words().error(&error));
-            Exit::of_error(&error)
-        });
+    let exit = conclude(runtime.block_on(with_engine(action)));
     // Ctrl-C at a question leaves a thread waiting for the answer.
     runtime.shutdown_background();
+    exit
+}
+
+fn conclude(outcome: Result<Exit>) -> ExitCode {
+    let exit = outcome.unwrap_or_else(|error| {
+        terminal::note(&words().error(&error));
+        Exit::of_error(&error)
+    });
     exit.into()
 }
 
@@ -107,18 +115,76 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             let mut transcript = Transcript::default();
             transcript.catch_up(engine, &view).await?;
             let failure = transcript.fail_if_unanswered(&mut view);
-            let answer = transcript.answer(&view);
+            let (answer, findings) = (transcript.answer(&view), transcript.findings(&view));
             let advice = report::advice(engine, &view).await?;
             if json {
-                terminal::print(&json::run(&view, answer, failure, advice.as_deref()))?;
+                terminal::print(&json::run(
+                    &view,
+                    answer,
+                    findings,
+                    failure,
+                    advice.as_deref(),
+                ))?;
             } else {
                 let answer = answer.or(failure.map(|error| words().error(error)));
                 terminal::print(&report::page(engine, &view, answer, advice.as_deref()).await?)?;
             }
             Ok(Exit::of_run(&view))
         }
-        Action::Apply(Target { which, on_branch }) => {
+        Action::Diff(which) => {
+            ship::diff(engine, &with_edits(engine, which, &mut interrupt).await?.id).await
+        }
+        Action::Branch {
+            which,
+            name,
+            message,
+        } => {
+            ship::branch(
+                engine,
+                with_edits(engine, which, &mut interrupt).await?,
+                name,
+                message,
+            )
+            .await
+        }
+        Action::Pr(pr) if pr.status => {
+            ship::status(engine, &find(engine, pr.which).await?, pr.json).await
+        }
+        Action::Pr(pr) if pr.answer => {
+            let session = Session::new(
+                engine,
+                Conduct {
+                    yes: false,
+                    apply: false,
+                    json: pr.json,
+                },
+                interrupt,
+            )
+            .leaving_results();
+            let run = ship::answer(engine, &find(engine, pr.which).await?).await?;
+            session.follow(run).await
+        }
+        Action::Pr(mut pr) => {
+            let view = with_edits(
+                engine,
+                Which {
+                    run: pr.which.run.take(),
+                },
+                &mut interrupt,
+            )
+            .await?;
+            ship::pull_request(engine, view, pr).await
+        }
+        Action::Discard(which) => {
             let view = find(engine, which).await?;
+            folder::tell(&view);
+            engine.run_discard(RunDiscard { run: view.id }).await?;
+            terminal::note(&words().notice(&Notice::Discarded));
+            Ok(Exit::Success)
+        }
+        Action::Completions { .. } => Ok(Exit::Success),
+        Action::Apply(Target { which, on_branch }) => {
+            let view = with_edits(engine, which, &mut interrupt).await?;
             folder::tell(&view);
             folder::apply(engine, &view, on_branch, &mut interrupt).await?;
             folder::tell_applied(&engine.run_view(GetRunView { run: view.id }).await?);
@@ -200,6 +266,36 @@ fn existing_folder(path: &Path) -> Result<PathBuf> {
         }
         .into()
     })
+}
+
+/// The run whose result has what the user has edited in the opened one, once that is proven.
+async fn with_edits(engine: &Engine, which: Which, interrupt: &mut Interrupt) -> Result<RunView> {
+    let view = find(engine, which).await?;
+    let request = RunTakeEdits {
+        run: view.id.clone(),
+        language: wording::language(),
+    };
+    let Some(run) = engine.run_take_edits(request).await? else {
+        return Ok(view);
+    };
+    terminal::note(&say!("taking_edits", run = run));
+    let view = interrupt
+        .unless(engine.agent_wait(AgentWait {
+            run,
+            timeout_ms: None,
+        }))
+        .await;
+    let view = view.ok_or(AppError::NotNow)??;
+    wording::verdict(&view)
+        .iter()
+        .for_each(|it| terminal::note(it));
+    match view.status.outcome {
+        Some(Outcome::Done) => Ok(view),
+        _ => Err(AppError::EditsUnproven {
+            run: view.id.to_string(),
+        }
+        .into()),
+    }
 }
 
 async fn find(engine: &Engine, which: Which) -> Result<RunView> {

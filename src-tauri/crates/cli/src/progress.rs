@@ -261,7 +261,9 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             text = clip(&one_line(text), ASIDE_CHARS)
         )),
         // The findings themselves are the answer.
-        MessageBody::Findings { speaker, findings } => Some(say!(
+        MessageBody::Findings {
+            speaker, findings, ..
+        } => Some(say!(
             "reviewed",
             reviewer = speaker.handle,
             count = findings.len()

@@ -33,6 +33,7 @@ pub struct Session<'a> {
     engine: &'a Engine,
     conduct: Conduct,
     leaves_plans: bool,
+    leaves_results: bool,
     interrupt: Interrupt,
     updates: Updates,
     progress: Progress,
@@ -58,6 +59,7 @@ impl<'a> Session<'a> {
             engine,
             conduct,
             leaves_plans: false,
+            leaves_results: false,
             interrupt,
             updates: engine.updates(None),
             progress: Progress::from_now(),
@@ -69,6 +71,14 @@ impl<'a> Session<'a> {
     pub fn leaving_plans(self) -> Self {
         Self {
             leaves_plans: true,
+            ..self
+        }
+    }
+
+    /// For work that goes on a branch, and not into the folder.
+    pub fn leaving_results(self) -> Self {
+        Self {
+            leaves_results: true,
             ..self
         }
     }
@@ -242,11 +252,15 @@ impl<'a> Session<'a> {
         let run = view.id.clone();
         view.usage = self.engine.run_view(GetRunView { run }).await?.usage;
         terminal::note(&report::standing(&view, advice.as_deref()));
+        if self.leaves_results && view.result == ResultState::Ready {
+            terminal::note(&say!("next_push", run = view.id));
+        }
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
             terminal::print(&json::run(
                 &view,
                 answer,
+                self.transcript.findings(&view),
                 failure.as_ref(),
                 advice.as_deref(),
             ))?;
@@ -256,12 +270,28 @@ impl<'a> Session<'a> {
 
     async fn should_apply(&mut self, view: &RunView) -> bool {
         let ready = view.status.outcome == Some(Outcome::Done) && view.result == ResultState::Ready;
-        let agreed = async {
-            self.conduct.apply
-                || terminal::has_user()
-                    && matches!(questions::propose(say!("ask_apply")).await, Reply::Yes)
+        let engine = self.engine;
+        let asked = async || loop {
+            match questions::propose(say!("ask_apply")).await {
+                Reply::Message(letter) if letter.eq_ignore_ascii_case("d") => {
+                    match engine.run_patch(&view.id).await {
+                        Ok(patch) => terminal::note(String::from_utf8_lossy(&patch).trim_end()),
+                        Err(error) => terminal::note(&wording::words().error(&error)),
+                    }
+                }
+                reply => break matches!(reply, Reply::Yes),
+            }
         };
-        ready && self.interrupt.unless(agreed).await == Some(true)
+        let (is_told, asks) = (
+            self.conduct.apply,
+            terminal::has_user() && !self.leaves_results,
+        );
+        ready
+            && self
+                .interrupt
+                .unless(async { is_told || asks && asked().await })
+                .await
+                == Some(true)
     }
 }
 

@@ -13,7 +13,22 @@ pub fn note(text: &str) {
 /// A result, on standard output.
 pub fn print(text: &str) -> Result<()> {
     // These escapes are JSON's too, so a JSON object comes out with its meaning unchanged.
-    match writeln!(io::stdout(), "{}", harmless(text)) {
+    write_out(format!("{}\n", harmless(text)).as_bytes())
+}
+
+/// A result that another program reads byte for byte. A terminal gets it as text.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    match io::stdout().is_terminal() {
+        true => print(String::from_utf8_lossy(bytes).trim_end()),
+        false => write_out(bytes),
+    }
+}
+
+fn write_out(bytes: &[u8]) -> Result<()> {
+    match io::stdout()
+        .write_all(bytes)
+        .and_then(|()| io::stdout().flush())
+    {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(AppError::Internal {
             cause: error.to_string(),
         }

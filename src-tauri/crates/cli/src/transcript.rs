@@ -2,7 +2,8 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    Error, Message, MessageBody, Outcome, Result, RunView, TurnKind, command::ChatHistory,
+    Error, Finding, Message, MessageBody, Outcome, Result, Review, RunView, TurnKind,
+    command::ChatHistory,
 };
 
 use crate::wording;
@@ -53,11 +54,15 @@ impl Transcript {
                         break;
                     }
                 }
-                MessageBody::Findings { speaker, findings } => answers.insert(
+                MessageBody::Findings {
+                    speaker,
+                    findings,
+                    subject,
+                } => answers.insert(
                     0,
                     (
                         speaker,
-                        wording::plain().findings(&speaker.handle, findings),
+                        wording::plain().review(&speaker.handle, findings, subject.as_ref()),
                     ),
                 ),
                 _ => {}
@@ -73,6 +78,20 @@ impl Transcript {
                 Some(Vec::from_iter(named).join("\n\n"))
             }
         }
+    }
+
+    /// Those of `/review`, or else of the tasks' latest reviews. `None` where no review was made, which is no clean one.
+    pub fn findings(&self, view: &RunView) -> Option<Vec<Finding>> {
+        let asked = self.since_user().find_map(|body| match body {
+            MessageBody::Findings { findings, .. } => Some(findings.clone()),
+            _ => None,
+        });
+        let reports = view.tasks.iter().filter_map(|task| task.reports.last());
+        let reviews = Vec::from_iter(reports.flat_map(|it| it.evidence.reviews()));
+        let are_made =
+            !reviews.is_empty() && reviews.iter().all(|it| matches!(it, Review::Done { .. }));
+        let of_tasks = Vec::from_iter(reviews.iter().flat_map(|it| it.findings()).cloned());
+        asked.or((are_made || !of_tasks.is_empty()).then_some(of_tasks))
     }
 
     /// A run that came to rest with only a failure to show must not pass for answered in a script.

@@ -9,13 +9,14 @@ use convene_protocol::{
 
 pub use convene_i18n::plain::{block, code, continued, indented, mark};
 
+pub fn language() -> Language {
+    static LANGUAGE: LazyLock<Language> =
+        LazyLock::new(|| Language::of_locale(&sys_locale::get_locale().unwrap_or_default()));
+    *LANGUAGE
+}
+
 pub fn words() -> &'static Words {
-    static WORDS: LazyLock<&Words> = LazyLock::new(|| {
-        convene_translations::words(Language::of_locale(
-            &sys_locale::get_locale().unwrap_or_default(),
-        ))
-    });
-    &WORDS
+    convene_translations::words(language())
 }
 
 pub fn plain() -> Plain {

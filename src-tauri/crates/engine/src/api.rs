@@ -10,6 +10,7 @@ mod coding_agents;
 mod conversations;
 mod data;
 mod deleting;
+mod diffs;
 mod discovery;
 mod documents;
 mod drafts;
@@ -18,19 +19,26 @@ mod gateways;
 mod going_back;
 mod history;
 mod import;
+mod issues;
+mod lease;
 mod needs;
+mod opening;
 mod overview;
 mod projects;
 mod providers;
+mod pulls;
 mod result;
+mod revising;
 mod roles;
 mod run;
 mod search;
 mod send;
 mod setup;
+mod ship;
 mod teams;
 mod templates;
 mod tools;
+mod trial;
 mod verify;
 
 use std::{fs, io, path::PathBuf};
@@ -40,6 +48,7 @@ use convene_protocol::{AppError, FileError, Result};
 use crate::{blocking, new_id};
 
 pub use send::{Outgoing, WhichConversation};
+pub(crate) use trial::Trials;
 pub use verify::{Case, Difference, Inputs, Judged, Verify};
 
 fn named(name: &str) -> Result<String> {

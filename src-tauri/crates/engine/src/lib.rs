@@ -46,6 +46,7 @@ pub struct Engine {
     runners: Arc<Runners>,
     runs: Arc<Runs>,
     locks: Arc<Locks>,
+    trials: Arc<api::Trials>,
     translations: Translations,
     /// The address of the MCP registry.
     registry: Arc<str>,
@@ -101,6 +102,7 @@ impl Engine {
         let engine = Self {
             runs: Arc::new(Runs::new(data.clone(), shared)),
             locks: Arc::default(),
+            trials: Arc::default(),
             registry: options.registry.into(),
             data,
             keys,
@@ -142,6 +144,7 @@ impl Engine {
 
     /// Ends all work and whatever it started. Each run that was at work can be resumed.
     pub async fn shutdown(&self) {
+        self.trials.stop_all().await;
         self.wind_down().await;
         self.release_abandoned().await;
         self.runners.shutdown().await;

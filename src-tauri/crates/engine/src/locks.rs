@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex, Weak},
 };
 
-use convene_protocol::ChatOwner;
+use convene_protocol::{ChatId, ChatOwner};
 use tokio::sync::{Mutex as AsyncMutex, OwnedMutexGuard};
 
 use crate::lock;
@@ -15,6 +15,10 @@ pub(crate) enum Lockable {
     /// Held while a message finds its run, so that two do not both begin one, and while a team's or an
     /// agent's conversations change.
     Chats(ChatOwner),
+    /// Held while a conversation's branch or pull request changes. It is taken first.
+    Shipment(ChatId),
+    /// Held while the user changes a conversation's result, or looks at it.
+    Result(ChatId),
     /// Held while a run begins on a project, and while the project's copies are deleted. It is taken last.
     Folder(String),
 }

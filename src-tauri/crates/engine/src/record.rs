@@ -193,9 +193,14 @@ impl Record {
                 }
                 (None, quoted(&parts.join("\n\n")))
             }
-            MessageBody::Findings { speaker, findings } => {
-                (None, fenced(&plain.findings(&speaker.handle, findings)))
-            }
+            MessageBody::Findings {
+                speaker,
+                findings,
+                subject,
+            } => (
+                None,
+                fenced(&plain.review(&speaker.handle, findings, subject.as_ref())),
+            ),
             MessageBody::LineUp { members, .. } => {
                 let names = Vec::from_iter(members.iter().map(|it| it.name.clone()));
                 (None, quoted(&lines(&names)))

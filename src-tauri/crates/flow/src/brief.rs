@@ -7,6 +7,9 @@ use crate::{Member, Run, reply::Marker, task::TaskRun};
 /// Of one member's words, as another is told them.
 pub const MAX_NOTE_CHARS: usize = 8_000;
 
+pub const SHOW_FINDINGS: &str = "A finding may have a \"command\": a shell line that fails because of the fault. The app runs it \
+in a clean copy, without your files.";
+
 /// Paragraphs under a first line that names the turn.
 pub struct Brief(pub Vec<String>);
 

@@ -47,6 +47,8 @@ pub struct Conversation {
     pub(crate) checks: Vec<String>,
     /// The unapplied result is of work that failed or was cut short.
     pub(crate) is_incomplete: bool,
+    /// The checks have not passed on it since the user last changed it.
+    pub(crate) revision_fails: bool,
     /// The paths of the documents that its results have put in the user's folder.
     pub(crate) documents: BTreeSet<String>,
     /// A run that ended incomplete. After a mere question the conversation returns to it.
@@ -86,6 +88,7 @@ impl Conversation {
         (self.unapplied, self.applied_parts) = (own.unapplied, own.applied_parts);
         (self.allowed_tests, self.unfinished) = (own.allowed_tests, own.unfinished);
         (self.checks, self.is_incomplete) = (own.checks, own.is_incomplete);
+        self.revision_fails = own.revision_fails;
         (self.cited, self.last_words) = (own.cited, own.last_words);
     }
 

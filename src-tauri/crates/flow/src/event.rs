@@ -12,6 +12,7 @@ use crate::{
     conversation::{Note, Picture},
     guide::Guide,
     reply::Notes,
+    review::ReviewDiff,
     roundtable::{Table, TableEvent},
     talk::TalkEvent,
     turn::FailedTurn,
@@ -250,10 +251,12 @@ pub enum Stage {
     Finished,
     Roundtable,
     Synthesis,
-    /// `/review`. With no `subject` yet, the folder's uncommitted changes are being found.
+    /// `/review`. With no `subject` yet, what `request` names is being found.
     Inspect {
         agent: Handle,
         subject: Option<Inspected>,
+        #[serde(default)]
+        request: String,
     },
     Compact {
         due: Vec<Handle>,
@@ -273,6 +276,8 @@ impl Stage {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", content = "text", rename_all = "snake_case")]
 pub enum Inspected {
+    Diff(Box<ReviewDiff>),
+    /// Stored logs have this and the next.
     Request(String),
     Patch(String),
 }
@@ -290,6 +295,10 @@ pub enum Course {
     SingleTask,
     /// The same, for a task that brings an unapplied result up to date. Asking for that approves it.
     Update,
+    /// The same, for a task that answers feedback on a pull request.
+    Answer,
+    /// It has no task, and proves a result that the user has changed.
+    Revision,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -302,4 +311,14 @@ pub enum Halt {
     Failed {
         error: Error,
     },
+}
+
+impl Course {
+    /// The app wrote all of its plan.
+    pub(crate) fn is_scripted(self) -> bool {
+        matches!(
+            self,
+            Self::SingleTask | Self::Update | Self::Answer | Self::Revision
+        )
+    }
 }

@@ -6,7 +6,7 @@ use convene_protocol::{
     TurnId, Usage,
 };
 
-use crate::{Applied, Candidate, Job, Span, guide::Guide};
+use crate::{Applied, Candidate, Job, Span, guide::Guide, review::ReviewDiff};
 
 /// A user's message.
 #[derive(Clone, Debug, Default)]
@@ -16,8 +16,20 @@ pub struct Said {
     pub attachments: Vec<Attached>,
     /// Takes the place of the team's settings, for a `/roundtable`.
     pub roundtable: Option<RoundtableSettings>,
-    /// The message asks for just this task, which is [`crate::Run::update_task`].
-    pub update: Option<Task>,
+    pub errand: Option<Errand>,
+    /// Why something that the message points to could not be read.
+    pub unread: Vec<Error>,
+}
+
+/// What a message that the app has written for the user asks for. Asking approves it.
+#[derive(Clone, Debug)]
+pub enum Errand {
+    /// See [`crate::Run::update_task`].
+    Update(Box<Task>),
+    /// See [`crate::Run::answer_task`]. The work goes on from what was `shipped`.
+    Answer { task: Box<Task>, shipped: Span },
+    /// The user has made this of the result, and it is to be proven.
+    Revise(Span),
 }
 
 impl From<&str> for Said {
@@ -43,6 +55,8 @@ pub struct Attached {
     pub attachment: Attachment,
     /// Empty for an image.
     pub text: String,
+    /// The app has fetched it from a forge.
+    pub is_foreign: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -201,8 +215,7 @@ pub enum Output {
     Merged(Merged),
     /// The patterns that cover no file.
     Unmatched(Vec<String>),
-    /// Empty where nothing has changed.
-    Patch(String),
+    ToReview(ReviewDiff),
     TimerFired,
     Failed(Error),
 }
@@ -225,7 +238,7 @@ impl Output {
             | Self::Proved { .. }
             | Self::Unmatched(_)
             | Self::Merged(_)
-            | Self::Patch(_)
+            | Self::ToReview(_)
             | Self::TimerFired => None,
         }
     }
@@ -240,6 +253,8 @@ pub struct TurnOutput {
     pub usage: Usage,
     /// For a turn whose order says to capture.
     pub candidate: Option<Candidate>,
+    /// What came of [`crate::review::commands`].
+    pub tried: Vec<CheckResult>,
     /// How many of the user's messages to this turn it has read.
     pub messages_read: usize,
     /// Its session's history was shortened.
@@ -259,6 +274,7 @@ impl TurnOutput {
             tools: Vec::new(),
             usage: Usage::default(),
             candidate: None,
+            tried: Vec::new(),
             messages_read: 0,
             compacted: false,
             toolless_model: None,

@@ -32,8 +32,8 @@ pub enum Job {
     },
     /// Find the patterns that cover no file, which are most likely misspelt.
     Survey { at: CommitId, patterns: Vec<String> },
-    /// Find what this snapshot of the user's folder has that their last commit has not.
-    Uncommitted { snapshot: CommitId },
+    /// Find the changes that `/review` is asked to read. See [`crate::review::target`].
+    FindChanges { result: Span, request: String },
     /// Wait until this time.
     Alarm { at: Timestamp },
     /// Move a task's unfinished work onto a later result.
@@ -70,6 +70,8 @@ pub struct TurnOrder {
     /// For a writing task: when the turn ends, commit its copy against this base.
     pub capture: Option<CommitId>,
     pub wants_patch: bool,
+    /// The commands of its findings are to be run, where there is a sandbox.
+    pub tries_findings: bool,
     /// The task's work as its reviewer last saw it.
     pub reviewed: Option<CommitId>,
     pub schema: Option<Value>,

@@ -9,7 +9,7 @@ use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
 use self::{commands::Command, mention::mentioned};
 use crate::{
-    Event, Purpose, Said, Thread,
+    Errand, Event, Purpose, Said, Thread,
     brief::{MAX_NOTE_CHARS, clip},
     conversation::{Note, attachments::attachment_note},
     event::{Course, Halt, Stage},
@@ -25,11 +25,13 @@ impl Rules<'_> {
         if typed.is_empty() && said.attachments.is_empty() {
             return Err(AppError::MessageEmpty.into());
         }
-        if let Some(task) = &said.update {
+        if let Some(errand) = &said.errand {
             if !self.is_at_rest() {
                 return Err(AppError::NotNow.into());
             }
-            crate::plan::validate_task(task, &self.setup)?;
+            if let Errand::Update(task) | Errand::Answer { task, .. } = errand {
+                crate::plan::validate_task(task, &self.setup)?;
+            }
         }
         let command = self.understand_command(typed, said.roundtable.as_ref())?;
         let thread = said.thread.as_ref().map(|thread| thread.root);
@@ -47,8 +49,11 @@ impl Rules<'_> {
         }
         self.end_halt();
 
-        if let Some(task) = said.update {
-            self.plan_update(task);
+        for error in &said.unread {
+            self.show_failure(None, None, error);
+        }
+        if let Some(errand) = said.errand {
+            self.run_errand(errand, typed);
             return Ok(());
         }
         let text = match (&said.thread, typed) {
@@ -124,7 +129,7 @@ impl Rules<'_> {
             }),
             // They may have mended their folder after seeing a check fail on it.
             Stage::Approve => {
-                if matches!(self.course, Course::SingleTask | Course::Update) {
+                if self.course.is_scripted() {
                     self.emit(Event::CourseSet {
                         course: Course::Usual,
                     });

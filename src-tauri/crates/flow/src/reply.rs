@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub use extract::{Found, Reading, read};
 pub use objects::{
     Next, NextStep, Notes, board_files, changed, findings, next, off_limits, proposal, recovery,
-    report, tasks,
+    report, tasks, unable,
 };
 
 /// The objects that a reply can end with.
@@ -117,6 +117,7 @@ impl Marker {
                     ("file", text()),
                     ("line", json!({"type": "integer"})),
                     ("text", text()),
+                    ("command", text()),
                 ];
                 object(vec![("findings", list_of(object(fields, &[])))], &[])
             }

@@ -1,8 +1,8 @@
 //! A run's changes, and what of them is in the user's folder.
 
 mod apply;
+mod errand;
 mod rules;
-mod update;
 
 use convene_protocol::{CommitId, FileChange};
 use serde::{Deserialize, Serialize};

@@ -28,10 +28,13 @@ impl Run {
     /// Begins a run with the user's message.
     pub fn start(
         setup: Setup,
-        conversation: Conversation,
+        mut conversation: Conversation,
         said: Said,
         now: Timestamp,
     ) -> Result<(Self, Commit)> {
+        if let Some(errand) = &said.errand {
+            conversation.prepare_for(errand);
+        }
         let (mut run, started) = Self::started(setup, conversation, now);
         run.guard(None)?;
         let mut commit = run.handle(Input::Say(said), now)?;
@@ -181,7 +184,7 @@ impl<'a> Rules<'a> {
                     });
                 }
             }
-            (Job::Uncommitted { .. }, Output::Patch(patch)) => self.inspect_patch(patch),
+            (Job::FindChanges { .. }, Output::ToReview(diff)) => self.inspect(diff),
             // The clock may have been set back meanwhile.
             (Job::Alarm { at }, _) => {
                 self.now = self.now.max(at);

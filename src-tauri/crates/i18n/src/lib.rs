@@ -31,6 +31,7 @@ pub fn in_english(error: impl Into<Error>) -> String {
             "document-errors",
             "file-errors",
             "folder-errors",
+            "forge-errors",
             "gateway-errors",
             "model-errors",
             "plan-errors",
@@ -83,6 +84,7 @@ impl Words {
     pub fn error(&self, error: &Error) -> String {
         match error {
             Error::Acp(error) => self.coded("acp-errors", error),
+            Error::Forge(error) => self.coded("forge-errors", error),
             Error::Gateway(error) => self.coded("gateway-errors", error),
             Error::Tool(error) => self.coded("tool-errors", error),
             Error::App(error) => self.coded("app-errors", error),

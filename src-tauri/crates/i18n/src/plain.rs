@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use convene_protocol::{
     CheckResult, CheckedReport, Exit, Fault, FileChange, Finding, MAX_ROUNDS, Proof, Recovery,
-    RecoveryAction, Review, TaskState, Verdict,
+    RecoveryAction, Review, ReviewSubject, TaskState, Verdict,
 };
 
 use crate::Words;
@@ -129,6 +129,17 @@ impl Plain {
         )
     }
 
+    /// Of `/review`, under what it has read.
+    pub fn review(
+        self,
+        reviewer: &impl Display,
+        findings: &[Finding],
+        subject: Option<&ReviewSubject>,
+    ) -> String {
+        let read = subject.map(|it| self.0.review_subject(it));
+        Vec::from_iter(read.into_iter().chain([self.findings(reviewer, findings)])).join("\n")
+    }
+
     pub fn findings(self, reviewer: &impl Display, findings: &[Finding]) -> String {
         let heading = say!(
             self,
@@ -138,10 +149,14 @@ impl Plain {
         );
         let lines = findings.iter().map(|finding| {
             let severity = say!(self, format!("severity_{}", code(finding.severity)));
-            match (&finding.file, finding.line) {
+            let said = match (&finding.file, finding.line) {
                 (Some(file), Some(line)) => format!("[{severity}] {file}:{line}: {}", finding.text),
                 (Some(file), None) => format!("[{severity}] {file}: {}", finding.text),
                 (None, _) => format!("[{severity}] {}", finding.text),
+            };
+            match self.0.reproduction(finding).zip(finding.command.as_ref()) {
+                Some((state, command)) => format!("{said}\n{state}: {command}"),
+                None => said,
             }
         });
         block(heading, lines.map(|line| continued(&line)))

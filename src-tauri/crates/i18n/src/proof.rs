@@ -1,8 +1,8 @@
 //! A proof in sentences, which the window and the command line both show.
 
 use convene_protocol::{
-    CheckResult, Conclusion, Doubt, HunkProof, HunkState, Proof, ProofVerdict, Reach, Resource,
-    TestChange, TestSummary, text::one_line,
+    CheckResult, Conclusion, Doubt, Finding, HunkProof, HunkState, Proof, ProofVerdict, Reach,
+    Resource, ReviewSubject, TestChange, TestSummary, text::one_line,
 };
 
 use crate::{Words, plain::code};
@@ -52,6 +52,32 @@ impl Words {
                     ),
                 }
             }
+        }
+    }
+
+    /// What came of a finding's command, if it has one.
+    pub fn reproduction(&self, finding: &Finding) -> Option<String> {
+        finding.command.as_ref()?;
+        Some(match finding.reproduced {
+            Some(true) => self.text("proof.reproduced"),
+            Some(false) => self.text("proof.not_reproduced"),
+            None => self.text("proof.not_tried"),
+        })
+    }
+
+    pub fn review_subject(&self, subject: &ReviewSubject) -> String {
+        match subject {
+            ReviewSubject::Uncommitted => self.text("proof.read_uncommitted"),
+            ReviewSubject::Result => self.text("proof.read_result"),
+            ReviewSubject::Branch { head: None, base } => {
+                self.format("proof.read_folder", &[("base", base)])
+            }
+            ReviewSubject::Branch {
+                head: Some(head),
+                base,
+            } => self.format("proof.read_branch", &[("head", head), ("base", base)]),
+            ReviewSubject::Pull { number } => self.format("proof.read_pull", &[("number", number)]),
+            ReviewSubject::Files => self.text("proof.read_files"),
         }
     }
 

@@ -7,6 +7,7 @@
 mod background;
 mod child;
 mod command;
+mod forward;
 mod isolation;
 mod limits;
 mod login_shell;
@@ -27,6 +28,7 @@ pub use background::{Background, End, Progress};
 pub use child::Launch;
 pub use command::{Ran, run};
 pub use convene_platform::{process::Ending, restrict::Rules};
+pub use forward::{Forward, OwnNetwork};
 pub use isolation::{Isolation, Mechanism};
 pub use limits::{Limits, Watchdog, written_since};
 pub use network::{Proxies, Proxy, is_loopback, registries};

@@ -305,9 +305,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// From the kernel's tables. Nothing is connected to.
 pub(crate) fn listening_ports() -> BTreeSet<u16> {
+    listening_ports_of("self")
+}
+
+/// In the network of a process, as `/proc` names it.
+pub(crate) fn listening_ports_of(process: &str) -> BTreeSet<u16> {
     const LISTEN: &str = "0A";
-    let tables =
-        ["/proc/net/tcp", "/proc/net/tcp6"].map(|it| fs::read_to_string(it).unwrap_or_default());
+    let tables = ["tcp", "tcp6"]
+        .map(|it| fs::read_to_string(format!("/proc/{process}/net/{it}")).unwrap_or_default());
     let port = |line: &str| match Vec::from_iter(line.split_whitespace().take(4))[..] {
         [_, local, _, LISTEN] => u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok(),
         _ => None,

@@ -6,7 +6,8 @@ use convene_platform::namespace::Namespaces;
 use convene_protocol::FolderError;
 
 use crate::{
-    Background, Isolation, Launch, Mechanism, Proxy, limits::family, network::listening_ports,
+    Background, Isolation, Launch, Mechanism, OwnNetwork, Proxy, limits::family,
+    network::listening_ports,
 };
 
 /// It has no name by which a command would kill it in passing, as `sleep` has.
@@ -20,6 +21,7 @@ enum Kind {
         holder: Background,
         namespaces: Namespaces,
         proxy: Option<Proxy>,
+        network: Option<OwnNetwork>,
     },
     /// Commands share the machine's loopback anyway. These ports were in use before any of them ran.
     Loopback { services: BTreeSet<u16> },
@@ -51,6 +53,7 @@ impl SharedSandbox {
             cause: error.to_string(),
         })?;
         Ok(Self(Kind::Bubblewrap {
+            network: OwnNetwork::of(&namespaces),
             holder,
             namespaces,
             proxy,
@@ -73,6 +76,14 @@ impl SharedSandbox {
                 *services = Some(before.clone());
             }
             (Kind::Loopback { .. }, _) => {}
+        }
+    }
+
+    /// `None` where its commands share the machine's loopback.
+    pub fn own_network(&self) -> Option<OwnNetwork> {
+        match &self.0 {
+            Kind::Bubblewrap { network, .. } => network.clone(),
+            Kind::Loopback { .. } => None,
         }
     }
 

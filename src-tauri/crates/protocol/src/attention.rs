@@ -73,6 +73,16 @@ pub enum Attention {
     KnownFailures {
         tests: u32,
     },
+    /// Its pull request has failed checks or comments that nobody has seen to.
+    Feedback {
+        number: u64,
+        checks: u32,
+        comments: u32,
+    },
+    /// Its pull request cannot be followed until the user has acted.
+    Forge {
+        error: Error,
+    },
     /// It can be applied.
     Result {
         files: u32,

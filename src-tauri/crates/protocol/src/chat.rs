@@ -69,6 +69,8 @@ pub enum MessageBody {
     Findings {
         speaker: Speaker,
         findings: Vec<Finding>,
+        #[serde(default)]
+        subject: Option<crate::ReviewSubject>,
     },
     /// The members that the controller would have beside it. See [`RunView::line_up`].
     LineUp {

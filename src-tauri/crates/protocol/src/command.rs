@@ -8,15 +8,15 @@ use specta::Type;
 use crate::{
     AcpAgent, AcpOffer, Agent, AgentFiles, AgentId, AgentSettings, Attachment, Board, BoundTeam,
     ChatDraft, ChatFilter, ChatId, ChatView, CheckedReport, CodingAgent, CommitId, ContextEdit,
-    ConversationCard, CustomRole, Decision, DiffScope, Document, DocumentPlace, ExportFormat,
-    Figure, FileDiff, Find, FoundAgent, FoundTools, Gateway, GatewayId, GatewayOffer,
-    GatewaySettings, GoingBack, Hit, Language, Machine, Message, ModelChange, ModelList, NeedCard,
-    Overlap, Plan, Preferences, ProjectAccess, ProjectCard, ProjectSettings, Provider, ProviderId,
-    ProviderSettings, ProviderTested, Reach, Received, Remedy, RequestId, RoleDefaults,
-    RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server, ServerCard,
-    ServerId, ServerSettings, SessionEntry, SessionKey, Suggestions, TaskId, Team, TeamContext,
-    TeamDraft, TeamId, TeamPreview, Template, Timeline, ToolSuggestion, TurnId, TurnRecord, Upload,
-    Verification, Workspace, Writing,
+    ConversationCard, CustomRole, Decision, DiffFiles, DiffHit, DiffScope, Document, DocumentPlace,
+    ExportFormat, Figure, FileDiff, Find, FoundAgent, FoundTools, Gateway, GatewayId, GatewayOffer,
+    GatewaySettings, GoingBack, Hit, Language, LeftOut, Machine, Message, ModelChange, ModelList,
+    NeedCard, Opener, Overlap, Plan, Preferences, ProjectAccess, ProjectCard, ProjectSettings,
+    Provider, ProviderId, ProviderSettings, ProviderTested, Reach, Received, Remedy, RequestId,
+    RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server,
+    ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, ShipDraft, ShipOrder, ShipView,
+    Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline,
+    ToolSuggestion, Trial, TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -277,7 +277,20 @@ macro_rules! with_commands {
                 run_image: RunImage { run: RunId, path: String } -> String;
                 /// Writes a copy of a document to the path `to`.
                 document_save: DocumentSave { run: RunId, place: DocumentPlace, name: String, to: String } -> ();
-                run_diff: RunDiff { run: RunId, scope: DiffScope, path: String } -> FileDiff;
+                /// With renames found. Asking for [`DiffScope::Run`] counts as a look at the result.
+                run_files: RunFiles { run: RunId, scope: DiffScope } -> DiffFiles;
+                /// `from` is the path that a renamed file had.
+                run_diff: RunDiff { run: RunId, scope: DiffScope, path: String, from: Option<String> } -> FileDiff;
+                /// Lines of a file as the changes leave it, from the line number `first` on.
+                run_lines: RunLines { run: RunId, scope: DiffScope, path: String, first: u32, count: u32 } -> Vec<String>;
+                /// In the order of the diff, whatever the letter case.
+                run_find: RunFind { run: RunId, scope: DiffScope, query: String } -> Vec<DiffHit>;
+                /// Marks this version of a file's changes as viewed, or with none, takes the mark away.
+                chat_mark_viewed: ChatMarkViewed { chat: ChatId, path: String, version: Option<String> } -> ();
+                /// Takes these out of the result at `head`, and proves the rest, as the next run.
+                run_leave_out: RunLeaveOut { run: RunId, head: CommitId, files: Vec<LeftOut>, language: Language } -> RunId;
+                /// The same for what the user has edited in the opened result, if anything.
+                run_take_edits: RunTakeEdits { run: RunId, language: Language } -> Option<RunId>;
                 /// Applies the result to the user's folder: all of it, or just `paths`. `on_branch` is the
                 /// branch that the user has agreed to, where the folder is no longer on the run's.
                 run_apply: RunApply { run: RunId, paths: Option<Vec<String>>, on_branch: Option<String> } -> ();
@@ -290,10 +303,27 @@ macro_rules! with_commands {
                 /// `reaches` are as a user writes them. With no answer, they are asked about again.
                 access_set: AccessSet { folder: String, reaches: Vec<String>, allowed: Option<bool> } -> ProjectAccess;
                 run_discard: RunDiscard { run: RunId } -> ();
-                /// Keeps the result as a new branch in the user's repository.
-                run_branch: RunBranch { run: RunId, name: String } -> ();
-                /// Writes the result to a folder of its own, to try it, and returns that folder.
+                run_ship_draft: RunShipDraft { run: RunId, language: Language } -> ShipDraft;
+                /// Commits the result on a branch of the user's repository. It goes on with the conversation's
+                /// branch if that is the one named.
+                run_ship: RunShip { run: RunId, order: ShipOrder } -> ShipView;
+                chat_shipment: ChatShipment { chat: ChatId } -> Option<ShipView>;
+                /// Reads its pull request now.
+                chat_refresh_pull: ChatRefreshPull { chat: ChatId } -> ();
+                /// Has the team answer the feedback on its pull request, as the next run. Nothing is pushed.
+                chat_answer_pull: ChatAnswerPull { chat: ChatId, language: Language } -> RunId;
+                /// Writes the result to its conversation's own folder for that, and returns the folder.
                 run_checkout: RunCheckout { run: RunId } -> String;
+                /// The editors that are installed, and the terminal.
+                openers: GetOpeners {} -> Vec<Opener>;
+                /// Opens that folder.
+                run_open: RunOpen { run: RunId, opener: Opener } -> ();
+                /// The one that was last tried on its project, and then those that the result's files point to.
+                run_trial_commands: RunTrialCommands { run: RunId } -> Vec<String>;
+                /// Runs a command on the result, in the sandbox, in the place of its conversation's last one.
+                run_try: RunTry { run: RunId, command: String } -> ();
+                chat_trial: ChatTrial { chat: ChatId } -> Option<Trial>;
+                chat_stop_trial: ChatStopTrial { chat: ChatId } -> ();
             }
             window {
                 preferences: GetPreferences {} -> Preferences;

@@ -8,6 +8,7 @@ mod app;
 mod document;
 mod file;
 mod folder;
+mod forge;
 mod gateway;
 mod model;
 mod plan;
@@ -18,6 +19,7 @@ pub use app::AppError;
 pub use document::DocumentError;
 pub use file::FileError;
 pub use folder::FolderError;
+pub use forge::ForgeError;
 pub use gateway::GatewayError;
 pub use model::ModelError;
 pub use plan::PlanError;
@@ -51,6 +53,7 @@ areas! {
     Tool(ToolError),
     Gateway(GatewayError),
     Acp(AcpError),
+    Forge(ForgeError),
 }
 
 impl Error {

@@ -212,6 +212,15 @@ pub struct Finding {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub text: String,
+    /// One that fails because of the fault, as the reviewer has it.
+    #[serde(default)]
+    pub command: Option<String>,
+    /// Whether it did fail when the app ran it. `None` if it was not run, or could not be.
+    #[serde(default)]
+    pub reproduced: Option<bool>,
+    /// What it printed.
+    #[serde(default)]
+    pub output: Option<String>,
 }
 
 #[derive(
@@ -248,31 +257,6 @@ pub enum ChangeKind {
     Added,
     Modified,
     Deleted,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct FileDiff {
-    pub file: FileChange,
-    pub hunks: Vec<Hunk>,
-    /// The diff is too long to show whole.
-    pub clipped: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Hunk {
-    pub header: String,
-    pub lines: Vec<DiffLine>,
-}
-
-/// An added line has no `old` number, and a removed one no `new`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct DiffLine {
-    pub old: Option<u32>,
-    pub new: Option<u32>,
-    pub text: String,
 }
 
 /// What confines commands on this machine.

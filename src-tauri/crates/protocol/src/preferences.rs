@@ -19,6 +19,8 @@ pub struct Preferences {
     /// Of the panel beside a team's chat, in pixels, once the user has dragged its edge.
     pub panel_width: Option<u32>,
     pub panel_closed: bool,
+    /// A diff shows the old lines beside the new.
+    pub split_diff: bool,
 }
 
 #[derive(

@@ -167,6 +167,9 @@ pub struct RunView {
     /// `run_update` would be accepted.
     #[serde(default)]
     pub can_update: bool,
+    /// It has no tasks, and only proves a result that the user has changed.
+    #[serde(default)]
+    pub is_revision: bool,
     /// The failed turns that `run_retry` would take again.
     #[serde(default)]
     pub retriable: Vec<TurnId>,
@@ -301,14 +304,4 @@ pub enum Remedy {
     },
     /// Puts its work in the result as it is.
     Take,
-}
-
-/// Which changes a diff covers.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum DiffScope {
-    /// All of [`RunView::changes`].
-    Run,
-    /// The latest attempt at one task.
-    Task { task: TaskId },
 }

@@ -73,3 +73,22 @@ DROP VIEW moved;
 DROP VIEW agreed;
 DROP VIEW said;
 DROP VIEW worked_on;
+
+-- Which results the user has looked at, and which files they have marked as viewed.
+CREATE TABLE looks (
+    chat  TEXT PRIMARY KEY REFERENCES chats (id) ON DELETE CASCADE,
+    looks TEXT NOT NULL
+) STRICT;
+
+-- A conversation's branch and pull request. `is_followed` while the pull request is open.
+CREATE TABLE shipments (
+    chat        TEXT PRIMARY KEY REFERENCES chats (id) ON DELETE CASCADE,
+    shipment    TEXT NOT NULL,
+    is_followed INTEGER NOT NULL
+) STRICT;
+CREATE INDEX followed_shipments ON shipments (chat) WHERE is_followed;
+
+CREATE TABLE trial_commands (
+    folder  TEXT PRIMARY KEY,
+    command TEXT NOT NULL
+) STRICT;

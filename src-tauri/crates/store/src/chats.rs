@@ -153,7 +153,7 @@ impl Store {
     /// With its runs, their histories and its draft.
     pub fn delete_chat(&self, chat: &ChatId) -> Result<()> {
         self.erase(|db| {
-            for table in ["runs", "drafts", "draft_files"] {
+            for table in ["runs", "drafts", "draft_files", "looks", "shipments"] {
                 db.execute(&format!("DELETE FROM {table} WHERE chat = ?"), [chat.as_str()])?;
             }
             let sql = "UPDATE chats SET deleted = 1, title = NULL, folder = NULL, pinned = 0, quiet_version = version WHERE id = ?";

@@ -14,6 +14,7 @@ mod forks;
 mod messages;
 mod open;
 mod projects;
+mod results;
 mod roles;
 mod roster;
 mod runs;

@@ -48,6 +48,17 @@ impl Store {
         })
     }
 
+    /// The command that the user last ran on a result there.
+    pub fn trial_command(&self, folder: &str) -> Result<Option<String>> {
+        let sql = "SELECT command FROM trial_commands WHERE folder = ?";
+        self.first(sql, [folder], |row| row.get(0))
+    }
+
+    pub fn save_trial_command(&self, folder: &str, command: &str) -> Result<()> {
+        let sql = "REPLACE INTO trial_commands VALUES (?, ?)";
+        self.write(|db| db.execute(sql, [folder, command]).map(drop))
+    }
+
     /// With all that the user has allowed and excused for it. It is false, and nothing goes, while
     /// a conversation or a team has the folder.
     pub fn delete_project(&self, folder: &str) -> Result<bool> {
@@ -58,7 +69,12 @@ impl Store {
                 return Ok(false);
             }
             db.execute("UPDATE chats SET folder = NULL WHERE folder = ?", [folder])?;
-            for table in ["projects", "project_access", "excused_tests"] {
+            for table in [
+                "projects",
+                "project_access",
+                "excused_tests",
+                "trial_commands",
+            ] {
                 db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [folder])?;
             }
             Ok(true)

@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use convene_protocol::{
     Access, ChangeKind, Decision, Effort, Language, Network, Outcome, Phase, ProviderKind,
-    ReportStatus, Role, Sandbox, SearchService, Severity, TaskActivity, TaskState, Template, Theme,
-    TurnKind,
+    PullChecks, PullState, ReportStatus, Role, Sandbox, SearchService, Severity, TaskActivity,
+    TaskState, Template, Theme, TurnKind,
 };
 use strum::IntoEnumIterator;
 
-const NAMESPACES: [&str; 16] = [
+const NAMESPACES: [&str; 17] = [
     "agents",
     "changes",
     "chat",
@@ -22,6 +22,7 @@ const NAMESPACES: [&str; 16] = [
     "runs",
     "search",
     "settings",
+    "ship",
     "start",
     "teams",
     "turns",
@@ -69,6 +70,8 @@ fn variants(prefix: &str) -> Vec<&'static str> {
         "settings.sandbox_" => all::<Sandbox>(),
         "settings.service_" => all::<SearchService>(),
         "settings.theme_" => all::<Theme>(),
+        "ship.checks_" => all::<PullChecks>(),
+        "ship.state_" => all::<PullState>(),
         "teams.activity_" => all::<TaskActivity>(),
         "teams.network_" => all::<Network>(),
         "teams.outcome_" => all::<Outcome>(),

@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use convene_protocol::{
-    AcpError, AppError, DocumentError, FileError, FolderError, GatewayError, Language, ModelError,
-    Notice, PlanError, ToolError,
+    AcpError, AppError, DocumentError, FileError, FolderError, ForgeError, GatewayError, Language,
+    ModelError, Notice, PlanError, ToolError,
 };
 use strum::VariantNames;
 
@@ -40,6 +40,7 @@ fn the_three_languages_have_the_same_keys_and_arguments() {
 fn every_code_has_words_and_no_words_are_left_over() {
     for (namespace, codes) in [
         ("acp-errors.", AcpError::VARIANTS),
+        ("forge-errors.", ForgeError::VARIANTS),
         ("gateway-errors.", GatewayError::VARIANTS),
         ("tool-errors.", ToolError::VARIANTS),
         ("app-errors.", AppError::VARIANTS),

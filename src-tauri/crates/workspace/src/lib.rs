@@ -1,7 +1,7 @@
 //! Copies of a project, and the files and commands in them.
 //!
 //! A [`Project`] pairs the user's folder with a private git repository. Agents work in a
-//! [`Worktree`] from its pool. Only [`Project::apply`], [`Project::undo`] and [`Project::branch`]
+//! [`Worktree`] from its pool. Only [`Project::apply`], [`Project::undo`] and those that make a branch
 //! write to what is the user's. `docs/safety.md` says what is enforced, and by what.
 //!
 //! Every future may be dropped, and several processes may share one data folder: work on disk
@@ -28,7 +28,7 @@ mod worktree;
 use convene_platform::files as platform;
 
 pub use error::{Result, ToolError};
-pub use project::{Applied, Edit, Mentions, Merge, Project, branch_of, prune, size_of};
+pub use project::{Applied, CLIPPED, Edit, Mentions, Merge, Project, branch_of, prune, size_of};
 pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;

@@ -6,6 +6,7 @@ mod checkout;
 mod diff;
 mod edit;
 mod history;
+mod hunks;
 mod install;
 mod journal;
 mod lock;
@@ -15,6 +16,7 @@ mod moves;
 mod past;
 mod prune;
 mod removal;
+mod review;
 pub(crate) mod scan;
 mod uncommitted;
 
@@ -38,6 +40,7 @@ use crate::{
 };
 
 pub use self::{
+    diff::CLIPPED,
     edit::Edit,
     journal::Applied,
     prune::{Mentions, prune, size_of},
@@ -173,6 +176,31 @@ impl Project {
         let (from, to) = (from.clone(), to.clone());
         self.work(move |_, repo, _| merge::marked(repo, &repo.steps(&from, &to)?))
             .await
+    }
+
+    /// Commands that start the project as `commit` has it, the likeliest first.
+    pub async fn start_commands(&self, commit: &CommitId) -> Result<Vec<String>> {
+        let commit = commit.clone();
+        self.work(move |_, repo, _| {
+            let files = repo.files(&commit)?;
+            let text = |path: &str| {
+                Some(
+                    convene_documents::decode(repo.blob(*files.get(path)?).ok()?.content())
+                        .into_owned(),
+                )
+            };
+            Ok(crate::suggest::start_commands(text))
+        })
+        .await
+    }
+
+    /// Whether the work at `head` was built on `earlier`.
+    pub async fn builds_on(&self, head: &CommitId, earlier: &CommitId) -> Result<bool> {
+        let (head, earlier) = (repo::oid(head)?, repo::oid(earlier)?);
+        self.work(move |_, repo, _| {
+            Ok(head == earlier || repo.0.graph_descendant_of(head, earlier).git()?)
+        })
+        .await
     }
 
     /// Waits until no other holder, in any process, runs checks of this project. They may share a

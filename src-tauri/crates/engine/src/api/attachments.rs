@@ -56,7 +56,14 @@ async fn read(Upload { name, base64 }: Upload) -> Result<(Attached, Vec<u8>)> {
         name,
         image_type,
     };
-    Ok((Attached { attachment, text }, bytes))
+    Ok((
+        Attached {
+            attachment,
+            text,
+            is_foreign: false,
+        },
+        bytes,
+    ))
 }
 
 pub(crate) async fn text_of(name: &str, bytes: Vec<u8>) -> Result<String, DocumentError> {

@@ -153,6 +153,7 @@ impl Engine {
 
     /// What is archived must not go on spending out of sight. Another process still shows its own.
     pub(super) async fn stop_chat(&self, chat: &ChatId) -> Result<()> {
+        self.trials.stop(chat).await;
         match self.runs.latest_in(chat)? {
             Some(driver) => unless_driven_elsewhere(driver.submit(Input::Stop).await),
             None => Ok(()),

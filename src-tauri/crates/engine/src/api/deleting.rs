@@ -96,6 +96,9 @@ impl Engine {
         let (mut files, mut folders) = (BTreeSet::new(), BTreeSet::new());
         for driver in &drivers {
             driver.wind_down().await;
+            self.trials
+                .stop(&driver.read(|run| run.setup().chat.clone())?)
+                .await;
             if driver.read(|run| run.result().is_some())?
                 && let Err(error) = forget_copies(driver).await
             {
@@ -163,9 +166,7 @@ impl Engine {
 }
 
 async fn forget_copies(driver: &RunDriver) -> Result<()> {
-    Ok(RunProject::open(driver)
-        .await?
-        .project
-        .forget(driver.id.as_str())
-        .await?)
+    let run = RunProject::open(driver).await?;
+    run.project.forget(&run.name_of_checkout()?).await?;
+    Ok(run.project.forget(driver.id.as_str()).await?)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use convene_flow::{Driver, Run};
+use convene_flow::{Driver, Run, shipment::Shipment};
 use convene_protocol::{
     AppError, Attention, NeedCard, Result,
     command::{GetNeeds, NeedDismiss},
@@ -14,7 +14,13 @@ use crate::{Engine, driver::RunDriver};
 impl Engine {
     pub async fn needs(&self, _: GetNeeds) -> Result<Vec<NeedCard>> {
         let mut cards = Vec::new();
-        for chat in self.data.store.open_chats()? {
+        let mut chats = self.data.store.open_chats()?;
+        for id in self.data.store.followed_chats()? {
+            if chats.iter().all(|it| it.id != id) {
+                chats.push(self.data.chat(&id)?);
+            }
+        }
+        for chat in chats {
             match self.needs_in(&chat) {
                 Ok(more) => cards.extend(more),
                 // Its card in the workspace shows the error.
@@ -47,18 +53,33 @@ impl Engine {
                 what,
             })
         };
+        let of_pull = self
+            .data
+            .store
+            .shipment::<Shipment>(&chat.id)?
+            .map(|it| it.attention())
+            .unwrap_or_default();
         if driver.standing(|run, _, status| run.is_quiet(&status))? {
             self.data.store.mark_quiet(chat)?;
             self.runs.release(&chat.id);
         }
-        self.attention(&driver)?.into_iter().map(card).collect()
+        self.attention(&driver)?
+            .into_iter()
+            .chain(of_pull)
+            .map(card)
+            .collect()
     }
 
     /// What has been settled meanwhile is off the list already.
     pub async fn need_dismiss(&self, NeedDismiss { run, key }: NeedDismiss) -> Result<()> {
         let waiting = self.attention(&*self.runs.driver(&run)?)?;
         match waiting.iter().find(|(other, _)| *other == key) {
-            None => return Ok(()),
+            None => {
+                return self
+                    .dismiss_on_pull(&self.runs.read(&run, |run| run.setup().chat.clone())?, &key)
+                    .await
+                    .map(drop);
+            }
             Some((_, what)) if what.can_be_dismissed() => self.data.store.dismiss(&run, &key)?,
             Some(_) => return Err(AppError::NotNow.into()),
         }

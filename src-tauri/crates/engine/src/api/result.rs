@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use convene_flow::{Applied, Input, Logged, Run, Span, ToApply};
 use convene_protocol::{
-    AppError, DiffScope, FileDiff, FolderError, Result,
-    command::{RunApply, RunBranch, RunCheckout, RunDiff, RunDiscard, RunTakeBack, RunUndo},
+    AppError, Result, RunId,
+    command::{RunApply, RunDiscard, RunTakeBack, RunUndo},
 };
 
 use crate::{
@@ -14,21 +14,6 @@ use crate::{
 };
 
 impl Engine {
-    pub async fn run_diff(&self, RunDiff { run, scope, path }: RunDiff) -> Result<FileDiff> {
-        let driver = self.runs.driver(&run)?;
-        let span = driver.read(|run| match &scope {
-            DiffScope::Run => run.result().cloned(),
-            DiffScope::Task { task } => run.work_of(task).cloned(),
-        })?;
-        let Span { base, head } =
-            span.ok_or_else(|| FolderError::NotInResult { path: path.clone() })?;
-        Ok(RunProject::open(&driver)
-            .await?
-            .project
-            .diff(&base, &head, &path)
-            .await?)
-    }
-
     pub async fn run_apply(&self, request: RunApply) -> Result<()> {
         let RunApply {
             run,
@@ -41,6 +26,7 @@ impl Engine {
         let ToApply { id, result, paths } =
             driver.read(|run| run.to_apply(paths, is_superseded))??;
         let run_project = RunProject::open(&driver).await?;
+        run_project.require_no_edits().await?;
         let branch = run_project.branch();
         driver.read(|run| run.may_apply_on(branch.as_deref(), on_branch.as_deref()))??;
         self.sync_store().await?;
@@ -119,6 +105,24 @@ impl Engine {
         driver.submit(Input::Undone).await
     }
 
+    /// The result, or what is left of it to apply, as a patch.
+    pub async fn run_patch(&self, run: &RunId) -> Result<Vec<u8>> {
+        let driver = self.runs.driver(run)?;
+        let Span { base, head } = driver.read(Run::standing_result)??;
+        let paths = self
+            .runs
+            .view(&driver)?
+            .changes
+            .into_iter()
+            .map(|it| it.path)
+            .collect();
+        Ok(RunProject::open(&driver)
+            .await?
+            .project
+            .git_patch(&base, &head, paths)
+            .await?)
+    }
+
     /// Waits until all that is stored is on the disk.
     async fn sync_store(&self) -> Result<()> {
         let engine = self.clone();
@@ -149,28 +153,6 @@ impl Engine {
         Ok(())
     }
 
-    pub async fn run_branch(&self, RunBranch { run, name }: RunBranch) -> Result<()> {
-        let driver = self.runs.driver(&run)?;
-        let Span { base, head } = driver.read(Run::standing_result)??;
-        let message = driver.status()?.goal;
-        Ok(RunProject::open(&driver)
-            .await?
-            .project
-            .branch(name.trim(), &message, &base, &head)
-            .await?)
-    }
-
-    pub async fn run_checkout(&self, RunCheckout { run }: RunCheckout) -> Result<String> {
-        let driver = self.runs.driver(&run)?;
-        let Span { head, .. } = driver.read(Run::standing_result)??;
-        let folder = RunProject::open(&driver)
-            .await?
-            .project
-            .checkout(run.as_str(), &head)
-            .await?;
-        Ok(folder.display().to_string())
-    }
-
     /// Drops the names and folders of a result that is applied or discarded, and of the earlier
     /// runs that it grew from. The user has what they asked for, so a failure here is only logged.
     async fn forget_if_settled(&self, driver: &RunDriver) {
@@ -189,6 +171,10 @@ impl Engine {
             for run in earlier.chain([driver.id.clone()]) {
                 run_project.project.forget(run.as_str()).await?;
             }
+            run_project
+                .project
+                .forget(&run_project.name_of_checkout()?)
+                .await?;
             Ok::<_, convene_protocol::Error>(())
         };
         if let Err(error) = forget.await {

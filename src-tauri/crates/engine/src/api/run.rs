@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use convene_flow::{Input, Run, Said};
+use convene_flow::{Errand, Input, Run, Said};
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft,
     command::{
@@ -164,12 +164,12 @@ impl Engine {
         let (chat, task) = self.follow_on(&run, |run| {
             run.can_update().then(|| run.update_task(text.clone()))
         })?;
-        let update = Some(task.ok_or(AppError::NobodyWrites)?);
+        let errand = Some(Errand::Update(task.ok_or(AppError::NobodyWrites)?.into()));
         self.tell(
             &chat.id,
             Said {
                 text,
-                update,
+                errand,
                 ..Said::default()
             },
         )
@@ -220,7 +220,7 @@ impl Engine {
     }
 
     /// What a run offers as the start of the next, which only its conversation's latest run can.
-    fn follow_on<T>(
+    pub(super) fn follow_on<T>(
         &self,
         run: &RunId,
         offer: impl FnOnce(&Run) -> Option<T>,

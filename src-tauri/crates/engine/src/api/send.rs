@@ -2,10 +2,10 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Conversation, Run, Said, Thread};
+use convene_flow::{Conversation, Errand, Run, Said, Thread};
 use convene_protocol::{
     ChatId, ChatOwner, MessageBody, Result, RunId, TeamId, Upload,
-    command::{AgentRun, ChatSend, TeamSend},
+    command::{AgentRun, ChatRename, ChatSend, TeamSend},
 };
 use convene_store::{Batch, StoredChat};
 
@@ -45,7 +45,7 @@ impl Engine {
             files,
             roundtable,
         } = request;
-        let owner = self.data.chat(&chat)?.owner;
+        let StoredChat { owner, folder, .. } = self.data.chat(&chat)?;
         let thread = thread.map(|seq| self.thread(&chat, seq)).transpose()?;
         let tell = async |said| {
             self.tell(
@@ -58,7 +58,7 @@ impl Engine {
             )
             .await
         };
-        self.with_files(&owner, Outgoing { message, files }, tell)
+        self.with_files(&owner, folder, Outgoing { message, files }, tell)
             .await
     }
 
@@ -103,7 +103,13 @@ impl Engine {
             )
             .await
         };
-        self.with_files(&owner, outgoing, tell).await
+        let project = match (&folder, which) {
+            (None, WhichConversation::Continue) => {
+                store.current_chat(&owner)?.and_then(|it| it.folder)
+            }
+            _ => folder.clone(),
+        };
+        self.with_files(&owner, project, outgoing, tell).await
     }
 
     pub async fn agent_run(
@@ -131,14 +137,23 @@ impl Engine {
         self.send(&self.data.chat(chat)?, said, None).await
     }
 
-    /// Takes the files in, and keeps none of them if `tell` refuses the message.
+    /// Takes in the files, and the issues that the message points to, and keeps none of them if `tell` refuses it.
+    /// With no `folder`, the project is the team's usual one.
     async fn with_files<F: Future<Output = Result<RunId>>>(
         &self,
         owner: &ChatOwner,
+        folder: Option<String>,
         Outgoing { message, files }: Outgoing,
         tell: impl FnOnce(Said) -> F,
     ) -> Result<RunId> {
-        let attachments = self.receive(files).await?;
+        let (mut said, mut title) = (Said::from(message.as_str()), None);
+        if let ChatOwner::Team { id } = owner
+            && let Some(folder) = folder.or(self.data.team(id)?.settings.folder)
+        {
+            title = self.attach_issues(&folder, &mut said).await?;
+        }
+        said.attachments.splice(..0, self.receive(files).await?);
+        let attachments = &said.attachments;
         let kept = attachments
             .iter()
             .map(|it| self.data.image_path(&it.attachment))
@@ -149,16 +164,23 @@ impl Engine {
         {
             self.learn_about_models(owner).await?;
         }
-        let sent = tell(Said {
-            text: message,
-            attachments,
-            ..Said::default()
-        })
-        .await;
+        let sent = tell(said).await;
         if sent.is_err() {
             kept.iter()
                 .map(fs::remove_file)
                 .for_each(super::note_failure);
+        }
+        if let (Ok(run), Some(title)) = (&sent, title) {
+            let chat = self
+                .data
+                .chat(&self.runs.read(run, |run| run.setup().chat.clone())?)?;
+            if chat.title.is_none() && self.data.store.runs_of_chat(&chat.id)?.len() == 1 {
+                self.chat_rename(ChatRename {
+                    chat: chat.id,
+                    title,
+                })
+                .await?;
+            }
         }
         sent
     }
@@ -182,7 +204,11 @@ impl Engine {
     /// The caller holds the lock on its owner's conversations.
     async fn send(&self, stored: &StoredChat, mut said: Said, key: Option<&str>) -> Result<RunId> {
         let chat = &stored.id;
-        self.keys.secrets()?.redact(&mut said.text);
+        let secrets = self.keys.secrets()?;
+        secrets.redact(&mut said.text);
+        if let Some(Errand::Answer { task, .. }) = &mut said.errand {
+            secrets.redact(&mut task.brief);
+        }
         let previous = self.runs.latest_in(chat)?;
         let mut held = None;
         if let Some(driver) = &previous {

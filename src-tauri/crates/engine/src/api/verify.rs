@@ -1,6 +1,5 @@
 //! The proof of a change that anyone made, with no team and no model.
 
-mod lease;
 mod receipt;
 mod receipt_file;
 
@@ -15,7 +14,8 @@ use convene_protocol::{
 };
 use convene_workspace::Project;
 
-use self::{lease::Lease, receipt::Receipt, receipt_file::ReceiptFile};
+use self::{receipt::Receipt, receipt_file::ReceiptFile};
+use super::lease::{self, Lease};
 use crate::{Engine, keys::redaction::redact_proof};
 
 pub use self::receipt::{Difference, Inputs};
@@ -127,8 +127,10 @@ impl Engine {
                 excused: self.data.excused(project.folder())?,
             },
         };
-        if let Some(file) = receipt.as_ref().filter(|file| file.held.is_none()) {
-            self.refuse_keys(&inputs, file)?;
+        if let Some(file) = receipt.as_ref().filter(|file| file.held.is_none())
+            && self.names_a_key(&inputs)?
+        {
+            return Err(FileError::ReceiptKey { path: file.name() }.into());
         }
         Ok(Case {
             allowed: Scope::new(&inputs.changes_tests)?,
@@ -206,16 +208,27 @@ impl Engine {
         lease::release_abandoned(self.data.home.clone()).await;
     }
 
+    /// For what a run has proven, as the text of a file. `None` if a command holds a key.
+    pub(super) fn receipt_of(
+        &self,
+        inputs: Inputs,
+        found: &Verification,
+    ) -> Result<Option<String>> {
+        match self.names_a_key(&inputs)? {
+            true => Ok(None),
+            false => serde_json::to_string_pretty(&Receipt::of(inputs, found))
+                .map(Some)
+                .map_err(crate::internal),
+        }
+    }
+
     /// A command cannot be redacted, since a replay must run it as it was.
-    fn refuse_keys(&self, inputs: &Inputs, file: &ReceiptFile) -> Result<()> {
+    fn names_a_key(&self, inputs: &Inputs) -> Result<bool> {
         let secrets = self.keys.secrets()?;
         let is_secret = |command: &String| {
             holds_key(command) || secrets.0.iter().any(|key| key.redact(command) != *command)
         };
-        match inputs.setup.iter().chain(&inputs.checks).any(is_secret) {
-            true => Err(FileError::ReceiptKey { path: file.name() }.into()),
-            false => Ok(()),
-        }
+        Ok(inputs.setup.iter().chain(&inputs.checks).any(is_secret))
     }
 }
 

@@ -5,6 +5,7 @@ mod folder_watch;
 mod guide;
 mod host;
 mod proof;
+mod review;
 mod stopwatch;
 mod turn;
 
@@ -46,11 +47,8 @@ pub(crate) async fn perform(driver: &Arc<RunDriver>, job: &Job) -> Output {
                 work,
                 commands,
             } => proof::prove(&run().await?, of, origin, work, commands).await,
-            Job::Uncommitted { snapshot } => {
-                let run = run().await?;
-                let (limit, redactor) = (capture::MAX_PATCH_BYTES, run.redactor().await?);
-                let patch = run.project.uncommitted(snapshot, limit, &redactor).await;
-                Ok(Output::Patch(patch?))
+            Job::FindChanges { result, request } => {
+                review::find_changes(&run().await?, result, request).await
             }
             Job::Alarm { at } => {
                 // Timers stand still while the computer sleeps, so the clock is read each minute.
@@ -107,7 +105,10 @@ async fn snapshot(
     let base = run.project.snapshot().await?;
     run.keep("start", &base).await?;
     let (head, mut conflicts) = match unapplied {
-        Some(earlier) => merged(run, &rest_of(run, earlier, applied).await?, &base).await?,
+        Some(earlier) => {
+            run.merged(&rest_of(run, earlier, applied).await?, &base)
+                .await?
+        }
         None => (base.clone(), Vec::new()),
     };
     run.keep("result", &head).await?;
@@ -151,7 +152,7 @@ async fn rebase(
     work: &Span,
     onto: &CommitId,
 ) -> Result<Output> {
-    let (head, conflicts) = merged(run, work, onto).await?;
+    let (head, conflicts) = run.merged(work, onto).await?;
     run.project.keep(&run.name_of(task)?, &head).await?;
     output(run, onto.clone(), head, conflicts).await
 }
@@ -164,7 +165,7 @@ async fn merge(
     result: &Span,
     known: Vec<FileChange>,
 ) -> Result<Output> {
-    let (head, conflicts) = merged(run, work, &result.head).await?;
+    let (head, conflicts) = run.merged(work, &result.head).await?;
     if !conflicts.is_empty() {
         run.project.keep(&run.name_of(task)?, &head).await?;
         return output(run, result.head.clone(), head, conflicts).await;
@@ -179,19 +180,6 @@ async fn merge(
         span: Span { base, head },
         conflicts,
     }))
-}
-
-async fn merged(
-    run: &RunProject<'_>,
-    work: &Span,
-    onto: &CommitId,
-) -> Result<(CommitId, Vec<String>)> {
-    Ok(
-        match run.project.merge(&work.base, onto, &work.head).await? {
-            Merge::Clean(head) => (head, Vec::new()),
-            Merge::Conflict { paths, marked } => (marked, paths),
-        },
-    )
 }
 
 async fn output(

@@ -2,10 +2,12 @@
 
 use std::{fs::File, path::Path, sync::Arc};
 
-use convene_flow::Run;
+use convene_flow::{Run, Span};
 use convene_proof::{Prover, lab::Lab};
-use convene_protocol::{AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings};
-use convene_workspace::{Environment, Project, Redactor, Worktree};
+use convene_protocol::{
+    AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings, text::stable_hash,
+};
+use convene_workspace::{Environment, Merge, Project, Redactor, Worktree};
 
 use crate::driver::RunDriver;
 
@@ -38,6 +40,63 @@ impl<'a> RunProject<'a> {
     /// Of the copy in which such a turn runs commands. It is given back with the shared one at the latest.
     pub fn name_of_throwaway(&self, agent: &Handle) -> String {
         format!("{}/{agent}", self.name_of_shared())
+    }
+
+    /// Of the folder in which the user opens its conversation's results.
+    pub fn name_of_checkout(&self) -> Result<String> {
+        self.driver
+            .read(|run| format!("chat-{:x}", stable_hash(run.setup().chat.as_str())))
+    }
+
+    /// What the user has edited there, and the result does not have.
+    pub async fn edits(&self) -> Result<Option<Span>> {
+        let edits = self
+            .project
+            .checkout_edits(&self.name_of_checkout()?)
+            .await?;
+        Ok(edits
+            .filter(|[before, now]| before != now)
+            .map(|[base, head]| Span { base, head }))
+    }
+
+    /// So that the user does not take a result for one that has their edits.
+    pub async fn require_no_edits(&self) -> Result<()> {
+        match self.edits().await? {
+            None => Ok(()),
+            Some(edits) => Err(AppError::EditsWaiting {
+                paths: self.paths_in(&edits).await?,
+            }
+            .into()),
+        }
+    }
+
+    pub async fn paths_in(&self, Span { base, head }: &Span) -> Result<Vec<String>> {
+        Ok(self
+            .project
+            .changes(base, head)
+            .await?
+            .into_iter()
+            .map(|it| it.path)
+            .collect())
+    }
+
+    /// `onto` with `work` merged in, and the files that conflict.
+    pub async fn merged(&self, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {
+        Ok(
+            match self.project.merge(&work.base, onto, &work.head).await? {
+                Merge::Clean(head) => (head, Vec::new()),
+                Merge::Conflict { paths, marked } => (marked, paths),
+            },
+        )
+    }
+
+    /// What `result` adds to an `earlier` one, without what the user has done in their folder meanwhile.
+    pub async fn since(&self, earlier: &Span, result: &Span) -> Result<Span> {
+        let mut added = result.clone();
+        if self.project.builds_on(&result.head, &earlier.head).await? {
+            added.base = self.merged(earlier, &result.base).await?.0;
+        }
+        Ok(added)
     }
 
     /// By its place in the plan, since an id is a model's text.

@@ -88,10 +88,11 @@ impl Keys {
                     candidate
                         .flat_map(|it| [&mut it.patch, &mut it.patch_since_review])
                         .chain(turn.reply.as_mut().err().and_then(printed))
+                        .chain(outputs(&mut turn.tried))
                         .collect()
                 }
                 Output::Failed(error) => printed(error).into_iter().collect(),
-                Output::Patch(patch) => vec![patch],
+                Output::ToReview(diff) => vec![&mut diff.patch],
                 Output::Merged(_) | Output::Unmatched(_) | Output::TimerFired => Vec::new(),
             },
             _ => Vec::new(),

@@ -7,6 +7,7 @@ use crate::{
     Attached, Event, Member, Purpose, Run,
     brief::{Brief, clip},
     rules::Rules,
+    shipment::material::CAUTION,
     turn::OpenTurn,
 };
 
@@ -133,7 +134,11 @@ impl Rules<'_> {
 }
 
 pub(crate) fn attachment_note(
-    Attached { attachment, text }: &Attached,
+    Attached {
+        attachment,
+        text,
+        is_foreign,
+    }: &Attached,
     on_board: Option<&str>,
 ) -> String {
     let (limit, place) = match on_board {
@@ -143,8 +148,12 @@ pub(crate) fn attachment_note(
         ),
         None => (WITHOUT_BOARD_CHARS, String::new()),
     };
+    let lead = match is_foreign {
+        true => format!("{CAUTION}\nThe user's message points to"),
+        false => "The user attached".to_owned(),
+    };
     format!(
-        "The user attached {}{place}:\n{}",
+        "{lead} {}{place}:\n{}",
         attachment.name,
         fenced(&clip(text, limit))
     )

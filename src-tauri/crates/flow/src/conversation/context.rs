@@ -6,7 +6,8 @@ use convene_protocol::{
 
 use super::Note;
 use crate::{
-    Driver, Event, Run, Turn, links, reply::Notes, rules::Rules, scope::Scope, task::TaskRun,
+    Driver, Event, Run, Turn, event::Course, links, reply::Notes, rules::Rules, scope::Scope,
+    task::TaskRun,
 };
 
 impl Run {
@@ -58,7 +59,8 @@ impl Run {
 
     /// A follow-up may be a mere question, so the earlier goal and plan stand until it is planned.
     pub(crate) fn keeps_earlier_goal(&self) -> bool {
-        self.conversation.earlier_goal.is_some() && self.phase() == Phase::Discuss
+        self.conversation.earlier_goal.is_some()
+            && (self.phase() == Phase::Discuss || self.course == Course::Revision)
     }
 
     /// The links of a text that no built-in agent has opened in this conversation.

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Note;
 use crate::{
-    Conversation, Input, Run, Setup, Span, add_new, event::Stage, roundtable::brief::broken_off,
+    Conversation, Input, Run, Setup, Span, add_new,
+    event::{Course, Stage},
+    roundtable::brief::broken_off,
     task::TaskRun,
 };
 
@@ -37,6 +39,7 @@ impl Run {
             // A task that only looks leaves the earlier work as it was.
             if self.tasks.iter().any(TaskRun::writes) {
                 left.is_incomplete = is_unfinished || !self.is_at_rest();
+                left.revision_fails = false;
             }
             let of_tasks = self
                 .all_checks()
@@ -44,13 +47,16 @@ impl Run {
                 .filter(|it| !self.setup.settings.checks.contains(it));
             add_new(&mut left.checks, Vec::from_iter(of_tasks));
         }
+        if self.course == Course::Revision {
+            left.revision_fails = !(self.is_at_rest() && self.result_passes());
+        }
         left.documents = self.documents(false);
         left.unfinished.take_if(|_| self.is_settled());
         (left.unapplied, left.applied_parts) = self.still_to_apply();
         if left.unapplied.is_none() {
             left.allowed_tests.clear();
             left.checks.clear();
-            left.is_incomplete = false;
+            (left.is_incomplete, left.revision_fails) = (false, false);
         }
         left
     }

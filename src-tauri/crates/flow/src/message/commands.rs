@@ -5,7 +5,7 @@ use convene_protocol::{AppError, Handle, Plan, Result, Role, RoundtableSettings,
 use super::{mention::leading, slash};
 use crate::{
     Event, Member,
-    event::{Course, Inspected, Stage},
+    event::{Course, Stage},
     roundtable::Table,
     rules::Rules,
 };
@@ -23,7 +23,7 @@ pub(crate) enum Command {
         text: String,
         task: Task,
     },
-    Review(Handle, Option<String>),
+    Review(Handle, String),
     Research(Vec<Handle>, String),
     Roundtable(Table),
     Compact(Vec<Handle>),
@@ -71,7 +71,7 @@ impl Rules<'_> {
             },
             Slash::Review => {
                 let reviewer = reader(&[Role::Reviewer, Role::Oracle, Role::Architect]);
-                Command::Review(reviewer, Some(text).filter(|text| !text.is_empty()))
+                Command::Review(reviewer, text)
             }
             Slash::Research if named.is_empty() => Command::Research(
                 vec![reader(&[Role::Researcher, Role::Librarian, Role::Explorer])],
@@ -202,7 +202,8 @@ impl Rules<'_> {
             Command::Review(agent, request) => {
                 self.enter(Stage::Inspect {
                     agent,
-                    subject: request.map(Inspected::Request),
+                    subject: None,
+                    request,
                 });
             }
             Command::Research(agents, text) => {

@@ -65,7 +65,7 @@ impl Run {
             .flat_map(|draft| &draft.plan.tasks);
         match self.course {
             Course::PlanOnly => false,
-            Course::Update => true,
+            Course::Update | Course::Answer => true,
             Course::SingleTask if tasks.all(|task| task.writes.is_empty()) => true,
             _ => self.setup.settings.auto_approve,
         }

@@ -8,7 +8,13 @@ use convene_protocol::{
 };
 
 use super::is_same_change;
-use crate::{Event, Run, event::Stage, rules::Rules, scope::Scope, task::TaskRun};
+use crate::{
+    Event, Run,
+    event::{Course, Stage},
+    rules::Rules,
+    scope::Scope,
+    task::TaskRun,
+};
 
 impl Run {
     /// The checks of each task whose work stands on them, and then the team's.
@@ -17,7 +23,12 @@ impl Run {
         let own = self.tasks.iter().filter(counts);
         let own = own.flat_map(|task| &task.spec.checks);
         let mut seen = BTreeSet::new();
-        let all = own.chain(&self.setup.settings.checks);
+        let earlier = self
+            .conversation
+            .checks
+            .iter()
+            .filter(|_| self.course == Course::Revision);
+        let all = own.chain(earlier).chain(&self.setup.settings.checks);
         all.filter(|it| seen.insert(*it)).cloned().collect()
     }
 
@@ -25,6 +36,26 @@ impl Run {
         let tasks = self.tasks.iter();
         let writes = tasks.flat_map(|task| task.spec.writes.iter().chain(&task.allowed));
         Vec::from_iter(BTreeSet::from_iter(writes.cloned()))
+    }
+
+    /// All that its final proof was asked, but for the trees: the set-up, and the tests that could change.
+    pub fn proof_terms(&self) -> (Option<String>, Vec<String>) {
+        let changed = self
+            .final_checks
+            .proof
+            .iter()
+            .flat_map(|it| &it.changed_tests);
+        let allowed =
+            BTreeSet::from_iter(changed.filter(|it| it.allowed).map(|it| it.path.clone()));
+        (self.setup_command().cloned(), allowed.into_iter().collect())
+    }
+
+    /// Those on the combined result, and what they show, once they have run.
+    pub fn final_proof(&self) -> Option<(&[CheckResult], &Proof)> {
+        self.final_checks
+            .results
+            .as_deref()
+            .zip(self.final_checks.proof.as_ref())
     }
 
     /// Whether nothing that has been found about the combined result keeps the run from being done.

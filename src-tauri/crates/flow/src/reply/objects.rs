@@ -171,9 +171,20 @@ pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
                 .and_then(|line| line.parse().ok())
                 .filter(|line| *line > 0),
             text: text(item, "text").ok_or("each finding needs a \"text\"")?,
+            command: text(item, "command"),
+            reproduced: None,
+            output: None,
         })
     };
     items.iter().map(finding).collect()
+}
+
+/// Why a reviewer says that it could not review. Findings show that it could.
+pub fn unable(object: &Value) -> Option<String> {
+    let why = field(object, "unable")
+        .filter(|it| **it != Value::Bool(false))
+        .and(text(object, "unable"));
+    why.filter(|_| findings(object).unwrap_or_default().is_empty())
 }
 
 /// An amendment has only what the controller wrote, and not yet the task's other terms.

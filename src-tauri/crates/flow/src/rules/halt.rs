@@ -180,8 +180,8 @@ impl Rules<'_> {
                 });
             }
             Job::Alarm { .. } => {}
-            // Most likely the folder is no repository, which trying again would not change.
-            Job::Uncommitted { .. } => {
+            // Most likely the request must be put differently.
+            Job::FindChanges { .. } => {
                 self.show_failure(None, None, &error);
                 self.rest();
             }

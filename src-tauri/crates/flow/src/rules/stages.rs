@@ -53,9 +53,7 @@ impl Rules<'_> {
             Stage::Merge | Stage::Execute if self.baseline_deadline().is_some() => {}
             Stage::Merge => self.ask_controller(Purpose::Merge),
             Stage::Repair => self.ask_controller(Purpose::Replan),
-            Stage::Summary if matches!(self.course, Course::SingleTask | Course::Update) => {
-                self.enter(Stage::Finished)
-            }
+            Stage::Summary if self.course.is_scripted() => self.enter(Stage::Finished),
             Stage::Summary => self.ask_controller(Purpose::Summary),
             Stage::Execute => {
                 if self.advance_tasks() {
@@ -67,6 +65,7 @@ impl Rules<'_> {
             Stage::Inspect {
                 agent,
                 subject: Some(_),
+                ..
             } => self.try_turn(&agent, Purpose::Inspect),
             Stage::Compact { due } => {
                 if self.ask_each(&due, Purpose::Compact) {
@@ -77,7 +76,9 @@ impl Rules<'_> {
                 }
             }
             Stage::Resting { suggested: true } if self.converges_itself() => self.begin_planning(),
-            Stage::Approve if self.course == Course::Update => self.begin_update(),
+            Stage::Approve if matches!(self.course, Course::Update | Course::Answer) => {
+                self.begin_update()
+            }
             Stage::Approve if self.approves_itself() => {
                 if self.setup.settings.auto_approve {
                     self.notice(Notice::AutoApproved);

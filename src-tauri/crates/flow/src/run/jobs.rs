@@ -34,8 +34,13 @@ impl Run {
         };
         match self.stage {
             Stage::FinalChecks => jobs.push(prove(Checked::Result, result, self.all_checks())),
-            Stage::Inspect { subject: None, .. } => jobs.push(Job::Uncommitted {
-                snapshot: result.base.clone(),
+            Stage::Inspect {
+                subject: None,
+                ref request,
+                ..
+            } => jobs.push(Job::FindChanges {
+                result: result.clone(),
+                request: request.clone(),
             }),
             _ => {}
         }

@@ -115,6 +115,7 @@ impl Run {
     pub(crate) fn is_done(&self) -> bool {
         self.tasks.iter().all(|task| task.state().succeeded())
             && self.result_passes()
+            && !(self.course == Course::Revision && self.conversation.is_incomplete)
             && self.result.conflicted.is_empty()
             && self.off_limits_changes().is_empty()
     }
@@ -191,7 +192,10 @@ impl Run {
             usage: spending.total,
             budget_tokens: self.budget,
             started_at: self.history.started_at,
-            earlier_incomplete: self.tasks.is_empty() && self.conversation.is_incomplete,
+            earlier_incomplete: self.tasks.is_empty()
+                && (self.conversation.is_incomplete
+                    || self.conversation.revision_fails && self.course != Course::Revision),
+            is_revision: self.course == Course::Revision,
             documents: self.documents(true).into_iter().collect(),
             can_update: self.can_update(),
             retriable: self.retriable(),

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Run, board,
-    brief::{Brief, MAX_NOTE_CHARS, bullets, clip, describe, progress},
+    brief::{Brief, MAX_NOTE_CHARS, SHOW_FINDINGS, bullets, clip, describe, progress},
     event::Course,
     proof::brief::{baseline, changed_test, check, facts},
 };
@@ -206,6 +206,7 @@ pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Ha
         brief.section("What has changed since your review", &patch);
     }
     brief.section("Now", if open.is_empty() { REVIEW } else { RE_REVIEW });
+    brief.say(SHOW_FINDINGS);
 }
 
 fn pages(brief: &mut Brief, run: &Run, task: &TaskRun, designer: &Handle) {

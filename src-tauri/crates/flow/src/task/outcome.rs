@@ -134,8 +134,13 @@ pub(crate) fn finding(finding: &Finding) -> String {
         (Some(file), None) => format!(" in {file}"),
         (None, _) => String::new(),
     };
+    let shown = match (&finding.command, finding.reproduced) {
+        (Some(command), Some(true)) => format!(" (the app reproduced it with `{command}`)"),
+        (Some(command), Some(false)) => format!(" (not reproduced: `{command}` passes)"),
+        _ => String::new(),
+    };
     format!(
-        "{} finding{place}: {}",
+        "{} finding{place}: {}{shown}",
         <&str>::from(finding.severity),
         finding.text
     )

@@ -1,6 +1,6 @@
 //! For each kind of turn: what it is asked, what its reply leads to, and what follows when it fails.
 
-use convene_protocol::{AppError, Error, Handle, Review, Usage};
+use convene_protocol::{AppError, CheckResult, Error, Handle, Review, Usage};
 
 use crate::{
     Event, Purpose, Run, Turn,
@@ -65,8 +65,19 @@ impl Rules<'_> {
         words: String,
         found: &Found,
         usage: Usage,
+        tried: &[CheckResult],
     ) -> Result<(), String> {
         let is_silent = words.is_empty() && turn.repairs == 0;
+        let unable = || {
+            Some(AppError::NotReviewed {
+                cause: reply::unable(found.object().ok()?)?,
+            })
+        };
+        let findings = || {
+            let mut findings = reply::findings(found.object()?)?;
+            crate::review::mark(&mut findings, tried);
+            Ok::<_, String>(findings)
+        };
         match &turn.purpose {
             Purpose::Steer => match found {
                 Found::Nothing => self.steered(turn, Next::default(), is_silent),
@@ -86,10 +97,22 @@ impl Rules<'_> {
             Purpose::Execute(task) | Purpose::Fix(task) => {
                 self.reported(turn, task, found.object()?)?
             }
-            Purpose::Review(task) => {
-                let (reviewer, findings) = (turn.agent.clone(), reply::findings(found.object()?)?);
-                self.reviewed(task, Review::Done { reviewer, findings });
-            }
+            Purpose::Review(task) => match (turn.agent.clone(), unable()) {
+                (reviewer, Some(error)) => self.reviewed(
+                    task,
+                    Review::NotReviewed {
+                        reviewer,
+                        error: error.into(),
+                    },
+                ),
+                (reviewer, None) => self.reviewed(
+                    task,
+                    Review::Done {
+                        reviewer,
+                        findings: findings()?,
+                    },
+                ),
+            },
             Purpose::Recover(task) => {
                 let recovery = self.admit_recovery(task, reply::recovery(found.object()?)?)?;
                 self.recover(task, recovery);
@@ -97,7 +120,10 @@ impl Rules<'_> {
             Purpose::Replan => {
                 self.begin_repair(self.repair_tasks(self.read_tasks(found.object()?)?.0)?)
             }
-            Purpose::Inspect => self.inspected(&turn.agent, reply::findings(found.object()?)?),
+            Purpose::Inspect => match unable() {
+                Some(error) => self.fail_inspection(Some(&turn.agent), error),
+                None => self.inspected(&turn.agent, findings()?),
+            },
             Purpose::Chat if matches!(found, Found::Object(_)) => {
                 self.draw_boundaries(turn, reply::off_limits(found.object()?))
             }

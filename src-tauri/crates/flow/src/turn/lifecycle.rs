@@ -101,7 +101,7 @@ impl Rules<'_> {
                     self.emit(Event::Compacted);
                 }
             }
-            Ok(text) => self.replied(&open, &text, output.tools, output.usage),
+            Ok(text) => self.replied(&open, &text, output.tools, output.usage, &output.tried),
             Err(error) => self.turn_failed(turn, error),
         }
     }

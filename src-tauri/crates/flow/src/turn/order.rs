@@ -2,7 +2,9 @@
 
 use convene_protocol::{Access, AppError, Handle, Result, SessionKey, TurnId};
 
-use crate::{Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, task::TaskRun};
+use crate::{
+    Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker, task::TaskRun,
+};
 
 /// How long a teammate may be silent before the one who asked goes on without its answer.
 const ANSWER_SILENCE: Limit = Limit::Silence { seconds: 60 };
@@ -46,15 +48,23 @@ impl Run {
             system: system::write(self, member, task.map_or(&[], |it| &it.spec.writes)),
             sees_images: member.sees_images,
             permissions,
-            at: task
-                .map_or(&self.result.span, |task| &task.attempt.work)
-                .as_ref()
+            at: match self
+                .under_review()
+                .filter(|_| turn.purpose == Purpose::Inspect)
+            {
+                Some(diff) => Some(diff.at.clone()),
+                None => (task
+                    .map_or(&self.result.span, |task| &task.attempt.work)
+                    .as_ref())
                 .map(|span| span.head.clone()),
+            },
             guard: self.guard(writing)?.restoring(self.off_limits_changes()),
             capture: writing
                 .and_then(|task| task.attempt.work.as_ref())
                 .map(|work| work.base.clone()),
             reviewed: writing.and_then(|task| task.attempt.reviewed.clone()),
+            tries_findings: turn.purpose.marker() == Some(Marker::Review)
+                && member.permissions.commands == Access::Allow,
             wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
             teammates: in_team && self.setup.members.len() > 1,
             board: in_team,

@@ -1,6 +1,8 @@
 //! What is the same for every reply: reading it, showing it, and asking again for an object that is of no use.
 
-use convene_protocol::{AppError, MessageBody, Phase, Proposal, TaskId, ToolUse, Usage};
+use convene_protocol::{
+    AppError, CheckResult, MessageBody, Phase, Proposal, TaskId, ToolUse, Usage,
+};
 
 use super::OpenTurn;
 use crate::{
@@ -14,8 +16,18 @@ use crate::{
 const MAX_REPAIRS: u32 = 2;
 
 impl Rules<'_> {
-    pub fn replied(&mut self, open: &OpenTurn, text: &str, tools: Vec<ToolUse>, usage: Usage) {
+    pub fn replied(
+        &mut self,
+        open: &OpenTurn,
+        text: &str,
+        tools: Vec<ToolUse>,
+        usage: Usage,
+        tried: &[CheckResult],
+    ) {
         let turn = &open.turn;
+        if turn.purpose == Purpose::Inspect && !tools.is_empty() {
+            self.note_reading();
+        }
         // No steering turn comes during the work, so a reply to the user can draw a boundary.
         let draws = turn.purpose == Purpose::Chat && self.phase() >= Phase::Execute;
         let marker = match turn.purpose {
@@ -29,7 +41,7 @@ impl Rules<'_> {
             .filter(|_| turn.purpose == Purpose::Plan);
         self.show_reply(open, &words, tools, usage, proposal.map(reply::proposal));
         self.share(turn, &words);
-        if let Err(fault) = self.take_reply(turn, words, &found, usage) {
+        if let Err(fault) = self.take_reply(turn, words, &found, usage, tried) {
             self.repair(turn, fault);
         }
     }

@@ -236,12 +236,7 @@ fn review_with_no_argument_gets_the_uncommitted_changes_and_costs_nothing_withou
             Conversation::default(),
             "/review",
         );
-        bench.finish(
-            Job::Uncommitted {
-                snapshot: "folder".into(),
-            },
-            Output::Patch(patch.into()),
-        );
+        bench.finish(bench.run.jobs().remove(0), to_review(patch));
         bench
     };
     let clean = review("");

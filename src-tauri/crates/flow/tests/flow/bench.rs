@@ -497,3 +497,12 @@ pub fn merged(job: &Job, conflicts: &[&str]) -> Output {
         conflicts: conflicts.iter().map(|path| path.to_string()).collect(),
     })
 }
+
+pub fn to_review(patch: &str) -> Output {
+    Output::ToReview(convene_flow::review::ReviewDiff {
+        subject: convene_protocol::ReviewSubject::Uncommitted,
+        at: "folder".into(),
+        patch: patch.into(),
+        needs_reading: false,
+    })
+}

@@ -48,7 +48,7 @@ fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
     match job {
         Job::Alarm { .. } => Output::TimerFired,
         _ if luck % 32 == 1 => Output::Failed(down()),
-        Job::Uncommitted { .. } => Output::Patch("+a line".into()),
+        Job::FindChanges { .. } => to_review("+a line"),
         Job::Snapshot { .. } | Job::Survey { .. } => unreachable!("the bench does these"),
         Job::Baseline { .. } => ran(job, bad.into(), "output"),
         Job::Prove { commands, .. } if bad || commands.is_empty() => ran(job, bad.into(), "output"),
@@ -237,7 +237,7 @@ fn check_invariants(bench: &Bench) {
     {
         assert!(jobs.iter().all(|job| matches!(
             job,
-            Job::Turn(_) | Job::Alarm { .. } | Job::Uncommitted { .. } | Job::Baseline { .. }
+            Job::Turn(_) | Job::Alarm { .. } | Job::FindChanges { .. } | Job::Baseline { .. }
         )));
         assert!(
             orders

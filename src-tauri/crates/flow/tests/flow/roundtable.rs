@@ -324,6 +324,7 @@ fn participants_get_an_attached_document_once() {
         image_type: None,
     };
     let attachments = vec![Attached {
+        is_foreign: false,
         attachment,
         text: format!("{}THE END", "a ".repeat(10_000)),
     }];

@@ -62,6 +62,7 @@ fn attaching(name: &str, image_type: Option<&str>, text: &str) -> Said {
     };
     Said {
         attachments: vec![Attached {
+            is_foreign: false,
             attachment,
             text: text.into(),
         }],

@@ -5,6 +5,7 @@ use std::{
     ffi::CString,
     fs::{self, File},
     io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
     os::{
         fd::{AsRawFd, FromRawFd},
         unix::{ffi::OsStrExt, fs::MetadataExt},
@@ -13,9 +14,12 @@ use std::{
     sync::Arc,
 };
 
-use tokio::process::Command;
+use tokio::{
+    net::{TcpSocket, TcpStream},
+    process::Command,
+};
 
-use super::linux::checked;
+use super::linux::{checked, sockets_within};
 
 const KINDS: [&str; 6] = ["mnt", "net", "ipc", "uts", "cgroup", "pid"];
 /// `_LINUX_CAPABILITY_VERSION_3`, whose sets take six words.
@@ -27,6 +31,9 @@ pub struct Namespaces {
     /// In the order in which they are entered.
     files: Arc<[File]>,
     folder: CString,
+    network: Arc<File>,
+    /// One of the sandbox's.
+    pub process: u32,
     pub has_own_network: bool,
 }
 
@@ -57,8 +64,32 @@ impl Namespaces {
         Ok(Self {
             files: files.into(),
             folder: CString::new(folder.as_os_str().as_bytes())?,
+            network: Arc::new(open("net")?),
+            process,
             has_own_network: is_apart("net")?,
         })
+    }
+
+    /// Connects to a port of the sandbox's own loopback.
+    pub async fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        let network = self.network.clone();
+        let kinds = [libc::AF_INET, libc::AF_INET6].map(|family| (family, libc::SOCK_STREAM));
+        let sockets =
+            tokio::task::spawn_blocking(move || sockets_within(&network, &kinds)).await??;
+        let mut refusal = io::ErrorKind::ConnectionRefused.into();
+        for (socket, address) in sockets.into_iter().zip([
+            IpAddr::from(Ipv4Addr::LOCALHOST),
+            Ipv6Addr::LOCALHOST.into(),
+        ]) {
+            match TcpSocket::from_std_stream(socket.into())
+                .connect((address, port).into())
+                .await
+            {
+                Ok(stream) => return Ok(stream),
+                Err(error) => refusal = error,
+            }
+        }
+        Err(refusal)
     }
 
     /// `command` must be a shell that does nothing but start the real one: only its children have the

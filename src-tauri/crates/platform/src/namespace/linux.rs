@@ -80,7 +80,8 @@ fn open(process: u32, ports: &[u16]) -> io::Result<Sockets> {
         Some(_) => (*family, libc::SOCK_STREAM),
         None => (*family, libc::SOCK_RAW),
     });
-    let made = sockets_within(process, &Vec::from_iter(kinds))?;
+    let network = File::open(format!("/proc/{process}/ns/net"))?;
+    let made = sockets_within(&network, &Vec::from_iter(kinds))?;
     let mut sockets = Sockets::default();
     for ((family, port), socket) in wanted.into_iter().zip(made) {
         let is_v4 = family == libc::AF_INET;
@@ -136,8 +137,7 @@ fn watch(socket: Socket, is_v4: bool) -> io::Result<Watcher> {
 /// user namespace, so a child makes them, in the table of descriptors that it shares with us.
 ///
 /// One that could not be made stays a placeholder, on which every call fails.
-fn sockets_within(process: u32, kinds: &[(c_int, c_int)]) -> io::Result<Vec<Socket>> {
-    let network = File::open(format!("/proc/{process}/ns/net"))?;
+pub(super) fn sockets_within(network: &File, kinds: &[(c_int, c_int)]) -> io::Result<Vec<Socket>> {
     // SAFETY: the request takes no argument, and gives a new descriptor.
     let owner = unsafe {
         let owner = libc::ioctl(network.as_raw_fd(), libc::NS_GET_USERNS);

@@ -20,6 +20,7 @@ impl Handshake {
 /// Nor is there ever one of these.
 #[derive(Clone)]
 pub struct Namespaces {
+    pub process: u32,
     pub has_own_network: bool,
     never: std::convert::Infallible,
 }
@@ -27,6 +28,10 @@ pub struct Namespaces {
 impl Namespaces {
     pub fn of(_: u32, _: &Path) -> io::Result<Self> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub async fn connect(&self, _: u16) -> io::Result<tokio::net::TcpStream> {
+        match self.never {}
     }
 
     pub fn enter(&self, _: &mut Command) {

@@ -50,3 +50,19 @@ pub fn grouped(command: Command) -> CommandWrap {
 pub fn set_apart(command: &mut Command) {
     command.process_group(0);
 }
+
+/// Commands that open a terminal in the folder that they start in, the likeliest first.
+pub const TERMINALS: &[&[&str]] = match cfg!(target_os = "macos") {
+    true => &[&["open", "-a", "Terminal", "."]],
+    false => &[
+        &["xdg-terminal-exec"],
+        &["x-terminal-emulator"],
+        &["gnome-terminal"],
+        &["konsole"],
+        &["xfce4-terminal"],
+        &["kitty"],
+        &["alacritty"],
+        &["foot"],
+        &["xterm"],
+    ],
+};

@@ -38,3 +38,6 @@ pub fn grouped(command: Command) -> CommandWrap {
 pub fn set_apart(command: &mut Command) {
     command.creation_flags(NO_WINDOW);
 }
+
+/// Commands that open a terminal in the folder that they start in, the likeliest first.
+pub const TERMINALS: &[&[&str]] = &[&["wt", "-d", "."], &["cmd", "/c", "start", "cmd"]];

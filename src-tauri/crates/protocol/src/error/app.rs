@@ -119,6 +119,30 @@ pub enum AppError {
         seconds: u32,
     },
     NothingToReview,
+    /// The reviewer says that it could not review.
+    NotReviewed {
+        cause: String,
+    },
+    /// The reviewer found nothing, but has not read what it was to review.
+    NothingRead,
+    NoDefaultBranch,
+    /// The user has edited these files in the opened result, which does not have the edits yet.
+    EditsWaiting {
+        paths: Vec<String>,
+    },
+    /// The user has chosen among the changes of a result that is no longer the latest.
+    ResultChanged,
+    ProgramMissing {
+        program: String,
+    },
+    NoTerminal,
+    NotShipped,
+    /// The run that has taken the user's edits in is not done.
+    EditsUnproven {
+        run: String,
+    },
+    NoFeedback,
+    NoCommand,
     MessageNotFound,
     /// The message is a copy, and the conversation that it was copied from has been deleted.
     OriginalGone,

@@ -3,7 +3,10 @@
 use std::{io::Write, path::Path};
 
 use convene_protocol::{CommitId, FolderError};
-use git2::{AttrCheckFlags, AttrValue, Branch, ErrorCode, Index, IndexEntry, IndexTime, Signature};
+use git2::{
+    AttrCheckFlags, AttrValue, Branch, ErrorCode, Index, IndexEntry, IndexTime, Oid, Repository,
+    Signature,
+};
 
 use super::Project;
 use crate::{
@@ -14,36 +17,101 @@ use crate::{
 };
 
 impl Project {
-    /// Makes one commit on top of the user's HEAD, with what changed from `base` to `result`.
-    /// Their uncommitted work stays out of it, except in a file where the two cannot be told
-    /// apart. Their HEAD, index and files are untouched, and no hook runs.
-    pub async fn branch(
-        &self,
-        name: &str,
-        message: &str,
-        base: &CommitId,
-        result: &CommitId,
-    ) -> Result<()> {
-        let (name, message) = (name.to_owned(), message.to_owned());
-        let (base, result) = (base.clone(), result.clone());
-        self.work(move |project, repo, _| {
-            let path = project.folder().display().to_string();
-            let origin = project
-                .origin()
-                .ok_or(FolderError::NotRepository { path })?;
+    /// The commit of one of the user's branches, and whether a work tree of theirs is on it. It refuses a name that no branch can have.
+    pub async fn branch_tip(&self, name: &str) -> Result<(Option<String>, bool)> {
+        let name = name.to_owned();
+        self.work(move |project, _, _| {
+            let (theirs, reference) = (
+                project.their_repository()?.1.0,
+                format!("refs/heads/{name}"),
+            );
             if !Branch::name_is_valid(&name).unwrap_or(false) {
                 return Err(FolderError::BadName { name });
             }
-            let prefix = origin.prefix.clone();
-            let theirs = Repo(origin.into_repository()?);
-            let reference = format!("refs/heads/{name}");
-            // A branch that has no commit yet is still the one that HEAD is on.
-            let head = theirs.0.find_reference("HEAD").git()?;
-            if theirs.0.find_reference(&reference).is_ok()
-                || head.symbolic_target_bytes() == Some(reference.as_bytes())
+            let mut trees = vec![Repository::open(theirs.commondir()).git()?];
+            for linked in theirs
+                .worktrees()
+                .git()?
+                .iter_bytes()
+                .flat_map(str::from_utf8)
             {
-                return Err(FolderError::BranchExists { name });
+                // One whose folder is gone is on no branch.
+                trees.extend(
+                    theirs
+                        .find_worktree(linked)
+                        .and_then(|it| Repository::open_from_worktree(&it)),
+                );
             }
+            // A branch that has no commit yet is still the one that HEAD is on.
+            let is_on = |tree: &Repository| {
+                tree.find_reference("HEAD")
+                    .is_ok_and(|it| it.symbolic_target_bytes() == Some(reference.as_bytes()))
+            };
+            Ok((
+                theirs
+                    .refname_to_id(&reference)
+                    .ok()
+                    .map(|it| it.to_string()),
+                trees.iter().any(is_on),
+            ))
+        })
+        .await
+    }
+
+    pub async fn require_new_branch(&self, name: &str) -> Result<()> {
+        match self.branch_tip(name).await? {
+            (None, false) => Ok(()),
+            _ => Err(FolderError::BranchExists {
+                name: name.to_owned(),
+            }),
+        }
+    }
+
+    /// Makes a branch, or moves one that is still at `from`. No hook runs.
+    pub async fn set_branch(&self, name: &str, from: Option<String>, commit: &str) -> Result<()> {
+        let (reference, commit) = (format!("refs/heads/{name}"), Oid::from_str(commit).git()?);
+        self.work(move |project, _, _| {
+            let (theirs, reason) = (project.their_repository()?.1.0, "branch: Set by Convene");
+            match from {
+                Some(from) => theirs.reference_matching(
+                    &reference,
+                    commit,
+                    true,
+                    Oid::from_str(&from).git()?,
+                    reason,
+                ),
+                None => theirs.reference(&reference, commit, false, reason),
+            }
+            .map(drop)
+            .git()
+        })
+        .await
+    }
+
+    /// With where the project lies in it.
+    fn their_repository(&self) -> Result<(String, Repo)> {
+        let path = self.folder().display().to_string();
+        let origin = self.origin().ok_or(FolderError::NotRepository { path })?;
+        Ok((origin.prefix.clone(), Repo(origin.into_repository()?)))
+    }
+
+    /// A commit in the user's repository with what changed from `base` to `result`, on top of `onto` or else their HEAD.
+    /// That is given back if it has the changes already. Their uncommitted work stays out, except in a file where the
+    /// two cannot be told apart. No name moves, their index and files are untouched, and no hook runs.
+    pub async fn commit(
+        &self,
+        onto: Option<String>,
+        message: &str,
+        base: &CommitId,
+        result: &CommitId,
+    ) -> Result<String> {
+        let (message, base, result) = (
+            format!("{}\n", message.trim()),
+            base.clone(),
+            result.clone(),
+        );
+        self.work(move |project, repo, _| {
+            let (prefix, theirs) = project.their_repository()?;
             let steps = repo.steps(&base, &result)?;
             let paths = merge::marked(repo, &steps)?;
             if !paths.is_empty() {
@@ -64,9 +132,17 @@ impl Project {
                 refuse_filtered(&theirs, &disk::join(&prefix, &step.path))?;
             }
 
-            let parent = match head.resolve() {
-                Err(error) if error.code() == ErrorCode::NotFound => None,
-                head => Some(head.git()?.peel_to_commit().git()?),
+            let parent = match theirs.0.revparse_single(onto.as_deref().unwrap_or("HEAD")) {
+                Err(error)
+                    if onto.is_none()
+                        && matches!(
+                            error.code(),
+                            ErrorCode::NotFound | ErrorCode::UnbornBranch
+                        ) =>
+                {
+                    None
+                }
+                found => Some(found.git()?.peel_to_commit().git()?),
             };
             let mut index = Index::new().git()?;
             if let Some(parent) = &parent {
@@ -89,6 +165,11 @@ impl Project {
                 };
                 let entry = match merge::file(&theirs, committed, &imported)? {
                     Merged::Clean(entry) => entry,
+                    Merged::Conflict(_) if onto.is_some() => {
+                        return Err(FolderError::Conflict {
+                            paths: vec![step.path.clone()],
+                        });
+                    }
                     Merged::Conflict(_) => import(project.as_applied(repo, step)?)?,
                 };
                 stage(&mut index, path, entry)?;
@@ -97,6 +178,9 @@ impl Project {
                 .0
                 .find_tree(index.write_tree_to(&theirs.0).git()?)
                 .git()?;
+            if let Some(parent) = parent.as_ref().filter(|it| it.tree_id() == tree.id()) {
+                return Ok(parent.id().to_string());
+            }
             let author = theirs.0.signature();
             let author = author
                 .or_else(|_| Signature::now("Convene", "convene@localhost"))
@@ -106,11 +190,7 @@ impl Project {
                 .0
                 .commit(None, &author, &author, &message, &tree, &parents)
                 .git()?;
-            theirs
-                .0
-                .reference(&reference, commit, false, "branch: Created by Convene")
-                .map(drop)
-                .git()
+            Ok(commit.to_string())
         })
         .await
     }

@@ -1,4 +1,4 @@
-//! Folders in which the user tries a result. Once changed, such a folder is the user's.
+//! Folders in which the user tries and edits a result. Once changed, such a folder is never deleted.
 
 use std::{
     fs, io,
@@ -6,29 +6,46 @@ use std::{
 };
 
 use convene_protocol::CommitId;
+use serde::{Deserialize, Serialize};
 
-use super::{Project, checked};
+use super::{
+    Project, checked,
+    scan::{Hashes, Scan},
+};
 use crate::{
     blocking::Caller,
     dependencies,
     disk::{self, Disk},
     error::{IoContext, Result, if_present},
-    record, repo,
+    record,
+    repo::{self, Files, Repo},
 };
 
 /// Looking at a folder, or running what is in it, leaves these behind.
 const LITTER: &[&str] = &[".DS_Store", "Thumbs.db", "__pycache__"];
 
+/// Which folder an owner has, and what it held before the user's latest edits.
+#[derive(Serialize, Deserialize)]
+struct Opened {
+    place: String,
+    at: CommitId,
+}
+
 impl Project {
-    /// A folder of its own in which the user can try a result, with the project's dependencies.
-    /// Asking again leaves it as the user has it.
-    pub async fn checkout(&self, run: &str, commit: &CommitId) -> Result<PathBuf> {
-        let place = self.private("results").join(checked(run)?);
-        let place = place.join(&repo::oid(commit)?.to_string()[..12]);
-        let commit = commit.clone();
+    /// The owner's folder for a result, with the project's dependencies. Asking again brings it to `commit`,
+    /// but for the files with edits that have not been taken.
+    pub async fn checkout(&self, owner: &str, commit: &CommitId) -> Result<PathBuf> {
+        let (owner, commit) = (checked(owner)?.to_owned(), commit.clone());
         self.work(move |project, repo, caller| {
             let _lock = caller.lock(&project.private("results.lock"))?;
-            let (root, receipt) = project.checkout_paths(&place);
+            let mut opened = match project.opened(&owner)? {
+                Some(opened) => opened,
+                None => Opened {
+                    place: repo::oid(&commit)?.to_string()[..12].to_owned(),
+                    at: commit.clone(),
+                },
+            };
+            let (root, receipt) = project.paths_of(&owner, &opened);
             if !(receipt.exists() && root.exists()) {
                 if_present(fs::remove_file(&receipt)).at(&receipt)?;
                 disk::remove_folder(&root)?;
@@ -41,10 +58,120 @@ impl Project {
                     dependencies::copy(project.folder(), &path, &disk, &root, caller)?;
                 }
                 record::write(&receipt, &fingerprint(&root)?)?;
+            } else if opened.at != commit {
+                let was_untouched = record::read(&receipt)? == Some(fingerprint(&root)?);
+                let (disk, mut now) = (
+                    Disk::open(&root)?,
+                    project.read_opened(repo, &owner, &opened, caller)?,
+                );
+                let mut steps = repo.steps(&opened.at, &commit)?;
+                steps.sort_by_key(|step| step.to.is_some());
+                let mut made = Vec::new();
+                for step in steps {
+                    match (now.get(&step.path).copied(), step.to) {
+                        (there, to) if there == to => {}
+                        (there, _) if there != step.from => continue,
+                        (_, None) => disk.remove(&step.path)?,
+                        // What is ignored, or in the way, is the user's too.
+                        (None, _)
+                            if disk.full(&step.path).exists()
+                                && !disk.remove_if_empty(&step.path) =>
+                        {
+                            continue;
+                        }
+                        (_, Some(_)) if !repo::has_place(&now, &step.path) => continue,
+                        (_, Some(entry)) => repo.restore(&disk, &step.path, entry)?,
+                    }
+                    repo::set(&mut now, &step.path, step.to);
+                    made.push(step);
+                }
+                opened.at = repo.commit_steps(&opened.at, &made, &[])?;
+                if was_untouched {
+                    record::write(&receipt, &fingerprint(&root)?)?;
+                }
             }
-            Ok(root)
+            record::write(&project.record_of(&owner), &opened).map(|()| root)
         })
         .await
+    }
+
+    /// The owner's folder before the user's latest edits and now, if there is one. They are the same with no edits.
+    pub async fn checkout_edits(&self, owner: &str) -> Result<Option<[CommitId; 2]>> {
+        let owner = checked(owner)?.to_owned();
+        self.work(move |project, repo, caller| {
+            let _lock = caller.lock(&project.private("results.lock"))?;
+            let Some(opened) = project.opened(&owner)? else {
+                return Ok(None);
+            };
+            let steps = repo::steps(
+                &repo.files(&opened.at)?,
+                &project.read_opened(repo, &owner, &opened, caller)?,
+            );
+            let now = match steps.is_empty() {
+                true => opened.at.clone(),
+                false => repo.commit_steps(&opened.at, &steps, &[&opened.at])?,
+            };
+            Ok(Some([opened.at, now]))
+        })
+        .await
+    }
+
+    /// The edits that led to `now` are in the result.
+    pub async fn note_edits_taken(&self, owner: &str, now: &CommitId) -> Result<()> {
+        let (owner, at) = (checked(owner)?.to_owned(), now.clone());
+        self.work(move |project, _, caller| {
+            let _lock = caller.lock(&project.private("results.lock"))?;
+            let opened = project.opened(&owner)?;
+            opened.map_or(Ok(()), |it| {
+                record::write(&project.record_of(&owner), &Opened { at, ..it })
+            })
+        })
+        .await
+    }
+
+    fn read_opened(
+        &self,
+        repo: &Repo,
+        owner: &str,
+        opened: &Opened,
+        caller: &Caller,
+    ) -> Result<Files> {
+        let disk = Disk::open(&self.paths_of(owner, opened).0)?;
+        let mut listing = Scan::worktree(self, &disk, caller, &repo.files(&opened.at)?).run()?;
+        listing
+            .files
+            .retain(|(path, _)| !is_litter(disk::name(path)));
+        let mut files = Hashes::load(
+            repo,
+            &disk,
+            self.private(&format!("opened-{owner}.hashes.json")),
+        )
+        .files(listing, false, caller)?;
+        files.extend(
+            repo.files(&opened.at)?
+                .into_iter()
+                .filter(|(path, _)| is_litter(disk::name(path))),
+        );
+        Ok(files)
+    }
+
+    /// `None` also where the user has deleted the folder, which deletes nothing from the result.
+    fn opened(&self, owner: &str) -> Result<Option<Opened>> {
+        let is_there = |opened: &Opened| {
+            <[_; 2]>::from(self.paths_of(owner, opened))
+                .iter()
+                .all(|it| it.exists())
+        };
+        Ok(record::read(&self.record_of(owner))?.filter(is_there))
+    }
+
+    /// Where pruning looks for commits that are in use.
+    fn record_of(&self, owner: &str) -> PathBuf {
+        self.private(&format!("opened-{owner}.json"))
+    }
+
+    fn paths_of(&self, owner: &str, opened: &Opened) -> (PathBuf, PathBuf) {
+        self.checkout_paths(&self.private("results").join(owner).join(&opened.place))
     }
 
     pub(super) fn remove_untouched_checkouts(&self, run: &str, caller: &Caller) -> Result<()> {
@@ -69,6 +196,14 @@ impl Project {
                 remove_if_empty(&place)?;
             }
         }
+        if self.opened(run)?.is_none() {
+            for file in [
+                self.record_of(run),
+                self.record_of(run).with_extension("hashes.json"),
+            ] {
+                if_present(fs::remove_file(&file)).at(&file)?;
+            }
+        }
         remove_if_empty(&folder)
     }
 
@@ -77,6 +212,14 @@ impl Project {
         let name = self.folder().file_name().unwrap_or("result".as_ref());
         (place.join(name), place.with_extension("json"))
     }
+}
+
+/// With an editor's swap and backup files.
+fn is_litter(name: &str) -> bool {
+    LITTER.contains(&name)
+        || name.ends_with('~')
+        || name.starts_with(".#")
+        || name.starts_with('.') && name.ends_with(".swp")
 }
 
 /// Differs once anything is added, removed or written, even if it is ignored or a dependency.

@@ -3,18 +3,19 @@
 use std::{collections::HashMap, io};
 
 use convene_documents::{decode, encoding_of};
-use convene_protocol::{ChangeKind, CommitId, DiffLine, FileChange, FileDiff, FolderError, Hunk};
+use convene_protocol::{ChangeKind, CommitId, FileChange, FolderError};
 use git2::{DiffLineType, Patch};
 
 use super::Project;
 use crate::{
+    disk,
     error::{GitContext, IoContext, Result},
     repo::{Entry, Repo, Step},
     secrets::{Redactor, SecretPolicy},
 };
 
-const MAX_LINES: usize = 5_000;
-const MAX_LINE_BYTES: usize = 2_000;
+/// Begins the last line of a patch that is not whole.
+pub const CLIPPED: &str = "[The diff is clipped";
 /// A larger file counts as binary.
 pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 
@@ -80,17 +81,42 @@ impl Project {
         .await
     }
 
-    pub async fn diff(&self, from: &CommitId, to: &CommitId, path: &str) -> Result<FileDiff> {
-        let (from, to, path) = (from.clone(), to.clone(), path.to_owned());
-        self.work(move |_, repo, _| {
-            let steps = repo.steps(&from, &to)?;
-            let step = steps.iter().find(|step| step.path == path);
-            compare(
-                repo,
-                step.ok_or(FolderError::NotInResult { path })?,
-                None,
-                hunks,
-            )
+    /// Exactly what changed in these paths, as `git apply` takes it anywhere in the user's repository.
+    pub async fn git_patch(
+        &self,
+        from: &CommitId,
+        to: &CommitId,
+        paths: Vec<String>,
+    ) -> Result<Vec<u8>> {
+        let (from, to) = (from.clone(), to.clone());
+        self.work(move |project, repo, _| {
+            let prefix = project
+                .origin()
+                .map(|it| disk::join(&it.prefix, ""))
+                .unwrap_or_default();
+            let mut options = git2::DiffOptions::new();
+            options
+                .show_binary(true)
+                .id_abbrev(40)
+                .disable_pathspec_match(true);
+            options
+                .old_prefix(format!("a/{prefix}"))
+                .new_prefix(format!("b/{prefix}"));
+            for path in paths {
+                options.pathspec(path);
+            }
+            let diff = repo.0.diff_tree_to_tree(
+                Some(&repo.tree(&from)?),
+                Some(&repo.tree(&to)?),
+                Some(&mut options),
+            );
+            let mut patch = Vec::new();
+            let printed = diff.git()?.print(git2::DiffFormat::Patch, |_, _, line| {
+                patch.extend(is_content(&line).then_some(line.origin() as u8));
+                patch.extend(line.content());
+                true
+            });
+            printed.git().map(|()| patch)
         })
         .await
     }
@@ -130,9 +156,7 @@ impl Project {
             let mut patch = texts.concat();
             if !clipped.is_empty() {
                 let (count, named) = (clipped.len(), clipped[..clipped.len().min(20)].join(", "));
-                patch += &format!(
-                    "[The diff is clipped in {count} file(s). Read them whole: {named}]\n"
-                );
+                patch += &format!("{CLIPPED} in {count} file(s). Read them whole: {named}]\n");
             }
             Ok(patch)
         })
@@ -141,7 +165,7 @@ impl Project {
 }
 
 /// `then` gets a patch unless the file is binary.
-fn compare<T>(
+pub(super) fn compare<T>(
     repo: &Repo,
     step: &Step,
     redactor: Option<&Redactor>,
@@ -192,7 +216,7 @@ fn added(patch: &Patch) -> Result<String> {
     Ok(text)
 }
 
-fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
+pub(super) fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
     let Some(entry) = entry else {
         return Ok(Some(Vec::new()));
     };
@@ -207,43 +231,8 @@ fn is_large(repo: &Repo, entry: Entry) -> Result<bool> {
     Ok(repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES)
 }
 
-fn hunks(file: FileChange, patch: Option<&Patch>) -> Result<FileDiff> {
-    let mut diff = FileDiff {
-        file,
-        hunks: Vec::new(),
-        clipped: false,
-    };
-    let Some(patch) = patch else { return Ok(diff) };
-    let mut room = MAX_LINES;
-    for index in 0..patch.num_hunks() {
-        let (hunk, count) = patch.hunk(index).git()?;
-        diff.clipped |= count > room;
-        if room == 0 {
-            break;
-        }
-        let mut lines = Vec::new();
-        for line in 0..count.min(room) {
-            let line = patch.line_in_hunk(index, line).git()?;
-            if is_content(&line) {
-                let text = String::from_utf8_lossy(line.content());
-                let text = text.trim_end_matches(['\r', '\n']);
-                diff.clipped |= text.len() > MAX_LINE_BYTES;
-                lines.push(DiffLine {
-                    old: line.old_lineno(),
-                    new: line.new_lineno(),
-                    text: text[..text.floor_char_boundary(MAX_LINE_BYTES)].to_owned(),
-                });
-            }
-        }
-        room = room.saturating_sub(count);
-        let header = String::from_utf8_lossy(hunk.header()).trim_end().to_owned();
-        diff.hunks.push(Hunk { header, lines });
-    }
-    Ok(diff)
-}
-
 /// As opposed to the remark that a file has no newline at its end.
-fn is_content(line: &git2::DiffLine) -> bool {
+pub(super) fn is_content(line: &git2::DiffLine) -> bool {
     use DiffLineType::{Addition, Context, Deletion};
     matches!(line.origin_value(), Context | Addition | Deletion)
 }

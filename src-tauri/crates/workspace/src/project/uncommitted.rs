@@ -58,6 +58,34 @@ impl Project {
         .await
     }
 
+    /// The commit at which `head` parted from `base`, and `head` itself. Both are the user's git revisions.
+    pub async fn revisions(
+        &self,
+        base: &str,
+        head: &str,
+        snapshot: &CommitId,
+    ) -> Result<[CommitId; 2]> {
+        let (names, now) = ([base, head].map(str::to_owned), snapshot.clone());
+        self.work(move |project, repo, caller| {
+            let path = project.folder().display().to_string();
+            let origin = project.origin().ok_or(FolderError::NoHistory { path })?;
+            let theirs = origin.repository()?;
+            let head = named(theirs, &names[1])?;
+            let [base, head] = [parting(theirs, Some(&head), &names[0])?, head].map(|commit| {
+                let mut import = Import {
+                    repo,
+                    caller,
+                    now: repo.files(&now)?,
+                    files: Files::new(),
+                };
+                import.tree(&origin, &commit.tree().git()?, "")?;
+                repo.commit(&import.files, &[])
+            });
+            Ok([base?, head?])
+        })
+        .await
+    }
+
     /// The hash of the user's commit that [`Self::revision`] takes, if their repository has any.
     pub async fn revision_id(&self, reference: &str) -> Result<Option<String>> {
         let reference = reference.to_owned();
@@ -86,15 +114,27 @@ fn base<'a>(repository: &'a Repository, reference: &str) -> Result<Option<Commit
     if reference == "HEAD" {
         return Ok(head);
     }
-    let name = reference.to_owned();
-    let named = repository.revparse_single(reference);
-    let named = match named.and_then(|object| object.peel_to_commit()) {
-        Ok(named) => named,
-        Err(_) if repository.is_shallow() => return Err(FolderError::ShallowClone { name }),
-        Err(_) => return Err(FolderError::UnknownRevision { name }),
-    };
+    parting(repository, head.as_ref(), reference).map(Some)
+}
+
+fn named<'a>(repository: &'a Repository, reference: &str) -> Result<Commit<'a>> {
+    let (name, found) = (reference.to_owned(), repository.revparse_single(reference));
+    found
+        .and_then(|object| object.peel_to_commit())
+        .map_err(|_| match repository.is_shallow() {
+            true => FolderError::ShallowClone { name },
+            false => FolderError::UnknownRevision { name },
+        })
+}
+
+fn parting<'a>(
+    repository: &'a Repository,
+    head: Option<&Commit>,
+    reference: &str,
+) -> Result<Commit<'a>> {
+    let (name, named) = (reference.to_owned(), named(repository, reference)?);
     match head.map(|head| repository.merge_base(head.id(), named.id())) {
-        Some(Ok(base)) => repository.find_commit(base).map(Some).git(),
+        Some(Ok(base)) => repository.find_commit(base).git(),
         Some(Err(error)) if error.code() != ErrorCode::NotFound => Err(error).git(),
         _ if repository.is_shallow() => Err(FolderError::ShallowClone { name }),
         _ => Err(FolderError::UnrelatedRevision { name }),

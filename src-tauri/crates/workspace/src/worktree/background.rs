@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use convene_process::{Background, Progress, SharedSandbox};
+use convene_process::{Background, OwnNetwork, Progress, SharedSandbox};
 use convene_protocol::{Exit, FolderError, Reach};
 use tokio::{sync::Mutex, time::timeout};
 
@@ -278,6 +278,13 @@ impl Worktree {
                 .to_owned(),
             Err(_) => String::new(),
         }
+    }
+}
+
+impl Processes {
+    /// That of their sandbox, once one is up that has its own.
+    pub async fn own_network(&self) -> Option<OwnNetwork> {
+        self.0.lock().await.sandbox.as_ref()?.1.own_network()
     }
 }
 

@@ -1,7 +1,24 @@
-use convene_protocol::FolderError;
+use convene_protocol::{CommitId, FolderError};
 use convene_workspace::Project;
 
 use crate::support::*;
+
+async fn branch(
+    project: &Project,
+    name: &str,
+    message: &str,
+    base: &CommitId,
+    result: &CommitId,
+) -> Result<(), FolderError> {
+    project.require_new_branch(name).await?;
+    project
+        .set_branch(
+            name,
+            None,
+            &project.commit(None, message, base, result).await?,
+        )
+        .await
+}
 
 #[tokio::test]
 async fn a_branch_has_the_teams_work_and_leaves_the_users_alone() {
@@ -23,8 +40,7 @@ async fn a_branch_has_the_teams_work_and_leaves_the_users_alone() {
     let look = || site.contents() + &site.sh("cksum .git/index .git/HEAD .git/refs/heads/main");
     let before = look();
 
-    project
-        .branch("convene/限流", "Add a limit", &base, &result)
+    branch(&project, "convene/限流", "Add a limit", &base, &result)
         .await
         .unwrap();
     assert_eq!(look(), before);
@@ -37,12 +53,12 @@ async fn a_branch_has_the_teams_work_and_leaves_the_users_alone() {
 
     for name in ["main", "convene/限流"] {
         assert_eq!(
-            project.branch(name, "", &base, &result).await,
+            branch(&project, name, "", &base, &result).await,
             Err(FolderError::BranchExists { name: name.into() })
         );
     }
     assert_eq!(
-        project.branch("a..b", "", &base, &result).await,
+        branch(&project, "a..b", "", &base, &result).await,
         Err(FolderError::BadName {
             name: "a..b".into()
         })
@@ -55,20 +71,22 @@ async fn a_branch_needs_one_repository_but_no_commit() {
     let (project, base) = site.start().await;
     let result = edit(&project, &base, "touch b").await;
     assert!(matches!(
-        project.branch("x", "", &base, &result).await,
+        branch(&project, "x", "", &base, &result).await,
         Err(FolderError::NotRepository { .. })
     ));
 
     site.sh("git init -qb main");
-    project.branch("x", "First", &base, &result).await.unwrap();
+    branch(&project, "x", "First", &base, &result)
+        .await
+        .unwrap();
     assert_eq!(site.sh("git ls-tree --name-only x"), "b\n");
     assert!(matches!(
-        project.branch("main", "", &base, &result).await,
+        branch(&project, "main", "", &base, &result).await,
         Err(FolderError::BranchExists { .. })
     ));
     let nested = edit(&project, &base, "echo 1 > sub/a").await;
     assert_eq!(
-        project.branch("y", "", &base, &nested).await,
+        branch(&project, "y", "", &base, &nested).await,
         Err(FolderError::InSubmodule {
             path: "sub/a".into()
         })
@@ -81,13 +99,13 @@ async fn a_branch_never_takes_back_what_the_user_has_committed_since() {
     site.sh("echo uncommitted > a");
     let (project, base) = site.start().await;
     let result = edit(&project, &base, "echo team >> a").await;
-    project.branch("x", "", &base, &result).await.unwrap();
+    branch(&project, "x", "", &base, &result).await.unwrap();
     assert_eq!(site.sh("git show x:a"), "uncommitted\nteam\n");
 
     site.sh("echo later > a; git commit -qam later");
     let paths = vec!["a".into()];
     assert_eq!(
-        project.branch("y", "", &base, &result).await,
+        branch(&project, "y", "", &base, &result).await,
         Err(FolderError::Conflict { paths })
     );
     assert_eq!(site.sh("git branch --list y"), "");
@@ -103,6 +121,9 @@ async fn a_file_that_git_would_encrypt_is_not_committed_in_the_clear() {
         path: "b.key".into(),
         filter: "git-crypt".into(),
     };
-    assert_eq!(project.branch("x", "", &base, &result).await, Err(refusal));
+    assert_eq!(
+        branch(&project, "x", "", &base, &result).await,
+        Err(refusal)
+    );
     assert_eq!(site.fingerprint(), before);
 }

@@ -130,7 +130,7 @@ async fn a_commands_output_and_a_diff_read_as_the_file_does() {
 
         tree.edit("a", old, new, &anywhere).await.unwrap();
         let (head, edited) = (tree.commit(&base).await.unwrap(), text.replace(old, new));
-        let diff = project.diff(&base, &head, "a").await.unwrap();
+        let diff = project.diff(&base, &head, "a", None).await.unwrap();
         let lines = diff.hunks[0].lines.iter().map(|it| &*it.text);
         assert_eq!(Vec::from_iter(lines), [text, &edited]);
         let redactor = Default::default();

@@ -81,7 +81,10 @@ async fn changes_are_counted_and_shown_by_line() {
         ]
     );
 
-    let diff = project.diff(&base, &result, "[x] 文.txt").await.unwrap();
+    let diff = project
+        .diff(&base, &result, "[x] 文.txt", None)
+        .await
+        .unwrap();
     let lines: Vec<_> = diff.hunks[0]
         .lines
         .iter()
@@ -96,9 +99,15 @@ async fn changes_are_counted_and_shown_by_line() {
         ]
     );
     assert!(!diff.clipped);
-    assert!(project.diff(&base, &result, "long").await.unwrap().clipped);
+    assert!(
+        project
+            .diff(&base, &result, "long", None)
+            .await
+            .unwrap()
+            .clipped
+    );
     assert!(matches!(
-        project.diff(&base, &result, "nope").await,
+        project.diff(&base, &result, "nope", None).await,
         Err(FolderError::NotInResult { .. })
     ));
 }

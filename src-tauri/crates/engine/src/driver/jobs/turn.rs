@@ -11,6 +11,7 @@ use super::{
     capture::{capture, screenshots, tidy},
     folder_watch::FolderWatch,
     host::TurnHost,
+    review::try_findings,
 };
 use crate::driver::{RunDriver, RunProject};
 
@@ -20,6 +21,16 @@ pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output>
     let host = TurnHost::new(driver, &order, chat)?;
     let worked = work(driver, &order, &host).await;
     let (reply, candidate) = worked.unwrap_or_else(|error| (Err(error), None));
+    let mut tried = Vec::new();
+    if let (Ok(reply), Some(at), true) = (&reply, &order.at, order.tries_findings) {
+        let trying =
+            async { try_findings(&RunProject::open(driver).await?, &order, at, &reply.text).await };
+        // The findings stand without it.
+        trying.await.map_or_else(
+            |error| host.progress(Progress::Warning(error)),
+            |results| tried = results,
+        );
+    }
     let usage = driver.data.store.usage(&driver.id, Some(id))?;
     let facts = host.facts();
     Ok(Output::Turn(Box::new(TurnOutput {
@@ -31,6 +42,7 @@ pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output>
         began: usage.is_some(),
         usage: usage.unwrap_or_default(),
         candidate,
+        tried,
         messages_read: facts.messages_read,
         toolless_model: facts.toolless_model,
         compacted: facts.compacted,

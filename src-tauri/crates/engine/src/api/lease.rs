@@ -1,4 +1,4 @@
-//! A proof's hold on a copy of its project. No run stands behind it that would give the copy back,
+//! The hold of a proof or a trial on a copy of its project. No run stands behind it that would give the copy back,
 //! so a locked file does: the lock ends with the proof or its process, and whoever then finds the
 //! file gives the copy back.
 

@@ -1,0 +1,209 @@
+//! `convene diff`, `branch` and `pr`.
+
+use convene_engine::Engine;
+use convene_protocol::{
+    AppError, Feedback, FeedbackSource, ForgeError, Push, Result, RunId, RunView, ShipDraft,
+    ShipOrder, ShipView,
+    command::{ChatAnswerPull, ChatRefreshPull, ChatShipment, RunShip, RunShipDraft},
+    text::{clip, one_line},
+};
+use serde_json::json;
+
+use crate::{
+    args::Pr,
+    exit::Exit,
+    folder, terminal,
+    wording::{block, code, language, say, words},
+};
+
+const FEEDBACK_CHARS: usize = 200;
+
+pub async fn diff(engine: &Engine, run: &RunId) -> Result<Exit> {
+    terminal::print_bytes(&engine.run_patch(run).await?).map(|()| Exit::Success)
+}
+
+pub async fn branch(
+    engine: &Engine,
+    view: RunView,
+    name: Option<String>,
+    message: Option<String>,
+) -> Result<Exit> {
+    let draft = draft(engine, &view).await?;
+    let order = ShipOrder {
+        branch: name.unwrap_or(draft.branch),
+        message: message.unwrap_or(draft.message),
+        push: None,
+    };
+    let shipped = engine
+        .run_ship(RunShip {
+            run: view.id,
+            order,
+        })
+        .await?;
+    terminal::note(&words().format("changes.branched", &[("name", &shipped.branch)]));
+    Ok(Exit::Success)
+}
+
+pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<Exit> {
+    // One that has been merged meanwhile takes no more commits.
+    engine
+        .chat_refresh_pull(ChatRefreshPull {
+            chat: view.chat.clone(),
+        })
+        .await?;
+    let draft = draft(engine, &view).await?;
+    let remote = draft
+        .remotes
+        .iter()
+        .find(|it| asked.remote.as_ref().is_none_or(|name| it.name == *name));
+    let remote = remote.ok_or(asked.remote.map_or(ForgeError::NoRemote, |remote| {
+        ForgeError::UnknownRemote { remote }
+    }))?;
+    if remote.own_commits > 0 && asked.base.is_none() {
+        terminal::note(&words().format(
+            "ship.own_commits",
+            &[("count", &remote.own_commits), ("base", &remote.base)],
+        ));
+    }
+    let push = Push {
+        remote: remote.name.clone(),
+        base: asked.base.unwrap_or(remote.base.clone()),
+        with_secrets: asked.with_secrets,
+        text: Some(draft.text),
+    };
+    let order = ShipOrder {
+        branch: asked.name.unwrap_or(draft.branch),
+        message: asked.message.unwrap_or(draft.message),
+        push: Some(push),
+    };
+    let earlier = ChatShipment { chat: view.chat };
+    match engine
+        .run_ship(RunShip {
+            run: view.id,
+            order,
+        })
+        .await
+    {
+        Ok(shipped) => tell(&shipped, asked.json),
+        Err(error) => {
+            if let Some(shipped) = engine
+                .chat_shipment(earlier)
+                .await?
+                .filter(|it| !it.is_behind)
+            {
+                terminal::note(&whereabouts(&shipped));
+            }
+            Err(error)
+        }
+    }
+}
+
+pub async fn status(engine: &Engine, view: &RunView, as_json: bool) -> Result<Exit> {
+    let shipped = refreshed(engine, view).await?;
+    tell(&shipped, as_json)?;
+    shipped
+        .pull
+        .and_then(|it| it.problem)
+        .map_or(Ok(Exit::Success), Err)
+}
+
+pub async fn answer(engine: &Engine, view: &RunView) -> Result<RunId> {
+    let pull = refreshed(engine, view)
+        .await?
+        .pull
+        .ok_or(AppError::NoFeedback)?;
+    if let Some(problem) = pull.problem {
+        return Err(problem);
+    }
+    pull.feedback
+        .iter()
+        .for_each(|it| terminal::note(&line(it)));
+    engine
+        .chat_answer_pull(ChatAnswerPull {
+            chat: view.chat.clone(),
+            language: language(),
+        })
+        .await
+}
+
+async fn refreshed(engine: &Engine, view: &RunView) -> Result<ShipView> {
+    engine
+        .chat_refresh_pull(ChatRefreshPull {
+            chat: view.chat.clone(),
+        })
+        .await?;
+    Ok(engine
+        .chat_shipment(ChatShipment {
+            chat: view.chat.clone(),
+        })
+        .await?
+        .ok_or(AppError::NotShipped)?)
+}
+
+async fn draft(engine: &Engine, view: &RunView) -> Result<ShipDraft> {
+    folder::tell(view);
+    engine
+        .run_ship_draft(RunShipDraft {
+            run: view.id.clone(),
+            language: language(),
+        })
+        .await
+}
+
+fn whereabouts(shipped: &ShipView) -> String {
+    match &shipped.pushed_to {
+        Some(remote) => words().format(
+            "ship.pushed",
+            &[("branch", &shipped.branch), ("remote", remote)],
+        ),
+        None => words().format("changes.branched", &[("name", &shipped.branch)]),
+    }
+}
+
+/// The address is the result, and all else is progress.
+fn tell(shipped: &ShipView, as_json: bool) -> Result<Exit> {
+    terminal::note(&whereabouts(shipped));
+    let pull = shipped.pull.as_ref();
+    match pull {
+        Some(pull) => {
+            let [state, checks] = [
+                format!("ship.state_{}", code(pull.state)),
+                format!("ship.checks_{}", code(pull.checks)),
+            ]
+            .map(|it| words().text(&it));
+            let heading = format!(
+                "{} · {state} · {checks}",
+                words().format("ship.pull", &[("number", &pull.number)])
+            );
+            terminal::note(&block(heading, pull.feedback.iter().map(line)));
+        }
+        None if shipped.compare.is_some() => terminal::note(&say!("open_by_hand")),
+        None => {}
+    }
+    let url = pull.map(|it| &it.url).or(shipped.compare.as_ref());
+    if as_json {
+        // Scripts rely on it, so it only ever gains fields.
+        let object = json!({
+            "branch": shipped.branch,
+            "remote": shipped.pushed_to,
+            "url": url,
+            "number": pull.map(|it| it.number),
+            "state": pull.map(|it| it.state),
+            "checks": pull.map(|it| it.checks),
+            "feedback": pull.map_or(&[][..], |it| &it.feedback),
+        });
+        terminal::print(&object.to_string())?;
+    } else if let Some(url) = url {
+        terminal::print(url)?;
+    }
+    Ok(Exit::Success)
+}
+
+fn line(feedback: &Feedback) -> String {
+    let (FeedbackSource::Check { name, .. } | FeedbackSource::Comment { author: name, .. }) =
+        &feedback.source;
+    clip(
+        &one_line(&format!("{name}: {}", feedback.text)),
+        FEEDBACK_CHARS,
+    )
+}

@@ -1,0 +1,135 @@
+//! Following open pull requests, and having the team answer their feedback.
+
+use std::time::Duration;
+
+use convene_flow::{
+    Errand, Said,
+    shipment::{Shipment, material},
+};
+use convene_forge::{Forge, Git};
+use convene_i18n::in_english;
+use convene_protocol::{
+    AppError, ChatId, FeedbackSource, ForgeError, Result, RunId,
+    command::{ChatAnswerPull, ChatRefreshPull},
+};
+
+use crate::{Engine, locks::Lockable, now};
+
+impl Engine {
+    /// Reads each open one, again and again with this pause. It never returns.
+    pub async fn follow_pulls(&self, pause: Duration) {
+        loop {
+            if let Err(error) = self.read_due_pulls().await {
+                tracing::warn!(?error, "the open pull requests were not all read");
+            }
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    async fn read_due_pulls(&self) -> Result<()> {
+        let mut outcomes = Vec::new();
+        for chat in self.data.store.followed_chats()? {
+            outcomes.push(self.chat_refresh_pull(ChatRefreshPull { chat }).await);
+        }
+        outcomes.into_iter().collect()
+    }
+
+    /// What keeps it from being read is stored as its problem. During a rate limit nothing is asked.
+    pub async fn chat_refresh_pull(&self, ChatRefreshPull { chat }: ChatRefreshPull) -> Result<()> {
+        let known = self
+            .data
+            .store
+            .shipment::<Shipment>(&chat)?
+            .filter(|it| it.is_due(now()));
+        let Some((number, known)) = known.and_then(|it| Some((it.open_pull()?.number, it))) else {
+            return Ok(());
+        };
+        let answer = async { Ok(self.forge_of(&chat, &known).await?.pull(number).await?) }.await;
+        let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
+        // After a push meanwhile, the answer is about an earlier commit.
+        if let Some(before) = self
+            .data
+            .store
+            .shipment::<Shipment>(&chat)?
+            .filter(|it| it.pushed == known.pushed)
+        {
+            let mut shipment = before.clone();
+            shipment.heard(answer, now());
+            if shipment != before {
+                self.save_shipment(&chat, &shipment)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn chat_answer_pull(
+        &self,
+        ChatAnswerPull { chat, language }: ChatAnswerPull,
+    ) -> Result<RunId> {
+        let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
+        let mut shipment: Shipment = self
+            .data
+            .store
+            .shipment(&chat)?
+            .ok_or(AppError::NoFeedback)?;
+        let mut pull = shipment
+            .open_pull()
+            .filter(|it| !it.feedback.is_empty())
+            .cloned()
+            .ok_or(AppError::NoFeedback)?;
+        pull.feedback.truncate(material::MAX_ITEMS);
+        let mut texts = Vec::new();
+        for item in &pull.feedback {
+            let mut log = None;
+            if let FeedbackSource::Check { job: Some(job), .. } = item.source {
+                let read = async { Ok(self.forge_of(&chat, &shipment).await?.log(job).await?) };
+                log = Some(read.await.unwrap_or_else(|error: convene_protocol::Error| {
+                    format!("It could not be read. {}", in_english(error))
+                }));
+            }
+            texts.push(material::feedback(item, log.as_deref()));
+        }
+        let words = (self.translations)(language);
+        let latest = self.runs.latest_in(&chat)?.ok_or(AppError::NotNow)?;
+        let task = latest
+            .read(|run| run.answer_task(words.text("requests.answer_title"), &shipment, &texts))?;
+        let errand = Errand::Answer {
+            task: task.ok_or(AppError::NobodyWrites)?.into(),
+            shipped: shipment.result.clone(),
+        };
+        let text = words.format("requests.answer", &[("number", &pull.number)]);
+        let run = self
+            .tell(
+                &chat,
+                Said {
+                    text,
+                    errand: Some(errand),
+                    ..Said::default()
+                },
+            )
+            .await?;
+        shipment.handle(&pull.feedback);
+        self.save_shipment(&chat, &shipment).map(|()| run)
+    }
+
+    /// Whether the key was that of something that the conversation's pull request has.
+    pub(super) async fn dismiss_on_pull(&self, chat: &ChatId, key: &str) -> Result<bool> {
+        let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
+        let Some(mut shipment) = self.data.store.shipment::<Shipment>(chat)? else {
+            return Ok(false);
+        };
+        match shipment.dismiss(key) {
+            true => self.save_shipment(chat, &shipment).map(|()| true),
+            false => Ok(false),
+        }
+    }
+
+    async fn forge_of(&self, chat: &ChatId, shipment: &Shipment) -> Result<Forge> {
+        let folder = self.data.chat(chat)?.folder.ok_or(AppError::NotNow)?;
+        let remote = shipment.remote().ok_or(ForgeError::NoRemote)?;
+        let forge = Forge::of(&Git::at(folder.as_ref()), remote).await?;
+        Ok(forge.ok_or_else(|| ForgeError::NoTool {
+            host: remote.to_owned(),
+        })?)
+    }
+}

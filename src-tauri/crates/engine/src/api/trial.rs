@@ -1,0 +1,224 @@
+//! Running the project's own command on a result, in the sandbox, for the user to look at.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Mutex,
+    time::Duration,
+};
+
+use convene_flow::Run;
+use convene_process::Forward;
+use convene_protocol::{
+    AppError, ChatId, CommitId, FolderError, Result, Trial, TrialState,
+    command::{ChatStopTrial, ChatTrial, RunTrialCommands, RunTry},
+};
+use convene_workspace::{Environment, Processes, Project, Wait};
+use tokio::{sync::watch, task::JoinSet};
+use url::Url;
+
+use super::lease::Lease;
+use crate::{Engine, data::project_key, driver::RunProject, internal, lock};
+
+const OUTPUT_BYTES: usize = 64_000;
+const PAUSE: Duration = Duration::from_millis(400);
+const MAX_PAGES: usize = 8;
+const LOOPBACK: [&str; 5] = ["localhost", "127.0.0.1", "0.0.0.0", "[::]", "[::1]"];
+
+/// Each conversation's latest.
+#[derive(Default)]
+pub(crate) struct Trials(Mutex<HashMap<ChatId, Started>>);
+
+struct Started {
+    head: CommitId,
+    trial: watch::Receiver<Trial>,
+    /// The command ends when this is dropped.
+    task: JoinSet<()>,
+}
+
+impl Trials {
+    pub async fn stop(&self, chat: &ChatId) {
+        let started = lock(&self.0).remove(chat);
+        if let Some(mut started) = started {
+            started.task.shutdown().await;
+        }
+    }
+
+    pub async fn stop_all(&self) {
+        let all = std::mem::take(&mut *lock(&self.0));
+        for mut started in all.into_values() {
+            started.task.shutdown().await;
+        }
+    }
+}
+
+impl Engine {
+    pub async fn run_trial_commands(
+        &self,
+        RunTrialCommands { run }: RunTrialCommands,
+    ) -> Result<Vec<String>> {
+        let driver = self.runs.driver(&run)?;
+        let (result, project) = (
+            driver.read(Run::standing_result)??,
+            RunProject::open(&driver).await?.project,
+        );
+        let last = self
+            .data
+            .store
+            .trial_command(&project_key(project.folder()))?;
+        let mut commands = project.start_commands(&result.head).await?;
+        commands.retain(|it| Some(it) != last.as_ref());
+        Ok(last.into_iter().chain(commands).collect())
+    }
+
+    pub async fn run_try(&self, RunTry { run, command }: RunTry) -> Result<()> {
+        let (driver, command) = (self.runs.driver(&run)?, command.trim().to_owned());
+        if command.is_empty() {
+            return Err(AppError::NoCommand.into());
+        }
+        let (chat, head) = (
+            driver.read(|run| run.setup().chat.clone())?,
+            driver.read(Run::standing_result)??.head,
+        );
+        let run = RunProject::open(&driver).await?;
+        run.require_no_edits().await?;
+        let (environment, project) = (run.environment()?, run.project);
+        let mut remembered = command.clone();
+        convene_process::user_env::load().await;
+        self.keys.secrets()?.redact(&mut remembered);
+        if remembered == command {
+            self.data
+                .store
+                .save_trial_command(&project_key(project.folder()), &command)?;
+        }
+        self.trials.stop(&chat).await;
+        let lease = Lease::take(&self.data.home, &project).await?;
+        let (shown, trial) = watch::channel(Trial {
+            command,
+            output: String::new(),
+            pages: Vec::new(),
+            state: TrialState::Running,
+            outdated: false,
+        });
+        let (mut task, at) = (JoinSet::new(), head.clone());
+        task.spawn(async move {
+            let state = serve(&project, &lease, &at, &environment, &shown).await;
+            shown.send_modify(|it| {
+                (it.state, it.pages) = (
+                    state.unwrap_or_else(|error| TrialState::Failed { error }),
+                    Vec::new(),
+                )
+            });
+        });
+        lock(&self.trials.0).insert(chat, Started { head, trial, task });
+        Ok(())
+    }
+
+    pub async fn chat_trial(&self, ChatTrial { chat }: ChatTrial) -> Result<Option<Trial>> {
+        let latest = self
+            .runs
+            .latest_in(&chat)?
+            .map(|it| it.read(Run::standing_result))
+            .transpose()?;
+        let shown = |it: &Started| Trial {
+            outdated: matches!(&latest, Some(Ok(result)) if result.head != it.head),
+            ..it.trial.borrow().clone()
+        };
+        Ok(lock(&self.trials.0).get(&chat).map(shown))
+    }
+
+    pub async fn chat_stop_trial(&self, ChatStopTrial { chat }: ChatStopTrial) -> Result<()> {
+        self.trials.stop(&chat).await;
+        Ok(())
+    }
+}
+
+/// Until the command ends.
+async fn serve(
+    project: &Project,
+    lease: &Lease,
+    at: &CommitId,
+    environment: &Environment,
+    shown: &watch::Sender<Trial>,
+) -> Result<TrialState> {
+    let (processes, command) = (Processes::default(), shown.borrow().command.clone());
+    let copy = project
+        .worktree(
+            &format!("{}/trial", lease.owner()),
+            at,
+            lease.owner(),
+            environment,
+        )
+        .await?;
+    let copy = copy.with_processes(&processes);
+    let setting_up = |output| shown.send_modify(|it| it.output = output);
+    let mut printed = copy
+        .start_background(&command, PAUSE, &setting_up)
+        .await?
+        .map_err(internal)?;
+    let (mut output, mut named, mut forwards) = (
+        String::new(),
+        BTreeMap::new(),
+        BTreeMap::<u16, Forward>::new(),
+    );
+    loop {
+        for page in pages_in(&printed.output).take(MAX_PAGES.saturating_sub(named.len())) {
+            named
+                .entry(page.port_or_known_default().unwrap_or_default())
+                .or_insert(page);
+        }
+        output += &printed.output;
+        output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_BYTES)));
+        let mut pages = Vec::from_iter(named.iter().map(|(port, page)| address(*port, Some(page))));
+        if let Some(network) = processes.own_network().await {
+            let mut ports = Vec::from_iter(network.ports());
+            ports.sort_by_key(|port| !named.contains_key(port));
+            pages.clear();
+            for port in ports.into_iter().take(MAX_PAGES) {
+                let forward = match forwards.remove(&port) {
+                    Some(forward) => forward,
+                    None => {
+                        network
+                            .forward(port)
+                            .await
+                            .map_err(|error| FolderError::CannotRun {
+                                command: command.clone(),
+                                cause: error.to_string(),
+                            })?
+                    }
+                };
+                pages.push(address(forward.port, named.get(&port)));
+                forwards.insert(port, forward);
+            }
+        }
+        shown.send_modify(|it| (it.output, it.pages) = (output.clone(), pages));
+        if let Some(exit) = printed.exit {
+            return Ok(TrialState::Ended {
+                exit,
+                unreached: printed.unreached,
+            });
+        }
+        printed = copy
+            .read_background(printed.number, Wait::ForEnd(PAUSE), &drop)
+            .await?
+            .map_err(internal)?;
+    }
+}
+
+/// The addresses on this machine that a server has printed.
+fn pages_in(output: &str) -> impl Iterator<Item = Url> {
+    let words = output.split(|c: char| !c.is_ascii_graphic() || "()<>\"'".contains(c));
+    let urls = words.filter_map(|word| {
+        Url::parse(word[word.find("http")?..].trim_end_matches(['.', ','])).ok()
+    });
+    urls.filter(|url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.host_str().is_some_and(|it| LOOPBACK.contains(&it))
+    })
+}
+
+fn address(port: u16, named: Option<&Url>) -> String {
+    let (scheme, rest) = named.map_or(("http", "/"), |it| {
+        (it.scheme(), &it[url::Position::BeforePath..])
+    });
+    format!("{scheme}://localhost:{port}{rest}")
+}

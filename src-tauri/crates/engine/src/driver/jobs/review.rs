@@ -1,0 +1,216 @@
+//! What `/review` reads, and trying the commands with which a reviewer shows its findings.
+
+use std::time::Duration;
+
+use convene_flow::{
+    Output, Span, TurnOrder,
+    review::{self, ReviewDiff, Target},
+};
+use convene_forge::{Forge, Git, Link, LinkKind};
+use convene_proof::lab::Lab;
+use convene_protocol::{
+    AppError, CheckResult, CommitId, Error, FolderError, ForgeError, Result, ReviewSubject, Sandbox,
+};
+use convene_workspace::{CLIPPED, Edit, Purpose};
+
+use super::capture::MAX_PATCH_BYTES;
+use crate::driver::RunProject;
+
+const COMMAND_LIMIT: Duration = Duration::from_mins(5);
+
+pub(super) async fn find_changes(
+    run: &RunProject<'_>,
+    result: &Span,
+    request: &str,
+) -> Result<Output> {
+    let (project, git) = (&run.project, Git::at(run.project.folder()));
+    let names = match run.branch() {
+        Some(_) if !request.is_empty() => git.names().await?,
+        _ => Vec::new(),
+    };
+    let files = project.paths(&result.head).await?;
+    let plain = |word: &str| {
+        word.trim_start_matches("./")
+            .trim_end_matches('/')
+            .to_owned()
+    };
+    let is_path = |word: &str| {
+        let word = plain(word);
+        files.iter().any(|it| {
+            it.strip_prefix(&word)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
+    };
+    let target = review::target(request, |word| names.iter().any(|it| it == word), is_path)?;
+    let has_result = !project
+        .changes(&result.base, &result.head)
+        .await?
+        .is_empty();
+    let of_folder = |base| Span {
+        base,
+        head: result.base.clone(),
+    };
+    let is_described = target == Target::Described;
+    let (subject, Span { base, head }) = match target {
+        Target::Result => (ReviewSubject::Result, result.clone()),
+        Target::Pending | Target::Described if has_result => {
+            (ReviewSubject::Result, result.clone())
+        }
+        Target::Pending | Target::Described | Target::Uncommitted => {
+            match project.revision("HEAD", &result.base).await {
+                Err(FolderError::NoHistory { .. }) if is_described => {
+                    (ReviewSubject::Files, result.clone())
+                }
+                Err(FolderError::NoHistory { path }) => {
+                    return Err(FolderError::NothingToCompare { path }.into());
+                }
+                base => (ReviewSubject::Uncommitted, of_folder(base?)),
+            }
+        }
+        Target::Branch { head, base } => {
+            let base = match base {
+                Some(base) => base,
+                None => default_branch(&git).await?,
+            };
+            let span = match &head {
+                Some(head) => between(run, &base, head).await?,
+                None => of_folder(project.revision(&base, &result.base).await?),
+            };
+            (ReviewSubject::Branch { head, base }, span)
+        }
+        Target::PullNumber(number) => pull(run, &git, number, None).await?,
+        Target::PullAddress(address) => {
+            let link = Link::all_in(&address)
+                .into_iter()
+                .find(|it| it.kind == LinkKind::Pull);
+            let link = link.ok_or(ForgeError::OtherRepository { address })?;
+            pull(run, &git, link.number, Some(&link)).await?
+        }
+        Target::Paths(paths) => {
+            let from = project.empty().await?;
+            let without = paths.iter().map(|it| Edit::Take {
+                path: plain(it),
+                from: from.clone(),
+            });
+            let base = project.edit(&result.head, without.collect()).await?;
+            (
+                ReviewSubject::Files,
+                Span {
+                    base,
+                    ..result.clone()
+                },
+            )
+        }
+    };
+    run.keep("reviewed", &head).await?;
+    let patch = project
+        .patch(&base, &head, MAX_PATCH_BYTES, &run.redactor().await?)
+        .await?;
+    let is_only_described = is_described && patch.is_empty();
+    Ok(Output::ToReview(ReviewDiff {
+        subject: if is_only_described {
+            ReviewSubject::Files
+        } else {
+            subject
+        },
+        needs_reading: is_only_described
+            || patch
+                .lines()
+                .last()
+                .is_some_and(|it| it.starts_with(CLIPPED)),
+        at: head,
+        patch,
+    }))
+}
+
+async fn between(run: &RunProject<'_>, base: &str, head: &str) -> Result<Span> {
+    let [base, head] = run.project.revisions(base, head, &run.snapshot()?).await?;
+    Ok(Span { base, head })
+}
+
+async fn default_branch(git: &Git) -> Result<String> {
+    if let Some(remote) = git.remotes().await?.first()
+        && let Some(name) = git.default_branch(Some(remote)).await?
+    {
+        return Ok(format!("{remote}/{name}"));
+    }
+    Ok(git
+        .default_branch(None)
+        .await?
+        .ok_or(AppError::NoDefaultBranch)?)
+}
+
+/// With no `link`, it is one of the usual remote's. With no tool for its forge, it is taken to go into the default branch.
+async fn pull(
+    run: &RunProject<'_>,
+    git: &Git,
+    number: u64,
+    link: Option<&Link>,
+) -> Result<(ReviewSubject, Span)> {
+    for remote in git.remotes().await? {
+        let Some(forge) = Forge::of(git, &remote)
+            .await?
+            .filter(|it| link.is_none_or(|link| it.is(&link.repository)))
+        else {
+            continue;
+        };
+        let head = git.fetch(&remote, &forge.reference(number)).await?;
+        let head = head.ok_or_else(|| ForgeError::NoPull {
+            remote: remote.clone(),
+            number,
+        })?;
+        let (branch, parting) = match forge.has_tool() {
+            true => forge.base_of(number).await?,
+            false => (
+                git.default_branch(Some(&remote))
+                    .await?
+                    .ok_or(AppError::NoDefaultBranch)?,
+                None,
+            ),
+        };
+        let tip = git.fetch(&remote, &format!("refs/heads/{branch}")).await?;
+        // Once it is merged, the branch has all its commits.
+        let base = match tip {
+            Some(tip) if !git.is_ancestor(&head, &tip).await? => Some(tip),
+            tip => parting.or(tip),
+        };
+        let base = base.ok_or(FolderError::UnknownRevision { name: branch })?;
+        return Ok((
+            ReviewSubject::Pull { number },
+            between(run, &base, &head).await?,
+        ));
+    }
+    Err(link
+        .map_or(ForgeError::NoRemote, |it| ForgeError::OtherRepository {
+            address: it.address.clone(),
+        })
+        .into())
+}
+
+/// Each in a clean copy. A model wrote them, so nothing is run without a sandbox.
+pub(super) async fn try_findings(
+    run: &RunProject<'_>,
+    order: &TurnOrder,
+    at: &CommitId,
+    reply: &str,
+) -> Result<Vec<CheckResult>> {
+    let commands = review::commands(reply, order.turn.repairs > 0);
+    if commands.is_empty() || convene_workspace::sandbox().await == Sandbox::None {
+        return Ok(Vec::new());
+    }
+    let _turn = run.turn_to_check().await?;
+    let lab = Lab {
+        project: run.project.clone(),
+        owner: run.name(&format!("findings-{}", order.turn.id)),
+        environment: run.environment()?,
+    };
+    let mut results = Vec::new();
+    for command in commands {
+        let trials = lab
+            .run(at, &[command], Purpose::Agent, COMMAND_LIMIT)
+            .await?;
+        results.extend(trials.into_iter().map(|it| it.result));
+    }
+    run.project.release(&lab.owner).await.map_err(Error::from)?;
+    Ok(results)
+}

@@ -1,0 +1,288 @@
+//! What `/review` is asked to read, and the commands with which a reviewer shows its findings.
+
+use convene_protocol::{CheckResult, CommitId, Exit, Finding, FolderError, ReviewSubject};
+use serde::{Deserialize, Serialize};
+
+use crate::reply::{self, Marker};
+
+/// Of one review.
+const MAX_COMMANDS: usize = 5;
+/// A shell's answers for a program that it cannot start.
+const NOT_STARTED: [i32; 2] = [126, 127];
+const AGAINST: [&str; 7] = ["against", "vs", "versus", "since", "to", "with", "from"];
+const COMPARING: [&str; 7] = ["对比", "比较", "相对", "相比", "比較", "差分", "に対"];
+const BRANCH: [&str; 2] = ["分支", "ブランチ"];
+
+/// The changes that a reviewer is sent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReviewDiff {
+    pub subject: ReviewSubject,
+    /// What its copy of the project holds.
+    pub at: CommitId,
+    pub patch: String,
+    /// The patch is not all that it must read.
+    pub needs_reading: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// The unapplied result, or else the uncommitted changes.
+    Pending,
+    /// The same where there are any, and otherwise whatever the reviewer opens.
+    Described,
+    Result,
+    Uncommitted,
+    /// With no `head` it is the user's folder, and with no `base` the default branch.
+    Branch {
+        head: Option<String>,
+        base: Option<String>,
+    },
+    PullNumber(u64),
+    PullAddress(String),
+    Paths(Vec<String>),
+}
+
+/// Reads the words after `/review`. A name that is meant for a branch and is none is refused.
+pub fn target(
+    text: &str,
+    is_branch: impl Fn(&str) -> bool,
+    is_path: impl Fn(&str) -> bool,
+) -> Result<Target, FolderError> {
+    let is_name = |word: &str| is_branch(word) || is_path(word);
+    let mut words = Vec::new();
+    for word in text
+        .split_whitespace()
+        .map(|it| it.trim_matches(['`', '"', '\'', ',', '?', '(', ')', '@']))
+    {
+        let word = word
+            .strip_suffix('.')
+            .filter(|it| !it.is_empty())
+            .unwrap_or(word);
+        match is_name(word) {
+            true => words.push(word),
+            // Chinese and Japanese put no space around a name.
+            false => words.extend(
+                word.split(|c: char| !c.is_ascii())
+                    .filter(|it| !it.is_empty()),
+            ),
+        }
+    }
+    let is = |at: usize, among: &[&str]| {
+        words
+            .get(at)
+            .is_some_and(|it| among.contains(&it.to_lowercase().as_str()))
+    };
+    let says = |among: &[&str]| {
+        (0..words.len()).any(|at| is(at, among))
+            || among.iter().any(|it| !it.is_ascii() && text.contains(it))
+    };
+    let is_revision = |word: &str| {
+        let stem = word.split(['~', '^']).next().unwrap_or(word);
+        stem == "HEAD"
+            || is_branch(stem)
+            || (stem.len() >= 7 && stem.bytes().all(|it| it.is_ascii_hexdigit()))
+    };
+    let unknown = |word: &str| FolderError::UnknownRevision {
+        name: word.to_owned(),
+    };
+    let revision = |word: &str| {
+        is_revision(word)
+            .then(|| word.to_owned())
+            .ok_or_else(|| unknown(word))
+    };
+
+    for (at, word) in words.iter().enumerate() {
+        let is_named = at > 0 && is(at - 1, &["pr", "mr", "pull", "request"]);
+        let number = word
+            .strip_prefix(['#', '!'])
+            .filter(|_| is_named || words.len() <= 2)
+            .or(is_named.then_some(word));
+        if word.contains("://")
+            && ["/pull/", "/pulls/", "/merge_requests/"]
+                .iter()
+                .any(|it| word.contains(it))
+        {
+            return Ok(Target::PullAddress((*word).to_owned()));
+        } else if let Some(number) = number.and_then(|it| it.parse().ok()) {
+            return Ok(Target::PullNumber(number));
+        } else if let Some((base, head)) = word.split_once("...").or(word.split_once(".."))
+            && !(base.is_empty() || head.is_empty() || head.starts_with('/'))
+        {
+            return Ok(Target::Branch {
+                head: Some(revision(head)?),
+                base: Some(revision(base)?),
+            });
+        }
+    }
+
+    let of_branch = says(&BRANCH)
+        || (1..words.len()).any(|at| is(at, &["branch"]) && is(at - 1, &["this", "my", "current"]));
+    let revisions = Vec::from_iter(
+        words
+            .iter()
+            .filter(|it| is_revision(it))
+            .map(|it| (*it).to_owned()),
+    );
+    for at in (0..words.len()).filter(|at| is(*at, &AGAINST)) {
+        let Some(next) = (at + 1..words.len()).find(|it| !is(*it, &["the", "branch"])) else {
+            continue;
+        };
+        let is_plain = is(at, &AGAINST[..4]);
+        let ends = next + 1 == words.len() || is(next + 1, &["branch"]);
+        let head = words[..at]
+            .iter()
+            .rfind(|it| is_revision(it))
+            .map(|it| (*it).to_owned());
+        if is_revision(words[next]) && (is_plain || ends)
+            || is_plain && ends && (of_branch || at == 0 || head.is_some())
+        {
+            return Ok(Target::Branch {
+                head,
+                base: Some(revision(words[next])?),
+            });
+        }
+    }
+    let is_alone = words.len() == 1
+        && text.split_whitespace().count() == 1
+        && (text.is_ascii()
+            || is_name(words[0]) && text.contains(words[0]) && text.len() <= words[0].len() + 2);
+    let paths = Vec::from_iter(
+        words
+            .iter()
+            .filter(|it| is_path(it) && (is_alone || it.contains(['/', '.'])))
+            .map(|it| (*it).to_owned()),
+    );
+    Ok(match &revisions[..] {
+        _ if text.trim().is_empty() => Target::Pending,
+        [base] if is_alone || says(&COMPARING) => Target::Branch {
+            head: None,
+            base: Some(base.clone()),
+        },
+        [head, base] if says(&COMPARING) => Target::Branch {
+            head: Some(head.clone()),
+            base: Some(base.clone()),
+        },
+        [head] if says(&["branch"]) || says(&BRANCH) => Target::Branch {
+            head: Some(head.clone()),
+            base: None,
+        },
+        _ if of_branch || words.len() <= 2 && says(&["branch"]) => Target::Branch {
+            head: None,
+            base: None,
+        },
+        _ if says(&["uncommitted", "未提交", "未コミット"]) => Target::Uncommitted,
+        _ if says(&["unapplied"]) || words.len() <= 3 && says(&["result", "结果", "結果"]) => {
+            Target::Result
+        }
+        _ if !paths.is_empty() => Target::Paths(paths),
+        _ if is_alone && !says(&["this", "it", "changes"]) => return Err(unknown(words[0])),
+        _ => Target::Described,
+    })
+}
+
+/// Those of a reviewer's reply that the app is to run.
+pub fn commands(reply: &str, is_repair: bool) -> Vec<String> {
+    let found = reply::read(reply, Some(Marker::Review), is_repair).found;
+    let findings = found.object().ok().and_then(|it| reply::findings(it).ok());
+    let mut commands = Vec::new();
+    crate::add_new(
+        &mut commands,
+        findings
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.command)
+            .collect(),
+    );
+    commands.truncate(MAX_COMMANDS);
+    commands
+}
+
+/// A command that could not start, ran away or was kept from something shows nothing either way.
+pub(crate) fn mark(findings: &mut [Finding], tried: &[CheckResult]) {
+    for finding in findings {
+        if let Some(result) = tried
+            .iter()
+            .find(|it| finding.command.as_ref() == Some(&it.command))
+        {
+            finding.output = Some(result.output.clone());
+            finding.reproduced = match result.exit {
+                Exit::Code { code }
+                    if !NOT_STARTED.contains(&code) && result.unreached.is_empty() =>
+                {
+                    Some(code != 0)
+                }
+                _ => None,
+            };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Target, FolderError> {
+        let is_branch = |it: &str| ["main", "origin/main", "limit", "限流"].contains(&it);
+        target(text, is_branch, |it| {
+            ["src", "src/a.rs", "test"].contains(&it)
+        })
+    }
+
+    #[test]
+    fn a_request_names_its_target_as_people_write_it() {
+        let branch = |head: Option<&str>, base: Option<&str>| Target::Branch {
+            head: head.map(Into::into),
+            base: base.map(Into::into),
+        };
+        let on_main = branch(None, Some("main"));
+        let address = "https://example.com/a/b/pull/7/files";
+        let cases = [
+            ("", Target::Pending),
+            ("main", on_main.clone()),
+            ("this branch against main", on_main.clone()),
+            ("my changes compared to the `main` branch.", on_main.clone()),
+            ("把这个分支和main对比", on_main.clone()),
+            ("mainとの差分", on_main),
+            ("限流", branch(None, Some("限流"))),
+            ("HEAD~2", branch(None, Some("HEAD~2"))),
+            ("this branch", branch(None, None)),
+            ("the limit branch", branch(Some("limit"), None)),
+            (
+                "limit against origin/main",
+                branch(Some("limit"), Some("origin/main")),
+            ),
+            ("main...limit", branch(Some("limit"), Some("main"))),
+            ("#12", Target::PullNumber(12)),
+            ("pull request 12 for races", Target::PullNumber(12)),
+            (address, Target::PullAddress(address.into())),
+            ("the team's result", Target::Result),
+            ("my uncommitted changes", Target::Uncommitted),
+            ("src", Target::Paths(vec!["src".into()])),
+            (
+                "src/a.rs and its test",
+                Target::Paths(vec!["src/a.rs".into()]),
+            ),
+            ("the main function", Target::Described),
+            ("the parser against the spec", Target::Described),
+            ("the else branch in the parser", Target::Described),
+            ("看看main函数", Target::Described),
+        ];
+        for (text, expected) in cases {
+            assert_eq!(read(text), Ok(expected), "{text}");
+        }
+        for text in [
+            "mian",
+            "this branch against mian",
+            "against mian",
+            "mian..limit",
+        ] {
+            assert_eq!(
+                read(text),
+                Err(FolderError::UnknownRevision {
+                    name: "mian".into()
+                }),
+                "{text}"
+            );
+        }
+    }
+}
