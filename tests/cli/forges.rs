@@ -109,6 +109,8 @@ async fn an_issue_becomes_a_pull_request_whose_feedback_is_answered_on_its_branc
     );
     assert_eq!(gitea.get(&stage, "issues/2/comments").await, json!([]));
 
+    // Someone else pushes to the branch.
+    stage.sh("cd ../clone; echo theirs > B.txt; git add B.txt; git commit -qm 'docs: add theirs'; git push -q").await;
     gitea.object(&stage, 2, ORDER).await;
     let status = stage
         .convene(&["pr", "--status", "--json"])
@@ -124,9 +126,8 @@ async fn an_issue_becomes_a_pull_request_whose_feedback_is_answered_on_its_branc
         json!({ "type": "comment", "author": "reader", "path": "A.txt", "line": 1 })
     );
 
-    // The user has thrown the shipped result away, and someone else has pushed to the branch.
+    // The user has thrown the shipped result away.
     stage.convene(&["discard"]).await.exits(0);
-    stage.sh("cd ../clone; echo theirs > B.txt; git add B.txt; git commit -qm 'docs: add theirs'; git push -q").await;
     let answered = stage
         .convene(&["pr", "--answer", "--json"])
         .await

@@ -7,7 +7,7 @@ use crate::support::{
     stage::Stage,
 };
 
-const REPOSITORY: &str = "git init -qb main; git add -A; git commit -qm First";
+const REPOSITORY: &str = "git init -qb main; git config user.name User; git config user.email user@example.com; git add -A; git commit -qm First";
 
 /// With a result that `command` has made of what `before` sets up.
 async fn finished(before: &str, command: &'static str) -> Stage {
@@ -127,7 +127,7 @@ async fn what_looks_like_a_secret_is_pushed_only_with_leave() {
 #[tokio::test]
 async fn a_commit_is_signed_where_the_users_git_signs() {
     let signing = r#"printf '#!/bin/sh\ncat >/dev/null\nprintf "\\n[GNUPG:] SIG_CREATED \\n" >&2\necho made-up signature\n' > ../sign; chmod +x ../sign
-        git config gpg.program ../sign; git config commit.gpgSign true; git config user.name User; git config user.email user@example.com"#;
+        git config gpg.program ../sign; git config commit.gpgSign true"#;
     let stage = finished(&format!("{REPOSITORY}; {signing}"), "echo new > A.txt").await;
     stage
         .convene(&["branch", "--name", "signed"])

@@ -184,7 +184,14 @@ impl Gitea {
 
     /// CI fails on a pull request's latest commit, and a reader comments on the first line of `A.txt`.
     pub async fn object(&self, stage: &Stage, number: u64, comment: &str) {
-        let commit = self.get(stage, &format!("pulls/{number}")).await["head"]["sha"].clone();
+        let branch = self.get(stage, &format!("pulls/{number}")).await["head"]["ref"].clone();
+        let reference = format!("refs/heads/{}", branch.as_str().expect("a branch"));
+        let tip = format!("git ls-remote origin {reference} | cut -f 1");
+        // Gitea takes a moment to tell a pull request of a push.
+        let commit = json!(stage.sh(&tip).await.trim());
+        while self.get(stage, &format!("pulls/{number}")).await["head"]["sha"] != commit {
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
         // More than a page has.
         for (name, state) in [
             ("spelling", "failure"),

@@ -95,6 +95,7 @@ impl Engine {
         let mut text = vec![summary];
         text.extend(self.closing(&run, &chat).await?.filter(|_| !has_pull));
         text.extend(self.proof_text(&driver, &run, &result, words).await?);
+        text.extend(has_pull.then(|| words.text("requests.own_commits_only")));
         Ok(ShipDraft {
             branch: match earlier {
                 Some(earlier) => earlier.branch.clone(),
