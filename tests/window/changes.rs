@@ -51,6 +51,7 @@ async fn a_result_is_read_as_on_a_forge_and_a_hunk_is_left_out() {
     page.sees("@result[data-state=ready]", "").await;
     page.send("/review @coder").await;
     page.sees("@review-subject", "unapplied result").await;
+    page.sees("@result @verdict", "Verified").await;
     page.click("@view-changes").await;
 
     page.sees("@file[data-path='new.txt']", "old.txt → new.txt")

@@ -68,7 +68,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
     // A bar that only offers to undo an earlier run's apply is not about this run's diff.
     let proof = chat.part(|run| {
         let is_own = run.result == ResultState::Ready || run.has_applied;
-        run.proof.clone().filter(|_| is_own)
+        run.proof_of_result().filter(|_| is_own).cloned()
     });
     let known = chat.part(|run| match run.result {
         ResultState::Ready if !run.driven_elsewhere => known_failures::of_result(run),
@@ -110,6 +110,12 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
             <code class="clip">{folder.get()}</code>
         }
         .into_any()
+    };
+    let has_pull = move || {
+        chat.shipment
+            .read()
+            .as_ref()
+            .is_some_and(|it| it.pull.is_some())
     };
     let was_undo = StoredValue::new(false);
     let act = move |is_undo: bool, on_branch| {
@@ -199,7 +205,7 @@ pub fn ResultBar(chat: Chat) -> impl IntoView {
                             />
                             <Show when=move || withheld.read().is_empty()>
                                 <button
-                                    class:primary=move || !incomplete.get() && !is_conflict(acting)
+                                    class:primary=move || !incomplete.get() && !is_conflict(acting) && !has_pull()
                                     data-test="apply"
                                     disabled=move || acting.busy.get()
                                     on:click=once(move || act(false, None))

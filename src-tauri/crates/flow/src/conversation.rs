@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use convene_protocol::{Attachment, ChangedTest, Handle, Proposal, RunId};
+use convene_protocol::{Attachment, ChangedTest, Handle, Proof, Proposal, RunId};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -45,6 +45,8 @@ pub struct Conversation {
     pub(crate) allowed_tests: Vec<ChangedTest>,
     /// The checks of the tasks whose work is in the unapplied result.
     pub(crate) checks: Vec<String>,
+    /// The latest proof, and the result that it is about.
+    pub(crate) proven: Option<(Span, Proof)>,
     /// The unapplied result is of work that failed or was cut short.
     pub(crate) is_incomplete: bool,
     /// The checks have not passed on it since the user last changed it.
@@ -88,7 +90,7 @@ impl Conversation {
         (self.unapplied, self.applied_parts) = (own.unapplied, own.applied_parts);
         (self.allowed_tests, self.unfinished) = (own.allowed_tests, own.unfinished);
         (self.checks, self.is_incomplete) = (own.checks, own.is_incomplete);
-        self.revision_fails = own.revision_fails;
+        (self.revision_fails, self.proven) = (own.revision_fails, own.proven);
         (self.cited, self.last_words) = (own.cited, own.last_words);
     }
 

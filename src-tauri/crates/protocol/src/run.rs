@@ -141,6 +141,9 @@ pub struct RunView {
     pub final_checks: Option<Vec<CheckResult>>,
     /// What those show about the whole diff. There is none where nothing has changed and they pass.
     pub proof: Option<Proof>,
+    /// An earlier run's, while the result is exactly what that was about.
+    #[serde(default)]
+    pub earlier_proof: Option<Proof>,
     /// `run_plan_repair` would be accepted.
     pub can_plan_repair: bool,
     /// The cumulative difference from the user's folder, with earlier unapplied results.
@@ -173,6 +176,12 @@ pub struct RunView {
     /// The failed turns that `run_retry` would take again.
     #[serde(default)]
     pub retriable: Vec<TurnId>,
+}
+
+impl RunView {
+    pub fn proof_of_result(&self) -> Option<&Proof> {
+        self.proof.as_ref().or(self.earlier_proof.as_ref())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

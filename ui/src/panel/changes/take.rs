@@ -37,6 +37,16 @@ pub fn Take(reading: Reading) -> impl IntoView {
     });
     let is_whole =
         Memo::new(move |_| !ready.get() || hunks.get() == 0 && chosen.read().len() == total.get());
+    // A renamed file has two paths.
+    let renamed = move || {
+        reading
+            .files
+            .read()
+            .iter()
+            .filter_map(|it| it.from.as_ref())
+            .filter(|it| chosen.read().contains(it))
+            .count()
+    };
     let acting = Operation::default();
     let apply = move |on_branch| {
         let paths = Some(chosen.get()).filter(|paths| paths.len() < total.get());
@@ -98,7 +108,7 @@ pub fn Take(reading: Reading) -> impl IntoView {
                         disabled=move || acting.busy.get() || chosen.read().is_empty()
                         on:click=once(move || apply(None))
                     >
-                        {move || t!("changes.apply_chosen", count = chosen.read().len())}
+                        {move || t!("changes.apply_chosen", count = chosen.read().len().saturating_sub(renamed()))}
                     </button>
                 </Show>
             </div>

@@ -15,7 +15,7 @@ use crate::{
 /// In the latest attempt at one task, or in the whole result.
 pub fn hunks(run: &RunView, task: Option<&TaskId>) -> Vec<HunkProof> {
     let proof = match task {
-        None => run.proof.as_ref(),
+        None => run.proof_of_result(),
         Some(id) => (run.tasks.iter().find(|view| view.task.id == *id))
             .and_then(|view| view.reports.last()?.evidence.proof.as_ref()),
     };
@@ -29,6 +29,7 @@ pub fn Cover(chat: Chat, count: Memo<usize>) -> impl IntoView {
     let can_ask = chat.part(|run| {
         matches!(run.result, ResultState::Ready | ResultState::Applied)
             && !run.driven_elsewhere
+            && run.proof.is_some()
             && !hunks(run, None).is_empty()
     });
     let asking = Operation::default();

@@ -53,6 +53,14 @@ impl Run {
         left.documents = self.documents(false);
         left.unfinished.take_if(|_| self.is_settled());
         (left.unapplied, left.applied_parts) = self.still_to_apply();
+        let own = self
+            .result
+            .span
+            .clone()
+            .zip(self.final_checks.proof.clone());
+        left.proven = own
+            .or(left.proven)
+            .filter(|(span, _)| left.unapplied.as_ref() == Some(span));
         if left.unapplied.is_none() {
             left.allowed_tests.clear();
             left.checks.clear();

@@ -179,6 +179,9 @@ impl Run {
             known_failures: self.known_failures(),
             final_checks: self.final_checks.results.clone(),
             proof: self.final_checks.proof.clone(),
+            earlier_proof: (self.conversation.proven.clone())
+                .filter(|(span, _)| self.tasks.is_empty() && self.result() == Some(span))
+                .map(|(_, proof)| proof),
             can_plan_repair: !self.failed_final_checks().is_empty(),
             changes: match result {
                 ResultState::Ready => self.unapplied().cloned().collect(),
