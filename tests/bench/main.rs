@@ -16,6 +16,7 @@ pub mod page;
 #[path = "../support/requests.rs"]
 pub mod requests;
 
+mod changes;
 mod chat;
 mod graph;
 mod home;
@@ -46,6 +47,7 @@ enum Row {
     Idle,
     Home,
     Chat,
+    Changes,
     Typing,
     Agents,
     Tasks,
@@ -84,6 +86,7 @@ impl Row {
             Self::Idle => launch::idle(options).await,
             Self::Home => home::pages(options).await,
             Self::Chat => chat::opening(options).await,
+            Self::Changes => changes::scrolling(options).await,
             Self::Typing => chat::typing(options).await,
             Self::Agents => scale::agents(options).await,
             Self::Tasks => scale::tasks(options).await,

@@ -145,6 +145,15 @@ async fn an_issue_becomes_a_pull_request_whose_feedback_is_answered_on_its_branc
     ] {
         assert!(task.contains(part), "{task}");
     }
+    // Until the answer is pushed, the feedback is still open.
+    assert_eq!(
+        stage
+            .convene(&["pr", "--status", "--json"])
+            .await
+            .exits(0)
+            .json()["feedback"],
+        status["feedback"]
+    );
     let history = "cd ../clone; git pull -q; git log --format=%s; cat A.txt B.txt";
     assert!(stage.sh(history).await.starts_with("docs: add theirs\n"));
     stage.convene(&["pr"]).await.exits(0).prints("/pulls/2");
@@ -198,6 +207,18 @@ async fn an_issue_becomes_a_pull_request_whose_feedback_is_answered_on_its_branc
         "merged"
     );
     assert_eq!(gitea.get(&stage, "issues/1").await["state"], "closed");
+    stage
+        .convene(&["pr", run])
+        .await
+        .exits(1)
+        .tells("#2 is merged");
+    stage.run(&["/review #2"]).await.exits(0);
+    assert!(brief(&model, "review").contains("+please"));
+    stage
+        .convene(&["pr", "--status"])
+        .await
+        .exits(0)
+        .tells("Merged");
 }
 
 #[tokio::test]
@@ -266,4 +287,50 @@ async fn no_network_an_expired_token_and_a_rejected_push_each_name_their_cause_a
         stage.sh("git rev-list --count main..origin/limit").await,
         "1\n"
     );
+}
+
+#[tokio::test]
+async fn the_user_may_check_the_branch_out_and_work_on_it_too() {
+    let model = team().await;
+    let mut stage = Stage::with_team(&model.url(), "", "");
+    let gitea = Gitea::start(&mut stage).await;
+    stage.run(&["--yes", GOAL]).await.exits(0);
+    stage
+        .convene(&["pr", "--name", "ours", "--base", "nope"])
+        .await
+        .exits(1)
+        .tells("no branch “nope”");
+    stage.convene(&["pr", "--name", "ours"]).await.exits(0);
+    let pushed = "git show origin/ours:A.txt";
+
+    stage
+        .sh("git checkout -q ours; echo mine >> A.txt; git commit -qam 'wip: mine'")
+        .await;
+    stage
+        .convene(&["pr"])
+        .await
+        .exits(0)
+        .tells("nothing was pushed");
+    assert_eq!(
+        (
+            stage.sh(pushed).await,
+            gitea.get(&stage, "issues/1/comments").await
+        ),
+        ("right\n".into(), json!([]))
+    );
+
+    gitea.object(&stage, 1, "Say please").await;
+    stage.convene(&["pr", "--answer"]).await.exits(0);
+    stage
+        .convene(&["branch", "--name", "ours"])
+        .await
+        .exits(1)
+        .tells("is checked out");
+    stage
+        .convene(&["pr"])
+        .await
+        .exits(0)
+        .tells("1 commit of yours");
+    assert_eq!(stage.sh(pushed).await, "right\nmine\nplease\n");
+    assert_eq!(stage.sh("git status -s; cat A.txt").await, "right\nmine\n");
 }

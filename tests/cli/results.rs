@@ -96,6 +96,12 @@ async fn a_branch_is_pushed_only_when_asked_and_never_over_another() {
         "No typo\nMine\nFirst\n"
     );
 
+    stage.sh("git remote add second ../remote.git").await;
+    stage
+        .convene(&["pr", "--remote", "second"])
+        .await
+        .exits(1)
+        .tells("is on origin");
     stage.convene(&["discard"]).await.exits(0);
     assert_eq!(stage.shown().await["result"], "discarded");
     stage.convene(&["diff"]).await.exits(1);
@@ -156,4 +162,33 @@ async fn a_shell_completes_commands_and_options_with_no_data_folder() {
     assert_eq!(stage.sh(complete).await, "--status\n");
     assert!(!stage.path("data").exists());
     stage.convene(&["completions", "nosh"]).await.exits(2);
+}
+
+#[tokio::test]
+async fn what_is_the_users_own_is_not_published_unawares() {
+    let remote = "git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -q origin main";
+    let key = "echo \"key = 'ghp_$(echo made up | sha256sum | cut -c-36)'\" > settings.py; seq 9 >> settings.py";
+    // The team edits an untracked file, which a commit would have whole.
+    let stage = finished(
+        &format!("{REPOSITORY}; {remote}; {key}"),
+        "echo 'debug = True' >> settings.py",
+    )
+    .await;
+    stage
+        .convene(&["pr"])
+        .await
+        .exits(1)
+        .tells("a secret to settings.py");
+    stage
+        .sh("git checkout -qb private; git commit -qm Private --allow-empty")
+        .await;
+    stage
+        .convene(&["pr", "--with-secrets"])
+        .await
+        .exits(1)
+        .tells("--on-branch");
+    assert_eq!(
+        stage.sh("git -C ../remote.git branch; git branch").await,
+        "  main\n  main\n* private\n"
+    );
 }

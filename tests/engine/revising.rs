@@ -337,3 +337,86 @@ async fn the_projects_command_serves_the_result_from_the_sandbox_until_it_is_sto
     );
     assert!(TcpStream::connect(&address).await.is_err());
 }
+
+#[tokio::test]
+async fn the_users_version_of_a_binary_file_is_kept_when_the_team_has_changed_it_too() {
+    let desk = Desk::planning(&[scoped("A", &["**"], &[])], |call| {
+        works_on(call, "A").then(|| run_command(call, r"printf '\0team' >> logo.bin"))
+    })
+    .await;
+    let opened = desk
+        .run_checkout(RunCheckout {
+            run: desk.work().await.id,
+        })
+        .await
+        .unwrap();
+    desk.sh(&format!(r"printf '\0mine' > '{opened}/logo.bin'"));
+    let run = desk.work().await.id;
+    desk.apply(&take_edits(&desk, &run).await.unwrap().id)
+        .await
+        .unwrap();
+    assert_eq!(desk.read("logo.bin").unwrap(), "\0mine");
+}
+
+#[tokio::test]
+async fn a_branch_follows_a_rewind_and_tells_of_applied_work_that_it_would_lack() {
+    let desk = Desk::new(plans_its_goal).await;
+    desk.sh("git init -qb main; git add -A; git commit -qm First");
+    let ship = async |run: RunId| {
+        let order = ShipOrder {
+            branch: "work".into(),
+            message: "More".into(),
+            push: None,
+        };
+        desk.run_ship(RunShip { run, order }).await.unwrap();
+        desk.sh("git diff --name-only main work")
+    };
+    let chat = desk.chat().await;
+    desk.work_in(&chat, "Please write A").await;
+    assert_eq!(
+        ship(desk.work_in(&chat, "Please write B").await.id).await,
+        "A.txt\nB.txt\n"
+    );
+    let messages = desk
+        .chat_history(ChatHistory {
+            chat: chat.clone(),
+            after: None,
+            before: None,
+            limit: 999,
+        })
+        .await
+        .unwrap();
+    let seq = messages
+        .iter()
+        .rfind(|it| matches!(it.body, MessageBody::User { .. }))
+        .unwrap()
+        .seq;
+    let chat = desk
+        .chat_go_back(ChatGoBack {
+            chat,
+            seq,
+            how: GoingBack::Rewind,
+        })
+        .await
+        .unwrap();
+    assert_eq!(
+        ship(desk.work_in(&chat, "Please write C").await.id).await,
+        "A.txt\nC.txt\n"
+    );
+
+    let chat = desk.new_chat(None).await.chat;
+    desk.apply(&desk.work_in(&chat, "Please write D").await.id)
+        .await
+        .unwrap();
+    let run = desk.work_in(&chat, "Please write E").await.id;
+    assert_eq!(
+        desk.run_ship_draft(RunShipDraft {
+            run,
+            language: Language::En
+        })
+        .await
+        .unwrap()
+        .left_behind,
+        ["D.txt"]
+    );
+}

@@ -150,3 +150,25 @@ async fn github_is_shipped_to_and_followed_through_its_pages_and_limits() {
 async fn gitlab_is_shipped_to_and_followed_through_its_pages_and_limits() {
     ships_and_follows(Service::GitLab).await;
 }
+
+#[tokio::test]
+async fn a_host_that_no_tool_is_signed_in_to_is_asked_nothing() {
+    let (model, records) = (team().await, Shared::default());
+    let mut stage = Stage::with_team(&model.url(), "", "");
+    serve(Service::GitLab, &mut stage, &records).await;
+    // `glab` has an address for the host, and no account there.
+    stage.variables.extend([
+        ("USER", "author".to_owned()),
+        ("GITLAB_TOKEN", TOKEN.to_owned()),
+    ]);
+    stage
+        .sh("sed -i '/user:/d; /token:/d' ../xdg/config/glab-cli/config.yml")
+        .await;
+    stage.run(&["--yes", "Add a file"]).await.exits(0);
+    stage
+        .convene(&["pr"])
+        .await
+        .exits(0)
+        .prints("https://lab.test/group/inner/shop/compare/main...");
+    assert_eq!(records.lock().unwrap().requests, 0);
+}

@@ -1,7 +1,7 @@
 //! The form that takes a result to a branch and a pull request.
 
 use convene_protocol::{
-    PullState, Push, ShipDraft, ShipOrder,
+    Error, ForgeError, PullState, Push, RunId, ShipDraft, ShipOrder,
     command::{ChatRefreshPull, LinkOpen, RunShip, RunShipDraft},
 };
 use leptos::prelude::*;
@@ -10,8 +10,8 @@ use super::{BringUpToDate, Chat, edits::TakeEdits};
 use crate::{
     bridge::call,
     components::{
-        Button, Dialog, Entry, Field, Fold, Form, Icon, Note, Problem, Select, Switch, TextArea,
-        TextField,
+        Button, Dialog, Entry, Field, Fold, Form, Icon, Note, OtherBranch, Problem, Select, Switch,
+        TextArea, TextField, once,
     },
     operation::Operation,
     status::Tone,
@@ -28,6 +28,8 @@ pub fn ShipDialog(chat: Chat) -> impl IntoView {
                 language: language(),
             },
         );
+        // The texts are about this run, whatever follows it meanwhile.
+        let run = StoredValue::new(request.run.clone());
         let draft = LocalResource::new(move || {
             let (pull, request) = (pull.clone(), request.clone());
             // A pull request that has been merged meanwhile takes no more commits.
@@ -36,20 +38,21 @@ pub fn ShipDialog(chat: Chat) -> impl IntoView {
         move || match draft.get() {
             None => view! { <p>{Icon::Spinner.view()}</p> }.into_any(),
             Some(Err(error)) => view! { <Problem error=Some(error) /> }.into_any(),
-            Some(Ok(draft)) => view! { <ShipForm chat draft /> }.into_any(),
+            Some(Ok(draft)) => view! { <ShipForm chat run draft /> }.into_any(),
         }
     };
     view! { <Dialog open=chat.shipping title=t!("ship.title") test="ship-dialog" class="large">{content()}</Dialog> }
 }
 
 #[component]
-fn ShipForm(chat: Chat, draft: ShipDraft) -> impl IntoView {
+fn ShipForm(chat: Chat, run: StoredValue<RunId>, draft: ShipDraft) -> impl IntoView {
     let ShipDraft {
         branch,
         message,
         remotes,
         text,
         secrets,
+        left_behind,
     } = draft;
     let [branch, message, text] = [branch, message, text].map(RwSignal::new);
     let (remote, remotes) = (
@@ -66,16 +69,19 @@ fn ShipForm(chat: Chat, draft: ShipDraft) -> impl IntoView {
             .pull?;
         (pull.state == PullState::Open).then_some(pull.number)
     });
+    let (on_branch, last) = (StoredValue::new(None), StoredValue::new(None));
     let ship = move |pushes: bool, text: Option<String>| {
         let wants_pull = text.is_some();
+        last.set_value(text.clone());
         let push = remote.get().filter(|_| pushes).map(|it| Push {
             remote: it.name,
             base: base.get(),
             with_secrets: with_secrets.get(),
+            on_branch: on_branch.get_value(),
             text,
         });
         let request = RunShip {
-            run: chat.run_id(),
+            run: run.get_value(),
             order: ShipOrder {
                 branch: branch.get(),
                 message: message.get(),
@@ -110,13 +116,27 @@ fn ShipForm(chat: Chat, draft: ShipDraft) -> impl IntoView {
             .get()
             .filter(|it| it.own_commits > 0 && it.base == *base.read())?;
         Some(
-            view! { <Note tone=Tone::Warn test="own-commits">{t!("ship.own_commits", count = remote.own_commits, base = remote.base)}</Note> },
+            view! { <Note tone=Tone::Warn test="own-commits">{t!("ship.own_commits", count = remote.own_commits)}</Note> },
         )
     };
     let has_remote = remote.get_untracked().is_some();
-    let secrets = (has_remote && !secrets.is_empty()).then(|| {
-        view! { <Switch name="with_secrets" label=t!("ship.with_secrets") hint=t!("changes.new_secrets", paths = list(secrets)) value=with_secrets /> }
-    });
+    // A push is also refused for what the user's own commits add.
+    let secrets = Memo::new(
+        move |known: Option<&Vec<String>>| match shipping.error.get() {
+            Some(Error::Forge(ForgeError::Secrets { paths })) => paths,
+            _ => known.unwrap_or(&secrets).clone(),
+        },
+    );
+    let secrets = move || {
+        (has_remote && !secrets.read().is_empty()).then(|| {
+            view! { <Switch name="with_secrets" label=t!("ship.with_secrets") hint=t!("changes.new_secrets", paths = list(secrets.get())) value=with_secrets /> }
+        })
+    };
+    let left_behind = (!left_behind.is_empty()).then(|| view! { <Note tone=Tone::Warn test="left-behind">{t!("ship.left_behind", paths = list(left_behind))}</Note> });
+    let again = move |branch| {
+        on_branch.set_value(Some(branch));
+        ship(true, last.get_value());
+    };
     let text_label = move || {
         if open_pull.get().is_some() {
             t!("ship.comment")
@@ -148,9 +168,11 @@ fn ShipForm(chat: Chat, draft: ShipDraft) -> impl IntoView {
                     <TextArea name="pull_text" label=t!("ship.markdown") value=text entry=Entry::Code rows=10 />
                 </Fold>
             </Show>
+            {left_behind}
             {secrets}
             <div class="footer">
                 <Problem error=shipping.error />
+                <OtherBranch operation=shipping again />
                 <TakeEdits chat operation=shipping />
                 <BringUpToDate chat operation=shipping />
                 <div class="actions">
@@ -162,7 +184,7 @@ fn ShipForm(chat: Chat, draft: ShipDraft) -> impl IntoView {
                             class="primary"
                             data-test="open-pull"
                             disabled=move || shipping.busy.get()
-                            on:click=crate::components::once(move || ship(true, Some(text.get())))
+                            on:click=once(move || ship(true, Some(text.get())))
                         >
                             {move || open_pull.get().map_or_else(|| t!("ship.open_pull"), |number| t!("ship.push_to", number = number))}
                         </button>

@@ -89,6 +89,8 @@ pub struct Pr {
     pub base: Option<String>,
     #[arg(long)]
     pub with_secrets: bool,
+    #[arg(long, value_name = "BRANCH", value_parser = not_blank)]
+    pub on_branch: Option<String>,
     #[arg(long)]
     pub status: bool,
     #[arg(long, overrides_with = "status")]

@@ -148,7 +148,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             .await
         }
         Action::Pr(pr) if pr.status => {
-            ship::status(engine, &find(engine, pr.which).await?, pr.json).await
+            ship::status(engine, &find_shipped(engine, pr.which).await?, pr.json).await
         }
         Action::Pr(pr) if pr.answer => {
             let session = Session::new(
@@ -161,7 +161,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
                 interrupt,
             )
             .leaving_results();
-            let run = ship::answer(engine, &find(engine, pr.which).await?).await?;
+            let run = ship::answer(engine, &find_shipped(engine, pr.which).await?).await?;
             session.follow(run).await
         }
         Action::Pr(mut pr) => {
@@ -295,6 +295,13 @@ async fn with_edits(engine: &Engine, which: Which, interrupt: &mut Interrupt) ->
             run: view.id.to_string(),
         }
         .into()),
+    }
+}
+
+async fn find_shipped(engine: &Engine, which: Which) -> Result<RunView> {
+    match which.run {
+        Some(_) => find(engine, which).await,
+        None => ship::latest_shipped(engine, find(engine, which).await?).await,
     }
 }
 

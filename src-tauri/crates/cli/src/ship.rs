@@ -2,9 +2,12 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    AppError, Feedback, FeedbackSource, ForgeError, Push, Result, RunId, RunView, ShipDraft,
-    ShipOrder, ShipView,
-    command::{ChatAnswerPull, ChatRefreshPull, ChatShipment, RunShip, RunShipDraft},
+    AppError, ChatFilter, Error, Feedback, FeedbackSource, FolderError, ForgeError, Push, Result,
+    RunId, RunView, ShipDraft, ShipOrder, ShipView,
+    command::{
+        ChatAnswerPull, ChatRefreshPull, ChatShipment, Conversations, GetRunView, RunShip,
+        RunShipDraft,
+    },
     text::{clip, one_line},
 };
 use serde_json::json;
@@ -16,6 +19,7 @@ use crate::{
     wording::{block, code, language, say, words},
 };
 
+const RECENT: u32 = 50;
 const FEEDBACK_CHARS: usize = 200;
 
 pub async fn diff(engine: &Engine, run: &RunId) -> Result<Exit> {
@@ -59,16 +63,21 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
     let remote = remote.ok_or(asked.remote.map_or(ForgeError::NoRemote, |remote| {
         ForgeError::UnknownRemote { remote }
     }))?;
-    if remote.own_commits > 0 && asked.base.is_none() {
-        terminal::note(&words().format(
-            "ship.own_commits",
-            &[("count", &remote.own_commits), ("base", &remote.base)],
-        ));
+    let earlier = ChatShipment { chat: view.chat };
+    let before = engine.chat_shipment(earlier.clone()).await?;
+    let has_all = before.is_some_and(|it| {
+        !it.is_behind
+            && it.pull.is_some()
+            && it.branch == *asked.name.as_ref().unwrap_or(&draft.branch)
+    });
+    if remote.own_commits > 0 && asked.base.is_none() && !has_all {
+        terminal::note(&words().format("ship.own_commits", &[("count", &remote.own_commits)]));
     }
     let push = Push {
         remote: remote.name.clone(),
         base: asked.base.unwrap_or(remote.base.clone()),
         with_secrets: asked.with_secrets,
+        on_branch: asked.on_branch,
         text: Some(draft.text),
     };
     let order = ShipOrder {
@@ -76,15 +85,23 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
         message: asked.message.unwrap_or(draft.message),
         push: Some(push),
     };
-    let earlier = ChatShipment { chat: view.chat };
     match engine
         .run_ship(RunShip {
-            run: view.id,
+            run: view.id.clone(),
             order,
         })
         .await
     {
-        Ok(shipped) => tell(&shipped, asked.json),
+        Ok(shipped) => {
+            if has_all {
+                terminal::note(&say!("nothing_new"));
+            }
+            tell(&shipped, asked.json)
+        }
+        Err(error @ Error::Folder(FolderError::OtherBranch { .. })) => {
+            terminal::note(&say!("next_other_branch", command = "pr", run = view.id));
+            Err(error)
+        }
         Err(error) => {
             if let Some(shipped) = engine
                 .chat_shipment(earlier)
@@ -96,6 +113,31 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
             Err(error)
         }
     }
+}
+
+/// The latest run of the latest conversation on `view`'s project that has shipped, or else `view`.
+pub async fn latest_shipped(engine: &Engine, view: RunView) -> Result<RunView> {
+    let filter = ChatFilter::Project {
+        folder: view.folder.clone().unwrap_or_default(),
+    };
+    for card in engine
+        .conversations(Conversations {
+            filter,
+            archived: false,
+            limit: RECENT,
+        })
+        .await?
+    {
+        if let (Some(run), Some(_)) = (
+            card.run,
+            engine
+                .chat_shipment(ChatShipment { chat: card.chat })
+                .await?,
+        ) {
+            return engine.run_view(GetRunView { run }).await;
+        }
+    }
+    Ok(view)
 }
 
 pub async fn status(engine: &Engine, view: &RunView, as_json: bool) -> Result<Exit> {
@@ -142,12 +184,19 @@ async fn refreshed(engine: &Engine, view: &RunView) -> Result<ShipView> {
 
 async fn draft(engine: &Engine, view: &RunView) -> Result<ShipDraft> {
     folder::tell(view);
-    engine
+    let draft = engine
         .run_ship_draft(RunShipDraft {
             run: view.id.clone(),
             language: language(),
         })
-        .await
+        .await?;
+    if !draft.left_behind.is_empty() {
+        terminal::note(&words().format(
+            "ship.left_behind",
+            &[("paths", &draft.left_behind.join(", "))],
+        ));
+    }
+    Ok(draft)
 }
 
 fn whereabouts(shipped: &ShipView) -> String {

@@ -11,6 +11,8 @@ const MAX_COMMANDS: usize = 5;
 const NOT_STARTED: [i32; 2] = [126, 127];
 const AGAINST: [&str; 7] = ["against", "vs", "versus", "since", "to", "with", "from"];
 const COMPARING: [&str; 7] = ["对比", "比较", "相对", "相比", "比較", "差分", "に対"];
+/// After a name, these begin what to look for.
+const FOCUS: [&str; 7] = ["for", "focus", "focusing", "and", "with", "please", "-"];
 const BRANCH: [&str; 2] = ["分支", "ブランチ"];
 
 /// The changes that a reviewer is sent.
@@ -95,7 +97,7 @@ pub fn target(
         let is_named = at > 0 && is(at - 1, &["pr", "mr", "pull", "request"]);
         let number = word
             .strip_prefix(['#', '!'])
-            .filter(|_| is_named || words.len() <= 2)
+            .filter(|_| is_named || at == 0 || words.len() <= 2)
             .or(is_named.then_some(word));
         if word.contains("://")
             && ["/pull/", "/pulls/", "/merge_requests/"]
@@ -134,7 +136,7 @@ pub fn target(
             .rfind(|it| is_revision(it))
             .map(|it| (*it).to_owned());
         if is_revision(words[next]) && (is_plain || ends)
-            || is_plain && ends && (of_branch || at == 0 || head.is_some())
+            || is_plain && (of_branch || ends && (at == 0 || head.is_some()))
         {
             return Ok(Target::Branch {
                 head,
@@ -154,6 +156,20 @@ pub fn target(
     );
     Ok(match &revisions[..] {
         _ if text.trim().is_empty() => Target::Pending,
+        _ if says(&["commit"]) && says(&["last", "latest"]) => Target::Branch {
+            head: Some("HEAD".to_owned()),
+            base: Some("HEAD~1".to_owned()),
+        },
+        [base, ..]
+            if text
+                .strip_prefix(base.as_str())
+                .is_some_and(|rest| rest.starts_with([',', '，', '、']) || is(1, &FOCUS)) =>
+        {
+            Target::Branch {
+                head: None,
+                base: Some(base.clone()),
+            }
+        }
         [base] if is_alone || says(&COMPARING) => Target::Branch {
             head: None,
             base: Some(base.clone()),
@@ -242,7 +258,11 @@ mod tests {
             ("this branch against main", on_main.clone()),
             ("my changes compared to the `main` branch.", on_main.clone()),
             ("把这个分支和main对比", on_main.clone()),
+            ("main for security", on_main.clone()),
+            ("main, above all the tests", on_main.clone()),
             ("mainとの差分", on_main),
+            ("the last commit", branch(Some("HEAD"), Some("HEAD~1"))),
+            ("#12 for races and leaks", Target::PullNumber(12)),
             ("限流", branch(None, Some("限流"))),
             ("HEAD~2", branch(None, Some("HEAD~2"))),
             ("this branch", branch(None, None)),
@@ -272,7 +292,7 @@ mod tests {
         }
         for text in [
             "mian",
-            "this branch against mian",
+            "this branch against mian please",
             "against mian",
             "mian..limit",
         ] {

@@ -36,8 +36,12 @@ pub struct Shipment {
     pub pull: Option<Pull>,
     /// The commit that the pull request's text, or a comment of ours, tells of.
     pub described: Option<String>,
-    /// The keys of the feedback that the team has been given, or the user has dismissed.
+    /// The keys of the feedback that a pushed commit has answered, or the user has dismissed.
     handled: BTreeSet<String>,
+    /// Those of the feedback that the team has been given since the last push.
+    given: BTreeSet<String>,
+    /// The user has gone back in the conversation, so the next commit may take work back.
+    pub is_rewound: bool,
     /// The forge's rate limit ends then.
     not_before: Timestamp,
     /// The user has dismissed the pull request's `problem`.
@@ -65,15 +69,34 @@ impl Shipment {
         self.pushed.as_ref().map(|(remote, _)| remote.as_str())
     }
 
+    /// `commit` brings the branch up to `result`, by changes to `paths`.
+    pub fn add(
+        &mut self,
+        commit: String,
+        result: Span,
+        paths: Vec<String>,
+        checks: Vec<String>,
+        now: Timestamp,
+    ) {
+        if self.result != result {
+            self.at = now;
+        }
+        self.paths.extend(paths);
+        (self.commit, self.result, self.checks, self.is_rewound) = (commit, result, checks, false);
+    }
+
     /// Its latest commit is on the remote. The checks that were known are an earlier commit's.
     pub fn note_push(&mut self, remote: &str) {
         let earlier = self
             .pushed
             .replace((remote.to_owned(), self.commit.clone()));
         if let Some(pull) = self.pull.as_mut().filter(|_| earlier != self.pushed) {
+            self.handled.append(&mut self.given);
             pull.checks = PullChecks::None;
-            pull.feedback
-                .retain(|it| !matches!(it.source, FeedbackSource::Check { .. }));
+            pull.feedback.retain(|it| {
+                !matches!(it.source, FeedbackSource::Check { .. })
+                    && !self.handled.contains(&it.key)
+            });
         }
     }
 
@@ -103,7 +126,30 @@ impl Shipment {
         }
     }
 
-    pub fn handle(&mut self, feedback: &[Feedback]) {
+    /// What the team is to answer next: what it has not been given, or with none, what it has yet to answer.
+    pub fn to_answer(&self) -> Vec<Feedback> {
+        let all = self
+            .open_pull()
+            .map(|it| it.feedback.clone())
+            .unwrap_or_default();
+        let next = Some(self.waiting())
+            .filter(|it| !it.is_empty())
+            .unwrap_or(all);
+        next.into_iter().take(material::MAX_ITEMS).collect()
+    }
+
+    pub fn give(&mut self, feedback: &[Feedback]) {
+        self.given.extend(feedback.iter().map(|it| it.key.clone()));
+    }
+
+    fn waiting(&self) -> Vec<Feedback> {
+        let all = self.open_pull().into_iter().flat_map(|it| &it.feedback);
+        all.filter(|it| !self.given.contains(&it.key))
+            .cloned()
+            .collect()
+    }
+
+    fn handle(&mut self, feedback: &[Feedback]) {
         self.handled
             .extend(feedback.iter().map(|it| it.key.clone()));
         if let Some(pull) = &mut self.pull {
@@ -114,14 +160,12 @@ impl Shipment {
     /// What waits for the user, as in [`crate::Run::attention`]. A problem that passes by itself does not.
     pub fn attention(&self) -> Vec<(String, Attention)> {
         let Some(Pull {
-            number,
-            feedback,
-            problem,
-            ..
+            number, problem, ..
         }) = self.open_pull()
         else {
             return Vec::new();
         };
+        let feedback = self.waiting();
         let checks = feedback
             .iter()
             .filter(|it| matches!(it.source, FeedbackSource::Check { .. }))
@@ -161,13 +205,7 @@ impl Shipment {
     pub fn dismiss(&mut self, key: &str) -> bool {
         match self.attention().into_iter().find(|it| it.0 == key) {
             Some((_, Attention::Forge { .. })) => self.is_problem_known = true,
-            Some(_) => self.handle(
-                &self
-                    .pull
-                    .iter()
-                    .flat_map(|it| it.feedback.clone())
-                    .collect::<Vec<_>>(),
-            ),
+            Some(_) => self.handle(&self.waiting()),
             None => return false,
         }
         true

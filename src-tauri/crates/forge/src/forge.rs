@@ -126,7 +126,7 @@ impl Forge {
             encoded(branch),
         );
         let filter = match self.kind {
-            Kind::GitHub => format!("state=open&head={owner}:{name}"),
+            Kind::GitHub => format!("state=open&head={owner}%3A{name}"),
             Kind::GitLab => format!("state=opened&source_branch={name}"),
             Kind::Gitea => "state=open".to_owned(),
         };

@@ -99,17 +99,30 @@ impl Git {
         Ok(None)
     }
 
-    /// How many commits `HEAD` has that `revision` lacks, if that is known here.
-    pub async fn ahead_of(&self, revision: &str) -> Result<Option<u32>> {
+    /// How many commits a range has, if both its ends are known here.
+    pub async fn count(&self, range: &str) -> Result<Option<u32>> {
         let counted = self
-            .ask(&[
-                "rev-list",
-                "--count",
-                "--end-of-options",
-                &format!("{revision}..HEAD"),
-            ])
+            .ask(&["rev-list", "--count", "--end-of-options", range])
             .await?;
         Ok(counted.and_then(|it| it.parse().ok()))
+    }
+
+    /// What the branch at `tip` was just before `merged` was merged into it. `None` where no merge commit did that.
+    pub async fn before_merging(&self, merged: &str, tip: &str) -> Result<Option<String>> {
+        let merges = self
+            .lines(&[
+                "rev-list",
+                "--ancestry-path",
+                "--merges",
+                "--parents",
+                &format!("{merged}..{tip}"),
+            ])
+            .await?;
+        let parents = |line: &String| match Vec::from_iter(line.split(' '))[..] {
+            [_, first, second] if second == merged => Some(first.to_owned()),
+            _ => None,
+        };
+        Ok(merges.iter().find_map(parents))
     }
 
     /// Of the latest commits that touch these paths, or with none, of all.

@@ -108,6 +108,13 @@ pub async fn run(
     for name in REMOVED {
         command.env_remove(name);
     }
+    // `glab` would give any of these as the account that it has on any host.
+    if program == "glab" {
+        command
+            .env_remove("USER")
+            .env_remove("GLAB_USER")
+            .env_remove("GITLAB_USER");
+    }
     command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

@@ -18,6 +18,8 @@ pub struct ShipDraft {
     pub text: String,
     /// The files whose new lines hold what looks like a secret.
     pub secrets: Vec<String>,
+    /// The files with earlier work that the user has applied and not committed, which the branch would lack.
+    pub left_behind: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -26,7 +28,7 @@ pub struct ShipRemote {
     pub name: String,
     /// The branch that a pull request would go into.
     pub base: String,
-    /// How many of the user's own commits `base` lacks there, and would be pushed too.
+    /// How many of the user's own commits the remote lacks, and would be pushed too.
     pub own_commits: u32,
 }
 
@@ -48,6 +50,8 @@ pub struct Push {
     pub base: String,
     /// The user has seen [`ShipDraft::secrets`], and wants them pushed.
     pub with_secrets: bool,
+    /// The branch that the user has agreed to begin from, where the folder is no longer on the run's.
+    pub on_branch: Option<String>,
     /// The text of the pull request, or for one that is open, of a comment on it. `None` only pushes.
     pub text: Option<String>,
 }
@@ -74,7 +78,7 @@ pub struct Pull {
     pub url: String,
     pub state: PullState,
     pub checks: PullChecks,
-    /// What has been neither answered nor dismissed.
+    /// What has been neither dismissed nor answered with a push.
     pub feedback: Vec<Feedback>,
     /// Why it could not be read the last time.
     pub problem: Option<Error>,

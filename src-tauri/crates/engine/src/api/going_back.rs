@@ -101,7 +101,7 @@ impl Engine {
             return Err(error);
         }
         if is_rewind {
-            self.data.store.move_shipment(&chat, &new)?;
+            self.hand_shipment_on(&chat, &new)?;
             self.chat_archive(ChatArchive {
                 chat,
                 archived: true,

@@ -72,14 +72,14 @@ impl Engine {
             .store
             .shipment(&chat)?
             .ok_or(AppError::NoFeedback)?;
-        let mut pull = shipment
+        let feedback = shipment.to_answer();
+        let number = shipment
             .open_pull()
-            .filter(|it| !it.feedback.is_empty())
-            .cloned()
-            .ok_or(AppError::NoFeedback)?;
-        pull.feedback.truncate(material::MAX_ITEMS);
+            .filter(|_| !feedback.is_empty())
+            .ok_or(AppError::NoFeedback)?
+            .number;
         let mut texts = Vec::new();
-        for item in &pull.feedback {
+        for item in &feedback {
             let mut log = None;
             if let FeedbackSource::Check { job: Some(job), .. } = item.source {
                 let read = async { Ok(self.forge_of(&chat, &shipment).await?.log(job).await?) };
@@ -97,7 +97,7 @@ impl Engine {
             task: task.ok_or(AppError::NobodyWrites)?.into(),
             shipped: shipment.result.clone(),
         };
-        let text = words.format("requests.answer", &[("number", &pull.number)]);
+        let text = words.format("requests.answer", &[("number", &number)]);
         let run = self
             .tell(
                 &chat,
@@ -108,8 +108,18 @@ impl Engine {
                 },
             )
             .await?;
-        shipment.handle(&pull.feedback);
+        shipment.give(&feedback);
         self.save_shipment(&chat, &shipment).map(|()| run)
+    }
+
+    /// Gives a conversation's branch and pull request to the one that it was rewound into.
+    pub(super) fn hand_shipment_on(&self, from: &ChatId, to: &ChatId) -> Result<()> {
+        self.data.store.move_shipment(from, to)?;
+        let Some(mut shipment) = self.data.store.shipment::<Shipment>(to)? else {
+            return Ok(());
+        };
+        shipment.is_rewound = true;
+        self.save_shipment(to, &shipment)
     }
 
     /// Whether the key was that of something that the conversation's pull request has.

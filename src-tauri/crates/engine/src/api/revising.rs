@@ -6,6 +6,7 @@ use convene_protocol::{
     command::{RunLeaveOut, RunTakeEdits},
     text::clip,
 };
+use convene_workspace::Edit;
 
 use crate::{Engine, driver::RunProject, locks::Lockable};
 
@@ -67,7 +68,15 @@ impl Engine {
             }
             return Ok(None);
         };
-        let (head, _) = project.merged(&edits, &result.head).await?;
+        let (merged, mut conflicts) = project.merged(&edits, &result.head).await?;
+        // Where no marker can show both sides, as in a picture, the user's is kept.
+        let marked = project.project.conflicted(&result.head, &merged).await?;
+        conflicts.retain(|path| !marked.contains(path));
+        let theirs = conflicts.into_iter().map(|path| Edit::Take {
+            path,
+            from: edits.head.clone(),
+        });
+        let head = project.project.edit(&merged, theirs.collect()).await?;
         let mut next = None;
         // A crash may have come between the two steps below.
         if project.project.tree_id(&head).await? != project.project.tree_id(&result.head).await? {

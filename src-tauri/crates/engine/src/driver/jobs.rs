@@ -121,7 +121,7 @@ async fn snapshot(
 
 /// What was applied is the user's now, to edit or delete, and must not come back.
 async fn rest_of(run: &RunProject<'_>, result: &Span, applied: &[Span]) -> Result<Span> {
-    let mut rest = result.clone();
+    let mut rest = run.not_in_history(result).await?;
     for part in applied {
         if let Merge::Clean(base) = run
             .project

@@ -2,12 +2,12 @@
 
 use std::{fs::File, path::Path, sync::Arc};
 
-use convene_flow::{Run, Span};
+use convene_flow::{Run, Span, shipment::Shipment};
 use convene_proof::{Prover, lab::Lab};
 use convene_protocol::{
     AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings, text::stable_hash,
 };
-use convene_workspace::{Environment, Merge, Project, Redactor, Worktree};
+use convene_workspace::{Edit, Environment, Merge, Project, Redactor, Worktree};
 
 use crate::driver::RunDriver;
 
@@ -92,11 +92,45 @@ impl<'a> RunProject<'a> {
 
     /// What `result` adds to an `earlier` one, without what the user has done in their folder meanwhile.
     pub async fn since(&self, earlier: &Span, result: &Span) -> Result<Span> {
-        let mut added = result.clone();
-        if self.project.builds_on(&result.head, &earlier.head).await? {
-            added.base = self.merged(earlier, &result.base).await?.0;
+        match self.project.builds_on(&result.head, &earlier.head).await? {
+            true => self.instead_of(earlier, result).await,
+            false => Ok(result.clone()),
         }
-        Ok(added)
+    }
+
+    /// What brings the branch up to `result`.
+    pub async fn unshipped(&self, shipment: Option<&Shipment>, result: &Span) -> Result<Span> {
+        match shipment {
+            Some(shipment) if shipment.is_rewound => {
+                self.instead_of(&shipment.result, result).await
+            }
+            Some(shipment) => self.since(&shipment.result, result).await,
+            None => Ok(result.clone()),
+        }
+    }
+
+    /// Of an unapplied result, what the user does not have from a commit on its branch.
+    pub async fn not_in_history(&self, result: &Span) -> Result<Span> {
+        let chat = self.driver.read(|run| run.setup().chat.clone())?;
+        match self.driver.data.store.shipment::<Shipment>(&chat)? {
+            Some(shipment) if self.project.head_has(&shipment.commit).await? => {
+                self.since(&shipment.result, result).await
+            }
+            _ => Ok(result.clone()),
+        }
+    }
+
+    /// From `earlier`, on the folder as `result` found it, to `result`.
+    async fn instead_of(&self, earlier: &Span, result: &Span) -> Result<Span> {
+        let (carried, conflicts) = self.merged(earlier, &result.base).await?;
+        let of_folder = conflicts.into_iter().map(|path| Edit::Take {
+            path,
+            from: result.base.clone(),
+        });
+        Ok(Span {
+            base: self.project.edit(&carried, of_folder.collect()).await?,
+            head: result.head.clone(),
+        })
     }
 
     /// By its place in the plan, since an id is a model's text.

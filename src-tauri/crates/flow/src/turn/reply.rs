@@ -1,7 +1,7 @@
 //! What is the same for every reply: reading it, showing it, and asking again for an object that is of no use.
 
 use convene_protocol::{
-    AppError, CheckResult, MessageBody, Phase, Proposal, TaskId, ToolUse, Usage,
+    AppError, CheckResult, MessageBody, Phase, Proposal, TaskId, ToolState, ToolUse, Usage,
 };
 
 use super::OpenTurn;
@@ -25,7 +25,7 @@ impl Rules<'_> {
         tried: &[CheckResult],
     ) {
         let turn = &open.turn;
-        if turn.purpose == Purpose::Inspect && !tools.is_empty() {
+        if turn.purpose == Purpose::Inspect && tools.iter().any(|it| it.state == ToolState::Done) {
             self.note_reading();
         }
         // No steering turn comes during the work, so a reply to the user can draw a boundary.

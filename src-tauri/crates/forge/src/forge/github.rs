@@ -89,7 +89,7 @@ fn check(run: CheckRun) -> Check {
         key: format!("run/{}", run.id),
         state: match run.conclusion.as_deref() {
             None => PullChecks::Running,
-            Some("failure" | "timed_out") => PullChecks::Failed,
+            Some("failure" | "timed_out" | "cancelled" | "action_required") => PullChecks::Failed,
             Some("success") => PullChecks::Passed,
             Some(_) => PullChecks::None,
         },

@@ -31,6 +31,26 @@ pub enum ForgeError {
     Secrets {
         paths: Vec<String>,
     },
+    /// The user's folder is on the branch, or their branch has parted from the conversation's.
+    BranchInUse {
+        branch: String,
+    },
+    /// The branch has been pushed to this one.
+    OtherRemote {
+        branch: String,
+        remote: String,
+    },
+    NoBase {
+        remote: String,
+        branch: String,
+    },
+    /// The base has the commit already.
+    NothingToMerge {
+        branch: String,
+    },
+    Merged {
+        number: u64,
+    },
     /// By the remote, or by a hook of the user's.
     Rejected {
         remote: String,

@@ -1,6 +1,6 @@
 //! Keeps a result as a branch in the user's repository.
 
-use std::{io::Write, path::Path};
+use std::{collections::BTreeSet, io::Write, path::Path};
 
 use convene_protocol::{CommitId, FolderError};
 use git2::{
@@ -8,13 +8,17 @@ use git2::{
     Signature,
 };
 
-use super::Project;
+use super::{Project, diff::change_of};
 use crate::{
     disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result},
     merge::{self, Merged},
-    repo::{Entry, Repo, Step},
+    repo::{self, Entry, Repo, Step},
+    secrets::{Redactor, SecretPolicy},
 };
+
+/// The latest, of those that a push would publish.
+const SCANNED_COMMITS: usize = 200;
 
 impl Project {
     /// The commit of one of the user's branches, and whether a work tree of theirs is on it. It refuses a name that no branch can have.
@@ -84,6 +88,69 @@ impl Project {
             }
             .map(drop)
             .git()
+        })
+        .await
+    }
+
+    /// Whether the user's HEAD has this commit in its history.
+    pub async fn head_has(&self, commit: &str) -> Result<bool> {
+        let commit = Oid::from_str(commit).git()?;
+        self.work(move |project, _, _| {
+            let head_has = |theirs: Repo| {
+                let head = theirs.0.refname_to_id("HEAD").ok()?;
+                Some(head == commit || theirs.0.graph_descendant_of(head, commit).ok()?)
+            };
+            // A repository or a commit that is gone has nothing.
+            Ok(project
+                .their_repository()
+                .ok()
+                .and_then(|it| head_has(it.1))
+                .unwrap_or(false))
+        })
+        .await
+    }
+
+    /// The files to which a commit adds what looks like a secret, among those that lead to `commit` and that the remote
+    /// lacks. `published` are commits that it is known to have, beyond its branches as they were last fetched.
+    pub async fn unpushed_secrets(
+        &self,
+        commit: &str,
+        remote: &str,
+        published: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let (commit, remote) = (Oid::from_str(commit).git()?, remote.to_owned());
+        self.work(move |project, _, caller| {
+            let (theirs, redactor) = (
+                project.their_repository()?.1,
+                Redactor::of(project, &SecretPolicy::default())?,
+            );
+            let mut walk = theirs.0.revwalk().git()?;
+            walk.push(commit)
+                .and_then(|()| walk.hide_glob(&format!("refs/remotes/{remote}/*")))
+                .git()?;
+            for known in published {
+                walk.hide(Oid::from_str(&known).git()?).git()?;
+            }
+            let mut paths = BTreeSet::new();
+            for id in walk.take(SCANNED_COMMITS) {
+                let commit = theirs.0.find_commit(id.git()?).git()?;
+                let name = |id: Oid| CommitId::from(id.to_string());
+                let steps = match Vec::from_iter(commit.parent_ids())[..] {
+                    [] => repo::steps(&Default::default(), &theirs.files(&name(commit.id()))?),
+                    [parent] => theirs.steps(&name(parent), &name(commit.id()))?,
+                    // What a merge brings is in the commits that it merges.
+                    _ => Vec::new(),
+                };
+                for step in steps {
+                    caller.still_waiting()?;
+                    paths.extend(
+                        change_of(&theirs, &step, &redactor)?
+                            .adds_secret
+                            .then_some(step.path),
+                    );
+                }
+            }
+            Ok(paths.into_iter().collect())
         })
         .await
     }

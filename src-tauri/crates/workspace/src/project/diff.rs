@@ -46,14 +46,7 @@ impl Project {
             }
             let change = |step: &Step| match known.remove(&step.path) {
                 Some(file) => Ok(file),
-                None => compare(repo, step, None, |mut file, patch| {
-                    if let Some(patch) = patch.filter(|_| file.added > 0) {
-                        let earlier = text(repo, step.from)?.unwrap_or_default();
-                        let earlier = decode(&earlier);
-                        file.adds_secret = redactor.finds_new(&step.path, &added(patch)?, &earlier);
-                    }
-                    Ok(file)
-                }),
+                None => change_of(repo, step, &redactor),
             };
             repo.steps(&from, &to)?.iter().map(change).collect()
         })
@@ -162,6 +155,16 @@ impl Project {
         })
         .await
     }
+}
+
+pub(super) fn change_of(repo: &Repo, step: &Step, redactor: &Redactor) -> Result<FileChange> {
+    compare(repo, step, None, |mut file, patch| {
+        if let Some(patch) = patch.filter(|_| file.added > 0) {
+            let earlier = text(repo, step.from)?.unwrap_or_default();
+            file.adds_secret = redactor.finds_new(&step.path, &added(patch)?, &decode(&earlier));
+        }
+        Ok(file)
+    })
 }
 
 /// `then` gets a patch unless the file is binary.

@@ -1,34 +1,21 @@
 //! What is suggested for a result's branch, commit and pull request. No model is asked.
 
 use convene_flow::{
-    Run, Span,
+    Span,
     shipment::{
         Shipment,
         message::{self, History},
     },
 };
 use convene_forge::Git;
-use convene_i18n::Words;
 use convene_protocol::{
-    ChatId, CheckedReport, MessageBody, Result, ShipDraft, ShipRemote, TurnKind, Verdict,
-    Verification,
-    command::RunShipDraft,
-    text::{fenced, slug},
+    ChatId, CheckedReport, MessageBody, Result, ShipDraft, ShipRemote, Verdict,
+    command::RunShipDraft, text::slug,
 };
-use convene_store::Page;
 
-use super::secrets_in;
-use crate::{
-    Engine, Inputs,
-    driver::{RunDriver, RunProject},
-};
+use crate::{Engine, driver::RunProject};
 
 const BRANCH_CHARS: usize = 40;
-/// The summary is among a conversation's latest messages.
-const LATEST: u32 = 50;
-/// GitHub takes 65,536 characters in all.
-const MAX_RECEIPT_CHARS: usize = 40_000;
-
 impl Engine {
     pub async fn run_ship_draft(
         &self,
@@ -45,10 +32,7 @@ impl Engine {
             .then(|| Git::at(run.project.folder()));
         let stored: Option<Shipment> = self.data.store.shipment(&chat)?;
         let earlier = stored.as_ref().filter(|it| it.goes_on());
-        let added = match earlier {
-            Some(earlier) => run.since(&earlier.result, &result).await?,
-            None => result.clone(),
-        };
+        let added = run.unshipped(earlier, &result).await?;
         let (paths, since) = (
             run.paths_in(&added).await?,
             stored.as_ref().map_or(0, |it| it.at),
@@ -104,8 +88,43 @@ impl Engine {
             message: message.unwrap_or_else(|| message::write(&title, &points, &paths, &history)),
             remotes,
             text: text.join("\n\n").trim().to_owned(),
-            secrets: secrets_in(&run, &result).await?,
+            secrets: Vec::from_iter(
+                run.project
+                    .changes(&added.base, &added.head)
+                    .await?
+                    .into_iter()
+                    .filter(|it| it.adds_secret)
+                    .map(|it| it.path),
+            ),
+            left_behind: match earlier {
+                Some(_) => Vec::new(),
+                None => self.applied_and_uncommitted(&run, &chat, &result).await?,
+            },
         })
+    }
+
+    /// The files with earlier work of the conversation's that is in the user's folder, and in no commit.
+    async fn applied_and_uncommitted(
+        &self,
+        run: &RunProject<'_>,
+        chat: &ChatId,
+        result: &Span,
+    ) -> Result<Vec<String>> {
+        let uncommitted = Span {
+            base: run.project.revision("HEAD", &result.base).await?,
+            head: result.base.clone(),
+        };
+        let mut paths = run.paths_in(&uncommitted).await?;
+        let reports = self.reports_on(chat, &paths, 0)?;
+        let has_applied = !self.data.store.runs_that_applied(chat)?.is_empty();
+        paths.retain(|path| {
+            has_applied
+                && reports
+                    .iter()
+                    .flat_map(|it| &it.evidence.files)
+                    .any(|it| it.path == *path)
+        });
+        Ok(paths)
     }
 
     /// The accepted ones whose work is in these files.
@@ -135,130 +154,6 @@ impl Engine {
         };
         Ok(reports.filter(counts).collect())
     }
-
-    /// The controller's, if it has summed up all of the work. Otherwise what the reports say.
-    fn summary(&self, chat: &ChatId, points: &[String], since: u64) -> Result<String> {
-        let mut latest = self.data.store.messages(chat, Page::Before(None), LATEST)?;
-        latest.retain(|it| it.at > since);
-        let mut working = self.data.store.reports(chat)?;
-        working.retain(|it| it.at > since);
-        let summary = latest
-            .into_iter()
-            .rev()
-            .find_map(|message| match message.body {
-                MessageBody::Reply {
-                    kind: TurnKind::Summary,
-                    text,
-                    ..
-                } if working.iter().all(|it| it.run == message.run) => Some(text),
-                _ => None,
-            });
-        Ok(summary.unwrap_or_else(|| {
-            Vec::from_iter(points.iter().map(|it| format!("- {it}"))).join("\n")
-        }))
-    }
-
-    /// The forges know this phrase in English only.
-    async fn closing(&self, run: &RunProject<'_>, chat: &ChatId) -> Result<Option<String>> {
-        let Some(MessageBody::User { text, .. }) =
-            self.data.store.first_of_user(chat)?.map(|it| it.body)
-        else {
-            return Ok(None);
-        };
-        let issues = self
-            .issues_in(&run.project.folder().display().to_string(), &text)
-            .await?;
-        let git = Git::at(run.project.folder());
-        let Some((forge, link)) = issues.first() else {
-            return Ok(None);
-        };
-        let usual = match git.remotes().await?.first() {
-            Some(remote) => git.repository(remote).await?,
-            None => None,
-        };
-        let repository = if usual.is_some_and(|it| forge.is(&it)) {
-            ""
-        } else {
-            &link.repository.path
-        };
-        Ok(Some(format!("Closes {repository}#{}", link.number)))
-    }
-
-    /// The verdict on exactly this result, and its receipt.
-    async fn proof_text(
-        &self,
-        driver: &RunDriver,
-        run: &RunProject<'_>,
-        result: &Span,
-        words: &Words,
-    ) -> Result<Vec<String>> {
-        let (chat, view) = (
-            driver.read(|run| run.setup().chat.clone())?,
-            self.runs.view(driver)?,
-        );
-        let mut text = vec![format!("### {}", words.text("requests.proof"))];
-        let is_incomplete =
-            view.earlier_incomplete || view.tasks.iter().any(|it| !it.state.succeeded());
-        text.extend(is_incomplete.then(|| words.text("requests.incomplete")));
-        let of_result = |run: &Run| {
-            let (checks, proof) = run.final_proof().filter(|_| run.result() == Some(result))?;
-            Some((checks.to_vec(), proof.clone(), run.proof_terms()))
-        };
-        let mut proven = None;
-        for id in self.data.store.runs_of_chat(&chat)?.iter().rev() {
-            proven = self.runs.read(id, of_result)?;
-            if proven.is_some() {
-                break;
-            }
-        }
-        let Some((checks, proof, (setup, changes_tests))) = proven else {
-            text.push(words.text("requests.no_proof"));
-            return Ok(text);
-        };
-        text.push(format!(
-            "**{}**: {}",
-            words.verdict(proof.verdict()),
-            words.headline(&proof)
-        ));
-        let project = &run.project;
-        let (base_tree, head_tree) = (
-            project.tree_id(&result.base).await?,
-            project.tree_id(&result.head).await?,
-        );
-        let is_on_head = project
-            .tree_id(&project.revision("HEAD", &result.base).await?)
-            .await?
-            == base_tree;
-        text.extend((!is_on_head).then(|| words.text("requests.other_base")));
-        let inputs = Inputs {
-            base_commit: project.revision_id("HEAD").await?.filter(|_| is_on_head),
-            base_tree: base_tree.clone(),
-            head_tree: head_tree.clone(),
-            setup,
-            checks: checks.iter().map(|it| it.command.clone()).collect(),
-            changes_tests,
-            excused: run.excused()?,
-        };
-        let receipt = self.receipt_of(
-            inputs,
-            &Verification {
-                base_tree,
-                head_tree,
-                files: Vec::new(),
-                checks,
-                proof,
-            },
-        )?;
-        text.push(match receipt.filter(|it| it.len() <= MAX_RECEIPT_CHARS) {
-            Some(receipt) => format!(
-                "<details><summary>{}</summary>\n\n{}\n\n</details>",
-                words.text("requests.receipt"),
-                fenced(&receipt)
-            ),
-            None => words.text("requests.no_receipt"),
-        });
-        Ok(text)
-    }
 }
 
 /// A pull request goes into the user's branch where the remote has that, and otherwise into the default one.
@@ -280,20 +175,25 @@ async fn remotes_of(
         {
             if found.is_none() {
                 found = git
-                    .ahead_of(&format!("refs/remotes/{name}/{base}"))
+                    .count(&format!("refs/remotes/{name}/{base}..HEAD"))
                     .await?
                     .map(|count| (base, count));
             }
         }
         let (base, own_commits) = found.unwrap_or((current.clone().unwrap_or_default(), 0));
+        let own_commits = match earlier.filter(|it| it.pushed.is_some()) {
+            Some(Shipment { branch, .. }) => git
+                .count(&format!(
+                    "refs/remotes/{name}/{branch}..refs/heads/{branch}"
+                ))
+                .await?
+                .unwrap_or(0),
+            None => own_commits,
+        };
         remotes.push(ShipRemote {
             name,
             base,
-            own_commits: if earlier.is_some_and(|it| it.pushed.is_some()) {
-                0
-            } else {
-                own_commits
-            },
+            own_commits,
         });
     }
     Ok(remotes)

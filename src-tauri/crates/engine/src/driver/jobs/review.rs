@@ -114,6 +114,7 @@ pub(super) async fn find_changes(
             subject
         },
         needs_reading: is_only_described
+            || !patch.is_empty() && !patch.contains("\n@@ ")
             || patch
                 .lines()
                 .last()
@@ -172,7 +173,8 @@ async fn pull(
         // Once it is merged, the branch has all its commits.
         let base = match tip {
             Some(tip) if !git.is_ancestor(&head, &tip).await? => Some(tip),
-            tip => parting.or(tip),
+            Some(tip) => git.before_merging(&head, &tip).await?.or(parting),
+            None => parting,
         };
         let base = base.ok_or(FolderError::UnknownRevision { name: branch })?;
         return Ok((

@@ -1,0 +1,114 @@
+//! The commit that brings a branch up to a result.
+
+use convene_protocol::{Error, FolderError, ForgeError, Push, Result};
+
+use super::Shipping;
+
+pub struct Made {
+    pub commit: String,
+    /// It is not the one that it was to go on top of.
+    pub is_new: bool,
+    pub paths: Vec<String>,
+}
+
+impl Shipping<'_> {
+    /// No branch has it yet.
+    pub async fn commit(&self) -> Result<Made> {
+        let Self {
+            run,
+            git,
+            order,
+            earlier,
+            ..
+        } = self;
+        let (onto, added) = (
+            self.tip().await?,
+            run.unshipped(earlier.as_ref(), &self.result).await?,
+        );
+        let made = run
+            .project
+            .commit(onto.clone(), &order.message, &added.base, &added.head)
+            .await;
+        let mut commit = made.map_err(|error| match error {
+            FolderError::Conflict { paths } if onto.is_some() => ForgeError::BranchConflict {
+                branch: order.branch.clone(),
+                paths,
+            }
+            .into(),
+            error => Error::from(error),
+        })?;
+        let mut is_new = Some(&commit) != onto.as_ref();
+        // A branch can be made without the program.
+        if convene_process::has_program("git").await {
+            // Its message can be changed for as long as nobody else has it.
+            is_new |= earlier
+                .as_ref()
+                .is_some_and(|it| it.pushed.is_none() && it.commit == commit)
+                && !self.is_checked_out
+                && git.message_of(&commit).await?.as_ref() != Some(&order.message);
+            // The user may have applied the result and committed it themselves.
+            if is_new && git.commit_of("HEAD").await?.as_ref() != Some(&commit) {
+                commit = git.finished(commit, &order.message).await?;
+            }
+        }
+        Ok(Made {
+            commit,
+            is_new,
+            paths: run.paths_in(&added).await?,
+        })
+    }
+
+    /// Whether the user's own branch can be set to `commit`, with nothing lost or changed under them.
+    pub async fn may_move_to(&self, commit: &str) -> Result<bool> {
+        match &self.local {
+            _ if self.is_checked_out => Ok(false),
+            Some(local) if self.earlier.iter().any(|it| it.pushed.is_some()) => {
+                Ok(self.git.is_ancestor(local, commit).await?)
+            }
+            _ => Ok(true),
+        }
+    }
+
+    /// What the commit goes on: the conversation's last one, or what the user or others have made of that.
+    /// `None` is the user's HEAD.
+    async fn tip(&self) -> Result<Option<String>> {
+        let Self {
+            git,
+            order,
+            earlier,
+            ..
+        } = self;
+        let pushed = earlier
+            .as_ref()
+            .and_then(|it| it.pushed.as_ref())
+            .map(|it| &it.1);
+        let mut tip = earlier.as_ref().map(|it| it.commit.clone());
+        if let (Some(ours), Some(local)) = (&tip, &self.local)
+            && (pushed.is_none() || git.is_ancestor(ours, local).await?)
+        {
+            tip = Some(local.clone());
+        }
+        let Some(Push { remote, .. }) = &order.push else {
+            return Ok(tip);
+        };
+        match (
+            git.fetch(remote, &format!("refs/heads/{}", order.branch))
+                .await?,
+            tip,
+        ) {
+            (None, tip) => Ok(tip),
+            // It may have been rebased there.
+            (Some(theirs), Some(tip))
+                if pushed == Some(&tip) || git.is_ancestor(&tip, &theirs).await? =>
+            {
+                Ok(Some(theirs))
+            }
+            (Some(_), tip) if pushed.is_some() => Ok(tip),
+            (Some(_), _) => Err(ForgeError::RemoteBranchExists {
+                remote: remote.clone(),
+                branch: order.branch.clone(),
+            }
+            .into()),
+        }
+    }
+}
