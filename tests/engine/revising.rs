@@ -405,10 +405,10 @@ async fn a_branch_follows_a_rewind_and_tells_of_applied_work_that_it_would_lack(
     );
 
     let chat = desk.new_chat(None).await.chat;
-    desk.apply(&desk.work_in(&chat, "Please write D").await.id)
+    desk.apply(&desk.work_in(&chat, "Please write A").await.id)
         .await
         .unwrap();
-    let run = desk.work_in(&chat, "Please write E").await.id;
+    let run = desk.work_in(&chat, "Please write B").await.id;
     assert_eq!(
         desk.run_ship_draft(RunShipDraft {
             run,
@@ -417,6 +417,6 @@ async fn a_branch_follows_a_rewind_and_tells_of_applied_work_that_it_would_lack(
         .await
         .unwrap()
         .left_behind,
-        ["D.txt"]
+        ["A.txt"]
     );
 }

@@ -112,7 +112,10 @@ async fn of_500_files_only_those_near_the_view_are_drawn_and_all_can_be_found() 
     page.shortcut("f").await;
     page.has_focus("[name=find]").await;
     page.keys("77-55.").await;
-    page.sees("@found", "1/5").await;
+    page.until("the whole query's hits", async || {
+        page.texts("@found").await == ["1/5"]
+    })
+    .await;
     is_in_view(&page, "[data-path='src/1/177.txt'] .found").await;
     page.keys(&fantoccini::key::Key::Enter.to_string()).await;
     is_in_view(&page, "[data-path='src/2/277.txt'] .found").await;

@@ -36,10 +36,12 @@ pub fn Find(reading: Reading) -> impl IntoView {
         reading.wanted.set(hits.read_untracked().get(to).cloned());
     };
     Effect::new(move || {
-        if let Some(found) = found.get() {
-            found.map_or_else(|error| reading.error.set(Some(error)), |_| go(0));
+        if let Some(Err(error)) = found.get() {
+            reading.error.set(Some(error));
         }
     });
+    // An answer that changes nothing leaves the user where they have moved on to.
+    Effect::watch(move || hits.get(), move |_, _, _| go(0), false);
     let on_key = move |key: KeyboardEvent| match (key.key().as_str(), hits.read().len()) {
         ("Enter", count @ 1..) if !ime.owns(&key) => {
             go((at.get() + if key.shift_key() { count - 1 } else { 1 }) % count)
