@@ -214,14 +214,14 @@ need_runners() {
 
 # A real Gitea, and the forges' own tools. Only conda-forge has all four, so without it their tests are left out.
 need_forges() {
-  local forges=$cache/forges wanted=(gitea=1.25.5 gh=2.102.0 glab=1.91.0 tea=0.12.0)
+  local forges=$cache/forges packages=(gitea=1.25.5 gh=2.102.0 glab=1.91.0 tea=0.12.0)
   has micromamba || return 0
   need curl curl curl
-  [[ ! -f $forges/installed || $(<"$forges/installed") != "${wanted[*]}" ]] || return 0
-  step "Installing ${wanted[*]}"
+  [[ ! -f $forges/installed || $(<"$forges/installed") != "${packages[*]}" ]] || return 0
+  step "Installing ${packages[*]}"
   rm -rf "$forges"
-  micromamba create -q -y -p "$forges" -c conda-forge --no-deps "${wanted[@]}"
-  printf '%s' "${wanted[*]}" >"$forges/installed"
+  micromamba create -q -y -p "$forges" -c conda-forge --no-deps "${packages[@]}"
+  printf '%s' "${packages[*]}" >"$forges/installed"
 }
 
 prepare_to_build() {
