@@ -18,6 +18,7 @@ mod prune;
 mod removal;
 mod review;
 pub(crate) mod scan;
+mod start;
 mod uncommitted;
 
 use std::{
@@ -176,22 +177,6 @@ impl Project {
         let (from, to) = (from.clone(), to.clone());
         self.work(move |_, repo, _| merge::marked(repo, &repo.steps(&from, &to)?))
             .await
-    }
-
-    /// Commands that start the project as `commit` has it, the likeliest first.
-    pub async fn start_commands(&self, commit: &CommitId) -> Result<Vec<String>> {
-        let commit = commit.clone();
-        self.work(move |_, repo, _| {
-            let files = repo.files(&commit)?;
-            let text = |path: &str| {
-                Some(
-                    convene_documents::decode(repo.blob(*files.get(path)?).ok()?.content())
-                        .into_owned(),
-                )
-            };
-            Ok(crate::suggest::start_commands(text))
-        })
-        .await
     }
 
     /// Whether the work at `head` was built on `earlier`.

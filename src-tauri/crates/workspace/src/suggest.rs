@@ -58,56 +58,6 @@ pub async fn suggest(folder: &Path) -> Result<Suggestions> {
     .await
 }
 
-/// Commands that start the project, the likeliest first. `file` gives a file's text.
-pub(crate) fn start_commands(file: impl Fn(&str) -> Option<String>) -> Vec<String> {
-    let package: Option<serde_json::Value> = file("package.json")
-        .and_then(|it| serde_json::from_str(it.trim_start_matches('\u{feff}')).ok());
-    let manager = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")]
-        .into_iter()
-        .find(|it| file(it.1).is_some());
-    let names = ["dev", "start", "serve", "run"];
-    let scripts = names.iter().filter(|name| {
-        package
-            .as_ref()
-            .is_some_and(|it| it["scripts"][**name].is_string())
-    });
-    let mut commands = Vec::from_iter(
-        scripts.map(|name| format!("{} run {name}", manager.map_or("npm", |it| it.0))),
-    );
-    let rules = file("Makefile").unwrap_or_default();
-    let targets = names.iter().filter(|name| {
-        rules
-            .lines()
-            .any(|line| line.starts_with(&format!("{name}:")))
-    });
-    commands.extend(targets.map(|name| format!("make {name}")));
-    commands.extend(
-        file("Procfile")
-            .iter()
-            .flat_map(|it| it.lines())
-            .filter_map(|line| Some(line.strip_prefix("web:")?.trim().to_owned())),
-    );
-    let python = if cfg!(windows) { "python" } else { "python3" };
-    let by_file = [
-        ("manage.py", format!("{python} manage.py runserver")),
-        ("app.py", format!("{python} app.py")),
-        ("main.py", format!("{python} main.py")),
-        ("src/main.rs", "cargo run".to_owned()),
-        ("main.go", "go run .".to_owned()),
-        (
-            "index.html",
-            format!("{python} -u -m http.server --bind 127.0.0.1 8000"),
-        ),
-    ];
-    commands.extend(
-        by_file
-            .into_iter()
-            .filter(|it| file(it.0).is_some())
-            .map(|it| it.1),
-    );
-    commands
-}
-
 fn text(disk: &Disk, path: &str) -> Option<String> {
     let bytes = disk.read(path, MAX_MANIFEST_BYTES).ok()?;
     Some(

@@ -16,6 +16,7 @@ use convene_protocol::{
 use crate::{Engine, driver::RunProject};
 
 const BRANCH_CHARS: usize = 40;
+
 impl Engine {
     pub async fn run_ship_draft(
         &self,
@@ -25,6 +26,7 @@ impl Engine {
         let (chat, result) =
             driver.read(|run| (run.setup().chat.clone(), run.standing_result()))?;
         let (run, result) = (RunProject::open(&driver).await?, result?);
+        // This names the cause where the folder is in no repository.
         run.project.branch_tip("convene").await?;
         // A branch can be made without the program.
         let git = convene_process::has_program("git")
