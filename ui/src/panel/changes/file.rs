@@ -165,7 +165,7 @@ pub fn File(reading: Reading, file: Memo<DiffFile>) -> impl IntoView {
         ),
     };
     view! {
-        <div class="card file" data-test="file" data-path=path.get_value() node_ref=card>
+        <div class="card file" class:near=move || near.get() data-test="file" data-path=path.get_value() node_ref=card>
             <div class="row file-head">
                 <Show when=move || reading.is_choosing.get()>
                     <input
