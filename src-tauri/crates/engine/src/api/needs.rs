@@ -77,8 +77,7 @@ impl Engine {
             None => {
                 return self
                     .dismiss_on_pull(&self.runs.read(&run, |run| run.setup().chat.clone())?, &key)
-                    .await
-                    .map(drop);
+                    .await;
             }
             Some((_, what)) if what.can_be_dismissed() => self.data.store.dismiss(&run, &key)?,
             Some(_) => return Err(AppError::NotNow.into()),

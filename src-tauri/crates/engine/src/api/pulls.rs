@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use convene_flow::{
-    Errand, Said,
+    Errand,
     shipment::{Shipment, material},
 };
 use convene_forge::{Forge, Git};
@@ -98,16 +98,7 @@ impl Engine {
             shipped: shipment.result.clone(),
         };
         let text = words.format("requests.answer", &[("number", &number)]);
-        let run = self
-            .tell(
-                &chat,
-                Said {
-                    text,
-                    errand: Some(errand),
-                    ..Said::default()
-                },
-            )
-            .await?;
+        let run = self.send_errand(&chat, text, errand).await?;
         shipment.give(&feedback);
         self.save_shipment(&chat, &shipment).map(|()| run)
     }
@@ -122,15 +113,15 @@ impl Engine {
         self.save_shipment(to, &shipment)
     }
 
-    /// Whether the key was that of something that the conversation's pull request has.
-    pub(super) async fn dismiss_on_pull(&self, chat: &ChatId, key: &str) -> Result<bool> {
+    /// Does nothing if the conversation's pull request has nothing by that key.
+    pub(super) async fn dismiss_on_pull(&self, chat: &ChatId, key: &str) -> Result<()> {
         let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
         let Some(mut shipment) = self.data.store.shipment::<Shipment>(chat)? else {
-            return Ok(false);
+            return Ok(());
         };
         match shipment.dismiss(key) {
-            true => self.save_shipment(chat, &shipment).map(|()| true),
-            false => Ok(false),
+            true => self.save_shipment(chat, &shipment),
+            false => Ok(()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The user's own changes to a result, which a run without tasks then proves.
 
-use convene_flow::{Errand, Run, Said};
+use convene_flow::{Errand, Run};
 use convene_protocol::{
     AppError, CommitId, Language, Result, RunId,
     command::{RunLeaveOut, RunTakeEdits},
@@ -93,16 +93,8 @@ impl Engine {
 
     async fn revise(&self, run: &RunId, head: CommitId, text: String) -> Result<RunId> {
         let (chat, result) = self.follow_on(run, |run: &Run| Some(run.revised(head)))?;
-        let errand = Some(Errand::Revise(result?));
-        self.tell(
-            &chat.id,
-            Said {
-                text,
-                errand,
-                ..Said::default()
-            },
-        )
-        .await
+        let errand = Errand::Revise(result?);
+        self.send_errand(&chat.id, text, errand).await
     }
 
     fn revision_text(&self, key: &str, language: Language, paths: &[String]) -> String {

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use convene_flow::{Errand, Input, Run, Said};
+use convene_flow::{Errand, Input, Run};
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft,
     command::{
@@ -164,17 +164,8 @@ impl Engine {
         let (chat, task) = self.follow_on(&run, |run| {
             run.can_update().then(|| run.update_task(text.clone()))
         })?;
-        let errand = Some(Errand::Update(task.ok_or(AppError::NobodyWrites)?.into()));
-        self.tell(
-            &chat.id,
-            Said {
-                text,
-                errand,
-                ..Said::default()
-            },
-        )
-        .await
-        .map(drop)
+        let errand = Errand::Update(task.ok_or(AppError::NobodyWrites)?.into());
+        self.send_errand(&chat.id, text, errand).await.map(drop)
     }
 
     pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {

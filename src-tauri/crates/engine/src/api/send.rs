@@ -129,6 +129,20 @@ impl Engine {
         }
     }
 
+    pub(super) async fn send_errand(
+        &self,
+        chat: &ChatId,
+        text: String,
+        errand: Errand,
+    ) -> Result<RunId> {
+        let said = Said {
+            text,
+            errand: Some(errand),
+            ..Said::default()
+        };
+        self.tell(chat, said).await
+    }
+
     pub(super) async fn tell(&self, chat: &ChatId, said: Said) -> Result<RunId> {
         let _held = self
             .locks
