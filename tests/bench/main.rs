@@ -3,9 +3,11 @@
 // Public, because the tests use the parts that the benchmark does not.
 #[path = "../support"]
 pub mod support {
+    pub mod calc;
     pub mod process;
     pub mod script;
     pub mod stage;
+    pub mod thrift;
 }
 #[path = "../engine/desk.rs"]
 pub mod desk;
@@ -42,6 +44,8 @@ enum Row {
     Step,
     Prompt,
     Cache,
+    Fix,
+    Followup,
     Graph,
     Start,
     Idle,
@@ -80,6 +84,8 @@ impl Row {
             Self::Step => steps::between_calls(options).await,
             Self::Prompt => prompts::size().await,
             Self::Cache => prompts::extension().await,
+            Self::Fix => prompts::small_fix().await,
+            Self::Followup => prompts::follow_up().await,
             Self::Graph => graph::reading(options).await,
             Self::Writing => graph::writing(options).await,
             Self::Start => launch::start(options).await,

@@ -15,6 +15,7 @@ pub struct Figure {
 pub enum Unit {
     Seconds,
     Bytes,
+    Characters,
 }
 
 impl Unit {
@@ -23,6 +24,7 @@ impl Unit {
             Self::Seconds if value >= 1.0 => format!("{value:.2} s"),
             Self::Seconds if value >= 0.1 => format!("{:.0} ms", value * 1e3),
             Self::Seconds => format!("{:.2} ms", value * 1e3),
+            Self::Characters => format!("{value:.0}"),
             Self::Bytes if value >= 1e7 => format!("{:.0} MB", value / 1e6),
             Self::Bytes => format!("{:.0} kB", value / 1e3),
         }

@@ -1,7 +1,7 @@
 //! A run with a little of everything, whose result is the same however often it is interrupted.
 //!
 //! A, B and C write at the same time, and D follows A and B. B fails its check once, and C its
-//! review. Edits and commands add lines, so one that is repeated shows in the files.
+//! review. Two agents race for D, and of two blind tests one is wrong. Edits and commands add lines, so one that is repeated shows in the files.
 
 use std::{
     collections::BTreeMap,
@@ -42,6 +42,11 @@ const REVIEWER: &str = r#"
 id = "reviewer"
 role = "reviewer"
 models = ["local/reviewer"]
+
+[[agents]]
+id = "tester"
+role = "tester"
+models = ["local/tester"]
 "#;
 
 /// One model call that an undisturbed run makes exactly once.
@@ -164,6 +169,7 @@ pub async fn undisturbed() -> (Ending, Vec<Request>) {
         "c/first: draft approved ",
         "c/second: more ",
         "d/log: one two one two ",
+        "test/acceptance_right.sh: test -s d/log ",
     ];
     assert_eq!(
         ending.files.iter().map(content).collect::<Vec<_>>(),
@@ -175,7 +181,11 @@ pub async fn undisturbed() -> (Ending, Vec<Request>) {
 
 fn turn(call: &Call) -> String {
     let task = call.task.as_deref().unwrap_or_default();
-    let again = if is_second_review(call) { " again" } else { "" };
+    let again = match call.kind == "review" && call.brief.contains("by @tester") {
+        true => " of the tester's",
+        false if is_second_review(call) => " again",
+        false => "",
+    };
     format!("{} {} {task}{again}", call.model, call.kind)
 }
 
@@ -185,17 +195,33 @@ fn is_second_review(call: &Call) -> bool {
 
 fn answer(call: &Call) -> Answer {
     let task = call.task.as_deref().unwrap_or_default();
-    let steps = work(&call.kind, task);
+    let mut steps = work(&call.kind, task);
+    if (call.model.as_str(), task) == ("tester", "D") {
+        steps.push(Step::Tools(vec![script::writing("d/more", "More.\n")]));
+    }
     if let Some(answer) = next_step(call, &steps) {
         return answer;
     }
     match (call.kind.as_str(), task) {
-        ("merge", _) => script::tasks(&[
-            plan("A", &["a", "old.txt"], &[], "a/run.sh"),
-            plan("B", &["b"], &[], "touch b/junk; grep -q right b/value"),
-            plan("C", &["c", "README.md"], &[], "test -e c/second"),
-            plan("D", &["d"], &["A", "B"], "test -s d/log"),
-        ]),
+        ("merge", _) => {
+            let mut tasks = [
+                plan("A", &["a", "old.txt"], &[], "a/run.sh"),
+                plan("B", &["b"], &[], "touch b/junk; grep -q right b/value"),
+                plan("C", &["c", "README.md"], &[], "test -e c/second"),
+                plan("D", &["d"], &["A", "B"], "test -s d/log"),
+            ];
+            tasks[3]["race"] = json!(["tester", "coder"]);
+            Answer::text(format!(
+                "TASKS: {}",
+                json!({ "tasks": tasks, "criteria": ["D has a log", "It is tidy"] })
+            ))
+        }
+        ("accept", _) => Answer::text(
+            r#"TESTS: {"checks": ["sh test/acceptance_right.sh", "sh test/acceptance_wrong.sh"]}"#,
+        ),
+        ("triage", _) => Answer::text(
+            r#"TRIAGE: {"wrong": [{"test": "acceptance_wrong.sh", "why": "A guess"}]}"#,
+        ),
         ("review", "C") if !is_second_review(call) => {
             let finding = json!({"severity": "major", "file": "c/first", "text": "Only a draft."});
             Answer::text(format!("REVIEW: {}", json!({ "findings": [finding] })))
@@ -263,6 +289,13 @@ fn work(kind: &str, task: &str) -> Vec<Step> {
             "test -s d/log",
         )],
         ("steer", _) => vec![tool(read("README.md"))],
+        ("accept", _) => vec![
+            tool(write("test/acceptance_wrong.sh", "test -e d/tidy\n")),
+            command(
+                "echo 'test -s d/log' >> test/acceptance_right.sh && sleep 0.02",
+                "test -s test/acceptance_right.sh",
+            ),
+        ],
         _ => Vec::new(),
     }
 }

@@ -46,7 +46,7 @@ async fn a_run_that_is_killed_at_random_ends_like_an_undisturbed_one() {
         let expected = requests.len() + trial.record.interrupted_commands;
         assert_eq!(trial.record.answers.len(), expected, "seed {seed}");
         let reports = trial.record.messages.iter().filter(|it| *it == "report");
-        assert_eq!(reports.count(), 6, "seed {seed}");
+        assert_eq!(reports.count(), 8, "seed {seed}");
 
         println!("seed {seed}: {:?}", trial.counts);
         for (what, count) in trial.counts {

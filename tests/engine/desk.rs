@@ -433,7 +433,7 @@ pub fn paths(changes: &[FileChange]) -> Vec<&str> {
 pub fn faults(task: &TaskView) -> Vec<Fault> {
     let fault = |checked: &CheckedReport| match &checked.verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(fault.clone()),
-        Verdict::Accepted { .. } | Verdict::TestWanted => None,
+        Verdict::Accepted { .. } | Verdict::TestWanted | Verdict::MovedUp => None,
     };
     task.reports.iter().filter_map(fault).collect()
 }

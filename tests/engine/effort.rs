@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::{desk::*, support::requests};
+use crate::{
+    desk::*,
+    support::{requests, thrift},
+};
 
 #[tokio::test]
 async fn every_role_is_sent_little_and_each_request_extends_the_last() {
@@ -143,4 +146,18 @@ async fn text_that_is_gathered_arrives_whole_and_in_place_of_what_was_said_befor
     }
     gate.open();
     desk.wait(&run).await;
+}
+
+#[tokio::test]
+async fn a_late_follow_up_sends_little_more_than_an_early_one() {
+    let sent = thrift::of_follow_ups(20).await;
+    let most = sent.iter().copied().fold(0.0, f64::max);
+    assert!(most <= sent[4] * thrift::MOST_FOR_FOLLOW_UP, "{sent:?}");
+}
+
+#[tokio::test]
+async fn a_small_fix_by_the_default_team_sends_little_more_than_one_agents() {
+    let solo = thrift::of_small_fix(Template::Solo, false).await;
+    let team = thrift::of_small_fix(Template::BuildAndReview, false).await;
+    assert!(team <= solo * thrift::MOST_FOR_FIX, "{team} over {solo}");
 }

@@ -4,12 +4,15 @@
 // Public, because the other tests use the parts that these do not.
 #[path = "../support"]
 pub mod support {
+    pub mod calc;
     pub mod process;
     pub mod requests;
     pub mod script;
     pub mod stage;
+    pub mod thrift;
 }
 
+mod acceptance;
 mod boards;
 mod boundaries;
 mod causes;
@@ -27,8 +30,10 @@ mod health;
 mod keys;
 mod looking_back;
 mod models;
+mod notes;
 mod overview;
 mod permissions;
+mod race;
 mod recovery;
 mod resuming;
 mod revising;

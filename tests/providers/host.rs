@@ -257,6 +257,7 @@ pub fn turn(url: &str) -> Turn {
         sees_images: false,
         image_store: None,
         compact: false,
+        recap: None,
     }
 }
 

@@ -4,6 +4,7 @@
 // Public, because the command line's tests use the parts that these do not.
 #[path = "../support"]
 pub mod support {
+    pub mod calc;
     pub mod gitea;
     pub mod process;
     pub mod real;

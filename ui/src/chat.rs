@@ -8,6 +8,7 @@ mod blind;
 mod checks;
 mod completion;
 mod composer;
+mod criteria;
 mod draft;
 mod edits;
 mod export;
@@ -23,6 +24,7 @@ mod live;
 mod log;
 mod message;
 mod model_switch;
+mod notes;
 pub mod observe;
 mod opinions;
 mod overlaps;
@@ -31,6 +33,7 @@ mod plan;
 mod plan_editor;
 mod prompts;
 mod pull;
+mod race;
 mod record;
 mod recovery;
 mod report;
@@ -52,6 +55,7 @@ mod trial;
 mod turn;
 mod update;
 mod view_card;
+mod ways;
 
 use convene_protocol::{
     Agent, AgentId, BoundTeam, Change, ChatId, Error, Finding, Handle, MessageBody, Result,
@@ -79,6 +83,7 @@ pub use self::{
     permission::{asks, describe, subject},
     plan_editor::PlanEditor,
     pull::{AnswerPull, PullCard, feedback_summary},
+    race::Entries,
     record::about_turn,
     recovery::tried,
     report::{Report, changed_files, finding},

@@ -168,6 +168,11 @@ CREATE TABLE trial_commands (
     folder  TEXT PRIMARY KEY,
     command TEXT NOT NULL
 ) STRICT;
+CREATE TABLE project_notes (
+    folder TEXT NOT NULL,
+    text   TEXT NOT NULL,
+    UNIQUE (folder, text)
+) STRICT;
 INSERT INTO providers VALUES ('8961bcbf5eb1', NULL, '{"id":"8961bcbf5eb1","settings":{"name":"Local","kind":"openai","baseUrl":"{url}","key":{"type":"none"},"maxParallel":null,"models":[{"model":"coder","contextTokens":100000,"price":{"input":3.0,"cached":0.3,"output":15.0}}]}}', 1798800027924);
 INSERT INTO providers VALUES ('88f1ce2bcd18-script', '88f1ce2bcd18', '{"id":"88f1ce2bcd18-script","settings":{"name":"サンプルチーム","kind":"sample","baseUrl":"","key":{"type":"none"},"maxParallel":null,"models":[]}}', 0);
 INSERT INTO providers VALUES ('8aedbd765848-router', '8aedbd765848', '{"id":"8aedbd765848-router","settings":{"name":"router","kind":"anthropic","baseUrl":"{url}","key":{"type":"environment","variable":"MY_KEY"},"maxParallel":null,"models":[]}}', 0);

@@ -137,6 +137,7 @@ pub fn TeamChecks(
     });
     move || {
         let proof = proof.get();
+        let acceptance = proof.as_ref().and_then(|it| it.acceptance.clone());
         let verdict = proof.as_ref().map(Proof::verdict);
         let status = match verdict {
             Some(verdict) => status::of_verdict(verdict),
@@ -161,6 +162,7 @@ pub fn TeamChecks(
                     {judged_checks(results.clone(), proof.as_ref())}
                     {proof.as_ref().map(|proof| proof::remarks(proof, false))}
                 </div>
+                {acceptance.map(super::criteria::judged)}
             </article>
         })
     }

@@ -218,6 +218,7 @@ fn about(slash: Slash) -> String {
         Slash::Run => t!("chat.slash_run"),
         Slash::Plan => t!("chat.slash_plan"),
         Slash::Implement => t!("chat.slash_implement"),
+        Slash::Race => t!("chat.slash_race"),
         Slash::Review => t!("chat.slash_review"),
         Slash::Test => t!("chat.slash_test"),
         Slash::Research => t!("chat.slash_research"),

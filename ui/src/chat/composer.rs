@@ -1,5 +1,5 @@
 use convene_protocol::{
-    Need, Outcome, RoundtableSettings,
+    Need, Outcome, RoundtableSettings, Ways,
     command::{AgentAbort, ChatSend, RunConverge},
 };
 use leptos::{ev::KeyboardEvent, prelude::*};
@@ -39,7 +39,8 @@ pub fn Composer(chat: Chat) -> impl IntoView {
 
     let answering = Answering::new(chat);
     let (sending, steering) = (Operation::default(), Operation::default());
-    let send = move || {
+    let ways = super::ways::ways(chat, text);
+    let send_as = move |command: &str| {
         if empty.get() || uploads.is_reading() {
             return;
         }
@@ -50,7 +51,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         let thread = unsent.thread.get();
         let request = ChatSend {
             chat: chat.id(),
-            message: sent.trim().to_owned(),
+            message: format!("{command}{}", sent.trim()),
             thread,
             files: files.clone(),
             roundtable: lays_table.get().then(|| table.get()),
@@ -73,6 +74,7 @@ pub fn Composer(chat: Chat) -> impl IntoView {
         });
     };
 
+    let send = move || send_as("");
     chat.input
         .on_load(move |_| request_animation_frame(move || chat.focus_input()));
     let ime = Ime::default();
@@ -164,13 +166,24 @@ pub fn Composer(chat: Chat) -> impl IntoView {
                     on_press=move || steering.send(AgentAbort { run: chat.run_id() })
                 />
             </Show>
+            {move || ways.get().map(|Ways { agent, agent_turns, .. }| view! {
+                <Button
+                    label=t!("chat.send_alone", name = agent, count = agent_turns)
+                    test="send-alone"
+                    disabled=Signal::derive(move || sending.busy.get() || uploads.is_reading())
+                    on_press=move || send_as("/implement ")
+                />
+            })}
             <button
                 class:primary=move || !empty.get()
                 data-test="send"
                 disabled=move || empty.get() || sending.busy.get() || uploads.is_reading()
                 on:click=move |_| send()
             >
-                {t!("chat.send")}
+                {move || match ways.get() {
+                    Some(ways) => t!("chat.send_to_team", count = ways.team_turns),
+                    None => t!("chat.send"),
+                }}
             </button>
         </div>
     }

@@ -9,7 +9,9 @@ use super::{
     checks::TeamChecks,
     going_back::MessageActions,
     inquiry::Answers,
+    notes::ProposedNotes,
     plan::PlanCard,
+    race::RaceCard,
     recovery::Recovered,
     report::{Report, found},
     retry::Failures,
@@ -52,7 +54,7 @@ fn origin(Message { at, body, .. }: &Message) -> Option<Wanted> {
         MessageBody::Failure {
             turn: Some(turn), ..
         } => return Some(Wanted::Turn(turn.clone())),
-        MessageBody::Plan { .. } => (None, &[Merge, Repair]),
+        MessageBody::Plan { .. } => (None, &[Merge, Steer, Repair]),
         MessageBody::Report { checked, .. } => {
             (Some(&checked.report.task_id), &[Execute, Fix, Repair])
         }
@@ -152,7 +154,9 @@ pub fn StoredMessage(chat: Chat, message: Message, joined: bool) -> impl IntoVie
         MessageBody::Answers { inquiry, answers } => {
             view! { <Answers inquiry answers /> }.into_any()
         }
-        MessageBody::Checks { results, proof } => {
+        MessageBody::Race { race } => view! { <RaceCard chat run race /> }.into_any(),
+MessageBody::Notes { notes } => view! { <ProposedNotes chat notes /> }.into_any(),
+MessageBody::Checks { results, proof } => {
             view! { <TeamChecks chat run results proof=proof.map(|proof| *proof) /> }.into_any()
         }
         MessageBody::Failure {

@@ -17,6 +17,7 @@ use crate::{
     components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
     operation::Operation,
     status::Tone,
+    words::words,
     words::{list, named},
 };
 
@@ -74,6 +75,7 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
         off_limits,
         dissent,
         setup,
+        criteria,
     } = plan;
     let changers = tasks.iter().filter(|task| !task.changes_tests.is_empty());
     let changed_tests = changers.map(|task| {
@@ -86,6 +88,20 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
         }
     });
     let changed_tests = changed_tests.collect_view();
+    let race = |task: &Task| {
+        let names = list(task.race.iter().map(|agent| chat.name(agent)));
+        view! {
+            <div class="fact" data-test="race-cost">
+                <span class="warn">{Icon::Info.view()}</span>
+                <span>{t!("plan.raced", task = task.id, names = names)} " " {words().race_cost(task.race.len())}</span>
+            </div>
+        }
+    };
+    let races = tasks
+        .iter()
+        .filter(|task| !task.race.is_empty())
+        .map(race)
+        .collect_view();
     view! {
         <div class="stack">
             <Graph tasks=tasks.clone() />
@@ -99,7 +115,8 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
                 </div>
                 {tasks.into_iter().map(|task| view! { <TaskRow chat task awaits /> }).collect_view()}
             </div>
-            <div class="caveats">{awaits.then(|| view! { <Gaps chat /> })} {changed_tests}</div>
+            <div class="caveats">{awaits.then(|| view! { <Gaps chat /> })} {changed_tests} {races}</div>
+            {super::criteria::planned(chat, criteria)}
             {(!dissent.is_empty()).then(|| view! {
                 <Note tone=Tone::Warn test="dissent">
                     <b>{t!("plan.dissent")}</b>
@@ -133,6 +150,7 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
         after,
         checks: commands,
         boost,
+        race,
         ..
     } = task;
     let open = RwSignal::new(false);
@@ -178,7 +196,7 @@ fn TaskRow(chat: Chat, task: Task, awaits: bool) -> impl IntoView {
                 })}
             </span>
             <span role="cell" data-label=t!("plan.owner")>
-                {chat.name(&agent)}
+                {list(race.iter().chain(race.is_empty().then_some(&agent)).map(|it| chat.name(it)))}
                 {boost.map(|boost| view! {
                     <small class="boost" data-test="boost">{boosted(boost)}</small>
                 })}

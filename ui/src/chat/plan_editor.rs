@@ -17,6 +17,7 @@ use crate::{
     format,
     operation::Operation,
     words::id_of,
+    words::words,
 };
 
 #[derive(Clone, Copy)]
@@ -28,12 +29,21 @@ struct TaskFields {
     terms: TermsFields,
     after: RwSignal<Vec<TaskId>>,
     boost: RwSignal<Option<Boost>>,
+    /// Those who attempt it beside its `agent`.
+    rivals: RwSignal<Vec<Handle>>,
 }
 
 impl TaskFields {
     fn new(task: Task) -> Self {
         Self {
             terms: TermsFields::new(&task.terms()),
+            rivals: RwSignal::new(
+                task.race
+                    .iter()
+                    .filter(|it| **it != task.agent)
+                    .cloned()
+                    .collect(),
+            ),
             id: StoredValue::new(task.id),
             title: RwSignal::new(task.title),
             agent: RwSignal::new(task.agent),
@@ -63,6 +73,10 @@ impl TaskFields {
             checks,
             changes_tests,
             boost: self.boost.get(),
+            race: [self.agent.get()]
+                .into_iter()
+                .chain(self.rivals.get())
+                .collect(),
         }
     }
 }
@@ -94,6 +108,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
     let off_limits = RwSignal::new(plan.off_limits.join("\n"));
     let setup = RwSignal::new(plan.setup.unwrap_or_default());
     let dissent = RwSignal::new(plan.dissent.join("\n"));
+    let criteria = RwSignal::new(plan.criteria.join("\n"));
 
     let owner = StoredValue::new(Owner::current().unwrap_or_default());
     let add = move || {
@@ -113,6 +128,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             checks: Vec::new(),
             changes_tests: Vec::new(),
             boost: None,
+            race: Vec::new(),
         };
         tasks
             .write()
@@ -139,6 +155,7 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             tasks: tasks.read().iter().map(TaskFields::read).collect(),
             off_limits: format::lines(&off_limits.read()),
             dissent: format::lines(&dissent.read()),
+            criteria: format::lines(&criteria.read()),
             setup: format::filled(&setup.read()),
         };
         let request = RunEditPlan {
@@ -161,6 +178,12 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
             <div>
                 <Button label=t!("plan.add_task") test="add-task" icon=Icon::Plus on_press=add />
             </div>
+            <TextArea
+                name="criteria"
+                label=words().text("proof.criteria")
+                hint=t!("plan.criteria_hint")
+                value=criteria
+            />
             <TextArea
                 name="off_limits"
                 label=t!("plan.off_limits")
@@ -262,6 +285,34 @@ fn TaskForm(
             </label>
         }
     };
+    let rivals = move || {
+        Vec::from_iter(
+            members
+                .get_value()
+                .into_iter()
+                .filter(|it| it.can_write && it.handle != task.agent.get()),
+        )
+    };
+    let rival = move |MemberView { handle, name, .. }| {
+        let handle = StoredValue::new(handle);
+        let toggle = move |event| {
+            let mut rivals = task.rivals.write();
+            rivals.retain(|it| *it != *handle.read_value());
+            rivals.extend(event_target_checked(&event).then(|| handle.get_value()));
+        };
+        view! {
+            <label class="row">
+                <input
+                    type="checkbox"
+                    name="race"
+                    value=handle.get_value().to_string()
+                    prop:checked=move || task.rivals.read().contains(&handle.read_value())
+                    on:change=toggle
+                />
+                {name}
+            </label>
+        }
+    };
     view! {
         <fieldset
             class="inset stack"
@@ -314,6 +365,12 @@ fn TaskForm(
                 <div class="row wrap loose" role="group" aria-label=t!("plan.after")>
                     <span class="label">{t!("plan.after")}</span>
                     <For each=others key=TaskFields::id children=predecessor />
+                </div>
+            </Show>
+            <Show when=move || !rivals().is_empty()>
+                <div class="row wrap loose" role="group" aria-label=t!("plan.race_against")>
+                    <span class="label">{t!("plan.race_against")}</span>
+                    <For each=rivals key=|member| member.handle.clone() children=rival />
                 </div>
             </Show>
         </fieldset>

@@ -35,6 +35,7 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
             Tone::Warn.says(t!("reports.test_wanted")),
             Some(t!("reports.test_wanted_text")),
         ),
+        Verdict::MovedUp => ("moved_up", Tone::Warn.says(t!("reports.moved_up")), None),
         Verdict::SentBack { fault } => {
             let ending = format::caption([Some(t!("reports.sent_back")), Some(round_text)]);
             ("sent_back", disbelief(fault), Some(ending))
@@ -46,7 +47,7 @@ pub fn Report(chat: Chat, checked: CheckedReport) -> impl IntoView {
     };
     let fault = match &verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => faulty_paths(fault),
-        Verdict::Accepted { .. } | Verdict::TestWanted => None,
+        Verdict::Accepted { .. } | Verdict::TestWanted | Verdict::MovedUp => None,
     };
     let verified = matches!(
         verdict,

@@ -27,6 +27,7 @@ fn cause(task: &TaskView) -> Option<String> {
     match &checked.verdict {
         Verdict::SentBack { fault } | Verdict::Failed { fault } => Some(disbelief(fault).text),
         Verdict::TestWanted => Some(t!("reports.test_wanted")),
+        Verdict::MovedUp => Some(t!("reports.moved_up")),
         Verdict::Accepted { .. } => Some(format::caption([
             Some(named("reports.said_", checked.report.status)),
             checked.report.result.first().cloned(),

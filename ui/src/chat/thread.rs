@@ -43,6 +43,8 @@ fn excerpt(message: &Message) -> String {
             .map(|it| it.text.clone())
             .unwrap_or_default(),
         MessageBody::LineUp { .. } => t!("chat.line_up"),
+        MessageBody::Race { .. } => t!("reports.race"),
+        MessageBody::Notes { notes } => notes.join(" · "),
         MessageBody::Recovery { task, .. } => task.to_string(),
         MessageBody::Answers { answers, .. } => answers.join(" · "),
         MessageBody::Checks { .. } => t!("reports.team_checks"),

@@ -64,7 +64,12 @@ pub fn Tools(turn: TurnId, #[prop(into)] tools: Signal<Vec<ToolUse>>) -> impl In
 
 /// What a call that changes a file has asked for, or nothing.
 pub fn edit(tool: &ToolUse) -> Option<impl IntoView + use<>> {
-    let syntax = Syntax::of(&tool.subject);
+    diff_lines(&tool.subject, &tool.diff)
+}
+
+/// Each line of `diff` begins with `+`, `-` or a space.
+pub fn diff_lines(path: &str, diff: &str) -> Option<impl IntoView + use<>> {
+    let syntax = Syntax::of(path);
     let line = |line: &str| {
         let (class, sign, code) = match line.split_at_checked(1) {
             Some(("+", code)) => ("line added", "+", code),
@@ -74,13 +79,13 @@ pub fn edit(tool: &ToolUse) -> Option<impl IntoView + use<>> {
         };
         view! { <div class=class><span class="sign">{sign}</span> <code>{Syntax::colour(syntax, code)}</code></div> }
     };
-    let lines = Some(&tool.diff)
+    let lines = Some(diff)
         .filter(|it| !it.is_empty())?
         .lines()
         .map(line)
         .collect_view();
     Some(
-        view! { <div class="edit" role="group" tabindex="0" aria-label=tool.subject.clone() data-test="edit">{lines}</div> },
+        view! { <div class="edit" role="group" tabindex="0" aria-label=path.to_owned() data-test="edit">{lines}</div> },
     )
 }
 

@@ -1,6 +1,7 @@
 //! A project's page: its conversations, and its settings.
 
 mod access;
+mod notes;
 
 use convene_protocol::{
     ChatFilter, ChatOwner, ProjectCard, Suggestions,
@@ -8,7 +9,7 @@ use convene_protocol::{
 };
 use leptos::prelude::*;
 
-use self::access::Access;
+use self::{access::Access, notes::Notes};
 use super::{conversations::ConversationList, project_fields::ProjectFields};
 use crate::{
     app::{App, Page, project_name},
@@ -74,6 +75,7 @@ fn Opened(project: ProjectCard) -> impl IntoView {
                 </section>
                 <section class="form" aria-label=t!("projects.settings")>
                     <ProjectForm project />
+                    <div class="section"><Notes folder=folder.get_value() /></div>
                     <div class="section"><Access folder=folder.get_value() /></div>
                 </section>
             </div>

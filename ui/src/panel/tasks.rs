@@ -6,6 +6,7 @@ use super::{
     timeline::RunTimeline,
 };
 use crate::{
+    chat::Entries,
     chat::{Chat, Graph, Report, Rescue, is_open, terms, tried},
     components::{Button, Face, Fold, Markdown, Problem, Spent, afresh, breakdown, each},
     format,
@@ -84,6 +85,12 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
         move || can_steer.get() && matches!(state.get(), TaskState::Running | TaskState::Stopped);
     let can_rescue = move || can_steer.get() && !state.get().succeeded();
     let steering = Operation::default();
+    let racing = Memo::new(move |_| {
+        let task = task.read();
+        task.race
+            .clone()
+            .filter(|it| it.winner.is_none() && task.reports.is_empty())
+    });
     let send = move |remedy| {
         steering.send(RunRemedy {
             run: chat.run_id(),
@@ -137,6 +144,7 @@ fn TaskCard(chat: Chat, task: Memo<TaskView>) -> impl IntoView {
             {move || task.get().error.map(|error| view! {
                 <small class="bad typed">{words().error(&error)}</small>
             })}
+            {move || racing.get().map(|race| view! { <Entries chat race can_steer /> })}
             <Fold test="show-task" summary=about>
                 <div class="stack tight">
                     <Markdown text=brief />

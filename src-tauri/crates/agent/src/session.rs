@@ -99,6 +99,9 @@ impl<'a> Session<'a> {
                 })
                 .await?;
         }
+        if let (Some(text), [Step::Brief { .. }]) = (turn.recap.clone(), &session.steps[..]) {
+            session.record(Step::Notes { text }).await?;
+        }
         Ok(session)
     }
 

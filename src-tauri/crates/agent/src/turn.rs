@@ -46,6 +46,8 @@ pub struct Turn {
     pub image_store: Option<Arc<dyn ImageStore>>,
     /// The turn only shortens its session's history. Its brief is not used, and its reply is empty.
     pub compact: bool,
+    /// Takes the place of the session's history before this turn. An outside agent keeps its own.
+    pub recap: Option<String>,
 }
 
 impl Turn {

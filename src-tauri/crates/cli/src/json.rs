@@ -1,7 +1,7 @@
 //! How a run stands, as one JSON object. Scripts rely on it, so it only ever gains fields.
 
 use convene_protocol::{
-    CheckedReport, Error, Finding, Inquiry, PermissionRequest, RunView, Task, TaskState,
+    CheckedReport, Error, Finding, Inquiry, PermissionRequest, Race, RunView, Task, TaskState,
 };
 use serde_json::{Value, json};
 
@@ -18,10 +18,10 @@ pub fn run(
     advice: Option<&str>,
 ) -> String {
     let approved = view.tasks.iter();
-    let approved = approved.map(|it| task(&it.task, it.state, it.reports.last()));
+    let approved = approved.map(|it| task(&it.task, it.state, it.reports.last(), it.race.as_ref()));
     let drafted = view.draft.iter().flat_map(|draft| &draft.plan.tasks);
     let tasks: Vec<_> = approved
-        .chain(drafted.map(|it| task(it, TaskState::Pending, None)))
+        .chain(drafted.map(|it| task(it, TaskState::Pending, None, None)))
         .collect();
     let error = failure(view).or(unanswered).map(|error| match advice {
         Some(advice) => format!("{}\n{advice}", words().error(error)),
@@ -38,6 +38,8 @@ pub fn run(
         "usage": { "input": view.usage.input, "output": view.usage.output },
         "answer": answer,
         "findings": findings,
+        "criteria": view.proof.as_ref().and_then(|it| Some(&it.acceptance.as_ref()?.criteria)),
+        "notes": view.notes,
         "need": json!(view.status.need)["type"],
         "wanted": json!(view.status.need)["wanted"],
         "error": error,
@@ -62,7 +64,12 @@ fn evidence(view: &RunView) -> Option<Value> {
     Some(json!({ "files": view.changes, "checks": checks, "proof": view.proof }))
 }
 
-fn task(task: &Task, state: TaskState, checked: Option<&CheckedReport>) -> Value {
+fn task(
+    task: &Task,
+    state: TaskState,
+    checked: Option<&CheckedReport>,
+    race: Option<&Race>,
+) -> Value {
     json!({
         "id": task.id,
         "title": task.title,
@@ -70,6 +77,7 @@ fn task(task: &Task, state: TaskState, checked: Option<&CheckedReport>) -> Value
         "state": state,
         "report": checked.map(|it| &it.report),
         "evidence": checked.map(|it| &it.evidence),
+        "race": race,
     })
 }
 

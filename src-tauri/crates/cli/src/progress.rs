@@ -216,6 +216,8 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
             wording::plain().recovery(recovery)
         )),
         MessageBody::Report { checked, .. } => Some(wording::plain().report(checked)),
+        MessageBody::Race { race } => Some(wording::plain().race(race)),
+        MessageBody::Notes { notes } => Some(wording::plain().notes(notes)),
         MessageBody::Checks { results, proof } => {
             Some(wording::plain().final_checks(results, proof.as_deref()))
         }

@@ -107,6 +107,13 @@ pub async fn page(
             .filter_map(|task| task.reports.last())
             .map(|it| plain.report(it)),
     );
+    parts.extend(
+        view.tasks
+            .iter()
+            .filter_map(|task| task.race.as_ref())
+            .map(|it| plain.race(it)),
+    );
+    parts.extend((!view.notes.is_empty()).then(|| plain.notes(&view.notes)));
     if view.proof.is_none() && !checks.is_empty() {
         parts.push(plain.final_checks(checks, None));
     }

@@ -22,6 +22,7 @@ mod import;
 mod issues;
 mod lease;
 mod needs;
+mod notes;
 mod opening;
 mod overview;
 mod projects;

@@ -212,6 +212,8 @@ impl Record {
             MessageBody::Recovery { task, recovery, .. } => {
                 (Some(task), fenced(&plain.recovery(recovery)))
             }
+            MessageBody::Race { race } => (Some(&race.task), fenced(&plain.race(race))),
+            MessageBody::Notes { notes } => (None, fenced(&plain.notes(notes))),
             MessageBody::Checks { results, proof } => {
                 (None, fenced(&plain.final_checks(results, proof.as_deref())))
             }

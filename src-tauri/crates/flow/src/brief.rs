@@ -16,7 +16,7 @@ pub struct Brief(pub Vec<String>);
 impl Brief {
     pub fn new(kind: &str, task: Option<&TaskId>) -> Self {
         Self(vec![match task {
-            Some(task) => format!("[turn: {kind} {task}]"),
+            Some(task) => format!("[turn: {kind} {}]", task.planned()),
             None => format!("[turn: {kind}]"),
         }])
     }

@@ -18,6 +18,7 @@ mod context;
 mod fork;
 mod handover;
 mod overlap;
+mod past;
 
 pub use self::{handover::Handback, overlap::Footprint};
 
@@ -65,6 +66,11 @@ pub struct Conversation {
     pub(crate) setup: Option<String>,
     /// The latest that a member has said to the team, which "/implement that" may be about.
     pub(crate) last_words: Option<(Handle, String)>,
+    /// The controller has asked the user something, and nothing has been said to the team since.
+    pub(crate) awaits_answer: bool,
+    /// The files that members have read since the last plan was carried out.
+    pub(crate) read: Vec<String>,
+    pub(crate) past: past::Past,
 }
 
 /// An image that the user has attached.
@@ -92,6 +98,7 @@ impl Conversation {
         (self.checks, self.is_incomplete) = (own.checks, own.is_incomplete);
         (self.revision_fails, self.proven) = (own.revision_fails, own.proven);
         (self.cited, self.last_words) = (own.cited, own.last_words);
+        self.past.return_to(own.past);
     }
 
     pub(crate) fn extend_goal(&mut self, text: &str) {

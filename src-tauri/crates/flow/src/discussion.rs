@@ -26,6 +26,10 @@ pub(crate) struct Discussion {
     pub compacted: bool,
     /// What the user asked in later runs that only answered. The next plan's goal begins with it.
     pub asked_since: String,
+    /// What the controller would have the project's notes say.
+    pub learnt: Vec<String>,
+    /// The notes that the user has been offered.
+    pub proposed: Vec<String>,
 }
 
 impl Discussion {

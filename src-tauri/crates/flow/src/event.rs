@@ -2,12 +2,14 @@
 
 use convene_protocol::{
     AgentId, ChangedTest, CheckResult, ContextEdit, Error, FileChange, Grant, Handle, Inquiry,
-    PermissionRequest, Plan, Proof, RequestId, Task, TaskId, TeamSettings, Timestamp, TurnId,
+    PermissionRequest, Plan, Proof, RaceWinner, RequestId, Task, TaskId, TeamSettings, Timestamp,
+    TurnId,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Applied, Conversation, Setup, Span, TaskEvent, Turn,
+    acceptance::BlindEvent,
     board::Entry,
     conversation::{Note, Picture},
     guide::Guide,
@@ -190,7 +192,7 @@ pub enum Event {
         tests: Vec<ChangedTest>,
     },
     Approved,
-    /// The controller's repair of the combined result.
+    /// The controller's repair of the combined result, or the entries in a race.
     TasksAdded {
         tasks: Vec<Task>,
     },
@@ -198,6 +200,23 @@ pub enum Event {
         task: TaskId,
         event: TaskEvent,
     },
+    /// The task goes on from this entry in its race, in the place of any earlier one.
+    EntryAdopted {
+        entry: TaskId,
+        winner: Option<RaceWinner>,
+    },
+    Blind {
+        event: BlindEvent,
+    },
+    NotesProposed {
+        notes: Vec<String>,
+    },
+    /// A member has read these before any task began.
+    FilesRead {
+        paths: Vec<String>,
+    },
+    /// The user's next message is an answer to the controller.
+    ControllerAsked,
     ArtifactsAdded {
         paths: Vec<String>,
     },
@@ -244,6 +263,8 @@ pub enum Stage {
     Merge,
     Approve,
     Execute,
+    /// The tests of the criteria are awaited, run on the combined result, and triaged.
+    Accept,
     FinalChecks,
     /// The combined result has failed, and the controller plans its repair.
     Repair,

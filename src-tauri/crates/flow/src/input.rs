@@ -1,12 +1,12 @@
 //! What can happen to a run.
 
 use convene_protocol::{
-    Action, Attachment, CheckResult, ContextEdit, Decision, Error, FileChange, Handle, Plan, Proof,
-    Question, Remedy, RequestId, RoundtableSettings, Task, TaskId, TeamCall, TeamSettings, ToolUse,
-    TurnId, Usage,
+    Action, Attachment, CheckResult, ContextEdit, CrossResult, Decision, Error, FileChange, Handle,
+    Plan, Proof, Question, Remedy, RequestId, RoundtableSettings, Task, TaskId, TeamCall,
+    TeamSettings, ToolUse, TurnId, Usage,
 };
 
-use crate::{Applied, Candidate, Job, Span, guide::Guide, review::ReviewDiff};
+use crate::{Applied, BlindTrial, Candidate, Job, Span, guide::Guide, review::ReviewDiff};
 
 /// A user's message.
 #[derive(Clone, Debug, Default)]
@@ -212,6 +212,9 @@ pub enum Output {
         results: Vec<CheckResult>,
         proof: Box<Proof>,
     },
+    /// A row for each entry's code, and a column for each one's tests.
+    Crossed(Vec<Vec<CrossResult>>),
+    Tried(Box<BlindTrial>),
     Merged(Merged),
     /// The patterns that cover no file.
     Unmatched(Vec<String>),
@@ -237,6 +240,8 @@ impl Output {
             Self::Baseline { .. }
             | Self::Proved { .. }
             | Self::Unmatched(_)
+            | Self::Crossed(_)
+            | Self::Tried(_)
             | Self::Merged(_)
             | Self::ToReview(_)
             | Self::TimerFired => None,

@@ -13,7 +13,9 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Job {
     /// Snapshot the user's folder, and merge the conversation's unapplied result on top.
-    Snapshot { unapplied: Option<Span> },
+    Snapshot {
+        unapplied: Option<Span>,
+    },
     /// See [`crate::Run::order`].
     Turn(TurnId),
     /// Run checks on the project before any task's work. `start.base` is the user's folder.
@@ -30,12 +32,27 @@ pub enum Job {
         work: Span,
         commands: Vec<String>,
     },
+    /// Run each of a race's entries against the others' tests.
+    CrossTest {
+        task: TaskId,
+        entries: Vec<Span>,
+        commands: Vec<String>,
+    },
+    TryTests(BlindJob),
     /// Find the patterns that cover no file, which are most likely misspelt.
-    Survey { at: CommitId, patterns: Vec<String> },
+    Survey {
+        at: CommitId,
+        patterns: Vec<String>,
+    },
     /// Find the changes that `/review` is asked to read. See [`crate::review::target`].
-    FindChanges { result: Span, request: String },
+    FindChanges {
+        result: Span,
+        request: String,
+    },
     /// Wait until this time.
-    Alarm { at: Timestamp },
+    Alarm {
+        at: Timestamp,
+    },
     /// Move a task's unfinished work onto a later result.
     Rebase {
         task: TaskId,
@@ -56,6 +73,20 @@ pub enum Checked {
     Result,
 }
 
+/// Run the tester's commands with its files.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BlindJob {
+    /// The run's starting point, and the tester's work on it.
+    pub tests: Span,
+    pub commands: Vec<String>,
+    /// The result. With none, they run on the starting point.
+    pub on: Option<Span>,
+    /// The tester's files that the result has already.
+    pub joined: Vec<String>,
+    /// Those on the combined result, which joining the tests must not break.
+    pub checks: Vec<String>,
+}
+
 /// All that the rules say about one turn.
 #[derive(Clone, Debug)]
 pub struct TurnOrder {
@@ -67,7 +98,7 @@ pub struct TurnOrder {
     /// What its copy of the project holds when it begins. A personal chat has no project.
     pub at: Option<CommitId>,
     pub guard: WriteGuard,
-    /// For a writing task: when the turn ends, commit its copy against this base.
+    /// For a turn that writes: when it ends, commit its copy against this base.
     pub capture: Option<CommitId>,
     pub wants_patch: bool,
     /// The commands of its findings are to be run, where there is a sandbox.

@@ -7,6 +7,7 @@
 //! Each feature is a module. Its own file has its state, and knows nothing of the run; its children
 //! have its rules and its briefs.
 
+mod acceptance;
 mod baseline;
 mod board;
 mod brief;
@@ -19,6 +20,7 @@ mod job;
 mod links;
 mod looks;
 mod message;
+mod notes;
 mod plan;
 mod proof;
 pub mod query;
@@ -37,12 +39,14 @@ mod talk;
 mod task;
 mod turn;
 
+pub use acceptance::{BlindTrial, Joined, TestRun};
 pub use board::BoardFileText;
 pub use conversation::{Conversation, Footprint, Handback};
 pub use event::{Event, Logged};
 pub use input::{Attached, Errand, Input, InputKind, Merged, Output, Said, Thread, TurnOutput};
-pub use job::{Checked, Job, Lift, Limit, TurnOrder, WriteGuard};
+pub use job::{BlindJob, Checked, Job, Lift, Limit, TurnOrder, WriteGuard};
 pub use looks::Looks;
+pub use notes::check_note;
 pub use plan::design;
 pub use result::{Applied, Span, ToApply};
 pub use rules::Commit;

@@ -4,6 +4,7 @@ mod commands;
 pub(crate) mod inspect;
 mod mention;
 mod slash;
+mod ways;
 
 use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
@@ -118,12 +119,10 @@ impl Rules<'_> {
     }
 
     fn tell_team(&mut self, text: &str) {
+        let is_for_controller = self.conversation.goes_to_controller();
         self.extend_goal(text);
         match self.stage {
-            // A tweak must not bill the whole team.
-            Stage::Resting { .. } if self.conversation.earlier_goal.is_some() => {
-                self.enter(Stage::Steer)
-            }
+            Stage::Resting { .. } if is_for_controller => self.enter(Stage::Steer),
             Stage::Resting { .. } => self.enter(Stage::Opinions {
                 due: self.setup.advisers(),
             }),

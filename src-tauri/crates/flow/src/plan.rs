@@ -6,12 +6,13 @@ mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use convene_protocol::{Draft, Plan, PlanError, Task, TaskId};
+use convene_protocol::{Draft, MAX_RACERS, Plan, PlanError, Task, TaskId};
 
 use crate::{Setup, scope::Scope};
 
 const MAX_TASKS: u32 = 2_000;
 const MAX_ID_CHARS: usize = 40;
+const MAX_CRITERIA: u32 = 50;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Planning {
@@ -25,6 +26,22 @@ pub fn anchor(plan: &mut Plan, setup: &Setup) {
     for task in &mut plan.tasks {
         setup.anchor(&mut task.writes);
         setup.anchor(&mut task.changes_tests);
+        line_up(task);
+    }
+}
+
+/// A race has each agent once, and its task's own among them. One other name means a race with that agent.
+fn line_up(task: &mut Task) {
+    let mut seen = BTreeSet::new();
+    task.race.retain(|agent| seen.insert(agent.clone()));
+    match &task.race[..] {
+        [only] if *only == task.agent => task.race.clear(),
+        [only] if task.agent.as_str().is_empty() => {
+            (task.agent, task.race) = (only.clone(), Vec::new())
+        }
+        [_] => task.race.insert(0, task.agent.clone()),
+        [first, ..] if !task.race.contains(&task.agent) => task.agent = first.clone(),
+        _ => {}
     }
 }
 
@@ -36,9 +53,19 @@ pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
         return Err(PlanError::TooManyTasks { limit: MAX_TASKS });
     }
     Scope::new(&plan.off_limits)?;
+    if plan.criteria.len() > MAX_CRITERIA as usize {
+        return Err(PlanError::TooManyCriteria {
+            limit: MAX_CRITERIA,
+        });
+    }
 
     let mut ids = BTreeSet::new();
     for task in &plan.tasks {
+        if task.id.is_entry() {
+            return Err(PlanError::BadId {
+                task: task.id.to_string(),
+            });
+        }
         validate_task(task, setup)?;
         if !ids.insert(&task.id) {
             return Err(PlanError::DuplicateId {
@@ -63,7 +90,7 @@ pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
 }
 
 pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
-    let (task, agent) = (spec.id.to_string(), spec.agent.to_string());
+    let task = spec.id.planned().to_string();
     // An id goes into the first line of a brief and into a session key.
     let plain = task
         .chars()
@@ -84,16 +111,26 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
         return Err(PlanError::EmptyCheck { task });
     }
     Scope::new(&spec.changes_tests)?;
-    match setup.member(&spec.agent) {
-        None => Err(PlanError::UnknownAgent { task, agent }),
-        Some(_) if !setup.may_own_tasks(&spec.agent) => {
-            Err(PlanError::ControllerTask { task, agent })
-        }
-        Some(member) if !spec.writes.is_empty() && !member.can_write() => {
-            Err(PlanError::CannotWrite { task, agent })
-        }
-        Some(_) => Scope::new(&spec.writes).map(drop),
+    if !spec.race.is_empty() && (spec.writes.is_empty() || spec.race.len() > MAX_RACERS as usize) {
+        return Err(PlanError::BadRace {
+            task,
+            limit: MAX_RACERS,
+        });
     }
+    for handle in [&spec.agent].into_iter().chain(&spec.race) {
+        let agent = handle.to_string();
+        match setup.member(handle) {
+            None => return Err(PlanError::UnknownAgent { task, agent }),
+            Some(_) if !setup.may_own_tasks(handle) => {
+                return Err(PlanError::ControllerTask { task, agent });
+            }
+            Some(member) if !spec.writes.is_empty() && !member.can_write() => {
+                return Err(PlanError::CannotWrite { task, agent });
+            }
+            Some(_) => {}
+        }
+    }
+    Scope::new(&spec.writes).map(drop)
 }
 
 /// One cycle, with its first task repeated at the end.

@@ -105,7 +105,14 @@ fn texts(body: &MessageBody) -> Vec<&str> {
                     .iter()
                     .flat_map(|task| [&task.title, &task.brief]),
             );
-            texts.extend(draft.plan.dissent.iter().chain(&draft.plan.setup));
+            texts.extend(
+                draft
+                    .plan
+                    .dissent
+                    .iter()
+                    .chain(&draft.plan.setup)
+                    .chain(&draft.plan.criteria),
+            );
         }
         MessageBody::Report { checked, .. } => {
             let (report, evidence) = (&checked.report, &checked.evidence);
@@ -120,7 +127,9 @@ fn texts(body: &MessageBody) -> Vec<&str> {
             texts.extend(inquiry.questions.iter().map(|it| &it.text).chain(answers));
         }
         MessageBody::Checks { results, .. } => texts.extend(results.iter().flat_map(printed)),
+        MessageBody::Notes { notes } => texts.extend(notes),
         MessageBody::LineUp { .. }
+        | MessageBody::Race { .. }
         | MessageBody::Failure { .. }
         | MessageBody::Warning { .. }
         | MessageBody::Notice { .. } => {}

@@ -9,8 +9,34 @@ use serde_json::{Value, json};
 pub use extract::{Found, Reading, read};
 pub use objects::{
     Next, NextStep, Notes, board_files, changed, findings, next, off_limits, proposal, recovery,
-    report, tasks, unable,
+    report, suite, tasks, triage, unable,
 };
+
+/// Reads the controller's NEXT. A TASKS beside it is taken as a part of it, and by itself as a direct job.
+pub(crate) fn read_steering(reply: &str, bare: bool) -> Reading {
+    let next = read(reply, Some(Marker::Next), bare);
+    let listed = read(&next.words, Some(Marker::Tasks), false);
+    let found = match (next.found, listed.found) {
+        (Found::Object(Value::Object(next)), Found::Object(Value::Object(mut tasks))) => {
+            for (key, value) in next {
+                match (tasks.get_mut(&key), value) {
+                    (Some(Value::Array(own)), Value::Array(more)) => own.extend(more),
+                    (_, value) => drop(tasks.insert(key, value)),
+                }
+            }
+            Found::Object(tasks.into())
+        }
+        (Found::Nothing, Found::Object(Value::Object(mut tasks))) => {
+            tasks.insert("step".to_owned(), "direct".into());
+            Found::Object(tasks.into())
+        }
+        (found, _) => found,
+    };
+    Reading {
+        words: listed.words,
+        found,
+    }
+}
 
 /// The objects that a reply can end with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -23,6 +49,8 @@ pub enum Marker {
     Review,
     Recover,
     Position,
+    Tests,
+    Triage,
 }
 
 impl Marker {
@@ -37,8 +65,10 @@ impl Marker {
             }
             Self::Position => r#"{"changed": true|false}"#,
             Self::Plan => r#"{"steps": [], "risks": []}"#,
+            Self::Tests => r#"{"checks": [], "covers": [{"criterion": 1, "tests": []}]}"#,
+            Self::Triage => r#"{"wrong": [{"test": "", "why": ""}]}"#,
             Self::Tasks => {
-                r#"{"tasks": [{"id": "T-1", "title": "", "agent": "", "brief": "", "writes": [], "after": [], "checks": []}], "decisions": [], "openQuestions": [], "offLimits": [], "dissent": []}"#
+                r#"{"tasks": [{"id": "T-1", "title": "", "agent": "", "brief": "", "writes": [], "after": [], "checks": []}], "criteria": [], "decisions": [], "openQuestions": [], "offLimits": [], "dissent": []}"#
             }
             Self::Report => {
                 r#"{"status": "done|partial|blocked", "result": [], "evidence": [], "next_steps": [], "risks": []}"#
@@ -67,7 +97,10 @@ impl Marker {
         let notes = ["decisions", "openQuestions", "offLimits"];
         match self {
             Self::Next => object(
-                vec![("step", one_of(&["wait", "discuss", "converge", "direct"]))],
+                vec![(
+                    "step",
+                    one_of(&["wait", "discuss", "converge", "direct", "roundtable"]),
+                )],
                 &notes,
             ),
             Self::Recover => {
@@ -79,6 +112,14 @@ impl Marker {
             }
             Self::Position => object(vec![("changed", json!({"type": "boolean"}))], &[]),
             Self::Plan => object(vec![], &["steps", "risks"]),
+            Self::Tests => {
+                let covers = object(vec![("criterion", json!({"type": "integer"}))], &["tests"]);
+                object(vec![("covers", list_of(covers))], &["checks"])
+            }
+            Self::Triage => {
+                let wrong = object(vec![("test", text()), ("why", text())], &[]);
+                object(vec![("wrong", list_of(wrong)), ("task", text())], &[])
+            }
             Self::Tasks => {
                 let fields = vec![
                     ("id", text()),
@@ -92,10 +133,11 @@ impl Marker {
                             "tasks",
                             list_of(object(
                                 fields,
-                                &["writes", "after", "checks", "changes_tests"],
+                                &["writes", "after", "checks", "changes_tests", "race"],
                             )),
                         ),
                         ("setup", text()),
+                        ("criteria", list_of(text())),
                     ],
                     &notes,
                 )

@@ -18,6 +18,9 @@ pub struct Table {
     pub settings: RoundtableSettings,
     pub rounds: Vec<Round>,
     pub synthesis: Option<String>,
+    /// The controller has called it, on the way to the conversation's goal.
+    #[serde(default)]
+    pub by_controller: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

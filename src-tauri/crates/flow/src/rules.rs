@@ -184,6 +184,8 @@ impl<'a> Rules<'a> {
                     });
                 }
             }
+            (Job::CrossTest { task, .. }, Output::Crossed(grid)) => self.crossed(&task, grid),
+            (Job::TryTests(_), Output::Tried(trial)) => self.tests_tried(*trial),
             (Job::FindChanges { .. }, Output::ToReview(diff)) => self.inspect(diff),
             // The clock may have been set back meanwhile.
             (Job::Alarm { at }, _) => {

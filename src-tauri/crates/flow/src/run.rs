@@ -10,6 +10,7 @@ use convene_protocol::Phase;
 
 use crate::{
     Conversation, Setup,
+    acceptance::Blind,
     baseline::Baseline,
     discussion::Discussion,
     event::{Course, Halt, Stage},
@@ -52,6 +53,7 @@ pub struct Run {
     pub(crate) planning: Planning,
     pub(crate) baseline: Baseline,
     pub(crate) tasks: Tasks,
+    pub(crate) blind: Blind,
     pub(crate) final_checks: FinalChecks,
     pub(crate) result: RunResult,
 }
@@ -78,7 +80,11 @@ impl Run {
             Stage::Proposals { .. } | Stage::Merge => Phase::Plan,
             Stage::Approve => Phase::Approve,
             Stage::Execute => Phase::Execute,
-            Stage::FinalChecks | Stage::Repair | Stage::Summary | Stage::Finished => Phase::Review,
+            Stage::Accept
+            | Stage::FinalChecks
+            | Stage::Repair
+            | Stage::Summary
+            | Stage::Finished => Phase::Review,
         }
     }
 

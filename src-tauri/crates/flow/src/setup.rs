@@ -29,6 +29,9 @@ pub struct Setup {
     /// The branch that the folder was on when the work began.
     #[serde(default)]
     pub branch: Option<String>,
+    /// The project's, which the user has accepted.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +105,31 @@ impl Setup {
         self.members
             .iter()
             .find(|member| member.role == Role::Reviewer && member.handle != *author)
+    }
+
+    pub(crate) fn tester(&self) -> Option<&Handle> {
+        let tester = self
+            .members
+            .iter()
+            .find(|it| it.role == Role::Tester && it.can_write());
+        tester.map(|it| &it.handle)
+    }
+
+    /// Those who can own a task that writes: first those whose role that is, and the controller last.
+    pub(crate) fn writers(&self) -> Vec<&Member> {
+        let mut writers = Vec::from_iter(
+            self.members
+                .iter()
+                .filter(|it| it.can_write() && self.may_own_tasks(&it.handle)),
+        );
+        writers.sort_by_key(|it| {
+            (
+                it.role != Role::Implementer,
+                it.role != Role::Fixer,
+                it.handle == self.controller,
+            )
+        });
+        writers
     }
 
     pub(crate) fn is_designer(&self, agent: &Handle) -> bool {

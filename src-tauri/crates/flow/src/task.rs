@@ -6,7 +6,9 @@ mod attempt;
 pub(crate) mod brief;
 mod claims;
 mod event;
+mod moving_up;
 pub(crate) mod outcome;
+mod race;
 mod recovery;
 mod remedies;
 mod schedule;
@@ -14,8 +16,8 @@ mod schedule;
 use std::{collections::BTreeMap, mem};
 
 use convene_protocol::{
-    CheckedReport, Handle, Recovery, RecoveryAction, Task, TaskActivity, TaskId, TaskState,
-    TaskView, Timestamp, Usage, Verdict,
+    CheckedReport, CrossResult, Handle, RaceWinner, Recovery, RecoveryAction, Task, TaskActivity,
+    TaskId, TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
 use crate::add_new;
@@ -27,7 +29,7 @@ pub use self::{
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Tasks {
-    /// In the plan's order.
+    /// In the plan's order, and then as they were added. The entries in races are among them.
     list: Vec<TaskRun>,
     places: BTreeMap<TaskId, usize>,
     /// What the user has told agents while they worked.
@@ -35,8 +37,56 @@ pub(crate) struct Tasks {
 }
 
 impl Tasks {
-    pub fn iter(&self) -> std::slice::Iter<'_, TaskRun> {
+    pub fn iter(&self) -> impl Iterator<Item = &TaskRun> + Clone {
+        self.list.iter().filter(|task| !task.spec.id.is_entry())
+    }
+
+    pub fn with_entries(&self) -> std::slice::Iter<'_, TaskRun> {
         self.list.iter()
+    }
+
+    /// Empty until its race has begun.
+    pub fn entries_of(&self, task: &TaskRun) -> Vec<&TaskRun> {
+        task.racers
+            .iter()
+            .filter_map(|agent| self.get(&task.spec.id.entry(agent)))
+            .collect()
+    }
+
+    /// Gives the entry's task its agent, terms and attempt. Returns the files that only an earlier winner had changed.
+    pub fn adopt(&mut self, entry: &TaskId, winner: Option<RaceWinner>) -> Vec<String> {
+        let id = entry.planned();
+        let earlier = self
+            .get(&id)
+            .and_then(|task| self.get(&id.entry(&task.winner.as_ref()?.agent)));
+        let earlier = earlier.map(|it| it.attempt.candidate.clone());
+        let (Some(entry), Some(task)) = (self.get(entry).cloned(), self.get_mut(&id)) else {
+            return Vec::new();
+        };
+        let is_merged = task.in_result || task.state().succeeded();
+        let earlier = earlier.filter(|_| is_merged);
+        task.spec = Task {
+            agent: entry.spec.agent.clone(),
+            ..task.spec.clone().with_terms(entry.spec.terms())
+        };
+        task.attempt = entry
+            .attempt
+            .handed_to(&id, entry.spec.id, winner.is_some());
+        task.attempt.replaces = earlier.as_ref().map(|it| it.commit.clone());
+        (task.allowed, task.answers, task.winner, task.in_result) =
+            (entry.allowed, entry.answers, winner, is_merged);
+
+        let is_kept = |path: &String| {
+            self.iter()
+                .flat_map(|it| &it.attempt.candidate.files)
+                .any(|it| it.path == *path)
+        };
+        earlier
+            .into_iter()
+            .flat_map(|it| it.files)
+            .map(|it| it.path)
+            .filter(|path| !is_kept(path))
+            .collect()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -82,6 +132,13 @@ pub(crate) struct TaskRun {
     pub waits_for: Option<TaskId>,
     /// It succeeded once, and was reopened.
     pub in_result: bool,
+    /// What the user has answered, for a session that has not heard it.
+    pub answers: Vec<String>,
+    /// Those who have an entry in its race.
+    pub racers: Vec<Handle>,
+    /// By whose code it is, and then whose tests.
+    pub grid: BTreeMap<[Handle; 2], CrossResult>,
+    pub winner: Option<RaceWinner>,
     started_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
 }
@@ -107,6 +164,10 @@ impl TaskRun {
             advice: Vec::new(),
             waits_for: None,
             in_result: false,
+            answers: Vec::new(),
+            racers: Vec::new(),
+            grid: BTreeMap::new(),
+            winner: None,
             started_at: None,
             ended_at: None,
         }
@@ -130,7 +191,24 @@ impl TaskRun {
                 self.advice.clear();
                 attempt.judge(*checked);
             }
-            TaskEvent::Rebased { span } => (attempt.work, attempt.reviewed) = (Some(span), None),
+            TaskEvent::Rebased { span } => {
+                (attempt.work, attempt.reviewed, attempt.replaces) = (Some(span), None, None)
+            }
+            TaskEvent::Refreshed => {
+                (attempt.session, attempt.is_fresh) = (attempt.session + 1, true)
+            }
+            TaskEvent::RaceBegun => {
+                (self.racers, attempt.step) = (self.spec.race.clone(), Step::Racing)
+            }
+            TaskEvent::Crossed { agents, grid } => {
+                let cells = agents.iter().zip(grid).flat_map(|(code, row)| {
+                    agents
+                        .iter()
+                        .zip(row)
+                        .map(|(tests, cell)| ([code.clone(), tests.clone()], cell))
+                });
+                self.grid = cells.collect();
+            }
             TaskEvent::Widened { paths } => self.allowed.extend(paths),
             TaskEvent::Amended { terms } => self.spec = self.spec.clone().with_terms(terms),
             TaskEvent::FilesRefused { paths } => self.refused.extend(paths),
@@ -143,7 +221,7 @@ impl TaskRun {
                 (self.started_at, self.ended_at, self.waits_for) = (None, None, None);
             }
             TaskEvent::Reassigned { agent } => {
-                self.spec.agent = agent;
+                (self.spec.agent, self.spec.race) = (agent, Vec::new());
                 self.earlier_attempts.push(mem::take(attempt));
             }
             TaskEvent::Advised { text } => self.advice.push(text),
@@ -155,7 +233,7 @@ impl TaskRun {
             }
             TaskEvent::Restarted => {
                 (self.in_result, attempt.candidate) = (true, Candidate::default());
-                (attempt.work, attempt.reviewed) = (None, None);
+                (attempt.work, attempt.reviewed, attempt.replaces) = (None, None, None);
             }
             TaskEvent::Stopped => self.status = Status::Stopped,
             TaskEvent::Resumed => (self.status, attempt.since) = (Status::Running, place),
@@ -218,6 +296,7 @@ impl TaskRun {
         let activity = match self.attempt.step {
             _ if asking => TaskActivity::Asking,
             Step::Recovering => TaskActivity::Recovering,
+            Step::Racing => TaskActivity::Racing,
             Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
             Step::Working => TaskActivity::Working,
             Step::Checking(_) | Step::Deciding(_) => TaskActivity::Checking,
@@ -239,6 +318,8 @@ impl TaskRun {
             },
             recoveries: self.recoveries.clone(),
             can_be_taken,
+            race: None,
+            can_pick: false,
             usage,
             started_at: self.started_at,
             waited: 0,

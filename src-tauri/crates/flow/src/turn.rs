@@ -20,6 +20,9 @@ pub struct Turn {
     /// How many repair turns this purpose has taken, this one included.
     pub repairs: u32,
     pub brief: String,
+    /// Takes the place of all that its session has had before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recap: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,6 +100,10 @@ pub enum Purpose {
     Fix(TaskId),
     Review(TaskId),
     Recover(TaskId),
+    /// Writes tests from the criteria.
+    Accept,
+    /// Judges those of them that fail.
+    Triage,
     /// Plans the repair of the combined result.
     Replan,
     Summary,
@@ -173,6 +180,10 @@ impl Purpose {
             Self::Fix(_) => of(TurnKind::Fix, BriefScope::Context, Some(Marker::Report)),
             Self::Review(_) => of(TurnKind::Review, BriefScope::Context, Some(Marker::Review)),
             Self::Recover(_) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover)),
+            Self::Accept => of(TurnKind::Accept, BriefScope::Goal, Some(Marker::Tests)),
+            Self::Triage => {
+                of(TurnKind::Triage, BriefScope::News, Some(Marker::Triage)).essential()
+            }
             Self::Replan => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)),
             Self::Summary => of(TurnKind::Summary, BriefScope::News, None).by_words_alone(),
             Self::Chat => of(TurnKind::Chat, BriefScope::News, None).while_halted(),

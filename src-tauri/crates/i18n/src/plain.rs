@@ -2,6 +2,7 @@
 
 mod plan;
 mod proof;
+mod race;
 
 use std::fmt::Display;
 
@@ -73,6 +74,7 @@ impl Plain {
         let verdict = match &checked.verdict {
             Verdict::Accepted { state: accepted } => self.state(*accepted),
             Verdict::TestWanted => say!(self, "test_wanted"),
+            Verdict::MovedUp => say!(self, "moved_up"),
             Verdict::SentBack { fault: why } => say!(
                 self,
                 "sent_back",
@@ -249,6 +251,10 @@ impl Plain {
             true => heading,
             false => format!("{heading} ({})", notes.join("; ")),
         }
+    }
+
+    pub fn notes(self, notes: &[String]) -> String {
+        block(say!(self, "notes_proposed"), notes.iter().map(continued))
     }
 
     pub fn recovery(self, Recovery { action, brief }: &Recovery) -> String {

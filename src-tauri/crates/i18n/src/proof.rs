@@ -1,8 +1,9 @@
 //! A proof in sentences, which the window and the command line both show.
 
 use convene_protocol::{
-    CheckResult, Conclusion, Doubt, Finding, HunkProof, HunkState, Proof, ProofVerdict, Reach,
-    Resource, ReviewSubject, TestChange, TestSummary, text::one_line,
+    BlindTest, CheckResult, Conclusion, CriterionState, CrossResult, Doubt, Finding, HunkProof,
+    HunkState, Proof, ProofVerdict, Reach, Resource, ReviewSubject, TestChange, TestSummary, WonBy,
+    count, text::one_line,
 };
 
 use crate::{Words, plain::code};
@@ -35,6 +36,7 @@ impl Words {
                 self.text("proof.check_fails")
             }
             (Conclusion::CheckFailed, _) => counted("proof.tests_fail", proof.failing_tests.len()),
+            _ if proof.misses_criteria() => self.text("proof.criteria_missed"),
             (_, count @ 1..) => counted("proof.tests_changed", count),
             (Conclusion::Unchecked, _) => self.text("proof.unchecked"),
             (Conclusion::Unproven { .. }, _) => self.text("proof.unproven"),
@@ -79,6 +81,53 @@ impl Words {
             ReviewSubject::Pull { number } => self.format("proof.read_pull", &[("number", number)]),
             ReviewSubject::Files => self.text("proof.read_files"),
         }
+    }
+
+    pub fn criterion(&self, state: CriterionState) -> String {
+        self.text(&format!("proof.criterion_{}", code(state)))
+    }
+
+    /// What came of it, with the reason if it is set aside.
+    pub fn blind_test(&self, test: &BlindTest) -> String {
+        let why = test.why.as_deref().unwrap_or_default();
+        self.format(
+            &format!("proof.blind_{}", code(test.state)),
+            &[("why", &why)],
+        )
+    }
+
+    pub fn cross_result(&self, cell: &CrossResult) -> String {
+        let counts = [
+            ("passed", cell.passed),
+            ("failed", count(cell.failed.len())),
+            ("unfit", cell.unfit),
+        ];
+        let part =
+            |(name, count)| self.format(&format!("proof.cross_{name}"), &[("count", &count)]);
+        match Vec::from_iter(counts.into_iter().filter(|it| it.1 > 0).map(part)) {
+            parts if parts.is_empty() => self.text("proof.cross_none"),
+            parts => parts.join(" · "),
+        }
+    }
+
+    /// `name` is the winner's.
+    pub fn race_outcome(&self, winner: Option<(&str, WonBy)>) -> String {
+        match winner {
+            Some((name, by)) => {
+                self.format(&format!("proof.won_by_{}", code(by)), &[("name", &name)])
+            }
+            None => self.text("proof.no_winner"),
+        }
+    }
+
+    pub fn race_cost(&self, racers: usize) -> String {
+        self.format(
+            "proof.race_cost",
+            &[
+                ("count", &racers),
+                ("runs", &(racers * racers.saturating_sub(1))),
+            ],
+        )
     }
 
     pub fn doubt(&self, doubt: Doubt) -> String {

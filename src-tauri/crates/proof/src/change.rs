@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// A larger file is judged by its name alone.
-const MAX_FILE_BYTES: usize = 1 << 20;
+pub(crate) const MAX_FILE_BYTES: usize = 1 << 20;
 /// So are all that come after this much has been read.
 const MAX_TOTAL_BYTES: usize = 128 << 20;
 const FILES_AT_ONCE: usize = 64;
@@ -293,6 +293,41 @@ impl Change {
         };
         project
             .edit(&self.head, self.product().map(edit).collect())
+            .await
+    }
+
+    /// Its product with the tests of `other`, which is a change to the same commit.
+    pub async fn with_tests_of(
+        &self,
+        project: &Project,
+        other: &Self,
+        checks: &[String],
+    ) -> Result<CommitId> {
+        let edit = |file: &File| {
+            let path = file.path.clone();
+            let theirs = other
+                .files
+                .iter()
+                .find(|it| it.path == path && it.grafts.is_some());
+            let text = match theirs {
+                _ if file.new.is_empty() => None,
+                Some(theirs) => Some(source::graft(&path, &file.new, &theirs.new, checks)),
+                None => file.grafts.as_ref().map(|it| it.with_old_tests.clone()),
+            };
+            match text {
+                Some(text) => Edit::Write {
+                    path,
+                    bytes: text.into_bytes(),
+                },
+                None => Edit::Take {
+                    path,
+                    from: self.head.clone(),
+                },
+            }
+        };
+        let tests = other.without_product(project).await?;
+        project
+            .edit(&tests, self.product().map(edit).collect())
             .await
     }
 }

@@ -3,7 +3,9 @@
 //! [`Prover::prove`] runs the checks on the change, then with the old tests, then without the
 //! change, and then on mutants of it. `docs/proof.md` says what each step shows.
 
+pub mod blind;
 mod change;
+mod cross;
 pub mod lab;
 pub mod mutants;
 mod prove;

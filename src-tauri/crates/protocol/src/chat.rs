@@ -114,6 +114,13 @@ pub enum MessageBody {
         #[serde(default)]
         proof: Option<Box<Proof>>,
     },
+    Race {
+        race: crate::Race,
+    },
+    /// What the team proposes for the project's notes.
+    Notes {
+        notes: Vec<String>,
+    },
     /// A turn failed, or with no speaker, the app's own work did.
     Failure {
         speaker: Option<Speaker>,
@@ -173,6 +180,8 @@ impl MessageBody {
             Self::User { .. }
             | Self::Answers { .. }
             | Self::Checks { .. }
+            | Self::Race { .. }
+            | Self::Notes { .. }
             | Self::Warning { .. }
             | Self::Notice { .. } => None,
         }

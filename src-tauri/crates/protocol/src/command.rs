@@ -16,7 +16,7 @@ use crate::{
     RoleDefaults, RoundtableSettings, RunCard, RunId, RunView, SearchSettings, Secret, Server,
     ServerCard, ServerId, ServerSettings, SessionEntry, SessionKey, ShipDraft, ShipOrder, ShipView,
     Suggestions, TaskId, Team, TeamContext, TeamDraft, TeamId, TeamPreview, Template, Timeline,
-    ToolSuggestion, Trial, TurnId, TurnRecord, Upload, Verification, Workspace, Writing,
+    ToolSuggestion, Trial, TurnId, TurnRecord, Upload, Verification, Ways, Workspace, Writing,
 };
 
 /// A request, which is its command's one argument, called `request`.
@@ -160,6 +160,11 @@ macro_rules! with_commands {
                 project_save: ProjectSave { folder: String, name: Option<String>, settings: ProjectSettings } -> ProjectCard;
                 /// Forgets one that is not in use. Its folder stays as it is.
                 project_delete: ProjectDelete { folder: String } -> ();
+                /// Those that the user has accepted or written, oldest first.
+                project_notes: GetProjectNotes { folder: String } -> Vec<String>;
+                /// Adds a note, or puts it in the place of `old`.
+                note_save: NoteSave { folder: String, old: Option<String>, text: String } -> ();
+                note_delete: NoteDelete { folder: String, text: String } -> ();
 
                 team_create: TeamCreate { draft: TeamDraft } -> Team;
                 /// Makes a team and its agents. Each is `like` this one in what runs it, its models and their tuning.
@@ -212,6 +217,8 @@ macro_rules! with_commands {
                 chat_files: ChatFiles { chat: ChatId } -> Vec<String>;
                 /// Its agents who would get neither an image nor a description of it.
                 chat_blind_agents: ChatBlindAgents { chat: ChatId } -> Vec<AgentId>;
+                /// `None` where its next plain message would not go to several members, or none of them writes.
+                chat_ways: ChatWays { chat: ChatId } -> Option<Ways>;
                 /// Writes all its runs and deliverables to a file.
                 chat_export: ChatExport { chat: ChatId, format: ExportFormat, path: String, language: Language } -> ();
                 /// Judges the uncommitted changes of its project by the checks that its runs have, or with none,

@@ -19,6 +19,7 @@ pub enum Slash {
     Run,
     Plan,
     Implement,
+    Race,
     Review,
     Test,
     Research,
@@ -96,4 +97,14 @@ pub struct DraftAnswer {
 pub struct ChatDraft {
     pub writing: Writing,
     pub files: Vec<Upload>,
+}
+
+/// The fewest turns that a small change takes, by each way of sending a message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Ways {
+    pub team_turns: u32,
+    /// The name of the one whom `/implement` would ask.
+    pub agent: String,
+    pub agent_turns: u32,
 }

@@ -79,6 +79,8 @@ pub enum Verdict {
     Accepted { state: TaskState },
     /// Nothing broke, and the agent is asked for a test that shows more. That spends no round.
     TestWanted,
+    /// Its agent is unsure, so the task goes on with a stronger model or more effort. That spends no round.
+    MovedUp,
     /// The claim did not hold, and the agent has another round.
     SentBack { fault: Fault },
     /// The claim did not hold, and that was the last round.

@@ -3,6 +3,7 @@
 //! Nothing here does I/O, and all of it builds for wasm. Many of these types are stored, so a
 //! field that is added needs a default, and none may be renamed.
 
+mod acceptance;
 mod access;
 mod acp;
 mod agent;
@@ -28,6 +29,7 @@ mod preferences;
 mod project;
 mod proof;
 mod provider;
+mod race;
 mod request;
 mod roundtable;
 mod rule_file;
@@ -42,6 +44,7 @@ mod trial;
 mod turn;
 mod usage;
 
+pub use acceptance::*;
 pub use access::*;
 pub use acp::*;
 pub use agent::*;
@@ -66,6 +69,7 @@ pub use preferences::*;
 pub use project::*;
 pub use proof::*;
 pub use provider::*;
+pub use race::*;
 pub use request::*;
 pub use roundtable::*;
 pub use rule_file::*;

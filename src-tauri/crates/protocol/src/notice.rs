@@ -119,6 +119,17 @@ pub enum Notice {
     MoreEffort {
         task: TaskId,
     },
+    /// The task's agent goes on without its history.
+    FreshSession {
+        task: TaskId,
+    },
+    /// Tests of the criteria fail, and the task's agent is to mend that.
+    CriteriaReturned {
+        task: TaskId,
+        count: u32,
+    },
+    /// Twice the tester gave no test that fails on the starting point.
+    NoBlindTests,
     /// These rule files are too long to send whole, and nobody has cited from them.
     RulesCut {
         paths: Vec<String>,

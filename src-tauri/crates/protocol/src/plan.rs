@@ -24,6 +24,8 @@ pub struct Plan {
     pub dissent: Vec<String>,
     /// A set-up command for this conversation, which approving the plan accepts.
     pub setup: Option<String>,
+    /// What must be true at the end, each a sentence.
+    pub criteria: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -44,6 +46,9 @@ pub struct Task {
     /// For a risky task: what it gets from the start, rather than after a failed round.
     #[serde(default)]
     pub boost: Option<Boost>,
+    /// The agents who each attempt it, `agent` among them. Empty where that one does it alone.
+    #[serde(default)]
+    pub race: Vec<Handle>,
 }
 
 #[derive(
@@ -109,6 +114,12 @@ pub struct TeamReport {
     /// Files outside its scope that it asks the user for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs_files: Vec<String>,
+    /// Its agent doubts that it can get the task right.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
+    /// What later work on the project should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub learnt: Vec<String>,
 }
 
 /// What a task may change, and what judges it.

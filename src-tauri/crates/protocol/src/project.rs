@@ -28,6 +28,10 @@ pub struct ProjectSettings {
     pub allowed_hosts: Vec<String>,
 }
 
+/// Of a project's notes, which go with every request.
+pub const MAX_NOTES: u32 = 40;
+pub const MAX_NOTE_LENGTH: u32 = 300;
+
 /// Their keys in [`crate::SETTINGS`].
 pub const PROJECT_SETTINGS: [&str; 5] = [
     "checks",

@@ -27,6 +27,9 @@ pub struct Proof {
     pub without_change: Vec<CheckResult>,
     /// The change is to code, and the project has tests.
     pub is_testable: bool,
+    /// Of a run's whole result, where its plan has criteria.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub acceptance: Option<crate::Acceptance>,
 }
 
 impl Proof {
@@ -34,11 +37,19 @@ impl Proof {
     pub fn verdict(&self) -> ProofVerdict {
         match self.conclusion {
             _ if self.disputed_tests().next().is_some() => ProofVerdict::Failed,
+            _ if self.misses_criteria() => ProofVerdict::Failed,
             Conclusion::Proven => ProofVerdict::Verified,
             Conclusion::Unproven { .. } => ProofVerdict::Unproven,
             Conclusion::Unchecked => ProofVerdict::Unchecked,
             Conclusion::CheckFailed => ProofVerdict::Failed,
         }
+    }
+
+    /// Whether a test of its criteria fails, and has been found right.
+    pub fn misses_criteria(&self) -> bool {
+        self.acceptance
+            .as_ref()
+            .is_some_and(|it| it.failing_tests().next().is_some())
     }
 
     /// The changed tests that nobody has allowed.
@@ -87,7 +98,7 @@ pub enum ProofVerdict {
     Verified,
     Unproven,
     Unchecked,
-    /// A check fails, or a test was changed without leave.
+    /// A check or a criterion fails, or a test was changed without leave.
     Failed,
 }
 

@@ -176,6 +176,12 @@ pub struct RunView {
     /// The failed turns that `run_retry` would take again.
     #[serde(default)]
     pub retriable: Vec<TurnId>,
+    /// The member who writes tests from a plan's criteria.
+    #[serde(default)]
+    pub tester: Option<Handle>,
+    /// What the team proposes for the project's notes, once the run has finished.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl RunView {
@@ -245,6 +251,11 @@ pub struct TaskView {
     pub error: Option<Error>,
     /// [`Remedy::Take`] would be accepted.
     pub can_be_taken: bool,
+    #[serde(default)]
+    pub race: Option<crate::Race>,
+    /// [`Remedy::Pick`] would be accepted.
+    #[serde(default)]
+    pub can_pick: bool,
     pub usage: Usage,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
@@ -264,6 +275,8 @@ pub enum TaskActivity {
     Checking,
     Reviewing,
     Merging,
+    /// Several agents attempt it, or their attempts are being compared.
+    Racing,
     /// The controller is deciding how it can go on.
     Recovering,
     /// It waits for the user's answer or permission.
@@ -313,4 +326,8 @@ pub enum Remedy {
     },
     /// Puts its work in the result as it is.
     Take,
+    /// Puts this agent's entry in the result, in the place of the race's winner.
+    Pick {
+        agent: Handle,
+    },
 }

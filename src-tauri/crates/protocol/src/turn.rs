@@ -31,6 +31,10 @@ pub enum TurnKind {
     Cite,
     /// The interpreter puts an image into words.
     Describe,
+    /// The tester writes tests from the criteria.
+    Accept,
+    /// The controller judges those of them that fail.
+    Triage,
 }
 
 impl TurnKind {

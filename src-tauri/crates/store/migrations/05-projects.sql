@@ -92,3 +92,10 @@ CREATE TABLE trial_commands (
     folder  TEXT PRIMARY KEY,
     command TEXT NOT NULL
 ) STRICT;
+
+-- What later conversations on a project are told.
+CREATE TABLE project_notes (
+    folder TEXT NOT NULL,
+    text   TEXT NOT NULL,
+    UNIQUE (folder, text)
+) STRICT;

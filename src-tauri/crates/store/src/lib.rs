@@ -12,6 +12,7 @@ mod fault;
 mod files;
 mod forks;
 mod messages;
+mod notes;
 mod open;
 mod projects;
 mod results;

@@ -74,6 +74,7 @@ impl Store {
                 "project_access",
                 "excused_tests",
                 "trial_commands",
+                "project_notes",
             ] {
                 db.execute(&format!("DELETE FROM {table} WHERE folder = ?"), [folder])?;
             }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use convene_flow::{Member, Reserve, Setup, role};
+use convene_flow::{Conversation, Member, Reserve, Setup, role};
 use convene_protocol::{
     Agent, AgentId, AppError, ChatId, ChatOwner, Error, FolderError, Handle, ModelRef, Provider,
     ProviderKind, ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin,
-    TeamSettings, command::ChatBlindAgents,
+    TeamSettings, Ways, command::ChatBlindAgents, command::ChatWays,
 };
 use convene_store::StoredChat;
 
@@ -100,6 +100,7 @@ impl Engine {
             members,
             excused: self.data.excused(folder.as_ref())?.into_iter().collect(),
             branch: convene_workspace::branch_of(&self.data.home, folder.as_ref()),
+            notes: self.data.store.notes(&folder)?,
             settings: team.settings_on(&project),
         })
     }
@@ -117,6 +118,7 @@ impl Engine {
             reserves: Vec::new(),
             excused: Default::default(),
             branch: None,
+            notes: Vec::new(),
         })
     }
 
@@ -140,6 +142,20 @@ impl Engine {
         let chat = self.data.chat(&chat)?;
         self.learn_about_models(&chat.owner).await?;
         Ok(self.setup_in(&chat)?.blind_members())
+    }
+
+    pub async fn chat_ways(&self, ChatWays { chat }: ChatWays) -> Result<Option<Ways>> {
+        let conversation = match self.runs.latest_in(&chat)? {
+            Some(driver) => {
+                driver.read(|run| (!run.takes_messages()).then(|| run.conversation()))?
+            }
+            None => Some(Conversation::default()),
+        };
+        // Sending says why a team cannot work.
+        let setup = self.setup_in(&self.data.chat(&chat)?).ok();
+        Ok(conversation
+            .zip(setup)
+            .and_then(|(conversation, setup)| conversation.ways(&setup)))
     }
 
     /// The user's own agents that could join. A team file says itself who its members are.

@@ -47,6 +47,12 @@ pub(crate) async fn perform(driver: &Arc<RunDriver>, job: &Job) -> Output {
                 work,
                 commands,
             } => proof::prove(&run().await?, of, origin, work, commands).await,
+            Job::CrossTest {
+                task,
+                entries,
+                commands,
+            } => proof::cross_test(&run().await?, task, entries, commands).await,
+            Job::TryTests(job) => proof::try_tests(&run().await?, job).await,
             Job::FindChanges { result, request } => {
                 review::find_changes(&run().await?, result, request).await
             }

@@ -2,7 +2,7 @@
 
 use std::{fs::File, path::Path, sync::Arc};
 
-use convene_flow::{Run, Span, shipment::Shipment};
+use convene_flow::{Purpose, Run, Span, shipment::Shipment};
 use convene_proof::{Prover, lab::Lab};
 use convene_protocol::{
     AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings, text::stable_hash,
@@ -140,6 +140,14 @@ impl<'a> RunProject<'a> {
             task: task.to_string(),
         })?;
         Ok(self.name(&format!("task-{place}")))
+    }
+
+    /// Of the copy that a turn keeps to itself: its task's, or the one for blind tests.
+    pub fn name_of_own(&self, purpose: &Purpose) -> Result<Option<String>> {
+        match purpose {
+            Purpose::Accept => Ok(Some(self.name("accept"))),
+            _ => purpose.task().map(|task| self.name_of(task)).transpose(),
+        }
     }
 
     /// The user's folder as the run found it.

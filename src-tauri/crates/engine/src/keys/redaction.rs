@@ -93,6 +93,14 @@ impl Keys {
                 }
                 Output::Failed(error) => printed(error).into_iter().collect(),
                 Output::ToReview(diff) => vec![&mut diff.patch],
+                Output::Crossed(grid) => grid
+                    .iter_mut()
+                    .flatten()
+                    .flat_map(|it| &mut it.failed)
+                    .collect(),
+                Output::Tried(trial) => outputs(&mut trial.results)
+                    .chain(trial.tests.iter_mut().map(|it| &mut it.name))
+                    .collect(),
                 Output::Merged(_) | Output::Unmatched(_) | Output::TimerFired => Vec::new(),
             },
             _ => Vec::new(),

@@ -36,9 +36,9 @@ impl Run {
         let is_of_use = match self.stage {
             Stage::Proposals { .. } | Stage::Merge | Stage::Approve => true,
             // It gives way to the first work that is to be checked.
-            Stage::Execute => self.tasks.iter().all(|task| {
+            Stage::Execute => self.tasks.with_entries().all(|task| {
                 task.reports().next().is_none()
-                    && task.attempt.step == Step::Working
+                    && matches!(task.attempt.step, Step::Working | Step::Racing)
                     && matches!(task.status, Status::Pending | Status::Running)
             }),
             _ => false,

@@ -31,6 +31,9 @@ impl Run {
         match purpose {
             Purpose::Describe(place) => vec![*place],
             Purpose::Execute(_) => recent.collect(),
+            Purpose::Fix(task) if self.task(task).is_some_and(|it| it.attempt.is_fresh) => {
+                recent.collect()
+            }
             Purpose::Roundtable if self.table.iter().all(|table| table.round() == 1) => {
                 recent.collect()
             }

@@ -10,6 +10,9 @@ use crate::{
     task::TaskRun,
 };
 
+/// Files in a reading list.
+const MAX_READ: usize = 20;
+
 impl Run {
     pub fn context(&self, driver: Driver) -> TeamContext {
         let roles = self.setup.members.iter();
@@ -122,6 +125,18 @@ impl Rules<'_> {
             .collect();
         if !pages.is_empty() {
             self.emit(Event::PagesOpened { pages });
+        }
+    }
+
+    pub fn note_reading_list(&mut self, turn: &Turn, tools: &[ToolUse]) {
+        let read = tools
+            .iter()
+            .filter(|it| it.tool == "read_file" && it.state == ToolState::Done);
+        let mut paths = Vec::from_iter(read.map(|it| it.subject.clone()));
+        paths.retain(|path| !self.conversation.read.contains(path));
+        paths.truncate(MAX_READ.saturating_sub(self.conversation.read.len()));
+        if turn.purpose.takes_inbox() && self.tasks.is_empty() && !paths.is_empty() {
+            self.emit(Event::FilesRead { paths });
         }
     }
 

@@ -36,6 +36,10 @@ impl Run {
             let is_unfinished = self.halt.is_some() || !self.is_done();
             left.unfinished = is_unfinished.then(|| self.setup.id.clone());
             left.earlier_plan = self.plan_lines();
+            left.read.clear();
+            if left.past.add(&self.conversation.goal, &left.earlier_plan) {
+                self.have_members_forget(&mut left);
+            }
             // A task that only looks leaves the earlier work as it was.
             if self.tasks.iter().any(TaskRun::writes) {
                 left.is_incomplete = is_unfinished || !self.is_at_rest();
@@ -67,6 +71,20 @@ impl Run {
             (left.is_incomplete, left.revision_fails) = (false, false);
         }
         left
+    }
+
+    /// An outside agent keeps its own history. The recap also stands for the talk that a member has yet to be told.
+    fn have_members_forget(&self, left: &mut Conversation) {
+        for member in self.setup.members.iter().filter(|it| !it.outside) {
+            left.past.to_forget.insert(member.handle.clone());
+            if let Some(inbox) = left
+                .inboxes
+                .get_mut(&member.handle)
+                .filter(|_| member.handle != self.setup.controller)
+            {
+                inbox.retain(|note| !matches!(note, Note::User { .. } | Note::Member { .. }));
+            }
+        }
     }
 
     /// The conversation for the next run. Work belongs to the branch on which it was made.
@@ -160,7 +178,8 @@ impl Run {
         (view.can_converge, view.can_adopt, view.line_up) = (false, false, None);
         view.retriable.clear();
         (view.can_plan_repair, view.can_update) = (false, false);
-        (view.tasks.iter_mut()).for_each(|task| task.can_be_taken = false);
+        (view.tasks.iter_mut())
+            .for_each(|task| (task.can_be_taken, task.can_pick) = (false, false));
         if view.result == ResultState::Ready && self.hands_on_result() {
             (view.result, view.status.unapplied) = (ResultState::None, false);
         }

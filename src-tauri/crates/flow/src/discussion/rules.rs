@@ -1,11 +1,13 @@
 //! When a discussion goes on, rests, or turns to planning.
 
 use convene_protocol::{AgentId, AppError, MessageBody, Notice, Result, Speaker};
+use serde_json::Value;
 
 use crate::{
     Event, Purpose, Run, Turn,
     conversation::Note,
     event::{Course, Stage},
+    reply::Notes,
     reply::{Next, NextStep},
     rules::Rules,
 };
@@ -63,6 +65,7 @@ impl Rules<'_> {
             NextStep::Wait => Stage::Resting { suggested: false },
             NextStep::Converge => Stage::Resting { suggested: true },
             NextStep::Direct => Stage::Merge,
+            NextStep::Roundtable => Stage::Resting { suggested: true },
         };
         self.enter(stage);
     }
@@ -161,12 +164,57 @@ impl Rules<'_> {
         self.recall_participants();
     }
 
-    pub fn steered(&mut self, turn: &Turn, next: Next, is_silent: bool) {
-        if is_silent && next.step == NextStep::Wait {
+    pub fn steered(&mut self, turn: &Turn, next: Next, words: &str) {
+        if words.is_empty() && turn.repairs == 0 && next.step == NextStep::Wait {
             return self.turn_failed(turn, AppError::EmptyAnswer.into());
         }
+        let has_questions = next
+            .notes
+            .open_questions
+            .as_ref()
+            .is_some_and(|it| !it.is_empty());
         self.note(turn, next.notes);
         self.propose_line_up(&next.line_up);
-        self.steer(next.step);
+        match (next.step, next.tasks) {
+            _ if self.user_has_more() => self.steer(next.step),
+            (NextStep::Direct, Some(object)) => self.direct(turn, &object),
+            (NextStep::Roundtable, _) if self.table.is_none() => self.call_table(next.topic),
+            (step, _) => self.steer(step),
+        }
+        if matches!(self.stage, Stage::Resting { .. }) && (has_questions || ends_in_question(words))
+        {
+            self.emit(Event::ControllerAsked);
+        }
     }
+
+    /// A list that is of no use is asked for in a turn of its own.
+    fn direct(&mut self, turn: &Turn, object: &Value) {
+        match self.task_list(object) {
+            Ok((plan, _)) => self.planned(turn, plan, Notes::default()),
+            Err(fault) => {
+                self.tell_controller(format!("Your tasks could not be used: {fault}"));
+                self.enter(Stage::Merge);
+            }
+        }
+    }
+}
+
+/// Whether a sentence of the last paragraph is a question. A list of choices belongs to the paragraph before it.
+fn ends_in_question(words: &str) -> bool {
+    let is_item = |text: &&str| {
+        text.starts_with(|c: char| matches!(c, '-' | '•') || c.is_ascii_digit())
+            || text.starts_with("* ")
+    };
+    let mut paragraphs = words.rsplit("\n\n").map(str::trim_start);
+    let last = paragraphs.next();
+    let before = paragraphs
+        .next()
+        .filter(|_| last.as_ref().is_some_and(is_item));
+    let asks = |text: &str| {
+        text.contains('？')
+            || text
+                .split_whitespace()
+                .any(|it| it.trim_end_matches(['*', '_', ')', '"']).ends_with('?'))
+    };
+    last.into_iter().chain(before).any(asks)
 }

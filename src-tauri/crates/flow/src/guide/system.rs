@@ -20,6 +20,10 @@ pub(crate) fn write(run: &Run, member: &Member, writes: &[String]) -> String {
     }
     general_rules(&mut system, run);
     particular_rules(&mut system, &run.guide.rules, writes);
+    system.list(
+        "Notes from earlier work on this project, which the user has kept",
+        &run.setup.notes,
+    );
     system.end(None)
 }
 

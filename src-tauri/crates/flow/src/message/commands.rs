@@ -1,6 +1,8 @@
 //! The cheaper and the more deliberate ways to work, which a `/command` chooses.
 
-use convene_protocol::{AppError, Handle, Plan, Result, Role, RoundtableSettings, Slash, Task};
+use convene_protocol::{
+    AppError, Handle, MAX_RACERS, Plan, Result, Role, RoundtableSettings, Slash, Task,
+};
 
 use super::{mention::leading, slash};
 use crate::{
@@ -50,7 +52,9 @@ impl Rules<'_> {
             return Err(AppError::CommandNotNow { command }.into());
         }
         let needs_text = match slash {
-            Slash::Run | Slash::Plan | Slash::Implement => self.conversation.goal.is_empty(),
+            Slash::Run | Slash::Plan | Slash::Implement | Slash::Race => {
+                self.conversation.goal.is_empty()
+            }
             Slash::Research | Slash::Roundtable => true,
             Slash::Review | Slash::Test | Slash::Compact => false,
         };
@@ -67,6 +71,10 @@ impl Rules<'_> {
             Slash::Plan => Command::Plan(text),
             Slash::Implement | Slash::Test => Command::Task {
                 task: self.one_task(slash, &text, &named)?,
+                text,
+            },
+            Slash::Race => Command::Task {
+                task: self.raced_task(&text, named)?,
                 text,
             },
             Slash::Review => {
@@ -169,7 +177,30 @@ impl Rules<'_> {
                 .collect(),
             changes_tests: Vec::new(),
             boost: None,
+            race: Vec::new(),
         })
+    }
+
+    fn raced_task(&self, text: &str, mut race: Vec<Handle>) -> Result<Task> {
+        // One name is a race against whoever would have had the task.
+        let most = match race.len() {
+            0 => MAX_RACERS as usize,
+            named => named.max(2),
+        };
+        let mut others =
+            Vec::from_iter(self.setup.writers().into_iter().map(|it| it.handle.clone()));
+        others.retain(|it| !race.contains(it) && *it != self.setup.controller);
+        race.extend(others.into_iter().take(most - race.len()));
+        if race.len() < 2 {
+            return Err(AppError::NobodyToRace.into());
+        }
+        let task = Task {
+            agent: race[0].clone(),
+            race,
+            ..self.one_task(Slash::Race, text, &[])?
+        };
+        crate::plan::validate_task(&task, &self.setup)?;
+        Ok(task)
     }
 
     pub fn obey(&mut self, command: Command, thread: Option<u64>) {
@@ -196,6 +227,7 @@ impl Rules<'_> {
                     tasks: vec![task],
                     off_limits: self.conversation.off_limits.clone(),
                     dissent: Vec::new(),
+                    criteria: Vec::new(),
                 });
                 self.enter(Stage::Approve);
             }

@@ -20,11 +20,15 @@ const MERGE: &str = "Write the task list for the user to approve. Use as few tas
 - checks: shell commands, run in the project's root. A task is verified only if they fail without its change, pass with it, and notice when its code is broken; so let it write a test.
 - changes_tests: globs of existing tests that it must edit, skip or delete, if any.
 - boost: only for a risky task, \"model\" or \"effort\", to start it on a stronger model or with more reasoning.
+- criteria: what must be true at the end, each a sentence with the names that a test would use.
+- learnt: a decision that later work on the project should know, if any.
 - offLimits: each path that the user has said to leave alone.
 - dissent: what the proposals disagree on and you could not settle.";
 
 const SETUP: &str = "Copies have the user's dependencies, and the npm, pip, uv or Cargo packages that a task adds to a manifest. \
 Only if they need more, give one command as \"setup\" beside \"tasks\".";
+
+const RACE: &str = "Only for a hard task, give it \"race\": the handles of several agents, who each attempt it at that many times the cost.";
 
 const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task for that.";
 
@@ -59,8 +63,12 @@ pub fn merge(brief: &mut Brief, run: &Run) {
             "The task list so far. Change what the user asks, and keep the rest",
             &json!(draft.plan.tasks).to_string(),
         );
+        brief.list("Its criteria", &draft.plan.criteria);
     }
     brief.section("Now", MERGE);
+    if run.setup.writers().len() > 1 {
+        brief.say(RACE);
+    }
     setup(brief, run);
     if run
         .setup

@@ -102,8 +102,10 @@ impl Rules<'_> {
     pub fn read_tasks(&self, object: &Value) -> Result<(Plan, Notes), String> {
         let (mut plan, notes) = reply::tasks(object)?;
         for task in &mut plan.tasks {
-            if let Some(member) = self.setup.called(task.agent.as_str()) {
-                task.agent = member.handle.clone();
+            for agent in task.race.iter_mut().chain([&mut task.agent]) {
+                if let Some(member) = self.setup.called(agent.as_str()) {
+                    *agent = member.handle.clone();
+                }
             }
         }
         plan::anchor(&mut plan, &self.setup);
@@ -139,6 +141,7 @@ impl Rules<'_> {
 
     pub fn edit_plan(&mut self, revision: u32, mut plan: Plan) -> Result<()> {
         self.awaits_approval(revision)?;
+        plan.criteria.retain(|it| !it.trim().is_empty());
         plan::anchor(&mut plan, &self.setup);
         plan::validate(&plan, &self.setup)?;
         self.draft(plan, true);

@@ -26,6 +26,7 @@ user's folder until they apply the result.";
 pub fn summary(brief: &mut Brief, run: &Run) {
     progress(brief, run);
     result(brief, run);
+    crate::acceptance::brief::outcome(brief, run);
     brief.section("Now", SUMMARY);
 }
 

@@ -49,6 +49,7 @@ impl Rules<'_> {
             }
             task.id = self.unused(&task.id);
             task.changes_tests.clear();
+            task.race.clear();
             // The checks can pass only once all of the repair is done, so the last task has them.
             task.after = Vec::from_iter(before.replace(task.id.clone()));
             task.checks = match place == last {

@@ -143,10 +143,12 @@ impl Rules<'_> {
             let doubt = Doubt::TakenAsIs;
             proof.conclusion = Conclusion::Unproven { doubt };
         }
+        proof.acceptance = self.acceptance();
         let has_failed = proof.conclusion == Conclusion::CheckFailed;
         let tests: Vec<_> = proof.disputed_tests().cloned().collect();
-        let says_something =
-            !self.result.changes.is_empty() || results.iter().any(|it| !it.passed());
+        let says_something = !self.result.changes.is_empty()
+            || results.iter().any(|it| !it.passed())
+            || proof.acceptance.is_some();
         let proof = says_something.then(|| Box::new(proof));
         self.emit(Event::ResultChecked {
             results: results.clone(),

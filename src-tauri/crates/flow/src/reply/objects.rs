@@ -1,6 +1,7 @@
 //! The fields of each object. Spelling is forgiven; a missing or unclear decision is not.
 //! Errors are for the model to read.
 
+use crate::acceptance::Suite;
 use convene_protocol::{
     Boost, Finding, Handle, Plan, Proposal, Recovery, RecoveryAction, ReportStatus, Severity, Task,
     TaskId, TeamReport, Terms,
@@ -14,6 +15,10 @@ pub struct Next {
     pub notes: Notes,
     /// Handles, as written.
     pub line_up: Vec<String>,
+    /// Of a roundtable.
+    pub topic: Option<String>,
+    /// The whole object, if it lists a direct job's tasks.
+    pub tasks: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,6 +28,7 @@ pub enum NextStep {
     Discuss,
     Converge,
     Direct,
+    Roundtable,
 }
 
 /// What the controller adds to the shared context.
@@ -32,6 +38,9 @@ pub struct Notes {
     /// `None` leaves them as they are.
     pub open_questions: Option<Vec<String>>,
     pub off_limits: Vec<String>,
+    /// For the project's notes.
+    #[serde(default)]
+    pub learnt: Vec<String>,
 }
 
 pub fn next(object: &Value) -> Result<Next, String> {
@@ -40,12 +49,19 @@ pub fn next(object: &Value) -> Result<Next, String> {
         "discuss" => NextStep::Discuss,
         "converge" => NextStep::Converge,
         "direct" => NextStep::Direct,
-        _ => return Err("\"step\" must be one of wait, discuss, converge and direct".to_owned()),
+        "roundtable" => NextStep::Roundtable,
+        _ => {
+            return Err(
+                "\"step\" must be one of wait, discuss, converge, direct and roundtable".to_owned(),
+            );
+        }
     };
     Ok(Next {
         step,
         notes: notes(object),
         line_up: list(object, "lineup"),
+        topic: text(object, "topic"),
+        tasks: (!list(object, "tasks").is_empty()).then(|| object.clone()),
     })
 }
 
@@ -82,8 +98,9 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
             boost: match word(item, "boost").as_str() {
                 "model" => Some(Boost::Model),
                 "effort" => Some(Boost::Effort),
-                _ => None,
+                _ => (word(item, "risky") == "true").then_some(Boost::Model),
             },
+            race: list(item, "race").into_iter().map(Handle::from).collect(),
         })
     };
     let tasks = items.iter().map(task).collect::<Result<_, String>>()?;
@@ -92,6 +109,7 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
             tasks,
             off_limits: Vec::new(),
             dissent: list(object, "dissent"),
+            criteria: list(object, "criteria"),
             setup: Some(list(object, "setup").join(" && ")).filter(|it| !it.is_empty()),
         },
         notes(object),
@@ -105,14 +123,20 @@ pub fn report(
     agent: &Handle,
     attempt: usize,
 ) -> Result<TeamReport, String> {
-    if let Some(other) = text(object, "taskid").filter(|id| !id.eq_ignore_ascii_case(task.as_str()))
-    {
-        return Err(format!("it names task {other}, but yours is {task}"));
+    if let Some(other) = text(object, "taskid").filter(|id| {
+        ![task, &task.planned()]
+            .iter()
+            .any(|it| id.eq_ignore_ascii_case(it.as_str()))
+    }) {
+        return Err(format!(
+            "it names task {other}, but yours is {}",
+            task.planned()
+        ));
     }
     let status = match word(object, "status").as_str() {
         "done" | "complete" | "completed" | "success" | "succeeded" | "finished" | "完成"
         | "完了" => ReportStatus::Done,
-        "partial" | "incomplete" => ReportStatus::Partial,
+        "partial" | "incomplete" | "unsure" => ReportStatus::Partial,
         "blocked" | "failed" | "failure" | "error" => ReportStatus::Blocked,
         _ => return Err("\"status\" must be one of done, partial and blocked".to_owned()),
     };
@@ -128,6 +152,9 @@ pub fn report(
         risks: list(object, "risks"),
         test_notes: list(object, "testnotes"),
         needs_files: list(object, "needsfiles"),
+        unsure: word(object, "status") == "unsure"
+            || !["", "false", "no", "none", "[]"].contains(&word(object, "unsure").as_str()),
+        learnt: [list(object, "learnt"), list(object, "learned")].concat(),
     })
 }
 
@@ -221,6 +248,43 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
     Ok(Recovery { action, brief })
 }
 
+pub fn suite(object: &Value) -> Result<Suite, String> {
+    field(object, "checks").ok_or("\"checks\" must list the commands that run your tests")?;
+    let items = field(object, "covers").and_then(Value::as_array);
+    let covers = items.into_iter().flatten().filter_map(|item| {
+        let place = text(item, "criterion")?
+            .parse::<usize>()
+            .ok()?
+            .checked_sub(1)?;
+        Some(
+            list(item, "tests")
+                .into_iter()
+                .map(move |test| (place, test)),
+        )
+    });
+    Ok(Suite {
+        checks: list(object, "checks"),
+        covers: covers.flatten().collect(),
+    })
+}
+
+/// A test's name, and why it is wrong.
+type Wrong = (String, String);
+
+/// With the task that is to mend the rest, if one is named.
+pub fn triage(object: &Value) -> Result<(Vec<Wrong>, Option<TaskId>), String> {
+    let items = field(object, "wrong")
+        .and_then(Value::as_array)
+        .ok_or("\"wrong\" must be a list")?;
+    let wrong = items
+        .iter()
+        .map(|item| text(item, "test").zip(text(item, "why")));
+    let wrong = wrong
+        .collect::<Option<_>>()
+        .ok_or("each wrong test needs a \"test\" and a \"why\"")?;
+    Ok((wrong, text(object, "task").map(TaskId::from)))
+}
+
 /// What a POSITION says, if it is clear.
 pub fn changed(object: &Value) -> Option<bool> {
     word(object, "changed").parse().ok()
@@ -235,6 +299,7 @@ fn notes(object: &Value) -> Notes {
         decisions: list(object, "decisions"),
         open_questions: field(object, "openquestions").map(|_| list(object, "openquestions")),
         off_limits: off_limits(object),
+        learnt: list(object, "learnt"),
     }
 }
 

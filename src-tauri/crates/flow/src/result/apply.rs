@@ -53,7 +53,9 @@ impl Run {
     fn result_stands(&self) -> bool {
         match self.stage {
             Stage::Finished => true,
-            Stage::FinalChecks | Stage::Repair | Stage::Summary => self.halt.is_some(),
+            Stage::Accept | Stage::FinalChecks | Stage::Repair | Stage::Summary => {
+                self.halt.is_some()
+            }
             _ => self.phase() == Phase::Discuss && !self.takes_messages(),
         }
     }

@@ -99,6 +99,7 @@ impl Run {
             checks,
             changes_tests: Vec::new(),
             boost: None,
+            race: Vec::new(),
         })
     }
 }
@@ -135,6 +136,7 @@ impl Rules<'_> {
             tasks: vec![task],
             off_limits: self.conversation.off_limits.clone(),
             dissent: Vec::new(),
+            criteria: Vec::new(),
             setup: self.conversation.setup.clone(),
         };
         self.emit(Event::Drafted { plan });

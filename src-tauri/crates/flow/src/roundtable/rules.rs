@@ -45,7 +45,23 @@ impl Rules<'_> {
             settings: settings.clone(),
             rounds: Vec::new(),
             synthesis: None,
+            by_controller: false,
         })
+    }
+
+    /// With no `topic`, it is about the goal.
+    pub fn call_table(&mut self, topic: Option<String>) {
+        let topic = topic.unwrap_or_else(|| self.conversation.goal.clone());
+        match self.lay_table(topic, &[], &self.setup.settings.roundtable) {
+            Ok(table) => self.open_table(Table {
+                by_controller: true,
+                ..table
+            }),
+            Err(error) => {
+                self.show_failure(None, None, &error);
+                self.enter(Stage::Resting { suggested: true });
+            }
+        }
     }
 
     pub fn open_table(&mut self, table: Table) {
@@ -133,7 +149,10 @@ impl Rules<'_> {
         let controller = self.setup.controller.clone();
         self.keep_on_board(Some(&controller), "synthesis", synthesis.clone());
         self.at_table(TableEvent::SummedUp { synthesis });
-        self.rest();
+        match self.table.as_ref().is_some_and(|it| it.by_controller) && !self.user_has_more() {
+            true => self.enter(Stage::Resting { suggested: true }),
+            false => self.rest(),
+        }
     }
 
     fn show_view(
@@ -169,7 +188,7 @@ impl Run {
         let table = self
             .table
             .as_ref()
-            .filter(|_| self.is_at_rest() && self.tasks.is_empty())?;
+            .filter(|it| !it.by_controller && self.is_at_rest() && self.tasks.is_empty())?;
         Some(format!(
             "/plan {}\n\n{}",
             table.topic,

@@ -18,8 +18,9 @@ impl Run {
     /// wrong, the disk fails, or a command needs the user's leave.
     pub fn stalls(&self, job: &Job, error: &Error) -> bool {
         let about_task = |turn| {
-            self.open_turn(turn)
-                .is_some_and(|open| open.turn.purpose.subject().is_some())
+            self.open_turn(turn).is_some_and(|open| {
+                open.turn.purpose.subject().is_some() || open.turn.purpose == Purpose::Accept
+            })
         };
         let is_awaited_reply = |turn| {
             let purpose = self.open_turn(turn).map(|open| &open.turn.purpose);
@@ -179,6 +180,11 @@ impl Rules<'_> {
                     known_failures: Vec::new(),
                 });
             }
+            Job::CrossTest { task, .. } => {
+                self.show_failure(None, Some(&task), &error);
+                self.break_task(&task, error);
+            }
+            Job::TryTests(_) => self.trial_failed(error),
             Job::Alarm { .. } => {}
             // Most likely the request must be put differently.
             Job::FindChanges { .. } => {

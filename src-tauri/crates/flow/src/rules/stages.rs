@@ -1,6 +1,6 @@
 //! Moves a run on as far as it can go without the result of a job.
 
-use convene_protocol::{Handle, Notice, Phase};
+use convene_protocol::{Handle, Notice, Phase, ProofVerdict, TaskState};
 
 use super::Rules;
 use crate::{
@@ -53,11 +53,16 @@ impl Rules<'_> {
             Stage::Merge | Stage::Execute if self.baseline_deadline().is_some() => {}
             Stage::Merge => self.ask_controller(Purpose::Merge),
             Stage::Repair => self.ask_controller(Purpose::Replan),
-            Stage::Summary if self.course.is_scripted() => self.enter(Stage::Finished),
+            Stage::Accept => self.advance_acceptance(),
+            Stage::Summary if self.course.is_scripted() || self.speaks_for_itself() => {
+                self.enter(Stage::Finished)
+            }
             Stage::Summary => self.ask_controller(Purpose::Summary),
             Stage::Execute => {
                 if self.advance_tasks() {
                     self.end_execution();
+                } else {
+                    self.ask_tester();
                 }
             }
             Stage::Roundtable => self.advance_table(),
@@ -85,12 +90,25 @@ impl Rules<'_> {
                 }
                 self.begin_execution();
             }
-            Stage::Inspect { .. }
-            | Stage::Resting { .. }
-            | Stage::Approve
-            | Stage::FinalChecks
-            | Stage::Finished => {}
+            Stage::Resting { .. } | Stage::Finished => self.propose_notes(),
+            Stage::Inspect { .. } | Stage::Approve | Stage::FinalChecks => {}
         }
+    }
+
+    /// One verified task's report says all that a summary would.
+    fn speaks_for_itself(&self) -> bool {
+        let is_verified = self
+            .final_checks
+            .proof
+            .as_ref()
+            .is_some_and(|it| it.verdict() == ProofVerdict::Verified);
+        is_verified
+            && self.is_done()
+            && self
+                .tasks
+                .iter()
+                .map(|task| task.state())
+                .eq([TaskState::Verified])
     }
 
     /// Whether all have answered or failed.

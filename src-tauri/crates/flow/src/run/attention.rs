@@ -110,6 +110,15 @@ impl Run {
     fn verdict(&self, status: &RunStatus, is_alone: bool) -> Option<Item> {
         let head = self.result.span.as_ref()?.head.to_string();
         let what = match (status.outcome?, self.result_state()) {
+            (Outcome::Incomplete, _)
+                if self
+                    .final_checks
+                    .proof
+                    .as_ref()
+                    .is_some_and(|it| it.misses_criteria()) =>
+            {
+                Attention::Checks
+            }
             (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => {
                 match &self.final_checks.proof {
                     Some(proof) if proof.conclusion != Conclusion::CheckFailed => {

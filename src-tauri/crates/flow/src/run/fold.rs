@@ -4,7 +4,9 @@ use convene_protocol::{Access, Draft, PermissionRequest, Timestamp};
 
 use super::timeline::History;
 use crate::{
-    Conversation, Event, Logged, Purpose, Run, Setup, TaskEvent, Turn, add_new,
+    Conversation, Event, Logged, Purpose, Run, Setup, TaskEvent, Turn,
+    acceptance::Blind,
+    add_new,
     baseline::Baseline,
     conversation::Note,
     discussion::Discussion,
@@ -16,6 +18,7 @@ use crate::{
     result::RunResult,
     talk::Talk,
     task::Tasks,
+    task::advice,
     turn::{Interjection, OpenTurn, Turns},
 };
 
@@ -68,6 +71,7 @@ impl Run {
             planning: Planning::default(),
             baseline: Baseline::default(),
             tasks: Tasks::default(),
+            blind: Blind::default(),
             final_checks: FinalChecks::default(),
             result: RunResult {
                 has_deliverable,
@@ -100,8 +104,22 @@ impl Run {
             Event::GoalExtended { text } => {
                 self.conversation.extend_goal(&text);
                 self.discussion.rounds = 0;
+                self.conversation.awaits_answer = false;
             }
-            Event::ContextNoted { notes } => self.conversation.note(notes),
+            Event::ContextNoted { notes } => {
+                add_new(&mut self.discussion.learnt, notes.learnt.clone());
+                self.conversation.note(notes);
+            }
+            Event::NotesProposed { notes } => self.discussion.proposed.extend(notes),
+            Event::FilesRead { paths } => add_new(&mut self.conversation.read, paths),
+            Event::ControllerAsked => self.conversation.awaits_answer = true,
+            Event::Blind { event } => self.blind.apply(event),
+            Event::EntryAdopted { entry, winner } => {
+                let dropped = self.tasks.adopt(&entry, winner);
+                self.conversation
+                    .artifacts
+                    .retain(|path| !dropped.contains(path));
+            }
             Event::ContextEdited { edit } => {
                 match self.keeps_earlier_goal() {
                     true => self.conversation.earlier_goal = Some(edit.goal),
@@ -200,6 +218,12 @@ impl Run {
             }
             Event::TurnWithdrawn { turn } => {
                 for open in self.turns.open.extract_if(.., |open| open.turn.id == turn) {
+                    if open.turn.recap.is_some() {
+                        self.conversation
+                            .past
+                            .to_forget
+                            .insert(open.turn.agent.clone());
+                    }
                     self.conversation
                         .inboxes
                         .entry(open.turn.agent)
@@ -218,7 +242,16 @@ impl Run {
             }
             Event::Inquired { inquiry } => self.requests.inquiries.push(inquiry),
             Event::Replied { inquiry, answers } => {
-                self.requests.inquiries.retain(|open| open.id != inquiry);
+                for asked in self
+                    .requests
+                    .inquiries
+                    .extract_if(.., |open| open.id == inquiry)
+                {
+                    if let Some(task) = asked.task.and_then(|task| self.tasks.get_mut(&task)) {
+                        task.answers
+                            .push(advice::from_user(&asked.questions, &answers));
+                    }
+                }
                 self.requests.answers.insert(inquiry, answers);
             }
             Event::Granted { grant } => self.requests.grants.push(grant),
@@ -304,7 +337,7 @@ impl Run {
                 (self.discussion.rounds, self.discussion.heard) =
                     (self.discussion.rounds + 1, false)
             }
-            Stage::Execute | Stage::FinalChecks => {
+            Stage::Execute | Stage::Accept | Stage::FinalChecks => {
                 (self.final_checks.results, self.final_checks.proof) = (None, None);
                 let is_stale =
                     |it: &PermissionRequest| it.task.is_none() && it.action.is_about_work();
@@ -329,6 +362,9 @@ impl Run {
     fn open(&mut self, turn: Turn) {
         self.turns.forget_failures(&turn.agent, &turn.purpose);
         self.turns.started += 1;
+        if turn.recap.is_some() {
+            self.conversation.past.to_forget.remove(&turn.agent);
+        }
         let mut notes = Vec::new();
         if turn.purpose.takes_inbox() && turn.repairs == 0 {
             notes = self

@@ -62,13 +62,18 @@ impl Run {
         } else {
             1
         };
-        for task in self
-            .queue(|step| matches!(step, Step::Checking(_)))
-            .take(at_once)
-        {
-            let (of, checks) = (Checked::Task(task.spec.id.clone()), &task.spec.checks);
-            jobs.extend((task.attempt.work.as_ref()).map(|work| prove(of, work, checks.clone())));
-        }
+        let checking = self
+            .queue(|step| matches!(step, Step::Checking(_) | Step::Racing))
+            .filter_map(|task| {
+                let (of, checks) = (Checked::Task(task.spec.id.clone()), &task.spec.checks);
+                match task.attempt.step {
+                    Step::Racing => self.cross_job(task),
+                    _ => Some(prove(of, task.attempt.work.as_ref()?, checks.clone())),
+                }
+            });
+        // They share a copy with the checks on the starting snapshot.
+        let blind = self.blind_job().filter(|_| self.baseline_job().is_none());
+        jobs.extend(checking.chain(blind).take(at_once));
         for task in self.queue(|step| *step == Step::Rebasing) {
             let rebase = |work| Job::Rebase {
                 task: task.spec.id.clone(),
@@ -77,13 +82,16 @@ impl Run {
             };
             jobs.extend(task.attempt.work.clone().map(rebase));
         }
-        if let Some(task) = self.queue(|step| matches!(step, Step::Merging(_))).next() {
+        if let Some(task) = self
+            .queue(|step| matches!(step, Step::Merging(_)))
+            .find(|it| !it.spec.id.is_entry())
+        {
             let merge = |work| Job::Merge {
                 task: task.spec.id.clone(),
                 work,
                 result: result.clone(),
             };
-            jobs.extend(task.attempt.work.clone().map(merge));
+            jobs.extend(task.attempt.to_merge().map(merge));
         }
         // A letter alone keeps no run at work. It waits for its recipient's next turn.
         if jobs.iter().any(|job| self.waits_on(job)) {
@@ -110,7 +118,7 @@ impl Run {
     fn queue(&self, at: impl Fn(&Step) -> bool) -> impl Iterator<Item = &TaskRun> {
         let mut queue: Vec<_> = self
             .tasks
-            .iter()
+            .with_entries()
             .filter(|task| task.is_running() && at(&task.attempt.step))
             .collect();
         queue.sort_by_key(|task| task.attempt.since);

@@ -150,6 +150,7 @@ impl History {
                 let how = match checked.verdict {
                     Verdict::Accepted { state } if state.succeeded() => RoundOutcome::Succeeded,
                     Verdict::TestWanted => RoundOutcome::Succeeded,
+                    Verdict::MovedUp => RoundOutcome::Stopped,
                     _ => RoundOutcome::Failed,
                 };
                 let state = TaskState::Verified;

@@ -53,7 +53,7 @@ impl Run {
                     .filter(|task| task.state().succeeded())
                     .count(),
             ),
-            tasks_total: count(self.tasks.iter().len()),
+            tasks_total: count(self.tasks.iter().count()),
             verdict: self.final_checks.proof.as_ref().map(Proof::verdict),
             unapplied: self.result_state() == ResultState::Ready,
         }
@@ -140,15 +140,20 @@ impl Run {
                 .unwrap_or_default(),
         });
         let task_view = |task: &TaskRun| {
-            let usage = spending
-                .by_task
-                .get(&task.spec.id)
-                .copied()
-                .unwrap_or_default();
-            let asking = self.task_is_asking(&task.spec.id);
+            let (mut usage, mut asking) = (Usage::default(), false);
+            for part in self.tasks.entries_of(task).into_iter().chain([task]) {
+                usage += spending
+                    .by_task
+                    .get(&part.spec.id)
+                    .copied()
+                    .unwrap_or_default();
+                asking |= self.task_is_asking(&part.spec.id);
+            }
             let view = task.view(at_work, asking, self.can_take(task), usage);
             TaskView {
                 waited: self.history.waited(&view),
+                race: self.race(task),
+                can_pick: self.can_pick(task),
                 ..view
             }
         };
@@ -202,6 +207,8 @@ impl Run {
             documents: self.documents(true).into_iter().collect(),
             can_update: self.can_update(),
             retriable: self.retriable(),
+            tester: self.setup.tester().cloned(),
+            notes: self.discussion.proposed.clone(),
         }
     }
 }

@@ -34,6 +34,9 @@ impl Rules<'_> {
             _ if turn.purpose == Purpose::Roundtable => {
                 Err("At a roundtable you give your own view, in your reply.".to_owned())
             }
+            _ if turn.purpose == Purpose::Accept => {
+                Err("These tests are written without the team.".to_owned())
+            }
             TeamCall::Ask { .. } if matches!(turn.purpose, Purpose::Discuss | Purpose::Plan) => {
                 Err(
                     "Each member gives their own view first. Put your question in your reply."

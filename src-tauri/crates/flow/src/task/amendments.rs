@@ -142,6 +142,13 @@ impl Rules<'_> {
                 });
             }
         }
+        let racing = self.task(id).filter(|task| task.is_racing());
+        let entries = racing
+            .map(|task| self.tasks.entries_of(task))
+            .unwrap_or_default();
+        for entry in Vec::from_iter(entries.iter().map(|it| it.spec.id.clone())) {
+            self.amend(&entry, terms.clone());
+        }
         self.amend(id, terms);
         Ok(())
     }

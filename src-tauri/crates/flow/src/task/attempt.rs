@@ -2,7 +2,7 @@
 
 use convene_protocol::{
     CheckedReport, CommitId, Evidence, Fault, FileChange, Finding, Review, Screenshot, Severity,
-    TeamReport, Verdict,
+    TaskId, TeamReport, Verdict,
 };
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,14 @@ pub struct Attempt {
     /// The user wants its work merged as it is.
     pub taken: bool,
     pub reports: Vec<CheckedReport>,
+    /// How often its agent has begun a new session.
+    pub session: u32,
+    /// That session has yet to report.
+    pub is_fresh: bool,
+    /// The entry in a race that it was made as, whose sessions it keeps.
+    pub entry: Option<TaskId>,
+    /// The work of an entry that is in the result, and that its own takes the place of.
+    pub replaces: Option<CommitId>,
 }
 
 impl Default for Attempt {
@@ -35,6 +43,10 @@ impl Default for Attempt {
             reviewed: None,
             taken: false,
             reports: Vec::new(),
+            session: 0,
+            is_fresh: false,
+            entry: None,
+            replaces: None,
         }
     }
 }
@@ -57,21 +69,49 @@ impl Attempt {
 
     pub(super) fn judge(&mut self, checked: CheckedReport) {
         self.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
-        (self.step, self.taken) = (Step::Working, false);
+        (self.step, self.taken, self.is_fresh) = (Step::Working, false, false);
         if checked.evidence.review.is_some() {
             self.reviewed = Some(self.candidate.commit.clone());
         }
         self.reports.push(checked);
     }
 
-    pub fn has_failed_a_round(&self) -> bool {
+    /// An entry's attempt as its task's. A winner's last report is judged again when it is merged.
+    pub(super) fn handed_to(mut self, task: &TaskId, entry: TaskId, has_won: bool) -> Self {
+        for checked in &mut self.reports {
+            checked.report.task_id = task.clone();
+        }
+        self.step = match self.reports.pop_if(|_| has_won) {
+            Some(CheckedReport {
+                report, evidence, ..
+            }) => Step::Merging(Box::new(Claim { report, evidence })),
+            None => Step::Working,
+        };
+        Self {
+            entry: Some(entry),
+            ..self
+        }
+    }
+
+    pub fn to_merge(&self) -> Option<Span> {
+        let Span { base, head } = self.work.clone()?;
+        Some(Span {
+            base: self.replaces.clone().unwrap_or(base),
+            head,
+        })
+    }
+
+    /// How often it has failed a round, or said that it is unsure.
+    pub fn setbacks(&self) -> usize {
         // A conflict is no fault of the work.
-        self.reports.iter().any(|checked| match &checked.verdict {
+        let counts = |checked: &&CheckedReport| match &checked.verdict {
             Verdict::SentBack { fault } | Verdict::Failed { fault } => {
                 !matches!(fault, Fault::Conflict { .. })
             }
+            Verdict::MovedUp => true,
             Verdict::Accepted { .. } | Verdict::TestWanted => false,
-        })
+        };
+        self.reports.iter().filter(counts).count()
     }
 
     /// Whether its copy holds just what was captured, and not that moved onto another result.
@@ -126,6 +166,8 @@ pub enum Step {
     /// Its unfinished work is being moved onto the result as it is now.
     Rebasing,
     Working,
+    /// Its entries are at work, or are being compared.
+    Racing,
     Recovering,
     Checking(Box<Claim>),
     /// The user is asked about the files that it needs, or the tests that it has changed.

@@ -11,7 +11,9 @@ use super::{
     outcome::{claims, finding, outcome_of},
 };
 use crate::{
-    Run, board,
+    Run,
+    acceptance::brief::criteria,
+    board,
     brief::{Brief, MAX_NOTE_CHARS, SHOW_FINDINGS, bullets, clip, describe, progress},
     event::Course,
     proof::brief::{baseline, changed_test, check, facts},
@@ -24,6 +26,17 @@ a check is itself wrong; that is an honourable answer.";
 const PROVE: &str = "The task is verified if a test fails without your change, passes with it, and notices when your code \
 is broken. If you must edit, skip or delete an existing test, say why in the report's \"test_notes\"; the user decides. \
 Ask for a file beyond your scope in \"needs_files\".";
+
+const UNSURE: &str = "If you doubt that you can get it right, report at once with \"unsure\": true, and it moves up.";
+
+const LEARNT: &str = "Put a command or a trap that later work on this project should know in \"learnt\", one line each.";
+
+const TAKE_OVER: &str = "You take over from an earlier attempt, whose work is in your copy. Keep of it only what is right. \
+What follows was written to its author.";
+
+const MOVED_UP: &str = "You reported that you are unsure. Find out what you did not know, finish the task, and report again.";
+
+const READING_CHARS: usize = 1_000;
 
 const TEST_WANTED: &str = "Add a test that fails without your change and passes with it, where the checks run it; if that \
 is beyond your scope, ask for the file in \"needs_files\". If there can be no such test, as for a refactoring, change \
@@ -49,7 +62,7 @@ const RECOVER: &str = "Decide how this task goes on. Look at the project first i
 pub(crate) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let spec = &task.spec;
     brief.section(
-        &format!("Your task, {}", spec.id),
+        &format!("Your task, {}", spec.id.planned()),
         format!("{}\n{}", spec.title, spec.brief).trim(),
     );
     if task.writes() {
@@ -71,49 +84,81 @@ pub(crate) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     task.advice
         .iter()
         .for_each(|advice| brief.section("New", advice));
-    match task.latest_report() {
-        Some(checked) => brief.section(
-            &format!("Now: round {} of {MAX_ROUNDS}", task.attempt.round),
-            &objection(task, checked),
-        ),
-        None => {
-            for earlier in spec.after.iter().filter_map(|id| run.task(id)) {
-                brief.section("Done before yours", &outcome_of(earlier));
-            }
-            // No controller has put the discussion into this brief.
-            if let (Course::SingleTask, Some((speaker, text))) =
-                (run.course, &run.conversation.last_words)
-            {
-                brief.section(
-                    &format!("Last said in the chat, by @{speaker}"),
-                    &clip(text, MAX_NOTE_CHARS),
-                );
-            }
-            if run.setup.is_held_to_small_tasks(&spec.agent) && task.writes() {
-                brief.say(format!(
-                    "As the controller you may change {CONTROLLER_LINES} lines at most."
-                ));
-            }
-            let teammates = run
-                .setup
-                .members
+    let Some(checked) = task.latest_report() else {
+        return introduction(brief, run, task);
+    };
+    let mut objection = objection(task, checked);
+    if task.attempt.is_fresh {
+        introduction(brief, run, task);
+        brief.list(
+            "The controller has said",
+            task.recoveries.iter().map(|it| &it.brief),
+        );
+        task.answers.iter().for_each(|answers| brief.say(answers));
+        let paths = Vec::from_iter(
+            task.attempt
+                .candidate
+                .files
                 .iter()
-                .filter(|member| member.handle != spec.agent);
-            brief.list("Teammates", teammates.map(describe));
-            baseline(brief, run, &spec.checks);
-            brief.section("Now", WORK);
-            if task.writes() {
-                brief.say(PROVE);
-            }
-            brief.say(board::brief::WRITE);
-            if run
-                .setup
-                .member(&spec.agent)
-                .is_some_and(|member| member.outside)
-            {
-                brief.say(board::brief::WITHOUT_TOOL);
-            }
-        }
+                .map(|it| it.path.as_str()),
+        );
+        objection = format!(
+            "{TAKE_OVER}\nIt has changed: [{}]\n{objection}",
+            clip(&paths.join(", "), MAX_NOTE_CHARS)
+        );
+    }
+    brief.section(
+        &format!("Now: round {} of {MAX_ROUNDS}", task.attempt.round),
+        &objection,
+    );
+}
+
+/// What a session is told once.
+fn introduction(brief: &mut Brief, run: &Run, task: &TaskRun) {
+    let spec = &task.spec;
+    criteria(brief, run);
+    for earlier in spec.after.iter().filter_map(|id| run.task(id)) {
+        brief.section("Done before yours", &outcome_of(earlier));
+    }
+    // No controller has put the discussion into this brief.
+    if let (Course::SingleTask, Some((speaker, text))) = (run.course, &run.conversation.last_words)
+    {
+        brief.section(
+            &format!("Last said in the chat, by @{speaker}"),
+            &clip(text, MAX_NOTE_CHARS),
+        );
+    }
+    brief.section(
+        "Read in the discussion; begin with these",
+        &clip(&run.conversation.read.join(", "), READING_CHARS),
+    );
+    if run.setup.is_held_to_small_tasks(&spec.agent) && task.writes() {
+        brief.say(format!(
+            "As the controller you may change {CONTROLLER_LINES} lines at most."
+        ));
+    }
+    let teammates = run
+        .setup
+        .members
+        .iter()
+        .filter(|member| member.handle != spec.agent);
+    brief.list("Teammates", teammates.map(describe));
+    baseline(brief, run, &spec.checks);
+    brief.section("Now", WORK);
+    if run.can_move_up(task) {
+        brief.say(UNSURE);
+    }
+    if task.writes() {
+        brief.say(PROVE);
+    }
+    brief.say(LEARNT);
+    brief.say(board::brief::WRITE);
+    if run
+        .setup
+        .member(&spec.agent)
+        .is_some_and(|member| member.outside)
+    {
+        brief.say(board::brief::WITHOUT_TOOL);
     }
 }
 
@@ -123,6 +168,9 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
     if checked.verdict == Verdict::TestWanted {
         let facts = found.map(facts).unwrap_or_default();
         return format!("{}\n{TEST_WANTED}", facts.join("\n"));
+    }
+    if checked.verdict == Verdict::MovedUp {
+        return format!("{MOVED_UP}\n{}", claims(&checked.report));
     }
     let (Verdict::SentBack { fault } | Verdict::Failed { fault }) = &checked.verdict else {
         return match task.advice.is_empty() {
@@ -172,9 +220,10 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
 pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Handle) {
     let spec = &task.spec;
     brief.section(
-        &format!("Task {}, by @{}", spec.id, spec.agent),
+        &format!("Task {}, by @{}", spec.id.planned(), spec.agent),
         format!("{}\n{}", spec.title, spec.brief).trim(),
     );
+    criteria(brief, run);
     let own = task
         .attempt
         .latest_reviews()

@@ -2,15 +2,15 @@
 
 use convene_protocol::{
     Action, BoardFile, CONTROLLER_LINES, CheckResult, CheckedReport, Conclusion, Doubt, Evidence,
-    Exit, Fault, FileChange, Handle, MAX_ROUNDS, MessageBody, Notice, Proof, ReportStatus, Review,
-    Role, TaskId, TaskState, TeamReport, TestChange, Verdict,
+    Exit, Fault, FileChange, Handle, MAX_ROUNDS, MessageBody, Proof, ReportStatus, Review, Role,
+    TaskId, TaskState, TeamReport, TestChange, Verdict,
 };
 use serde_json::Value;
 
 use super::{Claim, End, Step, TaskRun, attempt::serious};
 use crate::{
-    Event, Lift, Member, Merged, TaskEvent, Turn, board, proof::is_same_change, reply,
-    rules::Rules, scope::Scope,
+    Event, Member, Merged, TaskEvent, Turn, board, proof::is_same_change, reply, rules::Rules,
+    scope::Scope,
 };
 
 /// A shell's exit status for a command that it cannot find.
@@ -61,6 +61,13 @@ impl Rules<'_> {
     pub fn examine(&mut self, claim: Claim) {
         if self.ask_for_files(&claim) {
             return;
+        }
+        if claim.report.unsure
+            && self
+                .task(&claim.report.task_id)
+                .is_some_and(|task| self.can_move_up(task))
+        {
+            return self.send_back(claim, Verdict::MovedUp);
         }
         match claim.report.status {
             ReportStatus::Partial => self.unfinished(claim, TaskState::Partial),
@@ -189,7 +196,7 @@ impl Rules<'_> {
 
     pub fn claim(&self, id: &TaskId) -> Option<Claim> {
         match &self.task(id)?.attempt.step {
-            Step::Rebasing | Step::Working | Step::Recovering => None,
+            Step::Rebasing | Step::Working | Step::Racing | Step::Recovering => None,
             Step::Checking(claim)
             | Step::Deciding(claim)
             | Step::Reviewing(claim)
@@ -221,17 +228,7 @@ impl Rules<'_> {
             .task(&id)
             .is_some_and(|task| task.attempt.round < MAX_ROUNDS)
         {
-            let before = self.task(&id).map(|task| self.lift(task));
-            self.judge(claim, Verdict::SentBack { fault });
-            match self.task(&id).map(|task| self.lift(task)) {
-                now if now == before => {}
-                Some(Lift {
-                    stronger_model: true,
-                    ..
-                }) => self.notice(Notice::StrongerModel { task: id }),
-                _ => self.notice(Notice::MoreEffort { task: id }),
-            }
-            return;
+            return self.send_back(claim, Verdict::SentBack { fault });
         }
         self.judge(
             claim,
@@ -246,7 +243,9 @@ impl Rules<'_> {
             },
         );
         // Its agent insists on these files, so the user gets to decide. No turn waits for that.
-        if let Fault::OutsideScope { paths } = fault {
+        if let Fault::OutsideScope { paths } = fault
+            && !id.is_entry()
+        {
             self.ask_about_work(agent, Some(id), Action::KeepOutsideScope { paths });
         }
     }
@@ -353,7 +352,16 @@ impl Rules<'_> {
         self.reject(claim, Fault::CheckFailed);
         let is_first = |task: &TaskRun| task.is_running() && task.recoveries.is_empty();
         if cannot_run && self.task(&id).is_some_and(is_first) {
-            self.move_to(&id, Step::Recovering);
+            // The controller looks at it only if every entry in a race ends so.
+            match id.is_entry() {
+                true => self.end_task(
+                    &id,
+                    End::Judged {
+                        state: TaskState::Failed,
+                    },
+                ),
+                false => self.move_to(&id, Step::Recovering),
+            }
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What happens to one task. These types are stored, as part of a run's log.
 
-use convene_protocol::{CheckedReport, CommitId, Error, Handle, Recovery, TaskState, Terms};
+use convene_protocol::{
+    CheckedReport, CommitId, CrossResult, Error, Handle, Recovery, TaskState, Terms,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Step;
@@ -24,6 +26,15 @@ pub enum TaskEvent {
     /// The task's work now sits on a later result, with conflicts marked.
     Rebased {
         span: Span,
+    },
+    /// Its agent goes on in a new session.
+    Refreshed,
+    /// Its entries are added next.
+    RaceBegun,
+    /// A row for each of these agents' code, and a column for each one's tests.
+    Crossed {
+        agents: Vec<Handle>,
+        grid: Vec<Vec<CrossResult>>,
     },
     Widened {
         paths: Vec<String>,

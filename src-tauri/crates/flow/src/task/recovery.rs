@@ -14,7 +14,7 @@ impl Rules<'_> {
     pub fn recover_or_end(&mut self, id: &TaskId) {
         if self
             .task(id)
-            .is_some_and(|task| task.recoveries.len() < MAX_RECOVERIES)
+            .is_some_and(|task| task.recoveries.len() < MAX_RECOVERIES && !id.is_entry())
         {
             self.move_to(id, Step::Recovering);
         } else {

@@ -5,6 +5,7 @@ use convene_protocol::{AppError, Notice, Remedy, Result, Task, TaskId};
 use super::{End, Status, TaskRun};
 use crate::{
     Purpose, Run, TaskEvent,
+    acceptance::BlindEvent,
     event::{Halt, Stage},
     plan,
     rules::Rules,
@@ -32,6 +33,15 @@ impl Run {
 
 impl Rules<'_> {
     pub fn remedy(&mut self, id: &TaskId, remedy: Remedy) -> Result<()> {
+        if let Remedy::Pick { agent } = remedy {
+            return self.pick(id, agent);
+        }
+        let is_in_race = self
+            .task(&id.planned())
+            .is_some_and(|task| task.is_racing());
+        if id.is_entry() && !(is_in_race && matches!(remedy, Remedy::Retry | Remedy::Skip)) {
+            return Err(AppError::NotNow.into());
+        }
         let task = self.task(id).ok_or_else(|| AppError::TaskNotFound {
             task: id.to_string(),
         })?;
@@ -45,7 +55,9 @@ impl Rules<'_> {
             }
             (Remedy::Stop, Status::Running)
             | (Remedy::Retry, Status::Stopped | Status::Ended(_)) => {}
-            (Remedy::Stop | Remedy::Retry, _) => return Err(AppError::NotNow.into()),
+            (Remedy::Stop | Remedy::Retry | Remedy::Pick { .. }, _) => {
+                return Err(AppError::NotNow.into());
+            }
             (Remedy::Take, _) if !self.can_take(task) => return Err(AppError::NotNow.into()),
             (Remedy::Reassign { .. } | Remedy::Skip | Remedy::Amend { .. } | Remedy::Take, _) => {}
         }
@@ -55,6 +67,7 @@ impl Rules<'_> {
             plan::validate_task(
                 &Task {
                     agent: agent.clone(),
+                    race: Vec::new(),
                     ..task.spec.clone()
                 },
                 &self.setup,
@@ -89,6 +102,7 @@ impl Rules<'_> {
             }
             Remedy::Amend { terms } => return self.edit_terms(id, terms),
             Remedy::Take => self.take_as_is(id),
+            Remedy::Pick { .. } => {}
             Remedy::Skip => {
                 self.drop_turns(its_turn);
                 self.end_task(id, End::SkippedByUser);
@@ -119,7 +133,16 @@ impl Rules<'_> {
             .iter()
             .filter(|task| tried(&task.status) && !task.state().succeeded());
         let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
-        if failed.is_empty() && !self.result_passes() {
+        if failed.is_empty()
+            && self
+                .final_checks
+                .proof
+                .as_ref()
+                .is_some_and(|it| it.misses_criteria())
+        {
+            self.note_blind(BlindEvent::Reset);
+            self.enter(Stage::Accept);
+        } else if failed.is_empty() && !self.result_passes() {
             self.enter(Stage::FinalChecks);
         }
         for task in failed {

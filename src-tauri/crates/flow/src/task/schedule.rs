@@ -1,15 +1,17 @@
 //! Which tasks start, what each does next, and how one ends or is reopened.
 
-use convene_protocol::{Boost, Error, Notice, TaskId};
+use convene_protocol::{Error, Notice, TaskId};
 
 use super::{End, Status, Step, TaskRun, advice, outcome::outcome_of};
-use crate::{Event, Lift, Purpose, Run, Span, TaskEvent, event::Stage, rules::Rules, scope};
+use crate::{Event, Purpose, Run, Span, TaskEvent, event::Stage, rules::Rules, scope};
 
 impl Rules<'_> {
     /// Whether every task has ended or cannot start.
     pub fn advance_tasks(&mut self) -> bool {
         let before = self.history.length;
-        for task in self.ids(TaskRun::is_running) {
+        self.follow_races();
+        let running = self.tasks.with_entries().filter(|task| task.is_running());
+        for task in Vec::from_iter(running.map(|task| task.spec.id.clone())) {
             self.advance_task(&task);
         }
         self.start_ready_tasks();
@@ -72,6 +74,7 @@ impl Rules<'_> {
             .collect();
         for task in ready {
             self.change(&task, TaskEvent::Started { base: base.clone() });
+            self.begin_race(&task);
             let behind = |task: &TaskRun| {
                 task.attempt.step == Step::Working
                     && task
@@ -98,6 +101,7 @@ impl Rules<'_> {
             (Step::Recovering, _) => {
                 self.try_turn(&self.setup.controller.clone(), Purpose::Recover(id.clone()))
             }
+            (Step::Racing, _) => self.advance_race(id),
             (Step::Working, _) if task.latest_report().is_some() => {
                 self.try_turn(&author, Purpose::Fix(id.clone()))
             }
@@ -114,6 +118,7 @@ impl Rules<'_> {
                 self.try_turn(&reviewer, Purpose::Review(id.clone()))
             }
             (Step::Reviewing(claim), None) => self.move_to(id, Step::Merging(claim.clone())),
+            (Step::Merging(claim), _) if id.is_entry() => self.succeed(*claim.clone()),
             // The user may have drawn a new boundary since the report.
             (Step::Merging(claim), _) => self.unless_at_fault(*claim.clone(), |_, _| {}),
         }
@@ -137,7 +142,7 @@ impl Rules<'_> {
 
     pub fn end_task(&mut self, id: &TaskId, end: End) {
         self.change(id, TaskEvent::Ended { end });
-        if let Some(task) = self.task(id) {
+        if let Some(task) = self.task(id).filter(|_| !id.is_entry()) {
             self.tell_controller(outcome_of(task));
         }
     }
@@ -148,7 +153,12 @@ impl Rules<'_> {
             self.change(&task, TaskEvent::Reopened { round: 1 });
         }
         if self.stage != Stage::Execute {
-            self.drop_turns(|purpose| matches!(purpose, Purpose::Summary | Purpose::Replan));
+            self.drop_turns(|purpose| {
+                matches!(
+                    purpose,
+                    Purpose::Summary | Purpose::Replan | Purpose::Triage
+                )
+            });
             self.enter(Stage::Execute);
         }
         self.go_on();
@@ -164,7 +174,16 @@ impl Rules<'_> {
                 paths: self.result.conflicted.clone(),
             });
         }
-        let nothing_to_judge = self.result.changes.is_empty() && self.all_checks().is_empty();
+        match self.blind_tester() {
+            Some(_) => self.enter(Stage::Accept),
+            None => self.judge_result(),
+        }
+    }
+
+    pub fn judge_result(&mut self) {
+        let nothing_to_judge = self.result.changes.is_empty()
+            && self.all_checks().is_empty()
+            && self.criteria().is_empty();
         self.enter(if nothing_to_judge {
             Stage::Summary
         } else {
@@ -209,21 +228,5 @@ impl Run {
     pub(crate) fn is_stopped(&self, task: Option<&TaskId>) -> bool {
         task.and_then(|task| self.task(task))
             .is_some_and(|task| task.status == Status::Stopped)
-    }
-
-    /// A task moves up after a failed round, or from the start if the plan says so.
-    pub(crate) fn lift(&self, task: &TaskRun) -> Lift {
-        let Some(member) = self
-            .setup
-            .member(&task.spec.agent)
-            .filter(|it| !it.outside && !it.scripted)
-        else {
-            return Lift::default();
-        };
-        let moves_up = task.attempt.has_failed_a_round() || task.spec.boost == Some(Boost::Model);
-        Lift {
-            stronger_model: moves_up && member.has_stronger,
-            more_effort: moves_up && !member.has_stronger || task.spec.boost == Some(Boost::Effort),
-        }
     }
 }

@@ -58,8 +58,9 @@ fn surroundings(brief: &mut Brief, run: &Run, member: &Member, purpose: &Purpose
         return;
     };
     let tries = run.tries_commands(member, purpose);
-    let has_commands =
-        tries || purpose.task().is_some() && member.permissions.commands != Access::Deny;
+    let has_commands = tries
+        || (purpose.task().is_some() || *purpose == Purpose::Accept)
+            && member.permissions.commands != Access::Deny;
     let mut text = found.describe(&run.setup.settings, has_commands);
     if tries {
         text += TRY;

@@ -4,6 +4,7 @@ use convene_protocol::{AppError, CheckResult, Error, Handle, Review, Usage};
 
 use crate::{
     Event, Purpose, Run, Turn,
+    acceptance::{self, BlindEvent},
     brief::Brief,
     conversation::{Note, attachments},
     discussion,
@@ -36,6 +37,8 @@ pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose)
             .iter()
             .for_each(|it| task::brief::recover(brief, run, it)),
         Purpose::Replan => proof::repair::replan(brief, run),
+        Purpose::Accept => acceptance::brief::accept(brief, run),
+        Purpose::Triage => acceptance::brief::triage(brief, run),
         Purpose::Summary => proof::brief::summary(brief, run),
         Purpose::Roundtable => table
             .iter()
@@ -80,8 +83,8 @@ impl Rules<'_> {
         };
         match &turn.purpose {
             Purpose::Steer => match found {
-                Found::Nothing => self.steered(turn, Next::default(), is_silent),
-                _ => self.steered(turn, reply::next(found.object()?)?, is_silent),
+                Found::Nothing => self.steered(turn, Next::default(), &words),
+                _ => self.steered(turn, reply::next(found.object()?)?, &words),
             },
             Purpose::Plan => {
                 let proposal = reply::proposal(found.object()?);
@@ -120,6 +123,8 @@ impl Rules<'_> {
             Purpose::Replan => {
                 self.begin_repair(self.repair_tasks(self.read_tasks(found.object()?)?.0)?)
             }
+            Purpose::Accept => self.tests_written(found.object()?)?,
+            Purpose::Triage => self.triaged(found.object()?)?,
             Purpose::Inspect => match unable() {
                 Some(error) => self.fail_inspection(Some(&turn.agent), error),
                 None => self.inspected(&turn.agent, findings()?),
@@ -153,11 +158,14 @@ impl Rules<'_> {
             Purpose::Describe(place) => self.described(*place, None),
             // The rest go on without it.
             Purpose::Discuss | Purpose::Plan | Purpose::Compact | Purpose::Wake => {}
-            Purpose::Steer | Purpose::Merge | Purpose::Synthesis | Purpose::Inspect => {
-                self.emit(Event::Halted {
-                    halt: Halt::Failed { error },
-                })
-            }
+            Purpose::Accept => self.note_blind(BlindEvent::GivenUp),
+            Purpose::Steer
+            | Purpose::Merge
+            | Purpose::Triage
+            | Purpose::Synthesis
+            | Purpose::Inspect => self.emit(Event::Halted {
+                halt: Halt::Failed { error },
+            }),
             Purpose::Execute(task) | Purpose::Fix(task) => self.break_task(task, error),
             Purpose::Review(task) => self.reviewed(
                 task,

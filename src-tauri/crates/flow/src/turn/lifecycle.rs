@@ -4,8 +4,8 @@ use convene_protocol::{AgentId, Error, Handle, MessageBody, Notice, TurnId};
 
 use super::{Interjection, OpenTurn, brief::write};
 use crate::{
-    Event, Member, Purpose, Run, TaskEvent, Turn, TurnOutput, event::Halt, rules::Rules,
-    talk::TalkEvent,
+    Candidate, Event, Member, Purpose, Run, TaskEvent, Turn, TurnOutput, acceptance::BlindEvent,
+    event::Halt, rules::Rules, talk::TalkEvent,
 };
 
 impl Rules<'_> {
@@ -35,6 +35,10 @@ impl Rules<'_> {
 
     pub fn start_turn(&mut self, agent: &Handle, purpose: Purpose, repairs: u32, brief: String) {
         let id = format!("{}-{}", self.setup.id, self.turns.started + 1).into();
+        let forgets = purpose.takes_inbox()
+            && repairs == 0
+            && self.conversation.past.to_forget.contains(agent);
+        let recap = forgets.then(|| self.conversation.past.recap());
         self.emit(Event::TurnStarted {
             turn: Turn {
                 id,
@@ -42,6 +46,7 @@ impl Rules<'_> {
                 purpose,
                 repairs,
                 brief,
+                recap,
             },
         });
     }
@@ -82,8 +87,12 @@ impl Rules<'_> {
             (Err(_), purpose) if purpose.properties().is_essential => {}
             _ => self.emit(Event::TurnEnded { turn: id.clone() }),
         }
-        if let (Some(candidate), Some(task)) = (output.candidate, turn.purpose.own_task()) {
-            self.change(task, TaskEvent::Captured { candidate });
+        match (output.candidate, turn.purpose.own_task()) {
+            (Some(candidate), Some(task)) => self.change(task, TaskEvent::Captured { candidate }),
+            (Some(Candidate { commit, patch, .. }), None) => {
+                self.note_blind(BlindEvent::Captured { commit, patch })
+            }
+            (None, _) => {}
         }
         // A turn that stays open reads them when it goes on.
         if self.open_turn(id).is_none() {
@@ -95,6 +104,7 @@ impl Rules<'_> {
             }
         }
         self.note_pages(&turn.agent, &output.tools);
+        self.note_reading_list(turn, &output.tools);
         match output.reply {
             Ok(_) if turn.purpose == Purpose::Compact => {
                 if output.compacted {

@@ -3,7 +3,8 @@
 use convene_protocol::{Access, AppError, Handle, Result, SessionKey, TurnId};
 
 use crate::{
-    Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker, task::TaskRun,
+    Lift, Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker,
+    task::TaskRun,
 };
 
 /// How long a teammate may be silent before the one who asked goes on without its answer.
@@ -19,11 +20,12 @@ impl Run {
         let task = turn.purpose.task().and_then(|task| self.task(task));
         let writing = task.filter(|task| task.writes() && turn.purpose.own_task().is_some());
 
+        let is_blind = turn.purpose == Purpose::Accept;
         let mut permissions = member.permissions;
-        if writing.is_none() {
+        if writing.is_none() && !is_blind {
             permissions.write = Access::Deny;
         }
-        if task.is_none() && !self.tries_commands(member, &turn.purpose) {
+        if task.is_none() && !is_blind && !self.tries_commands(member, &turn.purpose) {
             permissions.commands = Access::Deny;
         }
         // Elsewhere an agent asks in its reply, which holds up nobody.
@@ -53,26 +55,38 @@ impl Run {
                 .filter(|_| turn.purpose == Purpose::Inspect)
             {
                 Some(diff) => Some(diff.at.clone()),
+                None if is_blind => self
+                    .blind
+                    .work
+                    .as_ref()
+                    .map(|it| &it.0)
+                    .or(self.result.start.as_ref())
+                    .cloned(),
                 None => (task
                     .map_or(&self.result.span, |task| &task.attempt.work)
                     .as_ref())
                 .map(|span| span.head.clone()),
             },
-            guard: self.guard(writing)?.restoring(self.off_limits_changes()),
+            guard: match is_blind {
+                true => WriteGuard::new(&["**".to_owned()], &[], &self.conversation.off_limits)?,
+                false => self.guard(writing)?.restoring(self.off_limits_changes()),
+            },
             capture: writing
                 .and_then(|task| task.attempt.work.as_ref())
-                .map(|work| work.base.clone()),
+                .map(|work| work.base.clone())
+                .or(self.result.start.clone().filter(|_| is_blind)),
             reviewed: writing.and_then(|task| task.attempt.reviewed.clone()),
             tries_findings: turn.purpose.marker() == Some(Marker::Review)
                 && member.permissions.commands == Access::Allow,
-            wants_patch: self.setup.reviewer_of(&turn.agent).is_some(),
+            wants_patch: is_blind || self.setup.reviewer_of(&turn.agent).is_some(),
             teammates: in_team && self.setup.members.len() > 1,
             board: in_team,
             images: self.images_for(open, member),
-            lift: task
-                .filter(|_| turn.purpose.own_task().is_some())
-                .map(|task| self.lift(task))
-                .unwrap_or_default(),
+            lift: match (task, &turn.purpose) {
+                (Some(task), Purpose::Review(_)) => self.lift_of_review(&turn.agent, task),
+                (Some(task), _) => self.lift(task),
+                (None, _) => Lift::default(),
+            },
             limit: match (&turn.purpose, &self.table) {
                 (Purpose::Ask(_), _) => Some(ANSWER_SILENCE),
                 (Purpose::Roundtable, Some(table)) => Some(Limit::Time {
@@ -120,7 +134,14 @@ impl Run {
                 let asked = self.talk.consultation(call);
                 return asked.map(|it| it.session.clone()).unwrap_or_default();
             }
-            Purpose::Execute(task) | Purpose::Fix(task) => format!("task:{task}"),
+            Purpose::Execute(task) | Purpose::Fix(task) => {
+                let attempt = self.task(task).map(|it| &it.attempt);
+                let task = attempt.and_then(|it| it.entry.as_ref()).unwrap_or(task);
+                match attempt.map_or(0, |it| it.session) {
+                    0 => format!("task:{task}"),
+                    earlier => format!("task:{task}:{}", earlier + 1),
+                }
+            }
             Purpose::Review(task) => format!("review:{task}"),
             Purpose::Describe(place) => format!("describe:{place}"),
             other => <&str>::from(other.kind()).to_owned(),

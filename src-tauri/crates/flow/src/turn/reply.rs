@@ -34,7 +34,10 @@ impl Rules<'_> {
             Purpose::Roundtable => Some(Marker::Position),
             _ => turn.purpose.marker().or(draws.then_some(Marker::Next)),
         };
-        let Reading { words, found } = reply::read(text, marker, turn.repairs > 0);
+        let Reading { words, found } = match turn.purpose {
+            Purpose::Steer => reply::read_steering(text, turn.repairs > 0),
+            _ => reply::read(text, marker, turn.repairs > 0),
+        };
         let proposal = found
             .object()
             .ok()

@@ -44,6 +44,7 @@ impl Run {
             _ if self.open_turn(id).is_some() => halted_by_failure.then_some(Retry::Resume),
             (Purpose::Steer, Stage::Steer)
             | (Purpose::Merge, Stage::Merge)
+            | (Purpose::Triage, Stage::Accept)
             | (Purpose::Roundtable, Stage::Roundtable)
             | (Purpose::Synthesis, Stage::Synthesis)
             | (Purpose::Inspect, Stage::Inspect { .. }) => {
@@ -62,6 +63,13 @@ impl Run {
             _ if self.is_settled() => None,
             (Purpose::Summary, Stage::Finished) => Some(Retry::Enter(Stage::Summary)),
             (Purpose::Execute(task) | Purpose::Fix(task), _) => {
+                // Once a race is over, its task stands for its entries.
+                let is_racing = self.task(&task.planned())?.is_racing();
+                let task = &if is_racing {
+                    task.clone()
+                } else {
+                    task.planned()
+                };
                 let broke = matches!(self.task(task)?.status, Status::Ended(End::Broke { .. }));
                 broke.then(|| Retry::Task(task.clone()))
             }

@@ -61,6 +61,7 @@ pub fn setup(members: &[(&str, Role)], settings: TeamSettings) -> Setup {
         reserves: Vec::new(),
         excused: Default::default(),
         branch: None,
+        notes: Vec::new(),
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use convene_flow::{Candidate, Event, Input, Job, Output, Purpose, Run, TaskEvent, scope};
 use convene_protocol::{
-    Access, Action, Conclusion, Decision, Need, Outcome, Proof, ProofVerdict, Remedy, Role, TaskId,
-    TaskState, TaskView, TeamCall, TeamSettings, TurnId, Verdict,
+    Access, Action, Conclusion, CrossResult, Decision, Need, Outcome, Proof, ProofVerdict, Remedy,
+    Role, TaskId, TaskState, TaskView, TeamCall, TeamSettings, TurnId, Verdict,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
@@ -36,7 +36,8 @@ fn plans() -> impl Strategy<Value = Vec<Value>> {
         let spec = |(n, (these, those, folder, agent, checked)): (usize, (u8, u8, usize, usize, bool))| {
             let after: Vec<_> = (0..n).filter(|before| (these & those) >> before & 1 == 1).map(|before| format!("T{before}")).collect();
             let writes = Vec::from_iter((folder > 0).then(|| format!("f{folder}")));
-            json!({"id": format!("T{n}"), "agent": MEMBERS[agent].0, "writes": writes, "after": after, "checks": Vec::from_iter(checked.then_some("check"))})
+            let race = if folder > 0 && those % 4 == 0 { vec!["coder", "tester"] } else { Vec::new() };
+            json!({"id": format!("T{n}"), "agent": MEMBERS[agent].0, "race": race, "writes": writes, "after": after, "checks": Vec::from_iter(checked.then_some("check"))})
         };
         specs.into_iter().enumerate().map(spec).collect()
     })
@@ -60,6 +61,18 @@ fn outcome(bench: &Bench, plan: &[Value], job: &Job, luck: u8) -> Output {
                 _ => proof(Conclusion::Proven),
             }),
         },
+        Job::CrossTest { entries, .. } => {
+            let cell = |code: usize| CrossResult {
+                failed: Vec::from_iter((usize::from(luck) % 3 == code).then(|| "test".into())),
+                ..Default::default()
+            };
+            Output::Crossed(
+                (0..entries.len())
+                    .map(|code| vec![cell(code); entries.len()])
+                    .collect(),
+            )
+        }
+        Job::TryTests(job) => crate::acceptance::tried(job, &[("test", Some(luck % 3 == 2))]),
         Job::Merge { .. } | Job::Rebase { .. } => merged(job, if bad { &["x"] } else { &[] }),
         Job::Turn(id) => turn_outcome(bench, plan, id, luck),
     }
@@ -72,10 +85,24 @@ fn turn_outcome(bench: &Bench, plan: &[Value], id: &TurnId, luck: u8) -> Output 
         _ if luck % 32 == 2 => Err(down()),
         _ if luck % 32 == 3 => Ok(pick(&["", "Banana", "{"])),
         Purpose::Steer => Ok(next(&pick(&[
-            "direct", "converge", "direct", "discuss", "wait",
+            "direct",
+            "converge",
+            "direct",
+            "discuss",
+            "wait",
+            "roundtable",
         ]))),
         Purpose::Plan => Ok("PLAN: {}".into()),
+        Purpose::Merge if luck.is_multiple_of(2) => Ok(format!(
+            "TASKS: {}",
+            json!({"tasks": plan, "criteria": ["It works"]})
+        )),
         Purpose::Merge | Purpose::Replan => Ok(tasks(plan)),
+        Purpose::Accept => Ok(r#"TESTS: {"checks": ["accept"]}"#.into()),
+        Purpose::Triage => Ok(pick(&[
+            r#"TRIAGE: {"wrong": []}"#,
+            r#"TRIAGE: {"wrong": [{"test": "test", "why": "So"}]}"#,
+        ])),
         Purpose::Execute(_) | Purpose::Fix(_) if luck % 8 == 4 => Ok(format!(
             "REPORT: {}",
             json!({"status": pick(&["partial", "blocked", "done"]), "needs_files": Vec::from_iter(luck.is_multiple_of(3).then_some("outside"))})
@@ -176,6 +203,20 @@ fn whim(bench: &Bench, which: u8, luck: u8) -> Input {
                 ..Default::default()
             }),
         },
+        (17, ..) if luck < 128 => Input::Remedy {
+            task,
+            remedy: Remedy::Pick {
+                agent: MEMBERS[1 + usize::from(luck / 64)].0.into(),
+            },
+        },
+        (17, ..) if luck < 192 => Input::Remedy {
+            task: task.entry(&"coder".into()),
+            remedy: if luck < 160 {
+                Remedy::Skip
+            } else {
+                Remedy::Retry
+            },
+        },
         (13, ..) if luck < 128 => Input::Remedy {
             task,
             remedy: Remedy::Take,
@@ -254,7 +295,12 @@ fn check_invariants(bench: &Bench) {
         orders.len(),
         "one turn at a time in each session"
     );
-    let runs_checks = |job: &&Job| matches!(job, Job::Baseline { .. } | Job::Prove { .. });
+    let runs_checks = |job: &&Job| {
+        matches!(
+            job,
+            Job::Baseline { .. } | Job::Prove { .. } | Job::CrossTest { .. } | Job::TryTests(_)
+        )
+    };
     assert!(jobs.iter().filter(runs_checks).count() <= 1);
 
     let mut events = bench.log.iter().map(|logged| &logged.event);
@@ -345,7 +391,7 @@ fn check_order(bench: &Bench) {
             TaskEvent::Started { .. } => {
                 let view = tasks
                     .iter()
-                    .find(|view| view.task.id == *task)
+                    .find(|view| view.task.id == task.planned())
                     .expect("a task of the plan");
                 assert!(
                     view.task.after.iter().all(|id| succeeded.contains(id)),
@@ -374,7 +420,7 @@ proptest! {
     #[test]
     fn the_rules_hold_and_every_run_ends_or_waits_for_the_user(
         plan in plans(),
-        opening in prop::sample::select(&[GOAL, GOAL, GOAL, "/run it", "/plan it", "/implement it", "/roundtable it", "/review", "/compact"]),
+        opening in prop::sample::select(&[GOAL, GOAL, GOAL, "/run it", "/plan it", "/implement it", "/race it", "/roundtable it", "/review", "/compact"]),
         max_parallel in 1..5_u32,
         moves in prop::collection::vec(any::<(u8, u8, u8)>(), 1..120),
     ) {

@@ -17,10 +17,24 @@ impl Plain {
                     .iter()
                     .map(|command| say!(self, "plan_setup", command = command)),
             )
+            .chain(self.criteria(plan, view))
             .chain(self.commands("team_check", &view.team_checks))
             .chain(self.listed("off_limits", &off_limits))
             .chain(dissent.map(|text| say!(self, "dissent", text = text)));
         block(say!(self, "plan"), items)
+    }
+
+    fn criteria(self, plan: &Plan, view: &RunView) -> Option<String> {
+        let how = match &view.tester {
+            Some(tester) => self.0.format("proof.tested_by", &[("name", tester)]),
+            None => self.0.text("proof.no_tester"),
+        };
+        let lines = plan
+            .criteria
+            .iter()
+            .map(|it| super::continued(&format!("- {it}")))
+            .chain([how]);
+        (!plan.criteria.is_empty()).then(|| block(self.0.text("proof.criteria"), lines))
     }
 
     fn task(self, task: &Task, view: &RunView) -> String {
@@ -34,6 +48,11 @@ impl Plain {
             });
         }
         details.extend(self.listed("after", &after));
+        details.extend(self.listed(
+            "race",
+            &Vec::from_iter(task.race.iter().map(ToString::to_string)),
+        ));
+        details.extend((!task.race.is_empty()).then(|| self.0.race_cost(task.race.len())));
         details.retain(|detail| !detail.is_empty());
         let heading = format!("{}  {} ({})", task.id, task.title, task.agent);
         block(heading, details)

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    ChangedTest, CheckResult, Conclusion, HunkProof, HunkState, KnownFailure, Proof, ProofVerdict,
+    Acceptance, BlindState, ChangedTest, CheckResult, Conclusion, HunkProof, HunkState,
+    KnownFailure, Proof, ProofVerdict,
 };
 
 use super::{Plain, block, code, say};
@@ -44,7 +45,34 @@ impl Plain {
         items.extend(self.known_failures(&proof.known_failures));
         items.extend(self.names(say!(self, "flaky"), proof.flaky.clone()));
         items.extend(self.hunks(&proof.hunks));
+        items.extend(proof.acceptance.iter().map(|it| self.acceptance(it)));
         items
+    }
+
+    fn acceptance(
+        self,
+        Acceptance {
+            criteria,
+            tests,
+            checks,
+            ..
+        }: &Acceptance,
+    ) -> String {
+        let criteria = criteria
+            .iter()
+            .map(|it| format!("{}: {}", self.0.criterion(it.state), it.text));
+        let others = tests.iter().filter(|it| it.state != BlindState::Proves);
+        let lines =
+            criteria.chain(others.map(|it| format!("{}: {}", it.name, self.0.blind_test(it))));
+        let has_failed = tests.iter().any(|it| it.state == BlindState::Fails);
+        let failed = checks
+            .iter()
+            .filter(|it| has_failed && !it.passed())
+            .map(|it| self.check(it));
+        block(
+            self.0.text("proof.criteria"),
+            lines.map(|it| super::continued(&it)).chain(failed),
+        )
     }
 
     /// None is left out, since excusing them covers all.

@@ -104,6 +104,13 @@ pub enum AppError {
         command: String,
     },
     NobodyWrites,
+    NobodyToRace,
+    BadNote {
+        limit: u32,
+    },
+    TooManyNotes {
+        limit: u32,
+    },
     NoParticipants,
     BadRoundtable {
         rounds: u32,

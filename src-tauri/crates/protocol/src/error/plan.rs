@@ -21,4 +21,6 @@ pub enum PlanError {
     CannotWrite { task: String, agent: String },
     EmptyCheck { task: String },
     BadPattern { pattern: String },
+    BadRace { task: String, limit: u32 },
+    TooManyCriteria { limit: u32 },
 }

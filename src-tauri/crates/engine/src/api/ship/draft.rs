@@ -136,16 +136,22 @@ impl Engine {
         paths: &[String],
         since: u64,
     ) -> Result<Vec<CheckedReport>> {
-        let messages = self
+        let mut reports = Vec::new();
+        for message in self
             .data
             .store
             .reports(chat)?
             .into_iter()
-            .filter(|it| it.at > since);
-        let reports = messages.filter_map(|message| match message.body {
-            MessageBody::Report { checked, .. } => Some(*checked),
-            _ => None,
-        });
+            .filter(|it| it.at > since)
+        {
+            if let MessageBody::Report { checked, .. } = message.body
+                && !self
+                    .runs
+                    .read(&message.run, |run| run.has_lost(&checked.report))?
+            {
+                reports.push(*checked);
+            }
+        }
         let counts = |it: &CheckedReport| {
             matches!(it.verdict, Verdict::Accepted { .. })
                 && it
@@ -154,7 +160,7 @@ impl Engine {
                     .iter()
                     .any(|file| paths.contains(&file.path))
         };
-        Ok(reports.filter(counts).collect())
+        Ok(reports.into_iter().filter(counts).collect())
     }
 }
 

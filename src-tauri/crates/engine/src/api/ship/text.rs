@@ -3,7 +3,9 @@
 use convene_flow::{Run, Span};
 use convene_forge::Git;
 use convene_i18n::Words;
-use convene_protocol::{ChatId, MessageBody, Result, TurnKind, Verification, text::fenced};
+use convene_protocol::{
+    ChatId, Criterion, MessageBody, Result, TurnKind, Verification, text::fenced, text::one_line,
+};
 use convene_store::Page;
 
 use crate::{
@@ -111,6 +113,16 @@ impl Engine {
             words.verdict(proof.verdict()),
             words.headline(&proof)
         ));
+        if let Some(acceptance) = &proof.acceptance {
+            let line = |it: &Criterion| {
+                format!(
+                    "- **{}**: {}",
+                    words.criterion(it.state),
+                    one_line(&it.text)
+                )
+            };
+            text.push(Vec::from_iter(acceptance.criteria.iter().map(line)).join("\n"));
+        }
         let project = &run.project;
         let (base_tree, head_tree) = (
             project.tree_id(&result.base).await?,

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use convene_agent::{ImageStore, Leftovers};
 use convene_flow::{Candidate, TurnOrder};
-use convene_protocol::{
-    CommitId, Error, FileChange, FolderError, Result, Screenshot, TaskId, text::clip,
-};
+use convene_protocol::{CommitId, Error, FileChange, FolderError, Result, Screenshot, text::clip};
 use convene_workspace::{LeftOut, PageShot, Worktree};
 
 use crate::driver::RunProject;
@@ -20,11 +18,11 @@ pub(super) async fn capture(
     worktree: &Worktree,
     base: &CommitId,
     order: &TurnOrder,
-    task: &TaskId,
+    name: &str,
 ) -> Result<Candidate> {
     let (project, written) = (&run.project, worktree.commit(base).await?);
     let LeftOut { moved, ignored } = worktree.left_out(base, &written).await?;
-    let (owner, environment) = (format!("{}/locks", run.name_of(task)?), run.environment()?);
+    let (owner, environment) = (format!("{name}/locks"), run.environment()?);
     let locked = project.with_lock_files(&owner, base, &written, &environment);
     let (commit, lock_files) = match locked.await? {
         (_, paths) if paths.iter().any(|it| order.guard.is_off_limits(it)) => (written, Vec::new()),

@@ -230,7 +230,8 @@ impl Host for TurnHost<'_> {
 
     async fn throwaway_copy(&self) -> Result<Option<Worktree>> {
         let turn = &self.order.turn;
-        let (Some(at), None) = (&self.order.at, turn.purpose.task()) else {
+        let (Some(at), None, None) = (&self.order.at, turn.purpose.task(), &self.order.capture)
+        else {
             return Ok(None);
         };
         let (run, processes) = (RunProject::open(self.driver).await?, Processes::default());

@@ -1,8 +1,11 @@
 //! The jobs that run checks.
 
-use convene_flow::{Checked, Output, Span};
-use convene_proof::{Answer, Baseline, Question};
-use convene_protocol::{CommitId, Result, Sandbox};
+use convene_flow::{BlindJob, BlindTrial, Checked, Joined, Output, Span, TestRun};
+use convene_proof::{
+    Answer, Baseline, Question,
+    blind::{Suite, Tried},
+};
+use convene_protocol::{CommitId, Result, Sandbox, TaskId};
 
 use crate::{driver::RunProject, keys::redaction::redact_proof};
 
@@ -64,4 +67,64 @@ pub(super) async fn prove(
         results: checks,
         proof: Box::new(proof),
     })
+}
+
+pub(super) async fn cross_test(
+    run: &RunProject<'_>,
+    task: &TaskId,
+    entries: &[Span],
+    commands: &[String],
+) -> Result<Output> {
+    let _turn = run.turn_to_check().await?;
+    let attempts = Vec::from_iter(entries.iter().map(|it| [it.base.clone(), it.head.clone()]));
+    Ok(Output::Crossed(
+        run.prover(Some(task))
+            .await?
+            .cross(&attempts, commands)
+            .await?,
+    ))
+}
+
+pub(super) async fn try_tests(run: &RunProject<'_>, job: &BlindJob) -> Result<Output> {
+    let _turn = run.turn_to_check().await?;
+    let prover = run.prover(None).await?;
+    let suite = Suite::read(&prover, [&job.tests.base, &job.tests.head], &job.commands).await?;
+    let on = job
+        .on
+        .as_ref()
+        .map_or(&job.tests.base, |result| &result.head)
+        .clone();
+    let (results, tried) = suite.try_on(&on).await?;
+    let mut joined = None;
+    if let Some(Span { base, .. }) = job.on.clone() {
+        let (head, paths) = suite.join(&on, &job.joined, &tried, &job.checks).await?;
+        run.keep("joined", &head).await?;
+        let changes = run.project.changes(&base, &head).await?;
+        joined = Some(Joined {
+            span: Span { base, head },
+            changes,
+            paths,
+        });
+    }
+    let tests = tried
+        .into_iter()
+        .map(
+            |Tried {
+                 name,
+                 check,
+                 passes,
+                 ..
+             }| TestRun {
+                name,
+                check,
+                passes,
+            },
+        )
+        .collect();
+    Ok(Output::Tried(Box::new(BlindTrial {
+        on,
+        results,
+        tests,
+        joined,
+    })))
 }

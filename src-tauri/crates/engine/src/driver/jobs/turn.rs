@@ -5,7 +5,7 @@ use std::sync::Arc;
 use convene_agent::{Host, Progress, Reply, Turn};
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
 use convene_protocol::{AppError, CommitId, Result, TurnId};
-use convene_workspace::{Visit, Worktree};
+use convene_workspace::{Processes, Visit, Worktree};
 
 use super::{
     capture::{capture, screenshots, tidy},
@@ -67,12 +67,15 @@ async fn work(
         .runners
         .check_runner(&agent, settings.local_only)?;
     let is_outside = agent.settings.runner.is_outside();
-    let mut place = None;
+    // What the tester leaves running ends with its turn.
+    let (mut place, own_processes) = (None, Processes::default());
     if let Some(at) = &order.at {
         let run = RunProject::open(driver).await?;
         let mut worktree = copy(&run, order, at, is_outside).await?;
         if let Some(task) = order.turn.purpose.task() {
             worktree = driver.lend_processes(task, worktree);
+        } else if order.capture.is_some() {
+            worktree = worktree.with_processes(&own_processes);
         }
         if is_outside {
             let visit = match (&order.capture, order.turn.purpose.task()) {
@@ -107,6 +110,7 @@ async fn work(
         sees_images: order.sees_images,
         image_store: Some(Arc::new(driver.images())),
         compact: order.turn.purpose == Purpose::Compact,
+        recap: order.turn.recap.clone(),
     };
     let watch = match &place {
         Some((run, _)) if driver.shared.runners.may_stray(&agent).await? => {
@@ -151,22 +155,21 @@ async fn work(
             .into_iter()
             .for_each(|it| host.progress(Progress::Warning(it)));
     }
-    let (Some((run, worktree)), Some(base), Some(task)) =
-        (&place, &order.capture, order.turn.purpose.task())
-    else {
+    let (Some((run, worktree)), Some(base)) = (&place, &order.capture) else {
         return Ok((reply, None));
     };
+    let name = run
+        .name_of_own(&order.turn.purpose)?
+        .ok_or(AppError::NotNow)?;
     if let Some(runner) = runner {
         let leftovers = runner.leftovers(&turn, host).await?;
         tidy(run, worktree, base, order, &leftovers).await?;
     }
-    let mut candidate = capture(run, worktree, base, order, task).await?;
+    let mut candidate = capture(run, worktree, base, order, &name).await?;
     if reply.is_ok() && !candidate.files.is_empty() {
         candidate.screenshots = screenshots(worktree, &driver.images()).await?;
     }
-    run.project
-        .keep(&run.name_of(task)?, &candidate.commit)
-        .await?;
+    run.project.keep(&name, &candidate.commit).await?;
     Ok((reply, Some(candidate)))
 }
 
@@ -179,11 +182,9 @@ async fn copy(
     outside: bool,
 ) -> Result<Worktree> {
     let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
-    let owner = match purpose.task() {
-        Some(task) if outside && matches!(purpose, Purpose::Review(_)) => {
-            format!("{}/review", run.name_of(task)?)
-        }
-        Some(task) => run.name_of(task)?,
+    let owner = match run.name_of_own(purpose)? {
+        Some(own) if outside && matches!(purpose, Purpose::Review(_)) => format!("{own}/review"),
+        Some(own) => own,
         None if outside => run.name(order.session.as_str()),
         None => {
             return run.worktree(&run.name_of_shared(), at, at.as_str()).await;

@@ -1,0 +1,123 @@
+//! How each criterion stands.
+
+use convene_protocol::{Acceptance, BlindState, BlindTest, Criterion, CriterionState, Handle};
+
+use super::{BlindStep, BlindTrial, TestRun};
+use crate::Run;
+
+impl Run {
+    /// Those of the approved plan.
+    pub(crate) fn criteria(&self) -> &[String] {
+        let draft = self
+            .planning
+            .draft
+            .as_ref()
+            .filter(|_| !self.tasks.is_empty());
+        draft.map_or(&[], |it| &it.plan.criteria)
+    }
+
+    /// The member who writes this run's blind tests, if it has any.
+    pub(crate) fn blind_tester(&self) -> Option<&Handle> {
+        let is_due = !self.criteria().is_empty() && self.tasks.iter().any(|task| task.writes());
+        self.setup.tester().filter(|_| is_due)
+    }
+
+    /// The trial that is about the result as it is now.
+    pub(crate) fn current_trial(&self) -> Option<&BlindTrial> {
+        let head = &self.result.span.as_ref()?.head;
+        let is_current = |it: &&BlindTrial| {
+            it.on == *head || it.joined.as_ref().is_some_and(|it| it.span.head == *head)
+        };
+        self.blind
+            .trial
+            .as_ref()
+            .filter(is_current)
+            .filter(|_| self.blind.step == BlindStep::Ready)
+    }
+
+    pub(crate) fn acceptance(&self) -> Option<Acceptance> {
+        let trial = self.current_trial();
+        let runs = trial.map_or(&[][..], |it| &it.tests);
+        let criterion = |(place, text): (usize, &String)| {
+            let (tests, are_its_own) = self.tests_for(place, runs);
+            let has = |state| tests.iter().any(|test| self.state_of(test) == state);
+            let is_in_doubt = has(BlindState::NotJudged)
+                || has(BlindState::Flaky)
+                || has(BlindState::SetAside) && !are_its_own;
+            Criterion {
+                text: text.clone(),
+                state: match () {
+                    () if has(BlindState::Fails) => CriterionState::Failed,
+                    () if has(BlindState::Proves) && !is_in_doubt => CriterionState::Proven,
+                    () => CriterionState::Unproven,
+                },
+                tests: tests.iter().map(|test| test.name.clone()).collect(),
+            }
+        };
+        let test = |test: &TestRun| BlindTest {
+            name: test.name.clone(),
+            state: self.state_of(test),
+            why: self
+                .blind
+                .set_aside
+                .get(&test.name)
+                .filter(|_| test.passes != Some(true))
+                .cloned(),
+        };
+        (!self.criteria().is_empty()).then(|| Acceptance {
+            criteria: self.criteria().iter().enumerate().map(criterion).collect(),
+            tests: runs.iter().map(test).collect(),
+            checks: trial.map(|it| it.results.clone()).unwrap_or_default(),
+            joined: self.blind.joined.clone(),
+        })
+    }
+
+    fn state_of(&self, test: &TestRun) -> BlindState {
+        match test.passes {
+            None => BlindState::Flaky,
+            Some(true) if self.blind.passed_before.contains(&test.name) => BlindState::PassedBefore,
+            Some(true) => BlindState::Proves,
+            Some(false) if self.blind.set_aside.contains_key(&test.name) => BlindState::SetAside,
+            Some(false) if self.blind.standing.contains(&test.name) => BlindState::Fails,
+            Some(false) => BlindState::NotJudged,
+        }
+    }
+
+    /// The tests that stand for a criterion, and whether they are known to be its own. Where the tester has not
+    /// said which are, all stand for all.
+    pub(crate) fn tests_for<'a>(
+        &self,
+        place: usize,
+        runs: &'a [TestRun],
+    ) -> (Vec<&'a TestRun>, bool) {
+        let (suite, count) = (&self.blind.suite, self.criteria().len());
+        let is_named = |test: &TestRun, name: &String| {
+            test.is_called(name) || suite.checks.get(test.check) == Some(name)
+        };
+        let names = Vec::from_iter(
+            suite
+                .covers
+                .iter()
+                .filter(|it| it.0 == place)
+                .map(|it| &it.1),
+        );
+        let among =
+            |fits: &dyn Fn(&TestRun) -> bool| Vec::from_iter(runs.iter().filter(|test| fits(test)));
+        match among(&|test| names.iter().any(|name| is_named(test, name))) {
+            _ if count == 1 => (among(&|_| true), true),
+            _ if suite.covers.is_empty() && suite.checks.len() == count => {
+                (among(&|test| test.check == place), true)
+            }
+            _ if suite.covers.is_empty() => (among(&|_| true), false),
+            // Its tests may be in a file that does not load.
+            named if named.is_empty() && !names.is_empty() => (
+                among(&|test| {
+                    test.passes != Some(true)
+                        && !suite.covers.iter().any(|it| is_named(test, &it.1))
+                }),
+                false,
+            ),
+            named => (named, true),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What a run has learnt, as notes that the user may keep for the project.
+
+use convene_protocol::{
+    AppError, MAX_NOTE_LENGTH, MAX_NOTES, MessageBody, Result,
+    text::{clip, one_line},
+};
+
+use crate::{Event, add_new, rules::Rules};
+
+/// For one run.
+const MAX_PROPOSED: usize = 5;
+
+/// The note as it is stored beside the `others`.
+pub fn check_note(text: &str, others: &[String]) -> Result<String> {
+    let text = one_line(text);
+    if !(1..=MAX_NOTE_LENGTH as usize).contains(&text.chars().count()) {
+        return Err(AppError::BadNote {
+            limit: MAX_NOTE_LENGTH,
+        }
+        .into());
+    } else if others.len() >= MAX_NOTES as usize && !others.contains(&text) {
+        return Err(AppError::TooManyNotes { limit: MAX_NOTES }.into());
+    }
+    Ok(text)
+}
+
+impl Rules<'_> {
+    /// Of the tasks, only those that have succeeded are believed.
+    pub fn propose_notes(&mut self) {
+        let reports = self
+            .tasks
+            .iter()
+            .filter(|task| task.state().succeeded())
+            .flat_map(|task| task.reports());
+        let learnt = reports
+            .flat_map(|checked| &checked.report.learnt)
+            .chain(&self.discussion.learnt);
+        let mut notes = Vec::new();
+        add_new(
+            &mut notes,
+            learnt
+                .map(|it| clip(&one_line(it), MAX_NOTE_LENGTH as usize - 1))
+                .collect(),
+        );
+        notes.retain(|it| !self.setup.notes.contains(it) && !self.discussion.proposed.contains(it));
+        notes.truncate(MAX_PROPOSED.saturating_sub(self.discussion.proposed.len()));
+        if !notes.is_empty() {
+            self.emit(Event::NotesProposed {
+                notes: notes.clone(),
+            });
+            self.show(MessageBody::Notes { notes });
+        }
+    }
+}

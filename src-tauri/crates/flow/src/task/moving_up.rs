@@ -1,0 +1,76 @@
+//! What is different about a task's next round: a stronger model, more effort, or a fresh session.
+
+use convene_protocol::{Boost, Handle, Notice, TaskId, Verdict};
+
+use super::{Claim, TaskRun};
+use crate::{Lift, Run, TaskEvent, rules::Rules};
+
+impl Run {
+    pub(crate) fn lift(&self, task: &TaskRun) -> Lift {
+        self.lift_after(&task.spec.agent, task.spec.boost, task.attempt.setbacks())
+    }
+
+    /// A risky task is reviewed by the strongest that the reviewer has.
+    pub(crate) fn lift_of_review(&self, reviewer: &Handle, task: &TaskRun) -> Lift {
+        self.lift_after(reviewer, task.spec.boost.map(|_| Boost::Model), 0)
+    }
+
+    /// The first step up is the stronger model, where there is one, and the next is more effort.
+    fn lift_after(&self, agent: &Handle, boost: Option<Boost>, setbacks: usize) -> Lift {
+        let Some(member) = self
+            .setup
+            .member(agent)
+            .filter(|it| !it.outside && !it.scripted)
+        else {
+            return Lift::default();
+        };
+        let steps = setbacks + usize::from(boost == Some(Boost::Model));
+        Lift {
+            stronger_model: member.has_stronger && steps > 0,
+            more_effort: steps > usize::from(member.has_stronger) || boost == Some(Boost::Effort),
+        }
+    }
+
+    /// Whether being unsure would move the task up, which it does once.
+    pub(crate) fn can_move_up(&self, task: &TaskRun) -> bool {
+        let next = self.lift_after(
+            &task.spec.agent,
+            task.spec.boost,
+            task.attempt.setbacks() + 1,
+        );
+        next != self.lift(task)
+            && task
+                .attempt
+                .reports
+                .iter()
+                .all(|it| it.verdict != Verdict::MovedUp)
+    }
+}
+
+impl Rules<'_> {
+    /// Judges a claim that leaves its task to go on.
+    pub fn send_back(&mut self, claim: Claim, verdict: Verdict) {
+        let id = claim.report.task_id.clone();
+        let standing = |rules: &Self, id: &TaskId| {
+            rules
+                .task(id)
+                .map(|it| (rules.lift(it), it.attempt.setbacks()))
+        };
+        let before = standing(self, &id);
+        self.judge(claim, verdict);
+        let Some(((old, earlier), (new, setbacks))) = before.zip(standing(self, &id)) else {
+            return;
+        };
+        let task = id.clone();
+        // A stronger model does better with the evidence alone than with a weaker one's history.
+        if new.stronger_model != old.stronger_model {
+            self.change(&id, TaskEvent::Refreshed);
+            self.notice(Notice::StrongerModel { task });
+        } else if new != old {
+            self.notice(Notice::MoreEffort { task });
+        } else if setbacks > earlier && earlier > 0 {
+            self.change(&id, TaskEvent::Refreshed);
+            self.notice(Notice::FreshSession { task });
+        }
+    }
+}
