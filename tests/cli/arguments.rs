@@ -20,7 +20,7 @@ async fn help_is_whole_in_each_language_and_its_examples_are_understood() {
         let see_help = refusal.lines().last().unwrap();
 
         for command in [
-            "", "run", "resume", "show", "apply", "undo", "verify", "import", "export",
+            "", "run", "resume", "show", "apply", "undo", "verify", "import", "export", "notes",
         ] {
             let help = typed(&stage, &format!("convene {command} --help")).await;
             let help = help.exits(0).prints(usage).stdout;

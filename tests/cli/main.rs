@@ -4,6 +4,7 @@
 // Public, because the window's tests use the parts that these do not.
 #[path = "../support"]
 pub mod support {
+    pub mod calc;
     pub mod gitea;
     pub mod process;
     pub mod real;
@@ -25,11 +26,13 @@ mod folders;
 mod forges;
 mod import;
 mod login_shell;
+mod notes;
 mod outcomes;
 mod progress;
 mod proof;
 #[path = "../support/proxy.rs"]
 mod proxy;
+mod race;
 mod real;
 mod results;
 mod resuming;

@@ -33,6 +33,7 @@ mod desktop;
 mod documents;
 mod drafts;
 mod every_page;
+mod evidence;
 mod finding;
 mod first_start;
 mod follow_up;

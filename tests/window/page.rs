@@ -201,6 +201,12 @@ impl Page {
             .expect("a point")
     }
 
+    pub async fn scroll_to(&self, selector: &str) {
+        self.sees(selector, "").await;
+        let script = "document.querySelector(arguments[0]).scrollIntoView({ block: 'center' })";
+        self.script(script, vec![json!(css(selector))]).await;
+    }
+
     pub async fn reload(&self) {
         self.client.refresh().await.expect("the page reloads");
     }

@@ -1,13 +1,14 @@
 //! The command line. Its help is `cli.about_<command>`, `cli.examples_<command>` and
 //! `cli.help_<argument>`.
 
-use std::path::PathBuf;
+use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::{
     Arg, ArgAction, Args, Command, CommandFactory, FromArgMatches, Parser,
     error::{ContextKind, ErrorKind},
 };
 use clap_complete::Shell;
+use convene_protocol::{Handle, TaskId};
 
 use crate::{exit::Exit, terminal, wording::say};
 
@@ -32,6 +33,8 @@ pub enum Action {
         budget: Option<u64>,
         #[arg(long)]
         excuse: bool,
+        #[arg(long, value_name = "TASK@AGENT", value_parser = entry)]
+        pick: Option<(TaskId, Handle)>,
         #[command(flatten)]
         conduct: Conduct,
     },
@@ -68,6 +71,7 @@ pub enum Action {
     },
     Verify(Verify),
     Allow(Allow),
+    Notes(Notes),
     Import(Import),
     Export {
         #[arg(value_name = "TEAM")]
@@ -109,6 +113,16 @@ pub struct Allow {
     pub refuse: bool,
     #[arg(long, requires = "reaches", overrides_with = "refuse")]
     pub forget: bool,
+}
+
+#[derive(Args)]
+pub struct Notes {
+    #[arg(long = "dir", id = "place", value_name = "DIR")]
+    pub dir: Option<PathBuf>,
+    #[arg(long = "add", id = "add_note", value_name = "TEXT", value_parser = not_blank)]
+    pub add: Vec<String>,
+    #[arg(long = "delete", id = "delete_note", value_name = "NUMBER")]
+    pub delete: Vec<NonZeroUsize>,
 }
 
 #[derive(Args)]
@@ -183,6 +197,11 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
         true => Err("blank"),
         false => Ok(text.to_owned()),
     }
+}
+
+fn entry(text: &str) -> Result<(TaskId, Handle), &'static str> {
+    let (task, agent) = text.split_once('@').ok_or("no agent")?;
+    Ok((task.into(), agent.into()))
 }
 
 fn is_blank(text: &str) -> bool {

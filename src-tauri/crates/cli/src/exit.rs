@@ -51,6 +51,10 @@ impl Exit {
                 | AppError::UnknownCommand { .. }
                 | AppError::CommandNeedsText { .. }
                 | AppError::NobodyWrites
+                | AppError::NobodyToRace
+                | AppError::NoAttempt { .. }
+                | AppError::BadNote { .. }
+                | AppError::TooManyNotes { .. }
                 | AppError::NoParticipants
                 | AppError::NoRuns
                 | AppError::MessageEmpty

@@ -9,6 +9,7 @@ mod folder;
 mod interrupt;
 mod json;
 mod list;
+mod notes;
 mod progress;
 mod questions;
 mod report;
@@ -27,8 +28,8 @@ use std::{
 
 use convene_engine::{Engine, Outgoing, WhichConversation};
 use convene_protocol::{
-    AppError, FolderError, Need, Notice, Outcome, Result, RunId, RunView,
-    command::{AgentWait, GetRunView, RunDiscard, RunResume, RunTakeEdits},
+    AppError, FolderError, Need, Notice, Outcome, Remedy, Result, RunId, RunView,
+    command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunResume, RunTakeEdits},
 };
 
 use args::{Action, Conduct, Start, Target, Which};
@@ -90,6 +91,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             which,
             budget,
             excuse,
+            pick,
             conduct,
         } => {
             let session = Session::new(engine, conduct, interrupt);
@@ -100,7 +102,19 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             if excuse {
                 session::excuse(engine, &view).await?;
             }
-            if budget.is_some() || !awaits_user_alone(&view) {
+            if let Some((task, agent)) = &pick {
+                let remedy = Remedy::Pick {
+                    agent: agent.clone(),
+                };
+                engine
+                    .run_remedy(RunRemedy {
+                        run: run.clone(),
+                        task: task.clone(),
+                        remedy,
+                    })
+                    .await?;
+            }
+            if budget.is_some() || pick.is_none() && !awaits_user_alone(&view) {
                 engine
                     .run_resume(RunResume {
                         run: run.clone(),
@@ -204,6 +218,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
         }
         Action::List { json } => list::list(engine, json).await,
         Action::Allow(args) => access::allow(engine, args).await,
+        Action::Notes(args) => notes::notes(engine, args).await,
         Action::Verify(args) => verify::verify(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
         Action::Export { name } => transfer::export(engine, &name).await,

@@ -252,7 +252,10 @@ impl Rules<'_> {
         let entry = self
             .task(&id.entry(&agent))
             .filter(|it| it.state().succeeded())
-            .ok_or(AppError::NotNow)?;
+            .ok_or_else(|| AppError::NoAttempt {
+                task: id.to_string(),
+                agent: agent.to_string(),
+            })?;
         if task.winner.as_ref().is_some_and(|it| it.agent == agent) {
             return Ok(());
         }

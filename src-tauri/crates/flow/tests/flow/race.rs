@@ -134,7 +134,13 @@ fn the_user_picks_another_in_the_winners_place_until_the_result_is_taken() {
     bench.complete("B");
     bench.reply("lead", "Done");
 
-    bench.refuses(pick("lead"), AppError::NotNow);
+    bench.refuses(
+        pick("lead"),
+        AppError::NoAttempt {
+            task: "A".into(),
+            agent: "lead".into(),
+        },
+    );
     bench.give(pick("tester"));
     let heads = [CODER, TESTER].map(|entry| bench.run.work_of(&entry.into()).unwrap().head.clone());
     assert!(

@@ -105,6 +105,10 @@ pub enum AppError {
     },
     NobodyWrites,
     NobodyToRace,
+    NoAttempt {
+        task: String,
+        agent: String,
+    },
     BadNote {
         limit: u32,
     },
