@@ -19,6 +19,7 @@ mod advice;
 mod agent_files;
 mod arguments;
 mod cost;
+mod eval;
 mod export;
 mod export_properties;
 mod fixture;

@@ -32,6 +32,7 @@ mod correcting;
 mod desktop;
 mod documents;
 mod drafts;
+mod eval;
 mod every_page;
 mod evidence;
 mod finding;

@@ -26,6 +26,8 @@ pub enum Page {
     Chat(ChatId),
     /// By its folder.
     Project(String),
+    /// The evaluations on the project in this folder.
+    Evals(String),
     NewTeam,
     /// Leads on to the team's current conversation.
     Team(TeamId),

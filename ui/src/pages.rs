@@ -8,6 +8,7 @@ mod chat_actions;
 mod connection;
 mod conversations;
 mod data_size;
+mod eval;
 mod first_start;
 mod gateway_form;
 mod gateways;
@@ -60,6 +61,7 @@ pub fn show(page: Page) -> AnyView {
         Page::Chat(id) => view! { <chat::ChatPage id /> }.into_any(),
         Page::Conversations => view! { <conversations::ConversationsPage /> }.into_any(),
         Page::Project(folder) => view! { <project::ProjectPage folder /> }.into_any(),
+        Page::Evals(folder) => view! { <eval::EvalPage folder /> }.into_any(),
         Page::Run { run, at } => view! { <run::RunPage run at /> }.into_any(),
         Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
         Page::ImportAgents => view! { <import_agents::ImportAgentsPage /> }.into_any(),

@@ -96,8 +96,15 @@ fn entries(app: App) -> Vec<Entry> {
         add(
             project_name(&project),
             t!("teams.project"),
-            Action::Go(Page::Project(project.folder)),
+            Action::Go(Page::Project(project.folder.clone())),
         );
+        if !project.is_scratch {
+            add(
+                t!("eval.title"),
+                project.name,
+                Action::Go(Page::Evals(project.folder)),
+            );
+        }
     }
     for card in app.agents() {
         add(

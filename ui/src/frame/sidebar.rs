@@ -200,6 +200,7 @@ fn Link(page: Page, test: &'static str, children: Children) -> impl IntoView {
     let target = page.clone();
     let is_current = move || match &*app.page.read() {
         Page::TeamSettings(team) => page == Page::Team(team.clone()),
+        Page::Evals(folder) => page == Page::Project(folder.clone()),
         Page::NewTeam | Page::NewAgent | Page::ImportAgents => page == Page::Workspace,
         current => *current == page,
     };

@@ -59,6 +59,7 @@ fn Opened(project: ProjectCard) -> impl IntoView {
         <header>
             <h1 class="clip">{title}</h1>
             <code class="grow clip muted" title=folder.get_value()>{folder.get_value()}</code>
+            <Button label=t!("eval.title") test="open-evals" on_press=move || app.go(Page::Evals(folder.get_value())) />
             <Button label=t!("common.open_folder") test="open-folder" on_press=open />
             <Button
                 label=t!("teams.new_conversation")

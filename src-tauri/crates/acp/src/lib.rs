@@ -109,6 +109,14 @@ impl CodingAgents {
         }
     }
 
+    /// With processes of their own and their state in `home`, but the adapters that are installed here.
+    pub fn apart(&self, home: &Path) -> Self {
+        Self {
+            folder: self.folder.clone(),
+            ..Self::with_timing(home, self.timing)
+        }
+    }
+
     /// The well-known ones, whether installed or not.
     pub async fn list(&self) -> Vec<CodingAgent> {
         let found = preset::ALL.iter().map(|it| it.describe(&self.folder));

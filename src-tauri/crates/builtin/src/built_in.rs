@@ -136,6 +136,11 @@ impl BuiltIn {
         self.known.facts(provider, model).images
     }
 
+    /// The price of its longest requests, as far as that is known without asking.
+    pub fn price(&self, provider: &Provider, model: &str) -> Option<convene_protocol::Price> {
+        Some(self.known.facts(provider, model).prices.last()?.price)
+    }
+
     fn remote(
         &self,
         provider: &Provider,

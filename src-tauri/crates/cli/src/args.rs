@@ -1,5 +1,5 @@
 //! The command line. Its help is `cli.about_<command>`, `cli.examples_<command>` and
-//! `cli.help_<argument>`.
+//! `cli.help_<argument>`. That of `eval` is in `eval-cli`.
 
 use std::{num::NonZeroUsize, path::PathBuf};
 
@@ -10,7 +10,11 @@ use clap::{
 use clap_complete::Shell;
 use convene_protocol::{Handle, TaskId};
 
-use crate::{exit::Exit, terminal, wording::say};
+use crate::{
+    exit::Exit,
+    terminal,
+    wording::{say, words},
+};
 
 #[derive(Parser)]
 #[command(
@@ -70,6 +74,7 @@ pub enum Action {
         shell: Shell,
     },
     Verify(Verify),
+    Eval(Eval),
     Allow(Allow),
     Notes(Notes),
     Import(Import),
@@ -139,6 +144,28 @@ pub struct Verify {
     pub changes_tests: Vec<String>,
     #[arg(long, value_name = "FILE")]
     pub receipt: Option<PathBuf>,
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    #[arg(long = "team", value_name = "FILE|NAME", required = true, num_args = 1..)]
+    pub teams: Vec<String>,
+    #[arg(long)]
+    pub dir: Option<PathBuf>,
+    #[arg(long, value_name = "COUNT")]
+    pub cases: Option<u32>,
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub budget: Option<u64>,
+    #[arg(long, value_name = "COMMAND", value_parser = not_blank)]
+    pub check: Vec<String>,
+    #[arg(long, value_name = "COMMAND", value_parser = not_blank)]
+    pub setup: Option<String>,
+    #[arg(long)]
+    pub fresh: bool,
+    #[arg(long)]
+    pub yes: bool,
     #[arg(long)]
     pub json: bool,
 }
@@ -241,12 +268,15 @@ pub fn parse() -> Result<Action, Exit> {
 
 fn worded(command: Command) -> Command {
     let name = command.get_name();
-    let about = say!(format!("about_{name}"));
-    let examples = say!(format!("examples_{name}"));
+    let namespace = if name == "eval" { "eval-cli" } else { "cli" };
+    let text = |key: &str| words().text(&format!("{namespace}.{key}"));
+    let about = text(&format!("about_{name}"));
+    let examples = text(&format!("examples_{name}"));
     let mut notes = vec![format!("{}:\n{examples}", say!("examples"))];
     notes.extend(matches!(name, "convene" | "run").then(|| say!("chat_commands")));
     notes.extend((name == "convene").then(|| say!("exit_codes")));
     notes.extend((name == "verify").then(|| say!("verdict_codes")));
+    notes.extend((name == "eval").then(|| text("exit_codes")));
     let help = Arg::new("help")
         .short('h')
         .long("help")
@@ -267,7 +297,7 @@ fn worded(command: Command) -> Command {
             } else {
                 say!("options")
             };
-            let help = say!(format!("help_{}", arg.get_id()));
+            let help = text(&format!("help_{}", arg.get_id()));
             arg.help(help).help_heading(heading)
         })
 }

@@ -2,7 +2,9 @@
 
 use std::process::ExitCode;
 
-use convene_protocol::{AppError, Error, FolderError, ForgeError, Outcome, ProofVerdict, RunView};
+use convene_protocol::{
+    AppError, Error, EvalError, EvalState, FolderError, ForgeError, Outcome, ProofVerdict, RunView,
+};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -21,6 +23,14 @@ impl Exit {
         }
     }
 
+    pub fn of_eval(state: &EvalState) -> Self {
+        match state {
+            EvalState::Finished => Self::Success,
+            EvalState::NoCases | EvalState::Halted { .. } => Self::Incomplete,
+            _ => Self::Waiting,
+        }
+    }
+
     pub fn of_verdict(verdict: ProofVerdict) -> Self {
         match verdict {
             ProofVerdict::Failed => Self::Incomplete,
@@ -33,6 +43,15 @@ impl Exit {
             Error::File(_)
             | Error::Document(_)
             | Error::Plan(_)
+            | Error::Eval(
+                EvalError::NoTeams
+                | EvalError::NoCommits { .. }
+                | EvalError::NoChecks
+                | EvalError::CaseCount { .. }
+                | EvalError::SampleTeam { .. }
+                | EvalError::NobodyWrites { .. }
+                | EvalError::BudgetSpent { .. },
+            )
             | Error::Forge(ForgeError::UnknownRemote { .. } | ForgeError::SameBranch { .. })
             | Error::Folder(
                 FolderError::Missing { .. }

@@ -4,6 +4,7 @@ mod access;
 mod args;
 mod attach;
 mod board;
+mod eval;
 mod exit;
 mod folder;
 mod interrupt;
@@ -28,7 +29,7 @@ use std::{
 
 use convene_engine::{Engine, Outgoing, WhichConversation};
 use convene_protocol::{
-    AppError, FolderError, Need, Notice, Outcome, Remedy, Result, RunId, RunView,
+    AppError, FolderError, Need, Notice, Outcome, Remedy, Result, RunId, RunView, Team,
     command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunResume, RunTakeEdits},
 };
 
@@ -220,6 +221,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
         Action::Allow(args) => access::allow(engine, args).await,
         Action::Notes(args) => notes::notes(engine, args).await,
         Action::Verify(args) => verify::verify(engine, args, interrupt).await,
+        Action::Eval(args) => eval::eval(engine, args, interrupt).await,
         Action::Import(import) => transfer::import(engine, import, interrupt).await,
         Action::Export { name } => transfer::export(engine, &name).await,
     }
@@ -242,21 +244,7 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
         .iter()
         .map(|file| attach::read(file))
         .collect::<Result<_>>()?;
-    let file = Path::new(&start.team);
-    // By its ending, a file that is missing is reported as that, and not as an unknown name.
-    let is_file = file.is_file() || transfer::is_team_file(file);
-    let team = if is_file {
-        let default_folder = match &dir {
-            Some(dir) => dir.clone(),
-            None => existing_folder(Path::new("."))?,
-        };
-        engine.team_load(file, &default_folder).await?
-    } else {
-        engine.team_named(&start.team).await?
-    };
-    // A team file says where it works, and a stored team only where it usually does.
-    let of_file = team.settings.folder.as_ref().filter(|_| is_file);
-    let dir = dir.or(of_file.map(PathBuf::from));
+    let (team, dir) = find_team(engine, &start.team, dir).await?;
     let conversation = if start.r#continue {
         WhichConversation::Continue
     } else {
@@ -269,6 +257,27 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     engine
         .team_start(&team.id, outgoing, conversation, dir.as_deref())
         .await
+}
+
+/// By its file or its name, with `dir` or else the folder that its file is for.
+async fn find_team(
+    engine: &Engine,
+    named: &str,
+    dir: Option<PathBuf>,
+) -> Result<(Team, Option<PathBuf>)> {
+    let file = Path::new(named);
+    // By its ending, a file that is missing is reported as that, and not as an unknown name.
+    if !file.is_file() && !transfer::is_team_file(file) {
+        return Ok((engine.team_named(named).await?, dir));
+    }
+    let default_folder = match &dir {
+        Some(dir) => dir.clone(),
+        None => existing_folder(Path::new("."))?,
+    };
+    let team = engine.team_load(file, &default_folder).await?;
+    // A team file says where it works, and a stored team only where it usually does.
+    let dir = dir.or(team.settings.folder.as_ref().map(PathBuf::from));
+    Ok((team, dir))
 }
 
 fn existing_folder(path: &Path) -> Result<PathBuf> {

@@ -14,6 +14,7 @@ mod diffs;
 mod discovery;
 mod documents;
 mod drafts;
+mod eval;
 mod export;
 mod gateways;
 mod going_back;

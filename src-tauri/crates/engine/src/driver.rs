@@ -32,7 +32,10 @@ use crate::{
     runners::Runners,
 };
 
-pub(crate) use self::{claim::Claim, run_project::RunProject};
+pub(crate) use self::{
+    claim::{Claim, LockFile},
+    run_project::RunProject,
+};
 
 /// What all drivers work with.
 pub(crate) struct Shared {

@@ -7,6 +7,7 @@
 mod api;
 mod data;
 mod driver;
+mod eval;
 mod home;
 mod keys;
 mod live;
@@ -47,6 +48,7 @@ pub struct Engine {
     runs: Arc<Runs>,
     locks: Arc<Locks>,
     trials: Arc<api::Trials>,
+    evals: Arc<eval::Evals>,
     translations: Translations,
     /// The address of the MCP registry.
     registry: Arc<str>,
@@ -87,28 +89,11 @@ impl Engine {
 
     pub async fn open_with(home: &Path, options: impl Into<Options>) -> Result<Self> {
         let (home, options) = (home.to_owned(), options.into());
-        let data = Arc::new(blocking(move || Data::open(&home, options.user_home)).await?);
+        let user_home = options.user_home.clone();
+        let data = Arc::new(blocking(move || Data::open(&home, user_home)).await?);
         let keys = Arc::new(Keys::new(data.clone()));
-        let translations = options.runtime.translations;
         let runners = Runners::new(data.clone(), keys.clone(), options.runtime, options.servers);
-        let runners = Arc::new(runners);
-        let shared = Shared {
-            keys: keys.clone(),
-            runners: runners.clone(),
-            live: Live::new(data.feed.clone()),
-            quiet: options.quiet,
-            is_closed: false.into(),
-        };
-        let engine = Self {
-            runs: Arc::new(Runs::new(data.clone(), shared)),
-            locks: Arc::default(),
-            trials: Arc::default(),
-            registry: options.registry.into(),
-            data,
-            keys,
-            runners,
-            translations,
-        };
+        let engine = Self::of(data, keys, runners, options.quiet, options.registry.into());
         // Whatever next works on such a project fails with the cause.
         if let Err(error) = convene_workspace::Project::recover_all(&engine.data.home).await {
             tracing::warn!(
@@ -120,6 +105,46 @@ impl Engine {
         tidying::keep_tidying(&engine.runs, options.sweep_every).await;
         engine.release_abandoned().await;
         Ok(engine)
+    }
+
+    /// An engine with data of its own in `home`, which has this one's keys, adapters and gateway pairings.
+    async fn open_apart(&self, home: PathBuf) -> Result<Self> {
+        let user_home = self.data.user_home.clone();
+        let data = Arc::new(blocking(move || Data::open(&home, user_home)).await?);
+        let (keys, runtime) = (self.keys.clone(), BuiltIn::new(self.translations));
+        let mut runners = Runners::new(data.clone(), keys.clone(), runtime, Default::default());
+        runners.coding_agents = self.runners.coding_agents.apart(&data.home);
+        runners.gateways = convene_openclaw::Gateways::new(&self.data.home);
+        let (quiet, registry) = (self.runs.shared.quiet, self.registry.clone());
+        Ok(Self::of(data, keys, runners, quiet, registry))
+    }
+
+    fn of(
+        data: Arc<Data>,
+        keys: Arc<Keys>,
+        runners: Runners,
+        quiet: Duration,
+        registry: Arc<str>,
+    ) -> Self {
+        let runners = Arc::new(runners);
+        let shared = Shared {
+            keys: keys.clone(),
+            runners: runners.clone(),
+            live: Live::new(data.feed.clone()),
+            quiet,
+            is_closed: false.into(),
+        };
+        Self {
+            runs: Arc::new(Runs::new(data.clone(), shared)),
+            locks: Arc::default(),
+            trials: Arc::default(),
+            evals: Arc::new(eval::Evals::new(data.clone())),
+            translations: runners.built_in.translations,
+            registry,
+            data,
+            keys,
+            runners,
+        }
     }
 
     /// What happened to the data as it was opened, which the user must be told.
@@ -134,12 +159,13 @@ impl Engine {
 
     /// Ends all jobs and starts no more. When it returns, all that they have cost is stored.
     pub async fn wind_down(&self) {
+        self.evals.stop_all().await;
         self.runs.close().await;
     }
 
-    /// Whether quitting would cut a run of this process short.
+    /// Whether quitting would cut a run or an evaluation of this process short.
     pub fn is_at_work(&self) -> bool {
-        self.runs.all().iter().any(|driver| driver.is_at_work())
+        self.evals.any_at_work() || self.runs.all().iter().any(|driver| driver.is_at_work())
     }
 
     /// Ends all work and whatever it started. Each run that was at work can be resumed.

@@ -45,7 +45,7 @@ impl Repository {
         self.scheme.starts_with("http")
     }
 
-    pub(crate) fn authority(&self) -> String {
+    pub fn authority(&self) -> String {
         self.port
             .map_or(self.host.clone(), |port| format!("{}:{port}", self.host))
     }

@@ -29,6 +29,7 @@ pub fn in_english(error: impl Into<Error>) -> String {
             "acp-errors",
             "app-errors",
             "document-errors",
+            "eval-errors",
             "file-errors",
             "folder-errors",
             "forge-errors",
@@ -84,6 +85,7 @@ impl Words {
     pub fn error(&self, error: &Error) -> String {
         match error {
             Error::Acp(error) => self.coded("acp-errors", error),
+            Error::Eval(error) => self.coded("eval-errors", error),
             Error::Forge(error) => self.coded("forge-errors", error),
             Error::Gateway(error) => self.coded("gateway-errors", error),
             Error::Tool(error) => self.coded("tool-errors", error),

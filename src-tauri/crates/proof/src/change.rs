@@ -332,6 +332,17 @@ impl Change {
     }
 }
 
+/// The code of `product`, with the tests and runner settings of `tests` in the place of its own.
+pub async fn with_tests_of(
+    project: &Project,
+    product: &CommitId,
+    tests: &CommitId,
+    checks: &[String],
+) -> Result<CommitId> {
+    let change = Change::read(project, product, tests, checks).await?;
+    change.without_product(project).await
+}
+
 /// Those of the changed files that Rust builds only for tests at this commit.
 async fn test_modules(
     project: &Project,

@@ -15,5 +15,6 @@ pub mod source;
 mod syntax;
 mod test_data;
 
+pub use change::with_tests_of;
 pub use prove::{Answer, Question};
 pub use prover::{Baseline, Memory, Prover};

@@ -331,6 +331,15 @@ macro_rules! with_commands {
                 run_try: RunTry { run: RunId, command: String } -> ();
                 chat_trial: ChatTrial { chat: ChatId } -> Option<Trial>;
                 chat_stop_trial: ChatStopTrial { chat: ChatId } -> ();
+
+                /// Those of this project, newest first.
+                evals: GetEvals { folder: String } -> Vec<$crate::Eval>;
+                /// Begins to look for cases in the project's history. It calls no model.
+                eval_prepare: EvalPrepare { order: $crate::EvalOrder } -> $crate::EvalId;
+                /// Gives the cases to the teams, or goes on with that.
+                eval_start: EvalStart { id: $crate::EvalId, budget: $crate::EvalBudget } -> ();
+                eval_stop: EvalStop { id: $crate::EvalId } -> ();
+                eval_delete: EvalDelete { id: $crate::EvalId } -> ();
             }
             window {
                 preferences: GetPreferences {} -> Preferences;

@@ -6,6 +6,7 @@ use specta::Type;
 mod acp;
 mod app;
 mod document;
+mod eval;
 mod file;
 mod folder;
 mod forge;
@@ -17,6 +18,7 @@ mod tool;
 pub use acp::AcpError;
 pub use app::AppError;
 pub use document::DocumentError;
+pub use eval::EvalError;
 pub use file::FileError;
 pub use folder::FolderError;
 pub use forge::ForgeError;
@@ -54,6 +56,7 @@ areas! {
     Gateway(GatewayError),
     Acp(AcpError),
     Forge(ForgeError),
+    Eval(EvalError),
 }
 
 impl Error {

@@ -58,6 +58,7 @@ ids! {
     SessionKey,
     /// A commit in the project's private repository.
     CommitId,
+    EvalId,
 }
 
 impl ChatId {

@@ -9,11 +9,12 @@ use convene_protocol::{
 };
 use strum::IntoEnumIterator;
 
-const NAMESPACES: [&str; 17] = [
+const NAMESPACES: [&str; 18] = [
     "agents",
     "changes",
     "chat",
     "common",
+    "eval",
     "needs",
     "palette",
     "plan",

@@ -40,6 +40,7 @@ fn the_three_languages_have_the_same_keys_and_arguments() {
 fn every_code_has_words_and_no_words_are_left_over() {
     for (namespace, codes) in [
         ("acp-errors.", AcpError::VARIANTS),
+        ("eval-errors.", convene_protocol::EvalError::VARIANTS),
         ("forge-errors.", ForgeError::VARIANTS),
         ("gateway-errors.", GatewayError::VARIANTS),
         ("tool-errors.", ToolError::VARIANTS),

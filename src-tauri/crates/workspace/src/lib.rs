@@ -28,7 +28,10 @@ mod worktree;
 use convene_platform::files as platform;
 
 pub use error::{Result, ToolError};
-pub use project::{Applied, CLIPPED, Edit, Mentions, Merge, Project, branch_of, prune, size_of};
+pub use project::{
+    Applied, CLIPPED, Edit, Mentions, Merge, PastCommit, Project, branch_of, prune, remove_folder,
+    size_of,
+};
 pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_problem};
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;

@@ -3,6 +3,7 @@
 mod apply;
 mod branch;
 mod checkout;
+mod commits;
 mod diff;
 mod edit;
 mod history;
@@ -16,6 +17,7 @@ mod moves;
 mod past;
 mod prune;
 mod removal;
+mod replica;
 mod review;
 pub(crate) mod scan;
 mod start;
@@ -41,10 +43,12 @@ use crate::{
 };
 
 pub use self::{
+    commits::PastCommit,
     diff::CLIPPED,
     edit::Edit,
     journal::Applied,
     prune::{Mentions, prune, size_of},
+    replica::remove_folder,
 };
 pub(crate) use self::{history::History, past::MAX_FILE_BYTES};
 

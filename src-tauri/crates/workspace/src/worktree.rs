@@ -18,7 +18,7 @@ mod locate;
 mod observe;
 mod order;
 mod outputs;
-mod prepare;
+pub(crate) mod prepare;
 mod read;
 mod replace;
 mod reset;

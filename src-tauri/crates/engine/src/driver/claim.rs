@@ -36,7 +36,7 @@ impl Drop for Held {
     }
 }
 
-pub(super) struct LockFile {
+pub(crate) struct LockFile {
     path: PathBuf,
     held: Mutex<Weak<Held>>,
     feed: Arc<Feed>,

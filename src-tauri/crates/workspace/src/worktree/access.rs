@@ -89,7 +89,9 @@ impl Slot {
         let project = Some(self.project.folder().to_owned()).filter(|it| *it != spec.folder);
         shown.allowed.extend(allowed);
         shown.others.extend(around.into_iter().chain(skills));
-        let secrets = secrets.chain(project).chain(spec.sockets());
+        let refused = self.environment.access.refused.iter();
+        let refused = refused.filter_map(|it| PathBuf::from(it.path()?).canonicalize().ok());
+        let secrets = secrets.chain(project).chain(refused).chain(spec.sockets());
         Sight::new(
             (&spec.folder, &spec.home),
             &spec.search_path,

@@ -115,7 +115,11 @@ impl Held<'_> {
 }
 
 /// The ignored paths that one of a team's `copy_files` names. There need be none.
-fn files_to_copy(folder: &Path, ignored: &[String], pattern: &str) -> Result<Vec<String>> {
+pub(crate) fn files_to_copy(
+    folder: &Path,
+    ignored: &[String],
+    pattern: &str,
+) -> Result<Vec<String>> {
     let bad = || FolderError::BadCopyFile {
         pattern: pattern.to_owned(),
     };

@@ -1,0 +1,107 @@
+//! The engine in which one attempt is made, furnished with its entrant and what that relies on.
+
+use std::{path::PathBuf, time::Instant};
+
+use convene_eval::{Entrant, Spent};
+use convene_protocol::{Result, RunId, Team, TeamOrigin, TeamSettings, Usage};
+
+use super::judge::Judge;
+use crate::{Engine, WhichConversation, data::project_key, new_id, now};
+
+#[derive(Clone)]
+pub(super) struct Arena {
+    pub engine: Engine,
+    team: Team,
+    opened: Instant,
+    /// How long the attempt had been at work before that.
+    earlier_millis: u64,
+}
+
+impl Arena {
+    /// Services and access are copied each time, so that what the user has mended mends the attempt.
+    pub async fn open(
+        users: &Engine,
+        home: PathBuf,
+        judge: &Judge,
+        entrant: &Entrant,
+        earlier: Spent,
+    ) -> Result<Self> {
+        let engine = users.open_apart(home).await?;
+        let (theirs, ours) = (&users.data.store, &engine.data.store);
+        theirs
+            .providers()?
+            .iter()
+            .try_for_each(|it| ours.save_provider(it))?;
+        theirs
+            .gateways()?
+            .iter()
+            .try_for_each(|it| ours.save_gateway(it))?;
+        entrant
+            .agents
+            .iter()
+            .try_for_each(|it| ours.save_agent(it))?;
+
+        let (replica, access) = (project_key(&judge.replica), &judge.environment.access);
+        ours.set_access(&replica, &ours.project_access(&replica)?.allowed, None)?;
+        ours.set_access(&replica, &access.allowed, Some(true))?;
+        ours.set_access(&replica, &access.refused, Some(false))?;
+        ours.excuse(&replica, &users.data.excused(judge.source.folder())?, true)?;
+
+        let team = Team {
+            // Outside agents know their sessions by it, so no two attempts have the same.
+            id: ours.teams()?.pop().map_or_else(new_id, |team| team.id),
+            name: entrant.name.clone(),
+            controller_id: entrant.controller.clone(),
+            member_ids: entrant.agents.iter().map(|it| it.id.clone()).collect(),
+            settings: TeamSettings {
+                folder: Some(replica),
+                checks: judge.bench.checks.clone(),
+                setup: judge.bench.setup.clone(),
+                copy_files: judge.bench.copy_files.clone(),
+                auto_approve: true,
+                ..entrant.settings.clone()
+            },
+            origin: TeamOrigin::Window,
+            created_at: now(),
+            updated_at: now(),
+        };
+        Ok(Self {
+            engine,
+            team,
+            opened: Instant::now(),
+            earlier_millis: earlier.millis,
+        })
+    }
+
+    /// Begins a run that may use this many tokens.
+    pub async fn send(&self, message: &str, tokens: u64) -> Result<RunId> {
+        let mut team = self.team.clone();
+        team.settings.budget_tokens = Some(tokens);
+        self.engine.data.store.save_team(&team)?;
+        let which = WhichConversation::Continue;
+        self.engine
+            .team_start(&team.id, message.into(), which, None)
+            .await
+    }
+
+    pub fn runs(&self) -> Result<Vec<RunId>> {
+        self.engine.data.store.runs_of_team(&self.team.id)
+    }
+
+    pub fn spent(&self) -> Result<Spent> {
+        let mut usage = Usage::default();
+        for run in self.runs()? {
+            usage += self
+                .engine
+                .data
+                .store
+                .usage(&run, None)?
+                .unwrap_or_default();
+        }
+        let millis = self.opened.elapsed().as_millis().try_into();
+        let millis = self
+            .earlier_millis
+            .saturating_add(millis.unwrap_or(u64::MAX));
+        Ok(Spent { usage, millis })
+    }
+}

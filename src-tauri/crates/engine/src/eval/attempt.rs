@@ -1,0 +1,172 @@
+//! One entrant's go at one case, and what the hidden tests make of it.
+
+use convene_eval::{Place, Spent};
+use convene_proof::with_tests_of;
+use convene_protocol::{
+    AppError, Change, CommitId, Error, EvalAttempt, FolderError, Result, RunView,
+    command::{GetRunView, RunResume},
+};
+use convene_workspace::{Project, Purpose};
+
+use super::{
+    arena::Arena,
+    judge::{Judge, outcomes},
+    stand_in::{self, Standing},
+    work::{Work, discard},
+};
+use crate::Updates;
+
+const FAILING_NAMED: usize = 5;
+
+/// The last run of an attempt, and what ended it early.
+type Ending = (RunView, Option<Error>);
+
+impl Work {
+    /// It stays under way if the evaluation's budget ends first.
+    pub async fn attempt(&mut self, judge: &Judge, place: Place) -> Result<()> {
+        let case = self.record.cases[place.case].clone();
+        let [before, after] = judge.versions(&case.parent, &case.commit).await?;
+        let home = self.files.arena(place);
+        if self.record.under_way.is_none() || !judge.replica.is_dir() {
+            judge.lay_out(&before).await?;
+        }
+        let earlier = *self.record.under_way.get_or_insert_default();
+        self.save()?;
+
+        let entrant = &self.record.entrants[place.entrant];
+        let arena = Arena::open(&self.engine, home.clone(), judge, entrant, earlier).await?;
+        self.arena = Some(arena.clone());
+        let Some((view, error)) = self.follow(&arena, place).await? else {
+            return self.close_arena().await;
+        };
+        let result = |run: &convene_flow::Run| run.result().map(|it| it.head.clone());
+        let result = arena.engine.runs.read(&view.id, result)?;
+        self.close_arena().await?;
+        self.save()?;
+        drop(arena);
+
+        let result = match result {
+            Some(head) => (Project::open(&home, &judge.replica).await?, head),
+            None => (judge.source.clone(), before),
+        };
+        let mut failing = self.failing(judge, &case.commit, result, &after).await?;
+        let solved = failing.is_empty();
+        failing.truncate(FAILING_NAMED);
+        let secrets = self.engine.keys.secrets()?;
+        failing.iter_mut().for_each(|name| secrets.redact(name));
+
+        let Spent { usage, millis } = self.record.under_way.take().unwrap_or_default();
+        let status = view.status;
+        let is_whole = status.tasks_succeeded == status.tasks_total;
+        self.record.cases[place.case].attempts.push(EvalAttempt {
+            solved,
+            verdict: status.verdict.filter(|_| is_whole),
+            failing,
+            error,
+            usage,
+            millis,
+        });
+        self.save()?;
+        discard(home).await;
+        Ok(())
+    }
+
+    /// Ends the attempt's jobs, and notes what it has cost, calls that were cut off included.
+    pub async fn close_arena(&mut self) -> Result<()> {
+        if let Some(arena) = &self.arena {
+            arena.engine.shutdown().await;
+            self.record.under_way = Some(arena.spent()?);
+        }
+        self.arena = None;
+        Ok(())
+    }
+
+    /// `None` if the evaluation's budget ends before the run does.
+    async fn follow(&mut self, arena: &Arena, place: Place) -> Result<Option<Ending>> {
+        let (engine, allowance) = (&arena.engine, self.record.allowance(place));
+        let goal = self.record.cases[place.case].goal();
+        let is_alone = self.record.entrants[place.entrant].is_alone();
+        let mut updates = engine.updates(None);
+        let (mut run, mut is_idle) = match engine.data.store.latest_team_run()? {
+            Some(run) => (run, true),
+            None => {
+                let way = if is_alone { "/implement " } else { "" };
+                (
+                    arena
+                        .send(&format!("{way}{goal}"), allowance.tokens())
+                        .await?,
+                    false,
+                )
+            }
+        };
+        loop {
+            let view = engine.run_view(GetRunView { run: run.clone() }).await?;
+            let spent = self.note(arena.spent()?)?;
+            let left = allowance.tokens().saturating_sub(spent);
+            let was_idle = std::mem::take(&mut is_idle);
+            match stand_in::standing(&view) {
+                Standing::Ended(error) => return Ok(Some((view, error))),
+                Standing::OnlyTalked if arena.runs()?.len() > 1 => return Ok(Some((view, None))),
+                Standing::OnlyTalked if left > 0 => {
+                    run = arena.send(&format!("/run {goal}"), left).await?;
+                }
+                _ if was_idle && left > 0 => {
+                    let budget_tokens = Some(view.usage.counted().saturating_add(left));
+                    let run = run.clone();
+                    engine.run_resume(RunResume { run, budget_tokens }).await?;
+                }
+                Standing::AtWork if !was_idle => moved(&mut updates).await,
+                Standing::Asking if !was_idle => stand_in::answer(engine, &view).await?,
+                Standing::Interrupted(error) if !was_idle => return Err(error),
+                _ if allowance.own.is_some_and(|own| spent >= own) => {
+                    return Ok(Some((view, Some(AppError::BudgetSpent { spent }.into()))));
+                }
+                _ => return Ok(None),
+            }
+        }
+    }
+
+    /// Returns the tokens that count.
+    fn note(&mut self, spent: Spent) -> Result<u64> {
+        let known = self.record.under_way.replace(spent);
+        if known.is_none_or(|it| it.usage != spent.usage) {
+            self.save()?;
+        }
+        Ok(spent.usage.counted())
+    }
+
+    /// The hidden tests that do not pass on the result's code, in a second run either.
+    async fn failing(
+        &self,
+        judge: &Judge,
+        commit: &str,
+        (project, result): (Project, CommitId),
+        after: &CommitId,
+    ) -> Result<Vec<String>> {
+        let (tests, lab) = (self.files.hidden_tests(commit)?, judge.lab().await?);
+        let result = lab.project.take_from(&project, &result).await?;
+        let after = lab.project.take_from(&judge.source, after).await?;
+        let tree = with_tests_of(&lab.project, &result, &after, &judge.bench.checks).await?;
+        let (mut runs, limit) = (Vec::new(), Purpose::Check.time_limit());
+        while runs.len() < 2 && !tests.failing(&runs).is_empty() {
+            runs.push(match judge.check(&lab, &tree, limit).await {
+                Err(Error::Folder(
+                    FolderError::SetupFailed { .. } | FolderError::NeedsAccess { .. },
+                )) => {
+                    // That is the result's fault only if the commit itself can still be set up.
+                    lab.run(&after, &[], Purpose::Check, limit).await?;
+                    Vec::new()
+                }
+                trials => outcomes(&trials?),
+            });
+        }
+        Ok(tests.failing(&runs))
+    }
+}
+
+/// Streamed text alone does not move a run.
+async fn moved(updates: &mut Updates) {
+    let is_text =
+        |change: &Change| matches!(change, Change::Text { .. } | Change::Reasoning { .. });
+    while updates.next().await.iter().all(|it| is_text(&it.change)) {}
+}

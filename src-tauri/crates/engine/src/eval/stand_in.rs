@@ -1,0 +1,123 @@
+//! Takes the user's place in an attempt's run. It lets the work go on, and lets nobody reach further.
+
+use convene_protocol::{
+    AcpError, AppError, Decision, Error, FolderError, ModelError, Need, Outcome, Reach, Result,
+    RunView,
+    command::{RunAccess, RunAnswer, RunApprove, RunConverge, RunReply},
+};
+
+use crate::Engine;
+
+const NO_ANSWER: &str = "Nobody is there to answer. Decide as you think best.";
+
+pub(super) enum Standing {
+    AtWork,
+    /// [`answer`] lets it go on.
+    Asking,
+    OutOfTokens,
+    /// For a cause that says nothing about the team.
+    Interrupted(Error),
+    /// The team has replied, and done nothing.
+    OnlyTalked,
+    Ended(Option<Error>),
+}
+
+pub(super) fn standing(view: &RunView) -> Standing {
+    let failed = match (&view.status.need, view.status.outcome) {
+        (Some(Need::Budget), _) => return Standing::OutOfTokens,
+        (Some(Need::Resume), _) => return Standing::Interrupted(AppError::NotNow.into()),
+        (Some(Need::Access { error, wanted }), _) if wanted.contains(&Reach::unconfined()) => {
+            return Standing::Interrupted(error.clone());
+        }
+        (Some(Need::Retry { error }), _) => Some(error),
+        (Some(Need::Reset { .. }), _) | (None, None) => return Standing::AtWork,
+        (Some(_), _) => return Standing::Asking,
+        (None, Some(Outcome::Answered)) => return Standing::OnlyTalked,
+        (None, Some(_)) => None,
+    };
+    let of_tasks = view.tasks.iter().filter_map(|task| task.error.as_ref());
+    let errors = Vec::from_iter(failed.into_iter().chain(of_tasks));
+    let has_answered = view.usage.output > 0;
+    match errors
+        .iter()
+        .find(|it| !has_answered || is_from_outside(it))
+    {
+        Some(&error) => Standing::Interrupted(error.clone()),
+        None => Standing::Ended(errors.first().copied().cloned()),
+    }
+}
+
+/// Whether it lies with a provider, a program or the machine.
+fn is_from_outside(error: &Error) -> bool {
+    match error {
+        Error::Acp(error) => !matches!(
+            error,
+            AcpError::CutOff { .. } | AcpError::Refused { .. } | AcpError::KeptAsking { .. }
+        ),
+        Error::Gateway(_)
+        | Error::Model(ModelError::UnknownModel { .. })
+        | Error::Folder(
+            FolderError::Io { .. } | FolderError::Git { .. } | FolderError::CannotRun { .. },
+        )
+        | Error::App(
+            AppError::DataFolder { .. }
+            | AppError::Database { .. }
+            | AppError::Internal { .. }
+            | AppError::Keychain { .. }
+            | AppError::ProviderGone { .. },
+        ) => true,
+        other => other.is_providers(),
+    }
+}
+
+/// A plan's terms and changes to tests are agreed to: the work is thrown away, and the hidden tests judge it.
+pub(super) async fn answer(engine: &Engine, view: &RunView) -> Result<()> {
+    let run = view.id.clone();
+    let answered = if let Some(Need::Access { wanted, .. }) = &view.status.need {
+        let (wanted, allowed) = (wanted.clone(), false);
+        engine
+            .run_access(RunAccess {
+                run,
+                wanted,
+                allowed,
+            })
+            .await
+    } else if let Some(request) = view.requests.first() {
+        let decision = match request.action.is_about_work() {
+            true => Decision::Once,
+            false => Decision::Deny,
+        };
+        let request = request.id.clone();
+        engine
+            .run_answer(RunAnswer {
+                run,
+                request,
+                decision,
+            })
+            .await
+    } else if let Some(inquiry) = view.inquiries.first() {
+        let answers = vec![NO_ANSWER.to_owned(); inquiry.questions.len()];
+        let inquiry = inquiry.id.clone();
+        engine
+            .run_reply(RunReply {
+                run,
+                inquiry,
+                answers,
+            })
+            .await
+    } else if let Some(draft) = &view.draft {
+        let revision = draft.revision;
+        engine.run_approve(RunApprove { run, revision }).await
+    } else {
+        engine.run_converge(RunConverge { run }).await
+    };
+    match answered {
+        // Other agents work on meanwhile, and may have moved the run past the question.
+        Err(Error::App(AppError::NotNow | AppError::PlanChanged))
+            if view.status.outcome.is_none() =>
+        {
+            Ok(())
+        }
+        other => other,
+    }
+}
