@@ -50,15 +50,7 @@ impl Stage {
 
     pub async fn commit(&self) {
         self.git("add -A").await;
-        self.git("-c user.name=A -c user.email=a@a.test commit -qm a")
-            .await;
-    }
-
-    pub async fn git(&self, arguments: &str) -> String {
-        let output = self.command("git").args(arguments.split(' ')).output();
-        let output = output.await.expect("git is installed");
-        assert!(output.status.success(), "git {arguments}: {output:?}");
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+        self.git("commit -qm a").await;
     }
 
     pub async fn verify(&self, arguments: &[&str]) -> Ended {

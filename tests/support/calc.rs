@@ -60,15 +60,15 @@ pub fn work(call: &Call, files: &[(&str, &str)], fields: Value) -> Answer {
 }
 
 impl Stage {
-    pub fn put(&self, path: &str, content: &str) {
+    pub fn put_file(&self, path: &str, content: &str) {
         fs::write(self.project.join(path), content).expect("the project is writable");
     }
 
     /// Makes the project a repository with these in its one commit.
     pub async fn commit_calc(&self, code: &str, tests: &str) {
         fs::create_dir(self.project.join("test")).expect("a folder for the tests");
-        self.put("calc.js", code);
-        self.put(TESTS, tests);
+        self.put_file("calc.js", code);
+        self.put_file(TESTS, tests);
         for command in ["init", "add .", "commit -m First"] {
             self.git(command).await;
         }
@@ -79,7 +79,8 @@ impl Stage {
         git.args(["-c", "user.name=User", "-c", "user.email=user@example.com"])
             .args(arguments.split(' '))
             .env("GIT_CONFIG_GLOBAL", "/dev/null");
-        Process::start(&mut git).end().await.exits(0).stdout
+        let ended = Process::start(&mut git).end().await.exits(0);
+        ended.stdout.trim().to_owned()
     }
 }
 

@@ -37,8 +37,8 @@ async fn it_states_its_cost_stops_goes_on_and_shows_a_false_verdict_with_no_new_
     .await;
     let stage = Stage::default();
     stage.commit_calc(WRONG, &tests(&[ONE])).await;
-    stage.put("calc.js", RIGHT);
-    stage.put(TESTS, &tests(&[ONE, ADDS]));
+    stage.put_file("calc.js", RIGHT);
+    stage.put_file(TESTS, &tests(&[ONE, ADDS]));
     stage.sh("git commit -qam 'Make add <b>add</b>'").await;
     let desktop = Desktop::start(&stage).await;
     let page = &desktop.calc_chat(&stage, &model).await;

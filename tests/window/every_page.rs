@@ -223,7 +223,7 @@ async fn walk_result(desktop: &Desktop, stage: &Stage, look: impl AsyncFn(&Page,
         page.click("@preview-dialog @close").await;
     }
     page.click("@close-changes").await;
-    stage.put("report.md", "The user's own.\n");
+    stage.put_file("report.md", "The user's own.\n");
     page.click("@apply").await;
     stop("conflict", "@bring-up-to-date").await;
     page.send("Once more").await;

@@ -21,8 +21,8 @@ async fn the_result_is_run_and_what_the_user_edits_becomes_part_of_it() {
     let (model, mut stage) = (model(|_| None).await, Stage::default());
     stage.sh(PROGRAMS).await;
     stage.prefer_programs_in(&stage.path("bin"));
-    stage.put("package.json", r#"{"scripts": {"start": "node serve.js"}}"#);
-    stage.put("serve.js", SERVER);
+    stage.put_file("package.json", r#"{"scripts": {"start": "node serve.js"}}"#);
+    stage.put_file("serve.js", SERVER);
     let desktop = Desktop::managed(&stage, &[]).await;
     let page = desktop.team_chat(&stage, &model.url(), &[]).await;
     page.send_and_approve(GOAL).await;

@@ -21,8 +21,8 @@ async fn uncommitted_changes_get_a_verdict_with_no_model_and_stay_as_they_are() 
         .await;
     page.click("@verification @close").await;
 
-    stage.put("calc.js", RIGHT);
-    stage.put(TESTS, &tests(&[ONE, ADDS]));
+    stage.put_file("calc.js", RIGHT);
+    stage.put_file(TESTS, &tests(&[ONE, ADDS]));
     page.reach_back("verify").await;
     page.hold("chat_verify", page.enter()).await;
     page.sees("@verifying", "Running the checks").await;
@@ -42,10 +42,10 @@ async fn uncommitted_changes_get_a_verdict_with_no_model_and_stay_as_they_are() 
     );
 
     stage.git("commit -am Second").await;
-    stage.put("calc.js", WRONG);
+    stage.put_file("calc.js", WRONG);
     page.click("@verify-again").await;
     page.sees("@verification @failing-tests", ADDS.0).await;
-    stage.put(TESTS, &tests(&[ONE, MISTAKEN]));
+    stage.put_file(TESTS, &tests(&[ONE, MISTAKEN]));
     page.click("@verify-again").await;
     page.sees(
         "@verdict[data-verdict=failed]",
