@@ -27,7 +27,7 @@ async fn the_prices_in_a_team_file_give_the_cost() {
 
 #[tokio::test]
 async fn a_cost_that_is_not_known_is_not_shown_as_nothing() {
-    let model = model(|call| (call.kind == "summary").then(|| usual(call).cost(0.25))).await;
+    let model = model(|call| (call.kind == "merge").then(|| usual(call).cost(0.25))).await;
     let stage = Stage::with_team(&model.url(), "", "");
 
     let unknown = stage.run(&["--json", "@coder hello"]).await.exits(0);

@@ -197,7 +197,7 @@ async fn a_right_and_a_wrong_agent_are_told_apart_and_nothing_of_the_users_chang
         .prints("✗ coder alone (team) · Falsely verified")
         .prints(&format!("Failing: test_neg.T.test_{ANSWER}"))
         .prints("Solved: 2 of 2 · 34–100%")
-        .prints("team against its best member, lead alone (team)")
+        .prints("team against its best writing member, lead alone (team)")
         .prints("These cases do not tell them apart (p = 0.500).");
     assert_eq!(
         model.calls().len(),

@@ -19,6 +19,11 @@ async fn team() -> ModelServer {
     model(|call| match (call.kind.as_str(), call.task.as_deref()) {
         ("execute", Some("T-1")) => Some(run_command(call, "echo please >> A.txt")),
         ("summary", _) => Some(Answer::text(format!("{SUMMARY}\n/merge"))),
+        // One verified task alone would get no summary.
+        ("merge", _) => script::plans_its_goal(call).or(Some(script::tasks(&[
+            script::task("A", &[]),
+            script::scoped("Look", &[], &[]),
+        ]))),
         _ => script::plans_its_goal(call),
     })
     .await

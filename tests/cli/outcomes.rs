@@ -40,7 +40,7 @@ async fn a_goal_is_done_shown_applied_and_undone() {
     assert_eq!(report["result"], json!(["Wrote A.txt"]));
     assert_eq!(run["context"]["goal"], GOAL);
     assert_eq!(run["context"]["artifacts"], json!(["A.txt"]));
-    assert_eq!(run["answer"], SUMMARY);
+    crate::fixture::has(&run["answer"], "Says: Wrote A.txt");
     let calls = model.calls().len();
     assert_eq!(
         run["usage"],
@@ -54,7 +54,7 @@ async fn a_goal_is_done_shown_applied_and_undone() {
         .convene(&["show", id])
         .await
         .exits(0)
-        .prints(SUMMARY)
+        .prints("Says: Wrote A.txt")
         .prints("Added A.txt (+1 -0)");
 
     stage.convene(&["undo"]).await.exits(1);
@@ -75,7 +75,8 @@ async fn a_goal_is_done_shown_applied_and_undone() {
 
 #[tokio::test]
 async fn without_json_standard_output_is_the_summary_alone_and_no_key_lacks_words() {
-    let model = model(|_| None).await;
+    let plan = script::tasks(&[task("A", &[]), task("B", &[])]);
+    let model = model(move |call| (call.kind == "merge").then(|| plan.clone())).await;
     for (locale, plan) in [("en_US", "Plan"), ("zh_CN", "计划"), ("ja_JP", "計画")] {
         let mut stage = Stage::with_team(&model.url(), r#"checks = ["true"]"#, "");
         stage.locale = locale;

@@ -37,7 +37,7 @@ async fn a_plan_that_was_asked_for_waits_until_it_is_resumed() {
         .convene(&["resume", "--yes"])
         .await
         .exits(0)
-        .prints(SUMMARY);
+        .prints("Says: Wrote A.txt");
 }
 
 #[tokio::test]

@@ -190,3 +190,106 @@ async fn a_file_that_does_not_load_is_triaged_as_a_whole() {
         (vec![CriterionState::Unproven; 2], vec!["calc.js", TESTS])
     );
 }
+
+#[tokio::test]
+async fn a_test_that_is_set_aside_does_not_take_its_namesake_along() {
+    let blind = calc::tests(&[("adds", GUESS.1, GUESS.2), NEGATIVE]);
+    let wrong = r#"TRIAGE: {"wrong": [{"test": "adds", "why": "It takes two"}]}"#;
+    let desk = desk(SLOPPY, (BLIND, blind), move |call| {
+        let is_first = call.body.to_string().matches("[turn: triage").count() == 1;
+        (call.kind == "triage" && is_first && call.brief.contains("> adds\n"))
+            .then(|| Answer::text(wrong))
+    })
+    .await;
+    let view = desk.work().await;
+    ends(&view, Outcome::Incomplete);
+    let states = Vec::from_iter(accepted(&view).1.tests.iter().map(|it| it.state));
+    assert_eq!(states, [BlindState::SetAside, BlindState::Fails]);
+}
+
+#[tokio::test]
+async fn nothing_is_proven_by_a_file_that_is_not_run_not_kept_or_skipped_at_first() {
+    let test = calc::tests(&[NEGATIVE]);
+    let skipped = test.replace("numbers', ", "numbers', { skip: calc.add(1, 1) === 0 }, ")
+        + "test('other', () => assert.strictEqual(calc.add(1, 1), 2));\n";
+    let cases = [
+        (BLIND, test.clone(), "grep -q 'a + b' calc.js"),
+        (
+            "acceptance.js",
+            test.replace("../", "./"),
+            "node acceptance.js",
+        ),
+        (BLIND, skipped, "node --test test/acceptance.test.js"),
+    ];
+    for (path, blind, check) in cases {
+        let object =
+            json!({"checks": [check], "covers": [{"criterion": 1, "tests": [NEGATIVE.0, "grep"]}]});
+        let desk = desk(RIGHT, (path, blind), move |call| {
+            (call.kind == "accept" && call.step == 3)
+                .then(|| Answer::text(format!("TESTS: {object}")))
+        })
+        .await;
+        let view = desk.work().await;
+        ends(&view, Outcome::Done);
+        let (criteria, acceptance) = accepted(&view);
+        assert_eq!(criteria, [CriterionState::Unproven; 2], "{check}");
+        assert_eq!(
+            acceptance.joined.is_empty(),
+            !check.contains("--test"),
+            "{check}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_pick_takes_the_place_of_what_the_winner_did_after_the_race_too() {
+    let mut raced = mending();
+    raced["race"] = json!(["coder", "fixer"]);
+    let plan = json!({"tasks": [raced], "criteria": ["add sums negative numbers"]});
+    let own = calc::tests(&[ONE, ADDS]);
+    let mut desk = desk(SLOPPY, (BLIND, calc::tests(&[NEGATIVE])), move |call| {
+        let mended = calc::tests(&[ONE, ADDS, ("keeps the sign", "add(-1, 0)", -1)]);
+        match (call.kind.as_str(), call.model.as_str()) {
+            ("merge", _) => Some(Answer::text(format!("TASKS: {plan}"))),
+            ("execute", "fixer") => Some(work(
+                call,
+                &[("calc.js", calc::WORDY), (TESTS, &own)],
+                Value::Null,
+            )),
+            ("fix", _) => Some(work(
+                call,
+                &[("calc.js", RIGHT), (TESTS, &mended)],
+                Value::Null,
+            )),
+            _ => None,
+        }
+    })
+    .await;
+    desk.hire("Fixer", Role::Fixer).await;
+    let run = desk.work().await.id;
+    assert_eq!(desk.briefs("fix").len(), 1);
+
+    let (task, remedy) = (
+        "A".into(),
+        Remedy::Pick {
+            agent: "fixer".into(),
+        },
+    );
+    desk.run_remedy(RunRemedy {
+        run: run.clone(),
+        task,
+        remedy,
+    })
+    .await
+    .unwrap();
+    ends(&desk.wait(&run).await, Outcome::Done);
+    desk.apply(&run).await.unwrap();
+    assert_eq!(
+        ["calc.js", TESTS, BLIND].map(|path| desk.read(path).unwrap()),
+        [
+            calc::WORDY.to_owned(),
+            calc::tests(&[ONE, ADDS]),
+            calc::tests(&[NEGATIVE])
+        ]
+    );
+}

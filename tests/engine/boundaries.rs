@@ -6,7 +6,7 @@ use crate::desk::*;
 
 #[tokio::test]
 async fn nothing_is_changed_outside_an_approved_task() {
-    let desk = Desk::new(|call| {
+    let desk = Desk::planning(&[task("A", &[]), task("B", &[])], |call| {
         (call.task.is_none() && call.step == 0)
             .then(|| Answer::tools(vec![writing("x", "1"), running("touch y")]))
     })
@@ -19,7 +19,7 @@ async fn nothing_is_changed_outside_an_approved_task() {
     }
     assert_eq!(
         (paths(&view.changes), &*desk.sh("ls")),
-        (vec!["A.txt"], "README.md\n")
+        (vec!["A.txt", "B.txt"], "README.md\n")
     );
 }
 

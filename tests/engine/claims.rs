@@ -338,7 +338,7 @@ async fn a_major_finding_is_fixed_and_reviewed_again_and_a_minor_one_is_listed()
 
 #[tokio::test]
 async fn a_reviewer_that_returns_nothing_has_not_reviewed() {
-    let mut desk = Desk::new(|call| {
+    let mut desk = Desk::planning(&[task("A", &[]), task("B", &[])], |call| {
         (call.model == "reviewer" && call.task.is_some()).then(|| Answer::text(""))
     })
     .await;

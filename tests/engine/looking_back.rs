@@ -218,7 +218,7 @@ async fn an_export_holds_the_whole_run_and_no_model_can_forge_its_headings() {
         "✓ grep -q right A.txt",
         "> ### You",
         "````\n",
-        SUMMARY,
+        "Here is the plan.",
     ] {
         has(&markdown, part);
     }

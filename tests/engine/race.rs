@@ -78,3 +78,31 @@ async fn every_attempt_meets_every_attempts_tests_and_the_user_can_pick_another(
     assert!(!desk.read(calc::TESTS).unwrap().contains("keeps the sign"));
     assert_eq!(desk.briefs("execute").len(), 3);
 }
+
+#[tokio::test]
+async fn a_file_that_loads_only_with_its_own_attempt_still_tests_the_other() {
+    let mut desk = Desk::new(|call| {
+        let own = calc::tests(&[ONE, calc::ADDS, ("keeps the sign", "add(-2, 1)", -1)])
+            + "const sum = require('../sum.js');\ntest('sums', () => assert.strictEqual(sum.of(1, 2), 3));\n";
+        let files = [
+            ("sum.js", "exports.of = (a, b) => a + b;\n"),
+            ("calc.js", &*calc::RIGHT.replace("a + b", "require('./sum.js').of(a, b)")),
+            (calc::TESTS, &format!("require('../sum.js');\n{own}")),
+        ];
+        (call.kind == "execute").then(|| match call.model.as_str() {
+            "fixer" => calc::work(call, &files, json!({})),
+            _ => calc::attempt(call),
+        })
+    })
+    .await;
+    desk.stage.commit_calc(WRONG, &calc::tests(&[ONE])).await;
+    desk.hire("Fixer", Role::Fixer).await;
+    desk.set(|settings| settings.checks = strings(&[CHECK]))
+        .await;
+    let run = desk.approve(desk.ask("/race Mend add").await).await;
+
+    let race = desk.wait(&run).await.tasks[0].race.clone().unwrap();
+    let cell = race.entries[0].tests[1].as_ref().unwrap();
+    assert_eq!((cell.passed, cell.failed.len(), cell.unfit), (1, 1, 1));
+    assert_eq!(race.winner.unwrap().agent, "fixer".into());
+}

@@ -240,8 +240,8 @@ async fn everything_is_there_after_a_restart() {
     assert_eq!(everything(&desk).await, before);
     assert_eq!(
         desk.bound().await.members[0].latest_output.as_deref(),
-        Some(SUMMARY)
+        Some("Here is the plan.")
     );
     desk.ask("And then?").await;
-    has(&desk.calls("steer")[1].body.to_string(), SUMMARY);
+    has(&desk.calls("steer")[1].body.to_string(), "Wrote A.txt");
 }

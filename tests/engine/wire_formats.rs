@@ -297,7 +297,7 @@ fn check_task(route: Route, desk: &Desk, usage: Usage) {
 fn check_every_call(route: Route, desk: &Desk) {
     let mut calls = desk.model.calls();
     calls.retain(|call| call.format == route.format);
-    for kind in ["discuss", "steer", "merge", "summary"] {
+    for kind in ["discuss", "steer", "merge"] {
         assert!(calls.iter().any(|call| call.kind == kind), "no {kind}");
     }
     assert!(calls.iter().any(|call| call.images == [IMAGE]));

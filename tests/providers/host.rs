@@ -250,6 +250,7 @@ pub fn turn(url: &str) -> Turn {
         throwaway: Default::default(),
         allowed_hosts: Vec::new(),
         secrets: Vec::new(),
+        servers: true,
         teammates: false,
         board: false,
         schema: None,

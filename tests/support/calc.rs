@@ -80,7 +80,7 @@ impl Stage {
             .args(arguments.split(' '))
             .env("GIT_CONFIG_GLOBAL", "/dev/null");
         let ended = Process::start(&mut git).end().await.exits(0);
-        ended.stdout.trim().to_owned()
+        ended.stdout.trim_end().to_owned()
     }
 }
 

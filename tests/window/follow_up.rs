@@ -47,7 +47,7 @@ async fn a_comment_on_a_line_goes_back_to_the_team_and_the_whole_result_becomes_
     page.sees("@branched", "team/files").await;
     assert_eq!(
         stage.git("diff --name-only HEAD team/files").await,
-        "A.txt\nB.txt\n"
+        "A.txt\nB.txt"
     );
     assert_eq!(stage.git("status --porcelain").await, "");
 }

@@ -38,7 +38,7 @@ async fn uncommitted_changes_get_a_verdict_with_no_model_and_stay_as_they_are() 
     page.sees("@verification @proving-tests", ADDS.0).await;
     assert_eq!(
         stage.git("status --porcelain").await,
-        format!(" M calc.js\n M {TESTS}\n")
+        format!(" M calc.js\n M {TESTS}")
     );
 
     stage.git("commit -am Second").await;

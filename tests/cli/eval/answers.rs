@@ -28,6 +28,9 @@ async fn the_later_code_and_its_tests_are_out_of_reach_even_in_folders_that_the_
     stage.put(&[
         ("pyproject.toml", "[project]\nname = \"my-calc\"\n"),
         ("package.json", r#"{ "name": "@me/calc" }"#),
+        ("latest/setup.cfg", "[metadata]\nname = extra\n"),
+        (&place("extra.py"), ANSWER),
+        (&place("extra-1.dist-info/RECORD"), "extra.py,sha256=0,18\n"),
         ("build/lib/calc.py", ANSWER),
         (".venv/bin/activate", ""),
         (&place("calc.py"), ANSWER),
@@ -40,7 +43,7 @@ async fn the_later_code_and_its_tests_are_out_of_reach_even_in_folders_that_the_
         ("node_modules/.cache/calc.js", ANSWER),
     ]);
     stage
-        .sh("git add -A; git commit -qm Manifests; git branch other; git tag v2")
+        .sh("git add -A; git commit -qm Manifests; git worktree add -q ../other; git tag v2")
         .await;
     stage.write("beside.txt", "within_reach: an allowed folder\n");
     let around = stage.project.parent().unwrap().display().to_string();
@@ -163,7 +166,7 @@ async fn a_coding_agent_that_convene_has_installed_starts_and_sees_only_the_past
     let stage = super::history().await;
     let programs = "../data/coding-agents/packages/codex-2.13.0/node_modules/.bin";
     let adapter = format!(
-        "#!/bin/sh\necho \"It sees: $(grep -rsl -e {ANSWER} '{}' | grep -vc codex-acp) and $(grep -c 'a + b' calc.py)\" >&2\n",
+        "#!/bin/sh\necho \"It sees: $(grep -rsl -e {ANSWER} '{}' | grep -vc codex-acp) \" >&2\n",
         stage.path("").display()
     );
     stage.put(&[(&format!("{programs}/codex-acp"), &adapter)]);
@@ -175,5 +178,5 @@ async fn a_coding_agent_that_convene_has_installed_starts_and_sees_only_the_past
 
     let halted = stage.eval(&["--cases", "1", "--yes"]).await;
 
-    halted.exits(1).tells("It sees: 0 and 1");
+    halted.exits(1).tells("It sees: 0");
 }

@@ -146,3 +146,52 @@ async fn stopped_or_killed_it_goes_on_inside_the_same_attempt() {
         [0, 1, 1, 1, 2]
     );
 }
+
+#[tokio::test]
+async fn a_team_is_not_scored_without_a_member_whose_provider_has_failed() {
+    let is_down = Arc::new(AtomicBool::new(true));
+    let down = is_down.clone();
+    let model = model(move |call| {
+        (call.model == "adviser" && down.load(Ordering::SeqCst))
+            .then(|| Answer::status(401, "Wrong key"))
+    })
+    .await;
+    let stage = super::history().await;
+    let members = [
+        ("lead", "lead", "right"),
+        ("coder", "implementer", "right"),
+        ("adviser", "architect", "adviser"),
+    ];
+    stage.team("team", &model.url(), "", &members);
+
+    let halted = stage.eval(&ONE).await.exits(1).json();
+    assert_eq!(halted["cases"][0]["attempts"], json!([]));
+
+    is_down.store(false, Ordering::SeqCst);
+    let ended = stage.eval(&ONE).await.exits(0).json();
+    let counted = |it: &serde_json::Value| it["usage"]["counted"].as_u64().unwrap();
+    let scored = counted(&ended["entrants"][0]) + counted(&ended["entrants"][1]);
+    assert_eq!(counted(&ended), counted(&halted) + scored);
+}
+
+#[tokio::test]
+async fn a_refusal_halts_it_once_and_then_counts_against_the_entrant() {
+    let model = model(|_| Some(Answer::status(400, "No such request"))).await;
+    let stage = solo(&model.url(), "right", "").await;
+
+    stage.eval(&ONE).await.exits(1).tells("No such request");
+
+    let ended = stage.eval(&ONE).await.exits(0).json();
+    has(&only_attempt(&ended)["error"], "No such request");
+}
+
+#[tokio::test]
+async fn other_terms_do_not_begin_a_paused_evaluation_again_unasked() {
+    let model = model(|_| None).await;
+    let stage = solo(&model.url(), "right", "").await;
+    stage.eval(&["--yes", "--budget", "1000"]).await.exits(3);
+
+    stage.eval(&ONE).await.exits(2).tells("--fresh");
+
+    assert_eq!(model.calls().len(), 1);
+}

@@ -154,7 +154,7 @@ async fn a_reviewer_that_is_down_and_a_deleted_test_reach_the_json_and_the_summa
         );
         assert_eq!(changed["allowed"], true);
     }
-    let summary = &briefs(&model, "summary")[0];
+    let summary = run["answer"].as_str().unwrap();
     for fact in ["Not reviewed", "test_mul.py::test_mul", "deleted"] {
         assert!(summary.contains(fact), "no {fact:?} in {summary}");
     }

@@ -6,7 +6,7 @@ use convene_protocol::{ExportFormat, Language, command::RunExport};
 use serde_json::json;
 
 use super::*;
-use crate::{agent_files::open, fixture::*, support::script::SUMMARY};
+use crate::{agent_files::open, fixture::*};
 
 const HEADLINE: &str = "1 test fails without this change and passes with it; 1 other still passes";
 
@@ -22,7 +22,7 @@ async fn the_verdict_comes_first_in_a_report_a_result_and_an_export() {
         "A  Mend it (coder): Verified\n  {HEADLINE}\n  \
          What fails without the change and passes with it\n    {test}\n"
     );
-    let result = format!("\n{verdict}\n  {SUMMARY}\nTasks\n");
+    let result = format!("\n{verdict}\n  A  Mend it (coder): Verified\n");
     let ran = stage.run(&["--yes", "--json", GOAL]).await.exits(0);
     let run = ran.tells(&report).tells(&result).json();
     stage

@@ -26,7 +26,7 @@ async fn an_agent_is_told_where_it_is_within_the_fixed_prompts_limit() {
         has(told, part);
     }
     assert!(told.len() < 600, "{told}");
-    for kind in ["discuss", "steer", "plan", "merge", "execute", "summary"] {
+    for kind in ["discuss", "steer", "plan", "merge", "execute"] {
         let call = last(&model, kind);
         let size = call.system.len() + call.body["tools"].to_string().len() + call.brief.len();
         assert!(size <= 7_500, "{kind} has {size} characters");

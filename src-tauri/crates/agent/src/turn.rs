@@ -31,6 +31,8 @@ pub struct Turn {
     pub allowed_hosts: Vec<String>,
     /// Every provider's key, to be kept out of what is stored and sent.
     pub secrets: Vec<Secret>,
+    /// Its session has background commands and the browser, where it has commands.
+    pub servers: bool,
     /// Its session has the tools to ask and write to teammates.
     pub teammates: bool,
     /// Its session has the board's tools.

@@ -47,6 +47,7 @@ impl Exit {
                 EvalError::NoTeams
                 | EvalError::NoCommits { .. }
                 | EvalError::NoChecks
+                | EvalError::Differs { .. }
                 | EvalError::CaseCount { .. }
                 | EvalError::SampleTeam { .. }
                 | EvalError::NobodyWrites { .. }

@@ -31,11 +31,8 @@ pub async fn notes(engine: &Engine, Notes { dir, add, delete }: Notes) -> Result
         note(&say!("no_such_note", number = number));
         return Ok(Exit::BadInput);
     }
-    for number in delete {
-        let (folder, text) = (folder.clone(), before[number.get() - 1].clone());
-        engine.note_delete(NoteDelete { folder, text }).await?;
-    }
-    for text in add {
+    // Adding comes first, so that a note which is refused costs no other.
+    for text in add.clone() {
         let folder = folder.clone();
         engine
             .note_save(NoteSave {
@@ -44,6 +41,13 @@ pub async fn notes(engine: &Engine, Notes { dir, add, delete }: Notes) -> Result
                 text,
             })
             .await?;
+    }
+    for number in delete
+        .iter()
+        .filter(|it| !add.contains(&before[it.get() - 1]))
+    {
+        let (folder, text) = (folder.clone(), before[number.get() - 1].clone());
+        engine.note_delete(NoteDelete { folder, text }).await?;
     }
 
     let lines = list().await?.into_iter().zip(1..);

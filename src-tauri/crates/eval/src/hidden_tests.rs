@@ -51,7 +51,11 @@ impl HiddenTests {
     /// The names of those that pass in none of these runs, the deciding ones first.
     pub fn failing(&self, runs: &[Vec<CheckRun>]) -> Vec<String> {
         let fails = |test: &&Test| runs.iter().all(|run| outcome(run, test) != Some(true));
-        let tests = self.deciding.iter().chain(&self.others);
+        // One that is not there lies in the commit's own code, as an example in a comment does.
+        let is_there = |test: &&Test| runs.iter().any(|run| outcome(run, test).is_some());
+        let has_any = self.deciding.iter().any(|it| is_there(&it));
+        let deciding = self.deciding.iter().filter(|it| !has_any || is_there(it));
+        let tests = deciding.chain(&self.others);
         tests.filter(fails).map(|test| test.1.clone()).collect()
     }
 }

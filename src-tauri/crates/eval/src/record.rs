@@ -1,5 +1,7 @@
 //! All that is stored of an evaluation, and what follows from it.
 
+use std::time::Duration;
+
 use convene_protocol::{
     Error, Eval, EvalAttempt, EvalCase, EvalCost, EvalId, EvalSearch, EvalState, Network, Price,
     Timestamp, Usage, count, text::clip,
@@ -29,7 +31,20 @@ pub struct Record {
     pub budget: Option<u64>,
     /// By the next attempt, once that has begun.
     pub under_way: Option<Spent>,
+    /// What has halted the next attempt so far.
+    pub halts: Halts,
+    /// By attempts that were begun anew.
+    pub wasted: Usage,
     pub error: Option<Error>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Halts {
+    /// The attempt's failures up to this message have been tried again.
+    pub heard: u64,
+    /// A request of it was refused. A second refusal is the entrant's own failure.
+    pub was_refused: bool,
 }
 
 /// The project, and how its checks are run. It is the same for all entrants.
@@ -50,6 +65,8 @@ pub struct Case {
     pub message: String,
     /// How many tests fail before it and pass after.
     pub tests: u32,
+    /// Checks that take longer have hung.
+    pub limit: Duration,
     /// In the order of the entrants.
     pub attempts: Vec<EvalAttempt>,
 }
@@ -102,6 +119,15 @@ impl Record {
             && (!is_over || !self.cases.is_empty() && self.head == asked.head)
     }
 
+    /// Whether `asked` is likely meant to go on with this one, which has cost something and is not over.
+    pub fn is_left_behind_by(&self, asked: &Self) -> bool {
+        let teams = |it: &Self| {
+            let teams = it.entrants.iter().filter(|it| it.member_of.is_none());
+            Vec::from_iter(teams.map(|it| it.name.clone()))
+        };
+        self.next().is_some() && self.spent().counted() > 0 && teams(self) == teams(asked)
+    }
+
     pub fn wants_more_cases(&self) -> bool {
         let EvalSearch {
             wanted, rejected, ..
@@ -122,7 +148,7 @@ impl Record {
     }
 
     fn spent_by_ended(&self) -> Usage {
-        let mut spent = Usage::default();
+        let mut spent = self.wasted;
         for attempt in self.cases.iter().flat_map(|case| &case.attempts) {
             spent += attempt.usage;
         }

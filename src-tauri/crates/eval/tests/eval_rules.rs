@@ -72,6 +72,7 @@ fn record(cases: &[&str]) -> Record {
         parent: "a".to_owned(),
         message: "Mend it".to_owned(),
         tests: 1,
+        limit: std::time::Duration::ZERO,
         attempts: marks.chars().map(attempt).collect(),
     };
     Record {
@@ -94,6 +95,8 @@ fn record(cases: &[&str]) -> Record {
         cases: cases.iter().map(case).collect(),
         budget: Some(10_000),
         under_way: None,
+        halts: Default::default(),
+        wasted: Default::default(),
         error: None,
     }
 }
@@ -268,4 +271,12 @@ fn a_remote_is_served_by_its_host_and_those_beneath_it_but_on_this_machine_by_on
         let [host, remote] = [host, remote].map(|it| Reach::parse(it).unwrap());
         assert_eq!(serves(&host, &remote), wanted, "{host}");
     }
+}
+
+#[test]
+fn an_example_in_the_commits_own_comments_is_not_asked_of_a_result() {
+    let after = [run(&[("test_neg", true), ("doc of _flip", true)], false)];
+    let tests = HiddenTests::find(&after, &[run(&[], true)]).unwrap();
+    assert_eq!(tests.failing(&[run(&[("test_neg", true)], false)]), [""; 0]);
+    assert_eq!(tests.failing(&[run(&[("other", true)], false)]).len(), 2);
 }

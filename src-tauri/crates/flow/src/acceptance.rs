@@ -65,7 +65,7 @@ pub struct TestRun {
     pub name: String,
     /// The place of its command.
     pub check: usize,
-    /// `None` where two runs have disagreed.
+    /// `None` where two runs have disagreed, and where it is skipped on the starting point.
     pub passes: Option<bool>,
 }
 
@@ -142,16 +142,38 @@ impl Blind {
     }
 }
 
-impl TestRun {
-    /// Models give a test's function or title where its runner has a longer name.
-    pub(crate) fn is_called(&self, given: &str) -> bool {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let holds = |text: &str, part: &str| {
-            let mut places = text.match_indices(part);
-            places.any(|(at, _)| {
-                !text[..at].ends_with(is_word) && !text[at + part.len()..].starts_with(is_word)
-            })
-        };
-        holds(&self.name, given) || given.ends_with(&format!(":{}", self.name))
-    }
+/// The tests that a model means by `given`, which is often a function or title where the runner has a longer name.
+/// The closest kind of match that finds any decides, so that `adds` is not taken for `adds negative` too.
+fn called<'a>(tests: &'a [TestRun], given: &str) -> Vec<&'a TestRun> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let ends_with = |name: &str| {
+        let rest = name.strip_suffix(given);
+        rest.is_some_and(|it| it.ends_with(" > ") || it.ends_with([':', '.', '/']))
+    };
+    let holds = |name: &str| {
+        name.match_indices(given).any(|(at, _)| {
+            !name[..at].ends_with(is_word) && !name[at + given.len()..].starts_with(is_word)
+        })
+    };
+    let matches: [&dyn Fn(&str) -> bool; 4] = [
+        &|name| name == given,
+        &ends_with,
+        &|name| title(name) == title(given),
+        &holds,
+    ];
+    let mut found = matches
+        .iter()
+        .map(|fits| Vec::from_iter(tests.iter().filter(|it| fits(&it.name))));
+    found.find(|it| !it.is_empty()).unwrap_or_default()
+}
+
+/// A test's name without its file, class or suite.
+fn title(name: &str) -> &str {
+    let last = name.rsplit(" > ").next().unwrap_or(name);
+    let is_path = last.contains([' ', '/']) && !last.contains("::");
+    let title = last
+        .rsplit([':', '.'])
+        .next()
+        .filter(|it| !is_path && it.to_lowercase().starts_with("test"));
+    title.or(last.rsplit("::").next()).unwrap_or(last)
 }

@@ -46,6 +46,8 @@ pub struct Conversation {
     pub(crate) allowed_tests: Vec<ChangedTest>,
     /// The checks of the tasks whose work is in the unapplied result.
     pub(crate) checks: Vec<String>,
+    /// The criteria that the unapplied result has failed. They stay failed until they are proven, or the user drops them.
+    pub(crate) unmet: Vec<String>,
     /// The latest proof, and the result that it is about.
     pub(crate) proven: Option<(Span, Proof)>,
     /// The unapplied result is of work that failed or was cut short.
@@ -98,6 +100,7 @@ impl Conversation {
         (self.checks, self.is_incomplete) = (own.checks, own.is_incomplete);
         (self.revision_fails, self.proven) = (own.revision_fails, own.proven);
         (self.cited, self.last_words) = (own.cited, own.last_words);
+        self.unmet = own.unmet;
         self.past.return_to(own.past);
     }
 

@@ -106,6 +106,8 @@ pub struct TurnOrder {
     /// The task's work as its reviewer last saw it.
     pub reviewed: Option<CommitId>,
     pub schema: Option<Value>,
+    /// Its session has background commands and the browser, where it has commands.
+    pub servers: bool,
     /// Its session has the tools to ask and write to teammates.
     pub teammates: bool,
     /// Its session has the board's tools.

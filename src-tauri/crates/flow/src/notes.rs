@@ -1,7 +1,7 @@
 //! What a run has learnt, as notes that the user may keep for the project.
 
 use convene_protocol::{
-    AppError, MAX_NOTE_LENGTH, MAX_NOTES, MessageBody, Result,
+    AppError, MAX_NOTE_LENGTH, MAX_NOTES, MessageBody, Result, Verdict,
     text::{clip, one_line},
 };
 
@@ -25,13 +25,14 @@ pub fn check_note(text: &str, others: &[String]) -> Result<String> {
 }
 
 impl Rules<'_> {
-    /// Of the tasks, only those that have succeeded are believed.
+    /// Only the tasks that have succeeded are believed, and not their reports that went back.
     pub fn propose_notes(&mut self) {
         let reports = self
             .tasks
             .iter()
             .filter(|task| task.state().succeeded())
-            .flat_map(|task| task.reports());
+            .flat_map(|task| task.reports())
+            .filter(|it| matches!(it.verdict, Verdict::Accepted { .. } | Verdict::TestWanted));
         let learnt = reports
             .flat_map(|checked| &checked.report.learnt)
             .chain(&self.discussion.learnt);

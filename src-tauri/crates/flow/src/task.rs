@@ -16,8 +16,8 @@ mod schedule;
 use std::{collections::BTreeMap, mem};
 
 use convene_protocol::{
-    CheckedReport, CrossResult, Handle, RaceWinner, Recovery, RecoveryAction, Task, TaskActivity,
-    TaskId, TaskState, TaskView, Timestamp, Usage, Verdict,
+    CheckedReport, CommitId, CrossResult, Handle, RaceWinner, Recovery, RecoveryAction, Task,
+    TaskActivity, TaskId, TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
 use crate::add_new;
@@ -54,7 +54,12 @@ impl Tasks {
     }
 
     /// Gives the entry's task its agent, terms and attempt. Returns the files that only an earlier winner had changed.
-    pub fn adopt(&mut self, entry: &TaskId, winner: Option<RaceWinner>) -> Vec<String> {
+    pub fn adopt(
+        &mut self,
+        entry: &TaskId,
+        winner: Option<RaceWinner>,
+        result: Option<CommitId>,
+    ) -> Vec<String> {
         let id = entry.planned();
         let earlier = self
             .get(&id)
@@ -64,7 +69,16 @@ impl Tasks {
             return Vec::new();
         };
         let is_merged = task.in_result || task.state().succeeded();
-        let earlier = earlier.filter(|_| is_merged);
+        let mut earlier = earlier.filter(|_| is_merged);
+        // Such a task can be picked for only where the whole result is its work.
+        if mem::take(&mut task.is_reworked)
+            && let Some((earlier, result)) = earlier.as_mut().zip(result)
+        {
+            earlier.commit = result;
+            earlier
+                .files
+                .extend(task.reports().flat_map(|it| it.evidence.files.clone()));
+        }
         task.spec = Task {
             agent: entry.spec.agent.clone(),
             ..task.spec.clone().with_terms(entry.spec.terms())
@@ -139,6 +153,8 @@ pub(crate) struct TaskRun {
     /// By whose code it is, and then whose tests.
     pub grid: BTreeMap<[Handle; 2], CrossResult>,
     pub winner: Option<RaceWinner>,
+    /// Its work is no longer just its winner's.
+    pub is_reworked: bool,
     started_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
 }
@@ -168,6 +184,7 @@ impl TaskRun {
             racers: Vec::new(),
             grid: BTreeMap::new(),
             winner: None,
+            is_reworked: false,
             started_at: None,
             ended_at: None,
         }
@@ -192,6 +209,7 @@ impl TaskRun {
                 attempt.judge(*checked);
             }
             TaskEvent::Rebased { span } => {
+                self.is_reworked = true;
                 (attempt.work, attempt.reviewed, attempt.replaces) = (Some(span), None, None)
             }
             TaskEvent::Refreshed => {
@@ -232,6 +250,7 @@ impl TaskRun {
                 self.recoveries.push(recovery);
             }
             TaskEvent::Restarted => {
+                (self.is_reworked, attempt.returns) = (true, attempt.returns + 1);
                 (self.in_result, attempt.candidate) = (true, Candidate::default());
                 (attempt.work, attempt.reviewed, attempt.replaces) = (None, None, None);
             }

@@ -14,6 +14,9 @@ use crate::{
     source::{self, Role},
 };
 
+/// No language reads this.
+const NO_PROGRAM: &str = ")(\n";
+
 /// A tester's work. Only the files of tests that it adds count.
 pub struct Suite<'a> {
     prover: &'a Prover,
@@ -27,7 +30,7 @@ pub struct Tried {
     pub name: String,
     /// The place of its command.
     pub check: usize,
-    /// `None` where two runs have disagreed.
+    /// `None` where two runs have disagreed, and where it is skipped on the starting point.
     pub passes: Option<bool>,
     test: Option<TestId>,
 }
@@ -72,13 +75,49 @@ impl<'a> Suite<'a> {
     pub async fn try_on(&self, commit: &CommitId) -> Result<(Vec<CheckResult>, Vec<Tried>)> {
         let tree = self.on(commit).await?;
         let (results, mut tried) = self.run(&tree, self.commands).await?;
+        if *commit != self.change.base {
+            tried.retain(|it| it.passes.is_some());
+        }
         if tried.iter().any(|it| it.passes != Some(true)) {
             let (_, again) = self.run(&tree, self.commands).await?;
             for it in tried.iter_mut().filter(|it| !again.contains(it)) {
                 it.passes = None;
             }
         }
-        Ok((results, tried))
+        let mut own = Vec::new();
+        for it in tried {
+            if self.is_about_its_files(&it, &tree).await? {
+                own.push(it);
+            }
+        }
+        Ok((results, own))
+    }
+
+    /// A command that has only its exit status to show may never touch the tester's files. It then passes with those broken.
+    async fn is_about_its_files(&self, tried: &Tried, tree: &CommitId) -> Result<bool> {
+        let (command, paths) = (&self.commands[tried.check], self.paths());
+        let is_dropped = |file: &File| {
+            file.kind == ChangeKind::Added
+                && !paths.contains(&file.path)
+                && command
+                    .split_whitespace()
+                    .any(|word| word.trim_start_matches("./") == file.path)
+        };
+        if paths.is_empty() || self.change.files.iter().any(is_dropped) {
+            return Ok(false);
+        } else if tried.test.is_some() || tried.passes != Some(true) {
+            return Ok(true);
+        }
+        let broken = |path| Edit::Write {
+            path,
+            bytes: NO_PROGRAM.into(),
+        };
+        let project = &self.prover.lab.project;
+        let tree = project
+            .edit(tree, paths.into_iter().map(broken).collect())
+            .await?;
+        let (results, _) = self.run(&tree, std::slice::from_ref(command)).await?;
+        Ok(results.iter().any(|it| !it.passed()))
     }
 
     /// Nobody has approved the commands, so they reach no more than an agent's own.
@@ -112,11 +151,15 @@ impl<'a> Suite<'a> {
             trial.tests(outcome).filter(is_own).map(move |test| Tried {
                 name: test.name.clone(),
                 check,
-                passes: Some(outcome == Outcome::Passed),
+                passes: (outcome != Outcome::Skipped).then_some(outcome == Outcome::Passed),
                 test: Some(test.clone()),
             })
         };
-        let mut tried = Vec::from_iter(with(Outcome::Passed).chain(with(Outcome::Failed)));
+        let mut tried = Vec::from_iter(
+            [Outcome::Passed, Outcome::Failed, Outcome::Skipped]
+                .into_iter()
+                .flat_map(with),
+        );
         // The project's own tests may fail in the same command, and are not these tests' business.
         let is_explained = trial.tests(Outcome::Failed).next().is_some() && !trial.load_failed();
         if !trial.has_tests() && !trial.result.tests.ran_nothing()
@@ -189,7 +232,7 @@ impl<'a> Suite<'a> {
             };
             match self.change.source_of(Side::New, test) {
                 Some(source) if source.file.path == file.path => {
-                    text = cut(&text, &source.case.text)
+                    text = source::cut(&text, &source.case.text)
                 }
                 None if test.file.as_ref() == Some(&file.path) => return None,
                 _ => {}
@@ -209,7 +252,7 @@ impl<'a> Suite<'a> {
         let places = BTreeSet::from_iter(passing.iter().map(|it| it.check));
         let commands = Vec::from_iter(places.into_iter().map(|at| self.commands[at].clone()));
         let (_, tried) = self.run(tree, &commands).await?;
-        Ok(!tried.is_empty() && tried.iter().all(|it| it.passes == Some(true)))
+        Ok(!tried.is_empty() && tried.iter().all(|it| it.passes != Some(false)))
     }
 
     async fn breaks(&self, before: &CommitId, after: &CommitId, checks: &[String]) -> Result<bool> {
@@ -236,16 +279,4 @@ fn failures(run: &CheckRun) -> BTreeSet<String> {
         .flat_map(|it| it.tests.failed().iter().chain([&it.command]))
         .cloned()
         .collect()
-}
-
-/// `text` without `test`, and without the empty lines that led up to it.
-fn cut(text: &str, test: &str) -> String {
-    match text.split_once(test) {
-        Some((before, after)) => format!(
-            "{}{}",
-            before.trim_end(),
-            after.strip_prefix(';').unwrap_or(after)
-        ),
-        None => text.to_owned(),
-    }
 }

@@ -1,7 +1,7 @@
 //! Runs each of several attempts at one task against the others' tests.
 
 use convene_protocol::{ChangeKind, CommitId, CrossResult};
-use convene_workspace::{Purpose, Result};
+use convene_workspace::{Edit, Purpose, Result};
 
 use crate::{
     Prover,
@@ -68,15 +68,24 @@ impl Prover {
         let own = self
             .variant(&tests.head, checks, Attempt::First, limit)
             .await?;
-        let tree = match code.head == tests.head {
+        let mut tree = match code.head == tests.head {
             true => code.head.clone(),
             false => code.with_tests_of(&self.lab.project, tests, checks).await?,
         };
-        let run = self.variant(&tree, checks, Attempt::First, limit).await?;
-        let lacking = self.names_lacking(code, tests).await?;
+        let mut run = self.variant(&tree, checks, Attempt::First, limit).await?;
+        let (lacking, units) = (self.names_lacking(code, tests).await?, units(tests, &own));
+        // One name that is missing can keep a whole file of tests from loading.
+        if !lacking.is_empty()
+            && units
+                .iter()
+                .any(|(at, unit)| unit.passes(&run.trials[*at]).is_none())
+        {
+            tree = self.without_names(&tree, tests, &lacking).await?;
+            run = self.variant(&tree, checks, Attempt::First, limit).await?;
+        }
 
         let mut result = CrossResult::default();
-        for (at, unit) in units(tests, &own) {
+        for (at, unit) in units {
             let trial = &run.trials[at];
             match unit.passes(trial) {
                 Some(true) => result.passed += 1,
@@ -94,6 +103,30 @@ impl Prover {
             }
         }
         Ok(result)
+    }
+
+    async fn without_names(
+        &self,
+        tree: &CommitId,
+        tests: &Change,
+        names: &[String],
+    ) -> Result<CommitId> {
+        let files = tests.files.iter().filter(|file| file.changes_tests());
+        let (project, paths) = (
+            &self.lab.project,
+            Vec::from_iter(files.map(|it| it.path.clone())),
+        );
+        let texts = project.texts(tree, paths.clone(), MAX_FILE_BYTES).await?;
+        let edit = |(path, text): (String, Option<String>)| {
+            let bytes = source::without_names(&path, &text?, names).into_bytes();
+            Some(Edit::Write { path, bytes })
+        };
+        project
+            .edit(
+                tree,
+                paths.into_iter().zip(texts).filter_map(edit).collect(),
+            )
+            .await
     }
 
     /// The names of the functions, types and files that `tests`' attempt has made, and that `code` does not have.
@@ -159,7 +192,10 @@ fn needs_any(change: &Change, unit: &Unit, names: &[String]) -> bool {
         Unit::Check => None,
     };
     match source {
-        Some(source) => needs(&source.case.tokens),
+        Some(source) => {
+            let needing = source::tests_needing(&source.file.path, &source.file.new, names);
+            needing.iter().any(|it| it.text == source.case.text)
+        }
         None => change
             .files
             .iter()

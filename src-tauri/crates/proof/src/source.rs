@@ -5,6 +5,7 @@ mod commands;
 mod inline;
 mod modules;
 mod names;
+mod narrowing;
 mod objects;
 mod recipes;
 mod roles;
@@ -117,6 +118,8 @@ pub struct TestCase {
     /// after the test has been moved, renamed or formatted.
     pub tokens: String,
 }
+
+pub(crate) use narrowing::{cut, tests_needing, without_names};
 
 /// The tests that a file defines. There are none in a language that has no parser here.
 pub fn tests(path: &str, text: &str) -> Vec<TestCase> {

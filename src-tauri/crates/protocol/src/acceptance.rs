@@ -18,6 +18,14 @@ pub struct Acceptance {
 }
 
 impl Acceptance {
+    pub fn is_missed(&self) -> bool {
+        self.failing_tests().next().is_some()
+            || self
+                .criteria
+                .iter()
+                .any(|it| it.state == CriterionState::Failed)
+    }
+
     pub fn failing_tests(&self) -> impl Iterator<Item = &BlindTest> {
         self.tests
             .iter()

@@ -49,7 +49,7 @@ impl Proof {
     pub fn misses_criteria(&self) -> bool {
         self.acceptance
             .as_ref()
-            .is_some_and(|it| it.failing_tests().next().is_some())
+            .is_some_and(crate::Acceptance::is_missed)
     }
 
     /// The changed tests that nobody has allowed.

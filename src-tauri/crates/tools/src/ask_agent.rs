@@ -30,7 +30,7 @@ impl Tool for AskAgent {
     }
 
     fn description(&self) -> &str {
-        "Ask a teammate, and wait for the answer."
+        "Ask a teammate, and wait."
     }
 
     fn access(&self, turn: &Turn) -> Access {

@@ -88,7 +88,7 @@ impl Tool for Browser {
     }
 
     fn access(&self, turn: &Turn) -> Access {
-        commands::access(turn)
+        commands::access_to_servers(turn)
     }
 
     fn subject(&self, arguments: &Arguments) -> Option<String> {

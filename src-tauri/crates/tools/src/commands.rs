@@ -13,6 +13,14 @@ pub fn access(turn: &Turn) -> Access {
     project::access(turn, turn.permissions.commands)
 }
 
+pub fn access_to_servers(turn: &Turn) -> Access {
+    if turn.servers {
+        access(turn)
+    } else {
+        Access::Deny
+    }
+}
+
 /// Without a sandbox, the user is asked about each command.
 pub async fn permission(command: String, turn: &Turn) -> Option<Action> {
     let sandboxed = convene_workspace::sandbox().await != Sandbox::None;

@@ -31,7 +31,7 @@ impl Tool for MessageSend {
     }
 
     fn description(&self) -> &str {
-        "Tell a teammate something, without waiting."
+        "Tell a teammate, and go on."
     }
 
     fn access(&self, turn: &Turn) -> Access {

@@ -38,7 +38,7 @@ impl Tool for Process {
     }
 
     fn access(&self, turn: &Turn) -> Access {
-        commands::access(turn)
+        commands::access_to_servers(turn)
     }
 
     fn subject(&self, arguments: &Arguments) -> Option<String> {

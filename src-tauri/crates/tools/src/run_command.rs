@@ -18,6 +18,8 @@ use crate::commands;
 const INTERRUPTED: &str = "The command was interrupted, and may have done part of its work. Check \
                            what it left before you run it again.";
 
+const ONLY_IN_TASKS: &str =
+    "`background` is for tasks. Here, start a server and use it within one command.";
 const DETACHED: &str = "Nothing was run: with `&` the command would end at once, and its job with it. Leave the `&` out.";
 /// Where the user's dependencies are mounted.
 const MOUNTED: &str = "\n[A dependency folder can be emptied but not removed here. If that failed, it is empty now: install again.]";
@@ -83,6 +85,9 @@ impl Tool for RunCommand {
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let command = input.command.trim_end();
+        if input.background == Some(true) && !context.turn.servers {
+            return Ok(Output::failure(ONLY_IN_TASKS));
+        }
         if input.background == Some(true) && command.ends_with('&') {
             return Ok(Output::failure(DETACHED));
         }

@@ -51,8 +51,13 @@ impl Engine {
     pub async fn eval_prepare(&self, EvalPrepare { order }: EvalPrepare) -> Result<EvalId> {
         let is_fresh = order.fresh;
         let asked = self.record_for(order).await?;
-        let mut begun = files::records_on(&self.data.home, &asked.bench.folder)?.into_iter();
-        let Some(found) = begun.find(|it| !is_fresh && it.answers(&asked)) else {
+        let mut begun = files::records_on(&self.data.home, &asked.bench.folder)?;
+        begun.retain(|_| !is_fresh);
+        let Some(found) = begun.iter().find(|it| it.answers(&asked)) else {
+            if let Some(other) = begun.first().filter(|it| it.is_left_behind_by(&asked)) {
+                let spent = other.spent().counted();
+                return Err(EvalError::Differs { spent }.into());
+            }
             let id = asked.id.clone();
             eval::start(self, self.evals.hold(&id).await?, asked)?;
             return Ok(id);
@@ -62,7 +67,7 @@ impl Engine {
             let record = Files::of(&self.data.home, &found.id)?.record()?;
             eval::start(self, hold, record)?;
         }
-        Ok(found.id)
+        Ok(found.id.clone())
     }
 
     /// A search that was cut short goes on instead, since what the cases cost is not known before its end.

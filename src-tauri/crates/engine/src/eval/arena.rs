@@ -3,7 +3,8 @@
 use std::{path::PathBuf, time::Instant};
 
 use convene_eval::{Entrant, Spent};
-use convene_protocol::{Result, RunId, Team, TeamOrigin, TeamSettings, Usage};
+use convene_protocol::{Error, MessageBody, Result, RunId, Team, TeamOrigin, TeamSettings, Usage};
+use convene_store::Page;
 
 use super::judge::Judge;
 use crate::{Engine, WhichConversation, data::project_key, new_id, now};
@@ -86,6 +87,25 @@ impl Arena {
 
     pub fn runs(&self) -> Result<Vec<RunId>> {
         self.engine.data.store.runs_of_team(&self.team.id)
+    }
+
+    /// Those of its agents' turns after this message, and the last message.
+    pub fn failures(&self, mut after: u64) -> Result<(Vec<Error>, u64)> {
+        let (mut failures, page) = (Vec::new(), Page::After(after));
+        for run in self.runs()? {
+            for message in self
+                .engine
+                .data
+                .store
+                .messages_of_run(&run, page, u32::MAX)?
+            {
+                after = after.max(message.seq);
+                if let MessageBody::Failure { error, .. } = message.body {
+                    failures.push(error);
+                }
+            }
+        }
+        Ok((failures, after))
     }
 
     pub fn spent(&self) -> Result<Spent> {

@@ -1,9 +1,9 @@
 //! One entrant's go at one case, and what the hidden tests make of it.
 
-use convene_eval::{Place, Spent};
+use convene_eval::{Case, Halts, Place, Spent};
 use convene_proof::with_tests_of;
 use convene_protocol::{
-    AppError, Change, CommitId, Error, EvalAttempt, FolderError, Result, RunView,
+    Change, CommitId, Error, EvalAttempt, EvalError, FolderError, Result, RunView,
     command::{GetRunView, RunResume},
 };
 use convene_workspace::{Project, Purpose};
@@ -11,7 +11,7 @@ use convene_workspace::{Project, Purpose};
 use super::{
     arena::Arena,
     judge::{Judge, outcomes},
-    stand_in::{self, Standing},
+    stand_in::{self, Cause, Standing},
     work::{Work, discard},
 };
 use crate::Updates;
@@ -39,6 +39,24 @@ impl Work {
         let Some((view, error)) = self.follow(&arena, place).await? else {
             return self.close_arena().await;
         };
+        // A run goes on without a member that fails, and is then not the team that was to be scored.
+        let (failures, _) = arena.failures(self.record.halts.heard)?;
+        let mut causes = failures
+            .into_iter()
+            .map(|it| (stand_in::cause(&it, true), it));
+        let refusal = causes
+            .clone()
+            .find(|it| it.0 == Cause::Refusal)
+            .map(|it| it.1);
+        if let Some((_, error)) = causes.find(|it| self.halts_for(it.0)) {
+            self.close_arena().await?;
+            drop(arena);
+            convene_workspace::remove_folder(home).await?;
+            self.record.wasted += self.record.under_way.take().unwrap_or_default().usage;
+            self.record.halts.heard = 0;
+            return Err(error);
+        }
+        let error = error.or(refusal);
         let result = |run: &convene_flow::Run| run.result().map(|it| it.head.clone());
         let result = arena.engine.runs.read(&view.id, result)?;
         self.close_arena().await?;
@@ -49,13 +67,14 @@ impl Work {
             Some(head) => (Project::open(&home, &judge.replica).await?, head),
             None => (judge.source.clone(), before),
         };
-        let mut failing = self.failing(judge, &case.commit, result, &after).await?;
+        let mut failing = self.failing(judge, &case, result, &after).await?;
         let solved = failing.is_empty();
         failing.truncate(FAILING_NAMED);
         let secrets = self.engine.keys.secrets()?;
         failing.iter_mut().for_each(|name| secrets.redact(name));
 
         let Spent { usage, millis } = self.record.under_way.take().unwrap_or_default();
+        self.record.halts = Halts::default();
         let status = view.status;
         let is_whole = status.tasks_succeeded == status.tasks_total;
         self.record.cases[place.case].attempts.push(EvalAttempt {
@@ -117,12 +136,28 @@ impl Work {
                 }
                 Standing::AtWork if !was_idle => moved(&mut updates).await,
                 Standing::Asking if !was_idle => stand_in::answer(engine, &view).await?,
-                Standing::Interrupted(error) if !was_idle => return Err(error),
+                Standing::Failed(cause, error) if !was_idle => {
+                    let is_halted = self.halts_for(cause);
+                    self.record.halts.heard = arena.failures(self.record.halts.heard)?.1;
+                    return if is_halted {
+                        Err(error)
+                    } else {
+                        Ok(Some((view, Some(error))))
+                    };
+                }
                 _ if allowance.own.is_some_and(|own| spent >= own) => {
-                    return Ok(Some((view, Some(AppError::BudgetSpent { spent }.into()))));
+                    return Ok(Some((view, Some(EvalError::OwnBudget { spent }.into()))));
                 }
                 _ => return Ok(None),
             }
+        }
+    }
+
+    fn halts_for(&mut self, cause: Cause) -> bool {
+        match cause {
+            Cause::Outside => true,
+            Cause::Refusal => !std::mem::replace(&mut self.record.halts.was_refused, true),
+            Cause::Team => false,
         }
     }
 
@@ -139,15 +174,15 @@ impl Work {
     async fn failing(
         &self,
         judge: &Judge,
-        commit: &str,
+        case: &Case,
         (project, result): (Project, CommitId),
         after: &CommitId,
     ) -> Result<Vec<String>> {
-        let (tests, lab) = (self.files.hidden_tests(commit)?, judge.lab().await?);
+        let (tests, lab) = (self.files.hidden_tests(&case.commit)?, judge.lab().await?);
         let result = lab.project.take_from(&project, &result).await?;
         let after = lab.project.take_from(&judge.source, after).await?;
         let tree = with_tests_of(&lab.project, &result, &after, &judge.bench.checks).await?;
-        let (mut runs, limit) = (Vec::new(), Purpose::Check.time_limit());
+        let (mut runs, limit) = (Vec::new(), case.limit);
         while runs.len() < 2 && !tests.failing(&runs).is_empty() {
             runs.push(match judge.check(&lab, &tree, limit).await {
                 Err(Error::Folder(

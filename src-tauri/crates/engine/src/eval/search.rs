@@ -21,7 +21,7 @@ const MOST_COMMITS: usize = 1000;
 const MOST_FILES: usize = 50;
 const MOST_LINES_OF_CODE: u32 = 1000;
 const MESSAGE_CHARS: usize = 8000;
-/// Old code that keeps the checks this many times as long as the new, and the margin, has hung them.
+/// Code that keeps the checks this many times as long as the commit's own, and the margin, has hung them.
 const HANG_FACTOR: u32 = 5;
 const HANG_MARGIN: Duration = Duration::from_mins(2);
 const FAILURE_LINES: usize = 15;
@@ -35,7 +35,8 @@ struct Candidate {
 }
 
 enum Examined {
-    Fit(HiddenTests),
+    /// With the time that its checks may take.
+    Fit(HiddenTests, Duration),
     /// With the output of a check that fails on the commit itself.
     Unfit(Option<String>),
 }
@@ -54,13 +55,14 @@ impl Work {
                 continue;
             };
             match examine(judge, &candidate).await? {
-                Examined::Fit(tests) => {
+                Examined::Fit(tests, limit) => {
                     self.files.save_hidden_tests(&commit.id, &tests)?;
                     self.record.cases.push(Case {
                         message: clip(&redactor.redact(None, &commit.message), MESSAGE_CHARS),
                         commit: commit.id,
                         parent: commit.parent,
                         tests: count(tests.deciding()),
+                        limit,
                         attempts: Vec::new(),
                     });
                 }
@@ -117,13 +119,14 @@ async fn examine(judge: &Judge, candidate: &Candidate) -> Result<Examined> {
         .take_from(&judge.source, &candidate.unsolved)
         .await?;
     let (mut with, mut without, mut found) = (Vec::new(), Vec::new(), None);
+    let mut limit = HANG_MARGIN;
     for _ in 0..2 {
         let runs = async {
             let solved = judge
                 .check(&lab, &after, Purpose::Check.time_limit())
                 .await?;
             let took = Duration::from_millis(solved.iter().map(|it| it.result.millis).sum());
-            let limit = took * HANG_FACTOR + HANG_MARGIN;
+            limit = limit.max(took * HANG_FACTOR + HANG_MARGIN);
             Ok((solved, judge.check(&lab, &unsolved, limit).await?))
         };
         let (solved, unsolved) = match runs.await {
@@ -142,7 +145,7 @@ async fn examine(judge: &Judge, candidate: &Candidate) -> Result<Examined> {
             return Ok(Examined::Unfit(failure(&solved)));
         }
     }
-    Ok(found.map_or(Examined::Unfit(None), Examined::Fit))
+    Ok(found.map_or(Examined::Unfit(None), |tests| Examined::Fit(tests, limit)))
 }
 
 fn failure(trials: &[Trial]) -> Option<String> {

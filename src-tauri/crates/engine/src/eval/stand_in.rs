@@ -15,22 +15,46 @@ pub(super) enum Standing {
     /// [`answer`] lets it go on.
     Asking,
     OutOfTokens,
-    /// For a cause that says nothing about the team.
-    Interrupted(Error),
+    /// For a cause that may say nothing about the team.
+    Failed(Cause, Error),
     /// The team has replied, and done nothing.
     OnlyTalked,
     Ended(Option<Error>),
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    /// It lies with a provider, a program or the machine.
+    Outside,
+    /// A request was turned down, which may pass or may be what the entrant's model does with this case.
+    Refusal,
+    Team,
+}
+
+pub(super) fn cause(error: &Error, has_answered: bool) -> Cause {
+    match error {
+        _ if is_from_outside(error) => Cause::Outside,
+        _ if !has_answered || matches!(error, Error::Model(ModelError::Rejected { .. })) => {
+            Cause::Refusal
+        }
+        _ => Cause::Team,
+    }
+}
+
 pub(super) fn standing(view: &RunView) -> Standing {
     let failed = match (&view.status.need, view.status.outcome) {
         (Some(Need::Budget), _) => return Standing::OutOfTokens,
-        (Some(Need::Resume), _) => return Standing::Interrupted(AppError::NotNow.into()),
+        (Some(Need::Resume), _) => {
+            return Standing::Failed(Cause::Outside, AppError::NotNow.into());
+        }
         (Some(Need::Access { error, wanted }), _) if wanted.contains(&Reach::unconfined()) => {
-            return Standing::Interrupted(error.clone());
+            return Standing::Failed(Cause::Outside, error.clone());
         }
         (Some(Need::Retry { error }), _) => Some(error),
-        (Some(Need::Reset { .. }), _) | (None, None) => return Standing::AtWork,
+        (Some(Need::Reset { error, .. }), _) => {
+            return Standing::Failed(Cause::Outside, error.clone());
+        }
+        (None, None) => return Standing::AtWork,
         (Some(_), _) => return Standing::Asking,
         (None, Some(Outcome::Answered)) => return Standing::OnlyTalked,
         (None, Some(_)) => None,
@@ -38,16 +62,13 @@ pub(super) fn standing(view: &RunView) -> Standing {
     let of_tasks = view.tasks.iter().filter_map(|task| task.error.as_ref());
     let errors = Vec::from_iter(failed.into_iter().chain(of_tasks));
     let has_answered = view.usage.output > 0;
-    match errors
-        .iter()
-        .find(|it| !has_answered || is_from_outside(it))
-    {
-        Some(&error) => Standing::Interrupted(error.clone()),
+    let mut causes = errors.iter().map(|it| (cause(it, has_answered), *it));
+    match causes.find(|it| it.0 != Cause::Team) {
+        Some((cause, error)) => Standing::Failed(cause, error.clone()),
         None => Standing::Ended(errors.first().copied().cloned()),
     }
 }
 
-/// Whether it lies with a provider, a program or the machine.
 fn is_from_outside(error: &Error) -> bool {
     match error {
         Error::Acp(error) => !matches!(

@@ -32,6 +32,13 @@ pub(crate) fn criteria(brief: &mut Brief, run: &Run) {
     );
 }
 
+pub(crate) fn unmet(brief: &mut Brief, run: &Run) {
+    brief.list(
+        "The work so far fails these criteria, which stay in the next plan",
+        &run.conversation.unmet,
+    );
+}
+
 pub(crate) fn accept(brief: &mut Brief, run: &Run) {
     criteria(brief, run);
     brief.list(
@@ -48,7 +55,7 @@ pub(crate) fn accept(brief: &mut Brief, run: &Run) {
 pub(crate) fn nothing_fails(trial: &BlindTrial) -> String {
     let results = bullets(trial.results.iter().map(check));
     format!(
-        "None of them fails on the project as it is, so they cannot show the change. Only new files of tests were kept.\n{results}"
+        "None of them fails on the project as it is, so they cannot show the change. A new file is kept only if it is named and placed like a test, and a command counts only if it runs such a file.\n{results}"
     )
 }
 

@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::{BlindEvent, BlindStep, BlindTrial, brief};
 use crate::{
-    BlindJob, Event, Job, Purpose, Run, Span, TaskEvent, event::Stage, reply, rules::Rules,
-    task::TaskRun,
+    BlindJob, Event, Job, Purpose, Run, Span, event::Stage, reply, rules::Rules, task::TaskRun,
 };
 
 /// After that a failure is the user's to settle.
@@ -163,19 +162,16 @@ impl Rules<'_> {
     pub fn triaged(&mut self, object: &Value) -> Result<(), String> {
         let (wrong, named) = reply::triage(object)?;
         let failures = Vec::from_iter(self.blind.failures());
+        let tests = self.blind.trial.as_ref().map_or(&[][..], |it| &it.tests);
         let mut set_aside = BTreeMap::new();
         for (name, why) in wrong {
-            let mut meant = Vec::from_iter(failures.iter().filter(|it| it.name == name));
-            if meant.is_empty() {
-                // A command fails as a whole, whichever of its tests the controller has in mind.
-                let is_command = |it: &&&super::TestRun| {
-                    failures.len() == 1 && self.blind.suite.checks.contains(&it.name)
-                };
-                meant.extend(
-                    failures
-                        .iter()
-                        .filter(|it| it.is_called(&name) || is_command(it)),
-                );
+            let mut meant = super::called(tests, &name);
+            meant.retain(|it| failures.contains(it));
+            // A command fails as a whole, whichever of its tests the controller has in mind.
+            if let [only] = failures[..]
+                && self.blind.suite.checks.contains(&only.name)
+            {
+                meant = vec![only];
             }
             if meant.is_empty() {
                 let names = Vec::from_iter(failures.iter().map(|it| &it.name));
@@ -199,7 +195,7 @@ impl Rules<'_> {
             .filter(|_| count > 0 && self.blind.returns < MAX_RETURNS && !self.is_settled())
         {
             self.note_blind(BlindEvent::Returned);
-            self.change(&task, TaskEvent::Restarted);
+            self.restart(&task);
             self.advise(&task, brief::returned(self));
             self.notice(Notice::CriteriaReturned {
                 task: task.clone(),

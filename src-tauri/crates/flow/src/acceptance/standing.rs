@@ -2,7 +2,7 @@
 
 use convene_protocol::{Acceptance, BlindState, BlindTest, Criterion, CriterionState, Handle};
 
-use super::{BlindStep, BlindTrial, TestRun};
+use super::{BlindStep, BlindTrial, TestRun, called};
 use crate::Run;
 
 impl Run {
@@ -49,6 +49,7 @@ impl Run {
                 state: match () {
                     () if has(BlindState::Fails) => CriterionState::Failed,
                     () if has(BlindState::Proves) && !is_in_doubt => CriterionState::Proven,
+                    () if self.conversation.unmet.contains(text) => CriterionState::Failed,
                     () => CriterionState::Unproven,
                 },
                 tests: tests.iter().map(|test| test.name.clone()).collect(),
@@ -72,6 +73,23 @@ impl Run {
         })
     }
 
+    /// The criteria that the result fails. A failure that belongs to none in particular is one of each.
+    pub(crate) fn unmet_criteria(&self) -> Vec<String> {
+        let Some(mut acceptance) = self.acceptance().filter(Acceptance::is_missed) else {
+            return Vec::new();
+        };
+        if acceptance
+            .criteria
+            .iter()
+            .any(|it| it.state == CriterionState::Failed)
+        {
+            acceptance
+                .criteria
+                .retain(|it| it.state == CriterionState::Failed);
+        }
+        acceptance.criteria.into_iter().map(|it| it.text).collect()
+    }
+
     fn state_of(&self, test: &TestRun) -> BlindState {
         match test.passes {
             None => BlindState::Flaky,
@@ -92,7 +110,7 @@ impl Run {
     ) -> (Vec<&'a TestRun>, bool) {
         let (suite, count) = (&self.blind.suite, self.criteria().len());
         let is_named = |test: &TestRun, name: &String| {
-            test.is_called(name) || suite.checks.get(test.check) == Some(name)
+            called(runs, name).contains(&test) || suite.checks.get(test.check) == Some(name)
         };
         let names = Vec::from_iter(
             suite

@@ -37,6 +37,7 @@ impl Run {
             left.unfinished = is_unfinished.then(|| self.setup.id.clone());
             left.earlier_plan = self.plan_lines();
             left.read.clear();
+            left.unmet = self.unmet_criteria();
             if left.past.add(&self.conversation.goal, &left.earlier_plan) {
                 self.have_members_forget(&mut left);
             }
@@ -68,6 +69,7 @@ impl Run {
         if left.unapplied.is_none() {
             left.allowed_tests.clear();
             left.checks.clear();
+            left.unmet.clear();
             (left.is_incomplete, left.revision_fails) = (false, false);
         }
         left

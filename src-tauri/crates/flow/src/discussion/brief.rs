@@ -8,8 +8,7 @@ use crate::{
 };
 
 pub const DISCUSS: &str = "Give your own view of what the user asks, from your role, in under 200 words. \
-You can read the project but not change it. If it is a question, answer it. If you are answering \
-teammates, add only what is new.";
+Answer a question. Change nothing, and repeat nobody.";
 
 const STEER: &str = "Answer the user, and say what comes next. You cannot change the project now. Choose the step:
 - wait: you have answered a question, or need the user's answer.

@@ -148,7 +148,8 @@ impl Rules<'_> {
         Ok(())
     }
 
-    pub fn draft_plan(&mut self, plan: Plan) {
+    pub fn draft_plan(&mut self, mut plan: Plan) {
+        crate::add_new(&mut plan.criteria, self.conversation.unmet.clone());
         self.draft(plan, false);
     }
 

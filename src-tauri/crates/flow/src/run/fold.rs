@@ -115,7 +115,8 @@ impl Run {
             Event::ControllerAsked => self.conversation.awaits_answer = true,
             Event::Blind { event } => self.blind.apply(event),
             Event::EntryAdopted { entry, winner } => {
-                let dropped = self.tasks.adopt(&entry, winner);
+                let result = self.result.span.as_ref().map(|it| it.head.clone());
+                let dropped = self.tasks.adopt(&entry, winner, result);
                 self.conversation
                     .artifacts
                     .retain(|path| !dropped.contains(path));

@@ -22,6 +22,8 @@ pub struct Attempt {
     /// The user wants its work merged as it is.
     pub taken: bool,
     pub reports: Vec<CheckedReport>,
+    /// How often its merged work has come back to it as faulty.
+    pub returns: usize,
     /// How often its agent has begun a new session.
     pub session: u32,
     /// That session has yet to report.
@@ -43,6 +45,7 @@ impl Default for Attempt {
             reviewed: None,
             taken: false,
             reports: Vec::new(),
+            returns: 0,
             session: 0,
             is_fresh: false,
             entry: None,
@@ -101,7 +104,7 @@ impl Attempt {
         })
     }
 
-    /// How often it has failed a round, or said that it is unsure.
+    /// How often it has failed a round, got its work back, or said that it is unsure.
     pub fn setbacks(&self) -> usize {
         // A conflict is no fault of the work.
         let counts = |checked: &&CheckedReport| match &checked.verdict {
@@ -111,7 +114,7 @@ impl Attempt {
             Verdict::MovedUp => true,
             Verdict::Accepted { .. } | Verdict::TestWanted => false,
         };
-        self.reports.iter().filter(counts).count()
+        self.reports.iter().filter(counts).count() + self.returns
     }
 
     /// Whether its copy holds just what was captured, and not that moved onto another result.

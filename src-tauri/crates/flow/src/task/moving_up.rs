@@ -51,13 +51,22 @@ impl Rules<'_> {
     /// Judges a claim that leaves its task to go on.
     pub fn send_back(&mut self, claim: Claim, verdict: Verdict) {
         let id = claim.report.task_id.clone();
+        self.set_back(id, |rules| rules.judge(claim, verdict));
+    }
+
+    /// Has a task whose work is in the result start again from that.
+    pub fn restart(&mut self, id: &TaskId) {
+        self.set_back(id.clone(), |rules| rules.change(id, TaskEvent::Restarted));
+    }
+
+    fn set_back(&mut self, id: TaskId, setback: impl FnOnce(&mut Self)) {
         let standing = |rules: &Self, id: &TaskId| {
             rules
                 .task(id)
                 .map(|it| (rules.lift(it), it.attempt.setbacks()))
         };
         let before = standing(self, &id);
-        self.judge(claim, verdict);
+        setback(self);
         let Some(((old, earlier), (new, setbacks))) = before.zip(standing(self, &id)) else {
             return;
         };

@@ -116,7 +116,13 @@ impl Run {
     }
 
     pub(crate) fn can_pick(&self, task: &TaskRun) -> bool {
-        task.winner.is_some() && matches!(task.status, Status::Ended(_)) && !self.is_settled()
+        // What was done after the race cannot be told from other tasks' work.
+        let is_separable =
+            !task.is_reworked || self.tasks.iter().filter(|it| it.writes()).count() == 1;
+        task.winner.is_some()
+            && matches!(task.status, Status::Ended(_))
+            && !self.is_settled()
+            && is_separable
     }
 }
 

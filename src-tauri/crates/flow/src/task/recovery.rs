@@ -53,7 +53,7 @@ impl Rules<'_> {
         match &recovery.action {
             RecoveryAction::Retry => self.advise(id, advice::from_controller(&recovery.brief)),
             RecoveryAction::Reopen { task } => {
-                self.change(task, TaskEvent::Restarted);
+                self.restart(task);
                 self.advise(task, advice::fault_found(id, &recovery.brief));
                 self.change(task, TaskEvent::Reopened { round: 1 });
                 self.advise(id, advice::fault_mended(task, &recovery.brief));

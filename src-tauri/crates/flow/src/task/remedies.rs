@@ -134,6 +134,7 @@ impl Rules<'_> {
             .filter(|task| tried(&task.status) && !task.state().succeeded());
         let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
         if failed.is_empty()
+            && self.blind_tester().is_some()
             && self
                 .final_checks
                 .proof

@@ -21,6 +21,9 @@ use crate::{
 /// The part of a brief that is the purpose's own.
 pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose) {
     let (task, table) = (purpose.subject().and_then(|id| run.task(id)), &run.table);
+    if matches!(purpose, Purpose::Steer | Purpose::Merge) {
+        acceptance::brief::unmet(brief, run);
+    }
     match purpose {
         Purpose::Discuss => brief.section("Now", discussion::brief::DISCUSS),
         Purpose::Steer => discussion::brief::steer(brief, run),

@@ -79,6 +79,7 @@ impl Run {
             tries_findings: turn.purpose.marker() == Some(Marker::Review)
                 && member.permissions.commands == Access::Allow,
             wants_patch: is_blind || self.setup.reviewer_of(&turn.agent).is_some(),
+            servers: !self.in_team_session(&turn.agent, &turn.purpose),
             teammates: in_team && self.setup.members.len() > 1,
             board: in_team,
             images: self.images_for(open, member),

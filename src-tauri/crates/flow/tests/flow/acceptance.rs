@@ -99,7 +99,7 @@ impl Bench {
 #[test]
 fn the_tester_writes_meanwhile_from_the_criteria_and_the_start_alone() {
     let mut bench = usual();
-    assert_eq!(bench.turns(), ["coder execute A", "tester accept"]);
+    assert_eq!(bench.turns(), ["tester accept", "coder execute A"]);
     assert!(bench.brief("A").contains("2. It says so"));
     bench.complete("A");
 
@@ -216,6 +216,68 @@ fn a_failure_that_stands_goes_back_twice_and_then_the_run_is_not_done() {
         (bench.criteria(), bench.standing().0),
         (vec![Proven; 2], Some(Outcome::Done))
     );
+}
+
+#[test]
+fn a_failed_criterion_stays_failed_in_a_follow_up_until_it_is_proven_or_dropped() {
+    let mut first = usual();
+    first.test_blind(COVERS, true, false);
+    for _ in 0..2 {
+        first.reply("lead", STANDS);
+        first.complete("A");
+        first.try_tests(true, false);
+    }
+    first.reply("lead", STANDS);
+    first.reply("lead", "Not all of it");
+    let drafted = || {
+        let mut bench = first.follow_up("Add a readme");
+        assert!(bench.brief("lead").contains("next plan\n- It says so"));
+        bench.reply("lead", &next("direct"));
+        bench.reply("lead", &tasks(&[task("A", &[])]));
+        bench
+    };
+
+    let mut untested = drafted();
+    untested.give(Input::Approve { revision: 1 });
+    untested.work("tester", r#"TESTS: {"checks": []}"#, &[]);
+    untested.complete("A");
+    untested.reply("lead", "Added");
+    assert_eq!(
+        (untested.criteria(), untested.standing().0),
+        (vec![Failed], Some(Outcome::Incomplete))
+    );
+
+    let mut mended = drafted();
+    mended.give(Input::Approve { revision: 1 });
+    mended.test_blind(COVERS, true, true);
+    assert_eq!(
+        (mended.criteria(), mended.standing().0),
+        (vec![Proven], Some(Outcome::Done))
+    );
+
+    let mut dropped = drafted();
+    let mut plan = dropped.view().draft.expect("a plan").plan;
+    plan.criteria.clear();
+    dropped.give(Input::EditPlan { revision: 1, plan });
+    dropped.give(Input::Approve { revision: 2 });
+    dropped.complete("A");
+    assert_eq!(dropped.standing().0, Some(Outcome::Done));
+}
+
+#[test]
+fn work_that_comes_back_moves_up_like_a_failed_round() {
+    let mut setup = setup(&TEAM, TeamSettings::default());
+    setup
+        .members
+        .iter_mut()
+        .for_each(|it| it.has_stronger = true);
+    let mut bench = approved(setup, &[task("A", &[])]);
+    let session = bench.order("coder").session;
+    bench.test_blind(COVERS, true, false);
+    bench.reply("lead", STANDS);
+    let order = bench.order("coder");
+    assert!(order.lift.stronger_model && order.session != session);
+    assert!(order.turn.brief.contains("Do it.") && order.turn.brief.contains(SECOND));
 }
 
 #[test]

@@ -139,7 +139,6 @@ fn plan_stops_at_the_plan_even_where_the_team_approves_its_own() {
 fn run_asks_everyone_even_in_a_follow_up_and_converges_but_does_not_approve() {
     let mut first = Bench::executing(&TEAM, TeamSettings::default(), &[task("A", &[])]);
     first.complete("A");
-    first.reply("lead", "Done");
     let mut bench = first.follow_up("/run another");
     assert_eq!(bench.turns(), ["coder discuss", "tester discuss"]);
     bench.all_reply("Yes");
@@ -158,7 +157,6 @@ fn a_team_set_to_it_converges_and_approves_by_itself_and_applies_nothing() {
     bench.reply("lead", &tasks(&[task("A", &[])]));
     assert!(bench.noticed(Notice::AutoApproved));
     bench.complete("A");
-    bench.reply("lead", "Done");
     assert_eq!(bench.standing().0, Some(Outcome::Done));
     assert!(!bench.view().has_applied);
 }

@@ -34,9 +34,8 @@ fn each_decision_waits_until_it_is_made() {
         }]
     );
     bench.give(Input::Approve { revision: 1 });
-    bench.complete("A");
     assert_eq!(waiting(&bench), []);
-    bench.reply("lead", "Done");
+    bench.complete("A");
     assert_eq!(waiting(&bench), [Attention::Result { files: 2 }]);
     bench.give(Input::Discard);
     assert_eq!(waiting(&bench), []);

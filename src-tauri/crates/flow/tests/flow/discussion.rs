@@ -191,7 +191,6 @@ fn a_team_of_one_goes_through_every_phase() {
     );
     bench.give(Input::Approve { revision: 1 });
     bench.complete("A");
-    bench.reply("lead", "Done");
     assert_eq!(bench.standing(), (Some(Outcome::Done), None));
 }
 

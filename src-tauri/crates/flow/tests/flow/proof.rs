@@ -153,7 +153,6 @@ fn a_changed_test_waits_for_the_user_who_is_asked_once_for_each_text() {
     bench.merge(&[]);
     assert_eq!(bench.states(), [TaskState::Verified]);
     bench.prove(changing("== 6"));
-    bench.reply("lead", "Summed up");
     assert_eq!(bench.standing(), (Some(Outcome::Done), None));
 
     let mut next_run = bench.follow_up("/implement more");

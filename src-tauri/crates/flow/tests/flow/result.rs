@@ -7,8 +7,6 @@ use crate::bench::*;
 fn finished() -> Bench {
     let mut bench = Bench::executing(&TEAM, TeamSettings::default(), &[task("A", &[])]);
     bench.complete("A");
-    assert_eq!(bench.view().result, ResultState::None);
-    bench.reply("lead", "Done");
     bench
 }
 
@@ -142,7 +140,6 @@ fn failed_team_checks_make_the_run_incomplete_and_offer_a_repair() {
 
     bench.resume();
     bench.check(0, "");
-    bench.fail("lead");
     assert_eq!(
         (bench.standing().0, bench.run.repair_request("")),
         (Some(Outcome::Done), None)

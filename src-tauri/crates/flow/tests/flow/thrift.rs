@@ -87,6 +87,9 @@ fn only_one_verified_task_needs_no_summary() {
     }));
     bench.merge(&[]);
     assert_eq!(bench.turns(), ["lead summary"]);
+    assert_eq!(bench.view().result, convene_protocol::ResultState::None);
+    bench.fail("lead");
+    assert_eq!(bench.standing().0, Some(Outcome::Done));
 }
 
 #[test]
@@ -211,4 +214,11 @@ fn the_two_ways_cost_the_turns_that_they_state() {
             (Some(Outcome::Done), expected)
         );
     }
+}
+
+#[test]
+fn servers_and_the_browser_are_offered_in_a_task_and_not_in_a_discussion() {
+    assert!(!Bench::told(GOAL).order("coder").servers);
+    let bench = Bench::executing(&TEAM, TeamSettings::default(), &[task("A", &[])]);
+    assert!(bench.order("coder").servers);
 }

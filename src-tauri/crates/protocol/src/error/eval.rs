@@ -26,6 +26,14 @@ pub enum EvalError {
     BudgetSpent {
         spent: u64,
     },
+    /// The entrant's budget for one run has ended before its work did.
+    OwnBudget {
+        spent: u64,
+    },
+    /// An unfinished evaluation of the same teams has other terms.
+    Differs {
+        spent: u64,
+    },
     /// Another process works on it.
     Elsewhere,
     NewerFormat {

@@ -53,7 +53,12 @@ impl Project {
             // A linked work tree's history lies in the main one.
             let main = shared.parent().filter(|_| shared.ends_with(".git"));
             let places = [project.folder(), &origin.root, main.unwrap_or(shared)];
-            Ok(Vec::from(places.map(Path::to_owned)))
+            let (mut places, repository) =
+                (Vec::from(places.map(Path::to_owned)), origin.repository()?);
+            for name in repository.worktrees().git()?.iter().flatten().flatten() {
+                places.push(repository.find_worktree(name).git()?.path().to_owned());
+            }
+            Ok(places)
         })
         .await
     }

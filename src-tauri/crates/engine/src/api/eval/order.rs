@@ -42,6 +42,8 @@ impl Engine {
             cases: Vec::new(),
             budget: None,
             under_way: None,
+            halts: Default::default(),
+            wasted: Default::default(),
             error: None,
         })
     }

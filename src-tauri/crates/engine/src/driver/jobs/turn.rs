@@ -103,6 +103,7 @@ async fn work(
         throwaway: Default::default(),
         allowed_hosts: settings.allowed_hosts.clone(),
         secrets: Vec::new(),
+        servers: order.servers,
         teammates: order.teammates,
         board: order.board,
         schema: order.schema.clone(),

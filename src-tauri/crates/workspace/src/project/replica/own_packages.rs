@@ -25,13 +25,16 @@ pub(super) fn find(project: &Disk, files: &[String]) -> Own {
         // A test's sample package may be named after a real dependency.
         if path
             .split('/')
-            .any(|it| it.contains("test") || it.contains("fixtures"))
+            .any(|it| it.trim_start_matches('_').starts_with("test") || it.contains("fixtures"))
         {
             return None;
         }
         let manifest: Value = match disk::name(path) {
             "package.json" => serde_json::from_str(&text(project, path)?).ok()?,
             "pyproject.toml" => toml::from_str(&text(project, path)?).ok()?,
+            "setup.py" | "setup.cfg" => {
+                return name_in_setup(&text(project, path)?).map(comparable);
+            }
             _ => return None,
         };
         let places = ["/name", "/project/name", "/tool/poetry/name"];
@@ -42,6 +45,18 @@ pub(super) fn find(project: &Disk, files: &[String]) -> Own {
         names: files.iter().filter_map(name).collect(),
         folder: project.full(""),
     }
+}
+
+/// The value of the first `name = …`, as an argument or a setting.
+fn name_in_setup(text: &str) -> Option<&str> {
+    text.split(['\n', '(', ',']).find_map(|part| {
+        let value = part
+            .trim_start()
+            .strip_prefix("name")?
+            .trim_start()
+            .strip_prefix('=')?;
+        Some(value.trim_matches([' ', '\r', '"', '\'', ')']))
+    })
 }
 
 /// From the dependencies at `path`. Links and editable installs stay, since they lead to the replica's code.
