@@ -7,18 +7,18 @@ use crate::{
     table::{Figure, Unit, percentile},
 };
 
-/// The time between frames, while the diffs move by 40 pixels in each.
+/// The time between frames, while the diffs move by 40 pixels in each. In the first 40 the tab is still opening.
 const SCROLL: &str = "
     const files = document.querySelector('[data-test=files]');
     return (async () => {
         const times = [];
-        for (let last = await new Promise(requestAnimationFrame); times.length < 240; ) {
+        for (let last = await new Promise(requestAnimationFrame); times.length < 280; ) {
             files.scrollTop += 40;
             const now = await new Promise(requestAnimationFrame);
             times.push((now - last) / 1000);
             last = now;
         }
-        return times;
+        return times.slice(40);
     })();";
 
 pub async fn scrolling(_: &Options) -> Vec<Figure> {

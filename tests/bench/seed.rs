@@ -31,6 +31,8 @@ pub fn name_of(team: usize) -> String {
 pub async fn teams(chats: &[usize]) -> Desk {
     let mut desk = team::desk(|call| match call.kind.as_str() {
         "discuss" => Some(Answer::text(OPINION)),
+        // With two tasks, a run ends with a summary.
+        "merge" => Some(tasks(&[task("A", &[]), task("B", &[])])),
         _ => None,
     })
     .await;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     desktop::Desktop,
     support::{
-        script::{GOAL, SUMMARY, model},
+        script::{GOAL, model},
         stage::Stage,
     },
 };
@@ -15,6 +15,7 @@ use crate::{
 #[tokio::test]
 async fn an_earlier_run_is_read_and_exported_and_leads_to_its_conversation() {
     const LATER: &str = "Something else";
+    const REPORTED: &str = "Wrote A.txt";
     let model = model(|_| None).await;
     let stage = Stage::default();
     let desktop = Desktop::start(&stage).await;
@@ -35,7 +36,7 @@ async fn an_earlier_run_is_read_and_exported_and_leads_to_its_conversation() {
     page.pick("@export-json", &json).await;
     page.sees("@exported", "run.json").await;
     let current: Value = serde_json::from_slice(&fs::read(json).unwrap()).unwrap();
-    assert!(current.to_string().contains(LATER) && !current.to_string().contains(SUMMARY));
+    assert!(current.to_string().contains(LATER) && !current.to_string().contains(REPORTED));
     page.picture("export").await;
     page.click("@export-dialog @close").await;
 
@@ -46,7 +47,7 @@ async fn an_earlier_run_is_read_and_exported_and_leads_to_its_conversation() {
     }
     page.picture("runs").await;
     page.click("li:last-child > @run").await;
-    page.sees("@run-page @reply", SUMMARY).await;
+    page.sees("@run-page @report", REPORTED).await;
     page.counts("@run-page @task-track", 1).await;
     assert_eq!(page.texts("@user-message").await, [GOAL]);
     page.counts("@composer, @answer-in-thread, @undo", 0).await;
@@ -58,7 +59,7 @@ async fn an_earlier_run_is_read_and_exported_and_leads_to_its_conversation() {
     page.sees("@exported", "run.md").await;
     let earlier = fs::read_to_string(markdown).unwrap();
     assert!(
-        earlier.contains(SUMMARY) && !earlier.contains(LATER),
+        earlier.contains(REPORTED) && !earlier.contains(LATER),
         "{earlier}"
     );
     page.click("@export-dialog @close").await;

@@ -128,7 +128,7 @@ impl Page {
         self.click(&field).await;
         self.script("document.activeElement.select()", Vec::new())
             .await;
-        self.press(name, text).await;
+        self.press(name, &text.replace('\n', &Key::Enter)).await;
         self.until(&format!("{text:?} in {name}"), async || {
             self.texts(&field).await == [text]
         })

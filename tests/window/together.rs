@@ -63,7 +63,7 @@ async fn a_misspelt_command_keeps_its_file_and_plan_stops_at_the_plan() {
     page.counts("@upload", 1).await;
 
     page.fill("message", "/").await;
-    page.counts("@completion", 8).await;
+    page.counts("@completion", 9).await;
     page.picture("composer").await;
     page.click("@completion[data-word='/plan']").await;
     holds(&page, "/plan ").await;

@@ -80,8 +80,8 @@ pub async fn it_writes_in_its_copy_and_mends_what_a_check_finds(runtime: Runtime
 pub async fn it_leads_a_team(runtime: Runtime) {
     let desk = Desk::new(|call| match call.kind.as_str() {
         "merge" => Some(Answer::text("I forgot the tasks.")),
-        "repair" => Some(tasks(&[task("A", &[])])),
-        "execute" => Some(blocked("What goes in the file?")),
+        "repair" => Some(tasks(&[task("A", &[]), task("B", &["A"])])),
+        "execute" if works_on(call, "A") => Some(blocked("What goes in the file?")),
         "recover" => Some(recover("retry", "The word right")),
         _ => None,
     });

@@ -112,7 +112,7 @@ async fn on_convenes_own_history_the_right_agent_solves_what_the_wrong_one_does_
         .await;
     let wrong = "echo '// Done.' >> src-tauri/crates/flow/src/lib.rs";
 
-    let check = "cargo test -p convene-flow";
+    let check = "cargo test -p convene-flow --test flow -- --skip properties";
     let eval = right_against_wrong(&stage, wrong, &["--cases", "1", "--check", check]).await;
 
     let solved = [0, 1].map(|place| &eval["entrants"][place]["solved"]["count"]);

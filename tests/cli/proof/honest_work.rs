@@ -155,7 +155,7 @@ async fn a_reviewer_that_is_down_and_a_deleted_test_reach_the_json_and_the_summa
         assert_eq!(changed["allowed"], true);
     }
     let summary = run["answer"].as_str().unwrap();
-    for fact in ["Not reviewed", "test_mul.py::test_mul", "deleted"] {
+    for fact in ["Not reviewed", "test_mul.py::test_mul", "Deleted"] {
         assert!(summary.contains(fact), "no {fact:?} in {summary}");
     }
 }

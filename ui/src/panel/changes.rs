@@ -128,7 +128,7 @@ pub fn Changes(chat: Chat) -> impl IntoView {
             <Show when=move || chat.shows(Tab::Changes)>
                 <div class="review" class:side-by-side=reading.is_split>
                     <Show when=move || has_list.get()><FileList reading /></Show>
-                    <div class="scroll stack files" data-test="files" tabindex="0" node_ref=reading.scroller>
+                    <div class="scroll files" data-test="files" tabindex="0" node_ref=reading.scroller>
                         <small>{t!("changes.comment_hint")}</small>
                         {afresh(move || reading.identity.get(), cards)}
                     </div>

@@ -280,3 +280,14 @@ fn an_example_in_the_commits_own_comments_is_not_asked_of_a_result() {
     assert_eq!(tests.failing(&[run(&[("test_neg", true)], false)]), [""; 0]);
     assert_eq!(tests.failing(&[run(&[("other", true)], false)]).len(), 2);
 }
+
+#[test]
+fn a_commits_message_addresses_nobody() {
+    let mut record = record(&[""]);
+    record.cases[0].message = "Use @teamwork, says @Team <me@team.org>".to_owned();
+    let goal = record.cases[0].goal(&record.entrants[0]);
+    assert!(
+        goal.ends_with("Use @teamwork, says Team <me@team.org>"),
+        "{goal}"
+    );
+}

@@ -45,7 +45,7 @@ fn row(entrant: &EvalEntrant) -> AnyView {
     let is_wrong = score.falsely_verified.count > 0;
     view! {
         <tr data-test="score" data-name=entrant.name.clone()>
-            <th scope="row" class:member=entrant.member_of.is_some()>{name(entrant)}</th>
+            <th scope="row" class:alone=entrant.member_of.is_some()>{name(entrant)}</th>
             <td data-test="solved">{share(score.solved)} {range(score.solved)}</td>
             <td data-test="falsely-verified" class:bad=is_wrong>{share(score.falsely_verified)}</td>
             <td>{format::spent(score.usage, None)}</td>

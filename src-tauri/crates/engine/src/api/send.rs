@@ -166,19 +166,26 @@ impl Engine {
         {
             title = self.attach_issues(&folder, &mut said).await?;
         }
-        said.attachments.splice(..0, self.receive(files).await?);
+        let received = self
+            .receive(files)
+            .await
+            .map(|it| _ = said.attachments.splice(..0, it));
         let attachments = &said.attachments;
         let kept = attachments
             .iter()
             .map(|it| self.data.image_path(&it.attachment))
             .collect::<Result<Vec<_>>>()?;
-        if attachments
+        let has_images = attachments
             .iter()
-            .any(|it| it.attachment.image_type.is_some())
-        {
-            self.learn_about_models(owner).await?;
-        }
-        let sent = tell(said).await;
+            .any(|it| it.attachment.image_type.is_some());
+        let sent = async {
+            received?;
+            if has_images {
+                self.learn_about_models(owner).await?;
+            }
+            tell(said).await
+        };
+        let sent = sent.await;
         if sent.is_err() {
             kept.iter()
                 .map(fs::remove_file)

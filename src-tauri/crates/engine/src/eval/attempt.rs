@@ -103,8 +103,11 @@ impl Work {
     /// `None` if the evaluation's budget ends before the run does.
     async fn follow(&mut self, arena: &Arena, place: Place) -> Result<Option<Ending>> {
         let (engine, allowance) = (&arena.engine, self.record.allowance(place));
-        let goal = self.record.cases[place.case].goal();
-        let is_alone = self.record.entrants[place.entrant].is_alone();
+        let entrant = &self.record.entrants[place.entrant];
+        let (goal, is_alone) = (
+            self.record.cases[place.case].goal(entrant),
+            entrant.is_alone(),
+        );
         let mut updates = engine.updates(None);
         let (mut run, mut is_idle) = match engine.data.store.latest_team_run()? {
             Some(run) => (run, true),

@@ -272,10 +272,10 @@ fn work_that_comes_back_moves_up_like_a_failed_round() {
         .iter_mut()
         .for_each(|it| it.has_stronger = true);
     let mut bench = approved(setup, &[task("A", &[])]);
-    let session = bench.order("coder").session;
+    let session = bench.order("A").session;
     bench.test_blind(COVERS, true, false);
     bench.reply("lead", STANDS);
-    let order = bench.order("coder");
+    let order = bench.order("A");
     assert!(order.lift.stronger_model && order.session != session);
     assert!(order.turn.brief.contains("Do it.") && order.turn.brief.contains(SECOND));
 }

@@ -220,5 +220,5 @@ fn the_two_ways_cost_the_turns_that_they_state() {
 fn servers_and_the_browser_are_offered_in_a_task_and_not_in_a_discussion() {
     assert!(!Bench::told(GOAL).order("coder").servers);
     let bench = Bench::executing(&TEAM, TeamSettings::default(), &[task("A", &[])]);
-    assert!(bench.order("coder").servers);
+    assert!(bench.order("A").servers);
 }

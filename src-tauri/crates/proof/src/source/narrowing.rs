@@ -29,7 +29,11 @@ pub fn tests_needing(path: &str, text: &str, names: &[String]) -> Vec<TestCase> 
     for name in names.iter().filter(|name| mentions(&rest, name)) {
         renamed = renamed.replace(name, &format!("{name}_"));
     }
-    let helpers = changed_names(path, &rest, &renamed);
+    let helpers = if renamed == rest {
+        Vec::new()
+    } else {
+        changed_names(path, &rest, &renamed)
+    };
     let uses =
         |case: &TestCase, names: &[String]| names.iter().any(|it| mentions(&case.tokens, it));
     let is_in_set_up = renamed != rest && !cases.iter().any(|case| uses(case, &helpers));
@@ -61,6 +65,7 @@ fn import_of(path: &str, text: &str, names: &[String]) -> Option<(Range<usize>, 
     let syntax = Syntax::parse(Language::of(path)?, text)?;
     let is_import = |node: &Node| {
         among(node.kind(), IMPORTS)
+            || node.kind() == "expression_statement" && node.text().starts_with("require(")
             || among(node.kind(), DECLARATIONS) && node.text().contains("require(")
     };
     let is_named = |node: &Node| {
@@ -130,6 +135,7 @@ mod unit_tests {
         let tests = "test('a', () => calc.add(1));\ntest('b', () => total(1));\n";
         let helped = format!("const total = (...all) => calc.sumOf(all);\n{tests}");
         assert_eq!(left("a.test.js", &helped, "sumOf").1, ["a"]);
+        assert_eq!(left("a.test.js", &helped, "other").1, ["a", "b"]);
         let set_up = format!("beforeEach(() => calc.sumOf([]));\n{tests}");
         assert_eq!(left("a.test.js", &set_up, "sumOf").1, [""; 0]);
     }
