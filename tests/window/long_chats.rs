@@ -100,6 +100,12 @@ async fn a_crowd_shows_its_last_lines_and_the_log_follows_until_the_user_scrolls
     page.click("@log").await;
     page.keys(&fantoccini::key::Key::Home.to_string()).await;
     page.sees("@latest", "").await;
+    // The key scrolls smoothly, and a log that shrinks meanwhile can end where the view is.
+    let top = "return document.querySelector('[data-test=log]').scrollTop";
+    page.until("the top", async || {
+        page.script(top, Vec::new()).await == json!(0)
+    })
+    .await;
     gate.open();
     page.sees("@converge", "").await;
     assert!(!is_at_end(&page).await);
