@@ -26,7 +26,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, macos-15, windows-2025]
+        os: [ubuntu-24.04, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 120
     steps:
@@ -36,25 +36,33 @@ jobs:
       - uses: ./.github/actions/prepare
       - name: Lint, and run every test
         if: runner.os == 'Linux'
-        run: scripts/test
+        run: |
+          # The installed package has an AppArmor profile for this; the tests' programs have none.
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+          scripts/test
       # The other tests start Unix programs, bubblewrap or WebKitGTK's driver.
       - name: Lint, and run the tests that hold on any system
         if: runner.os != 'Linux'
         run: |
           cargo clippy --locked --bins -- -D warnings
-          cargo test --locked --no-fail-fast -p convene-flow -p convene-i18n -p convene-platform -p convene-protocol
+          cargo test --locked --no-fail-fast -p convene-flow -p convene-i18n -p convene-platform -p convene-protocol -p convene-store
           cargo build --locked --bins
-          target/debug/convene --help
           target/debug/convene-desktop --version
+      - name: Run the main job and the sandbox
+        if: runner.os != 'Linux'
+        run: cargo test --locked --test cli 'systems::'
 
   package:
     if: github.event_name == 'push'
     strategy:
       fail-fast: false
       matrix:
-        # A .deb needs at least the C library of the system that built it.
-        os: [ubuntu-22.04, macos-15, macos-15-intel, windows-2025]
+        os: [ubuntu-24.04, macos-15, macos-15-intel, windows-2025]
+        include:
+          # A .deb needs at least the C library of the system that built it.
+          - { os: ubuntu-24.04, container: "buildpack-deps:bookworm" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 120
     env:
       SIGNS_MACOS: ${{ github.ref_type == 'tag' && secrets.APPLE_CERTIFICATE != '' }}
@@ -99,18 +107,31 @@ jobs:
       - name: Sign
         if: runner.os == 'Windows' && env.SIGNS_WINDOWS == 'true'
         run: scripts/package --no-build
-      - name: Install the package and use it
-        if: runner.os == 'Linux'
-        run: scripts/test-install deb dist/*.deb
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.os }}
           path: dist/*
           if-no-files-found: error
 
+  install:
+    needs: package
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - uses: actions/download-artifact@v6
+        with:
+          name: ubuntu-24.04
+          path: dist
+      - name: Install the package and use it
+        run: scripts/test-install deb dist/*.deb
+
   release:
     if: github.ref_type == 'tag'
-    needs: [test, package]
+    needs: [test, install]
     runs-on: ubuntu-latest
     permissions:
       contents: write

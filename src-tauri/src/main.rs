@@ -3,6 +3,7 @@
 
 fn main() -> tauri::Result<()> {
     convene_documents::serve_if_child();
+    convene_platform::token::launch_if_child();
     convene_desktop::draw_if_child();
     convene_desktop::run()
 }

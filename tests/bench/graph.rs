@@ -58,10 +58,29 @@ pub async fn reading(options: &Options) -> Vec<Figure> {
     vec![Figure::at_most(1.05, measure, [wall, path], Unit::Seconds)]
 }
 
-/// One round, since the next would need a new data folder, and deleting this one can take minutes.
+/// Only a task with a check is proven.
 pub async fn writing(options: &Options) -> Vec<Figure> {
-    let (depth, files) = (options.size(3, 2), options.size(20_000, 2_000));
-    let plan = tasks(&chains(depth, true));
+    let (tasks, files) = (WIDTH * options.size(3, 2), options.size(20_000, 2_000));
+    let (plain, _) = write(tasks, files, false).await;
+    let (proven, timeline) = write(tasks, files, true).await;
+    let measure =
+        format!("{tasks} writing tasks among {files} files, over their critical path, proof aside");
+    vec![
+        Figure::at_most(1.1, measure, plain, Unit::Seconds),
+        Figure::ratio(
+            "The same with a check for each, and so with proof",
+            proven,
+            Unit::Seconds,
+        ),
+        overhead(&timeline),
+    ]
+}
+
+/// Gives the seconds and the critical path. One round, since the next would need a new data folder,
+/// and deleting this one can take minutes.
+async fn write(count: usize, files: usize, checked: bool) -> ([f64; 2], Timeline) {
+    let depth = count / WIDTH;
+    let plan = tasks(&chains(depth, checked));
     let desk = team::desk(move |call| match call.kind.as_str() {
         "merge" => Some(plan.clone()),
         "execute" => Some(first_takes(WRITING, call, team::rewrite(call))),
@@ -77,14 +96,7 @@ pub async fn writing(options: &Options) -> Vec<Figure> {
     let timeline = desk.run_timeline(GetRunTimeline { run }).await;
     desk.shutdown().await;
     let path = WRITING.as_secs_f64() * depth as f64;
-    let measure = format!(
-        "{} checked writing tasks among {files} files, over theirs",
-        WIDTH * depth
-    );
-    vec![
-        Figure::at_most(1.2, measure, [wall, path], Unit::Seconds),
-        overhead(&timeline.expect("the run is there")),
-    ]
+    ([wall, path], timeline.expect("the run is there"))
 }
 
 /// Where a task's time goes, beside its model's.

@@ -37,8 +37,8 @@ pub async fn start(options: &Options) -> Vec<Figure> {
     let stored = format!("The same with {teams} teams and {messages} messages");
     let measure = "Start to a usable workspace, over the empty window";
     vec![
-        Figure::at_most(1.5, measure, [few, empty], Unit::Seconds),
-        Figure::at_most(1.5, stored, [many, empty], Unit::Seconds),
+        Figure::at_most(1.3, measure, [few, empty], Unit::Seconds),
+        Figure::at_most(1.3, stored, [many, empty], Unit::Seconds),
     ]
 }
 
@@ -59,7 +59,7 @@ pub async fn idle(options: &Options) -> Vec<Figure> {
     .await;
     let measure = "Idle memory with WebKit's processes, over the empty window";
     vec![
-        Figure::at_most(1.25, measure, [memory, empty_memory], Unit::Bytes),
+        Figure::at_most(1.2, measure, [memory, empty_memory], Unit::Bytes),
         Figure {
             measure: format!("Processor time in {} idle seconds", QUIET.as_secs()),
             figure: format!("{:.0} ms", used * 1e3),

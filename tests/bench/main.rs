@@ -18,6 +18,7 @@ pub mod page;
 #[path = "../support/requests.rs"]
 pub mod requests;
 
+mod again;
 mod changes;
 mod chat;
 mod graph;
@@ -55,7 +56,9 @@ enum Row {
     Typing,
     Agents,
     Tasks,
+    Chain,
     Session,
+    Again,
     /// Last, since the disk is busy long after it.
     Writing,
 }
@@ -97,6 +100,8 @@ impl Row {
             Self::Agents => scale::agents(options).await,
             Self::Tasks => scale::tasks(options).await,
             Self::Session => scale::session(options).await,
+            Self::Chain => scale::chain(options).await,
+            Self::Again => again::second_run(options).await,
         }
     }
 }

@@ -34,6 +34,14 @@ pub async fn tasks(options: &Options) -> Vec<Figure> {
         .into()
 }
 
+/// Each task waits for the one before it.
+pub async fn chain(options: &Options) -> Vec<Figure> {
+    let size = options.size(200, 40);
+    let [time, _] = sides("chain", size, size / 10, options.repeats(3)).await;
+    let measure = format!("Time per chained task, {size} over {}", size / 10);
+    vec![Figure::at_most(1.3, measure, time, Unit::Seconds)]
+}
+
 /// Each request holds the session so far. For the time, the short session therefore reads files ten
 /// times as long, and what a bare client takes for the same requests is taken off.
 pub async fn session(options: &Options) -> Vec<Figure> {
@@ -60,6 +68,16 @@ async fn compare(case: &str, each: &str, size: usize, rounds: usize) -> [Figure;
         "steps" => STEPS,
         _ => size / 10,
     };
+    let [time, memory] = sides(case, size, tenth, rounds).await;
+    let measure = |what| format!("{what} per {each}, {size} over {tenth}");
+    [
+        Figure::at_most(MOST, measure("Time"), time, Unit::Seconds),
+        Figure::at_most(MOST, measure("Memory"), memory, Unit::Bytes),
+    ]
+}
+
+/// The time for each at both sizes, and the memory.
+async fn sides(case: &str, size: usize, tenth: usize, rounds: usize) -> [[f64; 2]; 2] {
     let cost = async |size: usize| {
         let mut command = Command::new(env::current_exe().expect("this program's path"));
         let child = Process::start(command.env(CASE, format!("{case} {size}")));
@@ -72,11 +90,7 @@ async fn compare(case: &str, each: &str, size: usize, rounds: usize) -> [Figure;
         [large[0], small[0], large[1], small[1]]
     })
     .await;
-    let measure = |what| format!("{what} per {each}, {size} over {tenth}");
-    [
-        Figure::at_most(MOST, measure("Time"), [time, small_time], Unit::Seconds),
-        Figure::at_most(MOST, measure("Memory"), [memory, small_memory], Unit::Bytes),
-    ]
+    [[time, small_time], [memory, small_memory]]
 }
 
 /// Prints its seconds and bytes.
@@ -102,8 +116,11 @@ pub async fn run_case(case: &str) {
             .await;
             desk.shutdown().await;
         }
-        "tasks" => {
-            let plan = Vec::from_iter((0..size).map(|file| team::rewriting(file, &[], false)));
+        "tasks" | "chain" => {
+            let before =
+                |file: usize| Vec::from_iter(file.checked_sub(1).filter(|_| case == "chain"));
+            let plan =
+                Vec::from_iter((0..size).map(|file| team::rewriting(file, &before(file), false)));
             let plan = crate::desk::tasks(&plan);
             let desk = team::desk(move |call| match call.kind.as_str() {
                 "merge" => Some(plan.clone()),

@@ -23,12 +23,17 @@ pub async fn between_calls(options: &Options) -> Vec<Figure> {
     let rounds = options.repeats(15);
     let [ours, bare] = against_replay(rounds, FILE_BYTES, async |it| it.talk(1).await).await;
     let measure = "Time between model calls, over a bare HTTP client's";
-    let mut figures = vec![Figure::at_most(3.0, measure, [ours, bare], Unit::Seconds)];
+    let mut figures = vec![Figure::ratio(measure, [ours, bare], Unit::Seconds)];
     if let Some(python) = &options.peer {
         let peer = async |it: &Reading| it.autogen(python).await;
-        let sides = against_replay(options.repeats(5), FILE_BYTES, peer).await;
-        let measure = "The same for AutoGen 0.7.5, which stores nothing";
-        figures.push(Figure::ratio(measure, sides, Unit::Seconds));
+        let [theirs, _] = against_replay(options.repeats(5), FILE_BYTES, peer).await;
+        let measure = "The same over AutoGen 0.7.5's, which stores nothing";
+        figures.push(Figure::at_most(
+            0.25,
+            measure,
+            [ours, theirs],
+            Unit::Seconds,
+        ));
     }
     figures
 }

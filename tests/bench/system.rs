@@ -35,6 +35,14 @@ pub async fn growth(work: impl Future<Output = ()>) -> f64 {
     bytes(status, "VmHWM") - before
 }
 
+/// The processor time of this process, and that of the children that it has waited for.
+pub fn processor_seconds() -> [f64; 2] {
+    let stat = fs::read_to_string("/proc/self/stat").expect("Linux");
+    let fields = Vec::from_iter(stat.rsplit_once(") ").expect("a name").1.split(' '));
+    let ticks = |at: usize| fields[at].parse::<f64>().expect("a number");
+    [11, 13].map(|user| (ticks(user) + ticks(user + 1)) * TICK_SECONDS)
+}
+
 /// A process group: an app with WebKit's processes.
 pub struct Group(pub u32);
 

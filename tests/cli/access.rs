@@ -161,7 +161,7 @@ async fn with_no_sandbox_no_check_runs_until_the_user_agrees() {
         .tells("convene allow unconfined");
     assert!(!mark.exists());
     let mut terminal = stage.on_terminal("resume --yes --apply");
-    answer(&mut terminal, "without a sandbox, from now on?", "y").await;
+    answer(&mut terminal, "without a full sandbox, from now on?", "y").await;
     terminal.end().await.exits(0);
     assert!(mark.exists());
 }
@@ -169,7 +169,7 @@ async fn with_no_sandbox_no_check_runs_until_the_user_agrees() {
 #[tokio::test]
 async fn allow_takes_hosts_and_paths_as_they_are_typed_and_refuses_the_rest() {
     let stage = Stage::default();
-    let home = stage.home().canonicalize().unwrap();
+    let home = dunce::canonicalize(stage.home()).unwrap();
     let typed = [
         "allow",
         "https://Example.test/a",

@@ -124,6 +124,7 @@ async fn agents_are_found_in_projects_and_the_home_folder() {
     put(&stage.project, "opencode.json", r#"{"agent": {"e": {}}}"#);
     put(&home, ".claude/agents/f.md", READER);
     put(&home, ".config/opencode/agents/g.md", READER);
+    #[cfg(unix)]
     std::os::unix::fs::symlink(".", home.join(".claude/agents/again")).unwrap();
     engine
         .team_load(&stage.path("team.toml"), &stage.project)

@@ -1,5 +1,4 @@
 //! The real `convene` program, against a scripted model server.
-#![cfg(unix)]
 
 // Public, because the window's tests use the parts that these do not.
 #[path = "../support"]
@@ -24,8 +23,10 @@ mod export;
 mod export_properties;
 mod fixture;
 mod folders;
+#[cfg(unix)]
 mod forges;
 mod import;
+#[cfg(unix)]
 mod login_shell;
 mod notes;
 mod outcomes;
@@ -38,6 +39,7 @@ mod real;
 mod results;
 mod resuming;
 mod reviewing;
+mod systems;
 mod team_file;
 mod team_file_properties;
 #[cfg(target_os = "linux")]

@@ -233,20 +233,23 @@ async fn a_file_beyond_the_limits_is_refused() {
     stage.write("team.toml", SMALL.replace("\"src/legacy/**\",", &patterns));
     refused("team.toml:3: “off_limits” has more than 1000 entries").await;
 
-    let path = stage.path("team.toml");
-    fs::File::create(&path).unwrap().set_len(1 << 36).unwrap();
-    refused("is larger than 1 MB").await;
+    #[cfg(unix)]
+    {
+        let path = stage.path("team.toml");
+        fs::File::create(&path).unwrap().set_len(1 << 36).unwrap();
+        refused("is larger than 1 MB").await;
 
-    fs::remove_file(&path).unwrap();
-    Process::start(stage.command("mkfifo").arg(&path))
-        .end()
-        .await
-        .exits(0);
-    refused("is not an ordinary file").await;
+        fs::remove_file(&path).unwrap();
+        Process::start(stage.command("mkfifo").arg(&path))
+            .end()
+            .await
+            .exits(0);
+        refused("is not an ordinary file").await;
 
-    fs::remove_file(&path).unwrap();
-    std::os::unix::fs::symlink("/dev/zero", &path).unwrap();
-    refused("is not an ordinary file").await;
+        fs::remove_file(&path).unwrap();
+        std::os::unix::fs::symlink("/dev/zero", &path).unwrap();
+        refused("is not an ordinary file").await;
+    }
 }
 
 #[tokio::test]

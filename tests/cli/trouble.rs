@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -90,7 +89,7 @@ async fn a_server_that_fails_sends_the_user_to_the_team_file() {
     tokio::spawn(axum::serve(listener, wrong).into_future());
     let url = format!("http://me:sk-secret@{address}/v1?key=sk-secret");
     let stage = Stage::with_team(&url, "", "");
-    let file = stage.path("team.toml").canonicalize().unwrap();
+    let file = dunce::canonicalize(stage.path("team.toml")).unwrap();
     let advice = format!("are set in {}", file.display());
 
     let ran = stage.run(&["--json", GOAL]).await.exits(1).tells(&advice);
@@ -111,8 +110,11 @@ async fn the_notice_of_a_damaged_database_comes_once_and_stays_out_of_the_json()
     assert_eq!(stage.convene(&["show"]).await.exits(0).stderr, "");
 }
 
+#[cfg(unix)]
 #[tokio::test]
 async fn a_login_shell_that_hangs_is_asked_once_and_checks_still_run() {
+    use std::os::unix::fs::PermissionsExt;
+
     let model = model(|_| None).await;
     let stage = Stage::with_team(&model.url(), r#"checks = ["true", "test -d ."]"#, "");
     stage.write(

@@ -77,7 +77,7 @@ async fn pauses_and_goes_on(folder: &str, (turn, step): (&'static str, usize), c
     let stage = &project.stage;
     let folder = stage.project.join(folder);
     fs::create_dir_all(&folder).expect("a folder");
-    let folder = folder.canonicalize().expect("it exists");
+    let folder = dunce::canonicalize(&folder).expect("it exists");
     if folder.ends_with("data") {
         // Otherwise the copies would race the database for the last bytes.
         fs::create_dir(stage.path("copies")).expect("a folder");

@@ -199,6 +199,7 @@ async fn commands_and_checks_reach_neither_the_users_folder_nor_the_database() {
 }
 
 /// Whether an agent's command, and then a check, can reach a port of this test's.
+#[cfg(target_os = "linux")]
 async fn connects(edit: impl FnOnce(&mut TeamSettings)) -> (bool, bool) {
     let line = Line::open().await;
     let (dial, check) = (line.dial("true"), line.dial("true"));

@@ -1,5 +1,4 @@
-//! Where `scripts/setup.sh` has put the real test runners. It needs nothing but `std`, so any test
-//! binary can take it with `#[path]`.
+//! Where `scripts/setup.sh` has put the real test runners. Any test binary can take it with `#[path]`.
 //!
 //! A fixture project gets them in one of two ways:
 //!
@@ -36,6 +35,10 @@ pub fn pytest() -> PathBuf {
 }
 
 pub fn variables() -> Vec<(&'static str, OsString)> {
+    // There, whoever runs the tests has put Python, pytest and Node on the PATH.
+    if cfg!(windows) {
+        return Vec::new();
+    }
     let own = env::var_os("PATH").unwrap_or_default();
     let programs = ["python/bin", "go/bin"].map(|path| folder().join(path));
     let path = env::join_paths(programs.into_iter().chain(env::split_paths(&own)));
@@ -52,7 +55,6 @@ pub fn variables() -> Vec<(&'static str, OsString)> {
 }
 
 /// Gives the project a `node_modules` of its own, whose entries are links to the shared packages.
-#[cfg(unix)]
 pub fn install_node_modules(project: &Path) {
     let (shared, own) = (
         folder().join("node/node_modules"),
@@ -61,7 +63,8 @@ pub fn install_node_modules(project: &Path) {
     fs::create_dir_all(own.join(".bin")).expect("a new folder");
     for name in ["jest", "mocha", "vitest"] {
         for path in [name.to_owned(), format!(".bin/{name}")] {
-            std::os::unix::fs::symlink(shared.join(&path), own.join(&path)).expect("a link");
+            convene_platform::files::link(&shared.join(&path), &own.join(&path), path == name)
+                .expect("a link");
         }
     }
 }

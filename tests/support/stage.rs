@@ -41,9 +41,7 @@ pub struct Stage {
 impl Default for Stage {
     fn default() -> Self {
         let root = TempDir::new().expect("a temporary folder");
-        let project = root
-            .path()
-            .canonicalize()
+        let project = dunce::canonicalize(root.path())
             .expect("it exists")
             .join("my 项目");
         fs::create_dir(&project).expect("a project folder");
@@ -95,6 +93,7 @@ impl Stage {
         command
             .current_dir(&self.project)
             .env("HOME", self.home())
+            .env("USERPROFILE", self.home())
             .env("CONVENE_HOME", self.path("data"))
             .env("XDG_CACHE_HOME", self.path("xdg/cache"))
             .env("XDG_CONFIG_HOME", self.path("xdg/config"))
@@ -184,7 +183,10 @@ pub fn program(name: &str) -> PathBuf {
     let test = env::current_exe().expect("the test has a path");
     let mut folders = test.ancestors().skip(1);
     let folder = folders.find(|folder| !folder.ends_with("deps"));
-    let path = folder.expect("a target folder").join(name);
+    let path = folder
+        .expect("a target folder")
+        .join(name)
+        .with_extension(env::consts::EXE_EXTENSION);
     assert!(path.exists(), "build {name} first, as scripts/test does");
     path
 }

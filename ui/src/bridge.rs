@@ -5,7 +5,7 @@ use convene_protocol::{
     command::{Command, SUBSCRIBE},
 };
 use js_sys::{JSON, Reflect};
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
@@ -51,10 +51,25 @@ fn encode(value: &Value) -> Result<JsValue> {
 fn decode<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
     // `undefined` has no JSON.
     let text = JSON::stringify(value).map_err(fault)?.as_string();
-    serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|error| {
-        let cause = error.to_string();
-        AppError::Internal { cause }.into()
-    })
+    let text = format!(
+        r#"{{"tag":"Of","value":{}}}"#,
+        text.as_deref().unwrap_or("null")
+    );
+    match serde_json::from_str(&text) {
+        Ok(Buffered::Of { value }) => Ok(value),
+        Err(error) => {
+            let cause = error.to_string();
+            Err(AppError::Internal { cause }.into())
+        }
+    }
+}
+
+/// Serde reads what is in a tagged enum from a buffer, and so compiles each of our types twice: for
+/// that buffer, and for JSON. Within this one, only the first is needed. A map's keys must be strings.
+#[derive(Deserialize)]
+#[serde(tag = "tag")]
+enum Buffered<T> {
+    Of { value: T },
 }
 
 /// The engine refuses with an [`Error`]; Tauri itself does so with a string.

@@ -5,7 +5,7 @@ use convene_tests::Caller;
 use super::*;
 use crate::{
     desk::*,
-    programs::{RealAgent, Started, offline},
+    programs::{RealAgent, offline},
 };
 
 #[tokio::test]

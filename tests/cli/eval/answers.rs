@@ -3,7 +3,10 @@
 use convene_tests::Answer;
 use serde_json::json;
 
-use super::{ANSWER, model, only_attempt, solo, work};
+#[cfg(target_os = "linux")]
+use super::ANSWER;
+use super::{model, only_attempt, solo, work};
+#[cfg(target_os = "linux")]
 use crate::support::script::{running, using};
 
 #[cfg(target_os = "linux")]

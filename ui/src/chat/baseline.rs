@@ -36,7 +36,9 @@ impl Before {
             Some(result) if result.exit == NOT_FOUND => Self::NotFound,
             Some(result) if matches!(result.exit, Exit::Code { .. }) => Self::Fails,
             Some(_) => Self::Unfinished,
-            None if is_unapproved && sandbox == Some(Sandbox::None) => Self::NeedsApproval,
+            None if is_unapproved && sandbox.is_some_and(|it| !it.confines_commands()) => {
+                Self::NeedsApproval
+            }
             None if run.baseline_pending => Self::Pending,
             None => Self::NotRun,
         }

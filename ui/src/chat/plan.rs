@@ -235,6 +235,13 @@ fn Confinement() -> impl IntoView {
                 </Note>
             }
             .into_any(),
+            Sandbox::RestrictedToken => view! {
+                <Note tone=Tone::Warn test="sandbox">
+                    <b>{name}</b>
+                    <p>{t!("plan.writes_confined")}</p>
+                </Note>
+            }
+            .into_any(),
             Sandbox::Bubblewrap | Sandbox::Landlock | Sandbox::Seatbelt => view! {
                 <div class="fact muted" data-test="sandbox">
                     {Icon::Check.view()}

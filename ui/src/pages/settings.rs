@@ -180,6 +180,7 @@ fn ThisMachine(machine: Machine) -> impl IntoView {
     let (tone, meaning) = match machine.sandbox {
         Sandbox::Bubblewrap | Sandbox::Seatbelt => (Tone::Ok, t!("settings.confined")),
         Sandbox::Landlock => (Tone::Warn, t!("settings.partly_confined")),
+        Sandbox::RestrictedToken => (Tone::Warn, t!("settings.writes_confined")),
         Sandbox::None => (Tone::Warn, t!("settings.unconfined")),
     };
     let folder = move |folder: String, test: &'static str| {

@@ -3,7 +3,7 @@
 mod state;
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::Read,
     path::{Path, PathBuf},
     sync::LazyLock,
@@ -133,7 +133,7 @@ fn providers(program: &Program, presets: &[&Preset]) -> Vec<Reach> {
 
 /// The real path of a program, with its text if it is a script for a shell.
 fn script(file: &Path) -> Option<String> {
-    let real = fs::canonicalize(file).ok()?;
+    let real = dunce::canonicalize(file).ok()?;
     let mut start = [0; 32];
     let length = File::open(&real).ok()?.read(&mut start).ok()?;
     let start = String::from_utf8_lossy(&start[..length]);

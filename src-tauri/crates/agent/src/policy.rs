@@ -65,7 +65,7 @@ impl Policy<'_> {
     fn within(&self, path: &str) -> Option<String> {
         let root = self.turn.worktree.as_ref()?.path();
         let path = resolved(&root.join(path))?;
-        let inside = path.strip_prefix(root.canonicalize().ok()?).ok()?;
+        let inside = path.strip_prefix(dunce::canonicalize(root).ok()?).ok()?;
         let parts = inside.iter().map(|part| part.to_str());
         let parts = parts.collect::<Option<Vec<_>>>()?;
         match parts.as_slice() {
@@ -83,5 +83,5 @@ fn resolved(path: &Path) -> Option<PathBuf> {
     let descends = rest
         .components()
         .all(|part| matches!(part, Component::Normal(_)));
-    descends.then_some(existing.canonicalize().ok()?.join(rest))
+    descends.then_some(dunce::canonicalize(existing).ok()?.join(rest))
 }

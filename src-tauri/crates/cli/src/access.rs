@@ -1,6 +1,6 @@
 //! `convene allow`, and the question that a run puts when a command needs more than the sandbox gives.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use convene_engine::Engine;
 use convene_protocol::{Error, Reach, Result, command::AccessSet};
@@ -43,9 +43,7 @@ pub async fn allow(engine: &Engine, args: Allow) -> Result<Exit> {
 /// A path from the current directory is made a full one.
 fn anchored(text: String) -> String {
     let is_path = ["/", "./", "../"].iter().any(|it| text.starts_with(it));
-    let real = is_path
-        .then(|| Path::new(&text).canonicalize().ok())
-        .flatten();
+    let real = is_path.then(|| dunce::canonicalize(&text).ok()).flatten();
     real.map_or(text, |it| it.display().to_string())
 }
 

@@ -42,6 +42,7 @@ use wording::{say, words};
 
 fn main() -> ExitCode {
     convene_documents::serve_if_child();
+    convene_platform::token::launch_if_child();
     let action = match args::parse() {
         Ok(action) => action,
         Err(exit) => return exit.into(),

@@ -2,8 +2,8 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    AppError, CheckResult, Error, Need, Outcome, Plan, ProofVerdict, Result, ResultState, RunId,
-    RunView, Sandbox, Task, TaskState, TeamOrigin,
+    AppError, CheckResult, Error, FolderError, Need, Outcome, Plan, ProofVerdict, Result,
+    ResultState, RunId, RunView, Sandbox, Task, TaskState, TeamOrigin,
     command::{FolderSuggest, GetMachine, GetRunView, GetWorkspace, RunSuggestTools},
 };
 use serde_json::json;
@@ -81,7 +81,13 @@ pub async fn plan(engine: &Engine, plan: &Plan, view: &RunView) -> Result<String
 
 pub async fn no_sandbox(engine: &Engine) -> Result<Option<String>> {
     let sandbox = engine.machine(GetMachine {}).await?.sandbox;
-    Ok((sandbox == Sandbox::None).then(|| say!("no_sandbox")))
+    Ok(match sandbox {
+        Sandbox::None => Some(say!("no_sandbox")),
+        Sandbox::RestrictedToken => {
+            Some(words().error(&Error::from(FolderError::SandboxWritesOnly)))
+        }
+        Sandbox::Bubblewrap | Sandbox::Landlock | Sandbox::Seatbelt => None,
+    })
 }
 
 /// All that `show` prints.

@@ -111,7 +111,7 @@ fn skill(file: &Path) -> Result<Skill, Error> {
 /// Front matter is optional.
 fn read(path: &Path) -> Result<FrontMatter, FileError> {
     // A link in a cloned project must not pass off another of the user's files as instructions.
-    let target = fs::canonicalize(path).map_err(|error| unreadable(path, error))?;
+    let target = dunce::canonicalize(path).map_err(|error| unreadable(path, error))?;
     if !target
         .file_name()
         .is_some_and(|it| it.eq_ignore_ascii_case(FILE))

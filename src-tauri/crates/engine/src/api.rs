@@ -71,7 +71,8 @@ fn free_name(name: &str, taken: &[String]) -> String {
 async fn write_file(path: PathBuf, text: impl AsRef<[u8]> + Send + 'static) -> Result<()> {
     blocking(move || {
         let next = path.with_file_name(format!(".{}.next", new_id::<String>()));
-        let written = fs::write(&next, text).and_then(|()| fs::rename(&next, &path));
+        let written =
+            fs::write(&next, text).and_then(|()| convene_platform::files::rename(&next, &path));
         written.map_err(|error| {
             note_failure(fs::remove_file(&next));
             let (path, cause) = (path.display().to_string(), error.to_string());

@@ -1,5 +1,7 @@
 //! The data folder, and the log in it.
 
+mod windows;
+
 use std::{
     env,
     path::{Path, PathBuf},
@@ -19,9 +21,17 @@ pub fn home() -> Result<PathBuf> {
         Some(home) => {
             std::path::absolute(&home).map_err(|error| AppError::data_folder(home.as_ref(), error))
         }
-        None => Ok(dirs::data_local_dir()
-            .ok_or(AppError::NoDataFolder)?
-            .join("convene")),
+        None => {
+            let usual = dirs::data_local_dir()
+                .ok_or(AppError::NoDataFolder)?
+                .join("convene");
+            match cfg!(windows) {
+                true => {
+                    windows::beside(&usual).map_err(|error| AppError::data_folder(&usual, error))
+                }
+                false => Ok(usual),
+            }
+        }
     }
 }
 

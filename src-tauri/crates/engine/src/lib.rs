@@ -74,7 +74,7 @@ impl From<BuiltIn> for Options {
             runtime,
             quiet: Duration::from_secs(120),
             sweep_every: Duration::from_secs(60 * 60),
-            user_home: dirs::home_dir(),
+            user_home: std::env::home_dir(),
             servers: ServerLimits::default(),
             registry: convene_mcp::OFFICIAL_REGISTRY.to_owned(),
         }

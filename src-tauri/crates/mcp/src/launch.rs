@@ -200,6 +200,6 @@ fn works_on(transport: &Transport, project: &Path) -> bool {
         .chain(values)
         .map(Path::new)
         .filter(|it| it.is_absolute());
-    let mut real = paths.filter_map(|it| it.canonicalize().ok());
+    let mut real = paths.filter_map(|it| dunce::canonicalize(it).ok());
     real.any(|it| it.starts_with(project) || project.starts_with(&it))
 }

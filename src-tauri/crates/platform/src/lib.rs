@@ -12,3 +12,4 @@ pub mod namespace;
 pub mod process;
 pub mod restrict;
 pub mod signals;
+pub mod token;

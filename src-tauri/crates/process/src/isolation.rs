@@ -27,9 +27,10 @@ pub enum Mechanism {
     None,
     /// The program and its arguments, which take the process's after them.
     Bubblewrap(Vec<OsString>),
+    /// The same for a sandbox that needs nothing more: Seatbelt, or Windows' restricted token.
+    Wrapper(Vec<OsString>),
     /// A bubblewrap that is running already. Its proxy is served there.
     Joined(Namespaces),
-    Seatbelt(Vec<OsString>),
     Landlock {
         rules: Rules,
         has_whole_network: bool,
@@ -41,7 +42,7 @@ pub enum Mechanism {
 impl Isolation {
     pub(crate) fn wrapper(&self) -> &[OsString] {
         match &self.mechanism {
-            Mechanism::Bubblewrap(words) | Mechanism::Seatbelt(words) => words,
+            Mechanism::Bubblewrap(words) | Mechanism::Wrapper(words) => words,
             Mechanism::None | Mechanism::Joined(_) | Mechanism::Landlock { .. } => &[],
         }
     }
@@ -58,7 +59,7 @@ impl Isolation {
         };
         let serving = self.proxy.as_ref().map(serve).transpose()?;
         let child = match &self.mechanism {
-            Mechanism::None | Mechanism::Seatbelt(_) => command.spawn()?,
+            Mechanism::None | Mechanism::Wrapper(_) => command.spawn()?,
             Mechanism::Bubblewrap(_) => spawn_scoped(|| command.spawn())?,
             Mechanism::Joined(namespaces) => {
                 namespaces.enter(command.command_mut());

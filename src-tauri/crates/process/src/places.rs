@@ -252,7 +252,9 @@ pub fn stranded_caches(writable: &[PathBuf], has_own_home: bool) -> Vec<&'static
         place
             .or_else(|| candidates(path).last())
             .is_some_and(|place| {
-                let real = place.ancestors().find_map(|part| part.canonicalize().ok());
+                let real = place
+                    .ancestors()
+                    .find_map(|part| dunce::canonicalize(part).ok());
                 real.is_some_and(|real| writable.iter().any(|root| real.starts_with(root)))
             })
     };
@@ -299,7 +301,9 @@ pub fn credentials() -> Vec<PathBuf> {
     let of_tools = entries(&[TOOLCHAINS, TOOL_HOMES].concat()).filter(is_named_so);
     let of_environments =
         entries(ENVIRONMENTS).flat_map(|it| OF_ENVIRONMENT.map(|file| it.join(file)));
-    let found = of_tools.chain(of_environments).flat_map(fs::canonicalize);
+    let found = of_tools
+        .chain(of_environments)
+        .flat_map(dunce::canonicalize);
     existing(CREDENTIALS).into_iter().chain(found).collect()
 }
 
@@ -337,15 +341,12 @@ pub fn linked_stores() -> Vec<PathBuf> {
     existing(LINKED_STORES)
 }
 
-/// npm keeps its tokens in the file that also names the registry.
-pub fn npm_settings() -> Option<PathBuf> {
-    existing(&[".npmrc"]).pop()
-}
-
 /// With links resolved, as sandboxes need them.
 fn existing(paths: &[&str]) -> Vec<PathBuf> {
     let places = paths.iter().flat_map(|path| candidates(path));
-    let mut places: Vec<_> = places.filter_map(|path| path.canonicalize().ok()).collect();
+    let mut places: Vec<_> = places
+        .filter_map(|path| dunce::canonicalize(path).ok())
+        .collect();
     places.sort();
     places.dedup();
     places

@@ -153,7 +153,7 @@ impl Settings {
     fn includes(&self) -> impl Iterator<Item = PathBuf> {
         GIT_INCLUDE.captures_iter(&self.text).filter_map(|found| {
             match found[1].trim().strip_prefix("~/") {
-                Some(path) => Some(dirs::home_dir()?.join(path)),
+                Some(path) => Some(std::env::home_dir()?.join(path)),
                 None => Some(self.named.parent()?.join(found[1].trim())),
             }
         })
@@ -166,7 +166,7 @@ impl Settings {
     }
 
     fn read(named: PathBuf, names_registries: bool) -> Option<Self> {
-        let real = named.canonicalize().ok().filter(|it| it.is_file())?;
+        let real = dunce::canonicalize(&named).ok().filter(|it| it.is_file())?;
         let mut bytes = Vec::new();
         let read = File::open(&real).and_then(|it| it.take(MAX_BYTES).read_to_end(&mut bytes));
         if let Err(error) = read {

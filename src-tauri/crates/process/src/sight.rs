@@ -72,8 +72,10 @@ impl Sight {
         }: &Shown,
         secrets: impl IntoIterator<Item = PathBuf>,
     ) -> Self {
-        let named_home = dirs::home_dir();
-        let home = named_home.as_ref().and_then(|it| it.canonicalize().ok());
+        let named_home = std::env::home_dir();
+        let home = named_home
+            .as_ref()
+            .and_then(|it| dunce::canonicalize(it).ok());
         let mut sight = Self {
             project: project.to_owned(),
             data: data.to_owned(),
@@ -93,8 +95,8 @@ impl Sight {
         named.extend(programs.iter().flat_map(|it| sight.needed_by(it)));
         // It may be a link to the name server's folder in `/run`.
         named.push("/etc/resolv.conf".into());
-        let granted = Vec::from_iter(allowed.iter().filter_map(|it| it.canonicalize().ok()));
-        let mut shown = Vec::from_iter(named.iter().filter_map(|it| it.canonicalize().ok()));
+        let granted = Vec::from_iter(allowed.iter().filter_map(|it| dunce::canonicalize(it).ok()));
+        let mut shown = Vec::from_iter(named.iter().filter_map(|it| dunce::canonicalize(it).ok()));
         shown.retain(|path| !sight.is_crowded(path) && !path.starts_with(data));
         shown.extend(granted.iter().cloned());
         shown.retain(|path| {
@@ -201,7 +203,7 @@ impl Sight {
     /// A program or script, with what it is likely to load.
     fn needed_by(&self, program: &Path) -> Vec<PathBuf> {
         let mut paths = vec![program.to_owned()];
-        let files = [Ok(program.to_owned()), program.canonicalize()];
+        let files = [Ok(program.to_owned()), dunce::canonicalize(program)];
         for folder in files.iter().flatten().filter_map(|it| it.parent()) {
             paths.extend(toolchains::installation(folder));
             if self.is_covered(folder) {
@@ -239,7 +241,7 @@ impl Sight {
 
     fn is_crowded(&self, path: &Path) -> bool {
         let is_in = |home: &PathBuf| CROWDED.iter().any(|it| home.join(it).starts_with(path));
-        let mut shared = SHARED.iter().flat_map(fs::canonicalize);
+        let mut shared = SHARED.iter().flat_map(dunce::canonicalize);
         self.home.as_ref().is_some_and(is_in) || shared.any(|it| it == path)
     }
 
@@ -258,10 +260,10 @@ fn storage(project: &Path) -> Vec<PathBuf> {
     };
     let entries = fs::read_dir("/").into_iter().flatten().flatten();
     let others = entries.filter(|it| !system.contains(&it.path()));
-    let mut real = Vec::from_iter(others.flat_map(|it| it.path().canonicalize()));
+    let mut real = Vec::from_iter(others.flat_map(|it| dunce::canonicalize(it.path())));
     real.retain(|path| !is_system(path));
-    real.extend(DATA_IN_SYSTEM.iter().flat_map(fs::canonicalize));
-    let beside = BESIDE_PROJECT.iter().flat_map(fs::canonicalize);
+    real.extend(DATA_IN_SYSTEM.iter().flat_map(dunce::canonicalize));
+    let beside = BESIDE_PROJECT.iter().flat_map(dunce::canonicalize);
     real.extend(beside.filter(|it| project.starts_with(it)));
     real.retain(|path| path.is_dir() && !Sight::is_private(path) && !path.starts_with(project));
     outermost(real)
@@ -328,7 +330,7 @@ fn mentions(text: &str, roots: &[String], project: &Path) -> BTreeSet<PathBuf> {
             .into_iter()
             .chain(ends);
         ends.take(16)
-            .find_map(|end| project.join(&written[..end]).canonicalize().ok())
+            .find_map(|end| dunce::canonicalize(project.join(&written[..end])).ok())
     };
     let written = BTreeSet::from_iter(written).into_iter().take(MAX_MENTIONS);
     written.filter_map(longest).collect()
@@ -352,6 +354,6 @@ fn linked_mentions(text: &str, project: &Path) -> Vec<PathBuf> {
     let links = folders.flat_map(|it| Vec::from_iter(toolchains::links_in(&it)));
     links
         .filter(is_named)
-        .flat_map(|it| it.canonicalize())
+        .flat_map(dunce::canonicalize)
         .collect()
 }

@@ -81,7 +81,7 @@ pub(crate) fn find(search_path: &OsStr, project: &Path) -> Vec<PathBuf> {
     for folder in env::split_paths(search_path) {
         if !LONG_FOLDERS.iter().any(|it| folder.starts_with(it)) {
             for link in links_in(&folder) {
-                let real = link.canonicalize().unwrap_or_default();
+                let real = dunce::canonicalize(&link).unwrap_or_default();
                 paths.extend(real.parent().and_then(installation));
                 paths.push(link);
             }
@@ -92,7 +92,7 @@ pub(crate) fn find(search_path: &OsStr, project: &Path) -> Vec<PathBuf> {
     for folder in fs::read_dir(project).into_iter().flatten().flatten() {
         // A virtual environment links to the Python that made it, which need not be on the path.
         let python = folder.path().join("bin/python");
-        let real = python.canonicalize().unwrap_or_default();
+        let real = dunce::canonicalize(&python).unwrap_or_default();
         if let Some(installation) = real.parent().and_then(installation)
             && folder.path().join("pyvenv.cfg").exists()
         {

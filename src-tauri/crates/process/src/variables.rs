@@ -59,7 +59,12 @@ pub fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsString, O
             || DESKTOP.contains(&&*name)
             || secret_names().contains(written))
     });
-    let set = SET.iter().map(|(name, value)| (name.into(), value.into()));
+    // On Windows, Python before 3.15 writes to a pipe in the system's legacy code page.
+    let utf8 = cfg!(windows).then_some(&("PYTHONUTF8", "1"));
+    let set = SET
+        .iter()
+        .chain(utf8)
+        .map(|(name, value)| (name.into(), value.into()));
     inherited
         .chain(set)
         .chain([("PATH".into(), search_path.into())])

@@ -272,10 +272,17 @@ pub enum Sandbox {
     /// On Linux, where bubblewrap does not work.
     Landlock,
     Seatbelt,
+    /// On Windows. It only keeps commands from writing outside their copy.
+    RestrictedToken,
     None,
 }
 
 impl Sandbox {
+    /// Whether it keeps commands from the user's credentials and the network, so that they can run unasked.
+    pub fn confines_commands(self) -> bool {
+        matches!(self, Self::Bubblewrap | Self::Landlock | Self::Seatbelt)
+    }
+
     /// Whether it holds coding agents and MCP servers too, which need a home folder of their own.
     pub fn confines_programs(self) -> bool {
         self == Self::Bubblewrap

@@ -4,7 +4,7 @@ use convene_agent::{
     Host, Progress, Turn,
     tool::{Output, explain_missed},
 };
-use convene_protocol::{Access, Action, Error, Exit, FolderError, ProjectAccess, Result, Sandbox};
+use convene_protocol::{Access, Action, Error, Exit, FolderError, ProjectAccess, Result};
 use convene_workspace::{Printed, explain_placeholders};
 
 use crate::project;
@@ -23,7 +23,7 @@ pub fn access_to_servers(turn: &Turn) -> Access {
 
 /// Without a sandbox, the user is asked about each command.
 pub async fn permission(command: String, turn: &Turn) -> Option<Action> {
-    let sandboxed = convene_workspace::sandbox().await != Sandbox::None;
+    let sandboxed = convene_workspace::sandbox().await.confines_commands();
     (access(turn) == Access::Ask || !sandboxed).then_some(Action::Command { command, sandboxed })
 }
 

@@ -161,7 +161,7 @@ pub(crate) fn copy(
         caller,
     }
     .copy(&source, &copy.full(&partial))?;
-    fs::rename(copy.full(&partial), copy.full(path)).at(copy.full(path))
+    platform::rename(copy.full(&partial), copy.full(path)).at(copy.full(path))
 }
 
 struct Relink<'a> {

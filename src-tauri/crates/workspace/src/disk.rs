@@ -173,7 +173,7 @@ impl Disk {
 
     /// Moves a file or folder to where nothing is, in a folder that exists.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.dir.rename(from, &self.dir, to).at(self.full(from))?;
+        platform::patiently(|| self.dir.rename(from, &self.dir, to)).at(self.full(from))?;
         self.settle(from).and_then(|()| self.settle(to))
     }
 
@@ -250,7 +250,7 @@ impl Disk {
                     file.sync_all()?;
                 }
             }
-            self.dir.rename(&partial, &self.dir, path)
+            platform::patiently(|| self.dir.rename(&partial, &self.dir, path))
         };
         if let Err(error) = write() {
             self.remove(&partial)?;
@@ -299,8 +299,11 @@ pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
         platform::give_to_owner(folder)?;
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
-            if entry.file_type()?.is_dir() {
+            let kind = entry.file_type()?;
+            if kind.is_dir() {
                 open_up(&entry.path())?;
+            } else if cfg!(windows) && kind.is_file() {
+                platform::give_to_owner(&entry.path())?;
             }
         }
         Ok(())
@@ -312,11 +315,29 @@ pub(crate) fn remove_folder(folder: &Path) -> Result<()> {
 
 /// Whether some file system would take `name` for `.git`.
 pub(crate) fn is_git(name: &str) -> bool {
+    if name.starts_with(|c: char| c.is_ascii() && !matches!(c, '.' | 'g' | 'G')) {
+        return false;
+    }
     let invisible = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let stem = name.chars().take_while(|c| !matches!(c, ':' | '\\'));
     let stem: String = stem.filter(|c| !invisible(c)).collect();
     let stem = stem.trim_end_matches(['.', ' ']);
     stem.eq_ignore_ascii_case(".git") || stem.eq_ignore_ascii_case("git~1")
+}
+
+/// Whether Windows refuses `name`, or takes it for a device, a stream or another name.
+pub(crate) fn is_special_on_windows(name: &str) -> bool {
+    let stem = name
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+        .to_uppercase();
+    let number = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    name.ends_with(['.', ' '])
+        || name.contains(['<', '>', ':', '"', '|', '?', '*'])
+        || ["AUX", "CON", "CONIN$", "CONOUT$", "NUL", "PRN"].contains(&&*stem)
+        || number.is_some_and(|it| it.chars().count() == 1 && "0123456789¹²³".contains(it))
 }
 
 /// `a/b/c` gives `a`, then `a/b`.
@@ -335,7 +356,7 @@ pub(crate) fn name(path: &str) -> &str {
 pub(crate) fn join(folder: &str, name: &str) -> String {
     match folder {
         "" => name.to_owned(),
-        _ => format!("{folder}/{name}"),
+        _ => [folder, "/", name].concat(),
     }
 }
 

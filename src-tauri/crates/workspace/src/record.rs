@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let bytes = if_present(fs::read(path)).at(path)?;
+    let bytes = if_present(platform::patiently(|| fs::read(path))).at(path)?;
     let value = bytes.map(|bytes| serde_json::from_slice(&bytes).map_err(io::Error::from));
     value.transpose().at(path)
 }
@@ -43,11 +43,11 @@ pub(crate) fn note(path: &Path, value: &impl Serialize) -> Result<()> {
     bytes
         .and_then(|bytes| fs::write(&partial, bytes))
         .at(path)?;
-    fs::rename(&partial, path).at(path)
+    platform::rename(&partial, path).at(path)
 }
 
 /// A rename that survives a power cut.
 pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).at(to)?;
+    platform::rename(from, to).at(to)?;
     to.parent().map_or(Ok(()), platform::sync).at(to)
 }

@@ -5,9 +5,9 @@ mod trees;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use cap_std::fs::Metadata;
@@ -107,7 +107,7 @@ impl Repo {
         disk::remove_folder(&partial)?;
         let mut options = RepositoryInitOptions::new();
         Repository::init_opts(&partial, options.bare(true).external_template(false)).git()?;
-        fs::rename(&partial, path).at(path)
+        platform::rename(&partial, path).at(path)
     }
 
     pub fn tree(&self, commit: &CommitId) -> Result<Tree<'_>> {
@@ -118,14 +118,38 @@ impl Repo {
         self.0.find_blob(entry.blob).git()
     }
 
+    /// A run asks for the same few trees again and again, so each is worked out from the one before.
     pub fn files(&self, commit: &CommitId) -> Result<Files> {
-        let mut files = Files::new();
+        static LATEST: Mutex<Option<(PathBuf, CommitId, Arc<Files>)>> = Mutex::new(None);
+        let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest().clone().filter(|it| it.0 == self.0.path());
+        // The earlier commit may have been pruned since.
+        let known = known.and_then(|(_, at, files)| Some((self.steps(&at, commit).ok()?, files)));
+        let files = match known {
+            Some((steps, files)) if steps.is_empty() => return Ok(Files::clone(&files)),
+            Some((steps, files)) => {
+                let mut files = Files::clone(&files);
+                steps.iter().for_each(|it| set(&mut files, &it.path, it.to));
+                files
+            }
+            None => self.read_files(commit)?,
+        };
+        *latest() = Some((
+            self.0.path().into(),
+            commit.clone(),
+            Arc::new(files.clone()),
+        ));
+        Ok(files)
+    }
+
+    fn read_files(&self, commit: &CommitId) -> Result<Files> {
+        let mut files = Vec::new();
         self.walk(commit, |path, item| {
             if item.kind() == Some(ObjectType::Blob) {
-                files.insert(path, Entry::of(item));
+                files.push((path, Entry::of(item)));
             }
         })?;
-        Ok(files)
+        Ok(Files::from_iter(files))
     }
 
     fn walk(

@@ -5,6 +5,8 @@ mod confinement;
 mod detect;
 mod landlock;
 mod seatbelt;
+mod settings;
+mod token;
 
 use std::{
     collections::BTreeMap,
@@ -19,6 +21,7 @@ use convene_protocol::{Network, Reach, Sandbox};
 
 use crate::{
     Environment, dependencies,
+    disk::{Disk, Kind},
     error::{IoContext, Result},
 };
 
@@ -93,6 +96,7 @@ impl SandboxSpec {
     pub fn seen_temp(&self) -> PathBuf {
         match self.sandbox {
             Sandbox::Bubblewrap => "/tmp".into(),
+            Sandbox::Seatbelt => seatbelt::short_temp(self),
             _ => self.temp(),
         }
     }
@@ -101,7 +105,7 @@ impl SandboxSpec {
     pub fn layers(&self, dependencies: &[String]) -> Result<Vec<Layer>> {
         match self.sandbox {
             Sandbox::Bubblewrap => bubblewrap::layers(self, dependencies),
-            Sandbox::Landlock | Sandbox::Seatbelt | Sandbox::None => Ok(Vec::new()),
+            _ => Ok(Vec::new()),
         }
     }
 
@@ -116,7 +120,8 @@ impl SandboxSpec {
         let mut missed = match sandbox {
             Sandbox::Bubblewrap => sight.missed_in(output),
             Sandbox::Landlock => [sight.missed_in(output), sight.unreadable_in(output)].concat(),
-            Sandbox::Seatbelt | Sandbox::None => Vec::new(),
+            Sandbox::Seatbelt => sight.unreadable_in(output),
+            Sandbox::RestrictedToken | Sandbox::None => Vec::new(),
         };
         missed.retain(|it| !it.path().is_some_and(crate::secrets::is_secret));
         missed
@@ -146,10 +151,11 @@ impl SandboxSpec {
         let mechanism = match self.sandbox {
             Sandbox::Bubblewrap => bubblewrap::for_command(self, layers, sight)?,
             Sandbox::Landlock => landlock::for_command(self, sight, &mut variables)?,
-            Sandbox::Seatbelt => seatbelt::for_command(self, sight),
+            Sandbox::Seatbelt => seatbelt::for_command(self, sight, &mut variables)?,
+            Sandbox::RestrictedToken => token::for_command(self, &mut variables)?,
             Sandbox::None => Mechanism::None,
         };
-        let proxy = (self.network == Network::Proxy && self.sandbox != Sandbox::None)
+        let proxy = (self.network == Network::Proxy && self.sandbox.confines_commands())
             .then(|| Proxy::new(environment.hosts(), &[]));
         Ok(Launch {
             isolation: Isolation { mechanism, proxy },
@@ -173,12 +179,37 @@ impl SandboxSpec {
         if self.sandbox != Sandbox::None {
             variables.remove(OsStr::new("XDG_RUNTIME_DIR"));
             let writable = match layers {
+                _ if self.sandbox == Sandbox::RestrictedToken => Vec::new(),
                 [] => places::downloads(),
                 _ => layers.iter().map(|layer| layer.source.clone()).collect(),
             };
             for name in places::stranded_caches(&writable, self.sandbox == Sandbox::Bubblewrap) {
                 variables.insert(name.into(), temp.join("caches").join(name).into());
             }
+            if layers.is_empty() && self.sandbox.confines_commands() {
+                self.move_npm_cache(variables, &writable)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `npx` installs beside npm's downloads, where the user's own `npx` would later run what it finds.
+    /// So npm gets a folder of its own, in which only the downloads lead to the user's.
+    fn move_npm_cache(&self, variables: &mut Variables, writable: &[PathBuf]) -> Result<()> {
+        const OWN: &str = "caches/npm";
+        if let Some(downloads) = writable.iter().find(|it| it.ends_with("_cacache")) {
+            let slot = Disk::open(&self.slot)?;
+            slot.force_folder(&format!("tmp/{OWN}"))?;
+            let target = downloads.as_os_str().as_encoded_bytes();
+            let link = format!("tmp/{OWN}/_cacache");
+            if !slot
+                .link_target(&link)
+                .is_ok_and(|it| it.as_bytes() == target)
+            {
+                slot.remove(&link)?;
+                slot.put(&link, Kind::Link, target)?;
+            }
+            variables.insert("npm_config_cache".into(), self.seen_temp().join(OWN).into());
         }
         Ok(())
     }
@@ -208,6 +239,15 @@ impl SandboxSpec {
             variables.insert("VIRTUAL_ENV".into(), venv.into());
         }
         extend_path(variables, "PATH", |own| [folders, own].concat());
+    }
+
+    /// Those that it may write to, by their real paths.
+    fn own_folders(&self) -> Vec<PathBuf> {
+        let probe = self.is_observed.then(|| self.probe());
+        [self.tree.clone(), self.temp()]
+            .into_iter()
+            .chain(probe)
+            .collect()
     }
 
     fn probe(&self) -> PathBuf {

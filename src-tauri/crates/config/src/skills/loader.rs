@@ -1,9 +1,6 @@
 //! `load_skill`, the tool that reads a skill's instructions and the files beside them.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use convene_agent::{
@@ -138,7 +135,7 @@ fn sibling(skill: &Path, file: &str) -> Result<String, String> {
         let inside = path.strip_prefix(&folder);
         inside.is_ok_and(|inside| !inside.iter().any(is_hidden))
     };
-    let path = fs::canonicalize(folder.join(file)).ok().filter(is_shown);
+    let path = dunce::canonicalize(folder.join(file)).ok().filter(is_shown);
     let path = path.ok_or_else(|| format!("This skill has no file {file}."))?;
     Ok(TextFile::read(&path).map_err(worded)?.text)
 }
@@ -150,7 +147,8 @@ pub fn skill_folder(skill: &Skill) -> Option<PathBuf> {
 
 /// With links resolved, so that none leads out of it unseen.
 fn folder(skill: &Path) -> Result<PathBuf, String> {
-    let file = fs::canonicalize(skill).map_err(|error| format!("The skill is gone: {error}."))?;
+    let file =
+        dunce::canonicalize(skill).map_err(|error| format!("The skill is gone: {error}."))?;
     Ok(file.parent().unwrap_or(&file).to_owned())
 }
 

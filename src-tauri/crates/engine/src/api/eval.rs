@@ -3,7 +3,7 @@
 mod order;
 
 use convene_protocol::{
-    Agent, AppError, Eval, EvalError, EvalId, Price, Result, Sandbox,
+    Agent, AppError, Eval, EvalError, EvalId, Price, Result,
     command::{EvalDelete, EvalPrepare, EvalStart, EvalStop, GetEvals},
 };
 
@@ -34,7 +34,7 @@ impl Engine {
         // Asked first: whoever has let go since has written all that they will.
         let is_at_work = self.evals.is_at_work(id);
         let record = files.record()?;
-        let has_sandbox = convene_workspace::sandbox().await != Sandbox::None;
+        let has_sandbox = convene_workspace::sandbox().await.confines_commands();
         let (mut prices, mut unconfined) = (Vec::new(), Vec::new());
         for agent in record.entrants.iter().flat_map(|it| &it.agents) {
             prices.extend(self.prices_of(agent)?);

@@ -33,7 +33,7 @@ impl Boards {
             let (draft, path) = (folder.join(".draft"), folder.join(name));
             let written = fs::create_dir_all(&folder)
                 .and_then(|()| fs::write(&draft, text))
-                .and_then(|()| fs::rename(&draft, &path));
+                .and_then(|()| convene_platform::files::rename(&draft, &path));
             written.map_err(|error| AppError::data_folder(&path, error))
         };
         board_files

@@ -127,7 +127,7 @@ fn write(path: &Path, content: &impl Serialize) -> Result<()> {
         let mut file = File::create(&next)?;
         file.write_all(&serde_json::to_vec(&Versioned { version, content })?)?;
         file.sync_all()?;
-        fs::rename(&next, path)
+        convene_platform::files::rename(&next, path)
     };
     write().map_err(|error| AppError::data_folder(path, error))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use convene_protocol::{Access, Error, Notice, Sandbox, TaskId, count};
+use convene_protocol::{Access, Error, Notice, TaskId, count};
 use serde_json::Value;
 
 use super::{BlindEvent, BlindStep, BlindTrial, brief};
@@ -45,7 +45,7 @@ impl Run {
             .guide
             .surroundings
             .as_ref()
-            .is_some_and(|it| it.sandbox == Sandbox::None);
+            .is_some_and(|it| !it.sandbox.confines_commands());
         let own = self.tasks.iter().flat_map(|task| &task.spec.checks);
         let mut approved = self.setup.settings.checks.clone();
         crate::add_new(&mut approved, own.cloned().collect());

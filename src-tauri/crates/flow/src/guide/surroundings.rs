@@ -38,7 +38,7 @@ impl Surroundings {
         lines.extend(checks.map(|it| format!("Its checks: {}", listed(it, "; "))));
         if has_commands {
             let network = match settings.network(settings.commands_network) {
-                _ if self.sandbox == Sandbox::None => WHOLE_NETWORK,
+                _ if !self.sandbox.confines_commands() => WHOLE_NETWORK,
                 Network::Open => WHOLE_NETWORK,
                 Network::Proxy => "package registries; for other hosts the user is asked",
                 Network::Off => "no network",

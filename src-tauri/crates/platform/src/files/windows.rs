@@ -45,10 +45,10 @@ pub fn sync(_: &Path) -> io::Result<()> {
     clippy::permissions_set_readonly_false,
     reason = "only harmful on Unix"
 )]
-pub fn give_to_owner(folder: &Path) -> io::Result<()> {
-    let mut permissions = fs::metadata(folder)?.permissions();
+pub fn give_to_owner(path: &Path) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
     permissions.set_readonly(false);
-    fs::set_permissions(folder, permissions)
+    fs::set_permissions(path, permissions)
 }
 
 /// What is in a user's profile inherits its privacy.

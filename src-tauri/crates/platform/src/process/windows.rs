@@ -11,11 +11,17 @@ const NO_WINDOW: u32 = 0x0800_0000;
 pub fn shell(script: &Script) -> io::Result<CommandWrap> {
     let root = env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
     let system = PathBuf::from(root).join("System32");
-    let mut command = Command::new(system.join("cmd.exe"));
-    command
-        .raw_arg(cmd::arguments(&system, script.text, script.folder)?)
-        .current_dir(script.folder)
-        .stdin(Stdio::null());
+    let shell = system.join("cmd.exe");
+    let arguments = cmd::arguments(&system, script.text, script.folder)?;
+    let mut command;
+    if let [launcher, own @ ..] = script.wrapper {
+        command = Command::new(launcher);
+        command.args(own).arg(shell).arg(arguments);
+    } else {
+        command = Command::new(shell);
+        command.raw_arg(arguments);
+    }
+    command.current_dir(script.folder).stdin(Stdio::null());
     Ok(grouped(command))
 }
 

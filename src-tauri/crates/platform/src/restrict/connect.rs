@@ -1,4 +1,8 @@
 //! Has the kernel put each `connect` to us. Landlock alone knows ports, but neither hosts nor Unix sockets.
+#![expect(
+    clippy::disallowed_methods,
+    reason = "Linux has one form of a real path"
+)]
 //!
 //! The kernel reads the address again once we have agreed, so this stops an accident and not a program
 //! that changes it in between.

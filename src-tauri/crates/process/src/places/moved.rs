@@ -37,7 +37,7 @@ pub(crate) fn candidates(path: &str) -> impl Iterator<Item = PathBuf> + use<> {
         let rest = inside(folder)?;
         Some((folder.len(), setting(file, key)?.join(rest)))
     });
-    let home = dirs::home_dir();
+    let home = std::env::home_dir();
     // A cache that is said to be the home folder must not bring all of that into sight.
     let is_fit =
         |it: &PathBuf| it.is_absolute() && !home.as_ref().is_some_and(|home| home.starts_with(it));
@@ -64,7 +64,7 @@ pub(crate) fn expanded(written: &str) -> Option<PathBuf> {
     let written = written.trim().trim_matches(['"', '\'']);
     let mut homes = ["~/", "${user.home}/", "${HOME}/"].into_iter();
     match homes.find_map(|it| written.strip_prefix(it)) {
-        Some(inside) => Some(dirs::home_dir()?.join(inside)),
+        Some(inside) => Some(std::env::home_dir()?.join(inside)),
         None => Some(written.into()),
     }
 }

@@ -1,5 +1,4 @@
 //! Real projects, real test runners and the real sandbox.
-#![cfg(unix)]
 
 mod build_failures;
 mod cargo;

@@ -35,7 +35,7 @@ pub struct Fixture {
 impl Fixture {
     pub async fn new(files: Files<'_>) -> Self {
         let temp = TempDir::new().expect("a temp folder");
-        let root = temp.path().canonicalize().expect("a real path");
+        let root = dunce::canonicalize(temp.path()).expect("a real path");
         let folder = root.join("my 项目");
         fs::create_dir(&folder).expect("a new folder");
         write(&folder, files);
@@ -91,12 +91,13 @@ impl Fixture {
 }
 
 pub fn write(folder: &Path, files: Files) {
-    use std::os::unix::fs::PermissionsExt;
     for (path, text) in files {
         let path = folder.join(path);
         fs::create_dir_all(path.parent().expect("a folder")).expect("a new folder");
         fs::write(&path, text).expect("a new file");
+        #[cfg(unix)]
         if text.starts_with("#!") {
+            use std::os::unix::fs::PermissionsExt;
             fs::set_permissions(path, fs::Permissions::from_mode(0o755)).expect("a new mode");
         }
     }
@@ -113,7 +114,7 @@ pub async fn with_and_without_sandbox(body: impl AsyncFnOnce()) {
 }
 
 async fn in_children(sandboxes: &[&str], body: impl AsyncFnOnce()) {
-    if env::var_os(CHILD).is_some() {
+    if env::var_os(CHILD).is_some() || cfg!(windows) {
         return body().await;
     }
     // The harness names each test's thread after it.

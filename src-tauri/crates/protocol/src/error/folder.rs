@@ -118,6 +118,10 @@ pub enum FolderError {
     SandboxMissing,
     /// AppArmor keeps bubblewrap from making its namespaces.
     SandboxBlocked,
+    /// Windows' sandbox is in force, which limits neither reading nor the network.
+    SandboxWritesOnly,
+    /// In its trial, the sandbox let a command write outside its copy.
+    SandboxLeaks,
     SandboxFailed {
         cause: String,
     },
@@ -143,9 +147,14 @@ impl crate::Error {
         use FolderError::*;
         match self {
             Self::Folder(NeedsAccess { wanted, .. }) => Some(wanted.clone()),
-            Self::Folder(NoSandbox | SandboxMissing | SandboxBlocked | SandboxFailed { .. }) => {
-                Some(vec![Reach::unconfined()])
-            }
+            Self::Folder(
+                NoSandbox
+                | SandboxMissing
+                | SandboxBlocked
+                | SandboxWritesOnly
+                | SandboxLeaks
+                | SandboxFailed { .. },
+            ) => Some(vec![Reach::unconfined()]),
             _ => None,
         }
     }

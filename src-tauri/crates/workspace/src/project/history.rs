@@ -13,7 +13,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{GitContext, IoContext, Result},
     origin::Origin,
-    record, repo,
+    platform, record, repo,
 };
 
 /// A larger history is not copied.
@@ -143,8 +143,10 @@ impl Project {
         // An index comes last, since it is what makes its pack count.
         for (name, _) in packs.list("").at(&incoming)?.into_iter().rev() {
             let place = copy.full(&disk::join("pack", &name));
-            fs::rename(packs.full(&name), &place).at(place)?;
+            platform::rename(packs.full(&name), &place).at(place)?;
         }
+        // Windows removes no folder that is open.
+        drop(packs);
         disk::remove_folder(&incoming)?;
         record::note(&copy.full(RECORD), &history)?;
         Ok(Some(history))

@@ -15,7 +15,7 @@ use crate::{
     blocking::{Caller, blocking},
     disk,
     error::{GitContext, IoContext, Result, if_present},
-    sandbox,
+    platform, sandbox,
 };
 
 /// Work in flight has objects that nothing refers to yet. Writing one again makes it new.
@@ -118,6 +118,10 @@ impl Project {
             .filter(|it| !kept.contains(&it.0) && is_old(&it.1))
         {
             caller.still_waiting()?;
+            // Git makes its objects read-only, and Windows can refuse to delete such a file.
+            if cfg!(windows) {
+                if_present(platform::give_to_owner(file)).at(file)?;
+            }
             if_present(fs::remove_file(file)).at(file)?;
         }
         Ok(())

@@ -176,10 +176,14 @@ impl<'a> Scan<'a> {
             rules.add(&here, self.disk.read(&file, rules::MAX_BYTES));
         }
 
+        let home = self.project.home();
+        let data_folder = home
+            .file_name()
+            .filter(|_| self.subject == Subject::Folder && home.parent() == Some(&here));
         for (name, found) in entries {
-            let (path, full) = (disk::join(folder, &name), here.join(&name));
+            let path = disk::join(folder, &name);
             let wanted = disk::is_within(&path, self.within) || disk::is_within(self.within, &path);
-            if !wanted || (self.subject == Subject::Folder && full == self.project.home()) {
+            if !wanted || data_folder.is_some_and(|it| it == name.as_str()) {
                 continue;
             }
             if disk::is_git(&name) || name.starts_with(disk::PARTIAL) {
@@ -187,22 +191,24 @@ impl<'a> Scan<'a> {
                 continue;
             }
             let is_folder = matches!(found, Found::Folder);
-            let ignored =
-                all_ignored || self.left_out.contains(&path) || rules.ignore(&full, is_folder);
-            if !self.holds_tracked(&path)
-                && (ignored || dependencies::is_generated(self.disk, &path, is_folder))
-            {
+            let is_tracked = self.holds_tracked(&path);
+            // No rule can leave a tracked file out, so none is tried on one.
+            let ignored = (is_folder || !is_tracked)
+                && (all_ignored
+                    || self.left_out.contains(&path)
+                    || rules.ignore(&here.join(&name), is_folder));
+            if !is_tracked && (ignored || dependencies::is_generated(self.disk, &path, is_folder)) {
                 self.listing.ignored.push(path);
                 continue;
             }
             match found {
                 Found::Folder => {
-                    self.count(&path, 0)?;
+                    self.count(&path, 0, is_tracked)?;
                     self.listing.folders.push(path.clone());
                     self.visit(&path, &rules, ignored)?;
                 }
                 Found::File(metadata) => {
-                    self.count(&path, metadata.len())?;
+                    self.count(&path, metadata.len(), is_tracked)?;
                     self.listing.files.push((path, metadata));
                 }
                 _ => self.listing.foreign.push(path),
@@ -230,12 +236,12 @@ impl<'a> Scan<'a> {
         may_skip(path, error, self.subject == Subject::Folder)
     }
 
-    fn count(&mut self, path: &str, bytes: u64) -> Result<()> {
+    fn count(&mut self, path: &str, bytes: u64, is_tracked: bool) -> Result<()> {
         // A reset is what clears a worktree that has grown too large.
         if self.subject == Subject::Reset {
             return Ok(());
         }
-        match self.holds_tracked(path) {
+        match is_tracked {
             true => self.tally.add_tracked(self.project.folder(), bytes),
             false => self.tally.add(self.project.folder(), path, bytes),
         }

@@ -85,7 +85,7 @@ pub(super) fn layers(spec: &SandboxSpec, dependencies: &[String]) -> Result<Vec<
         .collect();
     for path in dependencies {
         let source = disk::under(&spec.folder, path);
-        let source = source.canonicalize().at(&source)?;
+        let source = dunce::canonicalize(&source).at(&source)?;
         layers.push(Layer {
             source,
             inside: Some(path.clone()),
@@ -114,13 +114,14 @@ pub(super) fn layers(spec: &SandboxSpec, dependencies: &[String]) -> Result<Vec<
 
 /// Version managers put links in `/run` that lead to their toolchains.
 pub(super) fn search_path(spec: &SandboxSpec) -> OsString {
-    let folders = env::split_paths(&spec.search_path).map(|folder| match folder.canonicalize() {
-        Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&spec.folder) => real,
-        _ => match folder.strip_prefix(&spec.folder) {
-            Ok(inside) if spec.in_place => spec.tree.join(inside),
-            _ => folder,
-        },
-    });
+    let folders =
+        env::split_paths(&spec.search_path).map(|folder| match dunce::canonicalize(&folder) {
+            Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&spec.folder) => real,
+            _ => match folder.strip_prefix(&spec.folder) {
+                Ok(inside) if spec.in_place => spec.tree.join(inside),
+                _ => folder,
+            },
+        });
     env::join_paths(folders).unwrap_or_else(|_| spec.search_path.clone())
 }
 
@@ -250,7 +251,8 @@ fn add_caches(arguments: &mut Arguments, spec: &SandboxSpec, layers: &[Layer]) -
         }
     }
     // Programs stay as they are, also within a cache, unless their folder holds the cache, as pnpm's does.
-    let programs = env::split_paths(&spec.search_path).filter_map(|it| it.canonicalize().ok());
+    let programs =
+        env::split_paths(&spec.search_path).filter_map(|it| dunce::canonicalize(it).ok());
     for path in BTreeSet::from_iter(programs) {
         if caches
             .iter()
@@ -311,7 +313,7 @@ pub(super) fn sockets() -> BTreeSet<PathBuf> {
         .collect();
     paths
         .into_iter()
-        .filter_map(|path| Path::new(path).canonicalize().ok())
+        .filter_map(|path| dunce::canonicalize(path).ok())
         .filter(|path| !path.is_dir())
         .collect()
 }

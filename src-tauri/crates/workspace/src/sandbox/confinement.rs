@@ -286,8 +286,8 @@ impl Confinement {
         };
 
         let folders = Folders::open(data, &needs.owner)?;
-        let homes = dirs::home_dir().into_iter().chain(needs.home.clone());
-        let homes = homes.filter_map(|it| it.canonicalize().ok());
+        let homes = std::env::home_dir().into_iter().chain(needs.home.clone());
+        let homes = homes.filter_map(|it| dunce::canonicalize(it).ok());
         for home in BTreeSet::from_iter(homes.filter(|it| it.parent().is_some())) {
             mounts
                 .homes
@@ -352,5 +352,5 @@ fn links_in(state: &[(PathBuf, State)]) -> impl Iterator<Item = PathBuf> {
     let folders = state.iter().filter(|it| matches!(it.1, State::Folder));
     let entries = folders.flat_map(|it| it.0.read_dir()).flatten().flatten();
     let links = entries.map(|it| it.path()).filter(|it| it.is_symlink());
-    links.flat_map(|it| it.canonicalize())
+    links.flat_map(dunce::canonicalize)
 }

@@ -1,12 +1,12 @@
 //! Finds the sandbox that works on this machine, by running a command in it.
 
-use std::{env, fs, time::Duration};
+use std::{env, fs, path::PathBuf, time::Duration};
 
 use convene_process::{Ending, Isolation, Launch, Mechanism, Output, find_program, user_env};
 use convene_protocol::{FolderError, Sandbox};
 use tokio::sync::OnceCell;
 
-use super::{bubblewrap, landlock, seatbelt};
+use super::{bubblewrap, landlock, seatbelt, token::Trial};
 use crate::error::Result;
 
 const LIMIT: Duration = Duration::from_secs(20);
@@ -18,7 +18,7 @@ pub async fn sandbox() -> Sandbox {
     found().await.0
 }
 
-/// Why this system's usual sandbox is not in force, unless it is or the user has turned it off.
+/// Why no full sandbox is in force, or not this system's usual one, unless the user has turned it off.
 pub async fn sandbox_problem() -> Option<FolderError> {
     found().await.1.clone()
 }
@@ -34,6 +34,12 @@ async fn find() -> (Sandbox, Option<FolderError>) {
         return (Sandbox::None, None);
     }
     let problem = match usual().await {
+        Ok(Sandbox::RestrictedToken) => {
+            return (
+                Sandbox::RestrictedToken,
+                Some(FolderError::SandboxWritesOnly),
+            );
+        }
         Ok(sandbox) => return (sandbox, None),
         Err(problem) => Some(problem),
     };
@@ -47,6 +53,11 @@ async fn find() -> (Sandbox, Option<FolderError>) {
 async fn usual() -> Result<Sandbox> {
     if cfg!(target_os = "macos") {
         return try_out(seatbelt::trial()).await.map(|()| Sandbox::Seatbelt);
+    } else if cfg!(windows) {
+        let trial = Trial::new();
+        let mechanism = trial.prepare().map_err(failed)?;
+        run(mechanism, Trial::SCRIPT, trial.folder()).await?;
+        return trial.judge().map(|()| Sandbox::RestrictedToken);
     } else if !cfg!(target_os = "linux") {
         return Err(FolderError::NoSandbox);
     }
@@ -65,24 +76,39 @@ async fn usual() -> Result<Sandbox> {
 }
 
 async fn try_out(mechanism: Mechanism) -> Result<()> {
+    run(mechanism, "true", "/".into()).await
+}
+
+async fn run(mechanism: Mechanism, script: &str, folder: PathBuf) -> Result<()> {
     let launch = Launch {
         isolation: Isolation {
             mechanism,
             proxy: None,
         },
-        script: "true".into(),
-        folder: "/".into(),
+        script: script.into(),
+        folder,
         variables: convene_process::variables(user_env::search_path().await, &[]),
         ending: Ending::Kill,
         watchdog: None,
     };
-    let ran = convene_process::run("true", launch, LIMIT, Output::default(), ()).await;
-    let cause = match ran.map(|ran| ran.result("true", convene_documents::decode_lines)) {
-        Ok(result) if result.passed() => return Ok(()),
-        Ok(result) => format!("{:?} {}", result.exit, result.output),
-        Err(FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. }) => cause,
-        Err(error) => return Err(error),
-    };
+    let ran = convene_process::run(script, launch, LIMIT, Output::default(), ()).await;
+    let result = ran
+        .map_err(failed)?
+        .result(script, convene_documents::decode_lines);
+    match result.passed() {
+        true => Ok(()),
+        false => Err(failed_for(format!("{:?} {}", result.exit, result.output))),
+    }
+}
+
+fn failed(error: FolderError) -> FolderError {
+    match error {
+        FolderError::CannotRun { cause, .. } | FolderError::Io { cause, .. } => failed_for(cause),
+        error => error,
+    }
+}
+
+fn failed_for(cause: String) -> FolderError {
     tracing::warn!(cause, "a sandbox does not work here");
-    Err(FolderError::SandboxFailed { cause })
+    FolderError::SandboxFailed { cause }
 }

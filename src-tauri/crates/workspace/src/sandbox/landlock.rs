@@ -9,11 +9,8 @@ use std::{
 use convene_process::{Mechanism, Rules, Sight, places};
 use convene_protocol::Network;
 
-use super::{SandboxSpec, Variables};
-use crate::{
-    disk::{Disk, Kind},
-    error::Result,
-};
+use super::{SandboxSpec, Variables, settings};
+use crate::error::Result;
 
 const DEVICES: [&str; 9] = [
     "/dev/full",
@@ -25,14 +22,6 @@ const DEVICES: [&str; 9] = [
     "/dev/tty",
     "/dev/urandom",
     "/dev/zero",
-];
-/// The settings that their tools can be told to read from another file.
-const MOVABLE: [(&str, &str); 5] = [
-    (".gitconfig", "GIT_CONFIG_GLOBAL"),
-    (".npmrc", "NPM_CONFIG_USERCONFIG"),
-    ("go/env", "GOENV"),
-    ("pip.conf", "PIP_CONFIG_FILE"),
-    ("uv.toml", "UV_CONFIG_FILE"),
 ];
 
 pub(super) fn trial() -> Mechanism {
@@ -52,29 +41,14 @@ pub(super) fn for_command(
     sight: &Sight,
     variables: &mut Variables,
 ) -> Result<Mechanism> {
+    let settings = settings::stand_in(spec, sight, variables)?;
+    let devices = DEVICES.map(PathBuf::from).into();
     let mut rules = Rules {
-        readable: spec.stores.clone(),
-        writable: [places::downloads(), DEVICES.map(PathBuf::from).into()].concat(),
+        readable: [spec.stores.clone(), settings.readable].concat(),
+        writable: [places::downloads(), devices, spec.own_folders()].concat(),
     };
-    rules.writable.extend([spec.tree.clone(), spec.temp()]);
-    rules
-        .writable
-        .extend(spec.is_observed.then(|| spec.probe()));
-    let mut hidden = [&sight.hidden[..], &[spec.folder.clone(), spec.home.clone()]].concat();
-    let slot = Disk::open(&spec.slot)?;
-    for (index, settings) in sight.settings.iter().enumerate() {
-        match settings.has_secrets() {
-            true => hidden.push(settings.real.clone()),
-            false => rules.readable.push(settings.real.clone()),
-        }
-        if let Some((_, variable)) = MOVABLE.iter().find(|it| settings.named.ends_with(it.0)) {
-            let name = format!("settings/{index}");
-            let text = settings.without_secrets(spec.network == Network::Proxy);
-            slot.put_back(&name, Kind::Plain, text.as_bytes(), Some(0o600))?;
-            variables.insert(variable.into(), slot.full(&name).into());
-            rules.readable.push(slot.full(&name));
-        }
-    }
+    let ours = vec![spec.folder.clone(), spec.home.clone()];
+    let mut hidden = [sight.hidden.clone(), ours, settings.hidden].concat();
     for path in &sight.shown {
         all_but(&hidden, path, &mut rules.readable);
     }

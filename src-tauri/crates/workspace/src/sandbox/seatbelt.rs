@@ -1,24 +1,41 @@
 //! The sandbox on macOS. It cannot move paths, so the worktree is used where it is.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use convene_process::{Mechanism, Sight, places};
-use convene_protocol::Network;
+use convene_protocol::{Network, text::stable_hash};
 
-use super::SandboxSpec;
+use super::{SandboxSpec, Variables, settings};
+use crate::{
+    disk::{self, Disk, Kind},
+    error::Result,
+};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
 /// Of two rules that match, the later one holds.
+///
+/// The kernel gives the `pty` extension to whoever opened the terminal, so the user's own stay closed.
+/// Apple's tools keep their caches in `/var/folders`, whatever `TMPDIR` says. TLS needs
+/// `com.apple.SecurityServer`, which gives out no password without the keychain's files.
 const BASE: &str = r#"(version 1)
 (allow default)
 (deny file-write*)
 (allow file-write* (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+(allow file-write* (subpath "/private/tmp"))
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(xcrun_db|tmp\.|TemporaryItems|TemporaryDirectory\.)"))
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/C/(clang|org\.llvm\.clang|com\.apple\.DeveloperTools|mds)"))
 (deny signal)
 (allow signal (target same-sandbox))
 (deny appleevent-send)
 (deny lsopen)
-(deny mach-lookup (global-name "com.apple.SecurityServer" "com.apple.securityd.xpc" "com.apple.pasteboard.1"))
+(deny mach-lookup (global-name "com.apple.securityd.xpc" "com.apple.pasteboard.1"))
 (deny network-outbound)
 (allow network-outbound (remote ip "localhost:*"))
 "#;
@@ -27,47 +44,115 @@ const NETWORK: &str = r#"(allow network-outbound (remote ip) (literal "/private/
 "#;
 
 pub(super) fn trial() -> Mechanism {
-    Mechanism::Seatbelt(vec![
-        PROGRAM.into(),
-        "-p".into(),
-        [BASE, NETWORK].concat().into(),
-    ])
+    let mut profile = Profile::new(Network::Open);
+    profile.hide([Path::new("/private/var/empty").to_owned()]);
+    profile.finish()
 }
 
-pub(super) fn for_command(spec: &SandboxSpec, sight: &Sight) -> Mechanism {
-    let mut own = vec![spec.tree.clone(), spec.temp()];
-    own.extend(spec.is_observed.then(|| spec.probe()));
-    let secrets = places::credentials()
-        .into_iter()
-        .chain(places::npm_settings())
-        .chain(sight.hidden.iter().cloned())
-        .chain([spec.home.clone()]);
-    let rules: [(&str, Vec<PathBuf>); 4] = [
-        ("allow file-write*", places::downloads()),
-        ("deny file-read-data", secrets.collect()),
-        ("allow file-read-data", spec.stores.clone()),
-        ("allow file-read-data file-write* network-outbound", own),
-    ];
-    let mut arguments = vec![OsString::from(PROGRAM)];
-    let mut profile = [
-        BASE,
-        if spec.network == Network::Open {
+/// A link to its temporary folder. A socket's path holds 104 bytes, which the real one leaves too few of.
+pub(super) fn short_temp(spec: &SandboxSpec) -> PathBuf {
+    env::temp_dir().join(short_name(spec))
+}
+
+fn short_name(spec: &SandboxSpec) -> String {
+    format!("cv{:010x}", stable_hash(&spec.slot.to_string_lossy()) >> 24)
+}
+
+pub(super) fn for_command(
+    spec: &SandboxSpec,
+    sight: &Sight,
+    variables: &mut Variables,
+) -> Result<Mechanism> {
+    if fs::read_link(short_temp(spec)).ok() != Some(spec.temp()) {
+        let target = disk::slashed(&spec.temp());
+        Disk::open(&env::temp_dir())?
+            .durable(&short_name(spec))
+            .put(&short_name(spec), Kind::Link, target.as_bytes())?;
+    }
+    let settings = settings::stand_in(spec, sight, variables)?;
+    let credentials = [places::credentials(), sight.hidden.clone()].concat();
+    Ok(profile(spec, places::downloads(), credentials, settings).finish())
+}
+
+fn profile(
+    spec: &SandboxSpec,
+    downloads: Vec<PathBuf>,
+    credentials: Vec<PathBuf>,
+    settings: settings::Files,
+) -> Profile {
+    let mut profile = Profile::new(spec.network);
+    profile.add("allow file-write*", "subpath", downloads);
+    // Either may lie in `/tmp`.
+    profile.add(
+        "deny file-write*",
+        "subpath",
+        [spec.folder.clone(), spec.home.clone()],
+    );
+    profile.add("deny file-read-data", "subpath", [spec.home.clone()]);
+    profile.add(
+        "allow file-read-data",
+        "subpath",
+        [spec.stores.clone(), settings.readable].concat(),
+    );
+    // The data folder itself is among them where it would be in sight, and is dealt with above.
+    let credentials = credentials.into_iter().filter(|it| *it != spec.home);
+    profile.add("deny file-read-data", "subpath", credentials);
+    profile.hide(settings.hidden);
+    // Bun and esbuild list each folder above the one that they work in.
+    let above = spec
+        .tree
+        .ancestors()
+        .skip(1)
+        .filter(|it| it.starts_with(&spec.home));
+    profile.add("allow file-read-data", "literal", above.map(Path::to_owned));
+    profile.add(
+        "allow file-read-data file-write* network-outbound",
+        "subpath",
+        spec.own_folders(),
+    );
+    profile
+}
+
+struct Profile {
+    text: String,
+    /// They go in as parameters, so that none is ever read as part of the text.
+    paths: Vec<PathBuf>,
+}
+
+impl Profile {
+    fn new(network: Network) -> Self {
+        let network = if network == Network::Open {
             NETWORK
         } else {
             ""
-        },
-    ]
-    .concat();
-    let rules = rules
-        .iter()
-        .flat_map(|(rule, paths)| paths.iter().map(move |path| (rule, path)));
-    // Paths go in as parameters, so that none is ever read as part of the profile.
-    for (index, (rule, path)) in rules.enumerate() {
-        profile += &format!("({rule} (subpath (param \"P{index}\")))\n");
-        let mut parameter = OsString::from(format!("-DP{index}="));
-        parameter.push(path);
-        arguments.push(parameter);
+        };
+        Self {
+            text: [BASE, network].concat(),
+            paths: Vec::new(),
+        }
     }
-    arguments.extend(["-p".into(), profile.into()]);
-    Mechanism::Seatbelt(arguments)
+
+    fn add(&mut self, rule: &str, filter: &str, paths: impl IntoIterator<Item = PathBuf>) {
+        for path in paths {
+            self.text += &format!("({rule} ({filter} (param \"P{}\")))\n", self.paths.len());
+            self.paths.push(path);
+        }
+    }
+
+    /// Yarn 1 stops at a settings file that is there and cannot be read, so these seem not to be there.
+    fn hide(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.add("deny file-read* file-test-existence", "literal", files);
+    }
+
+    fn finish(self) -> Mechanism {
+        let mut arguments = vec![OsString::from(PROGRAM)];
+        for (index, path) in self.paths.into_iter().enumerate() {
+            arguments.push(OsString::from_iter([
+                format!("-DP{index}=").into(),
+                path.into_os_string(),
+            ]));
+        }
+        arguments.extend(["-p".into(), self.text.into()]);
+        Mechanism::Wrapper(arguments)
+    }
 }

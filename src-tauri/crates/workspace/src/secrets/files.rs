@@ -90,7 +90,7 @@ pub(crate) fn files_near(project: &Path, others: &[PathBuf]) -> Vec<PathBuf> {
         let name = entry.file_name().to_string_lossy();
         is_secret(&name) || name.contains(".local.")
     });
-    let real = named.filter_map(|it| it.path().canonicalize().ok());
+    let real = named.filter_map(|it| dunce::canonicalize(it.path()).ok());
     real.filter(|it| it.is_file()).take(MAX_FOUND).collect()
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use convene_process::{Shown, Sight};
-use convene_protocol::{CheckResult, FolderError, ProjectAccess, Reach, Sandbox};
+use convene_protocol::{CheckResult, FolderError, ProjectAccess, Reach};
 
 use super::{Environment, Slot, Worktree};
 use crate::{
@@ -32,11 +32,11 @@ impl Environment {
         }
     }
 
-    /// Fails if there is no sandbox, unless the user has agreed to do without.
+    /// Fails if no sandbox confines commands, unless the user has agreed to do without.
     pub async fn require_sandbox(&self) -> Result<()> {
         let has_agreed = self.access.allowed.contains(&Reach::unconfined());
         match sandbox_problem().await {
-            Some(problem) if !has_agreed && sandbox().await == Sandbox::None => Err(problem),
+            Some(problem) if !has_agreed && !sandbox().await.confines_commands() => Err(problem),
             _ => Ok(()),
         }
     }
@@ -79,7 +79,7 @@ impl Slot {
             let histories = others
                 .iter()
                 .map(|it| it.join(".git"))
-                .filter_map(|it| it.canonicalize().ok());
+                .filter_map(|it| dunce::canonicalize(it).ok());
             histories
                 .chain(secrets::files_near(self.project.folder(), &others))
                 .collect()
@@ -90,7 +90,7 @@ impl Slot {
         shown.allowed.extend(allowed);
         shown.others.extend(around.into_iter().chain(skills));
         let refused = self.environment.access.refused.iter();
-        let refused = refused.filter_map(|it| PathBuf::from(it.path()?).canonicalize().ok());
+        let refused = refused.filter_map(|it| dunce::canonicalize(PathBuf::from(it.path()?)).ok());
         let secrets = secrets.chain(project).chain(refused).chain(spec.sockets());
         Sight::new(
             (&spec.folder, &spec.home),

@@ -48,7 +48,11 @@ impl Held<'_> {
         let (history, origin) = (history.ok().flatten(), self.slot.project.origin());
         let (mut at, mut config) = (
             at.clone(),
-            format!("{CONFIG}{}[core]\nautocrlf = false\n", identity()),
+            format!(
+                "{CONFIG}{}[core]\nautocrlf = false\nfileMode = {}\n",
+                identity(),
+                cfg!(unix)
+            ),
         );
         let (mut parent, mut users_tree) = (String::new(), None);
         if let Some((history, origin)) = history.as_ref().zip(origin.as_ref()) {

@@ -54,6 +54,11 @@ impl Held<'_> {
                     "{name} is not part of the project, and the file tools never touch it."
                 )));
             }
+            if cfg!(windows) && disk::is_special_on_windows(&name) {
+                return Err(ToolError::Refused(format!(
+                    "Windows allows no file to be named {name:?}. Choose another name."
+                )));
+            }
             let next = disk::join(real, &name);
             match self.disk.look(&next)? {
                 Found::File(metadata) if metadata.is_symlink() => {

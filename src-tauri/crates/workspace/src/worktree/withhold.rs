@@ -15,6 +15,7 @@ use crate::{
     dependencies,
     disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result, if_present},
+    platform,
     project::MAX_FILE_BYTES,
     repo::{self, Entry, Files, Step},
     secrets::Redactor,
@@ -172,7 +173,8 @@ impl Held<'_> {
         if has_news {
             // Other copies may be reading it.
             let partial = self.slot.folder.join(cache);
-            (fs::write(&partial, clean).and_then(|()| fs::rename(&partial, &file))).at(&file)?;
+            (fs::write(&partial, clean).and_then(|()| platform::rename(&partial, &file)))
+                .at(&file)?;
         }
         Ok(found)
     }

@@ -1,5 +1,4 @@
 //! Real git, real commands and the real sandbox, on folders that each test makes for itself.
-#![cfg(unix)]
 
 mod apply;
 #[cfg(target_os = "linux")]
@@ -11,6 +10,7 @@ mod commands;
 mod dependencies;
 mod documents;
 mod editing;
+#[cfg(unix)]
 mod effort;
 mod encodings;
 mod git;

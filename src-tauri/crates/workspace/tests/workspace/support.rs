@@ -1,13 +1,12 @@
 use std::{
     collections::BTreeMap,
     env, fs,
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
 
-use convene_protocol::{CheckResult, CommitId, ProjectAccess, Reach, RuleFile};
+use convene_protocol::{CheckResult, CommitId, RuleFile};
 use convene_workspace::{
     Environment, Excerpt, Project, Purpose, Query, Range, Replacement, ToolError, Worktree,
 };
@@ -37,7 +36,7 @@ impl Site {
 
     fn within(parent: &Path, script: &str) -> Self {
         let temp = TempDir::new_in(parent).expect("a temp folder");
-        let root = temp.path().canonicalize().expect("a real path");
+        let root = dunce::canonicalize(temp.path()).expect("a real path");
         let site = Self {
             _temp: Some(temp),
             ..Self::at(root)
@@ -133,10 +132,17 @@ impl Site {
                 let entries = fs::read_dir(&path).expect("a folder");
                 pending.extend(entries.map(|entry| entry.expect("an entry").path()));
             }
-            found.insert(
-                path,
-                (metadata.ctime(), metadata.ctime_nsec(), metadata.len()),
+            #[cfg(unix)]
+            let changed = {
+                use std::os::unix::fs::MetadataExt;
+                (metadata.ctime(), metadata.ctime_nsec())
+            };
+            #[cfg(windows)]
+            let changed = (
+                std::os::windows::fs::MetadataExt::last_write_time(&metadata) as i64,
+                0,
             );
+            found.insert(path, (changed.0, changed.1, metadata.len()));
         }
         found
     }
@@ -211,15 +217,17 @@ pub async fn failure(tree: &Worktree, command: &str) -> CheckResult {
     result
 }
 
-pub fn allowing(allowed: &[Reach]) -> Environment {
+#[cfg(target_os = "linux")]
+pub fn allowing(allowed: &[convene_protocol::Reach]) -> Environment {
     let (allowed, refused) = (allowed.to_vec(), Vec::new());
     Environment {
-        access: ProjectAccess { allowed, refused },
+        access: convene_protocol::ProjectAccess { allowed, refused },
         ..Environment::default()
     }
 }
 
 /// Makes `user`, beside the project, the home folder, and leaves nothing that points elsewhere.
+#[cfg(target_os = "linux")]
 pub const OWN_HOME: &str = "mkdir -p user; export HOME=$PWD/user
 unset SHELL CARGO_HOME XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME GRADLE_USER_HOME GOPATH GOMODCACHE PNPM_HOME
 unset ALL_PROXY HTTP_PROXY HTTPS_PROXY NO_PROXY all_proxy http_proxy https_proxy no_proxy
@@ -252,11 +260,17 @@ pub const LANDLOCK: &str = r#"mkdir -p broken; printf '#!/bin/sh\nexit 1' > brok
 chmod +x broken/bwrap; export PATH="$PWD/broken:$PATH"; unset SHELL"#;
 
 /// Runs `body` with the sandbox, with an old one, with Landlock and with none, each in its own process.
+/// Windows has one mode.
 pub async fn in_every_mode(test: &str, make: impl Fn() -> Site, body: impl AsyncFn(Site)) {
     if let Some(site) = Site::of_parent() {
         return body(site).await;
     }
     let site = make();
+    if cfg!(windows) {
+        let before = site.fingerprint();
+        body(Site::at(site.root.clone())).await;
+        return assert_eq!(site.fingerprint(), before);
+    }
     let old = cfg!(target_os = "linux").then_some([OLD_BUBBLEWRAP, LANDLOCK]);
     for prelude in ["", NO_SANDBOX]
         .into_iter()

@@ -5,7 +5,7 @@ use convene_proof::{
     Answer, Baseline, Question,
     blind::{Suite, Tried},
 };
-use convene_protocol::{CommitId, Result, Sandbox, TaskId};
+use convene_protocol::{CommitId, Result, TaskId};
 
 use crate::{driver::RunProject, keys::redaction::redact_proof};
 
@@ -24,7 +24,7 @@ pub(super) async fn baseline(
         let baseline = prover.baseline(base, head, commands).await?;
         prover.lab.environment.require_answers(&baseline.results)?;
         baseline
-    } else if convene_workspace::sandbox().await != Sandbox::None {
+    } else if convene_workspace::sandbox().await.confines_commands() {
         prover.preview(base, head, commands).await?
     } else {
         // A model wrote them, and nothing would confine them.

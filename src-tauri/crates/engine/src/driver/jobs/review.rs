@@ -9,7 +9,7 @@ use convene_flow::{
 use convene_forge::{Forge, Git, Link, LinkKind};
 use convene_proof::lab::Lab;
 use convene_protocol::{
-    AppError, CheckResult, CommitId, Error, FolderError, ForgeError, Result, ReviewSubject, Sandbox,
+    AppError, CheckResult, CommitId, Error, FolderError, ForgeError, Result, ReviewSubject,
 };
 use convene_workspace::{CLIPPED, Edit, Purpose};
 
@@ -197,7 +197,7 @@ pub(super) async fn try_findings(
     reply: &str,
 ) -> Result<Vec<CheckResult>> {
     let commands = review::commands(reply, order.turn.repairs > 0);
-    if commands.is_empty() || convene_workspace::sandbox().await == Sandbox::None {
+    if commands.is_empty() || !convene_workspace::sandbox().await.confines_commands() {
         return Ok(Vec::new());
     }
     let _turn = run.turn_to_check().await?;

@@ -75,17 +75,17 @@ impl<'a> Hashes<'a> {
 
     /// Stores all of a listing.
     pub fn files(mut self, listing: Listing, is_users: bool, caller: &Caller) -> Result<Files> {
-        let mut files = Files::new();
+        let mut files = Vec::with_capacity(listing.files.len());
         for (path, metadata) in listing.files {
             caller.still_waiting()?;
             let entry = match self.entry(&path, &metadata) {
                 Err(error) if may_skip(&path, &error, is_users) => continue,
                 entry => entry.at(self.disk.full(&path))?,
             };
-            files.insert(path, entry);
+            files.push((path, entry));
         }
         self.save()?;
-        Ok(files)
+        Ok(Files::from_iter(files))
     }
 
     pub fn save(mut self) -> Result<()> {

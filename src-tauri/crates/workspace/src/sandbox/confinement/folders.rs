@@ -73,7 +73,7 @@ impl Folders {
         let mut sources = Vec::new();
         for (index, (path, state)) in state.iter().enumerate() {
             let blank = scratch.join(format!("blank-{index}"));
-            let source = match (state, path.canonicalize()) {
+            let source = match (state, dunce::canonicalize(path)) {
                 (State::Private, _) => Source::Own(self.standing_for(path)?),
                 (State::Writable, Ok(real)) => Source::Writable(real),
                 (_, Ok(real)) => Source::ReadOnly(real),
@@ -96,11 +96,17 @@ impl Folders {
 
 /// Where `path` leads in the sandbox, which has the user's links above their home folder, and some within it.
 fn place(path: &Path, sight: &Sight) -> PathBuf {
-    let home = dirs::home_dir();
+    let home = std::env::home_dir();
     let mut links = sight.links.keys().rev().chain(&home);
     let through = |link: &PathBuf| {
         let rest = path.strip_prefix(link).ok()?;
-        Some(link.canonicalize().ok()?.join(rest).components().collect())
+        Some(
+            dunce::canonicalize(link)
+                .ok()?
+                .join(rest)
+                .components()
+                .collect(),
+        )
     };
     links.find_map(through).unwrap_or_else(|| path.to_owned())
 }

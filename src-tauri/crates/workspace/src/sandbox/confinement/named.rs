@@ -67,7 +67,7 @@ impl Named {
                     .iter()
                     .any(|it| path.starts_with(it) && path.is_dir())
         };
-        let real = paths.flat_map(Path::canonicalize);
+        let real = paths.flat_map(dunce::canonicalize);
         real.filter(|it| !is_reserved(it)).collect()
     }
 }
