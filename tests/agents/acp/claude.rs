@@ -3,6 +3,8 @@
 use convene_tests::Caller;
 
 use super::*;
+#[cfg(target_os = "linux")]
+use crate::programs::Started;
 use crate::{
     desk::*,
     programs::{RealAgent, offline},
