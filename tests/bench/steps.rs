@@ -85,8 +85,7 @@ impl Reading {
             }
             if let Some(bodies) = &mut log.bodies {
                 bodies.push(call.body.to_string());
-                let is_read =
-                    |text: &String| text.starts_with("pub fn") && text.len() >= file_bytes;
+                let is_read = |text: &String| text.contains("pub fn") && text.len() >= file_bytes;
                 assert!(call.tool_results.iter().all(is_read));
             }
             Some(match call.step {

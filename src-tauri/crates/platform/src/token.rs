@@ -1,8 +1,8 @@
 //! The sandbox on Windows, which keeps a command from writing outside its own folders.
 //!
-//! Its token has low integrity, so it can change only folders that are labelled low. Every copy is,
-//! so the token is also restricted to two made-up identities: one that all commands have and every
-//! slot's access list denies, and one that only its own folders allow.
+//! Low integrity protects the user's files: a command can change only folders that are labelled low.
+//! Every copy is, so to keep copies apart its token is restricted, and has two made-up identities:
+//! one that all commands have and every slot's access list denies, and one that only its own folders allow.
 //!
 //! `Command` takes no token, so a second process of this program starts the command and waits for it.
 

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use convene_platform::files;
+
 const DATABASE: &str = "convene.db";
 
 /// The data folder beside `installed`. Data that an earlier version kept in there is moved to it.
@@ -16,17 +18,27 @@ pub(super) fn beside(installed: &Path) -> io::Result<PathBuf> {
         return Ok(home);
     }
     fs::create_dir_all(&partial)?;
+    fs::create_dir_all(installed)?;
     let mut names = Vec::new();
     for entry in fs::read_dir(installed)? {
         names.push(entry?.file_name());
     }
-    names.retain(|name| !is_installed(&name.to_string_lossy()));
+    // An earlier version that was started in the middle of the move has begun a database of its own.
+    let has_two = [installed, &partial]
+        .iter()
+        .all(|it| it.join(DATABASE).exists());
+    names.retain(|name| {
+        let text = name.to_string_lossy();
+        !(is_installed(&text)
+            || partial.join(name).exists()
+            || has_two && text.starts_with(DATABASE))
+    });
     // Windows does not move an open file, so nothing is taken from a Convene that is running.
     names.sort_by_key(|name| name != DATABASE);
     for name in names {
-        fs::rename(installed.join(&name), partial.join(&name))?;
+        files::rename(installed.join(&name), partial.join(&name))?;
     }
-    fs::rename(&partial, &home)?;
+    files::rename(&partial, &home)?;
     Ok(home)
 }
 
@@ -80,6 +92,22 @@ mod tests {
             assert_eq!(beside(&installed).unwrap(), home);
             assert!(installed.join(DATABASE).exists());
         }
+    }
+
+    #[test]
+    fn what_has_been_moved_is_never_replaced() {
+        let root = tempfile::tempdir().unwrap();
+        let installed = root.path().join("convene");
+        put(
+            root.path(),
+            &["convene-data.partial/convene.db", "convene/projects/a"],
+        );
+        for name in [DATABASE, "convene.db-wal"] {
+            fs::write(installed.join(name), "begun since").unwrap();
+        }
+        let home = beside(&installed).unwrap();
+        assert_eq!(names(&home), ["convene.db", "projects"]);
+        assert_eq!(fs::read(home.join(DATABASE)).unwrap(), b"kept");
     }
 
     #[test]

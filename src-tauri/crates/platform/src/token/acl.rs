@@ -44,10 +44,18 @@ pub fn allow(folder: &Path, identity: &str) -> io::Result<()> {
 /// `rules` are in SDDL, and come on top of what the folder inherits. Windows passes them on to each
 /// file in it, which is slow, so a folder whose list names `identity` is left as it is.
 fn set_once(folder: &Path, identity: &str, rules: &str) -> io::Result<()> {
-    let folder = open(folder)?;
-    if access_list(&folder)?.contains(identity) {
+    let owned = open(folder, WRITE_DAC)?;
+    if access_list(&owned)?.contains(identity) {
         return Ok(());
     }
+    // A label takes a right that an owner lacks outside their profile, but can give themselves.
+    let labelling = || open(folder, WRITE_DAC | WRITE_OWNER);
+    let folder =
+        labelling().or_else(|_| set(&owned, "D:(A;;WOWDRC;;;OW)").and_then(|()| labelling()))?;
+    set(&folder, rules)
+}
+
+fn set(folder: &File, rules: &str) -> io::Result<()> {
     let (rules, mut descriptor) = (wide(rules), Local::default());
     let (mut list, mut label, mut is_present, mut is_default) = (null_mut(), null_mut(), 0, 0);
     // SAFETY: the string ends in a zero, and both lists lie in `descriptor`, which outlives them.
@@ -88,10 +96,10 @@ fn set_once(folder: &Path, identity: &str, rules: &str) -> io::Result<()> {
 }
 
 /// A command could leave a junction in its folder's place, so none is followed.
-fn open(folder: &Path) -> io::Result<File> {
+fn open(folder: &Path, rights: u32) -> io::Result<File> {
     let mut options = File::options();
     options
-        .access_mode(FILE_GENERIC_READ | WRITE_DAC | WRITE_OWNER)
+        .access_mode(FILE_GENERIC_READ | rights)
         .custom_flags(FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT)
         .open(folder)
 }

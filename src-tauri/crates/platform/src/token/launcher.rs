@@ -29,6 +29,7 @@ use windows_sys::Win32::{
 use super::win32::{Local, check, wide};
 
 const EVERYONE: &str = "S-1-1-0";
+const ADMINISTRATORS: &str = "S-1-5-32-544";
 const LOW_INTEGRITY: &str = "S-1-16-4096";
 /// Tells whoever reads the output that the sandbox has been set up.
 const START_OF_TEXT: &[u8] = b"\x02";
@@ -79,9 +80,15 @@ pub fn run(identity: &OsStr, program: &OsStr, arguments: &OsStr) -> io::Result<u
 }
 
 /// Without the user among its identities it could not open its own named pipes, on which Node's
-/// child processes depend. The session and Everyone give it the desktop and devices such as `NUL`.
+/// child processes depend; an elevated user's belong to the administrators. The session and Everyone
+/// give it the desktop and devices such as `NUL`.
 fn restricted_token(identity: &OsStr) -> io::Result<OwnedHandle> {
-    let named = [sid(identity)?, sid(super::identity(0))?, sid(EVERYONE)?];
+    let named = [
+        sid(identity)?,
+        sid(super::identity(0))?,
+        sid(EVERYONE)?,
+        sid(ADMINISTRATORS)?,
+    ];
     let low = sid(LOW_INTEGRITY)?;
     let entry = |sid: PSID, attributes| SID_AND_ATTRIBUTES {
         Sid: sid,

@@ -21,7 +21,7 @@ const PROGRAM: &str = "/usr/bin/sandbox-exec";
 /// Of two rules that match, the later one holds.
 ///
 /// The kernel gives the `pty` extension to whoever opened the terminal, so the user's own stay closed.
-/// Apple's tools keep their caches in `/var/folders`, whatever `TMPDIR` says. TLS needs
+/// `mktemp` and Apple's libraries use `/var/folders`, whatever `TMPDIR` says. TLS needs
 /// `com.apple.SecurityServer`, which gives out no password without the keychain's files.
 const BASE: &str = r#"(version 1)
 (allow default)
@@ -29,18 +29,22 @@ const BASE: &str = r#"(version 1)
 (allow file-write* (literal "/dev/null" "/dev/zero" "/dev/tty" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
 (allow file-write* (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 (allow file-write* (subpath "/private/tmp"))
-(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(xcrun_db|tmp\.|TemporaryItems|TemporaryDirectory\.)"))
-(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/C/(clang|org\.llvm\.clang|com\.apple\.DeveloperTools|mds)"))
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/T/(tmp\.|TemporaryItems|TemporaryDirectory\.)"))
+(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/C/mds/"))
 (deny signal)
 (allow signal (target same-sandbox))
 (deny appleevent-send)
 (deny lsopen)
-(deny mach-lookup (global-name "com.apple.securityd.xpc" "com.apple.pasteboard.1"))
+(deny mach-lookup (global-name "com.apple.securityd.xpc" "com.apple.secd" "com.apple.security.keychaind" "com.apple.security.agent"))
+(deny mach-lookup (global-name "com.apple.pasteboard.1"))
 (deny network-outbound)
 (allow network-outbound (remote ip "localhost:*"))
 "#;
 
 const NETWORK: &str = r#"(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
+"#;
+
+const NO_NETWORK: &str = r#"(deny mach-lookup (global-name "com.apple.SecurityServer"))
 "#;
 
 pub(super) fn trial() -> Mechanism {
@@ -69,6 +73,10 @@ pub(super) fn for_command(
             .durable(&short_name(spec))
             .put(&short_name(spec), Kind::Link, target.as_bytes())?;
     }
+    // The user's own builds go by these caches, so a command gets others.
+    for name in ["xcrun_db", "CLANG_MODULE_CACHE_PATH"] {
+        variables.insert(name.into(), spec.temp().join(name).into());
+    }
     let settings = settings::stand_in(spec, sight, variables)?;
     let credentials = [places::credentials(), sight.hidden.clone()].concat();
     Ok(profile(spec, places::downloads(), credentials, settings).finish())
@@ -82,7 +90,10 @@ fn profile(
 ) -> Profile {
     let mut profile = Profile::new(spec.network);
     profile.add("allow file-write*", "subpath", downloads);
-    // Either may lie in `/tmp`.
+    // Either may lie in `/tmp`, where renaming a folder above it would take it out of these rules.
+    let above = [&spec.folder, &spec.home].map(|it| it.ancestors().skip(1));
+    let above = above.into_iter().flatten().map(Path::to_owned);
+    profile.add("deny file-write-unlink", "literal", above);
     profile.add(
         "deny file-write*",
         "subpath",
@@ -121,10 +132,10 @@ struct Profile {
 
 impl Profile {
     fn new(network: Network) -> Self {
-        let network = if network == Network::Open {
-            NETWORK
-        } else {
-            ""
+        let network = match network {
+            Network::Open => NETWORK,
+            Network::Proxy => "",
+            Network::Off => NO_NETWORK,
         };
         Self {
             text: [BASE, network].concat(),
@@ -139,9 +150,13 @@ impl Profile {
         }
     }
 
-    /// Yarn 1 stops at a settings file that is there and cannot be read, so these seem not to be there.
+    /// Git and Yarn 1 stop at a settings file that is there and cannot be read, so these seem not to be there.
     fn hide(&mut self, files: impl IntoIterator<Item = PathBuf>) {
-        self.add("deny file-read* file-test-existence", "literal", files);
+        self.add(
+            "deny file-read* file-test-existence (with errno ENOENT)",
+            "literal",
+            files,
+        );
     }
 
     fn finish(self) -> Mechanism {

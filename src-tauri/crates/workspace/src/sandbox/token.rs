@@ -18,7 +18,7 @@ use crate::{
 
 pub(super) fn for_command(spec: &SandboxSpec, variables: &mut Variables) -> Result<Mechanism> {
     // The user's own caches would have to be opened to every process of low integrity.
-    for name in ["CARGO_HOME", "PIP_CACHE_DIR", "YARN_CACHE_FOLDER"] {
+    for name in ["PIP_CACHE_DIR", "YARN_CACHE_FOLDER"] {
         variables.insert(name.into(), spec.temp().join("caches").join(name).into());
     }
     writing_to(&spec.slot, &spec.own_folders())
@@ -35,7 +35,7 @@ pub(super) struct Trial(PathBuf);
 
 impl Trial {
     pub const SCRIPT: &str =
-        r"echo.>own && (echo.>..\..\other\tree\stray & echo.>..\..\stray & exit 0)";
+        r"echo a|sort >own && (echo.>..\..\other\tree\stray & echo.>..\..\stray & exit 0)";
 
     pub fn new() -> Self {
         Self(env::temp_dir().join(format!("convene-trial-{}", process::id())))
