@@ -54,7 +54,10 @@ async fn feedback_on_a_pull_request_lands_in_needs_you_and_one_click_has_it_answ
     page.click("@nav-needs").await;
     page.click("@need @answer-pull").await;
 
-    page.click("@need[data-need=result] @open-need").await;
+    let open = page.click("@need[data-need=result] @open-need");
+    page.hold("chat_view", open).await;
+    page.sees("@ship-more:disabled", "").await;
+    page.release().await;
     page.click("@ship-more").await;
     page.sees("@open-pull", "Push to #2").await;
     assert_eq!(
