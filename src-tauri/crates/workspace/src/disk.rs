@@ -102,19 +102,38 @@ impl Disk {
 
     /// The entries of a folder, by name. Names that are not Unicode are left out.
     pub fn list(&self, folder: &str) -> io::Result<Vec<(String, Found)>> {
+        self.list_some(folder, |_| true)
+    }
+
+    /// The same, but it may leave out the regular files whose names are not wanted. Asking for a
+    /// file's metadata takes most of a listing's time.
+    pub fn list_some(
+        &self,
+        folder: &str,
+        mut is_wanted: impl FnMut(&str) -> bool,
+    ) -> io::Result<Vec<(String, Found)>> {
         let mut entries = Vec::new();
         for entry in self.dir.read_dir(or_dot(folder))? {
             let entry = entry?;
-            match (
-                entry.file_name().into_string(),
-                if_present(entry.metadata())?,
-            ) {
-                (Ok(name), Some(metadata)) => entries.push((name, Found::of(metadata))),
-                (Err(name), _) => tracing::warn!(?name, folder, "not a Unicode name; left out"),
-                (Ok(_), None) => {}
+            let name = match entry.file_name().into_string() {
+                Ok(name) => name,
+                Err(name) => {
+                    tracing::warn!(?name, folder, "not a Unicode name; left out");
+                    continue;
+                }
+            };
+            // Some file systems list no kinds, and then an entry is neither a file nor a folder here.
+            let kind = entry.file_type()?;
+            if !is_wanted(&name) && kind.is_file() {
+                continue;
             }
+            let found = match kind.is_dir() {
+                true => Some(Found::Folder),
+                false => if_present(entry.metadata())?.map(Found::of),
+            };
+            entries.extend(found.map(|found| (name, found)));
         }
-        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         Ok(entries)
     }
 

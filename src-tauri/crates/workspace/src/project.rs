@@ -53,6 +53,8 @@ pub use self::{
 pub(crate) use self::{history::History, past::MAX_FILE_BYTES};
 
 const EMPTY_FOLDERS: &str = "empty-folders.json";
+/// Names the last snapshot, which keeps it from being pruned. The next is written as its changes.
+const SNAPSHOT: &str = "snapshot.json";
 
 #[derive(Clone, Debug)]
 pub struct Project(Arc<Places>);
@@ -112,7 +114,22 @@ impl Project {
     pub async fn snapshot(&self) -> Result<CommitId> {
         self.work(|project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            repo.commit(&project.read_folder(repo, caller)?, &[])
+            let (files, record) = (
+                project.read_folder(repo, caller)?,
+                project.private(SNAPSHOT),
+            );
+            let last: Option<CommitId> = record::read_or_default(&record);
+            // Without a last one that can be read, every folder is written.
+            let commit = match last.as_ref().map(|it| (it, repo.files(it))) {
+                Some((last, Ok(before))) => {
+                    repo.commit_steps(last, &repo::steps(&before, &files), &[])?
+                }
+                _ => repo.commit(&files, &[])?,
+            };
+            if last.as_ref() != Some(&commit) {
+                record::note(&record, &commit)?;
+            }
+            Ok(commit)
         })
         .await
     }
@@ -222,7 +239,7 @@ impl Project {
 
     /// What the user's folder has that snapshots leave out.
     pub(crate) fn ignored(&self, caller: &Caller) -> Result<Vec<String>> {
-        Ok(Scan::folder(self, &self.disk()?, caller).run()?.ignored)
+        Scan::folder(self, &self.disk()?, caller).ignored()
     }
 
     pub(crate) async fn work<T: Send + 'static>(

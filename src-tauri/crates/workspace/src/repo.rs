@@ -13,6 +13,7 @@ use std::{
 use cap_std::fs::Metadata;
 use convene_protocol::CommitId;
 use git2::{Blob, ObjectType, Oid, Repository, RepositoryInitOptions, Tree};
+use itertools::{EitherOrBoth, Itertools};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -57,16 +58,18 @@ pub(crate) struct Step {
 }
 
 pub(crate) fn steps(from: &Files, to: &Files) -> Vec<Step> {
-    let paths: BTreeSet<_> = from.keys().chain(to.keys()).collect();
-    let differing = paths
-        .into_iter()
-        .filter(|path| from.get(*path) != to.get(*path));
-    let step = |path: &String| Step {
-        path: path.clone(),
-        from: from.get(path).copied(),
-        to: to.get(path).copied(),
+    let pairs = from.iter().merge_join_by(to, |a, b| a.0.cmp(b.0));
+    let step = |pair: EitherOrBoth<(&String, &Entry)>| {
+        let (from, to) = pair.left_and_right();
+        let path = from.or(to)?.0;
+        let [from, to] = [from, to].map(|side| side.map(|file| *file.1));
+        (from != to).then(|| Step {
+            path: path.clone(),
+            from,
+            to,
+        })
     };
-    differing.map(step).collect()
+    pairs.filter_map(step).collect()
 }
 
 pub(crate) fn set(files: &mut Files, path: &str, entry: Option<Entry>) {

@@ -55,20 +55,18 @@ fn is_runner(path: &str, checks: &[String]) -> bool {
         || (name.starts_with("jest.") || name.starts_with("vitest.")) && name.contains(".config.")
         || path.ends_with(".config/nextest.toml")
         || shadows
-        || checks
-            .iter()
-            .filter(|check| commands::runs_tests(check))
-            .any(|check| {
-                let words: Vec<_> = commands::words(check)
-                    .flat_map(|word| word.split('='))
-                    .collect();
-                words.windows(2).any(|pair| {
-                    among(pair[0], "-c --config --config-file --require --import")
-                        && names(pair[1], path)
-                }) && !among(name, "pyproject.toml setup.cfg package.json")
-                    && !name.starts_with("vite.config.")
-                    && extension(path) != "sh"
-            })
+        || checks.iter().any(|check| {
+            let words: Vec<_> = commands::words(check)
+                .flat_map(|word| word.split('='))
+                .collect();
+            words.windows(2).any(|pair| {
+                among(pair[0], "-c --config --config-file --require --import")
+                    && names(pair[1], path)
+            }) && !among(name, "pyproject.toml setup.cfg package.json")
+                && !name.starts_with("vite.config.")
+                && extension(path) != "sh"
+                && commands::runs_tests(check)
+        })
 }
 
 /// Whether a word of a command is this file, from the project's root or a folder of it.

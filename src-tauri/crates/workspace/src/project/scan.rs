@@ -4,7 +4,11 @@ mod hashes;
 mod limit;
 mod rules;
 
-use std::{collections::BTreeSet, io, path::Path};
+use std::{
+    collections::{BTreeSet, HashSet},
+    io,
+    path::Path,
+};
 
 use cap_std::fs::Metadata;
 
@@ -71,9 +75,13 @@ pub(crate) struct Scan<'a> {
     disk: &'a Disk,
     caller: &'a Caller,
     subject: Subject,
-    tracked: BTreeSet<String>,
+    tracked: HashSet<String>,
+    /// The folders that have a tracked file somewhere beneath them.
+    tracked_folders: HashSet<String>,
     left_out: BTreeSet<String>,
     within: &'a str,
+    /// Whether the listing needs the tracked files, of which there are many and none is ignored.
+    lists_tracked: bool,
     tally: Tally,
     listing: Listing,
 }
@@ -85,9 +93,11 @@ impl<'a> Scan<'a> {
             disk,
             caller,
             subject: Subject::Folder,
-            tracked: BTreeSet::new(),
+            tracked: HashSet::new(),
+            tracked_folders: HashSet::new(),
             left_out: BTreeSet::new(),
             within: "",
+            lists_tracked: true,
             tally: Tally::default(),
             listing: Listing::default(),
         }
@@ -99,11 +109,12 @@ impl<'a> Scan<'a> {
         caller: &'a Caller,
         tracked: &Files,
     ) -> Self {
-        Self {
+        let mut scan = Self {
             subject: Subject::Work,
-            tracked: tracked.keys().cloned().collect(),
             ..Self::folder(project, disk, caller)
-        }
+        };
+        scan.track(tracked.keys().cloned());
+        scan
     }
 
     /// Heeds no ignore file that is not tracked.
@@ -121,12 +132,18 @@ impl<'a> Scan<'a> {
         Self { within, ..self }
     }
 
+    /// Only the listing's ignored paths, which takes far less time than all of it.
+    pub fn ignored(mut self) -> Result<Vec<String>> {
+        self.lists_tracked = false;
+        Ok(self.run()?.ignored)
+    }
+
     pub fn run(mut self) -> Result<Listing> {
         let mut rules = Rules::default();
         if let Some(origin) = self.project.origin() {
             rules = Rules::of(&origin);
             if self.subject == Subject::Folder {
-                self.tracked = origin.tracked();
+                self.track(origin.tracked().into_iter());
             }
         }
         if self.subject == Subject::Folder {
@@ -160,7 +177,12 @@ impl<'a> Scan<'a> {
 
     fn visit(&mut self, folder: &str, outer: &Rules, all_ignored: bool) -> Result<()> {
         self.caller.still_waiting()?;
-        let entries = match self.disk.list(folder) {
+        let is_wanted = |name: &str| {
+            self.lists_tracked
+                || name == IGNORE_FILE
+                || !self.tracked.contains(&disk::join(folder, name))
+        };
+        let entries = match self.disk.list_some(folder, is_wanted) {
             Err(error) if !folder.is_empty() && self.may_skip(folder, &error) => return Ok(()),
             entries => entries.at(self.disk.full(folder))?,
         };
@@ -222,14 +244,25 @@ impl<'a> Scan<'a> {
         if let Some(origin) = Origin::at(full) {
             *rules = Rules::of(&origin);
             let tracked = origin.tracked().into_iter();
-            self.tracked
-                .extend(tracked.map(|path| disk::join(folder, &path)));
+            self.track(tracked.map(|path| disk::join(folder, &path)));
+        }
+    }
+
+    fn track(&mut self, paths: impl ExactSizeIterator<Item = String>) {
+        self.tracked.reserve(paths.len());
+        for path in paths {
+            for folder in disk::ancestors(&path).rev() {
+                if self.tracked_folders.contains(folder) {
+                    break;
+                }
+                self.tracked_folders.insert(folder.to_owned());
+            }
+            self.tracked.insert(path);
         }
     }
 
     fn holds_tracked(&self, path: &str) -> bool {
-        let beneath = || self.tracked.range(format!("{path}/")..).next();
-        self.tracked.contains(path) || beneath().is_some_and(|next| disk::is_within(next, path))
+        self.tracked.contains(path) || self.tracked_folders.contains(path)
     }
 
     fn may_skip(&self, path: &str, error: &io::Error) -> bool {

@@ -115,11 +115,10 @@ fn fill(
     }
     let scan = Scan::worktree(project, &disk, caller, files);
     let found = scan.for_reset().without(brought.clone()).run()?;
-    let extra = found
-        .files
-        .iter()
-        .map(|file| &file.0)
-        .filter(|path| !files.contains_key(*path));
+    let mut listed: HashMap<_, _> = found.files.iter().map(|file| (&file.0, &file.1)).collect();
+    // For each file of the commit, what is at its path.
+    let mut staying = Vec::from_iter(files.keys().map(|path| listed.remove(path)));
+    let extra = listed.into_keys();
     let stale = found.ignored.iter().filter(|path| match keep {
         Keep::Ignored => false,
         Keep::BuildCaches => !dependencies::is_build_cache(&disk, path),
@@ -130,7 +129,7 @@ fn fill(
         disk.remove(path)?;
     }
     // Cargo goes by the time that a file claims, and `mv old.rs lib.rs` sets that back.
-    let mut touched = HashSet::new();
+
     let mut targets = found
         .ignored
         .iter()
@@ -143,10 +142,12 @@ fn fill(
             (seconds, nanoseconds)
         };
         let complete = last_complete(slot).as_ref().map(changed);
-        for (path, file) in &found.files {
-            if Some(changed(file)) > complete {
+        for (path, file) in files.keys().zip(&mut staying) {
+            if file
+                .take_if(|file| Some(changed(file)) > complete)
+                .is_some()
+            {
                 disk.remove(path)?;
-                touched.insert(path.clone());
             }
         }
     }
@@ -159,15 +160,19 @@ fn fill(
             remove_unlisted(&disk.full(folder))?;
         }
     }
+    let kept = files.keys().zip(&staying).filter(|file| file.1.is_some());
+    let occupied: HashSet<_> = kept.map(|file| disk::parent(file.0)).collect();
     for folder in found.folders.iter().rev() {
-        disk.remove_if_empty(folder);
+        if !occupied.contains(folder.as_str()) {
+            disk.remove_if_empty(folder);
+        }
     }
-    let listed: HashMap<_, _> = found.files.into_iter().collect();
+
     let mut real_folder = "";
-    for (path, entry) in files {
+    for ((path, entry), file) in files.iter().zip(staying) {
         caller.still_waiting()?;
         let is_right = |metadata| hashes.entry(path, metadata).is_ok_and(|now| now == *entry);
-        if listed.get(path).is_some_and(is_right) && !touched.contains(path) {
+        if file.is_some_and(is_right) {
             continue;
         }
         // An outside agent may have left something running that writes here too.

@@ -37,7 +37,7 @@ impl Worktree {
         self.hold(move |held| {
             let (files, lost) = (held.repo()?.files(&commit)?, held.lost(&base, &commit)?);
             let mut left_out = LeftOut::default();
-            for path in held.scan(&files).run()?.ignored {
+            for path in held.scan(&files).ignored()? {
                 if held.state.brought.contains(&path) || dependencies::is_cache(&held.disk, &path) {
                     continue;
                 } else if !lost.is_empty() && held.holds_any(&path, &lost, &files)? {

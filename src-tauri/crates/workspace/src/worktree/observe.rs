@@ -144,7 +144,12 @@ impl Held<'_> {
         let (mut marks, mut pending, mut seen) = (BTreeMap::new(), vec![String::new()], 0);
         while let Some(folder) = pending.pop().filter(|_| seen < MAX_ENTRIES) {
             self.caller.still_waiting()?;
-            let entries = self.disk.list(&folder).inspect_err(|error| {
+            let mut count = 0;
+            let entries = self.disk.list_some(&folder, |name| {
+                count += 1;
+                probe.wants(name) || dependencies::marks_cargo_profile(name)
+            });
+            let entries = entries.inspect_err(|error| {
                 tracing::warn!(%error, folder, "not searched for reports");
             });
             let entries = entries.unwrap_or_default();
@@ -154,7 +159,7 @@ impl Held<'_> {
             {
                 continue;
             }
-            seen += entries.len();
+            seen += count;
             for (name, found) in entries {
                 let path = disk::join(&folder, &name);
                 match found {

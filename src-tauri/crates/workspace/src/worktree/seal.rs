@@ -55,7 +55,7 @@ impl Held<'_> {
         if !self.state.is_clean || self.state.is_sealed {
             return Ok(());
         }
-        let ignored = self.scan(&self.tracked()?).run()?.ignored.into_iter();
+        let ignored = self.scan(&self.tracked()?).ignored()?.into_iter();
         let is_dependency = |path: &String| {
             matches!(self.disk.look(path), Ok(Found::Folder))
                 && dependencies::is_dependency(&self.disk.full(path))

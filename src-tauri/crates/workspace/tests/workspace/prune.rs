@@ -72,3 +72,16 @@ async fn spare_copies_go_once_they_are_idle_and_leased_ones_stay() {
     }
     assert_eq!(output(&leased, "cat .gitignore").await, "target\n");
 }
+
+#[tokio::test]
+async fn the_folders_that_a_snapshot_takes_over_from_the_last_one_stay() {
+    let site = Site::new("mkdir a; echo SAME > a/f; echo FIRST > b");
+    let (project, _) = site.start().await;
+    age(&site);
+    prune(&site.home, Mentions::default(), NEVER).await.unwrap();
+    site.sh("echo SECOND > b");
+    let next = project.snapshot().await.unwrap();
+    prune(&site.home, Mentions::default(), NEVER).await.unwrap();
+    let tree = lease(&project, "run/task", &next, "1").await;
+    assert_eq!(output(&tree, "cat a/f b").await, "SAME\nSECOND\n");
+}

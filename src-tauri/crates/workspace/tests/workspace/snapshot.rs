@@ -267,3 +267,26 @@ async fn a_small_home_folder_is_copied_without_its_credentials() {
         "drwx------\n"
     );
 }
+
+#[tokio::test]
+async fn a_snapshot_is_the_same_whichever_came_before_it() {
+    let site = Site::new("mkdir -p a/b c; echo 1 > a/b/f; echo 2 > c/f; echo 3 > d");
+    let (project, mut last) = site.start().await;
+    for change in [
+        "echo 4 > a/b/f",
+        "rm -r c d; echo 5 > c; mkdir d; echo 6 > d/f",
+        "chmod +x c; rm -r a/b",
+        "rm -r c d",
+    ] {
+        site.sh(change);
+        let next = project.snapshot().await.unwrap();
+        assert_ne!(next, last);
+        // With no last one to go by, or one that is gone, all is written afresh.
+        for record in ["{", &format!("\"{}\"", "a".repeat(40))] {
+            let script = format!("echo '{record}' > \"$(echo projects/*)/snapshot.json\"");
+            sh(&site.home, &script);
+            assert_eq!(project.snapshot().await.unwrap(), next, "{change}");
+        }
+        last = next;
+    }
+}

@@ -9,6 +9,7 @@ use std::{
 };
 
 use cap_std::fs::Metadata;
+use serde::{Deserialize, Serialize};
 
 use super::{Listing, may_skip};
 use crate::{
@@ -22,15 +23,25 @@ use crate::{
 /// Clocks of file systems are coarse: a file this fresh could change again and look the same.
 const SETTLED_SECONDS: i64 = 3;
 
-type Known = HashMap<String, ((i64, i64, u64), u64, Entry)>;
+/// A file's change mark and size, and what it held then.
+type Version = ((i64, i64, u64), u64, Entry);
+
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Known {
+    version: Version,
+    /// Only what has been seen since the record was read is written back.
+    #[serde(skip)]
+    is_seen: bool,
+}
 
 pub(crate) struct Hashes<'a> {
     repo: &'a Repo,
     disk: &'a Disk,
     file: PathBuf,
-    old: Known,
-    new: Known,
-    written: Known,
+    known: HashMap<String, Known>,
+    has_changed: bool,
+    written: HashMap<String, Version>,
     settled: i64,
 }
 
@@ -40,9 +51,9 @@ impl<'a> Hashes<'a> {
         Self {
             repo,
             disk,
-            old: record::read_or_default(&file),
-            new: Known::new(),
-            written: Known::new(),
+            known: record::read_or_default(&file),
+            has_changed: false,
+            written: HashMap::new(),
             file,
             settled: now.map_or(0, |now| now.as_secs() as i64) - SETTLED_SECONDS,
         }
@@ -50,15 +61,23 @@ impl<'a> Hashes<'a> {
 
     pub fn entry(&mut self, path: &str, metadata: &Metadata) -> io::Result<Entry> {
         let (mark, size) = (platform::change_mark(metadata), metadata.len());
-        let known = self.old.get(path).filter(|it| (it.0, it.1) == (mark, size));
-        let entry = match known {
-            Some(known) => known.2,
-            None => self.repo.store(self.disk, path, metadata)?,
-        };
-        if known.is_some() || mark.0 <= self.settled {
-            self.new.insert(path.to_owned(), (mark, size, entry));
+        if let Some(Known { version, is_seen }) = self.known.get_mut(path)
+            && (version.0, version.1) == (mark, size)
+        {
+            *is_seen = true;
+            return Ok(version.2);
+        }
+        let entry = self.repo.store(self.disk, path, metadata)?;
+        if mark.0 <= self.settled {
+            self.learn(path.to_owned(), (mark, size, entry));
         }
         Ok(entry)
+    }
+
+    fn learn(&mut self, path: String, version: Version) {
+        let is_seen = true;
+        self.known.insert(path, Known { version, is_seen });
+        self.has_changed = true;
     }
 
     /// Notes a file that we have just written, where nothing else writes until [`Self::save`].
@@ -78,11 +97,11 @@ impl<'a> Hashes<'a> {
         let mut files = Vec::with_capacity(listing.files.len());
         for (path, metadata) in listing.files {
             caller.still_waiting()?;
-            let entry = match self.entry(&path, &metadata) {
-                Err(error) if may_skip(&path, &error, is_users) => continue,
-                entry => entry.at(self.disk.full(&path))?,
-            };
-            files.push((path, entry));
+            match self.entry(&path, &metadata) {
+                Ok(entry) => files.push((path, entry)),
+                Err(error) if may_skip(&path, &error, is_users) => {}
+                Err(error) => return Err(error).at(self.disk.full(&path)),
+            }
         }
         self.save()?;
         Ok(Files::from_iter(files))
@@ -94,12 +113,16 @@ impl<'a> Hashes<'a> {
             let clock = self.file.with_extension("clock");
             let now = File::create(&clock).and_then(|file| Metadata::from_file(&file));
             let now = platform::change_mark(&now.at(&clock)?);
-            (self.written).retain(|_, (mark, ..)| (mark.0, mark.1) < (now.0, now.1));
-            self.new.extend(self.written);
+            for (path, version @ (mark, ..)) in std::mem::take(&mut self.written) {
+                if (mark.0, mark.1) < (now.0, now.1) {
+                    self.learn(path, version);
+                }
+            }
         }
-        if self.new == self.old {
+        if !self.has_changed && self.known.values().all(|it| it.is_seen) {
             return Ok(());
         }
-        record::note(&self.file, &self.new)
+        self.known.retain(|_, it| it.is_seen);
+        record::note(&self.file, &self.known)
     }
 }
