@@ -47,20 +47,39 @@ fn main() -> Result<()> {
     Ok(tauri_build::try_build(attributes)?)
 }
 
-/// Returns the folder that has the module and the script that loads it.
+/// Returns the folder that has the main module, its parts and the scripts that load them.
 fn bind(module: &Path, out: &Path) -> Result<PathBuf> {
     let bound = out.join("bound");
     if bound.exists() {
         fs::remove_dir_all(&bound)?;
     }
     wasm_bindgen_cli_support::Bindgen::new()
-        .input_path(module)
+        .input_path(split(module, &bound)?)
+        // The parts import these from the main module.
+        .keep_lld_exports(true)
+        .demangle(false)
         .out_name("ui")
         .web(true)?
         .omit_default_module_path(false)
         .remove_name_section(true)
         .generate(&bound)?;
     Ok(bound)
+}
+
+/// Writes the parts that `ui/src/lazy.rs` loads into `folder`, and returns the path of what is left.
+fn split(module: &Path, folder: &Path) -> Result<PathBuf> {
+    let (whole, main) = (fs::read(module)?, folder.with_file_name("main.wasm"));
+    let mut options = wasm_split_cli_support::Options::new(&whole);
+    options.output_dir = folder;
+    options.main_out_path = &main;
+    options.main_module = "./ui.js";
+    for part in wasm_split_cli_support::transform(options)?.split_modules {
+        // Written again, a part loses its functions' names and the linker's padding.
+        let mut config = walrus::ModuleConfig::new();
+        config.generate_name_section(false);
+        config.parse_file(&part)?.emit_wasm_file(&part)?;
+    }
+    Ok(main)
 }
 
 /// Returns the path of the wasm module.
@@ -84,7 +103,9 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     let status = Command::new(env::var("CARGO")?)
         .current_dir(root)
         .args([
-            "build",
+            "rustc",
+            "--bin",
+            "convene-ui",
             "-p",
             "convene-ui",
             "--target",
@@ -94,6 +115,8 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
         ])
         .arg("--target-dir")
         .arg(&target)
+        // Splitting it needs to know what refers to what.
+        .args(["--", "-Clink-arg=--emit-relocs"])
         // The outer build's flags are for another target, and its wrapper may be clippy.
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")

@@ -52,6 +52,7 @@ mod needs;
 mod notifying;
 mod outside;
 mod page;
+mod parts;
 mod real;
 mod settings;
 mod side_by_side;

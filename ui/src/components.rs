@@ -26,7 +26,7 @@ pub use decisions::Decisions;
 pub use dialog::*;
 pub use display::*;
 pub use fields::*;
-pub use focus::{enter_page, focus, focus_in_dialog};
+pub use focus::{enter_page, enter_page_again, focus, focus_in_dialog};
 pub use icon::Icon;
 pub use ime::Ime;
 pub use keyed::*;

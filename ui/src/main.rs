@@ -1,6 +1,8 @@
 //! Convene's front end. It shows what the engine says and asks it to act, with no rules of its own.
 
 #[macro_use]
+mod lazy;
+#[macro_use]
 mod words;
 
 mod app;

@@ -38,7 +38,7 @@ mod verify;
 mod web_search;
 mod workspace;
 
-use convene_protocol::ChatOwner;
+use convene_protocol::{AgentId, ChatId, ChatOwner, RunId, TeamId};
 use leptos::prelude::*;
 
 use crate::app::Page;
@@ -52,19 +52,35 @@ pub use self::{
 pub fn show(page: Page) -> AnyView {
     match page {
         Page::Workspace => view! { <workspace::WorkspacePage /> }.into_any(),
-        Page::Needs => view! { <needs::NeedsPage /> }.into_any(),
+        // Its field must be there for the keys that follow its shortcut.
         Page::Search => view! { <search::SearchPage /> }.into_any(),
-        Page::Settings => view! { <settings::SettingsPage /> }.into_any(),
-        Page::NewTeam => view! { <team_form::TeamForm id=None /> }.into_any(),
-        Page::TeamSettings(id) => view! { <team_form::TeamForm id=Some(id) /> }.into_any(),
-        Page::Team(id) => view! { <chat::Current owner=ChatOwner::Team { id } /> }.into_any(),
-        Page::Chat(id) => view! { <chat::ChatPage id /> }.into_any(),
-        Page::Conversations => view! { <conversations::ConversationsPage /> }.into_any(),
-        Page::Project(folder) => view! { <project::ProjectPage folder /> }.into_any(),
-        Page::Evals(folder) => view! { <eval::EvalPage folder /> }.into_any(),
-        Page::Run { run, at } => view! { <run::RunPage run at /> }.into_any(),
-        Page::NewAgent => view! { <agent::NewAgentPage /> }.into_any(),
-        Page::ImportAgents => view! { <import_agents::ImportAgentsPage /> }.into_any(),
-        Page::Agent(id) => view! { <chat::Current owner=ChatOwner::Agent { id } /> }.into_any(),
+        Page::Needs => lazy!(work, || view! { <needs::NeedsPage /> }),
+        Page::Team(id) => lazy!(
+            work,
+            |id: TeamId| view! { <chat::Current owner=ChatOwner::Team { id } /> }
+        ),
+        Page::Agent(id) => lazy!(
+            work,
+            |id: AgentId| view! { <chat::Current owner=ChatOwner::Agent { id } /> }
+        ),
+        Page::Chat(id) => lazy!(work, |id: ChatId| view! { <chat::ChatPage id /> }),
+        Page::Run { run, at } => lazy!(
+            work,
+            |run: RunId, at: Option<u64>| view! { <run::RunPage run at /> }
+        ),
+        Page::Conversations => lazy!(work, || view! { <conversations::ConversationsPage /> }),
+        Page::Settings => lazy!(forms, || view! { <settings::SettingsPage /> }),
+        Page::NewTeam => lazy!(forms, || view! { <team_form::TeamForm id=None /> }),
+        Page::TeamSettings(id) => lazy!(
+            forms,
+            |id: TeamId| view! { <team_form::TeamForm id=Some(id) /> }
+        ),
+        Page::Project(folder) => lazy!(
+            forms,
+            |folder: String| view! { <project::ProjectPage folder /> }
+        ),
+        Page::Evals(folder) => lazy!(forms, |folder: String| view! { <eval::EvalPage folder /> }),
+        Page::NewAgent => lazy!(forms, || view! { <agent::NewAgentPage /> }),
+        Page::ImportAgents => lazy!(forms, || view! { <import_agents::ImportAgentsPage /> }),
     }
 }

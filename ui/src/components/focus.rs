@@ -28,7 +28,8 @@ pub fn focus_in_dialog(selector: &'static str) {
 pub fn enter_page() {
     request_animation_frame(|| {
         let Some(main) = find("main") else { return };
-        if main.contains(document().active_element().as_deref()) {
+        let focused = document().active_element().filter(|it| *it != main);
+        if main.contains(focused.as_deref()) {
             return;
         }
         let start = find("main [data-arrive]").or_else(|| find("main header h1"));
@@ -38,4 +39,11 @@ pub fn enter_page() {
         }
         focus(&start);
     });
+}
+
+/// For a page that was still empty when it was entered.
+pub fn enter_page_again() {
+    if find("main:focus").is_some() {
+        enter_page();
+    }
 }

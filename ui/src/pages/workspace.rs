@@ -44,9 +44,9 @@ pub fn WorkspacePage() -> impl IntoView {
                 on_press=move || app.go(Page::NewTeam)
             />
         </header>
-        <div class="scroll" data-test="workspace">
+        <div class="scroll" class:new=move || is_new.get() data-test="workspace">
             <Show when=move || is_new.get()>
-                <FirstStart />
+                {lazy!(forms, || view! { <FirstStart /> })}
             </Show>
             <div class="columns">
                 <Teams is_new />
