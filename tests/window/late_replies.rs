@@ -30,7 +30,9 @@ async fn a_turn_that_begins_while_the_chat_is_being_read_goes_on_streaming() {
     page.fill("message", GOAL).await;
     page.press("message", &Key::Enter.to_string()).await;
     page.sees("@live-turn", "Coder").await;
+    page.sees("@live-turn @open-turn:disabled", "").await;
     page.release().await;
+    page.sees("@live-turn @open-turn:enabled", "").await;
     page.sees("@user-message", GOAL).await;
 
     start.open();

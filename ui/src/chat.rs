@@ -277,6 +277,11 @@ impl Chat {
         run.as_ref().map(|run| run.id.clone()).unwrap_or_default()
     }
 
+    /// For a control that needs the latest run, but is drawn from what may be read before it.
+    fn awaits_run(self) -> Signal<bool> {
+        Signal::derive(move || self.run.read().is_none())
+    }
+
     /// A member's id and name. One who is not in the latest run goes by the handle.
     pub fn member(self, handle: &Handle) -> (AgentId, String) {
         let run = self.run.read_untracked();

@@ -27,7 +27,7 @@ pub type Loaded<T> = Result<T, SplitLoaderError>;
 
 pub type Draw = Box<dyn FnOnce() -> AnyView>;
 
-/// Draws at once if the code is there, and else nothing until it is.
+/// Draws at once if it has been drawn before, and else nothing until its code is there.
 pub fn when_loaded(mut load: LocalBoxFuture<'static, Loaded<Draw>>) -> AnyView {
     if let Some(loaded) = load.as_mut().now_or_never() {
         return draw(loaded);

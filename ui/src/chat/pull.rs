@@ -57,8 +57,7 @@ pub fn PullCard(chat: Chat) -> impl IntoView {
         Operation::default(),
     );
     let is_at_work = chat.part(|run| run.status.outcome.is_none());
-    // The card may be read before the run is, and the form ships the run.
-    let awaits_run = Memo::new(move |_| chat.run.read().is_none());
+
     let card = move |ShipView {
                          branch,
                          pushed_to,
@@ -93,7 +92,7 @@ pub fn PullCard(chat: Chat) -> impl IntoView {
                             <IconButton icon=Icon::Repeat label=t!("ship.refresh") test="refresh-pull" disabled=acting.busy on_press=move || acting.send(ChatRefreshPull { chat: chat.id() }) />
                         })}
                         {link.map(|(label, url)| view! { <Button label test="view-pull" on_press=move || acting.send(LinkOpen { url: url.clone() }) /> })}
-                        {is_behind.then(|| view! { <Button label=t!("ship.add_changes") test="ship-more" class="primary" disabled=awaits_run on_press=move || chat.shipping.set(true) /> })}
+                        {is_behind.then(|| view! { <Button label=t!("ship.add_changes") test="ship-more" class="primary" disabled=chat.awaits_run() on_press=move || chat.shipping.set(true) /> })}
                         {has_feedback.then(|| view! { <AnswerPull chat=chat.id() operation=acting disabled=is_at_work /> })}
                     </div>
                 </div>

@@ -56,7 +56,7 @@ pub fn TrialBar(chat: Chat) -> impl IntoView {
         <div class="card row result" data-test="trial-bar">
             <code class="grow clip">{move || trial.get().map(|it| it.command)}</code>
             {Tone::Live.says(t!("ship.running")).tag()}
-            <Button label=t!("ship.output") test="show-trial" class="small" on_press=move || chat.trying.set(true) />
+            <Button label=t!("ship.output") test="show-trial" class="small" disabled=chat.awaits_run() on_press=move || chat.trying.set(true) />
             <Button label=t!("ship.stop") test="stop-trial" class="small" on_press=move || stop(chat) />
         </div>
     </Show>

@@ -69,6 +69,7 @@ impl TurnLink {
     /// `name` is its agent's.
     pub(super) fn button(self, name: &str) -> impl IntoView + use<> {
         let label = t!("runs.details_of", name = name);
+        let awaits_run = self.run.is_none().then(|| self.chat.awaits_run());
         view! {
             <button
                 type="button"
@@ -77,6 +78,7 @@ impl TurnLink {
                 title=label.clone()
                 aria-label=label
                 aria-haspopup="dialog"
+                disabled=move || awaits_run.is_some_and(|it| it.get())
                 on:click=move |_| self.open()
             >
                 {t!("runs.details")}

@@ -43,7 +43,7 @@ pub fn enter_page() {
 
 /// For a page that was still empty when it was entered.
 pub fn enter_page_again() {
-    if find("main:focus").is_some() {
+    if document().active_element() == find("main") {
         enter_page();
     }
 }

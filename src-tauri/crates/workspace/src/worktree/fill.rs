@@ -129,7 +129,6 @@ fn fill(
         disk.remove(path)?;
     }
     // Cargo goes by the time that a file claims, and `mv old.rs lib.rs` sets that back.
-
     let mut targets = found
         .ignored
         .iter()
