@@ -64,6 +64,34 @@ async fn two_calls_stay_apart_however_they_are_indexed() {
 }
 
 #[tokio::test]
+async fn a_call_goes_back_with_the_fields_that_a_server_added_and_a_plain_one_is_stored_once() {
+    let desk = Desk::new().await;
+    let function = json!({"name": "read_file", "arguments": r#"{"path":"a.txt"}"#});
+    let plain = json!({"id": "x", "type": "function", "function": function});
+    let mut signed = plain.clone();
+    signed["extra_content"] = json!({"google": {"thought_signature": "c2ln"}});
+    for (call, is_stored_whole) in [(plain, false), (signed, true)] {
+        let mut indexed = call.clone();
+        indexed["index"] = 0.into();
+        let events = [
+            delta(json!({"tool_calls": [indexed]})),
+            finish("tool_calls"),
+            DONE.into(),
+        ];
+        let server = Server::start([Response::events(&events), Response::says("ok")]).await;
+        let host = TestHost::default();
+        host.text(&desk.turn(&server.url())).await;
+        assert_eq!(
+            server.requests()[1].body["messages"][2]["tool_calls"],
+            json!([call])
+        );
+        let answer = host.state().entries[1].body.clone();
+        assert_eq!(answer["parts"][0]["tool"], "read_file");
+        assert_eq!(answer["parts"][0].get("native").is_some(), is_stored_whole);
+    }
+}
+
+#[tokio::test]
 async fn a_whole_call_runs_after_stop_or_after_done_alone() {
     let desk = Desk::new().await;
     for end in [finish("stop") + DONE, DONE.into()] {

@@ -24,6 +24,11 @@ const TOOL_IMAGES: &str =
 
 pub fn answer(response: &CompletionResponse, request: &Request, cut_off: bool) -> Answer {
     let mut parts: Vec<Part> = response.choice.iter().filter_map(part).collect();
+    if response.origin.api.to_string() == "openai.chat" {
+        for part in &mut parts {
+            part.native.take_if(|item| is_plain_call(item));
+        }
+    }
     // Arguments that were cut off can still parse, when none of them had arrived.
     if let Some(Content::Call(call)) = parts.last_mut().map(|part| &mut part.content) {
         call.broken |= cut_off;
@@ -69,6 +74,18 @@ pub fn charged(response: &CompletionResponse) -> Option<u64> {
     let upstream = upstream.filter(|_| usage["is_byok"] == true);
     let dollars = response.usage.cost.as_ref()?.total + upstream.unwrap_or(0.0);
     (dollars >= 0.0).then(|| (dollars * 1e6).round() as u64)
+}
+
+/// Whether an item of chat completions is a call that has only what the library writes by itself.
+/// Kept, it would store the arguments twice, and be hashed several times for each later request.
+fn is_plain_call(item: &Value) -> bool {
+    let has_only = |object: &Value, known: &[&str]| {
+        let fields = object.as_object();
+        fields.is_some_and(|it| it.keys().all(|key| known.contains(&key.as_str())))
+    };
+    has_only(item, &["id", "index", "type", "function"])
+        && item.get("type").is_none_or(|kind| kind == "function")
+        && has_only(&item["function"], &["name", "arguments"])
 }
 
 fn deeper_than(levels: usize, value: &Value) -> bool {
