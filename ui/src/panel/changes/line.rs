@@ -110,7 +110,7 @@ impl Lines {
             let blank = || view! { <div class="line blank-side" /> }.into_any();
             let of_left = left.filter(|it| it.0.new.is_none());
             view! {
-                <div class="pair" data-test="diff-pair">
+                <div class="line-pair" data-test="diff-pair">
                     {left.map_or_else(blank, |it| self.line(it, (it.0.old, None)))}
                     {right.map_or_else(blank, |it| self.line(it, (None, it.0.new)))}
                 </div>
