@@ -3,6 +3,9 @@
 //! Nothing here does I/O, and all of it builds for wasm. Many of these types are stored, so a
 //! field that is added needs a default, and none may be renamed.
 
+#[macro_use]
+mod coded;
+
 mod acceptance;
 mod access;
 mod acp;

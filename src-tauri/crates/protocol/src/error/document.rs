@@ -1,55 +1,50 @@
 //! Why a file cannot be attached or previewed.
 
-use serde::{Deserialize, Serialize};
-use specta::Type;
-use strum::VariantNames;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
-#[serde(tag = "code", content = "args", rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum DocumentError {
-    TooMany {
-        limit: u32,
-    },
-    TooLarge {
-        name: String,
-        megabytes: u32,
-    },
-    TooComplex {
-        name: String,
-    },
-    Binary {
-        name: String,
-    },
-    Damaged {
-        name: String,
-    },
-    Encrypted {
-        name: String,
-    },
-    OldFormat {
-        name: String,
-    },
-    /// The process that reads documents did not start.
-    NoReader {
-        name: String,
-        cause: String,
-    },
-    /// Its pages are pictures, or its letters shapes.
-    NoText {
-        name: String,
-    },
-    /// The system would not give its bytes.
-    Unreadable {
-        name: String,
-        cause: String,
-    },
-    /// It came after as many as a message can have.
-    OneTooMany {
-        name: String,
-        limit: u32,
-    },
-    ImageGone {
-        name: String,
-    },
+coded! {
+    pub enum DocumentError {
+        TooMany {
+            limit: u32,
+        },
+        TooLarge {
+            name: String,
+            megabytes: u32,
+        },
+        TooComplex {
+            name: String,
+        },
+        Binary {
+            name: String,
+        },
+        Damaged {
+            name: String,
+        },
+        Encrypted {
+            name: String,
+        },
+        OldFormat {
+            name: String,
+        },
+        /// The process that reads documents did not start.
+        NoReader {
+            name: String,
+            cause: String,
+        },
+        /// Its pages are pictures, or its letters shapes.
+        NoText {
+            name: String,
+        },
+        /// The system would not give its bytes.
+        Unreadable {
+            name: String,
+            cause: String,
+        },
+        /// It came after as many as a message can have.
+        OneTooMany {
+            name: String,
+            limit: u32,
+        },
+        ImageGone {
+            name: String,
+        },
+    }
 }

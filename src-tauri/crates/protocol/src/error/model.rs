@@ -1,121 +1,116 @@
 //! Why a model gave no answer.
 
-use serde::{Deserialize, Serialize};
-use specta::Type;
-use strum::VariantNames;
-
 use crate::Timestamp;
 
-/// `provider` is the name that the user gave it. `cause` is the server's or the system's own words.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Type, VariantNames)]
-#[serde(tag = "code", content = "args", rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ModelError {
-    NoModel,
-    /// This and the next two are warnings: the call worked without what was refused.
-    EffortRefused {
-        cause: String,
-    },
-    TemperatureRefused {
-        cause: String,
-    },
-    ImagesRefused {
-        cause: String,
-    },
-    BadAddress {
-        provider: String,
-    },
-    /// The key cannot be sent in a header.
-    BadKey {
-        provider: String,
-    },
-    Unreachable {
-        provider: String,
-        address: String,
-        cause: String,
-    },
-    /// Something answers at the address, but not as this kind of provider does.
-    WrongService {
-        provider: String,
-        address: String,
-        cause: String,
-    },
-    Unauthorized {
-        provider: String,
-    },
-    UnknownModel {
-        provider: String,
-        model: String,
-        cause: String,
-    },
-    RateLimited {
-        provider: String,
-        cause: String,
-    },
-    OutOfCredit {
-        provider: String,
-        cause: String,
-    },
-    /// A rate or usage limit whose end the provider has named.
-    LimitReached {
-        provider: String,
-        cause: String,
-        resets_at: Timestamp,
-    },
-    /// The server failed, or the connection broke.
-    Unavailable {
-        provider: String,
-        cause: String,
-    },
-    Silent {
-        provider: String,
-        seconds: u64,
-    },
-    Rejected {
-        provider: String,
-        cause: String,
-    },
-    /// The model, or a filter before it, would not answer for reasons of content.
-    Declined {
-        model: String,
-        cause: String,
-    },
-    ContextFull {
-        provider: String,
-        model: String,
-    },
-    AnswerCutOff {
-        model: String,
-    },
-    /// It went beyond a limit that no real answer comes near.
-    AnswerTooLarge {
-        model: String,
-    },
-    /// Its calls were cut off or malformed, several times in a row.
-    BrokenToolCall {
-        model: String,
-        tool: String,
-    },
-    /// It wrote its calls as text, several times in a row.
-    CallsAsText {
-        model: String,
-        tool: String,
-    },
-    /// A warning: it wrote a call as text, and went on properly once it was told.
-    CalledAsText {
-        model: String,
-    },
-    RepeatedCall {
-        model: String,
-        tool: String,
-    },
-    TooManySteps {
-        model: String,
-        steps: u32,
-    },
-    UnreadableHistory {
-        cause: String,
-    },
+coded! {
+    /// `provider` is the name that the user gave it. `cause` is the server's or the system's own words.
+    pub enum ModelError {
+        NoModel,
+        /// This and the next two are warnings: the call worked without what was refused.
+        EffortRefused {
+            cause: String,
+        },
+        TemperatureRefused {
+            cause: String,
+        },
+        ImagesRefused {
+            cause: String,
+        },
+        BadAddress {
+            provider: String,
+        },
+        /// The key cannot be sent in a header.
+        BadKey {
+            provider: String,
+        },
+        Unreachable {
+            provider: String,
+            address: String,
+            cause: String,
+        },
+        /// Something answers at the address, but not as this kind of provider does.
+        WrongService {
+            provider: String,
+            address: String,
+            cause: String,
+        },
+        Unauthorized {
+            provider: String,
+        },
+        UnknownModel {
+            provider: String,
+            model: String,
+            cause: String,
+        },
+        RateLimited {
+            provider: String,
+            cause: String,
+        },
+        OutOfCredit {
+            provider: String,
+            cause: String,
+        },
+        /// A rate or usage limit whose end the provider has named.
+        LimitReached {
+            provider: String,
+            cause: String,
+            resets_at: Timestamp,
+        },
+        /// The server failed, or the connection broke.
+        Unavailable {
+            provider: String,
+            cause: String,
+        },
+        Silent {
+            provider: String,
+            seconds: u64,
+        },
+        Rejected {
+            provider: String,
+            cause: String,
+        },
+        /// The model, or a filter before it, would not answer for reasons of content.
+        Declined {
+            model: String,
+            cause: String,
+        },
+        ContextFull {
+            provider: String,
+            model: String,
+        },
+        AnswerCutOff {
+            model: String,
+        },
+        /// It went beyond a limit that no real answer comes near.
+        AnswerTooLarge {
+            model: String,
+        },
+        /// Its calls were cut off or malformed, several times in a row.
+        BrokenToolCall {
+            model: String,
+            tool: String,
+        },
+        /// It wrote its calls as text, several times in a row.
+        CallsAsText {
+            model: String,
+            tool: String,
+        },
+        /// A warning: it wrote a call as text, and went on properly once it was told.
+        CalledAsText {
+            model: String,
+        },
+        RepeatedCall {
+            model: String,
+            tool: String,
+        },
+        TooManySteps {
+            model: String,
+            steps: u32,
+        },
+        UnreadableHistory {
+            cause: String,
+        },
+    }
 }
 
 impl ModelError {
