@@ -141,6 +141,9 @@ async fn one_agent(locale: &'static str) {
     look(&desktop, &stage, &page, "ways", "@send-alone").await;
     page.fill("message", "@coder Hello").await;
     page.counts("@send-alone", 0).await;
+    page.fill("message", "Write to me@team.org of @coders")
+        .await;
+    page.counts("@send-alone", 1).await;
     page.fill("message", GOAL).await;
     page.click("@send-alone").await;
     page.sees("@plan", GOAL).await;

@@ -1,6 +1,6 @@
 //! The one-agent way beside Send, and what each costs.
 
-use convene_protocol::{AT, Ways, command::ChatWays};
+use convene_protocol::{Ways, command::ChatWays, mentions};
 use leptos::prelude::*;
 
 use super::{Chat, completion::SLASH};
@@ -16,16 +16,13 @@ pub fn ways(chat: Chat, text: RwSignal<String>) -> Memo<Option<Ways>> {
         else {
             return false;
         };
-        let names = |rest: &str| {
-            let rest = rest.to_lowercase();
-            rest.starts_with("team")
-                || team
-                    .read()
-                    .members
-                    .iter()
-                    .any(|it| rest.starts_with(it.handle.as_str()))
-        };
-        !text.trim_start().starts_with(SLASH) && !text.split(AT).skip(1).any(names)
+        let team = team.read();
+        let names = team.members.iter().flat_map(|member| {
+            let name = member.agent.as_ref().map(|it| &*it.agent.settings.name);
+            name.into_iter().chain([member.handle.as_str()])
+        });
+        let names = Vec::from_iter(names.map(|name| (name, ())));
+        !text.trim_start().starts_with(SLASH) && mentions(&text, &names).next().is_none()
     });
     let standing = chat.part(|run| (run.id.clone(), run.status.outcome));
     let found = LocalResource::new(move || {

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use convene_protocol::{
-    Error, Eval, EvalAttempt, EvalCase, EvalCost, EvalId, EvalSearch, EvalState, Network, Price,
-    Timestamp, Usage, count, text::clip,
+    AT, Error, Eval, EvalAttempt, EvalCase, EvalCost, EvalId, EvalSearch, EvalState, Network,
+    Price, Timestamp, Usage, count, mentions, text::clip,
 };
 use serde::{Deserialize, Serialize};
 
@@ -103,20 +103,14 @@ impl Case {
     /// What the team is asked. It is for models, and so in English.
     pub fn goal(&self, entrant: &Entrant) -> String {
         // Somebody whom the message thanks may have a member's name, and the goal would go to that member alone.
-        let names = entrant.agents.iter().map(|it| it.settings.name.as_str());
-        let names = Vec::from_iter(names.chain(["team"]).map(str::to_lowercase));
-        let mut message = self.message.clone();
-        for (at, _) in self.message.rmatch_indices('@') {
-            let (before, after) = (&self.message[..at], self.message[at + 1..].to_lowercase());
-            let is_named = |name: &String| {
-                after
-                    .strip_prefix(name)
-                    .is_some_and(|it| !it.starts_with(char::is_alphanumeric))
-            };
-            if !before.ends_with(char::is_alphanumeric) && names.iter().any(is_named) {
-                message.remove(at);
-            }
+        let agents = entrant.agents.iter();
+        let names = agents.flat_map(|it| [(it.handle.as_str(), ()), (&it.settings.name, ())]);
+        let (mut message, mut copied) = (String::new(), 0);
+        for mention in mentions(&self.message, &Vec::from_iter(names)) {
+            message += self.message[copied..mention.at].trim_end_matches(AT);
+            copied = mention.at;
         }
+        message += &self.message[copied..];
         format!(
             "Make the change that this commit message describes, with tests. \
              Nobody is there to answer questions.\n\n{message}"

@@ -284,10 +284,17 @@ fn an_example_in_the_commits_own_comments_is_not_asked_of_a_result() {
 #[test]
 fn a_commits_message_addresses_nobody() {
     let mut record = record(&[""]);
-    record.cases[0].message = "Use @teamwork, says @Team <me@team.org>".to_owned();
-    let goal = record.cases[0].goal(&record.entrants[0]);
-    assert!(
-        goal.ends_with("Use @teamwork, says Team <me@team.org>"),
-        "{goal}"
-    );
+    for (message, wanted) in [
+        (
+            "Use @teamwork, says @Team <me@team.org>",
+            "Use @teamwork, says Team <me@team.org>",
+        ),
+        ("谢谢@coder的修复", "谢谢coder的修复"),
+        ("＠lead さん, @@coder", "lead さん, coder"),
+        ("Read @team.toml", "Read @team.toml"),
+    ] {
+        record.cases[0].message = message.to_owned();
+        let goal = record.cases[0].goal(&record.entrants[0]);
+        assert!(goal.ends_with(&format!("\n{wanted}")), "{goal}");
+    }
 }

@@ -6,9 +6,6 @@ use strum::{EnumIter, IntoStaticStr};
 
 use crate::{DiffLine, Error, RequestId};
 
-/// What begins a mention. Input methods type the full-width form.
-pub const AT: [char; 2] = ['@', '＠'];
-
 /// Written `/plan` or `/team-plan`, at the start of a message.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
