@@ -338,13 +338,16 @@ async fn regenerating_keeps_the_documents_the_spend_and_the_draft_and_says_so_on
     })
     .await
     .unwrap();
-    let spent = desk.listed(false).await[0].usage.total();
+    let spent = desk.listed(false).await[0].usage.expect("a sum").total();
     for _ in 0..2 {
         view = go_back(&desk, &view.chat, "@coder Why?", resend("@coder Why?"))
             .await
             .unwrap();
     }
-    assert_eq!(desk.listed(false).await[0].usage.total(), spent + 2 * 110);
+    assert_eq!(
+        desk.listed(false).await[0].usage.expect("a sum").total(),
+        spent + 2 * 110
+    );
     assert_eq!(
         desk.chat_draft(GetChatDraft {
             chat: view.chat.clone()

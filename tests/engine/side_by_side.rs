@@ -323,7 +323,7 @@ async fn conversations_are_renamed_pinned_archived_and_deleted() {
         Vec::from_iter(cards.iter().map(|it| (it.title.as_str(), it.pinned))),
         [("Please write B now", false), ("请求书", true)]
     );
-    assert_eq!(cards[1].usage, first.usage);
+    assert_eq!(cards[1].usage, Some(first.usage));
 
     desk.chat_archive(ChatArchive {
         chat: chat(),
@@ -373,7 +373,7 @@ async fn a_conversations_spend_is_that_of_all_its_runs() {
     let first = desk.work().await;
     let second = desk.work_in(&first.chat, "Please write B").await;
     assert_eq!(
-        desk.listed(false).await[0].usage.total(),
+        desk.listed(false).await[0].usage.expect("a sum").total(),
         first.usage.total() + second.usage.total()
     );
 }

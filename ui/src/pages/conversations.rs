@@ -102,7 +102,7 @@ fn ConversationTile(card: Memo<ConversationCard>) -> impl IntoView {
         let about = format::caption([
             folder.and_then(|folder| app.project_name(&folder)),
             Some(name),
-            format::spent(usage, None),
+            usage.and_then(|usage| format::spent(usage, None)),
             last_active.map(|at| format::ago(at, app.now.get())),
         ]);
         view! {

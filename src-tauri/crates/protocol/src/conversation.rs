@@ -32,8 +32,8 @@ pub struct ConversationCard {
     /// The latest, and how it stands.
     pub run: Option<RunId>,
     pub status: Option<RunStatus>,
-    /// Of all its runs.
-    pub usage: Usage,
+    /// Of all its runs. The workspace leaves it out, since that is read at every change and this sums every step.
+    pub usage: Option<Usage>,
     pub last_active: Option<Timestamp>,
     pub pinned: bool,
     pub archived: bool,

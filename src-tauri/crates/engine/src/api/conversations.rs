@@ -75,13 +75,20 @@ impl Engine {
     }
 
     pub(super) fn conversation_card(&self, chat: StoredChat) -> Result<ConversationCard> {
+        Ok(ConversationCard {
+            usage: Some(self.data.store.usage_of_chat(&chat.id)?),
+            ..self.card_without_usage(chat)?
+        })
+    }
+
+    pub(super) fn card_without_usage(&self, chat: StoredChat) -> Result<ConversationCard> {
         let (store, id) = (&self.data.store, &chat.id);
         Ok(ConversationCard {
             name: self.data.name_of(&chat.owner)?,
             title: self.title_of_chat(&chat)?,
             run: store.latest_run(id)?,
             status: self.status_of(id),
-            usage: store.usage_of_chat(id)?,
+            usage: None,
             last_active: store.last_active(id)?,
             chat: chat.id,
             owner: chat.owner,

@@ -69,7 +69,7 @@ impl Engine {
                 .map(|it| self.data.project_card(it))
                 .collect(),
             conversations: chats
-                .map(|chat| self.conversation_card(chat))
+                .map(|chat| self.card_without_usage(chat))
                 .collect::<Result<_>>()?,
         })
     }
