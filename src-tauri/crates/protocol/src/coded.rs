@@ -1,6 +1,6 @@
 //! Enums that cross as `{code, args}`: the errors and the notices.
 //!
-//! Serde would derive 3 kB of code to read each of their 400 variants, a third of what the window
+//! Serde would derive 2 kB of code to read each of their variants, a quarter of what the window
 //! loads at its start. Here all share one reader.
 
 use serde::{
