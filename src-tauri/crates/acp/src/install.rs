@@ -3,7 +3,7 @@
 use std::{io, path::Path, time::Duration};
 
 use convene_process::Program;
-use convene_protocol::{AcpError, AppError, Exit, Result};
+use convene_protocol::{AcpError, AppError, Exit, InDataFolder, Result};
 
 use crate::{
     make_folder,
@@ -20,8 +20,7 @@ pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]
         return Ok(());
     }
     let packages = make_folder(folder.join("packages")).await?;
-    let staging =
-        tempfile::tempdir_in(&packages).map_err(|error| AppError::data_folder(&packages, error))?;
+    let staging = tempfile::tempdir_in(&packages).in_data(&packages)?;
     let npm = Program {
         command: install_command(preset, staging.path()),
         folder: staging.path().to_owned(),

@@ -38,7 +38,7 @@ use std::{
 
 use agent_client_protocol::v1::schema::ContentBlock;
 use convene_agent::{lock, sha256};
-use convene_protocol::{AcpAgent, AcpOffer, AppError, CodingAgent, Result};
+use convene_protocol::{AcpAgent, AcpOffer, AppError, CodingAgent, InDataFolder, Result};
 
 use crate::{launch::Launch, pool::Pool, process::Process};
 
@@ -172,7 +172,7 @@ async fn write_once(file: &Path, text: &str) -> Result<()> {
         }
         io::Result::Ok(())
     };
-    (writing.await).map_err(|error| AppError::data_folder(file, error))
+    (writing.await).in_data(file)
 }
 
 fn text_of(content: &ContentBlock) -> &str {

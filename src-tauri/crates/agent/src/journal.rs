@@ -1,11 +1,11 @@
 //! An outside agent's turn, recorded as a built-in agent's is, so that either can take a session over.
 
-use convene_protocol::{ContextFill, Result, StoredStep, ToolState, ToolUse, Usage, text::clip};
+use convene_protocol::{ContextFill, Result, ToolState, ToolUse, Usage, text::clip};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Host, Keys, Message, Reply, Turn,
-    session::{Next, Session, record_lost},
+    session::{Next, Session, record_now},
     step::{Answer, Content, Step},
 };
 
@@ -86,11 +86,8 @@ impl<'a> Journal<'a> {
     /// The end of what earlier turns said, for an agent that has lost its own session or never had it.
     pub fn recap(&self) -> Option<String> {
         let said = |message: Message| match message {
-            Message::User(text) => Some(format!("[you were sent]\n{}", clip(text, RECAP_MESSAGE))),
-            Message::Answer(answer) => Some(format!(
-                "[you answered]\n{}",
-                clip(&answer.text(), RECAP_MESSAGE)
-            )),
+            Message::User(text) => Some(under("you were sent", text)),
+            Message::Answer(answer) => Some(under("you answered", &answer.text())),
             Message::Result { .. } => None,
         };
         let messages = self.session.messages().into_iter().rev();
@@ -106,10 +103,7 @@ impl<'a> Journal<'a> {
         let steps = steps.take_while(|(_, step)| !matches!(step, Step::Answer(_)));
         let parts = steps.flat_map(|(age, step)| match step {
             Step::Brief { text, .. } | Step::Message { text } if age > 0 => {
-                vec![format!(
-                    "[you were sent, and gave no answer]\n{}",
-                    clip(text, RECAP_MESSAGE)
-                )]
+                vec![under("you were sent, and gave no answer", text)]
             }
             Step::Used { tools } => tools.iter().rev().map(told).collect(),
             _ => Vec::new(),
@@ -127,19 +121,13 @@ impl<'a> Journal<'a> {
 
     /// The same, for a turn that is being dropped and so cannot wait.
     pub fn used_now(&self, tools: Vec<ToolUse>) {
-        if tools.is_empty() {
-            return;
-        }
-        let mut body = serde_json::to_value(Step::Used { tools }).expect("a step is plain data");
-        Keys::of(self.turn).redact_within(&mut body);
-        let entry = StoredStep {
-            turn: self.turn.id.clone(),
-            usage: Usage::default(),
-            context: None,
-            body,
-        };
-        if let Err(error) = self.host.record_now(&entry) {
-            tracing::warn!(?error, "the tool calls of a stopped turn were not recorded");
+        if !tools.is_empty() {
+            record_now(
+                self.host,
+                self.turn,
+                &Step::Used { tools },
+                Usage::default(),
+            );
         }
     }
 
@@ -170,7 +158,7 @@ impl<'a> Journal<'a> {
 
     /// The same, for a turn that is being dropped and so cannot wait.
     pub fn lose_now(&self, usage: Usage) {
-        record_lost(self.host, self.turn, usage.discounted(None));
+        record_now(self.host, self.turn, &Step::Lost, usage.discounted(None));
     }
 
     /// For text that is shown without being stored here, such as a peer's error.
@@ -204,18 +192,16 @@ fn latest(heading: &str, parts: impl Iterator<Item = String>) -> Option<String> 
     (!parts.is_empty()).then(|| format!("{heading}\n\n{}", parts.join("\n\n")))
 }
 
+fn under(label: &str, message: &str) -> String {
+    format!("[{label}]\n{}", clip(message, RECAP_MESSAGE))
+}
+
 fn told(call: &ToolUse) -> String {
     let ending = match call.state {
         ToolState::Done => "it succeeded",
         _ => "it failed or was stopped",
     };
-    let ToolUse {
-        tool,
-        subject,
-        output,
-        ..
-    } = call;
-    format!("[you called {tool}, and {ending}]\n{subject}\n{output}")
-        .trim_end()
-        .to_owned()
+    let (tool, subject, output) = (&call.tool, &call.subject, &call.output);
+    let told = format!("[you called {tool}, and {ending}]\n{subject}\n{output}");
+    told.trim_end().to_owned()
 }

@@ -19,6 +19,10 @@ pub fn tokens_in(bytes: usize) -> u64 {
 }
 
 impl Message<'_> {
+    pub fn is_answer(&self) -> bool {
+        matches!(self, Self::Answer(_))
+    }
+
     pub fn bytes(&self) -> usize {
         let call = |call: &Call| serde_json::to_vec(&call.arguments).map_or(0, |json| json.len());
         match self {

@@ -4,7 +4,7 @@ use std::{error::Error, sync::OnceLock, time::Duration};
 
 use convene_process::Proxies;
 pub use convene_process::is_loopback;
-use reqwest::{Client, ClientBuilder, Proxy, redirect::Policy};
+use reqwest::{Client, ClientBuilder, Proxy, Response, redirect::Policy};
 use url::Url;
 
 /// Goes through the user's proxy, where there is one.
@@ -56,4 +56,15 @@ pub fn root_cause(mut error: &dyn Error) -> String {
         error = source;
     }
     error.to_string()
+}
+
+/// A body as far as the first chunk that brings it to `limit` bytes.
+pub async fn read_up_to(response: &mut Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while bytes.len() < limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
 }

@@ -80,8 +80,7 @@ impl Policy<'_> {
 fn resolved(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
     let rest = path.strip_prefix(existing).ok()?;
-    let descends = rest
-        .components()
-        .all(|part| matches!(part, Component::Normal(_)));
+    let mut parts = rest.components();
+    let descends = parts.all(|part| matches!(part, Component::Normal(_)));
     descends.then_some(dunce::canonicalize(existing).ok()?.join(rest))
 }

@@ -20,7 +20,7 @@ pub trait Runner: Send + Sync {
 }
 
 /// A turn's answer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     /// The last answer of the turn, as the model wrote it.
     pub text: String,

@@ -77,27 +77,17 @@ impl<'a> Session<'a> {
             earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
         };
         if session.steps.is_empty() && !turn.compact {
-            let (text, repair) = (turn.brief.clone(), turn.is_repair());
-            let images = turn.images.clone();
-            let setting = Setting {
-                system: turn.system.clone(),
-                tools,
+            let system = turn.system.clone();
+            let setting = Setting { system, tools };
+            let mut earlier = session.earlier.iter().flatten().rev();
+            let is_new = earlier.find_map(Step::setting) != Some(&setting);
+            let brief = Step::Brief {
+                text: turn.brief.clone(),
+                repair: turn.is_repair(),
+                images: turn.images.clone(),
+                setting: is_new.then_some(setting),
             };
-            let latest = session
-                .earlier
-                .iter()
-                .flatten()
-                .rev()
-                .find_map(Step::setting);
-            let setting = (latest != Some(&setting)).then_some(setting);
-            session
-                .record(Step::Brief {
-                    text,
-                    repair,
-                    images,
-                    setting,
-                })
-                .await?;
+            session.record(brief).await?;
         }
         if let (Some(text), [Step::Brief { .. }]) = (turn.recap.clone(), &session.steps[..]) {
             session.record(Step::Notes { text }).await?;
@@ -147,18 +137,9 @@ impl<'a> Session<'a> {
         usage: Usage,
         context: Option<ContextFill>,
     ) -> Result<()> {
-        let mut body = serde_json::to_value(&step).expect("a step is plain data");
-        Keys::of(self.turn).redact_within(&mut body);
-        let step = read(&body)?;
-        let turn = self.turn.id.clone();
-        self.host
-            .record(&StoredStep {
-                turn,
-                usage,
-                context,
-                body,
-            })
-            .await?;
+        let stored = stored(self.turn, &step, usage, context);
+        let step = read(&stored.body)?;
+        self.host.record(&stored).await?;
         self.measured = measure(self.measured, &step, context);
         self.steps.push(step);
         Ok(())
@@ -203,11 +184,7 @@ impl<'a> Session<'a> {
         let finished = calls.iter().filter(|call| call.1.is_some()).count();
         let shown = calls.into_iter().take(finished + 1).skip(from);
         let tool_use = |(call, outcome): (&Call, Option<&Outcome>)| ToolUse {
-            state: match outcome {
-                None => ToolState::Running,
-                Some(outcome) if outcome.failed => ToolState::Failed,
-                Some(_) => ToolState::Done,
-            },
+            state: outcome.map_or(ToolState::Running, Outcome::state),
             output: outcome.map_or_else(String::new, |it| clip(&it.text, SHOWN_OUTPUT)),
             ..describe(call)
         };
@@ -309,16 +286,22 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Records the cost of a call in a turn that is being dropped.
-pub fn record_lost(host: &dyn Host, turn: &Turn, usage: Usage) {
-    let entry = StoredStep {
+/// Records a step of a turn that is being dropped, and so cannot wait.
+pub fn record_now(host: &dyn Host, turn: &Turn, step: &Step, usage: Usage) {
+    if let Err(error) = host.record_now(&stored(turn, step, usage, None)) {
+        tracing::warn!(?error, "the last step of a stopped turn was not recorded");
+    }
+}
+
+/// With no key in it.
+fn stored(turn: &Turn, step: &Step, usage: Usage, context: Option<ContextFill>) -> StoredStep {
+    let mut body = serde_json::to_value(step).expect("a step is plain data");
+    Keys::of(turn).redact_within(&mut body);
+    StoredStep {
         turn: turn.id.clone(),
         usage,
-        context: None,
-        body: serde_json::to_value(Step::Lost).expect("a step is plain data"),
-    };
-    if let Err(error) = host.record_now(&entry) {
-        tracing::warn!(?error, "the cost of a stopped call was not recorded");
+        context,
+        body,
     }
 }
 

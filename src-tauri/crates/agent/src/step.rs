@@ -2,7 +2,7 @@
 //!
 //! This is a released format: a field that is added needs a default, and none may be renamed.
 
-use convene_protocol::{Attachment, ToolUse};
+use convene_protocol::{Attachment, ToolState, ToolUse};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -141,6 +141,15 @@ pub struct Outcome {
     pub from_user: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Attachment>,
+}
+
+impl Outcome {
+    pub fn state(&self) -> ToolState {
+        match self.failed {
+            true => ToolState::Failed,
+            false => ToolState::Done,
+        }
+    }
 }
 
 impl Answer {

@@ -201,10 +201,8 @@ impl<T: Tool> AnyTool for T {
     }
 
     fn subject_of(&self, arguments: &Arguments) -> String {
-        clip(
-            &self.subject(arguments).unwrap_or_default(),
-            MAX_SUBJECT_CHARS,
-        )
+        let subject = self.subject(arguments).unwrap_or_default();
+        clip(&subject, MAX_SUBJECT_CHARS)
     }
 
     async fn call(

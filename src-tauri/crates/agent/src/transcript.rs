@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use convene_protocol::{Result, SessionEntry, ToolState, TurnId, TurnRecord};
+use convene_protocol::{Result, SessionEntry, TurnId, TurnRecord};
 use serde_json::Value;
 
 use crate::{
@@ -30,9 +30,7 @@ pub fn recount(
                 (record.system, record.tools) = (Some(setting.system), setting.tools);
             }
             Step::Answer(answer) if of == turn => {
-                let model = answer
-                    .source
-                    .map(|it| format!("{}/{}", it.provider, it.model));
+                let model = answer.source.map(|it| it.provider + "/" + &it.model);
                 let is_new = |model: &String| !record.models.contains(model);
                 record.models.extend(model.filter(is_new));
             }
@@ -72,12 +70,7 @@ pub fn transcript<'a>(
                 if let Some(SessionEntry::Used { tool }) =
                     open.pop().and_then(|at| entries.get_mut(at))
                 {
-                    tool.state = if outcome.failed {
-                        ToolState::Failed
-                    } else {
-                        ToolState::Done
-                    };
-                    tool.output = outcome.text;
+                    (tool.state, tool.output) = (outcome.state(), outcome.text);
                 }
             }
             Step::Used { tools } => {

@@ -15,6 +15,7 @@ use crate::{
     probe,
     providers::{Answered, Slots},
     sample,
+    sample::Actor,
 };
 
 /// Share one among all turns: it holds each provider's slots and connections, and what is
@@ -112,14 +113,8 @@ impl BuiltIn {
         let remote = self.remote(provider, key, name)?;
         let context = remote.describe().await.context;
         let call = tokio::time::timeout(probe::PATIENCE, probe::call(&remote, name, context)).await;
-        let call = call.map_err(|_| ModelError::Silent {
-            provider: provider.settings.name.clone(),
-            seconds: probe::PATIENCE.as_secs(),
-        })??;
-        Ok(ProviderTested {
-            list,
-            call: Some(call),
-        })
+        let call = Some(call.map_err(|_| remote.silent(probe::PATIENCE))??);
+        Ok(ProviderTested { list, call })
     }
 
     /// Asks the provider what it can say of the model, for [`Self::sees_images`] to go by.
@@ -155,24 +150,13 @@ impl BuiltIn {
         endpoint: &Endpoint,
         turn: &Turn,
     ) -> Result<Arc<dyn Model>, Failure> {
-        let Endpoint {
-            provider,
-            key,
-            model,
-            ..
-        } = endpoint;
-        Ok(match provider.settings.kind {
-            ProviderKind::Sample => Arc::new(sample::Actor::new(
-                model,
-                turn,
-                self.timing.sample_answer,
-                self.translations,
-            )),
-            _ => {
-                let remote = self.remote(provider, key.as_ref(), model)?;
-                let remote = remote.remembering(self.known.dialect(endpoint));
-                Arc::new(remote.redacting(Keys::of(turn)))
-            }
-        })
+        let (provider, model) = (&endpoint.provider, &endpoint.model);
+        if provider.settings.kind == ProviderKind::Sample {
+            let actor = Actor::new(model, turn, self.timing.sample_answer, self.translations);
+            return Ok(Arc::new(actor));
+        }
+        let remote = self.remote(provider, endpoint.key.as_ref(), model)?;
+        let remote = remote.remembering(self.known.dialect(endpoint));
+        Ok(Arc::new(remote.redacting(Keys::of(turn))))
     }
 }

@@ -85,11 +85,7 @@ impl<'a> Caller<'a> {
             clients: vec![OnceLock::new(); turn.models.len()],
             current: 0,
             forms: vec![form; turn.models.len()],
-            parameters: turn
-                .models
-                .iter()
-                .map(|it| OptionalParameters::of(&it.tuning))
-                .collect(),
+            parameters: turn.models.iter().map(OptionalParameters::of).collect(),
             images: Images::default(),
         }
     }
@@ -127,11 +123,9 @@ impl<'a> Caller<'a> {
             self.wait(&errors[first], self.backoff(backoffs)).await;
             for &(model, at) in &gone {
                 self.current = model;
-                match self
-                    .call_with_retries(&models[model], session, true)
-                    .await?
-                {
-                    Ok(answer) => return Ok((answer, &models[model].model)),
+                let endpoint = &models[model];
+                match self.call_with_retries(endpoint, session, true).await? {
+                    Ok(answer) => return Ok((answer, &endpoint.model)),
                     Err(error) => errors[at] = error,
                 }
                 session.withdraw_notes();
@@ -193,12 +187,8 @@ impl<'a> Caller<'a> {
         let mut before_guesses = None;
         let mut guesses = 0;
         loop {
-            let attempt = self
-                .attempt(&target, session, compacting, guesses > 0 && !asked)
-                .await?;
-            let Failure {
-                error, recourse, ..
-            } = match attempt {
+            let attempt = self.attempt(&target, session, compacting, guesses > 0 && !asked);
+            let (error, recourse) = match attempt.await? {
                 Ok(_) if !asked && compacting.take().is_some() => {
                     early = false;
                     continue;
@@ -212,7 +202,7 @@ impl<'a> Caller<'a> {
                     self.runtime.answered.note(&endpoint.provider);
                     return Ok(Ok(answer));
                 }
-                Err(failure) => failure,
+                Err(failure) => (failure.error, failure.recourse),
             };
             tracing::warn!(model = endpoint.model, ?error, "a model call failed");
             let has_images =

@@ -98,7 +98,7 @@ pub fn brief(messages: &[Message], Room(room): Room) -> String {
 
 /// Something has been answered since the last notes, and new ones could be shorter.
 pub fn is_worthwhile(history: &[Message]) -> bool {
-    history.iter().any(|it| matches!(it, Message::Answer(_)))
+    history.iter().any(Message::is_answer)
         && history.iter().map(Message::bytes).sum::<usize>() > LEAST_ROOM
 }
 
@@ -131,9 +131,7 @@ pub fn notes(answer: &Answer, history: &[Message], spare: usize) -> Option<Strin
 /// The last answer and what its calls returned: a repair is about the one, and the model has not
 /// yet seen the other.
 fn latest(history: &[Message]) -> Option<String> {
-    let at = history
-        .iter()
-        .rposition(|it| matches!(it, Message::Answer(_)))?;
+    let at = history.iter().rposition(Message::is_answer)?;
     let is_result = |message: &&Message| matches!(message, Message::Result { .. });
     let results = history[at + 1..].iter().take_while(is_result).count();
     let text = transcript(&history[at..=at + results], usize::MAX);

@@ -1,6 +1,6 @@
 //! What a model call costs, even one that is stopped half way.
 
-use convene_agent::{Endpoint, Host, Turn, session::record_lost, tokens_in};
+use convene_agent::{Endpoint, Host, Turn, session::record_now, step::Step, tokens_in};
 use convene_protocol::{ProviderKind, Usage};
 
 use crate::model::{Facts, Tokens};
@@ -65,6 +65,7 @@ impl Drop for Meter<'_> {
         if !self.running || self.endpoint.provider.settings.kind == ProviderKind::Sample {
             return;
         }
-        record_lost(self.host, self.turn, self.usage(Tokens::default()));
+        let usage = self.usage(Tokens::default());
+        record_now(self.host, self.turn, &Step::Lost, usage);
     }
 }

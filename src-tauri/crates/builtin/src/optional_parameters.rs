@@ -1,6 +1,6 @@
 //! What a call asks for and can do without: an effort, a temperature and images.
 
-use convene_agent::Tuning;
+use convene_agent::Endpoint;
 use convene_protocol::{Effort, ModelError};
 
 /// Those that one model has not refused.
@@ -15,14 +15,14 @@ pub struct OptionalParameters {
 }
 
 #[derive(Clone, Copy)]
-enum Wish {
+enum Parameter {
     Temperature,
     Effort,
     Images,
 }
 
 impl OptionalParameters {
-    pub fn of(tuning: &Tuning) -> Self {
+    pub fn of(Endpoint { tuning, .. }: &Endpoint) -> Self {
         Self {
             efforts: tuning.efforts.clone(),
             temperature: tuning.temperature,
@@ -35,41 +35,43 @@ impl OptionalParameters {
         self.efforts.first().copied()
     }
 
-    /// Gives up a wish that the error names, if there is one. Some servers refuse with a 404 or 500.
+    /// Gives up a parameter that the error names, if there is one. Some servers refuse with a 404 or 500.
     pub fn drop_named(&mut self, error: &ModelError, has_images: bool) -> bool {
         let cause = cause(error).unwrap_or_default().to_lowercase();
-        let names: [(Wish, &[&str]); 3] = [
-            (Wish::Temperature, &["temperature"]),
-            (Wish::Images, &["image", "vision", "multimodal"]),
-            (Wish::Effort, &["effort", "think", "reasoning"]),
+        let names: [(Parameter, &[&str]); 3] = [
+            (Parameter::Temperature, &["temperature"]),
+            (Parameter::Images, &["image", "vision", "multimodal"]),
+            (Parameter::Effort, &["effort", "think", "reasoning"]),
         ];
-        names.into_iter().any(|(wish, words)| {
-            words.iter().any(|word| cause.contains(word)) && self.give_up(wish, error, has_images)
+        names.into_iter().any(|(which, words)| {
+            words.iter().any(|word| cause.contains(word)) && self.give_up(which, error, has_images)
         })
     }
 
     /// The last resort, for a server that does not say what it dislikes.
     pub fn drop_any(&mut self, error: &ModelError, has_images: bool) -> bool {
-        let suspects: &[Wish] = match error {
-            ModelError::Rejected { .. } => &[Wish::Effort, Wish::Temperature, Wish::Images],
+        let suspects: &[Parameter] = match error {
+            ModelError::Rejected { .. } => {
+                &[Parameter::Effort, Parameter::Temperature, Parameter::Images]
+            }
             // Moving up adds an effort that nobody has tried on this server.
-            ModelError::Unavailable { .. } => &[Wish::Effort],
+            ModelError::Unavailable { .. } => &[Parameter::Effort],
             _ => &[],
         };
-        (suspects.iter()).any(|wish| self.give_up(*wish, error, has_images))
+        (suspects.iter()).any(|which| self.give_up(*which, error, has_images))
     }
 
-    fn give_up(&mut self, wish: Wish, error: &ModelError, has_images: bool) -> bool {
+    fn give_up(&mut self, which: Parameter, error: &ModelError, has_images: bool) -> bool {
         let cause = cause(error).unwrap_or_default().to_owned();
-        let refusal = match wish {
-            Wish::Temperature if self.temperature.take().is_some() => {
+        let refusal = match which {
+            Parameter::Temperature if self.temperature.take().is_some() => {
                 ModelError::TemperatureRefused { cause }
             }
-            Wish::Images if self.images && has_images => {
+            Parameter::Images if self.images && has_images => {
                 self.images = false;
                 ModelError::ImagesRefused { cause }
             }
-            Wish::Effort if !self.efforts.is_empty() => {
+            Parameter::Effort if !self.efforts.is_empty() => {
                 self.efforts.remove(0);
                 ModelError::EffortRefused { cause }
             }

@@ -41,11 +41,7 @@ impl<'a> Toolbox<'a> {
     }
 
     pub async fn run(&self, pending: &Pending, session: &mut Session<'_>) -> Result<Outcome> {
-        let Pending {
-            call,
-            name,
-            started,
-        } = pending;
+        let (call, started) = (&pending.call, &pending.started);
         let refusal = match self.tool_of(call) {
             None if started.is_some() => INTERRUPTED.to_owned(),
             _ if self.turn.is_repair() => NO_TOOLS_NOW.to_owned(),
@@ -59,7 +55,7 @@ impl<'a> Toolbox<'a> {
                 let mut context = Context {
                     turn: self.turn,
                     host: self.host,
-                    call: name,
+                    call: &pending.name,
                     session: Some(session),
                 };
                 let output = tool.call(&call.arguments, started.as_ref(), &mut context);

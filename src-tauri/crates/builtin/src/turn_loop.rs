@@ -44,10 +44,7 @@ pub async fn run_turn(
             let mut caller = Caller::new(runtime, turn, host, &[]);
             caller.ask(&mut session).await?;
         }
-        return Ok(Reply {
-            text: String::new(),
-            tools: Vec::new(),
-        });
+        return Ok(Reply::default());
     }
     let mut caller = Caller::new(runtime, turn, host, toolbox.definitions());
     let mut watch = Watch::default();
@@ -58,10 +55,8 @@ pub async fn run_turn(
     let mut finished = 0;
     loop {
         let (from, tools) = (finished, session.tool_uses(finished, describe));
-        finished += tools
-            .iter()
-            .filter(|it| it.state != ToolState::Running)
-            .count();
+        let ended = tools.iter().filter(|it| it.state != ToolState::Running);
+        finished += ended.count();
         if !tools.is_empty() {
             host.progress(Progress::LaterTools { from, tools });
         }
@@ -161,11 +156,8 @@ impl Watch {
     /// A result that differs from the call's last shows that it was no repeat.
     fn see_result(&mut self, call: &Call, text: &str) {
         let result = stable_hash(text);
-        if self
-            .results
-            .insert(identity(call), result)
-            .is_some_and(|last| last != result)
-        {
+        let last = self.results.insert(identity(call), result);
+        if last.is_some_and(|last| last != result) {
             self.repeats.clear();
             let is_in_bounds = self.steps < MAX_STEPS;
             self.verdict

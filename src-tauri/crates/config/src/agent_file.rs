@@ -53,10 +53,8 @@ pub fn read_all(places: &[Sought], providers: &[Provider]) -> AgentFiles {
                 return Ok(Vec::new());
             }
             seen.push(path.clone());
-            let definitions = definitions(&file)?.into_iter();
-            definitions
-                .filter_map(|definition| agent(definition, &path, providers).transpose())
-                .collect()
+            let agent = |definition| agent(definition, &path, providers).transpose();
+            definitions(&file)?.into_iter().filter_map(agent).collect()
         });
         match agents {
             Ok(agents) => all.agents.extend(agents),
@@ -71,9 +69,7 @@ fn definitions(file: &Path) -> Result<Vec<Definition>> {
         return opencode::read(file);
     }
     let name = file.file_stem().unwrap_or_default().display().to_string();
-    let in_opencode = file
-        .iter()
-        .any(|part| part == ".opencode" || part == "opencode");
+    let in_opencode = file.iter().any(|it| it == ".opencode" || it == "opencode");
     Ok(vec![Definition {
         tools: match in_opencode {
             true => opencode::own_tools(&name, Tools::all()),
@@ -90,11 +86,7 @@ fn agent(
     path: &Path,
     providers: &[Provider],
 ) -> Result<Option<FoundAgent>> {
-    let Definition {
-        name: mut id,
-        matter,
-        mut tools,
-    } = definition;
+    let (mut id, matter, mut tools) = (definition.name, definition.matter, definition.tools);
     let mut prompt = Some(matter.body).filter(|body| !body.is_empty());
     let (mut description, mut models, mut skills) = (None, Vec::new(), Vec::new());
     let mut left_out = Vec::new();
@@ -141,10 +133,8 @@ fn agent(
 
 fn role(id: &str, permissions: Permissions) -> Role {
     let id = id.to_lowercase();
-    let has = |start| {
-        id.split(['-', '_', ' '])
-            .any(|word| word.starts_with(start))
-    };
+    let words = Vec::from_iter(id.split(['-', '_', ' ']));
+    let has = |start| words.iter().any(|word| word.starts_with(start));
     match ROLE_WORDS.into_iter().find(|(start, _)| has(*start)) {
         Some((_, role)) => role,
         None if permissions.write == Access::Deny => Role::Researcher,

@@ -4,10 +4,10 @@ mod loader;
 
 use std::{
     collections::HashSet,
-    fs, io,
     path::{Path, PathBuf},
 };
 
+use crate::entries;
 use convene_documents::{
     front_matter::{self, FrontMatter},
     text_file::{TextFile, unreadable},
@@ -63,28 +63,18 @@ fn visit(folder: &Path, depth: usize, found: &mut Vec<Result<Skill, Error>>) {
         Ok(inside) => inside,
         Err(error) => return found.push(Err(unreadable(folder, error).into())),
     };
-    let is_skill = |path: &&PathBuf| {
-        path.file_name()
-            .is_some_and(|it| it.eq_ignore_ascii_case(FILE))
-    };
-    match inside.iter().find(is_skill) {
+
+    match inside.iter().find(|path| is_skill(path)) {
         Some(file) if depth < DEEPEST => found.push(skill(file)),
         _ if depth > 0 => inside.iter().for_each(|it| visit(it, depth - 1, found)),
         _ => {}
     }
 }
 
-/// Sorted, and without what is hidden or installed.
-fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut entries = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let name = entry?.file_name();
-        if !name.as_encoded_bytes().starts_with(b".") && name != "node_modules" {
-            entries.push(folder.join(name));
-        }
-    }
-    entries.sort();
-    Ok(entries)
+fn is_skill(path: &Path) -> bool {
+    path.file_name()
+        .unwrap_or_default()
+        .eq_ignore_ascii_case(FILE)
 }
 
 fn skill(file: &Path) -> Result<Skill, Error> {
@@ -112,13 +102,9 @@ fn skill(file: &Path) -> Result<Skill, Error> {
 fn read(path: &Path) -> Result<FrontMatter, FileError> {
     // A link in a cloned project must not pass off another of the user's files as instructions.
     let target = dunce::canonicalize(path).map_err(|error| unreadable(path, error))?;
-    if !target
-        .file_name()
-        .is_some_and(|it| it.eq_ignore_ascii_case(FILE))
-    {
-        return Err(FileError::NotFile {
-            path: path.display().to_string(),
-        });
+    if !is_skill(&target) {
+        let path = path.display().to_string();
+        return Err(FileError::NotFile { path });
     }
     let file = TextFile::read(path)?;
     match front_matter::parse(&file) {

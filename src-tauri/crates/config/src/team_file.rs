@@ -20,16 +20,15 @@ use convene_protocol::{
     ProviderSettings, Role, SETTINGS, ServerId, ServerSettings, TeamSettings,
 };
 
-use self::node::{Node, filled};
+use self::node::Node;
 
-pub use location::Location;
-pub use location::{from_home, real};
+pub use location::{Location, from_home, real};
 pub use preview::preview;
 pub use quote::{holds_key, quote};
 pub use roundtable::rename as rename_at_table;
 pub use write::write;
 
-type Result<T> = std::result::Result<T, FileError>;
+type Result<T, E = FileError> = std::result::Result<T, E>;
 
 /// A team as its file describes it, with the ids that the file gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,11 +75,8 @@ pub fn parse(location: &Location, bytes: &[u8]) -> Result<TeamFile> {
         return Err(entry.unknown(known()));
     }
 
-    let providers = top
-        .get("providers")
-        .entries("[providers.NAME]")?
-        .into_iter();
-    let servers = top.get("servers").entries("[servers.NAME]")?.into_iter();
+    let providers = top.get("providers").entries("[providers.NAME]")?;
+    let servers = top.get("servers").entries("[servers.NAME]")?;
     let mut services = Services {
         providers: providers.map(provider::read).collect::<Result<_>>()?,
         gateways: Vec::new(),
@@ -95,7 +91,10 @@ pub fn parse(location: &Location, bytes: &[u8]) -> Result<TeamFile> {
     settings::read(top, &mut settings)?;
     let stem = location.file.file_stem().unwrap_or_default();
     Ok(TeamFile {
-        name: filled(top.get("name").read()?).unwrap_or_else(|| stem.display().to_string()),
+        name: top
+            .get("name")
+            .text()?
+            .unwrap_or_else(|| stem.display().to_string()),
         controller: controller(top, &agents)?,
         settings,
         services,
@@ -110,23 +109,15 @@ fn controller(top: Node, agents: &[(Handle, AgentSettings)]) -> Result<Handle> {
         let place = top.get("agents").place();
         return Err(FileError::NoAgents { place });
     };
-    let (node, ids) = (
-        top.get("controller"),
-        agents.iter().map(|it| (it.0.as_str(), &it.0)),
-    );
-    Ok(node.choose(node.read()?, ids)?.unwrap_or(default).clone())
+    let ids = agents.iter().map(|it| (it.0.as_str(), &it.0));
+    let named = top.get("controller").choose(ids)?;
+    Ok(named.unwrap_or(default).clone())
 }
 
 /// Every place in which an agent names a model.
 pub fn models_of(agent: &mut AgentSettings) -> impl Iterator<Item = &mut ModelRef> {
-    let with_effort = agent
-        .tuning
-        .model_efforts
-        .iter_mut()
-        .map(|(model, _)| model);
-    agent
-        .models
-        .iter_mut()
-        .chain(&mut agent.tuning.stronger)
-        .chain(with_effort)
+    let tuning = &mut agent.tuning;
+    let with_effort = tuning.model_efforts.iter_mut().map(|it| &mut it.0);
+    let called = agent.models.iter_mut().chain(&mut tuning.stronger);
+    called.chain(with_effort)
 }

@@ -43,11 +43,15 @@ mod tools;
 mod trial;
 mod verify;
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use convene_protocol::{AppError, FileError, Result};
+use convene_platform::files;
+use convene_protocol::{AppError, Error, FileError, Result};
 
-use crate::{blocking, new_id};
+use crate::{blocking, new_id, note_failure};
 
 pub use send::{Outgoing, WhichConversation};
 pub(crate) use trial::Trials;
@@ -70,28 +74,16 @@ fn free_name(name: &str, taken: &[String]) -> String {
 /// A file that was there stays whole if this fails.
 async fn write_file(path: PathBuf, text: impl AsRef<[u8]> + Send + 'static) -> Result<()> {
     blocking(move || {
-        let next = path.with_file_name(format!(".{}.next", new_id::<String>()));
-        let written =
-            fs::write(&next, text).and_then(|()| convene_platform::files::rename(&next, &path));
-        written.map_err(|error| {
-            note_failure(fs::remove_file(&next));
-            let (path, cause) = (path.display().to_string(), error.to_string());
-            FileError::Unwritable { path, cause }.into()
+        let draft = path.with_file_name(format!(".{}.next", new_id::<String>()));
+        files::replace(&path, &draft, text).map_err(|error| {
+            note_failure(fs::remove_file(&draft));
+            unwritable(&path, &error)
         })
     })
     .await
 }
 
-fn note_failure(removal: io::Result<()>) {
-    match removal {
-        Err(error)
-            if !matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::DirectoryNotEmpty
-            ) =>
-        {
-            tracing::warn!(%error, "a file that is no longer needed stays behind");
-        }
-        _ => {}
-    }
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    let (path, cause) = (path.display().to_string(), error.to_string());
+    FileError::Unwritable { path, cause }.into()
 }

@@ -49,6 +49,11 @@ impl Data {
         self.backup.finish().await;
     }
 
+    /// A path as the user has typed it, which may begin with `~`.
+    pub fn typed_path(&self, path: &str) -> PathBuf {
+        convene_config::team_file::from_home(path, self.user_home())
+    }
+
     pub fn user_home(&self) -> Option<&Path> {
         self.user_home.as_deref()
     }
@@ -63,19 +68,13 @@ impl Data {
     }
 
     pub fn team(&self, id: &TeamId) -> Result<Team> {
-        let team = id.to_string();
-        Ok(self
-            .store
-            .team(id)?
-            .ok_or(AppError::TeamNotFound { team })?)
+        let (found, team) = (self.store.team(id)?, id.to_string());
+        Ok(found.ok_or(AppError::TeamNotFound { team })?)
     }
 
     pub fn agent(&self, id: &AgentId) -> Result<Agent> {
-        let agent = id.to_string();
-        Ok(self
-            .store
-            .agent(id)?
-            .ok_or(AppError::AgentNotFound { agent })?)
+        let (found, agent) = (self.store.agent(id)?, id.to_string());
+        Ok(found.ok_or(AppError::AgentNotFound { agent })?)
     }
 
     pub fn chat(&self, id: &ChatId) -> Result<StoredChat> {

@@ -18,8 +18,8 @@ use std::{
 };
 
 use convene_agent::lock;
-use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said};
-use convene_protocol::{AppError, Change, Error, Result, RunId, TaskId};
+use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said, Span};
+use convene_protocol::{AppError, Change, ChatId, Error, Result, RunId, TaskId, TeamSettings};
 use convene_store::{Batch, Store};
 use convene_workspace::{Processes, Worktree};
 use tokio::{sync::watch, task::JoinHandle};
@@ -50,6 +50,7 @@ pub(crate) struct Shared {
 
 pub(crate) struct RunDriver {
     pub id: RunId,
+    pub chat: ChatId,
     data: Arc<Data>,
     shared: Arc<Shared>,
     lock_file: claim::LockFile,
@@ -90,13 +91,21 @@ enum Work {
     Stalled(Error),
 }
 
+impl Work {
+    fn is_running(&self) -> bool {
+        matches!(self, Self::Running(_))
+    }
+}
+
 impl RunDriver {
     pub fn load(data: Arc<Data>, shared: Arc<Shared>, id: &RunId) -> Result<Self> {
         let lock_file = data.home.join("locks").join(id.as_str());
+        let run = fold(&data.store, id)?;
         Ok(Self {
             id: id.clone(),
+            chat: run.setup().chat.clone(),
             state: Mutex::new(State {
-                run: fold(&data.store, id)?,
+                run,
                 working: HashMap::new(),
                 ending: Vec::new(),
                 processes: HashMap::new(),
@@ -152,6 +161,20 @@ impl RunDriver {
         Ok(read(&self.state()?.run))
     }
 
+    pub fn settings(&self) -> Result<TeamSettings> {
+        self.read(|run| run.setup().settings.clone())
+    }
+
+    /// Its project's. A personal chat has none.
+    pub fn folder(&self) -> Result<String> {
+        Ok(self.settings()?.folder.ok_or(AppError::NotNow)?)
+    }
+
+    /// The result, unless it has been discarded or there is none yet.
+    pub fn standing_result(&self) -> Result<Span> {
+        self.read(Run::standing_result)?
+    }
+
     /// Starts what is due in a run that was just stored, or that only has checks to inform the user.
     pub async fn drive(self: &Arc<Self>) -> Result<()> {
         let claim = self.claim().await?;
@@ -192,7 +215,7 @@ impl RunDriver {
         if let Some(error) = state.fault.clone().filter(|_| kind == InputKind::FromJob) {
             return Err(error);
         }
-        let chat = state.run.setup().chat.clone();
+
         let about_result = kind == InputKind::AboutResult;
         if !about_result && state.working.is_empty() && self.data.store.is_superseded(&self.id)? {
             return state.run.refuse_as_superseded(input, now());
@@ -202,9 +225,7 @@ impl RunDriver {
             self.results.clear();
         }
         if matches!(input, Input::Resume { .. }) {
-            state
-                .working
-                .retain(|_, work| matches!(work, Work::Running(_)));
+            state.working.retain(|_, work| work.is_running());
         }
 
         let commit = self.commit(&mut state, input, key)?;
@@ -218,7 +239,7 @@ impl RunDriver {
         drop(state);
         if started || commit != Commit::default() {
             self.moved.send_replace(());
-            self.data.announce(Some(&chat));
+            self.data.announce(Some(&self.chat));
         }
         stalled.map_or(Ok(()), |input| self.report(input))
     }
@@ -241,10 +262,8 @@ impl RunDriver {
     /// What is about to pause the run, if this job is not to make another model call before that.
     pub fn pausing(&self, job: &Job) -> Option<Error> {
         let state = lock(&self.state);
-        state
-            .stall()
-            .filter(|error| state.run.stalls(job, error))
-            .cloned()
+        let stall = state.stall().filter(|error| state.run.stalls(job, error));
+        stall.cloned()
     }
 
     fn commit(&self, state: &mut State, mut input: Input, key: Option<&str>) -> Result<Commit> {
@@ -260,10 +279,10 @@ impl RunDriver {
         if commit.events.is_empty() && commit.messages.is_empty() {
             return Ok(commit);
         }
-        let chat = &state.run.setup().chat;
+
         let batch = Batch {
             run: &self.id,
-            chat,
+            chat: &self.chat,
             after,
             events: &commit.events,
             messages: &commit.messages,
@@ -289,11 +308,8 @@ impl RunDriver {
 
     /// Returns whether it started anything.
     fn reconcile(self: &Arc<Self>, state: &mut State, claim: &Claim) -> bool {
-        let due = if self.is_closed() {
-            Vec::new()
-        } else {
-            state.run.jobs()
-        };
+        let mut due = state.run.jobs();
+        due.retain(|_| !self.is_closed());
         if state.working.is_empty() {
             // Another process may have driven it since.
             self.spent.forget();
@@ -306,7 +322,7 @@ impl RunDriver {
             }
             let earlier = state
                 .ending
-                .extract_if(.., |(ended, _)| ended.as_ref() == Some(&job));
+                .extract_if(.., |it| it.0.as_ref() == Some(&job));
             let earlier: Vec<_> = earlier.map(|(_, task)| task).collect();
             let (driver, claim, own) = (self.clone(), claim.clone(), job.clone());
             let task = tokio::spawn(async move {
@@ -332,11 +348,9 @@ impl RunDriver {
                     Some(work) => *work = Work::Stalled(error.clone()),
                     None => return,
                 }
+                let error = error.clone();
                 match is_first {
-                    true => Some(Input::Stalling {
-                        job,
-                        error: error.clone(),
-                    }),
+                    true => Some(Input::Stalling { job, error }),
                     false => state.stalled(),
                 }
             }
@@ -396,23 +410,13 @@ impl State {
 
     /// Calls in flight are paid for, so the run halts only once they have come back.
     fn stalled(&self) -> Option<Input> {
-        let mut others = self
-            .working
-            .iter()
-            .filter(|(_, work)| matches!(work, Work::Running(_)));
-        let error = self
-            .stall()
-            .filter(|_| !others.any(|(job, _)| self.run.waits_on(job)))?;
-        Some(Input::Stalled {
-            error: error.clone(),
-        })
+        let error = self.stall()?.clone();
+        let is_awaited = |(job, work): (_, &Work)| work.is_running() && self.run.waits_on(job);
+        (!self.working.iter().any(is_awaited)).then_some(Input::Stalled { error })
     }
 }
 
 fn fold(store: &Store, id: &RunId) -> Result<Run> {
-    Ok(
-        Run::fold(store.events(id, 0)?).ok_or_else(|| AppError::RunNotFound {
-            run: id.to_string(),
-        })?,
-    )
+    let run = id.to_string();
+    Ok(Run::fold(store.events(id, 0)?).ok_or(AppError::RunNotFound { run })?)
 }

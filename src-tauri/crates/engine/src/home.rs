@@ -8,7 +8,7 @@ use std::{
 };
 
 use convene_platform::files::create_private;
-use convene_protocol::{AppError, Result};
+use convene_protocol::{AppError, InDataFolder, Result};
 use tracing::Level;
 use tracing_appender::rolling::{Builder, Rotation};
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
@@ -17,21 +17,15 @@ const LOG_DAYS: usize = 7;
 
 /// `CONVENE_HOME` when it is set, and otherwise a folder in the platform's data folder.
 pub fn home() -> Result<PathBuf> {
-    match env::var_os("CONVENE_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => {
-            std::path::absolute(&home).map_err(|error| AppError::data_folder(home.as_ref(), error))
-        }
-        None => {
-            let usual = dirs::data_local_dir()
-                .ok_or(AppError::NoDataFolder)?
-                .join("convene");
-            match cfg!(windows) {
-                true => {
-                    windows::beside(&usual).map_err(|error| AppError::data_folder(&usual, error))
-                }
-                false => Ok(usual),
-            }
-        }
+    if let Some(home) = env::var_os("CONVENE_HOME").filter(|home| !home.is_empty()) {
+        return std::path::absolute(&home).in_data(home.as_ref());
+    }
+    let usual = dirs::data_local_dir()
+        .ok_or(AppError::NoDataFolder)?
+        .join("convene");
+    match cfg!(windows) {
+        true => windows::beside(&usual).in_data(&usual),
+        false => Ok(usual),
     }
 }
 
@@ -42,14 +36,11 @@ pub fn start_log(home: &Path) -> Result<()> {
         .rotation(Rotation::DAILY)
         .filename_suffix("log")
         .max_log_files(LOG_DAYS);
-    let file = files
-        .build(&folder)
-        .map_err(|error| AppError::data_folder(&folder, error))?;
+    let file = files.build(&folder).in_data(&folder)?;
     let wants_debug = env::var_os("CONVENE_DEBUG").is_some_and(|it| !it.is_empty() && it != "0");
-    let own = if wants_debug {
-        Level::DEBUG
-    } else {
-        Level::WARN
+    let own = match wants_debug {
+        true => Level::DEBUG,
+        false => Level::WARN,
     };
     // Our client libraries log whole requests and replies at the finer levels, keys included.
     let levels = Targets::new()
@@ -68,9 +59,8 @@ pub(crate) fn log_folder(home: &Path) -> PathBuf {
 
 /// Makes the folder, for its user's eyes only, and resolves its links.
 pub(crate) fn prepare(home: &Path) -> Result<PathBuf> {
-    let made = ["locks", "logs", "signals"]
-        .iter()
-        .try_for_each(|name| create_private(&home.join(name)));
-    made.and_then(|()| dunce::canonicalize(home))
-        .map_err(|error| AppError::data_folder(home, error))
+    for name in ["locks", "logs", "signals"] {
+        create_private(&home.join(name)).in_data(home)?;
+    }
+    dunce::canonicalize(home).in_data(home)
 }

@@ -219,9 +219,7 @@ pub(crate) fn check_variable(variable: &mut String) -> Result<()> {
 }
 
 pub(crate) async fn has_keychain() -> bool {
-    blocking(|| Ok(Entry::store_status().is_ok()))
-        .await
-        .unwrap_or(false)
+    blocking(|| Ok(Entry::store_status().is_ok())).await == Ok(true)
 }
 
 /// `None` where the keychain has no such entry.
@@ -230,15 +228,14 @@ async fn keychain<T: Send + 'static>(
     work: impl FnOnce(&Entry) -> keyring::Result<T> + Send + 'static,
 ) -> Result<Option<T>> {
     let id = id.to_owned();
-    blocking(
-        move || match Entry::new(SERVICE, &id).and_then(|entry| work(&entry)) {
-            Ok(value) => Ok(Some(value)),
-            Err(keyring::Error::NoEntry) => Ok(None),
-            Err(keyring::Error::NoDefaultStore) => Err(AppError::NoKeychain.into()),
-            Err(error) => Err(Error::from(AppError::Keychain {
-                cause: error.to_string(),
-            })),
-        },
-    )
-    .await
+    let done = blocking(move || Ok(Entry::new(SERVICE, &id).and_then(|entry| work(&entry))));
+    match done.await? {
+        Ok(value) => Ok(Some(value)),
+        Err(keyring::Error::NoEntry) => Ok(None),
+        Err(keyring::Error::NoDefaultStore) => Err(AppError::NoKeychain.into()),
+        Err(error) => {
+            let cause = error.to_string();
+            Err(AppError::Keychain { cause }.into())
+        }
+    }
 }

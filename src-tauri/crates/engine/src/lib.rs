@@ -20,15 +20,17 @@ mod tuning;
 mod updates;
 
 use std::{
+    io,
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, SystemTime, UNIX_EPOCH},
+    time::{Duration, UNIX_EPOCH},
 };
 
 use convene_agent::lock;
 use convene_builtin::BuiltIn;
 use convene_i18n::Translations;
 use convene_protocol::{AppError, Error, Notice, Result, Timestamp};
+use convene_store::Store;
 
 use crate::{
     data::Data, driver::Shared, keys::Keys, live::Live, locks::Locks, runners::Runners, runs::Runs,
@@ -147,6 +149,10 @@ impl Engine {
         }
     }
 
+    fn store(&self) -> &Store {
+        &self.data.store
+    }
+
     /// What happened to the data as it was opened, which the user must be told.
     pub fn notice(&self) -> Option<&Notice> {
         self.data.store.notice()
@@ -180,17 +186,14 @@ impl Engine {
 
 /// Milliseconds since the Unix epoch.
 pub fn now() -> Timestamp {
-    let since = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default();
+    let since = UNIX_EPOCH.elapsed().unwrap_or_default();
     since.as_millis().try_into().unwrap_or(Timestamp::MAX)
 }
 
 /// Short enough to type, and safe in a path.
 fn new_id<T: From<String>>() -> T {
-    uuid::Uuid::new_v4().simple().to_string()[..12]
-        .to_owned()
-        .into()
+    let id = uuid::Uuid::new_v4().simple().to_string();
+    id[..12].to_owned().into()
 }
 
 async fn blocking<T: Send + 'static>(
@@ -200,8 +203,16 @@ async fn blocking<T: Send + 'static>(
 }
 
 fn internal(cause: impl ToString) -> Error {
-    AppError::Internal {
-        cause: cause.to_string(),
+    let cause = cause.to_string();
+    AppError::Internal { cause }.into()
+}
+
+/// For a removal that nothing depends on.
+fn note_failure(removal: io::Result<()>) {
+    use io::ErrorKind::{DirectoryNotEmpty, NotFound};
+    if let Err(error) = removal
+        && !matches!(error.kind(), NotFound | DirectoryNotEmpty)
+    {
+        tracing::warn!(%error, "a file that is no longer needed stays behind");
     }
-    .into()
 }

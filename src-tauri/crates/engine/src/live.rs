@@ -13,7 +13,7 @@ use convene_agent::Progress;
 use convene_protocol::{
     Change, ChatId, LiveState, LiveTurn, Secret, ToolState, ToolUse, TurnId, Usage,
 };
-use tokio::sync::Notify;
+use tokio::{sync::Notify, time::timeout};
 
 use self::redaction::StreamRedaction;
 use crate::{lock, now, updates::Feed};
@@ -39,11 +39,8 @@ impl Live {
 
     /// Oldest first.
     pub fn in_chat(&self, chat: &ChatId) -> Vec<LiveTurn> {
-        let mut turns: Vec<_> = lock(&self.turns)
-            .values()
-            .filter(|turn| turn.chat == *chat)
-            .cloned()
-            .collect();
+        let all = lock(&self.turns);
+        let mut turns = Vec::from_iter(all.values().filter(|it| it.chat == *chat).cloned());
         turns.sort_by_key(|turn| turn.started_at);
         turns
     }
@@ -151,15 +148,8 @@ impl Showing<'_> {
                 }
                 Progress::LaterTools { from, tools } => set_tools(turn, feed, from, tools),
                 Progress::Printing(output) => {
-                    if let Some(last) = turn
-                        .tools
-                        .last()
-                        .filter(|it| it.state == ToolState::Running)
-                    {
-                        let last = ToolUse {
-                            output,
-                            ..last.clone()
-                        };
+                    if let Some(mut last) = turn.tools.last().cloned().filter(is_running) {
+                        last.output = output;
                         set_tools(turn, feed, turn.tools.len() - 1, vec![last]);
                     }
                 }
@@ -184,18 +174,12 @@ impl Showing<'_> {
     pub fn send_text(&self) {
         self.change(|turn, feed| {
             if let Some((offset, text)) = lock(&self.answer).take(&turn.text) {
-                feed.publish(Change::Text {
-                    turn: self.id.clone(),
-                    offset,
-                    text,
-                });
+                let turn = self.id.clone();
+                feed.publish(Change::Text { turn, offset, text });
             }
             if let Some((offset, text)) = lock(&self.reasoning).take(&turn.reasoning) {
-                feed.publish(Change::Reasoning {
-                    turn: self.id.clone(),
-                    offset,
-                    text,
-                });
+                let turn = self.id.clone();
+                feed.publish(Change::Reasoning { turn, offset, text });
             }
         });
     }
@@ -203,10 +187,8 @@ impl Showing<'_> {
     pub fn spend(&self, usage: Usage) {
         self.change(|turn, feed| {
             turn.usage += usage;
-            feed.publish(Change::Spent {
-                turn: self.id.clone(),
-                usage: turn.usage,
-            });
+            let (usage, turn) = (turn.usage, self.id.clone());
+            feed.publish(Change::Spent { turn, usage });
         });
     }
 
@@ -215,16 +197,9 @@ impl Showing<'_> {
     pub async fn mind_silence(&self, limit: Duration) -> Infallible {
         loop {
             let since = now();
-            if tokio::time::timeout(limit, self.facts.notified())
-                .await
-                .is_err()
-            {
+            if timeout(limit, self.facts.notified()).await.is_err() {
                 self.change(|turn, feed| {
-                    let in_tool = turn
-                        .tools
-                        .iter()
-                        .any(|tool| tool.state == ToolState::Running);
-                    if turn.state == LiveState::Working && !in_tool {
+                    if turn.state == LiveState::Working && !turn.tools.iter().any(is_running) {
                         set_state(turn, feed, LiveState::Silent { since });
                     }
                 });
@@ -260,11 +235,12 @@ fn set_state(turn: &mut LiveTurn, feed: &Feed, state: LiveState) {
 fn set_tools(turn: &mut LiveTurn, feed: &Feed, from: usize, tools: Vec<ToolUse>) {
     turn.tools.truncate(from);
     turn.tools.extend_from_slice(&tools);
-    feed.publish(Change::Tools {
-        turn: turn.turn.clone(),
-        from: convene_protocol::count(from),
-        tools,
-    });
+    let (turn, from) = (turn.turn.clone(), convene_protocol::count(from));
+    feed.publish(Change::Tools { turn, from, tools });
+}
+
+fn is_running(tool: &ToolUse) -> bool {
+    tool.state == ToolState::Running
 }
 
 fn whole(turn: &LiveTurn) -> Change {

@@ -31,6 +31,10 @@ impl Locks {
         self.mutex_of(thing).lock_owned().await
     }
 
+    pub async fn chats(&self, owner: &ChatOwner) -> OwnedMutexGuard<()> {
+        self.hold(Lockable::Chats(owner.clone())).await
+    }
+
     fn mutex_of(&self, thing: Lockable) -> Arc<AsyncMutex<()>> {
         let mut all = lock(&self.0);
         all.retain(|_, mutex| mutex.strong_count() > 0);

@@ -51,31 +51,18 @@ impl Deliverable {
 impl ChatRecord {
     pub fn markdown(&self, words: &'static Words) -> String {
         let card = &self.conversation;
-        let about = [Some(&card.name), card.folder.as_ref()]
-            .into_iter()
-            .flatten()
-            .map(|it| inline(it));
-        let mut parts = vec![
-            format!("# {}", inline(&card.title)),
-            Vec::from_iter(about).join(" · "),
-        ];
+        let about = [&card.name].into_iter().chain(&card.folder);
+        let about = Vec::from_iter(about.map(|it| inline(it))).join(" · ");
+        let mut parts = vec![format!("# {}", inline(&card.title)), about];
         for record in &self.runs {
             parts.extend(match card.owner {
                 ChatOwner::Team { .. } => vec!["---".to_owned(), record.body(words)],
                 // Its runs are single exchanges, with no plan or result to head them.
-                ChatOwner::Agent { .. } => Vec::from_iter(
-                    record
-                        .messages
-                        .iter()
-                        .filter_map(|it| record.message(&it.body, Plain(words))),
-                ),
+                ChatOwner::Agent { .. } => record.messages(Plain(words)),
             });
         }
         if !self.deliverables.is_empty() {
-            parts.extend([
-                "---".to_owned(),
-                format!("## {}", words.text("engine.deliverables")),
-            ]);
+            parts.push(format!("---\n\n## {}", words.text("engine.deliverables")));
         }
         for Deliverable {
             name, text, error, ..
@@ -134,20 +121,17 @@ impl Record {
             format!("{} {} ({}): {state}", task.id, task.title, task.agent)
         });
         section("engine.tasks", list(tasks.collect()));
-        section(
-            "engine.changes",
-            list(run.changes.iter().map(|it| plain.file(it)).collect()),
-        );
+        let changes = run.changes.iter().map(|it| plain.file(it));
+        section("engine.changes", list(changes.collect()));
         section("engine.decisions", list(run.context.decisions.clone()));
-        let messages = self.messages.iter();
-        section(
-            "engine.messages",
-            messages
-                .filter_map(|it| self.message(&it.body, plain))
-                .collect(),
-        );
+        section("engine.messages", self.messages(plain));
         parts.retain(|part| !part.is_empty());
         parts.join("\n\n")
+    }
+
+    fn messages(&self, plain: Plain) -> Vec<String> {
+        let message = |it: &Message| self.message(&it.body, plain);
+        self.messages.iter().filter_map(message).collect()
     }
 
     /// `None` for a reply that was all object.
@@ -168,11 +152,8 @@ impl Record {
             MessageBody::Answers { inquiry, answers } => {
                 let pairs = inquiry.questions.iter().zip(answers);
                 let pairs =
-                    pairs.map(|(question, answer)| format!("{}\n\n→ {answer}", question.text));
-                (
-                    inquiry.task.as_ref(),
-                    quoted(&Vec::from_iter(pairs).join("\n\n")),
-                )
+                    Vec::from_iter(pairs.map(|(it, answer)| format!("{}\n\n→ {answer}", it.text)));
+                (inquiry.task.as_ref(), quoted(&pairs.join("\n\n")))
             }
             MessageBody::Reply { task, text, .. } => (task.as_ref(), quoted(text)),
             MessageBody::View {
@@ -240,10 +221,7 @@ fn quoted(text: &str) -> String {
     let lines = text.trim().lines().flat_map(|line| line.split('\r'));
     let quote =
         Vec::from_iter(lines.map(|line| format!("> {line}").trim_end().to_owned())).join("\n");
-    match [Options::empty(), Options::ENABLE_TABLES]
-        .iter()
-        .any(|it| is_live(&quote, *it))
-    {
+    match is_live(&quote, Options::empty()) || is_live(&quote, Options::ENABLE_TABLES) {
         true => fenced(text.trim()),
         false => quote,
     }
@@ -266,12 +244,7 @@ fn is_live(markdown: &str, options: Options) -> bool {
 
 /// On one line, and meaning nothing but itself.
 fn inline(text: &str) -> String {
-    let escape = |c: char| {
-        r"\`*_[]<>#|~&"
-            .contains(c)
-            .then_some('\\')
-            .into_iter()
-            .chain([c])
-    };
+    let mark = |c| r"\`*_[]<>#|~&".contains(c).then_some('\\');
+    let escape = |c: char| mark(c).into_iter().chain([c]);
     one_line(text).chars().flat_map(escape).collect()
 }

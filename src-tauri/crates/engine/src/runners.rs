@@ -138,10 +138,7 @@ impl Runners {
 
     /// What commands run with in a copy of the project.
     pub fn environment(&self, settings: &TeamSettings) -> Result<Environment> {
-        let access = settings
-            .folder
-            .as_deref()
-            .map(|folder| self.data.access_of(folder));
+        let access = settings.folder.as_ref().map(|it| self.data.access_of(it));
         Ok(Environment {
             setup: settings.setup.clone(),
             installed_for: None,

@@ -93,17 +93,14 @@ impl Runs {
 
     /// The run whose apply an undo takes back when `latest` has none of its own.
     pub fn earlier_apply(&self, latest: &RunDriver) -> Result<Option<Arc<RunDriver>>> {
-        let (chat, folder, at_work) = latest.read(|run| {
-            let folder = run.setup().settings.folder.clone();
-            (run.setup().chat.clone(), folder, run.takes_messages())
-        })?;
-        if at_work || self.data.store.is_superseded(&latest.id)? {
+        let folder = latest.settings()?.folder;
+        if latest.read(Run::takes_messages)? || self.data.store.is_superseded(&latest.id)? {
             return Ok(None);
         }
         // Earlier versions let a conversation move, and the undo is offered under this run's folder.
         let has_applied_here =
             |run: &Run| run.latest_apply().is_some() && run.setup().settings.folder == folder;
-        for run in self.data.store.runs_that_applied(&chat)? {
+        for run in self.data.store.runs_that_applied(&latest.chat)? {
             if run != latest.id && self.read(&run, has_applied_here)? {
                 return self.driver(&run).map(Some);
             }

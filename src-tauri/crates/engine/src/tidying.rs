@@ -3,7 +3,7 @@
 use std::{fs, sync::Arc, time::Duration};
 
 use convene_flow::Run;
-use convene_protocol::{AppError, Outcome, Result, RunId};
+use convene_protocol::{InDataFolder, Outcome, Result, RunId};
 use convene_workspace::Mentions;
 
 use crate::{blocking, data::Data, runs::Runs};
@@ -55,21 +55,19 @@ fn sweep_board(runs: &Runs, run: &RunId) -> Result<()> {
         return Ok(());
     }
     if runs.driver(run)?.read(Run::has_deliverable)? {
-        return fs::write(&kept, "").map_err(|error| AppError::data_folder(&kept, error));
+        return fs::write(&kept, "").in_data(&kept);
     }
     let setup = runs.driver(run)?.read(|run| run.setup().clone())?;
     let team = setup.team.map(|team| data.team(&team)).transpose()?;
     let days = team.map_or(setup.settings, |team| team.settings).board_days;
     // The conversation's latest run reads the boards of the earlier ones.
-    let latest = runs
-        .latest_in(&setup.chat)?
-        .map(|latest| latest.status())
-        .transpose()?;
+    let latest = runs.latest_in(&setup.chat)?;
+    let latest = latest.map(|latest| latest.status()).transpose()?;
     let is_live =
         latest.is_some_and(|status| matches!(status.outcome, None | Some(Outcome::Waiting)));
     if idle >= DAY * days && !is_live {
         let folder = boards.folder(run);
-        fs::remove_dir_all(&folder).map_err(|error| AppError::data_folder(&folder, error))?;
+        fs::remove_dir_all(&folder).in_data(&folder)?;
         data.announce(Some(&setup.chat));
     }
     Ok(())
@@ -93,5 +91,5 @@ pub async fn prune(data: &Arc<Data>, idle: Duration) -> Result<()> {
     });
     convene_workspace::prune(&data.home, mentions.await?, idle).await?;
     let mark = data.home.join(PRUNED);
-    fs::write(&mark, "\n").map_err(|error| AppError::data_folder(&mark, error))
+    fs::write(&mark, "\n").in_data(&mark)
 }

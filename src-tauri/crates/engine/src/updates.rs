@@ -50,17 +50,11 @@ impl Updates {
     /// Waits for at least one update. Dropping the future loses none.
     pub async fn next(&mut self) -> Vec<Update> {
         let seen = self.cursor;
-        let kept = self
-            .kept
-            .wait_for(|kept| latest(kept) != seen)
-            .await
-            .expect("we hold the sender");
+        let kept = self.kept.wait_for(|kept| latest(kept) != seen).await;
+        let kept = kept.expect("we hold the sender");
         self.cursor = latest(&kept);
-        let missed = self
-            .cursor
-            .checked_sub(seen)
-            .and_then(|count| usize::try_from(count).ok());
-        match missed.and_then(|count| kept.len().checked_sub(count)) {
+        let missed = self.cursor.checked_sub(seen);
+        match missed.and_then(|count| kept.len().checked_sub(count.try_into().ok()?)) {
             Some(first) => kept.range(first..).cloned().collect(),
             None => vec![Update {
                 seq: self.cursor,

@@ -184,6 +184,10 @@ impl Git {
         })
     }
 
+    pub async fn fetch_branch(&self, remote: &str, branch: &str) -> Result<Option<String>> {
+        self.fetch(remote, &format!("refs/heads/{branch}")).await
+    }
+
     /// The commit that a remote has under the full name `reference`. It is fetched, and no name here moves.
     pub async fn fetch(&self, remote: &str, reference: &str) -> Result<Option<String>> {
         let listed = self

@@ -16,7 +16,7 @@ mod plan;
 mod tool;
 
 pub use acp::AcpError;
-pub use app::AppError;
+pub use app::{AppError, InDataFolder};
 pub use document::DocumentError;
 pub use eval::EvalError;
 pub use file::FileError;

@@ -1,5 +1,6 @@
 //! The last few copies of the database, each checked before it counts.
 
+use convene_platform::files::if_present;
 use std::{
     cmp::Reverse,
     fs, io,
@@ -11,7 +12,7 @@ use rusqlite::Connection;
 use crate::{
     check::Inspection,
     fault::Fault,
-    files::{self, Files, found},
+    files::{self, Files},
 };
 
 const KEPT: usize = 3;
@@ -36,7 +37,10 @@ impl Backup {
 /// Newest first. Other files in the folder are the user's, and are left alone.
 pub fn list(files: &Files) -> io::Result<Vec<Backup>> {
     let mut backups = Vec::new();
-    for entry in found(fs::read_dir(files.backups()))?.into_iter().flatten() {
+    for entry in if_present(fs::read_dir(files.backups()))?
+        .into_iter()
+        .flatten()
+    {
         backups.extend(Backup::at(entry?.path()));
     }
     backups.sort_by_key(|backup| Reverse(backup.number));

@@ -44,9 +44,8 @@ impl Store {
     /// The one that the user last began or wrote in, of those that are not archived.
     pub fn current_chat(&self, owner: &ChatOwner) -> Result<Option<StoredChat>> {
         let (column, id) = column_of(owner);
-        Ok(self
-            .chats_where(&format!("{column} = ? AND NOT archived"), "LIMIT 1", [id])?
-            .pop())
+        let condition = format!("{column} = ? AND NOT archived");
+        Ok(self.chats_where(&condition, "LIMIT 1", [id])?.pop())
     }
 
     /// The current one first.
@@ -88,19 +87,13 @@ impl Store {
             some("version <> quiet_version", "LIMIT ?2"),
             some("pinned", ""),
         ];
-        self.chats_where(
-            &format!("seq IN ({})", lists.join(" UNION ALL ")),
-            "",
-            [recent, open],
-        )
+        let condition = format!("seq IN ({})", lists.join(" UNION ALL "));
+        self.chats_where(&condition, "", [recent, open])
     }
 
     /// Takes it off [`Self::open_chats`] until it next changes, which it may have done already.
     pub fn mark_quiet(&self, chat: &StoredChat) -> Result<()> {
-        self.change_chat(
-            "quiet_version = ?2",
-            params![chat.id.as_str(), chat.version],
-        )
+        self.change_chat("quiet_version = ?2", (chat.id.as_str(), chat.version))
     }
 
     /// The owner's next conversation, which is not stored yet. Its id follows from its number, so
@@ -147,7 +140,7 @@ impl Store {
 
     fn change_chat(&self, change: &str, params: impl Params) -> Result<()> {
         let sql = format!("UPDATE chats SET {change} WHERE id = ?1 AND NOT deleted");
-        self.write(|db| db.execute(&sql, params).map(drop))
+        self.execute(&sql, params)
     }
 
     /// With its runs, their histories and its draft.
@@ -169,18 +162,10 @@ pub(crate) fn enter(db: &Connection, chat: &StoredChat) -> rusqlite::Result<()> 
          ON CONFLICT (id) DO UPDATE SET archived = 0, seq = (SELECT max(seq) + 1 FROM chats),
              folder = iif(version = 0, excluded.folder, folder)"
     );
-    db.execute(
-        &sql,
-        params![
-            chat.id.as_str(),
-            owner,
-            chat.number,
-            chat.folder,
-            chat.title,
-            chat.pinned
-        ],
-    )?;
-    crate::projects::note(db, chat.folder.as_deref())
+    let (id, folder) = (chat.id.as_str(), chat.folder.as_deref());
+    let values = (id, owner, chat.number, folder, &chat.title, chat.pinned);
+    db.execute(&sql, values)?;
+    crate::projects::note(db, folder)
 }
 
 /// Puts it among [`Store::open_chats`].

@@ -3,8 +3,9 @@
 //! While a connection may be open, only SQLite opens the database itself: on Unix, closing any
 //! other handle to it would drop every lock that this process holds on it.
 
+use convene_platform::files::{Lock, if_present};
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io,
     path::{Path, PathBuf},
 };
@@ -44,46 +45,7 @@ impl Files {
     pub fn lock(&self, name: &str) -> io::Result<Lock> {
         let folder = self.0.with_file_name("locks");
         fs::create_dir_all(&folder)?;
-        let mut options = File::options();
-        options.read(true).write(true).create(true).truncate(false);
-        options
-            .open(folder.join(format!("database.{name}")))
-            .map(Lock)
-    }
-}
-
-/// The system releases it when its process ends, in whatever way.
-pub struct Lock(File);
-
-impl Lock {
-    pub fn wait(&self) -> io::Result<()> {
-        self.0.lock()
-    }
-
-    /// False if anyone else holds it.
-    pub fn take(&self) -> io::Result<bool> {
-        match self.0.try_lock() {
-            Ok(()) => Ok(true),
-            Err(TryLockError::WouldBlock) => Ok(false),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
-    }
-
-    pub fn share(&self) -> io::Result<()> {
-        self.release();
-        self.0.lock_shared()
-    }
-
-    fn release(&self) {
-        // Some systems call it an error when the lock is not held.
-        self.0.unlock().ok();
-    }
-}
-
-impl Drop for Lock {
-    /// Closing is not enough: a child that is just being started has a copy of the handle.
-    fn drop(&mut self) {
-        self.release();
+        Lock::open(&folder.join(format!("database.{name}")))
     }
 }
 
@@ -93,20 +55,12 @@ pub fn suffixed(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// `None` if the file is not there.
-pub fn found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
-}
-
 pub fn size(path: &Path) -> io::Result<Option<u64>> {
-    Ok(found(fs::metadata(path))?.map(|metadata| metadata.len()))
+    Ok(if_present(fs::metadata(path))?.map(|metadata| metadata.len()))
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {
-    found(fs::remove_file(path)).map(drop)
+    if_present(fs::remove_file(path)).map(drop)
 }
 
 pub fn remove_database(path: &Path) -> io::Result<()> {
@@ -126,9 +80,5 @@ pub fn install(from: &Path, to: &Path) -> io::Result<()> {
     // SQLite would play the old database's log into the new one.
     remove_companions(to)?;
     fs::rename(from, to)?;
-    // Windows cannot flush a folder.
-    if cfg!(unix) {
-        File::open(to.with_file_name("."))?.sync_all()?;
-    }
-    Ok(())
+    convene_platform::files::sync(&to.with_file_name("."))
 }

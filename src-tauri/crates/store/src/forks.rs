@@ -8,7 +8,7 @@ use convene_protocol::{
 use rusqlite::params;
 use serde::Serialize;
 
-use crate::{Batch, Store, StoredChat, chats, id, json, runs, to_json};
+use crate::{Batch, Json, Store, StoredChat, chats, id, json, runs};
 
 /// Where a message stands in the conversation in which it was first written.
 pub struct Position {
@@ -46,20 +46,11 @@ impl Store {
         })
     }
 
-    pub fn fork<E: Serialize>(
-        &self,
-        Fork {
-            chat,
-            from,
-            sessions,
-            first,
-            spent,
-        }: &Fork<E>,
-    ) -> Result<()> {
-        let (run, new) = (first.run.as_str(), chat.id.as_str());
+    pub fn fork<E: Serialize>(&self, fork: &Fork<E>) -> Result<()> {
+        let (run, new, from) = (fork.first.run.as_str(), fork.chat.id.as_str(), fork.from);
         self.write(|db| {
-            chats::enter(db, chat)?;
-            db.execute("UPDATE chats SET spent_before = ? WHERE id = ?", params![to_json(spent)?, new])?;
+            chats::enter(db, fork.chat)?;
+            db.execute("UPDATE chats SET spent_before = ? WHERE id = ?", params![Json(fork.spent), new])?;
             db.execute("INSERT INTO runs (id, chat) VALUES (?, ?)", [run, new])?;
             let mut earlier = db.prepare("SELECT seq, body FROM messages WHERE chat = ? AND seq < ? ORDER BY seq")?;
             let mut earlier = earlier.query(params![from.chat.as_str(), from.seq])?;
@@ -76,19 +67,19 @@ impl Store {
                 if let MessageBody::User { thread, .. } | MessageBody::Reply { thread, .. } = &mut body {
                     *thread = thread.and_then(|root| copies.get(&root).copied());
                 }
-                copies.insert(seq, copy.insert(params![new, run, to_json(&body)?, seq])?.unsigned_abs());
+                copies.insert(seq, copy.insert(params![new, run, Json(&body), seq])?.unsigned_abs());
             }
             let mut remember = db.prepare(
                 "INSERT INTO steps (session, run, turn, agent, context, body, input, cached, output, estimated)
                  VALUES (?, ?, ?, ?, ?, ?, 0, 0, 0, 0)",
             )?;
-            for (agent, session, steps) in *sessions {
+            for (agent, session, steps) in fork.sessions {
                 for StoredStep { turn, context, body, .. } in steps {
-                    let context = context.as_ref().map(to_json).transpose()?;
-                    remember.execute(params![session.as_str(), run, turn.as_str(), agent.as_str(), context, to_json(body)?])?;
+                    let context = context.as_ref().map(Json);
+                    remember.execute(params![session.as_str(), run, turn.as_str(), agent.as_str(), context, Json(body)])?;
                 }
             }
-            runs::append(db, first)
+            runs::append(db, fork.first)
         })
     }
 

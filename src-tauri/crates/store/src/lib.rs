@@ -1,7 +1,8 @@
 //! Convene's database. It holds no rules and no keys.
 //!
 //! Calls block, for about as long as a write to the page cache takes: in WAL mode a commit does
-//! not wait for the disk. Several processes may have it open at once.
+//! not wait for the disk. Several processes may have it open at once, and a call that must wait
+//! for one of them holds up no other task.
 
 mod access;
 mod backups;
@@ -23,6 +24,7 @@ mod search;
 mod services;
 mod steps;
 mod user_state;
+mod waiting;
 
 use std::{
     path::Path,
@@ -30,12 +32,16 @@ use std::{
     time::Duration,
 };
 
+use convene_platform::files::Lock;
 use convene_protocol::{AppError, Error, Notice, Result};
-use rusqlite::{Connection, Params, Row, TransactionBehavior, ffi, types::Type};
+use rusqlite::{
+    Connection, Params, Row, ToSql, TransactionBehavior, ffi,
+    types::{ToSqlOutput, Type},
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 use fault::Fault;
-use files::{Files, Lock};
+use files::Files;
 
 pub use chats::StoredChat;
 pub use forks::{Fork, Position};
@@ -112,7 +118,8 @@ impl Store {
     }
 
     fn db(&self) -> MutexGuard<'_, Connection> {
-        self.db.lock().unwrap_or_else(PoisonError::into_inner)
+        let wait = || self.db.lock().unwrap_or_else(PoisonError::into_inner);
+        self.db.try_lock().unwrap_or_else(|_| waiting::aside(wait))
     }
 
     fn all<T>(
@@ -139,18 +146,40 @@ impl Store {
         Ok(self.all(sql, params, read)?.into_iter().next())
     }
 
+    /// The values of a query's one column of JSON.
+    fn values<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.all(sql, params, |row| json(row, 0))
+    }
+
+    fn value<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.values(sql, params)?.into_iter().next())
+    }
+
+    /// A query's one column of text.
+    fn texts<T: From<String>>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.all(sql, params, |row| id(row, 0))
+    }
+
+    fn text<T: From<String>>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.texts(sql, params)?.into_iter().next())
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.write(|db| db.execute(sql, params).map(drop))
+    }
+
     /// A write after which what it deleted is in neither the file nor its log. While another
     /// connection reads, the log keeps it until it is next reused.
     fn erase(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<()> {
         self.write(work)?;
-        let db = self.db();
+        let mut db = self.db();
         let emptied = db
             .busy_timeout(Duration::ZERO)
             .and_then(|()| db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
         if let Err(error) = emptied {
             tracing::warn!(%error, "what was deleted stays in the database's log for now");
         }
-        db.busy_timeout(BUSY_TIMEOUT)
+        db.busy_handler(Some(waiting::for_other_writers))
             .map_err(|error| self.failed(error))
     }
 
@@ -167,9 +196,14 @@ impl Store {
     }
 }
 
-fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
-    serde_json::to_string(value)
-        .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+/// A parameter that is stored as its JSON.
+struct Json<T>(T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let json = serde_json::to_string(&self.0).map(Into::into);
+        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+    }
 }
 
 fn json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {

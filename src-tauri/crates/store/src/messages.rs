@@ -13,6 +13,12 @@ pub enum Page {
     Before(Option<u64>),
 }
 
+impl Page {
+    pub fn of(after: Option<u64>, before: Option<u64>) -> Self {
+        after.map_or(Self::Before(before), Self::After)
+    }
+}
+
 /// A copy goes by the run of its original while that is there, which has the turns behind it.
 const MESSAGES: &str = "SELECT seq, coalesce((SELECT run FROM messages AS first WHERE first.seq = messages.origin), run),
     at, body FROM messages";
@@ -23,7 +29,7 @@ impl Store {
     pub fn runs_that_applied(&self, chat: &ChatId) -> Result<Vec<RunId>> {
         let sql = "SELECT run FROM messages INDEXED BY applies_of_chat
                    WHERE chat = ? AND body ->> '$.notice.code' = 'applied' GROUP BY run ORDER BY max(seq) DESC";
-        self.all(sql, [chat.as_str()], |row| id(row, 0))
+        self.texts(sql, [chat.as_str()])
     }
 
     pub fn message(&self, chat: &ChatId, seq: u64) -> Result<Message> {
@@ -40,6 +46,11 @@ impl Store {
     /// Oldest first.
     pub fn messages_of_run(&self, run: &RunId, page: Page, limit: u32) -> Result<Vec<Message>> {
         self.page("run", run.as_str(), page, limit)
+    }
+
+    /// Oldest first.
+    pub fn all_of_run(&self, run: &RunId) -> Result<Vec<Message>> {
+        self.messages_of_run(run, Page::After(0), u32::MAX)
     }
 
     fn page(&self, column: &str, id: &str, page: Page, limit: u32) -> Result<Vec<Message>> {
@@ -67,11 +78,8 @@ impl Store {
 
     /// Oldest first.
     pub fn reports(&self, chat: &ChatId) -> Result<Vec<Message>> {
-        self.all(
-            &format!("{MESSAGES} WHERE chat = ? AND body ->> 'type' = 'report' ORDER BY seq"),
-            [chat.as_str()],
-            message,
-        )
+        let sql = format!("{MESSAGES} WHERE chat = ? AND body ->> 'type' = 'report' ORDER BY seq");
+        self.all(&sql, [chat.as_str()], message)
     }
 
     /// The latest report that this member has reviewed.
@@ -91,11 +99,8 @@ impl Store {
     ) -> Result<Vec<Message>> {
         let place = chat.map_or("", |_| "AND chat = ?2");
         let sql = format!("{MESSAGES} WHERE speaker = ?1 {place} ORDER BY seq DESC LIMIT ?3");
-        self.all(
-            &sql,
-            params![agent.as_str(), chat.map(ChatId::as_str), limit],
-            message,
-        )
+        let chat = chat.map(ChatId::as_str);
+        self.all(&sql, (agent.as_str(), chat, limit), message)
     }
 }
 

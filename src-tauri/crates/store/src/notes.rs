@@ -17,11 +17,8 @@ impl Store {
             let sql =
                 "UPDATE OR REPLACE project_notes SET text = ?3 WHERE folder = ?1 AND text = ?2";
             db.execute(sql, (folder, old, text))?;
-            db.execute(
-                "INSERT OR IGNORE INTO project_notes VALUES (?, ?)",
-                [folder, text],
-            )
-            .map(drop)
+            let sql = "INSERT OR IGNORE INTO project_notes VALUES (?, ?)";
+            db.execute(sql, [folder, text]).map(drop)
         })
     }
 

@@ -8,6 +8,7 @@ use std::{
     sync::Mutex,
 };
 
+use convene_platform::files::if_present;
 use convene_protocol::Notice;
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -16,12 +17,13 @@ use crate::{
     check::Inspection,
     fault::Fault,
     files::{self, COMPANIONS, Files, suffixed},
+    waiting,
 };
 
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     let files = Files(path.to_owned());
     let opening = files.lock("opening")?;
-    opening.wait()?;
+    opening.0.lock()?;
     let in_use = files.lock("in-use")?;
     let alone = in_use.take()?;
 
@@ -42,11 +44,13 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     };
     files::remove(&files.suspicion())?;
 
-    let db = connect(path)?;
+    let mut db = connect(path)?;
+    db.busy_handler(Some(waiting::for_other_writers))?;
     db.execute_batch(
         "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
     )?;
-    in_use.share()?;
+    in_use.release();
+    in_use.0.lock_shared()?;
     Ok(Store {
         db: Mutex::new(db),
         version: migrations.len(),
@@ -140,7 +144,7 @@ fn keep_aside(files: &Files) -> Result<PathBuf, Fault> {
     };
     keep("")?;
     for suffix in COMPANIONS {
-        files::found(keep(suffix))?;
+        if_present(keep(suffix))?;
     }
     Ok(kept)
 }

@@ -1,9 +1,9 @@
 //! Projects, each by its folder.
 
 use convene_protocol::{ProjectSettings, Result};
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row};
 
-use crate::{Store, json, to_json};
+use crate::{Json, Store, json};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StoredProject {
@@ -16,11 +16,8 @@ pub struct StoredProject {
 impl Store {
     /// In the order in which they were made.
     pub fn projects(&self) -> Result<Vec<StoredProject>> {
-        self.all(
-            "SELECT folder, name, settings FROM projects ORDER BY rowid",
-            [],
-            project,
-        )
+        let sql = "SELECT folder, name, settings FROM projects ORDER BY rowid";
+        self.all(sql, [], project)
     }
 
     /// One that is not stored has no settings.
@@ -33,19 +30,10 @@ impl Store {
         }))
     }
 
-    pub fn save_project(
-        &self,
-        StoredProject {
-            folder,
-            name,
-            settings,
-        }: &StoredProject,
-    ) -> Result<()> {
+    pub fn save_project(&self, project: &StoredProject) -> Result<()> {
         let sql = "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET name = ?2, settings = ?3";
-        self.write(|db| {
-            db.execute(sql, params![folder, name, to_json(settings)?])
-                .map(drop)
-        })
+        let settings = Json(&project.settings);
+        self.execute(sql, (&project.folder, &project.name, settings))
     }
 
     /// The command that the user last ran on a result there.
@@ -56,7 +44,7 @@ impl Store {
 
     pub fn save_trial_command(&self, folder: &str, command: &str) -> Result<()> {
         let sql = "REPLACE INTO trial_commands VALUES (?, ?)";
-        self.write(|db| db.execute(sql, [folder, command]).map(drop))
+        self.execute(sql, [folder, command])
     }
 
     /// With all that the user has allowed and excused for it. It is false, and nothing goes, while

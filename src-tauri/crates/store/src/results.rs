@@ -1,30 +1,24 @@
 //! What the user has done with a conversation's results: looked at them, and shipped them.
 
 use convene_protocol::{ChatId, Result};
-use rusqlite::params;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Store, id, json, to_json};
+use crate::{Json, Store};
 
 impl Store {
     pub fn looks<T: DeserializeOwned + Default>(&self, chat: &ChatId) -> Result<T> {
         let sql = "SELECT looks FROM looks WHERE chat = ?";
-        Ok(self
-            .first(sql, [chat.as_str()], |row| json(row, 0))?
-            .unwrap_or_default())
+        Ok(self.value(sql, [chat.as_str()])?.unwrap_or_default())
     }
 
     pub fn save_looks(&self, chat: &ChatId, looks: &impl Serialize) -> Result<()> {
         let sql = "REPLACE INTO looks SELECT id, ? FROM chats WHERE id = ? AND NOT deleted";
-        self.write(|db| {
-            db.execute(sql, params![to_json(looks)?, chat.as_str()])
-                .map(drop)
-        })
+        self.execute(sql, (Json(looks), chat.as_str()))
     }
 
     pub fn shipment<T: DeserializeOwned>(&self, chat: &ChatId) -> Result<Option<T>> {
         let sql = "SELECT shipment FROM shipments WHERE chat = ?";
-        self.first(sql, [chat.as_str()], |row| json(row, 0))
+        self.value(sql, [chat.as_str()])
     }
 
     pub fn save_shipment(
@@ -34,22 +28,19 @@ impl Store {
         is_followed: bool,
     ) -> Result<()> {
         let sql = "REPLACE INTO shipments SELECT id, ?, ? FROM chats WHERE id = ? AND NOT deleted";
-        self.write(|db| {
-            db.execute(sql, params![to_json(shipment)?, is_followed, chat.as_str()])
-                .map(drop)
-        })
+        self.execute(sql, (Json(shipment), is_followed, chat.as_str()))
     }
 
     /// For a conversation that takes another's place.
     pub fn move_shipment(&self, from: &ChatId, to: &ChatId) -> Result<()> {
         let sql = "UPDATE shipments SET chat = ? WHERE chat = ?";
-        self.write(|db| db.execute(sql, [to.as_str(), from.as_str()]).map(drop))
+        self.execute(sql, [to.as_str(), from.as_str()])
     }
 
     /// The conversations whose pull request is open, but for those that are archived.
     pub fn followed_chats(&self) -> Result<Vec<ChatId>> {
         let sql = "SELECT chat FROM shipments JOIN chats ON chats.id = chat WHERE is_followed AND NOT archived
                    AND NOT EXISTS (SELECT 1 FROM archived_teams WHERE archived_teams.team = chats.team)";
-        self.all(sql, [], |row| id(row, 0))
+        self.texts(sql, [])
     }
 }

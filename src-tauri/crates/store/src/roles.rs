@@ -1,15 +1,12 @@
 //! The roles that the user has defined.
 
 use convene_protocol::{Agent, CustomRole, Result};
-use rusqlite::params;
 
-use crate::{Store, json, roster::save_agent, to_json};
+use crate::{Json, Store, roster::save_agent};
 
 impl Store {
     pub fn roles(&self) -> Result<Vec<CustomRole>> {
-        self.all("SELECT role FROM roles ORDER BY name", [], |row| {
-            json(row, 0)
-        })
+        self.values("SELECT role FROM roles ORDER BY name", [])
     }
 
     /// Puts `role` in the place of the one called `name`, together with the agents that this changes.
@@ -22,14 +19,9 @@ impl Store {
         self.write(|db| {
             db.execute("DELETE FROM roles WHERE name = ?", [name])?;
             if let Some(role) = role {
-                db.execute(
-                    "INSERT INTO roles VALUES (?, ?)",
-                    params![role.name, to_json(role)?],
-                )?;
+                db.execute("INSERT INTO roles VALUES (?, ?)", (&role.name, Json(role)))?;
             }
-            agents
-                .iter()
-                .try_for_each(|agent| save_agent(db, agent, None))
+            agents.iter().try_for_each(|it| save_agent(db, it, None))
         })
     }
 }

@@ -1,12 +1,11 @@
 //! Agents and teams, each in the order in which they were made.
 
 use convene_protocol::{Agent, AgentId, Gateway, Handle, Provider, Result, Server, Team, TeamId};
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use crate::{
-    Store, json,
+    Json, Store,
     services::{save_gateway, save_provider, save_server},
-    to_json,
 };
 
 /// A team that brings its own agents and what they rely on, as a team file does.
@@ -20,17 +19,11 @@ pub struct TeamBundle {
 
 impl Store {
     pub fn agents(&self) -> Result<Vec<Agent>> {
-        self.all("SELECT agent FROM agents ORDER BY rowid", [], |row| {
-            json(row, 0)
-        })
+        self.values("SELECT agent FROM agents ORDER BY rowid", [])
     }
 
     pub fn agent(&self, id: &AgentId) -> Result<Option<Agent>> {
-        self.first(
-            "SELECT agent FROM agents WHERE id = ?",
-            [id.as_str()],
-            |row| json(row, 0),
-        )
+        self.value("SELECT agent FROM agents WHERE id = ?", [id.as_str()])
     }
 
     pub fn save_agent(&self, agent: &Agent) -> Result<()> {
@@ -50,25 +43,17 @@ impl Store {
 
     /// The handle and the name that it had.
     pub fn deleted_agent(&self, id: &AgentId) -> Result<Option<(Handle, String)>> {
-        self.first(
-            "SELECT handle, name FROM deleted_agents WHERE id = ?",
-            [id.as_str()],
-            |row| Ok((crate::id(row, 0)?, row.get(1)?)),
-        )
+        let sql = "SELECT handle, name FROM deleted_agents WHERE id = ?";
+        let read = |row: &Row| Ok((crate::id(row, 0)?, row.get(1)?));
+        self.first(sql, [id.as_str()], read)
     }
 
     pub fn teams(&self) -> Result<Vec<Team>> {
-        self.all("SELECT team FROM teams ORDER BY rowid", [], |row| {
-            json(row, 0)
-        })
+        self.values("SELECT team FROM teams ORDER BY rowid", [])
     }
 
     pub fn team(&self, id: &TeamId) -> Result<Option<Team>> {
-        self.first(
-            "SELECT team FROM teams WHERE id = ?",
-            [id.as_str()],
-            |row| json(row, 0),
-        )
+        self.value("SELECT team FROM teams WHERE id = ?", [id.as_str()])
     }
 
     pub fn save_team(&self, team: &Team) -> Result<()> {
@@ -76,32 +61,22 @@ impl Store {
     }
 
     /// Saves all of it, and deletes what the team brought earlier and nobody uses now.
-    pub fn save_bundle(
-        &self,
-        TeamBundle {
-            team,
-            agents,
-            providers,
-            gateways,
-            servers,
-        }: &TeamBundle,
-    ) -> Result<()> {
+    pub fn save_bundle(&self, bundle: &TeamBundle) -> Result<()> {
         self.write(|db| {
-            let owner = Some(team.id.as_str());
-            save_team(db, team)?;
-            agents
-                .iter()
-                .try_for_each(|agent| save_agent(db, agent, owner))?;
-            delete_unused(db, &team.id)?;
-            gateways
-                .iter()
-                .try_for_each(|gateway| save_gateway(db, gateway, owner))?;
-            servers
-                .iter()
-                .try_for_each(|server| save_server(db, server, owner))?;
-            providers
-                .iter()
-                .try_for_each(|provider| save_provider(db, provider, owner))
+            let owner = Some(bundle.team.id.as_str());
+            save_team(db, &bundle.team)?;
+            for agent in &bundle.agents {
+                save_agent(db, agent, owner)?;
+            }
+            delete_unused(db, &bundle.team.id)?;
+            for gateway in &bundle.gateways {
+                save_gateway(db, gateway, owner)?;
+            }
+            for server in &bundle.servers {
+                save_server(db, server, owner)?;
+            }
+            let mut providers = bundle.providers.iter();
+            providers.try_for_each(|provider| save_provider(db, provider, owner))
         })
     }
 
@@ -121,36 +96,26 @@ pub(crate) fn save_agent(
 ) -> rusqlite::Result<()> {
     let sql =
         "INSERT INTO agents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET agent = excluded.agent";
-    db.execute(sql, params![agent.id.as_str(), owner, to_json(agent)?])
+    db.execute(sql, params![agent.id.as_str(), owner, Json(agent)])
         .map(drop)
 }
 
 fn save_team(db: &Connection, team: &Team) -> rusqlite::Result<()> {
     let sql = "INSERT INTO teams VALUES (?, ?) ON CONFLICT DO UPDATE SET team = excluded.team";
-    db.execute(sql, params![team.id.as_str(), to_json(team)?])?;
+    db.execute(sql, params![team.id.as_str(), Json(team)])?;
     crate::projects::note(db, team.settings.folder.as_deref())
 }
 
 fn delete_unused(db: &Connection, owner: &TeamId) -> rusqlite::Result<()> {
-    db.execute(
-        "DELETE FROM agents WHERE owner = ?
-         AND id NOT IN (SELECT value FROM teams, json_each(team, '$.memberIds'))",
-        [owner.as_str()],
-    )?;
-    db.execute(
-        "DELETE FROM providers WHERE owner = ?
-         AND id NOT IN (SELECT value ->> 'provider' FROM agents, json_each(agent, '$.settings.models'))",
-        [owner.as_str()],
-    )?;
-    db.execute(
-        "DELETE FROM gateways WHERE owner = ?
-         AND NOT EXISTS (SELECT 1 FROM agents WHERE agent ->> '$.settings.runner.gateway' = gateways.id)",
-        [owner.as_str()],
-    )?;
-    db.execute(
-        "DELETE FROM servers WHERE owner = ?
-         AND id NOT IN (SELECT value FROM agents, json_each(agent, '$.settings.servers'))",
-        [owner.as_str()],
-    )?;
-    Ok(())
+    let uses = [
+        "agents.id IN (SELECT value FROM teams, json_each(team, '$.memberIds'))",
+        "providers.id IN (SELECT value ->> 'provider' FROM agents, json_each(agent, '$.settings.models'))",
+        "EXISTS (SELECT 1 FROM agents WHERE agent ->> '$.settings.runner.gateway' = gateways.id)",
+        "servers.id IN (SELECT value FROM agents, json_each(agent, '$.settings.servers'))",
+    ];
+    let tables = ["agents", "providers", "gateways", "servers"];
+    tables.iter().zip(uses).try_for_each(|(table, is_used)| {
+        let sql = format!("DELETE FROM {table} WHERE owner = ? AND NOT ({is_used})");
+        db.execute(&sql, [owner.as_str()]).map(drop)
+    })
 }

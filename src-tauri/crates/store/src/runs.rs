@@ -4,7 +4,7 @@ use convene_protocol::{AppError, ChatId, MessageBody, Result, RunId, TeamId, Tim
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Store, chats::touch, id, json, to_json};
+use crate::{Json, Store, chats::touch, id};
 
 /// Events, and the messages that tell of them. They are stored together or not at all.
 pub struct Batch<'a, E> {
@@ -29,16 +29,12 @@ impl Store {
         previous: Option<&RunId>,
     ) -> Result<()> {
         self.write(|db| {
-            let latest: Option<RunId> = db
-                .query_row(LATEST, [batch.chat.as_str()], |row| id(row, 0))
-                .optional()?;
+            let (run, chat) = (batch.run.as_str(), batch.chat.as_str());
+            let latest = db.query_row(LATEST, [chat], |row| id(row, 0)).optional()?;
             if latest.as_ref() != previous {
                 return Ok(Err(AppError::Busy.into()));
             }
-            db.execute(
-                "INSERT INTO runs (id, chat) VALUES (?, ?)",
-                [batch.run.as_str(), batch.chat.as_str()],
-            )?;
+            db.execute("INSERT INTO runs (id, chat) VALUES (?, ?)", [run, chat])?;
             append(db, batch).map(Ok)
         })?
     }
@@ -63,10 +59,7 @@ impl Store {
             db.execute(sql, [run.as_str()])?;
             touch(db, run.as_str())?;
             let sql = "REPLACE INTO conversation_returns VALUES (?, ?, ?)";
-            db.execute(
-                sql,
-                params![run.as_str(), length(db, run)?, to_json(conversation)?],
-            )?;
+            db.execute(sql, (run.as_str(), length(db, run)?, Json(conversation)))?;
             Ok(Ok(()))
         })?
     }
@@ -74,7 +67,7 @@ impl Store {
     /// The conversation, if it has come back to the run since its log got to this length.
     pub fn returned_to<C: DeserializeOwned>(&self, run: &RunId, length: u64) -> Result<Option<C>> {
         let sql = "SELECT conversation FROM conversation_returns WHERE run = ? AND length = ?";
-        self.first(sql, params![run.as_str(), length], |row| json(row, 0))
+        self.value(sql, params![run.as_str(), length])
     }
 
     /// Shows `look` the JSON of every run's events. It blocks for as long as that takes, but holds up no other call.
@@ -94,25 +87,25 @@ impl Store {
     /// The log past its first `skip` events.
     pub fn events<E: DeserializeOwned>(&self, run: &RunId, skip: u64) -> Result<Vec<E>> {
         let sql = "SELECT event FROM events WHERE run = ? AND place >= ? ORDER BY place";
-        self.all(sql, params![run.as_str(), skip], |row| json(row, 0))
+        self.values(sql, params![run.as_str(), skip])
     }
 
     pub fn latest_run(&self, chat: &ChatId) -> Result<Option<RunId>> {
-        self.first(LATEST, [chat.as_str()], |row| id(row, 0))
+        self.text(LATEST, [chat.as_str()])
     }
 
     /// Whether it is no longer the latest run of its chat.
     pub fn is_superseded(&self, run: &RunId) -> Result<bool> {
         let sql = "SELECT id FROM runs WHERE chat = (SELECT chat FROM runs WHERE id = ?)
                    ORDER BY seq DESC LIMIT 1";
-        let latest: Option<RunId> = self.first(sql, [run.as_str()], |row| id(row, 0))?;
+        let latest: Option<RunId> = self.text(sql, [run.as_str()])?;
         Ok(latest.as_ref() != Some(run))
     }
 
     /// Of any team. Personal chats do not count.
     pub fn latest_team_run(&self) -> Result<Option<RunId>> {
         let sql = "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team IS NOT NULL ORDER BY runs.seq DESC LIMIT 1";
-        self.first(sql, [], |row| id(row, 0))
+        self.text(sql, [])
     }
 
     /// Each folder that has been worked on, with its latest run. The latest of all comes last.
@@ -126,11 +119,8 @@ impl Store {
 
     /// Oldest first.
     pub fn runs_of_chat(&self, chat: &ChatId) -> Result<Vec<RunId>> {
-        self.all(
-            "SELECT id FROM runs WHERE chat = ? ORDER BY seq",
-            [chat.as_str()],
-            |row| id(row, 0),
-        )
+        let sql = "SELECT id FROM runs WHERE chat = ? ORDER BY seq";
+        self.texts(sql, [chat.as_str()])
     }
 
     /// Whether any run works on this folder.
@@ -142,21 +132,15 @@ impl Store {
 
     /// The one that began last comes first.
     pub fn runs_of_team(&self, team: &TeamId) -> Result<Vec<RunId>> {
-        self.all(
-            "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team = ?
-             ORDER BY (SELECT min(seq) FROM messages WHERE run = runs.id) DESC",
-            [team.as_str()],
-            |row| id(row, 0),
-        )
+        let sql = "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team = ?
+                   ORDER BY (SELECT min(seq) FROM messages WHERE run = runs.id) DESC";
+        self.texts(sql, [team.as_str()])
     }
 
     /// The run that took the message sent with this key.
     pub fn run_of_key(&self, chat: &ChatId, key: &str) -> Result<Option<RunId>> {
-        self.first(
-            "SELECT run FROM sent WHERE chat = ? AND key = ?",
-            [chat.as_str(), key],
-            |row| id(row, 0),
-        )
+        let sql = "SELECT run FROM sent WHERE chat = ? AND key = ?";
+        self.text(sql, [chat.as_str(), key])
     }
 }
 
@@ -176,11 +160,11 @@ pub(crate) fn append<E: Serialize>(db: &Connection, batch: &Batch<E>) -> rusqlit
     let (run, chat) = (batch.run.as_str(), batch.chat.as_str());
     let mut insert = db.prepare_cached("INSERT INTO events VALUES (?, ?, ?)")?;
     for (event, place) in batch.events.iter().zip(batch.after..) {
-        insert.execute(params![run, place, to_json(event)?])?;
+        insert.execute(params![run, place, Json(event)])?;
     }
     let mut insert = db.prepare_cached("INSERT INTO messages (chat, run, speaker, at, body, place) VALUES (?1, ?2, ?4 ->> '$.speaker.id', ?3, ?4, ?5)")?;
     for message in batch.messages {
-        insert.execute(params![chat, run, batch.at, to_json(message)?, batch.after])?;
+        insert.execute(params![chat, run, batch.at, Json(message), batch.after])?;
     }
     if let Some(key) = batch.key {
         db.execute("INSERT INTO sent VALUES (?, ?, ?)", [chat, key, run])?;

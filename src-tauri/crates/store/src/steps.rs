@@ -5,7 +5,7 @@ use convene_protocol::{
 };
 use rusqlite::{Row, params};
 
-use crate::{Store, id, json, to_json};
+use crate::{Json, Store, id, json};
 
 /// Whose history a step is in, and whose account it goes on.
 #[derive(Clone, Copy)]
@@ -38,54 +38,37 @@ impl Store {
     /// The one in which a turn has stored its steps.
     pub fn session_of(&self, run: &RunId, turn: &TurnId) -> Result<Option<SessionKey>> {
         let sql = "SELECT session FROM steps WHERE run = ? AND turn = ? LIMIT 1";
-        self.first(sql, [run.as_str(), turn.as_str()], |row| id(row, 0))
+        self.text(sql, [run.as_str(), turn.as_str()])
     }
 
     pub fn add_step(&self, account: Account, step: &StoredStep) -> Result<()> {
-        let Usage {
-            input,
-            cached,
-            output,
-            discount,
-            estimated,
-            cost,
-            ..
-        } = step.usage;
-        let [input, cached, output, discount] =
-            [input, cached, output, discount].map(|tokens| tokens.min(MAX_AMOUNT));
-        self.write(|db| {
-            let mut insert = db.prepare_cached(
-                "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            )?;
-            insert.execute(params![
-                account.session.as_str(),
-                account.run.as_str(),
-                step.turn.as_str(),
-                account.agent.as_str(),
-                account.task.map(TaskId::as_str),
-                input,
-                cached,
-                output,
-                estimated,
-                cost.map(|cost| cost.min(MAX_AMOUNT)),
-                step.context.as_ref().map(to_json).transpose()?,
-                to_json(&step.body)?,
-                discount,
-            ])?;
-            Ok(())
-        })
+        let sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let usage = step.usage;
+        let values = params![
+            account.session.as_str(),
+            account.run.as_str(),
+            step.turn.as_str(),
+            account.agent.as_str(),
+            account.task.map(TaskId::as_str),
+            usage.input.min(MAX_AMOUNT),
+            usage.cached.min(MAX_AMOUNT),
+            usage.output.min(MAX_AMOUNT),
+            usage.estimated,
+            usage.cost.map(|cost| cost.min(MAX_AMOUNT)),
+            step.context.as_ref().map(Json),
+            Json(&step.body),
+            usage.discount.min(MAX_AMOUNT),
+        ];
+        self.write(|db| db.prepare_cached(sql)?.execute(values).map(drop))
     }
 
     /// Of a run, or of one of its turns. `None` if no step is stored.
     pub fn usage(&self, run: &RunId, turn: Option<&TurnId>) -> Result<Option<Usage>> {
         let sums = |of| format!("SELECT {SUMS} FROM steps WHERE {of} HAVING count(*) > 0");
+        let run = run.as_str();
         match turn {
-            Some(turn) => self.first(
-                &sums("run = ? AND turn = ?"),
-                [run.as_str(), turn.as_str()],
-                usage,
-            ),
-            None => self.first(&sums("run = ?"), [run.as_str()], usage),
+            Some(turn) => self.first(&sums("run = ? AND turn = ?"), [run, turn.as_str()], usage),
+            None => self.first(&sums("run = ?"), [run], usage),
         }
     }
 
@@ -95,12 +78,10 @@ impl Store {
             "SELECT {SUMS} FROM steps WHERE run IN (SELECT id FROM runs WHERE chat = ?) HAVING count(*) > 0"
         );
         let before = "SELECT spent_before FROM chats WHERE id = ? AND spent_before IS NOT NULL";
-        let mut spent: Usage = self
-            .first(before, [chat.as_str()], |row| json(row, 0))?
-            .unwrap_or_default();
-        self.first(&sql, [chat.as_str()], usage)?
-            .into_iter()
-            .for_each(|own| spent += own);
+        let mut spent: Usage = self.value(before, [chat.as_str()])?.unwrap_or_default();
+        if let Some(own) = self.first(&sql, [chat.as_str()], usage)? {
+            spent += own;
+        }
         Ok(spent)
     }
 
@@ -109,11 +90,8 @@ impl Store {
         let sql =
             format!("SELECT {SUMS}, agent, task FROM steps WHERE run = ? GROUP BY agent, task");
         self.all(&sql, [run.as_str()], |row| {
-            Ok((
-                id(row, 7)?,
-                row.get::<_, Option<String>>(8)?.map(TaskId::from),
-                usage(row)?,
-            ))
+            let task = row.get::<_, Option<String>>(8)?.map(TaskId::from);
+            Ok((id(row, 7)?, task, usage(row)?))
         })
     }
 
@@ -121,7 +99,7 @@ impl Store {
     pub fn context_fill(&self, agent: &AgentId, chat: &ChatId) -> Result<Option<ContextFill>> {
         let sql = "SELECT context FROM steps JOIN runs ON runs.id = run
                    WHERE agent = ? AND context IS NOT NULL AND chat = ? ORDER BY steps.seq DESC LIMIT 1";
-        self.first(sql, [agent.as_str(), chat.as_str()], |row| json(row, 0))
+        self.value(sql, [agent.as_str(), chat.as_str()])
     }
 }
 

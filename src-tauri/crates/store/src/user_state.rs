@@ -3,21 +3,15 @@
 use std::collections::HashSet;
 
 use convene_protocol::{ChatDraft, ChatId, Result, RunId, TeamId, Upload, Writing};
-use rusqlite::params;
+use rusqlite::{ToSql, params};
 
-use crate::{Store, id, json, to_json};
+use crate::{Json, Store};
 
 impl Store {
     pub fn draft(&self, chat: &ChatId) -> Result<ChatDraft> {
         let chat = [chat.as_str()];
-        let writing = self.first("SELECT writing FROM drafts WHERE chat = ?", chat, |row| {
-            json(row, 0)
-        })?;
-        let files = self.first(
-            "SELECT files FROM draft_files WHERE chat = ?",
-            chat,
-            |row| json(row, 0),
-        )?;
+        let writing = self.value("SELECT writing FROM drafts WHERE chat = ?", chat)?;
+        let files = self.value("SELECT files FROM draft_files WHERE chat = ?", chat)?;
         Ok(ChatDraft {
             writing: writing.unwrap_or_default(),
             files: files.unwrap_or_default(),
@@ -32,17 +26,17 @@ impl Store {
         files: Option<&[Upload]>,
     ) -> Result<()> {
         self.write(|db| {
-            let save = |table: &str, value: String| {
+            let save = |table: &str, value: &dyn ToSql| {
                 let sql = format!("REPLACE INTO {table} SELECT id, ?2 FROM chats WHERE id = ?1");
                 db.execute(&sql, params![chat.as_str(), value]).map(drop)
             };
-            save("drafts", to_json(writing)?)?;
-            files.map_or(Ok(()), |files| save("draft_files", to_json(&files)?))
+            save("drafts", &Json(writing))?;
+            files.map_or(Ok(()), |files| save("draft_files", &Json(files)))
         })
     }
 
     pub fn archived_teams(&self) -> Result<HashSet<TeamId>> {
-        let teams = self.all("SELECT team FROM archived_teams", [], |row| id(row, 0))?;
+        let teams = self.texts("SELECT team FROM archived_teams", [])?;
         Ok(teams.into_iter().collect())
     }
 
@@ -51,7 +45,7 @@ impl Store {
             true => "INSERT OR IGNORE INTO archived_teams VALUES (?)",
             false => "DELETE FROM archived_teams WHERE team = ?",
         };
-        self.write(|db| db.execute(sql, [team.as_str()]).map(drop))
+        self.execute(sql, [team.as_str()])
     }
 
     pub fn dismissed(&self, run: &RunId) -> Result<Vec<String>> {
@@ -61,6 +55,6 @@ impl Store {
 
     pub fn dismiss(&self, run: &RunId, key: &str) -> Result<()> {
         let sql = "INSERT OR IGNORE INTO dismissed VALUES (?, ?)";
-        self.write(|db| db.execute(sql, [run.as_str(), key]).map(drop))
+        self.execute(sql, [run.as_str(), key])
     }
 }

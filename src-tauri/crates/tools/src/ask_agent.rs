@@ -1,13 +1,8 @@
 //! `ask_agent`: a question to a teammate.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Result, TeamCall};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use convene_protocol::TeamCall;
+
+use crate::prelude::*;
 
 pub struct AskAgent;
 

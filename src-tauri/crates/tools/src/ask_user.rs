@@ -2,13 +2,11 @@
 
 mod questions;
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Arguments, Context, Input, Output},
-};
-use convene_protocol::{Access, Question, Result};
+use convene_agent::tool::Input;
+use convene_protocol::Question;
 use serde_json::Value;
+
+use crate::prelude::*;
 
 pub struct AskUser;
 
@@ -45,15 +43,11 @@ impl Tool for AskUser {
         Some(questions::read(arguments).ok()?.into_iter().next()?.text)
     }
 
-    async fn run(
-        &self,
-        Questions(asked): Questions,
-        context: &mut Context<'_, '_>,
-    ) -> Result<Output> {
-        let answers = context.host.ask(context.call, &asked).await?;
+    async fn run(&self, asked: Questions, context: &mut Context<'_, '_>) -> Result<Output> {
+        let answers = context.host.ask(context.call, &asked.0).await?;
         Ok(Output {
             from_user: true,
-            ..Output::text(questions::answered(&asked, &answers))
+            ..Output::text(questions::answered(&asked.0, &answers))
         })
     }
 }

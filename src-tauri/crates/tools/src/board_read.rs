@@ -1,13 +1,6 @@
 //! `board_read`: a file on the team's board.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Result};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use crate::prelude::*;
 
 /// Characters of a file that one call returns. Only the user's files can be longer.
 const PAGE_CHARS: usize = 24_000;
@@ -41,25 +34,18 @@ impl Tool for BoardRead {
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let whole = context.host.read_board(&input.name).await?;
-        Ok(whole
-            .and_then(|it| page(&it, input.page.unwrap_or(1)))
-            .into())
+        let number = input.page.unwrap_or(1).max(1);
+        Ok(whole.and_then(|it| page(&it, number)).into())
     }
 }
 
 fn page(whole: &str, number: usize) -> Result<String, String> {
-    let (number, pages) = (
-        number.max(1),
-        whole.chars().count().div_ceil(PAGE_CHARS).max(1),
-    );
+    let pages = whole.chars().count().div_ceil(PAGE_CHARS).max(1);
     if number > pages {
         return Err(format!("It has {pages} page(s)."));
     }
-    let text: String = whole
-        .chars()
-        .skip((number - 1) * PAGE_CHARS)
-        .take(PAGE_CHARS)
-        .collect();
+    let rest = whole.chars().skip((number - 1) * PAGE_CHARS);
+    let text: String = rest.take(PAGE_CHARS).collect();
     Ok(match pages {
         1 => text,
         _ => format!("{text}\n[page {number} of {pages}]"),

@@ -1,13 +1,8 @@
 //! `board_write`: puts a file on the team's board.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Result, TeamCall};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use convene_protocol::TeamCall;
+
+use crate::prelude::*;
 
 pub struct BoardWrite;
 

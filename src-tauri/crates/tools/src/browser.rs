@@ -2,21 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    step::Start,
-    tool::{Arguments, Context, Output, Part, explain_missed},
-};
+use convene_agent::tool::explain_missed;
 use convene_protocol::{
-    Access, Action, ProjectAccess, Result,
+    ProjectAccess,
     text::{clip, clip_with},
 };
 use convene_workspace::{BrowserAction, Page, explain_placeholders};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::commands;
+use crate::{commands, prelude::*};
 
 const WIDTHS: RangeInclusive<u32> = 240..=1920;
 /// Of a page's text: after an action, and when it is asked for.
@@ -40,35 +33,22 @@ pub struct Input {
 impl Input {
     /// `None` if an argument is missing, or means nothing to the action.
     fn read(&self) -> Option<BrowserAction> {
-        let Self {
-            url,
-            target,
-            text,
-            width,
-            ..
-        } = self;
-        if width.is_some_and(|it| !WIDTHS.contains(&it)) {
+        if self.width.is_some_and(|it| !WIDTHS.contains(&it)) {
             return None;
         }
-        Some(
-            match (
-                self.action.as_str(),
-                url.clone(),
-                target.clone(),
-                text.clone(),
-            ) {
-                ("open", Some(url), None, None) => BrowserAction::Open(url),
-                ("read" | "console", None, None, None) => BrowserAction::Look,
-                ("click", None, Some(target), None) => BrowserAction::Click(target),
-                ("type", None, Some(target), text) => BrowserAction::Fill {
-                    target,
-                    text: text.unwrap_or_default(),
-                },
-                ("press", None, target, Some(key)) => BrowserAction::Press { target, key },
-                ("screenshot", None, target, None) => BrowserAction::Screenshot { target },
-                _ => return None,
+        let (url, target, text) = (self.url.clone(), self.target.clone(), self.text.clone());
+        Some(match (self.action.as_str(), url, target, text) {
+            ("open", Some(url), None, None) => BrowserAction::Open(url),
+            ("read" | "console", None, None, None) => BrowserAction::Look,
+            ("click", None, Some(target), None) => BrowserAction::Click(target),
+            ("type", None, Some(target), text) => BrowserAction::Fill {
+                target,
+                text: text.unwrap_or_default(),
             },
-        )
+            ("press", None, target, Some(key)) => BrowserAction::Press { target, key },
+            ("screenshot", None, target, None) => BrowserAction::Screenshot { target },
+            _ => return None,
+        })
     }
 }
 
@@ -92,10 +72,8 @@ impl Tool for Browser {
     }
 
     fn subject(&self, arguments: &Arguments) -> Option<String> {
-        let given = ["action", "url", "target"]
-            .into_iter()
-            .filter_map(|it| arguments.get(it)?.as_str());
-        Some(Vec::from_iter(given).join(" "))
+        let given = ["action", "url", "target"].map(|it| arguments.get(it)?.as_str());
+        Some(Vec::from_iter(given.into_iter().flatten()).join(" "))
     }
 
     /// Only looking needs none.
@@ -103,9 +81,7 @@ impl Tool for Browser {
         if let BrowserAction::Look | BrowserAction::Screenshot { .. } = input.read()? {
             return None;
         }
-        let words = [&input.url, &input.target, &input.text]
-            .into_iter()
-            .flatten();
+        let words = input.url.iter().chain(&input.target).chain(&input.text);
         let words = Vec::from_iter(words.map(String::as_str)).join(" ");
         commands::permission(format!("browser {} {words}", input.action), turn).await
     }
@@ -124,22 +100,13 @@ impl Tool for Browser {
 }
 
 fn output(page: Page, action: &str, access: &ProjectAccess) -> Output {
-    let mut lines = Vec::from_iter(page.refusal.clone());
+    let mut lines = vec![page.refusal.clone().unwrap_or(page.address)];
+    let mut outline = |most, rest| lines.push(clip_with(&page.outline, most, rest));
     match action {
         _ if page.refusal.is_some() => {}
-        "screenshot" | "console" => lines.push(page.address),
-        "read" => lines.extend([
-            page.address,
-            clip_with(&page.outline, READ_CHARS, "\n[The rest is left out.]"),
-        ]),
-        _ => lines.extend([
-            page.address,
-            clip_with(
-                &page.outline,
-                GLANCE_CHARS,
-                "\n[The action read gives more.]",
-            ),
-        ]),
+        "screenshot" | "console" => {}
+        "read" => outline(READ_CHARS, "\n[The rest is left out.]"),
+        _ => outline(GLANCE_CHARS, "\n[The action read gives more.]"),
     }
     if !page.messages.is_empty() {
         lines.push("New in the console:".to_owned());
@@ -148,14 +115,9 @@ fn output(page: Page, action: &str, access: &ProjectAccess) -> Output {
         lines.push("Nothing new in the console.".to_owned());
     }
     let text = explain_placeholders(lines.join("\n")) + &explain_missed(&page.unreached, access);
-    let mut output = Output {
-        failed: page.refusal.is_some(),
-        ..Output::text(text)
-    };
+    let mut output = Output::text(text).failed_if(page.refusal.is_some());
     let media_type = "image/png".to_owned();
-    output.parts.extend(
-        page.screenshot
-            .map(|base64| Part::Image { media_type, base64 }),
-    );
+    let image = |base64| Part::Image { media_type, base64 };
+    output.parts.extend(page.screenshot.map(image));
     output
 }

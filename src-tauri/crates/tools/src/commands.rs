@@ -62,27 +62,20 @@ pub fn ending(exit: Exit) -> String {
 
 /// What a background process has printed, or a refusal.
 pub fn printed(printed: Result<Printed, String>, access: &ProjectAccess) -> Output {
-    let Printed {
-        number,
-        output,
-        age,
-        exit,
-        unreached,
-    } = match printed {
+    let printed = match printed {
         Ok(printed) => printed,
         Err(refusal) => return Output::failure(refusal),
     };
-    let state = exit.map_or(format!("is running, after {} s.", age.as_secs()), |it| {
-        format!("has ended. {}", ending(it))
-    });
-    let output = if output.is_empty() {
-        "[No new output.]"
-    } else {
-        &output
+    let state = match printed.exit {
+        Some(exit) => format!("has ended. {}", ending(exit)),
+        None => format!("is running, after {} s.", printed.age.as_secs()),
     };
-    let text = explain_placeholders(format!("Process {number} {state}\n{output}"));
-    Output {
-        failed: exit.is_some_and(|it| !matches!(it, Exit::Code { code: 0 } | Exit::Killed)),
-        ..Output::text(text + &explain_missed(&unreached, access))
-    }
+    let output = Some(printed.output.as_str()).filter(|it| !it.is_empty());
+    let output = output.unwrap_or("[No new output.]");
+    let text = explain_placeholders(format!("Process {} {state}\n{output}", printed.number));
+    let is_well = matches!(
+        printed.exit,
+        None | Some(Exit::Code { code: 0 } | Exit::Killed)
+    );
+    Output::text(text + &explain_missed(&printed.unreached, access)).failed_if(!is_well)
 }

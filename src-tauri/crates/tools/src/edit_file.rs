@@ -5,18 +5,9 @@ use std::{
     time::UNIX_EPOCH,
 };
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    step::Start,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Result};
 use convene_workspace::{Replacement, Worktree};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::project;
+use crate::{prelude::*, project};
 
 const INTERRUPTED: &str = "The edit was interrupted, and may already have been made. Read the \
                            file before you try again.";
@@ -68,15 +59,9 @@ impl Tool for EditFile {
 
     fn diff(&self, input: &Input) -> String {
         let one = input.old.as_ref().zip(input.new.as_ref());
-        let several = input
-            .edits
-            .iter()
-            .flatten()
-            .map(|edit| (&edit.old, &edit.new));
-        let diffs = one
-            .into_iter()
-            .chain(several)
-            .map(|(old, new)| convene_agent::diff(old, new));
+        let several = input.edits.iter().flatten().map(|it| (&it.old, &it.new));
+        let edits = one.into_iter().chain(several);
+        let diffs = edits.map(|(old, new)| convene_agent::diff(old, new));
         Vec::from_iter(diffs).join("\n …\n")
     }
 
@@ -101,17 +86,12 @@ impl Tool for EditFile {
 }
 
 async fn edit(input: Input, context: &Context<'_, '_>) -> Result<Output> {
-    let edits = match (input.old, input.new, input.edits.unwrap_or_default()) {
-        (Some(old), Some(new), edits) if edits.is_empty() => vec![Edit {
-            old,
-            new,
-            all: None,
-        }],
-        (None, new, edits) if !edits.is_empty() && new.as_ref().is_none_or(String::is_empty) => {
-            edits
-        }
+    let (mut edits, all) = (input.edits.unwrap_or_default(), input.all);
+    match (input.old, input.new) {
+        (Some(old), Some(new)) if edits.is_empty() => edits.push(Edit { old, new, all }),
+        (None, new) if !edits.is_empty() && new.as_ref().is_none_or(String::is_empty) => {}
         _ => return Ok(Output::failure(MISSING)),
-    };
+    }
     let replacement = |Edit { old, new, all }| Replacement {
         old,
         new,
@@ -119,10 +99,8 @@ async fn edit(input: Input, context: &Context<'_, '_>) -> Result<Output> {
     };
     let edits = edits.into_iter().map(replacement).collect();
     let may_write = |path: &str| context.host.may_write(path);
-    let edited = context
-        .worktree()?
-        .edit_file(&input.path, edits, &may_write);
-    project::output(edited.await)
+    let worktree = context.worktree()?;
+    project::output(worktree.edit_file(&input.path, edits, &may_write).await)
 }
 
 /// Differs once the file has been edited, which tells a resumed turn whether its edit was made.

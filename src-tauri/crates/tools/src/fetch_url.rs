@@ -6,14 +6,7 @@ mod public;
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Result};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use crate::prelude::*;
 
 pub use self::download::{Resolver, SystemResolver, fetchable_host};
 
@@ -51,8 +44,7 @@ impl Tool for FetchUrl {
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let allowed = &context.turn.allowed_hosts;
-        Ok(download::fetch(&input.url, allowed, &*self.resolver)
-            .await
-            .into())
+        let page = download::fetch(&input.url, allowed, &*self.resolver).await;
+        Ok(page.into())
     }
 }

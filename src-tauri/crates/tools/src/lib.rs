@@ -1,7 +1,7 @@
 //! The tools that Convene gives to agents, one in each file.
 //!
 //! To add one, implement [`convene_agent::Tool`], list it in [`StandardTools::iter`], and give it a
-//! label in each language's `tools.json`.
+//! label in `i18n/tools.json`.
 
 mod ask_agent;
 mod ask_user;
@@ -13,6 +13,7 @@ mod edit_file;
 mod fetch_url;
 mod list_files;
 mod message_send;
+mod prelude;
 mod process;
 mod project;
 mod read_file;
@@ -93,8 +94,6 @@ pub fn describe(call: &Call) -> ToolUse {
         },
         state: ToolState::Running,
         output: String::new(),
-        diff: tool
-            .map(|tool| tool.diff_of(&call.arguments))
-            .unwrap_or_default(),
+        diff: tool.map_or(String::new(), |it| it.diff_of(&call.arguments)),
     }
 }

@@ -1,15 +1,6 @@
 //! `list_files`: the project's files that are not ignored.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Result};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use crate::project;
+use crate::{prelude::*, project};
 
 pub struct ListFiles;
 

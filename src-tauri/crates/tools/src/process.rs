@@ -2,17 +2,9 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Arguments, Context, Output},
-};
-use convene_protocol::{Access, Result};
 use convene_workspace::{Purpose, Wait};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::commands;
+use crate::{commands, prelude::*};
 
 pub struct Process;
 
@@ -42,28 +34,19 @@ impl Tool for Process {
     }
 
     fn subject(&self, arguments: &Arguments) -> Option<String> {
-        arguments
-            .get("id")
-            .map(|id| id.to_string().replace('"', ""))
+        Some(arguments.get("id")?.to_string().replace('"', ""))
     }
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
-        let (worktree, watcher) = (
-            context.own_worktree().await?,
-            commands::watcher(context.host),
-        );
+        let worktree = context.own_worktree().await?;
+        let watcher = commands::watcher(context.host);
         let patience = Duration::from_secs(input.wait_seconds.unwrap_or(0));
+        let wait = Wait::ForEnd(patience.min(Purpose::Check.time_limit()));
         let reading = async {
             if input.stop == Some(true) {
                 worktree.stop_background(input.id).await?;
             }
-            worktree
-                .read_background(
-                    input.id,
-                    Wait::ForEnd(patience.min(Purpose::Check.time_limit())),
-                    &watcher,
-                )
-                .await
+            worktree.read_background(input.id, wait, &watcher).await
         };
         match reading.await {
             Ok(printed) => Ok(commands::printed(printed, worktree.access())),

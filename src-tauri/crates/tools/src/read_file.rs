@@ -1,17 +1,9 @@
 //! `read_file`: a file of the project, as text.
 
-use async_trait::async_trait;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output, Part},
-};
-use convene_protocol::{Access, Action, Result};
 use convene_workspace::{Excerpt, Range};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::project;
+use crate::{prelude::*, project};
 
 pub struct ReadFile;
 

@@ -2,18 +2,11 @@
 
 use std::{path::Path, time::Duration};
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    step::Start,
-    tool::{Context, Output, explain_missed},
-};
-use convene_protocol::{Access, Action, CheckResult, Exit, ProjectAccess, Result};
+use convene_agent::tool::explain_missed;
+use convene_protocol::{CheckResult, Exit, ProjectAccess};
 use convene_workspace::{Purpose, explain_placeholders};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::commands;
+use crate::{commands, prelude::*};
 
 const INTERRUPTED: &str = "The command was interrupted, and may have done part of its work. Check \
                            what it left before you run it again.";
@@ -95,9 +88,8 @@ impl Tool for RunCommand {
         let (line, watcher) = (input.line(), commands::watcher(context.host));
         context.begin(Start::default()).await?;
         let output = if input.background == Some(true) {
-            let started = worktree
-                .start_background(&line, input.limit(FIRST_OUTPUT), &watcher)
-                .await;
+            let limit = input.limit(FIRST_OUTPUT);
+            let started = worktree.start_background(&line, limit, &watcher).await;
             started.map(|it| commands::printed(it, worktree.access()))
         } else {
             let limit = input.limit(Purpose::Agent.time_limit());
@@ -122,14 +114,9 @@ fn output(result: &CheckResult, limit: Duration, access: &ProjectAccess) -> Outp
         exit => commands::ending(exit),
     };
     let text = explain_placeholders(format!("{end}\n{}", result.output));
-    let is_mounted = result
-        .output
-        .lines()
-        .any(|it| it.starts_with("rm: ") && it.ends_with("resource busy"));
-    let text =
-        text + &explain_missed(&result.unreached, access) + if is_mounted { MOUNTED } else { "" };
-    Output {
-        failed: !result.passed(),
-        ..Output::text(text)
-    }
+    let mut lines = result.output.lines();
+    let is_mounted = lines.any(|it| it.starts_with("rm: ") && it.ends_with("resource busy"));
+    let mounted = if is_mounted { MOUNTED } else { "" };
+    let text = text + &explain_missed(&result.unreached, access) + mounted;
+    Output::text(text).failed_if(!result.passed())
 }

@@ -1,16 +1,8 @@
 //! `search`: the lines of the project's files that match a pattern.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Result};
 use convene_workspace::Query;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::project;
+use crate::{prelude::*, project};
 
 pub struct Search;
 

@@ -2,14 +2,9 @@
 
 mod service;
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Error, Result};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use convene_protocol::Error;
+
+use crate::prelude::*;
 
 pub use self::service::{Hit, SearchClient};
 

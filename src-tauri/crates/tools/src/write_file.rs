@@ -1,15 +1,6 @@
 //! `write_file`: makes or replaces a file. Running it twice does no harm.
 
-use async_trait::async_trait;
-use convene_agent::{
-    Tool, Turn,
-    tool::{Context, Output},
-};
-use convene_protocol::{Access, Action, Result};
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use crate::project;
+use crate::{prelude::*, project};
 
 pub struct WriteFile;
 
@@ -48,9 +39,8 @@ impl Tool for WriteFile {
 
     async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let may_write = |path: &str| context.host.may_write(path);
-        let written = context
-            .worktree()?
-            .write_file(&input.path, &input.content, &may_write);
+        let worktree = context.worktree()?;
+        let written = worktree.write_file(&input.path, &input.content, &may_write);
         project::output(written.await)
     }
 }

@@ -94,11 +94,9 @@ fn schema_of(fields: &[Field]) -> Value {
 fn read_all(tool: &str, fields: &[Field], arguments: &Arguments) -> Result<Value, String> {
     let mut given = HashMap::new();
     for (name, value) in arguments.iter().filter(|it| !it.1.is_null()) {
-        let known = fields
-            .iter()
-            .find(|it| it.name == *name || it.name == own_name(name));
+        let is_it = |it: &&Field| it.name == *name || it.name == own_name(name);
         // An argument such as `append` changes what the call means, so it is never passed over.
-        let Some(Field { name: own, .. }) = known else {
+        let Some(Field { name: own, .. }) = fields.iter().find(is_it) else {
             let known = Vec::from_iter(fields.iter().map(|it| &*it.name)).join(", ");
             return Err(format!(
                 "Nothing was done: {tool} has no argument `{name}`. It takes: {known}."
@@ -122,35 +120,29 @@ impl Field {
         let Self { name, kind, .. } = self;
         let needed = || format!("{tool} needs `{name}`, of type {kind}.");
         let Some(given) = given.filter(|it| self.may_be_empty || **it != "") else {
-            return if self.is_required {
-                Err(needed())
-            } else {
-                Ok(None)
-            };
+            return (!self.is_required).then_some(None).ok_or_else(needed);
         };
         let quoted = given.as_str().filter(|_| kind != "string");
         let unquoted = quoted.and_then(|it| serde_json::from_str::<Value>(it).ok());
-        Ok(Some(
-            match (kind.as_str(), unquoted.as_ref().unwrap_or(given)) {
-                ("integer", value) if !value.is_u64() => {
-                    return Err(format!("`{name}` must be a whole number."));
-                }
-                ("integer", value)
-                | ("boolean", value @ Value::Bool(_))
-                | ("string", value @ Value::String(_)) => value.clone(),
-                ("string", number) if number.is_i64() => number.to_string().into(),
-                // The content of a JSON file, not put in quotes.
-                ("string", json @ (Value::Object(_) | Value::Array(_))) if name == "content" => {
-                    format!("{json:#}\n").into()
-                }
-                ("array", Value::Array(items)) => {
-                    let item = |it: &Value| {
-                        read_all(tool, &self.items, it.as_object().ok_or_else(needed)?)
-                    };
-                    items.iter().map(item).collect::<Result<_, _>>()?
-                }
-                _ => return Err(needed()),
-            },
-        ))
+        let value = match (kind.as_str(), unquoted.as_ref().unwrap_or(given)) {
+            ("integer", value) if !value.is_u64() => {
+                return Err(format!("`{name}` must be a whole number."));
+            }
+            ("integer", value)
+            | ("boolean", value @ Value::Bool(_))
+            | ("string", value @ Value::String(_)) => value.clone(),
+            ("string", number) if number.is_i64() => number.to_string().into(),
+            // The content of a JSON file, not put in quotes.
+            ("string", json @ (Value::Object(_) | Value::Array(_))) if name == "content" => {
+                format!("{json:#}\n").into()
+            }
+            ("array", Value::Array(items)) => {
+                let item =
+                    |it: &Value| read_all(tool, &self.items, it.as_object().ok_or_else(needed)?);
+                items.iter().map(item).collect::<Result<_, _>>()?
+            }
+            _ => return Err(needed()),
+        };
+        Ok(Some(value))
     }
 }

@@ -32,10 +32,11 @@ impl Output {
     }
 
     pub fn failure(text: impl Into<String>) -> Self {
-        Self {
-            failed: true,
-            ..Self::text(text)
-        }
+        Self::text(text).failed_if(true)
+    }
+
+    pub fn failed_if(self, failed: bool) -> Self {
+        Self { failed, ..self }
     }
 }
 

@@ -26,11 +26,7 @@ impl Caller<'_> {
         compacting: Option<Room>,
         is_guess: bool,
     ) -> Result<Result<Answer, Failure>> {
-        let Target {
-            endpoint,
-            model,
-            facts,
-        } = target;
+        let (endpoint, facts) = (target.endpoint, &target.facts);
         let size = facts.context;
         let _slot = self.runtime.slots.take(&endpoint.provider, self.host).await;
         self.host.may_call().await?;
@@ -72,7 +68,7 @@ impl Caller<'_> {
                 self.host.progress(Progress::Alive);
             }
         };
-        let result = model.answer(&request, &mut hear).await;
+        let result = target.model.answer(&request, &mut hear).await;
 
         let reported = match &result {
             Ok((_, tokens)) => Some(*tokens),
@@ -95,9 +91,8 @@ impl Caller<'_> {
                     session.record_paid(Step::Lost, usage, None).await?;
                     session.try_notes(text);
                 } else {
-                    session
-                        .record_paid(Step::Notes { text }, usage, None)
-                        .await?;
+                    let notes = Step::Notes { text };
+                    session.record_paid(notes, usage, None).await?;
                     self.host.progress(Progress::Compacted);
                 }
                 Ok(Ok(answer))

@@ -136,10 +136,7 @@ fn part(block: &AssistantContent) -> Option<Part> {
 
 pub fn messages(request: &Request) -> Vec<rig::Message> {
     let restarts = |message: &Message| match message {
-        Message::Answer(answer) => answer
-            .source
-            .as_ref()
-            .is_some_and(|it| it.restarts_reasoning),
+        Message::Answer(answer) => answer.source.iter().any(|it| it.restarts_reasoning),
         _ => false,
     };
     let reasoning_from = match request.without_reasoning {
@@ -173,21 +170,14 @@ fn message(message: &Message, with_reasoning: bool) -> Option<rig::Message> {
         Message::Answer(answer) => {
             let is_said =
                 |part: &&Part| matches!(part.content, Content::Text { .. } | Content::Call(_));
-            let parts = answer
-                .parts
-                .iter()
-                .filter(|it| with_reasoning || is_said(it));
-            let content: Vec<_> = parts.filter_map(block).collect();
+            let is_sent = |part: &&Part| with_reasoning || is_said(part);
+            let content = Vec::from_iter(answer.parts.iter().filter(is_sent).filter_map(block));
             if content.is_empty() {
                 return None;
             }
             // With no origin, the library leaves out the signatures on the other parts too.
-            let origin = answer
-                .source
-                .as_ref()
-                .filter(|_| with_reasoning)
-                .map(origin);
-            rig::Message::Assistant(AssistantMessage::new(content).with_origin(origin))
+            let source = answer.source.as_ref().filter(|_| with_reasoning);
+            rig::Message::Assistant(AssistantMessage::new(content).with_origin(source.map(origin)))
         }
         Message::Result { call, text, failed } => rig::Message::User {
             content: vec![UserContent::ToolResult(ToolResult {

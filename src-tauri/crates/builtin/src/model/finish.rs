@@ -59,10 +59,8 @@ impl Finish {
 /// OpenAI's models decline in a field of its own, and then end as usual.
 fn refusal(reply: &Value) -> Option<&str> {
     let items = reply["output"].as_array().into_iter().flatten();
-    let parts = items
-        .filter_map(|item| item["content"].as_array())
-        .flatten();
-    let places = parts.chain([&reply["choices"][0]["message"]]);
+    let parts = items.filter_map(|item| item["content"].as_array());
+    let places = parts.flatten().chain([&reply["choices"][0]["message"]]);
     let mut refusals = places.filter_map(|place| place["refusal"].as_str());
     refusals.find(|text| !text.is_empty())
 }

@@ -50,14 +50,10 @@ impl Nesting {
         };
         let scan = self.0.entry(call["index"].as_u64()).or_default();
         // Some servers give every call the same index.
-        if let Some(id) = call["id"]
-            .as_str()
-            .filter(|id| !id.is_empty() && *id != scan.id)
-        {
-            *scan = Scan {
-                id: id.to_owned(),
-                ..Scan::default()
-            };
+        let id = call["id"].as_str().unwrap_or_default();
+        if !id.is_empty() && id != scan.id {
+            *scan = Scan::default();
+            scan.id = id.to_owned();
         }
         scan.too_deep(fragment)
     }

@@ -81,12 +81,8 @@ impl Remote {
             cause: net::root_cause(&error),
         })?;
         let heard = Arc::new(Notify::new());
-        let transport = Transport::new(
-            client.clone(),
-            silence,
-            net::is_loopback(&url),
-            heard.clone(),
-        );
+        let is_local = net::is_loopback(&url);
+        let transport = Transport::new(client.clone(), silence, is_local, heard.clone());
         let base = url.as_str().trim_end_matches('/');
         let (catalog, model) = (Catalog::of(settings), model.trim());
         let subject = Subject {
@@ -126,6 +122,10 @@ impl Remote {
 
     pub fn remembering(self, learnt: Learnt) -> Self {
         Self { learnt, ..self }
+    }
+
+    pub fn silent(&self, time: Duration) -> ModelError {
+        self.subject.silent(time)
     }
 
     pub async fn list_models(&self) -> Result<ModelList, ModelError> {
@@ -267,11 +267,8 @@ impl Model for Remote {
 
     async fn describe(&self) -> Facts {
         let asked = self.lookup.facts(&self.subject.model);
-        let told = tokio::time::timeout(LOOKUP_TIME, asked)
-            .await
-            .ok()
-            .flatten();
-        told.unwrap_or_default().or(Facts {
+        let told = tokio::time::timeout(LOOKUP_TIME, asked).await.ok();
+        told.flatten().unwrap_or_default().or(Facts {
             // Ollama's is whatever we ask for.
             context: (self.likely.api == Api::Ollama).then_some(OLLAMA_CONTEXT),
             ..Facts::default()

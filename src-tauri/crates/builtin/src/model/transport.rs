@@ -1,6 +1,7 @@
 //! The HTTP client under the client library. It watches the bytes, which the library does not:
 //! for silence, for a body without end, and for what only keeps the connection alive.
 
+use convene_agent::net;
 use std::{fmt, io, sync::Arc, time::Duration};
 
 use bytes::Bytes;
@@ -78,11 +79,7 @@ impl Transport {
         Self {
             client,
             silence,
-            first_byte: if local {
-                silence * LOCAL_START
-            } else {
-                silence
-            },
+            first_byte: silence * if local { LOCAL_START } else { 1 },
             google_key: None,
             heard,
             edits: None,
@@ -211,14 +208,11 @@ async fn accepted(request: reqwest::RequestBuilder) -> Result<Response<reqwest::
 
 /// A body that is read whole.
 pub async fn document(mut response: reqwest::Response) -> Result<Bytes> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(Error::instance)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_DOCUMENT_BYTES {
-            return Err(GaveUp::TooLarge.into());
-        }
+    let body = net::read_up_to(&mut response, MAX_DOCUMENT_BYTES + 1).await;
+    match body.map_err(Error::instance)? {
+        body if body.len() > MAX_DOCUMENT_BYTES => Err(GaveUp::TooLarge.into()),
+        body => Ok(body.into()),
     }
-    Ok(body.into())
 }
 
 struct Watched {

@@ -34,10 +34,8 @@ const CHAT_ONLY: [&str; 7] = [
 
 /// The user's options come over all else.
 pub fn fields(dialect: Dialect, catalog: Catalog, model: &str, request: &Request) -> Value {
-    let effort = request
-        .effort
-        .map(|it| effort(dialect.api, catalog, model, it));
-    let mut fields = effort.unwrap_or(json!({}));
+    let effort = |it| effort(dialect.api, catalog, model, it);
+    let mut fields = request.effort.map_or(json!({}), effort);
     let mut options = request.options.clone();
     let own = match dialect.api {
         Api::Responses => {
@@ -134,10 +132,8 @@ impl Edits {
         if let (true, Some([first, rest @ ..])) =
             (self.marks_cache, messages.map(Vec::as_mut_slice))
         {
-            [first]
-                .into_iter()
-                .chain(rest.last_mut())
-                .for_each(mark_for_cache);
+            mark_for_cache(first);
+            rest.last_mut().into_iter().for_each(mark_for_cache);
         }
     }
 }

@@ -82,12 +82,9 @@ pub struct Scene<'a> {
 impl Scene<'_> {
     /// The script keeps no state: its place is the number of answers since the brief.
     pub fn line(&self) -> Line {
-        let is_answer = |message: &&Message| matches!(message, Message::Answer(_));
-        let step = self.since_brief().iter().filter(is_answer).count();
-        let mut lines = self
-            .lines()
-            .unwrap_or_else(|| vec![self.say("only_a_script")]);
-        lines.swap_remove(step.min(lines.len() - 1))
+        let step = self.since_brief().iter().filter(|it| it.is_answer());
+        let mut lines = self.lines().unwrap_or(vec![self.say("only_a_script")]);
+        lines.swap_remove(step.count().min(lines.len() - 1))
     }
 
     /// `None` where the script has nothing for this turn.

@@ -1,9 +1,6 @@
 //! Where agent files are.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use convene_documents::{
     front_matter,
@@ -47,10 +44,7 @@ pub fn files(sought: &Sought) -> Vec<Result<PathBuf>> {
         Sought::Named(file) if !file.is_dir() => found.push(Ok(file.clone())),
         Sought::Named(folder) => {
             let has = |name: &&str| folder.join(name).exists();
-            if CONFIG_FOLDERS
-                .iter()
-                .any(|name| real(folder).ends_with(name))
-            {
+            if CONFIG_FOLDERS.iter().any(|it| real(folder).ends_with(it)) {
                 in_config(folder, &mut found);
             } else if CONFIG_FOLDERS.iter().chain(&CONFIG_FILES).any(has) {
                 in_usual_places(folder, &mut found);
@@ -59,9 +53,8 @@ pub fn files(sought: &Sought) -> Vec<Result<PathBuf>> {
                 found.retain(|file| !file.as_ref().is_ok_and(|it| is_note(it)));
             }
             if found.is_empty() {
-                found.push(Err(FileError::NoAgentFiles {
-                    path: folder.display().to_string(),
-                }));
+                let path = folder.display().to_string();
+                found.push(Err(FileError::NoAgentFiles { path }));
             }
         }
     }
@@ -74,10 +67,9 @@ fn is_note(file: &Path) -> bool {
         let mut lines = text.lines().map(str::trim_start).take(HEAD_LINES);
         lines.any(|it| it.starts_with("name:") || it.starts_with("description:"))
     };
-    matches!(
-        front_matter::read(file),
-        Err(FileError::NoFrontMatter { .. })
-    ) && !TextFile::read(file).is_ok_and(|it| has_field(it.text))
+    let matter = front_matter::read(file);
+    matches!(matter, Err(FileError::NoFrontMatter { .. }))
+        && !TextFile::read(file).is_ok_and(|it| has_field(it.text))
 }
 
 pub fn ends_in(file: &Path, endings: &[&str]) -> bool {
@@ -107,21 +99,15 @@ fn config_files(folder: &Path, found: &mut Vec<Result<PathBuf>>) {
 }
 
 fn below(folder: &Path, depth: usize, found: &mut Vec<Result<PathBuf>>) {
-    let listed = fs::read_dir(folder).and_then(|entries| {
-        let paths = entries.map(|entry| Ok(entry?.path()));
-        paths.collect::<std::io::Result<Vec<_>>>()
-    });
-    let mut paths = match listed {
+    let paths = match crate::entries(folder) {
         Ok(paths) => paths,
         Err(error) => return found.push(Err(unreadable(folder, error))),
     };
-    paths.sort();
+
     for path in paths {
         let name = path.file_stem().unwrap_or_default().display().to_string();
         let name = name.to_lowercase();
-        if name.starts_with('.') || name == "node_modules" {
-            continue;
-        }
+
         if path.is_dir() {
             let is_among_agents = AGENT_FOLDERS.iter().any(|it| folder.ends_with(it));
             if depth > 1 && (is_among_agents || !OTHER_PARTS.contains(&name.as_str())) {

@@ -45,10 +45,7 @@ pub fn is_limit(field: &Field) -> bool {
 }
 
 pub fn apply(fields: &[Field], tools: &mut Tools) -> Result<()> {
-    let mut limits: Vec<_> = fields
-        .iter()
-        .filter_map(|field| Some((limit(&field.key)?, field)))
-        .collect();
+    let mut limits = Vec::from_iter(fields.iter().filter_map(|it| Some((limit(&it.key)?, it))));
     limits.sort_by_key(|(limit, _)| *limit);
     // Claude Code's fields only take away, whatever OpenCode's beside them give.
     let mut caps = Vec::new();
@@ -56,8 +53,7 @@ pub fn apply(fields: &[Field], tools: &mut Tools) -> Result<()> {
         match (limit, &field.value) {
             (Limit::Tools, Value::Object(switches)) => {
                 for (name, value) in switches {
-                    let access =
-                        flag(value).map(|on| if on { Access::Allow } else { Access::Deny });
+                    let access = flag(value).map(Access::allowed_if);
                     let access = access.ok_or_else(|| wrong_form(field, "{ bash: false }"))?;
                     rule(field, tools, name, None, access)?;
                 }
@@ -111,13 +107,12 @@ fn permission(field: &Field, tools: &mut Tools) -> Result<()> {
     match &field.value {
         Value::Object(by_tool) => {
             for (name, value) in by_tool {
-                match value.as_object() {
-                    Some(by_pattern) => {
-                        rules.extend(by_pattern.iter().map(|(pattern, action)| {
-                            (name.as_str(), Some(pattern.as_str()), action)
-                        }))
-                    }
-                    None => rules.push((name, None, value)),
+                let Some(by_pattern) = value.as_object() else {
+                    rules.push((name.as_str(), None, value));
+                    continue;
+                };
+                for (pattern, action) in by_pattern {
+                    rules.push((name, Some(pattern.as_str()), action));
                 }
             }
         }

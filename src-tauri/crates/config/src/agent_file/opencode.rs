@@ -35,10 +35,7 @@ pub fn read(path: &Path) -> Result<Vec<Definition>> {
     limits::apply(&shared, &mut for_all)?;
 
     let mut definitions = Vec::new();
-    for agents in ["agent", "agents"]
-        .into_iter()
-        .filter_map(|key| top.get(key))
-    {
+    for agents in top.get("agent").into_iter().chain(top.get("agents")) {
         let agents = object(&file, agents)?;
         refuse_repeats(&file, agents)?;
         for entry in &agents.properties {
@@ -122,17 +119,14 @@ fn with_files(prompt: &str, config: &Path, place: &str) -> Result<String> {
     let folder = real(&config.with_file_name("."));
     let (mut filled, mut rest) = (String::new(), prompt);
     for _ in 0..MOST {
-        let Some((before, (name, after))) = rest
-            .split_once("{file:")
-            .and_then(|(before, from)| Some((before, from.split_once('}')?)))
-        else {
+        let (before, from) = rest.split_once("{file:").unwrap_or_default();
+        let Some((name, after)) = from.split_once('}') else {
             break;
         };
         let path = real(&folder.join(name.trim()));
         if name.trim().starts_with('~') || !path.starts_with(&folder) {
-            return Err(FileError::PromptOutside {
-                place: place.to_owned(),
-            });
+            let place = place.to_owned();
+            return Err(FileError::PromptOutside { place });
         }
         filled += before;
         filled += TextFile::read(&path)?.text.replace("\r\n", "\n").trim();

@@ -8,12 +8,14 @@ use convene_agent::{
     tool::{self, Context, Output},
 };
 use convene_documents::text_file::TextFile;
-use convene_protocol::{Access, FileError, Skill};
+use convene_i18n::in_english;
+use convene_protocol::{Access, Result, Skill};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{DEEPEST, entries, read};
+use super::{DEEPEST, read};
+use crate::entries;
 
 const MOST_FILES: usize = 100;
 /// How instructions name their own folder.
@@ -57,9 +59,8 @@ impl Tool for Loader {
         let mut schema = <Input as tool::Input>::schema();
         let name = &mut schema["properties"]["name"];
         name["enum"] = self.skills.iter().map(|skill| &*skill.name).collect();
-        name["description"] = Vec::from_iter(self.skills.iter().map(line))
-            .join("\n")
-            .into();
+        let lines = Vec::from_iter(self.skills.iter().map(line));
+        name["description"] = lines.join("\n").into();
         schema
     }
 
@@ -67,11 +68,7 @@ impl Tool for Loader {
         Access::Allow
     }
 
-    async fn run(
-        &self,
-        input: Input,
-        context: &mut Context<'_, '_>,
-    ) -> convene_protocol::Result<Output> {
+    async fn run(&self, input: Input, context: &mut Context<'_, '_>) -> Result<Output> {
         let skill = self.skills.iter().find(|it| it.name == input.name.trim());
         let seen_at = match (skill.and_then(skill_folder), context.worktree()) {
             (Some(folder), Ok(worktree)) => Some(worktree.seen_path(folder).await?),
@@ -90,12 +87,9 @@ impl Loader {
             format!("`name` must be one of your skills: [{}].", names.join(", "))
         })?;
         let path = PathBuf::from(&skill.path);
-        let file = input
-            .file
-            .map(|it| it.trim().to_owned())
-            .filter(|it| !it.is_empty());
+        let file = input.file.filter(|it| !it.trim().is_empty());
         let reading = tokio::task::spawn_blocking(move || match file {
-            Some(file) => sibling(&path, &file),
+            Some(file) => sibling(&path, file.trim()),
             None => instructions(&path, seen_at.as_deref()),
         });
         let whole = reading.await.map_err(|error| error.to_string())??;
@@ -104,18 +98,15 @@ impl Loader {
 }
 
 fn instructions(skill: &Path, seen_at: Option<&Path>) -> Result<String, String> {
-    let mut text = read(skill).map_err(worded)?.body;
+    let mut text = read(skill).map_err(in_english)?.body;
     let folder = folder(skill)?;
     let mut files = Vec::new();
     list(&folder, DEEPEST, &mut files);
     let names = files.iter().filter_map(|it| it.strip_prefix(&folder).ok());
     let names = names.filter(|name| Some(name.as_os_str()) != skill.file_name());
-    let names: Vec<_> = names.map(|name| name.to_string_lossy()).collect();
+    let names = Vec::from_iter(names.map(Path::to_string_lossy)).join(", ");
     if !names.is_empty() {
-        text += &format!(
-            "\n\n[This skill's files, which load_skill reads with `file`: {}.]",
-            names.join(", ")
-        );
+        text += &format!("\n\n[This skill's files, which load_skill reads with `file`: {names}.]");
     }
     if let Some(seen_at) = seen_at.map(Path::to_string_lossy) {
         text = FOLDER_VARIABLES
@@ -137,7 +128,7 @@ fn sibling(skill: &Path, file: &str) -> Result<String, String> {
     };
     let path = dunce::canonicalize(folder.join(file)).ok().filter(is_shown);
     let path = path.ok_or_else(|| format!("This skill has no file {file}."))?;
-    Ok(TextFile::read(&path).map_err(worded)?.text)
+    Ok(TextFile::read(&path).map_err(in_english)?.text)
 }
 
 /// Its real path. `None` if it has gone.
@@ -173,8 +164,4 @@ fn page(text: &str, first: usize) -> String {
     let shown = start.rsplit_once('\n').map_or(start, |(lines, _)| lines);
     let next = skipped + 1 + shown.split('\n').count();
     format!("{shown}\n[Cut. To read on, call load_skill with first_line {next}.]")
-}
-
-fn worded(error: FileError) -> String {
-    convene_i18n::in_english(error)
 }

@@ -1,6 +1,6 @@
 //! The `[[agents]]` sections.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, iter::zip};
 
 use convene_flow::role;
 use convene_protocol::{
@@ -88,18 +88,16 @@ pub fn read_all(list: Node, services: &mut Services) -> Result<Vec<(Handle, Agen
 fn read(
     id: &str,
     node: Node,
-    mut section: AgentSection,
+    section: AgentSection,
     services: &mut Services,
 ) -> Result<AgentSettings> {
     let by_id = variants().find(|it| it.0 == id).map(|it| it.1);
-    let role = node.get("role").choose(section.role.take(), variants())?;
+    let role = node.get("role").choose(variants())?;
     let role = node.get("role").require(role.or(by_id))?;
-    let runner = runner(node, &mut section, services)?;
-    let tuning = tuning(node, &mut section, services)?;
-    let models = node.get("models").items(section.models);
-    let models: Vec<_> = models
-        .map(|it| model(it, services))
-        .collect::<Result<_>>()?;
+    let runner = runner(node, &section, services)?;
+    let tuning = tuning(node, &section, services)?;
+    let models = node.get("models").items()?.map(|it| model(it, services));
+    let models = models.collect::<Result<Vec<_>>>()?;
     if !runner.is_outside() {
         node.get("models").require(models.first())?;
     }
@@ -117,7 +115,7 @@ fn read(
         let Some((_, access)) = all.iter_mut().find(|it| it.0 == entry.key) else {
             return Err(entry.unknown(all.iter().map(|it| it.0)));
         };
-        **access = entry.choose(entry.read()?, variants())?.unwrap_or(**access);
+        **access = entry.choose(variants())?.unwrap_or(**access);
     }
     Ok(AgentSettings {
         custom_role: None,
@@ -128,37 +126,29 @@ fn read(
         models,
         tuning,
         runner,
-        servers: (node.get("servers").items(section.servers).map(server)).collect::<Result<_>>()?,
-        skills: Vec::from_iter(node.get("skills").items(section.skills).map(|it| it.0)),
+        servers: (node.get("servers").items()?.map(server)).collect::<Result<_>>()?,
+        skills: Vec::from_iter(node.get("skills").items()?.map(|it| it.0)),
         permissions: own,
     })
 }
 
-fn tuning(node: Node, section: &mut AgentSection, services: &Services) -> Result<Tuning> {
+fn tuning(node: Node, section: &AgentSection, services: &Services) -> Result<Tuning> {
     let (heat, options) = (node.get("temperature"), node.get("options"));
     let is_in_range = |it: &Option<f64>| it.is_none_or(|it| (0.0..=2.0).contains(&it));
     let temperature = heat.read().ok().filter(is_in_range);
     let is_object = |text: &str| serde_json::from_str::<Map<String, Value>>(text).is_ok();
-    let json = options.read().ok().map(filled);
+    let json = options.text().ok();
     let json = json.filter(|it| it.as_deref().is_none_or(is_object));
     let mut model_efforts = Vec::new();
-    for entry in node
-        .get("model_efforts")
-        .entries("[agents.model_efforts]")?
-    {
+    let efforts = node.get("model_efforts");
+    for entry in efforts.entries("[agents.model_efforts]")? {
         let model = model((entry.key.to_owned(), entry), services)?;
-        model_efforts.extend(
-            entry
-                .choose(entry.read()?, variants())?
-                .map(|it| (model, it)),
-        );
+        model_efforts.extend(entry.choose(variants())?.map(|it| (model, it)));
     }
-    let stronger = filled(section.stronger.take()).map(|it| (it, node.get("stronger")));
+    let stronger = filled(section.stronger.clone()).map(|it| (it, node.get("stronger")));
     Ok(Tuning {
         temperature: temperature.ok_or_else(|| heat.wrong_form("0 … 2"))?,
-        effort: node
-            .get("effort")
-            .choose(section.effort.take(), variants())?,
+        effort: node.get("effort").choose(variants())?,
         model_efforts,
         options: json.ok_or_else(|| options.wrong_form(r#"'{"top_p": 0.9}'"#))?,
         stronger: stronger.map(|it| model(it, services)).transpose()?,
@@ -166,24 +156,20 @@ fn tuning(node: Node, section: &mut AgentSection, services: &Services) -> Result
     })
 }
 
-fn runner(
-    node: Node,
-    section: &mut AgentSection,
-    services: &mut Services,
-) -> Result<RunnerSettings> {
+fn runner(node: Node, section: &AgentSection, services: &mut Services) -> Result<RunnerSettings> {
     let unconfined_commands = section.unconfined_commands.unwrap_or_default();
     if section.acp.is_some() {
         node.exclude(&[OF_BUILT_IN, &["openclaw"]].concat(), "acp")?;
-        let command = node.get("acp").command(section.acp.take())?;
+        let command = node.get("acp").command()?;
         if holds_key(&command.join(" ")) {
             let place = node.get("acp").place();
             return Err(FileError::KeyInCommand { place });
         }
-        let variables = node.get("acp_env").items(section.acp_env.take());
+        let variables = node.get("acp_env").items()?;
         return Ok(RunnerSettings::Acp(AcpAgent {
             command,
-            model: filled(section.acp_model.take()),
-            mode: filled(section.acp_mode.take()),
+            model: filled(section.acp_model.clone()),
+            mode: filled(section.acp_mode.clone()),
             variables: variables.map(variable).collect::<Result<_>>()?,
             unconfined: section.unconfined.unwrap_or_default(),
             unconfined_commands,
@@ -206,14 +192,11 @@ fn runner(
 fn model((text, node): (String, Node), services: &Services) -> Result<ModelRef> {
     let (provider, model) = text.split_once('/').unwrap_or_default();
     let (provider, model) = (provider.trim(), model.trim().to_owned());
+    let mut known = services.providers.iter();
     if provider.is_empty() || model.is_empty() {
         let (place, model) = (node.place(), quote(&text));
         Err(FileError::BadModel { place, model })
-    } else if services
-        .providers
-        .iter()
-        .any(|it| it.0.as_str() == provider)
-    {
+    } else if known.any(|it| it.0.as_str() == provider) {
         let provider = provider.into();
         Ok(ModelRef { provider, model })
     } else {
@@ -234,9 +217,7 @@ fn permissions(all: &mut Permissions) -> [(&'static str, &mut Access); 5] {
 
 pub fn write(id: &Handle, agent: &AgentSettings, services: &Services) -> Value {
     let (mut own, mut usual) = (agent.permissions, role::permissions(agent.role));
-    let pairs = permissions(&mut own)
-        .into_iter()
-        .zip(permissions(&mut usual));
+    let pairs = zip(permissions(&mut own), permissions(&mut usual));
     let changed = pairs.filter(|(own, usual)| own != usual);
     let common = AgentSection {
         id: Some(id.to_string()),
@@ -248,9 +229,8 @@ pub fn write(id: &Handle, agent: &AgentSettings, services: &Services) -> Value {
         prompt_append: agent.prompt_append.clone(),
         ..AgentSection::default()
     };
-    let (tuning, model) = (&agent.tuning, |it: &ModelRef| {
-        format!("{}/{}", it.provider, it.model)
-    });
+    let tuning = &agent.tuning;
+    let model = |it: &ModelRef| format!("{}/{}", it.provider, it.model);
     let efforts = tuning.model_efforts.iter();
     let section = match &agent.runner {
         RunnerSettings::BuiltIn => AgentSection {

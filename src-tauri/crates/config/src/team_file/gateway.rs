@@ -32,7 +32,7 @@ pub fn read(node: Node, services: &mut Services) -> Result<(GatewayId, String)> 
         let place = node.get("url").place();
         return Err(FileError::BadGateway { place });
     }
-    let key = read_key(node.get("token_env"), section.token_env)?;
+    let key = read_key(node.get("token_env"))?;
     let settings = GatewaySettings {
         name: filled(section.name).unwrap_or_else(|| NAME.to_owned()),
         url,

@@ -14,9 +14,8 @@ impl Location<'_> {
     pub(super) fn resolve(&self, folder: &str) -> String {
         // A file that was written on Windows works elsewhere too.
         let folder = from_home(&folder.replace('\\', MAIN_SEPARATOR_STR), self.home);
-        real(&self.file.with_file_name("").join(folder))
-            .display()
-            .to_string()
+        let folder = self.file.with_file_name("").join(folder);
+        real(&folder).display().to_string()
     }
 
     /// The form of `folder` that is most likely to hold on another machine.

@@ -36,11 +36,10 @@ impl<'a> Node<'a> {
             ..self
         };
         let mut children = match self.value.map(Spanned::get_ref) {
-            Some(DeValue::Table(table)) => Vec::from_iter(
-                table
-                    .iter()
-                    .map(|(key, it)| child(key.get_ref(), it, key.span().start)),
-            ),
+            Some(DeValue::Table(table)) => {
+                let entries = table.iter();
+                Vec::from_iter(entries.map(|(key, it)| child(key.get_ref(), it, key.span().start)))
+            }
             Some(DeValue::Array(items)) => {
                 Vec::from_iter(items.iter().map(|it| child(self.key, it, it.span().start)))
             }
@@ -90,7 +89,7 @@ impl<'a> Node<'a> {
 
     /// serde alone would also fill a struct from a list, by position. `header` shows how it is written.
     pub fn section<T: DeserializeOwned + Default>(self, header: &str) -> Result<T> {
-        self.entries(header)?;
+        drop(self.entries(header)?);
         Ok(self.read()?.unwrap_or_default())
     }
 
@@ -110,17 +109,23 @@ impl<'a> Node<'a> {
     }
 
     /// The entries of a table whose keys are the user's own. `header` shows how one is written.
-    pub fn entries(self, header: &str) -> Result<Vec<Self>> {
+    pub fn entries(self, header: &str) -> Result<std::vec::IntoIter<Self>> {
         match self.value.is_none_or(|it| it.get_ref().is_table()) {
-            true => Ok(self.children()),
+            true => Ok(self.children().into_iter()),
             false => Err(self.not_section(header)),
         }
     }
 
+    /// Blank text counts as left out.
+    pub fn text(self) -> Result<Option<String>> {
+        self.read().map(filled)
+    }
+
     /// The texts of this list that are not blank, each with its place.
-    pub fn items(self, texts: Option<Vec<String>>) -> impl Iterator<Item = (String, Self)> {
-        let items = texts.into_iter().flatten().zip(self.children());
-        items.filter_map(|(text, node)| Some((filled(Some(text))?, node)))
+    pub fn items(self) -> Result<impl Iterator<Item = (String, Self)>> {
+        let texts: Vec<String> = self.read()?.unwrap_or_default();
+        let items = texts.into_iter().zip(self.children());
+        Ok(items.filter_map(|(text, node)| Some((filled(Some(text))?, node))))
     }
 
     pub fn require<T>(self, value: Option<T>) -> Result<T> {
@@ -155,18 +160,17 @@ impl<'a> Node<'a> {
     }
 
     /// A program and its arguments, which stay exactly as they are written.
-    pub fn command(self, words: Option<Vec<String>>) -> Result<Vec<String>> {
+    pub fn command(self) -> Result<Vec<String>> {
         let program = self.children().first().map(|it| it.path()).transpose()?;
-        self.require(program.flatten().and(words))
+        self.require(program.flatten().and(self.read()?))
     }
 
-    /// The option that has this name, in any letter case.
+    /// The option that it names, in any letter case.
     pub fn choose<'n, T>(
         self,
-        name: Option<String>,
         options: impl IntoIterator<Item = (&'n str, T)>,
     ) -> Result<Option<T>> {
-        let Some(name) = filled(name) else {
+        let Some(name) = self.text()? else {
             return Ok(None);
         };
         let (known, options): (Vec<_>, Vec<_>) = options.into_iter().unzip();

@@ -14,16 +14,11 @@ pub fn preview(file: TeamFile, digest: String, sandbox: Sandbox) -> TeamPreview 
     let mut commands = Vec::from_iter(settings.setup.iter().chain(&settings.checks).cloned());
     for agent in &agents {
         if let RunnerSettings::Acp(acp) = &agent.runner {
-            let given = acp
-                .variables
-                .iter()
-                .map(|name| format!("{name}=${{{name}}}"));
+            let given = acp.variables.iter().map(|it| format!("{it}=${{{it}}}"));
             // In some modes the program asks nobody.
             let mode = acp.mode.iter().map(|mode| format!("# acp_mode = {mode:?}"));
-            commands.push(line(
-                given,
-                acp.command.iter().map(|it| word(it)).chain(mode),
-            ));
+            let words = acp.command.iter().map(|it| word(it));
+            commands.push(line(given, words.chain(mode)));
         }
     }
 

@@ -15,6 +15,7 @@ use super::{
     value::{name_of, read_key, read_limit, table, unless, write_key, write_limit},
 };
 
+const MODEL: &str = r#"[providers.NAME.models."MODEL"]"#;
 const KINDS: [ProviderKind; 4] = [
     ProviderKind::Openai,
     ProviderKind::Anthropic,
@@ -53,9 +54,7 @@ struct PriceSection {
 
 pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
     let section: ProviderSection = node.section("[providers.NAME]")?;
-    let kind = node
-        .get("kind")
-        .choose(section.kind, KINDS.map(|it| (it.into(), it)))?;
+    let kind = node.get("kind").choose(KINDS.map(|it| (it.into(), it)))?;
     let kind = node.get("kind").require(kind)?;
     let (preset, address) = (preset(kind), node.get("base_url"));
     let base_url =
@@ -64,15 +63,13 @@ pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
         let place = address.place();
         return Err(FileError::BadAddress { place });
     }
-    let models = node
-        .get("models")
-        .entries(r#"[providers.NAME.models."MODEL"]"#)?;
+    let models = node.get("models").entries(MODEL)?;
     let settings = ProviderSettings {
         name: filled(section.name).unwrap_or_else(|| node.key.to_owned()),
         kind,
         base_url,
-        key: read_key(node.get("api_key_env"), section.api_key_env)?,
-        models: models.into_iter().map(model).collect::<Result<_>>()?,
+        key: read_key(node.get("api_key_env"))?,
+        models: models.map(model).collect::<Result<_>>()?,
         max_parallel: match read_limit(node.get("max_parallel"))? {
             Some(most) => most.map(NonZero::get),
             None => preset.and_then(|preset| preset.max_parallel),
@@ -82,7 +79,7 @@ pub fn read(node: Node) -> Result<(ProviderId, ProviderSettings)> {
 }
 
 fn model(node: Node) -> Result<ModelFacts> {
-    let section: ModelSection = node.section(r#"[providers.NAME.models."MODEL"]"#)?;
+    let section: ModelSection = node.section(MODEL)?;
     Ok(ModelFacts {
         model: node.key.trim().to_owned(),
         context_tokens: section.context_tokens.map(NonZero::get),

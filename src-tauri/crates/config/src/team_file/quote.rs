@@ -43,10 +43,7 @@ pub fn could_be_key(word: &str) -> bool {
 /// Hashes and ids look like keys too, so it takes a vendor's prefix, a name such as `--token`
 /// before it, or the place of a password in an address.
 pub fn holds_key(text: &str) -> bool {
-    let words: Vec<_> = text
-        .split(|c| !is_in_key(c))
-        .filter(|it| !it.is_empty())
-        .collect();
+    let words = Vec::from_iter(text.split(|c| !is_in_key(c)).filter(|it| !it.is_empty()));
     let is_named = |at: usize| {
         let before = at.checked_sub(1).map(|at| words[at].to_lowercase());
         before.is_some_and(|name| KEY_NAMES.iter().any(|it| name.ends_with(it)))
@@ -55,13 +52,8 @@ pub fn holds_key(text: &str) -> bool {
         could_be_key(word) && (is_named(at) || KEY_STARTS.iter().any(|it| word.starts_with(it)))
     };
     let has_password = |rest: &str| {
-        let host = rest
-            .split(['/', ' ', '"', '\'', '\n'])
-            .next()
-            .unwrap_or_default();
-        let login = host
-            .rsplit_once('@')
-            .and_then(|(login, _)| login.split_once(':'));
+        let host = rest.split(['/', ' ', '"', '\'', '\n']).next();
+        let login = host.and_then(|it| it.rsplit_once('@')?.0.split_once(':'));
         login.is_some_and(|(_, password)| !password.starts_with('$'))
     };
     words.iter().enumerate().any(is_key) || text.split("://").skip(1).any(has_password)

@@ -46,13 +46,11 @@ pub fn read(node: Node, agents: &[(Handle, AgentSettings)]) -> Result<Roundtable
     let section: TableSection = node.section("[roundtable]")?;
     let default = RoundtableSettings::default();
     let members = |key| {
-        let ids = || {
-            agents
-                .iter()
-                .map(|(id, _)| (id.as_str(), AgentId::from(id.as_str())))
-        };
-        let names = node.get(key).items(node.get(key).read()?);
-        let chosen = names.filter_map(|(name, it)| it.choose(Some(name), ids()).transpose());
+        let ids = agents
+            .iter()
+            .map(|it| (it.0.as_str(), it.0.as_str().into()));
+        let names = node.get(key).items()?;
+        let chosen = names.filter_map(|(_, it)| it.choose(ids.clone()).transpose());
         chosen.collect::<Result<_>>()
     };
     Ok(RoundtableSettings {
@@ -74,8 +72,8 @@ pub fn read(node: Node, agents: &[(Handle, AgentSettings)]) -> Result<Roundtable
 }
 
 fn carry_over(node: Node) -> Result<Option<CarryOver>> {
-    if let Ok(name) = node.read() {
-        return node.choose(name, CARRY_OVERS);
+    if node.text().is_ok() {
+        return node.choose(CARRY_OVERS);
     }
     let section: CarryOverSection = node.section("[roundtable.carry_over]")?;
     Ok(Some(CarryOver::Custom {

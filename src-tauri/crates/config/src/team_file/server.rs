@@ -31,14 +31,14 @@ pub fn read(node: Node, location: &Location) -> Result<(ServerId, ServerSettings
     let texts = |key| {
         let entries = node.get(key).entries(&format!("[servers.NAME.{key}]"))?;
         let entry = |it: Node| Ok((it.key.to_owned(), it.read()?.unwrap_or_default()));
-        entries.into_iter().map(entry).collect::<Result<_>>()
+        entries.map(entry).collect::<Result<_>>()
     };
     let transport = if let Some(url) = filled(section.url) {
         node.exclude(&["command", "env", "folder", "unconfined"], "url")?;
         let headers = texts("headers")?;
         Transport::Http { url, headers }
     } else {
-        let command = node.get("command").command(section.command)?;
+        let command = node.get("command").command()?;
         node.exclude(&["headers"], "command")?;
         Transport::Stdio {
             command,
@@ -50,7 +50,7 @@ pub fn read(node: Node, location: &Location) -> Result<(ServerId, ServerSettings
     let mut settings = ServerSettings {
         name: filled(section.name).unwrap_or_else(|| node.key.to_owned()),
         transport,
-        key: read_key(node.get("key_env"), section.key_env)?,
+        key: read_key(node.get("key_env"))?,
     };
     check(&mut settings, node)?;
     Ok((node.key.into(), settings))

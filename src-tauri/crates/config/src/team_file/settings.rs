@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     Result,
-    node::{Node, filled},
+    node::Node,
     quote,
     value::{read_limit, unless, up_to, write_limit},
 };
@@ -21,9 +21,9 @@ pub fn read(top: Node, settings: &mut TeamSettings) -> Result<()> {
             SettingKind::Switch(of) => *of(settings) = node.read()? == Some(true),
             SettingKind::Count(of, most) => *of(settings) = node.require(up_to(node, most)?)?,
             SettingKind::Limit(of) => *of(settings) = read_limit(node)?.flatten().map(NonZero::get),
-            SettingKind::Command(of) => *of(settings) = filled(node.read()?),
+            SettingKind::Command(of) => *of(settings) = node.text()?,
             SettingKind::List(of, kind) => {
-                let items = node.items(node.read()?);
+                let items = node.items()?;
                 *of(settings) = items.map(|it| item(it, kind)).collect::<Result<_>>()?;
             }
             SettingKind::Network(of) => {

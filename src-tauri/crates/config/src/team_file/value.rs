@@ -7,17 +7,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use strum::IntoEnumIterator;
 
-use super::{
-    Result,
-    node::{Node, filled},
-    quote::could_be_key,
-};
+use super::{Result, node::Node, quote::could_be_key};
 
 const UNLIMITED: &str = "unlimited";
 
 /// `Some(None)` for the word "unlimited".
 pub fn read_limit<T: DeserializeOwned>(node: Node) -> Result<Option<Option<T>>> {
-    match node.read().map(filled) {
+    match node.text() {
         Ok(Some(word)) if word == UNLIMITED => Ok(Some(None)),
         _ => Ok(node.read()?.map(Some)),
     }
@@ -25,9 +21,8 @@ pub fn read_limit<T: DeserializeOwned>(node: Node) -> Result<Option<Option<T>>> 
 
 /// TOML has no larger numbers than `i64`.
 pub fn write_limit(most: Option<u64>) -> Value {
-    most.map_or(UNLIMITED.into(), |most| {
-        most.min(i64::MAX.unsigned_abs()).into()
-    })
+    let most = most.map(|most| most.min(i64::MAX.unsigned_abs()));
+    most.map_or(UNLIMITED.into(), Value::from)
 }
 
 pub fn up_to(node: Node, most: u32) -> Result<Option<u32>> {
@@ -37,15 +32,11 @@ pub fn up_to(node: Node, most: u32) -> Result<Option<u32>> {
     }
 }
 
-pub fn read_key(node: Node, name: Option<String>) -> Result<KeySource> {
-    let variable = filled(name)
-        .map(|name| variable((name, node)))
-        .transpose()?;
-    Ok(
-        variable.map_or(KeySource::None, |variable| KeySource::Environment {
-            variable,
-        }),
-    )
+pub fn read_key(node: Node) -> Result<KeySource> {
+    let Some(name) = node.text()? else {
+        return Ok(KeySource::None);
+    };
+    variable((name, node)).map(|variable| KeySource::Environment { variable })
 }
 
 /// Of the places where a key can be, a file names only a variable.
@@ -83,10 +74,8 @@ pub fn unless<T: PartialEq<D>, D>(value: T, default: D) -> Option<T> {
 }
 
 pub fn list(items: impl IntoIterator<Item = impl ToString>) -> Option<Vec<String>> {
-    unless(
-        Vec::from_iter(items.into_iter().map(|it| it.to_string())),
-        [""; 0],
-    )
+    let items = Vec::from_iter(items.into_iter().map(|it| it.to_string()));
+    (!items.is_empty()).then_some(items)
 }
 
 /// It keeps the order of the entries.

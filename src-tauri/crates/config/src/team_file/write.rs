@@ -7,37 +7,24 @@ use toml::ser::ValueSerializer;
 use toml_writer::ToTomlKey;
 
 use super::{
-    Location, Result, Services, TeamFile, agent, holds_key, provider, quote, roundtable, server,
-    settings, value::table,
+    Location, Result, TeamFile, agent, holds_key, provider, quote, roundtable, server, settings,
+    value::table,
 };
 
 /// Refuses a team in which one of `secrets`, or anything like a key, was pasted.
 pub fn write(team: &TeamFile, location: &Location, secrets: &[Secret]) -> Result<String> {
-    let Services {
-        providers, servers, ..
-    } = &team.services;
     let folder = team.settings.folder.as_ref().map(|it| location.shorten(it));
     let mut file = json!({"name": team.name, "controller": team.controller, "folder": folder});
     for (key, value) in settings::write(team.settings.clone()) {
         file[key] = value;
     }
     file["roundtable"] = roundtable::write(&team.settings.roundtable).into();
-    file["providers"] = table(
-        providers
-            .iter()
-            .map(|(id, it)| (id, provider::write(id, it))),
-    )
-    .into();
-    file["servers"] = table(
-        servers
-            .iter()
-            .map(|(id, it)| (id, server::write(id, it, location))),
-    )
-    .into();
-    let agents = team.agents.iter();
-    file["agents"] = agents
-        .map(|(id, it)| agent::write(id, it, &team.services))
-        .collect();
+    let providers = team.services.providers.iter();
+    file["providers"] = table(providers.map(|(id, it)| (id, provider::write(id, it)))).into();
+    let servers = team.services.servers.iter();
+    file["servers"] = table(servers.map(|(id, it)| (id, server::write(id, it, location)))).into();
+    let agent = |(id, it): &(_, _)| agent::write(id, it, &team.services);
+    file["agents"] = team.agents.iter().map(agent).collect();
     finish(&mut file, "", secrets)?;
     let mut text = String::new();
     section(&mut text, &[], &file).map_err(|error| FileError::Unwritable {
@@ -48,11 +35,7 @@ pub fn write(team: &TeamFile, location: &Location, secrets: &[Secret]) -> Result
 }
 
 /// Small tables stay on one line, where `toml::to_string` would give each a section.
-fn section(
-    text: &mut String,
-    path: &[&str],
-    table: &Value,
-) -> std::result::Result<(), toml::ser::Error> {
+fn section(text: &mut String, path: &[&str], table: &Value) -> Result<(), toml::ser::Error> {
     for (key, value) in table.as_object().into_iter().flatten() {
         let path = [path, &[key]].concat();
         let (header, tables) = match (&path[..], value) {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use convene_flow::Run;
 use convene_protocol::{
     AppError, FolderError, Need, ProjectAccess, Reach, Result,
     command::{AccessSet, GetProjectAccess, RunAccess, RunResume},
@@ -16,43 +15,32 @@ impl Engine {
     }
 
     pub async fn access_set(&self, request: AccessSet) -> Result<ProjectAccess> {
-        let AccessSet {
-            folder,
-            reaches,
-            allowed,
-        } = request;
+        let (folder, allowed) = (request.folder, request.allowed);
         if !Path::new(&folder).is_dir() {
             return Err(FolderError::Missing { path: folder }.into());
         }
-        let read = |text: &String| {
-            let reach = self.reach(text).filter(|it| {
-                allowed != Some(true) || it.path().is_none_or(|it| Path::new(it).exists())
-            });
-            reach.ok_or_else(|| FolderError::BadReach { text: text.clone() })
+        let exists = |it: &Reach| it.path().is_none_or(|it| Path::new(it).exists());
+        let read = |text: String| {
+            let reach = self
+                .reach(&text)
+                .filter(|it| allowed != Some(true) || exists(it));
+            reach.ok_or(FolderError::BadReach { text })
         };
-        let reaches = reaches.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-        self.data
-            .store
-            .set_access(&project_key(folder.as_ref()), &reaches, allowed)?;
+        let reaches: Result<Vec<_>, _> = request.reaches.into_iter().map(read).collect();
+        let project = project_key(folder.as_ref());
+        self.store().set_access(&project, &reaches?, allowed)?;
         self.data.access_of(&folder)
     }
 
-    pub async fn run_access(
-        &self,
-        RunAccess {
-            run,
-            wanted,
-            allowed,
-        }: RunAccess,
-    ) -> Result<()> {
+    pub async fn run_access(&self, request: RunAccess) -> Result<()> {
+        let (run, wanted, allowed) = (request.run, request.wanted, Some(request.allowed));
         let driver = self.runs.driver(&run)?;
-        let is_asked = matches!(driver.status()?.need, Some(Need::Access { wanted: asked, .. }) if asked == wanted);
-        let folder = |run: &Run| run.setup().settings.folder.clone();
-        let folder = driver.read(folder)?.filter(|_| is_asked);
-        let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());
-        self.data
-            .store
-            .set_access(&project, &wanted, Some(allowed))?;
+        if !matches!(driver.status()?.need, Some(Need::Access { wanted: asked, .. }) if asked == wanted)
+        {
+            return Err(AppError::NotNow.into());
+        }
+        let project = project_key(driver.folder()?.as_ref());
+        self.store().set_access(&project, &wanted, allowed)?;
         let budget_tokens = None;
         self.run_resume(RunResume { run, budget_tokens }).await
     }

@@ -45,8 +45,8 @@ impl Engine {
 
     /// All but the sample's, which join no other team and so leave the plain names free.
     pub(super) fn own_agents(&self) -> Result<Vec<Agent>> {
-        let mut agents = self.data.store.agents()?;
-        for team in self.data.store.teams()? {
+        let mut agents = self.store().agents()?;
+        for team in self.store().teams()? {
             if matches!(team.origin, TeamOrigin::Sample { .. }) {
                 agents.retain(|agent| !team.member_ids.contains(&agent.id));
             }
@@ -60,19 +60,15 @@ impl Engine {
         for id in &ids {
             let mut agent = self.data.agent(id)?;
             if !agent.settings.runner.is_outside() {
-                changes
-                    .iter()
-                    .for_each(|change| tune(&mut agent.settings, change));
-                agents.push(Agent {
-                    settings: checked(agent.settings)?,
-                    updated_at: now(),
-                    ..agent
-                });
+                for change in &changes {
+                    tune(&mut agent.settings, change);
+                }
+                (agent.settings, agent.updated_at) = (checked(agent.settings)?, now());
+                agents.push(agent);
             }
         }
-        agents
-            .into_iter()
-            .try_for_each(|agent| self.save_agent(agent).map(drop))
+        let save = |agent| self.save_agent(agent).map(drop);
+        agents.into_iter().try_for_each(save)
     }
 
     /// Its handle stays, since plans and histories name it by that.
@@ -85,7 +81,7 @@ impl Engine {
     }
 
     pub(super) fn save_agent(&self, agent: Agent) -> Result<Agent> {
-        self.data.store.save_agent(&agent)?;
+        self.store().save_agent(&agent)?;
         self.data.announce(None);
         Ok(agent)
     }
@@ -95,19 +91,15 @@ fn tune(AgentSettings { models, tuning, .. }: &mut AgentSettings, change: &Model
     match change {
         ModelChange::Model { model } if models.first() == Some(model) => {}
         ModelChange::Model { model } => {
-            let behind = std::mem::take(models)
-                .into_iter()
-                .skip(1)
-                .filter(|it| it != model);
-            *models = [model.clone()].into_iter().chain(behind).collect();
+            let behind = models.iter().skip(1).filter(|it| *it != model);
+            *models = [model].into_iter().chain(behind).cloned().collect();
             // That was said of the model before.
             tuning.sees_images = None;
         }
         ModelChange::Effort { effort } => {
             tuning.effort = *effort;
-            tuning
-                .model_efforts
-                .retain(|(model, _)| Some(model) != models.first());
+            let first = models.first();
+            tuning.model_efforts.retain(|it| Some(&it.0) != first);
         }
         ModelChange::SeesImages => tuning.sees_images = Some(true),
     }

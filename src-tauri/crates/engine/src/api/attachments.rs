@@ -15,10 +15,8 @@ impl Engine {
     /// All of them or none.
     pub(crate) async fn receive(&self, files: Vec<Upload>) -> Result<Vec<Attached>> {
         if files.len() > MAX_ATTACHMENTS {
-            return Err(DocumentError::TooMany {
-                limit: MAX_ATTACHMENTS as u32,
-            }
-            .into());
+            let limit = MAX_ATTACHMENTS as u32;
+            return Err(DocumentError::TooMany { limit }.into());
         }
         let mut read = futures::future::try_join_all(files.into_iter().map(read)).await?;
         convene_process::user_env::load().await;
@@ -56,21 +54,17 @@ async fn read(Upload { name, base64 }: Upload) -> Result<(Attached, Vec<u8>)> {
         name,
         image_type,
     };
-    Ok((
-        Attached {
-            attachment,
-            text,
-            is_foreign: false,
-        },
-        bytes,
-    ))
+    let attached = Attached {
+        attachment,
+        text,
+        is_foreign: false,
+    };
+    Ok((attached, bytes))
 }
 
 pub(crate) async fn text_of(name: &str, bytes: Vec<u8>) -> Result<String, DocumentError> {
-    let (read, name) = (
-        convene_documents::text_of(name, bytes).await,
-        name.to_owned(),
-    );
+    let read = convene_documents::text_of(name, bytes).await;
+    let name = name.to_owned();
     read.map_err(|cause| match cause {
         Unreadable::Binary => DocumentError::Binary { name },
         Unreadable::Damaged => DocumentError::Damaged { name },

@@ -22,9 +22,9 @@ impl Engine {
     }
 
     pub async fn board_pin(&self, BoardPin { run, pinned }: BoardPin) -> Result<()> {
-        let chat = self.runs.read(&run, |run| run.setup().chat.clone())?;
+        let driver = self.runs.driver(&run)?;
         self.data.boards.pin(&run, pinned)?;
-        self.data.announce(Some(&chat));
+        self.data.announce(Some(&driver.chat));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use convene_config::team_file::{self, Location, Services, TeamFile};
 use convene_flow::{Input, role};
 use convene_i18n::Words;
 use convene_protocol::{
-    Agent, AgentSettings, AppError, Gateway, Handle, KeySource, Language, ModelRef, Provider,
+    Agent, AgentSettings, Gateway, Handle, InDataFolder, KeySource, Language, ModelRef, Provider,
     ProviderKind, ProviderSettings, Result, Role, RunId, RunnerSettings, Server, Team, TeamId,
     TeamOrigin, TeamSettings, command::SampleStart,
 };
@@ -58,12 +58,7 @@ impl Engine {
             Some(_) => TeamOrigin::File { path },
             None => TeamOrigin::Window,
         };
-        let before = self
-            .data
-            .store
-            .teams()?
-            .into_iter()
-            .find(|team| team.id == id);
+        let before = self.store().team(&id)?;
         file.settings.folder = (file.settings.folder)
             .or_else(|| Some(default_folder?.display().to_string()))
             .or_else(|| before.as_ref()?.settings.folder.clone())
@@ -82,9 +77,7 @@ impl Engine {
         {
             self.team_load(Path::new(path), Path::new(folder)).await?;
             let driver = self.runs.driver(run)?;
-            let chat = self
-                .data
-                .chat(&driver.read(|run| run.setup().chat.clone())?)?;
+            let chat = self.data.chat(&driver.chat)?;
             let settings = Box::new(self.settings_in(&chat)?);
             driver.submit(Input::EditTeam { settings }).await?;
         }
@@ -92,41 +85,29 @@ impl Engine {
     }
 
     pub async fn sample_start(&self, SampleStart { language }: SampleStart) -> Result<Team> {
-        let folder = self
-            .data
-            .home
-            .join(SAMPLES)
-            .join(new_id::<String>())
-            .join("notes-api");
+        let samples = self.data.home.join(SAMPLES);
+        let folder = samples.join(new_id::<String>()).join("notes-api");
         for (path, content) in sample::FILES {
             let path = folder.join(path);
-            let written = fs::create_dir_all(path.parent().unwrap_or(&folder))
-                .and_then(|()| fs::write(&path, content));
-            written.map_err(|error| AppError::data_folder(&path, error))?;
+            fs::create_dir_all(path.parent().unwrap_or(&folder)).in_data(&path)?;
+            fs::write(&path, content).in_data(&path)?;
         }
+        let has_node = convene_process::has_program("node").await;
         let settings = TeamSettings {
             folder: Some(folder.display().to_string()),
-            checks: Vec::from_iter(
-                convene_process::has_program("node")
-                    .await
-                    .then(|| sample::CHECK.to_owned()),
-            ),
+            checks: Vec::from_iter(has_node.then(|| sample::CHECK.to_owned())),
             off_limits: vec![sample::OFF_LIMITS.to_owned()],
             ..TeamSettings::default()
         };
-        let goal = (self.translations)(language).text("sample.goal");
-        let before = self
-            .data
-            .store
-            .teams()?
-            .into_iter()
-            .find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
-        let team = self.install(
-            before.as_ref().map_or_else(new_id, |team| team.id.clone()),
-            sample_team(language, (self.translations)(language), settings),
-            TeamOrigin::Sample { goal: goal.clone() },
-            before,
-        )?;
+        let words = (self.translations)(language);
+        let (goal, file) = (
+            words.text("sample.goal"),
+            sample_team(language, words, settings),
+        );
+        let mut teams = self.store().teams()?.into_iter();
+        let before = teams.find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
+        let id = before.as_ref().map_or_else(new_id, |team| team.id.clone());
+        let team = self.install(id, file, TeamOrigin::Sample { goal: goal.clone() }, before)?;
         self.team_start(&team.id, goal.as_str().into(), WhichConversation::New, None)
             .await?;
         Ok(team)
@@ -141,28 +122,28 @@ impl Engine {
         before: Option<Team>,
     ) -> Result<Team> {
         let at = now();
-        let (created_at, grants) = before.map_or_else(
-            || (at, Vec::new()),
-            |team| (team.created_at, team.settings.grants),
-        );
+        let created_at = before.as_ref().map_or(at, |team| team.created_at);
+        file.settings.grants = before.map(|team| team.settings.grants).unwrap_or_default();
         let scoped = |own: &str| format!("{id}-{own}");
         team_file::rename_at_table(&mut file.settings.roundtable, |own| {
             Some(scoped(own.as_str()).into())
         });
-        let Services {
-            providers,
-            gateways,
-            servers,
-        } = file.services;
-        let providers = providers.into_iter().map(|(own, settings)| Provider {
-            id: scoped(own.as_str()).into(),
-            settings,
-        });
-        let gateways = gateways.into_iter().map(|(own, settings)| Gateway {
-            id: scoped(own.as_str()).into(),
-            settings,
-        });
-        let servers = servers.into_iter().map(|(own, settings)| Server {
+        let services = file.services;
+        let providers = services
+            .providers
+            .into_iter()
+            .map(|(own, settings)| Provider {
+                id: scoped(own.as_str()).into(),
+                settings,
+            });
+        let gateways = services
+            .gateways
+            .into_iter()
+            .map(|(own, settings)| Gateway {
+                id: scoped(own.as_str()).into(),
+                settings,
+            });
+        let servers = services.servers.into_iter().map(|(own, settings)| Server {
             id: scoped(own.as_str()).into(),
             settings,
         });
@@ -190,10 +171,7 @@ impl Engine {
             name: file.name,
             controller_id: scoped(file.controller.as_str()).into(),
             member_ids: agents.iter().map(|agent| agent.id.clone()).collect(),
-            settings: TeamSettings {
-                grants,
-                ..file.settings
-            },
+            settings: file.settings,
             origin,
             created_at,
             updated_at: at,
@@ -206,7 +184,7 @@ impl Engine {
             gateways,
             servers,
         };
-        self.data.store.save_bundle(&bundle)?;
+        self.store().save_bundle(&bundle)?;
         self.data.announce(None);
         Ok(bundle.team)
     }
@@ -224,17 +202,10 @@ fn sample_team(language: Language, words: &Words, settings: TeamSettings) -> Tea
     };
     let agent = |role: Role| {
         let handle: &str = role.into();
-        let settings = AgentSettings {
-            models: vec![ModelRef {
-                provider: "script".into(),
-                model: sample::model(language),
-            }],
-            ..AgentSettings::new(
-                words.text(&format!("agents.role_{handle}")),
-                role,
-                role::permissions(role),
-            )
-        };
+        let name = words.text(&format!("agents.role_{handle}"));
+        let mut settings = AgentSettings::new(name, role, role::permissions(role));
+        let (provider, model) = ("script".into(), sample::model(language));
+        settings.models = vec![ModelRef { provider, model }];
         (Handle::from(handle), settings)
     };
     TeamFile {

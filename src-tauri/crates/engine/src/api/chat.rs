@@ -33,16 +33,12 @@ impl Engine {
 
     pub async fn chat_files(&self, ChatFiles { chat }: ChatFiles) -> Result<Vec<String>> {
         let chat = self.data.chat(&chat)?;
-        let folder = self
-            .data
-            .project_of(&self.data.team_of(&chat)?, &chat)?
-            .folder;
+        let team = self.data.team_of(&chat)?;
+        let folder = self.data.project_of(&team, &chat)?.folder;
         let project = Project::open(&self.data.home, folder.as_ref()).await?;
         let mut paths = project.paths(&project.snapshot().await?).await?;
         if let Some(latest) = self.runs.latest_in(&chat.id)? {
-            paths.extend(
-                latest.read(|run| Vec::from_iter(run.unapplied().map(|it| it.path.clone())))?,
-            );
+            latest.read(|run| paths.extend(run.unapplied().map(|it| it.path.clone())))?;
         }
         paths.sort();
         paths.dedup();
@@ -57,50 +53,32 @@ impl Engine {
         }
     }
 
-    pub async fn team_reports(
-        &self,
-        TeamReports { id }: TeamReports,
-    ) -> Result<Vec<CheckedReport>> {
-        let chat = self.data.team_chat(&id)?.id;
-        let reports =
-            self.data
-                .store
-                .reports(&chat)?
-                .into_iter()
-                .filter_map(|message| match message.body {
-                    MessageBody::Report { checked, .. } => Some(*checked),
-                    _ => None,
-                });
-        Ok(reports.collect())
+    pub async fn team_reports(&self, request: TeamReports) -> Result<Vec<CheckedReport>> {
+        let messages = self
+            .store()
+            .reports(&self.data.team_chat(&request.id)?.id)?;
+        let report = |message: Message| match message.body {
+            MessageBody::Report { checked, .. } => Some(*checked),
+            _ => None,
+        };
+        Ok(messages.into_iter().filter_map(report).collect())
     }
 
     pub async fn team_context(&self, GetTeamContext { id }: GetTeamContext) -> Result<TeamContext> {
         let latest = self.runs.latest_in(&self.data.team_chat(&id)?.id)?;
-        Ok(latest
-            .map(|driver| driver.observe(Run::context))
-            .transpose()?
-            .unwrap_or_default())
+        latest.map_or(Ok(TeamContext::default()), |it| it.observe(Run::context))
     }
 
     pub async fn chat_view(&self, GetChatView { chat }: GetChatView) -> Result<ChatView> {
-        let usage = self.data.store.usage_of_chat(&chat)?;
-        let Some(driver) = self.runs.latest_in(&chat)? else {
-            return Ok(ChatView {
-                run: None,
-                live: Vec::new(),
-                usage,
-            });
-        };
-        let (mut live, due) = (
-            self.runs.shared.live.in_chat(&chat),
-            driver.read(Run::jobs)?,
-        );
-        live.retain(|turn| due.contains(&Job::Turn(turn.turn.clone())));
-        Ok(ChatView {
-            run: Some(self.runs.view(&driver)?),
-            live,
-            usage,
-        })
+        let usage = self.store().usage_of_chat(&chat)?;
+        let (mut run, mut live) = (None, Vec::new());
+        if let Some(driver) = self.runs.latest_in(&chat)? {
+            live = self.runs.shared.live.in_chat(&chat);
+            let due = driver.read(Run::jobs)?;
+            live.retain(|turn| due.contains(&Job::Turn(turn.turn.clone())));
+            run = Some(self.runs.view(&driver)?);
+        }
+        Ok(ChatView { run, live, usage })
     }
 
     pub async fn chat_image(&self, ChatImage { image }: ChatImage) -> Result<String> {
@@ -108,28 +86,14 @@ impl Engine {
         Ok(format!("data:{media_type};base64,{base64}"))
     }
 
-    pub async fn session_history(
-        &self,
-        SessionHistory { session }: SessionHistory,
-    ) -> Result<Vec<SessionEntry>> {
-        let steps = self.data.store.steps(&session)?;
+    pub async fn session_history(&self, request: SessionHistory) -> Result<Vec<SessionEntry>> {
+        let steps = self.store().steps(&request.session)?;
         convene_agent::transcript(steps.iter().map(|step| &step.body), convene_tools::describe)
     }
 
-    pub async fn chat_history(
-        &self,
-        ChatHistory {
-            chat,
-            after,
-            before,
-            limit,
-        }: ChatHistory,
-    ) -> Result<Vec<Message>> {
-        self.data.store.messages(
-            &chat,
-            after.map_or(Page::Before(before), Page::After),
-            limit,
-        )
+    pub async fn chat_history(&self, request: ChatHistory) -> Result<Vec<Message>> {
+        let page = Page::of(request.after, request.before);
+        self.store().messages(&request.chat, page, request.limit)
     }
 }
 

@@ -12,19 +12,13 @@ impl Engine {
         Ok(self.runners.coding_agents.list().await)
     }
 
-    pub async fn coding_agent_install(
-        &self,
-        CodingAgentInstall { id }: CodingAgentInstall,
-    ) -> Result<CodingAgent> {
-        let setting = self.runners.acp_setting()?;
-        self.runners.coding_agents.install(&id, &setting).await
+    pub async fn coding_agent_install(&self, request: CodingAgentInstall) -> Result<CodingAgent> {
+        let (agents, setting) = (&self.runners.coding_agents, self.runners.acp_setting()?);
+        agents.install(&request.id, &setting).await
     }
 
-    pub async fn coding_agent_test(
-        &self,
-        CodingAgentTest { agent }: CodingAgentTest,
-    ) -> Result<AcpOffer> {
-        let setting = self.runners.acp_setting()?;
-        self.runners.coding_agents.test(&agent, &setting).await
+    pub async fn coding_agent_test(&self, request: CodingAgentTest) -> Result<AcpOffer> {
+        let (agents, setting) = (&self.runners.coding_agents, self.runners.acp_setting()?);
+        agents.test(&request.agent, &setting).await
     }
 }

@@ -13,15 +13,13 @@ use convene_protocol::{
 use convene_store::StoredChat;
 
 use super::chat::unless_driven_elsewhere;
-use crate::{Engine, locks::Lockable};
+use crate::Engine;
 
 const TITLE_CHARS: usize = 200;
 
 impl Engine {
-    pub async fn team_new_conversation(
-        &self,
-        TeamNewConversation { id, folder }: TeamNewConversation,
-    ) -> Result<BoundTeam> {
+    pub async fn team_new_conversation(&self, request: TeamNewConversation) -> Result<BoundTeam> {
+        let TeamNewConversation { id, folder } = request;
         let team = self.data.team(&id)?;
         let folder = folder.map(|it| self.project_folder(&it)).transpose()?;
         let chat = self.new_chat(&ChatOwner::Team { id }, folder).await?;
@@ -43,31 +41,22 @@ impl Engine {
         owner: &ChatOwner,
         folder: Option<String>,
     ) -> Result<StoredChat> {
-        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
-        let unused = self
-            .data
-            .store
-            .chats_of(owner)?
-            .into_iter()
-            .find(|it| it.version == 0);
-        let chat = unused.map_or_else(|| self.data.store.next_chat(owner), Ok)?;
+        let _held = self.locks.chats(owner).await;
+        let chats = self.store().chats_of(owner)?;
+        let unused = chats.into_iter().find(|it| it.version == 0);
+        let chat = unused.map_or_else(|| self.store().next_chat(owner), Ok)?;
         let chat = StoredChat { folder, ..chat };
-        self.data.store.enter_chat(&chat)?;
+        self.store().enter_chat(&chat)?;
         self.data.announce(Some(&chat.id));
         Ok(chat)
     }
 
     pub async fn conversations(&self, request: Conversations) -> Result<Vec<ConversationCard>> {
-        let Conversations {
-            filter,
-            archived,
-            limit,
-        } = request;
-        let chats = self.data.store.chats(&filter, archived, limit)?;
-        chats
-            .into_iter()
-            .map(|chat| self.conversation_card(chat))
-            .collect()
+        let chats = self
+            .store()
+            .chats(&request.filter, request.archived, request.limit)?;
+        let cards = chats.into_iter().map(|chat| self.conversation_card(chat));
+        cards.collect()
     }
 
     pub async fn chat_card(&self, ChatCard { chat }: ChatCard) -> Result<ConversationCard> {
@@ -76,13 +65,13 @@ impl Engine {
 
     pub(super) fn conversation_card(&self, chat: StoredChat) -> Result<ConversationCard> {
         Ok(ConversationCard {
-            usage: Some(self.data.store.usage_of_chat(&chat.id)?),
+            usage: Some(self.store().usage_of_chat(&chat.id)?),
             ..self.card_without_usage(chat)?
         })
     }
 
     pub(super) fn card_without_usage(&self, chat: StoredChat) -> Result<ConversationCard> {
-        let (store, id) = (&self.data.store, &chat.id);
+        let (store, id) = (self.store(), &chat.id);
         Ok(ConversationCard {
             name: self.data.name_of(&chat.owner)?,
             title: self.title_of_chat(&chat)?,
@@ -101,16 +90,14 @@ impl Engine {
     pub(super) fn title_of_chat(&self, chat: &StoredChat) -> Result<String> {
         match &chat.title {
             Some(title) => Ok(title.clone()),
-            None => Ok(title(self.data.store.first_of_user(&chat.id)?)),
+            None => Ok(title(self.store().first_of_user(&chat.id)?)),
         }
     }
 
     /// Of the chat's latest run. A log that cannot be read shows as that, and no other card suffers.
     pub(super) fn status_of(&self, chat: &ChatId) -> Option<RunStatus> {
-        let status = self
-            .runs
-            .latest_in(chat)
-            .and_then(|it| it.map(|driver| driver.status()).transpose());
+        let latest = self.runs.latest_in(chat);
+        let status = latest.and_then(|it| it.map(|driver| driver.status()).transpose());
         status.unwrap_or_else(|error| {
             Some(RunStatus {
                 phase: Phase::Discuss,
@@ -130,27 +117,24 @@ impl Engine {
         convene_process::user_env::load().await;
         self.keys.secrets()?.redact(&mut title);
         let title = Some(clip(&title, TITLE_CHARS)).filter(|it| !it.is_empty());
-        self.data
-            .store
-            .rename_chat(&self.data.chat(&chat)?.id, title.as_deref())?;
+        self.data.chat(&chat)?;
+        self.store().rename_chat(&chat, title.as_deref())?;
         self.data.announce(Some(&chat));
         Ok(())
     }
 
     pub async fn chat_pin(&self, ChatPin { chat, pinned }: ChatPin) -> Result<()> {
-        self.data
-            .store
-            .pin_chat(&self.data.chat(&chat)?.id, pinned)?;
+        self.store().pin_chat(&self.data.chat(&chat)?.id, pinned)?;
         self.data.announce(Some(&chat));
         Ok(())
     }
 
     pub async fn chat_archive(&self, ChatArchive { chat, archived }: ChatArchive) -> Result<()> {
         let stored = self.data.chat(&chat)?;
-        let _held = self.locks.hold(Lockable::Chats(stored.owner.clone())).await;
+        let _held = self.locks.chats(&stored.owner).await;
         if archived {
             self.stop_chat(&chat).await?;
-            self.data.store.archive_chat(&chat, true)?;
+            self.store().archive_chat(&chat, true)?;
         } else {
             self.data.bring_back(&stored)?;
         }
@@ -169,7 +153,7 @@ impl Engine {
 
     pub async fn chat_overlaps(&self, ChatOverlaps { chat }: ChatOverlaps) -> Result<Vec<Overlap>> {
         let folder = self.data.chat(&chat)?.folder;
-        let mut others = self.data.store.open_chats()?;
+        let mut others = self.store().open_chats()?;
         others.retain(|other| other.id != chat && folder.is_some() && other.folder == folder);
         let Some(own) = self.runs.latest_in(&chat)?.filter(|_| !others.is_empty()) else {
             return Ok(Vec::new());
@@ -203,8 +187,6 @@ pub(super) fn title(first: Option<Message>) -> String {
         return String::new();
     };
     let file = attachments.first().filter(|_| text.is_empty());
-    one_line(file.map_or(&text, |file| &file.name))
-        .chars()
-        .take(TITLE_CHARS)
-        .collect()
+    let line = one_line(file.map_or(&text, |file| &file.name));
+    line.chars().take(TITLE_CHARS).collect()
 }

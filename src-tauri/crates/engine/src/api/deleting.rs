@@ -10,7 +10,6 @@ use convene_protocol::{
     ChatOwner, MessageBody, Result, RunId, TeamOrigin,
     command::{AgentDelete, ChatDelete, TeamDelete},
 };
-use convene_store::Page;
 use convene_workspace::Project;
 
 use super::note_failure;
@@ -25,29 +24,22 @@ impl Engine {
     /// A scratch folder that holds applied work stays: that is the user's.
     pub async fn team_delete(&self, TeamDelete { id }: TeamDelete) -> Result<()> {
         let team = self.data.team(&id)?;
-        let _held = self
-            .locks
-            .hold(Lockable::Chats(ChatOwner::Team { id: id.clone() }))
-            .await;
-        let runs = self.data.store.runs_of_team(&id)?;
-        self.delete_runs(&runs, || self.data.store.delete_team(&id))
+        let _held = self.locks.chats(&ChatOwner::Team { id: id.clone() }).await;
+        let runs = self.store().runs_of_team(&id)?;
+        self.delete_runs(&runs, || self.store().delete_team(&id))
             .await?;
         if matches!(team.origin, TeamOrigin::Sample { .. }) {
             // Each start of the sample has had a project of its own.
-            let (store, samples) = (&self.data.store, self.data.home.join(SAMPLES));
-            for project in store
-                .projects()?
-                .iter()
-                .filter(|it| Path::new(&it.folder).starts_with(&samples))
-            {
-                store.delete_project(&project.folder)?;
+            let (samples, mut projects) = (self.data.home.join(SAMPLES), self.store().projects()?);
+            projects.retain(|it| Path::new(&it.folder).starts_with(&samples));
+            for project in projects {
+                self.store().delete_project(&project.folder)?;
             }
         }
         let scratch = self.data.scratch_folder(&id);
         note_failure(fs::remove_dir(&scratch));
         if !scratch.exists() {
-            self.data
-                .store
+            self.store()
                 .delete_project(&scratch.display().to_string())?;
         }
         self.data.announce(None);
@@ -57,24 +49,21 @@ impl Engine {
     pub async fn agent_delete(&self, AgentDelete { id }: AgentDelete) -> Result<()> {
         self.data.agent(&id)?;
         let owner = ChatOwner::Agent { id: id.clone() };
-        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+        let _held = self.locks.chats(&owner).await;
         let mut runs = Vec::new();
-        for chat in self.data.store.chats_of(&owner)? {
-            runs.extend(self.data.store.runs_of_chat(&chat.id)?);
+        for chat in self.store().chats_of(&owner)? {
+            runs.extend(self.store().runs_of_chat(&chat.id)?);
         }
-        self.delete_runs(&runs, || self.data.store.delete_agent(&id))
+        self.delete_runs(&runs, || self.store().delete_agent(&id))
             .await?;
         self.data.announce(None);
         Ok(())
     }
 
     pub async fn chat_delete(&self, ChatDelete { chat }: ChatDelete) -> Result<()> {
-        let _held = self
-            .locks
-            .hold(Lockable::Chats(self.data.chat(&chat)?.owner))
-            .await;
-        let runs = self.data.store.runs_of_chat(&chat)?;
-        self.delete_runs(&runs, || self.data.store.delete_chat(&chat))
+        let _held = self.locks.chats(&self.data.chat(&chat)?.owner).await;
+        let runs = self.store().runs_of_chat(&chat)?;
+        self.delete_runs(&runs, || self.store().delete_chat(&chat))
             .await?;
         self.data.announce(None);
         Ok(())
@@ -82,10 +71,8 @@ impl Engine {
 
     /// Ends these runs and drops their copies, and then has `delete` take them from the store.
     async fn delete_runs(&self, runs: &[RunId], delete: impl FnOnce() -> Result<()>) -> Result<()> {
-        let drivers = runs
-            .iter()
-            .map(|run| self.runs.driver(run))
-            .collect::<Result<Vec<_>>>()?;
+        let drivers = runs.iter().map(|run| self.runs.driver(run));
+        let drivers = drivers.collect::<Result<Vec<_>>>()?;
         // Only runs with work due can be driven, and a process has only so many files to lock.
         let mut claims = Vec::new();
         for driver in &drivers {
@@ -96,34 +83,28 @@ impl Engine {
         let (mut files, mut folders) = (BTreeSet::new(), BTreeSet::new());
         for driver in &drivers {
             driver.wind_down().await;
-            self.trials
-                .stop(&driver.read(|run| run.setup().chat.clone())?)
-                .await;
+            self.trials.stop(&driver.chat).await;
             if driver.read(|run| run.result().is_some())?
                 && let Err(error) = forget_copies(driver).await
             {
                 tracing::warn!(?error, run = %driver.id, "a deleted run's copies stay behind");
             }
             files.extend(self.files_of(driver)?);
-            folders.extend(driver.read(|run| run.setup().settings.folder.clone())?);
+            folders.extend(driver.settings()?.folder);
         }
         delete()?;
         drop(claims);
         for file in files {
-            if !self
-                .data
-                .store
-                .is_in_a_fork(&file.file_name().unwrap_or_default().to_string_lossy())?
-            {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            if !self.store().is_in_a_fork(&name)? {
                 note_failure(fs::remove_file(file));
             }
         }
         for run in runs {
             note_failure(fs::remove_dir_all(self.data.boards.folder(run)));
             self.runs.forget(run);
-            note_failure(fs::remove_file(
-                self.data.home.join("locks").join(run.as_str()),
-            ));
+            let lock_file = self.data.home.join("locks").join(run.as_str());
+            note_failure(fs::remove_file(lock_file));
         }
         for folder in folders {
             if let Err(error) = self.remove_copies_of(&folder).await {
@@ -136,10 +117,7 @@ impl Engine {
     /// The attachments and screenshots that go with a run. A fork's are its original's for as long as that is there.
     fn files_of(&self, driver: &RunDriver) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        let messages = self
-            .data
-            .store
-            .messages_of_run(&driver.id, Page::After(0), u32::MAX)?;
+        let messages = self.store().all_of_run(&driver.id)?;
         for message in messages.into_iter().filter(|it| it.run == driver.id) {
             match message.body {
                 MessageBody::User { attachments, .. } => files.extend(attachments),
@@ -150,15 +128,14 @@ impl Engine {
             }
         }
         let paths = files.iter().map(|file| self.data.image_path(file));
-        paths
-            .chain(self.data.saved_images(&driver.id).into_iter().map(Ok))
-            .collect()
+        let saved = self.data.saved_images(&driver.id);
+        paths.chain(saved.into_iter().map(Ok)).collect()
     }
 
     /// Unless another conversation has worked on it.
     async fn remove_copies_of(&self, folder: &str) -> Result<()> {
         let _held = self.locks.hold(Lockable::Folder(folder.into())).await;
-        if !self.data.store.has_runs_in(folder)? {
+        if !self.store().has_runs_in(folder)? {
             Project::remove(&self.data.home, Path::new(folder)).await?;
         }
         Ok(())
@@ -167,6 +144,6 @@ impl Engine {
 
 async fn forget_copies(driver: &RunDriver) -> Result<()> {
     let run = RunProject::open(driver).await?;
-    run.project.forget(&run.name_of_checkout()?).await?;
+    run.project.forget(&driver.name_of_checkout()).await?;
     Ok(run.project.forget(driver.id.as_str()).await?)
 }

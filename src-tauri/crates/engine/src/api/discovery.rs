@@ -25,16 +25,12 @@ impl Engine {
         user_env::load().await;
         let servers = PRESETS.iter().filter_map(|preset| {
             let (_, variable) = SERVERS.iter().find(|(name, _)| *name == preset.name)?;
-            let base_url = address(
-                preset.base_url,
-                &user_env::var(variable).unwrap_or_default(),
-            )?;
-            Some(self.ask_server(ProviderSettings {
-                base_url,
-                ..settings(preset)
-            }))
+            let given = user_env::var(variable).unwrap_or_default();
+            let mut settings = settings(preset);
+            settings.base_url = address(preset.base_url, &given)?;
+            Some(self.ask_server(settings))
         });
-        let (servers, coding_agents, gateway) = tokio::join!(
+        let (servers, mut coding_agents, gateway) = tokio::join!(
             join_all(servers),
             self.runners.coding_agents.list(),
             self.gateway_find(GatewayFind {})
@@ -51,26 +47,22 @@ impl Engine {
             }
             Some(Find::Key { provider })
         });
-        let installed = coding_agents
-            .into_iter()
-            .filter(|agent| agent.presence != Presence::Missing);
+        coding_agents.retain(|agent| agent.presence != Presence::Missing);
         let gateway = match gateway {
             Ok(found) => found.map(|gateway| Find::Gateway { gateway }),
             Err(error) => Some(Find::Unreadable { error }),
         };
-        Ok(keys
-            .chain(servers.into_iter().flatten())
-            .chain(installed.map(|agent| Find::CodingAgent { agent }))
-            .chain(gateway)
-            .collect())
+        let installed = coding_agents
+            .into_iter()
+            .map(|agent| Find::CodingAgent { agent });
+        let providers = keys.chain(servers.into_iter().flatten());
+        Ok(providers.chain(installed).chain(gateway).collect())
     }
 
     /// No answer is the usual one: most machines have no such server.
     async fn ask_server(&self, settings: ProviderSettings) -> Option<Find> {
-        let provider = Provider {
-            id: Default::default(),
-            settings,
-        };
+        let id = Default::default();
+        let provider = Provider { id, settings };
         let listing = self.runners.built_in.list_models(&provider, None);
         let list = tokio::time::timeout(PATIENCE, listing).await.ok()?.ok()?;
         Some(Find::Server {
@@ -81,15 +73,14 @@ impl Engine {
 }
 
 fn settings(preset: &Preset) -> ProviderSettings {
+    let variable = preset.key_variable.map(str::to_owned);
     ProviderSettings {
         name: preset.name.to_owned(),
         kind: preset.kind,
         base_url: preset.base_url.to_owned(),
-        key: preset
-            .key_variable
-            .map_or(KeySource::None, |name| KeySource::Environment {
-                variable: name.to_owned(),
-            }),
+        key: variable.map_or(KeySource::None, |variable| KeySource::Environment {
+            variable,
+        }),
         max_parallel: preset.max_parallel,
         models: Vec::new(),
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use convene_config::team_file::from_home;
+use convene_flow::Run;
 use convene_protocol::{
     AppError, BOARD_INDEX, Document, DocumentError, DocumentKind, DocumentPlace, FolderError,
     MAX_ATTACHMENT_BYTES, Result, RunId, Sheet,
@@ -19,10 +19,8 @@ const MAX_COLUMNS: usize = 50;
 
 impl Engine {
     pub async fn board_file(&self, GetBoardFile { run, name }: GetBoardFile) -> Result<Document> {
-        let is_known = self
-            .runs
-            .read(&run, |run| run.board_files().any(|file| file.name == name))?;
-        if !is_known && name != BOARD_INDEX {
+        let has_it = |run: &Run| run.board_files().any(|file| file.name == name);
+        if !self.runs.read(&run, has_it)? && name != BOARD_INDEX {
             return Err(AppError::BoardFileGone { name }.into());
         }
         let text = self.data.boards.read(&run, &name)?;
@@ -32,33 +30,26 @@ impl Engine {
     /// It has a folder once it is applied.
     pub async fn run_document(&self, RunDocument { run, path }: RunDocument) -> Result<Document> {
         let text = text_of(&path, self.result_file(&run, &path).await?).await?;
-        let file = self.runs.read(&run, |run| {
-            let folder = run.setup().settings.folder.as_ref();
-            folder
-                .filter(|_| run.unapplied().all(|change| change.path != path))
-                .map(|it| Path::new(it).join(&path))
-        })?;
-        let table = (DocumentKind::of(&path) == Some(DocumentKind::Table)).then(|| sheet(&text));
-        let folder = file
-            .as_deref()
-            .filter(|file| file.exists())
-            .and_then(Path::parent);
-        Ok(Document {
-            table,
-            ..self.document(&run, text, folder)?
-        })
+        let driver = self.runs.driver(&run)?;
+        let is_applied = driver.read(|run| run.unapplied().all(|change| change.path != path))?;
+        let file = driver
+            .settings()?
+            .folder
+            .map(|it| Path::new(&it).join(&path));
+        let file = file.filter(|file| is_applied && file.exists());
+        let mut document = self.document(&run, text, file.as_deref().and_then(Path::parent))?;
+        if DocumentKind::of(&path) == Some(DocumentKind::Table) {
+            document.table = Some(sheet(&document.text));
+        }
+        Ok(document)
     }
 
     fn document(&self, run: &RunId, text: String, folder: Option<&Path>) -> Result<Document> {
         // The conversation's latest run knows of the most pages.
         let driver = self.runs.driver(run)?;
-        let latest = self
-            .runs
-            .latest_in(&driver.read(|run| run.setup().chat.clone())?)?;
+        let latest = self.runs.latest_in(&driver.chat)?.unwrap_or(driver);
         Ok(Document {
-            unopened_links: latest
-                .unwrap_or(driver)
-                .read(|run| run.unopened_links(&text))?,
+            unopened_links: latest.read(|run| run.unopened_links(&text))?,
             folder: folder.map(|folder| folder.display().to_string()),
             table: None,
             text,
@@ -68,55 +59,35 @@ impl Engine {
     pub async fn run_image(&self, RunImage { run, path }: RunImage) -> Result<String> {
         let bytes = self.result_file(&run, &path).await?;
         let is_svg = DocumentKind::of(&path) == Some(DocumentKind::Svg);
-        let Some(kind) =
-            convene_documents::image_type(&bytes).or(is_svg.then_some("image/svg+xml"))
-        else {
-            return Err(DocumentError::Damaged { name: path }.into());
-        };
-        Ok(format!(
-            "data:{kind};base64,{}",
-            BASE64_STANDARD.encode(bytes)
-        ))
+        let kind = convene_documents::image_type(&bytes).or(is_svg.then_some("image/svg+xml"));
+        let kind = kind.ok_or(DocumentError::Damaged { name: path })?;
+        let base64 = BASE64_STANDARD.encode(bytes);
+        Ok(format!("data:{kind};base64,{base64}"))
     }
 
-    pub async fn document_save(
-        &self,
-        DocumentSave {
-            run,
-            place,
-            name,
-            to,
-        }: DocumentSave,
-    ) -> Result<()> {
-        let bytes = match place {
+    pub async fn document_save(&self, request: DocumentSave) -> Result<()> {
+        let (run, name) = (request.run, request.name);
+        let bytes = match request.place {
             DocumentPlace::Board => self
                 .board_file(GetBoardFile { run, name })
                 .await?
                 .text
-                .into_bytes(),
+                .into(),
             DocumentPlace::Result => self.result_file(&run, &name).await?,
         };
-        write_file(from_home(&to, self.data.user_home()), bytes).await
+        write_file(self.data.typed_path(&request.to), bytes).await
     }
 
     pub(super) async fn result_file(&self, run: &RunId, path: &str) -> Result<Vec<u8>> {
-        let driver = self.runs.driver(run)?;
-        let result = driver.read(|run| run.commit_with(path).cloned())?;
-        let result = result.ok_or_else(|| FolderError::NotInResult {
-            path: path.to_owned(),
-        })?;
-        let bytes = RunProject::open(&driver)
-            .await?
-            .project
-            .file(&result, path)
-            .await?;
+        let (driver, name) = (self.runs.driver(run)?, path.to_owned());
+        let Some(result) = driver.read(|run| run.commit_with(path).cloned())? else {
+            return Err(FolderError::NotInResult { path: name }.into());
+        };
+        let project = RunProject::open(&driver).await?.project;
+        let bytes = project.file(&result, path).await?;
         if bytes.len() > MAX_ATTACHMENT_BYTES {
             let megabytes = (MAX_ATTACHMENT_BYTES / 1_000_000) as u32;
-            return Err(DocumentError::TooLarge {
-                name: path.to_owned(),
-                megabytes,
-            }
-            .into());
+            return Err(DocumentError::TooLarge { name, megabytes }.into());
         }
         Ok(bytes)
     }
@@ -133,15 +104,13 @@ fn sheet(text: &str) -> Sheet {
         // Text in memory, with rows of any length, has no faults.
         reader.from_reader(text.as_bytes()).into_records().flatten()
     };
-    let delimiter = b";\t,"
-        .iter()
-        .max_by_key(|it| rows(it).next().map(|head| head.len()));
+    let columns = |delimiter: &&u8| rows(delimiter).next().map(|head| head.len());
+    let delimiter = b";\t,".iter().max_by_key(columns);
     let mut sheet = Sheet::default();
     for row in rows(delimiter.unwrap_or(&b',')).take(MAX_ROWS + 1) {
         sheet.clipped |= row.len() > MAX_COLUMNS || sheet.rows.len() == MAX_ROWS;
-        sheet
-            .rows
-            .push(row.iter().take(MAX_COLUMNS).map(str::to_owned).collect());
+        let cells = row.iter().take(MAX_COLUMNS).map(str::to_owned);
+        sheet.rows.push(cells.collect());
     }
     sheet.rows.truncate(MAX_ROWS);
     sheet

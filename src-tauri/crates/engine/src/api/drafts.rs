@@ -9,15 +9,11 @@ use crate::Engine;
 
 impl Engine {
     pub async fn chat_draft(&self, GetChatDraft { chat }: GetChatDraft) -> Result<ChatDraft> {
-        self.data.store.draft(&chat)
+        self.store().draft(&chat)
     }
 
     pub async fn chat_draft_save(&self, request: ChatDraftSave) -> Result<()> {
-        let ChatDraftSave {
-            chat,
-            mut writing,
-            files,
-        } = request;
+        let (mut writing, files) = (request.writing, request.files.as_deref());
         convene_process::user_env::load().await;
         let secrets = self.keys.secrets()?;
         let comments = writing.comments.iter_mut().map(|it| &mut it.text);
@@ -25,8 +21,6 @@ impl Engine {
         for text in comments.chain(answers).chain([&mut writing.message]) {
             secrets.redact(text);
         }
-        self.data
-            .store
-            .save_draft(&chat, &writing, files.as_deref())
+        self.store().save_draft(&request.chat, &writing, files)
     }
 }

@@ -111,7 +111,7 @@ impl Engine {
         }
         let models = settings.models.iter().chain(&settings.tuning.stronger);
         let prices = models.map(|model| {
-            let provider = self.data.store.provider(&model.provider)?;
+            let provider = self.store().provider(&model.provider)?;
             Ok(provider.and_then(|it| self.runners.built_in.price(&it, &model.model)))
         });
         prices.collect()

@@ -16,7 +16,7 @@ const GATEWAY_TOKEN: &str = "OPENCLAW_GATEWAY_TOKEN";
 
 impl Engine {
     pub async fn team_export(&self, TeamExport { id, path }: TeamExport) -> Result<()> {
-        let path = team_file::from_home(&path, self.data.user_home());
+        let path = self.data.typed_path(&path);
         let text = self.team_text(&id, &path).await?;
         super::write_file(path, text).await
     }
@@ -106,7 +106,7 @@ impl Export {
         if let Some(at) = self.providers.iter().position(|it| it == id) {
             return Ok(self.services.providers[at].0.clone());
         }
-        let provider = engine.data.store.provider(id)?;
+        let provider = engine.store().provider(id)?;
         let agent = agent.to_owned();
         let mut settings = provider.ok_or(AppError::ProviderGone { agent })?.settings;
         if settings.kind == ProviderKind::Sample {
@@ -129,7 +129,7 @@ impl Export {
         if let Some(at) = self.servers.iter().position(|it| it == id) {
             return Ok(Some(self.services.servers[at].0.clone()));
         }
-        let Some(mut settings) = engine.data.store.server(id)?.map(|it| it.settings) else {
+        let Some(mut settings) = engine.store().server(id)?.map(|it| it.settings) else {
             return Ok(None);
         };
         let taken = self.services.servers.iter().map(|(id, _)| id.as_str());
@@ -144,7 +144,7 @@ impl Export {
         if self.services.gateways.iter().any(|(it, _)| it == id) {
             return Ok(());
         }
-        let gateway = engine.data.store.gateway(id)?;
+        let gateway = engine.store().gateway(id)?;
         let mut settings = gateway.ok_or(GatewayError::Gone { agent })?.settings;
         let (mut key, usual) = match settings.token {
             TokenSource::Key { key } => (key, None),

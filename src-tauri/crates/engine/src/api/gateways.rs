@@ -15,7 +15,7 @@ use crate::{
 
 impl Engine {
     pub async fn gateways(&self, _: GetGateways) -> Result<Vec<Gateway>> {
-        self.data.store.gateways()
+        self.store().gateways()
     }
 
     pub async fn gateway_find(&self, _: GatewayFind) -> Result<Option<GatewaySettings>> {
@@ -23,61 +23,51 @@ impl Engine {
         blocking(move || config::find(&variables)).await
     }
 
-    pub async fn gateway_save(
-        &self,
-        GatewaySave {
-            id,
-            settings,
-            token,
-        }: GatewaySave,
-    ) -> Result<Gateway> {
-        let stored = id.as_ref().map(|id| self.stored_gateway(id)).transpose()?;
+    pub async fn gateway_save(&self, request: GatewaySave) -> Result<Gateway> {
+        let stored = request
+            .id
+            .as_ref()
+            .map(|id| self.stored_gateway(id))
+            .transpose()?;
         let gateway = Gateway {
-            id: id.unwrap_or_else(new_id),
-            settings: checked(settings)?,
+            id: request.id.unwrap_or_else(new_id),
+            settings: checked(request.settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.data.store.save_gateway(&gateway);
-        let keys = &self.keys;
-        let saved = keys.save((&gateway).into(), stored, token, save).await;
+        let save = || self.store().save_gateway(&gateway);
+        let (keys, typed) = (&self.keys, request.token);
+        let saved = keys.save((&gateway).into(), stored, typed, save).await;
         self.data.announce(None);
         saved.map(|()| gateway)
     }
 
     pub async fn gateway_delete(&self, GatewayDelete { id }: GatewayDelete) -> Result<()> {
-        self.keys
-            .forget((&self.stored_gateway(&id)?).into())
-            .await?;
-        self.data.store.delete_gateway(&id)?;
+        let gateway = self.stored_gateway(&id)?;
+        self.keys.forget((&gateway).into()).await?;
+        self.store().delete_gateway(&id)?;
         self.data.announce(None);
         Ok(())
     }
 
-    pub async fn gateway_test(
-        &self,
-        GatewayTest {
-            id,
-            settings,
-            token,
-        }: GatewayTest,
-    ) -> Result<GatewayOffer> {
-        let stored = id.as_ref().map(|id| self.stored_gateway(id)).transpose()?;
+    pub async fn gateway_test(&self, request: GatewayTest) -> Result<GatewayOffer> {
+        let stored = request
+            .id
+            .as_ref()
+            .map(|id| self.stored_gateway(id))
+            .transpose()?;
         let gateway = Gateway {
-            id: id.unwrap_or_default(),
-            settings: checked(settings)?,
+            id: request.id.unwrap_or_default(),
+            settings: checked(request.settings)?,
         };
         let stored = stored.as_ref().map(Holder::from);
-        let key = self.keys.to_try((&gateway).into(), stored, token).await?;
-        let target = Target::new(
-            &gateway.settings,
-            key,
-            &self.runners.openclaw_variables().await,
-        )?;
+        let key = self.keys.to_try((&gateway).into(), stored, request.token);
+        let variables = self.runners.openclaw_variables().await;
+        let target = Target::new(&gateway.settings, key.await?, &variables)?;
         self.runners.gateways.offer(target).await
     }
 
     fn stored_gateway(&self, id: &GatewayId) -> Result<Gateway> {
-        Ok(self.data.store.gateway(id)?.ok_or(GatewayError::NotFound)?)
+        Ok(self.store().gateway(id)?.ok_or(GatewayError::NotFound)?)
     }
 }
 

@@ -12,12 +12,12 @@ use convene_protocol::{
 use convene_store::{Batch, Fork, Position, StoredChat};
 
 use super::conversations::title;
-use crate::{Engine, locks::Lockable, now};
+use crate::{Engine, now};
 
 impl Engine {
     pub async fn chat_go_back(&self, ChatGoBack { chat, seq, how }: ChatGoBack) -> Result<ChatId> {
-        let old = self.data.chat(&chat)?;
-        let message = self.data.store.message(&chat, seq)?;
+        let mut old = self.data.chat(&chat)?;
+        let message = self.store().message(&chat, seq)?;
         let parting = title(Some(message.clone()));
         let MessageBody::User {
             text,
@@ -31,26 +31,12 @@ impl Engine {
         // A rewind takes the old one's place, and so its name, pin, spend and draft.
         // A fork is named for where it parts.
         let is_rewind = how != GoingBack::Fork;
-        let (filed, notice, spent, unsent) = if is_rewind {
-            let store = &self.data.store;
-            (
-                old,
-                Notice::Rewound,
-                store.usage_of_chat(&chat)?,
-                store.draft(&chat)?,
-            )
+        let (notice, spent, unsent) = if is_rewind {
+            let spent = self.store().usage_of_chat(&chat)?;
+            (Notice::Rewound, spent, self.store().draft(&chat)?)
         } else {
-            let filed = StoredChat {
-                title: Some(parting),
-                pinned: false,
-                ..old
-            };
-            (
-                filed,
-                Notice::Forked,
-                Usage::default(),
-                ChatDraft::default(),
-            )
+            (old.title, old.pinned) = (Some(parting), false);
+            (Notice::Forked, Usage::default(), ChatDraft::default())
         };
         let (mut files, mut notices) = (Vec::new(), vec![notice]);
         for file in attachments {
@@ -59,11 +45,12 @@ impl Engine {
                 None => notices.push(Notice::AttachmentGone { name: file.name }),
             }
         }
-        let new = self.fork(filed, spent, seq, notices).await?;
-        let thread = thread
-            .map(|root| self.data.store.copy_in(&new, root))
-            .transpose()?
-            .flatten();
+        let new = self.fork(old, spent, seq, notices).await?;
+        let thread = thread.map_or(Ok(None), |root| self.store().copy_in(&new, root))?;
+        let mut writing = Writing {
+            message: unsent.writing.message,
+            ..Writing::default()
+        };
         let filled = match how {
             GoingBack::Resend { message } => {
                 let request = ChatSend {
@@ -73,26 +60,14 @@ impl Engine {
                     files,
                     roundtable: None,
                 };
-                let writing = Writing {
-                    message: unsent.writing.message,
-                    ..Writing::default()
-                };
-                let kept = self
-                    .data
-                    .store
-                    .save_draft(&new, &writing, Some(&unsent.files));
+                let kept = self.store().save_draft(&new, &writing, Some(&unsent.files));
                 self.chat_send(request).await.and(kept)
             }
             GoingBack::Fork | GoingBack::Rewind => {
                 files.extend(unsent.files);
-                let writing = Writing {
-                    message: format!("{text}\n\n{}", unsent.writing.message)
-                        .trim_end()
-                        .to_owned(),
-                    thread,
-                    ..Writing::default()
-                };
-                self.data.store.save_draft(&new, &writing, Some(&files))
+                let message = format!("{text}\n\n{}", writing.message);
+                (writing.message, writing.thread) = (message.trim_end().to_owned(), thread);
+                self.store().save_draft(&new, &writing, Some(&files))
             }
         };
         if let Err(error) = filled {
@@ -102,11 +77,8 @@ impl Engine {
         }
         if is_rewind {
             self.hand_shipment_on(&chat, &new)?;
-            self.chat_archive(ChatArchive {
-                chat,
-                archived: true,
-            })
-            .await?;
+            let archived = true;
+            self.chat_archive(ChatArchive { chat, archived }).await?;
         }
         Ok(new)
     }
@@ -119,11 +91,10 @@ impl Engine {
         seq: u64,
         notices: Vec<Notice>,
     ) -> Result<ChatId> {
-        let store = &self.data.store;
-        let _held = self.locks.hold(Lockable::Chats(old.owner.clone())).await;
-        let from = store
-            .position(&old.id, seq)?
-            .ok_or(AppError::OriginalGone)?;
+        let store = self.store();
+        let _held = self.locks.chats(&old.owner).await;
+        let from = store.position(&old.id, seq)?;
+        let from = from.ok_or(AppError::OriginalGone)?;
         let chat = StoredChat {
             folder: old.folder,
             title: old.title,
@@ -137,15 +108,9 @@ impl Engine {
         let (setup, at) = (self.setup_in(&chat)?, now());
         let sessions = self.sessions_until(&from, &then, &setup)?;
         let id = setup.id.clone();
-        let mut texts = HashMap::new();
-        for file in then
-            .board_files()
-            .filter(|it| self.data.boards.exists(&it.run))
-        {
-            texts.insert(
-                file.name.clone(),
-                self.data.boards.read(&file.run, &file.name)?,
-            );
+        let (boards, mut texts) = (&self.data.boards, HashMap::new());
+        for file in then.board_files().filter(|it| boards.exists(&it.run)) {
+            texts.insert(file.name.clone(), boards.read(&file.run, &file.name)?);
         }
         let read = |file: &BoardFile| texts.get(&file.name).cloned();
         let (run, commit) = then.fork(setup, notices, read, at);
@@ -179,22 +144,17 @@ impl Engine {
         then: &Run,
         next: &Setup,
     ) -> Result<Vec<(AgentId, SessionKey, Vec<StoredStep>)>> {
-        let store = &self.data.store;
+        let store = self.store();
         let at = store.message(&from.chat, from.seq)?.at;
         let ended = HashSet::<TurnId>::from_iter(then.ended_turns());
         let mut later = HashSet::new();
         for run in store.runs_of_chat(&from.chat)? {
-            let turns = self
-                .runs
-                .driver(&run)?
-                .observe(Run::timeline)?
-                .turns
-                .into_iter();
+            let turns = self.runs.driver(&run)?.observe(Run::timeline)?.turns;
             let is_later = |it: &TurnSpan| match run == from.run {
                 true => !ended.contains(&it.turn),
                 false => it.started_at > at || it.ended_at.is_none_or(|end| end > at),
             };
-            later.extend(turns.filter(is_later).map(|it| it.turn));
+            later.extend(turns.into_iter().filter(is_later).map(|it| it.turn));
         }
         let mut sessions = Vec::new();
         for member in &next.members {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use convene_agent::sha256;
 use convene_config::{
     agent_file::{self, Sought},
-    team_file::{self, TeamFile, from_home},
+    team_file::{self, TeamFile},
 };
 use convene_documents::text_file;
 use convene_protocol::{
@@ -17,21 +17,12 @@ use super::agents::checked;
 use crate::{Engine, blocking, now};
 
 impl Engine {
-    pub async fn agents_preview(
-        &self,
-        AgentsPreview { paths }: AgentsPreview,
-    ) -> Result<AgentFiles> {
-        let named = paths
-            .iter()
-            .map(|path| from_home(path, self.data.user_home()));
+    pub async fn agents_preview(&self, request: AgentsPreview) -> Result<AgentFiles> {
+        let named = request.paths.iter().map(|it| self.data.typed_path(it));
         let mut places: Vec<_> = named.map(Sought::Named).collect();
         if places.is_empty() {
-            let projects = self
-                .data
-                .store
-                .projects()?
-                .into_iter()
-                .map(|it| PathBuf::from(it.folder));
+            let projects = self.store().projects()?.into_iter();
+            let projects = projects.map(|it| PathBuf::from(it.folder));
             let folders = projects.chain(self.data.user_home().map(PathBuf::from));
             places.extend(folders.map(Sought::Usual));
         }
@@ -47,7 +38,7 @@ impl Engine {
             Ok((AgentId::from(id), checked(found.settings)?))
         };
         let agents: Vec<_> = agents.into_iter().map(prepare).collect::<Result<_>>()?;
-        let import = |(id, settings)| match self.data.store.agent(&id)? {
+        let import = |(id, settings)| match self.store().agent(&id)? {
             None => self.add_agent(id, settings),
             Some(before) => self.save_agent(Agent {
                 settings: updated(before.settings.clone(), settings),
@@ -58,22 +49,14 @@ impl Engine {
         agents.into_iter().map(import).collect()
     }
 
-    pub async fn team_preview(
-        &self,
-        GetTeamPreview { path }: GetTeamPreview,
-    ) -> Result<TeamPreview> {
-        let (file, digest) = self
-            .read_team(from_home(&path, self.data.user_home()))
-            .await?;
-        Ok(team_file::preview(
-            file,
-            digest,
-            convene_workspace::sandbox().await,
-        ))
+    pub async fn team_preview(&self, request: GetTeamPreview) -> Result<TeamPreview> {
+        let (file, digest) = self.read_team(self.data.typed_path(&request.path)).await?;
+        let sandbox = convene_workspace::sandbox().await;
+        Ok(team_file::preview(file, digest, sandbox))
     }
 
     pub async fn team_import(&self, TeamImport { path, digest }: TeamImport) -> Result<Team> {
-        let at = from_home(&path, self.data.user_home());
+        let at = self.data.typed_path(&path);
         let (file, present) = self.read_team(at.clone()).await?;
         if present != digest {
             return Err(FileError::Changed { path }.into());

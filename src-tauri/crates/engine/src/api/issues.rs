@@ -19,27 +19,18 @@ impl Engine {
     ) -> Result<Option<String>> {
         let mut title = None;
         for (forge, link) in self.issues_in(folder, &said.text).await? {
+            let is_beside_it = |word: &str| !word.starts_with('/') && word != link.address;
+            let says_more = said.text.split_whitespace().any(is_beside_it);
             let issue = match forge.issue(link.number).await {
                 Ok(issue) => issue,
-                Err(error)
-                    if said
-                        .text
-                        .split_whitespace()
-                        .all(|it| it.starts_with('/') || it == link.address) =>
-                {
-                    return Err(error.into());
-                }
+                Err(error) if !says_more => return Err(error.into()),
                 Err(error) => {
                     said.unread.push(error.into());
                     continue;
                 }
             };
-            let mut text = material::issue(
-                &link.address,
-                &issue.title,
-                &clip(&issue.body, MAX_CHARS),
-                &issue.comments,
-            );
+            let body = clip(&issue.body, MAX_CHARS);
+            let mut text = material::issue(&link.address, &issue.title, &body, &issue.comments);
             self.keys.secrets()?.redact(&mut text);
             let attachment = Attachment {
                 id: new_id(),

@@ -3,13 +3,13 @@
 //! file gives the copy back.
 
 use std::{
-    fs::{self, File, TryLockError},
+    fs::{self, File},
     io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
-use convene_platform::files::create_private;
-use convene_protocol::{AppError, FolderError, Result};
+use convene_platform::files::{Lock, create_private};
+use convene_protocol::{FolderError, InDataFolder, Result};
 use convene_workspace::Project;
 use tokio::runtime::Handle;
 
@@ -24,23 +24,19 @@ pub(super) struct Lease {
     lock: Option<Lock>,
 }
 
-struct Lock(File);
-
 impl Lease {
     pub async fn take(home: &Path, project: &Project) -> Result<Self> {
         let (home, project) = (home.to_owned(), project.folder().display().to_string());
         blocking(move || {
             let (folder, owner) = (home.join(FOLDER), new_id::<String>());
-            let take = || {
+            let take = || -> io::Result<_> {
                 let _turn = take_turn(&home)?;
                 create_private(&folder)?;
-                let mut file = File::create_new(folder.join(&owner))?;
-                file.lock()?;
-                file.write_all(project.as_bytes())?;
-                Ok(Lock(file))
+                let mut lock = Lock(File::create_new(folder.join(&owner))?);
+                lock.0.lock()?;
+                lock.0.write_all(project.as_bytes()).map(|()| Some(lock))
             };
-            let lock = take().map_err(|error: io::Error| AppError::data_folder(&folder, error))?;
-            let lock = Some(lock);
+            let lock = take().in_data(&folder)?;
             Ok(Self { home, owner, lock })
         })
         .await
@@ -60,15 +56,6 @@ impl Drop for Lease {
     }
 }
 
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing alone would leave it locked while a child that is starting has a copy.
-        if let Err(error) = self.0.unlock() {
-            tracing::warn!(%error, "a proof's lock is let go by closing it");
-        }
-    }
-}
-
 /// What fails here is tried again the next time, and is no fault of the work at hand.
 pub(super) async fn release_abandoned(home: PathBuf) {
     if let Err(error) = try_release(home).await {
@@ -81,7 +68,7 @@ async fn try_release(home: PathBuf) -> Result<()> {
     if !fs::read_dir(&folder).is_ok_and(|mut files| files.next().is_some()) {
         return Ok(());
     }
-    let find = move || abandoned(&place).map_err(|error| AppError::data_folder(&place, error));
+    let find = move || abandoned(&place).in_data(&place);
     let (_turn, leases) = blocking(find).await?;
     for (owner, project) in leases {
         match Project::open(&home, &project).await {
@@ -89,7 +76,7 @@ async fn try_release(home: PathBuf) -> Result<()> {
             project => project?.release_all(&owner).await?,
         }
         let file = folder.join(owner);
-        fs::remove_file(&file).map_err(|error| AppError::data_folder(&file, error))?;
+        fs::remove_file(&file).in_data(&file)?;
     }
     Ok(())
 }
@@ -99,15 +86,10 @@ fn abandoned(home: &Path) -> io::Result<(Lock, Vec<(String, PathBuf)>)> {
     let (turn, mut leases) = (take_turn(home)?, Vec::new());
     for entry in fs::read_dir(home.join(FOLDER))? {
         let entry = entry?;
-        let file = File::open(entry.path())?;
-        match file.try_lock() {
-            Ok(()) => {
-                let mut project = String::new();
-                Lock(file).0.read_to_string(&mut project)?;
-                leases.push((entry.file_name().display().to_string(), project.into()));
-            }
-            Err(TryLockError::WouldBlock) => {}
-            Err(TryLockError::Error(error)) => return Err(error),
+        let (mut lock, mut project) = (Lock(File::open(entry.path())?), String::new());
+        if lock.take()? {
+            lock.0.read_to_string(&mut project)?;
+            leases.push((entry.file_name().display().to_string(), project.into()));
         }
     }
     Ok((turn, leases))
@@ -115,9 +97,6 @@ fn abandoned(home: &Path) -> io::Result<(Lock, Vec<(String, PathBuf)>)> {
 
 /// Keeps a file that is about to be locked from being taken for abandoned.
 fn take_turn(home: &Path) -> io::Result<Lock> {
-    let mut options = File::options();
-    let options = options.create(true).truncate(false).write(true);
-    let file = options.open(home.join("locks/verifying.lock"))?;
-    file.lock()?;
-    Ok(Lock(file))
+    let lock = Lock::open(&home.join("locks/verifying.lock"))?;
+    lock.0.lock().map(|()| lock)
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use convene_flow::{Driver, Run, shipment::Shipment};
+use convene_flow::{Driver, Run};
 use convene_protocol::{
     AppError, Attention, NeedCard, Result,
     command::{GetNeeds, NeedDismiss},
@@ -14,8 +14,8 @@ use crate::{Engine, driver::RunDriver};
 impl Engine {
     pub async fn needs(&self, _: GetNeeds) -> Result<Vec<NeedCard>> {
         let mut cards = Vec::new();
-        let mut chats = self.data.store.open_chats()?;
-        for id in self.data.store.followed_chats()? {
+        let mut chats = self.store().open_chats()?;
+        for id in self.store().followed_chats()? {
             if chats.iter().all(|it| it.id != id) {
                 chats.push(self.data.chat(&id)?);
             }
@@ -36,16 +36,12 @@ impl Engine {
             return Ok(Vec::new());
         };
         let card = |(key, what)| {
-            let project = chat
-                .folder
-                .as_ref()
-                .map(|folder| self.data.project(folder))
-                .transpose()?;
+            let project = chat.folder.as_ref().map(|it| self.data.project(it));
             Ok(NeedCard {
                 key,
                 chat: chat.id.clone(),
                 place: chat.owner.clone(),
-                project: project.map(|it| it.name),
+                project: project.transpose()?.map(|it| it.name),
                 name: self.data.name_of(&chat.owner)?,
                 run: driver.id.clone(),
                 title: self.title_of_chat(chat)?,
@@ -53,33 +49,23 @@ impl Engine {
                 what,
             })
         };
-        let of_pull = self
-            .data
-            .store
-            .shipment::<Shipment>(&chat.id)?
-            .map(|it| it.attention())
-            .unwrap_or_default();
+        let of_pull = self.shipment(&chat.id)?.map(|it| it.attention());
         if driver.standing(|run, _, status| run.is_quiet(&status))? {
-            self.data.store.mark_quiet(chat)?;
+            self.store().mark_quiet(chat)?;
             self.runs.release(&chat.id);
         }
-        self.attention(&driver)?
-            .into_iter()
-            .chain(of_pull)
-            .map(card)
-            .collect()
+        let mut waiting = self.attention(&driver)?;
+        waiting.extend(of_pull.unwrap_or_default());
+        waiting.into_iter().map(card).collect()
     }
 
     /// What has been settled meanwhile is off the list already.
     pub async fn need_dismiss(&self, NeedDismiss { run, key }: NeedDismiss) -> Result<()> {
-        let waiting = self.attention(&*self.runs.driver(&run)?)?;
+        let driver = self.runs.driver(&run)?;
+        let waiting = self.attention(&driver)?;
         match waiting.iter().find(|(other, _)| *other == key) {
-            None => {
-                return self
-                    .dismiss_on_pull(&self.runs.read(&run, |run| run.setup().chat.clone())?, &key)
-                    .await;
-            }
-            Some((_, what)) if what.can_be_dismissed() => self.data.store.dismiss(&run, &key)?,
+            None => return self.dismiss_on_pull(&driver.chat, &key).await,
+            Some((_, what)) if what.can_be_dismissed() => self.store().dismiss(&run, &key)?,
             Some(_) => return Err(AppError::NotNow.into()),
         }
         self.data.announce(None);
@@ -93,7 +79,7 @@ impl Engine {
             Driver::Here | Driver::Nobody => run.attention(&status),
         })?;
         if !waiting.is_empty() {
-            let dismissed = self.data.store.dismissed(&driver.id)?;
+            let dismissed = self.store().dismissed(&driver.id)?;
             waiting.retain(|(key, _)| !dismissed.contains(key));
         }
         Ok(waiting)

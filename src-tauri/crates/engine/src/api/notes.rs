@@ -8,34 +8,24 @@ use convene_protocol::{
 use crate::Engine;
 
 impl Engine {
-    pub async fn project_notes(
-        &self,
-        GetProjectNotes { folder }: GetProjectNotes,
-    ) -> Result<Vec<String>> {
-        self.data.store.notes(&self.project_folder(&folder)?)
+    pub async fn project_notes(&self, request: GetProjectNotes) -> Result<Vec<String>> {
+        self.store().notes(&self.project_folder(&request.folder)?)
     }
 
-    pub async fn note_save(
-        &self,
-        NoteSave {
-            folder,
-            old,
-            mut text,
-        }: NoteSave,
-    ) -> Result<()> {
-        let folder = self.project_folder(&folder)?;
-        let mut others = self.data.store.notes(&folder)?;
+    pub async fn note_save(&self, request: NoteSave) -> Result<()> {
+        let folder = self.project_folder(&request.folder)?;
+        let (old, mut text) = (request.old, request.text);
+        let mut others = self.store().notes(&folder)?;
         others.retain(|note| Some(note) != old.as_ref());
         self.keys.secrets()?.redact(&mut text);
         let text = convene_flow::check_note(&text, &others)?;
-        self.data.store.save_note(&folder, old.as_deref(), &text)?;
+        self.store().save_note(&folder, old.as_deref(), &text)?;
         self.data.announce(None);
         Ok(())
     }
 
     pub async fn note_delete(&self, NoteDelete { folder, text }: NoteDelete) -> Result<()> {
-        self.data
-            .store
+        self.store()
             .delete_note(&self.project_folder(&folder)?, &text)?;
         self.data.announce(None);
         Ok(())

@@ -2,7 +2,6 @@
 
 use std::process::Stdio;
 
-use convene_flow::Run;
 use convene_platform::process::{TERMINALS, set_apart};
 use convene_process::{find_program, has_program, user_env};
 use convene_protocol::{
@@ -31,25 +30,19 @@ const EDITORS: [(&str, &str); 11] = [
 impl Engine {
     pub async fn run_checkout(&self, RunCheckout { run }: RunCheckout) -> Result<String> {
         let driver = self.runs.driver(&run)?;
-        let (result, run) = (
-            driver.read(Run::standing_result)??,
-            RunProject::open(&driver).await?,
-        );
-        Ok(run
-            .project
-            .checkout(&run.name_of_checkout()?, &result.head)
-            .await?
-            .display()
-            .to_string())
+        let result = driver.standing_result()?;
+        let project = RunProject::open(&driver).await?.project;
+        let folder = project
+            .checkout(&driver.name_of_checkout(), &result.head)
+            .await?;
+        Ok(folder.display().to_string())
     }
 
     pub async fn openers(&self, _: GetOpeners) -> Result<Vec<Opener>> {
         let mut openers = Vec::new();
         for (name, program) in EDITORS {
             if has_program(program).await {
-                openers.push(Opener::Editor {
-                    name: name.to_owned(),
-                });
+                openers.push(Opener::Editor { name: name.into() });
             }
         }
         openers.push(Opener::Terminal);
@@ -62,23 +55,14 @@ impl Engine {
         let own = user_env::var("TERMINAL");
         let (commands, missing): (Vec<Vec<&str>>, _) = match &opener {
             Opener::Editor { name } => {
-                let known = EDITORS
-                    .iter()
-                    .filter(|it| it.0 == name)
-                    .map(|it| vec![it.1, &folder]);
-                (
-                    known.collect(),
-                    AppError::ProgramMissing {
-                        program: name.clone(),
-                    },
-                )
+                let known = EDITORS.iter().filter(|it| it.0 == name);
+                let (known, program) = (known.map(|it| vec![it.1, &folder]), name.clone());
+                (known.collect(), AppError::ProgramMissing { program })
             }
             Opener::Terminal => {
                 let own = own.iter().map(|it| vec![it.as_str()]);
-                (
-                    own.chain(TERMINALS.iter().map(|it| it.to_vec())).collect(),
-                    AppError::NoTerminal,
-                )
+                let known = TERMINALS.iter().map(|it| it.to_vec());
+                (own.chain(known).collect(), AppError::NoTerminal)
             }
         };
         for words in commands {
@@ -86,18 +70,11 @@ impl Engine {
                 continue;
             };
             let mut command = Command::new(program);
-            command
-                .args(&words[1..])
-                .current_dir(&folder)
-                .envs(user_env::vars_os())
-                .env("PWD", &folder);
+            command.args(&words[1..]).current_dir(&folder);
+            command.envs(user_env::vars_os()).env("PWD", &folder);
+            command.stdin(Stdio::null()).stdout(Stdio::null());
             // It is the user's, and outlives the app.
-            set_apart(
-                command
-                    .stdin(Stdio::null())
-                    .stdout(Stdio::null())
-                    .stderr(Stdio::null()),
-            );
+            set_apart(command.stderr(Stdio::null()));
             let failed = |error: std::io::Error| AppError::OpenFailed {
                 target: words[0].to_owned(),
                 cause: error.to_string(),

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use convene_flow::Driver;
 use convene_protocol::{
     Agent, AgentCard, AgentId, AgentStatus, BoundMember, BoundTeam, ChatId, ChatOwner, Error,
-    Handle, LiveState, Machine, Message, MessageBody, Outcome, Result, Role, RunId, Team, TeamCard,
-    Timestamp, Workspace,
+    LiveState, Machine, Message, MessageBody, Outcome, Result, Role, RunId, Team, TeamCard,
+    Workspace,
     command::{GetMachine, GetWorkspace},
 };
 use convene_store::StoredChat;
@@ -24,7 +24,7 @@ type AtWork = HashMap<AgentId, (AgentStatus, RunId)>;
 
 impl Engine {
     pub async fn workspace(&self, _: GetWorkspace) -> Result<Workspace> {
-        let store = &self.data.store;
+        let store = self.store();
         let mut at_work = AtWork::new();
         for chat in store.open_chats()? {
             // Its own card shows a log that cannot be read.
@@ -34,43 +34,29 @@ impl Engine {
         }
         let archived = store.archived_teams()?;
         let team_card = |team: Team| {
-            let current = store
-                .current_chat(&ChatOwner::Team {
-                    id: team.id.clone(),
-                })?
-                .map(|chat| chat.id);
+            let id = team.id.clone();
+            let current = store.current_chat(&ChatOwner::Team { id })?.map(|it| it.id);
             let last_active = current
                 .as_ref()
-                .map(|chat| store.last_active(chat))
-                .transpose()?;
+                .map_or(Ok(None), |it| store.last_active(it))?;
             Ok(TeamCard {
                 archived: archived.contains(&team.id),
                 status: current.and_then(|chat| self.status_of(&chat)),
-                last_active: last_active.flatten().unwrap_or(team.updated_at),
+                last_active: last_active.unwrap_or(team.updated_at),
                 team,
             })
         };
-        let (agents, chats) = (
-            store.agents()?.into_iter(),
-            store.chats_at_hand(RECENT_CHATS, OPEN_CHATS)?.into_iter(),
-        );
+        let teams = store.teams()?.into_iter().map(team_card);
+        let agents = store.agents()?.into_iter();
+        let agents = agents.map(|agent| self.card(agent, None, &at_work));
+        let projects = store.projects()?.into_iter();
+        let chats = store.chats_at_hand(RECENT_CHATS, OPEN_CHATS)?.into_iter();
+        let conversations = chats.map(|chat| self.card_without_usage(chat));
         Ok(Workspace {
-            teams: store
-                .teams()?
-                .into_iter()
-                .map(team_card)
-                .collect::<Result<_>>()?,
-            agents: agents
-                .map(|agent| self.card(agent, None, &at_work))
-                .collect::<Result<_>>()?,
-            projects: store
-                .projects()?
-                .into_iter()
-                .map(|it| self.data.project_card(it))
-                .collect(),
-            conversations: chats
-                .map(|chat| self.card_without_usage(chat))
-                .collect::<Result<_>>()?,
+            teams: teams.collect::<Result<_>>()?,
+            agents: agents.collect::<Result<_>>()?,
+            projects: projects.map(|it| self.data.project_card(it)).collect(),
+            conversations: conversations.collect::<Result<_>>()?,
         })
     }
 
@@ -95,28 +81,20 @@ impl Engine {
         let (chat, project) = (&conversation.id, self.data.project_of(&team, conversation)?);
         let mut at_work = AtWork::new();
         self.find_at_work(chat, &mut at_work)?;
-        let member = |Seat {
-                          id,
-                          handle,
-                          agent,
-                          session,
-                      }| {
+        let member = |seat: Seat| {
+            let latest_output = self.latest_output(&seat, chat)?;
+            let agent = seat.agent.map(|it| self.card(it, Some(chat), &at_work));
             Ok(BoundMember {
-                latest_output: self.latest_output(&id, &handle, agent.as_ref(), chat)?,
-                agent: agent
-                    .map(|agent| self.card(agent, Some(chat), &at_work))
-                    .transpose()?,
-                context: self.data.store.context_fill(&id, chat)?,
-                id,
-                handle,
-                session,
+                latest_output,
+                agent: agent.transpose()?,
+                context: self.store().context_fill(&seat.id, chat)?,
+                id: seat.id,
+                handle: seat.handle,
+                session: seat.session,
             })
         };
-        let members = self
-            .seats(&team, conversation.number)?
-            .into_iter()
-            .map(member)
-            .collect::<Result<_>>()?;
+        let seats = self.seats(&team, conversation.number)?.into_iter();
+        let members = seats.map(member).collect::<Result<_>>()?;
         Ok(BoundTeam {
             branch: convene_workspace::branch_of(&self.data.home, project.folder.as_ref()),
             project,
@@ -127,19 +105,11 @@ impl Engine {
     }
 
     /// A reviewer's findings are stored with the report that they are about.
-    fn latest_output(
-        &self,
-        id: &AgentId,
-        handle: &Handle,
-        agent: Option<&Agent>,
-        chat: &ChatId,
-    ) -> Result<Option<String>> {
-        let said = self.data.store.said_by(id, Some(chat), RECENT)?;
-        let said = said
-            .iter()
-            .find_map(|message| Some((message.seq, output(message)?)));
-        let reviewed = match agent.map(|agent| agent.settings.role) {
-            Some(Role::Reviewer) => self.data.store.reviewed_by(handle, chat)?,
+    fn latest_output(&self, seat: &Seat, chat: &ChatId) -> Result<Option<String>> {
+        let said = self.store().said_by(&seat.id, Some(chat), RECENT)?;
+        let said = said.iter().find_map(|it| Some((it.seq, output(it)?)));
+        let reviewed = match seat.agent.as_ref().map(|agent| agent.settings.role) {
+            Some(Role::Reviewer) => self.store().reviewed_by(&seat.handle, chat)?,
             _ => None,
         };
         let found = reviewed.and_then(|message| Some((message.seq, findings(&message)?)));
@@ -150,12 +120,17 @@ impl Engine {
         let Some(latest) = self.runs.latest_in(chat)? else {
             return Ok(());
         };
+        let mut note = |agent: &AgentId, status: AgentStatus| {
+            if at_work
+                .get(agent)
+                .is_none_or(|it| urgency(&it.0) < urgency(&status))
+            {
+                at_work.insert(agent.clone(), (status, latest.id.clone()));
+            }
+        };
         latest.observe(|run, driver| {
             for agent in run.members_inquiring() {
-                at_work.insert(
-                    agent.clone(),
-                    (AgentStatus::WaitingForUser, latest.id.clone()),
-                );
+                note(agent, AgentStatus::WaitingForUser);
             }
             for (agent, turn, asking) in run.members_at_work() {
                 let status = match self.runs.shared.live.state_of(turn) {
@@ -168,61 +143,39 @@ impl Engine {
                     None if driver == Driver::Here => continue,
                     Some(LiveState::Working) | None => AgentStatus::Working,
                 };
-                if at_work
-                    .get(agent)
-                    .is_none_or(|(known, _)| urgency(known) < urgency(&status))
-                {
-                    at_work.insert(agent.clone(), (status, latest.id.clone()));
-                }
+                note(agent, status);
             }
         })
     }
 
-    /// Whether nothing suggests that a failure at this time has been mended since.
-    fn still_fails(
-        &self,
-        agent: &Agent,
-        error: &Error,
-        run: &RunId,
-        at: Timestamp,
-    ) -> Result<bool> {
+    /// Whether nothing suggests that the failure in this message has been mended since.
+    fn still_fails(&self, agent: &Agent, error: &Error, said: &Message) -> Result<bool> {
         let mut edited_at = agent.updated_at;
         for model in &agent.settings.models {
-            edited_at = edited_at.max(self.data.store.provider_saved_at(&model.provider)?);
+            edited_at = edited_at.max(self.store().provider_saved_at(&model.provider)?);
         }
         // The provider has answered the others since.
         let has_passed = || {
-            let status = self.runs.driver(run).and_then(|driver| driver.status());
+            let status = self.runs.driver(&said.run).and_then(|it| it.status());
             status.is_ok_and(|it| it.outcome == Some(Outcome::Done))
         };
-        Ok(at >= edited_at && !(error.is_providers() && has_passed()))
+        Ok(said.at >= edited_at && !(error.is_providers() && has_passed()))
     }
 
     /// As it stands in one chat, or in all.
     fn card(&self, agent: Agent, chat: Option<&ChatId>, at_work: &AtWork) -> Result<AgentCard> {
-        let latest = self.data.store.said_by(&agent.id, chat, 1)?.pop();
-        let failed = match &latest {
-            Some(Message {
-                at,
-                run,
-                body:
-                    MessageBody::Failure { error, .. }
-                    | MessageBody::View {
-                        error: Some(error), ..
-                    },
-                ..
-            }) if self.still_fails(&agent, error, run, *at)? => Some((error.clone(), run.clone())),
-            _ => None,
-        };
-        let (status, run) = match (
-            at_work.get(&agent.id).cloned(),
-            self.runners.check_runner(&agent, false),
-            failed,
-        ) {
-            (Some((status, run)), ..) => (status, Some(run)),
-            (_, Err(error), _) => (AgentStatus::Failed { error }, None),
-            (.., Some((error, run))) => (AgentStatus::Failed { error }, Some(run)),
-            _ => (AgentStatus::Idle, None),
+        let latest = self.store().said_by(&agent.id, chat, 1)?.pop();
+        let (status, run) = if let Some((status, run)) = at_work.get(&agent.id).cloned() {
+            (status, Some(run))
+        } else if let Err(error) = self.runners.check_runner(&agent, false) {
+            (AgentStatus::Failed { error }, None)
+        } else if let Some(said) = &latest
+            && let Some(error) = failure(&said.body)
+            && self.still_fails(&agent, &error, said)?
+        {
+            (AgentStatus::Failed { error }, Some(said.run.clone()))
+        } else {
+            (AgentStatus::Idle, None)
         };
         Ok(AgentCard {
             agent,
@@ -230,6 +183,14 @@ impl Engine {
             run,
             last_active: latest.map(|message| message.at),
         })
+    }
+}
+
+fn failure(body: &MessageBody) -> Option<Error> {
+    match body {
+        MessageBody::Failure { error, .. } => Some(error.clone()),
+        MessageBody::View { error, .. } => error.clone(),
+        _ => None,
     }
 }
 
@@ -263,8 +224,6 @@ fn findings(message: &Message) -> Option<String> {
     let MessageBody::Report { checked, .. } = &message.body else {
         return None;
     };
-    let texts: Vec<_> = (checked.evidence.findings())
-        .map(|finding| finding.text.as_str())
-        .collect();
+    let texts = Vec::from_iter(checked.evidence.findings().map(|it| it.text.as_str()));
     (!texts.is_empty()).then(|| texts.join("\n"))
 }

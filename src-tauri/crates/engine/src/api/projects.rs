@@ -1,16 +1,13 @@
 //! Projects and their settings.
 
-use std::path::Path;
-
-use convene_config::team_file::from_home;
 use convene_flow::Input;
 use convene_protocol::{
     AppError, FolderError, ProjectCard, Result, TeamSettings,
     command::{GetProject, ProjectDelete, ProjectSave},
 };
-use convene_store::{StoredChat, StoredProject};
+use convene_store::StoredChat;
 
-use super::chat::unless_driven_elsewhere;
+use super::{chat::unless_driven_elsewhere, named};
 use crate::Engine;
 
 impl Engine {
@@ -19,19 +16,12 @@ impl Engine {
     }
 
     pub async fn project_save(&self, request: ProjectSave) -> Result<ProjectCard> {
-        let before = self
-            .data
-            .store
-            .project(&self.project_folder(&request.folder)?)?;
+        let folder = self.project_folder(&request.folder)?;
+        let mut project = self.store().project(&folder)?;
         convene_flow::check_settings(&TeamSettings::default().with(request.settings.clone()))?;
-        let project = StoredProject {
-            name: request
-                .name
-                .map_or(before.name, |name| super::named(&name).ok()),
-            settings: request.settings,
-            folder: before.folder,
-        };
-        self.data.store.save_project(&project)?;
+        project.name = request.name.map_or(project.name, |it| named(&it).ok());
+        project.settings = request.settings;
+        self.store().save_project(&project)?;
         self.data.announce(None);
         self.mend_runs(|chat| chat.folder.as_ref() == Some(&project.folder))
             .await?;
@@ -39,7 +29,7 @@ impl Engine {
     }
 
     pub async fn project_delete(&self, ProjectDelete { folder }: ProjectDelete) -> Result<()> {
-        if !self.data.store.delete_project(&folder)? {
+        if !self.store().delete_project(&folder)? {
             return Err(AppError::ProjectInUse.into());
         }
         self.data.announce(None);
@@ -48,21 +38,23 @@ impl Engine {
 
     /// As a user has typed it. A known project's may be missing just now, as on a disk that is not mounted.
     pub(super) fn project_folder(&self, typed: &str) -> Result<String> {
-        match self
-            .data
-            .store
-            .projects()?
-            .iter()
-            .any(|it| it.folder == typed)
-        {
+        match self.store().projects()?.iter().any(|it| it.folder == typed) {
             true => Ok(typed.to_owned()),
-            false => real_folder(typed.trim(), self.data.user_home()),
+            false => self.real_folder(typed.trim()),
+        }
+    }
+
+    pub(super) fn real_folder(&self, typed: &str) -> Result<String> {
+        let path = self.data.typed_path(typed);
+        match dunce::canonicalize(&path) {
+            Ok(real) if path.is_absolute() && real.is_dir() => Ok(real.display().to_string()),
+            _ => Err(FolderError::Missing { path: typed.into() }.into()),
         }
     }
 
     /// Gives the runs that are under way in these conversations the settings as they are now. See [`Input::EditTeam`].
     pub(super) async fn mend_runs(&self, is_meant: impl Fn(&StoredChat) -> bool) -> Result<()> {
-        for chat in self.data.store.open_chats()?.into_iter().filter(is_meant) {
+        for chat in self.store().open_chats()?.into_iter().filter(is_meant) {
             if let Some(driver) = self.runs.latest_in(&chat.id)? {
                 let settings = Box::new(self.settings_in(&chat)?);
                 unless_driven_elsewhere(driver.submit(Input::EditTeam { settings }).await)?;
@@ -77,17 +69,4 @@ impl Engine {
         let team = self.data.team_of(chat)?;
         Ok(team.settings_on(&self.data.project_of(&team, chat)?))
     }
-}
-
-pub(super) fn real_folder(typed: &str, home: Option<&Path>) -> Result<String> {
-    let path = from_home(typed, home);
-    let real = dunce::canonicalize(&path)
-        .ok()
-        .filter(|real| path.is_absolute() && real.is_dir());
-    Ok(real
-        .ok_or_else(|| FolderError::Missing {
-            path: typed.to_owned(),
-        })?
-        .display()
-        .to_string())
 }

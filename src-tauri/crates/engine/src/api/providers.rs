@@ -18,7 +18,7 @@ use crate::{
 
 impl Engine {
     pub async fn providers(&self, _: GetProviders) -> Result<Vec<Provider>> {
-        let mut providers = self.data.store.providers()?;
+        let mut providers = self.store().providers()?;
         providers.retain(|provider| provider.settings.kind != ProviderKind::Sample);
         Ok(providers)
     }
@@ -26,25 +26,15 @@ impl Engine {
     pub async fn providers_without_key(&self, _: ProvidersWithoutKey) -> Result<Vec<ProviderId>> {
         convene_process::user_env::load().await;
         let lacks_key = |provider: &Provider| {
-            matches!(
-                provider.settings.key,
-                KeySource::UntilQuit | KeySource::Environment { .. }
-            ) && self.keys.at_hand(provider.into()).is_none()
+            !matches!(provider.settings.key, KeySource::None | KeySource::Keychain)
+                && self.keys.at_hand(provider.into()).is_none()
         };
-        Ok(self
-            .data
-            .store
-            .providers()?
-            .into_iter()
-            .filter(lacks_key)
-            .map(|it| it.id)
-            .collect())
+        let providers = self.store().providers()?.into_iter();
+        Ok(providers.filter(lacks_key).map(|it| it.id).collect())
     }
 
-    pub async fn provider_save(
-        &self,
-        ProviderSave { id, settings, key }: ProviderSave,
-    ) -> Result<Provider> {
+    pub async fn provider_save(&self, request: ProviderSave) -> Result<Provider> {
+        let ProviderSave { id, settings, key } = request;
         let stored = id.as_ref().map(|id| self.provider(id)).transpose()?;
         let provider = Provider {
             id: id.unwrap_or_else(new_id),
@@ -52,10 +42,8 @@ impl Engine {
         };
         let stored = stored.as_ref().map(Holder::from);
         let save = || {
-            self.data.store.save_provider(&provider)?;
-            self.data
-                .store
-                .note_provider_saved(&provider.id, crate::now())
+            self.store().save_provider(&provider)?;
+            self.store().note_provider_saved(&provider.id, crate::now())
         };
         let saved = self.keys.save((&provider).into(), stored, key, save).await;
         self.data.announce(None);
@@ -64,30 +52,23 @@ impl Engine {
 
     pub async fn provider_delete(&self, ProviderDelete { id }: ProviderDelete) -> Result<()> {
         self.keys.forget((&self.provider(&id)?).into()).await?;
-        self.data.store.delete_provider(&id)?;
+        self.store().delete_provider(&id)?;
         self.data.announce(None);
         Ok(())
     }
 
-    pub async fn provider_test(
-        &self,
-        ProviderTest {
-            id,
-            settings,
-            key,
-            model,
-        }: ProviderTest,
-    ) -> Result<ProviderTested> {
-        let (provider, key) = self.to_try(id, settings, key).await?;
-        let model = model.as_deref().map(str::trim).filter(|it| !it.is_empty());
+    pub async fn provider_test(&self, request: ProviderTest) -> Result<ProviderTested> {
+        let (provider, key) = self
+            .to_try(request.id, request.settings, request.key)
+            .await?;
+        let model = request.model.as_deref().map(str::trim);
+        let model = model.filter(|it| !it.is_empty());
         let runtime = &self.runners.built_in;
         runtime.test(&provider, key.as_ref(), model).await
     }
 
-    pub async fn provider_models(
-        &self,
-        ProviderModels { id, settings, key }: ProviderModels,
-    ) -> Result<ModelList> {
+    pub async fn provider_models(&self, request: ProviderModels) -> Result<ModelList> {
+        let ProviderModels { id, settings, key } = request;
         let (provider, key) = self.to_try(id, settings, key).await?;
         let runtime = &self.runners.built_in;
         runtime.list_models(&provider, key.as_ref()).await
@@ -111,13 +92,8 @@ impl Engine {
     }
 
     fn provider(&self, id: &ProviderId) -> Result<Provider> {
-        Ok(self
-            .data
-            .store
-            .provider(id)?
-            .ok_or_else(|| AppError::ProviderNotFound {
-                provider: id.to_string(),
-            })?)
+        let (found, provider) = (self.store().provider(id)?, id.to_string());
+        Ok(found.ok_or(AppError::ProviderNotFound { provider })?)
     }
 }
 
@@ -125,10 +101,8 @@ fn checked(mut settings: ProviderSettings) -> Result<ProviderSettings> {
     settings.name = named(&settings.name)?;
     settings.base_url = settings.base_url.trim().to_owned();
     if convene_builtin::base_url(settings.kind, &settings.base_url).is_none() {
-        return Err(AppError::BadAddress {
-            address: settings.base_url,
-        }
-        .into());
+        let address = settings.base_url;
+        return Err(AppError::BadAddress { address }.into());
     }
     for facts in &mut settings.models {
         facts.model = named(&facts.model).map_err(|_| AppError::ModelNameMissing)?;
@@ -136,11 +110,8 @@ fn checked(mut settings: ProviderSettings) -> Result<ProviderSettings> {
             return Err(AppError::BadPrice.into());
         }
     }
-    let sizes = settings.models.iter().map(|facts| facts.context_tokens);
-    if sizes
-        .chain([settings.max_parallel])
-        .any(|limit| limit == Some(0))
-    {
+    let mut sizes = settings.models.iter().map(|facts| facts.context_tokens);
+    if settings.max_parallel == Some(0) || sizes.any(|limit| limit == Some(0)) {
         return Err(AppError::NotPositive.into());
     }
     check_source(&mut settings.key)?;

@@ -28,7 +28,7 @@ impl Engine {
 
     async fn read_due_pulls(&self) -> Result<()> {
         let mut outcomes = Vec::new();
-        for chat in self.data.store.followed_chats()? {
+        for chat in self.store().followed_chats()? {
             outcomes.push(self.chat_refresh_pull(ChatRefreshPull { chat }).await);
         }
         outcomes.into_iter().collect()
@@ -36,23 +36,14 @@ impl Engine {
 
     /// What keeps it from being read is stored as its problem. During a rate limit nothing is asked.
     pub async fn chat_refresh_pull(&self, ChatRefreshPull { chat }: ChatRefreshPull) -> Result<()> {
-        let known = self
-            .data
-            .store
-            .shipment::<Shipment>(&chat)?
-            .filter(|it| it.is_due(now()));
+        let known = self.shipment(&chat)?.filter(|it| it.is_due(now()));
         let Some((number, known)) = known.and_then(|it| Some((it.open_pull()?.number, it))) else {
             return Ok(());
         };
         let answer = async { Ok(self.forge_of(&chat, &known).await?.pull(number).await?) }.await;
         let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
         // After a push meanwhile, the answer is about an earlier commit.
-        if let Some(before) = self
-            .data
-            .store
-            .shipment::<Shipment>(&chat)?
-            .filter(|it| it.pushed == known.pushed)
-        {
+        if let Some(before) = self.shipment(&chat)?.filter(|it| it.pushed == known.pushed) {
             let mut shipment = before.clone();
             shipment.heard(answer, now());
             if shipment != before {
@@ -62,22 +53,13 @@ impl Engine {
         Ok(())
     }
 
-    pub async fn chat_answer_pull(
-        &self,
-        ChatAnswerPull { chat, language }: ChatAnswerPull,
-    ) -> Result<RunId> {
+    pub async fn chat_answer_pull(&self, request: ChatAnswerPull) -> Result<RunId> {
+        let ChatAnswerPull { chat, language } = request;
         let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
-        let mut shipment: Shipment = self
-            .data
-            .store
-            .shipment(&chat)?
-            .ok_or(AppError::NoFeedback)?;
+        let mut shipment = self.shipment(&chat)?.ok_or(AppError::NoFeedback)?;
         let feedback = shipment.to_answer();
-        let number = shipment
-            .open_pull()
-            .filter(|_| !feedback.is_empty())
-            .ok_or(AppError::NoFeedback)?
-            .number;
+        let pull = shipment.open_pull().filter(|_| !feedback.is_empty());
+        let number = pull.ok_or(AppError::NoFeedback)?.number;
         let mut texts = Vec::new();
         for item in &feedback {
             let mut log = None;
@@ -103,10 +85,14 @@ impl Engine {
         self.save_shipment(&chat, &shipment).map(|()| run)
     }
 
+    pub(super) fn shipment(&self, chat: &ChatId) -> Result<Option<Shipment>> {
+        self.store().shipment(chat)
+    }
+
     /// Gives a conversation's branch and pull request to the one that it was rewound into.
     pub(super) fn hand_shipment_on(&self, from: &ChatId, to: &ChatId) -> Result<()> {
-        self.data.store.move_shipment(from, to)?;
-        let Some(mut shipment) = self.data.store.shipment::<Shipment>(to)? else {
+        self.store().move_shipment(from, to)?;
+        let Some(mut shipment) = self.shipment(to)? else {
             return Ok(());
         };
         shipment.is_rewound = true;
@@ -116,7 +102,7 @@ impl Engine {
     /// Does nothing if the conversation's pull request has nothing by that key.
     pub(super) async fn dismiss_on_pull(&self, chat: &ChatId, key: &str) -> Result<()> {
         let _held = self.locks.hold(Lockable::Shipment(chat.clone())).await;
-        let Some(mut shipment) = self.data.store.shipment::<Shipment>(chat)? else {
+        let Some(mut shipment) = self.shipment(chat)? else {
             return Ok(());
         };
         match shipment.dismiss(key) {
@@ -129,8 +115,7 @@ impl Engine {
         let folder = self.data.chat(chat)?.folder.ok_or(AppError::NotNow)?;
         let remote = shipment.remote().ok_or(ForgeError::NoRemote)?;
         let forge = Forge::of(&Git::at(folder.as_ref()), remote).await?;
-        Ok(forge.ok_or_else(|| ForgeError::NoTool {
-            host: remote.to_owned(),
-        })?)
+        let host = remote.to_owned();
+        Ok(forge.ok_or(ForgeError::NoTool { host })?)
     }
 }

@@ -15,14 +15,10 @@ use crate::{
 
 impl Engine {
     pub async fn run_apply(&self, request: RunApply) -> Result<()> {
-        let RunApply {
-            run,
-            paths,
-            on_branch,
-        } = request;
+        let (run, paths, on_branch) = (request.run, request.paths, request.on_branch);
         let driver = self.runs.driver(&run)?;
         let _held = (driver.decision_lock.lock().await, driver.claim().await?);
-        let is_superseded = self.data.store.is_superseded(&run)?;
+        let is_superseded = self.store().is_superseded(&run)?;
         let ToApply { id, result, paths } =
             driver.read(|run| run.to_apply(paths, is_superseded))??;
         let run_project = RunProject::open(&driver).await?;
@@ -30,15 +26,10 @@ impl Engine {
         let branch = run_project.branch();
         driver.read(|run| run.may_apply_on(branch.as_deref(), on_branch.as_deref()))??;
         self.sync_store().await?;
-        let done = run_project
-            .project
-            .apply(&id, &result.base, &result.head, Some(&paths))
-            .await?;
+        let (project, Span { base, head }) = (&run_project.project, &result);
+        let done = project.apply(&id, base, head, Some(&paths)).await?;
         // The folder has changed, which must be logged whatever else fails.
-        let install = run_project
-            .project
-            .install_after(&done.before, &done.after)
-            .await;
+        let install = project.install_after(&done.before, &done.after).await;
         let install =
             install.inspect_err(|error| tracing::warn!(?error, "what to install is not known"));
         let folder = Span {
@@ -64,21 +55,16 @@ impl Engine {
         if driver.read(|run| run.latest_apply().is_some())? {
             return self.undo(&driver, on_branch.as_deref()).await;
         }
-        let earlier = self
-            .runs
-            .earlier_apply(&driver)?
-            .ok_or(AppError::NothingToUndo)?;
+        let earlier = self.runs.earlier_apply(&driver)?;
+        let earlier = earlier.ok_or(AppError::NothingToUndo)?;
         let _claim = earlier.claim().await?;
         self.undo(&earlier, on_branch.as_deref()).await?;
         // A result that still waits here must stay in view.
-        let left = |run: &Run| {
-            (!run.holds_work()).then(|| (run.setup().chat.clone(), run.hand_back(crate::now())))
-        };
-        if let Some((chat, conversation)) = driver.read(left)? {
-            self.data
-                .store
+        let left = |run: &Run| (!run.holds_work()).then(|| run.hand_back(crate::now()));
+        if let Some(conversation) = driver.read(left)? {
+            self.store()
                 .return_to::<Logged>(&earlier.id, &conversation, None)?;
-            self.data.announce(Some(&chat));
+            self.data.announce(Some(&driver.chat));
         }
         Ok(())
     }
@@ -92,41 +78,24 @@ impl Engine {
         run_project.keep("start", &result.base).await?;
         run_project.keep("result", &result.head).await?;
         self.sync_store().await?;
-        run_project
-            .project
-            .undo(
-                &id,
-                &convene_workspace::Applied {
-                    before: folder.base,
-                    after: folder.head,
-                },
-            )
-            .await?;
+        run_project.undo(&id, folder).await?;
         driver.submit(Input::Undone).await
     }
 
     /// The result, or what is left of it to apply, as a patch.
     pub async fn run_patch(&self, run: &RunId) -> Result<Vec<u8>> {
         let driver = self.runs.driver(run)?;
-        let Span { base, head } = driver.read(Run::standing_result)??;
-        let paths = self
-            .runs
-            .view(&driver)?
-            .changes
-            .into_iter()
-            .map(|it| it.path)
-            .collect();
-        Ok(RunProject::open(&driver)
-            .await?
-            .project
-            .git_patch(&base, &head, paths)
-            .await?)
+        let Span { base, head } = driver.standing_result()?;
+        let changes = self.runs.view(&driver)?.changes;
+        let paths = changes.into_iter().map(|it| it.path).collect();
+        let project = RunProject::open(&driver).await?.project;
+        Ok(project.git_patch(&base, &head, paths).await?)
     }
 
     /// Waits until all that is stored is on the disk.
     async fn sync_store(&self) -> Result<()> {
         let engine = self.clone();
-        blocking(move || engine.data.store.sync()).await
+        blocking(move || engine.store().sync()).await
     }
 
     pub async fn run_take_back(&self, RunTakeBack { run, after }: RunTakeBack) -> Result<()> {
@@ -134,13 +103,9 @@ impl Engine {
         let run_project = RunProject::open(&driver).await?;
         let branch = run_project.branch();
         let changes = driver.read(|run| run.to_take_back(after.as_ref(), branch.as_deref()))??;
-        for Span { base, head } in changes {
-            let id = run_project.name(head.as_str());
-            let change = convene_workspace::Applied {
-                before: base,
-                after: head,
-            };
-            run_project.project.undo(&id, &change).await?;
+        for change in changes {
+            let id = run_project.name(change.head.as_str());
+            run_project.undo(&id, change).await?;
         }
         Ok(())
     }
@@ -157,24 +122,16 @@ impl Engine {
     /// runs that it grew from. The user has what they asked for, so a failure here is only logged.
     async fn forget_if_settled(&self, driver: &RunDriver) {
         let forget = async {
-            let Some(chat) = driver.read(|run| run.is_spent().then(|| run.setup().chat.clone()))?
-            else {
+            if !driver.read(Run::is_spent)? {
                 return Ok(());
-            };
-            let run_project = RunProject::open(driver).await?;
-            let earlier = self
-                .data
-                .store
-                .runs_of_chat(&chat)?
-                .into_iter()
-                .take_while(|run| *run != driver.id);
-            for run in earlier.chain([driver.id.clone()]) {
-                run_project.project.forget(run.as_str()).await?;
             }
-            run_project
-                .project
-                .forget(&run_project.name_of_checkout()?)
-                .await?;
+            let project = RunProject::open(driver).await?.project;
+            let runs = self.store().runs_of_chat(&driver.chat)?;
+            let earlier = runs.iter().take_while(|run| **run != driver.id);
+            for run in earlier.chain([&driver.id]) {
+                project.forget(run.as_str()).await?;
+            }
+            project.forget(&driver.name_of_checkout()).await?;
             Ok::<_, convene_protocol::Error>(())
         };
         if let Err(error) = forget.await {

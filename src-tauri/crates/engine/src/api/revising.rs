@@ -1,6 +1,6 @@
 //! The user's own changes to a result, which a run without tasks then proves.
 
-use convene_flow::{Errand, Run};
+use convene_flow::{Errand, Run, Span};
 use convene_protocol::{
     AppError, CommitId, Language, Result, RunId,
     command::{RunLeaveOut, RunTakeEdits},
@@ -13,55 +13,32 @@ use crate::{Engine, driver::RunProject, locks::Lockable};
 const PATHS_CHARS: usize = 500;
 
 impl Engine {
-    pub async fn run_leave_out(
-        &self,
-        RunLeaveOut {
-            run,
-            head,
-            files,
-            language,
-        }: RunLeaveOut,
-    ) -> Result<RunId> {
-        let driver = self.runs.driver(&run)?;
-        let (chat, result) =
-            driver.read(|run| (run.setup().chat.clone(), run.standing_result()))?;
-        let (_held, result) = (self.locks.hold(Lockable::Result(chat)).await, result?);
-        if result.head != head {
+    pub async fn run_leave_out(&self, request: RunLeaveOut) -> Result<RunId> {
+        let driver = self.runs.driver(&request.run)?;
+        let Span { base, head } = driver.standing_result()?;
+        let _held = self.locks.hold(Lockable::Result(driver.chat.clone())).await;
+        if head != request.head {
             return Err(AppError::ResultChanged.into());
         }
-        let paths = Vec::from_iter(files.iter().map(|it| it.path.clone()));
-        let project = RunProject::open(&driver).await?;
-        let head = project
-            .project
-            .leave_out(&result.base, &head, files)
-            .await?;
-        self.revise(
-            &run,
-            head,
-            self.revision_text("requests.leave_out", language, &paths),
-        )
-        .await
+        let paths = Vec::from_iter(request.files.iter().map(|it| it.path.clone()));
+        let project = RunProject::open(&driver).await?.project;
+        let head = project.leave_out(&base, &head, request.files).await?;
+        let text = self.revision_text("requests.leave_out", request.language, &paths);
+        self.revise(&request.run, head, text).await
     }
 
     /// With no edits, it brings the opened folder up to date with the result.
-    pub async fn run_take_edits(
-        &self,
-        RunTakeEdits { run, language }: RunTakeEdits,
-    ) -> Result<Option<RunId>> {
+    pub async fn run_take_edits(&self, request: RunTakeEdits) -> Result<Option<RunId>> {
+        let RunTakeEdits { run, language } = request;
         let driver = self.runs.driver(&run)?;
-        let _held = self
-            .locks
-            .hold(Lockable::Result(
-                driver.read(|run| run.setup().chat.clone())?,
-            ))
-            .await;
+        let _held = self.locks.hold(Lockable::Result(driver.chat.clone())).await;
         let at_rest =
             driver.read(|run| run.standing_result().ok().filter(|_| !run.takes_messages()))?;
-        let (Some(result), false) = (at_rest, self.data.store.is_superseded(&run)?) else {
+        let (Some(result), false) = (at_rest, self.store().is_superseded(&run)?) else {
             return Ok(None);
         };
         let project = RunProject::open(&driver).await?;
-        let name = project.name_of_checkout()?;
+        let name = driver.name_of_checkout();
         let Some(edits) = project.edits().await? else {
             if project.project.checkout_edits(&name).await?.is_some() {
                 project.project.checkout(&name, &result.head).await?;
@@ -80,11 +57,8 @@ impl Engine {
         let mut next = None;
         // A crash may have come between the two steps below.
         if project.project.tree_id(&head).await? != project.project.tree_id(&result.head).await? {
-            let text = self.revision_text(
-                "requests.take_edits",
-                language,
-                &project.paths_in(&edits).await?,
-            );
+            let paths = project.paths_in(&edits).await?;
+            let text = self.revision_text("requests.take_edits", language, &paths);
             next = Some(self.revise(&run, head, text).await?);
         }
         project.project.note_edits_taken(&name, &edits.head).await?;

@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use convene_flow::{Errand, Input, Run};
 use convene_protocol::{
-    AppError, Change, Decision, Result, RunId, RunView, Team, TeamDraft,
+    AppError, Change, Decision, Result, RunId, RunView, TeamDraft, Update,
     command::{
         AgentAbort, AgentWait, GetRunView, RunAdopt, RunAnswer, RunApprove, RunConverge, RunCover,
         RunDecline, RunEditContext, RunEditPlan, RunExcuse, RunLineUp, RunPlanRepair, RunRemedy,
@@ -22,7 +22,7 @@ impl Engine {
 
     /// Of the innermost project that `place` lies in, or outside any, of any team.
     pub async fn latest_run(&self, place: &Path) -> Result<RunId> {
-        let latest = self.data.store.latest_team_run()?.ok_or(AppError::NoRuns)?;
+        let latest = self.store().latest_team_run()?.ok_or(AppError::NoRuns)?;
         let Ok(place) = dunce::canonicalize(place) else {
             return Ok(latest);
         };
@@ -30,7 +30,7 @@ impl Engine {
             let folder = dunce::canonicalize(folder).ok()?;
             (place.starts_with(&folder)).then(|| (folder.components().count(), run))
         };
-        let projects = self.data.store.latest_run_by_folder()?.into_iter();
+        let projects = self.store().latest_run_by_folder()?.into_iter();
         let innermost = projects.filter_map(around).max_by_key(|project| project.0);
         Ok(innermost.map_or(latest, |project| project.1))
     }
@@ -47,18 +47,12 @@ impl Engine {
                         return Ok(view);
                     }
                 }
-                while updates.next().await.iter().all(|update| {
-                    !matches!(
-                        update.change,
-                        Change::Everything | Change::Workspace | Change::Chat { .. }
-                    )
-                }) {}
+                while !updates.next().await.iter().any(is_stored) {}
             }
         };
         let limit = timeout_ms.map_or(Duration::MAX, Duration::from_millis);
-        tokio::time::timeout(limit, outcome)
-            .await
-            .unwrap_or_else(|_| self.runs.view(&driver))
+        let waited = tokio::time::timeout(limit, outcome).await;
+        waited.unwrap_or_else(|_| self.runs.view(&driver))
     }
 
     pub async fn agent_abort(&self, AgentAbort { run }: AgentAbort) -> Result<()> {
@@ -83,32 +77,21 @@ impl Engine {
         self.decide(&run, Input::Decline).await
     }
 
-    pub async fn run_answer(
-        &self,
-        RunAnswer {
-            run,
-            request,
-            decision,
-        }: RunAnswer,
-    ) -> Result<()> {
+    pub async fn run_answer(&self, request: RunAnswer) -> Result<()> {
+        let (run, decision, request) = (request.run, request.decision, request.request);
         let lasting = self.runs.read(&run, |run| {
-            let request = run
-                .request(&request)
-                .filter(|_| decision == Decision::ForTeam)?;
-            run.setup()
-                .team
-                .clone()
-                .zip(run.grant(&request.agent, &request.action))
+            let asked = run.request(&request)?;
+            let team = run.setup().team.clone();
+            team.zip(run.grant(&asked.agent, &asked.action))
         })?;
         self.decide(&run, Input::AnswerPermission { request, decision })
             .await?;
-        if let Some((team, grant)) = lasting {
+        if let (Some((team, grant)), Decision::ForTeam) = (lasting, decision) {
             let mut team = self.data.team(&team)?;
             if !team.settings.grants.contains(&grant) {
                 team.settings.grants.push(grant);
                 team.updated_at = now();
-                self.data.store.save_team(&team)?;
-                self.data.announce(None);
+                self.save_team(team)?;
             }
         }
         Ok(())
@@ -121,7 +104,7 @@ impl Engine {
     }
 
     pub async fn run_resume(&self, RunResume { run, budget_tokens }: RunResume) -> Result<()> {
-        let usage = self.data.store.usage(&run, None)?;
+        let usage = self.store().usage(&run, None)?;
         let input = Input::Resume {
             budget_tokens,
             spent: usage.unwrap_or_default().counted(),
@@ -137,19 +120,14 @@ impl Engine {
         self.decide(&run, Input::Remedy { task, remedy }).await
     }
 
-    pub async fn run_edit_context(
-        &self,
-        RunEditContext { run, edit }: RunEditContext,
-    ) -> Result<()> {
+    pub async fn run_edit_context(&self, request: RunEditContext) -> Result<()> {
+        let RunEditContext { run, edit } = request;
         self.decide(&run, Input::EditContext { edit }).await
     }
 
-    pub async fn run_plan_repair(
-        &self,
-        RunPlanRepair { run, language }: RunPlanRepair,
-    ) -> Result<()> {
-        let opening = (self.translations)(language).text("requests.repair");
-        let (chat, message) = self.follow_on(&run, |run| run.repair_request(&opening))?;
+    pub async fn run_plan_repair(&self, request: RunPlanRepair) -> Result<()> {
+        let opening = (self.translations)(request.language).text("requests.repair");
+        let (chat, message) = self.follow_on(&request.run, |run| run.repair_request(&opening))?;
         self.tell(&chat.id, message.as_str().into()).await.map(drop)
     }
 
@@ -169,20 +147,10 @@ impl Engine {
     }
 
     pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {
-        let RunExcuse {
-            run,
-            tests,
-            excused,
-        } = request;
-        let folder = |run: &Run| run.setup().settings.folder.clone();
-        let folder = self.runs.read(&run, folder)?;
-        let project = project_key(folder.ok_or(AppError::NotNow)?.as_ref());
-        let input = Input::Excuse {
-            tests: tests.clone(),
-            excused,
-        };
-        self.decide(&run, input).await?;
-        self.data.store.excuse(&project, &tests, excused)
+        let (run, tests, excused) = (&request.run, request.tests.clone(), request.excused);
+        let project = project_key(self.runs.driver(run)?.folder()?.as_ref());
+        self.decide(run, Input::Excuse { tests, excused }).await?;
+        self.store().excuse(&project, &request.tests, excused)
     }
 
     pub async fn run_adopt(&self, RunAdopt { run }: RunAdopt) -> Result<RunId> {
@@ -192,21 +160,14 @@ impl Engine {
 
     pub async fn run_line_up(&self, RunLineUp { run }: RunLineUp) -> Result<RunId> {
         let (chat, members) = self.follow_on(&run, |run| run.line_up().map(<[_]>::to_vec))?;
-        let Team {
-            id,
-            name,
-            controller_id,
-            settings,
-            ..
-        } = self.data.team_of(&chat)?;
-        let member_ids = [controller_id.clone()].into_iter().chain(members).collect();
+        let team = self.data.team_of(&chat)?;
         let draft = TeamDraft {
-            name,
-            controller_id,
-            member_ids,
-            settings,
+            name: team.name,
+            member_ids: [vec![team.controller_id.clone()], members].concat(),
+            controller_id: team.controller_id,
+            settings: team.settings,
         };
-        self.team_update(TeamUpdate { id, draft }).await?;
+        self.team_update(TeamUpdate { id: team.id, draft }).await?;
         self.tell(&chat.id, "/run".into()).await
     }
 
@@ -216,25 +177,26 @@ impl Engine {
         run: &RunId,
         offer: impl FnOnce(&Run) -> Option<T>,
     ) -> Result<(StoredChat, T)> {
-        let (chat, offered) = self
-            .runs
-            .read(run, |run| (run.setup().chat.clone(), offer(run)))?;
-        let offered = offered.ok_or(AppError::NotNow)?;
-        if self.data.store.is_superseded(run)? {
+        let driver = self.runs.driver(run)?;
+        let offered = driver.read(offer)?.ok_or(AppError::NotNow)?;
+        if self.store().is_superseded(run)? {
             return Err(AppError::Superseded.into());
         }
-        Ok((self.data.chat(&chat)?, offered))
+        Ok((self.data.chat(&driver.chat)?, offered))
     }
 
-    async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
+    pub(crate) async fn decide(&self, run: &RunId, input: Input) -> Result<()> {
         let driver = self.runs.driver(run)?;
         let _held = driver.decision_lock.lock().await;
         driver.submit(input).await?;
         // A team must not work, or ask, out of sight.
-        self.data.bring_back(
-            &self
-                .data
-                .chat(&driver.read(|run| run.setup().chat.clone())?)?,
-        )
+        self.data.bring_back(&self.data.chat(&driver.chat)?)
     }
+}
+
+fn is_stored(Update { change, .. }: &Update) -> bool {
+    matches!(
+        change,
+        Change::Everything | Change::Workspace | Change::Chat { .. }
+    )
 }

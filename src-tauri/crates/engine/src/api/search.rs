@@ -15,17 +15,14 @@ const TEST_QUERY: &str = "wikipedia";
 
 impl Engine {
     pub async fn web_search(&self, _: GetWebSearch) -> Result<Option<SearchSettings>> {
-        self.data.store.web_search()
+        self.store().web_search()
     }
 
-    pub async fn web_search_save(
-        &self,
-        WebSearchSave { settings, key }: WebSearchSave,
-    ) -> Result<()> {
-        let settings = settings.map(checked).transpose()?;
-        let stored = self.data.store.web_search()?;
+    pub async fn web_search_save(&self, request: WebSearchSave) -> Result<()> {
+        let (settings, key) = (request.settings.map(checked).transpose()?, request.key);
+        let stored = self.store().web_search()?;
         let same = same_service(stored.as_ref(), settings.as_ref());
-        let save = || self.data.store.save_web_search(settings.as_ref());
+        let save = || self.store().save_web_search(settings.as_ref());
         let saved = match &settings {
             Some(settings) => self.keys.save(settings.into(), same, key, save).await,
             None => save(),
@@ -38,12 +35,9 @@ impl Engine {
         }
     }
 
-    pub async fn web_search_test(
-        &self,
-        WebSearchTest { settings, key }: WebSearchTest,
-    ) -> Result<Vec<String>> {
-        let settings = checked(settings)?;
-        let stored = self.data.store.web_search()?;
+    pub async fn web_search_test(&self, request: WebSearchTest) -> Result<Vec<String>> {
+        let (settings, key) = (checked(request.settings)?, request.key);
+        let stored = self.store().web_search()?;
         let same = same_service(stored.as_ref(), Some(&settings));
         let mut search = search_client(&settings)?;
         search.key = self.keys.to_try((&settings).into(), same, key).await?;

@@ -10,7 +10,7 @@ use convene_protocol::{
 use convene_store::{Batch, StoredChat};
 
 use super::overview::output;
-use crate::{Engine, data::project_key, locks::Lockable, now};
+use crate::{Engine, data::project_key, locks::Lockable, note_failure, now};
 
 /// Where a message to a team goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,38 +38,21 @@ impl From<&str> for Outgoing {
 
 impl Engine {
     pub async fn chat_send(&self, request: ChatSend) -> Result<RunId> {
-        let ChatSend {
-            chat,
-            message,
-            thread,
-            files,
-            roundtable,
-        } = request;
+        let (chat, message, files) = (request.chat, request.message, request.files);
         let StoredChat { owner, folder, .. } = self.data.chat(&chat)?;
-        let thread = thread.map(|seq| self.thread(&chat, seq)).transpose()?;
-        let tell = async |said| {
-            self.tell(
-                &chat,
-                Said {
-                    thread,
-                    roundtable,
-                    ..said
-                },
-            )
-            .await
+        let thread = request.thread.map(|seq| self.thread(&chat, seq));
+        let thread = thread.transpose()?;
+        let tell = async |mut said: Said| {
+            (said.thread, said.roundtable) = (thread, request.roundtable);
+            self.tell(&chat, said).await
         };
-        self.with_files(&owner, folder, Outgoing { message, files }, tell)
-            .await
+        let outgoing = Outgoing { message, files };
+        self.with_files(&owner, folder, outgoing, tell).await
     }
 
     pub async fn team_send(&self, TeamSend { id, message }: TeamSend) -> Result<RunId> {
-        self.team_start(
-            &id,
-            message.as_str().into(),
-            WhichConversation::Continue,
-            None,
-        )
-        .await
+        let (outgoing, which) = (message.as_str().into(), WhichConversation::Continue);
+        self.team_start(&id, outgoing, which, None).await
     }
 
     /// `folder` is the project, in the place of the team's usual one.
@@ -80,28 +63,20 @@ impl Engine {
         which: WhichConversation,
         folder: Option<&Path>,
     ) -> Result<RunId> {
-        let owner = ChatOwner::Team {
-            id: self.data.team(id)?.id,
-        };
-        let (folder, store) = (folder.map(project_key), &self.data.store);
+        self.data.team(id)?;
+        let owner = ChatOwner::Team { id: id.clone() };
+        let (folder, store) = (folder.map(project_key), self.store());
         let tell = async |said| {
-            let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+            let _held = self.locks.chats(&owner).await;
             let fits =
                 |chat: &StoredChat| !chat.archived && (folder.is_none() || chat.folder == folder);
             let found = match which {
                 WhichConversation::New => None,
                 WhichConversation::Continue => store.chats_of(&owner)?.into_iter().find(fits),
             };
-            let chat = found.map_or_else(|| store.next_chat(&owner), Ok)?;
-            self.send(
-                &StoredChat {
-                    folder: folder.clone().or(chat.folder),
-                    ..chat
-                },
-                said,
-                None,
-            )
-            .await
+            let mut chat = found.map_or_else(|| store.next_chat(&owner), Ok)?;
+            chat.folder = folder.clone().or(chat.folder);
+            self.send(&chat, said, None).await
         };
         let project = match (&folder, which) {
             (None, WhichConversation::Continue) => {
@@ -112,18 +87,12 @@ impl Engine {
         self.with_files(&owner, project, outgoing, tell).await
     }
 
-    pub async fn agent_run(
-        &self,
-        AgentRun {
-            agent,
-            message,
-            key,
-        }: AgentRun,
-    ) -> Result<RunId> {
-        let owner = ChatOwner::Agent { id: agent };
-        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
+    pub async fn agent_run(&self, request: AgentRun) -> Result<RunId> {
+        let (message, key) = (request.message, request.key);
+        let owner = ChatOwner::Agent { id: request.agent };
+        let _held = self.locks.chats(&owner).await;
         let chat = self.data.current_chat(&owner)?;
-        match self.data.store.run_of_key(&chat.id, &key)? {
+        match self.store().run_of_key(&chat.id, &key)? {
             Some(run) => Ok(run),
             None => self.send(&chat, message.as_str().into(), Some(&key)).await,
         }
@@ -144,10 +113,7 @@ impl Engine {
     }
 
     pub(super) async fn tell(&self, chat: &ChatId, said: Said) -> Result<RunId> {
-        let _held = self
-            .locks
-            .hold(Lockable::Chats(self.data.chat(chat)?.owner))
-            .await;
+        let _held = self.locks.chats(&self.data.chat(chat)?.owner).await;
         self.send(&self.data.chat(chat)?, said, None).await
     }
 
@@ -166,41 +132,25 @@ impl Engine {
         {
             title = self.attach_issues(&folder, &mut said).await?;
         }
-        let received = self
-            .receive(files)
-            .await
-            .map(|it| _ = said.attachments.splice(..0, it));
-        let attachments = &said.attachments;
-        let kept = attachments
-            .iter()
-            .map(|it| self.data.image_path(&it.attachment))
-            .collect::<Result<Vec<_>>>()?;
-        let has_images = attachments
-            .iter()
-            .any(|it| it.attachment.image_type.is_some());
+        let received = self.receive(files).await;
+        let received = received.map(|files| drop(said.attachments.splice(..0, files)));
+        let kept = Vec::from_iter(said.attachments.iter().map(|it| it.attachment.clone()));
         let sent = async {
             received?;
-            if has_images {
+            if kept.iter().any(|it| it.image_type.is_some()) {
                 self.learn_about_models(owner).await?;
             }
             tell(said).await
         };
         let sent = sent.await;
-        if sent.is_err() {
-            kept.iter()
-                .map(fs::remove_file)
-                .for_each(super::note_failure);
+        for file in kept.iter().filter(|_| sent.is_err()) {
+            note_failure(fs::remove_file(self.data.image_path(file)?));
         }
         if let (Ok(run), Some(title)) = (&sent, title) {
-            let chat = self
-                .data
-                .chat(&self.runs.read(run, |run| run.setup().chat.clone())?)?;
-            if chat.title.is_none() && self.data.store.runs_of_chat(&chat.id)?.len() == 1 {
-                self.chat_rename(ChatRename {
-                    chat: chat.id,
-                    title,
-                })
-                .await?;
+            let chat = self.data.chat(&self.runs.driver(run)?.chat)?;
+            if chat.title.is_none() && self.store().runs_of_chat(&chat.id)?.len() == 1 {
+                let chat = chat.id;
+                self.chat_rename(ChatRename { chat, title }).await?;
             }
         }
         sent
@@ -208,7 +158,7 @@ impl Engine {
 
     /// A thread has no branches: an answer to a message in one joins that one.
     fn thread(&self, chat: &ChatId, seq: u64) -> Result<Thread> {
-        let message = self.data.store.message(chat, seq)?;
+        let message = self.store().message(chat, seq)?;
         let (root, typed) = match &message.body {
             MessageBody::User { thread, text, .. } => (*thread, Some(text.clone())),
             MessageBody::Reply { thread, .. } => (*thread, None),
@@ -236,17 +186,15 @@ impl Engine {
             let both = (driver.decision_lock.lock().await, driver.claim().await?);
             if driver.say(&held.insert(both).1, &said, key)? {
                 self.data.bring_back(stored)?;
-                self.data.store.enter_chat(stored)?;
+                self.store().enter_chat(stored)?;
                 self.data.announce(None);
                 return Ok(driver.id.clone());
             }
         }
         let mut setup = self.setup_in(stored)?;
         let folder = setup.settings.folder.clone();
-        let _folder = self
-            .locks
-            .hold(Lockable::Folder(folder.clone().unwrap_or_default()))
-            .await;
+        let project = Lockable::Folder(folder.clone().unwrap_or_default());
+        let _project = self.locks.hold(project).await;
         let mut conversation = match &previous {
             Some(driver) => driver.read(|run| run.hand_on(&mut setup))?,
             None => Conversation::default(),
@@ -256,7 +204,7 @@ impl Engine {
         let (run, commit) = Run::start(setup, conversation, said, at)?;
         // Nothing is stored for a message that is refused.
         self.data.bring_back(stored)?;
-        self.data.store.enter_chat(&StoredChat {
+        self.store().enter_chat(&StoredChat {
             folder,
             ..stored.clone()
         })?;
@@ -270,8 +218,7 @@ impl Engine {
             at,
             key,
         };
-        self.data
-            .store
+        self.store()
             .start_run(&batch, previous.as_ref().map(|driver| &driver.id))?;
         drop(held);
         if let Some(previous) = &previous {

@@ -5,8 +5,9 @@ use std::path::Path;
 use convene_flow::{Conversation, Member, Reserve, Setup, role};
 use convene_protocol::{
     Agent, AgentId, AppError, ChatId, ChatOwner, Error, FolderError, Handle, ModelRef, Provider,
-    ProviderKind, ProviderSettings, Result, Role, SessionKey, Speaker, Team, TeamOrigin,
-    TeamSettings, Ways, command::ChatBlindAgents, command::ChatWays,
+    ProviderKind, ProviderSettings, Result, Role, Sandbox, SessionKey, Speaker, Team, TeamOrigin,
+    TeamSettings, Ways,
+    command::{ChatBlindAgents, ChatWays},
 };
 use convene_store::StoredChat;
 
@@ -28,7 +29,7 @@ impl Engine {
     pub(crate) fn seats(&self, team: &Team, number: u32) -> Result<Vec<Seat>> {
         let mut seats: Vec<Seat> = Vec::new();
         for id in &team.member_ids {
-            let agent = self.data.store.agent(id)?;
+            let agent = self.store().agent(id)?;
             let wanted = match &agent {
                 Some(agent) => agent.handle.clone(),
                 None => self.once_called(id)?.0,
@@ -66,30 +67,22 @@ impl Engine {
             return Err(FolderError::Missing { path: folder }.into());
         }
         let (mut members, mut controller) = (Vec::new(), None);
-        for Seat {
-            id,
-            handle,
-            agent,
-            session,
-        } in self.seats(team, chat.number)?
-        {
-            let Some(agent) = agent else {
-                let (_, agent) = self.once_called(&id)?;
+        for seat in self.seats(team, chat.number)? {
+            let Some(agent) = seat.agent else {
+                let (_, agent) = self.once_called(&seat.id)?;
                 return Err(AppError::MemberGone { agent }.into());
             };
-            match self.runners.check_runner(&agent, team.settings.local_only) {
-                Err(
-                    error
-                    @ Error::App(AppError::NotLocal { .. } | AppError::OutsideNotLocal { .. }),
-                ) => return Err(error),
-                // The others go on without a member that fails, but not without the controller.
-                Err(error) if id == team.controller_id => return Err(error),
-                _ => {}
+            let is_controller = seat.id == team.controller_id;
+            // The others go on without a member that fails, but not without the controller.
+            if let Err(error) = self.runners.check_runner(&agent, team.settings.local_only)
+                && (is_controller || is_not_local(&error))
+            {
+                return Err(error);
             }
-            if id == team.controller_id {
-                controller = Some(handle.clone());
+            if is_controller {
+                controller = Some(seat.handle.clone());
             }
-            members.push(self.member(agent, handle, session)?);
+            members.push(self.member(agent, seat.handle, seat.session)?);
         }
         Ok(Setup {
             id: new_id(),
@@ -100,7 +93,7 @@ impl Engine {
             members,
             excused: self.data.excused(folder.as_ref())?.into_iter().collect(),
             branch: convene_workspace::branch_of(&self.data.home, folder.as_ref()),
-            notes: self.data.store.notes(&folder)?,
+            notes: self.store().notes(&folder)?,
             settings: team.settings_on(&project),
         })
     }
@@ -135,11 +128,8 @@ impl Engine {
         Ok(())
     }
 
-    pub async fn chat_blind_agents(
-        &self,
-        ChatBlindAgents { chat }: ChatBlindAgents,
-    ) -> Result<Vec<AgentId>> {
-        let chat = self.data.chat(&chat)?;
+    pub async fn chat_blind_agents(&self, request: ChatBlindAgents) -> Result<Vec<AgentId>> {
+        let chat = self.data.chat(&request.chat)?;
         self.learn_about_models(&chat.owner).await?;
         Ok(self.setup_in(&chat)?.blind_members())
     }
@@ -153,29 +143,21 @@ impl Engine {
         };
         // Sending says why a team cannot work.
         let setup = self.setup_in(&self.data.chat(&chat)?).ok();
-        Ok(conversation
-            .zip(setup)
-            .and_then(|(conversation, setup)| conversation.ways(&setup)))
+        Ok(setup.and_then(|setup| conversation?.ways(&setup)))
     }
 
     /// The user's own agents that could join. A team file says itself who its members are.
     fn reserves(&self, team: &Team, members: &[Member]) -> Result<Vec<Reserve>> {
         let mut reserves: Vec<Reserve> = Vec::new();
-        let is_own = |team: &Team| team.origin == TeamOrigin::Window;
-        let (teams, agents) = (self.data.store.teams()?, self.data.store.agents()?);
-        let taken: Vec<_> = teams
-            .iter()
-            .filter(|other| !is_own(other))
-            .chain([team])
-            .flat_map(|it| &it.member_ids)
-            .collect();
-        let could_join = |agent: &Agent| {
-            is_own(team)
-                && !taken.contains(&&agent.id)
-                && self
-                    .runners
-                    .check_runner(agent, team.settings.local_only)
-                    .is_ok()
+        if team.origin != TeamOrigin::Window {
+            return Ok(reserves);
+        }
+        let (mut others, agents) = (self.store().teams()?, self.store().agents()?);
+        others.retain(|other| other.origin != TeamOrigin::Window);
+        let taken = Vec::from_iter(others.iter().chain([team]).flat_map(|it| &it.member_ids));
+        let local_only = team.settings.local_only;
+        let could_join = |it: &Agent| {
+            !taken.contains(&&it.id) && self.runners.check_runner(it, local_only).is_ok()
         };
         for agent in agents.into_iter().filter(could_join).take(MAX_RESERVES) {
             let handle = free_handle(agent.handle.as_str(), |handle| {
@@ -188,10 +170,8 @@ impl Engine {
                 name: agent.settings.name,
                 scripted: false,
             };
-            reserves.push(Reserve {
-                speaker,
-                role: agent.settings.role,
-            });
+            let role = agent.settings.role;
+            reserves.push(Reserve { speaker, role });
         }
         Ok(reserves)
     }
@@ -199,7 +179,7 @@ impl Engine {
     fn member(&self, agent: Agent, handle: Handle, session: SessionKey) -> Result<Member> {
         let (settings, outside) = (&agent.settings, agent.settings.runner.is_outside());
         let model = settings.models.first().filter(|_| !outside);
-        let provider = model.map(|model| self.data.store.provider(&model.provider));
+        let provider = model.map(|model| self.store().provider(&model.provider));
         let first = provider.transpose()?.flatten().zip(model);
         let sees_images = |(provider, model): &(Provider, &ModelRef)| {
             let known = || self.runners.built_in.sees_images(provider, &model.model);
@@ -211,15 +191,11 @@ impl Engine {
             )
         };
         Ok(Member {
-            scripted: first
-                .as_ref()
-                .is_some_and(|(provider, _)| provider.settings.kind == ProviderKind::Sample),
+            scripted: matches!(&first, Some((it, _)) if it.settings.kind == ProviderKind::Sample),
             sees_images: first.as_ref().is_some_and(sees_images),
             has_stronger: settings.tuning.stronger.is_some(),
             outside,
-            unconfined: settings
-                .runner
-                .is_unconfined(convene_protocol::Sandbox::Bubblewrap),
+            unconfined: settings.runner.is_unconfined(Sandbox::Bubblewrap),
             system: role::system_prompt(&agent.settings),
             id: agent.id,
             handle,
@@ -233,19 +209,19 @@ impl Engine {
 
     /// The handle and the name of an agent that is gone.
     fn once_called(&self, id: &AgentId) -> Result<(Handle, String)> {
-        let called = self.data.store.deleted_agent(id)?;
+        let called = self.store().deleted_agent(id)?;
         Ok(called.unwrap_or_else(|| (id.as_str().into(), id.to_string())))
     }
 }
 
 /// `wanted`, with a number after it if that is taken.
 pub(crate) fn free_handle(wanted: &str, taken: impl Fn(&Handle) -> bool) -> Handle {
-    let mut handle = Handle::from(wanted);
-    for number in 2.. {
-        if !taken(&handle) {
-            break;
-        }
-        handle = format!("{wanted}-{number}").into();
-    }
-    handle
+    let numbered = (2..).map(|number| format!("{wanted}-{number}").into());
+    let mut handles = [wanted.into()].into_iter().chain(numbered);
+    handles.find(|handle| !taken(handle)).unwrap_or_default()
+}
+
+fn is_not_local(error: &Error) -> bool {
+    use AppError::{NotLocal, OutsideNotLocal};
+    matches!(error, Error::App(NotLocal { .. } | OutsideNotLocal { .. }))
 }

@@ -40,45 +40,29 @@ impl Engine {
         let driver = self.runs.driver(&run)?;
         let view = self.runs.view(&driver)?;
         let _held = self.locks.hold(Lockable::Shipment(view.chat.clone())).await;
-        let (run, result) = (
-            RunProject::open(&driver).await?,
-            driver.read(Run::standing_result)??,
-        );
-        (order.branch, order.message) = (
-            order.branch.trim().to_owned(),
-            order.message.trim().to_owned(),
-        );
+        let run = RunProject::open(&driver).await?;
+        let result = driver.standing_result()?;
+        order.branch = order.branch.trim().to_owned();
+        order.message = order.message.trim().to_owned();
         let (local, is_checked_out) = run.project.branch_tip(&order.branch).await?;
-        let stored: Option<Shipment> = self.data.store.shipment(&view.chat)?;
+        let stored = self.shipment(&view.chat)?;
         let is_ours = |it: &Shipment| {
             it.branch == order.branch && it.goes_on() && (local.is_some() || it.pushed.is_some())
         };
-        let (earlier, git) = (
-            stored.clone().filter(is_ours),
-            Git::at(run.project.folder()),
-        );
         let shipping = Shipping {
+            git: Git::at(run.project.folder()),
+            earlier: stored.clone().filter(is_ours),
             run,
-            git,
             result,
             order,
-            earlier,
             local,
             is_checked_out,
         };
         shipping.admit(&driver, &view, stored.as_ref()).await?;
 
-        let Shipping {
-            run,
-            git,
-            order,
-            earlier,
-            local,
-            ..
-        } = &shipping;
-        let mut shipment = earlier
-            .clone()
-            .unwrap_or_else(|| Shipment::on(order.branch.clone()));
+        let (git, order, earlier) = (&shipping.git, &shipping.order, &shipping.earlier);
+        let branch = order.branch.clone();
+        let mut shipment = earlier.clone().unwrap_or(Shipment::on(branch.clone()));
         let made = shipping.commit().await?;
         if !made.is_new
             && shipment.pushed.is_some()
@@ -89,13 +73,8 @@ impl Engine {
         }
         shipping.admit_commit(&made.commit).await?;
         let may_move = shipping.may_move_to(&made.commit).await?;
-        shipment.add(
-            made.commit,
-            shipping.result.clone(),
-            made.paths,
-            driver.read(Run::standing_checks)?,
-            now(),
-        );
+        let (result, checks) = (shipping.result.clone(), driver.read(Run::standing_checks)?);
+        shipment.add(made.commit, result, made.paths, checks, now());
 
         // A commit counts only once a branch has it. A later one is pushed first, so that another try
         // can build on what others have pushed meanwhile.
@@ -103,17 +82,13 @@ impl Engine {
         match &order.push {
             Some(push) if pushes_first => push_to(git, push, &mut shipment).await?,
             None if !may_move && made.is_new => {
-                return Err(ForgeError::BranchInUse {
-                    branch: order.branch.clone(),
-                }
-                .into());
+                return Err(ForgeError::BranchInUse { branch }.into());
             }
             _ => {}
         }
         if may_move {
-            run.project
-                .set_branch(&order.branch, local.clone(), &shipment.commit)
-                .await?;
+            let (project, local) = (&shipping.run.project, shipping.local.clone());
+            project.set_branch(&branch, local, &shipment.commit).await?;
         }
         // A branch that is only kept here does not take the place of an open pull request.
         if order.push.is_some()
@@ -132,34 +107,23 @@ impl Engine {
         self.describe(&view.chat, &shipping, shipment).await
     }
 
-    pub async fn chat_shipment(
-        &self,
-        ChatShipment { chat }: ChatShipment,
-    ) -> Result<Option<ShipView>> {
-        let (Some(shipment), Some(driver)) = (
-            self.data.store.shipment::<Shipment>(&chat)?,
-            self.runs.latest_in(&chat)?,
-        ) else {
+    pub async fn chat_shipment(&self, request: ChatShipment) -> Result<Option<ShipView>> {
+        let shipment = self.shipment(&request.chat)?;
+        let Some((shipment, driver)) = shipment.zip(self.runs.latest_in(&request.chat)?) else {
             return Ok(None);
         };
         let mut is_behind = false;
-        if let Some(result) = driver
-            .read(Run::standing_result)?
-            .ok()
-            .filter(|it| *it != shipment.result)
+        if let Ok(result) = driver.read(Run::standing_result)?
+            && result != shipment.result
         {
             let run = RunProject::open(&driver).await?;
-            is_behind = !run
-                .paths_in(&run.unshipped(Some(&shipment), &result).await?)
-                .await?
-                .is_empty();
+            is_behind = run.has_unshipped(Some(&shipment), &result).await?;
         }
         Ok(Some(shipment.view(is_behind)))
     }
 
     pub(super) fn save_shipment(&self, chat: &ChatId, shipment: &Shipment) -> Result<()> {
-        self.data
-            .store
+        self.store()
             .save_shipment(chat, shipment, shipment.open_pull().is_some())?;
         self.data.announce(Some(chat));
         Ok(())
@@ -187,20 +151,18 @@ impl Engine {
             match &shipment.pull {
                 Some(_) if shipment.described.as_ref() == Some(&shipment.commit) => {}
                 Some(pull) => {
-                    forge
-                        .comment(pull.number, &format!("{OWN_COMMENT}\n{text}"))
-                        .await?
+                    let comment = format!("{OWN_COMMENT}\n{text}");
+                    forge.comment(pull.number, &comment).await?;
                 }
                 // The user, or a try whose answer was lost, may have opened it.
                 None => {
-                    let title = order.message.lines().next().unwrap_or_default();
+                    let (base, title) = (
+                        push.base.trim(),
+                        order.message.lines().next().unwrap_or_default(),
+                    );
                     shipment.pull = Some(match forge.find_pull(&order.branch).await? {
                         Some(pull) => pull,
-                        None => {
-                            forge
-                                .open_pull(push.base.trim(), &order.branch, title, &text)
-                                .await?
-                        }
+                        None => forge.open_pull(base, &order.branch, title, &text).await?,
                     });
                 }
             }
@@ -214,11 +176,10 @@ impl Engine {
 
     /// A result that has been pushed no longer waits for the user.
     fn dismiss_result(&self, driver: &RunDriver) -> Result<()> {
-        let waiting = driver.standing(|run, _, status| run.attention(&status))?;
-        let mut results = waiting
-            .iter()
-            .filter(|(_, what)| matches!(what, Attention::Result { .. }));
-        results.try_for_each(|(key, _)| self.data.store.dismiss(&driver.id, key))
+        let mut waiting = driver.standing(|run, _, status| run.attention(&status))?;
+        waiting.retain(|(_, what)| matches!(what, Attention::Result { .. }));
+        let dismiss = |(key, _): &(String, _)| self.store().dismiss(&driver.id, key);
+        waiting.iter().try_for_each(dismiss)
     }
 }
 

@@ -7,55 +7,28 @@ use convene_protocol::{
     command::{FolderSuggest, TeamArchive, TeamCreate, TeamDuplicate, TeamUpdate},
 };
 
-use super::{free_name, named, projects::real_folder};
-use crate::{Engine, locks::Lockable, new_id, now};
+use super::{free_name, named};
+use crate::{Engine, new_id, now};
 
 impl Engine {
     pub async fn team_create(&self, TeamCreate { draft }: TeamCreate) -> Result<Team> {
-        let TeamDraft {
-            name,
-            controller_id,
-            member_ids,
-            settings,
-        } = self.checked(draft, None)?;
-        let at = now();
-        let team = Team {
-            id: new_id(),
-            name,
-            controller_id,
-            member_ids,
-            settings,
-            origin: TeamOrigin::Window,
-            created_at: at,
-            updated_at: at,
-        };
-        self.data.store.save_team(&team)?;
-        self.data.announce(None);
-        Ok(team)
+        let draft = self.checked(draft, None)?;
+        self.save_team(new_team(draft))
     }
 
     /// A run that is under way keeps the settings that it began with, but see [`Input::EditTeam`].
     pub async fn team_update(&self, TeamUpdate { id, draft }: TeamUpdate) -> Result<Team> {
         let before = self.data.team(&id)?;
-        let TeamDraft {
-            name,
-            controller_id,
-            member_ids,
-            settings,
-        } = self.checked(draft, Some(&before))?;
-        let moved = settings.folder != before.settings.folder;
         let team = Team {
-            name,
-            controller_id,
-            member_ids,
-            settings,
-            updated_at: now(),
-            ..before
+            id: before.id.clone(),
+            origin: before.origin.clone(),
+            created_at: before.created_at,
+            ..new_team(self.checked(draft, Some(&before))?)
         };
-        self.data.store.save_team(&team)?;
+        self.store().save_team(&team)?;
         let owner = ChatOwner::Team { id };
         // A conversation keeps its project, so the team goes on in a new one.
-        if moved {
+        if team.settings.folder != before.settings.folder {
             self.new_chat(&owner, None).await?;
         }
         self.data.announce(None);
@@ -66,70 +39,49 @@ impl Engine {
     pub async fn team_archive(&self, TeamArchive { id, archived }: TeamArchive) -> Result<()> {
         self.data.team(&id)?;
         let owner = ChatOwner::Team { id: id.clone() };
-        let _held = self.locks.hold(Lockable::Chats(owner.clone())).await;
-        for chat in self
-            .data
-            .store
-            .open_chats()?
-            .iter()
-            .filter(|it| archived && it.owner == owner)
-        {
+        let _held = self.locks.chats(&owner).await;
+        let chats = self.store().open_chats()?;
+        for chat in chats.iter().filter(|it| archived && it.owner == owner) {
             self.stop_chat(&chat.id).await?;
         }
-        self.data.store.archive_team(&id, archived)?;
+        self.store().archive_team(&id, archived)?;
         self.data.announce(None);
         Ok(())
     }
 
-    pub async fn team_duplicate(
-        &self,
-        TeamDuplicate { id, language }: TeamDuplicate,
-    ) -> Result<Team> {
-        let original = self.data.team(&id)?;
-        let name =
-            (self.translations)(language).format("engine.copy_of", &[("name", &original.name)]);
-        let taken = Vec::from_iter(self.data.store.teams()?.into_iter().map(|team| team.name));
+    pub async fn team_duplicate(&self, request: TeamDuplicate) -> Result<Team> {
+        let mut team = self.data.team(&request.id)?;
+        let words = (self.translations)(request.language);
+        let name = words.format("engine.copy_of", &[("name", &team.name)]);
+        let taken = Vec::from_iter(self.store().teams()?.into_iter().map(|team| team.name));
+        (team.id, team.name) = (new_id(), free_name(&name, &taken));
         let at = now();
-        let team = Team {
-            id: new_id(),
-            name: free_name(&name, &taken),
-            settings: TeamSettings {
-                grants: Vec::new(),
-                ..original.settings
-            },
-            origin: TeamOrigin::Window,
-            created_at: at,
-            updated_at: at,
-            ..original
-        };
-        self.data.store.save_team(&team)?;
+        (team.origin, team.created_at, team.updated_at) = (TeamOrigin::Window, at, at);
+        team.settings.grants.clear();
+        self.save_team(team)
+    }
+
+    pub(super) fn save_team(&self, team: Team) -> Result<Team> {
+        self.store().save_team(&team)?;
         self.data.announce(None);
         Ok(team)
     }
 
-    pub async fn folder_suggest(
-        &self,
-        FolderSuggest { folder }: FolderSuggest,
-    ) -> Result<Suggestions> {
-        Ok(convene_workspace::suggest(Path::new(&folder)).await?)
+    pub async fn folder_suggest(&self, request: FolderSuggest) -> Result<Suggestions> {
+        Ok(convene_workspace::suggest(Path::new(&request.folder)).await?)
     }
 
     /// By its id, or by its name in any letter case.
     pub async fn team_named(&self, name: &str) -> Result<Team> {
-        let mut teams = self.data.store.teams()?;
+        let mut teams = self.store().teams()?;
         teams.retain(|team| {
             team.id.as_str() == name || team.name.to_lowercase() == name.to_lowercase()
         });
+        let team = name.to_owned();
         match (teams.pop(), teams.is_empty()) {
-            (Some(team), true) => Ok(team),
-            (Some(_), false) => Err(AppError::AmbiguousTeam {
-                team: name.to_owned(),
-            }
-            .into()),
-            (None, _) => Err(AppError::TeamNotFound {
-                team: name.to_owned(),
-            }
-            .into()),
+            (Some(found), true) => Ok(found),
+            (Some(_), false) => Err(AppError::AmbiguousTeam { team }.into()),
+            (None, _) => Err(AppError::TeamNotFound { team }.into()),
         }
     }
 
@@ -158,7 +110,7 @@ impl Engine {
             kept if kept == before.and_then(|team| team.settings.folder.as_deref()) => {
                 settings.folder.clone()
             }
-            Some(folder) => Some(real_folder(folder, self.data.user_home())?),
+            Some(folder) => Some(self.real_folder(folder)?),
         };
         Ok(TeamDraft {
             name,
@@ -166,5 +118,19 @@ impl Engine {
             member_ids,
             settings: TeamSettings { folder, ..settings },
         })
+    }
+}
+
+fn new_team(draft: TeamDraft) -> Team {
+    let at = now();
+    Team {
+        id: new_id(),
+        name: draft.name,
+        controller_id: draft.controller_id,
+        member_ids: draft.member_ids,
+        settings: draft.settings,
+        origin: TeamOrigin::Window,
+        created_at: at,
+        updated_at: at,
     }
 }

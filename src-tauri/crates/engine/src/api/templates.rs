@@ -15,7 +15,7 @@ impl Engine {
         let team = self.fill_template(request, &mut made).await;
         if team.is_err() {
             made.iter()
-                .try_for_each(|agent| self.data.store.delete_agent(agent))?;
+                .try_for_each(|agent| self.store().delete_agent(agent))?;
             self.data.announce(None);
         }
         team
@@ -26,21 +26,14 @@ impl Engine {
         request: TeamFromTemplate,
         made: &mut Vec<AgentId>,
     ) -> Result<Team> {
-        let TeamFromTemplate {
-            template,
-            name,
-            folder,
-            like,
-            language,
-        } = request;
-        let taken: Vec<_> = self
-            .own_agents()?
-            .into_iter()
-            .map(|agent| agent.settings.name)
-            .collect();
+        let (template, like, words) = (
+            request.template,
+            request.like,
+            (self.translations)(request.language),
+        );
+        let taken = Vec::from_iter(self.own_agents()?.into_iter().map(|it| it.settings.name));
         for &role in template.roles() {
-            let title =
-                (self.translations)(language).text(&format!("agents.role_{}", <&str>::from(role)));
+            let title = words.text(&format!("agents.role_{}", <&str>::from(role)));
             let name = super::free_name(&title, &taken);
             let mut permissions = role::permissions(role);
             if template == Template::Specialists && made.is_empty() {
@@ -55,11 +48,11 @@ impl Engine {
             made.push(self.agent_create(AgentCreate { settings }).await?.id);
         }
         let draft = TeamDraft {
-            name,
+            name: request.name,
             controller_id: made.first().cloned().unwrap_or_default(),
             member_ids: made.clone(),
             settings: TeamSettings {
-                folder,
+                folder: request.folder,
                 ..TeamSettings::default()
             },
         };

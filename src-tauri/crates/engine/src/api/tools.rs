@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use convene_config::skills::find_skills;
 use convene_mcp::{Launch, MOST_SUGGESTIONS, Need};
 use convene_protocol::{
     Agent, AppError, FolderError, FoundTools, KeySource, ReportStatus, Result, RunView, Secret,
@@ -22,13 +23,11 @@ impl Engine {
             failure: self.runners.servers.failure(&server.id),
             server,
         };
-        Ok(self.data.store.servers()?.into_iter().map(card).collect())
+        Ok(self.store().servers()?.into_iter().map(card).collect())
     }
 
-    pub async fn server_save(
-        &self,
-        ServerSave { id, settings, key }: ServerSave,
-    ) -> Result<Server> {
+    pub async fn server_save(&self, request: ServerSave) -> Result<Server> {
+        let ServerSave { id, settings, key } = request;
         let stored = id.as_ref().map(|id| self.server(id)).transpose()?;
         let (settings, key) = self.checked_server(settings, key, stored.is_none())?;
         let server = Server {
@@ -37,7 +36,7 @@ impl Engine {
         };
         let is_changed = key.is_some() || stored.as_ref() != Some(&server);
         let stored = stored.as_ref().map(Holder::from);
-        let save = || self.data.store.save_server(&server);
+        let save = || self.store().save_server(&server);
         let saved = self.keys.save((&server).into(), stored, key, save).await;
         if is_changed && saved.is_ok() {
             self.runners.servers.forget(&server.id);
@@ -48,16 +47,14 @@ impl Engine {
 
     pub async fn server_delete(&self, ServerDelete { id }: ServerDelete) -> Result<()> {
         self.keys.forget((&self.server(&id)?).into()).await?;
-        self.data.store.delete_server(&id)?;
+        self.store().delete_server(&id)?;
         self.runners.servers.forget(&id);
         self.data.announce(None);
         Ok(())
     }
 
-    pub async fn server_test(
-        &self,
-        ServerTest { id, settings, key }: ServerTest,
-    ) -> Result<Vec<String>> {
+    pub async fn server_test(&self, request: ServerTest) -> Result<Vec<String>> {
+        let ServerTest { id, settings, key } = request;
         let stored = id.as_ref().map(|id| self.server(id)).transpose()?;
         let (settings, key) = self.checked_server(settings, key, stored.is_none())?;
         let server = Server {
@@ -88,32 +85,19 @@ impl Engine {
                 return Err(FolderError::Missing { path }.into());
             }
             Some(folder) => vec![folder],
-            None => self
-                .data
-                .store
-                .projects()?
-                .into_iter()
-                .map(|it| it.folder)
-                .collect(),
+            None => Vec::from_iter(self.store().projects()?.into_iter().map(|it| it.folder)),
         };
         self.find_tools(folders).await
     }
 
-    pub async fn run_suggest_tools(
-        &self,
-        RunSuggestTools {
-            run,
-            task,
-            registry,
-        }: RunSuggestTools,
-    ) -> Result<Vec<ToolSuggestion>> {
-        let driver = self.runs.driver(&run)?;
-        let team = driver.read(|run| run.setup().settings.clone())?;
-        let Some((agent, need)) = self.need(&self.runs.view(&driver)?, &task)? else {
+    pub async fn run_suggest_tools(&self, request: RunSuggestTools) -> Result<Vec<ToolSuggestion>> {
+        let driver = self.runs.driver(&request.run)?;
+        let team = driver.settings()?;
+        let Some((agent, need)) = self.need(&self.runs.view(&driver)?, &request.task)? else {
             return Ok(Vec::new());
         };
         let is_usable = |it: &ServerSettings| !(team.local_only && convene_mcp::is_remote(it));
-        let saved = self.data.store.servers()?;
+        let saved = self.store().servers()?;
         let found = self.find_tools(Vec::from_iter(team.folder.clone())).await?;
         let mut candidates = Vec::new();
         for server in saved.iter().cloned() {
@@ -131,7 +115,7 @@ impl Engine {
             }
         }
         let mut suggestions = need.rank(candidates);
-        if registry && suggestions.len() < MOST_SUGGESTIONS {
+        if request.registry && suggestions.len() < MOST_SUGGESTIONS {
             if team.local_only {
                 return Err(ToolError::RegistryNotLocal.into());
             }
@@ -153,11 +137,12 @@ impl Engine {
         let report = task.reports.last().map(|checked| &checked.report);
         let report = report.filter(|report| report.status == ReportStatus::Blocked);
         let member = run.members.iter().find(|it| it.handle == task.task.agent);
-        let agent = member.map(|it| self.data.store.agent(&it.id)).transpose()?;
-        let agent = agent
+        let agent = member.map(|it| self.store().agent(&it.id)).transpose()?;
+        let is_built_in = |it: &Agent| !it.settings.runner.is_outside();
+        Ok(agent
             .flatten()
-            .filter(|it| !it.settings.runner.is_outside());
-        Ok(agent.zip(report.map(Need::of)))
+            .filter(is_built_in)
+            .zip(report.map(Need::of)))
     }
 
     async fn find_tools(&self, folders: Vec<String>) -> Result<FoundTools> {
@@ -166,10 +151,7 @@ impl Engine {
         let find = move || {
             let servers = folders.iter().map(|it| convene_mcp::project_servers(it));
             let servers: Vec<_> = servers.flatten().collect();
-            Ok((
-                servers,
-                convene_config::skills::find_skills(&folders, home.as_deref()),
-            ))
+            Ok((servers, find_skills(&folders, home.as_deref())))
         };
         let (entries, (skills, refused)) = blocking(find).await?;
         let mut found = FoundTools {
@@ -177,7 +159,7 @@ impl Engine {
             skills,
             refused,
         };
-        let saved = self.data.store.servers()?;
+        let saved = self.store().servers()?;
         for entry in entries {
             match entry {
                 Ok(mut server) if !is_among(&server.settings, &saved) => {
@@ -213,9 +195,10 @@ impl Engine {
         };
         let is_second = typed.is_some_and(|typed| typed.expose() != written.expose());
         if is_second || matches!(settings.key, KeySource::Environment { .. }) {
+            let (server, placeholder) = (settings.name, convene_mcp::KEY.to_owned());
             return Err(ToolError::KeyUnused {
-                server: settings.name,
-                placeholder: convene_mcp::KEY.to_owned(),
+                server,
+                placeholder,
             }
             .into());
         }
@@ -226,10 +209,8 @@ impl Engine {
     }
 
     fn server(&self, id: &ServerId) -> Result<Server> {
-        let missing = || ToolError::ServerNotFound {
-            server: id.to_string(),
-        };
-        Ok(self.data.store.server(id)?.ok_or_else(missing)?)
+        let (found, server) = (self.store().server(id)?, id.to_string());
+        Ok(found.ok_or(ToolError::ServerNotFound { server })?)
     }
 }
 

@@ -52,19 +52,11 @@ impl Trials {
 }
 
 impl Engine {
-    pub async fn run_trial_commands(
-        &self,
-        RunTrialCommands { run }: RunTrialCommands,
-    ) -> Result<Vec<String>> {
-        let driver = self.runs.driver(&run)?;
-        let (result, project) = (
-            driver.read(Run::standing_result)??,
-            RunProject::open(&driver).await?.project,
-        );
-        let last = self
-            .data
-            .store
-            .trial_command(&project_key(project.folder()))?;
+    pub async fn run_trial_commands(&self, request: RunTrialCommands) -> Result<Vec<String>> {
+        let driver = self.runs.driver(&request.run)?;
+        let result = driver.standing_result()?;
+        let project = RunProject::open(&driver).await?.project;
+        let last = self.store().trial_command(&project_key(project.folder()))?;
         let mut commands = project.start_commands(&result.head).await?;
         commands.retain(|it| Some(it) != last.as_ref());
         Ok(last.into_iter().chain(commands).collect())
@@ -75,10 +67,7 @@ impl Engine {
         if command.is_empty() {
             return Err(AppError::NoCommand.into());
         }
-        let (chat, head) = (
-            driver.read(|run| run.setup().chat.clone())?,
-            driver.read(Run::standing_result)??.head,
-        );
+        let (chat, head) = (driver.chat.clone(), driver.standing_result()?.head);
         let run = RunProject::open(&driver).await?;
         run.require_no_edits().await?;
         let (environment, project) = (run.environment()?, run.project);
@@ -86,8 +75,7 @@ impl Engine {
         convene_process::user_env::load().await;
         self.keys.secrets()?.redact(&mut remembered);
         if remembered == command {
-            self.data
-                .store
+            self.store()
                 .save_trial_command(&project_key(project.folder()), &command)?;
         }
         self.trials.stop(&chat).await;
@@ -102,23 +90,16 @@ impl Engine {
         let (mut task, at) = (JoinSet::new(), head.clone());
         task.spawn(async move {
             let state = serve(&project, &lease, &at, &environment, &shown).await;
-            shown.send_modify(|it| {
-                (it.state, it.pages) = (
-                    state.unwrap_or_else(|error| TrialState::Failed { error }),
-                    Vec::new(),
-                )
-            });
+            let state = state.unwrap_or_else(|error| TrialState::Failed { error });
+            shown.send_modify(|it| (it.state, it.pages) = (state, Vec::new()));
         });
         lock(&self.trials.0).insert(chat, Started { head, trial, task });
         Ok(())
     }
 
     pub async fn chat_trial(&self, ChatTrial { chat }: ChatTrial) -> Result<Option<Trial>> {
-        let latest = self
-            .runs
-            .latest_in(&chat)?
-            .map(|it| it.read(Run::standing_result))
-            .transpose()?;
+        let latest = self.runs.latest_in(&chat)?;
+        let latest = latest.map(|it| it.read(Run::standing_result)).transpose()?;
         let shown = |it: &Started| Trial {
             outdated: matches!(&latest, Some(Ok(result)) if result.head != it.head),
             ..it.trial.borrow().clone()
@@ -141,30 +122,22 @@ async fn serve(
     shown: &watch::Sender<Trial>,
 ) -> Result<TrialState> {
     let (processes, command) = (Processes::default(), shown.borrow().command.clone());
-    let copy = project
-        .worktree(
-            &format!("{}/trial", lease.owner()),
-            at,
-            lease.owner(),
-            environment,
-        )
-        .await?;
-    let copy = copy.with_processes(&processes);
+    let owner = format!("{}/trial", lease.owner());
+    let copy = project.worktree(&owner, at, lease.owner(), environment);
+    let copy = copy.await?.with_processes(&processes);
     let setting_up = |output| shown.send_modify(|it| it.output = output);
-    let mut printed = copy
-        .start_background(&command, PAUSE, &setting_up)
-        .await?
-        .map_err(internal)?;
-    let (mut output, mut named, mut forwards) = (
-        String::new(),
-        BTreeMap::new(),
-        BTreeMap::<u16, Forward>::new(),
-    );
+    let starting = copy.start_background(&command, PAUSE, &setting_up);
+    let mut printed = starting.await?.map_err(internal)?;
+    let (mut output, mut named) = (String::new(), BTreeMap::new());
+    let mut forwards = BTreeMap::<u16, Forward>::new();
+    let cannot_run = |error: std::io::Error| FolderError::CannotRun {
+        command: command.clone(),
+        cause: error.to_string(),
+    };
     loop {
         for page in pages_in(&printed.output).take(MAX_PAGES.saturating_sub(named.len())) {
-            named
-                .entry(page.port_or_known_default().unwrap_or_default())
-                .or_insert(page);
+            let port = page.port_or_known_default().unwrap_or_default();
+            named.entry(port).or_insert(page);
         }
         output += &printed.output;
         output.drain(..output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_BYTES)));
@@ -176,15 +149,7 @@ async fn serve(
             for port in ports.into_iter().take(MAX_PAGES) {
                 let forward = match forwards.remove(&port) {
                     Some(forward) => forward,
-                    None => {
-                        network
-                            .forward(port)
-                            .await
-                            .map_err(|error| FolderError::CannotRun {
-                                command: command.clone(),
-                                cause: error.to_string(),
-                            })?
-                    }
+                    None => network.forward(port).await.map_err(cannot_run)?,
                 };
                 pages.push(address(forward.port, named.get(&port)));
                 forwards.insert(port, forward);
@@ -192,15 +157,11 @@ async fn serve(
         }
         shown.send_modify(|it| (it.output, it.pages) = (output.clone(), pages));
         if let Some(exit) = printed.exit {
-            return Ok(TrialState::Ended {
-                exit,
-                unreached: printed.unreached,
-            });
+            let unreached = printed.unreached;
+            return Ok(TrialState::Ended { exit, unreached });
         }
-        printed = copy
-            .read_background(printed.number, Wait::ForEnd(PAUSE), &drop)
-            .await?
-            .map_err(internal)?;
+        let reading = copy.read_background(printed.number, Wait::ForEnd(PAUSE), &drop);
+        printed = reading.await?.map_err(internal)?;
     }
 }
 

@@ -216,9 +216,7 @@ impl Engine {
     ) -> Result<Option<String>> {
         match self.names_a_key(&inputs)? {
             true => Ok(None),
-            false => serde_json::to_string_pretty(&Receipt::of(inputs, found))
-                .map(Some)
-                .map_err(crate::internal),
+            false => Receipt::of(inputs, found).to_json().map(Some),
         }
     }
 

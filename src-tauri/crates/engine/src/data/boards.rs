@@ -1,13 +1,14 @@
 //! The boards on disk: a folder for each run that has one.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use convene_flow::{BoardFileText, Run};
-use convene_protocol::{AppError, BOARD_INDEX, Result, RunId};
+use convene_platform::files::{if_present, replace};
+use convene_protocol::{AppError, BOARD_INDEX, InDataFolder, Result, RunId};
 
 const PIN: &str = ".pinned";
 pub(crate) struct Boards(PathBuf);
@@ -29,16 +30,13 @@ impl Boards {
     pub fn update(&self, run: &Run, board_files: &[BoardFileText]) -> Result<()> {
         let folder = self.folder(&run.setup().id);
         let write = |name: &str, text: &str| {
-            // Whole or not at all, for whoever reads it meanwhile.
-            let (draft, path) = (folder.join(".draft"), folder.join(name));
-            let written = fs::create_dir_all(&folder)
-                .and_then(|()| fs::write(&draft, text))
-                .and_then(|()| convene_platform::files::rename(&draft, &path));
-            written.map_err(|error| AppError::data_folder(&path, error))
+            let path = folder.join(name);
+            fs::create_dir_all(&folder).in_data(&path)?;
+            replace(&path, &folder.join(".draft"), text).in_data(&path)
         };
-        board_files
-            .iter()
-            .try_for_each(|sheet| write(&sheet.name, &sheet.text))?;
+        for file in board_files {
+            write(&file.name, &file.text)?;
+        }
         match run.has_board() && folder.is_dir() {
             true => write(BOARD_INDEX, &run.board_index()),
             false => Ok(()),
@@ -47,15 +45,9 @@ impl Boards {
 
     /// `name` must be one that the rules gave.
     pub fn read(&self, run: &RunId, name: &str) -> Result<String> {
-        let path = self.folder(run).join(name);
-        match fs::read(&path) {
-            Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(AppError::BoardFileGone {
-                name: name.to_owned(),
-            }
-            .into()),
-            Err(error) => Err(AppError::data_folder(&path, error)),
-        }
+        let (path, name) = (self.folder(run).join(name), name.to_owned());
+        let bytes = if_present(fs::read(&path)).in_data(&path)?;
+        Ok(String::from_utf8_lossy(&bytes.ok_or(AppError::BoardFileGone { name })?).into_owned())
     }
 
     pub fn is_pinned(&self, run: &RunId) -> bool {
@@ -66,41 +58,27 @@ impl Boards {
         let path = self.folder(run).join(PIN);
         let changed = match (pinned, self.is_pinned(run)) {
             _ if !self.exists(run) => {
-                return Err(AppError::BoardFileGone {
-                    name: BOARD_INDEX.to_owned(),
-                }
-                .into());
+                let name = BOARD_INDEX.to_owned();
+                return Err(AppError::BoardFileGone { name }.into());
             }
             (true, false) => fs::write(&path, ""),
             (false, true) => fs::remove_file(&path),
             _ => Ok(()),
         };
-        changed.map_err(|error| AppError::data_folder(&path, error))
+        changed.in_data(&path)
     }
 
     pub fn runs(&self) -> Result<Vec<RunId>> {
-        match fs::read_dir(&self.0) {
-            Ok(entries) => {
-                let names = entries
-                    .flatten()
-                    .filter_map(|entry| entry.file_name().into_string().ok());
-                Ok(names
-                    .map(RunId::from)
-                    .filter(|run| self.exists(run))
-                    .collect())
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(AppError::data_folder(&self.0, error)),
-        }
+        let entries = if_present(fs::read_dir(&self.0)).in_data(&self.0)?;
+        let entries = entries.into_iter().flatten().flatten();
+        let runs = entries.filter_map(|it| Some(it.file_name().to_str()?.into()));
+        Ok(runs.filter(|run| self.exists(run)).collect())
     }
 
     /// Each step of its run writes the index anew, which marks the folder as changed.
     pub fn idle_for(&self, run: &RunId) -> Result<Duration> {
         let folder = self.folder(run);
         let changed = fs::metadata(&folder).and_then(|folder| folder.modified());
-        let changed = changed.map_err(|error| AppError::data_folder(&folder, error))?;
-        Ok(SystemTime::now()
-            .duration_since(changed)
-            .unwrap_or_default())
+        Ok(changed.in_data(&folder)?.elapsed().unwrap_or_default())
     }
 }

@@ -1,13 +1,15 @@
 //! The images that the user has attached, and those that tools have given. The text of any other
 //! attached file is kept with them, so that its message can be sent again.
 
-use std::{fs, io, path::PathBuf, sync::Arc};
+use std::{fs, path::PathBuf, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{Image, ImageStore};
 use convene_documents::{fits_models, image_type};
+use convene_platform::files::if_present;
 use convene_protocol::{
-    AppError, Attachment, DocumentError, MAX_IMAGE_BYTES, Result, RunId, Upload, text::stable_hash,
+    Attachment, DocumentError, InDataFolder, MAX_IMAGE_BYTES, Result, RunId, Upload,
+    text::stable_hash,
 };
 
 use super::Data;
@@ -18,9 +20,8 @@ const FOLDER: &str = "images";
 impl Data {
     pub fn save_image(&self, image: &Attachment, bytes: &[u8]) -> Result<()> {
         let path = self.image_path(image)?;
-        let written =
-            fs::create_dir_all(self.home.join(FOLDER)).and_then(|()| fs::write(&path, bytes));
-        written.map_err(|error| AppError::data_folder(&path, error))
+        fs::create_dir_all(self.home.join(FOLDER)).in_data(&path)?;
+        fs::write(&path, bytes).in_data(&path)
     }
 
     /// The id can come from the window, so it must be one that we could have made.
@@ -45,10 +46,8 @@ impl ImageStore for RunImages {
 
     fn save(&self, name: &str, base64: &str) -> Result<Option<Attachment>> {
         let fits = base64.len() / 4 * 3 <= MAX_IMAGE_BYTES;
-        let bytes = fits
-            .then(|| BASE64_STANDARD.decode(base64).ok())
-            .flatten()
-            .unwrap_or_default();
+        let bytes = fits.then(|| BASE64_STANDARD.decode(base64).ok());
+        let bytes = bytes.flatten().unwrap_or_default();
         let Some(kind) = image_type(&bytes).filter(|_| fits_models(&bytes)) else {
             return Ok(None);
         };
@@ -68,36 +67,26 @@ fn prefix(run: &RunId) -> String {
 impl Data {
     /// The files that [`RunImages`] has saved for this run.
     pub(crate) fn saved_images(&self, run: &RunId) -> Vec<PathBuf> {
-        let (entries, prefix) = (
-            fs::read_dir(self.home.join(FOLDER))
-                .into_iter()
-                .flatten()
-                .flatten(),
-            prefix(run),
-        );
+        let entries = fs::read_dir(self.home.join(FOLDER)).into_iter().flatten();
+        let (entries, prefix) = (entries.flatten(), prefix(run));
         let own = entries.filter(|it| it.file_name().to_string_lossy().starts_with(&prefix));
         own.map(|it| it.path()).collect()
     }
 
     /// `None` if it is no longer kept.
     pub fn upload_of(&self, file: &Attachment) -> Result<Option<Upload>> {
+        let (name, bytes) = (file.name.clone(), self.bytes_of(file)?);
+        let base64 = bytes.map(|bytes| BASE64_STANDARD.encode(bytes));
+        Ok(base64.map(|base64| Upload { name, base64 }))
+    }
+
+    fn bytes_of(&self, file: &Attachment) -> Result<Option<Vec<u8>>> {
         let path = self.image_path(file)?;
-        match fs::read(&path) {
-            Ok(bytes) => Ok(Some(Upload {
-                name: file.name.clone(),
-                base64: BASE64_STANDARD.encode(bytes),
-            })),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(AppError::data_folder(&path, error)),
-        }
+        if_present(fs::read(&path)).in_data(&path)
     }
 
     pub fn load_image(&self, image: &Attachment) -> Result<Image> {
-        let path = self.image_path(image)?;
-        let bytes = fs::read(&path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => gone(image).into(),
-            _ => AppError::data_folder(&path, error),
-        })?;
+        let bytes = self.bytes_of(image)?.unwrap_or_default();
         let media_type = image_type(&bytes).ok_or_else(|| gone(image))?;
         let base64 = BASE64_STANDARD.encode(bytes);
         Ok(Image { media_type, base64 })

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_protocol::{AppError, ProjectCard, Result, Team, TeamId};
+use convene_protocol::{InDataFolder, ProjectCard, Result, Team, TeamId};
 use convene_store::{StoredChat, StoredProject};
 
 use super::Data;
@@ -18,36 +18,22 @@ impl Data {
         Ok(self.project_card(self.store.project(folder)?))
     }
 
-    pub fn project_card(
-        &self,
-        StoredProject {
-            folder,
-            name,
-            settings,
-        }: StoredProject,
-    ) -> ProjectCard {
-        let path = Path::new(&folder);
-        let own = || {
-            path.file_name()
-                .map_or(folder.clone(), |it| it.display().to_string())
-        };
+    pub fn project_card(&self, project: StoredProject) -> ProjectCard {
+        let path = Path::new(&project.folder);
+        let own = path
+            .file_name()
+            .unwrap_or(path.as_os_str())
+            .display()
+            .to_string();
         let is_scratch = path.parent() == Some(&self.home.join(SCRATCH));
         // Such a folder is named by its team's id.
-        let team = || {
-            self.store
-                .team(&own().into())
-                .ok()
-                .flatten()
-                .map(|team| team.name)
-        };
-        let name = name
-            .or_else(|| is_scratch.then(team).flatten())
-            .unwrap_or_else(own);
+        let team = is_scratch.then(|| self.team(&own.as_str().into()).ok());
+        let name = project.name.or(team.flatten().map(|team| team.name));
         ProjectCard {
-            name,
+            name: name.unwrap_or(own),
             is_scratch,
-            settings,
-            folder,
+            settings: project.settings,
+            folder: project.folder,
         }
     }
 
@@ -57,7 +43,7 @@ impl Data {
             return self.project(folder);
         }
         let scratch = self.scratch_folder(&team.id);
-        fs::create_dir_all(&scratch).map_err(|error| AppError::data_folder(&scratch, error))?;
+        fs::create_dir_all(&scratch).in_data(&scratch)?;
         self.project(&scratch.display().to_string())
     }
 

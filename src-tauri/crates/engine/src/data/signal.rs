@@ -3,16 +3,16 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::Write,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
 };
 
-use convene_protocol::{AppError, Change, Result};
-use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
+use convene_protocol::{Change, InDataFolder, Result};
+use notify::{Event, RecommendedWatcher, RecursiveMode::NonRecursive, Watcher};
 
-use crate::{new_id, updates::Feed};
+use crate::{new_id, note_failure, updates::Feed};
 
 /// A file this old is most likely a killed process's. A live one writes its own again.
 const STALE: Duration = Duration::from_secs(24 * 60 * 60);
@@ -25,33 +25,22 @@ pub(crate) struct Signal {
 impl Signal {
     pub fn open(home: &Path, feed: Arc<Feed>) -> Result<Self> {
         let folder = home.join("signals");
-        for file in fs::read_dir(&folder)
-            .map_err(|error| AppError::data_folder(&folder, error))?
-            .flatten()
-        {
+        for file in fs::read_dir(&folder).in_data(&folder)?.flatten() {
             let written = file.metadata().and_then(|metadata| metadata.modified());
             if written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE)) {
-                remove(&file.path());
+                note_failure(fs::remove_file(file.path()));
             }
         }
         let own = folder.join(new_id::<String>());
         let ours = own.clone();
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            let is_ours = |event: &Event| {
-                event
-                    .paths
-                    .first()
-                    .is_some_and(|path| path.file_name() == ours.file_name())
-            };
+            let is_ours =
+                |it: &Event| it.paths.first().and_then(|it| it.file_name()) == ours.file_name();
             if !event.is_ok_and(|event| event.kind.is_access() || is_ours(&event)) {
                 feed.publish(Change::Everything);
             }
         });
-        let watcher = watcher.and_then(|mut watcher| {
-            watcher
-                .watch(&folder, RecursiveMode::NonRecursive)
-                .map(|()| watcher)
-        });
+        let watcher = watcher.and_then(|mut it| it.watch(&folder, NonRecursive).map(|()| it));
         let watcher = watcher.inspect_err(
             |error| tracing::warn!(%error, "other processes' runs will not show live"),
         );
@@ -75,15 +64,6 @@ impl Signal {
 
     /// This wakes the others too, who then see that our runs have no driver.
     pub fn leave(&self) {
-        remove(&self.own);
-    }
-}
-
-fn remove(file: &Path) {
-    match fs::remove_file(file) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            tracing::warn!(%error, ?file, "a file stays behind")
-        }
-        _ => {}
+        note_failure(fs::remove_file(&self.own));
     }
 }

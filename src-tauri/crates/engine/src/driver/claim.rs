@@ -11,7 +11,8 @@ use std::{
     time::Duration,
 };
 
-use convene_protocol::{AppError, Change, Error, Result};
+use convene_platform::files::Lock;
+use convene_protocol::{AppError, Change, Error, InDataFolder, Result};
 
 use crate::{lock, updates::Feed};
 
@@ -20,25 +21,11 @@ use crate::{lock, updates::Feed};
 const TRIES: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(5);
 
-#[derive(Clone)]
-pub(crate) struct Claim {
-    _held: Arc<Held>,
-}
-
-struct Held(File);
-
-impl Drop for Held {
-    fn drop(&mut self) {
-        // Closing alone would leave it locked while a child that is starting has a copy.
-        if let Err(error) = self.0.unlock() {
-            tracing::warn!(%error, "a run's lock is let go by closing it");
-        }
-    }
-}
+pub(crate) type Claim = Arc<Lock>;
 
 pub(crate) struct LockFile {
     path: PathBuf,
-    held: Mutex<Weak<Held>>,
+    held: Mutex<Weak<Lock>>,
     feed: Arc<Feed>,
     /// A thread is waiting for another process to let go.
     awaited: Arc<AtomicBool>,
@@ -67,48 +54,37 @@ impl LockFile {
     pub fn try_claim(&self) -> Result<Claim> {
         let mut ours = lock(&self.held);
         if let Some(held) = ours.upgrade() {
-            return Ok(Claim { _held: held });
+            return Ok(held);
         }
-        let file = File::options()
-            .create(true)
-            .truncate(false)
-            .write(true)
-            .open(&self.path);
-        let file = file.map_err(|error| AppError::data_folder(&self.path, error))?;
-        file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => AppError::DrivenElsewhere.into(),
-            TryLockError::Error(error) => AppError::data_folder(&self.path, error),
-        })?;
-        let held = Arc::new(Held(file));
+        let held = Arc::new(Lock::open(&self.path).in_data(&self.path)?);
+        if !held.take().in_data(&self.path)? {
+            return Err(AppError::DrivenElsewhere.into());
+        }
         *ours = Arc::downgrade(&held);
-        Ok(Claim { _held: held })
+        Ok(held)
     }
 
     pub fn is_claimed_elsewhere(&self) -> bool {
         let ours = lock(&self.held);
-        let taken = |file: File| match file.try_lock_shared() {
-            Ok(()) => {
-                drop(Held(file));
-                false
-            }
-            Err(TryLockError::WouldBlock) => {
+        let taken = |file: Lock| {
+            let is_taken = matches!(file.0.try_lock_shared(), Err(TryLockError::WouldBlock));
+            if is_taken {
                 self.announce_release(file);
-                true
             }
-            Err(TryLockError::Error(_)) => false,
+            is_taken
         };
-        ours.strong_count() == 0 && File::open(&self.path).is_ok_and(taken)
+        ours.strong_count() == 0 && File::open(&self.path).map(Lock).is_ok_and(taken)
     }
 
     /// A driver that is killed tells nobody, so only its lock can wake those who watch.
-    fn announce_release(&self, file: File) {
+    fn announce_release(&self, file: Lock) {
         if self.awaited.swap(true, Ordering::SeqCst) {
             return;
         }
         let (feed, awaited) = (self.feed.clone(), self.awaited.clone());
         let wait = move || {
-            if file.lock_shared().is_ok() {
-                drop(Held(file));
+            if file.0.lock_shared().is_ok() {
+                drop(file);
                 awaited.store(false, Ordering::SeqCst);
                 feed.publish(Change::Everything);
             }

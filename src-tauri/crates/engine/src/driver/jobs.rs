@@ -78,21 +78,17 @@ pub(crate) async fn perform(driver: &Arc<RunDriver>, job: &Job) -> Output {
 pub(crate) async fn caught<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let caught = AssertUnwindSafe(work).catch_unwind().await;
     caught.unwrap_or_else(|panic| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
         Err(internal(text.unwrap_or("panic")))
     })
 }
 
 /// Finds the members that cannot work in our copies, before any task is planned for them.
 async fn restrict_members(driver: &Arc<RunDriver>) -> Result<()> {
-    let members = driver.read(|run| run.setup().members.clone())?;
-    for member in members
-        .into_iter()
-        .filter(|member| member.outside && member.can_write())
-    {
+    let mut members = driver.read(|run| run.setup().members.clone())?;
+    members.retain(|member| member.outside && member.can_write());
+    for member in members {
         if let Some(agent) = driver.data.store.agent(&member.id)?
             && let Some(cause) = driver.shared.runners.restriction(&agent).await
         {
@@ -177,12 +173,10 @@ async fn merge(
         return output(run, result.head.clone(), head, conflicts).await;
     }
     run.keep("result", &head).await?;
-    let base = result.base.clone();
+    let (project, base) = (&run.project, result.base.clone());
+    let changes = project.changes_after(&base, &head, &result.head, known);
     Ok(Output::Merged(Merged {
-        changes: run
-            .project
-            .changes_after(&base, &head, &result.head, known)
-            .await?,
+        changes: changes.await?,
         span: Span { base, head },
         conflicts,
     }))

@@ -1,15 +1,22 @@
 //! A run's project, and the names that its copies and commits have there.
 
-use std::{fs::File, path::Path, sync::Arc};
+use std::{fs::File, sync::Arc};
 
 use convene_flow::{Purpose, Run, Span, shipment::Shipment};
 use convene_proof::{Prover, lab::Lab};
 use convene_protocol::{
     AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings, text::stable_hash,
 };
-use convene_workspace::{Edit, Environment, Merge, Project, Redactor, Worktree};
+use convene_workspace::{Applied, Edit, Environment, Merge, Project, Redactor, Worktree};
 
 use crate::driver::RunDriver;
+
+impl RunDriver {
+    /// Of the folder in which the user opens its conversation's results.
+    pub fn name_of_checkout(&self) -> String {
+        format!("chat-{:x}", stable_hash(self.chat.as_str()))
+    }
+}
 
 /// The user's project, with the names and settings under which one run has copies of it.
 pub(crate) struct RunProject<'a> {
@@ -19,12 +26,7 @@ pub(crate) struct RunProject<'a> {
 
 impl<'a> RunProject<'a> {
     pub async fn open(driver: &'a RunDriver) -> Result<Self> {
-        let folder = driver.read(|run| run.setup().settings.folder.clone())?;
-        let project = Project::open(
-            &driver.data.home,
-            Path::new(&folder.ok_or(AppError::NotNow)?),
-        )
-        .await?;
+        let project = Project::open(&driver.data.home, driver.folder()?.as_ref()).await?;
         Ok(Self { driver, project })
     }
 
@@ -42,52 +44,34 @@ impl<'a> RunProject<'a> {
         format!("{}/{agent}", self.name_of_shared())
     }
 
-    /// Of the folder in which the user opens its conversation's results.
-    pub fn name_of_checkout(&self) -> Result<String> {
-        self.driver
-            .read(|run| format!("chat-{:x}", stable_hash(run.setup().chat.as_str())))
-    }
-
     /// What the user has edited there, and the result does not have.
     pub async fn edits(&self) -> Result<Option<Span>> {
-        let edits = self
-            .project
-            .checkout_edits(&self.name_of_checkout()?)
-            .await?;
-        Ok(edits
-            .filter(|[before, now]| before != now)
-            .map(|[base, head]| Span { base, head }))
+        let name = self.driver.name_of_checkout();
+        let edits = self.project.checkout_edits(&name).await?;
+        let edits = edits.map(|[base, head]| Span { base, head });
+        Ok(edits.filter(|it| it.base != it.head))
     }
 
     /// So that the user does not take a result for one that has their edits.
     pub async fn require_no_edits(&self) -> Result<()> {
-        match self.edits().await? {
-            None => Ok(()),
-            Some(edits) => Err(AppError::EditsWaiting {
-                paths: self.paths_in(&edits).await?,
-            }
-            .into()),
-        }
+        let Some(edits) = self.edits().await? else {
+            return Ok(());
+        };
+        let paths = self.paths_in(&edits).await?;
+        Err(AppError::EditsWaiting { paths }.into())
     }
 
     pub async fn paths_in(&self, Span { base, head }: &Span) -> Result<Vec<String>> {
-        Ok(self
-            .project
-            .changes(base, head)
-            .await?
-            .into_iter()
-            .map(|it| it.path)
-            .collect())
+        let changes = self.project.changes(base, head).await?;
+        Ok(changes.into_iter().map(|it| it.path).collect())
     }
 
     /// `onto` with `work` merged in, and the files that conflict.
     pub async fn merged(&self, work: &Span, onto: &CommitId) -> Result<(CommitId, Vec<String>)> {
-        Ok(
-            match self.project.merge(&work.base, onto, &work.head).await? {
-                Merge::Clean(head) => (head, Vec::new()),
-                Merge::Conflict { paths, marked } => (marked, paths),
-            },
-        )
+        match self.project.merge(&work.base, onto, &work.head).await? {
+            Merge::Clean(head) => Ok((head, Vec::new())),
+            Merge::Conflict { paths, marked } => Ok((marked, paths)),
+        }
     }
 
     /// What `result` adds to an `earlier` one, without what the user has done in their folder meanwhile.
@@ -109,10 +93,19 @@ impl<'a> RunProject<'a> {
         }
     }
 
+    pub async fn has_unshipped(&self, shipment: Option<&Shipment>, result: &Span) -> Result<bool> {
+        let unshipped = self.unshipped(shipment, result).await?;
+        Ok(!self.paths_in(&unshipped).await?.is_empty())
+    }
+
     /// Of an unapplied result, what the user does not have from a commit on its branch.
     pub async fn not_in_history(&self, result: &Span) -> Result<Span> {
-        let chat = self.driver.read(|run| run.setup().chat.clone())?;
-        match self.driver.data.store.shipment::<Shipment>(&chat)? {
+        match self
+            .driver
+            .data
+            .store
+            .shipment::<Shipment>(&self.driver.chat)?
+        {
             Some(shipment) if self.project.head_has(&shipment.commit).await? => {
                 self.since(&shipment.result, result).await
             }
@@ -152,14 +145,19 @@ impl<'a> RunProject<'a> {
 
     /// The user's folder as the run found it.
     pub fn snapshot(&self) -> Result<CommitId> {
-        let base = self
-            .driver
-            .read(|run| run.result().map(|result| result.base.clone()))?;
-        Ok(base.ok_or(AppError::NotNow)?)
+        let result = self.driver.read(|run| run.result().cloned())?;
+        Ok(result.ok_or(AppError::NotNow)?.base)
     }
 
     pub fn branch(&self) -> Option<String> {
         convene_workspace::branch_of(&self.driver.data.home, self.project.folder())
+    }
+
+    /// Takes a change back in the user's folder.
+    pub async fn undo(&self, id: &str, change: Span) -> Result<()> {
+        let (before, after) = (change.base, change.head);
+        self.project.undo(id, &Applied { before, after }).await?;
+        Ok(())
     }
 
     pub async fn keep(&self, what: &str, commit: &CommitId) -> Result<()> {
@@ -169,10 +167,8 @@ impl<'a> RunProject<'a> {
     pub async fn worktree(&self, owner: &str, at: &CommitId, stamp: &str) -> Result<Worktree> {
         let environment = self.environment()?;
         let _leasing = self.driver.lease().await;
-        Ok(self
-            .project
-            .worktree(owner, at, stamp, &environment)
-            .await?)
+        let leasing = self.project.worktree(owner, at, stamp, &environment);
+        Ok(leasing.await?)
     }
 
     pub async fn session_worktree(
@@ -184,38 +180,34 @@ impl<'a> RunProject<'a> {
     ) -> Result<Worktree> {
         let environment = self.environment()?;
         let _leasing = self.driver.lease().await;
-        Ok(self
-            .project
-            .session_worktree(owner, session.as_str(), at, stamp, &environment)
-            .await?)
+        let (project, session) = (&self.project, session.as_str());
+        let leasing = project.session_worktree(owner, session, at, stamp, &environment);
+        Ok(leasing.await?)
     }
 
     /// Checks have a copy that no agent works in. They share one unless they may run at once.
     pub async fn prover(&self, task: Option<&TaskId>) -> Result<Prover> {
-        let at_once = |run: &Run| run.setup().settings.parallel_checks;
+        let at_once = self.driver.settings()?.parallel_checks;
         let owner = match task {
-            Some(task) if self.driver.read(at_once)? => {
-                format!("{}/checks", self.name_of(task)?)
-            }
+            Some(task) if at_once => format!("{}/checks", self.name_of(task)?),
             _ => self.name("checks"),
         };
         drop(self.driver.lease().await);
-        Ok(Prover {
-            lab: Lab {
-                project: self.project.clone(),
-                owner,
-                environment: self.environment()?,
-            },
-            memory: self.driver.results.clone(),
+        let (lab, memory) = (self.lab(owner)?, self.driver.results.clone());
+        Ok(Prover { lab, memory })
+    }
+
+    pub fn lab(&self, owner: String) -> Result<Lab> {
+        Ok(Lab {
+            project: self.project.clone(),
+            owner,
+            environment: self.environment()?,
         })
     }
 
     /// Waits for other conversations' checks, unless the team says that checks share nothing.
     pub async fn turn_to_check(&self) -> Result<Option<Arc<File>>> {
-        if self
-            .driver
-            .read(|run| run.setup().settings.parallel_checks)?
-        {
+        if self.driver.settings()?.parallel_checks {
             return Ok(None);
         }
         let mut ours = self.driver.turn_to_check.lock().await;

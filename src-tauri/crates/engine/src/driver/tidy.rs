@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use convene_flow::{Commit, Event, Run, TaskEvent};
+use convene_flow::{Commit, Event, Logged, Run, TaskEvent};
 use convene_protocol::{Result, TaskId};
 use tokio::sync::RwLockReadGuard;
 
@@ -12,17 +12,14 @@ use crate::lock;
 
 impl RunDriver {
     pub(super) fn tidy_after(self: &Arc<Self>, state: &mut State, commit: &Commit) {
-        let ended = commit
-            .events
-            .iter()
-            .filter_map(|logged| match &logged.event {
-                Event::Task {
-                    task,
-                    event: TaskEvent::Ended { .. },
-                } => Some(task.clone()),
-                _ => None,
-            });
-        let ended: Vec<_> = ended.collect();
+        let ended = |logged: &Logged| match &logged.event {
+            Event::Task {
+                task,
+                event: TaskEvent::Ended { .. },
+            } => Some(task.clone()),
+            _ => None,
+        };
+        let ended = Vec::from_iter(commit.events.iter().filter_map(ended));
         if state.run.result().is_some() && !(ended.is_empty() && state.run.needs_copy(None)) {
             self.spawn_tidy(state, ended);
         }

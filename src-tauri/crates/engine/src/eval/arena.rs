@@ -29,18 +29,15 @@ impl Arena {
     ) -> Result<Self> {
         let engine = users.open_apart(home).await?;
         let (theirs, ours) = (&users.data.store, &engine.data.store);
-        theirs
-            .providers()?
-            .iter()
-            .try_for_each(|it| ours.save_provider(it))?;
-        theirs
-            .gateways()?
-            .iter()
-            .try_for_each(|it| ours.save_gateway(it))?;
-        entrant
-            .agents
-            .iter()
-            .try_for_each(|it| ours.save_agent(it))?;
+        for provider in theirs.providers()? {
+            ours.save_provider(&provider)?;
+        }
+        for gateway in theirs.gateways()? {
+            ours.save_gateway(&gateway)?;
+        }
+        for agent in &entrant.agents {
+            ours.save_agent(agent)?;
+        }
 
         let (replica, access) = (project_key(&judge.replica), &judge.environment.access);
         ours.set_access(&replica, &ours.project_access(&replica)?.allowed, None)?;
@@ -78,27 +75,22 @@ impl Arena {
     pub async fn send(&self, message: &str, tokens: u64) -> Result<RunId> {
         let mut team = self.team.clone();
         team.settings.budget_tokens = Some(tokens);
-        self.engine.data.store.save_team(&team)?;
-        let which = WhichConversation::Continue;
+        self.engine.store().save_team(&team)?;
+        let (outgoing, which) = (message.into(), WhichConversation::Continue);
         self.engine
-            .team_start(&team.id, message.into(), which, None)
+            .team_start(&team.id, outgoing, which, None)
             .await
     }
 
     pub fn runs(&self) -> Result<Vec<RunId>> {
-        self.engine.data.store.runs_of_team(&self.team.id)
+        self.engine.store().runs_of_team(&self.team.id)
     }
 
     /// Those of its agents' turns after this message, and the last message.
     pub fn failures(&self, mut after: u64) -> Result<(Vec<Error>, u64)> {
         let (mut failures, page) = (Vec::new(), Page::After(after));
         for run in self.runs()? {
-            for message in self
-                .engine
-                .data
-                .store
-                .messages_of_run(&run, page, u32::MAX)?
-            {
+            for message in self.engine.store().messages_of_run(&run, page, u32::MAX)? {
                 after = after.max(message.seq);
                 if let MessageBody::Failure { error, .. } = message.body {
                     failures.push(error);
@@ -111,17 +103,10 @@ impl Arena {
     pub fn spent(&self) -> Result<Spent> {
         let mut usage = Usage::default();
         for run in self.runs()? {
-            usage += self
-                .engine
-                .data
-                .store
-                .usage(&run, None)?
-                .unwrap_or_default();
+            usage += self.engine.store().usage(&run, None)?.unwrap_or_default();
         }
-        let millis = self.opened.elapsed().as_millis().try_into();
-        let millis = self
-            .earlier_millis
-            .saturating_add(millis.unwrap_or(u64::MAX));
+        let millis = self.opened.elapsed().as_millis() + u128::from(self.earlier_millis);
+        let millis = millis.try_into().unwrap_or(u64::MAX);
         Ok(Spent { usage, millis })
     }
 }

@@ -41,22 +41,17 @@ impl Work {
         };
         // A run goes on without a member that fails, and is then not the team that was to be scored.
         let (failures, _) = arena.failures(self.record.halts.heard)?;
-        let mut causes = failures
-            .into_iter()
-            .map(|it| (stand_in::cause(&it, true), it));
-        let refusal = causes
-            .clone()
-            .find(|it| it.0 == Cause::Refusal)
-            .map(|it| it.1);
-        if let Some((_, error)) = causes.find(|it| self.halts_for(it.0)) {
+        let cause = |error| stand_in::cause(error, true);
+        if let Some(error) = failures.iter().find(|it| self.halts_for(cause(it))) {
             self.close_arena().await?;
             drop(arena);
             convene_workspace::remove_folder(home).await?;
             self.record.wasted += self.record.under_way.take().unwrap_or_default().usage;
             self.record.halts.heard = 0;
-            return Err(error);
+            return Err(error.clone());
         }
-        let error = error.or(refusal);
+        let refusal = failures.iter().find(|it| cause(it) == Cause::Refusal);
+        let error = error.or(refusal.cloned());
         let result = |run: &convene_flow::Run| run.result().map(|it| it.head.clone());
         let result = arena.engine.runs.read(&view.id, result)?;
         self.close_arena().await?;
@@ -104,22 +99,21 @@ impl Work {
     async fn follow(&mut self, arena: &Arena, place: Place) -> Result<Option<Ending>> {
         let (engine, allowance) = (&arena.engine, self.record.allowance(place));
         let entrant = &self.record.entrants[place.entrant];
-        let (goal, is_alone) = (
-            self.record.cases[place.case].goal(entrant),
-            entrant.is_alone(),
-        );
+        let goal = self.record.cases[place.case].goal(entrant);
+        let way = if entrant.is_alone() {
+            "/implement "
+        } else {
+            ""
+        };
         let mut updates = engine.updates(None);
-        let (mut run, mut is_idle) = match engine.data.store.latest_team_run()? {
+        let (mut run, mut is_idle) = match engine.store().latest_team_run()? {
             Some(run) => (run, true),
-            None => {
-                let way = if is_alone { "/implement " } else { "" };
-                (
-                    arena
-                        .send(&format!("{way}{goal}"), allowance.tokens())
-                        .await?,
-                    false,
-                )
-            }
+            None => (
+                arena
+                    .send(&format!("{way}{goal}"), allowance.tokens())
+                    .await?,
+                false,
+            ),
         };
         loop {
             let view = engine.run_view(GetRunView { run: run.clone() }).await?;
@@ -142,11 +136,10 @@ impl Work {
                 Standing::Failed(cause, error) if !was_idle => {
                     let is_halted = self.halts_for(cause);
                     self.record.halts.heard = arena.failures(self.record.halts.heard)?.1;
-                    return if is_halted {
-                        Err(error)
-                    } else {
-                        Ok(Some((view, Some(error))))
-                    };
+                    if is_halted {
+                        return Err(error);
+                    }
+                    return Ok(Some((view, Some(error))));
                 }
                 _ if allowance.own.is_some_and(|own| spent >= own) => {
                     return Ok(Some((view, Some(EvalError::OwnBudget { spent }.into()))));

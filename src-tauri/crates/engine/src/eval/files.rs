@@ -1,14 +1,14 @@
 //! What an evaluation keeps in the data folder.
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    fs::{self},
+    io::{self},
     path::{Path, PathBuf},
 };
 
 use convene_eval::{HiddenTests, Place, Record};
-use convene_platform::files::create_private;
-use convene_protocol::{AppError, Error, EvalError, EvalId, Result};
+use convene_platform::files::{create_private, if_present, replace_durably};
+use convene_protocol::{Error, EvalError, EvalId, InDataFolder, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 const FOLDER: &str = "evals";
@@ -89,13 +89,10 @@ pub fn lock_file(home: &Path, id: &EvalId) -> PathBuf {
 /// The newest first. One that cannot be read names no project, and must not hide every project's others.
 pub fn records_on(home: &Path, folder: &str) -> Result<Vec<Record>> {
     let all = home.join(FOLDER);
-    let entries = match fs::read_dir(&all) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.map_err(|error| AppError::data_folder(&all, error))?,
-    };
+    let entries = if_present(fs::read_dir(&all)).in_data(&all)?;
     let mut records = Vec::new();
-    for entry in entries {
-        let entry = entry.map_err(|error| AppError::data_folder(&all, error))?;
+    for entry in entries.into_iter().flatten() {
+        let entry = entry.in_data(&all)?;
         match read::<Record>(&entry.path().join(RECORD)) {
             Ok(record) => records.extend(record.filter(|it| it.bench.folder == folder)),
             Err(error) => tracing::warn!(?error, "an evaluation is not listed"),
@@ -106,9 +103,8 @@ pub fn records_on(home: &Path, folder: &str) -> Result<Vec<Record>> {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        bytes => bytes.map_err(|error| AppError::data_folder(path, error))?,
+    let Some(bytes) = if_present(fs::read(path)).in_data(path)? else {
+        return Ok(None);
     };
     let stored: Versioned<serde_json::Value> =
         serde_json::from_slice(&bytes).map_err(|error| damaged(path, error))?;
@@ -121,15 +117,10 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 /// A crash leaves the old file or the new.
 fn write(path: &Path, content: &impl Serialize) -> Result<()> {
-    let (next, version) = (path.with_extension("next"), VERSION);
-    let write = || {
-        path.parent().map_or(Ok(()), create_private)?;
-        let mut file = File::create(&next)?;
-        file.write_all(&serde_json::to_vec(&Versioned { version, content })?)?;
-        file.sync_all()?;
-        convene_platform::files::rename(&next, path)
-    };
-    write().map_err(|error| AppError::data_folder(path, error))
+    let (draft, version) = (path.with_extension("next"), VERSION);
+    path.parent().map_or(Ok(()), create_private).in_data(path)?;
+    let bytes = serde_json::to_vec(&Versioned { version, content }).in_data(path)?;
+    replace_durably(path, &draft, &bytes).in_data(path)
 }
 
 fn damaged(path: &Path, cause: impl ToString) -> Error {

@@ -51,18 +51,13 @@ impl Judge {
 
     /// The project before one of the user's commits and after it, as commits of the source's.
     pub async fn versions(&self, parent: &str, commit: &str) -> Result<[CommitId; 2]> {
-        Ok(self
-            .source
-            .revisions(parent, commit, &self.snapshot)
-            .await?)
+        let versions = self.source.revisions(parent, commit, &self.snapshot);
+        Ok(versions.await?)
     }
 
     pub async fn lay_out(&self, before: &CommitId) -> Result<()> {
-        let copy_files = &self.bench.copy_files;
-        Ok(self
-            .source
-            .replicate(before, &self.replica, copy_files)
-            .await?)
+        let (replica, copy_files) = (&self.replica, &self.bench.copy_files);
+        Ok(self.source.replicate(before, replica, copy_files).await?)
     }
 
     /// On the replica that is laid out.
@@ -77,9 +72,8 @@ impl Judge {
     /// It takes turns with the project's conversations, whose checks may use the same database or port.
     pub async fn check(&self, lab: &Lab, at: &CommitId, limit: Duration) -> Result<Vec<Trial>> {
         let _turn = self.source.turn_to_check().await?;
-        Ok(lab
-            .run(at, &self.bench.checks, Purpose::Check, limit)
-            .await?)
+        let checks = &self.bench.checks;
+        Ok(lab.run(at, checks, Purpose::Check, limit).await?)
     }
 }
 
@@ -106,10 +100,8 @@ async fn hide_answers(access: &mut ProjectAccess, source: &Project, home: &Path)
     // A sandbox shows what is on the search path, such as the project's virtual environment if that is active.
     let programs = std::env::split_paths(convene_process::user_env::search_path().await);
     for folder in programs.filter_map(|it| dunce::canonicalize(it).ok()) {
-        let inside = folder
-            .ancestors()
-            .filter(|it| it.starts_with(source.folder()));
-        places.extend(inside.map(Path::to_owned));
+        let above = folder.ancestors().map(Path::to_owned);
+        places.extend(above.filter(|it| it.starts_with(source.folder())));
     }
     let holds_answers = |path: &str| {
         let real = dunce::canonicalize(path).unwrap_or_else(|_| path.into());

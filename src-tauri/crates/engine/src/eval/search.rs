@@ -110,21 +110,17 @@ async fn candidate(judge: &Judge, commit: &PastCommit) -> Result<Option<Candidat
 async fn examine(judge: &Judge, candidate: &Candidate) -> Result<Examined> {
     judge.lay_out(&candidate.before).await?;
     let lab = judge.lab().await?;
-    let after = lab
-        .project
-        .take_from(&judge.source, &candidate.after)
-        .await?;
-    let unsolved = lab
-        .project
-        .take_from(&judge.source, &candidate.unsolved)
-        .await?;
+    let take = |commit| lab.project.take_from(&judge.source, commit);
+    let (after, unsolved) = (
+        take(&candidate.after).await?,
+        take(&candidate.unsolved).await?,
+    );
     let (mut with, mut without, mut found) = (Vec::new(), Vec::new(), None);
     let mut limit = HANG_MARGIN;
     for _ in 0..2 {
         let runs = async {
-            let solved = judge
-                .check(&lab, &after, Purpose::Check.time_limit())
-                .await?;
+            let solved = judge.check(&lab, &after, Purpose::Check.time_limit());
+            let solved = solved.await?;
             let took = Duration::from_millis(solved.iter().map(|it| it.result.millis).sum());
             limit = limit.max(took * HANG_FACTOR + HANG_MARGIN);
             Ok((solved, judge.check(&lab, &unsolved, limit).await?))

@@ -1,9 +1,10 @@
 //! Takes the user's place in an attempt's run. It lets the work go on, and lets nobody reach further.
 
+use convene_flow::Input;
 use convene_protocol::{
     AcpError, AppError, Decision, Error, FolderError, ModelError, Need, Outcome, Reach, Result,
     RunView,
-    command::{RunAccess, RunAnswer, RunApprove, RunConverge, RunReply},
+    command::{RunAccess, RunApprove, RunConverge},
 };
 
 use crate::Engine;
@@ -95,14 +96,12 @@ fn is_from_outside(error: &Error) -> bool {
 pub(super) async fn answer(engine: &Engine, view: &RunView) -> Result<()> {
     let run = view.id.clone();
     let answered = if let Some(Need::Access { wanted, .. }) = &view.status.need {
-        let (wanted, allowed) = (wanted.clone(), false);
-        engine
-            .run_access(RunAccess {
-                run,
-                wanted,
-                allowed,
-            })
-            .await
+        let refusal = RunAccess {
+            run,
+            wanted: wanted.clone(),
+            allowed: false,
+        };
+        engine.run_access(refusal).await
     } else if let Some(request) = view.requests.first() {
         let decision = match request.action.is_about_work() {
             true => Decision::Once,
@@ -110,22 +109,13 @@ pub(super) async fn answer(engine: &Engine, view: &RunView) -> Result<()> {
         };
         let request = request.id.clone();
         engine
-            .run_answer(RunAnswer {
-                run,
-                request,
-                decision,
-            })
+            .decide(&run, Input::AnswerPermission { request, decision })
             .await
     } else if let Some(inquiry) = view.inquiries.first() {
         let answers = vec![NO_ANSWER.to_owned(); inquiry.questions.len()];
         let inquiry = inquiry.id.clone();
-        engine
-            .run_reply(RunReply {
-                run,
-                inquiry,
-                answers,
-            })
-            .await
+        let input = Input::AnswerQuestions { inquiry, answers };
+        engine.decide(&run, input).await
     } else if let Some(draft) = &view.draft {
         let revision = draft.revision;
         engine.run_approve(RunApprove { run, revision }).await

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use convene_agent::{Host, Progress, Turn};
 use convene_builtin::BuiltInRunner;
+use convene_config::skills::{find_skills, skill_folder, skill_loader};
 use convene_mcp::{Launch, Lease};
 use convene_protocol::{
     Access, Agent, AppError, Error, Result, SearchSettings, Server, Skill, TeamSettings, ToolError,
@@ -30,19 +31,13 @@ impl Runners {
         let mut warnings = Vec::new();
         let skills = self.granted_skills(agent, team, &mut warnings).await?;
         if let Some(worktree) = &turn.worktree {
-            worktree.show_skills(
-                skills
-                    .iter()
-                    .filter_map(convene_config::skills::skill_folder),
-            );
+            worktree.show_skills(skills.iter().filter_map(skill_folder));
         }
         let mut servers = self.data.store.servers()?;
         servers.retain(|server| agent.settings.servers.contains(&server.id));
-        let leasing = servers
-            .iter()
-            .map(|it| self.lease(it, team.local_only, turn));
+        let lease = |server| self.lease(server, team.local_only, turn);
         let mut leases = Vec::new();
-        for lease in join_all(leasing).await {
+        for lease in join_all(servers.iter().map(lease)).await {
             match lease {
                 Ok(lease) => leases.push(lease),
                 Err(question) if question.wanted().is_some() => return Err(question),
@@ -60,7 +55,7 @@ impl Runners {
                 host.progress(Progress::Warning(warning));
             }
         }
-        let loader = convene_config::skills::skill_loader(skills);
+        let loader = skill_loader(skills);
         let tools: Vec<_> = loader.into_iter().chain(served).collect();
         Ok(BuiltInRunner::new(&self.built_in, search, tools))
     }
@@ -99,7 +94,7 @@ impl Runners {
         }
         let project: Vec<_> = team.folder.iter().map(PathBuf::from).collect();
         let home = self.data.user_home.clone();
-        let find = move || Ok(convene_config::skills::find_skills(&project, home.as_deref()).0);
+        let find = move || Ok(find_skills(&project, home.as_deref()).0);
         let mut skills = blocking(find).await?;
         skills.retain(|skill| granted.contains(&skill.name));
         for name in granted {

@@ -83,12 +83,8 @@ impl Runners {
         }
         let mut models = Vec::new();
         for wanted in &agent.settings.models {
-            models.extend(
-                self.data
-                    .store
-                    .provider(&wanted.provider)?
-                    .map(|provider| (provider, wanted.clone())),
-            );
+            let provider = self.data.store.provider(&wanted.provider)?;
+            models.extend(provider.map(|provider| (provider, wanted.clone())));
         }
         let Some((first, _)) = models.first() else {
             return Err(AppError::ProviderGone { agent: name }.into());
@@ -96,11 +92,8 @@ impl Runners {
         let provider = first.settings.name.clone();
         models.retain(|(provider, model)| !local_only || is_local(provider, &model.model));
         if models.is_empty() {
-            return Err(AppError::NotLocal {
-                agent: name,
-                provider,
-            }
-            .into());
+            let agent = name;
+            return Err(AppError::NotLocal { agent, provider }.into());
         }
         Ok(models)
     }

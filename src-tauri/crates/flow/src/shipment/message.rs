@@ -20,6 +20,7 @@ const FIXING: [&str; 8] = [
 ];
 
 /// The subjects of the project's latest commits.
+#[derive(Default)]
 pub struct History {
     pub all: Vec<String>,
     /// Of those that touched the same files.

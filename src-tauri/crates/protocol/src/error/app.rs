@@ -1,5 +1,6 @@
 //! Faults of storage and settings, and requests that come at the wrong moment.
 
+use std::path::Path;
 coded! {
     pub enum AppError {
         NoDataFolder,
@@ -200,8 +201,19 @@ coded! {
 }
 
 impl AppError {
-    pub fn data_folder(path: &std::path::Path, cause: impl ToString) -> crate::Error {
+    pub fn data_folder(path: &Path, cause: impl ToString) -> crate::Error {
         let (path, cause) = (path.display().to_string(), cause.to_string());
         Self::DataFolder { path, cause }.into()
+    }
+}
+
+/// Names the file that a failure in the data folder is about.
+pub trait InDataFolder<T> {
+    fn in_data(self, path: &Path) -> crate::Result<T>;
+}
+
+impl<T, E: ToString> InDataFolder<T> for Result<T, E> {
+    fn in_data(self, path: &Path) -> crate::Result<T> {
+        self.map_err(|error| AppError::data_folder(path, error))
     }
 }

@@ -67,3 +67,18 @@ fn syncing_does_not_need_readers_to_finish() {
     assert!(log() > before, "only a commit that writes syncs the log");
     assert_eq!(teams(&home.killed().open()), ["a"]);
 }
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn waiting_for_another_writer_holds_up_no_other_task() {
+    let home = Home::new();
+    let store = home.open();
+    let other = Connection::open(&home.db).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+
+    let saving = tokio::spawn(async move {
+        // It is queued on the only thread, and the write cannot succeed before it has run.
+        tokio::spawn(async move { other.execute_batch("COMMIT").unwrap() });
+        store.save_team(&team("a", &[])).map(|()| teams(&store))
+    });
+    assert_eq!(saving.await.unwrap(), Ok(vec!["a".to_owned()]));
+}

@@ -108,10 +108,8 @@ fn choice(value: &Value) -> Result<Choice, String> {
 
 fn described(object: &Map<String, Value>) -> Result<Choice, String> {
     let about = field(object, &["description", "desc", "detail", "details"]);
-    match field(
-        object,
-        &["label", "name", "title", "text", "option", "value"],
-    ) {
+    let names = ["label", "name", "title", "text", "option", "value"];
+    match field(object, &names) {
         None => labelled(about, None),
         label => labelled(label, about),
     }

@@ -87,9 +87,8 @@ async fn client_for(
     allowed: &[String],
     resolver: &dyn Resolver,
 ) -> Result<ClientBuilder, String> {
-    let host = url
-        .host()
-        .filter(|_| matches!(url.scheme(), "http" | "https"));
+    let is_web = matches!(url.scheme(), "http" | "https");
+    let host = url.host().filter(|_| is_web);
     let host = host.ok_or("Only http and https URLs can be fetched.")?;
     user_env::load().await;
     let proxy = Proxies::read().to(url);
@@ -129,11 +128,8 @@ fn covers(entry: &str, url: &Url) -> bool {
     let entry = entry.split('/').next().unwrap_or(entry);
     let host = url.host_str().unwrap_or_default();
     let port = url.port_or_known_default().unwrap_or_default();
-    let names = [
-        host,
-        host.trim_matches(['[', ']']),
-        &format!("{host}:{port}"),
-    ];
+    let with_port = format!("{host}:{port}");
+    let names = [host, host.trim_matches(['[', ']']), &with_port];
     names.iter().any(|name| name.eq_ignore_ascii_case(entry))
 }
 
@@ -150,13 +146,11 @@ async fn read(mut response: Response, deadline: Instant) -> Result<String, Strin
     if document.is_none() && !textual.iter().any(|word| kind.contains(word)) {
         return Err(format!("It is {kind}, not text."));
     }
-    let mut bytes = Vec::new();
+
     let limit = document.as_ref().map_or(MAX_BYTES, |_| MAX_DOCUMENT_BYTES);
-    while bytes.len() < limit
-        && let Some(chunk) = response.chunk().await.map_err(failed)?
-    {
-        bytes.extend_from_slice(&chunk);
-    }
+    let bytes = net::read_up_to(&mut response, limit)
+        .await
+        .map_err(failed)?;
     let text = match document {
         Some(_) if bytes.len() >= limit => {
             return Err(format!("The document is larger than {} MB.", limit >> 20));

@@ -54,11 +54,7 @@ fn keep_main(node: &Handle) -> bool {
     if is(node, &["main"], &["main"]) {
         return !children.is_empty();
     }
-    let holders: Vec<_> = children
-        .iter()
-        .filter(|it| keep_main(it))
-        .cloned()
-        .collect();
+    let holders = Vec::from_iter(children.iter().filter(|it| keep_main(it)).cloned());
     let holds = !holders.is_empty();
     if holds {
         *children = holders;

@@ -64,15 +64,12 @@ impl SearchClient {
     }
 
     pub async fn find(&self, query: &str) -> Result<Vec<Hit>, ModelError> {
-        let provider = Self::name(self.service).to_owned();
-        let (status, bytes) = self
-            .send(query)
-            .await
-            .map_err(|error| ModelError::Unreachable {
-                provider: provider.clone(),
-                address: self.address(),
-                cause: net::root_cause(&error.without_url()),
-            })?;
+        let sent = self.send(query).await;
+        let (status, bytes) = sent.map_err(|error| ModelError::Unreachable {
+            provider: Self::name(self.service).to_owned(),
+            address: self.address(),
+            cause: net::root_cause(&error.without_url()),
+        })?;
         let mut text = String::from_utf8_lossy(&bytes).into_owned();
         if let Some(key) = &self.key {
             text = key.redact(&text);
@@ -124,12 +121,7 @@ impl SearchClient {
         };
         let request = request.header(ACCEPT, "application/json").timeout(MAX_TIME);
         let mut response = request.send().await?;
-        let mut bytes = Vec::new();
-        while bytes.len() < MAX_BYTES
-            && let Some(chunk) = response.chunk().await?
-        {
-            bytes.extend_from_slice(&chunk);
-        }
+        let bytes = net::read_up_to(&mut response, MAX_BYTES).await?;
         Ok((response.status().as_u16(), bytes))
     }
 

@@ -1,6 +1,6 @@
 //! Settles what an evaluation is asked for, and refuses what is sure to fail.
 
-use std::path::Path;
+use std::{iter::once, path::Path};
 
 use convene_eval::{Bench, Record};
 use convene_protocol::{
@@ -68,27 +68,18 @@ impl Engine {
 
 /// Each setting is the order's, or else that of the first team that has it, the project's, or the usual one.
 async fn bench(order: &EvalOrder, project: ProjectCard, teams: &[&TeamSettings]) -> Result<Bench> {
-    let ProjectCard {
-        folder, settings, ..
-    } = project;
+    let (folder, settings) = (project.folder, project.settings);
     let usual = convene_workspace::suggest(Path::new(&folder)).await?;
     let said = Vec::from_iter(teams.iter().map(|it| it.of_project()).chain([settings]));
     let mut checks = order.checks.clone();
     checks.retain(|it| !it.trim().is_empty());
-    let checks = [&checks]
-        .into_iter()
-        .chain(said.iter().map(|it| &it.checks));
-    let checks = checks
-        .chain([&usual.checks])
-        .find(|it| !it.is_empty())
-        .cloned();
+    let others = said.iter().map(|it| &it.checks).chain([&usual.checks]);
+    let checks = once(&checks).chain(others).find(|it| !it.is_empty());
     let setup = (order.setup.clone().filter(|it| !it.trim().is_empty()))
         .or_else(|| said.iter().find_map(|it| it.setup.clone()))
         .or(usual.setup.filter(|_| usual.needs_setup));
-    let copy_files = said
-        .iter()
-        .map(|it| &it.copy_files)
-        .find(|it| !it.is_empty());
+    let mut copy_files = said.iter().map(|it| &it.copy_files);
+    let copy_files = copy_files.find(|it| !it.is_empty());
     // In a replica, a full path into the project would lead outside.
     let inside = |it: &String| {
         let path = Path::new(it.trim()).strip_prefix(&folder);
@@ -96,7 +87,7 @@ async fn bench(order: &EvalOrder, project: ProjectCard, teams: &[&TeamSettings])
     };
     let is_offline = |it: &&TeamSettings| it.network(it.checks_network) == Network::Off;
     Ok(Bench {
-        checks: checks.ok_or(EvalError::NoChecks)?,
+        checks: checks.ok_or(EvalError::NoChecks)?.clone(),
         setup,
         copy_files: copy_files.into_iter().flatten().map(inside).collect(),
         network: match teams.iter().any(is_offline) {

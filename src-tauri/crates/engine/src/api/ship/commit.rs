@@ -1,6 +1,7 @@
 //! The commit that brings a branch up to a result.
 
-use convene_protocol::{Error, FolderError, ForgeError, Push, Result};
+use convene_flow::Span;
+use convene_protocol::{FolderError, ForgeError, Push, Result};
 
 use super::Shipping;
 
@@ -14,36 +15,25 @@ pub struct Made {
 impl Shipping<'_> {
     /// No branch has it yet.
     pub async fn commit(&self) -> Result<Made> {
-        let Self {
-            run,
-            git,
-            order,
-            earlier,
-            ..
-        } = self;
-        let (onto, added) = (
-            self.tip().await?,
-            run.unshipped(earlier.as_ref(), &self.result).await?,
-        );
-        let made = run
+        let (run, git, order) = (&self.run, &self.git, &self.order);
+        let onto = self.tip().await?;
+        let added = run.unshipped(self.earlier.as_ref(), &self.result).await?;
+        let (Span { base, head }, branch) = (&added, order.branch.clone());
+        let mut commit = match run
             .project
-            .commit(onto.clone(), &order.message, &added.base, &added.head)
-            .await;
-        let mut commit = made.map_err(|error| match error {
-            FolderError::Conflict { paths } if onto.is_some() => ForgeError::BranchConflict {
-                branch: order.branch.clone(),
-                paths,
+            .commit(onto.clone(), &order.message, base, head)
+            .await
+        {
+            Err(FolderError::Conflict { paths }) if onto.is_some() => {
+                return Err(ForgeError::BranchConflict { branch, paths }.into());
             }
-            .into(),
-            error => Error::from(error),
-        })?;
+            made => made?,
+        };
         let mut is_new = Some(&commit) != onto.as_ref();
         // A branch can be made without the program.
         if convene_process::has_program("git").await {
             // Its message can be changed for as long as nobody else has it.
-            is_new |= earlier
-                .as_ref()
-                .is_some_and(|it| it.pushed.is_none() && it.commit == commit)
+            is_new |= matches!(&self.earlier, Some(it) if it.pushed.is_none() && it.commit == commit)
                 && !self.is_checked_out
                 && git.message_of(&commit).await?.as_ref() != Some(&order.message);
             // The user may have applied the result and committed it themselves.
@@ -72,17 +62,9 @@ impl Shipping<'_> {
     /// What the commit goes on: the conversation's last one, or what the user or others have made of that.
     /// `None` is the user's HEAD.
     async fn tip(&self) -> Result<Option<String>> {
-        let Self {
-            git,
-            order,
-            earlier,
-            ..
-        } = self;
-        let pushed = earlier
-            .as_ref()
-            .and_then(|it| it.pushed.as_ref())
-            .map(|it| &it.1);
-        let mut tip = earlier.as_ref().map(|it| it.commit.clone());
+        let (git, order, earlier) = (&self.git, &self.order, self.earlier.as_ref());
+        let pushed = earlier.and_then(|it| it.pushed.as_ref()).map(|it| &it.1);
+        let mut tip = earlier.map(|it| it.commit.clone());
         if let (Some(ours), Some(local)) = (&tip, &self.local)
             && (pushed.is_none() || git.is_ancestor(ours, local).await?)
         {
@@ -91,11 +73,8 @@ impl Shipping<'_> {
         let Some(Push { remote, .. }) = &order.push else {
             return Ok(tip);
         };
-        match (
-            git.fetch(remote, &format!("refs/heads/{}", order.branch))
-                .await?,
-            tip,
-        ) {
+        let (remote, branch) = (remote.clone(), order.branch.clone());
+        match (git.fetch_branch(&remote, &branch).await?, tip) {
             (None, tip) => Ok(tip),
             // It may have been rebased there.
             (Some(theirs), Some(tip))
@@ -104,11 +83,7 @@ impl Shipping<'_> {
                 Ok(Some(theirs))
             }
             (Some(_), tip) if pushed.is_some() => Ok(tip),
-            (Some(_), _) => Err(ForgeError::RemoteBranchExists {
-                remote: remote.clone(),
-                branch: order.branch.clone(),
-            }
-            .into()),
+            (Some(_), _) => Err(ForgeError::RemoteBranchExists { remote, branch }.into()),
         }
     }
 }

@@ -18,27 +18,22 @@ use crate::{Engine, driver::RunProject};
 const BRANCH_CHARS: usize = 40;
 
 impl Engine {
-    pub async fn run_ship_draft(
-        &self,
-        RunShipDraft { run, language }: RunShipDraft,
-    ) -> Result<ShipDraft> {
-        let (driver, words) = (self.runs.driver(&run)?, (self.translations)(language));
-        let (chat, result) =
-            driver.read(|run| (run.setup().chat.clone(), run.standing_result()))?;
-        let (run, result) = (RunProject::open(&driver).await?, result?);
+    pub async fn run_ship_draft(&self, request: RunShipDraft) -> Result<ShipDraft> {
+        let driver = self.runs.driver(&request.run)?;
+        let (chat, words) = (driver.chat.clone(), (self.translations)(request.language));
+        let run = RunProject::open(&driver).await?;
+        let result = driver.standing_result()?;
         // This names the cause where the folder is in no repository.
         run.project.branch_tip("convene").await?;
         // A branch can be made without the program.
-        let git = convene_process::has_program("git")
-            .await
-            .then(|| Git::at(run.project.folder()));
-        let stored: Option<Shipment> = self.data.store.shipment(&chat)?;
+        let has_git = convene_process::has_program("git").await;
+        let git = has_git.then(|| Git::at(run.project.folder()));
+        let stored = self.shipment(&chat)?;
         let earlier = stored.as_ref().filter(|it| it.goes_on());
         let added = run.unshipped(earlier, &result).await?;
-        let (paths, since) = (
-            run.paths_in(&added).await?,
-            stored.as_ref().map_or(0, |it| it.at),
-        );
+        let changes = run.project.changes(&added.base, &added.head).await?;
+        let paths = Vec::from_iter(changes.iter().map(|it| it.path.clone()));
+        let since = stored.as_ref().map_or(0, |it| it.at);
         let reports = self.reports_on(&chat, &paths, since)?;
         let points = Vec::from_iter(reports.iter().flat_map(|it| it.report.result.clone()));
         let named = self.data.chat(&chat)?;
@@ -48,14 +43,7 @@ impl Engine {
             _ => self.title_of_chat(&named)?,
         };
 
-        let (mut history, mut remotes, mut message) = (
-            History {
-                all: Vec::new(),
-                near: Vec::new(),
-            },
-            Vec::new(),
-            None,
-        );
+        let (mut history, mut remotes, mut message) = (History::default(), Vec::new(), None);
         if let Some(git) = &git {
             history = History {
                 all: git.subjects(&[]).await?,
@@ -71,17 +59,15 @@ impl Engine {
             true => self.summary(&chat, &points, since)?,
             false => {
                 let all = self.reports_on(&chat, &run.paths_in(&result).await?, 0)?;
-                self.summary(
-                    &chat,
-                    &Vec::from_iter(all.into_iter().flat_map(|it| it.report.result)),
-                    0,
-                )?
+                let points = Vec::from_iter(all.into_iter().flat_map(|it| it.report.result));
+                self.summary(&chat, &points, 0)?
             }
         };
         let mut text = vec![summary];
         text.extend(self.closing(&run, &chat).await?.filter(|_| !has_pull));
         text.extend(self.proof_text(&driver, &run, &result, words).await?);
         text.extend(has_pull.then(|| words.text("requests.own_commits_only")));
+        let with_secrets = changes.into_iter().filter(|it| it.adds_secret);
         Ok(ShipDraft {
             branch: match earlier {
                 Some(earlier) => earlier.branch.clone(),
@@ -90,14 +76,7 @@ impl Engine {
             message: message.unwrap_or_else(|| message::write(&title, &points, &paths, &history)),
             remotes,
             text: text.join("\n\n").trim().to_owned(),
-            secrets: Vec::from_iter(
-                run.project
-                    .changes(&added.base, &added.head)
-                    .await?
-                    .into_iter()
-                    .filter(|it| it.adds_secret)
-                    .map(|it| it.path),
-            ),
+            secrets: with_secrets.map(|it| it.path).collect(),
             left_behind: match earlier {
                 Some(_) => Vec::new(),
                 None => self.applied_and_uncommitted(&run, &chat, &result).await?,
@@ -118,14 +97,9 @@ impl Engine {
         };
         let mut paths = run.paths_in(&uncommitted).await?;
         let reports = self.reports_on(chat, &paths, 0)?;
-        let has_applied = !self.data.store.runs_that_applied(chat)?.is_empty();
-        paths.retain(|path| {
-            has_applied
-                && reports
-                    .iter()
-                    .flat_map(|it| &it.evidence.files)
-                    .any(|it| it.path == *path)
-        });
+        let has_applied = !self.store().runs_that_applied(chat)?.is_empty();
+        let files = Vec::from_iter(reports.iter().flat_map(|it| &it.evidence.files));
+        paths.retain(|path| has_applied && files.iter().any(|it| it.path == *path));
         Ok(paths)
     }
 
@@ -137,14 +111,15 @@ impl Engine {
         since: u64,
     ) -> Result<Vec<CheckedReport>> {
         let mut reports = Vec::new();
-        for message in self
-            .data
-            .store
-            .reports(chat)?
-            .into_iter()
-            .filter(|it| it.at > since)
-        {
+        for message in self.store().reports(chat)? {
             if let MessageBody::Report { checked, .. } = message.body
+                && message.at > since
+                && matches!(checked.verdict, Verdict::Accepted { .. })
+                && checked
+                    .evidence
+                    .files
+                    .iter()
+                    .any(|it| paths.contains(&it.path))
                 && !self
                     .runs
                     .read(&message.run, |run| run.has_lost(&checked.report))?
@@ -152,15 +127,7 @@ impl Engine {
                 reports.push(*checked);
             }
         }
-        let counts = |it: &CheckedReport| {
-            matches!(it.verdict, Verdict::Accepted { .. })
-                && it
-                    .evidence
-                    .files
-                    .iter()
-                    .any(|file| paths.contains(&file.path))
-        };
-        Ok(reports.into_iter().filter(counts).collect())
+        Ok(reports)
     }
 }
 
@@ -175,29 +142,19 @@ async fn remotes_of(
     let current =
         current.filter(|it| it != "HEAD" && earlier.is_none_or(|earlier| earlier.branch != *it));
     for name in names {
-        let mut found = None;
-        for base in current
-            .clone()
-            .into_iter()
-            .chain(git.default_branch(Some(&name)).await?)
-        {
-            if found.is_none() {
-                found = git
-                    .count(&format!("refs/remotes/{name}/{base}..HEAD"))
-                    .await?
-                    .map(|count| (base, count));
+        let (mut base, mut own_commits) = (current.clone().unwrap_or_default(), 0);
+        let default = git.default_branch(Some(&name)).await?;
+        for branch in current.iter().chain(&default) {
+            let range = format!("refs/remotes/{name}/{branch}..HEAD");
+            if let Some(count) = git.count(&range).await? {
+                (base, own_commits) = (branch.clone(), count);
+                break;
             }
         }
-        let (base, own_commits) = found.unwrap_or((current.clone().unwrap_or_default(), 0));
-        let own_commits = match earlier.filter(|it| it.pushed.is_some()) {
-            Some(Shipment { branch, .. }) => git
-                .count(&format!(
-                    "refs/remotes/{name}/{branch}..refs/heads/{branch}"
-                ))
-                .await?
-                .unwrap_or(0),
-            None => own_commits,
-        };
+        if let Some(Shipment { branch, .. }) = earlier.filter(|it| it.pushed.is_some()) {
+            let range = format!("refs/remotes/{name}/{branch}..refs/heads/{branch}");
+            own_commits = git.count(&range).await?.unwrap_or(0);
+        }
         remotes.push(ShipRemote {
             name,
             base,
@@ -208,10 +165,8 @@ async fn remotes_of(
 }
 
 async fn free_branch(run: &RunProject<'_>, title: &str) -> Result<String> {
-    let stem = format!(
-        "convene/{}",
-        slug(title, BRANCH_CHARS).as_deref().unwrap_or("result")
-    );
+    let slug = slug(title, BRANCH_CHARS);
+    let stem = format!("convene/{}", slug.as_deref().unwrap_or("result"));
     let (mut name, mut number) = (stem.clone(), 1);
     while run.project.branch_tip(&name).await? != (None, false) {
         number += 1;

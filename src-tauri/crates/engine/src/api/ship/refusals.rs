@@ -2,7 +2,7 @@
 
 use convene_flow::shipment::Shipment;
 use convene_forge::Forge;
-use convene_protocol::{AppError, ForgeError, PullState, Push, Result, ResultState, RunView};
+use convene_protocol::{AppError, ForgeError, PullState, Result, ResultState, RunView};
 
 use super::Shipping;
 use crate::driver::RunDriver;
@@ -15,63 +15,44 @@ impl Shipping<'_> {
         view: &RunView,
         stored: Option<&Shipment>,
     ) -> Result<()> {
-        let Self {
-            run,
-            order,
-            earlier,
-            ..
-        } = self;
+        let (run, order, earlier) = (&self.run, &self.order, &self.earlier);
         run.require_no_edits().await?;
         if order.message.is_empty() {
             return Err(ForgeError::EmptyMessage.into());
         } else if view.result == ResultState::None {
             return Err(AppError::Superseded.into());
         } else if !view.off_limits_changes.is_empty() {
-            return Err(AppError::OffLimits {
-                paths: view.off_limits_changes.clone(),
-            }
-            .into());
+            let paths = view.off_limits_changes.clone();
+            return Err(AppError::OffLimits { paths }.into());
         } else if earlier.is_none() {
             run.project.require_new_branch(&order.branch).await?;
         }
-        let Some(Push {
-            remote,
-            base,
-            on_branch,
-            ..
-        }) = &order.push
-        else {
+        let Some(push) = &order.push else {
             return Ok(());
         };
         if earlier.is_none() {
             // The commits of the branch that the folder is on go with it.
             let now = run.branch();
-            driver.read(|run| run.may_apply_on(now.as_deref(), on_branch.as_deref()))??;
+            driver.read(|run| run.may_apply_on(now.as_deref(), push.on_branch.as_deref()))??;
         }
-        if let Some(pull) = stored
-            .and_then(|it| it.pull.as_ref())
-            .filter(|it| it.state == PullState::Merged)
-            && run
-                .paths_in(&run.unshipped(stored, &self.result).await?)
-                .await?
-                .is_empty()
+        if let Some(pull) = stored.and_then(|it| it.pull.as_ref())
+            && pull.state == PullState::Merged
+            && !run.has_unshipped(stored, &self.result).await?
         {
-            return Err(ForgeError::Merged {
-                number: pull.number,
-            }
-            .into());
+            let number = pull.number;
+            return Err(ForgeError::Merged { number }.into());
         }
-        let (remotes, branch) = (self.git.remotes().await?, order.branch.clone());
-        let refusal = match earlier.as_ref().and_then(Shipment::remote) {
+        let remotes = self.git.remotes().await?;
+        let (remote, branch) = (push.remote.clone(), order.branch.clone());
+        let refusal = match earlier
+            .as_ref()
+            .and_then(Shipment::remote)
+            .map(str::to_owned)
+        {
             _ if remotes.is_empty() => ForgeError::NoRemote,
-            _ if !remotes.contains(remote) => ForgeError::UnknownRemote {
-                remote: remote.clone(),
-            },
-            _ if base.trim() == branch => ForgeError::SameBranch { branch },
-            Some(first) if first != remote => ForgeError::OtherRemote {
-                branch,
-                remote: first.to_owned(),
-            },
+            _ if !remotes.contains(&remote) => ForgeError::UnknownRemote { remote },
+            _ if push.base.trim() == branch => ForgeError::SameBranch { branch },
+            Some(remote) if remote != push.remote => ForgeError::OtherRemote { branch, remote },
             _ => return Ok(()),
         };
         Err(refusal.into())
@@ -79,29 +60,15 @@ impl Shipping<'_> {
 
     /// What a push would publish counts, with the user's own commits and earlier ones of ours.
     pub async fn admit_commit(&self, commit: &str) -> Result<()> {
-        let Some(Push {
-            remote,
-            base,
-            with_secrets,
-            text,
-            ..
-        }) = &self.order.push
-        else {
+        let Some(push) = &self.order.push else {
             return Ok(());
         };
-        let mut published = Vec::from_iter(
-            self.git
-                .fetch(remote, &format!("refs/heads/{}", self.order.branch))
-                .await?,
-        );
-        let opens_pull = text.is_some() && self.earlier.iter().all(|it| it.pull.is_none());
+        let (git, remote) = (&self.git, &push.remote);
+        let mut published = Vec::from_iter(git.fetch_branch(remote, &self.order.branch).await?);
+        let opens_pull = push.text.is_some() && self.earlier.iter().all(|it| it.pull.is_none());
         if opens_pull && Forge::of(&self.git, remote).await?.is_some() {
-            let (remote, branch) = (remote.clone(), base.trim().to_owned());
-            match self
-                .git
-                .fetch(&remote, &format!("refs/heads/{branch}"))
-                .await?
-            {
+            let (remote, branch) = (remote.clone(), push.base.trim().to_owned());
+            match git.fetch_branch(&remote, &branch).await? {
                 None => return Err(ForgeError::NoBase { remote, branch }.into()),
                 Some(tip) if self.git.is_ancestor(commit, &tip).await? => {
                     return Err(ForgeError::NothingToMerge { branch }.into());
@@ -109,15 +76,11 @@ impl Shipping<'_> {
                 Some(tip) => published.push(tip),
             }
         }
-        if *with_secrets {
+        if push.with_secrets {
             return Ok(());
         }
-        match self
-            .run
-            .project
-            .unpushed_secrets(commit, remote, published)
-            .await?
-        {
+        let project = &self.run.project;
+        match project.unpushed_secrets(commit, remote, published).await? {
             paths if paths.is_empty() => Ok(()),
             paths => Err(ForgeError::Secrets { paths }.into()),
         }

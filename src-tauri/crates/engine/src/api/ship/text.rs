@@ -4,7 +4,8 @@ use convene_flow::{Run, Span};
 use convene_forge::Git;
 use convene_i18n::Words;
 use convene_protocol::{
-    ChatId, Criterion, MessageBody, Result, TurnKind, Verification, text::fenced, text::one_line,
+    ChatId, Criterion, MessageBody, Result, TurnKind, Verification,
+    text::{fenced, one_line},
 };
 use convene_store::Page;
 
@@ -24,9 +25,9 @@ const WORDS_BESIDE_ISSUE: usize = 5;
 impl Engine {
     /// The controller's, if it has summed up all of the work. Otherwise what the reports say.
     pub(super) fn summary(&self, chat: &ChatId, points: &[String], since: u64) -> Result<String> {
-        let mut latest = self.data.store.messages(chat, Page::Before(None), LATEST)?;
+        let mut latest = self.store().messages(chat, Page::Before(None), LATEST)?;
         latest.retain(|it| it.at > since);
-        let mut working = self.data.store.reports(chat)?;
+        let mut working = self.store().reports(chat)?;
         working.retain(|it| it.at > since);
         let summary = latest
             .into_iter()
@@ -51,13 +52,12 @@ impl Engine {
         chat: &ChatId,
     ) -> Result<Option<String>> {
         let Some(MessageBody::User { text, .. }) =
-            self.data.store.first_of_user(chat)?.map(|it| it.body)
+            self.store().first_of_user(chat)?.map(|it| it.body)
         else {
             return Ok(None);
         };
-        let issues = self
-            .issues_in(&run.project.folder().display().to_string(), &text)
-            .await?;
+        let folder = run.project.folder().display().to_string();
+        let issues = self.issues_in(&folder, &text).await?;
         let git = Git::at(run.project.folder());
         let Some((forge, link)) = issues.first() else {
             return Ok(None);
@@ -66,12 +66,10 @@ impl Engine {
             Some(remote) => git.repository(remote).await?,
             None => None,
         };
+        let is_the_goal =
+            issues.len() == 1 && text.split_whitespace().count() <= WORDS_BESIDE_ISSUE + 1;
         Ok(Some(match usual.is_some_and(|it| forge.is(&it)) {
-            true if issues.len() == 1
-                && text.split_whitespace().count() <= WORDS_BESIDE_ISSUE + 1 =>
-            {
-                format!("Closes #{}", link.number)
-            }
+            true if is_the_goal => format!("Closes #{}", link.number),
             true => format!("Refs #{}", link.number),
             false => format!("Refs {}", link.address),
         }))
@@ -85,10 +83,7 @@ impl Engine {
         result: &Span,
         words: &Words,
     ) -> Result<Vec<String>> {
-        let (chat, view) = (
-            driver.read(|run| run.setup().chat.clone())?,
-            self.runs.view(driver)?,
-        );
+        let view = self.runs.view(driver)?;
         let mut text = vec![format!("### {}", words.text("requests.proof"))];
         let is_incomplete =
             view.earlier_incomplete || view.tasks.iter().any(|it| !it.state.succeeded());
@@ -98,7 +93,7 @@ impl Engine {
             Some((checks.to_vec(), proof.clone(), run.proof_terms()))
         };
         let mut proven = None;
-        for id in self.data.store.runs_of_chat(&chat)?.iter().rev() {
+        for id in self.store().runs_of_chat(&driver.chat)?.iter().rev() {
             proven = self.runs.read(id, of_result)?;
             if proven.is_some() {
                 break;
@@ -108,30 +103,19 @@ impl Engine {
             text.push(words.text("requests.no_proof"));
             return Ok(text);
         };
-        text.push(format!(
-            "**{}**: {}",
-            words.verdict(proof.verdict()),
-            words.headline(&proof)
-        ));
+        let (verdict, headline) = (words.verdict(proof.verdict()), words.headline(&proof));
+        text.push(format!("**{verdict}**: {headline}"));
         if let Some(acceptance) = &proof.acceptance {
-            let line = |it: &Criterion| {
-                format!(
-                    "- **{}**: {}",
-                    words.criterion(it.state),
-                    one_line(&it.text)
-                )
+            let line = |Criterion { state, text, .. }: &_| {
+                format!("- **{}**: {}", words.criterion(*state), one_line(text))
             };
             text.push(Vec::from_iter(acceptance.criteria.iter().map(line)).join("\n"));
         }
         let project = &run.project;
-        let (base_tree, head_tree) = (
-            project.tree_id(&result.base).await?,
-            project.tree_id(&result.head).await?,
-        );
-        let is_on_head = project
-            .tree_id(&project.revision("HEAD", &result.base).await?)
-            .await?
-            == base_tree;
+        let base_tree = project.tree_id(&result.base).await?;
+        let head_tree = project.tree_id(&result.head).await?;
+        let committed = project.revision("HEAD", &result.base).await?;
+        let is_on_head = project.tree_id(&committed).await? == base_tree;
         text.extend((!is_on_head).then(|| words.text("requests.other_base")));
         let inputs = Inputs {
             base_commit: project.revision_id("HEAD").await?.filter(|_| is_on_head),
@@ -142,16 +126,14 @@ impl Engine {
             changes_tests,
             excused: run.excused()?,
         };
-        let receipt = self.receipt_of(
-            inputs,
-            &Verification {
-                base_tree,
-                head_tree,
-                files: Vec::new(),
-                checks,
-                proof,
-            },
-        )?;
+        let found = Verification {
+            base_tree,
+            head_tree,
+            files: Vec::new(),
+            checks,
+            proof,
+        };
+        let receipt = self.receipt_of(inputs, &found)?;
         text.push(match receipt.filter(|it| it.len() <= MAX_RECEIPT_CHARS) {
             Some(receipt) => format!(
                 "<details><summary>{}</summary>\n\n{}\n\n</details>",

@@ -108,6 +108,10 @@ impl Receipt {
         }
     }
 
+    pub fn to_json(&self) -> Result<String> {
+        serde_json::to_string_pretty(self).map_err(internal)
+    }
+
     pub fn differences(&self, found: &Self) -> Result<Vec<Difference>> {
         let recorded = serde_json::to_value(&self.results).map_err(internal)?;
         let found = serde_json::to_value(&found.results).map_err(internal)?;
@@ -164,16 +168,17 @@ impl Inputs {
 
     pub(super) fn require_trees(&self, path: &str, base: &str, head: &str) -> Result<()> {
         if self.head_tree != head {
-            Err(FileError::ReceiptHead {
-                path: path.to_owned(),
-                recorded: self.head_tree.clone(),
-                found: head.to_owned(),
+            let (path, recorded, found) = (path.into(), self.head_tree.clone(), head.into());
+            return Err(FileError::ReceiptHead {
+                path,
+                recorded,
+                found,
             }
-            .into())
-        } else if self.base_tree != base {
-            Err(self.other_base(path).into())
-        } else {
-            Ok(())
+            .into());
+        }
+        match self.base_tree == base {
+            true => Ok(()),
+            false => Err(self.other_base(path).into()),
         }
     }
 
@@ -187,26 +192,19 @@ impl Inputs {
         let fits = |asked: &[String], recorded| asked.is_empty() || asked == recorded;
         let (settings, base) = (&asked.settings, &asked.base);
         let has_base = base == "HEAD" || project.revision_id(base).await? == self.base_commit;
-        let options = [
-            ("--base", has_base),
-            ("--check", fits(&settings.checks, &self.checks[..])),
-            (
-                "--setup",
-                fits(settings.setup.as_slice(), self.setup.as_slice()),
-            ),
-            (
-                "--changes-tests",
-                fits(&asked.changes_tests, &self.changes_tests[..]),
-            ),
-        ];
-        match options.into_iter().find(|(_, fits)| !fits) {
-            Some((option, _)) => Err(FileError::ReceiptOption {
-                path: path.to_owned(),
-                option: option.to_owned(),
-            }
-            .into()),
-            None => Ok(()),
-        }
+        let option = if !has_base {
+            "--base"
+        } else if !fits(&settings.checks, &self.checks[..]) {
+            "--check"
+        } else if !fits(settings.setup.as_slice(), self.setup.as_slice()) {
+            "--setup"
+        } else if !fits(&asked.changes_tests, &self.changes_tests[..]) {
+            "--changes-tests"
+        } else {
+            return Ok(());
+        };
+        let (path, option) = (path.to_owned(), option.to_owned());
+        Err(FileError::ReceiptOption { path, option }.into())
     }
 }
 

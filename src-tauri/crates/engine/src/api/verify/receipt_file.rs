@@ -7,11 +7,11 @@ use std::{
 };
 
 use convene_documents::text_file::TextFile;
-use convene_protocol::{CommitId, FileError, Result};
+use convene_protocol::{CommitId, Result};
 use convene_workspace::{Edit, Project};
 
 use super::receipt::{Difference, Receipt};
-use crate::{api::note_failure, blocking, internal};
+use crate::{api::unwritable, blocking, note_failure};
 
 const FILES_AT_ONCE: usize = 64;
 
@@ -84,7 +84,7 @@ impl ReceiptFile {
         if let Some(held) = &self.held {
             return held.differences(&found).map(Some);
         }
-        let text = serde_json::to_string_pretty(&found).map_err(internal)? + "\n";
+        let text = found.to_json()? + "\n";
         // Better no receipt than one that is refused when it is read.
         TextFile::decode(&self.path, text.as_bytes())?;
         blocking(move || {
@@ -104,12 +104,5 @@ fn real(path: &Path) -> io::Result<PathBuf> {
     match path.parent().zip(path.file_name()) {
         Some((folder, name)) => Ok(dunce::canonicalize(folder)?.join(name)),
         None => Err(io::ErrorKind::InvalidFilename.into()),
-    }
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> FileError {
-    FileError::Unwritable {
-        path: path.display().to_string(),
-        cause: error.to_string(),
     }
 }

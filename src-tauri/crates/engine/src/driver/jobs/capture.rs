@@ -5,7 +5,7 @@ use std::path::Path;
 use convene_agent::{ImageStore, Leftovers};
 use convene_flow::{Candidate, TurnOrder};
 use convene_protocol::{CommitId, Error, FileChange, FolderError, Result, Screenshot, text::clip};
-use convene_workspace::{LeftOut, PageShot, Worktree};
+use convene_workspace::{LeftOut, Worktree};
 
 use crate::driver::RunProject;
 
@@ -32,11 +32,8 @@ pub(super) async fn capture(
     let patch = async |from: Option<&CommitId>| match from.filter(|_| order.wants_patch) {
         Some(from) => {
             let redactor = run.redactor().await?;
-            Ok::<_, Error>(
-                project
-                    .patch(from, &commit, MAX_PATCH_BYTES, &redactor)
-                    .await?,
-            )
+            let patch = project.patch(from, &commit, MAX_PATCH_BYTES, &redactor);
+            patch.await.map_err(Error::from)
         }
         None => Ok(String::new()),
     };
@@ -60,18 +57,12 @@ pub(super) async fn screenshots(
     store: &dyn ImageStore,
 ) -> Result<Vec<Screenshot>> {
     let mut screenshots = Vec::new();
-    for PageShot {
-        address,
-        base64,
-        console_errors,
-        is_outdated,
-    } in worktree.page_shots().await?
-    {
-        let image = store.save(&clip(&address, MAX_ADDRESS_CHARS), &base64)?;
+    for shot in worktree.page_shots().await? {
+        let image = store.save(&clip(&shot.address, MAX_ADDRESS_CHARS), &shot.base64)?;
         screenshots.extend(image.map(|image| Screenshot {
             image,
-            console_errors,
-            outdated: is_outdated,
+            console_errors: shot.console_errors,
+            outdated: shot.is_outdated,
         }));
     }
     Ok(screenshots)
@@ -92,47 +83,6 @@ pub(super) async fn tidy(
             tracing::warn!(%error, path, "a program's own file stays in the task's work");
         }
     }
-    undo_edits(run, worktree, base, leftovers).await
-}
-
-/// It is empty, the task does not name it, and neither the project nor an earlier round had it.
-async fn is_litter(
-    run: &RunProject<'_>,
-    worktree: &Worktree,
-    order: &TurnOrder,
-    path: &str,
-) -> bool {
-    let file = worktree.path().join(path);
-    // A link in the copy may lead out of it.
-    let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
-    let is_empty = file
-        .metadata()
-        .is_ok_and(|it| it.is_file() && it.len() == 0);
-    if !is_empty
-        || !file.ancestors().take(path.split('/').count()).all(is_plain)
-        || order.guard.names(path)
-    {
-        return false;
-    }
-    for commit in order.capture.iter().chain(&order.at) {
-        match run.project.file(commit, path).await {
-            Err(FolderError::NotInResult { .. }) => {}
-            Ok(_) => return false,
-            Err(error) => {
-                tracing::warn!(?error, path, "an empty file may be a program's own");
-                return false;
-            }
-        }
-    }
-    true
-}
-
-async fn undo_edits(
-    run: &RunProject<'_>,
-    worktree: &Worktree,
-    base: &CommitId,
-    leftovers: &Leftovers,
-) -> Result<()> {
     for &(path, is_own_edit) in &leftovers.edits {
         let file = worktree.path().join(path);
         if !file.is_file() {
@@ -153,6 +103,36 @@ async fn undo_edits(
         }
     }
     Ok(())
+}
+
+/// It is empty, the task does not name it, and neither the project nor an earlier round had it.
+async fn is_litter(
+    run: &RunProject<'_>,
+    worktree: &Worktree,
+    order: &TurnOrder,
+    path: &str,
+) -> bool {
+    let file = worktree.path().join(path);
+    // A link in the copy may lead out of it.
+    let is_plain = |path: &Path| path.symlink_metadata().is_ok_and(|it| !it.is_symlink());
+    let is_empty = matches!(file.metadata(), Ok(it) if it.is_file() && it.len() == 0);
+    if !is_empty
+        || !file.ancestors().take(path.split('/').count()).all(is_plain)
+        || order.guard.names(path)
+    {
+        return false;
+    }
+    for commit in order.capture.iter().chain(&order.at) {
+        match run.project.file(commit, path).await {
+            Err(FolderError::NotInResult { .. }) => {}
+            Ok(_) => return false,
+            Err(error) => {
+                tracing::warn!(?error, path, "an empty file may be a program's own");
+                return false;
+            }
+        }
+    }
+    true
 }
 
 async fn restored(

@@ -24,11 +24,7 @@ impl<'a> FolderWatch<'a> {
 
     /// The warning, if there is cause. Nothing tells the user's own edits from others'.
     pub async fn end(self) -> Result<Option<FolderError>> {
-        let Self {
-            run,
-            before,
-            branch,
-        } = self;
+        let (run, before, branch) = (self.run, self.before, self.branch);
         let after = run.project.snapshot().await?;
         // Taking back a switch of branch would put one branch's files on another.
         if after == before || run.branch() != branch {
@@ -38,13 +34,10 @@ impl<'a> FolderWatch<'a> {
             run.keep(&format!("outside-{commit}"), commit).await?;
         }
         let changes = run.project.changes(&before, &after).await?;
+        let named = changes.iter().take(NAMED_PATHS);
         Ok(Some(FolderError::ChangedMeanwhile {
             count: count(changes.len()),
-            paths: changes
-                .into_iter()
-                .take(NAMED_PATHS)
-                .map(|it| it.path)
-                .collect(),
+            paths: named.map(|it| it.path.clone()).collect(),
             before,
             after,
             branch,

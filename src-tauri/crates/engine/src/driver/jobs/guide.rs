@@ -27,14 +27,11 @@ pub(super) async fn read(run: &RunProject<'_>, setup: &Setup, span: &Span) -> Re
         top_level: top_level(&paths),
         usual: convene_workspace::suggest(project.folder()).await?,
     };
+    let rules = project.read_rules(&span.base, places, MAX_READ_CHARS, &redactor);
+    let ui_files = setup.designer().map(|_| design::samples(paths));
     Ok(Guide {
-        rules: project
-            .read_rules(&span.base, places, MAX_READ_CHARS, &redactor)
-            .await?,
-        ui_files: setup
-            .designer()
-            .map(|_| design::samples(paths))
-            .unwrap_or_default(),
+        rules: rules.await?,
+        ui_files: ui_files.unwrap_or_default(),
         surroundings: Some(surroundings),
     })
 }
@@ -43,9 +40,6 @@ pub(super) async fn read(run: &RunProject<'_>, setup: &Setup, span: &Span) -> Re
 fn top_level(paths: &[String]) -> Vec<String> {
     let names = paths.iter().filter_map(|it| it.split_inclusive('/').next());
     let names = BTreeSet::from_iter(names.map(|it| (it.starts_with('.'), !it.ends_with('/'), it)));
-    names
-        .into_iter()
-        .take(MAX_TOP_LEVEL)
-        .map(|it| it.2.to_owned())
-        .collect()
+    let first = names.into_iter().take(MAX_TOP_LEVEL);
+    first.map(|it| it.2.to_owned()).collect()
 }

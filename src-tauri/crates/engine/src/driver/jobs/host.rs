@@ -10,8 +10,8 @@ use async_trait::async_trait;
 use convene_agent::{Host, Progress};
 use convene_flow::{Input, Job, Run, TurnOrder};
 use convene_protocol::{
-    Action, AppError, BOARD_INDEX, Change, ChatId, Error, LiveState, LiveTurn, Question, RequestId,
-    Result, StoredStep, TeamCall, Usage,
+    Action, AppError, BOARD_INDEX, Change, Error, LiveState, LiveTurn, Question, RequestId, Result,
+    StoredStep, TeamCall, Usage,
 };
 use convene_store::Account;
 use convene_workspace::{Processes, Worktree};
@@ -38,7 +38,7 @@ pub(crate) struct TurnHost<'a> {
     /// Once a turn outside any task has run a command. What it leaves running there ends with the turn.
     throwaway: Mutex<Option<(Worktree, Processes)>>,
     facts: Mutex<TurnFacts>,
-    chat: ChatId,
+
     has_spent: Notify,
 }
 
@@ -52,12 +52,12 @@ pub(crate) struct TurnFacts {
 }
 
 impl<'a> TurnHost<'a> {
-    pub fn new(driver: &'a Arc<RunDriver>, order: &'a TurnOrder, chat: ChatId) -> Result<Self> {
+    pub fn new(driver: &'a Arc<RunDriver>, order: &'a TurnOrder) -> Result<Self> {
         // A resumed turn has used some already.
         let usage = driver.data.store.usage(&driver.id, Some(&order.turn.id))?;
         let live = LiveTurn {
             turn: order.turn.id.clone(),
-            chat: chat.clone(),
+            chat: driver.chat.clone(),
             speaker: order.speaker.clone(),
             kind: order.turn.kind(),
             task: order.turn.purpose.subject().cloned(),
@@ -76,7 +76,6 @@ impl<'a> TurnHost<'a> {
             worktree: OnceLock::new(),
             throwaway: Mutex::default(),
             facts: Mutex::default(),
-            chat,
             has_spent: Notify::new(),
         })
     }
@@ -85,7 +84,7 @@ impl<'a> TurnHost<'a> {
     pub async fn announce_totals(&self) -> Infallible {
         loop {
             self.has_spent.notified().await;
-            let chat = self.chat.clone();
+            let chat = self.driver.chat.clone();
             self.driver.data.feed.publish(Change::Chat { chat });
             self.driver.data.signal.raise();
             tokio::time::sleep(TOTALS_PAUSE).await;
@@ -108,9 +107,8 @@ impl<'a> TurnHost<'a> {
     /// Ends what runs in the throw-away copy, and gives that back.
     pub async fn throw_away(&self, run: &RunProject<'_>) -> Result<()> {
         if lock(&self.throwaway).take().is_some() {
-            run.project
-                .release(&run.name_of_throwaway(&self.order.turn.agent))
-                .await?;
+            let owner = run.name_of_throwaway(&self.order.turn.agent);
+            run.project.release(&owner).await?;
         }
         Ok(())
     }
@@ -165,10 +163,8 @@ impl Host for TurnHost<'_> {
             return Err(error);
         }
         let throwaway = lock(&self.throwaway).as_ref().map(|it| it.0.clone());
-        throwaway
-            .iter()
-            .chain(self.worktree.get())
-            .try_for_each(Worktree::require_answers)?;
+        let mut copies = throwaway.iter().chain(self.worktree.get());
+        copies.try_for_each(Worktree::require_answers)?;
         let spent = self.driver.spent()?;
         match self.driver.read(|run| run.affords(spent))? {
             true => Ok(()),
@@ -177,9 +173,8 @@ impl Host for TurnHost<'_> {
     }
 
     async fn messages(&self, seen: usize) -> Result<Vec<String>> {
-        let all = self
-            .driver
-            .read(|run| run.messages_for(&self.order.turn.id))?;
+        let turn = &self.order.turn.id;
+        let all = self.driver.read(|run| run.messages_for(turn))?;
         lock(&self.facts).messages_read = all.len();
         Ok(all.into_iter().skip(seen).collect())
     }
@@ -235,9 +230,8 @@ impl Host for TurnHost<'_> {
             return Ok(None);
         };
         let (run, processes) = (RunProject::open(self.driver).await?, Processes::default());
-        let copy = run
-            .worktree(&run.name_of_throwaway(&turn.agent), at, turn.id.as_str())
-            .await?;
+        let owner = run.name_of_throwaway(&turn.agent);
+        let copy = run.worktree(&owner, at, turn.id.as_str()).await?;
         let copy = copy.with_processes(&processes);
         *lock(&self.throwaway) = Some((copy.clone(), processes));
         Ok(Some(copy))

@@ -17,10 +17,7 @@ pub(super) async fn baseline(
 ) -> Result<Output> {
     let _turn = run.turn_to_check().await?;
     let prover = run.prover(None).await?;
-    let Baseline {
-        results,
-        known_failures,
-    } = if approved {
+    let baseline = if approved {
         let baseline = prover.baseline(base, head, commands).await?;
         prover.lab.environment.require_answers(&baseline.results)?;
         baseline
@@ -31,8 +28,8 @@ pub(super) async fn baseline(
         Baseline::default()
     };
     Ok(Output::Baseline {
-        results,
-        known_failures,
+        results: baseline.results,
+        known_failures: baseline.known_failures,
     })
 }
 
@@ -77,23 +74,15 @@ pub(super) async fn cross_test(
 ) -> Result<Output> {
     let _turn = run.turn_to_check().await?;
     let attempts = Vec::from_iter(entries.iter().map(|it| [it.base.clone(), it.head.clone()]));
-    Ok(Output::Crossed(
-        run.prover(Some(task))
-            .await?
-            .cross(&attempts, commands)
-            .await?,
-    ))
+    let prover = run.prover(Some(task)).await?;
+    Ok(Output::Crossed(prover.cross(&attempts, commands).await?))
 }
 
 pub(super) async fn try_tests(run: &RunProject<'_>, job: &BlindJob) -> Result<Output> {
     let _turn = run.turn_to_check().await?;
     let prover = run.prover(None).await?;
     let suite = Suite::read(&prover, [&job.tests.base, &job.tests.head], &job.commands).await?;
-    let on = job
-        .on
-        .as_ref()
-        .map_or(&job.tests.base, |result| &result.head)
-        .clone();
+    let on = job.on.clone().map_or(job.tests.base.clone(), |it| it.head);
     let (results, tried) = suite.try_on(&on).await?;
     let mut joined = None;
     if let Some(Span { base, .. }) = job.on.clone() {
@@ -106,21 +95,12 @@ pub(super) async fn try_tests(run: &RunProject<'_>, job: &BlindJob) -> Result<Ou
             paths,
         });
     }
-    let tests = tried
-        .into_iter()
-        .map(
-            |Tried {
-                 name,
-                 check,
-                 passes,
-                 ..
-             }| TestRun {
-                name,
-                check,
-                passes,
-            },
-        )
-        .collect();
+    let test = |it: Tried| TestRun {
+        name: it.name,
+        check: it.check,
+        passes: it.passes,
+    };
+    let tests = tried.into_iter().map(test).collect();
     Ok(Output::Tried(Box::new(BlindTrial {
         on,
         results,

@@ -7,7 +7,6 @@ use convene_flow::{
     review::{self, ReviewDiff, Target},
 };
 use convene_forge::{Forge, Git, Link, LinkKind};
-use convene_proof::lab::Lab;
 use convene_protocol::{
     AppError, CheckResult, CommitId, Error, FolderError, ForgeError, Result, ReviewSubject,
 };
@@ -29,29 +28,20 @@ pub(super) async fn find_changes(
         _ => Vec::new(),
     };
     let files = project.paths(&result.head).await?;
-    let plain = |word: &str| {
-        word.trim_start_matches("./")
-            .trim_end_matches('/')
-            .to_owned()
-    };
+    let plain = |it: &str| it.trim_start_matches("./").trim_end_matches('/').to_owned();
     let is_path = |word: &str| {
         let word = plain(word);
-        files.iter().any(|it| {
-            it.strip_prefix(&word)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        })
+        let mut rests = files.iter().filter_map(|it| it.strip_prefix(&word));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
     };
     let target = review::target(request, |word| names.iter().any(|it| it == word), is_path)?;
-    let has_result = !project
-        .changes(&result.base, &result.head)
-        .await?
-        .is_empty();
+    let has_result = !run.paths_in(result).await?.is_empty();
     let of_folder = |base| Span {
         base,
         head: result.base.clone(),
     };
     let is_described = target == Target::Described;
-    let (subject, Span { base, head }) = match target {
+    let (mut subject, Span { base, head }) = match target {
         Target::Result => (ReviewSubject::Result, result.clone()),
         Target::Pending | Target::Described if has_result => {
             (ReviewSubject::Result, result.clone())
@@ -80,9 +70,8 @@ pub(super) async fn find_changes(
         }
         Target::PullNumber(number) => pull(run, &git, number, None).await?,
         Target::PullAddress(address) => {
-            let link = Link::all_in(&address)
-                .into_iter()
-                .find(|it| it.kind == LinkKind::Pull);
+            let mut links = Link::all_in(&address).into_iter();
+            let link = links.find(|it| it.kind == LinkKind::Pull);
             let link = link.ok_or(ForgeError::OtherRepository { address })?;
             pull(run, &git, link.number, Some(&link)).await?
         }
@@ -93,32 +82,23 @@ pub(super) async fn find_changes(
                 from: from.clone(),
             });
             let base = project.edit(&result.head, without.collect()).await?;
-            (
-                ReviewSubject::Files,
-                Span {
-                    base,
-                    ..result.clone()
-                },
-            )
+            let head = result.head.clone();
+            (ReviewSubject::Files, Span { base, head })
         }
     };
     run.keep("reviewed", &head).await?;
-    let patch = project
-        .patch(&base, &head, MAX_PATCH_BYTES, &run.redactor().await?)
-        .await?;
+    let redactor = run.redactor().await?;
+    let patch = project.patch(&base, &head, MAX_PATCH_BYTES, &redactor);
+    let patch = patch.await?;
     let is_only_described = is_described && patch.is_empty();
+    if is_only_described {
+        subject = ReviewSubject::Files;
+    }
+    let has_no_lines = !patch.is_empty() && !patch.contains("\n@@ ");
+    let is_clipped = matches!(patch.lines().last(), Some(last) if last.starts_with(CLIPPED));
     Ok(Output::ToReview(ReviewDiff {
-        subject: if is_only_described {
-            ReviewSubject::Files
-        } else {
-            subject
-        },
-        needs_reading: is_only_described
-            || !patch.is_empty() && !patch.contains("\n@@ ")
-            || patch
-                .lines()
-                .last()
-                .is_some_and(|it| it.starts_with(CLIPPED)),
+        subject,
+        needs_reading: is_only_described || has_no_lines || is_clipped,
         at: head,
         patch,
     }))
@@ -135,10 +115,8 @@ async fn default_branch(git: &Git) -> Result<String> {
     {
         return Ok(format!("{remote}/{name}"));
     }
-    Ok(git
-        .default_branch(None)
-        .await?
-        .ok_or(AppError::NoDefaultBranch)?)
+    let own = git.default_branch(None).await?;
+    Ok(own.ok_or(AppError::NoDefaultBranch)?)
 }
 
 /// With no `link`, it is one of the usual remote's. With no tool for its forge, it is taken to go into the default branch.
@@ -149,27 +127,22 @@ async fn pull(
     link: Option<&Link>,
 ) -> Result<(ReviewSubject, Span)> {
     for remote in git.remotes().await? {
-        let Some(forge) = Forge::of(git, &remote)
-            .await?
-            .filter(|it| link.is_none_or(|link| it.is(&link.repository)))
-        else {
+        let is_meant = |it: &Forge| link.is_none_or(|link| it.is(&link.repository));
+        let Some(forge) = Forge::of(git, &remote).await?.filter(is_meant) else {
             continue;
         };
         let head = git.fetch(&remote, &forge.reference(number)).await?;
-        let head = head.ok_or_else(|| ForgeError::NoPull {
-            remote: remote.clone(),
-            number,
-        })?;
+        let Some(head) = head else {
+            return Err(ForgeError::NoPull { remote, number }.into());
+        };
         let (branch, parting) = match forge.has_tool() {
             true => forge.base_of(number).await?,
-            false => (
-                git.default_branch(Some(&remote))
-                    .await?
-                    .ok_or(AppError::NoDefaultBranch)?,
-                None,
-            ),
+            false => {
+                let default = git.default_branch(Some(&remote)).await?;
+                (default.ok_or(AppError::NoDefaultBranch)?, None)
+            }
         };
-        let tip = git.fetch(&remote, &format!("refs/heads/{branch}")).await?;
+        let tip = git.fetch_branch(&remote, &branch).await?;
         // Once it is merged, the branch has all its commits.
         let base = match tip {
             Some(tip) if !git.is_ancestor(&head, &tip).await? => Some(tip),
@@ -177,16 +150,13 @@ async fn pull(
             None => parting,
         };
         let base = base.ok_or(FolderError::UnknownRevision { name: branch })?;
-        return Ok((
-            ReviewSubject::Pull { number },
-            between(run, &base, &head).await?,
-        ));
+        let span = between(run, &base, &head).await?;
+        return Ok((ReviewSubject::Pull { number }, span));
     }
-    Err(link
-        .map_or(ForgeError::NoRemote, |it| ForgeError::OtherRepository {
-            address: it.address.clone(),
-        })
-        .into())
+    match link.map(|it| it.address.clone()) {
+        Some(address) => Err(ForgeError::OtherRepository { address }.into()),
+        None => Err(ForgeError::NoRemote.into()),
+    }
 }
 
 /// Each in a clean copy. A model wrote them, so nothing is run without a sandbox.
@@ -201,16 +171,10 @@ pub(super) async fn try_findings(
         return Ok(Vec::new());
     }
     let _turn = run.turn_to_check().await?;
-    let lab = Lab {
-        project: run.project.clone(),
-        owner: run.name(&format!("findings-{}", order.turn.id)),
-        environment: run.environment()?,
-    };
+    let lab = run.lab(run.name(&format!("findings-{}", order.turn.id)))?;
     let mut results = Vec::new();
-    for command in commands {
-        let trials = lab
-            .run(at, &[command], Purpose::Agent, COMMAND_LIMIT)
-            .await?;
+    for command in commands.chunks(1) {
+        let trials = lab.run(at, command, Purpose::Agent, COMMAND_LIMIT).await?;
         results.extend(trials.into_iter().map(|it| it.result));
     }
     run.project.release(&lab.owner).await.map_err(Error::from)?;

@@ -16,9 +16,8 @@ use super::{
 use crate::driver::{RunDriver, RunProject};
 
 pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
-    let (order, chat) = driver.read(|run| (run.order(id), run.setup().chat.clone()))?;
-    let order = order?;
-    let host = TurnHost::new(driver, &order, chat)?;
+    let order = driver.read(|run| run.order(id))??;
+    let host = TurnHost::new(driver, &order)?;
     let worked = work(driver, &order, &host).await;
     let (reply, candidate) = worked.unwrap_or_else(|error| (Err(error), None));
     let mut tried = Vec::new();
@@ -26,18 +25,15 @@ pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output>
         let trying =
             async { try_findings(&RunProject::open(driver).await?, &order, at, &reply.text).await };
         // The findings stand without it.
-        trying.await.map_or_else(
-            |error| host.progress(Progress::Warning(error)),
-            |results| tried = results,
-        );
+        match trying.await {
+            Ok(results) => tried = results,
+            Err(error) => host.progress(Progress::Warning(error)),
+        }
     }
     let usage = driver.data.store.usage(&driver.id, Some(id))?;
     let facts = host.facts();
     Ok(Output::Turn(Box::new(TurnOutput {
-        tools: reply
-            .as_ref()
-            .map(|reply| reply.tools.clone())
-            .unwrap_or_default(),
+        tools: reply.iter().flat_map(|it| it.tools.clone()).collect(),
         reply: reply.map(|reply| reply.text),
         began: usage.is_some(),
         usage: usage.unwrap_or_default(),
@@ -57,15 +53,13 @@ async fn work(
     host: &TurnHost<'_>,
 ) -> Result<(Result<Reply>, Option<Candidate>)> {
     convene_process::user_env::load().await;
-    let settings = driver.read(|run| run.setup().settings.clone())?;
+    let settings = driver.settings()?;
     let agent = driver.data.store.agent(&order.speaker.id)?;
     let agent = agent.ok_or_else(|| AppError::MemberGone {
         agent: order.speaker.name.clone(),
     })?;
-    driver
-        .shared
-        .runners
-        .check_runner(&agent, settings.local_only)?;
+    let runners = &driver.shared.runners;
+    runners.check_runner(&agent, settings.local_only)?;
     let is_outside = agent.settings.runner.is_outside();
     // What the tester leaves running ends with its turn.
     let (mut place, own_processes) = (None, Processes::default());
@@ -114,17 +108,12 @@ async fn work(
         recap: order.turn.recap.clone(),
     };
     let watch = match &place {
-        Some((run, _)) if driver.shared.runners.may_stray(&agent).await? => {
-            Some(FolderWatch::begin(run).await?)
-        }
+        Some((run, _)) if runners.may_stray(&agent).await? => Some(FolderWatch::begin(run).await?),
         _ => None,
     };
     let mut runner = None;
     let taking = async {
-        let made = driver
-            .shared
-            .runners
-            .runner(&agent, (&settings, order), &mut turn, host);
+        let made = runners.runner(&agent, (&settings, order), &mut turn, host);
         let runner = runner.insert(made.await?);
         host.showing.withhold(&turn.secrets);
         runner.take_turn(&turn, host).await
@@ -147,21 +136,17 @@ async fn work(
     }
     if let Some(watch) = watch {
         // The turn's work must not be lost to a folder that cannot be read just now.
-        let warning = watch
-            .end()
-            .await
-            .map(|it| it.map(Into::into))
-            .unwrap_or_else(Some);
-        warning
-            .into_iter()
-            .for_each(|it| host.progress(Progress::Warning(it)));
+        match watch.end().await {
+            Ok(None) => {}
+            Ok(Some(changed)) => host.progress(Progress::Warning(changed.into())),
+            Err(error) => host.progress(Progress::Warning(error)),
+        }
     }
     let (Some((run, worktree)), Some(base)) = (&place, &order.capture) else {
         return Ok((reply, None));
     };
-    let name = run
-        .name_of_own(&order.turn.purpose)?
-        .ok_or(AppError::NotNow)?;
+    let name = run.name_of_own(&order.turn.purpose)?;
+    let name = name.ok_or(AppError::NotNow)?;
     if let Some(runner) = runner {
         let leftovers = runner.leftovers(&turn, host).await?;
         tidy(run, worktree, base, order, &leftovers).await?;
@@ -191,11 +176,9 @@ async fn copy(
             return run.worktree(&run.name_of_shared(), at, at.as_str()).await;
         }
     };
+    let session = &order.session;
     match outside {
-        true => {
-            run.session_worktree(&owner, &order.session, at, stamp)
-                .await
-        }
+        true => run.session_worktree(&owner, session, at, stamp).await,
         false => run.worktree(&owner, at, stamp).await,
     }
 }
