@@ -135,6 +135,11 @@ impl Blind {
         }
     }
 
+    /// Of the latest trial's commands.
+    pub fn results(&self) -> impl Iterator<Item = &CheckResult> {
+        self.trial.iter().flat_map(|trial| &trial.results)
+    }
+
     /// The tests that fail in the latest trial, but for those that are set aside.
     pub fn failures(&self) -> impl Iterator<Item = &TestRun> {
         let tests = self.trial.iter().flat_map(|trial| &trial.tests);
@@ -171,9 +176,7 @@ fn called<'a>(tests: &'a [TestRun], given: &str) -> Vec<&'a TestRun> {
 fn title(name: &str) -> &str {
     let last = name.rsplit(" > ").next().unwrap_or(name);
     let is_path = last.contains([' ', '/']) && !last.contains("::");
-    let title = last
-        .rsplit([':', '.'])
-        .next()
-        .filter(|it| !is_path && it.to_lowercase().starts_with("test"));
+    let title = last.rsplit([':', '.']).next();
+    let title = title.filter(|it| !is_path && it.to_lowercase().starts_with("test"));
     title.or(last.rsplit("::").next()).unwrap_or(last)
 }

@@ -64,11 +64,8 @@ impl Board {
             _ => format!("-r{revision}"),
         };
         let Subject { role, topic, .. } = subject;
-        (
-            format!("{number:02}-{role}-{topic}{suffix}.md"),
-            number,
-            revision,
-        )
+        let name = format!("{number:02}-{role}-{topic}{suffix}.md");
+        (name, number, revision)
     }
 
     pub(crate) fn put(&mut self, entry: Entry) {
@@ -95,10 +92,8 @@ impl Board {
         let mut copies = Vec::new();
         self.entries.retain_mut(|Entry { file, .. }| {
             let Some(text) = read(file) else { return false };
-            copies.push(BoardFileText {
-                name: file.name.clone(),
-                text,
-            });
+            let name = file.name.clone();
+            copies.push(BoardFileText { name, text });
             file.run = run.clone();
             true
         });

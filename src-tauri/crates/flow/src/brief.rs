@@ -47,15 +47,7 @@ impl Brief {
 }
 
 pub fn progress(brief: &mut Brief, run: &Run) {
-    let line = |task: &TaskRun| {
-        format!(
-            "{} {} (@{}): {}",
-            task.spec.id,
-            task.spec.title,
-            task.spec.agent,
-            <&str>::from(task.state())
-        )
-    };
+    let line = |task: &TaskRun| format!("{}: {}", task.heading(), <&str>::from(task.state()));
     brief.list("Tasks", run.tasks.iter().map(line));
 }
 
@@ -69,14 +61,16 @@ pub fn describe(member: &Member) -> String {
 }
 
 pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    let lines: Vec<_> = items
-        .into_iter()
-        .map(|item| format!("- {}", item.as_ref()))
-        .collect();
-    lines.join("\n")
+    let lines = items.into_iter().map(|item| format!("- {}", item.as_ref()));
+    Vec::from_iter(lines).join("\n")
 }
 
 /// A model is told plainly that there was more.
 pub(crate) fn clip(text: &str, limit: usize) -> String {
     convene_protocol::text::clip_with(text, limit, " [cut]")
+}
+
+/// With commas between them, and cut at `limit`.
+pub(crate) fn listed(items: &[String], limit: usize) -> String {
+    clip(&items.join(", "), limit)
 }

@@ -56,10 +56,7 @@ impl Guide {
         for quote in answer.lines() {
             // Its own quotation mark or bullet is no part of the rule.
             let quote = quote.trim_start_matches(['>', '-', '*', ' ']).trim();
-            let rules = long
-                .iter()
-                .flat_map(|file| file.text.lines())
-                .map(str::trim);
+            let rules = long.iter().flat_map(|it| it.text.lines()).map(str::trim);
             let holding = rules.filter(|rule| rule.contains(quote));
             if quote.chars().any(char::is_alphanumeric)
                 && let Some(rule) = holding.min_by_key(|rule| rule.len())

@@ -237,14 +237,7 @@ impl Output {
         match self {
             Self::Failed(error) => Some(error),
             Self::Turn(turn) => turn.reply.as_ref().err(),
-            Self::Baseline { .. }
-            | Self::Proved { .. }
-            | Self::Unmatched(_)
-            | Self::Crossed(_)
-            | Self::Tried(_)
-            | Self::Merged(_)
-            | Self::ToReview(_)
-            | Self::TimerFired => None,
+            _ => None,
         }
     }
 }

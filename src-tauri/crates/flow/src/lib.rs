@@ -39,6 +39,8 @@ mod talk;
 mod task;
 mod turn;
 
+use convene_protocol::FileChange;
+
 pub use acceptance::{BlindTrial, Joined, TestRun};
 pub use board::BoardFileText;
 pub use conversation::{Conversation, Footprint, Handback};
@@ -56,10 +58,14 @@ pub use task::{Candidate, TaskEvent};
 pub use turn::{Purpose, Turn};
 
 /// Appends those items that the list does not have.
-fn add_new(list: &mut Vec<String>, more: Vec<String>) {
+fn add_new(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
     for item in more {
         if !list.contains(&item) {
             list.push(item);
         }
     }
+}
+
+fn paths_of<'a>(files: impl IntoIterator<Item = &'a FileChange>) -> Vec<String> {
+    files.into_iter().map(|file| file.path.clone()).collect()
 }

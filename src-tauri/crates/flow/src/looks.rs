@@ -25,10 +25,8 @@ impl Looks {
 
     /// The last result that the user looked at, other than this one.
     pub fn earlier_than(&self, result: &Span) -> Option<&Span> {
-        self.latest
-            .iter()
-            .chain(&self.before)
-            .find(|it| *it != result)
+        let mut seen = self.latest.iter().chain(&self.before);
+        seen.find(|it| *it != result)
     }
 
     pub fn mark(&mut self, path: String, version: Option<String>) {

@@ -36,14 +36,11 @@ impl Rules<'_> {
         }
         let command = self.understand_command(typed, said.roundtable.as_ref())?;
         let thread = said.thread.as_ref().map(|thread| thread.root);
+        let attachments = said.attachments.iter().map(|it| it.attachment.clone());
         self.show(MessageBody::User {
             text: typed.to_owned(),
             thread,
-            attachments: said
-                .attachments
-                .iter()
-                .map(|it| it.attachment.clone())
-                .collect(),
+            attachments: attachments.collect(),
         });
         if !self.talk.letters_sent.is_empty() {
             self.emit(Event::UserSpoke);
@@ -74,10 +71,8 @@ impl Rules<'_> {
         match command {
             Some(mut command) => {
                 if let Command::Roundtable(table) = &mut command {
-                    let documents = said
-                        .attachments
-                        .iter()
-                        .filter(|it| it.attachment.image_type.is_none());
+                    let attached = said.attachments.iter();
+                    let documents = attached.filter(|it| it.attachment.image_type.is_none());
                     table.material = documents.map(|it| attachment_note(it, None)).collect();
                 }
                 self.attach(&everyone, &said.attachments);
@@ -107,9 +102,7 @@ impl Rules<'_> {
                 && self.resumes_at().is_none() =>
             {
                 self.drop_turns(|purpose| matches!(purpose, Purpose::Recover(_)));
-                self.emit(Event::Halted {
-                    halt: Halt::Talking,
-                });
+                self.halt(Halt::Talking);
             }
             _ => {
                 self.go_on();
@@ -129,9 +122,7 @@ impl Rules<'_> {
             // They may have mended their folder after seeing a check fail on it.
             Stage::Approve => {
                 if self.course.is_scripted() {
-                    self.emit(Event::CourseSet {
-                        course: Course::Usual,
-                    });
+                    self.set_course(Course::Usual);
                 }
                 self.emit(Event::SnapshotOutdated);
                 self.enter(Stage::Merge);
@@ -171,16 +162,9 @@ impl Rules<'_> {
     }
 
     pub fn owe_reply(&mut self, agent: &Handle, text: &str, thread: Option<u64>) {
-        self.post(
-            vec![agent.clone()],
-            Note::Question {
-                text: text.to_owned(),
-                thread,
-            },
-        );
-        self.emit(Event::ReplyOwed {
-            agent: agent.clone(),
-        });
+        let (agent, text) = (agent.clone(), text.to_owned());
+        self.post(vec![agent.clone()], Note::Question { text, thread });
+        self.emit(Event::ReplyOwed { agent });
     }
 }
 
@@ -195,19 +179,13 @@ pub(crate) fn within_limit(text: &str) -> Result<&str> {
 }
 
 fn in_thread(thread: &Thread, text: &str) -> String {
-    let author = thread
-        .author
-        .as_ref()
-        .map_or("this".to_owned(), |it| format!("@{it}"));
+    let author = thread.author.as_ref();
+    let author = author.map_or("this".to_owned(), |it| format!("@{it}"));
     let quote = clip(&thread.quote, QUOTE_CHARS).replace('\n', "\n> ");
     format!("In reply to {author}:\n> {quote}\n\n{text}")
 }
 
 fn overheard(agents: &[Handle], text: &str) -> String {
-    let names: Vec<_> = agents.iter().map(|agent| format!("@{agent}")).collect();
-    format!(
-        "The user wrote to {}:\n{}",
-        names.join(", "),
-        clip(text, MAX_NOTE_CHARS)
-    )
+    let names = Vec::from_iter(agents.iter().map(|agent| format!("@{agent}"))).join(", ");
+    format!("The user wrote to {names}:\n{}", clip(text, MAX_NOTE_CHARS))
 }

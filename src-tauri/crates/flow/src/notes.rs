@@ -14,10 +14,8 @@ const MAX_PROPOSED: usize = 5;
 pub fn check_note(text: &str, others: &[String]) -> Result<String> {
     let text = one_line(text);
     if !(1..=MAX_NOTE_LENGTH as usize).contains(&text.chars().count()) {
-        return Err(AppError::BadNote {
-            limit: MAX_NOTE_LENGTH,
-        }
-        .into());
+        let limit = MAX_NOTE_LENGTH;
+        return Err(AppError::BadNote { limit }.into());
     } else if others.len() >= MAX_NOTES as usize && !others.contains(&text) {
         return Err(AppError::TooManyNotes { limit: MAX_NOTES }.into());
     }
@@ -27,21 +25,16 @@ pub fn check_note(text: &str, others: &[String]) -> Result<String> {
 impl Rules<'_> {
     /// Only the tasks that have succeeded are believed, and not their reports that went back.
     pub fn propose_notes(&mut self) {
-        let reports = self
-            .tasks
-            .iter()
-            .filter(|task| task.state().succeeded())
+        let succeeded = self.tasks.iter().filter(|task| task.state().succeeded());
+        let reports = succeeded
             .flat_map(|task| task.reports())
             .filter(|it| matches!(it.verdict, Verdict::Accepted { .. } | Verdict::TestWanted));
-        let learnt = reports
-            .flat_map(|checked| &checked.report.learnt)
-            .chain(&self.discussion.learnt);
+        let learnt = reports.flat_map(|checked| &checked.report.learnt);
+        let as_note = |it: &String| clip(&one_line(it), MAX_NOTE_LENGTH as usize - 1);
         let mut notes = Vec::new();
         add_new(
             &mut notes,
-            learnt
-                .map(|it| clip(&one_line(it), MAX_NOTE_LENGTH as usize - 1))
-                .collect(),
+            learnt.chain(&self.discussion.learnt).map(as_note),
         );
         notes.retain(|it| !self.setup.notes.contains(it) && !self.discussion.proposed.contains(it));
         notes.truncate(MAX_PROPOSED.saturating_sub(self.discussion.proposed.len()));

@@ -61,41 +61,29 @@ pub fn validate(plan: &Plan, setup: &Setup) -> Result<(), PlanError> {
 
     let mut ids = BTreeSet::new();
     for task in &plan.tasks {
+        let id = task.id.to_string();
         if task.id.is_entry() {
-            return Err(PlanError::BadId {
-                task: task.id.to_string(),
-            });
+            return Err(PlanError::BadId { task: id });
         }
         validate_task(task, setup)?;
         if !ids.insert(&task.id) {
-            return Err(PlanError::DuplicateId {
-                task: task.id.to_string(),
-            });
+            return Err(PlanError::DuplicateId { task: id });
         }
     }
     for task in &plan.tasks {
         if let Some(unknown) = task.after.iter().find(|id| !ids.contains(id)) {
-            return Err(PlanError::UnknownTask {
-                task: task.id.to_string(),
-                after: unknown.to_string(),
-            });
+            let (task, after) = (task.id.to_string(), unknown.to_string());
+            return Err(PlanError::UnknownTask { task, after });
         }
     }
-    match cycle(&plan.tasks) {
-        Some(ids) => Err(PlanError::Cycle {
-            tasks: ids.join(" → "),
-        }),
-        None => Ok(()),
-    }
+    cycle(&plan.tasks).map_or(Ok(()), |tasks| Err(PlanError::Cycle { tasks }))
 }
 
 pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     let task = spec.id.planned().to_string();
     // An id goes into the first line of a brief and into a session key.
-    let plain = task
-        .chars()
-        .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
-    if !plain || !(1..=MAX_ID_CHARS).contains(&task.chars().count()) {
+    let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+    if !task.chars().all(is_plain) || !(1..=MAX_ID_CHARS).contains(&task.chars().count()) {
         return Err(PlanError::BadId { task });
     }
     if spec.title.trim().is_empty() {
@@ -103,19 +91,13 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
     }
     // A shell finds no fault with a comment, which would pass for a check.
     let does_nothing = |line: &str| line.trim().is_empty() || line.trim().starts_with('#');
-    if spec
-        .checks
-        .iter()
-        .any(|check| check.lines().all(does_nothing))
-    {
+    if spec.checks.iter().any(|it| it.lines().all(does_nothing)) {
         return Err(PlanError::EmptyCheck { task });
     }
     Scope::new(&spec.changes_tests)?;
     if !spec.race.is_empty() && (spec.writes.is_empty() || spec.race.len() > MAX_RACERS as usize) {
-        return Err(PlanError::BadRace {
-            task,
-            limit: MAX_RACERS,
-        });
+        let limit = MAX_RACERS;
+        return Err(PlanError::BadRace { task, limit });
     }
     for handle in [&spec.agent].into_iter().chain(&spec.race) {
         let agent = handle.to_string();
@@ -134,7 +116,7 @@ pub fn validate_task(spec: &Task, setup: &Setup) -> Result<(), PlanError> {
 }
 
 /// One cycle, with its first task repeated at the end.
-fn cycle(tasks: &[Task]) -> Option<Vec<&str>> {
+fn cycle(tasks: &[Task]) -> Option<String> {
     let mut stuck: BTreeMap<&TaskId, &Task> = tasks.iter().map(|task| (&task.id, task)).collect();
     loop {
         let before = stuck.len();
@@ -154,11 +136,6 @@ fn cycle(tasks: &[Task]) -> Option<Vec<&str>> {
         path.push(task.id.as_str());
         task = task.after.iter().find_map(|id| stuck.get(id))?;
     }
-    let last = task.id.as_str();
-    Some(
-        path.into_iter()
-            .skip_while(|id| *id != last)
-            .chain([last])
-            .collect(),
-    )
+    let first = path.iter().position(|id| *id == task.id.as_str())?;
+    Some(format!("{} → {}", path[first..].join(" → "), task.id))
 }

@@ -54,12 +54,8 @@ impl Query {
         let end = text.len().min(start + EXCERPT);
         let cut = |is_cut: bool| is_cut.then_some(('…', false));
         let shown = (start..end).map(|at| (text[at], matched[at]));
-        let shown = Vec::from_iter(
-            cut(start > 0)
-                .into_iter()
-                .chain(shown)
-                .chain(cut(end < text.len())),
-        );
+        let (before, after) = (cut(start > 0), cut(end < text.len()));
+        let shown = Vec::from_iter(before.into_iter().chain(shown).chain(after));
         let fragment = |chars: &[(char, bool)]| Fragment {
             text: chars.iter().map(|(c, _)| c).collect(),
             matched: chars.iter().any(|(_, matched)| *matched),
@@ -98,21 +94,9 @@ fn texts(body: &MessageBody) -> Vec<&str> {
             texts.extend(proposal.steps.iter().chain(&proposal.risks));
         }
         MessageBody::Plan { draft, .. } => {
-            texts.extend(
-                draft
-                    .plan
-                    .tasks
-                    .iter()
-                    .flat_map(|task| [&task.title, &task.brief]),
-            );
-            texts.extend(
-                draft
-                    .plan
-                    .dissent
-                    .iter()
-                    .chain(&draft.plan.setup)
-                    .chain(&draft.plan.criteria),
-            );
+            let plan = &draft.plan;
+            texts.extend(plan.tasks.iter().flat_map(|it| [&it.title, &it.brief]));
+            texts.extend(plan.dissent.iter().chain(&plan.setup).chain(&plan.criteria));
         }
         MessageBody::Report { checked, .. } => {
             let (report, evidence) = (&checked.report, &checked.evidence);

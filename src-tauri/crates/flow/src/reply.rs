@@ -86,23 +86,18 @@ impl Marker {
         let list_of = |item: Value| json!({"type": "array", "items": item});
         let object = |fields: Vec<(&str, Value)>, lists: &[&str]| {
             let lists = lists.iter().map(|name| (*name, list_of(text())));
-            let fields = fields
-                .into_iter()
-                .chain(lists)
-                .map(|(name, kind)| (name.to_owned(), kind));
+            let fields = fields.into_iter().chain(lists);
+            let fields = fields.map(|(name, kind)| (name.to_owned(), kind));
             let properties: serde_json::Map<_, _> = fields.collect();
             let required: Vec<_> = properties.keys().cloned().collect();
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
         };
         let notes = ["decisions", "openQuestions", "offLimits"];
         match self {
-            Self::Next => object(
-                vec![(
-                    "step",
-                    one_of(&["wait", "discuss", "converge", "direct", "roundtable"]),
-                )],
-                &notes,
-            ),
+            Self::Next => {
+                let step = one_of(&["wait", "discuss", "converge", "direct", "roundtable"]);
+                object(vec![("step", step)], &notes)
+            }
             Self::Recover => {
                 let action = one_of(&["retry", "reopen", "amend", "ask_user", "give_up"]);
                 object(
@@ -127,20 +122,10 @@ impl Marker {
                     ("agent", one_of(agents)),
                     ("brief", text()),
                 ];
-                object(
-                    vec![
-                        (
-                            "tasks",
-                            list_of(object(
-                                fields,
-                                &["writes", "after", "checks", "changes_tests", "race"],
-                            )),
-                        ),
-                        ("setup", text()),
-                        ("criteria", list_of(text())),
-                    ],
-                    &notes,
-                )
+                let lists = ["writes", "after", "checks", "changes_tests", "race"];
+                let tasks = ("tasks", list_of(object(fields, &lists)));
+                let criteria = ("criteria", list_of(text()));
+                object(vec![tasks, ("setup", text()), criteria], &notes)
             }
             Self::Report => object(
                 vec![("status", one_of(&["done", "partial", "blocked"]))],

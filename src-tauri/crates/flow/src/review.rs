@@ -52,14 +52,10 @@ pub fn target(
 ) -> Result<Target, FolderError> {
     let is_name = |word: &str| is_branch(word) || is_path(word);
     let mut words = Vec::new();
-    for word in text
-        .split_whitespace()
-        .map(|it| it.trim_matches(['`', '"', '\'', ',', '?', '(', ')', '@']))
-    {
-        let word = word
-            .strip_suffix('.')
-            .filter(|it| !it.is_empty())
-            .unwrap_or(word);
+    for word in text.split_whitespace() {
+        let word = word.trim_matches(['`', '"', '\'', ',', '?', '(', ')', '@']);
+        let stem = word.strip_suffix('.').filter(|it| !it.is_empty());
+        let word = stem.unwrap_or(word);
         match is_name(word) {
             true => words.push(word),
             // Chinese and Japanese put no space around a name.
@@ -87,105 +83,65 @@ pub fn target(
     let unknown = |word: &str| FolderError::UnknownRevision {
         name: word.to_owned(),
     };
-    let revision = |word: &str| {
+    let revision = |word| {
         is_revision(word)
-            .then(|| word.to_owned())
+            .then_some(word)
             .ok_or_else(|| unknown(word))
     };
 
+    let branch = |head: Option<&str>, base: Option<&str>| Target::Branch {
+        head: head.map(str::to_owned),
+        base: base.map(str::to_owned),
+    };
     for (at, word) in words.iter().enumerate() {
         let is_named = at > 0 && is(at - 1, &["pr", "mr", "pull", "request"]);
         let number = word
             .strip_prefix(['#', '!'])
             .filter(|_| is_named || at == 0 || words.len() <= 2)
             .or(is_named.then_some(word));
-        if word.contains("://")
-            && ["/pull/", "/pulls/", "/merge_requests/"]
-                .iter()
-                .any(|it| word.contains(it))
-        {
+        let pulls = ["/pull/", "/pulls/", "/merge_requests/"];
+        if word.contains("://") && pulls.iter().any(|it| word.contains(it)) {
             return Ok(Target::PullAddress((*word).to_owned()));
         } else if let Some(number) = number.and_then(|it| it.parse().ok()) {
             return Ok(Target::PullNumber(number));
         } else if let Some((base, head)) = word.split_once("...").or(word.split_once(".."))
             && !(base.is_empty() || head.is_empty() || head.starts_with('/'))
         {
-            return Ok(Target::Branch {
-                head: Some(revision(head)?),
-                base: Some(revision(base)?),
-            });
+            return Ok(branch(Some(revision(head)?), Some(revision(base)?)));
         }
     }
 
     let of_branch = says(&BRANCH)
         || (1..words.len()).any(|at| is(at, &["branch"]) && is(at - 1, &["this", "my", "current"]));
-    let revisions = Vec::from_iter(
-        words
-            .iter()
-            .filter(|it| is_revision(it))
-            .map(|it| (*it).to_owned()),
-    );
+    let revisions = Vec::from_iter(words.iter().copied().filter(|it| is_revision(it)));
     for at in (0..words.len()).filter(|at| is(*at, &AGAINST)) {
         let Some(next) = (at + 1..words.len()).find(|it| !is(*it, &["the", "branch"])) else {
             continue;
         };
         let is_plain = is(at, &AGAINST[..4]);
         let ends = next + 1 == words.len() || is(next + 1, &["branch"]);
-        let head = words[..at]
-            .iter()
-            .rfind(|it| is_revision(it))
-            .map(|it| (*it).to_owned());
+        let head = words[..at].iter().copied().rfind(|it| is_revision(it));
         if is_revision(words[next]) && (is_plain || ends)
             || is_plain && (of_branch || ends && (at == 0 || head.is_some()))
         {
-            return Ok(Target::Branch {
-                head,
-                base: Some(revision(words[next])?),
-            });
+            return Ok(branch(head, Some(revision(words[next])?)));
         }
     }
     let is_alone = words.len() == 1
         && text.split_whitespace().count() == 1
         && (text.is_ascii()
             || is_name(words[0]) && text.contains(words[0]) && text.len() <= words[0].len() + 2);
-    let paths = Vec::from_iter(
-        words
-            .iter()
-            .filter(|it| is_path(it) && (is_alone || it.contains(['/', '.'])))
-            .map(|it| (*it).to_owned()),
-    );
-    Ok(match &revisions[..] {
+    let names_file = |it: &&&str| is_path(it) && (is_alone || it.contains(['/', '.']));
+    let paths = Vec::from_iter(words.iter().filter(names_file).map(|it| it.to_string()));
+    let ends_name = |rest: &str| rest.starts_with([',', '，', '、']) || is(1, &FOCUS);
+    Ok(match revisions[..] {
         _ if text.trim().is_empty() => Target::Pending,
-        _ if says(&["commit"]) && says(&["last", "latest"]) => Target::Branch {
-            head: Some("HEAD".to_owned()),
-            base: Some("HEAD~1".to_owned()),
-        },
-        [base, ..]
-            if text
-                .strip_prefix(base.as_str())
-                .is_some_and(|rest| rest.starts_with([',', '，', '、']) || is(1, &FOCUS)) =>
-        {
-            Target::Branch {
-                head: None,
-                base: Some(base.clone()),
-            }
-        }
-        [base] if is_alone || says(&COMPARING) => Target::Branch {
-            head: None,
-            base: Some(base.clone()),
-        },
-        [head, base] if says(&COMPARING) => Target::Branch {
-            head: Some(head.clone()),
-            base: Some(base.clone()),
-        },
-        [head] if says(&["branch"]) || says(&BRANCH) => Target::Branch {
-            head: Some(head.clone()),
-            base: None,
-        },
-        _ if of_branch || words.len() <= 2 && says(&["branch"]) => Target::Branch {
-            head: None,
-            base: None,
-        },
+        _ if says(&["commit"]) && says(&["last", "latest"]) => branch(Some("HEAD"), Some("HEAD~1")),
+        [base, ..] if text.strip_prefix(base).is_some_and(ends_name) => branch(None, Some(base)),
+        [base] if is_alone || says(&COMPARING) => branch(None, Some(base)),
+        [head, base] if says(&COMPARING) => branch(Some(head), Some(base)),
+        [head] if says(&["branch"]) || says(&BRANCH) => branch(Some(head), None),
+        _ if of_branch || words.len() <= 2 && says(&["branch"]) => branch(None, None),
         _ if says(&["uncommitted", "未提交", "未コミット"]) => Target::Uncommitted,
         _ if says(&["unapplied"]) || words.len() <= 3 && says(&["result", "结果", "結果"]) => {
             Target::Result
@@ -201,14 +157,8 @@ pub fn commands(reply: &str, is_repair: bool) -> Vec<String> {
     let found = reply::read(reply, Some(Marker::Review), is_repair).found;
     let findings = found.object().ok().and_then(|it| reply::findings(it).ok());
     let mut commands = Vec::new();
-    crate::add_new(
-        &mut commands,
-        findings
-            .into_iter()
-            .flatten()
-            .filter_map(|it| it.command)
-            .collect(),
-    );
+    let named = findings.into_iter().flatten().filter_map(|it| it.command);
+    crate::add_new(&mut commands, named);
     commands.truncate(MAX_COMMANDS);
     commands
 }
@@ -216,10 +166,8 @@ pub fn commands(reply: &str, is_repair: bool) -> Vec<String> {
 /// A command that could not start, ran away or was kept from something shows nothing either way.
 pub(crate) fn mark(findings: &mut [Finding], tried: &[CheckResult]) {
     for finding in findings {
-        if let Some(result) = tried
-            .iter()
-            .find(|it| finding.command.as_ref() == Some(&it.command))
-        {
+        let is_its = |it: &&CheckResult| finding.command.as_ref() == Some(&it.command);
+        if let Some(result) = tried.iter().find(is_its) {
             finding.output = Some(result.output.clone());
             finding.reproduced = match result.exit {
                 Exit::Code { code }

@@ -103,14 +103,7 @@ pub fn permissions(role: Role) -> Permissions {
 
 pub fn system_prompt(agent: &AgentSettings) -> String {
     let own = agent.prompt.as_deref().unwrap_or(prompt(agent.role));
-    let parts = [
-        own,
-        agent.prompt_append.as_deref().unwrap_or_default(),
-        COMMON,
-    ];
-    let parts = parts
-        .map(str::trim)
-        .into_iter()
-        .filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("\n\n")
+    let appended = agent.prompt_append.as_deref().unwrap_or_default();
+    let parts = [own, appended, COMMON].map(str::trim).into_iter();
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
 }

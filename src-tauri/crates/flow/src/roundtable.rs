@@ -3,7 +3,9 @@
 pub(crate) mod brief;
 mod rules;
 
-use convene_protocol::{Handle, RoundtableSettings, TeamSession};
+use convene_protocol::{
+    AppError, Handle, MAX_TABLE_ROUNDS, Result, RoundtableSettings, TeamSession,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Member;
@@ -103,12 +105,18 @@ impl Table {
                 order.push(&view.agent);
             }
         }
+        let number = order.iter().take_while(|it| **it != agent).count() + 1;
         match self.settings.anonymous {
-            true => format!(
-                "Participant {}",
-                order.iter().take_while(|it| **it != agent).count() + 1
-            ),
+            true => format!("Participant {number}"),
             false => format!("@{agent}"),
         }
+    }
+}
+
+pub(crate) fn check(settings: &RoundtableSettings) -> Result<()> {
+    let rounds = MAX_TABLE_ROUNDS;
+    match settings.is_valid() {
+        true => Ok(()),
+        false => Err(AppError::BadRoundtable { rounds }.into()),
     }
 }

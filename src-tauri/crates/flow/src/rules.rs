@@ -13,7 +13,7 @@ use crate::{
     BoardFileText, Checked, Conversation, Event, Input, Job, Logged, Output, Run, Said, Setup,
     add_new,
     conversation::Note,
-    event::{Halt, Stage},
+    event::{Course, Halt, Stage},
 };
 
 /// What one input led to. It is stored whole or not at all.
@@ -179,9 +179,8 @@ impl<'a> Rules<'a> {
             (Job::Survey { patterns, .. }, Output::Unmatched(unmatched)) => {
                 self.emit(Event::Surveyed { patterns });
                 if !unmatched.is_empty() {
-                    self.notice(Notice::OffLimitsUnmatched {
-                        patterns: unmatched,
-                    });
+                    let patterns = unmatched;
+                    self.notice(Notice::OffLimitsUnmatched { patterns });
                 }
             }
             (Job::CrossTest { task, .. }, Output::Crossed(grid)) => self.crossed(&task, grid),
@@ -220,6 +219,14 @@ impl<'a> Rules<'a> {
         self.emit(Event::Entered { stage });
     }
 
+    pub fn set_course(&mut self, course: Course) {
+        self.emit(Event::CourseSet { course });
+    }
+
+    pub fn halt(&mut self, halt: Halt) {
+        self.emit(Event::Halted { halt });
+    }
+
     pub fn post(&mut self, to: Vec<Handle>, note: Note) {
         if !to.is_empty() {
             self.emit(Event::Posted { to, note });
@@ -227,7 +234,11 @@ impl<'a> Rules<'a> {
     }
 
     pub fn tell_controller(&mut self, text: String) {
-        self.post(vec![self.setup.controller.clone()], Note::App { text });
+        self.post_to_controller(Note::App { text });
+    }
+
+    pub fn post_to_controller(&mut self, note: Note) {
+        self.post(vec![self.setup.controller.clone()], note);
     }
 
     pub fn show(&mut self, message: MessageBody) {

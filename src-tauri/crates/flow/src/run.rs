@@ -6,7 +6,7 @@ mod jobs;
 mod timeline;
 mod view;
 
-use convene_protocol::Phase;
+use convene_protocol::{Phase, Plan, Proof};
 
 use crate::{
     Conversation, Setup,
@@ -86,6 +86,15 @@ impl Run {
             | Stage::Summary
             | Stage::Finished => Phase::Review,
         }
+    }
+
+    pub(crate) fn plan(&self) -> Option<&Plan> {
+        self.planning.draft.as_ref().map(|draft| &draft.plan)
+    }
+
+    /// Of the combined result.
+    pub(crate) fn proof(&self) -> Option<&Proof> {
+        self.final_checks.proof.as_ref()
     }
 
     pub(crate) fn is_at_rest(&self) -> bool {

@@ -55,47 +55,34 @@ pub(crate) fn is_within(pattern: &str, approved: &[String]) -> bool {
         ),
         None => glob.clone(),
     };
-    scope.covers(&widest)
-        || approved
-            .iter()
-            .filter_map(|it| normalize(it))
-            .any(|it| it == glob)
+    let mut approved = approved.iter().filter_map(|it| normalize(it));
+    scope.covers(&widest) || approved.any(|it| it == glob)
 }
 
 /// Whether one's literal prefix starts the other's. It errs towards yes, which only costs time.
 pub fn overlap(these: &[String], those: &[String]) -> bool {
-    let prefixes = |patterns: &[String]| -> Vec<String> {
-        let globs = patterns.iter().filter_map(|pattern| normalize(pattern));
-        globs
-            .map(|glob| {
-                glob.split(['*', '?', '[', '{'])
-                    .take(1)
-                    .collect::<String>()
-                    .to_lowercase()
-            })
-            .collect()
+    let prefix = |pattern: &String| {
+        Some(
+            normalize(pattern)?
+                .split(['*', '?', '[', '{'])
+                .next()?
+                .to_lowercase(),
+        )
     };
-    let those = prefixes(those);
-    let mut these = prefixes(these).into_iter();
-    these.any(|this| {
+    let those = Vec::from_iter(those.iter().filter_map(prefix));
+    let is_shared = |this: String| {
         those
             .iter()
             .any(|that| this.starts_with(that) || that.starts_with(&this))
-    })
+    };
+    these.iter().filter_map(prefix).any(is_shared)
 }
 
 /// Whether a file could be covered by both. It errs towards yes, but tells files and endings apart.
 pub(crate) fn may_meet(writes: &[String], globs: &[String]) -> bool {
     let ending = |glob: &str| {
-        let (_, ending) = glob
-            .rsplit('/')
-            .next()?
-            .rsplit_once('.')
-            .filter(|it| !it.0.is_empty())?;
-        ending
-            .chars()
-            .all(char::is_alphanumeric)
-            .then(|| ending.to_owned())
+        let (stem, ending) = glob.rsplit('/').next()?.rsplit_once('.')?;
+        (!stem.is_empty() && ending.chars().all(char::is_alphanumeric)).then(|| ending.to_owned())
     };
     let meets = |write: &String, glob: &String| {
         let (one, other) = (std::slice::from_ref(write), std::slice::from_ref(glob));
@@ -114,10 +101,8 @@ pub(crate) fn may_meet(writes: &[String], globs: &[String]) -> bool {
 /// `None` for a pattern that is empty or leaves the project.
 pub(crate) fn normalize(pattern: &str) -> Option<String> {
     let pattern = pattern.trim();
-    let parts: Vec<_> = pattern
-        .split(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
+    let mut parts = Vec::from_iter(pattern.split(['/', '\\']));
+    parts.retain(|part| !matches!(*part, "" | "."));
     if pattern.is_empty() || parts.contains(&"..") {
         None
     } else if parts.is_empty() {

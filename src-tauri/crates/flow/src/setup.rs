@@ -3,8 +3,8 @@
 use std::{collections::BTreeSet, path::Path};
 
 use convene_protocol::{
-    Access, AgentId, AppError, ChatId, Handle, MAX_BOARD_DAYS, MAX_TABLE_ROUNDS, Permissions,
-    Result, Role, RunId, SessionKey, Speaker, TeamId, TeamSettings,
+    Access, AgentId, AppError, ChatId, Handle, MAX_BOARD_DAYS, Permissions, Result, Role, RunId,
+    SessionKey, Speaker, TeamId, TeamSettings,
 };
 use serde::{Deserialize, Serialize};
 
@@ -46,10 +46,21 @@ impl Setup {
     }
 
     pub(crate) fn handles(&self) -> Vec<Handle> {
-        self.members
-            .iter()
-            .map(|member| member.handle.clone())
-            .collect()
+        self.handles_of(|_| true)
+    }
+
+    pub(crate) fn handles_of(&self, is_meant: impl Fn(&Member) -> bool) -> Vec<Handle> {
+        let members = self.members.iter().filter(|member| is_meant(member));
+        members.map(|member| member.handle.clone()).collect()
+    }
+
+    pub(crate) fn find(&self, is_meant: impl Fn(&Member) -> bool) -> Option<&Member> {
+        self.members.iter().find(|member| is_meant(member))
+    }
+
+    /// False for a handle that is nobody's.
+    pub(crate) fn is(&self, agent: &Handle, holds: impl Fn(&Member) -> bool) -> bool {
+        self.member(agent).is_some_and(holds)
     }
 
     /// Every member but the controller.
@@ -58,20 +69,13 @@ impl Setup {
     }
 
     pub(crate) fn others(&self, than: &Handle) -> Vec<Handle> {
-        self.handles()
-            .into_iter()
-            .filter(|handle| handle != than)
-            .collect()
+        self.handles_of(|member| member.handle != *than)
     }
 
     /// Models write `@Coder` or a member's name where its handle is due.
     pub(crate) fn called(&self, name: &str) -> Option<&Member> {
         let loose = name.trim_start_matches('@').to_lowercase();
-        let by = |key: fn(&Member) -> &str| {
-            self.members
-                .iter()
-                .find(|member| key(member).to_lowercase() == loose)
-        };
+        let by = |key: fn(&Member) -> &str| self.find(|it| key(it).to_lowercase() == loose);
         self.member(&name.into())
             .or_else(|| by(|member| member.handle.as_str()))
             .or_else(|| by(|member| &member.name))
@@ -102,39 +106,25 @@ impl Setup {
     }
 
     pub(crate) fn reviewer_of(&self, author: &Handle) -> Option<&Member> {
-        self.members
-            .iter()
-            .find(|member| member.role == Role::Reviewer && member.handle != *author)
+        self.find(|it| it.role == Role::Reviewer && it.handle != *author)
     }
 
     pub(crate) fn tester(&self) -> Option<&Handle> {
-        let tester = self
-            .members
-            .iter()
-            .find(|it| it.role == Role::Tester && it.can_write());
+        let tester = self.find(|it| it.role == Role::Tester && it.can_write());
         tester.map(|it| &it.handle)
     }
 
     /// Those who can own a task that writes: first those whose role that is, and the controller last.
     pub(crate) fn writers(&self) -> Vec<&Member> {
-        let mut writers = Vec::from_iter(
-            self.members
-                .iter()
-                .filter(|it| it.can_write() && self.may_own_tasks(&it.handle)),
-        );
-        writers.sort_by_key(|it| {
-            (
-                it.role != Role::Implementer,
-                it.role != Role::Fixer,
-                it.handle == self.controller,
-            )
-        });
+        let mut writers = Vec::from_iter(&self.members);
+        writers.retain(|it| it.can_write() && self.may_own_tasks(&it.handle));
+        writers.sort_by_key(|it| it.handle == self.controller);
+        writers.sort_by_key(|it| (it.role != Role::Implementer, it.role != Role::Fixer));
         writers
     }
 
     pub(crate) fn is_designer(&self, agent: &Handle) -> bool {
-        self.member(agent)
-            .is_some_and(|it| it.role == Role::Designer)
+        self.is(agent, |it| it.role == Role::Designer)
     }
 
     pub(crate) fn in_role(&self, role: Role) -> Option<&Member> {
@@ -152,21 +142,16 @@ impl Setup {
 
     /// Those who get neither an image nor a description of it.
     pub fn blind_members(&self) -> Vec<AgentId> {
-        let is_described = self
-            .in_role(Role::Interpreter)
-            .is_some_and(|it| it.sees_images);
-        let blind = self
-            .members
-            .iter()
-            .filter(|it| !it.sees_images && !is_described);
+        let interpreter = self.in_role(Role::Interpreter);
+        let is_blind =
+            |it: &&Member| !it.sees_images && !interpreter.is_some_and(|it| it.sees_images);
+        let blind = self.members.iter().filter(is_blind);
         blind.map(|it| it.id.clone()).collect()
     }
 
     /// One who can be given a design task.
     pub fn designer(&self) -> Option<&Member> {
-        let fits =
-            |member: &&Member| member.role == Role::Designer && self.may_own_tasks(&member.handle);
-        self.members.iter().find(fits)
+        self.find(|it| it.role == Role::Designer && self.may_own_tasks(&it.handle))
     }
 
     pub fn speaker(&self, handle: &Handle) -> Speaker {
@@ -225,16 +210,8 @@ pub fn check_settings(settings: &TeamSettings) -> Result<()> {
         return Err(AppError::NotPositive.into());
     }
     if !(1..=MAX_BOARD_DAYS).contains(&settings.board_days) {
-        return Err(AppError::BadBoardDays {
-            limit: MAX_BOARD_DAYS,
-        }
-        .into());
+        let limit = MAX_BOARD_DAYS;
+        return Err(AppError::BadBoardDays { limit }.into());
     }
-    if !settings.roundtable.is_valid() {
-        return Err(AppError::BadRoundtable {
-            rounds: MAX_TABLE_ROUNDS,
-        }
-        .into());
-    }
-    Ok(())
+    crate::roundtable::check(&settings.roundtable)
 }

@@ -20,7 +20,7 @@ use convene_protocol::{
     TaskActivity, TaskId, TaskState, TaskView, Timestamp, Usage, Verdict,
 };
 
-use crate::add_new;
+use crate::{add_new, paths_of};
 
 pub use self::{
     attempt::{Attempt, Candidate, Claim, Step},
@@ -47,10 +47,8 @@ impl Tasks {
 
     /// Empty until its race has begun.
     pub fn entries_of(&self, task: &TaskRun) -> Vec<&TaskRun> {
-        task.racers
-            .iter()
-            .filter_map(|agent| self.get(&task.spec.id.entry(agent)))
-            .collect()
+        let entry = |agent| self.get(&task.spec.id.entry(agent));
+        task.racers.iter().filter_map(entry).collect()
     }
 
     /// Gives the entry's task its agent, terms and attempt. Returns the files that only an earlier winner had changed.
@@ -75,9 +73,8 @@ impl Tasks {
             && let Some((earlier, result)) = earlier.as_mut().zip(result)
         {
             earlier.commit = result;
-            earlier
-                .files
-                .extend(task.reports().flat_map(|it| it.evidence.files.clone()));
+            let files = task.reports().flat_map(|it| it.evidence.files.clone());
+            earlier.files.extend(files);
         }
         task.spec = Task {
             agent: entry.spec.agent.clone(),
@@ -90,17 +87,10 @@ impl Tasks {
         (task.allowed, task.answers, task.winner, task.in_result) =
             (entry.allowed, entry.answers, winner, is_merged);
 
-        let is_kept = |path: &String| {
-            self.iter()
-                .flat_map(|it| &it.attempt.candidate.files)
-                .any(|it| it.path == *path)
-        };
-        earlier
-            .into_iter()
-            .flat_map(|it| it.files)
-            .map(|it| it.path)
-            .filter(|path| !is_kept(path))
-            .collect()
+        let kept = paths_of(self.iter().flat_map(|it| &it.attempt.candidate.files));
+        let mut dropped = paths_of(earlier.iter().flat_map(|it| &it.files));
+        dropped.retain(|path| !kept.contains(path));
+        dropped
     }
 
     pub fn is_empty(&self) -> bool {
@@ -122,13 +112,16 @@ impl Tasks {
     pub fn add(&mut self, specs: impl IntoIterator<Item = Task>) {
         for spec in specs {
             self.places.insert(spec.id.clone(), self.list.len());
-            self.list.push(TaskRun::new(spec));
+            self.list.push(TaskRun {
+                spec,
+                ..TaskRun::default()
+            });
         }
     }
 }
 
 /// One task, and how it stands.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct TaskRun {
     pub spec: Task,
     pub status: Status,
@@ -159,8 +152,9 @@ pub(crate) struct TaskRun {
     ended_at: Option<Timestamp>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Status {
+    #[default]
     Pending,
     Running,
     Stopped,
@@ -168,28 +162,6 @@ pub(crate) enum Status {
 }
 
 impl TaskRun {
-    fn new(spec: Task) -> Self {
-        Self {
-            spec,
-            status: Status::Pending,
-            attempt: Attempt::default(),
-            earlier_attempts: Vec::new(),
-            allowed: Vec::new(),
-            refused: Vec::new(),
-            recoveries: Vec::new(),
-            advice: Vec::new(),
-            waits_for: None,
-            in_result: false,
-            answers: Vec::new(),
-            racers: Vec::new(),
-            grid: BTreeMap::new(),
-            winner: None,
-            is_reworked: false,
-            started_at: None,
-            ended_at: None,
-        }
-    }
-
     /// `place` is the event's in the log.
     pub fn apply(&mut self, event: TaskEvent, at: Timestamp, place: u64) {
         let attempt = &mut self.attempt;
@@ -220,10 +192,8 @@ impl TaskRun {
             }
             TaskEvent::Crossed { agents, grid } => {
                 let cells = agents.iter().zip(grid).flat_map(|(code, row)| {
-                    agents
-                        .iter()
-                        .zip(row)
-                        .map(|(tests, cell)| ([code.clone(), tests.clone()], cell))
+                    let keys = agents.iter().map(|tests| [code.clone(), tests.clone()]);
+                    keys.zip(row)
                 });
                 self.grid = cells.collect();
             }
@@ -276,6 +246,12 @@ impl TaskRun {
         }
     }
 
+    /// As a list of tasks has it.
+    pub fn heading(&self) -> String {
+        let spec = &self.spec;
+        format!("{} {} (@{})", spec.id, spec.title, spec.agent)
+    }
+
     pub fn is_running(&self) -> bool {
         self.status == Status::Running
     }
@@ -283,6 +259,14 @@ impl TaskRun {
     /// It holds its scope and its copy of the project.
     pub fn is_under_way(&self) -> bool {
         matches!(self.status, Status::Running | Status::Stopped)
+    }
+
+    /// It has ended, and was not skipped.
+    pub fn was_tried(&self) -> bool {
+        matches!(
+            self.status,
+            Status::Ended(End::Judged { .. } | End::Broke { .. })
+        )
     }
 
     pub fn can_be_mended(&self) -> bool {

@@ -64,6 +64,10 @@ impl Turns {
         self.open.iter().map(|open| &open.turn)
     }
 
+    pub fn any_for(&self, purpose: &Purpose) -> bool {
+        self.iter().any(|turn| turn.purpose == *purpose)
+    }
+
     pub fn is_open(&self, id: &TurnId) -> bool {
         self.iter().any(|turn| turn.id == *id)
     }

@@ -1,6 +1,6 @@
 //! Briefs about a plan's criteria and the tests of them.
 
-use convene_protocol::text::fenced;
+use convene_protocol::{Criterion, text::fenced};
 
 use super::BlindTrial;
 use crate::{
@@ -26,29 +26,21 @@ fn numbered(run: &Run) -> String {
 }
 
 pub(crate) fn criteria(brief: &mut Brief, run: &Run) {
-    brief.section(
-        "Criteria: what must be true once all tasks are done",
-        &numbered(run),
-    );
+    let title = "Criteria: what must be true once all tasks are done";
+    brief.section(title, &numbered(run));
 }
 
 pub(crate) fn unmet(brief: &mut Brief, run: &Run) {
-    brief.list(
-        "The work so far fails these criteria, which stay in the next plan",
-        &run.conversation.unmet,
-    );
+    let title = "The work so far fails these criteria, which stay in the next plan";
+    brief.list(title, &run.conversation.unmet);
 }
 
 pub(crate) fn accept(brief: &mut Brief, run: &Run) {
     criteria(brief, run);
-    brief.list(
-        "Only these commands can be checks",
-        run.commands_for_tester().unwrap_or_default(),
-    );
-    brief.section(
-        "Your first tests",
-        run.blind.objection.as_deref().unwrap_or_default(),
-    );
+    let commands = run.commands_for_tester().unwrap_or_default();
+    brief.list("Only these commands can be checks", commands);
+    let objection = run.blind.objection.as_deref().unwrap_or_default();
+    brief.section("Your first tests", objection);
     brief.section("Now", ACCEPT);
 }
 
@@ -83,27 +75,14 @@ pub(crate) fn returned(run: &Run) -> String {
 /// Their names, and what their commands printed.
 fn failures(run: &Run) -> String {
     let failures = Vec::from_iter(run.blind.failures());
-    let results = run
-        .blind
-        .trial
-        .iter()
-        .flat_map(|it| &it.results)
-        .enumerate();
+    let results = run.blind.results().enumerate();
     let results = results.filter(|(place, _)| failures.iter().any(|test| test.check == *place));
     let printed = Vec::from_iter(results.map(|(_, result)| check(result)));
-    format!(
-        "{}\n{}",
-        bullets(failures.iter().map(|test| &test.name)),
-        printed.join("\n")
-    )
+    bullets(failures.iter().map(|test| &test.name)) + "\n" + &printed.join("\n")
 }
 
 pub(crate) fn outcome(brief: &mut Brief, run: &Run) {
     let criteria = run.acceptance().map(|it| it.criteria).unwrap_or_default();
-    brief.list(
-        "Criteria",
-        criteria
-            .iter()
-            .map(|it| format!("{}: {}", <&str>::from(it.state), it.text)),
-    );
+    let line = |it: Criterion| format!("{}: {}", <&str>::from(it.state), it.text);
+    brief.list("Criteria", criteria.into_iter().map(line));
 }

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::{BlindEvent, BlindStep, BlindTrial, brief};
 use crate::{
-    BlindJob, Event, Job, Purpose, Run, Span, event::Stage, reply, rules::Rules, task::TaskRun,
+    BlindJob, Event, Job, Purpose, Run, Span, WriteGuard, event::Stage, reply, rules::Rules,
+    task::TaskRun,
 };
 
 /// After that a failure is the user's to settle.
@@ -41,14 +42,11 @@ impl Run {
     /// The only commands that the tester may name, where it could not run one of its own unasked and confined.
     pub(crate) fn commands_for_tester(&self) -> Option<Vec<String>> {
         let tester = self.setup.member(self.blind_tester()?)?;
-        let is_unconfined = self
-            .guide
-            .surroundings
-            .as_ref()
-            .is_some_and(|it| !it.sandbox.confines_commands());
+        let surroundings = self.guide.surroundings.as_ref();
+        let is_unconfined = surroundings.is_some_and(|it| !it.sandbox.confines_commands());
         let own = self.tasks.iter().flat_map(|task| &task.spec.checks);
         let mut approved = self.setup.settings.checks.clone();
-        crate::add_new(&mut approved, own.cloned().collect());
+        crate::add_new(&mut approved, own.cloned());
         (is_unconfined || tester.permissions.commands != Access::Allow).then_some(approved)
     }
 }
@@ -88,21 +86,16 @@ impl Rules<'_> {
 
     pub fn tests_tried(&mut self, trial: BlindTrial) {
         if self.blind.step == BlindStep::Ready {
-            return self.note_blind(BlindEvent::Tried {
-                trial: Box::new(trial),
-            });
+            let trial = Box::new(trial);
+            return self.note_blind(BlindEvent::Tried { trial });
         }
         if trial.tests.iter().any(|test| test.passes == Some(false)) {
-            let passing = trial
-                .tests
-                .into_iter()
-                .filter(|test| test.passes != Some(false));
-            let passed_before = passing.map(|test| test.name).collect();
+            let passing = trial.tests.iter().filter(|it| it.passes != Some(false));
+            let passed_before = passing.map(|test| test.name.clone()).collect();
             self.note_blind(BlindEvent::Vetted { passed_before });
         } else if self.blind.objection.is_none() {
-            self.note_blind(BlindEvent::Refused {
-                objection: brief::nothing_fails(&trial),
-            });
+            let objection = brief::nothing_fails(&trial);
+            self.note_blind(BlindEvent::Refused { objection });
         } else {
             self.notice(Notice::NoBlindTests);
             self.note_blind(BlindEvent::GivenUp);
@@ -141,20 +134,14 @@ impl Rules<'_> {
         let Some(joined) = self.current_trial().and_then(|it| it.joined.clone()) else {
             return;
         };
-        let is_allowed = self
-            .guard(None)
-            .is_ok_and(|guard| !joined.paths.iter().any(|it| guard.is_off_limits(it)));
-        if is_allowed && !self.is_settled() && self.result.span.as_ref() != Some(&joined.span) {
-            self.emit(Event::ResultMoved {
-                span: joined.span,
-                changes: joined.changes,
-            });
-            self.emit(Event::ArtifactsAdded {
-                paths: joined.paths.clone(),
-            });
-            self.note_blind(BlindEvent::Joined {
-                paths: joined.paths,
-            });
+        let (span, changes, paths) = (joined.span, joined.changes, joined.paths);
+        let is_allowed = |guard: WriteGuard| !paths.iter().any(|it| guard.is_off_limits(it));
+        if self.guard(None).is_ok_and(is_allowed)
+            && !self.is_settled()
+            && self.result() != Some(&span)
+        {
+            self.move_result(span, changes, paths.clone());
+            self.note_blind(BlindEvent::Joined { paths });
         }
     }
 
@@ -177,11 +164,7 @@ impl Rules<'_> {
                 let names = Vec::from_iter(failures.iter().map(|it| &it.name));
                 return Err(format!("{name:?} is none of the failing tests, {names:?}"));
             }
-            set_aside.extend(
-                meant
-                    .into_iter()
-                    .map(|test| (test.name.clone(), why.clone())),
-            );
+            set_aside.extend(meant.iter().map(|test| (test.name.clone(), why.clone())));
         }
         let names = failures.iter().map(|test| test.name.clone());
         let standing = Vec::from_iter(names.filter(|name| !set_aside.contains_key(name)));
@@ -190,10 +173,8 @@ impl Rules<'_> {
             set_aside,
             standing,
         });
-        if let Some(task) = self
-            .author_at_fault(named)
-            .filter(|_| count > 0 && self.blind.returns < MAX_RETURNS && !self.is_settled())
-        {
+        let goes_back = count > 0 && self.blind.returns < MAX_RETURNS && !self.is_settled();
+        if let Some(task) = self.author_at_fault(named).filter(|_| goes_back) {
             self.note_blind(BlindEvent::Returned);
             self.restart(&task);
             self.advise(&task, brief::returned(self));
@@ -208,35 +189,19 @@ impl Rules<'_> {
 
     /// The task that the controller names, or else the last whose files the failures or their tests mention.
     fn author_at_fault(&self, named: Option<TaskId>) -> Option<TaskId> {
-        let results = self
-            .blind
-            .trial
-            .iter()
-            .flat_map(|it| &it.results)
-            .filter(|it| !it.passed());
+        let results = self.blind.results().filter(|it| !it.passed());
         let told = String::from_iter(results.flat_map(|it| [it.command.as_str(), &it.output]));
         let source = self.blind.work.as_ref().map_or("", |it| &it.1);
         let is_in = |task: &TaskRun, text: &str| {
-            let mut names = task
-                .attempt
-                .candidate
-                .files
-                .iter()
-                .filter_map(|it| it.path.rsplit('/').next());
+            let files = task.attempt.candidate.files.iter();
+            let mut names = files.filter_map(|it| it.path.rsplit('/').next());
             names.any(|name| text.contains(name))
         };
         let rank = |task: &&TaskRun| {
-            (
-                named.as_ref() == Some(&task.spec.id),
-                is_in(task, &told),
-                is_in(task, source),
-            )
+            let is_named = named.as_ref() == Some(&task.spec.id);
+            (is_named, is_in(task, &told), is_in(task, source))
         };
-        let task = self
-            .tasks
-            .iter()
-            .filter(|task| task.can_be_mended())
-            .max_by_key(rank)?;
-        Some(task.spec.id.clone())
+        let tasks = self.tasks.iter().filter(|task| task.can_be_mended());
+        Some(tasks.max_by_key(rank)?.spec.id.clone())
     }
 }

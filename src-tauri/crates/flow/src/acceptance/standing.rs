@@ -8,12 +8,8 @@ use crate::Run;
 impl Run {
     /// Those of the approved plan.
     pub(crate) fn criteria(&self) -> &[String] {
-        let draft = self
-            .planning
-            .draft
-            .as_ref()
-            .filter(|_| !self.tasks.is_empty());
-        draft.map_or(&[], |it| &it.plan.criteria)
+        let plan = self.plan().filter(|_| !self.tasks.is_empty());
+        plan.map_or(&[], |plan| &plan.criteria)
     }
 
     /// The member who writes this run's blind tests, if it has any.
@@ -28,11 +24,8 @@ impl Run {
         let is_current = |it: &&BlindTrial| {
             it.on == *head || it.joined.as_ref().is_some_and(|it| it.span.head == *head)
         };
-        self.blind
-            .trial
-            .as_ref()
-            .filter(is_current)
-            .filter(|_| self.blind.step == BlindStep::Ready)
+        let trial = self.blind.trial.as_ref().filter(is_current);
+        trial.filter(|_| self.blind.step == BlindStep::Ready)
     }
 
     pub(crate) fn acceptance(&self) -> Option<Acceptance> {
@@ -58,12 +51,8 @@ impl Run {
         let test = |test: &TestRun| BlindTest {
             name: test.name.clone(),
             state: self.state_of(test),
-            why: self
-                .blind
-                .set_aside
-                .get(&test.name)
-                .filter(|_| test.passes != Some(true))
-                .cloned(),
+            why: (self.blind.set_aside.get(&test.name).cloned())
+                .filter(|_| test.passes != Some(true)),
         };
         (!self.criteria().is_empty()).then(|| Acceptance {
             criteria: self.criteria().iter().enumerate().map(criterion).collect(),
@@ -78,14 +67,9 @@ impl Run {
         let Some(mut acceptance) = self.acceptance().filter(Acceptance::is_missed) else {
             return Vec::new();
         };
-        if acceptance
-            .criteria
-            .iter()
-            .any(|it| it.state == CriterionState::Failed)
-        {
-            acceptance
-                .criteria
-                .retain(|it| it.state == CriterionState::Failed);
+        let has_failed = |it: &Criterion| it.state == CriterionState::Failed;
+        if acceptance.criteria.iter().any(has_failed) {
+            acceptance.criteria.retain(has_failed);
         }
         acceptance.criteria.into_iter().map(|it| it.text).collect()
     }
@@ -112,13 +96,8 @@ impl Run {
         let is_named = |test: &TestRun, name: &String| {
             called(runs, name).contains(&test) || suite.checks.get(test.check) == Some(name)
         };
-        let names = Vec::from_iter(
-            suite
-                .covers
-                .iter()
-                .filter(|it| it.0 == place)
-                .map(|it| &it.1),
-        );
+        let own = suite.covers.iter().filter(|it| it.0 == place);
+        let names = Vec::from_iter(own.map(|it| &it.1));
         let among =
             |fits: &dyn Fn(&TestRun) -> bool| Vec::from_iter(runs.iter().filter(|test| fits(test)));
         match among(&|test| names.iter().any(|name| is_named(test, name))) {
@@ -128,13 +107,11 @@ impl Run {
             }
             _ if suite.covers.is_empty() => (among(&|_| true), false),
             // Its tests may be in a file that does not load.
-            named if named.is_empty() && !names.is_empty() => (
-                among(&|test| {
-                    test.passes != Some(true)
-                        && !suite.covers.iter().any(|it| is_named(test, &it.1))
-                }),
-                false,
-            ),
+            named if named.is_empty() && !names.is_empty() => {
+                let is_claimed = |test: &_| suite.covers.iter().any(|it| is_named(test, &it.1));
+                let rest = among(&|test| test.passes != Some(true) && !is_claimed(test));
+                (rest, false)
+            }
             named => (named, true),
         }
     }

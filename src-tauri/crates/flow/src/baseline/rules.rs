@@ -19,11 +19,7 @@ impl Run {
     pub(crate) fn baseline_lists(&self) -> impl Iterator<Item = &Vec<String>> {
         let settings = &self.setup.settings;
         let can_be_broken = !settings.checks.is_empty() || self.setup_command().is_some();
-        let drafted = self
-            .planning
-            .draft
-            .iter()
-            .flat_map(|draft| &draft.plan.tasks);
+        let drafted = self.plan().into_iter().flat_map(|plan| &plan.tasks);
         // They would fail for want of a set-up that nobody has approved yet.
         let drafted = drafted.filter(|_| self.stage == Stage::Approve && !self.plans_other_setup());
         let tasks = drafted.chain(self.tasks.iter().map(|task| &task.spec));
@@ -59,11 +55,7 @@ impl Run {
     /// While the controller's brief or the tasks' first ones wait for it: until when.
     pub(crate) fn baseline_deadline(&self) -> Option<Timestamp> {
         let holds_up = match self.stage {
-            Stage::Merge => !self
-                .turns
-                .open
-                .iter()
-                .any(|it| it.turn.purpose == Purpose::Merge),
+            Stage::Merge => !self.turns.any_for(&Purpose::Merge),
             Stage::Execute => self.tasks.iter().all(|it| it.status == Status::Pending),
             _ => false,
         };

@@ -20,10 +20,8 @@ pub(crate) const WITHOUT_TOOL: &str =
 pub(crate) fn contents(brief: &mut Brief, run: &Run) {
     let mut lines: Vec<_> = handed_on(run).collect();
     if lines.len() > LISTED {
-        lines.splice(
-            ..lines.len() - LISTED,
-            [format!("{BOARD_INDEX} lists the earlier ones")],
-        );
+        let earlier = format!("{BOARD_INDEX} lists the earlier ones");
+        lines.splice(..lines.len() - LISTED, [earlier]);
     }
     brief.list("On the board, for board_read", lines);
 }

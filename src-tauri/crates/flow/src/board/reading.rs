@@ -19,11 +19,8 @@ impl Run {
         let stem = |name: &str| name.trim().trim_end_matches(".md").to_lowercase();
         let found = files.iter().find(|file| stem(&file.name) == stem(name));
         found.copied().ok_or_else(|| {
-            let names: Vec<_> = files.iter().map(|file| file.name.as_str()).collect();
-            format!(
-                "The board has no such file. It has: [{}].",
-                names.join(", ")
-            )
+            let names = Vec::from_iter(files.iter().map(|file| file.name.as_str())).join(", ");
+            format!("The board has no such file. It has: [{names}].")
         })
     }
 

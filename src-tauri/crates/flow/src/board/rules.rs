@@ -48,9 +48,7 @@ impl Rules<'_> {
         Subject {
             author: author.cloned(),
             task: None,
-            role: member
-                .map_or("user", |member| member.role.into())
-                .to_owned(),
+            role: member.map_or("user", |it| it.role.into()).to_owned(),
             topic: board::slug(topic),
         }
     }
@@ -70,15 +68,14 @@ impl Rules<'_> {
             task: subject.task.clone(),
             frozen: turn.is_none(),
         };
-        self.emit(Event::BoardFileAdded {
-            entry: Entry {
-                file,
-                subject,
-                number,
-                revision,
-                turn,
-            },
-        });
+        let entry = Entry {
+            file,
+            subject,
+            number,
+            revision,
+            turn,
+        };
+        self.emit(Event::BoardFileAdded { entry });
         self.commit.board_files.push(BoardFileText {
             name: name.clone(),
             text,

@@ -31,9 +31,7 @@ impl Run {
         match purpose {
             Purpose::Describe(place) => vec![*place],
             Purpose::Execute(_) => recent.collect(),
-            Purpose::Fix(task) if self.task(task).is_some_and(|it| it.attempt.is_fresh) => {
-                recent.collect()
-            }
+            Purpose::Fix(task) if self.task_is(task, |it| it.attempt.is_fresh) => recent.collect(),
             Purpose::Roundtable if self.table.iter().all(|table| table.round() == 1) => {
                 recent.collect()
             }
@@ -55,13 +53,9 @@ impl Run {
             Purpose::Review(task) if member.role == Role::Designer => self.task(task),
             _ => None,
         };
-        let pages = reviewed
-            .into_iter()
-            .flat_map(|it| &it.attempt.candidate.screenshots);
-        let images = pictures
-            .map(|it| &it.image)
-            .chain(pages.map(|it| &it.image));
-        images.cloned().collect()
+        let pages = reviewed.map_or(&[][..], |it| &it.attempt.candidate.screenshots);
+        let pages = pages.iter().map(|it| &it.image);
+        pictures.map(|it| &it.image).chain(pages).cloned().collect()
     }
 }
 
@@ -85,26 +79,19 @@ impl Rules<'_> {
     fn picture(&mut self, attached: &Attached) -> Note {
         let place = self.conversation.pictures.len();
         let pending = self.setup.members.iter().any(|member| !member.sees_images);
-        let image = attached.attachment.clone();
-        self.emit(Event::ImageAttached {
-            picture: Picture {
-                image,
-                pending,
-                description: None,
-            },
-        });
+        let picture = Picture {
+            image: attached.attachment.clone(),
+            pending,
+            description: None,
+        };
+        self.emit(Event::ImageAttached { picture });
         Note::Picture { place }
     }
 
     /// Whether none is left to describe.
     pub fn describe_pictures(&mut self) -> bool {
-        let interprets = |member: &&Member| member.role == Role::Interpreter && member.sees_images;
-        let interpreter = self
-            .setup
-            .members
-            .iter()
-            .find(interprets)
-            .map(|it| it.handle.clone());
+        let interprets = |member: &Member| member.role == Role::Interpreter && member.sees_images;
+        let interpreter = self.setup.find(interprets).map(|it| it.handle.clone());
         for place in 0..self.conversation.pictures.len() {
             match &interpreter {
                 _ if !self.conversation.pictures[place].pending => {}
@@ -112,20 +99,12 @@ impl Rules<'_> {
                 None => self.described(place, None),
             }
         }
-        !self
-            .conversation
-            .pictures
-            .iter()
-            .any(|picture| picture.pending)
+        !self.conversation.pictures.iter().any(|it| it.pending)
     }
 
     pub fn described(&mut self, place: usize, words: Option<String>) {
         if let (None, Some(picture)) = (&words, self.conversation.pictures.get(place)) {
-            let blind = self
-                .setup
-                .members
-                .iter()
-                .filter(|member| !member.sees_images);
+            let blind = self.setup.members.iter().filter(|it| !it.sees_images);
             self.notice(Notice::ImageUnseen {
                 image: picture.image.name.clone(),
                 agents: blind.map(|member| member.name.clone()).collect(),
@@ -136,47 +115,27 @@ impl Rules<'_> {
     }
 }
 
-pub(crate) fn attachment_note(
-    Attached {
-        attachment,
-        text,
-        is_foreign,
-    }: &Attached,
-    on_board: Option<&str>,
-) -> String {
-    let (limit, place) = match on_board {
-        Some(name) => (
-            EXCERPT_CHARS,
-            format!(", which is whole on the board as {name}"),
-        ),
-        None => (WITHOUT_BOARD_CHARS, String::new()),
-    };
-    let lead = match is_foreign {
+pub(crate) fn attachment_note(attached: &Attached, on_board: Option<&str>) -> String {
+    let limit = on_board.map_or(WITHOUT_BOARD_CHARS, |_| EXCERPT_CHARS);
+    let place = on_board.map(|name| format!(", which is whole on the board as {name}"));
+    let lead = match attached.is_foreign {
         true => format!("{CAUTION}\nThe user's message points to"),
         false => "The user attached".to_owned(),
     };
-    format!(
-        "{lead} {}{place}:\n{}",
-        attachment.name,
-        fenced(&clip(text, limit))
-    )
+    let (name, text) = (&attached.attachment.name, clip(&attached.text, limit));
+    let place = place.unwrap_or_default();
+    format!("{lead} {name}{place}:\n{}", fenced(&text))
 }
 
 pub(crate) fn pictures(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose) {
-    let sees = run
-        .setup
-        .member(agent)
-        .is_some_and(|member| member.sees_images);
+    let sees = run.setup.is(agent, |member| member.sees_images);
     let notes = if purpose.takes_inbox() {
         run.conversation.inbox(agent)
     } else {
         &[]
     };
-    for picture in run
-        .pictures_for(purpose, notes)
-        .into_iter()
-        .filter_map(|at| run.conversation.pictures.get(at))
-    {
+    let places = run.pictures_for(purpose, notes).into_iter();
+    for picture in places.filter_map(|at| run.conversation.pictures.get(at)) {
         let title = format!("The user's image {}", picture.image.name);
         match &picture.description {
             _ if sees => brief.section(&title, "It is attached."),

@@ -46,10 +46,7 @@ impl Run {
             return self.conversation.earlier_plan.clone();
         }
         let line = |task: &TaskRun| {
-            let head = format!(
-                "{} {} (@{})",
-                task.spec.id, task.spec.title, task.spec.agent
-            );
+            let head = task.heading();
             match task.latest_report().filter(|_| task.state().succeeded()) {
                 Some(checked) => format!("{head} ✓ {}", checked.report.result.join("; "))
                     .trim_end()
@@ -74,9 +71,11 @@ impl Run {
 
 impl Rules<'_> {
     pub fn extend_goal(&mut self, text: &str) {
-        let text = text.to_owned();
-        self.emit(Event::GoalExtended { text: text.clone() });
-        self.post(self.setup.handles(), Note::User { text });
+        if !text.is_empty() {
+            let text = text.to_owned();
+            self.emit(Event::GoalExtended { text: text.clone() });
+            self.post(self.setup.handles(), Note::User { text });
+        }
     }
 
     pub fn edit_context(&mut self, mut edit: ContextEdit) -> Result<()> {
@@ -112,27 +111,15 @@ impl Rules<'_> {
 
     /// What an outside agent says it has opened is only its word.
     pub fn note_pages(&mut self, agent: &Handle, tools: &[ToolUse]) {
-        let built_in = self
-            .setup
-            .member(agent)
-            .is_some_and(|member| !member.outside);
-        let opened =
-            |it: &&ToolUse| built_in && it.tool == "fetch_url" && it.state == ToolState::Done;
-        let pages: Vec<_> = tools
-            .iter()
-            .filter(opened)
-            .map(|it| links::page(&it.subject))
-            .collect();
-        if !pages.is_empty() {
+        let built_in = self.setup.is(agent, |member| !member.outside);
+        let pages = Vec::from_iter(subjects(tools, "fetch_url").map(links::page));
+        if built_in && !pages.is_empty() {
             self.emit(Event::PagesOpened { pages });
         }
     }
 
     pub fn note_reading_list(&mut self, turn: &Turn, tools: &[ToolUse]) {
-        let read = tools
-            .iter()
-            .filter(|it| it.tool == "read_file" && it.state == ToolState::Done);
-        let mut paths = Vec::from_iter(read.map(|it| it.subject.clone()));
+        let mut paths = Vec::from_iter(subjects(tools, "read_file").map(str::to_owned));
         paths.retain(|path| !self.conversation.read.contains(path));
         paths.truncate(MAX_READ.saturating_sub(self.conversation.read.len()));
         if turn.purpose.takes_inbox() && self.tasks.is_empty() && !paths.is_empty() {
@@ -150,4 +137,10 @@ impl Rules<'_> {
             self.notice(Notice::OffLimitsAdded { patterns });
         }
     }
+}
+
+/// What the calls of this tool that succeeded were about.
+fn subjects<'a>(calls: &'a [ToolUse], tool: &str) -> impl Iterator<Item = &'a str> {
+    let counts = move |it: &&ToolUse| it.tool == tool && it.state == ToolState::Done;
+    calls.iter().filter(counts).map(|it| it.subject.as_str())
 }

@@ -24,27 +24,22 @@ impl Run {
         rules.commit.events.push(started);
         notices.into_iter().for_each(|notice| rules.notice(notice));
         if let Some(plan) = self.plan_ahead().filter(|_| !self.approves_itself()) {
-            rules.emit(Event::CourseSet {
-                course: self.course,
-            });
+            rules.set_course(self.course);
             if rules.conversation.goal.is_empty() {
-                rules.emit(Event::GoalExtended {
-                    text: self.conversation.goal.clone(),
-                });
+                let text = self.conversation.goal.clone();
+                rules.emit(Event::GoalExtended { text });
             }
             rules.draft_plan(plan);
             rules.enter(Stage::Approve);
         }
-        let commit = Commit {
-            board_files,
-            ..rules.commit
-        };
+        let mut commit = rules.commit;
+        commit.board_files = board_files;
         (run, commit)
     }
 
     /// The plan that awaits approval, or the tasks that have yet to succeed of one under way.
     fn plan_ahead(&self) -> Option<Plan> {
-        let mut plan = self.planning.draft.as_ref()?.plan.clone();
+        let mut plan = self.plan()?.clone();
         if self.stage == Stage::Execute {
             let (done, ahead): (Vec<_>, Vec<_>) =
                 self.tasks.iter().partition(|it| it.state().succeeded());

@@ -46,11 +46,9 @@ impl Run {
                 left.is_incomplete = is_unfinished || !self.is_at_rest();
                 left.revision_fails = false;
             }
-            let of_tasks = self
-                .all_checks()
-                .into_iter()
-                .filter(|it| !self.setup.settings.checks.contains(it));
-            add_new(&mut left.checks, Vec::from_iter(of_tasks));
+            let mut of_tasks = self.all_checks();
+            of_tasks.retain(|it| !self.setup.settings.checks.contains(it));
+            add_new(&mut left.checks, of_tasks);
         }
         if self.course == Course::Revision {
             left.revision_fails = !(self.is_at_rest() && self.result_passes());
@@ -58,14 +56,9 @@ impl Run {
         left.documents = self.documents(false);
         left.unfinished.take_if(|_| self.is_settled());
         (left.unapplied, left.applied_parts) = self.still_to_apply();
-        let own = self
-            .result
-            .span
-            .clone()
-            .zip(self.final_checks.proof.clone());
-        left.proven = own
-            .or(left.proven)
-            .filter(|(span, _)| left.unapplied.as_ref() == Some(span));
+        let own = self.result().cloned().zip(self.proof().cloned());
+        let proven = own.or(left.proven);
+        left.proven = proven.filter(|(span, _)| left.unapplied.as_ref() == Some(span));
         if left.unapplied.is_none() {
             left.allowed_tests.clear();
             left.checks.clear();
@@ -79,11 +72,8 @@ impl Run {
     fn have_members_forget(&self, left: &mut Conversation) {
         for member in self.setup.members.iter().filter(|it| !it.outside) {
             left.past.to_forget.insert(member.handle.clone());
-            if let Some(inbox) = left
-                .inboxes
-                .get_mut(&member.handle)
-                .filter(|_| member.handle != self.setup.controller)
-            {
+            let inbox = left.inboxes.get_mut(&member.handle);
+            if let Some(inbox) = inbox.filter(|_| member.handle != self.setup.controller) {
                 inbox.retain(|note| !matches!(note, Note::User { .. } | Note::Member { .. }));
             }
         }
@@ -103,16 +93,10 @@ impl Run {
     }
 
     /// The conversation has come back to this run, as a later one left it. The run logs that with its next event.
-    pub fn rejoin(
-        &mut self,
-        Handback {
-            at,
-            conversation: later,
-        }: Handback,
-    ) {
+    pub fn rejoin(&mut self, Handback { at, conversation }: Handback) {
         self.history.updated_at = at;
-        self.catch_up(later.clone());
-        self.rejoined = Some(Box::new(later));
+        self.catch_up(conversation.clone());
+        self.rejoined = Some(Box::new(conversation));
     }
 
     pub(crate) fn catch_up(&mut self, later: Conversation) {
@@ -130,10 +114,8 @@ impl Run {
             && self.discussion.failed_replies.is_empty()
             && self.table.is_none()
             && self.discussion.line_up.is_none();
-        self.conversation
-            .unfinished
-            .as_ref()
-            .filter(|_| answered && self.halt.is_none() && !self.is_settled())
+        let unfinished = self.conversation.unfinished.as_ref();
+        unfinished.filter(|_| answered && self.halt.is_none() && !self.is_settled())
     }
 
     /// It has a plan under way, or a result that is still to be applied.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Run, event::Stage, scope::Scope};
+use crate::{Run, event::Stage, scope::Scope, task::TaskRun};
 
 /// The files that a run has changed and the user has not taken, and where its plan is still to write.
 pub struct Footprint {
@@ -12,30 +12,16 @@ pub struct Footprint {
 
 impl Run {
     pub fn footprint(&self) -> Footprint {
-        let drafted = self
-            .planning
-            .draft
-            .iter()
-            .filter(|_| self.stage == Stage::Approve);
-        let under_way = self
-            .tasks
-            .iter()
-            .filter(|it| self.stage == Stage::Execute && !it.state().succeeded());
-        let tasks = drafted
-            .flat_map(|it| &it.plan.tasks)
-            .chain(under_way.map(|it| &it.spec));
+        let drafted = self.plan().filter(|_| self.stage == Stage::Approve);
+        let is_ahead = |it: &&TaskRun| self.stage == Stage::Execute && !it.state().succeeded();
+        let ahead = self.tasks.iter().filter(is_ahead).map(|it| &it.spec);
+        let tasks = drafted.into_iter().flat_map(|it| &it.tasks).chain(ahead);
         // A task that may write anywhere says nothing of where it will.
         let is_narrow = |pattern: &&String| pattern.contains(|c| !matches!(c, '*' | '/' | '.'));
-        let patterns = Vec::from_iter(
-            tasks
-                .flat_map(|task| &task.writes)
-                .filter(is_narrow)
-                .cloned(),
-        );
-        let changed = self
-            .unapplied()
-            .filter(|_| !self.result.discarded)
-            .map(|change| &change.path);
+        let writes = tasks.flat_map(|task| &task.writes);
+        let patterns = Vec::from_iter(writes.filter(is_narrow).cloned());
+        let changed = self.unapplied().filter(|_| !self.result.discarded);
+        let changed = changed.map(|change| &change.path);
         let named = patterns.iter().filter(|it| !it.contains(['*', '?', '{']));
         Footprint {
             paths: changed.chain(named).cloned().collect(),

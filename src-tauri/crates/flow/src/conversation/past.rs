@@ -33,11 +33,8 @@ impl Past {
         } else {
             LATER_CHARS
         };
-        self.jobs.push(format!(
-            "{} → {}",
-            clip(goal, room),
-            clip(&plan.join("; "), LATER_CHARS)
-        ));
+        let (goal, plan) = (clip(goal, room), clip(&plan.join("; "), LATER_CHARS));
+        self.jobs.push(format!("{goal} → {plan}"));
         if self.jobs.len() > MAX_LATER + 1 {
             self.jobs.remove(1);
         }

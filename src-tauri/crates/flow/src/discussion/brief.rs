@@ -36,9 +36,8 @@ pub fn steer(brief: &mut Brief, run: &Run) {
     brief.list("Team", run.setup.members.iter().map(describe));
     brief.section("Now", STEER);
     let setup = &run.setup;
-    let oracle = setup
-        .in_role(Role::Oracle)
-        .filter(|it| it.handle != setup.controller);
+    let oracle = setup.in_role(Role::Oracle);
+    let oracle = oracle.filter(|it| it.handle != setup.controller);
     let ways = [
         Some(DIRECT.to_owned()),
         (!setup.may_own_tasks(&setup.controller)).then(|| NOT_YOURSELF.to_owned()),

@@ -7,8 +7,7 @@ use crate::{
     Event, Purpose, Run, Turn,
     conversation::Note,
     event::{Course, Stage},
-    reply::Notes,
-    reply::{Next, NextStep},
+    reply::{Next, NextStep, Notes},
     rules::Rules,
 };
 
@@ -17,19 +16,15 @@ const MAX_ROUNDS: u32 = 3;
 
 impl Run {
     pub(crate) fn can_converge(&self) -> bool {
-        let discussing = matches!(
-            self.stage,
-            Stage::Opinions { .. } | Stage::Steer | Stage::Resting { .. }
-        );
+        use Stage::{Opinions, Resting, Steer};
+        let discussing = matches!(self.stage, Opinions { .. } | Steer | Resting { .. });
         discussing && self.setup.team.is_some() && !self.conversation.goal.is_empty()
     }
 
     /// The members that the controller proposes, while the user can still take them.
     pub fn line_up(&self) -> Option<&[AgentId]> {
-        self.discussion
-            .line_up
-            .as_deref()
-            .filter(|_| self.is_at_rest() && self.tasks.is_empty())
+        let line_up = self.discussion.line_up.as_deref();
+        line_up.filter(|_| self.is_at_rest() && self.tasks.is_empty())
     }
 }
 
@@ -72,29 +67,19 @@ impl Rules<'_> {
 
     /// The user spoke after the controller's turn began, so its answer is out of date.
     pub fn user_has_more(&self) -> bool {
-        self.conversation
-            .inbox(&self.setup.controller)
-            .iter()
-            .any(|note| matches!(note, Note::User { .. }))
+        let mut inbox = self.conversation.inbox(&self.setup.controller).iter();
+        inbox.any(|note| matches!(note, Note::User { .. }))
     }
 
     /// Names that are nobody's are passed over: the user sees who is proposed before confirming.
     pub fn propose_line_up(&mut self, names: &[String]) {
         let setup = &self.setup;
-        let current: Vec<_> = setup
-            .advisers()
-            .iter()
-            .map(|it| setup.speaker(it))
-            .collect();
-        let known = current
-            .iter()
-            .chain(setup.reserves.iter().map(|it| &it.speaker));
-        let is_named = |speaker: &&Speaker| {
-            let mut names = names
-                .iter()
-                .map(|name| name.trim_start_matches('@').to_lowercase());
-            names.any(|name| name == speaker.handle.as_str().to_lowercase())
-        };
+        let current = Vec::from_iter(setup.advisers().iter().map(|it| setup.speaker(it)));
+        let reserves = setup.reserves.iter().map(|it| &it.speaker);
+        let known = current.iter().chain(reserves);
+        let plain = |name: &str| name.trim_start_matches('@').to_lowercase();
+        let names = Vec::from_iter(names.iter().map(|name| plain(name)));
+        let is_named = |it: &&Speaker| names.contains(&it.handle.as_str().to_lowercase());
         let members: Vec<_> = known.filter(is_named).cloned().collect();
         if !members.is_empty() && members != current {
             let speaker = setup.speaker(&setup.controller);
@@ -129,10 +114,7 @@ impl Rules<'_> {
                 self.post(self.setup.advisers(), Note::Member { handle, text })
             }
             Purpose::Chat if handle != self.setup.controller => {
-                self.post(
-                    vec![self.setup.controller.clone()],
-                    Note::Member { handle, text },
-                );
+                self.post_to_controller(Note::Member { handle, text });
             }
             _ => {}
         }
@@ -150,11 +132,8 @@ impl Rules<'_> {
                 due: self.setup.advisers(),
             });
         }
-        let unheard = self
-            .turns
-            .failed
-            .iter()
-            .filter(|it| it.purpose == Purpose::Plan);
+        let failed = self.turns.failed.iter();
+        let unheard = failed.filter(|it| it.purpose == Purpose::Plan);
         let due = Vec::from_iter(unheard.map(|it| it.agent.clone()));
         if self.stage == Stage::Merge && !due.is_empty() && due.len() == self.setup.advisers().len()
         {
@@ -168,11 +147,7 @@ impl Rules<'_> {
         if words.is_empty() && turn.repairs == 0 && next.step == NextStep::Wait {
             return self.turn_failed(turn, AppError::EmptyAnswer.into());
         }
-        let has_questions = next
-            .notes
-            .open_questions
-            .as_ref()
-            .is_some_and(|it| !it.is_empty());
+        let has_questions = next.notes.open_questions.iter().any(|it| !it.is_empty());
         self.note(turn, next.notes);
         self.propose_line_up(&next.line_up);
         match (next.step, next.tasks) {
@@ -210,11 +185,7 @@ fn ends_in_question(words: &str) -> bool {
     let before = paragraphs
         .next()
         .filter(|_| last.as_ref().is_some_and(is_item));
-    let asks = |text: &str| {
-        text.contains('？')
-            || text
-                .split_whitespace()
-                .any(|it| it.trim_end_matches(['*', '_', ')', '"']).ends_with('?'))
-    };
+    let is_last = |word: &str| word.trim_end_matches(['*', '_', ')', '"']).ends_with('?');
+    let asks = |text: &str| text.contains('？') || text.split_whitespace().any(is_last);
     last.into_iter().chain(before).any(asks)
 }

@@ -17,21 +17,14 @@ impl Rules<'_> {
         if !is_needed || self.guide.long().is_empty() {
             return true;
         }
-        if let Some(Citation { occasion, lines }) = self
-            .conversation
-            .cited
-            .clone()
-            .filter(|it| it.occasion == self.citation_key())
+        if let Some(Citation { occasion, lines }) = self.conversation.cited.clone()
+            && occasion == self.citation_key()
         {
             self.emit(Event::Cited { lines, occasion });
             return true;
         }
-        match self
-            .setup
-            .in_role(Role::Steward)
-            .map(|member| member.handle.clone())
-        {
-            Some(steward) => self.try_turn(&steward, Purpose::Cite),
+        match self.setup.in_role(Role::Steward) {
+            Some(steward) => self.try_turn(&steward.handle.clone(), Purpose::Cite),
             None => self.cited(""),
         }
         self.citation.is_some()
@@ -40,12 +33,7 @@ impl Rules<'_> {
     pub fn cited(&mut self, answer: &str) {
         let lines = self.guide.verified(answer);
         if lines.is_empty() {
-            let paths = self
-                .guide
-                .long()
-                .iter()
-                .map(|file| file.path.clone())
-                .collect();
+            let paths = Vec::from_iter(self.guide.long().iter().map(|it| it.path.clone()));
             self.notice(Notice::RulesCut { paths });
         }
         let occasion = self.citation_key();

@@ -37,18 +37,13 @@ fn general_rules(system: &mut Brief, run: &Run) {
         Some([]) => {
             for file in &long {
                 let start = clip(&file.text, CITED_CHARS / long.len());
-                system.section(
-                    &format!("{}, its start; read the rest where it matters", file.path),
-                    &start,
-                );
+                let title = format!("{}, its start; read the rest where it matters", file.path);
+                system.section(&title, &start);
             }
         }
         Some(lines) => {
-            let paths: Vec<_> = long.iter().map(|file| file.path.as_str()).collect();
-            system.section(
-                &format!("Cited from {}", paths.join(", ")),
-                &lines.join("\n"),
-            );
+            let paths = Vec::from_iter(long.iter().map(|file| file.path.as_str())).join(", ");
+            system.section(&format!("Cited from {paths}"), &lines.join("\n"));
         }
     }
 }
@@ -56,15 +51,11 @@ fn general_rules(system: &mut Brief, run: &Run) {
 /// Those for files that the task may write are sent, as far as they fit. The others are named.
 fn particular_rules(system: &mut Brief, rules: &[RuleFile], writes: &[String]) {
     let (mut room, mut listed) = (WHOLE_CHARS, Vec::new());
-    for RuleFile {
-        path,
-        text,
-        applies,
-    } in rules
-    {
+    for rule in rules {
+        let (path, text) = (&rule.path, &rule.text);
         // No file tool reads outside the project, so such a rule is sent or else left out.
         let is_outside = path.starts_with("../");
-        let (title, is_due) = match applies {
+        let (title, is_due) = match &rule.applies {
             Applies::Always => continue,
             Applies::When(occasion) => (format!("{path}: {occasion}"), is_outside),
             Applies::To(globs) => (
@@ -81,12 +72,7 @@ fn particular_rules(system: &mut Brief, rules: &[RuleFile], writes: &[String]) {
             None => listed.push(title),
         }
     }
-    let listed = listed
-        .iter()
-        .take(MAX_LISTED)
-        .map(|it| clip(it, LISTED_CHARS));
-    system.list(
-        "Further rules. Read each before you work on what it is for",
-        listed,
-    );
+    listed.truncate(MAX_LISTED);
+    let title = "Further rules. Read each before you work on what it is for";
+    system.list(title, listed.iter().map(|it| clip(it, LISTED_CHARS)));
 }

@@ -93,17 +93,8 @@ impl Rules<'_> {
             )?),
             Slash::Compact => {
                 // An outside agent keeps its own history.
-                let meant = |member: &&Member| {
-                    !member.outside && (named.is_empty() || named.contains(&member.handle))
-                };
-                Command::Compact(
-                    self.setup
-                        .members
-                        .iter()
-                        .filter(meant)
-                        .map(|it| it.handle.clone())
-                        .collect(),
-                )
+                let is_named = |it: &Member| named.is_empty() || named.contains(&it.handle);
+                Command::Compact(self.setup.handles_of(|it| !it.outside && is_named(it)))
             }
         }))
     }
@@ -115,69 +106,44 @@ impl Rules<'_> {
         roles: &[Role],
         able: impl Fn(&Member) -> bool,
     ) -> Option<Handle> {
-        let members = || self.setup.members.iter().filter(|member| able(member));
+        let in_role = |role: &Role| self.setup.find(|it| able(it) && it.role == *role);
         let found = match named.first() {
-            Some(handle) => members().find(|member| member.handle == *handle),
-            None => roles
-                .iter()
-                .find_map(|role| members().find(|member| member.role == *role)),
+            Some(handle) => self.setup.member(handle).filter(|it| able(it)),
+            None => roles.iter().find_map(in_role),
         };
         found.map(|member| member.handle.clone())
     }
 
     fn one_task(&self, slash: Slash, text: &str, named: &[Handle]) -> Result<Task> {
-        let (roles, text, writes): (&[Role], _, _) = match (slash, text) {
-            (Slash::Test, "") => (&[Role::Tester, Role::Implementer], RUN_TESTS, false),
-            (Slash::Test, _) => (&[Role::Tester, Role::Implementer], text, true),
-            (_, "") => (
-                &[Role::Implementer, Role::Fixer],
-                self.conversation.goal.as_str(),
-                true,
-            ),
-            _ => (&[Role::Implementer, Role::Fixer], text, true),
+        let (roles, unsaid) = match slash {
+            Slash::Test => ([Role::Tester, Role::Implementer], RUN_TESTS),
+            _ => ([Role::Implementer, Role::Fixer], &*self.conversation.goal),
         };
+        let writes = slash != Slash::Test || !text.is_empty();
+        let text = if text.is_empty() { unsaid } else { text };
         let able = |member: &Member| {
             self.setup.may_own_tasks(&member.handle) && (member.can_write() || !writes)
         };
-        let anyone = || {
-            let able = self
-                .setup
-                .members
-                .iter()
-                .filter(|member| named.is_empty() && able(member));
-            able.min_by_key(|member| member.handle == self.setup.controller)
-                .map(|it| it.handle.clone())
-        };
+        let others = self.setup.handles_of(|it| named.is_empty() && able(it));
+        let anyone = others
+            .into_iter()
+            .min_by_key(|it| *it == self.setup.controller);
+        let agent = self.fitting(named, &roles, able).or(anyone);
+        let title = text.lines().take(1).flat_map(str::chars);
+        let checks = self.setup.settings.checks.clone();
         Ok(Task {
             id: "T-1".into(),
-            title: text
-                .lines()
-                .take(1)
-                .flat_map(str::chars)
-                .take(TITLE_CHARS)
-                .collect(),
-            agent: self
-                .fitting(named, roles, able)
-                .or_else(anyone)
-                .ok_or(AppError::NobodyWrites)?,
+            title: title.take(TITLE_CHARS).collect(),
+            agent: agent.ok_or(AppError::NobodyWrites)?,
             brief: match slash {
                 Slash::Test if writes => format!("Write and run tests: {text}"),
                 _ => text.to_owned(),
             },
             writes: Vec::from_iter(writes.then(|| "**".to_owned())),
-            after: Vec::new(),
+
             // A failing check goes back to the agent, which is of no use where it may not mend it.
-            checks: self
-                .setup
-                .settings
-                .checks
-                .iter()
-                .filter(|_| writes)
-                .cloned()
-                .collect(),
-            changes_tests: Vec::new(),
-            boost: None,
-            race: Vec::new(),
+            checks: if writes { checks } else { Vec::new() },
+            ..Task::default()
         })
     }
 
@@ -207,27 +173,27 @@ impl Rules<'_> {
         let advisers = self.setup.advisers();
         match command {
             Command::Run(text) => {
-                self.set_course(Course::Whole, &text);
+                self.set_course(Course::Whole);
+                self.extend_goal(&text);
                 self.enter(Stage::Opinions { due: advisers });
             }
             Command::Plan(text) => {
-                self.set_course(Course::PlanOnly, &text);
+                self.set_course(Course::PlanOnly);
+                self.extend_goal(&text);
                 self.enter(Stage::Proposals { due: advisers });
             }
             Command::Task { text, task } => {
-                self.set_course(Course::SingleTask, "");
+                self.set_course(Course::SingleTask);
                 if !text.is_empty() || self.conversation.goal.is_empty() {
                     // The others hear of it as something done, not as something to answer.
-                    self.emit(Event::GoalExtended {
-                        text: task.brief.clone(),
-                    });
+                    let text = task.brief.clone();
+                    self.emit(Event::GoalExtended { text });
                 }
                 self.draft_plan(Plan {
                     setup: self.standing_setup(std::slice::from_ref(&task)),
                     tasks: vec![task],
                     off_limits: self.conversation.off_limits.clone(),
-                    dissent: Vec::new(),
-                    criteria: Vec::new(),
+                    ..Plan::default()
                 });
                 self.enter(Stage::Approve);
             }
@@ -243,13 +209,6 @@ impl Rules<'_> {
             }
             Command::Roundtable(table) => self.open_table(table),
             Command::Compact(due) => self.enter(Stage::Compact { due }),
-        }
-    }
-
-    fn set_course(&mut self, course: Course, goal: &str) {
-        self.emit(Event::CourseSet { course });
-        if !goal.is_empty() {
-            self.extend_goal(goal);
         }
     }
 }

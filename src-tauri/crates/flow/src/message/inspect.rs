@@ -30,34 +30,25 @@ impl Run {
 
 impl Rules<'_> {
     pub fn inspect(&mut self, diff: ReviewDiff) {
-        let Stage::Inspect { agent, request, .. } = self.stage.clone() else {
-            return;
-        };
         if diff.patch.is_empty() && !diff.needs_reading {
             return self.fail_inspection(None, AppError::NothingToReview);
         }
-        let subject = Some(Inspected::Diff(Box::new(diff)));
-        self.enter(Stage::Inspect {
-            agent,
-            subject,
-            request,
-        });
+        self.set_subject(diff);
+    }
+
+    fn set_subject(&mut self, diff: ReviewDiff) {
+        let mut stage = self.stage.clone();
+        if let Stage::Inspect { subject, .. } = &mut stage {
+            *subject = Some(Inspected::Diff(Box::new(diff)));
+            self.enter(stage);
+        }
     }
 
     /// The reviewer has used its tools.
     pub fn note_reading(&mut self) {
-        if let Some(diff) = self.under_review().filter(|it| it.needs_reading).cloned()
-            && let Stage::Inspect { agent, request, .. } = self.stage.clone()
-        {
-            let subject = Some(Inspected::Diff(Box::new(ReviewDiff {
-                needs_reading: false,
-                ..diff
-            })));
-            self.enter(Stage::Inspect {
-                agent,
-                subject,
-                request,
-            });
+        if let Some(mut diff) = self.under_review().filter(|it| it.needs_reading).cloned() {
+            diff.needs_reading = false;
+            self.set_subject(diff);
         }
     }
 
@@ -117,10 +108,8 @@ fn heading(subject: &ReviewSubject) -> String {
         ReviewSubject::Uncommitted => "The uncommitted changes in the user's folder".to_owned(),
         ReviewSubject::Result => "The team's unapplied result".to_owned(),
         ReviewSubject::Branch { head, base } => {
-            format!(
-                "What {} changes, against {base}",
-                head.as_deref().unwrap_or("the user's branch")
-            )
+            let head = head.as_deref().unwrap_or("the user's branch");
+            format!("What {head} changes, against {base}")
         }
         ReviewSubject::Pull { number } => format!("Pull request {number}"),
         ReviewSubject::Files => "The files, each shown as if it were new".to_owned(),
@@ -130,9 +119,6 @@ fn heading(subject: &ReviewSubject) -> String {
 fn in_words(findings: &[Finding]) -> String {
     match findings {
         [] => "My review found nothing.".to_owned(),
-        _ => format!(
-            "My review found:\n{}",
-            bullets(findings.iter().map(finding))
-        ),
+        _ => "My review found:\n".to_owned() + &bullets(findings.iter().map(finding)),
     }
 }

@@ -17,13 +17,10 @@ pub fn read(text: &str) -> Result<Option<(Slash, &str)>> {
     }
     let lower = word.to_ascii_lowercase();
     let name = lower.strip_prefix("team-").unwrap_or(&lower);
-    match Slash::iter().find(|slash| <&str>::from(slash) == name) {
-        Some(slash) => Ok(Some((slash, rest.trim_start_matches([':', '：']).trim()))),
-        None => Err(AppError::UnknownCommand {
-            command: format!("/{word}"),
-        }
-        .into()),
-    }
+    let command = format!("/{word}");
+    let slash = Slash::iter().find(|slash| <&str>::from(slash) == name);
+    let slash = slash.ok_or(AppError::UnknownCommand { command })?;
+    Ok(Some((slash, rest.trim_start_matches([':', '：']).trim())))
 }
 
 pub fn name(slash: Slash) -> String {

@@ -12,11 +12,8 @@ impl Conversation {
 
     /// For a message that begins the next run. `None` where there is no cheaper way than the plain one.
     pub fn ways(&self, setup: &Setup) -> Option<Ways> {
-        let agent = setup
-            .writers()
-            .into_iter()
-            .next()
-            .filter(|_| setup.members.len() > 1 && !self.awaits_answer)?;
+        let agent = setup.writers().into_iter().next();
+        let agent = agent.filter(|_| setup.members.len() > 1 && !self.awaits_answer)?;
         let agent_turns = 1 + u32::from(setup.reviewer_of(&agent.handle).is_some());
         let discussing = if self.goes_to_controller() {
             1

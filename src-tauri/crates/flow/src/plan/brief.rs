@@ -34,10 +34,8 @@ const REVIEWED_ANYWAY: &str = "Each change is reviewed anyway, so add no task fo
 
 pub fn owners(brief: &mut Brief, run: &Run) {
     let setup = &run.setup;
-    let owners = setup
-        .members
-        .iter()
-        .filter(|member| setup.may_own_tasks(&member.handle));
+    let members = setup.members.iter();
+    let owners = members.filter(|member| setup.may_own_tasks(&member.handle));
     brief.list("Who can own a task", owners.map(describe));
     if setup.is_held_to_small_tasks(&setup.controller) && setup.may_own_tasks(&setup.controller) {
         brief.say(format!(
@@ -53,11 +51,9 @@ pub fn merge(brief: &mut Brief, run: &Run) {
             "A task that can change UI files must come after a design task of @{handle}'s."
         ));
     }
-    brief.list(
-        "The app runs these on the combined result",
-        &run.setup.settings.checks,
-    );
-    baseline(brief, run, &run.setup.settings.checks);
+    let checks = &run.setup.settings.checks;
+    brief.list("The app runs these on the combined result", checks);
+    baseline(brief, run, checks);
     if let Some(draft) = &run.planning.draft {
         brief.section(
             "The task list so far. Change what the user asks, and keep the rest",
@@ -70,12 +66,8 @@ pub fn merge(brief: &mut Brief, run: &Run) {
         brief.say(RACE);
     }
     setup(brief, run);
-    if run
-        .setup
-        .members
-        .iter()
-        .any(|member| run.setup.reviewer_of(&member.handle).is_some())
-    {
+    let is_reviewed = |member: &Member| run.setup.reviewer_of(&member.handle).is_some();
+    if run.setup.members.iter().any(is_reviewed) {
         brief.say(REVIEWED_ANYWAY);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use convene_protocol::{Plan, PlanError, Role, Task};
+use convene_protocol::{Plan, PlanError};
 
 use crate::{Setup, scope::Scope};
 
@@ -43,30 +43,18 @@ pub fn samples(paths: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut kinds = BTreeSet::new();
     let is_new = |path: &String| {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        is_ui(path)
-            && kinds.insert((
-                folder.to_owned(),
-                name.rsplit('.').next().map(str::to_owned),
-            ))
+        let ending = name.rsplit('.').next().map(str::to_owned);
+        is_ui(path) && kinds.insert((folder.to_owned(), ending))
     };
     paths.into_iter().filter(is_new).take(MAX_SAMPLES).collect()
 }
 
 pub(crate) fn validate(plan: &Plan, setup: &Setup, samples: &[String]) -> Result<(), PlanError> {
-    let is_design = |task: &&Task| {
-        setup
-            .member(&task.agent)
-            .is_some_and(|member| member.role == Role::Designer)
-    };
     let Some(designer) = setup.designer() else {
         return Ok(());
     };
-    let mut designed: BTreeSet<_> = plan
-        .tasks
-        .iter()
-        .filter(is_design)
-        .map(|task| &task.id)
-        .collect();
+    let designs = plan.tasks.iter().filter(|it| setup.is_designer(&it.agent));
+    let mut designed = BTreeSet::from_iter(designs.map(|task| &task.id));
     loop {
         let before = designed.len();
         for task in &plan.tasks {
@@ -78,11 +66,7 @@ pub(crate) fn validate(plan: &Plan, setup: &Setup, samples: &[String]) -> Result
             break;
         }
     }
-    for task in plan
-        .tasks
-        .iter()
-        .filter(|task| !designed.contains(&task.id))
-    {
+    for task in plan.tasks.iter().filter(|it| !designed.contains(&it.id)) {
         let scope = Scope::new(&task.writes)?;
         if task.writes.iter().any(|glob| is_ui(glob))
             || samples.iter().any(|path| scope.covers(path))

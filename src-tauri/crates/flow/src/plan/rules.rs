@@ -22,20 +22,15 @@ const MAX_COPIES_AHEAD: usize = 8;
 impl Run {
     /// With what is off limits now, which the user may have edited since.
     pub(crate) fn current_draft(&self) -> Option<Draft> {
-        let Draft { revision, plan } = self.planning.draft.clone()?;
-        let plan = Plan {
-            off_limits: self.conversation.off_limits.clone(),
-            ..plan
-        };
-        Some(Draft { revision, plan })
+        let mut draft = self.planning.draft.clone()?;
+        draft.plan.off_limits = self.conversation.off_limits.clone();
+        Some(draft)
     }
 
     /// What makes a fresh copy ready for work: the approved plan's command, or else the team's.
     pub fn setup_command(&self) -> Option<&String> {
-        self.conversation
-            .setup
-            .as_ref()
-            .or(self.setup.settings.setup.as_ref())
+        let planned = self.conversation.setup.as_ref();
+        planned.or(self.setup.settings.setup.as_ref())
     }
 
     pub(crate) fn plans_other_setup(&self) -> bool {
@@ -58,11 +53,7 @@ impl Run {
 
     /// Whatever writes needs the user's approval, unless they have set the team to give its own.
     pub(crate) fn approves_itself(&self) -> bool {
-        let mut tasks = self
-            .planning
-            .draft
-            .iter()
-            .flat_map(|draft| &draft.plan.tasks);
+        let mut tasks = self.plan().into_iter().flat_map(|plan| &plan.tasks);
         match self.course {
             Course::PlanOnly => false,
             Course::Update | Course::Answer => true,
@@ -74,20 +65,12 @@ impl Run {
     /// While a plan awaits approval: how many copies of the project its tasks and their checks will use at once,
     /// and the commit that they start from.
     pub fn copies_ahead(&self) -> Option<(usize, CommitId)> {
-        let (Stage::Approve, None, Some(draft), Some(result)) = (
-            &self.stage,
-            &self.halt,
-            &self.planning.draft,
-            &self.result.span,
-        ) else {
-            return None;
-        };
-        let count = width(&draft.plan.tasks).min(self.setup.max_parallel());
+        let is_waiting = self.stage == Stage::Approve && self.halt.is_none();
+        let (plan, result) = self.plan().zip(self.result()).filter(|_| is_waiting)?;
+        let count = width(&plan.tasks).min(self.setup.max_parallel());
         let for_checks = usize::from(self.baseline_lists().next().is_some());
-        Some((
-            count.min(MAX_COPIES_AHEAD) + for_checks,
-            result.head.clone(),
-        ))
+        let count = count.min(MAX_COPIES_AHEAD) + for_checks;
+        Some((count, result.head.clone()))
     }
 }
 
@@ -120,19 +103,12 @@ impl Rules<'_> {
         Ok((plan, notes))
     }
 
-    pub fn planned(&mut self, turn: &Turn, plan: Plan, notes: Notes) {
+    pub fn planned(&mut self, turn: &Turn, mut plan: Plan, notes: Notes) {
         // An agent's word only ever adds to what is off limits.
         self.note(turn, notes);
-        let off_limits = self.conversation.off_limits.clone();
-        let setup = plan
-            .setup
-            .clone()
-            .or_else(|| self.standing_setup(&plan.tasks));
-        self.draft_plan(Plan {
-            off_limits,
-            setup,
-            ..plan
-        });
+        plan.off_limits = self.conversation.off_limits.clone();
+        plan.setup = plan.setup.or_else(|| self.standing_setup(&plan.tasks));
+        self.draft_plan(plan);
         self.enter(match self.user_has_more() {
             true => Stage::Merge,
             false => Stage::Approve,
@@ -165,13 +141,8 @@ impl Rules<'_> {
     }
 
     pub fn approve(&mut self, revision: u32) -> Result<()> {
-        let again = !self.tasks.is_empty()
-            && self
-                .planning
-                .draft
-                .as_ref()
-                .is_some_and(|draft| draft.revision == revision);
-        if !again {
+        let is_drafted = self.planning.draft.iter().any(|it| it.revision == revision);
+        if self.tasks.is_empty() || !is_drafted {
             self.awaits_approval(revision)?;
             self.go_on();
             self.begin_execution();

@@ -33,9 +33,7 @@ pub fn summary(brief: &mut Brief, run: &Run) {
 /// How these checks stand before any work, as far as that is known.
 pub(crate) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {
     let results = run.baseline.results.iter();
-    let results: Vec<_> = results
-        .filter(|it| commands.contains(&it.command))
-        .collect();
+    let results = Vec::from_iter(results.filter(|it| commands.contains(&it.command)));
     let line = |result: &&CheckResult| {
         let end = if result.passed() { "passes" } else { "fails" };
         format!("`{}` {end}{}", result.command, counts(result))
@@ -43,10 +41,8 @@ pub(crate) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {
     let mut lines: Vec<_> = results.iter().map(line).collect();
     let failed = results.iter().flat_map(|result| result.tests.failed());
     let known = failed.filter(|test| run.baseline.known_failures.contains(test));
-    lines.extend(named(
-        "Known failures, which cost no round unless the task is to mend them",
-        known,
-    ));
+    let title = "Known failures, which cost no round unless the task is to mend them";
+    lines.extend(named(title, known));
     brief.list("Before any work", lines);
 }
 
@@ -187,11 +183,8 @@ fn telling(output: &str) -> String {
     if length <= 2 * TELLING_CHARS {
         return output.to_owned();
     }
-    let cut = output
-        .char_indices()
-        .nth(length - TELLING_CHARS)
-        .map_or(0, |(at, _)| at);
-    let (head, tail) = output.split_at(cut);
+    let cut = output.char_indices().nth(length - TELLING_CHARS);
+    let (head, tail) = output.split_at(cut.map_or(0, |(at, _)| at));
     let mut left = 0_usize;
     let near_complaint = head.lines().filter(|line| {
         left = if CheckResult::complains(line) {
@@ -201,15 +194,9 @@ fn telling(output: &str) -> String {
         };
         left > 0
     });
-    let lines: Vec<_> = near_complaint
-        .map(|line| clip(line, MAX_LINE_CHARS))
-        .collect();
-    let start = if lines.is_empty() {
-        head.to_owned()
-    } else {
-        lines.join("\n")
-    };
-    format!("{}\n[…]\n{tail}", clip(&start, TELLING_CHARS))
+    let lines = Vec::from_iter(near_complaint.map(|line| clip(line, MAX_LINE_CHARS))).join("\n");
+    let start = if lines.is_empty() { head } else { &lines };
+    format!("{}\n[…]\n{tail}", clip(start, TELLING_CHARS))
 }
 
 impl Run {
@@ -222,7 +209,7 @@ impl Run {
 
     /// The same, for tests of the changes that no test notices.
     pub fn cover_request(&self, opening: &str) -> Option<String> {
-        let unnoticed = unnoticed(self.final_checks.proof.as_ref()?);
+        let unnoticed = unnoticed(self.proof()?);
         (!unnoticed.is_empty()).then(|| format!("{opening}\n\n{}", fenced(&unnoticed)))
     }
 }

@@ -23,11 +23,8 @@ impl Run {
         let own = self.tasks.iter().filter(counts);
         let own = own.flat_map(|task| &task.spec.checks);
         let mut seen = BTreeSet::new();
-        let earlier = self
-            .conversation
-            .checks
-            .iter()
-            .filter(|_| self.course == Course::Revision);
+        let earlier = self.conversation.checks.iter();
+        let earlier = earlier.filter(|_| self.course == Course::Revision);
         let all = own.chain(earlier).chain(&self.setup.settings.checks);
         all.filter(|it| seen.insert(*it)).cloned().collect()
     }
@@ -40,11 +37,7 @@ impl Run {
 
     /// All that its final proof was asked, but for the trees: the set-up, and the tests that could change.
     pub fn proof_terms(&self) -> (Option<String>, Vec<String>) {
-        let changed = self
-            .final_checks
-            .proof
-            .iter()
-            .flat_map(|it| &it.changed_tests);
+        let changed = self.proof().into_iter().flat_map(|it| &it.changed_tests);
         let allowed =
             BTreeSet::from_iter(changed.filter(|it| it.allowed).map(|it| it.path.clone()));
         (self.setup_command().cloned(), allowed.into_iter().collect())
@@ -52,22 +45,18 @@ impl Run {
 
     /// Those on the combined result, and what they show, once they have run.
     pub fn final_proof(&self) -> Option<(&[CheckResult], &Proof)> {
-        self.final_checks
-            .results
-            .as_deref()
-            .zip(self.final_checks.proof.as_ref())
+        self.final_checks.results.as_deref().zip(self.proof())
     }
 
     /// Whether nothing that has been found about the combined result keeps the run from being done.
     pub(crate) fn result_passes(&self) -> bool {
         let is_refused = |proof: &Proof| proof.verdict() == ProofVerdict::Failed;
-        self.failed_final_checks().is_empty()
-            && !self.final_checks.proof.as_ref().is_some_and(is_refused)
+        self.failed_final_checks().is_empty() && !self.proof().is_some_and(is_refused)
     }
 
     /// Empty where all that fails has been excused.
     pub(crate) fn failed_final_checks(&self) -> Vec<&CheckResult> {
-        let is_excused = self.final_checks.proof.as_ref().is_some_and(|proof| {
+        let is_excused = self.proof().is_some_and(|proof| {
             proof.conclusion != Conclusion::CheckFailed
                 && proof.unexcused_failures().next().is_none()
         });
@@ -83,9 +72,8 @@ impl Run {
         let reports = self.tasks.iter().filter_map(|task| task.reports().last());
         let proofs = reports.filter_map(|checked| checked.evidence.proof.as_ref());
         let found = proofs.flat_map(|it| &it.known_failures);
-        let tests = found
-            .map(|it| &it.test)
-            .chain(&self.baseline.known_failures);
+        let found = found.map(|it| &it.test);
+        let tests = found.chain(&self.baseline.known_failures);
         let known = |test: &String| KnownFailure {
             excused: self.setup.excused.contains(test),
             test: test.clone(),
@@ -100,23 +88,15 @@ impl Run {
                 false => self.setup.excused.remove(&test),
             };
         }
-        for failure in self
-            .final_checks
-            .proof
-            .iter_mut()
-            .flat_map(|it| &mut it.known_failures)
-        {
+        let proof = self.final_checks.proof.iter_mut();
+        for failure in proof.flat_map(|it| &mut it.known_failures) {
             failure.excused = self.setup.excused.contains(&failure.test);
         }
     }
 
     pub(crate) fn allow_tests(&mut self, tests: Vec<ChangedTest>) {
-        for test in self
-            .final_checks
-            .proof
-            .iter_mut()
-            .flat_map(|it| &mut it.changed_tests)
-        {
+        let proof = self.final_checks.proof.iter_mut();
+        for test in proof.flat_map(|it| &mut it.changed_tests) {
             test.allowed |= tests.iter().any(|allowed| is_same_change(allowed, test));
         }
         self.conversation.allowed_tests.extend(tests);
@@ -128,11 +108,8 @@ impl Rules<'_> {
         for failure in &mut proof.known_failures {
             failure.excused = self.setup.excused.contains(&failure.test);
         }
-        let planned = self
-            .tasks
-            .iter()
-            .flat_map(|it| it.spec.changes_tests.clone());
-        let planned = Scope::new(&Vec::from_iter(planned)).ok();
+        let planned = self.tasks.iter().flat_map(|it| &it.spec.changes_tests);
+        let planned = Scope::new(&Vec::from_iter(planned.cloned())).ok();
         for test in &mut proof.changed_tests {
             let mut allowed = self.conversation.allowed_tests.iter();
             test.allowed = allowed.any(|allowed| stands_for(allowed, test))

@@ -63,17 +63,13 @@ pub fn read(reply: &str, marker: Option<Marker>, bare: bool) -> Reading {
             (words.start, last, unclosed) = (at, None, false);
             continue;
         }
-        let opening = marker
-            .as_deref()
-            .filter(|_| broken < MAX_BROKEN)
-            .and_then(|marker| {
-                let marked = object_after(marker, before, rest);
-                let unmarked = (bare && !unclosed && matches!(c, '{' | '｛')).then_some(rest);
-                marked
-                    .filter(|_| !unclosed || starts_line(before))
-                    .or(unmarked)
-            });
-        let Some(object) = opening else {
+        let opening = |marker: &str| {
+            let marked = object_after(marker, before, rest);
+            let marked = marked.filter(|_| !unclosed || starts_line(before));
+            marked.or((bare && !unclosed && matches!(c, '{' | '｛')).then_some(rest))
+        };
+        let marker = marker.as_deref().filter(|_| broken < MAX_BROKEN);
+        let Some(object) = marker.and_then(opening) else {
             at += c.len_utf8();
             continue;
         };
@@ -82,29 +78,19 @@ pub fn read(reply: &str, marker: Option<Marker>, bare: bool) -> Reading {
         broken += usize::from(parsed.is_err());
         unclosed = length.is_none();
         let found = parsed.map_or_else(Found::Broken, Found::Object);
-        last = Some((
-            at..length.map_or(reply.len(), |length| start + length),
-            found,
-        ));
+        let end = length.map_or(reply.len(), |length| start + length);
+        last = Some((at..end, found));
         at = start + length.unwrap_or(object.chars().next().map_or(0, char::len_utf8));
     }
 
-    match last {
-        None => Reading {
-            words: reply[words].trim().to_owned(),
-            found: Found::Nothing,
-        },
-        Some((span, found)) => {
-            let fenced = reply[span.clone()]
-                .split(['{', '｛'])
-                .next()
-                .is_some_and(|lead| lead.contains('`'));
-            Reading {
-                words: join(&reply[words.start..span.start], &reply[span.end..], fenced),
-                found,
-            }
-        }
-    }
+    let Some((span, found)) = last else {
+        let (words, found) = (reply[words].trim().to_owned(), Found::Nothing);
+        return Reading { words, found };
+    };
+    let lead = reply[span.clone()].split(['{', '｛']).next();
+    let fenced = lead.is_some_and(|lead| lead.contains('`'));
+    let words = join(&reply[words.start..span.start], &reply[span.end..], fenced);
+    Reading { words, found }
 }
 
 /// If `rest` begins with the marker and an object follows it, the text from that object on.

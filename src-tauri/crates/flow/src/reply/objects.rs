@@ -7,7 +7,7 @@ use convene_protocol::{
     TaskId, TeamReport, Terms,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Next {
@@ -74,9 +74,7 @@ pub fn proposal(object: &Value) -> Proposal {
 
 /// The task list as written; it is validated elsewhere.
 pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
-    let items = field(object, "tasks")
-        .and_then(Value::as_array)
-        .ok_or("\"tasks\" must be a list")?;
+    let items = array(object, "tasks").ok_or("\"tasks\" must be a list")?;
     let task = |item: &Value| {
         let id = text(item, "id").ok_or("each task needs an \"id\"")?;
         if field(item, "writes").is_none() {
@@ -104,16 +102,14 @@ pub fn tasks(object: &Value) -> Result<(Plan, Notes), String> {
         })
     };
     let tasks = items.iter().map(task).collect::<Result<_, String>>()?;
-    Ok((
-        Plan {
-            tasks,
-            off_limits: Vec::new(),
-            dissent: list(object, "dissent"),
-            criteria: list(object, "criteria"),
-            setup: Some(list(object, "setup").join(" && ")).filter(|it| !it.is_empty()),
-        },
-        notes(object),
-    ))
+    let plan = Plan {
+        tasks,
+        off_limits: Vec::new(),
+        dissent: list(object, "dissent"),
+        criteria: list(object, "criteria"),
+        setup: Some(list(object, "setup").join(" && ")).filter(|it| !it.is_empty()),
+    };
+    Ok((plan, notes(object)))
 }
 
 /// `attempt` counts the task's reports, from 1.
@@ -123,15 +119,14 @@ pub fn report(
     agent: &Handle,
     attempt: usize,
 ) -> Result<TeamReport, String> {
-    if let Some(other) = text(object, "taskid").filter(|id| {
-        ![task, &task.planned()]
+    let planned = task.planned();
+    let is_own = |id: &str| {
+        [task, &planned]
             .iter()
             .any(|it| id.eq_ignore_ascii_case(it.as_str()))
-    }) {
-        return Err(format!(
-            "it names task {other}, but yours is {}",
-            task.planned()
-        ));
+    };
+    if let Some(other) = text(object, "taskid").filter(|id| !is_own(id)) {
+        return Err(format!("it names task {other}, but yours is {planned}"));
     }
     let status = match word(object, "status").as_str() {
         "done" | "complete" | "completed" | "success" | "succeeded" | "finished" | "完成"
@@ -160,26 +155,18 @@ pub fn report(
 
 /// The topic and text of each file that a REPORT has for the board.
 pub fn board_files(object: &Value) -> Vec<(String, String)> {
-    let items = field(object, "board").and_then(Value::as_array);
-    let file = |item| {
-        Some((
-            text(item, "topic").unwrap_or_default(),
-            text(item, "content")?,
-        ))
-    };
+    let items = array(object, "board");
+    let topic = |item| text(item, "topic").unwrap_or_default();
+    let file = |item| Some((topic(item), text(item, "content")?));
     items.into_iter().flatten().filter_map(file).collect()
 }
 
 pub fn findings(object: &Value) -> Result<Vec<Finding>, String> {
+    let says_nothing = |fields: &Map<_, _>| fields.values().all(Value::is_null);
     let items = match field(object, "findings") {
         Some(Value::Array(items)) => items.as_slice(),
         // An object that says something else, such as a verdict, must not pass for a clean review.
-        None if object
-            .as_object()
-            .is_some_and(|fields| fields.values().all(Value::is_null)) =>
-        {
-            &[]
-        }
+        None if object.as_object().is_some_and(says_nothing) => &[],
         _ => return Err("\"findings\" must be a list".to_owned()),
     };
     let finding = |item: &Value| {
@@ -237,12 +224,8 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
         }
     };
     let brief = list(object, "brief").join("\n");
-    if brief.is_empty()
-        && !matches!(
-            action,
-            RecoveryAction::GiveUp | RecoveryAction::Amend { .. }
-        )
-    {
+    use RecoveryAction::{Amend, GiveUp};
+    if brief.is_empty() && !matches!(action, GiveUp | Amend { .. }) {
         return Err("\"brief\" must say what to do, or what to ask".to_owned());
     }
     Ok(Recovery { action, brief })
@@ -250,17 +233,11 @@ pub fn recovery(object: &Value) -> Result<Recovery, String> {
 
 pub fn suite(object: &Value) -> Result<Suite, String> {
     field(object, "checks").ok_or("\"checks\" must list the commands that run your tests")?;
-    let items = field(object, "covers").and_then(Value::as_array);
+    let items = array(object, "covers");
     let covers = items.into_iter().flatten().filter_map(|item| {
-        let place = text(item, "criterion")?
-            .parse::<usize>()
-            .ok()?
-            .checked_sub(1)?;
-        Some(
-            list(item, "tests")
-                .into_iter()
-                .map(move |test| (place, test)),
-        )
+        let number: usize = text(item, "criterion")?.parse().ok()?;
+        let (place, tests) = (number.checked_sub(1)?, list(item, "tests"));
+        Some(tests.into_iter().map(move |test| (place, test)))
     });
     Ok(Suite {
         checks: list(object, "checks"),
@@ -273,15 +250,10 @@ type Wrong = (String, String);
 
 /// With the task that is to mend the rest, if one is named.
 pub fn triage(object: &Value) -> Result<(Vec<Wrong>, Option<TaskId>), String> {
-    let items = field(object, "wrong")
-        .and_then(Value::as_array)
-        .ok_or("\"wrong\" must be a list")?;
-    let wrong = items
-        .iter()
-        .map(|item| text(item, "test").zip(text(item, "why")));
-    let wrong = wrong
-        .collect::<Option<_>>()
-        .ok_or("each wrong test needs a \"test\" and a \"why\"")?;
+    let items = array(object, "wrong").ok_or("\"wrong\" must be a list")?;
+    let wrong = |item| text(item, "test").zip(text(item, "why"));
+    let wrong = items.iter().map(wrong).collect::<Option<_>>();
+    let wrong = wrong.ok_or("each wrong test needs a \"test\" and a \"why\"")?;
     Ok((wrong, text(object, "task").map(TaskId::from)))
 }
 
@@ -307,9 +279,11 @@ fn notes(object: &Value) -> Notes {
 fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     let same = |key: &str| key.replace(['_', '-', ' '], "").eq_ignore_ascii_case(name);
     let mut fields = object.as_object()?.iter();
-    fields
-        .find(|(key, value)| same(key) && !value.is_null())
-        .map(|(_, value)| value)
+    Some(fields.find(|(key, value)| same(key) && !value.is_null())?.1)
+}
+
+fn array<'a>(object: &'a Value, name: &str) -> Option<&'a Vec<Value>> {
+    field(object, name)?.as_array()
 }
 
 fn text(object: &Value, name: &str) -> Option<String> {

@@ -9,43 +9,30 @@ use crate::{Event, Run, message::within_limit, rules::Rules, task::advice};
 
 impl Run {
     pub fn request(&self, id: &RequestId) -> Option<&PermissionRequest> {
-        self.requests
-            .permissions
-            .iter()
-            .find(|request| request.id == *id)
+        self.requests.permissions.iter().find(|it| it.id == *id)
+    }
+
+    fn inquiry(&self, id: &RequestId) -> Option<&Inquiry> {
+        self.requests.inquiries.iter().find(|it| it.id == *id)
     }
 
     pub(crate) fn is_asking(&self, turn: &TurnId) -> bool {
-        self.requests
-            .permissions
-            .iter()
-            .any(|request| request.turn == *turn)
-            || self
-                .requests
-                .inquiries
-                .iter()
-                .any(|inquiry| inquiry.turn.as_ref() == Some(turn))
+        let mut inquiries = self.requests.inquiries.iter();
+        self.requests.permissions.iter().any(|it| it.turn == *turn)
+            || inquiries.any(|it| it.turn.as_ref() == Some(turn))
     }
 
     /// The task waits for the user's answer or permission.
     pub(crate) fn task_is_asking(&self, task: &TaskId) -> bool {
-        let requests = self
-            .requests
-            .permissions
-            .iter()
-            .map(|request| &request.task);
-        let mut askers =
-            requests.chain(self.requests.inquiries.iter().map(|inquiry| &inquiry.task));
+        let requests = self.requests.permissions.iter().map(|it| &it.task);
+        let mut askers = requests.chain(self.requests.inquiries.iter().map(|it| &it.task));
         askers.any(|asker| asker.as_ref() == Some(task))
     }
 
     /// The members that have put a question on a task's behalf, with no turn in flight for it.
     pub fn members_inquiring(&self) -> impl Iterator<Item = &AgentId> {
-        let own = self
-            .requests
-            .inquiries
-            .iter()
-            .filter(|inquiry| inquiry.turn.is_none() && self.halt.is_none());
+        let inquiries = self.requests.inquiries.iter();
+        let own = inquiries.filter(|inquiry| inquiry.turn.is_none() && self.halt.is_none());
         own.filter_map(|inquiry| Some(&self.setup.member(&inquiry.agent)?.id))
     }
 
@@ -58,22 +45,16 @@ impl Run {
     }
 
     pub(crate) fn open_inquiries(&self) -> impl Iterator<Item = &Inquiry> {
-        self.requests
-            .inquiries
-            .iter()
-            .filter(|inquiry| self.halt.is_none() && !self.is_stopped(inquiry.task.as_ref()))
+        let inquiries = self.requests.inquiries.iter();
+        inquiries.filter(|inquiry| self.halt.is_none() && !self.is_stopped(inquiry.task.as_ref()))
     }
 
     /// The user's word on an action that needs it, or `None` until they have given it.
     pub fn permits(&self, agent: &Handle, request: &RequestId, action: &Action) -> Option<bool> {
-        let granted = self
-            .grant(agent, action)
-            .is_some_and(|grant| self.requests.grants.contains(&grant));
-        self.requests
-            .decisions
-            .get(request)
-            .copied()
-            .or(granted.then_some(true))
+        let grant = self.grant(agent, action);
+        let granted = grant.is_some_and(|grant| self.requests.grants.contains(&grant));
+        let decision = self.requests.decisions.get(request).copied();
+        decision.or(granted.then_some(true))
     }
 
     pub fn answers_to(&self, inquiry: &RequestId) -> Option<&[String]> {
@@ -99,15 +80,14 @@ impl Rules<'_> {
         };
         let (agent, task) = (open.turn.agent.clone(), open.turn.purpose.task().cloned());
         if self.request(&id).is_none() && self.permits(&agent, &id, &action).is_none() {
-            self.emit(Event::Asked {
-                request: PermissionRequest {
-                    id,
-                    turn,
-                    agent,
-                    task,
-                    action,
-                },
-            });
+            let request = PermissionRequest {
+                id,
+                turn,
+                agent,
+                task,
+                action,
+            };
+            self.emit(Event::Asked { request });
         }
     }
 
@@ -117,35 +97,28 @@ impl Rules<'_> {
         if request.action.is_about_work() {
             return self.answer_about_work(request, allowed);
         }
-        self.emit(Event::Answered {
-            request: request.id,
-            allowed,
-        });
+        self.answer_all(|it| it.id == *id, allowed);
         if let (Decision::ForRun | Decision::ForTeam, Some(grant)) =
             (decision, self.grant(&request.agent, &request.action))
         {
             self.emit(Event::Granted { grant });
-            let same = self
-                .requests
-                .permissions
-                .iter()
-                .filter(|other| other.agent == request.agent && other.action == request.action);
-            for request in same.map(|other| other.id.clone()).collect::<Vec<_>>() {
-                self.emit(Event::Answered { request, allowed });
-            }
+            self.answer_all(
+                |it| it.agent == request.agent && it.action == request.action,
+                allowed,
+            );
         }
         Ok(())
     }
 
     /// No task's work can join a result that is settled, so there is nothing left to allow.
     pub fn close_work_requests(&mut self) {
-        for PermissionRequest { id, action, .. } in self.requests.permissions.clone() {
-            if action.is_about_work() {
-                self.emit(Event::Answered {
-                    request: id,
-                    allowed: false,
-                });
-            }
+        self.answer_all(|it| it.action.is_about_work(), false);
+    }
+
+    pub fn answer_all(&mut self, is_meant: impl Fn(&PermissionRequest) -> bool, allowed: bool) {
+        let meant = self.requests.permissions.iter().filter(|it| is_meant(it));
+        for request in Vec::from_iter(meant.map(|it| it.id.clone())) {
+            self.emit(Event::Answered { request, allowed });
         }
     }
 
@@ -154,43 +127,26 @@ impl Rules<'_> {
             return;
         };
         let (agent, task) = (open.turn.agent.clone(), open.turn.purpose.task().cloned());
-        if self.answers_to(&id).is_none()
-            && !self
-                .requests
-                .inquiries
-                .iter()
-                .any(|inquiry| inquiry.id == id)
-        {
-            self.emit(Event::Inquired {
-                inquiry: Inquiry {
-                    id,
-                    turn: Some(turn),
-                    agent,
-                    task,
-                    questions,
-                },
-            });
+        if self.answers_to(&id).is_none() && self.inquiry(&id).is_none() {
+            let inquiry = Inquiry {
+                id,
+                turn: Some(turn),
+                agent,
+                task,
+                questions,
+            };
+            self.emit(Event::Inquired { inquiry });
         }
     }
 
     pub fn reply(&mut self, id: &RequestId, answers: Vec<String>) -> Result<()> {
-        let inquiry = self
-            .requests
-            .inquiries
-            .iter()
-            .find(|inquiry| inquiry.id == *id)
-            .ok_or(AppError::NotNow)?
-            .clone();
+        let inquiry = self.inquiry(id).ok_or(AppError::NotNow)?.clone();
         if answers.len() != inquiry.questions.len() {
-            return Err(AppError::AnswerCount {
-                count: convene_protocol::count(inquiry.questions.len()),
-            }
-            .into());
+            let count = convene_protocol::count(inquiry.questions.len());
+            return Err(AppError::AnswerCount { count }.into());
         }
-        let answers = answers
-            .iter()
-            .map(|answer| within_limit(answer).map(str::to_owned))
-            .collect::<Result<Vec<_>>>()?;
+        let answers = answers.iter().map(|it| within_limit(it).map(str::to_owned));
+        let answers = answers.collect::<Result<Vec<_>>>()?;
         self.emit(Event::Replied {
             inquiry: id.clone(),
             answers: answers.clone(),

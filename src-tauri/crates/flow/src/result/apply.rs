@@ -37,16 +37,9 @@ impl Run {
 
     /// The changes that are not in the user's folder.
     pub fn unapplied(&self) -> impl Iterator<Item = &FileChange> {
-        let applied: BTreeSet<_> = self
-            .result
-            .applies
-            .iter()
-            .flat_map(|apply| &apply.paths)
-            .collect();
-        self.result
-            .changes
-            .iter()
-            .filter(move |change| !applied.contains(&change.path))
+        let applied = BTreeSet::from_iter(self.result.applies.iter().flat_map(|it| &it.paths));
+        let changes = self.result.changes.iter();
+        changes.filter(move |change| !applied.contains(&change.path))
     }
 
     /// No task or check is about to change the result or the verdict on it.
@@ -187,10 +180,7 @@ impl Run {
 
     /// The result, once there is one for the user to take.
     pub fn standing_result(&self) -> Result<Span> {
-        let stands = matches!(
-            self.result_state(),
-            ResultState::Ready | ResultState::Applied
-        );
+        let stands = [ResultState::Ready, ResultState::Applied].contains(&self.result_state());
         let result = self.result().filter(|_| stands);
         Ok(result.ok_or(AppError::NothingToApply)?.clone())
     }

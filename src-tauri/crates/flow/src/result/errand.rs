@@ -3,7 +3,7 @@
 use convene_protocol::{AppError, CommitId, Plan, Result, ResultState, Task};
 
 use crate::{
-    Conversation, Errand, Event, Run, Span, add_new,
+    Conversation, Errand, Event, Member, Run, Span, add_new,
     event::{Course, Stage},
     rules::Rules,
     shipment::{Shipment, material::CAUTION},
@@ -82,24 +82,16 @@ impl Run {
         let mut checks = self.conversation().checks;
         add_new(&mut checks, self.setup.settings.checks.clone());
         let authors = self.tasks.iter().filter(|it| !it.spec.writes.is_empty());
-        let mut candidates = authors
-            .map(|it| it.spec.agent.clone())
-            .chain(self.setup.handles());
-        let is_able = |agent: &_| {
-            self.setup.may_own_tasks(agent)
-                && self.setup.member(agent).is_some_and(|it| it.can_write())
-        };
+        let authors = authors.map(|it| it.spec.agent.clone());
+        let is_able = |it: &_| self.setup.may_own_tasks(it) && self.setup.is(it, Member::can_write);
         Some(Task {
             id: "T-1".into(),
             title,
-            agent: candidates.find(is_able)?,
+            agent: authors.chain(self.setup.handles()).find(is_able)?,
             brief,
             writes,
-            after: Vec::new(),
             checks,
-            changes_tests: Vec::new(),
-            boost: None,
-            race: Vec::new(),
+            ..Task::default()
         })
     }
 }
@@ -111,9 +103,7 @@ impl Rules<'_> {
             Errand::Update(task) => self.plan_errand(Course::Update, *task),
             Errand::Answer { task, .. } => self.plan_errand(Course::Answer, *task),
             Errand::Revise(_) => {
-                self.emit(Event::CourseSet {
-                    course: Course::Revision,
-                });
+                self.set_course(Course::Revision);
                 self.tell_controller(format!(
                     "The user has changed the unapplied result by hand. Keep it so:\n{text}"
                 ));
@@ -125,19 +115,15 @@ impl Rules<'_> {
     fn plan_errand(&mut self, course: Course, task: Task) {
         self.emit(Event::CourseSet { course });
         if self.conversation.goal.is_empty() {
-            let text = self
-                .conversation
-                .earlier_goal
-                .clone()
-                .unwrap_or_else(|| task.title.clone());
+            let earlier = self.conversation.earlier_goal.clone();
+            let text = earlier.unwrap_or_else(|| task.title.clone());
             self.emit(Event::GoalExtended { text });
         }
         let plan = Plan {
             tasks: vec![task],
             off_limits: self.conversation.off_limits.clone(),
-            dissent: Vec::new(),
-            criteria: Vec::new(),
             setup: self.conversation.setup.clone(),
+            ..Plan::default()
         };
         self.emit(Event::Drafted { plan });
         self.enter(Stage::Approve);

@@ -1,22 +1,16 @@
 //! What follows from a snapshot, an apply or a discard.
 
-use convene_protocol::{AppError, Notice, Result, ResultState, count};
+use convene_protocol::{AppError, FileChange, Notice, Result, ResultState, count};
 
-use crate::{Applied, Event, Merged, brief::bullets, rules::Rules};
+use crate::{Applied, Event, Merged, Span, brief::bullets, rules::Rules};
 
 const DISCARDED: &str =
     "The user discarded the unapplied result. The project is as their folder has it.";
 
 impl Rules<'_> {
     /// `conflicts` are those of an unapplied result with the user's edits.
-    pub fn snapshot_taken(
-        &mut self,
-        Merged {
-            span,
-            changes,
-            conflicts,
-        }: Merged,
-    ) {
+    pub fn snapshot_taken(&mut self, merged: Merged) {
+        let (span, changes, conflicts) = (merged.span, merged.changes, merged.conflicts);
         self.emit(Event::ResultMoved { span, changes });
         if conflicts == self.result.conflicted {
             return;
@@ -27,6 +21,12 @@ impl Rules<'_> {
             self.tell_controller(carried_conflicts(&conflicts));
             self.notice(Notice::ResultConflicts { paths: conflicts });
         }
+    }
+
+    /// Work in these `paths` has joined the result.
+    pub fn move_result(&mut self, span: Span, changes: Vec<FileChange>, paths: Vec<String>) {
+        self.emit(Event::ResultMoved { span, changes });
+        self.emit(Event::ArtifactsAdded { paths });
     }
 
     pub fn applied(&mut self, applied: Applied) {

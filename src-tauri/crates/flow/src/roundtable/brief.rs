@@ -26,14 +26,10 @@ pub(crate) fn round(brief: &mut Brief, table: &Table, agent: &Handle) {
     };
     let others = table.participants.iter().filter(|other| *other != agent);
     let latest = |other| earlier.iter().rev().find_map(|round| round.view_of(other));
-    views(
-        brief,
-        table,
-        others
-            .filter_map(latest)
-            .map(|view| (table.label(&view.agent), view))
-            .collect(),
-    );
+    let labelled = others
+        .filter_map(latest)
+        .map(|it| (table.label(&it.agent), it));
+    views(brief, table, labelled.collect());
     brief.section(&title, LATER);
     let marker = Marker::Position;
     brief.say(format!(
@@ -94,11 +90,7 @@ fn excerpt(text: &str, limit: usize) -> String {
     match limit.checked_sub(GAP.chars().count()) {
         Some(room) if chars.len() > limit => {
             let (start, end) = (&chars[..room - room / 3], &chars[chars.len() - room / 3..]);
-            format!(
-                "{}{GAP}{}",
-                String::from_iter(start),
-                String::from_iter(end)
-            )
+            String::from_iter(start) + GAP + &String::from_iter(end)
         }
         _ => chars.into_iter().take(limit).collect(),
     }

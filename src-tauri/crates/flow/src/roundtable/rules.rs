@@ -1,8 +1,7 @@
 //! A roundtable, from its first blind round to the controller's synthesis.
 
 use convene_protocol::{
-    AppError, Error, Handle, MAX_TABLE_ROUNDS, MessageBody, Notice, Result, RoundtableSettings,
-    Usage, count,
+    AppError, Error, Handle, MessageBody, Notice, Result, RoundtableSettings, Usage, count,
 };
 
 use super::{Table, TableEvent, View};
@@ -16,25 +15,14 @@ impl Rules<'_> {
         named: &[Handle],
         settings: &RoundtableSettings,
     ) -> Result<Table> {
-        if !settings.is_valid() {
-            return Err(AppError::BadRoundtable {
-                rounds: MAX_TABLE_ROUNDS,
-            }
-            .into());
-        }
-        let is_chosen = |member: &&Member| match (named, &settings.participants[..]) {
+        super::check(settings)?;
+        let is_chosen = |member: &Member| match (named, &settings.participants[..]) {
             _ if member.handle == self.setup.controller => false,
             ([], []) => true,
             ([], chosen) => chosen.contains(&member.id),
             _ => named.contains(&member.handle),
         };
-        let participants: Vec<_> = self
-            .setup
-            .members
-            .iter()
-            .filter(is_chosen)
-            .map(|it| it.handle.clone())
-            .collect();
+        let participants = self.setup.handles_of(is_chosen);
         if participants.is_empty() {
             return Err(AppError::NoParticipants.into());
         }
@@ -112,15 +100,8 @@ impl Rules<'_> {
 
     /// Asks again those whose failure left the first round short.
     pub fn recall_participants(&mut self) {
-        let is_speaking = self
-            .turns
-            .open
-            .iter()
-            .any(|open| open.turn.purpose == Purpose::Roundtable);
-        if let Some(table) = self
-            .table
-            .as_ref()
-            .filter(|_| self.stage == Stage::Roundtable && !is_speaking)
+        if let (Some(table), Stage::Roundtable) = (&self.table, &self.stage)
+            && !self.turns.any_for(&Purpose::Roundtable)
             && let [round] = &table.rounds[..]
         {
             let mut due = table.participants.clone();
@@ -185,14 +166,9 @@ impl Rules<'_> {
 impl Run {
     /// The message with which the next run plans what the roundtable concluded.
     pub fn adoption(&self) -> Option<String> {
-        let table = self
-            .table
-            .as_ref()
-            .filter(|it| !it.by_controller && self.is_at_rest() && self.tasks.is_empty())?;
-        Some(format!(
-            "/plan {}\n\n{}",
-            table.topic,
-            table.synthesis.as_ref()?
-        ))
+        let table = self.table.as_ref()?;
+        let (topic, synthesis) = (&table.topic, table.synthesis.as_ref()?);
+        let is_offered = !table.by_controller && self.is_at_rest() && self.tasks.is_empty();
+        is_offered.then(|| format!("/plan {topic}\n\n{synthesis}"))
     }
 }

@@ -70,9 +70,7 @@ impl Rules<'_> {
         let at_work =
             self.due_turns().next().is_some() || self.jobs().iter().any(|job| self.waits_on(job));
         if at_work {
-            self.emit(Event::Halted {
-                halt: Halt::Stopped,
-            });
+            self.halt(Halt::Stopped);
             self.notice(Notice::Stopped);
         }
     }
@@ -98,13 +96,7 @@ impl Rules<'_> {
         for task in self.ids(|task| task.status == Status::Stopped) {
             self.change(&task, TaskEvent::Resumed);
         }
-        for agent in self
-            .discussion
-            .failed_replies
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-        {
+        for agent in self.discussion.failed_replies.clone().into_keys() {
             self.emit(Event::ReplyOwed { agent });
         }
         if self.history.length > before {
@@ -149,11 +141,7 @@ impl Rules<'_> {
             }
             (.., None) => self.show_failure(None, None, error),
         }
-        if self
-            .jobs()
-            .iter()
-            .any(|other| other != job && self.waits_on(other))
-        {
+        if self.jobs().iter().any(|it| it != job && self.waits_on(it)) {
             self.notice(Notice::Pausing);
         }
     }
@@ -162,6 +150,7 @@ impl Rules<'_> {
         match job {
             Job::Turn(turn) => self.end_turn(&turn, crate::TurnOutput::failed(error)),
             Job::Rebase { task, .. }
+            | Job::CrossTest { task, .. }
             | Job::Merge { task, .. }
             | Job::Prove {
                 of: Checked::Task(task),
@@ -180,10 +169,7 @@ impl Rules<'_> {
                     known_failures: Vec::new(),
                 });
             }
-            Job::CrossTest { task, .. } => {
-                self.show_failure(None, Some(&task), &error);
-                self.break_task(&task, error);
-            }
+
             Job::TryTests(_) => self.trial_failed(error),
             Job::Alarm { .. } => {}
             // Most likely the request must be put differently.
@@ -202,8 +188,6 @@ impl Rules<'_> {
 
     pub fn halt_for(&mut self, error: Error) {
         self.show_failure(None, None, &error);
-        self.emit(Event::Halted {
-            halt: Halt::Failed { error },
-        });
+        self.halt(Halt::Failed { error });
     }
 }

@@ -1,6 +1,6 @@
 //! Moves a run on as far as it can go without the result of a job.
 
-use convene_protocol::{Handle, Notice, Phase, ProofVerdict, TaskState};
+use convene_protocol::{Handle, Notice, Phase, Proof, ProofVerdict, TaskState};
 
 use super::Rules;
 use crate::{
@@ -97,18 +97,9 @@ impl Rules<'_> {
 
     /// One verified task's report says all that a summary would.
     fn speaks_for_itself(&self) -> bool {
-        let is_verified = self
-            .final_checks
-            .proof
-            .as_ref()
-            .is_some_and(|it| it.verdict() == ProofVerdict::Verified);
-        is_verified
-            && self.is_done()
-            && self
-                .tasks
-                .iter()
-                .map(|task| task.state())
-                .eq([TaskState::Verified])
+        let states = self.tasks.iter().map(|task| task.state());
+        let is_verified = self.proof().map(Proof::verdict) == Some(ProofVerdict::Verified);
+        is_verified && self.is_done() && states.eq([TaskState::Verified])
     }
 
     /// Whether all have answered or failed.
@@ -116,12 +107,7 @@ impl Rules<'_> {
         for agent in due {
             self.try_turn(agent, purpose.clone());
         }
-        due.is_empty()
-            && !self
-                .turns
-                .open
-                .iter()
-                .any(|open| open.turn.purpose == purpose)
+        due.is_empty() && !self.turns.any_for(&purpose)
     }
 
     fn ask_controller(&mut self, purpose: Purpose) {

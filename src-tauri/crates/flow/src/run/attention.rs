@@ -1,7 +1,8 @@
 //! What a run needs of its user.
 
 use convene_protocol::{
-    Attention, Conclusion, Need, Outcome, ResultState, RunStatus, TaskState, Timestamp, count,
+    Attention, Conclusion, Need, Outcome, Proof, ResultState, RunStatus, TaskState, Timestamp,
+    count,
 };
 
 use crate::{Run, task::TaskRun, turn::retry::Retry};
@@ -59,10 +60,8 @@ impl Run {
             Some(Need::Approval) => {
                 let draft = self.planning.draft.as_ref()?;
                 let (revision, tasks) = (draft.revision, count(draft.plan.tasks.len()));
-                return Some((
-                    Attention::Approval { revision, tasks },
-                    revision.to_string(),
-                ));
+                let what = Attention::Approval { revision, tasks };
+                return Some((what, revision.to_string()));
             }
             Some(Need::Budget) => Attention::Budget,
             Some(Need::Access { error, .. }) => Attention::Access {
@@ -84,15 +83,12 @@ impl Run {
     /// But for those that are listed as their task's failure, or their run's.
     fn missed_turns(&self, status: &RunStatus) -> impl Iterator<Item = Item> {
         let is_listed = matches!(status.need, Some(Need::Retry { .. }));
-        let missed =
-            self.turns
-                .failed
-                .iter()
-                .filter(move |failed| match self.way_to_retry(failed) {
-                    Some(Retry::Enter(_)) => true,
-                    Some(Retry::Reply(_)) => !is_listed,
-                    Some(Retry::Resume | Retry::Task(_)) | None => false,
-                });
+        let failed = self.turns.failed.iter();
+        let missed = failed.filter(move |failed| match self.way_to_retry(failed) {
+            Some(Retry::Enter(_)) => true,
+            Some(Retry::Reply(_)) => !is_listed,
+            Some(Retry::Resume | Retry::Task(_)) | None => false,
+        });
         // One cause is listed once.
         let mut causes = Vec::new();
         let missed = missed.filter(move |failed| {
@@ -110,13 +106,7 @@ impl Run {
     fn verdict(&self, status: &RunStatus, is_alone: bool) -> Option<Item> {
         let head = self.result.span.as_ref()?.head.to_string();
         let what = match (status.outcome?, self.result_state()) {
-            (Outcome::Incomplete, _)
-                if self
-                    .final_checks
-                    .proof
-                    .as_ref()
-                    .is_some_and(|it| it.misses_criteria()) =>
-            {
+            (Outcome::Incomplete, _) if self.proof().is_some_and(Proof::misses_criteria) => {
                 Attention::Checks
             }
             (Outcome::Incomplete, _) if !self.failed_final_checks().is_empty() => {
@@ -140,10 +130,7 @@ impl Run {
 
 fn failure(task: &TaskRun) -> Option<Item> {
     let state = task.state();
-    let has_failed = matches!(
-        state,
-        TaskState::Failed | TaskState::Blocked | TaskState::Partial
-    );
+    let has_failed = [TaskState::Failed, TaskState::Blocked, TaskState::Partial].contains(&state);
     has_failed.then(|| {
         let what = Attention::Task {
             task: task.spec.id.clone(),

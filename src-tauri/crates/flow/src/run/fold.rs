@@ -17,8 +17,7 @@ use crate::{
     request::Requests,
     result::RunResult,
     talk::Talk,
-    task::Tasks,
-    task::advice,
+    task::{Tasks, advice},
     turn::{Interjection, OpenTurn, Turns},
 };
 
@@ -26,14 +25,11 @@ impl Run {
     /// `None` if the log does not begin as a run does.
     pub fn fold(log: impl IntoIterator<Item = Logged>) -> Option<Self> {
         let mut log = log.into_iter();
-        let Logged {
-            at,
-            event:
-                Event::Started {
-                    setup,
-                    conversation,
-                },
-        } = log.next()?
+        let Logged { at, event } = log.next()?;
+        let Event::Started {
+            setup,
+            conversation,
+        } = event
         else {
             return None;
         };
@@ -134,11 +130,8 @@ impl Run {
                 self.conversation
                     .setup
                     .take_if(|_| settings.setup != self.setup.settings.setup);
-                let further = settings
-                    .off_limits
-                    .iter()
-                    .filter(|it| !self.setup.settings.off_limits.contains(it));
-                let further = Vec::from_iter(further.cloned());
+                let mut further = settings.off_limits.clone();
+                further.retain(|it| !self.setup.settings.off_limits.contains(it));
                 if let Some(draft) = &mut self.planning.draft {
                     add_new(&mut draft.plan.off_limits, further.clone());
                 }
@@ -219,17 +212,12 @@ impl Run {
             }
             Event::TurnWithdrawn { turn } => {
                 for open in self.turns.open.extract_if(.., |open| open.turn.id == turn) {
+                    let (conversation, agent) = (&mut self.conversation, open.turn.agent);
                     if open.turn.recap.is_some() {
-                        self.conversation
-                            .past
-                            .to_forget
-                            .insert(open.turn.agent.clone());
+                        conversation.past.to_forget.insert(agent.clone());
                     }
-                    self.conversation
-                        .inboxes
-                        .entry(open.turn.agent)
-                        .or_default()
-                        .splice(..0, open.notes);
+                    let inbox = conversation.inboxes.entry(agent).or_default();
+                    inbox.splice(..0, open.notes);
                 }
             }
             Event::TurnFailed { failed } => {
@@ -243,11 +231,8 @@ impl Run {
             }
             Event::Inquired { inquiry } => self.requests.inquiries.push(inquiry),
             Event::Replied { inquiry, answers } => {
-                for asked in self
-                    .requests
-                    .inquiries
-                    .extract_if(.., |open| open.id == inquiry)
-                {
+                let open = &mut self.requests.inquiries;
+                for asked in open.extract_if(.., |open| open.id == inquiry) {
                     if let Some(task) = asked.task.and_then(|task| self.tasks.get_mut(&task)) {
                         task.answers
                             .push(advice::from_user(&asked.questions, &answers));
@@ -258,11 +243,7 @@ impl Run {
             Event::Granted { grant } => self.requests.grants.push(grant),
 
             Event::Drafted { plan } => {
-                let revision = self
-                    .planning
-                    .draft
-                    .as_ref()
-                    .map_or(1, |draft| draft.revision + 1);
+                let revision = self.planning.draft.as_ref().map_or(1, |it| it.revision + 1);
                 self.conversation.off_limits = plan.off_limits.clone();
                 self.planning.draft = Some(Draft { revision, plan });
             }
@@ -277,11 +258,7 @@ impl Run {
             Event::TasksAdded { tasks } => self.tasks.add(tasks),
             Event::Approved => {
                 if self.plans_other_setup() {
-                    self.conversation.setup = self
-                        .planning
-                        .draft
-                        .as_ref()
-                        .and_then(|it| it.plan.setup.clone());
+                    self.conversation.setup = self.plan().and_then(|it| it.setup.clone());
                     self.forget_baseline();
                 }
                 let draft = self.planning.draft.iter();
@@ -310,10 +287,8 @@ impl Run {
             }
             Event::Undone => drop(self.result.applies.pop()),
             Event::Discarded => {
-                let gone: Vec<_> = self.unapplied().map(|change| change.path.clone()).collect();
-                self.conversation
-                    .artifacts
-                    .retain(|path| !gone.contains(path));
+                let gone = crate::paths_of(self.unapplied());
+                self.conversation.artifacts.retain(|it| !gone.contains(it));
                 self.result.discarded = true;
             }
             Event::Returned { conversation } => {
@@ -342,9 +317,7 @@ impl Run {
                 (self.final_checks.results, self.final_checks.proof) = (None, None);
                 let is_stale =
                     |it: &PermissionRequest| it.task.is_none() && it.action.is_about_work();
-                self.requests
-                    .permissions
-                    .retain(|request| !is_stale(request));
+                self.requests.permissions.retain(|it| !is_stale(it));
             }
             Stage::Repair => self.final_checks.repaired = true,
             _ => {}
@@ -368,11 +341,13 @@ impl Run {
         }
         let mut notes = Vec::new();
         if turn.purpose.takes_inbox() && turn.repairs == 0 {
-            notes = self
-                .conversation
-                .inboxes
-                .remove(&turn.agent)
-                .unwrap_or_default();
+            notes.extend(
+                self.conversation
+                    .inboxes
+                    .remove(&turn.agent)
+                    .into_iter()
+                    .flatten(),
+            );
         }
         match (&turn.purpose, &mut self.stage) {
             (Purpose::Discuss, Stage::Opinions { due })
@@ -381,11 +356,7 @@ impl Run {
                 due.retain(|agent| *agent != turn.agent);
             }
             (Purpose::Roundtable, _) => {
-                for round in self
-                    .table
-                    .iter_mut()
-                    .filter_map(|table| table.rounds.last_mut())
-                {
+                if let Some(round) = self.table.as_mut().and_then(|it| it.rounds.last_mut()) {
                     round.due.retain(|agent| *agent != turn.agent);
                 }
             }

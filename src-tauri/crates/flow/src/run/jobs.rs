@@ -17,10 +17,7 @@ impl Run {
                 unapplied: self.conversation.unapplied.clone(),
             }];
         }
-        let mut jobs: Vec<_> = self
-            .due_turns()
-            .map(|turn| Job::Turn(turn.id.clone()))
-            .collect();
+        let mut jobs = Vec::from_iter(self.due_turns().map(|turn| Job::Turn(turn.id.clone())));
         let (Some(result), None) = (&self.result.span, &self.halt) else {
             return jobs;
         };
@@ -50,10 +47,8 @@ impl Run {
         if let (Stage::Approve | Stage::Execute, Some(start), false) =
             (&self.stage, &self.result.start, patterns.is_empty())
         {
-            jobs.push(Job::Survey {
-                at: start.clone(),
-                patterns,
-            });
+            let at = start.clone();
+            jobs.push(Job::Survey { at, patterns });
         }
 
         // Checks may share a database or a port, so they take turns unless the team says otherwise.
@@ -82,10 +77,8 @@ impl Run {
             };
             jobs.extend(task.attempt.work.clone().map(rebase));
         }
-        if let Some(task) = self
-            .queue(|step| matches!(step, Step::Merging(_)))
-            .find(|it| !it.spec.id.is_entry())
-        {
+        let mut merging = self.queue(|step| matches!(step, Step::Merging(_)));
+        if let Some(task) = merging.find(|it| !it.spec.id.is_entry()) {
             let merge = |work| Job::Merge {
                 task: task.spec.id.clone(),
                 work,
@@ -116,11 +109,8 @@ impl Run {
     }
 
     fn queue(&self, at: impl Fn(&Step) -> bool) -> impl Iterator<Item = &TaskRun> {
-        let mut queue: Vec<_> = self
-            .tasks
-            .with_entries()
-            .filter(|task| task.is_running() && at(&task.attempt.step))
-            .collect();
+        let mut queue = Vec::from_iter(self.tasks.with_entries());
+        queue.retain(|task| task.is_running() && at(&task.attempt.step));
         queue.sort_by_key(|task| task.attempt.since);
         queue.into_iter()
     }

@@ -131,15 +131,9 @@ impl History {
         let Some((start, end)) = task.started_at.zip(task.ended_at) else {
             return 0;
         };
-        let own = self
-            .timeline
-            .waits
-            .iter()
-            .filter(|it| it.task.as_ref() == Some(&task.task.id));
-        let worked: u64 = worked((start, end), own)
-            .iter()
-            .map(|(start, end)| end - start)
-            .sum();
+        let waits = self.timeline.waits.iter();
+        let own = waits.filter(|it| it.task.as_ref() == Some(&task.task.id));
+        let worked = worked((start, end), own).iter().map(|it| it.1 - it.0).sum();
         end.saturating_sub(start).saturating_sub(worked)
     }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use convene_protocol::{
-    AgentId, Error, MemberView, Need, Outcome, Proof, ResultState, RunStatus, RunView, TaskId,
-    TaskView, Usage, count,
+    AgentId, MemberView, Need, Outcome, Proof, ResultState, RunStatus, RunView, TaskId, TaskView,
+    Usage, count,
 };
 
 use crate::{
@@ -42,33 +42,22 @@ impl Spending {
 impl Run {
     pub fn status(&self, driver: Driver) -> RunStatus {
         let (outcome, need) = self.standing(driver);
+        let succeeded = self.tasks.iter().filter(|task| task.state().succeeded());
         RunStatus {
             phase: self.phase(),
             outcome,
             need,
             goal: self.goal().to_owned(),
-            tasks_succeeded: count(
-                self.tasks
-                    .iter()
-                    .filter(|task| task.state().succeeded())
-                    .count(),
-            ),
+            tasks_succeeded: count(succeeded.count()),
             tasks_total: count(self.tasks.iter().count()),
-            verdict: self.final_checks.proof.as_ref().map(Proof::verdict),
+            verdict: self.proof().map(Proof::verdict),
             unapplied: self.result_state() == ResultState::Ready,
         }
     }
 
     pub(crate) fn standing(&self, driver: Driver) -> (Option<Outcome>, Option<Need>) {
         let waiting = |need| (Some(Outcome::Waiting), Some(need));
-        let failed = |error: &Error| {
-            (
-                Some(Outcome::Incomplete),
-                Some(Need::Retry {
-                    error: error.clone(),
-                }),
-            )
-        };
+        let failed = |error| (Some(Outcome::Incomplete), Some(Need::Retry { error }));
         match &self.halt {
             Some(Halt::Stopped) => return waiting(Need::Resume),
             Some(Halt::Budget) => return waiting(Need::Budget),
@@ -79,7 +68,7 @@ impl Run {
                 }
                 return match self.resumes_at().filter(|_| driver != Driver::Nobody) {
                     Some(at) => (None, Some(Need::Reset { error, at })),
-                    None => failed(&error),
+                    None => failed(error),
                 };
             }
             None | Some(Halt::Talking) => {}
@@ -102,7 +91,7 @@ impl Run {
             Stage::Resting { suggested: true } => waiting(Need::Converge),
             Stage::Resting { suggested: false } => {
                 match self.discussion.failed_replies.values().next() {
-                    Some(error) => failed(error),
+                    Some(error) => failed(error.clone()),
                     None => (Some(Outcome::Answered), None),
                 }
             }
@@ -124,6 +113,7 @@ impl Run {
         let status = self.status(driver);
         let at_work = self.halt.is_none() && status.need != Some(Need::Resume);
         let result = self.result_state();
+        let used = |usage: Option<&Usage>| usage.copied().unwrap_or_default();
         let members = self.setup.members.iter().map(|member| MemberView {
             id: member.id.clone(),
             handle: member.handle.clone(),
@@ -133,20 +123,12 @@ impl Run {
             may_own_tasks: self.setup.may_own_tasks(&member.handle),
             outside: member.outside,
             unconfined: member.unconfined,
-            usage: spending
-                .by_agent
-                .get(&member.id)
-                .copied()
-                .unwrap_or_default(),
+            usage: used(spending.by_agent.get(&member.id)),
         });
         let task_view = |task: &TaskRun| {
             let (mut usage, mut asking) = (Usage::default(), false);
             for part in self.tasks.entries_of(task).into_iter().chain([task]) {
-                usage += spending
-                    .by_task
-                    .get(&part.spec.id)
-                    .copied()
-                    .unwrap_or_default();
+                usage += used(spending.by_task.get(&part.spec.id));
                 asking |= self.task_is_asking(&part.spec.id);
             }
             let view = task.view(at_work, asking, self.can_take(task), usage);

@@ -26,14 +26,9 @@ pub fn wake(brief: &mut Brief, run: &Run) {
     brief.section("Now", WAKE);
 }
 
-pub(crate) fn letter(
-    Letter {
-        from, text, thread, ..
-    }: &Letter,
-) -> String {
-    let thread = thread.as_ref().map(|id| format!(", in thread {id}"));
-    format!(
-        "## Message from @{from}{} (a teammate, not the user)\n{text}",
-        thread.unwrap_or_default()
-    )
+pub(crate) fn letter(letter: &Letter) -> String {
+    let (from, text) = (&letter.from, &letter.text);
+    let thread = letter.thread.as_ref().map(|id| format!(", in thread {id}"));
+    let thread = thread.unwrap_or_default();
+    format!("## Message from @{from}{thread} (a teammate, not the user)\n{text}")
 }

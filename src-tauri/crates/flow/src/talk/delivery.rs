@@ -20,10 +20,7 @@ impl Run {
 
     /// What the user and teammates have sent to a turn while it ran.
     pub fn messages_for(&self, turn: &TurnId) -> Vec<String> {
-        let messages = self
-            .open_turn(turn)
-            .into_iter()
-            .flat_map(|open| &open.messages);
+        let messages = self.open_turn(turn).into_iter().flat_map(|it| &it.messages);
         let text = |message: &Interjection| match message {
             Interjection::User(text) => text.clone(),
             Interjection::Letter(letter) => brief::letter(letter),
@@ -60,10 +57,8 @@ impl Run {
         let (talk, mail) = (&mut self.talk, &mut self.conversation.mail);
         match event {
             TalkEvent::Consulted { consultation } => {
-                *talk
-                    .questions_asked
-                    .entry(consultation.asking_session.clone())
-                    .or_default() += 1;
+                let session = consultation.asking_session.clone();
+                *talk.questions_asked.entry(session).or_default() += 1;
                 talk.consultations.push(consultation);
             }
             TalkEvent::Returned { call, result } => {
@@ -71,21 +66,15 @@ impl Run {
                 talk.results.insert(call, result);
             }
             TalkEvent::Sent { letter } => {
-                *talk
-                    .letters_sent
-                    .entry(pair(&letter.from, &letter.to))
-                    .or_default() += 1;
+                let between = pair(&letter.from, &letter.to);
+                *talk.letters_sent.entry(between).or_default() += 1;
                 mail.undelivered.push(letter);
             }
             TalkEvent::Unread { letter } => mail.undelivered.push(letter),
             TalkEvent::Delivered { to, turn } => {
                 let letters = mail.undelivered.extract_if(.., |letter| letter.to == to);
-                match self
-                    .turns
-                    .open
-                    .iter_mut()
-                    .find(|open| Some(&open.turn.id) == turn.as_ref())
-                {
+                let mut open = self.turns.open.iter_mut();
+                match open.find(|open| Some(&open.turn.id) == turn.as_ref()) {
                     Some(open) => open.messages.extend(letters.map(Interjection::Letter)),
                     None => {
                         let inbox = self.conversation.inboxes.entry(to.clone()).or_default();
@@ -111,19 +100,11 @@ impl Rules<'_> {
         if self.stage.is_blind() {
             return;
         }
-        let recipients: BTreeSet<_> = self
-            .conversation
-            .mail
-            .undelivered
-            .iter()
-            .map(|it| it.to.clone())
-            .collect();
-        for to in recipients {
-            if let Some(turn) = self.reading_turn(&to).map(|turn| turn.id.clone()) {
-                self.tell(TalkEvent::Delivered {
-                    to,
-                    turn: Some(turn),
-                });
+        let letters = self.conversation.mail.undelivered.iter();
+        for to in BTreeSet::from_iter(letters.map(|it| it.to.clone())) {
+            let turn = self.reading_turn(&to).map(|turn| turn.id.clone());
+            if turn.is_some() {
+                self.tell(TalkEvent::Delivered { to, turn });
             } else if self.setup.member(&to).is_some()
                 && !self.has_task_ahead(&to)
                 && self.wakes_at(&to) <= self.now

@@ -23,11 +23,8 @@ impl Rules<'_> {
     /// A resumed turn makes its last call again, which then has no second effect.
     pub fn call(&mut self, turn: &TurnId, call: RequestId, what: TeamCall) {
         let is_new = self.result_of(&call).is_none() && self.talk.consultation(&call).is_none();
-        let Some(turn) = self
-            .open_turn(turn)
-            .filter(|_| is_new)
-            .map(|open| open.turn.clone())
-        else {
+        let open = self.open_turn(turn).filter(|_| is_new);
+        let Some(turn) = open.map(|open| open.turn.clone()) else {
             return;
         };
         let result = match what {
@@ -69,6 +66,7 @@ impl Rules<'_> {
         let (from, to) = (asker.handle.clone(), teammate.handle.clone());
         let asking_session = self.session_of(asker, &turn.purpose);
         let depth = self.depth_of(turn) + 1;
+        let mut open = self.talk.consultations.iter();
         if self.talk.waits_for(&to, &from) {
             return Err(format!(
                 "@{to} is waiting for an answer of yours, so asking would go in a circle. Decide yourself."
@@ -81,21 +79,12 @@ impl Rules<'_> {
             return Err(format!(
                 "You have asked your {MAX_QUESTIONS} questions. Go on with what you know."
             ));
-        } else if self
-            .talk
-            .consultations
-            .iter()
-            .any(|it| it.asker == turn.id && it.to == to)
-        {
+        } else if open.any(|it| it.asker == turn.id && it.to == to) {
             return Err(format!("@{to} has yet to answer your last question."));
         }
         let place = asking_session.as_str().strip_prefix(asker.session.as_str());
-        let session = format!(
-            "{}:ask:{from}{}",
-            teammate.session,
-            place.unwrap_or_default()
-        )
-        .into();
+        let place = place.unwrap_or_default();
+        let session = format!("{}:ask:{from}{place}", teammate.session).into();
         self.aside(None, &from, &to, AsideKind::Question, question.clone());
         let (call, asker) = (call.clone(), turn.id.clone());
         let consultation = Consultation {
@@ -122,12 +111,7 @@ impl Rules<'_> {
         let (sender, recipient) = self.correspondents(turn, to, &text)?;
         let agents = vec![sender.name.clone(), recipient.name.clone()];
         let (from, to) = (sender.handle.clone(), recipient.handle.clone());
-        let sent = self
-            .talk
-            .letters_sent
-            .get(&pair(&from, &to))
-            .copied()
-            .unwrap_or(0);
+        let sent = *self.talk.letters_sent.get(&pair(&from, &to)).unwrap_or(&0);
         if sent >= MAX_LETTERS {
             return Err(format!(
                 "Not sent: you and @{to} have sent each other {MAX_LETTERS} messages. Go on with your own work."
@@ -135,26 +119,19 @@ impl Rules<'_> {
         }
         self.aside(None, &from, &to, AsideKind::Message, text.clone());
         if sent + 1 == MAX_LETTERS {
-            self.notice(Notice::MessageLimit {
-                agents,
-                limit: MAX_LETTERS,
-            });
+            let limit = MAX_LETTERS;
+            self.notice(Notice::MessageLimit { agents, limit });
         }
         let done = format!("Sent. @{to} reads it at its next step; do not wait for an answer.");
-        let thread = thread.map(|id| {
-            id.chars()
-                .filter(|c| !c.is_control())
-                .take(MAX_THREAD_CHARS)
-                .collect()
-        });
-        self.tell(TalkEvent::Sent {
-            letter: Letter {
-                from,
-                to,
-                text,
-                thread,
-            },
-        });
+        let thread = thread.map(|id| id.replace(char::is_control, ""));
+        let thread = thread.map(|id| id.chars().take(MAX_THREAD_CHARS).collect());
+        let letter = Letter {
+            from,
+            to,
+            text,
+            thread,
+        };
+        self.tell(TalkEvent::Sent { letter });
         Ok(done)
     }
 
@@ -169,24 +146,13 @@ impl Rules<'_> {
                 "Write between 1 and {MAX_CHARS} characters. Put anything longer on the board."
             ));
         }
-        match (
-            self.setup.member(&turn.agent),
-            self.setup.called(name.trim()),
-        ) {
-            (Some(own), Some(other)) if own.handle != other.handle => Ok((own, other)),
-            _ => {
-                let others: Vec<_> = self
-                    .setup
-                    .others(&turn.agent)
-                    .iter()
-                    .map(Handle::to_string)
-                    .collect();
-                Err(format!(
-                    "Name a teammate other than yourself: [{}].",
-                    others.join(", ")
-                ))
-            }
-        }
+        let setup = &self.setup;
+        let both = setup.member(&turn.agent).zip(setup.called(name.trim()));
+        both.filter(|it| it.0.handle != it.1.handle).ok_or_else(|| {
+            let others = setup.others(&turn.agent);
+            let others = Vec::from_iter(others.iter().map(Handle::as_str)).join(", ");
+            format!("Name a teammate other than yourself: [{others}].")
+        })
     }
 
     pub fn start_answers(&mut self) {
@@ -199,46 +165,35 @@ impl Rules<'_> {
 
     /// Nobody pays for an answer whose asker has gone.
     pub fn drop_unwanted_answers(&mut self) {
-        while let Some(call) = self
-            .talk
-            .consultations
-            .iter()
-            .map(|it| &it.call)
-            .find(|call| self.asker_of(call).is_none())
-            .cloned()
-        {
+        while let Some(call) = self.unwanted_answer() {
             self.drop_turns(|purpose| *purpose == Purpose::Ask(call.clone()));
-            self.tell(TalkEvent::Returned {
-                call,
-                result: Err(String::new()),
-            });
+            self.give_back(&call, Err(String::new()));
         }
+    }
+
+    fn unwanted_answer(&self) -> Option<RequestId> {
+        let mut calls = self.talk.consultations.iter().map(|it| &it.call);
+        calls.find(|call| self.asker_of(call).is_none()).cloned()
+    }
+
+    fn give_back(&mut self, call: &RequestId, result: Result<String, String>) {
+        let call = call.clone();
+        self.tell(TalkEvent::Returned { call, result });
     }
 
     pub fn pass_answer(&mut self, turn: &Turn, call: &RequestId, words: String) {
         if let Some(asker) = self.talk.consultation(call).map(|it| it.from.clone()) {
             let result = Ok(clip(&words, MAX_ANSWER_CHARS));
-            self.aside(
-                Some(turn.id.clone()),
-                &turn.agent,
-                &asker,
-                AsideKind::Answer,
-                words,
-            );
-            self.tell(TalkEvent::Returned {
-                call: call.clone(),
-                result,
-            });
+            let id = Some(turn.id.clone());
+            self.aside(id, &turn.agent, &asker, AsideKind::Answer, words);
+            self.give_back(call, result);
         }
     }
 
     pub fn leave_unanswered(&mut self, call: &RequestId, error: Error) {
         let cause = in_english(error);
         let result = Err(format!("Your teammate gave no answer. {cause}"));
-        self.tell(TalkEvent::Returned {
-            call: call.clone(),
-            result,
-        });
+        self.give_back(call, result);
     }
 
     pub fn tell(&mut self, event: TalkEvent) {

@@ -7,7 +7,7 @@ use convene_protocol::{
     TaskState, Terms, TurnId, Verdict,
 };
 
-use super::{Claim, End, Status, Step, TaskRun, advice};
+use super::{Claim, Step, TaskRun, advice};
 use crate::{
     Event, Purpose, TaskEvent, plan,
     rules::Rules,
@@ -88,10 +88,7 @@ impl Rules<'_> {
         if allowed {
             self.may_reopen()?;
         }
-        self.emit(Event::Answered {
-            request: request.id,
-            allowed,
-        });
+        self.answer_all(|it| it.id == request.id, allowed);
         let claim = request.task.as_ref().and_then(|id| self.claim(id));
         match (request.action, request.task, allowed) {
             (Action::KeepOutsideScope { paths }, Some(task), true) => {
@@ -110,12 +107,8 @@ impl Rules<'_> {
             (Action::Amend { to, .. }, Some(task), true) => self.amend(&task, to),
             (Action::Amend { from, mut to, .. }, Some(task), false) if claim.is_some() => {
                 to.writes.retain(|path| !from.writes.contains(path));
-                self.change(
-                    &task,
-                    TaskEvent::FilesRefused {
-                        paths: to.writes.clone(),
-                    },
-                );
+                let paths = to.writes.clone();
+                self.change(&task, TaskEvent::FilesRefused { paths });
                 claim.into_iter().for_each(|claim| self.examine(claim));
                 self.advise(&task, advice::files_refused(&to.writes));
             }
@@ -134,14 +127,10 @@ impl Rules<'_> {
             return Ok(());
         }
         plan::validate_task(&spec.with_terms(terms.clone()), &self.setup)?;
-        for request in self.requests.permissions.clone() {
-            if request.task.as_ref() == Some(id) && request.action.is_about_work() {
-                self.emit(Event::Answered {
-                    request: request.id,
-                    allowed: false,
-                });
-            }
-        }
+        self.answer_all(
+            |it| it.task.as_ref() == Some(id) && it.action.is_about_work(),
+            false,
+        );
         let racing = self.task(id).filter(|task| task.is_racing());
         let entries = racing
             .map(|task| self.tasks.entries_of(task))
@@ -162,16 +151,9 @@ impl Rules<'_> {
         let Some(task) = self.task(id) else { return };
         let is_at_work = self
             .turns
-            .open
             .iter()
-            .any(|it| it.turn.purpose.own_task() == Some(id));
-        let (has_ended, has_reported) = (
-            matches!(
-                task.status,
-                Status::Ended(End::Judged { .. } | End::Broke { .. })
-            ),
-            task.latest_report().is_some(),
-        );
+            .any(|it| it.purpose.own_task() == Some(id));
+        let (has_ended, has_reported) = (task.was_tried(), task.latest_report().is_some());
         match self.claim(id) {
             Some(claim) if claim.report.status == ReportStatus::Done => {
                 let claim = self.claim_of(claim.report);

@@ -14,8 +14,9 @@ use crate::{
     Run,
     acceptance::brief::criteria,
     board,
-    brief::{Brief, MAX_NOTE_CHARS, SHOW_FINDINGS, bullets, clip, describe, progress},
+    brief::{Brief, MAX_NOTE_CHARS, SHOW_FINDINGS, bullets, clip, describe, listed, progress},
     event::Course,
+    paths_of,
     proof::brief::{baseline, changed_test, check, facts},
 };
 
@@ -75,11 +76,8 @@ pub(crate) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     }
     brief.list("Checks that must pass", &spec.checks);
     brief.list("Existing tests that you may change", &spec.changes_tests);
-    let guidance = run
-        .tasks
-        .instructions
-        .iter()
-        .filter(|(agent, _)| *agent == spec.agent);
+    let told = run.tasks.instructions.iter();
+    let guidance = told.filter(|(agent, _)| *agent == spec.agent);
     brief.list("The user has told you", guidance.map(|(_, text)| text));
     task.advice
         .iter()
@@ -90,27 +88,14 @@ pub(crate) fn work(brief: &mut Brief, run: &Run, task: &TaskRun) {
     let mut objection = objection(task, checked);
     if task.attempt.is_fresh {
         introduction(brief, run, task);
-        brief.list(
-            "The controller has said",
-            task.recoveries.iter().map(|it| &it.brief),
-        );
+        let said = task.recoveries.iter().map(|it| &it.brief);
+        brief.list("The controller has said", said);
         task.answers.iter().for_each(|answers| brief.say(answers));
-        let paths = Vec::from_iter(
-            task.attempt
-                .candidate
-                .files
-                .iter()
-                .map(|it| it.path.as_str()),
-        );
-        objection = format!(
-            "{TAKE_OVER}\nIt has changed: [{}]\n{objection}",
-            clip(&paths.join(", "), MAX_NOTE_CHARS)
-        );
+        let paths = listed(&paths_of(&task.attempt.candidate.files), MAX_NOTE_CHARS);
+        objection = format!("{TAKE_OVER}\nIt has changed: [{paths}]\n{objection}");
     }
-    brief.section(
-        &format!("Now: round {} of {MAX_ROUNDS}", task.attempt.round),
-        &objection,
-    );
+    let title = format!("Now: round {} of {MAX_ROUNDS}", task.attempt.round);
+    brief.section(&title, &objection);
 }
 
 /// What a session is told once.
@@ -123,15 +108,11 @@ fn introduction(brief: &mut Brief, run: &Run, task: &TaskRun) {
     // No controller has put the discussion into this brief.
     if let (Course::SingleTask, Some((speaker, text))) = (run.course, &run.conversation.last_words)
     {
-        brief.section(
-            &format!("Last said in the chat, by @{speaker}"),
-            &clip(text, MAX_NOTE_CHARS),
-        );
+        let title = format!("Last said in the chat, by @{speaker}");
+        brief.section(&title, &clip(text, MAX_NOTE_CHARS));
     }
-    brief.section(
-        "Read in the discussion; begin with these",
-        &clip(&run.conversation.read.join(", "), READING_CHARS),
-    );
+    let read = listed(&run.conversation.read, READING_CHARS);
+    brief.section("Read in the discussion; begin with these", &read);
     if run.setup.is_held_to_small_tasks(&spec.agent) && task.writes() {
         brief.say(format!(
             "As the controller you may change {CONTROLLER_LINES} lines at most."
@@ -141,7 +122,7 @@ fn introduction(brief: &mut Brief, run: &Run, task: &TaskRun) {
         .setup
         .members
         .iter()
-        .filter(|member| member.handle != spec.agent);
+        .filter(|it| it.handle != spec.agent);
     brief.list("Teammates", teammates.map(describe));
     baseline(brief, run, &spec.checks);
     brief.section("Now", WORK);
@@ -153,11 +134,7 @@ fn introduction(brief: &mut Brief, run: &Run, task: &TaskRun) {
     }
     brief.say(LEARNT);
     brief.say(board::brief::WRITE);
-    if run
-        .setup
-        .member(&spec.agent)
-        .is_some_and(|member| member.outside)
-    {
+    if run.setup.is(&spec.agent, |member| member.outside) {
         brief.say(board::brief::WITHOUT_TOOL);
     }
 }
@@ -179,12 +156,7 @@ fn objection(task: &TaskRun, checked: &CheckedReport) -> String {
         }
         .to_owned();
     };
-    let base = task
-        .attempt
-        .work
-        .as_ref()
-        .map(|work| work.base.as_str())
-        .unwrap_or_default();
+    let base = task.attempt.work.as_ref().map_or("", |it| it.base.as_str());
     let put_back = format!(
         "Put them back as they were (`git checkout {base} -- PATH`), and delete those that you added"
     );
@@ -229,17 +201,11 @@ pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Ha
         .latest_reviews()
         .filter(|it| run.setup.is_designer(it.reviewer()) == run.setup.is_designer(reviewer));
     let open = Vec::from_iter(own.flat_map(serious));
+    let again = (!open.is_empty()).then_some(RE_REVIEW);
     if run.setup.is_designer(reviewer) {
         pages(brief, run, task, reviewer);
         brief.list("Your earlier findings", open.iter().copied().map(finding));
-        return brief.section(
-            "Now",
-            if open.is_empty() {
-                DESIGN_REVIEW
-            } else {
-                RE_REVIEW
-            },
-        );
+        return brief.section("Now", again.unwrap_or(DESIGN_REVIEW));
     }
     if let Step::Reviewing(claim) = &task.attempt.step {
         brief.list("Checks", claim.evidence.checks.iter().map(check));
@@ -254,28 +220,22 @@ pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Ha
         let patch = fenced(&task.attempt.candidate.patch_since_review);
         brief.section("What has changed since your review", &patch);
     }
-    brief.section("Now", if open.is_empty() { REVIEW } else { RE_REVIEW });
+    brief.section("Now", again.unwrap_or(REVIEW));
     brief.say(SHOW_FINDINGS);
 }
 
 fn pages(brief: &mut Brief, run: &Run, task: &TaskRun, designer: &Handle) {
     let candidate = &task.attempt.candidate;
-    let paths = Vec::from_iter(candidate.files.iter().map(|it| it.path.as_str()));
-    brief.section("Changed files", &clip(&paths.join(", "), MAX_NOTE_CHARS));
-    let title = match run.setup.member(designer).is_some_and(|it| it.sees_images) {
+    let paths = paths_of(&candidate.files);
+    brief.section("Changed files", &listed(&paths, MAX_NOTE_CHARS));
+    let title = match run.setup.is(designer, |it| it.sees_images) {
         true => "Its pages, whose screenshots are attached in this order",
         false => "Its pages. You cannot see their screenshots, so read them with the browser",
     };
     let page = |it: &Screenshot| {
-        let age = if it.outdated {
-            ", from before the last changes"
-        } else {
-            ""
-        };
-        format!(
-            "{}: {} console errors{age}",
-            it.image.name, it.console_errors
-        )
+        let age = it.outdated.then_some(", from before the last changes");
+        let (name, errors) = (&it.image.name, it.console_errors);
+        format!("{name}: {errors} console errors{}", age.unwrap_or_default())
     };
     brief.list(title, candidate.screenshots.iter().map(page));
 }

@@ -40,11 +40,7 @@ impl Rules<'_> {
         let own = |file: &&BoardFile| {
             file.run == self.setup.id && file.task.as_ref() == Some(&report.task_id)
         };
-        let board_files = self
-            .board_files()
-            .filter(own)
-            .map(|file| file.name.clone())
-            .collect();
+        let board_files = Vec::from_iter(self.board_files().filter(own).map(|it| it.name.clone()));
         let evidence = Evidence {
             unopened_links,
             board_files,
@@ -62,10 +58,7 @@ impl Rules<'_> {
         if self.ask_for_files(&claim) {
             return;
         }
-        if claim.report.unsure
-            && self
-                .task(&claim.report.task_id)
-                .is_some_and(|task| self.can_move_up(task))
+        if claim.report.unsure && self.task_is(&claim.report.task_id, |task| self.can_move_up(task))
         {
             return self.send_back(claim, Verdict::MovedUp);
         }
@@ -73,10 +66,8 @@ impl Rules<'_> {
             ReportStatus::Partial => self.unfinished(claim, TaskState::Partial),
             ReportStatus::Blocked => self.unfinished(claim, TaskState::Blocked),
             ReportStatus::Done => self.unless_at_fault(claim, |rules, claim| {
-                rules.move_to(
-                    &claim.report.task_id.clone(),
-                    Step::Checking(Box::new(claim)),
-                );
+                let id = claim.report.task_id.clone();
+                rules.move_to(&id, Step::Checking(Box::new(claim)));
             }),
         }
     }
@@ -89,40 +80,30 @@ impl Rules<'_> {
             Ok(guard) => guard,
             Err(error) => return self.break_task(&id, error),
         };
-        let paths = claim.evidence.files.iter().map(|file| file.path.clone());
-        let paths = paths.filter(|path| !task.attempt.candidate.restored.contains(path));
-        let off_limits: Vec<_> = paths
-            .clone()
-            .filter(|path| guard.is_off_limits(path))
-            .collect();
-        let outside: Vec<_> = paths.filter(|path| guard.is_outside(path)).collect();
+        let (candidate, files) = (&task.attempt.candidate, &claim.evidence.files);
+        let paths = files.iter().map(|file| file.path.clone());
+        let paths = paths.filter(|path| !candidate.restored.contains(path));
+        let off_limits = Vec::from_iter(paths.clone().filter(|path| guard.is_off_limits(path)));
+        let outside = Vec::from_iter(paths.filter(|path| guard.is_outside(path)));
         // Lines cannot measure a binary file, so it is too much by itself.
         let size = |file: &FileChange| match file.binary {
             true => CONTROLLER_LINES + 1,
             false => file.added.max(file.removed),
         };
-        let lines = claim
-            .evidence
-            .files
-            .iter()
-            .map(size)
-            .fold(0, u32::saturating_add);
+        let lines = files.iter().map(size).fold(0, u32::saturating_add);
         let fault = if !off_limits.is_empty() {
             Fault::OffLimits { paths: off_limits }
-        } else if !task.attempt.candidate.conflicted.is_empty() {
-            Fault::Conflict {
-                paths: task.attempt.candidate.conflicted.clone(),
-            }
-        } else if !task.attempt.candidate.placeholders.is_empty() {
-            Fault::Placeholders {
-                paths: task.attempt.candidate.placeholders.clone(),
-            }
+        } else if !candidate.conflicted.is_empty() {
+            let paths = candidate.conflicted.clone();
+            Fault::Conflict { paths }
+        } else if !candidate.placeholders.is_empty() {
+            let paths = candidate.placeholders.clone();
+            Fault::Placeholders { paths }
         } else if task.attempt.taken {
             return go_on(self, claim);
-        } else if !task.attempt.candidate.moved_to_ignored.is_empty() {
-            Fault::Ignored {
-                paths: task.attempt.candidate.moved_to_ignored.clone(),
-            }
+        } else if !candidate.moved_to_ignored.is_empty() {
+            let paths = candidate.moved_to_ignored.clone();
+            Fault::Ignored { paths }
         } else if !outside.is_empty() {
             Fault::OutsideScope { paths: outside }
         } else if lines > CONTROLLER_LINES && self.setup.is_held_to_small_tasks(&task.spec.agent) {
@@ -154,10 +135,8 @@ impl Rules<'_> {
     /// The reviewer reads the diff, and then the designer looks at its pages, if it has any.
     pub fn next_reviewer(&self, Claim { report, evidence }: &Claim) -> Option<Handle> {
         let author = &self.task(&report.task_id)?.spec.agent;
-        let reviewer = self
-            .setup
-            .reviewer_of(author)
-            .filter(|_| evidence.review.is_none());
+        let reviewer = self.setup.reviewer_of(author);
+        let reviewer = reviewer.filter(|_| evidence.review.is_none());
         let has_pages = evidence.design_review.is_none() && !evidence.screenshots.is_empty();
         // An outside agent is sent no images, and has no part in the task's sandbox.
         let is_fit = |it: &&Member| {
@@ -167,30 +146,15 @@ impl Rules<'_> {
         reviewer.or(designer).map(|it| it.handle.clone())
     }
 
-    pub fn merged(
-        &mut self,
-        id: &TaskId,
-        Merged {
-            span,
-            changes,
-            conflicts,
-        }: Merged,
-    ) {
+    pub fn merged(&mut self, id: &TaskId, merged: Merged) {
         let Some(claim) = self.claim(id) else { return };
-        if conflicts.is_empty() {
-            self.emit(Event::ResultMoved { span, changes });
-            self.emit(Event::ArtifactsAdded {
-                paths: claim
-                    .evidence
-                    .files
-                    .iter()
-                    .map(|file| file.path.clone())
-                    .collect(),
-            });
+        let (span, paths) = (merged.span, merged.conflicts);
+        if paths.is_empty() {
+            self.move_result(span, merged.changes, crate::paths_of(&claim.evidence.files));
             self.succeed(claim);
         } else {
             self.change(id, TaskEvent::Rebased { span });
-            self.reject(claim, Fault::Conflict { paths: conflicts });
+            self.reject(claim, Fault::Conflict { paths });
         }
     }
 
@@ -207,7 +171,7 @@ impl Rules<'_> {
     pub fn succeed(&mut self, claim: Claim) {
         let id = claim.report.task_id.clone();
         let state = match claim.evidence.proof.as_ref().map(|proof| proof.conclusion) {
-            _ if self.task(&id).is_some_and(|task| task.attempt.taken) => TaskState::Taken,
+            _ if self.task_is(&id, |task| task.attempt.taken) => TaskState::Taken,
             Some(Conclusion::Proven) => TaskState::Verified,
             _ if claim.evidence.checks.is_empty() => TaskState::Unchecked,
             _ => TaskState::Unproven,
@@ -224,30 +188,25 @@ impl Rules<'_> {
 
     pub fn reject(&mut self, claim: Claim, fault: Fault) {
         let (id, agent) = (claim.report.task_id.clone(), claim.report.agent_id.clone());
-        if self
-            .task(&id)
-            .is_some_and(|task| task.attempt.round < MAX_ROUNDS)
-        {
+        if self.task_is(&id, |task| task.attempt.round < MAX_ROUNDS) {
             return self.send_back(claim, Verdict::SentBack { fault });
         }
-        self.judge(
-            claim,
-            Verdict::Failed {
-                fault: fault.clone(),
-            },
-        );
-        self.end_task(
-            &id,
-            End::Judged {
-                state: TaskState::Failed,
-            },
-        );
+        let verdict = Verdict::Failed {
+            fault: fault.clone(),
+        };
+        self.judge(claim, verdict);
+        self.fail_task(&id);
         // Its agent insists on these files, so the user gets to decide. No turn waits for that.
         if let Fault::OutsideScope { paths } = fault
             && !id.is_entry()
         {
             self.ask_about_work(agent, Some(id), Action::KeepOutsideScope { paths });
         }
+    }
+
+    fn fail_task(&mut self, id: &TaskId) {
+        let state = TaskState::Failed;
+        self.end_task(id, End::Judged { state });
     }
 
     pub fn judge(&mut self, Claim { report, evidence }: Claim, verdict: Verdict) {
@@ -262,12 +221,10 @@ impl Rules<'_> {
             evidence,
             verdict,
         });
-        self.change(
-            checked.task(),
-            TaskEvent::Judged {
-                checked: checked.clone(),
-            },
-        );
+        let judged = TaskEvent::Judged {
+            checked: checked.clone(),
+        };
+        self.change(checked.task(), judged);
         self.show(MessageBody::Report { speaker, checked });
     }
 
@@ -351,15 +308,10 @@ impl Rules<'_> {
         let cannot_run = failed.all(|it| it.exit == NOT_FOUND || it.tests.ran_nothing());
         self.reject(claim, Fault::CheckFailed);
         let is_first = |task: &TaskRun| task.is_running() && task.recoveries.is_empty();
-        if cannot_run && self.task(&id).is_some_and(is_first) {
+        if cannot_run && self.task_is(&id, is_first) {
             // The controller looks at it only if every entry in a race ends so.
             match id.is_entry() {
-                true => self.end_task(
-                    &id,
-                    End::Judged {
-                        state: TaskState::Failed,
-                    },
-                ),
+                true => self.fail_task(&id),
                 false => self.move_to(&id, Step::Recovering),
             }
         }

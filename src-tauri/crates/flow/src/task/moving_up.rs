@@ -17,11 +17,8 @@ impl Run {
 
     /// The first step up is the stronger model, where there is one, and the next is more effort.
     fn lift_after(&self, agent: &Handle, boost: Option<Boost>, setbacks: usize) -> Lift {
-        let Some(member) = self
-            .setup
-            .member(agent)
-            .filter(|it| !it.outside && !it.scripted)
-        else {
+        let member = self.setup.member(agent);
+        let Some(member) = member.filter(|it| !it.outside && !it.scripted) else {
             return Lift::default();
         };
         let steps = setbacks + usize::from(boost == Some(Boost::Model));
@@ -33,17 +30,13 @@ impl Run {
 
     /// Whether being unsure would move the task up, which it does once.
     pub(crate) fn can_move_up(&self, task: &TaskRun) -> bool {
-        let next = self.lift_after(
-            &task.spec.agent,
-            task.spec.boost,
-            task.attempt.setbacks() + 1,
-        );
-        next != self.lift(task)
-            && task
-                .attempt
-                .reports
-                .iter()
-                .all(|it| it.verdict != Verdict::MovedUp)
+        let (spec, attempt) = (&task.spec, &task.attempt);
+        let has_moved = attempt
+            .reports
+            .iter()
+            .any(|it| it.verdict == Verdict::MovedUp);
+        let next = self.lift_after(&spec.agent, spec.boost, attempt.setbacks() + 1);
+        next != self.lift(task) && !has_moved
     }
 }
 
@@ -61,9 +54,8 @@ impl Rules<'_> {
 
     fn set_back(&mut self, id: TaskId, setback: impl FnOnce(&mut Self)) {
         let standing = |rules: &Self, id: &TaskId| {
-            rules
-                .task(id)
-                .map(|it| (rules.lift(it), it.attempt.setbacks()))
+            let task = rules.task(id)?;
+            Some((rules.lift(task), task.attempt.setbacks()))
         };
         let before = standing(self, &id);
         setback(self);

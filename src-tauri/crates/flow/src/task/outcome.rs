@@ -5,7 +5,8 @@ use convene_protocol::{Fault, Finding, Review, TeamReport, Verdict};
 
 use super::{End, Status, TaskRun};
 use crate::{
-    brief::{bullets, clip},
+    brief::{bullets, clip, listed},
+    paths_of,
     proof::brief::{check, facts},
 };
 
@@ -14,14 +15,9 @@ const MAX_PATHS_CHARS: usize = 1_000;
 
 /// How a task ended: the app's verdict first, and the agent's claim marked as one.
 pub(crate) fn outcome_of(task: &TaskRun) -> String {
-    let spec = &task.spec;
-    let mut lines = vec![format!(
-        "Task {} ({}, @{}) is {}.",
-        spec.id,
-        spec.title,
-        spec.agent,
-        <&str>::from(task.state())
-    )];
+    let (id, title, agent) = (&task.spec.id, &task.spec.title, &task.spec.agent);
+    let state = <&str>::from(task.state());
+    let mut lines = vec![format!("Task {id} ({title}, @{agent}) is {state}.")];
     let left_out = match task.in_result {
         true => "Its first work is in the result, with the fault that it was reopened for.",
         false => "None of its work is in the result.",
@@ -29,36 +25,24 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
     match (&task.status, task.latest_report()) {
         (Status::Ended(End::Broke { error }), _) => lines.push(in_english(error.clone())),
         (Status::Ended(End::Judged { .. }), Some(checked)) => {
+            let evidence = &checked.evidence;
             if let Verdict::Failed { fault } = &checked.verdict {
-                lines.push(format!(
-                    "Its agent said done, but {}. {left_out}",
-                    reason(fault)
-                ));
-            } else if task.state().succeeded() && task.writes() {
-                let paths: Vec<_> = checked
-                    .evidence
-                    .files
-                    .iter()
-                    .map(|file| file.path.as_str())
-                    .collect();
-                lines.push(format!(
-                    "Changed: {}",
-                    clip(&paths.join(", "), MAX_PATHS_CHARS)
-                ));
+                let reason = reason(fault);
+                lines.push(format!("Its agent said done, but {reason}. {left_out}"));
+            } else if task.can_be_mended() {
+                let paths = listed(&paths_of(&evidence.files), MAX_PATHS_CHARS);
+                lines.push(format!("Changed: {paths}"));
             } else if task.writes() {
                 lines.push(left_out.to_owned());
             }
             // The facts name a check that proves the change, which says that it passed.
-            let proving = checked
-                .evidence
-                .proof
-                .as_ref()
-                .map_or(&[][..], |it| &it.proving_checks);
-            let others = checked
-                .evidence
-                .checks
-                .iter()
-                .filter(|it| !proving.contains(&it.command));
+            let proves = |it: &String| {
+                evidence
+                    .proof
+                    .iter()
+                    .any(|proof| proof.proving_checks.contains(it))
+            };
+            let others = evidence.checks.iter().filter(|it| !proves(&it.command));
             lines.extend(others.map(check));
             lines.extend(checked.evidence.proof.iter().flat_map(facts));
             for review in checked.evidence.reviews() {
@@ -70,17 +54,11 @@ pub(crate) fn outcome_of(task: &TaskRun) -> String {
                 }
             }
             let lists = [
-                ("Read on the board", &checked.evidence.board_files),
-                (
-                    "No built-in agent has opened",
-                    &checked.evidence.unopened_links,
-                ),
+                ("Read on the board", &evidence.board_files),
+                ("No built-in agent has opened", &evidence.unopened_links),
             ];
             for (title, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
-                lines.push(format!(
-                    "{title}: {}",
-                    clip(&items.join(", "), MAX_PATHS_CHARS)
-                ));
+                lines.push(format!("{title}: {}", listed(items, MAX_PATHS_CHARS)));
             }
             lines.push(claims(&checked.report));
         }
@@ -101,17 +79,12 @@ pub(crate) fn claims(report: &TeamReport) -> String {
     let claims = lists
         .iter()
         .flat_map(|(name, items)| items.iter().map(move |item| format!("{name}: {item}")));
-    format!(
-        "Its REPORT {} claims:\n{}",
-        report.report_id,
-        clip(&bullets(claims), MAX_CLAIM_CHARS)
-    )
+    let claims = clip(&bullets(claims), MAX_CLAIM_CHARS);
+    format!("Its REPORT {} claims:\n{claims}", report.report_id)
 }
 
 fn reason(fault: &Fault) -> String {
-    let listed = |what: &str, paths: &[String]| {
-        format!("{what} ({})", clip(&paths.join(", "), MAX_PATHS_CHARS))
-    };
+    let listed = |what: &str, paths| format!("{what} ({})", listed(paths, MAX_PATHS_CHARS));
     match fault {
         Fault::NothingChanged => "it changed nothing".to_owned(),
         Fault::OffLimits { paths } => listed("it changed what is off limits", paths),
@@ -139,9 +112,6 @@ pub(crate) fn finding(finding: &Finding) -> String {
         (Some(command), Some(false)) => format!(" (not reproduced: `{command}` passes)"),
         _ => String::new(),
     };
-    format!(
-        "{} finding{place}: {}{shown}",
-        <&str>::from(finding.severity),
-        finding.text
-    )
+    let severity = <&str>::from(finding.severity);
+    format!("{severity} finding{place}: {}{shown}", finding.text)
 }

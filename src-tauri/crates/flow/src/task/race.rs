@@ -14,13 +14,9 @@ const GROUNDS: [WonBy; 4] = [WonBy::Tests, WonBy::Proof, WonBy::Review, WonBy::S
 /// Lower is better, and an earlier mark outweighs all later ones. Attempts count and not their tests, so that
 /// nobody wins by writing many.
 fn marks(entry: &RaceEntry) -> [u32; 4] {
-    let failed = entry
-        .tests
-        .iter()
-        .flatten()
-        .filter(|it| !it.failed.is_empty());
+    let tests = entry.tests.iter().flatten();
     [
-        count(failed.count()),
+        count(tests.filter(|it| !it.failed.is_empty()).count()),
         (entry.state != TaskState::Verified).into(),
         entry.findings.unwrap_or(u32::MAX),
         entry.lines,
@@ -128,11 +124,8 @@ impl Run {
 
 impl Rules<'_> {
     pub fn begin_race(&mut self, id: &TaskId) {
-        let Some(spec) = self
-            .task(id)
-            .filter(|it| it.racers.is_empty() && !it.spec.race.is_empty())
-            .map(|it| it.spec.clone())
-        else {
+        let is_due = |it: &&TaskRun| it.racers.is_empty() && !it.spec.race.is_empty();
+        let Some(spec) = self.task(id).filter(is_due).map(|it| it.spec.clone()) else {
             return;
         };
         let entry = |agent: &Handle| Task {
@@ -178,19 +171,16 @@ impl Rules<'_> {
     }
 
     pub fn advance_race(&mut self, id: &TaskId) {
-        if self
-            .task(id)
-            .is_some_and(|task| self.finalists(task).is_some() && self.cross_job(task).is_none())
-        {
+        if self.task_is(id, |task| {
+            self.finalists(task).is_some() && self.cross_job(task).is_none()
+        }) {
             self.decide_race(id);
         }
     }
 
     pub fn crossed(&mut self, id: &TaskId, grid: Vec<Vec<CrossResult>>) {
-        let finalists = self
-            .task(id)
-            .and_then(|task| self.finalists(task))
-            .unwrap_or_default();
+        let finalists = self.task(id).and_then(|task| self.finalists(task));
+        let finalists = finalists.unwrap_or_default();
         let agents = finalists.iter().map(|it| it.spec.agent.clone()).collect();
         self.change(id, TaskEvent::Crossed { agents, grid });
         self.decide_race(id);
@@ -219,10 +209,8 @@ impl Rules<'_> {
 
     /// No entry has succeeded. The task becomes the one that the controller or the user can best do something about.
     fn go_on_from_best(&mut self, id: &TaskId) {
-        let entries = self
-            .task(id)
-            .map(|task| self.tasks.entries_of(task))
-            .unwrap_or_default();
+        let Some(task) = self.task(id) else { return };
+        let entries = self.tasks.entries_of(task);
         let rank = |it: &&TaskRun| {
             (
                 it.state() == TaskState::Skipped,
@@ -251,10 +239,8 @@ impl Rules<'_> {
 
     pub fn pick(&mut self, id: &TaskId, agent: Handle) -> Result<()> {
         self.may_reopen()?;
-        let task = self
-            .task(id)
-            .filter(|task| self.can_pick(task))
-            .ok_or(AppError::NotNow)?;
+        let task = self.task(id).filter(|task| self.can_pick(task));
+        let task = task.ok_or(AppError::NotNow)?;
         let entry = self
             .task(&id.entry(&agent))
             .filter(|it| it.state().succeeded())
@@ -269,13 +255,8 @@ impl Rules<'_> {
         self.tell_controller(format!(
             "The user has picked another attempt at {id}. {told}"
         ));
-        self.crown(
-            id,
-            RaceWinner {
-                agent,
-                by: WonBy::User,
-            },
-        );
+        let by = WonBy::User;
+        self.crown(id, RaceWinner { agent, by });
         self.reopen(id, round);
         Ok(())
     }

@@ -12,10 +12,9 @@ const MAX_RECOVERIES: usize = 2;
 
 impl Rules<'_> {
     pub fn recover_or_end(&mut self, id: &TaskId) {
-        if self
-            .task(id)
-            .is_some_and(|task| task.recoveries.len() < MAX_RECOVERIES && !id.is_entry())
-        {
+        if self.task_is(id, |task| {
+            task.recoveries.len() < MAX_RECOVERIES && !id.is_entry()
+        }) {
             self.move_to(id, Step::Recovering);
         } else {
             self.end_as_reported(id);
@@ -26,9 +25,7 @@ impl Rules<'_> {
     pub fn admit_recovery(&self, id: &TaskId, recovery: Recovery) -> Result<Recovery, String> {
         match &recovery.action {
             // Only a task whose work is in the result can hold the fault.
-            RecoveryAction::Reopen { task }
-                if !self.task(task).is_some_and(TaskRun::can_be_mended) =>
-            {
+            RecoveryAction::Reopen { task } if !self.task_is(task, TaskRun::can_be_mended) => {
                 Err(format!(
                     "\"task\" must be a task that has succeeded and that changes files, which {task:?} is not",
                     task = task.as_str()
@@ -80,21 +77,16 @@ impl Rules<'_> {
                 self.emit(Event::Inquired { inquiry });
             }
             // The controller has just read the report, so it is not told again.
-            RecoveryAction::GiveUp => self.change(
-                id,
-                TaskEvent::Ended {
-                    end: End::Judged {
-                        state: self.unfinished_state(id).unwrap_or(TaskState::Failed),
-                    },
-                },
-            ),
+            RecoveryAction::GiveUp => {
+                let state = self.unfinished_state(id).unwrap_or(TaskState::Failed);
+                let end = End::Judged { state };
+                self.change(id, TaskEvent::Ended { end });
+            }
         }
-        self.change(
-            id,
-            TaskEvent::Recovered {
-                recovery: recovery.clone(),
-            },
-        );
+        let recovered = TaskEvent::Recovered {
+            recovery: recovery.clone(),
+        };
+        self.change(id, recovered);
         self.show(MessageBody::Recovery {
             speaker: self.setup.speaker(&controller),
             task: id.clone(),

@@ -1,6 +1,6 @@
 //! What the user can do about a task that has not succeeded.
 
-use convene_protocol::{AppError, Notice, Remedy, Result, Task, TaskId};
+use convene_protocol::{AppError, Notice, Remedy, Result, TaskId};
 
 use super::{End, Status, TaskRun};
 use crate::{
@@ -36,9 +36,7 @@ impl Rules<'_> {
         if let Remedy::Pick { agent } = remedy {
             return self.pick(id, agent);
         }
-        let is_in_race = self
-            .task(&id.planned())
-            .is_some_and(|task| task.is_racing());
+        let is_in_race = self.task_is(&id.planned(), |task| task.is_racing());
         if id.is_entry() && !(is_in_race && matches!(remedy, Remedy::Retry | Remedy::Skip)) {
             return Err(AppError::NotNow.into());
         }
@@ -64,14 +62,9 @@ impl Rules<'_> {
         let stopped = task.status == Status::Stopped;
         self.may_reopen()?;
         if let Remedy::Reassign { agent } = &remedy {
-            plan::validate_task(
-                &Task {
-                    agent: agent.clone(),
-                    race: Vec::new(),
-                    ..task.spec.clone()
-                },
-                &self.setup,
-            )?;
+            let mut spec = task.spec.clone();
+            (spec.agent, spec.race) = (agent.clone(), Vec::new());
+            plan::validate_task(&spec, &self.setup)?;
         }
         let task = id.clone();
         let its_turn = |purpose: &Purpose| purpose.subject() == Some(id);
@@ -122,24 +115,10 @@ impl Rules<'_> {
 
     /// All that did not succeed, but for what the user chose to skip.
     pub fn try_again(&mut self) {
-        let tried = |status: &Status| {
-            matches!(
-                status,
-                Status::Ended(End::Judged { .. } | End::Broke { .. })
-            )
-        };
-        let failed = self
-            .tasks
-            .iter()
-            .filter(|task| tried(&task.status) && !task.state().succeeded());
-        let failed: Vec<_> = failed.map(|task| task.spec.id.clone()).collect();
+        let failed = self.ids(|task| task.was_tried() && !task.state().succeeded());
         if failed.is_empty()
             && self.blind_tester().is_some()
-            && self
-                .final_checks
-                .proof
-                .as_ref()
-                .is_some_and(|it| it.misses_criteria())
+            && self.proof().is_some_and(|it| it.misses_criteria())
         {
             self.note_blind(BlindEvent::Reset);
             self.enter(Stage::Accept);

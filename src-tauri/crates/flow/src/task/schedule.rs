@@ -26,64 +26,41 @@ impl Rules<'_> {
     }
 
     pub fn ids(&self, wanted: impl Fn(&TaskRun) -> bool) -> Vec<TaskId> {
-        self.tasks
-            .iter()
-            .filter(|task| wanted(task))
-            .map(|task| task.spec.id.clone())
-            .collect()
+        let tasks = self.tasks.iter().filter(|task| wanted(task));
+        tasks.map(|task| task.spec.id.clone()).collect()
     }
 
     fn start_ready_tasks(&mut self) {
         let Some(base) = self.result.span.as_ref().map(|result| result.head.clone()) else {
             return;
         };
-        let succeeded = |id| self.task(id).is_some_and(|task| task.state().succeeded());
-        let mut running: Vec<_> = self
-            .tasks
-            .iter()
-            .filter(|task| task.is_under_way())
-            .collect();
+        let succeeded = |id| self.task_is(id, |task| task.state().succeeded());
+        let mut running = Vec::from_iter(self.tasks.iter().filter(|task| task.is_under_way()));
         let already = running.len();
         // Each holds a copy of the project, also while it waits for its checks.
         let held_up = running
             .iter()
             .filter(|task| !task.is_running() || self.task_is_asking(&task.spec.id));
         let most = self.setup.max_parallel().saturating_mul(2) + held_up.count();
-        for task in self
-            .tasks
-            .iter()
-            .filter(|task| task.status == Status::Pending)
-        {
+        for task in self.tasks.iter().filter(|it| it.status == Status::Pending) {
             if running.len() >= most {
                 break;
             }
             let clashes = |other: &&TaskRun| scope::overlap(&task.spec.writes, &other.spec.writes);
             // One that has reported before has the work of those it comes after, even if they are reopened.
-            let after = task
-                .spec
-                .after
-                .iter()
-                .filter(|_| task.reports().next().is_none());
+            let has_reported = task.reports().next().is_some();
+            let after = task.spec.after.iter().filter(|_| !has_reported);
             if after.chain(&task.waits_for).all(succeeded) && !running.iter().any(clashes) {
                 running.push(task);
             }
         }
-        let ready: Vec<_> = running[already..]
-            .iter()
-            .map(|task| task.spec.id.clone())
-            .collect();
-        for task in ready {
+        for task in Vec::from_iter(running[already..].iter().map(|it| it.spec.id.clone())) {
             self.change(&task, TaskEvent::Started { base: base.clone() });
             self.begin_race(&task);
-            let behind = |task: &TaskRun| {
-                task.attempt.step == Step::Working
-                    && task
-                        .attempt
-                        .work
-                        .as_ref()
-                        .is_some_and(|work| work.base != base)
+            let behind = |TaskRun { attempt, .. }: &TaskRun| {
+                attempt.step == Step::Working && attempt.work.iter().any(|work| work.base != base)
             };
-            if self.task(&task).is_some_and(behind) {
+            if self.task_is(&task, behind) {
                 self.move_to(&task, Step::Rebasing);
             }
         }
@@ -153,11 +130,8 @@ impl Rules<'_> {
             self.change(&task, TaskEvent::Reopened { round: 1 });
         }
         if self.stage != Stage::Execute {
-            self.drop_turns(|purpose| {
-                matches!(
-                    purpose,
-                    Purpose::Summary | Purpose::Replan | Purpose::Triage
-                )
+            self.drop_turns(|it| {
+                matches!(it, Purpose::Summary | Purpose::Replan | Purpose::Triage)
             });
             self.enter(Stage::Execute);
         }
@@ -211,18 +185,23 @@ impl Run {
     /// Whether the copy of the project that a task works in must be kept. With no task: any copy.
     pub fn needs_copy(&self, task: Option<&TaskId>) -> bool {
         match task {
-            Some(task) => self.task(task).is_some_and(TaskRun::is_under_way),
+            Some(task) => self.task_is(task, TaskRun::is_under_way),
             None => self.tasks.iter().any(TaskRun::is_under_way) || !self.jobs().is_empty(),
         }
     }
 
     /// Whether the servers and the browser that a task has started may run on.
     pub fn keeps_processes(&self, task: &TaskId) -> bool {
-        self.halt.is_none() && self.task(task).is_some_and(TaskRun::is_running)
+        self.halt.is_none() && self.task_is(task, TaskRun::is_running)
     }
 
     pub(crate) fn task(&self, id: &TaskId) -> Option<&TaskRun> {
         self.tasks.get(id)
+    }
+
+    /// False for an id that is no task's.
+    pub(crate) fn task_is(&self, id: &TaskId, holds: impl FnOnce(&TaskRun) -> bool) -> bool {
+        self.task(id).is_some_and(holds)
     }
 
     pub(crate) fn is_stopped(&self, task: Option<&TaskId>) -> bool {

@@ -77,13 +77,9 @@ fn surroundings(brief: &mut Brief, run: &Run, member: &Member, purpose: &Purpose
 
 fn goal(brief: &mut Brief, run: &Run) {
     let memory = &run.conversation;
-    brief.section(
-        "Earlier goal, already worked on",
-        &clip(
-            memory.earlier_goal.as_deref().unwrap_or_default(),
-            MAX_NOTE_CHARS,
-        ),
-    );
+    let earlier = memory.earlier_goal.as_deref().unwrap_or_default();
+    let earlier = clip(earlier, MAX_NOTE_CHARS);
+    brief.section("Earlier goal, already worked on", &earlier);
     brief.section("Goal, in the user's words", &memory.goal);
     brief.list("Off limits: never change these", &memory.off_limits);
     if let Some(result) = run.result() {
@@ -108,13 +104,8 @@ fn news(brief: &mut Brief, run: &Run, agent: &Handle) {
             }
             Note::Proposal { proposal } => {
                 let risks = proposal.risks.iter().map(|risk| format!("Risk: {risk}"));
-                brief.section(
-                    "A member proposes",
-                    &clip(
-                        &bullets(proposal.steps.iter().cloned().chain(risks)),
-                        MAX_NOTE_CHARS,
-                    ),
-                );
+                let lines = bullets(proposal.steps.iter().cloned().chain(risks));
+                brief.section("A member proposes", &clip(&lines, MAX_NOTE_CHARS));
             }
             Note::App { text } => brief.section("From the app", text),
         }

@@ -18,9 +18,10 @@ use crate::{
     talk, task,
 };
 
-/// The part of a brief that is the purpose's own.
-pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose) {
-    let (task, table) = (purpose.subject().and_then(|id| run.task(id)), &run.table);
+/// The part of a brief that is the purpose's own. There is none if its task or table is gone.
+pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose) -> Option<()> {
+    let task = purpose.subject().and_then(|id| run.task(id));
+    let table = run.table.as_ref();
     if matches!(purpose, Purpose::Steer | Purpose::Merge) {
         acceptance::brief::unmet(brief, run);
     }
@@ -30,25 +31,15 @@ pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose)
         Purpose::Chat => discussion::brief::chat(brief, run),
         Purpose::Plan => brief.section("Now", plan::brief::PLAN),
         Purpose::Merge => plan::brief::merge(brief, run),
-        Purpose::Execute(_) | Purpose::Fix(_) => {
-            task.iter().for_each(|it| task::brief::work(brief, run, it))
-        }
-        Purpose::Review(_) => task
-            .iter()
-            .for_each(|it| task::brief::review(brief, run, it, agent)),
-        Purpose::Recover(_) => task
-            .iter()
-            .for_each(|it| task::brief::recover(brief, run, it)),
+        Purpose::Execute(_) | Purpose::Fix(_) => task::brief::work(brief, run, task?),
+        Purpose::Review(_) => task::brief::review(brief, run, task?, agent),
+        Purpose::Recover(_) => task::brief::recover(brief, run, task?),
         Purpose::Replan => proof::repair::replan(brief, run),
         Purpose::Accept => acceptance::brief::accept(brief, run),
         Purpose::Triage => acceptance::brief::triage(brief, run),
         Purpose::Summary => proof::brief::summary(brief, run),
-        Purpose::Roundtable => table
-            .iter()
-            .for_each(|it| roundtable::brief::round(brief, it, agent)),
-        Purpose::Synthesis => table
-            .iter()
-            .for_each(|it| roundtable::brief::synthesis(brief, it)),
+        Purpose::Roundtable => roundtable::brief::round(brief, table?, agent),
+        Purpose::Synthesis => roundtable::brief::synthesis(brief, table?),
         Purpose::Inspect => inspect::inspection(brief, run),
         Purpose::Ask(call) => talk::brief::question(brief, run, call),
         Purpose::Wake => talk::brief::wake(brief, run),
@@ -56,6 +47,7 @@ pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose)
         Purpose::Describe(_) => brief.section("Now", attachments::DESCRIBE),
         Purpose::Compact => {}
     }
+    Some(())
 }
 
 impl Rules<'_> {
@@ -91,10 +83,7 @@ impl Rules<'_> {
             },
             Purpose::Plan => {
                 let proposal = reply::proposal(found.object()?);
-                self.post(
-                    vec![self.setup.controller.clone()],
-                    Note::Proposal { proposal },
-                );
+                self.post_to_controller(Note::Proposal { proposal });
             }
             Purpose::Merge => {
                 let (plan, notes) = self.task_list(found.object()?)?;
@@ -103,22 +92,17 @@ impl Rules<'_> {
             Purpose::Execute(task) | Purpose::Fix(task) => {
                 self.reported(turn, task, found.object()?)?
             }
-            Purpose::Review(task) => match (turn.agent.clone(), unable()) {
-                (reviewer, Some(error)) => self.reviewed(
-                    task,
-                    Review::NotReviewed {
-                        reviewer,
-                        error: error.into(),
-                    },
-                ),
-                (reviewer, None) => self.reviewed(
-                    task,
-                    Review::Done {
+            Purpose::Review(task) => {
+                let reviewer = turn.agent.clone();
+                let review = match unable().map(Error::from) {
+                    Some(error) => Review::NotReviewed { reviewer, error },
+                    None => Review::Done {
                         reviewer,
                         findings: findings()?,
                     },
-                ),
-            },
+                };
+                self.reviewed(task, review);
+            }
             Purpose::Recover(task) => {
                 let recovery = self.admit_recovery(task, reply::recovery(found.object()?)?)?;
                 self.recover(task, recovery);
@@ -166,17 +150,12 @@ impl Rules<'_> {
             | Purpose::Merge
             | Purpose::Triage
             | Purpose::Synthesis
-            | Purpose::Inspect => self.emit(Event::Halted {
-                halt: Halt::Failed { error },
-            }),
+            | Purpose::Inspect => self.halt(Halt::Failed { error }),
             Purpose::Execute(task) | Purpose::Fix(task) => self.break_task(task, error),
-            Purpose::Review(task) => self.reviewed(
-                task,
-                Review::NotReviewed {
-                    reviewer: turn.agent.clone(),
-                    error,
-                },
-            ),
+            Purpose::Review(task) => {
+                let reviewer = turn.agent.clone();
+                self.reviewed(task, Review::NotReviewed { reviewer, error });
+            }
             Purpose::Recover(task) => self.end_as_reported(task),
             Purpose::Replan => self.enter(Stage::Summary),
             // The verdicts stand without it.

@@ -25,12 +25,8 @@ impl Rules<'_> {
             None if in_team_session => self.in_team_session(agent, &turn.purpose),
             None => turn.purpose == *purpose,
         });
-        let in_flight = || {
-            self.due_turns()
-                .filter(|turn| !self.is_waiting(&turn.id))
-                .count()
-        };
-        !busy && in_flight() < self.setup.max_parallel()
+        let in_flight = self.due_turns().filter(|turn| !self.is_waiting(&turn.id));
+        !busy && in_flight.count() < self.setup.max_parallel()
     }
 
     pub fn start_turn(&mut self, agent: &Handle, purpose: Purpose, repairs: u32, brief: String) {
@@ -39,26 +35,21 @@ impl Rules<'_> {
             && repairs == 0
             && self.conversation.past.to_forget.contains(agent);
         let recap = forgets.then(|| self.conversation.past.recap());
-        self.emit(Event::TurnStarted {
-            turn: Turn {
-                id,
-                agent: agent.clone(),
-                purpose,
-                repairs,
-                brief,
-                recap,
-            },
-        });
+        let turn = Turn {
+            id,
+            agent: agent.clone(),
+            purpose,
+            repairs,
+            brief,
+            recap,
+        };
+        self.emit(Event::TurnStarted { turn });
     }
 
     /// Ends turns whose answers are no longer wanted.
     pub fn drop_turns(&mut self, unwanted: impl Fn(&Purpose) -> bool) {
-        let dropped = self
-            .turns
-            .open
-            .iter()
-            .filter(|open| unwanted(&open.turn.purpose));
-        for turn in dropped.map(|open| open.turn.id.clone()).collect::<Vec<_>>() {
+        let dropped = self.turns.iter().filter(|turn| unwanted(&turn.purpose));
+        for turn in Vec::from_iter(dropped.map(|turn| turn.id.clone())) {
             self.emit(Event::TurnEnded { turn });
         }
     }
@@ -72,15 +63,12 @@ impl Rules<'_> {
             self.warn(&turn.agent, error);
         }
         if output.compacted {
-            self.notice(Notice::Compacted {
-                agent: self.setup.speaker(&turn.agent).name,
-            });
+            let agent = self.setup.speaker(&turn.agent).name;
+            self.notice(Notice::Compacted { agent });
         }
         if let Some(model) = output.toolless_model {
-            self.notice(Notice::NoTools {
-                agent: self.setup.speaker(&turn.agent).name,
-                model,
-            });
+            let agent = self.setup.speaker(&turn.agent).name;
+            self.notice(Notice::NoTools { agent, model });
         }
         match (&output.reply, &turn.purpose) {
             (Err(_), _) if !output.began => self.emit(Event::TurnWithdrawn { turn: id.clone() }),
@@ -117,7 +105,7 @@ impl Rules<'_> {
     }
 
     pub fn restrict(&mut self, agent: Handle, cause: Error) {
-        if self.setup.member(&agent).is_some_and(Member::can_write) {
+        if self.setup.is(&agent, Member::can_write) {
             self.warn(&agent, cause);
             self.tell_controller(restricted(&agent));
             self.emit(Event::Restricted { agent });
@@ -125,11 +113,8 @@ impl Rules<'_> {
     }
 
     pub fn warn(&mut self, agent: &Handle, error: Error) {
-        if !self
-            .turns
-            .warnings
-            .contains(&(agent.clone(), error.clone()))
-        {
+        let warning = (agent.clone(), error.clone());
+        if !self.turns.warnings.contains(&warning) {
             let (speaker, agent) = (self.setup.speaker(agent), agent.clone());
             self.show(MessageBody::Warning {
                 speaker,
@@ -168,11 +153,8 @@ impl Run {
     /// The turns in flight: whose each is, and whether it waits for the user.
     pub fn members_at_work(&self) -> impl Iterator<Item = (&AgentId, &TurnId, bool)> {
         self.due_turns().filter_map(|turn| {
-            Some((
-                &self.setup.member(&turn.agent)?.id,
-                &turn.id,
-                self.is_asking(&turn.id),
-            ))
+            let member = self.setup.member(&turn.agent)?;
+            Some((&member.id, &turn.id, self.is_asking(&turn.id)))
         })
     }
 

@@ -1,6 +1,6 @@
 //! What a turn is given and what it may do.
 
-use convene_protocol::{Access, AppError, Handle, Result, SessionKey, TurnId};
+use convene_protocol::{Access, AppError, CommitId, Handle, Result, SessionKey, TurnId};
 
 use crate::{
     Lift, Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker,
@@ -37,11 +37,7 @@ impl Run {
         }
         let in_team = self.setup.team.is_some()
             && (self.in_team_session(&turn.agent, &turn.purpose) || !turn.purpose.is_isolated());
-        let handles = self
-            .setup
-            .members
-            .iter()
-            .map(|member| member.handle.as_str());
+        let handles = self.setup.members.iter().map(|it| it.handle.as_str());
         let marker = turn.purpose.marker().filter(|_| turn.repairs > 0);
         Ok(TurnOrder {
             turn: turn.clone(),
@@ -50,23 +46,7 @@ impl Run {
             system: system::write(self, member, task.map_or(&[], |it| &it.spec.writes)),
             sees_images: member.sees_images,
             permissions,
-            at: match self
-                .under_review()
-                .filter(|_| turn.purpose == Purpose::Inspect)
-            {
-                Some(diff) => Some(diff.at.clone()),
-                None if is_blind => self
-                    .blind
-                    .work
-                    .as_ref()
-                    .map(|it| &it.0)
-                    .or(self.result.start.as_ref())
-                    .cloned(),
-                None => (task
-                    .map_or(&self.result.span, |task| &task.attempt.work)
-                    .as_ref())
-                .map(|span| span.head.clone()),
-            },
+            at: self.start_of(&turn.purpose, task).cloned(),
             guard: match is_blind {
                 true => WriteGuard::new(&["**".to_owned()], &[], &self.conversation.off_limits)?,
                 false => self.guard(writing)?.restoring(self.off_limits_changes()),
@@ -99,6 +79,21 @@ impl Run {
         })
     }
 
+    /// What a turn's copy of the project holds when it begins.
+    fn start_of<'a>(
+        &'a self,
+        purpose: &Purpose,
+        task: Option<&'a TaskRun>,
+    ) -> Option<&'a CommitId> {
+        match (purpose, self.under_review(), &self.blind.work, task) {
+            (Purpose::Inspect, Some(diff), ..) => Some(&diff.at),
+            (Purpose::Accept, _, Some((commit, _)), _) => Some(commit),
+            (Purpose::Accept, ..) => self.result.start.as_ref(),
+            (.., Some(task)) => Some(&task.attempt.work.as_ref()?.head),
+            _ => Some(&self.result()?.head),
+        }
+    }
+
     /// Whether a turn outside any task may run commands, in a copy that is thrown away. An outside
     /// agent's would run in the copy that it keeps, without the project's dependencies.
     pub(crate) fn tries_commands(&self, member: &Member, purpose: &Purpose) -> bool {
@@ -113,11 +108,8 @@ impl Run {
         let (writes, allowed) = task.map_or((&[][..], &[][..]), |task| {
             (&task.spec.writes, &task.allowed)
         });
-        Ok(WriteGuard::new(
-            writes,
-            allowed,
-            &self.conversation.off_limits,
-        )?)
+        let off_limits = &self.conversation.off_limits;
+        Ok(WriteGuard::new(writes, allowed, off_limits)?)
     }
 
     /// Whether the turn is in the session that its agent has for the whole conversation.

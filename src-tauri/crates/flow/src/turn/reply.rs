@@ -38,10 +38,8 @@ impl Rules<'_> {
             Purpose::Steer => reply::read_steering(text, turn.repairs > 0),
             _ => reply::read(text, marker, turn.repairs > 0),
         };
-        let proposal = found
-            .object()
-            .ok()
-            .filter(|_| turn.purpose == Purpose::Plan);
+        let is_plan = turn.purpose == Purpose::Plan;
+        let proposal = found.object().ok().filter(|_| is_plan);
         self.show_reply(open, &words, tools, usage, proposal.map(reply::proposal));
         self.share(turn, &words);
         if let Err(fault) = self.take_reply(turn, words, &found, usage, tried) {
@@ -103,14 +101,8 @@ impl Rules<'_> {
         } else if turn.purpose == Purpose::Steer {
             self.steer(NextStep::Wait);
         } else {
-            self.turn_failed(
-                turn,
-                AppError::NoAnswer {
-                    marker: marker.to_string(),
-                    cause: fault,
-                }
-                .into(),
-            );
+            let (marker, cause) = (marker.to_string(), fault);
+            self.turn_failed(turn, AppError::NoAnswer { marker, cause }.into());
         }
     }
 }

@@ -29,16 +29,11 @@ impl Run {
     }
 
     pub(crate) fn way_to_retry(&self, failed: &FailedTurn) -> Option<Retry> {
-        let FailedTurn {
-            id, agent, purpose, ..
-        } = failed;
+        let (id, agent, purpose) = (&failed.id, &failed.agent, &failed.purpose);
         let halted_by_failure = matches!(self.halt, Some(Halt::Failed { .. }));
         // One cause is mended once.
-        let alike = self
-            .turns
-            .failed
-            .iter()
-            .filter(|it| it.purpose == *purpose && it.error == failed.error);
+        let all = self.turns.failed.iter();
+        let alike = all.filter(|it| it.purpose == *purpose && it.error == failed.error);
         let due = alike.map(|it| it.agent.clone()).collect();
         match (purpose, &self.stage) {
             _ if self.open_turn(id).is_some() => halted_by_failure.then_some(Retry::Resume),
