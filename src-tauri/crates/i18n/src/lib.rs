@@ -1,6 +1,6 @@
 //! Convene's words, for the window and the CLI alike.
 //!
-//! A key is `<namespace>.<name>`, where the namespace is a flat JSON file in `i18n/<language>/`.
+//! A key is `<namespace>.<name>`, where the namespace is a JSON file in `i18n/`.
 //! Text names its arguments as `{name}`. When the argument `count` is 1, `<key>_one` is preferred.
 //! Keys are looked up at run time because errors and notices arrive as codes.
 
@@ -18,7 +18,7 @@ pub type Translations = fn(Language) -> &'static Words;
 
 macro_rules! english {
     ($($namespace:literal),*) => {
-        [$(($namespace, include_str!(concat!("../../../../i18n/en/", $namespace, ".json")))),*]
+        [$(($namespace, include_str!(concat!("../../../../i18n/errors/en/", $namespace, ".json")))),*]
     };
 }
 
