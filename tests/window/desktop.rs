@@ -201,6 +201,11 @@ impl Display {
             .env("DISPLAY", &self.name)
             .env("GDK_BACKEND", "x11")
             .env("NO_AT_BRIDGE", "1")
+            // Xvfb has no graphics card, and WebKit draws faster by itself than through emulated OpenGL.
+            .env("WEBKIT_SKIA_ENABLE_CPU_RENDERING", "1")
+            .env("WEBKIT_DISABLE_COMPOSITING_MODE", "1")
+            // A test is over before the optimizing compiler's work on the module would pay.
+            .env("JSC_useOMGJIT", "0")
             .env_remove("WAYLAND_DISPLAY");
         command
     }

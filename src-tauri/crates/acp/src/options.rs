@@ -158,11 +158,8 @@ impl Menu {
 
     /// OpenCode offers our modes only if it has read our rules.
     fn check_rules(&self) -> Result<(), AcpError> {
-        match self
-            .choices
-            .iter()
-            .any(|it| opencode::is_our_mode(&it.value))
-        {
+        let mut modes = self.choices.iter();
+        match modes.any(|it| opencode::is_our_mode(&it.value)) {
             true => Ok(()),
             false => Err(AcpError::OpencodeUnruled),
         }

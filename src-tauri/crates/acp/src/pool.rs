@@ -130,10 +130,8 @@ impl Pool {
         let idle = slots.iter().filter(|slot| is_idle(slot)).count();
         let mut excess = 0..idle.saturating_sub(SPARE_PROCESSES);
         let is_in_the_way = |slot: &Slot| {
-            lock(&slot.state)
-                .sessions
-                .iter()
-                .any(|it| it.folder == folder)
+            let state = lock(&slot.state);
+            state.sessions.iter().any(|it| it.folder == folder)
         };
         let taken = slots.extract_if(.., |slot| {
             is_idle(slot) && (is_in_the_way(slot) || excess.next().is_some())

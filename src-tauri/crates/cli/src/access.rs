@@ -1,22 +1,19 @@
 //! `convene allow`, and the question that a run puts when a command needs more than the sandbox gives.
 
-use std::path::PathBuf;
-
 use convene_engine::Engine;
 use convene_protocol::{Error, Reach, Result, command::AccessSet};
 
 use crate::{
     args::Allow,
-    existing_folder,
     exit::Exit,
+    folder_or_here,
     questions::{self, Reply},
     terminal::{ask, note, print},
     wording::{block, continued, say, words},
 };
 
 pub async fn allow(engine: &Engine, args: Allow) -> Result<Exit> {
-    let folder = existing_folder(&args.dir.unwrap_or_else(|| PathBuf::from(".")))?;
-    let folder = folder.display().to_string();
+    let folder = folder_or_here(args.dir.as_deref())?.display().to_string();
     let access = engine.access_set(AccessSet {
         folder: folder.clone(),
         reaches: args.reaches.into_iter().map(anchored).collect(),
@@ -32,10 +29,9 @@ pub async fn allow(engine: &Engine, args: Allow) -> Result<Exit> {
     ];
     let lists = Vec::from_iter(lists.into_iter().flatten());
     note(&say!("folder", path = folder));
-    print(&if lists.is_empty() {
-        say!("access_none")
-    } else {
-        lists.join("\n")
+    print(&match lists.is_empty() {
+        true => say!("access_none"),
+        false => lists.join("\n"),
     })?;
     Ok(Exit::Success)
 }

@@ -195,7 +195,7 @@ pub struct Start {
     pub message: String,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Which {
     pub run: Option<String>,
 }
@@ -208,7 +208,7 @@ pub struct Target {
     pub on_branch: Option<String>,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct Conduct {
     #[arg(long)]
     pub yes: bool,
@@ -292,10 +292,9 @@ fn worded(command: Command) -> Command {
         .disable_help_flag(true)
         .arg(help)
         .mut_args(|arg| {
-            let heading = if arg.is_positional() {
-                say!("arguments")
-            } else {
-                say!("options")
+            let heading = match arg.is_positional() {
+                true => say!("arguments"),
+                false => say!("options"),
             };
             let help = text(&format!("help_{}", arg.get_id()));
             arg.help(help).help_heading(heading)
@@ -315,9 +314,7 @@ fn complaint(error: &clap::Error) -> String {
         first(&[ContextKind::InvalidArg, ContextKind::InvalidSubcommand]).unwrap_or_default();
     let mut lines = vec![match (error.kind(), first(&[ContextKind::InvalidValue])) {
         (ErrorKind::InvalidSubcommand, _) => say!("unknown_command", argument = argument),
-        (ErrorKind::UnknownArgument, _) => {
-            say!("unexpected", argument = argument)
-        }
+        (ErrorKind::UnknownArgument, _) => say!("unexpected", argument = argument),
         (ErrorKind::ArgumentConflict, _) => say!("repeated", argument = argument),
         (ErrorKind::InvalidUtf8, _) => say!("not_unicode"),
         (ErrorKind::ValueValidation, value) if value.as_deref().is_none_or(is_blank) => {

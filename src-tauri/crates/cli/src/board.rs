@@ -19,11 +19,8 @@ pub async fn listing(engine: &Engine, view: &RunView) -> Option<String> {
 }
 
 async fn files(engine: &Engine, view: &RunView) -> Result<Vec<String>> {
-    let board = engine
-        .chat_board(ChatBoard {
-            chat: view.chat.clone(),
-        })
-        .await?;
+    let chat = view.chat.clone();
+    let board = engine.chat_board(ChatBoard { chat }).await?;
     let mut lines = Vec::new();
     for file in board.files.into_iter().filter(|file| file.run == view.id) {
         let request = GetBoardFile {

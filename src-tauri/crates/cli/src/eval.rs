@@ -1,17 +1,8 @@
 //! `convene eval`: teams and their single members, tried on the project's past commits.
 
-/// The text of a whole key, with named arguments.
-macro_rules! text {
-    ($key:expr $(, $name:ident = $value:expr)* $(,)?) => {
-        $crate::wording::words().format($key, &[$((stringify!($name), &$value)),*])
-    };
-}
-
 mod json;
 mod progress;
 mod report;
-
-use std::path::Path;
 
 use convene_engine::Engine;
 use convene_protocol::{
@@ -23,10 +14,11 @@ use self::progress::Progress;
 use crate::{
     args, existing_folder,
     exit::Exit,
-    find_team,
+    find_team, folder_or_here,
     interrupt::Interrupt,
     questions::{self, Reply},
     terminal::{self, note},
+    wording::text,
 };
 
 pub async fn eval(engine: &Engine, args: args::Eval, mut interrupt: Interrupt) -> Result<Exit> {
@@ -65,7 +57,7 @@ async fn order(engine: &Engine, args: &args::Eval) -> Result<EvalOrder> {
         teams.push(team.id);
         dir = folder;
     }
-    let folder = dir.map_or_else(|| existing_folder(Path::new(".")), Ok)?;
+    let folder = dir.map_or_else(|| folder_or_here(None), Ok)?;
     Ok(EvalOrder {
         folder: folder.display().to_string(),
         teams,

@@ -59,17 +59,14 @@ pub async fn undo(
 }
 
 pub async fn take_back(engine: &Engine, run: RunId) -> Result<()> {
-    engine
-        .run_take_back(RunTakeBack { run, after: None })
-        .await?;
+    let request = RunTakeBack { run, after: None };
+    engine.run_take_back(request).await?;
     terminal::note(&words().text("chat.taken_back"));
     Ok(())
 }
 
 pub fn tell(view: &RunView) {
-    if let Some(line) = name(view) {
-        terminal::note(&line);
-    }
+    terminal::note_each(name(view));
 }
 
 pub fn name(view: &RunView) -> Option<String> {

@@ -57,23 +57,15 @@ fn entry(card: &ConversationCard) -> String {
         Some(outcome) => words().text(&format!("teams.outcome_{}", code(outcome))),
         None => words().text("engine.at_work"),
     };
+    let is_unapplied = card.status.as_ref().is_some_and(|it| it.unapplied);
     let marks = [
-        (
-            card.status.as_ref().is_some_and(|it| it.unapplied),
-            "needs.result_ready",
-        ),
-        (card.archived, "teams.archived"),
+        is_unapplied.then_some("needs.result_ready"),
+        card.archived.then_some("teams.archived"),
     ];
-    let marks = marks
-        .into_iter()
-        .filter(|it| it.0)
-        .map(|it| words().text(it.1));
+    let marks = marks.into_iter().flatten().map(|key| words().text(key));
     let state = Vec::from_iter([state].into_iter().chain(marks)).join(" · ");
-    let place = format!(
-        "{} · {}",
-        card.name,
-        card.folder.as_deref().unwrap_or_default()
-    );
+    let folder = card.folder.as_deref().unwrap_or_default();
+    let place = format!("{} · {folder}", card.name);
     let run = card.run.clone().unwrap_or_default();
     block(
         format!("{run}  {}", clip(&card.title, TITLE_CHARS)),

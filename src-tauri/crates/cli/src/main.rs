@@ -30,7 +30,7 @@ use std::{
 use convene_engine::{Engine, Outgoing, WhichConversation};
 use convene_protocol::{
     AppError, FolderError, Need, Notice, Outcome, Remedy, Result, RunId, RunView, Team,
-    command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunResume, RunTakeEdits},
+    command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunTakeEdits},
 };
 
 use args::{Action, Conduct, Start, Target, Which};
@@ -71,9 +71,7 @@ async fn with_engine(action: Action) -> Result<Exit> {
     let home = convene_engine::home()?;
     convene_engine::start_log(&home)?;
     let engine = Engine::open(&home, convene_translations::words).await?;
-    if let Some(notice) = engine.notice() {
-        terminal::note(&words().notice(notice));
-    }
+    terminal::note_each(engine.notice().map(|it| words().notice(it)));
     let exit = perform(&engine, action, interrupt).await;
     engine.shutdown().await;
     exit
@@ -84,9 +82,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
         Action::Run { start, conduct } => {
             let session = Session::new(engine, conduct, interrupt).leaving_plans();
             let run = begin(engine, start).await?;
-            if let Some(suggestion) = report::usual_checks(engine, &run).await? {
-                terminal::note(&suggestion);
-            }
+            terminal::note_each(report::usual_checks(engine, &run).await?);
             session.follow(run).await
         }
         Action::Resume {
@@ -104,25 +100,13 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             if excuse {
                 session::excuse(engine, &view).await?;
             }
-            if let Some((task, agent)) = &pick {
-                let remedy = Remedy::Pick {
-                    agent: agent.clone(),
-                };
-                engine
-                    .run_remedy(RunRemedy {
-                        run: run.clone(),
-                        task: task.clone(),
-                        remedy,
-                    })
-                    .await?;
+            let resumes = budget.is_some() || pick.is_none() && !awaits_user_alone(&view);
+            if let Some((task, agent)) = pick {
+                let (run, remedy) = (run.clone(), Remedy::Pick { agent });
+                engine.run_remedy(RunRemedy { run, task, remedy }).await?;
             }
-            if budget.is_some() || pick.is_none() && !awaits_user_alone(&view) {
-                engine
-                    .run_resume(RunResume {
-                        run: run.clone(),
-                        budget_tokens: budget,
-                    })
-                    .await?;
+            if resumes {
+                session::resume(engine, run.clone(), budget).await?;
             }
             session.follow(run).await
         }
@@ -134,13 +118,8 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             let (answer, findings) = (transcript.answer(&view), transcript.findings(&view));
             let advice = report::advice(engine, &view).await?;
             if json {
-                terminal::print(&json::run(
-                    &view,
-                    answer,
-                    findings,
-                    failure,
-                    advice.as_deref(),
-                ))?;
+                let object = json::run(&view, answer, findings, failure, advice.as_deref());
+                terminal::print(&object)?;
             } else {
                 let answer = answer.or(failure.map(|error| words().error(error)));
                 terminal::print(&report::page(engine, &view, answer, advice.as_deref()).await?)?;
@@ -155,40 +134,23 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             name,
             message,
         } => {
-            ship::branch(
-                engine,
-                with_edits(engine, which, &mut interrupt).await?,
-                name,
-                message,
-            )
-            .await
+            let view = with_edits(engine, which, &mut interrupt).await?;
+            ship::branch(engine, view, name, message).await
         }
         Action::Pr(pr) if pr.status => {
             ship::status(engine, &find_shipped(engine, pr.which).await?, pr.json).await
         }
         Action::Pr(pr) if pr.answer => {
-            let session = Session::new(
-                engine,
-                Conduct {
-                    yes: false,
-                    apply: false,
-                    json: pr.json,
-                },
-                interrupt,
-            )
-            .leaving_results();
+            let conduct = Conduct {
+                json: pr.json,
+                ..Conduct::default()
+            };
+            let session = Session::new(engine, conduct, interrupt).leaving_results();
             let run = ship::answer(engine, &find_shipped(engine, pr.which).await?).await?;
             session.follow(run).await
         }
-        Action::Pr(mut pr) => {
-            let view = with_edits(
-                engine,
-                Which {
-                    run: pr.which.run.take(),
-                },
-                &mut interrupt,
-            )
-            .await?;
+        Action::Pr(pr) => {
+            let view = with_edits(engine, pr.which.clone(), &mut interrupt).await?;
             ship::pull_request(engine, view, pr).await
         }
         Action::Discard(which) => {
@@ -240,16 +202,12 @@ fn awaits_user_alone(view: &RunView) -> bool {
 
 async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
     let dir = start.dir.as_deref().map(existing_folder).transpose()?;
-    let files = start
-        .attach
-        .iter()
-        .map(|file| attach::read(file))
-        .collect::<Result<_>>()?;
+    let files = start.attach.iter().map(|file| attach::read(file));
+    let files = files.collect::<Result<_>>()?;
     let (team, dir) = find_team(engine, &start.team, dir).await?;
-    let conversation = if start.r#continue {
-        WhichConversation::Continue
-    } else {
-        WhichConversation::New
+    let conversation = match start.r#continue {
+        true => WhichConversation::Continue,
+        false => WhichConversation::New,
     };
     let outgoing = Outgoing {
         message: start.message,
@@ -271,10 +229,7 @@ async fn find_team(
     if !file.is_file() && !transfer::is_team_file(file) {
         return Ok((engine.team_named(named).await?, dir));
     }
-    let default_folder = match &dir {
-        Some(dir) => dir.clone(),
-        None => existing_folder(Path::new("."))?,
-    };
+    let default_folder = dir.clone().map_or_else(|| folder_or_here(None), Ok)?;
     let team = engine.team_load(file, &default_folder).await?;
     // A team file says where it works, and a stored team only where it usually does.
     let dir = dir.or(team.settings.folder.as_ref().map(PathBuf::from));
@@ -282,15 +237,14 @@ async fn find_team(
 }
 
 fn existing_folder(path: &Path) -> Result<PathBuf> {
-    let folder = dunce::canonicalize(path)
-        .ok()
-        .filter(|folder| folder.is_dir());
-    folder.ok_or_else(|| {
-        FolderError::Missing {
-            path: path.display().to_string(),
-        }
-        .into()
-    })
+    let folder = dunce::canonicalize(path).ok().filter(|it| it.is_dir());
+    let path = path.display().to_string();
+    Ok(folder.ok_or(FolderError::Missing { path })?)
+}
+
+/// What `--dir` names, or else the current folder.
+fn folder_or_here(dir: Option<&Path>) -> Result<PathBuf> {
+    existing_folder(dir.unwrap_or(Path::new(".")))
 }
 
 /// The run whose result has what the user has edited in the opened one, once that is proven.
@@ -304,22 +258,14 @@ async fn with_edits(engine: &Engine, which: Which, interrupt: &mut Interrupt) ->
         return Ok(view);
     };
     terminal::note(&say!("taking_edits", run = run));
-    let view = interrupt
-        .unless(engine.agent_wait(AgentWait {
-            run,
-            timeout_ms: None,
-        }))
-        .await;
-    let view = view.ok_or(AppError::NotNow)??;
-    wording::verdict(&view)
-        .iter()
-        .for_each(|it| terminal::note(it));
+    let timeout_ms = None;
+    let wait = engine.agent_wait(AgentWait { run, timeout_ms });
+    let view = interrupt.unless(wait).await.ok_or(AppError::NotNow)??;
+    terminal::note_each(wording::verdict(&view));
+    let run = view.id.to_string();
     match view.status.outcome {
         Some(Outcome::Done) => Ok(view),
-        _ => Err(AppError::EditsUnproven {
-            run: view.id.to_string(),
-        }
-        .into()),
+        _ => Err(AppError::EditsUnproven { run }.into()),
     }
 }
 

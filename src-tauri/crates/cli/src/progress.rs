@@ -3,10 +3,11 @@
 use std::{collections::HashMap, time::Duration};
 
 use convene_engine::Engine;
-use convene_protocol::text::{clip, one_line};
 use convene_protocol::{
     Error, FolderError, LiveState, LiveTurn, Message, MessageBody, Phase, Result, RunView, Speaker,
-    TaskActivity, TaskId, Timestamp, ToolState, ToolUse, TurnId, command::GetMachine,
+    TaskActivity, TaskId, Timestamp, ToolState, ToolUse, TurnId,
+    command::GetMachine,
+    text::{clip, one_line},
 };
 
 use crate::{
@@ -18,6 +19,7 @@ use crate::{
 
 const ASIDE_CHARS: usize = 120;
 
+#[derive(Default)]
 pub struct Progress {
     /// A resumed run's earlier messages are not told again.
     since: Timestamp,
@@ -36,8 +38,9 @@ pub struct Progress {
 }
 
 /// What has been told of the checks on the starting snapshot.
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 enum Baseline {
+    #[default]
     Untold,
     Awaited,
     Told,
@@ -54,14 +57,7 @@ impl Progress {
     pub fn from_now() -> Self {
         Self {
             since: convene_engine::now(),
-            reset: None,
-            phase: None,
-            draft: None,
-            baseline: Baseline::Untold,
-            heard: Vec::new(),
-            live: HashMap::new(),
-            turns: HashMap::new(),
-            activities: HashMap::new(),
+            ..Self::default()
         }
     }
 
@@ -152,10 +148,8 @@ impl Progress {
     fn turn(&mut self, turn: &LiveTurn) {
         let who = who(Some(&turn.speaker), turn.task.as_ref());
         let told = self.turns.entry(turn.turn.clone()).or_insert_with(|| {
-            note(&format!(
-                "{who}: {}",
-                crate::wording::words().text(&format!("turns.line_{}", code(turn.kind)))
-            ));
+            let line = words().text(&format!("turns.line_{}", code(turn.kind)));
+            note(&format!("{who}: {line}"));
             Told::default()
         });
         let untold = turn.tools.iter().skip(told.tools);
@@ -171,10 +165,8 @@ impl Progress {
         if let LiveState::Retrying { error, at } = &turn.state
             && told.retry.replace(*at) != Some(*at)
         {
-            note(&format!(
-                "{who}: {}",
-                say!("retrying", error = words().error(error))
-            ));
+            let line = say!("retrying", error = words().error(error));
+            note(&format!("{who}: {line}"));
         }
     }
 }
@@ -195,16 +187,9 @@ fn told(body: &MessageBody, view: &RunView) -> Option<String> {
         MessageBody::Proposal {
             speaker, proposal, ..
         } => {
-            let steps: Vec<_> = proposal
-                .steps
-                .iter()
-                .map(|step| format!("- {step}"))
-                .collect();
-            Some(format!(
-                "{}:\n{}",
-                speaker.handle,
-                indented(&steps.join("\n"))
-            ))
+            let steps = Vec::from_iter(proposal.steps.iter().map(|step| format!("- {step}")));
+            let steps = indented(&steps.join("\n"));
+            Some(format!("{}:\n{steps}", speaker.handle))
         }
         MessageBody::Recovery {
             speaker,

@@ -31,10 +31,9 @@ pub async fn propose(question: String) -> Reply {
 pub async fn permission(request: &PermissionRequest) -> Decision {
     note(&wording::request(request));
     let is_once = request.action.is_about_work();
-    let key = if is_once {
-        "ask_once"
-    } else {
-        "ask_permission"
+    let key = match is_once {
+        true => "ask_once",
+        false => "ask_permission",
     };
     loop {
         match propose(say!(key)).await {
@@ -78,13 +77,8 @@ pub async fn answers(inquiry: &Inquiry) -> Vec<String> {
 /// The labels of the options whose numbers make up the line.
 fn chosen(question: &Question, line: &str) -> Option<String> {
     let label = |number: &str| {
-        Some(
-            question
-                .options
-                .get(number.parse::<usize>().ok()?.checked_sub(1)?)?
-                .label
-                .as_str(),
-        )
+        let place = number.parse::<usize>().ok()?.checked_sub(1)?;
+        Some(question.options.get(place)?.label.as_str())
     };
     let numbers = line
         .split([',', '，', '、', ' '])

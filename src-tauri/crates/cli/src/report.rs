@@ -107,18 +107,10 @@ pub async fn page(
         parts.push(plan(engine, &draft.plan, view).await?);
     }
     parts.extend(wording::baseline(view));
-    parts.extend(
-        view.tasks
-            .iter()
-            .filter_map(|task| task.reports.last())
-            .map(|it| plain.report(it)),
-    );
-    parts.extend(
-        view.tasks
-            .iter()
-            .filter_map(|task| task.race.as_ref())
-            .map(|it| plain.race(it)),
-    );
+    let reports = view.tasks.iter().filter_map(|task| task.reports.last());
+    parts.extend(reports.map(|it| plain.report(it)));
+    let races = view.tasks.iter().filter_map(|task| task.race.as_ref());
+    parts.extend(races.map(|it| plain.race(it)));
     parts.extend((!view.notes.is_empty()).then(|| plain.notes(&view.notes)));
     if view.proof.is_none() && !checks.is_empty() {
         parts.push(plain.final_checks(checks, None));
@@ -134,35 +126,18 @@ pub async fn page(
 
 /// Each task's state, and the files that changed.
 pub fn work(view: &RunView) -> Option<String> {
+    let plain = wording::plain();
     let tasks = view.tasks.iter().map(|task| {
-        let Task {
-            id, title, agent, ..
-        } = &task.task;
-        let heading = format!(
-            "{id}  {title} ({agent}): {}",
-            wording::plain().state(task.state)
-        );
-        let mut lines: Vec<_> = task
-            .error
-            .iter()
-            .map(|error| words().error(error))
-            .collect();
+        let (terms, state) = (&task.task, plain.state(task.state));
+        let heading = format!("{}  {} ({}): {state}", terms.id, terms.title, terms.agent);
+        let mut lines = Vec::from_iter(task.error.iter().map(|it| words().error(it)));
         if let (TaskState::Blocked | TaskState::Partial, Some(checked)) =
             (task.state, task.reports.last())
         {
-            lines.push(say!("asked", text = task.task.brief));
-            lines.extend(
-                checked
-                    .report
-                    .result
-                    .iter()
-                    .map(|text| say!("claim", text = text)),
-            );
-            lines.extend(
-                task.recoveries
-                    .iter()
-                    .map(|it| wording::plain().recovery(it)),
-            );
+            lines.push(say!("asked", text = terms.brief));
+            let claims = checked.report.result.iter();
+            lines.extend(claims.map(|text| say!("claim", text = text)));
+            lines.extend(task.recoveries.iter().map(|it| plain.recovery(it)));
         }
         block(heading, lines)
     });
@@ -171,10 +146,8 @@ pub fn work(view: &RunView) -> Option<String> {
         parts.push(block(say!("tasks"), tasks));
     }
     if !view.changes.is_empty() {
-        parts.push(block(
-            say!("changes"),
-            view.changes.iter().map(|it| wording::plain().file(it)),
-        ));
+        let files = view.changes.iter().map(|it| plain.file(it));
+        parts.push(block(say!("changes"), files));
     }
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
@@ -182,11 +155,8 @@ pub fn work(view: &RunView) -> Option<String> {
 /// What might help each blocked task. A failure to find out must not hide the run's outcome.
 pub async fn suggestions(engine: &Engine, view: &RunView) -> Vec<String> {
     let mut parts = Vec::new();
-    for task in view
-        .tasks
-        .iter()
-        .filter(|it| it.state == TaskState::Blocked)
-    {
+    let tasks = view.tasks.iter();
+    for task in tasks.filter(|it| it.state == TaskState::Blocked) {
         let Task { id, agent, .. } = &task.task;
         let request = RunSuggestTools {
             run: view.id.clone(),
@@ -208,10 +178,8 @@ pub async fn suggestions(engine: &Engine, view: &RunView) -> Vec<String> {
 /// The outcome, and the command that takes things further.
 pub fn standing(view: &RunView, advice: Option<&str>) -> String {
     let run = &view.id;
-    let outcome = say!(format!(
-        "outcome_{}",
-        view.status.outcome.map_or("running", code)
-    ));
+    let outcome = view.status.outcome.map_or("running", code);
+    let outcome = say!(format!("outcome_{outcome}"));
     let tokens = if view.usage.estimated {
         "standing_estimated"
     } else {
@@ -234,12 +202,8 @@ pub fn standing(view: &RunView, advice: Option<&str>) -> String {
     }));
     lines.extend(view.requests.iter().map(wording::request));
     for inquiry in &view.inquiries {
-        lines.extend(
-            inquiry
-                .questions
-                .iter()
-                .map(|question| wording::question(&inquiry.agent, question)),
-        );
+        let questions = inquiry.questions.iter();
+        lines.extend(questions.map(|it| wording::question(&inquiry.agent, it)));
     }
     let is_settled = matches!(view.result, ResultState::Applied | ResultState::Discarded);
     lines.extend(match (&view.status.need, view.status.outcome) {

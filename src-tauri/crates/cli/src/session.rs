@@ -100,11 +100,8 @@ impl<'a> Session<'a> {
                 self.wait(&view).await;
                 continue;
             }
-            let step = self
-                .interrupt
-                .unless(decide(&view, self.conduct, self.leaves_plans))
-                .await
-                .flatten();
+            let decision = decide(&view, self.conduct, self.leaves_plans);
+            let step = self.interrupt.unless(decision).await.flatten();
             if self.interrupt.came() {
                 break self.stop(view).await?;
             }
@@ -173,14 +170,7 @@ impl<'a> Session<'a> {
             Step::Answer(answer) => engine.run_answer(answer).await,
             Step::Access(answer) => engine.run_access(answer).await,
             Step::Reply(reply) => engine.run_reply(reply).await,
-            Step::Budget(tokens) => {
-                engine
-                    .run_resume(RunResume {
-                        run,
-                        budget_tokens: Some(tokens),
-                    })
-                    .await
-            }
+            Step::Budget(tokens) => resume(engine, run, Some(tokens)).await,
             Step::Send(message) => {
                 let request = ChatSend {
                     chat: view.chat,
@@ -210,11 +200,8 @@ impl<'a> Session<'a> {
             || !view.requests.is_empty()
             || !view.inquiries.is_empty();
         if at_work && !view.driven_elsewhere {
-            self.engine
-                .agent_abort(AgentAbort {
-                    run: view.id.clone(),
-                })
-                .await?;
+            let run = view.id.clone();
+            self.engine.agent_abort(AgentAbort { run }).await?;
         }
         self.look(&view.id).await
     }
@@ -222,23 +209,15 @@ impl<'a> Session<'a> {
     async fn finish(mut self, mut view: RunView) -> Result<Exit> {
         let failure = self.transcript.fail_if_unanswered(&mut view).cloned();
         let answer = self.transcript.answer(&view);
-        if let Some(verdict) = wording::verdict(&view) {
-            terminal::note(&verdict);
-        }
+        terminal::note_each(wording::verdict(&view));
         match &answer {
             Some(answer) if self.conduct.json => terminal::note(&wording::indented(answer)),
             Some(answer) => terminal::print(answer)?,
             None => {}
         }
-        if let Some(work) = report::work(&view) {
-            terminal::note(&work);
-        }
-        if let Some(listing) = board::listing(self.engine, &view).await {
-            terminal::note(&listing);
-        }
-        for suggestion in report::suggestions(self.engine, &view).await {
-            terminal::note(&suggestion);
-        }
+        terminal::note_each(report::work(&view));
+        terminal::note_each(board::listing(self.engine, &view).await);
+        terminal::note_each(report::suggestions(self.engine, &view).await);
 
         let mut applied = Ok(());
         if self.should_apply(&view).await {
@@ -257,13 +236,9 @@ impl<'a> Session<'a> {
         }
         // A script gets its object even when the result would not apply.
         if self.conduct.json {
-            terminal::print(&json::run(
-                &view,
-                answer,
-                self.transcript.findings(&view),
-                failure.as_ref(),
-                advice.as_deref(),
-            ))?;
+            let findings = self.transcript.findings(&view);
+            let object = json::run(&view, answer, findings, failure.as_ref(), advice.as_deref());
+            terminal::print(&object)?;
         }
         applied.map(|()| Exit::of_run(&view))
     }
@@ -282,17 +257,14 @@ impl<'a> Session<'a> {
                 reply => break matches!(reply, Reply::Yes),
             }
         };
-        let (is_told, asks) = (
-            self.conduct.apply,
-            terminal::has_user() && !self.leaves_results,
-        );
-        ready
-            && self
-                .interrupt
-                .unless(async { is_told || asks && asked().await })
-                .await
-                == Some(true)
+        let asks = terminal::has_user() && !self.leaves_results;
+        let agrees = async { self.conduct.apply || asks && asked().await };
+        ready && self.interrupt.unless(agrees).await == Some(true)
     }
+}
+
+pub async fn resume(engine: &Engine, run: RunId, budget_tokens: Option<u64>) -> Result<()> {
+    engine.run_resume(RunResume { run, budget_tokens }).await
 }
 
 /// Excuses the run's known failures for its project, and says which they are.

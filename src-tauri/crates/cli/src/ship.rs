@@ -2,8 +2,8 @@
 
 use convene_engine::Engine;
 use convene_protocol::{
-    AppError, ChatFilter, Error, Feedback, FeedbackSource, FolderError, ForgeError, Push, Result,
-    RunId, RunView, ShipDraft, ShipOrder, ShipView,
+    AppError, ChatFilter, ChatId, Error, Feedback, FeedbackSource, FolderError, ForgeError, Push,
+    Result, RunId, RunView, ShipDraft, ShipOrder, ShipView,
     command::{
         ChatAnswerPull, ChatRefreshPull, ChatShipment, Conversations, GetRunView, RunShip,
         RunShipDraft,
@@ -16,7 +16,7 @@ use crate::{
     args::Pr,
     exit::Exit,
     folder, terminal,
-    wording::{block, code, language, say, words},
+    wording::{block, code, language, say, text},
 };
 
 const RECENT: u32 = 50;
@@ -38,23 +38,15 @@ pub async fn branch(
         message: message.unwrap_or(draft.message),
         push: None,
     };
-    let shipped = engine
-        .run_ship(RunShip {
-            run: view.id,
-            order,
-        })
-        .await?;
-    terminal::note(&words().format("changes.branched", &[("name", &shipped.branch)]));
+    let run = view.id;
+    let shipped = engine.run_ship(RunShip { run, order }).await?;
+    terminal::note(&text!("changes.branched", name = shipped.branch));
     Ok(Exit::Success)
 }
 
 pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<Exit> {
     // One that has been merged meanwhile takes no more commits.
-    engine
-        .chat_refresh_pull(ChatRefreshPull {
-            chat: view.chat.clone(),
-        })
-        .await?;
+    refresh(engine, &view.chat).await?;
     let draft = draft(engine, &view).await?;
     let remote = draft
         .remotes
@@ -63,15 +55,14 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
     let remote = remote.ok_or(asked.remote.map_or(ForgeError::NoRemote, |remote| {
         ForgeError::UnknownRemote { remote }
     }))?;
-    let earlier = ChatShipment { chat: view.chat };
-    let before = engine.chat_shipment(earlier.clone()).await?;
+    let before = shipment(engine, &view.chat).await?;
     let has_all = before.is_some_and(|it| {
         !it.is_behind
             && it.pull.is_some()
             && it.branch == *asked.name.as_ref().unwrap_or(&draft.branch)
     });
     if remote.own_commits > 0 && asked.base.is_none() && !has_all {
-        terminal::note(&words().format("ship.own_commits", &[("count", &remote.own_commits)]));
+        terminal::note(&text!("ship.own_commits", count = remote.own_commits));
     }
     let push = Push {
         remote: remote.name.clone(),
@@ -85,13 +76,8 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
         message: asked.message.unwrap_or(draft.message),
         push: Some(push),
     };
-    match engine
-        .run_ship(RunShip {
-            run: view.id.clone(),
-            order,
-        })
-        .await
-    {
+    let run = view.id.clone();
+    match engine.run_ship(RunShip { run, order }).await {
         Ok(shipped) => {
             if has_all {
                 terminal::note(&say!("nothing_new"));
@@ -103,13 +89,8 @@ pub async fn pull_request(engine: &Engine, view: RunView, asked: Pr) -> Result<E
             Err(error)
         }
         Err(error) => {
-            if let Some(shipped) = engine
-                .chat_shipment(earlier)
-                .await?
-                .filter(|it| !it.is_behind)
-            {
-                terminal::note(&whereabouts(&shipped));
-            }
+            let shipped = shipment(engine, &view.chat).await?;
+            terminal::note_each(shipped.iter().filter(|it| !it.is_behind).map(whereabouts));
             Err(error)
         }
     }
@@ -120,20 +101,13 @@ pub async fn latest_shipped(engine: &Engine, view: RunView) -> Result<RunView> {
     let filter = ChatFilter::Project {
         folder: view.folder.clone().unwrap_or_default(),
     };
-    for card in engine
-        .conversations(Conversations {
-            filter,
-            archived: false,
-            limit: RECENT,
-        })
-        .await?
-    {
-        if let (Some(run), Some(_)) = (
-            card.run,
-            engine
-                .chat_shipment(ChatShipment { chat: card.chat })
-                .await?,
-        ) {
+    let request = Conversations {
+        filter,
+        archived: false,
+        limit: RECENT,
+    };
+    for card in engine.conversations(request).await? {
+        if let (Some(run), Some(_)) = (card.run, shipment(engine, &card.chat).await?) {
             return engine.run_view(GetRunView { run }).await;
         }
     }
@@ -143,69 +117,54 @@ pub async fn latest_shipped(engine: &Engine, view: RunView) -> Result<RunView> {
 pub async fn status(engine: &Engine, view: &RunView, as_json: bool) -> Result<Exit> {
     let shipped = refreshed(engine, view).await?;
     tell(&shipped, as_json)?;
-    shipped
-        .pull
-        .and_then(|it| it.problem)
-        .map_or(Ok(Exit::Success), Err)
+    let problem = shipped.pull.and_then(|it| it.problem);
+    problem.map_or(Ok(Exit::Success), Err)
 }
 
 pub async fn answer(engine: &Engine, view: &RunView) -> Result<RunId> {
-    let pull = refreshed(engine, view)
-        .await?
-        .pull
-        .ok_or(AppError::NoFeedback)?;
+    let shipped = refreshed(engine, view).await?;
+    let pull = shipped.pull.ok_or(AppError::NoFeedback)?;
     if let Some(problem) = pull.problem {
         return Err(problem);
     }
-    pull.feedback
-        .iter()
-        .for_each(|it| terminal::note(&line(it)));
-    engine
-        .chat_answer_pull(ChatAnswerPull {
-            chat: view.chat.clone(),
-            language: language(),
-        })
-        .await
+    terminal::note_each(pull.feedback.iter().map(line));
+    let (chat, language) = (view.chat.clone(), language());
+    let request = ChatAnswerPull { chat, language };
+    engine.chat_answer_pull(request).await
 }
 
 async fn refreshed(engine: &Engine, view: &RunView) -> Result<ShipView> {
-    engine
-        .chat_refresh_pull(ChatRefreshPull {
-            chat: view.chat.clone(),
-        })
-        .await?;
-    Ok(engine
-        .chat_shipment(ChatShipment {
-            chat: view.chat.clone(),
-        })
-        .await?
-        .ok_or(AppError::NotShipped)?)
+    refresh(engine, &view.chat).await?;
+    let shipped = shipment(engine, &view.chat).await?;
+    Ok(shipped.ok_or(AppError::NotShipped)?)
+}
+
+async fn refresh(engine: &Engine, chat: &ChatId) -> Result<()> {
+    let chat = chat.clone();
+    engine.chat_refresh_pull(ChatRefreshPull { chat }).await
+}
+
+async fn shipment(engine: &Engine, chat: &ChatId) -> Result<Option<ShipView>> {
+    let chat = chat.clone();
+    engine.chat_shipment(ChatShipment { chat }).await
 }
 
 async fn draft(engine: &Engine, view: &RunView) -> Result<ShipDraft> {
     folder::tell(view);
-    let draft = engine
-        .run_ship_draft(RunShipDraft {
-            run: view.id.clone(),
-            language: language(),
-        })
-        .await?;
+    let (run, language) = (view.id.clone(), language());
+    let request = RunShipDraft { run, language };
+    let draft = engine.run_ship_draft(request).await?;
     if !draft.left_behind.is_empty() {
-        terminal::note(&words().format(
-            "ship.left_behind",
-            &[("paths", &draft.left_behind.join(", "))],
-        ));
+        let paths = draft.left_behind.join(", ");
+        terminal::note(&text!("ship.left_behind", paths = paths));
     }
     Ok(draft)
 }
 
 fn whereabouts(shipped: &ShipView) -> String {
     match &shipped.pushed_to {
-        Some(remote) => words().format(
-            "ship.pushed",
-            &[("branch", &shipped.branch), ("remote", remote)],
-        ),
-        None => words().format("changes.branched", &[("name", &shipped.branch)]),
+        Some(remote) => text!("ship.pushed", branch = shipped.branch, remote = remote),
+        None => text!("changes.branched", name = shipped.branch),
     }
 }
 
@@ -215,15 +174,10 @@ fn tell(shipped: &ShipView, as_json: bool) -> Result<Exit> {
     let pull = shipped.pull.as_ref();
     match pull {
         Some(pull) => {
-            let [state, checks] = [
-                format!("ship.state_{}", code(pull.state)),
-                format!("ship.checks_{}", code(pull.checks)),
-            ]
-            .map(|it| words().text(&it));
-            let heading = format!(
-                "{} · {state} · {checks}",
-                words().format("ship.pull", &[("number", &pull.number)])
-            );
+            let state = text!(&format!("ship.state_{}", code(pull.state)));
+            let checks = text!(&format!("ship.checks_{}", code(pull.checks)));
+            let name = text!("ship.pull", number = pull.number);
+            let heading = format!("{name} · {state} · {checks}");
             terminal::note(&block(heading, pull.feedback.iter().map(line)));
         }
         None if shipped.compare.is_some() => terminal::note(&say!("open_by_hand")),

@@ -10,6 +10,11 @@ pub fn note(text: &str) {
     write_note(&format!("{text}\n"));
 }
 
+/// [`note`] for each, such as for a text that may be missing.
+pub fn note_each(texts: impl IntoIterator<Item = String>) {
+    texts.into_iter().for_each(|text| note(&text));
+}
+
 /// A result, on standard output.
 pub fn print(text: &str) -> Result<()> {
     // These escapes are JSON's too, so a JSON object comes out with its meaning unchanged.

@@ -58,13 +58,10 @@ impl Transcript {
                     speaker,
                     findings,
                     subject,
-                } => answers.insert(
-                    0,
-                    (
-                        speaker,
-                        wording::plain().review(&speaker.handle, findings, subject.as_ref()),
-                    ),
-                ),
+                } => {
+                    let text = wording::plain().review(&speaker.handle, findings, subject.as_ref());
+                    answers.insert(0, (speaker, text));
+                }
                 _ => {}
             }
         }

@@ -115,3 +115,11 @@ pub fn question(agent: &Handle, question: &Question) -> String {
         options,
     )
 }
+
+/// The text of a whole key, with named arguments.
+macro_rules! text {
+    ($key:expr $(, $name:ident = $value:expr)* $(,)?) => {
+        $crate::wording::words().format($key, &[$((stringify!($name), &$value)),*])
+    };
+}
+pub(crate) use text;

@@ -29,10 +29,8 @@ impl Device {
         };
         let damaged = |_| io::Error::other("the key is damaged; delete it, and pair again");
         let key = stored.and_then(|bytes| Ed25519KeyPair::from_pkcs8(&bytes).map_err(damaged));
-        Ok(key.map(Self).map_err(|error| AppError::DataFolder {
-            path: path.display().to_string(),
-            cause: error.to_string(),
-        })?)
+        key.map(Self)
+            .map_err(|error| AppError::data_folder(&path, error))
     }
 
     pub fn id(&self) -> String {

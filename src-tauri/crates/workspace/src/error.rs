@@ -1,5 +1,6 @@
 use std::{io, path::Path};
 
+pub(crate) use convene_platform::files::if_present;
 use convene_protocol::FolderError;
 
 pub type Result<T, E = FolderError> = std::result::Result<T, E>;
@@ -83,14 +84,6 @@ impl<T> GitContext<T> for Result<T, git2::Error> {
 pub(crate) fn is_full(error: &io::Error) -> bool {
     use io::ErrorKind::{QuotaExceeded, StorageFull};
     matches!(error.kind(), StorageFull | QuotaExceeded)
-}
-
-/// Turns "no such file" into `None`.
-pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 impl From<io::Error> for ToolError {

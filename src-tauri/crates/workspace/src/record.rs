@@ -1,8 +1,8 @@
 //! Small JSON files that are replaced whole, so that a crash leaves the old one or the new.
 
 use std::{
-    fs::{self, File},
-    io::{self, Write},
+    fs::{self},
+    io::{self},
     path::Path,
 };
 
@@ -27,23 +27,14 @@ pub(crate) fn read_or_default<T: DeserializeOwned + Default>(path: &Path) -> T {
 
 /// The caller holds the lock that guards `path`.
 pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    let partial = path.with_extension("partial");
-    let written = File::create(&partial).and_then(|mut file| {
-        file.write_all(&serde_json::to_vec(value)?)?;
-        file.sync_all()
-    });
-    written.at(path)?;
-    rename(&partial, path)
+    let bytes = serde_json::to_vec(value).map_err(io::Error::from);
+    platform::replace_durably(path, &path.with_extension("partial"), &bytes.at(path)?).at(path)
 }
 
 /// The same for a cache, which a power cut may take.
 pub(crate) fn note(path: &Path, value: &impl Serialize) -> Result<()> {
-    let partial = path.with_extension("partial");
     let bytes = serde_json::to_vec(value).map_err(io::Error::from);
-    bytes
-        .and_then(|bytes| fs::write(&partial, bytes))
-        .at(path)?;
-    platform::rename(&partial, path).at(path)
+    platform::replace(path, &path.with_extension("partial"), bytes.at(path)?).at(path)
 }
 
 /// A rename that survives a power cut.

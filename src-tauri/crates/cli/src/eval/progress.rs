@@ -5,7 +5,7 @@ use convene_protocol::{Eval, EvalState};
 use super::report;
 use crate::{
     terminal::note,
-    wording::{block, say},
+    wording::{block, say, text},
 };
 
 /// What has been told.

@@ -7,7 +7,7 @@ use convene_protocol::{
 use crate::{
     access,
     report::dollars,
-    wording::{block, mark, say, words},
+    wording::{block, mark, say, text, words},
 };
 
 pub fn cost(eval: &Eval, budget: u64) -> String {
