@@ -23,7 +23,9 @@ fn main() -> Result<()> {
         let mut namespaces = read(&root)?;
         for texts in namespaces.values_mut() {
             texts.retain(|_, text| text.get(language).is_some());
-            texts.values_mut().for_each(|text| *text = text[language].take());
+            texts
+                .values_mut()
+                .for_each(|text| *text = text[language].take());
         }
         namespaces.extend(read(&root.join("errors").join(language))?);
         for (namespace, texts) in namespaces {
