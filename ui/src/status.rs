@@ -13,7 +13,7 @@ use crate::words::{id_of, named, words};
 pub enum Tone {
     Neutral,
     Live,
-    /// Of work, it means `verified` and nothing less.
+    /// For work, it means `verified` and nothing less.
     Ok,
     /// An agent in good health, whose green is only a dot.
     Well,

@@ -14,7 +14,7 @@ use crate::{
     words::list,
 };
 
-/// Of one conversation's. The rest are counted.
+/// The most files that are named for one conversation. The rest are counted.
 const MOST_NAMED: usize = 3;
 
 #[component]

@@ -16,7 +16,7 @@ use crate::{
     words::{list, words},
 };
 
-/// Of each attempt, these files are open at first.
+/// How many files of each attempt are open at first.
 const OPEN_FILES: usize = 5;
 
 #[component]

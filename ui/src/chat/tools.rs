@@ -9,7 +9,7 @@ use crate::{
     status::Tone,
 };
 
-/// Of the command that is running.
+/// How many lines are shown of the command that is running.
 const PRINTING_LINES: usize = 6;
 
 /// A turn's tool calls, folded under the one that is running or their number.

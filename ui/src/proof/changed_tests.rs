@@ -10,7 +10,7 @@ use crate::{
     words::{list, words},
 };
 
-/// Of the tests that share one changed file. The rest are counted.
+/// The most that are named of the tests that share one changed file. The rest are counted.
 const MOST_NAMED: usize = 3;
 
 /// One entry can stand for several tests, or for a file whose tests are not known.

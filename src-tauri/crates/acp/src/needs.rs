@@ -20,7 +20,7 @@ use crate::{
     variables::assigned,
 };
 
-/// Of a script or a settings file.
+/// The most that is read of a script or a settings file.
 const MAX_BYTES: u64 = 1 << 20;
 /// Where the well-known ones report their use and look for updates.
 const IGNORED_HOSTS: [&str; 6] = [

@@ -29,7 +29,7 @@ const LATE: &str = "What follows was returned after you had stopped waiting for 
     then give your whole answer again, in the form that was asked for.";
 const WITHHELD: &str = "In these files, each [secret:…] stands for a value that is withheld from you. \
     Leave it as it is: the result keeps the real value, and the checks have it. Your own commands do not:";
-/// Of the files with withheld values.
+/// The most that are named of the files with withheld values.
 const NAMED_FILES: usize = 20;
 /// Prompts of one turn that may end without its answer. Only a model that is stuck needs as many.
 const FOLLOW_UPS: usize = 25;

@@ -37,7 +37,7 @@ pub enum Step {
     Lost,
     /// The next unanswered tool call began, and must not simply run again.
     Started(Start),
-    /// Of the next unanswered tool call.
+    /// The result of the next unanswered tool call.
     Outcome(Outcome),
     /// Where an outside agent's runtime had got to. Only the runtime so named reads `state`.
     Mark {

@@ -23,7 +23,7 @@ pub struct Connection {
     /// The part of a message that has been read, so that a wait can be given up.
     partial: Vec<u8>,
     last_id: u64,
-    /// Of the page. Until it is set, calls go to the browser itself.
+    /// The DevTools session of the page. Until it is set, calls go to the browser itself.
     pub session: Value,
     pub events: Events,
 }

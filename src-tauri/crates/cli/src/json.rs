@@ -58,7 +58,7 @@ pub fn run(
     object.to_string()
 }
 
-/// Of the combined result, once it has been checked.
+/// The files, checks and proof of the combined result, once it has been checked.
 fn evidence(view: &RunView) -> Option<Value> {
     let checks = view.final_checks.as_ref()?;
     Some(json!({ "files": view.changes, "checks": checks, "proof": view.proof }))

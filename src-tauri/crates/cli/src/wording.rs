@@ -59,7 +59,7 @@ pub fn baseline(view: &RunView) -> Option<String> {
     plain().baseline(&view.draft.as_ref()?.plan, view)
 }
 
-/// Of the whole diff, in one line.
+/// The verdict on the whole diff, in one line.
 pub fn verdict(view: &RunView) -> Option<String> {
     let proof = view.proof.as_ref()?;
     Some(plain().verdict(proof.verdict(), proof))

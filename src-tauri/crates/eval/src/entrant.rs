@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "camelCase")]
 pub struct Entrant {
     pub name: String,
-    /// Of a member alone: the name of its team.
+    /// The name of its team, if it is a member working alone.
     pub member_of: Option<String>,
     pub controller: AgentId,
     pub agents: Vec<Agent>,

@@ -135,7 +135,7 @@ impl Blind {
         }
     }
 
-    /// Of the latest trial's commands.
+    /// The results of the latest trial's commands.
     pub fn results(&self) -> impl Iterator<Item = &CheckResult> {
         self.trial.iter().flat_map(|trial| &trial.results)
     }

@@ -4,7 +4,7 @@ use convene_protocol::TaskId;
 
 use crate::{Member, Run, reply::Marker, task::TaskRun};
 
-/// Of one member's words, as another is told them.
+/// The greatest length of one member's words, as another is told them.
 pub const MAX_NOTE_CHARS: usize = 8_000;
 
 pub const SHOW_FINDINGS: &str = "A finding may have a \"command\": a shell line that fails because of the fault. The app runs it \

@@ -35,7 +35,7 @@ pub struct Citation {
 }
 
 impl Guide {
-    /// Of the files that always hold: those that are sent whole, and those that are too long for that.
+    /// The files that always hold: those that are sent whole, and those that are too long for that.
     pub(crate) fn split(&self) -> (Vec<&RuleFile>, Vec<&RuleFile>) {
         let mut room = WHOLE_CHARS;
         let always = self.rules.iter().filter(|it| it.applies == Applies::Always);

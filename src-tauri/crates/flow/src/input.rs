@@ -264,7 +264,7 @@ pub struct TurnOutput {
 }
 
 impl TurnOutput {
-    /// Of a turn that could not begin.
+    /// The outcome of a turn that could not begin.
     pub fn failed(error: Error) -> Self {
         Self {
             reply: Err(error),

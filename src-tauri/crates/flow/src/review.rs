@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::reply::{self, Marker};
 
-/// Of one review.
+/// The most commands that are run for one review.
 const MAX_COMMANDS: usize = 5;
 /// A shell's answers for a program that it cannot start.
 const NOT_STARTED: [i32; 2] = [126, 127];

@@ -92,7 +92,7 @@ impl Run {
         self.planning.draft.as_ref().map(|draft| &draft.plan)
     }
 
-    /// Of the combined result.
+    /// The proof of the combined result.
     pub(crate) fn proof(&self) -> Option<&Proof> {
         self.final_checks.proof.as_ref()
     }

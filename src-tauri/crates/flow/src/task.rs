@@ -229,7 +229,7 @@ impl TaskRun {
         }
     }
 
-    /// Of all its attempts, oldest first.
+    /// The reports of all its attempts, oldest first.
     pub fn reports(&self) -> impl Iterator<Item = &CheckedReport> {
         let attempts = self.earlier_attempts.iter().chain([&self.attempt]);
         attempts.flat_map(|attempt| &attempt.reports)

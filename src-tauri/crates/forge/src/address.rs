@@ -6,7 +6,7 @@ use url::Url;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
     pub host: String,
-    /// Of its pages, where the remote tells.
+    /// The port of its pages, where the remote tells.
     pub(crate) port: Option<u16>,
     pub(crate) scheme: String,
     /// Such as `owner/name`.

@@ -177,7 +177,7 @@ impl Forge {
             .map(drop)
     }
 
-    /// Of a job of the forge's own CI.
+    /// The log of a job of the forge's own CI.
     pub async fn log(&self, job: u64) -> Result<String> {
         let path = match self.kind {
             Kind::GitLab => format!("{}/jobs/{job}/trace", self.root()),

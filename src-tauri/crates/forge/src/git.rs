@@ -57,7 +57,7 @@ impl Git {
         Ok(whole.as_deref().and_then(Repository::of_remote))
     }
 
-    /// Of all branches, here and on the remotes, and all tags.
+    /// The names of all branches, here and on the remotes, and all tags.
     pub async fn names(&self) -> Result<Vec<String>> {
         self.lines(&[
             "for-each-ref",
@@ -125,7 +125,7 @@ impl Git {
         Ok(merges.iter().find_map(parents))
     }
 
-    /// Of the latest commits that touch these paths, or with none, of all.
+    /// The subjects of the latest commits that touch these paths, or with none, of all.
     pub async fn subjects(&self, paths: &[String]) -> Result<Vec<String>> {
         let mut arguments = vec![
             "--literal-pathspecs",

@@ -131,7 +131,7 @@ impl Plain {
         )
     }
 
-    /// Of `/review`, under what it has read.
+    /// The findings of `/review`, under what it has read.
     pub fn review(
         self,
         reviewer: &impl Display,

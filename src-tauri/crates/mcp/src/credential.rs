@@ -145,7 +145,7 @@ fn without_scheme(value: &str) -> &str {
     value[scheme.map_or(0, |scheme| scheme.len())..].trim_start()
 }
 
-/// Of `scheme://user:password@host`.
+/// The password in `scheme://user:password@host`.
 fn password(value: &str) -> Option<&str> {
     let authority = value.split_once("://")?.1.split(['/', '?']).next()?;
     let user = authority.rsplit_once('@')?.0;

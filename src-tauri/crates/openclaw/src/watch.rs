@@ -12,7 +12,7 @@ const SHOWN: usize = 1000;
 pub struct Watch<'a> {
     host: &'a dyn Host,
     text: String,
-    /// Of the whole turn, with the gateway's id for each.
+    /// The tool calls of the whole turn, with the gateway's id for each.
     calls: Vec<(String, ToolUse)>,
     /// How many of them are of runs that have ended.
     earlier: usize,

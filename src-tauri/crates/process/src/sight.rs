@@ -28,7 +28,7 @@ const BESIDE_PROJECT: [&str; 4] = ["/opt", "/usr/local/src", "/usr/src", "/var/l
 const CROWDED: [&str; 5] = ["", ".config", ".local", ".local/share", ".local/state"];
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
-/// Of a command's output: the paths that are looked at, and those that are offered.
+/// The most paths of a command's output that are looked at, and that are offered.
 const MAX_MENTIONS: usize = 200;
 const MAX_OFFERED: usize = 3;
 

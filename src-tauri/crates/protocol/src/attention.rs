@@ -17,7 +17,7 @@ pub struct NeedCard {
     pub place: ChatOwner,
     /// The name of its project.
     pub project: Option<String>,
-    /// Of that team or agent.
+    /// The name of that team or agent.
     pub name: String,
     pub run: RunId,
     /// Its conversation's title.

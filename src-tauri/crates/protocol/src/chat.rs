@@ -205,6 +205,6 @@ pub struct ChatView {
     /// The chat's latest run.
     pub run: Option<RunView>,
     pub live: Vec<LiveTurn>,
-    /// Of all its runs.
+    /// The usage of all its runs.
     pub usage: Usage,
 }

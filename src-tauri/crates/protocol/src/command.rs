@@ -139,7 +139,7 @@ macro_rules! with_commands {
                 agents_import: AgentsImport { agents: Vec<FoundAgent> } -> Vec<Agent>;
                 agent_create: AgentCreate { settings: AgentSettings } -> Agent;
                 agent_update: AgentUpdate { id: AgentId, settings: AgentSettings } -> Agent;
-                /// Of these agents, the built-in ones change, from their next turn on.
+                /// Changes the built-in ones among these agents, from their next turn on.
                 agents_tune: AgentsTune { ids: Vec<AgentId>, changes: Vec<ModelChange> } -> ();
                 /// The personal chat that the user last began or wrote in.
                 agent_chat: AgentChat { id: AgentId } -> ChatId;

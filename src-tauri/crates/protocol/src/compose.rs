@@ -44,7 +44,7 @@ pub struct Received {
 pub const MAX_ATTACHMENTS: usize = 10;
 pub const MAX_ATTACHMENT_BYTES: usize = 20_000_000;
 
-/// Of an image from a tool. In base64 that is 5 MB, the most that Anthropic takes.
+/// The largest size of an image from a tool. In base64 that is 5 MB, the most that Anthropic takes.
 pub const MAX_IMAGE_BYTES: usize = 3_750_000;
 /// In pixels, and also Anthropic's limit.
 pub const MAX_IMAGE_SIDE: usize = 8_000;

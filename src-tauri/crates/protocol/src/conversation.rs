@@ -23,7 +23,7 @@ pub enum ChatOwner {
 pub struct ConversationCard {
     pub chat: ChatId,
     pub owner: ChatOwner,
-    /// Of that team or agent.
+    /// The name of that team or agent.
     pub name: String,
     /// Its project's. A personal chat has none.
     pub folder: Option<String>,
@@ -32,7 +32,7 @@ pub struct ConversationCard {
     /// The latest, and how it stands.
     pub run: Option<RunId>,
     pub status: Option<RunStatus>,
-    /// Of all its runs. The workspace leaves it out, since that is read at every change and this sums every step.
+    /// The usage of all its runs. The workspace leaves it out, since that is read at every change and this sums every step.
     pub usage: Option<Usage>,
     pub last_active: Option<Timestamp>,
     pub pinned: bool,

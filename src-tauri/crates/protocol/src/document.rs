@@ -36,7 +36,7 @@ pub struct Document {
     pub unopened_links: Vec<String>,
     /// The folder that holds it, if it is on disk.
     pub folder: Option<String>,
-    /// Of a [`DocumentKind::Table`].
+    /// The cells of a [`DocumentKind::Table`].
     pub table: Option<Sheet>,
 }
 

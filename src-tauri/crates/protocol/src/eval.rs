@@ -82,7 +82,7 @@ pub struct EvalSearch {
     pub wanted: u32,
     /// The commits that have been looked at, from the newest back.
     pub seen: u32,
-    /// Of those, the ones whose checks were run in vain.
+    /// The commits whose checks were run in vain.
     pub rejected: u32,
     /// What a check printed on the first commit that could not pass it.
     pub failure: Option<String>,
@@ -94,7 +94,7 @@ pub struct EvalSearch {
 #[serde(rename_all = "camelCase")]
 pub struct EvalEntrant {
     pub name: String,
-    /// Of a member alone: the name of its team.
+    /// The name of its team, if it is a member working alone.
     pub member_of: Option<String>,
     pub score: EvalScore,
 }
@@ -104,7 +104,7 @@ pub struct EvalEntrant {
 #[serde(rename_all = "camelCase")]
 pub struct EvalScore {
     pub solved: EvalShare,
-    /// Of the results that were `verified`, those that fail the hidden tests.
+    /// The share of `verified` results that fail the hidden tests.
     pub falsely_verified: EvalShare,
     pub usage: Usage,
     pub millis: u64,

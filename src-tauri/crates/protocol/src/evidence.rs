@@ -33,7 +33,7 @@ impl CheckedReport {
 #[serde(rename_all = "camelCase", default)]
 pub struct Evidence {
     pub files: Vec<FileChange>,
-    /// Of a report that was stored without a proof: files that looked like changed tests.
+    /// Files that looked like changed tests, in a report that was stored without a proof.
     pub changed_tests: Vec<String>,
     pub checks: Vec<CheckResult>,
     /// `None` where the report did not get as far as its checks.
@@ -129,7 +129,7 @@ pub struct CheckResult {
     pub output: String,
     #[serde(default)]
     pub tests: TestSummary,
-    /// Of one that failed: what the sandbox kept it from.
+    /// What the sandbox kept it from, if it failed.
     #[serde(default)]
     pub unreached: Vec<Reach>,
 }

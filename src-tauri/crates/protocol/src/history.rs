@@ -148,7 +148,7 @@ pub struct Hit {
     pub run: RunId,
     pub chat: ChatId,
     pub place: ChatOwner,
-    /// Of that team or agent.
+    /// The name of that team or agent.
     pub name: String,
     /// `None` for the user's words, and the app's.
     pub speaker: Option<Speaker>,

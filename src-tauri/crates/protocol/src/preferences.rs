@@ -16,7 +16,7 @@ pub struct Preferences {
     pub active_team: Option<TeamId>,
     /// The one that the shortcut for a new conversation opens.
     pub default_team: Option<TeamId>,
-    /// Of the panel beside a team's chat, in pixels, once the user has dragged its edge.
+    /// The width of the panel beside a team's chat, in pixels, once the user has dragged its edge.
     pub panel_width: Option<u32>,
     pub panel_closed: bool,
     /// A diff shows the old lines beside the new.

@@ -28,7 +28,7 @@ pub struct ProjectSettings {
     pub allowed_hosts: Vec<String>,
 }
 
-/// Of a project's notes, which go with every request.
+/// The limit on a project's notes, which go with every request.
 pub const MAX_NOTES: u32 = 40;
 pub const MAX_NOTE_LENGTH: u32 = 300;
 

@@ -27,7 +27,7 @@ pub struct Proof {
     pub without_change: Vec<CheckResult>,
     /// The change is to code, and the project has tests.
     pub is_testable: bool,
-    /// Of a run's whole result, where its plan has criteria.
+    /// How the criteria are met by a run's whole result, where its plan has criteria.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub acceptance: Option<crate::Acceptance>,
 }

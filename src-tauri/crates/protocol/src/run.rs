@@ -90,7 +90,7 @@ pub struct RunStatus {
     pub goal: String,
     pub tasks_succeeded: u32,
     pub tasks_total: u32,
-    /// Of its whole diff, once [`RunView::proof`] is known.
+    /// The verdict on its whole diff, once [`RunView::proof`] is known.
     #[serde(default)]
     pub verdict: Option<ProofVerdict>,
     /// Its result waits to be applied or discarded.

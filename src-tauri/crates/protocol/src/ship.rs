@@ -14,7 +14,7 @@ pub struct ShipDraft {
     pub message: String,
     /// The usual one first. Empty where the repository has none.
     pub remotes: Vec<ShipRemote>,
-    /// Of the pull request.
+    /// The description of the pull request.
     pub text: String,
     /// The files whose new lines hold what looks like a secret.
     pub secrets: Vec<String>,
@@ -37,7 +37,7 @@ pub struct ShipRemote {
 #[serde(rename_all = "camelCase")]
 pub struct ShipOrder {
     pub branch: String,
-    /// Of the commit. Its first line is the pull request's title.
+    /// The message of the commit. Its first line is the pull request's title.
     pub message: String,
     /// `None` keeps the branch on this machine.
     pub push: Option<Push>,

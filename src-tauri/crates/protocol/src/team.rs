@@ -115,7 +115,7 @@ pub struct ContextEdit {
 #[serde(rename_all = "camelCase")]
 pub struct TeamCard {
     pub team: Team,
-    /// Of the latest run of its current conversation.
+    /// The status of the latest run of its current conversation.
     pub status: Option<RunStatus>,
     pub last_active: Timestamp,
     /// It keeps all its data, and stays out of the way.
@@ -156,7 +156,7 @@ pub struct BoundMember {
     pub agent: Option<AgentCard>,
     pub session: SessionKey,
     pub latest_output: Option<String>,
-    /// Of the session in which it last called a model.
+    /// The context window of the session in which it last called a model.
     pub context: Option<ContextFill>,
 }
 

@@ -73,7 +73,7 @@ pub struct ServerCard {
 pub struct Skill {
     pub name: String,
     pub description: String,
-    /// Of its `SKILL.md`.
+    /// The path of its `SKILL.md`.
     pub path: String,
 }
 

@@ -89,7 +89,7 @@ pub struct LiveTurn {
     /// The latest that the model has shown of its reasoning in this turn.
     pub reasoning: String,
     pub tools: Vec<ToolUse>,
-    /// Of its model calls so far.
+    /// The usage of its model calls so far.
     pub usage: Usage,
 }
 

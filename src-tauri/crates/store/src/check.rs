@@ -28,7 +28,7 @@ pub struct Inspection {
     pub db: Connection,
     /// The format of its data.
     pub version: usize,
-    /// Of the file and its log.
+    /// The size of the file and its log.
     bytes: u64,
 }
 

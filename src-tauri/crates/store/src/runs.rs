@@ -102,7 +102,7 @@ impl Store {
         Ok(latest.as_ref() != Some(run))
     }
 
-    /// Of any team. Personal chats do not count.
+    /// The latest run of any team. Personal chats do not count.
     pub fn latest_team_run(&self) -> Result<Option<RunId>> {
         let sql = "SELECT runs.id FROM runs JOIN chats ON chats.id = chat WHERE team IS NOT NULL ORDER BY runs.seq DESC LIMIT 1";
         self.text(sql, [])

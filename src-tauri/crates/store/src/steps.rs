@@ -62,7 +62,7 @@ impl Store {
         self.write(|db| db.prepare_cached(sql)?.execute(values).map(drop))
     }
 
-    /// Of a run, or of one of its turns. `None` if no step is stored.
+    /// The usage of a run, or of one of its turns. `None` if no step is stored.
     pub fn usage(&self, run: &RunId, turn: Option<&TurnId>) -> Result<Option<Usage>> {
         let sums = |of| format!("SELECT {SUMS} FROM steps WHERE {of} HAVING count(*) > 0");
         let run = run.as_str();
@@ -72,7 +72,7 @@ impl Store {
         }
     }
 
-    /// Of all a conversation's runs, and of one that it has taken the place of.
+    /// The usage of all a conversation's runs, and of one that it has taken the place of.
     pub fn usage_of_chat(&self, chat: &ChatId) -> Result<Usage> {
         let sql = format!(
             "SELECT {SUMS} FROM steps WHERE run IN (SELECT id FROM runs WHERE chat = ?) HAVING count(*) > 0"

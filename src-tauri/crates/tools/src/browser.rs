@@ -12,7 +12,7 @@ use convene_workspace::{BrowserAction, Page, explain_placeholders};
 use crate::{commands, prelude::*};
 
 const WIDTHS: RangeInclusive<u32> = 240..=1920;
-/// Of a page's text: after an action, and when it is asked for.
+/// How much is returned of a page's text: after an action, and when it is asked for.
 const GLANCE_CHARS: usize = 6_000;
 const READ_CHARS: usize = 40_000;
 const MESSAGE_CHARS: usize = 600;

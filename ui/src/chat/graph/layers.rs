@@ -11,7 +11,7 @@ const TALLEST_BALANCED: f64 = 220.0;
 #[derive(Clone, Copy, PartialEq)]
 pub struct Spot {
     pub column: usize,
-    /// Of its middle.
+    /// The height of its middle.
     pub y: f64,
 }
 

@@ -16,7 +16,7 @@ use crate::{
     operation::Operation,
 };
 
-/// Of a gap, at one press.
+/// How many lines of a gap one press shows.
 const MORE_LINES: u32 = 20;
 
 /// A diff is one stop for Tab, and the arrows go from line to line.

@@ -50,7 +50,7 @@ struct Field {
     kind: String,
     is_required: bool,
     may_be_empty: bool,
-    /// Of a list, the fields of each item.
+    /// The fields of each item, if it is a list.
     items: Vec<Field>,
 }
 

@@ -17,7 +17,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Request, Tokens};
 
-/// Of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
+/// The deepest nesting of a tool's arguments. Storing them adds levels, and JSON is read back to a depth of 128 only.
 const MAX_DEPTH: usize = 64;
 const TOOL_IMAGES: &str =
     "[The images that those tools gave, in order. They are not from the user.]";

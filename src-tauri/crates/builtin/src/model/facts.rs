@@ -21,7 +21,7 @@ pub struct Tier {
     pub above: u64,
     #[serde(flatten)]
     pub price: Price,
-    /// Of input that is written to the cache, where that differs from other input.
+    /// The price of input that is written to the cache, where that differs from other input.
     pub written: Option<f64>,
 }
 

@@ -18,7 +18,7 @@ use super::{
 pub struct Failure {
     pub error: ModelError,
     pub recourse: Recourse,
-    /// Of an answer that arrived whole, and is of no use.
+    /// The cost of an answer that arrived whole, and is of no use.
     pub tokens: Option<Box<Tokens>>,
 }
 

@@ -39,7 +39,7 @@ use super::{
 const LISTING_TIME: Duration = Duration::from_secs(20);
 /// A call waits for this, and can do without it.
 const LOOKUP_TIME: Duration = Duration::from_secs(3);
-/// Of text, reasoning and tool arguments together: about a million tokens.
+/// The largest size of text, reasoning and tool arguments together: about a million tokens.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 const MAX_CALLS: usize = 200;
 

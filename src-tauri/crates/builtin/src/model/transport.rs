@@ -23,9 +23,9 @@ use super::{nesting::Nesting, tuning::Edits};
 const WAIT_FOR_USAGE: Duration = Duration::from_secs(2);
 /// Each token comes wrapped in some 300 bytes, so this is about twice the longest real answer.
 const MAX_STREAM_BYTES: usize = 64 << 20;
-/// Of a line or an event. Some providers send a whole tool call in one.
+/// The largest size of a line or an event. Some providers send a whole tool call in one.
 const MAX_EVENT_BYTES: usize = 4 << 20;
-/// Of a list of models.
+/// The largest size of a list of models.
 const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// Keep-alives stretch the time for silence by this factor, and no further: a gateway goes on

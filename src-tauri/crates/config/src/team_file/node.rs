@@ -11,7 +11,7 @@ use super::{Result, quote::quote};
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     file: &'a TextFile,
-    /// Of an item, its list's.
+    /// An item has the key of its list.
     pub key: &'a str,
     value: Option<&'a Spanned<DeValue<'a>>>,
     offset: usize,

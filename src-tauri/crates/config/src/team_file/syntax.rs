@@ -11,7 +11,7 @@ use toml_parser::{Source, lexer::TokenKind};
 use super::{Result, node::Node, quote::quote};
 
 const MAX_DEPTH: u32 = 32;
-/// Of a list or a table.
+/// The most entries of a list or a table.
 const MAX_ENTRIES: u32 = 1000;
 
 pub fn parse(file: &TextFile) -> Result<Spanned<DeValue<'_>>> {

@@ -39,7 +39,7 @@ pub fn read_key(node: Node) -> Result<KeySource> {
     variable((name, node)).map(|variable| KeySource::Environment { variable })
 }
 
-/// Of the places where a key can be, a file names only a variable.
+/// A key's source as a file spells it. A file can name only a variable.
 pub fn write_key(key: &KeySource) -> Option<String> {
     match key {
         KeySource::Environment { variable } => Some(variable.clone()),

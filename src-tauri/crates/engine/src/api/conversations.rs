@@ -94,7 +94,7 @@ impl Engine {
         }
     }
 
-    /// Of the chat's latest run. A log that cannot be read shows as that, and no other card suffers.
+    /// The status of the chat's latest run. A log that cannot be read shows as that, and no other card suffers.
     pub(super) fn status_of(&self, chat: &ChatId) -> Option<RunStatus> {
         let latest = self.runs.latest_in(chat);
         let status = latest.and_then(|it| it.map(|driver| driver.status()).transpose());
@@ -178,7 +178,7 @@ impl Engine {
     }
 }
 
-/// Of what began with this message.
+/// The title of what began with this message.
 pub(super) fn title(first: Option<Message>) -> String {
     let Some(MessageBody::User {
         text, attachments, ..

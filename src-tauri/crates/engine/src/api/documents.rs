@@ -13,7 +13,7 @@ use convene_protocol::{
 use super::{attachments::text_of, write_file};
 use crate::{Engine, driver::RunProject};
 
-/// Of a table that is shown.
+/// The most rows of a table that is shown.
 const MAX_ROWS: usize = 1_000;
 const MAX_COLUMNS: usize = 50;
 

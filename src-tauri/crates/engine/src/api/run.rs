@@ -20,7 +20,7 @@ impl Engine {
         self.runs.view(&*self.runs.driver(&run)?)
     }
 
-    /// Of the innermost project that `place` lies in, or outside any, of any team.
+    /// The latest run of the innermost project that `place` lies in, or outside any, of any team.
     pub async fn latest_run(&self, place: &Path) -> Result<RunId> {
         let latest = self.store().latest_team_run()?.ok_or(AppError::NoRuns)?;
         let Ok(place) = dunce::canonicalize(place) else {

@@ -45,7 +45,7 @@ pub struct Case {
 
 pub struct Judged {
     pub verification: Verification,
-    /// Of a replay: where its results are not the receipt's.
+    /// Where a replay's results are not the receipt's.
     pub differences: Option<Vec<Difference>>,
 }
 

@@ -12,7 +12,7 @@ use convene_workspace::{Applied, Edit, Environment, Merge, Project, Redactor, Wo
 use crate::driver::RunDriver;
 
 impl RunDriver {
-    /// Of the folder in which the user opens its conversation's results.
+    /// The name of the folder in which the user opens its conversation's results.
     pub fn name_of_checkout(&self) -> String {
         format!("chat-{:x}", stable_hash(self.chat.as_str()))
     }
@@ -34,12 +34,12 @@ impl<'a> RunProject<'a> {
         format!("{}/{what}", self.driver.id)
     }
 
-    /// Of the copy that turns outside tasks share.
+    /// The name of the copy that turns outside tasks share.
     pub fn name_of_shared(&self) -> String {
         self.name("team")
     }
 
-    /// Of the copy in which such a turn runs commands. It is given back with the shared one at the latest.
+    /// The name of the copy in which such a turn runs commands. It is given back with the shared one at the latest.
     pub fn name_of_throwaway(&self, agent: &Handle) -> String {
         format!("{}/{agent}", self.name_of_shared())
     }
@@ -98,7 +98,7 @@ impl<'a> RunProject<'a> {
         Ok(!self.paths_in(&unshipped).await?.is_empty())
     }
 
-    /// Of an unapplied result, what the user does not have from a commit on its branch.
+    /// The part of an unapplied result that the user does not have from a commit on its branch.
     pub async fn not_in_history(&self, result: &Span) -> Result<Span> {
         match self
             .driver
@@ -135,7 +135,7 @@ impl<'a> RunProject<'a> {
         Ok(self.name(&format!("task-{place}")))
     }
 
-    /// Of the copy that a turn keeps to itself: its task's, or the one for blind tests.
+    /// The name of the copy that a turn keeps to itself: its task's, or the one for blind tests.
     pub fn name_of_own(&self, purpose: &Purpose) -> Result<Option<String>> {
         match purpose {
             Purpose::Accept => Ok(Some(self.name("accept"))),

@@ -11,7 +11,7 @@ use crate::{
 
 /// How long the first briefs wait for what the checks say. A slow suite must not hold up the work.
 const PATIENCE_MILLIS: u64 = 30_000;
-/// Of a plan's tasks. Each takes a clean copy and its set-up.
+/// The most tasks of a plan whose checks are run beforehand. Each takes a clean copy and its set-up.
 const MAX_TASKS: usize = 32;
 
 impl Run {

@@ -7,7 +7,7 @@ use crate::{
     brief::{Brief, progress},
 };
 
-/// Of the latest files, in a brief.
+/// How many of the latest files a brief lists.
 const LISTED: usize = 20;
 
 pub(crate) const WRITE: &str = "Put what is too long for the report on the board with board_write, one topic and \

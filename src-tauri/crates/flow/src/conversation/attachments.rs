@@ -15,7 +15,7 @@ const DESCRIPTION_CHARS: usize = 8_000;
 /// How many of the user's latest images a fresh session is given.
 const RECENT_PICTURES: usize = 4;
 
-/// Of a file that is whole on the board, and of one for an agent that has no board to read.
+/// How much a brief quotes of a file that is whole on the board, or for an agent that has no board to read.
 const EXCERPT_CHARS: usize = 6_000;
 
 const WITHOUT_BOARD_CHARS: usize = 100_000;

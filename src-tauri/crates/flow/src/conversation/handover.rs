@@ -145,7 +145,7 @@ impl Run {
         }
     }
 
-    /// Of the earlier result that [`crate::Job::Snapshot`] names, as changes to the user's folder.
+    /// The applied parts of the earlier result that [`crate::Job::Snapshot`] names, as changes to the user's folder.
     pub fn applied_parts(&self) -> &[Span] {
         &self.conversation.applied_parts
     }

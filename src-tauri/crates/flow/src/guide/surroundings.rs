@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::brief::clip;
 
-/// Of each list.
+/// The greatest length of each list.
 const MAX_CHARS: usize = 240;
 const WHOLE_NETWORK: &str = "any host, and share the machine's ports with other tasks";
 
@@ -17,7 +17,7 @@ pub struct Surroundings {
     /// In UTC, as `2026-01-31`.
     pub date: String,
     pub sandbox: Sandbox,
-    /// Of an agent's command.
+    /// The time limit of an agent's command.
     pub limit_minutes: u64,
     /// The project's folders, each ending in `/`, and then its files.
     pub top_level: Vec<String>,

@@ -25,7 +25,7 @@ const EXTENSIONS: [&str; 16] = [
     "xib",
 ];
 const FOLDERS: [&str; 6] = ["components", "frontend", "screens", "styles", "ui", "views"];
-/// Of those that a run keeps.
+/// The most samples that a run keeps.
 const MAX_SAMPLES: usize = 2_000;
 
 /// Works on a glob too.

@@ -11,10 +11,10 @@ use crate::{
     brief::{Brief, clip, progress},
 };
 
-/// Of each list.
+/// The most items named in each list.
 const MAX_NAMED: usize = 20;
 
-/// Of a failed check's output: from around its complaints, and again from its end.
+/// How much is quoted of a failed check's output: from around its complaints, and again from its end.
 const TELLING_CHARS: usize = 2_000;
 const LINES_AFTER_COMPLAINT: usize = 6;
 const MAX_LINE_CHARS: usize = 300;

@@ -15,7 +15,7 @@ pub struct Next {
     pub notes: Notes,
     /// Handles, as written.
     pub line_up: Vec<String>,
-    /// Of a roundtable.
+    /// The topic of a roundtable.
     pub topic: Option<String>,
     /// The whole object, if it lists a direct job's tasks.
     pub tasks: Option<Value>,

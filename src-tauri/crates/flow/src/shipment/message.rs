@@ -23,7 +23,7 @@ const FIXING: [&str; 8] = [
 #[derive(Default)]
 pub struct History {
     pub all: Vec<String>,
-    /// Of those that touched the same files.
+    /// The subjects of those that touched the same files.
     pub near: Vec<String>,
 }
 

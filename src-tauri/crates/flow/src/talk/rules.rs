@@ -14,7 +14,7 @@ const MAX_DEPTH: u32 = 3;
 const MAX_QUESTIONS: u32 = 10;
 /// Between two agents, until the user speaks.
 const MAX_LETTERS: u32 = 8;
-/// Of a question or a message.
+/// The greatest length of a question or a message.
 const MAX_CHARS: usize = 8_000;
 const MAX_ANSWER_CHARS: usize = 16_000;
 const MAX_THREAD_CHARS: usize = 40;

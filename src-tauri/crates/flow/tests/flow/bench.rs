@@ -138,7 +138,7 @@ pub fn proof(conclusion: Conclusion) -> Proof {
     }
 }
 
-/// Of checks that all end so, and that prove the change if they pass.
+/// The output of checks that all end so, and that prove the change if they pass.
 pub fn ran(job: &Job, code: i32, output: &str) -> Output {
     match job {
         Job::Baseline { commands, .. } => Output::Baseline {

@@ -18,7 +18,7 @@ fn executing(edit: impl Fn(&mut convene_flow::Member), task: Value) -> Bench {
     bench
 }
 
-/// Of each round: whether its model is the stronger, its effort is higher, and its session is new.
+/// For each round: whether its model is the stronger, its effort is higher, and its session is new.
 fn rounds(mut bench: Bench) -> Vec<[bool; 3]> {
     let mut session = bench.order("A").session;
     let mut round = |number| {

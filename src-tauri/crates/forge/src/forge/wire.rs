@@ -198,7 +198,7 @@ pub struct WireComment {
     #[serde(alias = "author")]
     user: Option<User>,
     pub html_url: Option<String>,
-    /// Of a review.
+    /// The state of a review.
     pub state: Option<String>,
     /// GitLab tells of events in notes of its own.
     #[serde(default)]

@@ -13,7 +13,7 @@ use super::{
 use crate::syntax::{Change, Language, Node, indent};
 
 const MAX_MUTANTS: usize = 3;
-/// Of one hunk, only so many tokens are looked at, and so many ideas tried.
+/// In one hunk, only so many tokens are looked at, and so many ideas tried.
 const MAX_TOKENS: usize = 1500;
 const MAX_TRIES: usize = 12;
 /// Code longer than this is not rewritten as a whole.

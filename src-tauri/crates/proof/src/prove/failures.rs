@@ -15,7 +15,7 @@ use crate::{
     syntax::mentions,
 };
 
-/// Of a test file that is searched for the names that a change touches.
+/// The largest size of a test file that is searched for the names that a change touches.
 const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_FILES: usize = 200;
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 const MAX_QUESTIONS: usize = 10;
 const MAX_OPTIONS: usize = 20;
-/// Of a question, a label or a description.
+/// The greatest length of a question, a label or a description.
 const MAX_CHARS: usize = 4_000;
 const SHAPE: &str = r#"Nothing was asked. Send {"questions": [{"question": "…", "options": [{"label": "…", "description": "…"}]}]}."#;
 const UNANSWERED: &str = "(The user leaves this to you. Decide, and say what you assumed.)";

@@ -9,7 +9,7 @@ use super::{is_lock_file, venv_settings, virtual_environment};
 /// All that a manifest says of dependencies: each value, with the keys that lead to it.
 type Declared = BTreeSet<(String, String)>;
 
-/// Of a manifest or a lock file.
+/// A change to a manifest or a lock file.
 pub(crate) struct Change {
     pub path: String,
     pub(super) old: Declared,

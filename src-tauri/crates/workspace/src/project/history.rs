@@ -172,7 +172,7 @@ fn size_with_alternates(store: &Disk) -> Result<u64> {
         .sum()
 }
 
-/// Of the loose objects and the packs.
+/// The size of the loose objects and the packs.
 fn size(store: &Disk) -> Result<u64> {
     let mut bytes = 0;
     for (folder, found) in store.list("").at(store.full(""))? {

@@ -102,7 +102,7 @@ struct Inner {
     copy: Option<Worktree>,
     view: View,
     needs: Needs,
-    /// Of its latest process.
+    /// The limits of its latest process.
     bounds: Mutex<Option<Bounds>>,
 }
 

@@ -7,7 +7,7 @@ use super::files;
 const MIN_VALUE: usize = 8;
 /// A shorter word or number, such as `postgres`, is one of the project's code as well.
 const MIN_WORD: usize = 12;
-/// Of a line of a key, and of the part of an address that holds a token.
+/// The least length of a line of a key, and of the part of an address that holds a token.
 const MIN_RANDOM: usize = 20;
 
 #[derive(Default)]

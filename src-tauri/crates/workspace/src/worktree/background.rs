@@ -56,7 +56,7 @@ struct Command {
     progress: Progress,
     started: Instant,
     lines_read: usize,
-    /// Of its transcript.
+    /// How much has been read of its transcript.
     bytes_read: usize,
 }
 
@@ -77,7 +77,7 @@ pub struct Printed {
     pub age: Duration,
     /// `None` while it runs.
     pub exit: Option<Exit>,
-    /// Of one that has failed: what the sandbox kept it from.
+    /// What the sandbox kept it from, if it has failed.
     pub unreached: Vec<Reach>,
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const MAX_NAMED: usize = 20;
-/// Of the entries under one ignored path, and of the files that a change adds or deletes.
+/// The most that are looked at of the entries under one ignored path, and of the files that a change adds or deletes.
 const MAX_FILES: usize = 5_000;
 /// Where builds put their copies of the sources.
 const OUTPUT: &[&str] = &["dist", "build", "out", "_site", "public", "site"];

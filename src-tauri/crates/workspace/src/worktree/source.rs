@@ -9,7 +9,7 @@ use crate::{
     error::ToolError,
 };
 
-/// Of an ignored folder, which can be far larger than the project.
+/// The most files of an ignored folder, which can be far larger than the project.
 const MAX_IGNORED_FILES: usize = 100_000;
 
 pub(super) struct Source {

@@ -9,7 +9,7 @@ use convene_workspace::{LeftOut, Worktree};
 
 use crate::driver::RunProject;
 
-/// Of the diff that a reviewer is sent. It can read the rest in its copy.
+/// The largest size of the diff that a reviewer is sent. It can read the rest in its copy.
 pub(super) const MAX_PATCH_BYTES: usize = 60_000;
 const MAX_ADDRESS_CHARS: usize = 300;
 
