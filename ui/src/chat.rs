@@ -8,7 +8,7 @@ mod blind;
 mod checks;
 mod completion;
 mod composer;
-mod criteria;
+
 mod draft;
 mod edits;
 mod export;

@@ -10,6 +10,7 @@ mod conversations;
 mod data_size;
 mod eval;
 mod first_start;
+mod folder_field;
 mod gateway_form;
 mod gateways;
 mod import_agents;

@@ -1,5 +1,7 @@
 //! Commands that the app ran itself, and how they ended.
 
+mod criteria;
+
 use convene_protocol::{CheckResult, Exit, Proof, ProofVerdict, RunId, TestSummary};
 use leptos::{html, prelude::*};
 use wasm_bindgen::JsCast;
@@ -162,7 +164,7 @@ pub fn TeamChecks(
                     {judged_checks(results.clone(), proof.as_ref())}
                     {proof.as_ref().map(|proof| proof::remarks(proof, false))}
                 </div>
-                {acceptance.map(super::criteria::judged)}
+                {acceptance.map(criteria::judged)}
             </article>
         })
     }

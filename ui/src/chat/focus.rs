@@ -11,7 +11,7 @@ const COMPOSER: &str = "main [name=message]";
 const TAB: &str = "main [role=tab][aria-selected=true]";
 const LOG: &str = "main .log-frame > .scroll";
 
-struct Held {
+struct SavedFocus {
     control: HtmlElement,
     /// Where the focus goes after it: to the first of these that is shown.
     heirs: [&'static str; 3],
@@ -30,7 +30,7 @@ fn is_shown(element: &HtmlElement) -> bool {
     element.offset_parent().is_some()
 }
 
-impl Held {
+impl SavedFocus {
     /// What should have the focus now, if it has been lost.
     fn successor(&self) -> Option<HtmlElement> {
         let active = document().active_element()?;
@@ -47,7 +47,7 @@ impl Held {
 
 /// For as long as the calling view lives.
 pub fn keep_focus() {
-    let held = StoredValue::new_local(None::<Held>);
+    let held = StoredValue::new_local(None::<SavedFocus>);
     let restore = move || {
         if let Some(Some(next)) = held.try_with_value(|held| held.as_ref()?.successor()) {
             focus(&next);
@@ -72,7 +72,7 @@ pub fn keep_focus() {
         };
         // The browser takes the focus from a hidden control only as it draws the next frame.
         let changed = move || request_animation_frame(move || request_animation_frame(restore));
-        held.set_value(page.map(|page| Held {
+        held.set_value(page.map(|page| SavedFocus {
             control,
             heirs,
             _observing: controls_of(&page, changed),

@@ -14,11 +14,10 @@ use super::{
 };
 use crate::{
     app::App,
-    components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes},
+    components::{Button, Fold, Icon, Markdown, Note, Problem, bullets, codes, points},
     operation::Operation,
     status::Tone,
-    words::words,
-    words::{list, named},
+    words::{list, named, words},
 };
 
 #[component]
@@ -116,7 +115,7 @@ fn PlanBody(chat: Chat, plan: Plan, awaits: bool) -> impl IntoView {
                 {tasks.into_iter().map(|task| view! { <TaskRow chat task awaits /> }).collect_view()}
             </div>
             <div class="caveats">{awaits.then(|| view! { <Gaps chat /> })} {changed_tests} {races}</div>
-            {super::criteria::planned(chat, criteria)}
+            {planned_criteria(chat, criteria)}
             {(!dissent.is_empty()).then(|| view! {
                 <Note tone=Tone::Warn test="dissent">
                     <b>{t!("plan.dissent")}</b>
@@ -313,4 +312,20 @@ fn Approval(chat: Chat, revision: u32) -> impl IntoView {
             />
         </div>
     }
+}
+
+fn planned_criteria(chat: Chat, criteria: Vec<String>) -> Option<impl IntoView> {
+    let tester = chat.part(|run| run.tester.clone());
+    let how = move || match tester.get() {
+        Some(tester) => words().format("proof.tested_by", &[("name", &chat.name(&tester))]),
+        None => words().text("proof.no_tester"),
+    };
+    (!criteria.is_empty()).then(|| {
+        view! {
+            <div class="inset stack tight" data-test="plan-criteria">
+                {points(words().text("proof.criteria"), &criteria)}
+                <small>{how}</small>
+            </div>
+        }
+    })
 }

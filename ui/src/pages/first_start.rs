@@ -11,7 +11,7 @@ use leptos::prelude::*;
 use strum::IntoEnumIterator;
 
 use self::model_step::{ModelChoice, ModelStep};
-use super::{agent_form::of_role, team_form::Folder};
+use super::{agent_form::of_role, folder_field::Folder};
 use crate::{
     app::{App, Page},
     bridge::call,

@@ -1,7 +1,7 @@
 //! Connecting an OpenClaw gateway, on this computer or another.
 
 use convene_protocol::{
-    Error, Gateway, GatewaySettings, TokenSource,
+    Error, Gateway, GatewayOffer, GatewaySettings, TokenSource,
     command::{GatewayFind, GatewaySave, GatewayTest},
 };
 use leptos::prelude::*;
@@ -220,4 +220,13 @@ pub fn read_only(cause: Option<&Error>) -> impl IntoView + use<> {
             </Note>
         }
     })
+}
+
+pub async fn offer_of(Gateway { id, settings }: Gateway) -> Result<GatewayOffer, Error> {
+    let request = GatewayTest {
+        id: Some(id),
+        settings,
+        token: None,
+    };
+    call(request).await
 }

@@ -1,8 +1,8 @@
 //! The gateways in Settings, and their agents.
 
 use convene_protocol::{
-    Gateway, GatewayAgent, GatewayId, GatewayOffer, OfferedAgent, Result, Role, RunnerSettings,
-    command::{AgentCreate, GatewayDelete, GatewayTest},
+    Gateway, GatewayAgent, GatewayId, OfferedAgent, Role, RunnerSettings,
+    command::{AgentCreate, GatewayDelete},
 };
 use leptos::prelude::*;
 use strum::IntoEnumIterator;
@@ -10,26 +10,16 @@ use strum::IntoEnumIterator;
 use super::{
     agent_form,
     connection::ConnectionRow,
-    gateway_form::{GatewayDialog, read_only},
+    gateway_form::{GatewayDialog, offer_of, read_only},
 };
 use crate::{
     app::App,
-    bridge::call,
     components::{Button, Confirm, Icon, Problem, Section, Select, choice, each, variant},
     format,
     operation::Operation,
     status::Tone,
     words::id_of,
 };
-
-pub async fn offer_of(Gateway { id, settings }: Gateway) -> Result<GatewayOffer> {
-    let request = GatewayTest {
-        id: Some(id),
-        settings,
-        token: None,
-    };
-    call(request).await
-}
 
 #[component]
 pub fn Gateways() -> impl IntoView {

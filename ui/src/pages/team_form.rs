@@ -1,7 +1,6 @@
 //! A new team, or a team's settings.
 
 mod advanced;
-mod folder;
 
 use convene_protocol::{
     Outcome, PROJECT_SETTINGS, ProjectSettings, Suggestions, TeamId,
@@ -30,7 +29,7 @@ use crate::{
     words::words,
 };
 
-pub use self::folder::Folder;
+use super::folder_field::Folder;
 
 #[component]
 pub fn TeamForm(id: Option<TeamId>) -> impl IntoView {

@@ -13,6 +13,7 @@ mod launch;
 mod litter;
 mod needs;
 mod opencode;
+mod opener;
 mod options;
 mod permission;
 mod pool;

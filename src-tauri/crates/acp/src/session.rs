@@ -1,6 +1,4 @@
-//! Finds a turn its session in the program: the one that is open, the recorded one, or a new one.
-
-mod opener;
+//! A program's session, and what our record says of it.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -10,17 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::server::Line;
 
-pub use self::opener::Opener;
-
 /// A session that a process has open.
 pub struct Session {
     pub id: SessionId,
     pub folder: PathBuf,
     pub line: Option<Arc<Line>>,
     /// Names this opening. If the record names another, the session has gone on elsewhere since.
-    opening: String,
+    pub opening: String,
     /// A fingerprint of what it was opened with.
-    settings: String,
+    pub settings: String,
 }
 
 /// What the record holds of the program's side.
@@ -29,9 +25,9 @@ pub struct Session {
 pub struct Mark {
     /// The name that the program gives itself.
     pub program: String,
-    session: String,
-    folder: PathBuf,
-    opening: String,
+    pub session: String,
+    pub folder: PathBuf,
+    pub opening: String,
     /// A fingerprint of the role that it was given, once it has shown that it has our first prompt.
     pub role: Option<String>,
     /// What the session has cost so far, in millionths of a dollar, and the tokens in its context.

@@ -10,9 +10,10 @@ use crate::{
     CodingAgents, Setting, fingerprint,
     launch::Launch,
     make_folder, needs,
+    opener::Opener,
     preset::Kind,
     prompt::{Ending, Exchange, Prompt, ask},
-    session::{Mark, Opener},
+    session::Mark,
 };
 
 const GO_ON: &str = "You were interrupted. Go on from where you were, without doing again what is \

@@ -16,7 +16,7 @@ use crate::{
     BuiltIn,
     compact::{self, Load, Room},
     images::Images,
-    model::{Facts, Failure, Model, Recourse, Request},
+    model::{Facts, Failure, Model, NextStep, Request},
     optional_parameters::OptionalParameters,
 };
 
@@ -188,7 +188,7 @@ impl<'a> Caller<'a> {
         let mut guesses = 0;
         loop {
             let attempt = self.attempt(&target, session, compacting, guesses > 0 && !asked);
-            let (error, recourse) = match attempt.await? {
+            let (error, next_step) = match attempt.await? {
                 Ok(_) if !asked && compacting.take().is_some() => {
                     early = false;
                     continue;
@@ -202,7 +202,7 @@ impl<'a> Caller<'a> {
                     self.runtime.answered.note(&endpoint.provider);
                     return Ok(Ok(answer));
                 }
-                Err(failure) => (failure.error, failure.recourse),
+                Err(failure) => (failure.error, failure.next_step),
             };
             tracing::warn!(model = endpoint.model, ?error, "a model call failed");
             let has_images =
@@ -211,21 +211,21 @@ impl<'a> Caller<'a> {
                 && self.request(session.messages(), None, session).bytes() > LONG_REQUEST_BYTES;
             let form = &mut self.forms[self.current];
             let parameters = &mut self.parameters[self.current];
-            match recourse {
-                Recourse::WithoutReasoning if form.reasoning => form.reasoning = false,
+            match next_step {
+                NextStep::WithoutReasoning if form.reasoning => form.reasoning = false,
                 _ if parameters.drop_named(&error, has_images) => {}
-                Recourse::WithoutTools if form.tools => {
+                NextStep::WithoutTools if form.tools => {
                     form.tools = false;
                     let model = endpoint.model.clone();
                     self.host.progress(Progress::NoTools { model });
                 }
                 // Some servers take a schema, but not together with tools.
-                Recourse::Simplify if form.schema && form.tools => form.tools = false,
-                Recourse::Simplify if form.schema => form.schema = false,
-                Recourse::NextModel if early && error == still_full(endpoint).error => {
+                NextStep::Simplify if form.schema && form.tools => form.tools = false,
+                NextStep::Simplify if form.schema => form.schema = false,
+                NextStep::NextModel if early && error == still_full(endpoint).error => {
                     (form.notes, early, compacting) = (false, false, None);
                 }
-                Recourse::Compact { size } => {
+                NextStep::Compact { size } => {
                     if let Some(size) = size {
                         known.overflowed(endpoint, size);
                         target.facts = known.ask(endpoint, &*model).await;
@@ -240,13 +240,13 @@ impl<'a> Caller<'a> {
                     }
                 }
                 _ if outage && is_unreachable(&error) => return Ok(Err(error)),
-                Recourse::Retry { times, after } if retried < times => {
+                NextStep::Retry { times, after } if retried < times => {
                     let wait = self.backoff(1 << retried).max(after.unwrap_or_default());
                     retried += 1;
                     self.wait(&error, wait).await;
                 }
                 // What costs nothing is tried first, and taken back if it was not the cause.
-                Recourse::Guess => {
+                NextStep::Guess => {
                     if guesses == 0 {
                         let before = before_guesses.get_or_insert_with(|| parameters.clone());
                         if parameters.drop_any(&error, has_images) {
@@ -337,5 +337,5 @@ fn still_full(endpoint: &Endpoint) -> Failure {
         provider: endpoint.provider.settings.name.clone(),
         model: endpoint.model.clone(),
     };
-    Failure::new(error, Recourse::NextModel)
+    Failure::new(error, NextStep::NextModel)
 }

@@ -25,7 +25,7 @@ use serde_json::{Map, Value};
 pub use address::base_url;
 pub use catalog::Catalog;
 pub use facts::Facts;
-pub use failure::{Failure, Recourse};
+pub use failure::{Failure, NextStep};
 pub use remote::{Learnt, Remote};
 
 /// Providers count about 1,600 tokens for a large image, whatever the size of its file.

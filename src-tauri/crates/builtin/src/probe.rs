@@ -6,7 +6,7 @@ use convene_agent::{Definition, Message};
 use convene_protocol::{ModelError, TestCall};
 use serde_json::{Map, json};
 
-use crate::model::{Failure, Model, Recourse, Request};
+use crate::model::{Failure, Model, NextStep, Request};
 
 /// A local server may have to load the model first.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -48,7 +48,7 @@ pub async fn call(
         Ok((answer, _)) => answer.calls().any(|call| call.tool == TOOL),
         // A turn would go on without tools.
         Err(Failure {
-            recourse: Recourse::WithoutTools,
+            next_step: NextStep::WithoutTools,
             ..
         }) => false,
         Err(failure) => return Err(failure.error),

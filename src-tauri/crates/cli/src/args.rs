@@ -28,7 +28,7 @@ pub enum Action {
         #[command(flatten)]
         start: Start,
         #[command(flatten)]
-        conduct: Conduct,
+        flags: RunFlags,
     },
     Resume {
         #[command(flatten)]
@@ -40,7 +40,7 @@ pub enum Action {
         #[arg(long, value_name = "TASK@AGENT", value_parser = entry)]
         pick: Option<(TaskId, Handle)>,
         #[command(flatten)]
-        conduct: Conduct,
+        flags: RunFlags,
     },
     Show {
         #[command(flatten)]
@@ -209,7 +209,7 @@ pub struct Target {
 }
 
 #[derive(Args, Clone, Copy, Default)]
-pub struct Conduct {
+pub struct RunFlags {
     #[arg(long)]
     pub yes: bool,
     #[arg(long)]

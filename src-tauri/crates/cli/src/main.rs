@@ -33,7 +33,7 @@ use convene_protocol::{
     command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunTakeEdits},
 };
 
-use args::{Action, Conduct, Start, Target, Which};
+use args::{Action, RunFlags, Start, Target, Which};
 use exit::Exit;
 use interrupt::Interrupt;
 use session::Session;
@@ -79,8 +79,8 @@ async fn with_engine(action: Action) -> Result<Exit> {
 
 async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> Result<Exit> {
     match action {
-        Action::Run { start, conduct } => {
-            let session = Session::new(engine, conduct, interrupt).leaving_plans();
+        Action::Run { start, flags } => {
+            let session = Session::new(engine, flags, interrupt).leaving_plans();
             let run = begin(engine, start).await?;
             terminal::note_each(report::usual_checks(engine, &run).await?);
             session.follow(run).await
@@ -90,9 +90,9 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             budget,
             excuse,
             pick,
-            conduct,
+            flags,
         } => {
-            let session = Session::new(engine, conduct, interrupt);
+            let session = Session::new(engine, flags, interrupt);
             let view = find(engine, which).await?;
             let run = view.id.clone();
             folder::tell(&view);
@@ -141,11 +141,11 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             ship::status(engine, &find_shipped(engine, pr.which).await?, pr.json).await
         }
         Action::Pr(pr) if pr.answer => {
-            let conduct = Conduct {
+            let flags = RunFlags {
                 json: pr.json,
-                ..Conduct::default()
+                ..RunFlags::default()
             };
-            let session = Session::new(engine, conduct, interrupt).leaving_results();
+            let session = Session::new(engine, flags, interrupt).leaving_results();
             let run = ship::answer(engine, &find_shipped(engine, pr.which).await?).await?;
             session.follow(run).await
         }

@@ -13,7 +13,7 @@ use convene_protocol::{
 
 use crate::{
     access,
-    args::Conduct,
+    args::RunFlags,
     board,
     exit::Exit,
     folder,
@@ -31,7 +31,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 pub struct Session<'a> {
     engine: &'a Engine,
-    conduct: Conduct,
+    flags: RunFlags,
     leaves_plans: bool,
     leaves_results: bool,
     interrupt: Interrupt,
@@ -54,10 +54,10 @@ enum Step {
 
 impl<'a> Session<'a> {
     /// Comes before the run starts, so that nothing of it is missed.
-    pub fn new(engine: &'a Engine, conduct: Conduct, interrupt: Interrupt) -> Self {
+    pub fn new(engine: &'a Engine, flags: RunFlags, interrupt: Interrupt) -> Self {
         Self {
             engine,
-            conduct,
+            flags,
             leaves_plans: false,
             leaves_results: false,
             interrupt,
@@ -100,7 +100,7 @@ impl<'a> Session<'a> {
                 self.wait(&view).await;
                 continue;
             }
-            let decision = decide(&view, self.conduct, self.leaves_plans);
+            let decision = decide(&view, self.flags, self.leaves_plans);
             let step = self.interrupt.unless(decision).await.flatten();
             if self.interrupt.came() {
                 break self.stop(view).await?;
@@ -185,7 +185,7 @@ impl<'a> Session<'a> {
         match taken {
             // The run moved on while the user was thinking; the next look shows where to.
             Err(error @ Error::App(AppError::NotNow | AppError::PlanChanged))
-                if !self.conduct.yes =>
+                if !self.flags.yes =>
             {
                 terminal::note(&wording::words().error(&error));
             }
@@ -211,7 +211,7 @@ impl<'a> Session<'a> {
         let answer = self.transcript.answer(&view);
         terminal::note_each(wording::verdict(&view));
         match &answer {
-            Some(answer) if self.conduct.json => terminal::note(&wording::indented(answer)),
+            Some(answer) if self.flags.json => terminal::note(&wording::indented(answer)),
             Some(answer) => terminal::print(answer)?,
             None => {}
         }
@@ -235,7 +235,7 @@ impl<'a> Session<'a> {
             terminal::note(&say!("next_push", run = view.id));
         }
         // A script gets its object even when the result would not apply.
-        if self.conduct.json {
+        if self.flags.json {
             let findings = self.transcript.findings(&view);
             let object = json::run(&view, answer, findings, failure.as_ref(), advice.as_deref());
             terminal::print(&object)?;
@@ -258,7 +258,7 @@ impl<'a> Session<'a> {
             }
         };
         let asks = terminal::has_user() && !self.leaves_results;
-        let agrees = async { self.conduct.apply || asks && asked().await };
+        let agrees = async { self.flags.apply || asks && asked().await };
         ready && self.interrupt.unless(agrees).await == Some(true)
     }
 }
@@ -286,15 +286,15 @@ pub async fn excuse(engine: &Engine, view: &RunView) -> Result<()> {
 }
 
 /// `None` leaves the run as it is.
-async fn decide(view: &RunView, conduct: Conduct, leaves_plans: bool) -> Option<Step> {
+async fn decide(view: &RunView, flags: RunFlags, leaves_plans: bool) -> Option<Step> {
     if view.driven_elsewhere {
         return None;
     }
     let need = view.status.need.as_ref()?;
     match need {
-        Need::Converge if conduct.yes => Some(Step::Converge),
-        Need::Approval if conduct.yes && leaves_plans && view.plan_only => None,
-        Need::Approval if conduct.yes => Some(Step::Approve(view.draft.as_ref()?.revision)),
+        Need::Converge if flags.yes => Some(Step::Converge),
+        Need::Approval if flags.yes && leaves_plans && view.plan_only => None,
+        Need::Approval if flags.yes => Some(Step::Approve(view.draft.as_ref()?.revision)),
         _ if !terminal::has_user() => None,
         Need::Converge => propose(say!("ask_converge"), Step::Converge).await,
         Need::Approval => {

@@ -53,7 +53,7 @@ use convene_protocol::{AppError, Error, FileError, Result};
 
 use crate::{blocking, new_id, note_failure};
 
-pub use send::{Outgoing, WhichConversation};
+pub use send::Outgoing;
 pub(crate) use trial::Trials;
 pub use verify::{Case, Difference, Inputs, Judged, Verify};
 

@@ -308,8 +308,10 @@ impl RunDriver {
 
     /// Returns whether it started anything.
     fn reconcile(self: &Arc<Self>, state: &mut State, claim: &Claim) -> bool {
-        let mut due = state.run.jobs();
-        due.retain(|_| !self.is_closed());
+        let due = match self.is_closed() {
+            true => Vec::new(),
+            false => state.run.jobs(),
+        };
         if state.working.is_empty() {
             // Another process may have driven it since.
             self.spent.forget();

@@ -36,7 +36,7 @@ use crate::{
     data::Data, driver::Shared, keys::Keys, live::Live, locks::Locks, runners::Runners, runs::Runs,
 };
 
-pub use api::{Case, Difference, Inputs, Judged, Outgoing, Verify, WhichConversation};
+pub use api::{Case, Difference, Inputs, Judged, Outgoing, Verify};
 pub use convene_mcp::Limits as ServerLimits;
 pub use home::{home, start_log};
 pub use updates::Updates;
@@ -215,4 +215,12 @@ fn note_failure(removal: io::Result<()>) {
     {
         tracing::warn!(%error, "a file that is no longer needed stays behind");
     }
+}
+
+/// Where a message to a team goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WhichConversation {
+    New,
+    /// The one that the user last began or wrote in, on the project if one is named. With none, a new one.
+    Continue,
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use convene_flow::Run;
+use convene_platform::block_in_place;
 use convene_protocol::{ChatId, Result, RunId, RunView};
 
 use crate::{
@@ -63,7 +64,8 @@ impl Runs {
             return Ok(driver.clone());
         }
         // A long log takes a while to fold, and other runs do not wait for that.
-        let loaded = Arc::new(RunDriver::load(self.data.clone(), self.shared.clone(), id)?);
+        let load = || RunDriver::load(self.data.clone(), self.shared.clone(), id);
+        let loaded = Arc::new(block_in_place(load)?);
         let most = KEPT + lock(&self.latest).len();
         let mut drivers = lock(&self.drivers);
         if drivers.len() >= most {

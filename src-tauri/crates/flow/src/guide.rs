@@ -29,7 +29,7 @@ pub struct Guide {
 /// What a steward has cited, which later runs use for as long as the rules and the goal are the same.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citation {
-    /// Stands for both.
+    /// A key made from the rules and the goal.
     pub occasion: String,
     pub lines: Vec<String>,
 }

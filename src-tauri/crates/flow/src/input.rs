@@ -237,7 +237,14 @@ impl Output {
         match self {
             Self::Failed(error) => Some(error),
             Self::Turn(turn) => turn.reply.as_ref().err(),
-            _ => None,
+            Self::Baseline { .. }
+            | Self::Proved { .. }
+            | Self::Unmatched(_)
+            | Self::Crossed(_)
+            | Self::Tried(_)
+            | Self::Merged(_)
+            | Self::ToReview(_)
+            | Self::TimerFired => None,
         }
     }
 }

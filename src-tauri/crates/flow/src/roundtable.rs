@@ -4,11 +4,9 @@ pub(crate) mod brief;
 mod rules;
 
 use convene_protocol::{
-    AppError, Handle, MAX_TABLE_ROUNDS, Result, RoundtableSettings, TeamSession,
+    AgentId, AppError, Handle, MAX_TABLE_ROUNDS, Result, RoundtableSettings, TeamSession,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::Member;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table {
@@ -88,11 +86,11 @@ impl Table {
             .min(self.settings.min_views as usize)
     }
 
-    pub(crate) fn keeps_session(&self, member: &Member) -> bool {
+    pub(crate) fn keeps_session(&self, member: &AgentId) -> bool {
         match &self.settings.team_session {
             TeamSession::Nobody => false,
             TeamSession::Everybody => true,
-            TeamSession::Only { agents } => agents.contains(&member.id),
+            TeamSession::Only { agents } => agents.contains(member),
         }
     }
 

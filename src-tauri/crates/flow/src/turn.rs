@@ -189,21 +189,21 @@ impl Purpose {
                 of(TurnKind::Triage, BriefScope::News, Some(Marker::Triage)).essential()
             }
             Self::Replan => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)),
-            Self::Summary => of(TurnKind::Summary, BriefScope::News, None).by_words_alone(),
+            Self::Summary => of(TurnKind::Summary, BriefScope::News, None).without_project(),
             Self::Chat => of(TurnKind::Chat, BriefScope::News, None).while_halted(),
             Self::Roundtable => of(TurnKind::Roundtable, BriefScope::Goal, None).shown_elsewhere(),
             Self::Synthesis => of(TurnKind::Summary, BriefScope::News, None)
                 .essential()
-                .by_words_alone(),
+                .without_project(),
             Self::Inspect => {
                 of(TurnKind::Review, BriefScope::News, Some(Marker::Review)).essential()
             }
             Self::Compact => of(TurnKind::Compact, BriefScope::Context, None),
             Self::Ask(_) => of(TurnKind::Ask, BriefScope::Context, None).shown_elsewhere(),
             Self::Wake => of(TurnKind::Chat, BriefScope::News, None),
-            Self::Cite => of(TurnKind::Cite, BriefScope::Goal, None).by_words_alone(),
+            Self::Cite => of(TurnKind::Cite, BriefScope::Goal, None).without_project(),
             Self::Describe(_) => of(TurnKind::Describe, BriefScope::Goal, None)
-                .by_words_alone()
+                .without_project()
                 .while_halted(),
         }
     }
@@ -248,7 +248,7 @@ impl Properties {
         self
     }
 
-    fn by_words_alone(mut self) -> Self {
+    fn without_project(mut self) -> Self {
         self.looks_at_project = false;
         self
     }

@@ -53,7 +53,7 @@ impl Stops {
 }
 
 /// Stops its attempt when it is dropped.
-pub struct Leash<'a> {
+pub struct StopGuard<'a> {
     pub stops: &'a Stops,
     pub peer: &'a Peer,
     pub session: &'a SessionKey,
@@ -62,7 +62,7 @@ pub struct Leash<'a> {
     pub link: Option<Link>,
 }
 
-impl Drop for Leash<'_> {
+impl Drop for StopGuard<'_> {
     fn drop(&mut self) {
         let (Some(attempt), Ok(runtime)) = (self.attempt.take(), Handle::try_current()) else {
             return;

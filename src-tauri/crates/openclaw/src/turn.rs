@@ -15,7 +15,7 @@ use crate::{
     outage::Outage,
     placeholders::Placeholders,
     session::Session,
-    stop::{Leash, Stops},
+    stop::{StopGuard, Stops},
     watch::Watch,
 };
 
@@ -48,7 +48,7 @@ pub async fn take(
     let placeholders = folder.map(|folder| Placeholders::put(folder, may_write));
     let placeholders = placeholders.transpose()?;
 
-    let mut taker = Taker {
+    let mut state = TurnState {
         peer,
         agent: on.agent.trim().to_lowercase(),
         unconfined_commands: on.unconfined_commands,
@@ -57,7 +57,7 @@ pub async fn take(
         journal,
         folder: folder.map(|folder| folder.to_string_lossy().into_owned()),
         writes,
-        leash: Leash {
+        stop_guard: StopGuard {
             stops,
             peer,
             session: &turn.session,
@@ -69,9 +69,9 @@ pub async fn take(
         began: None,
         setbacks: 0,
     };
-    let reply = taker.take().await;
+    let reply = state.take().await;
     // The copy is committed when we return, so nothing may still be writing there.
-    drop(taker);
+    drop(state);
     stops.done_in(&turn.session).await;
     let removed = placeholders.map_or(Ok(()), Placeholders::remove);
     reply.and_then(|reply| removed.map(|()| reply))
@@ -85,7 +85,7 @@ async fn allows(host: &dyn Host, call: &str, access: Access, action: Action) -> 
     }
 }
 
-struct Taker<'a> {
+struct TurnState<'a> {
     peer: &'a Peer,
     agent: String,
     unconfined_commands: bool,
@@ -95,7 +95,7 @@ struct Taker<'a> {
     folder: Option<String>,
     writes: bool,
     /// Holds the attempt that is open.
-    leash: Leash<'a>,
+    stop_guard: StopGuard<'a>,
     watch: Watch<'a>,
     outage: Outage,
     /// The key of the latest attempt since the turn was started or resumed.
@@ -103,10 +103,10 @@ struct Taker<'a> {
     setbacks: u32,
 }
 
-impl Taker<'_> {
+impl TurnState<'_> {
     async fn take(&mut self) -> Result<Reply> {
         let recorded = self.journal.open_mark::<Attempt>();
-        self.leash.attempt = recorded.filter(|it| !it.is_over && self.is_for_us(it));
+        self.stop_guard.attempt = recorded.filter(|it| !it.is_over && self.is_for_us(it));
         loop {
             match self.take_while_connected().await {
                 Ok(reply) => return Ok(reply),
@@ -128,7 +128,7 @@ impl Taker<'_> {
         let mut connected = None;
         loop {
             // A message that is recorded while a run is open would count as answered by it.
-            let open = self.leash.attempt.clone();
+            let open = self.stop_guard.attempt.clone();
             if open.is_none() {
                 self.journal.hear_user().await?;
                 if let Some(reply) = self.journal.reply() {
@@ -152,7 +152,7 @@ impl Taker<'_> {
                 unconfined_commands: self.unconfined_commands,
             };
             let ending = follower.follow(line, &mut self.watch, is_new).await?;
-            self.leash.attempt = None;
+            self.stop_guard.attempt = None;
             self.end(attempt, ending, &line.link).await?;
         }
     }
@@ -166,7 +166,7 @@ impl Taker<'_> {
             false => (None, Purpose::Read),
         };
         let (link, events) = self.peer.connect(purpose).await?;
-        self.leash.link = Some(link.clone());
+        self.stop_guard.link = Some(link.clone());
         self.outage.connected();
         self.host.progress(Progress::State(LiveState::Working));
         Ok(Line {
@@ -181,7 +181,7 @@ impl Taker<'_> {
         let attempt = Attempt::new(session, &line.link, &self.journal);
         self.journal.mark(&attempt).await?;
         self.began = Some(attempt.key.clone());
-        self.leash.attempt = Some(attempt.clone());
+        self.stop_guard.attempt = Some(attempt.clone());
         Ok(attempt)
     }
 

@@ -26,7 +26,7 @@ pub fn patiently<T>(mut work: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     for pause in (0..11).map(|power| Duration::from_millis(1 << power)) {
         match work() {
             Err(error) if cfg!(windows) && IN_USE.contains(&error.raw_os_error()) => {
-                thread::sleep(pause)
+                crate::block_in_place(|| thread::sleep(pause))
             }
             result => return result,
         }

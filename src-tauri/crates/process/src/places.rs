@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{is_program, user_env};
+use crate::user_env;
 
 pub(crate) use self::moved::{candidates, expanded};
 
@@ -350,4 +350,15 @@ fn existing(paths: &[&str]) -> Vec<PathBuf> {
     places.sort();
     places.dedup();
     places
+}
+
+/// Whether a file can be run, by itself or by an interpreter.
+pub fn is_program(path: &Path) -> bool {
+    const SCRIPTS: [&str; 10] = [
+        "cjs", "dll", "jar", "js", "mjs", "php", "py", "rb", "sh", "ts",
+    ];
+    let is_script = path
+        .extension()
+        .is_some_and(|it| SCRIPTS.iter().any(|end| it == *end));
+    path.is_file() && (is_script || which::which(path).is_ok())
 }

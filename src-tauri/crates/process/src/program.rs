@@ -247,14 +247,3 @@ async fn read(errors: &mut ChildStderr, report: &watch::Sender<Status>) -> io::R
         }
     }
 }
-
-/// Whether a file can be run, by itself or by an interpreter.
-pub fn is_program(path: &Path) -> bool {
-    const SCRIPTS: [&str; 10] = [
-        "cjs", "dll", "jar", "js", "mjs", "php", "py", "rb", "sh", "ts",
-    ];
-    let is_script = path
-        .extension()
-        .is_some_and(|it| SCRIPTS.iter().any(|end| it == *end));
-    path.is_file() && (is_script || which::which(path).is_ok())
-}

@@ -39,6 +39,7 @@ pub(crate) struct File {
     grafts: Option<Grafts>,
 }
 
+/// Two mixes of a file's old and new text, each with the tests of one and the code of the other.
 struct Grafts {
     with_old_tests: String,
     without_change: String,

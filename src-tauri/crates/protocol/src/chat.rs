@@ -5,9 +5,9 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    AgentId, Attachment, CheckResult, CheckedReport, Draft, Error, Finding, Handle, Inquiry,
-    LiveTurn, Notice, Proof, Proposal, Recovery, RunId, RunView, SessionKey, TaskId, Timestamp,
-    ToolUse, TurnId, TurnKind, Usage,
+    Attachment, CheckResult, CheckedReport, Draft, Error, Finding, Inquiry, LiveTurn, Notice,
+    Proof, Proposal, Recovery, RunId, RunView, SessionKey, Speaker, TaskId, Timestamp, ToolUse,
+    TurnId, TurnKind, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
@@ -186,17 +186,6 @@ impl MessageBody {
             | Self::Notice { .. } => None,
         }
     }
-}
-
-/// An agent as it was when it spoke.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Speaker {
-    pub id: AgentId,
-    pub handle: Handle,
-    pub name: String,
-    /// Its words come from the sample's script, not from a model.
-    pub scripted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]

@@ -5,7 +5,7 @@ use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
 use crate::{
-    Attachment, Error, Handle, Proof, Reach, Resource, TaskId, TaskState, TeamReport, TestSummary,
+    Attachment, CheckResult, Error, FileChange, Handle, Proof, TaskId, TaskState, TeamReport,
 };
 
 /// A REPORT, beside what the app found when it looked.
@@ -120,69 +120,6 @@ pub enum Fault {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct CheckResult {
-    pub command: String,
-    pub exit: Exit,
-    pub millis: u64,
-    /// Standard output and error together, clipped to head and tail.
-    pub output: String,
-    #[serde(default)]
-    pub tests: TestSummary,
-    /// What the sandbox kept it from, if it failed.
-    #[serde(default)]
-    pub unreached: Vec<Reach>,
-}
-
-impl CheckResult {
-    pub fn passed(&self) -> bool {
-        self.exit == Exit::Code { code: 0 }
-    }
-
-    /// Whether a line of a check's output reads as telling of a fault.
-    pub fn complains(line: &str) -> bool {
-        const WORDS: [&str; 8] = [
-            "fail",
-            "error",
-            "panic",
-            "assert",
-            "not ok",
-            "traceback",
-            "✖",
-            "✗",
-        ];
-        let line = line.trim_start().to_lowercase();
-        let passes = line.starts_with(['✓', '✔'])
-            || line.starts_with("ok ")
-            || line.starts_with("# subtest")
-            || line.ends_with(" ok");
-        !passes && WORDS.iter().any(|word| line.contains(word))
-    }
-}
-
-#[derive(Copy, Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Exit {
-    Code {
-        code: i32,
-    },
-    Killed,
-    TimedOut,
-    /// It was ended for using more than `most` megabytes, or that many processes.
-    OverLimit {
-        resource: Resource,
-        most: u32,
-    },
-}
-
-impl Exit {
-    /// Convene ended it, because it ran away.
-    pub fn is_runaway(self) -> bool {
-        matches!(self, Self::TimedOut | Self::OverLimit { .. })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Review {
     Done {
@@ -234,31 +171,6 @@ pub enum Severity {
     Critical,
     Major,
     Minor,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct FileChange {
-    /// From the project's root, with `/` between its parts.
-    pub path: String,
-    pub kind: ChangeKind,
-    pub added: u32,
-    pub removed: u32,
-    pub binary: bool,
-    /// Its new lines hold what looks like a secret.
-    #[serde(default)]
-    pub adds_secret: bool,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ChangeKind {
-    Added,
-    Modified,
-    Deleted,
 }
 
 /// What confines commands on this machine.

@@ -217,38 +217,3 @@ pub enum NotTried {
     /// No check runs tests or depends on the change.
     NoTests,
 }
-
-/// What is known of the tests that one check ran.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum TestSummary {
-    /// No known runner took part, so the exit status is all there is.
-    #[default]
-    Unknown,
-    /// The runner's report could not be read, so the exit status is all there is.
-    Unreadable,
-    /// The same for a report past the limit on its size.
-    TooLarge,
-    Counted {
-        passed: u32,
-        failed: Vec<String>,
-        skipped: u32,
-        /// Some tests could not be built or loaded, and are not counted.
-        #[serde(rename = "loadFailed")]
-        load_failed: bool,
-    },
-}
-
-impl TestSummary {
-    pub fn failed(&self) -> &[String] {
-        match self {
-            Self::Counted { failed, .. } => failed,
-            _ => &[],
-        }
-    }
-
-    /// A known runner took part, and found nothing to run.
-    pub fn ran_nothing(&self) -> bool {
-        matches!(self, Self::Counted { passed: 0, failed, load_failed: false, .. } if failed.is_empty())
-    }
-}

@@ -5,7 +5,7 @@ use serde_json::Value;
 use specta::Type;
 use strum::{EnumIter, IntoStaticStr};
 
-use crate::{ChatId, ContextFill, Error, Speaker, TaskId, Timestamp, TurnId, Usage};
+use crate::{AgentId, ChatId, ContextFill, Error, Handle, TaskId, Timestamp, TurnId, Usage};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Type, EnumIter, IntoStaticStr,
@@ -40,10 +40,12 @@ pub enum TurnKind {
 impl TurnKind {
     /// Whether its words are addressed to the user.
     pub fn is_for_user(self) -> bool {
-        !matches!(
-            self,
-            Self::Ask | Self::Compact | Self::Cite | Self::Describe
-        )
+        use TurnKind::*;
+        match self {
+            Ask | Compact | Cite | Describe => false,
+            Discuss | Steer | Plan | Merge | Execute | Fix | Review | Recover | Repair
+            | Summary | Chat | Roundtable | Accept | Triage => true,
+        }
     }
 }
 
@@ -128,4 +130,15 @@ pub struct StoredStep {
     /// For a model's answer: how full the session's context is with it.
     pub context: Option<ContextFill>,
     pub body: Value,
+}
+
+/// An agent as it was when it spoke.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Speaker {
+    pub id: AgentId,
+    pub handle: Handle,
+    pub name: String,
+    /// Its words come from the sample's script, not from a model.
+    pub scripted: bool,
 }

@@ -2,7 +2,7 @@
 //!
 //! Calls block, for about as long as a write to the page cache takes: in WAL mode a commit does
 //! not wait for the disk. Several processes may have it open at once, and a call that must wait
-//! for one of them holds up no other task.
+//! for one of them hands its thread's other tasks on.
 
 mod access;
 mod backups;
@@ -24,7 +24,6 @@ mod search;
 mod services;
 mod steps;
 mod user_state;
-mod waiting;
 
 use std::{
     path::Path,
@@ -32,7 +31,7 @@ use std::{
     time::Duration,
 };
 
-use convene_platform::files::Lock;
+use convene_platform::{block_in_place, files::Lock};
 use convene_protocol::{AppError, Error, Notice, Result};
 use rusqlite::{
     Connection, Params, Row, ToSql, TransactionBehavior, ffi,
@@ -119,7 +118,9 @@ impl Store {
 
     fn db(&self) -> MutexGuard<'_, Connection> {
         let wait = || self.db.lock().unwrap_or_else(PoisonError::into_inner);
-        self.db.try_lock().unwrap_or_else(|_| waiting::aside(wait))
+        // A poisoned lock's error holds the guard, so it must be dropped before the wait.
+        let free = self.db.try_lock().ok();
+        free.unwrap_or_else(|| block_in_place(wait))
     }
 
     fn all<T>(
@@ -175,11 +176,11 @@ impl Store {
         let mut db = self.db();
         let emptied = db
             .busy_timeout(Duration::ZERO)
-            .and_then(|()| db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+            .and_then(|()| block_in_place(|| db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")));
         if let Err(error) = emptied {
             tracing::warn!(%error, "what was deleted stays in the database's log for now");
         }
-        db.busy_handler(Some(waiting::for_other_writers))
+        db.busy_handler(Some(wait_for_writer))
             .map_err(|error| self.failed(error))
     }
 
@@ -219,4 +220,11 @@ fn json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
 
 fn id<T: From<String>>(row: &Row, column: usize) -> rusqlite::Result<T> {
     row.get::<_, String>(column).map(T::from)
+}
+
+/// SQLite's busy handler, which says whether to try again.
+fn wait_for_writer(tries: i32) -> bool {
+    const PAUSE: Duration = Duration::from_millis(2);
+    block_in_place(|| std::thread::sleep(PAUSE));
+    PAUSE * tries.unsigned_abs() < BUSY_TIMEOUT
 }

@@ -17,7 +17,6 @@ use crate::{
     check::Inspection,
     fault::Fault,
     files::{self, COMPANIONS, Files, suffixed},
-    waiting,
 };
 
 pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
@@ -45,7 +44,7 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     files::remove(&files.suspicion())?;
 
     let mut db = connect(path)?;
-    db.busy_handler(Some(waiting::for_other_writers))?;
+    db.busy_handler(Some(crate::wait_for_writer))?;
     db.execute_batch(
         "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
     )?;

@@ -181,7 +181,7 @@ impl State {
 }
 
 /// The tree, locked, and known to be this lease's.
-struct Held<'a> {
+struct LockedTree<'a> {
     slot: &'a Slot,
     caller: &'a Caller,
     /// Opening it takes longer than all else that a file tool does.
@@ -281,7 +281,7 @@ impl Worktree {
 
     async fn hold<T, E>(
         &self,
-        work: impl FnOnce(&mut Held) -> Result<T, E> + Send + 'static,
+        work: impl FnOnce(&mut LockedTree) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>
     where
         T: Send + 'static,
@@ -293,12 +293,12 @@ impl Worktree {
 }
 
 impl Slot {
-    fn hold<'a>(&'a self, caller: &'a Caller) -> Result<Held<'a>> {
+    fn hold<'a>(&'a self, caller: &'a Caller) -> Result<LockedTree<'a>> {
         let lock = self.lock("tree.lock", caller)?;
         let state = self
             .state()
             .filter(|state| state.lease == self.lease && state.stamp.is_some());
-        Ok(Held {
+        Ok(LockedTree {
             slot: self,
             caller,
             state: state.ok_or(FolderError::Released)?,
@@ -340,7 +340,7 @@ impl Slot {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     fn repo(&self) -> Result<&Repo> {
         if let Some(repo) = self.repo.get() {
             return Ok(repo);

@@ -7,10 +7,7 @@ use super::coding_agent::{CodingAgentInputs, CodingFields};
 use crate::{
     app::App,
     components::{Button, Field, Note, Problem, Section, Select, Switch},
-    pages::{
-        gateway_form::{GatewayDialog, read_only},
-        gateways::offer_of,
-    },
+    pages::gateway_form::{GatewayDialog, offer_of, read_only},
     status::Tone,
     words::id_of,
 };

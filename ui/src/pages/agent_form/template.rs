@@ -9,7 +9,7 @@ use crate::{
     components::{Button, Field, Form, Problem, Submit, TextField, VariantSelect},
     format,
     operation::Operation,
-    pages::team_form::Folder,
+    pages::folder_field::Folder,
     words::{language, list, named},
 };
 

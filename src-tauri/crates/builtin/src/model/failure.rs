@@ -17,12 +17,12 @@ use super::{
 
 pub struct Failure {
     pub error: ModelError,
-    pub recourse: Recourse,
+    pub next_step: NextStep,
     /// The cost of an answer that arrived whole, and is of no use.
     pub tokens: Option<Box<Tokens>>,
 }
 
-pub enum Recourse {
+pub enum NextStep {
     NextModel,
     /// `after` is the wait that the server asked for.
     Retry {
@@ -51,22 +51,22 @@ impl From<ModelError> for Failure {
             ModelError::Silent { .. } => 1,
             _ => 0,
         };
-        let recourse = match times {
+        let next_step = match times {
             _ if matches!(error, ModelError::ContextFull { .. }) => {
-                Recourse::Compact { size: None }
+                NextStep::Compact { size: None }
             }
-            0 => Recourse::NextModel,
-            _ => Recourse::Retry { times, after: None },
+            0 => NextStep::NextModel,
+            _ => NextStep::Retry { times, after: None },
         };
-        Self::new(error, recourse)
+        Self::new(error, next_step)
     }
 }
 
 impl Failure {
-    pub fn new(error: ModelError, recourse: Recourse) -> Self {
+    pub fn new(error: ModelError, next_step: NextStep) -> Self {
         Self {
             error,
-            recourse,
+            next_step,
             tokens: None,
         }
     }
@@ -152,14 +152,14 @@ impl Subject {
     fn explain_refusal(&self, refusal: &Refusal, constrained: bool) -> Failure {
         let (message, kind) = (&refusal.message, refusal.kind(&self.model));
         let (provider, cause) = (self.provider.clone(), self.tidy(message));
-        let rejected = |recourse| Failure::new(self.rejected(message), recourse);
-        let compact = || Recourse::Compact {
+        let rejected = |next_step| Failure::new(self.rejected(message), next_step);
+        let compact = || NextStep::Compact {
             size: lookup::size_named_in(refusal),
         };
         let may_be_schema = kind == Kind::BadRequest || refusal.says(SCHEMA);
         match kind {
             Kind::BadRequest | Kind::Outage | Kind::Other if constrained && may_be_schema => {
-                rejected(Recourse::Simplify)
+                rejected(NextStep::Simplify)
             }
             Kind::NoCredit | Kind::RateLimit | Kind::Outage => {
                 self.explain_limit(kind, cause, Reset::of(refusal))
@@ -167,10 +167,10 @@ impl Subject {
             Kind::WrongKey => ModelError::Unauthorized { provider }.into(),
             Kind::ContextFull => Failure::new(self.context_full(), compact()),
             Kind::TooLarge => rejected(compact()),
-            Kind::NoTools => rejected(Recourse::WithoutTools),
-            Kind::StaleReasoning => rejected(Recourse::WithoutReasoning),
-            Kind::BadRequest => rejected(Recourse::Guess),
-            Kind::Other => rejected(Recourse::NextModel),
+            Kind::NoTools => rejected(NextStep::WithoutTools),
+            Kind::StaleReasoning => rejected(NextStep::WithoutReasoning),
+            Kind::BadRequest => rejected(NextStep::Guess),
+            Kind::Other => rejected(NextStep::NextModel),
             Kind::Declined => self.declined(message).into(),
             Kind::WrongService => self.wrong_service(message).into(),
             Kind::NoSuchModel => Failure::from(ModelError::UnknownModel {
@@ -197,13 +197,13 @@ impl Subject {
             (Kind::NoCredit, _) => ModelError::OutOfCredit { provider, cause },
             (_, Reset::Later) => {
                 let error = ModelError::RateLimited { provider, cause };
-                return Failure::new(error, Recourse::NextModel);
+                return Failure::new(error, NextStep::NextModel);
             }
             (Kind::RateLimit, _) => ModelError::RateLimited { provider, cause },
             _ => ModelError::Unavailable { provider, cause },
         };
         let mut failure = Failure::from(error);
-        if let (Recourse::Retry { after, .. }, Reset::After(wait)) = (&mut failure.recourse, reset)
+        if let (NextStep::Retry { after, .. }, Reset::After(wait)) = (&mut failure.next_step, reset)
         {
             *after = Some(wait);
         }

@@ -103,11 +103,12 @@ fn below(folder: &Path, depth: usize, found: &mut Vec<Result<PathBuf>>) {
         Ok(paths) => paths,
         Err(error) => return found.push(Err(unreadable(folder, error))),
     };
-
     for path in paths {
         let name = path.file_stem().unwrap_or_default().display().to_string();
         let name = name.to_lowercase();
-
+        if name == "node_modules" {
+            continue;
+        }
         if path.is_dir() {
             let is_among_agents = AGENT_FOLDERS.iter().any(|it| folder.ends_with(it));
             if depth > 1 && (is_among_agents || !OTHER_PARTS.contains(&name.as_str())) {

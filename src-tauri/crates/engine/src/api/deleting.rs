@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use convene_platform::block_in_place;
 use convene_protocol::{
     ChatOwner, MessageBody, Result, RunId, TeamOrigin,
     command::{AgentDelete, ChatDelete, TeamDelete},
@@ -101,7 +102,8 @@ impl Engine {
             }
         }
         for run in runs {
-            note_failure(fs::remove_dir_all(self.data.boards.folder(run)));
+            let board = self.data.boards.folder(run);
+            note_failure(block_in_place(|| fs::remove_dir_all(board)));
             self.runs.forget(run);
             let lock_file = self.data.home.join("locks").join(run.as_str());
             note_failure(fs::remove_file(lock_file));

@@ -120,17 +120,10 @@ impl Engine {
         let Some(latest) = self.runs.latest_in(chat)? else {
             return Ok(());
         };
-        let mut note = |agent: &AgentId, status: AgentStatus| {
-            if at_work
-                .get(agent)
-                .is_none_or(|it| urgency(&it.0) < urgency(&status))
-            {
-                at_work.insert(agent.clone(), (status, latest.id.clone()));
-            }
-        };
         latest.observe(|run, driver| {
             for agent in run.members_inquiring() {
-                note(agent, AgentStatus::WaitingForUser);
+                let status = AgentStatus::WaitingForUser;
+                at_work.insert(agent.clone(), (status, latest.id.clone()));
             }
             for (agent, turn, asking) in run.members_at_work() {
                 let status = match self.runs.shared.live.state_of(turn) {
@@ -143,7 +136,10 @@ impl Engine {
                     None if driver == Driver::Here => continue,
                     Some(LiveState::Working) | None => AgentStatus::Working,
                 };
-                note(agent, status);
+                let known = at_work.get(agent);
+                if known.is_none_or(|it| urgency(&it.0) < urgency(&status)) {
+                    at_work.insert(agent.clone(), (status, latest.id.clone()));
+                }
             }
         })
     }

@@ -10,15 +10,7 @@ use convene_protocol::{
 use convene_store::{Batch, StoredChat};
 
 use super::overview::output;
-use crate::{Engine, data::project_key, locks::Lockable, note_failure, now};
-
-/// Where a message to a team goes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum WhichConversation {
-    New,
-    /// The one that the user last began or wrote in, on the project if one is named. With none, a new one.
-    Continue,
-}
+use crate::{Engine, WhichConversation, data::project_key, locks::Lockable, note_failure, now};
 
 /// A message with its files.
 #[derive(Clone, Debug, Default)]

@@ -7,7 +7,10 @@ use std::{
 };
 
 use convene_flow::{BoardFileText, Run};
-use convene_platform::files::{if_present, replace};
+use convene_platform::{
+    block_in_place,
+    files::{if_present, replace},
+};
 use convene_protocol::{AppError, BOARD_INDEX, InDataFolder, Result, RunId};
 
 const PIN: &str = ".pinned";
@@ -32,7 +35,7 @@ impl Boards {
         let write = |name: &str, text: &str| {
             let path = folder.join(name);
             fs::create_dir_all(&folder).in_data(&path)?;
-            replace(&path, &folder.join(".draft"), text).in_data(&path)
+            block_in_place(|| replace(&path, &folder.join(".draft"), text)).in_data(&path)
         };
         for file in board_files {
             write(&file.name, &file.text)?;

@@ -6,7 +6,8 @@ use std::{fs, path::PathBuf, sync::Arc};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use convene_agent::{Image, ImageStore};
 use convene_documents::{fits_models, image_type};
-use convene_platform::files::if_present;
+
+use convene_platform::{block_in_place, files::if_present};
 use convene_protocol::{
     Attachment, DocumentError, InDataFolder, MAX_IMAGE_BYTES, Result, RunId, Upload,
     text::stable_hash,
@@ -21,7 +22,7 @@ impl Data {
     pub fn save_image(&self, image: &Attachment, bytes: &[u8]) -> Result<()> {
         let path = self.image_path(image)?;
         fs::create_dir_all(self.home.join(FOLDER)).in_data(&path)?;
-        fs::write(&path, bytes).in_data(&path)
+        block_in_place(|| fs::write(&path, bytes)).in_data(&path)
     }
 
     /// The id can come from the window, so it must be one that we could have made.
@@ -82,7 +83,7 @@ impl Data {
 
     fn bytes_of(&self, file: &Attachment) -> Result<Option<Vec<u8>>> {
         let path = self.image_path(file)?;
-        if_present(fs::read(&path)).in_data(&path)
+        if_present(block_in_place(|| fs::read(&path))).in_data(&path)
     }
 
     pub fn load_image(&self, image: &Attachment) -> Result<Image> {

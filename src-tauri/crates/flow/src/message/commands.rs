@@ -140,7 +140,6 @@ impl Rules<'_> {
                 _ => text.to_owned(),
             },
             writes: Vec::from_iter(writes.then(|| "**".to_owned())),
-
             // A failing check goes back to the agent, which is of no use where it may not mend it.
             checks: if writes { checks } else { Vec::new() },
             ..Task::default()

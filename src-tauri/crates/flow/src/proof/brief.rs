@@ -8,7 +8,7 @@ use convene_protocol::{
 
 use crate::{
     Run,
-    brief::{Brief, clip, progress},
+    brief::{Brief, clip},
 };
 
 /// The most items named in each list.
@@ -18,17 +18,6 @@ const MAX_NAMED: usize = 20;
 const TELLING_CHARS: usize = 2_000;
 const LINES_AFTER_COMPLAINT: usize = 6;
 const MAX_LINE_CHARS: usize = 300;
-
-const SUMMARY: &str = "Sum up for the user in a few lines: what was done and what was not, your assumptions, \
-and the risks. The app's verdicts are the facts; never call done what it did not accept. Nothing is in the \
-user's folder until they apply the result.";
-
-pub fn summary(brief: &mut Brief, run: &Run) {
-    progress(brief, run);
-    result(brief, run);
-    crate::acceptance::brief::outcome(brief, run);
-    brief.section("Now", SUMMARY);
-}
 
 /// How these checks stand before any work, as far as that is known.
 pub(crate) fn baseline(brief: &mut Brief, run: &Run, commands: &[String]) {

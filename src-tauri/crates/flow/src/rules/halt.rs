@@ -169,7 +169,6 @@ impl Rules<'_> {
                     known_failures: Vec::new(),
                 });
             }
-
             Job::TryTests(_) => self.trial_failed(error),
             Job::Alarm { .. } => {}
             // Most likely the request must be put differently.

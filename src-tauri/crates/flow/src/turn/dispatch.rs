@@ -37,7 +37,7 @@ pub fn instruct(brief: &mut Brief, run: &Run, agent: &Handle, purpose: &Purpose)
         Purpose::Replan => proof::repair::replan(brief, run),
         Purpose::Accept => acceptance::brief::accept(brief, run),
         Purpose::Triage => acceptance::brief::triage(brief, run),
-        Purpose::Summary => proof::brief::summary(brief, run),
+        Purpose::Summary => crate::summary::brief(brief, run),
         Purpose::Roundtable => roundtable::brief::round(brief, table?, agent),
         Purpose::Synthesis => roundtable::brief::synthesis(brief, table?),
         Purpose::Inspect => inspect::inspection(brief, run),

@@ -115,7 +115,7 @@ impl Run {
     /// Whether the turn is in the session that its agent has for the whole conversation.
     pub(crate) fn in_team_session(&self, agent: &Handle, purpose: &Purpose) -> bool {
         match (purpose, &self.table, self.setup.member(agent)) {
-            (Purpose::Roundtable, Some(table), Some(member)) => table.keeps_session(member),
+            (Purpose::Roundtable, Some(table), Some(member)) => table.keeps_session(&member.id),
             _ => purpose.takes_inbox() || *purpose == Purpose::Compact,
         }
     }

@@ -1,6 +1,11 @@
 //! Several stores on one database. Their locks belong to handles, so threads stand for processes.
 
-use std::{fs, sync::Barrier, thread};
+use std::{
+    fs,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Barrier,
+    thread,
+};
 
 use convene_store::Store;
 use rusqlite::Connection;
@@ -81,4 +86,20 @@ async fn waiting_for_another_writer_holds_up_no_other_task() {
         store.save_team(&team("a", &[])).map(|()| teams(&store))
     });
     assert_eq!(saving.await.unwrap(), Ok(vec!["a".to_owned()]));
+}
+
+#[test]
+fn a_panic_within_one_call_leaves_the_store_usable() {
+    struct Panics;
+    impl serde::Serialize for Panics {
+        fn serialize<S: serde::Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            panic!("as a fault of ours would")
+        }
+    }
+    let home = Home::new();
+    let store = home.open();
+    store.save_team(&team("a", &[])).unwrap();
+    let call = || store.return_to::<()>(&"run".into(), &Panics, None);
+    assert!(catch_unwind(AssertUnwindSafe(call)).is_err());
+    assert_eq!(teams(&store), ["a"]);
 }

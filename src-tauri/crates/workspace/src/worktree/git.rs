@@ -15,7 +15,7 @@ use std::{
 use convene_protocol::CommitId;
 use git2::{Config, Index, ObjectType};
 
-use super::Held;
+use super::LockedTree;
 use crate::{
     disk::{self, Kind},
     error::{GitContext, IoContext, Result},
@@ -35,7 +35,7 @@ pub(super) fn object_stores(project: &Project) -> Vec<PathBuf> {
     ]
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// `stores` is where commands see the [`object_stores`].
     pub(super) fn make_repository(&self, at: &CommitId, stores: &[PathBuf]) -> Result<()> {
         let put = |name: &str, content: &[u8]| {

@@ -5,7 +5,7 @@ use std::{collections::HashSet, io, time::SystemTime};
 use cap_std::fs::Metadata;
 use convene_protocol::CommitId;
 
-use super::{Held, Worktree, fill};
+use super::{LockedTree, Worktree, fill};
 use crate::{
     dependencies,
     disk::{self, Found, Kind},
@@ -53,7 +53,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// The deleted files that the change has not added under another name.
     fn lost(&self, base: &CommitId, commit: &CommitId) -> Result<Vec<Likeness>> {
         let repo = self.repo()?;

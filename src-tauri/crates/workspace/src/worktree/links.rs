@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Held, MAX_LINKS};
+use super::{LockedTree, MAX_LINKS};
 use crate::{
     disk::{self, Found},
     error::{IoContext, Result},
@@ -13,7 +13,7 @@ use crate::{
     repo::{self, Files},
 };
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Points each at the same place in the copy, or removes it if it leads to a folder above the
     /// user's. Like the set-up's changes, these stay out of the result; `tracked` is given them.
     pub(super) fn turn_links_inwards(&mut self, tracked: &mut Files) -> Result<()> {

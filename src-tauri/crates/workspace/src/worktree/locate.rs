@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use super::{Held, MAX_LINKS};
+use super::{LockedTree, MAX_LINKS};
 use crate::{
     disk::{self, Found},
     error::ToolError,
@@ -10,7 +10,7 @@ use crate::{
 
 const MAX_PATH_BYTES: usize = 4_096;
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// The path from the root, with `..` and links resolved and in the letter case of the disk.
     /// It need not exist. The root itself is the empty path.
     pub(super) fn locate(&self, given: &str) -> Result<String, ToolError> {

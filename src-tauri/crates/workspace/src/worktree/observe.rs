@@ -12,7 +12,7 @@ use convene_platform::process::strict;
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Held, Purpose, Worktree, order::Order};
+use super::{LockedTree, Purpose, Worktree, order::Order};
 use crate::{
     Probe, dependencies,
     disk::{self, Disk, Found, Kind},
@@ -125,7 +125,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     fn place(&self, probe: &dyn Probe) -> Result<()> {
         let slot = Disk::open(&self.slot.folder)?;
         slot.remove(PROBE)?;

@@ -9,7 +9,7 @@ use std::{
 use convene_protocol::FolderError;
 use globset::GlobBuilder;
 
-use super::{Held, Purpose, Worktree};
+use super::{LockedTree, Purpose, Worktree};
 use crate::{
     dependencies,
     disk::{self, Found},
@@ -53,7 +53,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// What an outside agent has built or installed knows the tree by its real path.
     pub(super) fn placed(&self, spec: SandboxSpec) -> SandboxSpec {
         let in_place = self.state.visit.is_some();

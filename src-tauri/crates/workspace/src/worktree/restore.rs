@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use convene_documents::{Editable, is_binary};
 use convene_protocol::CommitId;
 
-use super::{Held, Worktree, replace::MAX_FILE_BYTES};
+use super::{LockedTree, Worktree, replace::MAX_FILE_BYTES};
 use crate::{
     disk::Kind,
     error::{GitContext, Result, ToolError},
@@ -43,7 +43,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// What a model means by `written`, for a file whose text is `earlier`.
     pub(super) fn with_secrets(
         &self,

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, time::SystemTime};
 
-use super::{Held, TREE};
+use super::{LockedTree, TREE};
 use crate::{
     disk::{self, Disk},
     error::{IoContext, Result, if_present, is_full},
@@ -24,7 +24,7 @@ pub(super) fn require_room(folder: &Path) -> Result<()> {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Deletes what a command that began `then` has filled the disk with.
     pub(super) fn make_room(&self, then: SystemTime) -> Result<()> {
         let slot = Disk::open(&self.slot.folder)?;

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Held, Slot, TREE};
+use super::{LockedTree, Slot, TREE};
 use crate::{
     blocking::Caller,
     dependencies,
@@ -50,7 +50,7 @@ impl Mark {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     pub(super) fn seal(&mut self) -> Result<()> {
         if !self.state.is_clean || self.state.is_sealed {
             return Ok(());

@@ -4,7 +4,7 @@ use std::{fs::File, sync::Arc};
 
 use convene_protocol::{CheckResult, FolderError};
 
-use super::{Held, Purpose, Watcher, Worktree, order::Order};
+use super::{LockedTree, Purpose, Watcher, Worktree, order::Order};
 use crate::{error::Result, repo};
 
 impl Worktree {
@@ -86,7 +86,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     pub(super) fn setup(&self) -> Option<String> {
         self.state.setup(&self.slot.environment)
     }

@@ -2,7 +2,7 @@
 
 use walkdir::WalkDir;
 
-use super::{Held, outputs};
+use super::{LockedTree, outputs};
 use crate::{
     dependencies,
     disk::{self, Disk, Found},
@@ -42,7 +42,7 @@ impl Source {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Fails, with advice, unless a regular file or a folder is there.
     pub(super) fn source(&self, given: &str) -> Result<Source, ToolError> {
         let source = |root, path, kind| {

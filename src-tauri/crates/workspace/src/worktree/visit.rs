@@ -9,7 +9,7 @@ use convene_process::user_env;
 use convene_protocol::FolderError;
 use serde::{Deserialize, Serialize};
 
-use super::{Held, Worktree, git};
+use super::{LockedTree, Worktree, git};
 use crate::{dependencies, error::Result};
 
 /// What an outside agent has come for.
@@ -73,7 +73,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Says whether the copy is ready already.
     fn begin_visit(&mut self, visit: Visit) -> Result<bool> {
         if self.state.is_admitted && self.state.visit == Some(visit) {

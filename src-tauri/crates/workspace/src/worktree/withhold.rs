@@ -10,7 +10,7 @@ use convene_documents::{Editable, decode, is_binary};
 use git2::{Odb, Oid};
 use walkdir::WalkDir;
 
-use super::{Held, Worktree};
+use super::{LockedTree, Worktree};
 use crate::{
     dependencies,
     disk::{self, Found, Kind},
@@ -46,7 +46,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Like the set-up's changes, these stay out of the result; `tracked` is given them.
     pub(super) fn withhold_secrets(&mut self, tracked: &mut Files) -> Result<()> {
         let redactor = self.slot.redactor()?;

@@ -3,7 +3,7 @@
 use convene_documents::{Editable, Format};
 
 use super::{
-    Held, Worktree,
+    LockedTree, Worktree,
     elision::{refuse_elision, refuse_line_numbers},
     replace::{BOM, MAX_FILE_BYTES, Replacement, ended, is_mostly_crlf, name_lines, replace},
 };
@@ -133,7 +133,7 @@ impl Worktree {
     }
 }
 
-impl Held<'_> {
+impl LockedTree<'_> {
     fn kind(&self, path: &str) -> Result<Kind, ToolError> {
         match Kind::of(&self.expect_file(path)?) {
             Kind::Link => Err(ToolError::Refused(format!(

@@ -25,14 +25,14 @@ pub struct PageShot {
 #[derive(Default)]
 pub struct Visited {
     /// The latest last.
-    pages: Vec<Visit>,
+    pages: Vec<VisitedPage>,
     /// The files as they were when a page was last opened.
     pub loaded: Option<CommitId>,
     /// The address of the project's folder.
     pub root: Option<Url>,
 }
 
-struct Visit {
+struct VisitedPage {
     address: String,
     /// As the agent last saw it, since its server may be gone by the time of the report.
     shot: PageShot,
@@ -65,7 +65,7 @@ impl Visited {
         let shot = self.shoot(address, browser, redactor).await?;
         if let Some(shot) = shot.clone().filter(|_| is_own) {
             let (address, files) = (address.to_owned(), self.loaded.clone());
-            self.pages.push(Visit {
+            self.pages.push(VisitedPage {
                 address,
                 shot,
                 files,

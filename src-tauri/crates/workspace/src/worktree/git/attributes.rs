@@ -13,7 +13,7 @@ use crate::{
     patterns,
     project::MAX_FILE_BYTES,
     repo::{Entry, Step},
-    worktree::Held,
+    worktree::LockedTree,
 };
 
 /// Each kind of file that holds for the folders beneath it, with the setting that names one more.
@@ -22,7 +22,7 @@ const INHERITED: [(&str, &str); 2] = [
     (".gitignore", "excludesFile"),
 ];
 
-impl Held<'_> {
+impl LockedTree<'_> {
     /// Gives the lines for the section `core` of the copy's settings.
     pub(super) fn copy_attributes(&self, origin: &Origin) -> Result<String> {
         let (repository, mut config) = (origin.repository()?, String::new());

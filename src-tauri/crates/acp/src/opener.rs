@@ -12,7 +12,6 @@ use convene_tools::TEAM_TOOLS;
 use futures::future::try_join_all;
 use serde::Deserialize;
 
-use super::{Mark, Session};
 use crate::{
     claude, codex, fingerprint,
     options::Options,
@@ -21,6 +20,7 @@ use crate::{
     process::Process,
     random,
     server::{Line, Server},
+    session::{Mark, Session},
 };
 
 pub struct Opener<'a> {

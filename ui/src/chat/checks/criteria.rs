@@ -1,30 +1,14 @@
-//! A plan's criteria: as the user approves them, and as the result meets them.
+//! How a result meets its plan's criteria.
 
 use convene_protocol::{Acceptance, BlindState, BlindTest, Criterion, CriterionState};
 use leptos::prelude::*;
 
-use super::{Chat, checks::checks};
+use super::checks;
 use crate::{
-    components::{Fold, points},
+    components::Fold,
     status::Tone,
     words::{id_of, list, words},
 };
-
-pub fn planned(chat: Chat, criteria: Vec<String>) -> Option<impl IntoView> {
-    let tester = chat.part(|run| run.tester.clone());
-    let how = move || match tester.get() {
-        Some(tester) => words().format("proof.tested_by", &[("name", &chat.name(&tester))]),
-        None => words().text("proof.no_tester"),
-    };
-    (!criteria.is_empty()).then(|| {
-        view! {
-            <div class="inset stack tight" data-test="plan-criteria">
-                {points(words().text("proof.criteria"), &criteria)}
-                <small>{how}</small>
-            </div>
-        }
-    })
-}
 
 pub fn judged(
     Acceptance {
