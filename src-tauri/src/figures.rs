@@ -66,13 +66,11 @@ fn draw(figure: &Figure) -> Option<String> {
             } else {
                 DisplayMode::Inline
             };
-            let (mut math, config) = (
-                String::new(),
-                RenderConfig {
-                    display_mode,
-                    ..RenderConfig::default()
-                },
-            );
+            let mut math = String::new();
+            let config = RenderConfig {
+                display_mode,
+                ..RenderConfig::default()
+            };
             let events = events.into_iter().map(Ok::<_, std::convert::Infallible>);
             pulldown_latex::push_mathml(&mut math, events, config)
                 .ok()

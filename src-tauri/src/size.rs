@@ -50,10 +50,8 @@ impl Memory {
         if window.is_minimized()? || window.is_fullscreen()? {
             return Ok(());
         }
-        let (maximized, now) = (
-            window.is_maximized()?,
-            now.to_logical(window.scale_factor()?),
-        );
+        let maximized = window.is_maximized()?;
+        let now = now.to_logical(window.scale_factor()?);
         let mut size = self.size();
         size.maximized = maximized;
         if !maximized {

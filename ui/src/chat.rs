@@ -198,12 +198,10 @@ impl Chat {
 
     /// One run, from its start or from the message `at`, with nothing that could change it.
     pub fn read(run: RunView, at: Option<u64>) -> Self {
-        let (id, own) = (
-            run.id.clone(),
-            Change::Chat {
-                chat: run.chat.clone(),
-            },
-        );
+        let id = run.id.clone();
+        let own = Change::Chat {
+            chat: run.chat.clone(),
+        };
         let chat = Self {
             marked: at,
             ..Self::new(run.chat.clone(), Source::Run(id.clone()))

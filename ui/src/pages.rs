@@ -46,7 +46,7 @@ use crate::app::Page;
 
 pub use self::{
     model_picker::{ConnectFirst, ModelFields, ModelPicker},
-    provider_form::{Mending, ProviderDialog},
+    provider_form::{FieldToFix, ProviderDialog},
     server_form::{ServerDialog, needs_key},
 };
 

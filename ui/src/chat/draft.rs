@@ -131,7 +131,11 @@ impl Default for Drafts {
 impl Drafts {
     pub(super) fn of(self, chat: &ChatId) -> Unsent {
         let mut by_chat = self.by_chat.write_value();
-        let begin = || self.owner.get_value().with(|| Keeper::start(chat.clone()));
+        let begin = || {
+            self.owner
+                .get_value()
+                .with(|| DraftSaver::start(chat.clone()))
+        };
         by_chat.entry(chat.clone()).or_insert_with(begin).clone()
     }
 }
@@ -146,7 +150,7 @@ fn fingerprint(files: &[Upload]) -> u64 {
 }
 
 /// Keeps the stored draft like the one on screen, with one call at a time.
-struct Keeper {
+struct DraftSaver {
     app: App,
     chat: ChatId,
     unsent: Unsent,
@@ -157,11 +161,11 @@ struct Keeper {
     busy: Cell<bool>,
 }
 
-impl Keeper {
+impl DraftSaver {
     fn start(chat: ChatId) -> Unsent {
         let unsent = Unsent::default();
         let files = unsent.files.clone();
-        let keeper = Rc::new(Self {
+        let saver = Rc::new(Self {
             app: App::get(),
             chat,
             unsent: unsent.clone(),
@@ -169,11 +173,11 @@ impl Keeper {
             stored: RefCell::default(),
             busy: Cell::new(true),
         });
-        keeper.clone().run();
+        saver.clone().run();
         Effect::new(move || {
-            keeper.current();
-            if !keeper.busy.replace(true) {
-                keeper.clone().run_soon();
+            saver.current();
+            if !saver.busy.replace(true) {
+                saver.clone().run_soon();
             }
         });
         unsent

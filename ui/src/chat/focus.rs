@@ -4,7 +4,7 @@ use leptos::{ev, prelude::*};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
-use super::observe::{Observing, controls_of};
+use super::observe::{ObserverGuard, controls_of};
 use crate::components::focus;
 
 const COMPOSER: &str = "main [name=message]";
@@ -15,7 +15,7 @@ struct SavedFocus {
     control: HtmlElement,
     /// Where the focus goes after it: to the first of these that is shown.
     heirs: [&'static str; 3],
-    _observing: Observing,
+    _observing: ObserverGuard,
 }
 
 fn first(selector: &str) -> Option<HtmlElement> {

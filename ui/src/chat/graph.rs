@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use convene_protocol::{Task, TaskId, TaskState};
 use leptos::prelude::*;
 
-use self::layers::{Arrow, Spot, layers};
+use self::layers::{Arrow, NodePosition, layers};
 use crate::{
     components::Icon,
     format,
@@ -38,11 +38,11 @@ impl Size {
         between: 28.0,
     };
 
-    fn left(self, spot: Spot) -> f64 {
+    fn left(self, spot: NodePosition) -> f64 {
         spot.column as f64 * (self.width + self.between)
     }
 
-    fn path(self, way: &[Spot]) -> String {
+    fn path(self, way: &[NodePosition]) -> String {
         let mut path = String::new();
         for (from, to) in way.iter().zip(way.iter().skip(1)) {
             let (start, end) = (self.left(*from) + self.width, self.left(*to));
@@ -96,7 +96,7 @@ pub fn Graph(
         let (from, to) = (tasks[from].id.to_string(), tasks[to].id.to_string());
         view! { <path class:lit=lit d=size.path(&way) data-from=from data-to=to /> }
     };
-    let node = |(at, spot): (usize, Option<Spot>)| {
+    let node = |(at, spot): (usize, Option<NodePosition>)| {
         let Task {
             id, title, after, ..
         } = tasks[at].clone();

@@ -12,13 +12,13 @@ use super::{
 use crate::{
     components::Problem,
     operation::Operation,
-    pages::{Mending, ProviderDialog},
+    pages::{FieldToFix, ProviderDialog},
     words::words,
 };
 
 #[derive(Clone, PartialEq)]
 enum Remedy {
-    Mend(Provider, Mending),
+    Mend(Provider, FieldToFix),
     Model,
     TryAgain,
 }
@@ -46,14 +46,14 @@ fn remedy(chat: Chat, error: &Error) -> Remedy {
     };
     let found = match (error, error.wants_key_of()) {
         _ if !agents.iter().any(|it| has_it(&it.id)) => None,
-        (_, Some(name)) => provider(name).map(|it| Remedy::Mend(it, Mending::Key)),
+        (_, Some(name)) => provider(name).map(|it| Remedy::Mend(it, FieldToFix::Key)),
         (
             Error::Model(
                 ModelError::BadAddress { provider: name }
                 | ModelError::WrongService { provider: name, .. },
             ),
             _,
-        ) => provider(name).map(|it| Remedy::Mend(it, Mending::Address)),
+        ) => provider(name).map(|it| Remedy::Mend(it, FieldToFix::Address)),
         (
             Error::Model(ModelError::UnknownModel { .. } | ModelError::NoModel)
             | Error::App(AppError::NoModel { .. } | AppError::ProviderGone { .. }),
@@ -97,24 +97,24 @@ pub fn Halted(chat: Chat) -> impl IntoView {
     };
     let (editing, edited) = (RwSignal::new(false), RwSignal::new(None));
     let act = move || match remedy.get() {
-        Remedy::Mend(provider, mending) => {
-            edited.set(Some((provider, mending)));
+        Remedy::Mend(provider, to_fix) => {
+            edited.set(Some((provider, to_fix)));
             editing.set(true);
         }
         Remedy::Model => chat.switching_model.set(true),
         Remedy::TryAgain => resume(),
     };
     let button = Memo::new(move |_| match remedy.get() {
-        Remedy::Mend(_, Mending::Key) => (t!("chat.enter_key"), "enter-key"),
-        Remedy::Mend(_, Mending::Address) => (t!("chat.change_address"), "change-address"),
+        Remedy::Mend(_, FieldToFix::Key) => (t!("chat.enter_key"), "enter-key"),
+        Remedy::Mend(_, FieldToFix::Address) => (t!("chat.change_address"), "change-address"),
         Remedy::Model => (t!("chat.choose_model"), "choose-model"),
         Remedy::TryAgain => (t!("chat.try_again"), "try-again"),
     });
     let dialog = move || {
-        let (provider, mending) = edited.get()?;
+        let (provider, to_fix) = edited.get()?;
         let provider = Memo::new(move |_| provider.clone());
         Some(
-            view! { <ProviderDialog open=editing provider mending on_saved=Callback::new(move |_| resume()) /> },
+            view! { <ProviderDialog open=editing provider to_fix on_saved=Callback::new(move |_| resume()) /> },
         )
     };
     view! {

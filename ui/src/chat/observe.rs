@@ -33,12 +33,12 @@ extern "C" {
 }
 
 /// It observes until it is dropped.
-pub struct Observing {
+pub struct ObserverGuard {
     observer: Observer,
     _handler: Handler,
 }
 
-impl Observing {
+impl ObserverGuard {
     fn new<O: Into<Observer>>(
         make: impl FnOnce(&Handler) -> O,
         elements: &[&Element],
@@ -57,7 +57,7 @@ impl Observing {
     }
 }
 
-impl Drop for Observing {
+impl Drop for ObserverGuard {
     fn drop(&mut self) {
         self.observer.disconnect();
     }
@@ -65,7 +65,7 @@ impl Drop for Observing {
 
 /// `handler` runs after layout, so measuring in it costs none.
 pub fn on_resize(elements: &[&Element], handler: impl Fn() + 'static) {
-    let observing = Observing::new(
+    let observing = ObserverGuard::new(
         ResizeObserver::new,
         elements,
         &JsValue::UNDEFINED,
@@ -91,7 +91,7 @@ fn on_intersection(element: &Element, options: &JsValue, handler: impl Fn(bool) 
         let seen = Reflect::get(&entries.at(-1), &"isIntersecting".into());
         handler(seen.is_ok_and(|seen| seen.is_truthy()));
     };
-    let observing = Observing::new(
+    let observing = ObserverGuard::new(
         |handler| IntersectionObserver::new(handler, options),
         &[element],
         &JsValue::UNDEFINED,
@@ -101,8 +101,8 @@ fn on_intersection(element: &Element, options: &JsValue, handler: impl Fn(bool) 
 }
 
 /// `handler` runs when an element within `root` comes, goes, or is disabled or hidden.
-pub fn controls_of(root: &Element, handler: impl Fn() + 'static) -> Observing {
+pub fn controls_of(root: &Element, handler: impl Fn() + 'static) -> ObserverGuard {
     const OPTIONS: &str = r#"{"subtree": true, "childList": true, "attributeFilter": ["disabled", "hidden", "open"]}"#;
     let options = JSON::parse(OPTIONS).expect("the options are JSON");
-    Observing::new(MutationObserver::new, &[root], &options, move |_| handler())
+    ObserverGuard::new(MutationObserver::new, &[root], &options, move |_| handler())
 }

@@ -48,10 +48,8 @@ fn Opinion(chat: Chat, message: Message) -> impl IntoView {
     else {
         return None;
     };
-    let (open, is_long) = (
-        RwSignal::new(chat.marked == Some(seq)),
-        RwSignal::new(false),
-    );
+    let open = RwSignal::new(chat.marked == Some(seq));
+    let is_long = RwSignal::new(false);
     let words = NodeRef::<html::Div>::new();
     Effect::new(move || {
         if let Some(words) = words.get() {

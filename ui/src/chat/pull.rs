@@ -52,10 +52,8 @@ pub fn PullCard(chat: Chat) -> impl IntoView {
             .map(|found| drop(chat.shipment.try_set(found)))
     };
     let error = watch(move |change| *change == own, read);
-    let (shipment, acting) = (
-        Memo::new(move |_| chat.shipment.get()),
-        Operation::default(),
-    );
+    let shipment = Memo::new(move |_| chat.shipment.get());
+    let acting = Operation::default();
     let is_at_work = chat.part(|run| run.status.outcome.is_none());
 
     let card = move |ShipView {

@@ -41,10 +41,8 @@ pub fn RaceCard(chat: Chat, run: RunId, race: Race) -> impl IntoView {
     let name = winner.as_ref().map(|it| chat.name(&it.agent));
     let outcome = words().race_outcome(name.as_deref().zip(winner.as_ref().map(|it| it.by)));
     let (comparing, picking) = (RwSignal::new(false), Operation::default());
-    let (run, winner) = (
-        StoredValue::new(run),
-        StoredValue::new(winner.map(|it| it.agent)),
-    );
+    let run = StoredValue::new(run);
+    let winner = StoredValue::new(winner.map(|it| it.agent));
 
     let standing = move |entry: &RaceEntry| {
         let request = RunRemedy {
@@ -89,10 +87,8 @@ pub fn RaceCard(chat: Chat, run: RunId, race: Race) -> impl IntoView {
         }
     };
     let heading = |entry: &RaceEntry| view! { <th scope="col">{t!("reports.tests_of", name = chat.name(&entry.agent))}</th> };
-    let (headings, rows) = (
-        entries.iter().map(heading).collect_view(),
-        entries.iter().map(row).collect_view(),
-    );
+    let headings = entries.iter().map(heading).collect_view();
+    let rows = entries.iter().map(row).collect_view();
     let column = move |entry: &RaceEntry| {
         view! {
             <section class="stack tight" data-test="attempt" data-agent=entry.agent.to_string()>

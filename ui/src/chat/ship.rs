@@ -21,13 +21,11 @@ use crate::{
 #[component]
 pub fn ShipDialog(chat: Chat) -> impl IntoView {
     let content = move || {
-        let (pull, request) = (
-            ChatRefreshPull { chat: chat.id() },
-            RunShipDraft {
-                run: chat.run_id(),
-                language: language(),
-            },
-        );
+        let pull = ChatRefreshPull { chat: chat.id() };
+        let request = RunShipDraft {
+            run: chat.run_id(),
+            language: language(),
+        };
         // The texts are about this run, whatever follows it meanwhile.
         let run = StoredValue::new(request.run.clone());
         let draft = LocalResource::new(move || {
@@ -55,10 +53,8 @@ fn ShipForm(chat: Chat, run: StoredValue<RunId>, draft: ShipDraft) -> impl IntoV
         left_behind,
     } = draft;
     let [branch, message, text] = [branch, message, text].map(RwSignal::new);
-    let (remote, remotes) = (
-        RwSignal::new(remotes.first().cloned()),
-        StoredValue::new(remotes),
-    );
+    let remote = RwSignal::new(remotes.first().cloned());
+    let remotes = StoredValue::new(remotes);
     let base = RwSignal::new(remote.get_untracked().map(|it| it.base).unwrap_or_default());
     let (with_secrets, shipping) = (RwSignal::new(false), Operation::default());
     let open_pull = Memo::new(move |_| {

@@ -47,10 +47,8 @@ impl Chat {
     }
 
     pub(super) fn follow_phase(self) {
-        let (chosen, stage) = (
-            expect_context::<ChosenTabs>().0,
-            Memo::new(move |_| self.stage()),
-        );
+        let chosen = expect_context::<ChosenTabs>().0;
+        let stage = Memo::new(move |_| self.stage());
         Effect::new(move |before: Option<Stage>| {
             let (now, shown) = (stage.get(), self.tab.get_untracked());
             let kept = chosen

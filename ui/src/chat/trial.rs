@@ -77,11 +77,9 @@ pub fn TrialDialog(chat: Chat) -> impl IntoView {
 fn Running(chat: Chat) -> impl IntoView {
     let trial = chat.trial;
     let command = RwSignal::new(trial.get().map(|it| it.command).unwrap_or_default());
-    let (suggested, suggesting, starting) = (
-        RwSignal::new(Vec::new()),
-        Operation::toasting(),
-        Operation::default(),
-    );
+    let suggested = RwSignal::new(Vec::new());
+    let suggesting = Operation::toasting();
+    let starting = Operation::default();
     let request = RunTrialCommands { run: chat.run_id() };
     // While the team works there is no result to read them from.
     if trial.read().is_none() {
@@ -98,13 +96,11 @@ fn Running(chat: Chat) -> impl IntoView {
         });
     }
     let start = move || {
-        let (request, shown) = (
-            RunTry {
-                run: chat.run_id(),
-                command: command.get(),
-            },
-            ChatTrial { chat: chat.id() },
-        );
+        let request = RunTry {
+            run: chat.run_id(),
+            command: command.get(),
+        };
+        let shown = ChatTrial { chat: chat.id() };
         starting.run(async move {
             call(request).await?;
             call(shown).await.map(|found| drop(trial.try_set(found)))

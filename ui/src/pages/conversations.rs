@@ -28,10 +28,8 @@ pub fn ConversationsPage() -> impl IntoView {
 #[component]
 pub fn ConversationList(filter: ChatFilter) -> impl IntoView {
     let (archived, wanted) = (RwSignal::new(false), RwSignal::new(PAGE));
-    let (read, has_more) = (
-        RwSignal::new(None::<Vec<ConversationCard>>),
-        RwSignal::new(false),
-    );
+    let read = RwSignal::new(None::<Vec<ConversationCard>>);
+    let has_more = RwSignal::new(false);
     let asked = move || Some((archived.try_get()?, wanted.try_get()?));
     let follow = move |now: Option<(bool, u32)>| {
         let (filter, (archived, count)) = (filter.clone(), now?);

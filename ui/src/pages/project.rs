@@ -37,10 +37,8 @@ pub fn ProjectPage(folder: String) -> impl IntoView {
 fn Opened(project: ProjectCard) -> impl IntoView {
     let app = App::get();
     Unsaved::guard_page();
-    let (folder, first_name) = (
-        StoredValue::new(project.folder.clone()),
-        project_name(&project),
-    );
+    let folder = StoredValue::new(project.folder.clone());
+    let first_name = project_name(&project);
     let title = move || {
         app.project_name(&folder.read_value())
             .unwrap_or_else(|| first_name.clone())
@@ -87,10 +85,8 @@ fn Opened(project: ProjectCard) -> impl IntoView {
 #[component]
 fn ProjectForm(project: ProjectCard) -> impl IntoView {
     let (app, fields) = (App::get(), ProjectFields::default());
-    let (folder, name) = (
-        StoredValue::new(project.folder),
-        RwSignal::new(project.name.clone()),
-    );
+    let folder = StoredValue::new(project.folder);
+    let name = RwSignal::new(project.name.clone());
     fields.load(project.settings);
     let (suggestions, looking) = (RwSignal::new(Suggestions::default()), Operation::default());
     let request = FolderSuggest {
@@ -100,11 +96,9 @@ fn ProjectForm(project: ProjectCard) -> impl IntoView {
         suggestions.try_set(call(request).await?);
         Ok(())
     });
-    let (saving, saved_name, has_saved) = (
-        Operation::default(),
-        StoredValue::new(project.name),
-        RwSignal::new(false),
-    );
+    let saving = Operation::default();
+    let saved_name = StoredValue::new(project.name);
+    let has_saved = RwSignal::new(false);
     let save = move || {
         let renamed = Some(name.get()).filter(|it| *it != *saved_name.read_value());
         let saved = fields.save(app, folder.get_value(), renamed);

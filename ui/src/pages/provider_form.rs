@@ -91,7 +91,7 @@ impl Fields {
 
 /// What the dialog has been opened to put right.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mending {
+pub enum FieldToFix {
     Key,
     Address,
 }
@@ -101,7 +101,7 @@ pub fn ProviderDialog(
     open: RwSignal<bool>,
     #[prop(optional)] provider: Option<Memo<Provider>>,
     #[prop(optional)] on_saved: Option<Callback<Provider>>,
-    #[prop(optional)] mending: Option<Mending>,
+    #[prop(optional)] to_fix: Option<FieldToFix>,
 ) -> impl IntoView {
     let title = match provider {
         Some(_) => t!("settings.edit_provider"),
@@ -109,7 +109,7 @@ pub fn ProviderDialog(
     };
     view! {
         <Dialog open title test="provider-dialog">
-            <ProviderForm open provider=provider.map(|provider| provider.get()) on_saved mending />
+            <ProviderForm open provider=provider.map(|provider| provider.get()) on_saved to_fix />
         </Dialog>
     }
 }
@@ -119,7 +119,7 @@ fn ProviderForm(
     open: RwSignal<bool>,
     provider: Option<Provider>,
     on_saved: Option<Callback<Provider>>,
-    mending: Option<Mending>,
+    to_fix: Option<FieldToFix>,
 ) -> impl IntoView {
     let app = App::get();
     let id = StoredValue::new(provider.as_ref().map(|provider| provider.id.clone()));
@@ -130,7 +130,7 @@ fn ProviderForm(
     let facts = FactsFields::new(known.cloned().collect());
     match provider {
         Some(Provider { mut settings, .. }) => {
-            if mending == Some(Mending::Key) && settings.key == KeySource::None {
+            if to_fix == Some(FieldToFix::Key) && settings.key == KeySource::None {
                 settings.key = untrack(|| key_fields::safest(app));
             }
             fields.load(settings);
@@ -138,9 +138,9 @@ fn ProviderForm(
         None => fields.fill(app, &PRESETS[0]),
     }
     // A key must not be typed into the first field, which shows it.
-    match mending {
-        Some(Mending::Key) => focus_in_dialog("[name=key], [name=variable]"),
-        Some(Mending::Address) => focus_in_dialog("[name=base_url]"),
+    match to_fix {
+        Some(FieldToFix::Key) => focus_in_dialog("[name=key], [name=variable]"),
+        Some(FieldToFix::Address) => focus_in_dialog("[name=base_url]"),
         None => {}
     }
 

@@ -76,11 +76,9 @@ fn RoleForm(open: RwSignal<bool>, role: Option<CustomRole>) -> impl IntoView {
         prompt: String::new(),
         permissions: usual(Role::Implementer),
     });
-    let (name, prompt, works_as) = (
-        RwSignal::new(role.name),
-        RwSignal::new(role.prompt),
-        RwSignal::new(role.works_as),
-    );
+    let name = RwSignal::new(role.name);
+    let prompt = RwSignal::new(role.prompt);
+    let works_as = RwSignal::new(role.works_as);
     let permissions = PermissionFields::new(role.permissions);
     Effect::watch(
         move || works_as.get(),

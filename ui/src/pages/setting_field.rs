@@ -79,10 +79,8 @@ impl SettingField {
 
     pub fn view(self) -> AnyView {
         let (name, value) = (self.key, self.text);
-        let (label, hint) = (
-            words().text(&format!("teams.{name}")),
-            format!("teams.{name}_hint"),
-        );
+        let label = words().text(&format!("teams.{name}"));
+        let hint = format!("teams.{name}_hint");
         let limits = [
             ("most", &MAX_BOARD_DAYS as _),
             ("lines", &CONTROLLER_LINES as _),

@@ -27,10 +27,8 @@ use crate::{
 
 #[component]
 pub fn TeamPage(card: Memo<ConversationCard>) -> impl IntoView {
-    let (bound, id) = (
-        RwSignal::new(None::<BoundTeam>),
-        StoredValue::new(card.get_untracked().chat),
-    );
+    let bound = RwSignal::new(None::<BoundTeam>);
+    let id = StoredValue::new(card.get_untracked().chat);
     let read = async move || {
         if let Some(chat) = id.try_get_value() {
             bound.try_set(Some(call(ChatBind { chat }).await?));

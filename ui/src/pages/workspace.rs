@@ -57,13 +57,13 @@ pub fn WorkspacePage() -> impl IntoView {
 }
 
 /// The start of a long list, and the way to more of it.
-struct Shelf<T: Send + Sync + 'static> {
+struct PagedList<T: Send + Sync + 'static> {
     cards: Memo<Vec<T>>,
     limit: RwSignal<usize>,
     has_more: Memo<bool>,
 }
 
-impl<T: Clone + PartialEq + Send + Sync> Shelf<T> {
+impl<T: Clone + PartialEq + Send + Sync> PagedList<T> {
     /// `first` gives up to so many cards.
     fn new(first: impl Fn(usize) -> Vec<T> + Send + Sync + 'static) -> Self {
         let limit = RwSignal::new(FIRST_CARDS);
@@ -103,8 +103,8 @@ fn Teams(is_new: Memo<bool>) -> impl IntoView {
             .cloned()
             .collect::<Vec<_>>()
     };
-    let shelf = Shelf::new(move |most| first(false, most));
-    let teams = shelf.cards;
+    let list = PagedList::new(move |most| first(false, most));
+    let teams = list.cards;
     let archived = Memo::new(move |_| first(true, usize::MAX));
     let id = |card: &TeamCard| card.team.id.clone();
     let summary = move || {
@@ -120,7 +120,7 @@ fn Teams(is_new: Memo<bool>) -> impl IntoView {
                 <ImportTeam />
             </div>
             {each(teams, id, |card| view! { <TeamTile card /> })}
-            {shelf.more("more-teams")}
+            {list.more("more-teams")}
             <Show when=move || teams.read().is_empty()>
                 <p class="empty">
                     {move || match is_new.get() {
@@ -143,8 +143,8 @@ fn Teams(is_new: Memo<bool>) -> impl IntoView {
 #[component]
 fn Agents() -> impl IntoView {
     let app = App::get();
-    let shelf = Shelf::new(move |most| first_agents(app, most));
-    let agents = shelf.cards;
+    let list = PagedList::new(move |most| first_agents(app, most));
+    let agents = list.cards;
     view! {
         <section class="stack" aria-label=t!("workspace.agents")>
             <div class="row heading">
@@ -164,7 +164,7 @@ fn Agents() -> impl IntoView {
                 />
             </div>
             {each(agents, |card| card.agent.id.clone(), |card| view! { <AgentTile card /> })}
-            {shelf.more("more-agents")}
+            {list.more("more-agents")}
             <Show when=move || agents.read().is_empty()>
                 <p class="empty">{t!("workspace.no_agents")}</p>
             </Show>

@@ -85,10 +85,8 @@ pub fn RunTimeline(chat: Chat, run: RunId) -> impl IntoView {
         },
     );
     let timeline = Memo::new(move |_| read.get());
-    let (at_work, growth) = (
-        chat.part(|run| run.status.outcome.is_none()),
-        Trigger::new(),
-    );
+    let at_work = chat.part(|run| run.status.outcome.is_none());
+    let growth = Trigger::new();
     Effect::new(move || {
         if at_work.get() {
             match set_interval_with_handle(move || growth.notify(), GROWTH) {

@@ -10,7 +10,7 @@ use tokio::{
     time::timeout,
 };
 
-use crate::{Fault, Result, events::Events, text};
+use crate::{BrowserError, Result, events::Events, text};
 
 const ANSWER_LIMIT: Duration = Duration::from_mins(1);
 const MAX_MESSAGE_BYTES: usize = 64 << 20;
@@ -56,10 +56,12 @@ impl Connection {
             }
         };
         let mut answer = timeout(ANSWER_LIMIT, answering).await.map_err(|_| {
-            Fault::Broken("The page gave no answer for a minute, so the browser was closed.".into())
+            BrowserError::Broken(
+                "The page gave no answer for a minute, so the browser was closed.".into(),
+            )
         })??;
         match answer["error"]["message"].as_str() {
-            Some(error) => Err(Fault::Refused(format!("The browser says: {error}."))),
+            Some(error) => Err(BrowserError::Refused(format!("The browser says: {error}."))),
             None => Ok(answer["result"].take()),
         }
     }
@@ -93,7 +95,7 @@ impl Connection {
             .read_until(0, &mut self.partial)
             .await;
         if self.partial.len() == MAX_MESSAGE_BYTES {
-            return Err(Fault::Broken(
+            return Err(BrowserError::Broken(
                 "The page is too large, so the browser was closed.".into(),
             ));
         } else if read.is_err() || self.partial.pop_if(|last| *last == 0).is_none() {
@@ -102,7 +104,7 @@ impl Connection {
         // A page's text can hold half of a surrogate pair, which is no JSON to us.
         let message = without_half_pairs(&String::from_utf8_lossy(&take(&mut self.partial)));
         let message: Value = serde_json::from_str(&message).map_err(|error| {
-            Fault::Broken(format!("The browser's answer cannot be read: {error}."))
+            BrowserError::Broken(format!("The browser's answer cannot be read: {error}."))
         })?;
         let method = text(&message["method"]);
         self.events.note(method, &message["params"]);
@@ -111,16 +113,18 @@ impl Connection {
                 self.send("Page.handleJavaScriptDialog", json!({"accept": true}))
                     .await?;
             }
-            "Inspector.targetCrashed" => return Err(Fault::Broken("The page has crashed.".into())),
+            "Inspector.targetCrashed" => {
+                return Err(BrowserError::Broken("The page has crashed.".into()));
+            }
             _ => {}
         }
         Ok(message)
     }
 
-    async fn ended(&self) -> Fault {
+    async fn ended(&self) -> BrowserError {
         let exit = timeout(Duration::from_secs(2), self.running.exited()).await;
         let how = exit.map(|it| format!(" ({it:?})")).unwrap_or_default();
-        Fault::Broken(format!(
+        BrowserError::Broken(format!(
             "The browser has ended{how}.\n{}",
             self.running.error_output()
         ))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Browser, Fault, Result};
+use crate::{Browser, BrowserError, Result};
 
 /// More than this is pasted, and not typed key by key.
 const MAX_TYPED_CHARS: usize = 200;
@@ -34,7 +34,7 @@ impl Browser {
         let corner = |at: usize| boxes["quads"][0][at].as_f64();
         let middle = |at| Some(f64::midpoint(corner(at)?, corner(at + 4)?));
         let Some((x, y)) = middle(0).zip(middle(1)) else {
-            return Err(Fault::Refused(format!("{target} is not visible.")));
+            return Err(BrowserError::Refused(format!("{target} is not visible.")));
         };
         if self.is_covered(node, x, y).await? {
             self.0.events.add(
@@ -113,7 +113,7 @@ impl Browser {
             None if key.chars().count() == 1 => json!({"key": key, "text": key}),
             None => {
                 let names = KEYS.map(|it| it.0).join(", ");
-                return Err(Fault::Refused(format!(
+                return Err(BrowserError::Refused(format!(
                     "A key is one character, or one of: {names}."
                 )));
             }
@@ -141,10 +141,10 @@ impl Browser {
                     .map(|it| it["nodeIds"].as_array().map_or(&[][..], Vec::as_slice))
                 {
                     Ok([node]) => json!({"nodeId": node}),
-                    Err(Fault::Broken(_)) => return found,
+                    Err(BrowserError::Broken(_)) => return found,
                     other => {
                         let count = other.map_or(0, <[_]>::len);
-                        return Err(Fault::Refused(format!(
+                        return Err(BrowserError::Refused(format!(
                             "The CSS selector {target} matches {count} elements. Give one that matches once, or a [number] from the page's text."
                         )));
                     }
@@ -156,7 +156,7 @@ impl Browser {
             .call("DOM.scrollIntoViewIfNeeded", node.clone())
             .await
         {
-            Err(Fault::Refused(_)) => Err(Fault::Refused(format!(
+            Err(BrowserError::Refused(_)) => Err(BrowserError::Refused(format!(
                 "{target} is not shown on the page now. To choose an option, type its name into its list."
             ))),
             scrolled => scrolled.map(|_| node),

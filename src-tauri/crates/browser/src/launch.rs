@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use convene_process::find_program;
 
-use crate::{Fault, Result};
+use crate::{BrowserError, Result};
 
 const PROGRAMS: [&str; 6] = [
     "google-chrome",
@@ -47,7 +47,7 @@ const OPTIONS: [&str; 16] = [
 
 pub async fn find() -> Result<PathBuf> {
     if cfg!(windows) {
-        return Err(Fault::Refused(
+        return Err(BrowserError::Refused(
             "The browser tool does not work on Windows.".into(),
         ));
     }
@@ -63,7 +63,7 @@ pub async fn find() -> Result<PathBuf> {
         .iter()
         .map(|app| PathBuf::from(format!("/Applications/{app}.app/Contents/MacOS/{app}")));
     apps.find(|it| it.is_file())
-        .ok_or_else(|| Fault::Refused(MISSING.into()))
+        .ok_or_else(|| BrowserError::Refused(MISSING.into()))
 }
 
 /// A shell and its arguments. The browser's own sandbox cannot start within another, or as root.

@@ -29,14 +29,14 @@ const QUIET: Duration = Duration::from_millis(300);
 
 /// Each is worded for a model.
 #[derive(Debug)]
-pub enum Fault {
+pub enum BrowserError {
     /// The browser can go on.
     Refused(String),
     /// The browser has ended or hangs, and another must be started.
     Broken(String),
 }
 
-pub type Result<T> = std::result::Result<T, Fault>;
+pub type Result<T> = std::result::Result<T, BrowserError>;
 
 /// One page in a browser of its own, which ends when this is dropped.
 pub struct Browser(Connection);
@@ -88,7 +88,9 @@ impl Browser {
         }
         self.settle().await?;
         match went["errorText"].as_str() {
-            Some(error) => Err(Fault::Refused(format!("{address} did not open: {error}."))),
+            Some(error) => Err(BrowserError::Refused(format!(
+                "{address} did not open: {error}."
+            ))),
             None => Ok(()),
         }
     }
@@ -182,10 +184,8 @@ impl Browser {
 
     /// What the console has shown since this was last asked.
     pub fn take_messages(&mut self) -> Vec<String> {
-        let (mut messages, left_out) = (
-            take(&mut self.0.events.messages),
-            take(&mut self.0.events.left_out),
-        );
+        let mut messages = take(&mut self.0.events.messages);
+        let left_out = take(&mut self.0.events.left_out);
         messages.extend((left_out > 0).then(|| format!("[{left_out} more are left out.]")));
         messages
     }

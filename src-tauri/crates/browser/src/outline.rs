@@ -28,10 +28,8 @@ pub fn of(nodes: &Value) -> String {
     let mut pending = Vec::from_iter(root.map(|it| (it, 0, "")));
     let mut outline = String::new();
     while let Some((node, depth, said)) = pending.pop() {
-        let (role, name) = (
-            text(&node["role"]["value"]),
-            text(&node["name"]["value"]).trim(),
-        );
+        let role = text(&node["role"]["value"]);
+        let name = text(&node["name"]["value"]).trim();
         let line = match role {
             _ if node["ignored"] == true => None,
             "StaticText" => Some(name.to_owned()).filter(|_| !said.contains(name)),

@@ -14,7 +14,7 @@ use convene_protocol::{LiveState, ModelError, Result, Timestamp};
 
 use crate::{
     BuiltIn,
-    compact::{self, Load, Room},
+    compact::{self, HistoryBudget, Load},
     images::Images,
     model::{Facts, Failure, Model, NextStep, Request},
     optional_parameters::OptionalParameters,
@@ -181,8 +181,8 @@ impl<'a> Caller<'a> {
         let mut early = !asked
             && self.forms[self.current].notes
             && self.load(target.facts.context, session).is_due();
-        let mut compacting =
-            (asked || early).then(|| Room::for_history(&session.messages(), target.facts.context));
+        let mut compacting = (asked || early)
+            .then(|| HistoryBudget::for_history(&session.messages(), target.facts.context));
         // What it asked for before it began to guess why it is refused.
         let mut before_guesses = None;
         let mut guesses = 0;
@@ -233,7 +233,10 @@ impl<'a> Caller<'a> {
                     compacting = match compacting {
                         Some(room) => room.halved(),
                         None if !session.can_compact() => None,
-                        None => Some(Room::for_history(&session.messages(), target.facts.context)),
+                        None => Some(HistoryBudget::for_history(
+                            &session.messages(),
+                            target.facts.context,
+                        )),
                     };
                     if compacting.is_none() {
                         return Ok(Err(error));
@@ -256,9 +259,10 @@ impl<'a> Caller<'a> {
                     }
                     compacting = match compacting {
                         Some(room) if guesses < MAX_GUESSES => room.halved(),
-                        None if guesses == 0 && is_long => {
-                            Some(Room::for_history(&session.messages(), target.facts.context))
-                        }
+                        None if guesses == 0 && is_long => Some(HistoryBudget::for_history(
+                            &session.messages(),
+                            target.facts.context,
+                        )),
                         _ => None,
                     };
                     guesses += 1;

@@ -71,9 +71,9 @@ fn safe_bytes(size: u64) -> usize {
 
 /// How many bytes of a history are shown to the model that sums it up.
 #[derive(Clone, Copy)]
-pub struct Room(usize);
+pub struct HistoryBudget(usize);
 
-impl Room {
+impl HistoryBudget {
     pub fn for_history(messages: &[Message], size: Option<u64>) -> Self {
         let whole = transcript(messages, TOOL_TEXT).len();
         Self(size.map_or(whole, |size| whole.min(safe_bytes(size))))
@@ -86,7 +86,7 @@ impl Room {
 }
 
 /// What is over `room` goes from the middle: the start holds earlier notes, the end the latest work.
-pub fn brief(messages: &[Message], Room(room): Room) -> String {
+pub fn brief(messages: &[Message], HistoryBudget(room): HistoryBudget) -> String {
     let mut text = transcript(messages, TOOL_TEXT);
     if text.len() > room {
         let start = text.floor_char_boundary(room / 3);

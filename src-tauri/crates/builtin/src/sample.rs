@@ -15,7 +15,7 @@ use convene_i18n::{Translations, Words};
 use convene_protocol::{Handle, Language};
 
 use crate::model::{Failure, Listener, Model, Piece, Request, Tokens};
-use script::{Line, Scene};
+use script::{Line, ScriptContext};
 
 macro_rules! project {
     ($($path:literal),* $(,)?) => {
@@ -92,7 +92,7 @@ impl Model for Actor {
         request: &Request<'_>,
         hear: &mut Listener<'_>,
     ) -> Result<(Answer, Tokens), Failure> {
-        let scene = Scene {
+        let context = ScriptContext {
             words: self.words,
             topics: &self.topics,
             agent: self.agent.as_str(),
@@ -100,7 +100,7 @@ impl Model for Actor {
             messages: &request.messages,
             node: convene_process::has_program("node").await,
         };
-        let contents = match scene.line() {
+        let contents = match context.line() {
             Line::Use(calls) => {
                 tokio::time::sleep(self.answer_time / 4).await;
                 let call = |(index, (tool, arguments)): (usize, script::Use)| {

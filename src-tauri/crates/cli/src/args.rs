@@ -32,7 +32,7 @@ pub enum Action {
     },
     Resume {
         #[command(flatten)]
-        which: Which,
+        which: RunArg,
         #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u64).range(1..))]
         budget: Option<u64>,
         #[arg(long)]
@@ -44,7 +44,7 @@ pub enum Action {
     },
     Show {
         #[command(flatten)]
-        which: Which,
+        which: RunArg,
         #[arg(long)]
         json: bool,
     },
@@ -59,16 +59,16 @@ pub enum Action {
         #[arg(long)]
         outside: bool,
     },
-    Diff(Which),
+    Diff(RunArg),
     Branch {
         #[command(flatten)]
-        which: Which,
+        which: RunArg,
         #[arg(long = "name", id = "branch", value_name = "NAME", required = true, value_parser = not_blank)]
         name: Option<String>,
         #[arg(short = 'm', long = "message", id = "commit_message", value_name = "TEXT", value_parser = not_blank)]
         message: Option<String>,
     },
-    Discard(Which),
+    Discard(RunArg),
     Pr(Pr),
     Completions {
         shell: Shell,
@@ -87,7 +87,7 @@ pub enum Action {
 #[derive(Args)]
 pub struct Pr {
     #[command(flatten)]
-    pub which: Which,
+    pub which: RunArg,
     #[arg(long = "name", id = "branch", value_name = "NAME", value_parser = not_blank)]
     pub name: Option<String>,
     #[arg(short = 'm', long = "message", id = "commit_message", value_name = "TEXT", value_parser = not_blank)]
@@ -196,14 +196,14 @@ pub struct Start {
 }
 
 #[derive(Args, Clone)]
-pub struct Which {
+pub struct RunArg {
     pub run: Option<String>,
 }
 
 #[derive(Args)]
 pub struct Target {
     #[command(flatten)]
-    pub which: Which,
+    pub which: RunArg,
     #[arg(long, value_name = "BRANCH", value_parser = not_blank)]
     pub on_branch: Option<String>,
 }

@@ -33,7 +33,7 @@ use convene_protocol::{
     command::{AgentWait, GetRunView, RunDiscard, RunRemedy, RunTakeEdits},
 };
 
-use args::{Action, RunFlags, Start, Target, Which};
+use args::{Action, RunArg, RunFlags, Start, Target};
 use exit::Exit;
 use interrupt::Interrupt;
 use session::Session;
@@ -248,7 +248,7 @@ fn folder_or_here(dir: Option<&Path>) -> Result<PathBuf> {
 }
 
 /// The run whose result has what the user has edited in the opened one, once that is proven.
-async fn with_edits(engine: &Engine, which: Which, interrupt: &mut Interrupt) -> Result<RunView> {
+async fn with_edits(engine: &Engine, which: RunArg, interrupt: &mut Interrupt) -> Result<RunView> {
     let view = find(engine, which).await?;
     let request = RunTakeEdits {
         run: view.id.clone(),
@@ -269,14 +269,14 @@ async fn with_edits(engine: &Engine, which: Which, interrupt: &mut Interrupt) ->
     }
 }
 
-async fn find_shipped(engine: &Engine, which: Which) -> Result<RunView> {
+async fn find_shipped(engine: &Engine, which: RunArg) -> Result<RunView> {
     match which.run {
         Some(_) => find(engine, which).await,
         None => ship::latest_shipped(engine, find(engine, which).await?).await,
     }
 }
 
-async fn find(engine: &Engine, which: Which) -> Result<RunView> {
+async fn find(engine: &Engine, which: RunArg) -> Result<RunView> {
     let run = match which.run {
         Some(run) => run.into(),
         None => engine.latest_run(Path::new(".")).await?,

@@ -33,7 +33,7 @@ pub struct Progress {
     heard: Vec<LiveTurn>,
     /// The latest news of each turn.
     live: HashMap<TurnId, LiveTurn>,
-    turns: HashMap<TurnId, Told>,
+    turns: HashMap<TurnId, PrintedSoFar>,
     activities: HashMap<TaskId, Option<TaskActivity>>,
 }
 
@@ -48,7 +48,7 @@ enum Baseline {
 
 /// How much of a turn has been told.
 #[derive(Default)]
-struct Told {
+struct PrintedSoFar {
     tools: usize,
     retry: Option<Timestamp>,
 }
@@ -150,7 +150,7 @@ impl Progress {
         let told = self.turns.entry(turn.turn.clone()).or_insert_with(|| {
             let line = words().text(&format!("turns.line_{}", code(turn.kind)));
             note(&format!("{who}: {line}"));
-            Told::default()
+            PrintedSoFar::default()
         });
         let untold = turn.tools.iter().skip(told.tools);
         for tool in untold.take_while(|tool| tool.state != ToolState::Running) {

@@ -21,7 +21,7 @@ use serde_json::Value;
 use crate::team_file::{quote, real};
 use tools::Tools;
 
-pub use find::Sought;
+pub use find::SearchPlace;
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -44,7 +44,7 @@ struct Definition {
 }
 
 /// Every agent in `places`. `providers` are those whose models a file may mean.
-pub fn read_all(places: &[Sought], providers: &[Provider]) -> AgentFiles {
+pub fn read_all(places: &[SearchPlace], providers: &[Provider]) -> AgentFiles {
     let (mut all, mut seen) = (AgentFiles::default(), Vec::<PathBuf>::new());
     for file in places.iter().flat_map(find::files) {
         let agents = file.and_then(|file| {

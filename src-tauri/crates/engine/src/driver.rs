@@ -18,7 +18,7 @@ use std::{
 };
 
 use convene_agent::lock;
-use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Said, Span};
+use convene_flow::{Commit, Input, InputKind, Job, Output, Run, Span, UserMessage};
 use convene_protocol::{AppError, Change, ChatId, Error, Result, RunId, TaskId, TeamSettings};
 use convene_store::{Batch, Store};
 use convene_workspace::{Processes, Worktree};
@@ -194,7 +194,12 @@ impl RunDriver {
     }
 
     /// Returns whether the run took the message. If not, the message begins the next run.
-    pub fn say(self: &Arc<Self>, claim: &Claim, said: &Said, key: Option<&str>) -> Result<bool> {
+    pub fn say(
+        self: &Arc<Self>,
+        claim: &Claim,
+        said: &UserMessage,
+        key: Option<&str>,
+    ) -> Result<bool> {
         let state = self.state()?;
         if !state.run.takes_messages() {
             return Ok(false);

@@ -3,9 +3,9 @@
 //! Each attempt is an ordinary run of an engine with a data folder of its own, on a replica of the
 //! project. So it meets none of the user's conversations, notes or snapshots, and they do not meet it.
 
-mod arena;
 mod attempt;
 pub mod files;
+mod isolated;
 mod judge;
 mod search;
 mod stand_in;
@@ -30,22 +30,22 @@ pub(crate) use work::start;
 /// Who works on which evaluation.
 pub(crate) struct Evals {
     data: Arc<Data>,
-    seats: Mutex<HashMap<EvalId, Arc<Seat>>>,
+    locks: Mutex<HashMap<EvalId, Arc<EvalLock>>>,
 }
 
-struct Seat {
+struct EvalLock {
     lock_file: LockFile,
     /// It has a receiver for as long as this process holds the evaluation.
     stop: watch::Sender<bool>,
 }
 
 /// The right to change one evaluation, which nobody else has meanwhile.
-pub(crate) struct Hold {
+pub(crate) struct EvalGuard {
     _claim: Claim,
     stop: watch::Receiver<bool>,
 }
 
-impl Hold {
+impl EvalGuard {
     async fn told_to_stop(&mut self) {
         if self.stop.wait_for(|stop| *stop).await.is_err() {
             tracing::debug!("an evaluation has outlived its engine");
@@ -53,7 +53,7 @@ impl Hold {
     }
 }
 
-impl Seat {
+impl EvalLock {
     fn is_held(&self) -> bool {
         !self.stop.is_closed()
     }
@@ -66,61 +66,61 @@ impl Seat {
 
 impl Evals {
     pub fn new(data: Arc<Data>) -> Self {
-        let seats = Mutex::default();
-        Self { data, seats }
+        let locks = Mutex::default();
+        Self { data, locks }
     }
 
-    fn seat(&self, id: &EvalId) -> Arc<Seat> {
+    fn lock_of(&self, id: &EvalId) -> Arc<EvalLock> {
         let new = || {
             let path = files::lock_file(&self.data.home, id);
-            Arc::new(Seat {
+            Arc::new(EvalLock {
                 lock_file: LockFile::new(path, self.data.feed.clone()),
                 stop: watch::Sender::new(false),
             })
         };
-        let mut seats = lock(&self.seats);
-        seats.entry(id.clone()).or_insert_with(new).clone()
+        let mut locks = lock(&self.locks);
+        locks.entry(id.clone()).or_insert_with(new).clone()
     }
 
-    pub async fn hold(&self, id: &EvalId) -> Result<Hold> {
-        let seat = self.seat(id);
-        let claim = seat.lock_file.claim().await.map_err(|error| match error {
+    pub async fn hold(&self, id: &EvalId) -> Result<EvalGuard> {
+        let entry = self.lock_of(id);
+        let claim = entry.lock_file.claim().await.map_err(|error| match error {
             Error::App(AppError::DrivenElsewhere) => EvalError::Elsewhere.into(),
             other => other,
         })?;
-        let _one_at_a_time = lock(&self.seats);
-        if seat.is_held() {
+        let _one_at_a_time = lock(&self.locks);
+        if entry.is_held() {
             return Err(AppError::NotNow.into());
         }
-        seat.stop.send_replace(false);
-        Ok(Hold {
+        entry.stop.send_replace(false);
+        Ok(EvalGuard {
             _claim: claim,
-            stop: seat.stop.subscribe(),
+            stop: entry.stop.subscribe(),
         })
     }
 
     /// In this process or another.
     pub fn is_at_work(&self, id: &EvalId) -> bool {
-        let seat = self.seat(id);
-        seat.is_held() || seat.lock_file.is_claimed_elsewhere()
+        let entry = self.lock_of(id);
+        entry.is_held() || entry.lock_file.is_claimed_elsewhere()
     }
 
     pub fn any_at_work(&self) -> bool {
-        lock(&self.seats).values().any(|seat| seat.is_held())
+        lock(&self.locks).values().any(|entry| entry.is_held())
     }
 
     /// Returns once all that it has cost is stored.
     pub async fn stop(&self, id: &EvalId) -> Result<()> {
-        let seat = self.seat(id);
-        seat.vacate().await;
-        match seat.lock_file.is_claimed_elsewhere() {
+        let entry = self.lock_of(id);
+        entry.vacate().await;
+        match entry.lock_file.is_claimed_elsewhere() {
             true => Err(EvalError::Elsewhere.into()),
             false => Ok(()),
         }
     }
 
     pub async fn stop_all(&self) {
-        let seats = Vec::from_iter(lock(&self.seats).values().cloned());
-        futures::future::join_all(seats.iter().map(|seat| seat.vacate())).await;
+        let locks = Vec::from_iter(lock(&self.locks).values().cloned());
+        futures::future::join_all(locks.iter().map(|entry| entry.vacate())).await;
     }
 }

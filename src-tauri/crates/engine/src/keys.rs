@@ -21,13 +21,13 @@ const SERVICE: &str = "Convene";
 
 /// A provider, a gateway, an MCP server or the search service, as far as its key goes.
 #[derive(Clone, Copy)]
-pub(crate) struct Holder<'a> {
+pub(crate) struct KeyOwner<'a> {
     id: &'a str,
     name: &'a str,
     pub source: &'a KeySource,
 }
 
-impl Holder<'_> {
+impl KeyOwner<'_> {
     /// Whether the key is ours to keep.
     fn keeps_key(self) -> bool {
         matches!(self.source, KeySource::Keychain | KeySource::UntilQuit)
@@ -45,7 +45,7 @@ impl Holder<'_> {
     }
 }
 
-impl<'a> From<&'a Provider> for Holder<'a> {
+impl<'a> From<&'a Provider> for KeyOwner<'a> {
     fn from(Provider { id, settings }: &'a Provider) -> Self {
         Self {
             id: id.as_str(),
@@ -55,7 +55,7 @@ impl<'a> From<&'a Provider> for Holder<'a> {
     }
 }
 
-impl<'a> From<&'a Server> for Holder<'a> {
+impl<'a> From<&'a Server> for KeyOwner<'a> {
     fn from(Server { id, settings }: &'a Server) -> Self {
         Self {
             id: id.as_str(),
@@ -65,7 +65,7 @@ impl<'a> From<&'a Server> for Holder<'a> {
     }
 }
 
-impl<'a> From<&'a SearchSettings> for Holder<'a> {
+impl<'a> From<&'a SearchSettings> for KeyOwner<'a> {
     fn from(settings: &'a SearchSettings) -> Self {
         Self {
             id: settings.service.into(),
@@ -75,7 +75,7 @@ impl<'a> From<&'a SearchSettings> for Holder<'a> {
     }
 }
 
-impl<'a> From<&'a Gateway> for Holder<'a> {
+impl<'a> From<&'a Gateway> for KeyOwner<'a> {
     fn from(Gateway { id, settings }: &'a Gateway) -> Self {
         let source = match &settings.token {
             TokenSource::Key { key } => key,
@@ -101,40 +101,40 @@ impl Keys {
         Self { data, kept }
     }
 
-    pub async fn get(&self, holder: Holder<'_>) -> Result<Option<Secret>> {
-        if let KeySource::Environment { .. } = holder.source {
+    pub async fn get(&self, owner: KeyOwner<'_>) -> Result<Option<Secret>> {
+        if let KeySource::Environment { .. } = owner.source {
             user_env::load().await;
         }
-        match (holder.source, self.at_hand(holder)) {
+        match (owner.source, self.at_hand(owner)) {
             (KeySource::None, _) => Ok(None),
             (_, Some(key)) => Ok(Some(key)),
             (KeySource::Keychain, None) => {
-                let key = keychain(holder.id, Entry::get_password).await?;
-                let key = Secret::new(&key.ok_or_else(|| holder.missing())?);
-                lock(&self.kept).insert(holder.id.to_owned(), key.clone());
+                let key = keychain(owner.id, Entry::get_password).await?;
+                let key = Secret::new(&key.ok_or_else(|| owner.missing())?);
+                lock(&self.kept).insert(owner.id.to_owned(), key.clone());
                 Ok(Some(key))
             }
-            _ => Err(holder.missing()),
+            _ => Err(owner.missing()),
         }
     }
 
     /// Without going to the keychain.
-    pub fn at_hand(&self, holder: Holder) -> Option<Secret> {
-        match holder.source {
+    pub fn at_hand(&self, owner: KeyOwner) -> Option<Secret> {
+        match owner.source {
             KeySource::None => None,
             KeySource::Environment { variable } => {
                 let key = user_env::var(variable).map(|key| Secret::new(&key));
                 key.filter(|key| !key.expose().is_empty())
             }
-            KeySource::Keychain | KeySource::UntilQuit => lock(&self.kept).get(holder.id).cloned(),
+            KeySource::Keychain | KeySource::UntilQuit => lock(&self.kept).get(owner.id).cloned(),
         }
     }
 
     /// The key with which to try settings that are not saved.
     pub async fn to_try(
         &self,
-        edited: Holder<'_>,
-        stored: Option<Holder<'_>>,
+        edited: KeyOwner<'_>,
+        stored: Option<KeyOwner<'_>>,
         typed: Option<Secret>,
     ) -> Result<Option<Secret>> {
         match self.to_keep(edited, stored, typed).await? {
@@ -146,8 +146,8 @@ impl Keys {
     /// Puts the key where the edited settings want it, and has `save` store those.
     pub async fn save(
         &self,
-        edited: Holder<'_>,
-        stored: Option<Holder<'_>>,
+        edited: KeyOwner<'_>,
+        stored: Option<KeyOwner<'_>>,
         typed: Option<Secret>,
         save: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
@@ -166,11 +166,11 @@ impl Keys {
         Ok(())
     }
 
-    pub async fn forget(&self, holder: Holder<'_>) -> Result<()> {
-        if *holder.source == KeySource::Keychain && has_keychain().await {
-            keychain(holder.id, Entry::delete_credential).await?;
+    pub async fn forget(&self, owner: KeyOwner<'_>) -> Result<()> {
+        if *owner.source == KeySource::Keychain && has_keychain().await {
+            keychain(owner.id, Entry::delete_credential).await?;
         }
-        lock(&self.kept).remove(holder.id);
+        lock(&self.kept).remove(owner.id);
         Ok(())
     }
 
@@ -178,8 +178,8 @@ impl Keys {
     /// there is nothing new to keep.
     async fn to_keep(
         &self,
-        edited: Holder<'_>,
-        stored: Option<Holder<'_>>,
+        edited: KeyOwner<'_>,
+        stored: Option<KeyOwner<'_>>,
         typed: Option<Secret>,
     ) -> Result<Option<Secret>> {
         match (typed.filter(|key| !key.expose().is_empty()), stored) {
@@ -191,12 +191,12 @@ impl Keys {
         }
     }
 
-    async fn set(&self, holder: Holder<'_>, key: Secret) -> Result<()> {
-        if *holder.source == KeySource::Keychain {
+    async fn set(&self, owner: KeyOwner<'_>, key: Secret) -> Result<()> {
+        if *owner.source == KeySource::Keychain {
             let key = key.clone();
-            keychain(holder.id, move |entry| entry.set_password(key.expose())).await?;
+            keychain(owner.id, move |entry| entry.set_password(key.expose())).await?;
         }
-        lock(&self.kept).insert(holder.id.to_owned(), key);
+        lock(&self.kept).insert(owner.id.to_owned(), key);
         Ok(())
     }
 }

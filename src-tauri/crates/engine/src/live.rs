@@ -49,12 +49,12 @@ impl Live {
         lock(&self.turns).get(turn).map(|turn| turn.state.clone())
     }
 
-    pub fn show(&self, turn: LiveTurn) -> Showing<'_> {
+    pub fn show(&self, turn: LiveTurn) -> LiveHandle<'_> {
         let id = turn.turn.clone();
         lock(&self.turns).insert(id.clone(), turn.clone());
         self.feed.publish(whole(&turn));
         self.feed.publish(Change::Workspace);
-        Showing {
+        LiveHandle {
             live: self,
             id,
             facts: Notify::new(),
@@ -66,7 +66,7 @@ impl Live {
 }
 
 /// Shows a turn until it is dropped.
-pub(crate) struct Showing<'a> {
+pub(crate) struct LiveHandle<'a> {
     live: &'a Live,
     id: TurnId,
     facts: Notify,
@@ -104,7 +104,7 @@ impl Stream {
     }
 }
 
-impl Showing<'_> {
+impl LiveHandle<'_> {
     /// Keeps these keys out of the text, however it is cut into pieces.
     pub fn withhold(&self, keys: &[Secret]) {
         for stream in [&self.answer, &self.reasoning] {
@@ -215,7 +215,7 @@ impl Showing<'_> {
     }
 }
 
-impl Drop for Showing<'_> {
+impl Drop for LiveHandle<'_> {
     fn drop(&mut self) {
         if let Some(LiveTurn { chat, .. }) = lock(&self.live.turns).remove(&self.id) {
             self.live.feed.publish(Change::Chat { chat });

@@ -61,7 +61,9 @@ impl Runners {
     ) -> Result<Box<dyn Runner + 'a>> {
         let runner: Box<dyn Runner> = match &agent.settings.runner {
             RunnerSettings::BuiltIn => {
-                turn.models = self.endpoints(agent, team.local_only, order.lift).await?;
+                turn.models = self
+                    .endpoints(agent, team.local_only, order.escalation)
+                    .await?;
                 Box::new(self.built_in_runner(agent, team, turn, host).await?)
             }
             RunnerSettings::Acp(program) => Box::new(AcpRunner {

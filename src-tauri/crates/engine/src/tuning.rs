@@ -1,6 +1,6 @@
 //! An agent's tuning: checked when it is saved, and worked out for each model that it calls.
 
-use convene_flow::Lift;
+use convene_flow::Escalation;
 use convene_protocol::{AppError, Effort, ModelRef, Result, Tuning};
 use serde_json::{Map, Value};
 
@@ -23,11 +23,11 @@ pub(crate) fn check(tuning: &mut Tuning) -> Result<()> {
 pub(crate) fn for_model(
     tuning: &Tuning,
     model: &ModelRef,
-    lift: Lift,
+    escalation: Escalation,
 ) -> Result<convene_agent::Tuning> {
     let own = tuning.model_efforts.iter().find(|(it, _)| it == model);
     let usual = own.map(|(_, effort)| *effort).or(tuning.effort);
-    let lifted = lift.more_effort.then_some(match usual {
+    let lifted = escalation.more_effort.then_some(match usual {
         Some(Effort::Low) => Effort::Medium,
         Some(Effort::Medium) | None => Effort::High,
         Some(Effort::High | Effort::Max) => Effort::Max,

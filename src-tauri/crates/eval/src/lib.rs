@@ -10,5 +10,5 @@ pub mod statistics;
 
 pub use entrant::{Entrant, entrants};
 pub use hidden_tests::{CheckRun, HiddenTests};
-pub use record::{Allowance, Bench, Case, Halts, Place, Record, Spent};
+pub use record::{Allowance, Case, EvalProject, Halts, Place, Record, Spent};
 pub use remote::serves;

@@ -24,7 +24,7 @@ pub struct Record {
     pub created_at: Timestamp,
     /// The commit from which the search goes back.
     pub head: String,
-    pub bench: Bench,
+    pub bench: EvalProject,
     pub entrants: Vec<Entrant>,
     pub search: EvalSearch,
     pub cases: Vec<Case>,
@@ -50,7 +50,7 @@ pub struct Halts {
 /// The project, and how its checks are run. It is the same for all entrants.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Bench {
+pub struct EvalProject {
     pub folder: String,
     pub checks: Vec<String>,
     pub setup: Option<String>,

@@ -1,7 +1,7 @@
 //! The rules of an evaluation, as data.
 
 use convene_eval::{
-    Bench, Case, CheckRun, Entrant, HiddenTests, Place, Record, entrants, serves,
+    Case, CheckRun, Entrant, EvalProject, HiddenTests, Place, Record, entrants, serves,
     statistics::{share, sign_test},
 };
 use convene_protocol::{
@@ -79,7 +79,7 @@ fn record(cases: &[&str]) -> Record {
         id: "one".into(),
         created_at: 1,
         head: "c".to_owned(),
-        bench: Bench {
+        bench: EvalProject {
             folder: "/project".to_owned(),
             checks: vec!["pytest".to_owned()],
             setup: None,

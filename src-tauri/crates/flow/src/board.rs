@@ -22,13 +22,13 @@ pub struct BoardFileText {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Board {
-    entries: Vec<Entry>,
+    entries: Vec<BoardEntry>,
     /// No number is used twice, also after a sweep.
     last_number: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct BoardEntry {
     pub file: BoardFile,
     pub subject: Subject,
     pub number: u32,
@@ -68,7 +68,7 @@ impl Board {
         (name, number, revision)
     }
 
-    pub(crate) fn put(&mut self, entry: Entry) {
+    pub(crate) fn put(&mut self, entry: BoardEntry) {
         self.last_number = self.last_number.max(entry.number);
         self.entries
             .retain(|other| other.file.name != entry.file.name);
@@ -90,7 +90,7 @@ impl Board {
         read: impl Fn(&BoardFile) -> Option<String>,
     ) -> Vec<BoardFileText> {
         let mut copies = Vec::new();
-        self.entries.retain_mut(|Entry { file, .. }| {
+        self.entries.retain_mut(|BoardEntry { file, .. }| {
             let Some(text) = read(file) else { return false };
             let name = file.name.clone();
             copies.push(BoardFileText { name, text });

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Applied, Conversation, Setup, Span, TaskEvent, Turn,
     acceptance::BlindEvent,
-    board::Entry,
+    board::BoardEntry,
     conversation::{Note, Picture},
     guide::Guide,
     reply::Notes,
@@ -134,7 +134,7 @@ pub enum Event {
         event: TalkEvent,
     },
     BoardFileAdded {
-        entry: Entry,
+        entry: BoardEntry,
     },
 
     /// A brief in the agent's team session empties its inbox.

@@ -10,20 +10,20 @@ use crate::{Applied, BlindTrial, Candidate, Job, Span, guide::Guide, review::Rev
 
 /// A user's message.
 #[derive(Clone, Debug, Default)]
-pub struct Said {
+pub struct UserMessage {
     pub text: String,
     pub thread: Option<Thread>,
     pub attachments: Vec<Attached>,
     /// Takes the place of the team's settings, for a `/roundtable`.
     pub roundtable: Option<RoundtableSettings>,
-    pub errand: Option<Errand>,
+    pub action: Option<ResultAction>,
     /// Why something that the message points to could not be read.
     pub unread: Vec<Error>,
 }
 
 /// What a message that the app has written for the user asks for. Asking approves it.
 #[derive(Clone, Debug)]
-pub enum Errand {
+pub enum ResultAction {
     /// See [`crate::Run::update_task`].
     Update(Box<Task>),
     /// See [`crate::Run::answer_task`]. The work goes on from what was `shipped`.
@@ -32,7 +32,7 @@ pub enum Errand {
     Revise(Span),
 }
 
-impl From<&str> for Said {
+impl From<&str> for UserMessage {
     fn from(text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -62,7 +62,7 @@ pub struct Attached {
 #[derive(Clone, Debug)]
 pub enum Input {
     /// For a run that [`crate::Run::takes_messages`].
-    Say(Said),
+    Say(UserMessage),
     Converge,
     EditPlan {
         revision: u32,

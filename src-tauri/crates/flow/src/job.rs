@@ -115,13 +115,13 @@ pub struct TurnOrder {
     /// They go with the brief.
     pub images: Vec<Attachment>,
     pub sees_images: bool,
-    pub lift: Lift,
+    pub escalation: Escalation,
     pub limit: Option<Limit>,
 }
 
 /// How far a turn's model calls are above its agent's usual ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Lift {
+pub struct Escalation {
     pub stronger_model: bool,
     /// By one level.
     pub more_effort: bool,

@@ -10,7 +10,7 @@ use convene_protocol::{AppError, Handle, MessageBody, Notice, Phase, Result};
 
 use self::{commands::Command, mention::mentioned};
 use crate::{
-    Errand, Event, Purpose, Said, Thread,
+    Event, Purpose, ResultAction, Thread, UserMessage,
     brief::{MAX_NOTE_CHARS, clip},
     conversation::{Note, attachments::attachment_note},
     event::{Course, Halt, Stage},
@@ -21,16 +21,16 @@ const MAX_CHARS: u32 = 100_000;
 const QUOTE_CHARS: usize = 1_500;
 
 impl Rules<'_> {
-    pub fn hear(&mut self, said: Said) -> Result<()> {
+    pub fn hear(&mut self, said: UserMessage) -> Result<()> {
         let typed = within_limit(&said.text)?;
         if typed.is_empty() && said.attachments.is_empty() {
             return Err(AppError::MessageEmpty.into());
         }
-        if let Some(errand) = &said.errand {
+        if let Some(action) = &said.action {
             if !self.is_at_rest() {
                 return Err(AppError::NotNow.into());
             }
-            if let Errand::Update(task) | Errand::Answer { task, .. } = errand {
+            if let ResultAction::Update(task) | ResultAction::Answer { task, .. } = action {
                 crate::plan::validate_task(task, &self.setup)?;
             }
         }
@@ -50,8 +50,8 @@ impl Rules<'_> {
         for error in &said.unread {
             self.show_failure(None, None, error);
         }
-        if let Some(errand) = said.errand {
-            self.run_errand(errand, typed);
+        if let Some(action) = said.action {
+            self.run_action(action, typed);
             return Ok(());
         }
         let text = match (&said.thread, typed) {

@@ -1,7 +1,7 @@
 //! A run's changes, and what of them is in the user's folder.
 
+mod action;
 mod apply;
-mod errand;
 mod rules;
 
 use convene_protocol::{CommitId, FileChange};

@@ -10,8 +10,8 @@ use convene_protocol::{
 };
 
 use crate::{
-    BoardFileText, Checked, Conversation, Event, Input, Job, Logged, Output, Run, Said, Setup,
-    add_new,
+    BoardFileText, Checked, Conversation, Event, Input, Job, Logged, Output, Run, Setup,
+    UserMessage, add_new,
     conversation::Note,
     event::{Course, Halt, Stage},
 };
@@ -29,11 +29,11 @@ impl Run {
     pub fn start(
         setup: Setup,
         mut conversation: Conversation,
-        said: Said,
+        said: UserMessage,
         now: Timestamp,
     ) -> Result<(Self, Commit)> {
-        if let Some(errand) = &said.errand {
-            conversation.prepare_for(errand);
+        if let Some(action) = &said.action {
+            conversation.prepare_for(action);
         }
         let (mut run, started) = Self::started(setup, conversation, now);
         run.guard(None)?;

@@ -128,23 +128,19 @@ pub enum Purpose {
 impl Purpose {
     /// The task that the turn is about.
     pub fn subject(&self) -> Option<&TaskId> {
-        match self {
-            Self::Recover(task) => Some(task),
-            _ => self.task(),
-        }
+        self.properties().task.map(|(task, _)| task)
     }
 
     /// The task in whose session and copy the turn is.
     pub fn task(&self) -> Option<&TaskId> {
-        match self {
-            Self::Execute(task) | Self::Fix(task) | Self::Review(task) => Some(task),
-            _ => None,
-        }
+        let (task, role) = self.properties().task?;
+        (role != TaskRole::Lead).then_some(task)
     }
 
     /// The task that the turn works on, as opposed to reviewing it.
     pub(crate) fn own_task(&self) -> Option<&TaskId> {
-        self.task().filter(|_| !matches!(self, Self::Review(_)))
+        let (task, role) = self.properties().task?;
+        (role == TaskRole::Owner).then_some(task)
     }
 
     /// Whether its brief tells the agent all that it has not yet seen.
@@ -165,11 +161,12 @@ impl Purpose {
         self.properties().marker
     }
 
-    pub(crate) fn properties(&self) -> Properties {
+    pub(crate) fn properties(&self) -> Properties<'_> {
         let of = |kind, scope, marker| Properties {
             kind,
             scope,
             marker,
+            task: None,
             is_essential: false,
             runs_while_halted: false,
             shows_reply: true,
@@ -180,10 +177,14 @@ impl Purpose {
             Self::Steer => of(TurnKind::Steer, BriefScope::News, Some(Marker::Next)).essential(),
             Self::Plan => of(TurnKind::Plan, BriefScope::News, Some(Marker::Plan)),
             Self::Merge => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)).essential(),
-            Self::Execute(_) => of(TurnKind::Execute, BriefScope::Context, Some(Marker::Report)),
-            Self::Fix(_) => of(TurnKind::Fix, BriefScope::Context, Some(Marker::Report)),
-            Self::Review(_) => of(TurnKind::Review, BriefScope::Context, Some(Marker::Review)),
-            Self::Recover(_) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover)),
+            Self::Execute(task) => of(TurnKind::Execute, BriefScope::Context, Some(Marker::Report))
+                .about(task, TaskRole::Owner),
+            Self::Fix(task) => of(TurnKind::Fix, BriefScope::Context, Some(Marker::Report))
+                .about(task, TaskRole::Owner),
+            Self::Review(task) => of(TurnKind::Review, BriefScope::Context, Some(Marker::Review))
+                .about(task, TaskRole::Reviewer),
+            Self::Recover(task) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover))
+                .about(task, TaskRole::Lead),
             Self::Accept => of(TurnKind::Accept, BriefScope::Goal, Some(Marker::Tests)),
             Self::Triage => {
                 of(TurnKind::Triage, BriefScope::News, Some(Marker::Triage)).essential()
@@ -210,12 +211,13 @@ impl Purpose {
 }
 
 /// What holds for every turn of one [`Purpose`].
-pub(crate) struct Properties {
+pub(crate) struct Properties<'a> {
     /// What the user sees it as.
     kind: TurnKind,
     scope: BriefScope,
     /// What its reply must end with.
     marker: Option<Marker>,
+    task: Option<(&'a TaskId, TaskRole)>,
     /// The run cannot go on without it, so it stays open when it fails, and resuming takes it again.
     pub is_essential: bool,
     /// It is taken while the user talks to a run that has halted.
@@ -237,7 +239,21 @@ enum BriefScope {
     News,
 }
 
-impl Properties {
+/// What an agent is to the task that its turn is about.
+#[derive(PartialEq)]
+enum TaskRole {
+    Owner,
+    Reviewer,
+    /// It decides what becomes of the task, in its own session.
+    Lead,
+}
+
+impl<'a> Properties<'a> {
+    fn about(mut self, task: &'a TaskId, role: TaskRole) -> Self {
+        self.task = Some((task, role));
+        self
+    }
+
     fn essential(mut self) -> Self {
         self.is_essential = true;
         self

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     Result,
-    program::{self, Ran},
+    program::{self, ProgramOutput},
 };
 
 const LIMIT: Duration = Duration::from_secs(90);
@@ -69,11 +69,9 @@ impl Api {
             Tool::Gh | Tool::Glab => "per_page=100",
             Tool::Tea { .. } => "limit=50",
         };
-        let (joint, mut items, mut last) = (
-            if path.contains('?') { '&' } else { '?' },
-            Vec::new(),
-            String::new(),
-        );
+        let joint = if path.contains('?') { '&' } else { '?' };
+        let mut items = Vec::new();
+        let mut last = String::new();
         for page in 1..=MAX_PAGES {
             let response = self
                 .request(&format!("{path}{joint}{size}&page={page}"), &[])
@@ -151,7 +149,7 @@ impl Api {
         }
     }
 
-    fn response(&self, ran: &Ran) -> Option<Response> {
+    fn response(&self, ran: &ProgramOutput) -> Option<Response> {
         let (head, body) = match self.tool {
             Tool::Tea { .. } => (
                 &ran.errors[ran.errors.find("HTTP/")?..],

@@ -121,10 +121,8 @@ impl Forge {
 
     /// The open one that comes from this branch of the repository itself.
     pub async fn find_pull(&self, branch: &str) -> Result<Option<Pull>> {
-        let (owner, name) = (
-            self.name().split('/').next().unwrap_or_default(),
-            encoded(branch),
-        );
+        let owner = self.name().split('/').next().unwrap_or_default();
+        let name = encoded(branch);
         let filter = match self.kind {
             Kind::GitHub => format!("state=open&head={owner}%3A{name}"),
             Kind::GitLab => format!("state=opened&source_branch={name}"),

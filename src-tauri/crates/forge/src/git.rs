@@ -9,7 +9,7 @@ use convene_protocol::ForgeError;
 
 use crate::{
     Repository, Result,
-    program::{self, Ran},
+    program::{self, ProgramOutput},
 };
 
 /// A hook may run the project's tests.
@@ -169,10 +169,8 @@ impl Git {
         if !signs && self.message_of(&commit).await?.as_deref() == Some(message) {
             return Ok(commit);
         }
-        let (tree, parent) = (
-            format!("{commit}^{{tree}}"),
-            self.commit_of(&format!("{commit}^")).await?,
-        );
+        let tree = format!("{commit}^{{tree}}");
+        let parent = self.commit_of(&format!("{commit}^")).await?;
         let mut arguments = vec!["commit-tree", &tree, "-m", message];
         arguments.extend(signs.then_some("-S"));
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
@@ -266,7 +264,7 @@ impl Git {
             .collect())
     }
 
-    async fn run(&self, arguments: &[&str]) -> Result<Ran> {
+    async fn run(&self, arguments: &[&str]) -> Result<ProgramOutput> {
         program::run("git", arguments, &self.0, LIMIT)
             .await?
             .ok_or(ForgeError::NoGit)

@@ -37,13 +37,13 @@ const SET: [(&str, &str); 6] = [
     ("GLAB_CHECK_UPDATE", "false"),
 ];
 
-pub struct Ran {
+pub struct ProgramOutput {
     pub code: Option<i32>,
     pub output: String,
     pub errors: String,
 }
 
-impl Ran {
+impl ProgramOutput {
     pub fn has_succeeded(&self) -> bool {
         self.code == Some(0)
     }
@@ -95,7 +95,7 @@ pub async fn run(
     arguments: &[&str],
     folder: &Path,
     limit: Duration,
-) -> Result<Option<Ran>> {
+) -> Result<Option<ProgramOutput>> {
     let Some(file) = find_program(program).await else {
         return Ok(None);
     };
@@ -124,7 +124,7 @@ pub async fn run(
         let mut child = command.spawn()?;
         let (output, errors) =
             tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()))?;
-        io::Result::Ok(Ran {
+        io::Result::Ok(ProgramOutput {
             code: child.wait().await?.code(),
             output,
             errors,

@@ -47,7 +47,7 @@ struct Process {
 }
 
 /// Why a session cannot go on.
-pub enum Fault {
+pub enum SessionError {
     Closed,
     Refused,
     Other(String),
@@ -122,7 +122,7 @@ impl Connection {
         self.over.clone().await;
     }
 
-    pub async fn explain(&self, launch: &Launch, fault: Fault) -> ToolError {
+    pub async fn explain(&self, launch: &Launch, fault: SessionError) -> ToolError {
         explain(launch, self.process.as_ref(), fault).await
     }
 
@@ -193,23 +193,23 @@ fn failed(launch: &Launch, cause: &str) -> ToolError {
     }
 }
 
-async fn explain(launch: &Launch, process: Option<&Process>, fault: Fault) -> ToolError {
+async fn explain(launch: &Launch, process: Option<&Process>, fault: SessionError) -> ToolError {
     let server = launch.name.clone();
     match (fault, process) {
-        (Fault::Closed, Some(Process { running, .. })) => {
+        (SessionError::Closed, Some(Process { running, .. })) => {
             let output = match timeout(GRACE, running.exited()).await {
                 Ok(Exit::OverLimit { resource, most }) => resource.overrun(most),
                 _ => launch.quote(&running.error_output()),
             };
             ToolError::ServerEnded { server, output }
         }
-        (Fault::Closed, None) => failed(launch, "the connection was closed"),
-        (Fault::Refused, _) => ToolError::ServerRefused { server },
-        (Fault::Other(cause), _) => failed(launch, &cause),
+        (SessionError::Closed, None) => failed(launch, "the connection was closed"),
+        (SessionError::Refused, _) => ToolError::ServerRefused { server },
+        (SessionError::Other(cause), _) => failed(launch, &cause),
     }
 }
 
-impl Fault {
+impl SessionError {
     fn of_transport(error: &(dyn Error + Send + Sync + 'static)) -> Self {
         use rmcp::transport::streamable_http_client::StreamableHttpError as Http;
         match error.downcast_ref::<Http<reqwest::Error>>() {
@@ -226,7 +226,7 @@ impl Fault {
     }
 }
 
-impl From<ServiceError> for Fault {
+impl From<ServiceError> for SessionError {
     fn from(error: ServiceError) -> Self {
         match error {
             ServiceError::TransportClosed => Self::Closed,
@@ -236,7 +236,7 @@ impl From<ServiceError> for Fault {
     }
 }
 
-impl From<ClientInitializeError> for Fault {
+impl From<ClientInitializeError> for SessionError {
     fn from(error: ClientInitializeError) -> Self {
         match error {
             ClientInitializeError::ConnectionClosed(_) => Self::Closed,

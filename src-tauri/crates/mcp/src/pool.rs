@@ -18,7 +18,7 @@ use crate::{FoundServer, Launch, Result, connection::Connection};
 use failures::Failures;
 use slot::Slot;
 
-pub use slot::{Lease, Miss};
+pub use slot::{CallError, Lease};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

@@ -165,11 +165,11 @@ impl Package {
             "pypi" => vec!["uvx".to_owned(), package],
             _ => return None,
         };
-        let mut blanks = Blanks::default();
-        let variables = blanks.table(&self.environment_variables)?;
+        let mut placeholders = Placeholders::default();
+        let variables = placeholders.table(&self.environment_variables)?;
         for argument in self.package_arguments.iter().filter(|it| it.is_needed()) {
             command.extend((argument.r#type == "named").then(|| argument.name.clone()));
-            command.push(blanks.fill(argument)?);
+            command.push(placeholders.fill(argument)?);
         }
         Some(Transport::Stdio {
             command,
@@ -185,7 +185,7 @@ impl Remote {
         let is_whole = self.url.starts_with("https://") && !self.url.contains('{');
         (self.r#type == "streamable-http" && is_whole).then_some(Transport::Http {
             url: self.url.clone(),
-            headers: Blanks::default().table(&self.headers)?,
+            headers: Placeholders::default().table(&self.headers)?,
         })
     }
 }
@@ -199,11 +199,11 @@ impl Input {
 /// The first secret is the server's key. What else the user must give is a variable with a name of
 /// ours, so that an entry cannot help itself to one that is already set.
 #[derive(Default)]
-struct Blanks {
+struct Placeholders {
     has_key: bool,
 }
 
-impl Blanks {
+impl Placeholders {
     fn table(&mut self, inputs: &[Input]) -> Option<BTreeMap<String, String>> {
         let needed = inputs.iter().filter(|input| input.is_needed());
         needed

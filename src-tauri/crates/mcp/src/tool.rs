@@ -11,7 +11,7 @@ use convene_agent::{
 use convene_protocol::{Access, Action, Result, ToolError, text::clip};
 use serde_json::{Value, json};
 
-use crate::{Lease, arguments::Renamed, pool::Miss, result, schema};
+use crate::{Lease, arguments::Renamed, pool::CallError, result, schema};
 
 /// OpenAI takes 128 tools in all, and names of 64 characters.
 const MOST_TOOLS: usize = 100;
@@ -122,8 +122,10 @@ impl Tool for ServerTool {
                 images = result::images(&result);
                 (result::text(&result), result.is_error == Some(true))
             }
-            Err(Miss::NotSent(error)) => (format!("Nothing was done. {}", worded(error)), true),
-            Err(Miss::Unanswered(error)) => {
+            Err(CallError::NotSent(error)) => {
+                (format!("Nothing was done. {}", worded(error)), true)
+            }
+            Err(CallError::Unanswered(error)) => {
                 let advice = "The call may have done some or all of its work, so check before you \
                               make it again.";
                 (format!("{advice} {}", worded(error)), true)

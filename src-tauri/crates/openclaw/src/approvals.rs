@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::{
     attempt::Attempt,
-    fault::Fault,
+    error::{ClientError, ClientResult},
     items,
     link::{Frames, Link},
     text,
@@ -20,7 +20,7 @@ pub async fn answer_all(
     (admin, events): &mut (Link, Frames),
     attempt: &Attempt,
     policy: &Policy<'_>,
-) -> Result<Infallible, Fault> {
+) -> ClientResult<Infallible> {
     let admin = &*admin;
     let (mut seen, mut answering) = (HashSet::new(), FuturesUnordered::new());
     let mut own = |approvals: &[Value]| {
@@ -49,7 +49,7 @@ async fn answer(
     approval: Value,
     attempt: &Attempt,
     policy: &Policy<'_>,
-) -> Result<(), Fault> {
+) -> ClientResult<()> {
     let (id, request) = (text(&approval["id"]), &approval["request"]);
     let redact = |text: String, key: &convene_protocol::Secret| key.redact(&text);
     let command = described(request, attempt.session.folder.as_deref());
@@ -65,7 +65,7 @@ async fn answer(
     let params = json!({ "id": id, "decision": decision });
     match admin.call("exec.approval.resolve", params).await {
         // It has expired, or was answered in OpenClaw. The tool's result shows what came of it.
-        Ok(_) | Err(Fault::Refused(_)) => Ok(()),
+        Ok(_) | Err(ClientError::Refused(_)) => Ok(()),
         Err(fault) => Err(fault),
     }
 }

@@ -3,7 +3,7 @@
 use convene_protocol::{ContextFill, ToolUse, Usage};
 use serde_json::Value;
 
-use crate::{fault::Refusal, items, text};
+use crate::{error::Refusal, items, text};
 
 pub struct Ending {
     pub outcome: Outcome,

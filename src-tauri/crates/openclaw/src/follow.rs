@@ -8,7 +8,7 @@ use crate::{
     approvals,
     attempt::Attempt,
     ending::{Ending, Outcome},
-    fault::Fault,
+    error::{ClientError, ClientResult},
     link::{Frames, Link},
     session::{Activity, PAUSE, RESUMING},
     transcript::Transcript,
@@ -41,7 +41,7 @@ impl Follower<'_> {
         line: &mut Line,
         watch: &mut Watch<'_>,
         is_new: bool,
-    ) -> Result<Ending, Fault> {
+    ) -> ClientResult<Ending> {
         let policy = Policy {
             turn: self.turn,
             host: self.host,
@@ -60,8 +60,8 @@ impl Follower<'_> {
             }
             self.recover(&line.link).await.map_err(|fault| match fault {
                 // A gateway that is going down must not cost us a run that it will go on with.
-                Fault::Refused(refusal) if refusal.is_unavailable() => {
-                    Fault::NotReady(refusal.message().to_owned())
+                ClientError::Refused(refusal) if refusal.is_unavailable() => {
+                    ClientError::NotReady(refusal.message().to_owned())
                 }
                 fault => fault,
             })
@@ -84,14 +84,14 @@ impl Follower<'_> {
     }
 
     /// `None` where only the session can tell what became of the run.
-    async fn send(&self, link: &Link) -> Result<Option<Ending>, Fault> {
+    async fn send(&self, link: &Link) -> ClientResult<Option<Ending>> {
         let mut responses = link.request("agent", self.attempt.request(self.turn, self.journal));
         let mut response = responses.next().await?;
         if response["payload"]["status"] == "accepted" {
             response = responses.next().await?;
         } else if response["ok"] != true && response["payload"].is_null() {
-            return match Fault::of_response(&response) {
-                Fault::Refused(refusal) => Ok(Some(Ending::refused(refusal))),
+            return match ClientError::of_response(&response) {
+                ClientError::Refused(refusal) => Ok(Some(Ending::refused(refusal))),
                 fault => Err(fault),
             };
         }
@@ -100,7 +100,7 @@ impl Follower<'_> {
 
     /// The answer that `agent.wait` gives is clipped, and it says the same of a run that is queued,
     /// forgotten or unknown. So the session says when the run is over, and its history what came of it.
-    async fn recover(&self, link: &Link) -> Result<Ending, Fault> {
+    async fn recover(&self, link: &Link) -> ClientResult<Ending> {
         let mut deadline = Instant::now() + RESUMING;
         loop {
             let may_resume = Instant::now() < deadline;
@@ -119,7 +119,7 @@ impl Follower<'_> {
     }
 
     /// `None` where the run turns out not to be over.
-    async fn conclude(&self, link: &Link, may_resume: bool) -> Result<Option<Ending>, Fault> {
+    async fn conclude(&self, link: &Link, may_resume: bool) -> ClientResult<Option<Ending>> {
         let verdict = self.wait(link, 1).await?;
         let transcript = Transcript::read(link, self.attempt).await?;
         let has_ended = !verdict["endedAt"].is_null();
@@ -134,7 +134,7 @@ impl Follower<'_> {
         Ok((!goes_on).then_some(ending))
     }
 
-    async fn wait(&self, link: &Link, milliseconds: u64) -> Result<Value, Fault> {
+    async fn wait(&self, link: &Link, milliseconds: u64) -> ClientResult<Value> {
         let params = json!({ "runId": self.attempt.key, "timeoutMs": milliseconds });
         link.call("agent.wait", params).await
     }

@@ -14,7 +14,7 @@ use url::Host;
 use crate::{
     Target,
     device::Device,
-    fault::Fault,
+    error::{ClientError, ClientResult},
     items,
     link::{self, Frames, Link, Socket, lost},
     text,
@@ -70,7 +70,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub async fn connect(&self, purpose: Purpose) -> Result<(Link, Frames), Fault> {
+    pub async fn connect(&self, purpose: Purpose) -> ClientResult<(Link, Frames)> {
         let connecting = timeout(HANDSHAKE, self.greet(purpose)).await;
         connecting.map_err(|_| lost("it does not answer"))?
     }
@@ -79,7 +79,7 @@ impl Peer {
     pub async fn administer(
         &self,
         purpose: Purpose,
-    ) -> Result<Result<(Link, Frames), GatewayError>, Fault> {
+    ) -> ClientResult<Result<(Link, Frames), GatewayError>> {
         let gateway = self.target.name.clone();
         if !self.target.is_local() {
             return Ok(Err(GatewayError::Remote { gateway }));
@@ -99,7 +99,7 @@ impl Peer {
         }
     }
 
-    async fn greet(&self, purpose: Purpose) -> Result<(Link, Frames), Fault> {
+    async fn greet(&self, purpose: Purpose) -> ClientResult<(Link, Frames)> {
         let mut socket = self.open().await?;
         // The token goes only to a server that has begun as a gateway does.
         let challenge = link::receive(&mut socket).await?;
@@ -122,7 +122,7 @@ impl Peer {
                 .any(|it| it == scope || it == "operator.admin")
         };
         match purpose.scopes().iter().find(|scope| !has(scope)) {
-            Some(scope) => Err(Fault::from(GatewayError::MissingScope {
+            Some(scope) => Err(ClientError::from(GatewayError::MissingScope {
                 gateway: self.target.name.clone(),
                 scope: (*scope).to_owned(),
             })),
@@ -130,7 +130,7 @@ impl Peer {
         }
     }
 
-    async fn open(&self) -> Result<Socket, Fault> {
+    async fn open(&self) -> ClientResult<Socket> {
         let Target { url, .. } = &*self.target;
         let host = match url.host() {
             // A resolver could send `x.localhost` elsewhere, and the token with it.
@@ -150,7 +150,7 @@ impl Peer {
         let opened = client_async_tls_with_config(url.as_str(), stream, Some(limits), Some(tls));
         match (opened.await, trust.refused()) {
             (Ok((socket, _)), _) => Ok(socket),
-            (Err(_), Some(shown)) => Err(Fault::from(GatewayError::Untrusted {
+            (Err(_), Some(shown)) => Err(ClientError::from(GatewayError::Untrusted {
                 gateway: self.target.name.clone(),
                 fingerprint: shown.to_string(),
             })),

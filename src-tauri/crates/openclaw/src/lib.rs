@@ -10,7 +10,7 @@ mod attempt;
 pub mod config;
 mod device;
 mod ending;
-mod fault;
+mod error;
 mod follow;
 mod handshake;
 mod link;
@@ -40,7 +40,7 @@ use url::Url;
 
 use crate::{
     device::Device,
-    fault::Fault,
+    error::{ClientError, ClientResult},
     handshake::{Peer, Purpose},
     stop::Stops,
 };
@@ -99,7 +99,7 @@ impl Gateways {
                 read_only: self.probe(&peer).await?.map(Error::from),
             })
         };
-        offer.await.map_err(|fault| peer.target.error(fault))
+        offer.await.map_err(|error| peer.target.error(error))
     }
 
     /// Why its agents cannot work in our copies. If the gateway does not answer in time, its last
@@ -121,17 +121,17 @@ impl Gateways {
         }
     }
 
-    async fn probe(&self, peer: &Peer) -> Result<Option<GatewayError>, Fault> {
+    async fn probe(&self, peer: &Peer) -> ClientResult<Option<GatewayError>> {
         // A loopback address can be a tunnel or a container. This asks without making a session.
         let path = json!({ "path": self.folder.to_string_lossy() });
         let cause = match peer.administer(Purpose::Place).await? {
             Err(cause) => Some(cause),
             Ok((admin, _)) => match admin.call("fs.listDir", path).await {
-                Err(Fault::Refused(refusal)) if refusal.is_about_a_folder() => {
+                Err(ClientError::Refused(refusal)) if refusal.is_about_a_folder() => {
                     Some(peer.target.no_folder(&refusal))
                 }
-                Ok(_) | Err(Fault::Refused(_)) => None,
-                Err(fault) => return Err(fault),
+                Ok(_) | Err(ClientError::Refused(_)) => None,
+                Err(error) => return Err(error),
             },
         };
         lock(&self.probed).insert(peer.target.url.clone(), cause.clone());

@@ -16,7 +16,7 @@ use tokio_tungstenite::{
 };
 
 use crate::{
-    fault::{Fault, Refusal},
+    error::{ClientError, ClientResult, Refusal},
     text,
 };
 
@@ -37,9 +37,9 @@ pub struct Link {
 }
 
 /// The events of a connection, or the responses to one request.
-pub struct Frames(UnboundedReceiver<Result<Value, Fault>>);
+pub struct Frames(UnboundedReceiver<ClientResult<Value>>);
 
-type Listener = UnboundedSender<Result<Value, Fault>>;
+type Listener = UnboundedSender<ClientResult<Value>>;
 
 struct Request {
     method: &'static str,
@@ -61,9 +61,9 @@ impl Link {
     }
 
     /// The payload of the first response.
-    pub async fn call(&self, method: &'static str, params: Value) -> Result<Value, Fault> {
+    pub async fn call(&self, method: &'static str, params: Value) -> ClientResult<Value> {
         let response = timeout(RESPONSE, self.request(method, params).next()).await;
-        payload(response.map_err(|_| Fault::Lost(format!("no answer to {method}")))??)
+        payload(response.map_err(|_| ClientError::Lost(format!("no answer to {method}")))??)
     }
 
     pub fn request(&self, method: &'static str, params: Value) -> Frames {
@@ -79,33 +79,33 @@ impl Link {
 }
 
 impl Frames {
-    pub async fn next(&mut self) -> Result<Value, Fault> {
+    pub async fn next(&mut self) -> ClientResult<Value> {
         let frame = self.0.recv().await;
-        frame.unwrap_or_else(|| Err(Fault::Lost(CLOSED.to_owned())))
+        frame.unwrap_or_else(|| Err(ClientError::Lost(CLOSED.to_owned())))
     }
 }
 
-pub fn payload(mut response: Value) -> Result<Value, Fault> {
+pub fn payload(mut response: Value) -> ClientResult<Value> {
     match response["ok"] == true {
         true => Ok(response["payload"].take()),
-        false => Err(Fault::of_response(&response)),
+        false => Err(ClientError::of_response(&response)),
     }
 }
 
-pub async fn send(socket: &mut Socket, id: &str, method: &str, params: Value) -> Result<(), Fault> {
+pub async fn send(socket: &mut Socket, id: &str, method: &str, params: Value) -> ClientResult<()> {
     let frame = json!({ "type": "req", "id": id, "method": method, "params": params });
     let sent = timeout(SILENCE, socket.send(Message::text(frame.to_string()))).await;
     sent.map_err(lost)?.map_err(lost)
 }
 
 /// Null for a message that is no frame of the protocol, such as a ping.
-pub async fn receive(socket: &mut Socket) -> Result<Value, Fault> {
+pub async fn receive(socket: &mut Socket) -> ClientResult<Value> {
     match socket.next().await.transpose().map_err(lost)? {
         Some(Message::Text(frame)) => Ok(parse(&frame)),
         // Sending it again would only end the same way.
         Some(Message::Close(Some(close))) if close.code == CloseCode::Size => {
             let error = json!({ "message": "the message is too large" });
-            Err(Fault::Refused(Refusal(error)))
+            Err(ClientError::Refused(Refusal(error)))
         }
         Some(Message::Close(Some(close))) if !close.reason.is_empty() => Err(lost(close.reason)),
         Some(Message::Close(_)) | None => Err(lost(CLOSED)),
@@ -165,7 +165,7 @@ async fn relay(
     requests: &mut UnboundedReceiver<Request>,
     waiting: &mut HashMap<String, Listener>,
     events: &Listener,
-) -> Result<(), Fault> {
+) -> ClientResult<()> {
     let (mut heard, mut count) = (Instant::now(), 0_u64);
     loop {
         tokio::select! {
@@ -193,12 +193,12 @@ async fn relay(
 }
 
 /// A listener that has gone did not want to know.
-fn tell(listener: &Listener, frame: Result<Value, Fault>) {
+fn tell(listener: &Listener, frame: ClientResult<Value>) {
     let _ = listener.send(frame);
 }
 
-pub fn lost(cause: impl ToString) -> Fault {
-    Fault::Lost(cause.to_string())
+pub fn lost(cause: impl ToString) -> ClientError {
+    ClientError::Lost(cause.to_string())
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use convene_agent::{Host, Progress};
 use convene_protocol::{LiveState, Result};
 use tokio::time::{Instant, sleep};
 
-use crate::{Target, attempt::now, fault::Fault};
+use crate::{Target, attempt::now, error::ClientError};
 
 /// For a gateway that has been heard from. One can take over a minute to start.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -32,7 +32,12 @@ impl Outage {
     }
 
     /// Waits until it is time to connect again, or gives up.
-    pub async fn sit_out(&mut self, fault: Fault, target: &Target, host: &dyn Host) -> Result<()> {
+    pub async fn sit_out(
+        &mut self,
+        fault: ClientError,
+        target: &Target,
+        host: &dyn Host,
+    ) -> Result<()> {
         if self
             .connected
             .take()
@@ -40,13 +45,13 @@ impl Outage {
         {
             (self.since, self.tries) = (None, 0);
         }
-        self.is_heard_from |= matches!(fault, Fault::NotReady(_));
+        self.is_heard_from |= matches!(fault, ClientError::NotReady(_));
         self.tries += 1;
         let has_patience = match self.is_heard_from {
             true => self.since.get_or_insert_with(Instant::now).elapsed() < PATIENCE,
             false => self.tries < FIRST_TRIES,
         };
-        let may_pass = matches!(fault, Fault::Lost(_) | Fault::NotReady(_));
+        let may_pass = matches!(fault, ClientError::Lost(_) | ClientError::NotReady(_));
         let error = target.error(fault);
         if !(may_pass && has_patience) {
             return Err(error);

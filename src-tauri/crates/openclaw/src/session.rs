@@ -8,7 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
-use crate::{fault::Fault, handshake::Peer, link::Link, sha256, text};
+use crate::{
+    error::{ClientError, ClientResult},
+    handshake::Peer,
+    link::Link,
+    sha256, text,
+};
 
 /// How long a restarted gateway gets to take up a run that it still has down as running.
 pub const RESUMING: Duration = Duration::from_secs(90);
@@ -39,7 +44,7 @@ impl Session {
     }
 
     /// Makes it, or moves it. With a folder, `link` needs the admin scope.
-    pub async fn open(mut self, link: &Link, peer: &Peer, turn: &Turn) -> Result<Self, Fault> {
+    pub async fn open(mut self, link: &Link, peer: &Peer, turn: &Turn) -> ClientResult<Self> {
         self.clear(link).await?;
         let mut params = json!({
             "key": self.key,
@@ -52,11 +57,11 @@ impl Session {
             params["cwd"] = json!(folder);
         }
         let created = match link.call("sessions.create", params).await {
-            Err(Fault::Refused(refusal)) if refusal.is_about_the_agent() => {
+            Err(ClientError::Refused(refusal)) if refusal.is_about_the_agent() => {
                 let (gateway, agent) = (peer.target.name.clone(), self.agent);
                 return Err(GatewayError::UnknownAgent { gateway, agent }.into());
             }
-            Err(Fault::Refused(refusal)) if refusal.is_about_a_folder() => {
+            Err(ClientError::Refused(refusal)) if refusal.is_about_a_folder() => {
                 return Err(peer.target.no_folder(&refusal).into());
             }
             created => created?,
@@ -66,12 +71,12 @@ impl Session {
     }
 
     /// Stops what an earlier turn has left running, which would go on in the new folder.
-    async fn clear(&self, link: &Link) -> Result<(), Fault> {
+    async fn clear(&self, link: &Link) -> ClientResult<()> {
         let deadline = Instant::now() + RESUMING;
         loop {
             let activity = match self.activity(link).await {
                 // Making the session will say what is wrong.
-                Err(Fault::Refused(_)) => Activity::Idle,
+                Err(ClientError::Refused(_)) => Activity::Idle,
                 activity => activity?,
             };
             if activity == Activity::Idle || Instant::now() > deadline {
@@ -83,7 +88,7 @@ impl Session {
         }
     }
 
-    pub async fn activity(&self, link: &Link) -> Result<Activity, Fault> {
+    pub async fn activity(&self, link: &Link) -> ClientResult<Activity> {
         let params = json!({ "sessionKey": self.key, "limit": 1, "maxChars": 1 });
         let history = link.call("chat.history", params).await?;
         Ok(Activity::of(&history["sessionInfo"]))

@@ -15,7 +15,7 @@ use tokio::{
 
 use crate::{
     attempt::Attempt,
-    fault::Fault,
+    error::{ClientError, ClientResult},
     handshake::{Peer, Purpose},
     link::Link,
     session::{Activity, PAUSE},
@@ -72,7 +72,9 @@ impl Drop for StopGuard<'_> {
         self.stops.under_way().push((self.session.clone(), done));
         runtime.spawn(async move {
             let stopped = timeout(LIMIT, stop(&peer, link, &attempt)).await;
-            if let Err(fault) = stopped.unwrap_or_else(|late| Err(Fault::Lost(late.to_string()))) {
+            if let Err(fault) =
+                stopped.unwrap_or_else(|late| Err(ClientError::Lost(late.to_string())))
+            {
                 let error = peer.target.error(fault);
                 tracing::warn!(?error, "a gateway's run could not be stopped");
             }
@@ -81,7 +83,7 @@ impl Drop for StopGuard<'_> {
     }
 }
 
-async fn stop(peer: &Peer, link: Option<Link>, attempt: &Attempt) -> Result<(), Fault> {
+async fn stop(peer: &Peer, link: Option<Link>, attempt: &Attempt) -> ClientResult<()> {
     if let Some(link) = link
         && abort(&link, attempt).await.is_ok()
     {
@@ -90,7 +92,7 @@ async fn stop(peer: &Peer, link: Option<Link>, attempt: &Attempt) -> Result<(), 
     abort(&peer.connect(Purpose::Read).await?.0, attempt).await
 }
 
-async fn abort(link: &Link, attempt: &Attempt) -> Result<(), Fault> {
+async fn abort(link: &Link, attempt: &Attempt) -> ClientResult<()> {
     let is_same_boot = link.boot == attempt.boot;
     let mut params = json!({ "sessionKey": attempt.session.key });
     // After a restart the run has an id that we do not know.

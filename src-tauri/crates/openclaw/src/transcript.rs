@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{
     attempt::Attempt,
     ending::{self, Ending, Outcome},
-    fault::Fault,
+    error::ClientResult,
     items,
     link::Link,
     text,
@@ -27,7 +27,7 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub async fn read(link: &Link, attempt: &Attempt) -> Result<Self, Fault> {
+    pub async fn read(link: &Link, attempt: &Attempt) -> ClientResult<Self> {
         let (mut rows, mut offset) = (Vec::new(), 0);
         loop {
             let key = &attempt.session.key;
@@ -58,7 +58,7 @@ impl Transcript {
         link: &Link,
         attempt: &Attempt,
         verdict: &Value,
-    ) -> Result<Ending, Fault> {
+    ) -> ClientResult<Ending> {
         if let Some(row) = self.rows.last_mut()
             && row["role"] == "assistant"
             && is_clipped(row)
@@ -137,7 +137,7 @@ fn is_clipped(row: &Value) -> bool {
     row["__openclaw"]["truncated"] == true
 }
 
-async fn whole(link: &Link, attempt: &Attempt, row: &Value) -> Result<Value, Fault> {
+async fn whole(link: &Link, attempt: &Attempt, row: &Value) -> ClientResult<Value> {
     let params = json!({
         "sessionKey": attempt.session.key,
         "messageId": row["__openclaw"]["id"],

@@ -8,7 +8,7 @@ use convene_protocol::{
 use crate::{
     attempt::Attempt,
     ending::{self, Ending, Outcome},
-    fault::Fault,
+    error::{ClientError, ClientResult},
     follow::{Follower, Line},
     handshake::{Peer, Purpose},
     link::Link,
@@ -33,10 +33,8 @@ pub async fn take(
     let journal = Journal::open("openclaw", turn, host).await?;
     // A gateway asks for no single file, so the user's word is for the whole copy.
     let root = || ".".to_owned();
-    let (read, write) = (
-        Action::Read { path: root() },
-        Action::Write { path: root() },
-    );
+    let read = Action::Read { path: root() };
+    let write = Action::Write { path: root() };
     let folder = match &turn.worktree {
         Some(copy) if allows(host, "read", turn.permissions.read, read).await? => Some(copy.path()),
         _ => None,
@@ -124,7 +122,7 @@ impl TurnState<'_> {
         session.agent == self.agent && session.writes == self.writes && is_here
     }
 
-    async fn take_while_connected(&mut self) -> Result<Reply, Fault> {
+    async fn take_while_connected(&mut self) -> ClientResult<Reply> {
         let mut connected = None;
         loop {
             // A message that is recorded while a run is open would count as answered by it.
@@ -157,7 +155,7 @@ impl TurnState<'_> {
         }
     }
 
-    async fn connect(&mut self) -> Result<Line, Fault> {
+    async fn connect(&mut self) -> ClientResult<Line> {
         let (admin, purpose) = match self.writes {
             true => {
                 let admin = self.peer.administer(Purpose::Approve).await??;
@@ -176,7 +174,7 @@ impl TurnState<'_> {
         })
     }
 
-    async fn begin(&mut self, line: &Line) -> Result<Attempt, Fault> {
+    async fn begin(&mut self, line: &Line) -> ClientResult<Attempt> {
         let session = self.place(line).await?;
         let attempt = Attempt::new(session, &line.link, &self.journal);
         self.journal.mark(&attempt).await?;
@@ -186,7 +184,7 @@ impl TurnState<'_> {
     }
 
     /// A turn that writes has its copy, or fails. One that reads can do without.
-    async fn place(&self, line: &Line) -> Result<Session, Fault> {
+    async fn place(&self, line: &Line) -> ClientResult<Session> {
         let (peer, turn) = (self.peer, self.turn);
         let session = |folder| Session::new(peer, &self.agent, turn, folder, self.writes);
         let in_copy = session(self.folder.as_deref());
@@ -196,9 +194,9 @@ impl TurnState<'_> {
         if self.folder.is_some() {
             let cause = match peer.administer(Purpose::Place).await? {
                 Ok((admin, _)) => match in_copy.open(&admin, peer, turn).await {
-                    Err(Fault::Fatal(Error::Gateway(cause @ GatewayError::NoFolder { .. }))) => {
-                        cause
-                    }
+                    Err(ClientError::Fatal(Error::Gateway(
+                        cause @ GatewayError::NoFolder { .. },
+                    ))) => cause,
                     opened => return opened,
                 },
                 Err(cause) => cause,

@@ -16,10 +16,8 @@ impl Signals {
     /// From now on they no longer end the process. It needs a Tokio runtime.
     pub fn listen() -> io::Result<Self> {
         #[cfg(unix)]
-        let (interrupt, terminate) = (
-            signal(SignalKind::interrupt()),
-            signal(SignalKind::terminate()),
-        );
+        let interrupt = signal(SignalKind::interrupt());
+        let terminate = signal(SignalKind::terminate());
         #[cfg(windows)]
         let (interrupt, terminate) = (ctrl_c(), ctrl_break());
         Ok(Self(interrupt?, terminate?))

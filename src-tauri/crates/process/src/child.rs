@@ -7,7 +7,7 @@ use convene_protocol::Exit;
 use process_wrap::tokio::ChildWrapper;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use crate::{Ending, Isolation, Watchdog, network::Serving};
+use crate::{Ending, Isolation, Watchdog, network::ProxyGuard};
 
 /// A shell line to start, and how.
 pub struct Launch {
@@ -24,7 +24,7 @@ pub(crate) struct Child {
     ending: Ending,
     /// Closes when the app ends, however it ends.
     _lifeline: Option<ChildStdin>,
-    proxy: Option<Serving>,
+    proxy: Option<ProxyGuard>,
 }
 
 impl Child {

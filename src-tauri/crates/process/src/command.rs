@@ -13,7 +13,7 @@ use tokio::{process::ChildStdout, sync::oneshot, time::timeout};
 use crate::{Launch, Output, Watchdog, child::Child, output::LAST_WORDS, sweeper::Sweeper};
 
 /// How a command went.
-pub struct Ran {
+pub struct CommandResult {
     pub exit: Exit,
     pub output: Output,
     /// The hosts that it tried and was refused.
@@ -21,14 +21,14 @@ pub struct Ran {
     took: Duration,
 }
 
-pub(crate) enum Fault {
+pub(crate) enum RunError {
     /// Nothing of the command has run.
     NotBegun(String),
     /// Its output or its end could not be read.
     Lost(io::Error),
 }
 
-impl Ran {
+impl CommandResult {
     /// `text_of` decodes output, and takes the secrets out of it.
     pub fn result(self, command: &str, text_of: impl Fn(&[u8]) -> String) -> CheckResult {
         let has_failed = self.exit != Exit::Code { code: 0 };
@@ -55,7 +55,7 @@ pub async fn run(
     limit: Duration,
     output: Output,
     held: impl Send + 'static,
-) -> Result<Ran, FolderError> {
+) -> Result<CommandResult, FolderError> {
     let (_waiting, dropped) = oneshot::channel();
     let watched = tokio::spawn(async move {
         let _held = held;
@@ -69,7 +69,7 @@ pub async fn run(
     watched?.map_err(|fault| fault.of(command))
 }
 
-impl Fault {
+impl RunError {
     pub(crate) fn of(self, command: &str) -> FolderError {
         let command = command.to_owned();
         match self {
@@ -92,9 +92,9 @@ pub(crate) struct Spawned {
 }
 
 impl Spawned {
-    pub fn new(mut launch: Launch) -> Result<Self, Fault> {
+    pub fn new(mut launch: Launch) -> Result<Self, RunError> {
         let started = Instant::now();
-        let not_begun = |error: io::Error| Fault::NotBegun(error.to_string());
+        let not_begun = |error: io::Error| RunError::NotBegun(error.to_string());
         let sweeper = Sweeper::for_command(&mut launch).map_err(not_begun)?;
         let (child, pipe) = Child::shell(&launch).map_err(not_begun)?;
         Ok(Self {
@@ -112,7 +112,7 @@ pub(crate) async fn watch(
     limit: Duration,
     dropped: oneshot::Receiver<()>,
     mut output: Output,
-) -> Result<Ran, Fault> {
+) -> Result<CommandResult, RunError> {
     let Spawned {
         mut child,
         mut pipe,
@@ -139,16 +139,16 @@ pub(crate) async fn watch(
         exit = ending => exit,
         failed = reading => failed,
     };
-    let mut exit = exit.map_err(Fault::Lost)?;
+    let mut exit = exit.map_err(RunError::Lost)?;
     drop(child);
     let last_words = async { tokio::try_join!(sweeper.sweep(), output.read(&mut pipe)) };
     match timeout(LAST_WORDS, last_words).await {
-        Ok(read) => read.map(drop).map_err(Fault::Lost)?,
+        Ok(read) => read.map(drop).map_err(RunError::Lost)?,
         Err(_) => tracing::warn!("a process left its command's group and is still running"),
     }
     // A sandbox that fails must not pass for a check that fails.
     if is_wrapped && !output.has_begun && matches!(exit, Exit::Code { .. }) {
-        return Err(Fault::NotBegun(output.last_words()));
+        return Err(RunError::NotBegun(output.last_words()));
     }
     // A small disk fills up between two looks.
     if let (Some(watchdog), Exit::Code { .. }) = (&watchdog, exit) {
@@ -158,7 +158,7 @@ pub(crate) async fn watch(
         Some(proxy) if exit != (Exit::Code { code: 0 }) => proxy.take_unreached().await,
         _ => Vec::new(),
     };
-    Ok(Ran {
+    Ok(CommandResult {
         exit,
         output,
         unreached,

@@ -11,7 +11,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 
 use crate::{
     Proxy,
-    network::{Serving, listening_ports},
+    network::{ProxyGuard, listening_ports},
 };
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl Isolation {
     pub(crate) fn spawn(
         &self,
         mut command: CommandWrap,
-    ) -> io::Result<(Box<dyn ChildWrapper>, Option<Serving>)> {
+    ) -> io::Result<(Box<dyn ChildWrapper>, Option<ProxyGuard>)> {
         let serve = |proxy: &Proxy| match self.mechanism {
             Mechanism::Bubblewrap(_) => proxy.serve_in_namespace(command.command_mut()),
             Mechanism::Joined(_) => Ok(proxy.serve_in_joined(command.command_mut())),

@@ -1,7 +1,7 @@
 //! Starts processes, and decides what they may see, reach and use.
 //!
 //! A command runs to its end, within [`Limits`] and behind a [`Proxy`], or on in the [`Background`].
-//! A [`Program`] is talked to over its standard streams. A [`Sight`] says what a sandbox shows of the user's files.
+//! A [`Program`] is talked to over its standard streams. A [`VisiblePaths`] says what a sandbox shows of the user's files.
 //! `docs/sandbox.md` describes all this for users.
 
 mod background;
@@ -18,15 +18,15 @@ mod program;
 mod secrets;
 mod settings;
 mod shared_sandbox;
-mod sight;
 mod sweeper;
 mod toolchains;
 pub mod user_env;
 mod variables;
+mod visible_paths;
 
 pub use background::{Background, End, Progress};
 pub use child::Launch;
-pub use command::{Ran, run};
+pub use command::{CommandResult, run};
 pub use convene_platform::{process::Ending, restrict::Rules};
 pub use forward::{Forward, OwnNetwork};
 pub use isolation::{Isolation, Mechanism};
@@ -38,5 +38,5 @@ pub use program::{Located, Program, Running, Started};
 pub use secrets::{find_secrets, is_secret};
 pub use settings::{Settings, hosts_in};
 pub use shared_sandbox::SharedSandbox;
-pub use sight::{Shown, Sight};
 pub use variables::{find_program, has_program, variables};
+pub use visible_paths::{Shown, VisiblePaths};

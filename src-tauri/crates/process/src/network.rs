@@ -58,7 +58,7 @@ const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8";
 pub struct Proxy(Arc<Gate>);
 
 /// It serves until it is dropped.
-pub(crate) struct Serving {
+pub(crate) struct ProxyGuard {
     pub port: u16,
     _tasks: JoinSet<()>,
 }
@@ -133,7 +133,7 @@ impl Proxy {
     }
 
     /// Points `command` at the proxy. Its bubblewrap must take part in a [`Handshake`].
-    pub(crate) fn serve_in_namespace(&self, command: &mut Command) -> io::Result<Serving> {
+    pub(crate) fn serve_in_namespace(&self, command: &mut Command) -> io::Result<ProxyGuard> {
         let (mut tasks, gate) = (JoinSet::new(), self.0.clone());
         let handshake = Handshake::offer(command)?;
         let local = gate.allowed.iter().filter_map(Reach::local_port);
@@ -154,24 +154,24 @@ impl Proxy {
             }
         });
         point_at(PORT, command);
-        Ok(Serving {
+        Ok(ProxyGuard {
             port: PORT,
             _tasks: tasks,
         })
     }
 
     /// The same, for a command that joins a sandbox in which this is served already.
-    pub(crate) fn serve_in_joined(&self, command: &mut Command) -> Serving {
+    pub(crate) fn serve_in_joined(&self, command: &mut Command) -> ProxyGuard {
         let port = if self.0.is_side { SIDE_PORT } else { PORT };
         point_at(port, command);
-        Serving {
+        ProxyGuard {
             port,
             _tasks: JoinSet::new(),
         }
     }
 
     /// The same, for a command that shares the machine's loopback.
-    pub(crate) fn serve_on_loopback(&self, command: &mut Command) -> io::Result<Serving> {
+    pub(crate) fn serve_on_loopback(&self, command: &mut Command) -> io::Result<ProxyGuard> {
         let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let port = listener.local_addr()?.port();
         listener.set_nonblocking(true)?;
@@ -179,7 +179,7 @@ impl Proxy {
         let mut tasks = JoinSet::new();
         tasks.spawn(self.0.clone().serve(listeners, Vec::new(), port));
         point_at(port, command);
-        Ok(Serving {
+        Ok(ProxyGuard {
             port,
             _tasks: tasks,
         })

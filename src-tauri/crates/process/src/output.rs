@@ -43,13 +43,13 @@ pub struct Output {
     tail: VecDeque<u8>,
     left_out: u64,
     lines: usize,
-    within: Within,
+    within: EscapeState,
     pub(crate) has_begun: bool,
 }
 
 /// Where in a terminal code the stream is.
 #[derive(Clone, Copy, Default)]
-enum Within {
+enum EscapeState {
     #[default]
     Text,
     /// Just after a carriage return.
@@ -91,26 +91,26 @@ impl Output {
     fn take(&mut self, byte: u8) {
         self.has_begun |= byte == START_OF_TEXT;
         self.within = match (self.within, byte) {
-            (_, ESCAPE) => Within::Escape,
+            (_, ESCAPE) => EscapeState::Escape,
             (_, b'\n') => self.keep(byte),
-            (Within::Escape, b'[') => Within::Sequence,
-            (Within::Escape, b']') => Within::Title,
-            (Within::Escape, 0x20..=0x2f) => Within::Escape,
-            (Within::Escape, _) | (Within::Sequence, 0x40..=0x7e) | (Within::Title, BELL) => {
-                Within::Text
-            }
-            (Within::Sequence | Within::Title, _) => self.within,
-            (_, b'\r') => Within::Return,
+            (EscapeState::Escape, b'[') => EscapeState::Sequence,
+            (EscapeState::Escape, b']') => EscapeState::Title,
+            (EscapeState::Escape, 0x20..=0x2f) => EscapeState::Escape,
+            (EscapeState::Escape, _)
+            | (EscapeState::Sequence, 0x40..=0x7e)
+            | (EscapeState::Title, BELL) => EscapeState::Text,
+            (EscapeState::Sequence | EscapeState::Title, _) => self.within,
+            (_, b'\r') => EscapeState::Return,
             (_, 0..=8 | 11..=31) => self.within,
-            (Within::Return, _) => {
+            (EscapeState::Return, _) => {
                 self.keep(b'\n');
                 self.keep(byte)
             }
-            (Within::Text, _) => self.keep(byte),
+            (EscapeState::Text, _) => self.keep(byte),
         };
     }
 
-    fn keep(&mut self, byte: u8) -> Within {
+    fn keep(&mut self, byte: u8) -> EscapeState {
         self.lines += usize::from(byte == b'\n');
         match &mut self.transcript {
             Some(all) if all.bytes.len() < Transcript::MAX_BYTES => all.bytes.push(byte),
@@ -126,7 +126,7 @@ impl Output {
             }
             self.tail.push_back(byte);
         }
-        Within::Text
+        EscapeState::Text
     }
 
     /// The very end, short enough for an error message.

@@ -75,10 +75,8 @@ pub fn variables(search_path: &OsStr, hidden: &[String]) -> BTreeMap<OsString, O
 fn secret_names() -> &'static BTreeSet<OsString> {
     static NAMES: LazyLock<BTreeSet<OsString>> = LazyLock::new(|| {
         let is_kept_back = |(name, value): &(OsString, OsString)| {
-            let (name, value) = (
-                name.to_string_lossy().to_uppercase(),
-                value.to_string_lossy(),
-            );
+            let name = name.to_string_lossy().to_uppercase();
+            let value = value.to_string_lossy();
             is_secret(&name, &value) || !name.ends_with("_PROXY") && holds_secret(&value)
         };
         user_env::vars_os()

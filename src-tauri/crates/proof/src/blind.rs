@@ -8,7 +8,7 @@ use convene_workspace::{Edit, Purpose, Result};
 use crate::{
     Prover,
     change::{Change, File, Side},
-    lab::Trial,
+    executor::Trial,
     prover::{Attempt, CheckRun},
     report::{Outcome, TestId},
     source::{self, Role},
@@ -41,7 +41,7 @@ impl<'a> Suite<'a> {
         [base, head]: [&CommitId; 2],
         commands: &'a [String],
     ) -> Result<Self> {
-        let change = Change::read(&prover.lab.project, base, head, commands).await?;
+        let change = Change::read(prover.project(), base, head, commands).await?;
         Ok(Self {
             prover,
             change,
@@ -68,7 +68,7 @@ impl<'a> Suite<'a> {
     /// `commit` with all its files.
     pub async fn on(&self, commit: &CommitId) -> Result<CommitId> {
         let edits = self.files().map(|file| self.take(file)).collect();
-        self.prover.lab.project.edit(commit, edits).await
+        self.prover.project().edit(commit, edits).await
     }
 
     /// A failure is confirmed by a second run.
@@ -112,7 +112,7 @@ impl<'a> Suite<'a> {
             path,
             bytes: NO_PROGRAM.into(),
         };
-        let project = &self.prover.lab.project;
+        let project = self.prover.project();
         let tree = project
             .edit(tree, paths.into_iter().map(broken).collect())
             .await?;
@@ -128,7 +128,7 @@ impl<'a> Suite<'a> {
     ) -> Result<(Vec<CheckResult>, Vec<Tried>)> {
         let trials = self
             .prover
-            .lab
+            .executor
             .run(tree, commands, Purpose::Agent, Purpose::Check.time_limit())
             .await?;
         let tried = trials
@@ -185,7 +185,7 @@ impl<'a> Suite<'a> {
         tried: &[Tried],
         checks: &[String],
     ) -> Result<(CommitId, Vec<String>)> {
-        let project = &self.prover.lab.project;
+        let project = self.prover.project();
         let removal = |path: &String| Edit::Take {
             path: path.clone(),
             from: self.change.base.clone(),

@@ -6,7 +6,7 @@ use convene_workspace::{Edit, Purpose, Result};
 use crate::{
     Prover,
     change::{Change, MAX_FILE_BYTES, Side},
-    lab::Trial,
+    executor::Trial,
     prover::{Attempt, CheckRun},
     report::{Outcome, TestId},
     source::{self, Role},
@@ -42,7 +42,7 @@ impl Prover {
     ) -> Result<Vec<Vec<CrossResult>>> {
         let mut changes = Vec::new();
         for [base, head] in attempts {
-            changes.push(Change::read(&self.lab.project, base, head, checks).await?);
+            changes.push(Change::read(&self.executor.project, base, head, checks).await?);
         }
         let mut grid = Vec::new();
         for code in &changes {
@@ -70,7 +70,10 @@ impl Prover {
             .await?;
         let mut tree = match code.head == tests.head {
             true => code.head.clone(),
-            false => code.with_tests_of(&self.lab.project, tests, checks).await?,
+            false => {
+                code.with_tests_of(&self.executor.project, tests, checks)
+                    .await?
+            }
         };
         let mut run = self.variant(&tree, checks, Attempt::First, limit).await?;
         let (lacking, units) = (self.names_lacking(code, tests).await?, units(tests, &own));
@@ -112,10 +115,8 @@ impl Prover {
         names: &[String],
     ) -> Result<CommitId> {
         let files = tests.files.iter().filter(|file| file.changes_tests());
-        let (project, paths) = (
-            &self.lab.project,
-            Vec::from_iter(files.map(|it| it.path.clone())),
-        );
+        let project = &self.executor.project;
+        let paths = Vec::from_iter(files.map(|it| it.path.clone()));
         let texts = project.texts(tree, paths.clone(), MAX_FILE_BYTES).await?;
         let edit = |(path, text): (String, Option<String>)| {
             let bytes = source::without_names(&path, &text?, names).into_bytes();
@@ -138,7 +139,7 @@ impl Prover {
                 .map(|it| it.path.clone()),
         );
         let texts = self
-            .lab
+            .executor
             .project
             .texts(&code.head, paths, MAX_FILE_BYTES)
             .await?;

@@ -6,7 +6,7 @@
 pub mod blind;
 mod change;
 mod cross;
-pub mod lab;
+pub mod executor;
 pub mod mutants;
 mod prove;
 mod prover;

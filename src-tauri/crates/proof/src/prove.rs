@@ -14,7 +14,7 @@ use std::{
 use convene_protocol::{CheckResult, CommitId, Conclusion, KnownFailure, Proof, count};
 use convene_workspace::Result;
 
-use self::{changed_tests::ChangedTests, proving::Proving};
+use self::{changed_tests::ChangedTests, proving::ProvingTests};
 use crate::{
     change::Change,
     prover::{Attempt, CheckRun, Prover},
@@ -63,7 +63,7 @@ impl Prover {
         let Question {
             base, head, checks, ..
         } = question;
-        let change = Change::read(&self.lab.project, base, head, checks).await?;
+        let change = Change::read(&self.executor.project, base, head, checks).await?;
         if checks.is_empty() {
             let proof = Proof {
                 changed_tests: ChangedTests::new(&change).without_checks(),
@@ -94,17 +94,11 @@ impl Prover {
 
     /// A set-up is a part of the checks' own time. Making their copy is a part of the proof's.
     async fn own_time(&self, at: &CommitId, run: &CheckRun) -> Result<Duration> {
-        Ok(
-            match self
-                .lab
-                .project
-                .setup_for(at, &self.lab.environment)
-                .await?
-            {
-                Some(_) => run.took,
-                None => Duration::from_millis(run.trials.iter().map(|it| it.result.millis).sum()),
-            },
-        )
+        let setup = self.project().setup_for(at, &self.executor.environment);
+        Ok(match setup.await? {
+            Some(_) => run.took,
+            None => Duration::from_millis(run.trials.iter().map(|it| it.result.millis).sum()),
+        })
     }
 }
 
@@ -120,7 +114,7 @@ fn time_after(checks: Duration) -> Duration {
 
 impl Session<'_> {
     async fn steps(&mut self) -> Result<Proof> {
-        let (project, question) = (&self.prover.lab.project, self.question);
+        let (project, question) = (self.prover.project(), self.question);
         let failures = self.failures().await?;
         let known = |test: &String| KnownFailure {
             excused: question.excused.contains(test),
@@ -147,7 +141,7 @@ impl Session<'_> {
             false => None,
         };
         let subject = whole.as_ref().unwrap_or(self.change);
-        let mut proving = Proving::default();
+        let mut proving = ProvingTests::default();
         if subject.changes_product() {
             let tree = subject.without_product(project).await?;
             let without = self.variant(&tree, Attempt::First).await?;
@@ -198,7 +192,7 @@ impl Session<'_> {
         let is_test = |path: &String| {
             source::is_program(path) && source::role(path, "", &self.question.checks) == Role::Test
         };
-        Ok(self.prover.lab.project.paths(at).await?.iter().any(is_test))
+        Ok(self.prover.project().paths(at).await?.iter().any(is_test))
     }
 
     /// The names of the tests that pass on the change.

@@ -1,4 +1,4 @@
-//! Runs checks in a lab, and remembers what they gave for each tree.
+//! Runs checks through a [`CheckExecutor`], and remembers what they gave for each tree.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -7,10 +7,10 @@ use std::{
 };
 
 use convene_protocol::{CheckResult, CommitId, Exit, FolderError, Network, Reach, TestSummary};
-use convene_workspace::{Purpose, Result};
+use convene_workspace::{Project, Purpose, Result};
 
 use crate::{
-    lab::{Lab, Trial},
+    executor::{CheckExecutor, Trial},
     report::{Outcome, TestId},
 };
 
@@ -18,7 +18,7 @@ use crate::{
 const PREVIEW_LIMIT: Duration = Duration::from_mins(2);
 
 pub struct Prover {
-    pub lab: Lab,
+    pub executor: CheckExecutor,
     pub memory: Memory,
 }
 
@@ -138,6 +138,10 @@ impl Trial {
 }
 
 impl Prover {
+    pub(crate) fn project(&self) -> &Project {
+        &self.executor.project
+    }
+
     /// The checks at `start`. A failure there is known only if the user's own folder, `origin`,
     /// has it too: the rest come from earlier work.
     pub async fn baseline(
@@ -169,9 +173,11 @@ impl Prover {
         start: &CommitId,
         commands: &[String],
     ) -> Result<Baseline> {
-        let trials = self.lab.run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
+        let trials = self
+            .executor
+            .run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
         let trials = match trials.await {
-            Err(FolderError::SetupFailed { .. }) if self.lab.environment.setup.is_none() => {
+            Err(FolderError::SetupFailed { .. }) if self.executor.environment.setup.is_none() => {
                 Vec::new()
             }
             trials => trials?,
@@ -213,7 +219,7 @@ impl Prover {
         attempt: Attempt,
         limit: Duration,
     ) -> Result<CheckRun> {
-        match self.lab.environment.setup {
+        match self.executor.environment.setup {
             Some(_) => self.run(at, commands, attempt, limit).await,
             None => self.variant(at, commands, attempt, limit).await,
         }
@@ -263,7 +269,10 @@ impl Prover {
         }
         let started = Instant::now();
         let run = CheckRun {
-            trials: self.lab.run(at, commands, Purpose::Check, limit).await?,
+            trials: self
+                .executor
+                .run(at, commands, Purpose::Check, limit)
+                .await?,
             took: started.elapsed(),
             was_set_up: true,
         };
@@ -273,9 +282,9 @@ impl Prover {
     }
 
     pub(crate) async fn subject(&self, at: &CommitId) -> Result<Subject> {
-        let environment = &self.lab.environment;
+        let environment = &self.executor.environment;
         Ok(Subject {
-            tree: self.lab.project.tree_id(at).await?,
+            tree: self.executor.project.tree_id(at).await?,
             setup: environment.setup.clone(),
             copy_files: environment.copy_files.clone(),
             network: environment.checks_network,

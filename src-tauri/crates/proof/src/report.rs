@@ -66,19 +66,19 @@ pub enum Outcome {
 
 /// Why a check has no report, though a known runner took part.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Fault {
+pub(crate) enum ReportError {
     Unreadable,
     TooLarge,
 }
 
-impl Fault {
+impl ReportError {
     fn unreadable(cause: impl fmt::Display) -> Self {
         tracing::warn!(%cause, "a test report cannot be read");
         Self::Unreadable
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ReportError {
     fn from(error: io::Error) -> Self {
         Self::unreadable(error)
     }

@@ -11,7 +11,7 @@ use rusqlite::Connection;
 
 use crate::{
     check::Inspection,
-    fault::Fault,
+    error::DatabaseError,
     files::{self, Files},
 };
 
@@ -47,7 +47,7 @@ pub fn list(files: &Files) -> io::Result<Vec<Backup>> {
     Ok(backups)
 }
 
-pub fn make_daily(files: &Files, latest: usize) -> Result<(), Fault> {
+pub fn make_daily(files: &Files, latest: usize) -> Result<(), DatabaseError> {
     let copying = files.lock("copying")?;
     if !copying.take()? {
         return Ok(());
@@ -67,7 +67,7 @@ pub fn make_daily(files: &Files, latest: usize) -> Result<(), Fault> {
 }
 
 /// The caller sees to it that nobody else is copying.
-pub fn make(files: &Files, source: &Inspection) -> Result<(), Fault> {
+pub fn make(files: &Files, source: &Inspection) -> Result<(), DatabaseError> {
     let folder = files.backups();
     fs::create_dir_all(&folder)?;
     let partial = folder.join("partial");
@@ -87,7 +87,7 @@ pub fn make(files: &Files, source: &Inspection) -> Result<(), Fault> {
 }
 
 /// One read transaction, so it is consistent and writers go on meanwhile.
-fn copy(source: &Inspection, to: &Path) -> Result<(), Fault> {
+fn copy(source: &Inspection, to: &Path) -> Result<(), DatabaseError> {
     let name = to.as_os_str().as_encoded_bytes();
     source.db.execute("VACUUM INTO CAST(? AS TEXT)", [name])?;
     Inspection::begin(to, source.version)?.full()

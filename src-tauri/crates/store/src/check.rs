@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 use crate::{
     BUSY_TIMEOUT,
-    fault::Fault,
+    error::DatabaseError,
     files::{size, suffixed},
 };
 
@@ -34,11 +34,11 @@ pub struct Inspection {
 
 impl Inspection {
     /// Refuses a format above `latest`.
-    pub fn begin(path: &Path, latest: usize) -> Result<Self, Fault> {
+    pub fn begin(path: &Path, latest: usize) -> Result<Self, DatabaseError> {
         // SQLite would take an empty file for a new database, and delete its log. Ours is never
         // empty, since it gets its name only when it is whole.
         let Some(bytes @ 1..) = size(path)? else {
-            return Err(Fault::Damaged);
+            return Err(DatabaseError::Damaged);
         };
         let log = size(&suffixed(path, "-wal"))?;
         let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
@@ -46,8 +46,8 @@ impl Inspection {
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, log.is_some())?;
         let version: i64 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         match usize::try_from(version) {
-            Ok(0) | Err(_) => Err(Fault::Damaged),
-            Ok(version) if version > latest => Err(Fault::Newer),
+            Ok(0) | Err(_) => Err(DatabaseError::Damaged),
+            Ok(version) if version > latest => Err(DatabaseError::Newer),
             Ok(version) => Ok(Self {
                 db,
                 version,
@@ -57,7 +57,7 @@ impl Inspection {
     }
 
     /// Takes about the same time at any size, and so can miss a bad page in a large database.
-    pub fn quick(&self) -> Result<(), Fault> {
+    pub fn quick(&self) -> Result<(), DatabaseError> {
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         let expected: u64 = self.db.query_row(sql, [], |row| row.get(0))?;
         // While there is a log, SQLite does not notice that the file has been cut short.
@@ -71,17 +71,17 @@ impl Inspection {
         Ok(())
     }
 
-    pub fn full(&self) -> Result<(), Fault> {
+    pub fn full(&self) -> Result<(), DatabaseError> {
         let sql = "PRAGMA integrity_check(1)";
         if self.db.query_row(sql, [], |row| row.get::<_, String>(0))? != "ok" {
-            return Err(Fault::Damaged);
+            return Err(DatabaseError::Damaged);
         }
         for (table, column) in JSON_COLUMNS {
             let mut statement = self.db.prepare(&format!("SELECT {column} FROM {table}"))?;
             let mut rows = statement.query([])?;
             while let Some(row) = rows.next()? {
                 if !row.get_ref(0)?.as_bytes().is_ok_and(is_json) {
-                    return Err(Fault::Damaged);
+                    return Err(DatabaseError::Damaged);
                 }
             }
         }

@@ -8,8 +8,8 @@ mod access;
 mod backups;
 mod chats;
 mod check;
+mod error;
 mod excused;
-mod fault;
 mod files;
 mod forks;
 mod messages;
@@ -39,7 +39,7 @@ use rusqlite::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use fault::Fault;
+use error::DatabaseError;
 use files::Files;
 
 pub use chats::StoredChat;
@@ -74,7 +74,7 @@ impl Store {
     /// Data from a newer version is refused, and left untouched. A damaged database is kept aside
     /// and the last good copy takes its place, unless another process has it open.
     pub fn open(path: &Path) -> Result<Self> {
-        open::open(path, MIGRATIONS).map_err(|fault| fault.at(path))
+        open::open(path, MIGRATIONS).map_err(|error| error.at(path))
     }
 
     /// What opening did about a damaged database.
@@ -85,9 +85,9 @@ impl Store {
     /// Makes the day's copy. It blocks meanwhile, but holds up no other call, and it is cheap when
     /// the copy has been made or is being made.
     pub fn back_up_if_due(&self) -> Result<()> {
-        backups::make_daily(&self.files, self.version).map_err(|fault| match fault {
-            Fault::Other(_) => fault.at(&self.files.backups()),
-            _ => self.failed(fault),
+        backups::make_daily(&self.files, self.version).map_err(|error| match error {
+            DatabaseError::Other(_) => error.at(&self.files.backups()),
+            _ => self.failed(error),
         })
     }
 
@@ -105,14 +105,14 @@ impl Store {
             .map_err(|error| self.failed(error))
     }
 
-    fn failed(&self, fault: impl Into<Fault>) -> Error {
-        match fault.into() {
-            Fault::Other(cause) => AppError::Database { cause }.into(),
-            Fault::Damaged => {
+    fn failed(&self, error: impl Into<DatabaseError>) -> Error {
+        match error.into() {
+            DatabaseError::Other(cause) => AppError::Database { cause }.into(),
+            DatabaseError::Damaged => {
                 self.files.suspect();
-                Fault::Damaged.at(&self.files.0)
+                DatabaseError::Damaged.at(&self.files.0)
             }
-            fault => fault.at(&self.files.0),
+            error => error.at(&self.files.0),
         }
     }
 

@@ -15,11 +15,11 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::{
     BUSY_TIMEOUT, Store, backups,
     check::Inspection,
-    fault::Fault,
+    error::DatabaseError,
     files::{self, COMPANIONS, Files, suffixed},
 };
 
-pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
+pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, DatabaseError> {
     let files = Files(path.to_owned());
     let opening = files.lock("opening")?;
     opening.0.lock()?;
@@ -31,11 +31,11 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     }
     let notice = match update(&files, migrations, alone) {
         Ok(()) => None,
-        Err(Fault::Damaged) => {
+        Err(DatabaseError::Damaged) => {
             files.suspect();
             // Whoever has it open would write on into files that had been moved away.
             if !alone {
-                return Err(Fault::Damaged);
+                return Err(DatabaseError::Damaged);
             }
             Some(replace(&files, migrations)?)
         }
@@ -59,11 +59,11 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Store, Fault> {
     })
 }
 
-fn update(files: &Files, migrations: &[&str], alone: bool) -> Result<(), Fault> {
+fn update(files: &Files, migrations: &[&str], alone: bool) -> Result<(), DatabaseError> {
     let found = Inspection::begin(&files.0, migrations.len())?;
     let outdated = found.version < migrations.len();
     if outdated && !alone {
-        return Err(Fault::InUse);
+        return Err(DatabaseError::InUse);
     }
     if outdated || files.suspicion().try_exists()? {
         found.full()?;
@@ -78,13 +78,13 @@ fn update(files: &Files, migrations: &[&str], alone: bool) -> Result<(), Fault> 
     Ok(())
 }
 
-fn start_afresh(files: &Files, migrations: &[&str]) -> Result<(), Fault> {
+fn start_afresh(files: &Files, migrations: &[&str]) -> Result<(), DatabaseError> {
     prepare(files, None, migrations)?;
     Ok(files::install(&files.next(), &files.0)?)
 }
 
 /// The damaged database stays where it is until its successor is ready.
-fn replace(files: &Files, migrations: &[&str]) -> Result<Notice, Fault> {
+fn replace(files: &Files, migrations: &[&str]) -> Result<Notice, DatabaseError> {
     let mut date = None;
     for backup in backups::list(files)? {
         match prepare(files, Some(&backup.path), migrations) {
@@ -92,7 +92,9 @@ fn replace(files: &Files, migrations: &[&str]) -> Result<Notice, Fault> {
                 date = Some(backup.date);
                 break;
             }
-            Err(Fault::Damaged) => tracing::warn!(path = ?backup.path, "a backup is damaged too"),
+            Err(DatabaseError::Damaged) => {
+                tracing::warn!(path = ?backup.path, "a backup is damaged too")
+            }
             Err(fault) => return Err(fault),
         }
     }
@@ -108,9 +110,9 @@ fn replace(files: &Files, migrations: &[&str]) -> Result<Notice, Fault> {
 }
 
 /// Makes the next database, in the latest format, from a backup or from nothing.
-fn prepare(files: &Files, backup: Option<&Path>, migrations: &[&str]) -> Result<(), Fault> {
+fn prepare(files: &Files, backup: Option<&Path>, migrations: &[&str]) -> Result<(), DatabaseError> {
     let next = files.next();
-    let make = || -> Result<(), Fault> {
+    let make = || -> Result<(), DatabaseError> {
         if let Some(backup) = backup {
             fs::copy(backup, &next)?;
             Inspection::begin(&next, migrations.len())?.full()?;
@@ -125,7 +127,7 @@ fn prepare(files: &Files, backup: Option<&Path>, migrations: &[&str]) -> Result<
 }
 
 /// With its log, which may hold the latest work. Returns where the database itself is kept.
-fn keep_aside(files: &Files) -> Result<PathBuf, Fault> {
+fn keep_aside(files: &Files) -> Result<PathBuf, DatabaseError> {
     fs::create_dir_all(files.damaged())?;
     let today = backups::today()?;
     let mut number = 1;
@@ -149,7 +151,7 @@ fn keep_aside(files: &Files) -> Result<PathBuf, Fault> {
 }
 
 /// All that are due or none. It leaves everything in the database's own file.
-fn migrate(path: &Path, migrations: &[&str]) -> Result<(), Fault> {
+fn migrate(path: &Path, migrations: &[&str]) -> Result<(), DatabaseError> {
     let mut db = connect(path)?;
     // A migration may rebuild a table, and dropping the old one must not cascade.
     db.pragma_update(None, "foreign_keys", false)?;

@@ -6,14 +6,18 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{Json, Store};
 
 impl Store {
-    pub fn looks<T: DeserializeOwned + Default>(&self, chat: &ChatId) -> Result<T> {
+    pub fn review_progress<T: DeserializeOwned + Default>(&self, chat: &ChatId) -> Result<T> {
         let sql = "SELECT looks FROM looks WHERE chat = ?";
         Ok(self.value(sql, [chat.as_str()])?.unwrap_or_default())
     }
 
-    pub fn save_looks(&self, chat: &ChatId, looks: &impl Serialize) -> Result<()> {
+    pub fn save_review_progress(
+        &self,
+        chat: &ChatId,
+        review_progress: &impl Serialize,
+    ) -> Result<()> {
         let sql = "REPLACE INTO looks SELECT id, ? FROM chats WHERE id = ? AND NOT deleted";
-        self.execute(sql, (Json(looks), chat.as_str()))
+        self.execute(sql, (Json(review_progress), chat.as_str()))
     }
 
     pub fn shipment<T: DeserializeOwned>(&self, chat: &ChatId) -> Result<Option<T>> {

@@ -215,10 +215,8 @@ impl Relink<'_> {
 
     /// Launchers and editable installs name the project by its full path.
     fn rewritten(&self, file: &Path, metadata: &fs::Metadata) -> Option<String> {
-        let (name, folder) = (
-            file.file_name()?.to_str()?,
-            file.parent()?.file_name()?.to_str()?,
-        );
+        let name = file.file_name()?.to_str()?;
+        let folder = file.parent()?.file_name()?.to_str()?;
         let names_paths = matches!(folder, "bin" | ".bin" | "Scripts")
             || [".pth", ".egg-link", "direct_url.json", VENV_MARK]
                 .iter()

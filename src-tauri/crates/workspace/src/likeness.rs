@@ -8,7 +8,7 @@ use std::{
 use crate::{
     disk,
     error::Result,
-    repo::{Entry, Repo},
+    repo::{FileEntry, Repo},
 };
 
 /// Larger files are told apart by their size and their beginning.
@@ -22,7 +22,7 @@ pub(crate) struct Likeness {
 }
 
 impl Likeness {
-    pub fn stored(repo: &Repo, path: &str, entry: Entry) -> Result<Self> {
+    pub fn stored(repo: &Repo, path: &str, entry: FileEntry) -> Result<Self> {
         let blob = repo.blob(entry)?;
         Ok(Self::of(
             path.to_owned(),

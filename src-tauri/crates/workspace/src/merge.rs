@@ -7,20 +7,20 @@ use git2::{MergeFileInput, MergeFileOptions};
 use crate::{
     disk::Kind,
     error::{GitContext, Result},
-    repo::{self, Entry, Files, Repo, Step},
+    repo::{self, FileEntry, Files, Repo, Step},
 };
 
 const OURS: &str = "convene: already there";
 const THEIRS: &str = "convene: incoming";
 
 pub(crate) enum Merged {
-    Clean(Option<Entry>),
+    Clean(Option<FileEntry>),
     /// Text with markers. What cannot hold markers stays as it was on our side.
-    Conflict(Option<Entry>),
+    Conflict(Option<FileEntry>),
 }
 
 /// Takes their `step` on a file of which we have the version `ours`.
-pub(crate) fn file(repo: &Repo, ours: Option<Entry>, step: &Step) -> Result<Merged> {
+pub(crate) fn file(repo: &Repo, ours: Option<FileEntry>, step: &Step) -> Result<Merged> {
     let (base, theirs) = (step.from, step.to);
     if let Some(entry) = one_sided(base, ours, theirs) {
         return Ok(Merged::Clean(entry));
@@ -34,7 +34,7 @@ pub(crate) fn file(repo: &Repo, ours: Option<Entry>, step: &Step) -> Result<Merg
     let kind = kind.or(our_kind).unwrap_or(Kind::Plain);
     let [base_id, our_id, their_id] = sides.map(|side| side.map(|entry| entry.blob));
     if let Some(blob) = one_sided(base_id, our_id, their_id) {
-        return Ok(Merged::Clean(blob.map(|blob| Entry { blob, kind })));
+        return Ok(Merged::Clean(blob.map(|blob| FileEntry { blob, kind })));
     }
 
     let blobs = sides
@@ -57,7 +57,7 @@ pub(crate) fn file(repo: &Repo, ours: Option<Entry>, step: &Step) -> Result<Merg
     options.our_label(OURS).their_label(THEIRS);
     let text = git2::merge_file(&base, &our_text, &their_text, Some(&mut options)).git()?;
     let blob = repo.0.blob(text.content()).git()?;
-    let entry = Some(Entry { blob, kind });
+    let entry = Some(FileEntry { blob, kind });
     Ok(
         if text.is_automergeable() && ours.is_some() && theirs.is_some() {
             Merged::Clean(entry)

@@ -114,10 +114,8 @@ impl Project {
     pub async fn snapshot(&self) -> Result<CommitId> {
         self.work(|project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            let (files, record) = (
-                project.read_folder(repo, caller)?,
-                project.private(SNAPSHOT),
-            );
+            let files = project.read_folder(repo, caller)?;
+            let record = project.private(SNAPSHOT);
             let last: Option<CommitId> = record::read_or_default(&record);
             // Without a last one that can be read, every folder is written.
             let commit = match last.as_ref().map(|it| (it, repo.files(it))) {

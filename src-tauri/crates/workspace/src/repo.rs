@@ -27,7 +27,7 @@ const IN_MEMORY: u64 = 8 << 20;
 
 /// One version of one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub(crate) struct FileEntry {
     #[serde(with = "hex")]
     pub blob: Oid,
     pub kind: Kind,
@@ -47,19 +47,19 @@ pub(crate) mod hex {
 }
 
 /// A whole tree, by path.
-pub(crate) type Files = BTreeMap<String, Entry>;
+pub(crate) type Files = BTreeMap<String, FileEntry>;
 
 /// One file's way from one version to another. `None` means that there is no such file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Step {
     pub path: String,
-    pub from: Option<Entry>,
-    pub to: Option<Entry>,
+    pub from: Option<FileEntry>,
+    pub to: Option<FileEntry>,
 }
 
 pub(crate) fn steps(from: &Files, to: &Files) -> Vec<Step> {
     let pairs = from.iter().merge_join_by(to, |a, b| a.0.cmp(b.0));
-    let step = |pair: EitherOrBoth<(&String, &Entry)>| {
+    let step = |pair: EitherOrBoth<(&String, &FileEntry)>| {
         let (from, to) = pair.left_and_right();
         let path = from.or(to)?.0;
         let [from, to] = [from, to].map(|side| side.map(|file| *file.1));
@@ -72,7 +72,7 @@ pub(crate) fn steps(from: &Files, to: &Files) -> Vec<Step> {
     pairs.filter_map(step).collect()
 }
 
-pub(crate) fn set(files: &mut Files, path: &str, entry: Option<Entry>) {
+pub(crate) fn set(files: &mut Files, path: &str, entry: Option<FileEntry>) {
     match entry {
         Some(entry) => files.insert(path.to_owned(), entry),
         None => files.remove(path),
@@ -117,7 +117,7 @@ impl Repo {
         self.0.find_commit(oid(commit)?).git()?.tree().git()
     }
 
-    pub fn blob(&self, entry: Entry) -> Result<Blob<'_>> {
+    pub fn blob(&self, entry: FileEntry) -> Result<Blob<'_>> {
         self.0.find_blob(entry.blob).git()
     }
 
@@ -149,7 +149,7 @@ impl Repo {
         let mut files = Vec::new();
         self.walk(commit, |path, item| {
             if item.kind() == Some(ObjectType::Blob) {
-                files.push((path, Entry::of(item)));
+                files.push((path, FileEntry::of(item)));
             }
         })?;
         Ok(Files::from_iter(files))
@@ -173,7 +173,7 @@ impl Repo {
     }
 
     /// Stores a file or link as it is on disk.
-    pub fn store(&self, disk: &Disk, path: &str, metadata: &Metadata) -> io::Result<Entry> {
+    pub fn store(&self, disk: &Disk, path: &str, metadata: &Metadata) -> io::Result<FileEntry> {
         let kind = Kind::of(metadata);
         let blob = if kind == Kind::Link {
             self.0.blob(disk.link_target(path)?.as_bytes())
@@ -187,10 +187,10 @@ impl Repo {
             writer.finalize()
         };
         let blob = blob.map_err(io::Error::other)?;
-        Ok(Entry { blob, kind })
+        Ok(FileEntry { blob, kind })
     }
 
-    pub fn restore(&self, disk: &Disk, path: &str, entry: Entry) -> Result<()> {
+    pub fn restore(&self, disk: &Disk, path: &str, entry: FileEntry) -> Result<()> {
         disk.put(path, entry.kind, self.blob(entry)?.content())
     }
 

@@ -149,10 +149,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Stops once it has more than `max_chars`.
     fn gather(&self, mut pending: Vec<Place>, caller: &Caller) -> Result<Vec<RuleFile>> {
-        let (disk, secrets) = (
-            Disk::open(self.root)?,
-            convene_process::places::credentials(),
-        );
+        let disk = Disk::open(self.root)?;
+        let secrets = convene_process::places::credentials();
         pending.reverse();
         let (mut rules, mut seen, mut chars) = (Vec::<RuleFile>::new(), HashSet::new(), 0);
         while let Some(place) = pending

@@ -16,7 +16,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_process::{Ending, Isolation, Launch, Mechanism, Proxy, Sight, places, registries};
+use convene_process::{
+    Ending, Isolation, Launch, Mechanism, Proxy, VisiblePaths, places, registries,
+};
 use convene_protocol::{Network, Reach, Sandbox};
 
 use crate::{
@@ -116,11 +118,13 @@ impl SandboxSpec {
     }
 
     /// What a failed command's output says that it was kept from.
-    pub fn missed(sandbox: Sandbox, sight: &Sight, output: &str) -> Vec<Reach> {
+    pub fn missed(sandbox: Sandbox, visible: &VisiblePaths, output: &str) -> Vec<Reach> {
         let mut missed = match sandbox {
-            Sandbox::Bubblewrap => sight.missed_in(output),
-            Sandbox::Landlock => [sight.missed_in(output), sight.unreadable_in(output)].concat(),
-            Sandbox::Seatbelt => sight.unreadable_in(output),
+            Sandbox::Bubblewrap => visible.missed_in(output),
+            Sandbox::Landlock => {
+                [visible.missed_in(output), visible.unreadable_in(output)].concat()
+            }
+            Sandbox::Seatbelt => visible.unreadable_in(output),
             Sandbox::RestrictedToken | Sandbox::None => Vec::new(),
         };
         missed.retain(|it| !it.path().is_some_and(crate::secrets::is_secret));
@@ -131,7 +135,7 @@ impl SandboxSpec {
         &self,
         script: &str,
         layers: &[Layer],
-        sight: &Sight,
+        visible: &VisiblePaths,
         environment: &Environment,
     ) -> Result<Launch> {
         let mut variables =
@@ -149,9 +153,9 @@ impl SandboxSpec {
         self.adjust(&mut variables, layers)?;
         self.add_project_programs(&mut variables);
         let mechanism = match self.sandbox {
-            Sandbox::Bubblewrap => bubblewrap::for_command(self, layers, sight)?,
-            Sandbox::Landlock => landlock::for_command(self, sight, &mut variables)?,
-            Sandbox::Seatbelt => seatbelt::for_command(self, sight, &mut variables)?,
+            Sandbox::Bubblewrap => bubblewrap::for_command(self, layers, visible)?,
+            Sandbox::Landlock => landlock::for_command(self, visible, &mut variables)?,
+            Sandbox::Seatbelt => seatbelt::for_command(self, visible, &mut variables)?,
             Sandbox::RestrictedToken => token::for_command(self, &mut variables)?,
             Sandbox::None => Mechanism::None,
         };

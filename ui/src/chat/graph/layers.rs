@@ -9,7 +9,7 @@ const GAP: f64 = 8.0;
 const TALLEST_BALANCED: f64 = 220.0;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Spot {
+pub struct NodePosition {
     pub column: usize,
     /// The height of its middle.
     pub y: f64,
@@ -20,13 +20,13 @@ pub struct Arrow {
     pub from: usize,
     pub to: usize,
     /// One spot in each column, from the first task's to the second's.
-    pub way: Vec<Spot>,
+    pub way: Vec<NodePosition>,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Layers {
     /// By task. `None` for one that has nothing to do with any other.
-    pub spots: Vec<Option<Spot>>,
+    pub spots: Vec<Option<NodePosition>>,
     pub arrows: Vec<Arrow>,
     pub columns: usize,
     pub height: f64,
@@ -117,7 +117,7 @@ fn arrange(after: &[Vec<usize>], height: f64, balanced: bool) -> Layers {
     }
 
     let spot = |task, column| {
-        Some(Spot {
+        Some(NodePosition {
             column,
             y: (ys.get(&(task, column))? - top).round(),
         })

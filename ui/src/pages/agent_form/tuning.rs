@@ -60,10 +60,8 @@ pub fn TuningInputs(fields: TuningFields, models: RwSignal<Vec<ModelFields>>) ->
         used
     });
     let own_effort = move |model: ModelRef| {
-        let (label, own) = (
-            t!("agents.model_effort", model = model.model),
-            model.clone(),
-        );
+        let label = t!("agents.model_effort", model = model.model);
+        let own = model.clone();
         let chosen = move || {
             let efforts = tuning.get().model_efforts;
             effort_id(efforts.iter().find(|it| it.0 == own).map(|it| it.1))

@@ -25,10 +25,8 @@ pub fn StartForm(eval: Memo<Eval>) -> impl IntoView {
     let Eval {
         id, entrants, cost, ..
     } = eval.get_untracked();
-    let (budget, starting) = (
-        RwSignal::new(cost.suggested_budget.to_string()),
-        Operation::default(),
-    );
+    let budget = RwSignal::new(cost.suggested_budget.to_string());
+    let starting = Operation::default();
     let tokens = move || format::limit::<u64>(&budget.read())?.ok_or(AppError::NotPositive.into());
     let start = move || {
         let (id, tokens) = (id.clone(), tokens());

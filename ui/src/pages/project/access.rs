@@ -15,10 +15,8 @@ use crate::{
 
 #[component]
 pub fn Access(folder: String) -> impl IntoView {
-    let (access, typed) = (
-        RwSignal::new(ProjectAccess::default()),
-        RwSignal::new(String::new()),
-    );
+    let access = RwSignal::new(ProjectAccess::default());
+    let typed = RwSignal::new(String::new());
     let request = GetProjectAccess {
         folder: folder.clone(),
     };

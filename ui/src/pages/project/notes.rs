@@ -15,11 +15,9 @@ use crate::{
 
 #[component]
 pub fn Notes(folder: String) -> impl IntoView {
-    let (notes, typed, edited) = (
-        RwSignal::new(Vec::new()),
-        RwSignal::new(String::new()),
-        RwSignal::new(None::<String>),
-    );
+    let notes = RwSignal::new(Vec::new());
+    let typed = RwSignal::new(String::new());
+    let edited = RwSignal::new(None::<String>);
     let request = GetProjectNotes {
         folder: folder.clone(),
     };

@@ -23,14 +23,10 @@ const OTHER_LINES: u32 = 5;
 #[component]
 pub fn File(reading: Reading, file: Memo<DiffFile>) -> impl IntoView {
     let (first, chat) = (file.get(), reading.chat);
-    let (path, size) = (
-        StoredValue::new(first.change.path.clone()),
-        first.change.added + first.change.removed,
-    );
-    let (folds, fold) = (
-        App::get().folds,
-        StoredValue::new(format!("{}/{}", first.change.path, first.version)),
-    );
+    let path = StoredValue::new(first.change.path.clone());
+    let size = first.change.added + first.change.removed;
+    let folds = App::get().folds;
+    let fold = StoredValue::new(format!("{}/{}", first.change.path, first.version));
     let was_open = folds.read_value().get(&*fold.read_value()).copied();
     let open = RwSignal::new(was_open.unwrap_or(first.viewed != Viewed::Yes && size <= LARGE));
     let card = NodeRef::<html::Div>::new();

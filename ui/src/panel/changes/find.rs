@@ -8,11 +8,9 @@ use crate::{bridge::call, components::Ime};
 
 #[component]
 pub fn Find(reading: Reading) -> impl IntoView {
-    let (query, at, ime) = (
-        RwSignal::new(String::new()),
-        RwSignal::new(0),
-        Ime::default(),
-    );
+    let query = RwSignal::new(String::new());
+    let at = RwSignal::new(0);
+    let ime = Ime::default();
     let found = LocalResource::new(move || {
         let (shown, query) = (reading.identity.get(), query.get());
         async move {

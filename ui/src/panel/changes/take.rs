@@ -19,10 +19,8 @@ use crate::{
 pub fn Take(reading: Reading) -> impl IntoView {
     let chat = reading.chat;
     let stands = chat.part(|run| matches!(run.result, ResultState::Ready | ResultState::Applied));
-    let (ready, total) = (
-        chat.part(|run| run.result == ResultState::Ready),
-        chat.part(|run| run.changes.len()),
-    );
+    let ready = chat.part(|run| run.result == ResultState::Ready);
+    let total = chat.part(|run| run.changes.len());
     let chosen = chat.part(move |run| {
         let paths = run.changes.iter().map(|file| file.path.clone());
         Vec::from_iter(paths.filter(|path| !reading.left_files.read().contains(path)))

@@ -9,7 +9,7 @@ use convene_protocol::{ContextFill, LiveState, Result};
 
 use super::{Caller, Target, still_full};
 use crate::{
-    compact::{self, Room},
+    compact::{self, HistoryBudget},
     meter::Meter,
     model::{Failure, Piece, Request},
     think::ThinkFilter,
@@ -23,7 +23,7 @@ impl Caller<'_> {
         &self,
         target: &Target<'_>,
         session: &mut Session<'_>,
-        compacting: Option<Room>,
+        compacting: Option<HistoryBudget>,
         is_guess: bool,
     ) -> Result<Result<Answer, Failure>> {
         let (endpoint, facts) = (target.endpoint, &target.facts);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Facts, address};
 
 /// By `vendor/model`, in lower case.
-static MODELS: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
+static MODELS: LazyLock<BTreeMap<String, CatalogEntry>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../catalog/models.json")).expect("a test reads it")
 });
 
@@ -35,7 +35,7 @@ const CLOSED: [(&str, &str); 3] = [
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Entry {
+pub struct CatalogEntry {
     #[serde(flatten)]
     pub facts: Facts,
     /// It makes embeddings, speech, pictures or the like.
@@ -67,7 +67,7 @@ impl Catalog {
         vendor.map_or(Self::Gateway, |(_, vendor)| Self::Vendor(vendor))
     }
 
-    pub fn entry(self, model: &str) -> Option<&'static Entry> {
+    pub fn entry(self, model: &str) -> Option<&'static CatalogEntry> {
         let model = model.trim().to_lowercase();
         let closed = || {
             let name = model.rsplit('/').next()?;

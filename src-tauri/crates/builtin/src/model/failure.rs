@@ -8,11 +8,11 @@ use rig_core::{ProviderError, http_client};
 
 use super::{
     Tokens,
-    finish::Finish,
+    finish::AnswerEnd,
     lookup,
     refusal::{Kind, Refusal},
     reset::{LONGEST_WAIT, Reset},
-    transport::GaveUp,
+    transport::AbortReason,
 };
 
 pub struct Failure {
@@ -102,12 +102,12 @@ impl Subject {
     }
 
     /// An answer can arrive whole and still say that it failed.
-    pub fn explain_finish(&self, finish: Finish) -> Option<ModelError> {
+    pub fn explain_finish(&self, finish: AnswerEnd) -> Option<ModelError> {
         match finish {
-            Finish::Whole | Finish::CutOff => None,
-            Finish::ContextFull => Some(self.context_full()),
-            Finish::Declined(cause) => Some(self.declined(&cause)),
-            Finish::Failed(cause) => Some(self.unavailable(&cause)),
+            AnswerEnd::Whole | AnswerEnd::CutOff => None,
+            AnswerEnd::ContextFull => Some(self.context_full()),
+            AnswerEnd::Declined(cause) => Some(self.declined(&cause)),
+            AnswerEnd::Failed(cause) => Some(self.unavailable(&cause)),
         }
     }
 
@@ -120,7 +120,7 @@ impl Subject {
 
     pub fn too_large(&self) -> ModelError {
         match self.model.clone() {
-            model if model.is_empty() => self.wrong_service(&GaveUp::TooLarge.to_string()),
+            model if model.is_empty() => self.wrong_service(&AbortReason::TooLarge.to_string()),
             model => ModelError::AnswerTooLarge { model },
         }
     }
@@ -134,8 +134,8 @@ impl Subject {
             _ => return self.unavailable(&error.to_string()),
         };
         match inner.downcast_ref() {
-            Some(GaveUp::Silence(time)) => return self.silent(*time),
-            Some(GaveUp::TooLarge) => return self.too_large(),
+            Some(AbortReason::Silence(time)) => return self.silent(*time),
+            Some(AbortReason::TooLarge) => return self.too_large(),
             None => {}
         }
         let cause = net::root_cause(&**inner);

@@ -6,7 +6,8 @@ use rig_core::{
 };
 use serde_json::Value;
 
-pub enum Finish {
+/// How an answer ended, in more detail than the library's `FinishReason` gives.
+pub enum AnswerEnd {
     Whole,
     /// At the limit of one answer.
     CutOff,
@@ -26,7 +27,7 @@ const REASONS: [&str; 5] = [
 ];
 const EXPLANATIONS: [&str; 2] = ["/stop_details/explanation", "/candidates/0/finishMessage"];
 
-impl Finish {
+impl AnswerEnd {
     pub fn of(response: &CompletionResponse) -> Self {
         if let Some(refusal) = refusal(&response.raw) {
             return Self::Declined(refusal.to_owned());

@@ -28,11 +28,11 @@ use super::{
     convert,
     dialect::{Api, Dialect},
     failure::Subject,
-    finish::Finish,
+    finish::AnswerEnd,
     listing,
     lookup::Lookup,
     refusal::Refusal,
-    transport::{GaveUp, Transport},
+    transport::{AbortReason, Transport},
     tuning::OLLAMA_CONTEXT,
 };
 
@@ -234,7 +234,7 @@ impl Remote {
             };
             bytes += piece;
             if bytes > MAX_ANSWER_BYTES {
-                return Err(http_client::Error::from(GaveUp::TooLarge).into());
+                return Err(http_client::Error::from(AbortReason::TooLarge).into());
             }
         }
     }
@@ -250,11 +250,11 @@ impl Model for Remote {
         let response = self.negotiate(request, hear).await;
         let constrained = request.schema.is_some();
         let response = response.map_err(|error| self.subject.explain(&error, constrained))?;
-        let (finish, mut tokens) = (Finish::of(&response), convert::tokens(&response));
+        let (finish, mut tokens) = (AnswerEnd::of(&response), convert::tokens(&response));
         if matches!(self.likely.api, Api::Chat | Api::Responses) {
             tokens.cost = convert::charged(&response);
         }
-        let answer = convert::answer(&response, request, matches!(finish, Finish::CutOff));
+        let answer = convert::answer(&response, request, matches!(finish, AnswerEnd::CutOff));
         let too_many = (answer.calls().count() > MAX_CALLS).then(|| self.subject.too_large());
         match self.subject.explain_finish(finish).or(too_many) {
             Some(error) => Err(Failure {

@@ -47,12 +47,12 @@ pub struct Transport {
 
 /// Why we stopped reading.
 #[derive(Debug)]
-pub enum GaveUp {
+pub enum AbortReason {
     Silence(Duration),
     TooLarge,
 }
 
-impl fmt::Display for GaveUp {
+impl fmt::Display for AbortReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Silence(time) => write!(f, "nothing arrived for {time:?}"),
@@ -61,10 +61,10 @@ impl fmt::Display for GaveUp {
     }
 }
 
-impl std::error::Error for GaveUp {}
+impl std::error::Error for AbortReason {}
 
-impl From<GaveUp> for Error {
-    fn from(why: GaveUp) -> Self {
+impl From<AbortReason> for Error {
+    fn from(why: AbortReason) -> Self {
         Self::instance(why)
     }
 }
@@ -161,14 +161,14 @@ impl HttpClientExt for Transport {
         let body = self.edit(body.into()).map_err(Error::instance)?;
         let request = Request::from_parts(head, body);
         let response = timeout(first_byte, accepted(self.sign(request))).await;
-        let response = response.map_err(|_| GaveUp::Silence(first_byte))??;
+        let response = response.map_err(|_| AbortReason::Silence(first_byte))??;
         let kind = response.headers().get(CONTENT_TYPE);
         if let Some(page) = kind.filter(|kind| kind.as_bytes().starts_with(b"text/html")) {
             return Err(Error::InvalidContentType(page.clone()));
         }
         let events = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"));
         Ok(response.map(|body| {
-            let watched = Watched {
+            let watched = TimedBody {
                 body,
                 silence,
                 first_byte,
@@ -180,7 +180,7 @@ impl HttpClientExt for Transport {
                 spoke_at: Instant::now(),
                 closes_at: None,
             };
-            Box::pin(stream::try_unfold(watched, Watched::next)) as BoxedStream
+            Box::pin(stream::try_unfold(watched, TimedBody::next)) as BoxedStream
         }))
     }
 }
@@ -210,12 +210,12 @@ async fn accepted(request: reqwest::RequestBuilder) -> Result<Response<reqwest::
 pub async fn document(mut response: reqwest::Response) -> Result<Bytes> {
     let body = net::read_up_to(&mut response, MAX_DOCUMENT_BYTES + 1).await;
     match body.map_err(Error::instance)? {
-        body if body.len() > MAX_DOCUMENT_BYTES => Err(GaveUp::TooLarge.into()),
+        body if body.len() > MAX_DOCUMENT_BYTES => Err(AbortReason::TooLarge.into()),
         body => Ok(body.into()),
     }
 }
 
-struct Watched {
+struct TimedBody {
     body: reqwest::Response,
     silence: Duration,
     /// Some servers send their headers before they have read the prompt.
@@ -232,7 +232,7 @@ struct Watched {
     closes_at: Option<Instant>,
 }
 
-impl Watched {
+impl TimedBody {
     async fn next(mut self) -> Result<Option<(Bytes, Self)>> {
         let lines = match self.chunk().await? {
             Some(chunk) => self.whole_lines(&chunk)?,
@@ -250,7 +250,7 @@ impl Watched {
         };
         let whole = Vec::from_iter(events.push(&lines));
         if events.pending() > MAX_EVENT_BYTES {
-            return Err(GaveUp::TooLarge.into());
+            return Err(AbortReason::TooLarge.into());
         }
         let mut kept = String::new();
         // The library reads only an event's data, and takes a comment there for a broken chunk.
@@ -272,7 +272,7 @@ impl Watched {
             self.closes_at = Some(Instant::now() + WAIT_FOR_USAGE);
         }
         match self.nesting.too_deep(&chunk) {
-            true => Err(GaveUp::TooLarge.into()),
+            true => Err(AbortReason::TooLarge.into()),
             false => Ok(()),
         }
     }
@@ -280,7 +280,7 @@ impl Watched {
     async fn chunk(&mut self) -> Result<Option<Bytes>> {
         let kept_alive = self.silence * KEPT_ALIVE;
         if self.closes_at.is_none() && self.spoke_at.elapsed() > kept_alive {
-            return Err(GaveUp::Silence(kept_alive).into());
+            return Err(AbortReason::Silence(kept_alive).into());
         }
         let silence = match self.bytes {
             0 => self.first_byte,
@@ -294,7 +294,7 @@ impl Watched {
             }
             _ if self.closes_at.is_some() => Ok(None),
             Ok(Err(error)) => Err(Error::instance(error)),
-            Err(_) => Err(GaveUp::Silence(silence).into()),
+            Err(_) => Err(AbortReason::Silence(silence).into()),
         }
     }
 
@@ -303,7 +303,7 @@ impl Watched {
         let ends = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let grown = self.line.len() + chunk.iter().position(ends).unwrap_or(chunk.len());
         if self.bytes > MAX_STREAM_BYTES || grown > MAX_EVENT_BYTES {
-            return Err(GaveUp::TooLarge.into());
+            return Err(AbortReason::TooLarge.into());
         }
         let (whole, rest) = chunk.split_at(chunk.iter().rposition(ends).map_or(0, |at| at + 1));
         let mut lines = Vec::new();

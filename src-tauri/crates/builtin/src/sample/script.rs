@@ -69,7 +69,7 @@ pub enum Line {
     },
 }
 
-pub struct Scene<'a> {
+pub struct ScriptContext<'a> {
     pub words: &'a Words,
     pub topics: &'a [String],
     pub agent: &'a str,
@@ -79,7 +79,7 @@ pub struct Scene<'a> {
     pub node: bool,
 }
 
-impl Scene<'_> {
+impl ScriptContext<'_> {
     /// The script keeps no state: its place is the number of answers since the brief.
     pub fn line(&self) -> Line {
         let step = self.since_brief().iter().filter(|it| it.is_answer());

@@ -30,19 +30,19 @@ const HEAD_LINES: usize = 10;
 /// It also ends a circle of links.
 const MAX_DEPTH: usize = 5;
 
-pub enum Sought {
+pub enum SearchPlace {
     /// A project or the home folder, which need not have any agents.
     Usual(PathBuf),
     /// A file, a folder of them, a project or the home folder, as the user named it.
     Named(PathBuf),
 }
 
-pub fn files(sought: &Sought) -> Vec<Result<PathBuf>> {
+pub fn files(place: &SearchPlace) -> Vec<Result<PathBuf>> {
     let mut found = Vec::new();
-    match sought {
-        Sought::Usual(folder) => in_usual_places(folder, &mut found),
-        Sought::Named(file) if !file.is_dir() => found.push(Ok(file.clone())),
-        Sought::Named(folder) => {
+    match place {
+        SearchPlace::Usual(folder) => in_usual_places(folder, &mut found),
+        SearchPlace::Named(file) if !file.is_dir() => found.push(Ok(file.clone())),
+        SearchPlace::Named(folder) => {
             let has = |name: &&str| folder.join(name).exists();
             if CONFIG_FOLDERS.iter().any(|it| real(folder).ends_with(it)) {
                 in_config(folder, &mut found);

@@ -100,10 +100,8 @@ impl Engine {
             ..TeamSettings::default()
         };
         let words = (self.translations)(language);
-        let (goal, file) = (
-            words.text("sample.goal"),
-            sample_team(language, words, settings),
-        );
+        let goal = words.text("sample.goal");
+        let file = sample_team(language, words, settings);
         let mut teams = self.store().teams()?.into_iter();
         let before = teams.find(|team| matches!(team.origin, TeamOrigin::Sample { .. }));
         let id = before.as_ref().map_or_else(new_id, |team| team.id.clone());

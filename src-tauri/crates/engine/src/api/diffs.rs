@@ -1,6 +1,6 @@
 //! Reading a result's changes, and remembering what the user has seen of them.
 
-use convene_flow::{Looks, Run, Span};
+use convene_flow::{ReviewProgress, Run, Span};
 use convene_protocol::{
     AppError, DiffFiles, DiffHit, DiffScope, FileDiff, Result, RunId,
     command::{ChatMarkViewed, RunDiff, RunFiles, RunFind, RunLines},
@@ -16,17 +16,17 @@ impl Engine {
         let mut files = project.diff_files(&span.base, &span.head, only).await?;
         let (chat, result) = (&driver.chat, driver.read(Run::standing_result)?.ok());
         let _held = self.locks.hold(Lockable::Result(chat.clone())).await;
-        let mut looks: Looks = self.store().looks(chat)?;
+        let mut progress: ReviewProgress = self.store().review_progress(chat)?;
         for file in &mut files {
-            file.viewed = looks.viewed(&file.change.path, &file.version);
+            file.viewed = progress.viewed(&file.change.path, &file.version);
         }
         if scope == DiffScope::Run && result.as_ref() == Some(&span) {
-            looks.note(&span);
-            self.store().save_looks(chat, &looks)?;
+            progress.note(&span);
+            self.store().save_review_progress(chat, &progress)?;
         }
         let mut has_earlier_look = false;
         if let Some(result) = &result
-            && let Some(earlier) = looks.earlier_than(result)
+            && let Some(earlier) = progress.earlier_than(result)
         {
             has_earlier_look = project.builds_on(&result.head, &earlier.head).await?;
         }
@@ -61,9 +61,9 @@ impl Engine {
     pub async fn chat_mark_viewed(&self, request: ChatMarkViewed) -> Result<()> {
         let chat = &request.chat;
         let _held = self.locks.hold(Lockable::Result(chat.clone())).await;
-        let mut looks: Looks = self.store().looks(chat)?;
-        looks.mark(request.path, request.version);
-        self.store().save_looks(chat, &looks)
+        let mut progress: ReviewProgress = self.store().review_progress(chat)?;
+        progress.mark(request.path, request.version);
+        self.store().save_review_progress(chat, &progress)
     }
 
     /// The changes that a scope stands for. Once some are applied, only the listed paths are still among them.
@@ -88,7 +88,7 @@ impl Engine {
         if *scope == DiffScope::SinceLastLook
             && let Some(earlier) = self
                 .store()
-                .looks::<Looks>(&driver.chat)?
+                .review_progress::<ReviewProgress>(&driver.chat)?
                 .earlier_than(&span)
         {
             span = run.since(earlier, &span).await?;

@@ -9,7 +9,7 @@ use convene_protocol::{
 use super::named;
 use crate::{
     Engine, blocking,
-    keys::{Holder, check_source},
+    keys::{KeyOwner, check_source},
     new_id,
 };
 
@@ -24,16 +24,13 @@ impl Engine {
     }
 
     pub async fn gateway_save(&self, request: GatewaySave) -> Result<Gateway> {
-        let stored = request
-            .id
-            .as_ref()
-            .map(|id| self.stored_gateway(id))
-            .transpose()?;
+        let stored = request.id.as_ref().map(|id| self.stored_gateway(id));
+        let stored = stored.transpose()?;
         let gateway = Gateway {
             id: request.id.unwrap_or_else(new_id),
             settings: checked(request.settings)?,
         };
-        let stored = stored.as_ref().map(Holder::from);
+        let stored = stored.as_ref().map(KeyOwner::from);
         let save = || self.store().save_gateway(&gateway);
         let (keys, typed) = (&self.keys, request.token);
         let saved = keys.save((&gateway).into(), stored, typed, save).await;
@@ -50,16 +47,13 @@ impl Engine {
     }
 
     pub async fn gateway_test(&self, request: GatewayTest) -> Result<GatewayOffer> {
-        let stored = request
-            .id
-            .as_ref()
-            .map(|id| self.stored_gateway(id))
-            .transpose()?;
+        let stored = request.id.as_ref().map(|id| self.stored_gateway(id));
+        let stored = stored.transpose()?;
         let gateway = Gateway {
             id: request.id.unwrap_or_default(),
             settings: checked(request.settings)?,
         };
-        let stored = stored.as_ref().map(Holder::from);
+        let stored = stored.as_ref().map(KeyOwner::from);
         let key = self.keys.to_try((&gateway).into(), stored, request.token);
         let variables = self.runners.openclaw_variables().await;
         let target = Target::new(&gateway.settings, key.await?, &variables)?;

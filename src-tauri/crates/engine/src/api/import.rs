@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use convene_agent::sha256;
 use convene_config::{
-    agent_file::{self, Sought},
+    agent_file::{self, SearchPlace},
     team_file::{self, TeamFile},
 };
 use convene_documents::text_file;
@@ -19,12 +19,12 @@ use crate::{Engine, blocking, now};
 impl Engine {
     pub async fn agents_preview(&self, request: AgentsPreview) -> Result<AgentFiles> {
         let named = request.paths.iter().map(|it| self.data.typed_path(it));
-        let mut places: Vec<_> = named.map(Sought::Named).collect();
+        let mut places: Vec<_> = named.map(SearchPlace::Named).collect();
         if places.is_empty() {
             let projects = self.store().projects()?.into_iter();
             let projects = projects.map(|it| PathBuf::from(it.folder));
             let folders = projects.chain(self.data.user_home().map(PathBuf::from));
-            places.extend(folders.map(Sought::Usual));
+            places.extend(folders.map(SearchPlace::Usual));
         }
         let providers = self.providers(GetProviders {}).await?;
         blocking(move || Ok(agent_file::read_all(&places, &providers))).await

@@ -1,6 +1,6 @@
 //! Reading the issues that a message points to.
 
-use convene_flow::{Attached, Said, shipment::material};
+use convene_flow::{Attached, UserMessage, shipment::material};
 use convene_forge::{Forge, Git, Link, LinkKind};
 use convene_protocol::{Attachment, Result, text::clip};
 
@@ -15,7 +15,7 @@ impl Engine {
     pub(super) async fn attach_issues(
         &self,
         folder: &str,
-        said: &mut Said,
+        said: &mut UserMessage,
     ) -> Result<Option<String>> {
         let mut title = None;
         for (forge, link) in self.issues_in(folder, &said.text).await? {

@@ -12,7 +12,7 @@ use convene_protocol::{
 use super::named;
 use crate::{
     Engine,
-    keys::{Holder, check_source},
+    keys::{KeyOwner, check_source},
     new_id,
 };
 
@@ -40,7 +40,7 @@ impl Engine {
             id: id.unwrap_or_else(new_id),
             settings: checked(settings)?,
         };
-        let stored = stored.as_ref().map(Holder::from);
+        let stored = stored.as_ref().map(KeyOwner::from);
         let save = || {
             self.store().save_provider(&provider)?;
             self.store().note_provider_saved(&provider.id, crate::now())
@@ -86,7 +86,7 @@ impl Engine {
             id: id.unwrap_or_default(),
             settings: checked(settings)?,
         };
-        let stored = stored.as_ref().map(Holder::from);
+        let stored = stored.as_ref().map(KeyOwner::from);
         let key = self.keys.to_try((&provider).into(), stored, key).await?;
         Ok((provider, key))
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use convene_flow::{
-    Errand,
+    ResultAction,
     shipment::{Shipment, material},
 };
 use convene_forge::{Forge, Git};
@@ -75,12 +75,12 @@ impl Engine {
         let latest = self.runs.latest_in(&chat)?.ok_or(AppError::NotNow)?;
         let task = latest
             .read(|run| run.answer_task(words.text("requests.answer_title"), &shipment, &texts))?;
-        let errand = Errand::Answer {
+        let action = ResultAction::Answer {
             task: task.ok_or(AppError::NobodyWrites)?.into(),
             shipped: shipment.result.clone(),
         };
         let text = words.format("requests.answer", &[("number", &number)]);
-        let run = self.send_errand(&chat, text, errand).await?;
+        let run = self.send_action(&chat, text, action).await?;
         shipment.give(&feedback);
         self.save_shipment(&chat, &shipment).map(|()| run)
     }

@@ -1,6 +1,6 @@
 //! The user's own changes to a result, which a run without tasks then proves.
 
-use convene_flow::{Errand, Run, Span};
+use convene_flow::{ResultAction, Run, Span};
 use convene_protocol::{
     AppError, CommitId, Language, Result, RunId,
     command::{RunLeaveOut, RunTakeEdits},
@@ -67,8 +67,8 @@ impl Engine {
 
     async fn revise(&self, run: &RunId, head: CommitId, text: String) -> Result<RunId> {
         let (chat, result) = self.follow_on(run, |run: &Run| Some(run.revised(head)))?;
-        let errand = Errand::Revise(result?);
-        self.send_errand(&chat.id, text, errand).await
+        let action = ResultAction::Revise(result?);
+        self.send_action(&chat.id, text, action).await
     }
 
     fn revision_text(&self, key: &str, language: Language, paths: &[String]) -> String {

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use convene_flow::{Errand, Input, Run};
+use convene_flow::{Input, ResultAction, Run};
 use convene_protocol::{
     AppError, Change, Decision, Result, RunId, RunView, TeamDraft, Update,
     command::{
@@ -142,8 +142,8 @@ impl Engine {
         let (chat, task) = self.follow_on(&run, |run| {
             run.can_update().then(|| run.update_task(text.clone()))
         })?;
-        let errand = Errand::Update(task.ok_or(AppError::NobodyWrites)?.into());
-        self.send_errand(&chat.id, text, errand).await.map(drop)
+        let action = ResultAction::Update(task.ok_or(AppError::NobodyWrites)?.into());
+        self.send_action(&chat.id, text, action).await.map(drop)
     }
 
     pub async fn run_excuse(&self, request: RunExcuse) -> Result<()> {

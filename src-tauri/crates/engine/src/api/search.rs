@@ -7,7 +7,7 @@ use convene_protocol::{
 
 use crate::{
     Engine,
-    keys::{Holder, check_source},
+    keys::{KeyOwner, check_source},
     runners::built_in::search_client,
 };
 
@@ -50,7 +50,7 @@ impl Engine {
 fn same_service<'a>(
     stored: Option<&'a SearchSettings>,
     edited: Option<&SearchSettings>,
-) -> Option<Holder<'a>> {
+) -> Option<KeyOwner<'a>> {
     let stored = stored?;
     (stored.service == edited?.service).then(|| stored.into())
 }

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use convene_flow::{Conversation, Errand, Run, Said, Thread};
+use convene_flow::{Conversation, ResultAction, Run, Thread, UserMessage};
 use convene_protocol::{
     ChatId, ChatOwner, MessageBody, Result, RunId, TeamId, Upload,
     command::{AgentRun, ChatRename, ChatSend, TeamSend},
@@ -34,7 +34,7 @@ impl Engine {
         let StoredChat { owner, folder, .. } = self.data.chat(&chat)?;
         let thread = request.thread.map(|seq| self.thread(&chat, seq));
         let thread = thread.transpose()?;
-        let tell = async |mut said: Said| {
+        let tell = async |mut said: UserMessage| {
             (said.thread, said.roundtable) = (thread, request.roundtable);
             self.tell(&chat, said).await
         };
@@ -90,21 +90,21 @@ impl Engine {
         }
     }
 
-    pub(super) async fn send_errand(
+    pub(super) async fn send_action(
         &self,
         chat: &ChatId,
         text: String,
-        errand: Errand,
+        action: ResultAction,
     ) -> Result<RunId> {
-        let said = Said {
+        let said = UserMessage {
             text,
-            errand: Some(errand),
-            ..Said::default()
+            action: Some(action),
+            ..UserMessage::default()
         };
         self.tell(chat, said).await
     }
 
-    pub(super) async fn tell(&self, chat: &ChatId, said: Said) -> Result<RunId> {
+    pub(super) async fn tell(&self, chat: &ChatId, said: UserMessage) -> Result<RunId> {
         let _held = self.locks.chats(&self.data.chat(chat)?.owner).await;
         self.send(&self.data.chat(chat)?, said, None).await
     }
@@ -116,9 +116,9 @@ impl Engine {
         owner: &ChatOwner,
         folder: Option<String>,
         Outgoing { message, files }: Outgoing,
-        tell: impl FnOnce(Said) -> F,
+        tell: impl FnOnce(UserMessage) -> F,
     ) -> Result<RunId> {
-        let (mut said, mut title) = (Said::from(message.as_str()), None);
+        let (mut said, mut title) = (UserMessage::from(message.as_str()), None);
         if let ChatOwner::Team { id } = owner
             && let Some(folder) = folder.or(self.data.team(id)?.settings.folder)
         {
@@ -165,11 +165,16 @@ impl Engine {
 
     /// Adds the message to the chat's run if that is at work, and otherwise begins the next.
     /// The caller holds the lock on its owner's conversations.
-    async fn send(&self, stored: &StoredChat, mut said: Said, key: Option<&str>) -> Result<RunId> {
+    async fn send(
+        &self,
+        stored: &StoredChat,
+        mut said: UserMessage,
+        key: Option<&str>,
+    ) -> Result<RunId> {
         let chat = &stored.id;
         let secrets = self.keys.secrets()?;
         secrets.redact(&mut said.text);
-        if let Some(Errand::Answer { task, .. }) = &mut said.errand {
+        if let Some(ResultAction::Answer { task, .. }) = &mut said.action {
             secrets.redact(&mut task.brief);
         }
         let previous = self.runs.latest_in(chat)?;

@@ -156,10 +156,8 @@ impl Engine {
                 }
                 // The user, or a try whose answer was lost, may have opened it.
                 None => {
-                    let (base, title) = (
-                        push.base.trim(),
-                        order.message.lines().next().unwrap_or_default(),
-                    );
+                    let base = push.base.trim();
+                    let title = order.message.lines().next().unwrap_or_default();
                     shipment.pull = Some(match forge.find_pull(&order.branch).await? {
                         Some(pull) => pull,
                         None => forge.open_pull(base, &order.branch, title, &text).await?,

@@ -26,11 +26,9 @@ impl Engine {
         request: TeamFromTemplate,
         made: &mut Vec<AgentId>,
     ) -> Result<Team> {
-        let (template, like, words) = (
-            request.template,
-            request.like,
-            (self.translations)(request.language),
-        );
+        let template = request.template;
+        let like = request.like;
+        let words = (self.translations)(request.language);
         let taken = Vec::from_iter(self.own_agents()?.into_iter().map(|it| it.settings.name));
         for &role in template.roles() {
             let title = words.text(&format!("agents.role_{}", <&str>::from(role)));

@@ -13,7 +13,7 @@ use convene_protocol::{
 use super::named;
 use crate::{
     Engine, blocking,
-    keys::{Holder, check_source, has_keychain},
+    keys::{KeyOwner, check_source, has_keychain},
     new_id,
 };
 
@@ -35,7 +35,7 @@ impl Engine {
             settings,
         };
         let is_changed = key.is_some() || stored.as_ref() != Some(&server);
-        let stored = stored.as_ref().map(Holder::from);
+        let stored = stored.as_ref().map(KeyOwner::from);
         let save = || self.store().save_server(&server);
         let saved = self.keys.save((&server).into(), stored, key, save).await;
         if is_changed && saved.is_ok() {
@@ -63,7 +63,7 @@ impl Engine {
         };
         let is_saved = key.is_none() && stored.as_ref() == Some(&server);
         let test = async {
-            let stored = stored.as_ref().map(Holder::from);
+            let stored = stored.as_ref().map(KeyOwner::from);
             let key = self.keys.to_try((&server).into(), stored, key).await?;
             let mut launch = Launch::new(&server.settings, key, self.keys.key_variables()?)?;
             launch

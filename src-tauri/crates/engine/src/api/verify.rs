@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use convene_config::team_file::holds_key;
 use convene_flow::scope::Scope;
-use convene_proof::{Answer, Prover, Question, lab::Lab};
+use convene_proof::{Answer, Prover, Question, executor::CheckExecutor};
 use convene_protocol::{
     CommitId, FileError, FolderError, Reach, Result, TeamSettings, Verification,
     command::ChatVerify,
@@ -190,7 +190,7 @@ impl Engine {
         };
         let lease = Lease::take(&self.data.home, &case.project).await?;
         let prover = Prover {
-            lab: Lab {
+            executor: CheckExecutor {
                 project: case.project.clone(),
                 owner: format!("{}/checks", lease.owner()),
                 environment,

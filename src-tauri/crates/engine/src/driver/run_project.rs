@@ -3,7 +3,7 @@
 use std::{fs::File, sync::Arc};
 
 use convene_flow::{Purpose, Run, Span, shipment::Shipment};
-use convene_proof::{Prover, lab::Lab};
+use convene_proof::{Prover, executor::CheckExecutor};
 use convene_protocol::{
     AppError, CommitId, Handle, Result, SessionKey, TaskId, TeamSettings, text::stable_hash,
 };
@@ -193,12 +193,12 @@ impl<'a> RunProject<'a> {
             _ => self.name("checks"),
         };
         drop(self.driver.lease().await);
-        let (lab, memory) = (self.lab(owner)?, self.driver.results.clone());
-        Ok(Prover { lab, memory })
+        let (executor, memory) = (self.executor(owner)?, self.driver.results.clone());
+        Ok(Prover { executor, memory })
     }
 
-    pub fn lab(&self, owner: String) -> Result<Lab> {
-        Ok(Lab {
+    pub fn executor(&self, owner: String) -> Result<CheckExecutor> {
+        Ok(CheckExecutor {
             project: self.project.clone(),
             owner,
             environment: self.environment()?,

@@ -9,9 +9,9 @@ use convene_protocol::{
 use convene_workspace::{Project, Purpose};
 
 use super::{
-    arena::Arena,
+    isolated::IsolatedEngine,
     judge::{Judge, outcomes},
-    stand_in::{self, Cause, Standing},
+    stand_in::{self, Cause, Status},
     work::{Work, discard},
 };
 use crate::Updates;
@@ -26,7 +26,7 @@ impl Work {
     pub async fn attempt(&mut self, judge: &Judge, place: Place) -> Result<()> {
         let case = self.record.cases[place.case].clone();
         let [before, after] = judge.versions(&case.parent, &case.commit).await?;
-        let home = self.files.arena(place);
+        let home = self.files.isolated(place);
         if self.record.under_way.is_none() || !judge.replica.is_dir() {
             judge.lay_out(&before).await?;
         }
@@ -34,17 +34,18 @@ impl Work {
         self.save()?;
 
         let entrant = &self.record.entrants[place.entrant];
-        let arena = Arena::open(&self.engine, home.clone(), judge, entrant, earlier).await?;
-        self.arena = Some(arena.clone());
-        let Some((view, error)) = self.follow(&arena, place).await? else {
-            return self.close_arena().await;
+        let isolated =
+            IsolatedEngine::open(&self.engine, home.clone(), judge, entrant, earlier).await?;
+        self.isolated = Some(isolated.clone());
+        let Some((view, error)) = self.follow(&isolated, place).await? else {
+            return self.close_isolated().await;
         };
         // A run goes on without a member that fails, and is then not the team that was to be scored.
-        let (failures, _) = arena.failures(self.record.halts.heard)?;
+        let (failures, _) = isolated.failures(self.record.halts.heard)?;
         let cause = |error| stand_in::cause(error, true);
         if let Some(error) = failures.iter().find(|it| self.halts_for(cause(it))) {
-            self.close_arena().await?;
-            drop(arena);
+            self.close_isolated().await?;
+            drop(isolated);
             convene_workspace::remove_folder(home).await?;
             self.record.wasted += self.record.under_way.take().unwrap_or_default().usage;
             self.record.halts.heard = 0;
@@ -53,10 +54,10 @@ impl Work {
         let refusal = failures.iter().find(|it| cause(it) == Cause::Refusal);
         let error = error.or(refusal.cloned());
         let result = |run: &convene_flow::Run| run.result().map(|it| it.head.clone());
-        let result = arena.engine.runs.read(&view.id, result)?;
-        self.close_arena().await?;
+        let result = isolated.engine.runs.read(&view.id, result)?;
+        self.close_isolated().await?;
         self.save()?;
-        drop(arena);
+        drop(isolated);
 
         let result = match result {
             Some(head) => (Project::open(&home, &judge.replica).await?, head),
@@ -86,18 +87,18 @@ impl Work {
     }
 
     /// Ends the attempt's jobs, and notes what it has cost, calls that were cut off included.
-    pub async fn close_arena(&mut self) -> Result<()> {
-        if let Some(arena) = &self.arena {
-            arena.engine.shutdown().await;
-            self.record.under_way = Some(arena.spent()?);
+    pub async fn close_isolated(&mut self) -> Result<()> {
+        if let Some(isolated) = &self.isolated {
+            isolated.engine.shutdown().await;
+            self.record.under_way = Some(isolated.spent()?);
         }
-        self.arena = None;
+        self.isolated = None;
         Ok(())
     }
 
     /// `None` if the evaluation's budget ends before the run does.
-    async fn follow(&mut self, arena: &Arena, place: Place) -> Result<Option<Ending>> {
-        let (engine, allowance) = (&arena.engine, self.record.allowance(place));
+    async fn follow(&mut self, isolated: &IsolatedEngine, place: Place) -> Result<Option<Ending>> {
+        let (engine, allowance) = (&isolated.engine, self.record.allowance(place));
         let entrant = &self.record.entrants[place.entrant];
         let goal = self.record.cases[place.case].goal(entrant);
         let way = if entrant.is_alone() {
@@ -109,7 +110,7 @@ impl Work {
         let (mut run, mut is_idle) = match engine.store().latest_team_run()? {
             Some(run) => (run, true),
             None => (
-                arena
+                isolated
                     .send(&format!("{way}{goal}"), allowance.tokens())
                     .await?,
                 false,
@@ -117,25 +118,27 @@ impl Work {
         };
         loop {
             let view = engine.run_view(GetRunView { run: run.clone() }).await?;
-            let spent = self.note(arena.spent()?)?;
+            let spent = self.note(isolated.spent()?)?;
             let left = allowance.tokens().saturating_sub(spent);
             let was_idle = std::mem::take(&mut is_idle);
-            match stand_in::standing(&view) {
-                Standing::Ended(error) => return Ok(Some((view, error))),
-                Standing::OnlyTalked if arena.runs()?.len() > 1 => return Ok(Some((view, None))),
-                Standing::OnlyTalked if left > 0 => {
-                    run = arena.send(&format!("/run {goal}"), left).await?;
+            match stand_in::status(&view) {
+                Status::Ended(error) => return Ok(Some((view, error))),
+                Status::OnlyTalked if isolated.runs()?.len() > 1 => {
+                    return Ok(Some((view, None)));
+                }
+                Status::OnlyTalked if left > 0 => {
+                    run = isolated.send(&format!("/run {goal}"), left).await?;
                 }
                 _ if was_idle && left > 0 => {
                     let budget_tokens = Some(view.usage.counted().saturating_add(left));
                     let run = run.clone();
                     engine.run_resume(RunResume { run, budget_tokens }).await?;
                 }
-                Standing::AtWork if !was_idle => moved(&mut updates).await,
-                Standing::Asking if !was_idle => stand_in::answer(engine, &view).await?,
-                Standing::Failed(cause, error) if !was_idle => {
+                Status::AtWork if !was_idle => moved(&mut updates).await,
+                Status::Asking if !was_idle => stand_in::answer(engine, &view).await?,
+                Status::Failed(cause, error) if !was_idle => {
                     let is_halted = self.halts_for(cause);
-                    self.record.halts.heard = arena.failures(self.record.halts.heard)?.1;
+                    self.record.halts.heard = isolated.failures(self.record.halts.heard)?.1;
                     if is_halted {
                         return Err(error);
                     }
@@ -174,18 +177,19 @@ impl Work {
         (project, result): (Project, CommitId),
         after: &CommitId,
     ) -> Result<Vec<String>> {
-        let (tests, lab) = (self.files.hidden_tests(&case.commit)?, judge.lab().await?);
-        let result = lab.project.take_from(&project, &result).await?;
-        let after = lab.project.take_from(&judge.source, after).await?;
-        let tree = with_tests_of(&lab.project, &result, &after, &judge.bench.checks).await?;
+        let tests = self.files.hidden_tests(&case.commit)?;
+        let executor = judge.executor().await?;
+        let result = executor.project.take_from(&project, &result).await?;
+        let after = executor.project.take_from(&judge.source, after).await?;
+        let tree = with_tests_of(&executor.project, &result, &after, &judge.bench.checks).await?;
         let (mut runs, limit) = (Vec::new(), case.limit);
         while runs.len() < 2 && !tests.failing(&runs).is_empty() {
-            runs.push(match judge.check(&lab, &tree, limit).await {
+            runs.push(match judge.check(&executor, &tree, limit).await {
                 Err(Error::Folder(
                     FolderError::SetupFailed { .. } | FolderError::NeedsAccess { .. },
                 )) => {
                     // That is the result's fault only if the commit itself can still be set up.
-                    lab.run(&after, &[], Purpose::Check, limit).await?;
+                    executor.run(&after, &[], Purpose::Check, limit).await?;
                     Vec::new()
                 }
                 trials => outcomes(&trials?),

@@ -71,7 +71,7 @@ impl Files {
     }
 
     /// The data folder of one attempt.
-    pub fn arena(&self, Place { case, entrant }: Place) -> PathBuf {
+    pub fn isolated(&self, Place { case, entrant }: Place) -> PathBuf {
         self.work().join(format!("attempt-{case}-{entrant}"))
     }
 

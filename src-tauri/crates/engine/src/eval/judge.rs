@@ -5,10 +5,10 @@ use std::{
     time::Duration,
 };
 
-use convene_eval::{Bench, CheckRun, serves};
+use convene_eval::{CheckRun, EvalProject, serves};
 use convene_forge::Git;
 use convene_proof::{
-    lab::{Lab, Trial},
+    executor::{CheckExecutor, Trial},
     report::Outcome,
 };
 use convene_protocol::{CommitId, ProjectAccess, Reach, Result, TeamSettings};
@@ -21,14 +21,14 @@ pub(super) struct Judge {
     /// The user's project.
     pub source: Project,
     snapshot: CommitId,
-    pub bench: Bench,
+    pub bench: EvalProject,
     pub replica: PathBuf,
     home: PathBuf,
     pub environment: Environment,
 }
 
 impl Judge {
-    pub async fn open(engine: &Engine, files: &Files, bench: &Bench) -> Result<Self> {
+    pub async fn open(engine: &Engine, files: &Files, bench: &EvalProject) -> Result<Self> {
         let source = Project::open(&engine.data.home, Path::new(&bench.folder)).await?;
         let mut environment = engine.runners.environment(&TeamSettings {
             folder: Some(bench.folder.clone()),
@@ -61,8 +61,8 @@ impl Judge {
     }
 
     /// On the replica that is laid out.
-    pub async fn lab(&self) -> Result<Lab> {
-        Ok(Lab {
+    pub async fn executor(&self) -> Result<CheckExecutor> {
+        Ok(CheckExecutor {
             project: Project::open(&self.home, &self.replica).await?,
             owner: "judge".to_owned(),
             environment: self.environment.clone(),
@@ -70,10 +70,15 @@ impl Judge {
     }
 
     /// It takes turns with the project's conversations, whose checks may use the same database or port.
-    pub async fn check(&self, lab: &Lab, at: &CommitId, limit: Duration) -> Result<Vec<Trial>> {
+    pub async fn check(
+        &self,
+        executor: &CheckExecutor,
+        at: &CommitId,
+        limit: Duration,
+    ) -> Result<Vec<Trial>> {
         let _turn = self.source.turn_to_check().await?;
         let checks = &self.bench.checks;
-        Ok(lab.run(at, checks, Purpose::Check, limit).await?)
+        Ok(executor.run(at, checks, Purpose::Check, limit).await?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use convene_eval::{Case, HiddenTests};
 use convene_proof::{
-    lab::Trial,
+    executor::Trial,
     source::{self, Role},
     with_tests_of,
 };
@@ -109,21 +109,19 @@ async fn candidate(judge: &Judge, commit: &PastCommit) -> Result<Option<Candidat
 /// What a first run of each side shows must hold in a second.
 async fn examine(judge: &Judge, candidate: &Candidate) -> Result<Examined> {
     judge.lay_out(&candidate.before).await?;
-    let lab = judge.lab().await?;
-    let take = |commit| lab.project.take_from(&judge.source, commit);
-    let (after, unsolved) = (
-        take(&candidate.after).await?,
-        take(&candidate.unsolved).await?,
-    );
+    let executor = judge.executor().await?;
+    let take = |commit| executor.project.take_from(&judge.source, commit);
+    let after = take(&candidate.after).await?;
+    let unsolved = take(&candidate.unsolved).await?;
     let (mut with, mut without, mut found) = (Vec::new(), Vec::new(), None);
     let mut limit = HANG_MARGIN;
     for _ in 0..2 {
         let runs = async {
-            let solved = judge.check(&lab, &after, Purpose::Check.time_limit());
+            let solved = judge.check(&executor, &after, Purpose::Check.time_limit());
             let solved = solved.await?;
             let took = Duration::from_millis(solved.iter().map(|it| it.result.millis).sum());
             limit = limit.max(took * HANG_FACTOR + HANG_MARGIN);
-            Ok((solved, judge.check(&lab, &unsolved, limit).await?))
+            Ok((solved, judge.check(&executor, &unsolved, limit).await?))
         };
         let (solved, unsolved) = match runs.await {
             Err(Error::Folder(FolderError::SetupFailed { command, output })) => {

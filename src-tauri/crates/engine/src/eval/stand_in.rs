@@ -11,7 +11,7 @@ use crate::Engine;
 
 const NO_ANSWER: &str = "Nobody is there to answer. Decide as you think best.";
 
-pub(super) enum Standing {
+pub(super) enum Status {
     AtWork,
     /// [`answer`] lets it go on.
     Asking,
@@ -42,22 +42,22 @@ pub(super) fn cause(error: &Error, has_answered: bool) -> Cause {
     }
 }
 
-pub(super) fn standing(view: &RunView) -> Standing {
+pub(super) fn status(view: &RunView) -> Status {
     let failed = match (&view.status.need, view.status.outcome) {
-        (Some(Need::Budget), _) => return Standing::OutOfTokens,
+        (Some(Need::Budget), _) => return Status::OutOfTokens,
         (Some(Need::Resume), _) => {
-            return Standing::Failed(Cause::Outside, AppError::NotNow.into());
+            return Status::Failed(Cause::Outside, AppError::NotNow.into());
         }
         (Some(Need::Access { error, wanted }), _) if wanted.contains(&Reach::unconfined()) => {
-            return Standing::Failed(Cause::Outside, error.clone());
+            return Status::Failed(Cause::Outside, error.clone());
         }
         (Some(Need::Retry { error }), _) => Some(error),
         (Some(Need::Reset { error, .. }), _) => {
-            return Standing::Failed(Cause::Outside, error.clone());
+            return Status::Failed(Cause::Outside, error.clone());
         }
-        (None, None) => return Standing::AtWork,
-        (Some(_), _) => return Standing::Asking,
-        (None, Some(Outcome::Answered)) => return Standing::OnlyTalked,
+        (None, None) => return Status::AtWork,
+        (Some(_), _) => return Status::Asking,
+        (None, Some(Outcome::Answered)) => return Status::OnlyTalked,
         (None, Some(_)) => None,
     };
     let of_tasks = view.tasks.iter().filter_map(|task| task.error.as_ref());
@@ -65,8 +65,8 @@ pub(super) fn standing(view: &RunView) -> Standing {
     let has_answered = view.usage.output > 0;
     let mut causes = errors.iter().map(|it| (cause(it, has_answered), *it));
     match causes.find(|it| it.0 != Cause::Team) {
-        Some((cause, error)) => Standing::Failed(cause, error.clone()),
-        None => Standing::Ended(errors.first().copied().cloned()),
+        Some((cause, error)) => Status::Failed(cause, error.clone()),
+        None => Status::Ended(errors.first().copied().cloned()),
     }
 }
 

@@ -3,7 +3,7 @@
 use convene_eval::Record;
 use convene_protocol::{Result, RunnerSettings};
 
-use super::{Hold, arena::Arena, files::Files, judge::Judge};
+use super::{EvalGuard, files::Files, isolated::IsolatedEngine, judge::Judge};
 use crate::Engine;
 
 pub(super) struct Work {
@@ -11,11 +11,11 @@ pub(super) struct Work {
     pub files: Files,
     pub record: Record,
     /// That of the attempt under way. It is kept here so that it is closed however the work ends.
-    pub arena: Option<Arena>,
+    pub isolated: Option<IsolatedEngine>,
 }
 
 /// Stores the record, and goes on from it: with the search, or once that is over with the attempts.
-pub(crate) fn start(engine: &Engine, mut hold: Hold, record: Record) -> Result<()> {
+pub(crate) fn start(engine: &Engine, mut hold: EvalGuard, record: Record) -> Result<()> {
     let mut work = Work {
         engine: engine.clone(),
         files: Files::of(&engine.data.home, &record.id)?,
@@ -23,7 +23,7 @@ pub(crate) fn start(engine: &Engine, mut hold: Hold, record: Record) -> Result<(
             error: None,
             ..record
         },
-        arena: None,
+        isolated: None,
     };
     work.save()?;
     tokio::spawn(async move {
@@ -31,7 +31,7 @@ pub(crate) fn start(engine: &Engine, mut hold: Hold, record: Record) -> Result<(
             outcome = work.go_on() => outcome,
             () = hold.told_to_stop() => Ok(()),
         };
-        work.record.error = outcome.and(work.close_arena().await).err();
+        work.record.error = outcome.and(work.close_isolated().await).err();
         if let Err(error) = work.save() {
             tracing::error!(?error, cause = ?work.record.error, "an evaluation was not stored");
         }

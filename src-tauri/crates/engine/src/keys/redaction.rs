@@ -11,14 +11,14 @@ use convene_protocol::{
 use convene_workspace::Redactor;
 
 use super::Keys;
-use crate::keys::Holder;
+use crate::keys::KeyOwner;
 
 pub(crate) struct Secrets(pub Vec<Secret>);
 
 impl Keys {
     /// Blocks until the login shell has answered, if a key may be among its variables.
     pub(crate) fn secrets(&self) -> Result<Secrets> {
-        let mut keys = self.of_each_holder(|holder| self.at_hand(holder))?;
+        let mut keys = self.of_each_owner(|owner| self.at_hand(owner))?;
         for agent in self.data.store.agents()? {
             if let RunnerSettings::Acp(acp) = agent.settings.runner {
                 let granted = acp.variables.iter().filter_map(|name| user_env::var(name));
@@ -32,23 +32,23 @@ impl Keys {
 
     /// The variables that hold keys, which no child process inherits unasked.
     pub(crate) fn key_variables(&self) -> Result<Vec<String>> {
-        self.of_each_holder(|holder| match holder.source {
+        self.of_each_owner(|owner| match owner.source {
             KeySource::Environment { variable } => Some(variable.clone()),
             _ => None,
         })
     }
 
-    fn of_each_holder<T>(&self, pick: impl FnMut(Holder) -> Option<T>) -> Result<Vec<T>> {
+    fn of_each_owner<T>(&self, pick: impl FnMut(KeyOwner) -> Option<T>) -> Result<Vec<T>> {
         let store = &self.data.store;
         let (providers, gateways, servers) =
             (store.providers()?, store.gateways()?, store.servers()?);
         let search = store.web_search()?;
-        let holders = providers.iter().map(Holder::from);
-        let holders = holders
-            .chain(gateways.iter().map(Holder::from))
-            .chain(servers.iter().map(Holder::from))
-            .chain(search.iter().map(Holder::from));
-        Ok(holders.filter_map(pick).collect())
+        let key_owners = providers.iter().map(KeyOwner::from);
+        let key_owners = key_owners
+            .chain(gateways.iter().map(KeyOwner::from))
+            .chain(servers.iter().map(KeyOwner::from))
+            .chain(search.iter().map(KeyOwner::from));
+        Ok(key_owners.filter_map(pick).collect())
     }
 }
 

@@ -2,7 +2,7 @@
 //! or a model mends a run that is under way.
 
 use convene_agent::Endpoint;
-use convene_flow::Lift;
+use convene_flow::Escalation;
 use convene_protocol::{
     Agent, AgentId, AppError, GatewayError, ModelRef, Provider, ProviderKind, Result,
     RunnerSettings,
@@ -18,13 +18,16 @@ impl Runners {
         &self,
         agent: &Agent,
         local_only: bool,
-        lift: Lift,
+        escalation: Escalation,
     ) -> Result<Vec<Endpoint>> {
         let (mut endpoints, mut first_error) = (Vec::new(), None);
         let mut models = self.models(agent, local_only)?;
         let tuned = &agent.settings.tuning;
         // The usual models stay behind it, so that one that is gone or fails costs nothing.
-        if let Some(stronger) = tuned.stronger.as_ref().filter(|_| lift.stronger_model)
+        if let Some(stronger) = tuned
+            .stronger
+            .as_ref()
+            .filter(|_| escalation.stronger_model)
             && let Some(provider) = self.data.store.provider(&stronger.provider)?
             && (!local_only || is_local(&provider, &stronger.model))
         {
@@ -36,7 +39,7 @@ impl Runners {
                 Ok(key) => endpoints.push(Endpoint {
                     provider,
                     key,
-                    tuning: tuning::for_model(tuned, &model, lift)?,
+                    tuning: tuning::for_model(tuned, &model, escalation)?,
                     model: model.model,
                 }),
                 Err(error) => first_error = first_error.or(Some(error)),
@@ -53,7 +56,9 @@ impl Runners {
     pub async fn learn_about_models(&self, agents: Vec<AgentId>, local_only: bool) {
         let learn = |id: AgentId| async move {
             let agent = self.data.agent(&id)?;
-            let endpoints = self.endpoints(&agent, local_only, Lift::default()).await?;
+            let endpoints = self
+                .endpoints(&agent, local_only, Escalation::default())
+                .await?;
             self.built_in.learn_about(&endpoints[0]).await
         };
         let learnt = futures::future::join_all(agents.into_iter().map(learn)).await;

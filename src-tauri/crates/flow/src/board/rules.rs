@@ -2,7 +2,7 @@
 
 use convene_protocol::{BoardFile, Handle, TurnId};
 
-use super::{Entry, Subject};
+use super::{BoardEntry, Subject};
 use crate::{BoardFileText, Event, Turn, board, rules::Rules};
 
 impl Rules<'_> {
@@ -68,7 +68,7 @@ impl Rules<'_> {
             task: subject.task.clone(),
             frozen: turn.is_none(),
         };
-        let entry = Entry {
+        let entry = BoardEntry {
             file,
             subject,
             number,

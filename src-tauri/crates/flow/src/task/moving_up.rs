@@ -3,26 +3,31 @@
 use convene_protocol::{Boost, Handle, Notice, TaskId, Verdict};
 
 use super::{Claim, TaskRun};
-use crate::{Lift, Run, TaskEvent, rules::Rules};
+use crate::{Escalation, Run, TaskEvent, rules::Rules};
 
 impl Run {
-    pub(crate) fn lift(&self, task: &TaskRun) -> Lift {
-        self.lift_after(&task.spec.agent, task.spec.boost, task.attempt.setbacks())
+    pub(crate) fn escalation(&self, task: &TaskRun) -> Escalation {
+        self.escalation_after(&task.spec.agent, task.spec.boost, task.attempt.setbacks())
     }
 
     /// A risky task is reviewed by the strongest that the reviewer has.
-    pub(crate) fn lift_of_review(&self, reviewer: &Handle, task: &TaskRun) -> Lift {
-        self.lift_after(reviewer, task.spec.boost.map(|_| Boost::Model), 0)
+    pub(crate) fn escalation_of_review(&self, reviewer: &Handle, task: &TaskRun) -> Escalation {
+        self.escalation_after(reviewer, task.spec.boost.map(|_| Boost::Model), 0)
     }
 
     /// The first step up is the stronger model, where there is one, and the next is more effort.
-    fn lift_after(&self, agent: &Handle, boost: Option<Boost>, setbacks: usize) -> Lift {
+    fn escalation_after(
+        &self,
+        agent: &Handle,
+        boost: Option<Boost>,
+        setbacks: usize,
+    ) -> Escalation {
         let member = self.setup.member(agent);
         let Some(member) = member.filter(|it| !it.outside && !it.scripted) else {
-            return Lift::default();
+            return Escalation::default();
         };
         let steps = setbacks + usize::from(boost == Some(Boost::Model));
-        Lift {
+        Escalation {
             stronger_model: member.has_stronger && steps > 0,
             more_effort: steps > usize::from(member.has_stronger) || boost == Some(Boost::Effort),
         }
@@ -35,8 +40,8 @@ impl Run {
             .reports
             .iter()
             .any(|it| it.verdict == Verdict::MovedUp);
-        let next = self.lift_after(&spec.agent, spec.boost, attempt.setbacks() + 1);
-        next != self.lift(task) && !has_moved
+        let next = self.escalation_after(&spec.agent, spec.boost, attempt.setbacks() + 1);
+        next != self.escalation(task) && !has_moved
     }
 }
 
@@ -55,7 +60,7 @@ impl Rules<'_> {
     fn set_back(&mut self, id: TaskId, setback: impl FnOnce(&mut Self)) {
         let standing = |rules: &Self, id: &TaskId| {
             let task = rules.task(id)?;
-            Some((rules.lift(task), task.attempt.setbacks()))
+            Some((rules.escalation(task), task.attempt.setbacks()))
         };
         let before = standing(self, &id);
         setback(self);

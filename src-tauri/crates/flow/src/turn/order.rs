@@ -3,7 +3,7 @@
 use convene_protocol::{Access, AppError, CommitId, Handle, Result, SessionKey, TurnId};
 
 use crate::{
-    Lift, Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker,
+    Escalation, Limit, Member, Purpose, Run, TurnOrder, WriteGuard, guide::system, reply::Marker,
     task::TaskRun,
 };
 
@@ -63,10 +63,10 @@ impl Run {
             teammates: in_team && self.setup.members.len() > 1,
             board: in_team,
             images: self.images_for(open, member),
-            lift: match (task, &turn.purpose) {
-                (Some(task), Purpose::Review(_)) => self.lift_of_review(&turn.agent, task),
-                (Some(task), _) => self.lift(task),
-                (None, _) => Lift::default(),
+            escalation: match (task, &turn.purpose) {
+                (Some(task), Purpose::Review(_)) => self.escalation_of_review(&turn.agent, task),
+                (Some(task), _) => self.escalation(task),
+                (None, _) => Escalation::default(),
             },
             limit: match (&turn.purpose, &self.table) {
                 (Purpose::Ask(_), _) => Some(ANSWER_SILENCE),

@@ -58,11 +58,9 @@ impl Rules<'_> {
         if !turn.purpose.properties().shows_reply {
             return;
         }
-        let (id, speaker, text) = (
-            turn.id.clone(),
-            self.setup.speaker(&turn.agent),
-            words.to_owned(),
-        );
+        let id = turn.id.clone();
+        let speaker = self.setup.speaker(&turn.agent);
+        let text = words.to_owned();
         if let Some(proposal) = proposal {
             self.show(MessageBody::Proposal {
                 turn: id,

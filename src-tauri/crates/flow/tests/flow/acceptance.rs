@@ -276,7 +276,7 @@ fn work_that_comes_back_moves_up_like_a_failed_round() {
     bench.test_blind(COVERS, true, false);
     bench.reply("lead", STANDS);
     let order = bench.order("A");
-    assert!(order.lift.stronger_model && order.session != session);
+    assert!(order.escalation.stronger_model && order.session != session);
     assert!(order.turn.brief.contains("Do it.") && order.turn.brief.contains(SECOND));
 }
 

@@ -1,6 +1,6 @@
 //! Mentions, threads and commands.
 
-use convene_flow::{Conversation, Input, Job, Output, Run, Said, Thread, TurnOutput};
+use convene_flow::{Conversation, Input, Job, Output, Run, Thread, TurnOutput, UserMessage};
 use convene_protocol::{
     Access, AppError, Error, MessageBody, Need, Notice, Outcome, Role, TaskState, TeamSettings,
 };
@@ -46,9 +46,9 @@ fn an_answer_in_a_thread_goes_to_its_author_alone_and_the_reply_stays_in_the_thr
         author: Some("tester".into()),
         quote: "Port 80\nis taken".into(),
     };
-    let mut bench = Bench::told(Said {
+    let mut bench = Bench::told(UserMessage {
         thread: Some(thread),
-        ..Said::from("By what?")
+        ..UserMessage::from("By what?")
     });
     assert_eq!(bench.turns(), ["tester chat"]);
     assert!(

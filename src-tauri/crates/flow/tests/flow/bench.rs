@@ -2,7 +2,7 @@
 
 use convene_flow::{
     BoardFileText, Candidate, Checked, Conversation, Driver, Input, Job, Logged, Member, Merged,
-    Output, Run, Said, Setup, Span, Spending, TurnOrder, TurnOutput, role,
+    Output, Run, Setup, Span, Spending, TurnOrder, TurnOutput, UserMessage, role,
 };
 use convene_protocol::{
     Action, AppError, ChangeKind, CheckResult, CheckedReport, Conclusion, Decision, Error, Exit,
@@ -158,7 +158,7 @@ pub fn ran(job: &Job, code: i32, output: &str) -> Output {
 }
 
 impl Bench {
-    pub fn start(setup: Setup, conversation: Conversation, said: impl Into<Said>) -> Self {
+    pub fn start(setup: Setup, conversation: Conversation, said: impl Into<UserMessage>) -> Self {
         let (run, commit) = Run::start(setup, conversation, said.into(), 0).expect("a good start");
         let mut bench = Self {
             run,
@@ -212,13 +212,13 @@ impl Bench {
     }
 
     /// The next run of the conversation.
-    pub fn follow_up(&self, text: impl Into<Said>) -> Self {
+    pub fn follow_up(&self, text: impl Into<UserMessage>) -> Self {
         assert!(!self.run.takes_messages());
         Self::start(self.run.setup().clone(), self.run.conversation(), text)
     }
 
     /// The three of [`TEAM`], given this message.
-    pub fn told(said: impl Into<Said>) -> Self {
+    pub fn told(said: impl Into<UserMessage>) -> Self {
         Self::start(
             setup(&TEAM, TeamSettings::default()),
             Conversation::default(),

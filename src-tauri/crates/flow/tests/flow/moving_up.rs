@@ -32,7 +32,11 @@ fn rounds(mut bench: Bench) -> Vec<[bool; 3]> {
         assert_eq!(order.turn.brief.contains("Expected 429"), number > 1);
         bench.work("A", DONE, &["A/file"]);
         bench.check(1, "Expected 429");
-        [order.lift.stronger_model, order.lift.more_effort, is_fresh]
+        [
+            order.escalation.stronger_model,
+            order.escalation.more_effort,
+            is_fresh,
+        ]
     };
     (1..=3).map(&mut round).collect()
 }
@@ -85,7 +89,7 @@ fn being_unsure_moves_the_task_up_at_once_and_once_and_costs_no_round() {
     );
     let order = bench.order("A");
     assert!(
-        order.lift.stronger_model
+        order.escalation.stronger_model
             && order.turn.brief.contains("Is it per user?")
             && order.turn.brief.contains("round 1 of 3")
     );
@@ -107,6 +111,6 @@ fn only_a_risky_task_is_reviewed_by_the_stronger_model() {
         bench.work("A", DONE, &["A/file"]);
         bench.check(0, "");
         assert_eq!(bench.turns(), ["critic review A"]);
-        assert_eq!(bench.order("A").lift.stronger_model, is_risky);
+        assert_eq!(bench.order("A").escalation.stronger_model, is_risky);
     }
 }

@@ -90,7 +90,7 @@ fn an_unproven_change_to_code_is_asked_once_for_a_test_and_spends_no_round() {
     assert_eq!(bench.last_report().verdict, Verdict::TestWanted);
     let brief = bench.brief("A");
     assert!(brief.contains("round 1 of 3") && brief.contains("passes without it too"));
-    assert!(!bench.order("A").lift.more_effort);
+    assert!(!bench.order("A").escalation.more_effort);
 
     bench.work("A", DONE, &["A/file"]);
     bench.prove(unproven());

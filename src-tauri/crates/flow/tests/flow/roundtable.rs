@@ -1,6 +1,6 @@
 //! Roundtables.
 
-use convene_flow::{Attached, Conversation, Input, Limit, Run, Said};
+use convene_flow::{Attached, Conversation, Input, Limit, Run, UserMessage};
 use convene_protocol::{
     AppError, Attachment, CarryOver, MessageBody, Need, Notice, Outcome, Role, RoundtableSettings,
     TeamCall, TeamSession, TeamSettings,
@@ -12,9 +12,9 @@ const FOUR: [(&str, Role); 4] = [TEAM[0], TEAM[1], TEAM[2], REVIEWED[2]];
 const SAME: &str = r#"As before. POSITION: {"changed": false}"#;
 
 fn table(settings: RoundtableSettings) -> Bench {
-    let said = Said {
+    let said = UserMessage {
         roundtable: Some(settings),
-        ..Said::from("/roundtable Tabs or spaces")
+        ..UserMessage::from("/roundtable Tabs or spaces")
     };
     Bench::start(
         setup(&FOUR, TeamSettings::default()),
@@ -328,9 +328,9 @@ fn participants_get_an_attached_document_once() {
         attachment,
         text: format!("{}THE END", "a ".repeat(10_000)),
     }];
-    let mut bench = Bench::told(Said {
+    let mut bench = Bench::told(UserMessage {
         attachments,
-        ..Said::from("/roundtable Is it sound?")
+        ..UserMessage::from("/roundtable Is it sound?")
     });
     assert!(bench.brief("coder").contains("THE END"));
     bench.reply("coder", "Yes");

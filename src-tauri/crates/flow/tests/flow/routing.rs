@@ -1,8 +1,8 @@
 //! Who gets what: the project's rules, images, design tasks, the controller's tasks, stronger models.
 
 use convene_flow::{
-    Attached, Candidate, Conversation, Input, Job, Lift, Output, Reserve, Run, Said, Setup,
-    TurnOutput, design, guide::Guide,
+    Attached, Candidate, Conversation, Escalation, Input, Job, Output, Reserve, Run, Setup,
+    TurnOutput, UserMessage, design, guide::Guide,
 };
 use convene_protocol::{
     Attachment, Fault, FileChange, MessageBody, Notice, Role, RuleFile, Speaker, TeamSettings,
@@ -54,19 +54,19 @@ fn long_rules() -> Guide {
     }
 }
 
-fn attaching(name: &str, image_type: Option<&str>, text: &str) -> Said {
+fn attaching(name: &str, image_type: Option<&str>, text: &str) -> UserMessage {
     let attachment = Attachment {
         id: "1".into(),
         name: name.into(),
         image_type: image_type.map(str::to_owned),
     };
-    Said {
+    UserMessage {
         attachments: vec![Attached {
             is_foreign: false,
             attachment,
             text: text.into(),
         }],
-        ..Said::from(GOAL)
+        ..UserMessage::from(GOAL)
     }
 }
 
@@ -274,11 +274,11 @@ fn the_controller_owns_a_task_only_if_allowed_or_alone_and_then_ten_lines_at_mos
 #[test]
 fn a_task_moves_up_after_a_failed_round_or_from_the_start_if_it_asks() {
     let (model, effort) = (
-        Lift {
+        Escalation {
             stronger_model: true,
             more_effort: false,
         },
-        Lift {
+        Escalation {
             stronger_model: false,
             more_effort: true,
         },
@@ -298,11 +298,11 @@ fn a_task_moves_up_after_a_failed_round_or_from_the_start_if_it_asks() {
         );
         bench.give(Input::Approve { revision: 1 });
         assert_eq!(
-            ["A", "B", "C"].map(|id| bench.order(id).lift),
-            [Lift::default(), moved_up, effort]
+            ["A", "B", "C"].map(|id| bench.order(id).escalation),
+            [Escalation::default(), moved_up, effort]
         );
         bench.work("A", DONE, &[]);
-        assert_eq!(bench.order("A").lift, moved_up);
+        assert_eq!(bench.order("A").escalation, moved_up);
         assert!(bench.noticed(notice));
     }
 }

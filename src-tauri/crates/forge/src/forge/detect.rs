@@ -154,5 +154,5 @@ fn guessed(repository: Repository) -> Option<Forge> {
 /// Outside any repository, whose own settings a tool would heed.
 async fn ask(program: &str, arguments: &[&str]) -> Result<Option<String>> {
     let ran = program::run(program, arguments, &std::env::temp_dir(), LIMIT).await?;
-    Ok(ran.and_then(program::Ran::answer))
+    Ok(ran.and_then(program::ProgramOutput::answer))
 }

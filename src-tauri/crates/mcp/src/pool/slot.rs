@@ -19,7 +19,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{Common, lock};
-use crate::{Launch, Result, connection::Fault};
+use crate::{Launch, Result, connection::SessionError};
 
 /// How long a server that let a call time out has to show that it is alive.
 const PING: Duration = Duration::from_secs(5);
@@ -37,16 +37,16 @@ pub struct Slot {
 
 #[derive(Default)]
 struct State {
-    life: Option<Life>,
+    life: Option<Lifecycle>,
     /// They outlast the process, so that a session's list of tools stays as it is.
     tools: Option<Arc<[Tool]>>,
 }
 
 /// From one start to the end that follows it.
 #[derive(Clone)]
-struct Life {
+struct Lifecycle {
     phase: watch::Receiver<Phase>,
-    give_up: mpsc::UnboundedSender<Fault>,
+    give_up: mpsc::UnboundedSender<SessionError>,
 }
 
 #[derive(Clone)]
@@ -153,7 +153,7 @@ impl Slot {
     }
 
     /// Starts the server unless it is running.
-    fn life(self: &Arc<Self>) -> Life {
+    fn life(self: &Arc<Self>) -> Lifecycle {
         let begin = || {
             let (tell, phase) = watch::channel(Phase::Starting);
             let (give_up, faults) = mpsc::unbounded_channel();
@@ -162,12 +162,16 @@ impl Slot {
                 slot.keep(tell, faults).await;
                 drop(keeper);
             });
-            Life { phase, give_up }
+            Lifecycle { phase, give_up }
         };
         lock(&self.state).life.get_or_insert_with(begin).clone()
     }
 
-    async fn keep(&self, phase: watch::Sender<Phase>, mut faults: mpsc::UnboundedReceiver<Fault>) {
+    async fn keep(
+        &self,
+        phase: watch::Sender<Phase>,
+        mut faults: mpsc::UnboundedReceiver<SessionError>,
+    ) {
         let fail = |error: ToolError| {
             // Under the lock, so that whoever sees the failure starts the server anew.
             let mut state = lock(&self.state);
@@ -183,7 +187,7 @@ impl Slot {
         self.report(None);
         phase.send_replace(Phase::Up(connection.peer.clone()));
         let fault = tokio::select! {
-            () = connection.over() => Some(Fault::Closed),
+            () = connection.over() => Some(SessionError::Closed),
             Some(fault) = faults.recv() => Some(fault),
             () = self.retire_when_idle() => None,
             () = self.stop.cancelled() => None,
@@ -235,7 +239,7 @@ impl Slot {
     }
 }
 
-impl Life {
+impl Lifecycle {
     async fn up(&mut self, slot: &Slot) -> Result<Peer<RoleClient>> {
         let begun = self.phase.wait_for(|it| !matches!(it, Phase::Starting));
         match begun.await.as_deref() {
@@ -246,7 +250,7 @@ impl Life {
     }
 
     /// Returns why it ended, which may be an earlier fault than this one.
-    async fn end(&mut self, slot: &Slot, fault: Fault) -> ToolError {
+    async fn end(&mut self, slot: &Slot, fault: SessionError) -> ToolError {
         // Nobody listens if it has ended already.
         let _ = self.give_up.send(fault);
         let ended = self.phase.wait_for(|it| matches!(it, Phase::Down(_)));
@@ -258,7 +262,7 @@ impl Life {
 }
 
 /// A call that has no result.
-pub enum Miss {
+pub enum CallError {
     NotSent(ToolError),
     /// It may have taken effect.
     Unanswered(ToolError),
@@ -286,28 +290,28 @@ impl Lease {
         &self,
         tool: &str,
         arguments: JsonObject,
-    ) -> Result<CallToolResult, Miss> {
+    ) -> Result<CallToolResult, CallError> {
         let slot = &self.slot;
         let mut life = slot.life();
-        let peer = life.up(slot).await.map_err(Miss::NotSent)?;
+        let peer = life.up(slot).await.map_err(CallError::NotSent)?;
         let call = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments);
         let limit = slot.common.limits.call;
         let result = match timeout(limit, peer.call_tool(call)).await {
             Ok(Ok(result)) => result,
             Ok(Err(error @ (ServiceError::TransportClosed | ServiceError::TransportSend(_)))) => {
-                return Err(Miss::Unanswered(life.end(slot, error.into()).await));
+                return Err(CallError::Unanswered(life.end(slot, error.into()).await));
             }
             // The server is well, and it is the call that it did not like.
             Ok(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
             Err(_) => {
                 let ping = peer.send_request(ClientRequest::PingRequest(Default::default()));
                 if timeout(limit.min(PING), ping).await.is_err() {
-                    life.end(slot, Fault::Other("it hangs".into())).await;
+                    life.end(slot, SessionError::Other("it hangs".into())).await;
                 }
                 let (server, tool) = (slot.launch.name.clone(), tool.to_owned());
                 let error = ToolError::CallTimedOut { server, tool };
                 slot.report(Some(&error));
-                return Err(Miss::Unanswered(error));
+                return Err(CallError::Unanswered(error));
             }
         };
         slot.report(None);

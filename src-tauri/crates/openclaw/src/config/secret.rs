@@ -9,10 +9,8 @@ use crate::text;
 impl Config {
     /// `None` for a gateway that asks for none.
     pub fn token(&self) -> Result<Option<Secret>> {
-        let (auth, remote) = (
-            &self.root["gateway"]["auth"],
-            &self.root["gateway"]["remote"],
-        );
+        let auth = &self.root["gateway"]["auth"];
+        let remote = &self.root["gateway"]["remote"];
         let mode = self.text(&auth["mode"]).unwrap_or_default();
         let kinds: &[&str] = match mode.as_str() {
             _ if self.is_remote() => &["token", "password"],

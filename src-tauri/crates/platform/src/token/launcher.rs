@@ -104,10 +104,8 @@ fn restricted_token(identity: &OsStr) -> io::Result<OwnedHandle> {
             &mut own,
         ))?;
         let own = OwnedHandle::from_raw_handle(own);
-        let (user, session) = (
-            information(&own, TokenUser)?,
-            information(&own, TokenLogonSid),
-        );
+        let user = information(&own, TokenUser)?;
+        let session = information(&own, TokenLogonSid);
         let mut sids = Vec::from_iter(named.iter().map(|it| it.0));
         sids.push((*user.as_ptr().cast::<TOKEN_USER>()).User.Sid);
         // A service has no session.

@@ -116,11 +116,9 @@ fn number(node: Node) -> Option<(i32, String)> {
 fn string(node: Node) -> Option<(i32, String)> {
     let range = node.string_content()?;
     let text = node.syntax.text;
-    let (open, content, close) = (
-        &text[node.range().start..range.start],
-        &text[range.clone()],
-        &text[range.end..node.range().end],
-    );
+    let open = &text[node.range().start..range.start];
+    let content = &text[range.clone()];
+    let close = &text[range.end..node.range().end];
     let language = node.language();
     let is_pattern = code::surroundings(node)
         .take(4)

@@ -11,7 +11,7 @@ use convene_workspace::Result;
 use self::successors::Successors;
 use crate::{
     change::{Change, File, Side},
-    lab::Trial,
+    executor::Trial,
     prove::Session,
     prover::{Attempt, CheckRun},
     report::{Outcome, TestId},
@@ -31,7 +31,7 @@ pub(crate) struct ChangedTests<'a> {
 impl Session<'_> {
     /// Runs the old tests on the new code, if they differ from the new ones.
     pub async fn old_tests(&mut self, found: &mut ChangedTests<'_>) -> Result<Option<CheckRun>> {
-        let (project, question, change) = (&self.prover.lab.project, self.question, self.change);
+        let (project, question, change) = (self.prover.project(), self.question, self.change);
         let keep_new_files = change.checks_need_new_tests(&question.checks);
         let tree = change.with_old_tests(project, &question.checks, keep_new_files);
         let tree = tree.await?;

@@ -3,7 +3,7 @@
 use convene_protocol::{ChangeKind, Doubt, HunkState, NotTried};
 use convene_workspace::{Edit, Result};
 
-use super::{mutation::Mutation, proving::Proving};
+use super::{mutation::Mutation, proving::ProvingTests};
 use crate::{
     change::{Change, File},
     prove::Session,
@@ -17,7 +17,7 @@ impl Session<'_> {
     pub async fn doubt(
         &self,
         subject: &Change,
-        proving: &Proving,
+        proving: &ProvingTests,
         mutation: &Mutation,
     ) -> Result<Option<Doubt>> {
         if proving.is_empty() {
@@ -61,7 +61,7 @@ impl Session<'_> {
             path: file.path.clone(),
             bytes: Vec::new(),
         });
-        let (project, head) = (&self.prover.lab.project, &self.question.head);
+        let (project, head) = (self.prover.project(), &self.question.head);
         let tree = project.edit(head, emptied.collect()).await?;
         Ok(self.variant(&tree, Attempt::First).await?.passed())
     }

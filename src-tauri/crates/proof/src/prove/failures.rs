@@ -7,7 +7,7 @@ use convene_workspace::{Edit, Result};
 
 use crate::{
     change::Change,
-    lab::Trial,
+    executor::Trial,
     prove::Session,
     prover::Attempt,
     report::{Outcome, TestId},
@@ -60,7 +60,7 @@ impl Session<'_> {
             return Ok(failures);
         }
 
-        let (project, question) = (&self.prover.lab.project, self.question);
+        let (project, question) = (self.prover.project(), self.question);
         let (origin, checks) = (&question.origin, &question.checks);
         let whole = Change::read(project, origin, &question.head, checks).await?;
         // A check that names a file which is not there runs no test at all.
@@ -101,7 +101,7 @@ impl Session<'_> {
         let open: Vec<_> = failures.known.iter().filter(open).collect();
         let files: BTreeSet<_> = open.iter().filter_map(|it| it.file.clone()).collect();
         let mut paths: Vec<_> = files.into_iter().collect();
-        let (project, head) = (&self.prover.lab.project, &self.question.head);
+        let (project, head) = (self.prover.project(), &self.question.head);
         if open.iter().any(|test| test.file.is_none()) {
             // Such a runner names no files, and its tests may stand beside the changed code.
             let is_test = |path: &String| {

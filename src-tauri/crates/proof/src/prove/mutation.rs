@@ -3,10 +3,10 @@
 use convene_protocol::{ChangeKind, FolderError, HunkProof, HunkState, NotTried, text::clip};
 use convene_workspace::{Edit, Purpose, Result};
 
-use super::proving::Proving;
+use super::proving::ProvingTests;
 use crate::{
     change::{Change, File, Side, computed},
-    lab::Trial,
+    executor::Trial,
     mutants::{self, Hunk, Mutant},
     prove::Session,
     prover::Reaction,
@@ -45,7 +45,7 @@ struct Target<'a> {
 }
 
 impl Session<'_> {
-    pub async fn mutate(&self, subject: &Change, proving: &Proving) -> Result<Mutation> {
+    pub async fn mutate(&self, subject: &Change, proving: &ProvingTests) -> Result<Mutation> {
         let judges = self.judges(proving);
         let (mut targets, mut hunks) = (Vec::new(), Vec::new());
         for file in self.likeliest_first(subject, proving) {
@@ -85,7 +85,7 @@ impl Session<'_> {
     }
 
     /// The places of the checks that can notice a mutant. A linter's complaint shows nothing.
-    fn judges(&self, proving: &Proving) -> Vec<usize> {
+    fn judges(&self, proving: &ProvingTests) -> Vec<usize> {
         let trials = self.after.trials.iter().enumerate();
         let judges = trials.filter(|(at, trial)| {
             proving.checks.contains(at) || trial.tests(Outcome::Passed).next().is_some()
@@ -94,7 +94,7 @@ impl Session<'_> {
     }
 
     /// The files that the proving tests mention come first, in case the time runs out.
-    fn likeliest_first<'a>(&self, subject: &'a Change, proving: &Proving) -> Vec<&'a File> {
+    fn likeliest_first<'a>(&self, subject: &'a Change, proving: &ProvingTests) -> Vec<&'a File> {
         let sources = proving
             .tests()
             .filter_map(|test| self.change.source_of(Side::New, test));
@@ -117,7 +117,7 @@ impl Session<'_> {
         &self,
         targets: &mut [Target<'_>],
         judges: &[usize],
-        proving: &Proving,
+        proving: &ProvingTests,
     ) -> Result<bool> {
         let (names, mut by_proving) = (proving.test_names(), false);
         let rounds = targets.iter().map(|it| it.hunk.mutants.len()).max();
@@ -156,14 +156,18 @@ impl Session<'_> {
         text.replace_range(mutant.range.clone(), &mutant.text);
         let bytes = text.into_bytes();
         let edit = vec![Edit::Write { path, bytes }];
-        let at = prover.lab.project.edit(&self.question.head, edit).await?;
+        let at = prover.project().edit(&self.question.head, edit).await?;
         let checks = &self.question.checks[..judges.last().map_or(0, |last| last + 1)];
         let key = (prover.subject(&at).await?, checks.to_vec());
         if let Some(reaction) = prover.memory.lock().reactions.get(&key) {
             return Ok(reaction.clone());
         }
         let limit = self.hang_limit();
-        let reaction = match prover.lab.run(&at, checks, Purpose::Check, limit).await {
+        let reaction = match prover
+            .executor
+            .run(&at, checks, Purpose::Check, limit)
+            .await
+        {
             Err(FolderError::SetupFailed { .. }) => Reaction::NotBuilt,
             trials => self.reaction(&trials?, judges, &file.path),
         };

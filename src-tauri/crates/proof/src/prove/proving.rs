@@ -7,14 +7,14 @@ use convene_workspace::Result;
 
 use crate::{
     change::Side,
-    lab::Trial,
+    executor::Trial,
     prove::Session,
     prover::{Attempt, CheckRun},
     report::{Outcome, TestId},
 };
 
 #[derive(Default)]
-pub(crate) struct Proving {
+pub(crate) struct ProvingTests {
     /// They run on the old code, and fail.
     pub failed: BTreeSet<TestId>,
     /// They cannot be built or loaded without the change. That shows little by itself.
@@ -27,7 +27,7 @@ pub(crate) struct Proving {
     pub was_flaky: bool,
 }
 
-impl Proving {
+impl ProvingTests {
     pub fn is_empty(&self) -> bool {
         self.failed.is_empty() && self.missing.is_empty() && self.checks.is_empty()
     }
@@ -60,8 +60,8 @@ impl Session<'_> {
         without: &CheckRun,
         old: Option<&CheckRun>,
         only_new: bool,
-    ) -> Result<Proving> {
-        let mut proving = Proving::default();
+    ) -> Result<ProvingTests> {
+        let mut proving = ProvingTests::default();
         // A set-up that builds the tests fails for a new one. It says nothing of the old ones.
         let (was_set_up, only_new) = (without.was_set_up, only_new || !without.was_set_up);
         for (at, (after, without)) in self.after.trials.iter().zip(&without.trials).enumerate() {
@@ -103,7 +103,7 @@ impl Session<'_> {
         without: &Trial,
         old: Option<&Trial>,
         only_new: bool,
-        proving: &mut Proving,
+        proving: &mut ProvingTests,
     ) {
         let old_tokens = self.change.tests(Side::Old).map(|it| &it.case.tokens);
         let old_tokens: HashSet<_> = old_tokens.collect();

@@ -15,7 +15,7 @@ use convene_workspace::{Folder, Observed};
 use serde::Deserialize;
 
 use super::{
-    Fault, MAX_REPORT_BYTES, MAX_TESTS, Outcome, PYTEST_FALLBACK, RECORDS, TestId, TestReport,
+    MAX_REPORT_BYTES, MAX_TESTS, Outcome, PYTEST_FALLBACK, RECORDS, ReportError, TestId, TestReport,
 };
 
 /// Longer names are cut, and then told apart by their suffix.
@@ -29,7 +29,7 @@ const JVM_REPORTS: [&str; 3] = [
     "build/test-results/",
 ];
 
-pub(super) struct Gatherer<'a> {
+pub(super) struct ReportBuilder<'a> {
     pub observed: &'a Observed,
     report: TestReport,
     /// How many tests have had each name.
@@ -56,8 +56,8 @@ enum Line {
 ///
 /// What a runner has recorded is all there is to know of it. Reports in the tree and in the output
 /// count only without such records, since tests may well write or print them.
-pub(crate) fn gather(observed: &Observed) -> Result<Option<TestReport>, Fault> {
-    let mut gatherer = Gatherer {
+pub(crate) fn gather(observed: &Observed) -> Result<Option<TestReport>, ReportError> {
+    let mut builder = ReportBuilder {
         observed,
         report: TestReport::default(),
         names: HashMap::new(),
@@ -65,35 +65,35 @@ pub(crate) fn gather(observed: &Observed) -> Result<Option<TestReport>, Fault> {
         bytes_left: MAX_REPORT_BYTES,
     };
     let output = String::from_utf8_lossy(&observed.transcript.bytes);
-    gatherer.records(&output)?;
+    builder.records(&output)?;
     let is_of_jvm = |path: &&String| JVM_REPORTS.iter().any(|folder| path.contains(folder));
     for path in observed.written.iter().filter(is_of_jvm) {
-        gatherer.file(&observed.tree, path)?;
+        builder.file(&observed.tree, path)?;
     }
-    if !gatherer.is_known && observed.probe.has_file(PYTEST_FALLBACK) {
-        gatherer.file(&observed.probe, PYTEST_FALLBACK)?;
+    if !builder.is_known && observed.probe.has_file(PYTEST_FALLBACK) {
+        builder.file(&observed.probe, PYTEST_FALLBACK)?;
     }
     // A runner may write both.
     for ending in [".xml", ".tap"] {
-        let is_needed = !gatherer.is_known;
+        let is_needed = !builder.is_known;
         for path in (observed.written.iter()).filter(|it| is_needed && it.ends_with(ending)) {
-            gatherer.file(&observed.tree, path)?;
+            builder.file(&observed.tree, path)?;
         }
     }
-    if !gatherer.is_known {
-        cargo::read_output(&output, &mut gatherer)?;
-        tap::read(&output, &mut gatherer)?;
-        if gatherer.is_known && observed.transcript.is_cut {
-            return Err(Fault::TooLarge);
+    if !builder.is_known {
+        cargo::read_output(&output, &mut builder)?;
+        tap::read(&output, &mut builder)?;
+        if builder.is_known && observed.transcript.is_cut {
+            return Err(ReportError::TooLarge);
         }
     }
-    Ok(gatherer.is_known.then_some(gatherer.report))
+    Ok(builder.is_known.then_some(builder.report))
 }
 
-impl Gatherer<'_> {
-    pub fn add(&mut self, id: TestId, outcome: Outcome) -> Result<(), Fault> {
+impl ReportBuilder<'_> {
+    pub fn add(&mut self, id: TestId, outcome: Outcome) -> Result<(), ReportError> {
         if self.report.tests.len() == MAX_TESTS {
-            return Err(Fault::TooLarge);
+            return Err(ReportError::TooLarge);
         }
         let plain = self.portable(&id.name);
         let mut name = plain.clone();
@@ -156,15 +156,18 @@ impl Gatherer<'_> {
         name
     }
 
-    fn text(&mut self, folder: &Folder, path: &str) -> Result<String, Fault> {
+    fn text(&mut self, folder: &Folder, path: &str) -> Result<String, ReportError> {
         let (mut file, size) = folder.open(path)?;
-        self.bytes_left = self.bytes_left.checked_sub(size).ok_or(Fault::TooLarge)?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(size)
+            .ok_or(ReportError::TooLarge)?;
         let mut bytes = Vec::with_capacity(size as usize);
         file.read_to_end(&mut bytes)?;
         Ok(decoded(&bytes))
     }
 
-    fn file(&mut self, folder: &Folder, path: &str) -> Result<(), Fault> {
+    fn file(&mut self, folder: &Folder, path: &str) -> Result<(), ReportError> {
         if path.ends_with(".tap") {
             tap::read(&self.text(folder, path)?, self)
         } else if junit::is_report(path, &Self::head(folder, path)?) {
@@ -174,7 +177,7 @@ impl Gatherer<'_> {
         }
     }
 
-    fn records(&mut self, output: &str) -> Result<(), Fault> {
+    fn records(&mut self, output: &str) -> Result<(), ReportError> {
         let probe = &self.observed.probe;
         let mut go = go::Runs::default();
         for name in probe.names(RECORDS)? {
@@ -192,11 +195,11 @@ impl Gatherer<'_> {
         Ok(())
     }
 
-    fn lines(&mut self, record: &str) -> Result<(), Fault> {
+    fn lines(&mut self, record: &str) -> Result<(), ReportError> {
         let mut is_complete = false;
         // A runner that was killed may have left half a line.
         for line in record.split_inclusive('\n').filter(|it| it.ends_with('\n')) {
-            match serde_json::from_str(line).map_err(Fault::unreadable)? {
+            match serde_json::from_str(line).map_err(ReportError::unreadable)? {
                 Line::Complete => is_complete = true,
                 Line::Test {
                     name,

@@ -15,10 +15,8 @@ pub fn graft(language: Language, product: &str, tests: &str) -> Option<String> {
     signs
         .iter()
         .find(|sign| product.contains(**sign) || tests.contains(**sign))?;
-    let (own, other) = (
-        Syntax::parse(language, product)?,
-        Syntax::parse(language, tests)?,
-    );
+    let own = Syntax::parse(language, product)?;
+    let other = Syntax::parse(language, tests)?;
     let (own, other) = (own.root(), other.root());
     let all_tests = |root: Node| root.has_inner_test_cfg() || root.syntax.text.is_empty();
     if all_tests(own) && all_tests(other) {

@@ -114,10 +114,8 @@ fn test_scripts(versions: &[&Value], checks: &[String]) -> BTreeSet<String> {
 }
 
 pub fn vite(language: Language, product: &str, tests: &str) -> Option<String> {
-    let (own, other) = (
-        Syntax::parse(language, product)?,
-        Syntax::parse(language, tests)?,
-    );
+    let own = Syntax::parse(language, product)?;
+    let other = Syntax::parse(language, tests)?;
     let (object, source) = (config(own.root()), config(other.root()));
     let [mine, theirs] = [object, source].map(|object| members(object?, "test").last());
     let spelled = |member: Option<Node>| member.map(|member| member.spelling(&|_| false));

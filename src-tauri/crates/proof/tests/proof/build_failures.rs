@@ -1,6 +1,6 @@
 //! A mutant that does not build has not been noticed.
 
-use convene_proof::lab::Trial;
+use convene_proof::executor::Trial;
 use convene_protocol::{CheckResult, Exit};
 
 use crate::{cargo::MANIFEST, support::*};

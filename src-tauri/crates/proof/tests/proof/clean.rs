@@ -10,8 +10,9 @@ touch dist/a obj/a _build/a target/classes/a .pytest_cache/CACHEDIR.TAG __pycach
 const LIST: &str = "test ! -e \"$TMPDIR/note\"; find . -name .git -prune -o -type f -print | LC_ALL=C sort | xargs; cat node_modules/dep";
 
 async fn agent(fixture: &Fixture) -> Worktree {
-    let lab = &fixture.lab;
-    let tree = (lab.project).worktree(&lab.owner, &fixture.base, "1", &lab.environment);
+    let executor = &fixture.executor;
+    let tree =
+        (executor.project).worktree(&executor.owner, &fixture.base, "1", &executor.environment);
     tree.await.expect("a worktree")
 }
 
@@ -65,7 +66,7 @@ async fn the_set_up_always_runs_but_need_not_install_again() {
         ];
         let mut fixture = Fixture::new(&files).await;
         let setup = "mkdir -p node_modules; echo installed >> node_modules/log; cp a.js dist";
-        fixture.lab.environment.setup = Some(setup.into());
+        fixture.executor.environment.setup = Some(setup.into());
         let check = "cat dist; grep -c . node_modules/log";
         assert_eq!(output(&fixture, &[], check).await, "1\n1\n");
         assert_eq!(output(&fixture, &[("a.js", "2\n")], check).await, "2\n2\n");
@@ -76,16 +77,16 @@ async fn the_set_up_always_runs_but_need_not_install_again() {
 
         // What it has copied from the project would go stale.
         let setup = "mkdir -p node_modules; test -f node_modules/a.js || cp a.js node_modules";
-        fixture.lab.environment.setup = Some(setup.into());
+        fixture.executor.environment.setup = Some(setup.into());
         assert_eq!(output(&fixture, &[], "cat node_modules/*").await, "1\n");
         assert_eq!(
             output(&fixture, &[("a.js", "2\n")], "cat node_modules/*").await,
             "2\n"
         );
 
-        fixture.lab.environment.setup = Some("false".into());
+        fixture.executor.environment.setup = Some("false".into());
         let failed = fixture
-            .lab
+            .executor
             .run(&fixture.base, &[], Purpose::Check, LIMIT)
             .await;
         assert!(

@@ -102,10 +102,10 @@ async fn later_lines_still_run_and_keep_their_numbers() {
 #[tokio::test]
 async fn the_set_up_and_an_agents_commands_are_run_as_written() {
     let mut fixture = Fixture::new(&[]).await;
-    fixture.lab.environment.setup = Some("false; false | cat".into());
+    fixture.executor.environment.setup = Some("false; false | cat".into());
     assert!(fixture.run("true").await.result.passed());
-    let lab = &fixture.lab;
-    let tree = (lab.project).worktree("run/task", &fixture.base, "1", &lab.environment);
+    let executor = &fixture.executor;
+    let tree = (executor.project).worktree("run/task", &fixture.base, "1", &executor.environment);
     let tree = tree.await.unwrap();
     assert!(
         tree.run("false; false | cat", Purpose::Agent)

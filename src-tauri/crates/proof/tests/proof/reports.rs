@@ -106,7 +106,7 @@ async fn a_check_that_runs_out_of_time_has_built() {
     let fixture = Fixture::new(&[("a.cjs", hangs)]).await;
     let (commands, limit) = (["node a.cjs".to_owned()], Duration::from_secs(1));
     let trials = fixture
-        .lab
+        .executor
         .run(&fixture.base, &commands, Purpose::Check, limit)
         .await;
     let trial = trials.unwrap().remove(0);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use convene_proof::{
-    lab::{Lab, Trial},
+    executor::{CheckExecutor, Trial},
     report::Outcome,
 };
 use convene_protocol::CommitId;
@@ -27,7 +27,7 @@ pub type Files<'a> = &'a [(&'a str, &'a str)];
 /// A user's folder, its first snapshot and a lab for it.
 pub struct Fixture {
     pub folder: PathBuf,
-    pub lab: Lab,
+    pub executor: CheckExecutor,
     pub base: CommitId,
     _temp: TempDir,
 }
@@ -44,7 +44,7 @@ impl Fixture {
         Self {
             folder,
             base: project.snapshot().await.expect("a snapshot"),
-            lab: Lab {
+            executor: CheckExecutor {
                 project,
                 owner: "run/lab".into(),
                 environment: Environment::default(),
@@ -67,13 +67,16 @@ impl Fixture {
             bytes: text.as_bytes().to_vec(),
         };
         let edits = files.iter().map(edit).collect();
-        let commit = self.lab.project.edit(&self.base, edits).await;
+        let commit = self.executor.project.edit(&self.base, edits).await;
         commit.expect("a commit")
     }
 
     pub async fn run_all(&self, at: &CommitId, commands: &[&str]) -> Vec<Trial> {
         let commands = Vec::from_iter(commands.iter().map(|it| (*it).to_owned()));
-        let trials = self.lab.run(at, &commands, Purpose::Check, LIMIT).await;
+        let trials = self
+            .executor
+            .run(at, &commands, Purpose::Check, LIMIT)
+            .await;
         trials.expect("the checks start")
     }
 

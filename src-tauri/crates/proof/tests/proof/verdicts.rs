@@ -7,7 +7,7 @@ use crate::support::{Files, Fixture, with_runners};
 
 async fn prove(fixture: &Fixture, files: Files<'_>, check: &str) -> Proof {
     let prover = Prover {
-        lab: fixture.lab.clone(),
+        executor: fixture.executor.clone(),
         memory: Memory::default(),
     };
     let question = Question {

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use tempfile::TempDir;
 
 use super::open;
-use crate::{MIGRATIONS, Store, backups, fault::Fault, files::Files};
+use crate::{MIGRATIONS, Store, backups, error::DatabaseError, files::Files};
 
 const RENAME: &str = "UPDATE teams SET id = 'migrated'";
 
@@ -58,11 +58,14 @@ fn a_migration_that_fails_or_cannot_be_backed_up_changes_nothing() {
     let (_folder, path) = old_database();
     let backups = Files(path.clone()).backups();
     fs::write(&backups, "in the way").unwrap();
-    assert!(matches!(open(&path, &with(RENAME)), Err(Fault::Other(_))));
+    assert!(matches!(
+        open(&path, &with(RENAME)),
+        Err(DatabaseError::Other(_))
+    ));
     fs::remove_file(backups).unwrap();
 
     let broken = with("UPDATE teams SET id = 'half'; SELECT nothing_of_the_kind()");
-    assert!(matches!(open(&path, &broken), Err(Fault::Other(_))));
+    assert!(matches!(open(&path, &broken), Err(DatabaseError::Other(_))));
     assert_eq!(version_and_team(&Store::open(&path).unwrap().db()), old());
 }
 
@@ -70,7 +73,10 @@ fn a_migration_that_fails_or_cannot_be_backed_up_changes_nothing() {
 fn a_migration_waits_for_the_older_version_to_be_closed() {
     let (_folder, path) = old_database();
     let older = Store::open(&path).unwrap();
-    assert!(matches!(open(&path, &with(RENAME)), Err(Fault::InUse)));
+    assert!(matches!(
+        open(&path, &with(RENAME)),
+        Err(DatabaseError::InUse)
+    ));
     assert_eq!(version_and_team(&older.db()), old());
     drop(older);
     open(&path, &with(RENAME)).unwrap();
@@ -111,6 +117,6 @@ fn an_older_version_does_not_restore_over_a_newer_one() {
     drop((found, newer));
     fs::write(&path, "damaged").unwrap();
 
-    assert!(matches!(open(&path, MIGRATIONS), Err(Fault::Newer)));
+    assert!(matches!(open(&path, MIGRATIONS), Err(DatabaseError::Newer)));
     assert_eq!(fs::read(&path).unwrap(), b"damaged");
 }

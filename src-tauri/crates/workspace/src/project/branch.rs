@@ -13,7 +13,7 @@ use crate::{
     disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result},
     merge::{self, Merged},
-    repo::{self, Entry, Repo, Step},
+    repo::{self, FileEntry, Repo, Step},
     secrets::{Redactor, SecretPolicy},
 };
 
@@ -25,10 +25,8 @@ impl Project {
     pub async fn branch_tip(&self, name: &str) -> Result<(Option<String>, bool)> {
         let name = name.to_owned();
         self.work(move |project, _, _| {
-            let (theirs, reference) = (
-                project.their_repository()?.1.0,
-                format!("refs/heads/{name}"),
-            );
+            let theirs = project.their_repository()?.1.0;
+            let reference = format!("refs/heads/{name}");
             if !Branch::name_is_valid(&name).unwrap_or(false) {
                 return Err(FolderError::BadName { name });
             }
@@ -120,10 +118,8 @@ impl Project {
     ) -> Result<Vec<String>> {
         let (commit, remote) = (Oid::from_str(commit).git()?, remote.to_owned());
         self.work(move |project, _, caller| {
-            let (theirs, redactor) = (
-                project.their_repository()?.1,
-                Redactor::of(project, &SecretPolicy::default())?,
-            );
+            let theirs = project.their_repository()?.1;
+            let redactor = Redactor::of(project, &SecretPolicy::default())?;
             let mut walk = theirs.0.revwalk().git()?;
             walk.push(commit)
                 .and_then(|()| walk.hide_glob(&format!("refs/remotes/{remote}/*")))
@@ -172,11 +168,9 @@ impl Project {
         base: &CommitId,
         result: &CommitId,
     ) -> Result<String> {
-        let (message, base, result) = (
-            format!("{}\n", message.trim()),
-            base.clone(),
-            result.clone(),
-        );
+        let message = format!("{}\n", message.trim());
+        let base = base.clone();
+        let result = result.clone();
         self.work(move |project, repo, _| {
             let (prefix, theirs) = project.their_repository()?;
             let steps = repo.steps(&base, &result)?;
@@ -217,11 +211,11 @@ impl Project {
             }
             for step in &steps {
                 let path = disk::join(&prefix, &step.path);
-                let import = |side: Option<Entry>| {
+                let import = |side: Option<FileEntry>| {
                     side.map(|entry| import(repo, &theirs, &path, entry))
                         .transpose()
                 };
-                let committed = index.get_path(Path::new(&path), 0).map(|entry| Entry {
+                let committed = index.get_path(Path::new(&path), 0).map(|entry| FileEntry {
                     blob: entry.id,
                     kind: Kind::from_mode(entry.mode),
                 });
@@ -264,7 +258,7 @@ impl Project {
 
     /// The file as an apply would leave it. The team's own version could take back what the user
     /// has committed since.
-    fn as_applied(&self, repo: &Repo, step: &Step) -> Result<Option<Entry>> {
+    fn as_applied(&self, repo: &Repo, step: &Step) -> Result<Option<FileEntry>> {
         let (disk, path) = (self.disk()?, &step.path);
         let now = match disk.look(path)? {
             Found::File(metadata) => Some(repo.store(&disk, path, &metadata).at(disk.full(path))?),
@@ -294,17 +288,17 @@ fn refuse_filtered(repo: &Repo, path: &str) -> Result<()> {
 }
 
 /// Stores a file as `git add` would, with the repository's own line endings.
-fn import(ours: &Repo, theirs: &Repo, path: &str, entry: Entry) -> Result<Entry> {
+fn import(ours: &Repo, theirs: &Repo, path: &str, entry: FileEntry) -> Result<FileEntry> {
     let filtered_as = (entry.kind != Kind::Link).then_some(Path::new(path));
     let mut writer = theirs.0.blob_writer(filtered_as).git()?;
     writer
         .write_all(ours.blob(entry)?.content())
         .at(theirs.0.path())?;
     let blob = writer.commit().git()?;
-    Ok(Entry { blob, ..entry })
+    Ok(FileEntry { blob, ..entry })
 }
 
-fn stage(index: &mut Index, path: String, entry: Option<Entry>) -> Result<()> {
+fn stage(index: &mut Index, path: String, entry: Option<FileEntry>) -> Result<()> {
     let Some(entry) = entry else {
         return index.remove_path(Path::new(&path)).git();
     };

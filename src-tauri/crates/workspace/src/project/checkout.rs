@@ -60,10 +60,8 @@ impl Project {
                 record::write(&receipt, &fingerprint(&root)?)?;
             } else if opened.at != commit {
                 let was_untouched = record::read(&receipt)? == Some(fingerprint(&root)?);
-                let (disk, mut now) = (
-                    Disk::open(&root)?,
-                    project.read_opened(repo, &owner, &opened, caller)?,
-                );
+                let disk = Disk::open(&root)?;
+                let mut now = project.read_opened(repo, &owner, &opened, caller)?;
                 let mut steps = repo.steps(&opened.at, &commit)?;
                 steps.sort_by_key(|step| step.to.is_some());
                 let mut made = Vec::new();

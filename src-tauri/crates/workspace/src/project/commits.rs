@@ -79,10 +79,8 @@ fn describe(origin: &Origin, commit: &Commit) -> Result<Option<PastCommit>> {
         return Ok(None);
     };
     let repository = origin.repository()?;
-    let (old, new) = (
-        repository.find_tree(old).git()?,
-        repository.find_tree(new).git()?,
-    );
+    let old = repository.find_tree(old).git()?;
+    let new = repository.find_tree(new).git()?;
     let diff = repository.diff_tree_to_tree(Some(&old), Some(&new), None);
     let diff = diff.git()?;
     let paths = diff.deltas().filter_map(|it| it.new_file().path_bytes());

@@ -10,7 +10,7 @@ use super::Project;
 use crate::{
     disk,
     error::{GitContext, IoContext, Result},
-    repo::{Entry, Repo, Step},
+    repo::{FileEntry, Repo, Step},
     secrets::{Redactor, SecretPolicy},
 };
 
@@ -219,7 +219,7 @@ fn added(patch: &Patch) -> Result<String> {
     Ok(text)
 }
 
-pub(super) fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
+pub(super) fn text(repo: &Repo, entry: Option<FileEntry>) -> Result<Option<Vec<u8>>> {
     let Some(entry) = entry else {
         return Ok(Some(Vec::new()));
     };
@@ -230,7 +230,7 @@ pub(super) fn text(repo: &Repo, entry: Option<Entry>) -> Result<Option<Vec<u8>>>
     Ok((!blob.content().contains(&0)).then(|| blob.content().to_vec()))
 }
 
-fn is_large(repo: &Repo, entry: Entry) -> Result<bool> {
+fn is_large(repo: &Repo, entry: FileEntry) -> Result<bool> {
     Ok(repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES)
 }
 

@@ -15,7 +15,7 @@ use super::Project;
 use crate::{
     disk::{self, Kind},
     error::{GitContext, Result},
-    repo::{self, Entry, Files},
+    repo::{self, FileEntry, Files},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Project {
                     Edit::Write { bytes, .. } => {
                         let blob = repo.0.blob(bytes).git()?;
                         let kind = files.get(path).map_or(Kind::Plain, |file| file.kind);
-                        Files::from([(path.clone(), Entry { blob, kind })])
+                        Files::from([(path.clone(), FileEntry { blob, kind })])
                     }
                     Edit::Take { from, .. } => {
                         let source = match sources.entry(repo::oid(from)?) {

@@ -7,7 +7,7 @@ use crate::{
     dependencies::{Change, Installer, is_lock_file, is_manifest},
     disk::{self, Found, Kind},
     error::{IoContext, Result},
-    repo::{Entry, Files, Repo},
+    repo::{FileEntry, Files, Repo},
     worktree::Environment,
 };
 
@@ -117,7 +117,7 @@ fn names_dependencies(path: &str) -> bool {
     is_manifest(path) || is_lock_file(path)
 }
 
-fn content(repo: &Repo, entry: Option<Entry>) -> Result<Vec<u8>> {
+fn content(repo: &Repo, entry: Option<FileEntry>) -> Result<Vec<u8>> {
     let blob = entry
         .filter(|it| it.kind != Kind::Link)
         .map(|it| repo.blob(it));

@@ -17,7 +17,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result, if_present},
     record,
-    repo::{self, Entry, Repo, Step},
+    repo::{self, FileEntry, Repo, Step},
 };
 
 const JOURNAL: &str = "journal.json";
@@ -185,7 +185,7 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// Changes a file only if it is as expected at this moment, and says whether it was.
-    fn swap(&self, path: &str, from: Option<Entry>, to: Option<Entry>) -> Result<bool> {
+    fn swap(&self, path: &str, from: Option<FileEntry>, to: Option<FileEntry>) -> Result<bool> {
         let (repo, disk) = (self.repo, self.disk);
         let now = match disk.look(path)? {
             Found::Nothing => None,

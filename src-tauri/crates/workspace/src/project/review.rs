@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::{GitContext, Result},
-    repo::{self, Entry, Repo, Step},
+    repo::{self, FileEntry, Repo, Step},
 };
 
 /// Beyond this many candidates, only files that are the same count as renamed.
@@ -153,7 +153,7 @@ impl Project {
                         let blob = kept.map(|it| repo.0.blob(&it)).transpose().git()?;
                         set(
                             step.path,
-                            step.to.map(|to| Entry {
+                            step.to.map(|to| FileEntry {
                                 blob: blob.unwrap_or(to.blob),
                                 ..to
                             }),

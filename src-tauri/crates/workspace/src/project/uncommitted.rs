@@ -17,7 +17,7 @@ use crate::{
     disk::{self, Kind},
     error::{GitContext, Result},
     origin::Origin,
-    repo::{Entry, Files, Repo},
+    repo::{FileEntry, Files, Repo},
     secrets::Redactor,
 };
 
@@ -159,10 +159,8 @@ impl Import<'_> {
             TreeWalkResult::Ok
         });
         walked.git()?;
-        let (index, prefix) = (
-            origin.repository()?.index().git()?,
-            disk::join(&origin.prefix, ""),
-        );
+        let index = origin.repository()?.index().git()?;
+        let prefix = disk::join(&origin.prefix, "");
         let config = origin.repository()?.config().git()?;
         let heeds = |setting| cfg!(unix) && config.get_bool(setting).unwrap_or(true);
         let has_modes = heeds("core.fileMode") && heeds("core.symlinks");
@@ -184,7 +182,7 @@ impl Import<'_> {
                     };
                     let kind = now.filter(|_| !has_modes).map(|now| now.kind);
                     let kind = kind.unwrap_or(Kind::from_mode(item.filemode() as u32));
-                    self.files.insert(path, Entry { blob, kind });
+                    self.files.insert(path, FileEntry { blob, kind });
                 }
                 _ => {}
             }
@@ -213,7 +211,7 @@ impl Import<'_> {
         index: &Index,
         path: &str,
         id: Oid,
-        now: Option<Entry>,
+        now: Option<FileEntry>,
     ) -> Result<Oid> {
         let (theirs, ours) = (origin.repository()?, &self.repo.0);
         let filter =
@@ -229,10 +227,8 @@ impl Import<'_> {
             };
         }
         let committed = theirs.find_blob(id).git()?;
-        let (old, new) = (
-            committed.content(),
-            now.map(|now| self.repo.blob(now)).transpose()?,
-        );
+        let old = committed.content();
+        let new = now.map(|now| self.repo.blob(now)).transpose()?;
         match new {
             Some(new) if has_crlf(new.content()) && !has_crlf(old) && !old.contains(&0) => {
                 let lines = || old.split(|byte| *byte == b'\n');

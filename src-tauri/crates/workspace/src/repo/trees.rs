@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use convene_protocol::CommitId;
 use git2::{ObjectType, Oid, Signature, Time, TreeEntry};
 
-use super::{Entry, Files, Repo, Step, oid};
+use super::{FileEntry, Files, Repo, Step, oid};
 use crate::{
     disk::{self, Kind},
     error::{GitContext, Result},
@@ -14,12 +14,12 @@ use crate::{
 const FOLDER_MODE: u32 = 0o040000;
 
 /// What a path from some folder is to hold.
-type Edit<'a> = (&'a str, Option<Entry>);
+type Edit<'a> = (&'a str, Option<FileEntry>);
 
 /// What one name in a folder stands for: a file, a folder, or with neither, nothing.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Item {
-    file: Option<Entry>,
+    file: Option<FileEntry>,
     folder: Option<Oid>,
 }
 
@@ -27,13 +27,13 @@ impl Item {
     fn of(entry: &TreeEntry) -> Self {
         let is = |kind| entry.kind() == Some(kind);
         Self {
-            file: is(ObjectType::Blob).then(|| Entry::of(entry)),
+            file: is(ObjectType::Blob).then(|| FileEntry::of(entry)),
             folder: is(ObjectType::Tree).then(|| entry.id()),
         }
     }
 }
 
-impl Entry {
+impl FileEntry {
     pub(super) fn of(entry: &TreeEntry) -> Self {
         Self {
             blob: entry.id(),
@@ -107,7 +107,7 @@ impl Repo {
     /// `None` stands for an empty folder, which git does not hold.
     fn edit(&self, folder: Option<Oid>, edits: Vec<Edit>) -> Result<Option<Oid>> {
         // A file can give way to a folder of its name, and the other way round.
-        let mut names = BTreeMap::<&str, (Option<Option<Entry>>, Vec<Edit>)>::new();
+        let mut names = BTreeMap::<&str, (Option<Option<FileEntry>>, Vec<Edit>)>::new();
         for (path, entry) in edits {
             match path.split_once('/') {
                 None => names.entry(path).or_default().0 = Some(entry),

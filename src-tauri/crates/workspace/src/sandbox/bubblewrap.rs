@@ -12,7 +12,7 @@ use std::{
 };
 
 use convene_platform::namespace::BUBBLEWRAP_ARGUMENTS;
-use convene_process::{Mechanism, Sight, places};
+use convene_process::{Mechanism, VisiblePaths, places};
 use convene_protocol::Network;
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +116,9 @@ pub(super) fn layers(spec: &SandboxSpec, dependencies: &[String]) -> Result<Vec<
 pub(super) fn search_path(spec: &SandboxSpec) -> OsString {
     let folders =
         env::split_paths(&spec.search_path).map(|folder| match dunce::canonicalize(&folder) {
-            Ok(real) if Sight::is_private(&folder) && !folder.starts_with(&spec.folder) => real,
+            Ok(real) if VisiblePaths::is_private(&folder) && !folder.starts_with(&spec.folder) => {
+                real
+            }
             _ => match folder.strip_prefix(&spec.folder) {
                 Ok(inside) if spec.in_place => spec.tree.join(inside),
                 _ => folder,
@@ -128,9 +130,9 @@ pub(super) fn search_path(spec: &SandboxSpec) -> OsString {
 pub(super) fn for_command(
     spec: &SandboxSpec,
     layers: &[Layer],
-    sight: &Sight,
+    visible: &VisiblePaths,
 ) -> Result<Mechanism> {
-    let mut arguments = arguments(spec, layers, sight, &ProgramMounts::default())?;
+    let mut arguments = arguments(spec, layers, visible, &ProgramMounts::default())?;
     arguments.add("--die-with-parent", []);
     arguments.add("--chdir", [&spec.seen_at()]);
     Ok(Mechanism::Bubblewrap(arguments.words))
@@ -140,11 +142,11 @@ pub(super) fn for_command(
 pub(super) fn for_program(
     spec: &SandboxSpec,
     layers: &[Layer],
-    sight: &Sight,
+    visible: &VisiblePaths,
     mounts: &ProgramMounts,
     folder: &Path,
 ) -> Result<Mechanism> {
-    let mut arguments = arguments(spec, layers, sight, mounts)?;
+    let mut arguments = arguments(spec, layers, visible, mounts)?;
     // Without it, root cannot start a sandbox in this one, as Codex does for each command.
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     if status.contains("\nUid:\t0\t") {
@@ -158,7 +160,7 @@ pub(super) fn for_program(
 fn arguments(
     spec: &SandboxSpec,
     layers: &[Layer],
-    sight: &Sight,
+    visible: &VisiblePaths,
     program: &ProgramMounts,
 ) -> Result<Arguments> {
     let mut arguments = Arguments::new();
@@ -175,41 +177,41 @@ fn arguments(
     {
         arguments.add("--tmpfs", [&"/var/tmp"]);
     }
-    for folder in &sight.storage {
+    for folder in &visible.storage {
         arguments.add("--tmpfs", [folder]);
     }
-    if let Some(home) = sight.veil().filter(|_| program.homes.is_empty()) {
+    if let Some(home) = visible.veil().filter(|_| program.homes.is_empty()) {
         // Writable, for the caches of tools that the user has yet to run.
         arguments.own(&stand_in(spec, home)?.join("empty"), home)?;
     }
     for (home, own) in &program.homes {
         arguments.own(own, home)?;
     }
-    for path in &sight.shown {
+    for path in &visible.shown {
         arguments.bind(path, path, false)?;
     }
     for path in &program.writable {
         arguments.bind(path, path, true)?;
     }
-    for (link, target) in &sight.links {
+    for (link, target) in &visible.links {
         arguments.link(link, target)?;
     }
     add_caches(&mut arguments, spec, layers)?;
     let slot = Disk::open(&spec.slot)?;
-    for (index, settings) in sight.settings.iter().enumerate() {
+    for (index, settings) in visible.settings.iter().enumerate() {
         let name = format!("settings/{index}");
         let text = settings.without_secrets(spec.network == Network::Proxy);
         slot.put_back(&name, Kind::Plain, text.as_bytes(), Some(0o600))?;
         arguments.bind(&slot.full(&name), &settings.real, false)?;
     }
-    for secret in &sight.hidden {
+    for secret in &visible.hidden {
         arguments.hide(secret)?;
     }
     add_tree(&mut arguments, spec, layers, !program.is_tree_read_only)?;
     for (at, source) in &program.state {
         match source {
             // Nothing can make the place, so the program would not find one either.
-            _ if !at.exists() && !arguments.is_own(at) && !Sight::is_private(at) => {}
+            _ if !at.exists() && !arguments.is_own(at) && !VisiblePaths::is_private(at) => {}
             Source::Own(own) => arguments.own(own, at)?,
             Source::ReadOnly(source) => arguments.bind(source, at, false)?,
             Source::Writable(source) => arguments.bind(source, at, true)?,
@@ -218,16 +220,16 @@ fn arguments(
     // Last, since other mounts need their places made in these. A tool may need to write to its own.
     let tool_homes = places::tool_homes();
     let is_on_top = |path: &&Path| {
-        let mut others = sight.hidden.iter().filter(|it| it != path);
+        let mut others = visible.hidden.iter().filter(|it| it != path);
         path.is_dir()
             && !others.any(|it| path.starts_with(it))
             && (*path == spec.home || !tool_homes.iter().any(|it| path.starts_with(it)))
             && !program.state.iter().any(|it| path.starts_with(&it.0))
     };
-    let hidden = sight.hidden.iter().map(PathBuf::as_path);
+    let hidden = visible.hidden.iter().map(PathBuf::as_path);
     let is_bare =
-        |it: &&Path| sight.veil() != Some(it) && !program.writable.iter().any(|own| own == it);
-    let storage = sight.storage.iter().map(PathBuf::as_path).filter(is_bare);
+        |it: &&Path| visible.veil() != Some(it) && !program.writable.iter().any(|own| own == it);
+    let storage = visible.storage.iter().map(PathBuf::as_path).filter(is_bare);
     for folder in hidden.filter(is_on_top).chain(storage) {
         arguments.add("--remount-ro", [&folder]);
     }

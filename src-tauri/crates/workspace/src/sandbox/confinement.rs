@@ -12,14 +12,14 @@ use std::{
 };
 
 use convene_process::{
-    Isolation, Located, Program, Proxy, Shown, Sight, Started, Watchdog, user_env,
+    Isolation, Located, Program, Proxy, Shown, Started, VisiblePaths, Watchdog, user_env,
 };
 use convene_protocol::{Network, Reach, Sandbox};
 
 pub(crate) use self::folders::prune_program_folders;
 use self::{
     folders::{Folders, Scratch},
-    named::Named,
+    named::NamedPaths,
 };
 use super::{
     SandboxSpec,
@@ -109,7 +109,7 @@ struct Inner {
 #[derive(Clone)]
 struct Bounds {
     proxy: Option<Proxy>,
-    sight: Arc<Sight>,
+    visible: Arc<VisiblePaths>,
 }
 
 impl Confinement {
@@ -147,7 +147,7 @@ impl Confinement {
             .collect();
         let (named, located, scratch) = blocking(move |caller| -> Result<_> {
             let scratch = Scratch::new(&data, caller)?;
-            Ok((Named::by(&located, given), located, scratch))
+            Ok((NamedPaths::by(&located, given), located, scratch))
         })
         .await?;
         let spec = self.spec(&scratch, &located).await?;
@@ -164,10 +164,10 @@ impl Confinement {
 
     /// The hosts that it has been refused since this was last asked, and the paths that `output` misses.
     pub async fn take_missed(&self, output: &str) -> Vec<Reach> {
-        let Some(Bounds { proxy, sight }) = self.bounds().clone() else {
+        let Some(Bounds { proxy, visible }) = self.bounds().clone() else {
             return Vec::new();
         };
-        let mut missed = SandboxSpec::missed(Sandbox::Bubblewrap, &sight, output);
+        let mut missed = SandboxSpec::missed(Sandbox::Bubblewrap, &visible, output);
         if let Some(proxy) = proxy {
             missed.extend(proxy.take_unreached().await);
         }
@@ -236,7 +236,7 @@ impl Confinement {
     fn enclose(
         &self,
         mut located: Located,
-        named: Named,
+        named: NamedPaths,
         spec: &SandboxSpec,
         layers: Option<Vec<super::Layer>>,
     ) -> Result<Located> {
@@ -275,9 +275,9 @@ impl Confinement {
                 .extend(named.others.iter().filter(|it| it.is_file()).cloned());
         }
         shown.others.extend(links_in(&needs.state));
-        let sight = match copy {
-            Some(copy) => copy.sight(spec, shown),
-            None => Sight::new(
+        let visible = match copy {
+            Some(copy) => copy.visible(spec, shown),
+            None => VisiblePaths::new(
                 (&spec.folder, data),
                 &spec.search_path,
                 &shown,
@@ -293,7 +293,7 @@ impl Confinement {
                 .homes
                 .push((home.clone(), folders.standing_for(&home)?));
         }
-        mounts.state = folders.sources(&needs.state, &sight, &spec.slot)?;
+        mounts.state = folders.sources(&needs.state, &visible, &spec.slot)?;
         if let Some(command) = &named.fetching {
             let caches = Folders::caches(data, command)?.standing_for(CACHES.as_ref())?;
             mounts.state.push((CACHES.into(), Source::Own(caches)));
@@ -313,11 +313,11 @@ impl Confinement {
         let limits = environment.map(|it| it.limits).unwrap_or_default();
         located.watchdog = Some(Watchdog::new(limits, data));
         located.isolation = Isolation {
-            mechanism: bubblewrap::for_program(spec, &layers, &sight, &mounts, &located.folder)?,
+            mechanism: bubblewrap::for_program(spec, &layers, &visible, &mounts, &located.folder)?,
             proxy: proxy.clone(),
         };
-        let sight = Arc::new(sight);
-        *self.bounds() = Some(Bounds { proxy, sight });
+        let visible = Arc::new(visible);
+        *self.bounds() = Some(Bounds { proxy, visible });
         Ok(located)
     }
 }

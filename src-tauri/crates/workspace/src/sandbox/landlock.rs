@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_process::{Mechanism, Rules, Sight, places};
+use convene_process::{Mechanism, Rules, VisiblePaths, places};
 use convene_protocol::Network;
 
 use super::{SandboxSpec, Variables, settings};
@@ -38,21 +38,21 @@ pub(super) fn trial() -> Mechanism {
 
 pub(super) fn for_command(
     spec: &SandboxSpec,
-    sight: &Sight,
+    visible: &VisiblePaths,
     variables: &mut Variables,
 ) -> Result<Mechanism> {
-    let settings = settings::stand_in(spec, sight, variables)?;
+    let settings = settings::stand_in(spec, visible, variables)?;
     let devices = DEVICES.map(PathBuf::from).into();
     let mut rules = Rules {
         readable: [spec.stores.clone(), settings.readable].concat(),
         writable: [places::downloads(), devices, spec.own_folders()].concat(),
     };
     let ours = vec![spec.folder.clone(), spec.home.clone()];
-    let mut hidden = [sight.hidden.clone(), ours, settings.hidden].concat();
-    for path in &sight.shown {
+    let mut hidden = [visible.hidden.clone(), ours, settings.hidden].concat();
+    for path in &visible.shown {
         all_but(&hidden, path, &mut rules.readable);
     }
-    hidden.extend(sight.covered());
+    hidden.extend(visible.covered());
     all_but(&hidden, Path::new("/"), &mut rules.readable);
 
     // These would use `/tmp` and the home folder whatever `TMPDIR` says.

@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use convene_process::{Mechanism, Sight, places};
+use convene_process::{Mechanism, VisiblePaths, places};
 use convene_protocol::{Network, text::stable_hash};
 
 use super::{SandboxSpec, Variables, settings};
@@ -64,7 +64,7 @@ fn short_name(spec: &SandboxSpec) -> String {
 
 pub(super) fn for_command(
     spec: &SandboxSpec,
-    sight: &Sight,
+    visible: &VisiblePaths,
     variables: &mut Variables,
 ) -> Result<Mechanism> {
     if fs::read_link(short_temp(spec)).ok() != Some(spec.temp()) {
@@ -77,8 +77,8 @@ pub(super) fn for_command(
     for name in ["xcrun_db", "CLANG_MODULE_CACHE_PATH"] {
         variables.insert(name.into(), spec.temp().join(name).into());
     }
-    let settings = settings::stand_in(spec, sight, variables)?;
-    let credentials = [places::credentials(), sight.hidden.clone()].concat();
+    let settings = settings::stand_in(spec, visible, variables)?;
+    let credentials = [places::credentials(), visible.hidden.clone()].concat();
     Ok(profile(spec, places::downloads(), credentials, settings).finish())
 }
 

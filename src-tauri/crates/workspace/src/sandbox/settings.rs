@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use convene_process::Sight;
+use convene_process::VisiblePaths;
 use convene_protocol::Network;
 
 use super::{SandboxSpec, Variables};
@@ -30,11 +30,11 @@ pub(super) struct Files {
 /// Points the tools that allow it at copies without the secrets.
 pub(super) fn stand_in(
     spec: &SandboxSpec,
-    sight: &Sight,
+    visible: &VisiblePaths,
     variables: &mut Variables,
 ) -> Result<Files> {
     let (slot, mut files) = (Disk::open(&spec.slot)?, Files::default());
-    for (index, settings) in sight.settings.iter().enumerate() {
+    for (index, settings) in visible.settings.iter().enumerate() {
         match settings.has_secrets() {
             true => files.hidden.push(settings.real.clone()),
             false => files.readable.push(settings.real.clone()),

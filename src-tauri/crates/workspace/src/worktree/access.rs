@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use convene_process::{Shown, Sight};
+use convene_process::{Shown, VisiblePaths};
 use convene_protocol::{CheckResult, FolderError, ProjectAccess, Reach};
 
 use super::{Environment, Slot, Worktree};
@@ -54,8 +54,8 @@ impl Worktree {
         }
     }
 
-    pub(crate) fn sight(&self, spec: &SandboxSpec, shown: Shown) -> Sight {
-        self.0.sight(spec, shown)
+    pub(crate) fn visible(&self, spec: &SandboxSpec, shown: Shown) -> VisiblePaths {
+        self.0.visible(spec, shown)
     }
 
     /// [`Environment::require_answers`], for all that has been noted through this handle.
@@ -66,7 +66,7 @@ impl Worktree {
 
 impl Slot {
     /// Adds what the project's commands see to `shown`.
-    pub(super) fn sight(&self, spec: &SandboxSpec, mut shown: Shown) -> Sight {
+    pub(super) fn visible(&self, spec: &SandboxSpec, mut shown: Shown) -> VisiblePaths {
         let allowed = self.environment.access.allowed.iter();
         let allowed = Vec::from_iter(allowed.filter_map(Reach::path).map(PathBuf::from));
         // A part of a repository is built with the rest, as a workspace's member is.
@@ -92,7 +92,7 @@ impl Slot {
         let refused = self.environment.access.refused.iter();
         let refused = refused.filter_map(|it| dunce::canonicalize(PathBuf::from(it.path()?)).ok());
         let secrets = secrets.chain(project).chain(refused).chain(spec.sockets());
-        Sight::new(
+        VisiblePaths::new(
             (&spec.folder, &spec.home),
             &spec.search_path,
             &shown,

@@ -4,7 +4,7 @@ mod visited;
 
 use std::ffi::OsStr;
 
-use convene_browser::{Browser, Fault};
+use convene_browser::{Browser, BrowserError};
 use convene_process::{Launch, Located, Proxy};
 use convene_protocol::{CommitId, Reach, Sandbox};
 use url::Url;
@@ -64,10 +64,10 @@ struct Started {
 }
 
 impl Browsing {
-    fn refusal(&mut self, fault: Fault) -> String {
+    fn refusal(&mut self, fault: BrowserError) -> String {
         match fault {
-            Fault::Refused(refusal) => refusal,
-            Fault::Broken(refusal) => {
+            BrowserError::Refused(refusal) => refusal,
+            BrowserError::Broken(refusal) => {
                 self.close();
                 refusal
             }
@@ -147,7 +147,7 @@ impl Started {
         action: &BrowserAction,
         visited: &mut Visited,
         redactor: &Redactor,
-    ) -> Result<Page, Fault> {
+    ) -> Result<Page, BrowserError> {
         let Self { browser, proxies } = self;
         for proxy in &*proxies {
             proxy.take_unreached().await;
@@ -170,7 +170,7 @@ impl Started {
         };
         let mut page = Page::default();
         match acted {
-            Err(Fault::Refused(refusal)) => page.refusal = Some(refusal),
+            Err(BrowserError::Refused(refusal)) => page.refusal = Some(refusal),
             other => other?,
         }
         let address = browser.address().await?;
@@ -206,7 +206,7 @@ impl Page {
     }
 }
 
-async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, Fault> {
+async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, BrowserError> {
     let (file, arguments) =
         convene_browser::command(&convene_browser::find().await?, sandbox != Sandbox::None);
     let Launch {
@@ -236,8 +236,8 @@ async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, Fault> {
         watchdog,
     };
     let started = located.start(()).await;
-    let started =
-        started.map_err(|error| Fault::Broken(format!("The browser did not start: {error}.")))?;
+    let started = started
+        .map_err(|error| BrowserError::Broken(format!("The browser did not start: {error}.")))?;
     let ours = started
         .0
         .proxy_port
@@ -246,7 +246,7 @@ async fn start(launch: Launch, sandbox: Sandbox) -> Result<Started, Fault> {
     Ok(Started { browser, proxies })
 }
 
-fn address_of(given: &str, root: Option<&Url>) -> Result<Url, Fault> {
+fn address_of(given: &str, root: Option<&Url>) -> Result<Url, BrowserError> {
     let start = given.split('/').next().unwrap_or_default();
     let has_port = start
         .rsplit_once(':')
@@ -260,7 +260,7 @@ fn address_of(given: &str, root: Option<&Url>) -> Result<Url, Fault> {
     };
     let address = address.filter(|it| matches!(it.scheme(), "http" | "https" | "file"));
     address.ok_or_else(|| {
-        Fault::Refused(
+        BrowserError::Refused(
             "`url` must be an http or https address, or the path of a file in the project.".into(),
         )
     })

@@ -19,7 +19,7 @@ use crate::{
         Project,
         scan::{Hashes, IGNORE_FILE, Scan},
     },
-    repo::{Entry, Files, Repo},
+    repo::{FileEntry, Files, Repo},
 };
 
 /// Written when every file of the tree is known to be newer than what was built from its forerunner.
@@ -216,7 +216,13 @@ fn remove_unlisted(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn restore(repo: &Repo, disk: &Disk, hashes: &mut Hashes, path: &str, entry: Entry) -> Result<()> {
+fn restore(
+    repo: &Repo,
+    disk: &Disk,
+    hashes: &mut Hashes,
+    path: &str,
+    entry: FileEntry,
+) -> Result<()> {
     match disk.look(path)? {
         Found::File(metadata) if hashes.entry(path, &metadata).is_ok_and(|now| now == entry) => {
             return Ok(());

@@ -46,13 +46,11 @@ impl LockedTree<'_> {
             .copy_history(self.caller)
             .inspect_err(|error| tracing::warn!(?error, "no history for agents"));
         let (history, origin) = (history.ok().flatten(), self.slot.project.origin());
-        let (mut at, mut config) = (
-            at.clone(),
-            format!(
-                "{CONFIG}{}[core]\nautocrlf = false\nfileMode = {}\n",
-                identity(),
-                cfg!(unix)
-            ),
+        let mut at = at.clone();
+        let mut config = format!(
+            "{CONFIG}{}[core]\nautocrlf = false\nfileMode = {}\n",
+            identity(),
+            cfg!(unix)
         );
         let (mut parent, mut users_tree) = (String::new(), None);
         if let Some((history, origin)) = history.as_ref().zip(origin.as_ref()) {

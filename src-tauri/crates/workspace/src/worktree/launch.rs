@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf, time::SystemTime};
 
-use convene_process::{Launch, Sight, Watchdog};
+use convene_process::{Launch, VisiblePaths, Watchdog};
 use convene_protocol::{Network, Reach};
 
 use super::{Purpose, Worktree, order::Order};
@@ -11,7 +11,7 @@ use crate::{disk, error::Result, sandbox::SandboxSpec, secrets::Redactor};
 pub(super) struct Prepared {
     pub launch: Launch,
     pub spec: SandboxSpec,
-    pub sight: Sight,
+    pub visible: VisiblePaths,
     pub redactor: Redactor,
     pub terms: Terms,
 }
@@ -45,8 +45,8 @@ impl Worktree {
         self.hold(move |held| {
             let (spec, environment) = (held.placed(spec), &held.slot.environment);
             let layers = held.prepare(&spec)?;
-            let sight = held.slot.sight(&spec, Default::default());
-            let mut launch = spec.launch(&script, &layers, &sight, environment)?;
+            let visible = held.slot.visible(&spec, Default::default());
+            let mut launch = spec.launch(&script, &layers, &visible, environment)?;
             launch.watchdog = Some(Watchdog::new(environment.limits, &held.slot.folder));
             if let Some(probe) = probe {
                 probe.adjust(&mut launch.variables, &spec.seen_probe(), spec.seen_at());
@@ -71,7 +71,7 @@ impl Worktree {
             Ok(Prepared {
                 launch,
                 spec,
-                sight,
+                visible,
                 redactor,
                 terms,
             })

@@ -11,7 +11,7 @@ use crate::{
     disk::{self, Found, Kind},
     error::Result,
     likeness::{Likeness, MAX_BYTES, stem},
-    repo::{Entry, Files},
+    repo::{FileEntry, Files},
 };
 
 const MAX_NAMED: usize = 20;
@@ -65,9 +65,9 @@ impl LockedTree<'_> {
                 _ => {}
             }
         }
-        let read = |files: Vec<(String, Entry)>| -> Result<Vec<Likeness>> {
+        let read = |files: Vec<(String, FileEntry)>| -> Result<Vec<Likeness>> {
             let files = files.into_iter().filter(|file| file.1.kind != Kind::Link);
-            let likeness = |(path, entry): (String, Entry)| {
+            let likeness = |(path, entry): (String, FileEntry)| {
                 self.caller.still_waiting()?;
                 Likeness::stored(repo, &path, entry)
             };

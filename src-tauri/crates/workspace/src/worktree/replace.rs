@@ -30,7 +30,7 @@ pub(super) struct Replaced {
 
 /// How `old` was found.
 #[derive(Clone, Copy, PartialEq)]
-enum Fit {
+enum MatchKind {
     Exact,
     /// With other line endings, or other kinds of space.
     Spaces,
@@ -52,7 +52,7 @@ pub(super) fn replace(text: &str, edit: &Replacement) -> Result<Replaced, String
     let (places, fit) = find(text, &old, edit)?;
     let lines = line_numbers(text, &places);
     let at = name_lines(&lines);
-    if places.len() > 1 && fit != Fit::Exact {
+    if places.len() > 1 && fit != MatchKind::Exact {
         return Err(format!(
             "`old` is not in the file, but is like the text at {at}. Quote that exactly."
         ));
@@ -78,8 +78,8 @@ pub(super) fn replace(text: &str, edit: &Replacement) -> Result<Replaced, String
             mostly_crlf
         };
         let new = match fit {
-            Fit::Exact => Some(ended(&new, crlf)),
-            Fit::Spaces | Fit::Lines => adapt(&new, &old, found, fit, crlf),
+            MatchKind::Exact => Some(ended(&new, crlf)),
+            MatchKind::Spaces | MatchKind::Lines => adapt(&new, &old, found, fit, crlf),
         };
         let new = new.ok_or_else(|| {
             format!("`old` is indented otherwise at {at}. Read there, and quote it exactly.")
@@ -90,12 +90,16 @@ pub(super) fn replace(text: &str, edit: &Replacement) -> Result<Replaced, String
     Ok(Replaced {
         text: edited + &text[done..],
         lines,
-        is_near_miss: fit != Fit::Exact,
+        is_near_miss: fit != MatchKind::Exact,
     })
 }
 
 /// At least one place.
-fn find(text: &str, old: &str, edit: &Replacement) -> Result<(Vec<Range<usize>>, Fit), String> {
+fn find(
+    text: &str,
+    old: &str,
+    edit: &Replacement,
+) -> Result<(Vec<Range<usize>>, MatchKind), String> {
     if old.is_empty() {
         return Err("`old` is empty. Quote the text to replace, or use write_file.".into());
     }
@@ -110,15 +114,15 @@ fn find(text: &str, old: &str, edit: &Replacement) -> Result<(Vec<Range<usize>>,
         && let [whole] = &by_lines(&[])[..]
         && whole.contains(&place.start)
     {
-        return Ok((vec![whole.clone()], Fit::Lines));
+        return Ok((vec![whole.clone()], MatchKind::Lines));
     } else if !places.is_empty() {
-        return Ok((places, Fit::Exact));
+        return Ok((places, MatchKind::Exact));
     } else if !old.trim().is_empty() {
         let found = |places: Vec<_>| (!places.is_empty()).then_some(places);
         if let Some(places) = found(matches(text, &pattern(old, &[SPACES]))) {
-            return Ok((places, Fit::Spaces));
+            return Ok((places, MatchKind::Spaces));
         } else if let Some(places) = found(by_lines(&[])) {
-            return Ok((places, Fit::Lines));
+            return Ok((places, MatchKind::Lines));
         }
         // In code, one kind of quote cannot stand for another.
         let alike = found(matches(text, &pattern(old, &LOOK_ALIKES)));
@@ -195,7 +199,7 @@ fn line_pattern(old: &str, alikes: &[&str]) -> String {
 
 /// `new` for the place where the file has `found`. A line that it keeps from `old` stays as the file
 /// has it, and the others get the file's indentation. `None` where that would take a guess.
-fn adapt(new: &str, old: &str, found: &str, fit: Fit, crlf: bool) -> Option<String> {
+fn adapt(new: &str, old: &str, found: &str, fit: MatchKind, crlf: bool) -> Option<String> {
     fn indent(line: &str) -> &str {
         &line[..line.len() - line.trim_start().len()]
     }
@@ -204,7 +208,7 @@ fn adapt(new: &str, old: &str, found: &str, fit: Fit, crlf: bool) -> Option<Stri
     let mut real = HashMap::new();
     for (quoted, line) in pairs
         .iter()
-        .filter(|it| fit == Fit::Lines && !is_blank(it.0))
+        .filter(|it| fit == MatchKind::Lines && !is_blank(it.0))
     {
         if *real.entry(indent(quoted)).or_insert(indent(line)) != indent(line) {
             return None;

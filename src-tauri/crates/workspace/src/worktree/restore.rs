@@ -9,7 +9,7 @@ use super::{LockedTree, Worktree, replace::MAX_FILE_BYTES};
 use crate::{
     disk::Kind,
     error::{GitContext, Result, ToolError},
-    repo::{Entry, Step},
+    repo::{FileEntry, Step},
     secrets::{self, Values},
 };
 
@@ -91,20 +91,20 @@ impl LockedTree<'_> {
             // Where the encoding cannot hold a secret, its placeholder stays and the report is sent back.
             if let Ok(bytes) = file.encode(&values.restore(&file.text)) {
                 let blob = self.repo()?.0.blob(&bytes).git()?;
-                steps[index].to = steps[index].to.map(|entry| Entry { blob, ..entry });
+                steps[index].to = steps[index].to.map(|entry| FileEntry { blob, ..entry });
             }
         }
         steps.retain(|step| step.from != step.to);
         Ok(())
     }
 
-    fn text(&self, entry: Option<Entry>) -> Result<Option<Editable>> {
+    fn text(&self, entry: Option<FileEntry>) -> Result<Option<Editable>> {
         let is_text = |bytes: &Vec<u8>| !is_binary(bytes) || str::from_utf8(bytes).is_ok();
         let bytes = self.content(entry)?.filter(is_text);
         Ok(bytes.and_then(|it| Editable::of(&it)))
     }
 
-    fn content(&self, entry: Option<Entry>) -> Result<Option<Vec<u8>>> {
+    fn content(&self, entry: Option<FileEntry>) -> Result<Option<Vec<u8>>> {
         let Some(entry) = entry.filter(|entry| entry.kind != Kind::Link) else {
             return Ok(None);
         };

@@ -114,7 +114,7 @@ impl Worktree {
         self.join_sandbox(&mut prepared).await;
         let Prepared {
             launch,
-            sight,
+            visible,
             redactor,
             spec,
             ..
@@ -143,7 +143,7 @@ impl Worktree {
             let mut result = ran.result(&command, |bytes| redactor.output(bytes));
             if !result.passed() {
                 require_room(&folder)?;
-                let missed = SandboxSpec::missed(sandbox, &sight, &result.output);
+                let missed = SandboxSpec::missed(sandbox, &visible, &result.output);
                 result.unreached.extend(missed);
             }
             Ok((result, transcript))

@@ -65,10 +65,8 @@ impl LockedTree<'_> {
             setup: self.setup(),
             marks: HashMap::new(),
         };
-        let (disk, lasting) = (
-            Disk::open(&self.slot.folder)?,
-            sandbox::lasting_caches(true)?,
-        );
+        let disk = Disk::open(&self.slot.folder)?;
+        let lasting = sandbox::lasting_caches(true)?;
         let mut marks = HashMap::new();
         for root in seal.roots() {
             walk(&disk, &root, &lasting, self.caller, |path, found| {

@@ -138,10 +138,8 @@ impl FileSink<'_> {
             let far = at.filter(|_| text.trim_end().len() > MAX_MATCH_BYTES);
             let start =
                 text.floor_char_boundary(far.unwrap_or(0).saturating_sub(MAX_MATCH_BYTES / 3));
-            let (mark, gap) = (
-                if at.is_some() { ':' } else { '-' },
-                if start > 0 { "…" } else { "" },
-            );
+            let mark = if at.is_some() { ':' } else { '-' };
+            let gap = if start > 0 { "…" } else { "" };
             let (name, number) = (&self.name, number.unwrap_or_default());
             let text = clip(text[start..].trim_end(), MAX_MATCH_BYTES);
             let line = format!("{name}{mark}{number}{mark}{gap}{text}");

@@ -17,7 +17,7 @@ use crate::{
     error::{GitContext, IoContext, Result, if_present},
     platform,
     project::MAX_FILE_BYTES,
-    repo::{self, Entry, Files, Step},
+    repo::{self, FileEntry, Files, Step},
     secrets::Redactor,
 };
 
@@ -76,7 +76,7 @@ impl LockedTree<'_> {
             };
             if let Some(entry) = from {
                 let blob = content.as_ref().map(|it| self.repo()?.0.blob(it).git());
-                let to = blob.transpose()?.map(|blob| Entry { blob, ..entry });
+                let to = blob.transpose()?.map(|blob| FileEntry { blob, ..entry });
                 if tracked.contains_key(&path) {
                     repo::set(tracked, &path, to);
                 }

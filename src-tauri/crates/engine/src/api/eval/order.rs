@@ -2,7 +2,7 @@
 
 use std::{iter::once, path::Path};
 
-use convene_eval::{Bench, Record};
+use convene_eval::{EvalProject, Record};
 use convene_protocol::{
     Agent, EvalError, EvalOrder, EvalSearch, Network, ProjectCard, Result, Team, TeamId,
     TeamOrigin, TeamSettings,
@@ -67,7 +67,11 @@ impl Engine {
 }
 
 /// Each setting is the order's, or else that of the first team that has it, the project's, or the usual one.
-async fn bench(order: &EvalOrder, project: ProjectCard, teams: &[&TeamSettings]) -> Result<Bench> {
+async fn bench(
+    order: &EvalOrder,
+    project: ProjectCard,
+    teams: &[&TeamSettings],
+) -> Result<EvalProject> {
     let (folder, settings) = (project.folder, project.settings);
     let usual = convene_workspace::suggest(Path::new(&folder)).await?;
     let said = Vec::from_iter(teams.iter().map(|it| it.of_project()).chain([settings]));
@@ -86,7 +90,7 @@ async fn bench(order: &EvalOrder, project: ProjectCard, teams: &[&TeamSettings])
         path.map_or_else(|_| it.clone(), |path| path.display().to_string())
     };
     let is_offline = |it: &&TeamSettings| it.network(it.checks_network) == Network::Off;
-    Ok(Bench {
+    Ok(EvalProject {
         checks: checks.ok_or(EvalError::NoChecks)?.clone(),
         setup,
         copy_files: copy_files.into_iter().flatten().map(inside).collect(),

@@ -5,7 +5,7 @@ use convene_protocol::{FolderError, ForgeError, Push, Result};
 
 use super::Shipping;
 
-pub struct Made {
+pub struct BuiltCommit {
     pub commit: String,
     /// It is not the one that it was to go on top of.
     pub is_new: bool,
@@ -14,7 +14,7 @@ pub struct Made {
 
 impl Shipping<'_> {
     /// No branch has it yet.
-    pub async fn commit(&self) -> Result<Made> {
+    pub async fn commit(&self) -> Result<BuiltCommit> {
         let (run, git, order) = (&self.run, &self.git, &self.order);
         let onto = self.tip().await?;
         let added = run.unshipped(self.earlier.as_ref(), &self.result).await?;
@@ -41,7 +41,7 @@ impl Shipping<'_> {
                 commit = git.finished(commit, &order.message).await?;
             }
         }
-        Ok(Made {
+        Ok(BuiltCommit {
             commit,
             is_new,
             paths: run.paths_in(&added).await?,

@@ -21,7 +21,7 @@ use super::stopwatch::Stopwatch;
 use crate::{
     driver::{RunDriver, RunProject},
     internal,
-    live::Showing,
+    live::LiveHandle,
     lock, now,
 };
 
@@ -31,7 +31,7 @@ const TOTALS_PAUSE: Duration = Duration::from_millis(500);
 pub(crate) struct TurnHost<'a> {
     driver: &'a Arc<RunDriver>,
     order: &'a TurnOrder,
-    pub showing: Showing<'a>,
+    pub live: LiveHandle<'a>,
     pub(super) stopwatch: Stopwatch,
     /// Once the turn has one.
     pub worktree: OnceLock<Worktree>,
@@ -71,7 +71,7 @@ impl<'a> TurnHost<'a> {
         Ok(Self {
             driver,
             order,
-            showing: driver.shared.live.show(live),
+            live: driver.shared.live.show(live),
             stopwatch: Stopwatch::default(),
             worktree: OnceLock::new(),
             throwaway: Mutex::default(),
@@ -149,7 +149,7 @@ impl Host for TurnHost<'_> {
         };
         self.driver.add_step(account, entry)?;
         if usage != Usage::default() {
-            self.showing.spend(Usage {
+            self.live.spend(Usage {
                 unpriced: usage.cost.is_none(),
                 ..usage
             });
@@ -256,6 +256,6 @@ impl Host for TurnHost<'_> {
             _ => {}
         }
         self.stopwatch.hear(&progress);
-        self.showing.progress(progress);
+        self.live.progress(progress);
     }
 }

@@ -19,7 +19,10 @@ pub(super) async fn baseline(
     let prover = run.prover(None).await?;
     let baseline = if approved {
         let baseline = prover.baseline(base, head, commands).await?;
-        prover.lab.environment.require_answers(&baseline.results)?;
+        prover
+            .executor
+            .environment
+            .require_answers(&baseline.results)?;
         baseline
     } else if convene_workspace::sandbox().await.confines_commands() {
         prover.preview(base, head, commands).await?
@@ -54,7 +57,7 @@ pub(super) async fn prove(
         excused: run.excused()?,
     };
     let Answer { checks, mut proof } = prover.prove(&question).await?;
-    prover.lab.environment.require_answers(&checks)?;
+    prover.executor.environment.require_answers(&checks)?;
     redact_proof(&run.redactor().await?, &mut proof);
     // Before the user has it tried again, they may mend what lies outside the project.
     if task.is_none() {

@@ -8,7 +8,7 @@ use convene_flow::{
 };
 use convene_forge::{Forge, Git, Link, LinkKind};
 use convene_protocol::{
-    AppError, CheckResult, CommitId, Error, FolderError, ForgeError, Result, ReviewSubject,
+    AppError, CheckResult, CommitId, FolderError, ForgeError, Result, ReviewSubject,
 };
 use convene_workspace::{CLIPPED, Edit, Purpose};
 
@@ -171,12 +171,14 @@ pub(super) async fn try_findings(
         return Ok(Vec::new());
     }
     let _turn = run.turn_to_check().await?;
-    let lab = run.lab(run.name(&format!("findings-{}", order.turn.id)))?;
+    let executor = run.executor(run.name(&format!("findings-{}", order.turn.id)))?;
     let mut results = Vec::new();
     for command in commands.chunks(1) {
-        let trials = lab.run(at, command, Purpose::Agent, COMMAND_LIMIT).await?;
+        let trials = executor
+            .run(at, command, Purpose::Agent, COMMAND_LIMIT)
+            .await?;
         results.extend(trials.into_iter().map(|it| it.result));
     }
-    run.project.release(&lab.owner).await.map_err(Error::from)?;
+    run.project.release(&executor.owner).await?;
     Ok(results)
 }

@@ -9,10 +9,10 @@ use tokio::sync::watch;
 
 /// It stands still while the turn is queued, or waits for the user or a teammate.
 #[derive(Default)]
-pub(super) struct Stopwatch(watch::Sender<Holds>);
+pub(super) struct Stopwatch(watch::Sender<Pauses>);
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Holds {
+struct Pauses {
     queued: bool,
     waits: u32,
 }
@@ -76,9 +76,9 @@ impl Tally {
     }
 
     /// At each sign of life: how long the turn has left, or `None` while the watch stands still.
-    fn read(&mut self, holds: Holds, now: Instant) -> Option<Duration> {
+    fn read(&mut self, holds: Pauses, now: Instant) -> Option<Duration> {
         self.used += now - self.running_since.unwrap_or(now);
-        self.running_since = (holds == Holds::default()).then_some(now);
+        self.running_since = (holds == Pauses::default()).then_some(now);
         let left = match self.limit {
             Limit::Time { seconds } => {
                 Duration::from_secs(seconds.into()).saturating_sub(self.used)
@@ -93,13 +93,13 @@ impl Tally {
 mod tests {
     use super::*;
 
-    const FREE: Holds = Holds {
+    const FREE: Pauses = Pauses {
         queued: false,
         waits: 0,
     };
 
     /// The seconds that are left after each of these signs of life.
-    fn left<const N: usize>(limit: Limit, signs: [(u64, Holds); N]) -> [Option<u64>; N] {
+    fn left<const N: usize>(limit: Limit, signs: [(u64, Pauses); N]) -> [Option<u64>; N] {
         let (mut dial, start) = (Tally::new(limit), Instant::now());
         signs.map(|(at, holds)| Some(dial.read(holds, start + Duration::from_secs(at))?.as_secs()))
     }
@@ -116,13 +116,11 @@ mod tests {
 
     #[test]
     fn time_in_a_queue_or_waiting_for_another_does_not_count() {
-        let (queued, waiting) = (
-            Holds {
-                queued: true,
-                ..FREE
-            },
-            Holds { waits: 1, ..FREE },
-        );
+        let queued = Pauses {
+            queued: true,
+            ..FREE
+        };
+        let waiting = Pauses { waits: 1, ..FREE };
         let signs = [(0, queued), (1_000, FREE), (1_010, waiting), (2_000, FREE)];
         assert_eq!(
             left(Limit::Time { seconds: 60 }, signs),

@@ -115,17 +115,17 @@ async fn work(
     let taking = async {
         let made = runners.runner(&agent, (&settings, order), &mut turn, host);
         let runner = runner.insert(made.await?);
-        host.showing.withhold(&turn.secrets);
+        host.live.withhold(&turn.secrets);
         runner.take_turn(&turn, host).await
     };
     let reply = tokio::select! {
         reply = taking => reply,
         error = host.stopwatch.expired(order.limit) => Err(error),
-        never = host.showing.mind_silence(driver.shared.quiet) => match never {},
-        never = host.showing.stream_text() => match never {},
+        never = host.live.mind_silence(driver.shared.quiet) => match never {},
+        never = host.live.stream_text() => match never {},
         never = host.announce_totals() => match never {},
     };
-    host.showing.send_text();
+    host.live.send_text();
     if let Some((run, _)) = &place
         && let Err(error) = host.throw_away(run).await
     {

@@ -5,7 +5,7 @@ mod binary;
 use std::collections::{HashMap, HashSet};
 
 use self::binary::Results;
-use super::{Fault, Gatherer, Outcome, TestId};
+use super::{Outcome, ReportBuilder, ReportError, TestId};
 
 /// Before a line of `cargo.awk`'s own, and before one of Cargo's.
 const NOTE: char = '\u{1}';
@@ -27,14 +27,14 @@ struct Section<'a> {
     text: &'a str,
 }
 
-pub(super) fn read_record(record: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+pub(super) fn read_record(record: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let mut notes = record
         .split(&format!("\n{NOTE}"))
         .collect::<Vec<_>>()
         .into_iter();
     let first = notes.next().unwrap_or_default();
     let (folder, output) = first.split_once('\n').unwrap_or((first, ""));
-    let folder = gatherer.inside(
+    let folder = builder.inside(
         "",
         folder
             .trim_start_matches(NOTE)
@@ -57,12 +57,12 @@ pub(super) fn read_record(record: &str, gatherer: &mut Gatherer) -> Result<(), F
     let sections = sections(output, |line| line.strip_prefix(OWN));
     let is_missing = MISSING.iter().any(|words| output.contains(words));
     let could_build = status == Some("0") || !sections.is_empty() || is_missing;
-    gatherer.ran(status.is_some() && could_build);
-    add(&sections, &folder.unwrap_or_default(), &lists, gatherer)
+    builder.ran(status.is_some() && could_build);
+    add(&sections, &folder.unwrap_or_default(), &lists, builder)
 }
 
 /// For a Cargo that no shim stood before: on Windows, or one that is named by its full path.
-pub(super) fn read_output(output: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+pub(super) fn read_output(output: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let sections = sections(output, Some);
     let has_names = |it: &Section| Results::of(it.text, None).is_none_or(|it| !it.is_terse);
     if !output.contains("\nrunning ") || sections.is_empty() || !sections.iter().all(has_names) {
@@ -71,8 +71,8 @@ pub(super) fn read_output(output: &str, gatherer: &mut Gatherer) -> Result<(), F
     // Without --no-fail-fast, it has stopped at the first binary that failed.
     let has_stopped =
         output.contains("\nerror: test failed") && !output.contains(" failed:\n    `");
-    gatherer.ran(!has_stopped);
-    add(&sections, "", &HashMap::new(), gatherer)
+    builder.ran(!has_stopped);
+    add(&sections, "", &HashMap::new(), builder)
 }
 
 fn sections<'a>(output: &'a str, own: fn(&'a str) -> Option<&'a str>) -> Vec<Section<'a>> {
@@ -105,15 +105,15 @@ fn add(
     sections: &[Section],
     folder: &str,
     lists: &HashMap<&str, HashSet<&str>>,
-    gatherer: &mut Gatherer,
-) -> Result<(), Fault> {
+    builder: &mut ReportBuilder,
+) -> Result<(), ReportError> {
     for section in sections {
         if section.header.starts_with("Doc-tests") {
-            add_doc_tests(section.text, folder, gatherer)?;
+            add_doc_tests(section.text, folder, builder)?;
             continue;
         }
         let (source, binary) = target(section.header);
-        let root = crate_root(source, binary, folder, gatherer);
+        let root = crate_root(source, binary, folder, builder);
         let label = root.as_deref().unwrap_or(source);
         let Some(results) = Results::of(section.text, lists.get(binary)) else {
             // A program with a harness of its own is one test, and its exit status is the result.
@@ -127,7 +127,7 @@ fn add(
                 .unwrap_or(label)
                 .trim_end_matches(".rs");
             let (name, function) = (label.to_owned(), function.to_owned());
-            gatherer.add(
+            builder.add(
                 TestId {
                     name,
                     function,
@@ -138,31 +138,31 @@ fn add(
             continue;
         };
         if results.is_terse {
-            return Err(Fault::unreadable("the tests are not named"));
+            return Err(ReportError::unreadable("the tests are not named"));
         }
-        gatherer.ran(results.is_complete);
+        builder.ran(results.is_complete);
         let mut files = HashMap::new();
         for (name, outcome) in results.tests {
             let (module, function) = name.rsplit_once("::").unwrap_or(("", name));
             let find = || {
                 root.as_deref()
-                    .map(|root| module_file(root, module, gatherer))
+                    .map(|root| module_file(root, module, builder))
             };
             let id = TestId {
                 name: format!("{label}::{name}"),
                 function: function.to_owned(),
                 file: files.entry(module).or_insert_with(find).clone(),
             };
-            gatherer.add(id, outcome)?;
+            builder.add(id, outcome)?;
         }
     }
     Ok(())
 }
 
 /// Rustdoc runs those that it can merge first, and then the others.
-fn add_doc_tests(text: &str, folder: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+fn add_doc_tests(text: &str, folder: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let runs = Results::of_each(text);
-    gatherer.ran(!runs.is_empty() && runs.iter().all(|run| run.is_complete));
+    builder.ran(!runs.is_empty() && runs.iter().all(|run| run.is_complete));
     let mut tests = Vec::new();
     for (name, outcome) in runs.into_iter().flat_map(|run| run.tests) {
         let (name, line) = name.rsplit_once("(line ").unwrap_or((name, ""));
@@ -178,10 +178,10 @@ fn add_doc_tests(text: &str, folder: &str, gatherer: &mut Gatherer) -> Result<()
         let (path, item) = name.split_once(" - ").unwrap_or((&name, ""));
         let id = TestId {
             function: item.rsplit("::").next().unwrap_or(item).to_owned(),
-            file: find_above(folder, path, gatherer),
+            file: find_above(folder, path, builder),
             name,
         };
-        gatherer.add(id, outcome)?;
+        builder.add(id, outcome)?;
     }
     Ok(())
 }
@@ -203,30 +203,30 @@ fn target(header: &str) -> (&str, &str) {
 }
 
 /// Cargo names it from its package. The list of sources beside the binary names it from the workspace.
-fn crate_root(source: &str, binary: &str, folder: &str, gatherer: &Gatherer) -> Option<String> {
+fn crate_root(source: &str, binary: &str, folder: &str, builder: &ReportBuilder) -> Option<String> {
     let listed = || {
-        let binary = gatherer.inside(folder, binary.trim_end_matches(".exe"))?;
-        let list = Gatherer::head(&gatherer.observed.tree, &format!("{binary}.d")).ok()?;
+        let binary = builder.inside(folder, binary.trim_end_matches(".exe"))?;
+        let list = ReportBuilder::head(&builder.observed.tree, &format!("{binary}.d")).ok()?;
         let sources = list.split_once(".d: ")?.1;
         find_above(
             &binary,
             &sources[..sources.find(".rs")? + 3].replace(r"\ ", " "),
-            gatherer,
+            builder,
         )
     };
-    listed().or_else(|| find_above(folder, source, gatherer))
+    listed().or_else(|| find_above(folder, source, builder))
 }
 
 /// `path` from `folder`, or from the nearest folder above that has it.
-fn find_above(folder: &str, path: &str, gatherer: &Gatherer) -> Option<String> {
+fn find_above(folder: &str, path: &str, builder: &ReportBuilder) -> Option<String> {
     let above = folder.rmatch_indices('/').map(|(end, _)| &folder[..end]);
     let folders = [folder].into_iter().chain(above).chain([""]);
-    let mut paths = folders.filter_map(|folder| gatherer.inside(folder, path));
-    paths.find(|path| gatherer.observed.tree.has_file(path))
+    let mut paths = folders.filter_map(|folder| builder.inside(folder, path));
+    paths.find(|path| builder.observed.tree.has_file(path))
 }
 
 /// The file of the innermost of the modules that has one.
-fn module_file(root: &str, module: &str, gatherer: &Gatherer) -> String {
+fn module_file(root: &str, module: &str, builder: &ReportBuilder) -> String {
     let folder = &root[..root.rfind('/').map_or(0, |end| end + 1)];
     let path = module.replace("::", "/");
     let outer = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
@@ -236,6 +236,6 @@ fn module_file(root: &str, module: &str, gatherer: &Gatherer) -> String {
         .filter(|it| !it.is_empty());
     let mut files =
         modules.flat_map(|it| [format!("{folder}{it}.rs"), format!("{folder}{it}/mod.rs")]);
-    let file = files.find(|file| gatherer.observed.tree.has_file(file));
+    let file = files.find(|file| builder.observed.tree.has_file(file));
     file.unwrap_or_else(|| root.to_owned())
 }

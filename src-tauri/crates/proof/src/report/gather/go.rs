@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Fault, Gatherer, Outcome, TestId};
+use super::{Outcome, ReportBuilder, ReportError, TestId};
 
 /// How Go says that what was named is not there.
 const MISSING: [&str; 5] = [
@@ -22,13 +22,17 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    pub fn package(&mut self, record: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+    pub fn package(
+        &mut self,
+        record: &str,
+        builder: &mut ReportBuilder,
+    ) -> Result<(), ReportError> {
         let (mut folder, mut files, mut running) = (String::new(), HashMap::new(), HashSet::new());
         let (mut has_ended, mut has_passed, mut is_failing_fast, mut count) =
             (false, false, false, 0);
         for line in record.lines().map(str::trim_start) {
             if let Some(path) = line.strip_prefix("folder ") {
-                folder = gatherer.inside("", path).unwrap_or_default();
+                folder = builder.inside("", path).unwrap_or_default();
             } else if let Some(name) = line.strip_prefix("=== RUN") {
                 // A benchmark is no test, and has no result.
                 running.extend(Some(name.trim()).filter(|it| !it.starts_with("Benchmark")));
@@ -41,10 +45,10 @@ impl Runs {
                     },
                     function: function.to_owned(),
                     file: (files.get(function))
-                        .and_then(|file: &&str| gatherer.inside(&folder, file)),
+                        .and_then(|file: &&str| builder.inside(&folder, file)),
                 };
                 if running.remove(name) {
-                    gatherer.add(id, outcome)?;
+                    builder.add(id, outcome)?;
                     count += 1;
                 }
             } else if let Some((file, function)) = line.split_once(":func ") {
@@ -55,7 +59,7 @@ impl Runs {
             is_failing_fast |= line == "failfast";
         }
         let has_stopped = !running.is_empty() || (is_failing_fast && !has_passed);
-        gatherer.ran((has_ended || (has_passed && count == 0)) && !has_stopped);
+        builder.ran((has_ended || (has_passed && count == 0)) && !has_stopped);
         self.packages += 1;
         self.has_failed_package |= !has_passed;
         Ok(())
@@ -66,7 +70,7 @@ impl Runs {
     }
 
     /// A package that does not build leaves no record.
-    pub fn finish(self, output: &str, gatherer: &mut Gatherer) {
+    pub fn finish(self, output: &str, builder: &mut ReportBuilder) {
         // Tests have run, but not through the launcher.
         let has_unseen = output.lines().any(|line| line.starts_with("ok  \t"));
         if self.packages == 0 && (self.has_failed.is_none() || has_unseen) {
@@ -77,7 +81,7 @@ impl Runs {
         let is_missing = MISSING.iter().any(|words| output.contains(words));
         let is_broken =
             says("[build failed]") || (!is_missing && (is_unexplained || says("[setup failed]")));
-        gatherer.ran(self.has_failed == Some(false) || !is_broken);
+        builder.ran(self.has_failed == Some(false) || !is_broken);
     }
 }
 

@@ -5,7 +5,7 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
-use super::{Fault, Gatherer, Outcome, TestId};
+use super::{Outcome, ReportBuilder, ReportError, TestId};
 
 const MAX_DEPTH: usize = 256;
 
@@ -40,13 +40,15 @@ struct Case {
     is_stand_in: bool,
 }
 
-pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+pub(super) fn read(text: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     let (mut depth, mut has_root, mut case) = (0, false, None);
     loop {
-        match reader.read_event().map_err(Fault::unreadable)? {
-            Event::Start(_) if depth == MAX_DEPTH => return Err(Fault::unreadable("too deep")),
+        match reader.read_event().map_err(ReportError::unreadable)? {
+            Event::Start(_) if depth == MAX_DEPTH => {
+                return Err(ReportError::unreadable("too deep"));
+            }
             Event::Start(element) => {
                 (depth, has_root) = (depth + 1, true);
                 match (element.local_name().into_inner(), &mut case) {
@@ -59,7 +61,7 @@ pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
                         case.outcome = Outcome::Skipped;
                         case.is_stand_in |= attribute(&element, "message") == "collection skipped";
                     }
-                    ("error", None) => gatherer.ran(false),
+                    ("error", None) => builder.ran(false),
                     _ => {}
                 }
             }
@@ -68,15 +70,17 @@ pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
                 if let Some(case) =
                     case.take_if(|_| element.local_name().into_inner() == "testcase")
                 {
-                    case.add_to(gatherer)?;
+                    case.add_to(builder)?;
                 }
             }
-            Event::Eof if depth > 0 || !has_root => return Err(Fault::unreadable("cut short")),
+            Event::Eof if depth > 0 || !has_root => {
+                return Err(ReportError::unreadable("cut short"));
+            }
             Event::Eof => break,
             _ => {}
         }
     }
-    gatherer.ran(true);
+    builder.ran(true);
     Ok(())
 }
 
@@ -98,9 +102,9 @@ impl Case {
         }
     }
 
-    fn add_to(self, gatherer: &mut Gatherer) -> Result<(), Fault> {
+    fn add_to(self, builder: &mut ReportBuilder) -> Result<(), ReportError> {
         if self.is_stand_in {
-            gatherer.ran(self.outcome != Outcome::Failed);
+            builder.ran(self.outcome != Outcome::Failed);
             return Ok(());
         }
         let name = match (self.class.as_str(), self.name.as_str()) {
@@ -116,9 +120,9 @@ impl Case {
         let id = TestId {
             name,
             function: function.to_owned(),
-            file: gatherer.inside("", &self.file),
+            file: builder.inside("", &self.file),
         };
-        gatherer.add(id, self.outcome)
+        builder.add(id, self.outcome)
     }
 }
 

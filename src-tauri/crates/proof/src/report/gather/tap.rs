@@ -1,6 +1,6 @@
 //! The Test Anything Protocol, among whatever else a check prints. A subtest is a part of its test.
 
-use super::{Fault, Gatherer, MAX_TESTS, Outcome, TestId};
+use super::{MAX_TESTS, Outcome, ReportBuilder, ReportError, TestId};
 
 /// What one program has printed.
 #[derive(Default)]
@@ -13,7 +13,7 @@ struct Stream<'a> {
     tests: Vec<(&'a str, Outcome)>,
 }
 
-pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
+pub(super) fn read(text: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let mut stream = Stream::default();
     for line in text.lines().map(str::trim_end) {
         let is_version = line.starts_with("TAP version ");
@@ -22,10 +22,10 @@ pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
             || (plan.is_some() && stream.plan.is_some())
             || (test.is_some() && stream.is_closed)
         {
-            std::mem::take(&mut stream).add_to(gatherer)?;
+            std::mem::take(&mut stream).add_to(builder)?;
         }
         if stream.tests.len() > MAX_TESTS {
-            return Err(Fault::TooLarge);
+            return Err(ReportError::TooLarge);
         }
         stream.has_version |= is_version;
         stream.has_bailed |= line.starts_with("Bail out!");
@@ -33,7 +33,7 @@ pub(super) fn read(text: &str, gatherer: &mut Gatherer) -> Result<(), Fault> {
         stream.plan = plan.or(stream.plan);
         stream.tests.extend(test);
     }
-    stream.add_to(gatherer)
+    stream.add_to(builder)
 }
 
 fn plan(line: &str) -> Option<usize> {
@@ -67,13 +67,13 @@ fn test(line: &str) -> Option<(&str, Outcome)> {
 }
 
 impl Stream<'_> {
-    fn add_to(self, gatherer: &mut Gatherer) -> Result<(), Fault> {
+    fn add_to(self, builder: &mut ReportBuilder) -> Result<(), ReportError> {
         // A line that happens to begin with "ok" is not yet TAP.
         let has_body = !self.tests.is_empty() || self.has_bailed;
         if !(self.has_version || self.plan.is_some_and(|plan| plan == 0 || has_body)) {
             return Ok(());
         }
-        gatherer.ran(!self.has_bailed && self.plan.is_some_and(|it| it <= self.tests.len()));
+        builder.ran(!self.has_bailed && self.plan.is_some_and(|it| it <= self.tests.len()));
         for (index, (title, outcome)) in self.tests.into_iter().enumerate() {
             let title = title.trim();
             let name = match title.strip_prefix('-').unwrap_or(title).trim_start() {
@@ -81,7 +81,7 @@ impl Stream<'_> {
                 title => title.replace(r"\#", "#").replace(r"\\", r"\"),
             };
             let (function, file) = (name.clone(), None);
-            gatherer.add(
+            builder.add(
                 TestId {
                     name,
                     function,

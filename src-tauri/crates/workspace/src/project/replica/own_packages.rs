@@ -14,13 +14,13 @@ const MAX_BYTES: u64 = 16 << 20;
 const CACHES: [&str; 4] = [".cache", ".vite", ".vite-temp", ".vitest"];
 
 /// What a project's packages are known by.
-pub(super) struct Own {
+pub(super) struct OwnPackages {
     names: BTreeSet<String>,
     folder: PathBuf,
 }
 
 /// By the manifests among these files.
-pub(super) fn find(project: &Disk, files: &[String]) -> Own {
+pub(super) fn find(project: &Disk, files: &[String]) -> OwnPackages {
     let name = |path: &String| {
         // A test's sample package may be named after a real dependency.
         if path
@@ -41,7 +41,7 @@ pub(super) fn find(project: &Disk, files: &[String]) -> Own {
         let mut names = places.into_iter().filter_map(|it| manifest.pointer(it));
         names.next()?.as_str().map(comparable)
     };
-    Own {
+    OwnPackages {
         names: files.iter().filter_map(name).collect(),
         folder: project.full(""),
     }
@@ -60,7 +60,7 @@ fn name_in_setup(text: &str) -> Option<&str> {
 }
 
 /// From the dependencies at `path`. Links and editable installs stay, since they lead to the replica's code.
-pub(super) fn remove(replica: &Disk, path: &str, own: &Own) -> Result<()> {
+pub(super) fn remove(replica: &Disk, path: &str, own: &OwnPackages) -> Result<()> {
     let mut pending = vec![path.to_owned()];
     while let Some(folder) = pending.pop() {
         if !matches!(replica.look(&folder)?, Found::Folder) {
@@ -81,7 +81,7 @@ pub(super) fn remove(replica: &Disk, path: &str, own: &Own) -> Result<()> {
 }
 
 /// `info` is the folder that describes a Python distribution.
-fn uninstall_if_own(replica: &Disk, info: &str, own: &Own) -> Result<()> {
+fn uninstall_if_own(replica: &Disk, info: &str, own: &OwnPackages) -> Result<()> {
     let read = |name| text(replica, &disk::join(info, name)).unwrap_or_default();
     let source: Value = serde_json::from_str(&read("direct_url.json")).unwrap_or_default();
     let name = disk::name(info).split('-').next().unwrap_or_default();

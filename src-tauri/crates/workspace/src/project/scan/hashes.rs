@@ -17,14 +17,14 @@ use crate::{
     disk::{Disk, Found},
     error::{IoContext, Result},
     platform, record,
-    repo::{Entry, Files, Repo},
+    repo::{FileEntry, Files, Repo},
 };
 
 /// Clocks of file systems are coarse: a file this fresh could change again and look the same.
 const SETTLED_SECONDS: i64 = 3;
 
 /// A file's change mark and size, and what it held then.
-type Version = ((i64, i64, u64), u64, Entry);
+type Version = ((i64, i64, u64), u64, FileEntry);
 
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
@@ -59,7 +59,7 @@ impl<'a> Hashes<'a> {
         }
     }
 
-    pub fn entry(&mut self, path: &str, metadata: &Metadata) -> io::Result<Entry> {
+    pub fn entry(&mut self, path: &str, metadata: &Metadata) -> io::Result<FileEntry> {
         let (mark, size) = (platform::change_mark(metadata), metadata.len());
         if let Some(Known { version, is_seen }) = self.known.get_mut(path)
             && (version.0, version.1) == (mark, size)
@@ -81,7 +81,7 @@ impl<'a> Hashes<'a> {
     }
 
     /// Notes a file that we have just written, where nothing else writes until [`Self::save`].
-    pub fn wrote(&mut self, path: &str, entry: Entry) -> Result<()> {
+    pub fn wrote(&mut self, path: &str, entry: FileEntry) -> Result<()> {
         // On Windows a file keeps its mark when it is moved over another, and many of these share one.
         if !cfg!(windows)
             && let Found::File(metadata) = self.disk.look_at_last(path)?

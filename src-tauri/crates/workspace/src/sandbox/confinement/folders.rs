@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use convene_process::Sight;
+use convene_process::VisiblePaths;
 
 use super::{Owner, Source, State};
 use crate::{
@@ -67,7 +67,7 @@ impl Folders {
     pub fn sources(
         &self,
         state: &[(PathBuf, State)],
-        sight: &Sight,
+        visible: &VisiblePaths,
         scratch: &Path,
     ) -> Result<Vec<(PathBuf, Source)>> {
         let mut sources = Vec::new();
@@ -87,7 +87,7 @@ impl Folders {
                     Source::ReadOnly(blank)
                 }
             };
-            sources.push((place(path, sight), source));
+            sources.push((place(path, visible), source));
         }
         sources.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(sources)
@@ -95,9 +95,9 @@ impl Folders {
 }
 
 /// Where `path` leads in the sandbox, which has the user's links above their home folder, and some within it.
-fn place(path: &Path, sight: &Sight) -> PathBuf {
+fn place(path: &Path, visible: &VisiblePaths) -> PathBuf {
     let home = std::env::home_dir();
-    let mut links = sight.links.keys().rev().chain(&home);
+    let mut links = visible.links.keys().rev().chain(&home);
     let through = |link: &PathBuf| {
         let rest = path.strip_prefix(link).ok()?;
         Some(

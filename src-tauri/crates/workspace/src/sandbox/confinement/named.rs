@@ -12,14 +12,14 @@ const FETCHERS: [&str; 8] = ["bunx", "npm", "npx", "pipx", "pnpm", "pnpx", "uv",
 const RESERVED: [&str; 4] = ["/dev", "/proc", "/run", "/sys"];
 
 /// Each exists, and is as the command has it.
-pub(super) struct Named {
+pub(super) struct NamedPaths {
     pub programs: Vec<PathBuf>,
     pub others: Vec<PathBuf>,
     /// The command, if it fetches its program. That is then cached, and not fetched for each process.
     pub fetching: Option<String>,
 }
 
-impl Named {
+impl NamedPaths {
     /// `values` count like its arguments.
     pub fn by(program: &Located, values: Vec<String>) -> Self {
         let arguments = program

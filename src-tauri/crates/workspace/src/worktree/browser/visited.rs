@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use convene_browser::{Browser, Fault};
+use convene_browser::{Browser, BrowserError};
 use convene_process::is_loopback;
 use convene_protocol::CommitId;
 use url::Url;
@@ -49,7 +49,7 @@ impl Visited {
         address: &str,
         browser: &mut Browser,
         redactor: &Redactor,
-    ) -> Result<Option<String>, Fault> {
+    ) -> Result<Option<String>, BrowserError> {
         let is_own = Url::parse(address).is_ok_and(|it| it.scheme() == "file" || is_loopback(&it));
         if !(is_own || matches!(action, BrowserAction::Screenshot { .. })) {
             return Ok(None);
@@ -125,7 +125,7 @@ impl Visited {
         address: &str,
         browser: &mut Browser,
         redactor: &Redactor,
-    ) -> Result<Option<PageShot>, Fault> {
+    ) -> Result<Option<PageShot>, BrowserError> {
         let (base64, mut texts) = (browser.screenshot().await?, browser.drawn_text().await?);
         // It has what the browser draws by itself, such as the options of a list.
         texts.push(browser.outline().await?);

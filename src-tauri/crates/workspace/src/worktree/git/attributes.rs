@@ -12,7 +12,7 @@ use crate::{
     origin::Origin,
     patterns,
     project::MAX_FILE_BYTES,
-    repo::{Entry, Step},
+    repo::{FileEntry, Step},
     worktree::LockedTree,
 };
 
@@ -110,10 +110,8 @@ impl LockedTree<'_> {
             {
                 continue;
             }
-            let (blob, committed) = (
-                repo.blob(entry)?,
-                committed.and_then(|it| repository.find_blob(it).ok()),
-            );
+            let blob = repo.blob(entry)?;
+            let committed = committed.and_then(|it| repository.find_blob(it).ok());
             let bytes = blob.content();
             if has_crlf(bytes)
                 && !is_binary(bytes)
@@ -124,7 +122,7 @@ impl LockedTree<'_> {
                     .0
                     .blob(&Vec::from_iter(kept.map(|at| bytes[at])))
                     .git()?;
-                let (from, to) = (Some(entry), Some(Entry { blob, ..entry }));
+                let (from, to) = (Some(entry), Some(FileEntry { blob, ..entry }));
                 steps.push(Step { path, from, to });
             }
         }

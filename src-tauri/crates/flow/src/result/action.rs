@@ -3,7 +3,7 @@
 use convene_protocol::{AppError, CommitId, Plan, Result, ResultState, Task};
 
 use crate::{
-    Conversation, Errand, Event, Member, Run, Span, add_new,
+    Conversation, Event, Member, ResultAction, Run, Span, add_new,
     event::{Course, Stage},
     rules::Rules,
     shipment::{Shipment, material::CAUTION},
@@ -18,14 +18,14 @@ Say in the report what you have left, and why. If nothing should change, report 
 
 impl Conversation {
     /// Gives the next run the result that it is to begin with.
-    pub(crate) fn prepare_for(&mut self, errand: &Errand) {
-        match errand {
-            Errand::Update(_) => {}
-            Errand::Answer { shipped, .. } => {
+    pub(crate) fn prepare_for(&mut self, action: &ResultAction) {
+        match action {
+            ResultAction::Update(_) => {}
+            ResultAction::Answer { shipped, .. } => {
                 self.unapplied.get_or_insert_with(|| shipped.clone());
             }
             // The unfinished run has the result without the revision, and so is no longer one to return to.
-            Errand::Revise(result) => {
+            ResultAction::Revise(result) => {
                 (self.unapplied, self.unfinished) = (Some(result.clone()), None)
             }
         }
@@ -98,11 +98,11 @@ impl Run {
 
 impl Rules<'_> {
     /// `text` is the message that asks for it.
-    pub fn run_errand(&mut self, errand: Errand, text: &str) {
-        match errand {
-            Errand::Update(task) => self.plan_errand(Course::Update, *task),
-            Errand::Answer { task, .. } => self.plan_errand(Course::Answer, *task),
-            Errand::Revise(_) => {
+    pub fn run_action(&mut self, action: ResultAction, text: &str) {
+        match action {
+            ResultAction::Update(task) => self.plan_action(Course::Update, *task),
+            ResultAction::Answer { task, .. } => self.plan_action(Course::Answer, *task),
+            ResultAction::Revise(_) => {
                 self.set_course(Course::Revision);
                 self.tell_controller(format!(
                     "The user has changed the unapplied result by hand. Keep it so:\n{text}"
@@ -112,7 +112,7 @@ impl Rules<'_> {
         }
     }
 
-    fn plan_errand(&mut self, course: Course, task: Task) {
+    fn plan_action(&mut self, course: Course, task: Task) {
         self.emit(Event::CourseSet { course });
         if self.conversation.goal.is_empty() {
             let earlier = self.conversation.earlier_goal.clone();

@@ -9,14 +9,14 @@ use crate::Span;
 
 /// It is stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Looks {
+pub struct ReviewProgress {
     latest: Option<Span>,
     before: Option<Span>,
     /// The version of each file's changes that was marked as viewed.
     viewed: BTreeMap<String, String>,
 }
 
-impl Looks {
+impl ReviewProgress {
     pub fn note(&mut self, result: &Span) {
         if self.latest.as_ref() != Some(result) {
             self.before = self.latest.replace(result.clone());

@@ -8,8 +8,10 @@ use crate::{Target, text};
 /// Characters of a gateway's own words in an error.
 const QUOTED: usize = 500;
 
+pub type ClientResult<T> = Result<T, ClientError>;
+
 #[derive(Clone, Debug)]
-pub enum Fault {
+pub enum ClientError {
     /// There is no connection, and another may succeed.
     Lost(String),
     /// The gateway answered that it is starting or stopping.
@@ -22,7 +24,7 @@ pub enum Fault {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Refusal(pub Value);
 
-impl Fault {
+impl ClientError {
     pub fn of_response(frame: &Value) -> Self {
         let refusal = Refusal(frame["error"].clone());
         let error = &refusal.0;
@@ -34,13 +36,13 @@ impl Fault {
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for ClientError {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
 }
 
-impl From<GatewayError> for Fault {
+impl From<GatewayError> for ClientError {
     fn from(error: GatewayError) -> Self {
         Self::Fatal(error.into())
     }
@@ -70,16 +72,16 @@ impl Refusal {
 }
 
 impl Target {
-    pub(crate) fn error(&self, fault: Fault) -> Error {
+    pub(crate) fn error(&self, fault: ClientError) -> Error {
         match fault {
-            Fault::Lost(cause) | Fault::NotReady(cause) => GatewayError::Unreachable {
+            ClientError::Lost(cause) | ClientError::NotReady(cause) => GatewayError::Unreachable {
                 gateway: self.name.clone(),
                 address: self.address(),
                 cause: self.quote(&cause),
             }
             .into(),
-            Fault::Refused(refusal) => self.refused(&refusal).into(),
-            Fault::Fatal(error) => error,
+            ClientError::Refused(refusal) => self.refused(&refusal).into(),
+            ClientError::Fatal(error) => error,
         }
     }
 
@@ -120,8 +122,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn wrong_service(&self, cause: impl ToString) -> Fault {
-        Fault::from(GatewayError::WrongService {
+    pub(crate) fn wrong_service(&self, cause: impl ToString) -> ClientError {
+        ClientError::from(GatewayError::WrongService {
             address: self.address(),
             cause: self.quote(&cause.to_string()),
         })

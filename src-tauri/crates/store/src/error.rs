@@ -6,7 +6,7 @@ use convene_protocol::{AppError, Error};
 use rusqlite::ErrorCode;
 
 #[derive(Debug)]
-pub enum Fault {
+pub enum DatabaseError {
     /// Only what is wrong with the bytes themselves. A restore would not mend a full disk or a
     /// missing permission, and would lose work.
     Damaged,
@@ -16,7 +16,7 @@ pub enum Fault {
     Other(String),
 }
 
-impl Fault {
+impl DatabaseError {
     pub fn at(self, path: &Path) -> Error {
         let path = path.display().to_string();
         match self {
@@ -29,7 +29,7 @@ impl Fault {
     }
 }
 
-impl From<rusqlite::Error> for Fault {
+impl From<rusqlite::Error> for DatabaseError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged,
@@ -38,7 +38,7 @@ impl From<rusqlite::Error> for Fault {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for DatabaseError {
     fn from(error: io::Error) -> Self {
         Self::Other(error.to_string())
     }

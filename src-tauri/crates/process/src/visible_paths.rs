@@ -33,7 +33,7 @@ const MAX_MENTIONS: usize = 200;
 const MAX_OFFERED: usize = 3;
 
 /// All paths are real ones.
-pub struct Sight {
+pub struct VisiblePaths {
     project: PathBuf,
     data: PathBuf,
     home: Option<PathBuf>,
@@ -60,7 +60,7 @@ pub struct Shown {
     pub others: Vec<PathBuf>,
 }
 
-impl Sight {
+impl VisiblePaths {
     /// `secrets` are hidden like the usual credentials.
     pub fn new(
         (project, data): (&Path, &Path),
@@ -76,7 +76,7 @@ impl Sight {
         let home = named_home
             .as_ref()
             .and_then(|it| dunce::canonicalize(it).ok());
-        let mut sight = Self {
+        let mut visible = Self {
             project: project.to_owned(),
             data: data.to_owned(),
             home: home.filter(|it| it.parent().is_some()),
@@ -90,27 +90,27 @@ impl Sight {
                 .collect(),
         };
         let mut named = toolchains::find(search_path, project);
-        named.extend(sight.settings.iter().flat_map(Settings::certificates));
+        named.extend(visible.settings.iter().flat_map(Settings::certificates));
         named.extend(others.iter().cloned());
-        named.extend(programs.iter().flat_map(|it| sight.needed_by(it)));
+        named.extend(programs.iter().flat_map(|it| visible.needed_by(it)));
         // It may be a link to the name server's folder in `/run`.
         named.push("/etc/resolv.conf".into());
         let granted = Vec::from_iter(allowed.iter().filter_map(|it| dunce::canonicalize(it).ok()));
         let mut shown = Vec::from_iter(named.iter().filter_map(|it| dunce::canonicalize(it).ok()));
-        shown.retain(|path| !sight.is_crowded(path) && !path.starts_with(data));
+        shown.retain(|path| !visible.is_crowded(path) && !path.starts_with(data));
         shown.extend(granted.iter().cloned());
         shown.retain(|path| {
-            sight.is_covered(path)
+            visible.is_covered(path)
                 && !path.starts_with(project)
                 && !path.starts_with("/dev")
                 && !PRIVATE.iter().any(|it| path == Path::new(it))
         });
-        sight.shown = outermost(shown);
+        visible.shown = outermost(shown);
 
-        sight
+        visible
             .settings
             .retain(|it| !granted.contains(&it.real) && !it.real.starts_with(project));
-        let settings = sight.settings.iter().map(|it| &it.named);
+        let settings = visible.settings.iter().map(|it| &it.named);
         let ways = named
             .iter()
             .chain(allowed)
@@ -118,18 +118,18 @@ impl Sight {
             .chain(&named_home);
         let links = BTreeMap::from_iter(ways.flat_map(|path| links_to(path)));
         let is_lost = |link: &Path| {
-            (sight.is_users(link) && !Self::is_private(link) || link.starts_with("/tmp"))
-                && !sight.would_show(link)
+            (visible.is_users(link) && !Self::is_private(link) || link.starts_with("/tmp"))
+                && !visible.would_show(link)
                 && !link.starts_with(project)
         };
-        sight.links = links.into_iter().filter(|it| is_lost(&it.0)).collect();
+        visible.links = links.into_iter().filter(|it| is_lost(&it.0)).collect();
 
         let mut hidden = Vec::from_iter(places::credentials().into_iter().chain(secrets));
         hidden.retain(|path| !granted.contains(path));
         hidden.push(data.to_owned());
-        hidden.retain(|path| sight.would_show(path) && !path.starts_with(project));
-        sight.hidden = outermost(hidden);
-        sight
+        hidden.retain(|path| visible.would_show(path) && !path.starts_with(project));
+        visible.hidden = outermost(hidden);
+        visible
     }
 
     /// The home folder, unless something else takes its place already.
@@ -265,7 +265,9 @@ fn storage(project: &Path) -> Vec<PathBuf> {
     real.extend(DATA_IN_SYSTEM.iter().flat_map(dunce::canonicalize));
     let beside = BESIDE_PROJECT.iter().flat_map(dunce::canonicalize);
     real.extend(beside.filter(|it| project.starts_with(it)));
-    real.retain(|path| path.is_dir() && !Sight::is_private(path) && !path.starts_with(project));
+    real.retain(|path| {
+        path.is_dir() && !VisiblePaths::is_private(path) && !path.starts_with(project)
+    });
     outermost(real)
 }
 

@@ -9,13 +9,13 @@ use convene_protocol::{CheckResult, CommitId, FolderError, TestSummary};
 use convene_workspace::{Environment, Observed, Project, Purpose, Result};
 
 use self::probe::Runners;
-use crate::report::{self, Fault, TestReport};
+use crate::report::{self, ReportError, TestReport};
 
 /// One leased copy of a project, in which one list of checks runs at a time.
 #[derive(Clone, Debug)]
-pub struct Lab {
+pub struct CheckExecutor {
     pub project: Project,
-    /// The lease's name. Whoever makes the lab releases it.
+    /// The lease's name. Whoever makes the executor releases it.
     pub owner: String,
     pub environment: Environment,
 }
@@ -40,8 +40,8 @@ impl Trial {
         let (tests, report) = match report::gather(&observed) {
             Ok(Some(report)) => (report.summary(), Some(report)),
             Ok(None) => (TestSummary::Unknown, None),
-            Err(Fault::Unreadable) => (TestSummary::Unreadable, None),
-            Err(Fault::TooLarge) => (TestSummary::TooLarge, None),
+            Err(ReportError::Unreadable) => (TestSummary::Unreadable, None),
+            Err(ReportError::TooLarge) => (TestSummary::TooLarge, None),
         };
         let result = CheckResult {
             tests,
@@ -51,7 +51,7 @@ impl Trial {
     }
 }
 
-impl Lab {
+impl CheckExecutor {
     /// Runs every command in turn, whatever the earlier ones did, on a copy that holds nothing but
     /// `at`, the dependencies, what the set-up makes and build caches that cannot go stale. A
     /// command sees the files that those before it added. With no commands, only the set-up runs.

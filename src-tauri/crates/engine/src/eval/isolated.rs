@@ -10,7 +10,7 @@ use super::judge::Judge;
 use crate::{Engine, WhichConversation, data::project_key, new_id, now};
 
 #[derive(Clone)]
-pub(super) struct Arena {
+pub(super) struct IsolatedEngine {
     pub engine: Engine,
     team: Team,
     opened: Instant,
@@ -18,7 +18,7 @@ pub(super) struct Arena {
     earlier_millis: u64,
 }
 
-impl Arena {
+impl IsolatedEngine {
     /// Services and access are copied each time, so that what the user has mended mends the attempt.
     pub async fn open(
         users: &Engine,
