@@ -16,8 +16,7 @@ impl Signals {
     /// From now on they no longer end the process. It needs a Tokio runtime.
     pub fn listen() -> io::Result<Self> {
         #[cfg(unix)]
-        let interrupt = signal(SignalKind::interrupt());
-        let terminate = signal(SignalKind::terminate());
+        let [interrupt, terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
         #[cfg(windows)]
         let (interrupt, terminate) = (ctrl_c(), ctrl_break());
         Ok(Self(interrupt?, terminate?))
