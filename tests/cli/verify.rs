@@ -69,6 +69,23 @@ async fn the_object_names_gits_own_trees_and_a_branch_is_judged_from_where_it_pa
 }
 
 #[tokio::test]
+async fn a_variable_has_the_log_tell_of_each_check_without_its_command() {
+    let mut stage = project(GREEN).await;
+    let (check, log) = (["--check", "exit 7 # PLANTED"], "cat ../data/logs/*");
+    stage.verify(&check).await.exits(1);
+    assert!(!stage.sh(log).await.contains("DEBUG"));
+
+    stage.variables.push(("CONVENE_DEBUG", "1".into()));
+    stage.verify(&check).await.exits(1);
+    let told = stage.sh(log).await;
+    assert!(told.contains("a check has ended"), "{told}");
+    assert!(
+        told.contains("code: 7") && !told.contains("PLANTED"),
+        "{told}"
+    );
+}
+
+#[tokio::test]
 async fn a_broken_test_fails_it_with_the_name_and_the_output() {
     let stage = project(GREEN).await;
     stage.put(&[("calc.py", &CALC.replace('*', "+"))]);

@@ -76,6 +76,9 @@ impl CheckExecutor {
             }
             let observed = worktree.observe(command, purpose, limit, runners.clone());
             let observed = observed.await?;
+            // The command and its output may hold a secret.
+            let CheckResult { exit, millis, .. } = &observed.result;
+            tracing::debug!(%at, check = trials.len(), ?exit, millis, "a check has ended");
             let trial = tokio::task::spawn_blocking(|| Trial::of(observed)).await;
             trials.push(trial.map_err(|error| match error.try_into_panic() {
                 Ok(panic) => resume_unwind(panic),
