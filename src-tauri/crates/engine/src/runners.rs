@@ -16,7 +16,7 @@ use convene_protocol::{
     Agent, AgentSettings, Change, Error, Gateway, GatewayError, Result, RunnerSettings, Server,
     TeamSettings,
 };
-use convene_workspace::{Environment, SecretPolicy};
+use convene_workspace::{Environment, SecretPolicy, Visit};
 
 use crate::{data::Data, keys::Keys};
 
@@ -28,6 +28,16 @@ pub(crate) struct Runners {
     pub coding_agents: CodingAgents,
     pub gateways: Gateways,
     pub servers: Servers,
+}
+
+/// What the agent's own program does in the copy. `None` where it works only through Convene's tools.
+pub(crate) fn visit(agent: &Agent, order: &TurnOrder) -> Option<Visit> {
+    let visit = match (&order.capture, order.turn.purpose.task()) {
+        (Some(_), _) => Visit::Write,
+        (None, Some(_)) => Visit::Inspect,
+        (None, None) => Visit::Discuss,
+    };
+    agent.settings.runner.is_outside().then_some(visit)
 }
 
 impl Runners {

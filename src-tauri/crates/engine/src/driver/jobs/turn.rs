@@ -5,7 +5,7 @@ use std::sync::Arc;
 use convene_agent::{Host, Progress, Reply, Turn};
 use convene_flow::{Candidate, Output, Purpose, TurnOrder, TurnOutput};
 use convene_protocol::{AppError, CommitId, Result, TurnId};
-use convene_workspace::{Processes, Visit, Worktree};
+use convene_workspace::{Processes, Worktree};
 
 use super::{
     capture::{capture, screenshots, tidy},
@@ -13,7 +13,10 @@ use super::{
     host::TurnHost,
     review::try_findings,
 };
-use crate::driver::{RunDriver, RunProject};
+use crate::{
+    driver::{RunDriver, RunProject},
+    runners,
+};
 
 pub(super) async fn take(driver: &Arc<RunDriver>, id: &TurnId) -> Result<Output> {
     let order = driver.read(|run| run.order(id))??;
@@ -60,26 +63,21 @@ async fn work(
     })?;
     let runners = &driver.shared.runners;
     runners.check_runner(&agent, settings.local_only)?;
-    let is_outside = agent.settings.runner.is_outside();
+    let visit = runners::visit(&agent, order);
     // What the tester leaves running ends with its turn.
     let (mut place, own_processes) = (None, Processes::default());
     if let Some(at) = &order.at {
         let run = RunProject::open(driver).await?;
-        let mut worktree = copy(&run, order, at, is_outside).await?;
+        let mut worktree = copy(&run, order, at, visit.is_some()).await?;
         if let Some(task) = order.turn.purpose.task() {
             worktree = driver.lend_processes(task, worktree);
         } else if order.capture.is_some() {
             worktree = worktree.with_processes(&own_processes);
         }
-        if is_outside {
-            let visit = match (&order.capture, order.turn.purpose.task()) {
-                (Some(_), _) => Visit::Write,
-                (None, Some(_)) => Visit::Inspect,
-                (None, None) => Visit::Discuss,
-            };
-            if let Some(failure) = worktree.admit(visit).await? {
-                host.progress(Progress::Warning(failure.into()));
-            }
+        if let Some(visit) = visit
+            && let Some(failure) = worktree.admit(visit).await?
+        {
+            host.progress(Progress::Warning(failure.into()));
         }
         host.worktree.get_or_init(|| worktree.clone());
         place = Some((run, worktree));
@@ -160,24 +158,24 @@ async fn work(
 }
 
 /// The same stamp finds the copy as a stopped turn left it. Turns outside tasks only read, and share
-/// one; but nothing stops an outside agent from writing.
+/// one; but nothing stops a visit from writing.
 async fn copy(
     run: &RunProject<'_>,
     order: &TurnOrder,
     at: &CommitId,
-    outside: bool,
+    is_visit: bool,
 ) -> Result<Worktree> {
     let (purpose, stamp) = (&order.turn.purpose, order.turn.id.as_str());
     let owner = match run.name_of_own(purpose)? {
-        Some(own) if outside && matches!(purpose, Purpose::Review(_)) => format!("{own}/review"),
+        Some(own) if is_visit && matches!(purpose, Purpose::Review(_)) => format!("{own}/review"),
         Some(own) => own,
-        None if outside => run.name(order.session.as_str()),
+        None if is_visit => run.name(order.session.as_str()),
         None => {
             return run.worktree(&run.name_of_shared(), at, at.as_str()).await;
         }
     };
     let session = &order.session;
-    match outside {
+    match is_visit {
         true => run.session_worktree(&owner, session, at, stamp).await,
         false => run.worktree(&owner, at, stamp).await,
     }
