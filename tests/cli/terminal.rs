@@ -47,6 +47,21 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
 }
 
 #[tokio::test]
+async fn a_terminal_is_shown_the_diff_of_a_gbk_file_as_its_text() {
+    const WRITE: &str = "echo 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt";
+    const LINE: &str = "+这是本季度的销售报告，请查收。";
+    let model = model(|call| (call.kind == "execute").then(|| script::run_command(call, WRITE)));
+    let model = model.await;
+    let stage = Stage::with_team(&model.url(), "", "");
+
+    let mut terminal = on_terminal(&stage, "--yes");
+    answer(&mut terminal, "Apply these changes", "d").await;
+    answer(&mut terminal, "Apply these changes", "n").await;
+    terminal.end().await.exits(0).prints(LINE);
+    stage.on_terminal("diff").end().await.exits(0).prints(LINE);
+}
+
+#[tokio::test]
 async fn the_teams_checks_on_the_untouched_project_come_before_the_question() {
     let model = model(|_| None).await;
     let stage = Stage::with_team(&model.url(), r#"checks = ["test -f A.txt"]"#, "");

@@ -24,7 +24,7 @@ pub fn print(text: &str) -> Result<()> {
 /// A result that another program reads byte for byte. A terminal gets it as text.
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     match io::stdout().is_terminal() {
-        true => print(String::from_utf8_lossy(bytes).trim_end()),
+        true => print(convene_documents::decode_lines(bytes).trim_end()),
         false => write_out(bytes),
     }
 }

@@ -38,7 +38,7 @@ pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     }
     // The detector says the same of these, but takes far longer.
     let fault = str::from_utf8(sample).err().and_then(|it| it.error_len());
-    if fault.is_none() && !(sample.is_ascii() && sample.contains(&0x1b)) {
+    if fault.is_none() && !sample.is_ascii() {
         return UTF_8;
     }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);

@@ -172,13 +172,10 @@ impl Settings {
         if let Err(error) = read {
             tracing::warn!(%error, ?named, "commands get these settings empty");
         }
-        let text = String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .to_owned();
         Some(Self {
             named,
             real,
-            text,
+            text: convene_documents::decode(&bytes).into_owned(),
             names_registries,
         })
     }
@@ -356,6 +353,20 @@ mod tests {
             text: text.to_owned(),
             names_registries: true,
         }
+    }
+
+    #[test]
+    fn a_file_that_powershell_saved_as_utf16_loses_its_password_too() {
+        let text = "\u{feff}[global]\r\nindex-url = https://me:PLANTED@m.example/simple\r\n";
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let bytes = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        fs::write(&file, bytes).unwrap();
+        let settings = Settings::read(file.path().into(), true).unwrap();
+        assert!(settings.has_secrets());
+        assert_eq!(
+            settings.without_secrets(true),
+            "[global]\r\nindex-url = https://m.example/simple\r\n"
+        );
     }
 
     #[test]

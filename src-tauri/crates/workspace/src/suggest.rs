@@ -60,11 +60,7 @@ pub async fn suggest(folder: &Path) -> Result<Suggestions> {
 
 fn text(disk: &Disk, path: &str) -> Option<String> {
     let bytes = disk.read(path, MAX_MANIFEST_BYTES).ok()?;
-    Some(
-        String::from_utf8_lossy(&bytes)
-            .trim_start_matches('\u{feff}')
-            .to_owned(),
-    )
+    Some(convene_documents::decode(&bytes).into_owned())
 }
 
 fn has(disk: &Disk, path: &str) -> bool {

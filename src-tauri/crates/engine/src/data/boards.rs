@@ -50,7 +50,8 @@ impl Boards {
     pub fn read(&self, run: &RunId, name: &str) -> Result<String> {
         let (path, name) = (self.folder(run).join(name), name.to_owned());
         let bytes = if_present(fs::read(&path)).in_data(&path)?;
-        Ok(String::from_utf8_lossy(&bytes.ok_or(AppError::BoardFileGone { name })?).into_owned())
+        let bytes = bytes.ok_or(AppError::BoardFileGone { name })?;
+        Ok(convene_documents::decode(&bytes).into_owned())
     }
 
     pub fn is_pinned(&self, run: &RunId) -> bool {

@@ -123,8 +123,7 @@ fn declared(path: &str, content: &[u8]) -> Declared {
     if is_lock_file(path) {
         return Declared::new();
     }
-    let text = convene_documents::decode(content);
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &convene_documents::decode(content);
     let value: Value = match path.rsplit('.').next() {
         Some("json") => serde_json::from_str(text).unwrap_or_default(),
         Some("toml") => toml::from_str(text).unwrap_or_default(),

@@ -25,8 +25,8 @@ impl Project {
 
 /// `file` gives a file's text.
 fn commands(file: impl Fn(&str) -> Option<String>) -> Vec<String> {
-    let package: Option<serde_json::Value> = file("package.json")
-        .and_then(|it| serde_json::from_str(it.trim_start_matches('\u{feff}')).ok());
+    let package: Option<serde_json::Value> =
+        file("package.json").and_then(|it| serde_json::from_str(&it).ok());
     let manager = [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")]
         .into_iter()
         .find(|it| file(it.1).is_some());

@@ -24,6 +24,10 @@ async fn checks_come_from_the_projects_files() {
             "mkdir .venv; touch .venv/pyvenv.cfg pytest.ini",
             &[".venv/bin/python -m pytest"],
         ),
+        (
+            r"printf '\377\376p\0y\0t\0e\0s\0t\0' > requirements.txt",
+            &["python3 -m pytest"],
+        ),
         ("echo 'check: all' > Makefile", &["make check"]),
     ] {
         assert_eq!(

@@ -113,8 +113,7 @@ fn uninstall_if_own(replica: &Disk, info: &str, own: &OwnPackages) -> Result<()>
 
 fn text(disk: &Disk, path: &str) -> Option<String> {
     let bytes = disk.read(path, MAX_BYTES).ok()?;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(text.trim_start_matches('\u{feff}').to_owned())
+    Some(convene_documents::decode(&bytes).into_owned())
 }
 
 fn comparable(name: &str) -> String {
