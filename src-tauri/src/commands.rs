@@ -52,7 +52,7 @@ macro_rules! commands {
 
 convene_protocol::with_commands!(commands);
 
-/// Not async, so that two quick changes are saved in the order they were made.
+/// Saves the preferences. It is not async, so that two quick changes are saved in the order they were made.
 #[tauri::command]
 #[specta::specta]
 fn preferences_save(app: AppHandle, request: PreferencesSave) -> Result<()> {

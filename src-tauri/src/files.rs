@@ -86,7 +86,7 @@ async fn read_all(paths: Vec<PathBuf>) -> Result<Received> {
     read.await.map_err(internal)
 }
 
-/// At most one byte more than a message takes.
+/// A file's bytes, and at most one more than a message takes.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     match fs::metadata(path)? {

@@ -127,7 +127,7 @@ fn start(app: &AppHandle) -> Result<Option<PathBuf>> {
     Ok(Some(home))
 }
 
-/// Also runs when the start got only part of the way.
+/// Shuts the app down, also when the start got only part of the way.
 fn finish(app: &AppHandle) {
     if let Some(size) = app.try_state::<size::Memory>() {
         log_failure(size.save(), "the window's size was not saved");
@@ -153,7 +153,7 @@ fn explain_and_quit(app: &AppHandle, error: &Error) {
         .show(move |_| handle.exit(1));
 }
 
-/// For what the desktop may refuse, and the app can do without.
+/// Logs the failure of what the desktop may refuse, and the app can do without.
 fn log_failure(result: std::result::Result<(), impl Display>, consequence: &str) {
     if let Err(error) = result {
         tracing::warn!(%error, "{consequence}");

@@ -72,7 +72,7 @@ impl PreferenceStore {
     }
 }
 
-/// In the language that the window shows.
+/// The texts in the language that the window shows.
 pub fn words(app: &AppHandle) -> &'static Words {
     app.state::<PreferenceStore>().words()
 }

@@ -12,7 +12,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tauri::{PhysicalSize, WebviewWindow, utils::config::WindowConfig};
 
-/// In logical pixels. A maximised window keeps the size that it would go back to.
+/// The window's size, in logical pixels. A maximised window keeps the size that it would go back to.
 #[derive(Deserialize, Serialize)]
 struct Size {
     width: u16,

@@ -33,7 +33,7 @@ pub fn open(app: &AppHandle, home: &Path) -> tauri::Result<()> {
     Ok(())
 }
 
-/// No link, clicked or dropped, may put another page in the window. Windows has the second form.
+/// Whether this is the app's page, which no link, clicked or dropped, may replace. Windows has the second form.
 fn is_own_page(url: &Url) -> bool {
     url.scheme() == "tauri" || url.host_str() == Some("tauri.localhost")
 }
@@ -62,7 +62,7 @@ pub fn is_in_front() -> bool {
     IS_IN_FRONT.load(Ordering::Relaxed)
 }
 
-/// From behind other windows, or out of the tray.
+/// Brings the window out from behind others, or out of the tray.
 pub fn come_forward(app: &AppHandle) {
     let Some(window) = find(app) else { return };
     let raise = || {

@@ -275,7 +275,7 @@ impl Chat {
         run.as_ref().map(|run| run.id.clone()).unwrap_or_default()
     }
 
-    /// For a control that needs the latest run, but is drawn from what may be read before it.
+    /// Whether the latest run is still to be read, for a control that needs it but may be drawn before.
     fn awaits_run(self) -> Signal<bool> {
         Signal::derive(move || self.run.read().is_none())
     }
@@ -359,7 +359,7 @@ pub fn Tokens(chat: Chat) -> impl IntoView {
     }
 }
 
-/// Once the user has applied or discarded the result, the run is theirs to mend no more.
+/// Whether the run can still be mended, which it cannot once the user has applied or discarded the result.
 pub fn is_open(run: &RunView) -> bool {
     !run.driven_elsewhere && !run.has_applied && run.result != ResultState::Discarded
 }

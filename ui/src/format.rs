@@ -80,7 +80,7 @@ fn tokens(usage: Usage, budget: Option<u64>) -> String {
     }
 }
 
-/// To the cent, and finer while cents would hide most of it.
+/// An amount to the cent, and finer while cents would hide most of it.
 fn dollars(millionths: u64) -> String {
     let dollars = millionths as f64 / 1e6;
     match millionths {

@@ -24,7 +24,7 @@ impl Default for Operation {
 }
 
 impl Operation {
-    /// For a button that has no room for an error beside it.
+    /// An operation whose error is a toast, for a button that has no room for one beside it.
     pub fn toasting() -> Self {
         Self {
             error: App::get().problem,

@@ -13,7 +13,7 @@ use crate::{
     components::{Dialog, enter_page},
 };
 
-/// Each is held with Cmd on a Mac, where Ctrl and a letter edits text, and with Ctrl elsewhere.
+/// A key that is held with Cmd on a Mac, where Ctrl and a letter edits text, and with Ctrl elsewhere.
 #[derive(Clone, Copy, PartialEq, EnumIter)]
 pub enum Shortcut {
     Palette,
@@ -120,7 +120,8 @@ pub fn listen(app: App) {
     on_cleanup(move || listener.remove());
 }
 
-/// With the default team, or else with whom the user is talking to. It stays on the project that is open.
+/// Begins a conversation with the default team, or else with whom the user is talking to. It stays on the project that
+/// is open.
 fn start_conversation(app: App) {
     let open = app.open_chat.get_untracked();
     let folder = match app.page.get_untracked() {

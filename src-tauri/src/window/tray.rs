@@ -37,7 +37,7 @@ pub fn show(app: &AppHandle) -> tauri::Result<()> {
     tray.build(app).map(drop)
 }
 
-/// It is kept, because Linux's library cannot publish a second icon under the same name.
+/// Hides the icon but keeps it, because Linux's library cannot publish a second one under the same name.
 pub fn hide(app: &AppHandle) -> tauri::Result<()> {
     app.tray_by_id(ID)
         .map_or(Ok(()), |tray| tray.set_visible(false))

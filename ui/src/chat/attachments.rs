@@ -129,7 +129,7 @@ impl Uploads {
         });
     }
 
-    /// By its name, which is all that is known before it is sent.
+    /// Whether any file is an image by its name, which is all that is known before it is sent.
     pub fn has_image(self) -> bool {
         let is_image = |name: &str| {
             matches!(

@@ -18,7 +18,7 @@ use crate::{
 /// Pixels left above the line that an output opens at.
 const MARGIN: i32 = 2;
 
-/// Each with its output folded.
+/// A list of checks, each with its output folded.
 pub fn checks(results: Vec<CheckResult>) -> impl IntoView {
     listed(results, Failure::Folded)
 }

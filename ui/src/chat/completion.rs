@@ -227,7 +227,7 @@ fn about(slash: Slash) -> String {
     }
 }
 
-/// Where the mention that `before` ends in begins, and what it has so far, in lower case.
+/// The start of the mention that `before` ends in, and what it has so far, in lower case.
 fn mention(before: &str) -> Option<(usize, String)> {
     let (lead, begun) = before.rsplit_once(AT)?;
     // An address or a path is no mention.

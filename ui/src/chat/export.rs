@@ -16,7 +16,7 @@ use crate::{
     words::language,
 };
 
-/// Once something has been said.
+/// The control that exports a conversation, once something has been said.
 #[component]
 pub fn Export(chat: Chat) -> impl IntoView {
     let (exists, open) = (chat.part(|_| true), RwSignal::new(false));

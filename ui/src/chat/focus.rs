@@ -45,7 +45,7 @@ impl SavedFocus {
     }
 }
 
-/// For as long as the calling view lives.
+/// Keeps the focus from being lost, for as long as the calling view lives.
 pub fn keep_focus() {
     let held = StoredValue::new_local(None::<SavedFocus>);
     let restore = move || {

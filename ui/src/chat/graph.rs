@@ -18,7 +18,7 @@ use crate::{
 /// A plan with more tasks than this shows their ids without their titles.
 const MOST_TITLED: usize = 12;
 
-/// In pixels.
+/// The size of a task's box and of the gaps, in pixels.
 #[derive(Clone, Copy)]
 struct Size {
     width: f64,

@@ -21,7 +21,7 @@ const UNSEEN_MILLIS: u64 = 2000;
 /// With more turns than this, each shows only its last lines, so that the log stands still.
 const CROWD: usize = 4;
 
-/// Each turn has a signal of its own, so that its text wakes nothing else.
+/// The turns in flight, each with a signal of its own, so that its text wakes nothing else.
 #[derive(Clone, Copy, Default)]
 pub struct LiveTurns {
     turns: RwSignal<Vec<(TurnId, ArcRwSignal<LiveTurn>)>>,

@@ -32,7 +32,7 @@ extern "C" {
     fn new(handler: &Handler) -> MutationObserver;
 }
 
-/// It observes until it is dropped.
+/// An observer that observes until it is dropped.
 pub struct ObserverGuard {
     observer: Observer,
     _handler: Handler,

@@ -81,7 +81,7 @@ impl TaskFields {
     }
 }
 
-/// It lives outside the plan's card, so that a new draft arriving does not take the typing away.
+/// The plan's editor. It is outside the plan's card, so that a new draft does not take the typing away.
 #[component]
 pub fn PlanEditor(chat: Chat) -> impl IntoView {
     let state = chat.part(|run| Some((run.draft.clone()?, run.members.clone())));

@@ -19,7 +19,7 @@ use crate::{
     words::{list, named},
 };
 
-/// It follows a turn that is in flight, step by step.
+/// A turn's record, which follows one in flight step by step.
 #[component]
 pub fn Record(chat: Chat, run: RunId, turn: TurnId, span: Memo<Option<TurnSpan>>) -> impl IntoView {
     let record = RwSignal::new(None::<TurnRecord>);

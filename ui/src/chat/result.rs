@@ -42,7 +42,7 @@ fn title(run: &RunView) -> String {
     }
 }
 
-/// For a result that stands.
+/// The buttons for a result that stands.
 #[component]
 pub fn ResultActions(chat: Chat) -> impl IntoView {
     view! {

@@ -149,7 +149,7 @@ pub fn Rescue(chat: Chat, task: Memo<TaskView>, mending: Operation) -> impl Into
     }
 }
 
-/// It lives outside the task's cards, which come and go as the run moves.
+/// The editor of a task's terms, which is outside the task's cards, since those come and go as the run moves.
 #[component]
 pub fn TermsEditor(chat: Chat) -> impl IntoView {
     let form = move || {

@@ -67,7 +67,7 @@ pub fn edit(tool: &ToolUse) -> Option<impl IntoView + use<>> {
     diff_lines(&tool.subject, &tool.diff)
 }
 
-/// Each line of `diff` begins with `+`, `-` or a space.
+/// Draws a diff whose lines each begin with `+`, `-` or a space.
 pub fn diff_lines(path: &str, diff: &str) -> Option<impl IntoView + use<>> {
     let syntax = Syntax::of(path);
     let line = |line: &str| {

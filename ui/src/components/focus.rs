@@ -14,7 +14,7 @@ fn find(selector: &str) -> Option<Element> {
     document().query_selector(selector).ok().flatten()
 }
 
-/// Once the dialog that is being opened is drawn.
+/// Focuses an element of the dialog that is being opened, once that is drawn.
 pub fn focus_in_dialog(selector: &'static str) {
     request_animation_frame(move || {
         if let Some(field) = find(&format!("dialog[open] :is({selector})")) {
@@ -23,8 +23,8 @@ pub fn focus_in_dialog(selector: &'static str) {
     });
 }
 
-/// Once the page is drawn, takes the focus to its `data-arrive` field or its title. It stays
-/// where the page or the user has put it on the page by then.
+/// Takes the focus to the page's `data-arrive` field or its title, once it is drawn. It stays where the page or the
+/// user has put it on the page by then.
 pub fn enter_page() {
     request_animation_frame(|| {
         let Some(main) = find("main") else { return };
@@ -41,7 +41,7 @@ pub fn enter_page() {
     });
 }
 
-/// For a page that was still empty when it was entered.
+/// Enters a page again that was still empty when it was entered.
 pub fn enter_page_again() {
     if document().active_element() == find("main") {
         enter_page();

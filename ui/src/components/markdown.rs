@@ -18,7 +18,7 @@ pub use self::{
 use super::{Copyable, Syntax};
 use crate::{app::App, bridge::call};
 
-/// As `text` grows, only its last blocks are read again, and only what differs in them is drawn.
+/// Draws Markdown. As `text` grows, only its last blocks are read again, and only what differs in them is drawn.
 #[component]
 pub fn Markdown(
     #[prop(into)] text: Signal<String>,
@@ -136,7 +136,7 @@ fn marked(text: String, unopened: &[String]) -> AnyView {
     (parts, rest.to_owned()).into_any()
 }
 
-/// Where the first of these addresses ends in `text`. The start of a longer address is not one.
+/// The offset at which the first of these addresses ends in `text`. The start of a longer address is not one.
 fn unopened_end(text: &str, unopened: &[String]) -> Option<usize> {
     let goes_on = |rest: &str| {
         let rest = rest.trim_start_matches(['.', ',', ':', ';', '!', '?', '/']);
@@ -157,7 +157,7 @@ fn unopened_mark() -> impl IntoView {
     }
 }
 
-/// It has no `href`, so neither a middle click nor a drag can take the window elsewhere.
+/// A link with no `href`, so that neither a middle click nor a drag can take the window elsewhere.
 fn link(url: String, label: AnyView, app: App) -> AnyView {
     let scheme = url
         .split_once(':')

@@ -18,7 +18,7 @@ pub struct Syntax {
 }
 
 impl Syntax {
-    /// From a file's path, or a fenced block's language.
+    /// The syntax for a file's path, or for a fenced block's language.
     pub fn of(name: &str) -> Option<Self> {
         let kind = name.rsplit(['.', '/']).next()?.to_ascii_lowercase();
         let (comment, quotes) = match kind.as_str() {
@@ -99,7 +99,7 @@ impl Syntax {
         tokens
     }
 
-    /// Its class and its length in bytes.
+    /// The class of the first token, and its length in bytes.
     fn first_token(self, text: &str) -> Option<(Option<&'static str>, usize)> {
         let first = text.chars().next()?;
         if text.starts_with(self.comment) {

@@ -23,7 +23,7 @@ pub fn breakdown(usage: Usage) -> impl IntoView {
         .then(|| view! { <small data-test="breakdown">{format::breakdown(usage)}</small> })
 }
 
-/// Only decorates: whatever holds one gives the figures in words.
+/// A bar that only decorates: whatever holds one gives the figures in words.
 pub fn meter(used: u64, limit: u64) -> impl IntoView {
     let percent = format::percent(used, limit).min(100);
     let tone = if percent < 80 { Tone::Live } else { Tone::Warn };

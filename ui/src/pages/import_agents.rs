@@ -114,7 +114,7 @@ fn lacks_model(agent: &FoundAgent) -> bool {
     agent.settings.models.is_empty() && !agent.settings.runner.is_outside()
 }
 
-/// No source stands for the home folder and every project.
+/// The choice of a source, where none stands for the home folder and every project.
 #[component]
 fn Sources(source: RwSignal<Option<String>>) -> impl IntoView {
     let app = App::get();

@@ -25,7 +25,7 @@ pub struct ModelFields {
 }
 
 impl ModelFields {
-    /// With no model, it starts at the first provider, whenever there comes to be one.
+    /// A picker that with no model starts at the first provider, whenever there comes to be one.
     pub fn new(model: Option<ModelRef>) -> Self {
         static KEYS: AtomicU32 = AtomicU32::new(0);
         let (provider, model) = model.map(|model| (model.provider, model.model)).unzip();
@@ -37,7 +37,7 @@ impl ModelFields {
         }
     }
 
-    /// It stays empty until the user picks a model.
+    /// A picker that stays empty until the user picks a model.
     pub fn blank() -> Self {
         Self {
             is_suggested: false,

@@ -48,7 +48,7 @@ impl ProjectFields {
         }
     }
 
-    /// Only what the user has edited is written, since other teams rely on the rest.
+    /// Saves only what the user has edited, since other teams rely on the rest.
     pub fn save(
         self,
         app: App,

@@ -12,7 +12,7 @@ use crate::{
     words::words,
 };
 
-/// Its kind decides which of the three signals is used.
+/// One setting's field, whose kind decides which of the three signals is used.
 #[derive(Clone, Copy)]
 pub struct SettingField {
     pub key: &'static str,

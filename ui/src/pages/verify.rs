@@ -15,7 +15,7 @@ use crate::{
     status::Tone,
 };
 
-/// It goes on while its dialog is closed.
+/// A verification, which goes on while its dialog is closed.
 #[derive(Clone, Copy)]
 pub struct Verifier {
     chat: StoredValue<ChatId>,

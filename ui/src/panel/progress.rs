@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{chat::Chat, components::Face, format};
 
-/// To the nearest per cent, so that shares add up.
+/// A share to the nearest per cent, so that shares add up.
 fn share_of(part: u64, whole: u64) -> f64 {
     (part as f64 * 100.0 / whole.max(1) as f64).round()
 }

@@ -38,7 +38,7 @@ impl Scale {
         latest.map_or(0, |((start, end), before)| before + (at.min(*end) - start))
     }
 
-    /// Where a span starts and how wide it is, as percentages.
+    /// A span's start and width, as percentages.
     pub fn place(&self, (start, end): Span) -> (String, String) {
         let share =
             |part: u64| format!("{:.2}%", part as f64 * 100.0 / self.length().max(1) as f64);

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::aside::Retry;
 
-/// For each session that is opened.
+/// The options that each new session is opened with.
 pub fn session_meta() -> Meta {
     let ours = json!({
         // A suggestion is a model call with the whole history, which nobody reads or counts.

@@ -58,7 +58,7 @@ pub fn aside(update: &SessionUpdate) -> Option<Aside> {
     }
 }
 
-/// From `[Retry 1/10] CAUSE. Retrying in 5s...`.
+/// Reads `[Retry 1/10] CAUSE. Retrying in 5s...`.
 fn retry(text: &str) -> Option<Retry> {
     let (_, rest) = text.strip_prefix("[Retry ")?.split_once("] ")?;
     let (cause, seconds) = rest.strip_suffix("s...")?.rsplit_once(". Retrying in ")?;

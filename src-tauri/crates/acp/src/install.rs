@@ -13,7 +13,8 @@ use crate::{
 
 const LIMIT: Duration = Duration::from_secs(20 * 60);
 
-/// It is made beside its place and then moved there, so that half of one is never taken for whole.
+/// Installs the preset's adapter. It is made beside its place and then moved there, so that half of one is never taken
+/// for whole.
 pub async fn install(preset: &Preset, folder: &Path, hidden_variables: &[String]) -> Result<()> {
     let prefix = preset.prefix(folder);
     if prefix.exists() {

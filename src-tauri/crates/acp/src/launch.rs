@@ -28,7 +28,7 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// With the turn comes the folder of its session. Without, it is only to be asked what it offers.
+    /// How to start the agent, for a turn and its session's folder, or with no `work` only to ask what it offers.
     pub async fn new(
         agents: &CodingAgents,
         agent: &AcpAgent,

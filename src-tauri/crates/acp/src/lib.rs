@@ -110,7 +110,7 @@ impl CodingAgents {
         }
     }
 
-    /// With processes of their own and their state in `home`, but the adapters that are installed here.
+    /// A second set, with its own processes and its state in `home`, but the adapters that are installed here.
     pub fn apart(&self, home: &Path) -> Self {
         Self {
             folder: self.folder.clone(),
@@ -162,7 +162,7 @@ async fn make_folder(path: PathBuf) -> Result<PathBuf> {
     }
 }
 
-/// For a file whose path stands for its text. Other processes may be reading it, so it appears whole.
+/// Writes a file whose path stands for its text. Other processes may be reading it, so it appears whole.
 async fn write_once(file: &Path, text: &str) -> Result<()> {
     let writing = async {
         if let (false, Some(folder)) = (file.exists(), file.parent()) {

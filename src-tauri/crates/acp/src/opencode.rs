@@ -104,8 +104,7 @@ pub async fn configure(
     Ok(())
 }
 
-/// It asks for everything but what is harmless, and what the user has denied stays denied. The last
-/// rule that matches wins.
+/// OpenCode's permission rules: ask for all but what is harmless, and deny what the user denies. The last match wins.
 fn rules(theirs: &[&Value], ours: Option<Permissions>, edits: bool, commands: bool) -> Value {
     let mut rules = json!({ "*": "ask" });
     for layer in theirs {

@@ -57,7 +57,7 @@ pub async fn offer(process: &Process, folder: &Path) -> Result<AcpOffer> {
 }
 
 impl Options {
-    /// From the answer that opened a session.
+    /// Reads the options in the answer that opened a session.
     pub fn read(opened: &Value) -> Self {
         let known = LoadSessionResponse::deserialize(opened).unwrap_or_default();
         let options = known.config_options.unwrap_or_default();

@@ -221,7 +221,7 @@ impl Preset {
         text.contains(&call) || text.contains(self.package) || words.any(|it| it.ends_with(&path))
     }
 
-    /// Where npm puts it for us.
+    /// The folder in which npm installs it for us.
     pub fn prefix(&self, folder: &Path) -> PathBuf {
         (folder.join("packages")).join(format!("{}-{}", self.id, self.version))
     }
@@ -279,7 +279,7 @@ pub fn install_command(preset: &Preset, prefix: &Path) -> Vec<String> {
     words
 }
 
-/// For a user to paste into a terminal.
+/// Quotes a word for a user to paste into a terminal.
 pub fn quoted(word: &str) -> String {
     match word.contains(char::is_whitespace) {
         true => format!("\"{word}\""),

@@ -262,7 +262,7 @@ impl<'p, 'a> Prompt<'p, 'a> {
         self.talk.policy.host.progress(progress);
     }
 
-    /// For the record, in which nothing runs on.
+    /// The tool calls for the record, in which none is still running.
     fn ended_tools(&self) -> Vec<ToolUse> {
         let mut tools = self.tools();
         let unfinished = tools.iter_mut().filter(|it| it.state == ToolState::Running);

@@ -61,7 +61,7 @@ pub struct Server {
     listening: OnceCell<(u16, DropGuard)>,
 }
 
-/// Its token is void once it is dropped.
+/// One session's access to the server, whose token is void once this is dropped.
 pub struct Line {
     url: String,
     authorization: String,

@@ -151,7 +151,7 @@ impl Tool {
             || is_untold && FAILURE_WORDS.iter().any(|it| tail.contains(it))
     }
 
-    /// Each program has its own way to name the tool of an MCP server.
+    /// The team tool that is called, if any. Each program has its own way to name the tool of an MCP server.
     pub fn team_tool(&self) -> Option<TeamTool> {
         let called = self.name.as_ref().unwrap_or(&self.first_title);
         let is_plain = matches!(self.kind, ToolKind::Other | ToolKind::Execute);
@@ -219,7 +219,7 @@ impl Tool {
         names.iter().find_map(|name| self.input[name].as_str())
     }
 
-    /// Where a command is to run, if the call says.
+    /// The folder in which a command is to run, if the call says.
     pub fn folder(&self) -> Option<&str> {
         let given = self.text(&["workdir", "cwd", "dir_path"]);
         match self.program {

@@ -114,7 +114,7 @@ impl Transcript {
         Some(self.text.trim()).filter(|text| !text.is_empty() && !self.text_is_whole)
     }
 
-    /// No model wrote the latest message, so it is not counted, nor a call that showed nothing else.
+    /// Takes back the latest message, which no model wrote, and a call that showed nothing else.
     pub fn retract(&mut self) {
         self.written -= std::mem::take(&mut self.text).len();
         let before = self.added_bytes();

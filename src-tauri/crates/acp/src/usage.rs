@@ -42,9 +42,9 @@ impl Meter {
         usage
     }
 
-    /// For a prompt that ended without a total. A call is as large as the program said that the
-    /// context was, or else as the one before it and what has been added since. What the call before
-    /// it held is taken to come from the provider's cache.
+    /// Estimates the usage of a prompt that ended without a total. A call is as large as the program said that the
+    /// context was, or else as the one before it and what has been added since. What the call before it held is taken
+    /// to come from the provider's cache.
     fn estimate(&self, transcript: &Transcript) -> Usage {
         let mut usage = Usage {
             output: tokens_in(transcript.written + transcript.tool_input_bytes()),

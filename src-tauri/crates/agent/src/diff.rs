@@ -10,7 +10,8 @@ const CONTEXT_LINES: usize = 3;
 /// After this, a coarser diff has to do.
 const PATIENCE: Duration = Duration::from_millis(50);
 
-/// For [`convene_protocol::ToolUse::diff`]. A line that holds only an ellipsis stands for what is left out.
+/// The changed lines, for [`convene_protocol::ToolUse::diff`]. A line that holds only an ellipsis stands for what is
+/// left out.
 pub fn diff(old: &str, new: &str) -> String {
     let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
     let diff = TextDiff::configure()

@@ -12,7 +12,7 @@ pub trait Host: Send + Sync {
 
     async fn record(&self, entry: &StoredStep) -> Result<()>;
 
-    /// For a turn that is being dropped, and so cannot wait.
+    /// Stores a step at once, for a turn that is being dropped and so cannot wait.
     fn record_now(&self, entry: &StoredStep) -> Result<()>;
 
     /// Asked before each model call, once it has its slot at the provider.

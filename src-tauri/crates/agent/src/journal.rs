@@ -161,7 +161,7 @@ impl<'a> Journal<'a> {
         record_now(self.host, self.turn, &Step::Lost, usage.discounted(None));
     }
 
-    /// For text that is shown without being stored here, such as a peer's error.
+    /// Takes the keys out of text that is shown without being stored here, such as a peer's error.
     pub fn redact(&self, text: &str) -> String {
         Keys::of(self.turn).redact(text)
     }
@@ -181,7 +181,7 @@ impl<'a> Journal<'a> {
     }
 }
 
-/// As many of the parts as fit in a recap. They come latest first, and are put in order.
+/// Joins as many of the parts as fit in a recap. They come latest first, and are put in order.
 fn latest(heading: &str, parts: impl Iterator<Item = String>) -> Option<String> {
     let mut length = 0;
     let mut parts = Vec::from_iter(parts.take_while(|text| {

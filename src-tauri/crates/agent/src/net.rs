@@ -13,7 +13,7 @@ pub fn client() -> ClientBuilder {
     direct_client().proxy(Proxy::custom(move |url| proxies.to(url)))
 }
 
-/// It follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
+/// An HTTP client that follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
 pub fn direct_client() -> ClientBuilder {
     // This fails only when a provider has been installed before, which serves as well.
     #[expect(

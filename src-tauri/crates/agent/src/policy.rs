@@ -61,7 +61,7 @@ impl Policy<'_> {
         }
     }
 
-    /// From the project's root, with links resolved. `None` outside the turn's copy, and in its `.git`.
+    /// The path from the project's root, with links resolved. `None` outside the turn's copy, and in its `.git`.
     fn within(&self, path: &str) -> Option<String> {
         let root = self.turn.worktree.as_ref()?.path();
         let path = resolved(&root.join(path))?;
@@ -76,7 +76,7 @@ impl Policy<'_> {
     }
 }
 
-/// Also for a file that is yet to be made.
+/// The path with its links resolved, also for a file that is yet to be made.
 fn resolved(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
     let rest = path.strip_prefix(existing).ok()?;

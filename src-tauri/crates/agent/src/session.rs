@@ -279,7 +279,7 @@ impl<'a> Session<'a> {
         bytes(self.lasting()) * 10 < bytes(self.messages()) * 9
     }
 
-    /// This turn's steps come last.
+    /// The steps of each turn, with this turn's last.
     pub fn turns(&self) -> Vec<&[Step]> {
         let turns = self.earlier.iter().chain([&self.steps]);
         turns.map(Vec::as_slice).collect()
@@ -293,7 +293,7 @@ pub fn record_now(host: &dyn Host, turn: &Turn, step: &Step, usage: Usage) {
     }
 }
 
-/// With no key in it.
+/// A step as it is stored, with no key in it.
 fn stored(turn: &Turn, step: &Step, usage: Usage, context: Option<ContextFill>) -> StoredStep {
     let mut body = serde_json::to_value(step).expect("a step is plain data");
     Keys::of(turn).redact_within(&mut body);

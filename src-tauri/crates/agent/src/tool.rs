@@ -45,7 +45,7 @@ pub trait Tool: Send + Sync {
     /// Unique within a turn, and valid for every provider.
     fn name(&self) -> &str;
 
-    /// It is sent with every request, so it is short.
+    /// What a model is told of the tool. It is sent with every request, so it is short.
     fn description(&self) -> &str;
 
     fn schema(&self) -> Value {
@@ -74,7 +74,7 @@ pub trait Tool: Send + Sync {
         Self::SUBJECT.iter().find_map(given).map(str::to_owned)
     }
 
-    /// For a tool that changes a file: what a call asks for, as [`crate::diff`] gives it.
+    /// The change to a file that a call asks for, as [`crate::diff`] gives it.
     fn diff(&self, _input: &Self::Input) -> String {
         String::new()
     }
@@ -92,7 +92,7 @@ pub trait Tool: Send + Sync {
         Ok(Output::failure(INTERRUPTED))
     }
 
-    /// Its own way to cut a result to `room` bytes, if it has one.
+    /// Cuts a result to `room` bytes, if the tool has its own way to.
     fn shorten(&self, _input: &Self::Input, _text: &str, _room: usize) -> Option<String> {
         None
     }
@@ -131,7 +131,7 @@ impl<'a> Context<'a, '_> {
         }
     }
 
-    /// For a tool that is offered only where the turn has one.
+    /// The turn's copy, for a tool that is offered only where there is one.
     pub fn worktree(&self) -> Result<&'a Worktree> {
         let cause = "a tool that needs a copy of the project was offered without one".to_owned();
         let worktree = self.turn.throwaway.get().or(self.turn.worktree.as_ref());

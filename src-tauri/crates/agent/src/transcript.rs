@@ -41,7 +41,7 @@ pub fn recount(
     Ok(())
 }
 
-/// From the bodies of its entries, oldest first.
+/// A session as the user reads it, from the bodies of its steps, oldest first.
 pub fn transcript<'a>(
     bodies: impl IntoIterator<Item = &'a Value>,
     describe: Describe,

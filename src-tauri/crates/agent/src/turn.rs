@@ -78,7 +78,7 @@ pub struct Tuning {
     pub options: Map<String, Value>,
 }
 
-/// Where images are kept.
+/// A place that keeps images.
 pub trait ImageStore: Send + Sync {
     fn load(&self, image: &Attachment) -> Result<Image>;
 

@@ -68,7 +68,7 @@ impl Events {
         }
     }
 
-    /// Where there are too many, the oldest that is no error gives way.
+    /// Keeps a console message. Where there are too many, the oldest that is no error gives way.
     pub fn add(&mut self, level: &str, mut message: String) {
         self.errors = self.errors.saturating_add((level == "error").into());
         if message.len() > MAX_MESSAGE_BYTES {

@@ -27,7 +27,7 @@ const LOAD_LIMIT: Duration = Duration::from_secs(30);
 const FETCH_LIMIT: Duration = Duration::from_secs(3);
 const QUIET: Duration = Duration::from_millis(300);
 
-/// Each is worded for a model.
+/// Why the browser could not do something, worded for a model.
 #[derive(Debug)]
 pub enum BrowserError {
     /// The browser can go on.
@@ -95,7 +95,7 @@ impl Browser {
         }
     }
 
-    /// In CSS pixels.
+    /// Sets the page's width, in CSS pixels.
     pub async fn resize(&mut self, width: u32) -> Result<()> {
         let size =
             json!({"width": width, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": false});

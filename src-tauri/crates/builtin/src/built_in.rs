@@ -74,7 +74,7 @@ impl BuiltIn {
         Self { resolver, ..self }
     }
 
-    /// It tries once, since someone is waiting for the answer.
+    /// Asks a provider for its models. It tries once, since someone is waiting for the answer.
     pub async fn list_models(
         &self,
         provider: &Provider,
@@ -126,7 +126,7 @@ impl BuiltIn {
         Ok(())
     }
 
-    /// By what the provider has said so far, or else by the catalogue.
+    /// Whether a model sees images, by what the provider has said so far, or else by the catalogue.
     pub fn sees_images(&self, provider: &Provider, model: &str) -> Option<bool> {
         self.known.facts(provider, model).images
     }

@@ -34,7 +34,7 @@ pub struct Load {
 }
 
 impl Load {
-    /// At four fifths full, which leaves room for an answer. It has to free a fifth, or a long
+    /// Whether the context is four fifths full, which leaves room for an answer. It has to free a fifth, or a long
     /// brief would have the history compacted at every step.
     pub fn is_due(&self) -> bool {
         let used = self.measured.unwrap_or(0).max(tokens_in(self.bytes));
@@ -79,7 +79,7 @@ impl HistoryBudget {
         Self(size.map_or(whole, |size| whole.min(safe_bytes(size))))
     }
 
-    /// For when that did not fit either.
+    /// The same with half the room, for when that did not fit either.
     pub fn halved(self) -> Option<Self> {
         (self.0 > LEAST_ROOM).then_some(Self(self.0 / 2))
     }

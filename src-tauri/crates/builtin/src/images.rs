@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use convene_agent::{Host, Image, Message, Progress, Turn, session::Session};
 
-/// By id. Each is read once in a turn, and `None` if that failed.
+/// A session's images, by id. Each is read once in a turn, and `None` if that failed.
 #[derive(Default)]
 pub struct Images(HashMap<String, Option<Image>>);
 
@@ -22,7 +22,7 @@ impl Images {
         }
     }
 
-    /// Each with the place of its message.
+    /// The images of these messages, each with the place of its message.
     pub fn among(&self, messages: &[Message], session: &Session) -> Vec<(usize, &Image)> {
         let named = session.images(messages).into_iter();
         named

@@ -36,7 +36,7 @@ impl KnownModels {
         self.with_told(provider, name, told.clone())
     }
 
-    /// As far as they are known without asking.
+    /// The facts about a model, as far as they are known without asking.
     pub fn facts(&self, provider: &Provider, model: &str) -> Facts {
         let told = self.with(provider, model, |known| known.told.get().cloned());
         self.with_told(provider, model, told.unwrap_or_default())

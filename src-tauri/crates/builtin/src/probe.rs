@@ -14,7 +14,7 @@ const TOOL: &str = "ping";
 /// With room for reasoning.
 const MAX_OUTPUT: u64 = 4096;
 
-/// It tries once, since someone is waiting for the answer.
+/// Makes a test call. It tries once, since someone is waiting for the answer.
 pub async fn call(
     model: &dyn Model,
     name: &str,

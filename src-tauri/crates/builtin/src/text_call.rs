@@ -215,7 +215,7 @@ fn ends_in_fence(text: &str) -> bool {
     text.matches("```").count() % 2 == 1
 }
 
-/// It has no field for a call's arguments, and none that could hold a call.
+/// Whether it has no field for a call's arguments, and none that could hold a call.
 fn is_flat(value: &Value) -> bool {
     let mut fields = ARGUMENT_FIELDS.iter().chain(WRAPPER_FIELDS);
     fields.all(|field| value.get(field).is_none())

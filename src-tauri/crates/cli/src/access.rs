@@ -61,7 +61,7 @@ pub async fn question(error: &Error, wanted: &[Reach]) -> Option<bool> {
     }
 }
 
-/// As arguments for a shell.
+/// The reaches as arguments for a shell.
 pub fn arguments<'a>(reaches: impl IntoIterator<Item = &'a Reach>) -> String {
     let quoted = |reach: &Reach| {
         let is_plain = |c: char| c.is_alphanumeric() || "/.:_-".contains(c);

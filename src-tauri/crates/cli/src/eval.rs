@@ -76,7 +76,7 @@ async fn agrees() -> bool {
         )
 }
 
-/// Until it is no longer at work, or the user interrupts.
+/// Shows an evaluation's progress until it is no longer at work, or the user interrupts.
 async fn follow(
     engine: &Engine,
     id: &EvalId,

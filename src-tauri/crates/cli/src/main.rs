@@ -218,7 +218,7 @@ async fn begin(engine: &Engine, start: Start) -> Result<RunId> {
         .await
 }
 
-/// By its file or its name, with `dir` or else the folder that its file is for.
+/// Finds a team by its file or its name, and gives `dir` or else the folder that its file is for.
 async fn find_team(
     engine: &Engine,
     named: &str,

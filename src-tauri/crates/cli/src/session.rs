@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// For work that goes on a branch, and not into the folder.
+    /// A session that applies nothing, for work that goes on a branch.
     pub fn leaving_results(self) -> Self {
         Self {
             leaves_results: true,

@@ -98,7 +98,7 @@ fn described(agent: &FoundAgent) -> String {
     block(format!("{} ({})", agent.id, agent.path), lines)
 }
 
-/// As a team file spells them.
+/// The permissions as a team file spells them.
 fn asked_for(permissions: Permissions) -> Vec<String> {
     let all = [
         ("read", permissions.read),

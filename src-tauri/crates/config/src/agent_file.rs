@@ -195,7 +195,7 @@ fn flag(value: &Value) -> Option<bool> {
     }
 }
 
-/// From a list, or from text such as `Read, Bash(git log:*)`.
+/// The tools' names in a list, or in text such as `Read, Bash(git log:*)`.
 fn names(field: &Field) -> Result<Vec<String>> {
     let wrong = || wrong_form(field, "[one, another]");
     let items = match &field.value {

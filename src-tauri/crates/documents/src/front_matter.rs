@@ -134,7 +134,7 @@ fn yaml(lines: &[&str]) -> Result<Map<String, Value>, serde_saphyr::Error> {
         .map(Option::unwrap_or_default)
 }
 
-/// Without the parser's position, which counts from the field and not from the file.
+/// The error's text without the parser's position, which counts from the field and not from the file.
 fn cause(error: &serde_saphyr::Error) -> String {
     let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
     clip(message.split(" at line ").next().unwrap_or_default(), 120)

@@ -58,7 +58,7 @@ impl TextFile {
     }
 }
 
-/// At most one more than [`TextFile::decode`] takes.
+/// A file's bytes, and at most one more than [`TextFile::decode`] takes.
 pub fn bytes(path: &Path) -> Result<Vec<u8>, FileError> {
     let unreadable = |error| unreadable(path, error);
     // Opening a pipe waits for a writer, and a device may never end.

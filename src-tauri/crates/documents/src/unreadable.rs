@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// It is displayed for a model, to follow the file's name.
+/// Why a file gives no text, worded for a model to follow the file's name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unreadable {
     Binary,

@@ -109,7 +109,7 @@ impl Data {
         }
     }
 
-    /// With its team, from the archive, if it is there.
+    /// Takes a conversation and its team out of the archive, if it is there.
     pub fn bring_back(&self, chat: &StoredChat) -> Result<()> {
         let mut was_away = chat.archived;
         if was_away {

@@ -139,7 +139,7 @@ impl RunDriver {
         self.moved.subscribe()
     }
 
-    /// With whatever other processes have added to its log, and later runs to its conversation.
+    /// Locks the state, with what other processes have added to the log, and later runs to the conversation.
     fn state(&self) -> Result<MutexGuard<'_, State>> {
         let (mut state, store) = (lock(&self.state), &self.data.store);
         if state.is_ahead {
@@ -165,7 +165,7 @@ impl RunDriver {
         self.read(|run| run.setup().settings.clone())
     }
 
-    /// Its project's. A personal chat has none.
+    /// The project's folder. A personal chat has none.
     pub fn folder(&self) -> Result<String> {
         Ok(self.settings()?.folder.ok_or(AppError::NotNow)?)
     }

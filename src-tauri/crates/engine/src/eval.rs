@@ -99,7 +99,7 @@ impl Evals {
         })
     }
 
-    /// In this process or another.
+    /// Whether an evaluation is at work, in this process or another.
     pub fn is_at_work(&self, id: &EvalId) -> bool {
         let entry = self.lock_of(id);
         entry.is_held() || entry.lock_file.is_claimed_elsewhere()

@@ -118,7 +118,7 @@ impl Keys {
         }
     }
 
-    /// Without going to the keychain.
+    /// The key, if it can be had without going to the keychain.
     pub fn at_hand(&self, owner: KeyOwner) -> Option<Secret> {
         match owner.source {
             KeySource::None => None,

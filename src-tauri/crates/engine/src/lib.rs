@@ -207,7 +207,7 @@ fn internal(cause: impl ToString) -> Error {
     AppError::Internal { cause }.into()
 }
 
-/// For a removal that nothing depends on.
+/// Logs the failure of a removal that nothing depends on.
 fn note_failure(removal: io::Result<()>) {
     use io::ErrorKind::{DirectoryNotEmpty, NotFound};
     if let Err(error) = removal
@@ -217,7 +217,7 @@ fn note_failure(removal: io::Result<()>) {
     }
 }
 
-/// Where a message to a team goes.
+/// The conversation that a message to a team goes to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum WhichConversation {
     New,

@@ -12,7 +12,7 @@ use convene_protocol::{
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde::Serialize;
 
-/// Its JSON is a public format.
+/// An exported run. Its JSON is a public format.
 #[derive(Serialize)]
 pub(crate) struct Record {
     pub run: RunView,
@@ -20,7 +20,7 @@ pub(crate) struct Record {
     pub messages: Vec<Message>,
 }
 
-/// Its JSON is a public format too.
+/// An exported conversation. Its JSON is a public format too.
 #[derive(Serialize)]
 pub(crate) struct ChatRecord {
     pub conversation: ConversationCard,
@@ -28,7 +28,7 @@ pub(crate) struct ChatRecord {
     pub deliverables: Vec<Deliverable>,
 }
 
-/// It has its `text`, or the `error` that kept that from being read.
+/// A file that a run has made, with its `text` or the `error` that kept that from being read.
 #[derive(Serialize)]
 pub(crate) struct Deliverable {
     place: DocumentPlace,
@@ -242,7 +242,7 @@ fn is_live(markdown: &str, options: Options) -> bool {
         })
 }
 
-/// On one line, and meaning nothing but itself.
+/// The text as one line of Markdown that means nothing but itself.
 fn inline(text: &str) -> String {
     let mark = |c| r"\`*_[]<>#|~&".contains(c).then_some('\\');
     let escape = |c: char| mark(c).into_iter().chain([c]);

@@ -49,7 +49,7 @@ impl Runs {
         lock(&self.drivers).values().cloned().collect()
     }
 
-    /// Its latest run is no longer worth keeping folded.
+    /// Stops keeping a conversation's latest run folded.
     pub fn release(&self, chat: &ChatId) {
         lock(&self.latest).remove(chat);
     }

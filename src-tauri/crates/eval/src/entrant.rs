@@ -87,7 +87,7 @@ impl Entrant {
     }
 }
 
-/// Each team is followed by its members, but for those that an earlier team has brought.
+/// The entrants: each team, and then its members but for those that an earlier team has brought.
 pub fn entrants(teams: Vec<(Team, Vec<Agent>)>) -> Result<Vec<Entrant>, EvalError> {
     if teams.is_empty() {
         return Err(EvalError::NoTeams);

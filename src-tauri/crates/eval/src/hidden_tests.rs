@@ -25,8 +25,8 @@ pub struct HiddenTests {
 }
 
 impl HiddenTests {
-    /// From runs of all checks on the commit, and on its parent's code with its tests. A test that
-    /// disagrees with itself counts for nothing. `None` if no test tells the two apart.
+    /// Finds them in runs of all checks on the commit, and on its parent's code with its tests. A test that disagrees
+    /// with itself counts for nothing. `None` if no test tells the two apart.
     pub fn find(after: &[Vec<CheckRun>], before: &[Vec<CheckRun>]) -> Option<Self> {
         let checks = after.first()?.iter().enumerate();
         let tests = checks.flat_map(|(at, run)| run.tests.keys().map(move |it| (at, it.clone())));

@@ -20,7 +20,7 @@ impl Record {
         standings.collect()
     }
 
-    /// Each team with its best member, and then with each later team.
+    /// Compares each team with its best member, and then with each later team.
     pub(crate) fn comparisons(&self) -> Vec<EvalComparison> {
         if self.attempts(0).next().is_none() {
             return Vec::new();
@@ -37,7 +37,7 @@ impl Record {
         with_members.chain(with_teams).collect()
     }
 
-    /// On the cases that all have attempted, since only those can be compared.
+    /// An entrant's attempts at the cases that all have attempted, since only those can be compared.
     fn attempts(&self, entrant: usize) -> impl Iterator<Item = &EvalAttempt> {
         let cases = self.cases.iter();
         let whole = cases.filter(|it| it.attempts.len() == self.entrants.len());

@@ -5,7 +5,7 @@ use convene_protocol::EvalShare;
 /// The standard normal distribution has 95% of its weight within this of its mean.
 const Z: f64 = 1.959_964;
 
-/// With Wilson's interval, which holds for small samples and for shares of 0 and 1.
+/// A share with Wilson's interval, which holds for small samples and for shares of 0 and 1.
 pub fn share(count: u32, of: u32) -> EvalShare {
     let (k, n) = (f64::from(count), f64::from(of));
     let middle = (k + Z * Z / 2.0) / (n + Z * Z);

@@ -70,7 +70,7 @@ pub(crate) fn clip(text: &str, limit: usize) -> String {
     convene_protocol::text::clip_with(text, limit, " [cut]")
 }
 
-/// With commas between them, and cut at `limit`.
+/// The items with commas between them, cut at `limit`.
 pub(crate) fn listed(items: &[String], limit: usize) -> String {
     clip(&items.join(", "), limit)
 }

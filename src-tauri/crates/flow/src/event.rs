@@ -245,7 +245,7 @@ pub enum Event {
     SnapshotOutdated,
 }
 
-/// Where a run is, more finely than its phase.
+/// How far a run has come, more finely than its phase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "snake_case")]
 pub enum Stage {

@@ -127,14 +127,14 @@ pub struct Escalation {
     pub more_effort: bool,
 }
 
-/// When a turn is ended. Time in a queue, or waiting for the user or a teammate, does not count.
+/// The time after which a turn is ended. Time in a queue, or waiting for the user or a teammate, does not count.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Limit {
     Time { seconds: u32 },
     Silence { seconds: u32 },
 }
 
-/// Where a turn's file tools may write.
+/// The paths that a turn's file tools may write.
 #[derive(Clone, Debug)]
 pub struct WriteGuard {
     patterns: Vec<String>,

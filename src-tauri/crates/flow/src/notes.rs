@@ -23,7 +23,7 @@ pub fn check_note(text: &str, others: &[String]) -> Result<String> {
 }
 
 impl Rules<'_> {
-    /// Only the tasks that have succeeded are believed, and not their reports that went back.
+    /// Proposes the notes of the tasks that have succeeded, and not those of their reports that went back.
     pub fn propose_notes(&mut self) {
         let succeeded = self.tasks.iter().filter(|task| task.state().succeeded());
         let reports = succeeded

@@ -9,7 +9,7 @@ const EXCERPT: usize = 180;
 const LEAD: usize = 40;
 const MAX_TERMS: usize = 32;
 
-/// Its terms, none of them empty. Words in double quotes are one.
+/// The terms of a search, none of them empty. Words in double quotes are one.
 pub struct Query(Vec<Vec<char>>);
 
 impl Query {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Span;
 
-/// It is stored.
+/// How far the user has come in reading a result, as it is stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ReviewProgress {
     latest: Option<Span>,

@@ -27,7 +27,7 @@ use crate::{
 
 pub use view::{Driver, Spending};
 
-/// Each feature keeps its state in a part of its own, which only the fold changes.
+/// A log, folded. Each feature keeps its state in a part of its own, which only the fold changes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub(crate) setup: Setup,

@@ -12,7 +12,7 @@ impl Scope {
         Self::build(patterns, false)
     }
 
-    /// For what is forbidden: on many disks `SRC/Legacy` is `src/legacy`.
+    /// A scope that ignores letter case, for what is forbidden: on many disks `SRC/Legacy` is `src/legacy`.
     pub fn any_case(patterns: &[String]) -> Result<Self, PlanError> {
         Self::build(patterns, true)
     }

@@ -16,7 +16,7 @@ use crate::Span;
 /// Opens the comments that Convene posts, which are no feedback.
 pub const OWN_COMMENT: &str = "<!-- convene -->";
 
-/// It is stored.
+/// A conversation's branch and pull request, as they are stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shipment {
     pub branch: String,
@@ -85,7 +85,7 @@ impl Shipment {
         (self.commit, self.result, self.checks, self.is_rewound) = (commit, result, checks, false);
     }
 
-    /// Its latest commit is on the remote. The checks that were known are an earlier commit's.
+    /// Notes that the latest commit is on the remote. The checks that were known are an earlier commit's.
     pub fn note_push(&mut self, remote: &str) {
         let earlier = self
             .pushed

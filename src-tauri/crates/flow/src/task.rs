@@ -246,7 +246,7 @@ impl TaskRun {
         }
     }
 
-    /// As a list of tasks has it.
+    /// Its line in a list of tasks.
     pub fn heading(&self) -> String {
         let spec = &self.spec;
         format!("{} {} (@{})", spec.id, spec.title, spec.agent)
@@ -256,12 +256,12 @@ impl TaskRun {
         self.status == Status::Running
     }
 
-    /// It holds its scope and its copy of the project.
+    /// Whether it holds its scope and its copy of the project.
     pub fn is_under_way(&self) -> bool {
         matches!(self.status, Status::Running | Status::Stopped)
     }
 
-    /// It has ended, and was not skipped.
+    /// Whether it has ended, and was not skipped.
     pub fn was_tried(&self) -> bool {
         matches!(
             self.status,

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-/// Where a remote is. It holds none of the credentials that the remote's address may have.
+/// The place of a remote on its forge. It holds none of the credentials that the remote's address may have.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
     pub host: String,
@@ -72,7 +72,7 @@ pub struct Link {
 }
 
 impl Link {
-    /// Each once, in their order.
+    /// The links in a text, each once and in their order.
     pub fn all_in(text: &str) -> Vec<Self> {
         let words = text.split(|c: char| !c.is_ascii_graphic() || "<>()[]\"'`".contains(c));
         let mut links = Vec::<Self>::new();

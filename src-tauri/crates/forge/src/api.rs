@@ -97,7 +97,7 @@ impl Api {
         })
     }
 
-    /// With `fields` it is a POST. Each goes by way of a file, in which a tool expands and splits nothing.
+    /// Makes a request, which with `fields` is a POST.
     async fn request(&self, path: &str, fields: &[(&str, &str)]) -> Result<Response> {
         let failed = |error: io::Error| ForgeError::Failed {
             program: self.program().to_owned(),

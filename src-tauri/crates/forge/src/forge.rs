@@ -107,7 +107,7 @@ impl Forge {
         Ok(self.wire_pull(number).await?.into_base())
     }
 
-    /// With all its checks and feedback.
+    /// A pull request with all its checks and feedback.
     pub async fn pull(&self, number: u64) -> Result<Pull> {
         let (api, root, pull) = (self.api()?, self.root(), self.wire_pull(number).await?);
         let (checks, comments): (Vec<Check>, Vec<Feedback>) = match self.kind {
@@ -203,7 +203,8 @@ impl Forge {
         })
     }
 
-    /// Only GitLab has groups within groups. Elsewhere, what comes before the owner is part of the site.
+    /// The repository's name in the API. Only GitLab has groups within groups. Elsewhere, what comes before the owner
+    /// is part of the site.
     fn name(&self) -> &str {
         let path = &self.repository.path;
         match path.rmatch_indices('/').nth(1) {

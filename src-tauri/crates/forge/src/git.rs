@@ -44,7 +44,8 @@ impl Git {
         Ok(remotes)
     }
 
-    /// By its address as it is written, unless that is an abbreviation. `None` for one on the disk.
+    /// A remote's repository, by its address as it is written unless that is an abbreviation. `None` for one on the
+    /// disk.
     pub async fn repository(&self, remote: &str) -> Result<Option<Repository>> {
         let written = self
             .ask(&["config", &format!("remote.{remote}.url")])
@@ -209,7 +210,7 @@ impl Git {
         Ok(Some(commit.to_owned()))
     }
 
-    /// Only this commit to this branch, and never by force.
+    /// Pushes only this commit to this branch, and never by force.
     pub async fn push(&self, remote: &str, commit: &str, branch: &str) -> Result<()> {
         let wanted = format!("{commit}:refs/heads/{branch}");
         match self

@@ -64,7 +64,7 @@ impl ProgramOutput {
         clip(&Vec::from_iter(lines).join("\n"), MAX_CAUSE_CHARS)
     }
 
-    /// It never got as far as an answer.
+    /// Whether it never got as far as an answer.
     pub fn is_unreachable(&self) -> bool {
         const SIGNS: [&str; 13] = [
             "could not resolve",

@@ -47,7 +47,7 @@ pub fn in_english(error: impl Into<Error>) -> String {
 pub struct Words(HashMap<String, String>);
 
 impl Words {
-    /// From the namespace and the content of each file.
+    /// Reads the texts from the namespace and the content of each file.
     pub fn parse<'a>(files: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let entries = files.into_iter().flat_map(|(namespace, json)| {
             let names: HashMap<String, String> =

@@ -36,7 +36,7 @@ pub fn mark(good: bool) -> char {
     if good { '✓' } else { '✗' }
 }
 
-/// Also keeps a model's lines from passing for the app's own.
+/// Indents each line, which also keeps a model's lines from passing for the app's own.
 pub fn indented(text: &str) -> String {
     let indent = |line| format!("  {line}").trim_end().to_owned();
     let lines: Vec<_> = text.lines().map(indent).collect();
@@ -220,7 +220,7 @@ impl Plain {
         self.noted_check(result, None)
     }
 
-    /// With the end of its output, if it failed.
+    /// A check's line, with the end of its output if it failed.
     fn noted_check(self, result: &CheckResult, note: Option<String>) -> String {
         let lines = result.output.lines().filter(|_| !result.passed());
         let lines: Vec<_> = lines.map(str::to_owned).collect();

@@ -54,7 +54,7 @@ pub enum SessionError {
 }
 
 impl Connection {
-    /// It has no time limit of its own.
+    /// Connects to a server, with no time limit of its own.
     pub async fn open(launch: &Launch) -> Result<Self> {
         let identity = Implementation::new("Convene", env!("CARGO_PKG_VERSION"));
         let client = ClientConfig::new(ClientCapabilities::default(), identity)

@@ -100,7 +100,7 @@ fn named_values(transport: &mut Transport) -> Vec<(String, String, &mut String)>
     values
 }
 
-/// Where in `value` the first credential is.
+/// The place of the first credential in `value`.
 fn find(name: &str, value: &str) -> Option<Range<usize>> {
     let is_literal = |part: &&str| is_written_out(part);
     let found = (names_credential(name).then(|| without_scheme(value)))

@@ -132,7 +132,7 @@ impl Servers {
         keys.extend((found.key.clone()).map(|key| (found.settings.transport.clone(), key)));
     }
 
-    /// Only for the very command or address that it was found with.
+    /// The key that an import has found, but only for the very command or address that it was found with.
     pub fn found_key(&self, transport: &Transport) -> Option<Secret> {
         let keys = lock(&self.found_keys);
         let found = keys.iter().find(|(found, _)| found == transport);

@@ -147,7 +147,7 @@ fn suggestion(entry: &Value, keeping: &KeySource) -> Option<ToolSuggestion> {
 }
 
 impl Package {
-    /// At the listed version, so that what the user accepts is what runs.
+    /// How to start it at the listed version, so that what the user accepts is what runs.
     fn transport(&self) -> Option<Transport> {
         let is_plain = |text: &str| {
             let is_allowed = |c: char| c.is_ascii_alphanumeric() || "@/._-+".contains(c);

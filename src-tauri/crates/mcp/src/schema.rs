@@ -66,7 +66,7 @@ impl<'a> Layers<'a> {
         self.all(keyword).next()
     }
 
-    /// Also from an outline.
+    /// A keyword's value, also from an outline.
     fn outline(&self, keyword: &'static str) -> Option<&'a Value> {
         (self.first(keyword)).or_else(|| self.outlined.iter().find_map(|it| it.get(keyword)))
     }
@@ -106,7 +106,7 @@ impl<'a> Builder<'a> {
         schema
     }
 
-    /// Not every provider follows references, so they are written out.
+    /// Collects a schema's layers with its references written out, since not every provider follows them.
     fn gather(&mut self, source: &'a Value, depth: usize, layers: &mut Layers<'a>) {
         self.parts += 1;
         if depth > MAX_DEPTH {

@@ -128,7 +128,7 @@ fn words(text: &str) -> Vec<String> {
     words
 }
 
-/// It is mostly grammar, so it only parts words.
+/// Whether it is hiragana, which is mostly grammar and so only parts words.
 fn is_hiragana(c: char) -> bool {
     matches!(c, '\u{3041}'..='\u{309f}')
 }

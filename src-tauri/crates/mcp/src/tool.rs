@@ -28,7 +28,7 @@ struct ServerTool {
     read_only: bool,
 }
 
-/// In the order of the servers, and then by name. The errors are for tools that were left out.
+/// The servers' tools, in the order of the servers and then by name. The errors are for tools that were left out.
 pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn AnyTool>>, Vec<ToolError>) {
     let (mut tools, mut left_out) = (Vec::<Box<dyn AnyTool>>::new(), Vec::new());
     let mut names = HashSet::new();
@@ -61,7 +61,7 @@ pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn AnyTool>>, Vec<ToolErro
     (tools, left_out)
 }
 
-/// They go to the server as they are, and it judges them.
+/// Arguments that go to the server as they are, for it to judge.
 struct Unchecked(Arguments);
 
 impl Input for Unchecked {

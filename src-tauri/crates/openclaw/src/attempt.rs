@@ -101,7 +101,7 @@ impl Attempt {
         })
     }
 
-    /// It always begins with words of ours, because a gateway takes `/new` for a command.
+    /// The message to send, which always begins with words of ours because a gateway takes `/new` for a command.
     fn message(&self, journal: &Journal) -> String {
         let unanswered = journal.unanswered();
         let news = unanswered.get(self.heard..).unwrap_or(&unanswered).trim();

@@ -163,7 +163,7 @@ impl Config {
         self.state.file_name()?.to_str()?.strip_prefix(PROFILE)
     }
 
-    /// With its variables filled in. `None` where it is empty, or one of them is not set.
+    /// A value's text, with its variables filled in. `None` where it is empty, or one of them is not set.
     fn text(&self, value: &Value) -> Option<String> {
         let text = self.variables.fill(value.as_str()?);
         text.filter(|text| !text.trim().is_empty())

@@ -27,8 +27,8 @@ pub enum Outcome {
 }
 
 impl Ending {
-    /// From the last response to `agent`, if that tells of a success. A frame can say `ok` of a run that
-    /// failed, and a stopped run is told as a timeout.
+    /// Reads the last response to `agent`, if that tells of a success. A frame can say `ok` of a run that failed, and a
+    /// stopped run is told as a timeout.
     pub fn of_response(response: &Value) -> Option<Self> {
         let payload = &response["payload"];
         let (result, meta) = (&payload["result"], &payload["result"]["meta"]);
@@ -83,7 +83,7 @@ pub fn context(last_call: &Value, size: &Value) -> Option<ContextFill> {
     (used > 0).then_some(ContextFill { used, size })
 }
 
-/// For a model that reports nothing, so that a budget still ends a run.
+/// Estimates the usage of a model that reports nothing, so that a budget still ends a run.
 pub fn estimate(prompt: &str, answer: &str) -> Usage {
     let tokens = |text: &str| text.len().div_ceil(4) as u64;
     Usage {

@@ -66,7 +66,7 @@ fn create(path: &Path, content: &[u8]) -> io::Result<()> {
     }
 }
 
-/// Only a plain file.
+/// A file's bytes, if it is a plain file.
 fn read(path: &Path) -> Option<Vec<u8>> {
     let is_plain = path.symlink_metadata().is_ok_and(|it| it.is_file());
     is_plain.then(|| fs::read(path).ok())?

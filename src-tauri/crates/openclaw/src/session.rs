@@ -30,7 +30,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// With no `folder` it is in the agent's own workspace.
+    /// A session in `folder`, or with none in the agent's own workspace.
     pub fn new(peer: &Peer, agent: &str, turn: &Turn, folder: Option<&str>, writes: bool) -> Self {
         // A session's folder cannot be unset, so one without a folder is another session.
         let owner = format!("{} {}", peer.device.id(), folder.is_some());

@@ -19,7 +19,7 @@ use rustls::{
 pub struct Fingerprint(String);
 
 impl Fingerprint {
-    /// As OpenClaw, OpenSSL or a browser prints it.
+    /// Reads a fingerprint as OpenClaw, OpenSSL or a browser prints it.
     pub fn parse(typed: &str) -> Result<Self> {
         let typed = typed.trim().to_ascii_lowercase();
         let value = typed.rsplit('=').next().unwrap_or_default();
@@ -42,7 +42,7 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-/// For one connection.
+/// Decides whether one connection's certificate is trusted.
 #[derive(Debug)]
 pub struct Trust {
     pinned: Option<Fingerprint>,

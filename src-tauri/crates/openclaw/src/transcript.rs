@@ -89,7 +89,7 @@ fn resumes(row: &Value) -> bool {
     row["role"] == "user" && words(&row["content"]).starts_with(RESUMED)
 }
 
-/// With the rows of the runs in which the gateway went on with it, until someone else spoke.
+/// A run's rows, with those of the runs in which the gateway went on with it, until someone else spoke.
 fn of_run(mut rows: Vec<Value>, key: &str) -> Vec<Value> {
     let (mut is_latest, mut is_resumed) = (false, false);
     rows.retain(|row| {

@@ -14,7 +14,7 @@ pub use self::landlock::{spawn_restricted, spawn_scoped};
 #[cfg(not(target_os = "linux"))]
 pub use self::unsupported::{spawn_restricted, spawn_scoped};
 
-/// Each path covers all beneath it. Any folder can be listed.
+/// The paths that a process may use, each with all beneath it. Any folder can be listed.
 #[derive(Default)]
 pub struct Rules {
     pub readable: Vec<PathBuf>,

@@ -13,7 +13,7 @@ pub struct Signals(Signal, Signal);
 pub struct Signals(CtrlC, CtrlBreak);
 
 impl Signals {
-    /// From now on they no longer end the process. It needs a Tokio runtime.
+    /// Takes over the signals, which then no longer end the process. It needs a Tokio runtime.
     pub fn listen() -> io::Result<Self> {
         #[cfg(unix)]
         let [interrupt, terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);

@@ -13,7 +13,7 @@ use crate::{
 /// How it ended, and the hosts that it was refused if it failed.
 pub type End = Result<(Exit, Vec<Reach>), FolderError>;
 
-/// It and all that it starts end when this is dropped, and when the app is killed.
+/// A process that ends, with all that it starts, when this is dropped and when the app is killed.
 pub struct Background {
     pub progress: Progress,
     /// Its first process.

@@ -52,7 +52,7 @@ impl Child {
         ))
     }
 
-    /// Its input is the caller's and cannot be a lifeline, so a sweeper must be told its group.
+    /// Starts a program with pipes. Its input cannot be a lifeline, so a sweeper must be told its group.
     pub fn piped(
         mut command: Command,
         isolation: &Isolation,
@@ -75,7 +75,7 @@ impl Child {
         }
     }
 
-    /// On Unix, also the number of its group.
+    /// The process's id, which on Unix is also its group's.
     pub fn id(&self) -> Option<u32> {
         self.child.id()
     }

@@ -21,7 +21,7 @@ pub struct Forward {
 }
 
 impl OwnNetwork {
-    /// No command must have started there yet.
+    /// The way into a sandbox's network, in which no command must have started yet.
     pub(crate) fn of(namespaces: &Namespaces) -> Option<Self> {
         namespaces.has_own_network.then(|| Self {
             ours: listening_ports_of(&namespaces.process.to_string()),
@@ -34,7 +34,7 @@ impl OwnNetwork {
         &listening_ports_of(&self.namespaces.process.to_string()) - &self.ours
     }
 
-    /// From the same port if that is free, since a page may name it.
+    /// Forwards to `inner`, from the same port if that is free, since a page may name it.
     pub async fn forward(&self, inner: u16) -> io::Result<Forward> {
         let is_taken = crate::network::listening_ports().contains(&inner);
         let listener = match TcpListener::bind((

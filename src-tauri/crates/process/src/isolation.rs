@@ -85,7 +85,8 @@ impl Isolation {
     }
 }
 
-/// Without a network of its own, a command's own servers are those that were not there when it began.
+/// The test for a connection that is allowed. Without a network of its own, a command's own servers are those that were
+/// not there when it began.
 fn connections(
     own: Vec<PathBuf>,
     has_whole_network: bool,

@@ -23,7 +23,7 @@ const CLOCK_SLACK: Duration = Duration::from_millis(20);
 /// In a sandbox, files in these take up memory.
 const IN_MEMORY: [&str; 3] = ["dev", "run", "var/tmp"];
 
-/// For one command, with all that it starts. Memory and processes are counted on Linux only.
+/// What one command may use, with all that it starts. Memory and processes are counted on Linux only.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub memory_bytes: u64,
@@ -203,7 +203,7 @@ fn files_in_memory(process: u32) -> Option<u64> {
     Some(IN_MEMORY.into_iter().filter_map(used).sum())
 }
 
-/// In bytes, of lines such as `MemTotal: 16 kB`.
+/// The sum in bytes of lines such as `MemTotal: 16 kB`.
 fn sum(file: impl AsRef<Path>, fields: &[&str]) -> Option<u64> {
     let text = fs::read(file).ok()?;
     let kilobytes = |line: &str| {

@@ -53,11 +53,11 @@ const PROXY_VARIABLES: [&str; 9] = [
 /// The command's own servers.
 const NO_PROXY: &str = "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8";
 
-/// For one command or program. Its clones are the same proxy.
+/// The proxy of one command or program. Its clones are the same proxy.
 #[derive(Clone)]
 pub struct Proxy(Arc<Gate>);
 
-/// It serves until it is dropped.
+/// Keeps a proxy serving until it is dropped.
 pub(crate) struct ProxyGuard {
     pub port: u16,
     _tasks: JoinSet<()>,
@@ -103,7 +103,7 @@ impl Proxy {
         self.0.side.get_or_init(side).clone()
     }
 
-    /// Also leads to this host, until [`Self::dismiss`].
+    /// Allows this host too, until [`Self::dismiss`].
     pub fn admit(&self, host: Reach) {
         lock(&self.0.admitted).insert(host);
     }
@@ -112,8 +112,8 @@ impl Proxy {
         lock(&self.0.admitted).clear();
     }
 
-    /// Since this was last asked: the hosts that were refused, and the services on this machine that
-    /// were looked for in vain.
+    /// The hosts that were refused since this was last asked, and the services on this machine that were looked for in
+    /// vain.
     pub async fn take_unreached(&self) -> Vec<Reach> {
         for watcher in self.0.watchers.lock().await.iter() {
             self.0.note_ports(watcher);
@@ -238,7 +238,7 @@ impl Gate {
         tasks.join_all().await;
     }
 
-    /// With a `service`, connections go to that port of this machine.
+    /// Serves a listener, whose connections with a `service` go to that port of this machine.
     async fn accept(self: Arc<Self>, listener: TcpListener, service: Option<u16>) {
         let mut connections = JoinSet::new();
         loop {
@@ -303,12 +303,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// From the kernel's tables. Nothing is connected to.
+/// The ports that are listened on, from the kernel's tables. Nothing is connected to.
 pub(crate) fn listening_ports() -> BTreeSet<u16> {
     listening_ports_of("self")
 }
 
-/// In the network of a process, as `/proc` names it.
+/// The ports that are listened on in the network of a process, as `/proc` names it.
 pub(crate) fn listening_ports_of(process: &str) -> BTreeSet<u16> {
     const LISTEN: &str = "0A";
     let tables = ["tcp", "tcp6"]

@@ -47,7 +47,7 @@ pub struct Output {
     pub(crate) has_begun: bool,
 }
 
-/// Where in a terminal code the stream is.
+/// How far into a terminal code the stream is.
 #[derive(Clone, Copy, Default)]
 enum EscapeState {
     #[default]

@@ -311,7 +311,7 @@ pub(crate) fn start_up_files() -> Vec<PathBuf> {
     existing(START_UP_FILES)
 }
 
-/// With the caches that the user has moved out of them. None lies in another.
+/// The tools' own folders, with the caches that the user has moved out of them. None lies in another.
 pub fn tool_homes() -> Vec<PathBuf> {
     let mut homes =
         existing(&[TOOL_HOMES, &[".m2/repository", "go/pkg/mod"], LINKED_STORES].concat());
@@ -341,7 +341,7 @@ pub fn linked_stores() -> Vec<PathBuf> {
     existing(LINKED_STORES)
 }
 
-/// With links resolved, as sandboxes need them.
+/// The paths that exist, with links resolved, as sandboxes need them.
 fn existing(paths: &[&str]) -> Vec<PathBuf> {
     let places = paths.iter().flat_map(|path| candidates(path));
     let mut places: Vec<_> = places

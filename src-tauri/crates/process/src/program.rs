@@ -118,7 +118,7 @@ fn key(name: impl AsRef<OsStr>) -> OsString {
     }
 }
 
-/// On Windows this also finds `npx.cmd` for `npx`, which starting a process by name does not.
+/// Finds a program. On Windows it finds `npx.cmd` for `npx`, which starting a process by name does not.
 fn locate(name: &str, search_path: Option<OsString>, folder: &Path) -> io::Result<PathBuf> {
     // The system would report this as if the program were missing.
     if !folder.is_dir() {

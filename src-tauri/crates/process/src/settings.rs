@@ -180,7 +180,8 @@ impl Settings {
         })
     }
 
-    /// With `has_proxy`, also without a proxy of its own, which a tool would prefer to ours.
+    /// The text without its secrets, and with `has_proxy` without a proxy of its own, which a tool would prefer to
+    /// ours.
     pub fn without_secrets(&self, has_proxy: bool) -> String {
         let text = URL.replace_all(&self.text, "$1$2");
         if text.trim_start().starts_with('<') {

@@ -80,7 +80,7 @@ impl Sweeper {
     }
 }
 
-/// In the name and not the value, so that a Convene inside a command keeps the outer one's mark.
+/// A new mark. It is a variable's name and not its value, so that a Convene inside a command keeps the outer one's.
 fn unique_name() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let now = SystemTime::now().duration_since(UNIX_EPOCH);

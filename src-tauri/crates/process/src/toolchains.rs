@@ -65,7 +65,7 @@ const VARIABLES: &[&str] = &[
     "VOLTA_HOME",
 ];
 
-/// As the user names them, links and all. Some do not exist.
+/// The toolchains' folders as the user names them, links and all. Some do not exist.
 pub(crate) fn find(search_path: &OsStr, project: &Path) -> Vec<PathBuf> {
     let usual = places::TOOLCHAINS.iter().chain(places::TOOL_HOMES);
     let mut paths = Vec::from_iter(usual.flat_map(|path| places::candidates(path)));

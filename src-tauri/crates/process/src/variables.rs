@@ -92,7 +92,7 @@ pub async fn has_program(name: &str) -> bool {
     find_program(name).await.is_some()
 }
 
-/// Where the login shell would find this program.
+/// The path at which the login shell would find this program.
 pub async fn find_program(name: &str) -> Option<PathBuf> {
     let (name, path) = (name.to_owned(), search_path().await);
     let search = move || which::which_in_global(name, Some(path)).ok()?.next();

@@ -338,7 +338,7 @@ fn mentions(text: &str, roots: &[String], project: &Path) -> BTreeSet<PathBuf> {
     written.filter_map(longest).collect()
 }
 
-/// Where those of the project's links lead that a text names, such as one that `npm link` has made.
+/// The targets of the project's links that a text names, such as one that `npm link` has made.
 fn linked_mentions(text: &str, project: &Path) -> Vec<PathBuf> {
     let packages = project.join("node_modules");
     let entries = fs::read_dir(&packages).into_iter().flatten().flatten();

@@ -107,7 +107,7 @@ impl File {
             && (self.grafts.as_ref()).is_none_or(|it| ink(&it.without_change) != ink(&self.new))
     }
 
-    /// It holds settings by which tests are run, rather than tests.
+    /// Whether it holds settings by which tests are run, rather than tests.
     pub fn changes_settings(&self) -> bool {
         self.role == Role::Runner || self.grafts.is_some() && self.is_manifest()
     }
@@ -297,7 +297,7 @@ impl Change {
             .await
     }
 
-    /// Its product with the tests of `other`, which is a change to the same commit.
+    /// A commit of its product with the tests of `other`, which is a change to the same commit.
     pub async fn with_tests_of(
         &self,
         project: &Project,

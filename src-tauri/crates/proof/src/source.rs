@@ -70,9 +70,9 @@ pub fn holds_tests(path: &str, text: &str) -> bool {
     roles::holds_tests(path, text)
 }
 
-/// For a [`Role::Product`] file: `product` with the tests and test settings of `tests` in the place
-/// of its own. It is `product` byte for byte where those are the same in both but for layout, and
-/// for a kind of file that holds none. A version that does not exist is passed as empty.
+/// A [`Role::Product`] file's `product` with the tests and test settings of `tests` in the place of its own. It is
+/// `product` byte for byte where those are the same in both but for layout, and for a kind of file that holds none. A
+/// version that does not exist is passed as empty.
 pub fn graft(path: &str, product: &str, tests: &str, checks: &[String]) -> String {
     let (mark, own) = product.split_at(product.len() - without_bom(product).len());
     let tests = without_bom(tests);

@@ -52,7 +52,7 @@ impl Language {
         matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
     }
 
-    /// No compiler checks its types.
+    /// Whether no compiler checks its types.
     pub fn is_dynamic(self) -> bool {
         matches!(self, Self::Python | Self::JavaScript)
     }
@@ -245,7 +245,7 @@ impl<'a> Node<'a> {
         self.syntax.text.get(self.range()).unwrap_or("")
     }
 
-    /// From 1.
+    /// The line on which it begins, from 1.
     pub fn line(self) -> u32 {
         u32::try_from(self.entry().rows.0 + 1).unwrap_or(u32::MAX)
     }

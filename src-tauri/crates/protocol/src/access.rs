@@ -69,7 +69,7 @@ impl Reach {
         }
     }
 
-    /// As a user writes it. A host without a port means HTTPS.
+    /// Reads a reach as a user writes it. A host without a port means HTTPS.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         if text == UNCONFINED || text.starts_with('/') {

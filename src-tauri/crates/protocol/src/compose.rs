@@ -69,7 +69,7 @@ pub struct Writing {
     pub answers: Vec<DraftAnswer>,
 }
 
-/// On a line of a diff.
+/// A comment that is being written on a line of a diff.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct DraftComment {

@@ -14,7 +14,7 @@ pub enum DocumentKind {
 }
 
 impl DocumentKind {
-    /// By the ending of a file's name. `None` for a file that is only shown as source.
+    /// The kind that the ending of a file's name says. `None` for a file that is only shown as source.
     pub fn of(path: &str) -> Option<Self> {
         Some(
             match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
@@ -49,7 +49,7 @@ pub struct Sheet {
     pub clipped: bool,
 }
 
-/// Where a run keeps a document.
+/// The place in which a run keeps a document.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "snake_case")]
 pub enum DocumentPlace {

@@ -22,7 +22,7 @@ pub struct RunCard {
     pub started_at: Timestamp,
 }
 
-/// Each list is in the order in which its items began.
+/// What a run has done when, with each list in the order in which its items began.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {

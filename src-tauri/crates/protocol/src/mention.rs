@@ -41,7 +41,7 @@ fn past<'a>(name: &str, text: &'a str) -> Option<&'a str> {
         .then_some(rest)
 }
 
-/// Only ASCII continues a name, because Chinese and Japanese put no space after one.
+/// Whether a character continues a name. Only ASCII does, because Chinese and Japanese put no space after one.
 fn in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '/')
 }

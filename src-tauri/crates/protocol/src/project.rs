@@ -17,7 +17,7 @@ pub struct ProjectCard {
     pub settings: ProjectSettings,
 }
 
-/// Each means the same as in [`TeamSettings`].
+/// The settings that belong to a project, each with the same meaning as in [`TeamSettings`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase", default)]
 pub struct ProjectSettings {
@@ -53,7 +53,7 @@ impl TeamSettings {
         }
     }
 
-    /// With these in the place of what the team says itself.
+    /// The team's settings with these in the place of what it says itself.
     pub fn with(self, project: ProjectSettings) -> Self {
         let ProjectSettings {
             checks,
@@ -72,8 +72,8 @@ impl TeamSettings {
         }
     }
 
-    /// For work on this project. What the team says itself wins, but nothing that the project has
-    /// put off limits comes back within them.
+    /// The settings for work on this project. What the team says itself wins, but nothing that the project has put off
+    /// limits comes back within them.
     fn on(&self, project: &ProjectCard) -> Self {
         let usual = &project.settings;
         let or = |own: &Vec<String>, usual: &Vec<String>| {
@@ -96,7 +96,7 @@ impl TeamSettings {
 }
 
 impl Team {
-    /// For work on this project. A team file holds as it is written, but for what is off limits.
+    /// The team's settings for work on this project. A team file holds as it is written, but for what is off limits.
     pub fn settings_on(&self, project: &ProjectCard) -> TeamSettings {
         let united = self.settings.on(project);
         match self.origin {

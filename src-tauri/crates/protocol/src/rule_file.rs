@@ -11,7 +11,7 @@ pub struct RuleFile {
     pub applies: Applies,
 }
 
-/// When a rule holds.
+/// The condition under which a rule holds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Applies {

@@ -15,8 +15,8 @@ pub struct Server {
     pub settings: ServerSettings,
 }
 
-/// It never holds a key: `${KEY}` in a value stands for the one that `key` names, and `${NAME}`
-/// for an environment variable.
+/// An MCP server's settings. It never holds a key: `${KEY}` in a value stands for the one that `key` names, and
+/// `${NAME}` for an environment variable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerSettings {

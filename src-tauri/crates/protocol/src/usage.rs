@@ -77,7 +77,7 @@ impl Price {
             .all(|rate| rate.is_finite() && rate >= 0.0)
     }
 
-    /// In millionths of a dollar, which is just tokens times the rate.
+    /// The cost in millionths of a dollar, which is just tokens times the rate.
     pub fn of(self, usage: Usage) -> u64 {
         let cached = usage.cached.min(usage.input);
         let parts = [

@@ -14,7 +14,7 @@ impl Store {
         })
     }
 
-    /// With no answer, they are forgotten.
+    /// Stores the user's answer about these reaches, or with none forgets them.
     pub fn set_access(&self, folder: &str, reaches: &[Reach], allowed: Option<bool>) -> Result<()> {
         self.write(|db| {
             for reach in reaches.iter().map(Reach::as_str) {

@@ -93,7 +93,7 @@ fn copy(source: &Inspection, to: &Path) -> Result<(), DatabaseError> {
     Inspection::begin(to, source.version)?.full()
 }
 
-/// In the user's time zone.
+/// Today's date, in the user's time zone.
 pub fn today() -> rusqlite::Result<String> {
     let sql = "SELECT date('now', 'localtime')";
     Connection::open_in_memory()?.query_row(sql, [], |row| row.get(0))

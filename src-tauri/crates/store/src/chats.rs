@@ -143,7 +143,7 @@ impl Store {
         self.execute(&sql, params)
     }
 
-    /// With its runs, their histories and its draft.
+    /// Deletes a chat with its runs, their histories and its draft.
     pub fn delete_chat(&self, chat: &ChatId) -> Result<()> {
         self.erase(|db| {
             for table in ["runs", "drafts", "draft_files", "looks", "shipments"] {
@@ -182,7 +182,7 @@ fn column_of(owner: &ChatOwner) -> (&'static str, &str) {
     }
 }
 
-/// From this column and the next, which are `team` and `agent`.
+/// Reads the owner from this column and the next, which are `team` and `agent`.
 pub(crate) fn owner(row: &Row, column: usize) -> rusqlite::Result<ChatOwner> {
     Ok(match row.get::<_, Option<String>>(column)? {
         Some(team) => ChatOwner::Team { id: team.into() },

@@ -25,7 +25,7 @@ impl Files {
         self.0.with_file_name("damaged")
     }
 
-    /// Where a database is made whole before it takes the real name.
+    /// The path at which a database is made whole before it takes the real name.
     pub fn next(&self) -> PathBuf {
         suffixed(&self.0, "-next")
     }

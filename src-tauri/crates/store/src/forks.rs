@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{Batch, Json, Store, StoredChat, chats, id, json, runs};
 
-/// Where a message stands in the conversation in which it was first written.
+/// A message's place in the conversation in which it was first written.
 pub struct Position {
     pub chat: ChatId,
     pub seq: u64,

@@ -126,7 +126,7 @@ fn prepare(files: &Files, backup: Option<&Path>, migrations: &[&str]) -> Result<
     })
 }
 
-/// With its log, which may hold the latest work. Returns where the database itself is kept.
+/// Moves a database aside with its log, which may hold the latest work. Returns where the database itself is kept.
 fn keep_aside(files: &Files) -> Result<PathBuf, DatabaseError> {
     fs::create_dir_all(files.damaged())?;
     let today = backups::today()?;

@@ -14,7 +14,7 @@ pub struct StoredProject {
 }
 
 impl Store {
-    /// In the order in which they were made.
+    /// All projects, in the order in which they were made.
     pub fn projects(&self) -> Result<Vec<StoredProject>> {
         let sql = "SELECT folder, name, settings FROM projects ORDER BY rowid";
         self.all(sql, [], project)
@@ -47,8 +47,8 @@ impl Store {
         self.execute(sql, [folder, command])
     }
 
-    /// With all that the user has allowed and excused for it. It is false, and nothing goes, while
-    /// a conversation or a team has the folder.
+    /// Deletes a project with all that the user has allowed and excused for it. It is false, and nothing goes, while a
+    /// conversation or a team has the folder.
     pub fn delete_project(&self, folder: &str) -> Result<bool> {
         let in_use = "SELECT 1 FROM chats WHERE folder = ?1 AND version > 0
             UNION ALL SELECT 1 FROM teams WHERE team ->> '$.settings.folder' = ?1";

@@ -35,7 +35,7 @@ impl Store {
         self.execute(sql, (Json(shipment), is_followed, chat.as_str()))
     }
 
-    /// For a conversation that takes another's place.
+    /// Gives a shipment to the conversation that takes its own one's place.
     pub fn move_shipment(&self, from: &ChatId, to: &ChatId) -> Result<()> {
         let sql = "UPDATE shipments SET chat = ? WHERE chat = ?";
         self.execute(sql, [to.as_str(), from.as_str()])

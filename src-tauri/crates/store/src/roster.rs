@@ -30,7 +30,7 @@ impl Store {
         self.write(|db| save_agent(db, agent, None))
     }
 
-    /// Its personal chats go with it. What it said in teams stays.
+    /// Deletes an agent and its personal chats. What it said in teams stays.
     pub fn delete_agent(&self, id: &AgentId) -> Result<()> {
         let remember = "INSERT OR REPLACE INTO deleted_agents
                         SELECT id, agent ->> 'handle', agent ->> '$.settings.name' FROM agents WHERE id = ?";
@@ -80,7 +80,7 @@ impl Store {
         })
     }
 
-    /// With its chats, and what it brought that no other team or agent uses.
+    /// Deletes a team with its chats, and what it brought that no other team or agent uses.
     pub fn delete_team(&self, id: &TeamId) -> Result<()> {
         self.erase(|db| {
             db.execute("DELETE FROM teams WHERE id = ?", [id.as_str()])?;

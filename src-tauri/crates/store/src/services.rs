@@ -52,7 +52,7 @@ impl Store {
         self.execute(sql, params![at, id.as_str()])
     }
 
-    /// When the user last saved it, or 0.
+    /// The time at which the user last saved a provider, or 0.
     pub fn provider_saved_at(&self, id: &ProviderId) -> Result<Timestamp> {
         let sql = "SELECT saved_at FROM providers WHERE id = ?";
         let saved_at = self.first(sql, [id.as_str()], |row| row.get(0))?;

@@ -95,7 +95,7 @@ impl Store {
         })
     }
 
-    /// At the agent's latest model call in this chat.
+    /// How full the context was at the agent's latest model call in this chat.
     pub fn context_fill(&self, agent: &AgentId, chat: &ChatId) -> Result<Option<ContextFill>> {
         let sql = "SELECT context FROM steps JOIN runs ON runs.id = run
                    WHERE agent = ? AND context IS NOT NULL AND chat = ? ORDER BY steps.seq DESC LIMIT 1";

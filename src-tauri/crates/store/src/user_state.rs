@@ -18,7 +18,8 @@ impl Store {
         })
     }
 
-    /// No `files` keeps those that are stored. A chat that has been deleted meanwhile needs no draft.
+    /// Saves a draft, and with no `files` keeps those that are stored. A chat that has been deleted meanwhile needs no
+    /// draft.
     pub fn save_draft(
         &self,
         chat: &ChatId,

@@ -76,7 +76,7 @@ impl Tool for Browser {
         Some(Vec::from_iter(given.into_iter().flatten()).join(" "))
     }
 
-    /// Only looking needs none.
+    /// The permission that a call needs, which is none for only looking.
     async fn permission(&self, input: &Input, turn: &Turn) -> Option<Action> {
         if let BrowserAction::Look | BrowserAction::Screenshot { .. } = input.read()? {
             return None;

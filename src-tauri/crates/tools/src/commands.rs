@@ -21,7 +21,7 @@ pub fn access_to_servers(turn: &Turn) -> Access {
     }
 }
 
-/// Without a sandbox, the user is asked about each command.
+/// The permission that a command needs. Without a sandbox, the user is asked about each command.
 pub async fn permission(command: String, turn: &Turn) -> Option<Action> {
     let sandboxed = convene_workspace::sandbox().await.confines_commands();
     (access(turn) == Access::Ask || !sandboxed).then_some(Action::Command { command, sandboxed })

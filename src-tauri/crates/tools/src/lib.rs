@@ -57,7 +57,7 @@ impl StandardTools {
         }
     }
 
-    /// In the order in which a model is told of them.
+    /// The tools, in the order in which a model is told of them.
     pub fn iter(&self) -> impl Iterator<Item = &dyn AnyTool> {
         let own = [
             &read_file::ReadFile as &dyn AnyTool,

@@ -65,7 +65,8 @@ impl Disk {
         Self::open(root)
     }
 
-    /// For the user's folder. No other project's files have the `writer`'s name while they are written.
+    /// The same disk with writes that outlast a crash, for the user's folder. No other project's files have the
+    /// `writer`'s name while they are written.
     pub fn durable(self, writer: &str) -> Self {
         Self {
             durable: true,
@@ -74,7 +75,7 @@ impl Disk {
         }
     }
 
-    /// Where the file at `path` is until it has been written whole.
+    /// The name of the file at `path` until it has been written whole.
     pub fn partial(&self, path: &str) -> String {
         join(parent(path), &self.partial)
     }
@@ -94,7 +95,7 @@ impl Disk {
         self.look_at_last(path)
     }
 
-    /// For a path whose ancestors are known to be real folders.
+    /// Looks at a path whose ancestors are known to be real folders.
     pub fn look_at_last(&self, path: &str) -> Result<Found> {
         let metadata = if_present(self.dir.symlink_metadata(or_dot(path))).at(self.full(path))?;
         Ok(metadata.map_or(Found::Nothing, Found::of))
@@ -306,7 +307,7 @@ impl Disk {
     }
 }
 
-/// Since it was last written, if it is there.
+/// The time since a file was last written, if it is there.
 pub(crate) fn age(path: &Path) -> Option<std::time::Duration> {
     let written = path.symlink_metadata().ok()?.modified().ok()?;
     Some(written.elapsed().unwrap_or_default())

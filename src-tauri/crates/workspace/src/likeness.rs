@@ -47,7 +47,7 @@ impl Likeness {
         !self.lines.is_disjoint(&other.lines)
     }
 
-    /// As git finds renames: half of the lines are the same. In another language, all must be.
+    /// Whether half of the lines are the same, as git finds renames. In another language, all must be.
     pub fn is_like(&self, other: &Self) -> bool {
         let sizes = [self.lines.len(), other.lines.len()];
         let (least, most) = (sizes[0].min(sizes[1]), sizes[0].max(sizes[1]));

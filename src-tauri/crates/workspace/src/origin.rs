@@ -128,7 +128,7 @@ impl Origin {
         personal.into_iter().chain([shared]).collect()
     }
 
-    /// Where a submodule's or a linked work tree's `.git` leads.
+    /// The folder to which a submodule's or a linked work tree's `.git` leads.
     fn shared_folder(&self) -> PathBuf {
         let follow = |folder: &Path, file: &str, label: &str| {
             let text = fs::read_to_string(folder.join(file)).ok()?;

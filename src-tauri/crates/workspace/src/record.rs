@@ -19,7 +19,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     value.transpose().at(path)
 }
 
-/// For what can be rebuilt, so that damage need not stop anyone.
+/// Reads a record that can be rebuilt, so that damage need not stop anyone.
 pub(crate) fn read_or_default<T: DeserializeOwned + Default>(path: &Path) -> T {
     let value = read(path).inspect_err(|error| tracing::warn!(?error, "starting a record afresh"));
     value.ok().flatten().unwrap_or_default()

@@ -70,8 +70,8 @@ pub(crate) struct SandboxSpec {
 }
 
 impl SandboxSpec {
-    /// Where the command sees its worktree. At the project's own path, links and editable
-    /// installs lead to the task's code as they are.
+    /// The path at which the command sees its worktree. At the project's own path, links and editable installs lead to
+    /// the task's code as they are.
     pub fn seen_at(&self) -> &Path {
         match self.sandbox {
             Sandbox::Bubblewrap if !self.in_place => &self.folder,

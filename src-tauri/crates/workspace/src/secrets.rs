@@ -47,7 +47,7 @@ pub struct SecretPolicy {
     pub shared: Vec<String>,
 }
 
-/// Where a project's secret files are. It holds none of their values.
+/// The list of a project's secret files. It holds none of their values.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Record {
     /// Without it, a weak password could be guessed from its placeholder.
@@ -227,7 +227,7 @@ impl Redactor {
         format!("{OPENING}{}]", String::from_iter(digits))
     }
 
-    /// In order, apart from each other, and each within one line.
+    /// The secrets in a text: in order, apart from each other, and each within one line.
     fn find(&self, path: Option<&str>, text: &str) -> Vec<Range<usize>> {
         let keys = self.keys.iter().filter_map(Secret::recognizable);
         let mut found = Vec::from_iter(keys.flat_map(|key| occurrences(text, key)));
@@ -282,7 +282,7 @@ fn globs(patterns: &[String]) -> Result<GlobSet> {
     set.build().map_err(|_| bad(&patterns.join(", ")))
 }
 
-/// By the rule set. What has been redacted once stays as it is.
+/// Finds secrets by the rule set. What has been redacted once stays as it is.
 fn detect(text: &str) -> Vec<Range<usize>> {
     let mut found = convene_process::find_secrets(text);
     found.retain(|it| text[it.clone()].contains('\n') || !text[it.clone()].contains(&OPENING[1..]));
@@ -312,7 +312,7 @@ impl Values {
     }
 }
 
-/// Each with its place in the text.
+/// The placeholders in a text, each with its place.
 pub(crate) fn placeholders(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.match_indices(OPENING).filter_map(|(at, _)| {
         let placeholder = text.get(at..at + PLACEHOLDER_BYTES)?;

@@ -159,7 +159,7 @@ impl State {
         environment.setup.clone().or(self.install.clone())
     }
 
-    /// As a reset begins.
+    /// The state of a copy as its reset begins.
     fn new(lease: Lease, at: CommitId) -> Self {
         Self {
             lease,
@@ -230,7 +230,7 @@ impl Worktree {
         self.show_skills(other.0.skills().clone());
     }
 
-    /// Where the files are, outside the sandbox.
+    /// The folder that holds the files, outside the sandbox.
     pub fn path(&self) -> &Path {
         &self.0.tree
     }

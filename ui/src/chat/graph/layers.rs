@@ -58,8 +58,8 @@ fn rank(after: &[Vec<usize>]) -> (Vec<usize>, Vec<Vec<usize>>) {
     (columns, direct)
 }
 
-/// Where things of these heights go, in order, each as near as it can be to where it wants.
-/// They make room downwards, or if `balanced`, both ways.
+/// Places things of these heights in order, each as near as it can be to where it wants. They make room downwards, or
+/// if `balanced`, both ways.
 fn stack(parameters: &[(usize, f64, f64)], balanced: bool) -> Vec<f64> {
     let mut floor = f64::MIN;
     let place = |&(_, wish, height): &(usize, f64, f64)| {

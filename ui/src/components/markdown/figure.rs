@@ -13,7 +13,7 @@ const KEPT: usize = 500;
 const NOT_MATHML: &str = ":not(math, merror, mfrac, mi, mmultiscripts, mn, mo, mover, mpadded, mphantom, mprescripts, mroot, \
     mrow, ms, mspace, msqrt, mstyle, msub, msubsup, msup, mtable, mtd, mtext, mtr, munder, munderover, semantics)";
 
-/// In the context of Markdown that is still being written, whose figures are not drawn yet.
+/// The context of Markdown that is still being written, whose figures are not drawn yet.
 #[derive(Clone, Copy)]
 pub struct Unfinished;
 
@@ -42,7 +42,7 @@ pub fn draw(figure: Figure) -> AnyView {
     shown.into_any()
 }
 
-/// In an image, an SVG runs and loads nothing.
+/// A diagram as an image, in which an SVG runs and loads nothing.
 fn diagram(address: String, source: String) -> AnyView {
     view! {
         <Copyable text=source.clone()>
@@ -69,7 +69,7 @@ fn source(figure: &Figure) -> AnyView {
     }
 }
 
-/// Only MathML's own elements get into the page, whatever the library has made of the source.
+/// A formula, of which only MathML's own elements get into the page, whatever the library has made of the source.
 fn math(mathml: String, is_block: bool) -> AnyView {
     let place = NodeRef::<html::Span>::new();
     Effect::new(move || {

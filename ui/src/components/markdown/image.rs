@@ -5,7 +5,7 @@ use leptos::prelude::*;
 
 use crate::{bridge::call, words::words};
 
-/// In the context of a result's document: where the files that it refers to are found.
+/// The context of a result's document, which says where the files that it refers to are found.
 #[derive(Clone)]
 pub struct Files {
     pub run: RunId,
@@ -14,7 +14,7 @@ pub struct Files {
 }
 
 impl Files {
-    /// From the project's root. `None` for an address that leads anywhere else.
+    /// An address as a path from the project's root. `None` for an address that leads anywhere else.
     pub fn path_of(&self, address: &str) -> Option<String> {
         let address = address
             .split(['?', '#'])
@@ -34,7 +34,7 @@ impl Files {
         Some(parts.join("/"))
     }
 
-    /// As a `data:` address.
+    /// Reads an image, as a `data:` address.
     pub async fn image(self, path: String) -> Result<String> {
         call(RunImage {
             run: self.run,

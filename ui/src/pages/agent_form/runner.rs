@@ -21,7 +21,7 @@ enum Kind {
     Openclaw,
 }
 
-/// Each kind keeps what was typed for it while another is looked at.
+/// The fields of each kind of runner, which keep what was typed while another is looked at.
 #[derive(Clone, Copy, Default)]
 pub struct RunnerFields {
     kind: RwSignal<Kind>,

@@ -66,7 +66,7 @@ fn share(share: EvalShare) -> AnyView {
     .into_any()
 }
 
-/// Only decorates: the interval is given in figures beside it.
+/// A bar that only decorates: the interval is given in figures beside it.
 fn range(share: EvalShare) -> impl IntoView {
     let (low, high) = share.percent();
     let found = format::percent(share.count.into(), share.of.into());

@@ -83,7 +83,7 @@ impl Source {
         }
     }
 
-    /// It cannot run an agent until one of its choices is named.
+    /// Whether it cannot run an agent until one of its choices is named.
     pub fn needs_a_choice(&self) -> bool {
         matches!(self, Self::Provider(_) | Self::Gateway(_))
     }

@@ -23,7 +23,7 @@ impl Comment {
         }
     }
 
-    /// It quotes its line, which the number alone may no longer find.
+    /// The comment as it is sent, quoting its line, which the number alone may no longer find.
     fn written(&self) -> Option<String> {
         let text = format::filled(&self.text.read())?;
         Some(format!(

@@ -131,7 +131,7 @@ pub fn Diff(reading: Reading, diff: FileDiff) -> impl IntoView {
     }
 }
 
-/// Where a gap lies, seen from the nearest hunk.
+/// The side on which a gap lies, seen from the nearest hunk.
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
     Above,

@@ -12,7 +12,7 @@ use crate::{
     words::language,
 };
 
-/// In the latest attempt at one task, or in the whole result.
+/// The unnoticed hunks in the latest attempt at one task, or in the whole result.
 pub fn hunks(run: &RunView, task: Option<&TaskId>) -> Vec<HunkProof> {
     let proof = match task {
         None => run.proof_of_result(),

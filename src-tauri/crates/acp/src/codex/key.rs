@@ -32,7 +32,7 @@ pub struct Key {
 }
 
 impl Key {
-    /// For a program that has been through [`super::configure`].
+    /// The key of a program that has been through [`super::configure`].
     pub async fn of(program: &Program, setting: &Setting) -> Option<Self> {
         let is_inherited = |name: &&str| program.inherited.iter().any(|it| it.trim() == *name);
         let values = KEYS

@@ -39,7 +39,7 @@ pub(super) async fn silence(
 }
 
 impl Prompt<'_, '_> {
-    /// As for a built-in agent, only a failure makes a refusal a question.
+    /// Asks the user about what the sandbox refused to the calls that have failed, as for a built-in agent.
     pub(super) async fn ask_about_ended_tools(&mut self) -> Result<()> {
         for tool in self.transcript.take_ended() {
             if tool.has_failed() {

@@ -77,7 +77,7 @@ fn fields_in(schema: &Value) -> Vec<Field> {
     properties.map(field).collect()
 }
 
-/// Only names and types, which every provider accepts.
+/// A JSON schema of names and types alone, which every provider accepts.
 fn schema_of(fields: &[Field]) -> Value {
     let property = |it: &Field| match it.kind.as_str() {
         "array" => (

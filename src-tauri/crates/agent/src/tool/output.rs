@@ -48,7 +48,7 @@ impl From<Result<String, String>> for Output {
 }
 
 impl Output {
-    /// As a session records it. Its images go to the turn's store, if its model can see them.
+    /// The output as a session records it. Its images go to the turn's store, if its model can see them.
     pub fn into_outcome(self, name: &str, turn: &Turn) -> Result<Outcome> {
         let store = turn.image_store.as_ref().filter(|_| turn.sees_images);
         let (mut texts, mut images) = (Vec::new(), Vec::new());

@@ -17,7 +17,7 @@ pub fn base_url(kind: ProviderKind, typed: &str) -> Option<Url> {
     Some(url)
 }
 
-/// Without a password, and as one would type it.
+/// An address without its password, and as one would type it.
 pub fn shown(url: &Url) -> String {
     url.origin().ascii_serialization() + url.path().trim_end_matches('/')
 }

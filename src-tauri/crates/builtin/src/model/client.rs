@@ -95,7 +95,7 @@ impl Client {
         (model, wire)
     }
 
-    /// As forgiving as the servers that copy OpenAI need.
+    /// A client that is as forgiving as the servers that copy OpenAI need.
     fn openai(&self, dialect: Dialect, http: Transport) -> OpenAI {
         let mut quirks = Quirks::openai().done_without_finish_reason();
         quirks.auth = Auth::OptionalBearer;

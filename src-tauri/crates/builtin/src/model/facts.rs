@@ -3,7 +3,7 @@
 use convene_protocol::{ModelFacts, Price, Usage};
 use serde::Deserialize;
 
-/// From one source, or from several by [`Self::or`]. Sizes are in tokens.
+/// What is known of a model, from one source, or from several by [`Self::or`]. Sizes are in tokens.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Facts {
@@ -66,7 +66,7 @@ impl From<Price> for Tier {
 }
 
 impl Tier {
-    /// In millionths of a dollar. `written` of the input tokens were written to the cache.
+    /// The cost, in millionths of a dollar. `written` of the input tokens were written to the cache.
     pub fn cost(self, usage: Usage, written: u64) -> u64 {
         let written = written.min(usage.input.saturating_sub(usage.cached));
         let rest = Usage {

@@ -181,7 +181,7 @@ impl Subject {
         }
     }
 
-    /// For the kinds that time can cure.
+    /// The failure for one of the kinds that time can cure.
     fn explain_limit(&self, kind: Kind, cause: String, reset: Reset) -> Failure {
         let provider = self.provider.clone();
         let error = match (kind, reset) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 /// No parser here reads more.
 const MAX_DEPTH: usize = 128;
 
-/// By each call's index in the stream.
+/// How deeply each tool call's arguments are nested so far, by the call's index in the stream.
 #[derive(Default)]
 pub struct Nesting(HashMap<Option<u64>, Scan>);
 

@@ -17,7 +17,7 @@ const HINTS: &[&str] = &[
     "tool", "perm", "allow", "deny", "denied", "forbid", "readonly", "sandbox",
 ];
 
-/// For an agent's own fields.
+/// Refuses an agent's own fields where their meaning is unclear.
 pub fn refuse_unclear(fields: &[Field]) -> Result<()> {
     // Where the file has that limit in its place, the same word elsewhere is only text.
     let is_absent = |meant| !fields.iter().any(|it| limit(&it.key) == Some(meant));
@@ -46,7 +46,7 @@ pub fn refuse_unclear(fields: &[Field]) -> Result<()> {
     })
 }
 
-/// For the top of a config file, of whose other keys we know nothing.
+/// Refuses a misspelt key at the top of a config file, of whose other keys we know nothing.
 pub fn refuse_misspelt(fields: &[Field]) -> Result<()> {
     refuse(fields, |field| near(&field.key).map(|_| field.key.as_str()))
 }
@@ -69,7 +69,7 @@ fn near(key: &str) -> Option<Limit> {
     (distance <= length / 4).then_some(limit)
 }
 
-/// In a sentence, a tool's name has no capital.
+/// Whether a word names a tool. In a sentence, a tool's name has no capital.
 fn is_tool(word: &str) -> bool {
     word.starts_with(char::is_uppercase) && is_ours(word)
 }

@@ -69,7 +69,7 @@ impl Tools {
         }
     }
 
-    /// As a permission of OpenCode's, `edit` covers every way to change a file.
+    /// Lets `edit` stand for every way to change a file, as it does among OpenCode's permissions.
     pub fn write_as_edit(&mut self) {
         let [_, _, _, write, edit, ..] = &mut self.access;
         *write = *edit;

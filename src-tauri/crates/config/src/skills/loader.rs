@@ -35,7 +35,7 @@ struct Input {
     first_line: Option<usize>,
 }
 
-/// Until it is called, a model sees only names and descriptions. `None` without skills.
+/// The tool that loads a skill, if there are any. Until it is called, a model sees only names and descriptions.
 pub fn skill_loader(skills: Vec<Skill>) -> Option<Box<dyn AnyTool>> {
     (!skills.is_empty()).then(|| Box::new(Loader { skills }) as _)
 }
@@ -131,12 +131,12 @@ fn sibling(skill: &Path, file: &str) -> Result<String, String> {
     Ok(TextFile::read(&path).map_err(in_english)?.text)
 }
 
-/// Its real path. `None` if it has gone.
+/// The real path of a skill's folder. `None` if it has gone.
 pub fn skill_folder(skill: &Skill) -> Option<PathBuf> {
     folder(Path::new(&skill.path)).ok()
 }
 
-/// With links resolved, so that none leads out of it unseen.
+/// A skill's folder with links resolved, so that none leads out of it unseen.
 fn folder(skill: &Path) -> Result<PathBuf, String> {
     let file =
         dunce::canonicalize(skill).map_err(|error| format!("The skill is gone: {error}."))?;

@@ -188,7 +188,7 @@ fn runner(node: Node, section: &AgentSection, services: &mut Services) -> Result
     Ok(RunnerSettings::BuiltIn)
 }
 
-/// Only the first slash divides, since many models have one in their name.
+/// Reads `provider/model`. Only the first slash divides, since many models have one in their name.
 fn model((text, node): (String, Node), services: &Services) -> Result<ModelRef> {
     let (provider, model) = text.split_once('/').unwrap_or_default();
     let (provider, model) = (provider.trim(), model.trim().to_owned());

@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
-/// Where a team file is.
+/// The place of a team file.
 #[derive(Clone, Copy)]
 pub struct Location<'a> {
     pub file: &'a Path,

@@ -147,7 +147,7 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// In `"src\tests"` TOML sees a tab, and a pattern with one would silently match nothing.
+    /// Reads a path or a glob. In `"src\tests"` TOML sees a tab, and a pattern with one would silently match nothing.
     pub fn path(self) -> Result<Option<String>> {
         let text = self.read::<String>()?;
         let is_escaped = |it: &str| it.trim_end_matches(['\r', '\n']).contains(char::is_control);

@@ -92,7 +92,7 @@ fn line(before: impl Iterator<Item = String>, words: impl Iterator<Item = String
     before.chain(words).collect::<Vec<_>>().join(" ")
 }
 
-/// In quotes unless it is plainly one word, with what cannot be seen spelt out.
+/// The text in quotes unless it is plainly one word, with what cannot be seen spelt out.
 fn word(text: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./:=@,+${}".contains(c);
     match !text.is_empty() && text.chars().all(is_plain) {

@@ -56,7 +56,7 @@ pub fn read(node: Node, location: &Location) -> Result<(ServerId, ServerSettings
     Ok((node.key.into(), settings))
 }
 
-/// By the rules that hold for a server made in the window.
+/// Checks a server by the rules that hold for one made in the window.
 fn check(settings: &mut ServerSettings, node: Node) -> Result<()> {
     let key = node.get("key_env");
     Err(match convene_mcp::check(settings) {

@@ -43,8 +43,8 @@ pub fn parse(file: &TextFile) -> Result<Spanned<DeValue<'_>>> {
     Ok(top)
 }
 
-/// Where brackets and dotted keys together first go beyond the limit. The parser limits each
-/// alone, which still lets through thousands of levels.
+/// The offset at which brackets and dotted keys together first go beyond the limit. The parser limits each alone, which
+/// still lets through thousands of levels.
 fn too_deep(text: &str) -> Option<usize> {
     // The depth just inside each bracket that is open.
     let (mut open, mut depth) = (Vec::new(), 0);

@@ -78,7 +78,7 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> Option<Vec<String
     (!items.is_empty()).then_some(items)
 }
 
-/// It keeps the order of the entries.
+/// A table that keeps the order of the entries.
 pub fn table<K: ToString, V: Into<Value>>(
     entries: impl IntoIterator<Item = (K, V)>,
 ) -> Option<Value> {

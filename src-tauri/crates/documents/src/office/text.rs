@@ -95,7 +95,7 @@ fn rows(table: &Table) -> Vec<String> {
     rows.collect()
 }
 
-/// Only plain numbers are given, since a wrong label for a clause is worse than none.
+/// A list's lines. Only plain numbers are given, since a wrong label for a clause is worse than none.
 fn items(list: &List) -> Vec<String> {
     let is_numbered = list.ordered
         && list.marker_pattern.is_none()
@@ -140,7 +140,7 @@ fn inline(content: &[InlineContent]) -> String {
     text
 }
 
-/// With the two kinds of formatting that change what a text says.
+/// A span's text, with the two kinds of formatting that change what it says.
 fn marked(span: &TextSpan) -> String {
     match span.vertical_align {
         _ if span.strikethrough => format!("~~{}~~", span.text),

@@ -71,7 +71,7 @@ impl Engine {
         agents.into_iter().try_for_each(save)
     }
 
-    /// Its handle stays, since plans and histories name it by that.
+    /// Saves an agent's settings. Its handle stays, since plans and histories name it by that.
     pub async fn agent_update(&self, AgentUpdate { id, settings }: AgentUpdate) -> Result<Agent> {
         self.save_agent(Agent {
             settings: checked(settings)?,

@@ -41,8 +41,8 @@ impl Engine {
         }
     }
 
-    /// With no `default_folder` the file is imported. The team then keeps its folder unless the file
-    /// names one, and does not follow the file, whose later commands nobody would have seen.
+    /// Stores a file's team. With no `default_folder` the file is imported. The team then keeps its folder unless the
+    /// file names one, and does not follow the file, whose later commands nobody would have seen.
     pub(super) fn install_file(
         &self,
         mut file: TeamFile,

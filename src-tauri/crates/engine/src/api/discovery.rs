@@ -59,7 +59,7 @@ impl Engine {
         Ok(providers.chain(installed).chain(gateway).collect())
     }
 
-    /// No answer is the usual one: most machines have no such server.
+    /// Asks a local server for its models. No answer is the usual one: most machines have no such server.
     async fn ask_server(&self, settings: ProviderSettings) -> Option<Find> {
         let id = Default::default();
         let provider = Provider { id, settings };

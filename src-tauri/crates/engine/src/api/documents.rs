@@ -27,7 +27,7 @@ impl Engine {
         self.document(&run, text, Some(&self.data.boards.folder(&run)))
     }
 
-    /// It has a folder once it is applied.
+    /// A document of the result, which has a folder once that is applied.
     pub async fn run_document(&self, RunDocument { run, path }: RunDocument) -> Result<Document> {
         let text = text_of(&path, self.result_file(&run, &path).await?).await?;
         let driver = self.runs.driver(&run)?;

@@ -64,7 +64,7 @@ impl Engine {
         self.install_file(file, &at, None)
     }
 
-    /// With the digest of the very bytes that were read.
+    /// Reads a team file, and gives the digest of the very bytes that were read.
     async fn read_team(&self, path: PathBuf) -> Result<(TeamFile, String)> {
         let engine = self.clone();
         blocking(move || {

@@ -48,7 +48,7 @@ impl Engine {
         Ok(title)
     }
 
-    /// Each with its own repository's forge.
+    /// The issues that a text links to, each with its own repository's forge.
     pub(super) async fn issues_in(&self, folder: &str, text: &str) -> Result<Vec<(Forge, Link)>> {
         let mut links = Link::all_in(text);
         links.retain(|it| it.kind == LinkKind::Issue);

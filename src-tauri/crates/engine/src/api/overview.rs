@@ -158,7 +158,7 @@ impl Engine {
         Ok(said.at >= edited_at && !(error.is_providers() && has_passed()))
     }
 
-    /// As it stands in one chat, or in all.
+    /// An agent's card, as it stands in one chat, or in all.
     fn card(&self, agent: Agent, chat: Option<&ChatId>, at_work: &AtWork) -> Result<AgentCard> {
         let latest = self.store().said_by(&agent.id, chat, 1)?.pop();
         let (status, run) = if let Some((status, run)) = at_work.get(&agent.id).cloned() {

@@ -36,7 +36,8 @@ impl Engine {
         Ok(())
     }
 
-    /// As a user has typed it. A known project's may be missing just now, as on a disk that is not mounted.
+    /// Resolves a folder that a user has typed. A known project's may be missing just now, as on a disk that is not
+    /// mounted.
     pub(super) fn project_folder(&self, typed: &str) -> Result<String> {
         match self.store().projects()?.iter().any(|it| it.folder == typed) {
             true => Ok(typed.to_owned()),
@@ -64,7 +65,7 @@ impl Engine {
         Ok(())
     }
 
-    /// Its team's, on its project.
+    /// The settings of a conversation's team, on its project.
     pub(super) fn settings_in(&self, chat: &StoredChat) -> Result<TeamSettings> {
         let team = self.data.team_of(chat)?;
         Ok(team.settings_on(&self.data.project_of(&team, chat)?))

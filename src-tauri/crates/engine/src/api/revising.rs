@@ -27,7 +27,8 @@ impl Engine {
         self.revise(&request.run, head, text).await
     }
 
-    /// With no edits, it brings the opened folder up to date with the result.
+    /// Takes in what the user has edited in the opened result. With no edits, it brings the opened folder up to date
+    /// with the result.
     pub async fn run_take_edits(&self, request: RunTakeEdits) -> Result<Option<RunId>> {
         let RunTakeEdits { run, language } = request;
         let driver = self.runs.driver(&run)?;

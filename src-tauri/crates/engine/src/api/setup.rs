@@ -25,7 +25,7 @@ pub(crate) struct Seat {
 }
 
 impl Engine {
-    /// In the team's conversation of this `number`.
+    /// The members' seats in the team's conversation of this `number`.
     pub(crate) fn seats(&self, team: &Team, number: u32) -> Result<Vec<Seat>> {
         let mut seats: Vec<Seat> = Vec::new();
         for id in &team.member_ids {

@@ -71,7 +71,7 @@ impl Engine {
         Ok(convene_workspace::suggest(Path::new(&request.folder)).await?)
     }
 
-    /// By its id, or by its name in any letter case.
+    /// Finds a team by its id, or by its name in any letter case.
     pub async fn team_named(&self, name: &str) -> Result<Team> {
         let mut teams = self.store().teams()?;
         teams.retain(|team| {

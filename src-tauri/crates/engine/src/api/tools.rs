@@ -178,8 +178,8 @@ impl Engine {
         Ok(found)
     }
 
-    /// With the key to keep: the one that was typed, or was written out in the settings or in the
-    /// file that they came from.
+    /// Checks a server's settings, and gives the key to keep: the one that was typed, or was written out in the
+    /// settings or in the file that they came from.
     fn checked_server(
         &self,
         mut settings: ServerSettings,

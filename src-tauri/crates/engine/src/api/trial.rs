@@ -24,7 +24,7 @@ const PAUSE: Duration = Duration::from_millis(400);
 const MAX_PAGES: usize = 8;
 const LOOPBACK: [&str; 5] = ["localhost", "127.0.0.1", "0.0.0.0", "[::]", "[::1]"];
 
-/// Each conversation's latest.
+/// The command that the user has last tried on each conversation's result.
 #[derive(Default)]
 pub(crate) struct Trials(Mutex<HashMap<ChatId, Started>>);
 
@@ -113,7 +113,7 @@ impl Engine {
     }
 }
 
-/// Until the command ends.
+/// Runs the command, and shows its state until it ends.
 async fn serve(
     project: &Project,
     lease: &Lease,

@@ -208,7 +208,7 @@ impl Engine {
         lease::release_abandoned(self.data.home.clone()).await;
     }
 
-    /// For what a run has proven, as the text of a file. `None` if a command holds a key.
+    /// The receipt for what a run has proven, as the text of a file. `None` if a command holds a key.
     pub(super) fn receipt_of(
         &self,
         inputs: Inputs,

@@ -79,7 +79,7 @@ impl Boards {
         Ok(runs.filter(|run| self.exists(run)).collect())
     }
 
-    /// Each step of its run writes the index anew, which marks the folder as changed.
+    /// How long a board has not changed. Each step of its run writes the index anew, which marks the folder as changed.
     pub fn idle_for(&self, run: &RunId) -> Result<Duration> {
         let folder = self.folder(run);
         let changed = fs::metadata(&folder).and_then(|folder| folder.modified());

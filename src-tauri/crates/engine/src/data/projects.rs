@@ -37,7 +37,7 @@ impl Data {
         }
     }
 
-    /// Its own, or before it has begun its team's, or else the team's scratch folder.
+    /// A conversation's project, or before it has begun its team's, or else the team's scratch folder.
     pub fn project_of(&self, team: &Team, chat: &StoredChat) -> Result<ProjectCard> {
         if let Some(folder) = chat.folder.as_ref().or(team.settings.folder.as_ref()) {
             return self.project(folder);

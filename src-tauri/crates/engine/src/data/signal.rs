@@ -62,7 +62,7 @@ impl Signal {
         }
     }
 
-    /// This wakes the others too, who then see that our runs have no driver.
+    /// Ends this process's signals, which wakes the others, who then see that our runs have no driver.
     pub fn leave(&self) {
         note_failure(fs::remove_file(&self.own));
     }

@@ -52,7 +52,7 @@ impl<'a> RunProject<'a> {
         Ok(edits.filter(|it| it.base != it.head))
     }
 
-    /// So that the user does not take a result for one that has their edits.
+    /// Fails while the opened result has edits, so that the user does not take a result for one that has them.
     pub async fn require_no_edits(&self) -> Result<()> {
         let Some(edits) = self.edits().await? else {
             return Ok(());
@@ -113,7 +113,7 @@ impl<'a> RunProject<'a> {
         }
     }
 
-    /// From `earlier`, on the folder as `result` found it, to `result`.
+    /// The change from `earlier`, on the folder as `result` found it, to `result`.
     async fn instead_of(&self, earlier: &Span, result: &Span) -> Result<Span> {
         let (carried, conflicts) = self.merged(earlier, &result.base).await?;
         let of_folder = conflicts.into_iter().map(|path| Edit::Take {
@@ -126,7 +126,7 @@ impl<'a> RunProject<'a> {
         })
     }
 
-    /// By its place in the plan, since an id is a model's text.
+    /// The name of a task's copy, by its place in the plan, since an id is a model's text.
     pub fn name_of(&self, task: &TaskId) -> Result<String> {
         let place = self.driver.read(|run| run.place_of(task))?;
         let place = place.ok_or_else(|| AppError::TaskNotFound {

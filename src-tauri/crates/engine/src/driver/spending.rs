@@ -26,7 +26,7 @@ impl RunDriver {
         Ok(())
     }
 
-    /// For a job of this run.
+    /// The tokens that count against the budget so far. Only a job of this run may ask.
     pub fn spent(&self) -> Result<u64> {
         let mut spent = lock(&self.spent.0);
         if let Some(spent) = *spent {

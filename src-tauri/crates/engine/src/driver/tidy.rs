@@ -43,7 +43,7 @@ impl RunDriver {
         drop(waited.expect("we hold the sender"));
     }
 
-    /// For a run that another has followed, and that may have been stopped with copies in use.
+    /// Tidies up after a run that another has followed, and that may have been stopped with copies in use.
     pub fn retire(self: &Arc<Self>) {
         let mut state = lock(&self.state);
         if state.run.result().is_some() && state.run.needs_copy(None) {

@@ -8,7 +8,7 @@ use super::RunDriver;
 use crate::lock;
 
 impl RunDriver {
-    /// Also says who drives it.
+    /// Reads the run, and says who drives it.
     pub fn observe<T>(&self, read: impl FnOnce(&Run, Driver) -> T) -> Result<T> {
         // Asked first: a driver that has let go since has written all that it will.
         let elsewhere = self.lock_file.is_claimed_elsewhere();
@@ -21,7 +21,7 @@ impl RunDriver {
         Ok(read(&state.run, driver))
     }
 
-    /// In this process, and on more than checks that only inform the user.
+    /// Whether it is at work in this process, and on more than checks that only inform the user.
     pub fn is_at_work(&self) -> bool {
         let state = lock(&self.state);
         let mut jobs = state.working.keys();

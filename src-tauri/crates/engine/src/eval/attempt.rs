@@ -22,7 +22,7 @@ const FAILING_NAMED: usize = 5;
 type Ending = (RunView, Option<Error>);
 
 impl Work {
-    /// It stays under way if the evaluation's budget ends first.
+    /// Makes one attempt, which stays under way if the evaluation's budget ends first.
     pub async fn attempt(&mut self, judge: &Judge, place: Place) -> Result<()> {
         let case = self.record.cases[place.case].clone();
         let [before, after] = judge.versions(&case.parent, &case.commit).await?;

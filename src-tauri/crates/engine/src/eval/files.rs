@@ -59,7 +59,7 @@ impl Files {
         self.0.join("work")
     }
 
-    /// It has the name of the project's `folder`, which some tools go by.
+    /// The replica's path, which ends in the name of the project's `folder`, since some tools go by that.
     pub fn replica(&self, folder: &Path) -> PathBuf {
         let name = folder.file_name().unwrap_or("project".as_ref());
         self.work().join("replica").join(name)

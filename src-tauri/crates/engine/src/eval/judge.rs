@@ -60,7 +60,7 @@ impl Judge {
         Ok(self.source.replicate(before, replica, copy_files).await?)
     }
 
-    /// On the replica that is laid out.
+    /// An executor on the replica that is laid out.
     pub async fn executor(&self) -> Result<CheckExecutor> {
         Ok(CheckExecutor {
             project: Project::open(&self.home, &self.replica).await?,
@@ -69,7 +69,7 @@ impl Judge {
         })
     }
 
-    /// It takes turns with the project's conversations, whose checks may use the same database or port.
+    /// Runs the checks, taking turns with the project's conversations, whose checks may use the same database or port.
     pub async fn check(
         &self,
         executor: &CheckExecutor,

@@ -81,7 +81,7 @@ impl Runners {
         Ok(servers.lease(id, launch.await.inspect_err(show)?).await?)
     }
 
-    /// From the user's folder and not from a copy, where an agent could have rewritten them.
+    /// An agent's skills, from the user's folder and not from a copy, where an agent could have rewritten them.
     async fn granted_skills(
         &self,
         agent: &Agent,

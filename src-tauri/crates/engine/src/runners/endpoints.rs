@@ -13,7 +13,7 @@ use super::Runners;
 use crate::tuning;
 
 impl Runners {
-    /// In order of preference, and never none. A model without its key gives way to the others.
+    /// An agent's models in order of preference, and never none. A model without its key gives way to the others.
     pub async fn endpoints(
         &self,
         agent: &Agent,

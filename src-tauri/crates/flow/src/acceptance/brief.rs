@@ -72,7 +72,7 @@ pub(crate) fn returned(run: &Run) -> String {
     )
 }
 
-/// Their names, and what their commands printed.
+/// The names of the failing tests, and what their commands printed.
 fn failures(run: &Run) -> String {
     let failures = Vec::from_iter(run.blind.failures());
     let results = run.blind.results().enumerate();

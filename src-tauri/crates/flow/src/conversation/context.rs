@@ -40,7 +40,7 @@ impl Run {
         }
     }
 
-    /// Only what the app has accepted enters it: a claim that did not hold is no fact.
+    /// The plan as a history tells it, with only what the app has accepted: a claim that did not hold is no fact.
     pub(crate) fn plan_lines(&self) -> Vec<String> {
         if self.keeps_earlier_goal() {
             return self.conversation.earlier_plan.clone();

@@ -118,7 +118,7 @@ impl Run {
         unfinished.filter(|_| answered && self.halt.is_none() && !self.is_settled())
     }
 
-    /// It has a plan under way, or a result that is still to be applied.
+    /// Whether it has a plan under way, or a result that is still to be applied.
     pub fn holds_work(&self) -> bool {
         self.takes_messages() || self.still_to_apply().0.is_some()
     }

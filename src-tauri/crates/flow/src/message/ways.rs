@@ -10,7 +10,7 @@ impl Conversation {
         self.earlier_goal.is_some() || self.awaits_answer
     }
 
-    /// For a message that begins the next run. `None` where there is no cheaper way than the plain one.
+    /// The ways to send a message that begins the next run. `None` where there is no cheaper way than the plain one.
     pub fn ways(&self, setup: &Setup) -> Option<Ways> {
         let agent = setup.writers().into_iter().next();
         let agent = agent.filter(|_| setup.members.len() > 1 && !self.awaits_answer)?;

@@ -20,7 +20,7 @@ const DECLINED: &str = "The user dropped the plan. Nothing of it was done.";
 const MAX_COPIES_AHEAD: usize = 8;
 
 impl Run {
-    /// With what is off limits now, which the user may have edited since.
+    /// The draft with what is off limits now, which the user may have edited since.
     pub(crate) fn current_draft(&self) -> Option<Draft> {
         let mut draft = self.planning.draft.clone()?;
         draft.plan.off_limits = self.conversation.off_limits.clone();

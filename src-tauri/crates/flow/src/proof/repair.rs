@@ -26,7 +26,7 @@ pub fn replan(brief: &mut Brief, run: &Run) {
 }
 
 impl Rules<'_> {
-    /// Where a task has not succeeded, that is the likelier cause, and the user's to settle.
+    /// Whether a repair can be planned. A task that has not succeeded is the likelier cause, and the user's to settle.
     pub fn can_repair(&self) -> bool {
         !self.final_checks.repaired
             && !self.result.changes.is_empty()

@@ -93,7 +93,7 @@ pub fn read(reply: &str, marker: Option<Marker>, bare: bool) -> Reading {
     Reading { words, found }
 }
 
-/// If `rest` begins with the marker and an object follows it, the text from that object on.
+/// The text from the object on, if `rest` begins with the marker and an object follows it.
 fn object_after<'a>(marker: &str, before: &str, rest: &'a str) -> Option<&'a str> {
     let (word, rest) = rest.split_at_checked(marker.len())?;
     // `next: {` is more likely a line of code than a marker.

@@ -248,7 +248,7 @@ pub fn suite(object: &Value) -> Result<Suite, String> {
 /// A test's name, and why it is wrong.
 type Wrong = (String, String);
 
-/// With the task that is to mend the rest, if one is named.
+/// Reads a `TRIAGE`: the wrong tests, and the task that is to mend the rest, if one is named.
 pub fn triage(object: &Value) -> Result<(Vec<Wrong>, Option<TaskId>), String> {
     let items = array(object, "wrong").ok_or("\"wrong\" must be a list")?;
     let wrong = |item| text(item, "test").zip(text(item, "why"));

@@ -110,7 +110,7 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// No task's work can join a result that is settled, so there is nothing left to allow.
+    /// Closes the requests about tasks' work, since none of that can join a result that is settled.
     pub fn close_work_requests(&mut self) {
         self.answer_all(|it| it.action.is_about_work(), false);
     }

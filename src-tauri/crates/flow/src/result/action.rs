@@ -129,7 +129,7 @@ impl Rules<'_> {
         self.enter(Stage::Approve);
     }
 
-    /// Once the snapshot has shown what conflicts.
+    /// Begins the update, once the snapshot has shown what conflicts.
     pub fn begin_update(&mut self) {
         let Some(mut plan) = self.current_draft().map(|draft| draft.plan) else {
             return;

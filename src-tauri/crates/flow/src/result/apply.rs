@@ -42,7 +42,7 @@ impl Run {
         changes.filter(move |change| !applied.contains(&change.path))
     }
 
-    /// No task or check is about to change the result or the verdict on it.
+    /// Whether no task or check is about to change the result or the verdict on it.
     fn result_stands(&self) -> bool {
         match self.stage {
             Stage::Finished => true,

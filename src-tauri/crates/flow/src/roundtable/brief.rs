@@ -43,7 +43,7 @@ pub(crate) fn synthesis(brief: &mut Brief, table: &Table) {
     brief.section("Now", SYNTHESIS);
 }
 
-/// For the controller, when the conversation moves on before the synthesis.
+/// What the controller is told when the conversation moves on before the synthesis.
 pub(crate) fn broken_off(table: &Table) -> String {
     let mut note = Brief(vec![
         "A roundtable was broken off. This is what had been said.".to_owned(),

@@ -37,7 +37,7 @@ impl Rules<'_> {
         })
     }
 
-    /// With no `topic`, it is about the goal.
+    /// Begins a roundtable, which with no `topic` is about the goal.
     pub fn call_table(&mut self, topic: Option<String>) {
         let topic = topic.unwrap_or_else(|| self.conversation.goal.clone());
         match self.lay_table(topic, &[], &self.setup.settings.roundtable) {

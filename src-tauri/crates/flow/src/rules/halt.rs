@@ -49,7 +49,7 @@ impl Run {
         }
     }
 
-    /// When the provider's limit that has halted the run ends, and the run goes on by itself.
+    /// The time at which the provider's limit that has halted the run ends, and the run goes on by itself.
     pub(crate) fn resumes_at(&self) -> Option<Timestamp> {
         match &self.halt {
             Some(Halt::Failed {

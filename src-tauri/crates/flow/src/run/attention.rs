@@ -7,7 +7,7 @@ use convene_protocol::{
 
 use crate::{Run, task::TaskRun, turn::retry::Retry};
 
-/// With what tells it from the next of its kind in the same run.
+/// A thing that waits for the user, with what tells it from the next of its kind in the same run.
 type Item = (Attention, String);
 
 impl Run {
@@ -80,7 +80,7 @@ impl Run {
         Some((what, self.history.moved.to_string()))
     }
 
-    /// But for those that are listed as their task's failure, or their run's.
+    /// The failed turns that can be retried, but for those listed as their task's failure, or their run's.
     fn missed_turns(&self, status: &RunStatus) -> impl Iterator<Item = Item> {
         let is_listed = matches!(status.need, Some(Need::Retry { .. }));
         let failed = self.turns.failed.iter();

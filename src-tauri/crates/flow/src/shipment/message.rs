@@ -79,7 +79,7 @@ fn split(subject: &str) -> (Option<&str>, &str) {
     }
 }
 
-/// As in Conventional Commits.
+/// Whether a prefix is a type, as in Conventional Commits.
 fn is_typed(prefix: &str) -> bool {
     prefix
         .split(['(', '!'])

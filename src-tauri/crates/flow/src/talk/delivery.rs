@@ -46,7 +46,7 @@ impl Run {
         woken.map_or(0, |at| at.saturating_add(WAKE_PAUSE))
     }
 
-    /// When the next letter that waits out such a pause can be delivered.
+    /// The time at which the next letter that waits out such a pause can be delivered.
     pub(crate) fn next_waking(&self) -> Option<Timestamp> {
         let letters = self.conversation.mail.undelivered.iter();
         let times = letters.map(|letter| self.wakes_at(&letter.to));
@@ -119,7 +119,7 @@ impl Rules<'_> {
         }
     }
 
-    /// Its letters are most likely meant for that task, whose session is not the one that is woken.
+    /// Whether a task awaits the agent. Its letters are most likely for that task, whose session would not be woken.
     fn has_task_ahead(&self, agent: &Handle) -> bool {
         self.tasks
             .iter()

@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl Rules<'_> {
-    /// No turn waits for the answer.
+    /// Asks the user about work, with no turn waiting for the answer.
     pub fn ask_about_work(&mut self, agent: Handle, task: Option<TaskId>, action: Action) {
         let request = PermissionRequest {
             id: format!("{}-work-{}", self.setup.id, self.history.length).into(),
@@ -180,7 +180,7 @@ impl Rules<'_> {
         }
     }
 
-    /// Its latest report is looked at again, with no new turn and in the round that it was made in.
+    /// Has a task's latest report looked at again, with no new turn and in the round that it was made in.
     fn judge_again(&mut self, id: &TaskId) {
         let Some(checked) = self.task(id).and_then(TaskRun::latest_report).cloned() else {
             return;

@@ -162,7 +162,7 @@ pub struct Candidate {
     pub patch_since_review: String,
 }
 
-/// Where an attempt is on its way from work to merge.
+/// How far an attempt has come on its way from work to merge.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", content = "claim", rename_all = "snake_case")]
 pub enum Step {

@@ -207,7 +207,8 @@ impl Rules<'_> {
         }
     }
 
-    /// No entry has succeeded. The task becomes the one that the controller or the user can best do something about.
+    /// Ends a race that no entry has won. The task becomes the entry that the controller or the user can best do
+    /// something about.
     fn go_on_from_best(&mut self, id: &TaskId) {
         let Some(task) = self.task(id) else { return };
         let entries = self.tasks.entries_of(task);

@@ -106,7 +106,7 @@ impl Rules<'_> {
         self.task(id).and_then(TaskRun::unfinished_state)
     }
 
-    /// For a task that cannot go on: blocked or partial if its agent last said so.
+    /// The end of a task that cannot go on: blocked or partial if its agent last said so.
     pub fn reported_end(&self, id: &TaskId) -> End {
         let unfinished = self.unfinished_state(id);
         unfinished.map_or(End::Unreachable, |state| End::Judged { state })

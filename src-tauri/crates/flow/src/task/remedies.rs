@@ -105,7 +105,7 @@ impl Rules<'_> {
         Ok(())
     }
 
-    /// Once the user has taken the result or thrown it away, more work is a follow-up.
+    /// Fails once the user has taken the result or thrown it away, since more work is then a follow-up.
     pub fn may_reopen(&self) -> Result<()> {
         match self.is_settled() {
             true => Err(AppError::ResultSettled.into()),

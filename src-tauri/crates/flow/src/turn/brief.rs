@@ -49,8 +49,8 @@ pub fn write(run: &Run, agent: &Handle, purpose: &Purpose) -> String {
     brief.end(purpose.marker())
 }
 
-/// Not in the system prompt, where each new file or day would cost a session its cache. An outside
-/// agent's own program tells it.
+/// Adds the date and the project's files for a built-in agent; an outside one's own program tells it. In the system
+/// prompt, each new file or day would cost a session its cache.
 fn surroundings(brief: &mut Brief, run: &Run, member: &Member, purpose: &Purpose) {
     let found = run.guide.surroundings.as_ref();
     let Some(found) = found.filter(|_| !member.outside && purpose.properties().looks_at_project)

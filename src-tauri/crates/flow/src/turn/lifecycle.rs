@@ -145,7 +145,7 @@ impl Run {
         }
     }
 
-    /// It waits for the user or a teammate, and so holds up no other turn.
+    /// Whether a turn waits for the user or a teammate, and so holds up no other turn.
     pub fn is_waiting(&self, turn: &TurnId) -> bool {
         self.is_asking(turn) || self.talk.is_waiting(turn)
     }

@@ -103,7 +103,7 @@ impl Run {
             && self.in_team_session(&member.handle, purpose)
     }
 
-    /// With no task, it lets nothing be written.
+    /// What a task's turn may write, which with no task is nothing.
     pub(crate) fn guard(&self, task: Option<&TaskRun>) -> Result<WriteGuard> {
         let (writes, allowed) = task.map_or((&[][..], &[][..]), |task| {
             (&task.spec.writes, &task.allowed)

@@ -129,7 +129,7 @@ async fn known(repository: &Repository) -> Result<Option<Forge>> {
     }
 }
 
-/// With no tool, the kind only decides the address of a page. Gitea's is GitHub's too.
+/// A forge with no tool, whose kind only decides the address of a page. Gitea's is GitHub's too.
 fn guessed(repository: Repository) -> Option<Forge> {
     let has = |name: &&str| repository.host.contains(name);
     let kind = if ["gitlab"].iter().any(has) {

@@ -84,7 +84,7 @@ impl Plain {
         (!failures.is_empty()).then(|| block(say!(self, "known_failures"), names))
     }
 
-    /// Each line is marked, so that none can pass for a line of the other text.
+    /// A test before and after, with each line marked so that none can pass for a line of the other text.
     pub fn changed_test(self, test: &ChangedTest) -> String {
         let key = match test.allowed {
             true => "test_change_allowed",
@@ -105,7 +105,7 @@ impl Plain {
         )
     }
 
-    /// Each one that no test notices, then those that were not tried, by the reason.
+    /// The hunks that no test notices, then those that were not tried, by the reason.
     fn hunks(self, hunks: &[HunkProof]) -> Vec<String> {
         let (mut items, mut not_tried) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for hunk in hunks {

@@ -42,7 +42,7 @@ struct State {
     tools: Option<Arc<[Tool]>>,
 }
 
-/// From one start to the end that follows it.
+/// A server's life, from one start to the end that follows it.
 #[derive(Clone)]
 struct Lifecycle {
     phase: watch::Receiver<Phase>,
@@ -285,7 +285,7 @@ impl Lease {
             .await
     }
 
-    /// It is sent once, whatever happens.
+    /// Calls a tool, and sends the call only once, whatever happens.
     pub(crate) async fn call(
         &self,
         tool: &str,

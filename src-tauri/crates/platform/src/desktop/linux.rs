@@ -13,8 +13,8 @@ use notify_rust::{Hint, Notification, error::Result};
 
 use super::Alert;
 
-/// With NVIDIA's driver, WebKitGTK shows a blank window or crashes unless a variable is set.
-/// The same variables slow other hardware down badly, so they are set for that driver alone.
+/// Sets the variables without which WebKitGTK shows a blank window or crashes under NVIDIA's driver. They slow other
+/// hardware down badly, so they are set for that driver alone.
 pub fn avoid_blank_window() {
     let is_wayland = env::var_os("WAYLAND_DISPLAY").is_some_and(|display| !display.is_empty())
         && !env::var("GDK_BACKEND").is_ok_and(|backends| backends.starts_with("x11"));

@@ -95,7 +95,7 @@ fn open(process: u32, ports: &[u16]) -> io::Result<Sockets> {
     Ok(sockets)
 }
 
-/// On every address, since the namespace has only loopback, and that may not be up yet.
+/// Listens on every address, since the namespace has only loopback, and that may not be up yet.
 fn listen(socket: Socket, is_v4: bool, port: u16) -> io::Result<TcpListener> {
     let address = match is_v4 {
         true => SocketAddr::from((Ipv4Addr::UNSPECIFIED, port)),

@@ -4,7 +4,7 @@ use tokio::process::Command;
 
 use super::Sockets;
 
-/// Only Linux has namespaces, so there is never one of these.
+/// A type with no values, since only Linux has namespaces.
 pub enum Handshake {}
 
 impl Handshake {

@@ -30,7 +30,7 @@ pub fn strict(script: &str) -> String {
     }
 }
 
-/// On one line.
+/// Quotes a text for the shell, on one line.
 fn quoted(text: &str) -> String {
     let text = text.replace('\\', r"\\").replace('\n', r"\n");
     format!(r#""$(printf %b '{}')""#, text.replace('\'', r"'\''"))
@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         self.peek(0).is_empty() || CLOSERS.contains(&self.peek(0))
     }
 
-    /// Where the last token ended.
+    /// The offset at which the last token ended.
     fn end(&self) -> usize {
         self.tokens[..self.at].last().map_or(0, Token::end)
     }
@@ -306,7 +306,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// With `&&`, passing a failure on does not set off the script's own `set -e`.
+/// The code that notes a part's status. With `&&`, passing a failure on does not set off the script's own `set -e`.
 fn note(number: usize) -> String {
     format!("; _convene_note {number} && :")
 }

@@ -5,7 +5,7 @@ use tokio::process::Command;
 
 use super::{Ending, Script};
 
-/// Its input is its lifeline.
+/// A shell for the script, whose input is its lifeline.
 pub fn shell(script: &Script) -> io::Result<CommandWrap> {
     let warning = match script.ending {
         Ending::Kill => "",
@@ -39,7 +39,7 @@ exit $?"#
     Ok(grouped(command))
 }
 
-/// In a session of its own, and so without the app's terminal.
+/// Puts a command in a session of its own, and so away from the app's terminal.
 pub fn grouped(command: Command) -> CommandWrap {
     let mut command = CommandWrap::from(command);
     command.wrap(ProcessSession);

@@ -40,7 +40,7 @@ pub fn grouped(command: Command) -> CommandWrap {
     command
 }
 
-/// With a hidden console of its own, it does not get the app's Ctrl-C.
+/// Gives a command a hidden console of its own, so that it does not get the app's Ctrl-C.
 pub fn set_apart(command: &mut Command) {
     command.creation_flags(NO_WINDOW);
 }

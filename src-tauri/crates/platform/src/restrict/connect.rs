@@ -42,7 +42,7 @@ pub(super) fn keep_descendants(command: &mut Command) {
 }
 
 impl Listener {
-    /// For the calling thread and what it starts. The thread must have given up gaining rights.
+    /// Installs the filter for the calling thread and what it starts. The thread must have given up gaining rights.
     pub fn install() -> io::Result<Self> {
         use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
         let step = |code: u32, jf, k| sock_filter {

@@ -104,7 +104,7 @@ fn open(folder: &Path, rights: u32) -> io::Result<File> {
         .open(folder)
 }
 
-/// In SDDL.
+/// A folder's access list, as text in Windows's security descriptor language (SDDL).
 fn access_list(folder: &File) -> io::Result<String> {
     let (mut descriptor, mut text, mut length) = (Local::default(), Local::default(), 0);
     let part = DACL_SECURITY_INFORMATION;

@@ -79,9 +79,9 @@ pub fn run(identity: &OsStr, program: &OsStr, arguments: &OsStr) -> io::Result<u
     Ok(code)
 }
 
-/// Without the user among its identities it could not open its own named pipes, on which Node's
-/// child processes depend; an elevated user's belong to the administrators. The session and Everyone
-/// give it the desktop and devices such as `NUL`.
+/// The token that a command runs with. Without the user among its identities it could not open its own named pipes, on
+/// which Node's child processes depend; an elevated user's belong to the administrators. The session and Everyone give
+/// it the desktop and devices such as `NUL`.
 fn restricted_token(identity: &OsStr) -> io::Result<OwnedHandle> {
     let named = [
         sid(identity)?,
@@ -151,7 +151,7 @@ fn sid(text: impl AsRef<OsStr>) -> io::Result<Local> {
     Ok(sid)
 }
 
-/// For a `class` with one identifier. The buffer points into itself, so it is on the heap.
+/// A token's information of a `class` with one identifier. The buffer points into itself, so it is on the heap.
 fn information(token: &OwnedHandle, class: TOKEN_INFORMATION_CLASS) -> io::Result<Vec<usize>> {
     let (mut buffer, mut needed) = (vec![0; 32], 0);
     let size = size_of_val(&buffer[..]) as u32;

@@ -10,7 +10,7 @@ use std::{
 
 use windows_sys::{Win32::Foundation::LocalFree, core::BOOL};
 
-/// With the zero at its end.
+/// The text as UTF-16, with a zero at its end.
 pub fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
 }
@@ -22,7 +22,7 @@ pub fn check(succeeded: BOOL) -> io::Result<()> {
     }
 }
 
-/// For the calls that return their error.
+/// The result of a call that returns its error code.
 pub fn check_code(code: u32) -> io::Result<()> {
     match code {
         0 => Ok(()),

@@ -141,7 +141,7 @@ fn prepend(variables: &mut Variables, name: &str, first: &str, separator: &str) 
     variables.insert(format!("CONVENE_TESTS_{name}").into(), first.into());
 }
 
-/// As both Node and pytest read their options.
+/// Quotes a text as both Node and pytest read their options.
 fn quoted(text: &str) -> String {
     format!(r#""{}""#, text.replace('\\', r"\\").replace('"', r#"\""#))
 }

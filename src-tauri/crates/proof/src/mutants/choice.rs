@@ -152,7 +152,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
         ideas
     }
 
-    /// Its worth, more for being on what changed, and less for being like one that is chosen.
+    /// An idea's worth: more for being on what changed, and less for being like one that is chosen.
     fn score(&self, idea: &Idea, chosen: &[Idea]) -> i32 {
         let touches = |range: Range<usize>| {
             let next = self.fresh.partition_point(|start| *start < range.start);

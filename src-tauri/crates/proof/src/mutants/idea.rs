@@ -37,7 +37,7 @@ impl<'a> Idea<'a> {
         }
     }
 
-    /// It rewrites only these bytes.
+    /// The same idea, rewriting only these bytes.
     pub fn at(self, range: Range<usize>) -> Self {
         Self { range, ..self }
     }

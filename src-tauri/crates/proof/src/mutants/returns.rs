@@ -95,7 +95,7 @@ pub fn replacement(node: Node) -> Option<Idea> {
     Some(Idea::new(Kind::Value, worth, node, text))
 }
 
-/// For a value that is stored or passed on. To have none there often just throws, so it comes late.
+/// The worth of taking away a value that is stored or passed on. That often just throws, so it comes late.
 fn given_worth(node: Node) -> Option<i32> {
     let parent = node.parent()?;
     match (parent.kind(), node.place()) {

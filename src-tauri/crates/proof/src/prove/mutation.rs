@@ -111,8 +111,8 @@ impl Session<'_> {
         files
     }
 
-    /// Each hunk has its first mutant tried before any has its second. Returns whether a proving
-    /// test or check noticed one.
+    /// Tries the mutants, each hunk's first before any hunk's second. Returns whether a proving test or check noticed
+    /// one.
     async fn try_all(
         &self,
         targets: &mut [Target<'_>],

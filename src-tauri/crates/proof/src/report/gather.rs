@@ -144,7 +144,7 @@ impl ReportBuilder<'_> {
         Ok(decoded(&bytes))
     }
 
-    /// Without the places at which this one copy lies.
+    /// A name without the places at which this one copy lies.
     fn portable(&self, name: &str) -> String {
         let without = |name: &str, place: &Path, instead| {
             let place = place.to_string_lossy();

@@ -10,7 +10,7 @@ pub struct Token<'a> {
 }
 
 impl<'a> Node<'a> {
-    /// Without what `skip` picks. A Python block is between braces whose node is the block.
+    /// Its tokens, without what `skip` picks. A Python block is between braces whose node is the block.
     pub fn tokens(self, skip: &dyn Fn(Node<'a>) -> bool) -> Vec<Token<'a>> {
         let mut tokens = Vec::new();
         self.collect(skip, &mut tokens);

@@ -24,7 +24,7 @@ pub const LIMIT: Duration = Duration::from_mins(10);
 /// Paths with their text. A file that begins with `#!` can be run.
 pub type Files<'a> = &'a [(&'a str, &'a str)];
 
-/// A user's folder, its first snapshot and a lab for it.
+/// A user's folder, its first snapshot and an executor for it.
 pub struct Fixture {
     pub folder: PathBuf,
     pub executor: CheckExecutor,

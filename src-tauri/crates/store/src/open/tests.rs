@@ -15,7 +15,7 @@ fn with(migration: &'static str) -> Vec<&'static str> {
     [MIGRATIONS, &[migration]].concat()
 }
 
-/// In today's format, with a team that has a chat.
+/// A database in today's format, with a team that has a chat.
 fn old_database() -> (TempDir, PathBuf) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("convene.db");

@@ -42,7 +42,7 @@ pub fn read(arguments: &Map<String, Value>) -> Result<Vec<Question>, String> {
     }
 }
 
-/// It names each question, so that it still makes sense once the call has been compacted away.
+/// The answers for a model, each with its question, so that they make sense once the call has been compacted away.
 pub fn answered(questions: &[Question], answers: &[String]) -> String {
     let pair = |(at, question): (usize, &Question)| {
         let answer = answers.get(at).filter(|it| !it.trim().is_empty());
@@ -59,7 +59,7 @@ fn question(value: &Value) -> Result<Question, String> {
     }
 }
 
-/// Its options may stand beside it.
+/// Reads a question that is given alone, whose options may stand beside it.
 fn lone_question(value: &Value, beside: &Map<String, Value>) -> Result<Question, String> {
     match &*unquoted(value) {
         text @ Value::String(_) => with_options(Some(text), beside),

@@ -71,7 +71,7 @@ fn is(node: &Handle, tags: &[&str], roles: &[&str]) -> bool {
             .any(|it| &*it.name.local == "role" && roles.contains(&&*it.value))
 }
 
-/// From a content type, or a `<meta>` tag.
+/// The encoding that a content type or a `<meta>` tag names.
 fn charset(text: &str) -> Option<&'static Encoding> {
     let rest = text.split_once("charset=")?.1;
     let mut words = rest.split(['"', '\'', ';', ' ', '/', '>']);

@@ -16,14 +16,14 @@ const LOCAL_DOMAINS: &[&str] = &[
     "private",
 ];
 
-/// For a name with the addresses that it resolved to. A fake one says nothing of the host, which
-/// is then judged by its name.
+/// Whether a name is public, given the addresses that it resolved to. A fake one says nothing of the host, which is
+/// then judged by its name.
 pub fn leads_to_public(name: &str, ips: &[IpAddr]) -> bool {
     let is_outside = |ip: &IpAddr| is_public(*ip) || is_fake(*ip) && is_public_name(name);
     ips.iter().all(is_outside)
 }
 
-/// As far as the name alone tells. One without a dot is looked up in the local network.
+/// Whether a host is public, as far as its name alone tells. One without a dot is looked up in the local network.
 pub fn is_public_name(name: &str) -> bool {
     let ending = name.trim_end_matches('.').rsplit_once('.');
     ending.is_some_and(|(_, ending)| !LOCAL_DOMAINS.contains(&ending))

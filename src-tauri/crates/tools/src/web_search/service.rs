@@ -154,7 +154,7 @@ impl SearchClient {
         }
     }
 
-    /// Without a password that the user has put in it.
+    /// The service's address, without a password that the user has put in it.
     fn address(&self) -> String {
         self.endpoint.origin().ascii_serialization()
     }

@@ -73,7 +73,7 @@ fn has_package(folder: &Path, name: &str, wanted: &str, locked: &Value) -> bool 
     !installed.is_null() && pinned.is_none_or(|it| installed["version"] == it)
 }
 
-/// Each with its version. `None` without a virtual environment that holds all there is.
+/// The installed Python packages, each with its version. `None` without a virtual environment that holds all there is.
 fn distributions(folder: &Path) -> Option<BTreeSet<(String, String)>> {
     let venv = virtual_environment(folder)
         .filter(|it| !venv_settings(folder, it).contains("site-packages = true"))?;

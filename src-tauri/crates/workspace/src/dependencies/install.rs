@@ -152,7 +152,7 @@ impl Installer<'_> {
         node_install(upwards(folder).find(is_root)?, has)
     }
 
-    /// For the nearest virtual environment from `folder` up.
+    /// The command that runs pip for the nearest virtual environment from `folder` up.
     fn pip(&self, folder: &str) -> String {
         let python = |venv: &str| {
             let program = disk::join(venv, &format!("{VENV_PROGRAMS}/python"));

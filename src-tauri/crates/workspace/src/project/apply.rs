@@ -71,7 +71,8 @@ impl Project {
         .await
     }
 
-    /// Each path of `wanted` is read from the disk, ignored or not; `before` stands in for the rest.
+    /// Makes the journal of what is to be written. Each path of `wanted` is read from the disk, ignored or not;
+    /// `before` stands in for the rest.
     fn plan(
         &self,
         repo: &Repo,

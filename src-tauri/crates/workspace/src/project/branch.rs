@@ -151,7 +151,7 @@ impl Project {
         .await
     }
 
-    /// With where the project lies in it.
+    /// The user's repository, with where the project lies in it.
     fn their_repository(&self) -> Result<(String, Repo)> {
         let path = self.folder().display().to_string();
         let origin = self.origin().ok_or(FolderError::NotRepository { path })?;

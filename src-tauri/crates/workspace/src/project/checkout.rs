@@ -163,7 +163,7 @@ impl Project {
         Ok(record::read(&self.record_of(owner))?.filter(is_there))
     }
 
-    /// Where pruning looks for commits that are in use.
+    /// The file in which pruning looks for commits that are in use.
     fn record_of(&self, owner: &str) -> PathBuf {
         self.private(&format!("opened-{owner}.json"))
     }
@@ -212,7 +212,7 @@ impl Project {
     }
 }
 
-/// With an editor's swap and backup files.
+/// Whether a file is litter, which includes an editor's swap and backup files.
 fn is_litter(name: &str) -> bool {
     LITTER.contains(&name)
         || name.ends_with('~')

@@ -20,7 +20,7 @@ pub const CLIPPED: &str = "[The diff is clipped";
 pub(super) const MAX_TEXT_BYTES: usize = 16 << 20;
 
 impl Project {
-    /// By path. A rename is a deletion and an addition, so that both paths are held to a scope.
+    /// The files that differ, by path. A rename is a deletion and an addition, so that both paths are held to a scope.
     pub async fn changes(&self, from: &CommitId, to: &CommitId) -> Result<Vec<FileChange>> {
         self.changes_after(from, to, from, Vec::new()).await
     }
@@ -114,8 +114,8 @@ impl Project {
         .await
     }
 
-    /// For a model: a unified diff of at most `max_bytes`, and after it a note of what did not fit. A file that
-    /// is too long, such as a lock file, does not crowd out the short ones.
+    /// A unified diff for a model, of at most `max_bytes`, and after it a note of what did not fit. A file that is too
+    /// long, such as a lock file, does not crowd out the short ones.
     pub async fn patch(
         &self,
         from: &CommitId,
@@ -234,7 +234,7 @@ fn is_large(repo: &Repo, entry: FileEntry) -> Result<bool> {
     Ok(repo.0.odb().git()?.read_header(entry.blob).git()?.0 > MAX_TEXT_BYTES)
 }
 
-/// As opposed to the remark that a file has no newline at its end.
+/// Whether a line is a file's own, and not the remark that it has no newline at its end.
 pub(super) fn is_content(line: &git2::DiffLine) -> bool {
     use DiffLineType::{Addition, Context, Deletion};
     matches!(line.origin_value(), Context | Addition | Deletion)

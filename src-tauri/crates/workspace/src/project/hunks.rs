@@ -16,7 +16,7 @@ pub fn shown(line: &str) -> &str {
     &line[..line.floor_char_boundary(MAX_LINE_BYTES)]
 }
 
-/// With no words marked, and no length for the last gap.
+/// A patch's hunks, with no words marked and no length for the last gap.
 pub fn read(file: FileChange, patch: Option<&Patch>) -> Result<FileDiff> {
     let mut diff = FileDiff {
         file,

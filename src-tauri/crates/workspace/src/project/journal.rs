@@ -160,7 +160,7 @@ impl Project {
 }
 
 impl Journal {
-    /// So that what is removed can come back as it was.
+    /// Notes what is on the disk, so that what is removed can come back as it was.
     fn note_what_is_there(&mut self, disk: &Disk) -> Result<()> {
         let moved = self.moves.iter().flat_map(|(from, to)| [from, to]);
         let paths = self.steps.iter().map(|step| &step.path).chain(moved);

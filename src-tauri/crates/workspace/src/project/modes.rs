@@ -49,7 +49,8 @@ impl Project {
         }
     }
 
-    /// For the files and folders that `steps` add to the user's folder, where the usual ones would be too open.
+    /// The modes for the files and folders that `steps` add to the user's folder, where the usual ones would be too
+    /// open.
     pub(super) fn modes_of_new(
         &self,
         disk: &Disk,

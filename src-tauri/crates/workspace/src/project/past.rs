@@ -84,7 +84,8 @@ impl Project {
     }
 }
 
-/// Each with its first parent, so that a merge counts too. A busy branch does not crowd out those before it.
+/// The latest commits, each with its first parent, so that a merge counts too. A busy branch does not crowd out those
+/// before it.
 fn latest_commits(repository: &Repository, tips: &[Oid]) -> Vec<(Oid, Option<Oid>)> {
     let (mut commits, mut seen) = (Vec::new(), HashSet::new());
     for tip in tips {

@@ -127,7 +127,7 @@ impl Project {
         Ok(())
     }
 
-    /// In its journal, its receipts, its copies' states and its caches of hashes.
+    /// The objects that the project mentions in its journal, its receipts, its copies' states and its caches of hashes.
     fn own_mentions(&self) -> Result<Mentions> {
         let mut folders = entries(&self.private("pool"))?;
         folders.extend([self.private(""), self.private("receipts")]);

@@ -21,7 +21,7 @@ use crate::{
 const RENAME_CANDIDATES: usize = 400;
 
 impl Project {
-    /// By path, and none of them viewed. With `only`, there are no others.
+    /// The changed files, by path and with none of them viewed. With `only`, there are no others.
     pub async fn diff_files(
         &self,
         from: &CommitId,

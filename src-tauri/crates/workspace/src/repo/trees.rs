@@ -43,7 +43,7 @@ impl FileEntry {
 }
 
 impl Repo {
-    /// By path.
+    /// The changes from one commit to another, by path.
     pub fn steps(&self, from: &CommitId, to: &CommitId) -> Result<Vec<Step>> {
         let roots = [Some(self.tree(from)?.id()), Some(self.tree(to)?.id())];
         let mut steps = Vec::new();

@@ -51,7 +51,7 @@ pub fn scoped(text: String, place: &Place, project: &Path) -> Option<(String, Ap
     Some((read.body, applies)).filter(|it| !it.0.is_empty())
 }
 
-/// At each comma that is not between braces.
+/// Splits globs at each comma that is not between braces.
 fn split(globs: &str) -> Vec<&str> {
     let mut depth = 0_usize;
     let is_comma = |c| {

@@ -57,7 +57,7 @@ fn stand_in(spec: &SandboxSpec, path: &Path) -> Result<PathBuf> {
     Ok(disk::under(&spec.slot, &layer_folder(path)?))
 }
 
-/// From the slot.
+/// The path of a layer's folder within the slot.
 pub(super) fn layer_folder(path: &Path) -> Result<String> {
     let name = repo::digest(path.as_os_str().as_encoded_bytes())?;
     Ok(disk::join("layers", &name))
@@ -138,7 +138,7 @@ pub(super) fn for_command(
     Ok(Mechanism::Bubblewrap(arguments.words))
 }
 
-/// Its parent is a thread that ends at once, so it does not die with that: its sweeper ends it.
+/// A program's sandbox. It must outlive its parent, a thread that ends at once, so its sweeper ends it.
 pub(super) fn for_program(
     spec: &SandboxSpec,
     layers: &[Layer],

@@ -144,7 +144,7 @@ pub(super) fn values_in_diff(text: &str, is_withheld: impl Fn(&str) -> bool) -> 
     found
 }
 
-/// Where the secret part of a line begins, if it has one.
+/// The offset at which the secret part of a line begins, if it has one.
 pub(super) fn secret_from(line: &str) -> Option<usize> {
     let Some((name, value)) = setting(line) else {
         return line.contains(char::is_alphanumeric).then_some(0);

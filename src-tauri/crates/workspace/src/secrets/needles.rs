@@ -75,7 +75,7 @@ pub(super) fn occurrences(text: &str, needle: &str) -> impl Iterator<Item = Rang
     text.match_indices(needle).map(|(at, it)| at..at + it.len())
 }
 
-/// Without its quotes, and without a comment after it.
+/// A value without its quotes, and without a comment after it.
 fn unquoted(value: &str) -> &str {
     let quoted = ['"', '\'']
         .into_iter()

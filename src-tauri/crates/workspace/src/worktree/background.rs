@@ -224,7 +224,7 @@ impl Worktree {
         shared.ok_or(FolderError::Released)
     }
 
-    /// For a process that is to outlast its command. The caller has the turn.
+    /// Prepares a process that is to outlast its command. The caller has the turn.
     pub(super) async fn prepare_to_last(&self, table: &mut Table, line: &str) -> Result<Prepared> {
         let order = Order::new(line, Purpose::Agent, Duration::MAX);
         let mut prepared = self.prepare_launch(&order).await?;

@@ -62,8 +62,8 @@ impl Worktree {
         slot.save(&state)
     }
 
-    /// If a command has rewritten or deleted a file of the commit, resets the copy, but for what is
-    /// ignored. What commands only add stays.
+    /// Resets the copy, but for what is ignored, if a command has rewritten or deleted a file of the commit. What
+    /// commands only add stays.
     pub async fn undo_rewrites(&self) -> Result<()> {
         let at = self.hold(|held| -> Result<_> { Ok(held.state.at.clone()) });
         let at = at.await?;

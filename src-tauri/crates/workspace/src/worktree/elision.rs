@@ -35,7 +35,7 @@ pub(super) fn refuse_elision(path: &str, earlier: &str, text: &str) -> Result<()
     }
 }
 
-/// Only where the lines behind the numbers are the file's own, since a table may well begin so.
+/// Refuses text that has line numbers, but only before the file's own lines, since a table may well begin so.
 pub(super) fn refuse_line_numbers(path: &str, earlier: &str, text: &str) -> Result<(), ToolError> {
     let own = HashSet::<&str>::from_iter(earlier.lines());
     let is_copied = |line: &&str| {

@@ -79,7 +79,7 @@ impl Worktree {
         .await
     }
 
-    /// Where commands find a skill's folder, which is a real path.
+    /// The path at which commands find a skill's folder, which is a real path.
     pub async fn seen_path(&self, folder: PathBuf) -> Result<PathBuf> {
         let spec = self.spec(Purpose::Agent).await;
         self.hold(move |held| {

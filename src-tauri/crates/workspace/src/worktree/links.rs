@@ -75,7 +75,7 @@ impl LockedTree<'_> {
     }
 }
 
-/// Where writing to `path` would land, though nothing may be there yet.
+/// The path at which writing to `path` would land, though nothing may be there yet.
 fn destination(path: &Path, links_left: usize) -> PathBuf {
     if let Ok(real) = dunce::canonicalize(path) {
         return real;

@@ -52,7 +52,7 @@ impl Folder {
         matches!(self.0.look(path), Ok(Found::File(_)))
     }
 
-    /// With its size.
+    /// Opens a file, and gives its size.
     pub fn open(&self, path: &str) -> io::Result<(impl Read + use<>, u64)> {
         let file = self.0.open_file(path)?;
         let size = file.metadata()?.len();

@@ -94,7 +94,7 @@ pub(super) fn replace(text: &str, edit: &Replacement) -> Result<Replaced, String
     })
 }
 
-/// At least one place.
+/// The places that an edit matches, of which there is at least one.
 fn find(
     text: &str,
     old: &str,
@@ -139,7 +139,7 @@ fn find(
     )
 }
 
-/// With either line ending. Places that overlap count as two, unless `all` are to be replaced.
+/// The places of `old`, with either line ending. Places that overlap count as two, unless `all` are to be replaced.
 fn exact(text: &str, old: &str, all: bool) -> Vec<Range<usize>> {
     let mut spellings = vec![old.to_owned(), ended(old, true)];
     spellings.dedup();
@@ -171,7 +171,7 @@ fn matches(text: &str, pattern: &str) -> Vec<Range<usize>> {
     found.map(|it| it.range()).collect()
 }
 
-/// For this text with any line endings, and any character of each kind in `alikes`.
+/// A pattern for this text with any line endings, and any character of each kind in `alikes`.
 fn pattern(text: &str, alikes: &[&str]) -> String {
     let class = |c: char| match alikes.iter().find(|kind| kind.contains(c)) {
         Some(kind) => format!("[{}]", regex::escape(kind)),
@@ -181,7 +181,7 @@ fn pattern(text: &str, alikes: &[&str]) -> String {
     text.chars().map(class).collect()
 }
 
-/// For these whole lines with any white space around and between their words.
+/// A pattern for these whole lines with any white space around and between their words.
 fn line_pattern(old: &str, alikes: &[&str]) -> String {
     const BLANK: &str = r"[^\S\r\n]";
     let line = |line: &str| {
@@ -244,7 +244,7 @@ fn line_numbers(text: &str, places: &[Range<usize>]) -> Vec<usize> {
     places.iter().map(number).collect()
 }
 
-/// As in "line 3" or "lines 3, 8".
+/// Names lines, as in "line 3" or "lines 3, 8".
 pub(super) fn name_lines(lines: &[usize]) -> String {
     let lines = std::collections::BTreeSet::from_iter(lines);
     let named = Vec::from_iter(lines.iter().take(MAX_NAMED).map(|it| it.to_string())).join(", ");

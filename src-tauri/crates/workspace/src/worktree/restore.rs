@@ -70,7 +70,7 @@ impl LockedTree<'_> {
         Ok(restored)
     }
 
-    /// For what commands have written. A secret may have moved between any of the changed files.
+    /// Puts the secrets back into what commands have written. A secret may have moved between any of the changed files.
     pub(super) fn restore_secrets(&self, steps: &mut Vec<Step>) -> Result<()> {
         let mut marked = Vec::new();
         for (index, step) in steps.iter().enumerate() {

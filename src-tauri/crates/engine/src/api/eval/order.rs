@@ -48,7 +48,7 @@ impl Engine {
         })
     }
 
-    /// With its settings as they are on the project, and its agents.
+    /// A team with its settings as they are on the project, and its agents.
     fn team_on(&self, id: &TeamId, project: &ProjectCard) -> Result<(Team, Vec<Agent>)> {
         let mut team = self.data.team(id)?;
         if matches!(team.origin, TeamOrigin::Sample { .. }) {
@@ -66,7 +66,8 @@ impl Engine {
     }
 }
 
-/// Each setting is the order's, or else that of the first team that has it, the project's, or the usual one.
+/// The project to evaluate on. Each setting is the order's, or else the first team's that has it, the project's, or the
+/// usual one.
 async fn bench(
     order: &EvalOrder,
     project: ProjectCard,

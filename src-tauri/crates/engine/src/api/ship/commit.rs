@@ -13,7 +13,7 @@ pub struct BuiltCommit {
 }
 
 impl Shipping<'_> {
-    /// No branch has it yet.
+    /// Builds the commit, which no branch has yet.
     pub async fn commit(&self) -> Result<BuiltCommit> {
         let (run, git, order) = (&self.run, &self.git, &self.order);
         let onto = self.tip().await?;

@@ -16,7 +16,7 @@ const VERSION: u64 = 1;
 const MAX_NAMES: usize = 200;
 const MAX_NAME_CHARS: usize = 250;
 
-/// Its JSON is a public format. It holds no output, in which a check may have printed anything.
+/// The record of a proof. Its JSON is a public format, with no output, in which a check may have printed anything.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Receipt {
     version: u64,

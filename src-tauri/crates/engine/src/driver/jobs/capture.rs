@@ -105,7 +105,7 @@ pub(super) async fn tidy(
     Ok(())
 }
 
-/// It is empty, the task does not name it, and neither the project nor an earlier round had it.
+/// Whether a file is empty, the task does not name it, and neither the project nor an earlier round had it.
 async fn is_litter(
     run: &RunProject<'_>,
     worktree: &Worktree,

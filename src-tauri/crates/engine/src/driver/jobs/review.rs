@@ -119,7 +119,8 @@ async fn default_branch(git: &Git) -> Result<String> {
     Ok(own.ok_or(AppError::NoDefaultBranch)?)
 }
 
-/// With no `link`, it is one of the usual remote's. With no tool for its forge, it is taken to go into the default branch.
+/// Fetches a pull request, with no `link` from the usual remote. With no tool for its forge, it is taken to go into the
+/// default branch.
 async fn pull(
     run: &RunProject<'_>,
     git: &Git,
@@ -159,7 +160,7 @@ async fn pull(
     }
 }
 
-/// Each in a clean copy. A model wrote them, so nothing is run without a sandbox.
+/// Runs each finding's command in a clean copy. A model wrote them, so nothing is run without a sandbox.
 pub(super) async fn try_findings(
     run: &RunProject<'_>,
     order: &TurnOrder,

@@ -7,7 +7,7 @@ use convene_flow::Limit;
 use convene_protocol::{AppError, Error, LiveState};
 use tokio::sync::watch;
 
-/// It stands still while the turn is queued, or waits for the user or a teammate.
+/// A turn's clock, which stands still while the turn is queued, or waits for the user or a teammate.
 #[derive(Default)]
 pub(super) struct Stopwatch(watch::Sender<Pauses>);
 
@@ -33,7 +33,7 @@ impl Stopwatch {
         Waiting(self)
     }
 
-    /// With no limit, never.
+    /// Waits until the limit is reached, and with none for ever.
     pub async fn expired(&self, limit: Option<Limit>) -> Error {
         let Some(limit) = limit else {
             return std::future::pending().await;
@@ -75,7 +75,7 @@ impl Tally {
         }
     }
 
-    /// At each sign of life: how long the turn has left, or `None` while the watch stands still.
+    /// How long the turn has left at a sign of life, or `None` while the watch stands still.
     fn read(&mut self, holds: Pauses, now: Instant) -> Option<Duration> {
         self.used += now - self.running_since.unwrap_or(now);
         self.running_since = (holds == Pauses::default()).then_some(now);

@@ -84,7 +84,7 @@ impl<'a> List<'a> {
         }
     }
 
-    /// With no check to show that an edit does no harm, each counts but one that adds to its end.
+    /// Counts each edit as a change, but one that adds to a test's end, since no check shows that it does no harm.
     pub fn add_edited(&mut self) {
         let only_grows = self.change.tests(Side::Old).filter(|old| {
             let new = self.successors.get(*old);
@@ -115,7 +115,7 @@ impl<'a> List<'a> {
         !edited.is_empty()
     }
 
-    /// For old tests that fail as a whole on the new code. Those in `ran` are not the cause.
+    /// Counts the old tests that fail as a whole on the new code. Those in `ran` are not the cause.
     pub fn add_unexplained(&mut self, ran: &BTreeSet<String>) {
         if self.add_edited_sources(ran) {
             return;

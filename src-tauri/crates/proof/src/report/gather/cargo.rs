@@ -61,7 +61,7 @@ pub(super) fn read_record(record: &str, builder: &mut ReportBuilder) -> Result<(
     add(&sections, &folder.unwrap_or_default(), &lists, builder)
 }
 
-/// For a Cargo that no shim stood before: on Windows, or one that is named by its full path.
+/// Reads the output of a Cargo that no shim stood before: on Windows, or one that is named by its full path.
 pub(super) fn read_output(output: &str, builder: &mut ReportBuilder) -> Result<(), ReportError> {
     let sections = sections(output, Some);
     let has_names = |it: &Section| Results::of(it.text, None).is_none_or(|it| !it.is_terse);
@@ -93,7 +93,8 @@ fn sections<'a>(output: &'a str, own: fn(&'a str) -> Option<&'a str>) -> Vec<Sec
     headers.iter().zip(ends).map(section).collect()
 }
 
-/// With `--verbose`, Cargo also says that it is running the compiler and build scripts.
+/// Whether a line begins a test binary's run. With `--verbose`, Cargo also says that it is running the compiler and
+/// build scripts.
 fn is_header(line: &str) -> bool {
     let is_build = ["--crate-name", "build-script-build", "build_script_build"]
         .iter()

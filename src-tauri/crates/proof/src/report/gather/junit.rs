@@ -9,7 +9,7 @@ use super::{Outcome, ReportBuilder, ReportError, TestId};
 
 const MAX_DEPTH: usize = 256;
 
-/// By its first element, or by the name that Maven and Gradle give it.
+/// Whether a file is a report, by its first element or by the name that Maven and Gradle give it.
 pub(super) fn is_report(path: &str, head: &str) -> bool {
     let mut reader = Reader::from_str(head);
     loop {

@@ -19,7 +19,7 @@ pub(super) struct OwnPackages {
     folder: PathBuf,
 }
 
-/// By the manifests among these files.
+/// The project's own packages, by the manifests among these files.
 pub(super) fn find(project: &Disk, files: &[String]) -> OwnPackages {
     let name = |path: &String| {
         // A test's sample package may be named after a real dependency.
@@ -59,7 +59,8 @@ fn name_in_setup(text: &str) -> Option<&str> {
     })
 }
 
-/// From the dependencies at `path`. Links and editable installs stay, since they lead to the replica's code.
+/// Removes the project's own packages from the dependencies at `path`. Links and editable installs stay, since they
+/// lead to the replica's code.
 pub(super) fn remove(replica: &Disk, path: &str, own: &OwnPackages) -> Result<()> {
     let mut pending = vec![path.to_owned()];
     while let Some(folder) = pending.pop() {

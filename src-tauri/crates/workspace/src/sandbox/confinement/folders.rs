@@ -44,7 +44,7 @@ impl Folders {
         Self::at(data, kind, name)
     }
 
-    /// For a command that fetches its program.
+    /// The caches of a command that fetches its program.
     pub fn caches(data: &Path, command: &str) -> Result<Self> {
         Self::at(data, CACHES, command)
     }
@@ -94,7 +94,8 @@ impl Folders {
     }
 }
 
-/// Where `path` leads in the sandbox, which has the user's links above their home folder, and some within it.
+/// The place to which `path` leads in the sandbox, which has the user's links above their home folder, and some within
+/// it.
 fn place(path: &Path, visible: &VisiblePaths) -> PathBuf {
     let home = std::env::home_dir();
     let mut links = visible.links.keys().rev().chain(&home);

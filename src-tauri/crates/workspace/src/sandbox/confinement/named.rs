@@ -11,7 +11,7 @@ const FETCHERS: [&str; 8] = ["bunx", "npm", "npx", "pipx", "pnpm", "pnpx", "uv",
 /// A sandbox has its own, whatever is named.
 const RESERVED: [&str; 4] = ["/dev", "/proc", "/run", "/sys"];
 
-/// Each exists, and is as the command has it.
+/// The paths that a command names and that exist, each as the command has it.
 pub(super) struct NamedPaths {
     pub programs: Vec<PathBuf>,
     pub others: Vec<PathBuf>,

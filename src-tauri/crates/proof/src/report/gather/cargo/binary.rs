@@ -59,7 +59,7 @@ impl<'a> Results<'a> {
         })
     }
 
-    /// For runs that follow each other, and whose tests print nothing between the results.
+    /// Reads runs that follow each other, and whose tests print nothing between the results.
     pub fn of_each(text: &'a str) -> Vec<Self> {
         let (mut runs, mut rest) = (Vec::new(), text);
         while let Some(total) = rest.lines().find_map(announced) {
