@@ -19,7 +19,7 @@ use crate::{
     preset::Kind,
     process::Process,
     random,
-    server::{Line, Server},
+    server::{Route, Server},
     session::{Mark, Session},
 };
 
@@ -64,10 +64,10 @@ impl Opener<'_> {
             return Ok(open);
         }
 
-        let line = self.line(goes_on).await?;
+        let route = self.route(goes_on).await?;
         let mut resumed = None;
         if goes_on {
-            match self.resume(mark.session.clone().into(), &line).await {
+            match self.resume(mark.session.clone().into(), &route).await {
                 Err(AcpError::Failed { program, cause }) => self.warn(AcpError::SessionLost {
                     program,
                     cause: redact(&cause),
@@ -78,7 +78,7 @@ impl Opener<'_> {
         let (id, options) = match resumed {
             Some(resumed) => resumed,
             None => {
-                let (id, options) = self.begin(&line).await?;
+                let (id, options) = self.begin(&route).await?;
                 *mark = Mark {
                     program: program.clone(),
                     session: id.to_string(),
@@ -95,7 +95,7 @@ impl Opener<'_> {
         let session = Arc::new(Session {
             id,
             folder: folder.clone(),
-            line,
+            route,
             opening: mark.opening.clone(),
             settings,
         });
@@ -120,8 +120,8 @@ impl Opener<'_> {
         self.process.is(Kind::ClaudeCode).then(claude::session_meta)
     }
 
-    /// A session without tools gets a line too, in place of the one that its folder had before.
-    async fn line(&self, goes_on: bool) -> Result<Option<Arc<Line>>> {
+    /// A session without tools gets a route too, in place of the one that its folder had before.
+    async fn route(&self, goes_on: bool) -> Result<Option<Arc<Route>>> {
         let offered = TEAM_TOOLS.into_iter();
         let offered = Vec::from_iter(offered.filter(|tool| tool.is_offered(self.turn)));
         if self
@@ -133,7 +133,7 @@ impl Opener<'_> {
         {
             return self
                 .server
-                .line(offered, self.process.kind())
+                .route(offered, self.process.kind())
                 .await
                 .map(Some);
         }
@@ -144,9 +144,9 @@ impl Opener<'_> {
         Ok(None)
     }
 
-    async fn begin(&self, line: &Option<Arc<Line>>) -> Result<(SessionId, Options), AcpError> {
+    async fn begin(&self, route: &Option<Arc<Route>>) -> Result<(SessionId, Options), AcpError> {
         let request = NewSessionRequest::new(&self.lease.folder)
-            .mcp_servers(line.iter().map(|line| line.address()).collect())
+            .mcp_servers(route.iter().map(|route| route.address()).collect())
             .system_prompt(self.system_prompt())
             .meta(self.meta());
         let new = self.process.open(request).await?;
@@ -164,7 +164,7 @@ impl Opener<'_> {
         }
         // Only a session that it has loaded has our tools: see `gemini`.
         if self.process.is(Kind::Gemini) {
-            match self.resume(id.clone(), line).await {
+            match self.resume(id.clone(), route).await {
                 Ok(Some(loaded)) => return Ok(loaded),
                 Err(AcpError::Failed { cause, .. }) => tracing::warn!(cause, "it stays untrusted"),
                 other => drop(other?),
@@ -177,10 +177,10 @@ impl Opener<'_> {
     async fn resume(
         &self,
         id: SessionId,
-        line: &Option<Arc<Line>>,
+        route: &Option<Arc<Route>>,
     ) -> Result<Option<(SessionId, Options)>, AcpError> {
         let capabilities = &self.process.greeting.agent_capabilities;
-        let servers = line.iter().map(|line| line.address()).collect();
+        let servers = route.iter().map(|route| route.address()).collect();
         let opened = if capabilities.session_capabilities.resume.is_some() {
             let request = ResumeSessionRequest::new(id.clone(), &self.lease.folder)
                 .mcp_servers(servers)

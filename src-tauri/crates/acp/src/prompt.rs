@@ -74,8 +74,8 @@ impl<'p, 'a> Prompt<'p, 'a> {
         texts: Vec<String>,
     ) -> Self {
         let (sender, events) = mpsc::unbounded_channel();
-        if let Some(line) = &session.line {
-            line.lead_to(sender.clone());
+        if let Some(route) = &session.route {
+            route.lead_to(sender.clone());
         }
         process.listeners.listen(session.id.clone(), sender);
         let sent = tokens_in(texts.iter().map(String::len).sum());

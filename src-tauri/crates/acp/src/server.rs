@@ -1,6 +1,6 @@
 //! Our MCP server, through which a coding agent reaches its user and its team.
 //!
-//! It listens on loopback only. Each open session of a member has a line with a token of its own,
+//! It listens on loopback only. Each open session of a member has a route with a token of its own,
 //! which leads to that session's turn and to no other.
 
 use std::{
@@ -52,17 +52,17 @@ use crate::{
 /// Clients give up on a call that shows no progress, and the user may take hours.
 const HEARTBEAT: Duration = Duration::from_secs(20);
 
-type Lines = Arc<Mutex<Vec<Weak<Line>>>>;
+type Routes = Arc<Mutex<Vec<Weak<Route>>>>;
 
 /// Begins to listen when its port is first needed.
 #[derive(Default)]
 pub struct Server {
-    lines: Lines,
+    routes: Routes,
     listening: OnceCell<(u16, DropGuard)>,
 }
 
-/// One session's access to the server, whose token is void once this is dropped.
-pub struct Line {
+/// One session's route to the team's tools, whose token is void once this is dropped.
+pub struct Route {
     url: String,
     authorization: String,
     tools: Tools,
@@ -88,7 +88,7 @@ impl Server {
         Ok(*port)
     }
 
-    pub async fn line(&self, offered: Vec<TeamTool>, program: Option<Kind>) -> Result<Arc<Line>> {
+    pub async fn route(&self, offered: Vec<TeamTool>, program: Option<Kind>) -> Result<Arc<Route>> {
         let url = format!("http://{}:{}/mcp", Ipv4Addr::LOCALHOST, self.port().await?);
         let tools = Tools {
             is_unused: Arc::new(AtomicBool::new(!offered.is_empty())),
@@ -104,17 +104,17 @@ impl Server {
             .with_cancellation_token(open.clone());
         let served = tools.clone();
         let handler = move || Ok(served.clone());
-        let line = Arc::new(Line {
+        let route = Arc::new(Route {
             url,
             authorization: format!("Bearer {}", random()),
             tools,
             service: StreamableHttpService::new(handler, Arc::new(sessions), config),
             _open: open.drop_guard(),
         });
-        let mut lines = lock(&self.lines);
-        lines.retain(|line| line.strong_count() > 0);
-        lines.push(Arc::downgrade(&line));
-        Ok(line)
+        let mut routes = lock(&self.routes);
+        routes.retain(|route| route.strong_count() > 0);
+        routes.push(Arc::downgrade(&route));
+        Ok(route)
     }
 
     async fn listen(&self) -> std::io::Result<(u16, DropGuard)> {
@@ -122,26 +122,26 @@ impl Server {
         let port = listener.local_addr()?.port();
         let router = Router::new().route("/mcp", any(serve));
         let stop = CancellationToken::new();
-        let serving = axum::serve(listener, router.with_state(self.lines.clone()))
+        let serving = axum::serve(listener, router.with_state(self.routes.clone()))
             .with_graceful_shutdown(stop.clone().cancelled_owned());
         tokio::spawn(serving.into_future());
         Ok((port, stop.drop_guard()))
     }
 }
 
-async fn serve(State(lines): State<Lines>, request: Request) -> Response {
+async fn serve(State(routes): State<Routes>, request: Request) -> Response {
     let shown = request.headers().get(AUTHORIZATION);
     let shown = shown.map_or(&[][..], |value| value.as_bytes());
-    let service = (lock(&lines).iter().filter_map(Weak::upgrade))
-        .find(|line| line.authorization.as_bytes().ct_eq(shown).into())
-        .map(|line| line.service.clone());
+    let service = (lock(&routes).iter().filter_map(Weak::upgrade))
+        .find(|route| route.authorization.as_bytes().ct_eq(shown).into())
+        .map(|route| route.service.clone());
     match service {
         Some(service) => service.handle(request).await.into_response(),
         None => StatusCode::UNAUTHORIZED.into_response(),
     }
 }
 
-impl Line {
+impl Route {
     pub fn address(&self) -> McpServer {
         let header = HttpHeader::new("Authorization", &self.authorization);
         McpServer::Http(McpServerHttp::new(NAME, &self.url).headers(vec![header]))

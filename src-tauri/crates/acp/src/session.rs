@@ -6,13 +6,13 @@ use agent_client_protocol::v1::schema::SessionId;
 use convene_protocol::{Reach, TurnId};
 use serde::{Deserialize, Serialize};
 
-use crate::server::Line;
+use crate::server::Route;
 
 /// A session that a process has open.
 pub struct Session {
     pub id: SessionId,
     pub folder: PathBuf,
-    pub line: Option<Arc<Line>>,
+    pub route: Option<Arc<Route>>,
     /// Names this opening. If the record names another, the session has gone on elsewhere since.
     pub opening: String,
     /// A fingerprint of what it was opened with.

@@ -31,11 +31,11 @@ pub struct Session<'a> {
     steps: Vec<Step>,
     /// See [`Self::measured`].
     measured: Option<u64>,
-    trial: Option<Trial>,
+    provisional: Option<ProvisionalNotes>,
 }
 
 /// Notes that are among the steps, but are stored only if the model answers with them.
-struct Trial {
+struct ProvisionalNotes {
     at: usize,
     measured_before: Option<u64>,
 }
@@ -72,7 +72,7 @@ impl<'a> Session<'a> {
             host,
             turn,
             measured,
-            trial: None,
+            provisional: None,
             steps: take(&mut turns, &turn.id),
             earlier: turns.into_iter().map(|(_, steps)| steps).collect(),
         };
@@ -117,18 +117,18 @@ impl<'a> Session<'a> {
     /// Shortens the history until the next answer, which makes that final.
     pub fn try_notes(&mut self, text: String) {
         self.withdraw_notes();
-        self.trial = Some(Trial {
+        self.provisional = Some(ProvisionalNotes {
             at: self.steps.len(),
             measured_before: self.measured.take(),
         });
         self.steps.push(Step::Notes { text });
     }
 
-    /// Brings back the history that notes on trial have replaced, and returns them.
+    /// Brings back the history that provisional notes have replaced, and returns them.
     pub fn withdraw_notes(&mut self) -> Option<Step> {
-        let trial = self.trial.take()?;
-        self.measured = trial.measured_before;
-        Some(self.steps.remove(trial.at))
+        let provisional = self.provisional.take()?;
+        self.measured = provisional.measured_before;
+        Some(self.steps.remove(provisional.at))
     }
 
     async fn store(

@@ -42,7 +42,7 @@ pub struct Session<'a> {
 }
 
 /// What the flags or the user say to a run.
-enum Step {
+enum Response {
     Converge,
     Approve(u32),
     Excuse,
@@ -102,12 +102,12 @@ impl<'a> Session<'a> {
                 continue;
             }
             let decision = decide(&view, self.flags, self.leaves_plans);
-            let step = self.interrupt.unless(decision).await.flatten();
+            let response = self.interrupt.unless(decision).await.flatten();
             if self.interrupt.came() {
                 break self.stop(view).await?;
             }
-            match step {
-                Some(step) => run = self.take(step, view).await?,
+            match response {
+                Some(response) => run = self.take(response, view).await?,
                 None if view.status.outcome.is_some() => break view,
                 None => self.wait(&view).await,
             }
@@ -162,17 +162,17 @@ impl<'a> Session<'a> {
     }
 
     /// Returns the run to follow from here on.
-    async fn take(&self, step: Step, view: RunView) -> Result<RunId> {
+    async fn take(&self, response: Response, view: RunView) -> Result<RunId> {
         let (engine, run) = (self.engine, view.id.clone());
-        let taken = match step {
-            Step::Converge => engine.run_converge(RunConverge { run }).await,
-            Step::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
-            Step::Excuse => excuse(engine, &view).await,
-            Step::Answer(answer) => engine.run_answer(answer).await,
-            Step::Access(answer) => engine.run_access(answer).await,
-            Step::Reply(reply) => engine.run_reply(reply).await,
-            Step::Budget(tokens) => resume(engine, run, Some(tokens)).await,
-            Step::Send(message) => {
+        let taken = match response {
+            Response::Converge => engine.run_converge(RunConverge { run }).await,
+            Response::Approve(revision) => engine.run_approve(RunApprove { run, revision }).await,
+            Response::Excuse => excuse(engine, &view).await,
+            Response::Answer(answer) => engine.run_answer(answer).await,
+            Response::Access(answer) => engine.run_access(answer).await,
+            Response::Reply(reply) => engine.run_reply(reply).await,
+            Response::Budget(tokens) => resume(engine, run, Some(tokens)).await,
+            Response::Send(message) => {
                 let request = ChatSend {
                     chat: view.chat,
                     message,
@@ -287,31 +287,33 @@ pub async fn excuse(engine: &Engine, view: &RunView) -> Result<()> {
 }
 
 /// `None` leaves the run as it is.
-async fn decide(view: &RunView, flags: RunFlags, leaves_plans: bool) -> Option<Step> {
+async fn decide(view: &RunView, flags: RunFlags, leaves_plans: bool) -> Option<Response> {
     if view.driven_elsewhere {
         return None;
     }
     let need = view.status.need.as_ref()?;
     match need {
-        Need::Converge if flags.yes => Some(Step::Converge),
+        Need::Converge if flags.yes => Some(Response::Converge),
         Need::Approval if flags.yes && leaves_plans && view.plan_only => None,
-        Need::Approval if flags.yes => Some(Step::Approve(view.draft.as_ref()?.revision)),
+        Need::Approval if flags.yes => Some(Response::Approve(view.draft.as_ref()?.revision)),
         _ if !terminal::has_user() => None,
-        Need::Converge => propose(say!("ask_converge"), Step::Converge).await,
+        Need::Converge => propose(say!("ask_converge"), Response::Converge).await,
         Need::Approval => {
-            let approve = Step::Approve(view.draft.as_ref()?.revision);
+            let approve = Response::Approve(view.draft.as_ref()?.revision);
             if view.known_failures.iter().all(|it| it.excused) {
                 return propose(say!("ask_approve"), approve).await;
             }
             match propose(say!("ask_approve_or_excuse"), approve).await? {
-                Step::Send(letter) if letter.eq_ignore_ascii_case("e") => Some(Step::Excuse),
-                step => Some(step),
+                Response::Send(letter) if letter.eq_ignore_ascii_case("e") => {
+                    Some(Response::Excuse)
+                }
+                response => Some(response),
             }
         }
         Need::Permission => {
             let request = view.requests.first()?;
             let decision = questions::permission(request).await;
-            Some(Step::Answer(RunAnswer {
+            Some(Response::Answer(RunAnswer {
                 run: view.id.clone(),
                 request: request.id.clone(),
                 decision,
@@ -320,28 +322,28 @@ async fn decide(view: &RunView, flags: RunFlags, leaves_plans: bool) -> Option<S
         Need::Answer => {
             let inquiry = view.inquiries.first()?;
             let answers = questions::answers(inquiry).await;
-            Some(Step::Reply(RunReply {
+            Some(Response::Reply(RunReply {
                 run: view.id.clone(),
                 inquiry: inquiry.id.clone(),
                 answers,
             }))
         }
-        Need::Access { error, wanted } => Some(Step::Access(RunAccess {
+        Need::Access { error, wanted } => Some(Response::Access(RunAccess {
             allowed: access::question(error, wanted).await?,
             run: view.id.clone(),
             wanted: wanted.clone(),
         })),
         Need::Budget => questions::budget(view.usage.counted())
             .await
-            .map(Step::Budget),
+            .map(Response::Budget),
         Need::Resume | Need::Retry { .. } | Need::Reset { .. } => None,
     }
 }
 
-async fn propose(question: String, step: Step) -> Option<Step> {
+async fn propose(question: String, response: Response) -> Option<Response> {
     match questions::propose(question).await {
-        Reply::Yes => Some(step),
+        Reply::Yes => Some(response),
         Reply::No => None,
-        Reply::Message(message) => Some(Step::Send(message)),
+        Reply::Message(message) => Some(Response::Send(message)),
     }
 }

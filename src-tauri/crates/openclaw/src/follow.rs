@@ -19,7 +19,7 @@ use crate::{
 const WAIT: u64 = 3000;
 
 /// The connections of a turn.
-pub struct Line {
+pub struct Links {
     pub link: Link,
     pub events: Frames,
     /// For a turn that writes.
@@ -38,7 +38,7 @@ impl Follower<'_> {
     /// `is_new` says that the attempt is yet to be sent.
     pub async fn follow(
         &self,
-        line: &mut Line,
+        links: &mut Links,
         watch: &mut Watch<'_>,
         is_new: bool,
     ) -> ClientResult<Ending> {
@@ -49,31 +49,33 @@ impl Follower<'_> {
             is_sandboxed: false,
         };
         let approving = async {
-            match &mut line.admin {
+            match &mut links.admin {
                 Some(admin) => approvals::answer_all(admin, self.attempt, &policy).await,
                 None => std::future::pending().await,
             }
         };
         let ending = async {
-            if is_new && let Some(ending) = self.send(&line.link).await? {
+            if is_new && let Some(ending) = self.send(&links.link).await? {
                 return Ok(ending);
             }
-            self.recover(&line.link).await.map_err(|fault| match fault {
-                // A gateway that is going down must not cost us a run that it will go on with.
-                ClientError::Refused(refusal) if refusal.is_unavailable() => {
-                    ClientError::NotReady(refusal.message().to_owned())
-                }
-                fault => fault,
-            })
+            self.recover(&links.link)
+                .await
+                .map_err(|fault| match fault {
+                    // A gateway that is going down must not cost us a run that it will go on with.
+                    ClientError::Refused(refusal) if refusal.is_unavailable() => {
+                        ClientError::NotReady(refusal.message().to_owned())
+                    }
+                    fault => fault,
+                })
         };
         tokio::pin!(approving, ending);
         loop {
             tokio::select! {
                 // Events come first, so that none of the run's is left when it ends.
                 biased;
-                Ok(event) = line.events.next() => {
+                Ok(event) = links.events.next() => {
                     let payload = &event["payload"];
-                    if event["event"] == "agent" && self.attempt.owns(payload, &line.link) {
+                    if event["event"] == "agent" && self.attempt.owns(payload, &links.link) {
                         watch.see(payload, |text| self.journal.redact(text));
                     }
                 }

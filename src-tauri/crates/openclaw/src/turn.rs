@@ -9,7 +9,7 @@ use crate::{
     attempt::Attempt,
     ending::{self, Ending, Outcome},
     error::{ClientError, ClientResult},
-    follow::{Follower, Line},
+    follow::{Follower, Links},
     handshake::{Peer, Purpose},
     link::Link,
     outage::Outage,
@@ -134,13 +134,13 @@ impl TurnState<'_> {
                 }
                 self.host.may_call().await?;
             }
-            let line = match &mut connected {
-                Some(line) => line,
+            let links = match &mut connected {
+                Some(links) => links,
                 None => connected.insert(self.connect().await?),
             };
             let (is_new, attempt) = match open {
                 Some(attempt) => (false, attempt),
-                None => (true, self.begin(line).await?),
+                None => (true, self.begin(links).await?),
             };
             let follower = Follower {
                 attempt: &attempt,
@@ -149,13 +149,13 @@ impl TurnState<'_> {
                 host: self.host,
                 unconfined_commands: self.unconfined_commands,
             };
-            let ending = follower.follow(line, &mut self.watch, is_new).await?;
+            let ending = follower.follow(links, &mut self.watch, is_new).await?;
             self.stop_guard.attempt = None;
-            self.end(attempt, ending, &line.link).await?;
+            self.end(attempt, ending, &links.link).await?;
         }
     }
 
-    async fn connect(&mut self) -> ClientResult<Line> {
+    async fn connect(&mut self) -> ClientResult<Links> {
         let (admin, purpose) = match self.writes {
             true => {
                 let admin = self.peer.administer(Purpose::Approve).await??;
@@ -167,16 +167,16 @@ impl TurnState<'_> {
         self.stop_guard.link = Some(link.clone());
         self.outage.connected();
         self.host.progress(Progress::State(LiveState::Working));
-        Ok(Line {
+        Ok(Links {
             link,
             events,
             admin,
         })
     }
 
-    async fn begin(&mut self, line: &Line) -> ClientResult<Attempt> {
-        let session = self.place(line).await?;
-        let attempt = Attempt::new(session, &line.link, &self.journal);
+    async fn begin(&mut self, links: &Links) -> ClientResult<Attempt> {
+        let session = self.place(links).await?;
+        let attempt = Attempt::new(session, &links.link, &self.journal);
         self.journal.mark(&attempt).await?;
         self.began = Some(attempt.key.clone());
         self.stop_guard.attempt = Some(attempt.clone());
@@ -184,11 +184,11 @@ impl TurnState<'_> {
     }
 
     /// A turn that writes has its copy, or fails. One that reads can do without.
-    async fn place(&self, line: &Line) -> ClientResult<Session> {
+    async fn place(&self, links: &Links) -> ClientResult<Session> {
         let (peer, turn) = (self.peer, self.turn);
         let session = |folder| Session::new(peer, &self.agent, turn, folder, self.writes);
         let in_copy = session(self.folder.as_deref());
-        if let Some((admin, _)) = &line.admin {
+        if let Some((admin, _)) = &links.admin {
             return in_copy.open(admin, peer, turn).await;
         }
         if self.folder.is_some() {
@@ -206,7 +206,7 @@ impl TurnState<'_> {
                 self.host.progress(Progress::Warning(cause.into()));
             }
         }
-        session(None).open(&line.link, peer, turn).await
+        session(None).open(&links.link, peer, turn).await
     }
 
     async fn end(&mut self, mut attempt: Attempt, ending: Ending, link: &Link) -> Result<()> {

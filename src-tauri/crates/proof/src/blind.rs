@@ -9,7 +9,7 @@ use crate::{
     Prover,
     change::{Change, File, Side},
     executor::Trial,
-    prover::{Attempt, CheckRun},
+    prover::{CheckRun, Ordinal},
     report::{Outcome, TestId},
     source::{self, Role},
 };
@@ -258,7 +258,7 @@ impl<'a> Suite<'a> {
     async fn breaks(&self, before: &CommitId, after: &CommitId, checks: &[String]) -> Result<bool> {
         let run = |tree| {
             self.prover
-                .variant(tree, checks, Attempt::First, Purpose::Check.time_limit())
+                .variant(tree, checks, Ordinal::First, Purpose::Check.time_limit())
         };
         if checks.is_empty() {
             return Ok(false);

@@ -7,7 +7,7 @@ use crate::{
     Prover,
     change::{Change, MAX_FILE_BYTES, Side},
     executor::Trial,
-    prover::{Attempt, CheckRun},
+    prover::{CheckRun, Ordinal},
     report::{Outcome, TestId},
     source::{self, Role},
     syntax::mentions,
@@ -66,7 +66,7 @@ impl Prover {
     ) -> Result<CrossResult> {
         let limit = Purpose::Check.time_limit();
         let own = self
-            .variant(&tests.head, checks, Attempt::First, limit)
+            .variant(&tests.head, checks, Ordinal::First, limit)
             .await?;
         let mut tree = match code.head == tests.head {
             true => code.head.clone(),
@@ -75,7 +75,7 @@ impl Prover {
                     .await?
             }
         };
-        let mut run = self.variant(&tree, checks, Attempt::First, limit).await?;
+        let mut run = self.variant(&tree, checks, Ordinal::First, limit).await?;
         let (lacking, units) = (self.names_lacking(code, tests).await?, units(tests, &own));
         // One name that is missing can keep a whole file of tests from loading.
         if !lacking.is_empty()
@@ -84,7 +84,7 @@ impl Prover {
                 .any(|(at, unit)| unit.passes(&run.trials[*at]).is_none())
         {
             tree = self.without_names(&tree, tests, &lacking).await?;
-            run = self.variant(&tree, checks, Attempt::First, limit).await?;
+            run = self.variant(&tree, checks, Ordinal::First, limit).await?;
         }
 
         let mut result = CrossResult::default();
@@ -93,7 +93,7 @@ impl Prover {
             match unit.passes(trial) {
                 Some(true) => result.passed += 1,
                 Some(false) if run.was_set_up && !needs_any(tests, &unit, &lacking) => {
-                    let again = self.variant(&tree, checks, Attempt::Second, limit).await?;
+                    let again = self.variant(&tree, checks, Ordinal::Second, limit).await?;
                     match (unit.passes(&again.trials[at]), unit) {
                         (Some(false), Unit::Test(test)) => result.failed.push(test.name.clone()),
                         (Some(false), Unit::Check) => {

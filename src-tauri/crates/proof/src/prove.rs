@@ -17,7 +17,7 @@ use convene_workspace::Result;
 use self::{changed_tests::ChangedTests, proving::ProvingTests};
 use crate::{
     change::Change,
-    prover::{Attempt, CheckRun, Prover},
+    prover::{CheckRun, Ordinal, Prover},
     report::Outcome,
     source::{self, Role},
 };
@@ -47,7 +47,7 @@ pub struct Answer {
 }
 
 /// One proof under way.
-pub(crate) struct Session<'a> {
+pub(crate) struct ProofRun<'a> {
     pub prover: &'a Prover,
     pub question: &'a Question,
     pub change: &'a Change,
@@ -72,8 +72,8 @@ impl Prover {
             let checks = Vec::new();
             return Ok(Answer { checks, proof });
         }
-        let after = self.clean(head, checks, Attempt::First).await?;
-        let mut session = Session {
+        let after = self.clean(head, checks, Ordinal::First).await?;
+        let mut run = ProofRun {
             prover: self,
             question,
             change: &change,
@@ -81,14 +81,14 @@ impl Prover {
             after,
             flaky: BTreeSet::new(),
         };
-        let mut proof = session.steps().await?;
-        let passing = session.passing();
+        let mut proof = run.steps().await?;
+        let passing = run.passing();
         let others = passing
             .iter()
             .filter(|it| proof.proving_tests.binary_search(it).is_err());
         proof.others_passing = count(others.count());
-        let checks = session.after.results();
-        proof.flaky = session.flaky.into_iter().collect();
+        let checks = run.after.results();
+        proof.flaky = run.flaky.into_iter().collect();
         Ok(Answer { checks, proof })
     }
 
@@ -112,7 +112,7 @@ fn time_after(checks: Duration) -> Duration {
     (budget(checks) - checks) * 9 / 10
 }
 
-impl Session<'_> {
+impl ProofRun<'_> {
     async fn steps(&mut self) -> Result<Proof> {
         let (project, question) = (self.prover.project(), self.question);
         let failures = self.failures().await?;
@@ -144,7 +144,7 @@ impl Session<'_> {
         let mut proving = ProvingTests::default();
         if subject.changes_product() {
             let tree = subject.without_product(project).await?;
-            let without = self.variant(&tree, Attempt::First).await?;
+            let without = self.variant(&tree, Ordinal::First).await?;
             changed.note_evaded(&without, &self.after);
             proving = self
                 .proving(&tree, &without, old.as_ref(), only_tests)
@@ -203,11 +203,11 @@ impl Session<'_> {
         names.filter(|name| !self.flaky.contains(name)).collect()
     }
 
-    pub async fn variant(&self, at: &CommitId, attempt: Attempt) -> Result<CheckRun> {
+    pub async fn variant(&self, at: &CommitId, ordinal: Ordinal) -> Result<CheckRun> {
         // Old code may well hang a new test. That must leave time for the mutants.
         let limit = (self.time_left() / 2).max(self.hang_limit());
         let checks = &self.question.checks;
-        self.prover.variant(at, checks, attempt, limit).await
+        self.prover.variant(at, checks, ordinal, limit).await
     }
 
     pub fn hang_limit(&self) -> Duration {

@@ -28,7 +28,7 @@ pub struct Memory(Arc<Mutex<Stored>>);
 
 #[derive(Default)]
 pub(crate) struct Stored {
-    runs: HashMap<(Subject, Attempt), Vec<CheckRun>>,
+    runs: HashMap<(Subject, Ordinal), Vec<CheckRun>>,
     pub reactions: HashMap<(Subject, Vec<String>), Reaction>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Subject {
 
 /// A result is confirmed only by a run of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Attempt {
+pub(crate) enum Ordinal {
     First,
     Second,
 }
@@ -151,11 +151,11 @@ impl Prover {
         commands: &[String],
     ) -> Result<Baseline> {
         let limit = Purpose::Check.time_limit();
-        let run = self.written(start, commands, Attempt::First, limit).await?;
+        let run = self.written(start, commands, Ordinal::First, limit).await?;
         let mut known = run.names(Outcome::Failed);
         if origin != start && !known.is_empty() {
             let before = self
-                .variant(origin, commands, Attempt::First, limit)
+                .variant(origin, commands, Ordinal::First, limit)
                 .await?;
             known = &known & &before.names(Outcome::Failed);
         }
@@ -200,13 +200,13 @@ impl Prover {
         &self,
         at: &CommitId,
         commands: &[String],
-        attempt: Attempt,
+        ordinal: Ordinal,
     ) -> Result<CheckRun> {
-        let key = (self.subject(at).await?, attempt);
+        let key = (self.subject(at).await?, ordinal);
         if let Some(runs) = self.memory.lock().runs.get_mut(&key) {
             runs.retain(|run| run.start(commands).is_none_or(|run| run.passed()));
         }
-        self.written(at, commands, attempt, Purpose::Check.time_limit())
+        self.written(at, commands, ordinal, Purpose::Check.time_limit())
             .await
     }
 
@@ -216,12 +216,12 @@ impl Prover {
         &self,
         at: &CommitId,
         commands: &[String],
-        attempt: Attempt,
+        ordinal: Ordinal,
         limit: Duration,
     ) -> Result<CheckRun> {
         match self.executor.environment.setup {
-            Some(_) => self.run(at, commands, attempt, limit).await,
-            None => self.variant(at, commands, attempt, limit).await,
+            Some(_) => self.run(at, commands, ordinal, limit).await,
+            None => self.variant(at, commands, ordinal, limit).await,
         }
     }
 
@@ -230,10 +230,10 @@ impl Prover {
         &self,
         at: &CommitId,
         commands: &[String],
-        attempt: Attempt,
+        ordinal: Ordinal,
         limit: Duration,
     ) -> Result<CheckRun> {
-        let output = match self.run(at, commands, attempt, limit).await {
+        let output = match self.run(at, commands, ordinal, limit).await {
             Err(FolderError::SetupFailed { command, output }) => format!("$ {command}\n{output}"),
             run => return run,
         };
@@ -259,10 +259,10 @@ impl Prover {
         &self,
         at: &CommitId,
         commands: &[String],
-        attempt: Attempt,
+        ordinal: Ordinal,
         limit: Duration,
     ) -> Result<CheckRun> {
-        let key = (self.subject(at).await?, attempt);
+        let key = (self.subject(at).await?, ordinal);
         let stored = |runs: &Vec<CheckRun>| runs.iter().find_map(|run| run.start(commands));
         if let Some(run) = self.memory.lock().runs.get(&key).and_then(stored) {
             return Ok(run);

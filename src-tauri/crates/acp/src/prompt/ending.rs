@@ -42,8 +42,8 @@ impl Prompt<'_, '_> {
 
     async fn answered(&mut self) -> Result<Ending> {
         // Of other programs we do not know that they ask for tools before they need them.
-        let line = self.process.preset.and(self.session.line.as_ref());
-        if line.is_some_and(|line| line.take_unused()) {
+        let route = self.process.preset.and(self.session.route.as_ref());
+        if route.is_some_and(|route| route.take_unused()) {
             let program = self.process.name.clone();
             let warning = AcpError::TeamToolsBlocked { program };
             self.show(Progress::Warning(warning.into()));

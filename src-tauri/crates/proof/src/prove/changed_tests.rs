@@ -12,8 +12,8 @@ use self::successors::Successors;
 use crate::{
     change::{Change, File, Side},
     executor::Trial,
-    prove::Session,
-    prover::{Attempt, CheckRun},
+    prove::ProofRun,
+    prover::{CheckRun, Ordinal},
     report::{Outcome, TestId},
 };
 
@@ -28,7 +28,7 @@ pub(crate) struct ChangedTests<'a> {
     unexplained: Option<BTreeSet<String>>,
 }
 
-impl Session<'_> {
+impl ProofRun<'_> {
     /// Runs the old tests on the new code, if they differ from the new ones.
     pub async fn old_tests(&mut self, found: &mut ChangedTests<'_>) -> Result<Option<CheckRun>> {
         let (project, question, change) = (self.prover.project(), self.question, self.change);
@@ -38,7 +38,7 @@ impl Session<'_> {
         if tree == question.head {
             return Ok(None);
         }
-        let old = self.variant(&tree, Attempt::First).await?;
+        let old = self.variant(&tree, Ordinal::First).await?;
         let pairs = || old.trials.iter().zip(&self.after.trials);
         let fails_anew = pairs().any(|(old, after)| {
             let mut failed = old.tests(Outcome::Failed);
@@ -51,7 +51,7 @@ impl Session<'_> {
         let mut unexplained: Vec<_> = unexplained.map(|(at, _)| at).collect();
 
         if fails_anew {
-            let again = self.variant(&tree, Attempt::Second).await?;
+            let again = self.variant(&tree, Ordinal::Second).await?;
             self.compare(&old, &again);
         }
         let is_old = |file: &File| file.kind != ChangeKind::Added && file.changes_tests();
@@ -61,7 +61,7 @@ impl Session<'_> {
         if had_tests && !unexplained.is_empty() {
             // It may fail only for want of the files of the new tests, or by chance.
             let tree = change.with_old_tests(project, &question.checks, true);
-            let again = self.variant(&tree.await?, Attempt::Second).await?;
+            let again = self.variant(&tree.await?, Ordinal::Second).await?;
             unexplained.retain(|at| !again.trials[*at].result.passed());
             if !unexplained.is_empty() {
                 let ran = unexplained.iter().flat_map(|at| {

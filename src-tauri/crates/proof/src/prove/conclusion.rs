@@ -6,13 +6,13 @@ use convene_workspace::{Edit, Result};
 use super::{mutation::Mutation, proving::ProvingTests};
 use crate::{
     change::{Change, File},
-    prove::Session,
-    prover::Attempt,
+    prove::ProofRun,
+    prover::Ordinal,
     source,
     syntax::Language,
 };
 
-impl Session<'_> {
+impl ProofRun<'_> {
     /// `None` where the change is proven.
     pub async fn doubt(
         &self,
@@ -63,6 +63,6 @@ impl Session<'_> {
         });
         let (project, head) = (self.prover.project(), &self.question.head);
         let tree = project.edit(head, emptied.collect()).await?;
-        Ok(self.variant(&tree, Attempt::First).await?.passed())
+        Ok(self.variant(&tree, Ordinal::First).await?.passed())
     }
 }

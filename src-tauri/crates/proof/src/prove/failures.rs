@@ -8,8 +8,8 @@ use convene_workspace::{Edit, Result};
 use crate::{
     change::Change,
     executor::Trial,
-    prove::Session,
-    prover::Attempt,
+    prove::ProofRun,
+    prover::Ordinal,
     report::{Outcome, TestId},
     source::{self, Role},
     syntax::mentions,
@@ -43,7 +43,7 @@ fn is_explained(trial: &Trial) -> bool {
         && trial.tests(Outcome::Failed).next().is_some()
 }
 
-impl Session<'_> {
+impl ProofRun<'_> {
     pub async fn failures(&mut self) -> Result<Failures> {
         let first = self.after.clone();
         let trials = first.trials.iter().enumerate();
@@ -71,7 +71,7 @@ impl Session<'_> {
         let needs_new = whole.checks_need_new_tests(checks);
         let needed = needed.filter(|_| needs_new).collect();
         let tree = project.edit(origin, needed).await?;
-        let before = self.variant(&tree, Attempt::First).await?;
+        let before = self.variant(&tree, Ordinal::First).await?;
         for (at, test) in tests() {
             if before.trials[at].outcome(test) == Some(Outcome::Failed) && !whole.adds(test) {
                 failures.known.insert(test.clone());
@@ -81,7 +81,7 @@ impl Session<'_> {
         }
 
         if !failures.new.is_empty() && !failures.unexplained {
-            let second = self.prover.clean(&question.head, checks, Attempt::Second);
+            let second = self.prover.clean(&question.head, checks, Ordinal::Second);
             let second = second.await?;
             self.compare(&first, &second);
             failures.new.retain(|name| !self.flaky.contains(name));

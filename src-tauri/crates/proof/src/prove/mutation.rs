@@ -8,7 +8,7 @@ use crate::{
     change::{Change, File, Side, computed},
     executor::Trial,
     mutants::{self, Hunk, Mutant},
-    prove::Session,
+    prove::ProofRun,
     prover::Reaction,
     report::Outcome,
     source,
@@ -44,7 +44,7 @@ struct Target<'a> {
     state: HunkState,
 }
 
-impl Session<'_> {
+impl ProofRun<'_> {
     pub async fn mutate(&self, subject: &Change, proving: &ProvingTests) -> Result<Mutation> {
         let judges = self.judges(proving);
         let (mut targets, mut hunks) = (Vec::new(), Vec::new());

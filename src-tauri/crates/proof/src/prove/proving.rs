@@ -8,8 +8,8 @@ use convene_workspace::Result;
 use crate::{
     change::Side,
     executor::Trial,
-    prove::Session,
-    prover::{Attempt, CheckRun},
+    prove::ProofRun,
+    prover::{CheckRun, Ordinal},
     report::{Outcome, TestId},
 };
 
@@ -51,7 +51,7 @@ impl ProvingTests {
     }
 }
 
-impl Session<'_> {
+impl ProofRun<'_> {
     /// `without` is the checks on `tree`, and `old` those with the old tests. With `only_new`, a
     /// test that the change did not write is no credit to it.
     pub async fn proving(
@@ -79,12 +79,12 @@ impl Session<'_> {
 
         let found = proving.runs();
         if found == 1 || found > 1 && self.can_spare_a_run() {
-            let again = self.variant(tree, Attempt::Second).await?;
+            let again = self.variant(tree, Ordinal::Second).await?;
             self.compare(without, &again);
         }
         if found > 0 && self.can_spare_a_run() {
             let (head, checks) = (&self.question.head, &self.question.checks);
-            let again = self.prover.clean(head, checks, Attempt::Second).await?;
+            let again = self.prover.clean(head, checks, Ordinal::Second).await?;
             self.compare(&self.after.clone(), &again);
         }
         let checks = &self.question.checks;

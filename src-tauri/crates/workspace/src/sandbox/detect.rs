@@ -6,7 +6,7 @@ use convene_process::{Ending, Isolation, Launch, Mechanism, Output, find_program
 use convene_protocol::{FolderError, Sandbox};
 use tokio::sync::OnceCell;
 
-use super::{bubblewrap, landlock, seatbelt, token::Trial};
+use super::{bubblewrap, landlock, seatbelt, token::TrialFolder};
 use crate::error::Result;
 
 const LIMIT: Duration = Duration::from_secs(20);
@@ -54,9 +54,9 @@ async fn usual() -> Result<Sandbox> {
     if cfg!(target_os = "macos") {
         return try_out(seatbelt::trial()).await.map(|()| Sandbox::Seatbelt);
     } else if cfg!(windows) {
-        let trial = Trial::new();
+        let trial = TrialFolder::new();
         let mechanism = trial.prepare().map_err(failed)?;
-        run(mechanism, Trial::SCRIPT, trial.folder()).await?;
+        run(mechanism, TrialFolder::SCRIPT, trial.folder()).await?;
         return trial.judge().map(|()| Sandbox::RestrictedToken);
     } else if !cfg!(target_os = "linux") {
         return Err(FolderError::NoSandbox);

@@ -31,9 +31,9 @@ fn writing_to(slot: &Path, folders: &[PathBuf]) -> Result<Mechanism> {
 }
 
 /// Two slots in a temporary folder. A command in one must be able to write to its own copy alone.
-pub(super) struct Trial(PathBuf);
+pub(super) struct TrialFolder(PathBuf);
 
-impl Trial {
+impl TrialFolder {
     pub const SCRIPT: &str =
         r"echo a|sort >own && (echo.>..\..\other\tree\stray & echo.>..\..\stray & exit 0)";
 
@@ -67,7 +67,7 @@ impl Trial {
     }
 }
 
-impl Drop for Trial {
+impl Drop for TrialFolder {
     fn drop(&mut self) {
         if let Err(error) = disk::remove_folder(&self.0) {
             tracing::warn!(?error, "the sandbox's trial left its folder behind");
