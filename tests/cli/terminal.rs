@@ -48,8 +48,8 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
 
 #[tokio::test]
 async fn a_terminal_is_shown_the_diff_of_a_gbk_file_as_its_text() {
-    const WRITE: &str = "echo 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt";
-    const LINE: &str = "+这是本季度的销售报告，请查收。";
+    const WRITE: &str = "echo right 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt";
+    const LINE: &str = "+right 这是本季度的销售报告，请查收。";
     let model = model(|call| (call.kind == "execute").then(|| script::run_command(call, WRITE)));
     let model = model.await;
     let stage = Stage::with_team(&model.url(), "", "");
