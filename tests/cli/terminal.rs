@@ -47,18 +47,25 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
 }
 
 #[tokio::test]
-async fn a_terminal_is_shown_the_diff_of_a_gbk_file_as_its_text() {
-    const WRITE: &str = "echo right 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt";
-    const LINE: &str = "+right 这是本季度的销售报告，请查收。";
-    let model = model(|call| (call.kind == "execute").then(|| script::run_command(call, WRITE)));
-    let model = model.await;
+async fn a_terminal_is_shown_a_diff_of_gbk_and_shift_jis_files_as_their_text() {
+    const WRITE: &str = "echo 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt
+        echo これは今期の売上報告です。ご確認ください。 | iconv -f UTF-8 -t SHIFT_JIS > B.txt";
+    const CHINESE: &str = "+这是本季度的销售报告，请查收。";
+    const JAPANESE: &str = "+これは今期の売上報告です。ご確認ください。";
+    let model = model(|call| match call.kind.as_str() {
+        "merge" => Some(script::tasks(&[script::scoped("A", &["**"], &[])])),
+        "execute" => Some(script::run_command(call, WRITE)),
+        _ => None,
+    })
+    .await;
     let stage = Stage::with_team(&model.url(), "", "");
 
     let mut terminal = on_terminal(&stage, "--yes");
     answer(&mut terminal, "Apply these changes", "d").await;
     answer(&mut terminal, "Apply these changes", "n").await;
-    terminal.end().await.exits(0).prints(LINE);
-    stage.on_terminal("diff").end().await.exits(0).prints(LINE);
+    for shown in [terminal.end().await, stage.on_terminal("diff").end().await] {
+        shown.exits(0).prints(CHINESE).prints(JAPANESE);
+    }
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ fn request(chat: Chat) -> RunTakeEdits {
     }
 }
 
-/// Looks for the user's edits when they come back to the window, and when there is a new result.
+/// Takes in the user's edits when they come back to the window, and when there is a new result.
 pub fn follow(chat: Chat) {
     let standing = chat.part(|run| {
         let stands = matches!(run.result, ResultState::Ready | ResultState::Applied)

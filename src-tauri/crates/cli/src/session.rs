@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use convene_documents::decode_lines;
 use convene_engine::{Engine, Updates};
 use convene_protocol::{
     AppError, Change, Error, Need, Outcome, Result, ResultState, RunId, RunView,
@@ -251,7 +250,7 @@ impl<'a> Session<'a> {
             match questions::propose(say!("ask_apply")).await {
                 Reply::Message(letter) if letter.eq_ignore_ascii_case("d") => {
                     match engine.run_patch(&view.id).await {
-                        Ok(patch) => terminal::note(decode_lines(&patch).trim_end()),
+                        Ok(patch) => terminal::note(terminal::patch_text(&patch).trim_end()),
                         Err(error) => terminal::note(&wording::words().error(&error)),
                     }
                 }

@@ -23,7 +23,7 @@ const RECENT: u32 = 50;
 const FEEDBACK_CHARS: usize = 200;
 
 pub async fn diff(engine: &Engine, run: &RunId) -> Result<Exit> {
-    terminal::print_bytes(&engine.run_patch(run).await?).map(|()| Exit::Success)
+    terminal::print_patch(&engine.run_patch(run).await?).map(|()| Exit::Success)
 }
 
 pub async fn branch(

@@ -3,6 +3,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use convene_documents::decode_lines;
 use convene_protocol::{AppError, Result, text::harmless};
 
 /// Progress, on standard error.
@@ -18,18 +19,26 @@ pub fn note_each(texts: impl IntoIterator<Item = String>) {
 /// A result, on standard output.
 pub fn print(text: &str) -> Result<()> {
     // These escapes are JSON's too, so a JSON object comes out with its meaning unchanged.
-    write_out(format!("{}\n", harmless(text)).as_bytes())
+    print_bytes(format!("{}\n", harmless(text)).as_bytes())
 }
 
-/// A result that another program reads byte for byte. A terminal gets it as text.
-pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+/// A patch, which another program gets byte for byte and a terminal as text.
+pub fn print_patch(patch: &[u8]) -> Result<()> {
     match io::stdout().is_terminal() {
-        true => print(convene_documents::decode_lines(bytes).trim_end()),
-        false => write_out(bytes),
+        true => print(patch_text(patch).trim_end()),
+        false => print_bytes(patch),
     }
 }
 
-fn write_out(bytes: &[u8]) -> Result<()> {
+/// A patch as text. It is decoded file by file, since each has an encoding of its own.
+pub fn patch_text(patch: &[u8]) -> String {
+    let lines: Vec<_> = patch.split_inclusive(|byte| *byte == b'\n').collect();
+    let files = lines.chunk_by(|_, next| !next.starts_with(b"diff --git "));
+    files.map(|file| decode_lines(&file.concat())).collect()
+}
+
+/// Bytes that hold nothing of a model's, on standard output.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     match io::stdout()
         .write_all(bytes)
         .and_then(|()| io::stdout().flush())
