@@ -10,7 +10,7 @@ pub(crate) mod retry;
 use convene_protocol::{Error, Handle, RequestId, TaskId, TurnId, TurnKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{conversation::Note, reply::Marker, talk::Letter};
+use crate::{conversation::Note, event::Stage, reply::Marker, talk::Letter};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
@@ -167,16 +167,18 @@ impl Purpose {
             scope,
             marker,
             task: None,
-            is_essential: false,
+            essential_to: None,
             runs_while_halted: false,
             shows_reply: true,
             looks_at_project: true,
         };
         match self {
             Self::Discuss => of(TurnKind::Discuss, BriefScope::News, None),
-            Self::Steer => of(TurnKind::Steer, BriefScope::News, Some(Marker::Next)).essential(),
+            Self::Steer => of(TurnKind::Steer, BriefScope::News, Some(Marker::Next))
+                .essential_to(|stage| matches!(stage, Stage::Steer)),
             Self::Plan => of(TurnKind::Plan, BriefScope::News, Some(Marker::Plan)),
-            Self::Merge => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)).essential(),
+            Self::Merge => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks))
+                .essential_to(|stage| matches!(stage, Stage::Merge)),
             Self::Execute(task) => of(TurnKind::Execute, BriefScope::Context, Some(Marker::Report))
                 .about(task, TaskRole::Owner),
             Self::Fix(task) => of(TurnKind::Fix, BriefScope::Context, Some(Marker::Report))
@@ -186,19 +188,17 @@ impl Purpose {
             Self::Recover(task) => of(TurnKind::Recover, BriefScope::News, Some(Marker::Recover))
                 .about(task, TaskRole::Lead),
             Self::Accept => of(TurnKind::Accept, BriefScope::Goal, Some(Marker::Tests)),
-            Self::Triage => {
-                of(TurnKind::Triage, BriefScope::News, Some(Marker::Triage)).essential()
-            }
+            Self::Triage => of(TurnKind::Triage, BriefScope::News, Some(Marker::Triage))
+                .essential_to(|stage| matches!(stage, Stage::Accept)),
             Self::Replan => of(TurnKind::Merge, BriefScope::News, Some(Marker::Tasks)),
             Self::Summary => of(TurnKind::Summary, BriefScope::News, None).without_project(),
             Self::Chat => of(TurnKind::Chat, BriefScope::News, None).while_halted(),
             Self::Roundtable => of(TurnKind::Roundtable, BriefScope::Goal, None).shown_elsewhere(),
             Self::Synthesis => of(TurnKind::Summary, BriefScope::News, None)
-                .essential()
+                .essential_to(|stage| matches!(stage, Stage::Synthesis))
                 .without_project(),
-            Self::Inspect => {
-                of(TurnKind::Review, BriefScope::News, Some(Marker::Review)).essential()
-            }
+            Self::Inspect => of(TurnKind::Review, BriefScope::News, Some(Marker::Review))
+                .essential_to(|stage| matches!(stage, Stage::Inspect { .. })),
             Self::Compact => of(TurnKind::Compact, BriefScope::Context, None),
             Self::Ask(_) => of(TurnKind::Ask, BriefScope::Context, None).shown_elsewhere(),
             Self::Wake => of(TurnKind::Chat, BriefScope::News, None),
@@ -218,8 +218,8 @@ pub(crate) struct Properties<'a> {
     /// What its reply must end with.
     marker: Option<Marker>,
     task: Option<(&'a TaskId, TaskRole)>,
-    /// The run cannot go on without it, so it stays open when it fails, and resuming takes it again.
-    pub is_essential: bool,
+    /// The stage that cannot go on without it. Such a turn stays open when it fails, and resuming takes it again.
+    pub essential_to: Option<fn(&Stage) -> bool>,
     /// It is taken while the user talks to a run that has halted.
     pub runs_while_halted: bool,
     /// Its answer is a reply in the chat.
@@ -254,8 +254,8 @@ impl<'a> Properties<'a> {
         self
     }
 
-    fn essential(mut self) -> Self {
-        self.is_essential = true;
+    fn essential_to(mut self, is_stage: fn(&Stage) -> bool) -> Self {
+        self.essential_to = Some(is_stage);
         self
     }
 

@@ -72,7 +72,7 @@ impl Rules<'_> {
         }
         match (&output.reply, &turn.purpose) {
             (Err(_), _) if !output.began => self.emit(Event::TurnWithdrawn { turn: id.clone() }),
-            (Err(_), purpose) if purpose.properties().is_essential => {}
+            (Err(_), purpose) if purpose.properties().essential_to.is_some() => {}
             _ => self.emit(Event::TurnEnded { turn: id.clone() }),
         }
         match (output.candidate, turn.purpose.own_task()) {

@@ -35,16 +35,14 @@ impl Run {
         let all = self.turns.failed.iter();
         let alike = all.filter(|it| it.purpose == *purpose && it.error == failed.error);
         let due = alike.map(|it| it.agent.clone()).collect();
+        let essential_to = purpose.properties().essential_to;
+        let holds_up_run = essential_to.is_some_and(|is_stage| is_stage(&self.stage));
         match (purpose, &self.stage) {
-            _ if self.open_turn(id).is_some() => halted_by_failure.then_some(Retry::Resume),
-            (Purpose::Steer, Stage::Steer)
-            | (Purpose::Merge, Stage::Merge)
-            | (Purpose::Triage, Stage::Accept)
-            | (Purpose::Roundtable, Stage::Roundtable)
-            | (Purpose::Synthesis, Stage::Synthesis)
-            | (Purpose::Inspect, Stage::Inspect { .. }) => {
+            _ if holds_up_run || self.open_turn(id).is_some() => {
                 halted_by_failure.then_some(Retry::Resume)
             }
+            // One view is not essential, but a table halts when it has too few.
+            (Purpose::Roundtable, Stage::Roundtable) => halted_by_failure.then_some(Retry::Resume),
             (Purpose::Chat, _) => {
                 let may_speak = matches!(self.halt, None | Some(Halt::Talking));
                 (may_speak && self.discussion.failed_replies.contains_key(agent))
