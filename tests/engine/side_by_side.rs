@@ -210,7 +210,10 @@ async fn checks_on_one_project_take_turns_and_those_on_another_do_not_wait() {
     }
     let plan = async |folder| {
         let run = desk.send_in(&desk.new_chat(folder).await.chat, GOAL).await;
-        desk.converge(&desk.wait(&run).await.id).await.id
+        let run = desk.wait(&run).await.id;
+        let converged = desk.run_converge(RunConverge { run: run.clone() });
+        converged.await.unwrap();
+        run
     };
     let answer = async || {
         let mut check = line.pick_up().await;
@@ -220,7 +223,8 @@ async fn checks_on_one_project_take_turns_and_those_on_another_do_not_wait() {
     // A plan's checks are run on the project as it is, while the plan is read.
     plan(None).await;
     let (_, mut first) = answer().await;
-    plan(None).await;
+    // This plan comes only when the lead has given up waiting for its check.
+    desk.wait(&plan(None).await).await;
     plan(Some(&*other)).await;
     let (project, _elsewhere) = answer().await;
     assert_eq!(project, b'2');
