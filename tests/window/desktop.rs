@@ -93,6 +93,7 @@ impl Desktop {
         .await;
         let page = Page::new(client.expect("a session"));
         page.sees("@workspace", "").await;
+        page.keep_faults().await;
         page
     }
 

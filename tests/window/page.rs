@@ -32,7 +32,23 @@ const CHOOSE: &str = "
     select.dispatchEvent(new Event('change', { bubbles: true }));
     return true;";
 
+/// Keeps what only the console would show.
+const KEEP_FAULTS: &str = "
+    window.faults = [];
+    console.error = (...words) => faults.push(words.join(' '));
+    addEventListener('error', (event) => faults.push(event.message));
+    addEventListener('unhandledrejection', (event) => faults.push(String(event.reason)));";
+
+/// Tells a page that stands still from an engine that does.
+const DIAGNOSE: &str = "
+    const answer = window.__TAURI__.core.invoke('workspace', { request: {} }).then(() => 'answers', JSON.stringify);
+    const silence = new Promise((resolve) => setTimeout(resolve, 5000, 'is silent'));
+    return Promise.race([answer, silence]).then((engine) => ({ engine, faults: window.faults }));";
+
+/// A panic in the front end fails whichever test looks at the page next.
 const TEXTS: &str = "
+    const panic = window.faults?.find((fault) => fault.includes('panicked at'));
+    if (panic) throw new Error(panic);
     return [...document.querySelectorAll(arguments[0])]
         .filter((element) => element.getClientRects().length > 0)
         .map((element) => element.matches('input, textarea, select') ? element.value : element.innerText);";
@@ -209,6 +225,11 @@ impl Page {
 
     pub async fn reload(&self) {
         self.client.refresh().await.expect("the page reloads");
+        self.keep_faults().await;
+    }
+
+    pub async fn keep_faults(&self) {
+        self.script(KEEP_FAULTS, Vec::new()).await;
     }
 
     /// Saves a picture if `CONVENE_TEST_PICTURES` names a folder.
@@ -228,7 +249,8 @@ impl Page {
             self.picture(std::thread::current().name().unwrap_or("failure"))
                 .await;
             panic!(
-                "gave up waiting for {what}. The page says:\n{}",
+                "gave up waiting for {what}: {}. The page says:\n{}",
+                self.script(DIAGNOSE, Vec::new()).await,
                 self.texts("body").await.concat()
             );
         }
