@@ -48,7 +48,9 @@ async fn the_user_converges_asks_for_changes_approves_permits_and_applies() {
 
 #[tokio::test]
 async fn a_terminal_is_shown_a_diff_of_gbk_and_shift_jis_files_as_their_text() {
-    const WRITE: &str = "echo 这是本季度的销售报告，请查收。 | iconv -f UTF-8 -t GBK > A.txt
+    // The bytes of the short line would also pass for UTF-8.
+    const WRITE: &str =
+        "printf '这是本季度的销售报告，请查收。\\n谢谢\\n' | iconv -f UTF-8 -t GBK > A.txt
         echo これは今期の売上報告です。ご確認ください。 | iconv -f UTF-8 -t SHIFT_JIS > B.txt";
     const CHINESE: &str = "+这是本季度的销售报告，请查收。";
     const JAPANESE: &str = "+これは今期の売上報告です。ご確認ください。";
@@ -64,7 +66,11 @@ async fn a_terminal_is_shown_a_diff_of_gbk_and_shift_jis_files_as_their_text() {
     answer(&mut terminal, "Apply these changes", "d").await;
     answer(&mut terminal, "Apply these changes", "n").await;
     for shown in [terminal.end().await, stage.on_terminal("diff").end().await] {
-        shown.exits(0).prints(CHINESE).prints(JAPANESE);
+        shown
+            .exits(0)
+            .prints(CHINESE)
+            .prints("+谢谢")
+            .prints(JAPANESE);
     }
 }
 

@@ -248,10 +248,13 @@ impl Page {
         if timeout(self.patience, poll(holds)).await.is_err() {
             self.picture(std::thread::current().name().unwrap_or("failure"))
                 .await;
+            let shown = self
+                .script("return document.body.innerText", Vec::new())
+                .await;
             panic!(
                 "gave up waiting for {what}: {}. The page says:\n{}",
                 self.script(DIAGNOSE, Vec::new()).await,
-                self.texts("body").await.concat()
+                shown.as_str().unwrap_or_default()
             );
         }
     }

@@ -3,7 +3,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use convene_documents::decode_lines;
+use convene_documents::decode;
 use convene_protocol::{AppError, Result, text::harmless};
 
 /// Progress, on standard error.
@@ -34,7 +34,9 @@ pub fn print_patch(patch: &[u8]) -> Result<()> {
 pub fn patch_text(patch: &[u8]) -> String {
     let lines: Vec<_> = patch.split_inclusive(|byte| *byte == b'\n').collect();
     let files = lines.chunk_by(|_, next| !next.starts_with(b"diff --git "));
-    files.map(|file| decode_lines(&file.concat())).collect()
+    files
+        .map(|file| decode(&file.concat()).into_owned())
+        .collect()
 }
 
 /// Bytes that hold nothing of a model's, on standard output.
