@@ -35,6 +35,7 @@ mod run;
 pub mod scope;
 mod setup;
 pub mod shipment;
+mod stage;
 mod summary;
 mod talk;
 mod task;

@@ -13,8 +13,9 @@ use crate::{
     Event, Purpose, ResultAction, Thread, UserMessage,
     brief::{MAX_NOTE_CHARS, clip},
     conversation::{Note, attachments::attachment_note},
-    event::{Course, Halt, Stage},
+    event::{Course, Halt},
     rules::Rules,
+    stage::Stage,
 };
 
 const MAX_CHARS: u32 = 100_000;

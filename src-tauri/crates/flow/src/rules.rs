@@ -13,7 +13,8 @@ use crate::{
     BoardFileText, Checked, Conversation, Event, Input, Job, Logged, Output, Run, Setup,
     UserMessage, add_new,
     conversation::Note,
-    event::{Course, Halt, Stage},
+    event::{Course, Halt},
+    stage::Stage,
 };
 
 /// What one input led to. It is stored whole or not at all.

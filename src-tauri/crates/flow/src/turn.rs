@@ -10,7 +10,7 @@ pub(crate) mod retry;
 use convene_protocol::{Error, Handle, RequestId, TaskId, TurnId, TurnKind};
 use serde::{Deserialize, Serialize};
 
-use crate::{conversation::Note, event::Stage, reply::Marker, talk::Letter};
+use crate::{conversation::Note, reply::Marker, stage::Stage, talk::Letter};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Turn {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{BlindEvent, BlindStep, BlindTrial, brief};
 use crate::{
-    BlindJob, Event, Job, Purpose, Run, Span, WriteGuard, event::Stage, reply, rules::Rules,
+    BlindJob, Event, Job, Purpose, Run, Span, WriteGuard, reply, rules::Rules, stage::Stage,
     task::TaskRun,
 };
 

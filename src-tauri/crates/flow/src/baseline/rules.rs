@@ -5,7 +5,7 @@ use convene_protocol::Timestamp;
 use super::Baseline;
 use crate::{
     Job, Purpose, Run, Span,
-    event::Stage,
+    stage::Stage,
     task::{Status, Step},
 };
 

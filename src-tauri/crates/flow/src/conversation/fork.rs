@@ -2,7 +2,7 @@
 
 use convene_protocol::{BoardFile, Notice, Plan, Timestamp};
 
-use crate::{Commit, Event, Run, Setup, event::Stage, rules::Rules};
+use crate::{Commit, Event, Run, Setup, rules::Rules, stage::Stage};
 
 impl Run {
     /// The first run of a conversation that is this one as it stands. It only takes a snapshot, on

@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Note;
 use crate::{
-    Conversation, Input, Run, Setup, Span, add_new,
-    event::{Course, Stage},
-    roundtable::brief::broken_off,
-    task::TaskRun,
+    Conversation, Input, Run, Setup, Span, add_new, event::Course, roundtable::brief::broken_off,
+    stage::Stage, task::TaskRun,
 };
 
 /// The conversation, on its way back to an earlier run. It is stored.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Run, event::Stage, scope::Scope, task::TaskRun};
+use crate::{Run, scope::Scope, stage::Stage, task::TaskRun};
 
 /// The files that a run has changed and the user has not taken, and where its plan is still to write.
 pub struct Footprint {

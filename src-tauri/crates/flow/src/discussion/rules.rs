@@ -6,9 +6,10 @@ use serde_json::Value;
 use crate::{
     Event, Purpose, Run, Turn,
     conversation::Note,
-    event::{Course, Stage},
+    event::Course,
     reply::{Next, NextStep, Notes},
     rules::Rules,
+    stage::Stage,
 };
 
 /// Rounds of discussion for one message of the user's, so that agents cannot agree for ever.

@@ -3,7 +3,7 @@
 use convene_protocol::{Notice, Role, text::stable_hash};
 
 use super::Citation;
-use crate::{Event, Purpose, Run, brief::Brief, event::Stage, rules::Rules};
+use crate::{Event, Purpose, Run, brief::Brief, rules::Rules, stage::Stage};
 
 const CITE: &str = "These rules are too long to send to every agent. Copy out the lines that bear on the goal, \
 and those that hold for all work: word for word, one to a line, the most important first. The app drops any line \

@@ -5,12 +5,7 @@ use convene_protocol::{
 };
 
 use super::{mention::leading, slash};
-use crate::{
-    Event, Member,
-    event::{Course, Stage},
-    roundtable::Table,
-    rules::Rules,
-};
+use crate::{Event, Member, event::Course, roundtable::Table, rules::Rules, stage::Stage};
 
 const TITLE_CHARS: usize = 80;
 

@@ -6,9 +6,9 @@ use crate::{
     Run,
     brief::{Brief, SHOW_FINDINGS, bullets},
     conversation::Note,
-    event::{Inspected, Stage},
     review::ReviewDiff,
     rules::Rules,
+    stage::{Inspected, Stage},
     task::outcome::finding,
 };
 

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use crate::{
     Event, Purpose, Run, Turn, design,
-    event::{Course, Stage},
+    event::Course,
     plan,
     reply::{self, Notes},
     rules::Rules,
+    stage::Stage,
 };
 
 const DECLINED: &str = "The user dropped the plan. Nothing of it was done.";

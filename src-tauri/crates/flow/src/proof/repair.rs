@@ -7,10 +7,10 @@ use super::brief::result;
 use crate::{
     Event, Run,
     brief::{Brief, progress},
-    event::Stage,
     plan::{self, brief::owners},
     rules::Rules,
     scope,
+    stage::Stage,
 };
 
 const REPLAN: &str = "The tasks' work fails together. Write the tasks that repair it, as few as do the job, or none if \

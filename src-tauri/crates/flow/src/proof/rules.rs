@@ -8,13 +8,7 @@ use convene_protocol::{
 };
 
 use super::is_same_change;
-use crate::{
-    Event, Run,
-    event::{Course, Stage},
-    rules::Rules,
-    scope::Scope,
-    task::TaskRun,
-};
+use crate::{Event, Run, event::Course, rules::Rules, scope::Scope, stage::Stage, task::TaskRun};
 
 impl Run {
     /// The checks of each task whose work stands on them, and then the team's.

@@ -4,9 +4,10 @@ use convene_protocol::{AppError, CommitId, Plan, Result, ResultState, Task};
 
 use crate::{
     Conversation, Event, Member, ResultAction, Run, Span, add_new,
-    event::{Course, Stage},
+    event::Course,
     rules::Rules,
     shipment::{Shipment, material::CAUTION},
+    stage::Stage,
 };
 
 const RESOLVE: &str = "The project has changed since this result was made, and the two have been merged. Where both changed the same lines, \

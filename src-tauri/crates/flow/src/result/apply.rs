@@ -7,7 +7,7 @@ use convene_protocol::{
     ResultState,
 };
 
-use crate::{Applied, Run, Span, event::Stage};
+use crate::{Applied, Run, Span, stage::Stage};
 
 /// An apply that the rules allow.
 pub struct ToApply {

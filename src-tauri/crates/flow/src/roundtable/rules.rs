@@ -5,7 +5,7 @@ use convene_protocol::{
 };
 
 use super::{Table, TableEvent, View};
-use crate::{Event, Member, Purpose, Run, Turn, event::Stage, rules::Rules};
+use crate::{Event, Member, Purpose, Run, Turn, rules::Rules, stage::Stage};
 
 impl Rules<'_> {
     /// Those that the topic names take the place of the settings' participants.

@@ -4,9 +4,7 @@ use convene_protocol::{AppError, Error, FolderError, Notice, Result, Timestamp};
 
 use super::Rules;
 use crate::{
-    Checked, Event, Job, Purpose, Run, TaskEvent,
-    event::{Halt, Stage},
-    task::Status,
+    Checked, Event, Job, Purpose, Run, TaskEvent, event::Halt, stage::Stage, task::Status,
 };
 
 /// A provider that keeps naming a time and then refusing again is left to the user in the end.

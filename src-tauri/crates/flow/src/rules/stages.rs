@@ -5,7 +5,8 @@ use convene_protocol::{Handle, Notice, Phase, Proof, ProofVerdict, TaskState};
 use super::Rules;
 use crate::{
     Event, Purpose,
-    event::{Course, Halt, Stage},
+    event::{Course, Halt},
+    stage::Stage,
 };
 
 impl Rules<'_> {

@@ -2,7 +2,7 @@
 
 use crate::{
     Checked, Job, Run, Span,
-    event::Stage,
+    stage::Stage,
     task::{Step, TaskRun},
 };
 

@@ -9,7 +9,8 @@ use convene_protocol::{
 
 use crate::{
     Run,
-    event::{Course, Halt, Stage},
+    event::{Course, Halt},
+    stage::Stage,
     task::TaskRun,
 };
 

@@ -4,11 +4,7 @@ use convene_protocol::{AppError, Notice, Remedy, Result, TaskId};
 
 use super::{End, Status, TaskRun};
 use crate::{
-    Purpose, Run, TaskEvent,
-    acceptance::BlindEvent,
-    event::{Halt, Stage},
-    plan,
-    rules::Rules,
+    Purpose, Run, TaskEvent, acceptance::BlindEvent, event::Halt, plan, rules::Rules, stage::Stage,
 };
 
 impl Run {

@@ -3,7 +3,7 @@
 use convene_protocol::{Error, Notice, TaskId};
 
 use super::{End, Status, Step, TaskRun, advice, outcome::outcome_of};
-use crate::{Event, Purpose, Run, Span, TaskEvent, event::Stage, rules::Rules, scope};
+use crate::{Event, Purpose, Run, Span, TaskEvent, rules::Rules, scope, stage::Stage};
 
 impl Rules<'_> {
     /// Whether every task has ended or cannot start.

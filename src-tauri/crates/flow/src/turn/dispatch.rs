@@ -8,13 +8,14 @@ use crate::{
     brief::Brief,
     conversation::{Note, attachments},
     discussion,
-    event::{Halt, Stage},
+    event::Halt,
     guide::citation,
     message::inspect,
     plan, proof,
     reply::{self, Found, Next},
     roundtable,
     rules::Rules,
+    stage::Stage,
     talk, task,
 };
 

@@ -5,8 +5,9 @@ use convene_protocol::{AppError, Error, Handle, MessageBody, Remedy, Result, Tas
 use super::FailedTurn;
 use crate::{
     Event, Purpose, Run, Turn,
-    event::{Halt, Stage},
+    event::Halt,
     rules::Rules,
+    stage::Stage,
     task::{End, Status},
 };
 
