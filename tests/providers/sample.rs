@@ -3,7 +3,7 @@
 use convene_agent::Turn;
 use convene_builtin::sample;
 use convene_protocol::{CheckResult, Language, ProviderKind, ToolState};
-use convene_workspace::Purpose;
+use convene_workspace::CommandKind;
 use serde_json::{Value, json};
 
 use crate::host::{Desk, TestHost, endpoint, passes_with};
@@ -48,7 +48,7 @@ impl Stage {
     }
 
     async fn check(&self, command: &str) -> CheckResult {
-        let result = self.desk.worktree.run(command, Purpose::Agent).await;
+        let result = self.desk.worktree.run(command, CommandKind::Agent).await;
         result.expect("the command starts")
     }
 }

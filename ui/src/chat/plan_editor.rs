@@ -11,8 +11,8 @@ use super::{Chat, plan::boosted, terms::TermsFields};
 use crate::{
     bridge::call,
     components::{
-        Button, Dialog, Entry, Field, Form, Icon, IconButton, Problem, Select, Submit, TextArea,
-        TextField, Unsaved, variant,
+        Button, Dialog, Field, Form, Icon, IconButton, Problem, Select, Submit, TextArea,
+        TextField, TextKind, Unsaved, variant,
     },
     format,
     operation::Operation,
@@ -189,14 +189,14 @@ fn PlanForm(chat: Chat, draft: Draft, members: Vec<MemberView>) -> impl IntoView
                 label=t!("plan.off_limits")
                 hint=t!("teams.off_limits_hint")
                 value=off_limits
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <TextArea
                 name="setup"
                 label=t!("plan.setup")
                 hint=t!("plan.setup_hint")
                 value=setup
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <TextArea
                 name="dissent"

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     bridge::call,
-    components::{Button, Entry, Form, Note, Problem, Submit, TextField, afresh, each, points},
+    components::{Button, Form, Note, Problem, Submit, TextField, TextKind, afresh, each, points},
     format,
     operation::Operation,
     proof,
@@ -234,7 +234,7 @@ fn MoreBudget(chat: Chat) -> impl IntoView {
                             name="budget_tokens"
                             label=t!("chat.new_budget")
                             value=more
-                            entry=Entry::Number
+                            kind=TextKind::Number
                         />
                     </div>
                     <Submit

@@ -10,8 +10,8 @@ use super::{BringUpToDate, Chat, edits::TakeEdits};
 use crate::{
     bridge::call,
     components::{
-        Button, Dialog, Entry, Field, Fold, Form, Icon, Note, OtherBranch, Problem, Select, Switch,
-        TextArea, TextField, once,
+        Button, Dialog, Field, Fold, Form, Icon, Note, OtherBranch, Problem, Select, Switch,
+        TextArea, TextField, TextKind, once,
     },
     operation::Operation,
     status::Tone,
@@ -143,8 +143,8 @@ fn ShipForm(chat: Chat, run: StoredValue<RunId>, draft: ShipDraft) -> impl IntoV
     view! {
         // Enter in a field must not publish anything.
         <Form test="ship-form" operation=shipping on_submit=|| ()>
-            <TextField name="branch" label=t!("changes.branch_name") hint=t!("changes.branch_hint") value=branch entry=Entry::Code />
-            <TextArea name="commit_message" label=t!("ship.message") hint=t!("ship.message_hint") value=message entry=Entry::Code rows=4 />
+            <TextField name="branch" label=t!("changes.branch_name") hint=t!("changes.branch_hint") value=branch kind=TextKind::Code />
+            <TextArea name="commit_message" label=t!("ship.message") hint=t!("ship.message_hint") value=message kind=TextKind::Code rows=4 />
             <Show when=move || has_remote fallback=|| view! { <Note tone=Tone::Neutral test="no-remote">{t!("ship.no_remote")}</Note> }>
                 <Show when=move || open_pull.get().is_none()>
                     <div class="ship-target">
@@ -156,12 +156,12 @@ fn ShipForm(chat: Chat, run: StoredValue<RunId>, draft: ShipDraft) -> impl IntoV
                                 on_choose=choose
                             />
                         </Field>
-                        <TextField name="base" label=t!("ship.base") value=base entry=Entry::Code />
+                        <TextField name="base" label=t!("ship.base") value=base kind=TextKind::Code />
                     </div>
                 </Show>
                 {own_commits}
                 <Fold test="show-pull-text" summary=move || text_label>
-                    <TextArea name="pull_text" label=t!("ship.markdown") value=text entry=Entry::Code rows=10 />
+                    <TextArea name="pull_text" label=t!("ship.markdown") value=text kind=TextKind::Code rows=10 />
                 </Fold>
             </Show>
             {left_behind}

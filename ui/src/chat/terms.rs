@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::Chat;
 use crate::{
     bridge::call,
-    components::{Button, Dialog, Entry, Form, Problem, Submit, TextArea, codes},
+    components::{Button, Dialog, Form, Problem, Submit, TextArea, TextKind, codes},
     format,
     operation::Operation,
 };
@@ -95,14 +95,14 @@ impl TermsFields {
                     label=t!("plan.writes")
                     placeholder=t!("plan.writes_placeholder")
                     value=self.writes
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
                 <TextArea
                     name="checks"
                     label=t!("plan.checks")
                     placeholder=t!("plan.checks_placeholder")
                     value=self.checks
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
             </div>
             <TextArea
@@ -110,7 +110,7 @@ impl TermsFields {
                 label=t!("plan.changes_tests")
                 placeholder=t!("plan.changes_tests_placeholder")
                 value=self.changes_tests
-                entry=Entry::Code
+                kind=TextKind::Code
                 rows=1
             />
         }

@@ -14,7 +14,7 @@ use leptos::{html, prelude::*};
 use super::{Chat, edits::TakeEdits};
 use crate::{
     bridge::call,
-    components::{Button, Dialog, Entry, Icon, Note, Problem, Section, TextField},
+    components::{Button, Dialog, Icon, Note, Problem, Section, TextField, TextKind},
     operation::Operation,
     status::Tone,
     words::{list, words},
@@ -133,7 +133,7 @@ fn Running(chat: Chat) -> impl IntoView {
     view! {
         <Section title=t!("ship.run_title") hint=t!("ship.run_hint")>
             <form class="row trial" on:submit=move |event| { event.prevent_default(); start(); }>
-                <TextField name="trial_command" label=t!("ship.command") value=command entry=Entry::Code />
+                <TextField name="trial_command" label=t!("ship.command") value=command kind=TextKind::Code />
                 <button type="submit" class:primary=move || !runs() data-test="start-trial" disabled=move || starting.busy.get()>
                     {move || if runs() { t!("ship.restart") } else { t!("ship.run") }}
                 </button>

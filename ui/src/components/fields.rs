@@ -21,7 +21,7 @@ pub fn Field(
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Entry {
+pub enum TextKind {
     #[default]
     Words,
     /// A path, address or command: no spelling help, which would change it.
@@ -37,15 +37,15 @@ pub fn TextField(
     value: RwSignal<String>,
     #[prop(optional)] hint: Option<String>,
     #[prop(optional, into)] placeholder: Signal<String>,
-    #[prop(optional)] entry: Entry,
+    #[prop(optional)] kind: TextKind,
 ) -> impl IntoView {
     view! {
         <Field label hint>
             <input
                 name=name
-                type=if entry == Entry::Secret { "password" } else { "text" }
-                inputmode=(entry == Entry::Number).then_some("numeric")
-                class:mono=entry == Entry::Code
+                type=if kind == TextKind::Secret { "password" } else { "text" }
+                inputmode=(kind == TextKind::Number).then_some("numeric")
+                class:mono=kind == TextKind::Code
                 placeholder=move || placeholder.get()
                 autocomplete="off"
                 autocapitalize="off"
@@ -63,7 +63,7 @@ pub fn TextArea(
     value: RwSignal<String>,
     #[prop(optional)] hint: Option<String>,
     #[prop(optional, into)] placeholder: Signal<String>,
-    #[prop(optional)] entry: Entry,
+    #[prop(optional)] kind: TextKind,
     #[prop(default = 2)] rows: usize,
 ) -> impl IntoView {
     view! {
@@ -71,7 +71,7 @@ pub fn TextArea(
             <textarea
                 name=name
                 rows=move || value.read().split('\n').count().clamp(rows, 14)
-                class:mono=entry == Entry::Code
+                class:mono=kind == TextKind::Code
                 placeholder=move || placeholder.get()
                 autocapitalize="off"
                 spellcheck="false"

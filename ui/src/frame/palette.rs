@@ -44,17 +44,17 @@ impl Action {
 }
 
 #[derive(Clone, PartialEq)]
-struct Entry {
+struct PaletteItem {
     label: String,
     /// Its kind, or its keys.
     note: String,
     action: Action,
 }
 
-fn entries(app: App) -> Vec<Entry> {
+fn entries(app: App) -> Vec<PaletteItem> {
     let mut entries = Vec::new();
     let mut add = |label, note, action| {
-        entries.push(Entry {
+        entries.push(PaletteItem {
             label,
             note,
             action,
@@ -140,9 +140,9 @@ fn entries(app: App) -> Vec<Entry> {
 }
 
 /// Those that hold every typed word, the ones that begin so first, and then a search for the words.
-fn matching(entries: &[Entry], typed: &str) -> Vec<Entry> {
+fn matching(entries: &[PaletteItem], typed: &str) -> Vec<PaletteItem> {
     let wanted = typed.trim().to_lowercase();
-    let holds_all = |entry: &&Entry| {
+    let holds_all = |entry: &&PaletteItem| {
         let text = format!("{} {}", entry.label, entry.note).to_lowercase();
         wanted.split_whitespace().all(|word| text.contains(word))
     };
@@ -150,7 +150,7 @@ fn matching(entries: &[Entry], typed: &str) -> Vec<Entry> {
         .iter()
         .filter(holds_all)
         .partition(|entry| entry.label.to_lowercase().starts_with(&wanted));
-    let search = format::filled(typed).map(|words| Entry {
+    let search = format::filled(typed).map(|words| PaletteItem {
         label: t!("palette.search_for", words = words),
         note: String::new(),
         action: Action::Search(words),
@@ -208,7 +208,7 @@ fn Choices() -> impl IntoView {
             reveal(&list, row.unchecked_ref());
         }
     });
-    let row = move |(place, entry): (usize, Entry)| {
+    let row = move |(place, entry): (usize, PaletteItem)| {
         view! {
             <li
                 id=row_id(place)

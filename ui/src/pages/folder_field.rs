@@ -8,7 +8,7 @@ use leptos::{prelude::*, task::spawn_local};
 
 use crate::{
     bridge::call,
-    components::{Button, Entry, Problem, TextField, Unsaved},
+    components::{Button, Problem, TextField, TextKind, Unsaved},
     format,
     operation::Operation,
     pages::project_fields::ProjectFields,
@@ -78,7 +78,7 @@ pub fn Folder(
                     label=t!("teams.folder")
                     value=folder
                     placeholder=t!("teams.folder_placeholder")
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
             </div>
             <Button

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     app::App,
     bridge::call,
-    components::{Button, Dialog, Entry, Form, Note, Problem, TextField, codes},
+    components::{Button, Dialog, Form, Note, Problem, TextField, TextKind, codes},
     format,
     operation::Operation,
     status::Tone,
@@ -151,7 +151,7 @@ fn GatewayForm(
                 label=t!("settings.address")
                 hint=t!("settings.gateway_address_hint")
                 value=fields.url
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <Show when=move || fields.is_encrypted()>
                 <TextField
@@ -159,7 +159,7 @@ fn GatewayForm(
                     label=t!("settings.fingerprint")
                     hint=t!("settings.fingerprint_hint")
                     value=fields.fingerprint
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
             </Show>
             {token}

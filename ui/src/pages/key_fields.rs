@@ -7,7 +7,7 @@ use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use crate::{
     app::App,
     bridge::call,
-    components::{Entry, Field, Note, Select, TextField, variant},
+    components::{Field, Note, Select, TextField, TextKind, variant},
     format,
     status::Tone,
     updates::watch,
@@ -161,7 +161,7 @@ pub fn KeyInputs(
                     name="key"
                     label=label.clone()
                     value=fields.key
-                    entry=Entry::Secret
+                    kind=TextKind::Secret
                     placeholder=Signal::derive(placeholder)
                 />
             </Show>
@@ -170,7 +170,7 @@ pub fn KeyInputs(
                     name="variable"
                     label=t!("settings.variable")
                     value=fields.variable
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
             </Show>
         </div>

@@ -17,8 +17,8 @@ use crate::{
     app::App,
     bridge::call,
     components::{
-        Dialog, Entry, Field, Form, ModelInput, Note, Select, TextField, choice, focus_in_dialog,
-        variant,
+        Dialog, Field, Form, ModelInput, Note, Select, TextField, TextKind, choice,
+        focus_in_dialog, variant,
     },
     format,
     status::Tone,
@@ -232,14 +232,14 @@ fn ProviderForm(
                     label=t!("settings.address")
                     value=fields.address
                     placeholder=Signal::derive(move || address_example(&fields.name.read()))
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
                 <TextField
                     name="max_parallel"
                     label=t!("settings.max_parallel")
                     value=fields.max_parallel
                     placeholder=t!("common.no_limit")
-                    entry=Entry::Number
+                    kind=TextKind::Number
                 />
             </div>
             <KeyInputs fields=fields.key label=t!("settings.key") is_new is_missing />

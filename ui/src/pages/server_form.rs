@@ -14,7 +14,7 @@ use crate::{
     app::App,
     command_line,
     components::{
-        Dialog, Entry, Field, Form, Note, PairTable, Pairs, Select, Switch, TextField, codes,
+        Dialog, Field, Form, Note, PairTable, Pairs, Select, Switch, TextField, TextKind, codes,
     },
     format,
     status::Tone,
@@ -155,14 +155,14 @@ fn ServerForm(
                 label=t!("common.command")
                 hint=t!("settings.server_command_hint")
                 value=fields.command
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <TextField
                 name="folder"
                 label=t!("settings.server_folder")
                 placeholder=t!("settings.server_folder_placeholder")
                 value=fields.folder
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <PairTable pairs=fields.variables add=t!("settings.add_variable") />
             <Switch
@@ -191,7 +191,7 @@ fn ServerForm(
                     name="url"
                     label=t!("settings.address")
                     value=fields.url
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
                 <PairTable pairs=fields.headers add=t!("settings.add_header") />
             </Show>

@@ -7,7 +7,7 @@ use convene_protocol::{
 use leptos::prelude::*;
 
 use crate::{
-    components::{Entry, Field, Switch, TextArea, TextField, VariantSelect},
+    components::{Field, Switch, TextArea, TextField, TextKind, VariantSelect},
     format,
     words::words,
 };
@@ -86,14 +86,14 @@ impl SettingField {
             ("lines", &CONTROLLER_LINES as _),
         ];
         let hint = words().get(&hint).map(|_| words().format(&hint, &limits));
-        let line = |entry, placeholder: String| {
-            view! { <TextField name label=label.clone() nostrip:hint=hint.clone() value placeholder entry /> }.into_any()
+        let line = |kind, placeholder: String| {
+            view! { <TextField name label=label.clone() nostrip:hint=hint.clone() value placeholder kind /> }.into_any()
         };
         match self.setting {
-            SettingKind::Count(..) => line(Entry::Number, String::new()),
-            SettingKind::Limit(_) => line(Entry::Number, t!("common.no_limit")),
-            SettingKind::Command(_) => line(Entry::Code, String::new()),
-            SettingKind::List(..) => view! { <TextArea name label nostrip:hint=hint value entry=Entry::Code /> }.into_any(),
+            SettingKind::Count(..) => line(TextKind::Number, String::new()),
+            SettingKind::Limit(_) => line(TextKind::Number, t!("common.no_limit")),
+            SettingKind::Command(_) => line(TextKind::Code, String::new()),
+            SettingKind::List(..) => view! { <TextArea name label nostrip:hint=hint value kind=TextKind::Code /> }.into_any(),
             SettingKind::Switch(_) => view! { <Switch name label hint=hint.unwrap_or_default() value=self.is_on /> }.into_any(),
             SettingKind::Network(_) => view! {
                 <Field label hint><VariantSelect name prefix="teams.network_" value=self.network /></Field>

@@ -12,7 +12,7 @@ use crate::{
     app::App,
     bridge::call,
     components::{
-        Button, Entry, Field, Form, Note, Problem, Section, Select, Submit, TextField, choice,
+        Button, Field, Form, Note, Problem, Section, Select, Submit, TextField, TextKind, choice,
         variant,
     },
     operation::Operation,
@@ -93,7 +93,7 @@ pub fn WebSearch() -> impl IntoView {
                         <Select name="search_service" choices chosen on_choose />
                     </Field>
                     <Show when=move || service.read().is_some()>
-                        <TextField name="search_url" label=t!("settings.search_url") value=url entry=Entry::Code />
+                        <TextField name="search_url" label=t!("settings.search_url") value=url kind=TextKind::Code />
                         {move || {
                             let is_new = stored.get() != service.get();
                             view! { <KeyInputs fields=key label=t!("settings.search_key") is_new /> }

@@ -7,7 +7,7 @@ use crate::{
     app::{App, role_name},
     bridge::call,
     chat::Chat,
-    components::{Button, Entry, Form, Problem, Submit, TextArea, codes, points},
+    components::{Button, Form, Problem, Submit, TextArea, TextKind, codes, points},
     format,
     operation::Operation,
     status::{self, Status},
@@ -133,7 +133,7 @@ fn ContextForm(
                 label=t!("plan.off_limits")
                 hint=t!("common.one_per_line")
                 value=off_limits
-                entry=Entry::Code
+                kind=TextKind::Code
             />
             <Problem error=saving.error />
             <div class="actions">

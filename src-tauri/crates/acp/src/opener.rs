@@ -15,17 +15,17 @@ use serde::Deserialize;
 use crate::{
     claude, codex, fingerprint,
     options::Options,
-    pool::Lease,
+    pool::ProcessLease,
     preset::Kind,
     process::Process,
     random,
     server::{Route, Server},
-    session::{Mark, Session},
+    session::{AcpSession, Mark},
 };
 
 pub struct Opener<'a> {
     pub server: &'a Server,
-    pub lease: &'a Lease,
+    pub lease: &'a ProcessLease,
     pub process: &'a Process,
     pub agent: &'a AcpAgent,
     pub turn: &'a Turn,
@@ -38,7 +38,7 @@ impl Opener<'_> {
         &self,
         mark: &mut Mark,
         redact: impl Fn(&str) -> String,
-    ) -> Result<Arc<Session>> {
+    ) -> Result<Arc<AcpSession>> {
         let info = self.process.greeting.agent_info.as_ref();
         let program = info.map_or(&self.process.name, |info| &info.name);
         let folder = &self.lease.folder;
@@ -56,7 +56,7 @@ impl Opener<'_> {
         );
         let settings = fingerprint(&format!("{settings:?}"));
         let fits =
-            |it: &Arc<Session>| goes_on && it.opening == mark.opening && it.settings == settings;
+            |it: &Arc<AcpSession>| goes_on && it.opening == mark.opening && it.settings == settings;
         let (mut open, stale): (Vec<_>, _) = self.lease.take_sessions().into_iter().partition(fits);
         try_join_all(stale.iter().map(|session| self.close(&session.id))).await?;
         if let Some(open) = open.pop() {
@@ -92,7 +92,7 @@ impl Opener<'_> {
         };
         (options.choose(self.process, &id, agent, &turn.permissions)).await?;
         mark.opening = random();
-        let session = Arc::new(Session {
+        let session = Arc::new(AcpSession {
             id,
             folder: folder.clone(),
             route,

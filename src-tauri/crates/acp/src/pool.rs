@@ -14,7 +14,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Timing, launch::Launch, lock, process::Process, session::Session};
+use crate::{Timing, launch::Launch, lock, process::Process, session::AcpSession};
 
 /// Open sessions without a turn, for one process. Some programs keep a process of their own for each.
 const SPARE_SESSIONS: usize = 2;
@@ -42,12 +42,12 @@ struct Slot {
 struct State {
     busy: HashSet<PathBuf>,
     /// The latest to be used comes last.
-    sessions: Vec<Arc<Session>>,
+    sessions: Vec<Arc<AcpSession>>,
     leases: u64,
 }
 
 /// A turn's use of a process in one folder.
-pub struct Lease {
+pub struct ProcessLease {
     pool: Arc<Pool>,
     slot: Arc<Slot>,
     pub folder: PathBuf,
@@ -68,10 +68,10 @@ impl Pool {
         member: &AgentId,
         launch: &Launch,
         folder: &Path,
-    ) -> Result<(Arc<Lease>, Arc<Process>)> {
+    ) -> Result<(Arc<ProcessLease>, Arc<Process>)> {
         // A turn that is resumed at once must not overtake its own cancelled prompt.
         self.stopped().await;
-        let lease = Lease {
+        let lease = ProcessLease {
             pool: self.clone(),
             slot: self.occupy((member.clone(), launch.key()), folder),
             folder: folder.to_owned(),
@@ -151,11 +151,11 @@ impl Pool {
     }
 }
 
-impl Lease {
+impl ProcessLease {
     /// Takes the session that is open in this folder, and those that are no longer worth keeping.
-    pub fn take_sessions(&self) -> Vec<Arc<Session>> {
+    pub fn take_sessions(&self) -> Vec<Arc<AcpSession>> {
         let State { busy, sessions, .. } = &mut *lock(&self.slot.state);
-        let is_spare = |session: &Session| !busy.contains(&session.folder);
+        let is_spare = |session: &AcpSession| !busy.contains(&session.folder);
         let spare = sessions.iter().filter(|it| is_spare(it)).count();
         let mut excess = 0..spare.saturating_sub(SPARE_SESSIONS);
         let taken = sessions.extract_if(.., |it| {
@@ -164,7 +164,7 @@ impl Lease {
         taken.collect()
     }
 
-    pub fn keep_session(&self, session: Arc<Session>) {
+    pub fn keep_session(&self, session: Arc<AcpSession>) {
         lock(&self.slot.state).sessions.push(session);
     }
 
@@ -190,7 +190,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for ProcessLease {
     fn drop(&mut self) {
         let mut state = lock(&self.slot.state);
         state.busy.remove(&self.folder);

@@ -20,9 +20,9 @@ use crate::{
     aside::{Aside, Retry},
     calls::{Asked, Calls, Settled},
     fingerprint,
-    pool::Lease,
+    pool::ProcessLease,
     process::{Event, Process},
-    session::{Mark, Session},
+    session::{AcpSession, Mark},
     transcript::{Change, Transcript},
     usage::{self, Meter},
 };
@@ -46,9 +46,9 @@ pub struct Exchange<'a> {
 /// Dropped before its answer, it cancels the prompt and records what that has cost.
 pub struct Prompt<'p, 'a> {
     talk: &'p mut Exchange<'a>,
-    lease: Arc<Lease>,
+    lease: Arc<ProcessLease>,
     process: Arc<Process>,
-    session: Arc<Session>,
+    session: Arc<AcpSession>,
     answer: Option<BoxFuture<'static, Result<PromptResponse, AcpError>>>,
     events: mpsc::UnboundedReceiver<Event>,
     calls: Calls<'p>,
@@ -68,9 +68,9 @@ pub struct Prompt<'p, 'a> {
 impl<'p, 'a> Prompt<'p, 'a> {
     pub fn send(
         talk: &'p mut Exchange<'a>,
-        lease: &'p Arc<Lease>,
+        lease: &'p Arc<ProcessLease>,
         process: Arc<Process>,
-        session: Arc<Session>,
+        session: Arc<AcpSession>,
         texts: Vec<String>,
     ) -> Self {
         let (sender, events) = mpsc::unbounded_channel();

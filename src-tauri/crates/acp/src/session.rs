@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::server::Route;
 
 /// A session that a process has open.
-pub struct Session {
+pub struct AcpSession {
     pub id: SessionId,
     pub folder: PathBuf,
     pub route: Option<Arc<Route>>,

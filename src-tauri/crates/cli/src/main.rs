@@ -7,6 +7,7 @@ mod board;
 mod eval;
 mod exit;
 mod folder;
+mod follower;
 mod interrupt;
 mod json;
 mod list;
@@ -14,7 +15,6 @@ mod notes;
 mod progress;
 mod questions;
 mod report;
-mod session;
 mod ship;
 mod terminal;
 mod transcript;
@@ -35,8 +35,8 @@ use convene_protocol::{
 
 use args::{Action, RunArg, RunFlags, Start, Target};
 use exit::Exit;
+use follower::Follower;
 use interrupt::Interrupt;
-use session::Session;
 use transcript::Transcript;
 use wording::{say, words};
 
@@ -80,10 +80,10 @@ async fn with_engine(action: Action) -> Result<Exit> {
 async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> Result<Exit> {
     match action {
         Action::Run { start, flags } => {
-            let session = Session::new(engine, flags, interrupt).leaving_plans();
+            let follower = Follower::new(engine, flags, interrupt).leaving_plans();
             let run = begin(engine, start).await?;
             terminal::note_each(report::usual_checks(engine, &run).await?);
-            session.follow(run).await
+            follower.follow(run).await
         }
         Action::Resume {
             which,
@@ -92,13 +92,13 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             pick,
             flags,
         } => {
-            let session = Session::new(engine, flags, interrupt);
+            let follower = Follower::new(engine, flags, interrupt);
             let view = find(engine, which).await?;
             let run = view.id.clone();
             folder::tell(&view);
             engine.reload_team_of(&run).await?;
             if excuse {
-                session::excuse(engine, &view).await?;
+                follower::excuse(engine, &view).await?;
             }
             let resumes = budget.is_some() || pick.is_none() && !awaits_user_alone(&view);
             if let Some((task, agent)) = pick {
@@ -106,9 +106,9 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
                 engine.run_remedy(RunRemedy { run, task, remedy }).await?;
             }
             if resumes {
-                session::resume(engine, run.clone(), budget).await?;
+                follower::resume(engine, run.clone(), budget).await?;
             }
-            session.follow(run).await
+            follower.follow(run).await
         }
         Action::Show { which, json } => {
             let mut view = find(engine, which).await?;
@@ -145,9 +145,9 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
                 json: pr.json,
                 ..RunFlags::default()
             };
-            let session = Session::new(engine, flags, interrupt).leaving_results();
+            let follower = Follower::new(engine, flags, interrupt).leaving_results();
             let run = ship::answer(engine, &find_shipped(engine, pr.which).await?).await?;
-            session.follow(run).await
+            follower.follow(run).await
         }
         Action::Pr(pr) => {
             let view = with_edits(engine, pr.which.clone(), &mut interrupt).await?;
@@ -190,7 +190,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
     }
 }
 
-/// Resuming would not help it: the session asks for a budget or for leave, or ends as things are.
+/// Resuming would not help it: the follower asks for a budget or for leave, or ends as things are.
 fn awaits_user_alone(view: &RunView) -> bool {
     let has_succeeded = view.tasks.iter().all(|task| task.state.succeeded());
     match view.status.need {

@@ -39,7 +39,7 @@ pub fn patch_text(patch: &[u8]) -> String {
         .collect()
 }
 
-/// Bytes that hold nothing of a model's, on standard output.
+/// Writes to standard output, unescaped: a patch that is piped must stay byte for byte what it is.
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     match io::stdout()
         .write_all(bytes)

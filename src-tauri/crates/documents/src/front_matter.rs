@@ -77,7 +77,7 @@ pub fn parse(file: &TextFile) -> Result<FrontMatter, FileError> {
 }
 
 /// The lines of one field. What comes before the first key has none.
-struct Entry<'a> {
+struct RawField<'a> {
     key: Option<&'a str>,
     line: usize,
     lines: Vec<&'a str>,
@@ -140,15 +140,15 @@ fn cause(error: &serde_saphyr::Error) -> String {
     clip(message.split(" at line ").next().unwrap_or_default(), 120)
 }
 
-fn entries<'a>(lines: &[&'a str], first: usize) -> Vec<Entry<'a>> {
-    let mut entries: Vec<Entry> = Vec::new();
+fn entries<'a>(lines: &[&'a str], first: usize) -> Vec<RawField<'a>> {
+    let mut entries: Vec<RawField> = Vec::new();
     for (text, line) in lines.iter().zip(first..) {
         let key = key_of(text);
         match entries.last_mut() {
             Some(last) if key.is_none_or(|key| last.is_prose() && is_dialogue(key)) => {
                 last.lines.push(text);
             }
-            _ => entries.push(Entry {
+            _ => entries.push(RawField {
                 key,
                 line,
                 lines: vec![text],
@@ -173,7 +173,7 @@ fn is_dialogue(key: &str) -> bool {
     key == "Context" || DIALOGUE.contains(&key.to_lowercase().as_str())
 }
 
-impl Entry<'_> {
+impl RawField<'_> {
     fn is_prose(&self) -> bool {
         self.key.is_some_and(|key| PROSE.contains(&key))
     }

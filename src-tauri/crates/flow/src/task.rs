@@ -23,7 +23,7 @@ use convene_protocol::{
 use crate::{add_new, paths_of};
 
 pub use self::{
-    attempt::{Attempt, Candidate, Claim, Step},
+    attempt::{Attempt, AttemptStep, Candidate, Claim},
     event::{End, TaskEvent},
 };
 
@@ -188,7 +188,7 @@ impl TaskRun {
                 (attempt.session, attempt.is_fresh) = (attempt.session + 1, true)
             }
             TaskEvent::RaceBegun => {
-                (self.racers, attempt.step) = (self.spec.race.clone(), Step::Racing)
+                (self.racers, attempt.step) = (self.spec.race.clone(), AttemptStep::Racing)
             }
             TaskEvent::Crossed { agents, grid } => {
                 let cells = agents.iter().zip(grid).flat_map(|(code, row)| {
@@ -298,13 +298,13 @@ impl TaskRun {
     pub fn view(&self, at_work: bool, asking: bool, can_be_taken: bool, usage: Usage) -> TaskView {
         let activity = match self.attempt.step {
             _ if asking => TaskActivity::Asking,
-            Step::Recovering => TaskActivity::Recovering,
-            Step::Racing => TaskActivity::Racing,
-            Step::Working if self.latest_report().is_some() => TaskActivity::Fixing,
-            Step::Working => TaskActivity::Working,
-            Step::Checking(_) | Step::Deciding(_) => TaskActivity::Checking,
-            Step::Reviewing(_) => TaskActivity::Reviewing,
-            Step::Rebasing | Step::Merging(_) => TaskActivity::Merging,
+            AttemptStep::Recovering => TaskActivity::Recovering,
+            AttemptStep::Racing => TaskActivity::Racing,
+            AttemptStep::Working if self.latest_report().is_some() => TaskActivity::Fixing,
+            AttemptStep::Working => TaskActivity::Working,
+            AttemptStep::Checking(_) | AttemptStep::Deciding(_) => TaskActivity::Checking,
+            AttemptStep::Reviewing(_) => TaskActivity::Reviewing,
+            AttemptStep::Rebasing | AttemptStep::Merging(_) => TaskActivity::Merging,
         };
         TaskView {
             task: self.spec.clone(),

@@ -17,7 +17,7 @@ mod template;
 mod tool;
 
 pub use launch::{Launch, is_remote};
-pub use pool::{Lease, Limits, Servers};
+pub use pool::{Limits, ServerLease, Servers};
 pub use project::{FoundServer, project_servers};
 pub use registry::{OFFICIAL_REGISTRY, search_registry};
 pub use settings::check;

@@ -18,7 +18,7 @@ use crate::{FoundServer, Launch, Result, connection::Connection};
 use failures::Failures;
 use slot::Slot;
 
-pub use slot::{CallError, Lease};
+pub use slot::{CallError, ServerLease};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -76,7 +76,7 @@ impl Servers {
     }
 
     /// The server is started if its tools are not known yet, and otherwise by the first call.
-    pub async fn lease(&self, id: &ServerId, launch: Launch) -> Result<Lease> {
+    pub async fn lease(&self, id: &ServerId, launch: Launch) -> Result<ServerLease> {
         let slot = {
             let mut slots = lock(&self.slots);
             let (slots, place) = (slots.entry(id.clone()).or_default(), launch.place());

@@ -28,7 +28,7 @@ pub fn project_servers(folder: &Path) -> Vec<Result<FoundServer, Error>> {
     let entries = entries.iter().filter(|(_, fields)| is_on(fields));
     let read = |(name, fields): (&String, &Value)| {
         let (path, name) = (&path, name.trim());
-        Ok(Entry { path, name, fields }.read(folder)?)
+        Ok(ServerEntry { path, name, fields }.read(folder)?)
     };
     entries.map(read).collect()
 }
@@ -57,13 +57,13 @@ fn entries(path: &Path) -> Result<Map<String, Value>, Error> {
     }
 }
 
-struct Entry<'a> {
+struct ServerEntry<'a> {
     path: &'a Path,
     name: &'a str,
     fields: &'a Value,
 }
 
-impl Entry<'_> {
+impl ServerEntry<'_> {
     fn read(&self, folder: &Path) -> Result<FoundServer> {
         if self.name.is_empty() {
             return Err(self.bad("name"));

@@ -11,7 +11,7 @@ use convene_agent::{
 use convene_protocol::{Access, Action, Result, ToolError, text::clip};
 use serde_json::{Value, json};
 
-use crate::{Lease, arguments::Renamed, pool::CallError, result, schema};
+use crate::{ServerLease, arguments::Renamed, pool::CallError, result, schema};
 
 /// OpenAI takes 128 tools in all, and names of 64 characters.
 const MOST_TOOLS: usize = 100;
@@ -20,7 +20,7 @@ const LONGEST_SERVER: usize = 20;
 const LONGEST_DESCRIPTION: usize = 1000;
 
 struct ServerTool {
-    server: Arc<Lease>,
+    server: Arc<ServerLease>,
     /// As the server knows it.
     name: String,
     definition: Definition,
@@ -29,7 +29,7 @@ struct ServerTool {
 }
 
 /// The servers' tools, in the order of the servers and then by name. The errors are for tools that were left out.
-pub fn server_tools(servers: Vec<Lease>) -> (Vec<Box<dyn AnyTool>>, Vec<ToolError>) {
+pub fn server_tools(servers: Vec<ServerLease>) -> (Vec<Box<dyn AnyTool>>, Vec<ToolError>) {
     let (mut tools, mut left_out) = (Vec::<Box<dyn AnyTool>>::new(), Vec::new());
     let mut names = HashSet::new();
     for server in servers.into_iter().map(Arc::new) {

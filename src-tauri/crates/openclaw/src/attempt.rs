@@ -7,7 +7,7 @@ use convene_agent::{Journal, Turn};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{link::Link, session::Session};
+use crate::{link::Link, session::GatewaySession};
 
 /// A gateway remembers a key for five minutes. Later it would take the same key for a new run.
 const REMEMBERED: Duration = Duration::from_secs(4 * 60);
@@ -35,7 +35,7 @@ pub struct Attempt {
     pub boot: String,
     /// Since the Unix epoch.
     pub at: Duration,
-    pub session: Session,
+    pub session: GatewaySession,
     /// Bytes of the unanswered text that earlier runs have brought to this session.
     pub heard: usize,
     /// The session lacks what earlier turns said.
@@ -47,7 +47,7 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    pub fn new(session: Session, link: &Link, journal: &Journal) -> Self {
+    pub fn new(session: GatewaySession, link: &Link, journal: &Journal) -> Self {
         let before = journal.open_mark::<Self>();
         let before = before.filter(|it| it.is_over && it.session == session);
         let latest = journal.latest_mark::<Self>();

@@ -33,7 +33,7 @@ const LARGEST_FRAME: usize = 64 << 20;
 /// A run that is begun with the admin scope gets a tool that changes the gateway's config, so that
 /// scope has connections of its own, which begin no run.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum LinkKind {
     /// For runs that only read.
     Read,
     /// For runs that write. They ask for approvals with the scopes of the connection that began them.
@@ -44,7 +44,7 @@ pub enum Purpose {
     Approve,
 }
 
-impl Purpose {
+impl LinkKind {
     fn scopes(self) -> &'static [&'static str] {
         match self {
             Self::Read => &["operator.read", "operator.write"],
@@ -70,21 +70,21 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub async fn connect(&self, purpose: Purpose) -> ClientResult<(Link, Frames)> {
-        let connecting = timeout(HANDSHAKE, self.greet(purpose)).await;
+    pub async fn connect(&self, kind: LinkKind) -> ClientResult<(Link, Frames)> {
+        let connecting = timeout(HANDSHAKE, self.greet(kind)).await;
         connecting.map_err(|_| lost("it does not answer"))?
     }
 
     /// A connection with the admin scope, or why this gateway's agents cannot work in our copies.
     pub async fn administer(
         &self,
-        purpose: Purpose,
+        kind: LinkKind,
     ) -> ClientResult<Result<(Link, Frames), GatewayError>> {
         let gateway = self.target.name.clone();
         if !self.target.is_local() {
             return Ok(Err(GatewayError::Remote { gateway }));
         }
-        let fault = match self.connect(purpose).await {
+        let fault = match self.connect(kind).await {
             Ok(connected) => return Ok(Ok(connected)),
             Err(fault) => fault,
         };
@@ -99,14 +99,14 @@ impl Peer {
         }
     }
 
-    async fn greet(&self, purpose: Purpose) -> ClientResult<(Link, Frames)> {
+    async fn greet(&self, kind: LinkKind) -> ClientResult<(Link, Frames)> {
         let mut socket = self.open().await?;
         // The token goes only to a server that has begun as a gateway does.
         let challenge = link::receive(&mut socket).await?;
         if challenge["event"] != "connect.challenge" {
             return Err(self.target.wrong_service("it sent no challenge"));
         }
-        let params = self.introduction(purpose, &challenge["payload"]);
+        let params = self.introduction(kind, &challenge["payload"]);
         link::send(&mut socket, "connect", "connect", params).await?;
         let hello = loop {
             let frame = link::receive(&mut socket).await?;
@@ -121,7 +121,7 @@ impl Peer {
                 .iter()
                 .any(|it| it == scope || it == "operator.admin")
         };
-        match purpose.scopes().iter().find(|scope| !has(scope)) {
+        match kind.scopes().iter().find(|scope| !has(scope)) {
             Some(scope) => Err(ClientError::from(GatewayError::MissingScope {
                 gateway: self.target.name.clone(),
                 scope: (*scope).to_owned(),
@@ -161,9 +161,9 @@ impl Peer {
         }
     }
 
-    fn introduction(&self, purpose: Purpose, challenge: &Value) -> Value {
+    fn introduction(&self, kind: LinkKind, challenge: &Value) -> Value {
         let token = self.target.token().map_or("", |token| token.expose());
-        let (id, scopes) = (self.device.id(), purpose.scopes().join(","));
+        let (id, scopes) = (self.device.id(), kind.scopes().join(","));
         let (at, nonce) = (&challenge["ts"], text(&challenge["nonce"]));
         let signed = format!("v3|{id}|{CLIENT}|{MODE}|{ROLE}|{scopes}|{at}|{token}|{nonce}|{OS}|");
         let mut params = json!({
@@ -177,8 +177,8 @@ impl Peer {
                 "displayName": "Convene",
             },
             "role": ROLE,
-            "scopes": purpose.scopes(),
-            "caps": purpose.capabilities(),
+            "scopes": kind.scopes(),
+            "caps": kind.capabilities(),
             "device": {
                 "id": id,
                 "publicKey": self.device.public_key(),

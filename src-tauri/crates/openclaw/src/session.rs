@@ -20,7 +20,7 @@ pub const RESUMING: Duration = Duration::from_secs(90);
 pub const PAUSE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Session {
+pub struct GatewaySession {
     pub agent: String,
     pub key: String,
     /// The gateway's own. It changes when the session's history is lost.
@@ -29,7 +29,7 @@ pub struct Session {
     pub writes: bool,
 }
 
-impl Session {
+impl GatewaySession {
     /// A session in `folder`, or with none in the agent's own workspace.
     pub fn new(peer: &Peer, agent: &str, turn: &Turn, folder: Option<&str>, writes: bool) -> Self {
         // A session's folder cannot be unset, so one without a folder is another session.

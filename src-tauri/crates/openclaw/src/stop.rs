@@ -16,7 +16,7 @@ use tokio::{
 use crate::{
     attempt::Attempt,
     error::{ClientError, ClientResult},
-    handshake::{Peer, Purpose},
+    handshake::{LinkKind, Peer},
     link::Link,
     session::{Activity, PAUSE},
 };
@@ -89,7 +89,7 @@ async fn stop(peer: &Peer, link: Option<Link>, attempt: &Attempt) -> ClientResul
     {
         return Ok(());
     }
-    abort(&peer.connect(Purpose::Read).await?.0, attempt).await
+    abort(&peer.connect(LinkKind::Read).await?.0, attempt).await
 }
 
 async fn abort(link: &Link, attempt: &Attempt) -> ClientResult<()> {

@@ -10,11 +10,11 @@ use crate::{
     ending::{self, Ending, Outcome},
     error::{ClientError, ClientResult},
     follow::{Follower, Links},
-    handshake::{Peer, Purpose},
+    handshake::{LinkKind, Peer},
     link::Link,
     outage::Outage,
     placeholders::Placeholders,
-    session::Session,
+    session::GatewaySession,
     stop::{StopGuard, Stops},
     watch::Watch,
 };
@@ -156,14 +156,14 @@ impl TurnState<'_> {
     }
 
     async fn connect(&mut self) -> ClientResult<Links> {
-        let (admin, purpose) = match self.writes {
+        let (admin, kind) = match self.writes {
             true => {
-                let admin = self.peer.administer(Purpose::Approve).await??;
-                (Some(admin), Purpose::Write)
+                let admin = self.peer.administer(LinkKind::Approve).await??;
+                (Some(admin), LinkKind::Write)
             }
-            false => (None, Purpose::Read),
+            false => (None, LinkKind::Read),
         };
-        let (link, events) = self.peer.connect(purpose).await?;
+        let (link, events) = self.peer.connect(kind).await?;
         self.stop_guard.link = Some(link.clone());
         self.outage.connected();
         self.host.progress(Progress::State(LiveState::Working));
@@ -184,15 +184,15 @@ impl TurnState<'_> {
     }
 
     /// A turn that writes has its copy, or fails. One that reads can do without.
-    async fn place(&self, links: &Links) -> ClientResult<Session> {
+    async fn place(&self, links: &Links) -> ClientResult<GatewaySession> {
         let (peer, turn) = (self.peer, self.turn);
-        let session = |folder| Session::new(peer, &self.agent, turn, folder, self.writes);
+        let session = |folder| GatewaySession::new(peer, &self.agent, turn, folder, self.writes);
         let in_copy = session(self.folder.as_deref());
         if let Some((admin, _)) = &links.admin {
             return in_copy.open(admin, peer, turn).await;
         }
         if self.folder.is_some() {
-            let cause = match peer.administer(Purpose::Place).await? {
+            let cause = match peer.administer(LinkKind::Place).await? {
                 Ok((admin, _)) => match in_copy.open(&admin, peer, turn).await {
                     Err(ClientError::Fatal(Error::Gateway(
                         cause @ GatewayError::NoFolder { .. },

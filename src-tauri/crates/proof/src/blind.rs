@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use convene_protocol::{ChangeKind, CheckResult, CommitId, FolderError};
-use convene_workspace::{Edit, Purpose, Result};
+use convene_workspace::{CommandKind, Edit, Result};
 
 use crate::{
     Prover,
@@ -129,7 +129,12 @@ impl<'a> Suite<'a> {
         let trials = self
             .prover
             .executor
-            .run(tree, commands, Purpose::Agent, Purpose::Check.time_limit())
+            .run(
+                tree,
+                commands,
+                CommandKind::Agent,
+                CommandKind::Check.time_limit(),
+            )
             .await?;
         let tried = trials
             .iter()
@@ -257,8 +262,12 @@ impl<'a> Suite<'a> {
 
     async fn breaks(&self, before: &CommitId, after: &CommitId, checks: &[String]) -> Result<bool> {
         let run = |tree| {
-            self.prover
-                .variant(tree, checks, Ordinal::First, Purpose::Check.time_limit())
+            self.prover.variant(
+                tree,
+                checks,
+                Ordinal::First,
+                CommandKind::Check.time_limit(),
+            )
         };
         if checks.is_empty() {
             return Ok(false);

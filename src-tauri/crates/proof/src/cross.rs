@@ -1,7 +1,7 @@
 //! Runs each of several attempts at one task against the others' tests.
 
 use convene_protocol::{ChangeKind, CommitId, CrossResult};
-use convene_workspace::{Edit, Purpose, Result};
+use convene_workspace::{CommandKind, Edit, Result};
 
 use crate::{
     Prover,
@@ -64,7 +64,7 @@ impl Prover {
         tests: &Change,
         checks: &[String],
     ) -> Result<CrossResult> {
-        let limit = Purpose::Check.time_limit();
+        let limit = CommandKind::Check.time_limit();
         let own = self
             .variant(&tests.head, checks, Ordinal::First, limit)
             .await?;

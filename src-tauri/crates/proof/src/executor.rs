@@ -6,7 +6,7 @@ mod probe;
 use std::{panic::resume_unwind, sync::Arc, time::Duration};
 
 use convene_protocol::{CheckResult, CommitId, FolderError, TestSummary};
-use convene_workspace::{Environment, Observed, Project, Purpose, Result};
+use convene_workspace::{CommandKind, Environment, Observed, Project, Result};
 
 use self::probe::Runners;
 use crate::report::{self, ReportError, TestReport};
@@ -56,12 +56,12 @@ impl CheckExecutor {
     /// `at`, the dependencies, what the set-up makes and build caches that cannot go stale. A
     /// command sees the files that those before it added. With no commands, only the set-up runs.
     ///
-    /// `limit` is for each command. `purpose` decides whether they can reach the network.
+    /// `limit` is for each command. `kind` decides whether they can reach the network.
     pub async fn run(
         &self,
         at: &CommitId,
         commands: &[String],
-        purpose: Purpose,
+        kind: CommandKind,
         limit: Duration,
     ) -> Result<Vec<Trial>> {
         let worktree = (self.project).clean_worktree(&self.owner, at, &self.environment);
@@ -74,7 +74,7 @@ impl CheckExecutor {
             if !trials.is_empty() {
                 worktree.undo_rewrites().await?;
             }
-            let observed = worktree.observe(command, purpose, limit, runners.clone());
+            let observed = worktree.observe(command, kind, limit, runners.clone());
             let observed = observed.await?;
             // The command and its output may hold a secret.
             let CheckResult { exit, millis, .. } = &observed.result;

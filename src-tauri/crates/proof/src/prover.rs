@@ -7,7 +7,7 @@ use std::{
 };
 
 use convene_protocol::{CheckResult, CommitId, Exit, FolderError, Network, Reach, TestSummary};
-use convene_workspace::{Project, Purpose, Result};
+use convene_workspace::{CommandKind, Project, Result};
 
 use crate::{
     executor::{CheckExecutor, Trial},
@@ -150,7 +150,7 @@ impl Prover {
         start: &CommitId,
         commands: &[String],
     ) -> Result<Baseline> {
-        let limit = Purpose::Check.time_limit();
+        let limit = CommandKind::Check.time_limit();
         let run = self.written(start, commands, Ordinal::First, limit).await?;
         let mut known = run.names(Outcome::Failed);
         if origin != start && !known.is_empty() {
@@ -175,7 +175,7 @@ impl Prover {
     ) -> Result<Baseline> {
         let trials = self
             .executor
-            .run(start, commands, Purpose::Agent, PREVIEW_LIMIT);
+            .run(start, commands, CommandKind::Agent, PREVIEW_LIMIT);
         let trials = match trials.await {
             Err(FolderError::SetupFailed { .. }) if self.executor.environment.setup.is_none() => {
                 Vec::new()
@@ -206,7 +206,7 @@ impl Prover {
         if let Some(runs) = self.memory.lock().runs.get_mut(&key) {
             runs.retain(|run| run.start(commands).is_none_or(|run| run.passed()));
         }
-        self.written(at, commands, ordinal, Purpose::Check.time_limit())
+        self.written(at, commands, ordinal, CommandKind::Check.time_limit())
             .await
     }
 
@@ -271,7 +271,7 @@ impl Prover {
         let run = CheckRun {
             trials: self
                 .executor
-                .run(at, commands, Purpose::Check, limit)
+                .run(at, commands, CommandKind::Check, limit)
                 .await?,
             took: started.elapsed(),
             was_set_up: true,

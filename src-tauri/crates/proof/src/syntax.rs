@@ -122,12 +122,12 @@ pub struct Syntax<'a> {
     pub language: Language,
     pub text: &'a str,
     /// Each node comes before its children.
-    entries: Vec<Entry>,
+    entries: Vec<NodeData>,
     /// The kinds and fields that the entries point to.
     names: Vec<String>,
 }
 
-struct Entry {
+struct NodeData {
     kind: usize,
     field: usize,
     named: bool,
@@ -150,14 +150,14 @@ impl<'a> Syntax<'a> {
                 names.len() - 1
             })
         };
-        let mut entries: Vec<Entry> = Vec::new();
+        let mut entries: Vec<NodeData> = Vec::new();
         let mut open = Vec::new();
         let mut previous = None;
         let mut cursor = tree.walk();
         'walk: loop {
             let node = cursor.node();
             let index = entries.len();
-            entries.push(Entry {
+            entries.push(NodeData {
                 kind: intern(node.kind()),
                 field: intern(cursor.field_name().unwrap_or("")),
                 named: node.is_named(),
@@ -212,7 +212,7 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a NodeData {
         &self.syntax.entries[self.index]
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use convene_workspace::{Purpose, Wait};
+use convene_workspace::{CommandKind, Wait};
 
 use crate::{commands, prelude::*};
 
@@ -41,7 +41,7 @@ impl Tool for Process {
         let worktree = context.own_worktree().await?;
         let watcher = commands::watcher(context.host);
         let patience = Duration::from_secs(input.wait_seconds.unwrap_or(0));
-        let wait = Wait::ForEnd(patience.min(Purpose::Check.time_limit()));
+        let wait = Wait::ForEnd(patience.min(CommandKind::Check.time_limit()));
         let reading = async {
             if input.stop == Some(true) {
                 worktree.stop_background(input.id).await?;

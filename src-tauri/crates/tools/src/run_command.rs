@@ -4,7 +4,7 @@ use std::{path::Path, time::Duration};
 
 use convene_agent::tool::explain_missed;
 use convene_protocol::{CheckResult, Exit, ProjectAccess};
-use convene_workspace::{Purpose, explain_placeholders};
+use convene_workspace::{CommandKind, explain_placeholders};
 
 use crate::{commands, prelude::*};
 
@@ -47,7 +47,7 @@ impl Input {
         let asked = self.timeout_seconds.filter(|it| *it > 0);
         asked
             .map_or(usual, Duration::from_secs)
-            .min(Purpose::Check.time_limit())
+            .min(CommandKind::Check.time_limit())
     }
 }
 
@@ -92,7 +92,7 @@ impl Tool for RunCommand {
             let started = worktree.start_background(&line, limit, &watcher).await;
             started.map(|it| commands::printed(it, worktree.access()))
         } else {
-            let limit = input.limit(Purpose::Agent.time_limit());
+            let limit = input.limit(CommandKind::Agent.time_limit());
             let ran = worktree.run_keeping_output(&line, limit, &watcher).await;
             ran.map(|it| output(&it, limit, worktree.access()))
         };

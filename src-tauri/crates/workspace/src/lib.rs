@@ -36,6 +36,6 @@ pub use sandbox::{Confinement, Needs, Owner, State, View, sandbox, sandbox_probl
 pub use secrets::{Redactor, SecretPolicy, explain_placeholders};
 pub use suggest::suggest;
 pub use worktree::{
-    BrowserAction, Environment, Excerpt, Folder, LeftOut, Observed, Page, PageShot, Printed, Probe,
-    Processes, Purpose, Query, Range, Replacement, Visit, Wait, Watcher, Worktree,
+    BrowserAction, CommandKind, Environment, Excerpt, Folder, LeftOut, Observed, Page, PageShot,
+    Printed, Probe, Processes, Query, Range, Replacement, Visit, Wait, Watcher, Worktree,
 };

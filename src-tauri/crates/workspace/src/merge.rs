@@ -7,7 +7,7 @@ use git2::{MergeFileInput, MergeFileOptions};
 use crate::{
     disk::Kind,
     error::{GitContext, Result},
-    repo::{self, FileEntry, Files, Repo, Step},
+    repo::{self, Delta, FileEntry, Files, Repo},
 };
 
 const OURS: &str = "convene: already there";
@@ -19,9 +19,9 @@ pub(crate) enum Merged {
     Conflict(Option<FileEntry>),
 }
 
-/// Takes their `step` on a file of which we have the version `ours`.
-pub(crate) fn file(repo: &Repo, ours: Option<FileEntry>, step: &Step) -> Result<Merged> {
-    let (base, theirs) = (step.from, step.to);
+/// Takes their `delta` on a file of which we have the version `ours`.
+pub(crate) fn file(repo: &Repo, ours: Option<FileEntry>, delta: &Delta) -> Result<Merged> {
+    let (base, theirs) = (delta.from, delta.to);
     if let Some(entry) = one_sided(base, ours, theirs) {
         return Ok(Merged::Clean(entry));
     }
@@ -76,16 +76,16 @@ fn one_sided<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     }
 }
 
-/// The steps that bring everything into our `files`, and the paths that conflict.
+/// The deltas that bring everything into our `files`, and the paths that conflict.
 pub(crate) fn trees(
     repo: &Repo,
     mut files: Files,
-    steps: &[Step],
-) -> Result<(Vec<Step>, BTreeSet<String>)> {
+    deltas: &[Delta],
+) -> Result<(Vec<Delta>, BTreeSet<String>)> {
     let (mut taken, mut conflicts) = (Vec::new(), BTreeSet::new());
-    for step in steps {
-        let (path, from) = (step.path.clone(), files.get(&step.path).copied());
-        let to = match file(repo, from, step)? {
+    for delta in deltas {
+        let (path, from) = (delta.path.clone(), files.get(&delta.path).copied());
+        let to = match file(repo, from, delta)? {
             Merged::Clean(entry) => entry,
             Merged::Conflict(entry) => {
                 conflicts.insert(path.clone());
@@ -93,17 +93,17 @@ pub(crate) fn trees(
             }
         };
         repo::set(&mut files, &path, to);
-        taken.extend((from != to).then_some(Step { path, from, to }));
+        taken.extend((from != to).then_some(Delta { path, from, to }));
     }
     // One name cannot be both a file and a folder. Our side stays.
-    let clashes = |step: &mut Step| step.from.is_none() && !repo::has_place(&files, &step.path);
-    conflicts.extend(taken.extract_if(.., clashes).map(|step| step.path));
+    let clashes = |delta: &mut Delta| delta.from.is_none() && !repo::has_place(&files, &delta.path);
+    conflicts.extend(taken.extract_if(.., clashes).map(|delta| delta.path));
     Ok((taken, conflicts))
 }
 
-/// The paths that `steps` leave with our markers in them. Git's own do not count: a project may
+/// The paths that `deltas` leave with our markers in them. Git's own do not count: a project may
 /// have those in its tests or its manual.
-pub(crate) fn marked(repo: &Repo, steps: &[Step]) -> Result<Vec<String>> {
+pub(crate) fn marked(repo: &Repo, deltas: &[Delta]) -> Result<Vec<String>> {
     let markers = [format!("<<<<<<< {OURS}"), format!(">>>>>>> {THEIRS}")];
     let is_marker = |line: &[u8]| {
         markers
@@ -111,15 +111,15 @@ pub(crate) fn marked(repo: &Repo, steps: &[Step]) -> Result<Vec<String>> {
             .any(|marker| line.starts_with(marker.as_bytes()))
     };
     let mut paths = Vec::new();
-    for step in steps {
-        if let Some(entry) = step.to
+    for delta in deltas {
+        if let Some(entry) = delta.to
             && repo
                 .blob(entry)?
                 .content()
                 .split(|byte| *byte == b'\n')
                 .any(is_marker)
         {
-            paths.push(step.path.clone());
+            paths.push(delta.path.clone());
         }
     }
     Ok(paths)

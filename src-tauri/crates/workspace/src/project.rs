@@ -120,7 +120,7 @@ impl Project {
             // Without a last one that can be read, every folder is written.
             let commit = match last.as_ref().map(|it| (it, repo.files(it))) {
                 Some((last, Ok(before))) => {
-                    repo.commit_steps(last, &repo::steps(&before, &files), &[])?
+                    repo.commit_deltas(last, &repo::deltas(&before, &files), &[])?
                 }
                 _ => repo.commit(&files, &[])?,
             };
@@ -170,14 +170,14 @@ impl Project {
     ) -> Result<Merge> {
         let (base, ours, theirs) = (base.clone(), ours.clone(), theirs.clone());
         self.work(move |_, repo, _| {
-            let steps = repo.steps(&base, &theirs)?;
-            if steps.is_empty() || ours == theirs {
+            let deltas = repo.deltas(&base, &theirs)?;
+            if deltas.is_empty() || ours == theirs {
                 return Ok(Merge::Clean(ours));
             } else if ours == base {
                 return Ok(Merge::Clean(theirs));
             }
-            let (taken, conflicts) = merge::trees(repo, repo.files(&ours)?, &steps)?;
-            let commit = repo.commit_steps(&ours, &taken, &[&ours, &theirs])?;
+            let (taken, conflicts) = merge::trees(repo, repo.files(&ours)?, &deltas)?;
+            let commit = repo.commit_deltas(&ours, &taken, &[&ours, &theirs])?;
             Ok(if conflicts.is_empty() {
                 Merge::Clean(commit)
             } else {
@@ -194,7 +194,7 @@ impl Project {
     /// The changed files that still hold markers from [`Self::merge`].
     pub async fn conflicted(&self, from: &CommitId, to: &CommitId) -> Result<Vec<String>> {
         let (from, to) = (from.clone(), to.clone());
-        self.work(move |_, repo, _| merge::marked(repo, &repo.steps(&from, &to)?))
+        self.work(move |_, repo, _| merge::marked(repo, &repo.deltas(&from, &to)?))
             .await
     }
 

@@ -51,25 +51,25 @@ pub(crate) type Files = BTreeMap<String, FileEntry>;
 
 /// One file's way from one version to another. `None` means that there is no such file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Step {
+pub(crate) struct Delta {
     pub path: String,
     pub from: Option<FileEntry>,
     pub to: Option<FileEntry>,
 }
 
-pub(crate) fn steps(from: &Files, to: &Files) -> Vec<Step> {
+pub(crate) fn deltas(from: &Files, to: &Files) -> Vec<Delta> {
     let pairs = from.iter().merge_join_by(to, |a, b| a.0.cmp(b.0));
-    let step = |pair: EitherOrBoth<(&String, &FileEntry)>| {
+    let delta = |pair: EitherOrBoth<(&String, &FileEntry)>| {
         let (from, to) = pair.left_and_right();
         let path = from.or(to)?.0;
         let [from, to] = [from, to].map(|side| side.map(|file| *file.1));
-        (from != to).then(|| Step {
+        (from != to).then(|| Delta {
             path: path.clone(),
             from,
             to,
         })
     };
-    pairs.filter_map(step).collect()
+    pairs.filter_map(delta).collect()
 }
 
 pub(crate) fn set(files: &mut Files, path: &str, entry: Option<FileEntry>) {
@@ -127,12 +127,14 @@ impl Repo {
         let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
         let known = latest().clone().filter(|it| it.0 == self.0.path());
         // The earlier commit may have been pruned since.
-        let known = known.and_then(|(_, at, files)| Some((self.steps(&at, commit).ok()?, files)));
+        let known = known.and_then(|(_, at, files)| Some((self.deltas(&at, commit).ok()?, files)));
         let files = match known {
-            Some((steps, files)) if steps.is_empty() => return Ok(Files::clone(&files)),
-            Some((steps, files)) => {
+            Some((deltas, files)) if deltas.is_empty() => return Ok(Files::clone(&files)),
+            Some((deltas, files)) => {
                 let mut files = Files::clone(&files);
-                steps.iter().for_each(|it| set(&mut files, &it.path, it.to));
+                deltas
+                    .iter()
+                    .for_each(|it| set(&mut files, &it.path, it.to));
                 files
             }
             None => self.read_files(commit)?,
@@ -194,9 +196,12 @@ impl Repo {
         disk.put(path, entry.kind, self.blob(entry)?.content())
     }
 
-    /// Flushes to the disk what it takes to make `steps` between `commits`, or to take them back.
-    pub fn sync(&self, commits: [&CommitId; 2], steps: &[Step]) -> Result<()> {
-        let entries = steps.iter().flat_map(|step| [step.from, step.to]).flatten();
+    /// Flushes to the disk what it takes to make `deltas` between `commits`, or to take them back.
+    pub fn sync(&self, commits: [&CommitId; 2], deltas: &[Delta]) -> Result<()> {
+        let entries = deltas
+            .iter()
+            .flat_map(|delta| [delta.from, delta.to])
+            .flatten();
         let mut objects: BTreeSet<_> = entries.map(|entry| entry.blob).collect();
         for commit in commits {
             objects.extend([oid(commit)?, self.tree(commit)?.id()]);

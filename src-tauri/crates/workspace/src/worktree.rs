@@ -54,7 +54,7 @@ use crate::{
         scan::{Hashes, Scan},
     },
     record,
-    repo::{self, Files, Repo, Step},
+    repo::{self, Delta, Files, Repo},
     sandbox::Layer,
     secrets::{Redactor, SecretPolicy},
 };
@@ -65,7 +65,7 @@ pub use self::{
     browser::{BrowserAction, Page, PageShot},
     left_out::LeftOut,
     observe::{Folder, Observed},
-    order::{Probe, Purpose, Watcher},
+    order::{CommandKind, Probe, Watcher},
     read::{Excerpt, Range},
     replace::Replacement,
     search::Query,
@@ -129,7 +129,7 @@ struct State {
     /// Dependencies and files from the user's folder.
     brought: BTreeSet<String>,
     /// What the set-up command did to files that are not ignored.
-    generated: Vec<Step>,
+    generated: Vec<Delta>,
     /// `Some` once the tree is ready for commands.
     layers: Option<Vec<Layer>>,
     /// Installs the dependencies that the commit has and the user lacks.
@@ -263,18 +263,18 @@ impl Worktree {
                 tracked.extend(before.clone());
                 held.files(&tracked)?
             };
-            for Step { path, from, to } in held.state.generated.iter().rev() {
+            for Delta { path, from, to } in held.state.generated.iter().rev() {
                 if files.get(path) == to.as_ref() && repo::has_place(&files, path) {
                     repo::set(&mut files, path, *from);
                 }
             }
-            let mut steps = repo::steps(&before, &files);
-            held.restore_secrets(&mut steps)?;
-            if steps.is_empty() {
+            let mut deltas = repo::deltas(&before, &files);
+            held.restore_secrets(&mut deltas)?;
+            if deltas.is_empty() {
                 return Ok(parent);
             }
-            (held.slot.project).note_private(&held.disk, &before, &steps, held.caller)?;
-            held.repo()?.commit_steps(&parent, &steps, &[&parent])
+            (held.slot.project).note_private(&held.disk, &before, &deltas, held.caller)?;
+            held.repo()?.commit_deltas(&parent, &deltas, &[&parent])
         })
         .await
     }

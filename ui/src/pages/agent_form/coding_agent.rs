@@ -10,7 +10,7 @@ use crate::{
     app::App,
     bridge::call,
     command_line,
-    components::{Button, Entry, Field, Icon, Note, Problem, Select, TextField, each},
+    components::{Button, Field, Icon, Note, Problem, Select, TextField, TextKind, each},
     format,
     operation::Operation,
     status::Tone,
@@ -121,14 +121,14 @@ pub fn CodingAgentInputs(fields: CodingFields) -> impl IntoView {
             label=t!("common.command")
             hint=t!("agents.command_hint")
             value=fields.command
-            entry=Entry::Code
+            kind=TextKind::Code
         />
         <TextField
             name="variables"
             label=t!("agents.variables")
             hint=t!("agents.variables_hint")
             value=fields.variables
-            entry=Entry::Code
+            kind=TextKind::Code
         />
         <Offer fields />
     }

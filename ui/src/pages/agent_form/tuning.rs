@@ -6,7 +6,7 @@ use strum::IntoEnumIterator;
 
 use crate::{
     app::App,
-    components::{Choice, Entry, Field, Select, Switch, TextArea, choice, variant},
+    components::{Choice, Field, Select, Switch, TextArea, TextKind, choice, variant},
     format,
     pages::model_picker::{ModelFields, ModelPicker},
     words::id_of,
@@ -131,7 +131,7 @@ pub fn TuningInputs(fields: TuningFields, models: RwSignal<Vec<ModelFields>>) ->
                 label=t!("agents.provider_options")
                 hint=t!("agents.provider_options_hint")
                 value=fields.options
-                entry=Entry::Code
+                kind=TextKind::Code
             />
         </div>
     }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use crate::{
     app::{App, is_sample},
     bridge::call,
-    components::{Button, Entry, Form, Problem, Submit, TextArea, TextField, Tick},
+    components::{Button, Form, Problem, Submit, TextArea, TextField, TextKind, Tick},
     format,
     operation::Operation,
 };
@@ -62,8 +62,8 @@ pub fn OrderForm(folder: String, open: RwSignal<bool>) -> impl IntoView {
                 <span class="label">{t!("eval.teams")}</span>
                 <div class="stack roster long-list">{none} {teams.into_iter().map(tick).collect_view()}</div>
             </div>
-            <TextField name="cases" label=t!("eval.cases") hint=t!("eval.cases_hint") value=cases entry=Entry::Number />
-            <TextArea name="checks" label=t!("eval.checks") hint=t!("eval.checks_hint") value=checks entry=Entry::Code />
+            <TextField name="cases" label=t!("eval.cases") hint=t!("eval.cases_hint") value=cases kind=TextKind::Number />
+            <TextArea name="checks" label=t!("eval.checks") hint=t!("eval.checks_hint") value=checks kind=TextKind::Code />
             <Problem error=finding.error />
             <small>{t!("eval.find_hint")}</small>
             <div class="actions">

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use super::results::name;
 use crate::{
     bridge::call,
-    components::{Entry, Form, Problem, Submit, TextField, bullets},
+    components::{Form, Problem, Submit, TextField, TextKind, bullets},
     format,
     operation::Operation,
 };
@@ -53,7 +53,7 @@ pub fn StartForm(eval: Memo<Eval>) -> impl IntoView {
                     <b>{t!("eval.attempts_left", count = cost.attempts_left)}</b>
                     {bullets(&Vec::from_iter(entrants.iter().map(name)))}
                 </div>
-                <TextField name="budget" label=t!("eval.budget") hint=t!("eval.budget_hint") value=budget entry=Entry::Number />
+                <TextField name="budget" label=t!("eval.budget") hint=t!("eval.budget_hint") value=budget kind=TextKind::Number />
                 <div class="stack tight">
                     {money}
                     {cost.unpriced.then(|| view! { <p data-test="unpriced">{t!("eval.unpriced")}</p> })}

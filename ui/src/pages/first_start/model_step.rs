@@ -10,7 +10,7 @@ use crate::{
     app::{App, Page},
     bridge::call,
     components::{
-        Button, Entry, Field, Icon, ModelInput, Note, Problem, Refused, Select, TextField,
+        Button, Field, Icon, ModelInput, Note, Problem, Refused, Select, TextField, TextKind,
     },
     operation::Operation,
     pages::{
@@ -178,7 +178,7 @@ fn Picked(choice: ModelChoice, source: Source, installed: Callback<CodingAgent>)
                     name="first_model"
                     label=t!("start.type_model")
                     value=choice.model
-                    entry=Entry::Code
+                    kind=TextKind::Code
                 />
             }
         })

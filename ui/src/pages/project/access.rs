@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use crate::{
     app::App,
     bridge::call,
-    components::{Button, Entry, Icon, IconButton, Problem, TextField},
+    components::{Button, Icon, IconButton, Problem, TextField, TextKind},
     operation::Operation,
 };
 
@@ -81,7 +81,7 @@ pub fn Access(folder: String) -> impl IntoView {
                         label=t!("teams.access")
                         value=typed
                         placeholder="localhost:5432".to_owned()
-                        entry=Entry::Code
+                        kind=TextKind::Code
                     />
                 </div>
                 <Button

@@ -18,13 +18,13 @@ use crate::{blocking, new_id};
 /// In the data folder. Each file is named after its lease, and holds the project's path.
 const FOLDER: &str = "verifying";
 
-pub(super) struct Lease {
+pub(super) struct LeaseFile {
     home: PathBuf,
     owner: String,
     lock: Option<Lock>,
 }
 
-impl Lease {
+impl LeaseFile {
     pub async fn take(home: &Path, project: &Project) -> Result<Self> {
         let (home, project) = (home.to_owned(), project.folder().display().to_string());
         blocking(move || {
@@ -47,7 +47,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for LeaseFile {
     fn drop(&mut self) {
         drop(self.lock.take());
         if let Ok(runtime) = Handle::try_current() {

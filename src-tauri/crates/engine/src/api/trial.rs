@@ -16,7 +16,7 @@ use convene_workspace::{Environment, Processes, Project, Wait};
 use tokio::{sync::watch, task::JoinSet};
 use url::Url;
 
-use super::lease::Lease;
+use super::lease::LeaseFile;
 use crate::{Engine, data::project_key, driver::RunProject, internal, lock};
 
 const OUTPUT_BYTES: usize = 64_000;
@@ -79,7 +79,7 @@ impl Engine {
                 .save_trial_command(&project_key(project.folder()), &command)?;
         }
         self.trials.stop(&chat).await;
-        let lease = Lease::take(&self.data.home, &project).await?;
+        let lease = LeaseFile::take(&self.data.home, &project).await?;
         let (shown, trial) = watch::channel(Trial {
             command,
             output: String::new(),
@@ -116,7 +116,7 @@ impl Engine {
 /// Runs the command, and shows its state until it ends.
 async fn serve(
     project: &Project,
-    lease: &Lease,
+    lease: &LeaseFile,
     at: &CommitId,
     environment: &Environment,
     shown: &watch::Sender<Trial>,

@@ -15,7 +15,7 @@ use convene_protocol::{
 use convene_workspace::Project;
 
 use self::{receipt::Receipt, receipt_file::ReceiptFile};
-use super::lease::{self, Lease};
+use super::lease::{self, LeaseFile};
 use crate::{Engine, keys::redaction::redact_proof};
 
 pub use self::receipt::{Difference, Inputs};
@@ -188,7 +188,7 @@ impl Engine {
             true => None,
             false => Some(case.project.turn_to_check().await?),
         };
-        let lease = Lease::take(&self.data.home, &case.project).await?;
+        let lease = LeaseFile::take(&self.data.home, &case.project).await?;
         let prover = Prover {
             executor: CheckExecutor {
                 project: case.project.clone(),

@@ -6,7 +6,7 @@ use convene_protocol::{
     Change, CommitId, Error, EvalAttempt, EvalError, FolderError, Result, RunView,
     command::{GetRunView, RunResume},
 };
-use convene_workspace::{Project, Purpose};
+use convene_workspace::{CommandKind, Project};
 
 use super::{
     isolated::IsolatedEngine,
@@ -189,7 +189,7 @@ impl Work {
                     FolderError::SetupFailed { .. } | FolderError::NeedsAccess { .. },
                 )) => {
                     // That is the result's fault only if the commit itself can still be set up.
-                    executor.run(&after, &[], Purpose::Check, limit).await?;
+                    executor.run(&after, &[], CommandKind::Check, limit).await?;
                     Vec::new()
                 }
                 trials => outcomes(&trials?),

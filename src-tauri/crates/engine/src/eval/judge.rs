@@ -12,7 +12,7 @@ use convene_proof::{
     report::Outcome,
 };
 use convene_protocol::{CommitId, ProjectAccess, Reach, Result, TeamSettings};
-use convene_workspace::{Environment, Project, Purpose};
+use convene_workspace::{CommandKind, Environment, Project};
 
 use super::files::Files;
 use crate::Engine;
@@ -78,7 +78,7 @@ impl Judge {
     ) -> Result<Vec<Trial>> {
         let _turn = self.source.turn_to_check().await?;
         let checks = &self.bench.checks;
-        Ok(executor.run(at, checks, Purpose::Check, limit).await?)
+        Ok(executor.run(at, checks, CommandKind::Check, limit).await?)
     }
 }
 

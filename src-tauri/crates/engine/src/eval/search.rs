@@ -9,7 +9,7 @@ use convene_proof::{
     with_tests_of,
 };
 use convene_protocol::{CommitId, Error, FolderError, Result, count, text::clip};
-use convene_workspace::{PastCommit, Purpose};
+use convene_workspace::{CommandKind, PastCommit};
 
 use super::{
     judge::{Judge, outcomes},
@@ -117,7 +117,7 @@ async fn examine(judge: &Judge, candidate: &Candidate) -> Result<Examined> {
     let mut limit = HANG_MARGIN;
     for _ in 0..2 {
         let runs = async {
-            let solved = judge.check(&executor, &after, Purpose::Check.time_limit());
+            let solved = judge.check(&executor, &after, CommandKind::Check.time_limit());
             let solved = solved.await?;
             let took = Duration::from_millis(solved.iter().map(|it| it.result.millis).sum());
             limit = limit.max(took * HANG_FACTOR + HANG_MARGIN);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use convene_agent::{Host, Progress, Turn};
 use convene_builtin::BuiltInRunner;
 use convene_config::skills::{find_skills, skill_folder, skill_loader};
-use convene_mcp::{Launch, Lease};
+use convene_mcp::{Launch, ServerLease};
 use convene_protocol::{
     Access, Agent, AppError, Error, Result, SearchSettings, Server, Skill, TeamSettings, ToolError,
 };
@@ -60,7 +60,7 @@ impl Runners {
         Ok(BuiltInRunner::new(&self.built_in, search, tools))
     }
 
-    async fn lease(&self, server: &Server, local_only: bool, turn: &Turn) -> Result<Lease> {
+    async fn lease(&self, server: &Server, local_only: bool, turn: &Turn) -> Result<ServerLease> {
         let Server { id, settings } = server;
         if local_only && convene_mcp::is_remote(settings) {
             let server = settings.name.clone();

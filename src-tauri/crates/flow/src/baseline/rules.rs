@@ -6,7 +6,7 @@ use super::Baseline;
 use crate::{
     Job, Purpose, Run, Span,
     stage::Stage,
-    task::{Status, Step},
+    task::{AttemptStep, Status},
 };
 
 /// How long the first briefs wait for what the checks say. A slow suite must not hold up the work.
@@ -34,7 +34,10 @@ impl Run {
             // It gives way to the first work that is to be checked.
             Stage::Execute => self.tasks.with_entries().all(|task| {
                 task.reports().next().is_none()
-                    && matches!(task.attempt.step, Step::Working | Step::Racing)
+                    && matches!(
+                        task.attempt.step,
+                        AttemptStep::Working | AttemptStep::Racing
+                    )
                     && matches!(task.status, Status::Pending | Status::Running)
             }),
             _ => false,

@@ -3,7 +3,7 @@
 use crate::{
     Checked, Job, Run, Span,
     stage::Stage,
-    task::{Step, TaskRun},
+    task::{AttemptStep, TaskRun},
 };
 
 impl Run {
@@ -58,18 +58,18 @@ impl Run {
             1
         };
         let checking = self
-            .queue(|step| matches!(step, Step::Checking(_) | Step::Racing))
+            .queue(|step| matches!(step, AttemptStep::Checking(_) | AttemptStep::Racing))
             .filter_map(|task| {
                 let (of, checks) = (Checked::Task(task.spec.id.clone()), &task.spec.checks);
                 match task.attempt.step {
-                    Step::Racing => self.cross_job(task),
+                    AttemptStep::Racing => self.cross_job(task),
                     _ => Some(prove(of, task.attempt.work.as_ref()?, checks.clone())),
                 }
             });
         // They share a copy with the checks on the starting snapshot.
         let blind = self.blind_job().filter(|_| self.baseline_job().is_none());
         jobs.extend(checking.chain(blind).take(at_once));
-        for task in self.queue(|step| *step == Step::Rebasing) {
+        for task in self.queue(|step| *step == AttemptStep::Rebasing) {
             let rebase = |work| Job::Rebase {
                 task: task.spec.id.clone(),
                 work,
@@ -77,7 +77,7 @@ impl Run {
             };
             jobs.extend(task.attempt.work.clone().map(rebase));
         }
-        let mut merging = self.queue(|step| matches!(step, Step::Merging(_)));
+        let mut merging = self.queue(|step| matches!(step, AttemptStep::Merging(_)));
         if let Some(task) = merging.find(|it| !it.spec.id.is_entry()) {
             let merge = |work| Job::Merge {
                 task: task.spec.id.clone(),
@@ -108,7 +108,7 @@ impl Run {
         self.setup.team.is_some() && self.result.span.is_none()
     }
 
-    fn queue(&self, at: impl Fn(&Step) -> bool) -> impl Iterator<Item = &TaskRun> {
+    fn queue(&self, at: impl Fn(&AttemptStep) -> bool) -> impl Iterator<Item = &TaskRun> {
         let mut queue = Vec::from_iter(self.tasks.with_entries());
         queue.retain(|task| task.is_running() && at(&task.attempt.step));
         queue.sort_by_key(|task| task.attempt.since);

@@ -7,7 +7,7 @@ use convene_protocol::{
     TaskState, Terms, TurnId, Verdict,
 };
 
-use super::{Claim, Step, TaskRun, advice};
+use super::{AttemptStep, Claim, TaskRun, advice};
 use crate::{
     Event, Purpose, TaskEvent, plan,
     rules::Rules,
@@ -52,7 +52,7 @@ impl Rules<'_> {
         let asks = terms != task.spec.terms();
         if asks {
             self.propose_terms(report.agent_id.clone(), id, terms, report.result.join("\n"));
-            self.move_to(id, Step::Deciding(Box::new(claim.clone())));
+            self.move_to(id, AttemptStep::Deciding(Box::new(claim.clone())));
         }
         asks
     }
@@ -157,7 +157,7 @@ impl Rules<'_> {
         match self.claim(id) {
             Some(claim) if claim.report.status == ReportStatus::Done => {
                 let claim = self.claim_of(claim.report);
-                self.move_to(id, Step::Deciding(Box::new(claim)));
+                self.move_to(id, AttemptStep::Deciding(Box::new(claim)));
             }
             // It stopped for want of what it now has, so the controller has nothing to recover.
             Some(claim) => {
@@ -169,8 +169,8 @@ impl Rules<'_> {
                 self.advise(id, advice::AMENDED.to_owned());
             }
             None if !is_at_work && could_stand(task) => return self.judge_again(id),
-            None if has_reported && task.attempt.step != Step::Rebasing => {
-                self.move_to(id, Step::Working);
+            None if has_reported && task.attempt.step != AttemptStep::Rebasing => {
+                self.move_to(id, AttemptStep::Working);
                 self.advise(id, advice::AMENDED.to_owned());
             }
             None => {}
@@ -186,7 +186,7 @@ impl Rules<'_> {
             return;
         };
         let claim = self.claim_of(checked.report);
-        self.move_to(id, Step::Deciding(Box::new(claim)));
+        self.move_to(id, AttemptStep::Deciding(Box::new(claim)));
         self.reopen(id, checked.round);
     }
 
@@ -201,7 +201,7 @@ impl Rules<'_> {
         }
         self.change(id, TaskEvent::Taken);
         self.notice(Notice::TaskTaken { task: id.clone() });
-        self.move_to(id, Step::Merging(Box::new(claim)));
+        self.move_to(id, AttemptStep::Merging(Box::new(claim)));
         self.reopen(id, checked.round);
     }
 }

@@ -10,7 +10,7 @@ use crate::Span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
-    pub step: Step,
+    pub step: AttemptStep,
     /// Where in the log it came to this step, which is its place in the queues for checks and merges.
     pub since: u64,
     /// Counted from 1.
@@ -37,7 +37,7 @@ pub struct Attempt {
 impl Default for Attempt {
     fn default() -> Self {
         Self {
-            step: Step::Working,
+            step: AttemptStep::Working,
             since: 0,
             round: 1,
             work: None,
@@ -72,7 +72,7 @@ impl Attempt {
 
     pub(super) fn judge(&mut self, checked: CheckedReport) {
         self.round += u32::from(matches!(checked.verdict, Verdict::SentBack { .. }));
-        (self.step, self.taken, self.is_fresh) = (Step::Working, false, false);
+        (self.step, self.taken, self.is_fresh) = (AttemptStep::Working, false, false);
         if checked.evidence.review.is_some() {
             self.reviewed = Some(self.candidate.commit.clone());
         }
@@ -87,8 +87,8 @@ impl Attempt {
         self.step = match self.reports.pop_if(|_| has_won) {
             Some(CheckedReport {
                 report, evidence, ..
-            }) => Step::Merging(Box::new(Claim { report, evidence })),
-            None => Step::Working,
+            }) => AttemptStep::Merging(Box::new(Claim { report, evidence })),
+            None => AttemptStep::Working,
         };
         Self {
             entry: Some(entry),
@@ -165,7 +165,7 @@ pub struct Candidate {
 /// How far an attempt has come on its way from work to merge.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", content = "claim", rename_all = "snake_case")]
-pub enum Step {
+pub enum AttemptStep {
     /// Its unfinished work is being moved onto the result as it is now.
     Rebasing,
     Working,

@@ -6,7 +6,7 @@ use convene_protocol::{
 };
 
 use super::{
-    Step, TaskRun, advice,
+    AttemptStep, TaskRun, advice,
     attempt::serious,
     outcome::{claims, finding, outcome_of},
 };
@@ -207,7 +207,7 @@ pub(crate) fn review(brief: &mut Brief, run: &Run, task: &TaskRun, reviewer: &Ha
         brief.list("Your earlier findings", open.iter().copied().map(finding));
         return brief.section("Now", again.unwrap_or(DESIGN_REVIEW));
     }
-    if let Step::Reviewing(claim) = &task.attempt.step {
+    if let AttemptStep::Reviewing(claim) = &task.attempt.step {
         brief.list("Checks", claim.evidence.checks.iter().map(check));
         let facts = claim.evidence.proof.as_ref().map(facts);
         brief.section("What they show", &facts.unwrap_or_default().join("\n"));

@@ -7,7 +7,7 @@ use convene_protocol::{
 };
 use serde_json::Value;
 
-use super::{Claim, End, Step, TaskRun, attempt::serious};
+use super::{AttemptStep, Claim, End, TaskRun, attempt::serious};
 use crate::{
     Event, Member, Merged, TaskEvent, Turn, board, proof::is_same_change, reply, rules::Rules,
     scope::Scope,
@@ -67,7 +67,7 @@ impl Rules<'_> {
             ReportStatus::Blocked => self.unfinished(claim, TaskState::Blocked),
             ReportStatus::Done => self.unless_at_fault(claim, |rules, claim| {
                 let id = claim.report.task_id.clone();
-                rules.move_to(&id, Step::Checking(Box::new(claim)));
+                rules.move_to(&id, AttemptStep::Checking(Box::new(claim)));
             }),
         }
     }
@@ -127,8 +127,8 @@ impl Rules<'_> {
         }
         match self.next_reviewer(&claim) {
             _ if !passes => self.reject(claim, Fault::ReviewFindings),
-            Some(_) => self.move_to(id, Step::Reviewing(Box::new(claim))),
-            None => self.move_to(id, Step::Merging(Box::new(claim))),
+            Some(_) => self.move_to(id, AttemptStep::Reviewing(Box::new(claim))),
+            None => self.move_to(id, AttemptStep::Merging(Box::new(claim))),
         }
     }
 
@@ -160,11 +160,14 @@ impl Rules<'_> {
 
     pub fn claim(&self, id: &TaskId) -> Option<Claim> {
         match &self.task(id)?.attempt.step {
-            Step::Rebasing | Step::Working | Step::Racing | Step::Recovering => None,
-            Step::Checking(claim)
-            | Step::Deciding(claim)
-            | Step::Reviewing(claim)
-            | Step::Merging(claim) => Some(*claim.clone()),
+            AttemptStep::Rebasing
+            | AttemptStep::Working
+            | AttemptStep::Racing
+            | AttemptStep::Recovering => None,
+            AttemptStep::Checking(claim)
+            | AttemptStep::Deciding(claim)
+            | AttemptStep::Reviewing(claim)
+            | AttemptStep::Merging(claim) => Some(*claim.clone()),
         }
     }
 
@@ -289,14 +292,14 @@ impl Rules<'_> {
             let reason = reason.map(|lines| lines.join("\n")).unwrap_or_default();
             let action = Action::ChangeTests { tests, reason };
             self.ask_about_work(report.agent_id.clone(), Some(id.clone()), action);
-            self.move_to(&id, Step::Deciding(Box::new(claim)));
+            self.move_to(&id, AttemptStep::Deciding(Box::new(claim)));
         } else if wants_test {
             self.judge(claim, Verdict::TestWanted);
         } else if claim.evidence.files.is_empty() {
             self.succeed(claim);
         } else {
             (claim.evidence.review, claim.evidence.design_review) = (None, None);
-            self.move_to(&id, Step::Reviewing(Box::new(claim)));
+            self.move_to(&id, AttemptStep::Reviewing(Box::new(claim)));
         }
     }
 
@@ -312,7 +315,7 @@ impl Rules<'_> {
             // The controller looks at it only if every entry in a race ends so.
             match id.is_entry() {
                 true => self.fail_task(&id),
-                false => self.move_to(&id, Step::Recovering),
+                false => self.move_to(&id, AttemptStep::Recovering),
             }
         }
     }

@@ -5,7 +5,7 @@ use convene_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Step;
+use super::AttemptStep;
 use crate::{Candidate, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub enum TaskEvent {
         candidate: Candidate,
     },
     Moved {
-        step: Step,
+        step: AttemptStep,
     },
     Judged {
         checked: Box<CheckedReport>,

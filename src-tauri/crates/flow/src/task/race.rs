@@ -5,7 +5,7 @@ use convene_protocol::{
     TaskId, TaskState, TeamReport, Verdict, WonBy, count,
 };
 
-use super::{End, Status, Step, TaskRun, outcome::outcome_of};
+use super::{AttemptStep, End, Status, TaskRun, outcome::outcome_of};
 use crate::{Event, Job, Run, TaskEvent, rules::Rules};
 
 /// What each of an entry's [`marks`] is about.
@@ -41,7 +41,7 @@ fn winner(race: &Race) -> Option<RaceWinner> {
 
 impl TaskRun {
     pub fn is_racing(&self) -> bool {
-        self.attempt.step == Step::Racing && self.is_under_way()
+        self.attempt.step == AttemptStep::Racing && self.is_under_way()
     }
 }
 

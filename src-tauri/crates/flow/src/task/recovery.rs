@@ -4,7 +4,7 @@ use convene_protocol::{
     Inquiry, MessageBody, Question, Recovery, RecoveryAction, Result, TaskId, TaskState,
 };
 
-use super::{End, Step, TaskRun, advice};
+use super::{AttemptStep, End, TaskRun, advice};
 use crate::{Event, TaskEvent, rules::Rules};
 
 /// For each task. After that it is the user's to decide.
@@ -15,7 +15,7 @@ impl Rules<'_> {
         if self.task_is(id, |task| {
             task.recoveries.len() < MAX_RECOVERIES && !id.is_entry()
         }) {
-            self.move_to(id, Step::Recovering);
+            self.move_to(id, AttemptStep::Recovering);
         } else {
             self.end_as_reported(id);
         }
@@ -46,7 +46,7 @@ impl Rules<'_> {
             return;
         };
         let controller = self.setup.controller.clone();
-        self.move_to(id, Step::Working);
+        self.move_to(id, AttemptStep::Working);
         match &recovery.action {
             RecoveryAction::Retry => self.advise(id, advice::from_controller(&recovery.brief)),
             RecoveryAction::Reopen { task } => {
@@ -96,7 +96,7 @@ impl Rules<'_> {
 
     /// Recovery has come to nothing. A task that was only sent back still has its rounds.
     pub fn end_as_reported(&mut self, id: &TaskId) {
-        self.move_to(id, Step::Working);
+        self.move_to(id, AttemptStep::Working);
         if let Some(state) = self.unfinished_state(id) {
             self.end_task(id, End::Judged { state });
         }

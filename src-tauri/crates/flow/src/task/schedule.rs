@@ -2,7 +2,7 @@
 
 use convene_protocol::{Error, Notice, TaskId};
 
-use super::{End, Status, Step, TaskRun, advice, outcome::outcome_of};
+use super::{AttemptStep, End, Status, TaskRun, advice, outcome::outcome_of};
 use crate::{Event, Purpose, Run, Span, TaskEvent, rules::Rules, scope, stage::Stage};
 
 impl Rules<'_> {
@@ -58,10 +58,11 @@ impl Rules<'_> {
             self.change(&task, TaskEvent::Started { base: base.clone() });
             self.begin_race(&task);
             let behind = |TaskRun { attempt, .. }: &TaskRun| {
-                attempt.step == Step::Working && attempt.work.iter().any(|work| work.base != base)
+                attempt.step == AttemptStep::Working
+                    && attempt.work.iter().any(|work| work.base != base)
             };
             if self.task_is(&task, behind) {
-                self.move_to(&task, Step::Rebasing);
+                self.move_to(&task, AttemptStep::Rebasing);
             }
         }
     }
@@ -70,34 +71,36 @@ impl Rules<'_> {
         let Some(task) = self.task(id) else { return };
         let author = task.spec.agent.clone();
         let reviewer = match &task.attempt.step {
-            Step::Reviewing(claim) => self.next_reviewer(claim),
+            AttemptStep::Reviewing(claim) => self.next_reviewer(claim),
             _ => None,
         };
         match (&task.attempt.step, reviewer) {
             _ if self.task_is_asking(id) => {}
-            (Step::Recovering, _) => {
+            (AttemptStep::Recovering, _) => {
                 self.try_turn(&self.setup.controller.clone(), Purpose::Recover(id.clone()))
             }
-            (Step::Racing, _) => self.advance_race(id),
-            (Step::Working, _) if task.latest_report().is_some() => {
+            (AttemptStep::Racing, _) => self.advance_race(id),
+            (AttemptStep::Working, _) if task.latest_report().is_some() => {
                 self.try_turn(&author, Purpose::Fix(id.clone()))
             }
-            (Step::Working, _) => self.try_turn(&author, Purpose::Execute(id.clone())),
-            (Step::Checking(claim), _)
+            (AttemptStep::Working, _) => self.try_turn(&author, Purpose::Execute(id.clone())),
+            (AttemptStep::Checking(claim), _)
                 if task.spec.checks.is_empty() && claim.evidence.files.is_empty() =>
             {
                 self.checked(id, Vec::new(), None)
             }
             // Its request went when it was skipped or stopped with its run, or its terms have changed.
-            (Step::Deciding(claim), _) => self.examine(*claim.clone()),
-            (Step::Rebasing | Step::Checking(_), _) => {}
-            (Step::Reviewing(_), Some(reviewer)) => {
+            (AttemptStep::Deciding(claim), _) => self.examine(*claim.clone()),
+            (AttemptStep::Rebasing | AttemptStep::Checking(_), _) => {}
+            (AttemptStep::Reviewing(_), Some(reviewer)) => {
                 self.try_turn(&reviewer, Purpose::Review(id.clone()))
             }
-            (Step::Reviewing(claim), None) => self.move_to(id, Step::Merging(claim.clone())),
-            (Step::Merging(claim), _) if id.is_entry() => self.succeed(*claim.clone()),
+            (AttemptStep::Reviewing(claim), None) => {
+                self.move_to(id, AttemptStep::Merging(claim.clone()))
+            }
+            (AttemptStep::Merging(claim), _) if id.is_entry() => self.succeed(*claim.clone()),
             // The user may have drawn a new boundary since the report.
-            (Step::Merging(claim), _) => self.unless_at_fault(*claim.clone(), |_, _| {}),
+            (AttemptStep::Merging(claim), _) => self.unless_at_fault(*claim.clone(), |_, _| {}),
         }
     }
 
@@ -106,10 +109,10 @@ impl Rules<'_> {
         if !conflicts.is_empty() {
             self.advise(id, advice::conflicts(conflicts));
         }
-        self.move_to(id, Step::Working);
+        self.move_to(id, AttemptStep::Working);
     }
 
-    pub fn move_to(&mut self, id: &TaskId, step: Step) {
+    pub fn move_to(&mut self, id: &TaskId, step: AttemptStep) {
         self.change(id, TaskEvent::Moved { step });
     }
 

@@ -57,7 +57,7 @@ enum Phase {
 }
 
 /// A turn's hold on a server, which does not count as idle while there is one.
-pub struct Lease {
+pub struct ServerLease {
     slot: Arc<Slot>,
     pub(crate) tools: Arc<[Tool]>,
     copy: Option<Worktree>,
@@ -98,7 +98,7 @@ impl Slot {
         lock(&self.state).tools.clone()
     }
 
-    pub async fn lease(self: Arc<Self>, copy: Option<Worktree>) -> Result<Lease> {
+    pub async fn lease(self: Arc<Self>, copy: Option<Worktree>) -> Result<ServerLease> {
         let held = self.leases.subscribe();
         self.leased.notify_waiters();
         let tools = match self.tools() {
@@ -116,7 +116,7 @@ impl Slot {
                 }
             },
         };
-        Ok(Lease {
+        Ok(ServerLease {
             slot: self,
             tools,
             copy,
@@ -268,7 +268,7 @@ pub enum CallError {
     Unanswered(ToolError),
 }
 
-impl Lease {
+impl ServerLease {
     pub(crate) fn id(&self) -> &ServerId {
         &self.slot.id
     }

@@ -1,7 +1,7 @@
 //! Runs the checks on mutants of the changed code, for as long as the budget lasts.
 
 use convene_protocol::{ChangeKind, FolderError, HunkProof, HunkState, NotTried, text::clip};
-use convene_workspace::{Edit, Purpose, Result};
+use convene_workspace::{CommandKind, Edit, Result};
 
 use super::proving::ProvingTests;
 use crate::{
@@ -165,7 +165,7 @@ impl ProofRun<'_> {
         let limit = self.hang_limit();
         let reaction = match prover
             .executor
-            .run(&at, checks, Purpose::Check, limit)
+            .run(&at, checks, CommandKind::Check, limit)
             .await
         {
             Err(FolderError::SetupFailed { .. }) => Reaction::NotBuilt,

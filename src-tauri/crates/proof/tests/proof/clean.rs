@@ -1,7 +1,7 @@
 //! Each run sees the commit, the dependencies and the set-up, and nothing else.
 
 use convene_protocol::FolderError;
-use convene_workspace::{Purpose, Worktree};
+use convene_workspace::{CommandKind, Worktree};
 
 use crate::{cargo::MANIFEST, support::*};
 
@@ -30,7 +30,7 @@ async fn nothing_stays_of_an_agent_or_an_earlier_run() {
         let fixture = Fixture::new(&files).await;
         let edits = ["", "echo new > node_modules/dep", "rm node_modules/dep"];
         for edit in edits.map(|edit| format!("{LITTER}\n{edit}")) {
-            let left = agent(&fixture).await.run(&edit, Purpose::Agent).await;
+            let left = agent(&fixture).await.run(&edit, CommandKind::Agent).await;
             assert!(left.unwrap().passed());
             let expected = "./.gitignore ./node_modules/dep\nold\n";
             assert_eq!(
@@ -87,7 +87,7 @@ async fn the_set_up_always_runs_but_need_not_install_again() {
         fixture.executor.environment.setup = Some("false".into());
         let failed = fixture
             .executor
-            .run(&fixture.base, &[], Purpose::Check, LIMIT)
+            .run(&fixture.base, &[], CommandKind::Check, LIMIT)
             .await;
         assert!(
             matches!(failed, Err(FolderError::SetupFailed { .. })),
@@ -110,7 +110,7 @@ async fn cargo_rebuilds_what_has_changed_and_only_that() {
         ])
         .await;
         let edit = "cp -p src/main.rs kept; sed -i.bak s/old/bad/ src/main.rs; cargo build; mv kept src/main.rs; touch target/note";
-        let left = agent(&fixture).await.run(edit, Purpose::Agent).await;
+        let left = agent(&fixture).await.run(edit, CommandKind::Agent).await;
         assert!(left.unwrap().passed());
         for word in ["old", "new", "one"] {
             let check = "test ! -e target/note; test ! -e target/debug/calc; cargo run";

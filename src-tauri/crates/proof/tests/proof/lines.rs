@@ -1,7 +1,7 @@
 //! A failure anywhere in a check fails it, unless the check itself deals with that.
 
 use convene_protocol::Exit;
-use convene_workspace::Purpose;
+use convene_workspace::CommandKind;
 
 use crate::support::*;
 
@@ -108,7 +108,7 @@ async fn the_set_up_and_an_agents_commands_are_run_as_written() {
     let tree = (executor.project).worktree("run/task", &fixture.base, "1", &executor.environment);
     let tree = tree.await.unwrap();
     assert!(
-        tree.run("false; false | cat", Purpose::Agent)
+        tree.run("false; false | cat", CommandKind::Agent)
             .await
             .unwrap()
             .passed()

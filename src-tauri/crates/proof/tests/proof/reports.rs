@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use convene_proof::report::{MAX_REPORT_BYTES, MAX_TESTS};
 use convene_protocol::{Exit, TestSummary};
-use convene_workspace::Purpose;
+use convene_workspace::CommandKind;
 
 use crate::support::*;
 
@@ -107,7 +107,7 @@ async fn a_check_that_runs_out_of_time_has_built() {
     let (commands, limit) = (["node a.cjs".to_owned()], Duration::from_secs(1));
     let trials = fixture
         .executor
-        .run(&fixture.base, &commands, Purpose::Check, limit)
+        .run(&fixture.base, &commands, CommandKind::Check, limit)
         .await;
     let trial = trials.unwrap().remove(0);
     assert_eq!(trial.result.exit, Exit::TimedOut);

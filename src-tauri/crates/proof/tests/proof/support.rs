@@ -11,7 +11,7 @@ use convene_proof::{
     report::Outcome,
 };
 use convene_protocol::CommitId;
-use convene_workspace::{Edit, Environment, Project, Purpose};
+use convene_workspace::{CommandKind, Edit, Environment, Project};
 use tempfile::TempDir;
 
 use crate::runners;
@@ -75,7 +75,7 @@ impl Fixture {
         let commands = Vec::from_iter(commands.iter().map(|it| (*it).to_owned()));
         let trials = self
             .executor
-            .run(at, &commands, Purpose::Check, LIMIT)
+            .run(at, &commands, CommandKind::Check, LIMIT)
             .await;
         trials.expect("the checks start")
     }

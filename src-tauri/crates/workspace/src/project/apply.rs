@@ -15,7 +15,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     merge,
-    repo::{self, Files, Repo, Step},
+    repo::{self, Delta, Files, Repo},
 };
 
 impl Project {
@@ -33,19 +33,21 @@ impl Project {
         let paths = paths.map(<[String]>::to_vec);
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            let mut steps = repo.steps(&base, &result)?;
+            let mut deltas = repo.deltas(&base, &result)?;
             if let Some(paths) = paths {
-                choose(&mut steps, &paths)?;
+                choose(&mut deltas, &paths)?;
             }
-            let paths = merge::marked(repo, &steps)?;
+            let paths = merge::marked(repo, &deltas)?;
             if !paths.is_empty() {
                 return Err(FolderError::Unresolved { paths });
             }
             let now = project.read_folder(repo, caller)?;
-            let journal = project.plan(repo, now, &steps, Direction::Apply)?;
+            let journal = project.plan(repo, now, &deltas, Direction::Apply)?;
             // A receipt alone says little: the folder or the database may have come from a backup.
             match project.receipt(&id, Direction::Apply)? {
-                Some(receipt) if journal.steps.is_empty() && receipt.request == journal.request => {
+                Some(receipt)
+                    if journal.deltas.is_empty() && receipt.request == journal.request =>
+                {
                     Ok(receipt.applied)
                 }
                 _ => project.carry_out(repo, &id, journal, &BTreeSet::new()),
@@ -59,8 +61,8 @@ impl Project {
         let (id, Applied { before, after }) = (id.to_owned(), applied.clone());
         self.work(move |project, repo, caller| {
             let _lock = project.lock_folder(caller)?;
-            let steps = repo.steps(&after, &before)?;
-            let mut journal = project.plan(repo, repo.files(&after)?, &steps, Direction::Undo)?;
+            let deltas = repo.deltas(&after, &before)?;
+            let mut journal = project.plan(repo, repo.files(&after)?, &deltas, Direction::Undo)?;
             let mut spared = BTreeSet::new();
             if let Some(receipt) = project.receipt(&id, Direction::Apply)? {
                 journal.modes.extend(receipt.modes);
@@ -77,13 +79,13 @@ impl Project {
         &self,
         repo: &Repo,
         mut before: Files,
-        wanted: &[Step],
+        wanted: &[Delta],
         direction: Direction,
     ) -> Result<Journal> {
         let disk = self.disk()?;
-        let deleted = wanted.iter().filter(|step| step.to.is_none());
-        let deleted: BTreeSet<_> = deleted.map(|step| step.path.to_lowercase()).collect();
-        for Step { path, from, .. } in wanted {
+        let deleted = wanted.iter().filter(|delta| delta.to.is_none());
+        let deleted: BTreeSet<_> = deleted.map(|delta| delta.path.to_lowercase()).collect();
+        for Delta { path, from, .. } in wanted {
             let entry = match disk.look(path)? {
                 // Where letter case does not count, a renamed file shows under its new name too.
                 Found::File(_)
@@ -101,22 +103,22 @@ impl Project {
             repo::set(&mut before, path, entry);
         }
 
-        let (steps, mut conflicts) = merge::trees(repo, before.clone(), wanted)?;
-        let going = moves::going(&steps);
-        for Step { path, .. } in &steps {
+        let (deltas, mut conflicts) = merge::trees(repo, before.clone(), wanted)?;
+        let going = moves::going(&deltas);
+        for Delta { path, .. } in &deltas {
             let in_data =
                 disk.full(path).starts_with(self.home()) && !self.folder().starts_with(self.home());
             if in_data || !has_room(&disk, path, &going)? {
                 conflicts.insert(path.clone());
             }
         }
-        let moves = Moves::find(&disk, repo, &before, &steps)?;
-        let mut leftovers = moves.leftovers(&disk, &steps)?;
+        let moves = Moves::find(&disk, repo, &before, &deltas)?;
+        let mut leftovers = moves.leftovers(&disk, &deltas)?;
         if !leftovers.is_empty() {
             let mut after = before.clone();
-            steps
+            deltas
                 .iter()
-                .for_each(|step| repo::set(&mut after, &step.path, step.to));
+                .for_each(|delta| repo::set(&mut after, &delta.path, delta.to));
             // A rule that names the old place would let the next commit take the file at the new one.
             leftovers.retain(|(from, to)| {
                 let is_folder = disk.full(from).is_dir();
@@ -125,23 +127,23 @@ impl Project {
             });
         }
         for (_, target) in &leftovers {
-            let is_in_the_way = |step: &Step| disk::is_within(&step.path, target);
-            conflicts.extend(steps.iter().any(is_in_the_way).then(|| target.clone()));
+            let is_in_the_way = |delta: &Delta| disk::is_within(&delta.path, target);
+            conflicts.extend(deltas.iter().any(is_in_the_way).then(|| target.clone()));
         }
         if !conflicts.is_empty() {
             let paths = conflicts.into_iter().collect();
             return Err(FolderError::Conflict { paths });
         }
-        let modes = self.modes_of_new(&disk, repo, &before, &steps, &moves)?;
+        let modes = self.modes_of_new(&disk, repo, &before, &deltas, &moves)?;
         let before = repo.commit(&before, &[])?;
-        let after = repo.commit_steps(&before, &steps, &[&before])?;
+        let after = repo.commit_deltas(&before, &deltas, &[&before])?;
         let applied = Applied { before, after };
         let request = serde_json::to_vec(wanted).map_err(io::Error::from);
         let request = request.at(self.folder())?;
         Ok(Journal {
             direction,
             applied,
-            steps,
+            deltas,
             modes,
             folder: self.folder().to_str().map(str::to_owned),
             request: Some(repo::digest(&request)?),
@@ -151,15 +153,16 @@ impl Project {
     }
 }
 
-fn choose(steps: &mut Vec<Step>, paths: &[String]) -> Result<()> {
-    let covers = |path: &str, step: &Step| disk::is_within(&step.path, path.trim_end_matches('/'));
+fn choose(deltas: &mut Vec<Delta>, paths: &[String]) -> Result<()> {
+    let covers =
+        |path: &str, delta: &Delta| disk::is_within(&delta.path, path.trim_end_matches('/'));
     if let Some(path) = paths
         .iter()
-        .find(|path| !steps.iter().any(|step| covers(path, step)))
+        .find(|path| !deltas.iter().any(|delta| covers(path, delta)))
     {
         return Err(FolderError::NotInResult { path: path.clone() });
     }
-    steps.retain(|step| paths.iter().any(|path| covers(path, step)));
+    deltas.retain(|delta| paths.iter().any(|path| covers(path, delta)));
     Ok(())
 }
 

@@ -13,7 +13,7 @@ use crate::{
     disk::{self, Found, Kind},
     error::{GitContext, IoContext, Result},
     merge::{self, Merged},
-    repo::{self, FileEntry, Repo, Step},
+    repo::{self, Delta, FileEntry, Repo},
     secrets::{Redactor, SecretPolicy},
 };
 
@@ -131,18 +131,18 @@ impl Project {
             for id in walk.take(SCANNED_COMMITS) {
                 let commit = theirs.0.find_commit(id.git()?).git()?;
                 let name = |id: Oid| CommitId::from(id.to_string());
-                let steps = match Vec::from_iter(commit.parent_ids())[..] {
-                    [] => repo::steps(&Default::default(), &theirs.files(&name(commit.id()))?),
-                    [parent] => theirs.steps(&name(parent), &name(commit.id()))?,
+                let deltas = match Vec::from_iter(commit.parent_ids())[..] {
+                    [] => repo::deltas(&Default::default(), &theirs.files(&name(commit.id()))?),
+                    [parent] => theirs.deltas(&name(parent), &name(commit.id()))?,
                     // What a merge brings is in the commits that it merges.
                     _ => Vec::new(),
                 };
-                for step in steps {
+                for delta in deltas {
                     caller.still_waiting()?;
                     paths.extend(
-                        change_of(&theirs, &step, &redactor)?
+                        change_of(&theirs, &delta, &redactor)?
                             .adds_secret
-                            .then_some(step.path),
+                            .then_some(delta.path),
                     );
                 }
             }
@@ -173,24 +173,24 @@ impl Project {
         let result = result.clone();
         self.work(move |project, repo, _| {
             let (prefix, theirs) = project.their_repository()?;
-            let steps = repo.steps(&base, &result)?;
-            let paths = merge::marked(repo, &steps)?;
+            let deltas = repo.deltas(&base, &result)?;
+            let paths = merge::marked(repo, &deltas)?;
             if !paths.is_empty() {
                 return Err(FolderError::Unresolved { paths });
             }
             let is_repository =
                 |folder| disk::under(project.folder(), folder).join(".git").exists();
-            if let Some(step) = steps
+            if let Some(delta) = deltas
                 .iter()
-                .find(|step| disk::ancestors(&step.path).any(is_repository))
+                .find(|delta| disk::ancestors(&delta.path).any(is_repository))
             {
                 return Err(FolderError::InSubmodule {
-                    path: step.path.clone(),
+                    path: delta.path.clone(),
                 });
             }
 
-            for step in steps.iter().filter(|step| step.to.is_some()) {
-                refuse_filtered(&theirs, &disk::join(&prefix, &step.path))?;
+            for delta in deltas.iter().filter(|delta| delta.to.is_some()) {
+                refuse_filtered(&theirs, &disk::join(&prefix, &delta.path))?;
             }
 
             let parent = match theirs.0.revparse_single(onto.as_deref().unwrap_or("HEAD")) {
@@ -209,8 +209,8 @@ impl Project {
             if let Some(parent) = &parent {
                 index.read_tree(&parent.tree().git()?).git()?;
             }
-            for step in &steps {
-                let path = disk::join(&prefix, &step.path);
+            for delta in &deltas {
+                let path = disk::join(&prefix, &delta.path);
                 let import = |side: Option<FileEntry>| {
                     side.map(|entry| import(repo, &theirs, &path, entry))
                         .transpose()
@@ -219,19 +219,19 @@ impl Project {
                     blob: entry.id,
                     kind: Kind::from_mode(entry.mode),
                 });
-                let imported = Step {
+                let imported = Delta {
                     path: path.clone(),
-                    from: import(step.from)?,
-                    to: import(step.to)?,
+                    from: import(delta.from)?,
+                    to: import(delta.to)?,
                 };
                 let entry = match merge::file(&theirs, committed, &imported)? {
                     Merged::Clean(entry) => entry,
                     Merged::Conflict(_) if onto.is_some() => {
                         return Err(FolderError::Conflict {
-                            paths: vec![step.path.clone()],
+                            paths: vec![delta.path.clone()],
                         });
                     }
-                    Merged::Conflict(_) => import(project.as_applied(repo, step)?)?,
+                    Merged::Conflict(_) => import(project.as_applied(repo, delta)?)?,
                 };
                 stage(&mut index, path, entry)?;
             }
@@ -258,13 +258,13 @@ impl Project {
 
     /// The file as an apply would leave it. The team's own version could take back what the user
     /// has committed since.
-    fn as_applied(&self, repo: &Repo, step: &Step) -> Result<Option<FileEntry>> {
-        let (disk, path) = (self.disk()?, &step.path);
+    fn as_applied(&self, repo: &Repo, delta: &Delta) -> Result<Option<FileEntry>> {
+        let (disk, path) = (self.disk()?, &delta.path);
         let now = match disk.look(path)? {
             Found::File(metadata) => Some(repo.store(&disk, path, &metadata).at(disk.full(path))?),
             _ => None,
         };
-        match merge::file(repo, now, step)? {
+        match merge::file(repo, now, delta)? {
             Merged::Clean(entry) => Ok(entry),
             Merged::Conflict(_) => Err(FolderError::Conflict {
                 paths: vec![path.clone()],

@@ -62,28 +62,28 @@ impl Project {
                 let was_untouched = record::read(&receipt)? == Some(fingerprint(&root)?);
                 let disk = Disk::open(&root)?;
                 let mut now = project.read_opened(repo, &owner, &opened, caller)?;
-                let mut steps = repo.steps(&opened.at, &commit)?;
-                steps.sort_by_key(|step| step.to.is_some());
+                let mut deltas = repo.deltas(&opened.at, &commit)?;
+                deltas.sort_by_key(|delta| delta.to.is_some());
                 let mut made = Vec::new();
-                for step in steps {
-                    match (now.get(&step.path).copied(), step.to) {
+                for delta in deltas {
+                    match (now.get(&delta.path).copied(), delta.to) {
                         (there, to) if there == to => {}
-                        (there, _) if there != step.from => continue,
-                        (_, None) => disk.remove(&step.path)?,
+                        (there, _) if there != delta.from => continue,
+                        (_, None) => disk.remove(&delta.path)?,
                         // What is ignored, or in the way, is the user's too.
                         (None, _)
-                            if disk.full(&step.path).exists()
-                                && !disk.remove_if_empty(&step.path) =>
+                            if disk.full(&delta.path).exists()
+                                && !disk.remove_if_empty(&delta.path) =>
                         {
                             continue;
                         }
-                        (_, Some(_)) if !repo::has_place(&now, &step.path) => continue,
-                        (_, Some(entry)) => repo.restore(&disk, &step.path, entry)?,
+                        (_, Some(_)) if !repo::has_place(&now, &delta.path) => continue,
+                        (_, Some(entry)) => repo.restore(&disk, &delta.path, entry)?,
                     }
-                    repo::set(&mut now, &step.path, step.to);
-                    made.push(step);
+                    repo::set(&mut now, &delta.path, delta.to);
+                    made.push(delta);
                 }
-                opened.at = repo.commit_steps(&opened.at, &made, &[])?;
+                opened.at = repo.commit_deltas(&opened.at, &made, &[])?;
                 if was_untouched {
                     record::write(&receipt, &fingerprint(&root)?)?;
                 }
@@ -101,13 +101,13 @@ impl Project {
             let Some(opened) = project.opened(&owner)? else {
                 return Ok(None);
             };
-            let steps = repo::steps(
+            let deltas = repo::deltas(
                 &repo.files(&opened.at)?,
                 &project.read_opened(repo, &owner, &opened, caller)?,
             );
-            let now = match steps.is_empty() {
+            let now = match deltas.is_empty() {
                 true => opened.at.clone(),
-                false => repo.commit_steps(&opened.at, &steps, &[&opened.at])?,
+                false => repo.commit_deltas(&opened.at, &deltas, &[&opened.at])?,
             };
             Ok(Some([opened.at, now]))
         })

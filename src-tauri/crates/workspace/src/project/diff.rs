@@ -10,7 +10,7 @@ use super::Project;
 use crate::{
     disk,
     error::{GitContext, IoContext, Result},
-    repo::{FileEntry, Repo, Step},
+    repo::{Delta, FileEntry, Repo},
     secrets::{Redactor, SecretPolicy},
 };
 
@@ -40,15 +40,15 @@ impl Project {
             let known = known.into_iter().map(|file| (file.path.clone(), file));
             let mut known: HashMap<_, _> = known.collect();
             if !known.is_empty() {
-                for step in repo.steps(&earlier, &to)? {
-                    known.remove(&step.path);
+                for delta in repo.deltas(&earlier, &to)? {
+                    known.remove(&delta.path);
                 }
             }
-            let change = |step: &Step| match known.remove(&step.path) {
+            let change = |delta: &Delta| match known.remove(&delta.path) {
                 Some(file) => Ok(file),
-                None => change_of(repo, step, &redactor),
+                None => change_of(repo, delta, &redactor),
             };
-            repo.steps(&from, &to)?.iter().map(change).collect()
+            repo.deltas(&from, &to)?.iter().map(change).collect()
         })
         .await
     }
@@ -125,10 +125,10 @@ impl Project {
     ) -> Result<String> {
         let (from, to, redactor) = (from.clone(), to.clone(), redactor.clone());
         self.work(move |_, repo, _| {
-            let steps = repo.steps(&from, &to)?;
-            let texts = steps.iter().map(|step| {
-                let mut text = compare(repo, step, Some(&redactor), |file, patch| {
-                    unified(step, &file, patch)
+            let deltas = repo.deltas(&from, &to)?;
+            let texts = deltas.iter().map(|delta| {
+                let mut text = compare(repo, delta, Some(&redactor), |file, patch| {
+                    unified(delta, &file, patch)
                 })?;
                 text.truncate(text.ceil_char_boundary(max_bytes.saturating_add(1)));
                 Ok(text)
@@ -138,11 +138,11 @@ impl Project {
             order.sort_by_key(|index| texts[*index].len());
             let (mut room, mut clipped) = (max_bytes, Vec::new());
             for (done, index) in order.into_iter().enumerate() {
-                let (text, share) = (&mut texts[index], room / (steps.len() - done));
+                let (text, share) = (&mut texts[index], room / (deltas.len() - done));
                 if text.len() > share {
                     let fits = &text[..text.floor_char_boundary(share)];
                     text.truncate(fits.rfind('\n').map_or(0, |end| end + 1));
-                    clipped.push(steps[index].path.as_str());
+                    clipped.push(deltas[index].path.as_str());
                 }
                 room -= text.len();
             }
@@ -157,11 +157,11 @@ impl Project {
     }
 }
 
-pub(super) fn change_of(repo: &Repo, step: &Step, redactor: &Redactor) -> Result<FileChange> {
-    compare(repo, step, None, |mut file, patch| {
+pub(super) fn change_of(repo: &Repo, delta: &Delta, redactor: &Redactor) -> Result<FileChange> {
+    compare(repo, delta, None, |mut file, patch| {
         if let Some(patch) = patch.filter(|_| file.added > 0) {
-            let earlier = text(repo, step.from)?.unwrap_or_default();
-            file.adds_secret = redactor.finds_new(&step.path, &added(patch)?, &decode(&earlier));
+            let earlier = text(repo, delta.from)?.unwrap_or_default();
+            file.adds_secret = redactor.finds_new(&delta.path, &added(patch)?, &decode(&earlier));
         }
         Ok(file)
     })
@@ -170,13 +170,13 @@ pub(super) fn change_of(repo: &Repo, step: &Step, redactor: &Redactor) -> Result
 /// `then` gets a patch unless the file is binary.
 pub(super) fn compare<T>(
     repo: &Repo,
-    step: &Step,
+    delta: &Delta,
     redactor: Option<&Redactor>,
     then: impl FnOnce(FileChange, Option<&Patch>) -> Result<T>,
 ) -> Result<T> {
     let mut file = FileChange {
-        path: step.path.clone(),
-        kind: match (step.from, step.to) {
+        path: delta.path.clone(),
+        kind: match (delta.from, delta.to) {
             (None, _) => ChangeKind::Added,
             (_, None) => ChangeKind::Deleted,
             _ => ChangeKind::Modified,
@@ -186,7 +186,7 @@ pub(super) fn compare<T>(
         binary: true,
         adds_secret: false,
     };
-    let (Some(old), Some(new)) = (text(repo, step.from)?, text(repo, step.to)?) else {
+    let (Some(old), Some(new)) = (text(repo, delta.from)?, text(repo, delta.to)?) else {
         return then(file, None);
     };
     // One encoding for both, so that a change of encoding shows as a change.
@@ -194,7 +194,7 @@ pub(super) fn compare<T>(
     let [old, new] = [old, new].map(|bytes| {
         let text = encoding.decode_without_bom_handling(&bytes).0;
         // Whole files are redacted, since a hunk may hold only a part of a key.
-        let redacted = redactor.map(|it| it.redact(Some(&step.path), &text).into_owned());
+        let redacted = redactor.map(|it| it.redact(Some(&delta.path), &text).into_owned());
         redacted.unwrap_or_else(|| text.into_owned()).into_bytes()
     });
     let mut options = git2::DiffOptions::new();
@@ -240,10 +240,10 @@ pub(super) fn is_content(line: &git2::DiffLine) -> bool {
     matches!(line.origin_value(), Context | Addition | Deletion)
 }
 
-fn unified(step: &Step, file: &FileChange, patch: Option<&Patch>) -> Result<String> {
+fn unified(delta: &Delta, file: &FileChange, patch: Option<&Patch>) -> Result<String> {
     let path = &file.path;
     let mut text = format!("diff --git a/{path} b/{path}\n");
-    let [from, to] = [step.from, step.to].map(|side| side.map(|entry| entry.kind.mode()));
+    let [from, to] = [delta.from, delta.to].map(|side| side.map(|entry| entry.kind.mode()));
     text += &match (from, to) {
         (None, Some(mode)) => format!("new file mode {mode:o}\n"),
         (Some(mode), None) => format!("deleted file mode {mode:o}\n"),

@@ -53,11 +53,11 @@ impl Project {
                 };
                 replace(&mut files, path, new);
             }
-            let steps = repo::steps(&before, &files);
-            if steps.is_empty() {
+            let deltas = repo::deltas(&before, &files);
+            if deltas.is_empty() {
                 return Ok(base);
             }
-            repo.commit_steps(&base, &steps, &[&base])
+            repo.commit_deltas(&base, &deltas, &[&base])
         })
         .await
     }

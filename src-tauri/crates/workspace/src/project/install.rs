@@ -92,10 +92,10 @@ impl Project {
         let (before, after) = (before.clone(), after.clone());
         self.work(move |project, repo, _| {
             let mut changes = Vec::new();
-            for step in repo.steps(&before, &after)? {
-                if names_dependencies(&step.path) && step.to.is_some() {
-                    let (old, new) = (content(repo, step.from)?, content(repo, step.to)?);
-                    changes.push(Change::new(&step.path, &old, &new));
+            for delta in repo.deltas(&before, &after)? {
+                if names_dependencies(&delta.path) && delta.to.is_some() {
+                    let (old, new) = (content(repo, delta.from)?, content(repo, delta.to)?);
+                    changes.push(Change::new(&delta.path, &old, &new));
                 }
             }
             if changes.is_empty() {

@@ -1,7 +1,7 @@
 //! The only code that changes files in the user's folder.
 //!
 //! The journal is on disk before the first file changes. After the last, one rename makes it the
-//! receipt. So a journal that is found means that its steps must be taken back.
+//! receipt. So a journal that is found means that its deltas must be taken back.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -17,7 +17,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result, if_present},
     record,
-    repo::{self, FileEntry, Repo, Step},
+    repo::{self, Delta, FileEntry, Repo},
 };
 
 const JOURNAL: &str = "journal.json";
@@ -32,7 +32,8 @@ pub(super) enum Direction {
 pub(super) struct Journal {
     pub direction: Direction,
     pub applied: Applied,
-    pub steps: Vec<Step>,
+    #[serde(rename = "steps")]
+    pub deltas: Vec<Delta>,
     /// The permissions for each file and folder that is made, on the way there or back. Git keeps none.
     pub modes: BTreeMap<String, u32>,
     /// The user's folder.
@@ -88,13 +89,13 @@ impl Project {
         spared: &BTreeSet<String>,
     ) -> Result<Applied> {
         // Deletions go first, to make room where a file and a folder change places.
-        journal.steps.sort_by_key(|step| step.to.is_some());
+        journal.deltas.sort_by_key(|delta| delta.to.is_some());
         let (disk, receipt) = (self.durable_disk()?, self.receipt_path(id)?);
         fs::create_dir_all(self.private("receipts")).at(&receipt)?;
         journal.note_what_is_there(&disk)?;
         repo.sync(
             [&journal.applied.before, &journal.applied.after],
-            &journal.steps,
+            &journal.deltas,
         )?;
         record::write(&self.private(JOURNAL), &journal)?;
 
@@ -114,7 +115,7 @@ impl Project {
             for (from, to) in &journal.moves {
                 or_conflict(writer.relocate(from, to)?, to)?;
             }
-            for Step { path, from, to } in &journal.steps {
+            for Delta { path, from, to } in &journal.deltas {
                 or_conflict(writer.swap(path, *from, *to)?, path)?;
             }
             record::rename(&self.private(JOURNAL), &receipt)
@@ -126,7 +127,7 @@ impl Project {
         done.map(|()| journal.applied)
     }
 
-    /// Takes back the steps of a journal that was not finished. A file that the user has edited
+    /// Takes back the deltas of a journal that was not finished. A file that the user has edited
     /// since then stays as they have it.
     pub(super) fn recover(&self) -> Result<()> {
         let file = self.private(JOURNAL);
@@ -140,7 +141,7 @@ impl Project {
             modes: &journal.modes,
             spared: &journal.found_folders,
         };
-        for Step { path, from, to } in journal.steps.iter().rev() {
+        for Delta { path, from, to } in journal.deltas.iter().rev() {
             disk.remove(&disk.partial(path))?;
             if !writer.swap(path, *to, *from)? && from.is_none() {
                 writer.prune_above(path);
@@ -163,11 +164,11 @@ impl Journal {
     /// Notes what is on the disk, so that what is removed can come back as it was.
     fn note_what_is_there(&mut self, disk: &Disk) -> Result<()> {
         let moved = self.moves.iter().flat_map(|(from, to)| [from, to]);
-        let paths = self.steps.iter().map(|step| &step.path).chain(moved);
+        let paths = self.deltas.iter().map(|delta| &delta.path).chain(moved);
         let mut folders = BTreeSet::from_iter(paths.flat_map(|path| disk::ancestors(path)));
         folders.retain(|folder| matches!(disk.look(folder), Ok(Found::Folder)));
-        let deleted = self.steps.iter().filter(|step| step.to.is_none());
-        for path in deleted.map(|step| &*step.path).chain(folders.clone()) {
+        let deleted = self.deltas.iter().filter(|delta| delta.to.is_none());
+        for path in deleted.map(|delta| &*delta.path).chain(folders.clone()) {
             let mode = disk.mode(path)?;
             self.modes.extend(mode.map(|mode| (path.to_owned(), mode)));
         }

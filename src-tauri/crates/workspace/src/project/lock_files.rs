@@ -21,8 +21,8 @@ impl Project {
         environment: &Environment,
     ) -> Result<(CommitId, Vec<String>)> {
         let (from, to) = (base.clone(), commit.clone());
-        let steps = self.work(move |_, repo, _| repo.steps(&from, &to)).await?;
-        let changed = || steps.iter().map(|step| &step.path);
+        let deltas = self.work(move |_, repo, _| repo.deltas(&from, &to)).await?;
+        let changed = || deltas.iter().map(|delta| &delta.path);
         let manifests = Vec::from_iter(changed().filter(|it| dependencies::is_manifest(it)));
         let is_due = |path: &&String| {
             let folder = disk::join(disk::parent(path), "");
@@ -39,20 +39,20 @@ impl Project {
         };
         let generated = generated.await;
         self.release(owner).await?;
-        let mut steps = match generated {
+        let mut deltas = match generated {
             Err(FolderError::SetupFailed { .. }) => return unchanged,
-            steps => steps?,
+            deltas => deltas?,
         };
-        steps.retain(|step| {
-            step.from.is_some() && step.to.is_some() && dependencies::is_lock_file(&step.path)
+        deltas.retain(|delta| {
+            delta.from.is_some() && delta.to.is_some() && dependencies::is_lock_file(&delta.path)
         });
-        if steps.is_empty() {
+        if deltas.is_empty() {
             return unchanged;
         }
         let commit = commit.clone();
         self.work(move |_, repo, _| {
-            let locked = repo.commit_steps(&commit, &steps, &[&commit])?;
-            paths.extend(steps.into_iter().map(|step| step.path));
+            let locked = repo.commit_deltas(&commit, &deltas, &[&commit])?;
+            paths.extend(deltas.into_iter().map(|delta| delta.path));
             Ok((locked, Vec::from_iter(paths)))
         })
         .await

@@ -12,7 +12,7 @@ use crate::{
     error::Result,
     likeness::{Likeness, stem},
     platform, record,
-    repo::{self, Files, Repo, Step},
+    repo::{self, Delta, Files, Repo},
     secrets,
 };
 
@@ -21,15 +21,15 @@ const PRIVATE_PATHS: &str = "private-paths.json";
 type Modes = BTreeMap<String, u32>;
 
 impl Project {
-    /// Remembers which of the files and folders that `steps` add are private in a copy.
+    /// Remembers which of the files and folders that `deltas` add are private in a copy.
     pub(crate) fn note_private(
         &self,
         copy: &Disk,
         before: &Files,
-        steps: &[Step],
+        deltas: &[Delta],
         caller: &Caller,
     ) -> Result<()> {
-        let mut paths = added(steps);
+        let mut paths = added(deltas);
         paths.retain(|path| before.contains_key(*path) || repo::has_place(before, path));
         if paths.is_empty() {
             return Ok(());
@@ -49,18 +49,18 @@ impl Project {
         }
     }
 
-    /// The modes for the files and folders that `steps` add to the user's folder, where the usual ones would be too
+    /// The modes for the files and folders that `deltas` add to the user's folder, where the usual ones would be too
     /// open.
     pub(super) fn modes_of_new(
         &self,
         disk: &Disk,
         repo: &Repo,
         before: &Files,
-        steps: &[Step],
+        deltas: &[Delta],
         moves: &Moves,
     ) -> Result<Modes> {
         let mut modes: Modes = record::read(&self.private(PRIVATE_PATHS))?.unwrap_or_default();
-        let new = added(steps);
+        let new = added(deltas);
         modes.retain(|path, _| new.contains(&**path));
         let mut limit = |path: &str, mode: Option<u32>| {
             if let Some(mode) = mode.filter(|mode| platform::is_private(*mode)) {
@@ -72,14 +72,14 @@ impl Project {
         }
         let moved = BTreeSet::from_iter(moves.files.values().copied());
         let mut lost = Vec::new();
-        for path in going(steps).difference(&moved) {
+        for path in going(deltas).difference(&moved) {
             let mode = reach(disk, path, "", moves)?.filter(|it| platform::is_private(*it));
             if let Some((mode, entry)) = mode.zip(before.get(*path)) {
                 lost.push((Likeness::stored(repo, path, *entry)?, mode));
             }
         }
         let originals: HashMap<_, _> = before.iter().map(|(path, it)| (it.blob, path)).collect();
-        for Step { path, to, .. } in steps.iter().filter(|step| step.from.is_none()) {
+        for Delta { path, to, .. } in deltas.iter().filter(|delta| delta.from.is_none()) {
             let original = to.and_then(|entry| originals.get(&entry.blob));
             let source = moves.files.get(&**path).copied();
             if let Some(source) = source.or(original.map(|path| path.as_str())) {
@@ -101,10 +101,10 @@ impl Project {
     }
 }
 
-/// The files that `steps` add, and the folders above them.
-fn added(steps: &[Step]) -> BTreeSet<&str> {
-    let files = steps.iter().filter(|step| step.from.is_none());
-    let paths = files.flat_map(|step| disk::ancestors(&step.path).chain([&*step.path]));
+/// The files that `deltas` add, and the folders above them.
+fn added(deltas: &[Delta]) -> BTreeSet<&str> {
+    let files = deltas.iter().filter(|delta| delta.from.is_none());
+    let paths = files.flat_map(|delta| disk::ancestors(&delta.path).chain([&*delta.path]));
     paths.collect()
 }
 

@@ -8,7 +8,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     likeness::Likeness,
-    repo::{Files, Repo, Step},
+    repo::{Delta, Files, Repo},
 };
 
 /// Deleted files of one name or content beyond this many are not told apart.
@@ -23,20 +23,20 @@ pub(super) struct Moves<'a> {
 }
 
 impl<'a> Moves<'a> {
-    /// A file is known by its name, or else by its content. `before` is what `steps` begin with.
-    pub fn find(disk: &Disk, repo: &Repo, before: &Files, steps: &'a [Step]) -> Result<Self> {
+    /// A file is known by its name, or else by its content. `before` is what `deltas` begin with.
+    pub fn find(disk: &Disk, repo: &Repo, before: &Files, deltas: &'a [Delta]) -> Result<Self> {
         let (mut by_name, mut by_content) = (HashMap::new(), HashMap::new());
-        for step in steps.iter().filter(|step| step.to.is_none()) {
-            let name = disk::name(&step.path);
-            by_name.entry(name).or_insert_with(Vec::new).push(step);
-            let content = step.from.map(|entry| entry.blob);
+        for delta in deltas.iter().filter(|delta| delta.to.is_none()) {
+            let name = disk::name(&delta.path);
+            by_name.entry(name).or_insert_with(Vec::new).push(delta);
+            let content = delta.from.map(|entry| entry.blob);
             by_content
                 .entry(content)
                 .or_insert_with(Vec::new)
-                .push(step);
+                .push(delta);
         }
         let (mut moves, mut alike) = (Self::default(), BTreeSet::new());
-        for added in steps.iter().filter(|step| step.from.is_none()) {
+        for added in deltas.iter().filter(|delta| delta.from.is_none()) {
             let content = added.to.map(|entry| entry.blob);
             let named = by_name.get(disk::name(&added.path));
             let candidates = named.or(by_content.get(&content)).into_iter().flatten();
@@ -69,7 +69,7 @@ impl<'a> Moves<'a> {
                     .push(file);
             }
         }
-        let going = going(steps);
+        let going = going(deltas);
         for (from, targets) in arrivals {
             let beneath = before.range(format!("{from}/")..).map(|file| &**file.0);
             let beneath = Vec::from_iter(beneath.take_while(|path| disk::is_within(path, from)));
@@ -88,8 +88,8 @@ impl<'a> Moves<'a> {
     }
 
     /// What would stay behind in the moved folders, such as ignored files, and where each belongs.
-    pub fn leftovers(&self, disk: &Disk, steps: &[Step]) -> Result<Vec<(String, String)>> {
-        let going = going(steps);
+    pub fn leftovers(&self, disk: &Disk, deltas: &[Delta]) -> Result<Vec<(String, String)>> {
+        let going = going(deltas);
         let emptied = BTreeSet::from_iter(going.iter().flat_map(|path| disk::ancestors(path)));
         let mut leftovers = Vec::new();
         for folder in &emptied {
@@ -116,10 +116,10 @@ impl<'a> Moves<'a> {
     }
 }
 
-/// The files that `steps` delete.
-pub(super) fn going(steps: &[Step]) -> BTreeSet<&str> {
-    let deleted = steps.iter().filter(|step| step.to.is_none());
-    deleted.map(|step| step.path.as_str()).collect()
+/// The files that `deltas` delete.
+pub(super) fn going(deltas: &[Delta]) -> BTreeSet<&str> {
+    let deleted = deltas.iter().filter(|delta| delta.to.is_none());
+    deleted.map(|delta| delta.path.as_str()).collect()
 }
 
 /// The pairs of folders above two paths, for as far up as the names beneath them agree.

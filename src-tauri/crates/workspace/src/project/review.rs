@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use convene_protocol::{
     ChangeKind, CommitId, DiffFile, DiffHit, FileDiff, FolderError, LeftOut, MAX_DIFF_HITS, Viewed,
 };
-use git2::{Delta, DiffFindOptions};
+use git2::DiffFindOptions;
 
 use super::{
     Project,
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     error::{GitContext, Result},
-    repo::{self, FileEntry, Repo, Step},
+    repo::{self, Delta, FileEntry, Repo},
 };
 
 /// Beyond this many candidates, only files that are the same count as renamed.
@@ -30,16 +30,16 @@ impl Project {
     ) -> Result<Vec<DiffFile>> {
         let (from, to) = (from.clone(), to.clone());
         self.work(move |_, repo, _| {
-            let file = |(from, step): (Option<String>, Step)| {
+            let file = |(from, delta): (Option<String>, Delta)| {
                 Ok(DiffFile {
                     version: repo::digest(
                         format!(
                             "{:?}",
-                            [step.from, step.to].map(|it| it.map(|it| (it.blob, it.kind.mode())))
+                            [delta.from, delta.to].map(|it| it.map(|it| (it.blob, it.kind.mode())))
                         )
                         .as_bytes(),
                     )?,
-                    change: compare(repo, &step, None, |file, _| Ok(file))?,
+                    change: compare(repo, &delta, None, |file, _| Ok(file))?,
                     viewed: Viewed::No,
                     from,
                 })
@@ -62,7 +62,7 @@ impl Project {
     ) -> Result<FileDiff> {
         let (from, to, path) = (from.clone(), to.clone(), path.to_owned());
         self.work(move |_, repo, _| {
-            diff_of(repo, &step(repo, &from, &to, path, old_path.as_deref())?)
+            diff_of(repo, &delta(repo, &from, &to, path, old_path.as_deref())?)
         })
         .await
     }
@@ -95,13 +95,13 @@ impl Project {
         let (from, to, query) = (from.clone(), to.clone(), query.to_lowercase());
         self.work(move |_, repo, caller| {
             let mut hits = Vec::new();
-            for (_, step) in with_renames(repo, &from, &to, only.as_deref())? {
+            for (_, delta) in with_renames(repo, &from, &to, only.as_deref())? {
                 caller.still_waiting()?;
-                let diff = compare(repo, &step, None, hunks::read)?;
+                let diff = compare(repo, &delta, None, hunks::read)?;
                 let lines = diff.hunks.into_iter().flat_map(|hunk| hunk.lines);
                 let found = lines.filter(|line| line.text.to_lowercase().contains(&query));
                 hits.extend(found.map(|line| DiffHit {
-                    path: step.path.clone(),
+                    path: delta.path.clone(),
                     old: line.old,
                     new: line.new,
                 }));
@@ -131,9 +131,9 @@ impl Project {
                 hunks,
             } in files
             {
-                let step = step(repo, &from, &to, path, old_path.as_deref())?;
+                let delta = delta(repo, &from, &to, path, old_path.as_deref())?;
                 let mut set = |path: String, to| {
-                    back.push(Step {
+                    back.push(Delta {
                         path,
                         from: None,
                         to,
@@ -141,43 +141,43 @@ impl Project {
                 };
                 match (hunks, old_path) {
                     (Some(places), _) if places.is_empty() => {}
-                    (Some(places), _) if step.from.is_some() && step.to.is_some() => {
-                        let [old, new] = [step.from, step.to]
+                    (Some(places), _) if delta.from.is_some() && delta.to.is_some() => {
+                        let [old, new] = [delta.from, delta.to]
                             .map(|side| text(repo, side).map(Option::unwrap_or_default));
                         let (old, new) = (old?, new?);
-                        let kept = compare(repo, &step, None, |_, patch| {
+                        let kept = compare(repo, &delta, None, |_, patch| {
                             patch
                                 .map(|it| hunks::without(it, &places, &old, &new))
                                 .transpose()
                         })?;
                         let blob = kept.map(|it| repo.0.blob(&it)).transpose().git()?;
                         set(
-                            step.path,
-                            step.to.map(|to| FileEntry {
+                            delta.path,
+                            delta.to.map(|to| FileEntry {
                                 blob: blob.unwrap_or(to.blob),
                                 ..to
                             }),
                         );
                     }
                     (_, Some(old_path)) => {
-                        set(step.path, None);
-                        set(old_path, step.from);
+                        set(delta.path, None);
+                        set(old_path, delta.from);
                     }
-                    (_, None) => set(step.path, step.from),
+                    (_, None) => set(delta.path, delta.from),
                 }
             }
-            repo.commit_steps(&to, &back, &[&to])
+            repo.commit_deltas(&to, &back, &[&to])
         })
         .await
     }
 }
 
-fn diff_of(repo: &Repo, step: &Step) -> Result<FileDiff> {
-    let mut diff = compare(repo, step, None, hunks::read)?;
+fn diff_of(repo: &Repo, delta: &Delta) -> Result<FileDiff> {
+    let mut diff = compare(repo, delta, None, hunks::read)?;
     diff.hunks.iter_mut().for_each(hunks::mark_words);
     if diff.file.kind == ChangeKind::Modified
         && !diff.clipped
-        && let Some(new) = text(repo, step.to)?
+        && let Some(new) = text(repo, delta.to)?
     {
         let lines = new.split_inclusive(|byte| *byte == b'\n').count();
         diff.after.count = (convene_protocol::count(lines) + 1).saturating_sub(diff.after.new);
@@ -185,39 +185,39 @@ fn diff_of(repo: &Repo, step: &Step) -> Result<FileDiff> {
     Ok(diff)
 }
 
-fn step(
+fn delta(
     repo: &Repo,
     from: &CommitId,
     to: &CommitId,
     path: String,
     old_path: Option<&str>,
-) -> Result<Step> {
-    let steps = repo.steps(from, to)?;
+) -> Result<Delta> {
+    let deltas = repo.deltas(from, to)?;
     let find = |path: &str| {
-        steps
+        deltas
             .iter()
-            .find(|step| step.path == path)
+            .find(|delta| delta.path == path)
             .ok_or(FolderError::NotInResult {
                 path: path.to_owned(),
             })
     };
-    Ok(Step {
+    Ok(Delta {
         from: find(old_path.unwrap_or(&path))?.from,
         to: find(&path)?.to,
         path,
     })
 }
 
-/// A rename is one step, under its new path and beside its old one.
+/// A rename is one delta, under its new path and beside its old one.
 fn with_renames(
     repo: &Repo,
     from: &CommitId,
     to: &CommitId,
     only: Option<&[String]>,
-) -> Result<Vec<(Option<String>, Step)>> {
-    let mut steps = repo.steps(from, to)?;
-    steps.retain(|step| only.is_none_or(|paths| paths.binary_search(&step.path).is_ok()));
-    let gone = steps
+) -> Result<Vec<(Option<String>, Delta)>> {
+    let mut deltas = repo.deltas(from, to)?;
+    deltas.retain(|delta| only.is_none_or(|paths| paths.binary_search(&delta.path).is_ok()));
+    let gone = deltas
         .iter()
         .filter(|it| it.to.is_none())
         .map(|it| (it.path.clone(), it.from));
@@ -234,20 +234,23 @@ fn with_renames(
         ))
         .git()?;
         let name = |path: Option<&Path>| path.map(crate::disk::slashed).unwrap_or_default();
-        let found = diff.deltas().filter(|it| it.status() == Delta::Renamed);
+        let found = diff
+            .deltas()
+            .filter(|it| it.status() == git2::Delta::Renamed);
         renames.extend(found.map(|it| (name(it.new_file().path()), name(it.old_file().path()))));
-        renames.retain(|new, old| gone.contains_key(old) && steps.iter().any(|it| it.path == *new));
+        renames
+            .retain(|new, old| gone.contains_key(old) && deltas.iter().any(|it| it.path == *new));
     }
-    steps.retain(|step| !renames.values().any(|old| *old == step.path));
-    let joined = |step: Step| match renames.get(&step.path) {
+    deltas.retain(|delta| !renames.values().any(|old| *old == delta.path));
+    let joined = |delta: Delta| match renames.get(&delta.path) {
         Some(old) => (
             Some(old.clone()),
-            Step {
+            Delta {
                 from: gone[old],
-                ..step
+                ..delta
             },
         ),
-        None => (None, step),
+        None => (None, delta),
     };
-    Ok(steps.into_iter().map(joined).collect())
+    Ok(deltas.into_iter().map(joined).collect())
 }

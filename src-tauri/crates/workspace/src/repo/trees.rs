@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use convene_protocol::CommitId;
 use git2::{ObjectType, Oid, Signature, Time, TreeEntry};
 
-use super::{FileEntry, Files, Repo, Step, oid};
+use super::{Delta, FileEntry, Files, Repo, oid};
 use crate::{
     disk::{self, Kind},
     error::{GitContext, Result},
@@ -44,15 +44,20 @@ impl FileEntry {
 
 impl Repo {
     /// The changes from one commit to another, by path.
-    pub fn steps(&self, from: &CommitId, to: &CommitId) -> Result<Vec<Step>> {
+    pub fn deltas(&self, from: &CommitId, to: &CommitId) -> Result<Vec<Delta>> {
         let roots = [Some(self.tree(from)?.id()), Some(self.tree(to)?.id())];
-        let mut steps = Vec::new();
-        self.compare("", roots, &mut steps)?;
-        steps.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(steps)
+        let mut deltas = Vec::new();
+        self.compare("", roots, &mut deltas)?;
+        deltas.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(deltas)
     }
 
-    fn compare(&self, folder: &str, sides: [Option<Oid>; 2], steps: &mut Vec<Step>) -> Result<()> {
+    fn compare(
+        &self,
+        folder: &str,
+        sides: [Option<Oid>; 2],
+        deltas: &mut Vec<Delta>,
+    ) -> Result<()> {
         let mut names = BTreeMap::<String, [Item; 2]>::new();
         for (side, tree) in sides.into_iter().enumerate() {
             let Some(tree) = tree else { continue };
@@ -64,11 +69,11 @@ impl Repo {
         for (name, [from, to]) in names.into_iter().filter(|(_, [from, to])| from != to) {
             let path = disk::join(folder, &name);
             if from.folder != to.folder {
-                self.compare(&path, [from.folder, to.folder], steps)?;
+                self.compare(&path, [from.folder, to.folder], deltas)?;
             }
             if from.file != to.file {
                 let (from, to) = (from.file, to.file);
-                steps.push(Step { path, from, to });
+                deltas.push(Delta { path, from, to });
             }
         }
         Ok(())
@@ -81,14 +86,14 @@ impl Repo {
         self.commit_tree(self.edit(None, edits.collect())?, parents)
     }
 
-    /// The same as [`Self::commit`] of the files that `base` has after `steps`.
-    pub fn commit_steps(
+    /// The same as [`Self::commit`] of the files that `base` has after `deltas`.
+    pub fn commit_deltas(
         &self,
         base: &CommitId,
-        steps: &[Step],
+        deltas: &[Delta],
         parents: &[&CommitId],
     ) -> Result<CommitId> {
-        let edits = steps.iter().map(|step| (step.path.as_str(), step.to));
+        let edits = deltas.iter().map(|delta| (delta.path.as_str(), delta.to));
         let tree = self.edit(Some(self.tree(base)?.id()), edits.collect())?;
         self.commit_tree(tree, parents)
     }

@@ -27,7 +27,7 @@ use super::{
     sandbox, sandbox_problem,
 };
 use crate::{
-    Environment, Purpose, Worktree,
+    CommandKind, Environment, Worktree,
     blocking::blocking,
     error::{IoContext, Result},
 };
@@ -212,7 +212,7 @@ impl Confinement {
                     search_path,
                     network,
                     in_place: matches!(view, View::Copy),
-                    ..copy.spec(Purpose::Agent).await
+                    ..copy.spec(CommandKind::Agent).await
                 });
             }
             (_, View::Folder(folder)) => dunce::canonicalize(folder).at(folder)?,

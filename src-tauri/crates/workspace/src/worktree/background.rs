@@ -15,7 +15,7 @@ use convene_protocol::{Exit, FolderError, Reach};
 use tokio::{sync::Mutex, time::timeout};
 
 use super::{
-    Purpose, Watcher, Worktree,
+    CommandKind, Watcher, Worktree,
     browser::Browsing,
     launch::{Prepared, Terms},
     order::Order,
@@ -226,7 +226,7 @@ impl Worktree {
 
     /// Prepares a process that is to outlast its command. The caller has the turn.
     pub(super) async fn prepare_to_last(&self, table: &mut Table, line: &str) -> Result<Prepared> {
-        let order = Order::new(line, Purpose::Agent, Duration::MAX);
+        let order = Order::new(line, CommandKind::Agent, Duration::MAX);
         let mut prepared = self.prepare_launch(&order).await?;
         self.recall(table);
         table.keep_if_fit(&prepared.terms).await;

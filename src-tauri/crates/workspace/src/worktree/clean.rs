@@ -40,7 +40,7 @@ impl Worktree {
         let mut kept = BTreeSet::new();
         if let Some(own) = own
             && let Some(seal) = Seal::read(slot)
-            && seal.fits(setup.as_deref(), repo, &repo.steps(&own.at, at)?, &files)?
+            && seal.fits(setup.as_deref(), repo, &repo.deltas(&own.at, at)?, &files)?
             && seal.restore(&disk, &lasting, caller)
         {
             kept = seal.dependencies;
@@ -72,8 +72,8 @@ impl Worktree {
         blocking(move |caller| {
             let _command = slot.lock("command.lock", caller)?;
             let mut held = slot.hold(caller)?;
-            let steps = held.repo()?.steps(&at, &now)?;
-            if steps.iter().all(|step| step.from.is_none()) {
+            let deltas = held.repo()?.deltas(&at, &now)?;
+            if deltas.iter().all(|delta| delta.from.is_none()) {
                 return Ok(());
             }
             let (files, brought) = (held.tracked()?, &held.state.brought);

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, path::PathBuf, time::SystemTime};
 use convene_process::{Launch, VisiblePaths, Watchdog};
 use convene_protocol::{Network, Reach};
 
-use super::{Purpose, Worktree, order::Order};
+use super::{CommandKind, Worktree, order::Order};
 use crate::{disk, error::Result, sandbox::SandboxSpec, secrets::Redactor};
 
 pub(super) struct Prepared {
@@ -36,11 +36,10 @@ impl Terms {
 
 impl Worktree {
     pub(super) async fn prepare_launch(&self, order: &Order<'_>) -> Result<Prepared> {
-        let (script, probe, purpose) =
-            (order.script.to_owned(), order.probe.cloned(), order.purpose);
+        let (script, probe, kind) = (order.script.to_owned(), order.probe.cloned(), order.kind);
         let spec = SandboxSpec {
             is_observed: probe.is_some(),
-            ..self.spec(purpose).await
+            ..self.spec(kind).await
         };
         self.hold(move |held| {
             let (spec, environment) = (held.placed(spec), &held.slot.environment);
@@ -50,7 +49,7 @@ impl Worktree {
             launch.watchdog = Some(Watchdog::new(environment.limits, &held.slot.folder));
             if let Some(probe) = probe {
                 probe.adjust(&mut launch.variables, &spec.seen_probe(), spec.seen_at());
-            } else if purpose == Purpose::Agent {
+            } else if kind == CommandKind::Agent {
                 // Python keeps back what it prints to a pipe.
                 launch
                     .variables
@@ -81,7 +80,7 @@ impl Worktree {
 
     /// The path at which commands find a skill's folder, which is a real path.
     pub async fn seen_path(&self, folder: PathBuf) -> Result<PathBuf> {
-        let spec = self.spec(Purpose::Agent).await;
+        let spec = self.spec(CommandKind::Agent).await;
         self.hold(move |held| {
             let spec = held.placed(spec);
             let inside = folder.strip_prefix(&spec.folder);

@@ -58,10 +58,10 @@ impl LockedTree<'_> {
     fn lost(&self, base: &CommitId, commit: &CommitId) -> Result<Vec<Likeness>> {
         let repo = self.repo()?;
         let (mut deleted, mut added) = (Vec::new(), Vec::new());
-        for step in repo.steps(base, commit)? {
-            match (step.from, step.to) {
-                (Some(entry), None) => deleted.push((step.path, entry)),
-                (None, Some(entry)) => added.push((step.path, entry)),
+        for delta in repo.deltas(base, commit)? {
+            match (delta.from, delta.to) {
+                (Some(entry), None) => deleted.push((delta.path, entry)),
+                (None, Some(entry)) => added.push((delta.path, entry)),
                 _ => {}
             }
         }

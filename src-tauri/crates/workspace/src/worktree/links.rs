@@ -48,9 +48,9 @@ impl LockedTree<'_> {
         }
         let earlier = self.state.generated.len();
         self.end_set_up()?;
-        for step in &self.state.generated[earlier..] {
-            if tracked.contains_key(&step.path) {
-                repo::set(tracked, &step.path, step.to);
+        for delta in &self.state.generated[earlier..] {
+            if tracked.contains_key(&delta.path) {
+                repo::set(tracked, &delta.path, delta.to);
             }
         }
         Ok(())

@@ -12,13 +12,13 @@ use convene_platform::process::strict;
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{LockedTree, Purpose, Worktree, order::Order};
+use super::{CommandKind, LockedTree, Worktree, order::Order};
 use crate::{
     Probe, dependencies,
     disk::{self, Disk, Found, Kind},
     error::Result,
     platform,
-    repo::Step,
+    repo::Delta,
     sandbox::PROBE,
 };
 
@@ -71,7 +71,7 @@ impl Worktree {
     pub async fn observe(
         &self,
         command: &str,
-        purpose: Purpose,
+        kind: CommandKind,
         limit: Duration,
         probe: Arc<dyn Probe>,
     ) -> Result<Observed> {
@@ -86,10 +86,10 @@ impl Worktree {
         let order = Order {
             script: &strict(command),
             probe: Some(&probe),
-            ..Order::new(command, purpose, limit)
+            ..Order::new(command, kind, limit)
         };
         let (result, transcript) = self.execute(&order, &turn).await?;
-        let spec = self.spec(purpose).await;
+        let spec = self.spec(kind).await;
         self.hold(move |held| {
             let mut written = held.wanted(&*probe)?;
             written.retain(|path, mark| before.get(path) != Some(mark));
@@ -109,14 +109,14 @@ impl Worktree {
     }
 
     /// What the set-up does to files that are not ignored.
-    pub(crate) async fn generated(&self) -> Result<Vec<Step>> {
+    pub(crate) async fn generated(&self) -> Result<Vec<Delta>> {
         self.set_up(&self.turn().await?, None).await?;
         self.hold(|held| Ok(held.state.generated.clone())).await
     }
 
     async fn ready(&self, turn: &Arc<std::fs::File>) -> Result<()> {
         self.set_up(turn, None).await?;
-        let spec = self.spec(Purpose::Check).await;
+        let spec = self.spec(CommandKind::Check).await;
         self.hold(move |held| {
             held.prepare(&held.placed(spec))?;
             held.seal()

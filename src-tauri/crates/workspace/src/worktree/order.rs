@@ -3,12 +3,12 @@
 use std::{collections::BTreeMap, ffi::OsString, fmt, path::Path, sync::Arc, time::Duration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Purpose {
+pub enum CommandKind {
     Agent,
     Check,
 }
 
-impl Purpose {
+impl CommandKind {
     pub fn time_limit(self) -> Duration {
         match self {
             Self::Agent => Duration::from_mins(10),
@@ -37,18 +37,18 @@ pub(super) struct Order<'a> {
     /// As its result names it.
     pub command: &'a str,
     pub script: &'a str,
-    pub purpose: Purpose,
+    pub kind: CommandKind,
     pub limit: Duration,
     pub probe: Option<&'a Arc<dyn Probe>>,
     pub watcher: Option<Watcher<'a>>,
 }
 
 impl<'a> Order<'a> {
-    pub fn new(command: &'a str, purpose: Purpose, limit: Duration) -> Self {
+    pub fn new(command: &'a str, kind: CommandKind, limit: Duration) -> Self {
         Self {
             command,
             script: command,
-            purpose,
+            kind,
             limit,
             probe: None,
             watcher: None,

@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use convene_process::Transcript;
 use convene_protocol::CheckResult;
 
-use super::{Purpose, Slot, Watcher, Worktree, order::Order};
+use super::{CommandKind, Slot, Watcher, Worktree, order::Order};
 use crate::{
     disk::{self, Disk, Found, Kind},
     error::{IoContext, Result, ToolError},
@@ -29,7 +29,7 @@ impl Worktree {
     ) -> Result<CheckResult> {
         let order = Order {
             watcher: Some(watcher),
-            ..Order::new(command, Purpose::Agent, limit)
+            ..Order::new(command, CommandKind::Agent, limit)
         };
         let (mut result, transcript) = self.run_transcribed(order).await?;
         result.output += &self.keep_output(transcript.bytes).await?;

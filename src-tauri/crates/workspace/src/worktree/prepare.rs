@@ -9,7 +9,7 @@ use std::{
 use convene_protocol::FolderError;
 use globset::GlobBuilder;
 
-use super::{LockedTree, Purpose, Worktree};
+use super::{CommandKind, LockedTree, Worktree};
 use crate::{
     dependencies,
     disk::{self, Found},
@@ -21,7 +21,7 @@ impl Worktree {
     /// Readies it for an MCP server, and gives its layers. What the server's command has `named` of the
     /// project's ignored files, such as its own build, is brought along.
     pub(crate) async fn prepare_for(&self, named: Vec<PathBuf>) -> Result<Vec<Layer>> {
-        let spec = self.spec(Purpose::Agent).await;
+        let spec = self.spec(CommandKind::Agent).await;
         self.hold(move |held| {
             let layers = held.prepare(&spec)?;
             let inside = named

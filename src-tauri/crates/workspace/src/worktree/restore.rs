@@ -9,7 +9,7 @@ use super::{LockedTree, Worktree, replace::MAX_FILE_BYTES};
 use crate::{
     disk::Kind,
     error::{GitContext, Result, ToolError},
-    repo::{FileEntry, Step},
+    repo::{Delta, FileEntry},
     secrets::{self, Values},
 };
 
@@ -32,7 +32,7 @@ impl Worktree {
                     .collect())
             };
             let (mut old, mut new) = (HashSet::new(), Vec::new());
-            for Step { path, from, to } in held.repo()?.steps(&base, &commit)? {
+            for Delta { path, from, to } in held.repo()?.deltas(&base, &commit)? {
                 old.extend(placeholders(from)?);
                 new.push((path, placeholders(to)?));
             }
@@ -71,10 +71,10 @@ impl LockedTree<'_> {
     }
 
     /// Puts the secrets back into what commands have written. A secret may have moved between any of the changed files.
-    pub(super) fn restore_secrets(&self, steps: &mut Vec<Step>) -> Result<()> {
+    pub(super) fn restore_secrets(&self, deltas: &mut Vec<Delta>) -> Result<()> {
         let mut marked = Vec::new();
-        for (index, step) in steps.iter().enumerate() {
-            let file = self.text(step.to)?;
+        for (index, delta) in deltas.iter().enumerate() {
+            let file = self.text(delta.to)?;
             let file = file.filter(|it| secrets::placeholders(&it.text).next().is_some());
             marked.extend(file.map(|file| (index, file)));
         }
@@ -82,7 +82,7 @@ impl LockedTree<'_> {
             return Ok(());
         }
         let (redactor, mut values) = (self.slot.redactor()?, Values::default());
-        for Step { path, from, .. } in steps.iter() {
+        for Delta { path, from, .. } in deltas.iter() {
             if let Some(file) = self.text(*from)? {
                 values.extend(redactor.values(path, &file.text));
             }
@@ -91,10 +91,10 @@ impl LockedTree<'_> {
             // Where the encoding cannot hold a secret, its placeholder stays and the report is sent back.
             if let Ok(bytes) = file.encode(&values.restore(&file.text)) {
                 let blob = self.repo()?.0.blob(&bytes).git()?;
-                steps[index].to = steps[index].to.map(|entry| FileEntry { blob, ..entry });
+                deltas[index].to = deltas[index].to.map(|entry| FileEntry { blob, ..entry });
             }
         }
-        steps.retain(|step| step.from != step.to);
+        deltas.retain(|delta| delta.from != delta.to);
         Ok(())
     }
 

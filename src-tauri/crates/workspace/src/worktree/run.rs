@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use super::{
     Worktree, git,
     launch::Prepared,
-    order::{Order, Purpose, Watcher},
+    order::{CommandKind, Order, Watcher},
     room::require_room,
 };
 use crate::{
@@ -28,19 +28,18 @@ const WATCH_PAUSE: Duration = Duration::from_millis(200);
 impl Worktree {
     /// Runs a shell command, in the sandbox where there is one. What it starts ends with it, and
     /// also when this future is dropped or the app is killed.
-    pub async fn run(&self, command: &str, purpose: Purpose) -> Result<CheckResult> {
-        self.run_within(command, purpose, purpose.time_limit())
-            .await
+    pub async fn run(&self, command: &str, kind: CommandKind) -> Result<CheckResult> {
+        self.run_within(command, kind, kind.time_limit()).await
     }
 
     pub async fn run_within(
         &self,
         command: &str,
-        purpose: Purpose,
+        kind: CommandKind,
         limit: Duration,
     ) -> Result<CheckResult> {
         Ok(self
-            .run_transcribed(Order::new(command, purpose, limit))
+            .run_transcribed(Order::new(command, kind, limit))
             .await?
             .0)
     }
@@ -66,7 +65,7 @@ impl Worktree {
         lock.await.map(Arc::new)
     }
 
-    pub(crate) async fn spec(&self, purpose: Purpose) -> SandboxSpec {
+    pub(crate) async fn spec(&self, kind: CommandKind) -> SandboxSpec {
         let slot = &self.0;
         SandboxSpec {
             sandbox: sandbox().await,
@@ -78,9 +77,9 @@ impl Worktree {
             search_path: user_env::search_path().await.to_owned(),
             in_place: false,
             is_observed: false,
-            network: match purpose {
-                Purpose::Agent => slot.environment.commands_network,
-                Purpose::Check => slot.environment.checks_network,
+            network: match kind {
+                CommandKind::Agent => slot.environment.commands_network,
+                CommandKind::Check => slot.environment.checks_network,
             },
         }
     }
@@ -91,7 +90,7 @@ impl Worktree {
         turn: &Arc<File>,
     ) -> Result<(CheckResult, Transcript)> {
         // An agent's own commands are each asked about instead.
-        if order.purpose == Purpose::Check {
+        if order.kind == CommandKind::Check {
             self.0.environment.require_sandbox().await?;
         }
         for _ in 0..RESTARTS {
@@ -120,7 +119,7 @@ impl Worktree {
             ..
         } = prepared;
         let (sandbox, started) = (spec.sandbox, launch.watchdog.as_ref().map(|it| it.started));
-        let mut output = Output::new(spec.is_observed || order.purpose == Purpose::Agent);
+        let mut output = Output::new(spec.is_observed || order.kind == CommandKind::Agent);
         let (echo, printed) = watch::channel(Output::default());
         output.echo = order.watcher.map(|_| echo);
         let mut ran = tokio::select! {

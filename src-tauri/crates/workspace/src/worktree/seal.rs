@@ -14,7 +14,7 @@ use crate::{
     disk::{self, Disk, Found},
     error::{IoContext, Result},
     platform, record,
-    repo::{Files, Repo, Step},
+    repo::{Delta, Files, Repo},
     sandbox,
 };
 
@@ -91,12 +91,12 @@ impl Seal {
         record::read_or_default(&slot.folder.join(FILE))
     }
 
-    /// Whether the dependencies would come out the same after `steps`, which lead to `files`.
+    /// Whether the dependencies would come out the same after `deltas`, which lead to `files`.
     pub fn fits(
         &self,
         setup: Option<&str>,
         repo: &Repo,
-        steps: &[Step],
+        deltas: &[Delta],
         files: &Files,
     ) -> Result<bool> {
         let has_place = |folder: &String| {
@@ -106,10 +106,10 @@ impl Seal {
         if self.setup.as_deref() != setup || !self.dependencies.iter().all(has_place) {
             return Ok(false);
         }
-        for step in steps.iter().filter(|_| self.setup.is_some()) {
-            let name = disk::name(&step.path);
+        for delta in deltas.iter().filter(|_| self.setup.is_some()) {
+            let name = disk::name(&delta.path);
             let extension = name.rsplit('.').next().unwrap_or_default();
-            let (Some(old), Some(_)) = (step.from, step.to) else {
+            let (Some(old), Some(_)) = (delta.from, delta.to) else {
                 return Ok(false);
             };
             let size = repo.blob(old)?.size() as u64;

@@ -4,7 +4,7 @@ use std::{fs::File, sync::Arc};
 
 use convene_protocol::{CheckResult, FolderError};
 
-use super::{LockedTree, Purpose, Watcher, Worktree, order::Order};
+use super::{CommandKind, LockedTree, Watcher, Worktree, order::Order};
 use crate::{error::Result, repo};
 
 impl Worktree {
@@ -52,7 +52,7 @@ impl Worktree {
         let run = async |command: &str| {
             let order = Order {
                 watcher,
-                ..Order::new(command, Purpose::Check, Purpose::Check.time_limit())
+                ..Order::new(command, CommandKind::Check, CommandKind::Check.time_limit())
             };
             self.execute(&order, turn).await.map(|ran| ran.0)
         };
@@ -99,7 +99,7 @@ impl LockedTree<'_> {
         let before = self.repo()?.files(&before)?;
         let after = self.files(&before);
         match &after {
-            Ok(after) => self.state.generated.extend(repo::steps(&before, after)),
+            Ok(after) => self.state.generated.extend(repo::deltas(&before, after)),
             // The agent goes on after this, and its files must not be taken for the set-up's.
             Err(FolderError::TooLarge { .. } | FolderError::TooMuchTracked { .. }) => {}
             Err(error) => return Err(error.clone()),

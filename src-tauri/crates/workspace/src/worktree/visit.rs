@@ -36,7 +36,7 @@ impl Worktree {
         }
         let mut failure = None;
         if visit != Visit::Discuss {
-            let spec = self.spec(super::Purpose::Check).await;
+            let spec = self.spec(super::CommandKind::Check).await;
             self.hold(move |held| held.prepare(&held.placed(spec)).map(drop))
                 .await?;
             match self.try_set_up(&turn, None).await {

@@ -17,7 +17,7 @@ use crate::{
     error::{GitContext, IoContext, Result, if_present},
     platform,
     project::MAX_FILE_BYTES,
-    repo::{self, FileEntry, Files, Step},
+    repo::{self, Delta, FileEntry, Files},
     secrets::Redactor,
 };
 
@@ -81,7 +81,7 @@ impl LockedTree<'_> {
                     repo::set(tracked, &path, to);
                 }
                 let path = path.clone();
-                self.state.generated.push(Step { path, from, to });
+                self.state.generated.push(Delta { path, from, to });
             }
             self.state.withheld.insert(path.clone());
             contents.push((path, from.map_or(Kind::Plain, |it| it.kind), content));
@@ -117,12 +117,12 @@ impl LockedTree<'_> {
             replaced.insert(blob, repo.0.blob(&text).git()?);
         }
         // A file that has not changed for long is in none of those.
-        for step in &self.state.generated {
-            if let Some(from) = step.from.filter(|it| !present.contains(&it.blob))
-                && self.state.withheld.contains(&step.path)
+        for delta in &self.state.generated {
+            if let Some(from) = delta.from.filter(|it| !present.contains(&it.blob))
+                && self.state.withheld.contains(&delta.path)
             {
                 let notice = || repo.0.blob(WITHHELD_VERSION.as_bytes()).git();
-                replaced.insert(from.blob, step.to.map_or_else(notice, |it| Ok(it.blob))?);
+                replaced.insert(from.blob, delta.to.map_or_else(notice, |it| Ok(it.blob))?);
             }
         }
         let lines = (replaced.iter()).map(|(old, new)| format!("{new} refs/replace/{old}\n"));

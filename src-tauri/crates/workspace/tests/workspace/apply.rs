@@ -265,3 +265,26 @@ async fn an_old_receipt_does_not_stand_in_for_files_that_are_gone() {
     project.undo("id", &applied).await.unwrap();
     assert_eq!(site.read("a"), "1\n");
 }
+
+#[tokio::test]
+async fn an_apply_that_a_release_left_unfinished_is_taken_back() {
+    let site = Site::new("echo 1 > a");
+    let (project, base) = site.start().await;
+    let result = edit(&project, &base, "echo 2 > a").await;
+    let version = |text| {
+        let blob = site.sh(&format!("echo {text} | git hash-object --stdin"));
+        serde_json::json!({"blob": blob.trim(), "kind": "Plain"})
+    };
+    let journal = serde_json::json!({
+        "direction": "Apply",
+        "applied": {"before": base, "after": result},
+        "steps": [{"path": "a", "from": version(1), "to": version(2)}],
+        "modes": {},
+    });
+    drop(project);
+    site.sh(&format!(
+        "echo 2 > a; cd '../app data'/projects/*; echo '{journal}' > journal.json"
+    ));
+    site.start().await;
+    assert_eq!(site.read("a"), "1\n");
+}

@@ -3,7 +3,7 @@
 use std::{fs, net::TcpListener, sync::Mutex, time::Duration};
 
 use convene_protocol::{Exit, Reach};
-use convene_workspace::{Environment, Printed, Processes, Purpose, Wait, Worktree};
+use convene_workspace::{CommandKind, Environment, Printed, Processes, Wait, Worktree};
 
 use crate::support::*;
 
@@ -206,7 +206,7 @@ async fn output_is_shown_as_it_comes_and_never_with_a_part_of_a_secret() {
         shown.lock().unwrap().push(text);
     };
     let ran = tree
-        .run_keeping_output(&script, Purpose::Agent.time_limit(), &watcher)
+        .run_keeping_output(&script, CommandKind::Agent.time_limit(), &watcher)
         .await
         .unwrap();
     let later = tree

@@ -8,7 +8,7 @@ use std::{
 
 use convene_process::has_program;
 use convene_protocol::{Exit, FolderError};
-use convene_workspace::{Environment, Purpose};
+use convene_workspace::{CommandKind, Environment};
 
 use crate::support::*;
 
@@ -17,15 +17,15 @@ async fn output_is_plain_ordered_and_clipped() {
     in_every_mode("commands::output_is_plain_ordered_and_clipped", || Site::new(""), async |site| {
         let (_, _, tree) = site.worktree(&Default::default()).await;
         let command = r"cat; printf '\033[1;31m红\033[0m\r\n'; echo two >&2; printf '\033]0;title\a3\r4'; exit 7";
-        let result = tree.run(command, Purpose::Agent).await.unwrap();
+        let result = tree.run(command, CommandKind::Agent).await.unwrap();
         assert_eq!((&*result.command, result.exit, &*result.output), (command, Exit::Code { code: 7 }, "红\ntwo\n3\n4"));
 
         let long = output(&tree, "echo first; yes 你好 | head -n 300000; echo last").await;
         assert!(long.starts_with("first\n") && long.ends_with("last\n") && long.contains("bytes left out"));
         assert!(long.len() < 25_000 && !long.contains('\u{fffd}'));
-        let endless = tree.run_within("yes", Purpose::Agent, Duration::from_millis(200)).await;
+        let endless = tree.run_within("yes", CommandKind::Agent, Duration::from_millis(200)).await;
         assert_eq!(endless.unwrap().exit, Exit::TimedOut);
-        assert!(matches!(tree.run("a\0b", Purpose::Agent).await, Err(FolderError::CannotRun { .. })));
+        assert!(matches!(tree.run("a\0b", CommandKind::Agent).await, Err(FolderError::CannotRun { .. })));
     })
     .await;
 }
@@ -61,7 +61,7 @@ async fn no_grandchild_outlives_an_exit_a_time_out_or_a_stop() {
 
             let gone = watch_sleeper(tree.path());
             tokio::select! {
-                result = tree.run(&forever, Purpose::Agent) => panic!("{result:?}"),
+                result = tree.run(&forever, CommandKind::Agent) => panic!("{result:?}"),
                 () = eventually("the start", || started.exists()) => gone,
             }
             .await;
@@ -70,7 +70,7 @@ async fn no_grandchild_outlives_an_exit_a_time_out_or_a_stop() {
             loop {
                 let gone = watch_sleeper(tree.path());
                 assert_eq!(
-                    tree.run_within(&forever, Purpose::Agent, limit)
+                    tree.run_within(&forever, CommandKind::Agent, limit)
                         .await
                         .unwrap()
                         .exit,
@@ -92,7 +92,7 @@ async fn no_grandchild_outlives_a_hard_kill_of_the_app() {
         let (_, _, tree) = site.worktree(&Default::default()).await;
         panic!(
             "{:?}",
-            tree.run(&format!("{SLEEPER}; sleep 600"), Purpose::Agent)
+            tree.run(&format!("{SLEEPER}; sleep 600"), CommandKind::Agent)
                 .await
         );
     }
@@ -214,7 +214,7 @@ async fn what_a_set_up_wrote_before_it_was_cut_off_stays_out_of_the_result_too()
     let (_, _, tree) = site.worktree(&environment).await;
     let lock = tree.path().join("lock");
     tokio::select! {
-        result = tree.run("true", Purpose::Agent) => panic!("{result:?}"),
+        result = tree.run("true", CommandKind::Agent) => panic!("{result:?}"),
         () = eventually("the set-up", || lock.exists()) => {}
     }
 
@@ -240,7 +240,7 @@ async fn a_broken_set_up_is_an_error_until_it_works() {
         command,
         output: "not ready\n".into(),
     };
-    assert_eq!(tree.run("true", Purpose::Check).await, Err(failure));
+    assert_eq!(tree.run("true", CommandKind::Check).await, Err(failure));
     fs::write(tree.path().join("ready"), "").unwrap();
     output(&tree, "true").await;
 
@@ -254,7 +254,7 @@ async fn a_broken_set_up_is_an_error_until_it_works() {
             .await
             .unwrap();
         assert_eq!(
-            tree.run("true", Purpose::Check).await,
+            tree.run("true", CommandKind::Check).await,
             Err(FolderError::BadCopyFile {
                 pattern: pattern.into()
             })

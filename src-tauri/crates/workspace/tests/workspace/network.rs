@@ -10,7 +10,7 @@ use std::{
 };
 
 use convene_protocol::{FolderError, Network, Reach};
-use convene_workspace::{Environment, Purpose};
+use convene_workspace::{CommandKind, Environment};
 
 use crate::support::*;
 
@@ -91,8 +91,8 @@ async fn a_service_on_this_machine_is_out_of_reach_and_named_until_it_is_allowed
     let by_proxy = format!("no_proxy= NO_PROXY= {silent}");
     let (_, _, tree) = site.worktree(&Default::default()).await;
     for command in [&silent, &by_proxy] {
-        for purpose in [Purpose::Check, Purpose::Agent] {
-            assert_eq!(tree.run(command, purpose).await.unwrap().unreached, wanted);
+        for kind in [CommandKind::Check, CommandKind::Agent] {
+            assert_eq!(tree.run(command, kind).await.unwrap().unreached, wanted);
         }
     }
     assert!(matches!(
@@ -202,7 +202,7 @@ async fn npm_and_pip_install_from_the_mirrors_that_the_user_has_set() {
     };
     let (_, _, tree) = site.worktree(&Default::default()).await;
     let install = "npm install dep && python3 -m venv .venv && .venv/bin/pip install lib";
-    let result = tree.run(install, Purpose::Agent).await.unwrap();
+    let result = tree.run(install, CommandKind::Agent).await.unwrap();
     assert!(result.passed(), "{result:#?}");
     assert_eq!(
         output(

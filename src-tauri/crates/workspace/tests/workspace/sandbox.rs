@@ -13,14 +13,14 @@ use convene_protocol::{
     Network::{Off, Open},
     Sandbox,
 };
-use convene_workspace::{Environment, Purpose, Worktree, sandbox, sandbox_problem};
+use convene_workspace::{CommandKind, Environment, Worktree, sandbox, sandbox_problem};
 
 use crate::support::*;
 
 const PNPM: &str = "pnpm --offline --config.update-notifier=false";
 
-async fn can(tree: &Worktree, command: &str, purpose: Purpose) -> bool {
-    tree.run(command, purpose)
+async fn can(tree: &Worktree, command: &str, kind: CommandKind) -> bool {
+    tree.run(command, kind)
         .await
         .expect("the command starts")
         .passed()
@@ -94,7 +94,7 @@ async fn a_command_writes_only_to_its_own_and_reads_no_secrets() {
         "/run/convene/objects-0/new",
     ] {
         assert!(
-            !can(&tree, &format!("echo x > {path}"), Purpose::Check).await,
+            !can(&tree, &format!("echo x > {path}"), CommandKind::Check).await,
             "{path}"
         );
     }
@@ -125,11 +125,11 @@ async fn the_network_follows_the_purpose_and_the_settings() {
         };
         let (_, _, tree) = site.worktree(&environment).await;
         assert_eq!(
-            can(&tree, &command, Purpose::Check).await,
+            can(&tree, &command, CommandKind::Check).await,
             checks_network == Open
         );
         assert_eq!(
-            can(&tree, &command, Purpose::Agent).await,
+            can(&tree, &command, CommandKind::Agent).await,
             commands_network == Open
         );
     }
@@ -156,7 +156,7 @@ async fn sockets_made_outside_are_out_of_reach_even_with_the_network() {
         let _server = UnixListener::bind_addr(&address.unwrap()).unwrap();
         let command = connect("AF_UNIX", &format!("\"{name}\""));
         site.sh(&command);
-        assert!(!can(&tree, &command, Purpose::Check).await, "{name}");
+        assert!(!can(&tree, &command, CommandKind::Check).await, "{name}");
     }
     let own = r#"python3 -c 'import socket as s; a = s.socket(s.AF_UNIX); a.bind("/tmp/own"); a.listen(); s.socket(s.AF_UNIX).connect("/tmp/own")'"#;
     output(&tree, own).await;
@@ -196,7 +196,7 @@ chmod +x bin/bwrap; PATH=$PWD/bin:$PATH; unset SHELL"#;
         !can(
             &tree,
             "echo ran >> runs; echo 'bwrap: no mount'; exit 1",
-            Purpose::Check
+            CommandKind::Check
         )
         .await
     );
@@ -207,7 +207,7 @@ chmod +x bin/bwrap; PATH=$PWD/bin:$PATH; unset SHELL"#;
         command: "true".into(),
         cause: "bwrap: no mount".into(),
     };
-    assert_eq!(tree.run("true", Purpose::Check).await, Err(failure));
+    assert_eq!(tree.run("true", CommandKind::Check).await, Err(failure));
 }
 
 #[tokio::test]

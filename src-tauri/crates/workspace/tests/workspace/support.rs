@@ -8,7 +8,7 @@ use std::{
 
 use convene_protocol::{CheckResult, CommitId, RuleFile};
 use convene_workspace::{
-    Environment, Excerpt, Project, Purpose, Query, Range, Replacement, ToolError, Worktree,
+    CommandKind, Environment, Excerpt, Project, Query, Range, Replacement, ToolError, Worktree,
 };
 use tempfile::TempDir;
 
@@ -202,7 +202,7 @@ pub async fn changed(project: &Project, from: &CommitId, to: &CommitId) -> Vec<S
 /// The output of a check that must pass.
 pub async fn output(tree: &Worktree, command: &str) -> String {
     let result = tree
-        .run(command, Purpose::Check)
+        .run(command, CommandKind::Check)
         .await
         .expect("the command starts");
     assert!(result.passed(), "{result:#?}");
@@ -211,7 +211,7 @@ pub async fn output(tree: &Worktree, command: &str) -> String {
 
 /// A check that must fail.
 pub async fn failure(tree: &Worktree, command: &str) -> CheckResult {
-    let result = tree.run(command, Purpose::Check).await;
+    let result = tree.run(command, CommandKind::Check).await;
     let result = result.expect("the command starts");
     assert!(!result.passed(), "{result:#?}");
     result

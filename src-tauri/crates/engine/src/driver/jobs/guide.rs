@@ -7,7 +7,7 @@ use convene_flow::{
     guide::{Guide, MAX_READ_CHARS, Surroundings},
 };
 use convene_protocol::Result;
-use convene_workspace::Purpose;
+use convene_workspace::CommandKind;
 
 use crate::driver::RunProject;
 
@@ -23,7 +23,7 @@ pub(super) async fn read(run: &RunProject<'_>, setup: &Setup, span: &Span) -> Re
         shell: if cfg!(windows) { "cmd.exe" } else { "bash" }.to_owned(),
         date: now.split('T').take(1).collect(),
         sandbox: convene_workspace::sandbox().await,
-        limit_minutes: Purpose::Agent.time_limit().as_secs() / 60,
+        limit_minutes: CommandKind::Agent.time_limit().as_secs() / 60,
         top_level: top_level(&paths),
         usual: convene_workspace::suggest(project.folder()).await?,
     };

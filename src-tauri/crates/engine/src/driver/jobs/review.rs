@@ -10,7 +10,7 @@ use convene_forge::{Forge, Git, Link, LinkKind};
 use convene_protocol::{
     AppError, CheckResult, CommitId, FolderError, ForgeError, Result, ReviewSubject,
 };
-use convene_workspace::{CLIPPED, Edit, Purpose};
+use convene_workspace::{CLIPPED, CommandKind, Edit};
 
 use super::capture::MAX_PATCH_BYTES;
 use crate::driver::RunProject;
@@ -176,7 +176,7 @@ pub(super) async fn try_findings(
     let mut results = Vec::new();
     for command in commands.chunks(1) {
         let trials = executor
-            .run(at, command, Purpose::Agent, COMMAND_LIMIT)
+            .run(at, command, CommandKind::Agent, COMMAND_LIMIT)
             .await?;
         results.extend(trials.into_iter().map(|it| it.result));
     }

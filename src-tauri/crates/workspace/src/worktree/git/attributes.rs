@@ -12,7 +12,7 @@ use crate::{
     origin::Origin,
     patterns,
     project::MAX_FILE_BYTES,
-    repo::{FileEntry, Step},
+    repo::{Delta, FileEntry},
     worktree::LockedTree,
 };
 
@@ -99,7 +99,7 @@ impl LockedTree<'_> {
             }
         };
         let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|it| it == b"\r\n");
-        let mut steps = Vec::new();
+        let mut deltas = Vec::new();
         for (path, entry) in repo.files(at)? {
             self.caller.still_waiting()?;
             let committed = users_tree.get_path(path.as_ref()).ok().map(|it| it.id());
@@ -123,10 +123,10 @@ impl LockedTree<'_> {
                     .blob(&Vec::from_iter(kept.map(|at| bytes[at])))
                     .git()?;
                 let (from, to) = (Some(entry), Some(FileEntry { blob, ..entry }));
-                steps.push(Step { path, from, to });
+                deltas.push(Delta { path, from, to });
             }
         }
-        repo.commit_steps(at, &steps, &[])
+        repo.commit_deltas(at, &deltas, &[])
     }
 }
 

@@ -29,7 +29,7 @@ use crate::{
 /// A command does not stay for a limit that resets later than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
-pub struct Session<'a> {
+pub struct Follower<'a> {
     engine: &'a Engine,
     flags: RunFlags,
     leaves_plans: bool,
@@ -52,7 +52,7 @@ enum Response {
     Access(RunAccess),
 }
 
-impl<'a> Session<'a> {
+impl<'a> Follower<'a> {
     /// Comes before the run starts, so that nothing of it is missed.
     pub fn new(engine: &'a Engine, flags: RunFlags, interrupt: Interrupt) -> Self {
         Self {
@@ -75,7 +75,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// A session that applies nothing, for work that goes on a branch.
+    /// A follower that applies nothing, for work that goes on a branch.
     pub fn leaving_results(self) -> Self {
         Self {
             leaves_results: true,
