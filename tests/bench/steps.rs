@@ -119,9 +119,9 @@ impl Reading {
     }
 
     async fn replay(&self, bodies: &[String]) {
-        let client = convene_agent::net::client().no_proxy().build();
-        let (client, bodies) = (client.expect("a client"), bodies.to_vec());
         let url = format!("{}/chat/completions", self.desk.model.url());
+        let client = convene_agent::net::Clients::default().to(&url.parse().expect("an address"));
+        let (client, bodies) = (client.expect("a client"), bodies.to_vec());
         // On the runtime's own threads, as a turn is.
         let replay = tokio::spawn(async move {
             for body in bodies {

@@ -99,6 +99,18 @@ async fn a_server_that_fails_sends_the_user_to_the_team_file() {
 }
 
 #[tokio::test]
+async fn a_local_model_needs_none_of_the_systems_certificates() {
+    let model = model(|_| None).await;
+    let mut stage = Stage::with_team(&model.url(), "", "");
+    for variable in ["SSL_CERT_FILE", "SSL_CERT_DIR"] {
+        let nothing = stage.path("no-certificates").display().to_string();
+        stage.variables.push((variable, nothing));
+    }
+    let ran = stage.run(&["--json", "--yes", GOAL]).await.exits(0);
+    assert_eq!(ran.json()["outcome"], "done");
+}
+
+#[tokio::test]
 async fn the_notice_of_a_damaged_database_comes_once_and_stays_out_of_the_json() {
     let model = model(|_| None).await;
     let stage = Stage::with_team(&model.url(), "", "");

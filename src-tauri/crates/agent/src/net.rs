@@ -1,52 +1,49 @@
 //! HTTP clients, and words for what goes wrong with them.
 
-use std::{error::Error, sync::OnceLock, time::Duration};
+use std::{collections::HashMap, error::Error, sync::Mutex, time::Duration};
 
 use convene_process::Proxies;
 pub use convene_process::is_loopback;
 use reqwest::{Client, ClientBuilder, Proxy, Response, redirect::Policy};
-use url::Url;
+use url::{Origin, Url};
 
-/// Goes through the user's proxy, where there is one.
-pub fn client() -> ClientBuilder {
-    let proxies = Proxies::read();
-    direct_client().proxy(Proxy::custom(move |url| proxies.to(url)))
-}
+use crate::lock;
 
-/// An HTTP client that follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
-pub fn direct_client() -> ClientBuilder {
+/// A client for the origin of `url`. It follows no redirect: one could carry a key, or a fetch, to a host that nobody chose.
+pub fn client(url: &Url, proxy: Option<Url>) -> reqwest::Result<ClientBuilder> {
     // This fails only when a provider has been installed before, which serves as well.
     #[expect(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but needs no more than a C compiler"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    Client::builder()
+    let mut builder = Client::builder()
         .user_agent(concat!("Convene/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(Duration::from_secs(10))
         .redirect(Policy::none())
-        .no_proxy()
+        .no_proxy();
+    // Plain HTTP must also work on a system that has no certificates.
+    if proxy.iter().chain([url]).all(|it| it.scheme() != "https") {
+        builder = builder.tls_certs_only([]);
+    }
+    Ok(match proxy {
+        Some(proxy) => builder.proxy(Proxy::all(proxy)?),
+        None => builder,
+    })
 }
 
-/// Built on first use, because that reads the system's certificates.
+/// A client for each origin, through the user's proxy. Each is kept, because building one reads the system's certificates.
 #[derive(Default)]
-pub struct Clients {
-    direct: OnceLock<Client>,
-    proxied: OnceLock<Client>,
-}
+pub struct Clients(Mutex<HashMap<Origin, Client>>);
 
 impl Clients {
-    /// A proxy's loopback is not ours, so loopback skips it.
     pub fn to(&self, url: &Url) -> reqwest::Result<Client> {
-        let (cell, builder): (_, fn() -> ClientBuilder) = match is_loopback(url) {
-            true => (&self.direct, direct_client),
-            false => (&self.proxied, client),
-        };
-        if let Some(client) = cell.get() {
+        if let Some(client) = lock(&self.0).get(&url.origin()) {
             return Ok(client.clone());
         }
-        let client = builder().build()?;
-        Ok(cell.get_or_init(|| client).clone())
+        let client = client(url, Proxies::read().to(url))?.build()?;
+        lock(&self.0).insert(url.origin(), client.clone());
+        Ok(client)
     }
 }
 

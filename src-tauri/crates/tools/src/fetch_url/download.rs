@@ -11,7 +11,7 @@ use convene_agent::net;
 use convene_process::{Proxies, user_env};
 use convene_protocol::{Reach, text::clip};
 use reqwest::{
-    ClientBuilder, Proxy, Response,
+    ClientBuilder, Response,
     header::{CONTENT_TYPE, LOCATION},
 };
 use url::{Host, Url};
@@ -113,10 +113,7 @@ async fn client_for(
              host in the team's settings."
         ));
     }
-    let mut client = net::direct_client();
-    if let Some(proxy) = proxy.filter(|_| public || ips.is_empty()) {
-        client = client.proxy(Proxy::all(proxy).map_err(failed)?);
-    }
+    let client = net::client(url, proxy.filter(|_| public || ips.is_empty())).map_err(failed)?;
     let addresses: Vec<_> = ips.into_iter().map(|ip| SocketAddr::new(ip, 0)).collect();
     Ok(client.resolve_to_addrs(&host.to_string(), &addresses))
 }
