@@ -224,6 +224,20 @@ need_forges() {
   printf '%s' "${packages[*]}" >"$forges/installed"
 }
 
+need_nextest() {
+  local folder=$cache/nextest release=0.9.132
+  PATH=$PATH:$folder/bin
+  ! has cargo-nextest || return 0
+  step "Installing cargo-nextest"
+  if has micromamba; then
+    micromamba create -q -y -p "$folder" -c conda-forge "cargo-nextest=$release"
+  elif has brew; then
+    brew install cargo-nextest
+  else
+    cargo install --locked --debug --root "$folder" "cargo-nextest@$release"
+  fi
+}
+
 prepare_to_build() {
   need_system_libraries
   need_rust

@@ -117,9 +117,8 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
         .arg(&target)
         // Splitting it needs to know what refers to what.
         .args(["--", "-Clink-arg=--emit-relocs"])
-        // The outer build's flags are for another target, and its wrapper may be clippy.
+        // The outer build's flags are for another target. Its wrapper stays: `scripts/test` lints through it.
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     if !status.success() {
         return Err(format!("the front end did not build; it needs the Rust target {WASM}").into());

@@ -15,9 +15,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let page = out.join("page");
     fs::create_dir_all(&page)?;
-    // Clippy links nothing, so it has no use for the module.
-    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
-    if env::var_os("CLIPPY_ARGS").is_none() {
+    // The wrapper is clippy, and what it makes of this program is never run.
+    if env::var_os("RUSTC_WORKSPACE_WRAPPER").is_none() {
         build_module(&out, &page)?;
     }
     fs::write(page.join("index.html"), PAGE)?;
@@ -38,7 +37,6 @@ fn build_module(out: &Path, page: &Path) -> Result<(), Box<dyn Error>> {
         .args(["--profile", profile, "--target-dir"])
         .arg(&target)
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     if !built.success() {
         return Err("the page did not build".into());
