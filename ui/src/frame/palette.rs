@@ -51,10 +51,10 @@ struct PaletteItem {
     action: Action,
 }
 
-fn entries(app: App) -> Vec<PaletteItem> {
-    let mut entries = Vec::new();
+fn items(app: App) -> Vec<PaletteItem> {
+    let mut items = Vec::new();
     let mut add = |label, note, action| {
-        entries.push(PaletteItem {
+        items.push(PaletteItem {
             label,
             note,
             action,
@@ -136,20 +136,20 @@ fn entries(app: App) -> Vec<PaletteItem> {
         );
         add(name, t!("settings.language"), Action::Language(language));
     }
-    entries
+    items
 }
 
 /// Those that hold every typed word, the ones that begin so first, and then a search for the words.
-fn matching(entries: &[PaletteItem], typed: &str) -> Vec<PaletteItem> {
+fn matching(items: &[PaletteItem], typed: &str) -> Vec<PaletteItem> {
     let wanted = typed.trim().to_lowercase();
-    let holds_all = |entry: &&PaletteItem| {
-        let text = format!("{} {}", entry.label, entry.note).to_lowercase();
+    let holds_all = |item: &&PaletteItem| {
+        let text = format!("{} {}", item.label, item.note).to_lowercase();
         wanted.split_whitespace().all(|word| text.contains(word))
     };
-    let (first, rest): (Vec<_>, Vec<_>) = entries
+    let (first, rest): (Vec<_>, Vec<_>) = items
         .iter()
         .filter(holds_all)
-        .partition(|entry| entry.label.to_lowercase().starts_with(&wanted));
+        .partition(|item| item.label.to_lowercase().starts_with(&wanted));
     let search = format::filled(typed).map(|words| PaletteItem {
         label: t!("palette.search_for", words = words),
         note: String::new(),
@@ -177,7 +177,7 @@ pub fn Palette() -> impl IntoView {
 fn Choices() -> impl IntoView {
     let app = App::get();
     // Read once, so that nothing moves under the user's hand.
-    let all = untrack(|| entries(app));
+    let all = untrack(|| items(app));
     let typed = RwSignal::new(String::new());
     let shown = Memo::new(move |_| matching(&all, &typed.read()));
     let marked = RwSignal::new(0);
@@ -185,10 +185,10 @@ fn Choices() -> impl IntoView {
     let ime = Ime::default();
 
     let choose = move |place: usize| {
-        let entry = shown.read_untracked().get(place).cloned();
-        if let Some(entry) = entry {
+        let item = shown.read_untracked().get(place).cloned();
+        if let Some(item) = item {
             app.palette.set(false);
-            entry.action.run(app);
+            item.action.run(app);
         }
     };
     let on_key = move |key: KeyboardEvent| {
@@ -208,7 +208,7 @@ fn Choices() -> impl IntoView {
             reveal(&list, row.unchecked_ref());
         }
     });
-    let row = move |(place, entry): (usize, PaletteItem)| {
+    let row = move |(place, item): (usize, PaletteItem)| {
         view! {
             <li
                 id=row_id(place)
@@ -218,8 +218,8 @@ fn Choices() -> impl IntoView {
                 aria-selected=move || (marked.get() == place).to_string()
                 on:click=move |_| choose(place)
             >
-                <span class="grow clip">{entry.label}</span>
-                <small class="whole">{entry.note}</small>
+                <span class="grow clip">{item.label}</span>
+                <small class="whole">{item.note}</small>
             </li>
         }
     };

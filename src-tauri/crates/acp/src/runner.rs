@@ -7,7 +7,7 @@ use convene_protocol::{AcpAgent, AgentId, Result};
 use crate::{
     CodingAgents, Setting, litter,
     opencode::stamp::{STAMPED_FILES, is_only_stamped},
-    turn::{self, Member},
+    turn::{self, TurnOwner},
 };
 
 pub struct AcpRunner<'a> {
@@ -20,7 +20,7 @@ pub struct AcpRunner<'a> {
 #[async_trait]
 impl Runner for AcpRunner<'_> {
     async fn take_turn(&self, turn: &Turn, host: &dyn Host) -> Result<Reply> {
-        let member = Member {
+        let member = TurnOwner {
             id: self.id,
             agent: self.agent,
             setting: &self.setting,

@@ -37,7 +37,7 @@ const FOLLOW_UPS: usize = 25;
 
 /// Whose turn it is. Members never share a process.
 #[derive(Clone, Copy)]
-pub struct Member<'a> {
+pub struct TurnOwner<'a> {
     pub id: &'a AgentId,
     pub agent: &'a AcpAgent,
     pub setting: &'a Setting,
@@ -45,7 +45,7 @@ pub struct Member<'a> {
 
 pub async fn take(
     agents: &CodingAgents,
-    member: Member<'_>,
+    member: TurnOwner<'_>,
     turn: &Turn,
     host: &dyn Host,
 ) -> Result<Reply> {
@@ -99,7 +99,7 @@ pub async fn take(
 
 async fn prompt(
     agents: &CodingAgents,
-    member: Member<'_>,
+    member: TurnOwner<'_>,
     launch: &Launch,
     folder: &Path,
     talk: &mut Exchange<'_>,

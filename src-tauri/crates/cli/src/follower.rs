@@ -29,7 +29,7 @@ use crate::{
 /// A command does not stay for a limit that resets later than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
-pub struct Follower<'a> {
+pub struct RunFollower<'a> {
     engine: &'a Engine,
     flags: RunFlags,
     leaves_plans: bool,
@@ -52,7 +52,7 @@ enum Response {
     Access(RunAccess),
 }
 
-impl<'a> Follower<'a> {
+impl<'a> RunFollower<'a> {
     /// Comes before the run starts, so that nothing of it is missed.
     pub fn new(engine: &'a Engine, flags: RunFlags, interrupt: Interrupt) -> Self {
         Self {

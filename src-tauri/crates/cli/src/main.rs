@@ -35,7 +35,7 @@ use convene_protocol::{
 
 use args::{Action, RunArg, RunFlags, Start, Target};
 use exit::Exit;
-use follower::Follower;
+use follower::RunFollower;
 use interrupt::Interrupt;
 use transcript::Transcript;
 use wording::{say, words};
@@ -80,7 +80,7 @@ async fn with_engine(action: Action) -> Result<Exit> {
 async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> Result<Exit> {
     match action {
         Action::Run { start, flags } => {
-            let follower = Follower::new(engine, flags, interrupt).leaving_plans();
+            let follower = RunFollower::new(engine, flags, interrupt).leaving_plans();
             let run = begin(engine, start).await?;
             terminal::note_each(report::usual_checks(engine, &run).await?);
             follower.follow(run).await
@@ -92,7 +92,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
             pick,
             flags,
         } => {
-            let follower = Follower::new(engine, flags, interrupt);
+            let follower = RunFollower::new(engine, flags, interrupt);
             let view = find(engine, which).await?;
             let run = view.id.clone();
             folder::tell(&view);
@@ -145,7 +145,7 @@ async fn perform(engine: &Engine, action: Action, mut interrupt: Interrupt) -> R
                 json: pr.json,
                 ..RunFlags::default()
             };
-            let follower = Follower::new(engine, flags, interrupt).leaving_results();
+            let follower = RunFollower::new(engine, flags, interrupt).leaving_results();
             let run = ship::answer(engine, &find_shipped(engine, pr.which).await?).await?;
             follower.follow(run).await
         }

@@ -84,10 +84,10 @@ struct RawField<'a> {
 }
 
 fn fields(file: &TextFile, lines: &[&str], first: usize) -> Result<Vec<Field>, FileError> {
-    let entries = entries(lines, first);
-    if let Some(entry) = entries.get(MAX_FIELDS) {
+    let raw_fields = raw_fields(lines, first);
+    if let Some(raw) = raw_fields.get(MAX_FIELDS) {
         return Err(FileError::TooMany {
-            place: file.place_of_line(entry.line),
+            place: file.place_of_line(raw.line),
             key: "---".to_owned(),
             most: MAX_FIELDS as u32,
         });
@@ -99,18 +99,18 @@ fn fields(file: &TextFile, lines: &[&str], first: usize) -> Result<Vec<Field>, F
     };
     if let Ok(all) = yaml(lines) {
         let placed = |(key, value): (String, Value)| {
-            let entry = entries.iter().find(|entry| entry.key == Some(&key));
-            field((key, value), entry.map_or(first, |entry| entry.line))
+            let raw = raw_fields.iter().find(|raw| raw.key == Some(&key));
+            field((key, value), raw.map_or(first, |raw| raw.line))
         };
         return Ok(all.into_iter().map(placed).collect());
     }
 
     let (mut fields, mut seen) = (Vec::new(), HashSet::new());
-    for entry in &entries {
-        let read = yaml(&entry.lines).or_else(|error| {
+    for raw in &raw_fields {
+        let read = yaml(&raw.lines).or_else(|error| {
             let within = error.location().map_or(1, |at| at.line() as usize);
-            let line = entry.line + within.min(entry.lines.len()).saturating_sub(1);
-            entry.as_written().ok_or_else(|| FileError::Yaml {
+            let line = raw.line + within.min(raw.lines.len()).saturating_sub(1);
+            raw.as_written().ok_or_else(|| FileError::Yaml {
                 place: file.place_of_line(line),
                 cause: cause(&error),
             })
@@ -118,11 +118,11 @@ fn fields(file: &TextFile, lines: &[&str], first: usize) -> Result<Vec<Field>, F
         for (key, value) in read {
             if !seen.insert(key.clone()) {
                 return Err(FileError::RepeatedKey {
-                    place: file.place_of_line(entry.line),
+                    place: file.place_of_line(raw.line),
                     key: clip(&key, 80),
                 });
             }
-            fields.push(field((key, value), entry.line));
+            fields.push(field((key, value), raw.line));
         }
     }
     Ok(fields)
@@ -140,22 +140,22 @@ fn cause(error: &serde_saphyr::Error) -> String {
     clip(message.split(" at line ").next().unwrap_or_default(), 120)
 }
 
-fn entries<'a>(lines: &[&'a str], first: usize) -> Vec<RawField<'a>> {
-    let mut entries: Vec<RawField> = Vec::new();
+fn raw_fields<'a>(lines: &[&'a str], first: usize) -> Vec<RawField<'a>> {
+    let mut raw_fields: Vec<RawField> = Vec::new();
     for (text, line) in lines.iter().zip(first..) {
         let key = key_of(text);
-        match entries.last_mut() {
+        match raw_fields.last_mut() {
             Some(last) if key.is_none_or(|key| last.is_prose() && is_dialogue(key)) => {
                 last.lines.push(text);
             }
-            _ => entries.push(RawField {
+            _ => raw_fields.push(RawField {
                 key,
                 line,
                 lines: vec![text],
             }),
         }
     }
-    entries
+    raw_fields
 }
 
 fn key_of(line: &str) -> Option<&str> {

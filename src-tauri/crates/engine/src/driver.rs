@@ -33,7 +33,7 @@ use crate::{
 };
 
 pub(crate) use self::{
-    claim::{Claim, LockFile},
+    claim::{DriverLock, LockFile},
     run_project::RunProject,
 };
 
@@ -127,7 +127,7 @@ impl RunDriver {
     }
 
     /// Makes this process the run's only writer, until the claim and all its copies are dropped.
-    pub async fn claim(&self) -> Result<Claim> {
+    pub async fn claim(&self) -> Result<DriverLock> {
         self.lock_file.claim().await
     }
 
@@ -196,7 +196,7 @@ impl RunDriver {
     /// Returns whether the run took the message. If not, the message begins the next run.
     pub fn say(
         self: &Arc<Self>,
-        claim: &Claim,
+        claim: &DriverLock,
         said: &UserMessage,
         key: Option<&str>,
     ) -> Result<bool> {
@@ -211,7 +211,7 @@ impl RunDriver {
     fn act(
         self: &Arc<Self>,
         mut state: MutexGuard<State>,
-        claim: &Claim,
+        claim: &DriverLock,
         input: Input,
         key: Option<&str>,
     ) -> Result<()> {
@@ -312,7 +312,7 @@ impl RunDriver {
     }
 
     /// Returns whether it started anything.
-    fn reconcile(self: &Arc<Self>, state: &mut State, claim: &Claim) -> bool {
+    fn reconcile(self: &Arc<Self>, state: &mut State, claim: &DriverLock) -> bool {
         let due = match self.is_closed() {
             true => Vec::new(),
             false => state.run.jobs(),

@@ -22,7 +22,7 @@ use tokio::sync::watch;
 
 use crate::{
     data::Data,
-    driver::{Claim, LockFile},
+    driver::{DriverLock, LockFile},
 };
 
 pub(crate) use work::start;
@@ -41,7 +41,7 @@ struct EvalLock {
 
 /// The right to change one evaluation, which nobody else has meanwhile.
 pub(crate) struct EvalGuard {
-    _claim: Claim,
+    _claim: DriverLock,
     stop: watch::Receiver<bool>,
 }
 

@@ -16,7 +16,7 @@ pub struct Table {
     pub material: Vec<String>,
     pub participants: Vec<Handle>,
     pub settings: RoundtableSettings,
-    pub rounds: Vec<Round>,
+    pub rounds: Vec<TableRound>,
     pub synthesis: Option<String>,
     /// The controller has called it, on the way to the conversation's goal.
     #[serde(default)]
@@ -24,7 +24,7 @@ pub struct Table {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Round {
+pub struct TableRound {
     /// They have yet to be asked.
     pub due: Vec<Handle>,
     pub views: Vec<View>,
@@ -55,7 +55,7 @@ pub enum TableEvent {
     },
 }
 
-impl Round {
+impl TableRound {
     pub fn view_of(&self, agent: &Handle) -> Option<&View> {
         self.views.iter().find(|view| view.agent == *agent)
     }
@@ -64,7 +64,7 @@ impl Round {
 impl Table {
     pub(crate) fn apply(&mut self, event: TableEvent) {
         match (event, self.rounds.last_mut()) {
-            (TableEvent::RoundBegun { due }, _) => self.rounds.push(Round {
+            (TableEvent::RoundBegun { due }, _) => self.rounds.push(TableRound {
                 due,
                 views: Vec::new(),
             }),

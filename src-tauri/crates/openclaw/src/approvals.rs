@@ -8,25 +8,25 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use serde_json::{Value, json};
 
 use crate::{
-    attempt::Attempt,
     error::{ClientError, ClientResult},
     items,
     link::{Frames, Link},
+    run::GatewayRun,
     text,
 };
 
 /// An admin is shown every client's approvals. The others are left for whom they concern.
 pub async fn answer_all(
     (admin, events): &mut (Link, Frames),
-    attempt: &Attempt,
+    run: &GatewayRun,
     policy: &Policy<'_>,
 ) -> ClientResult<Infallible> {
     let admin = &*admin;
     let (mut seen, mut answering) = (HashSet::new(), FuturesUnordered::new());
     let mut own = |approvals: &[Value]| {
         let mut own = approvals.to_vec();
-        own.retain(|it| attempt.owns(&it["request"], admin) && seen.insert(it["id"].to_string()));
-        own.into_iter().map(|it| answer(admin, it, attempt, policy))
+        own.retain(|it| run.owns(&it["request"], admin) && seen.insert(it["id"].to_string()));
+        own.into_iter().map(|it| answer(admin, it, run, policy))
     };
     // Those that were asked while we were away.
     let pending = admin.call("exec.approval.list", json!({})).await?;
@@ -47,12 +47,12 @@ pub async fn answer_all(
 async fn answer(
     admin: &Link,
     approval: Value,
-    attempt: &Attempt,
+    run: &GatewayRun,
     policy: &Policy<'_>,
 ) -> ClientResult<()> {
     let (id, request) = (text(&approval["id"]), &approval["request"]);
     let redact = |text: String, key: &convene_protocol::Secret| key.redact(&text);
-    let command = described(request, attempt.session.folder.as_deref());
+    let command = described(request, run.session.folder.as_deref());
     let action = Action::Command {
         command: policy.turn.secrets.iter().fold(command, redact),
         sandboxed: false,

@@ -6,10 +6,10 @@ use tokio::time::{Instant, sleep};
 
 use crate::{
     approvals,
-    attempt::Attempt,
     ending::{Ending, Outcome},
     error::{ClientError, ClientResult},
     link::{Frames, Link},
+    run::GatewayRun,
     session::{Activity, PAUSE, RESUMING},
     transcript::Transcript,
     watch::Watch,
@@ -27,7 +27,7 @@ pub struct Links {
 }
 
 pub struct Follower<'a> {
-    pub attempt: &'a Attempt,
+    pub run: &'a GatewayRun,
     pub journal: &'a Journal<'a>,
     pub turn: &'a Turn,
     pub host: &'a dyn Host,
@@ -35,7 +35,7 @@ pub struct Follower<'a> {
 }
 
 impl Follower<'_> {
-    /// `is_new` says that the attempt is yet to be sent.
+    /// `is_new` says that the run is yet to be sent.
     pub async fn follow(
         &self,
         links: &mut Links,
@@ -50,7 +50,7 @@ impl Follower<'_> {
         };
         let approving = async {
             match &mut links.admin {
-                Some(admin) => approvals::answer_all(admin, self.attempt, &policy).await,
+                Some(admin) => approvals::answer_all(admin, self.run, &policy).await,
                 None => std::future::pending().await,
             }
         };
@@ -75,7 +75,7 @@ impl Follower<'_> {
                 biased;
                 Ok(event) = links.events.next() => {
                     let payload = &event["payload"];
-                    if event["event"] == "agent" && self.attempt.owns(payload, &links.link) {
+                    if event["event"] == "agent" && self.run.owns(payload, &links.link) {
                         watch.see(payload, |text| self.journal.redact(text));
                     }
                 }
@@ -87,7 +87,7 @@ impl Follower<'_> {
 
     /// `None` where only the session can tell what became of the run.
     async fn send(&self, link: &Link) -> ClientResult<Option<Ending>> {
-        let mut responses = link.request("agent", self.attempt.request(self.turn, self.journal));
+        let mut responses = link.request("agent", self.run.request(self.turn, self.journal));
         let mut response = responses.next().await?;
         if response["payload"]["status"] == "accepted" {
             response = responses.next().await?;
@@ -106,7 +106,7 @@ impl Follower<'_> {
         let mut deadline = Instant::now() + RESUMING;
         loop {
             let may_resume = Instant::now() < deadline;
-            match self.attempt.session.activity(link).await? {
+            match self.run.session.activity(link).await? {
                 Activity::Running => deadline = Instant::now() + RESUMING,
                 Activity::Suspended if may_resume => {}
                 Activity::Suspended | Activity::Idle => {
@@ -123,21 +123,21 @@ impl Follower<'_> {
     /// `None` where the run turns out not to be over.
     async fn conclude(&self, link: &Link, may_resume: bool) -> ClientResult<Option<Ending>> {
         let verdict = self.wait(link, 1).await?;
-        let transcript = Transcript::read(link, self.attempt).await?;
+        let transcript = Transcript::read(link, self.run).await?;
         let has_ended = !verdict["endedAt"].is_null();
-        if transcript.is_empty() && !has_ended && self.attempt.can_be_repeated(link) {
+        if transcript.is_empty() && !has_ended && self.run.can_be_repeated(link) {
             self.host.may_call().await?;
             return self.send(link).await;
         }
-        let ending = transcript.ending(link, self.attempt, &verdict).await?;
+        let ending = transcript.ending(link, self.run, &verdict).await?;
         let goes_on = ending.outcome == Outcome::Interrupted
             && (may_resume && verdict["stopReason"] == "restart"
-                || self.attempt.session.activity(link).await? == Activity::Running);
+                || self.run.session.activity(link).await? == Activity::Running);
         Ok((!goes_on).then_some(ending))
     }
 
     async fn wait(&self, link: &Link, milliseconds: u64) -> ClientResult<Value> {
-        let params = json!({ "runId": self.attempt.key, "timeoutMs": milliseconds });
+        let params = json!({ "runId": self.run.key, "timeoutMs": milliseconds });
         link.call("agent.wait", params).await
     }
 }

@@ -33,7 +33,7 @@ const LARGEST_FRAME: usize = 64 << 20;
 /// A run that is begun with the admin scope gets a tool that changes the gateway's config, so that
 /// scope has connections of its own, which begin no run.
 #[derive(Clone, Copy, PartialEq)]
-pub enum LinkKind {
+pub enum LinkRole {
     /// For runs that only read.
     Read,
     /// For runs that write. They ask for approvals with the scopes of the connection that began them.
@@ -44,7 +44,7 @@ pub enum LinkKind {
     Approve,
 }
 
-impl LinkKind {
+impl LinkRole {
     fn scopes(self) -> &'static [&'static str] {
         match self {
             Self::Read => &["operator.read", "operator.write"],
@@ -70,7 +70,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    pub async fn connect(&self, kind: LinkKind) -> ClientResult<(Link, Frames)> {
+    pub async fn connect(&self, kind: LinkRole) -> ClientResult<(Link, Frames)> {
         let connecting = timeout(HANDSHAKE, self.greet(kind)).await;
         connecting.map_err(|_| lost("it does not answer"))?
     }
@@ -78,7 +78,7 @@ impl Peer {
     /// A connection with the admin scope, or why this gateway's agents cannot work in our copies.
     pub async fn administer(
         &self,
-        kind: LinkKind,
+        kind: LinkRole,
     ) -> ClientResult<Result<(Link, Frames), GatewayError>> {
         let gateway = self.target.name.clone();
         if !self.target.is_local() {
@@ -99,7 +99,7 @@ impl Peer {
         }
     }
 
-    async fn greet(&self, kind: LinkKind) -> ClientResult<(Link, Frames)> {
+    async fn greet(&self, kind: LinkRole) -> ClientResult<(Link, Frames)> {
         let mut socket = self.open().await?;
         // The token goes only to a server that has begun as a gateway does.
         let challenge = link::receive(&mut socket).await?;
@@ -161,7 +161,7 @@ impl Peer {
         }
     }
 
-    fn introduction(&self, kind: LinkKind, challenge: &Value) -> Value {
+    fn introduction(&self, kind: LinkRole, challenge: &Value) -> Value {
         let token = self.target.token().map_or("", |token| token.expose());
         let (id, scopes) = (self.device.id(), kind.scopes().join(","));
         let (at, nonce) = (&challenge["ts"], text(&challenge["nonce"]));

@@ -6,7 +6,6 @@
 
 mod address;
 mod approvals;
-mod attempt;
 pub mod config;
 mod device;
 mod ending;
@@ -16,6 +15,7 @@ mod handshake;
 mod link;
 mod outage;
 mod placeholders;
+mod run;
 mod session;
 mod stop;
 mod target;
@@ -41,7 +41,7 @@ use url::Url;
 use crate::{
     device::Device,
     error::{ClientError, ClientResult},
-    handshake::{LinkKind, Peer},
+    handshake::{LinkRole, Peer},
     stop::Stops,
 };
 
@@ -90,7 +90,7 @@ impl Gateways {
     pub async fn offer(&self, target: Target) -> Result<GatewayOffer> {
         let peer = self.peer(target)?;
         let offer = async {
-            let (link, _) = peer.connect(LinkKind::Read).await?;
+            let (link, _) = peer.connect(LinkRole::Read).await?;
             let listed = link.call("agents.list", json!({})).await?;
             let agents = items(&listed["agents"]).iter().filter_map(offered);
             Ok(GatewayOffer {
@@ -124,7 +124,7 @@ impl Gateways {
     async fn probe(&self, peer: &Peer) -> ClientResult<Option<GatewayError>> {
         // A loopback address can be a tunnel or a container. This asks without making a session.
         let path = json!({ "path": self.folder.to_string_lossy() });
-        let cause = match peer.administer(LinkKind::Place).await? {
+        let cause = match peer.administer(LinkRole::Place).await? {
             Err(cause) => Some(cause),
             Ok((admin, _)) => match admin.call("fs.listDir", path).await {
                 Err(ClientError::Refused(refusal)) if refusal.is_about_a_folder() => {

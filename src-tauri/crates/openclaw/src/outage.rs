@@ -6,7 +6,7 @@ use convene_agent::{Host, Progress};
 use convene_protocol::{LiveState, Result};
 use tokio::time::{Instant, sleep};
 
-use crate::{Target, attempt::now, error::ClientError};
+use crate::{Target, error::ClientError, run::now};
 
 /// For a gateway that has been heard from. One can take over a minute to start.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);

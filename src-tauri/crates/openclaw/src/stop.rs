@@ -14,10 +14,10 @@ use tokio::{
 };
 
 use crate::{
-    attempt::Attempt,
     error::{ClientError, ClientResult},
-    handshake::{LinkKind, Peer},
+    handshake::{LinkRole, Peer},
     link::Link,
+    run::GatewayRun,
     session::{Activity, PAUSE},
 };
 
@@ -52,26 +52,26 @@ impl Stops {
     }
 }
 
-/// Stops its attempt when it is dropped.
+/// Stops its run when it is dropped.
 pub struct StopGuard<'a> {
     pub stops: &'a Stops,
     pub peer: &'a Peer,
     pub session: &'a SessionKey,
-    pub attempt: Option<Attempt>,
+    pub run: Option<GatewayRun>,
     /// The latest connection, which saves a handshake if it still stands.
     pub link: Option<Link>,
 }
 
 impl Drop for StopGuard<'_> {
     fn drop(&mut self) {
-        let (Some(attempt), Ok(runtime)) = (self.attempt.take(), Handle::try_current()) else {
+        let (Some(run), Ok(runtime)) = (self.run.take(), Handle::try_current()) else {
             return;
         };
         let (peer, link) = (self.peer.clone(), self.link.take());
         let (under_way, done) = watch::channel(());
         self.stops.under_way().push((self.session.clone(), done));
         runtime.spawn(async move {
-            let stopped = timeout(LIMIT, stop(&peer, link, &attempt)).await;
+            let stopped = timeout(LIMIT, stop(&peer, link, &run)).await;
             if let Err(fault) =
                 stopped.unwrap_or_else(|late| Err(ClientError::Lost(late.to_string())))
             {
@@ -83,21 +83,21 @@ impl Drop for StopGuard<'_> {
     }
 }
 
-async fn stop(peer: &Peer, link: Option<Link>, attempt: &Attempt) -> ClientResult<()> {
+async fn stop(peer: &Peer, link: Option<Link>, run: &GatewayRun) -> ClientResult<()> {
     if let Some(link) = link
-        && abort(&link, attempt).await.is_ok()
+        && abort(&link, run).await.is_ok()
     {
         return Ok(());
     }
-    abort(&peer.connect(LinkKind::Read).await?.0, attempt).await
+    abort(&peer.connect(LinkRole::Read).await?.0, run).await
 }
 
-async fn abort(link: &Link, attempt: &Attempt) -> ClientResult<()> {
-    let is_same_boot = link.boot == attempt.boot;
-    let mut params = json!({ "sessionKey": attempt.session.key });
+async fn abort(link: &Link, run: &GatewayRun) -> ClientResult<()> {
+    let is_same_boot = link.boot == run.boot;
+    let mut params = json!({ "sessionKey": run.session.key });
     // After a restart the run has an id that we do not know.
     if is_same_boot {
-        params["runId"] = json!(attempt.key);
+        params["runId"] = json!(run.key);
     }
     for _ in 0..TRIES {
         if link.call("chat.abort", params.clone()).await?["aborted"] == true {
@@ -105,10 +105,10 @@ async fn abort(link: &Link, attempt: &Attempt) -> ClientResult<()> {
         }
         let is_over = match is_same_boot {
             true => {
-                let params = json!({ "runId": attempt.key, "timeoutMs": 1 });
+                let params = json!({ "runId": run.key, "timeoutMs": 1 });
                 !link.call("agent.wait", params).await?["endedAt"].is_null()
             }
-            false => attempt.session.activity(link).await? == Activity::Idle,
+            false => run.session.activity(link).await? == Activity::Idle,
         };
         if is_over {
             break;

@@ -5,11 +5,11 @@ use convene_protocol::{ToolState, ToolUse, Usage};
 use serde_json::{Value, json};
 
 use crate::{
-    attempt::Attempt,
     ending::{self, Ending, Outcome},
     error::ClientResult,
     items,
     link::Link,
+    run::GatewayRun,
     text,
     watch::{self, words},
 };
@@ -27,20 +27,20 @@ pub struct Transcript {
 }
 
 impl Transcript {
-    pub async fn read(link: &Link, attempt: &Attempt) -> ClientResult<Self> {
+    pub async fn read(link: &Link, run: &GatewayRun) -> ClientResult<Self> {
         let (mut rows, mut offset) = (Vec::new(), 0);
         loop {
-            let key = &attempt.session.key;
+            let key = &run.session.key;
             let params = json!({ "sessionKey": key, "limit": PAGE, "offset": offset });
             let page = link.call("chat.history", params).await?;
             let older = items(&page["messages"]);
             rows.splice(..0, older.iter().cloned());
-            let is_whole = older.iter().any(|row| begins(row, &attempt.key));
+            let is_whole = older.iter().any(|row| begins(row, &run.key));
             match page["nextOffset"].as_u64() {
                 Some(next) if next > offset && !is_whole => offset = next,
                 _ => {
                     return Ok(Self {
-                        rows: of_run(rows, &attempt.key),
+                        rows: of_run(rows, &run.key),
                         context_size: page["sessionInfo"]["contextTokens"].clone(),
                     });
                 }
@@ -56,14 +56,14 @@ impl Transcript {
     pub async fn ending(
         mut self,
         link: &Link,
-        attempt: &Attempt,
+        run: &GatewayRun,
         verdict: &Value,
     ) -> ClientResult<Ending> {
         if let Some(row) = self.rows.last_mut()
             && row["role"] == "assistant"
             && is_clipped(row)
         {
-            *row = whole(link, attempt, row).await?;
+            *row = whole(link, run, row).await?;
         }
         let mut usage = Usage::default();
         for row in &self.rows {
@@ -137,9 +137,9 @@ fn is_clipped(row: &Value) -> bool {
     row["__openclaw"]["truncated"] == true
 }
 
-async fn whole(link: &Link, attempt: &Attempt, row: &Value) -> ClientResult<Value> {
+async fn whole(link: &Link, run: &GatewayRun, row: &Value) -> ClientResult<Value> {
     let params = json!({
-        "sessionKey": attempt.session.key,
+        "sessionKey": run.session.key,
         "messageId": row["__openclaw"]["id"],
         "maxChars": LONGEST_ANSWER,
     });

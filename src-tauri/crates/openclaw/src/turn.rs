@@ -6,14 +6,14 @@ use convene_protocol::{
 };
 
 use crate::{
-    attempt::Attempt,
     ending::{self, Ending, Outcome},
     error::{ClientError, ClientResult},
     follow::{Follower, Links},
-    handshake::{LinkKind, Peer},
+    handshake::{LinkRole, Peer},
     link::Link,
     outage::Outage,
     placeholders::Placeholders,
+    run::GatewayRun,
     session::GatewaySession,
     stop::{StopGuard, Stops},
     watch::Watch,
@@ -59,7 +59,7 @@ pub async fn take(
             stops,
             peer,
             session: &turn.session,
-            attempt: None,
+            run: None,
             link: None,
         },
         watch: Watch::new(host),
@@ -92,19 +92,19 @@ struct TurnState<'a> {
     journal: Journal<'a>,
     folder: Option<String>,
     writes: bool,
-    /// Holds the attempt that is open.
+    /// Holds the run that is open.
     stop_guard: StopGuard<'a>,
     watch: Watch<'a>,
     outage: Outage,
-    /// The key of the latest attempt since the turn was started or resumed.
+    /// The key of the latest run since the turn was started or resumed.
     began: Option<String>,
     setbacks: u32,
 }
 
 impl TurnState<'_> {
     async fn take(&mut self) -> Result<Reply> {
-        let recorded = self.journal.open_mark::<Attempt>();
-        self.stop_guard.attempt = recorded.filter(|it| !it.is_over && self.is_for_us(it));
+        let recorded = self.journal.open_mark::<GatewayRun>();
+        self.stop_guard.run = recorded.filter(|it| !it.is_over && self.is_for_us(it));
         loop {
             match self.take_while_connected().await {
                 Ok(reply) => return Ok(reply),
@@ -117,7 +117,7 @@ impl TurnState<'_> {
     }
 
     /// While a turn was stopped, its agent may have been changed, or its copy moved.
-    fn is_for_us(&self, Attempt { session, .. }: &Attempt) -> bool {
+    fn is_for_us(&self, GatewayRun { session, .. }: &GatewayRun) -> bool {
         let is_here = session.folder.is_none() || session.folder == self.folder;
         session.agent == self.agent && session.writes == self.writes && is_here
     }
@@ -126,7 +126,7 @@ impl TurnState<'_> {
         let mut connected = None;
         loop {
             // A message that is recorded while a run is open would count as answered by it.
-            let open = self.stop_guard.attempt.clone();
+            let open = self.stop_guard.run.clone();
             if open.is_none() {
                 self.journal.hear_user().await?;
                 if let Some(reply) = self.journal.reply() {
@@ -138,30 +138,30 @@ impl TurnState<'_> {
                 Some(links) => links,
                 None => connected.insert(self.connect().await?),
             };
-            let (is_new, attempt) = match open {
-                Some(attempt) => (false, attempt),
+            let (is_new, run) = match open {
+                Some(run) => (false, run),
                 None => (true, self.begin(links).await?),
             };
             let follower = Follower {
-                attempt: &attempt,
+                run: &run,
                 journal: &self.journal,
                 turn: self.turn,
                 host: self.host,
                 unconfined_commands: self.unconfined_commands,
             };
             let ending = follower.follow(links, &mut self.watch, is_new).await?;
-            self.stop_guard.attempt = None;
-            self.end(attempt, ending, &links.link).await?;
+            self.stop_guard.run = None;
+            self.end(run, ending, &links.link).await?;
         }
     }
 
     async fn connect(&mut self) -> ClientResult<Links> {
         let (admin, kind) = match self.writes {
             true => {
-                let admin = self.peer.administer(LinkKind::Approve).await??;
-                (Some(admin), LinkKind::Write)
+                let admin = self.peer.administer(LinkRole::Approve).await??;
+                (Some(admin), LinkRole::Write)
             }
-            false => (None, LinkKind::Read),
+            false => (None, LinkRole::Read),
         };
         let (link, events) = self.peer.connect(kind).await?;
         self.stop_guard.link = Some(link.clone());
@@ -174,13 +174,13 @@ impl TurnState<'_> {
         })
     }
 
-    async fn begin(&mut self, links: &Links) -> ClientResult<Attempt> {
+    async fn begin(&mut self, links: &Links) -> ClientResult<GatewayRun> {
         let session = self.place(links).await?;
-        let attempt = Attempt::new(session, &links.link, &self.journal);
-        self.journal.mark(&attempt).await?;
-        self.began = Some(attempt.key.clone());
-        self.stop_guard.attempt = Some(attempt.clone());
-        Ok(attempt)
+        let run = GatewayRun::new(session, &links.link, &self.journal);
+        self.journal.mark(&run).await?;
+        self.began = Some(run.key.clone());
+        self.stop_guard.run = Some(run.clone());
+        Ok(run)
     }
 
     /// A turn that writes has its copy, or fails. One that reads can do without.
@@ -192,7 +192,7 @@ impl TurnState<'_> {
             return in_copy.open(admin, peer, turn).await;
         }
         if self.folder.is_some() {
-            let cause = match peer.administer(LinkKind::Place).await? {
+            let cause = match peer.administer(LinkRole::Place).await? {
                 Ok((admin, _)) => match in_copy.open(&admin, peer, turn).await {
                     Err(ClientError::Fatal(Error::Gateway(
                         cause @ GatewayError::NoFolder { .. },
@@ -201,7 +201,7 @@ impl TurnState<'_> {
                 },
                 Err(cause) => cause,
             };
-            let latest = self.journal.latest_mark::<Attempt>();
+            let latest = self.journal.latest_mark::<GatewayRun>();
             if latest.is_none_or(|it| it.session.folder.is_some()) {
                 self.host.progress(Progress::Warning(cause.into()));
             }
@@ -209,7 +209,7 @@ impl TurnState<'_> {
         session(None).open(&links.link, peer, turn).await
     }
 
-    async fn end(&mut self, mut attempt: Attempt, ending: Ending, link: &Link) -> Result<()> {
+    async fn end(&mut self, mut run: GatewayRun, ending: Ending, link: &Link) -> Result<()> {
         let Ending { outcome, usage, .. } = ending;
         self.watch.end_run(ending.tools);
         let (target, gateway) = (&self.peer.target, self.peer.target.name.clone());
@@ -234,19 +234,19 @@ impl TurnState<'_> {
             Outcome::Refused(refusal) => (target.refused(&refusal), false),
             Outcome::Interrupted => {
                 // Someone who stops a run in OpenClaw does not want it begun again.
-                let was_stopped_there = self.began.as_ref() == Some(&attempt.key)
-                    && link.boot == attempt.boot
+                let was_stopped_there = self.began.as_ref() == Some(&run.key)
+                    && link.boot == run.boot
                     && ending.was_heard;
                 (GatewayError::Interrupted { gateway }, !was_stopped_there)
             }
         };
-        attempt.is_over = true;
+        run.is_over = true;
         if ending.was_heard {
-            attempt.heard = self.journal.unanswered().len();
-            attempt.needs_recap = false;
-            attempt.follows_cut_off = is_cut_off;
+            run.heard = self.journal.unanswered().len();
+            run.needs_recap = false;
+            run.follows_cut_off = is_cut_off;
         }
-        self.journal.mark(&attempt).await?;
+        self.journal.mark(&run).await?;
         if usage != Usage::default() {
             self.journal.lose(usage).await?;
         }

@@ -122,8 +122,8 @@ pub struct Syntax<'a> {
     pub language: Language,
     pub text: &'a str,
     /// Each node comes before its children.
-    entries: Vec<NodeData>,
-    /// The kinds and fields that the entries point to.
+    nodes: Vec<NodeData>,
+    /// The kinds and fields that the nodes point to.
     names: Vec<String>,
 }
 
@@ -135,7 +135,7 @@ struct NodeData {
     rows: (usize, usize),
     parent: Option<usize>,
     previous: Option<usize>,
-    /// The first entry that is not beneath this one.
+    /// The first node that is not beneath this one.
     after: usize,
 }
 
@@ -150,14 +150,14 @@ impl<'a> Syntax<'a> {
                 names.len() - 1
             })
         };
-        let mut entries: Vec<NodeData> = Vec::new();
+        let mut nodes: Vec<NodeData> = Vec::new();
         let mut open = Vec::new();
         let mut previous = None;
         let mut cursor = tree.walk();
         'walk: loop {
             let node = cursor.node();
-            let index = entries.len();
-            entries.push(NodeData {
+            let index = nodes.len();
+            nodes.push(NodeData {
                 kind: intern(node.kind()),
                 field: intern(cursor.field_name().unwrap_or("")),
                 named: node.is_named(),
@@ -178,14 +178,14 @@ impl<'a> Syntax<'a> {
                     break 'walk;
                 };
                 cursor.goto_parent();
-                entries[parent].after = entries.len();
+                nodes[parent].after = nodes.len();
                 previous = Some(parent);
             }
         }
         Some(Self {
             language,
             text,
-            entries,
+            nodes,
             names,
         })
     }
@@ -212,8 +212,8 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a NodeData {
-        &self.syntax.entries[self.index]
+    fn data(self) -> &'a NodeData {
+        &self.syntax.nodes[self.index]
     }
 
     fn at(self, index: usize) -> Self {
@@ -225,20 +225,20 @@ impl<'a> Node<'a> {
     }
 
     pub fn kind(self) -> &'a str {
-        &self.syntax.names[self.entry().kind]
+        &self.syntax.names[self.data().kind]
     }
 
     /// The field of its parent that it fills, or nothing.
     pub fn place(self) -> &'a str {
-        &self.syntax.names[self.entry().field]
+        &self.syntax.names[self.data().field]
     }
 
     pub fn is_named(self) -> bool {
-        self.entry().named
+        self.data().named
     }
 
     pub fn range(self) -> Range<usize> {
-        self.entry().bytes.clone()
+        self.data().bytes.clone()
     }
 
     pub fn text(self) -> &'a str {
@@ -247,15 +247,15 @@ impl<'a> Node<'a> {
 
     /// The line on which it begins, from 1.
     pub fn line(self) -> u32 {
-        u32::try_from(self.entry().rows.0 + 1).unwrap_or(u32::MAX)
+        u32::try_from(self.data().rows.0 + 1).unwrap_or(u32::MAX)
     }
 
     pub fn last_line(self) -> u32 {
-        u32::try_from(self.entry().rows.1 + 1).unwrap_or(u32::MAX)
+        u32::try_from(self.data().rows.1 + 1).unwrap_or(u32::MAX)
     }
 
     pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| self.at(index))
+        self.data().parent.map(|index| self.at(index))
     }
 
     pub fn parent_kind(self) -> &'a str {
@@ -268,17 +268,17 @@ impl<'a> Node<'a> {
     }
 
     pub fn previous(self) -> Option<Self> {
-        self.entry().previous.map(|index| self.at(index))
+        self.data().previous.map(|index| self.at(index))
     }
 
     pub fn next(self) -> Option<Self> {
-        let after = self.entry().after;
-        (after < self.parent()?.entry().after).then(|| self.at(after))
+        let after = self.data().after;
+        (after < self.parent()?.data().after).then(|| self.at(after))
     }
 
     /// The indexes of itself and of all beneath it.
     pub fn span(self) -> Range<usize> {
-        self.index..self.entry().after
+        self.index..self.data().after
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {

@@ -21,7 +21,7 @@ use crate::{lock, updates::Feed};
 const TRIES: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(5);
 
-pub(crate) type Claim = Arc<Lock>;
+pub(crate) type DriverLock = Arc<Lock>;
 
 pub(crate) struct LockFile {
     path: PathBuf,
@@ -41,7 +41,7 @@ impl LockFile {
         }
     }
 
-    pub async fn claim(&self) -> Result<Claim> {
+    pub async fn claim(&self) -> Result<DriverLock> {
         for _ in 1..TRIES {
             match self.try_claim() {
                 Err(Error::App(AppError::DrivenElsewhere)) => tokio::time::sleep(PAUSE).await,
@@ -51,7 +51,7 @@ impl LockFile {
         self.try_claim()
     }
 
-    pub fn try_claim(&self) -> Result<Claim> {
+    pub fn try_claim(&self) -> Result<DriverLock> {
         let mut ours = lock(&self.held);
         if let Some(held) = ours.upgrade() {
             return Ok(held);

@@ -29,7 +29,7 @@ const GUARDED: &str = "Keep commands plain: one with a redirection, `cd` or `sou
 const READ_ONLY: &str = "In this turn you can neither change files nor run commands.";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Attempt {
+pub struct GatewayRun {
     /// Its idempotency key, which is also the run's id. Keys are one namespace for a whole gateway.
     pub key: String,
     pub boot: String,
@@ -46,7 +46,7 @@ pub struct Attempt {
     pub is_over: bool,
 }
 
-impl Attempt {
+impl GatewayRun {
     pub fn new(session: GatewaySession, link: &Link, journal: &Journal) -> Self {
         let before = journal.open_mark::<Self>();
         let before = before.filter(|it| it.is_over && it.session == session);
