@@ -226,9 +226,11 @@ need_forges() {
 
 need_nextest() {
   local folder=$cache/nextest release=0.9.132
-  PATH=$PATH:$folder/bin
-  ! has cargo-nextest || return 0
-  step "Installing cargo-nextest"
+  PATH=$folder/bin:$PATH
+  # This fails too if it is older than .config/nextest.toml allows.
+  ! cargo nextest show-config version &>/dev/null || return 0
+  step "Installing cargo-nextest $release"
+  rm -rf "$folder"
   if has micromamba; then
     micromamba create -q -y -p "$folder" -c conda-forge "cargo-nextest=$release"
   elif has brew; then

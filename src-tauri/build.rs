@@ -23,6 +23,7 @@ const INPUTS: &[&str] = &[
     ".cargo",
     "Cargo.lock",
     "Cargo.toml",
+    "clippy.toml",
 ];
 
 fn main() -> Result<()> {
@@ -121,7 +122,7 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .status()?;
     if !status.success() {
-        return Err(format!("the front end did not build; it needs the Rust target {WASM}").into());
+        return Err(format!("the front end did not build for {WASM}; see the errors above").into());
     }
     Ok(target.join(WASM).join(folder).join("convene-ui.wasm"))
 }

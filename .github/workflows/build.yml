@@ -34,6 +34,10 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./.github/actions/prepare
+      - uses: taiki-e/install-action@v2
+        if: runner.os == 'Linux'
+        with:
+          tool: cargo-nextest@0.9.132
       - name: Lint, and run every test
         if: runner.os == 'Linux'
         run: |
